@@ -1,0 +1,10 @@
+/* The effects that are linked in. */
+#ifndef WFX_EFFECTS_BUILTIN_H
+#define WFX_EFFECTS_BUILTIN_H
+
+#include <warpfx/effect.h>
+
+/* Ends in NULL. */
+extern const wfx_effect *const wfx_builtin_effects[];
+
+#endif

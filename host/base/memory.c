@@ -1,0 +1,50 @@
+#include "host/base/memory.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { CACHE_LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
+
+void *wfx_memory_allocate(size_t bytes)
+{
+    /* calloc, unlike aligned_alloc and memset, leaves fresh pages untouched. */
+    const size_t alignment = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : CACHE_LINE_BYTES;
+    char *block = bytes < SIZE_MAX / 2 ? calloc(1, bytes + alignment) : NULL;
+    if (!block)
+        return NULL;
+
+    void **memory = (void **)(block + alignment - (uintptr_t)block % alignment);
+    memory[-1] = block;
+    /* Faulting in small pages would take as long as a short render. */
+    if (alignment == HUGE_PAGE_BYTES)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void wfx_memory_release(void *memory)
+{
+    if (memory)
+        free(((void **)memory)[-1]);
+}
+
+uint64_t wfx_memory_limit(void)
+{
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < bytes)
+        bytes = limit.rlim_cur;
+    return bytes;
+}
+
+wfx_bus wfx_memory_bus(wfx_domain domain, uint32_t channels, size_t frames)
+{
+    /* An odd number of cache lines apart, so that channels do not compete for one cache set. */
+    const size_t line = CACHE_LINE_BYTES / wfx_sample_bytes(domain);
+    const size_t stride = ((frames + line - 1) / line | 1) * line;
+    return (wfx_bus){.domain = domain,
+                     .channels = channels,
+                     .stride = stride,
+                     .f32 = wfx_memory_allocate(channels * stride * wfx_sample_bytes(domain))};
+}

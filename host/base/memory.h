@@ -1,0 +1,20 @@
+/* Memory for samples. */
+#ifndef WFX_BASE_MEMORY_H
+#define WFX_BASE_MEMORY_H
+
+#include <warpfx/bus.h>
+
+/* Zeroed and aligned to 64 bytes, in huge pages where that pays; NULL if there is none.
+ * Pages are not touched, so they cost nothing until used. */
+void *wfx_memory_allocate(size_t bytes);
+
+/* Accepts NULL. */
+void wfx_memory_release(void *memory);
+
+/* The most that this process can hope to use: RAM, or a lower limit set on it. */
+uint64_t wfx_memory_limit(void);
+
+/* A silent bus in host memory, whose `f32` is NULL if there is none. Release that pointer. */
+wfx_bus wfx_memory_bus(wfx_domain domain, uint32_t channels, size_t frames);
+
+#endif

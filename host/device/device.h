@@ -1,0 +1,80 @@
+/* One small interface over CUDA and OpenCL: what effects see (wfx_gpu), and the pinned memory,
+ * copies and events with which the engine overlaps transfers and kernels.
+ *
+ * Drivers are loaded on first use, so the program starts on a machine without them. One thread at
+ * a time may use a device. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+#ifndef WFX_DEVICE_DEVICE_H
+#define WFX_DEVICE_DEVICE_H
+
+#include <warpfx/gpu.h>
+
+#include "host/base/backend.h"
+
+typedef struct wfx_device_info {
+    char name[256];
+    bool is_cpu; /* an OpenCL device such as PoCL's */
+    uint32_t compute_units;
+    uint32_t clock_mhz;
+    uint64_t memory_bytes;
+} wfx_device_info;
+
+/* Each queue runs in order. Between queues there is no order but what events impose. */
+typedef enum wfx_queue {
+    WFX_QUEUE_UPLOAD,
+    WFX_QUEUE_COMPUTE, /* takes wfx_gpu's launches */
+    WFX_QUEUE_DOWNLOAD,
+    WFX_QUEUE_COUNT,
+} wfx_queue;
+
+typedef struct wfx_event wfx_event;
+
+/* Page-locked host memory, which the device copies without the CPU's help. */
+typedef struct wfx_pinned {
+    void *memory;
+    void *handle; /* the back end's own */
+} wfx_pinned;
+
+typedef struct wfx_device wfx_device;
+struct wfx_device {
+    wfx_gpu gpu; /* first, so that its functions can find the device */
+    wfx_device_info info;
+
+    /* The contents start undefined. unpin() waits for queued work, and accepts an empty one. */
+    wfx_status (*pin)(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err);
+    void (*unpin)(wfx_device *device, wfx_pinned pinned);
+
+    /* Queue a copy of the first `bytes` on the upload or the download queue, and return. */
+    wfx_status (*upload)(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
+                         wfx_error *err);
+    wfx_status (*download)(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
+                           wfx_error *err);
+
+    /* An event that was never recorded counts as passed. destroy_event() accepts NULL. */
+    wfx_status (*create_event)(wfx_device *device, wfx_event **out, wfx_error *err);
+    void (*destroy_event)(wfx_device *device, wfx_event *event);
+
+    /* Moves the event to the present end of a queue, and makes sure that the queue is running. */
+    wfx_status (*record)(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err);
+
+    /* Holds back a queue's later work until the event, as last recorded, has passed. */
+    wfx_status (*follow)(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err);
+
+    /* Blocks the calling thread until the event has passed. */
+    wfx_status (*wait)(wfx_device *device, wfx_event *event, wfx_error *err);
+
+    void (*close)(wfx_device *device);
+};
+
+/* Describes device `index` (from 0) of a GPU back end without opening it. If there is no such
+ * device, err says why: not built in, no driver, none found, or how many there are. OpenCL devices
+ * are numbered across platforms, real GPUs first. */
+wfx_status wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
+                               wfx_error *err);
+
+/* Opens a device; release it with wfx_device_close(). On failure *out is NULL. */
+wfx_status wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out, wfx_error *err);
+
+/* Its buffers, pinned memory and events must be released first. Accepts NULL. */
+void wfx_device_close(wfx_device *device);
+
+#endif

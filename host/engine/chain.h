@@ -1,0 +1,73 @@
+/* A recipe at work on a stream: opened and planned, then started, then fed.
+ * One thread at a time. */
+#ifndef WFX_ENGINE_CHAIN_H
+#define WFX_ENGINE_CHAIN_H
+
+#include "host/base/backend.h"
+#include "host/base/listener.h"
+#include "host/base/pool.h"
+#include "host/preset/recipe.h"
+
+typedef struct wfx_chain wfx_chain;
+
+typedef struct wfx_chain_options {
+    wfx_stream input;
+    uint64_t input_frames; /* how long the job is; 0 if unknown */
+    wfx_backend backend;
+    unsigned gpu_index;
+    uint32_t block_frames; /* 0 for the fastest */
+    unsigned threads;      /* 0 for one per core */
+    wfx_listener listener; /* hears the effects' notes and warnings */
+} wfx_chain_options;
+
+/* Where one effect or group runs. */
+typedef struct wfx_placement {
+    const wfx_entry *entry;
+    unsigned depth; /* in groups */
+    bool bypassed;  /* then it is left out, and nothing below is set */
+    wfx_backend backend;
+    uint32_t inputs, outputs;
+    uint32_t partitions; /* 0 if it has none */
+    uint32_t partition_frames;
+} wfx_placement;
+
+typedef struct wfx_plan {
+    wfx_backend backend; /* of effects that name none; never auto */
+    char reason[512];    /* why auto chose it; empty if the user did */
+    char device[256];    /* the name of the GPU in use; empty if none is */
+    unsigned threads;
+    wfx_domain domain; /* of the buses that wfx_chain_process() takes: float32 or float64 */
+    bool alters;       /* false if no effect is at work, so that the output is the input */
+    uint32_t outputs;
+    uint32_t block_frames;   /* the longest call */
+    uint32_t quantum_frames; /* every call is a multiple of this */
+    uint64_t latency_frames;
+    uint64_t tail_frames;
+    uint64_t host_bytes, device_bytes;
+    wfx_placement *placements; /* in the recipe's order */
+    size_t placement_count;
+} wfx_plan;
+
+/* Opens the effects and plans the job. The recipe must outlive the chain. Release the chain with
+ * wfx_chain_destroy(). On failure *out is NULL.
+ * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *options,
+                            wfx_chain **out, wfx_error *err);
+
+const wfx_plan *wfx_chain_plan(const wfx_chain *chain);
+
+/* The chain's threads, for work that should share them. */
+wfx_pool *wfx_chain_pool(wfx_chain *chain);
+
+/* Opens devices and prepares every stage. Call it once. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
+
+/* Overwrites `out`, which may not overlap `in`, waiting for devices as needed. The output is
+ * latency_frames late. Errors: WFX_ERR_DEVICE. */
+wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
+                             wfx_error *err);
+
+/* Accepts NULL. */
+void wfx_chain_destroy(wfx_chain *chain);
+
+#endif

@@ -1,0 +1,23 @@
+/* File to file: reading, processing and writing overlapped, in memory that does not grow. */
+#ifndef WFX_ENGINE_RENDER_H
+#define WFX_ENGINE_RENDER_H
+
+#include "host/engine/chain.h"
+#include "host/io/writer.h"
+
+typedef struct wfx_render_job {
+    wfx_reader *reader;
+    wfx_chain *chain; /* started, and not yet fed */
+    wfx_writer *writer;
+    uint64_t tail_frames; /* exactly this many frames follow the input's last */
+
+    /* Called on the caller's thread after each block; false cancels the render. May be NULL. */
+    bool (*progress)(void *context, uint64_t frames_done);
+    void *context;
+} wfx_render_job;
+
+/* Writes the latency-compensated result; the caller commits it.
+ * Errors: WFX_ERR_CANCELLED, WFX_ERR_MEMORY, and those of the reader, chain and writer. */
+wfx_status wfx_render(const wfx_render_job *job, wfx_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* Anything beyond these is refused before work starts. */
+#ifndef WARPFX_LIMITS_H
+#define WARPFX_LIMITS_H
+
+enum {
+    WFX_MAX_FILE_CHANNELS = 1024,
+    WFX_MAX_CHANNELS = 16384,
+    WFX_MAX_IR_FRAMES = 1 << 24,
+    WFX_MIN_RATE_HZ = 1000,
+    WFX_MAX_RATE_HZ = 768000,
+    WFX_MAX_EFFECTS = 256,
+    WFX_MAX_GROUP_DEPTH = 8,
+    WFX_MAX_PRESET_BYTES = 1 << 20,
+    WFX_MAX_BLOCK_FRAMES = 1 << 22,
+    WFX_MAX_THREADS = 256,
+};
+
+#endif

@@ -1,0 +1,48 @@
+/* A parameter is declared once; parsing, validation and help all come from the declaration. */
+#ifndef WARPFX_PARAM_H
+#define WARPFX_PARAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum wfx_param_type {
+    WFX_PARAM_NUMBER,   /* `number`, or one of `words` in its place */
+    WFX_PARAM_INTEGER,  /* a whole `number` */
+    WFX_PARAM_CHOICE,   /* one of `words` */
+    WFX_PARAM_SWITCH,   /* on or off: `number` is 1 or 0 */
+    WFX_PARAM_FILES,    /* one path or more, in `texts` */
+    WFX_PARAM_CHANNELS, /* a list such as 1,3-5, in `channels`; or one of `words` */
+    WFX_PARAM_NAME,     /* letters, digits, _ and -, in `texts[0]` */
+} wfx_param_type;
+
+typedef enum wfx_unit {
+    WFX_UNIT_NONE,
+    WFX_UNIT_DB,
+    WFX_UNIT_MS,      /* also takes s */
+    WFX_UNIT_SECONDS, /* also takes ms */
+    WFX_UNIT_HZ,      /* also takes kHz */
+} wfx_unit;
+
+typedef struct wfx_param {
+    const char *name;
+    const char *help;
+    wfx_param_type type;
+    wfx_unit unit;
+    bool needs_unit;          /* a bare number would be ambiguous */
+    double min, max;          /* inclusive, in `unit` */
+    const char *const *words; /* NULL, or a list that ends in NULL */
+    const char *fallback;     /* the default, as a user would type it; NULL if it must be given */
+} wfx_param;
+
+enum { WFX_NO_WORD = -1 };
+
+typedef struct wfx_value {
+    int word;           /* an index into the parameter's `words`, or WFX_NO_WORD */
+    double number;      /* in the parameter's own unit */
+    size_t count;       /* of `texts` or `channels` */
+    char **texts;       /* paths are ready to open */
+    uint32_t *channels; /* from 0, in the order given, none twice */
+} wfx_value;
+
+#endif

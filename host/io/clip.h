@@ -1,0 +1,14 @@
+/* Whole sounds in memory: the host's read_clip and resample_clip, as <warpfx/host.h> specifies.
+ * A clip's memory is released with wfx_memory_release(). */
+#ifndef WFX_IO_CLIP_H
+#define WFX_IO_CLIP_H
+
+#include "host/base/listener.h"
+
+wfx_status wfx_clip_read(const char *path, wfx_listener listener, wfx_clip *out, wfx_error *err);
+
+/* Spreads the channels over the host's threads. */
+wfx_status wfx_clip_resample(const wfx_host *host, const wfx_clip *clip, uint32_t rate_hz,
+                             wfx_clip *out, size_t *lead_frames, wfx_error *err);
+
+#endif

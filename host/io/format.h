@@ -1,0 +1,29 @@
+/* What a sound file holds. */
+#ifndef WFX_IO_FORMAT_H
+#define WFX_IO_FORMAT_H
+
+#include <stdint.h>
+
+typedef enum wfx_sample_format {
+    WFX_FORMAT_PCM16,
+    WFX_FORMAT_PCM24,
+    WFX_FORMAT_PCM32,
+    WFX_FORMAT_FLOAT,
+    WFX_FORMAT_DOUBLE,
+    WFX_FORMAT_OF_INPUT, /* the input's own, or the nearest that the output's container holds */
+} wfx_sample_format;
+
+/* The names before WFX_FORMAT_OF_INPUT, ending in NULL so that they can be a parameter's words. */
+extern const char *const wfx_sample_format_names[];
+
+#define WFX_UNKNOWN_FRAMES UINT64_MAX
+
+typedef struct wfx_sound_info {
+    uint32_t rate_hz;
+    uint32_t channels;
+    uint64_t frames;       /* by the header, so only a hint; WFX_UNKNOWN_FRAMES from a pipe */
+    const char *container; /* for people: "WAV", "FLAC" */
+    const char *encoding;  /* for people: "pcm24", "float", "vorbis" */
+} wfx_sound_info;
+
+#endif

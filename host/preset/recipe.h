@@ -1,0 +1,59 @@
+/* A chain as the user described it, in words or in YAML: checked against the effects' declared
+ * parameters, but with no file opened and no stream in mind. */
+#ifndef WFX_PRESET_RECIPE_H
+#define WFX_PRESET_RECIPE_H
+
+#include <warpfx/effect.h>
+
+/* The keys that the host gives every effect and group. */
+typedef enum wfx_host_key {
+    WFX_KEY_WET,     /* dB, or a word for off */
+    WFX_KEY_DRY,     /* dB, or a word for off */
+    WFX_KEY_BYPASS,  /* a switch */
+    WFX_KEY_ON,      /* channels, or a word for all */
+    WFX_KEY_BACKEND, /* the word is a wfx_backend; auto follows the enclosing group or chain */
+    WFX_KEY_ID,      /* always set, and unique in the recipe */
+    WFX_KEY_COUNT,
+} wfx_host_key;
+
+extern const wfx_param wfx_host_params[WFX_KEY_COUNT];
+
+/* One effect or group. Every value is set, by the user or by default. */
+typedef struct wfx_entry wfx_entry;
+struct wfx_entry {
+    const wfx_effect *effect; /* NULL for a group */
+    char *origin;             /* "hall.yaml:4", or NULL if it came from words */
+    wfx_value host[WFX_KEY_COUNT];
+    wfx_value *values;  /* one per parameter of the effect */
+    wfx_entry *members; /* a group's first entry */
+    wfx_entry *next;
+};
+
+typedef struct wfx_recipe {
+    char *description; /* may be NULL */
+    wfx_entry *first;  /* NULL for an empty chain */
+} wfx_recipe;
+
+typedef struct wfx_recipe_source {
+    const wfx_effect *const *effects; /* those that may be named; ends in NULL */
+    const char *preset;               /* a name or a file; NULL to use the words */
+    const char *const *words;
+    size_t word_count;
+    const char *const *overrides; /* ID.KEY=VALUE, applied in order */
+    size_t override_count;
+} wfx_recipe_source;
+
+/* Release the recipe with wfx_recipe_destroy(). On failure *out is NULL.
+ * Errors: WFX_ERR_ARGUMENT (words, overrides), WFX_ERR_FILE and WFX_ERR_CONTENT (the preset),
+ * WFX_ERR_MEMORY. */
+wfx_status wfx_recipe_create(const wfx_recipe_source *source, wfx_recipe **out, wfx_error *err);
+
+/* Accepts NULL. */
+void wfx_recipe_destroy(wfx_recipe *recipe);
+
+static inline const char *wfx_entry_id(const wfx_entry *entry)
+{
+    return entry->host[WFX_KEY_ID].texts[0];
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* For sources that the build compiles once per SIMD level, with WFX_LEVEL and WFX_LANES set.
+ * They use the compiler's vector types and no intrinsics, so every level is the same code. */
+#ifndef WFX_KERNELS_VECTOR_H
+#define WFX_KERNELS_VECTOR_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The one symbol that such a source exports: WFX_AT_LEVEL(wfx_mix) is wfx_mix_avx2, say. */
+#define WFX_AT_LEVEL(table) WFX_JOIN(table, WFX_LEVEL)
+#define WFX_JOIN(table, level) WFX_JOIN_EXPANDED(table, level)
+#define WFX_JOIN_EXPANDED(table, level) table##_##level
+
+#define WFX_INLINE static inline __attribute__((always_inline))
+
+enum { LANES = WFX_LANES };
+
+typedef float vec __attribute__((vector_size(WFX_LANES * sizeof(float)), may_alias));
+
+/* Any alignment. */
+WFX_INLINE vec vec_load(const float *from)
+{
+    vec value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+WFX_INLINE void vec_store(float *to, vec value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
+WFX_INLINE vec vec_splat(float value)
+{
+    return value - (vec){0};
+}
+
+#endif

@@ -1,0 +1,26 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(wfx_test_support STATIC support/signals.c)
+target_link_libraries(wfx_test_support PUBLIC wfx_abi PkgConfig::CMOCKA)
+
+# Builds test_<name> from test_<name>.c and any further SOURCES.
+function(wfx_add_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} test_${name}.c ${ARG_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} wfx_test_support)
+endfunction()
+
+# The same, run as one test with no arguments.
+function(wfx_add_test name)
+  wfx_add_test_program(${ARGV})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+add_subdirectory(cuda_driver)
+add_subdirectory(device)
+add_subdirectory(gpu)
+add_subdirectory(io)
+add_subdirectory(kernels)
+add_subdirectory(preset)
+add_subdirectory(unit)
+add_subdirectory(bench)
