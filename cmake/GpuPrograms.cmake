@@ -1,0 +1,86 @@
+# Builds kernel sources into the program. See docs/gpu.md. Sets WFX_HAVE_CUDA and WFX_CUDA_INCLUDE.
+#
+# CMake's own CUDA support wants the runtime library, which we never link: nvcc and cuda.h suffice.
+set(WFX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO (if nvcc is found), ON or OFF")
+set_property(CACHE WFX_CUDA PROPERTY STRINGS AUTO ON OFF)
+
+# The -gencode flags for sm_75 up to the newest card that this nvcc knows.
+function(wfx_cuda_architectures out)
+  execute_process(COMMAND ${WFX_NVCC} --list-gpu-code OUTPUT_VARIABLE listing
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" known "${listing}")
+  list(SORT known COMPARE NATURAL)
+  set(flags "")
+  set(served_major 0)
+  foreach(sm IN LISTS known)
+    # A cubin serves the later cards of its major version, but 8.6 doubled the float units.
+    math(EXPR major "${sm} / 10")
+    if(sm GREATER_EQUAL 75 AND (major GREATER served_major OR sm EQUAL 86))
+      list(APPEND flags -gencode=arch=compute_${sm},code=sm_${sm})
+      set(served_major ${major})
+    endif()
+  endforeach()
+  list(GET known -1 newest)
+  set(${out} ${flags} -gencode=arch=compute_75,code=compute_75
+      -gencode=arch=compute_${newest},code=compute_${newest} PARENT_SCOPE)
+endfunction()
+
+set(WFX_HAVE_CUDA OFF)
+if(WFX_CUDA)
+  find_program(WFX_NVCC nvcc PATHS /usr/local/cuda/bin DOC "NVIDIA's CUDA compiler")
+  if(WFX_NVCC)
+    file(REAL_PATH ${WFX_NVCC} nvcc_file)
+    cmake_path(GET nvcc_file PARENT_PATH nvcc_folder)
+    find_path(WFX_CUDA_INCLUDE cuda.h HINTS ${nvcc_folder}/.. DOC "The folder of cuda.h"
+              PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include
+                            targets/sbsa-linux/include)
+  endif()
+  if(WFX_NVCC AND WFX_CUDA_INCLUDE)
+    set(WFX_HAVE_CUDA ON)
+    wfx_cuda_architectures(WFX_CUDA_ARCHITECTURES)
+    set(WFX_NVCC_FLAGS -x cu -std=c++17)
+    if(WFX_WERROR)
+      list(APPEND WFX_NVCC_FLAGS -Werror=all-warnings -Xptxas=--warn-on-spills,--warning-as-error)
+    endif()
+  elseif(NOT WFX_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "WFX_CUDA is ${WFX_CUDA}, but nvcc or cuda.h was not found; install the "
+                        "CUDA Toolkit, or pass -DWFX_NVCC=/path/to/nvcc")
+  endif()
+endif()
+message(STATUS "CUDA back end: ${WFX_HAVE_CUDA}")
+
+# Adds `const wfx_gpu_program wfx_gpu_<name>`, built from one kernel source, to a target.
+# The global property WFX_GPU_PROGRAMS lists the names, and <binary dir>/gpu/<name>.cl is the source
+# with its includes inlined, which every compiler is given.
+function(wfx_add_gpu_program target name source)
+  cmake_path(ABSOLUTE_PATH source NORMALIZE)
+  set(scripts ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  set(stem ${PROJECT_BINARY_DIR}/gpu/${name})
+  add_custom_command(
+    OUTPUT ${stem}.cl
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSOURCE=${source} -DOUTPUT=${stem}.cl
+            -P ${scripts}/GpuInline.cmake
+    DEPENDS ${source} ${scripts}/GpuInline.cmake
+    DEPFILE ${stem}.cl.d
+    VERBATIM)
+  set(fatbin "")
+  if(WFX_HAVE_CUDA)
+    set(fatbin ${stem}.fatbin)
+    add_custom_command(
+      OUTPUT ${fatbin}
+      COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} ${WFX_CUDA_ARCHITECTURES} -fatbin ${stem}.cl -o ${fatbin}
+      DEPENDS ${stem}.cl
+      VERBATIM)
+  endif()
+  add_custom_command(
+    OUTPUT ${stem}.c
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSOURCE=${stem}.cl -DFATBIN=${fatbin}
+            -DOUTPUT=${stem}.c -P ${scripts}/GpuEmbed.cmake
+    DEPENDS ${stem}.cl ${fatbin} ${scripts}/GpuEmbed.cmake
+    VERBATIM)
+
+  add_library(wfx_gpu_program_${name} OBJECT ${stem}.c)
+  target_link_libraries(wfx_gpu_program_${name} PRIVATE wfx_abi)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:wfx_gpu_program_${name}>)
+  set_property(GLOBAL APPEND PROPERTY WFX_GPU_PROGRAMS ${name})
+endfunction()

@@ -1,0 +1,40 @@
+# Script: writes the dialect and SOURCE to OUTPUT with every quoted include inlined, since an OpenCL
+# driver cannot read our files. #line keeps compilers' messages pointing at the originals.
+cmake_minimum_required(VERSION 3.22)
+
+function(inline_includes file out)
+  set_property(GLOBAL APPEND PROPERTY inputs ${file})
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${ROOT} OUTPUT_VARIABLE shown)
+  file(READ ${file} rest)
+  set(rest "\n${rest}")
+  set(text "#line 1 \"${shown}\"")
+  set(line 1)
+  while(rest MATCHES "\n#include \"([^\"]+)\"[^\n]*")
+    set(directive "${CMAKE_MATCH_0}")
+    unset(included)
+    find_file(included ${CMAKE_MATCH_1} PATHS ${folder} ${ROOT}/kernels/gpu ${ROOT}
+              NO_DEFAULT_PATH NO_CACHE REQUIRED)
+    inline_includes(${included} inner)
+
+    string(FIND "${rest}" "${directive}" start)
+    string(LENGTH "${directive}" length)
+    math(EXPR end "${start} + ${length}")
+    string(SUBSTRING "${rest}" 0 ${start} before)
+    string(SUBSTRING "${rest}" ${end} -1 rest)
+    string(REGEX REPLACE "[^\n]" "" newlines "${before}")
+    string(LENGTH "${newlines}" lines_before)
+    math(EXPR line "${line} + ${lines_before} + 1")
+    string(APPEND text "${before}\n${inner}#line ${line} \"${shown}\"")
+  endwhile()
+  set(${out} "${text}${rest}\n" PARENT_SCOPE)
+endfunction()
+
+inline_includes(${ROOT}/kernels/gpu/dialect.h dialect)
+inline_includes(${SOURCE} kernels)
+file(WRITE ${OUTPUT} "${dialect}${kernels}")
+
+get_property(inputs GLOBAL PROPERTY inputs)
+string(REPLACE " " "\\ " rule "${OUTPUT}:;${inputs}")
+list(JOIN rule " " rule)
+file(WRITE ${OUTPUT}.d "${rule}\n")

@@ -1,0 +1,113 @@
+/* Lets one kernel source build with nvcc, as OpenCL C 1.2, and as C. See docs/gpu.md.
+ *
+ *     KERNEL void scale(GLOBAL float *RESTRICT samples, u32 count, float gain)
+ *
+ * Only what all three share is allowed: vectors have .x to .w but no operators, every pointer is
+ * marked GLOBAL or SHARED_PTR unless it is to a thread's own variable, and SHARED arrays are
+ * declared in the kernel's outermost block. */
+#ifndef WFX_KERNELS_GPU_DIALECT_H
+#define WFX_KERNELS_GPU_DIALECT_H
+
+#define GROUP_THREADS 256 /* the most in a group: WFX_GPU_GROUP_THREADS */
+#define WARP_THREADS 32
+
+typedef unsigned int u32;
+
+#if defined(__CUDACC__)
+
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_THREADS)
+#define DEVFN [[maybe_unused]] static __device__ __forceinline__
+#define GLOBAL
+#define RESTRICT __restrict__
+#define SHARED __shared__
+#define SHARED_PTR
+#define BARRIER() __syncthreads()
+#define THREAD_ID threadIdx.x
+#define GROUP_SIZE blockDim.x
+#define GROUP_X blockIdx.x
+#define GROUP_Y blockIdx.y
+#define UNROLL _Pragma("unroll")
+#define F2(x, y) make_float2(x, y)
+#define F4(x, y, z, w) make_float4(x, y, z, w)
+
+#elif defined(__OPENCL_VERSION__)
+
+#define KERNEL __kernel
+#define DEVFN static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define RESTRICT restrict
+#define SHARED __local
+#define SHARED_PTR __local
+/* Both fences, as on CUDA: a group also sees its own earlier writes to global memory. */
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define THREAD_ID ((u32)get_local_id(0))
+#define GROUP_SIZE ((u32)get_local_size(0))
+#define GROUP_X ((u32)get_group_id(0))
+#define GROUP_Y ((u32)get_group_id(1))
+#define UNROLL _Pragma("unroll")
+#define F2(x, y) ((float2)((x), (y)))
+#define F4(x, y, z, w) ((float4)((x), (y), (z), (w)))
+
+#else /* C, where whoever runs the kernel makes each thread a fiber */
+
+#include <stddef.h>
+#include <tgmath.h>
+#undef I
+#undef complex
+
+typedef struct __attribute__((aligned(8))) float2 {
+    float x, y;
+} float2;
+
+typedef struct __attribute__((aligned(16))) float4 {
+    float x, y, z, w;
+} float4;
+
+typedef struct wfx_fiber_place {
+    u32 thread, group_size, group_x, group_y;
+} wfx_fiber_place;
+
+extern wfx_fiber_place wfx_fiber;
+void wfx_fiber_barrier(const char *file, int line);
+float wfx_fiber_shuffle_xor(float value, u32 lane_mask);
+
+#define KERNEL static
+#define DEVFN static inline __attribute__((unused))
+#define GLOBAL
+#define RESTRICT /* other fibers write through the same pointer at every barrier */
+#define SHARED static __attribute__((section("wfx_shared")))
+#define SHARED_PTR
+#define BARRIER() wfx_fiber_barrier(__FILE__, __LINE__)
+#define THREAD_ID (+wfx_fiber.thread)
+#define GROUP_SIZE (+wfx_fiber.group_size)
+#define GROUP_X (+wfx_fiber.group_x)
+#define GROUP_Y (+wfx_fiber.group_y)
+#define UNROLL
+#define F2(x, y) ((float2){(x), (y)})
+#define F4(x, y, z, w) ((float4){(x), (y), (z), (w)})
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+
+#endif
+
+/* The `value` of thread THREAD_ID ^ lane_mask, for a mask below WARP_THREADS. Every thread of the
+ * group calls it together, and groups are whole warps. `scratch` holds a float for each thread;
+ * only OpenCL touches it, so do not count on this as a barrier. */
+DEVFN float shuffle_xor(float value, u32 lane_mask, SHARED_PTR float *scratch)
+{
+#if defined(__CUDACC__)
+    (void)scratch;
+    return __shfl_xor_sync(0xffffffffu, value, lane_mask);
+#elif defined(__OPENCL_VERSION__)
+    scratch[THREAD_ID] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const float theirs = scratch[THREAD_ID ^ lane_mask];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return theirs;
+#else
+    (void)scratch;
+    return wfx_fiber_shuffle_xor(value, lane_mask);
+#endif
+}
+
+#endif
