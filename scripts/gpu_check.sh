@@ -1,0 +1,114 @@
+# Part of ./dev: everything that needs a real NVIDIA card, within ten minutes.
+
+gpu_build=$build/gpu-check
+gpu_logs=$(realpath -m "${OUT:-$gpu_build/logs}")
+gpu_deadline_s=570
+gpu_summary=()
+gpu_failures=0
+
+note_result() {
+    gpu_summary+=("$(printf '%-8s %s' "$1" "$2")")
+    echo "${gpu_summary[-1]}"
+}
+
+# step LOG TITLE LIMIT_S COMMAND...: notes how the command went, and carries on regardless.
+step() {
+    local log=$gpu_logs/$1.log title=$2 start_s=$SECONDS left_s=$((gpu_deadline_s - SECONDS))
+    local limit_s=$(($3 < left_s ? $3 : left_s)) output='' status=124 fault=''
+    if ((limit_s > 0)); then
+        output=$(timeout --kill-after=5 "$limit_s" "${@:4}" 2>&1 </dev/null) && status=0 ||
+            status=$?
+    fi
+    printf '== %s\n%s\n\n' "$title" "$output" >>"$log"
+
+    if ((status == 124)); then
+        fault="ran out of time"
+    elif ((status != 0)); then
+        fault="exit status $status"
+    elif [[ $output == *'***Skipped'* || $output == *'[  SKIPPED ]'* ]]; then
+        fault="skipped a test"
+    fi
+    if [[ $fault ]]; then
+        tail -n 15 <<<"$output"
+        note_result FAILED "$title: $fault; see $log"
+        gpu_failures=$((gpu_failures + 1))
+    else
+        note_result ok "$title ($((SECONDS - start_s)) s)"
+    fi
+}
+
+# The programs behind ctest's `gpu` label. Each takes a back end and, optionally, `small`.
+gpu_test_programs() {
+    ctest --label-regex '^gpu$' --show-only --verbose |
+        sed -n 's/^[0-9]*: Test command: \(.*\) "cuda".*/\1/p' | sed 's/\\ / /g' | sort -u
+}
+
+check_render() {
+    local words=(convolve ir=hall.wav normalize=energy wet=-8dB dry=0dB --format double)
+    step tests "render on $1" 30 ./warpfx render plucks.wav "$1.wav" "${words[@]}" --backend "$1"
+    [[ $1 == reference ]] ||
+        step tests "compare $1 with reference" 30 tests/bench/residual reference.wav "$1.wav"
+}
+
+check_opencl() {
+    # The dynamic loader complains if it cannot find the library.
+    if [[ $(LD_PRELOAD=libnvidia-opencl.so.1 env true 2>&1) ]]; then
+        note_result absent "OpenCL: this driver has no libnvidia-opencl.so.1"
+        return
+    fi
+    # Named alone, so that no other vendor's device can stand in for the card.
+    mkdir -p vendors
+    echo libnvidia-opencl.so.1 >vendors/nvidia.icd
+    local -x OCL_ICD_VENDORS=$PWD/vendors/
+    local program
+    for program; do
+        step tests "${program##*/} on opencl" 60 "$program" opencl
+    done
+    check_render opencl
+    step bench "benchmark opencl" 60 tests/bench/gpu_bench opencl
+}
+
+check_sanitizer() {
+    local tool program
+    for tool in memcheck racecheck synccheck initcheck; do
+        for program; do
+            # Tests provoke driver errors on purpose, and check them themselves.
+            step sanitizer "$tool ${program##*/}" 60 compute-sanitizer --tool "$tool" \
+                --error-exitcode 1 --report-api-errors no "$program" cuda small
+        done
+    done
+}
+
+dev_gpu_check() {
+    local cards nvcc programs
+    if ! cards=$(timeout 20 nvidia-smi -L 2>&1) || [[ $cards != *'GPU 0'* ]]; then
+        die "gpu-check needs an NVIDIA GPU, and nvidia-smi finds none; ./dev test needs no GPU"
+    fi
+    [[ ! -d $bundle ]] || use_bundle
+    require "${c_test_needs[@]}" 'g++ has_program g++'
+    nvcc=$(require_nvcc)
+    export PATH=$PATH:${nvcc%/*} NVCC_APPEND_FLAGS=-lineinfo
+
+    mkdir -p "$gpu_build" "$gpu_logs"
+    cd "$gpu_build" || exit
+    rm -f ./*.wav "$gpu_logs"/{build,tests,bench,sanitizer}.log
+    step build "describe the machine" 20 nvidia-smi
+    step build configure 60 cmake -S "$root" -B . -G Ninja \
+        -DWFX_TESTS=ON -DWFX_CUDA=ON "-DWFX_NVCC=$nvcc"
+    step build build 300 ninja -k 0
+    mapfile -t programs < <(gpu_test_programs)
+
+    step tests "find the GPU tests" 10 test "${#programs[@]}" -gt 0
+    step tests "GPU tests on cuda" 150 ctest --label-regex '^gpu$' --verbose --timeout 90
+    step tests "make sounds to render" 10 tests/bench/make_demo plucks.wav hall.wav
+    check_render reference
+    check_render cuda
+    step bench "benchmark cuda" 60 tests/bench/gpu_bench cuda
+    check_sanitizer "${programs[@]}"
+    check_opencl "${programs[@]}"
+
+    printf '\n%s\n' "$(<"$gpu_logs/bench.log")" "== Summary"
+    printf '%s\n' "$cards" "${gpu_summary[@]}" "$gpu_failures failed, in $SECONDS s" |
+        tee "$gpu_logs/summary.log"
+    ((gpu_failures == 0))
+}

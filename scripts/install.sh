@@ -1,0 +1,116 @@
+# Part of ./dev: what each command needs, and how to get it.
+
+# Debian's own, which sees Debian's scipy whatever else is on the PATH.
+python=/usr/bin/python3
+
+# Each need is a Debian package and the probe that finds it on any system.
+build_needs=(
+    'gcc has_program cc'
+    'libc6-dev has_header stdio.h'
+    'cmake has_program cmake'
+    'ninja-build has_program ninja'
+    'pkg-config has_program pkg-config'
+    'libsndfile1-dev has_library sndfile'
+    'libsoxr-dev has_library soxr'
+    'libyaml-dev has_library yaml-0.1'
+    'libjansson-dev has_library jansson'
+    'opencl-c-headers has_header CL/cl.h'
+)
+c_test_needs=(
+    "${build_needs[@]}"
+    'libcmocka-dev has_library cmocka'
+    'ocl-icd-opencl-dev has_library OpenCL'
+)
+bench_needs=(
+    'python3-scipy has_module scipy'
+    'python3-soundfile has_module soundfile'
+    'time has_program /usr/bin/time'
+)
+test_needs=(
+    "${c_test_needs[@]}"
+    "${bench_needs[@]}"
+    'g++ has_program g++' # nvcc's preprocessor
+    'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
+    'oclgrind has_program oclgrind'
+    'python3-pytest has_module pytest'
+    'git has_program git'
+    'clang-format has_program clang-format'
+    'clang-tidy has_program clang-tidy'
+    'shellcheck has_program shellcheck'
+    'flake8 has_module flake8'
+    'mypy has_module mypy'
+)
+
+nvcc_wheels=(
+    nvidia-cuda-nvcc==13.0.88
+    nvidia-cuda-crt==13.0.88
+    nvidia-nvvm==13.0.88
+    nvidia-cuda-runtime==13.0.96 # cuda.h
+)
+
+has_program() { command -v "$1"; }
+has_file() { [[ -e $1 ]]; }
+has_header() { cc -E -x c - <<<"#include <$1>"; }
+has_library() { pkg-config --exists "$1"; }
+has_module() { "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"; }
+
+missing_packages() {
+    local need package probe subject
+    for need; do
+        read -r package probe subject <<<"$need"
+        "$probe" "$subject" &>/dev/null || echo "$package"
+    done
+}
+
+# Installs whichever of the given needs are not met.
+require() {
+    local missing
+    mapfile -t missing < <(missing_packages "$@")
+    ((${#missing[@]})) || return 0
+
+    has_program apt-get >/dev/null ||
+        die "install your system's counterparts of these Debian packages: ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    if ((EUID != 0)); then
+        has_program sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "installing ${missing[*]}"
+    # One unreachable source fails an update that is still good enough to install from.
+    "${apt[@]}" update >&2 </dev/null || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null ||
+        die "could not install the packages; as root, run: apt-get install ${missing[*]}"
+}
+
+# Prints the path of the system's nvcc or, failing that, of the one under build/.
+find_nvcc() {
+    PATH=$PATH:/usr/local/cuda/bin command -v nvcc ||
+        compgen -G "$build/nvcc/lib/python*/site-packages/nvidia/cu13/bin/nvcc"
+}
+
+require_nvcc() {
+    find_nvcc && return
+    require 'python3-venv has_module ensurepip' \
+        'ca-certificates has_program /usr/sbin/update-ca-certificates'
+    say "installing NVIDIA's nvcc in $build/nvcc"
+    if ! { "$python" -m venv --clear "$build/nvcc" &&
+        "$build/nvcc/bin/pip" install --quiet "${nvcc_wheels[@]}"; } >&2; then
+        rm -rf "$build/nvcc"
+        die "could not install nvcc with pip; put the CUDA Toolkit's nvcc on the PATH"
+    fi
+    find_nvcc
+}
+
+# Prints the path of ffmpeg 9. Debian's is older and slower, which would flatter warpfx.
+require_ffmpeg() {
+    local prefix=$build/ffmpeg conda
+    if [[ ! -x $prefix/bin/ffmpeg ]]; then
+        conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+            die "the benchmark needs ffmpeg 9;" \
+                "install micromamba, mamba or conda, or set WARPFX_FFMPEG to an ffmpeg 9"
+        say "installing conda-forge's ffmpeg 9 in $prefix"
+        rm -rf "$prefix"
+        "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge 'ffmpeg=9' >&2
+    fi
+    echo "$prefix/bin/ffmpeg"
+}

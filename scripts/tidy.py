@@ -1,0 +1,42 @@
+"""Runs clang-tidy on every core, once per source of a build: tidy.py BUILD_FOLDER."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def first_commands(build: Path) -> dict[str, dict[str, str]]:
+    """One compile command for each written source, though SIMD kernels have one per level."""
+    commands: dict[str, dict[str, str]] = {}
+    for command in json.loads((build / "compile_commands.json").read_text()):
+        if not Path(command["file"]).resolve().is_relative_to(build):
+            commands.setdefault(command["file"], command)
+    return commands
+
+
+def is_clean(source: str, database: str) -> bool:
+    done = subprocess.run(
+        ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-Wno-unknown-warning-option",
+         source],
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if done.returncode:
+        print(done.stdout, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    commands = first_commands(Path(sys.argv[1]).resolve())
+    with tempfile.TemporaryDirectory() as database:
+        Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            clean = sum(pool.map(lambda source: is_clean(source, database), commands))
+    print(f"{clean} of {len(commands)} sources are clean")
+    return 0 if 0 < clean == len(commands) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+"""Wall time, CPU time and peak memory of a command that writes one file."""
+
+import resource
+import subprocess
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+from bench_jobs import BenchError
+
+Command = list[str | Path]
+
+
+@dataclass
+class Times:
+    wall_s: list[float] = field(default_factory=list)
+    cpu_s: list[float] = field(default_factory=list)
+
+
+def run(command: Command) -> str:
+    """Returns what the command printed."""
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    except OSError as error:
+        raise BenchError(f"cannot run {command[0]}: {error.strerror}") from error
+    if done.returncode:
+        raise BenchError(f"{' '.join(map(str, command))} failed: {done.stderr.strip()}")
+    return done.stdout
+
+
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def race(commands: Mapping[str, Command], output: Path, runs: int) -> dict[str, Times]:
+    """The commands take turns, so that a slow spell of the machine falls on all alike."""
+    times = {name: Times() for name in commands}
+    for _ in range(runs):
+        for name, command in commands.items():
+            output.unlink(missing_ok=True)
+            cpu_start_s, start_s = children_cpu_s(), time.perf_counter()
+            run(command)
+            times[name].wall_s.append(time.perf_counter() - start_s)
+            times[name].cpu_s.append(children_cpu_s() - cpu_start_s)
+    return times
+
+
+def fastest(commands: Mapping[str, Command], output: Path) -> str:
+    """One run of each, then three of the best four."""
+    names = list(commands)
+    for runs, kept in (1, 4), (3, 1):
+        if len(names) > kept:
+            times = race({name: commands[name] for name in names}, output, runs)
+            names = sorted(names, key=lambda name: median(times[name].wall_s))[:kept]
+    return names[0]
+
+
+def peak_memory_mib(command: Command, output: Path) -> float:
+    # A child's ru_maxrss starts at its parent's size, so the parent must be small: GNU time.
+    output.unlink(missing_ok=True)
+    report = output.with_suffix(".kib")
+    run(["/usr/bin/time", "--format=%M", f"--output={report}", *command])
+    return int(report.read_text()) / 1024
