@@ -31,6 +31,7 @@ struct wfx_entry {
 
 typedef struct wfx_recipe {
     char *description; /* may be NULL */
+    char *preset_path; /* the file that it was read from, or NULL */
     wfx_entry *first;  /* NULL for an empty chain */
 } wfx_recipe;
 

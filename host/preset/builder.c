@@ -1,0 +1,258 @@
+#include "host/preset/builder.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "host/preset/value.h"
+
+static size_t key_count(const wfx_entry *entry)
+{
+    return WFX_KEY_COUNT + (entry->effect ? entry->effect->param_count : 0);
+}
+
+static const wfx_param *param_at(const wfx_entry *entry, size_t key)
+{
+    return key < WFX_KEY_COUNT ? &wfx_host_params[key]
+                               : &entry->effect->params[key - WFX_KEY_COUNT];
+}
+
+static wfx_value *value_at(wfx_entry *entry, size_t key)
+{
+    return key < WFX_KEY_COUNT ? &entry->host[key] : &entry->values[key - WFX_KEY_COUNT];
+}
+
+/* key_count() if there is no such key. */
+static size_t find_key(const wfx_entry *entry, const char *name)
+{
+    size_t key = 0;
+    while (key < key_count(entry) && strcasecmp(param_at(entry, key)->name, name) != 0)
+        key++;
+    return key;
+}
+
+static wfx_draft *find_draft(wfx_builder *builder, const char *id)
+{
+    for (size_t i = 0; i < builder->count; i++) {
+        const wfx_entry *entry = builder->drafts[i].entry;
+        if (entry->host[WFX_KEY_ID].count && !strcasecmp(wfx_entry_id(entry), id))
+            return &builder->drafts[i];
+    }
+    return NULL;
+}
+
+void wfx_builder_init(wfx_builder *builder, const wfx_effect *const *effects, wfx_recipe *recipe)
+{
+    *builder = (wfx_builder){.effects = effects,
+                             .recipe = recipe,
+                             .tails = {&recipe->first},
+                             .layer = WFX_LAYER_CHAIN,
+                             .folder = ""};
+}
+
+void wfx_builder_release(wfx_builder *builder)
+{
+    for (size_t i = 0; i < builder->count; i++)
+        free(builder->drafts[i].layers);
+}
+
+wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **out, wfx_error *err)
+{
+    const wfx_effect *effect;
+    wfx_status status = wfx_effect_find(builder->effects, name, &effect, err);
+    if (status != WFX_OK)
+        return status;
+    if (builder->count == WFX_MAX_EFFECTS)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "a chain holds at most %d effects and groups; render it in two passes",
+                        WFX_MAX_EFFECTS);
+    if (!effect && builder->depth == WFX_MAX_GROUP_DEPTH)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "groups nest at most %d deep; flatten the chain",
+                        WFX_MAX_GROUP_DEPTH);
+
+    wfx_entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
+        return wfx_out_of_memory(err);
+    entry->effect = effect;
+    *builder->tails[builder->depth] = entry;
+    builder->tails[builder->depth] = &entry->next;
+    if (!effect)
+        builder->tails[++builder->depth] = &entry->members;
+
+    *out = &builder->drafts[builder->count++];
+    **out = (wfx_draft){entry, calloc(key_count(entry), sizeof(wfx_layer))};
+    if (effect && effect->param_count) {
+        entry->values = calloc(effect->param_count, sizeof *entry->values);
+        if (!entry->values)
+            return wfx_out_of_memory(err);
+    }
+    return (*out)->layers ? WFX_OK : wfx_out_of_memory(err);
+}
+
+wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err)
+{
+    if (builder->depth == 0)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "'end' has no 'group' before it; remove it");
+    if (builder->tails[builder->depth] == &builder->drafts[builder->count - 1].entry->members)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "a group is empty; put an effect in it");
+    builder->depth--;
+    return WFX_OK;
+}
+
+const wfx_param *wfx_draft_param(const wfx_draft *draft, const char *key)
+{
+    size_t index = find_key(draft->entry, key);
+    return index < key_count(draft->entry) ? param_at(draft->entry, index) : NULL;
+}
+
+static wfx_status refuse_key(const wfx_entry *entry, const char *key, wfx_error *err)
+{
+    wfx_hint hint = {.typed = key};
+    /* The effect's own keys first: they are the likelier. */
+    for (size_t i = 0; i < key_count(entry); i++)
+        wfx_hint_offer(&hint, param_at(entry, (i + WFX_KEY_COUNT) % key_count(entry))->name);
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown key " WFX_QUOTED "; %s", key,
+                    wfx_hint_phrase(&hint).text);
+}
+
+static wfx_status add_path(const wfx_param *param, const char *folder, const char *text,
+                           wfx_value *value, wfx_error *err)
+{
+    const char *home = getenv("HOME");
+    if (home && !strncmp(text, "~/", 2)) {
+        folder = home;
+        text++;
+    } else if (*text == '/' || !*text) {
+        folder = "";
+    }
+    char *path;
+    if (asprintf(&path, "%s%s", folder, text) < 0)
+        return wfx_out_of_memory(err);
+    wfx_status status = wfx_value_parse(param, path, value, err);
+    free(path);
+    return status;
+}
+
+static wfx_status set_key(wfx_builder *builder, wfx_draft *draft, const char *name,
+                          const char *text, wfx_error *err)
+{
+    size_t key = find_key(draft->entry, name);
+    if (key == key_count(draft->entry))
+        return refuse_key(draft->entry, name, err);
+    const wfx_param *param = param_at(draft->entry, key);
+    wfx_value *value = value_at(draft->entry, key);
+
+    bool repeats = draft->layers[key] == builder->layer;
+    draft->layers[key] = builder->layer;
+    if (param->type == WFX_PARAM_FILES) {
+        if (!repeats)
+            wfx_value_clear(value);
+        return add_path(param, builder->folder, text, value, err);
+    }
+    if (repeats && builder->layer == WFX_LAYER_CHAIN)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; keep one", param->name);
+
+    wfx_value_clear(value);
+    if (key == WFX_KEY_ID && find_draft(builder, text))
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "id '%s' is used twice; give each effect its own",
+                        text);
+    return wfx_value_parse(param, text, value, err);
+}
+
+wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *key,
+                           const char *text, wfx_error *err)
+{
+    wfx_status status = set_key(builder, draft, key, text, err);
+    if (status != WFX_OK)
+        wfx_error_set(err, "%s: %s", wfx_effect_name(draft->entry->effect), err->message);
+    return status;
+}
+
+/* Takes the first of gain, gain2, gain3 that is free, so the user's own ids always stand. */
+static wfx_status name_entry(wfx_builder *builder, wfx_entry *entry, wfx_error *err)
+{
+    if (entry->host[WFX_KEY_ID].count)
+        return WFX_OK;
+    const char *name = wfx_effect_name(entry->effect);
+    char id[128];
+    snprintf(id, sizeof id, "%s", name);
+    for (unsigned number = 2; find_draft(builder, id); number++)
+        snprintf(id, sizeof id, "%s%u", name, number);
+    return wfx_value_parse(&wfx_host_params[WFX_KEY_ID], id, &entry->host[WFX_KEY_ID], err);
+}
+
+/* Cuts `setting` into its three parts in place. */
+static wfx_status apply_setting(wfx_builder *builder, char *setting, wfx_error *err)
+{
+    char *text = setting;
+    char *key = strsep(&text, "=");
+    const char *id = strsep(&key, ".");
+    if (!key || !text)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "write it as ID.KEY=VALUE, such as gain.level=-3dB");
+
+    wfx_draft *draft = find_draft(builder, id);
+    if (draft)
+        return set_key(builder, draft, key, text, err);
+
+    wfx_hint hint = {.typed = id};
+    for (size_t i = 0; i < builder->count; i++)
+        wfx_hint_offer(&hint, wfx_entry_id(builder->drafts[i].entry));
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "no effect in the chain has the id " WFX_QUOTED "; %s",
+                    id, wfx_hint_phrase(&hint).text);
+}
+
+static wfx_status apply_override(wfx_builder *builder, const char *override, wfx_error *err)
+{
+    char *setting = strdup(override);
+    if (!setting)
+        return wfx_out_of_memory(err);
+    wfx_status status = apply_setting(builder, setting, err);
+    free(setting);
+    if (status != WFX_OK)
+        wfx_error_set(err, "--set %.200s: %s", override, err->message);
+    return status;
+}
+
+static wfx_status refuse_missing(const wfx_entry *entry, const wfx_param *param, wfx_error *err)
+{
+    const char *id = wfx_entry_id(entry);
+    const char *value = param->type == WFX_PARAM_FILES ? "FILE" : "VALUE";
+    if (!entry->origin)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s is required; add %s=%s", id, param->name,
+                        param->name, value);
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "%s: %s: %s is required; add it there, or pass --set %s.%s=%s", entry->origin,
+                    id, param->name, id, param->name, value);
+}
+
+static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
+{
+    wfx_entry *entry = draft->entry;
+    wfx_status status = WFX_OK;
+    for (size_t key = 0; key < key_count(entry) && status == WFX_OK; key++) {
+        if (draft->layers[key] != WFX_LAYER_NONE || key == WFX_KEY_ID)
+            continue;
+        const wfx_param *param = param_at(entry, key);
+        const char *fallback = wfx_effect_default(entry->effect, param);
+        status = fallback ? wfx_value_parse(param, fallback, value_at(entry, key), err)
+                          : refuse_missing(entry, param, err);
+    }
+    return status;
+}
+
+wfx_status wfx_builder_finish(wfx_builder *builder, const char *const *overrides,
+                              size_t override_count, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < builder->count && status == WFX_OK; i++)
+        status = name_entry(builder, builder->drafts[i].entry, err);
+
+    builder->layer = WFX_LAYER_OVERRIDE;
+    builder->folder = "";
+    for (size_t i = 0; i < override_count && status == WFX_OK; i++)
+        status = apply_override(builder, overrides[i], err);
+
+    for (size_t i = 0; i < builder->count && status == WFX_OK; i++)
+        status = fill_defaults(&builder->drafts[i], err);
+    return status;
+}

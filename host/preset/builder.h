@@ -1,0 +1,49 @@
+/* What words, presets and overrides share: entries are added and set one at a time, in the order
+ * written. A mistake is WFX_ERR_ARGUMENT, and the caller adds where it was made. */
+#ifndef WFX_PRESET_BUILDER_H
+#define WFX_PRESET_BUILDER_H
+
+#include <warpfx/limits.h>
+
+#include "host/preset/effects.h"
+
+/* Who set a key. A later layer replaces what an earlier one said. */
+typedef enum wfx_layer { WFX_LAYER_NONE, WFX_LAYER_CHAIN, WFX_LAYER_OVERRIDE } wfx_layer;
+
+/* An entry in the making. */
+typedef struct wfx_draft {
+    wfx_entry *entry;
+    wfx_layer *layers; /* one per key: the host's, then the effect's */
+} wfx_draft;
+
+typedef struct wfx_builder {
+    const wfx_effect *const *effects;
+    wfx_recipe *recipe;
+    wfx_draft drafts[WFX_MAX_EFFECTS];
+    size_t count;
+    wfx_entry **tails[WFX_MAX_GROUP_DEPTH + 1]; /* where the next entry goes, at each depth */
+    unsigned depth;
+    wfx_layer layer;
+    const char *folder; /* put before relative paths: empty, or ending in a slash */
+} wfx_builder;
+
+/* The recipe is borrowed, and owns every entry from the moment that it is added. */
+void wfx_builder_init(wfx_builder *builder, const wfx_effect *const *effects, wfx_recipe *recipe);
+void wfx_builder_release(wfx_builder *builder);
+
+/* Adds an effect, or opens a group, which takes the entries that follow until it is ended. */
+wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **out, wfx_error *err);
+wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err);
+
+/* The declaration of a key, or NULL if the entry has none by that name. */
+const wfx_param *wfx_draft_param(const wfx_draft *draft, const char *key);
+
+wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *key,
+                           const char *text, wfx_error *err);
+
+/* Once the chain is whole: gives an id to each entry that has none, applies the overrides, and
+ * fills in defaults. An entry from a preset that lacks a required key is WFX_ERR_CONTENT. */
+wfx_status wfx_builder_finish(wfx_builder *builder, const char *const *overrides,
+                              size_t override_count, wfx_error *err);
+
+#endif

@@ -1,0 +1,55 @@
+#include "host/preset/effects.h"
+
+#include <strings.h>
+
+#include "host/base/backend.h"
+#include "host/preset/phrase.h"
+
+static const char *const off[] = {"off", NULL};
+
+#define LEVEL .unit = WFX_UNIT_DB, .needs_unit = true, .min = -200, .max = 60, .words = off
+
+const wfx_param wfx_host_params[WFX_KEY_COUNT] = {
+    [WFX_KEY_WET] = {"wet", "Level of the processed signal", WFX_PARAM_NUMBER, LEVEL,
+                     .fallback = "0dB"},
+    [WFX_KEY_DRY] = {"dry", "Level of the unprocessed signal", WFX_PARAM_NUMBER, LEVEL,
+                     .fallback = "off"},
+    [WFX_KEY_BYPASS] = {"bypass", "Leave the effect out", WFX_PARAM_SWITCH, .fallback = "off"},
+    [WFX_KEY_ON] = {"on", "Process only these channels", WFX_PARAM_CHANNELS,
+                    .words = (const char *const[]){"all", NULL}, .fallback = "all"},
+    [WFX_KEY_BACKEND] = {"backend", "Where it runs; auto follows its group or the chain",
+                         WFX_PARAM_CHOICE, .words = wfx_backend_names, .fallback = "auto"},
+    [WFX_KEY_ID] = {"id", "Its name in --set and in messages; repeats are numbered from 2",
+                    WFX_PARAM_NAME},
+};
+
+const char *wfx_effect_name(const wfx_effect *effect)
+{
+    return effect ? effect->name : "group";
+}
+
+wfx_status wfx_effect_find(const wfx_effect *const *effects, const char *name,
+                           const wfx_effect **out, wfx_error *err)
+{
+    wfx_hint hint = {.typed = name};
+    /* The NULL that ends the list is a candidate too: the group. */
+    do {
+        *out = *effects++;
+        if (!strcasecmp(wfx_effect_name(*out), name))
+            return WFX_OK;
+        wfx_hint_offer(&hint, wfx_effect_name(*out));
+    } while (*out);
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown effect " WFX_QUOTED "; %s", name,
+                    wfx_hint_phrase(&hint).text);
+}
+
+const char *wfx_effect_default(const wfx_effect *effect, const wfx_param *param)
+{
+    if (param == &wfx_host_params[WFX_KEY_ID])
+        return wfx_effect_name(effect);
+    if (param == &wfx_host_params[WFX_KEY_WET] && effect && effect->wet)
+        return effect->wet;
+    if (param == &wfx_host_params[WFX_KEY_DRY] && effect && effect->dry)
+        return effect->dry;
+    return param->fallback;
+}

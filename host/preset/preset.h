@@ -1,0 +1,14 @@
+/* A chain as a YAML file. Every mistake in one is WFX_ERR_CONTENT, and names the file and line.
+ * Other errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+#ifndef WFX_PRESET_PRESET_H
+#define WFX_PRESET_PRESET_H
+
+#include "host/preset/builder.h"
+
+wfx_status wfx_preset_read(wfx_builder *builder, const char *path, wfx_error *err);
+
+/* Reads the description and leaves the chain unchecked. free() *out, which is NULL if there is
+ * none. */
+wfx_status wfx_preset_describe(const char *path, char **out, wfx_error *err);
+
+#endif

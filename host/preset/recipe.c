@@ -1,0 +1,70 @@
+#include "host/preset/recipe.h"
+
+#include <stdlib.h>
+
+#include "host/preset/preset.h"
+#include "host/preset/shelf.h"
+#include "host/preset/value.h"
+#include "host/preset/words.h"
+
+static wfx_status read_source(wfx_builder *builder, const wfx_recipe_source *source, wfx_error *err)
+{
+    if (!source->preset)
+        return wfx_words_read(builder, source->words, source->word_count, err);
+    if (source->word_count > 0)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        WFX_QUOTED " cannot go with --preset; a chain is a preset or words, and "
+                                   "--set ID.KEY=VALUE changes a preset",
+                        source->words[0]);
+    wfx_status status = wfx_shelf_find(source->preset, &builder->recipe->preset_path, err);
+    if (status != WFX_OK)
+        return status;
+    return wfx_preset_read(builder, builder->recipe->preset_path, err);
+}
+
+wfx_status wfx_recipe_create(const wfx_recipe_source *source, wfx_recipe **out, wfx_error *err)
+{
+    *out = NULL;
+    wfx_recipe *recipe = calloc(1, sizeof *recipe);
+    if (!recipe)
+        return wfx_out_of_memory(err);
+
+    wfx_builder builder;
+    wfx_builder_init(&builder, source->effects, recipe);
+    wfx_status status = read_source(&builder, source, err);
+    if (status == WFX_OK)
+        status = wfx_builder_finish(&builder, source->overrides, source->override_count, err);
+    wfx_builder_release(&builder);
+
+    if (status == WFX_OK)
+        *out = recipe;
+    else
+        wfx_recipe_destroy(recipe);
+    return status;
+}
+
+static void destroy_entries(wfx_entry *entry)
+{
+    while (entry) {
+        wfx_entry *next = entry->next;
+        for (size_t key = 0; key < WFX_KEY_COUNT; key++)
+            wfx_value_clear(&entry->host[key]);
+        for (size_t i = 0; entry->values && i < entry->effect->param_count; i++)
+            wfx_value_clear(&entry->values[i]);
+        destroy_entries(entry->members);
+        free(entry->values);
+        free(entry->origin);
+        free(entry);
+        entry = next;
+    }
+}
+
+void wfx_recipe_destroy(wfx_recipe *recipe)
+{
+    if (!recipe)
+        return;
+    destroy_entries(recipe->first);
+    free(recipe->description);
+    free(recipe->preset_path);
+    free(recipe);
+}

@@ -1,0 +1,147 @@
+#include "host/preset/shelf.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/preset/phrase.h"
+
+#define EXTENSION ".yaml"
+
+static const wfx_shelved *find_name(const wfx_shelf *shelf, const char *name, size_t length)
+{
+    for (size_t i = 0; i < shelf->count; i++) {
+        const wfx_shelved *preset = &shelf->presets[i];
+        if (strlen(preset->name) == length && !strncmp(preset->name, name, length))
+            return preset;
+    }
+    return NULL;
+}
+
+/* This and the scans below return false only when memory runs out. */
+static bool add_file(wfx_shelf *shelf, const char *folder, const char *file)
+{
+    if (fnmatch("*" EXTENSION, file, FNM_PERIOD) != 0)
+        return true;
+    size_t name_length = strlen(file) - strlen(EXTENSION);
+    if (find_name(shelf, file, name_length))
+        return true;
+
+    wfx_shelved *presets = reallocarray(shelf->presets, shelf->count + 1, sizeof *presets);
+    if (!presets)
+        return false;
+    shelf->presets = presets;
+    char *path;
+    if (asprintf(&path, "%s/%s", folder, file) < 0)
+        return false;
+    presets[shelf->count] = (wfx_shelved){strndup(file, name_length), path};
+    return presets[shelf->count++].name != NULL;
+}
+
+static bool scan_folder(wfx_shelf *shelf, const char *base, size_t base_length, const char *below)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s%s/warpfx/presets", (int)base_length, base, below);
+    DIR *listing = base_length ? opendir(folder) : NULL;
+    if (!listing)
+        return true;
+    bool ok = true;
+    for (const struct dirent *file; ok && (file = readdir(listing));)
+        ok = add_file(shelf, folder, file->d_name);
+    closedir(listing);
+    return ok;
+}
+
+static const char *variable_or(const char *name, const char *fallback)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : fallback;
+}
+
+static bool scan_home(wfx_shelf *shelf, const char *variable, const char *below_home)
+{
+    const char *own = variable_or(variable, NULL);
+    const char *base = own ? own : variable_or("HOME", "");
+    return scan_folder(shelf, base, strlen(base), own ? "" : below_home);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const wfx_shelved *)a)->name, ((const wfx_shelved *)b)->name);
+}
+
+wfx_status wfx_shelf_scan(wfx_shelf *out, wfx_error *err)
+{
+    *out = (wfx_shelf){0};
+    bool ok = scan_home(out, "XDG_CONFIG_HOME", "/.config") &&
+              scan_home(out, "XDG_DATA_HOME", "/.local/share");
+    const char *bases = variable_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share");
+    while (ok && *bases) {
+        size_t length = strcspn(bases, ":");
+        ok = scan_folder(out, bases, length, "");
+        bases += length + (bases[length] == ':');
+    }
+    if (!ok)
+        return wfx_out_of_memory(err);
+    if (out->presets)
+        qsort(out->presets, out->count, sizeof *out->presets, by_name);
+    return WFX_OK;
+}
+
+void wfx_shelf_release(wfx_shelf *shelf)
+{
+    for (size_t i = 0; i < shelf->count; i++) {
+        free(shelf->presets[i].name);
+        free(shelf->presets[i].path);
+    }
+    free(shelf->presets);
+}
+
+static wfx_status refuse_name(const wfx_shelf *shelf, const char *name, wfx_error *err)
+{
+    char nearby[PATH_MAX];
+    snprintf(nearby, sizeof nearby, "%s" EXTENSION, name);
+    wfx_hint hint = {.typed = name};
+    for (size_t i = 0; i < shelf->count; i++)
+        wfx_hint_offer(&hint, shelf->presets[i].name);
+    if (access(nearby, F_OK) == 0)
+        hint.nearest = nearby;
+
+    if (!hint.nearest && shelf->count == 0)
+        return wfx_fail(err, WFX_ERR_FILE,
+                        "no preset is named " WFX_QUOTED
+                        "; give the path of a file, or put it in ~/.config/warpfx/presets",
+                        name);
+    return wfx_fail(err, WFX_ERR_FILE, "no preset is named " WFX_QUOTED "; %s", name,
+                    wfx_hint_phrase(&hint).text);
+}
+
+static wfx_status copy_path(const char *path, char **out, wfx_error *err)
+{
+    *out = strdup(path);
+    return *out ? WFX_OK : wfx_out_of_memory(err);
+}
+
+wfx_status wfx_shelf_find(const char *preset, char **out, wfx_error *err)
+{
+    *out = NULL;
+    if (strchr(preset, '/') || !fnmatch("*" EXTENSION, preset, FNM_CASEFOLD) ||
+        !fnmatch("*.yml", preset, FNM_CASEFOLD))
+        return copy_path(preset, out, err);
+
+    wfx_shelf shelf;
+    wfx_status status = wfx_shelf_scan(&shelf, err);
+    if (status == WFX_OK) {
+        const wfx_shelved *found = find_name(&shelf, preset, strlen(preset));
+        if (found || access(preset, F_OK) == 0)
+            status = copy_path(found ? found->path : preset, out, err);
+        else
+            status = refuse_name(&shelf, preset, err);
+    }
+    wfx_shelf_release(&shelf);
+    return status;
+}
