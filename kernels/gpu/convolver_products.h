@@ -1,0 +1,208 @@
+/* The convolver's multiply-accumulate. For every bin of every output block b,
+ *
+ *     sums[output][b] = the sum over routes and partitions p of response[p] * ring[b - delay - p]
+ *
+ * where block 0 of the call is in slot `head` of each ring. An output's routes run from
+ * route_starts[output] to route_starts[output + 1]. */
+#ifndef WFX_KERNELS_GPU_CONVOLVER_PRODUCTS_H
+#define WFX_KERNELS_GPU_CONVOLVER_PRODUCTS_H
+
+#include "kernels/gpu/fft.h"
+
+enum {
+    FETCH_PARTITIONS = 4, /* loaded together, to hide the memory's latency */
+    STREAM_LANES = STREAM_BINS / 2,
+    STREAM_WARPS = STREAM_THREADS / STREAM_LANES,
+};
+
+/* A sum in two levels. Terms go to `recent`, which settle() now and then moves to `total`. What
+ * that addition rounds away stays in `recent`, so the error does not grow with the sum's length. */
+typedef struct long_sum {
+    float2 total, recent;
+} long_sum;
+
+DEVFN void clear(long_sum *sum)
+{
+    sum->total = sum->recent = F2(0.0f, 0.0f);
+}
+
+DEVFN void settle(long_sum *sum)
+{
+    const float2 before = sum->total;
+    sum->total = F2(before.x + sum->recent.x, before.y + sum->recent.y);
+    sum->recent =
+        F2(sum->recent.x - (sum->total.x - before.x), sum->recent.y - (sum->total.y - before.y));
+}
+
+/* `blocks` is at most ring_slots. */
+DEVFN u32 slot_before(u32 slot, u32 blocks, u32 ring_slots)
+{
+    return slot >= blocks ? slot - blocks : slot + ring_slots - blocks;
+}
+
+/* One bin of a ring, read backwards in time. */
+typedef struct ring_reader {
+    GLOBAL const float2 *bin;
+    u32 slot, slots;
+} ring_reader;
+
+DEVFN float2 read_older(ring_reader *ring, u32 bits)
+{
+    const float2 value = ring->bin[(size_t)ring->slot << bits];
+    ring->slot = slot_before(ring->slot, 1, ring->slots);
+    return value;
+}
+
+/* Adds up to TILE_BLOCKS partitions to a tile. Each needs one older input bin, which takes the
+ * place of the newest, so the window slides by renaming registers and ends where it began. */
+DEVFN void add_partitions(long_sum *tile, float2 *window, ring_reader *ring,
+                          GLOBAL const float2 *RESTRICT response, u32 partitions, u32 bits)
+{
+    UNROLL
+    for (u32 first = 0; first < TILE_BLOCKS; first += FETCH_PARTITIONS) {
+        if (first >= partitions)
+            continue;
+        float2 gains[FETCH_PARTITIONS];
+        float2 inputs[FETCH_PARTITIONS];
+        UNROLL
+        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+            gains[i] = inputs[i] = F2(0.0f, 0.0f);
+            if (first + i < partitions) {
+                gains[i] = response[(first + i) << bits];
+                inputs[i] = read_older(ring, bits);
+            }
+        }
+        UNROLL
+        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+            const u32 oldest = (TILE_BLOCKS - first - i) % TILE_BLOCKS;
+            window[oldest] = inputs[i];
+            UNROLL
+            for (u32 block = 0; block < TILE_BLOCKS; block++)
+                tile[block].recent = multiply_add(gains[i], window[(oldest + block) % TILE_BLOCKS],
+                                                  tile[block].recent);
+        }
+    }
+    UNROLL
+    for (u32 block = 0; block < TILE_BLOCKS; block++)
+        settle(&tile[block]);
+}
+
+/* `ring` starts at the input that the first partition turns into the last of the tile's blocks. */
+DEVFN void add_route(long_sum *tile, u32 blocks, ring_reader *ring,
+                     GLOBAL const float2 *RESTRICT response, u32 partitions, u32 bits)
+{
+    float2 window[TILE_BLOCKS];
+    UNROLL
+    for (u32 block = TILE_BLOCKS - 1; block > 0; block--)
+        window[block] = block < blocks ? read_older(ring, bits) : F2(0.0f, 0.0f);
+
+    for (u32 first = 0; first < partitions; first += TILE_BLOCKS)
+        add_partitions(tile, window, ring, response + ((size_t)first << bits), partitions - first,
+                       bits);
+}
+
+/* For calls of several blocks: 128 flops for every 16 bytes read. Warps are numbered by bins, then
+ * output, then tile, so that those which read the same spectra run together and share the cache. */
+KERNEL void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RESTRICT rings,
+                           u32 ring_slots, u32 head, GLOBAL const float2 *RESTRICT responses,
+                           GLOBAL const gpu_route *RESTRICT routes,
+                           GLOBAL const u32 *RESTRICT route_starts, u32 bits, u32 outputs,
+                           u32 blocks)
+{
+    const u32 warp = GROUP_X * (TILE_THREADS / TILE_BINS) + THREAD_ID / TILE_BINS;
+    const u32 tiles = (blocks + TILE_BLOCKS - 1) / TILE_BLOCKS;
+    const u32 bin = warp / tiles / outputs * TILE_BINS + THREAD_ID % TILE_BINS;
+    const u32 output = warp / tiles % outputs;
+    const u32 first_block = warp % tiles * TILE_BLOCKS;
+    const u32 tile_blocks = min(blocks - first_block, (u32)TILE_BLOCKS);
+    const u32 last_slot = (head + first_block + tile_blocks - 1) % ring_slots;
+    if (bin >> bits)
+        return;
+
+    long_sum tile[TILE_BLOCKS];
+    UNROLL
+    for (u32 block = 0; block < TILE_BLOCKS; block++)
+        clear(&tile[block]);
+
+    for (u32 index = route_starts[output]; index < route_starts[output + 1]; index++) {
+        const gpu_route route = routes[index];
+        ring_reader ring = {rings + ((size_t)route.input * ring_slots << bits) + bin,
+                            slot_before(last_slot, route.delay_blocks, ring_slots), ring_slots};
+        add_route(tile, tile_blocks, &ring,
+                  responses + ((size_t)route.first_spectrum << bits) + bin, route.partitions, bits);
+    }
+
+    UNROLL
+    for (u32 block = 0; block < TILE_BLOCKS; block++)
+        if (block < tile_blocks)
+            sums[((output * blocks + first_block + block) << bits) + bin] = tile[block].total;
+}
+
+/* Adds every STREAM_WARPS-th partition of a route, from `first` on, to two neighbouring bins. */
+DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *RESTRICT ring, u32 ring_slots,
+                        u32 newest_slot, GLOBAL const float4 *RESTRICT response, u32 first,
+                        u32 partitions, u32 bits)
+{
+    for (; first < partitions; first += FETCH_PARTITIONS * STREAM_WARPS) {
+        float4 gains[FETCH_PARTITIONS];
+        float4 inputs[FETCH_PARTITIONS];
+        UNROLL
+        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+            const u32 partition = first + i * STREAM_WARPS;
+            gains[i] = inputs[i] = F4(0.0f, 0.0f, 0.0f, 0.0f);
+            if (partition < partitions) {
+                gains[i] = response[(size_t)partition << (bits - 1)];
+                inputs[i] =
+                    ring[(size_t)slot_before(newest_slot, partition, ring_slots) << (bits - 1)];
+            }
+        }
+        UNROLL
+        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+            const float4 h = gains[i];
+            const float4 x = inputs[i];
+            pair[0].recent = multiply_add(F2(h.x, h.y), F2(x.x, x.y), pair[0].recent);
+            pair[1].recent = multiply_add(F2(h.z, h.w), F2(x.z, x.w), pair[1].recent);
+        }
+        settle(&pair[0]);
+        settle(&pair[1]);
+    }
+}
+
+/* For calls of one block, where nothing is read twice and only bandwidth counts. The grid is
+ * (bins / STREAM_BINS, outputs). */
+KERNEL void multiply_block(GLOBAL float4 *RESTRICT sums, GLOBAL const float4 *RESTRICT rings,
+                           u32 ring_slots, u32 head, GLOBAL const float4 *RESTRICT responses,
+                           GLOBAL const gpu_route *RESTRICT routes,
+                           GLOBAL const u32 *RESTRICT route_starts, u32 bits)
+{
+    SHARED float4 shares[STREAM_THREADS];
+    const u32 place = GROUP_X * STREAM_LANES + THREAD_ID % STREAM_LANES;
+    long_sum pair[2];
+    clear(&pair[0]);
+    clear(&pair[1]);
+
+    /* The dealing carries on from route to route, so short responses keep every warp busy too. */
+    u32 first = THREAD_ID / STREAM_LANES;
+    for (u32 index = route_starts[GROUP_Y]; index < route_starts[GROUP_Y + 1]; index++) {
+        const gpu_route route = routes[index];
+        stream_route(pair, rings + ((size_t)route.input * ring_slots << (bits - 1)) + place,
+                     ring_slots, slot_before(head, route.delay_blocks, ring_slots),
+                     responses + ((size_t)route.first_spectrum << (bits - 1)) + place, first,
+                     route.partitions, bits);
+        first = (first - route.partitions) % STREAM_WARPS;
+    }
+
+    float4 sum = F4(pair[0].total.x, pair[0].total.y, pair[1].total.x, pair[1].total.y);
+    shares[THREAD_ID] = sum;
+    BARRIER();
+    if (THREAD_ID >= STREAM_LANES)
+        return;
+    UNROLL
+    for (u32 warp = 1; warp < STREAM_WARPS; warp++) {
+        const float4 share = shares[warp * STREAM_LANES + THREAD_ID];
+        sum = F4(sum.x + share.x, sum.y + share.y, sum.z + share.z, sum.w + share.w);
+    }
+    sums[(GROUP_Y << (bits - 1)) + place] = sum;
+}
+
+#endif

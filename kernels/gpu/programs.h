@@ -1,0 +1,13 @@
+/* The kernel sources of this folder, as the build embeds them. */
+#ifndef WFX_KERNELS_GPU_PROGRAMS_H
+#define WFX_KERNELS_GPU_PROGRAMS_H
+
+#include <warpfx/gpu.h>
+
+/* convolver.cl, which effects/common/convolver_gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_convolver;
+
+/* mix.cl, with the kernels "scale" and "mix_rows". */
+extern const wfx_gpu_program wfx_gpu_mix;
+
+#endif
