@@ -1,0 +1,200 @@
+#include "host/io/container.h"
+
+#include <sndfile.h>
+#include <string.h>
+#include <strings.h>
+
+#include <warpfx/limits.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* The first are in the order of wfx_sample_format, and the last stands for any other. */
+static const wfx_encoding encodings[] = {
+    {"pcm16", SF_FORMAT_PCM_16, 16, 2},      {"pcm24", SF_FORMAT_PCM_24, 24, 3},
+    {"pcm32", SF_FORMAT_PCM_32, 32, 4},      {"float", SF_FORMAT_FLOAT, 0, 4},
+    {"double", SF_FORMAT_DOUBLE, 0, 8},      {"pcm8", SF_FORMAT_PCM_S8, 8, 1},
+    {"pcm8", SF_FORMAT_PCM_U8, 8, 1},        {"vorbis", SF_FORMAT_VORBIS, 0, 0},
+    {"opus", SF_FORMAT_OPUS, 0, 0},          {"mp3", SF_FORMAT_MPEG_LAYER_III, 0, 0},
+    {"mp2", SF_FORMAT_MPEG_LAYER_II, 0, 0},  {"alac16", SF_FORMAT_ALAC_16, 16, 0},
+    {"alac20", SF_FORMAT_ALAC_20, 20, 0},    {"alac24", SF_FORMAT_ALAC_24, 24, 0},
+    {"alac32", SF_FORMAT_ALAC_32, 32, 0},    {"ulaw", SF_FORMAT_ULAW, 16, 0},
+    {"alaw", SF_FORMAT_ALAW, 16, 0},         {"ima-adpcm", SF_FORMAT_IMA_ADPCM, 16, 0},
+    {"ms-adpcm", SF_FORMAT_MS_ADPCM, 16, 0}, {"compressed", 0, 0, 0},
+};
+
+#define TAG(name) (1u << SF_STR_##name)
+#define ALL_TAGS (~0u)
+#define WAVE_TAGS (~TAG(LICENSE))
+#define MP3_TAGS (~(TAG(LICENSE) | TAG(COPYRIGHT) | TAG(SOFTWARE)))
+#define AIFF_TAGS (TAG(TITLE) | TAG(COPYRIGHT) | TAG(SOFTWARE) | TAG(ARTIST) | TAG(COMMENT))
+
+enum { ANY = WFX_MAX_FILE_CHANNELS };
+
+/* libsndfile accepts more metadata than it writes, so `tags` and `keeps` are what reads back. */
+static const wfx_container containers[] = {
+    {"WAV",
+     {"wav", "bwf"},
+     SF_FORMAT_WAV,
+     .max_channels = ANY,
+     .ends_at_4_gib = true,
+     .tags = WAVE_TAGS,
+     .keeps = WFX_KEEPS_BEXT | WFX_KEEPS_CUES | WFX_KEEPS_CHANNEL_MAP},
+    {"RF64",
+     {"rf64"},
+     SF_FORMAT_RF64,
+     .max_channels = ANY,
+     .tags = WAVE_TAGS,
+     .keeps = WFX_KEEPS_BEXT | WFX_KEEPS_CHANNEL_MAP},
+    {"W64", {"w64"}, SF_FORMAT_W64, .max_channels = ANY},
+    {"AIFF",
+     {"aiff", "aif"},
+     SF_FORMAT_AIFF,
+     .max_channels = ANY,
+     .ends_at_4_gib = true,
+     .tags = AIFF_TAGS,
+     .keeps = WFX_KEEPS_CHANNEL_MAP},
+    {"CAF",
+     {"caf"},
+     SF_FORMAT_CAF,
+     .max_channels = ANY,
+     .tags = ALL_TAGS,
+     .keeps = WFX_KEEPS_CHANNEL_MAP},
+    {"FLAC", {"flac"}, SF_FORMAT_FLAC, .max_channels = 8, .max_rate_hz = 655350, .tags = ALL_TAGS},
+    {"Ogg",
+     {"ogg", "oga"},
+     SF_FORMAT_OGG,
+     SF_FORMAT_VORBIS,
+     .max_channels = 255,
+     .max_rate_hz = 200000,
+     .tags = ALL_TAGS},
+    {"Opus", {"opus"}, SF_FORMAT_OGG, SF_FORMAT_OPUS, .max_channels = 255, .tags = ALL_TAGS},
+    {"MP3", {"mp3"}, SF_FORMAT_MPEG, SF_FORMAT_MPEG_LAYER_III, .max_channels = 2, .tags = MP3_TAGS},
+};
+
+const wfx_container *const wfx_wav = &containers[0], *const wfx_rf64 = &containers[1];
+
+const wfx_encoding *wfx_encoding_of(int format)
+{
+    const wfx_encoding *encoding = encodings;
+    while (encoding->subtype && encoding->subtype != (format & SF_FORMAT_SUBMASK))
+        encoding++;
+    return encoding;
+}
+
+const char *wfx_container_name(int format)
+{
+    const int type = format & SF_FORMAT_TYPEMASK;
+    for (size_t i = 0; i < COUNT_OF(containers); i++) {
+        if (containers[i].type == (type == SF_FORMAT_WAVEX ? SF_FORMAT_WAV : type))
+            return containers[i].name;
+    }
+    SF_FORMAT_INFO other = {.format = type};
+    sf_command(NULL, SFC_GET_FORMAT_INFO, &other, sizeof other);
+    return other.name ? other.name : "unknown";
+}
+
+bool wfx_is_wave(int format)
+{
+    const int type = format & SF_FORMAT_TYPEMASK;
+    return type == SF_FORMAT_WAV || type == SF_FORMAT_WAVEX || type == SF_FORMAT_RF64 ||
+           type == SF_FORMAT_W64;
+}
+
+bool wfx_is_raw(int format)
+{
+    return wfx_is_wave(format) && (format & SF_FORMAT_ENDMASK) != SF_ENDIAN_BIG &&
+           wfx_encoding_of(format)->bytes > 1;
+}
+
+size_t wfx_chunk_frames(uint32_t channels)
+{
+    /* A power of two, so that it divides the engine's blocks. */
+    size_t frames = (256 << 10) / sizeof(float);
+    for (uint32_t room = 1; room < channels; room *= 2)
+        frames /= 2;
+    return frames;
+}
+
+void wfx_list_add(char *list, size_t capacity, const char *prefix, const char *item)
+{
+    const size_t used = strlen(list);
+    snprintf(list + used, capacity - used, "%s%s%s", used ? ", " : "", prefix, item);
+}
+
+wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,
+                                wfx_error *err)
+{
+    const char *dot = strrchr(path, '.');
+    const char *extension = dot && !strchr(dot, '/') ? dot + 1 : "";
+    char choices[128] = "";
+    *out = NULL;
+    for (size_t i = 0; i < COUNT_OF(containers); i++) {
+        const char *const *known = containers[i].extensions;
+        if (!strcasecmp(extension, known[0]) || (known[1] && !strcasecmp(extension, known[1])))
+            *out = &containers[i];
+        wfx_list_add(choices, sizeof choices, ".", known[0]);
+    }
+    if (stream && *out && *out != wfx_wav)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "%s: a pipe or device takes only WAV; write %s to an ordinary file", path,
+                        (*out)->name);
+    if (stream)
+        *out = wfx_wav;
+    if (!*out)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s extension; end the name in one of %s", path,
+                        *extension ? "unknown" : "no", choices);
+    return WFX_OK;
+}
+
+static bool holds(const wfx_container *container, const wfx_encoding *encoding)
+{
+    if (container->codec)
+        return encoding->subtype == container->codec;
+    const SF_INFO info = {
+        .samplerate = 48000, .channels = 1, .format = container->type | encoding->subtype};
+    return encoding->bytes && sf_format_check(&info);
+}
+
+/* The smallest encoding that loses nothing of the input, or else the finest there is. */
+static const wfx_encoding *nearest(const wfx_container *container, const wfx_encoding *input)
+{
+    if (container->codec)
+        return wfx_encoding_of(container->codec);
+    const wfx_encoding *same = input;
+    if (input->bits == 8)
+        same = wfx_encoding_of(wfx_is_wave(container->type) ? SF_FORMAT_PCM_U8 : SF_FORMAT_PCM_S8);
+    else if (!input->bytes)
+        same = &encodings[input->bits == 0    ? WFX_FORMAT_FLOAT
+                          : input->bits <= 16 ? WFX_FORMAT_PCM16
+                          : input->bits <= 24 ? WFX_FORMAT_PCM24
+                                              : WFX_FORMAT_PCM32];
+    return holds(container, same) ? same : &encodings[WFX_FORMAT_PCM24];
+}
+
+wfx_status wfx_encoding_choose(const char *name, const wfx_container *container,
+                               wfx_sample_format wanted, const wfx_encoding *input,
+                               wfx_listener listener, const wfx_encoding **out, wfx_error *err)
+{
+    if (wanted == WFX_FORMAT_OF_INPUT) {
+        *out = nearest(container, input);
+        if (strcmp((*out)->name, input->name) != 0)
+            wfx_tell(listener, WFX_NOTE, "%s: writing %s, the nearest in %s to the input's %s",
+                     name, (*out)->name, container->name, input->name);
+        return WFX_OK;
+    }
+
+    *out = &encodings[wanted];
+    if (holds(container, *out))
+        return WFX_OK;
+    if (container->codec)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "%s: %s cannot hold %s, only %s; leave out --format, or write a .wav", name,
+                        container->name, (*out)->name, wfx_encoding_of(container->codec)->name);
+    char choices[64] = "";
+    for (size_t i = 0; i < WFX_FORMAT_OF_INPUT; i++) {
+        if (holds(container, &encodings[i]))
+            wfx_list_add(choices, sizeof choices, "", encodings[i].name);
+    }
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s cannot hold %s; use one of %s, or write a .wav",
+                    name, container->name, (*out)->name, choices);
+}

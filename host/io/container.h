@@ -1,0 +1,62 @@
+/* What each kind of sound file can hold, in libsndfile's terms. */
+#ifndef WFX_IO_CONTAINER_H
+#define WFX_IO_CONTAINER_H
+
+#include <stdbool.h>
+
+#include "host/base/listener.h"
+#include "host/io/format.h"
+
+typedef struct wfx_encoding {
+    const char *name;
+    int subtype;
+    unsigned bits;  /* of the integers that it decodes to; 0 if it decodes to floating point */
+    unsigned bytes; /* of one stored sample; 0 if it is not plain PCM or floating point */
+} wfx_encoding;
+
+enum {
+    WFX_KEEPS_BEXT = 1,
+    WFX_KEEPS_CUES = 2,
+    WFX_KEEPS_CHANNEL_MAP = 4,
+};
+
+typedef struct wfx_container {
+    const char *name;
+    const char *extensions[2];
+    int type;
+    int codec; /* the one subtype of a lossy container, or 0 */
+    uint32_t max_channels;
+    uint32_t max_rate_hz; /* 0 if libsndfile checks it */
+    bool ends_at_4_gib;
+    unsigned tags;  /* bit n is set if libsndfile writes string n */
+    unsigned keeps; /* WFX_KEEPS_* */
+} wfx_container;
+
+extern const wfx_container *const wfx_wav, *const wfx_rf64;
+
+/* These take a whole libsndfile format, and never return NULL. */
+const wfx_encoding *wfx_encoding_of(int format);
+const char *wfx_container_name(int format);
+
+/* WAV and its larger kin. */
+bool wfx_is_wave(int format);
+
+/* Whether the file's bytes are samples that the SIMD kernels convert. */
+bool wfx_is_raw(int format);
+
+/* Frames to convert at a time, so that they stay in the processor's second cache. */
+size_t wfx_chunk_frames(uint32_t channels);
+
+/* By extension. A stream, which cannot seek, is WAV and needs none. Errors: WFX_ERR_ARGUMENT. */
+wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,
+                                wfx_error *err);
+
+/* Tells the listener if the input's encoding has to change. Errors: WFX_ERR_ARGUMENT. */
+wfx_status wfx_encoding_choose(const char *name, const wfx_container *container,
+                               wfx_sample_format wanted, const wfx_encoding *input,
+                               wfx_listener listener, const wfx_encoding **out, wfx_error *err);
+
+/* Appends to a list with commas between its items. */
+void wfx_list_add(char *list, size_t capacity, const char *prefix, const char *item);
+
+#endif

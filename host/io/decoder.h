@@ -1,0 +1,32 @@
+/* A sound file's samples at its own rate, for the reader, the writer's metadata and clips. */
+#ifndef WFX_IO_DECODER_H
+#define WFX_IO_DECODER_H
+
+#include "host/io/container.h"
+#include "host/io/header.h"
+#include "host/io/reader.h"
+
+typedef struct wfx_decoder {
+    char *name; /* for messages */
+    int fd;
+    SNDFILE *file;
+    SNDFILE *headless; /* the same samples with no length, if the header is open-ended */
+    SF_INFO format;
+    wfx_header header;
+    wfx_sound_info info;
+    void *packed, *samples; /* one chunk each */
+    bool ended;
+    uint64_t frames_read;
+    uint64_t not_finite; /* samples that were delivered as 0 */
+} wfx_decoder;
+
+/* These behave as the reader's functions of the same names do. */
+wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err);
+wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, size_t *got,
+                            wfx_error *err);
+void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener);
+void wfx_decoder_close(wfx_decoder *decoder);
+
+const wfx_decoder *wfx_reader_decoder(const wfx_reader *reader);
+
+#endif

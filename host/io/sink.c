@@ -1,0 +1,296 @@
+#include "host/io/sink.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_HEADER_BYTES = 128 << 10, /* libsndfile's own limit is lower */
+    MAX_SYMLINKS = 40,
+};
+
+typedef enum sink_state { TO_FILE, HOLDING_HEADER, STREAMING, STREAM_ENDED } sink_state;
+
+struct wfx_sink {
+    const char *name;
+    sink_state state;
+    int fd;
+    int error; /* the first errno */
+    sf_count_t position, length;
+    char target[PATH_MAX];
+    char folder[PATH_MAX];
+    char aside[PATH_MAX + 32]; /* empty while the file has no name */
+    unsigned char header[];    /* of a stream */
+};
+
+static void write_all(wfx_sink *sink, const void *from, size_t bytes)
+{
+    for (size_t done = 0; done < bytes && !sink->error;) {
+        const char *rest = (const char *)from + done;
+        const ssize_t sent = sink->state == TO_FILE ? pwrite(sink->fd, rest, bytes - done,
+                                                             sink->position + (off_t)done)
+                                                    : write(sink->fd, rest, bytes - done);
+        if (sent >= 0)
+            done += (size_t)sent;
+        else if (errno != EINTR)
+            sink->error = errno;
+    }
+}
+
+static sf_count_t sink_write(const void *from, sf_count_t bytes, void *context)
+{
+    wfx_sink *sink = context;
+    if (sink->state == HOLDING_HEADER && sink->position + bytes > MAX_HEADER_BYTES)
+        sink->error = EOVERFLOW;
+    else if (sink->state == HOLDING_HEADER)
+        memcpy(sink->header + sink->position, from, (size_t)bytes);
+    else if (sink->state == TO_FILE || (sink->state == STREAMING && sink->position == sink->length))
+        write_all(sink, from, (size_t)bytes);
+
+    /* Success is claimed regardless, since not every encoder survives a failure. */
+    sink->position += bytes;
+    if (sink->length < sink->position)
+        sink->length = sink->position;
+    return bytes;
+}
+
+static sf_count_t sink_read(void *to, sf_count_t bytes, void *context)
+{
+    wfx_sink *sink = context;
+    const ssize_t got = pread(sink->fd, to, (size_t)bytes, sink->position);
+    if (got < 0)
+        return 0;
+    sink->position += got;
+    return got;
+}
+
+static sf_count_t sink_seek(sf_count_t offset, int whence, void *context)
+{
+    wfx_sink *sink = context;
+    const sf_count_t origin = whence == SEEK_CUR   ? sink->position
+                              : whence == SEEK_END ? sink->length
+                                                   : 0;
+    return sink->position = origin + offset;
+}
+
+static sf_count_t sink_tell(void *context)
+{
+    return ((wfx_sink *)context)->position;
+}
+
+static sf_count_t sink_length(void *context)
+{
+    return ((wfx_sink *)context)->length;
+}
+
+const SF_VIRTUAL_IO wfx_sink_io = {sink_length, sink_seek, sink_read, sink_write, sink_tell};
+
+static const char *cure_for(int error)
+{
+    switch (error) {
+    case ENOSPC:
+    case EDQUOT:
+        return "free some space, or write elsewhere";
+    case EFBIG:
+        return "raise the file size limit (ulimit -f), or write to another file system";
+    case EPIPE:
+        return "the program reading it has stopped";
+    case ENOENT:
+        return "create its folder first";
+    case EISDIR:
+        return "name a file in it";
+    case EACCES:
+    case EPERM:
+        return "check the permissions of the file and its folder";
+    default:
+        return "write elsewhere";
+    }
+}
+
+wfx_status wfx_sink_check(const wfx_sink *sink, wfx_error *err)
+{
+    if (!sink->error)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_FILE, "%s: cannot write: %s; %s", sink->name,
+                    strerror(sink->error), cure_for(sink->error));
+}
+
+/* From here on, a function that returns an int returns 0 or an errno. */
+
+/* Finds the file that a path leads to. Unlike with realpath(), it need not exist yet. */
+static int find_target(wfx_sink *sink, const char *path)
+{
+    int length = snprintf(sink->target, PATH_MAX, "%s", path);
+    for (int hops = 0; hops < MAX_SYMLINKS; hops++) {
+        if (length >= PATH_MAX)
+            return ENAMETOOLONG;
+        char text[PATH_MAX];
+        memcpy(text, sink->target, PATH_MAX);
+        snprintf(sink->folder, PATH_MAX, "%s", dirname(text));
+
+        const ssize_t link_length = readlink(sink->target, text, PATH_MAX - 1);
+        if (link_length < 0)
+            return errno == EINVAL || errno == ENOENT ? 0 : errno;
+        text[link_length] = '\0';
+        length = text[0] == '/' ? snprintf(sink->target, PATH_MAX, "%s", text)
+                                : snprintf(sink->target, PATH_MAX, "%s/%s", sink->folder, text);
+    }
+    return ELOOP;
+}
+
+static void name_descriptor(const wfx_sink *sink, char path[static 32])
+{
+    snprintf(path, 32, "/proc/self/fd/%d", sink->fd);
+}
+
+/* Gives the file a hidden name beside its target, creating it if it is not open yet. */
+static int put_aside(wfx_sink *sink)
+{
+    unsigned long long random;
+    if (getentropy(&random, sizeof random) != 0)
+        return errno;
+    snprintf(sink->aside, sizeof sink->aside, "%s/.warpfx-%016llx", sink->folder, random);
+
+    char self[32];
+    name_descriptor(sink, self);
+    const int result =
+        sink->fd >= 0 ? linkat(AT_FDCWD, self, AT_FDCWD, sink->aside, AT_SYMLINK_FOLLOW)
+                      : (sink->fd = open(sink->aside, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+    if (result >= 0)
+        return 0;
+    sink->aside[0] = '\0';
+    return errno;
+}
+
+/* A file with no name leaves nothing behind, however the process ends. Naming it needs /proc. */
+static bool open_nameless(wfx_sink *sink)
+{
+    if (access("/proc/self/fd", F_OK) == 0)
+        sink->fd = open(sink->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    return sink->fd >= 0;
+}
+
+static int open_file(wfx_sink *sink, const char *path)
+{
+    int error = find_target(sink, path);
+    if (error)
+        return error;
+    struct stat old;
+    const bool replaces = stat(sink->target, &old) == 0;
+    if (replaces && S_ISDIR(old.st_mode))
+        return EISDIR;
+    /* Renaming would replace even a write-protected file. */
+    if (replaces && access(sink->target, W_OK) != 0)
+        return errno;
+
+    if (!open_nameless(sink))
+        error = put_aside(sink);
+    if (!error && replaces) {
+        /* As far as the user and the file system allow. */
+        (void)!fchown(sink->fd, (uid_t)-1, old.st_gid);
+        (void)!fchown(sink->fd, old.st_uid, (gid_t)-1);
+        fchmod(sink->fd, old.st_mode & 0777);
+    }
+    return error;
+}
+
+static int open_stream(wfx_sink *sink, const char *path)
+{
+    sink->state = HOLDING_HEADER;
+    sink->fd = strcmp(path, "-") ? open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC)
+                                 : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    return sink->fd < 0 ? errno : 0;
+}
+
+bool wfx_sink_is_stream(const char *path)
+{
+    struct stat file;
+    return !strcmp(path, "-") ||
+           (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
+}
+
+wfx_status wfx_sink_open(const char *path, const char *name, wfx_sink **out, wfx_error *err)
+{
+    const bool stream = wfx_sink_is_stream(path);
+    *out = NULL;
+    wfx_sink *sink = calloc(1, sizeof *sink + (stream ? MAX_HEADER_BYTES : 0));
+    if (!sink)
+        return wfx_out_of_memory(err);
+    sink->name = name;
+    sink->fd = -1;
+    sink->error = stream ? open_stream(sink, path) : open_file(sink, path);
+
+    wfx_status status = wfx_sink_check(sink, err);
+    if (status == WFX_OK && isatty(sink->fd))
+        status = wfx_fail(err, WFX_ERR_FILE, "%s: is a terminal; pipe it, or name a file", name);
+    if (status == WFX_OK)
+        *out = sink;
+    else
+        wfx_sink_close(sink);
+    return status;
+}
+
+void wfx_sink_reserve(wfx_sink *sink, uint64_t bytes)
+{
+    if (sink->state == TO_FILE)
+        fallocate(sink->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
+}
+
+void wfx_sink_begin_stream(wfx_sink *sink)
+{
+    if (sink->state != HOLDING_HEADER || sink->error)
+        return;
+    /* The RIFF size is the second word, and the data size the last. */
+    memset(sink->header + 4, 0xFF, 4);
+    memset(sink->header + sink->length - 4, 0xFF, 4);
+    sink->state = STREAMING;
+    write_all(sink, sink->header, (size_t)sink->length);
+}
+
+void wfx_sink_end_stream(wfx_sink *sink)
+{
+    if (sink->state == STREAMING)
+        sink->state = STREAM_ENDED;
+}
+
+static int move_into_place(wfx_sink *sink)
+{
+    /* Returns whatever was reserved and not used. */
+    if (ftruncate(sink->fd, sink->length) != 0)
+        return errno;
+    const int error = sink->aside[0] ? 0 : put_aside(sink);
+    if (error)
+        return error;
+
+    /* A network file system may report a failed write only on closing. */
+    const int fd = sink->fd;
+    sink->fd = -1;
+    if (close(fd) != 0 || rename(sink->aside, sink->target) != 0)
+        return errno;
+    sink->aside[0] = '\0';
+    return 0;
+}
+
+wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err)
+{
+    if (sink->state == TO_FILE && !sink->error)
+        sink->error = move_into_place(sink);
+    return wfx_sink_check(sink, err);
+}
+
+void wfx_sink_close(wfx_sink *sink)
+{
+    if (!sink)
+        return;
+    if (sink->fd >= 0)
+        close(sink->fd);
+    if (sink->aside[0])
+        unlink(sink->aside);
+    free(sink);
+}

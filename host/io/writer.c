@@ -1,0 +1,277 @@
+#include "host/io/writer.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/base/memory.h"
+#include "host/io/metadata.h"
+#include "host/io/sink.h"
+#include "kernels/cpu/pcm/pcm.h"
+
+/* What 32-bit sizes can describe, less room for the header. */
+#define MAX_32_BIT_DATA_BYTES ((UINT64_C(1) << 32) - (1 << 20))
+
+struct wfx_writer {
+    char *name; /* for messages */
+    wfx_sink *sink;
+    SNDFILE *file;
+    const wfx_container *container;
+    const wfx_encoding *encoding;
+    uint32_t channels;
+    bool stream, raw, dither;
+    uint64_t max_frames;
+    void *samples;     /* one chunk, interleaved */
+    int32_t *integers; /* the same, quantised */
+    wfx_writer_totals totals;
+};
+
+static wfx_status too_long(const wfx_writer *writer, wfx_error *err)
+{
+    return wfx_fail(err, WFX_ERR_FILE,
+                    "%s: the result passes the 4 GiB that %s holds; write a .rf64, .w64 or .caf",
+                    writer->name, writer->container->name);
+}
+
+static wfx_status check_capacity(const wfx_writer *writer, uint32_t rate_hz, wfx_error *err)
+{
+    const wfx_container *container = writer->container;
+    if (writer->channels > container->max_channels)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: %s holds at most %u channels, not %u; %s",
+                        writer->name, container->name, container->max_channels, writer->channels,
+                        writer->channels > wfx_wav->max_channels ? "split the job"
+                                                                 : "write a .wav");
+    if (container->max_rate_hz && rate_hz > container->max_rate_hz)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: %s holds rates up to %u Hz, not %u Hz; use --rate, or write a .wav",
+                        writer->name, container->name, container->max_rate_hz, rate_hz);
+    return WFX_OK;
+}
+
+/* Sets the most frames that the file can take, moving from WAV to RF64 if it may need more. */
+static wfx_status make_room(wfx_writer *writer, uint64_t frames, wfx_error *err)
+{
+    writer->max_frames = UINT64_MAX;
+    if (!writer->container->ends_at_4_gib || writer->stream)
+        return WFX_OK;
+
+    const uint64_t most = MAX_32_BIT_DATA_BYTES / writer->encoding->bytes / writer->channels;
+    if (frames > most && writer->container == wfx_wav) {
+        writer->container = wfx_rf64;
+        return WFX_OK;
+    }
+    writer->max_frames = most;
+    return frames > most && frames != WFX_UNKNOWN_FRAMES ? too_long(writer, err) : WFX_OK;
+}
+
+static wfx_status choose_format(wfx_writer *writer, const char *path, const wfx_reader *source,
+                                wfx_sample_format format, wfx_listener listener, wfx_error *err)
+{
+    const wfx_encoding *input = wfx_encoding_of(wfx_reader_decoder(source)->format.format);
+    wfx_status status = wfx_container_choose(path, writer->stream, &writer->container, err);
+    if (status == WFX_OK)
+        status = check_capacity(writer, wfx_reader_info(source)->rate_hz, err);
+    if (status == WFX_OK)
+        status = wfx_encoding_choose(writer->name, writer->container, format, input, listener,
+                                     &writer->encoding, err);
+    return status;
+}
+
+static wfx_status open_sound(wfx_writer *writer, const wfx_reader *source, bool prefer_wav,
+                             wfx_error *err)
+{
+    const wfx_sound_info *input = wfx_reader_info(source);
+    /* With no layout to give it, libsndfile would invent one for the extensible header. */
+    const bool extensible = writer->container == wfx_wav && writer->channels == input->channels &&
+                            wfx_metadata_has_layout(source);
+    SF_INFO format = {
+        .samplerate = (int)input->rate_hz,
+        .channels = (int)writer->channels,
+        .format =
+            (extensible ? SF_FORMAT_WAVEX : writer->container->type) | writer->encoding->subtype,
+    };
+    SF_VIRTUAL_IO io = wfx_sink_io;
+    writer->file = sf_open_virtual(&io, SFM_WRITE, &format, writer->sink);
+    if (!writer->file)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: %s cannot hold this sound at %u Hz (%s); use --rate, or write a .wav",
+                        writer->name, writer->container->name, input->rate_hz, sf_strerror(NULL));
+    writer->raw = wfx_is_raw(format.format);
+
+    /* The PEAK chunk has a timestamp. RF64 has none, until it is asked to leave it out. */
+    if (writer->container == wfx_rf64)
+        sf_command(writer->file, SFC_RF64_AUTO_DOWNGRADE, NULL, prefer_wav);
+    else
+        sf_command(writer->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+    return WFX_OK;
+}
+
+static wfx_status start(wfx_writer *writer, const char *path, const wfx_reader *source,
+                        const wfx_writer_options *options, wfx_listener listener, wfx_error *err)
+{
+    wfx_status status = wfx_sink_open(path, writer->name, &writer->sink, err);
+    if (status == WFX_OK)
+        status = choose_format(writer, path, source, options->format, listener, err);
+    const bool prefer_wav = writer->container == wfx_wav;
+    if (status == WFX_OK)
+        status = make_room(writer, options->frames, err);
+    if (status == WFX_OK)
+        status = open_sound(writer, source, prefer_wav, err);
+    if (status != WFX_OK)
+        return status;
+
+    const size_t count = wfx_chunk_frames(writer->channels) * writer->channels;
+    writer->samples = wfx_memory_allocate(count * sizeof(double));
+    writer->integers = wfx_memory_allocate(count * sizeof(int32_t));
+    if (!writer->samples || !writer->integers)
+        return wfx_out_of_memory(err);
+    writer->totals.clamped = writer->encoding->bits > 0;
+    writer->dither = options->dither && writer->totals.clamped;
+
+    wfx_metadata_copy(writer->name, writer->file, writer->container, source, options, listener);
+    if (writer->stream) {
+        sf_command(writer->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
+        wfx_sink_begin_stream(writer->sink);
+    } else if (writer->raw && options->frames != WFX_UNKNOWN_FRAMES) {
+        wfx_sink_reserve(writer->sink,
+                         options->frames * writer->channels * writer->encoding->bytes);
+    }
+    return wfx_sink_check(writer->sink, err);
+}
+
+wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
+                           const wfx_writer_options *options, wfx_listener listener,
+                           wfx_writer **out, wfx_error *err)
+{
+    *out = NULL;
+    wfx_writer *writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return wfx_out_of_memory(err);
+    writer->name = strdup(strcmp(path, "-") ? path : "standard output");
+    writer->channels = options->channels;
+    writer->stream = wfx_sink_is_stream(path);
+
+    const wfx_status status =
+        writer->name ? start(writer, path, source, options, listener, err) : wfx_out_of_memory(err);
+    if (status == WFX_OK)
+        *out = writer;
+    else
+        wfx_writer_close(writer);
+    return status;
+}
+
+/* The precision that a chunk is gathered in: the file's own, or enough to round just once. */
+static wfx_domain working_domain(const wfx_writer *writer, wfx_domain bus)
+{
+    const wfx_encoding *encoding = writer->encoding;
+    if (!encoding->bits)
+        return encoding->subtype == SF_FORMAT_DOUBLE ? WFX_DOMAIN_F64 : WFX_DOMAIN_F32;
+    return writer->dither || encoding->bits > 24 ? WFX_DOMAIN_F64 : bus;
+}
+
+static bool write_raw(const wfx_writer *writer, const void *samples, size_t count)
+{
+    const sf_count_t bytes = (sf_count_t)(count * writer->encoding->bytes);
+    return sf_write_raw(writer->file, samples, bytes) == bytes;
+}
+
+static bool write_floats(const wfx_writer *writer, wfx_samples chunk)
+{
+    const sf_count_t count = (sf_count_t)chunk.count;
+    if (writer->raw)
+        return write_raw(writer, chunk.f32, chunk.count);
+    if (chunk.domain == WFX_DOMAIN_F64)
+        return sf_write_double(writer->file, chunk.f64, count) == count;
+    return sf_write_float(writer->file, chunk.f32, count) == count;
+}
+
+/* libsndfile's own conversion would wrap overs around, or round down. */
+static bool write_integers(wfx_writer *writer, wfx_samples chunk)
+{
+    const wfx_encoding *encoding = writer->encoding;
+    const sf_count_t count = (sf_count_t)chunk.count;
+    if (writer->dither)
+        wfx_pcm()->dither(chunk.f64, chunk.count, encoding->bits,
+                          writer->totals.frames * writer->channels);
+    writer->totals.clipped += wfx_pcm()->quantize(writer->integers, chunk, encoding->bits);
+
+    if (!writer->raw)
+        return sf_write_int(writer->file, writer->integers, count) == count;
+    if (encoding->bytes == sizeof(int32_t))
+        return write_raw(writer, writer->integers, chunk.count);
+    wfx_pcm()->pack(writer->samples, writer->integers, chunk.count, encoding->bytes);
+    return write_raw(writer, writer->samples, chunk.count);
+}
+
+static wfx_status write_chunk(wfx_writer *writer, wfx_bus from, size_t frames, wfx_error *err)
+{
+    wfx_writer_totals *totals = &writer->totals;
+    const wfx_samples chunk = {
+        working_domain(writer, from.domain), frames * writer->channels, {writer->samples}};
+    wfx_pcm()->interleave(chunk, from);
+
+    const wfx_pcm_level level = wfx_pcm()->measure(chunk);
+    if (!isfinite(level.peak))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: the result is not finite (NaN or infinity) within frames %" PRIu64
+                        " to %" PRIu64 "; lower the gain",
+                        writer->name, totals->frames, totals->frames + frames - 1);
+    totals->peak = fmax(totals->peak, level.peak);
+    if (!totals->clamped)
+        totals->clipped += level.overs;
+
+    if (!(totals->clamped ? write_integers(writer, chunk) : write_floats(writer, chunk)))
+        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot be encoded as %s (%s); write a .wav",
+                        writer->name, writer->container->name, sf_strerror(writer->file));
+    totals->frames += frames;
+    return wfx_sink_check(writer->sink, err);
+}
+
+wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx_error *err)
+{
+    if (frames > writer->max_frames - writer->totals.frames)
+        return too_long(writer, err);
+    from.channels = writer->channels;
+    const size_t most = wfx_chunk_frames(writer->channels);
+    wfx_status status = WFX_OK;
+    for (size_t done = 0; done < frames && status == WFX_OK; done += most)
+        status = write_chunk(writer, wfx_bus_skip(from, done),
+                             frames - done < most ? frames - done : most, err);
+    return status;
+}
+
+static int close_sound(wfx_writer *writer)
+{
+    /* A reader would take a closing pad byte for a sample. */
+    wfx_sink_end_stream(writer->sink);
+    const int error = sf_close(writer->file);
+    writer->file = NULL;
+    return error;
+}
+
+wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
+{
+    *totals = writer->totals;
+    /* FLAC's header otherwise waits for the first sample. */
+    if (totals->frames == 0 && writer->container->type == SF_FORMAT_FLAC)
+        sf_command(writer->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
+    const int error = close_sound(writer);
+    if (error)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot be finished as %s (%s); write a .wav",
+                        writer->name, writer->container->name, sf_error_number(error));
+    return wfx_sink_commit(writer->sink, err);
+}
+
+void wfx_writer_close(wfx_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->file)
+        close_sound(writer);
+    wfx_sink_close(writer->sink);
+    wfx_memory_release(writer->samples);
+    wfx_memory_release(writer->integers);
+    free(writer->name);
+    free(writer);
+}
