@@ -1,0 +1,222 @@
+#include "host/base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include <warpfx/limits.h>
+
+/* Loops follow each other within microseconds, far sooner than a sleeping thread wakes. */
+enum { SPINS_BEFORE_SLEEP = 4000 };
+
+typedef struct worker {
+    wfx_pool *pool;
+    pthread_t thread;
+} worker;
+
+struct wfx_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t offered, finished;
+    atomic_size_t offers; /* changes whenever there is something new to do */
+    bool closing;
+    wfx_job *jobs; /* not yet taken, oldest first */
+
+    /* The present loop, which changes only under the lock and while it has no helpers. */
+    wfx_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next_index;
+    atomic_size_t helpers;
+
+    unsigned worker_count;
+    worker workers[];
+};
+
+unsigned wfx_core_count(void)
+{
+    cpu_set_t cores;
+    const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return count < WFX_MAX_THREADS ? (unsigned)count : WFX_MAX_THREADS;
+}
+
+static void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+}
+
+/* With the lock held. */
+static void announce(wfx_pool *pool)
+{
+    pool->offers++;
+    pthread_cond_broadcast(&pool->offered);
+}
+
+/* With the lock held. */
+static void await_offer(wfx_pool *pool)
+{
+    const size_t seen = pool->offers;
+    pthread_mutex_unlock(&pool->lock);
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->offers == seen; spin++)
+        relax();
+    pthread_mutex_lock(&pool->lock);
+    while (pool->offers == seen)
+        pthread_cond_wait(&pool->offered, &pool->lock);
+}
+
+/* Called without the lock, and returns with it. */
+static void lock_when_zero(wfx_pool *pool, const atomic_size_t *counter)
+{
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && *counter; spin++)
+        relax();
+    pthread_mutex_lock(&pool->lock);
+    while (*counter)
+        pthread_cond_wait(&pool->finished, &pool->lock);
+}
+
+static void run_tasks(wfx_pool *pool, unsigned thread)
+{
+    for (size_t index; (index = pool->next_index++) < pool->count;)
+        pool->task(pool->context, index, thread);
+}
+
+static void *work(void *context)
+{
+    const worker *self = context;
+    wfx_pool *pool = self->pool;
+
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        wfx_job *job = pool->jobs;
+        if (job) {
+            pool->jobs = job->next;
+            pthread_mutex_unlock(&pool->lock);
+            job->run(job->context);
+            pthread_mutex_lock(&pool->lock);
+            job->unfinished = 0;
+            pthread_cond_signal(&pool->finished);
+        } else if (pool->next_index < pool->count) {
+            pool->helpers++;
+            pthread_mutex_unlock(&pool->lock);
+            run_tasks(pool, (unsigned)(self - pool->workers) + 1);
+            pthread_mutex_lock(&pool->lock);
+            pool->helpers--;
+            pthread_cond_signal(&pool->finished);
+        } else {
+            await_offer(pool);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+/* Signals are the owner's business, so the workers start with all of them blocked. */
+static void start_workers(wfx_pool *pool, unsigned count)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (; pool->worker_count < count; pool->worker_count++) {
+        worker *next = &pool->workers[pool->worker_count];
+        next->pool = pool;
+        if (pthread_create(&next->thread, NULL, work, next) != 0)
+            break;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+wfx_status wfx_pool_create(unsigned threads, wfx_pool **out, wfx_error *err)
+{
+    *out = NULL;
+    wfx_pool *pool = calloc(1, sizeof *pool + (threads - 1) * sizeof(worker));
+    if (!pool)
+        return wfx_out_of_memory(err);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->offered, NULL);
+    pthread_cond_init(&pool->finished, NULL);
+
+    start_workers(pool, threads - 1);
+    if (pool->worker_count < threads - 1) {
+        wfx_pool_destroy(pool);
+        return wfx_fail(err, WFX_ERR_MEMORY,
+                        "cannot start %u threads; ask for fewer with --threads", threads);
+    }
+    *out = pool;
+    return WFX_OK;
+}
+
+void wfx_pool_loop(wfx_pool *pool, size_t count, wfx_task *task, void *context)
+{
+    if (count == 1) {
+        task(context, 0, 0);
+        return;
+    }
+    pthread_mutex_lock(&pool->lock);
+    pool->task = task;
+    pool->context = context;
+    pool->count = count;
+    pool->next_index = 0;
+    announce(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    run_tasks(pool, 0);
+    lock_when_zero(pool, &pool->helpers);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* With the lock held: the link that points to the job, or the list's end. */
+static wfx_job **find_link(wfx_pool *pool, const wfx_job *job)
+{
+    wfx_job **link = &pool->jobs;
+    while (*link && *link != job)
+        link = &(*link)->next;
+    return link;
+}
+
+void wfx_pool_submit(wfx_pool *pool, wfx_job *job)
+{
+    job->next = NULL;
+    job->unfinished = 1;
+    pthread_mutex_lock(&pool->lock);
+    *find_link(pool, NULL) = job;
+    announce(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void wfx_pool_await(wfx_pool *pool, wfx_job *job)
+{
+    pthread_mutex_lock(&pool->lock);
+    wfx_job **link = find_link(pool, job);
+    const bool untaken = *link == job;
+    if (untaken)
+        *link = job->next;
+    pthread_mutex_unlock(&pool->lock);
+
+    if (untaken) {
+        job->run(job->context);
+        return;
+    }
+    lock_when_zero(pool, &job->unfinished);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void wfx_pool_destroy(wfx_pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    announce(pool);
+    pthread_mutex_unlock(&pool->lock);
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        pthread_join(pool->workers[i].thread, NULL);
+
+    pthread_cond_destroy(&pool->finished);
+    pthread_cond_destroy(&pool->offered);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}

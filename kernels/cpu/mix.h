@@ -1,0 +1,15 @@
+/* Levels and sums of float32 samples. Any length or alignment; buffers must not overlap. */
+#ifndef WFX_KERNELS_MIX_H
+#define WFX_KERNELS_MIX_H
+
+#include <stddef.h>
+
+typedef struct wfx_mix_kernels {
+    void (*scale)(float *out, const float *in, float gain, size_t frames);
+    void (*mix)(float *out, const float *a, float a_gain, const float *b, float b_gain,
+                size_t frames);
+} wfx_mix_kernels;
+
+extern const wfx_mix_kernels wfx_mix_baseline, wfx_mix_avx2, wfx_mix_avx512;
+
+#endif
