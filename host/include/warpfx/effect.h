@@ -44,7 +44,7 @@ typedef struct wfx_setup {
 
 /* An effect's code for one domain. `effect` is what open() made, and outlives the state. */
 typedef struct wfx_path {
-    /* Pure and quick. `stage` arrives as one-frame blocks that cost nothing. */
+    /* Pure and quick. `stage` arrives as one-frame blocks that cost nothing; NULL leaves it so. */
     void (*plan)(const void *effect, const wfx_request *request, wfx_stage *stage);
 
     /* Allocates all that process() needs, starting from silence. The host calls stop() on a

@@ -1,0 +1,6 @@
+#include "effects/builtin.h"
+
+extern const wfx_effect wfx_effect_convolve;
+extern const wfx_effect wfx_effect_gain;
+
+const wfx_effect *const wfx_builtin_effects[] = {&wfx_effect_convolve, &wfx_effect_gain, NULL};

@@ -1,0 +1,295 @@
+/* Uniformly partitioned overlap-save in float32, several blocks at a time on all threads. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "effects/common/partition.h"
+#include "kernels/cpu/fft.h"
+#include "kernels/cpu/multiply.h"
+#include "kernels/cpu/simd.h"
+
+enum {
+    /* A larger transform falls out of the L2 cache, and costs more than the partitions it saves. */
+    MAX_PARTITION_FRAMES = 32768,
+    /* Every call reads all the spectra from memory once, so it should use each several times. */
+    BATCH_BLOCKS = 8,
+    /* Partitions summed in one pass: few enough for the L1 cache, and for float32's rounding. */
+    PASS_PARTITIONS = 32,
+    PASS_BLOCKS = 16,
+    /* Less work than this is not worth handing to another thread. */
+    TASK_FRAMES = 16384,
+    TASKS_PER_THREAD = 4,
+    /* Three cache lines between spectra, so that one bin of many does not crowd one cache set. */
+    SPECTRUM_PADDING = 48,
+};
+
+typedef struct convolver {
+    const wfx_host *host;
+    const wfx_filter *filter;
+    const wfx_fft_kernels *fft;
+    const wfx_multiply_kernels *multiply;
+    size_t block_frames, partitions, max_blocks;
+    size_t stride;        /* floats from one spectrum to the next */
+    size_t slots;         /* in each input's ring of spectra */
+    size_t group_outputs; /* outputs worked on together */
+    size_t *first_route;  /* of each output, and one past the last */
+
+    void *twiddles;
+    float *filter_spectra; /* by response, then partition */
+    float *input_spectra;  /* by input, then slot */
+    float *sums;           /* by output of the group, then block */
+    float *last_blocks;    /* by input */
+    size_t next_slot;
+} convolver;
+
+/* One call's work on one group of outputs, and the inputs that it is the first to need. */
+typedef struct batch {
+    const convolver *self;
+    wfx_bus in, out;
+    size_t blocks;
+    size_t first_input, inputs;
+    size_t first_output, outputs;
+    size_t task_blocks; /* transforms per task */
+    size_t task_bins;   /* bins multiplied per task */
+} batch;
+
+static size_t min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t divide_up(size_t a, size_t b)
+{
+    return (a + b - 1) / b;
+}
+
+static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
+{
+    const wfx_filter *filter = effect;
+    wfx_partition_plan(filter, request, WFX_FFT_MIN_FRAMES, MAX_PARTITION_FRAMES, stage);
+    stage->batch_frames = BATCH_BLOCKS * stage->block_frames;
+
+    const uint64_t frame_bytes =
+        sizeof(float) * divide_up(2 * stage->block_frames + SPECTRUM_PADDING, stage->block_frames);
+    stage->fixed_bytes = (uint64_t)(filter->response_count + filter->inputs) * stage->partitions *
+                         (2 * stage->block_frames + SPECTRUM_PADDING) * sizeof(float);
+    stage->bytes_per_frame = (filter->inputs + 1) * frame_bytes;
+}
+
+static float *input_spectrum(const convolver *self, size_t input, size_t slot)
+{
+    return self->input_spectra + (input * self->slots + slot % self->slots) * self->stride;
+}
+
+/* The blocks of a task, as a range of (channel * blocks + block). */
+static size_t task_end(const batch *work, size_t task, size_t channels)
+{
+    return min_size((task + 1) * work->task_blocks, channels * work->blocks);
+}
+
+static void transform_inputs(void *context, size_t task, unsigned thread)
+{
+    (void)thread;
+    const batch *work = context;
+    const convolver *self = work->self;
+    const size_t frames = self->block_frames;
+
+    for (size_t i = task * work->task_blocks; i < task_end(work, task, work->inputs); i++) {
+        const size_t input = work->first_input + i / work->blocks;
+        const size_t block = i % work->blocks;
+        const float *newer = wfx_bus_f32(work->in, input) + block * frames;
+        float *last = self->last_blocks + input * frames;
+        self->fft->forward(self->twiddles, frames,
+                           input_spectrum(self, input, self->next_slot + block),
+                           block ? newer - frames : last, newer);
+        /* Only the first block's task touches it, so there is no race. */
+        if (block == 0)
+            memcpy(last, newer + (work->blocks - 1) * frames, frames * sizeof *last);
+    }
+}
+
+/* Adds one route to `products`, whose sums start at `block` of the call. */
+static void multiply_route(const convolver *self, const wfx_route *route, size_t block,
+                           wfx_products *products)
+{
+    const wfx_response *response = &self->filter->responses[route->response];
+    const size_t first = response->delay_frames / self->block_frames;
+    size_t end = divide_up(response->delay_frames + response->frames, self->block_frames);
+    const float *inputs[PASS_BLOCKS + PASS_PARTITIONS];
+    products->inputs = inputs;
+
+    do {
+        products->partitions = min_size(end - first, PASS_PARTITIONS);
+        const size_t oldest = self->next_slot + block + self->slots + 1 - end;
+        for (size_t i = 0; i < products->blocks + products->partitions - 1; i++)
+            inputs[i] = input_spectrum(self, route->input, oldest + i);
+        end -= products->partitions;
+        products->filter =
+            self->filter_spectra + (route->response * self->partitions + end) * self->stride;
+        self->multiply->sum_products(products);
+        products->add = true;
+    } while (end > first);
+    products->inputs = NULL;
+}
+
+static void multiply_slice(void *context, size_t task, unsigned thread)
+{
+    (void)thread;
+    const batch *work = context;
+    const convolver *self = work->self;
+    const size_t slices = self->block_frames / work->task_bins;
+    const size_t *routes = self->first_route + work->first_output + task / slices;
+
+    for (size_t block = 0; block < work->blocks; block += PASS_BLOCKS) {
+        wfx_products products = {
+            .sums = self->sums + (task / slices * work->blocks + block) * self->stride,
+            .stride = self->stride,
+            .blocks = min_size(work->blocks - block, PASS_BLOCKS),
+            .first_bin = task % slices * work->task_bins,
+            .bins = work->task_bins,
+        };
+        for (size_t route = routes[0]; route < routes[1]; route++)
+            multiply_route(self, &self->filter->routes[route], block, &products);
+    }
+}
+
+static void transform_outputs(void *context, size_t task, unsigned thread)
+{
+    (void)thread;
+    const batch *work = context;
+    const convolver *self = work->self;
+
+    for (size_t i = task * work->task_blocks; i < task_end(work, task, work->outputs); i++) {
+        float *out = wfx_bus_f32(work->out, work->first_output + i / work->blocks);
+        self->fft->inverse(self->twiddles, self->block_frames,
+                           out + i % work->blocks * self->block_frames,
+                           self->sums + i * self->stride);
+    }
+}
+
+/* Moves on to the next group of outputs. Inputs are transformed in order, as late as possible. */
+static void advance(batch *work)
+{
+    const convolver *self = work->self;
+    work->first_input += work->inputs;
+    work->first_output += work->outputs;
+    work->outputs = min_size(self->group_outputs, self->filter->outputs - work->first_output);
+
+    size_t end = work->first_input;
+    const size_t *routes = self->first_route + work->first_output;
+    for (size_t route = routes[0]; route < routes[work->outputs]; route++)
+        if (self->filter->routes[route].input >= end)
+            end = self->filter->routes[route].input + 1;
+    work->inputs = end - work->first_input;
+}
+
+/* Going group by group keeps the fresh spectra and their sums in cache between the three steps. */
+static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    (void)err;
+    convolver *self = state;
+    const wfx_host *host = self->host;
+    batch work = {.self = self,
+                  .in = in,
+                  .out = out,
+                  .blocks = frames / self->block_frames,
+                  .task_blocks = divide_up(TASK_FRAMES, self->block_frames),
+                  .task_bins = self->block_frames};
+    while (work.task_bins > 256 && work.task_bins * work.blocks > TASK_FRAMES)
+        work.task_bins /= 2;
+
+    for (advance(&work); work.outputs > 0; advance(&work)) {
+        host->parallel(host, divide_up(work.inputs * work.blocks, work.task_blocks),
+                       transform_inputs, &work);
+        host->parallel(host, work.outputs * (self->block_frames / work.task_bins), multiply_slice,
+                       &work);
+        host->parallel(host, divide_up(work.outputs * work.blocks, work.task_blocks),
+                       transform_outputs, &work);
+    }
+    self->next_slot = (self->next_slot + work.blocks) % self->slots;
+    return WFX_OK;
+}
+
+typedef struct preparation {
+    const convolver *self;
+    float *scratch; /* a block for each thread */
+} preparation;
+
+static void transform_partition(void *context, size_t index, unsigned thread)
+{
+    const preparation *work = context;
+    const convolver *self = work->self;
+    const size_t frames = self->block_frames;
+    float *taps = work->scratch + thread * frames;
+    const float *silence = self->last_blocks; /* still untouched */
+
+    /* The inverse transform's gain is taken out here, once. */
+    wfx_partition_taps(&self->filter->responses[index / self->partitions],
+                       index % self->partitions * frames, frames, 1.0 / (double)frames, taps);
+    self->fft->forward(self->twiddles, frames, self->filter_spectra + index * self->stride, taps,
+                       silence);
+}
+
+static wfx_status transform_filter(const convolver *self, wfx_error *err)
+{
+    const wfx_host *host = self->host;
+    preparation work = {self, host->allocate(host->threads * self->block_frames * sizeof(float))};
+    if (!work.scratch)
+        return wfx_out_of_memory(err);
+    self->fft->make_twiddles(self->twiddles, self->block_frames);
+    host->parallel(host, self->filter->response_count * self->partitions, transform_partition,
+                   &work);
+    host->release(work.scratch);
+    return WFX_OK;
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    const wfx_filter *filter = effect;
+    const wfx_host *host = setup->host;
+    const size_t frames = setup->stage.block_frames;
+    convolver *self = *state = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+
+    *self = (convolver){.host = host,
+                        .filter = filter,
+                        .fft = WFX_SIMD_PICK(wfx_fft),
+                        .multiply = WFX_SIMD_PICK(wfx_multiply),
+                        .block_frames = frames,
+                        .partitions = setup->stage.partitions,
+                        .max_blocks = setup->max_frames / frames,
+                        .stride = 2 * frames + SPECTRUM_PADDING};
+    self->slots = self->partitions - 1 + self->max_blocks;
+    const size_t busy_frames = host->threads * TASKS_PER_THREAD * divide_up(TASK_FRAMES, frames);
+    self->group_outputs = min_size(filter->outputs, divide_up(busy_frames, self->max_blocks));
+
+    const size_t spectrum_bytes = self->stride * sizeof(float);
+    self->first_route = calloc(filter->outputs + 1, sizeof *self->first_route);
+    self->twiddles = host->allocate(self->fft->twiddle_bytes(frames));
+    self->filter_spectra =
+        host->allocate(filter->response_count * self->partitions * spectrum_bytes);
+    self->input_spectra = host->allocate(filter->inputs * self->slots * spectrum_bytes);
+    self->sums = host->allocate(self->group_outputs * self->max_blocks * spectrum_bytes);
+    self->last_blocks = host->allocate(filter->inputs * frames * sizeof(float));
+    if (!self->first_route || !self->twiddles || !self->filter_spectra || !self->input_spectra ||
+        !self->sums || !self->last_blocks)
+        return wfx_out_of_memory(err);
+
+    for (size_t route = 0; route < filter->route_count; route++)
+        self->first_route[filter->routes[route].output + 1] = route + 1;
+    return transform_filter(self, err);
+}
+
+static void stop(void *state)
+{
+    convolver *self = state;
+    self->host->release(self->last_blocks);
+    self->host->release(self->sums);
+    self->host->release(self->input_spectra);
+    self->host->release(self->filter_spectra);
+    self->host->release(self->twiddles);
+    free(self->first_route);
+    free(self);
+}
+
+const wfx_path wfx_convolver_cpu = {plan, start, process, stop};

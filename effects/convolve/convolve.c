@@ -1,0 +1,228 @@
+/* Convolution with impulse response files: from the parameters to a filter for the convolver. */
+#include <math.h>
+#include <stdlib.h>
+
+#include <warpfx/limits.h>
+
+#include "effects/convolve/layout.h"
+#include "effects/convolve/level.h"
+
+enum { IR, LAYOUT, NORMALIZE, PREDELAY, START, LENGTH, FADE, PARAM_COUNT };
+enum { LAYOUT_AUTO, LAYOUT_MATRIX };
+enum { NORMALIZE_NONE, NORMALIZE_ENERGY, NORMALIZE_PEAK };
+enum { ENERGY_RATE_HZ = 48000, LOUD_DB = 6, LATE_MS = 250, MAX_SECONDS = 3600 };
+
+static const wfx_param params[PARAM_COUNT] = {
+    [IR] = {.name = "ir",
+            .help = "the impulse response; the channels of several files follow each other",
+            .type = WFX_PARAM_FILES},
+    [LAYOUT] = {.name = "layout",
+                .help = "how IR channels join inputs to outputs",
+                .type = WFX_PARAM_CHOICE,
+                .words = (const char *const[]){"auto", "matrix", NULL},
+                .fallback = "auto"},
+    [NORMALIZE] = {.name = "normalize",
+                   .help = "scale to unit energy, or to 0 dB at the loudest frequency",
+                   .type = WFX_PARAM_CHOICE,
+                   .words = (const char *const[]){"none", "energy", "peak", NULL},
+                   .fallback = "none"},
+    [PREDELAY] = {.name = "predelay",
+                  .help = "silence before the response",
+                  .type = WFX_PARAM_NUMBER,
+                  .unit = WFX_UNIT_MS,
+                  .max = 10000,
+                  .fallback = "0ms"},
+    [START] = {.name = "start",
+               .help = "drop this much from the front; onset drops the leading silence",
+               .type = WFX_PARAM_NUMBER,
+               .unit = WFX_UNIT_MS,
+               .max = MAX_SECONDS * 1000,
+               .words = (const char *const[]){"onset", NULL},
+               .fallback = "0ms"},
+    [LENGTH] = {.name = "length",
+                .help = "keep at most this much, counted from start",
+                .type = WFX_PARAM_NUMBER,
+                .unit = WFX_UNIT_SECONDS,
+                .min = 0.001,
+                .max = MAX_SECONDS,
+                .words = (const char *const[]){"full", NULL},
+                .fallback = "full"},
+    [FADE] = {.name = "fade",
+              .help = "fade out the end of what is kept",
+              .type = WFX_PARAM_NUMBER,
+              .unit = WFX_UNIT_MS,
+              .max = MAX_SECONDS * 1000,
+              .fallback = "0ms"},
+};
+
+typedef struct convolve {
+    wfx_filter filter; /* first, for the convolver's paths */
+    wfx_impulse impulse;
+} convolve;
+
+static wfx_status trim_and_fade(wfx_impulse *impulse, const wfx_value *values, wfx_error *err)
+{
+    const wfx_host *host = impulse->host;
+    const char *path = impulse->files[0].path;
+    const double onset_ms = wfx_impulse_onset_seconds(impulse) * 1000;
+    const double start_ms = values[START].word == WFX_NO_WORD ? values[START].number : onset_ms;
+    if (start_ms >= wfx_impulse_seconds(impulse) * 1000)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: lasts %g ms, so start=%gms leaves nothing; "
+                        "start earlier",
+                        path, wfx_impulse_seconds(impulse) * 1000, start_ms);
+    if (values[START].word != WFX_NO_WORD)
+        host->tell(host, WFX_NOTE, "start=onset drops %.1f ms", onset_ms);
+    else if (onset_ms - start_ms > LATE_MS)
+        host->tell(host, WFX_WARNING,
+                   "%s: its sound comes %.3g s late; start=onset drops the "
+                   "leading silence",
+                   path, (onset_ms - start_ms) / 1000);
+
+    wfx_impulse_trim(impulse, start_ms / 1000,
+                     values[LENGTH].word == WFX_NO_WORD ? values[LENGTH].number : INFINITY);
+
+    const double kept_ms = wfx_impulse_seconds(impulse) * 1000;
+    if (values[FADE].number > ceil(kept_ms))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: fade=%gms is longer than the %g ms that are "
+                        "kept; shorten the fade",
+                        path, values[FADE].number, kept_ms);
+    wfx_impulse_fade(impulse, values[FADE].number / 1000);
+    return WFX_OK;
+}
+
+/* Before resampling, so that the gain never depends on the stream's rate. */
+static wfx_status normalize(const convolve *self, int method, double *gain, wfx_error *err)
+{
+    double level;
+    const wfx_status status =
+        method == NORMALIZE_PEAK
+            ? wfx_level_peak(&self->impulse, &level, err)
+            : wfx_level_energy(&self->impulse, &self->filter, ENERGY_RATE_HZ, &level, err);
+    if (status != WFX_OK)
+        return status;
+    if (!isnormal(level))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: is silent, so it cannot be normalized; check "
+                        "the file, start and length",
+                        self->impulse.files[0].path);
+
+    *gain = 1 / (method == NORMALIZE_PEAK ? level : sqrt(level));
+    self->impulse.host->tell(self->impulse.host, WFX_NOTE, "normalize=%s applies %+.2f dB",
+                             params[NORMALIZE].words[method], 20 * log10(*gain));
+    return WFX_OK;
+}
+
+static wfx_status warn_of_level(const convolve *self, uint32_t rate_hz, wfx_error *err)
+{
+    const wfx_host *host = self->impulse.host;
+    const char *path = self->impulse.files[0].path;
+    double energy;
+    const wfx_status status =
+        wfx_level_energy(&self->impulse, &self->filter, rate_hz, &energy, err);
+    if (status != WFX_OK)
+        return status;
+
+    if (energy == 0)
+        host->tell(host, WFX_WARNING, "%s: is silent; check the file, start and length", path);
+    else if (10 * log10(energy) > LOUD_DB)
+        host->tell(host, WFX_WARNING,
+                   "%s: adds %.1f dB; normalize=energy (rooms) or "
+                   "normalize=peak (cabinets, filters) levels it",
+                   path, 10 * log10(energy));
+    return WFX_OK;
+}
+
+/* Cutting off a resampler's ringing would change the response of an IR that starts at once. So it
+ * is kept, inside the predelay where it fits and as latency where it does not. */
+static wfx_status make_responses(convolve *self, size_t predelay_frames, double gain,
+                                 wfx_shape *shape, wfx_error *err)
+{
+    wfx_filter *filter = &self->filter;
+    filter->response_count = self->impulse.channels;
+    filter->responses = calloc(filter->response_count, sizeof *filter->responses);
+    if (!filter->responses)
+        return wfx_out_of_memory(err);
+
+    size_t zero_frame = predelay_frames;
+    for (size_t i = 0; i < self->impulse.file_count; i++)
+        if (self->impulse.files[i].lead_frames > zero_frame)
+            zero_frame = self->impulse.files[i].lead_frames;
+    shape->latency_frames = (uint32_t)(zero_frame - predelay_frames);
+
+    for (size_t channel = 0; channel < filter->response_count; channel++) {
+        wfx_response *response = &filter->responses[channel];
+        const wfx_impulse_file *file =
+            wfx_impulse_channel(&self->impulse, channel, &response->taps);
+        response->frames = file->clip.frames;
+        response->delay_frames = zero_frame - file->lead_frames;
+        response->gain = gain * file->gain;
+        if (response->delay_frames + response->frames > filter->frames)
+            filter->frames = response->delay_frames + response->frames;
+    }
+    return WFX_OK;
+}
+
+static wfx_status make_filter(convolve *self, const wfx_value *values, uint32_t rate_hz,
+                              wfx_shape *shape, wfx_error *err)
+{
+    const double predelay_frames = round(values[PREDELAY].number / 1000 * rate_hz);
+    const double frames =
+        predelay_frames + fmax(1, round(wfx_impulse_seconds(&self->impulse) * rate_hz));
+    if (frames > WFX_MAX_IR_FRAMES)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: comes to %.0f frames at %u Hz, and the limit is "
+                        "%d; shorten it with length=",
+                        self->impulse.files[0].path, frames, rate_hz, WFX_MAX_IR_FRAMES);
+    shape->outputs = self->filter.outputs;
+    shape->tail_frames = (uint64_t)frames - 1;
+
+    const int method = values[NORMALIZE].word;
+    double gain = 1;
+    wfx_status status = method == NORMALIZE_NONE ? WFX_OK : normalize(self, method, &gain, err);
+    if (status == WFX_OK)
+        status = wfx_impulse_resample(&self->impulse, rate_hz, err);
+    if (status == WFX_OK && method == NORMALIZE_NONE)
+        status = warn_of_level(self, rate_hz, err);
+    if (status == WFX_OK)
+        status = make_responses(self, (size_t)predelay_frames, gain, shape, err);
+    return status;
+}
+
+static wfx_status open_convolve(const wfx_host *host, const wfx_value *values, wfx_stream input,
+                                void **effect, wfx_shape *shape, wfx_error *err)
+{
+    convolve *self = *effect = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+
+    wfx_status status = wfx_impulse_read(host, &values[IR], &self->impulse, err);
+    if (status == WFX_OK)
+        status = wfx_layout_route(&self->impulse, input.channels,
+                                  values[LAYOUT].word == LAYOUT_MATRIX, &self->filter, err);
+    if (status == WFX_OK)
+        status = trim_and_fade(&self->impulse, values, err);
+    if (status == WFX_OK)
+        status = make_filter(self, values, input.rate_hz, shape, err);
+    return status;
+}
+
+static void close_convolve(void *effect)
+{
+    convolve *self = effect;
+    wfx_impulse_release(&self->impulse);
+    free(self->filter.responses);
+    free(self->filter.routes);
+    free(self);
+}
+
+const wfx_effect wfx_effect_convolve = {
+    .name = "convolve",
+    .summary = "Convolves with an impulse response: a room, a cabinet or a filter",
+    .params = params,
+    .param_count = PARAM_COUNT,
+    .open = open_convolve,
+    .close = close_convolve,
+    .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+};
