@@ -48,9 +48,9 @@ typedef struct wfx_plan {
     size_t placement_count;
 } wfx_plan;
 
-/* Opens the effects and plans the job. The recipe must outlive the chain. Release the chain with
- * wfx_chain_destroy(). On failure *out is NULL.
- * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+/* Opens the effects, plans the job and opens its GPU. The recipe must outlive the chain. Release
+ * the chain with wfx_chain_destroy(). On failure *out is NULL. Errors: WFX_ERR_FILE,
+ * WFX_ERR_CONTENT, WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
 wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *options,
                             wfx_chain **out, wfx_error *err);
 
@@ -59,7 +59,7 @@ const wfx_plan *wfx_chain_plan(const wfx_chain *chain);
 /* The chain's threads, for work that should share them. */
 wfx_pool *wfx_chain_pool(wfx_chain *chain);
 
-/* Opens devices and prepares every stage. Call it once. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+/* Allocates and prepares every stage. Call it once. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
 wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
 
 /* Overwrites `out`, which may not overlap `in`, waiting for devices as needed. The output is

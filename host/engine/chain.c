@@ -1,0 +1,154 @@
+#include "host/engine/chain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/base/memory.h"
+#include "host/engine/choice.h"
+
+struct wfx_chain {
+    wfx_services services;
+    wfx_rack rack;
+    wfx_device *devices[WFX_BACKEND_COUNT];
+    wfx_node *root;
+    wfx_plan plan;
+};
+
+static wfx_status open_device(wfx_chain *chain, wfx_backend backend, unsigned index, wfx_error *err)
+{
+    if (!wfx_backend_is_gpu(backend) || chain->devices[backend])
+        return WFX_OK;
+    return wfx_device_open(backend, index, &chain->devices[backend], err);
+}
+
+static wfx_status check_fit(uint64_t bytes, uint64_t available, const char *owner, wfx_error *err)
+{
+    if (bytes <= available)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_MEMORY,
+                    "the chain needs %.0f MiB of memory, and %s has %.0f; shorten the IRs with "
+                    "length=, use fewer channels, or lower --block",
+                    (double)bytes / 0x1p20, owner, (double)available / 0x1p20);
+}
+
+static wfx_status claim_resources(wfx_chain *chain, unsigned gpu_index, wfx_error *err)
+{
+    wfx_plan *plan = &chain->plan;
+    wfx_status status = check_fit(plan->host_bytes, wfx_memory_limit(), "this process", err);
+    for (size_t i = 0; i < plan->placement_count && status == WFX_OK; i++)
+        status = open_device(chain, plan->placements[i].backend, gpu_index, err);
+
+    for (size_t i = 0; i < WFX_BACKEND_COUNT && status == WFX_OK; i++) {
+        if (!chain->devices[i])
+            continue;
+        const wfx_device_info *info = &chain->devices[i]->info;
+        memcpy(plan->device, info->name, sizeof plan->device);
+        status = check_fit(plan->device_bytes, info->memory_bytes, info->name, err);
+    }
+    return status;
+}
+
+static void summarize(wfx_chain *chain)
+{
+    const wfx_node *root = chain->root;
+    const wfx_cost cost = wfx_node_total_cost(root);
+    wfx_plan *plan = &chain->plan;
+
+    plan->domain = wfx_domain_of(root->site.backend);
+    plan->outputs = root->outputs;
+    plan->block_frames = root->site.max_frames;
+    plan->quantum_frames = root->site.quantum_frames;
+    plan->latency_frames = root->latency_frames;
+    plan->tail_frames = chain->rack.shape.tail_frames;
+    plan->device_bytes = cost.device_bytes;
+    /* Whoever feeds the chain needs a pair of buses at each end. */
+    plan->host_bytes = cost.host_bytes + 2 * wfx_sample_bytes(plan->domain) * plan->block_frames *
+                                             (root->inputs + root->outputs);
+    for (size_t i = 0; i < plan->placement_count; i++)
+        plan->alters = plan->alters || !plan->placements[i].bypassed;
+}
+
+static wfx_status make_plan(wfx_chain *chain, const wfx_chain_options *options, wfx_error *err)
+{
+    const wfx_rack *rack = &chain->rack;
+    wfx_plan *plan = &chain->plan;
+    *plan = (wfx_plan){.backend = options->backend,
+                       .threads = chain->services.host.threads,
+                       .placements = calloc(rack->count + 1, sizeof *plan->placements),
+                       .placement_count = rack->count};
+    if (!plan->placements)
+        return wfx_out_of_memory(err);
+
+    const wfx_request request = {
+        .block_frames = options->block_frames,
+        .job_frames = options->input_frames ? options->input_frames + rack->shape.tail_frames : 0};
+    if (plan->backend == WFX_BACKEND_AUTO) {
+        const wfx_status status =
+            wfx_choose_backend(rack, request, options->gpu_index, plan, chain->devices, err);
+        if (status != WFX_OK)
+            return status;
+    }
+    chain->root = wfx_plan_nodes(rack, plan->backend, request, plan->placements);
+    if (!chain->root)
+        return wfx_out_of_memory(err);
+    summarize(chain);
+    return claim_resources(chain, options->gpu_index, err);
+}
+
+wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *options,
+                            wfx_chain **out, wfx_error *err)
+{
+    *out = NULL;
+    wfx_chain *chain = calloc(1, sizeof *chain);
+    if (!chain)
+        return wfx_out_of_memory(err);
+
+    /* A back end that is named but absent is an error even if no effect would use it. */
+    wfx_status status = open_device(chain, options->backend, options->gpu_index, err);
+    if (status == WFX_OK)
+        status = wfx_services_start(&chain->services, options->threads, options->listener, err);
+    if (status == WFX_OK)
+        status = wfx_rack_open(recipe, options->input, &chain->services, &chain->rack, err);
+    if (status == WFX_OK)
+        status = make_plan(chain, options, err);
+
+    if (status == WFX_OK)
+        *out = chain;
+    else
+        wfx_chain_destroy(chain);
+    return status;
+}
+
+const wfx_plan *wfx_chain_plan(const wfx_chain *chain)
+{
+    return &chain->plan;
+}
+
+wfx_pool *wfx_chain_pool(wfx_chain *chain)
+{
+    return chain->services.pool;
+}
+
+wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err)
+{
+    return wfx_node_start(chain->root, &chain->services.host, chain->devices, err);
+}
+
+wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
+                             wfx_error *err)
+{
+    return wfx_node_process(chain->root, in, out, frames, err);
+}
+
+void wfx_chain_destroy(wfx_chain *chain)
+{
+    if (!chain)
+        return;
+    wfx_node_destroy(chain->root);
+    for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
+        wfx_device_close(chain->devices[i]);
+    wfx_rack_close(&chain->rack);
+    wfx_services_stop(&chain->services);
+    free(chain->plan.placements);
+    free(chain);
+}

@@ -1,0 +1,103 @@
+#include "host/engine/nodes/node.h"
+
+#include <stdlib.h>
+
+#include "host/base/memory.h"
+
+wfx_domain wfx_domain_of(wfx_backend backend)
+{
+    if (wfx_backend_is_gpu(backend))
+        return WFX_DOMAIN_GPU;
+    return backend == WFX_BACKEND_REFERENCE ? WFX_DOMAIN_F64 : WFX_DOMAIN_F32;
+}
+
+void *wfx_node_create(size_t bytes, const wfx_node_class *class, wfx_site site, wfx_node *child)
+{
+    wfx_node *node = calloc(1, bytes);
+    if (!node) {
+        wfx_node_destroy(child);
+        return NULL;
+    }
+    *node = (wfx_node){.class = class, .site = site, .child = child};
+    if (child) {
+        node->inputs = child->inputs;
+        node->outputs = child->outputs;
+        node->latency_frames = child->latency_frames;
+    }
+    return node;
+}
+
+static size_t bus_bytes(wfx_bus bus)
+{
+    return bus.channels * bus.stride * wfx_sample_bytes(bus.domain);
+}
+
+void wfx_node_reserve(wfx_node *node, size_t index, wfx_domain domain, uint32_t channels,
+                      size_t frames)
+{
+    node->buses[index] = (wfx_bus){.domain = domain, .channels = channels, .stride = frames};
+    *(domain == WFX_DOMAIN_GPU ? &node->cost.device_bytes : &node->cost.host_bytes) +=
+        bus_bytes(node->buses[index]);
+}
+
+wfx_cost wfx_node_total_cost(const wfx_node *node)
+{
+    wfx_cost total = node->cost;
+    for (const wfx_node *child = node->child; child; child = child->next) {
+        const wfx_cost cost = wfx_node_total_cost(child);
+        total.host_bytes += cost.host_bytes;
+        total.device_bytes += cost.device_bytes;
+        total.cpu_flops += cost.cpu_flops;
+        total.gpu_flops += cost.gpu_flops;
+        total.transfer_bytes += cost.transfer_bytes;
+    }
+    return total;
+}
+
+static wfx_status allocate_bus(const wfx_node *node, wfx_bus *bus, wfx_error *err)
+{
+    if (bus->domain != WFX_DOMAIN_GPU) {
+        *bus = wfx_memory_bus(bus->domain, bus->channels, bus->stride);
+        return bus->f32 ? WFX_OK : wfx_out_of_memory(err);
+    }
+    /* Kernels count samples in 32 bits. */
+    if (bus->channels * bus->stride > UINT32_MAX)
+        return wfx_fail(err, WFX_ERR_MEMORY,
+                        "%u channels of %zu frames are too many for a GPU at once; lower --block",
+                        bus->channels, bus->stride);
+    return node->device->gpu.allocate(&node->device->gpu, bus_bytes(*bus), &bus->gpu, err);
+}
+
+wfx_status wfx_node_start(wfx_node *node, const wfx_host *host, wfx_device *const *devices,
+                          wfx_error *err)
+{
+    node->host = host;
+    node->device = devices[node->site.backend];
+    if (!node->device && node->child)
+        node->device = devices[node->child->site.backend];
+
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < WFX_NODE_BUSES && status == WFX_OK; i++)
+        if (node->buses[i].channels)
+            status = allocate_bus(node, &node->buses[i], err);
+    for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
+        status = wfx_node_start(child, host, devices, err);
+    return status == WFX_OK && node->class->start ? node->class->start(node, err) : status;
+}
+
+void wfx_node_destroy(wfx_node *node)
+{
+    if (!node)
+        return;
+    if (node->class->stop)
+        node->class->stop(node);
+    for (size_t i = 0; i < WFX_NODE_BUSES; i++) {
+        if (node->buses[i].domain != WFX_DOMAIN_GPU)
+            wfx_memory_release(node->buses[i].f32);
+        else if (node->buses[i].gpu)
+            node->device->gpu.release(&node->device->gpu, node->buses[i].gpu);
+    }
+    wfx_node_destroy(node->child);
+    wfx_node_destroy(node->next);
+    free(node);
+}

@@ -1,0 +1,76 @@
+/* A plan is a tree of nodes, each of which turns one bus into another. Making a node takes nothing
+ * but its own few bytes, so plans can be made, priced and thrown away; starting it takes the rest.
+ */
+#ifndef WFX_ENGINE_NODE_H
+#define WFX_ENGINE_NODE_H
+
+#include <warpfx/host.h>
+
+#include "host/device/device.h"
+
+/* Where a node runs, and how it is called. */
+typedef struct wfx_site {
+    wfx_backend backend;
+    uint32_t quantum_frames; /* every call is a multiple of this */
+    uint32_t max_frames;
+} wfx_site;
+
+typedef struct wfx_cost {
+    uint64_t host_bytes, device_bytes;
+    double cpu_flops, gpu_flops; /* per frame */
+    double transfer_bytes;       /* per frame, up and down together */
+} wfx_cost;
+
+typedef struct wfx_node wfx_node;
+
+typedef struct wfx_node_class {
+    /* May be NULL. Runs once the node's buses exist and its children have started. */
+    wfx_status (*start)(wfx_node *node, wfx_error *err);
+    wfx_status (*process)(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err);
+    /* May be NULL. Runs whether or not the node started. */
+    void (*stop)(wfx_node *node);
+} wfx_node_class;
+
+enum { WFX_NODE_BUSES = 4 };
+
+/* Each class's struct begins with this one. */
+struct wfx_node {
+    const wfx_node_class *class;
+    wfx_site site;
+    uint32_t inputs, outputs;
+    uint64_t latency_frames;
+    wfx_cost cost; /* without the children's */
+    wfx_node *child, *next;
+
+    wfx_bus buses[WFX_NODE_BUSES]; /* silent at the start */
+    const wfx_host *host;
+    wfx_device *device; /* the node's own or its child's, if either is on a GPU */
+};
+
+wfx_domain wfx_domain_of(wfx_backend backend);
+
+/* A zeroed node of `bytes` that owns `child` and starts out with its channels and latency. Without
+ * memory it destroys the child and returns NULL. */
+void *wfx_node_create(size_t bytes, const wfx_node_class *class, wfx_site site, wfx_node *child);
+
+/* Has buses[index] allocated at the start. */
+void wfx_node_reserve(wfx_node *node, size_t index, wfx_domain domain, uint32_t channels,
+                      size_t frames);
+
+/* Of the node and all below it. */
+wfx_cost wfx_node_total_cost(const wfx_node *node);
+
+/* `devices` is indexed by back end. Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
+wfx_status wfx_node_start(wfx_node *node, const wfx_host *host, wfx_device *const *devices,
+                          wfx_error *err);
+
+static inline wfx_status wfx_node_process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames,
+                                          wfx_error *err)
+{
+    return node->class->process(node, in, out, frames, err);
+}
+
+/* Destroys the node, all below it and all after it. Accepts NULL. */
+void wfx_node_destroy(wfx_node *node);
+
+#endif

@@ -1,0 +1,30 @@
+/* The kinds of node. Each function takes over the nodes that it is given, and returns NULL if one
+ * that it wraps is NULL or memory runs out, so calls nest with a single check at the end. */
+#ifndef WFX_ENGINE_NODES_H
+#define WFX_ENGINE_NODES_H
+
+#include "host/engine/nodes/node.h"
+#include "host/engine/rack.h"
+
+/* The slot's effect, on the site's path. The site's calls are whole blocks of the stage. */
+wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage);
+
+/* `first` and the nodes after it, one feeding the next; a plain copy if there are none. */
+wfx_node *wfx_series_node(wfx_site site, uint32_t inputs, wfx_node *first);
+
+/* The slot's wet, dry and on keys, around the node that makes its wet sound. */
+wfx_node *wfx_blend_node(wfx_site site, const wfx_slot *slot, wfx_node *wet);
+
+/* Where a node that takes whole blocks must be planned, to be called from `site` on the host. */
+wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames);
+
+/* Gathers the site's calls into the child's blocks, with the least latency that can. */
+wfx_node *wfx_reblock_node(wfx_site site, wfx_node *child);
+
+/* Runs a float32 child from a float64 site, or the reverse. */
+wfx_node *wfx_convert_node(wfx_site site, wfx_node *child);
+
+/* Runs a GPU child from a float32 site, double-buffered, one of the child's calls late. */
+wfx_node *wfx_offload_node(wfx_site site, wfx_node *child);
+
+#endif

@@ -1,0 +1,82 @@
+#include "host/engine/nodes/mixer.h"
+#include "host/engine/nodes/nodes.h"
+
+enum { PENDING, READY };
+
+/* Between calls, the pending and the ready frames add up to the node's own latency. */
+typedef struct reblock_node {
+    wfx_node node;
+    size_t pending_frames;
+    size_t ready_first, ready_frames;
+} reblock_node;
+
+static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
+{
+    return b ? greatest_common_divisor(b, a % b) : a;
+}
+
+/* The most that whole quanta can leave over after the last whole block. */
+static uint32_t leftover_frames(wfx_site site, uint32_t block_frames)
+{
+    return block_frames - greatest_common_divisor(block_frames, site.quantum_frames);
+}
+
+wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames)
+{
+    const uint32_t blocks = (site.max_frames + leftover_frames(site, block_frames)) / block_frames;
+    return (wfx_site){site.backend, block_frames, blocks * block_frames};
+}
+
+static size_t deliver(reblock_node *self, wfx_bus out, size_t wanted)
+{
+    const size_t frames = wanted < self->ready_frames ? wanted : self->ready_frames;
+    wfx_bus_copy(self->node.host, out, wfx_bus_skip(self->node.buses[READY], self->ready_first),
+                 frames);
+    self->ready_first += frames;
+    self->ready_frames -= frames;
+    return frames;
+}
+
+static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    reblock_node *self = (reblock_node *)node;
+    const wfx_bus pending = node->buses[PENDING];
+    wfx_bus_copy(node->host, wfx_bus_skip(pending, self->pending_frames), in, frames);
+    self->pending_frames += frames;
+
+    /* The ready frames run short in exactly those calls that complete a block. */
+    const size_t delivered = deliver(self, out, frames);
+    if (delivered == frames)
+        return WFX_OK;
+
+    const size_t left = self->pending_frames % node->child->site.quantum_frames;
+    const size_t whole = self->pending_frames - left;
+    const wfx_status status =
+        wfx_node_process(node->child, pending, node->buses[READY], (uint32_t)whole, err);
+    wfx_bus_copy(node->host, pending, wfx_bus_skip(pending, whole), left);
+    self->pending_frames = left;
+    self->ready_first = 0;
+    self->ready_frames = whole;
+    deliver(self, wfx_bus_skip(out, delivered), frames - delivered);
+    return status;
+}
+
+wfx_node *wfx_reblock_node(wfx_site site, wfx_node *child)
+{
+    const uint32_t leftover = child ? leftover_frames(site, child->site.quantum_frames) : 0;
+    if (leftover == 0)
+        return child;
+
+    static const wfx_node_class class = {NULL, process, NULL};
+    reblock_node *self = wfx_node_create(sizeof *self, &class, site, child);
+    if (!self)
+        return NULL;
+    self->ready_frames = leftover;
+
+    wfx_node *node = &self->node;
+    const wfx_domain domain = wfx_domain_of(site.backend);
+    node->latency_frames += leftover;
+    wfx_node_reserve(node, PENDING, domain, node->inputs, leftover + site.max_frames);
+    wfx_node_reserve(node, READY, domain, node->outputs, child->site.max_frames);
+    return node;
+}

@@ -1,0 +1,142 @@
+#include "host/engine/rack.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include <warpfx/limits.h>
+
+typedef struct opening {
+    wfx_rack *rack;
+    wfx_services *services;
+    uint32_t rate_hz;
+    wfx_error *err;
+} opening;
+
+static size_t count_entries(const wfx_entry *entry)
+{
+    size_t count = 0;
+    for (; entry; entry = entry->next)
+        count += 1 + count_entries(entry->members);
+    return count;
+}
+
+double wfx_slot_gain(const wfx_slot *slot, wfx_host_key key)
+{
+    const wfx_value *level = &slot->entry->host[key];
+    return level->word == WFX_NO_WORD ? pow(10, level->number / 20) : 0;
+}
+
+/* Says which entry, and which line of a preset, an error is about. */
+static wfx_status blame(const wfx_slot *slot, wfx_status status, wfx_error *err)
+{
+    const char *origin = slot->entry->origin;
+    if (status != WFX_OK)
+        wfx_error_set(err, "%s%s%s: %s", origin ? origin : "", origin ? ": " : "",
+                      wfx_entry_id(slot->entry), err->message);
+    return status;
+}
+
+static wfx_status pick_channels(wfx_slot *slot, wfx_error *err)
+{
+    const wfx_value *on = &slot->entry->host[WFX_KEY_ON];
+    if (on->word != WFX_NO_WORD)
+        return WFX_OK;
+
+    bool all_in_order = on->count == slot->inputs;
+    for (size_t i = 0; i < on->count; i++) {
+        if (on->channels[i] >= slot->inputs)
+            return wfx_fail(err, WFX_ERR_CONTENT,
+                            "on names channel %u, but the sound has %u here; count from 1 to %u",
+                            on->channels[i] + 1, slot->inputs, slot->inputs);
+        all_in_order = all_in_order && on->channels[i] == i;
+    }
+    slot->picked = all_in_order ? NULL : on;
+    return WFX_OK;
+}
+
+static wfx_status join_outputs(wfx_slot *slot, wfx_error *err)
+{
+    const uint32_t made = slot->shape.outputs;
+    if (made > WFX_MAX_CHANNELS)
+        return wfx_fail(err, WFX_ERR_CONTENT, "makes %u channels, and the limit is %d; use fewer",
+                        made, WFX_MAX_CHANNELS);
+    if (slot->picked && made != slot->picked->count)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "on picks %zu of the channels, but %u would come back; with on, an effect "
+                        "must keep the channel count",
+                        slot->picked->count, made);
+
+    slot->outputs = slot->picked ? slot->inputs : made;
+    if (slot->inputs != 1 && slot->inputs != slot->outputs && wfx_slot_gain(slot, WFX_KEY_DRY) > 0)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "turns %u channels into %u, so the dry sound has no place; set dry=off",
+                        slot->inputs, slot->outputs);
+    return WFX_OK;
+}
+
+static wfx_status open_series(const opening *work, const wfx_entry *entry, unsigned depth,
+                              wfx_slot **link, wfx_shape *shape);
+
+static wfx_status open_slot(const opening *work, wfx_slot *slot)
+{
+    const wfx_entry *entry = slot->entry;
+    wfx_status status = blame(slot, pick_channels(slot, work->err), work->err);
+    if (status != WFX_OK)
+        return status;
+
+    const wfx_stream input = {work->rate_hz, wfx_slot_sends(slot)};
+    slot->shape = (wfx_shape){.outputs = input.channels};
+    if (entry->effect) {
+        work->services->speaker = wfx_entry_id(entry);
+        status = entry->effect->open(&work->services->host, entry->values, input, &slot->effect,
+                                     &slot->shape, work->err);
+        blame(slot, status, work->err);
+    } else {
+        status = open_series(work, entry->members, slot->depth + 1, &slot->members, &slot->shape);
+    }
+    return status == WFX_OK ? blame(slot, join_outputs(slot, work->err), work->err) : status;
+}
+
+/* `shape` arrives as that of a wire, and takes on each entry in turn. */
+static wfx_status open_series(const opening *work, const wfx_entry *entry, unsigned depth,
+                              wfx_slot **link, wfx_shape *shape)
+{
+    for (; entry; entry = entry->next) {
+        wfx_slot *slot = *link = &work->rack->slots[work->rack->count];
+        link = &slot->next;
+        *slot = (wfx_slot){.entry = entry,
+                           .index = work->rack->count++,
+                           .depth = depth,
+                           .bypassed = entry->host[WFX_KEY_BYPASS].number != 0,
+                           .inputs = shape->outputs,
+                           .outputs = shape->outputs};
+        const wfx_status status = slot->bypassed ? WFX_OK : open_slot(work, slot);
+        if (status != WFX_OK)
+            return status;
+        shape->outputs = slot->outputs;
+        shape->tail_frames += slot->shape.tail_frames;
+    }
+    return WFX_OK;
+}
+
+wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_services *services,
+                         wfx_rack *rack, wfx_error *err)
+{
+    *rack = (wfx_rack){.slots = calloc(count_entries(recipe->first) + 1, sizeof *rack->slots),
+                       .inputs = input.channels,
+                       .shape = {.outputs = input.channels}};
+    if (!rack->slots)
+        return wfx_out_of_memory(err);
+    const opening work = {rack, services, input.rate_hz, err};
+    wfx_slot *first;
+    return open_series(&work, recipe->first, 0, &first, &rack->shape);
+}
+
+void wfx_rack_close(wfx_rack *rack)
+{
+    for (size_t i = 0; i < rack->count; i++)
+        if (rack->slots[i].effect)
+            rack->slots[i].entry->effect->close(rack->slots[i].effect);
+    free(rack->slots);
+    *rack = (wfx_rack){0};
+}

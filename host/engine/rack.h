@@ -1,0 +1,47 @@
+/* A recipe's effects, opened for one stream: every file read and every channel count known, but
+ * nothing yet said about where they run. */
+#ifndef WFX_ENGINE_RACK_H
+#define WFX_ENGINE_RACK_H
+
+#include "host/engine/services.h"
+#include "host/preset/recipe.h"
+
+/* One effect or group. */
+typedef struct wfx_slot wfx_slot;
+struct wfx_slot {
+    const wfx_entry *entry;
+    size_t index; /* counting through the recipe, groups before their members */
+    unsigned depth;
+    bool bypassed; /* then it is not opened, and a group has no members */
+    uint32_t inputs, outputs;
+    const wfx_value *picked; /* the channels of `on`, or NULL for all of them in order */
+
+    void *effect;
+    wfx_shape shape; /* of the effect or the members, for the picked channels */
+    wfx_slot *members;
+    wfx_slot *next;
+};
+
+typedef struct wfx_rack {
+    wfx_slot *slots; /* by index; the first starts the chain */
+    size_t count;
+    uint32_t inputs;
+    wfx_shape shape; /* its latency is the planner's to work out */
+} wfx_rack;
+
+/* Call wfx_rack_close() even after a failure. Errors: those of the effects, and WFX_ERR_CONTENT. */
+wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_services *services,
+                         wfx_rack *rack, wfx_error *err);
+
+void wfx_rack_close(wfx_rack *rack);
+
+/* How many channels go to the slot's effect or members. */
+static inline uint32_t wfx_slot_sends(const wfx_slot *slot)
+{
+    return slot->picked ? (uint32_t)slot->picked->count : slot->inputs;
+}
+
+/* The slot's wet or dry level as a factor; 0 for off. */
+double wfx_slot_gain(const wfx_slot *slot, wfx_host_key key);
+
+#endif

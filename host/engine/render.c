@@ -1,0 +1,165 @@
+#include "host/engine/render.h"
+
+#include <string.h>
+
+#include "host/base/memory.h"
+
+/* Small blocks are read and written many at a time. */
+enum { MIN_SPAN_SAMPLES = 65536 };
+
+/* A read or a write, for whichever thread is free. */
+typedef struct transfer {
+    wfx_job job;
+    const wfx_render_job *render;
+    wfx_bus bus;
+    size_t frames; /* a read leaves here how many it got */
+    bool pending;
+    wfx_status status;
+    wfx_error err;
+} transfer;
+
+typedef struct pipeline {
+    const wfx_render_job *job;
+    const wfx_plan *plan;
+    wfx_pool *pool;
+    size_t span_frames;
+    wfx_bus in[2], out[2];
+    transfer read, write;
+    uint64_t fed_frames;
+    uint64_t end_frame; /* of the chain's late output; unknown until the input ends */
+} pipeline;
+
+static void run_read(void *context)
+{
+    transfer *self = context;
+    self->status =
+        wfx_reader_read(self->render->reader, self->bus, self->frames, &self->frames, &self->err);
+}
+
+static void run_write(void *context)
+{
+    transfer *self = context;
+    self->status = wfx_writer_write(self->render->writer, self->bus, self->frames, &self->err);
+}
+
+static void begin(const pipeline *self, transfer *next, wfx_bus bus, size_t frames)
+{
+    next->bus = bus;
+    next->frames = frames;
+    next->pending = true;
+    wfx_pool_submit(self->pool, &next->job);
+}
+
+/* Always waits, and keeps the first error. */
+static wfx_status finish(const pipeline *self, transfer *last, wfx_status status, wfx_error *err)
+{
+    if (!last->pending)
+        return status;
+    wfx_pool_await(self->pool, &last->job);
+    last->pending = false;
+    if (status != WFX_OK || last->status == WFX_OK)
+        return status;
+    *err = last->err;
+    return last->status;
+}
+
+static uint64_t min_u64(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Pads the input with silence once it has ended, and returns how many frames to process. */
+static size_t complete_span(pipeline *self, wfx_bus in)
+{
+    const bool ended = self->end_frame != WFX_UNKNOWN_FRAMES;
+    const size_t got = ended ? 0 : self->read.frames;
+    if (got == self->span_frames)
+        return got;
+    if (!ended)
+        self->end_frame =
+            self->fed_frames + got + self->job->tail_frames + self->plan->latency_frames;
+
+    const uint64_t quantum = self->plan->quantum_frames;
+    const uint64_t left = (self->end_frame - self->fed_frames + quantum - 1) / quantum * quantum;
+    const size_t frames = min_u64(left, self->span_frames);
+    const size_t sample_bytes = wfx_sample_bytes(in.domain);
+    for (size_t channel = 0; channel < in.channels; channel++)
+        memset((char *)in.f32 + (channel * in.stride + got) * sample_bytes, 0,
+               (frames - got) * sample_bytes);
+    return frames;
+}
+
+static wfx_status process_span(const pipeline *self, wfx_bus in, wfx_bus out, size_t frames,
+                               wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (size_t done = 0; done < frames && status == WFX_OK; done += self->plan->block_frames)
+        status =
+            wfx_chain_process(self->job->chain, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
+                              (uint32_t)min_u64(frames - done, self->plan->block_frames), err);
+    return status;
+}
+
+/* While one span is processed, the last is being written and the next read. */
+static wfx_status step(pipeline *self, size_t turn, wfx_error *err)
+{
+    const size_t frames = complete_span(self, self->in[turn]);
+    if (self->end_frame == WFX_UNKNOWN_FRAMES)
+        begin(self, &self->read, self->in[turn ^ 1], self->span_frames);
+    wfx_status status = process_span(self, self->in[turn], self->out[turn], frames, err);
+    status = finish(self, &self->read, status, err);
+    status = finish(self, &self->write, status, err);
+    if (status != WFX_OK)
+        return status;
+
+    const uint64_t latency = self->plan->latency_frames;
+    const uint64_t first = self->fed_frames > latency ? self->fed_frames : latency;
+    const uint64_t end = min_u64(self->fed_frames + frames, self->end_frame);
+    if (first < end)
+        begin(self, &self->write, wfx_bus_skip(self->out[turn], first - self->fed_frames),
+              end - first);
+    self->fed_frames += frames;
+
+    if (self->job->progress &&
+        !self->job->progress(self->job->context, end > latency ? end - latency : 0))
+        return wfx_fail(err, WFX_ERR_CANCELLED, "cancelled");
+    return WFX_OK;
+}
+
+static wfx_status run(pipeline *self, wfx_error *err)
+{
+    begin(self, &self->read, self->in[0], self->span_frames);
+    wfx_status status = finish(self, &self->read, WFX_OK, err);
+    for (size_t turn = 0; status == WFX_OK && self->fed_frames < self->end_frame; turn ^= 1)
+        status = step(self, turn, err);
+    return finish(self, &self->write, status, err);
+}
+
+wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
+{
+    const wfx_plan *plan = wfx_chain_plan(job->chain);
+    const uint32_t inputs = wfx_reader_info(job->reader)->channels;
+    const size_t block_samples = (size_t)plan->block_frames * (inputs + plan->outputs);
+    pipeline self = {
+        .job = job,
+        .plan = plan,
+        .pool = wfx_chain_pool(job->chain),
+        .span_frames = (MIN_SPAN_SAMPLES + block_samples - 1) / block_samples * plan->block_frames,
+        .read = {.job = {run_read, &self.read}, .render = job},
+        .write = {.job = {run_write, &self.write}, .render = job},
+        .end_frame = WFX_UNKNOWN_FRAMES,
+    };
+    bool allocated = true;
+    for (size_t i = 0; i < 2; i++) {
+        self.in[i] = wfx_memory_bus(plan->domain, inputs, self.span_frames);
+        self.out[i] = wfx_memory_bus(plan->domain, plan->outputs, self.span_frames);
+        allocated = allocated && self.in[i].f32 && self.out[i].f32;
+    }
+
+    const wfx_status status = allocated ? run(&self, err) : wfx_out_of_memory(err);
+    for (size_t i = 0; i < 2; i++) {
+        wfx_memory_release(self.in[i].f32);
+        wfx_memory_release(self.out[i].f32);
+    }
+    return status;
+}

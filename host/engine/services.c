@@ -1,0 +1,52 @@
+#include "host/engine/services.h"
+
+#include "host/base/memory.h"
+#include "host/io/clip.h"
+
+static const wfx_services *services_of(const wfx_host *host)
+{
+    return (const wfx_services *)host;
+}
+
+static void parallel(const wfx_host *host, size_t count, wfx_task *task, void *context)
+{
+    wfx_pool_loop(services_of(host)->pool, count, task, context);
+}
+
+static wfx_status read_clip(const wfx_host *host, const char *path, wfx_clip *out, wfx_error *err)
+{
+    return wfx_clip_read(path, services_of(host)->listener, out, err);
+}
+
+WFX_PRINTF(3, 4)
+static void tell(const wfx_host *host, wfx_severity severity, const char *format, ...)
+{
+    wfx_error line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line.message, sizeof line.message, format, arguments);
+    va_end(arguments);
+    wfx_tell(services_of(host)->listener, severity, "%s: %s", services_of(host)->speaker,
+             line.message);
+}
+
+wfx_status wfx_services_start(wfx_services *services, unsigned threads, wfx_listener listener,
+                              wfx_error *err)
+{
+    *services = (wfx_services){.host = {.threads = threads ? threads : wfx_core_count(),
+                                        .allocate = wfx_memory_allocate,
+                                        .release = wfx_memory_release,
+                                        .parallel = parallel,
+                                        .read_clip = read_clip,
+                                        .resample_clip = wfx_clip_resample,
+                                        .tell = tell},
+                               .listener = listener,
+                               .speaker = ""};
+    return wfx_pool_create(services->host.threads, &services->pool, err);
+}
+
+void wfx_services_stop(wfx_services *services)
+{
+    wfx_pool_destroy(services->pool);
+    services->pool = NULL;
+}
