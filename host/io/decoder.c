@@ -36,15 +36,7 @@ static wfx_status open_sound(const wfx_decoder *decoder, SF_INFO *format, SNDFIL
                              wfx_error *err)
 {
     *out = sf_open_fd(fcntl(decoder->fd, F_DUPFD_CLOEXEC, 0), SFM_READ, format, SF_TRUE);
-    if (*out)
-        return WFX_OK;
-    if (sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: is not a sound file of a known kind; convert it to WAV or FLAC",
-                        decoder->name);
-    return wfx_fail(err, WFX_ERR_CONTENT,
-                    "%s: cannot be read (%s); export it again as PCM or float WAV", decoder->name,
-                    sf_strerror(NULL));
+    return *out ? WFX_OK : wfx_header_refusal(decoder->name, err);
 }
 
 /* libsndfile believes a placeholder length, so the samples are opened again as a bare stream. */

@@ -7,6 +7,8 @@
 
 #include "host/io/container.h"
 
+enum { LOG_BYTES = 4096 };
+
 int64_t wfx_header_chunk_bytes(SNDFILE *file, const char *id)
 {
     SF_CHUNK_INFO chunk = {.id_size = (unsigned)strlen(id)};
@@ -48,8 +50,8 @@ static bool is_open_ended(const char *log, SNDFILE *file, const SF_INFO *info)
     const int64_t bytes = wfx_header_chunk_bytes(file, "data"), two_gib = 1LL << 31;
     const bool suspect = bytes == 0 || (bytes > 0 && (2 * two_gib - bytes) % two_gib < 1 << 16);
     /* A file whose own length is right was finished, whatever its size. */
-    const logged_field riff = logged(log, "RIFF :");
-    return suspect && (!info->seekable || riff.should_be >= 0);
+    const bool finished = logged(log, "RIFF :").value + 8 == logged(log, "Length :").value;
+    return suspect && !finished;
 }
 
 static bool is_cut_short(const char *log, SNDFILE *file, const SF_INFO *info)
@@ -85,7 +87,7 @@ static wfx_status check_limits(const char *name, const SF_INFO *info, wfx_error 
 wfx_status wfx_header_inspect(const char *name, SNDFILE *file, const SF_INFO *info, wfx_header *out,
                               wfx_error *err)
 {
-    char log[4096] = "";
+    char log[LOG_BYTES] = "";
     sf_command(file, SFC_GET_LOG_INFO, log, sizeof log);
     *out = (wfx_header){.open_ended = is_open_ended(log, file, info)};
     out->cut_short = !out->open_ended && is_cut_short(log, file, info);
@@ -104,4 +106,27 @@ wfx_status wfx_header_inspect(const char *name, SNDFILE *file, const SF_INFO *in
             out->padding_mask = UINT32_MAX >> valid_bits;
     }
     return check_limits(name, info, err);
+}
+
+wfx_status wfx_header_refusal(const char *name, wfx_error *err)
+{
+    if (sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: is not a sound file of a known kind; convert it to WAV or FLAC", name);
+
+    char log[LOG_BYTES] = "";
+    sf_command(NULL, SFC_GET_LOG_INFO, log, sizeof log);
+    const long long channels = logged(log, "  Channels").value;
+    const long long bits = logged(log, "  Bit Width").value;
+    if (channels > WFX_MAX_FILE_CHANNELS)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: has %lld channels, and the limit is %d; split it", name, channels,
+                        WFX_MAX_FILE_CHANNELS);
+    if (bits > 32 && (strstr(log, "WAVE_FORMAT_PCM") || strstr(log, "format : pcm")))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: has %lld-bit integer samples, and the limit is 32; export it as float",
+                        name, bits);
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "%s: is damaged, cut short or of a rare kind (%s); export it again as WAV",
+                    name, sf_strerror(NULL));
 }

@@ -17,6 +17,9 @@ typedef struct wfx_header {
 wfx_status wfx_header_inspect(const char *name, SNDFILE *file, const SF_INFO *info, wfx_header *out,
                               wfx_error *err);
 
+/* Says why libsndfile has just failed to open a file. Always WFX_ERR_CONTENT. */
+wfx_status wfx_header_refusal(const char *name, wfx_error *err);
+
 /* The size that the file declares for a chunk, or -1 if it has none. */
 int64_t wfx_header_chunk_bytes(SNDFILE *file, const char *id);
 
