@@ -69,26 +69,31 @@ KERNEL void transform_input(GLOBAL float4 *RESTRICT rings, u32 ring_slots, u32 h
     for (u32 held = 0; held < FFT_RADIX; held++) {
         const u32 transform = min(transform_of(SAMPLE_PASS, held, bits), count - 1);
         const u32 channel = transform / blocks;
-        const u32 block = transform % blocks;
-        const u32 frame = frame_of(held, bits);
-        GLOBAL const float *newer =
-            in + offset + (size_t)channel * stride + (block << bits) + frame;
+        const u32 block = transform - channel * blocks;
+        const u32 frame = (block << bits) + frame_of(held, bits);
+        GLOBAL const float *newer = in + offset + (size_t)channel * stride + frame;
         GLOBAL const float *older =
-            block ? newer - (1u << bits) : last_block + (channel << bits) + frame;
+            block ? newer - (1u << bits) : last_block + ((channel << bits) + frame);
         points[held] = F2(*older, *newer);
-    }
-    UNROLL
-    for (u32 held = 0; held < FFT_RADIX; held++) {
-        const u32 transform = transform_of(SAMPLE_PASS, held, bits);
-        if (transform < count && transform % blocks == blocks - 1)
-            next_last_block[(transform / blocks << bits) + frame_of(held, bits)] = points[held].y;
     }
     fft_forward(points, exchange, twiddles, bits);
 
     const u32 transform = transform_of(BIN_PASS, 0, bits);
-    const u32 slot = (head + transform % blocks) % ring_slots;
-    if (transform < count)
-        store_bins(rings, (size_t)(transform / blocks) * ring_slots + slot, points, bits);
+    if (transform >= count)
+        return;
+    const u32 channel = transform / blocks;
+    const u32 block = transform % blocks;
+    store_bins(rings, (size_t)channel * ring_slots + (head + block) % ring_slots, points, bits);
+
+    if (block < blocks - 1)
+        return;
+    GLOBAL const float *newest = in + offset + (size_t)channel * stride + (block << bits);
+    const u32 threads = 1u << (bits - FFT_PASS_BITS);
+    UNROLL
+    for (u32 held = 0; held < FFT_RADIX; held++) {
+        const u32 frame = held * threads + (THREAD_ID & (threads - 1));
+        next_last_block[(channel << bits) + frame] = newest[frame];
+    }
 }
 
 /* Summed spectra into samples. The real part is the half that wrapped around, and is dropped. */
