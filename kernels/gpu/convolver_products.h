@@ -56,7 +56,7 @@ DEVFN float2 read_older(ring_reader *ring, u32 bits)
 /* Adds up to TILE_BLOCKS partitions to a tile. Each needs one older input bin, which takes the
  * place of the newest, so the window slides by renaming registers and ends where it began. */
 DEVFN void add_partitions(long_sum *tile, float2 *window, ring_reader *ring,
-                          GLOBAL const float2 *RESTRICT response, u32 partitions, u32 bits)
+                          GLOBAL const float2 *response, u32 partitions, u32 bits)
 {
     UNROLL
     for (u32 first = 0; first < TILE_BLOCKS; first += FETCH_PARTITIONS) {
@@ -88,8 +88,8 @@ DEVFN void add_partitions(long_sum *tile, float2 *window, ring_reader *ring,
 }
 
 /* `ring` starts at the input that the first partition turns into the last of the tile's blocks. */
-DEVFN void add_route(long_sum *tile, u32 blocks, ring_reader *ring,
-                     GLOBAL const float2 *RESTRICT response, u32 partitions, u32 bits)
+DEVFN void add_route(long_sum *tile, u32 blocks, ring_reader *ring, GLOBAL const float2 *response,
+                     u32 partitions, u32 bits)
 {
     float2 window[TILE_BLOCKS];
     UNROLL
@@ -139,9 +139,8 @@ KERNEL void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RE
 }
 
 /* Adds every STREAM_WARPS-th partition of a route, from `first` on, to two neighbouring bins. */
-DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *RESTRICT ring, u32 ring_slots,
-                        u32 newest_slot, GLOBAL const float4 *RESTRICT response, u32 first,
-                        u32 partitions, u32 bits)
+DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *ring, u32 ring_slots, u32 newest_slot,
+                        GLOBAL const float4 *response, u32 first, u32 partitions, u32 bits)
 {
     for (; first < partitions; first += FETCH_PARTITIONS * STREAM_WARPS) {
         float4 gains[FETCH_PARTITIONS];

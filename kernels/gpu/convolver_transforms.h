@@ -24,8 +24,7 @@ DEVFN size_t pair_place(size_t spectrum, u32 held, u32 bits)
     return (spectrum << (bits - 1)) + held / 2 * threads + (THREAD_ID & (threads - 1));
 }
 
-DEVFN void store_bins(GLOBAL float4 *RESTRICT spectra, size_t spectrum, const float2 *points,
-                      u32 bits)
+DEVFN void store_bins(GLOBAL float4 *spectra, size_t spectrum, const float2 *points, u32 bits)
 {
     UNROLL
     for (u32 held = 0; held < FFT_RADIX; held += 2)

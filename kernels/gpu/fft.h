@@ -49,7 +49,7 @@ DEVFN float2 multiply_add(float2 a, float2 b, float2 sum)
 
 /* The factor between registers `held` and held + (1 << stage). The table is ordered so that
  * neighbouring threads read the same or neighbouring entries. */
-DEVFN float2 twiddle(GLOBAL const float2 *RESTRICT twiddles, u32 pass, u32 stage, u32 held)
+DEVFN float2 twiddle(GLOBAL const float2 *twiddles, u32 pass, u32 stage, u32 held)
 {
     const u32 column = (FFT_RADIX | held) >> (stage + 1);
     return twiddles[column * (FFT_THREADS >> pass) + (THREAD_ID >> pass)];
@@ -61,7 +61,7 @@ DEVFN int has_stage(u32 bit, u32 bits)
     return bit < FFT_MIN_BITS || bit < bits;
 }
 
-DEVFN void split_pass(float2 *points, GLOBAL const float2 *RESTRICT twiddles, u32 pass, u32 bits)
+DEVFN void split_pass(float2 *points, GLOBAL const float2 *twiddles, u32 pass, u32 bits)
 {
     UNROLL
     for (u32 done = 0; done < FFT_PASS_BITS; done++) {
@@ -83,7 +83,7 @@ DEVFN void split_pass(float2 *points, GLOBAL const float2 *RESTRICT twiddles, u3
 }
 
 /* Undoes split_pass(), but for a factor of two per stage. */
-DEVFN void merge_pass(float2 *points, GLOBAL const float2 *RESTRICT twiddles, u32 pass, u32 bits)
+DEVFN void merge_pass(float2 *points, GLOBAL const float2 *twiddles, u32 pass, u32 bits)
 {
     UNROLL
     for (u32 stage = 0; stage < FFT_PASS_BITS; stage++) {
@@ -105,8 +105,8 @@ DEVFN void merge_pass(float2 *points, GLOBAL const float2 *RESTRICT twiddles, u3
 }
 
 /* From the points of SAMPLE_PASS to those of BIN_PASS. The whole group calls it. */
-DEVFN void fft_forward(float2 *points, SHARED_PTR float2 *exchange,
-                       GLOBAL const float2 *RESTRICT twiddles, u32 bits)
+DEVFN void fft_forward(float2 *points, SHARED_PTR float2 *exchange, GLOBAL const float2 *twiddles,
+                       u32 bits)
 {
     split_pass(points, twiddles, SAMPLE_PASS, bits);
     change_pass(points, exchange, SAMPLE_PASS, MIDDLE_PASS);
@@ -116,8 +116,8 @@ DEVFN void fft_forward(float2 *points, SHARED_PTR float2 *exchange,
 }
 
 /* The way back, times N. */
-DEVFN void fft_inverse(float2 *points, SHARED_PTR float2 *exchange,
-                       GLOBAL const float2 *RESTRICT twiddles, u32 bits)
+DEVFN void fft_inverse(float2 *points, SHARED_PTR float2 *exchange, GLOBAL const float2 *twiddles,
+                       u32 bits)
 {
     merge_pass(points, twiddles, BIN_PASS, bits);
     change_pass(points, exchange, BIN_PASS, MIDDLE_PASS);
