@@ -1,0 +1,1 @@
+wfx_add_test(shared_banks)
