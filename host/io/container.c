@@ -1,6 +1,7 @@
 #include "host/io/container.h"
 
 #include <sndfile.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -29,6 +30,10 @@ static const wfx_encoding encodings[] = {
 #define AIFF_TAGS (TAG(TITLE) | TAG(COPYRIGHT) | TAG(SOFTWARE) | TAG(ARTIST) | TAG(COMMENT))
 
 enum { ANY = WFX_MAX_FILE_CHANNELS };
+
+static const uint32_t opus_rates_hz[] = {8000, 12000, 16000, 24000, 48000, 0};
+static const uint32_t mp3_rates_hz[] = {8000,  11025, 12000, 16000, 22050,
+                                        24000, 32000, 44100, 48000, 0};
 
 /* libsndfile accepts more metadata than it writes, so `tags` and `keeps` are what reads back. */
 static const wfx_container containers[] = {
@@ -67,8 +72,20 @@ static const wfx_container containers[] = {
      .max_channels = 255,
      .max_rate_hz = 200000,
      .tags = ALL_TAGS},
-    {"Opus", {"opus"}, SF_FORMAT_OGG, SF_FORMAT_OPUS, .max_channels = 255, .tags = ALL_TAGS},
-    {"MP3", {"mp3"}, SF_FORMAT_MPEG, SF_FORMAT_MPEG_LAYER_III, .max_channels = 2, .tags = MP3_TAGS},
+    {"Opus",
+     {"opus"},
+     SF_FORMAT_OGG,
+     SF_FORMAT_OPUS,
+     .max_channels = 255,
+     .rates_hz = opus_rates_hz,
+     .tags = ALL_TAGS},
+    {"MP3",
+     {"mp3"},
+     SF_FORMAT_MPEG,
+     SF_FORMAT_MPEG_LAYER_III,
+     .max_channels = 2,
+     .rates_hz = mp3_rates_hz,
+     .tags = MP3_TAGS},
 };
 
 const wfx_container *const wfx_wav = &containers[0], *const wfx_rf64 = &containers[1];
@@ -115,6 +132,15 @@ size_t wfx_chunk_frames(uint32_t channels)
     return frames;
 }
 
+void *wfx_chunk_allocate(uint32_t channels, size_t sample_bytes)
+{
+    /* On AMD processors the kernel copies several times slower when the target lies just after the
+     * source within a page. Starting on a page, a buffer is clear of that by any header's size. */
+    void *chunk = NULL;
+    const size_t bytes = wfx_chunk_frames(channels) * channels * sample_bytes;
+    return posix_memalign(&chunk, 4096, bytes) == 0 ? chunk : NULL;
+}
+
 void wfx_list_add(char *list, size_t capacity, const char *prefix, const char *item)
 {
     const size_t used = strlen(list);
@@ -144,6 +170,30 @@ wfx_status wfx_container_choose(const char *path, bool stream, const wfx_contain
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s extension; end the name in one of %s", path,
                         *extension ? "unknown" : "no", choices);
     return WFX_OK;
+}
+
+wfx_status wfx_container_check(const char *name, const wfx_container *container, uint32_t channels,
+                               uint32_t rate_hz, wfx_error *err)
+{
+    if (channels > container->max_channels)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: %s holds at most %u channels, not %u; %s", name,
+                        container->name, container->max_channels, channels,
+                        channels > ANY ? "split the job" : "write a .wav");
+
+    char choices[96] = "", number[16];
+    for (const uint32_t *held = container->rates_hz; held && *held; held++) {
+        if (*held == rate_hz)
+            return WFX_OK;
+        snprintf(number, sizeof number, "%u", *held);
+        wfx_list_add(choices, sizeof choices, "", number);
+    }
+    if (container->max_rate_hz && rate_hz > container->max_rate_hz)
+        snprintf(choices, sizeof choices, "up to %u", container->max_rate_hz);
+    if (!choices[0])
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "%s: %s holds %s Hz, not %u Hz; use --rate, or write a .wav", name,
+                    container->name, choices, rate_hz);
 }
 
 static bool holds(const wfx_container *container, const wfx_encoding *encoding)

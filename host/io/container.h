@@ -26,7 +26,8 @@ typedef struct wfx_container {
     int type;
     int codec; /* the one subtype of a lossy container, or 0 */
     uint32_t max_channels;
-    uint32_t max_rate_hz; /* 0 if libsndfile checks it */
+    uint32_t max_rate_hz;     /* 0 for no limit of its own */
+    const uint32_t *rates_hz; /* NULL, or the only ones that it holds, ending in 0 */
     bool ends_at_4_gib;
     unsigned tags;  /* bit n is set if libsndfile writes string n */
     unsigned keeps; /* WFX_KEEPS_* */
@@ -47,9 +48,16 @@ bool wfx_is_raw(int format);
 /* Frames to convert at a time, so that they stay in the processor's second cache. */
 size_t wfx_chunk_frames(uint32_t channels);
 
+/* Room for one such chunk, or NULL; free() it. */
+void *wfx_chunk_allocate(uint32_t channels, size_t sample_bytes);
+
 /* By extension. A stream, which cannot seek, is WAV and needs none. Errors: WFX_ERR_ARGUMENT. */
 wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,
                                 wfx_error *err);
+
+/* Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_container_check(const char *name, const wfx_container *container, uint32_t channels,
+                               uint32_t rate_hz, wfx_error *err);
 
 /* Tells the listener if the input's encoding has to change. Errors: WFX_ERR_ARGUMENT. */
 wfx_status wfx_encoding_choose(const char *name, const wfx_container *container,

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/base/memory.h"
 #include "kernels/cpu/pcm/pcm.h"
 
 static wfx_status open_descriptor(wfx_decoder *decoder, const char *path, wfx_error *err)
@@ -62,19 +61,23 @@ static wfx_status start(wfx_decoder *decoder, const char *path, wfx_error *err)
 {
     const SF_INFO *format = &decoder->format;
     wfx_status status = open_descriptor(decoder, path, err);
-    if (status == WFX_OK)
-        status = open_sound(decoder, &decoder->format, &decoder->file, err);
+    if (status != WFX_OK)
+        return status;
+    status = open_sound(decoder, &decoder->format, &decoder->file, err);
+
+    /* libsndfile misreads some other containers when it cannot seek. */
+    const int type = format->format & SF_FORMAT_TYPEMASK;
+    const bool piped = lseek(decoder->fd, 0, SEEK_CUR) < 0;
+    if (piped && (status != WFX_OK || (type != SF_FORMAT_WAV && type != SF_FORMAT_WAVEX)))
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "%s: no readable WAV came down the pipe; send PCM or float WAV, or name a file",
+            decoder->name);
     if (status == WFX_OK)
         status = wfx_header_inspect(decoder->name, decoder->file, format, &decoder->header, err);
     if (status != WFX_OK)
         return status;
 
-    const bool piped = lseek(decoder->fd, 0, SEEK_CUR) < 0;
-    if (piped && (format->format & SF_FORMAT_TYPEMASK) != SF_FORMAT_WAV &&
-        (format->format & SF_FORMAT_TYPEMASK) != SF_FORMAT_WAVEX)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: only WAV can be piped in, not %s; send WAV, or name the file",
-                        decoder->name, wfx_container_name(format->format));
     decoder->info = (wfx_sound_info){
         .rate_hz = (uint32_t)format->samplerate,
         .channels = (uint32_t)format->channels,
@@ -84,9 +87,8 @@ static wfx_status start(wfx_decoder *decoder, const char *path, wfx_error *err)
         .encoding = wfx_encoding_of(format->format)->name,
     };
 
-    const size_t count = wfx_chunk_frames(decoder->info.channels) * decoder->info.channels;
-    decoder->packed = wfx_memory_allocate(count * sizeof(int32_t));
-    decoder->samples = wfx_memory_allocate(count * sizeof(double));
+    decoder->packed = wfx_chunk_allocate(decoder->info.channels, sizeof(int32_t));
+    decoder->samples = wfx_chunk_allocate(decoder->info.channels, sizeof(double));
     if (!decoder->packed || !decoder->samples)
         return wfx_out_of_memory(err);
     return decoder->header.open_ended ? open_headless(decoder, err) : WFX_OK;
@@ -237,8 +239,8 @@ void wfx_decoder_close(wfx_decoder *decoder)
         sf_close(decoder->file);
     if (decoder->fd >= 0)
         close(decoder->fd);
-    wfx_memory_release(decoder->packed);
-    wfx_memory_release(decoder->samples);
+    free(decoder->packed);
+    free(decoder->samples);
     free(decoder->name);
     free(decoder);
 }

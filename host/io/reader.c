@@ -26,7 +26,7 @@ static wfx_status start_resampling(wfx_reader *reader, uint32_t rate_hz, wfx_err
     const size_t frames = wfx_chunk_frames(info->channels);
     reader->resampler = wfx_resampler_create(info->rate_hz, rate_hz, info->channels);
     reader->input = wfx_memory_bus(WFX_DOMAIN_F64, info->channels, frames);
-    reader->output = wfx_memory_allocate(frames * info->channels * sizeof(double));
+    reader->output = wfx_chunk_allocate(info->channels, sizeof(double));
     if (info->frames != WFX_UNKNOWN_FRAMES)
         info->frames = wfx_resampled_frames(info->frames, info->rate_hz, rate_hz);
     info->rate_hz = rate_hz;
@@ -125,6 +125,6 @@ void wfx_reader_close(wfx_reader *reader)
     wfx_decoder_close(reader->decoder);
     soxr_delete(reader->resampler);
     wfx_memory_release(reader->input.f64);
-    wfx_memory_release(reader->output);
+    free(reader->output);
     free(reader);
 }

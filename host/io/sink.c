@@ -8,10 +8,12 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
     MAX_HEADER_BYTES = 128 << 10, /* libsndfile's own limit is lower */
+    WRITE_ALIGNMENT_BYTES = 64 << 10,
     MAX_SYMLINKS = 40,
 };
 
@@ -26,21 +28,47 @@ struct wfx_sink {
     char target[PATH_MAX];
     char folder[PATH_MAX];
     char aside[PATH_MAX + 32]; /* empty while the file has no name */
-    unsigned char header[];    /* of a stream */
+
+    /* Bytes not yet written: a stream's header, or a file's since the last aligned offset. */
+    sf_count_t held_at;
+    size_t held_bytes;
+    unsigned char held[MAX_HEADER_BYTES];
 };
 
-static void write_all(wfx_sink *sink, const void *from, size_t bytes)
+/* Writes what is held and then `more`, in one call if it can. */
+static void flush(wfx_sink *sink, const void *more, size_t more_bytes)
 {
-    for (size_t done = 0; done < bytes && !sink->error;) {
-        const char *rest = (const char *)from + done;
-        const ssize_t sent = sink->state == TO_FILE ? pwrite(sink->fd, rest, bytes - done,
-                                                             sink->position + (off_t)done)
-                                                    : write(sink->fd, rest, bytes - done);
+    const size_t held = sink->held_bytes, total = held + more_bytes;
+    for (size_t done = 0; done < total && !sink->error;) {
+        const size_t of_held = done < held ? done : held, of_more = done - of_held;
+        const struct iovec rest[] = {{sink->held + of_held, held - of_held},
+                                     {(char *)more + of_more, more_bytes - of_more}};
+        const ssize_t sent = sink->state == TO_FILE
+                                 ? pwritev(sink->fd, rest, 2, sink->held_at + (off_t)done)
+                                 : writev(sink->fd, rest, 2);
         if (sent >= 0)
             done += (size_t)sent;
         else if (errno != EINTR)
             sink->error = errno;
     }
+    sink->held_at += (sf_count_t)total;
+    sink->held_bytes = 0;
+}
+
+/* A header leaves every chunk of samples unaligned. Writing from one aligned offset to another
+ * lets the page cache use a few large pages, which is about a fifth cheaper. */
+static void write_aligned(wfx_sink *sink, const char *from, size_t bytes)
+{
+    if (sink->held_at + (sf_count_t)sink->held_bytes != sink->position) {
+        flush(sink, "", 0);
+        sink->held_at = sink->position;
+    }
+    const size_t past_boundary = ((size_t)sink->position + bytes) % WRITE_ALIGNMENT_BYTES;
+    const size_t now = bytes > past_boundary ? bytes - past_boundary : 0;
+    if (now)
+        flush(sink, from, now);
+    memcpy(sink->held + sink->held_bytes, from + now, bytes - now);
+    sink->held_bytes += bytes - now;
 }
 
 static sf_count_t sink_write(const void *from, sf_count_t bytes, void *context)
@@ -49,9 +77,11 @@ static sf_count_t sink_write(const void *from, sf_count_t bytes, void *context)
     if (sink->state == HOLDING_HEADER && sink->position + bytes > MAX_HEADER_BYTES)
         sink->error = EOVERFLOW;
     else if (sink->state == HOLDING_HEADER)
-        memcpy(sink->header + sink->position, from, (size_t)bytes);
-    else if (sink->state == TO_FILE || (sink->state == STREAMING && sink->position == sink->length))
-        write_all(sink, from, (size_t)bytes);
+        memcpy(sink->held + sink->position, from, (size_t)bytes);
+    else if (sink->state == TO_FILE)
+        write_aligned(sink, from, (size_t)bytes);
+    else if (sink->state == STREAMING && sink->position == sink->length)
+        flush(sink, from, (size_t)bytes);
 
     /* Success is claimed regardless, since not every encoder survives a failure. */
     sink->position += bytes;
@@ -63,6 +93,7 @@ static sf_count_t sink_write(const void *from, sf_count_t bytes, void *context)
 static sf_count_t sink_read(void *to, sf_count_t bytes, void *context)
 {
     wfx_sink *sink = context;
+    flush(sink, "", 0);
     const ssize_t got = pread(sink->fd, to, (size_t)bytes, sink->position);
     if (got < 0)
         return 0;
@@ -217,14 +248,13 @@ bool wfx_sink_is_stream(const char *path)
 
 wfx_status wfx_sink_open(const char *path, const char *name, wfx_sink **out, wfx_error *err)
 {
-    const bool stream = wfx_sink_is_stream(path);
     *out = NULL;
-    wfx_sink *sink = calloc(1, sizeof *sink + (stream ? MAX_HEADER_BYTES : 0));
+    wfx_sink *sink = calloc(1, sizeof *sink);
     if (!sink)
         return wfx_out_of_memory(err);
     sink->name = name;
     sink->fd = -1;
-    sink->error = stream ? open_stream(sink, path) : open_file(sink, path);
+    sink->error = wfx_sink_is_stream(path) ? open_stream(sink, path) : open_file(sink, path);
 
     wfx_status status = wfx_sink_check(sink, err);
     if (status == WFX_OK && isatty(sink->fd))
@@ -247,10 +277,11 @@ void wfx_sink_begin_stream(wfx_sink *sink)
     if (sink->state != HOLDING_HEADER || sink->error)
         return;
     /* The RIFF size is the second word, and the data size the last. */
-    memset(sink->header + 4, 0xFF, 4);
-    memset(sink->header + sink->length - 4, 0xFF, 4);
+    memset(sink->held + 4, 0xFF, 4);
+    memset(sink->held + sink->length - 4, 0xFF, 4);
     sink->state = STREAMING;
-    write_all(sink, sink->header, (size_t)sink->length);
+    sink->held_bytes = (size_t)sink->length;
+    flush(sink, "", 0);
 }
 
 void wfx_sink_end_stream(wfx_sink *sink)
@@ -279,6 +310,7 @@ static int move_into_place(wfx_sink *sink)
 
 wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err)
 {
+    flush(sink, "", 0);
     if (sink->state == TO_FILE && !sink->error)
         sink->error = move_into_place(sink);
     return wfx_sink_check(sink, err);

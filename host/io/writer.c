@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/base/memory.h"
 #include "host/io/metadata.h"
 #include "host/io/sink.h"
 #include "kernels/cpu/pcm/pcm.h"
@@ -34,21 +33,6 @@ static wfx_status too_long(const wfx_writer *writer, wfx_error *err)
                     writer->name, writer->container->name);
 }
 
-static wfx_status check_capacity(const wfx_writer *writer, uint32_t rate_hz, wfx_error *err)
-{
-    const wfx_container *container = writer->container;
-    if (writer->channels > container->max_channels)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: %s holds at most %u channels, not %u; %s",
-                        writer->name, container->name, container->max_channels, writer->channels,
-                        writer->channels > wfx_wav->max_channels ? "split the job"
-                                                                 : "write a .wav");
-    if (container->max_rate_hz && rate_hz > container->max_rate_hz)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: %s holds rates up to %u Hz, not %u Hz; use --rate, or write a .wav",
-                        writer->name, container->name, container->max_rate_hz, rate_hz);
-    return WFX_OK;
-}
-
 /* Sets the most frames that the file can take, moving from WAV to RF64 if it may need more. */
 static wfx_status make_room(wfx_writer *writer, uint64_t frames, wfx_error *err)
 {
@@ -71,7 +55,8 @@ static wfx_status choose_format(wfx_writer *writer, const char *path, const wfx_
     const wfx_encoding *input = wfx_encoding_of(wfx_reader_decoder(source)->format.format);
     wfx_status status = wfx_container_choose(path, writer->stream, &writer->container, err);
     if (status == WFX_OK)
-        status = check_capacity(writer, wfx_reader_info(source)->rate_hz, err);
+        status = wfx_container_check(writer->name, writer->container, writer->channels,
+                                     wfx_reader_info(source)->rate_hz, err);
     if (status == WFX_OK)
         status = wfx_encoding_choose(writer->name, writer->container, format, input, listener,
                                      &writer->encoding, err);
@@ -121,9 +106,8 @@ static wfx_status start(wfx_writer *writer, const char *path, const wfx_reader *
     if (status != WFX_OK)
         return status;
 
-    const size_t count = wfx_chunk_frames(writer->channels) * writer->channels;
-    writer->samples = wfx_memory_allocate(count * sizeof(double));
-    writer->integers = wfx_memory_allocate(count * sizeof(int32_t));
+    writer->samples = wfx_chunk_allocate(writer->channels, sizeof(double));
+    writer->integers = wfx_chunk_allocate(writer->channels, sizeof(int32_t));
     if (!writer->samples || !writer->integers)
         return wfx_out_of_memory(err);
     writer->totals.clamped = writer->encoding->bits > 0;
@@ -253,6 +237,9 @@ static int close_sound(wfx_writer *writer)
 wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
 {
     *totals = writer->totals;
+    if (totals->frames == 0 && writer->container->codec)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: %s cannot hold a sound of no frames; write a .wav",
+                        writer->name, writer->container->name);
     /* FLAC's header otherwise waits for the first sample. */
     if (totals->frames == 0 && writer->container->type == SF_FORMAT_FLAC)
         sf_command(writer->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
@@ -270,8 +257,8 @@ void wfx_writer_close(wfx_writer *writer)
     if (writer->file)
         close_sound(writer);
     wfx_sink_close(writer->sink);
-    wfx_memory_release(writer->samples);
-    wfx_memory_release(writer->integers);
+    free(writer->samples);
+    free(writer->integers);
     free(writer->name);
     free(writer);
 }
