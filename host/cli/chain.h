@@ -1,0 +1,23 @@
+/* What every command that takes a CHAIN does with it. */
+#ifndef WFX_CLI_CHAIN_H
+#define WFX_CLI_CHAIN_H
+
+#include "host/cli/options.h"
+#include "host/engine/chain.h"
+
+#define CHAIN_OPTIONS                                                                  \
+    (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_BACKEND) | \
+     OPTION_BIT(OPTION_GPU) | OPTION_BIT(OPTION_BLOCK) | OPTION_BIT(OPTION_THREADS))
+
+/* wfx_recipe_create() from the options, and the operands from `first_word` on. */
+wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
+                             wfx_error *err);
+
+/* wfx_chain_create() as the options say. */
+wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
+                            uint64_t input_frames, wfx_chain **out, wfx_error *err);
+
+/* "cpu (8 threads)", followed by auto's reason. */
+wfx_phrase cli_backend_phrase(const wfx_plan *plan);
+
+#endif

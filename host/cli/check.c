@@ -1,0 +1,117 @@
+/* warpfx check: validates a chain and prints its plan. */
+#include "host/cli/chain.h"
+#include "host/cli/command.h"
+#include "host/cli/print.h"
+#include "host/preset/effects.h"
+
+enum { USUAL_RATE_HZ = 48000, MEBIBYTE = 1 << 20 };
+
+static json_t *describe_placement(const wfx_placement *place)
+{
+    json_t *row = json_pack("{ss ss si sb}", "id", wfx_entry_id(place->entry), "effect",
+                            wfx_effect_name(place->entry->effect), "depth", (int)place->depth,
+                            "bypassed", place->bypassed);
+    if (place->bypassed)
+        return row;
+    json_object_update_new(row,
+                           json_pack("{ss si si}", "backend", wfx_backend_names[place->backend],
+                                     "inputs", (int)place->inputs, "outputs", (int)place->outputs));
+    if (place->partitions)
+        json_object_update_new(row,
+                               json_pack("{sI sI}", "partitions", (json_int_t)place->partitions,
+                                         "partition_frames", (json_int_t)place->partition_frames));
+    return row;
+}
+
+static void print_json(const wfx_plan *plan, wfx_stream input, json_t *rows)
+{
+    json_t *result = json_pack("{ss so so si si si si sI sI sI sI sI sO}",                   //
+                               "backend", wfx_backend_names[plan->backend],                  //
+                               "reason", cli_json_text(*plan->reason ? plan->reason : NULL), //
+                               "device", cli_json_text(*plan->device ? plan->device : NULL), //
+                               "threads", (int)plan->threads,                                //
+                               "rate", (int)input.rate_hz,                                   //
+                               "inputs", (int)input.channels,                                //
+                               "outputs", (int)plan->outputs,                                //
+                               "block_frames", (json_int_t)plan->block_frames,               //
+                               "latency_frames", (json_int_t)plan->latency_frames,           //
+                               "tail_frames", (json_int_t)plan->tail_frames,                 //
+                               "host_bytes", (json_int_t)plan->host_bytes,                   //
+                               "device_bytes", (json_int_t)plan->device_bytes,               //
+                               "effects", rows);
+    cli_print_json(result);
+    json_decref(result);
+}
+
+static void print_span(const char *label, uint64_t frames, uint32_t rate_hz)
+{
+    cli_print_line("%-10s%s (%.3f s)", label, cli_count(frames, "frame").text,
+                   (double)frames / rate_hz);
+}
+
+static void print_text(const wfx_plan *plan, wfx_stream input, const json_t *rows)
+{
+    static const cli_column columns[] = {
+        {"ID", "id", ""},
+        {"EFFECT", "effect", ""},
+        {"BACK END", "backend", "bypassed"},
+        {"IN", "inputs", ""},
+        {"OUT", "outputs", ""},
+        {"PARTITIONS", "partitions", ""},
+        {"FRAMES EACH", "partition_frames", ""},
+        {0},
+    };
+    cli_print_line("back end  %s", cli_backend_phrase(plan).text);
+    cli_print_line("channels  %u in, %u out, at %u Hz", input.channels, plan->outputs,
+                   input.rate_hz);
+    print_span("block", plan->block_frames, input.rate_hz);
+    print_span("latency", plan->latency_frames, input.rate_hz);
+    print_span("tail", plan->tail_frames, input.rate_hz);
+    cli_print_line("memory    %.1f MiB, and %.1f MiB on a GPU", (double)plan->host_bytes / MEBIBYTE,
+                   (double)plan->device_bytes / MEBIBYTE);
+    if (json_array_size(rows) == 0)
+        return;
+    putchar('\n');
+    cli_print_table(columns, rows);
+}
+
+static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream input)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < plan->placement_count; i++)
+        json_array_append_new(rows, describe_placement(&plan->placements[i]));
+    if (cli_given(line, OPTION_JSON))
+        print_json(plan, input, rows);
+    else if (!cli_given(line, OPTION_QUIET))
+        print_text(plan, input, rows);
+    json_decref(rows);
+}
+
+static wfx_status run(const cli_line *line, wfx_error *err)
+{
+    wfx_stream input = {
+        .rate_hz = cli_given(line, OPTION_RATE) ? cli_integer(line, OPTION_RATE) : USUAL_RATE_HZ,
+        .channels = cli_integer(line, OPTION_CHANNELS),
+    };
+    wfx_recipe *recipe = NULL;
+    wfx_chain *chain = NULL;
+    wfx_status status = cli_recipe_create(line, 0, &recipe, err);
+    if (status == WFX_OK)
+        status = cli_chain_create(line, recipe, input, 0, &chain, err);
+    if (status == WFX_OK)
+        print_plan(line, wfx_chain_plan(chain), input);
+    wfx_chain_destroy(chain);
+    wfx_recipe_destroy(recipe);
+    return status;
+}
+
+const cli_command cli_check = {
+    .name = "check",
+    .operands = "[CHAIN]",
+    .summary = "Validate a chain and print its plan",
+    .example = "warpfx check --preset hall.yaml --channels 1 --rate 44.1kHz",
+    .max_operands = SIZE_MAX,
+    .options =
+        GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_RATE),
+    .run = run,
+};

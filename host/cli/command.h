@@ -1,0 +1,28 @@
+/* A command, and the help that comes from its declaration. */
+#ifndef WFX_CLI_COMMAND_H
+#define WFX_CLI_COMMAND_H
+
+#include "host/cli/options.h"
+
+/* Those that every command takes. */
+#define GENERAL_OPTIONS \
+    (OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_QUIET) | OPTION_BIT(OPTION_HELP))
+
+typedef struct cli_command {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    const char *example;
+    size_t min_operands, max_operands;
+    uint64_t options;
+    /* The line has only these options, and a number of operands within these bounds. */
+    wfx_status (*run)(const cli_line *line, wfx_error *err);
+} cli_command;
+
+extern const cli_command cli_render, cli_check, cli_list, cli_info;
+
+/* `commands` ends in NULL. */
+void cli_help_program(const cli_command *const *commands);
+void cli_help_command(const cli_command *command);
+
+#endif

@@ -1,0 +1,43 @@
+#include "host/cli/command.h"
+
+static const char chain_help[] =
+    "A CHAIN is --preset NAME|FILE, or words: a word without = starts an effect, and\n"
+    "key=value words set it. 'group ... end' makes one effect of several.\n"
+    "'warpfx list effects' names the effects, and 'warpfx info EFFECT' their keys.\n";
+
+void cli_help_program(const cli_command *const *commands)
+{
+    printf("warpfx runs audio effects on the CPU or a GPU.\n\n"
+           "Usage: warpfx COMMAND [OPTIONS]\n\nCommands:\n");
+    for (const cli_command *const *command = commands; *command; command++)
+        printf("  %-7s%-26s%s\n", (*command)->name, (*command)->operands, (*command)->summary);
+    printf("\n%s\nExample:\n  %s\n\n"
+           "'warpfx COMMAND --help' lists a command's options; --version shows the version.\n",
+           chain_help, commands[0]->example);
+}
+
+static void describe_option(const cli_option *option)
+{
+    const wfx_param *param = &option->param;
+    wfx_phrase usage = {0};
+    wfx_phrase_add(&usage, "%s %s", param->name, option->placeholder ? option->placeholder : "");
+    printf("  %-20s%s\n", usage.text, param->help);
+    if (!option->placeholder || param->type == WFX_PARAM_FILES)
+        return;
+    printf("%24s%s", "", wfx_param_accepts(param).text);
+    if (param->fallback)
+        printf(" (default %s)", param->fallback);
+    putchar('\n');
+}
+
+void cli_help_command(const cli_command *command)
+{
+    printf("%s.\n\nUsage: warpfx %s %s [OPTIONS]\n\nOptions:\n", command->summary, command->name,
+           command->operands);
+    for (cli_option_id id = 0; id < OPTION_COUNT; id++)
+        if (command->options & OPTION_BIT(id))
+            describe_option(&cli_options[id]);
+    if (command->options & OPTION_BIT(OPTION_PRESET))
+        printf("\n%s", chain_help);
+    printf("\nExample:\n  %s\n", command->example);
+}

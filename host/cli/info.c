@@ -1,0 +1,139 @@
+/* warpfx info: an effect's keys, or what a sound file holds. */
+#include <string.h>
+#include <unistd.h>
+
+#include "effects/builtin.h"
+#include "host/cli/command.h"
+#include "host/cli/print.h"
+#include "host/io/reader.h"
+#include "host/preset/effects.h"
+
+static json_t *describe_param(const wfx_effect *effect, const wfx_param *param)
+{
+    json_t *row = json_pack("{ss ss ss? ss}",                             //
+                            "name", param->name,                          //
+                            "takes", wfx_param_accepts(param).text,       //
+                            "default", wfx_effect_default(effect, param), //
+                            "help", param->help);
+    if (param->unit != WFX_UNIT_NONE)
+        json_object_set_new(row, "unit", json_string(wfx_unit_name(param->unit)));
+    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER)
+        json_object_update_new(row, json_pack("{sf sf}", "min", param->min, "max", param->max));
+    if (param->words) {
+        json_t *words = json_array();
+        for (const char *const *word = param->words; *word; word++)
+            json_array_append_new(words, json_string(*word));
+        json_object_set_new(row, "words", words);
+    }
+    return row;
+}
+
+static json_t *describe_params(const wfx_effect *effect, const wfx_param *params, size_t count)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(rows, describe_param(effect, &params[i]));
+    return rows;
+}
+
+static void print_params(const char *heading, const json_t *rows)
+{
+    const cli_column columns[] = {
+        {heading, "name", ""},
+        {"TAKES", "takes", ""},
+        {"DEFAULT", "default", "required"},
+        {"MEANING", "help", ""},
+        {0},
+    };
+    if (json_array_size(rows) == 0)
+        return;
+    putchar('\n');
+    cli_print_table(columns, rows);
+}
+
+static void show_effect(const wfx_effect *effect, bool as_json)
+{
+    const char *name = wfx_effect_name(effect);
+    const char *summary = effect ? effect->summary : "Make one effect of all those up to 'end'";
+    json_t *own =
+        effect ? describe_params(effect, effect->params, effect->param_count) : json_array();
+    json_t *host = describe_params(effect, wfx_host_params, WFX_KEY_COUNT);
+    json_t *result = json_pack("{ss ss so so}", "name", name, "summary", summary, "parameters", own,
+                               "host_keys", host);
+    if (as_json) {
+        cli_print_json(result);
+    } else {
+        cli_print_line("%s: %s", name, summary);
+        print_params("KEY", own);
+        print_params("HOST KEY", host);
+    }
+    json_decref(result);
+}
+
+static void print_sound_json(const char *path, const wfx_sound_info *sound)
+{
+    bool known = sound->frames != WFX_UNKNOWN_FRAMES;
+    json_t *result =
+        json_pack("{so ss ss si si so so}",                                                //
+                  "path", cli_json_text(path),                                             //
+                  "container", sound->container,                                           //
+                  "encoding", sound->encoding,                                             //
+                  "channels", (int)sound->channels,                                        //
+                  "rate", (int)sound->rate_hz,                                             //
+                  "frames", known ? json_integer((json_int_t)sound->frames) : json_null(), //
+                  "duration_seconds",
+                  known ? json_real((double)sound->frames / sound->rate_hz) : json_null());
+    cli_print_json(result);
+    json_decref(result);
+}
+
+static void print_sound_text(const char *path, const wfx_sound_info *sound)
+{
+    cli_print_line("file      %s", path);
+    cli_print_line("format    %s, %s", sound->container, sound->encoding);
+    cli_print_line("channels  %u", sound->channels);
+    cli_print_line("rate      %u Hz", sound->rate_hz);
+    if (sound->frames == WFX_UNKNOWN_FRAMES)
+        cli_print_line("length    unknown");
+    else
+        cli_print_line("length    %s (%.3f s)", cli_count(sound->frames, "frame").text,
+                       (double)sound->frames / sound->rate_hz);
+}
+
+static wfx_status show_file(const char *path, bool as_json, wfx_error *err)
+{
+    wfx_reader *reader;
+    wfx_status status = wfx_reader_open(path, 0, &reader, err);
+    if (status != WFX_OK)
+        return status;
+    if (as_json)
+        print_sound_json(path, wfx_reader_info(reader));
+    else
+        print_sound_text(path, wfx_reader_info(reader));
+    wfx_reader_close(reader);
+    return WFX_OK;
+}
+
+static wfx_status run(const cli_line *line, wfx_error *err)
+{
+    const char *subject = line->operands[0];
+    bool as_json = cli_given(line, OPTION_JSON);
+    const wfx_effect *effect;
+    wfx_status status = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
+    if (status == WFX_OK)
+        show_effect(effect, as_json);
+    else if (strpbrk(subject, "./") || !strcmp(subject, "-") || access(subject, F_OK) == 0)
+        status = show_file(subject, as_json, err);
+    return status;
+}
+
+const cli_command cli_info = {
+    .name = "info",
+    .operands = "EFFECT|FILE",
+    .summary = "Describe an effect or a sound file",
+    .example = "warpfx info convolve",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = GENERAL_OPTIONS,
+    .run = run,
+};

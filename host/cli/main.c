@@ -1,0 +1,104 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cli/command.h"
+#include "host/cli/print.h"
+#include "host/cli/signals.h"
+#include "kernels/cpu/simd.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const cli_command *const commands[] = {&cli_render, &cli_check, &cli_list, &cli_info, NULL};
+
+static wfx_status find_command(const char *name, const cli_command **out, wfx_error *err)
+{
+    wfx_hint hint = {.typed = name ? name : ""};
+    for (size_t i = 0; commands[i]; i++) {
+        *out = commands[i];
+        if (!strcmp(commands[i]->name, hint.typed))
+            return WFX_OK;
+        wfx_hint_offer(&hint, commands[i]->name);
+    }
+    if (!name)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "no command given; %s, or see 'warpfx --help'",
+                        wfx_hint_phrase(&hint).text);
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown command " WFX_QUOTED "; %s%s", name,
+                    wfx_hint_phrase(&hint).text, hint.nearest ? "" : ", or see 'warpfx --help'");
+}
+
+static wfx_status check_usage(const cli_command *command, const cli_line *line, wfx_error *err)
+{
+    for (cli_option_id id = 0; id < OPTION_COUNT; id++)
+        if (cli_given(line, id) && !(command->options & OPTION_BIT(id)))
+            return wfx_fail(err, WFX_ERR_ARGUMENT, "%s has no option %s; see 'warpfx %s --help'",
+                            command->name, cli_options[id].param.name, command->name);
+    if (line->operand_count < command->min_operands)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "too few arguments; usage: warpfx %s %s",
+                        command->name, command->operands);
+    if (line->operand_count > command->max_operands)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        WFX_QUOTED " is one argument too many; usage: warpfx %s %s",
+                        line->operands[command->max_operands], command->name, command->operands);
+    return WFX_OK;
+}
+
+static wfx_status limit_simd(wfx_error *err)
+{
+    static const wfx_param variable = {
+        .name = "WARPFX_SIMD", .type = WFX_PARAM_CHOICE, .words = wfx_simd_names};
+    const char *text = getenv(variable.name);
+    if (!text || !*text)
+        return WFX_OK;
+    wfx_value level = {0};
+    wfx_status status = wfx_value_parse(&variable, text, &level, err);
+    if (status == WFX_OK)
+        wfx_simd_limit((wfx_simd)level.word);
+    return status;
+}
+
+static wfx_status run(const cli_line *line, wfx_error *err)
+{
+    if (cli_given(line, OPTION_VERSION)) {
+        puts("warpfx " WFX_VERSION);
+        return WFX_OK;
+    }
+    if (cli_given(line, OPTION_HELP) && !line->command) {
+        cli_help_program(commands);
+        return WFX_OK;
+    }
+    const cli_command *command = NULL;
+    wfx_status status = find_command(line->command, &command, err);
+    if (status != WFX_OK)
+        return status;
+    if (cli_given(line, OPTION_HELP)) {
+        cli_help_command(command);
+        return WFX_OK;
+    }
+    status = check_usage(command, line, err);
+    if (status == WFX_OK)
+        status = limit_simd(err);
+    return status == WFX_OK ? command->run(line, err) : status;
+}
+
+int main(int argc, char **argv)
+{
+    cli_print_init();
+    cli_signals_init();
+
+    wfx_error err;
+    cli_line line;
+    wfx_status status = cli_line_parse(argc, argv, &line, &err);
+    if (status == WFX_OK)
+        status = run(&line, &err);
+    cli_line_release(&line);
+    cli_signals_obey();
+
+    if (status == WFX_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status =
+            wfx_fail(&err, WFX_ERR_FILE, "cannot write to standard output: %s", strerror(errno));
+    if (status == WFX_OK)
+        return EXIT_SUCCESS;
+    cli_print_error(&err);
+    return status == WFX_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+}

@@ -1,0 +1,137 @@
+#include "host/cli/options.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <warpfx/limits.h>
+
+#include "host/base/backend.h"
+#include "host/io/format.h"
+
+static const char *const tails[] = {[TAIL_FULL] = "full", [TAIL_NONE] = "none", NULL};
+static const char *const dithers[] = {[DITHER_NONE] = "none", [DITHER_TPDF] = "tpdf", NULL};
+
+const cli_option cli_options[OPTION_COUNT] = {
+    [OPTION_PRESET] = {"NAME|FILE",
+                       {"--preset", "Read the chain from a preset", .type = WFX_PARAM_FILES}},
+    [OPTION_SET] = {"ID.KEY=VALUE",
+                    {"--set", "Change one key of the chain; may be repeated",
+                     .type = WFX_PARAM_FILES}},
+    [OPTION_FORMAT] = {"FORMAT",
+                       {"--format", "Sample format, if not the input's", WFX_PARAM_CHOICE,
+                        .words = wfx_sample_format_names}},
+    [OPTION_RATE] = {"HZ",
+                     {"--rate", "The chain's rate, if not the input's (or 48000)",
+                      WFX_PARAM_INTEGER, WFX_UNIT_HZ, .min = WFX_MIN_RATE_HZ,
+                      .max = WFX_MAX_RATE_HZ}},
+    [OPTION_CHANNELS] = {"N",
+                         {"--channels", "The chain's inputs", WFX_PARAM_INTEGER, .min = 1,
+                          .max = WFX_MAX_CHANNELS, .fallback = "2"}},
+    [OPTION_TAIL] = {"TIME",
+                     {"--tail", "What follows the input's end", WFX_PARAM_NUMBER, WFX_UNIT_SECONDS,
+                      .needs_unit = true, .max = 86400, .words = tails, .fallback = "full"}},
+    [OPTION_DITHER] = {"KIND",
+                       {"--dither", "Dither for integer formats", WFX_PARAM_CHOICE,
+                        .words = dithers, .fallback = "none"}},
+    [OPTION_FORCE] = {NULL, {"--force", .help = "Replace OUT even though there is no chain"}},
+    [OPTION_BACKEND] = {"NAME",
+                        {"--backend", "Where effects run", WFX_PARAM_CHOICE,
+                         .words = wfx_backend_names, .fallback = "auto"}},
+    [OPTION_GPU] = {"INDEX",
+                    {"--gpu", "The device, as 'list backends' numbers it", WFX_PARAM_INTEGER,
+                     .max = 255, .fallback = "0"}},
+    [OPTION_BLOCK] = {"FRAMES",
+                      {"--block", "Block size, if not the fastest", WFX_PARAM_INTEGER, .min = 1,
+                       .max = WFX_MAX_BLOCK_FRAMES}},
+    [OPTION_THREADS] = {"N",
+                        {"--threads", "Threads, if not one per core", WFX_PARAM_INTEGER, .min = 1,
+                         .max = WFX_MAX_THREADS}},
+    [OPTION_JSON] = {NULL, {"--json", .help = "Print the result as one JSON object"}},
+    [OPTION_QUIET] = {NULL, {"--quiet", .help = "Leave out all messages but warnings and errors"}},
+    [OPTION_HELP] = {NULL, {"--help", .help = "Show this help"}},
+    [OPTION_VERSION] = {NULL, {"--version", .help = "Show the version"}},
+};
+
+/* "-" is a standard stream, and "-3dB" is better explained by whoever reads the chain. */
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
+}
+
+static wfx_status find_option(const char *word, cli_option_id *out, wfx_error *err)
+{
+    if (!strcmp(word, "-h"))
+        word = "--help";
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    wfx_hint hint = {.typed = name};
+    for (*out = 0; *out < OPTION_COUNT; ++*out) {
+        if (!strcmp(cli_options[*out].param.name, name))
+            return WFX_OK;
+        wfx_hint_offer(&hint, cli_options[*out].param.name);
+    }
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown option '%s'; %s", name,
+                    hint.nearest ? wfx_hint_phrase(&hint).text : "see 'warpfx COMMAND --help'");
+}
+
+/* Reads the option at *cursor, and leaves the cursor on the last word that it used. */
+static wfx_status read_option(cli_line *line, char ***cursor, wfx_error *err)
+{
+    cli_option_id id;
+    wfx_status status = find_option(**cursor, &id, err);
+    if (status != WFX_OK)
+        return status;
+    const cli_option *option = &cli_options[id];
+    if (id == OPTION_PRESET && cli_given(line, id))
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "--preset is given twice; a chain is one preset");
+    line->given |= OPTION_BIT(id);
+
+    const char *equals = strchr(**cursor, '='), *next = (*cursor)[1];
+    if (!option->placeholder)
+        return equals ? wfx_fail(err, WFX_ERR_ARGUMENT, "%s takes no value", option->param.name)
+                      : WFX_OK;
+    const char *text = "";
+    if (equals)
+        text = equals + 1;
+    else if (next && strncmp(next, "--", 2) != 0)
+        text = *++*cursor;
+    if (!*text)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s needs a value; write %s %s", option->param.name,
+                        option->param.name, option->placeholder);
+    return wfx_value_parse(&option->param, text, &line->values[id], err);
+}
+
+wfx_status cli_line_parse(int argc, char **argv, cli_line *out, wfx_error *err)
+{
+    *out = (cli_line){.operands = calloc((size_t)argc + 1, sizeof *out->operands)};
+    if (!out->operands)
+        return wfx_out_of_memory(err);
+
+    wfx_status status = WFX_OK;
+    bool options_ended = false;
+    for (char **cursor = argv + 1; cursor < argv + argc && status == WFX_OK; cursor++) {
+        if (!options_ended && !strcmp(*cursor, "--"))
+            options_ended = true;
+        else if (!options_ended && is_option(*cursor))
+            status = read_option(out, &cursor, err);
+        else if (!out->command)
+            out->command = *cursor;
+        else
+            out->operands[out->operand_count++] = *cursor;
+    }
+
+    for (cli_option_id id = 0; id < OPTION_COUNT && status == WFX_OK; id++) {
+        const wfx_param *param = &cli_options[id].param;
+        if (!cli_given(out, id) && param->fallback)
+            status = wfx_value_parse(param, param->fallback, &out->values[id], err);
+    }
+    return status;
+}
+
+void cli_line_release(cli_line *line)
+{
+    for (cli_option_id id = 0; id < OPTION_COUNT; id++)
+        wfx_value_clear(&line->values[id]);
+    free(line->operands);
+}

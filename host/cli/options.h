@@ -1,0 +1,63 @@
+/* The command line. Each option is declared once, for parsing and for --help. */
+#ifndef WFX_CLI_OPTIONS_H
+#define WFX_CLI_OPTIONS_H
+
+#include "host/preset/value.h"
+
+typedef enum cli_option_id {
+    OPTION_PRESET,
+    OPTION_SET,
+    OPTION_FORMAT,
+    OPTION_RATE,
+    OPTION_CHANNELS,
+    OPTION_TAIL,
+    OPTION_DITHER,
+    OPTION_FORCE,
+    OPTION_BACKEND,
+    OPTION_GPU,
+    OPTION_BLOCK,
+    OPTION_THREADS,
+    OPTION_JSON,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+} cli_option_id;
+
+/* A set of options is a mask of these. */
+#define OPTION_BIT(id) (UINT64_C(1) << (id))
+
+enum { TAIL_FULL, TAIL_NONE }; /* the words of --tail */
+enum { DITHER_NONE, DITHER_TPDF };
+
+typedef struct cli_option {
+    const char *placeholder; /* NULL if it takes no value */
+    wfx_param param;
+} cli_option;
+
+extern const cli_option cli_options[OPTION_COUNT];
+
+typedef struct cli_line {
+    const char *command; /* the first word that is no option, or NULL */
+    const char **operands;
+    size_t operand_count;
+    uint64_t given;
+    wfx_value values[OPTION_COUNT]; /* as given, or the default, or zero */
+} cli_line;
+
+/* Borrows argv. Release the line with cli_line_release(), even after a failure.
+ * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
+wfx_status cli_line_parse(int argc, char **argv, cli_line *out, wfx_error *err);
+void cli_line_release(cli_line *line);
+
+static inline bool cli_given(const cli_line *line, cli_option_id id)
+{
+    return line->given & OPTION_BIT(id);
+}
+
+static inline uint32_t cli_integer(const cli_line *line, cli_option_id id)
+{
+    return (uint32_t)line->values[id].number;
+}
+
+#endif

@@ -1,0 +1,86 @@
+#include "host/cli/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "host/cli/print.h"
+#include "host/io/format.h"
+
+#define ERASE_TO_END "\033[K"
+
+enum { DRAWS_PER_SECOND = 10, USUAL_COLUMNS = 80, SHORTEST_BAR = 10, LONGEST_BAR = 50 };
+
+double cli_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+cli_progress cli_progress_start(uint64_t total_frames, uint32_t rate_hz, bool quiet)
+{
+    const char *terminal = getenv("TERM");
+    bool can_erase = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
+    return (cli_progress){.visible = can_erase && !quiet,
+                          .total_frames = total_frames,
+                          .rate_hz = rate_hz,
+                          .started_seconds = cli_seconds()};
+}
+
+/* The last column stays free, since writing there wraps on some terminals. */
+static int usable_columns(void)
+{
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    return (size.ws_col ? size.ws_col : USUAL_COLUMNS) - 1;
+}
+
+static wfx_phrase draw_bar(double fraction, double elapsed_seconds, int columns)
+{
+    wfx_phrase figures = {0}, line = {0};
+    wfx_phrase_add(&figures, "%3d%%", (int)(100 * fraction));
+    if (fraction > 0)
+        wfx_phrase_add(&figures, "  %s left",
+                       cli_clock_time(elapsed_seconds * (1 - fraction) / fraction).text);
+
+    int cells = (int)fmin(LONGEST_BAR, columns - (int)strlen("[] 100%  0:00:00 left"));
+    if (cells < SHORTEST_BAR)
+        return figures;
+    char bar[LONGEST_BAR + 1] = {0};
+    memset(bar, '#', (size_t)(fraction * cells));
+    wfx_phrase_add(&line, "[%-*s] %s", cells, bar, figures.text);
+    return line;
+}
+
+void cli_progress_show(cli_progress *progress, uint64_t frames_done)
+{
+    if (!progress->visible)
+        return;
+    double now = cli_seconds();
+    if (now < progress->next_draw_seconds)
+        return;
+    progress->next_draw_seconds = now + 1.0 / DRAWS_PER_SECOND;
+
+    int columns = usable_columns();
+    wfx_phrase line = {0};
+    if (progress->total_frames == WFX_UNKNOWN_FRAMES)
+        wfx_phrase_add(&line, "%s done",
+                       cli_clock_time((double)frames_done / progress->rate_hz).text);
+    else
+        line = draw_bar(fmin(1, (double)frames_done / fmax(1, (double)progress->total_frames)),
+                        now - progress->started_seconds, columns);
+    fprintf(stderr, "\r%.*s" ERASE_TO_END, columns, line.text);
+    fflush(stderr);
+}
+
+void cli_progress_clear(const cli_progress *progress)
+{
+    if (!progress->visible)
+        return;
+    fputs("\r" ERASE_TO_END, stderr);
+    fflush(stderr);
+}

@@ -1,0 +1,257 @@
+/* warpfx render: one sound file through a chain into another. */
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "effects/builtin.h"
+#include "host/cli/chain.h"
+#include "host/cli/command.h"
+#include "host/cli/print.h"
+#include "host/cli/progress.h"
+#include "host/cli/signals.h"
+#include "host/engine/render.h"
+#include "host/preset/effects.h"
+
+enum { OPERAND_IN, OPERAND_OUT, OPERAND_CHAIN };
+enum { FLOOR_DB = -300 };
+
+typedef struct session {
+    const cli_line *line;
+    const char *out_path;
+    bool to_stdout;
+    wfx_listener listener;
+    wfx_recipe *recipe;
+    wfx_render_job job;
+    uint64_t out_frames; /* expected, or WFX_UNKNOWN_FRAMES */
+} session;
+
+static bool is_file(const char *path, const struct stat *file)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static bool value_names(const wfx_param *param, const wfx_value *value, const struct stat *file)
+{
+    for (size_t i = 0; param->type == WFX_PARAM_FILES && i < value->count; i++)
+        if (is_file(value->texts[i], file))
+            return true;
+    return false;
+}
+
+static bool entries_read(const wfx_entry *entry, const struct stat *file)
+{
+    for (; entry; entry = entry->next) {
+        for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
+            if (value_names(&entry->effect->params[i], &entry->values[i], file))
+                return true;
+        if (entries_read(entry->members, file))
+            return true;
+    }
+    return false;
+}
+
+/* Without OUT, the chain's first word would be taken for it, and the message would mislead. */
+static wfx_status check_operands(const cli_line *line, wfx_error *err)
+{
+    const char *word = line->operands[OPERAND_OUT];
+    const wfx_effect *effect;
+    if (wfx_effect_find(wfx_builtin_effects, word, &effect, err) != WFX_OK)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_ARGUMENT,
+                    "the output file is missing before '%s'; usage: warpfx render %s", word,
+                    cli_render.operands);
+}
+
+static wfx_status check_stdout(const cli_line *line, wfx_error *err)
+{
+    if (cli_given(line, OPTION_JSON))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "--json and the output '-' both need standard output; name a file");
+    if (isatty(STDOUT_FILENO))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "the output '-' would write sound to the terminal; pipe or redirect it");
+    return WFX_OK;
+}
+
+/* Refuses to replace a file that the user is unlikely to have meant. */
+static wfx_status check_output(const session *render, wfx_error *err)
+{
+    if (render->to_stdout)
+        return check_stdout(render->line, err);
+    struct stat existing;
+    if (stat(render->out_path, &existing) != 0 || !S_ISREG(existing.st_mode))
+        return WFX_OK;
+
+    const wfx_recipe *recipe = render->recipe;
+    if (entries_read(recipe->first, &existing) ||
+        (recipe->preset_path && is_file(recipe->preset_path, &existing)))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "%s: the output would replace a file that the chain reads; choose another "
+                        "name",
+                        render->out_path);
+    if (!recipe->first && !recipe->preset_path && !cli_given(render->line, OPTION_FORCE))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "%s: the output exists and no chain is given; add --force to replace it",
+                        render->out_path);
+    return WFX_OK;
+}
+
+static uint64_t tail_frames(const wfx_value *tail, const wfx_plan *plan, uint32_t rate_hz)
+{
+    if (tail->word == TAIL_FULL)
+        return plan->tail_frames;
+    return tail->word == TAIL_NONE ? 0 : (uint64_t)llround(tail->number * rate_hz);
+}
+
+static wfx_status open_chain(session *render, wfx_error *err)
+{
+    const wfx_sound_info *input = wfx_reader_info(render->job.reader);
+    bool known = input->frames != WFX_UNKNOWN_FRAMES;
+    wfx_stream stream = {.rate_hz = input->rate_hz, .channels = input->channels};
+    wfx_status status = cli_chain_create(render->line, render->recipe, stream,
+                                         known ? input->frames : 0, &render->job.chain, err);
+    if (status != WFX_OK)
+        return status;
+    render->job.tail_frames = tail_frames(&render->line->values[OPTION_TAIL],
+                                          wfx_chain_plan(render->job.chain), input->rate_hz);
+    render->out_frames = known ? input->frames + render->job.tail_frames : WFX_UNKNOWN_FRAMES;
+    return WFX_OK;
+}
+
+static wfx_status open_writer(session *render, wfx_error *err)
+{
+    const cli_line *line = render->line;
+    const wfx_plan *plan = wfx_chain_plan(render->job.chain);
+    wfx_writer_options options = {
+        .channels = plan->outputs,
+        .frames = render->out_frames,
+        .format = cli_given(line, OPTION_FORMAT)
+                      ? (wfx_sample_format)line->values[OPTION_FORMAT].word
+                      : WFX_FORMAT_OF_INPUT,
+        .dither = line->values[OPTION_DITHER].word == DITHER_TPDF,
+        .altered = plan->alters,
+    };
+    cli_signals_defer();
+    return wfx_writer_open(render->out_path, render->job.reader, &options, render->listener,
+                           &render->job.writer, err);
+}
+
+static bool keep_going(void *progress, uint64_t frames_done)
+{
+    cli_progress_show(progress, frames_done);
+    return !cli_signals_pending();
+}
+
+static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_error *err)
+{
+    wfx_render_job job = render->job;
+    wfx_tell(render->listener, WFX_NOTE, "back end: %s",
+             cli_backend_phrase(wfx_chain_plan(job.chain)).text);
+    wfx_status status = wfx_chain_start(job.chain, err);
+    if (status != WFX_OK)
+        return status;
+
+    cli_progress progress =
+        cli_progress_start(render->out_frames, wfx_reader_info(job.reader)->rate_hz,
+                           cli_given(render->line, OPTION_QUIET));
+    job.progress = keep_going;
+    job.context = &progress;
+    status = wfx_render(&job, err);
+    cli_progress_clear(&progress);
+    /* Ctrl-C also ends whatever feeds a pipe, and that must not pass for the end of the sound. */
+    if (cli_signals_pending())
+        return wfx_fail(err, WFX_ERR_CANCELLED, "interrupted");
+    if (status != WFX_OK)
+        return status;
+
+    wfx_reader_report(job.reader, render->listener);
+    return wfx_writer_commit(job.writer, totals, err);
+}
+
+static void warn_of_overs(wfx_listener listener, const wfx_writer_totals *totals, double peak_dbfs)
+{
+    /* Rounded up past the peak, since integers stop just short of full scale. */
+    double cut_db = ceil(10 * (peak_dbfs + 0.01)) / 10;
+    wfx_tell(listener, WFX_WARNING,
+             "%s %s, peak %+.2f dBFS; end the chain with 'gain level=-%.1fdB'%s",
+             cli_count(totals->clipped, "sample").text,
+             totals->clamped ? "clipped" : "over full scale, kept but likely to clip when played",
+             peak_dbfs, fmax(cut_db, 0.1),
+             totals->clamped ? ", or write WAV with '--format float'" : "");
+}
+
+static void report(const session *render, const wfx_writer_totals *totals, double seconds)
+{
+    const wfx_plan *plan = wfx_chain_plan(render->job.chain);
+    uint32_t rate_hz = wfx_reader_info(render->job.reader)->rate_hz;
+    double peak_dbfs = fmax(20 * log10(totals->peak), FLOOR_DB);
+
+    wfx_tell(render->listener, WFX_NOTE, "wrote %s: %.2f s, %s, %u Hz, peak %.2f dBFS, in %.2f s",
+             render->to_stdout ? "standard output" : render->out_path,
+             (double)totals->frames / rate_hz, cli_count(plan->outputs, "channel").text, rate_hz,
+             peak_dbfs, seconds);
+    if (totals->clipped)
+        warn_of_overs(render->listener, totals, peak_dbfs);
+    if (!cli_given(render->line, OPTION_JSON))
+        return;
+
+    json_t *result = json_pack("{ss sI si si sf sI sf}",                    //
+                               "backend", wfx_backend_names[plan->backend], //
+                               "frames", (json_int_t)totals->frames,        //
+                               "channels", (int)plan->outputs,              //
+                               "rate", (int)rate_hz,                        //
+                               "peak_dbfs", peak_dbfs,                      //
+                               "clipped", (json_int_t)totals->clipped,      //
+                               "seconds", seconds);
+    cli_print_json(result);
+    json_decref(result);
+}
+
+static wfx_status run(const cli_line *line, wfx_error *err)
+{
+    double started_seconds = cli_seconds();
+    session render = {.line = line,
+                      .out_path = line->operands[OPERAND_OUT],
+                      .to_stdout = !strcmp(line->operands[OPERAND_OUT], "-"),
+                      .listener = cli_listener(line)};
+    wfx_writer_totals totals = {0};
+
+    wfx_status status = check_operands(line, err);
+    if (status == WFX_OK)
+        status = cli_recipe_create(line, OPERAND_CHAIN, &render.recipe, err);
+    if (status == WFX_OK)
+        status = check_output(&render, err);
+    if (status == WFX_OK)
+        status = wfx_reader_open(line->operands[OPERAND_IN], cli_integer(line, OPTION_RATE),
+                                 &render.job.reader, err);
+    if (status == WFX_OK)
+        status = open_chain(&render, err);
+    if (status == WFX_OK)
+        status = open_writer(&render, err);
+    if (status == WFX_OK)
+        status = process(&render, &totals, err);
+    if (status == WFX_OK)
+        report(&render, &totals, cli_seconds() - started_seconds);
+
+    wfx_writer_close(render.job.writer);
+    wfx_chain_destroy(render.job.chain);
+    wfx_reader_close(render.job.reader);
+    wfx_recipe_destroy(render.recipe);
+    return status;
+}
+
+const cli_command cli_render = {
+    .name = "render",
+    .operands = "IN OUT [CHAIN]",
+    .summary = "Run a sound file through a chain",
+    .example =
+        "warpfx render in.wav out.wav convolve ir=hall.wav normalize=energy wet=-15dB dry=0dB",
+    .min_operands = OPERAND_CHAIN,
+    .max_operands = SIZE_MAX,
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_FORMAT) |
+               OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_TAIL) | OPTION_BIT(OPTION_DITHER) |
+               OPTION_BIT(OPTION_FORCE),
+    .run = run,
+};

@@ -1,0 +1,47 @@
+#include "host/cli/signals.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static atomic_int pending; /* any thread may take the signal */
+
+static void end_by(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void note(int number)
+{
+    if (atomic_exchange(&pending, number))
+        end_by(number);
+}
+
+void cli_signals_init(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void cli_signals_defer(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction action;
+        sigaction(numbers[i], NULL, &action);
+        if (action.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = note}, NULL);
+    }
+}
+
+bool cli_signals_pending(void)
+{
+    return pending != 0;
+}
+
+void cli_signals_obey(void)
+{
+    if (pending)
+        end_by(pending);
+}

@@ -1,0 +1,18 @@
+/* Signals that would end the program while a file is half written. */
+#ifndef WFX_CLI_SIGNALS_H
+#define WFX_CLI_SIGNALS_H
+
+#include <stdbool.h>
+
+/* Turns a closed pipe and a file size limit into ordinary write errors. */
+void cli_signals_init(void);
+
+/* From now on the first SIGINT, SIGTERM or SIGHUP is only noted; a second ends the program. */
+void cli_signals_defer(void);
+
+bool cli_signals_pending(void);
+
+/* Ends the program by the signal that was noted, if any, so that a calling script stops too. */
+void cli_signals_obey(void);
+
+#endif
