@@ -18,8 +18,8 @@ enum {
     /* Less work than this is not worth handing to another thread. */
     TASK_FRAMES = 16384,
     TASKS_PER_THREAD = 4,
-    /* Three cache lines between spectra, so that one bin of many does not crowd one cache set. */
-    SPECTRUM_PADDING = 48,
+    /* Five cache lines between spectra, so that one bin of many does not crowd one cache set. */
+    SPECTRUM_PADDING = 80,
 };
 
 typedef struct convolver {

@@ -1,0 +1,2 @@
+wfx_add_test(pool LIBRARIES wfx_base)
+set_tests_properties(pool PROPERTIES TIMEOUT 60)

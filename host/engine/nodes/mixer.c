@@ -160,7 +160,7 @@ wfx_status wfx_mixer_start(wfx_mixer *mixer, const wfx_node *node, uint32_t chan
         return WFX_OK;
 
     wfx_gpu *gpu = &node->device->gpu;
-    const wfx_status status = gpu->find_kernel(gpu, &wfx_gpu_mix, "mix", &mixer->kernel, err);
+    const wfx_status status = gpu->find_kernel(gpu, &wfx_gpu_mix, "mix_rows", &mixer->kernel, err);
     return status == WFX_OK ? upload_rows(mixer, gpu, err) : status;
 }
 

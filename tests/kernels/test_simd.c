@@ -1,0 +1,286 @@
+/* The CPU kernels and the convolver built on them, at every SIMD level that can run here. */
+#include "tests/support/signals.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "effects/common/convolver.h"
+#include "host/base/memory.h"
+#include "host/engine/nodes/mixer.h"
+#include "host/engine/services.h"
+#include "kernels/cpu/fft.h"
+#include "kernels/cpu/mix.h"
+#include "kernels/cpu/simd.h"
+
+enum { MAX_CHANNELS = 5, GUARD = 16 };
+
+static const float poison = 1e30f;
+
+static void to_floats(float *to, const double *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = (float)from[i];
+}
+
+static void every_fft_size_returns_the_newer_block(void **state)
+{
+    (void)state;
+    const wfx_fft_kernels *fft = WFX_SIMD_PICK(wfx_fft);
+    test_random random = {1};
+    for (size_t frames = WFX_FFT_MIN_FRAMES; frames <= WFX_FFT_MAX_FRAMES; frames *= 2) {
+        double *want = test_noise(&random, 2 * frames);
+        double *got = test_noise(&random, frames);
+        void *twiddles = wfx_memory_allocate(fft->twiddle_bytes(frames));
+        float *spectrum = wfx_memory_allocate((2 * frames + GUARD) * sizeof(float));
+        float *blocks = wfx_memory_allocate((2 * frames + 2) * sizeof(float));
+        float *unaligned = blocks + 1;
+        to_floats(unaligned, want, 2 * frames);
+        spectrum[2 * frames] = unaligned[2 * frames] = poison;
+
+        fft->make_twiddles(twiddles, frames);
+        fft->forward(twiddles, frames, spectrum, unaligned, unaligned + frames);
+        fft->inverse(twiddles, frames, unaligned + frames, spectrum);
+
+        for (size_t i = 0; i < frames; i++)
+            got[i] = unaligned[frames + i] / (double)frames;
+        assert_true(test_residual_db(got, want + frames, frames) < -130);
+        assert_true(spectrum[2 * frames] == poison && unaligned[2 * frames] == poison);
+        wfx_memory_release(blocks);
+        wfx_memory_release(spectrum);
+        wfx_memory_release(twiddles);
+        free(got);
+        free(want);
+    }
+}
+
+static void scale_and_mix_take_any_length_and_alignment(void **state)
+{
+    (void)state;
+    enum { CAPACITY = 80 };
+    const wfx_mix_kernels *kernels = WFX_SIMD_PICK(wfx_mix);
+    test_random random = {2};
+    float a[CAPACITY], b[CAPACITY], scaled[CAPACITY], mixed[CAPACITY];
+
+    for (size_t offset = 0; offset < 8; offset++) {
+        for (size_t frames = 0; frames <= 65; frames++) {
+            for (size_t i = 0; i < CAPACITY; i++) {
+                a[i] = (float)test_random_sample(&random);
+                b[i] = (float)test_random_sample(&random);
+                scaled[i] = mixed[i] = poison;
+            }
+            kernels->scale(scaled + offset, a + offset, 0.375f, frames);
+            kernels->mix(mixed + offset, a + offset, 0.375f, b + offset, -0.5f, frames);
+            for (size_t i = 0; i < CAPACITY; i++) {
+                const bool inside = i >= offset && i < offset + frames;
+                assert_true(fabs(scaled[i] - (inside ? 0.375 * a[i] : poison)) <= 0x1p-24);
+                assert_true(fabs(mixed[i] - (inside ? 0.375 * a[i] - 0.5 * b[i] : poison)) <=
+                            0x1p-23);
+            }
+        }
+    }
+}
+
+typedef struct job {
+    wfx_filter filter;
+    wfx_response responses[MAX_CHANNELS * MAX_CHANNELS];
+    wfx_route routes[MAX_CHANNELS * MAX_CHANNELS];
+    size_t frames;
+    double *input; /* planar, `frames` apart */
+} job;
+
+static void add_response(job *self, const double *taps, size_t frames, size_t delay, double gain)
+{
+    self->responses[self->filter.response_count++] = (wfx_response){taps, frames, delay, gain};
+    if (delay + frames > self->filter.frames)
+        self->filter.frames = delay + frames;
+}
+
+static void free_job(job *self)
+{
+    for (size_t i = 0; i < self->filter.response_count; i++)
+        free((void *)self->responses[i].taps);
+    free(self->input);
+}
+
+/* Ragged responses, shared or not, on a matrix that is anything from diagonal to dense. */
+static void make_random_job(job *self, test_random *random, uint32_t max_taps)
+{
+    *self = (job){.filter = {.inputs = test_random_between(random, 1, MAX_CHANNELS),
+                             .outputs = test_random_between(random, 1, MAX_CHANNELS),
+                             .responses = self->responses,
+                             .routes = self->routes}};
+    wfx_filter *filter = &self->filter;
+    const uint32_t density = test_random_between(random, 0, 3);
+    for (uint32_t output = 0; output < filter->outputs; output++) {
+        const uint32_t surely = test_random_between(random, 0, filter->inputs - 1);
+        for (uint32_t input = 0; input < filter->inputs; input++) {
+            if (input != surely && test_random_between(random, 1, 3) > density)
+                continue;
+            if (filter->response_count == 0 || test_random_between(random, 0, 3)) {
+                const size_t taps = test_random_between(random, 1, max_taps);
+                const size_t delay =
+                    test_random_between(random, 0, 1) * test_random_between(random, 0, max_taps);
+                add_response(self, test_noise(random, taps), taps, delay,
+                             test_random_sample(random));
+            }
+            self->routes[filter->route_count++] =
+                (wfx_route){input, output, filter->response_count - 1};
+        }
+    }
+    self->frames = filter->frames + test_random_between(random, 1, 3 * max_taps);
+    self->input = test_noise(random, filter->inputs * self->frames);
+}
+
+/* Runs a path in calls of random length, and returns its planar output. */
+static double *run_path(const job *self, wfx_domain domain, uint32_t block_frames,
+                        test_random *random)
+{
+    const wfx_path *path = domain == WFX_DOMAIN_F64 ? &wfx_convolver_reference : &wfx_convolver_cpu;
+    const wfx_filter *filter = &self->filter;
+    wfx_error err;
+    wfx_services services;
+    expect_ok(
+        wfx_services_start(&services, test_random_between(random, 1, 3), (wfx_listener){0}, &err),
+        &err);
+
+    wfx_setup setup = {.host = &services.host, .stage = {.block_frames = 1}};
+    path->plan(filter, &(wfx_request){.block_frames = block_frames}, &setup.stage);
+    const uint32_t block = setup.stage.block_frames;
+    const uint32_t max_blocks = test_random_between(random, 1, block > 4096 ? 5 : 40);
+    setup.max_frames = max_blocks * block;
+    void *state = NULL;
+    expect_ok(path->start(filter, &setup, &state, &err), &err);
+
+    const wfx_bus in = wfx_memory_bus(domain, filter->inputs, self->frames + setup.max_frames);
+    const wfx_bus out = wfx_memory_bus(domain, filter->outputs, self->frames + setup.max_frames);
+    wfx_bus plain = {WFX_DOMAIN_F64, filter->inputs, .stride = self->frames, .f64 = self->input};
+    wfx_bus_copy(setup.host, in, plain, self->frames);
+    for (size_t done = 0; done < self->frames;) {
+        const uint32_t frames = test_random_between(random, 1, max_blocks) * block;
+        expect_ok(
+            path->process(state, wfx_bus_skip(in, done), wfx_bus_skip(out, done), frames, &err),
+            &err);
+        done += frames;
+    }
+    plain.channels = filter->outputs;
+    plain.f64 = test_noise(random, filter->outputs * self->frames);
+    wfx_bus_copy(setup.host, plain, out, self->frames);
+
+    path->stop(state);
+    wfx_memory_release(in.f32);
+    wfx_memory_release(out.f32);
+    wfx_services_stop(&services);
+    return plain.f64;
+}
+
+static double *convolve_by_definition(const job *self)
+{
+    double *out = calloc(self->filter.outputs * self->frames, sizeof *out);
+    assert_non_null(out);
+    for (size_t i = 0; i < self->filter.route_count; i++) {
+        const wfx_route route = self->routes[i];
+        const wfx_response response = self->responses[route.response];
+        double *taps = calloc(response.delay_frames + response.frames, sizeof *taps);
+        assert_non_null(taps);
+        for (size_t tap = 0; tap < response.frames; tap++)
+            taps[response.delay_frames + tap] = response.gain * response.taps[tap];
+        test_add_convolution(out + route.output * self->frames, self->frames,
+                             self->input + route.input * self->frames, self->frames, taps,
+                             response.delay_frames + response.frames);
+        free(taps);
+    }
+    return out;
+}
+
+/* Frees both outputs and the job. */
+static void expect_match(job *self, double *got, double *want, double limit_db, uint64_t seed)
+{
+    const double residual = test_residual_db(got, want, self->filter.outputs * self->frames);
+    free(got);
+    free(want);
+    free_job(self);
+    if (residual > limit_db)
+        fail_msg("case %llu: residual %.1f dB", (unsigned long long)seed, residual);
+}
+
+static void the_reference_is_convolution_by_definition(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        test_random random = {seed};
+        job work;
+        make_random_job(&work, &random, 1u << seed % 10);
+        if (seed % 10 == 0) { /* several of the reference's own partitions */
+            work.responses[0].delay_frames = 100000;
+            work.filter.frames = 100001;
+            free(work.input);
+            work.frames = 180000;
+            work.input = test_noise(&random, work.filter.inputs * work.frames);
+        }
+        expect_match(&work, run_path(&work, WFX_DOMAIN_F64, 0, &random),
+                     convolve_by_definition(&work), -280, seed);
+    }
+}
+
+static void random_layouts_and_blocks_match_the_reference(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 48; seed++) {
+        test_random random = {seed};
+        job work;
+        make_random_job(&work, &random, 1u << seed % 16);
+        const uint32_t block = seed % 3 ? test_random_between(&random, 1, 2u << seed % 13) : 0;
+        expect_match(&work, run_path(&work, WFX_DOMAIN_F32, block, &random),
+                     run_path(&work, WFX_DOMAIN_F64, 0, &random), -128, seed);
+    }
+}
+
+static void a_tap_beside_any_partition_edge_is_a_plain_delay(void **state)
+{
+    (void)state;
+    enum { BLOCK = 64, PARTITIONS = 40, TAPS = PARTITIONS * BLOCK };
+    test_random random = {3};
+    for (size_t edge = 0; edge <= TAPS; edge += BLOCK) {
+        for (size_t tap = edge ? edge - 1 : 0; tap <= edge + 1 && tap < TAPS; tap++) {
+            job work = {.filter = {1, 1, work.responses, 0, work.routes, 1, 0}, .frames = 2 * TAPS};
+            double *taps = calloc(TAPS, sizeof *taps);
+            assert_non_null(taps);
+            taps[tap] = 1;
+            add_response(&work, taps, TAPS, 0, 1);
+            work.input = test_noise(&random, work.frames);
+            expect_match(&work, run_path(&work, WFX_DOMAIN_F32, BLOCK, &random),
+                         convolve_by_definition(&work), -130, tap);
+        }
+    }
+}
+
+#ifdef PORTABLE_WIDE
+/* The linker sends every question about the level here. */
+wfx_simd __wrap_wfx_simd_level(void);
+wfx_simd __wrap_wfx_simd_level(void)
+{
+    return WFX_SIMD_AVX512;
+}
+enum { LOWEST_LEVEL = WFX_SIMD_AVX512 };
+#else
+enum { LOWEST_LEVEL = WFX_SIMD_BASELINE };
+#endif
+
+int main(void)
+{
+    const struct CMUnitTest once[] = {cmocka_unit_test(the_reference_is_convolution_by_definition)};
+    const struct CMUnitTest per_level[] = {
+        cmocka_unit_test(every_fft_size_returns_the_newer_block),
+        cmocka_unit_test(scale_and_mix_take_any_length_and_alignment),
+        cmocka_unit_test(random_layouts_and_blocks_match_the_reference),
+        cmocka_unit_test(a_tap_beside_any_partition_edge_is_a_plain_delay),
+    };
+    int failures = cmocka_run_group_tests(once, NULL, NULL);
+    for (int level = (int)wfx_simd_level(); level >= LOWEST_LEVEL; level--) {
+        wfx_simd_limit((wfx_simd)level);
+        print_message("level %s\n", wfx_simd_names[wfx_simd_level()]);
+        failures += cmocka_run_group_tests(per_level, NULL, NULL);
+    }
+    return failures;
+}
