@@ -1,5 +1,3 @@
-pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET sndfile)
-
 add_executable(gpu_bench gpu_bench.c)
 target_link_libraries(gpu_bench PRIVATE wfx_engine wfx_effects wfx_preset wfx_base wfx_test_support
                                         PkgConfig::SNDFILE)
