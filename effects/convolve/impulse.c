@@ -8,6 +8,9 @@
 /* Measured responses carry noise some 55 dB down before the direct sound. */
 static const double onset_ratio = 0.01;
 
+/* -80 dB, which moves a flat response by under 0.001 dB. */
+static const double negligible_energy_ratio = 1e-8;
+
 wfx_status wfx_impulse_read(const wfx_host *host, const wfx_value *paths, wfx_impulse *impulse,
                             wfx_error *err)
 {
@@ -112,6 +115,30 @@ void wfx_impulse_fade(wfx_impulse *impulse, double seconds)
     }
 }
 
+static double frame_energy(const wfx_clip *clip, size_t frame)
+{
+    double energy = 0;
+    for (size_t channel = 0; channel < clip->bus.channels; channel++)
+        energy += wfx_bus_f64(clip->bus, channel)[frame] * wfx_bus_f64(clip->bus, channel)[frame];
+    return energy;
+}
+
+/* The lead is latency, and a response that opens with silence needs none of it. */
+static void shorten_lead(wfx_impulse_file *file)
+{
+    double allowance = 0;
+    for (size_t frame = 0; frame < file->clip.frames; frame++)
+        allowance += negligible_energy_ratio * frame_energy(&file->clip, frame);
+
+    for (; file->lead_frames > 0; file->lead_frames--) {
+        allowance -= frame_energy(&file->clip, 0);
+        if (allowance < 0)
+            return;
+        file->clip.bus = wfx_bus_skip(file->clip.bus, 1);
+        file->clip.frames--;
+    }
+}
+
 wfx_status wfx_impulse_resample(wfx_impulse *impulse, uint32_t rate_hz, wfx_error *err)
 {
     const wfx_host *host = impulse->host;
@@ -131,6 +158,7 @@ wfx_status wfx_impulse_resample(wfx_impulse *impulse, uint32_t rate_hz, wfx_erro
         file->gain = (double)file->clip.rate_hz / rate_hz;
         host->release(file->clip.memory);
         file->clip = resampled;
+        shorten_lead(file);
     }
     return WFX_OK;
 }
