@@ -3,6 +3,9 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <unistd.h>
+
+enum { GRACE_SECONDS = 2 };
 
 static atomic_int pending; /* any thread may take the signal */
 
@@ -16,6 +19,13 @@ static void note(int number)
 {
     if (atomic_exchange(&pending, number))
         end_by(number);
+    alarm(GRACE_SECONDS);
+}
+
+/* A render that waits on a stalled pipe never gets to ask whether a signal is pending. */
+static void stop_waiting(int number)
+{
+    end_by(pending ? pending : number);
 }
 
 void cli_signals_init(void)
@@ -27,6 +37,7 @@ void cli_signals_init(void)
 void cli_signals_defer(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop_waiting}, NULL);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction action;
         sigaction(numbers[i], NULL, &action);

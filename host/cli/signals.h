@@ -7,7 +7,8 @@
 /* Turns a closed pipe and a file size limit into ordinary write errors. */
 void cli_signals_init(void);
 
-/* From now on the first SIGINT, SIGTERM or SIGHUP is only noted; a second ends the program. */
+/* From now on the first SIGINT, SIGTERM or SIGHUP is only noted. A second ends the program, and
+ * so does going two seconds without cli_signals_obey(). */
 void cli_signals_defer(void);
 
 bool cli_signals_pending(void);
