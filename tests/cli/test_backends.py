@@ -1,0 +1,91 @@
+"""A named back end is used or refused, and auto chooses with care."""
+
+import os
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+
+import sound
+
+
+def hide_cuda(warpfx):
+    del warpfx.env["LD_LIBRARY_PATH"]
+    warpfx.env["CUDA_VISIBLE_DEVICES"] = ""
+
+
+def hide_opencl(warpfx, keep="no vendor"):
+    os.mkdir("vendors")
+    for vendor in Path("/etc/OpenCL/vendors").glob(f"{keep}*.icd"):
+        Path("vendors", vendor.name).symlink_to(vendor)
+    warpfx.env["OCL_ICD_VENDORS"] = "vendors"
+
+
+@pytest.mark.parametrize("words", ["gain --backend {}", "gain backend={}"])
+@pytest.mark.parametrize("backend", ["cuda", "opencl"])
+def test_an_absent_back_end_is_an_error_and_no_fall_back(warpfx, backend, words):
+    hide_cuda(warpfx)
+    hide_opencl(warpfx)
+    sound.write("in.wav", [0.5])
+    warpfx.refuses(f"render in.wav out.wav {words.format(backend)}")
+    assert backend in warpfx.messages.lower()
+
+
+def test_absent_back_ends_are_listed_as_such(warpfx):
+    hide_cuda(warpfx)
+    hide_opencl(warpfx)
+    rows = warpfx.json("list backends")["backends"]
+    assert {row["name"] for row in rows if row["detail"] and not row["available"]} == {
+        "cuda", "opencl"}
+
+
+@pytest.mark.parametrize("backend", ["cuda", "opencl"])
+def test_an_absent_device_is_an_error(warpfx, backend):
+    warpfx.refuses(f"check gain --backend {backend} --gpu 99", "99")
+
+
+@pytest.mark.parametrize("backend, loaded", [
+    ("auto", []), ("cuda", ["libcuda"]), ("opencl", ["libpocl"]),
+])
+def test_a_driver_is_loaded_only_on_request_for_a_short_job(warpfx, backend, loaded):
+    sound.write("in.wav", sound.noise(4800, 2))
+    sound.write("ir.wav", sound.noise(480))
+    warpfx.env["LD_DEBUG"] = "files"
+    result = warpfx.json(f"render in.wav out.wav convolve ir=ir.wav --backend {backend}")
+    assert result["backend"] == backend.replace("auto", "cpu")
+    drivers = ["libcuda", "libpocl"] if backend != "opencl" else ["libpocl"]
+    assert [name for name in drivers if f"file={name}" in warpfx.messages] == loaded
+
+
+def choice_for_a_heavy_job(warpfx):
+    """Twenty minutes through a 32 by 32 matrix, stopped as soon as the back end is announced."""
+    sound.write("ir.wav", sound.noise(2048, 32 * 32, peak=0.001))
+    sound.write("in.wav", sound.noise(1, 32), subtype="PCM_16")
+    data_bytes = 20 * 60 * sound.RATE * 32 * 2
+    with open("in.wav", "r+b") as file:
+        data_start = file.read().index(b"data") + 8
+        for offset, size in [(4, data_start - 8 + data_bytes), (data_start - 4, data_bytes)]:
+            file.seek(offset)
+            file.write(struct.pack("<I", size))
+        file.truncate(data_start + data_bytes)  # a hole, which takes no disk
+
+    process = warpfx.start("render in.wav - convolve ir=ir.wav layout=matrix --threads 1")
+    choice = next((line for line in process.stderr if b"back end:" in line), b"")
+    process.kill()
+    warpfx.finish(process, status=-signal.SIGKILL)
+    os.remove("in.wav")
+    return choice.decode()
+
+
+def test_auto_takes_a_gpu_for_a_heavy_job_and_says_why(warpfx):
+    choice = choice_for_a_heavy_job(warpfx)
+    assert "back end: cuda" in choice and "s on the CPU" in choice
+
+
+def test_auto_never_takes_an_opencl_device_that_is_a_cpu(warpfx):
+    hide_cuda(warpfx)
+    hide_opencl(warpfx, keep="pocl")
+    assert warpfx.json("check gain --backend opencl")["device"]
+    choice = choice_for_a_heavy_job(warpfx)
+    assert "back end: cpu" in choice and "no GPU" in choice
