@@ -13,7 +13,7 @@ void cli_help_program(const cli_command *const *commands)
         printf("  %-7s%-26s%s\n", (*command)->name, (*command)->operands, (*command)->summary);
     printf("\n%s\nExample:\n  %s\n\n"
            "'warpfx COMMAND --help' lists a command's options; --version shows the version.\n",
-           chain_help, commands[0]->example);
+           chain_help, cli_render.example);
 }
 
 static void describe_option(const cli_option *option)

@@ -54,7 +54,7 @@ static void print_params(const char *heading, const json_t *rows)
 static void show_effect(const wfx_effect *effect, bool as_json)
 {
     const char *name = wfx_effect_name(effect);
-    const char *summary = effect ? effect->summary : "Make one effect of all those up to 'end'";
+    const char *summary = effect ? effect->summary : "Makes one effect of all those up to 'end'";
     json_t *own =
         effect ? describe_params(effect, effect->params, effect->param_count) : json_array();
     json_t *host = describe_params(effect, wfx_host_params, WFX_KEY_COUNT);

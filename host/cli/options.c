@@ -22,7 +22,7 @@ const cli_option cli_options[OPTION_COUNT] = {
                        {"--format", "Sample format, if not the input's", WFX_PARAM_CHOICE,
                         .words = wfx_sample_format_names}},
     [OPTION_RATE] = {"HZ",
-                     {"--rate", "The chain's rate, if not the input's (or 48000)",
+                     {"--rate", "The chain's rate; else the input's, or 48000 for check",
                       WFX_PARAM_INTEGER, WFX_UNIT_HZ, .min = WFX_MIN_RATE_HZ,
                       .max = WFX_MAX_RATE_HZ}},
     [OPTION_CHANNELS] = {"N",

@@ -7,6 +7,8 @@
 
 #include <warpfx/limits.h>
 
+#define NO_BREAK_SPACE "\u00A0"
+
 enum {
     /* A mapping and a list per group, with room for the builder to refuse one group too many. */
     MAX_NESTING = 2 * WFX_MAX_GROUP_DEPTH + 8,
@@ -57,9 +59,12 @@ static wfx_status refuse_syntax(const source *file, const yaml_parser_t *parser,
         return wfx_fail(err, WFX_ERR_CONTENT, "%s:%zu: %s; save the preset as UTF-8 text",
                         file->path, line, parser->problem);
     }
-    const char *advice = memchr(file->bytes, '\t', file->size)
-                             ? "indent with spaces, not tabs"
-                             : "check the indentation, colons and quotes up to here";
+    /* The usual causes that cannot be seen in an editor are named. */
+    const char *advice = "check the indentation, colons and quotes up to here";
+    if (memchr(file->bytes, '\t', file->size))
+        advice = "indent with spaces, not tabs";
+    else if (memmem(file->bytes, file->size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        advice = "replace the file's no-break spaces with plain ones";
     return wfx_fail(err, WFX_ERR_CONTENT, "%s:%zu: invalid YAML: %s; %s", file->path,
                     parser->problem_mark.line + 1, parser->problem, advice);
 }

@@ -10,17 +10,17 @@ static const char *const off[] = {"off", NULL};
 #define LEVEL .unit = WFX_UNIT_DB, .needs_unit = true, .min = -200, .max = 60, .words = off
 
 const wfx_param wfx_host_params[WFX_KEY_COUNT] = {
-    [WFX_KEY_WET] = {"wet", "Level of the processed signal", WFX_PARAM_NUMBER, LEVEL,
+    [WFX_KEY_WET] = {"wet", "level of the processed signal", WFX_PARAM_NUMBER, LEVEL,
                      .fallback = "0dB"},
-    [WFX_KEY_DRY] = {"dry", "Level of the unprocessed signal", WFX_PARAM_NUMBER, LEVEL,
+    [WFX_KEY_DRY] = {"dry", "level of the unprocessed signal", WFX_PARAM_NUMBER, LEVEL,
                      .fallback = "off"},
-    [WFX_KEY_BYPASS] = {"bypass", "Leave the effect out", WFX_PARAM_SWITCH, .fallback = "off"},
-    [WFX_KEY_ON] = {"on", "Process only these channels", WFX_PARAM_CHANNELS,
+    [WFX_KEY_BYPASS] = {"bypass", "leave the effect out", WFX_PARAM_SWITCH, .fallback = "off"},
+    [WFX_KEY_ON] = {"on", "process only these channels", WFX_PARAM_CHANNELS,
                     .words = (const char *const[]){"all", NULL}, .fallback = "all"},
-    [WFX_KEY_BACKEND] = {"backend", "Where it runs; auto follows its group or the chain",
+    [WFX_KEY_BACKEND] = {"backend", "where it runs; auto follows its group or the chain",
                          WFX_PARAM_CHOICE, .words = wfx_backend_names, .fallback = "auto"},
-    [WFX_KEY_ID] = {"id", "Its name in --set and in messages; repeats are numbered from 2",
-                    WFX_PARAM_NAME},
+    [WFX_KEY_ID] = {"id", "its name in --set and in messages; repeats are numbered from 2",
+                    .type = WFX_PARAM_NAME},
 };
 
 const char *wfx_effect_name(const wfx_effect *effect)

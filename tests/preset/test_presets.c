@@ -119,6 +119,7 @@ static void mistakes_name_their_line(void **state)
         {"chain:\n- effect: hall\n  ir: \"a\\0b\"\n", ":3: a value holds a NUL"},
         {"chain:\n- effect: group\n", ":2: chain is missing"},
         {"chain:\n\t- effect: gain\n", "indent with spaces, not tabs"},
+        {"version:\u00A01\nchain: []\n", "no-break spaces"},
         {"chain: []\ndescription: caf\xE9 noir\n", ":2: invalid trailing UTF-8 octet; save the"},
     };
     (void)state;
