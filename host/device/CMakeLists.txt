@@ -1,0 +1,12 @@
+# Drivers are opened at run time, so only their headers are needed here.
+find_path(WFX_OPENCL_INCLUDE CL/cl.h DOC "The folder of CL/cl.h (opencl-c-headers)" REQUIRED)
+
+add_library(wfx_device STATIC device.c driver.c opencl.c opencl_driver.c)
+target_include_directories(wfx_device SYSTEM PRIVATE ${WFX_OPENCL_INCLUDE})
+target_link_libraries(wfx_device PUBLIC wfx_base PRIVATE ${CMAKE_DL_LIBS})
+if(WFX_HAVE_CUDA)
+  target_sources(wfx_device PRIVATE cuda.c cuda_driver.c)
+  target_include_directories(wfx_device SYSTEM PRIVATE ${WFX_CUDA_INCLUDE})
+else()
+  target_sources(wfx_device PRIVATE cuda_absent.c)
+endif()

@@ -1,0 +1,306 @@
+/* wfx_device on the CUDA driver API. A wfx_event is a CUevent. */
+#include <stdlib.h>
+
+#include "host/device/cuda_driver.h"
+
+typedef struct cuda {
+    wfx_device device;
+    wfx_cuda_driver cu;
+    CUcontext context;
+    CUstream streams[WFX_QUEUE_COUNT];
+    wfx_gpu_kernel *kernels;
+} cuda;
+
+/* The current context belongs to the thread, and any thread may call, so every entry sets it. */
+static CUresult enter(cuda *self)
+{
+    return self->cu.cuCtxSetCurrent(self->context);
+}
+
+/* Whoever releases has no use for an error, and a failed context still wants its objects back. */
+static void enter_and_drain(cuda *self)
+{
+    enter(self);
+    self->cu.cuCtxSynchronize();
+}
+
+static wfx_status check(cuda *self, CUresult result, const char *doing, wfx_error *err)
+{
+    return wfx_cuda_check(&self->cu, result, doing, err);
+}
+
+static wfx_status check_allocation(cuda *self, CUresult result, size_t bytes, const char *kind,
+                                   wfx_error *err)
+{
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return wfx_device_full(&self->device, bytes, kind, err);
+    return check(self, result, "allocate memory", err);
+}
+
+static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
+{
+    cuda *self = (cuda *)gpu;
+    if (buffer && buffer->address) {
+        enter_and_drain(self);
+        self->cu.cuMemFree_v2(buffer->address);
+    }
+    free(buffer);
+}
+
+static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx_error *err)
+{
+    cuda *self = (cuda *)gpu;
+    CUstream stream = self->streams[WFX_QUEUE_COMPUTE];
+    *out = NULL;
+    wfx_gpu_buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer)
+        return wfx_out_of_memory(err);
+
+    /* CUDA has no empty buffers. The wait keeps the zeros from landing on top of an upload. */
+    const size_t held_bytes = bytes ? bytes : 1;
+    CUdeviceptr address = 0;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemAlloc_v2(&address, held_bytes);
+    if (result == CUDA_SUCCESS) {
+        *buffer = (wfx_gpu_buffer){.bytes = bytes, .address = address};
+        result = self->cu.cuMemsetD8Async(address, 0, held_bytes, stream);
+    }
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuStreamSynchronize(stream);
+    if (result == CUDA_SUCCESS)
+        *out = buffer;
+    else
+        release(gpu, buffer);
+    return check_allocation(self, result, bytes, "device", err);
+}
+
+static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_bytes,
+                               const void *from, size_t bytes, wfx_error *err)
+{
+    cuda *self = (cuda *)gpu;
+    const wfx_status status = wfx_check_span(to, offset_bytes, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+
+    /* This copy runs on the legacy stream, which has no order with ours, and from pageable memory
+     * it may return once the data is staged. Hence a wait on either side. */
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuStreamSynchronize(self->streams[WFX_QUEUE_COMPUTE]);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemcpyHtoD_v2(to->address + offset_bytes, from, bytes);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuStreamSynchronize(NULL);
+    return check(self, result, "write a buffer", err);
+}
+
+static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
+                              wfx_gpu_kernel **out, wfx_error *err)
+{
+    cuda *self = (cuda *)gpu;
+    *out = NULL;
+    wfx_gpu_kernel *kernel = wfx_kernel_entry(&self->kernels, program, name);
+    if (!kernel)
+        return wfx_out_of_memory(err);
+    wfx_status status = check(self, enter(self), "load a kernel", err);
+    if (status == WFX_OK && !kernel->function)
+        status = wfx_cuda_load_kernel(&self->cu, kernel, err);
+    if (status == WFX_OK)
+        *out = kernel;
+    return status;
+}
+
+static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_error *err)
+{
+    cuda *self = (cuda *)gpu;
+    const wfx_status status = wfx_check_launch(launch, err);
+    if (status != WFX_OK)
+        return status;
+
+    /* The driver copies the values before it returns. */
+    CUdeviceptr no_buffer = 0;
+    void *values[WFX_GPU_MAX_ARGS + 1] = {0};
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const wfx_gpu_arg *arg = &launch->args[i];
+        if (arg->type != WFX_ARG_BUFFER)
+            values[i] = (void *)&arg->u32;
+        else
+            values[i] = arg->buffer ? &arg->buffer->address : &no_buffer;
+    }
+
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuLaunchKernel(launch->kernel->function, launch->groups[0],
+                                         launch->groups[1], 1, launch->threads, 1, 1, 0,
+                                         self->streams[WFX_QUEUE_COMPUTE], values, NULL);
+    return check(self, result, "launch a kernel", err);
+}
+
+static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    void *memory = NULL;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemHostAlloc(&memory, bytes ? bytes : 1, 0);
+    *out = (wfx_pinned){.memory = result == CUDA_SUCCESS ? memory : NULL};
+    return check_allocation(self, result, bytes, "pinned", err);
+}
+
+static void unpin(wfx_device *device, wfx_pinned pinned)
+{
+    cuda *self = (cuda *)device;
+    if (!pinned.memory)
+        return;
+    enter_and_drain(self);
+    self->cu.cuMemFreeHost(pinned.memory);
+}
+
+static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
+                         wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    const wfx_status status = wfx_check_span(to, 0, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemcpyHtoDAsync_v2(to->address, from.memory, bytes,
+                                               self->streams[WFX_QUEUE_UPLOAD]);
+    return check(self, result, "upload", err);
+}
+
+static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
+                           wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    const wfx_status status = wfx_check_span(from, 0, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemcpyDtoHAsync_v2(to.memory, from->address, bytes,
+                                               self->streams[WFX_QUEUE_DOWNLOAD]);
+    return check(self, result, "download", err);
+}
+
+static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    CUevent event = NULL;
+    /* A waiter sleeps rather than spins: its core has files to read and write. */
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuEventCreate(&event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
+    *out = result == CUDA_SUCCESS ? (wfx_event *)event : NULL;
+    return check(self, result, "create an event", err);
+}
+
+static void destroy_event(wfx_device *device, wfx_event *event)
+{
+    cuda *self = (cuda *)device;
+    if (!event)
+        return;
+    enter(self);
+    self->cu.cuEventDestroy_v2((CUevent)event);
+}
+
+static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuEventRecord((CUevent)event, self->streams[queue]);
+    return check(self, result, "record an event", err);
+}
+
+static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuStreamWaitEvent(self->streams[queue], (CUevent)event, 0);
+    return check(self, result, "order its streams", err);
+}
+
+static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuEventSynchronize((CUevent)event);
+    return check(self, result, "finish its work", err);
+}
+
+static void release_context(cuda *self)
+{
+    enter_and_drain(self);
+    while (self->kernels) {
+        wfx_gpu_kernel *kernel = self->kernels;
+        self->kernels = kernel->next;
+        if (kernel->module && kernel->owns_module)
+            self->cu.cuModuleUnload(kernel->module);
+        free(kernel);
+    }
+    for (int q = 0; q < WFX_QUEUE_COUNT; q++)
+        if (self->streams[q])
+            self->cu.cuStreamDestroy_v2(self->streams[q]);
+    self->cu.cuCtxSetCurrent(NULL);
+    self->cu.cuDevicePrimaryCtxRelease_v2(self->cu.device);
+}
+
+static void close_device(wfx_device *device)
+{
+    cuda *self = (cuda *)device;
+    if (self->context)
+        release_context(self);
+    free(self);
+}
+
+/* The primary context is the one that a plugin using CUDA's runtime would share with us. */
+static wfx_status create_streams(cuda *self, wfx_error *err)
+{
+    CUcontext context = NULL;
+    CUresult result = self->cu.cuDevicePrimaryCtxRetain(&context, self->cu.device);
+    if (result == CUDA_SUCCESS) {
+        self->context = context;
+        result = enter(self);
+    }
+    for (int q = 0; q < WFX_QUEUE_COUNT && result == CUDA_SUCCESS; q++) {
+        CUstream stream = NULL;
+        result = self->cu.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+        if (result == CUDA_SUCCESS)
+            self->streams[q] = stream;
+    }
+    return check(self, result, "open the device", err);
+}
+
+wfx_status wfx_cuda_open(unsigned index, wfx_device **out, wfx_error *err)
+{
+    cuda *self = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    self->device = (wfx_device){
+        .gpu = {allocate, release, write_buffer, find_kernel, launch_kernel},
+        .pin = pin,
+        .unpin = unpin,
+        .upload = upload,
+        .download = download,
+        .create_event = create_event,
+        .destroy_event = destroy_event,
+        .record = record,
+        .follow = follow,
+        .wait = wait_for,
+        .close = close_device,
+    };
+
+    wfx_status status = wfx_cuda_find(index, &self->cu, &self->device.info, err);
+    if (status == WFX_OK)
+        status = create_streams(self, err);
+    if (status == WFX_OK)
+        *out = &self->device;
+    else
+        close_device(&self->device);
+    return status;
+}

@@ -1,0 +1,139 @@
+#include "host/device/cuda_driver.h"
+
+enum { OLDEST_CAPABILITY = 75 }; /* as in cmake/GpuPrograms.cmake */
+
+#define SYMBOL(function) {#function, offsetof(wfx_cuda_driver, function)},
+static const wfx_symbol symbols[] = {WFX_CUDA_FUNCTIONS(SYMBOL){0}};
+
+static const char *way_out(CUresult result)
+{
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return "close other programs that use the GPU";
+    case CUDA_ERROR_NO_DEVICE:
+        return "check nvidia-smi and CUDA_VISIBLE_DEVICES";
+    case CUDA_ERROR_STUB_LIBRARY:
+        return "take the CUDA Toolkit's stubs folder out of LD_LIBRARY_PATH";
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+        return "restart the machine to finish the driver's update";
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+        return "update the NVIDIA driver";
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+        return "build warpfx with a CUDA Toolkit that knows this card";
+    default:
+        return "check the card with nvidia-smi";
+    }
+}
+
+wfx_status wfx_cuda_check(const wfx_cuda_driver *cu, CUresult result, const char *doing,
+                          wfx_error *err)
+{
+    if (result == CUDA_SUCCESS)
+        return WFX_OK;
+    const char *cause = NULL;
+    cu->cuGetErrorString(result, &cause);
+    return wfx_fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? WFX_ERR_MEMORY : WFX_ERR_DEVICE,
+                    "CUDA could not %s: %s (error %d); %s, or use --backend cpu", doing,
+                    cause ? cause : "unknown cause", (int)result, way_out(result));
+}
+
+static wfx_status start_driver(wfx_cuda_driver *cu, unsigned index, wfx_error *err)
+{
+    if (wfx_driver_load("libcuda.so.1", symbols, cu, err) != WFX_OK)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "no usable NVIDIA driver (%s); install one, or use --backend opencl or cpu",
+                        err->message);
+
+    int version = 0;
+    int count = 0;
+    CUresult result = cu->cuInit(0);
+    if (result == CUDA_SUCCESS)
+        result = cu->cuDriverGetVersion(&version);
+    if (result == CUDA_SUCCESS)
+        result = cu->cuDeviceGetCount(&count);
+    if (result != CUDA_SUCCESS)
+        return wfx_cuda_check(cu, result, "start", err);
+
+    /* Cubins load on any driver of their toolkit's major version. */
+    if (version / 1000 < CUDA_VERSION / 1000)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "the NVIDIA driver supports CUDA %d.%d, and this warpfx was built with "
+                        "CUDA %d; update the driver, or use --backend opencl",
+                        version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+    return wfx_check_index("CUDA", index, (unsigned)count, err);
+}
+
+static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
+{
+    int multiprocessors = 0;
+    int clock_khz = 0;
+    size_t memory_bytes = 0;
+    const struct {
+        CUdevice_attribute name;
+        int *value;
+    } wanted[] = {
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors},
+        {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &clock_khz},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &cu->capability[0]},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &cu->capability[1]},
+    };
+    CUresult result = cu->cuDeviceGetName(info->name, sizeof info->name, cu->device);
+    if (result == CUDA_SUCCESS)
+        result = cu->cuDeviceTotalMem_v2(&memory_bytes, cu->device);
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted && result == CUDA_SUCCESS; i++)
+        result = cu->cuDeviceGetAttribute(wanted[i].value, wanted[i].name, cu->device);
+
+    info->compute_units = (uint32_t)multiprocessors;
+    info->clock_mhz = (uint32_t)clock_khz / 1000;
+    info->memory_bytes = memory_bytes;
+    return result;
+}
+
+wfx_status wfx_cuda_find(unsigned index, wfx_cuda_driver *cu, wfx_device_info *info, wfx_error *err)
+{
+    const wfx_status status = start_driver(cu, index, err);
+    if (status != WFX_OK)
+        return status;
+
+    CUresult result = cu->cuDeviceGet(&cu->device, (int)index);
+    if (result == CUDA_SUCCESS)
+        result = describe(cu, info);
+    if (result == CUDA_SUCCESS && cu->capability[0] * 10 + cu->capability[1] < OLDEST_CAPABILITY)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "%s has compute capability %d.%d, and the CUDA kernels need %d.%d; use "
+                        "--backend opencl",
+                        info->name, cu->capability[0], cu->capability[1], OLDEST_CAPABILITY / 10,
+                        OLDEST_CAPABILITY % 10);
+    return wfx_cuda_check(cu, result, "describe the device", err);
+}
+
+wfx_status wfx_cuda_describe(unsigned index, wfx_device_info *out, wfx_error *err)
+{
+    wfx_cuda_driver cu = {0};
+    return wfx_cuda_find(index, &cu, out, err);
+}
+
+wfx_status wfx_cuda_load_kernel(const wfx_cuda_driver *cu, wfx_gpu_kernel *kernel, wfx_error *err)
+{
+    if (!kernel->program->cuda_fatbin)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "the %s kernels were built without CUDA; build them again with nvcc on "
+                        "PATH, or use --backend opencl",
+                        kernel->program->name);
+
+    CUmodule module = kernel->module;
+    CUresult result =
+        module ? CUDA_SUCCESS : cu->cuModuleLoadData(&module, kernel->program->cuda_fatbin);
+    if (result != CUDA_SUCCESS)
+        return wfx_cuda_check(cu, result, "load the kernels", err);
+    kernel->module = module;
+
+    CUfunction function = NULL;
+    result = cu->cuModuleGetFunction(&function, module, kernel->name);
+    if (result == CUDA_ERROR_NOT_FOUND)
+        return wfx_no_such_kernel(kernel, err);
+    if (result == CUDA_SUCCESS)
+        kernel->function = function;
+    return wfx_cuda_check(cu, result, "load a kernel", err);
+}

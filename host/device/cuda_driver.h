@@ -1,0 +1,44 @@
+/* NVIDIA's driver API, opened at run time, and the devices that it offers. */
+#ifndef WFX_DEVICE_CUDA_DRIVER_H
+#define WFX_DEVICE_CUDA_DRIVER_H
+
+#include <cuda.h>
+
+#include "host/device/driver.h"
+
+/* The driver never changes what an exported name means, so spelling out each version suffix fixes
+ * the API (that of CUDA 11.0) whichever cuda.h declares it. */
+#define WFX_CUDA_FUNCTIONS(X)                                                                      \
+    X(cuInit)                                                                                      \
+    X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet)                   \
+        X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem_v2)                          \
+            X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) X(cuCtxSetCurrent)         \
+                X(cuCtxSynchronize) X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamSynchronize) \
+                    X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy_v2) X(cuEventRecord)    \
+                        X(cuEventSynchronize) X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostAlloc)   \
+                            X(cuMemFreeHost) X(cuMemsetD8Async) X(cuMemcpyHtoD_v2)                 \
+                                X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2)                    \
+                                    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)   \
+                                        X(cuLaunchKernel)
+
+typedef struct wfx_cuda_driver {
+#define POINTER(function) __typeof__(function) *(function);
+    WFX_CUDA_FUNCTIONS(POINTER)
+#undef POINTER
+    CUdevice device;
+    int capability[2]; /* major and minor */
+} wfx_cuda_driver;
+
+/* Loads and starts the driver, and finds and describes device `index`. Refuses a driver or a card
+ * too old for the embedded kernels. */
+wfx_status wfx_cuda_find(unsigned index, wfx_cuda_driver *cu, wfx_device_info *info,
+                         wfx_error *err);
+
+/* Completes a kernel's entry, loading its program if need be into the current context. */
+wfx_status wfx_cuda_load_kernel(const wfx_cuda_driver *cu, wfx_gpu_kernel *kernel, wfx_error *err);
+
+/* Turns a result into a status. `doing` completes "could not ...". */
+wfx_status wfx_cuda_check(const wfx_cuda_driver *cu, CUresult result, const char *doing,
+                          wfx_error *err);
+
+#endif

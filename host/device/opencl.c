@@ -1,0 +1,309 @@
+/* wfx_device on OpenCL 1.2. */
+#include <stdlib.h>
+
+#include "host/device/opencl_driver.h"
+
+typedef struct opencl {
+    wfx_device device;
+    wfx_opencl_driver cl;
+    cl_context context;
+    cl_command_queue queues[WFX_QUEUE_COUNT];
+    wfx_gpu_kernel *kernels;
+} opencl;
+
+struct wfx_event {
+    cl_event marker; /* NULL until recorded */
+};
+
+/* Whoever releases has no use for an error. */
+static void drain(opencl *self)
+{
+    for (int q = 0; q < WFX_QUEUE_COUNT; q++)
+        if (self->queues[q])
+            self->cl.clFinish(self->queues[q]);
+}
+
+/* NULL if it fails. OpenCL has no empty buffers. */
+static cl_mem create_buffer(opencl *self, cl_mem_flags flags, size_t bytes, cl_int *result)
+{
+    if (bytes > self->cl.max_buffer_bytes) {
+        *result = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    return self->cl.clCreateBuffer(self->context, flags, bytes ? bytes : 1, NULL, result);
+}
+
+static wfx_status check_allocation(opencl *self, cl_int result, size_t bytes, const char *kind,
+                                   wfx_error *err)
+{
+    if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||
+        result == CL_MAP_FAILURE)
+        return wfx_device_full(&self->device, bytes, kind, err);
+    return wfx_opencl_check(result, "allocate a buffer", err);
+}
+
+static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
+{
+    opencl *self = (opencl *)gpu;
+    if (buffer && buffer->object) {
+        drain(self);
+        self->cl.clReleaseMemObject(buffer->object);
+    }
+    free(buffer);
+}
+
+static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx_error *err)
+{
+    opencl *self = (opencl *)gpu;
+    cl_command_queue queue = self->queues[WFX_QUEUE_COMPUTE];
+    *out = NULL;
+    wfx_gpu_buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer)
+        return wfx_out_of_memory(err);
+
+    /* Drivers find the memory on first use, so the fill is what tells whether there is any. */
+    const cl_uint zero = 0;
+    cl_int result = CL_SUCCESS;
+    buffer->bytes = bytes;
+    buffer->object = create_buffer(self, CL_MEM_READ_WRITE, bytes, &result);
+    if (result == CL_SUCCESS && bytes > 0)
+        result = self->cl.clEnqueueFillBuffer(queue, buffer->object, &zero,
+                                              bytes % sizeof zero ? 1 : sizeof zero, 0, bytes, 0,
+                                              NULL, NULL);
+    if (result == CL_SUCCESS)
+        result = self->cl.clFinish(queue);
+    if (result == CL_SUCCESS)
+        *out = buffer;
+    else
+        release(gpu, buffer);
+    return check_allocation(self, result, bytes, "device", err);
+}
+
+static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_bytes,
+                               const void *from, size_t bytes, wfx_error *err)
+{
+    opencl *self = (opencl *)gpu;
+    cl_command_queue queue = self->queues[WFX_QUEUE_COMPUTE];
+    const wfx_status status = wfx_check_span(to, offset_bytes, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+
+    /* A blocking write promises only that `from` is free again, not that other queues see it. */
+    cl_int result = self->cl.clEnqueueWriteBuffer(queue, to->object, CL_TRUE, offset_bytes, bytes,
+                                                  from, 0, NULL, NULL);
+    if (result == CL_SUCCESS)
+        result = self->cl.clFinish(queue);
+    return wfx_opencl_check(result, "write a buffer", err);
+}
+
+static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
+                              wfx_gpu_kernel **out, wfx_error *err)
+{
+    opencl *self = (opencl *)gpu;
+    *out = NULL;
+    wfx_gpu_kernel *kernel = wfx_kernel_entry(&self->kernels, program, name);
+    if (!kernel)
+        return wfx_out_of_memory(err);
+    const wfx_status status =
+        kernel->function ? WFX_OK : wfx_opencl_load_kernel(&self->cl, self->context, kernel, err);
+    if (status == WFX_OK)
+        *out = kernel;
+    return status;
+}
+
+static cl_int set_argument(opencl *self, cl_kernel function, cl_uint index, const wfx_gpu_arg *arg)
+{
+    if (arg->type != WFX_ARG_BUFFER)
+        return self->cl.clSetKernelArg(function, index, sizeof arg->u32, &arg->u32);
+    cl_mem object = arg->buffer ? arg->buffer->object : NULL;
+    return self->cl.clSetKernelArg(function, index, sizeof(cl_mem), &object);
+}
+
+static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_error *err)
+{
+    opencl *self = (opencl *)gpu;
+    const wfx_status status = wfx_check_launch(launch, err);
+    if (status != WFX_OK)
+        return status;
+
+    cl_kernel function = launch->kernel->function;
+    const size_t grid[] = {(size_t)launch->groups[0] * launch->threads, launch->groups[1]};
+    const size_t group[] = {launch->threads, 1};
+    cl_int result = CL_SUCCESS;
+    for (cl_uint i = 0; i < launch->arg_count && result == CL_SUCCESS; i++)
+        result = set_argument(self, function, i, &launch->args[i]);
+    if (result == CL_SUCCESS)
+        result = self->cl.clEnqueueNDRangeKernel(self->queues[WFX_QUEUE_COMPUTE], function, 2, NULL,
+                                                 grid, group, 0, NULL, NULL);
+    return wfx_opencl_check(result, "launch a kernel", err);
+}
+
+static void unpin(wfx_device *device, wfx_pinned pinned)
+{
+    opencl *self = (opencl *)device;
+    if (pinned.memory) {
+        drain(self);
+        self->cl.clEnqueueUnmapMemObject(self->queues[WFX_QUEUE_UPLOAD], pinned.handle,
+                                         pinned.memory, 0, NULL, NULL);
+        self->cl.clFinish(self->queues[WFX_QUEUE_UPLOAD]);
+    }
+    if (pinned.handle)
+        self->cl.clReleaseMemObject(pinned.handle);
+}
+
+/* OpenCL has no call for pinning; drivers pin a host-side buffer, which we keep mapped. */
+static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
+{
+    opencl *self = (opencl *)device;
+    cl_int result = CL_SUCCESS;
+    *out = (wfx_pinned){
+        .handle = create_buffer(self, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &result)};
+    if (result == CL_SUCCESS)
+        out->memory = self->cl.clEnqueueMapBuffer(self->queues[WFX_QUEUE_UPLOAD], out->handle,
+                                                  CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                                  bytes ? bytes : 1, 0, NULL, NULL, &result);
+    if (result != CL_SUCCESS) {
+        unpin(device, *out);
+        *out = (wfx_pinned){0};
+    }
+    return check_allocation(self, result, bytes, "pinned", err);
+}
+
+static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
+                         wfx_error *err)
+{
+    opencl *self = (opencl *)device;
+    const wfx_status status = wfx_check_span(to, 0, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+    const cl_int result = self->cl.clEnqueueWriteBuffer(
+        self->queues[WFX_QUEUE_UPLOAD], to->object, CL_FALSE, 0, bytes, from.memory, 0, NULL, NULL);
+    return wfx_opencl_check(result, "upload", err);
+}
+
+static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
+                           wfx_error *err)
+{
+    opencl *self = (opencl *)device;
+    const wfx_status status = wfx_check_span(from, 0, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+    const cl_int result =
+        self->cl.clEnqueueReadBuffer(self->queues[WFX_QUEUE_DOWNLOAD], from->object, CL_FALSE, 0,
+                                     bytes, to.memory, 0, NULL, NULL);
+    return wfx_opencl_check(result, "download", err);
+}
+
+static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
+{
+    (void)device;
+    *out = calloc(1, sizeof **out);
+    return *out ? WFX_OK : wfx_out_of_memory(err);
+}
+
+static void drop_marker(opencl *self, wfx_event *event)
+{
+    if (event->marker)
+        self->cl.clReleaseEvent(event->marker);
+    event->marker = NULL;
+}
+
+static void destroy_event(wfx_device *device, wfx_event *event)
+{
+    if (event)
+        drop_marker((opencl *)device, event);
+    free(event);
+}
+
+static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+{
+    opencl *self = (opencl *)device;
+    drop_marker(self, event);
+    cl_int result =
+        self->cl.clEnqueueMarkerWithWaitList(self->queues[queue], 0, NULL, &event->marker);
+    /* Another queue may wait for the marker only once its own has been flushed. */
+    if (result == CL_SUCCESS)
+        result = self->cl.clFlush(self->queues[queue]);
+    return wfx_opencl_check(result, "record an event", err);
+}
+
+static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+{
+    opencl *self = (opencl *)device;
+    if (!event->marker)
+        return WFX_OK;
+    const cl_int result =
+        self->cl.clEnqueueBarrierWithWaitList(self->queues[queue], 1, &event->marker, NULL);
+    return wfx_opencl_check(result, "order its queues", err);
+}
+
+static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
+{
+    opencl *self = (opencl *)device;
+    if (!event->marker)
+        return WFX_OK;
+    return wfx_opencl_check(self->cl.clWaitForEvents(1, &event->marker), "finish its work", err);
+}
+
+static void close_device(wfx_device *device)
+{
+    opencl *self = (opencl *)device;
+    drain(self);
+    while (self->kernels) {
+        wfx_gpu_kernel *kernel = self->kernels;
+        self->kernels = kernel->next;
+        if (kernel->function)
+            self->cl.clReleaseKernel(kernel->function);
+        if (kernel->module && kernel->owns_module)
+            self->cl.clReleaseProgram(kernel->module);
+        free(kernel);
+    }
+    for (int q = 0; q < WFX_QUEUE_COUNT; q++)
+        if (self->queues[q])
+            self->cl.clReleaseCommandQueue(self->queues[q]);
+    if (self->context)
+        self->cl.clReleaseContext(self->context);
+    free(self);
+}
+
+static wfx_status create_queues(opencl *self, wfx_error *err)
+{
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)self->cl.platform, 0};
+    cl_int result = CL_SUCCESS;
+    self->context = self->cl.clCreateContext(properties, 1, &self->cl.device, NULL, NULL, &result);
+    for (int q = 0; q < WFX_QUEUE_COUNT && result == CL_SUCCESS; q++)
+        self->queues[q] = self->cl.clCreateCommandQueue(self->context, self->cl.device, 0, &result);
+    return wfx_opencl_check(result, "open the device", err);
+}
+
+wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
+{
+    opencl *self = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    self->device = (wfx_device){
+        .gpu = {allocate, release, write_buffer, find_kernel, launch_kernel},
+        .pin = pin,
+        .unpin = unpin,
+        .upload = upload,
+        .download = download,
+        .create_event = create_event,
+        .destroy_event = destroy_event,
+        .record = record,
+        .follow = follow,
+        .wait = wait_for,
+        .close = close_device,
+    };
+
+    wfx_status status = wfx_opencl_find(index, &self->cl, &self->device.info, err);
+    if (status == WFX_OK)
+        status = wfx_opencl_check_limits(&self->cl, self->device.info.name, err);
+    if (status == WFX_OK)
+        status = create_queues(self, err);
+    if (status == WFX_OK)
+        *out = &self->device;
+    else
+        close_device(&self->device);
+    return status;
+}

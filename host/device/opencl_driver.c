@@ -1,0 +1,203 @@
+#include "host/device/opencl_driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 16, MAX_PLATFORM_DEVICES = 64 };
+
+#define SYMBOL(function) {#function, offsetof(wfx_opencl_driver, function)},
+static const wfx_symbol symbols[] = {WFX_OPENCL_FUNCTIONS(SYMBOL){0}};
+
+wfx_status wfx_opencl_check(cl_int result, const char *doing, wfx_error *err)
+{
+    if (result == CL_SUCCESS)
+        return WFX_OK;
+    if (result == CL_OUT_OF_HOST_MEMORY || result == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+        return wfx_fail(err, WFX_ERR_MEMORY,
+                        "OpenCL has no memory left to %s; shrink the job, or use --backend cpu",
+                        doing);
+    return wfx_fail(err, WFX_ERR_DEVICE,
+                    "OpenCL could not %s (error %d); update the GPU's driver, or use --backend cpu",
+                    doing, result);
+}
+
+/* Chooses device `index` if there is one, and returns how many were passed on the way, itself
+ * included. A platform that fails to answer has no devices, so that it cannot hide the others. */
+static unsigned choose_device(wfx_opencl_driver *cl, unsigned index)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (cl->clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        return 0;
+
+    unsigned passed = 0;
+    for (int want_gpu = 1; want_gpu >= 0; want_gpu--) {
+        for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
+            cl_device_id devices[MAX_PLATFORM_DEVICES];
+            cl_uint count = 0;
+            if (cl->clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, devices,
+                                   &count) != CL_SUCCESS)
+                continue;
+            for (cl_uint d = 0; d < count && d < MAX_PLATFORM_DEVICES; d++) {
+                cl_device_type type = 0;
+                cl->clGetDeviceInfo(devices[d], CL_DEVICE_TYPE, sizeof type, &type, NULL);
+                if (((type & CL_DEVICE_TYPE_GPU) != 0) == want_gpu && passed++ == index) {
+                    cl->platform = platforms[p];
+                    cl->device = devices[d];
+                    return passed;
+                }
+            }
+        }
+    }
+    return passed;
+}
+
+typedef struct property {
+    cl_device_info name;
+    size_t bytes;
+    void *value;
+} property;
+
+/* Reads up to the property with no name. */
+static wfx_status read_properties(const wfx_opencl_driver *cl, const property *wanted,
+                                  wfx_error *err)
+{
+    cl_int result = CL_SUCCESS;
+    for (; wanted->name && result == CL_SUCCESS; wanted++)
+        result = cl->clGetDeviceInfo(cl->device, wanted->name, wanted->bytes, wanted->value, NULL);
+    return wfx_opencl_check(result, "describe the device", err);
+}
+
+wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_info *info,
+                           wfx_error *err)
+{
+    if (wfx_driver_load("libOpenCL.so.1", symbols, cl, err) != WFX_OK)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "no usable OpenCL driver (%s); install your GPU's, or use --backend cpu",
+                        err->message);
+    wfx_status status = wfx_check_index("OpenCL", index, choose_device(cl, index), err);
+    if (status != WFX_OK)
+        return status;
+
+    cl_device_type type = 0;
+    const property wanted[] = {
+        {CL_DEVICE_NAME, sizeof info->name, info->name},
+        {CL_DEVICE_TYPE, sizeof type, &type},
+        {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info->compute_units, &info->compute_units},
+        {CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof info->clock_mhz, &info->clock_mhz},
+        {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->memory_bytes, &info->memory_bytes},
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof cl->max_buffer_bytes, &cl->max_buffer_bytes},
+        {0},
+    };
+    status = read_properties(cl, wanted, err);
+    info->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+    return status;
+}
+
+wfx_status wfx_opencl_describe(unsigned index, wfx_device_info *out, wfx_error *err)
+{
+    wfx_opencl_driver cl = {0};
+    return wfx_opencl_find(index, &cl, out, err);
+}
+
+wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *device_name,
+                                   wfx_error *err)
+{
+    char version[1024] = "";
+    size_t threads = 0;
+    cl_ulong shared_bytes = 0;
+    const property wanted[] = {
+        {CL_DEVICE_VERSION, sizeof version, version},
+        {CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof threads, &threads},
+        {CL_DEVICE_LOCAL_MEM_SIZE, sizeof shared_bytes, &shared_bytes},
+        {0},
+    };
+    const wfx_status status = read_properties(cl, wanted, err);
+    if (status != WFX_OK)
+        return status;
+
+    /* The loader would call an older driver's missing functions through null pointers. */
+    if (strverscmp(version, "OpenCL 1.2") < 0)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "%s offers %s, and warpfx needs OpenCL 1.2; update its driver, or use "
+                        "--backend cpu",
+                        device_name, version);
+    if (threads < WFX_GPU_GROUP_THREADS || shared_bytes < WFX_GPU_SHARED_BYTES)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "%s offers groups of %zu threads with %llu bytes of local memory, and "
+                        "warpfx needs %d with %d; choose another --gpu, or use --backend cpu",
+                        device_name, threads, (unsigned long long)shared_bytes,
+                        WFX_GPU_GROUP_THREADS, WFX_GPU_SHARED_BYTES);
+    return WFX_OK;
+}
+
+/* Quotes the start of the compiler's log, on one line. */
+static wfx_status build_failed(const wfx_opencl_driver *cl, cl_program module, const char *name,
+                               wfx_error *err)
+{
+    size_t bytes = 0;
+    cl->clGetProgramBuildInfo(module, cl->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    char *log = calloc(bytes + 1, 1);
+    if (!log)
+        return wfx_out_of_memory(err);
+    cl->clGetProgramBuildInfo(module, cl->device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    for (char *newline = strchr(log, '\n'); newline; newline = strchr(newline, '\n'))
+        *newline = ' ';
+    wfx_error_set(err,
+                  "the OpenCL driver could not compile the %s kernels (%.1500s); update it, or "
+                  "use --backend cpu",
+                  name, log);
+    free(log);
+    return WFX_ERR_DEVICE;
+}
+
+static wfx_status build_program(const wfx_opencl_driver *cl, cl_context context,
+                                wfx_gpu_kernel *kernel, wfx_error *err)
+{
+    const char *source = kernel->program->opencl_source;
+    cl_int result = CL_SUCCESS;
+    cl_program module = cl->clCreateProgramWithSource(context, 1, &source, NULL, &result);
+    if (result != CL_SUCCESS)
+        return wfx_opencl_check(result, "take a program", err);
+
+    /* Some compilers count their warnings on the user's terminal. */
+    result = cl->clBuildProgram(module, 1, &cl->device, "-cl-std=CL1.2 -w", NULL, NULL);
+    const wfx_status status = result == CL_BUILD_PROGRAM_FAILURE
+                                  ? build_failed(cl, module, kernel->program->name, err)
+                                  : wfx_opencl_check(result, "build a program", err);
+    if (status == WFX_OK)
+        kernel->module = module;
+    else
+        cl->clReleaseProgram(module);
+    return status;
+}
+
+wfx_status wfx_opencl_load_kernel(const wfx_opencl_driver *cl, cl_context context,
+                                  wfx_gpu_kernel *kernel, wfx_error *err)
+{
+    wfx_status status = kernel->module ? WFX_OK : build_program(cl, context, kernel, err);
+    if (status != WFX_OK)
+        return status;
+
+    cl_int result = CL_SUCCESS;
+    cl_kernel function = cl->clCreateKernel(kernel->module, kernel->name, &result);
+    if (result == CL_INVALID_KERNEL_NAME)
+        return wfx_no_such_kernel(kernel, err);
+    if (result != CL_SUCCESS)
+        return wfx_opencl_check(result, "create a kernel", err);
+
+    size_t threads = 0;
+    result = cl->clGetKernelWorkGroupInfo(function, cl->device, CL_KERNEL_WORK_GROUP_SIZE,
+                                          sizeof threads, &threads, NULL);
+    status = wfx_opencl_check(result, "describe a kernel", err);
+    if (status == WFX_OK && threads < WFX_GPU_GROUP_THREADS)
+        status = wfx_fail(err, WFX_ERR_DEVICE,
+                          "this OpenCL device runs kernel %s in groups of %zu threads, and warpfx "
+                          "needs %d; choose another --gpu, or use --backend cpu",
+                          kernel->name, threads, WFX_GPU_GROUP_THREADS);
+    if (status == WFX_OK)
+        kernel->function = function;
+    else
+        cl->clReleaseKernel(function);
+    return status;
+}

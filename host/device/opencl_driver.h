@@ -1,0 +1,46 @@
+/* The OpenCL 1.2 loader, opened at run time, and the devices that it offers. */
+#ifndef WFX_DEVICE_OPENCL_DRIVER_H
+#define WFX_DEVICE_OPENCL_DRIVER_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "host/device/driver.h"
+
+#define WFX_OPENCL_FUNCTIONS(X)                                                                   \
+    X(clGetPlatformIDs)                                                                           \
+    X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext)                   \
+        X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish) X(clCreateBuffer) \
+            X(clReleaseMemObject) X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer)                  \
+                X(clEnqueueReadBuffer) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)           \
+                    X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo)       \
+                        X(clReleaseProgram) X(clCreateKernel) X(clGetKernelWorkGroupInfo)         \
+                            X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel)        \
+                                X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)    \
+                                    X(clWaitForEvents) X(clReleaseEvent)
+
+typedef struct wfx_opencl_driver {
+#define POINTER(function) __typeof__(function) *(function);
+    WFX_OPENCL_FUNCTIONS(POINTER)
+#undef POINTER
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_ulong max_buffer_bytes;
+} wfx_opencl_driver;
+
+/* Loads the driver, and finds and describes device `index`. */
+wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_info *info,
+                           wfx_error *err);
+
+/* Refuses a device that offers less than gpu.h promises to kernels. */
+wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *device_name,
+                                   wfx_error *err);
+
+/* Completes a kernel's entry, building its program if need be. */
+wfx_status wfx_opencl_load_kernel(const wfx_opencl_driver *cl, cl_context context,
+                                  wfx_gpu_kernel *kernel, wfx_error *err);
+
+/* Turns a result into a status. `doing` completes "could not ...". */
+wfx_status wfx_opencl_check(cl_int result, const char *doing, wfx_error *err);
+
+#endif
