@@ -8,7 +8,23 @@ configure() {
         return
     fi
     rm -f "$stamp" "$folder/CMakeCache.txt"
-    cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "${@:2}" && echo "$wanted" >"$stamp"
+    cmake -S "$root" -B "$folder" -G Ninja "${@:2}" >/dev/null
+    echo "$wanted" >"$stamp"
+}
+
+# Leaves warnings and errors, and one line if there is anything to build.
+hush_ninja() {
+    local line building=''
+    while IFS= read -r line; do
+        case $line in
+        'ninja: Entering'* | 'ninja: no work'* | *'Re-checking globbed'*) ;;
+        '['[0-9]*)
+            [[ $building ]] || say "building $build/warpfx"
+            building=yes
+            ;;
+        *) printf '%s\n' "$line" ;;
+        esac
+    done
 }
 
 dev_build() {
@@ -20,9 +36,7 @@ dev_build() {
         local nvcc
         nvcc=$(find_nvcc) || true
         configure "$build" ${nvcc:+"-DWFX_NVCC=$nvcc"}
-        if [[ $(ninja -C "$build" -n warpfx) != *'no work to do'* ]]; then
-            ninja -C "$build" warpfx
-        fi
+        NINJA_STATUS='[%f/%t] ' ninja -C "$build" warpfx | hush_ninja
     } 9>"$build/lock" >&2 </dev/null
 }
 

@@ -55,7 +55,6 @@ dev_lint() {
 
 dev_test() {
     dev_lint
-    export POCL_CACHE_DIR=$build/pocl-cache
     run_tests "$build/test-release"
     build_tests "$build/test-sanitize" -DWFX_SANITIZE=ON '-DCMAKE_C_FLAGS_RELEASE=-O1 -g1'
     run_tests "$build/test-sanitize"
