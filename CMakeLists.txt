@@ -43,6 +43,8 @@ add_subdirectory(host/device)
 add_subdirectory(host/io)
 add_subdirectory(host/preset)
 add_subdirectory(host/engine)
+add_subdirectory(host/card)
+add_subdirectory(host/control)
 add_subdirectory(host/cli)
 
 if(WFX_TESTS)

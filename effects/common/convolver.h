@@ -31,4 +31,11 @@ extern const wfx_path wfx_convolver_reference;
 extern const wfx_path wfx_convolver_cpu;
 extern const wfx_path wfx_convolver_gpu;
 
+/* In the time domain, for the few taps that are due before a block can be gathered. */
+extern const wfx_path wfx_convolver_direct;
+
+/* An effect's split(): short partitions first, and longer ones as the slack grows. */
+wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *request,
+                               wfx_part **parts, size_t *count, wfx_error *err);
+
 #endif

@@ -28,6 +28,9 @@ typedef enum wfx_queue {
 
 typedef struct wfx_event wfx_event;
 
+/* A run of launches that recurs block after block. CUDA submits it as one graph. */
+typedef struct wfx_graph wfx_graph;
+
 /* Page-locked host memory, which the device copies without the CPU's help. */
 typedef struct wfx_pinned {
     void *memory;
@@ -61,6 +64,16 @@ struct wfx_device {
 
     /* Blocks the calling thread until the event has passed. */
     wfx_status (*wait)(wfx_device *device, wfx_event *event, wfx_error *err);
+
+    /* destroy_graph() waits for queued work, and accepts NULL. */
+    wfx_status (*create_graph)(wfx_device *device, wfx_graph **out, wfx_error *err);
+    void (*destroy_graph)(wfx_device *device, wfx_graph *graph);
+
+    /* Launches between these two calls, where nothing else may be queued, are on the compute queue
+     * by the end. It is cheapest when the kernels are those of last time. end_graph() is called
+     * even after a launch has failed. */
+    void (*begin_graph)(wfx_device *device, wfx_graph *graph);
+    wfx_status (*end_graph)(wfx_device *device, wfx_graph *graph, wfx_error *err);
 
     void (*close)(wfx_device *device);
 };

@@ -6,6 +6,7 @@
 #include "host/base/backend.h"
 #include "host/base/listener.h"
 #include "host/base/pool.h"
+#include "host/engine/timing.h"
 #include "host/preset/recipe.h"
 
 typedef struct wfx_chain wfx_chain;
@@ -15,10 +16,23 @@ typedef struct wfx_chain_options {
     uint64_t input_frames; /* how long the job is; 0 if unknown */
     wfx_backend backend;
     unsigned gpu_index;
-    uint32_t block_frames; /* 0 for the fastest */
-    unsigned threads;      /* 0 for one per core */
-    wfx_listener listener; /* hears the effects' notes and warnings */
+    uint32_t block_frames;       /* 0 for the fastest */
+    unsigned threads;            /* 0 for one per core */
+    wfx_listener listener;       /* hears the effects' notes and warnings */
+    const wfx_timing *timing;    /* for live use, where block_frames is ignored; NULL offline */
+    uint32_t min_latency_frames; /* live: a chain that is quicker is delayed to this */
 } wfx_chain_options;
+
+enum { WFX_MAX_TIERS = 8 };
+
+/* Live: an effect's parts of one block size. */
+typedef struct wfx_tier {
+    uint32_t block_frames; /* 1 for work that is done frame by frame */
+    uint32_t partitions;
+    wfx_backend backend;
+    bool deferred;   /* to a worker; if not, it runs in the callback */
+    uint32_t slices; /* how many parts share it out */
+} wfx_tier;
 
 /* Where one effect or group runs. */
 typedef struct wfx_placement {
@@ -29,6 +43,8 @@ typedef struct wfx_placement {
     uint32_t inputs, outputs;
     uint32_t partitions; /* 0 if it has none */
     uint32_t partition_frames;
+    wfx_tier tiers[WFX_MAX_TIERS]; /* live, in place of the two above */
+    size_t tier_count;
 } wfx_placement;
 
 typedef struct wfx_plan {
@@ -44,7 +60,8 @@ typedef struct wfx_plan {
     uint64_t latency_frames;
     uint64_t tail_frames;
     uint64_t host_bytes, device_bytes;
-    wfx_placement *placements; /* in the recipe's order */
+    double callback_load, worker_load; /* live: estimates, in cores */
+    wfx_placement *placements;         /* in the recipe's order */
     size_t placement_count;
 } wfx_plan;
 

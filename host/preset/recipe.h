@@ -49,6 +49,21 @@ typedef struct wfx_recipe_source {
  * WFX_ERR_MEMORY. */
 wfx_status wfx_recipe_create(const wfx_recipe_source *source, wfx_recipe **out, wfx_error *err);
 
+/* What an ID.KEY=VALUE changed. */
+typedef struct wfx_edit {
+    const wfx_entry *entry; /* in the new recipe */
+    const wfx_param *param; /* one of wfx_host_params, or of the effect's */
+    const wfx_value *value;
+} wfx_edit;
+
+/* A copy of the recipe with one ID.KEY=VALUE applied. On failure *out is NULL.
+ * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
+wfx_status wfx_recipe_edit(const wfx_recipe *recipe, const char *assignment, wfx_recipe **out,
+                           wfx_edit *edit, wfx_error *err);
+
+/* On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_recipe_copy(const wfx_recipe *recipe, wfx_recipe **out, wfx_error *err);
+
 /* Accepts NULL. */
 void wfx_recipe_destroy(wfx_recipe *recipe);
 

@@ -21,6 +21,7 @@ typedef struct wfx_shape {
 
 typedef struct wfx_request {
     uint32_t block_frames; /* the size of call that the user asked for, or 0 for the fastest */
+    bool exact;            /* block_frames is a part's own, and must be the stage's */
     uint64_t job_frames;   /* the whole job with its tail, or 0 if unknown */
 } wfx_request;
 
@@ -39,6 +40,7 @@ typedef struct wfx_setup {
     const wfx_host *host;
     wfx_gpu *gpu; /* on the GPU path only */
     wfx_stage stage;
+    uint32_t rate_hz;
     uint32_t max_frames; /* the longest call, a whole number of blocks */
 } wfx_setup;
 
@@ -56,7 +58,37 @@ typedef struct wfx_path {
     wfx_status (*process)(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err);
 
     void (*stop)(void *state);
+
+    /* Forgets all input, quickly and without allocating. Only parts that can be deferred need it.
+     */
+    wfx_status (*reset)(void *state, wfx_error *err);
+
+    /* Aims a parameter that glides at a new number. [main-thread, while process() may be running]
+     */
+    void (*set)(void *state, size_t param, double number);
 } wfx_path;
+
+typedef struct wfx_split_request {
+    uint32_t callback_frames; /* the longest */
+    wfx_domain worker_domain; /* where deferred parts will run */
+    unsigned workers;         /* how many of them can run at once */
+
+    /* Latency that the host will add, so that even the first part can be deferred in blocks of
+     * first_block_frames, a power of two from 64 to 4096; or 0 for neither. */
+    uint32_t bought_frames, first_block_frames;
+} wfx_split_request;
+
+/* Live, an effect is the sum of its parts, each late by its own slack. A part of one-frame blocks
+ * comes first, has no slack, and covers every channel. */
+typedef struct wfx_part {
+    void *effect; /* for its paths; the host will free() it */
+    const wfx_path *paths[WFX_DOMAIN_COUNT];
+    uint32_t first_input, inputs;
+    uint32_t first_output, outputs;
+    uint32_t block_frames;
+    uint32_t slack_frames; /* free slack; the host adds what it bought */
+    bool deferred;         /* to a worker; if not, it runs in the callback */
+} wfx_part;
 
 typedef struct wfx_effect {
     const char *name;
@@ -75,6 +107,12 @@ typedef struct wfx_effect {
 
     /* The GPU path may be NULL; the effect then runs on the CPU. */
     const wfx_path *paths[WFX_DOMAIN_COUNT];
+
+    /* Cuts the effect up for live use; pure. The host will free() *parts, and the first *count
+     * parts' effects, even after a failure. If NULL, the CPU path runs in the callback.
+     * Errors: WFX_ERR_MEMORY. */
+    wfx_status (*split)(const void *effect, const wfx_split_request *request, wfx_part **parts,
+                        size_t *count, wfx_error *err);
 } wfx_effect;
 
 #endif

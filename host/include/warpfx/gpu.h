@@ -69,6 +69,9 @@ struct wfx_gpu {
     wfx_status (*write)(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_bytes, const void *from,
                         size_t bytes, wfx_error *err);
 
+    /* Queues zeroing of the whole buffer behind the earlier launches, and returns. */
+    wfx_status (*clear)(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err);
+
     /* Loads the program on first use. The device owns the kernel. [set-up] */
     wfx_status (*find_kernel)(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
                               wfx_gpu_kernel **out, wfx_error *err);

@@ -30,6 +30,7 @@ typedef struct wfx_param {
     wfx_param_type type;
     wfx_unit unit;
     bool needs_unit;          /* a bare number would be ambiguous */
+    bool glides;              /* live, the CPU path's set() changes it without a restart */
     double min, max;          /* inclusive, in `unit` */
     const char *const *words; /* NULL, or a list that ends in NULL */
     const char *fallback;     /* the default, as a user would type it; NULL if it must be given */

@@ -1,0 +1,30 @@
+/* Changing a live chain from outside: saving its preset, and OSC. All on the main thread. */
+#ifndef WFX_CONTROL_CONTROL_H
+#define WFX_CONTROL_CONTROL_H
+
+#include "host/engine/live.h"
+
+typedef struct wfx_control wfx_control;
+
+typedef struct wfx_control_options {
+    wfx_recipe_source source; /* what the chain was made from; must outlive the control */
+    const char *preset_path;  /* the file to watch, or NULL; copied */
+    const char *address;      /* for OSC: PORT (on loopback) or HOST:PORT; NULL for none */
+    wfx_listener listener;    /* hears of every change, and of why one failed */
+} wfx_control_options;
+
+/* Binds the port and starts watching. Release it with wfx_control_close(). On failure *out is NULL.
+ * Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **out, wfx_error *err);
+
+/* Readable when wfx_control_serve() has something to do. */
+int wfx_control_fd(const wfx_control *control);
+
+/* Applies what has arrived, without waiting for more. A change that fails keeps the old sound.
+ * *bypass is the whole chain's bypass, which it may change; the caller applies it. */
+void wfx_control_serve(wfx_control *control, wfx_live *live, bool *bypass);
+
+/* Accepts NULL. */
+void wfx_control_close(wfx_control *control);
+
+#endif
