@@ -3,6 +3,6 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 add_executable(warpfx chain.c check.c help.c info.c list.c main.c options.c print.c progress.c
                       render.c signals.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpfx PRIVATE wfx_engine wfx_effects wfx_preset wfx_io wfx_device wfx_simd
-                                     PkgConfig::JANSSON)
+target_link_libraries(warpfx PRIVATE wfx_card wfx_engine wfx_effects wfx_preset wfx_io wfx_device
+                                     wfx_simd PkgConfig::JANSSON)
 set_target_properties(warpfx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

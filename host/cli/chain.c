@@ -3,18 +3,23 @@
 #include "effects/builtin.h"
 #include "host/cli/print.h"
 
-wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
-                             wfx_error *err)
+wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word)
 {
-    const wfx_value *preset = &line->values[OPTION_PRESET], *overrides = &line->values[OPTION_SET];
-    wfx_recipe_source source = {
+    const wfx_value *overrides = &line->values[OPTION_SET];
+    return (wfx_recipe_source){
         .effects = wfx_builtin_effects,
-        .preset = preset->count ? preset->texts[0] : NULL,
+        .preset = cli_text(line, OPTION_PRESET),
         .words = line->operands + first_word,
         .word_count = line->operand_count - first_word,
         .overrides = (const char *const *)overrides->texts,
         .override_count = overrides->count,
     };
+}
+
+wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
+                             wfx_error *err)
+{
+    wfx_recipe_source source = cli_recipe_source(line, first_word);
     return wfx_recipe_create(&source, out, err);
 }
 
@@ -31,6 +36,26 @@ wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_
         .listener = cli_listener(line),
     };
     return wfx_chain_create(recipe, &options, out, err);
+}
+
+wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames)
+{
+    /* Rounded down, since the budget is a limit, but not by the error of a decimal fraction. */
+    double budget_frames = line->values[OPTION_LATENCY_BUDGET].number * input.rate_hz + 1e-6;
+    uint32_t fade_frames = (uint32_t)cli_frames(line, OPTION_FADE, input.rate_hz);
+    return (wfx_live_options){
+        .input = input,
+        .timing = {.callback_frames = callback_frames,
+                   .steady = true,
+                   .budget_frames = cli_given(line, OPTION_LATENCY_BUDGET) ? (uint32_t)budget_frames
+                                                                           : WFX_NO_BUDGET,
+                   .sync = cli_given(line, OPTION_SYNC)},
+        .fade_frames = fade_frames ? fade_frames : 1,
+        .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
+        .gpu_index = cli_integer(line, OPTION_GPU),
+        .threads = cli_integer(line, OPTION_THREADS),
+        .listener = cli_listener(line),
+    };
 }
 
 wfx_phrase cli_backend_phrase(const wfx_plan *plan)

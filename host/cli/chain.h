@@ -3,11 +3,14 @@
 #define WFX_CLI_CHAIN_H
 
 #include "host/cli/options.h"
-#include "host/engine/chain.h"
+#include "host/engine/live.h"
 
 #define CHAIN_OPTIONS                                                                  \
     (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_BACKEND) | \
      OPTION_BIT(OPTION_GPU) | OPTION_BIT(OPTION_BLOCK) | OPTION_BIT(OPTION_THREADS))
+
+/* The chain that the options describe, and the operands from `first_word` on. Borrows the line. */
+wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word);
 
 /* wfx_recipe_create() from the options, and the operands from `first_word` on. */
 wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
@@ -16,6 +19,9 @@ wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe
 /* wfx_chain_create() as the options say. */
 wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
                             uint64_t input_frames, wfx_chain **out, wfx_error *err);
+
+/* The options of a live chain under steady callbacks of this length. */
+wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames);
 
 /* "cpu (8 threads)", followed by auto's reason. */
 wfx_phrase cli_backend_phrase(const wfx_plan *plan);

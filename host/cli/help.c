@@ -21,10 +21,10 @@ static void describe_option(const cli_option *option)
     const wfx_param *param = &option->param;
     wfx_phrase usage = {0};
     wfx_phrase_add(&usage, "%s %s", param->name, option->placeholder ? option->placeholder : "");
-    printf("  %-20s%s\n", usage.text, param->help);
+    printf("  %-23s%s\n", usage.text, param->help);
     if (!option->placeholder || param->type == WFX_PARAM_FILES)
         return;
-    printf("%24s%s", "", wfx_param_accepts(param).text);
+    printf("%27s%s", "", wfx_param_accepts(param).text);
     if (param->fallback)
         printf(" (default %s)", param->fallback);
     putchar('\n');

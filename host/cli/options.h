@@ -7,9 +7,27 @@
 typedef enum cli_option_id {
     OPTION_PRESET,
     OPTION_SET,
+    OPTION_DEVICE,
+    OPTION_INPUT,
+    OPTION_OUTPUT,
     OPTION_FORMAT,
     OPTION_RATE,
     OPTION_CHANNELS,
+    OPTION_IN_CHANNELS,
+    OPTION_OUT_CHANNELS,
+    OPTION_LATENCY_BUDGET,
+    OPTION_PLAY,
+    OPTION_RECORD,
+    OPTION_DURATION,
+    OPTION_FADE,
+    OPTION_CONTROL,
+    OPTION_NAME,
+    OPTION_NO_CONNECT,
+    OPTION_SYNC,
+    OPTION_PACED,
+    OPTION_IR_LENGTH,
+    OPTION_MATRIX,
+    OPTION_MOST_CHANNELS,
     OPTION_TAIL,
     OPTION_DITHER,
     OPTION_FORCE,
@@ -58,6 +76,19 @@ static inline bool cli_given(const cli_line *line, cli_option_id id)
 static inline uint32_t cli_integer(const cli_line *line, cli_option_id id)
 {
     return (uint32_t)line->values[id].number;
+}
+
+/* The last text of an option that takes any, or NULL. */
+static inline const char *cli_text(const cli_line *line, cli_option_id id)
+{
+    const wfx_value *value = &line->values[id];
+    return value->count ? value->texts[value->count - 1] : NULL;
+}
+
+/* A TIME, to the nearest frame. */
+static inline uint64_t cli_frames(const cli_line *line, cli_option_id id, uint32_t rate_hz)
+{
+    return (uint64_t)(line->values[id].number * rate_hz + 0.5);
 }
 
 #endif
