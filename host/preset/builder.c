@@ -56,12 +56,9 @@ void wfx_builder_release(wfx_builder *builder)
         free(builder->drafts[i].layers);
 }
 
-wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **out, wfx_error *err)
+static wfx_status add_entry(wfx_builder *builder, const wfx_effect *effect, wfx_draft **out,
+                            wfx_error *err)
 {
-    const wfx_effect *effect;
-    wfx_status status = wfx_effect_find(builder->effects, name, &effect, err);
-    if (status != WFX_OK)
-        return status;
     if (builder->count == WFX_MAX_EFFECTS)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "a chain holds at most %d effects and groups; render it in two passes",
@@ -89,6 +86,44 @@ wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **o
     return (*out)->layers ? WFX_OK : wfx_out_of_memory(err);
 }
 
+wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **out, wfx_error *err)
+{
+    const wfx_effect *effect;
+    wfx_status status = wfx_effect_find(builder->effects, name, &effect, err);
+    return status == WFX_OK ? add_entry(builder, effect, out, err) : status;
+}
+
+static wfx_status copy_entry(wfx_builder *builder, const wfx_entry *original, wfx_error *err)
+{
+    wfx_draft *draft;
+    wfx_status status = add_entry(builder, original->effect, &draft, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_entry *entry = draft->entry;
+    entry->origin = original->origin ? strdup(original->origin) : NULL;
+    if (original->origin && !entry->origin)
+        return wfx_out_of_memory(err);
+
+    for (size_t key = 0; key < WFX_KEY_COUNT && status == WFX_OK; key++)
+        status = wfx_value_copy(&original->host[key], &entry->host[key], err);
+    for (size_t i = 0; i < key_count(entry) - WFX_KEY_COUNT && status == WFX_OK; i++)
+        status = wfx_value_copy(&original->values[i], &entry->values[i], err);
+    return status;
+}
+
+wfx_status wfx_builder_copy(wfx_builder *builder, const wfx_entry *first, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (const wfx_entry *entry = first; entry && status == WFX_OK; entry = entry->next) {
+        status = copy_entry(builder, entry, err);
+        if (status == WFX_OK && !entry->effect) {
+            status = wfx_builder_copy(builder, entry->members, err);
+            builder->depth--;
+        }
+    }
+    return status;
+}
+
 wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err)
 {
     if (builder->depth == 0)
@@ -99,10 +134,10 @@ wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err)
     return WFX_OK;
 }
 
-const wfx_param *wfx_draft_param(const wfx_draft *draft, const char *key)
+const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *key)
 {
-    size_t index = find_key(draft->entry, key);
-    return index < key_count(draft->entry) ? param_at(draft->entry, index) : NULL;
+    size_t index = find_key(entry, key);
+    return index < key_count(entry) ? param_at(entry, index) : NULL;
 }
 
 static wfx_status refuse_key(const wfx_entry *entry, const char *key, wfx_error *err)
@@ -182,7 +217,7 @@ static wfx_status name_entry(wfx_builder *builder, wfx_entry *entry, wfx_error *
 }
 
 /* Cuts `setting` into its three parts in place. */
-static wfx_status apply_setting(wfx_builder *builder, char *setting, wfx_error *err)
+static wfx_status apply_setting(wfx_builder *builder, char *setting, wfx_edit *edit, wfx_error *err)
 {
     char *text = setting;
     char *key = strsep(&text, "=");
@@ -191,8 +226,14 @@ static wfx_status apply_setting(wfx_builder *builder, char *setting, wfx_error *
         return wfx_fail(err, WFX_ERR_ARGUMENT, "write it as ID.KEY=VALUE, such as gain.level=-3dB");
 
     wfx_draft *draft = find_draft(builder, id);
-    if (draft)
-        return set_key(builder, draft, key, text, err);
+    if (draft) {
+        wfx_status status = set_key(builder, draft, key, text, err);
+        size_t index = find_key(draft->entry, key);
+        if (status == WFX_OK)
+            *edit = (wfx_edit){draft->entry, param_at(draft->entry, index),
+                               value_at(draft->entry, index)};
+        return status;
+    }
 
     wfx_hint hint = {.typed = id};
     for (size_t i = 0; i < builder->count; i++)
@@ -201,15 +242,18 @@ static wfx_status apply_setting(wfx_builder *builder, char *setting, wfx_error *
                     id, wfx_hint_phrase(&hint).text);
 }
 
-static wfx_status apply_override(wfx_builder *builder, const char *override, wfx_error *err)
+wfx_status wfx_builder_override(wfx_builder *builder, const char *assignment, wfx_edit *edit,
+                                wfx_error *err)
 {
-    char *setting = strdup(override);
+    builder->layer = WFX_LAYER_OVERRIDE;
+    builder->folder = "";
+    char *setting = strdup(assignment);
     if (!setting)
         return wfx_out_of_memory(err);
-    wfx_status status = apply_setting(builder, setting, err);
+    wfx_status status = apply_setting(builder, setting, edit, err);
     free(setting);
     if (status != WFX_OK)
-        wfx_error_set(err, "--set %.200s: %s", override, err->message);
+        wfx_error_set(err, "%.200s: %s", assignment, err->message);
     return status;
 }
 
@@ -247,10 +291,11 @@ wfx_status wfx_builder_finish(wfx_builder *builder, const char *const *overrides
     for (size_t i = 0; i < builder->count && status == WFX_OK; i++)
         status = name_entry(builder, builder->drafts[i].entry, err);
 
-    builder->layer = WFX_LAYER_OVERRIDE;
-    builder->folder = "";
-    for (size_t i = 0; i < override_count && status == WFX_OK; i++)
-        status = apply_override(builder, overrides[i], err);
+    for (size_t i = 0; i < override_count && status == WFX_OK; i++) {
+        status = wfx_builder_override(builder, overrides[i], &(wfx_edit){0}, err);
+        if (status != WFX_OK)
+            wfx_error_set(err, "--set %s", err->message);
+    }
 
     for (size_t i = 0; i < builder->count && status == WFX_OK; i++)
         status = fill_defaults(&builder->drafts[i], err);

@@ -35,11 +35,15 @@ void wfx_builder_release(wfx_builder *builder);
 wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **out, wfx_error *err);
 wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err);
 
-/* The declaration of a key, or NULL if the entry has none by that name. */
-const wfx_param *wfx_draft_param(const wfx_draft *draft, const char *key);
+/* Adds copies of a finished recipe's entries, after which there is nothing left to finish. */
+wfx_status wfx_builder_copy(wfx_builder *builder, const wfx_entry *first, wfx_error *err);
 
 wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *key,
                            const char *text, wfx_error *err);
+
+/* Applies ID.KEY=VALUE, once every entry has its id. A message begins with the assignment. */
+wfx_status wfx_builder_override(wfx_builder *builder, const char *assignment, wfx_edit *edit,
+                                wfx_error *err);
 
 /* Once the chain is whole: gives an id to each entry that has none, applies the overrides, and
  * fills in defaults. An entry from a preset that lacks a required key is WFX_ERR_CONTENT. */

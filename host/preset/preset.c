@@ -109,7 +109,7 @@ static wfx_status read_channels(reader *in, wfx_draft *draft, const char *key,
 static wfx_status read_setting(reader *in, wfx_draft *draft, const char *key,
                                const yaml_node_t *value)
 {
-    const wfx_param *param = wfx_draft_param(draft, key);
+    const wfx_param *param = wfx_entry_param(draft->entry, key);
     if (!param || text_of(value))
         return wfx_builder_set(in->builder, draft, key, param ? text_of(value) : "", in->err);
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_FILES)

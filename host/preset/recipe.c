@@ -1,6 +1,7 @@
 #include "host/preset/recipe.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/preset/preset.h"
 #include "host/preset/shelf.h"
@@ -22,6 +23,17 @@ static wfx_status read_source(wfx_builder *builder, const wfx_recipe_source *sou
     return wfx_preset_read(builder, builder->recipe->preset_path, err);
 }
 
+/* Hands over the builder's recipe, if all went well. */
+static wfx_status conclude(wfx_builder *builder, wfx_status status, wfx_recipe **out)
+{
+    wfx_builder_release(builder);
+    if (status == WFX_OK)
+        *out = builder->recipe;
+    else
+        wfx_recipe_destroy(builder->recipe);
+    return status;
+}
+
 wfx_status wfx_recipe_create(const wfx_recipe_source *source, wfx_recipe **out, wfx_error *err)
 {
     *out = NULL;
@@ -34,13 +46,45 @@ wfx_status wfx_recipe_create(const wfx_recipe_source *source, wfx_recipe **out, 
     wfx_status status = read_source(&builder, source, err);
     if (status == WFX_OK)
         status = wfx_builder_finish(&builder, source->overrides, source->override_count, err);
-    wfx_builder_release(&builder);
+    return conclude(&builder, status, out);
+}
 
-    if (status == WFX_OK)
-        *out = recipe;
-    else
-        wfx_recipe_destroy(recipe);
-    return status;
+/* False only when memory runs out. */
+static bool copy_text(const char *text, char **copy)
+{
+    *copy = text ? strdup(text) : NULL;
+    return *copy || !text;
+}
+
+/* A copy, with the assignment applied unless it is NULL. */
+static wfx_status rebuild(const wfx_recipe *original, const char *assignment, wfx_recipe **out,
+                          wfx_edit *edit, wfx_error *err)
+{
+    *out = NULL;
+    wfx_recipe *recipe = calloc(1, sizeof *recipe);
+    if (!recipe)
+        return wfx_out_of_memory(err);
+
+    wfx_builder builder;
+    wfx_builder_init(&builder, NULL, recipe);
+    wfx_status status = copy_text(original->description, &recipe->description) &&
+                                copy_text(original->preset_path, &recipe->preset_path)
+                            ? wfx_builder_copy(&builder, original->first, err)
+                            : wfx_out_of_memory(err);
+    if (status == WFX_OK && assignment)
+        status = wfx_builder_override(&builder, assignment, edit, err);
+    return conclude(&builder, status, out);
+}
+
+wfx_status wfx_recipe_edit(const wfx_recipe *recipe, const char *assignment, wfx_recipe **out,
+                           wfx_edit *edit, wfx_error *err)
+{
+    return rebuild(recipe, assignment, out, edit, err);
+}
+
+wfx_status wfx_recipe_copy(const wfx_recipe *recipe, wfx_recipe **out, wfx_error *err)
+{
+    return rebuild(recipe, NULL, out, NULL, err);
 }
 
 static void destroy_entries(wfx_entry *entry)

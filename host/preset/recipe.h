@@ -67,6 +67,9 @@ wfx_status wfx_recipe_copy(const wfx_recipe *recipe, wfx_recipe **out, wfx_error
 /* Accepts NULL. */
 void wfx_recipe_destroy(wfx_recipe *recipe);
 
+/* The declaration of a key, in any letter case, or NULL if the entry has none by that name. */
+const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *key);
+
 static inline const char *wfx_entry_id(const wfx_entry *entry)
 {
     return entry->host[WFX_KEY_ID].texts[0];

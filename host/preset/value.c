@@ -249,6 +249,27 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
     return refuse(param, text, NULL, err);
 }
 
+wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err)
+{
+    *copy = (wfx_value){.word = value->word, .number = value->number, .count = value->count};
+    if (value->channels) {
+        copy->channels = calloc(value->count, sizeof *copy->channels);
+        if (!copy->channels)
+            return wfx_out_of_memory(err);
+        memcpy(copy->channels, value->channels, value->count * sizeof *copy->channels);
+    }
+    if (!value->texts)
+        return WFX_OK;
+
+    copy->texts = calloc(value->count, sizeof *copy->texts);
+    bool whole = copy->texts != NULL;
+    for (size_t i = 0; i < value->count && whole; i++) {
+        copy->texts[i] = strdup(value->texts[i]);
+        whole = copy->texts[i] != NULL;
+    }
+    return whole ? WFX_OK : wfx_out_of_memory(err);
+}
+
 void wfx_value_clear(wfx_value *value)
 {
     for (size_t i = 0; value->texts && i < value->count; i++)

@@ -12,6 +12,9 @@
 wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *value,
                            wfx_error *err);
 
+/* Release the copy with wfx_value_clear(), even after a failure. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err);
+
 void wfx_value_clear(wfx_value *value);
 
 /* The index of `text`, in any letter case, in a list that is NULL or ends in NULL; or else

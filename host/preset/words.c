@@ -16,7 +16,7 @@ static bool looks_like_number(const char *word)
 /* A word that cannot be an effect's name is usually a value or a file that lost its way. */
 static wfx_status refuse_stray(const wfx_draft *current, const char *word, wfx_error *err)
 {
-    if (current && wfx_draft_param(current, word))
+    if (current && wfx_entry_param(current->entry, word))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: %s has no value; write %s=VALUE, with no spaces",
                         wfx_effect_name(current->entry->effect), word, word);

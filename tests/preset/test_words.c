@@ -79,6 +79,54 @@ static void overrides_replace_values_and_file_lists(void **state)
     wfx_recipe_destroy(recipe);
 }
 
+static void a_copy_outlives_its_original(void **state)
+{
+    (void)state;
+    wfx_recipe *original = expect_recipe(typed("group on=3,1 hall ir=a ir=b end gain level=-3"));
+    original->preset_path = strdup("hall.yaml");
+    original->first->origin = strdup("hall.yaml:4");
+    wfx_recipe *copy;
+    wfx_error err;
+    expect_ok(wfx_recipe_copy(original, &copy, &err), &err);
+    wfx_recipe_destroy(original);
+
+    const wfx_entry *group = copy->first, *hall = group->members, *gain = group->next;
+    assert_string_equal(copy->preset_path, "hall.yaml");
+    assert_string_equal(group->origin, "hall.yaml:4");
+    assert_int_equal(group->host[WFX_KEY_ON].count, 2);
+    assert_memory_equal(group->host[WFX_KEY_ON].channels, ((uint32_t[]){2, 0}), 8);
+    assert_string_equal(hall->values[HALL_IR].texts[1], "b");
+    assert_int_not_equal(gain->host[WFX_KEY_DRY].word, WFX_NO_WORD);
+    assert_true(gain->values[GAIN_LEVEL].number == -3);
+    assert_true(!hall->next && !gain->next && !copy->description);
+    wfx_recipe_destroy(copy);
+}
+
+static void an_edit_changes_one_key_of_a_copy(void **state)
+{
+    (void)state;
+    wfx_recipe *original = expect_recipe(typed("gain level=-3 group hall ir=a ir=b end"));
+    wfx_recipe *edited;
+    wfx_edit edit;
+    wfx_error err;
+    expect_ok(wfx_recipe_edit(original, "HALL.ir=c", &edited, &edit, &err), &err);
+    const wfx_entry *hall = edited->first->next->members;
+    assert_ptr_equal(edit.entry, hall);
+    assert_ptr_equal(edit.param, &hall->effect->params[HALL_IR]);
+    assert_ptr_equal(edit.value, &hall->values[HALL_IR]);
+    assert_int_equal(edit.value->count, 1);
+    assert_string_equal(edit.value->texts[0], "c");
+    assert_true(edited->first->values[GAIN_LEVEL].number == -3);
+    assert_int_equal(original->first->next->members->values[HALL_IR].count, 2);
+    wfx_recipe_destroy(edited);
+
+    assert_int_equal(wfx_recipe_edit(original, "gain.level=99", &edited, &edit, &err),
+                     WFX_ERR_ARGUMENT);
+    assert_null(edited);
+    assert_string_equal(err.message, "gain.level=99: level takes -120 to 60 dB, not '99'");
+    wfx_recipe_destroy(original);
+}
+
 static void limits_are_exact(void **state)
 {
     (void)state;
@@ -123,6 +171,8 @@ int main(void)
         cmocka_unit_test(defaults_come_from_the_effect),
         cmocka_unit_test(groups_nest_and_default_ids_avoid_explicit_ones),
         cmocka_unit_test(overrides_replace_values_and_file_lists),
+        cmocka_unit_test(a_copy_outlives_its_original),
+        cmocka_unit_test(an_edit_changes_one_key_of_a_copy),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(mistakes_are_explained),
     };
