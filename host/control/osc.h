@@ -1,0 +1,34 @@
+/* Open Sound Control over UDP: from datagrams to addresses with one value each. */
+#ifndef WFX_CONTROL_OSC_H
+#define WFX_CONTROL_OSC_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include <warpfx/status.h>
+
+typedef struct wfx_osc_message {
+    const char *fault; /* why it has no value, and the way out; or NULL */
+    char address[256];
+    char text[PATH_MAX]; /* the value, as it would be typed */
+    bool is_number;      /* it was sent as one, so the text has no unit */
+} wfx_osc_message;
+
+enum { WFX_OSC_BURST = 64 };
+
+/* Room for the messages that are waiting. Start it with a handler, and the rest zeroed. */
+typedef struct wfx_osc_inbox {
+    void (*handle)(void *context, const wfx_osc_message *message);
+    void *context;
+    wfx_osc_message messages[WFX_OSC_BURST];
+    size_t count;
+} wfx_osc_inbox;
+
+/* Binds a socket to PORT on loopback, or to HOST:PORT. close() *out unless it is negative, even
+ * after a failure. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE. */
+wfx_status wfx_osc_listen(const char *address, int *out, wfx_error *err);
+
+/* Hands over what has arrived, in order, but of several for one address only the last. */
+void wfx_osc_receive(int socket, wfx_osc_inbox *inbox);
+
+#endif
