@@ -30,7 +30,7 @@ DEVFN float warp_sum(float value, SHARED_PTR float *scratch)
     return value;
 }
 
-KERNEL void shuffle(GLOBAL float4 *out, GLOBAL const float *in)
+KERNEL void exchange(GLOBAL float4 *out, GLOBAL const float *in)
 {
     SHARED float scratch[GROUP_THREADS];
     const u32 at = GROUP_X * GROUP_SIZE + THREAD_ID;

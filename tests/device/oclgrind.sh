@@ -1,13 +1,19 @@
 #!/bin/sh
-# Runs a program under Oclgrind, and fails on any finding: Oclgrind's own exit status ignores them.
+# oclgrind.sh ICD_LIBRARY PROGRAM [ARGUMENT...]
+# Runs a program on Oclgrind, and fails on any finding, which the exit status alone would not show.
+# The `oclgrind` command works by preloading, which misses a loader opened at run time; so Oclgrind
+# is made the loader's only driver instead.
 set -eu
+icd=$1
+shift
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 # Oclgrind creates the log when the program first uses it, which proves that it did.
 rm "$log"
 
 status=0
-oclgrind --data-races --uniform-writes --check-api --max-errors 5 --log "$log" "$@" || status=$?
+OCL_ICD_VENDORS=$icd OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1 \
+    OCLGRIND_MAX_ERRORS=5 OCLGRIND_LOG=$log "$@" || status=$?
 if [ ! -f "$log" ]; then
     echo "Oclgrind is missing, or $1 never used it" >&2
     exit 1

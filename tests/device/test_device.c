@@ -1,0 +1,169 @@
+/* The contract of device.h and gpu.h, on the back end that the command line names. */
+#include <string.h>
+
+#include "tests/device/open.h"
+#include "tests/support/signals.h"
+
+enum { COUNT = 512, BYTES = 4 * COUNT * sizeof(float) };
+
+extern const wfx_gpu_program wfx_gpu_contract;
+
+static wfx_backend backend;
+static wfx_device *device;
+static wfx_gpu *gpu;
+static wfx_gpu_buffer *in, *out;
+static wfx_pinned pinned;
+static wfx_event *event;
+static wfx_error err;
+
+#define ok(call) expect_ok(call, &err)
+
+/* Each queue in turn waits for the one before, and the host for the last. */
+static const float *fetch(wfx_gpu_buffer *buffer)
+{
+    ok(device->record(device, WFX_QUEUE_COMPUTE, event, &err));
+    ok(device->follow(device, WFX_QUEUE_DOWNLOAD, event, &err));
+    ok(device->download(device, pinned, buffer, BYTES, &err));
+    ok(device->record(device, WFX_QUEUE_DOWNLOAD, event, &err));
+    ok(device->wait(device, event, &err));
+    return pinned.memory;
+}
+
+/* Queues the upload of 0, 1, 2, ... to `in`. */
+static int set_up(void **state)
+{
+    (void)state;
+    ok(gpu->allocate(gpu, BYTES, &in, &err));
+    ok(gpu->allocate(gpu, BYTES, &out, &err));
+    ok(device->pin(device, BYTES, &pinned, &err));
+    ok(device->create_event(device, &event, &err));
+    ok(device->wait(device, event, &err));
+    ok(device->follow(device, WFX_QUEUE_UPLOAD, event, &err));
+    for (int i = 0; i < COUNT; i++)
+        ((float *)pinned.memory)[i] = (float)i;
+    ok(device->upload(device, in, pinned, COUNT * sizeof(float), &err));
+    ok(device->record(device, WFX_QUEUE_UPLOAD, event, &err));
+    ok(device->follow(device, WFX_QUEUE_COMPUTE, event, &err));
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    device->destroy_event(device, event);
+    device->unpin(device, pinned);
+    gpu->release(gpu, in);
+    gpu->release(gpu, out);
+    return 0;
+}
+
+static wfx_status run(const char *name, wfx_gpu_launch launch)
+{
+    const wfx_status status = gpu->find_kernel(gpu, &wfx_gpu_contract, name, &launch.kernel, &err);
+    return status == WFX_OK ? gpu->launch(gpu, &launch, &err) : status;
+}
+
+static wfx_status run_groups(const char *name, uint32_t threads)
+{
+    const wfx_gpu_arg args[] = {wfx_arg_buffer(out), wfx_arg_buffer(in)};
+    return run(name, (wfx_gpu_launch){NULL, {COUNT / threads, 1}, threads, args, COUNT_OF(args)});
+}
+
+static void every_argument_type_reaches_a_grid_of_two_axes(void **state)
+{
+    (void)state;
+    const wfx_gpu_arg args[] = {wfx_arg_buffer(out), wfx_arg_buffer(in), wfx_arg_u32(100),
+                                wfx_arg_f32(-2.0f), wfx_arg_u32(7)};
+    ok(run("affine", (wfx_gpu_launch){NULL, {2, 5}, 64, args, COUNT_OF(args)}));
+    const float *got = fetch(out);
+    for (int i = 0; i < 4 * COUNT; i++) {
+        const int want = i < 500 ? 7 + i / 100 - 2 * i : 0;
+        assert_true(got[i] == (float)want);
+    }
+}
+
+static void a_barrier_shares_memory_and_keeps_registers(void **state)
+{
+    (void)state;
+    ok(run_groups("mirror", WFX_GPU_GROUP_THREADS));
+    const float *got = fetch(out);
+    for (int i = 0; i < COUNT; i++, got += 2)
+        assert_true(got[0] == (float)i && got[1] == (float)(i ^ (WFX_GPU_GROUP_THREADS - 1)));
+}
+
+static void shuffles_stay_inside_a_warp(void **state)
+{
+    (void)state;
+    ok(run_groups("exchange", 128));
+    const float *got = fetch(out);
+    for (int i = 0; i < COUNT; i++, got += 4) {
+        assert_true(got[1] == (float)(i ^ 1));
+        assert_true(got[2] == (float)(32 * (i - i % 32) + 31 * 16));
+        assert_true(got[3] == (float)(i % 128 < 7 ? i % 128 : 7));
+    }
+}
+
+static void a_write_lands_after_earlier_launches(void **state)
+{
+    (void)state;
+    const float value = -1.0f;
+    ok(run_groups("mirror", WFX_GPU_GROUP_THREADS));
+    ok(gpu->write(gpu, out, 4 * sizeof value, &value, sizeof value, &err));
+    const float *got = fetch(out);
+    assert_true(got[2] == 1.0f && got[4] == value && got[6] == 3.0f);
+}
+
+static void expect_error(wfx_status got, wfx_status want, const char *words)
+{
+    assert_int_equal(got, want);
+    if (!strstr(err.message, words))
+        fail_msg("no \"%s\" in: %s", words, err.message);
+}
+
+static void mistakes_are_refused_and_harm_nothing(void **state)
+{
+    (void)state;
+    wfx_gpu_buffer *huge = in;
+    wfx_device_info info;
+    expect_error(gpu->allocate(gpu, 2 * device->info.memory_bytes, &huge, &err), WFX_ERR_MEMORY,
+                 "no room");
+    assert_null(huge);
+    expect_error(device->upload(device, in, pinned, BYTES + 1, &err), WFX_ERR_DEVICE, "overruns");
+    expect_error(gpu->write(gpu, in, BYTES, "x", 1, &err), WFX_ERR_DEVICE, "overruns");
+    expect_error(run_groups("mirror", COUNT), WFX_ERR_DEVICE, "512 threads");
+    expect_error(wfx_device_describe(backend, 999, &info, &err), WFX_ERR_DEVICE, "device 999");
+    assert_true(fetch(in)[COUNT - 1] == (float)(COUNT - 1));
+}
+
+/* These are errors of the API, which Oclgrind would rightly report. */
+static void a_bad_program_is_explained(void **state)
+{
+    (void)state;
+    static const wfx_gpu_program broken = {"broken", "kernel void k(void) { misspelt; }", NULL};
+    wfx_gpu_kernel *kernel = NULL;
+    expect_error(run_groups("absent", 64), WFX_ERR_DEVICE, "no kernel absent");
+    expect_error(gpu->find_kernel(gpu, &broken, "k", &kernel, &err), WFX_ERR_DEVICE,
+                 backend == WFX_BACKEND_OPENCL ? "misspelt" : "built without CUDA");
+}
+
+#define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest lawful[] = {
+        TEST(every_argument_type_reaches_a_grid_of_two_axes),
+        TEST(a_barrier_shares_memory_and_keeps_registers),
+        TEST(shuffles_stay_inside_a_warp),
+        TEST(a_write_lands_after_earlier_launches),
+        TEST(mistakes_are_refused_and_harm_nothing),
+    };
+    const struct CMUnitTest unlawful[] = {TEST(a_bad_program_is_explained)};
+    backend = test_gpu_backend(argc, argv);
+    device = test_open_device(argc, argv);
+    gpu = &device->gpu;
+    int failed = cmocka_run_group_tests(lawful, NULL, NULL);
+    if (!test_is_small(argc, argv))
+        failed += cmocka_run_group_tests(unlawful, NULL, NULL);
+    wfx_device_close(device);
+    return failed;
+}
