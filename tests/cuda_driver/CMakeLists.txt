@@ -1,0 +1,39 @@
+# The stand-in switches fibers in x86-64 assembly.
+if(NOT WFX_HAVE_CUDA OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  return()
+endif()
+
+add_library(wfx_cuda_standin SHARED driver.c fibers.c)
+set_target_properties(wfx_cuda_standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_include_directories(wfx_cuda_standin SYSTEM PRIVATE ${WFX_CUDA_INCLUDE})
+target_compile_options(wfx_cuda_standin PRIVATE -ftls-model=initial-exec)
+target_link_libraries(wfx_cuda_standin PRIVATE wfx_abi Threads::Threads)
+
+# Gives the stand-in the C build of every GPU program, once the tests have added theirs.
+function(wfx_add_standin_programs)
+  get_property(names GLOBAL PROPERTY WFX_GPU_PROGRAMS)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Wrap.cmake)
+  set(sources ${PROJECT_BINARY_DIR}/gpu/standin-programs.c)
+  foreach(name IN LISTS names)
+    set(stem ${PROJECT_BINARY_DIR}/gpu/${name})
+    add_custom_command(
+      OUTPUT ${stem}-standin.c
+      COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} -arch=compute_75 -ptx ${stem}.cl -o ${stem}.ptx
+      COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSTEM=${stem} -DOUTPUT=${stem}-standin.c -P ${script}
+      DEPENDS wfx_gpu_program_${name} $<TARGET_OBJECTS:wfx_gpu_program_${name}> ${script}
+      VERBATIM)
+    list(APPEND sources ${stem}-standin.c)
+    target_sources(wfx_cuda_standin PRIVATE $<TARGET_OBJECTS:wfx_gpu_program_${name}>)
+    string(APPEND declarations "extern const standin_program standin_${name};\n")
+    string(APPEND entries "&standin_${name}, ")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/gpu/standin-programs.c CONTENT
+       "#include \"tests/cuda_driver/standin.h\"\n${declarations}
+const standin_program *const standin_programs[] = {${entries}NULL};\n")
+  add_library(wfx_standin_programs OBJECT ${sources})
+  target_link_libraries(wfx_standin_programs PRIVATE wfx_abi)
+  # Kernels read floats as vectors, and nvcc has already judged their style.
+  target_compile_options(wfx_standin_programs PRIVATE -fno-strict-aliasing -w)
+  target_sources(wfx_cuda_standin PRIVATE $<TARGET_OBJECTS:wfx_standin_programs>)
+endfunction()
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}/tests CALL wfx_add_standin_programs)

@@ -1,0 +1,38 @@
+# Script: writes OUTPUT, the C build of the program NAME from STEM.cl, with a table of its kernels.
+# Their parameters and shared memory are read from STEM.ptx: they are nvcc's view, not ours.
+cmake_minimum_required(VERSION 3.22)
+
+file(READ ${STEM}.ptx ptx)
+string(REGEX MATCHALL "\\.entry [A-Za-z0-9_]+|\n\t\\.param \\.[uf][36][24] [^\n,]*_param_|\\.shared \\.align[^[]*\\[[0-9]+\\]"
+       facts "${ptx}\n.entry end")
+set(text "#include \"${STEM}.cl\"\n#include \"tests/cuda_driver/standin.h\"\n")
+foreach(fact IN LISTS facts)
+  if(fact MATCHES "^\\.entry (.*)")
+    if(kernel)
+      list(JOIN values ", " values)
+      string(APPEND text "static void call_${kernel}(void **v) { ${kernel}(${values}); }\n")
+      string(APPEND table "{\"${kernel}\", call_${kernel}, \"${types}\", ${shared}},\n")
+    endif()
+    set(kernel ${CMAKE_MATCH_1})
+    set(values "")
+    set(types "")
+    set(shared 0)
+  elseif(fact MATCHES "\\[([0-9]+)\\]")
+    string(APPEND shared " + ${CMAKE_MATCH_1}")
+  else()
+    list(LENGTH values at)
+    if(fact MATCHES "\\.u64")
+      list(APPEND values "*(void **)v[${at}]")
+      string(APPEND types p)
+    elseif(fact MATCHES "\\.u32")
+      list(APPEND values "*(u32 *)v[${at}]")
+      string(APPEND types u)
+    else()
+      list(APPEND values "*(float *)v[${at}]")
+      string(APPEND types f)
+    endif()
+  endif()
+endforeach()
+file(WRITE ${OUTPUT} "${text}static const standin_kernel kernels[] = {\n${table}{0}};\n"
+     "extern const wfx_gpu_program wfx_gpu_${NAME};\n"
+     "const standin_program standin_${NAME} = {&wfx_gpu_${NAME}, kernels};\n")
