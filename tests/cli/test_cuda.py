@@ -1,0 +1,69 @@
+"""The CUDA back end on the stand-in driver, which aborts at any breach of the driver's rules."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import sound
+
+SIGNAL = sound.noise(8 * 1024, 2)
+OPTIONS = "--backend cuda --block 1024"
+JOB = f"convolve ir=ir.wav dry=0dB {OPTIONS}"
+
+
+@pytest.fixture(autouse=True)
+def ir(warpfx):
+    return sound.write("ir.wav", sound.noise(2500, 4, peak=0.01))
+
+
+def driver_counts(warpfx, words):
+    """Renders, and returns what the driver saw."""
+    warpfx.env["WFX_STANDIN_LOG"] = "driver.log"
+    warpfx.render(SIGNAL, words)
+    del warpfx.env["WFX_STANDIN_LOG"]
+    last_run = Path("driver.log").read_text().splitlines()[-1]
+    return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", last_run)}
+
+
+def test_a_render_with_the_planned_block_matches_scipy(warpfx):
+    signal, ir = sound.noise(50001, 2), sound.write("long.wav", sound.noise(20001, 4))
+    sound.assert_same(warpfx.render(signal, "convolve ir=long.wav --backend cuda"),
+                      sound.convolve_matrix(signal, ir))
+    warpfx.said("back end: cuda")
+
+
+def test_uploads_kernels_and_downloads_are_in_flight_together(warpfx, ir):
+    assert driver_counts(warpfx, JOB)["overlapped"] >= len(SIGNAL) // 1024
+    sound.assert_same(sound.read("out.wav"), sound.mix(sound.convolve_matrix(SIGNAL, ir), SIGNAL))
+
+
+@pytest.mark.parametrize("words, visits", [
+    ("convolve ir=ir.wav", 1),
+    ("gain convolve ir=ir.wav dry=0dB group dry=0dB convolve ir=ir.wav gain on=2 end", 1),
+    ("convolve ir=ir.wav gain backend=cpu bypass=on convolve ir=ir.wav", 1),
+    ("convolve ir=ir.wav gain backend=cpu convolve ir=ir.wav", 2),
+])
+def test_neighbours_on_the_gpu_share_one_round_trip(warpfx, words, visits):
+    """Each trip to the device and back costs one block."""
+    assert warpfx.json(f"check {words} {OPTIONS}")["latency_frames"] == visits * 1024
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8])
+@pytest.mark.parametrize("output", ["new.wav", "out.wav"])
+def test_a_device_that_fails_leaves_no_output_and_an_earlier_one_intact(warpfx, output, share):
+    calls = driver_counts(warpfx, JOB)["calls"]
+    warpfx.env["WFX_STANDIN_FAIL_AT"] = str(1 + int(share * calls))
+    warpfx.refuses(f"render in.wav {output} {JOB}", "CUDA")
+
+
+def test_a_job_too_large_for_the_device_is_refused(warpfx):
+    warpfx.render(SIGNAL, JOB)
+    warpfx.env["WFX_STANDIN_MEMORY"] = str(warpfx.json(f"check {JOB}")["device_bytes"] // 2)
+    warpfx.refuses(f"render in.wav out.wav {JOB}", "memory", "Stand-in GPU")
+
+
+def test_the_memory_that_the_plan_names_is_enough(warpfx, ir):
+    warpfx.env["WFX_STANDIN_MEMORY"] = str(warpfx.json(f"check {JOB}")["device_bytes"])
+    sound.assert_same(warpfx.render(SIGNAL, JOB),
+                      sound.mix(sound.convolve_matrix(SIGNAL, ir), SIGNAL))
