@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* Above the kernel's interrupt threads at 50, and below a sound server's own. */
+/* Above the kernel's interrupt threads, which run at 50. */
 enum { AUDIO_PRIORITY = 70 };
 
 static int current_priority(pthread_t thread)

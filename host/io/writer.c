@@ -18,7 +18,7 @@ struct wfx_writer {
     SNDFILE *file;
     const wfx_container *container;
     const wfx_encoding *encoding;
-    uint32_t channels;
+    uint32_t channels, rate_hz;
     bool stream, raw, dither;
     uint64_t max_frames;
     void *samples;     /* one chunk, interleaved */
@@ -52,11 +52,12 @@ static wfx_status make_room(wfx_writer *writer, uint64_t frames, wfx_error *err)
 static wfx_status choose_format(wfx_writer *writer, const char *path, const wfx_reader *source,
                                 wfx_sample_format format, wfx_listener listener, wfx_error *err)
 {
-    const wfx_encoding *input = wfx_encoding_of(wfx_reader_decoder(source)->format.format);
+    const wfx_encoding *input =
+        wfx_encoding_of(source ? wfx_reader_decoder(source)->format.format : SF_FORMAT_FLOAT);
     wfx_status status = wfx_container_choose(path, writer->stream, &writer->container, err);
     if (status == WFX_OK)
         status = wfx_container_check(writer->name, writer->container, writer->channels,
-                                     wfx_reader_info(source)->rate_hz, err);
+                                     writer->rate_hz, err);
     if (status == WFX_OK)
         status = wfx_encoding_choose(writer->name, writer->container, format, input, listener,
                                      &writer->encoding, err);
@@ -66,12 +67,12 @@ static wfx_status choose_format(wfx_writer *writer, const char *path, const wfx_
 static wfx_status open_sound(wfx_writer *writer, const wfx_reader *source, bool prefer_wav,
                              wfx_error *err)
 {
-    const wfx_sound_info *input = wfx_reader_info(source);
     /* With no layout to give it, libsndfile would invent one for the extensible header. */
-    const bool extensible = writer->container == wfx_wav && writer->channels == input->channels &&
+    const bool extensible = writer->container == wfx_wav && source &&
+                            writer->channels == wfx_reader_info(source)->channels &&
                             wfx_metadata_has_layout(source);
     SF_INFO format = {
-        .samplerate = (int)input->rate_hz,
+        .samplerate = (int)writer->rate_hz,
         .channels = (int)writer->channels,
         .format =
             (extensible ? SF_FORMAT_WAVEX : writer->container->type) | writer->encoding->subtype,
@@ -81,7 +82,7 @@ static wfx_status open_sound(wfx_writer *writer, const wfx_reader *source, bool 
     if (!writer->file)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: %s cannot hold this sound at %u Hz (%s); use --rate, or write a .wav",
-                        writer->name, writer->container->name, input->rate_hz, sf_strerror(NULL));
+                        writer->name, writer->container->name, writer->rate_hz, sf_strerror(NULL));
     writer->raw = wfx_is_raw(format.format);
 
     /* The PEAK chunk has a timestamp. RF64 has none, until it is asked to leave it out. */
@@ -113,7 +114,8 @@ static wfx_status start(wfx_writer *writer, const char *path, const wfx_reader *
     writer->totals.clamped = writer->encoding->bits > 0;
     writer->dither = options->dither && writer->totals.clamped;
 
-    wfx_metadata_copy(writer->name, writer->file, writer->container, source, options, listener);
+    if (source)
+        wfx_metadata_copy(writer->name, writer->file, writer->container, source, options, listener);
     if (writer->stream) {
         sf_command(writer->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
         wfx_sink_begin_stream(writer->sink);
@@ -134,6 +136,7 @@ wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
         return wfx_out_of_memory(err);
     writer->name = strdup(strcmp(path, "-") ? path : "standard output");
     writer->channels = options->channels;
+    writer->rate_hz = source ? wfx_reader_info(source)->rate_hz : options->rate_hz;
     writer->stream = wfx_sink_is_stream(path);
 
     const wfx_status status =

@@ -10,7 +10,8 @@ typedef struct wfx_writer wfx_writer;
 
 typedef struct wfx_writer_options {
     uint32_t channels;
-    uint64_t frames; /* a hint, or WFX_UNKNOWN_FRAMES */
+    uint32_t rate_hz; /* of a sound that has no source */
+    uint64_t frames;  /* a hint, or WFX_UNKNOWN_FRAMES */
     wfx_sample_format format;
     bool dither;  /* seeded TPDF, for integer formats */
     bool altered; /* effects changed the sound, so metadata such as its loudness is now false */
@@ -24,8 +25,8 @@ typedef struct wfx_writer_totals {
 } wfx_writer_totals;
 
 /* Starts a file, whose extension picks the container, or WAV on standard output for "-". It takes
- * its rate and metadata from `source`, and tells the listener what it cannot keep. Release it with
- * wfx_writer_close(). On failure *out is NULL.
+ * its rate and metadata from `source`, and tells the listener what it cannot keep. With a NULL
+ * source, the input counts as float. Release it with wfx_writer_close(). On failure *out is NULL.
  * Errors: WFX_ERR_ARGUMENT (extension or format), WFX_ERR_CONTENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
                            const wfx_writer_options *options, wfx_listener listener,

@@ -1,0 +1,199 @@
+#include "host/card/player.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "host/base/memory.h"
+
+/* Room for callbacks that grow, as when a JACK server changes its period. */
+enum { LEAST_CAPACITY_FRAMES = 8192 };
+
+typedef struct side {
+    wfx_bus bus;
+    _Atomic float peaks[WFX_MAX_METERS];
+} side;
+
+struct wfx_player {
+    wfx_player_options options;
+    uint32_t capacity_frames;
+    side in, out;
+    uint64_t position, end; /* the audio thread's own, in frames */
+    _Atomic uint64_t tail_frames, frames, xruns, busy_nanoseconds;
+    atomic_bool stopping, ended;
+};
+
+static void learn_tail(wfx_player *player)
+{
+    const wfx_plan *plan = wfx_live_plan(player->options.live);
+    player->tail_frames = plan->latency_frames + plan->tail_frames;
+}
+
+wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err)
+{
+    *out = NULL;
+    wfx_player *player = calloc(1, sizeof *player);
+    if (!player)
+        return wfx_out_of_memory(err);
+    const uint32_t capacity = MAX(options->callback_frames, LEAST_CAPACITY_FRAMES);
+    player->options = *options;
+    player->capacity_frames = capacity;
+    player->end = options->duration_frames;
+    player->in.bus = wfx_memory_bus(WFX_DOMAIN_F32, options->inputs.count, capacity);
+    player->out.bus = wfx_memory_bus(WFX_DOMAIN_F32, wfx_live_outputs(options->live), capacity);
+    if (!player->in.bus.f32 || !player->out.bus.f32) {
+        wfx_player_destroy(player);
+        return wfx_out_of_memory(err);
+    }
+    learn_tail(player);
+    *out = player;
+    return WFX_OK;
+}
+
+static uint32_t meter_count(const side *metered)
+{
+    return metered->bus.channels <= WFX_MAX_METERS ? metered->bus.channels : 1;
+}
+
+/* Magnitudes are in the order of their bits, and the compiler vectorises a search of integers. */
+static float peak_of(const float *samples, uint32_t frames)
+{
+    int32_t most = 0;
+    for (uint32_t frame = 0; frame < frames; frame++) {
+        int32_t bits;
+        memcpy(&bits, &samples[frame], sizeof bits);
+        most = MAX(most, bits & INT32_MAX);
+    }
+    float peak;
+    memcpy(&peak, &most, sizeof peak);
+    return peak;
+}
+
+static void meter(side *metered, uint32_t frames)
+{
+    for (uint32_t channel = 0; channel < metered->bus.channels; channel++) {
+        const float peak = peak_of(wfx_bus_f32(metered->bus, channel), frames);
+        _Atomic float *held = &metered->peaks[channel % meter_count(metered)];
+        if (peak > *held)
+            *held = peak;
+    }
+}
+
+static void gather(wfx_player *player, const float *const *in, uint32_t start, uint32_t frames)
+{
+    const wfx_player_options *options = &player->options;
+    if (!options->playback) {
+        for (uint32_t i = 0; i < options->inputs.count; i++)
+            memcpy(wfx_bus_f32(player->in.bus, i), in[wfx_route_at(options->inputs, i)] + start,
+                   frames * sizeof(float));
+        return;
+    }
+    const uint32_t got = wfx_playback_pull(options->playback, options->inputs, player->in.bus,
+                                           frames, options->sync);
+    if (got < frames && player->end == WFX_ENDLESS)
+        player->end = player->position + got + player->tail_frames;
+}
+
+static void scatter(const wfx_player *player, float *const *out, uint32_t start, uint32_t frames)
+{
+    const wfx_route route = player->options.outputs;
+    const wfx_bus bus = player->out.bus;
+    for (uint32_t i = 0; i < route.count; i++)
+        memcpy(out[wfx_route_at(route, i)] + start, wfx_bus_f32(bus, i % bus.channels),
+               frames * sizeof(float));
+}
+
+/* Fades the frames from `first` on, which lie past the end. */
+static void fade_past_end(wfx_player *player, uint32_t first, uint32_t frames)
+{
+    const double fade_frames = player->options.fade_frames;
+    for (uint32_t frame = first; frame < frames; frame++) {
+        const double past = (double)(player->position + frame - player->end + 1);
+        const float gain = (float)fmax(0, 1 - past / fade_frames);
+        for (uint32_t channel = 0; channel < player->out.bus.channels; channel++)
+            wfx_bus_f32(player->out.bus, channel)[frame] *= gain;
+    }
+    player->ended = player->position + frames >= player->end + player->options.fade_frames;
+}
+
+static void process_piece(wfx_player *player, uint32_t frames)
+{
+    const wfx_player_options *options = &player->options;
+    wfx_live_process(options->live, player->in.bus, player->out.bus, frames);
+
+    const uint32_t kept = (uint32_t)MIN(frames, player->end - MIN(player->position, player->end));
+    if (options->recording)
+        wfx_recording_push(options->recording, player->out.bus, kept, options->sync);
+    player->frames += kept;
+    if (kept < frames)
+        fade_past_end(player, kept, frames);
+    player->position += frames;
+    meter(&player->in, frames);
+    meter(&player->out, frames);
+}
+
+static uint64_t nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
+                        uint32_t frames, bool xrun)
+{
+    const uint64_t started = nanoseconds();
+    if (player->stopping)
+        player->ended = true;
+    if (xrun && !player->ended)
+        player->xruns++;
+    uint32_t done = 0;
+    while (done < frames && !player->ended) {
+        const uint32_t piece = MIN(frames - done, player->capacity_frames);
+        gather(player, in, done, piece);
+        process_piece(player, piece);
+        scatter(player, out, done, piece);
+        done += piece;
+    }
+    const wfx_route route = player->options.outputs;
+    for (uint32_t i = 0; i < route.count && done < frames; i++)
+        memset(out[wfx_route_at(route, i)] + done, 0, (frames - done) * sizeof(float));
+    player->busy_nanoseconds += nanoseconds() - started;
+}
+
+void wfx_player_stop(wfx_player *player)
+{
+    player->stopping = true;
+}
+
+static wfx_meters take_meters(side *metered)
+{
+    wfx_meters meters = {.count = meter_count(metered)};
+    for (uint32_t i = 0; i < meters.count; i++)
+        meters.peaks[i] = atomic_exchange(&metered->peaks[i], 0);
+    return meters;
+}
+
+wfx_player_status wfx_player_poll(wfx_player *player)
+{
+    learn_tail(player);
+    const bool ended = player->ended; /* first, so that the counts that go with it are final */
+    return (wfx_player_status){.frames = player->frames,
+                               .xruns = player->xruns,
+                               .busy_seconds = 1e-9 * (double)player->busy_nanoseconds,
+                               .ended = ended,
+                               .in = take_meters(&player->in),
+                               .out = take_meters(&player->out)};
+}
+
+void wfx_player_destroy(wfx_player *player)
+{
+    if (!player)
+        return;
+    wfx_memory_release(player->in.bus.f32);
+    wfx_memory_release(player->out.bus.f32);
+    free(player);
+}

@@ -1,0 +1,61 @@
+/* All that a card's callback does: it routes channels through a live chain, plays and records
+ * files, keeps time and meters. It knows nothing of PortAudio. */
+#ifndef WFX_CARD_PLAYER_H
+#define WFX_CARD_PLAYER_H
+
+#include "host/card/playback.h"
+#include "host/card/recording.h"
+#include "host/engine/live.h"
+
+typedef struct wfx_player wfx_player;
+
+#define WFX_ENDLESS UINT64_MAX
+
+/* What it points to must outlive the player. */
+typedef struct wfx_player_options {
+    wfx_live *live;
+    wfx_playback *playback;   /* NULL to listen to the card */
+    wfx_recording *recording; /* may be NULL */
+    wfx_route inputs;         /* one per input of the chain */
+    wfx_route outputs;        /* one per output of the chain, or any number if it has just one */
+    uint32_t callback_frames; /* the longest that is expected */
+    uint64_t duration_frames; /* or WFX_ENDLESS, which a playback ends after its tail */
+    uint32_t fade_frames;     /* follows the end, and is not recorded; at least 1 */
+    bool sync;                /* wait for the files */
+} wfx_player_options;
+
+enum { WFX_MAX_METERS = 4 };
+
+/* The largest magnitudes, one per channel, or one for all if there are too many. */
+typedef struct wfx_meters {
+    uint32_t count;
+    float peaks[WFX_MAX_METERS];
+} wfx_meters;
+
+typedef struct wfx_player_status {
+    uint64_t frames;
+    uint64_t xruns; /* callbacks before which the card had lost sound */
+    double busy_seconds;
+    bool ended;
+    wfx_meters in, out; /* since the last poll */
+} wfx_player_status;
+
+/* Release it with wfx_player_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err);
+
+/* `in` and `out` hold a buffer for each channel up to the routes' spans; with a playback, `in` is
+ * not used. It overwrites the routed outputs and leaves the others alone. It never allocates,
+ * locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
+void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
+                        uint32_t frames, bool xrun);
+
+/* Ends it with the next callback, and with no fade of its own. [main-thread] */
+void wfx_player_stop(wfx_player *player);
+
+/* It also learns the tail of a chain that has changed. [main-thread] */
+wfx_player_status wfx_player_poll(wfx_player *player);
+
+/* Accepts NULL. [processing stopped] */
+void wfx_player_destroy(wfx_player *player);
+
+#endif
