@@ -1,5 +1,7 @@
 #include "host/cli/chain.h"
 
+#include <string.h>
+
 #include "effects/builtin.h"
 #include "host/cli/print.h"
 
@@ -23,18 +25,23 @@ wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe
     return wfx_recipe_create(&source, out, err);
 }
 
-wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
-                            uint64_t input_frames, wfx_chain **out, wfx_error *err)
+wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input)
 {
-    wfx_chain_options options = {
+    return (wfx_chain_options){
         .input = input,
-        .input_frames = input_frames,
         .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
         .gpu_index = cli_integer(line, OPTION_GPU),
         .block_frames = cli_integer(line, OPTION_BLOCK),
         .threads = cli_integer(line, OPTION_THREADS),
         .listener = cli_listener(line),
     };
+}
+
+wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
+                            uint64_t input_frames, wfx_chain **out, wfx_error *err)
+{
+    wfx_chain_options options = cli_chain_options(line, input);
+    options.input_frames = input_frames;
     return wfx_chain_create(recipe, &options, out, err);
 }
 
@@ -66,5 +73,29 @@ wfx_phrase cli_backend_phrase(const wfx_plan *plan)
     wfx_phrase_add(&phrase, "%s%s)", *plan->device ? ", " : "", plan->device);
     if (*plan->reason)
         wfx_phrase_add(&phrase, ", chosen by auto: %s", plan->reason);
+    return phrase;
+}
+
+static const char *tier_place(const wfx_tier *tier)
+{
+    return tier->deferred ? wfx_backend_names[tier->backend] : "";
+}
+
+wfx_phrase cli_tiers_phrase(const wfx_placement *place)
+{
+    wfx_phrase phrase = {0};
+    for (size_t i = 0; i < place->tier_count; i++) {
+        const wfx_tier *tier = &place->tiers[i];
+        const bool last = i + 1 == place->tier_count;
+        if (tier->partitions)
+            wfx_phrase_add(&phrase, "%u x %u", tier->partitions, tier->block_frames);
+        else
+            wfx_phrase_add(&phrase, "blocks of %u", tier->block_frames);
+        if (!last && !strcmp(tier_place(tier), tier_place(tier + 1)))
+            wfx_phrase_add(&phrase, ", ");
+        else
+            wfx_phrase_add(&phrase, " %s%s%s", tier->deferred ? "deferred to " : "in the callback",
+                           tier_place(tier), last ? "" : "; ");
+    }
     return phrase;
 }

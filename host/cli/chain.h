@@ -16,6 +16,9 @@ wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word);
 wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
                              wfx_error *err);
 
+/* The options of an offline chain, for a job of unknown length. */
+wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input);
+
 /* wfx_chain_create() as the options say. */
 wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
                             uint64_t input_frames, wfx_chain **out, wfx_error *err);
@@ -25,5 +28,8 @@ wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32
 
 /* "cpu (8 threads)", followed by auto's reason. */
 wfx_phrase cli_backend_phrase(const wfx_plan *plan);
+
+/* "64 x 1, 7 x 64 in the callback; 12 x 1024 deferred to cuda". */
+wfx_phrase cli_tiers_phrase(const wfx_placement *place);
 
 #endif

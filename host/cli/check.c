@@ -4,7 +4,20 @@
 #include "host/cli/print.h"
 #include "host/preset/effects.h"
 
-enum { USUAL_RATE_HZ = 48000, MEBIBYTE = 1 << 20 };
+enum { USUAL_RATE_HZ = 48000, USUAL_CALLBACK_FRAMES = 64, MEBIBYTE = 1 << 20 };
+
+static json_t *describe_tiers(const wfx_placement *place)
+{
+    json_t *tiers = json_array();
+    for (const wfx_tier *tier = place->tiers; tier < place->tiers + place->tier_count; tier++)
+        json_array_append_new(tiers, json_pack("{si si ss sb si}",                          //
+                                               "block_frames", (int)tier->block_frames,     //
+                                               "partitions", (int)tier->partitions,         //
+                                               "backend", wfx_backend_names[tier->backend], //
+                                               "deferred", tier->deferred,                  //
+                                               "slices", (int)tier->slices));
+    return tiers;
+}
 
 static json_t *describe_placement(const wfx_placement *place)
 {
@@ -16,14 +29,16 @@ static json_t *describe_placement(const wfx_placement *place)
     json_object_update_new(row,
                            json_pack("{ss si si}", "backend", wfx_backend_names[place->backend],
                                      "inputs", (int)place->inputs, "outputs", (int)place->outputs));
-    if (place->partitions)
+    if (place->tier_count)
+        json_object_set_new(row, "tiers", describe_tiers(place));
+    else if (place->partitions)
         json_object_update_new(row,
                                json_pack("{sI sI}", "partitions", (json_int_t)place->partitions,
                                          "partition_frames", (json_int_t)place->partition_frames));
     return row;
 }
 
-static void print_json(const wfx_plan *plan, wfx_stream input, json_t *rows)
+static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows)
 {
     json_t *result = json_pack("{ss so so si si si si sI sI sI sI sI sO}",                   //
                                "backend", wfx_backend_names[plan->backend],                  //
@@ -39,6 +54,9 @@ static void print_json(const wfx_plan *plan, wfx_stream input, json_t *rows)
                                "host_bytes", (json_int_t)plan->host_bytes,                   //
                                "device_bytes", (json_int_t)plan->device_bytes,               //
                                "effects", rows);
+    if (live)
+        json_object_update_new(result, json_pack("{sf sf}", "callback_load", plan->callback_load,
+                                                 "worker_load", plan->worker_load));
     cli_print_json(result);
     json_decref(result);
 }
@@ -49,18 +67,32 @@ static void print_span(const char *label, uint64_t frames, uint32_t rate_hz)
                    (double)frames / rate_hz);
 }
 
-static void print_text(const wfx_plan *plan, wfx_stream input, const json_t *rows)
+static void print_effects(const wfx_plan *plan, bool live, json_t *rows)
 {
-    static const cli_column columns[] = {
+    enum { FIRST_OF_PARTITIONS = 5 };
+    cli_column columns[] = {
         {"ID", "id", ""},
         {"EFFECT", "effect", ""},
         {"BACK END", "backend", "bypassed"},
         {"IN", "inputs", ""},
         {"OUT", "outputs", ""},
-        {"PARTITIONS", "partitions", ""},
+        [FIRST_OF_PARTITIONS] = {"PARTITIONS", "partitions", ""},
         {"FRAMES EACH", "partition_frames", ""},
         {0},
     };
+    if (live) {
+        columns[FIRST_OF_PARTITIONS] = (cli_column){"PARTITIONS x FRAMES", "tiers", ""};
+        columns[FIRST_OF_PARTITIONS + 1] = (cli_column){0};
+        for (size_t i = 0; i < plan->placement_count; i++)
+            json_object_set_new(json_array_get(rows, i), "tiers",
+                                json_string(cli_tiers_phrase(&plan->placements[i]).text));
+    }
+    putchar('\n');
+    cli_print_table(columns, rows);
+}
+
+static void print_text(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows)
+{
     cli_print_line("back end  %s", cli_backend_phrase(plan).text);
     cli_print_line("channels  %u in, %u out, at %u Hz", input.channels, plan->outputs,
                    input.rate_hz);
@@ -69,22 +101,35 @@ static void print_text(const wfx_plan *plan, wfx_stream input, const json_t *row
     print_span("tail", plan->tail_frames, input.rate_hz);
     cli_print_line("memory    %.1f MiB, and %.1f MiB on a GPU", (double)plan->host_bytes / MEBIBYTE,
                    (double)plan->device_bytes / MEBIBYTE);
-    if (json_array_size(rows) == 0)
-        return;
-    putchar('\n');
-    cli_print_table(columns, rows);
+    if (live)
+        cli_print_line("load      about %.1f%% of a core in the callback, and %.1f%% on workers",
+                       100 * plan->callback_load, 100 * plan->worker_load);
+    if (plan->placement_count)
+        print_effects(plan, live, rows);
 }
 
 static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream input)
 {
+    const bool live = cli_given(line, OPTION_LATENCY_BUDGET);
     json_t *rows = json_array();
     for (size_t i = 0; i < plan->placement_count; i++)
         json_array_append_new(rows, describe_placement(&plan->placements[i]));
     if (cli_given(line, OPTION_JSON))
-        print_json(plan, input, rows);
+        print_json(plan, input, live, rows);
     else if (!cli_given(line, OPTION_QUIET))
-        print_text(plan, input, rows);
+        print_text(plan, input, live, rows);
     json_decref(rows);
+}
+
+static wfx_status plan_live(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
+                            wfx_timing *timing, wfx_chain **out, wfx_error *err)
+{
+    const uint32_t callback_frames =
+        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : USUAL_CALLBACK_FRAMES;
+    *timing = cli_live_options(line, input, callback_frames).timing;
+    wfx_chain_options options = cli_chain_options(line, input);
+    options.timing = timing;
+    return wfx_chain_create(recipe, &options, out, err);
 }
 
 static wfx_status run(const cli_line *line, wfx_error *err)
@@ -95,8 +140,11 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     };
     wfx_recipe *recipe = NULL;
     wfx_chain *chain = NULL;
+    wfx_timing timing;
     wfx_status status = cli_recipe_create(line, 0, &recipe, err);
-    if (status == WFX_OK)
+    if (status == WFX_OK && cli_given(line, OPTION_LATENCY_BUDGET))
+        status = plan_live(line, recipe, input, &timing, &chain, err);
+    else if (status == WFX_OK)
         status = cli_chain_create(line, recipe, input, 0, &chain, err);
     if (status == WFX_OK)
         print_plan(line, wfx_chain_plan(chain), input);
@@ -111,7 +159,7 @@ const cli_command cli_check = {
     .summary = "Validate a chain and print its plan",
     .example = "warpfx check --preset hall.yaml --channels 1 --rate 44.1kHz",
     .max_operands = SIZE_MAX,
-    .options =
-        GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_RATE),
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_CHANNELS) |
+               OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_LATENCY_BUDGET),
     .run = run,
 };

@@ -3,6 +3,7 @@
 
 #include "effects/builtin.h"
 #include "host/base/pool.h"
+#include "host/card/cards.h"
 #include "host/cli/command.h"
 #include "host/cli/print.h"
 #include "host/device/device.h"
@@ -10,9 +11,9 @@
 #include "host/preset/shelf.h"
 #include "kernels/cpu/simd.h"
 
-typedef enum topic { TOPIC_EFFECTS, TOPIC_PRESETS, TOPIC_BACKENDS } topic;
+typedef enum topic { TOPIC_EFFECTS, TOPIC_PRESETS, TOPIC_BACKENDS, TOPIC_DEVICES } topic;
 
-static const char *const topic_names[] = {"effects", "presets", "backends", NULL};
+static const char *const topic_names[] = {"effects", "presets", "backends", "devices", NULL};
 
 static void collect_effects(json_t *rows)
 {
@@ -84,6 +85,42 @@ static void collect_backends(json_t *rows)
                                                  "plain float64, for checking the others"));
 }
 
+static bool is_default(wfx_card card, wfx_direction direction)
+{
+    wfx_card usual;
+    wfx_error absence;
+    return wfx_cards_find(NULL, direction, NULL, &usual, &absence) == WFX_OK &&
+           usual.index == card.index;
+}
+
+static json_t *describe_card(wfx_card card)
+{
+    static const char *const roles[2][2] = {{NULL, "output"}, {"input", "both"}};
+    const char *role = roles[is_default(card, WFX_CAPTURE)][is_default(card, WFX_PLAYBACK)];
+    return json_pack("{si so so si si si so}",                    //
+                     "index", card.index,                         //
+                     "name", cli_json_text(card.name),            //
+                     "system", cli_json_text(card.system),        //
+                     "inputs", (int)card.channels[WFX_CAPTURE],   //
+                     "outputs", (int)card.channels[WFX_PLAYBACK], //
+                     "rate", (int)card.rate_hz,                   //
+                     "default", cli_json_text(role));
+}
+
+static wfx_status collect_cards(json_t *rows, const cli_line *line, wfx_error *err)
+{
+    wfx_status status = wfx_cards_begin(cli_text(line, OPTION_NAME), err);
+    if (status != WFX_OK)
+        return status;
+    for (int index = 0; index < wfx_cards_count(); index++)
+        json_array_append_new(rows, describe_card(wfx_cards_at(index)));
+    if (wfx_cards_count() == 0)
+        wfx_tell(cli_listener(line), WFX_NOTE,
+                 "no sound cards found; plug one in, or start a JACK server");
+    wfx_cards_end();
+    return WFX_OK;
+}
+
 static void print_backend(const json_t *row)
 {
     cli_print_line("%-11s%-13s%s", json_string_value(json_object_get(row, "name")),
@@ -102,9 +139,16 @@ static void print_backend(const json_t *row)
 
 static void print_text(topic chosen, const json_t *rows)
 {
-    static const cli_column columns[][3] = {
+    static const cli_column columns[][8] = {
         [TOPIC_EFFECTS] = {{"EFFECT", "name", ""}, {"SUMMARY", "summary", ""}},
         [TOPIC_PRESETS] = {{"PRESET", "name", ""}, {"DESCRIPTION", "description", ""}},
+        [TOPIC_DEVICES] = {{"INDEX", "index", ""},
+                           {"DEVICE", "name", ""},
+                           {"SYSTEM", "system", ""},
+                           {"IN", "inputs", ""},
+                           {"OUT", "outputs", ""},
+                           {"RATE", "rate", ""},
+                           {"DEFAULT", "default", ""}},
     };
     if (chosen == TOPIC_BACKENDS) {
         for (size_t i = 0; i < json_array_size(rows); i++)
@@ -130,6 +174,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         collect_effects(rows);
     else if (chosen == TOPIC_PRESETS)
         status = collect_presets(rows, cli_listener(line), err);
+    else if (chosen == TOPIC_DEVICES)
+        status = collect_cards(rows, line, err);
     else
         collect_backends(rows);
 
@@ -143,7 +189,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 const cli_command cli_list = {
     .name = "list",
-    .operands = "effects|presets|backends",
+    .operands = "effects|presets|backends|devices",
     .summary = "Show what there is to choose from",
     .example = "warpfx list backends",
     .min_operands = 1,

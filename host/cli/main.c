@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,9 +6,8 @@
 #include "host/cli/signals.h"
 #include "kernels/cpu/simd.h"
 
-enum { EXIT_USAGE = 2 };
-
-static const cli_command *const commands[] = {&cli_render, &cli_check, &cli_list, &cli_info, NULL};
+static const cli_command *const commands[] = {&cli_render, &cli_live, &cli_check,
+                                              &cli_list,   &cli_info, NULL};
 
 static wfx_status find_command(const char *name, const cli_command **out, wfx_error *err)
 {
@@ -93,12 +91,5 @@ int main(int argc, char **argv)
         status = run(&line, &err);
     cli_line_release(&line);
     cli_signals_obey();
-
-    if (status == WFX_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        status =
-            wfx_fail(&err, WFX_ERR_FILE, "cannot write to standard output: %s", strerror(errno));
-    if (status == WFX_OK)
-        return EXIT_SUCCESS;
-    cli_print_error(&err);
-    return status == WFX_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+    return cli_conclude(status, &err);
 }

@@ -1,5 +1,6 @@
 #include "host/cli/print.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -8,7 +9,9 @@
 #include <wchar.h>
 #include <wctype.h>
 
-enum { LAST_CODE_POINT = 0x10FFFF, MAX_COLUMNS = 8, COLUMN_GAP = 2 };
+#include "host/cli/terminal.h"
+
+enum { LAST_CODE_POINT = 0x10FFFF, MAX_COLUMNS = 8, COLUMN_GAP = 2, EXIT_USAGE = 2 };
 
 static void *required(void *memory)
 {
@@ -57,7 +60,7 @@ static int put_escaped(FILE *stream, const char *text)
 
 static void put_message(const char *label, const char *text)
 {
-    fprintf(stderr, "warpfx: %s", label);
+    fprintf(stderr, "%swarpfx: %s", cli_terminal_eraser(), label);
     put_escaped(stderr, text);
     fputc('\n', stderr);
 }
@@ -81,9 +84,16 @@ wfx_listener cli_listener(const cli_line *line)
     return (wfx_listener){.hear = cli_given(line, OPTION_QUIET) ? hear_warnings : hear_everything};
 }
 
-void cli_print_error(const wfx_error *err)
+int cli_conclude(wfx_status status, const wfx_error *err)
 {
-    put_message("", err->message);
+    if (status != WFX_OK) {
+        put_message("", err->message);
+        return status == WFX_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+    }
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    put_message("cannot write to standard output: ", strerror(errno));
+    return EXIT_FAILURE;
 }
 
 void cli_print_line(const char *format, ...)

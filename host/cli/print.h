@@ -15,7 +15,8 @@ void cli_print_init(void);
 /* Prints warnings, and notes unless the line says --quiet. */
 wfx_listener cli_listener(const cli_line *line);
 
-void cli_print_error(const wfx_error *err);
+/* Prints the error, if there is one, and returns the exit status. */
+int cli_conclude(wfx_status status, const wfx_error *err);
 
 /* One line of a result. */
 WFX_PRINTF(1, 2) void cli_print_line(const char *format, ...);

@@ -1,18 +1,16 @@
 #include "host/cli/progress.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "host/cli/print.h"
+#include "host/cli/terminal.h"
 #include "host/io/format.h"
 
 #define ERASE_TO_END "\033[K"
 
-enum { DRAWS_PER_SECOND = 10, USUAL_COLUMNS = 80, SHORTEST_BAR = 10, LONGEST_BAR = 50 };
+enum { DRAWS_PER_SECOND = 10, SHORTEST_BAR = 10, LONGEST_BAR = 50 };
 
 double cli_seconds(void)
 {
@@ -23,20 +21,10 @@ double cli_seconds(void)
 
 cli_progress cli_progress_start(uint64_t total_frames, uint32_t rate_hz, bool quiet)
 {
-    const char *terminal = getenv("TERM");
-    bool can_erase = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
-    return (cli_progress){.visible = can_erase && !quiet,
+    return (cli_progress){.visible = cli_terminal_can_erase() && !quiet,
                           .total_frames = total_frames,
                           .rate_hz = rate_hz,
                           .started_seconds = cli_seconds()};
-}
-
-/* The last column stays free, since writing there wraps on some terminals. */
-static int usable_columns(void)
-{
-    struct winsize size = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    return (size.ws_col ? size.ws_col : USUAL_COLUMNS) - 1;
 }
 
 static wfx_phrase draw_bar(double fraction, double elapsed_seconds, int columns)
@@ -65,7 +53,7 @@ void cli_progress_show(cli_progress *progress, uint64_t frames_done)
         return;
     progress->next_draw_seconds = now + 1.0 / DRAWS_PER_SECOND;
 
-    int columns = usable_columns();
+    int columns = cli_terminal_size().columns;
     wfx_phrase line = {0};
     if (progress->total_frames == WFX_UNKNOWN_FRAMES)
         wfx_phrase_add(&line, "%s done",

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "effects/builtin.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
+#include "host/cli/output.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
 #include "host/cli/signals.h"
@@ -26,32 +26,6 @@ typedef struct session {
     uint64_t out_frames; /* expected, or WFX_UNKNOWN_FRAMES */
 } session;
 
-static bool is_file(const char *path, const struct stat *file)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
-static bool value_names(const wfx_param *param, const wfx_value *value, const struct stat *file)
-{
-    for (size_t i = 0; param->type == WFX_PARAM_FILES && i < value->count; i++)
-        if (is_file(value->texts[i], file))
-            return true;
-    return false;
-}
-
-static bool entries_read(const wfx_entry *entry, const struct stat *file)
-{
-    for (; entry; entry = entry->next) {
-        for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
-            if (value_names(&entry->effect->params[i], &entry->values[i], file))
-                return true;
-        if (entries_read(entry->members, file))
-            return true;
-    }
-    return false;
-}
-
 /* Without OUT, the chain's first word would be taken for it, and the message would mislead. */
 static wfx_status check_operands(const cli_line *line, wfx_error *err)
 {
@@ -64,33 +38,14 @@ static wfx_status check_operands(const cli_line *line, wfx_error *err)
                     cli_render.operands);
 }
 
-static wfx_status check_stdout(const cli_line *line, wfx_error *err)
-{
-    if (cli_given(line, OPTION_JSON))
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "--json and the output '-' both need standard output; name a file");
-    if (isatty(STDOUT_FILENO))
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "the output '-' would write sound to the terminal; pipe or redirect it");
-    return WFX_OK;
-}
-
-/* Refuses to replace a file that the user is unlikely to have meant. */
 static wfx_status check_output(const session *render, wfx_error *err)
 {
-    if (render->to_stdout)
-        return check_stdout(render->line, err);
-    struct stat existing;
-    if (stat(render->out_path, &existing) != 0 || !S_ISREG(existing.st_mode))
-        return WFX_OK;
-
     const wfx_recipe *recipe = render->recipe;
-    if (entries_read(recipe->first, &existing) ||
-        (recipe->preset_path && is_file(recipe->preset_path, &existing)))
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "%s: the output would replace a file that the chain reads; choose another "
-                        "name",
-                        render->out_path);
+    wfx_status status = cli_output_check(render->line, render->out_path, recipe, err);
+    struct stat existing;
+    if (status != WFX_OK || render->to_stdout || stat(render->out_path, &existing) != 0 ||
+        !S_ISREG(existing.st_mode))
+        return status;
     if (!recipe->first && !recipe->preset_path && !cli_given(render->line, OPTION_FORCE))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: the output exists and no chain is given; add --force to replace it",

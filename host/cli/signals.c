@@ -34,16 +34,21 @@ void cli_signals_init(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void cli_signals_defer(void)
+void cli_signals_catch(void (*handler)(int))
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop_waiting}, NULL);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction action;
         sigaction(numbers[i], NULL, &action);
         if (action.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(numbers[i], &(struct sigaction){.sa_handler = note}, NULL);
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = handler}, NULL);
     }
+}
+
+void cli_signals_defer(void)
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop_waiting}, NULL);
+    cli_signals_catch(note);
 }
 
 bool cli_signals_pending(void)

@@ -7,6 +7,9 @@
 /* Turns a closed pipe and a file size limit into ordinary write errors. */
 void cli_signals_init(void);
 
+/* Handles SIGINT, SIGTERM and SIGHUP, except those that are being ignored. */
+void cli_signals_catch(void (*handler)(int));
+
 /* From now on the first SIGINT, SIGTERM or SIGHUP is only noted. A second ends the program, and
  * so does going two seconds without cli_signals_obey(). */
 void cli_signals_defer(void);

@@ -1,0 +1,176 @@
+#include "host/cli/view.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "host/cli/print.h"
+#include "host/cli/progress.h"
+#include "host/cli/terminal.h"
+
+enum { FLOOR_DB = -60, HOT_DB = -6, FALL_DB_PER_SECOND = 30, CLIP_SHOWN_SECONDS = 2 };
+enum { LONGEST_BAR = 60, SHORTEST_BAR = 10, PLAIN_LINE_SECONDS = 10, LINE_BYTES = 256 };
+
+/* Converters stop a step short of full scale. */
+#define CLIPPING_PEAK 0.9999f
+
+typedef struct panel {
+    char text[(2 * WFX_MAX_METERS + 2) * LINE_BYTES];
+    int rows;
+    cli_size size;
+} panel;
+
+cli_view cli_view_start(const cli_line *line, uint32_t rate_hz)
+{
+    cli_view view = {.listener = cli_listener(line),
+                     .rate_hz = rate_hz,
+                     .panel = cli_terminal_can_erase() && !cli_given(line, OPTION_QUIET),
+                     .since_seconds = cli_seconds()};
+    if (view.panel)
+        cli_terminal_hold();
+    return view;
+}
+
+static double decibels(float peak)
+{
+    return 20 * log10((double)peak);
+}
+
+static wfx_phrase level_phrase(double level_db)
+{
+    wfx_phrase phrase = {0};
+    if (level_db > FLOOR_DB)
+        wfx_phrase_add(&phrase, "%.1f dB", fmin(level_db, 99.9));
+    else
+        wfx_phrase_add(&phrase, "< %d dB", FLOOR_DB);
+    return phrase;
+}
+
+wfx_phrase cli_troubles_phrase(const cli_reading *reading)
+{
+    wfx_phrase phrase = cli_count(reading->live.late_blocks, "late block");
+    wfx_phrase_add(&phrase, ", %s, %s", cli_count(reading->player.xruns, "dropout").text,
+                   cli_count(reading->live.clipped, "clipped sample").text);
+    return phrase;
+}
+
+static wfx_phrase time_phrase(const cli_view *view, const cli_reading *reading)
+{
+    return cli_clock_time(floor((double)reading->player.frames / view->rate_hz));
+}
+
+static void add_line(panel *to, const char *line, int columns)
+{
+    const size_t used = strlen(to->text);
+    snprintf(to->text + used, sizeof to->text - used, "%.*s\n", columns, line);
+    to->rows++;
+}
+
+static int cells_at(double level_db, int cells)
+{
+    return (int)lround(cells * fmin(1, fmax(0, 1 - level_db / FLOOR_DB)));
+}
+
+static void add_meter(panel *to, const char *label, const cli_needle *needle, bool clipped)
+{
+    const int cells = MIN(LONGEST_BAR, to->size.columns - (int)strlen("out 1 [] -10.0 dB CLIP"));
+    const int lit = cells_at(needle->level_db, cells), hot = cells_at(HOT_DB, cells);
+    wfx_phrase line = {0};
+    wfx_phrase_add(&line, "%-6s", label);
+    if (cells >= SHORTEST_BAR) {
+        char bar[LONGEST_BAR + 1] = {0};
+        for (int cell = 0; cell < lit; cell++)
+            bar[cell] = cell < hot ? '=' : '#';
+        wfx_phrase_add(&line, "[%-*s] ", cells, bar);
+    }
+    wfx_phrase_add(&line, "%8s%s", level_phrase(needle->level_db).text, clipped ? " CLIP" : "");
+    add_line(to, line.text, to->size.columns);
+}
+
+static void add_meters(panel *to, const char *side, cli_needle *needles, const wfx_meters *meters,
+                       double now, double elapsed_seconds)
+{
+    for (uint32_t i = 0; i < meters->count; i++) {
+        cli_needle *needle = &needles[i];
+        needle->level_db = fmax(decibels(meters->peaks[i]),
+                                needle->level_db - FALL_DB_PER_SECOND * elapsed_seconds);
+        if (meters->peaks[i] >= CLIPPING_PEAK)
+            needle->clipped_until_seconds = now + CLIP_SHOWN_SECONDS;
+        wfx_phrase label = {0};
+        wfx_phrase_add(&label, "%-4s", side);
+        if (meters->count > 1)
+            wfx_phrase_add(&label, "%u", i + 1);
+        add_meter(to, label.text, needle, now < needle->clipped_until_seconds);
+    }
+}
+
+static void add_status(panel *to, const cli_view *view, const cli_reading *reading)
+{
+    wfx_phrase figures = time_phrase(view, reading), keys = {0};
+    wfx_phrase_add(
+        &figures, "  load %.0f%%  late %" PRIu64 "  dropouts %" PRIu64 "  clipped %" PRIu64,
+        100 * view->load, reading->live.late_blocks, reading->player.xruns, reading->live.clipped);
+    add_line(to, figures.text, to->size.columns);
+    wfx_phrase_add(&keys, "%s%s", reading->bypass ? "BYPASSED  " : "",
+                   cli_terminal_keyboard() < 0 ? "Ctrl-C quit" : "b bypass  q quit");
+    if (to->rows + 1 < to->size.rows)
+        add_line(to, keys.text, to->size.columns);
+}
+
+static void draw_panel(cli_view *view, const cli_reading *reading, double now)
+{
+    const wfx_player_status *player = &reading->player;
+    panel drawn = {.size = cli_terminal_size()};
+    /* The first reading is an age after the last, which drops the needles to their levels. */
+    const double elapsed_seconds = now - view->updated_seconds;
+    view->updated_seconds = now;
+    if ((int)(player->in.count + player->out.count) + 2 < drawn.size.rows) {
+        add_meters(&drawn, "in", view->in, &player->in, now, elapsed_seconds);
+        add_meters(&drawn, "out", view->out, &player->out, now, elapsed_seconds);
+    }
+    add_status(&drawn, view, reading);
+    cli_terminal_draw(drawn.text, drawn.rows);
+}
+
+static float loudest(float peak, const wfx_meters *meters)
+{
+    for (uint32_t i = 0; i < meters->count; i++)
+        peak = fmaxf(peak, meters->peaks[i]);
+    return peak;
+}
+
+static uint64_t troubles(const cli_reading *reading)
+{
+    return reading->live.late_blocks + reading->live.clipped + reading->player.xruns;
+}
+
+/* A stretch lasts a second on a panel; in plain lines, longer unless something goes wrong. */
+static void follow_stretch(cli_view *view, const cli_reading *reading, double now)
+{
+    view->peak_in = loudest(view->peak_in, &reading->player.in);
+    view->peak_out = loudest(view->peak_out, &reading->player.out);
+    const bool brief = view->panel || troubles(reading) != troubles(&view->since);
+    const uint64_t frames = reading->player.frames - view->since.player.frames;
+    if (now - view->since_seconds < (brief ? 1 : PLAIN_LINE_SECONDS) || !frames)
+        return;
+
+    view->load = (reading->player.busy_seconds - view->since.player.busy_seconds) * view->rate_hz /
+                 (double)frames;
+    if (!view->panel)
+        wfx_tell(view->listener, WFX_NOTE, "%s in %s, out %s, load %.0f%%, %s",
+                 time_phrase(view, reading).text, level_phrase(decibels(view->peak_in)).text,
+                 level_phrase(decibels(view->peak_out)).text, 100 * view->load,
+                 cli_troubles_phrase(reading).text);
+    view->since = *reading;
+    view->since_seconds = now;
+    view->peak_in = view->peak_out = 0;
+}
+
+void cli_view_show(cli_view *view, const cli_reading *reading)
+{
+    const double now = cli_seconds();
+    follow_stretch(view, reading, now);
+    if (view->panel && cli_terminal_hold())
+        draw_panel(view, reading, now);
+}
