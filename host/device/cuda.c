@@ -1,7 +1,7 @@
 /* wfx_device on the CUDA driver API. A wfx_event is a CUevent. */
 #include <stdlib.h>
 
-#include "host/device/cuda_driver.h"
+#include "host/device/cuda_graph.h"
 
 typedef struct cuda {
     wfx_device device;
@@ -9,6 +9,7 @@ typedef struct cuda {
     CUcontext context;
     CUstream streams[WFX_QUEUE_COUNT];
     wfx_gpu_kernel *kernels;
+    wfx_graph *collecting; /* between begin_graph() and end_graph() */
 } cuda;
 
 /* The current context belongs to the thread, and any thread may call, so every entry sets it. */
@@ -95,6 +96,16 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
     return check(self, result, "write a buffer", err);
 }
 
+static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
+{
+    cuda *self = (cuda *)gpu;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS && buffer->bytes > 0)
+        result = self->cu.cuMemsetD8Async(buffer->address, 0, buffer->bytes,
+                                          self->streams[WFX_QUEUE_COMPUTE]);
+    return check(self, result, "clear a buffer", err);
+}
+
 static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
                               wfx_gpu_kernel **out, wfx_error *err)
 {
@@ -117,23 +128,12 @@ static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_
     const wfx_status status = wfx_check_launch(launch, err);
     if (status != WFX_OK)
         return status;
-
-    /* The driver copies the values before it returns. */
-    CUdeviceptr no_buffer = 0;
-    void *values[WFX_GPU_MAX_ARGS + 1] = {0};
-    for (size_t i = 0; i < launch->arg_count; i++) {
-        const wfx_gpu_arg *arg = &launch->args[i];
-        if (arg->type != WFX_ARG_BUFFER)
-            values[i] = (void *)&arg->u32;
-        else
-            values[i] = arg->buffer ? &arg->buffer->address : &no_buffer;
-    }
+    if (self->collecting)
+        return wfx_cuda_graph_collect(self->collecting, launch, err);
 
     CUresult result = enter(self);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuLaunchKernel(launch->kernel->function, launch->groups[0],
-                                         launch->groups[1], 1, launch->threads, 1, 1, 0,
-                                         self->streams[WFX_QUEUE_COMPUTE], values, NULL);
+        result = wfx_cuda_launch(&self->cu, launch, self->streams[WFX_QUEUE_COMPUTE]);
     return check(self, result, "launch a kernel", err);
 }
 
@@ -233,6 +233,36 @@ static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
     return check(self, result, "finish its work", err);
 }
 
+static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
+{
+    (void)device;
+    return wfx_cuda_graph_create(out, err);
+}
+
+static void destroy_graph(wfx_device *device, wfx_graph *graph)
+{
+    cuda *self = (cuda *)device;
+    if (!graph)
+        return;
+    enter_and_drain(self);
+    wfx_cuda_graph_destroy(&self->cu, graph);
+}
+
+static void begin_graph(wfx_device *device, wfx_graph *graph)
+{
+    ((cuda *)device)->collecting = graph;
+}
+
+static wfx_status end_graph(wfx_device *device, wfx_graph *graph, wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    self->collecting = NULL;
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = wfx_cuda_graph_submit(&self->cu, graph, self->streams[WFX_QUEUE_COMPUTE]);
+    return check(self, result, "launch a graph", err);
+}
+
 static void release_context(cuda *self)
 {
     enter_and_drain(self);
@@ -282,7 +312,7 @@ wfx_status wfx_cuda_open(unsigned index, wfx_device **out, wfx_error *err)
     if (!self)
         return wfx_out_of_memory(err);
     self->device = (wfx_device){
-        .gpu = {allocate, release, write_buffer, find_kernel, launch_kernel},
+        .gpu = {allocate, release, write_buffer, clear, find_kernel, launch_kernel},
         .pin = pin,
         .unpin = unpin,
         .upload = upload,
@@ -292,6 +322,10 @@ wfx_status wfx_cuda_open(unsigned index, wfx_device **out, wfx_error *err)
         .record = record,
         .follow = follow,
         .wait = wait_for,
+        .create_graph = create_graph,
+        .destroy_graph = destroy_graph,
+        .begin_graph = begin_graph,
+        .end_graph = end_graph,
         .close = close_device,
     };
 

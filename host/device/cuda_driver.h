@@ -7,19 +7,21 @@
 #include "host/device/driver.h"
 
 /* The driver never changes what an exported name means, so spelling out each version suffix fixes
- * the API (that of CUDA 11.0) whichever cuda.h declares it. */
-#define WFX_CUDA_FUNCTIONS(X)                                                                      \
-    X(cuInit)                                                                                      \
-    X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet)                   \
-        X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem_v2)                          \
-            X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) X(cuCtxSetCurrent)         \
-                X(cuCtxSynchronize) X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamSynchronize) \
-                    X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy_v2) X(cuEventRecord)    \
-                        X(cuEventSynchronize) X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostAlloc)   \
-                            X(cuMemFreeHost) X(cuMemsetD8Async) X(cuMemcpyHtoD_v2)                 \
-                                X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2)                    \
-                                    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)   \
-                                        X(cuLaunchKernel)
+ * the API (that of CUDA 12.0) whichever cuda.h declares it. */
+/* clang-format off */
+#define WFX_CUDA_FUNCTIONS(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) \
+    X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) \
+    X(cuDeviceTotalMem_v2) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) \
+    X(cuCtxSetCurrent) X(cuCtxSynchronize) \
+    X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
+    X(cuEventCreate) X(cuEventDestroy_v2) X(cuEventRecord) X(cuEventSynchronize) \
+    X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemsetD8Async) \
+    X(cuMemcpyHtoD_v2) X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) \
+    X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode_v2) X(cuGraphInstantiateWithFlags) \
+    X(cuGraphExecDestroy) X(cuGraphExecKernelNodeSetParams_v2) X(cuGraphLaunch)
+/* clang-format on */
 
 typedef struct wfx_cuda_driver {
 #define POINTER(function) __typeof__(function) *(function);

@@ -52,6 +52,16 @@ static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
     free(buffer);
 }
 
+static cl_int queue_zeros(opencl *self, const wfx_gpu_buffer *buffer)
+{
+    const cl_uint zero = 0;
+    if (buffer->bytes == 0)
+        return CL_SUCCESS;
+    return self->cl.clEnqueueFillBuffer(self->queues[WFX_QUEUE_COMPUTE], buffer->object, &zero,
+                                        buffer->bytes % sizeof zero ? 1 : sizeof zero, 0,
+                                        buffer->bytes, 0, NULL, NULL);
+}
+
 static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx_error *err)
 {
     opencl *self = (opencl *)gpu;
@@ -62,14 +72,11 @@ static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx
         return wfx_out_of_memory(err);
 
     /* Drivers find the memory on first use, so the fill is what tells whether there is any. */
-    const cl_uint zero = 0;
     cl_int result = CL_SUCCESS;
     buffer->bytes = bytes;
     buffer->object = create_buffer(self, CL_MEM_READ_WRITE, bytes, &result);
-    if (result == CL_SUCCESS && bytes > 0)
-        result = self->cl.clEnqueueFillBuffer(queue, buffer->object, &zero,
-                                              bytes % sizeof zero ? 1 : sizeof zero, 0, bytes, 0,
-                                              NULL, NULL);
+    if (result == CL_SUCCESS)
+        result = queue_zeros(self, buffer);
     if (result == CL_SUCCESS)
         result = self->cl.clFinish(queue);
     if (result == CL_SUCCESS)
@@ -94,6 +101,11 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
     if (result == CL_SUCCESS)
         result = self->cl.clFinish(queue);
     return wfx_opencl_check(result, "write a buffer", err);
+}
+
+static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
+{
+    return wfx_opencl_check(queue_zeros((opencl *)gpu, buffer), "clear a buffer", err);
 }
 
 static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
@@ -245,6 +257,34 @@ static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
     return wfx_opencl_check(self->cl.clWaitForEvents(1, &event->marker), "finish its work", err);
 }
 
+/* OpenCL 1.2 has no graphs, so launches go straight to the queue and any handle will do. */
+static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
+{
+    (void)err;
+    *out = (wfx_graph *)device;
+    return WFX_OK;
+}
+
+static void destroy_graph(wfx_device *device, wfx_graph *graph)
+{
+    if (graph)
+        drain((opencl *)device);
+}
+
+static void begin_graph(wfx_device *device, wfx_graph *graph)
+{
+    (void)device;
+    (void)graph;
+}
+
+static wfx_status end_graph(wfx_device *device, wfx_graph *graph, wfx_error *err)
+{
+    (void)device;
+    (void)graph;
+    (void)err;
+    return WFX_OK;
+}
+
 static void close_device(wfx_device *device)
 {
     opencl *self = (opencl *)device;
@@ -283,7 +323,7 @@ wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
     if (!self)
         return wfx_out_of_memory(err);
     self->device = (wfx_device){
-        .gpu = {allocate, release, write_buffer, find_kernel, launch_kernel},
+        .gpu = {allocate, release, write_buffer, clear, find_kernel, launch_kernel},
         .pin = pin,
         .unpin = unpin,
         .upload = upload,
@@ -293,6 +333,10 @@ wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
         .record = record,
         .follow = follow,
         .wait = wait_for,
+        .create_graph = create_graph,
+        .destroy_graph = destroy_graph,
+        .begin_graph = begin_graph,
+        .end_graph = end_graph,
         .close = close_device,
     };
 

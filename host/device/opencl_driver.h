@@ -7,17 +7,18 @@
 
 #include "host/device/driver.h"
 
-#define WFX_OPENCL_FUNCTIONS(X)                                                                   \
-    X(clGetPlatformIDs)                                                                           \
-    X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext)                   \
-        X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish) X(clCreateBuffer) \
-            X(clReleaseMemObject) X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer)                  \
-                X(clEnqueueReadBuffer) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)           \
-                    X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo)       \
-                        X(clReleaseProgram) X(clCreateKernel) X(clGetKernelWorkGroupInfo)         \
-                            X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel)        \
-                                X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)    \
-                                    X(clWaitForEvents) X(clReleaseEvent)
+/* clang-format off */
+#define WFX_OPENCL_FUNCTIONS(X) \
+    X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) \
+    X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish) \
+    X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
+    X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) \
+    X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) \
+    X(clCreateKernel) X(clGetKernelWorkGroupInfo) X(clReleaseKernel) \
+    X(clSetKernelArg) X(clEnqueueNDRangeKernel) \
+    X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) \
+    X(clWaitForEvents) X(clReleaseEvent)
+/* clang-format on */
 
 typedef struct wfx_opencl_driver {
 #define POINTER(function) __typeof__(function) *(function);
