@@ -4,6 +4,7 @@ project(warpfx VERSION 0.1.0 LANGUAGES C)
 option(WFX_TESTS "Build the tests and benchmarks" OFF)
 option(WFX_WERROR "Treat compiler warnings as errors" OFF)
 option(WFX_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WFX_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -23,6 +24,10 @@ if(WFX_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(WFX_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 find_package(PkgConfig REQUIRED)

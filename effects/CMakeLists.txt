@@ -2,7 +2,7 @@ file(GLOB gpu_sources CONFIGURE_DEPENDS common/convolver_gpu*.c)
 add_library(wfx_effects STATIC
   builtin.c
   common/convolver_cpu.c ${gpu_sources} common/convolver_reference.c common/dft.c
-  common/partition.c
+  common/convolver_direct.c common/convolver_split.c common/partition.c
   convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
   gain/gain.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs)

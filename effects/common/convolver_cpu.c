@@ -194,7 +194,9 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
                   .blocks = frames / self->block_frames,
                   .task_blocks = divide_up(TASK_FRAMES, self->block_frames),
                   .task_bins = self->block_frames};
-    while (work.task_bins > 256 && work.task_bins * work.blocks > TASK_FRAMES)
+    const size_t passes = divide_up(self->filter->route_count * self->partitions,
+                                    self->filter->outputs * PASS_PARTITIONS);
+    while (work.task_bins > 256 && work.task_bins * work.blocks * passes > TASK_FRAMES)
         work.task_bins /= 2;
 
     for (advance(&work); work.outputs > 0; advance(&work)) {
@@ -292,4 +294,14 @@ static void stop(void *state)
     free(self);
 }
 
-const wfx_path wfx_convolver_cpu = {plan, start, process, stop};
+static wfx_status reset(void *state, wfx_error *err)
+{
+    (void)err;
+    const convolver *self = state;
+    const size_t inputs = self->filter->inputs;
+    memset(self->input_spectra, 0, inputs * self->slots * self->stride * sizeof(float));
+    memset(self->last_blocks, 0, inputs * self->block_frames * sizeof(float));
+    return WFX_OK;
+}
+
+const wfx_path wfx_convolver_cpu = {plan, start, process, stop, .reset = reset};

@@ -204,4 +204,11 @@ static void stop(void *state)
     self->host->release(self);
 }
 
-const wfx_path wfx_convolver_gpu = {plan, start, process, stop};
+static wfx_status reset(void *state, wfx_error *err)
+{
+    const convolver *self = state;
+    const wfx_status status = self->gpu->clear(self->gpu, self->rings, err);
+    return status == WFX_OK ? self->gpu->clear(self->gpu, self->last_block, err) : status;
+}
+
+const wfx_path wfx_convolver_gpu = {plan, start, process, stop, .reset = reset};

@@ -159,4 +159,5 @@ static void stop(void *state)
     free(self);
 }
 
-const wfx_path wfx_convolver_reference = {plan, start, process, stop};
+const wfx_path wfx_convolver_reference = {
+    .plan = plan, .start = start, .process = process, .stop = stop};

@@ -17,10 +17,15 @@ static double transform_flops(uint32_t frames)
     return 8.0 * log2(frames);
 }
 
-static double flops_per_frame(const wfx_filter *filter, uint32_t frames)
+double wfx_partition_flops(const wfx_filter *filter, uint32_t frames, size_t partitions)
 {
     return (filter->inputs + filter->outputs) * transform_flops(frames) +
-           8.0 * filter->route_count * count_partitions(filter, frames);
+           8.0 * filter->route_count * (double)partitions;
+}
+
+static double flops_per_frame(const wfx_filter *filter, uint32_t frames)
+{
+    return wfx_partition_flops(filter, frames, count_partitions(filter, frames));
 }
 
 /* A short job also feels the filter's own transforms, and the padding of its last block. */
@@ -33,8 +38,8 @@ static double job_flops(const wfx_filter *filter, uint32_t frames, uint64_t job_
            filter_frames * transform_flops(frames);
 }
 
-void wfx_partition_plan(const wfx_filter *filter, const wfx_request *request, uint32_t min_frames,
-                        uint32_t max_frames, wfx_stage *stage)
+static uint32_t choose_frames(const wfx_filter *filter, const wfx_request *request,
+                              uint32_t min_frames, uint32_t max_frames)
 {
     uint32_t best = min_frames;
     for (uint32_t frames = 2 * min_frames; frames <= max_frames; frames *= 2)
@@ -45,7 +50,14 @@ void wfx_partition_plan(const wfx_filter *filter, const wfx_request *request, ui
     while (request->block_frames && best > request->block_frames && best > min_frames &&
            count_partitions(filter, best / 2) <= AFFORDABLE_PARTITIONS)
         best /= 2;
+    return best;
+}
 
+void wfx_partition_plan(const wfx_filter *filter, const wfx_request *request, uint32_t min_frames,
+                        uint32_t max_frames, wfx_stage *stage)
+{
+    const uint32_t best = request->exact ? request->block_frames
+                                         : choose_frames(filter, request, min_frames, max_frames);
     stage->block_frames = best;
     stage->partitions = count_partitions(filter, best);
     stage->flops_per_frame = flops_per_frame(filter, best);

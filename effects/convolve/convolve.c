@@ -225,4 +225,5 @@ const wfx_effect wfx_effect_convolve = {
     .open = open_convolve,
     .close = close_convolve,
     .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .split = wfx_convolver_split,
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include <warpfx/effect.h>
+#include <warpfx/ramp.h>
 
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
@@ -13,13 +14,14 @@ static const wfx_param params[] = {
      .help = "the change of level",
      .type = WFX_PARAM_NUMBER,
      .unit = WFX_UNIT_DB,
+     .glides = true,
      .min = -144,
      .max = 96,
      .fallback = "0dB"},
 };
 
 typedef struct gain {
-    double factor;
+    wfx_ramp factor;
     const wfx_mix_kernels *kernels;
     wfx_gpu *gpu;
     wfx_gpu_kernel *scale;
@@ -41,7 +43,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     gain *self = *state = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    *self = (gain){*(const double *)effect, WFX_SIMD_PICK(wfx_mix), setup->gpu, NULL};
+    *self = (gain){.kernels = WFX_SIMD_PICK(wfx_mix), .gpu = setup->gpu};
+    wfx_ramp_init(&self->factor, *(const double *)effect, setup->rate_hz * WFX_GLIDE_MS / 1000);
     return self->gpu ? self->gpu->find_kernel(self->gpu, &wfx_gpu_mix, "scale", &self->scale, err)
                      : WFX_OK;
 }
@@ -53,27 +56,42 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
     const gain *self = state;
     for (size_t channel = 0; channel < in.channels; channel++)
         for (size_t i = 0; i < frames; i++)
-            wfx_bus_f64(out, channel)[i] = self->factor * wfx_bus_f64(in, channel)[i];
+            wfx_bus_f64(out, channel)[i] = self->factor.end * wfx_bus_f64(in, channel)[i];
     return WFX_OK;
 }
 
 static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
-    const gain *self = state;
-    for (size_t channel = 0; channel < in.channels; channel++)
-        self->kernels->scale(wfx_bus_f32(out, channel), wfx_bus_f32(in, channel),
-                             (float)self->factor, frames);
+    gain *self = state;
+    const bool moves = wfx_ramp_moves(&self->factor);
+    for (size_t channel = 0; channel < in.channels; channel++) {
+        const float *from = wfx_bus_f32(in, channel);
+        float *to = wfx_bus_f32(out, channel);
+        if (moves)
+            for (uint32_t i = 0; i < frames; i++)
+                to[i] = (float)wfx_ramp_at(&self->factor, i) * from[i];
+        else
+            self->kernels->scale(to, from, (float)self->factor.end, frames);
+    }
+    wfx_ramp_advance(&self->factor, frames);
     return WFX_OK;
+}
+
+static void set(void *state, size_t param, double level_db)
+{
+    (void)param;
+    wfx_ramp_aim(&((gain *)state)->factor, pow(10, level_db / 20));
 }
 
 static wfx_status process_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     const gain *self = state;
     const wfx_gpu_arg args[] = {
-        wfx_arg_buffer(out.gpu), wfx_arg_u32(out.offset),          wfx_arg_u32(out.stride),
-        wfx_arg_buffer(in.gpu),  wfx_arg_u32(in.offset),           wfx_arg_u32(in.stride),
-        wfx_arg_u32(frames),     wfx_arg_f32((float)self->factor),
+        wfx_arg_buffer(out.gpu), wfx_arg_u32(out.offset),
+        wfx_arg_u32(out.stride), wfx_arg_buffer(in.gpu),
+        wfx_arg_u32(in.offset),  wfx_arg_u32(in.stride),
+        wfx_arg_u32(frames),     wfx_arg_f32((float)self->factor.end),
     };
     const wfx_gpu_launch launch = {
         .kernel = self->scale,
@@ -85,9 +103,9 @@ static wfx_status process_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return self->gpu->launch(self->gpu, &launch, err);
 }
 
-static const wfx_path reference = {NULL, start, process_reference, free};
-static const wfx_path cpu = {NULL, start, process_cpu, free};
-static const wfx_path gpu = {NULL, start, process_gpu, free};
+static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};
+static const wfx_path cpu = {.start = start, .process = process_cpu, .stop = free, .set = set};
+static const wfx_path gpu = {.start = start, .process = process_gpu, .stop = free};
 
 const wfx_effect wfx_effect_gain = {
     .name = "gain",

@@ -1,12 +1,12 @@
 #include "host/base/pool.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include <warpfx/limits.h>
+
+#include "host/base/denormals.h"
+#include "host/base/thread.h"
 
 /* Loops follow each other within microseconds, far sooner than a sleeping thread wakes. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
@@ -27,6 +27,7 @@ struct wfx_pool {
     wfx_task *task;
     void *context;
     size_t count;
+    uint32_t float_mode; /* the owner's, so that a result does not depend on who computes it */
     atomic_size_t next_index;
     atomic_size_t helpers;
 
@@ -87,6 +88,7 @@ static void *work(void *context)
 {
     const worker *self = context;
     wfx_pool *pool = self->pool;
+    const uint32_t own_float_mode = wfx_float_mode();
 
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
@@ -101,7 +103,9 @@ static void *work(void *context)
         } else if (pool->next_index < pool->count) {
             pool->helpers++;
             pthread_mutex_unlock(&pool->lock);
+            wfx_set_float_mode(pool->float_mode);
             run_tasks(pool, (unsigned)(self - pool->workers) + 1);
+            wfx_set_float_mode(own_float_mode);
             pthread_mutex_lock(&pool->lock);
             pool->helpers--;
             pthread_cond_signal(&pool->finished);
@@ -113,20 +117,14 @@ static void *work(void *context)
     return NULL;
 }
 
-/* Signals are the owner's business, so the workers start with all of them blocked. */
 static void start_workers(wfx_pool *pool, unsigned count)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; pool->worker_count < count; pool->worker_count++) {
         worker *next = &pool->workers[pool->worker_count];
         next->pool = pool;
-        if (pthread_create(&next->thread, NULL, work, next) != 0)
-            break;
+        if (!wfx_thread_start(&next->thread, work, next))
+            return;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 wfx_status wfx_pool_create(unsigned threads, wfx_pool **out, wfx_error *err)
@@ -159,6 +157,7 @@ void wfx_pool_loop(wfx_pool *pool, size_t count, wfx_task *task, void *context)
     pool->task = task;
     pool->context = context;
     pool->count = count;
+    pool->float_mode = wfx_float_mode();
     pool->next_index = 0;
     announce(pool);
     pthread_mutex_unlock(&pool->lock);

@@ -3,22 +3,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/denormals.h"
 #include "host/base/memory.h"
 #include "host/engine/choice.h"
+#include "host/engine/fit.h"
 
 struct wfx_chain {
     wfx_services services;
     wfx_rack rack;
-    wfx_device *devices[WFX_BACKEND_COUNT];
+    wfx_runtime runtime;
+    bool live;
+    int priority;
     wfx_node *root;
     wfx_plan plan;
 };
 
 static wfx_status open_device(wfx_chain *chain, wfx_backend backend, unsigned index, wfx_error *err)
 {
-    if (!wfx_backend_is_gpu(backend) || chain->devices[backend])
+    if (!wfx_backend_is_gpu(backend) || chain->runtime.devices[backend])
         return WFX_OK;
-    return wfx_device_open(backend, index, &chain->devices[backend], err);
+    return wfx_device_open(backend, index, &chain->runtime.devices[backend], err);
 }
 
 static wfx_status check_fit(uint64_t bytes, uint64_t available, const char *owner, wfx_error *err)
@@ -39,9 +43,9 @@ static wfx_status claim_resources(wfx_chain *chain, unsigned gpu_index, wfx_erro
         status = open_device(chain, plan->placements[i].backend, gpu_index, err);
 
     for (size_t i = 0; i < WFX_BACKEND_COUNT && status == WFX_OK; i++) {
-        if (!chain->devices[i])
+        if (!chain->runtime.devices[i])
             continue;
-        const wfx_device_info *info = &chain->devices[i]->info;
+        const wfx_device_info *info = &chain->runtime.devices[i]->info;
         memcpy(plan->device, info->name, sizeof plan->device);
         status = check_fit(plan->device_bytes, info->memory_bytes, info->name, err);
     }
@@ -68,29 +72,38 @@ static void summarize(wfx_chain *chain)
         plan->alters = plan->alters || !plan->placements[i].bypassed;
 }
 
-static wfx_status make_plan(wfx_chain *chain, const wfx_chain_options *options, wfx_error *err)
+static wfx_status plan_offline(wfx_chain *chain, const wfx_chain_options *options, wfx_error *err)
 {
     const wfx_rack *rack = &chain->rack;
     wfx_plan *plan = &chain->plan;
-    *plan = (wfx_plan){.backend = options->backend,
-                       .threads = chain->services.host.threads,
-                       .placements = calloc(rack->count + 1, sizeof *plan->placements),
-                       .placement_count = rack->count};
-    if (!plan->placements)
-        return wfx_out_of_memory(err);
-
     const wfx_request request = {
         .block_frames = options->block_frames,
         .job_frames = options->input_frames ? options->input_frames + rack->shape.tail_frames : 0};
     if (plan->backend == WFX_BACKEND_AUTO) {
-        const wfx_status status =
-            wfx_choose_backend(rack, request, options->gpu_index, plan, chain->devices, err);
+        const wfx_status status = wfx_choose_backend(rack, request, options->gpu_index, plan,
+                                                     chain->runtime.devices, err);
         if (status != WFX_OK)
             return status;
     }
     chain->root = wfx_plan_nodes(rack, plan->backend, request, plan->placements);
-    if (!chain->root)
+    return chain->root ? WFX_OK : wfx_out_of_memory(err);
+}
+
+static wfx_status make_plan(wfx_chain *chain, const wfx_chain_options *options, wfx_error *err)
+{
+    wfx_plan *plan = &chain->plan;
+    *plan = (wfx_plan){.backend = options->backend,
+                       .threads = chain->services.host.threads,
+                       .placements = calloc(chain->rack.count + 1, sizeof *plan->placements),
+                       .placement_count = chain->rack.count};
+    if (!plan->placements)
         return wfx_out_of_memory(err);
+
+    const wfx_status status =
+        chain->live ? wfx_fit_live(&chain->rack, options, plan, &chain->runtime, &chain->root, err)
+                    : plan_offline(chain, options, err);
+    if (status != WFX_OK)
+        return status;
     summarize(chain);
     return claim_resources(chain, options->gpu_index, err);
 }
@@ -102,6 +115,14 @@ wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *o
     wfx_chain *chain = calloc(1, sizeof *chain);
     if (!chain)
         return wfx_out_of_memory(err);
+
+    chain->runtime.host = &chain->services.host;
+    chain->runtime.rate_hz = options->input.rate_hz;
+    if (options->timing) {
+        chain->live = true;
+        chain->priority = options->timing->priority;
+        chain->runtime.sync = options->timing->sync;
+    }
 
     /* A back end that is named but absent is an error even if no effect would use it. */
     wfx_status status = open_device(chain, options->backend, options->gpu_index, err);
@@ -129,24 +150,67 @@ wfx_pool *wfx_chain_pool(wfx_chain *chain)
     return chain->services.pool;
 }
 
+/* A device takes one thread at a time, so its crew is of one. */
+static wfx_status start_live(wfx_chain *chain, wfx_error *err)
+{
+    wfx_crew **crews = chain->runtime.crews;
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < WFX_BACKEND_COUNT && status == WFX_OK; i++)
+        if (i == WFX_BACKEND_CPU || chain->runtime.devices[i])
+            status = wfx_crew_create(
+                i == WFX_BACKEND_CPU ? wfx_worker_count(chain->plan.threads) : 1, &crews[i], err);
+    if (status == WFX_OK)
+        status = wfx_node_start(chain->root, &chain->runtime, err);
+
+    wfx_services_stop(&chain->services);
+    for (size_t i = 0; i < WFX_BACKEND_COUNT && status == WFX_OK; i++)
+        if (crews[i])
+            status = wfx_crew_start(crews[i], chain->priority, err);
+    return status;
+}
+
 wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err)
 {
-    return wfx_node_start(chain->root, &chain->services.host, chain->devices, err);
+    return chain->live ? start_live(chain, err) : wfx_node_start(chain->root, &chain->runtime, err);
 }
 
 wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
                              wfx_error *err)
 {
-    return wfx_node_process(chain->root, in, out, frames, err);
+    /* A chain that does nothing leaves even denormals as they are. */
+    const uint32_t float_mode = chain->plan.alters ? wfx_flush_denormals() : wfx_float_mode();
+    const wfx_status status = wfx_node_process(chain->root, in, out, frames, err);
+    wfx_set_float_mode(float_mode);
+    return status;
+}
+
+bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit)
+{
+    return wfx_node_glide(chain->root, edit);
+}
+
+wfx_health *wfx_chain_health(wfx_chain *chain)
+{
+    return &chain->runtime.health;
+}
+
+uint64_t wfx_chain_backlog(const wfx_chain *chain)
+{
+    uint64_t backlog = 0;
+    for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
+        backlog += chain->runtime.crews[i] ? wfx_crew_backlog(chain->runtime.crews[i]) : 0;
+    return backlog;
 }
 
 void wfx_chain_destroy(wfx_chain *chain)
 {
     if (!chain)
         return;
+    for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
+        wfx_crew_destroy(chain->runtime.crews[i]);
     wfx_node_destroy(chain->root);
     for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
-        wfx_device_close(chain->devices[i]);
+        wfx_device_close(chain->runtime.devices[i]);
     wfx_rack_close(&chain->rack);
     wfx_services_stop(&chain->services);
     free(chain->plan.placements);

@@ -6,6 +6,7 @@
 #include "host/base/backend.h"
 #include "host/base/listener.h"
 #include "host/base/pool.h"
+#include "host/engine/runtime.h"
 #include "host/engine/timing.h"
 #include "host/preset/recipe.h"
 
@@ -16,11 +17,13 @@ typedef struct wfx_chain_options {
     uint64_t input_frames; /* how long the job is; 0 if unknown */
     wfx_backend backend;
     unsigned gpu_index;
-    uint32_t block_frames;       /* 0 for the fastest */
-    unsigned threads;            /* 0 for one per core */
-    wfx_listener listener;       /* hears the effects' notes and warnings */
-    const wfx_timing *timing;    /* for live use, where block_frames is ignored; NULL offline */
-    uint32_t min_latency_frames; /* live: a chain that is quicker is delayed to this */
+    uint32_t block_frames;    /* 0 for the fastest */
+    unsigned threads;         /* 0 for one per core */
+    wfx_listener listener;    /* hears the effects' notes and warnings */
+    const wfx_timing *timing; /* for live use, where block_frames is ignored; NULL offline */
+    /* Live: the timing's budget is a latency that is already fixed. A quicker chain is delayed to
+     * it, and refusing a slower one is left to the caller. */
+    bool fills_budget;
 } wfx_chain_options;
 
 enum { WFX_MAX_TIERS = 8 };
@@ -79,10 +82,19 @@ wfx_pool *wfx_chain_pool(wfx_chain *chain);
 /* Allocates and prepares every stage. Call it once. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
 wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
 
-/* Overwrites `out`, which may not overlap `in`, waiting for devices as needed. The output is
- * latency_frames late. Errors: WFX_ERR_DEVICE. */
+/* Overwrites `out`, which may not overlap `in`, waiting for devices offline and never live. The
+ * output is latency_frames late. Errors: WFX_ERR_DEVICE. */
 wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
                              wfx_error *err);
+
+/* Live: glides to an edit of the chain's recipe; false if that takes a new chain. [main-thread] */
+bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit);
+
+/* Live: each member says which thread may use it. */
+wfx_health *wfx_chain_health(wfx_chain *chain);
+
+/* Live: the stages that workers have yet to bring up to date. [any thread] */
+uint64_t wfx_chain_backlog(const wfx_chain *chain);
 
 /* Accepts NULL. */
 void wfx_chain_destroy(wfx_chain *chain);

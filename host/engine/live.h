@@ -26,7 +26,7 @@ typedef struct wfx_live_status {
     uint64_t misses;      /* runs of such callbacks */
     uint64_t not_finite;  /* samples in or out that were replaced by 0 */
     uint64_t clipped;     /* output samples that were clamped to full scale */
-    uint64_t backlog;     /* blocks that workers have been given and have not finished */
+    uint64_t backlog;     /* stages that workers have yet to bring up to date */
     unsigned ringing;     /* earlier chains that still sound */
     bool silent;          /* wfx_live_fade_out() has run its course */
 } wfx_live_status;

@@ -64,17 +64,14 @@ static void place_series(const planner *self, const wfx_slot *slot, wfx_backend 
     for (; slot; slot = slot->next) {
         wfx_placement *placement = &self->placements[slot->index];
         wfx_stage *stage = &self->stages[slot->index];
-        *placement = (wfx_placement){slot->entry, slot->depth, .bypassed = slot->bypassed};
+        *placement = wfx_placement_of(slot, WFX_BACKEND_CPU);
         *stage = (wfx_stage){.block_frames = 1};
         if (slot->bypassed)
             continue;
 
-        const wfx_backend named = (wfx_backend)slot->entry->host[WFX_KEY_BACKEND].word;
-        const wfx_backend backend = named == WFX_BACKEND_AUTO ? inherited : named;
+        const wfx_backend backend = wfx_slot_backend(slot, inherited);
         placement->backend = slot->entry->effect ? place_effect(self, slot, backend)
                                                  : place_group(self, slot, backend);
-        placement->inputs = slot->inputs;
-        placement->outputs = slot->outputs;
         placement->partitions = stage->partitions;
         placement->partition_frames = stage->partitions ? stage->block_frames : 0;
     }
@@ -110,12 +107,12 @@ static wfx_node *build_series(const planner *self, const wfx_slot *first, const 
 static wfx_node *build_slot(const planner *self, const wfx_slot *slot, wfx_site site)
 {
     if (!slot->entry->effect)
-        return wfx_blend_node(site, slot,
+        return wfx_blend_node(site, slot, false,
                               build_series(self, slot->members, NULL, wfx_slot_sends(slot), site));
 
     const wfx_stage stage = self->stages[slot->index];
     wfx_node *effect = wfx_effect_node(wfx_reblocked_site(site, stage.block_frames), slot, stage);
-    return wfx_blend_node(site, slot, wfx_reblock_node(site, effect));
+    return wfx_blend_node(site, slot, false, wfx_reblock_node(site, effect));
 }
 
 /* Builds the slots from `first` up to `end`, which all run on another back end than the site's. */

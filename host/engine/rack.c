@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <warpfx/limits.h>
 
@@ -20,9 +21,20 @@ static size_t count_entries(const wfx_entry *entry)
     return count;
 }
 
-double wfx_slot_gain(const wfx_slot *slot, wfx_host_key key)
+wfx_backend wfx_slot_backend(const wfx_slot *slot, wfx_backend inherited)
 {
-    const wfx_value *level = &slot->entry->host[key];
+    const wfx_backend named = (wfx_backend)slot->entry->host[WFX_KEY_BACKEND].word;
+    return named == WFX_BACKEND_AUTO ? inherited : named;
+}
+
+bool wfx_slot_is(const wfx_slot *slot, const wfx_entry *entry)
+{
+    return strcmp(wfx_entry_id(slot->entry), wfx_entry_id(entry)) == 0;
+}
+
+double wfx_entry_gain(const wfx_entry *entry, wfx_host_key key)
+{
+    const wfx_value *level = &entry->host[key];
     return level->word == WFX_NO_WORD ? pow(10, level->number / 20) : 0;
 }
 
@@ -67,7 +79,7 @@ static wfx_status join_outputs(wfx_slot *slot, wfx_error *err)
                         slot->picked->count, made);
 
     slot->outputs = slot->picked ? slot->inputs : made;
-    if (slot->inputs != 1 && slot->inputs != slot->outputs && wfx_slot_gain(slot, WFX_KEY_DRY) > 0)
+    if (!wfx_slot_can_be_dry(slot) && wfx_entry_gain(slot->entry, WFX_KEY_DRY) > 0)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "turns %u channels into %u, so the dry sound has no place; set dry=off",
                         slot->inputs, slot->outputs);

@@ -3,6 +3,7 @@
 #ifndef WFX_ENGINE_RACK_H
 #define WFX_ENGINE_RACK_H
 
+#include "host/base/backend.h"
 #include "host/engine/services.h"
 #include "host/preset/recipe.h"
 
@@ -41,7 +42,19 @@ static inline uint32_t wfx_slot_sends(const wfx_slot *slot)
     return slot->picked ? (uint32_t)slot->picked->count : slot->inputs;
 }
 
-/* The slot's wet or dry level as a factor; 0 for off. */
-double wfx_slot_gain(const wfx_slot *slot, wfx_host_key key);
+/* Mono feeds every output and equal counts pair up; otherwise the dry sound has no place. */
+static inline bool wfx_slot_can_be_dry(const wfx_slot *slot)
+{
+    return slot->inputs == 1 || slot->inputs == slot->outputs;
+}
+
+/* The back end that the slot names, or else the one that it inherits. */
+wfx_backend wfx_slot_backend(const wfx_slot *slot, wfx_backend inherited);
+
+/* Whether an entry of an edited recipe is the slot's own. */
+bool wfx_slot_is(const wfx_slot *slot, const wfx_entry *entry);
+
+/* The entry's wet or dry level as a factor; 0 for off. */
+double wfx_entry_gain(const wfx_entry *entry, wfx_host_key key);
 
 #endif

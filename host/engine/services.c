@@ -1,6 +1,7 @@
 #include "host/engine/services.h"
 
 #include "host/base/memory.h"
+#include "host/engine/crew.h"
 #include "host/io/clip.h"
 
 static const wfx_services *services_of(const wfx_host *host)
@@ -10,7 +11,14 @@ static const wfx_services *services_of(const wfx_host *host)
 
 static void parallel(const wfx_host *host, size_t count, wfx_task *task, void *context)
 {
-    wfx_pool_loop(services_of(host)->pool, count, task, context);
+    if (services_of(host)->pool) {
+        wfx_pool_loop(services_of(host)->pool, count, task, context);
+        return;
+    }
+    for (size_t index = 0; index < count; index++) {
+        task(context, index, 0);
+        wfx_crew_yield();
+    }
 }
 
 static wfx_status read_clip(const wfx_host *host, const char *path, wfx_clip *out, wfx_error *err)

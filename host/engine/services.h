@@ -16,7 +16,9 @@ typedef struct wfx_services {
 wfx_status wfx_services_start(wfx_services *services, unsigned threads, wfx_listener listener,
                               wfx_error *err);
 
-/* Accepts services that are zeroed, or that failed to start. */
+/* Ends the pool. From then on a parallel loop runs on its caller alone, as live work needs, and its
+ * tasks are the slices between which a worker can turn to something more urgent. Accepts services
+ * that are zeroed, or that failed to start. */
 void wfx_services_stop(wfx_services *services);
 
 #endif

@@ -6,7 +6,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_executable(test_simd_wide test_simd.c)
   set(cpu ${PROJECT_SOURCE_DIR}/kernels/cpu)
   wfx_add_simd_level(test_simd_wide LEVEL avx512 LANES 16 FLAGS -Wno-psabi
-                     SOURCES ${cpu}/fft.c ${cpu}/mix.c ${cpu}/multiply.c)
+                     SOURCES ${cpu}/fft.c ${cpu}/fir.c ${cpu}/mix.c ${cpu}/multiply.c)
   target_compile_definitions(test_simd_wide PRIVATE PORTABLE_WIDE)
   target_link_options(test_simd_wide PRIVATE LINKER:--wrap=wfx_simd_level)
   target_link_libraries(test_simd_wide PRIVATE wfx_effects wfx_engine wfx_dsp wfx_test_support)

@@ -1,15 +1,16 @@
+#include <warpfx/ramp.h>
+
 #include "host/engine/nodes/mixer.h"
 #include "host/engine/nodes/nodes.h"
 
-enum { PICKED, WET, DRY_RING, DRY };
+enum { PICKED, WET, DRY };
 
+/* The child makes the wet sound. The node after it, if there is one, delays the dry to match. */
 typedef struct blend_node {
     wfx_node node;
     const wfx_slot *slot;
-    wfx_mixer pick, copy, sum;
-    /* Holds the dry sound back by the wet sound's latency; 0 if there is no need. */
-    size_t ring_frames;
-    size_t ring_position;
+    wfx_mixer pick, sum;
+    wfx_ramp wet, dry;
 } blend_node;
 
 static wfx_mix_row pick_row(const wfx_node *node, uint32_t channel)
@@ -27,11 +28,19 @@ static int32_t wet_channel(const wfx_value *picked, uint32_t channel)
     return WFX_NO_CHANNEL;
 }
 
+static int32_t dry_channel(const wfx_slot *slot, uint32_t channel)
+{
+    if (!wfx_slot_can_be_dry(slot))
+        return WFX_NO_CHANNEL;
+    return slot->inputs == 1 ? 0 : (int32_t)channel;
+}
+
+/* A channel that `on` leaves out passes as it is. */
 static wfx_mix_row sum_row(const wfx_node *node, uint32_t channel)
 {
-    const wfx_slot *slot = ((const blend_node *)node)->slot;
-    wfx_mix_row row = {wet_channel(slot->picked, channel), slot->inputs == 1 ? 0 : (int32_t)channel,
-                       wfx_slot_gain(slot, WFX_KEY_WET), wfx_slot_gain(slot, WFX_KEY_DRY)};
+    const blend_node *self = (const blend_node *)node;
+    wfx_mix_row row = {wet_channel(self->slot->picked, channel), dry_channel(self->slot, channel),
+                       self->wet.end, self->dry.end};
     if (row.a_channel == WFX_NO_CHANNEL)
         row.b_gain = 1;
     if (row.a_gain == 0)
@@ -44,73 +53,87 @@ static wfx_mix_row sum_row(const wfx_node *node, uint32_t channel)
 static wfx_status start(wfx_node *node, wfx_error *err)
 {
     blend_node *self = (blend_node *)node;
+    const uint32_t glide_frames = node->runtime->rate_hz * WFX_GLIDE_MS / 1000;
+    wfx_ramp_init(&self->wet, wfx_entry_gain(self->slot->entry, WFX_KEY_WET), glide_frames);
+    wfx_ramp_init(&self->dry, wfx_entry_gain(self->slot->entry, WFX_KEY_DRY), glide_frames);
+
     wfx_status status = wfx_mixer_start(&self->sum, node, node->outputs, sum_row, err);
     if (status == WFX_OK && self->slot->picked)
         status = wfx_mixer_start(&self->pick, node, node->child->inputs, pick_row, err);
-    if (status == WFX_OK && self->ring_frames)
-        status = wfx_mixer_start(&self->copy, node, node->inputs, wfx_copy_row, err);
     return status;
 }
 
-/* Copies between a plain bus and the ring, in two pieces where the ring wraps. */
-static wfx_status copy_ring(const blend_node *self, size_t position, wfx_bus plain, size_t frames,
-                            bool into_ring, wfx_error *err)
+/* Only live levels move, and live mixing is in float32. */
+static void sum_gliding(blend_node *self, wfx_bus out, wfx_bus dry, uint32_t frames)
 {
-    wfx_status status = WFX_OK;
-    for (size_t done = 0, count; done < frames && status == WFX_OK; done += count) {
-        const size_t at = (position + done) % self->ring_frames;
-        count = frames - done < self->ring_frames - at ? frames - done : self->ring_frames - at;
-        const wfx_bus ring = wfx_bus_skip(self->node.buses[DRY_RING], at);
-        const wfx_bus piece = wfx_bus_skip(plain, done);
-        status = into_ring ? wfx_mixer_run(&self->copy, ring, piece, piece, count, err)
-                           : wfx_mixer_run(&self->copy, piece, ring, ring, count, err);
+    for (uint32_t channel = 0; channel < self->node.outputs; channel++) {
+        const int32_t a = wet_channel(self->slot->picked, channel);
+        const int32_t b = dry_channel(self->slot, channel);
+        for (uint32_t i = 0; i < frames; i++) {
+            double sum = b < 0 ? 0 : wfx_bus_f32(dry, (size_t)b)[i];
+            if (a >= 0)
+                sum = wfx_ramp_at(&self->dry, i) * sum +
+                      wfx_ramp_at(&self->wet, i) * wfx_bus_f32(self->node.buses[WET], (size_t)a)[i];
+            wfx_bus_f32(out, channel)[i] = (float)sum;
+        }
+        self->sum.rows[channel] = sum_row(&self->node, channel);
     }
-    return status;
-}
-
-static wfx_status delay_dry(blend_node *self, wfx_bus in, uint32_t frames, wfx_error *err)
-{
-    const size_t position = self->ring_position;
-    self->ring_position = (position + frames) % self->ring_frames;
-    const wfx_status status =
-        copy_ring(self, position + self->node.latency_frames, in, frames, true, err);
-    return status == WFX_OK ? copy_ring(self, position, self->node.buses[DRY], frames, false, err)
-                            : status;
+    wfx_ramp_advance(&self->wet, frames);
+    wfx_ramp_advance(&self->dry, frames);
 }
 
 static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     blend_node *self = (blend_node *)node;
+    wfx_node *delay = node->child->next;
     const wfx_bus send = self->slot->picked ? node->buses[PICKED] : in;
-    const wfx_bus dry = self->ring_frames ? node->buses[DRY] : in;
+    const wfx_bus dry = delay ? node->buses[DRY] : in;
 
     wfx_status status = WFX_OK;
     if (self->slot->picked)
         status = wfx_mixer_run(&self->pick, send, in, in, frames, err);
     if (status == WFX_OK)
         status = wfx_node_process(node->child, send, node->buses[WET], frames, err);
-    if (status == WFX_OK && self->ring_frames)
-        status = delay_dry(self, in, frames, err);
-    if (status == WFX_OK)
-        status = wfx_mixer_run(&self->sum, out, node->buses[WET], dry, frames, err);
-    return status;
+    if (status == WFX_OK && delay)
+        status = wfx_node_process(delay, in, dry, frames, err);
+    if (status != WFX_OK)
+        return status;
+
+    const bool wet_moves = wfx_ramp_moves(&self->wet);
+    if (!wfx_ramp_moves(&self->dry) && !wet_moves)
+        return wfx_mixer_run(&self->sum, out, node->buses[WET], dry, frames, err);
+    sum_gliding(self, out, dry, frames);
+    return WFX_OK;
 }
 
 static void stop(wfx_node *node)
 {
     blend_node *self = (blend_node *)node;
     wfx_mixer_stop(&self->pick);
-    wfx_mixer_stop(&self->copy);
     wfx_mixer_stop(&self->sum);
 }
 
-wfx_node *wfx_blend_node(wfx_site site, const wfx_slot *slot, wfx_node *wet)
+static bool glide(wfx_node *node, const wfx_edit *edit)
 {
-    const bool has_dry = slot->picked || wfx_slot_gain(slot, WFX_KEY_DRY) > 0;
-    if (!wet || (!has_dry && wfx_slot_gain(slot, WFX_KEY_WET) == 1))
+    blend_node *self = (blend_node *)node;
+    const bool wet = edit->param == &wfx_host_params[WFX_KEY_WET];
+    const bool dry =
+        edit->param == &wfx_host_params[WFX_KEY_DRY] && wfx_slot_can_be_dry(self->slot);
+    if (!wfx_slot_is(self->slot, edit->entry) || (!wet && !dry))
+        return false;
+    wfx_ramp_aim(wet ? &self->wet : &self->dry,
+                 wfx_entry_gain(edit->entry, wet ? WFX_KEY_WET : WFX_KEY_DRY));
+    return true;
+}
+
+wfx_node *wfx_blend_node(wfx_site site, const wfx_slot *slot, bool live, wfx_node *wet)
+{
+    const bool has_dry = slot->picked || wfx_entry_gain(slot->entry, WFX_KEY_DRY) > 0 ||
+                         (live && wfx_slot_can_be_dry(slot));
+    if (!wet || (!live && !has_dry && wfx_entry_gain(slot->entry, WFX_KEY_WET) == 1))
         return wet;
 
-    static const wfx_node_class class = {start, process, stop};
+    static const wfx_node_class class = {start, process, stop, NULL, glide};
     blend_node *self = wfx_node_create(sizeof *self, &class, site, wet);
     if (!self)
         return NULL;
@@ -123,10 +146,13 @@ wfx_node *wfx_blend_node(wfx_site site, const wfx_slot *slot, wfx_node *wet)
     wfx_node_reserve(node, WET, domain, wet->outputs, site.max_frames);
     if (slot->picked)
         wfx_node_reserve(node, PICKED, domain, wet->inputs, site.max_frames);
-    if (has_dry && node->latency_frames) {
-        self->ring_frames = node->latency_frames + site.max_frames;
-        wfx_node_reserve(node, DRY_RING, domain, node->inputs, self->ring_frames);
-        wfx_node_reserve(node, DRY, domain, node->inputs, site.max_frames);
-    }
-    return node;
+    if (!has_dry || node->latency_frames == 0)
+        return node;
+
+    wfx_node_reserve(node, DRY, domain, node->inputs, site.max_frames);
+    wet->next = wfx_delay_node(site, node->inputs, node->latency_frames);
+    if (wet->next)
+        return node;
+    wfx_node_destroy(node);
+    return NULL;
 }

@@ -14,7 +14,7 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
 
 wfx_node *wfx_convert_node(wfx_site site, wfx_node *child)
 {
-    static const wfx_node_class class = {NULL, process, NULL};
+    static const wfx_node_class class = {.process = process};
     wfx_node *node = child ? wfx_node_create(sizeof *node, &class, site, child) : NULL;
     if (!node)
         return NULL;

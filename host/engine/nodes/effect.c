@@ -4,6 +4,7 @@ typedef struct effect_node {
     wfx_node node;
     const wfx_path *path;
     const void *effect;
+    const wfx_slot *slot; /* NULL for a part */
     wfx_stage stage;
     void *state;
 } effect_node;
@@ -14,6 +15,7 @@ static wfx_status start(wfx_node *node, wfx_error *err)
     const wfx_setup setup = {.host = node->host,
                              .gpu = node->device ? &node->device->gpu : NULL,
                              .stage = self->stage,
+                             .rate_hz = node->runtime->rate_hz,
                              .max_frames = node->site.max_frames};
     return self->path->start(self->effect, &setup, &self->state, err);
 }
@@ -31,23 +33,63 @@ static void stop(wfx_node *node)
         self->path->stop(self->state);
 }
 
-wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage)
+static wfx_status reset(wfx_node *node, wfx_error *err)
 {
-    static const wfx_node_class class = {start, process, stop};
+    const effect_node *self = (effect_node *)node;
+    return self->path->reset(self->state, err);
+}
+
+static bool glide(wfx_node *node, const wfx_edit *edit)
+{
+    const effect_node *self = (effect_node *)node;
+    if (!self->slot || !wfx_slot_is(self->slot, edit->entry))
+        return false;
+    const wfx_effect *effect = edit->entry->effect;
+    for (size_t i = 0; i < effect->param_count; i++) {
+        if (edit->param == &effect->params[i] && edit->param->glides) {
+            self->path->set(self->state, i, edit->value->number);
+            return true;
+        }
+    }
+    return false;
+}
+
+static effect_node *create(wfx_site site, const wfx_path *path, const void *effect, wfx_stage stage)
+{
+    static const wfx_node_class class = {start, process, stop, reset, glide};
     effect_node *self = wfx_node_create(sizeof *self, &class, site, NULL);
     if (!self)
         return NULL;
-    self->path = slot->entry->effect->paths[wfx_domain_of(site.backend)];
-    self->effect = slot->effect;
+    self->path = path;
+    self->effect = effect;
     self->stage = stage;
 
-    wfx_node *node = &self->node;
-    node->inputs = wfx_slot_sends(slot);
-    node->outputs = slot->shape.outputs;
-    node->latency_frames = slot->shape.latency_frames;
     const uint64_t bytes = stage.fixed_bytes + stage.bytes_per_frame * site.max_frames;
-    node->cost = wfx_backend_is_gpu(site.backend)
-                     ? (wfx_cost){.device_bytes = bytes, .gpu_flops = stage.flops_per_frame}
-                     : (wfx_cost){.host_bytes = bytes, .cpu_flops = stage.flops_per_frame};
-    return node;
+    self->node.cost = wfx_backend_is_gpu(site.backend)
+                          ? (wfx_cost){.device_bytes = bytes, .gpu_flops = stage.flops_per_frame}
+                          : (wfx_cost){.host_bytes = bytes, .cpu_flops = stage.flops_per_frame};
+    return self;
+}
+
+wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage)
+{
+    effect_node *self =
+        create(site, slot->entry->effect->paths[wfx_domain_of(site.backend)], slot->effect, stage);
+    if (!self)
+        return NULL;
+    self->slot = slot;
+    self->node.inputs = wfx_slot_sends(slot);
+    self->node.outputs = slot->shape.outputs;
+    self->node.latency_frames = slot->shape.latency_frames;
+    return &self->node;
+}
+
+wfx_node *wfx_part_node(wfx_site site, const wfx_part *part, wfx_stage stage)
+{
+    effect_node *self = create(site, part->paths[wfx_domain_of(site.backend)], part->effect, stage);
+    if (!self)
+        return NULL;
+    self->node.inputs = part->inputs;
+    self->node.outputs = part->outputs;
+    return &self->node;
 }

@@ -48,6 +48,7 @@ wfx_cost wfx_node_total_cost(const wfx_node *node)
         total.host_bytes += cost.host_bytes;
         total.device_bytes += cost.device_bytes;
         total.cpu_flops += cost.cpu_flops;
+        total.worker_flops += cost.worker_flops;
         total.gpu_flops += cost.gpu_flops;
         total.transfer_bytes += cost.transfer_bytes;
     }
@@ -68,21 +69,29 @@ static wfx_status allocate_bus(const wfx_node *node, wfx_bus *bus, wfx_error *er
     return node->device->gpu.allocate(&node->device->gpu, bus_bytes(*bus), &bus->gpu, err);
 }
 
-wfx_status wfx_node_start(wfx_node *node, const wfx_host *host, wfx_device *const *devices,
-                          wfx_error *err)
+wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err)
 {
-    node->host = host;
-    node->device = devices[node->site.backend];
+    node->runtime = runtime;
+    node->host = runtime->host;
+    node->device = runtime->devices[node->site.backend];
     if (!node->device && node->child)
-        node->device = devices[node->child->site.backend];
+        node->device = runtime->devices[node->child->site.backend];
 
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < WFX_NODE_BUSES && status == WFX_OK; i++)
         if (node->buses[i].channels)
             status = allocate_bus(node, &node->buses[i], err);
     for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
-        status = wfx_node_start(child, host, devices, err);
+        status = wfx_node_start(child, runtime, err);
     return status == WFX_OK && node->class->start ? node->class->start(node, err) : status;
+}
+
+bool wfx_node_glide(wfx_node *node, const wfx_edit *edit)
+{
+    bool taken = node->class->glide && node->class->glide(node, edit);
+    for (wfx_node *child = node->child; child && !taken; child = child->next)
+        taken = wfx_node_glide(child, edit);
+    return taken;
 }
 
 void wfx_node_destroy(wfx_node *node)

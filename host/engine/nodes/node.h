@@ -4,9 +4,8 @@
 #ifndef WFX_ENGINE_NODE_H
 #define WFX_ENGINE_NODE_H
 
-#include <warpfx/host.h>
-
-#include "host/device/device.h"
+#include "host/engine/runtime.h"
+#include "host/preset/recipe.h"
 
 /* Where a node runs, and how it is called. */
 typedef struct wfx_site {
@@ -18,6 +17,7 @@ typedef struct wfx_site {
 typedef struct wfx_cost {
     uint64_t host_bytes, device_bytes;
     double cpu_flops, gpu_flops; /* per frame */
+    double worker_flops;         /* the share of cpu_flops that is deferred */
     double transfer_bytes;       /* per frame, up and down together */
 } wfx_cost;
 
@@ -29,6 +29,10 @@ typedef struct wfx_node_class {
     wfx_status (*process)(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err);
     /* May be NULL. Runs whether or not the node started. */
     void (*stop)(wfx_node *node);
+    /* Only for the child of a deferred stage: forgets all input. */
+    wfx_status (*reset)(wfx_node *node, wfx_error *err);
+    /* May be NULL. Takes up the edit if it is this node's own, and can glide. [main-thread] */
+    bool (*glide)(wfx_node *node, const wfx_edit *edit);
 } wfx_node_class;
 
 enum { WFX_NODE_BUSES = 4 };
@@ -43,6 +47,7 @@ struct wfx_node {
     wfx_node *child, *next;
 
     wfx_bus buses[WFX_NODE_BUSES]; /* silent at the start */
+    wfx_runtime *runtime;
     const wfx_host *host;
     wfx_device *device; /* the node's own or its child's, if either is on a GPU */
 };
@@ -60,9 +65,11 @@ void wfx_node_reserve(wfx_node *node, size_t index, wfx_domain domain, uint32_t 
 /* Of the node and all below it. */
 wfx_cost wfx_node_total_cost(const wfx_node *node);
 
-/* `devices` is indexed by back end. Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
-wfx_status wfx_node_start(wfx_node *node, const wfx_host *host, wfx_device *const *devices,
-                          wfx_error *err);
+/* The runtime outlives the node. Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
+wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err);
+
+/* Offers an edit to the node and all below it; false if none can glide to it. [main-thread] */
+bool wfx_node_glide(wfx_node *node, const wfx_edit *edit);
 
 static inline wfx_status wfx_node_process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames,
                                           wfx_error *err)

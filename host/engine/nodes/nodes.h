@@ -9,11 +9,31 @@
 /* The slot's effect, on the site's path. The site's calls are whole blocks of the stage. */
 wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage);
 
+/* The same for one part of a live effect. */
+wfx_node *wfx_part_node(wfx_site site, const wfx_part *part, wfx_stage stage);
+
+/* Runs a part's node a block at a time, slack_frames late; only for wfx_parts_node(). A child on a
+ * GPU comes with a spare on the CPU, which takes over if the device is lost. */
+wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_frames,
+                            uint32_t rate_hz, wfx_node *child, wfx_node *spare);
+
+/* A live effect: the sum of `first` and the nodes after it, one for each of the parts, which it
+ * takes over. */
+wfx_node *wfx_parts_node(wfx_site site, const wfx_slot *slot, wfx_part *parts, size_t count,
+                         uint32_t bought_frames, wfx_node *first);
+
+/* A plain copy, `frames` late. */
+wfx_node *wfx_delay_node(wfx_site site, uint32_t channels, uint64_t frames);
+
 /* `first` and the nodes after it, one feeding the next; a plain copy if there are none. */
 wfx_node *wfx_series_node(wfx_site site, uint32_t inputs, wfx_node *first);
 
-/* The slot's wet, dry and on keys, around the node that makes its wet sound. */
-wfx_node *wfx_blend_node(wfx_site site, const wfx_slot *slot, wfx_node *wet);
+/* The slot's wet, dry and on keys, around the node that makes its wet sound. Live, it stands ready
+ * for any level. */
+wfx_node *wfx_blend_node(wfx_site site, const wfx_slot *slot, bool live, wfx_node *wet);
+
+/* The most that the site's calls can leave over after the last whole block. */
+uint32_t wfx_leftover_frames(wfx_site site, uint32_t block_frames);
 
 /* Where a node that takes whole blocks must be planned, to be called from `site` on the host. */
 wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames);

@@ -15,15 +15,15 @@ static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
     return b ? greatest_common_divisor(b, a % b) : a;
 }
 
-/* The most that whole quanta can leave over after the last whole block. */
-static uint32_t leftover_frames(wfx_site site, uint32_t block_frames)
+uint32_t wfx_leftover_frames(wfx_site site, uint32_t block_frames)
 {
     return block_frames - greatest_common_divisor(block_frames, site.quantum_frames);
 }
 
 wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames)
 {
-    const uint32_t blocks = (site.max_frames + leftover_frames(site, block_frames)) / block_frames;
+    const uint32_t blocks =
+        (site.max_frames + wfx_leftover_frames(site, block_frames)) / block_frames;
     return (wfx_site){site.backend, block_frames, blocks * block_frames};
 }
 
@@ -63,11 +63,11 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
 
 wfx_node *wfx_reblock_node(wfx_site site, wfx_node *child)
 {
-    const uint32_t leftover = child ? leftover_frames(site, child->site.quantum_frames) : 0;
+    const uint32_t leftover = child ? wfx_leftover_frames(site, child->site.quantum_frames) : 0;
     if (leftover == 0)
         return child;
 
-    static const wfx_node_class class = {NULL, process, NULL};
+    static const wfx_node_class class = {.process = process};
     reblock_node *self = wfx_node_create(sizeof *self, &class, site, child);
     if (!self)
         return NULL;

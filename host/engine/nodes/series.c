@@ -1,35 +1,4 @@
-#include "host/engine/nodes/mixer.h"
 #include "host/engine/nodes/nodes.h"
-
-typedef struct wire_node {
-    wfx_node node;
-    wfx_mixer copy;
-} wire_node;
-
-static wfx_status start_wire(wfx_node *node, wfx_error *err)
-{
-    return wfx_mixer_start(&((wire_node *)node)->copy, node, node->outputs, wfx_copy_row, err);
-}
-
-static wfx_status process_wire(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames,
-                               wfx_error *err)
-{
-    return wfx_mixer_run(&((wire_node *)node)->copy, out, in, in, frames, err);
-}
-
-static void stop_wire(wfx_node *node)
-{
-    wfx_mixer_stop(&((wire_node *)node)->copy);
-}
-
-static wfx_node *create_wire(wfx_site site, uint32_t channels)
-{
-    static const wfx_node_class class = {start_wire, process_wire, stop_wire};
-    wfx_node *node = wfx_node_create(sizeof(wire_node), &class, site, NULL);
-    if (node)
-        node->inputs = node->outputs = channels;
-    return node;
-}
 
 /* The children write to two buses by turns, and the last one to `out`. */
 static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -48,11 +17,11 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
 wfx_node *wfx_series_node(wfx_site site, uint32_t inputs, wfx_node *first)
 {
     if (!first)
-        return create_wire(site, inputs);
+        return wfx_delay_node(site, inputs, 0);
     if (!first->next)
         return first;
 
-    static const wfx_node_class class = {NULL, process, NULL};
+    static const wfx_node_class class = {.process = process};
     wfx_node *node = wfx_node_create(sizeof *node, &class, site, first);
     if (!node)
         return NULL;

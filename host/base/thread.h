@@ -1,0 +1,21 @@
+/* Starting the library's threads. */
+#ifndef WFX_BASE_THREAD_H
+#define WFX_BASE_THREAD_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+
+/* Signals are the program's business, so the thread starts with all of them blocked. */
+static inline bool wfx_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(thread, NULL, run, context) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+#endif

@@ -1,0 +1,153 @@
+#include "host/engine/fit.h"
+
+#include <math.h>
+
+/* Measured on large jobs, in the units of wfx_stage's flops. One block at a time, every product
+ * needs two fresh spectra, so memory sets the pace whatever the SIMD level. */
+static const double callback_flops_per_second = 9e9;
+static const double worker_flops_per_second = 9e9;
+
+/* Above this share of the cores, a plan looks for help. */
+static const double comfortable_load = 0.7;
+
+typedef struct fitting {
+    const wfx_rack *rack;
+    wfx_live_request request;
+    wfx_plan *plan;
+    wfx_node *root;
+    double cores;
+} fitting;
+
+static wfx_status replan(fitting *self, wfx_error *err)
+{
+    wfx_node_destroy(self->root);
+    self->root = wfx_plan_live_nodes(self->rack, &self->request, self->plan->placements);
+    if (!self->root)
+        return wfx_out_of_memory(err);
+
+    const wfx_cost cost = wfx_node_total_cost(self->root);
+    const double rate_hz = self->request.rate_hz;
+    self->plan->callback_load =
+        (cost.cpu_flops - cost.worker_flops) * rate_hz / callback_flops_per_second;
+    self->plan->worker_load = cost.worker_flops * rate_hz / worker_flops_per_second;
+    return WFX_OK;
+}
+
+/* 1 is all that the callback's core, the workers' or the whole machine can do. */
+static double strain(const fitting *self, double more_worker_load)
+{
+    const double callback = self->plan->callback_load;
+    const double workers = self->plan->worker_load + more_worker_load;
+    return fmax(callback,
+                fmax(workers / self->request.workers, (callback + workers) / self->cores));
+}
+
+static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, wfx_runtime *runtime)
+{
+    wfx_device_info gpu;
+    wfx_error absence;
+    if (wfx_device_describe(backend, index, &gpu, &absence) != WFX_OK || gpu.is_cpu ||
+        wfx_device_open(backend, index, &runtime->devices[backend], &absence) != WFX_OK)
+        return false;
+    self->plan->backend = backend;
+    return true;
+}
+
+/* A GPU's timing is less sure than a CPU's, so it is used only where the CPU would struggle. */
+static void choose_backend(fitting *self, unsigned gpu_index, wfx_runtime *runtime)
+{
+    wfx_plan *plan = self->plan;
+    const bool comfortable = strain(self, 0) <= comfortable_load;
+    plan->backend = WFX_BACKEND_CPU;
+    const bool helped = !comfortable && (open_gpu(self, WFX_BACKEND_CUDA, gpu_index, runtime) ||
+                                         open_gpu(self, WFX_BACKEND_OPENCL, gpu_index, runtime));
+    snprintf(plan->reason, sizeof plan->reason, "the CPU's load %s about %.0f%%%s",
+             helped ? "would be" : "is", ceil(100 * strain(self, 0)),
+             comfortable || helped ? "" : ", but no GPU was found");
+    self->request.backend = plan->backend;
+}
+
+static wfx_status check_fit(const fitting *self, bool fills_budget, wfx_error *err)
+{
+    const wfx_timing *timing = &self->request.timing;
+    const double ms_per_frame = 1000.0 / self->request.rate_hz;
+    const uint64_t latency = self->root->latency_frames;
+    if (!fills_budget && latency > timing->budget_frames)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the chain adds %llu frames (%.2f ms), and the latency budget is %u "
+                        "(%.2f ms); raise --latency-budget, or use IRs at %u Hz or with a predelay",
+                        (unsigned long long)latency, (double)latency * ms_per_frame,
+                        timing->budget_frames, timing->budget_frames * ms_per_frame,
+                        self->request.rate_hz);
+    if (timing->overload || timing->sync || strain(self, 0) <= 1)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "the chain needs about %.1f cores in the callback, which has 1, and %.1f for "
+                    "its workers, which have %u; %sshorten the IRs with length=, or use fewer "
+                    "channels%s",
+                    self->plan->callback_load, self->plan->worker_load, self->request.workers,
+                    self->plan->callback_load > 1 ? "raise --latency-budget, " : "",
+                    wfx_backend_is_gpu(self->plan->backend) ? "" : " or a GPU");
+}
+
+static bool names_reference(const wfx_rack *rack, wfx_backend backend)
+{
+    bool named = backend == WFX_BACKEND_REFERENCE;
+    for (size_t i = 0; i < rack->count; i++)
+        named = named || (!rack->slots[i].bypassed &&
+                          wfx_slot_backend(&rack->slots[i], backend) == WFX_BACKEND_REFERENCE);
+    return named;
+}
+
+static wfx_status fit(fitting *self, const wfx_chain_options *options, wfx_runtime *runtime,
+                      wfx_error *err)
+{
+    /* First with no latency bought, to see what the effects themselves add and what that costs. */
+    wfx_status status = replan(self, err);
+    if (status == WFX_OK && options->backend == WFX_BACKEND_AUTO) {
+        choose_backend(self, options->gpu_index, runtime);
+        status = replan(self, err);
+    }
+    if (status != WFX_OK)
+        return status;
+
+    const uint32_t budget = options->timing->budget_frames;
+    const uint64_t own = self->root->latency_frames;
+    self->request.relieve_callback = self->plan->callback_load > comfortable_load;
+    if (budget > own && (budget != WFX_NO_BUDGET || self->request.relieve_callback))
+        self->request.spare_frames = budget - (uint32_t)own;
+    self->request.min_latency_frames = options->fills_budget ? budget : 0;
+    status = replan(self, err);
+    return status == WFX_OK ? check_fit(self, options->fills_budget, err) : status;
+}
+
+wfx_status wfx_fit_live(const wfx_rack *rack, const wfx_chain_options *options, wfx_plan *plan,
+                        wfx_runtime *runtime, wfx_node **root, wfx_error *err)
+{
+    *root = NULL;
+    if (names_reference(rack, options->backend))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the reference back end is not built for real time; use cpu, or render");
+
+    fitting self = {
+        .rack = rack,
+        .request = {.timing = *options->timing,
+                    .rate_hz = options->input.rate_hz,
+                    .workers = wfx_worker_count(plan->threads),
+                    .backend =
+                        options->backend == WFX_BACKEND_AUTO ? WFX_BACKEND_CPU : options->backend},
+        .plan = plan,
+        .cores = fmin(plan->threads + (plan->threads == 1), wfx_core_count()),
+    };
+    const wfx_status status = fit(&self, options, runtime, err);
+    if (status != WFX_OK) {
+        wfx_node_destroy(self.root);
+        return status;
+    }
+    /* The device's one worker would take over all of its work. */
+    const double cover_load =
+        wfx_node_total_cost(self.root).gpu_flops * options->input.rate_hz / worker_flops_per_second;
+    runtime->cpu_can_cover = cover_load <= 1 && strain(&self, cover_load) <= 1;
+    *root = self.root;
+    return WFX_OK;
+}

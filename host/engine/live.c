@@ -1,0 +1,250 @@
+/* The main thread's half of a wfx_live. */
+#include <stdlib.h>
+
+#include "host/base/memory.h"
+#include "host/engine/nodes/nodes.h"
+#include "host/engine/performance.h"
+
+/* Each ringing chain costs as much as a playing one, so older tails than these are faded out. */
+enum { MAX_RINGING = 2 };
+
+static void free_seat(wfx_seat *seat)
+{
+    wfx_voice_destroy(seat->voice);
+    seat->voice = NULL;
+    seat->state = WFX_SEAT_FREE;
+}
+
+static wfx_seat *find_seat(wfx_live *live)
+{
+    wfx_seat *found = NULL;
+    for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
+        if (seat->state == WFX_SEAT_ENDED)
+            free_seat(seat);
+        if (seat->state == WFX_SEAT_FREE)
+            found = seat;
+    }
+    return found;
+}
+
+static void cue(wfx_live *live, wfx_seat *seat, wfx_voice *voice)
+{
+    /* One that the audio thread never took has not sounded, and makes way at once. */
+    wfx_seat *unheard = atomic_exchange(&live->cued, NULL);
+    if (unheard) {
+        free_seat(unheard);
+        live->voices_made--;
+    }
+    seat->voice = live->newest = voice;
+    seat->number = live->voices_made++;
+    seat->state = WFX_SEAT_TAKEN;
+    live->cued = seat;
+
+    for (wfx_seat *old = live->seats; old < live->seats + WFX_SEATS; old++)
+        if (old->voice && old->number + MAX_RINGING < seat->number)
+            wfx_ramp_aim(&old->voice->level, 0);
+}
+
+static wfx_status check_successor(const wfx_live *live, const wfx_plan *plan, wfx_error *err)
+{
+    const uint64_t latency = live->dry_delay->latency_frames;
+    if (plan->latency_frames > latency)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the new chain adds %llu frames of latency, and it is fixed at %llu while "
+                        "playing; restart, or use IRs at %u Hz or with a predelay",
+                        (unsigned long long)plan->latency_frames, (unsigned long long)latency,
+                        live->options.input.rate_hz);
+    if (plan->outputs != live->outputs && plan->outputs != 1)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the new chain has %u outputs, and they are fixed at %u while playing; "
+                        "restart to change that",
+                        plan->outputs, live->outputs);
+    return WFX_OK;
+}
+
+static wfx_status make_voice(const wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
+                             wfx_error *err)
+{
+    const wfx_live_options *own = &live->options;
+    wfx_timing timing = own->timing;
+    wfx_chain_options options = {.input = own->input,
+                                 .backend = own->backend,
+                                 .gpu_index = own->gpu_index,
+                                 .threads = own->threads,
+                                 .listener = own->listener,
+                                 .timing = &timing};
+    if (live->dry_delay) {
+        timing.budget_frames = (uint32_t)live->dry_delay->latency_frames;
+        options.fills_budget = true;
+    }
+    wfx_recipe *copy;
+    const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
+    return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
+}
+
+static wfx_status change_to(wfx_live *live, const wfx_recipe *recipe, wfx_error *err)
+{
+    wfx_seat *seat = find_seat(live);
+    if (!seat)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "too many earlier chains are still fading out; try again in a moment");
+    wfx_voice *voice = NULL;
+    wfx_status status = make_voice(live, recipe, &voice, err);
+    if (status == WFX_OK && live->dry_delay)
+        status = check_successor(live, wfx_chain_plan(voice->chain), err);
+    if (status == WFX_OK)
+        cue(live, seat, voice);
+    else
+        wfx_voice_destroy(voice);
+    return status;
+}
+
+static wfx_status adopt(wfx_live *live, wfx_recipe *recipe, wfx_status status)
+{
+    wfx_recipe_destroy(status == WFX_OK ? live->recipe : recipe);
+    if (status == WFX_OK)
+        live->recipe = recipe;
+    return status;
+}
+
+wfx_status wfx_live_load(wfx_live *live, wfx_recipe *recipe, wfx_error *err)
+{
+    return adopt(live, recipe, change_to(live, recipe, err));
+}
+
+wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
+{
+    wfx_recipe *recipe;
+    wfx_edit edit;
+    const wfx_status status = wfx_recipe_edit(live->recipe, assignment, &recipe, &edit, err);
+    if (status != WFX_OK)
+        return status;
+    if (wfx_chain_glide(live->newest->chain, &edit))
+        return adopt(live, recipe, WFX_OK);
+    return wfx_live_load(live, recipe, err);
+}
+
+static wfx_status start_dry_path(wfx_live *live, wfx_error *err)
+{
+    const wfx_stream input = live->options.input;
+    const wfx_site site = {WFX_BACKEND_CPU, 1, live->piece_frames};
+    live->clean = wfx_memory_bus(WFX_DOMAIN_F32, input.channels, live->piece_frames);
+    live->dry = wfx_memory_bus(WFX_DOMAIN_F32, input.channels, live->piece_frames);
+    live->dry_delay = wfx_delay_node(site, input.channels, wfx_live_plan(live)->latency_frames);
+    if (!live->clean.f32 || !live->dry.f32 || !live->dry_delay)
+        return wfx_out_of_memory(err);
+
+    const wfx_status status = wfx_services_start(&live->services, 1, (wfx_listener){0}, err);
+    wfx_services_stop(&live->services);
+    live->runtime.host = &live->services.host;
+    return status == WFX_OK ? wfx_node_start(live->dry_delay, &live->runtime, err) : status;
+}
+
+wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, wfx_live **out,
+                           wfx_error *err)
+{
+    *out = NULL;
+    wfx_live *live = calloc(1, sizeof *live);
+    if (!live) {
+        wfx_recipe_destroy(recipe);
+        return wfx_out_of_memory(err);
+    }
+    live->options = *options;
+    live->piece_frames = options->timing.callback_frames;
+    wfx_ramp_init(&live->bypass, 0, options->fade_frames);
+    wfx_ramp_init(&live->master, 1, options->fade_frames);
+
+    wfx_status status = wfx_live_load(live, recipe, err);
+    if (status == WFX_OK) {
+        live->outputs = wfx_live_plan(live)->outputs;
+        status = start_dry_path(live, err);
+    }
+    if (status == WFX_OK)
+        *out = live;
+    else
+        wfx_live_destroy(live);
+    return status;
+}
+
+const wfx_plan *wfx_live_plan(const wfx_live *live)
+{
+    return wfx_chain_plan(live->newest->chain);
+}
+
+uint32_t wfx_live_outputs(const wfx_live *live)
+{
+    return live->outputs;
+}
+
+void wfx_live_bypass(wfx_live *live, bool bypass)
+{
+    wfx_ramp_aim(&live->bypass, bypass);
+}
+
+void wfx_live_fade_out(wfx_live *live)
+{
+    wfx_ramp_aim(&live->master, 0);
+}
+
+static void tell_of_loss(const wfx_live *live, wfx_voice *voice)
+{
+    const wfx_health *health = wfx_chain_health(voice->chain);
+    const wfx_loss loss = health->loss;
+    if (loss == voice->told_loss)
+        return;
+    voice->told_loss = loss;
+    wfx_tell(live->options.listener, WFX_WARNING, "the GPU was lost (%s); %s",
+             health->cause.message,
+             loss == WFX_LOSS_COVERED
+                 ? "the CPU has taken over its work"
+                 : "the CPU cannot sustain its work, which stays muted until warpfx is restarted");
+}
+
+/* A sound server can change its period without a word. */
+static void follow_callbacks(wfx_live *live)
+{
+    wfx_timing *timing = &live->options.timing;
+    const uint32_t longest = live->longest_callback;
+    if (longest <= timing->callback_frames)
+        return;
+    timing->callback_frames = longest;
+    timing->steady = false;
+
+    wfx_error err;
+    if (change_to(live, live->recipe, &err) == WFX_OK)
+        wfx_tell(live->options.listener, WFX_NOTE, "planned again for callbacks of %u frames",
+                 longest);
+    else
+        wfx_tell(live->options.listener, WFX_WARNING,
+                 "callbacks have grown to %u frames, and may be late: %s", longest, err.message);
+}
+
+wfx_live_status wfx_live_poll(wfx_live *live)
+{
+    follow_callbacks(live);
+    wfx_live_status status = {live->frames,     live->late_blocks, live->misses,
+                              live->not_finite, live->clipped,     .silent = live->silent};
+    for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
+        if (seat->state == WFX_SEAT_ENDED)
+            free_seat(seat);
+        if (!seat->voice)
+            continue;
+        tell_of_loss(live, seat->voice);
+        status.backlog += wfx_chain_backlog(seat->voice->chain);
+        status.ringing += seat->voice != live->newest;
+    }
+    return status;
+}
+
+void wfx_live_destroy(wfx_live *live)
+{
+    if (!live)
+        return;
+    for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++)
+        free_seat(seat);
+    wfx_node_destroy(live->dry_delay);
+    wfx_memory_release(live->clean.f32);
+    wfx_memory_release(live->dry.f32);
+    wfx_recipe_destroy(live->recipe);
+    free(live);
+}

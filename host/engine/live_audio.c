@@ -1,0 +1,164 @@
+/* The callback's half of a wfx_live. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "host/base/denormals.h"
+#include "host/engine/performance.h"
+
+/* Magnitudes order as their bits do, with infinity and NaN last; and this form vectorises. */
+static bool exceeds(const float *samples, size_t count, float limit)
+{
+    int32_t limit_bits;
+    int32_t beyond = 0;
+    memcpy(&limit_bits, &limit, sizeof limit);
+    for (size_t i = 0; i < count; i++) {
+        int32_t bits;
+        memcpy(&bits, &samples[i], sizeof bits);
+        beyond |= (bits & INT32_MAX) > limit_bits;
+    }
+    return beyond;
+}
+
+/* One NaN would otherwise silence a convolver for the length of its response. */
+static wfx_bus clean_input(wfx_live *live, wfx_bus in, uint32_t frames)
+{
+    bool clean = true;
+    for (size_t channel = 0; channel < in.channels && clean; channel++)
+        clean = !exceeds(wfx_bus_f32(in, channel), frames, FLT_MAX);
+    if (clean)
+        return in;
+
+    uint64_t replaced = 0;
+    for (size_t channel = 0; channel < in.channels; channel++) {
+        for (size_t i = 0; i < frames; i++) {
+            const float sample = wfx_bus_f32(in, channel)[i];
+            wfx_bus_f32(live->clean, channel)[i] = isfinite(sample) ? sample : 0;
+            replaced += !isfinite(sample);
+        }
+    }
+    live->not_finite += replaced;
+    return live->clean;
+}
+
+static void clamp_output(wfx_live *live, wfx_bus out, uint32_t frames)
+{
+    for (size_t channel = 0; channel < out.channels; channel++) {
+        float *samples = wfx_bus_f32(out, channel);
+        if (!exceeds(samples, frames, 1))
+            continue;
+        for (size_t i = 0; i < frames; i++) {
+            if (!isfinite(samples[i])) {
+                samples[i] = 0;
+                live->not_finite++;
+            } else if (fabsf(samples[i]) > 1) {
+                samples[i] = copysignf(1, samples[i]);
+                live->clipped++;
+            }
+        }
+    }
+}
+
+/* The two sends always add up to 1, so a change waits until the last one is complete. */
+static void take_cue(wfx_live *live)
+{
+    if (!live->cued || (live->lead && live->lead->voice->send.frames_left > 0))
+        return;
+    wfx_seat *seat = atomic_exchange(&live->cued, NULL);
+    if (!seat)
+        return;
+    if (live->lead)
+        wfx_ramp_aim(&live->lead->voice->send, 0);
+    wfx_ramp_aim(&seat->voice->send, 1);
+    seat->sounding = true;
+    live->lead = seat;
+}
+
+/* A voice that was planned for shorter callbacks takes this one in pieces. */
+static bool play_voice(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    const uint32_t most = wfx_chain_plan(voice->chain)->block_frames;
+    bool on_time = true;
+    for (uint32_t done = 0; done < frames; done += most)
+        on_time &= wfx_voice_play(voice, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
+                                  frames - done < most ? frames - done : most);
+    return on_time;
+}
+
+static bool play_voices(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    for (size_t channel = 0; channel < out.channels; channel++)
+        memset(wfx_bus_f32(out, channel), 0, frames * sizeof(float));
+
+    bool on_time = true;
+    for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
+        if (!seat->sounding)
+            continue;
+        on_time &= play_voice(seat->voice, in, out, frames);
+        if (seat != live->lead && wfx_voice_has_ended(seat->voice)) {
+            seat->sounding = false;
+            seat->state = WFX_SEAT_ENDED;
+        }
+    }
+    return on_time;
+}
+
+static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    wfx_error never; /* only a GPU's nodes fail */
+    if (live->dry_delay->latency_frames > 0) {
+        wfx_node_process(live->dry_delay, in, live->dry, frames, &never);
+        in = live->dry;
+    }
+    const bool bypassing = wfx_ramp_moves(&live->bypass) || live->bypass.end != 0;
+    const bool fading = wfx_ramp_moves(&live->master) || live->master.end != 1;
+    if (!bypassing && !fading)
+        return;
+
+    for (size_t channel = 0; channel < out.channels; channel++) {
+        const float *dry = wfx_bus_f32(in, channel % in.channels);
+        float *samples = wfx_bus_f32(out, channel);
+        for (uint32_t i = 0; i < frames; i++) {
+            const double share = wfx_ramp_at(&live->bypass, i);
+            samples[i] = (float)(wfx_ramp_at(&live->master, i) *
+                                 (share * dry[i] + (1 - share) * samples[i]));
+        }
+    }
+    wfx_ramp_advance(&live->bypass, frames);
+    wfx_ramp_advance(&live->master, frames);
+    live->silent = live->master.end == 0 && live->master.frames_left == 0;
+}
+
+static void keep_count(wfx_live *live, uint32_t frames, bool late)
+{
+    if (frames > live->longest_callback)
+        live->longest_callback = frames;
+    if (late) {
+        live->late_blocks++;
+        live->misses += !live->was_late;
+    }
+    live->was_late = late;
+    live->frames += frames;
+}
+
+void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    if (frames == 0)
+        return;
+    const uint32_t float_mode = wfx_flush_denormals();
+    in.channels = live->clean.channels;
+    out.channels = live->outputs;
+    take_cue(live);
+
+    bool on_time = true;
+    for (uint32_t done = 0, count; done < frames; done += count) {
+        count = frames - done < live->piece_frames ? frames - done : live->piece_frames;
+        const wfx_bus from = clean_input(live, wfx_bus_skip(in, done), count);
+        const wfx_bus to = wfx_bus_skip(out, done);
+        on_time &= play_voices(live, from, to, count);
+        bypass_and_fade(live, from, to, count);
+        clamp_output(live, to, count);
+    }
+    keep_count(live, frames, !on_time);
+    wfx_set_float_mode(float_mode);
+}

@@ -1,0 +1,55 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/engine/nodes/nodes.h"
+
+typedef struct parts_node {
+    wfx_node node;
+    wfx_part *parts;
+    size_t count;
+} parts_node;
+
+/* A part of one-frame blocks overwrites `out`; the deferred stages add to it. */
+static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    if (((parts_node *)node)->parts[0].block_frames > 1)
+        for (size_t channel = 0; channel < node->outputs; channel++)
+            memset(wfx_bus_f32(out, channel), 0, frames * sizeof(float));
+
+    wfx_status status = WFX_OK;
+    for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
+        status = wfx_node_process(child, in, out, frames, err);
+    return status;
+}
+
+static void free_parts(wfx_part *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(parts[i].effect);
+    free(parts);
+}
+
+static void stop(wfx_node *node)
+{
+    /* The parts' effects must outlive their nodes. */
+    wfx_node_destroy(node->child);
+    node->child = NULL;
+    free_parts(((parts_node *)node)->parts, ((parts_node *)node)->count);
+}
+
+wfx_node *wfx_parts_node(wfx_site site, const wfx_slot *slot, wfx_part *parts, size_t count,
+                         uint32_t bought_frames, wfx_node *first)
+{
+    static const wfx_node_class class = {.process = process, .stop = stop};
+    parts_node *self = first ? wfx_node_create(sizeof *self, &class, site, first) : NULL;
+    if (!self) {
+        free_parts(parts, count);
+        return NULL;
+    }
+    self->parts = parts;
+    self->count = count;
+    self->node.inputs = wfx_slot_sends(slot);
+    self->node.outputs = slot->shape.outputs;
+    self->node.latency_frames = (uint64_t)slot->shape.latency_frames + bought_frames;
+    return &self->node;
+}

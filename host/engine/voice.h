@@ -1,0 +1,36 @@
+/* One chain of a live performance, from its first sound to the end of its tail. */
+#ifndef WFX_ENGINE_VOICE_H
+#define WFX_ENGINE_VOICE_H
+
+#include <warpfx/ramp.h>
+
+#include "host/engine/chain.h"
+
+typedef struct wfx_voice {
+    wfx_recipe *recipe;
+    wfx_chain *chain;
+    wfx_ramp send;      /* into the chain; the audio thread aims it */
+    wfx_ramp level;     /* out of it; aimed at 0 to cut the tail short */
+    wfx_loss told_loss; /* the main thread's own */
+
+    /* The audio thread's own. */
+    wfx_bus in, out;
+    uint64_t unfed_frames;
+} wfx_voice;
+
+/* A started chain with its send closed. It takes over the recipe, even on failure, when *out is
+ * NULL. Errors: those of wfx_chain_create() and wfx_chain_start(). [main-thread] */
+wfx_status wfx_voice_create(wfx_recipe *recipe, const wfx_chain_options *options,
+                            uint32_t fade_frames, wfx_voice **out, wfx_error *err);
+
+/* Adds its sound to `out`, a mono chain's to every channel. Returns false if a stage was late.
+ * [audio-thread] */
+bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames);
+
+/* Whether it has fallen silent since its send was closed. [audio-thread] */
+bool wfx_voice_has_ended(const wfx_voice *voice);
+
+/* Accepts NULL. [main-thread] */
+void wfx_voice_destroy(wfx_voice *voice);
+
+#endif
