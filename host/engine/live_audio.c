@@ -34,7 +34,7 @@ static wfx_bus clean_input(wfx_live *live, wfx_bus in, uint32_t frames)
         for (size_t i = 0; i < frames; i++) {
             const float sample = wfx_bus_f32(in, channel)[i];
             wfx_bus_f32(live->clean, channel)[i] = isfinite(sample) ? sample : 0;
-            replaced += !isfinite(sample);
+            replaced += isfinite(sample) ? 0u : 1u;
         }
     }
     live->not_finite += replaced;

@@ -4,6 +4,7 @@
 
 #include "host/engine/live.h"
 #include "host/engine/nodes/node.h"
+#include "host/engine/services.h"
 #include "host/engine/voice.h"
 
 enum { WFX_SEATS = 8 };
