@@ -4,5 +4,6 @@ add_library(wfx_effects STATIC
   common/convolver_cpu.c ${gpu_sources} common/convolver_reference.c common/dft.c
   common/convolver_direct.c common/convolver_split.c common/partition.c
   convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
-  gain/gain.c)
+  gain/gain.c
+  noise/noise.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs)

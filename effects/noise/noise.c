@@ -1,0 +1,95 @@
+#include "effects/noise/noise.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include <warpfx/limits.h>
+
+#include "effects/common/convolver.h"
+
+enum { PARAM_LENGTH, PARAM_MATRIX, PARAM_COUNT };
+enum { MAX_MATRIX_CHANNELS = 2048 };
+
+static const wfx_param params[PARAM_COUNT] = {
+    [PARAM_LENGTH] = {"length", "of each response", WFX_PARAM_NUMBER, WFX_UNIT_SECONDS,
+                      .max = 86400},
+    [PARAM_MATRIX] = {"matrix", "a response from every input to every output", WFX_PARAM_SWITCH,
+                      .fallback = "off"},
+};
+
+typedef struct noise {
+    wfx_filter filter; /* first, for the convolver's paths */
+    double *taps;
+} noise;
+
+/* Each response is a window on one noise, a frame after the last: all differ, so the convolver can
+ * share nothing, yet their taps take the memory of one. */
+static wfx_status make_filter(noise *self, uint32_t channels, uint32_t fan_in, size_t frames,
+                              wfx_error *err)
+{
+    const uint32_t count = channels * fan_in;
+    wfx_filter *filter = &self->filter;
+    *filter = (wfx_filter){.inputs = channels,
+                           .outputs = channels,
+                           .responses = calloc(count, sizeof *filter->responses),
+                           .response_count = count,
+                           .routes = calloc(count, sizeof *filter->routes),
+                           .route_count = count,
+                           .frames = frames};
+    self->taps = calloc(frames + count, sizeof *self->taps);
+    if (!filter->responses || !filter->routes || !self->taps)
+        return wfx_out_of_memory(err);
+
+    uint64_t seed = 1;
+    for (size_t i = 0; i < frames + count; i++)
+        self->taps[i] = wfx_noise_next(&seed);
+    /* The taps' mean square is a third. */
+    const double gain = sqrt(3 / ((double)frames * fan_in));
+    for (uint32_t i = 0; i < count; i++) {
+        filter->responses[i] = (wfx_response){self->taps + i, frames, .gain = gain};
+        filter->routes[i] = (wfx_route){.input = i % channels, .output = i / fan_in, .response = i};
+    }
+    return WFX_OK;
+}
+
+static wfx_status open_noise(const wfx_host *host, const wfx_value *values, wfx_stream input,
+                             void **effect, wfx_shape *shape, wfx_error *err)
+{
+    (void)host;
+    const double frames = fmax(round(values[PARAM_LENGTH].number * input.rate_hz), 1);
+    const uint32_t fan_in = values[PARAM_MATRIX].number != 0 ? input.channels : 1;
+    if (frames > WFX_MAX_IR_FRAMES)
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "a response holds at most %d frames, which is %u s at this rate; shorten it",
+            WFX_MAX_IR_FRAMES, WFX_MAX_IR_FRAMES / input.rate_hz);
+    if (fan_in > MAX_MATRIX_CHANNELS)
+        return wfx_fail(err, WFX_ERR_CONTENT, "a matrix has at most %d channels; use fewer",
+                        MAX_MATRIX_CHANNELS);
+
+    noise *self = *effect = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    shape->tail_frames = (uint64_t)frames - 1;
+    return make_filter(self, input.channels, fan_in, (size_t)frames, err);
+}
+
+static void close_noise(void *effect)
+{
+    noise *self = effect;
+    free(self->filter.responses);
+    free(self->filter.routes);
+    free(self->taps);
+    free(self);
+}
+
+const wfx_effect wfx_effect_noise = {
+    .name = "noise",
+    .summary = "Convolves with generated noise",
+    .params = params,
+    .param_count = PARAM_COUNT,
+    .open = open_noise,
+    .close = close_noise,
+    .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .split = wfx_convolver_split,
+};
