@@ -62,8 +62,8 @@ def test_the_readable_report(warpfx):
 
 def test_the_search_stops_at_what_the_chain_takes(warpfx):
     sound.write("three.wav", [[1.0, 0.5, 0.25]], 8000)
-    assert warpfx.json(f"{SEARCH} convolve ir=three.wav")["channels"] == 3
-    warpfx.said("2 channels: convolve")
+    assert warpfx.json(f"{SEARCH} --channels 3 convolve ir=three.wav")["channels"] == 3
+    warpfx.said("3 channels: kept up", "6 channels: convolve", "4 channels: convolve")
 
 
 def test_the_search_doubles_up_to_the_limit_of_the_engine(warpfx):
