@@ -23,6 +23,7 @@ enum { OBSERVED_CALLBACKS = 8, OBSERVED_MS = 100, OBSERVING_NAP_MS = 5 };
 struct wfx_duplex {
     wfx_duplex_options options;
     PaStream *stream;
+    double latency_seconds;
     wfx_player *_Atomic player;
 
     /* Written by the audio thread. */
@@ -103,6 +104,16 @@ static PaStreamParameters parameters(const wfx_duplex_options *options, wfx_dire
     };
 }
 
+static double latency_seconds(const wfx_duplex_options *options, const PaStreamInfo *stream)
+{
+    const double reported = stream->inputLatency + stream->outputLatency;
+    if (!options->cards[WFX_PLAYBACK].jack)
+        return reported;
+    /* PortAudio takes a period off what the server reports for each direction. */
+    const int directions = options->channels[WFX_CAPTURE] ? 2 : 1;
+    return reported + directions * (double)wfx_jack_period_frames() / options->rate_hz;
+}
+
 static wfx_status start(wfx_duplex *duplex, wfx_error *err)
 {
     const wfx_duplex_options *options = &duplex->options;
@@ -113,10 +124,12 @@ static wfx_status start(wfx_duplex *duplex, wfx_error *err)
         Pa_OpenStream(&duplex->stream, inputs ? &in : NULL, &out, options->rate_hz,
                       options->block_frames ? options->block_frames : paFramesPerBufferUnspecified,
                       paClipOff | paDitherOff, callback, duplex);
-    if (error)
+    if (error) {
         duplex->stream = NULL;
-    else
-        error = Pa_StartStream(duplex->stream);
+        return refuse(options, error, err);
+    }
+    duplex->latency_seconds = latency_seconds(options, Pa_GetStreamInfo(duplex->stream));
+    error = Pa_StartStream(duplex->stream);
     if (error)
         return refuse(options, error, err);
     return options->unwired ? wfx_jack_unwire(inputs, options->channels[WFX_PLAYBACK], err)
@@ -152,11 +165,10 @@ wfx_status wfx_duplex_observe(wfx_duplex *duplex, wfx_duplex_info *out, wfx_erro
         if (status != WFX_OK)
             return status;
     }
-    const PaStreamInfo *stream = Pa_GetStreamInfo(duplex->stream);
     const uint32_t longest_frames = duplex->longest_frames;
     *out = (wfx_duplex_info){.callback_frames = longest_frames,
                              .steady = duplex->shortest_frames == longest_frames,
-                             .latency_seconds = {stream->inputLatency, stream->outputLatency},
+                             .latency_seconds = duplex->latency_seconds,
                              .audio_thread = duplex->audio_thread};
     return WFX_OK;
 }

@@ -21,7 +21,7 @@ typedef struct wfx_duplex_options {
 typedef struct wfx_duplex_info {
     uint32_t callback_frames; /* the longest */
     bool steady;
-    double latency_seconds[WFX_DIRECTION_COUNT]; /* as the driver reports them */
+    double latency_seconds; /* in and out together, as the driver reports it */
     pthread_t audio_thread;
 } wfx_duplex_info;
 

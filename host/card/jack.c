@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct jack_client jack_client;
 typedef struct jack_port jack_port;
@@ -14,6 +15,8 @@ OPTIONAL int PaJack_SetClientName(const char *name);
 OPTIONAL int PaJack_GetClientName(const char **name);
 OPTIONAL void jack_set_error_function(void (*print)(const char *));
 OPTIONAL void jack_set_info_function(void (*print)(const char *));
+OPTIONAL int jack_client_name_size(void);
+OPTIONAL uint32_t jack_get_buffer_size(jack_client *client);
 OPTIONAL jack_client *jack_client_open(const char *name, int options, int *status, ...);
 OPTIONAL int jack_client_close(jack_client *client);
 OPTIONAL jack_port *jack_port_by_name(jack_client *client, const char *name);
@@ -32,7 +35,9 @@ wfx_status wfx_jack_prepare(const char *client_name, wfx_error *err)
         return WFX_OK;
     jack_set_error_function(print_nothing);
     jack_set_info_function(print_nothing);
-    if (PaJack_SetClientName(client_name) != 0)
+    /* PortAudio lets through names that the server refuses, and then finds no JACK at all. */
+    if ((int)strlen(client_name) >= jack_client_name_size() - 1 ||
+        PaJack_SetClientName(client_name) != 0)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "the name '%s' is too long for JACK; shorten it",
                         client_name);
     return WFX_OK;
@@ -42,6 +47,23 @@ const char *wfx_jack_client_name(void)
 {
     const char *name = NULL;
     return PaJack_GetClientName && PaJack_GetClientName(&name) == 0 ? name : NULL;
+}
+
+/* A client for a moment, since PortAudio keeps its own to itself. NULL if the server refuses. */
+static jack_client *open_errand(void)
+{
+    int status;
+    return jack_client_open("warpfx-errand", JACK_NO_START_SERVER, &status);
+}
+
+uint32_t wfx_jack_period_frames(void)
+{
+    jack_client *client = open_errand();
+    if (!client)
+        return 0;
+    const uint32_t frames = jack_get_buffer_size(client);
+    jack_client_close(client);
+    return frames;
 }
 
 static bool unwire_ports(jack_client *client, const char *prefix, uint32_t count)
@@ -58,9 +80,7 @@ static bool unwire_ports(jack_client *client, const char *prefix, uint32_t count
 
 wfx_status wfx_jack_unwire(uint32_t inputs, uint32_t outputs, wfx_error *err)
 {
-    /* PortAudio keeps its own client to itself. */
-    int status;
-    jack_client *client = jack_client_open("warpfx-unwire", JACK_NO_START_SERVER, &status);
+    jack_client *client = open_errand();
     const bool unwired =
         client && unwire_ports(client, "in", inputs) && unwire_ports(client, "out", outputs);
     if (client)

@@ -1,10 +1,10 @@
 #include "host/card/playback.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/thread.h"
 #include "host/card/spool.h"
 
 enum { CHUNK_FRAMES = 2048 };
@@ -54,7 +54,7 @@ static wfx_status start(wfx_playback *playback, uint32_t rate_hz, wfx_error *err
         read_chunk(playback);
     if (playback->status != WFX_OK)
         return wfx_fail(err, playback->status, "%s", playback->error.message);
-    playback->threaded = pthread_create(&playback->thread, NULL, read_ahead, playback) == 0;
+    playback->threaded = wfx_thread_start(&playback->thread, read_ahead, playback);
     return playback->threaded ? WFX_OK : wfx_out_of_memory(err);
 }
 

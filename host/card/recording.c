@@ -1,9 +1,9 @@
 #include "host/card/recording.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/thread.h"
 #include "host/card/spool.h"
 #include "host/io/writer.h"
 
@@ -65,8 +65,7 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_listener 
     if (status == WFX_OK)
         status = wfx_spool_init(&recording->spool, stream, err);
     if (status == WFX_OK) {
-        recording->threaded =
-            pthread_create(&recording->thread, NULL, write_behind, recording) == 0;
+        recording->threaded = wfx_thread_start(&recording->thread, write_behind, recording);
         status = recording->threaded ? WFX_OK : wfx_out_of_memory(err);
     }
     if (status == WFX_OK)

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "host/base/thread.h"
 #include "host/cli/print.h"
 #include "host/cli/signals.h"
 #include "host/cli/terminal.h"
@@ -47,7 +48,7 @@ static void ask_by_signal(int number)
 wfx_status cli_guard_start(wfx_error *err)
 {
     pthread_t thread;
-    if (sem_init(&wake, false, 0) != 0 || pthread_create(&thread, NULL, stand_guard, NULL) != 0)
+    if (sem_init(&wake, false, 0) != 0 || !wfx_thread_start(&thread, stand_guard, NULL))
         return wfx_out_of_memory(err);
     pthread_detach(thread);
     cli_signals_catch(ask_by_signal);

@@ -108,8 +108,7 @@ static wfx_status start_chain(session *show, wfx_error *err)
 
 static double device_latency_ms(const session *show)
 {
-    const double *seconds = show->card.latency_seconds;
-    return 1000 * (seconds[WFX_CAPTURE] + seconds[WFX_PLAYBACK]);
+    return 1000 * show->card.latency_seconds;
 }
 
 static void introduce(const session *show)

@@ -153,6 +153,8 @@ void cli_patch_tell(const cli_line *line, const cli_patch *patch)
              patch->playback ? "file" : in->system, route_phrase(patch->inputs).text);
     wfx_tell(listener, WFX_NOTE, "output: %s (%s), %s", out->name, out->system,
              route_phrase(patch->outputs).text);
+    if (!out->jack && cli_given(line, OPTION_NAME))
+        wfx_tell(listener, WFX_WARNING, "--name has no effect, since the device is not JACK's");
     if (out->jack)
         wfx_tell(listener, WFX_NOTE, "JACK client: %s%s", wfx_jack_client_name(),
                  patch->duplex.unwired ? ", not connected" : "");

@@ -146,18 +146,18 @@ static uint64_t troubles(const cli_reading *reading)
 }
 
 /* A stretch lasts a second on a panel; in plain lines, longer unless something goes wrong. */
-static void follow_stretch(cli_view *view, const cli_reading *reading, double now)
+static void follow_stretch(cli_view *view, const cli_reading *reading, bool plain, double now)
 {
     view->peak_in = loudest(view->peak_in, &reading->player.in);
     view->peak_out = loudest(view->peak_out, &reading->player.out);
-    const bool brief = view->panel || troubles(reading) != troubles(&view->since);
+    const bool brief = !plain || troubles(reading) != troubles(&view->since);
     const uint64_t frames = reading->player.frames - view->since.player.frames;
     if (now - view->since_seconds < (brief ? 1 : PLAIN_LINE_SECONDS) || !frames)
         return;
 
     view->load = (reading->player.busy_seconds - view->since.player.busy_seconds) * view->rate_hz /
                  (double)frames;
-    if (!view->panel)
+    if (plain)
         wfx_tell(view->listener, WFX_NOTE, "%s in %s, out %s, load %.0f%%, %s",
                  time_phrase(view, reading).text, level_phrase(decibels(view->peak_in)).text,
                  level_phrase(decibels(view->peak_out)).text, 100 * view->load,
@@ -170,7 +170,8 @@ static void follow_stretch(cli_view *view, const cli_reading *reading, double no
 void cli_view_show(cli_view *view, const cli_reading *reading)
 {
     const double now = cli_seconds();
-    follow_stretch(view, reading, now);
-    if (view->panel && cli_terminal_hold())
+    const bool plain = !view->panel || !cli_terminal_hold();
+    follow_stretch(view, reading, plain, now);
+    if (!plain)
         draw_panel(view, reading, now);
 }
