@@ -103,7 +103,7 @@ dev_gpu_check() {
     step tests "make sounds to render" 10 tests/bench/make_demo plucks.wav hall.wav
     check_render reference
     check_render cuda
-    step bench "benchmark cuda" 60 tests/bench/gpu_bench cuda
+    step bench "benchmark cuda" 120 tests/bench/gpu_bench cuda
     check_sanitizer "${programs[@]}"
     check_opencl "${programs[@]}"
 
