@@ -1,7 +1,7 @@
-file(GLOB gpu_sources CONFIGURE_DEPENDS common/convolver_gpu*.c)
 add_library(wfx_effects STATIC
   builtin.c
-  common/convolver_cpu.c ${gpu_sources} common/convolver_reference.c common/dft.c
+  common/convolver_cpu.c common/convolver_gpu.c common/convolver_gpu_filter.c
+  common/convolver_reference.c common/dft.c
   common/partition.c
   convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
   gain/gain.c)

@@ -182,7 +182,7 @@ static wfx_status make_filter(convolve *self, const wfx_value *values, uint32_t 
     double gain = 1;
     wfx_status status = method == NORMALIZE_NONE ? WFX_OK : normalize(self, method, &gain, err);
     if (status == WFX_OK)
-        status = wfx_impulse_resample(&self->impulse, rate_hz, err);
+        status = wfx_impulse_resample(&self->impulse, rate_hz, (size_t)predelay_frames, err);
     if (status == WFX_OK && method == NORMALIZE_NONE)
         status = warn_of_level(self, rate_hz, err);
     if (status == WFX_OK)

@@ -8,7 +8,8 @@
 /* Measured responses carry noise some 55 dB down before the direct sound. */
 static const double onset_ratio = 0.01;
 
-/* -80 dB, which moves a flat response by under 0.001 dB. */
+/* -80 dB, most of it near the cut-off. Any stricter, and a hall's noise floor would cost latency.
+ */
 static const double negligible_energy_ratio = 1e-8;
 
 wfx_status wfx_impulse_read(const wfx_host *host, const wfx_value *paths, wfx_impulse *impulse,
@@ -123,14 +124,14 @@ static double frame_energy(const wfx_clip *clip, size_t frame)
     return energy;
 }
 
-/* The lead is latency, and a response that opens with silence needs none of it. */
-static void shorten_lead(wfx_impulse_file *file)
+/* Lead beyond free_frames is latency, and a response that opens with silence needs none of it. */
+static void shorten_lead(wfx_impulse_file *file, size_t free_frames)
 {
     double allowance = 0;
     for (size_t frame = 0; frame < file->clip.frames; frame++)
         allowance += negligible_energy_ratio * frame_energy(&file->clip, frame);
 
-    for (; file->lead_frames > 0; file->lead_frames--) {
+    for (; file->lead_frames > free_frames; file->lead_frames--) {
         allowance -= frame_energy(&file->clip, 0);
         if (allowance < 0)
             return;
@@ -139,7 +140,8 @@ static void shorten_lead(wfx_impulse_file *file)
     }
 }
 
-wfx_status wfx_impulse_resample(wfx_impulse *impulse, uint32_t rate_hz, wfx_error *err)
+wfx_status wfx_impulse_resample(wfx_impulse *impulse, uint32_t rate_hz, size_t predelay_frames,
+                                wfx_error *err)
 {
     const wfx_host *host = impulse->host;
     for (size_t i = 0; i < impulse->file_count; i++) {
@@ -158,7 +160,7 @@ wfx_status wfx_impulse_resample(wfx_impulse *impulse, uint32_t rate_hz, wfx_erro
         file->gain = (double)file->clip.rate_hz / rate_hz;
         host->release(file->clip.memory);
         file->clip = resampled;
-        shorten_lead(file);
+        shorten_lead(file, predelay_frames);
     }
     return WFX_OK;
 }

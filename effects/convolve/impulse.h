@@ -40,7 +40,9 @@ void wfx_impulse_trim(wfx_impulse *impulse, double start_seconds, double length_
 /* Fades out the last seconds with half a cosine. */
 void wfx_impulse_fade(wfx_impulse *impulse, double seconds);
 
-/* Brings every file to one rate. Times are no longer meaningful afterwards. */
-wfx_status wfx_impulse_resample(wfx_impulse *impulse, uint32_t rate_hz, wfx_error *err);
+/* Brings every file to one rate; a predelay has room for that much lead. Times are no longer
+ * meaningful afterwards. */
+wfx_status wfx_impulse_resample(wfx_impulse *impulse, uint32_t rate_hz, size_t predelay_frames,
+                                wfx_error *err);
 
 #endif

@@ -191,7 +191,7 @@ void wfx_pool_await(wfx_pool *pool, wfx_job *job)
 {
     pthread_mutex_lock(&pool->lock);
     wfx_job **link = find_link(pool, job);
-    const bool untaken = *link == job;
+    const bool untaken = *link != NULL;
     if (untaken)
         *link = job->next;
     pthread_mutex_unlock(&pool->lock);

@@ -145,8 +145,8 @@ wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
         .plan = plan,
         .pool = wfx_chain_pool(job->chain),
         .span_frames = (MIN_SPAN_SAMPLES + block_samples - 1) / block_samples * plan->block_frames,
-        .read = {.job = {run_read, &self.read}, .render = job},
-        .write = {.job = {run_write, &self.write}, .render = job},
+        .read = {.job = {.run = run_read, .context = &self.read}, .render = job},
+        .write = {.job = {.run = run_write, .context = &self.write}, .render = job},
         .end_frame = WFX_UNKNOWN_FRAMES,
     };
     bool allocated = true;

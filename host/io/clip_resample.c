@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/memory.h"
 #include "host/io/clip.h"
 #include "host/io/resampler.h"
@@ -23,21 +25,6 @@ typedef struct conversion {
     atomic_bool failed;
 } conversion;
 
-static uint32_t common_divisor(uint32_t a, uint32_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
-}
-
-static size_t divide_up(uint64_t a, uint64_t b)
-{
-    return (a + b - 1) / b;
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Resamples one channel as if endless silence lay on both sides of it. */
 static void convert_channel(void *context, size_t channel, unsigned thread)
 {
@@ -48,8 +35,8 @@ static void convert_channel(void *context, size_t channel, unsigned thread)
 
     /* The silence before it is a whole number of frames at both rates, so that frame 0 lands on a
      * frame. What that makes beyond the lead is thrown away. */
-    const uint32_t divisor = common_divisor(from->rate_hz, to->rate_hz);
-    const size_t periods = divide_up(job->lead_frames, to->rate_hz / divisor);
+    const uint32_t divisor = wfx_common_divisor(from->rate_hz, to->rate_hz);
+    const size_t periods = wfx_divide_up(job->lead_frames, to->rate_hz / divisor);
     const size_t start = periods * (from->rate_hz / divisor), end = start + from->frames;
     const size_t surplus = periods * (to->rate_hz / divisor) - job->lead_frames;
 
@@ -65,8 +52,8 @@ static void convert_channel(void *context, size_t channel, unsigned thread)
         const size_t room = (made < surplus ? surplus : surplus + to->frames) - made;
 
         size_t used = 0, got = 0;
-        failed = soxr_process(resampler, &input, smaller(waiting, PIECE_FRAMES), &used, output,
-                              smaller(room, PIECE_FRAMES), &got) != NULL;
+        failed = soxr_process(resampler, &input, wfx_min(waiting, PIECE_FRAMES), &used, output,
+                              wfx_min(room, PIECE_FRAMES), &got) != NULL;
         fed += used;
         made += got;
     }
@@ -79,7 +66,7 @@ static void convert_channel(void *context, size_t channel, unsigned thread)
 static bool prepare(conversion *job, const wfx_clip *from, uint32_t rate_hz, size_t lead_frames)
 {
     const size_t frames =
-        divide_up((uint64_t)(from->frames - 1) * rate_hz, from->rate_hz) + 1 + 2 * lead_frames;
+        wfx_divide_up((uint64_t)(from->frames - 1) * rate_hz, from->rate_hz) + 1 + 2 * lead_frames;
     const bool fits = frames * from->bus.channels * sizeof(double) <= wfx_memory_limit();
     const wfx_bus bus =
         fits ? wfx_memory_bus(WFX_DOMAIN_F64, from->bus.channels, frames) : (wfx_bus){0};
@@ -94,7 +81,7 @@ static bool measure_ringing(uint32_t from_hz, uint32_t to_hz, size_t *frames)
     double one = 1;
     const wfx_clip impulse = {
         .bus = {.domain = WFX_DOMAIN_F64, .channels = 1, .f64 = &one}, 1, from_hz};
-    const size_t reach = MAX_RINGING_FRAMES * divide_up(to_hz, from_hz);
+    const size_t reach = MAX_RINGING_FRAMES * wfx_divide_up(to_hz, from_hz);
     conversion probe;
     if (!prepare(&probe, &impulse, to_hz, reach))
         return false;

@@ -10,7 +10,8 @@ static inline soxr_t wfx_resampler_create(uint32_t from_hz, uint32_t to_hz, uint
 {
     const soxr_io_spec_t layout = soxr_io_spec(SOXR_FLOAT64_S, SOXR_FLOAT64_I);
     const soxr_quality_spec_t quality =
-        soxr_quality_spec(SOXR_VHQ | SOXR_LINEAR_PHASE, SOXR_DOUBLE_PRECISION | SOXR_HI_PREC_CLOCK);
+        soxr_quality_spec(SOXR_VHQ | SOXR_LINEAR_PHASE,
+                          SOXR_ROLLOFF_NONE | SOXR_DOUBLE_PRECISION | SOXR_HI_PREC_CLOCK);
     const soxr_runtime_spec_t one_thread = soxr_runtime_spec(1);
     return soxr_create(from_hz, to_hz, channels, NULL, &layout, &quality, &one_thread);
 }

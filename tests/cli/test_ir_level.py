@@ -30,7 +30,8 @@ def test_a_resampled_ir_stays_aligned_with_the_dry_sound(warpfx, ir_rate, rate, 
     signal = sound.sine(1000, 8000, rate) * np.hanning(8000)[:, None] ** 2
     got = warpfx.render(signal, f"convolve ir=ir.wav dry=0dB predelay={predelay_ms}ms", rate)
     wet = sound.padded(signal, len(got), delay=rate * predelay_ms // 1000)
-    sound.assert_same(got, sound.mix(wet, signal), limit_db=-100)
+    # A predelay has room for all the ringing before the tap; without one it is cut 80 dB down.
+    sound.assert_same(got, sound.mix(wet, signal), limit_db=-100 if predelay_ms else -90)
 
 
 @pytest.mark.parametrize("rate", [48000, 44100, 96000])

@@ -24,7 +24,7 @@ static void a_clip_holds_the_file_whether_or_not_its_length_is_known(void **stat
     enum { CHANNELS = 129, FRAMES = 400 };
     static char bytes[44 + CHANNELS * FRAMES];
     char piped[32];
-    int ends[2];
+    int ends[2] = {-1, -1};
     make_noise("in.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_U8, CHANNELS, FRAMES);
     FILE *file = fopen("in.wav", "rb");
     assert_true(fread(bytes, sizeof bytes, 1, file) == 1 && fclose(file) == 0 && pipe(ends) == 0);

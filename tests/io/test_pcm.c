@@ -26,7 +26,9 @@ static void expect_guard(const void *memory, size_t from_byte, size_t bytes)
 
 static wfx_samples new_samples(wfx_domain domain, size_t count)
 {
-    return (wfx_samples){domain, count, {guarded(count * wfx_sample_bytes(domain))}};
+    wfx_samples samples = {.domain = domain, .count = count};
+    samples.f32 = guarded(count * wfx_sample_bytes(domain));
+    return samples;
 }
 
 static void free_samples(wfx_samples samples)

@@ -60,6 +60,8 @@ static wfx_status allocate_bus(const wfx_node *node, wfx_bus *bus, wfx_error *er
         *bus = wfx_memory_bus(bus->domain, bus->channels, bus->stride);
         return bus->f32 ? WFX_OK : wfx_out_of_memory(err);
     }
+    if (!node->device)
+        return wfx_fail(err, WFX_ERR_DEVICE, "the GPU is not open");
     /* Kernels count samples in 32 bits. */
     if (bus->channels * bus->stride > UINT32_MAX)
         return wfx_fail(err, WFX_ERR_MEMORY,
