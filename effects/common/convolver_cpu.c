@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "effects/common/partition.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/cpu/multiply.h"
@@ -52,16 +54,6 @@ typedef struct batch {
     size_t task_bins;   /* bins multiplied per task */
 } batch;
 
-static size_t min_size(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static size_t divide_up(size_t a, size_t b)
-{
-    return (a + b - 1) / b;
-}
-
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     const wfx_filter *filter = effect;
@@ -69,7 +61,8 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     stage->batch_frames = BATCH_BLOCKS * stage->block_frames;
 
     const uint64_t frame_bytes =
-        sizeof(float) * divide_up(2 * stage->block_frames + SPECTRUM_PADDING, stage->block_frames);
+        sizeof(float) *
+        wfx_divide_up(2 * stage->block_frames + SPECTRUM_PADDING, stage->block_frames);
     stage->fixed_bytes = (uint64_t)(filter->response_count + filter->inputs) * stage->partitions *
                          (2 * stage->block_frames + SPECTRUM_PADDING) * sizeof(float);
     stage->bytes_per_frame = (filter->inputs + 1) * frame_bytes;
@@ -83,7 +76,7 @@ static float *input_spectrum(const convolver *self, size_t input, size_t slot)
 /* The blocks of a task, as a range of (channel * blocks + block). */
 static size_t task_end(const batch *work, size_t task, size_t channels)
 {
-    return min_size((task + 1) * work->task_blocks, channels * work->blocks);
+    return wfx_min((task + 1) * work->task_blocks, channels * work->blocks);
 }
 
 static void transform_inputs(void *context, size_t task, unsigned thread)
@@ -113,12 +106,12 @@ static void multiply_route(const convolver *self, const wfx_route *route, size_t
 {
     const wfx_response *response = &self->filter->responses[route->response];
     const size_t first = response->delay_frames / self->block_frames;
-    size_t end = divide_up(response->delay_frames + response->frames, self->block_frames);
+    size_t end = wfx_divide_up(response->delay_frames + response->frames, self->block_frames);
     const float *inputs[PASS_BLOCKS + PASS_PARTITIONS];
     products->inputs = inputs;
 
     do {
-        products->partitions = min_size(end - first, PASS_PARTITIONS);
+        products->partitions = wfx_min(end - first, PASS_PARTITIONS);
         const size_t oldest = self->next_slot + block + self->slots + 1 - end;
         for (size_t i = 0; i < products->blocks + products->partitions - 1; i++)
             inputs[i] = input_spectrum(self, route->input, oldest + i);
@@ -143,7 +136,7 @@ static void multiply_slice(void *context, size_t task, unsigned thread)
         wfx_products products = {
             .sums = self->sums + (task / slices * work->blocks + block) * self->stride,
             .stride = self->stride,
-            .blocks = min_size(work->blocks - block, PASS_BLOCKS),
+            .blocks = wfx_min(work->blocks - block, PASS_BLOCKS),
             .first_bin = task % slices * work->task_bins,
             .bins = work->task_bins,
         };
@@ -172,7 +165,7 @@ static void advance(batch *work)
     const convolver *self = work->self;
     work->first_input += work->inputs;
     work->first_output += work->outputs;
-    work->outputs = min_size(self->group_outputs, self->filter->outputs - work->first_output);
+    work->outputs = wfx_min(self->group_outputs, self->filter->outputs - work->first_output);
 
     size_t end = work->first_input;
     const size_t *routes = self->first_route + work->first_output;
@@ -192,19 +185,19 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
                   .in = in,
                   .out = out,
                   .blocks = frames / self->block_frames,
-                  .task_blocks = divide_up(TASK_FRAMES, self->block_frames),
+                  .task_blocks = wfx_divide_up(TASK_FRAMES, self->block_frames),
                   .task_bins = self->block_frames};
-    const size_t passes = divide_up(self->filter->route_count * self->partitions,
-                                    self->filter->outputs * PASS_PARTITIONS);
+    const size_t passes = wfx_divide_up(self->filter->route_count * self->partitions,
+                                        self->filter->outputs * PASS_PARTITIONS);
     while (work.task_bins > 256 && work.task_bins * work.blocks * passes > TASK_FRAMES)
         work.task_bins /= 2;
 
     for (advance(&work); work.outputs > 0; advance(&work)) {
-        host->parallel(host, divide_up(work.inputs * work.blocks, work.task_blocks),
+        host->parallel(host, wfx_divide_up(work.inputs * work.blocks, work.task_blocks),
                        transform_inputs, &work);
         host->parallel(host, work.outputs * (self->block_frames / work.task_bins), multiply_slice,
                        &work);
-        host->parallel(host, divide_up(work.outputs * work.blocks, work.task_blocks),
+        host->parallel(host, wfx_divide_up(work.outputs * work.blocks, work.task_blocks),
                        transform_outputs, &work);
     }
     self->next_slot = (self->next_slot + work.blocks) % self->slots;
@@ -262,8 +255,9 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
                         .max_blocks = setup->max_frames / frames,
                         .stride = 2 * frames + SPECTRUM_PADDING};
     self->slots = self->partitions - 1 + self->max_blocks;
-    const size_t busy_frames = host->threads * TASKS_PER_THREAD * divide_up(TASK_FRAMES, frames);
-    self->group_outputs = min_size(filter->outputs, divide_up(busy_frames, self->max_blocks));
+    const size_t busy_frames =
+        host->threads * TASKS_PER_THREAD * wfx_divide_up(TASK_FRAMES, frames);
+    self->group_outputs = wfx_min(filter->outputs, wfx_divide_up(busy_frames, self->max_blocks));
 
     const size_t spectrum_bytes = self->stride * sizeof(float);
     self->first_route = calloc(filter->outputs + 1, sizeof *self->first_route);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "effects/common/partition.h"
 
 enum {
@@ -32,14 +34,9 @@ typedef struct scheme {
     double flops_per_frame;
 } scheme;
 
-static size_t divide_up(size_t a, size_t b)
-{
-    return (a + b - 1) / b;
-}
-
 static size_t partitions_of(const tier *self)
 {
-    return divide_up(self->end_frame - self->first_frame, self->block_frames);
+    return wfx_divide_up(self->end_frame - self->first_frame, self->block_frames);
 }
 
 /* The first tap that a tier can serve. It has to gather a block; a deferred one then gets as long
@@ -83,7 +80,7 @@ static scheme cheapest_extension(const wfx_filter *filter, const wfx_split_reque
         const size_t earliest = earliest_frame(request, block, deferred);
         const size_t gap = earliest > last.first_frame ? earliest - last.first_frame : 1;
         const size_t first =
-            last.first_frame + divide_up(gap, last.block_frames) * last.block_frames;
+            last.first_frame + wfx_divide_up(gap, last.block_frames) * last.block_frames;
         if (first >= filter->frames)
             break;
 
@@ -119,9 +116,10 @@ static size_t count_slices(const wfx_filter *filter, const wfx_split_request *re
     if (own->deferred && request->worker_domain == WFX_DOMAIN_GPU) {
         const size_t bins = filter->route_count * partitions_of(own) * own->block_frames;
         /* More than one slice per callback would only add launches. */
-        const size_t callbacks = divide_up(own->block_frames, request->callback_frames);
-        slices = divide_up(bins, GPU_SLICE_BINS) < callbacks ? divide_up(bins, GPU_SLICE_BINS)
-                                                             : callbacks;
+        const size_t callbacks = wfx_divide_up(own->block_frames, request->callback_frames);
+        slices = wfx_divide_up(bins, GPU_SLICE_BINS) < callbacks
+                     ? wfx_divide_up(bins, GPU_SLICE_BINS)
+                     : callbacks;
     }
     return slices < filter->outputs ? slices : filter->outputs;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/memory.h"
 
 /* Small blocks are read and written many at a time. */
@@ -63,11 +65,6 @@ static wfx_status finish(const pipeline *self, transfer *last, wfx_status status
     return last->status;
 }
 
-static uint64_t min_u64(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Pads the input with silence once it has ended, and returns how many frames to process. */
 static size_t complete_span(pipeline *self, wfx_bus in)
 {
@@ -81,7 +78,7 @@ static size_t complete_span(pipeline *self, wfx_bus in)
 
     const uint64_t quantum = self->plan->quantum_frames;
     const uint64_t left = (self->end_frame - self->fed_frames + quantum - 1) / quantum * quantum;
-    const size_t frames = min_u64(left, self->span_frames);
+    const size_t frames = wfx_min(left, self->span_frames);
     const size_t sample_bytes = wfx_sample_bytes(in.domain);
     for (size_t channel = 0; channel < in.channels; channel++)
         memset((char *)in.f32 + (channel * in.stride + got) * sample_bytes, 0,
@@ -96,7 +93,7 @@ static wfx_status process_span(const pipeline *self, wfx_bus in, wfx_bus out, si
     for (size_t done = 0; done < frames && status == WFX_OK; done += self->plan->block_frames)
         status =
             wfx_chain_process(self->job->chain, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
-                              (uint32_t)min_u64(frames - done, self->plan->block_frames), err);
+                              (uint32_t)wfx_min(frames - done, self->plan->block_frames), err);
     return status;
 }
 
@@ -114,7 +111,7 @@ static wfx_status step(pipeline *self, size_t turn, wfx_error *err)
 
     const uint64_t latency = self->plan->latency_frames;
     const uint64_t first = self->fed_frames > latency ? self->fed_frames : latency;
-    const uint64_t end = min_u64(self->fed_frames + frames, self->end_frame);
+    const uint64_t end = wfx_min(self->fed_frames + frames, self->end_frame);
     if (first < end)
         begin(self, &self->write, wfx_bus_skip(self->out[turn], first - self->fed_frames),
               end - first);

@@ -1,3 +1,5 @@
+#include <warpfx/counts.h>
+
 #include "host/engine/nodes/mixer.h"
 #include "host/engine/nodes/nodes.h"
 
@@ -10,14 +12,9 @@ typedef struct reblock_node {
     size_t ready_first, ready_frames;
 } reblock_node;
 
-static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
-{
-    return b ? greatest_common_divisor(b, a % b) : a;
-}
-
 uint32_t wfx_leftover_frames(wfx_site site, uint32_t block_frames)
 {
-    return block_frames - greatest_common_divisor(block_frames, site.quantum_frames);
+    return block_frames - wfx_common_divisor(block_frames, site.quantum_frames);
 }
 
 wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames)
