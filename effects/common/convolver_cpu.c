@@ -70,7 +70,7 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
 
 static float *input_spectrum(const convolver *self, size_t input, size_t slot)
 {
-    return self->input_spectra + (input * self->slots + slot % self->slots) * self->stride;
+    return self->input_spectra + (input * self->slots + slot) * self->stride;
 }
 
 /* The blocks of a task, as a range of (channel * blocks + block). */
@@ -92,7 +92,7 @@ static void transform_inputs(void *context, size_t task, unsigned thread)
         const float *newer = wfx_bus_f32(work->in, input) + block * frames;
         float *last = self->last_blocks + input * frames;
         self->fft->forward(self->twiddles, frames,
-                           input_spectrum(self, input, self->next_slot + block),
+                           input_spectrum(self, input, (self->next_slot + block) % self->slots),
                            block ? newer - frames : last, newer);
         /* Only the first block's task touches it, so there is no race. */
         if (block == 0)
@@ -112,9 +112,11 @@ static void multiply_route(const convolver *self, const wfx_route *route, size_t
 
     do {
         products->partitions = wfx_min(end - first, PASS_PARTITIONS);
-        const size_t oldest = self->next_slot + block + self->slots + 1 - end;
-        for (size_t i = 0; i < products->blocks + products->partitions - 1; i++)
-            inputs[i] = input_spectrum(self, route->input, oldest + i);
+        size_t slot = (self->next_slot + block + self->slots + 1 - end) % self->slots;
+        for (size_t i = 0; i < products->blocks + products->partitions - 1; i++) {
+            inputs[i] = input_spectrum(self, route->input, slot);
+            slot = slot + 1 < self->slots ? slot + 1 : 0;
+        }
         end -= products->partitions;
         products->filter =
             self->filter_spectra + (route->response * self->partitions + end) * self->stride;

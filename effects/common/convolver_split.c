@@ -1,7 +1,6 @@
 /* Non-uniform partitioning. The taps are cut into tiers, each a uniform convolver of its own with
  * longer blocks than the last. The later a tier's taps, the more slack it has to compute them. */
 #include <stdlib.h>
-#include <string.h>
 
 #include <warpfx/counts.h>
 
@@ -45,9 +44,7 @@ static size_t earliest_frame(const wfx_split_request *request, uint32_t block_fr
 {
     if (!deferred)
         return block_frames;
-    const size_t slack =
-        (size_t)block_frames +
-        (block_frames > request->callback_frames ? block_frames : request->callback_frames);
+    const size_t slack = block_frames + wfx_max(block_frames, request->callback_frames);
     return slack > request->bought_frames ? slack - request->bought_frames : 0;
 }
 
@@ -79,8 +76,7 @@ static scheme cheapest_extension(const wfx_filter *filter, const wfx_split_reque
             continue;
         const size_t earliest = earliest_frame(request, block, deferred);
         const size_t gap = earliest > last.first_frame ? earliest - last.first_frame : 1;
-        const size_t first =
-            last.first_frame + wfx_divide_up(gap, last.block_frames) * last.block_frames;
+        const size_t first = last.first_frame + wfx_round_up(gap, last.block_frames);
         if (first >= filter->frames)
             break;
 
@@ -117,20 +113,16 @@ static size_t count_slices(const wfx_filter *filter, const wfx_split_request *re
         const size_t bins = filter->route_count * partitions_of(own) * own->block_frames;
         /* More than one slice per callback would only add launches. */
         const size_t callbacks = wfx_divide_up(own->block_frames, request->callback_frames);
-        slices = wfx_divide_up(bins, GPU_SLICE_BINS) < callbacks
-                     ? wfx_divide_up(bins, GPU_SLICE_BINS)
-                     : callbacks;
+        slices = wfx_min(wfx_divide_up(bins, GPU_SLICE_BINS), callbacks);
     }
-    return slices < filter->outputs ? slices : filter->outputs;
+    return wfx_min(slices, filter->outputs);
 }
 
 /* The tier's taps, with time counted from its first. If it has none, one silent tap. */
 static wfx_response window(const wfx_response *response, const tier *own)
 {
-    const size_t last = response->delay_frames + response->frames;
-    const size_t from =
-        own->first_frame > response->delay_frames ? own->first_frame : response->delay_frames;
-    const size_t to = own->end_frame < last ? own->end_frame : last;
+    const size_t from = wfx_max(own->first_frame, response->delay_frames);
+    const size_t to = wfx_min(own->end_frame, response->delay_frames + response->frames);
     if (from >= to)
         return (wfx_response){response->taps, 1, 0, 0};
     return (wfx_response){response->taps + (from - response->delay_frames), to - from,
@@ -149,9 +141,8 @@ static bool make_filter(const wfx_filter *whole, const tier *own, wfx_part *part
     for (; routes + count < whole->routes + whole->route_count &&
            routes[count].output < part->first_output + part->outputs;
          count++) {
-        part->first_input =
-            routes[count].input < part->first_input ? routes[count].input : part->first_input;
-        end_input = routes[count].input < end_input ? end_input : routes[count].input + 1;
+        part->first_input = (uint32_t)wfx_min(part->first_input, routes[count].input);
+        end_input = (uint32_t)wfx_max(end_input, routes[count].input + 1);
     }
     part->inputs = end_input - part->first_input;
 

@@ -8,6 +8,8 @@ enum {
     /* Dozens of spectra are read side by side, more than hardware prefetchers follow. The
      * requests are spread among the arithmetic, because a burst of them stalls. */
     PREFETCH_FLOATS = 64,
+    LINE_FLOATS = 16,
+    RUN_VECTORS = 4,
 };
 
 WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_t tile_blocks)
@@ -33,11 +35,40 @@ WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_
     }
 }
 
+/* One block uses each spectrum once, so the tile runs along the bins and reads whole runs of them.
+ */
+WFX_INLINE void sum_run(const wfx_products *job, size_t at)
+{
+    cvec sums[RUN_VECTORS] = {0};
+    for (size_t p = job->partitions; p-- > 0;) {
+        const float *taps = job->filter + p * job->stride + at;
+        const float *input = job->inputs[job->partitions - 1 - p] + at;
+        WFX_UNROLL
+        for (size_t i = 0; i < RUN_VECTORS; i++) {
+            if (i * 2 * LANES % LINE_FLOATS == 0) {
+                __builtin_prefetch(taps + i * 2 * LANES + PREFETCH_FLOATS);
+                __builtin_prefetch(input + i * 2 * LANES + PREFETCH_FLOATS);
+            }
+            sums[i] = cvec_mul_add(sums[i], cvec_load((const cvec *)taps + i),
+                                   cvec_load((const cvec *)input + i));
+        }
+    }
+    cvec *out = (cvec *)(job->sums + at);
+    WFX_UNROLL
+    for (size_t i = 0; i < RUN_VECTORS; i++)
+        cvec_store(out + i, job->add ? cvec_add(cvec_load(out + i), sums[i]) : sums[i]);
+}
+
 static void sum_products(const wfx_products *products)
 {
     const wfx_products job = *products; /* a copy, which the sums cannot alias */
     const size_t end = 2 * (job.first_bin + job.bins);
 
+    if (job.blocks == 1) {
+        for (size_t at = 2 * job.first_bin; at < end; at += RUN_VECTORS * 2 * LANES)
+            sum_run(&job, at);
+        return;
+    }
     for (size_t at = 2 * job.first_bin; at < end; at += 2 * LANES) {
         size_t block = 0;
         for (; block + TILE_BLOCKS <= job.blocks; block += TILE_BLOCKS)

@@ -12,7 +12,7 @@ typedef struct wfx_products {
     const float *const *inputs; /* blocks + partitions - 1 spectra, oldest first */
     size_t stride;
     size_t blocks, partitions;
-    size_t first_bin, bins; /* multiples of 16 */
+    size_t first_bin, bins; /* multiples of 64 */
     bool add;               /* to what the sums hold, instead of replacing it */
 } wfx_products;
 

@@ -10,6 +10,7 @@
 #include "host/engine/nodes/mixer.h"
 #include "host/engine/services.h"
 #include "kernels/cpu/fft.h"
+#include "kernels/cpu/fir.h"
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
@@ -79,6 +80,31 @@ static void scale_and_mix_take_any_length_and_alignment(void **state)
             }
         }
     }
+}
+
+static void the_fir_adds_a_convolution_of_any_length(void **state)
+{
+    (void)state;
+    enum { TAPS = 64, CAPACITY = 256 };
+    test_random random = {4};
+    double *signal = test_noise(&random, CAPACITY);
+    double *taps = test_noise(&random, TAPS);
+    float in[CAPACITY], narrow_taps[TAPS];
+    to_floats(in, signal, CAPACITY);
+    to_floats(narrow_taps, taps, TAPS);
+
+    for (size_t frames = 0; frames < CAPACITY - TAPS; frames++) {
+        const size_t tap_count = test_random_between(&random, 1, TAPS);
+        double want[CAPACITY] = {0};
+        float out[CAPACITY];
+        memcpy(out, in, sizeof out);
+        test_add_convolution(want, TAPS + frames, signal, CAPACITY, taps, tap_count);
+        WFX_SIMD_PICK(wfx_fir)->add(out + TAPS, in + TAPS, narrow_taps, tap_count, frames);
+        for (size_t i = 0; i < CAPACITY; i++)
+            assert_true(fabs(out[i] - in[i] - (i < TAPS ? 0 : want[i])) < 1e-5);
+    }
+    free(taps);
+    free(signal);
 }
 
 typedef struct job {
@@ -273,6 +299,7 @@ int main(void)
     const struct CMUnitTest per_level[] = {
         cmocka_unit_test(every_fft_size_returns_the_newer_block),
         cmocka_unit_test(scale_and_mix_take_any_length_and_alignment),
+        cmocka_unit_test(the_fir_adds_a_convolution_of_any_length),
         cmocka_unit_test(random_layouts_and_blocks_match_the_reference),
         cmocka_unit_test(a_tap_beside_any_partition_edge_is_a_plain_delay),
     };
