@@ -1,10 +1,11 @@
 /* The contract of device.h and gpu.h, on the back end that the command line names. */
+#include <pthread.h>
 #include <string.h>
 
 #include "tests/device/open.h"
 #include "tests/support/signals.h"
 
-enum { COUNT = 512, BYTES = 4 * COUNT * sizeof(float) };
+enum { ROW = 32, COUNT = 512, BYTES = 4 * COUNT * sizeof(float) };
 
 extern const wfx_gpu_program wfx_gpu_contract;
 
@@ -69,6 +70,15 @@ static wfx_status run_groups(const char *name, uint32_t threads)
     return run(name, (wfx_gpu_launch){NULL, {COUNT / threads, 1}, threads, args, COUNT_OF(args)});
 }
 
+/* to = from * gain + offset, for the first ROW values per group. */
+static wfx_status run_affine(wfx_gpu_buffer *to, wfx_gpu_buffer *from, float gain, uint32_t offset,
+                             uint32_t groups)
+{
+    const wfx_gpu_arg args[] = {wfx_arg_buffer(to), wfx_arg_buffer(from), wfx_arg_u32(COUNT),
+                                wfx_arg_f32(gain), wfx_arg_u32(offset)};
+    return run("affine", (wfx_gpu_launch){NULL, {groups, 1}, ROW, args, COUNT_OF(args)});
+}
+
 static void every_argument_type_reaches_a_grid_of_two_axes(void **state)
 {
     (void)state;
@@ -113,6 +123,86 @@ static void a_write_lands_after_earlier_launches(void **state)
     assert_true(got[2] == 1.0f && got[4] == value && got[6] == 3.0f);
 }
 
+static void clearing_keeps_its_place_among_launches(void **state)
+{
+    (void)state;
+    ok(run_groups("mirror", WFX_GPU_GROUP_THREADS));
+    ok(gpu->clear(gpu, in, &err));
+    assert_true(fetch(out)[2 * COUNT - 2] == (float)(COUNT - 1));
+
+    ok(gpu->write(gpu, out, BYTES - 1, "x", 1, &err));
+    ok(gpu->clear(gpu, out, &err));
+    ok(run_affine(in, out, 1.0f, 5, 1));
+    static const char zeros[BYTES];
+    assert_memory_equal(fetch(out), zeros, BYTES);
+    assert_true(fetch(in)[1] == 5.0f);
+}
+
+/* `in` and `out` feed each other, so every launch shows, in its order, in the result. Nothing is
+ * waited for until the end: a later round must not alter one that is still queued. */
+static void a_graph_follows_changes_of_arguments_grid_and_length(void **state)
+{
+    (void)state;
+    static const struct {
+        uint32_t pairs, offset, groups;
+        float gain;
+    } rounds[] = {{1, 1, 2, 2}, {1, 1, 2, 2}, {1, 3, 2, 2}, {1, 3, 2, -1}, {1, 3, 1, -1},
+                  {3, 7, 2, 2}, {0, 0, 0, 0}, {3, 4, 2, 2}, {2, 4, 2, 2},  {3, 4, 2, 2}};
+    float want[2 * ROW];
+    for (int i = 0; i < 2 * ROW; i++)
+        want[i] = (float)i;
+
+    wfx_graph *graph = NULL;
+    ok(device->create_graph(device, &graph, &err));
+    for (size_t r = 0; r < COUNT_OF(rounds); r++) {
+        device->begin_graph(device, graph);
+        for (uint32_t pair = 0; pair < rounds[r].pairs; pair++) {
+            ok(run_affine(out, in, rounds[r].gain, pair, rounds[r].groups));
+            ok(run_affine(in, out, 1.0f, rounds[r].offset, rounds[r].groups));
+            for (uint32_t i = 0; i < rounds[r].groups * ROW; i++)
+                want[i] = want[i] * rounds[r].gain + (float)(pair + rounds[r].offset);
+        }
+        ok(device->end_graph(device, graph, &err));
+    }
+    assert_memory_equal(fetch(in), want, sizeof want);
+    device->destroy_graph(device, graph);
+    device->destroy_graph(device, NULL);
+}
+
+static void graphs_take_turns_and_change_their_kernels(void **state)
+{
+    (void)state;
+    wfx_graph *graphs[2];
+    for (size_t g = 0; g < 2; g++)
+        ok(device->create_graph(device, &graphs[g], &err));
+    for (size_t turn = 0; turn < 6; turn++) {
+        const bool mirrors = turn % 3 == 0;
+        device->begin_graph(device, graphs[turn % 2]);
+        ok(run_groups(mirrors ? "mirror" : "exchange", 128));
+        ok(device->end_graph(device, graphs[turn % 2], &err));
+        assert_true(fetch(out)[1] == (mirrors ? 127.0f : 1.0f));
+    }
+    for (size_t g = 0; g < 2; g++)
+        device->destroy_graph(device, graphs[g]);
+}
+
+static void *fetch_mirrored(void *unused)
+{
+    (void)unused;
+    ok(run_groups("mirror", 128));
+    return (void *)fetch(out);
+}
+
+static void another_thread_may_take_over(void **state)
+{
+    (void)state;
+    pthread_t thread;
+    void *got = NULL;
+    assert_int_equal(pthread_create(&thread, NULL, fetch_mirrored, NULL), 0);
+    assert_int_equal(pthread_join(thread, &got), 0);
+    assert_true(((const float *)got)[1] == 127.0f);
+}
+
 static void expect_error(wfx_status got, wfx_status want, const char *words)
 {
     assert_int_equal(got, want);
@@ -155,6 +245,10 @@ int main(int argc, char **argv)
         TEST(a_barrier_shares_memory_and_keeps_registers),
         TEST(shuffles_stay_inside_a_warp),
         TEST(a_write_lands_after_earlier_launches),
+        TEST(clearing_keeps_its_place_among_launches),
+        TEST(a_graph_follows_changes_of_arguments_grid_and_length),
+        TEST(graphs_take_turns_and_change_their_kernels),
+        TEST(another_thread_may_take_over),
         TEST(mistakes_are_refused_and_harm_nothing),
     };
     const struct CMUnitTest unlawful[] = {TEST(a_bad_program_is_explained)};
