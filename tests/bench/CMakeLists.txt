@@ -9,3 +9,22 @@ add_executable(make_demo ${PROJECT_SOURCE_DIR}/scripts/make_demo.c)
 target_link_libraries(make_demo PRIVATE PkgConfig::SNDFILE m)
 add_executable(residual residual.c)
 target_link_libraries(residual PRIVATE wfx_test_support PkgConfig::SNDFILE)
+
+add_library(live_harness OBJECT live_harness.c)
+target_include_directories(live_harness PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(live_harness PUBLIC PkgConfig::SNDFILE Threads::Threads)
+add_executable(live_warpfx live_warpfx.c)
+target_link_libraries(live_warpfx PRIVATE live_harness wfx_engine wfx_effects wfx_preset)
+
+# Optional, because ./dev gpu-check builds the tests on machines that have only the bundle.
+find_path(WFX_ZITA_INCLUDE zita-convolver.h DOC "The folder of zita-convolver.h")
+if(WFX_ZITA_INCLUDE)
+  enable_language(CXX)
+  add_executable(live_zita live_zita.cpp)
+  target_include_directories(live_zita SYSTEM PRIVATE ${WFX_ZITA_INCLUDE})
+  target_link_libraries(live_zita PRIVATE live_harness zita-convolver)
+  # The warnings about prototypes exist only for C.
+  get_target_property(options live_zita COMPILE_OPTIONS)
+  list(FILTER options EXCLUDE REGEX prototypes)
+  set_target_properties(live_zita PROPERTIES COMPILE_OPTIONS "${options}")
+endif()

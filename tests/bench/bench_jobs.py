@@ -23,7 +23,7 @@ class Job:
     channels: int
     input_s: float
     ir_s: float
-    max_memory_mib: int
+    max_memory_mib: int = 0  # offline only
 
     def __str__(self) -> str:
         return f"{self.name}: {self.input_s:g} s, {self.channels} channels, {self.ir_s:g} s IR"
@@ -47,6 +47,10 @@ class Job:
 JOBS = [
     Job("A", channels=2, input_s=300, ir_s=3, max_memory_mib=64),
     Job("B", channels=16, input_s=60, ir_s=10, max_memory_mib=320),
+]
+LIVE_JOBS = [
+    Job("C", channels=2, input_s=30, ir_s=3),
+    Job("D", channels=16, input_s=20, ir_s=10),
 ]
 
 

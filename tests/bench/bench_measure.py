@@ -3,14 +3,16 @@
 import resource
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+from typing import TypeVar
 
 from bench_jobs import BenchError
 
 Command = list[str | Path]
+Rival = TypeVar("Rival")
 
 
 @dataclass
@@ -48,14 +50,22 @@ def race(commands: Mapping[str, Command], output: Path, runs: int) -> dict[str, 
     return times
 
 
-def fastest(commands: Mapping[str, Command], output: Path) -> str:
+def cheapest(rivals: Sequence[Rival],
+             costs: Callable[[Sequence[Rival], int], Mapping[Rival, list[float]]]) -> Rival:
     """One run of each, then three of the best four."""
-    names = list(commands)
     for runs, kept in (1, 4), (3, 1):
-        if len(names) > kept:
-            times = race({name: commands[name] for name in names}, output, runs)
-            names = sorted(names, key=lambda name: median(times[name].wall_s))[:kept]
-    return names[0]
+        if len(rivals) > kept:
+            measured = costs(rivals, runs)
+            rivals = sorted(rivals, key=lambda rival: median(measured[rival]))[:kept]
+    return rivals[0]
+
+
+def fastest(commands: Mapping[str, Command], output: Path) -> str:
+    def wall_s(names: Sequence[str], runs: int) -> dict[str, list[float]]:
+        times = race({name: commands[name] for name in names}, output, runs)
+        return {name: times[name].wall_s for name in names}
+
+    return cheapest(list(commands), wall_s)
 
 
 def peak_memory_mib(command: Command, output: Path) -> float:

@@ -2,18 +2,14 @@
 
 import argparse
 import os
-import platform
-import re
-import signal
-import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
 import bench_tools
-from bench_jobs import JOBS, BenchError, Job, check_output, check_shape, make_files
+from bench_jobs import JOBS, Job, check_output, check_shape, make_files
 from bench_measure import Command, Times, fastest, peak_memory_mib, race, run
+from bench_report import Row, hardware, print_report, progress, table, verdict
 from bench_tools import Tool
 
 RUNS = 7
@@ -21,16 +17,6 @@ LONGER = 10
 SPEED_COLUMNS = ["Job", "Program", "Settings", "Wall s (range)", "CPU s", "Residual dB",
                  "Time over warpfx's", "Target"]
 MEMORY_COLUMNS = ["Job", "Peak MiB", "Target"]
-
-Row = list[str]
-
-
-def progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**MISSED**'}"
 
 
 def time_cells(times: Times) -> Row:
@@ -78,20 +64,8 @@ def memory_row(job: Job, warpfx: str, folder: Path) -> Row:
             verdict(f"at most {job.max_memory_mib}", peak_mib <= job.max_memory_mib)]
 
 
-def table(columns: Row, rows: Sequence[Row]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows])
-
-
-def hardware() -> str:
-    cpu = Path("/proc/cpuinfo").read_text()
-    model = re.search(r"^model name\s*: (.*)", cpu, re.MULTILINE)
-    simd = [f" with {name}" for flag, name in [("avx512bw", "AVX-512"), ("avx2", "AVX2")]
-            if flag in cpu.split()]
-    return (f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}"
-            f"{''.join(simd[:1])}, {platform.freedesktop_os_release()['PRETTY_NAME']}")
-
-
-def report(jobs: Sequence[Job], warpfx: str, peers: Sequence[Tool], folder: Path) -> str:
+def report(jobs: Sequence[Job], warpfx: str, ffmpeg: str | None, folder: Path) -> str:
+    peers = [bench_tools.ffmpeg(ffmpeg)] if ffmpeg else []
     tools = [bench_tools.warpfx(warpfx), *peers, bench_tools.FILE_COPY]
     speed = [row for job in jobs for row in speed_rows(job, tools, folder)]
     memory = [memory_row(job.scaled(by), warpfx, folder) for job in jobs for by in (1, LONGER)]
@@ -113,15 +87,8 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
     options = parser.parse_args()
     jobs = [job.scaled(0.002, 0.01) for job in JOBS] if options.quick else JOBS
-
-    # Unwinding removes the big files.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        peers = [bench_tools.ffmpeg(options.ffmpeg)] if options.ffmpeg else []
-        with tempfile.TemporaryDirectory(prefix="bench-", dir=options.scratch) as folder:
-            print(report(jobs, options.warpfx, peers, Path(folder)))
-    except BenchError as error:
-        sys.exit(f"bench: {error}")
+    print_report(lambda folder: report(jobs, options.warpfx, options.ffmpeg, folder),
+                 options.scratch)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,62 @@
+"""The live benchmark must refuse wrong outputs and mark missed targets. No speed is asserted."""
+
+import subprocess
+import sys
+
+import pytest
+
+import live_bench
+from bench_jobs import LIVE_JOBS, BenchError, Job, make_files
+from bench_measure import cheapest
+from live_bench import Convolver, Trial
+
+JOB = Job("tiny", channels=3, input_s=0.0501, ir_s=0.1)
+
+
+@pytest.fixture
+def zita(build):
+    return Convolver("zita", build / "tests/bench/live_zita", "1024 OPT_VECTOR_MODE")
+
+
+def test_a_convolver_with_the_wrong_response_is_not_timed(zita, tmp_path):
+    cheat = tmp_path / "cheat"
+    cheat.write_text(f'#!/bin/sh\nexec "{zita.program}" "$1" "$3" "$3" "$4" 1024\n')
+    cheat.chmod(0o755)
+    job = Job("square", channels=2, input_s=0.05, ir_s=0.05)
+    with pytest.raises(BenchError, match="^cheat's output is"):
+        live_bench.cpu_rows(job, make_files(job, tmp_path), Convolver("cheat", cheat), zita, 1)
+
+
+def test_a_last_short_block_is_played_and_timed(zita, tmp_path):
+    files = make_files(JOB, tmp_path)
+    assert zita.residual_db(JOB, files) < -120
+    trial = zita.play("flat", files)
+    assert len(trial.callback_ns) == 38  # 2405 frames
+    assert trial.audio_s == pytest.approx(38 * 64 / 48000, abs=1e-6)
+
+
+def test_one_lucky_run_does_not_choose_the_settings():
+    def costs(rivals, runs):
+        return {rival: [0 if (rival, runs) == (9, 1) else rival] * runs for rival in rivals}
+
+    assert cheapest([5, 9, 3, 8, 7, 6], costs) == 3
+
+
+def test_missed_targets_are_marked():
+    assert live_bench.ratio_cells(0.7) == ["0.70", "at most 0.7: met"]
+    assert live_bench.ratio_cells(0.71) == ["0.71", "at most 0.7: **MISSED**"]
+    assert live_bench.memory_rows({60: 8, 36000: 9})[1][2].endswith("met")
+    assert live_bench.memory_rows({60: 8, 36000: 9.1})[1][2].endswith("**MISSED**")
+
+
+def test_the_percentile_leaves_out_only_the_worst_thousandth():
+    trial = Trial(1, 1, False, 4, [10_000] * 9900 + [50_000] * 95 + [900_000] * 5)
+    assert live_bench.paced_cells(trial) == ["no", "50", "900", "4"]
+
+
+def test_a_quick_run_reports_every_job_and_cleans_up(build, tmp_path):
+    report = subprocess.check_output([sys.executable, live_bench.__file__, "--quick",
+                                      "--build", build, "--scratch", tmp_path], text=True)
+    for job in LIVE_JOBS:
+        assert report.count(f"| {job.name}: ") == 4  # each convolver, flat out and paced
+    assert not list(tmp_path.iterdir())
