@@ -50,6 +50,15 @@ check_render() {
         step tests "compare $1 with reference" 30 tests/bench/residual reference.wav "$1.wav"
 }
 
+# With no budget the head stays on the CPU; two milliseconds leave room to move it too.
+check_live() {
+    local bench=(./warpfx bench --backend cuda --channels 16)
+    step bench "live, tail on cuda" 30 "${bench[@]}" --ir-length 10s --paced
+    step bench "live, all on cuda" 30 "${bench[@]}" --ir-length 10s --paced --latency-budget 2ms
+    step bench "live, most channels on cuda" 120 \
+        "${bench[@]}" --ir-length 3s --most-channels --duration 1s
+}
+
 check_opencl() {
     # The dynamic loader complains if it cannot find the library.
     if [[ $(LD_PRELOAD=libnvidia-opencl.so.1 env true 2>&1) ]]; then
@@ -105,6 +114,7 @@ dev_gpu_check() {
     check_render cuda
     step bench "benchmark cuda" 120 tests/bench/gpu_bench cuda
     check_sanitizer "${programs[@]}"
+    check_live
     check_opencl "${programs[@]}"
 
     printf '\n%s\n' "$(<"$gpu_logs/bench.log")" "== Summary"

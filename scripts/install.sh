@@ -14,22 +14,31 @@ build_needs=(
     'libsoxr-dev has_library soxr'
     'libyaml-dev has_library yaml-0.1'
     'libjansson-dev has_library jansson'
+    'portaudio19-dev has_library portaudio-2.0'
+    'liblo-dev has_library liblo'
     'opencl-c-headers has_header CL/cl.h'
 )
 c_test_needs=(
     "${build_needs[@]}"
     'libcmocka-dev has_library cmocka'
     'ocl-icd-opencl-dev has_library OpenCL'
+    'libjack-jackd2-dev has_library jack'
 )
-bench_needs=(
+offline_bench_needs=(
     'python3-scipy has_module scipy'
     'python3-soundfile has_module soundfile'
     'time has_program /usr/bin/time'
 )
-test_needs=(
+live_bench_needs=(
     "${c_test_needs[@]}"
-    "${bench_needs[@]}"
-    'g++ has_program g++' # nvcc's preprocessor
+    "${offline_bench_needs[@]}"
+    'g++ has_program g++' # also nvcc's preprocessor
+    'libzita-convolver-dev has_cxx_header zita-convolver.h'
+)
+test_needs=(
+    "${live_bench_needs[@]}"
+    'jackd2 has_program jackd'
+    'liblo-tools has_program oscsend'
     'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
     'oclgrind has_program oclgrind'
     'python3-pytest has_module pytest'
@@ -51,6 +60,7 @@ nvcc_wheels=(
 has_program() { command -v "$1"; }
 has_file() { [[ -e $1 ]]; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
+has_cxx_header() { c++ -E -x c++ - <<<"#include <$1>"; }
 has_library() { pkg-config --exists "$1"; }
 has_module() { "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"; }
 
