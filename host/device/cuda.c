@@ -189,7 +189,8 @@ static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *e
 {
     cuda *self = (cuda *)device;
     CUevent event = NULL;
-    /* A waiter sleeps rather than spins: its core has files to read and write. */
+    /* A waiter sleeps rather than spins. Offline its core has files to read and write; live it has
+     * real-time priority, and would starve the other workers for as long as the device stalls. */
     CUresult result = enter(self);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuEventCreate(&event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);

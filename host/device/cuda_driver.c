@@ -2,7 +2,8 @@
 
 enum { OLDEST_CAPABILITY = 75 }; /* as in cmake/GpuPrograms.cmake */
 
-#define SYMBOL(function) {#function, offsetof(wfx_cuda_driver, function)},
+#define QUOTED(expanded) #expanded
+#define SYMBOL(function) {QUOTED(function), offsetof(wfx_cuda_driver, function)},
 static const wfx_symbol symbols[] = {WFX_CUDA_FUNCTIONS(SYMBOL){0}};
 
 static const char *way_out(CUresult result)

@@ -6,8 +6,9 @@
 
 #include "host/device/driver.h"
 
-/* The driver never changes what an exported name means, so spelling out each version suffix fixes
- * the API (that of CUDA 12.0) whichever cuda.h declares it. */
+/* The driver never changes what an exported name means. cuda.h turns some of these names into
+ * later versions, and then the symbol, its type and its structures all follow. The newest here is
+ * of CUDA 11.4, and the graph nodes become those of 12.0 under that toolkit or a later one. */
 /* clang-format off */
 #define WFX_CUDA_FUNCTIONS(X) \
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) \
@@ -19,8 +20,8 @@
     X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemsetD8Async) \
     X(cuMemcpyHtoD_v2) X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2) \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) \
-    X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode_v2) X(cuGraphInstantiateWithFlags) \
-    X(cuGraphExecDestroy) X(cuGraphExecKernelNodeSetParams_v2) X(cuGraphLaunch)
+    X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiateWithFlags) \
+    X(cuGraphExecDestroy) X(cuGraphExecKernelNodeSetParams) X(cuGraphLaunch)
 /* clang-format on */
 
 typedef struct wfx_cuda_driver {

@@ -125,7 +125,7 @@ static CUresult build(const wfx_cuda_driver *cu, wfx_graph *graph, size_t count)
         const CUDA_KERNEL_NODE_PARAMS p = parameters(&graph->steps[i].call, values);
         const CUgraphNode *before = i > 0 ? &graph->steps[i - 1].node : NULL;
         result =
-            cu->cuGraphAddKernelNode_v2(&graph->steps[i].node, outline, before, before ? 1 : 0, &p);
+            cu->cuGraphAddKernelNode(&graph->steps[i].node, outline, before, before ? 1 : 0, &p);
     }
 
     CUgraphExec ready = NULL;
@@ -145,7 +145,7 @@ static CUresult update(const wfx_cuda_driver *cu, const wfx_graph *graph)
             continue;
         void *values[WFX_GPU_MAX_ARGS + 1];
         const CUDA_KERNEL_NODE_PARAMS p = parameters(&graph->steps[i].call, values);
-        result = cu->cuGraphExecKernelNodeSetParams_v2(graph->ready, graph->steps[i].node, &p);
+        result = cu->cuGraphExecKernelNodeSetParams(graph->ready, graph->steps[i].node, &p);
     }
     return result;
 }
