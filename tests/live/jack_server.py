@@ -1,0 +1,97 @@
+"""A JACK server with the dummy driver, and the processes that use it."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from sound import RATE
+
+CHANNELS = 4
+PATIENCE_SECONDS = 60
+# So that nothing outlives a test run that is killed.
+TIED = ["setpriv", "--pdeathsig", "TERM"]
+
+
+def wait_until(happened, describe):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not happened():
+        assert time.monotonic() < deadline, f"gave up waiting for {describe()}"
+        time.sleep(0.005)
+
+
+def end(process):
+    process.terminate()
+    try:
+        process.wait(PATIENCE_SECONDS)
+    finally:
+        process.kill()
+
+
+class Server:
+    """Synchronous, so that it waits for its clients and loses no sample, however late they are."""
+
+    def __init__(self, env):
+        self.name = f"warpfx-test-{os.getpid()}"
+        self.env = env
+        env.update(JACK_DEFAULT_SERVER=self.name, JACK_NO_START_SERVER="1",
+                   JACK_NO_AUDIO_RESERVATION="1")
+        self.process = None
+        self.disturbed = False
+        self.clients = []
+
+    def start(self, period):
+        self.process = subprocess.Popen(
+            [*TIED, *f"jackd -n {self.name} -r -S -t 2000 --port-max 64 -d dummy -r {RATE} "
+                     f"-p {period} -C {CHANNELS} -P {CHANNELS}".split()], env=self.env)
+        wait_until(self.answers, lambda: "jackd")
+
+    def answers(self):
+        assert self.process.poll() is None, "jackd could not start"
+        return f"system:playback_{CHANNELS}" in self.ask("jack_lsp", check=False)
+
+    def ask(self, *words, check=True):
+        return subprocess.run(words, env=self.env, capture_output=True, text=True, check=check,
+                              timeout=PATIENCE_SECONDS).stdout
+
+    def set_period(self, frames):
+        self.ask("jack_bufsize", str(frames))
+        assert self.ask("jack_bufsize").split() == [str(frames)]
+
+    def wiring(self, client):
+        """Each port of a client, with those that it is joined to."""
+        ports = {}
+        for line in self.ask("jack_lsp", "--connections").splitlines():
+            if not line.startswith(" "):
+                joined = ports[line] = []
+            else:
+                joined.append(line.strip())
+        return {port.removeprefix(f"{client}:"): joined for port, joined in ports.items()
+                if port.startswith(f"{client}:")}
+
+    def disturb(self, number):
+        self.disturbed = True
+        self.process.send_signal(number)
+
+    def stop(self):
+        if not self.process:
+            return
+        # A client cannot take leave of a server that is gone, and the server would wait for one
+        # that went without.
+        if self.disturbed or any(client.poll() not in (None, 0, 1, 2) for client in self.clients):
+            self.kill()
+        while self.clients:
+            end(self.clients.pop())
+        end(self.process)
+        self.process = None
+        for semaphore in Path("/dev/shm").glob(f"jack_sem.{os.getuid()}_{self.name}_*"):
+            semaphore.unlink()
+
+    def kill(self):
+        """A machine has eight slots for servers. Only a namesake frees that of a killed one."""
+        for process in [self.process, *self.clients]:
+            process.send_signal(signal.SIGKILL)
+            process.wait()
+        self.disturbed = False
+        self.start(1024)
