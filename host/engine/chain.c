@@ -169,8 +169,26 @@ static wfx_status start_live(wfx_chain *chain, wfx_error *err)
     return status;
 }
 
+static wfx_status prepare_effects(wfx_chain *chain, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < chain->rack.count && status == WFX_OK; i++) {
+        const wfx_slot *slot = &chain->rack.slots[i];
+        const wfx_backend backend = chain->plan.placements[i].backend;
+        wfx_device *device = chain->runtime.devices[backend];
+        if (slot->effect && slot->entry->effect->prepare)
+            status = slot->entry->effect->prepare(slot->effect, &chain->services.host,
+                                                  wfx_domain_of(backend),
+                                                  device ? &device->gpu : NULL, err);
+    }
+    return status;
+}
+
 wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err)
 {
+    const wfx_status status = prepare_effects(chain, err);
+    if (status != WFX_OK)
+        return status;
     return chain->live ? start_live(chain, err) : wfx_node_start(chain->root, &chain->runtime, err);
 }
 

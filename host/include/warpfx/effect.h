@@ -59,7 +59,9 @@ typedef struct wfx_path {
 
     void (*stop)(void *state);
 
-    /* Forgets all input, quickly and without allocating. Only parts that can be deferred need it.
+    /* Forgets all input, quickly and without allocating. Every path that can be deferred needs it:
+     * those of deferred parts, and the CPU and GPU paths of an effect with a GPU path and no
+     * split().
      */
     wfx_status (*reset)(void *state, wfx_error *err);
 
@@ -105,11 +107,16 @@ typedef struct wfx_effect {
                        void **effect, wfx_shape *shape, wfx_error *err);
     void (*close)(void *effect);
 
+    /* May be NULL. Work that open() put off until the back end was known, done once before any
+     * path or part starts. `gpu` is NULL outside WFX_DOMAIN_GPU. [set-up] */
+    wfx_status (*prepare)(void *effect, const wfx_host *host, wfx_domain domain, wfx_gpu *gpu,
+                          wfx_error *err);
+
     /* The GPU path may be NULL; the effect then runs on the CPU. */
     const wfx_path *paths[WFX_DOMAIN_COUNT];
 
     /* Cuts the effect up for live use; pure. The host will free() *parts, and the first *count
-     * parts' effects, even after a failure. If NULL, the CPU path runs in the callback.
+     * parts' effects, even after a failure. If NULL, the effect is one part with no slack.
      * Errors: WFX_ERR_MEMORY. */
     wfx_status (*split)(const void *effect, const wfx_split_request *request, wfx_part **parts,
                         size_t *count, wfx_error *err);

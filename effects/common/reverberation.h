@@ -1,0 +1,77 @@
+/* What the three reverbs have in common: their first parameters, the decay time at each frequency,
+ * their channels and their loudness.
+ *
+ * A mono input gives two outputs. More channels go in pairs, each pair through a reverb of its own
+ * with the next seed; an odd last channel keeps only its left output.
+ *
+ * Loudness: whatever the decay, size, width and rate, each output of the wet sound has about the
+ * power of a mono input (or of the same sound on both inputs) of pink noise. */
+#ifndef WFX_EFFECTS_REVERBERATION_H
+#define WFX_EFFECTS_REVERBERATION_H
+
+#include <warpfx/effect.h>
+
+/* A reverb's own parameters follow these. */
+enum {
+    WFX_REVERB_DECAY,
+    WFX_REVERB_LOW_DECAY,
+    WFX_REVERB_HIGH_DECAY,
+    WFX_REVERB_PREDELAY,
+    WFX_REVERB_WIDTH,
+    WFX_REVERB_SEED,
+    WFX_REVERB_PARAM_COUNT,
+};
+
+extern const char *const wfx_auto_words[];
+
+/* clang-format off */
+#define WFX_DECAY_PARAM(key, text, own_words, own_fallback)                                  \
+    {.name = (key), .help = (text), .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_SECONDS,      \
+     .min = 0.1, .max = 60, .words = (own_words), .fallback = (own_fallback)}
+
+/* The first entries of a reverb's table. */
+#define WFX_REVERB_PARAMS(decay_words, decay_fallback)                                       \
+    WFX_DECAY_PARAM("decay", "the time to fall by 60 dB at 1 kHz", decay_words,              \
+                    decay_fallback),                                                         \
+    WFX_DECAY_PARAM("low_decay", "the same at 125 Hz and below", wfx_auto_words, "auto"),    \
+    WFX_DECAY_PARAM("high_decay", "the same at 8 kHz", wfx_auto_words, "auto"),              \
+    {.name = "predelay", .help = "silence before the reverb", .type = WFX_PARAM_NUMBER,      \
+     .unit = WFX_UNIT_MS, .max = 1000, .fallback = "0ms"},                                   \
+    {.name = "width", .help = "from 0, which is mono, to 1", .type = WFX_PARAM_NUMBER,       \
+     .max = 1, .fallback = "1"},                                                             \
+    {.name = "seed", .help = "another number gives another reverb of the same character",    \
+     .type = WFX_PARAM_INTEGER, .max = 1000000, .fallback = "0"}
+/* clang-format on */
+
+/* Times to fall by 60 dB. */
+typedef struct wfx_decay {
+    double low_seconds, mid_seconds, high_seconds;
+} wfx_decay;
+
+/* From the first three values, with `decay` a number; auto is 1.2 times that below and half above.
+ */
+wfx_decay wfx_decay_of(const wfx_value *values);
+
+/* Level across the octaves of 125 Hz, 1 kHz and 8 kHz, and smooth between them. */
+double wfx_decay_seconds_at(wfx_decay decay, double hz);
+
+/* The time for the slowest band to fall by 96 dB. */
+uint64_t wfx_decay_tail_frames(wfx_decay decay, uint32_t rate_hz);
+
+/* An output is `own` times its side plus `other` times the other side. The power of two unrelated
+ * sides does not change with the width. */
+typedef struct wfx_width {
+    double own, other;
+} wfx_width;
+
+wfx_width wfx_width_of(const wfx_value *values);
+
+static inline uint32_t wfx_reverb_outputs(uint32_t inputs)
+{
+    return inputs == 1 ? 2 : inputs;
+}
+
+/* Seeded numbers, uniform in [0, 1), the same on every machine. Start `state` at any seed. */
+double wfx_random_next(uint64_t *state);
+
+#endif
