@@ -75,7 +75,8 @@ static wfx_status check_fit(const fitting *self, bool fills_budget, wfx_error *e
     if (!fills_budget && latency > timing->budget_frames)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the chain adds %llu frames (%.2f ms), and the latency budget is %u "
-                        "(%.2f ms); raise --latency-budget, or use IRs at %u Hz or with a predelay",
+                        "(%.2f ms); raise --latency-budget, or do without what adds it: a "
+                        "look-ahead, a reverb on a GPU, an IR that is not at %u Hz",
                         (unsigned long long)latency, (double)latency * ms_per_frame,
                         timing->budget_frames, timing->budget_frames * ms_per_frame,
                         self->request.rate_hz);

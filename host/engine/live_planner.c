@@ -1,5 +1,8 @@
 #include "host/engine/live_planner.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "host/engine/nodes/nodes.h"
 
 enum { MIN_FIRST_BLOCK = 64, MAX_FIRST_BLOCK = 4096 };
@@ -12,20 +15,29 @@ typedef struct planner {
 } planner;
 
 /* The block that divides the callback, where there is one, needs the least slack. */
-static wfx_split_request ask_for_split(planner *self, wfx_backend backend)
+static uint32_t first_block_frames(const planner *self)
+{
+    uint32_t block = MIN_FIRST_BLOCK;
+    while (block < MAX_FIRST_BLOCK && self->site.quantum_frames % (2 * block) == 0)
+        block *= 2;
+    return block;
+}
+
+/* An effect that cannot be split has no other way onto a GPU, so it buys its block regardless, and
+ * the budget is held against the whole plan afterwards. */
+static wfx_split_request ask_for_split(planner *self, wfx_backend backend, bool must_buy)
 {
     const wfx_live_request *live = self->request;
     wfx_split_request request = {.callback_frames = self->site.max_frames,
                                  .worker_domain = wfx_domain_of(backend),
                                  .workers = live->workers};
-    uint32_t block = MIN_FIRST_BLOCK;
-    while (block < MAX_FIRST_BLOCK && self->site.quantum_frames % (2 * block) == 0)
-        block *= 2;
 
     /* The block is gathered, and then the worker has one callback's time. */
+    const uint32_t block = first_block_frames(self);
     const uint32_t slack = wfx_leftover_frames(self->site, block) + self->site.max_frames;
-    if ((wfx_backend_is_gpu(backend) || live->relieve_callback) && slack <= self->spare_frames) {
-        self->spare_frames -= slack;
+    const bool wants = wfx_backend_is_gpu(backend) || live->relieve_callback;
+    if (must_buy || (wants && slack <= self->spare_frames)) {
+        self->spare_frames -= must_buy ? 0 : slack;
         request.bought_frames = slack;
         request.first_block_frames = block;
     }
@@ -71,13 +83,32 @@ static void note_part(wfx_placement *placement, const wfx_part *part, wfx_backen
             part->block_frames, stage_of(part, backend).partitions, backend, part->deferred, 1};
 }
 
-static wfx_node *build_split(planner *self, const wfx_slot *slot, wfx_backend backend)
+/* The part borrows the slot's own effect. */
+static wfx_status as_one_part(const wfx_slot *slot, const wfx_split_request *request,
+                              wfx_part **parts, size_t *count, wfx_error *err)
 {
-    const wfx_split_request request = ask_for_split(self, backend);
+    *parts = malloc(sizeof **parts);
+    if (!*parts)
+        return wfx_out_of_memory(err);
+    **parts = (wfx_part){.effect = slot->effect,
+                         .inputs = wfx_slot_sends(slot),
+                         .outputs = slot->shape.outputs,
+                         .block_frames = request->first_block_frames,
+                         .deferred = true};
+    memcpy((*parts)->paths, slot->entry->effect->paths, sizeof(*parts)->paths);
+    *count = 1;
+    return WFX_OK;
+}
+
+static wfx_node *build_split(planner *self, const wfx_slot *slot, wfx_backend backend,
+                             wfx_split_request request)
+{
+    const wfx_effect *effect = slot->entry->effect;
     wfx_part *parts = NULL;
     size_t count = 0;
     wfx_error err;
-    bool built = slot->entry->effect->split(slot->effect, &request, &parts, &count, &err) == WFX_OK;
+    bool built = (effect->split ? effect->split(slot->effect, &request, &parts, &count, &err)
+                                : as_one_part(slot, &request, &parts, &count, &err)) == WFX_OK;
 
     wfx_node *first = NULL;
     wfx_node **link = &first;
@@ -105,21 +136,31 @@ static wfx_node *build_whole(const planner *self, const wfx_slot *slot)
     return wfx_reblock_node(self->site, wfx_effect_node(site, slot, stage));
 }
 
+/* An effect too slight to have a reset(), such as a gain, is never worth a block of latency. */
+static wfx_node *build_effect(planner *self, const wfx_slot *slot, wfx_backend backend)
+{
+    const wfx_effect *effect = slot->entry->effect;
+    if (!effect->paths[wfx_domain_of(backend)])
+        backend = WFX_BACKEND_CPU;
+    if (effect->split)
+        return build_split(self, slot, backend, ask_for_split(self, backend, false));
+    if (!effect->paths[wfx_domain_of(backend)]->reset)
+        return build_whole(self, slot);
+
+    const wfx_split_request request = ask_for_split(self, backend, wfx_backend_is_gpu(backend));
+    return request.bought_frames ? build_split(self, slot, backend, request)
+                                 : build_whole(self, slot);
+}
+
 static wfx_node *build_series(planner *self, const wfx_slot *slot, uint32_t inputs,
                               wfx_backend inherited);
 
 static wfx_node *build_slot(planner *self, const wfx_slot *slot, wfx_backend inherited)
 {
-    const wfx_effect *effect = slot->entry->effect;
     const wfx_backend backend = wfx_slot_backend(slot, inherited);
-    wfx_node *wet;
-    if (!effect)
-        wet = build_series(self, slot->members, wfx_slot_sends(slot), backend);
-    else if (!effect->split)
-        wet = build_whole(self, slot);
-    else
-        wet = build_split(self, slot,
-                          effect->paths[wfx_domain_of(backend)] ? backend : WFX_BACKEND_CPU);
+    wfx_node *wet = slot->entry->effect
+                        ? build_effect(self, slot, backend)
+                        : build_series(self, slot->members, wfx_slot_sends(slot), backend);
     return wfx_blend_node(self->site, slot, true, wet);
 }
 

@@ -5,6 +5,7 @@
 
 typedef struct parts_node {
     wfx_node node;
+    const wfx_slot *slot;
     wfx_part *parts;
     size_t count;
 } parts_node;
@@ -22,9 +23,10 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     return status;
 }
 
-static void free_parts(wfx_part *parts, size_t count)
+/* Only those that split() made own their effects. */
+static void free_parts(const wfx_slot *slot, wfx_part *parts, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; slot->entry->effect->split && i < count; i++)
         free(parts[i].effect);
     free(parts);
 }
@@ -34,7 +36,8 @@ static void stop(wfx_node *node)
     /* The parts' effects must outlive their nodes. */
     wfx_node_destroy(node->child);
     node->child = NULL;
-    free_parts(((parts_node *)node)->parts, ((parts_node *)node)->count);
+    const parts_node *self = (parts_node *)node;
+    free_parts(self->slot, self->parts, self->count);
 }
 
 wfx_node *wfx_parts_node(wfx_site site, const wfx_slot *slot, wfx_part *parts, size_t count,
@@ -43,9 +46,10 @@ wfx_node *wfx_parts_node(wfx_site site, const wfx_slot *slot, wfx_part *parts, s
     static const wfx_node_class class = {.process = process, .stop = stop};
     parts_node *self = first ? wfx_node_create(sizeof *self, &class, site, first) : NULL;
     if (!self) {
-        free_parts(parts, count);
+        free_parts(slot, parts, count);
         return NULL;
     }
+    self->slot = slot;
     self->parts = parts;
     self->count = count;
     self->node.inputs = wfx_slot_sends(slot);
