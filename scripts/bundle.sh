@@ -4,7 +4,7 @@ bundle=$build/bundle
 
 # Copies what a program or library loads, less the C and C++ runtimes, which must be the host's.
 bundle_dependencies() {
-    ldd "$1" | awk '$2 == "=>" && $1 !~ /^lib(c|m|mvec|stdc\+\+|gcc_s)\.so/ { print $3 }' |
+    ldd "$1" | awk '$2 == "=>" && $1 !~ /^lib(c|m|mvec|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' |
         xargs -r cp -L -t "$bundle/lib"
 }
 
