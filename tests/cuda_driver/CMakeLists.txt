@@ -3,7 +3,8 @@ if(NOT WFX_HAVE_CUDA OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   return()
 endif()
 
-add_library(wfx_cuda_standin SHARED driver.c fibers.c)
+add_library(wfx_cuda_standin SHARED calls.c context.c fibers.c graphs.c launches.c memory.c
+            streams.c)
 set_target_properties(wfx_cuda_standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(wfx_cuda_standin SYSTEM PRIVATE ${WFX_CUDA_INCLUDE})
 target_compile_options(wfx_cuda_standin PRIVATE -ftls-model=initial-exec)

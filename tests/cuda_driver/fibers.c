@@ -1,7 +1,6 @@
-#include <string.h>
-
+/* Runs a kernel's C build, each thread as a fiber that yields at barriers and shuffles. */
 #include "kernels/gpu/dialect.h"
-#include "tests/cuda_driver/standin.h"
+#include "tests/cuda_driver/driver.h"
 
 enum { STACK_WORDS = 8192 + 8 /* so that the stacks share no cache set */, SAVED_REGISTERS = 6 };
 
@@ -21,7 +20,7 @@ static fiber fibers[GROUP_THREADS];
 static _Alignas(16) uintptr_t stacks[GROUP_THREADS][STACK_WORDS];
 static void *scheduler;
 static const standin_kernel *running;
-static void **arguments;
+static void *arguments[WFX_GPU_MAX_ARGS];
 
 /* swapcontext() makes a system call each time, which a render's millions of barriers cannot afford.
  */
@@ -104,17 +103,19 @@ static void run_group(u32 threads, u32 flip)
     } while (fibers->state != DONE);
 }
 
-void standin_run(const standin_kernel *kernel, const unsigned groups[2], unsigned threads,
-                 void **values)
+void standin_run(standin_launch *launch)
 {
+    const unsigned *groups = launch->groups;
+    const u32 threads = launch->threads;
     for (u32 t = 0; t < threads; t++) {
         if (fibers[t].stack_pointer)
             continue;
         stacks[t][STACK_WORDS - 2] = (uintptr_t)live;
         fibers[t].stack_pointer = &stacks[t][STACK_WORDS - 2 - SAVED_REGISTERS];
     }
-    running = kernel;
-    arguments = values;
+    running = launch->kernel;
+    for (size_t i = 0; i < WFX_GPU_MAX_ARGS; i++)
+        arguments[i] = &launch->values[i];
     static u32 backwards;
     backwards ^= 1;
     const size_t count = (size_t)groups[0] * groups[1];

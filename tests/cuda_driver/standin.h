@@ -1,16 +1,26 @@
-/* A test-only libcuda.so.1. It runs the kernels' C build, does queued work only when a wait forces
- * it to, and aborts with "CUDA contract violated" at any breach of the driver's rules.
- *
- *     WFX_STANDIN_MEMORY=BYTES   the size of the device's memory
- *     WFX_STANDIN_FAIL_AT=N      call N (from 1) of the process fails, and all later ones
- *     WFX_STANDIN_LOG=FILE       at exit, appends "calls=N launches=N overlapped=N", the last being
- *                                how often an upload, a kernel and a download were queued at once,
- *                                on three streams
- */
+/* A test-only libcuda.so.1. It runs the kernels' C build, does queued work in the worst order that
+ * the streams allow, and aborts with "CUDA contract violated" at any breach of the driver's rules.
+ * docs/gpu.md lists the rules and the settings. */
 #ifndef WFX_TESTS_CUDA_DRIVER_STANDIN_H
 #define WFX_TESTS_CUDA_DRIVER_STANDIN_H
 
 #include <warpfx/gpu.h>
+
+typedef enum standin_kind { UPLOAD, KERNEL_RUN, DOWNLOAD, FILL, KIND_COUNT } standin_kind;
+
+/* What the process has asked for so far. A test that links the stand-in may read and zero it. */
+typedef struct standin_tally {
+    size_t calls, allocations;
+    size_t uploads, downloads; /* from and to pinned memory */
+    size_t launches;           /* outside graphs */
+    size_t instantiations, node_updates, graph_launches;
+
+    /* [a][b]: how much work of kind a was queued while another stream had work of kind b that
+     * neither an event nor a wait by the host had put before it. */
+    size_t overlaps[KIND_COUNT][KIND_COUNT];
+} standin_tally;
+
+extern standin_tally standin_counts;
 
 typedef struct standin_kernel {
     const char *name;
@@ -30,9 +40,5 @@ extern const standin_program *const standin_programs[];
 _Noreturn WFX_PRINTF(1, 2) void standin_violation(const char *format, ...);
 
 #define require(condition, ...) ((condition) ? (void)0 : standin_violation(__VA_ARGS__))
-
-/* Runs a whole grid, each thread as a fiber. */
-void standin_run(const standin_kernel *kernel, const unsigned groups[2], unsigned threads,
-                 void **values);
 
 #endif

@@ -1,0 +1,124 @@
+/* The one device, and its primary context. */
+#include "tests/cuda_driver/driver.h"
+
+static bool initialised;
+static size_t retains;
+static _Thread_local CUcontext current;
+
+void standin_require_init(const char *function)
+{
+    require(initialised, "%s before cuInit", function);
+}
+
+void standin_require_context(const char *function)
+{
+    require(current && retains, "%s without a current context", function);
+}
+
+static void require_device(CUdevice device)
+{
+    require(device == 0, "no such device");
+}
+
+__attribute__((destructor)) static void require_release(void)
+{
+    require(!retains, "leaked: context");
+}
+
+CUresult cuInit(unsigned Flags)
+{
+    CALL(ANYWHERE);
+    require(!Flags, "cuInit takes no flags");
+    initialised = true;
+    return result;
+}
+
+CUresult cuDriverGetVersion(int *driverVersion)
+{
+    CALL(ANYWHERE);
+    *driverVersion = CUDA_VERSION;
+    return result;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **pStr)
+{
+    *pStr = error ? "a stand-in's error" : "no error";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    CALL(ANYWHERE);
+    *count = 1;
+    return result;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    CALL(ANYWHERE);
+    *device = 0;
+    return ordinal ? CUDA_ERROR_INVALID_DEVICE : result;
+}
+
+CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
+{
+    CALL(ANYWHERE);
+    require_device(dev);
+    snprintf(name, (size_t)len, "Stand-in GPU %d", dev);
+    return result;
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev)
+{
+    CALL(ANYWHERE);
+    require_device(dev);
+    *bytes = standin_device_bytes();
+    return result;
+}
+
+CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
+{
+    CALL(ANYWHERE);
+    require_device(dev);
+    switch (attrib) {
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
+        *pi = 1000000;
+        return result;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        *pi = 8;
+        return result;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        *pi = 0;
+        return result;
+    default:
+        standin_violation("attribute %d is not modelled", (int)attrib);
+    }
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
+{
+    CALL(ANYWHERE);
+    require_device(dev);
+    retains++;
+    *pctx = (CUcontext)&retains;
+    return result;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
+{
+    RELEASING(ANYWHERE);
+    require_device(dev);
+    require(retains, "the context is released too often");
+    if (--retains == 0)
+        standin_require_no_handles();
+    return result;
+}
+
+CUresult cuCtxSetCurrent(CUcontext ctx)
+{
+    RELEASING(ANYWHERE);
+    require(!ctx || (ctx == (CUcontext)&retains && retains), "not a live context");
+    current = ctx;
+    return result;
+}

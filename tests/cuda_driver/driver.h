@@ -1,0 +1,92 @@
+/* What the parts of the stand-in share. All of it runs under one lock, which CALL takes. */
+#ifndef WFX_TESTS_CUDA_DRIVER_DRIVER_H
+#define WFX_TESTS_CUDA_DRIVER_DRIVER_H
+
+#include <cuda.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/cuda_driver/standin.h"
+
+/* calls.c */
+
+size_t standin_setting(const char *name, size_t otherwise);
+void *standin_calloc(size_t bytes);
+
+CUresult standin_enter(const char *function, bool needs_context);
+void standin_leave(const CUresult *result);
+
+/* Each entry point opens with one of these, which declare its `result`. A call that releases still
+ * does so on a failed device; any other returns at once. */
+enum { ANYWHERE, IN_CONTEXT };
+#define RELEASING(where) \
+    __attribute__((cleanup(standin_leave))) const CUresult result = standin_enter(__func__, where)
+#define CALL(where)             \
+    RELEASING(where);           \
+    if (result != CUDA_SUCCESS) \
+    return result
+
+/* Handles are zeroed memory on a list, by which stale, mistaken and leaked ones are known. */
+void *standin_create(const char *type, size_t bytes);
+void standin_check(const char *type, const void *handle);
+void standin_destroy(const char *type, void *handle);
+void standin_require_no_handles(void);
+
+/* context.c */
+
+void standin_require_init(const char *function);
+void standin_require_context(const char *function);
+
+/* memory.c */
+
+size_t standin_device_bytes(void);
+bool standin_is_buffer(uint64_t address);
+
+/* The memory at an address, which must lie in one allocation. */
+void *standin_span(uint64_t address, size_t bytes, bool pinned);
+
+/* streams.c */
+
+enum { MAX_STREAMS = 32 };
+
+/* A point in time, as the number of operations on each stream that come before it. */
+typedef struct standin_time {
+    size_t count[MAX_STREAMS];
+} standin_time;
+
+typedef struct standin_launch {
+    const standin_kernel *kernel;
+    unsigned groups[2], threads;
+    uint64_t values[WFX_GPU_MAX_ARGS];
+} standin_launch;
+
+typedef struct standin_work {
+    standin_kind kind;
+    void *to;
+    const void *from;
+    void *staged; /* a copy of `from`, owned by the queue */
+    size_t bytes;
+    unsigned char fill;
+    standin_launch launch;
+} standin_work;
+
+void standin_queue(CUstream stream, standin_work work);
+standin_time standin_end_of(CUstream stream);
+void standin_follow(CUstream stream, const standin_time *time);
+
+/* Whether work that the host has not waited for was given an address in this range. */
+bool standin_is_in_use(const void *start, size_t bytes);
+
+/* launches.c */
+
+/* Checks a launch and copies its arguments. */
+standin_launch standin_prepare(const CUDA_KERNEL_NODE_PARAMS *params);
+void standin_queue_launch(CUstream stream, const standin_launch *launch);
+
+/* fibers.c */
+
+/* Runs a whole grid, each thread as a fiber. */
+void standin_run(standin_launch *launch);
+
+#endif

@@ -1,0 +1,155 @@
+/* Device and pinned memory, and the copies between them. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/cuda_driver/driver.h"
+
+/* Memory starts as NaNs, and ends within one alignment of pages that fault. */
+enum { POISON = 0xff, ALIGNMENT = 16, GUARD_BYTES = 1 << 20 };
+
+typedef struct block {
+    struct block *next;
+    unsigned char *start, *mapping;
+    size_t bytes, mapped_bytes;
+    bool pinned;
+} block;
+
+static const char *const type_names[] = {"device memory", "pinned memory"};
+static block *blocks;
+static size_t used_device_bytes;
+
+size_t standin_device_bytes(void)
+{
+    return standin_setting("WFX_STANDIN_MEMORY", (size_t)4 << 30);
+}
+
+static block **link_to(uint64_t address, bool pinned)
+{
+    block **link = &blocks;
+    while (*link && ((uintptr_t)(*link)->start != address || (*link)->pinned != pinned))
+        link = &(*link)->next;
+    return link;
+}
+
+bool standin_is_buffer(uint64_t address)
+{
+    return *link_to(address, false);
+}
+
+void *standin_span(uint64_t address, size_t bytes, bool pinned)
+{
+    for (block *b = blocks; b; b = b->next) {
+        const size_t offset = address - (uintptr_t)b->start;
+        if (b->pinned == pinned && offset < b->bytes && bytes <= b->bytes - offset)
+            return b->start + offset;
+    }
+    standin_violation("%zu bytes at %#llx are not inside %s", bytes, (unsigned long long)address,
+                      type_names[pinned]);
+}
+
+static void *map_block(size_t bytes, bool pinned)
+{
+    require(bytes > 0, "an empty allocation");
+    if (++standin_counts.allocations == standin_setting("WFX_STANDIN_NO_MEMORY_AT", 0) ||
+        bytes > standin_device_bytes() - (pinned ? 0 : used_device_bytes))
+        return NULL;
+
+    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t open_bytes = (bytes + page_bytes - 1) / page_bytes * page_bytes;
+    block *b = standin_create(type_names[pinned], sizeof *b);
+    *b = (block){.next = blocks, .bytes = bytes, .pinned = pinned};
+    b->mapped_bytes = open_bytes + 2 * GUARD_BYTES;
+    b->mapping = mmap(NULL, b->mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(b->mapping != MAP_FAILED &&
+                !mprotect(b->mapping + GUARD_BYTES, open_bytes, PROT_READ | PROT_WRITE),
+            "the stand-in is out of memory");
+    memset(b->mapping + GUARD_BYTES, POISON, open_bytes);
+    b->start = b->mapping + GUARD_BYTES + (open_bytes - bytes) / ALIGNMENT * ALIGNMENT;
+    blocks = b;
+    used_device_bytes += pinned ? 0 : bytes;
+    return b->start;
+}
+
+static void unmap_block(uint64_t address, bool pinned)
+{
+    block **link = link_to(address, pinned);
+    block *b = *link;
+    require(b, "freeing what was not allocated");
+    require(!standin_is_in_use(b->start, b->bytes), "freeing memory that queued work uses");
+    for (const unsigned char *p = b->mapping + GUARD_BYTES; p < b->start; p++)
+        require(*p == POISON, "a write before a buffer");
+    for (const unsigned char *p = b->start + b->bytes; (uintptr_t)p % ALIGNMENT; p++)
+        require(*p == POISON, "a write after a buffer");
+    *link = b->next;
+    used_device_bytes -= pinned ? 0 : b->bytes;
+    munmap(b->mapping, b->mapped_bytes);
+    standin_destroy(type_names[pinned], b);
+}
+
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
+{
+    CALL(IN_CONTEXT);
+    *dptr = (uintptr_t)map_block(bytesize, false);
+    return *dptr ? result : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemFree(CUdeviceptr dptr)
+{
+    RELEASING(IN_CONTEXT);
+    unmap_block(dptr, false);
+    return result;
+}
+
+CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
+{
+    CALL(IN_CONTEXT);
+    require(!Flags, "flags on pinned memory are not modelled");
+    *pp = map_block(bytesize, true);
+    return *pp ? result : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemFreeHost(void *p)
+{
+    RELEASING(IN_CONTEXT);
+    unmap_block((uintptr_t)p, true);
+    return result;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
+{
+    CALL(IN_CONTEXT);
+    void *to = standin_span(dstDevice, N, false);
+    standin_queue(hStream, (standin_work){.kind = FILL, .to = to, .bytes = N, .fill = uc});
+    return result;
+}
+
+/* Returns once the data is staged, as the real one may. */
+CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
+{
+    CALL(IN_CONTEXT);
+    void *to = standin_span(dstDevice, ByteCount, false);
+    void *staged = memcpy(standin_calloc(ByteCount), srcHost, ByteCount);
+    standin_queue(NULL, (standin_work){UPLOAD, to, staged, staged, .bytes = ByteCount});
+    return result;
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
+                           CUstream hStream)
+{
+    CALL(IN_CONTEXT);
+    void *to = standin_span(dstDevice, ByteCount, false);
+    const void *from = standin_span((uintptr_t)srcHost, ByteCount, true);
+    standin_queue(hStream, (standin_work){UPLOAD, to, from, .bytes = ByteCount});
+    standin_counts.uploads++;
+    return result;
+}
+
+CUresult cuMemcpyDtoHAsync(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream)
+{
+    CALL(IN_CONTEXT);
+    void *to = standin_span((uintptr_t)dstHost, ByteCount, true);
+    const void *from = standin_span(srcDevice, ByteCount, false);
+    standin_queue(hStream, (standin_work){DOWNLOAD, to, from, .bytes = ByteCount});
+    standin_counts.downloads++;
+    return result;
+}
