@@ -1,14 +1,24 @@
-# The stand-in switches fibers in x86-64 assembly.
-if(NOT WFX_HAVE_CUDA OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(NOT WFX_HAVE_CUDA)
   return()
 endif()
 
 add_library(wfx_cuda_standin SHARED calls.c context.c fibers.c graphs.c launches.c memory.c
-            streams.c)
+            streams.c switch.c)
 set_target_properties(wfx_cuda_standin PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(wfx_cuda_standin SYSTEM PRIVATE ${WFX_CUDA_INCLUDE})
 target_compile_options(wfx_cuda_standin PRIVATE -ftls-model=initial-exec)
 target_link_libraries(wfx_cuda_standin PRIVATE wfx_abi Threads::Threads)
+
+# These link the stand-in, and so call it and read its counts directly.
+add_library(wfx_standin_rig STATIC rig.c)
+wfx_add_gpu_program(wfx_standin_rig probes probes.cl)
+target_include_directories(wfx_standin_rig SYSTEM PUBLIC ${WFX_CUDA_INCLUDE})
+target_link_libraries(wfx_standin_rig PUBLIC wfx_cuda_standin wfx_test_support Threads::Threads)
+wfx_add_test(standin_order LIBRARIES wfx_standin_rig)
+wfx_add_test(standin_rules LIBRARIES wfx_standin_rig)
+wfx_add_test(cuda_failures LIBRARIES wfx_standin_rig wfx_device)
+set_tests_properties(standin_order standin_rules cuda_failures PROPERTIES ENVIRONMENT_MODIFICATION
+                     LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
 
 # Gives the stand-in the C build of every GPU program, once the tests have added theirs.
 function(wfx_add_standin_programs)

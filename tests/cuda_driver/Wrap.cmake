@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 file(READ ${STEM}.ptx ptx)
-string(REGEX MATCHALL "\\.entry [A-Za-z0-9_]+|\n\t\\.param \\.[uf][36][24] [^\n,]*_param_|\\.shared \\.align[^[]*\\[[0-9]+\\]"
+string(REGEX MATCHALL "\\.entry [A-Za-z0-9_]+|\n\t\\.param \\.[^\n,]*_param_|\\.shared \\.align[^[]*\\[[0-9]+\\]"
        facts "${ptx}\n.entry end")
 set(text "#include \"${STEM}.cl\"\n#include \"tests/cuda_driver/standin.h\"\n")
 foreach(fact IN LISTS facts)
@@ -27,9 +27,11 @@ foreach(fact IN LISTS facts)
     elseif(fact MATCHES "\\.u32")
       list(APPEND values "*(u32 *)v[${at}]")
       string(APPEND types u)
-    else()
+    elseif(fact MATCHES "\\.f32")
       list(APPEND values "*(float *)v[${at}]")
       string(APPEND types f)
+    else()
+      message(FATAL_ERROR "Kernel ${kernel} has a parameter that is no pointer, u32 or float")
     endif()
   endif()
 endforeach()

@@ -89,4 +89,12 @@ void standin_queue_launch(CUstream stream, const standin_launch *launch);
 /* Runs a whole grid, each thread as a fiber. */
 void standin_run(standin_launch *launch);
 
+/* switch.c */
+
+/* Fibers go by their thread's number, and whoever runs them by this one. */
+enum { SCHEDULER = WFX_GPU_GROUP_THREADS };
+
+__attribute__((visibility("hidden"))) void standin_make_fiber(unsigned thread, void (*entry)(void));
+__attribute__((visibility("hidden"))) void standin_switch(unsigned from, unsigned to);
+
 #endif

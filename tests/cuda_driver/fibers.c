@@ -2,10 +2,7 @@
 #include "kernels/gpu/dialect.h"
 #include "tests/cuda_driver/driver.h"
 
-enum { STACK_WORDS = 8192 + 8 /* so that the stacks share no cache set */, SAVED_REGISTERS = 6 };
-
 typedef struct fiber {
-    void *stack_pointer;
     enum { READY, AT_BARRIER, AT_SHUFFLE, DONE } state;
     const char *file;
     int line;
@@ -17,22 +14,12 @@ wfx_fiber_place wfx_fiber;
 extern char __start_wfx_shared[] __attribute__((weak)), __stop_wfx_shared[] __attribute__((weak));
 
 static fiber fibers[GROUP_THREADS];
-static _Alignas(16) uintptr_t stacks[GROUP_THREADS][STACK_WORDS];
-static void *scheduler;
 static const standin_kernel *running;
 static void *arguments[WFX_GPU_MAX_ARGS];
 
-/* swapcontext() makes a system call each time, which a render's millions of barriers cannot afford.
- */
-__attribute__((visibility("hidden"))) void standin_switch(void **save, void *resume);
-__asm__(".pushsection .text\nstandin_switch:\n"
-        "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
-        "mov %rsp, (%rdi); mov %rsi, %rsp\n"
-        "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret\n.popsection");
-
 static void yield(fiber *self)
 {
-    standin_switch(&self->stack_pointer, scheduler);
+    standin_switch((u32)(self - fibers), SCHEDULER);
 }
 
 static void live(void)
@@ -71,7 +58,7 @@ static void run_warp(u32 first, u32 lanes, u32 flip)
         for (u32 i = 0; i < lanes; i++) {
             const u32 lane = flip ? lanes - 1 - i : i;
             wfx_fiber.thread = first + lane;
-            standin_switch(&scheduler, warp[lane].stack_pointer);
+            standin_switch(SCHEDULER, first + lane);
             shuffling += warp[lane].state == AT_SHUFFLE;
         }
         if (shuffling == 0)
@@ -107,12 +94,9 @@ void standin_run(standin_launch *launch)
 {
     const unsigned *groups = launch->groups;
     const u32 threads = launch->threads;
-    for (u32 t = 0; t < threads; t++) {
-        if (fibers[t].stack_pointer)
-            continue;
-        stacks[t][STACK_WORDS - 2] = (uintptr_t)live;
-        fibers[t].stack_pointer = &stacks[t][STACK_WORDS - 2 - SAVED_REGISTERS];
-    }
+    static u32 made;
+    while (made < threads)
+        standin_make_fiber(made++, live);
     running = launch->kernel;
     for (size_t i = 0; i < WFX_GPU_MAX_ARGS; i++)
         arguments[i] = &launch->values[i];

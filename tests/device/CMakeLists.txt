@@ -25,13 +25,12 @@ function(wfx_add_gpu_test name)
     add_test(NAME ${name}.oclgrind COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/oclgrind.sh
              ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl ${small})
   endif()
-  if(TARGET wfx_cuda_standin)
+  if(WFX_HAVE_CUDA)
     add_test(NAME ${name}.cuda-standin COMMAND test_${name} cuda)
     add_dependencies(test_${name} wfx_cuda_standin)
     set_tests_properties(${name}.cuda-standin PROPERTIES ENVIRONMENT_MODIFICATION
                          LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
-  endif()
-  if(WFX_HAVE_CUDA)
+
     add_test(NAME ${name}.cuda COMMAND test_${name} cuda)
     # NVIDIA's driver maps memory into the gap that AddressSanitizer would protect.
     set_tests_properties(${name}.cuda PROPERTIES LABELS gpu SKIP_RETURN_CODE 77

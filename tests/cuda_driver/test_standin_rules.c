@@ -1,0 +1,266 @@
+/* Breaks each of the stand-in's rules in a child process, which must abort and name the rule. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/cuda_driver/rig.h"
+
+static float gain = 1.0f;
+static uint32_t offset;
+
+static CUDA_KERNEL_NODE_PARAMS sound_launch(void)
+{
+    static void *arguments[] = {&rig.buffers[0], &gain, &offset, NULL};
+    return rig_params("scale_and_add", arguments);
+}
+
+static void run_probe(const char *kernel)
+{
+    rig_launch(rig_params(kernel, (void *[]){&rig.buffers[0], NULL}));
+}
+
+static void *synchronise(void *unused)
+{
+    cuCtxSynchronize();
+    return unused;
+}
+
+static void new_thread_sets_no_context(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, synchronise, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void upload_from_pageable_memory(void)
+{
+    cuMemcpyHtoDAsync(rig.buffers[0], &gain, sizeof gain, rig.up);
+}
+
+static void download_to_pageable_memory(void)
+{
+    cuMemcpyDtoHAsync(&gain, rig.buffers[0], sizeof gain, rig.down);
+}
+
+static void copy_past_the_end(void)
+{
+    rig_upload(rig.buffers[0] + 1);
+}
+
+static void refill_during_an_early_upload(void)
+{
+    rig_launch(sound_launch());
+    rig_upload(rig.buffers[1]);
+    cuStreamSynchronize(rig.compute);
+    rig.in[0] = 2.0f;
+}
+
+static void free_under_a_kernel(void)
+{
+    rig_launch(sound_launch());
+    cuMemFree(rig.buffers[0]);
+}
+
+static void free_under_a_download(void)
+{
+    rig_download(rig.buffers[0]);
+    cuMemFreeHost(rig.out);
+}
+
+static void free_twice(void)
+{
+    cuMemFree(rig.buffers[0]);
+}
+
+static void use_a_destroyed_stream(void)
+{
+    cuStreamDestroy(rig.up);
+    rig_upload(rig.buffers[0]);
+}
+
+static void use_a_destroyed_event(void)
+{
+    cuEventDestroy(rig.event);
+    cuEventRecord(rig.event, rig.up);
+}
+
+static void too_few_arguments(void)
+{
+    rig_launch(rig_params("scale_and_add", (void *[]){&rig.buffers[0], &gain, NULL}));
+}
+
+static void too_many_arguments(void)
+{
+    rig_launch(rig_params("no_barrier", (void *[]){&rig.buffers[0], &gain, NULL}));
+}
+
+static void number_for_a_buffer(void)
+{
+    _Alignas(CUdeviceptr) uint32_t low_half[2] = {(uint32_t)rig.buffers[0] | 1};
+    rig_launch(rig_params("no_barrier", (void *[]){low_half, NULL}));
+}
+
+static void buffer_for_a_number(void)
+{
+    void *arguments[] = {&rig.buffers[0], &gain, &rig.buffers[1], NULL};
+    rig_launch(rig_params("scale_and_add", arguments));
+}
+
+static void too_many_groups(void)
+{
+    CUDA_KERNEL_NODE_PARAMS params = sound_launch();
+    params.gridDimY = 65536;
+    rig_launch(params);
+}
+
+static void too_many_threads(void)
+{
+    CUDA_KERNEL_NODE_PARAMS params = sound_launch();
+    params.blockDimX = WFX_GPU_GROUP_THREADS + 1;
+    rig_launch(params);
+}
+
+static void update_after_destroying_the_graph(void)
+{
+    CUgraph graph = NULL;
+    CUgraphExec exec = NULL;
+    const CUDA_KERNEL_NODE_PARAMS params = sound_launch();
+    cuGraphCreate(&graph, 0);
+    CUgraphNode node = rig_add_node(graph, NULL, 1.0f, 0);
+    cuGraphInstantiateWithFlags(&exec, graph, 0);
+    cuGraphDestroy(graph);
+    cuGraphExecKernelNodeSetParams(exec, node, &params);
+}
+
+static void launch_a_graph_on_freed_memory(void)
+{
+    CUgraph graph = NULL;
+    CUgraphExec exec = NULL;
+    cuGraphCreate(&graph, 0);
+    rig_add_node(graph, NULL, 1.0f, 0);
+    cuGraphInstantiateWithFlags(&exec, graph, 0);
+    cuMemFree(rig.buffers[0]);
+    cuGraphLaunch(exec, rig.compute);
+}
+
+static void depend_on_another_graph(void)
+{
+    CUgraph graphs[2] = {NULL};
+    cuGraphCreate(&graphs[0], 0);
+    cuGraphCreate(&graphs[1], 0);
+    rig_add_node(graphs[1], rig_add_node(graphs[0], NULL, 1.0f, 0), 1.0f, 0);
+}
+
+static void overrun_by_a_float(void)
+{
+    cuMemFree(rig.buffers[0]);
+    cuMemAlloc(&rig.buffers[0], RIG_BYTES - sizeof(float));
+    run_probe("clear");
+}
+
+static void leak_memory(void)
+{
+    cuMemAlloc(&(CUdeviceptr){0}, 1);
+}
+
+static void leak_an_event(void)
+{
+    cuEventCreate(&(CUevent){NULL}, 0);
+}
+
+static void leak_a_graph(void)
+{
+    cuGraphCreate(&(CUgraph){NULL}, 0);
+}
+
+static void leak_the_context(void)
+{
+    cuDevicePrimaryCtxRetain(&(CUcontext){NULL}, 0);
+}
+
+typedef struct breach {
+    const char *name; /* of a kernel in probes.cl, if there is no function */
+    void (*commit)(void);
+    const char *complaint;
+} breach;
+
+#define CALLING(function) #function, function
+
+static breach breaches[] = {
+    {CALLING(new_thread_sets_no_context), "cuCtxSynchronize without a current context"},
+    {CALLING(upload_from_pageable_memory), "not inside pinned memory"},
+    {CALLING(download_to_pageable_memory), "not inside pinned memory"},
+    {CALLING(copy_past_the_end), "not inside device memory"},
+    {CALLING(refill_during_an_early_upload), "pinned memory changed during its upload"},
+    {CALLING(free_under_a_kernel), "freeing memory that queued work uses"},
+    {CALLING(free_under_a_download), "freeing memory that queued work uses"},
+    {CALLING(free_twice), "freeing what was not allocated"},
+    {CALLING(use_a_destroyed_stream), "not a live stream"},
+    {CALLING(use_a_destroyed_event), "not a live event"},
+    {CALLING(too_few_arguments), "too few arguments"},
+    {CALLING(too_many_arguments), "too many arguments"},
+    {CALLING(number_for_a_buffer), "argument 1 is not a buffer"},
+    {CALLING(buffer_for_a_number), "argument 3 is a buffer"},
+    {CALLING(too_many_groups), "the grid is out of limits"},
+    {CALLING(too_many_threads), "the group is out of limits"},
+    {CALLING(update_after_destroying_the_graph), "not a live graph node"},
+    {CALLING(launch_a_graph_on_freed_memory), "argument 1 has been freed"},
+    {CALLING(depend_on_another_graph), "a dependency is in another graph"},
+    {CALLING(overrun_by_a_float), "a write after a buffer"},
+    {CALLING(leak_memory), "leaked: device memory"},
+    {CALLING(leak_an_event), "leaked: event"},
+    {CALLING(leak_a_graph), "leaked: graph"},
+    {CALLING(leak_the_context), "leaked: context"},
+    {"greedy", NULL, "too much shared memory"},
+    {"skipped_barrier", NULL, "divergent barrier"},
+    {"two_barriers", NULL, "divergent barrier"},
+    {"partial_shuffle", NULL, "part of a warp shuffles"},
+    {"underrun", NULL, "a write before a buffer"},
+};
+
+static _Noreturn void commit_breach(const breach *b)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    rig_open(NULL);
+    if (b->commit)
+        b->commit();
+    else
+        run_probe(b->name);
+    rig_close(NULL);
+    exit(EXIT_SUCCESS);
+}
+
+static void is_caught(void **state)
+{
+    const breach *b = *state;
+    FILE *messages = tmpfile();
+    assert_non_null(messages);
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        dup2(fileno(messages), STDERR_FILENO);
+        commit_breach(b);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+
+    char said[512] = "";
+    rewind(messages);
+    said[fread(said, 1, sizeof said - 1, messages)] = '\0';
+    fclose(messages);
+    if (!strstr(said, b->complaint))
+        fail_msg("expected \"%s\", got \"%s\"", b->complaint, said);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[sizeof breaches / sizeof *breaches];
+    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
+        tests[i] = (struct CMUnitTest){breaches[i].name, is_caught, .initial_state = &breaches[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
