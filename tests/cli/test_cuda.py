@@ -17,10 +17,10 @@ def ir(warpfx):
     return sound.write("ir.wav", sound.noise(2500, 4, peak=0.01))
 
 
-def driver_counts(warpfx, words):
+def driver_counts(warpfx, words, signal=SIGNAL):
     """Renders, and returns what the driver saw."""
     warpfx.env["WFX_STANDIN_LOG"] = "driver.log"
-    warpfx.render(SIGNAL, words)
+    warpfx.render(signal, words)
     del warpfx.env["WFX_STANDIN_LOG"]
     last_run = Path("driver.log").read_text().splitlines()[-1]
     return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", last_run)}
@@ -34,7 +34,11 @@ def test_a_render_with_the_planned_block_matches_scipy(warpfx):
 
 
 def test_uploads_kernels_and_downloads_are_in_flight_together(warpfx, ir):
-    assert driver_counts(warpfx, JOB)["overlapped"] >= len(SIGNAL) // 1024
+    """Every block but the first is queued with nothing to order it after the one before."""
+    counts = driver_counts(warpfx, JOB)
+    assert counts["uploads"] >= len(SIGNAL) // 1024
+    for pair in "upload_with_kernel", "kernel_with_download", "upload_with_download":
+        assert counts[pair] >= counts["uploads"] - 1, counts
     sound.assert_same(sound.read("out.wav"), sound.mix(sound.convolve_matrix(SIGNAL, ir), SIGNAL))
 
 
@@ -45,8 +49,12 @@ def test_uploads_kernels_and_downloads_are_in_flight_together(warpfx, ir):
     ("convolve ir=ir.wav gain backend=cpu convolve ir=ir.wav", 2),
 ])
 def test_neighbours_on_the_gpu_share_one_round_trip(warpfx, words, visits):
-    """Each trip to the device and back costs one block."""
+    """Each trip to the device and back costs one block, and one copy each way for each block."""
     assert warpfx.json(f"check {words} {OPTIONS}")["latency_frames"] == visits * 1024
+    short = driver_counts(warpfx, f"{words} {OPTIONS}")
+    long = driver_counts(warpfx, f"{words} {OPTIONS}", sound.noise(len(SIGNAL) + 5 * 1024, 2))
+    for copies in "uploads", "downloads":
+        assert long[copies] - short[copies] == 5 * visits
 
 
 @pytest.mark.parametrize("share", [0.01, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8])
@@ -55,6 +63,14 @@ def test_a_device_that_fails_leaves_no_output_and_an_earlier_one_intact(warpfx, 
     calls = driver_counts(warpfx, JOB)["calls"]
     warpfx.env["WFX_STANDIN_FAIL_AT"] = str(1 + int(share * calls))
     warpfx.refuses(f"render in.wav {output} {JOB}", "CUDA")
+
+
+def test_any_allocation_that_fails_leaves_no_output(warpfx):
+    allocations = driver_counts(warpfx, JOB)["allocations"]
+    assert allocations > 0
+    for allocation in range(1, allocations + 1):
+        warpfx.env["WFX_STANDIN_NO_MEMORY_AT"] = str(allocation)
+        warpfx.refuses(f"render in.wav new.wav {JOB}", "memory", "Stand-in GPU")
 
 
 def test_a_job_too_large_for_the_device_is_refused(warpfx):
