@@ -20,8 +20,7 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     (void)request;
     const wfx_filter *filter = effect;
     stage->partitions = (uint32_t)filter->frames;
-    /* Half price, since it runs from the nearest cache. */
-    stage->flops_per_frame = (double)filter->route_count * (double)filter->frames;
+    stage->flops_per_frame = 2.0 * filter->route_count * (double)filter->frames;
     stage->fixed_bytes = (filter->response_count + filter->inputs) * filter->frames * sizeof(float);
     stage->bytes_per_frame = filter->inputs * sizeof(float);
 }

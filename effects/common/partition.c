@@ -61,6 +61,10 @@ void wfx_partition_plan(const wfx_filter *filter, const wfx_request *request, ui
     stage->block_frames = best;
     stage->partitions = count_partitions(filter, best);
     stage->flops_per_frame = flops_per_frame(filter, best);
+    /* A part gets one block at a time, and reads every spectrum for each. */
+    if (request->exact)
+        stage->streamed_bytes_per_frame =
+            2.0 * sizeof(float) * (filter->response_count + filter->inputs) * stage->partitions;
 }
 
 void wfx_partition_taps(const wfx_response *response, size_t first, size_t count, double scale,

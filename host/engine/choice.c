@@ -2,23 +2,10 @@
 
 #include <math.h>
 
-#include "kernels/cpu/simd.h"
+#include "host/engine/costs.h"
 
-/* In the units of wfx_stage's flops. The CPU's rates are measured. The GPU's are cautious guesses
- * from data sheets, so a GPU is chosen only where it should win clearly. */
-static const struct {
-    double cpu_flops_per_thread[WFX_SIMD_COUNT];
-    double gpu_flops_per_unit_cycle;
-    double transfer_bytes_per_second; /* with the copies to and from pinned memory */
-    double gpu_start_seconds;
-    double quick_seconds; /* a job this short is not worth even loading a driver */
-} costs = {
-    .cpu_flops_per_thread = {20e9, 50e9, 50e9},
-    .gpu_flops_per_unit_cycle = 24,
-    .transfer_bytes_per_second = 6e9,
-    .gpu_start_seconds = 0.6,
-    .quick_seconds = 1,
-};
+/* A job this short is not worth even loading a driver for. */
+static const double quick_seconds = 1;
 
 typedef struct job {
     const wfx_rack *rack;
@@ -39,17 +26,15 @@ static wfx_status price(const job *work, wfx_backend backend, wfx_cost *cost, wf
 static double cpu_seconds(const job *work, wfx_cost cost)
 {
     const double threads = fmin(work->plan->threads, wfx_core_count());
-    return (double)work->request.job_frames * cost.cpu_flops /
-           (threads * costs.cpu_flops_per_thread[wfx_simd_level()]);
+    return (double)work->request.job_frames * cost.cpu_seconds / threads;
 }
 
 /* The CPU's share, the kernels and the transfers overlap, so the slowest sets the pace. */
 static double gpu_seconds(const job *work, wfx_cost cost, const wfx_device_info *gpu)
 {
-    const double flops = costs.gpu_flops_per_unit_cycle * gpu->compute_units * gpu->clock_mhz * 1e6;
     const double per_frame =
-        fmax(cost.gpu_flops / flops, cost.transfer_bytes / costs.transfer_bytes_per_second);
-    return costs.gpu_start_seconds +
+        fmax(wfx_gpu_seconds(cost.gpu_flops, gpu), wfx_transfer_seconds(cost.transfer_bytes));
+    return WFX_GPU_START_SECONDS +
            fmax(cpu_seconds(work, cost), (double)work->request.job_frames * per_frame);
 }
 
@@ -91,7 +76,7 @@ wfx_status wfx_choose_backend(const wfx_rack *rack, wfx_request request, unsigne
     plan->backend = WFX_BACKEND_CPU;
     if (request.job_frames == 0) {
         wfx_error_set(&why, "the job's length is unknown");
-    } else if (seconds < costs.quick_seconds) {
+    } else if (seconds < quick_seconds) {
         wfx_error_set(&why, "the job is too short for a GPU to pay");
     } else {
         wfx_error_set(&why, "no GPU was found");

@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-/* Measured on large jobs, in the units of wfx_stage's flops. One block at a time, every product
- * needs two fresh spectra, so memory sets the pace whatever the SIMD level. */
-static const double callback_flops_per_second = 9e9;
-static const double worker_flops_per_second = 9e9;
-
 /* Above this share of the cores, a plan looks for help. */
 static const double comfortable_load = 0.7;
 
@@ -27,9 +22,8 @@ static wfx_status replan(fitting *self, wfx_error *err)
 
     const wfx_cost cost = wfx_node_total_cost(self->root);
     const double rate_hz = self->request.rate_hz;
-    self->plan->callback_load =
-        (cost.cpu_flops - cost.worker_flops) * rate_hz / callback_flops_per_second;
-    self->plan->worker_load = cost.worker_flops * rate_hz / worker_flops_per_second;
+    self->plan->callback_load = fmax(0, cost.cpu_seconds - cost.worker_seconds) * rate_hz;
+    self->plan->worker_load = cost.worker_seconds * rate_hz;
     return WFX_OK;
 }
 
@@ -145,8 +139,7 @@ wfx_status wfx_fit_live(const wfx_rack *rack, const wfx_chain_options *options, 
         return status;
     }
     /* The device's one worker would take over all of its work. */
-    const double cover_load =
-        wfx_node_total_cost(self.root).gpu_flops * options->input.rate_hz / worker_flops_per_second;
+    const double cover_load = wfx_node_total_cost(self.root).spare_seconds * options->input.rate_hz;
     runtime->cpu_can_cover = cover_load <= 1 && strain(&self, cover_load) <= 1;
     *root = self.root;
     return WFX_OK;

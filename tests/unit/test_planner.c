@@ -85,7 +85,7 @@ static void gpu_neighbours_share_one_transfer_and_one_block_of_latency(void **st
                                     WFX_BACKEND_CUDA, 512);
     assert_int_equal(got.latency_frames, 512);
     assert_true(got.cost.transfer_bytes == 4 * sizeof(float));
-    assert_true(got.cost.cpu_flops == 0);
+    assert_true(got.cost.cpu_seconds == 0);
 }
 
 static void an_effect_with_no_gpu_path_runs_on_the_cpu_and_takes_its_group_along(void **state)

@@ -159,6 +159,7 @@ wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_
     wfx_node_reserve(node, WFX_OUT_RING, WFX_DOMAIN_F32, node->outputs, self->out_ring_frames);
     if (wfx_backend_is_gpu(child->site.backend))
         wfx_ferry_reserve(node, WFX_FERRY_BUSES, child);
-    node->cost.worker_flops = part->deferred ? child->cost.cpu_flops : 0;
+    node->cost.worker_seconds = part->deferred ? child->cost.cpu_seconds : 0;
+    node->cost.spare_seconds = spare ? spare->cost.cpu_seconds : 0;
     return node;
 }

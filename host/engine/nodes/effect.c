@@ -1,3 +1,4 @@
+#include "host/engine/costs.h"
 #include "host/engine/nodes/nodes.h"
 
 typedef struct effect_node {
@@ -67,7 +68,7 @@ static effect_node *create(wfx_site site, const wfx_path *path, const void *effe
     const uint64_t bytes = stage.fixed_bytes + stage.bytes_per_frame * site.max_frames;
     self->node.cost = wfx_backend_is_gpu(site.backend)
                           ? (wfx_cost){.device_bytes = bytes, .gpu_flops = stage.flops_per_frame}
-                          : (wfx_cost){.host_bytes = bytes, .cpu_flops = stage.flops_per_frame};
+                          : (wfx_cost){.host_bytes = bytes, .cpu_seconds = wfx_cpu_seconds(&stage)};
     return self;
 }
 

@@ -47,8 +47,9 @@ wfx_cost wfx_node_total_cost(const wfx_node *node)
         const wfx_cost cost = wfx_node_total_cost(child);
         total.host_bytes += cost.host_bytes;
         total.device_bytes += cost.device_bytes;
-        total.cpu_flops += cost.cpu_flops;
-        total.worker_flops += cost.worker_flops;
+        total.cpu_seconds += cost.cpu_seconds;
+        total.worker_seconds += cost.worker_seconds;
+        total.spare_seconds += cost.spare_seconds;
         total.gpu_flops += cost.gpu_flops;
         total.transfer_bytes += cost.transfer_bytes;
     }

@@ -16,9 +16,12 @@ typedef struct wfx_site {
 
 typedef struct wfx_cost {
     uint64_t host_bytes, device_bytes;
-    double cpu_flops, gpu_flops; /* per frame */
-    double worker_flops;         /* the share of cpu_flops that is deferred */
-    double transfer_bytes;       /* per frame, up and down together */
+    /* Per frame. */
+    double cpu_seconds;    /* on one core */
+    double worker_seconds; /* the share of that which is deferred */
+    double spare_seconds;  /* what the CPU would need to take over from a lost GPU */
+    double gpu_flops;
+    double transfer_bytes; /* up and down together */
 } wfx_cost;
 
 typedef struct wfx_node wfx_node;

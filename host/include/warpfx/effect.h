@@ -31,6 +31,7 @@ typedef struct wfx_stage {
     uint32_t batch_frames; /* calls shorter than this waste time; 0 if none does */
     uint32_t partitions;   /* of block_frames each, for the user's eyes; 0 if it has none */
     double flops_per_frame;
+    double streamed_bytes_per_frame; /* read once and not again soon, so that no cache helps */
     /* Memory in the stage's own domain: fixed_bytes + bytes_per_frame * the longest call. */
     uint64_t fixed_bytes;
     uint64_t bytes_per_frame;
