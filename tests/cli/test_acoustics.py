@@ -21,7 +21,7 @@ def test_t30_of_a_short_decay_of_noise(hz, rate):
 
 
 def test_t30_keeps_neighbouring_octaves_apart():
-    decays = {125: 0.3, 250: 1.0, 1000: 0.5}
+    decays = {125: 0.3, 250: 0.6, 1000: 0.9}
     ir = sum(decaying(sine(hz, RATE), decay) for hz, decay in decays.items())
     for hz, decay in decays.items():
         assert acoustics.t30([ir], hz) == pytest.approx(decay, rel=0.02)
