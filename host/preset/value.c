@@ -187,8 +187,12 @@ static wfx_status parse_channels(const wfx_param *param, const char *text, wfx_v
             return wfx_out_of_memory(err);
         value->channels = channels;
         for (uint32_t channel = first - 1; channel < last; channel++) {
-            if (listed[channel]) {
+            if (listed[channel] && !param->repeats) {
                 wfx_phrase_add(&advice, "channel %u is listed twice", channel + 1);
+                return refuse(param, text, advice.text, err);
+            }
+            if (value->count == WFX_MAX_CHANNELS) {
+                wfx_phrase_add(&advice, "a list holds at most %d", WFX_MAX_CHANNELS);
                 return refuse(param, text, advice.text, err);
             }
             listed[channel] = true;

@@ -31,6 +31,7 @@ typedef struct wfx_param {
     wfx_unit unit;
     bool needs_unit;          /* a bare number would be ambiguous */
     bool glides;              /* live, the CPU path's set() changes it without a restart */
+    bool repeats;             /* a list may name a channel more than once */
     double min, max;          /* inclusive, in `unit` */
     const char *const *words; /* NULL, or a list that ends in NULL */
     const char *fallback;     /* the default, as a user would type it; NULL if it must be given */
@@ -43,7 +44,7 @@ typedef struct wfx_value {
     double number;      /* in the parameter's own unit */
     size_t count;       /* of `texts` or `channels` */
     char **texts;       /* paths are ready to open */
-    uint32_t *channels; /* from 0, in the order given, none twice */
+    uint32_t *channels; /* from 0, in the order given, none twice unless `repeats` */
 } wfx_value;
 
 #endif
