@@ -1,9 +1,11 @@
 add_library(wfx_effects STATIC
   builtin.c
+  channels/channels.c
   common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
   common/convolver_gpu_filter.c common/convolver_reference.c common/convolver_split.c common/dft.c
   common/partition.c common/reverberation.c
   convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
+  delay/delay.c
   gain/gain.c
   noise/noise.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs)

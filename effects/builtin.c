@@ -1,6 +1,10 @@
 #include "effects/builtin.h"
 
+extern const wfx_effect wfx_effect_channels;
 extern const wfx_effect wfx_effect_convolve;
+extern const wfx_effect wfx_effect_delay;
 extern const wfx_effect wfx_effect_gain;
 
-const wfx_effect *const wfx_builtin_effects[] = {&wfx_effect_convolve, &wfx_effect_gain, NULL};
+const wfx_effect *const wfx_builtin_effects[] = {
+    &wfx_effect_channels, &wfx_effect_convolve, &wfx_effect_delay, &wfx_effect_gain, NULL,
+};
