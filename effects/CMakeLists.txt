@@ -7,5 +7,6 @@ add_library(wfx_effects STATIC
   convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
   delay/delay.c
   gain/gain.c
-  noise/noise.c)
+  noise/noise.c
+  plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/tiles.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs)

@@ -10,4 +10,7 @@ extern const wfx_gpu_program wfx_gpu_convolver;
 /* mix.cl, with the kernels "scale" and "mix_rows". */
 extern const wfx_gpu_program wfx_gpu_mix;
 
+/* modal.cl, which effects/plate/gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_modal;
+
 #endif

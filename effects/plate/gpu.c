@@ -1,0 +1,181 @@
+/* The plate on a GPU: two launches of kernels/gpu/modal.cl for each pass, whatever the number of
+ * modes and channels. */
+#include <stdlib.h>
+
+#include <warpfx/counts.h>
+
+#include "effects/plate/paths.h"
+#include "kernels/gpu/programs.h"
+
+enum {
+    /* Bounds the groups' sums, and the time for which one launch holds the card. */
+    PASS_FRAMES = 1024,
+    /* Several modes to a thread are quicker only once their groups fill the largest cards. */
+    MULTIPROCESSORS = 132,
+    UPLOAD_TILES = 4096,
+    FRAME_BYTES = 2 * sizeof(float),
+};
+
+/* How one pair's modes are dealt out. */
+typedef struct grid {
+    const char *kernel;
+    size_t groups, tiles;
+} grid;
+
+typedef struct gpu_plate {
+    const wfx_plate *plate;
+    wfx_gpu *gpu;
+    grid grid;
+    wfx_gpu_kernel *ring, *gather;
+    wfx_gpu_buffer *tiles, *states, *lines, *sums;
+    uint64_t position;
+} gpu_plate;
+
+static grid grid_of(const wfx_plate *plate)
+{
+    const bool many = plate->pairs * plate->mode_count >=
+                      (size_t)MULTIPROCESSORS * MODAL_RING_THREADS * MODAL_MANY;
+    const size_t group_modes = MODAL_RING_THREADS * (many ? MODAL_MANY : 1);
+    const size_t groups = wfx_divide_up(plate->mode_count, group_modes);
+    return (grid){many ? "ring_many" : "ring_few", groups, groups * group_modes / MODAL_TILE_MODES};
+}
+
+/* A device has no empty buffers. */
+static size_t line_frames(const wfx_plate *plate)
+{
+    return wfx_max(plate->predelay_frames, 1);
+}
+
+static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
+{
+    const wfx_plate *plate = effect;
+    const grid dealt = grid_of(plate);
+    if (request->exact)
+        stage->block_frames = request->block_frames;
+    stage->batch_frames = PASS_FRAMES;
+    stage->flops_per_frame = wfx_plate_flops_per_frame(plate);
+    stage->fixed_bytes =
+        plate->pairs * (dealt.tiles * (sizeof(modal_tile) + sizeof(modal_state)) +
+                        (line_frames(plate) + dealt.groups * PASS_FRAMES) * FRAME_BYTES);
+}
+
+static wfx_status allocate(gpu_plate *self, size_t pass_frames, wfx_error *err)
+{
+    wfx_gpu *gpu = self->gpu;
+    const size_t pairs = self->plate->pairs;
+    const size_t tiles = pairs * self->grid.tiles;
+    const size_t sum_frames = pairs * self->grid.groups * pass_frames;
+    const size_t delay_frames = pairs * line_frames(self->plate);
+
+    wfx_status status = gpu->allocate(gpu, tiles * sizeof(modal_tile), &self->tiles, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, tiles * sizeof(modal_state), &self->states, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, delay_frames * FRAME_BYTES, &self->lines, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, sum_frames * FRAME_BYTES, &self->sums, err);
+    return status;
+}
+
+static wfx_status upload_tiles(const gpu_plate *self, const wfx_host *host, wfx_error *err)
+{
+    const size_t total = self->plate->pairs * self->grid.tiles;
+    modal_tile *tiles = host->allocate(wfx_min(total, UPLOAD_TILES) * sizeof *tiles);
+    wfx_status status = tiles ? WFX_OK : wfx_out_of_memory(err);
+    for (size_t first = 0; first < total && status == WFX_OK; first += UPLOAD_TILES) {
+        const size_t count = wfx_min(total - first, UPLOAD_TILES);
+        wfx_plate_fill_tiles(self->plate, host, self->grid.tiles, first, count, tiles);
+        status = self->gpu->write(self->gpu, self->tiles, first * sizeof *tiles, tiles,
+                                  count * sizeof *tiles, err);
+    }
+    host->release(tiles);
+    return status;
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    wfx_gpu *gpu = setup->gpu;
+    gpu_plate *self = *state = malloc(sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    *self = (gpu_plate){.plate = effect, .gpu = gpu, .grid = grid_of(effect)};
+
+    wfx_status status = allocate(self, wfx_min(setup->max_frames, PASS_FRAMES), err);
+    if (status == WFX_OK)
+        status = gpu->find_kernel(gpu, &wfx_gpu_modal, self->grid.kernel, &self->ring, err);
+    if (status == WFX_OK)
+        status = gpu->find_kernel(gpu, &wfx_gpu_modal, "gather", &self->gather, err);
+    return status == WFX_OK ? upload_tiles(self, setup->host, err) : status;
+}
+
+#define BUS_ARGS(bus)                                                                \
+    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride), \
+        wfx_arg_u32((bus).channels)
+
+/* What both kernels take first. */
+#define PASS_ARGS(self, in, frames)                                                               \
+    wfx_arg_buffer((self)->sums), wfx_arg_u32((self)->grid.groups), wfx_arg_u32(frames),          \
+        BUS_ARGS(in), wfx_arg_buffer((self)->lines), wfx_arg_u32((self)->plate->predelay_frames), \
+        wfx_arg_u32((self)->position % line_frames((self)->plate))
+
+static wfx_status queue_ring(const gpu_plate *self, wfx_bus in, size_t frames, wfx_error *err)
+{
+    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames), wfx_arg_buffer(self->tiles),
+                                wfx_arg_buffer(self->states),
+                                wfx_arg_u32(self->position % MODAL_RUN_FRAMES)};
+    const wfx_gpu_launch launch = {self->ring,
+                                   {(uint32_t)self->grid.groups, self->plate->pairs},
+                                   MODAL_RING_THREADS,
+                                   args,
+                                   sizeof args / sizeof *args};
+    return self->gpu->launch(self->gpu, &launch, err);
+}
+
+static wfx_status queue_gather(const gpu_plate *self, wfx_bus in, wfx_bus out, size_t frames,
+                               wfx_error *err)
+{
+    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames), BUS_ARGS(out)};
+    const uint32_t groups = (uint32_t)wfx_divide_up(frames, MODAL_GATHER_FRAMES);
+    const wfx_gpu_launch launch = {self->gather,
+                                   {groups, self->plate->pairs},
+                                   WFX_GPU_GROUP_THREADS,
+                                   args,
+                                   sizeof args / sizeof *args};
+    return self->gpu->launch(self->gpu, &launch, err);
+}
+
+static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    gpu_plate *self = state;
+    wfx_status status = WFX_OK;
+    for (size_t done = 0; done < frames && status == WFX_OK; done += PASS_FRAMES) {
+        const size_t count = wfx_min(frames - done, PASS_FRAMES);
+        const wfx_bus from = wfx_bus_skip(in, done);
+        status = queue_ring(self, from, count, err);
+        if (status == WFX_OK)
+            status = queue_gather(self, from, wfx_bus_skip(out, done), count, err);
+        self->position += count;
+    }
+    return status;
+}
+
+static wfx_status reset(void *state, wfx_error *err)
+{
+    gpu_plate *self = state;
+    self->position = 0;
+    const wfx_status status = self->gpu->clear(self->gpu, self->states, err);
+    return status == WFX_OK ? self->gpu->clear(self->gpu, self->lines, err) : status;
+}
+
+static void stop(void *state)
+{
+    gpu_plate *self = state;
+    self->gpu->release(self->gpu, self->tiles);
+    self->gpu->release(self->gpu, self->states);
+    self->gpu->release(self->gpu, self->lines);
+    self->gpu->release(self->gpu, self->sums);
+    free(self);
+}
+
+const wfx_path wfx_plate_gpu = {
+    .plan = plan, .start = start, .process = process, .stop = stop, .reset = reset};

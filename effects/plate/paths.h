@@ -1,0 +1,21 @@
+/* The plate's three paths, whose `effect` is a wfx_plate, and what the float32 ones share. */
+#ifndef WFX_EFFECTS_PLATE_PATHS_H
+#define WFX_EFFECTS_PLATE_PATHS_H
+
+#include "effects/plate/model.h"
+#include "kernels/gpu/modal_layout.h"
+
+extern const wfx_path wfx_plate_reference, wfx_plate_cpu, wfx_plate_gpu;
+
+/* Seven multiply-adds for each mode. */
+static inline double wfx_plate_flops_per_frame(const wfx_plate *plate)
+{
+    return 14.0 * plate->pairs * (double)plate->mode_count;
+}
+
+/* Writes `count` tiles, from tile `first` of all the pairs' banks laid end to end. Each bank has
+ * `pair_tiles`, and ends in silent modes. [set-up] */
+void wfx_plate_fill_tiles(const wfx_plate *plate, const wfx_host *host, size_t pair_tiles,
+                          size_t first, size_t count, modal_tile *tiles);
+
+#endif

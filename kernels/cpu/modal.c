@@ -1,0 +1,86 @@
+#include "kernels/cpu/modal.h"
+
+#include <stdbool.h>
+
+#include <warpfx/counts.h>
+
+#include "kernels/cpu/complex.h"
+
+/* Independent modes in registers, to hide the latency of a rotation. */
+enum { VECTORS = 4 };
+
+/* One frame's outputs, before the lanes are added up. */
+typedef struct lane_sums {
+    vec left, right;
+} lane_sums;
+
+WFX_INLINE cvec load_parts(const float *re, const float *im, size_t mode)
+{
+    return (cvec){vec_load(re + mode), vec_load(im + mode)};
+}
+
+/* Takes VECTORS * LANES modes of a tile, from `first` on, through a run or a part of one. */
+WFX_INLINE void ring_vectors(lane_sums *sums, const wfx_modal_frame *in, size_t frames,
+                             bool ends_run, const modal_tile *tile, modal_state *state,
+                             size_t first)
+{
+    cvec z[VECTORS];
+    WFX_UNROLL
+    for (size_t i = 0; i < VECTORS; i++)
+        z[i] = load_parts(state->re, state->im, first + i * LANES);
+
+    for (size_t frame = 0; frame < frames; frame++) {
+        vec left = sums[frame].left;
+        vec right = sums[frame].right;
+        WFX_UNROLL
+        for (size_t i = 0; i < VECTORS; i++) {
+            const size_t mode = first + i * LANES;
+            const cvec pole = load_parts(tile->pole_re, tile->pole_im, mode);
+            const vec force = in[frame].left + in[frame].right * vec_load(tile->drive + mode);
+            /* The small terms first, so that a slow mode is rounded once at its full size. */
+            z[i] = (cvec){pole.re * z[i].re + (force - pole.im * z[i].im),
+                          pole.re * z[i].im + pole.im * z[i].re};
+            left += z[i].re * vec_load(tile->left + mode);
+            right += z[i].re * vec_load(tile->right + mode);
+        }
+        sums[frame].left = left;
+        sums[frame].right = right;
+    }
+
+    WFX_UNROLL
+    for (size_t i = 0; i < VECTORS; i++) {
+        const size_t mode = first + i * LANES;
+        if (ends_run)
+            z[i] = cvec_add(z[i], cvec_mul(z[i], load_parts(tile->drift_re, tile->drift_im, mode)));
+        vec_store(state->re + mode, z[i].re);
+        vec_store(state->im + mode, z[i].im);
+    }
+}
+
+WFX_INLINE float add_lanes(vec lanes)
+{
+    float sum = 0;
+    WFX_UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        sum += lanes[i];
+    return sum;
+}
+
+static void ring(wfx_modal_frame *out, const wfx_modal_frame *in, size_t frames, size_t phase,
+                 const modal_tile *tiles, modal_state *states, size_t tile_count)
+{
+    lane_sums sums[MODAL_RUN_FRAMES];
+    for (size_t done = 0; done < frames;) {
+        const size_t count = wfx_min(frames - done, MODAL_RUN_FRAMES - phase);
+        phase = (phase + count) % MODAL_RUN_FRAMES;
+
+        memset(sums, 0, count * sizeof *sums);
+        for (size_t i = 0; i < tile_count; i++)
+            for (size_t first = 0; first < MODAL_TILE_MODES; first += VECTORS * LANES)
+                ring_vectors(sums, in + done, count, phase == 0, &tiles[i], &states[i], first);
+        for (size_t i = 0; i < count; i++)
+            out[done++] = (wfx_modal_frame){add_lanes(sums[i].left), add_lanes(sums[i].right)};
+    }
+}
+
+const wfx_modal_kernels WFX_AT_LEVEL(wfx_modal) = {ring};

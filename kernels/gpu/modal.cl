@@ -1,0 +1,207 @@
+/* Banks of modes, one for each pair of channels, in two launches. "ring_few" or "ring_many" keeps
+ * modes in registers and leaves each group's sum for every frame; "gather" adds the groups up in a
+ * fixed order. GROUP_Y is the pair.
+ *
+ * The pre-delay is a ring of `delay` frames for each pair, whose oldest is at `oldest`. The first
+ * launch reads it and the second refills it. */
+#include "kernels/gpu/dialect.h"
+#include "kernels/gpu/modal_layout.h"
+
+/* The threads leave their sums for a stride of frames in shared memory, one row for each frame and
+ * side. Then each warp adds up a slice of every row; the odd pitch keeps its lanes on different
+ * banks. */
+enum {
+    STRIDE_FRAMES = WARP_THREADS / 2,
+    ROWS = 2 * STRIDE_FRAMES,
+    PITCH = MODAL_RING_THREADS + 1,
+    SLICES = MODAL_RING_THREADS / ROWS,
+};
+
+typedef struct mode {
+    float2 z, pole, drift;
+    float drive, left, right;
+} mode;
+
+typedef struct pair_input {
+    GLOBAL const float *left;
+    GLOBAL const float *right;
+} pair_input;
+
+/* A lone channel feeds both sides. */
+DEVFN pair_input input_of(GLOBAL const float *in, u32 offset, u32 stride, u32 channels)
+{
+    pair_input input;
+    input.left = in + offset + (size_t)2 * GROUP_Y * stride;
+    input.right = in + offset + (size_t)min(2 * GROUP_Y + 1, channels - 1) * stride;
+    return input;
+}
+
+DEVFN size_t delay_slot(u32 delay, u32 oldest, u32 frame)
+{
+    return (size_t)GROUP_Y * delay + (oldest + frame) % delay;
+}
+
+DEVFN mode load_mode(GLOBAL const modal_tile *tile, GLOBAL const modal_state *state, u32 lane)
+{
+    mode m;
+    m.z = F2(state->re[lane], state->im[lane]);
+    m.pole = F2(tile->pole_re[lane], tile->pole_im[lane]);
+    m.drift = F2(tile->drift_re[lane], tile->drift_im[lane]);
+    m.drive = tile->drive[lane];
+    m.left = tile->left[lane];
+    m.right = tile->right[lane];
+    return m;
+}
+
+/* Advances a thread's modes by one frame, and returns their sum. */
+DEVFN float2 step_modes(mode *modes, u32 count, float2 input)
+{
+    float2 sum = F2(0.0f, 0.0f);
+    UNROLL
+    for (u32 i = 0; i < MODAL_MANY; i++) {
+        if (i < count) {
+            const mode m = modes[i];
+            const float force = fma(m.drive, input.y, input.x);
+            /* The small terms first, so that a slow mode is rounded once at its full size. */
+            const float2 z = F2(fma(m.pole.x, m.z.x, fma(-m.pole.y, m.z.y, force)),
+                                fma(m.pole.x, m.z.y, m.pole.y * m.z.x));
+            modes[i].z = z;
+            sum = F2(fma(m.left, z.x, sum.x), fma(m.right, z.x, sum.y));
+        }
+    }
+    return sum;
+}
+
+DEVFN void cancel_drift(mode *modes, u32 count)
+{
+    UNROLL
+    for (u32 i = 0; i < MODAL_MANY; i++) {
+        if (i < count) {
+            const mode m = modes[i];
+            modes[i].z = F2(m.z.x + fma(m.drift.x, m.z.x, -m.drift.y * m.z.y),
+                            m.z.y + fma(m.drift.x, m.z.y, m.drift.y * m.z.x));
+        }
+    }
+}
+
+/* Writes the totals of the first `count` rows. */
+DEVFN void add_rows(GLOBAL float *totals, SHARED_PTR float *rows, u32 count)
+{
+    const u32 row = THREAD_ID % ROWS;
+    SHARED_PTR float *slice = rows + row * PITCH + THREAD_ID / ROWS * ROWS;
+    BARRIER();
+    if (row < count) {
+        float sum = 0;
+        UNROLL
+        for (u32 i = 0; i < ROWS; i++)
+            sum += slice[i];
+        slice[0] = sum;
+    }
+    BARRIER();
+    if (THREAD_ID < count) {
+        float sum = 0;
+        UNROLL
+        for (u32 i = 0; i < SLICES; i++)
+            sum += slice[i * ROWS];
+        totals[row] = sum;
+    }
+}
+
+DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
+                GLOBAL const float2 *delayed, u32 delay, u32 oldest, GLOBAL const modal_tile *tiles,
+                GLOBAL modal_state *states, u32 phase, u32 count, SHARED_PTR float *rows,
+                SHARED_PTR float2 *forces)
+{
+    const u32 group_tiles = MODAL_RING_THREADS / MODAL_TILE_MODES;
+    const size_t group = (size_t)GROUP_Y * groups + GROUP_X;
+    const size_t tile = group * count * group_tiles + THREAD_ID / MODAL_TILE_MODES;
+    const u32 lane = THREAD_ID % MODAL_TILE_MODES;
+    mode modes[MODAL_MANY];
+    UNROLL
+    for (u32 i = 0; i < MODAL_MANY; i++)
+        if (i < count)
+            modes[i] =
+                load_mode(tiles + tile + i * group_tiles, states + tile + i * group_tiles, lane);
+
+    /* Runs end at whole multiples of MODAL_RUN_FRAMES in the stream. */
+    for (u32 start = 0; start < frames;) {
+        const u32 run_frames = min(frames - start, (u32)MODAL_RUN_FRAMES - phase);
+        const u32 frame = start + THREAD_ID;
+        if (THREAD_ID < run_frames)
+            forces[THREAD_ID] = frame < delay
+                                    ? delayed[delay_slot(delay, oldest, frame)]
+                                    : F2(input.left[frame - delay], input.right[frame - delay]);
+
+        for (u32 done = 0; done < run_frames; done += STRIDE_FRAMES) {
+            const u32 stride_frames = min(run_frames - done, (u32)STRIDE_FRAMES);
+            BARRIER();
+            for (u32 i = 0; i < stride_frames; i++) {
+                const float2 sum = step_modes(modes, count, forces[done + i]);
+                rows[2 * i * PITCH + THREAD_ID] = sum.x;
+                rows[(2 * i + 1) * PITCH + THREAD_ID] = sum.y;
+            }
+            add_rows(sums + 2 * (group * frames + start + done), rows, 2 * stride_frames);
+        }
+        start += run_frames;
+        phase = (phase + run_frames) % MODAL_RUN_FRAMES;
+        if (phase == 0)
+            cancel_drift(modes, count);
+    }
+
+    UNROLL
+    for (u32 i = 0; i < MODAL_MANY; i++) {
+        if (i < count) {
+            states[tile + i * group_tiles].re[lane] = modes[i].z.x;
+            states[tile + i * group_tiles].im[lane] = modes[i].z.y;
+        }
+    }
+}
+
+/* A grid of (groups, pairs), with MODAL_RING_THREADS threads of `count` modes each. */
+#define RING_KERNEL(name, count)                                                                   \
+    KERNEL void name(GLOBAL float *RESTRICT sums, u32 groups, u32 frames,                          \
+                     GLOBAL const float *RESTRICT in, u32 in_offset, u32 in_stride, u32 inputs,    \
+                     GLOBAL const float2 *RESTRICT delayed, u32 delay, u32 oldest,                 \
+                     GLOBAL const modal_tile *RESTRICT tiles, GLOBAL modal_state *RESTRICT states, \
+                     u32 phase)                                                                    \
+    {                                                                                              \
+        SHARED float rows[ROWS * PITCH];                                                           \
+        SHARED float2 forces[MODAL_RUN_FRAMES];                                                    \
+        ring(sums, groups, frames, input_of(in, in_offset, in_stride, inputs), delayed, delay,     \
+             oldest, tiles, states, phase, count, rows, forces);                                   \
+    }
+
+RING_KERNEL(ring_few, 1)
+RING_KERNEL(ring_many, MODAL_MANY)
+
+/* A grid of (ceil(frames / MODAL_GATHER_FRAMES), pairs), with GROUP_THREADS threads. */
+KERNEL void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames,
+                   GLOBAL const float *in, u32 in_offset, u32 in_stride, u32 inputs,
+                   GLOBAL float2 *RESTRICT delayed, u32 delay, u32 oldest, GLOBAL float *out,
+                   u32 out_offset, u32 out_stride, u32 outputs)
+{
+    SHARED float2 parts[GROUP_THREADS];
+    const u32 frame = GROUP_X * MODAL_GATHER_FRAMES + THREAD_ID % MODAL_GATHER_FRAMES;
+    float2 sum = F2(0.0f, 0.0f);
+    for (u32 group = THREAD_ID / MODAL_GATHER_FRAMES; frame < frames && group < groups;
+         group += GROUP_THREADS / MODAL_GATHER_FRAMES) {
+        const float2 term = sums[((size_t)GROUP_Y * groups + group) * frames + frame];
+        sum = F2(sum.x + term.x, sum.y + term.y);
+    }
+    parts[THREAD_ID] = sum;
+    BARRIER();
+    if (THREAD_ID >= MODAL_GATHER_FRAMES || frame >= frames)
+        return;
+
+    for (u32 i = THREAD_ID + MODAL_GATHER_FRAMES; i < GROUP_THREADS; i += MODAL_GATHER_FRAMES)
+        sum = F2(sum.x + parts[i].x, sum.y + parts[i].y);
+    GLOBAL float *left = out + out_offset + (size_t)2 * GROUP_Y * out_stride;
+    left[frame] = sum.x;
+    if (2 * GROUP_Y + 1 < outputs)
+        left[(size_t)out_stride + frame] = sum.y;
+
+    if (frames - frame <= delay) {
+        const pair_input input = input_of(in, in_offset, in_stride, inputs);
+        delayed[delay_slot(delay, oldest, frame)] = F2(input.left[frame], input.right[frame]);
+    }
+}
