@@ -4,9 +4,11 @@ add_library(wfx_effects STATIC
   common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
   common/convolver_gpu_filter.c common/convolver_reference.c common/convolver_split.c common/dft.c
   common/partition.c common/reverberation.c
+  compressor/compressor.c
   convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
   delay/delay.c
   gain/gain.c
+  limiter/cpu.c limiter/limiter.c limiter/reference.c
   noise/noise.c
   plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/tiles.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs)

@@ -1,0 +1,186 @@
+/* A feed-forward compressor. The loudest channel's level goes through the static curve, and the
+ * reduction that it asks for is smoothed in dB: by the release as it falls, then by the attack. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include <warpfx/counts.h>
+#include <warpfx/effect.h>
+#include <warpfx/ramp.h>
+
+enum { THRESHOLD, RATIO, KNEE, ATTACK, RELEASE, MAKEUP, PARAM_COUNT };
+enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 20 };
+
+#define DECIBELS .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_DB, .glides = true
+#define TIME .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_MS, .glides = true
+
+static const wfx_param params[PARAM_COUNT] = {
+    [THRESHOLD] = {"threshold", "the peak level above which it compresses", DECIBELS, .min = -80,
+                   .max = 0, .fallback = "-18dB"},
+    [RATIO] = {"ratio", "dB in for each dB out, above the threshold", WFX_PARAM_NUMBER,
+               .glides = true, .min = 1, .max = 100, .fallback = "4"},
+    [KNEE] = {"knee", "width of the bend around the threshold", DECIBELS, .max = 40,
+              .fallback = "6dB"},
+    [ATTACK] = {"attack", "time constant of turning down", TIME, .min = 0.01, .max = 1000,
+                .fallback = "10ms"},
+    [RELEASE] = {"release", "time constant of the recovery", TIME, .min = 1, .max = 5000,
+                 .fallback = "100ms"},
+    [MAKEUP] = {"makeup", "gain after the compression", DECIBELS, .min = -24, .max = 48,
+                .fallback = "0dB"},
+};
+
+typedef struct design {
+    wfx_stream stream;
+    double settings[PARAM_COUNT];
+} design;
+
+typedef struct compressor {
+    const design *design;
+    wfx_ramp settings[PARAM_COUNT];
+    double released_db, reduction_db;
+} compressor;
+
+/* The ratio becomes dB of reduction per dB over, and a time the share covered in one frame. */
+static double setting(size_t param, double number, uint32_t rate_hz)
+{
+    if (param == ATTACK || param == RELEASE)
+        return -expm1(-1000 / (number * rate_hz));
+    return param == RATIO ? 1 - 1 / number : number;
+}
+
+static wfx_status open_compressor(const wfx_host *host, const wfx_value *values, wfx_stream input,
+                                  void **effect, wfx_shape *shape, wfx_error *err)
+{
+    (void)host, (void)shape;
+    design *self = *effect = malloc(sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    self->stream = input;
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        self->settings[i] = setting(i, values[i].number, input.rate_hz);
+    return WFX_OK;
+}
+
+static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
+{
+    (void)request;
+    stage->flops_per_frame = FRAME_FLOPS + SAMPLE_FLOPS * ((const design *)effect)->stream.channels;
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    compressor *self = *state = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    self->design = effect;
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        wfx_ramp_init(&self->settings[i], self->design->settings[i],
+                      setup->rate_hz * WFX_GLIDE_MS / 1000);
+    return WFX_OK;
+}
+
+static double static_reduction_db(const double *settings, double level_db)
+{
+    const double over_db = level_db - settings[THRESHOLD], knee_db = settings[KNEE];
+    if (over_db <= -knee_db / 2)
+        return 0;
+    if (over_db >= knee_db / 2)
+        return settings[RATIO] * over_db;
+    return settings[RATIO] * pow(over_db + knee_db / 2, 2) / (2 * knee_db);
+}
+
+static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
+                                    wfx_error *err)
+{
+    (void)err;
+    compressor *self = state;
+    const double *settings = self->design->settings;
+    for (size_t i = 0; i < frames; i++) {
+        double peak = 0;
+        for (size_t channel = 0; channel < in.channels; channel++)
+            peak = fmax(peak, fabs(wfx_bus_f64(in, channel)[i]));
+        const double wanted_db = static_reduction_db(settings, 20 * log10(peak));
+        self->released_db = fmax(
+            wanted_db, self->released_db + settings[RELEASE] * (wanted_db - self->released_db));
+        self->reduction_db += settings[ATTACK] * (self->released_db - self->reduction_db);
+
+        const double gain = pow(10, (settings[MAKEUP] - self->reduction_db) / 20);
+        for (size_t channel = 0; channel < in.channels; channel++)
+            wfx_bus_f64(out, channel)[i] = gain * wfx_bus_f64(in, channel)[i];
+    }
+    return WFX_OK;
+}
+
+/* The envelopes stay in float64, where a slow one's tiny steps are not lost. */
+static float next_gain(compressor *self, float peak, uint32_t frame)
+{
+    static const double db_per_neper = 20 / M_LN10;
+    double now[PARAM_COUNT];
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        now[i] = wfx_ramp_at(&self->settings[i], frame);
+
+    /* An infinite reduction would never decay. */
+    const double level_db = db_per_neper * logf(peak < FLT_MAX ? peak : FLT_MAX);
+    const double into_knee_db = level_db - now[THRESHOLD] + now[KNEE] / 2;
+    double wanted_db = 0;
+    if (into_knee_db > 0)
+        wanted_db =
+            now[RATIO] * (into_knee_db < now[KNEE] ? into_knee_db * into_knee_db / (2 * now[KNEE])
+                                                   : into_knee_db - now[KNEE] / 2);
+
+    const double excess_db = self->released_db > wanted_db ? self->released_db - wanted_db : 0;
+    self->released_db = wanted_db + (1 - now[RELEASE]) * excess_db;
+    self->reduction_db = (1 - now[ATTACK]) * self->reduction_db + now[ATTACK] * self->released_db;
+    return expf((float)((now[MAKEUP] - self->reduction_db) * (1 / db_per_neper)));
+}
+
+static void process_chunk(compressor *self, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    float peaks[CHUNK_FRAMES], gains[CHUNK_FRAMES];
+    for (size_t i = 0; i < frames; i++)
+        peaks[i] = FLT_MIN; /* the logarithm of 0 is slow */
+    for (size_t channel = 0; channel < in.channels; channel++) {
+        const float *from = wfx_bus_f32(in, channel);
+        for (size_t i = 0; i < frames; i++)
+            peaks[i] = fabsf(from[i]) > peaks[i] ? fabsf(from[i]) : peaks[i];
+    }
+
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        wfx_ramp_moves(&self->settings[i]);
+    for (uint32_t i = 0; i < frames; i++)
+        gains[i] = next_gain(self, peaks[i], i);
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        wfx_ramp_advance(&self->settings[i], frames);
+
+    for (size_t channel = 0; channel < in.channels; channel++)
+        for (size_t i = 0; i < frames; i++)
+            wfx_bus_f32(out, channel)[i] = gains[i] * wfx_bus_f32(in, channel)[i];
+}
+
+static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    (void)err;
+    for (size_t done = 0; done < frames; done += CHUNK_FRAMES)
+        process_chunk(state, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
+                      (uint32_t)wfx_min(frames - done, CHUNK_FRAMES));
+    return WFX_OK;
+}
+
+static void set(void *state, size_t param, double number)
+{
+    compressor *self = state;
+    wfx_ramp_aim(&self->settings[param], setting(param, number, self->design->stream.rate_hz));
+}
+
+static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};
+static const wfx_path cpu = {plan, start, process_cpu, free, .set = set};
+
+const wfx_effect wfx_effect_compressor = {
+    .name = "compressor",
+    .summary = "Turns loud passages down, all channels together",
+    .params = params,
+    .param_count = PARAM_COUNT,
+    .open = open_compressor,
+    .close = free,
+    .paths = {&reference, &cpu},
+};

@@ -1,0 +1,173 @@
+/* The limiter in float32, a chunk at a time, with its filters on the SIMD kernels. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <warpfx/counts.h>
+#include <warpfx/ramp.h>
+
+#include "effects/limiter/design.h"
+#include "kernels/cpu/fir.h"
+#include "kernels/cpu/simd.h"
+
+enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 500 };
+
+typedef struct need {
+    uint32_t frame; /* wraps round */
+    float reduction;
+} need;
+
+typedef struct limiter {
+    const wfx_limiter *design;
+    const wfx_fir_kernels *fir;
+    wfx_ramp settings[LIMITER_PARAM_COUNT];
+    float filters[LIMITER_FILTERS][LIMITER_TAPS];
+    double reduction;
+    uint32_t frame;
+
+    float *attack;
+    float *reductions; /* attack_frames of the past, then a chunk */
+    float *lines;      /* by channel: latency_frames of the past, then a chunk */
+
+    /* A ring of hold_frames: the needs that no later one has outdone, so the greatest is first. */
+    size_t first, count;
+    need needs[];
+} limiter;
+
+static size_t line_frames(const wfx_limiter *design)
+{
+    return design->latency_frames + CHUNK_FRAMES;
+}
+
+static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
+{
+    (void)request;
+    const wfx_limiter *design = effect;
+    const size_t floats =
+        2 * design->attack_frames + CHUNK_FRAMES + design->channels * line_frames(design);
+    stage->fixed_bytes = design->hold_frames * sizeof(need) + floats * sizeof(float);
+    stage->flops_per_frame =
+        FRAME_FLOPS + 2.0 * design->attack_frames + SAMPLE_FLOPS * design->channels;
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    const wfx_limiter *design = effect;
+    limiter *self = *state = calloc(1, sizeof *self + setup->stage.fixed_bytes);
+    if (!self)
+        return wfx_out_of_memory(err);
+    self->design = design;
+    self->fir = WFX_SIMD_PICK(wfx_fir);
+    self->attack = (float *)(self->needs + design->hold_frames);
+    self->reductions = self->attack + design->attack_frames;
+    self->lines = self->reductions + design->attack_frames + CHUNK_FRAMES;
+
+    for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
+        wfx_ramp_init(&self->settings[i], design->settings[i],
+                      design->rate_hz * WFX_GLIDE_MS / 1000);
+    for (size_t filter = 0; filter < LIMITER_FILTERS; filter++)
+        for (size_t tap = 0; tap < LIMITER_TAPS; tap++)
+            self->filters[filter][tap] = (float)design->filters[filter][tap];
+    for (size_t i = 0; i < design->attack_frames; i++)
+        self->attack[i] = (float)design->attack[i];
+    return WFX_OK;
+}
+
+static void raise_peaks(float *restrict peaks, const float *restrict points, size_t frames)
+{
+    for (size_t i = 0; i < frames; i++)
+        peaks[i] = fabsf(points[i]) > peaks[i] ? fabsf(points[i]) : peaks[i];
+}
+
+static void find_peaks(const limiter *self, const float *input, float *peaks, size_t frames)
+{
+    raise_peaks(peaks, input - LIMITER_REACH, frames);
+    for (size_t filter = 0; filter < LIMITER_FILTERS; filter++) {
+        float points[CHUNK_FRAMES];
+        memset(points, 0, frames * sizeof *points);
+        self->fir->add(points, input, self->filters[filter], LIMITER_TAPS, frames);
+        raise_peaks(peaks, points, frames);
+    }
+}
+
+static need *need_at(limiter *self, size_t place)
+{
+    const size_t index = self->first + place;
+    return &self->needs[index < self->design->hold_frames ? index
+                                                          : index - self->design->hold_frames];
+}
+
+/* The greatest of the last hold_frames, this one included. */
+static float hold(limiter *self, float reduction)
+{
+    if (self->count && self->frame - need_at(self, 0)->frame == self->design->hold_frames) {
+        self->first = (size_t)(need_at(self, 1) - self->needs);
+        self->count--;
+    }
+    while (self->count && need_at(self, self->count - 1)->reduction <= reduction)
+        self->count--;
+    *need_at(self, self->count++) = (need){self->frame++, reduction};
+    return need_at(self, 0)->reduction;
+}
+
+static void find_gains(limiter *self, const float *peaks, float *gains, uint32_t frames)
+{
+    const size_t attack_frames = self->design->attack_frames;
+    float *reductions = self->reductions + attack_frames;
+    for (uint32_t i = 0; i < frames; i++) {
+        const float over = peaks[i] / (float)wfx_ramp_at(&self->settings[LIMITER_CEILING], i);
+        /* An infinite reduction would never decay. */
+        const double held = hold(self, over > 1 ? logf(over < FLT_MAX ? over : FLT_MAX) : 0);
+        const double excess = self->reduction > held ? self->reduction - held : 0;
+        self->reduction = held + wfx_ramp_at(&self->settings[LIMITER_RELEASE], i) * excess;
+        reductions[i] = (float)self->reduction;
+    }
+    memset(gains, 0, frames * sizeof *gains);
+    self->fir->add(gains, reductions, self->attack, attack_frames, frames);
+    memmove(self->reductions, self->reductions + frames, attack_frames * sizeof(float));
+    for (size_t i = 0; i < frames; i++)
+        gains[i] = expf(-gains[i]);
+}
+
+static void process_chunk(limiter *self, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    const size_t latency_frames = self->design->latency_frames;
+    float peaks[CHUNK_FRAMES] = {0}, gains[CHUNK_FRAMES];
+    for (size_t channel = 0; channel < in.channels; channel++) {
+        float *input = self->lines + channel * line_frames(self->design) + latency_frames;
+        memcpy(input, wfx_bus_f32(in, channel), frames * sizeof *input);
+        find_peaks(self, input, peaks, frames);
+    }
+    find_gains(self, peaks, gains, frames);
+    for (size_t channel = 0; channel < in.channels; channel++) {
+        float *line = self->lines + channel * line_frames(self->design);
+        float *to = wfx_bus_f32(out, channel);
+        for (size_t i = 0; i < frames; i++)
+            to[i] = gains[i] * line[i];
+        memmove(line, line + frames, latency_frames * sizeof *line);
+    }
+}
+
+static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    (void)err;
+    limiter *self = state;
+    for (size_t done = 0; done < frames; done += CHUNK_FRAMES) {
+        const uint32_t chunk = (uint32_t)wfx_min(frames - done, CHUNK_FRAMES);
+        for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
+            wfx_ramp_moves(&self->settings[i]);
+        process_chunk(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done), chunk);
+        for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
+            wfx_ramp_advance(&self->settings[i], chunk);
+    }
+    return WFX_OK;
+}
+
+static void set(void *state, size_t param, double number)
+{
+    limiter *self = state;
+    wfx_ramp_aim(&self->settings[param], wfx_limiter_setting(param, number, self->design->rate_hz));
+}
+
+const wfx_path wfx_limiter_cpu = {plan, start, process, free, .set = set};

@@ -1,0 +1,32 @@
+/* What the limiter's paths have in common. Both work out, for each frame, the reduction that its
+ * true peak needs; hold the greatest; let it decay; and smooth it with a window. Reductions are in
+ * nepers, so the gain is exp(-reduction). */
+#ifndef WFX_LIMITER_DESIGN_H
+#define WFX_LIMITER_DESIGN_H
+
+#include <warpfx/effect.h>
+
+enum { LIMITER_CEILING, LIMITER_RELEASE, LIMITER_PARAM_COUNT };
+
+enum {
+    /* Interpolators for a quarter, a half and three quarters of a frame, each short and long. */
+    LIMITER_FILTERS = 6,
+    LIMITER_REACH = 12, /* frames to either side */
+    LIMITER_TAPS = 2 * LIMITER_REACH,
+};
+
+typedef struct wfx_limiter {
+    uint32_t rate_hz, channels;
+    double settings[LIMITER_PARAM_COUNT]; /* see wfx_limiter_setting() */
+    uint32_t latency_frames, hold_frames, attack_frames;
+    /* Tap k is for the frame k ago. They give points just after the frame LIMITER_REACH ago. */
+    double filters[LIMITER_FILTERS][LIMITER_TAPS];
+    double attack[]; /* sums to 1 */
+} wfx_limiter;
+
+/* The ceiling as an amplitude, or the release as the share that is left after one frame. */
+double wfx_limiter_setting(size_t param, double number, uint32_t rate_hz);
+
+extern const wfx_path wfx_limiter_reference, wfx_limiter_cpu;
+
+#endif
