@@ -1,4 +1,4 @@
-/* What the host does for effects: memory, threads, sound files and messages. */
+/* What the host does for effects: memory, threads, files and messages. */
 #ifndef WARPFX_HOST_H
 #define WARPFX_HOST_H
 
@@ -40,6 +40,11 @@ struct wfx_host {
      * Errors: WFX_ERR_MEMORY. [set-up] */
     wfx_status (*resample_clip)(const wfx_host *host, const wfx_clip *clip, uint32_t rate_hz,
                                 wfx_clip *out, size_t *lead_frames, wfx_error *err);
+
+    /* Reads a file of at most WFX_MAX_TEXT_BYTES as a string, less any UTF-8 byte order mark.
+     * Release it with release(). On failure *out is NULL.
+     * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [set-up] */
+    wfx_status (*read_text)(const char *path, char **out, wfx_error *err);
 
     /* Tells the user one line, under the effect's id. [set-up] */
     WFX_PRINTF(3, 4)
