@@ -7,8 +7,12 @@ add_library(wfx_effects STATIC
   compressor/compressor.c
   convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
   delay/delay.c
+  eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/eq.c eq/filter_line.c eq/graphic.c
+  eq/scanner.c eq/settings.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   noise/noise.c
-  plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/tiles.c)
+  plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/tiles.c
+  room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
+  room/room.c room/shoebox.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs)

@@ -1,0 +1,46 @@
+/* Words and numbers in a line of settings, as programs in any locale write them. */
+#ifndef WFX_EQ_SCANNER_H
+#define WFX_EQ_SCANNER_H
+
+#include <stdbool.h>
+
+#include <warpfx/status.h>
+
+/* Decimal marks, as a set. */
+enum { WFX_MARK_POINT = 1, WFX_MARK_COMMA = 2 };
+
+typedef struct wfx_scanner {
+    const char *at;
+    unsigned marks; /* those that its numbers so far have used beyond doubt */
+} wfx_scanner;
+
+/* In 1,250 and 1.250 the mark may be decimal, as in `value`, or may set off thousands. */
+typedef struct wfx_frequency {
+    double value;
+    unsigned doubtful_mark; /* 0 if there is no doubt */
+} wfx_frequency;
+
+/* Each of these skips blanks, and takes what it names and returns true, or takes nothing more. */
+
+bool wfx_scan_end(wfx_scanner *scanner);
+
+/* In any letter case. A letter may not follow a letter. */
+bool wfx_scan_word(wfx_scanner *scanner, const char *word);
+
+/* A number too small for its digits to be grouped, so that any mark is decimal. */
+bool wfx_scan_number(wfx_scanner *scanner, double *number);
+
+/* If `spaced`, a unit follows it, so even a plain space can set off thousands. */
+bool wfx_scan_frequency(wfx_scanner *scanner, bool spaced, wfx_frequency *frequency);
+
+/* Settles a doubt by the decimal marks in use around it. Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_frequency_hz(wfx_frequency frequency, unsigned marks, double *hz, wfx_error *err);
+
+/* Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_setting_check(const char *name, double value, double min, double max,
+                             wfx_error *err);
+
+/* Says what should have come where the scanner is, and yields WFX_ERR_CONTENT. */
+wfx_status wfx_scan_refuse(wfx_scanner *scanner, const char *wanted, wfx_error *err);
+
+#endif
