@@ -96,6 +96,23 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
     return check(self, result, "write a buffer", err);
 }
 
+static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size_t offset_bytes,
+                              size_t bytes, wfx_error *err)
+{
+    cuda *self = (cuda *)gpu;
+    const wfx_status status = wfx_check_span(from, offset_bytes, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+
+    /* This too runs on the legacy stream, but it returns only once the data has arrived. */
+    CUresult result = enter(self);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuStreamSynchronize(self->streams[WFX_QUEUE_COMPUTE]);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemcpyDtoH_v2(to, from->address + offset_bytes, bytes);
+    return check(self, result, "read a buffer", err);
+}
+
 static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
 {
     cuda *self = (cuda *)gpu;
@@ -313,7 +330,7 @@ wfx_status wfx_cuda_open(unsigned index, wfx_device **out, wfx_error *err)
     if (!self)
         return wfx_out_of_memory(err);
     self->device = (wfx_device){
-        .gpu = {allocate, release, write_buffer, clear, find_kernel, launch_kernel},
+        .gpu = {allocate, release, write_buffer, read_buffer, clear, find_kernel, launch_kernel},
         .pin = pin,
         .unpin = unpin,
         .upload = upload,

@@ -103,6 +103,20 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
     return wfx_opencl_check(result, "write a buffer", err);
 }
 
+static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size_t offset_bytes,
+                              size_t bytes, wfx_error *err)
+{
+    opencl *self = (opencl *)gpu;
+    const wfx_status status = wfx_check_span(from, offset_bytes, bytes, err);
+    if (status != WFX_OK || bytes == 0)
+        return status;
+
+    const cl_int result =
+        self->cl.clEnqueueReadBuffer(self->queues[WFX_QUEUE_COMPUTE], from->object, CL_TRUE,
+                                     offset_bytes, bytes, to, 0, NULL, NULL);
+    return wfx_opencl_check(result, "read a buffer", err);
+}
+
 static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
 {
     return wfx_opencl_check(queue_zeros((opencl *)gpu, buffer), "clear a buffer", err);
@@ -323,7 +337,7 @@ wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
     if (!self)
         return wfx_out_of_memory(err);
     self->device = (wfx_device){
-        .gpu = {allocate, release, write_buffer, clear, find_kernel, launch_kernel},
+        .gpu = {allocate, release, write_buffer, read_buffer, clear, find_kernel, launch_kernel},
         .pin = pin,
         .unpin = unpin,
         .upload = upload,

@@ -74,6 +74,7 @@ typedef struct standin_work {
 void standin_queue(CUstream stream, standin_work work);
 standin_time standin_end_of(CUstream stream);
 void standin_follow(CUstream stream, const standin_time *time);
+void standin_wait_until(standin_time time);
 
 /* Whether work that the host has not waited for was given an address in this range. */
 bool standin_is_in_use(const void *start, size_t bytes);

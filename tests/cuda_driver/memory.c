@@ -133,6 +133,16 @@ CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCou
     return result;
 }
 
+/* Waits for the legacy stream alone. */
+CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
+{
+    CALL(IN_CONTEXT);
+    const void *from = standin_span(srcDevice, ByteCount, false);
+    standin_queue(NULL, (standin_work){DOWNLOAD, dstHost, from, .bytes = ByteCount});
+    standin_wait_until(standin_end_of(NULL));
+    return result;
+}
+
 CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
                            CUstream hStream)
 {

@@ -159,7 +159,7 @@ static void retire(const standin_time *until)
         }
 }
 
-static void wait_until(standin_time time)
+void standin_wait_until(standin_time time)
 {
     /* Checked before anything runs: a download ordered after an upload may reuse its memory. */
     standin_time done = time;
@@ -179,7 +179,7 @@ CUresult cuCtxSynchronize(void)
     standin_time everything = {0};
     for (size_t s = 0; s < MAX_STREAMS; s++)
         merge(&everything, &lanes[s].end);
-    wait_until(everything);
+    standin_wait_until(everything);
     return result;
 }
 
@@ -209,7 +209,7 @@ CUresult cuStreamDestroy(CUstream hStream)
 CUresult cuStreamSynchronize(CUstream hStream)
 {
     CALL(IN_CONTEXT);
-    wait_until(standin_end_of(hStream));
+    standin_wait_until(standin_end_of(hStream));
     return result;
 }
 
@@ -250,6 +250,6 @@ CUresult cuEventSynchronize(CUevent hEvent)
 {
     CALL(IN_CONTEXT);
     standin_check("event", hEvent);
-    wait_until(hEvent->time);
+    standin_wait_until(hEvent->time);
     return result;
 }

@@ -33,6 +33,8 @@ static wfx_status set_up(job *j, wfx_error *err)
     if (status == WFX_OK)
         status = gpu->write(gpu, j->buffer, sizeof(float), &(float){1.0f}, sizeof(float), err);
     if (status == WFX_OK)
+        status = gpu->read(gpu, &(float){0}, j->buffer, 0, sizeof(float), err);
+    if (status == WFX_OK)
         status = gpu->find_kernel(gpu, &wfx_gpu_probes, "scale_and_add", &j->kernel, err);
     if (status == WFX_OK)
         status = j->device->pin(j->device, 2 * sizeof(float), &j->pinned, err);

@@ -123,6 +123,16 @@ static void a_write_lands_after_earlier_launches(void **state)
     assert_true(got[2] == 1.0f && got[4] == value && got[6] == 3.0f);
 }
 
+static void a_read_waits_for_earlier_launches(void **state)
+{
+    (void)state;
+    float got[3] = {0};
+    ok(gpu->clear(gpu, out, &err));
+    ok(run_groups("mirror", WFX_GPU_GROUP_THREADS));
+    ok(gpu->read(gpu, got, out, 4 * sizeof *got, sizeof got, &err));
+    assert_true(got[0] == 2.0f && got[2] == 3.0f);
+}
+
 static void clearing_keeps_its_place_among_launches(void **state)
 {
     (void)state;
@@ -220,6 +230,7 @@ static void mistakes_are_refused_and_harm_nothing(void **state)
     assert_null(huge);
     expect_error(device->upload(device, in, pinned, BYTES + 1, &err), WFX_ERR_DEVICE, "overruns");
     expect_error(gpu->write(gpu, in, BYTES, "x", 1, &err), WFX_ERR_DEVICE, "overruns");
+    expect_error(gpu->read(gpu, &info, in, BYTES, 1, &err), WFX_ERR_DEVICE, "overruns");
     expect_error(run_groups("mirror", COUNT), WFX_ERR_DEVICE, "512 threads");
     expect_error(wfx_device_describe(backend, 999, &info, &err), WFX_ERR_DEVICE, "device 999");
     assert_true(fetch(in)[COUNT - 1] == (float)(COUNT - 1));
@@ -245,6 +256,7 @@ int main(int argc, char **argv)
         TEST(a_barrier_shares_memory_and_keeps_registers),
         TEST(shuffles_stay_inside_a_warp),
         TEST(a_write_lands_after_earlier_launches),
+        TEST(a_read_waits_for_earlier_launches),
         TEST(clearing_keeps_its_place_among_launches),
         TEST(a_graph_follows_changes_of_arguments_grid_and_length),
         TEST(graphs_take_turns_and_change_their_kernels),

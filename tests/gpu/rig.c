@@ -69,6 +69,19 @@ static wfx_status meter_write(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_by
     return device->write(device, to, offset_bytes, from, bytes, err);
 }
 
+static wfx_status meter_read(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size_t offset_bytes,
+                             size_t bytes, wfx_error *err)
+{
+    wfx_gpu *device = ((rig_meter *)gpu)->device;
+    return device->read(device, to, from, offset_bytes, bytes, err);
+}
+
+static wfx_status meter_clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
+{
+    wfx_gpu *device = ((rig_meter *)gpu)->device;
+    return device->clear(device, buffer, err);
+}
+
 static wfx_status meter_find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
                                     wfx_gpu_kernel **out, wfx_error *err)
 {
@@ -86,7 +99,8 @@ static wfx_status meter_launch(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_e
 rig_meter rig_meter_on(wfx_device *device)
 {
     return (rig_meter){
-        .gpu = {meter_allocate, meter_release, meter_write, meter_find_kernel, meter_launch},
+        .gpu = {meter_allocate, meter_release, meter_write, meter_read, meter_clear,
+                meter_find_kernel, meter_launch},
         .device = &device->gpu,
     };
 }

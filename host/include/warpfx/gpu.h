@@ -69,6 +69,10 @@ struct wfx_gpu {
     wfx_status (*write)(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_bytes, const void *from,
                         size_t bytes, wfx_error *err);
 
+    /* Copies to ordinary memory, after every earlier launch, and waits until done. [set-up] */
+    wfx_status (*read)(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size_t offset_bytes,
+                       size_t bytes, wfx_error *err);
+
     /* Queues zeroing of the whole buffer behind the earlier launches, and returns. */
     wfx_status (*clear)(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err);
 
