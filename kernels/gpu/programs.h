@@ -13,4 +13,7 @@ extern const wfx_gpu_program wfx_gpu_mix;
 /* modal.cl, which effects/plate/gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_modal;
 
+/* room.cl, which effects/room/render_gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_room;
+
 #endif

@@ -1,0 +1,238 @@
+/* A rectangular room: from the parameters to a filter for the convolver. */
+#include <math.h>
+#include <stdlib.h>
+
+#include <warpfx/counts.h>
+#include <warpfx/limits.h>
+
+#include "effects/common/convolver.h"
+#include "effects/room/images.h"
+#include "effects/room/loudness.h"
+#include "effects/room/render.h"
+
+enum {
+    WALLS = WFX_REVERB_PARAM_COUNT,
+    SIZE,
+    SOURCE = SIZE + WFX_ROOM_AXES,
+    LISTENER = SOURCE + WFX_ROOM_AXES,
+    PARAM_COUNT = LISTENER + WFX_ROOM_AXES,
+};
+enum { ACROSS = 1, MAX_TAPS = 1 << 28 };
+
+#define CLEARANCE_METRES 0.1
+#define RECEIVER_SPACING_METRES 0.4
+#define SOURCE_SPACING_METRES 2.0
+
+/* clang-format off */
+#define SIDE(key, own_fallback)                                                                \
+    {.name = (key), .help = "of the room, in metres", .type = WFX_PARAM_NUMBER, .min = 1,      \
+     .max = 200, .fallback = (own_fallback)}
+#define PLACE(key, text, own_fallback)                                                         \
+    {.name = (key), .help = (text), .type = WFX_PARAM_NUMBER, .max = 1, .fallback = (own_fallback)}
+/* clang-format on */
+
+static const wfx_param params[PARAM_COUNT] = {
+    WFX_REVERB_PARAMS(wfx_auto_words, "auto"),
+    {.name = "walls",
+     .help = "what lines the room, which sets every decay that is auto",
+     .type = WFX_PARAM_CHOICE,
+     .words = wfx_wall_names,
+     .fallback = "furnished"},
+    SIDE("length", "12"),
+    SIDE("breadth", "8.5"),
+    SIDE("height", "4.5"),
+    PLACE("source_x", "from 0 at the front wall to 1 at the back", "0.25"),
+    PLACE("source_y", "from 0 at the left wall to 1 at the right", "0.46"),
+    PLACE("source_z", "from 0 at the floor to 1 at the ceiling", "0.33"),
+    PLACE("listener_x", "as source_x", "0.65"),
+    PLACE("listener_y", "as source_y", "0.52"),
+    PLACE("listener_z", "as source_z", "0.38"),
+};
+
+/* Each input is a source, and has a response for each receiver. */
+typedef struct room {
+    wfx_filter filter; /* first, for the convolver's paths */
+    double *taps;
+    size_t frames; /* of each response */
+    wfx_shoebox shoebox;
+    wfx_point source, listener;
+    wfx_width width;
+    uint64_t seed;
+    uint32_t rate_hz;
+} room;
+
+static wfx_point point_of(const wfx_value *values, wfx_point scale)
+{
+    for (size_t axis = 0; axis < WFX_ROOM_AXES; axis++)
+        scale.at[axis] *= values[axis].number;
+    return scale;
+}
+
+/* The left or right one of a pair, kept clear of the walls. */
+static wfx_point beside(const room *self, wfx_point centre, double spacing_metres, size_t side)
+{
+    centre.at[ACROSS] += side ? spacing_metres / 2 : -spacing_metres / 2;
+    for (size_t axis = 0; axis < WFX_ROOM_AXES; axis++)
+        centre.at[axis] = fmin(fmax(centre.at[axis], CLEARANCE_METRES),
+                               self->shoebox.size.at[axis] - CLEARANCE_METRES);
+    return centre;
+}
+
+/* How many sources share the room of this input or output. */
+static uint32_t sources_with(const room *self, uint32_t channel)
+{
+    return (uint32_t)wfx_min(self->filter.inputs - channel / 2 * 2, 2);
+}
+
+static double *taps_of(const room *self, uint32_t input)
+{
+    return self->taps + (size_t)input * ROOM_RECEIVERS * self->frames;
+}
+
+static wfx_status make_filter(room *self, uint32_t inputs, size_t predelay_frames, wfx_error *err)
+{
+    const uint32_t outputs = wfx_reverb_outputs(inputs);
+    wfx_filter *filter = &self->filter;
+    *filter = (wfx_filter){.inputs = inputs,
+                           .outputs = outputs,
+                           .responses = calloc(outputs, 2 * sizeof *filter->responses),
+                           .routes = calloc(outputs, 2 * sizeof *filter->routes),
+                           .frames = predelay_frames + self->frames};
+    self->taps = calloc(inputs, ROOM_RECEIVERS * self->frames * sizeof *self->taps);
+    if (!filter->responses || !filter->routes || !self->taps)
+        return wfx_out_of_memory(err);
+
+    for (uint32_t output = 0; output < outputs; output++)
+        for (uint32_t source = 0; source < sources_with(self, output); source++) {
+            const uint32_t input = output / 2 * 2 + source;
+            filter->routes[filter->route_count++] =
+                (wfx_route){input, output, filter->response_count};
+            filter->responses[filter->response_count++] = (wfx_response){
+                taps_of(self, input) + output % 2 * self->frames, self->frames, predelay_frames, 1};
+        }
+    return WFX_OK;
+}
+
+static wfx_status open_room(const wfx_host *host, const wfx_value *values, wfx_stream input,
+                            void **effect, wfx_shape *shape, wfx_error *err)
+{
+    (void)host;
+    room *self = *effect = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+
+    const wfx_point size = point_of(&values[SIZE], (wfx_point){{1, 1, 1}});
+    self->shoebox = wfx_shoebox_of(size, values[WALLS].word, values);
+    self->source = point_of(&values[SOURCE], size);
+    self->listener = point_of(&values[LISTENER], size);
+    self->width = wfx_width_of(values);
+    self->seed = (uint64_t)values[WFX_REVERB_SEED].number;
+    self->rate_hz = input.rate_hz;
+    self->frames = wfx_room_frames(&self->shoebox, input.rate_hz);
+
+    const size_t predelay_frames =
+        (size_t)round(values[WFX_REVERB_PREDELAY].number / 1000 * input.rate_hz);
+    const size_t frames = predelay_frames + self->frames;
+    const size_t limit = wfx_min(WFX_MAX_IR_FRAMES, MAX_TAPS / ROOM_RECEIVERS / input.channels);
+    if (frames > limit)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "its response lasts %.3g s, and the limit at this rate and channel count "
+                        "is %.3g s; shorten decay, low_decay or high_decay",
+                        (double)frames / input.rate_hz, (double)limit / input.rate_hz);
+    shape->outputs = wfx_reverb_outputs(input.channels);
+    shape->tail_frames = frames - 1;
+    return make_filter(self, input.channels, predelay_frames, err);
+}
+
+static wfx_status render_source(const room *self, uint32_t input, wfx_domain domain, wfx_gpu *gpu,
+                                wfx_error *err)
+{
+    const double spacing_metres =
+        sources_with(self, input) == 1
+            ? 0
+            : fmin(SOURCE_SPACING_METRES, self->shoebox.size.at[ACROSS] / 2);
+    const wfx_room_scene scene = {
+        .room = &self->shoebox,
+        .source = beside(self, self->source, spacing_metres, input % 2),
+        .receivers = {beside(self, self->listener, RECEIVER_SPACING_METRES, 0),
+                      beside(self, self->listener, RECEIVER_SPACING_METRES, 1)},
+        .rate_hz = self->rate_hz,
+        .wall_seed = self->seed + input / 2,
+        .noise_seed = 2 * self->seed + input,
+    };
+    room_plan plan;
+    room_image *images = NULL;
+    double *taps = taps_of(self, input);
+    wfx_status status = wfx_room_plan(&scene, &plan, &images, err);
+    if (status == WFX_OK)
+        status = domain == WFX_DOMAIN_GPU   ? wfx_room_render_gpu(gpu, &plan, images, taps, err)
+                 : domain == WFX_DOMAIN_F32 ? wfx_room_render_cpu(&plan, images, taps, err)
+                                            : wfx_room_render_reference(&plan, images, taps, err);
+    free(images);
+    return status;
+}
+
+static void narrow(double *left, double *right, size_t frames, wfx_width width)
+{
+    for (size_t i = 0; i < frames; i++) {
+        const double mixed = width.own * left[i] + width.other * right[i];
+        right[i] = width.own * right[i] + width.other * left[i];
+        left[i] = mixed;
+    }
+}
+
+/* The level is measured, since strong early reflections add up in ways that no formula foresees.
+ * One gain serves the whole room, and keeps the reflections in their proportions. */
+static void set_loudness(const room *self, uint32_t first_input)
+{
+    const uint32_t sources = sources_with(self, first_input);
+    const size_t stride = ROOM_RECEIVERS * self->frames;
+    double *taps = taps_of(self, first_input);
+    double power = 0;
+    for (size_t receiver = 0; receiver < ROOM_RECEIVERS; receiver++)
+        power += wfx_pink_power(taps + receiver * self->frames, self->frames, sources, stride,
+                                self->rate_hz);
+    const double gain = sqrt(ROOM_RECEIVERS / power);
+    for (size_t i = 0; i < sources * stride; i++)
+        taps[i] *= gain;
+}
+
+static wfx_status prepare_room(void *effect, const wfx_host *host, wfx_domain domain, wfx_gpu *gpu,
+                               wfx_error *err)
+{
+    (void)host;
+    const room *self = effect;
+    for (uint32_t input = 0; input < self->filter.inputs; input++) {
+        const wfx_status status = render_source(self, input, domain, gpu, err);
+        if (status != WFX_OK)
+            return status;
+        narrow(taps_of(self, input), taps_of(self, input) + self->frames, self->frames,
+               self->width);
+    }
+    for (uint32_t input = 0; input < self->filter.inputs; input += 2)
+        set_loudness(self, input);
+    return WFX_OK;
+}
+
+static void close_room(void *effect)
+{
+    room *self = effect;
+    free(self->taps);
+    free(self->filter.routes);
+    free(self->filter.responses);
+    free(self);
+}
+
+const wfx_effect wfx_effect_room = {
+    .name = "room",
+    .summary = "A room, from its size and walls and the places of source and listener",
+    .params = params,
+    .param_count = PARAM_COUNT,
+    .wet = "-12dB",
+    .dry = "0dB",
+    .open = open_room,
+    .close = close_room,
+    .prepare = prepare_room,
+    .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .split = wfx_convolver_split,
+};

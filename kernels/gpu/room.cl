@@ -1,0 +1,152 @@
+/* A room's responses from one source, as room_layout.h describes them. */
+#include "kernels/gpu/dialect.h"
+
+#include "kernels/gpu/room_layout.h"
+
+#define PI 3.14159265f
+#define GROUP_RUNS (GROUP_THREADS / ROOM_VOICES)
+
+DEVFN float windowed_sinc(float frames)
+{
+    const float angle = PI * frames;
+    const float window = 0.5f + 0.5f * cos(angle / (ROOM_SINC_REACH + 0.5f));
+    return angle == 0 ? 1 : window * sin(angle) / angle;
+}
+
+DEVFN float band_gain(GLOBAL const room_voices *voices, u32 voice, room_image image)
+{
+    return voices->first_gain[voice] * exp(-(float)(image.walls - 1) * voices->wall_loss[voice] -
+                                           image.extra_metres * voices->air_loss[voice]);
+}
+
+DEVFN u32 first_image_from(GLOBAL const room_image *images, u32 low, u32 high, int frame)
+{
+    while (low < high) {
+        const u32 middle = (low + high) / 2;
+        if (images[middle].frame < frame)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A thread gathers one frame of one voice's trains, specular in x and scattered in y, so that the
+ * order of the sum is fixed. */
+KERNEL void gather_images(GLOBAL float2 *RESTRICT trains, GLOBAL const room_plan *RESTRICT plan,
+                          GLOBAL const room_image *RESTRICT images)
+{
+    const u32 cell = GROUP_X * GROUP_THREADS + THREAD_ID;
+    if (cell >= plan->early_frames * ROOM_VOICES)
+        return;
+    const int frame = (int)(cell / ROOM_VOICES);
+    const u32 voice = cell % ROOM_VOICES, band = voice % ROOM_BANDS;
+    const u32 end = plan->image_starts[voice / ROOM_BANDS + 1];
+
+    float2 sum = F2(0, 0);
+    for (u32 i = first_image_from(images, plan->image_starts[voice / ROOM_BANDS], end,
+                                  frame - ROOM_SINC_REACH);
+         i < end && images[i].frame <= frame + ROOM_SINC_REACH; i++) {
+        const room_image image = images[i];
+        const float tap = image.gain * windowed_sinc((float)(frame - image.frame) - image.fraction);
+        const float gain = band_gain(&plan->voices, voice, image);
+        if (image.walls > ROOM_SPECULAR_WALLS)
+            sum.y += tap * (image.signs >> band & 1 ? -gain : gain);
+        else if (band + 1 < ROOM_BANDS)
+            sum.x += tap * (gain - band_gain(&plan->voices, voice + 1, image));
+        else
+            sum.x += tap * gain;
+    }
+    trains[cell] = sum;
+}
+
+/* A state-variable section, whose rounding stays small at any cut-off. */
+typedef struct section {
+    float slope, feedback, scale, band, low;
+} section;
+
+DEVFN section section_at(float edge, float damping)
+{
+    const section made = {edge, edge + damping, 1 / (1 + edge * (edge + damping)), 0, 0};
+    return made;
+}
+
+DEVFN float band_pass(section *sections, float sample)
+{
+    UNROLL
+    for (u32 i = 0; i < ROOM_SECTIONS; i++) {
+        section *at = &sections[i];
+        const float high = (sample - at->feedback * at->band - at->low) * at->scale;
+        const float band = at->band + at->slope * high;
+        const float low = at->low + at->slope * band;
+        at->band = band + at->slope * high;
+        at->low = low + at->slope * band;
+        sample = i < ROOM_SECTIONS / 2 ? high : low;
+    }
+    return sample;
+}
+
+DEVFN float tail_at(GLOBAL const room_plan *plan, u32 voice, u32 frame)
+{
+    if (frame < plan->fade_start || frame >= plan->frames)
+        return 0;
+    const float age = (float)(frame - plan->fade_start);
+    const float gain = plan->voices.tail_gain[voice] * exp(-age * plan->voices.tail_loss[voice]);
+    u32 bits = plan->voices.noise_key[voice] + frame;
+    ROOM_SCRAMBLE(bits);
+    return sqrt(fmin(age / (float)plan->fade_frames, 1.0f)) * fmax(gain, ROOM_QUIETEST) *
+           ((float)(int)bits * 0x1p-31f);
+}
+
+/* Sums the bands of a tile that begins `offset` frames into each of the group's runs. */
+DEVFN void store_tile(GLOBAL float *taps, GLOBAL const room_plan *plan, u32 offset,
+                      SHARED_PTR const float *tile)
+{
+    const u32 step = THREAD_ID % ROOM_TILE_FRAMES, run = THREAD_ID / ROOM_TILE_FRAMES;
+    const u32 frame = (GROUP_X * GROUP_RUNS + run) * plan->settle_frames + offset + step;
+    SHARED_PTR const float *voices = tile + step * (GROUP_THREADS + 2) + run * ROOM_VOICES;
+    for (u32 receiver = 0; receiver < ROOM_RECEIVERS && frame < plan->frames; receiver++) {
+        float sum = 0;
+        for (u32 band = 0; band < ROOM_BANDS; band++)
+            sum += voices[receiver * ROOM_BANDS + band];
+        taps[receiver * plan->frames + frame] = sum;
+    }
+}
+
+/* A thread filters one voice for a run of settle_frames. It starts a run earlier, from silence,
+ * which makes the runs independent. Frames before the first wrap round, beyond every limit. */
+KERNEL void filter_voices(GLOBAL float *RESTRICT taps, GLOBAL const room_plan *RESTRICT plan,
+                          GLOBAL const float2 *RESTRICT trains)
+{
+    SHARED float tile[ROOM_TILE_FRAMES * (GROUP_THREADS + 2)];
+    const u32 voice = THREAD_ID % ROOM_VOICES, run_frames = plan->settle_frames;
+    const u32 start = (GROUP_X * GROUP_RUNS + THREAD_ID / ROOM_VOICES - 1) * run_frames;
+
+    float smoothed = 0;
+    section sections[ROOM_SECTIONS];
+    UNROLL
+    for (u32 i = 0; i < ROOM_SECTIONS; i++)
+        sections[i] = section_at(i < ROOM_SECTIONS / 2 ? plan->voices.lower_edge[voice]
+                                                       : plan->voices.upper_edge[voice],
+                                 ROOM_DAMPING(i));
+
+    for (u32 done = 0; done < 2 * run_frames; done += ROOM_TILE_FRAMES) {
+        for (u32 step = 0; step < ROOM_TILE_FRAMES; step++) {
+            const u32 frame = start + done + step;
+            float scattered = tail_at(plan, voice, frame), specular = 0;
+            if (frame < plan->early_frames) {
+                const float2 train = trains[frame * ROOM_VOICES + voice];
+                const float rise = plan->voices.smoothing[voice] * (train.x - smoothed);
+                specular = smoothed + rise;
+                smoothed = specular + rise;
+                scattered += train.y;
+            }
+            tile[step * (GROUP_THREADS + 2) + THREAD_ID] =
+                specular + band_pass(sections, scattered);
+        }
+        BARRIER();
+        if (done >= run_frames)
+            store_tile(taps, plan, done - run_frames, tile);
+        BARRIER();
+    }
+}
