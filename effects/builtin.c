@@ -8,12 +8,19 @@ extern const wfx_effect wfx_effect_eq;
 extern const wfx_effect wfx_effect_gain;
 extern const wfx_effect wfx_effect_limiter;
 extern const wfx_effect wfx_effect_plate;
+extern const wfx_effect wfx_effect_reverb;
 extern const wfx_effect wfx_effect_room;
 
 const wfx_effect *const wfx_builtin_effects[] = {
-    &wfx_effect_channels, &wfx_effect_compressor,
-    &wfx_effect_convolve, &wfx_effect_delay,
-    &wfx_effect_eq,       &wfx_effect_gain,
-    &wfx_effect_limiter,  &wfx_effect_plate,
-    &wfx_effect_room,     NULL,
+    &wfx_effect_channels,
+    &wfx_effect_compressor,
+    &wfx_effect_convolve,
+    &wfx_effect_delay,
+    &wfx_effect_eq,
+    &wfx_effect_gain,
+    &wfx_effect_limiter,
+    &wfx_effect_plate,
+    &wfx_effect_reverb,
+    &wfx_effect_room,
+    NULL,
 };

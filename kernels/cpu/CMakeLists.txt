@@ -2,7 +2,7 @@ add_library(wfx_simd STATIC simd.c)
 target_link_libraries(wfx_simd PUBLIC wfx_abi)
 
 add_library(wfx_dsp STATIC)
-wfx_add_simd_sources(wfx_dsp fft.c fir.c mix.c modal.c multiply.c room.c)
+wfx_add_simd_sources(wfx_dsp fft.c fir.c mix.c modal.c multiply.c network.c room.c)
 target_link_libraries(wfx_dsp PUBLIC wfx_simd)
 
 add_subdirectory(pcm)

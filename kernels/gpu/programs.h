@@ -13,6 +13,9 @@ extern const wfx_gpu_program wfx_gpu_mix;
 /* modal.cl, which effects/plate/gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_modal;
 
+/* network.cl, which effects/reverb/gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_network;
+
 /* room.cl, which effects/room/render_gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_room;
 

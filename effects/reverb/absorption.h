@@ -1,0 +1,26 @@
+/* The loss of one trip along a delay line: a gain and two shelves, fitted to the decay times. */
+#ifndef WFX_EFFECTS_REVERB_ABSORPTION_H
+#define WFX_EFFECTS_REVERB_ABSORPTION_H
+
+#include "effects/common/reverberation.h"
+#include "kernels/network_layout.h"
+
+/* The bilinear transform of (1 + √2 k s + k² s²) / (1 + √2 s / k + s² / k²), where k⁴ is `gain`.
+ * It goes from 1 to `gain` without overshoot, and is halfway in decibels at its corner. */
+typedef struct wfx_shelf_filter {
+    double corner; /* tan(pi * hz / rate) */
+    double gain;
+} wfx_shelf_filter;
+
+typedef struct wfx_absorption {
+    double gain;
+    wfx_shelf_filter shelves[NETWORK_SHELVES];
+} wfx_absorption;
+
+/* Below 1 at every frequency, as long as no band loses more than 60 dB in the trip. */
+wfx_absorption wfx_absorption_fit(wfx_decay decay, uint32_t delay_frames, uint32_t rate_hz);
+
+/* The share of the power that is left, at a frequency below half the rate. */
+double wfx_absorption_power_at(const wfx_absorption *absorption, double hz, uint32_t rate_hz);
+
+#endif

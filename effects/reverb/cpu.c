@@ -1,0 +1,239 @@
+/* The network in steps of a few frames, none longer than the shortest line. */
+#include <string.h>
+
+#include <warpfx/counts.h>
+
+#include "effects/reverb/network.h"
+#include "kernels/cpu/mix.h"
+#include "kernels/cpu/network.h"
+#include "kernels/cpu/simd.h"
+
+/* Enough work to be worth waking threads for. */
+enum { BATCH_FRAMES = 4096 };
+
+typedef struct ring {
+    float *samples;
+    size_t frames;
+    size_t next; /* to be written */
+} ring;
+
+typedef struct pair {
+    network_table table;
+    wfx_shelf_states states;
+    size_t step_frames;
+    ring inputs[NETWORK_SIDES];
+    ring diffused[DIFFUSER_STAGES - 1][DIFFUSER_CHANNELS];
+    ring lines[NETWORK_MAX_LINES];
+    float *samples; /* of all the rings */
+    size_t sample_count;
+} pair;
+
+typedef struct networks {
+    const wfx_host *host;
+    const wfx_reverb *reverb;
+    const wfx_network_kernels *kernels;
+    const wfx_mix_kernels *mix;
+    wfx_row *rows;  /* one per line, for each thread */
+    uint32_t frame; /* wraps with the oscillators' phases */
+    pair pairs[];
+} networks;
+
+typedef struct call {
+    networks *self;
+    wfx_bus in, out;
+    size_t frames;
+} call;
+
+static void ring_write(ring *self, const float *from, size_t frames)
+{
+    const size_t room = self->frames - self->next;
+    memcpy(self->samples + self->next, from, wfx_min(frames, room) * sizeof(float));
+    if (frames > room)
+        memcpy(self->samples, from + room, (frames - room) * sizeof(float));
+    self->next = frames < room ? self->next + frames : frames - room;
+}
+
+static void ring_read(const ring *self, size_t frames_ago, wfx_row *to, size_t frames)
+{
+    const size_t first = self->next + (frames_ago > self->next ? self->frames : 0) - frames_ago;
+    const size_t room = self->frames - first;
+    memcpy(to->frames, self->samples + first, wfx_min(frames, room) * sizeof(float));
+    if (frames > room)
+        memcpy(to->frames + room, self->samples, (frames - room) * sizeof(float));
+}
+
+static void diffuse(const networks *self, pair *network, wfx_row *channels, size_t frames)
+{
+    const network_timing *timing = &network->table.timing;
+    for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
+        ring_read(&network->inputs[i % 2], timing->diffuser_delays[0][i] + frames, &channels[i],
+                  frames);
+
+    for (size_t stage = 1; stage < DIFFUSER_STAGES; stage++) {
+        self->kernels->hadamard(channels, DIFFUSER_CHANNELS, frames);
+        for (size_t i = 0; i < DIFFUSER_CHANNELS; i++) {
+            ring *delay = &network->diffused[stage - 1][i];
+            ring_write(delay, channels[i].frames, frames);
+            ring_read(delay, timing->diffuser_delays[stage][i] + frames, &channels[i], frames);
+        }
+    }
+}
+
+static void circulate(const networks *self, pair *network, wfx_row *lines, uint32_t first_frame,
+                      size_t frames)
+{
+    const wfx_network_kernels *kernels = self->kernels;
+    const size_t count = self->reverb->lines;
+    wfx_row diffused[DIFFUSER_CHANNELS];
+    diffuse(self, network, diffused, frames);
+
+    for (size_t i = 0; i < count; i++)
+        ring_read(&network->lines[i], network->lines[i].frames, &lines[i], frames);
+    kernels->absorb(lines, count, frames, &network->table, &network->states);
+    kernels->rotate(lines, count, frames, &network->table, first_frame);
+    for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
+        kernels->add(&lines[i], &diffused[i], 1, frames);
+    kernels->hadamard(lines, count, frames);
+    for (size_t i = 0; i < count; i++)
+        ring_write(&network->lines[i], lines[i].frames, frames);
+}
+
+static void add_reflections(const networks *self, const pair *network, size_t side, wfx_row *sum,
+                            size_t frames)
+{
+    const network_table *table = &network->table;
+    for (size_t i = 0; i < NETWORK_REFLECTIONS; i++) {
+        wfx_row reflection;
+        ring_read(&network->inputs[table->timing.reflection_sides[side][i]],
+                  table->timing.reflection_delays[side][i] + frames, &reflection, frames);
+        self->kernels->add(sum, &reflection, table->reflection_gains[side][i], frames);
+    }
+}
+
+static void run_pair(void *context, size_t index, unsigned thread)
+{
+    const call *job = context;
+    networks *self = job->self;
+    pair *network = &self->pairs[index];
+    const network_table *table = &network->table;
+    wfx_row *lines = self->rows + (size_t)thread * self->reverb->lines;
+
+    for (size_t done = 0; done < job->frames; done += network->step_frames) {
+        const size_t frames = wfx_min(network->step_frames, job->frames - done);
+        for (size_t side = 0; side < NETWORK_SIDES; side++) {
+            const size_t channel = wfx_min(2 * index + side, job->in.channels - 1);
+            ring_write(&network->inputs[side], wfx_bus_f32(job->in, channel) + done, frames);
+        }
+        circulate(self, network, lines, self->frame + (uint32_t)done, frames);
+
+        wfx_row sides[NETWORK_SIDES] = {0};
+        for (size_t side = 0; side < NETWORK_SIDES; side++) {
+            self->kernels->add(&sides[side], &lines[side], table->late_gain, frames);
+            add_reflections(self, network, side, &sides[side], frames);
+        }
+        for (size_t side = 0; side < NETWORK_SIDES && 2 * index + side < job->out.channels; side++)
+            self->mix->mix(wfx_bus_f32(job->out, 2 * index + side) + done, sides[side].frames,
+                           table->own_gain, sides[1 - side].frames, table->other_gain, frames);
+    }
+}
+
+static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    (void)err;
+    networks *self = state;
+    self->host->parallel(self->host, self->reverb->pairs, run_pair, &(call){self, in, out, frames});
+    self->frame += frames;
+    return WFX_OK;
+}
+
+static wfx_status reset(void *state, wfx_error *err)
+{
+    (void)err;
+    networks *self = state;
+    self->frame = 0;
+    for (size_t i = 0; i < self->reverb->pairs; i++) {
+        pair *network = &self->pairs[i];
+        memset(network->samples, 0, network->sample_count * sizeof(float));
+        network->states = (wfx_shelf_states){0};
+    }
+    return WFX_OK;
+}
+
+static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
+{
+    const wfx_reverb *reverb = effect;
+    /* The lines average just over half the size, and the other rings add up to about four. */
+    const uint64_t samples = (uint64_t)reverb->size_frames * (reverb->lines * 9 / 16 + 4) +
+                             (uint64_t)reverb->predelay_frames * NETWORK_SIDES;
+    if (request->exact)
+        stage->block_frames = request->block_frames;
+    stage->batch_frames = reverb->pairs > 1 ? BATCH_FRAMES : WFX_ROW_FRAMES;
+    stage->flops_per_frame = wfx_reverb_flops_per_frame(reverb);
+    stage->fixed_bytes = reverb->pairs * (sizeof(pair) + samples * sizeof(float));
+}
+
+static ring take_ring(pair *network, size_t frames)
+{
+    float *samples = network->samples ? network->samples + network->sample_count : NULL;
+    network->sample_count += frames;
+    return (ring){samples, frames, 0};
+}
+
+/* Without `samples`, it only counts them. */
+static void lay_out_rings(const wfx_reverb *reverb, pair *network)
+{
+    const network_timing *timing = &network->table.timing;
+    network->sample_count = 0;
+    for (size_t side = 0; side < NETWORK_SIDES; side++)
+        network->inputs[side] =
+            take_ring(network, reverb->predelay_frames + reverb->size_frames + WFX_ROW_FRAMES);
+    for (size_t stage = 1; stage < DIFFUSER_STAGES; stage++)
+        for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
+            network->diffused[stage - 1][i] =
+                take_ring(network, timing->diffuser_delays[stage][i] + WFX_ROW_FRAMES);
+    for (size_t i = 0; i < reverb->lines; i++)
+        network->lines[i] = take_ring(network, timing->line_delays[i]);
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    const wfx_reverb *reverb = effect;
+    const wfx_host *host = setup->host;
+    networks *self = *state = host->allocate(sizeof *self + reverb->pairs * sizeof(pair));
+    if (!self)
+        return wfx_out_of_memory(err);
+    *self = (networks){
+        .host = host,
+        .reverb = reverb,
+        .kernels = WFX_SIMD_PICK(wfx_network),
+        .mix = WFX_SIMD_PICK(wfx_mix),
+        .rows = host->allocate((size_t)host->threads * reverb->lines * sizeof(wfx_row)),
+    };
+    if (!self->rows)
+        return wfx_out_of_memory(err);
+
+    for (size_t i = 0; i < reverb->pairs; i++) {
+        pair *network = &self->pairs[i];
+        wfx_network_tabulate(reverb, i, &network->table);
+        network->step_frames = wfx_min(
+            WFX_ROW_FRAMES, wfx_network_shortest_line(&network->table.timing, reverb->lines));
+        lay_out_rings(reverb, network);
+        network->samples = host->allocate(network->sample_count * sizeof(float));
+        if (!network->samples)
+            return wfx_out_of_memory(err);
+        lay_out_rings(reverb, network);
+    }
+    return WFX_OK;
+}
+
+static void stop(void *state)
+{
+    networks *self = state;
+    for (size_t i = 0; i < self->reverb->pairs; i++)
+        self->host->release(self->pairs[i].samples);
+    self->host->release(self->rows);
+    self->host->release(self);
+}
+
+const wfx_path wfx_reverb_cpu = {
+    .plan = plan, .start = start, .process = process, .stop = stop, .reset = reset};

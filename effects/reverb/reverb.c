@@ -1,0 +1,89 @@
+/* A modulated feedback delay network, with input diffusion and early reflections. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "effects/reverb/network.h"
+
+enum { SIZE = WFX_REVERB_PARAM_COUNT, LINES, MODULATION, EARLY };
+
+static const double sound_metres_per_second = 343;
+static const double greatest_depth = 0.5;
+
+static const char *const line_counts[] = {"16", "32", "64", "128", "256", NULL};
+static const char *const off_words[] = {"off", NULL};
+
+static const wfx_param params[] = {
+    WFX_REVERB_PARAMS(NULL, "2s"),
+    {.name = "size",
+     .help = "the longest path between two reflections, in metres",
+     .type = WFX_PARAM_NUMBER,
+     .min = 5,
+     .max = 80,
+     .fallback = "30"},
+    {.name = "lines",
+     .help = "delay lines; more give a smoother tail, and cost more",
+     .type = WFX_PARAM_CHOICE,
+     .words = line_counts,
+     .fallback = "32"},
+    {.name = "modulation",
+     .help = "how much the tail moves, from 0 to 1",
+     .type = WFX_PARAM_NUMBER,
+     .max = 1,
+     .fallback = "0.4"},
+    {.name = "early",
+     .help = "the level of the early reflections, against the rest",
+     .type = WFX_PARAM_NUMBER,
+     .unit = WFX_UNIT_DB,
+     .min = -40,
+     .max = 12,
+     .words = off_words,
+     .fallback = "-9dB"},
+};
+
+/* A short decay shrinks the room: sound that dies within a few trips would fall in steps. */
+static double size_seconds(double metres, wfx_decay decay)
+{
+    const double outer_seconds = fmin(decay.low_seconds, decay.high_seconds);
+    return fmin(metres / sound_metres_per_second, fmin(decay.mid_seconds / 8, outer_seconds / 4));
+}
+
+static wfx_status open_reverb(const wfx_host *host, const wfx_value *values, wfx_stream input,
+                              void **effect, wfx_shape *shape, wfx_error *err)
+{
+    (void)host;
+    wfx_reverb *reverb = *effect = malloc(sizeof *reverb);
+    if (!reverb)
+        return wfx_out_of_memory(err);
+
+    const wfx_decay decay = wfx_decay_of(values);
+    const double early = values[EARLY].word == WFX_NO_WORD ? pow(10, values[EARLY].number / 10) : 0;
+    *reverb = (wfx_reverb){
+        .rate_hz = input.rate_hz,
+        .pairs = (input.channels + 1) / 2,
+        .lines = (uint32_t)NETWORK_MIN_LINES << values[LINES].word,
+        .predelay_frames =
+            (uint32_t)lround(values[WFX_REVERB_PREDELAY].number * input.rate_hz / 1000),
+        .size_frames = (uint32_t)ceil(size_seconds(values[SIZE].number, decay) * input.rate_hz),
+        .seed = (uint64_t)values[WFX_REVERB_SEED].number,
+        .decay = decay,
+        .width = wfx_width_of(values),
+        .depth = greatest_depth * values[MODULATION].number,
+        .early_share = early / (1 + early),
+    };
+    shape->outputs = wfx_reverb_outputs(input.channels);
+    shape->tail_frames =
+        reverb->predelay_frames + reverb->size_frames + wfx_decay_tail_frames(decay, input.rate_hz);
+    return WFX_OK;
+}
+
+const wfx_effect wfx_effect_reverb = {
+    .name = "reverb",
+    .summary = "Adds the reverberation of a hall or chamber, from a feedback delay network",
+    .params = params,
+    .param_count = sizeof params / sizeof *params,
+    .wet = "-12dB",
+    .dry = "0dB",
+    .open = open_reverb,
+    .close = free,
+    .paths = {&wfx_reverb_reference, &wfx_reverb_cpu, &wfx_reverb_gpu},
+};

@@ -1,0 +1,150 @@
+#include "kernels/cpu/network.h"
+
+#include "kernels/cpu/lanes.h"
+
+typedef uint32_t unsigned_vec __attribute__((vector_size(sizeof(vec))));
+typedef int32_t signed_vec __attribute__((vector_size(sizeof(vec))));
+
+#define LANE_NUMBER(l, n) (l)
+
+WFX_INLINE void transpose(vec tile[LANES])
+{
+#pragma GCC unroll 4
+    for (int step = 0; step < LANE_STEPS; step++) {
+        const int span = LANES / 2 >> step;
+#pragma GCC unroll 16
+        for (int i = 0; i < LANES; i++)
+            if (!(i & span))
+                vec_part(&tile[i], &tile[i + span], step);
+    }
+}
+
+WFX_INLINE vec shelve(vec input, const float terms[SHELF_TERMS][NETWORK_MAX_LINES], size_t line,
+                      vec states[SHELF_STATES])
+{
+    const vec band = states[SHELF_BAND], low = states[SHELF_LOW], rest = input - low;
+    const vec coupling = vec_load(terms[SHELF_COUPLING] + line);
+    states[SHELF_LOW] = low + coupling * band + vec_load(terms[SHELF_DRIVE] + line) * rest;
+    states[SHELF_BAND] = band - vec_load(terms[SHELF_DAMPING] + line) * band + coupling * rest;
+    return low + vec_load(terms[SHELF_OUT_BAND] + line) * band +
+           vec_load(terms[SHELF_OUT_REST] + line) * rest;
+}
+
+/* Turns LANES rows into one vector per frame, in which the filters' recursion can run. */
+static void gather(vec *columns, const wfx_row *rows, size_t frames)
+{
+    for (size_t first = 0; first < frames; first += LANES) {
+        vec tile[LANES];
+        for (size_t i = 0; i < LANES; i++)
+            tile[i] = vec_load(rows[i].frames + first);
+        transpose(tile);
+        for (size_t i = 0; i < LANES; i++)
+            columns[first + i] = tile[i];
+    }
+}
+
+static void scatter(wfx_row *rows, const vec *columns, size_t frames)
+{
+    for (size_t first = 0; first < frames; first += LANES) {
+        vec tile[LANES];
+        for (size_t i = 0; i < LANES; i++)
+            tile[i] = columns[first + i];
+        transpose(tile);
+        for (size_t i = 0; i < LANES; i++)
+            vec_store(rows[i].frames + first, tile[i]);
+    }
+}
+
+static void absorb(wfx_row *lines, size_t count, size_t frames, const network_table *table,
+                   wfx_shelf_states *states)
+{
+    for (size_t line = 0; line < count; line += LANES) {
+        vec columns[WFX_ROW_FRAMES], held[NETWORK_SHELVES][SHELF_STATES];
+        gather(columns, lines + line, frames);
+        for (size_t shelf = 0; shelf < NETWORK_SHELVES; shelf++)
+            for (size_t i = 0; i < SHELF_STATES; i++)
+                held[shelf][i] = vec_load(states->of[shelf][i] + line);
+
+        for (size_t frame = 0; frame < frames; frame++) {
+            vec column = columns[frame] * vec_load(table->line_gains + line);
+            for (size_t shelf = 0; shelf < NETWORK_SHELVES; shelf++)
+                column = shelve(column, table->shelves[shelf], line, held[shelf]);
+            columns[frame] = column;
+        }
+
+        for (size_t shelf = 0; shelf < NETWORK_SHELVES; shelf++)
+            for (size_t i = 0; i < SHELF_STATES; i++)
+                vec_store(states->of[shelf][i] + line, held[shelf][i]);
+        scatter(lines + line, columns, frames);
+    }
+}
+
+/* A sine and cosine made from the half angle's tangent keep the power, whatever its error. */
+static void rotate(wfx_row *lines, size_t count, size_t frames, const network_table *table,
+                   uint32_t first_frame)
+{
+    const unsigned_vec first_frames = first_frame + (unsigned_vec){EACH_LANE(LANE_NUMBER, 0)};
+    const float depth = 4 * table->depth;
+    for (size_t pair = 0; pair < count / 2; pair++) {
+        const uint32_t step = table->timing.phase_steps[pair];
+        unsigned_vec phase = table->timing.phases[pair] + first_frames * step;
+        float *first = lines[2 * pair].frames, *second = lines[2 * pair + 1].frames;
+
+        for (size_t i = 0; i < frames; i += LANES, phase += LANES * step) {
+            const vec ramp = __builtin_convertvector((signed_vec)phase, vec) * 0x1p-31f;
+            const vec magnitude = (vec)((signed_vec)ramp & INT32_MAX);
+            const vec tangent = depth * ramp * (1 - magnitude);
+            const vec sine = 2 * tangent / (1 + tangent * tangent), cosine = 1 - tangent * sine;
+            const vec a = vec_load(first + i), b = vec_load(second + i);
+            vec_store(first + i, cosine * a - sine * b);
+            vec_store(second + i, sine * a + cosine * b);
+        }
+    }
+}
+
+/* The transform among `radix` rows that lie `span` apart, in registers. */
+WFX_INLINE void mix_rows(wfx_row *rows, size_t span, size_t radix, size_t frames)
+{
+    for (size_t frame = 0; frame < frames; frame += LANES) {
+        vec values[DIFFUSER_CHANNELS];
+        for (size_t i = 0; i < radix; i++)
+            values[i] = vec_load(rows[i * span].frames + frame);
+#pragma GCC unroll 3
+        for (size_t bit = 1; bit < radix; bit *= 2) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < radix; i++) {
+                if (i & bit) {
+                    const vec a = values[i - bit], b = values[i];
+                    values[i - bit] = a + b;
+                    values[i] = a - b;
+                }
+            }
+        }
+        for (size_t i = 0; i < radix; i++)
+            vec_store(rows[i * span].frames + frame, values[i]);
+    }
+}
+
+WFX_INLINE size_t mix_pass(wfx_row *rows, size_t count, size_t span, size_t radix, size_t frames)
+{
+    for (size_t first = 0; first < count; first += span * radix)
+        for (size_t i = first; i < first + span; i++)
+            mix_rows(rows + i, span, radix, frames);
+    return span * radix;
+}
+
+static void hadamard(wfx_row *rows, size_t count, size_t frames)
+{
+    for (size_t span = 1; span < count;)
+        span = count >= 8 * span   ? mix_pass(rows, count, span, 8, frames)
+               : count == 4 * span ? mix_pass(rows, count, span, 4, frames)
+                                   : mix_pass(rows, count, span, 2, frames);
+}
+
+static void add(wfx_row *sum, const wfx_row *term, float gain, size_t frames)
+{
+    for (size_t i = 0; i < frames; i += LANES)
+        vec_store(sum->frames + i, vec_load(sum->frames + i) + gain * vec_load(term->frames + i));
+}
+
+const wfx_network_kernels WFX_AT_LEVEL(wfx_network) = {absorb, rotate, hadamard, add};

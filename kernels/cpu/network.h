@@ -1,0 +1,38 @@
+/* The steps of a feedback delay network, on rows that each hold a few frames of one signal.
+ * They work in whole vectors, and so leave nothing of use in a row beyond `frames`. */
+#ifndef WFX_KERNELS_NETWORK_H
+#define WFX_KERNELS_NETWORK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kernels/network_layout.h"
+
+enum { WFX_ROW_FRAMES = 64 };
+
+typedef struct wfx_row {
+    _Alignas(64) float frames[WFX_ROW_FRAMES];
+} wfx_row;
+
+typedef struct wfx_shelf_states {
+    float of[NETWORK_SHELVES][SHELF_STATES][NETWORK_MAX_LINES];
+} wfx_shelf_states;
+
+typedef struct wfx_network_kernels {
+    /* Takes each line through its gain and shelves. */
+    void (*absorb)(wfx_row *lines, size_t count, size_t frames, const network_table *table,
+                   wfx_shelf_states *states);
+
+    /* Turns each pair of lines by its oscillator's angle. */
+    void (*rotate)(wfx_row *lines, size_t count, size_t frames, const network_table *table,
+                   uint32_t first_frame);
+
+    /* Mixes a power of two of rows by sums and differences, which multiplies the power by it. */
+    void (*hadamard)(wfx_row *rows, size_t count, size_t frames);
+
+    void (*add)(wfx_row *sum, const wfx_row *term, float gain, size_t frames);
+} wfx_network_kernels;
+
+extern const wfx_network_kernels wfx_network_baseline, wfx_network_avx2, wfx_network_avx512;
+
+#endif
