@@ -12,9 +12,8 @@ static const double DETUNED_ABOVE_HZ = 100;
 /* Modes below hearing are faded out, and do not count towards the loudness. */
 static const double BOTTOM_HZ = 20;
 
-/* On a plate with more modes than this, bass would die away before it reached a pickup. Random
- * signs, as of a sheet with flaws, spread the sound at once. */
-static const double MOST_REGULAR_MODES = 26000;
+/* A mode that moves less than this at both points, out of 1 at a crest, is left faint. */
+static const double FAINT_MOTION = 0.05;
 
 /* The loudness is reckoned from about this many modes at most. */
 enum { SAMPLED_MODES = 1 << 16 };
@@ -86,9 +85,29 @@ static size_t row_of(const wfx_plate *plate, size_t index)
     return row;
 }
 
-static double shape_at(wfx_plate_point point, double m, double n)
+/* How far a mode moves at a left and a right point. */
+typedef struct motion {
+    double left, right;
+} motion;
+
+/* The two keep their signs and their ratio, but nearly every mode gets the same strength: the few
+ * with a crest at every driver and pickup would otherwise ring out above the rest. */
+static motion motion_at(const wfx_plate_point *points, double m, double n)
 {
-    return sin(M_PI * m * point.x) * sin(M_PI * n * point.y);
+    const double left = sin(M_PI * m * points[0].x) * sin(M_PI * n * points[0].y);
+    const double right = sin(M_PI * m * points[1].x) * sin(M_PI * n * points[1].y);
+    const double strength = sqrt(square(left) + square(right) + square(FAINT_MOTION));
+    return (motion){left / strength, right / strength};
+}
+
+/* The mean of a mode's sign. Bending waves are slow, so on a large or heavily damped plate they
+ * would die before they reached a pickup. There the signs turn random, as on a sheet with flaws,
+ * which spreads the sound at once. */
+static double regularity(const wfx_plate_sheet *sheet, double hz, double nepers_per_second)
+{
+    const double metres_per_second = 4 * sqrt(hz * hz_m2(sheet));
+    const double girth_m = sheet->length_m + sheet->breadth_m;
+    return exp(-square(nepers_per_second * girth_m / metres_per_second));
 }
 
 wfx_plate_mode wfx_plate_mode_at(const wfx_plate *plate, size_t pair, size_t index)
@@ -98,26 +117,28 @@ wfx_plate_mode wfx_plate_mode_at(const wfx_plate *plate, size_t pair, size_t ind
     const double m = (double)(index - plate->row_starts[row] + 1);
     const double n = (double)(row + 1);
     /* From the mode's own numbers, so that a seed is the same plate at every rate. */
-    uint64_t random = (plate->seed + pair) << 40 ^ (uint64_t)m << 20 ^ (uint64_t)n;
+    uint64_t random = (plate->seed + pair) << 42 ^ (uint64_t)m << 21 ^ (uint64_t)n;
 
     double hz = hz_m2(sheet) * (square(m / sheet->length_m) + square(n / sheet->breadth_m));
     const double detuning = DETUNING * (2 * wfx_random_next(&random) - 1);
     if (hz > DETUNED_ABOVE_HZ)
         hz *= 1 + detuning;
-    const double sign = 2 * wfx_random_next(&random) - 1 < plate->regularity ? 1 : -1;
+    const double nepers_per_second = 3 * M_LN10 / wfx_decay_seconds_at(plate->decay, hz);
+    const bool flipped =
+        2 * wfx_random_next(&random) - 1 > regularity(sheet, hz, nepers_per_second);
 
     /* Dividing the state by the left driver's share saves a multiplication in every frame. */
-    const double shape = shape_at(plate->drivers[0], m, n);
-    const double share = copysign(fmax(fabs(shape), 1e-6), shape);
-    const double level = sign * share / hypot(1, square(BOTTOM_HZ / hz));
-    const double left = level * shape_at(plate->pickups[0], m, n);
-    const double right = level * shape_at(plate->pickups[1], m, n);
+    const motion driven = motion_at(plate->drivers, m, n);
+    const double share = copysign(fmax(fabs(driven.left), 1e-6), driven.left);
+    const double level = (flipped ? -share : share) / hypot(1, square(BOTTOM_HZ / hz));
+    const motion heard = motion_at(plate->pickups, m, n);
+    const wfx_width width = plate->width;
     return (wfx_plate_mode){
         .radians = 2 * M_PI * hz / plate->rate_hz,
-        .damping = 3 * M_LN10 / (wfx_decay_seconds_at(plate->decay, hz) * plate->rate_hz),
-        .drive = shape_at(plate->drivers[1], m, n) / share,
-        .left = plate->gains[0] * (plate->width.own * left + plate->width.other * right),
-        .right = plate->gains[1] * (plate->width.own * right + plate->width.other * left),
+        .damping = nepers_per_second / plate->rate_hz,
+        .drive = driven.right / share,
+        .left = plate->gains[0] * level * (width.own * heard.left + width.other * heard.right),
+        .right = plate->gains[1] * level * (width.own * heard.right + width.other * heard.left),
     };
 }
 
@@ -158,9 +179,6 @@ wfx_status wfx_plate_tune(wfx_plate *plate, wfx_error *err)
     for (size_t row = 0; row < plate->row_count; row++)
         plate->row_starts[row + 1] = plate->row_starts[row] + count_row(sheet, row, top_hz);
     plate->mode_count = plate->row_starts[plate->row_count];
-
-    const double audible_modes = (double)wfx_plate_count_modes(sheet, WFX_PLATE_TOP_HZ);
-    plate->regularity = fmin(sqrt(MOST_REGULAR_MODES / audible_modes), 1);
     set_gains(plate);
     return WFX_OK;
 }

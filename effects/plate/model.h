@@ -33,7 +33,6 @@ typedef struct wfx_plate {
     size_t mode_count;  /* of one plate, at this rate */
     size_t row_count;   /* a row's modes have the same number of half waves across the breadth */
     size_t *row_starts; /* the index of each row's first mode; free() it */
-    double regularity;  /* 1 if every mode has the ideal sign, and 0 if all signs are random */
     double gains[2];    /* of the outputs */
 } wfx_plate;
 
