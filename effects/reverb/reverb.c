@@ -7,7 +7,6 @@
 enum { SIZE = WFX_REVERB_PARAM_COUNT, LINES, MODULATION, EARLY };
 
 static const double sound_metres_per_second = 343;
-static const double greatest_depth = 0.5;
 
 static const char *const line_counts[] = {"16", "32", "64", "128", "256", NULL};
 static const char *const off_words[] = {"off", NULL};
@@ -19,17 +18,17 @@ static const wfx_param params[] = {
      .type = WFX_PARAM_NUMBER,
      .min = 5,
      .max = 80,
-     .fallback = "30"},
+     .fallback = "40"},
     {.name = "lines",
      .help = "delay lines; more give a smoother tail, and cost more",
      .type = WFX_PARAM_CHOICE,
      .words = line_counts,
-     .fallback = "32"},
+     .fallback = "64"},
     {.name = "modulation",
      .help = "how much the tail moves, from 0 to 1",
      .type = WFX_PARAM_NUMBER,
      .max = 1,
-     .fallback = "0.4"},
+     .fallback = "0.5"},
     {.name = "early",
      .help = "the level of the early reflections, against the rest",
      .type = WFX_PARAM_NUMBER,
@@ -67,7 +66,7 @@ static wfx_status open_reverb(const wfx_host *host, const wfx_value *values, wfx
         .seed = (uint64_t)values[WFX_REVERB_SEED].number,
         .decay = decay,
         .width = wfx_width_of(values),
-        .depth = greatest_depth * values[MODULATION].number,
+        .depth = values[MODULATION].number,
         .early_share = early / (1 + early),
     };
     shape->outputs = wfx_reverb_outputs(input.channels);
