@@ -1,11 +1,14 @@
+pkg_check_modules(MYSOFA REQUIRED IMPORTED_TARGET libmysofa)
+
 add_library(wfx_effects STATIC
+  binaural/binaural.c binaural/head.c
   builtin.c
   channels/channels.c
   common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
   common/convolver_gpu_filter.c common/convolver_reference.c common/convolver_split.c common/dft.c
-  common/partition.c common/reverberation.c
+  common/impulse.c common/partition.c common/reverberation.c
   compressor/compressor.c
-  convolve/convolve.c convolve/impulse.c convolve/layout.c convolve/level.c
+  convolve/convolve.c convolve/layout.c convolve/level.c convolve/paths.c
   delay/delay.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/eq.c eq/filter_line.c eq/graphic.c
   eq/scanner.c eq/settings.c
@@ -17,4 +20,4 @@ add_library(wfx_effects STATIC
   reverb/table.c
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
   room/room.c room/shoebox.c)
-target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs)
+target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs PkgConfig::MYSOFA)

@@ -2,12 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <warpfx/limits.h>
-
 #include "effects/convolve/layout.h"
 #include "effects/convolve/level.h"
+#include "effects/convolve/paths.h"
 
-enum { IR, LAYOUT, NORMALIZE, PREDELAY, START, LENGTH, FADE, PARAM_COUNT };
+enum { IR, PATHS, LAYOUT, NORMALIZE, PREDELAY, START, LENGTH, FADE, PARAM_COUNT };
 enum { LAYOUT_AUTO, LAYOUT_MATRIX };
 enum { NORMALIZE_NONE, NORMALIZE_ENERGY, NORMALIZE_PEAK };
 enum { ENERGY_RATE_HZ = 48000, LOUD_DB = 6, LATE_MS = 250, MAX_SECONDS = 3600 };
@@ -16,6 +15,13 @@ static const wfx_param params[PARAM_COUNT] = {
     [IR] = {.name = "ir",
             .help = "the impulse response; the channels of several files follow each other",
             .type = WFX_PARAM_FILES},
+    [PATHS] = {.name = "paths",
+               .help =
+                   "in a preset, in place of ir: a sparse matrix, with these keys for each path",
+               .type = WFX_PARAM_TABLE,
+               .fields = wfx_path_fields,
+               .field_count = WFX_PATH_FIELD_COUNT,
+               .replaces = &params[IR]},
     [LAYOUT] = {.name = "layout",
                 .help = "how IR channels join inputs to outputs",
                 .type = WFX_PARAM_CHOICE,
@@ -55,11 +61,6 @@ static const wfx_param params[PARAM_COUNT] = {
               .fallback = "0ms"},
 };
 
-typedef struct convolve {
-    wfx_filter filter; /* first, for the convolver's paths */
-    wfx_impulse impulse;
-} convolve;
-
 static wfx_status trim_and_fade(wfx_impulse *impulse, const wfx_value *values, wfx_error *err)
 {
     const wfx_host *host = impulse->host;
@@ -93,7 +94,8 @@ static wfx_status trim_and_fade(wfx_impulse *impulse, const wfx_value *values, w
 }
 
 /* Before resampling, so that the gain never depends on the stream's rate. */
-static wfx_status normalize(const convolve *self, int method, double *gain, wfx_error *err)
+static wfx_status normalize(const wfx_impulse_effect *self, int method, double *gain,
+                            wfx_error *err)
 {
     double level;
     const wfx_status status =
@@ -114,7 +116,7 @@ static wfx_status normalize(const convolve *self, int method, double *gain, wfx_
     return WFX_OK;
 }
 
-static wfx_status warn_of_level(const convolve *self, uint32_t rate_hz, wfx_error *err)
+static wfx_status warn_of_level(const wfx_impulse_effect *self, uint32_t rate_hz, wfx_error *err)
 {
     const wfx_host *host = self->impulse.host;
     const char *path = self->impulse.files[0].path;
@@ -134,87 +136,47 @@ static wfx_status warn_of_level(const convolve *self, uint32_t rate_hz, wfx_erro
     return WFX_OK;
 }
 
-/* Cutting off a resampler's ringing would change the response of an IR that starts at once. So it
- * is kept, inside the predelay where it fits and as latency where it does not. */
-static wfx_status make_responses(convolve *self, size_t predelay_frames, double gain,
-                                 wfx_shape *shape, wfx_error *err)
+static wfx_status read_and_route(wfx_impulse_effect *self, const wfx_value *values, uint32_t inputs,
+                                 wfx_error *err)
 {
-    wfx_filter *filter = &self->filter;
-    filter->response_count = self->impulse.channels;
-    filter->responses = calloc(filter->response_count, sizeof *filter->responses);
-    if (!filter->responses)
-        return wfx_out_of_memory(err);
-
-    size_t zero_frame = predelay_frames;
-    for (size_t i = 0; i < self->impulse.file_count; i++)
-        if (self->impulse.files[i].lead_frames > zero_frame)
-            zero_frame = self->impulse.files[i].lead_frames;
-    shape->latency_frames = (uint32_t)(zero_frame - predelay_frames);
-
-    for (size_t channel = 0; channel < filter->response_count; channel++) {
-        wfx_response *response = &filter->responses[channel];
-        const wfx_impulse_file *file =
-            wfx_impulse_channel(&self->impulse, channel, &response->taps);
-        response->frames = file->clip.frames;
-        response->delay_frames = zero_frame - file->lead_frames;
-        response->gain = gain * file->gain;
-        if (response->delay_frames + response->frames > filter->frames)
-            filter->frames = response->delay_frames + response->frames;
-    }
-    return WFX_OK;
-}
-
-static wfx_status make_filter(convolve *self, const wfx_value *values, uint32_t rate_hz,
-                              wfx_shape *shape, wfx_error *err)
-{
-    const double predelay_frames = round(values[PREDELAY].number / 1000 * rate_hz);
-    const double frames =
-        predelay_frames + fmax(1, round(wfx_impulse_seconds(&self->impulse) * rate_hz));
-    if (frames > WFX_MAX_IR_FRAMES)
+    const bool matrix = values[LAYOUT].word == LAYOUT_MATRIX;
+    if (values[PATHS].count && matrix)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: comes to %.0f frames at %u Hz, and the limit is "
-                        "%d; shorten it with length=",
-                        self->impulse.files[0].path, frames, rate_hz, WFX_MAX_IR_FRAMES);
-    shape->outputs = self->filter.outputs;
-    shape->tail_frames = (uint64_t)frames - 1;
+                        "layout cannot go with paths, which give their own; remove it");
+    if (values[PATHS].count)
+        return wfx_paths_route(&values[PATHS], inputs, &self->impulse, &self->filter, err);
 
-    const int method = values[NORMALIZE].word;
-    double gain = 1;
-    wfx_status status = method == NORMALIZE_NONE ? WFX_OK : normalize(self, method, &gain, err);
-    if (status == WFX_OK)
-        status = wfx_impulse_resample(&self->impulse, rate_hz, (size_t)predelay_frames, err);
-    if (status == WFX_OK && method == NORMALIZE_NONE)
-        status = warn_of_level(self, rate_hz, err);
-    if (status == WFX_OK)
-        status = make_responses(self, (size_t)predelay_frames, gain, shape, err);
-    return status;
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < values[IR].count && status == WFX_OK; i++) {
+        status = wfx_impulse_read_file(&self->impulse, values[IR].texts[i], err);
+        if (status == WFX_OK)
+            status = wfx_impulse_add_all_channels(&self->impulse, err);
+    }
+    return status == WFX_OK ? wfx_layout_route(&self->impulse, inputs, matrix, &self->filter, err)
+                            : status;
 }
 
 static wfx_status open_convolve(const wfx_host *host, const wfx_value *values, wfx_stream input,
                                 void **effect, wfx_shape *shape, wfx_error *err)
 {
-    convolve *self = *effect = calloc(1, sizeof *self);
+    wfx_impulse_effect *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
+    self->impulse.host = host;
 
-    wfx_status status = wfx_impulse_read(host, &values[IR], &self->impulse, err);
-    if (status == WFX_OK)
-        status = wfx_layout_route(&self->impulse, input.channels,
-                                  values[LAYOUT].word == LAYOUT_MATRIX, &self->filter, err);
+    const int method = values[NORMALIZE].word;
+    double gain = 1;
+    wfx_status status = read_and_route(self, values, input.channels, err);
     if (status == WFX_OK)
         status = trim_and_fade(&self->impulse, values, err);
+    if (status == WFX_OK && method != NORMALIZE_NONE)
+        status = normalize(self, method, &gain, err);
     if (status == WFX_OK)
-        status = make_filter(self, values, input.rate_hz, shape, err);
+        status = wfx_impulse_respond(&self->impulse, input.rate_hz, values[PREDELAY].number / 1000,
+                                     gain, &self->filter, shape, err);
+    if (status == WFX_OK && method == NORMALIZE_NONE)
+        status = warn_of_level(self, input.rate_hz, err);
     return status;
-}
-
-static void close_convolve(void *effect)
-{
-    convolve *self = effect;
-    wfx_impulse_release(&self->impulse);
-    free(self->filter.responses);
-    free(self->filter.routes);
-    free(self);
 }
 
 const wfx_effect wfx_effect_convolve = {
@@ -223,7 +185,7 @@ const wfx_effect wfx_effect_convolve = {
     .params = params,
     .param_count = PARAM_COUNT,
     .open = open_convolve,
-    .close = close_convolve,
+    .close = wfx_impulse_effect_close,
     .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
     .split = wfx_convolver_split,
 };

@@ -23,7 +23,8 @@ static void measure_energy(void *context, size_t channel, unsigned thread)
     double sum = 0;
     for (size_t i = 0; i < file->clip.frames; i++)
         sum += taps[i] * taps[i];
-    job->energies[channel] = sum * file->gain * file->gain * file->clip.rate_hz / job->reference_hz;
+    const double gain = file->gain * job->impulse->sources[channel].gain;
+    job->energies[channel] = sum * gain * gain * file->clip.rate_hz / job->reference_hz;
 }
 
 wfx_status wfx_level_energy(const wfx_impulse *impulse, const wfx_filter *filter,
@@ -34,9 +35,17 @@ wfx_status wfx_level_energy(const wfx_impulse *impulse, const wfx_filter *filter
         return wfx_out_of_memory(err);
     impulse->host->parallel(impulse->host, impulse->channels, measure_energy, &job);
 
-    *energy = 0;
-    for (size_t i = 0; i < filter->route_count; i++)
-        *energy += job.energies[filter->routes[i].response] / filter->outputs;
+    double sum = 0;
+    uint32_t outputs = 0, next_output = 0;
+    for (const wfx_route *route = filter->routes; route < filter->routes + filter->route_count;
+         route++) {
+        sum += job.energies[route->response];
+        if (route->output >= next_output && impulse->sources[route->response].gain != 0) {
+            outputs++;
+            next_output = route->output + 1;
+        }
+    }
+    *energy = sum / outputs;
     free(job.energies);
     return WFX_OK;
 }
@@ -116,7 +125,7 @@ static wfx_status channel_peak(const wfx_impulse *impulse, size_t channel, doubl
         return wfx_out_of_memory(err);
     search.roots = search.spectrum + search.size;
     wfx_dft_roots(search.roots, search.size);
-    *peak = fmax(*peak, refine(&search, loudest_turns(&search)));
+    *peak = fmax(*peak, impulse->sources[channel].gain * refine(&search, loudest_turns(&search)));
     impulse->host->release(search.spectrum);
     return WFX_OK;
 }

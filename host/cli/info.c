@@ -8,6 +8,8 @@
 #include "host/io/reader.h"
 #include "host/preset/effects.h"
 
+static json_t *describe_params(const wfx_effect *effect, const wfx_param *params, size_t count);
+
 static json_t *describe_param(const wfx_effect *effect, const wfx_param *param)
 {
     json_t *row = json_pack("{ss ss ss? ss}",                             //
@@ -25,6 +27,10 @@ static json_t *describe_param(const wfx_effect *effect, const wfx_param *param)
             json_array_append_new(words, json_string(*word));
         json_object_set_new(row, "words", words);
     }
+    if (param->type == WFX_PARAM_TABLE)
+        json_object_update_new(
+            row, json_pack("{ss so}", "default", "none", "fields",
+                           describe_params(effect, param->fields, param->field_count)));
     return row;
 }
 
@@ -65,6 +71,8 @@ static void show_effect(const wfx_effect *effect, bool as_json)
     } else {
         cli_print_line("%s: %s", name, summary);
         print_params("KEY", own);
+        for (size_t i = 0; i < json_array_size(own); i++)
+            print_params("KEY OF EACH", json_object_get(json_array_get(own, i), "fields"));
         print_params("HOST KEY", host);
     }
     json_decref(result);

@@ -16,6 +16,9 @@ static bool value_names(const wfx_param *param, const wfx_value *value, const st
     for (size_t i = 0; param->type == WFX_PARAM_FILES && i < value->count; i++)
         if (is_file(value->texts[i], file))
             return true;
+    for (size_t i = 0; i < value->count * value->width; i++)
+        if (value_names(&param->fields[i % value->width], &value->cells[i], file))
+            return true;
     return false;
 }
 

@@ -6,6 +6,9 @@
 
 #include "host/preset/value.h"
 
+/* More than a preset has room for, unless aliases repeat them. */
+enum { MAX_ROWS = 1 << 16 };
+
 static size_t key_count(const wfx_entry *entry)
 {
     return WFX_KEY_COUNT + (entry->effect ? entry->effect->param_count : 0);
@@ -150,9 +153,32 @@ static wfx_status refuse_key(const wfx_entry *entry, const char *key, wfx_error 
                     wfx_hint_phrase(&hint).text);
 }
 
-static wfx_status add_path(const wfx_param *param, const char *folder, const char *text,
-                           wfx_value *value, wfx_error *err)
+/* A table and the parameter that it replaces are rivals. Finds the key's, if that has a value. */
+static const wfx_param *given_rival(wfx_entry *entry, const wfx_param *param)
 {
+    for (size_t key = 0; key < key_count(entry); key++) {
+        const wfx_param *other = param_at(entry, key);
+        if ((other->replaces == param || param->replaces == other) && value_at(entry, key)->count)
+            return other;
+    }
+    return NULL;
+}
+
+static wfx_status check_rival(wfx_entry *entry, const wfx_param *param, wfx_error *err)
+{
+    const wfx_param *rival = given_rival(entry, param);
+    if (rival)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s cannot go with %s; keep one", param->name,
+                        rival->name);
+    return WFX_OK;
+}
+
+wfx_status wfx_builder_parse(const wfx_builder *builder, const wfx_param *param, const char *text,
+                             wfx_value *value, wfx_error *err)
+{
+    if (param->type != WFX_PARAM_FILES)
+        return wfx_value_parse(param, text, value, err);
+    const char *folder = builder->folder;
     const char *home = getenv("HOME");
     if (home && !strncmp(text, "~/", 2)) {
         folder = home;
@@ -177,12 +203,15 @@ static wfx_status set_key(wfx_builder *builder, wfx_draft *draft, const char *na
     const wfx_param *param = param_at(draft->entry, key);
     wfx_value *value = value_at(draft->entry, key);
 
+    wfx_status status = check_rival(draft->entry, param, err);
+    if (status != WFX_OK)
+        return status;
     bool repeats = draft->layers[key] == builder->layer;
     draft->layers[key] = builder->layer;
     if (param->type == WFX_PARAM_FILES) {
         if (!repeats)
             wfx_value_clear(value);
-        return add_path(param, builder->folder, text, value, err);
+        return wfx_builder_parse(builder, param, text, value, err);
     }
     if (repeats && builder->layer == WFX_LAYER_CHAIN)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; keep one", param->name);
@@ -201,6 +230,31 @@ wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *k
     if (status != WFX_OK)
         wfx_error_set(err, "%s: %s", wfx_effect_name(draft->entry->effect), err->message);
     return status;
+}
+
+wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char *key, size_t rows,
+                             wfx_value **out, wfx_error *err)
+{
+    size_t index = find_key(draft->entry, key);
+    const wfx_param *param = param_at(draft->entry, index);
+    wfx_status status = check_rival(draft->entry, param, err);
+    if (status != WFX_OK)
+        return status;
+    if (draft->layers[index] != WFX_LAYER_NONE)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; keep one", param->name);
+    builder->rows += rows;
+    if (builder->rows > MAX_ROWS)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "a chain holds at most %d %s; use fewer", MAX_ROWS,
+                        param->name);
+
+    draft->layers[index] = builder->layer;
+    wfx_value *table = *out = value_at(draft->entry, index);
+    *table = (wfx_value){.word = WFX_NO_WORD,
+                         .count = rows,
+                         .texts = calloc(rows, sizeof *table->texts),
+                         .cells = calloc(rows * param->field_count, sizeof *table->cells),
+                         .width = param->field_count};
+    return table->texts && table->cells ? WFX_OK : wfx_out_of_memory(err);
 }
 
 /* Takes the first of gain, gain2, gain3 that is free, so the user's own ids always stand. */
@@ -277,6 +331,8 @@ static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
         if (draft->layers[key] != WFX_LAYER_NONE || key == WFX_KEY_ID)
             continue;
         const wfx_param *param = param_at(entry, key);
+        if (param->replaces || given_rival(entry, param))
+            continue;
         const char *fallback = wfx_effect_default(entry->effect, param);
         status = fallback ? wfx_value_parse(param, fallback, value_at(entry, key), err)
                           : refuse_missing(entry, param, err);

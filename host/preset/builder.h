@@ -23,6 +23,7 @@ typedef struct wfx_builder {
     size_t count;
     wfx_entry **tails[WFX_MAX_GROUP_DEPTH + 1]; /* where the next entry goes, at each depth */
     unsigned depth;
+    size_t rows; /* of all tables */
     wfx_layer layer;
     const char *folder; /* put before relative paths: empty, or ending in a slash */
 } wfx_builder;
@@ -40,6 +41,14 @@ wfx_status wfx_builder_copy(wfx_builder *builder, const wfx_entry *first, wfx_er
 
 wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *key,
                            const char *text, wfx_error *err);
+
+/* Makes a key's value a table of zeroed rows, for the caller to fill. */
+wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char *key, size_t rows,
+                             wfx_value **out, wfx_error *err);
+
+/* wfx_value_parse(), with paths taken from the builder's folder. */
+wfx_status wfx_builder_parse(const wfx_builder *builder, const wfx_param *param, const char *text,
+                             wfx_value *value, wfx_error *err);
 
 /* Applies ID.KEY=VALUE, once every entry has its id. A message begins with the assignment. */
 wfx_status wfx_builder_override(wfx_builder *builder, const char *assignment, wfx_edit *edit,

@@ -37,6 +37,16 @@ static wfx_status locate(reader *in, const yaml_node_t *node, wfx_status status)
                     in->err->message);
 }
 
+/* "hall.yaml:4"; free() it. */
+static wfx_status name_place(reader *in, const yaml_node_t *node, char **out)
+{
+    char *place;
+    if (asprintf(&place, "%s:%zu", in->path, node->start_mark.line + 1) < 0)
+        return wfx_out_of_memory(in->err);
+    *out = place;
+    return WFX_OK;
+}
+
 #define refuse(in, node, ...) \
     (wfx_error_set((in)->err, __VA_ARGS__), locate(in, node, WFX_ERR_ARGUMENT), WFX_ERR_CONTENT)
 
@@ -106,6 +116,73 @@ static wfx_status read_channels(reader *in, wfx_draft *draft, const char *key,
     return status;
 }
 
+static wfx_status check_fields(reader *in, const wfx_param *table, const yaml_node_t *row)
+{
+    for (const yaml_node_pair_t *pair = row->data.mapping.pairs.start;
+         pair < row->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = node_at(in, pair->key);
+        wfx_hint hint = {.typed = text_of(key) ? text_of(key) : ""};
+        size_t field = 0;
+        while (field < table->field_count && strcasecmp(table->fields[field].name, hint.typed) != 0)
+            field++;
+        if (field < table->field_count)
+            continue;
+        for (field = 0; field < table->field_count; field++)
+            wfx_hint_offer(&hint, table->fields[field].name);
+        return refuse(in, key, "unknown key " WFX_QUOTED " in %s; %s", hint.typed, table->name,
+                      wfx_hint_phrase(&hint).text);
+    }
+    return WFX_OK;
+}
+
+static wfx_status read_cell(reader *in, const wfx_param *field, const yaml_node_t *row,
+                            wfx_value *cell)
+{
+    const yaml_node_t *node;
+    wfx_status status = find_value(in, row, field->name, &node);
+    if (status != WFX_OK)
+        return status;
+    if (!node && !field->fallback)
+        return refuse(in, row, "%s is required; add it to this item", field->name);
+    if (node && !text_of(node))
+        return refuse(in, node, "%s takes %s, not a list or a mapping", field->name,
+                      wfx_param_accepts(field).text);
+    const char *text = node ? text_of(node) : field->fallback;
+    return locate(in, node ? node : row,
+                  wfx_builder_parse(in->builder, field, text, cell, in->err));
+}
+
+static wfx_status read_row(reader *in, const wfx_param *table, const yaml_node_t *row,
+                           wfx_value *cells)
+{
+    if (row->type != YAML_MAPPING_NODE)
+        return refuse(in, row, "each item of %s is a mapping; start it as in '- %s: '", table->name,
+                      table->fields[0].name);
+    wfx_status status = check_fields(in, table, row);
+    for (size_t i = 0; i < table->field_count && status == WFX_OK; i++)
+        status = read_cell(in, &table->fields[i], row, &cells[i]);
+    return status;
+}
+
+static wfx_status read_table(reader *in, wfx_draft *draft, const wfx_param *param,
+                             const yaml_node_t *list)
+{
+    const yaml_node_item_t *items = list->data.sequence.items.start;
+    const size_t rows = (size_t)(list->data.sequence.items.top - items);
+    if (rows == 0)
+        return refuse(in, list, "the list for %s is empty; give it a value", param->name);
+
+    wfx_value *table;
+    wfx_status status = wfx_builder_table(in->builder, draft, param->name, rows, &table, in->err);
+    for (size_t i = 0; i < rows && status == WFX_OK; i++) {
+        const yaml_node_t *row = node_at(in, items[i]);
+        status = name_place(in, row, &table->texts[i]);
+        if (status == WFX_OK)
+            status = read_row(in, param, row, table->cells + i * table->width);
+    }
+    return status;
+}
+
 static wfx_status read_setting(reader *in, wfx_draft *draft, const char *key,
                                const yaml_node_t *value)
 {
@@ -116,6 +193,8 @@ static wfx_status read_setting(reader *in, wfx_draft *draft, const char *key,
         return read_files(in, draft, key, value);
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_CHANNELS)
         return read_channels(in, draft, key, value);
+    if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_TABLE)
+        return read_table(in, draft, param, value);
     return wfx_fail(in->err, WFX_ERR_ARGUMENT, "%s: %s takes %s, not a %s",
                     wfx_effect_name(draft->entry->effect), param->name,
                     wfx_param_accepts(param).text,
@@ -153,12 +232,9 @@ static wfx_status read_entry(reader *in, const yaml_node_t *item)
     status = wfx_builder_add(in->builder, text_of(name), &draft, in->err);
     if (status != WFX_OK)
         return locate(in, name, status);
-    char *origin;
-    if (asprintf(&origin, "%s:%zu", in->path, item->start_mark.line + 1) < 0)
-        return wfx_out_of_memory(in->err);
-    draft->entry->origin = origin;
-
-    status = read_settings(in, draft, item);
+    status = name_place(in, item, &draft->entry->origin);
+    if (status == WFX_OK)
+        status = read_settings(in, draft, item);
     if (status != WFX_OK || draft->entry->effect)
         return status;
     status = read_chain(in, item);

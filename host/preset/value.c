@@ -50,6 +50,7 @@ wfx_phrase wfx_param_accepts(const wfx_param *param)
         [WFX_PARAM_FILES] = "a file",
         [WFX_PARAM_CHANNELS] = "channels such as 1,3-5",
         [WFX_PARAM_NAME] = "a name of letters, digits, _ and -",
+        [WFX_PARAM_TABLE] = "a list of mappings",
     };
     wfx_phrase phrase = {0};
     if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER)
@@ -247,10 +248,24 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
             break;
         value->number = wfx_word_find(switch_words, text) % 2;
         return WFX_OK;
+    case WFX_PARAM_TABLE:
+        return refuse(param, text, "write one in a preset", err);
     case WFX_PARAM_CHOICE:
         break;
     }
     return refuse(param, text, NULL, err);
+}
+
+static wfx_status copy_cells(const wfx_value *table, wfx_value *copy, wfx_error *err)
+{
+    copy->cells = calloc(table->count * table->width, sizeof *copy->cells);
+    if (!copy->cells)
+        return wfx_out_of_memory(err);
+    copy->width = table->width;
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < table->count * table->width && status == WFX_OK; i++)
+        status = wfx_value_copy(&table->cells[i], &copy->cells[i], err);
+    return status;
 }
 
 wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err)
@@ -271,13 +286,18 @@ wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *er
         copy->texts[i] = strdup(value->texts[i]);
         whole = copy->texts[i] != NULL;
     }
-    return whole ? WFX_OK : wfx_out_of_memory(err);
+    if (!whole)
+        return wfx_out_of_memory(err);
+    return value->cells ? copy_cells(value, copy, err) : WFX_OK;
 }
 
 void wfx_value_clear(wfx_value *value)
 {
     for (size_t i = 0; value->texts && i < value->count; i++)
         free(value->texts[i]);
+    for (size_t i = 0; value->cells && i < value->count * value->width; i++)
+        wfx_value_clear(&value->cells[i]);
+    free(value->cells);
     free(value->texts);
     free(value->channels);
     *value = (wfx_value){.word = WFX_NO_WORD};

@@ -14,6 +14,7 @@ typedef enum wfx_param_type {
     WFX_PARAM_FILES,    /* one path or more, in `texts` */
     WFX_PARAM_CHANNELS, /* a list such as 1,3-5, in `channels`; or one of `words` */
     WFX_PARAM_NAME,     /* letters, digits, _ and -, in `texts[0]` */
+    WFX_PARAM_TABLE,    /* rows of `fields`, in `cells`; only a preset can give one */
 } wfx_param_type;
 
 typedef enum wfx_unit {
@@ -35,6 +36,12 @@ typedef struct wfx_param {
     double min, max;          /* inclusive, in `unit` */
     const char *const *words; /* NULL, or a list that ends in NULL */
     const char *fallback;     /* the default, as a user would type it; NULL if it must be given */
+
+    /* A table's columns, and the required parameter that it is given in place of. Whichever of the
+     * two is left out has a `count` of 0. */
+    const struct wfx_param *fields;
+    size_t field_count;
+    const struct wfx_param *replaces;
 } wfx_param;
 
 enum { WFX_NO_WORD = -1 };
@@ -45,6 +52,10 @@ typedef struct wfx_value {
     size_t count;       /* of `texts` or `channels` */
     char **texts;       /* paths are ready to open */
     uint32_t *channels; /* from 0, in the order given, none twice unless `repeats` */
+
+    /* A table has `count` rows of `width` cells, and `texts` says where each was written. */
+    struct wfx_value *cells;
+    size_t width;
 } wfx_value;
 
 #endif
