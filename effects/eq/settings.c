@@ -115,7 +115,22 @@ static bool scan_command(wfx_scanner *line, const char *name)
     return true;
 }
 
-/* A heading is passed over, unless it could be a setting that was mistyped. */
+static bool starts_with_word(const char *text, const char *word)
+{
+    return wfx_scan_word(&(wfx_scanner){.at = text}, word);
+}
+
+/* A title, or one of REW's notes, that could not be a mistyped setting. */
+static bool is_heading(const reader *self, const char *text)
+{
+    if (starts_with_word(text, "Preamp") || starts_with_word(text, "GraphicEQ"))
+        return false;
+    if (self->in_header)
+        return !(strcasestr(text, "Fc") && strcasestr(text, "Hz"));
+    return self->settings == 0 && !strpbrk(text, ":;") && !strcasestr(text, "Hz") &&
+           !strcasestr(text, "dB") && !starts_with_word(text, "Filter");
+}
+
 static wfx_status read_other(reader *self, wfx_error *err)
 {
     wfx_scanner *line = &self->line;
@@ -126,17 +141,11 @@ static wfx_status read_other(reader *self, wfx_error *err)
                             "and use on= for channels and a further effect for anything else",
                             other_commands[i]);
 
-    const char *text = line->at;
-    if (!strncasecmp(text, "Filter Settings file", strlen("Filter Settings file")))
+    if (starts_with_word(line->at, "Filter Settings file"))
         self->in_header = true;
-    const bool has_hz = strcasestr(text, "Hz");
-    const bool has_unit = has_hz || strcasestr(text, "dB");
-    const bool is_note = self->in_header && !(has_hz && strcasestr(text, "Fc")) &&
-                         !wfx_scan_word(&(wfx_scanner){.at = text}, "Preamp");
-    const bool is_title = self->settings == 0 && !has_unit && !strchr(text, ';');
-    if (is_note || is_title)
-        return WFX_OK;
-    return wfx_scan_refuse(line, "Preamp:, Filter: or GraphicEQ:", err);
+    return is_heading(self, line->at)
+               ? WFX_OK
+               : wfx_scan_refuse(line, "Preamp:, Filter: or GraphicEQ:", err);
 }
 
 static wfx_status read_line(reader *self, wfx_error *err)

@@ -1,0 +1,1 @@
+wfx_add_test(glides LIBRARIES wfx_test_fixtures)
