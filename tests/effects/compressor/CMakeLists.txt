@@ -1,0 +1,1 @@
+wfx_add_test(live_dynamics LIBRARIES wfx_test_fixtures)

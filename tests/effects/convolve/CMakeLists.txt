@@ -1,0 +1,1 @@
+wfx_add_test(live_paths LIBRARIES wfx_test_fixtures)

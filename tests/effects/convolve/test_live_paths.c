@@ -1,0 +1,91 @@
+/* A sparse matrix, copied, edited and played live, against the textbook convolution. */
+#include "tests/unit/fixtures.h"
+
+#include <stdlib.h>
+
+#include "effects/builtin.h"
+#include "host/engine/live.h"
+
+enum { INPUTS = 5, OUTPUTS = 4, TAPS = 3000, BLOCK = 64, SILENT = BLOCK, FRAMES = 100 * BLOCK };
+enum { FRAMES_PER_MS = TEST_RATE_HZ / 1000, PREDELAY_MS = 1 };
+
+/* The first and the last input, and outputs 1 and 3, have none. */
+static const struct {
+    size_t input, output, channel, delay_ms;
+} paths[] = {{4, 4, 1, 0}, {2, 2, 2, 25}, {2, 2, 1, 0}, {3, 4, 2, 3}};
+
+/* Nothing is left of the recipe that was read, so the copy must be whole. */
+static wfx_recipe *read_and_edit(void)
+{
+    FILE *preset = fopen("p.yaml", "w");
+    assert_non_null(preset);
+    fputs("chain:\n- effect: convolve\n  paths:\n", preset);
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        fprintf(preset, "  - {input: %zu, output: %zu, file: ir.wav, channel: %zu, delay: %zums}\n",
+                paths[i].input, paths[i].output, paths[i].channel, paths[i].delay_ms);
+    assert_int_equal(fclose(preset), 0);
+
+    const wfx_recipe_source source = {wfx_builtin_effects, .preset = "p.yaml"};
+    wfx_recipe *read, *copy, *edited;
+    wfx_error err;
+    expect_ok(wfx_recipe_create(&source, &read, &err), &err);
+    expect_ok(wfx_recipe_copy(read, &copy, &err), &err);
+    wfx_recipe_destroy(read);
+    expect_ok(wfx_recipe_edit(copy, "convolve.predelay=1ms", &edited, &(wfx_edit){0}, &err), &err);
+    wfx_recipe_destroy(copy);
+    return edited;
+}
+
+static void play(const double *signal, double *result)
+{
+    const wfx_live_options options = {
+        .input = {TEST_RATE_HZ, INPUTS},
+        .timing = {BLOCK, .steady = true, .sync = true, .overload = true},
+        .fade_frames = SILENT,
+        .backend = WFX_BACKEND_CPU,
+        .threads = 3};
+    wfx_live *live;
+    wfx_error err;
+    expect_ok(wfx_live_create(read_and_edit(), &options, &live, &err), &err);
+    assert_int_equal(wfx_live_outputs(live), OUTPUTS);
+
+    for (size_t done = 0; done < FRAMES; done += BLOCK) {
+        float in[INPUTS * BLOCK], out[OUTPUTS * BLOCK];
+        for (size_t i = 0; i < COUNT_OF(in); i++)
+            in[i] = (float)signal[i / BLOCK * FRAMES + done + i % BLOCK];
+        wfx_live_process(live, (wfx_bus){WFX_DOMAIN_F32, INPUTS, .stride = BLOCK, .f32 = in},
+                         (wfx_bus){WFX_DOMAIN_F32, OUTPUTS, .stride = BLOCK, .f32 = out}, BLOCK);
+        for (size_t i = 0; i < COUNT_OF(out); i++)
+            result[i / BLOCK * FRAMES + done + i % BLOCK] = out[i];
+    }
+    wfx_live_destroy(live);
+}
+
+static void it_plays_with_no_latency(void **state)
+{
+    (void)state;
+    static double got[OUTPUTS * FRAMES], want[OUTPUTS * FRAMES];
+    test_random random = {1};
+    double *taps = test_noise(&random, (size_t)2 * TAPS);
+    double *signal = test_noise(&random, (size_t)INPUTS * FRAMES);
+    for (size_t i = 0; i < (size_t)INPUTS * FRAMES; i++)
+        signal[i] = i % FRAMES < SILENT ? 0 : signal[i] / 256;
+    test_write_ir("ir.wav", taps, 2, TAPS);
+
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        const size_t delay = (PREDELAY_MS + paths[i].delay_ms) * FRAMES_PER_MS;
+        test_add_convolution(want + (paths[i].output - 1) * FRAMES + delay, FRAMES - delay,
+                             signal + (paths[i].input - 1) * FRAMES, FRAMES,
+                             taps + (paths[i].channel - 1) * TAPS, TAPS);
+    }
+    play(signal, got);
+    assert_true(test_residual_db(got, want, COUNT_OF(got)) < -120);
+    free(signal);
+    free(taps);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(it_plays_with_no_latency)};
+    return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
+}
