@@ -22,7 +22,7 @@ typedef struct limiter {
     const wfx_limiter *design;
     const wfx_fir_kernels *fir;
     wfx_ramp settings[LIMITER_PARAM_COUNT];
-    float filters[LIMITER_FILTERS][LIMITER_TAPS];
+    float filters[LIMITER_MAX_FILTERS][LIMITER_MAX_TAPS];
     double reduction;
     uint32_t frame;
 
@@ -66,8 +66,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
         wfx_ramp_init(&self->settings[i], design->settings[i],
                       design->rate_hz * WFX_GLIDE_MS / 1000);
-    for (size_t filter = 0; filter < LIMITER_FILTERS; filter++)
-        for (size_t tap = 0; tap < LIMITER_TAPS; tap++)
+    for (size_t filter = 0; filter < self->design->filter_count; filter++)
+        for (size_t tap = 0; tap < self->design->taps; tap++)
             self->filters[filter][tap] = (float)design->filters[filter][tap];
     for (size_t i = 0; i < design->attack_frames; i++)
         self->attack[i] = (float)design->attack[i];
@@ -82,11 +82,11 @@ static void raise_peaks(float *restrict peaks, const float *restrict points, siz
 
 static void find_peaks(const limiter *self, const float *input, float *peaks, size_t frames)
 {
-    raise_peaks(peaks, input - LIMITER_REACH, frames);
-    for (size_t filter = 0; filter < LIMITER_FILTERS; filter++) {
+    raise_peaks(peaks, input - self->design->taps / 2, frames);
+    for (size_t filter = 0; filter < self->design->filter_count; filter++) {
         float points[CHUNK_FRAMES];
         memset(points, 0, frames * sizeof *points);
-        self->fir->add(points, input, self->filters[filter], LIMITER_TAPS, frames);
+        self->fir->add(points, input, self->filters[filter], self->design->taps, frames);
         raise_peaks(peaks, points, frames);
     }
 }

@@ -8,19 +8,15 @@
 
 enum { LIMITER_CEILING, LIMITER_RELEASE, LIMITER_PARAM_COUNT };
 
-enum {
-    /* Interpolators for a quarter, a half and three quarters of a frame, each short and long. */
-    LIMITER_FILTERS = 6,
-    LIMITER_REACH = 12, /* frames to either side */
-    LIMITER_TAPS = 2 * LIMITER_REACH,
-};
+enum { LIMITER_MAX_FILTERS = 3, LIMITER_MAX_TAPS = 24 };
 
 typedef struct wfx_limiter {
     uint32_t rate_hz, channels;
     double settings[LIMITER_PARAM_COUNT]; /* see wfx_limiter_setting() */
     uint32_t latency_frames, hold_frames, attack_frames;
-    /* Tap k is for the frame k ago. They give points just after the frame LIMITER_REACH ago. */
-    double filters[LIMITER_FILTERS][LIMITER_TAPS];
+    /* Interpolators for the points that follow the frame taps / 2 ago. Tap k is for k ago. */
+    uint32_t filter_count, taps;
+    double filters[LIMITER_MAX_FILTERS][LIMITER_MAX_TAPS];
     double attack[]; /* sums to 1 */
 } wfx_limiter;
 

@@ -2,12 +2,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
+
 #include "effects/limiter/design.h"
 
 enum {
-    ATTACK_MS = 1,
+    ATTACK_MICROSECONDS = 1500,
+    MIN_ATTACK_FRAMES = 24, /* a steeper one would make peaks of its own */
     /* Half a cycle of 33 Hz: the gain stays put between the peaks of a bass note. */
     HOLD_MS = 15,
+    /* A BS.1770 meter's filter, at the oversampled rate. */
+    METER_TAPS = 48,
 };
 
 static const wfx_param params[LIMITER_PARAM_COUNT] = {
@@ -39,14 +44,17 @@ static double hann(double position, double reach)
     return fabs(position) < reach ? 0.5 + 0.5 * cos(M_PI * position / reach) : 0;
 }
 
-/* Near half the rate, a meter's reading depends on the length of its filter, and either may read
- * higher. The short ones here are as long as a BS.1770 meter's; the long are nearer the truth. */
+/* Near half the rate, a reading depends on the meter's filter, so this one is a usual meter's:
+ * four points to a frame, or two from 96 kHz on. */
 static void design_filters(wfx_limiter *self)
 {
-    for (int filter = 0; filter < LIMITER_FILTERS; filter++) {
-        const double reach = filter < LIMITER_FILTERS / 2 ? LIMITER_REACH / 2.0 : LIMITER_REACH;
-        for (int tap = 0; tap < LIMITER_TAPS; tap++) {
-            const double distance = tap - LIMITER_REACH + (filter % 3 + 1) / 4.0;
+    const uint32_t points = self->rate_hz < 96000 ? 4 : 2;
+    self->filter_count = points - 1;
+    self->taps = METER_TAPS / points;
+    const double reach = self->taps / 2.0;
+    for (uint32_t filter = 0; filter < self->filter_count; filter++) {
+        for (uint32_t tap = 0; tap < self->taps; tap++) {
+            const double distance = tap - reach + (filter + 1.0) / points;
             self->filters[filter][tap] =
                 hann(distance, reach) * sin(M_PI * distance) / (M_PI * distance);
         }
@@ -57,23 +65,24 @@ static wfx_status open_limiter(const wfx_host *host, const wfx_value *values, wf
                                void **effect, wfx_shape *shape, wfx_error *err)
 {
     (void)host;
-    const uint32_t attack_frames = input.rate_hz * ATTACK_MS / 1000;
+    const uint32_t attack_frames =
+        (uint32_t)wfx_max(MIN_ATTACK_FRAMES, input.rate_hz * ATTACK_MICROSECONDS / 1000000);
     wfx_limiter *self = *effect = malloc(sizeof *self + attack_frames * sizeof *self->attack);
     if (!self)
         return wfx_out_of_memory(err);
 
+    *self = (wfx_limiter){
+        .rate_hz = input.rate_hz, .channels = input.channels, .attack_frames = attack_frames};
+    design_filters(self);
+
     /* The attack ends before the first frame that a peak is interpolated from, and the hold after
      * the last. With one gain for all of them, the peak comes down by just that gain. */
-    *self = (wfx_limiter){.rate_hz = input.rate_hz,
-                          .channels = input.channels,
-                          .attack_frames = attack_frames,
-                          .latency_frames = attack_frames - 1 + LIMITER_TAPS - 1};
+    self->latency_frames = attack_frames - 1 + self->taps - 1;
     self->hold_frames = self->latency_frames + 1 + input.rate_hz * HOLD_MS / 1000;
     shape->latency_frames = self->latency_frames;
 
     for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
         self->settings[i] = wfx_limiter_setting(i, values[i].number, input.rate_hz);
-    design_filters(self);
     const double reach = (attack_frames + 1) / 2.0;
     for (uint32_t i = 0; i < attack_frames; i++)
         self->attack[i] = hann(i + 1 - reach, reach) / reach;

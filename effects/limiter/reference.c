@@ -38,10 +38,10 @@ static double past(const limiter *self, const double *ring, size_t ago)
 
 static double true_peak(const limiter *self, const double *input)
 {
-    double peak = fabs(past(self, input, LIMITER_REACH));
-    for (size_t filter = 0; filter < LIMITER_FILTERS; filter++) {
+    double peak = fabs(past(self, input, self->design->taps / 2));
+    for (size_t filter = 0; filter < self->design->filter_count; filter++) {
         double point = 0;
-        for (size_t tap = 0; tap < LIMITER_TAPS; tap++)
+        for (size_t tap = 0; tap < self->design->taps; tap++)
             point += self->design->filters[filter][tap] * past(self, input, tap);
         peak = fmax(peak, fabs(point));
     }

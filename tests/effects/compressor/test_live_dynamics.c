@@ -59,7 +59,7 @@ static void expect_move(const char *words, const char *assignment, double want_d
     assert_ptr_equal(wfx_live_plan(live), plan);
 
     const reading after = listen(live, SETTLING_CYCLES, &last);
-    assert_float_equal(20 * log10(after.peak), want_db, 0.05);
+    assert_true(fabs(20 * log10(after.peak) - want_db) < 0.05);
     assert_true(after.jump < 1.5 * fmax(before.peak, after.peak) * 2 * M_PI / CYCLE_FRAMES);
     wfx_live_destroy(live);
 }
