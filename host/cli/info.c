@@ -1,4 +1,4 @@
-/* warpfx info: an effect's keys, or what a sound file holds. */
+/* warpfx info: an effect's keys, a built-in preset's text, or what a sound file holds. */
 #include <string.h>
 #include <unistd.h>
 
@@ -7,6 +7,7 @@
 #include "host/cli/print.h"
 #include "host/io/reader.h"
 #include "host/preset/effects.h"
+#include "host/preset/shelf.h"
 
 static json_t *describe_params(const wfx_effect *effect, const wfx_param *params, size_t count);
 
@@ -122,6 +123,18 @@ static wfx_status show_file(const char *path, bool as_json, wfx_error *err)
     return WFX_OK;
 }
 
+/* Never the user's own of that name, which `info hall > hall.yaml` may just have emptied. */
+static wfx_status show_preset(const char *name, bool as_json)
+{
+    json_t *result = json_pack("{ss ss}", "name", name, "text", wfx_shelf_builtin(name));
+    if (as_json)
+        cli_print_json(result);
+    else
+        fputs(wfx_shelf_builtin(name), stdout);
+    json_decref(result);
+    return WFX_OK;
+}
+
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
     const char *subject = line->operands[0];
@@ -130,6 +143,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     wfx_status status = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
     if (status == WFX_OK)
         show_effect(effect, as_json);
+    else if (wfx_shelf_builtin(subject))
+        status = show_preset(subject, as_json);
     else if (strpbrk(subject, "./") || !strcmp(subject, "-") || access(subject, F_OK) == 0)
         status = show_file(subject, as_json, err);
     return status;
@@ -137,8 +152,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 const cli_command cli_info = {
     .name = "info",
-    .operands = "EFFECT|FILE",
-    .summary = "Describe an effect or a sound file",
+    .operands = "EFFECT|PRESET|FILE",
+    .summary = "Describe an effect, a built-in preset or a sound file",
     .example = "warpfx info convolve",
     .min_operands = 1,
     .max_operands = 1,

@@ -30,15 +30,13 @@ static wfx_status collect_presets(json_t *rows, wfx_listener listener, wfx_error
         const wfx_shelved *preset = &shelf.presets[i];
         char *description;
         /* One broken preset must not hide the others. */
-        if (wfx_preset_describe(preset->path, &description, err) != WFX_OK)
+        if (wfx_preset_describe(preset->path, preset->name, &description, err) != WFX_OK)
             wfx_tell(listener, WFX_WARNING, "%s", err->message);
         json_array_append_new(rows, json_pack("{so so so}", "name", cli_json_text(preset->name),
                                               "description", cli_json_text(description), "path",
                                               cli_json_text(preset->path)));
         free(description);
     }
-    if (status == WFX_OK && shelf.count == 0)
-        wfx_tell(listener, WFX_NOTE, "no presets found; put NAME.yaml in ~/.config/warpfx/presets");
     wfx_shelf_release(&shelf);
     return status;
 }

@@ -44,10 +44,13 @@ static bool is_same_file(const char *path, const char *other_path)
            file.st_ino == other.st_ino;
 }
 
-static wfx_status load(const wfx_control *control, const char *path, wfx_error *err)
+/* Takes a file's path, or else NULL and the name of a built-in preset. */
+static wfx_status load(const wfx_control *control, const char *path, const char *name,
+                       wfx_error *err)
 {
-    wfx_recipe_source source = {.effects = control->source.effects, .preset = path};
-    if (is_same_file(path, control->first_path)) {
+    wfx_recipe_source source = {.effects = control->source.effects, .preset = path ? path : name};
+    const char *first = control->source.preset;
+    if (path ? is_same_file(path, control->first_path) : first && !strcmp(name, first)) {
         source.overrides = control->source.overrides;
         source.override_count = control->source.override_count;
     }
@@ -61,7 +64,7 @@ static void reload(wfx_control *control)
     const char *path = control->watch.path;
     follow(control, path);
     wfx_error err;
-    if (load(control, path, &err) == WFX_OK)
+    if (load(control, path, NULL, &err) == WFX_OK)
         wfx_tell(control->listener, WFX_NOTE, "reloaded %s", path);
     else
         wfx_tell(control->listener, WFX_WARNING, "kept the old sound: %s", err.message);
@@ -73,10 +76,10 @@ static wfx_status route_preset(wfx_control *control, const char *preset, wfx_err
     char *path;
     wfx_status status = wfx_shelf_find(preset, &path, line);
     if (status == WFX_OK)
-        status = load(control, path, line);
+        status = load(control, path, preset, line);
     if (status == WFX_OK) {
-        follow(control, path);
-        wfx_error_set(line, "loaded %s", path);
+        follow(control, path ? path : "");
+        wfx_error_set(line, "loaded %s", path ? path : preset);
     }
     free(path);
     return status;

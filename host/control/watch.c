@@ -55,7 +55,9 @@ wfx_status wfx_watch_follow(wfx_watch *watch, const char *path, wfx_error *err)
     struct stat file;
     const bool is_stream = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
     wfx_status status = WFX_OK;
-    if (!is_stream && !add_hops(watch, path))
+    if (!*path)
+        wfx_timer_set(watch->timer, 0);
+    else if (!is_stream && !add_hops(watch, path))
         status = wfx_fail(err, WFX_ERR_FILE, "%s: saving it will not reload it: %s", path,
                           errno == ENOSPC || errno == EBADF
                               ? "inotify has run out; raise the limits in /proc/sys/fs/inotify"

@@ -25,7 +25,7 @@ typedef struct wfx_watch {
     size_t hop_count;
 } wfx_watch;
 
-/* Turns to this file, which may be the present one behind a link that has changed.
+/* Turns to this file, which may be the present one behind a link that has changed; "" is none.
  * Errors: WFX_ERR_FILE. */
 wfx_status wfx_watch_follow(wfx_watch *watch, const char *path, wfx_error *err);
 

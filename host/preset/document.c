@@ -17,7 +17,7 @@ enum {
 
 typedef struct source {
     const char *path;
-    unsigned char *bytes;
+    const unsigned char *bytes;
     size_t size;
 } source;
 
@@ -25,14 +25,15 @@ typedef struct census {
     unsigned documents, nesting, references;
 } census;
 
-static wfx_status read_source(source *file, wfx_error *err)
+/* free() *buffer, even after a failure. */
+static wfx_status read_source(source *file, unsigned char **buffer, wfx_error *err)
 {
-    file->bytes = malloc(WFX_MAX_PRESET_BYTES + 1);
-    if (!file->bytes)
+    file->bytes = *buffer = malloc(WFX_MAX_PRESET_BYTES + 1);
+    if (!*buffer)
         return wfx_out_of_memory(err);
     FILE *stream = fopen(file->path, "rb");
     if (stream)
-        file->size = fread(file->bytes, 1, WFX_MAX_PRESET_BYTES + 1, stream);
+        file->size = fread(*buffer, 1, WFX_MAX_PRESET_BYTES + 1, stream);
 
     wfx_status status = WFX_OK;
     if (!stream || ferror(stream))
@@ -145,14 +146,16 @@ static wfx_status parse(const source *file, yaml_document_t *out, wfx_error *err
     return status;
 }
 
-wfx_status wfx_document_load(const char *path, yaml_document_t *out, wfx_error *err)
+wfx_status wfx_document_load(const char *path, const char *text, yaml_document_t *out,
+                             wfx_error *err)
 {
-    source file = {.path = path};
-    wfx_status status = read_source(&file, err);
+    source file = {path, (const unsigned char *)text, text ? strlen(text) : 0};
+    unsigned char *buffer = NULL;
+    wfx_status status = text ? WFX_OK : read_source(&file, &buffer, err);
     if (status == WFX_OK)
         status = parse(&file, NULL, err);
     if (status == WFX_OK)
         status = parse(&file, out, err);
-    free(file.bytes);
+    free(buffer);
     return status;
 }

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "host/preset/document.h"
+#include "host/preset/shelf.h"
 #include "host/preset/value.h"
 
 enum { NEWEST_VERSION = 1 };
@@ -311,9 +312,14 @@ static wfx_status read_heading(reader *in, const yaml_node_t *root, char **descr
 }
 
 /* With no builder, it stops after the heading. */
-static wfx_status read_file(reader *in, char **description)
+static wfx_status read_file(reader *in, const char *name, char **description)
 {
-    wfx_status status = wfx_document_load(in->path, &in->document, in->err);
+    const char *text = NULL;
+    if (!in->path) {
+        in->path = name;
+        text = wfx_shelf_builtin(name);
+    }
+    wfx_status status = wfx_document_load(in->path, text, &in->document, in->err);
     if (status != WFX_OK)
         return status;
     const yaml_node_t *root = yaml_document_get_root_node(&in->document);
@@ -324,22 +330,22 @@ static wfx_status read_file(reader *in, char **description)
     return status;
 }
 
-wfx_status wfx_preset_read(wfx_builder *builder, const char *path, wfx_error *err)
+wfx_status wfx_preset_read(wfx_builder *builder, const char *path, const char *name, wfx_error *err)
 {
-    const char *slash = strrchr(path, '/');
-    char *folder = strndup(path, slash ? (size_t)(slash - path) + 1 : 0);
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    char *folder = slash ? strndup(path, (size_t)(slash - path) + 1) : strdup("");
     if (!folder)
         return wfx_out_of_memory(err);
     builder->folder = folder;
     reader in = {.path = path, .builder = builder, .err = err};
-    wfx_status status = read_file(&in, &builder->recipe->description);
+    wfx_status status = read_file(&in, name, &builder->recipe->description);
     builder->folder = "";
     free(folder);
     return status;
 }
 
-wfx_status wfx_preset_describe(const char *path, char **out, wfx_error *err)
+wfx_status wfx_preset_describe(const char *path, const char *name, char **out, wfx_error *err)
 {
     *out = NULL;
-    return read_file(&(reader){.path = path, .err = err}, out);
+    return read_file(&(reader){.path = path, .err = err}, name, out);
 }

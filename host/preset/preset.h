@@ -5,10 +5,12 @@
 
 #include "host/preset/builder.h"
 
-wfx_status wfx_preset_read(wfx_builder *builder, const char *path, wfx_error *err);
+/* Both take a file's path, or else NULL and the name of a built-in preset. */
+wfx_status wfx_preset_read(wfx_builder *builder, const char *path, const char *name,
+                           wfx_error *err);
 
 /* Reads the description and leaves the chain unchecked. free() *out, which is NULL if there is
  * none. */
-wfx_status wfx_preset_describe(const char *path, char **out, wfx_error *err);
+wfx_status wfx_preset_describe(const char *path, const char *name, char **out, wfx_error *err);
 
 #endif

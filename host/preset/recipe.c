@@ -20,7 +20,7 @@ static wfx_status read_source(wfx_builder *builder, const wfx_recipe_source *sou
     wfx_status status = wfx_shelf_find(source->preset, &builder->recipe->preset_path, err);
     if (status != WFX_OK)
         return status;
-    return wfx_preset_read(builder, builder->recipe->preset_path, err);
+    return wfx_preset_read(builder, builder->recipe->preset_path, source->preset, err);
 }
 
 /* Hands over the builder's recipe, if all went well. */

@@ -12,6 +12,21 @@
 
 #define EXTENSION ".yaml"
 
+static const struct {
+    const char *name, *text;
+} builtins[] = {
+#include "builtin_presets.inc"
+    {0},
+};
+
+const char *wfx_shelf_builtin(const char *name)
+{
+    size_t i = 0;
+    while (builtins[i].name && strcmp(builtins[i].name, name) != 0)
+        i++;
+    return builtins[i].text;
+}
+
 static const wfx_shelved *find_name(const wfx_shelf *shelf, const char *name, size_t length)
 {
     for (size_t i = 0; i < shelf->count; i++) {
@@ -23,23 +38,27 @@ static const wfx_shelved *find_name(const wfx_shelf *shelf, const char *name, si
 }
 
 /* This and the scans below return false only when memory runs out. */
-static bool add_file(wfx_shelf *shelf, const char *folder, const char *file)
+static bool add(wfx_shelf *shelf, const char *name, size_t name_length, const char *path)
 {
-    if (fnmatch("*" EXTENSION, file, FNM_PERIOD) != 0)
-        return true;
-    size_t name_length = strlen(file) - strlen(EXTENSION);
-    if (find_name(shelf, file, name_length))
+    if (find_name(shelf, name, name_length))
         return true;
 
     wfx_shelved *presets = reallocarray(shelf->presets, shelf->count + 1, sizeof *presets);
     if (!presets)
         return false;
     shelf->presets = presets;
-    char *path;
-    if (asprintf(&path, "%s/%s", folder, file) < 0)
-        return false;
-    presets[shelf->count] = (wfx_shelved){strndup(file, name_length), path};
-    return presets[shelf->count++].name != NULL;
+    wfx_shelved *added = &presets[shelf->count++];
+    *added = (wfx_shelved){strndup(name, name_length), path ? strdup(path) : NULL};
+    return added->name && (added->path || !path);
+}
+
+static bool add_file(wfx_shelf *shelf, const char *folder, const char *file)
+{
+    if (fnmatch("*" EXTENSION, file, FNM_PERIOD) != 0)
+        return true;
+    char path[PATH_MAX + NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    return add(shelf, file, strlen(file) - strlen(EXTENSION), path);
 }
 
 static bool scan_folder(wfx_shelf *shelf, const char *base, size_t base_length, const char *below)
@@ -85,6 +104,8 @@ wfx_status wfx_shelf_scan(wfx_shelf *out, wfx_error *err)
         ok = scan_folder(out, bases, length, "");
         bases += length + (bases[length] == ':');
     }
+    for (size_t i = 0; ok && builtins[i].name; i++)
+        ok = add(out, builtins[i].name, strlen(builtins[i].name), NULL);
     if (!ok)
         return wfx_out_of_memory(err);
     if (out->presets)
@@ -110,12 +131,6 @@ static wfx_status refuse_name(const wfx_shelf *shelf, const char *name, wfx_erro
         wfx_hint_offer(&hint, shelf->presets[i].name);
     if (access(nearby, F_OK) == 0)
         hint.nearest = nearby;
-
-    if (!hint.nearest && shelf->count == 0)
-        return wfx_fail(err, WFX_ERR_FILE,
-                        "no preset is named " WFX_QUOTED
-                        "; give the path of a file, or put it in ~/.config/warpfx/presets",
-                        name);
     return wfx_fail(err, WFX_ERR_FILE, "no preset is named " WFX_QUOTED "; %s", name,
                     wfx_hint_phrase(&hint).text);
 }
@@ -137,8 +152,10 @@ wfx_status wfx_shelf_find(const char *preset, char **out, wfx_error *err)
     wfx_status status = wfx_shelf_scan(&shelf, err);
     if (status == WFX_OK) {
         const wfx_shelved *found = find_name(&shelf, preset, strlen(preset));
-        if (found || access(preset, F_OK) == 0)
-            status = copy_path(found ? found->path : preset, out, err);
+        if (found)
+            status = found->path ? copy_path(found->path, out, err) : WFX_OK;
+        else if (access(preset, F_OK) == 0)
+            status = copy_path(preset, out, err);
         else
             status = refuse_name(&shelf, preset, err);
     }
