@@ -38,7 +38,7 @@ uint32_t wfx_network_shortest_line(const network_timing *timing, uint32_t lines)
 
 static inline double wfx_reverb_flops_per_frame(const wfx_reverb *reverb)
 {
-    return reverb->pairs * (1500.0 + 70.0 * reverb->lines);
+    return reverb->pairs * (1200.0 + 65.0 * reverb->lines);
 }
 
 extern const wfx_path wfx_reverb_reference, wfx_reverb_cpu, wfx_reverb_gpu;

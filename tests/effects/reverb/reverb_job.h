@@ -11,8 +11,8 @@ typedef struct reverb_job {
     uint32_t frames, max_call_frames;
 
     /* reverb_job_prepare() fills in the rest. */
-    wfx_reverb reverb;
     uint32_t outputs;
+    wfx_reverb reverb;
     double *input, *want; /* channel after channel */
 } reverb_job;
 

@@ -33,7 +33,7 @@ static void nothing_outlasts_the_slowest_band_by_much(void **state)
 /* free() the result. */
 static float *play(const reverb_job *job)
 {
-    float *output = malloc((size_t)job->outputs * job->frames * sizeof(float));
+    float *output = calloc((size_t)job->outputs * job->frames, sizeof(float));
     float *input = malloc((size_t)job->inputs * job->frames * sizeof(float));
     if (!input || !output)
         abort();
