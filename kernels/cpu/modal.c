@@ -19,6 +19,22 @@ WFX_INLINE cvec load_parts(const float *re, const float *im, size_t mode)
     return (cvec){vec_load(re + mode), vec_load(im + mode)};
 }
 
+/* pole * z + force. A slow mode rings for the most frames, so its small terms are added up first,
+ * and it is rounded only once at its full size. */
+WFX_INLINE cvec turn(cvec z, cvec pole, vec force)
+{
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    return (cvec){pole.re * z.re + (force - pole.im * z.im), pole.re * z.im + pole.im * z.re};
+#else
+    /* Unfused, only a product with -1, 0 or 1 is exact. Adding and removing this rounds to one. */
+    const float rounder = 0x1.8p23f;
+    const vec whole = pole.re + rounder - rounder;
+    const vec rest = pole.re - whole;
+    return (cvec){whole * z.re + (rest * z.re + (force - pole.im * z.im)),
+                  whole * z.im + (rest * z.im + pole.im * z.re)};
+#endif
+}
+
 /* Takes VECTORS * LANES modes of a tile, from `first` on, through a run or a part of one. */
 WFX_INLINE void ring_vectors(lane_sums *sums, const wfx_modal_frame *in, size_t frames,
                              bool ends_run, const modal_tile *tile, modal_state *state,
@@ -37,9 +53,7 @@ WFX_INLINE void ring_vectors(lane_sums *sums, const wfx_modal_frame *in, size_t 
             const size_t mode = first + i * LANES;
             const cvec pole = load_parts(tile->pole_re, tile->pole_im, mode);
             const vec force = in[frame].left + in[frame].right * vec_load(tile->drive + mode);
-            /* The small terms first, so that a slow mode is rounded once at its full size. */
-            z[i] = (cvec){pole.re * z[i].re + (force - pole.im * z[i].im),
-                          pole.re * z[i].im + pole.im * z[i].re};
+            z[i] = turn(z[i], pole, force);
             left += z[i].re * vec_load(tile->left + mode);
             right += z[i].re * vec_load(tile->right + mode);
         }
