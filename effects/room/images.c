@@ -9,20 +9,25 @@
  * those that travel along the room meet few walls, and would outlast Eyring's decay. */
 enum { WANTED_IMAGES = 3000, HANDOVER_DB = 12 };
 
+/* In a corridor or under a low ceiling the images thin out fast. They end sooner still, until they
+ * have no more than this many times the tail's energy, so that the decay remains the tail's. */
+enum { MOST_EARLY_ENERGY = 6, MOST_HALVINGS = 6 };
+
 /* The tail takes its level from at least this many of the last images, where there are so many. */
 enum { MATCHED_IMAGES = 24 };
 
 /* The slowest filter, at 177 Hz or just short of half the rate, falls by 140 dB in this time. */
-enum { SETTLE_MS = 40, SETTLE_FRAMES = 512 };
-#define HIGHEST_EDGE 0.48
+enum { SETTLE_MS = 60, SETTLE_FRAMES = 512 };
+#define HIGHEST_EDGE 0.46
 
 /* Lengths are of whole paths from the source. */
 typedef struct survey {
     const wfx_room_scene *scene;
     room_plan *plan;
     double frames_per_metre;
-    double direct_metres, first_metres, last_metres;
-    room_image *images; /* NULL while they are only counted */
+    double direct_metres, first_metres; /* to the nearer receiver */
+    double start_metres, last_metres; /* the farther one's first reflection, and the images' end */
+    room_image *images;               /* NULL while they are only counted */
     uint32_t count;
 } survey;
 
@@ -40,7 +45,7 @@ uint64_t wfx_room_frames(const wfx_shoebox *room, uint32_t rate_hz)
     double slowest = 0;
     for (size_t band = 0; band < ROOM_BANDS; band++)
         slowest = fmax(slowest, room->decay_seconds[band]);
-    return (uint64_t)((gap_metres / WFX_SOUND_METRES_PER_SECOND + SETTLE_MS / 1000.0) * rate_hz) +
+    return (uint64_t)(gap_metres / WFX_SOUND_METRES_PER_SECOND * rate_hz) + settle_frames(rate_hz) +
            wfx_decay_tail_frames((wfx_decay){.mid_seconds = slowest}, rate_hz);
 }
 
@@ -68,28 +73,38 @@ static double first_reflection_metres(const wfx_room_scene *scene, size_t receiv
     return shortest;
 }
 
-/* The images have the first half of their time to themselves, and fade out in the second. */
-static void place_handover(survey *self)
+static survey survey_of(const wfx_room_scene *scene, room_plan *plan)
 {
-    const wfx_room_scene *scene = self->scene;
-    const double *size = scene->room->size.at;
     const int home[WFX_ROOM_AXES] = {0};
-    const double left = first_reflection_metres(scene, 0),
-                 right = first_reflection_metres(scene, 1);
-    self->direct_metres = fmin(path_metres(scene, 0, home), path_metres(scene, 1, home));
-    self->first_metres = fmin(left, right);
+    const double left = first_reflection_metres(scene, 0);
+    const double right = first_reflection_metres(scene, 1);
+    return (survey){
+        .scene = scene,
+        .plan = plan,
+        .frames_per_metre = scene->rate_hz / WFX_SOUND_METRES_PER_SECOND,
+        .direct_metres = fmin(path_metres(scene, 0, home), path_metres(scene, 1, home)),
+        .first_metres = fmin(left, right),
+        .start_metres = fmax(left, right),
+    };
+}
 
-    /* There is one image in each room's worth of space. */
-    const double start = fmax(left, right);
-    const double space = WANTED_IMAGES * size[0] * size[1] * size[2];
-    const double span = fmin(cbrt(pow(start, 3) + space * 3 / (4 * M_PI)) - start,
-                             scene->room->decay_seconds[WFX_ROOM_MID_BAND] * HANDOVER_DB / 60 *
-                                 WFX_SOUND_METRES_PER_SECOND);
+/* There is one image in each room's worth of space. */
+static double longest_span_metres(const survey *self)
+{
+    const wfx_shoebox *room = self->scene->room;
+    const double space = WANTED_IMAGES * room->size.at[0] * room->size.at[1] * room->size.at[2];
+    const double seconds = room->decay_seconds[WFX_ROOM_MID_BAND] * HANDOVER_DB / 60;
+    return fmin(cbrt(pow(self->start_metres, 3) + space * 3 / (4 * M_PI)) - self->start_metres,
+                seconds * WFX_SOUND_METRES_PER_SECOND);
+}
 
+/* The images have the first half of their span to themselves, and fade out in the second. */
+static void place_handover(survey *self, double span_metres)
+{
     room_plan *plan = self->plan;
-    plan->fade_frames = (uint32_t)ceil(span / 2 * self->frames_per_metre);
-    plan->fade_start =
-        (uint32_t)ceil((start - self->direct_metres) * self->frames_per_metre) + plan->fade_frames;
+    const double gap_metres = self->start_metres - self->direct_metres;
+    plan->fade_frames = (uint32_t)ceil(span_metres / 2 * self->frames_per_metre);
+    plan->fade_start = (uint32_t)ceil(gap_metres * self->frames_per_metre) + plan->fade_frames;
     const uint32_t end = plan->fade_start + plan->fade_frames;
     plan->early_frames = (uint32_t)wfx_min(end + plan->settle_frames, plan->frames);
     self->last_metres = self->direct_metres + end / self->frames_per_metre;
@@ -138,6 +153,17 @@ static int by_arrival(const void *a, const void *b)
     return (one->frame > other->frame) - (one->frame < other->frame);
 }
 
+static void list_images(survey *self)
+{
+    self->count = 0;
+    for (size_t receiver = 0; receiver < ROOM_RECEIVERS; receiver++) {
+        const uint32_t first = self->count;
+        find_images(self, receiver);
+        qsort(self->images + first, self->count - first, sizeof *self->images, by_arrival);
+        self->plan->image_starts[receiver + 1] = self->count;
+    }
+}
+
 static double edge_at(double hz, uint32_t rate_hz)
 {
     return tan(M_PI * fmin(hz / rate_hz, HIGHEST_EDGE));
@@ -152,7 +178,9 @@ static void tune_voices(const survey *self)
     /* Only the differences matter, and a vast dead room's own losses would underflow. */
     double first_loss[ROOM_BANDS], least = INFINITY;
     for (size_t band = 0; band < ROOM_BANDS; band++) {
-        first_loss[band] = room->wall_loss[band] + room->air_loss[band] * self->first_metres;
+        const bool fits = wfx_room_band_hz(band) / M_SQRT2 < HIGHEST_EDGE * rate_hz;
+        first_loss[band] =
+            fits ? room->wall_loss[band] + room->air_loss[band] * self->first_metres : INFINITY;
         least = fmin(least, first_loss[band]);
     }
 
@@ -172,25 +200,44 @@ static void tune_voices(const survey *self)
     }
 }
 
-/* Gives the tail the energy that the last images, of both receivers, have in the same time. */
+/* The mean over the receivers of all that arrives from a frame on, leaving out first_gain. */
+static double energy_from(const survey *self, size_t band, double frame)
+{
+    const wfx_shoebox *room = self->scene->room;
+    double energy = 0;
+    for (const room_image *image = self->images; image < self->images + self->count; image++)
+        if (image->frame >= frame)
+            energy += image->gain * image->gain *
+                      exp(-2 * ((image->walls - 1) * room->wall_loss[band] +
+                                image->extra_metres * room->air_loss[band]));
+    return energy / ROOM_RECEIVERS;
+}
+
+/* From fade_start on, of a tail that has the last images' energy in the time that they take. */
+static double tail_energy(const survey *self, size_t band)
+{
+    const room_plan *plan = self->plan;
+    const uint32_t count = plan->image_starts[1];
+    const int late_frame = self->images[count - wfx_min(MATCHED_IMAGES, count)].frame;
+    const double from = fmin(late_frame, plan->fade_start), lead = plan->fade_start - from;
+    const double loss = 2.0 * plan->voices.tail_loss[band];
+    return energy_from(self, band, from) * exp(-loss * lead) /
+           -expm1(-loss * (lead + plan->fade_frames));
+}
+
+static bool tail_is_too_faint(const survey *self)
+{
+    const size_t band = WFX_ROOM_MID_BAND;
+    const double early =
+        energy_from(self, band, 0) - energy_from(self, band, self->plan->fade_start);
+    return early > MOST_EARLY_ENERGY * tail_energy(self, band);
+}
+
 static void match_tail(const survey *self)
 {
-    room_plan *plan = self->plan;
-    room_voices *voices = &plan->voices;
-    const room_image *left_end = self->images + plan->image_starts[1];
-    const int late_frame = (left_end - wfx_min(MATCHED_IMAGES, plan->image_starts[1]))->frame;
-    const double from = fmin(late_frame, plan->fade_start), lead = plan->fade_start - from;
-
+    room_voices *voices = &self->plan->voices;
     for (size_t voice = 0; voice < ROOM_VOICES; voice++) {
-        double energy = 0;
-        for (const room_image *image = self->images; image < self->images + self->count; image++)
-            if (image->frame >= from)
-                energy += image->gain * image->gain *
-                          exp(-2.0 * (image->walls - 1) * voices->wall_loss[voice] -
-                              2.0 * image->extra_metres * voices->air_loss[voice]);
-        const double loss = 2.0 * voices->tail_loss[voice];
-        const double power = energy / ROOM_RECEIVERS * loss * exp(-loss * lead) /
-                             -expm1(-loss * (lead + plan->fade_frames));
+        const double power = tail_energy(self, voice % ROOM_BANDS) * 2 * voices->tail_loss[voice];
         /* The noise's mean square is a third. */
         voices->tail_gain[voice] = (float)(voices->first_gain[voice] * sqrt(3 * power));
     }
@@ -210,22 +257,22 @@ wfx_status wfx_room_plan(const wfx_room_scene *scene, room_plan *plan, room_imag
 {
     *plan = (room_plan){.settle_frames = settle_frames(scene->rate_hz),
                         .frames = (uint32_t)wfx_room_frames(scene->room, scene->rate_hz)};
-    survey self = {scene, plan, .frames_per_metre = scene->rate_hz / WFX_SOUND_METRES_PER_SECOND};
-    place_handover(&self);
+    survey self = survey_of(scene, plan);
+    tune_voices(&self);
+
+    const double span_metres = longest_span_metres(&self);
+    place_handover(&self, span_metres);
     for (size_t receiver = 0; receiver < ROOM_RECEIVERS; receiver++)
         find_images(&self, receiver);
     self.images = *images = calloc(wfx_max(self.count, 1), sizeof **images);
     if (!self.images)
         return wfx_out_of_memory(err);
 
-    self.count = 0;
-    for (size_t receiver = 0; receiver < ROOM_RECEIVERS; receiver++) {
-        const uint32_t first = self.count;
-        find_images(&self, receiver);
-        qsort(self.images + first, self.count - first, sizeof **images, by_arrival);
-        plan->image_starts[receiver + 1] = self.count;
+    list_images(&self);
+    for (int halvings = 1; halvings <= MOST_HALVINGS && tail_is_too_faint(&self); halvings++) {
+        place_handover(&self, ldexp(span_metres, -halvings));
+        list_images(&self);
     }
-    tune_voices(&self);
     match_tail(&self);
     fade_images(&self);
     return WFX_OK;

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* Pink noise has the same power in each of these. */
-enum { OCTAVES = 10, LOWEST_HZ = 30 };
+/* Pink noise has the same power in each of these half octaves. */
+enum { BANDS = 20, LOWEST_HZ = 24 };
 
 double wfx_pink_power(const double *taps, size_t frames, size_t count, size_t stride,
                       uint32_t rate_hz)
@@ -11,11 +11,13 @@ double wfx_pink_power(const double *taps, size_t frames, size_t count, size_t st
     /* Band-passes of unit peak gain, whose own energy is their `scale`. */
     struct {
         double scale, a1, a2, last, before, energy;
-    } bands[OCTAVES] = {0};
+    } bands[BANDS] = {0};
     size_t band_count = 0;
-    for (; band_count < OCTAVES && (uint32_t)LOWEST_HZ << band_count < rate_hz / 2; band_count++) {
-        const double angle = 2 * M_PI * (LOWEST_HZ << band_count) / rate_hz;
-        const double alpha = sin(angle) / (2 * M_SQRT2);
+    for (; band_count < BANDS; band_count++) {
+        const double angle = 2 * M_PI * LOWEST_HZ * exp2((double)band_count / 2) / rate_hz;
+        if (angle >= M_PI)
+            break;
+        const double alpha = sin(angle) * sinh(M_LN2 / 4);
         bands[band_count].scale = alpha / (1 + alpha);
         bands[band_count].a1 = -2 * cos(angle) / (1 + alpha);
         bands[band_count].a2 = (1 - alpha) / (1 + alpha);

@@ -75,19 +75,19 @@ static void add_voice(double *taps, const room_plan *plan, size_t voice, const t
     const room_voices *voices = &plan->voices;
     const double smoothing = voices->smoothing[voice];
     biquad one_pole = {smoothing, smoothing, .a1 = 2 * smoothing - 1};
-    biquad sections[] = {
-        second_order(true, voices->lower_edge[voice], 2 * cos(M_PI / 8)),
-        second_order(true, voices->lower_edge[voice], 2 * sin(M_PI / 8)),
-        second_order(false, voices->upper_edge[voice], 2 * cos(M_PI / 8)),
-        second_order(false, voices->upper_edge[voice], 2 * sin(M_PI / 8)),
-    };
+    biquad sections[ROOM_SECTIONS];
+    for (size_t i = 0; i < ROOM_SECTIONS / 2; i++) {
+        const double damping = 2 * cos(M_PI * ((double)i + 0.5) / ROOM_SECTIONS);
+        sections[2 * i] = second_order(true, voices->lower_edge[voice], damping);
+        sections[2 * i + 1] = second_order(false, voices->upper_edge[voice], damping);
+    }
     for (uint32_t frame = 0; frame < plan->frames; frame++) {
         double sample = tail(plan, voice, frame);
         if (frame < plan->early_frames) {
             sample += trains[frame].scattered;
             taps[frame] += filter(&one_pole, trains[frame].specular);
         }
-        for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
+        for (size_t i = 0; i < ROOM_SECTIONS; i++)
             sample = filter(&sections[i], sample);
         taps[frame] += sample;
     }

@@ -15,9 +15,11 @@
 #define ROOM_SINC_REACH 8     /* frames on each side of an image, under a Hann window */
 #define ROOM_TILE_FRAMES 16   /* a GPU thread's run of frames is a multiple of this */
 
-/* The band-pass is two high-pass and two low-pass sections, each pair a Butterworth filter. */
-#define ROOM_SECTIONS 4
-#define ROOM_DAMPING(section) ((section) % 2 ? 0.76536686f : 1.84775907f)
+/* The band-pass is a high-pass and a low-pass, Butterworth filters of three sections each. Any
+ * gentler, and a slow band would outlast a fast one in that band's own octave. */
+#define ROOM_SECTIONS 6
+#define ROOM_DAMPING(section) \
+    ((section) % 3 == 0 ? 1.93185165f : (section) % 3 == 1 ? 1.41421356f : 0.51763809f)
 
 /* A band that has died away rests here, far above the slow subnormal numbers. */
 #define ROOM_QUIETEST 1e-18f
