@@ -81,7 +81,7 @@ static size_t find_nearest(const struct MYSOFA_HRTF *head, double azimuth, doubl
     size_t best = 0;
     for (size_t i = 0; i < head->M; i++) {
         const float *at = head->SourcePosition.values + i * head->C;
-        const double distance = hypot(hypot(at[0], at[1]), at[2]);
+        const double distance = hypot(hypot((double)at[0], at[1]), at[2]);
         const double cosine = (at[0] * ahead + at[1] * left) / distance;
         if (cosine > best_cosine + tie ||
             (cosine > best_cosine - tie && distance > best_distance)) {

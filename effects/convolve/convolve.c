@@ -146,12 +146,13 @@ static wfx_status read_and_route(wfx_impulse_effect *self, const wfx_value *valu
     if (values[PATHS].count)
         return wfx_paths_route(&values[PATHS], inputs, &self->impulse, &self->filter, err);
 
-    wfx_status status = WFX_OK;
-    for (size_t i = 0; i < values[IR].count && status == WFX_OK; i++) {
+    wfx_status status;
+    size_t i = 0;
+    do {
         status = wfx_impulse_read_file(&self->impulse, values[IR].texts[i], err);
         if (status == WFX_OK)
             status = wfx_impulse_add_all_channels(&self->impulse, err);
-    }
+    } while (status == WFX_OK && ++i < values[IR].count);
     return status == WFX_OK ? wfx_layout_route(&self->impulse, inputs, matrix, &self->filter, err)
                             : status;
 }

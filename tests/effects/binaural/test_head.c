@@ -21,10 +21,10 @@ static void expect_delays(float *delays, unsigned count, double frequency, doubl
     const struct MYSOFA_HRTF head = {.C = 3,
                                      .M = PLACES,
                                      .N = 1,
-                                     .SourcePosition = {places, PLACES * 3},
-                                     .DataIR = {taps, RESPONSES},
-                                     .DataSamplingRate = {&rate_hz, 1},
-                                     .DataDelay = {delays, count}};
+                                     .SourcePosition = {places, PLACES * 3, NULL},
+                                     .DataIR = {taps, RESPONSES, NULL},
+                                     .DataSamplingRate = {&rate_hz, 1, NULL},
+                                     .DataDelay = {delays, count, NULL}};
     wfx_services services;
     wfx_clip clip;
     wfx_error err;

@@ -39,9 +39,10 @@ static reading listen(wfx_live *live, int cycles, float *last)
         wfx_live_process(live, (wfx_bus){WFX_DOMAIN_F32, 1, .f32 = in},
                          (wfx_bus){WFX_DOMAIN_F32, 1, .f32 = out}, CYCLE_FRAMES);
         heard.peak = 0;
-        for (int i = 0; i < CYCLE_FRAMES; *last = out[i++]) {
+        for (int i = 0; i < CYCLE_FRAMES; i++) {
             heard.peak = fmax(heard.peak, fabsf(out[i]));
             heard.jump = fmax(heard.jump, fabsf(out[i] - *last));
+            *last = out[i];
         }
     }
     return heard;
