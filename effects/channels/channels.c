@@ -193,12 +193,13 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return WFX_OK;
 }
 
-static void set(void *state, size_t param, double pan)
+static bool set(void *state, size_t param, double pan)
 {
     (void)param;
     channels *self = state;
     if (self->is->outputs == 2)
         wfx_ramp_aim(&self->pan, pan);
+    return self->is->outputs == 2;
 }
 
 static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};

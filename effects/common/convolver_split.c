@@ -144,6 +144,11 @@ static bool make_filter(const wfx_filter *whole, const tier *own, wfx_part *part
         part->first_input = (uint32_t)wfx_min(part->first_input, routes[count].input);
         end_input = (uint32_t)wfx_max(end_input, routes[count].input + 1);
     }
+    /* The head is given the effect's own buses. */
+    if (own->block_frames == 1) {
+        part->first_input = 0;
+        end_input = whole->inputs;
+    }
     part->inputs = end_input - part->first_input;
 
     /* For each of the whole's responses, 1 + its number in the part; 0 until it is needed. */

@@ -166,10 +166,11 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return WFX_OK;
 }
 
-static void set(void *state, size_t param, double number)
+static bool set(void *state, size_t param, double number)
 {
     compressor *self = state;
     wfx_ramp_aim(&self->settings[param], setting(param, number, self->design->stream.rate_hz));
+    return true;
 }
 
 static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};

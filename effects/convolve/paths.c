@@ -101,26 +101,16 @@ static wfx_status add_path(const path *self, const path *previous, wfx_impulse *
     return status;
 }
 
-/* The convolver wants a route to every output, and a live head that spans every input. What the
- * paths leave out gets one silent tap. */
+/* The convolver wants a route to every output, so one with no path gets one silent tap. */
 static wfx_status fill_gaps(wfx_impulse *impulse, wfx_filter *filter, wfx_error *err)
 {
     const uint32_t paths = filter->route_count, silence = impulse->channels;
     wfx_route *routes = filter->routes;
     qsort(routes, paths, sizeof *routes, compare_routes);
 
-    bool has_first = false, has_last = false;
-    for (uint32_t i = 0, output = 0; i < paths; output = routes[i++].output + 1) {
+    for (uint32_t i = 0, output = 0; i < paths; output = routes[i++].output + 1)
         for (; output < routes[i].output; output++)
             routes[filter->route_count++] = (wfx_route){routes[i].input, output, silence};
-        has_first |= routes[i].input == 0;
-        has_last |= routes[i].input == filter->inputs - 1;
-    }
-    if (!has_first)
-        routes[filter->route_count++] = (wfx_route){0, 0, silence};
-    if (!has_last)
-        routes[filter->route_count++] =
-            (wfx_route){filter->inputs - 1, filter->outputs - 1, silence};
     if (filter->route_count == paths)
         return WFX_OK;
 
@@ -135,7 +125,7 @@ wfx_status wfx_paths_route(const wfx_value *table, uint32_t inputs, wfx_impulse 
 {
     filter->inputs = inputs;
     /* With room to fill every gap. */
-    filter->routes = calloc(table->count + WFX_MAX_CHANNELS + 1, sizeof *filter->routes);
+    filter->routes = calloc(table->count + WFX_MAX_CHANNELS, sizeof *filter->routes);
     path *paths = filter->routes ? calloc(table->count, sizeof *paths) : NULL;
     if (!paths)
         return wfx_out_of_memory(err);

@@ -137,18 +137,19 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
-static void set(void *state, size_t param, double number)
+static bool set(void *state, size_t param, double number)
 {
     cpu *self = state;
-    if (!self->cascade->glides)
-        return;
     const double highest_hz = HIGHEST_CYCLES_PER_FRAME * self->cascade->stream.rate_hz;
+    if (!self->cascade->glides || (param == WFX_EQ_FREQ && number > highest_hz))
+        return false;
     if (param == WFX_EQ_FREQ)
-        wfx_ramp_aim(&self->log_hz, log(fmin(number, highest_hz)));
+        wfx_ramp_aim(&self->log_hz, log(number));
     else if (param == WFX_EQ_GAIN)
         wfx_ramp_aim(&self->gain_db, number);
     else
         wfx_ramp_aim(&self->log_q, log(number));
+    return true;
 }
 
 const wfx_path wfx_cascade_cpu = {

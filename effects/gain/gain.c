@@ -78,10 +78,11 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return WFX_OK;
 }
 
-static void set(void *state, size_t param, double level_db)
+static bool set(void *state, size_t param, double level_db)
 {
     (void)param;
     wfx_ramp_aim(&((gain *)state)->factor, pow(10, level_db / 20));
+    return true;
 }
 
 static wfx_status process_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)

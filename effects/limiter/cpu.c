@@ -164,10 +164,11 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
-static void set(void *state, size_t param, double number)
+static bool set(void *state, size_t param, double number)
 {
     limiter *self = state;
     wfx_ramp_aim(&self->settings[param], wfx_limiter_setting(param, number, self->design->rate_hz));
+    return true;
 }
 
 const wfx_path wfx_limiter_cpu = {plan, start, process, free, .set = set};

@@ -46,12 +46,10 @@ static bool glide(wfx_node *node, const wfx_edit *edit)
     if (!self->slot || !wfx_slot_is(self->slot, edit->entry))
         return false;
     const wfx_effect *effect = edit->entry->effect;
-    for (size_t i = 0; i < effect->param_count; i++) {
-        if (edit->param == &effect->params[i] && edit->param->glides) {
-            self->path->set(self->state, i, edit->value->number);
-            return true;
-        }
-    }
+    for (size_t i = 0; i < effect->param_count; i++)
+        if (edit->param == &effect->params[i])
+            return edit->param->glides && edit->value->word == WFX_NO_WORD &&
+                   self->path->set(self->state, i, edit->value->number);
     return false;
 }
 

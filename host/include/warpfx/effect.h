@@ -66,9 +66,9 @@ typedef struct wfx_path {
      */
     wfx_status (*reset)(void *state, wfx_error *err);
 
-    /* Aims a parameter that glides at a new number. [main-thread, while process() may be running]
-     */
-    void (*set)(void *state, size_t param, double number);
+    /* Aims a parameter that glides at a new number. If it cannot, it returns false, and the host
+     * opens the effect anew. [main-thread, while process() may be running] */
+    bool (*set)(void *state, size_t param, double number);
 } wfx_path;
 
 typedef struct wfx_split_request {
