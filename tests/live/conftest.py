@@ -1,4 +1,4 @@
-"""Every test has a JACK server of its own, and sees none of the machine's sound cards."""
+"""The tests share a JACK server of their own, and see none of the machine's sound cards."""
 
 import importlib
 import sys
@@ -13,16 +13,22 @@ pytest.register_assert_rewrite("jack_server", "rig")
 warpfx = importlib.import_module("cli.conftest").warpfx
 
 
-@pytest.fixture
-def server(warpfx):
+@pytest.fixture(scope="session")
+def shared_server():
     from jack_server import Server
 
-    # PortAudio aborts unless ALSA lists a device that cannot be opened.
-    Path("alsa.conf").write_text("pcm.unused { type hw card 99 }\n")
-    warpfx.env["ALSA_CONFIG_PATH"] = str(Path("alsa.conf").absolute())
-    server = Server(warpfx.env)
+    server = Server()
     yield server
     server.stop()
+
+
+@pytest.fixture
+def server(shared_server, warpfx):
+    # PortAudio aborts unless ALSA lists a device that cannot be opened.
+    Path("alsa.conf").write_text("pcm.unused { type hw card 99 }\n")
+    warpfx.env.update(shared_server.variables, ALSA_CONFIG_PATH=str(Path("alsa.conf").absolute()))
+    yield shared_server
+    shared_server.clear()
 
 
 @pytest.fixture

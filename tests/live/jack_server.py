@@ -1,7 +1,6 @@
 """A JACK server with the dummy driver, and the processes that use it."""
 
 import os
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from sound import RATE
 
 CHANNELS = 4
+PERIOD = 256
 PATIENCE_SECONDS = 60
 # So that nothing outlives a test run that is killed.
 TIED = ["setpriv", "--pdeathsig", "TERM"]
@@ -32,20 +32,25 @@ def end(process):
 class Server:
     """Synchronous, so that it waits for its clients and loses no sample, however late they are."""
 
-    def __init__(self, env):
+    def __init__(self):
         self.name = f"warpfx-test-{os.getpid()}"
-        self.env = env
-        env.update(JACK_DEFAULT_SERVER=self.name, JACK_NO_START_SERVER="1",
-                   JACK_NO_AUDIO_RESERVATION="1")
-        self.process = None
-        self.disturbed = False
+        self.variables = {"JACK_DEFAULT_SERVER": self.name, "JACK_NO_START_SERVER": "1",
+                          "JACK_NO_AUDIO_RESERVATION": "1"}
+        self.env = os.environ | self.variables
+        self.process, self.period, self.disturbed = None, None, False
         self.clients = []
 
-    def start(self, period):
-        self.process = subprocess.Popen(
-            [*TIED, *f"jackd -n {self.name} -r -S -t 2000 --port-max 64 -d dummy -r {RATE} "
-                     f"-p {period} -C {CHANNELS} -P {CHANNELS}".split()], env=self.env)
-        wait_until(self.answers, lambda: "jackd")
+    def run(self, period=PERIOD):
+        """Starts the server, or changes the period of the running one."""
+        if not self.process:
+            self.process = subprocess.Popen(
+                [*TIED, *f"jackd -n {self.name} -r -S -t 2000 --port-max 64 -d dummy -r {RATE} "
+                         f"-p {period} -C {CHANNELS} -P {CHANNELS}".split()], env=self.env)
+            wait_until(self.answers, lambda: "jackd")
+        elif period != self.period:
+            self.ask("jack_bufsize", str(period))
+            assert self.ask("jack_bufsize").split() == [str(period)]
+        self.period = period
 
     def answers(self):
         assert self.process.poll() is None, "jackd could not start"
@@ -54,10 +59,6 @@ class Server:
     def ask(self, *words, check=True):
         return subprocess.run(words, env=self.env, capture_output=True, text=True, check=check,
                               timeout=PATIENCE_SECONDS).stdout
-
-    def set_period(self, frames):
-        self.ask("jack_bufsize", str(frames))
-        assert self.ask("jack_bufsize").split() == [str(frames)]
 
     def wiring(self, client):
         """Each port of a client, with those that it is joined to."""
@@ -74,24 +75,26 @@ class Server:
         self.disturbed = True
         self.process.send_signal(number)
 
-    def stop(self):
-        if not self.process:
-            return
+    def clear(self):
+        """Ends every client, and leaves the server fit for the next."""
         # A client cannot take leave of a server that is gone, and the server would wait for one
         # that went without.
-        if self.disturbed or any(client.poll() not in (None, 0, 1, 2) for client in self.clients):
-            self.kill()
+        if self.disturbed or any(client.poll() not in (None, 0) for client in self.clients):
+            self.replace()
         while self.clients:
             end(self.clients.pop())
-        end(self.process)
+
+    def replace(self):
+        """A machine has eight slots for servers. Only a namesake frees that of a killed one."""
+        for process in [self.process, *self.clients]:
+            process.kill()
+            process.wait()
+        self.process, self.disturbed = None, False
+        self.run()
+
+    def stop(self):
+        if self.process:
+            end(self.process)
         self.process = None
         for semaphore in Path("/dev/shm").glob(f"jack_sem.{os.getuid()}_{self.name}_*"):
             semaphore.unlink()
-
-    def kill(self):
-        """A machine has eight slots for servers. Only a namesake frees that of a killed one."""
-        for process in [self.process, *self.clients]:
-            process.send_signal(signal.SIGKILL)
-            process.wait()
-        self.disturbed = False
-        self.start(1024)

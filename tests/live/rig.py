@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import sound
-from jack_server import TIED, wait_until
+from jack_server import PERIOD, TIED, wait_until
 
 # Longer than any fade or glide, and than the period in which a change may wait for its turn.
 SETTLING_FRAMES = 4096
@@ -24,10 +24,9 @@ class Rig:
     def __init__(self, warpfx, server):
         self.warpfx, self.server = warpfx, server
 
-    def start(self, line, period=256, terminal=None):
+    def start(self, line, period=PERIOD, terminal=None):
         """Returns once it plays. `terminal` is the two ends of a pseudo-terminal."""
-        if not self.server.process:
-            self.server.start(period)
+        self.server.run(period)
         streams = {"stdin": terminal[1], "stderr": terminal[1]} if terminal else {}
         self.process = self.warpfx.start(f"live --json {line}", TIED, **streams)
         self.server.clients.append(self.process)

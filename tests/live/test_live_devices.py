@@ -1,6 +1,7 @@
 """Choosing devices and channels, and what warpfx says of them."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,11 +15,11 @@ from sound import RATE
 @pytest.fixture
 def devices(rig, server, warpfx):
     """The rows of `list devices` by name, with the feeder and the recorder as two more cards."""
-    server.start(256)
-    rig.start_feeder(sound.noise(100, 3))
+    server.run()
+    rig.start_feeder(sound.noise(100, 3), [("feeder:0", "system:playback_1")])
     rig.start_recorder(2)
-    wait_until(lambda: "2" in server.wiring("feeder") and "1" in server.wiring("recorder"),
-               lambda: "their ports")
+    wait_until(lambda: server.wiring("feeder").get("0") and Path("take.raw").stat().st_size,
+               lambda: "both to run")
     return {row["name"]: row for row in warpfx.json("list devices")["devices"]}
 
 
@@ -93,7 +94,7 @@ def test_devices_are_chosen_by_index_or_part_of_a_name(devices, rig, server, wor
 
 
 def test_what_a_device_cannot_do_is_refused(server, warpfx):
-    server.start(256)
+    server.run()
     warpfx.refuses("live --device scarlett", "'scarlett'", "'system'")
     warpfx.refuses("live --device 7", "'7'", "'system'")
     warpfx.refuses("live --in-channels 5", "4 inputs", "--in-channels")
@@ -103,6 +104,7 @@ def test_what_a_device_cannot_do_is_refused(server, warpfx):
 
 
 def test_with_no_device_at_all(server, warpfx):
+    server.stop()
     sound.write("take.wav", sound.noise(100))
     warpfx.refuses("live", "no sound card", "plug one in")
     warpfx.refuses("live --play take.wav --record wet.wav", "no sound card", "JACK")
@@ -111,7 +113,7 @@ def test_with_no_device_at_all(server, warpfx):
     assert not server.ask("jack_lsp", check=False)
 
 
-def test_the_latency_is_printed_before_playing_and_in_json(rig):
+def test_the_latency_is_printed_before_playing_and_in_json(rig, server):
     hall(2000)
     rig.start("--sync --backend opencl --latency-budget 5.34ms --duration 50ms "
               "convolve ir=hall.wav", period=256)
@@ -120,7 +122,10 @@ def test_the_latency_is_printed_before_playing_and_in_json(rig):
         r"device ([\d.]+) ms.* added ([\d.]+) ms.* round trip ([\d.]+) ms",
         rig.messages.split("warpfx: playing")[0]).groups())
     assert device_ms == pytest.approx(result["device_latency_ms"], abs=0.01)
-    assert device_ms >= round(1000 * 256 / RATE, 2)
+    servers_frames = [
+        re.search(rf"{way} latency = \[ (\d+)", server.ask("jack_lsp", "-l", f"system:{way}_1"))[1]
+        for way in ["capture", "playback"]]
+    assert device_ms == pytest.approx(1000 * sum(map(int, servers_frames)) / RATE, abs=0.01)
     assert added_ms == pytest.approx(1000 * 256 / RATE, abs=0.01)
     assert round_trip_ms == pytest.approx(device_ms + added_ms, abs=0.02)
 

@@ -40,7 +40,7 @@ def seconds_to_end_after(number, rig, server):
     server.disturb(number)
     result = rig.finish(status=1)
     seconds = time.monotonic() - began
-    server.stop()
+    server.clear()
 
     assert "JACK server has stopped" in rig.messages.splitlines()[-1]
     wet, want = recording_and_truth(result, ir)

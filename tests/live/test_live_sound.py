@@ -55,7 +55,7 @@ def test_a_change_of_period_loses_nothing(rig, warpfx, server, backend, added):
     rig.feed(NOISE, 2)
     for period in [32, 512, 2048, 64]:
         rig.settle()
-        server.set_period(period)
+        server.run(period)
     rig.play_on(IR_FRAMES)
     result, _ = compare_with_render(rig, warpfx)
     assert result["added_latency_frames"] == added
@@ -64,7 +64,7 @@ def test_a_change_of_period_loses_nothing(rig, warpfx, server, backend, added):
 def test_a_budget_that_cannot_be_met_is_refused_with_the_one_that_can(rig, warpfx, server):
     # Resampling rings before the first tap, which only latency can make room for.
     hall(4410, 2, rate=44100)
-    server.start(256)
+    server.run()
     warpfx.refuses(f"live {budget(12)} --record wet.wav convolve ir=hall.wav", "0.25 ms",
                    "--latency-budget")
     frames, ms = re.search(r"adds (\d+) frames \(([\d.]+) ms\)", warpfx.messages).groups()

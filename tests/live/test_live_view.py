@@ -1,6 +1,7 @@
 """The panel on a terminal, and plain lines elsewhere."""
 
 import os
+import re
 import signal
 import termios
 
@@ -28,9 +29,8 @@ def assert_restored(rig, terminal, settings):
 def test_plain_lines_off_a_terminal(rig):
     rig.start("--sync gain level=12dB")
     rig.feed(np.full((1, 2), 0.5), 2)
-    while "in -6.0 dB" not in (line := rig.wait_for(", load ")):
-        continue
-    for figure in ["out 0.0 dB", "late block", "dropout", "clipped sample"]:
+    line = rig.wait_for("in -6.0 dB, out 0.0 dB")
+    for figure in ["load", "late block", "dropout", "clipped sample"]:
         assert figure in line
     rig.interrupt()
     for line in rig.messages.removesuffix("\n").split("\n"):
@@ -41,12 +41,11 @@ def test_meters_and_keys_on_a_terminal(rig, terminal):
     settings = termios.tcgetattr(terminal[1])
     rig.start("--sync gain level=12dB", terminal=terminal)
     rig.feed(np.array([[0.1, 0.5]]), 2)
-    rig.wait_for("CLIP")
-    rig.wait_for("q quit")
-    meters = [rig.wait_for(label) for label in ["in  1", "in  2", "out 1", "out 2"]]
-    assert [meter.split("]")[-1].split() for meter in meters] == [
-        ["-20.0", "dB"], ["-6.0", "dB"], ["-8.0", "dB"], ["0.0", "dB", "CLIP"]]
-    bars = [meter.count("=") + meter.count("#") for meter in meters]
+    meters = re.compile("".join(rf"{label} \[(.*)\] +{level}\r\n" for label, level in [
+        ("in  1", "-20.0 dB"), ("in  2", "-6.0 dB"),
+        ("out 1", "-8.0 dB"), ("out 2", "0.0 dB CLIP")]))
+    rig.wait(lambda: meters.search(rig.messages), "the levels")
+    bars = [len(bar.strip()) for bar in meters.search(rig.messages).groups()]
     assert 0 < bars[0] < bars[2] < bars[1] < bars[3]
     assert {"load", "late", "dropouts", "clipped"} <= set(rig.wait_for("load").split())
 
