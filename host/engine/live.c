@@ -15,12 +15,18 @@ static void free_seat(wfx_seat *seat)
     seat->state = WFX_SEAT_FREE;
 }
 
+/* Freeing a voice waits for its workers, and one of them may be held by a device that hangs. */
+static void free_if_idle(wfx_seat *seat)
+{
+    if (seat->state == WFX_SEAT_ENDED && wfx_chain_backlog(seat->voice->chain) == 0)
+        free_seat(seat);
+}
+
 static wfx_seat *find_seat(wfx_live *live)
 {
     wfx_seat *found = NULL;
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
-        if (seat->state == WFX_SEAT_ENDED)
-            free_seat(seat);
+        free_if_idle(seat);
         if (seat->state == WFX_SEAT_FREE)
             found = seat;
     }
@@ -225,13 +231,12 @@ wfx_live_status wfx_live_poll(wfx_live *live)
     wfx_live_status status = {live->frames,     live->late_blocks, live->misses,
                               live->not_finite, live->clipped,     .silent = live->silent};
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
-        if (seat->state == WFX_SEAT_ENDED)
-            free_seat(seat);
+        free_if_idle(seat);
         if (!seat->voice)
             continue;
         tell_of_loss(live, seat->voice);
         status.backlog += wfx_chain_backlog(seat->voice->chain);
-        status.ringing += seat->voice != live->newest;
+        status.ringing += seat->voice != live->newest && seat->state == WFX_SEAT_TAKEN;
     }
     return status;
 }
