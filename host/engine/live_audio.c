@@ -110,7 +110,9 @@ static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t fr
         wfx_node_process(live->dry_delay, in, live->dry, frames, &never);
         in = live->dry;
     }
-    const bool bypassing = wfx_ramp_moves(&live->bypass) || live->bypass.end != 0;
+    /* The dry sound has no fade-in of its own, so a bypass waits until it has arrived. */
+    const bool bypassing = live->frames >= live->dry_delay->latency_frames &&
+                           (wfx_ramp_moves(&live->bypass) || live->bypass.end != 0);
     const bool fading = wfx_ramp_moves(&live->master) || live->master.end != 1;
     if (!bypassing && !fading)
         return;
