@@ -1,0 +1,31 @@
+add_library(wfx_test_card STATIC card.c mock_device.c scenes.c)
+target_link_libraries(wfx_test_card PUBLIC wfx_test_fixtures)
+
+# A test of the live engine in which every GPU is mock_device.c. A callback that waited for a
+# stalled device would wait for ever, hence the time limit.
+function(wfx_add_live_test name)
+  wfx_add_test(${name} ${ARGN} LIBRARIES wfx_test_card)
+  target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open,--wrap=wfx_convolver_gpu)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 180)
+endfunction()
+
+wfx_add_live_test(live_exact)
+wfx_add_live_test(live_faults)
+wfx_add_live_test(live_changes)
+wfx_add_live_test(live_plans)
+target_link_options(test_live_plans PRIVATE LINKER:--wrap=wfx_crew_yield)
+wfx_add_live_test(live_threads)
+
+# A sanitizer has an allocator and locks of its own, and makes system calls from any thread.
+if(NOT WFX_SANITIZE AND NOT WFX_SANITIZE_THREADS)
+  wfx_add_live_test(live_audit SOURCES audit.c)
+  target_link_libraries(test_live_audit PRIVATE wfx_card)
+endif()
+
+wfx_add_test_program(live_gpu LIBRARIES wfx_test_card)
+wfx_add_gpu_test(live_gpu)
+
+# What must be clean under ThreadSanitizer: build realtime_tests, and run `ctest -L threads`.
+add_custom_target(realtime_tests DEPENDS test_live_changes test_live_threads test_pool)
+add_test(NAME pool.threads COMMAND test_pool)
+set_tests_properties(live_changes live_threads pool.threads PROPERTIES LABELS threads TIMEOUT 180)

@@ -1,0 +1,79 @@
+/* The test as a sound card. Its clock is simulated: between callbacks it lets the workers finish,
+ * unless a stalled device holds them, so nothing depends on the speed of the machine. */
+#ifndef WFX_TESTS_CARD_H
+#define WFX_TESTS_CARD_H
+
+#include "tests/unit/fixtures.h"
+
+#include "host/engine/live.h"
+#include "tests/realtime/mock_device.h"
+
+enum {
+    TEST_MS = TEST_RATE_HZ / 1000, /* in frames */
+    TEST_TONE_PERIOD = TEST_RATE_HZ / 200,
+    TEST_EXACT_DB = -120,
+    TEST_CLICK_DB = -35,
+};
+
+typedef struct test_card test_card;
+struct test_card {
+    wfx_live *live;
+    uint64_t latency_frames; /* of the first plan */
+    wfx_bus in, out;         /* all that will be played, and all that was heard */
+    size_t position;
+    wfx_live_status status; /* after the latest callback */
+    unsigned warnings;
+    wfx_error last_warning;
+
+    /* A test may change these between callbacks. */
+    uint32_t callback_frames;
+    bool random_sizes;        /* from 1 to callback_frames */
+    uint64_t allowed_backlog; /* stages that the next callback does not wait for */
+    void (*callback)(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames);
+
+    test_random random;
+};
+
+/* Mono, steady callbacks, one worker, no budget and no fade. */
+wfx_live_options test_options(wfx_backend backend, uint32_t callback_frames);
+
+/* The same on a GPU: its head on the CPU, or with a budget of one callback, all on the device. */
+wfx_live_options test_gpu_options(bool wholly, uint32_t callback_frames);
+
+/* From words, with the built-in effects. */
+wfx_recipe *test_chain(const char *line);
+
+/* Ready for `frames` of input, all silent so far. Callbacks that are not steady have random sizes.
+ * Release it with test_card_close(). */
+test_card *test_card_open(const char *line, wfx_live_options options, size_t frames);
+void test_card_close(test_card *card);
+
+/* Plays whole callbacks until it has reached `frame`. */
+void test_card_play_to(test_card *card, size_t frame);
+void test_card_play(test_card *card, size_t frames);
+
+/* Lets the workers finish, as it does after each callback. */
+void test_card_wait(test_card *card);
+
+void test_card_load(test_card *card, const char *line);
+void test_card_set(test_card *card, const char *assignment);
+
+/* These fill every input. The tone is at 200 Hz, and its phase is in turns. */
+void test_card_feed_tone(test_card *card, double level, double phase);
+void test_card_feed_constant(test_card *card, float level);
+void test_card_feed_noise(test_card *card, double level);
+
+/* One channel in float64; free() it. */
+double *test_channel(wfx_bus bus, size_t channel);
+
+/* Fails unless an output is `want`, latency_frames late, from frame `first` to the position. */
+void test_expect_output(const test_card *card, size_t channel, const double *want, size_t first);
+
+/* The same for the first output, where `want` is the first input through these taps. */
+void test_expect_convolution(const test_card *card, const double *taps, size_t count, size_t first);
+
+/* The peak of what lies above 4 kHz, in dB relative to `level`. The first and last few
+ * milliseconds are not heard. */
+double test_click_db(const float *samples, size_t frames, double level);
+
+#endif

@@ -1,0 +1,248 @@
+/* A device that stalls or dies, with the head of the response on the CPU and without. */
+#include "tests/realtime/card.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    CALLBACK = 64,
+    TAPS = 100 * TEST_TONE_PERIOD + 1,
+    FADE_FRAMES = 5 * TEST_MS,
+    SHORT_STALL = 50 * TEST_MS,
+    LONG_STALL = 10000 * TEST_MS,
+    LONGEST_BLOCK = 4096,
+    CHECKED_FRAMES = 2048,
+    PHASES = 8,
+};
+static const double tone_level = 0.5;
+
+/* Taps that are whole periods of the tone apart and add up to 1, so the tone keeps its level. */
+static double taps[TAPS];
+static double worst_click_db = -INFINITY;
+
+/* The worst case for a click is that all of the sound comes from the stage that is late first. */
+static void write_response(bool spread)
+{
+    memset(taps, 0, sizeof taps);
+    taps[9 * TEST_TONE_PERIOD] = spread ? 0.25 : 1;
+    if (spread)
+        taps[0] = taps[40 * TEST_TONE_PERIOD] = taps[TAPS - 1] = 0.25;
+    test_write_ir("ir.wav", taps, 1, TAPS);
+}
+
+static test_card *open_card(bool wholly, size_t fault_frames)
+{
+    test_card *card = test_card_open("convolve ir=ir.wav", test_gpu_options(wholly, CALLBACK),
+                                     fault_frames + 3 * (size_t)TAPS);
+    assert_int_equal(card->latency_frames, wholly ? CALLBACK : 0);
+    return card;
+}
+
+/* Returns the frame by which the output must be exact again. */
+typedef size_t fault(test_card *card);
+
+static size_t stall(test_card *card, size_t frames)
+{
+    const uint64_t misses = card->status.misses;
+    test_device_set(TEST_DEVICE_STALLED);
+    test_card_play(card, frames);
+    assert_true(test_device_holds_a_worker());
+    assert_int_equal(card->status.misses, misses + 1);
+
+    test_device_set(TEST_DEVICE_WELL);
+    test_card_wait(card);
+    return card->position;
+}
+
+static size_t stall_briefly(test_card *card)
+{
+    return stall(card, SHORT_STALL) + FADE_FRAMES;
+}
+
+/* One callback finds the stages cleared, and their input fades in from the next. */
+static size_t stall_for_long(test_card *card)
+{
+    const size_t end = stall(card, LONG_STALL);
+    assert_true(card->status.late_blocks > (LONG_STALL - SHORT_STALL) / CALLBACK);
+    return end + CALLBACK + FADE_FRAMES + TAPS + card->latency_frames;
+}
+
+/* A stage learns of the death when its next block is due. */
+static size_t die(test_card *card)
+{
+    test_device_set(TEST_DEVICE_DEAD);
+    test_card_play(card, LONGEST_BLOCK + CALLBACK);
+    assert_true(card->status.misses > 0);
+    assert_int_equal(card->warnings, 1);
+    assert_non_null(strstr(card->last_warning.message, "it fell off the bus"));
+    assert_non_null(strstr(card->last_warning.message, "CPU has taken over"));
+    return card->position + FADE_FRAMES + TAPS + card->latency_frames;
+}
+
+static void expect_no_click(const test_card *card, size_t first, size_t end)
+{
+    const double click_db = test_click_db(card->out.f32 + first, end - first, tone_level);
+    worst_click_db = fmax(worst_click_db, click_db);
+    if (click_db > TEST_CLICK_DB)
+        fail_msg("a click of %.1f dB at a latency of %zu", click_db, (size_t)card->latency_frames);
+}
+
+static void expect_recovery(test_card *card, fault *strike)
+{
+    test_card_play(card, TAPS + CHECKED_FRAMES);
+    assert_int_equal(card->status.late_blocks, 0);
+    const size_t exact_frame = strike(card);
+    test_card_play_to(card, exact_frame);
+    const uint64_t late_blocks = card->status.late_blocks;
+    test_card_play(card, CHECKED_FRAMES);
+    assert_int_equal(card->status.late_blocks, late_blocks);
+    test_expect_convolution(card, taps, TAPS, exact_frame);
+}
+
+/* Noise shows that the latency is unchanged, which a tone would not. */
+static void expect_survival(fault *strike, size_t fault_frames, int phases)
+{
+    for (int wholly = 0; wholly <= 1; wholly++) {
+        for (int phase = -1; phase < phases; phase++) {
+            write_response(phase % 2 != 0);
+            test_card *card = open_card(wholly, fault_frames);
+            if (phase < 0)
+                test_card_feed_noise(card, 0.5);
+            else
+                test_card_feed_tone(card, tone_level, 0.5 * phase / phases);
+            expect_recovery(card, strike);
+            if (phase >= 0) {
+                /* The middle of a long stall is steady, and slow to search. */
+                const size_t span = card->position - TAPS;
+                expect_no_click(card, TAPS + CALLBACK, TAPS + MIN(span, 2 * (size_t)TAPS));
+                expect_no_click(card, card->position - MIN(span - CALLBACK, 2 * (size_t)TAPS),
+                                card->position);
+            }
+            assert_int_equal(card->warnings, strike == die);
+            test_card_close(card);
+        }
+    }
+}
+
+static void a_short_stall_is_caught_up(void **state)
+{
+    (void)state;
+    expect_survival(stall_briefly, SHORT_STALL, 2 * PHASES);
+}
+
+static void a_long_stall_restarts_from_silence(void **state)
+{
+    (void)state;
+    expect_survival(stall_for_long, LONG_STALL, PHASES / 2);
+}
+
+static void the_cpu_takes_over_from_a_dead_device(void **state)
+{
+    (void)state;
+    expect_survival(die, 0, PHASES);
+}
+
+static size_t stall_and_die(test_card *card)
+{
+    test_device_set(TEST_DEVICE_STALLED);
+    test_card_play(card, TAPS);
+    return die(card);
+}
+
+static void a_device_may_hang_before_it_dies(void **state)
+{
+    (void)state;
+    write_response(true);
+    for (int wholly = 0; wholly <= 1; wholly++) {
+        test_card *card = open_card(wholly, TAPS);
+        test_card_feed_noise(card, 0.5);
+        expect_recovery(card, stall_and_die);
+        test_card_close(card);
+    }
+}
+
+static void work_that_the_cpu_cannot_sustain_is_muted(void **state)
+{
+    (void)state;
+    write_response(true);
+    for (int wholly = 0; wholly <= 1; wholly++) {
+        test_device_inflate_work(1e6);
+        test_card *card = open_card(wholly, 0);
+        test_device_inflate_work(1);
+        test_card_feed_tone(card, tone_level, 0);
+        test_card_play(card, TAPS + CHECKED_FRAMES);
+        test_device_set(TEST_DEVICE_DEAD);
+        test_card_play(card, TAPS);
+
+        assert_int_equal(card->warnings, 1);
+        assert_non_null(strstr(card->last_warning.message, "muted"));
+        expect_no_click(card, TAPS + CALLBACK, card->position);
+        const double head = wholly ? 0 : taps[0];
+        test_expect_convolution(card, &head, 1, card->position - TAPS / 2);
+        test_card_close(card);
+    }
+}
+
+static void ten_dropouts_count_ten_and_add_no_delay(void **state)
+{
+    (void)state;
+    write_response(true);
+    for (int wholly = 0; wholly <= 1; wholly++) {
+        test_card *card = open_card(wholly, 0);
+        test_card_feed_noise(card, 0.5);
+        for (int i = 0; i < 10; i++) {
+            test_card_play(card, CHECKED_FRAMES);
+            const size_t exact_frame = stall_briefly(card);
+            test_card_play_to(card, exact_frame + CHECKED_FRAMES);
+            test_expect_convolution(card, taps, TAPS, exact_frame);
+        }
+        assert_int_equal(card->status.misses, 10);
+        test_card_close(card);
+    }
+}
+
+/* Each miss comes while the last is still fading, at a different point of the fade. */
+static void a_device_that_falters_does_not_click(void **state)
+{
+    (void)state;
+    write_response(false);
+    test_card *card = open_card(true, 0);
+    test_card_feed_tone(card, tone_level, 0);
+    test_card_play(card, TAPS / 4);
+    for (size_t i = 0; i < 100; i++) {
+        stall(card, CALLBACK * (2 + i % 5));
+        test_card_play(card, CALLBACK * (1 + i % 7));
+    }
+    expect_no_click(card, TAPS / 8, card->position);
+    test_card_close(card);
+}
+
+static void the_detector_hears_a_hard_cut_and_not_the_tone(void **state)
+{
+    (void)state;
+    float samples[4 * TEST_TONE_PERIOD];
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        samples[i] = (float)cos(2 * M_PI * (double)i / TEST_TONE_PERIOD);
+    assert_true(test_click_db(samples, COUNT_OF(samples), 1) < -70);
+    memset(samples + COUNT_OF(samples) / 2, 0, sizeof samples / 2);
+    assert_true(test_click_db(samples, COUNT_OF(samples), 1) > -10);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_detector_hears_a_hard_cut_and_not_the_tone),
+        cmocka_unit_test(a_short_stall_is_caught_up),
+        cmocka_unit_test(a_long_stall_restarts_from_silence),
+        cmocka_unit_test(the_cpu_takes_over_from_a_dead_device),
+        cmocka_unit_test(a_device_may_hang_before_it_dies),
+        cmocka_unit_test(work_that_the_cpu_cannot_sustain_is_muted),
+        cmocka_unit_test(ten_dropouts_count_ten_and_add_no_delay),
+        cmocka_unit_test(a_device_that_falters_does_not_click),
+    };
+    const int failures =
+        cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
+    print_message("the worst click: %.1f dB\n", worst_click_db);
+    return failures;
+}
