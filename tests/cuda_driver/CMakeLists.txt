@@ -17,8 +17,12 @@ target_link_libraries(wfx_standin_rig PUBLIC wfx_cuda_standin wfx_test_support T
 wfx_add_test(standin_order LIBRARIES wfx_standin_rig)
 wfx_add_test(standin_rules LIBRARIES wfx_standin_rig)
 wfx_add_test(cuda_failures LIBRARIES wfx_standin_rig wfx_device)
-set_tests_properties(standin_order standin_rules cuda_failures PROPERTIES ENVIRONMENT_MODIFICATION
-                     LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
+wfx_add_test(cuda_graphs LIBRARIES wfx_standin_rig wfx_device)
+set_tests_properties(standin_order standin_rules cuda_failures cuda_graphs
+                     PROPERTIES ENVIRONMENT_MODIFICATION
+                     LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>
+                     # The stand-in keeps its own copy of each GPU program.
+                     ENVIRONMENT ASAN_OPTIONS=detect_odr_violation=0)
 
 # Gives the stand-in the C build of every GPU program, once the tests have added theirs.
 function(wfx_add_standin_programs)
