@@ -11,7 +11,6 @@
 /* Relaxed throughout, so that the mock orders nothing that the engine fails to. */
 static _Atomic test_device_state condition;
 static atomic_uint waiting;
-static double work_factor = 1;
 
 void test_device_set(test_device_state state)
 {
@@ -26,11 +25,6 @@ static bool is(test_device_state state)
 bool test_device_holds_a_worker(void)
 {
     return is(TEST_DEVICE_STALLED) && atomic_load_explicit(&waiting, memory_order_relaxed) > 0;
-}
-
-void test_device_inflate_work(double factor)
-{
-    work_factor = factor;
 }
 
 void test_nap(void)
@@ -169,7 +163,6 @@ static void run_to_the_end(const wfx_host *host, size_t count, wfx_task *task, v
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     wfx_convolver_cpu.plan(effect, request, stage);
-    stage->flops_per_frame *= work_factor;
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)

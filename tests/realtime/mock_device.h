@@ -17,9 +17,6 @@ void test_device_set(test_device_state state);
 /* Whether a thread is waiting for a stalled device. [any thread] */
 bool test_device_holds_a_worker(void);
 
-/* Later plans take the device's work for this many times what it is. */
-void test_device_inflate_work(double factor);
-
 /* Lets other threads run. Unlike sched_yield(), it is quick on a busy machine too. */
 void test_nap(void);
 

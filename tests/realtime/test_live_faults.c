@@ -1,9 +1,11 @@
 /* A device that stalls or dies, with the head of the response on the CPU and without. */
-#include "tests/realtime/card.h"
+#include "tests/realtime/scenes.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
+
+#include "effects/common/partition.h"
 
 enum {
     CALLBACK = 64,
@@ -162,14 +164,49 @@ static void a_device_may_hang_before_it_dies(void **state)
     }
 }
 
+/* Around the end of the queue, some stages start again while others catch up. */
+static void stalls_of_any_length_are_survived_at_any_callback_size(void **state)
+{
+    (void)state;
+    write_response(true);
+    for (size_t i = 0; i < 24; i++) {
+        wfx_live_options options = test_options(WFX_BACKEND_OPENCL, i % 3 ? 441 : 48);
+        options.timing.steady = i % 3 < 2;
+        test_card *card = test_card_open(
+            "convolve ir=ir.wav", i % 2 ? test_with_budget(options) : options, 4 * (size_t)TAPS);
+        test_card_feed_tone(card, tone_level, 0);
+        test_card_play(card, TAPS + CHECKED_FRAMES);
+        const size_t end = stall(card, (220 + 11 * i) * TEST_MS);
+        const size_t exact_frame =
+            end + card->callback_frames + FADE_FRAMES + TAPS + card->latency_frames;
+        test_card_play_to(card, exact_frame + CHECKED_FRAMES);
+        test_expect_convolution(card, taps, TAPS, exact_frame);
+        expect_no_click(card, TAPS + card->latency_frames, card->position);
+        test_card_close(card);
+    }
+}
+
+/* The linker sends the planner here, so that a small chain can be too much for the workers. Blocks
+ * that the callback keeps for itself cost what they did. */
+static uint32_t unaffordable_block_frames = UINT32_MAX;
+
+__typeof__(wfx_partition_plan) __real_wfx_partition_plan, __wrap_wfx_partition_plan;
+void __wrap_wfx_partition_plan(const wfx_filter *filter, const wfx_request *request,
+                               uint32_t min_frames, uint32_t max_frames, wfx_stage *stage)
+{
+    __real_wfx_partition_plan(filter, request, min_frames, max_frames, stage);
+    if (stage->block_frames >= unaffordable_block_frames)
+        stage->flops_per_frame *= 1e9;
+}
+
 static void work_that_the_cpu_cannot_sustain_is_muted(void **state)
 {
     (void)state;
     write_response(true);
     for (int wholly = 0; wholly <= 1; wholly++) {
-        test_device_inflate_work(1e6);
+        unaffordable_block_frames = 2 * CALLBACK;
         test_card *card = open_card(wholly, 0);
-        test_device_inflate_work(1);
+        unaffordable_block_frames = UINT32_MAX;
         test_card_feed_tone(card, tone_level, 0);
         test_card_play(card, TAPS + CHECKED_FRAMES);
         test_device_set(TEST_DEVICE_DEAD);
@@ -237,6 +274,7 @@ int main(void)
         cmocka_unit_test(a_long_stall_restarts_from_silence),
         cmocka_unit_test(the_cpu_takes_over_from_a_dead_device),
         cmocka_unit_test(a_device_may_hang_before_it_dies),
+        cmocka_unit_test(stalls_of_any_length_are_survived_at_any_callback_size),
         cmocka_unit_test(work_that_the_cpu_cannot_sustain_is_muted),
         cmocka_unit_test(ten_dropouts_count_ten_and_add_no_delay),
         cmocka_unit_test(a_device_that_falters_does_not_click),

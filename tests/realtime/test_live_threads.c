@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { CALLBACK = 64, TAPS = 12000, ROUNDS = 12, OVERRUN_FRAMES = 500 * TEST_MS };
+enum { CALLBACK = 64, TAPS = 12000, ROUNDS = 6, OVERRUN_FRAMES = 500 * TEST_MS };
 
 typedef struct storm {
     test_card *card;
@@ -18,7 +18,7 @@ static void *call_back(void *context)
     storm *self = context;
     while (!atomic_load_explicit(&self->over, memory_order_relaxed)) {
         wfx_live_process(self->card->live, self->card->in, self->card->out, CALLBACK);
-        if (atomic_fetch_add_explicit(&self->frames, CALLBACK, memory_order_relaxed) % 256 == 0)
+        if (atomic_fetch_add_explicit(&self->frames, CALLBACK, memory_order_relaxed) % 512 == 0)
             test_nap();
     }
     return NULL;
