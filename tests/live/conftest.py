@@ -1,6 +1,7 @@
 """The tests share a JACK server of their own, and see none of the machine's sound cards."""
 
 import importlib
+import signal
 import sys
 from pathlib import Path
 
@@ -17,6 +18,8 @@ warpfx = importlib.import_module("cli.conftest").warpfx
 def shared_server():
     from jack_server import Server
 
+    # A run that is told to end must still free its server's slot.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     server = Server()
     yield server
     server.stop()

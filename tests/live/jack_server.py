@@ -10,8 +10,8 @@ from sound import RATE
 CHANNELS = 4
 PERIOD = 256
 PATIENCE_SECONDS = 60
-# So that nothing outlives a test run that is killed.
-TIED = ["setpriv", "--pdeathsig", "TERM"]
+# Nothing outlives a run that is killed, or ignores Ctrl-C because the run is a background job.
+TIED = ["setpriv", "--pdeathsig", "TERM", "env", "--default-signal"]
 
 
 def wait_until(happened, describe):
