@@ -1,7 +1,8 @@
 """The tests share a JACK server of their own, and see none of the machine's sound cards."""
 
+import fcntl
 import importlib
-import signal
+import os
 import sys
 from pathlib import Path
 
@@ -18,11 +19,12 @@ warpfx = importlib.import_module("cli.conftest").warpfx
 def shared_server():
     from jack_server import Server
 
-    # A run that is told to end must still free its server's slot.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    server = Server()
-    yield server
-    server.stop()
+    # Runs take turns: a user's JACK clients of one name share a socket, even on different servers.
+    with open(f"/dev/shm/warpfx-test-{os.getuid()}.lock", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        server = Server()
+        yield server
+        server.stop()
 
 
 @pytest.fixture

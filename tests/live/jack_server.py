@@ -11,7 +11,7 @@ CHANNELS = 4
 PERIOD = 256
 PATIENCE_SECONDS = 60
 # Nothing outlives a run that is killed, or ignores Ctrl-C because the run is a background job.
-TIED = ["setpriv", "--pdeathsig", "TERM", "env", "--default-signal"]
+TIED = ["setpriv", "--pdeathsig", "KILL", "env", "--default-signal"]
 
 
 def wait_until(happened, describe):
@@ -33,7 +33,7 @@ class Server:
     """Synchronous, so that it waits for its clients and loses no sample, however late they are."""
 
     def __init__(self):
-        self.name = f"warpfx-test-{os.getpid()}"
+        self.name = "warpfx-test"  # always, so that it frees what a killed run has left
         self.variables = {"JACK_DEFAULT_SERVER": self.name, "JACK_NO_START_SERVER": "1",
                           "JACK_NO_AUDIO_RESERVATION": "1"}
         self.env = os.environ | self.variables
