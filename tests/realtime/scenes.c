@@ -78,8 +78,8 @@ static void expect_output(const test_card *card, const struct scene *scene, uint
         free(in);
     }
     for (size_t i = 0; i < frames; i++)
-        want[i] =
-            scene->wet * want[i] + scene->dry * wfx_bus_f32(card->in, output % scene->inputs)[i];
+        want[i] = scene->wet * want[i] +
+                  (scene->dry != 0 ? scene->dry * wfx_bus_f32(card->in, output)[i] : 0);
     test_expect_output(card, output, want, 0);
     free(want);
 }

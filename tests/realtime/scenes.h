@@ -19,7 +19,7 @@ wfx_live_options test_with_budget(wfx_live_options options);
 
 /* Plays noise through responses of `taps` frames. It fails unless the output is exact, nothing is
  * missed, and the latency is the budget, or 0 without one. */
-void test_expect_scene(test_scene scene, wfx_live_options options, size_t taps);
+void test_expect_scene(test_scene which, wfx_live_options options, size_t taps);
 
 /* The same for a response of one tap, on either side of every edge between its tiers. */
 void test_expect_tier_edges(wfx_live_options options, size_t taps);

@@ -14,7 +14,8 @@ enum { CALLBACK = 256, FADE = 480, TAPS = 20000, PAUSE = 2400, RUN = 12 * TAPS }
 
 static int write_response(void **state)
 {
-    static double taps[TAPS] = {[0] = 0.25, [1500] = 0.25, [TAPS - 1] = 0.25};
+    static double taps[TAPS];
+    taps[0] = taps[1500] = taps[TAPS - 1] = 0.25;
     if (test_enter_scratch_folder(state))
         return -1;
     test_write_ir("ir.wav", taps, 1, TAPS);
@@ -153,8 +154,9 @@ static void perform_through_player(wfx_playback *playback)
     wfx_live_options options = test_gpu_options(false, CALLBACK);
     options.timing.steady = false;
     test_card *card = open_card(options);
-    wfx_player_options wiring = {card->live, playback,    .inputs = {1}, .outputs = {1},
-                                 CALLBACK,   WFX_ENDLESS, FADE};
+    wfx_player_options wiring = {
+        card->live,  playback, .inputs = {1, NULL}, .outputs = {1, NULL}, CALLBACK,
+        WFX_ENDLESS, FADE};
     wfx_error err;
     expect_ok(
         wfx_recording_open("take.wav", options.input, (wfx_listener){0}, &wiring.recording, &err),

@@ -8,7 +8,7 @@
 enum { CALLBACK = 64, FADE = 480, TAPS = 20000, PAUSE = 3200, RUN = 4 * TAPS };
 
 static const double rounding = 1e-6;
-static double hall[TAPS] = {[0] = 0.25, [100] = -0.25, [3000] = 0.25, [TAPS - 1] = 0.25};
+static double hall[TAPS];
 
 static int write_responses(void **state)
 {
@@ -17,6 +17,8 @@ static int write_responses(void **state)
     test_write_ir("one.wav", (double[]){1}, 1, 1);
     test_write_ir("minus.wav", (double[]){-1}, 1, 1);
     test_write_ir("pair.wav", (double[]){1, 1}, 2, 1);
+    hall[0] = hall[3000] = hall[TAPS - 1] = 0.25;
+    hall[100] = -0.25;
     test_write_ir("hall.wav", hall, 1, TAPS);
     return 0;
 }

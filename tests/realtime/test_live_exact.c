@@ -52,7 +52,8 @@ static void no_tap_is_lost_at_the_edge_of_a_tier(void **state)
 static void a_callback_that_may_wait_needs_no_pause(void **state)
 {
     (void)state;
-    static double taps[TAPS] = {[0] = 0.25, [2000] = 0.25, [TAPS - 1] = 0.25};
+    static double taps[TAPS];
+    taps[0] = taps[2000] = taps[TAPS - 1] = 0.25;
     test_write_ir("ir.wav", taps, 1, TAPS);
     for (int arrangement = 0; arrangement < ARRANGEMENTS; arrangement++) {
         wfx_live_options options = arrange(arrangement, 48, true);

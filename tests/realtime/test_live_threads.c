@@ -51,7 +51,8 @@ static void change_everything(storm *self, unsigned round)
 
 static void expect_calm_after_storm(wfx_live_options options)
 {
-    static double taps[TAPS] = {[0] = 0.25, [1500] = 0.25, [TAPS - 1] = 0.25};
+    static double taps[TAPS];
+    taps[0] = taps[1500] = taps[TAPS - 1] = 0.25;
     test_write_ir("ir.wav", taps, 1, TAPS);
     options.input.channels = 3;
     options.fade_frames = 480;
