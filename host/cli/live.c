@@ -75,6 +75,7 @@ static wfx_status start_chain(session *show, wfx_error *err)
     wfx_live_options options =
         cli_live_options(line, patch->chain_input, show->card.callback_frames);
     options.timing.steady = show->card.steady;
+    options.starts_with_input = patch->playback != NULL;
     /* A callback that waits has no deadline to keep. */
     const bool realtime = !options.timing.sync;
     options.timing.priority = realtime ? wfx_realtime_promote(show->card.audio_thread) : 0;

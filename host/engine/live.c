@@ -68,7 +68,15 @@ static wfx_status check_successor(const wfx_live *live, const wfx_plan *plan, wf
     return WFX_OK;
 }
 
-static wfx_status make_voice(const wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
+/* A fader may build a chain many times a second, and its effects have said their notes before. */
+static void relay(void *context, wfx_severity severity, const char *line)
+{
+    const wfx_live *live = context;
+    if (severity == WFX_WARNING || !live->editing)
+        wfx_tell(live->options.listener, severity, "%s", line);
+}
+
+static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
                              wfx_error *err)
 {
     const wfx_live_options *own = &live->options;
@@ -77,7 +85,7 @@ static wfx_status make_voice(const wfx_live *live, const wfx_recipe *recipe, wfx
                                  .backend = own->backend,
                                  .gpu_index = own->gpu_index,
                                  .threads = own->threads,
-                                 .listener = own->listener,
+                                 .listener = {relay, live},
                                  .timing = &timing};
     if (live->dry_delay) {
         timing.budget_frames = (uint32_t)live->dry_delay->latency_frames;
@@ -122,12 +130,15 @@ wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
 {
     wfx_recipe *recipe;
     wfx_edit edit;
-    const wfx_status status = wfx_recipe_edit(live->recipe, assignment, &recipe, &edit, err);
+    wfx_status status = wfx_recipe_edit(live->recipe, assignment, &recipe, &edit, err);
     if (status != WFX_OK)
         return status;
     if (wfx_chain_glide(live->newest->chain, &edit))
         return adopt(live, recipe, WFX_OK);
-    return wfx_live_load(live, recipe, err);
+    live->editing = true;
+    status = wfx_live_load(live, recipe, err);
+    live->editing = false;
+    return status;
 }
 
 static wfx_status start_dry_path(wfx_live *live, wfx_error *err)
@@ -164,6 +175,11 @@ wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, 
     if (status == WFX_OK) {
         live->outputs = wfx_live_plan(live)->outputs;
         status = start_dry_path(live, err);
+    }
+    if (status == WFX_OK && options->starts_with_input) {
+        wfx_ramp_init(&live->newest->send, 1, options->fade_frames);
+        wfx_ramp_init(&live->master, 0, options->fade_frames);
+        wfx_ramp_aim(&live->master, 1);
     }
     if (status == WFX_OK)
         *out = live;

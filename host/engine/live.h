@@ -14,6 +14,9 @@ typedef struct wfx_live_options {
     wfx_stream input;
     wfx_timing timing;
     uint32_t fade_frames; /* of a change of chain, a bypass, the start and the end; at least 1 */
+    /* The input begins here, as a file does, so the chain hears all of it and the output fades in
+     * instead. Sound that is already going would reach the chain as a click. */
+    bool starts_with_input;
     wfx_backend backend;
     unsigned gpu_index;
     unsigned threads; /* 0 for one per core */

@@ -51,6 +51,7 @@ struct wfx_live {
     wfx_recipe *recipe;  /* with every edit so far */
     wfx_voice *newest;
     uint64_t voices_made;
+    bool editing;
 };
 
 #endif

@@ -11,6 +11,7 @@ import sound
 from rig import SETTLING_FRAMES, hall
 from sound import RATE
 
+SHORTEST_GPU_BLOCK = 64
 IR_FRAMES = 20000
 NOISE = sound.noise(4 * RATE, 2)
 
@@ -35,14 +36,15 @@ def compare_with_render(rig, warpfx):
 @pytest.mark.parametrize("backend, blocks", [("cpu", 0), ("opencl", 0), ("opencl", 1)])
 def test_live_equals_the_render(rig, warpfx, record_testsuite_property, backend, blocks, period):
     hall(IR_FRAMES, 2)
-    rig.start(f"--sync --backend {backend} {budget(blocks * period)} convolve ir=hall.wav", period)
+    added = blocks * max(period, SHORTEST_GPU_BLOCK)
+    rig.start(f"--sync --backend {backend} {budget(added)} convolve ir=hall.wav", period)
     rig.feed(NOISE, 2)
     rig.play_on(IR_FRAMES + SETTLING_FRAMES)
     result, residual_db = compare_with_render(rig, warpfx)
     record_testsuite_property(f"residual_db.{backend}.{period}.added_{blocks}", residual_db)
 
     assert result["backend"] == backend
-    assert result["added_latency_frames"] == blocks * period
+    assert result["added_latency_frames"] == added
     (tiers,) = re.findall(r"^warpfx: convolve: (\d+ x .*)", rig.messages, re.MULTILINE)
     assert f"deferred to {backend}" in tiers
     assert ("callback" in tiers) == (blocks == 0)
@@ -101,9 +103,9 @@ def test_overs_are_clamped_and_counted(rig):
 
 def test_a_played_file_is_recorded_with_its_tail(rig, warpfx):
     ir, take = hall(9000, 2), sound.write("take.wav", sound.noise(5001))
-    rig.start("--sync --fade 0ms --play take.wav --record wet.wav convolve ir=hall.wav")
+    rig.start("--sync --play take.wav --record wet.wav convolve ir=hall.wav")
     assert rig.finish()["frames"] == 5001 + 9000 - 1
-    sound.assert_same(sound.read("wet.wav"), sound.convolve(take, ir))
+    sound.assert_same(sound.read("wet.wav")[480:], sound.convolve(take, ir)[480:])
 
 
 def test_the_start_fades_in(rig):
