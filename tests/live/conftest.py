@@ -1,6 +1,8 @@
-"""Every test has a JACK server of its own, and sees none of the machine's sound cards."""
+"""The tests share a JACK server of their own, and see none of the machine's sound cards."""
 
+import fcntl
 import importlib
+import os
 import sys
 from pathlib import Path
 
@@ -13,16 +15,25 @@ pytest.register_assert_rewrite("jack_server", "rig")
 warpfx = importlib.import_module("cli.conftest").warpfx
 
 
-@pytest.fixture
-def server(warpfx):
+@pytest.fixture(scope="session")
+def shared_server():
     from jack_server import Server
 
+    # Runs take turns: a user's JACK clients of one name share a socket, even on different servers.
+    with open(f"/dev/shm/warpfx-test-{os.getuid()}.lock", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        server = Server()
+        yield server
+        server.stop()
+
+
+@pytest.fixture
+def server(shared_server, warpfx):
     # PortAudio aborts unless ALSA lists a device that cannot be opened.
     Path("alsa.conf").write_text("pcm.unused { type hw card 99 }\n")
-    warpfx.env["ALSA_CONFIG_PATH"] = str(Path("alsa.conf").absolute())
-    server = Server(warpfx.env)
-    yield server
-    server.stop()
+    warpfx.env.update(shared_server.variables, ALSA_CONFIG_PATH=str(Path("alsa.conf").absolute()))
+    yield shared_server
+    shared_server.clear()
 
 
 @pytest.fixture
