@@ -5,7 +5,7 @@ chain:
   - effect: group
     id: send
     wet: -9dB
-    dry: -0.7dB
+    dry: -0.3dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 160Hz}
       - {effect: eq, id: high-cut, type: lowpass, freq: 7.8kHz}
@@ -19,3 +19,5 @@ chain:
         height: 3
         wet: 0dB
         dry: off
+  # The first reflections land on the attack, and can lift it over full scale.
+  - {effect: limiter, ceiling: -0.3dB, release: 50ms}

@@ -5,7 +5,7 @@ chain:
   - effect: group
     id: send
     wet: -4dB
-    dry: -2dB
+    dry: -1.6dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 70Hz}
       - {effect: eq, id: mud, type: peak, freq: 250Hz, gain: -2dB, q: 0.7}

@@ -4,8 +4,8 @@ chain:
   # A small hard room, fed with little bass so that it does not boom.
   - effect: group
     id: send
-    wet: -9dB
-    dry: -0.6dB
+    wet: -9.5dB
+    dry: -0.7dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 200Hz}
       - {effect: eq, id: treble, type: highshelf, freq: 6kHz, gain: -3dB}
@@ -20,3 +20,5 @@ chain:
         height: 3.6
         wet: 0dB
         dry: off
+  # The first reflections land on the attack, and can lift it over full scale.
+  - {effect: limiter, ceiling: -0.3dB, release: 50ms}

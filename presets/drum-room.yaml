@@ -4,8 +4,8 @@ chain:
   # Room microphones, compressed so that the room swells after each hit. The kick stays dry.
   - effect: group
     id: send
-    wet: -6dB
-    dry: -1.5dB
+    wet: -5dB
+    dry: -0.7dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 100Hz}
       - effect: room
@@ -20,3 +20,5 @@ chain:
         wet: 0dB
         dry: off
       - {effect: compressor, threshold: -26dB, ratio: 4, attack: 1ms, release: 90ms, makeup: 4dB}
+  # The first reflections land on the attack, and can lift it over full scale.
+  - {effect: limiter, ceiling: -0.3dB, release: 50ms}

@@ -6,7 +6,7 @@ chain:
   - effect: group
     id: send
     wet: -6dB
-    dry: -0.5dB
+    dry: -0.8dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 220Hz}
       - effect: delay

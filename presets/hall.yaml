@@ -5,7 +5,7 @@ chain:
   - effect: group
     id: send
     wet: -9dB
-    dry: -0.7dB
+    dry: -0.8dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 110Hz}
       - {effect: eq, id: high-cut, type: lowpass, freq: 7.5kHz}
@@ -13,7 +13,7 @@ chain:
         decay: 2s
         low_decay: 2.3s
         high_decay: 1.1s
-        predelay: 24ms
+        predelay: 28ms
         size: 40
         wet: 0dB
         dry: off

@@ -1,5 +1,5 @@
 version: 1
-description: "A guitar in headphones: softened, and set in a small room; no latency"
+description: Guitar on headphones, softened and in a small room; 1.7 ms of latency
 chain:
   # A pickup heard directly has more thump and fizz than a loudspeaker would pass.
   - {effect: eq, id: thump, type: highpass, freq: 65Hz}
@@ -8,7 +8,7 @@ chain:
   - effect: group
     id: send
     wet: -7dB
-    dry: -1dB
+    dry: -0.3dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 140Hz}
       - effect: room
@@ -21,3 +21,5 @@ chain:
         height: 2.8
         wet: 0dB
         dry: off
+  # The first reflections land on the attack, and can lift it over full scale.
+  - {effect: limiter, ceiling: -0.3dB, release: 50ms}

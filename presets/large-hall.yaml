@@ -4,8 +4,8 @@ chain:
   # A long bass gives warmth, and the dip keeps it from clouding the source.
   - effect: group
     id: send
-    wet: -7dB
-    dry: -1dB
+    wet: -7.5dB
+    dry: -1.2dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 80Hz}
       - {effect: eq, id: mud, type: peak, freq: 300Hz, gain: -2dB, q: 0.8}

@@ -4,8 +4,8 @@ chain:
   # The repeat is thinner and darker than the source, as it is from tape.
   - effect: group
     id: send
-    wet: -6dB
-    dry: -0.7dB
+    wet: -6.5dB
+    dry: -1.1dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 180Hz}
       - effect: delay

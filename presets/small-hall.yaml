@@ -4,8 +4,8 @@ chain:
   # Strong early reflections bring the walls close; the bass dies as soon as the rest.
   - effect: group
     id: send
-    wet: -9dB
-    dry: -0.7dB
+    wet: -9.5dB
+    dry: -0.8dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 120Hz}
       - {effect: eq, id: high-cut, type: lowpass, freq: 7.8kHz}
@@ -13,9 +13,9 @@ chain:
         decay: 1.3s
         low_decay: 1.35s
         high_decay: 0.8s
-        predelay: 14ms
+        predelay: 26ms
         size: 26
-        early: -5dB
+        early: -6dB
         modulation: 0.3
         wet: 0dB
         dry: off

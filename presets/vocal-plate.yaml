@@ -5,7 +5,7 @@ chain:
   - effect: group
     id: send
     wet: -9dB
-    dry: -0.5dB
+    dry: -0.7dB
     chain:
       - {effect: eq, id: low-cut, type: highpass, freq: 250Hz}
       - {effect: eq, id: sibilance, type: peak, freq: 6.5kHz, gain: -5dB, q: 1.2}

@@ -1,0 +1,94 @@
+"""The presets that are built in: how they are found, and their levels by libebur128."""
+
+import ctypes
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.signal import butter, sosfilt
+
+import sound
+
+FOLDER = Path(__file__).resolve().parents[2] / "presets"
+NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
+LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}
+INTEGRATED_MODE = 0b101
+SIGNAL = sound.noise(4000)
+
+
+def loudness(signal, rate):
+    """BS.1770's integrated loudness on two speakers, so mono is played on both."""
+    library = ctypes.CDLL("libebur128.so.1")
+    library.ebur128_init.restype = ctypes.c_void_p
+    samples = np.ascontiguousarray(np.broadcast_to(signal, (len(signal), 2)))
+    meter = ctypes.c_void_p(library.ebur128_init(2, ctypes.c_ulong(rate), INTEGRATED_MODE))
+    lufs = ctypes.c_double()
+    assert not library.ebur128_add_frames_double(meter, ctypes.c_void_p(samples.ctypes.data),
+                                                 ctypes.c_size_t(len(samples)))
+    assert not library.ebur128_loudness_global(meter, ctypes.byref(lufs))
+    library.ebur128_destroy(ctypes.byref(meter))
+    return lufs.value
+
+
+def gain_lu(warpfx, name, dry, rate):
+    wet = warpfx.render(dry, f"--preset {name} --tail none --backend cpu", rate)
+    assert not warpfx.warnings and np.abs(wet).max() < 1
+    return loudness(wet, rate) - loudness(dry, rate)
+
+
+def test_all_are_listed_with_a_description(warpfx):
+    rows = warpfx.json("list presets")["presets"]
+    assert [row["name"] for row in rows] == NAMES and len(NAMES) >= 12 and "hall" in NAMES
+    table = warpfx.text("list presets")
+    for row in rows:
+        assert row["path"] is None and 20 < len(row["description"]) <= 80
+        assert row["description"] in table
+
+
+def test_a_printed_preset_is_its_source_and_sounds_the_same(warpfx):
+    text = warpfx.text("info hall")
+    assert text == (FOLDER / "hall.yaml").read_text() == warpfx.json("info hall")["text"]
+    Path("mine.yaml").write_text(text)
+    built_in = warpfx.render(SIGNAL, "--preset hall --tail none")
+    assert (warpfx.render(SIGNAL, "--preset mine.yaml --tail none") == built_in).all()
+    warpfx.refuses("check --preset cathedrale", "did you mean 'cathedral'")
+
+
+def test_the_users_own_comes_first_but_is_not_what_is_printed(warpfx):
+    own = Path("config/warpfx/presets/hall.yaml").absolute()
+    own.parent.mkdir(parents=True)
+    own.write_text("description: Mine\nchain: [{effect: gain, level: -20dB}]")
+    sound.assert_same(warpfx.render(SIGNAL, "--preset hall"), SIGNAL / 10)
+    rows = [row for row in warpfx.json("list presets")["presets"] if row["name"] == "hall"]
+    assert rows == [{"name": "hall", "description": "Mine", "path": str(own)}]
+    assert warpfx.text("info hall") == (FOLDER / "hall.yaml").read_text()
+
+
+def test_set_changes_one(warpfx):
+    got = warpfx.render(SIGNAL, "--preset hall --tail none --set send.wet=off --set send.dry=-20dB")
+    sound.assert_same(got, SIGNAL * [0.1, 0.1])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_latency_is_a_limiters_or_none(warpfx, name):
+    plan = warpfx.json(f"check --preset {name} --backend cpu --latency-budget 2ms")
+    assert plan["latency_frames"] == (82 if name in LIMITED else 0)
+    assert "send" in [effect["id"] for effect in plan["effects"]]
+
+
+@pytest.mark.parametrize("rate, channels", [(16000, 1), (96000, 2)])
+@pytest.mark.parametrize("name", NAMES)
+def test_noise_with_the_spectrum_of_speech_keeps_its_loudness(warpfx, name, rate, channels):
+    band = butter(1, [150, 800], "bandpass", fs=rate, output="sos")
+    dry = sosfilt(band, sound.noise(rate // 2, channels), axis=0)
+    dry *= sound.factor(-20 - loudness(dry, rate))
+    assert abs(gain_lu(warpfx, name, dry, rate)) < 1.6
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_recordings_keep_their_loudness_and_do_not_clip(warpfx, recordings, name):
+    gains = []
+    for path in Path("audio/dry").iterdir():
+        rate = warpfx.json(f"info {path}")["rate"]
+        gains.append(gain_lu(warpfx, name, sound.read(path)[:2 * rate], rate))
+    assert abs(np.mean(gains)) < 0.75
