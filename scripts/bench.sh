@@ -19,17 +19,23 @@ bench_live() {
     "$python" "$root/tests/bench/live_bench.py" --build "$folder" --scratch "$build" "$@"
 }
 
+bench_effects() {
+    dev_build
+    require "${offline_bench_needs[@]}"
+    "$python" "$root/tests/bench/effects_bench.py" --warpfx "$build/warpfx" --scratch "$build" "$@"
+}
+
 dev_bench() {
-    local word half halves=() options=()
+    local word part parts=() options=()
     for word; do
         case $word in
-        offline | live) halves+=("$word") ;;
+        offline | live | effects) parts+=("$word") ;;
         --quick) options=("$word") ;;
-        *) wrong_usage "bench takes offline or live, and --quick, but not '$word'" ;;
+        *) wrong_usage "bench takes offline, live or effects, and --quick, but not '$word'" ;;
         esac
     done
-    ((${#halves[@]})) || halves=(offline live)
-    for half in "${halves[@]}"; do
-        "bench_$half" "${options[@]}"
+    ((${#parts[@]})) || parts=(offline live effects)
+    for part in "${parts[@]}"; do
+        "bench_$part" "${options[@]}"
     done
 }

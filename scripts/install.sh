@@ -16,6 +16,7 @@ build_needs=(
     'libjansson-dev has_library jansson'
     'portaudio19-dev has_library portaudio-2.0'
     'liblo-dev has_library liblo'
+    'libmysofa-dev has_library libmysofa'
     'opencl-c-headers has_header CL/cl.h'
 )
 c_test_needs=(
@@ -35,8 +36,14 @@ live_bench_needs=(
     'g++ has_program g++' # also nvcc's preprocessor
     'libzita-convolver-dev has_cxx_header zita-convolver.h'
 )
+plot_needs=(
+    'python3-scipy has_module scipy'
+    'python3-soundfile has_module soundfile'
+    'python3-matplotlib has_module matplotlib'
+)
 test_needs=(
     "${live_bench_needs[@]}"
+    'libebur128-dev has_library libebur128'
     'jackd2 has_program jackd'
     'liblo-tools has_program oscsend'
     'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
