@@ -118,6 +118,21 @@ def test_osc_changes_the_sound_with_no_click(rig, port, osc):
     assert_no_click(rig, start)
 
 
+def test_built_in_presets_play_and_leave_no_file_watched(rig, port, osc):
+    save_in_place("chain: [{effect: gain, level: -20dB}]")
+    rig.start(f"--sync --channels 1 --preset hall --set send.wet=off --set send.dry=-6dB "
+              f"--control {port}")
+    rig.feed(TONE, 2)
+    rig.assert_sounds_like([[sound.factor(-6)] * 2])
+    osc("/preset s room.yaml")
+    rig.wait_for("loaded room.yaml")
+    osc("/preset s hall")
+    rig.wait_for("loaded hall")
+    save_in_place("chain: []")
+    rig.play_on(RATE // 2)
+    rig.assert_sounds_like([[sound.factor(-6)] * 2])
+
+
 def test_bad_osc_is_a_warning_and_changes_nothing(rig, port, osc):
     start_room(rig, [0.5], f"--control {port}")
     with socket.socket(type=socket.SOCK_DGRAM) as sender:
