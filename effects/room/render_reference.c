@@ -50,7 +50,7 @@ static void add_image(train_frame *trains, const room_plan *plan, size_t voice,
         const double x = frame - (image->frame + (double)image->fraction);
         const double hann = (1 + cos(M_PI * x / (ROOM_SINC_REACH + 0.5))) / 2;
         const double tap = hann * (x == 0 ? 1 : sin(M_PI * x) / (M_PI * x));
-        if (image->walls <= ROOM_SPECULAR_WALLS)
+        if (image->walls <= plan->specular_walls)
             trains[frame].specular += (gain - above) * tap;
         else
             trains[frame].scattered += (image->signs & 1u << band ? -gain : gain) * tap;

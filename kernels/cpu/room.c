@@ -27,7 +27,7 @@ static void add_image(wfx_room_trains *trains, const room_plan *plan, size_t fir
                       const room_image *image)
 {
     const room_voices *voices = &plan->voices;
-    const int is_specular = image->walls <= ROOM_SPECULAR_WALLS;
+    const int is_specular = image->walls <= plan->specular_walls;
     float gains[ROOM_BANDS + 1] = {0};
     for (size_t band = 0, voice = first_voice; band < ROOM_BANDS; band++, voice++)
         gains[band] = image->gain * voices->first_gain[voice] *

@@ -50,7 +50,7 @@ KERNEL void gather_images(GLOBAL float2 *RESTRICT trains, GLOBAL const room_plan
         const room_image image = images[i];
         const float tap = image.gain * windowed_sinc((float)(frame - image.frame) - image.fraction);
         const float gain = band_gain(&plan->voices, voice, image);
-        if (image.walls > ROOM_SPECULAR_WALLS)
+        if (image.walls > plan->specular_walls)
             sum.y += tap * (image.signs >> band & 1 ? -gain : gain);
         else if (band + 1 < ROOM_BANDS)
             sum.x += tap * (gain - band_gain(&plan->voices, voice + 1, image));

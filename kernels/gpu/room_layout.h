@@ -11,9 +11,8 @@
 #define ROOM_BANDS 8 /* octaves from 125 Hz */
 #define ROOM_RECEIVERS 2
 #define ROOM_VOICES (ROOM_RECEIVERS * ROOM_BANDS)
-#define ROOM_SPECULAR_WALLS 2 /* an image behind more walls than this is scattered */
-#define ROOM_SINC_REACH 8     /* frames on each side of an image, under a Hann window */
-#define ROOM_TILE_FRAMES 16   /* a GPU thread's run of frames is a multiple of this */
+#define ROOM_SINC_REACH 8   /* frames on each side of an image, under a Hann window */
+#define ROOM_TILE_FRAMES 16 /* a GPU thread's run of frames is a multiple of this */
 
 /* The band-pass is a high-pass and a low-pass, Butterworth filters of three sections each. Any
  * gentler, and a slow band would outlast a fast one in that band's own octave. */
@@ -54,6 +53,7 @@ typedef struct room_voices {
 typedef struct room_plan {
     room_voices voices;
     unsigned int image_starts[ROOM_RECEIVERS + 1]; /* each receiver's are in order of arrival */
+    unsigned int specular_walls;                   /* an image behind more is scattered */
     unsigned int fade_start, fade_frames;          /* the tail's power rises in a straight line */
     unsigned int early_frames;                     /* of the trains */
     unsigned int settle_frames; /* after which the filters have forgotten; whole tiles */

@@ -65,18 +65,18 @@ def test_first_reflections_fall_where_geometry_puts_them(warpfx, rate):
     assert np.ptp(errors_db) < 0.5
 
 
-@pytest.mark.parametrize("decay, rate, size", [
-    (0.3, 44100, (12, 8.5, 4.5)),
-    (0.3, 96000, (3, 2.5, 2.2)),
-    (0.5, 48000, (60, 40, 3)),
-    (0.8, 48000, (40, 25, 15)),
+@pytest.mark.parametrize("low, decay, high, rate, size", [
+    (0.4, 0.3, 0.15, 44100, (12, 8.5, 4.5)),
+    (0.2, 0.3, 0.3, 96000, (3, 2.5, 2.2)),
+    (0.6, 0.5, 0.3, 48000, (60, 40, 3)),
+    (1.0, 0.8, 0.2, 48000, (40, 25, 15)),
 ])
-def test_given_decays_are_met(warpfx, decay, rate, size):
-    words = f"decay={decay} low_decay={1.3 * decay} high_decay={0.6 * decay} {sized(size)}"
+def test_given_decays_are_met(warpfx, low, decay, high, rate, size):
+    words = f"decay={decay} low_decay={low} high_decay={high} {sized(size)}"
     responses = rooms(warpfx, words, rate)
     assert acoustics.t30(responses, 1000, rate) == pytest.approx(decay, rel=0.05)
-    assert acoustics.t30(responses, 125, rate) == pytest.approx(1.3 * decay, rel=0.1)
-    assert acoustics.t30(responses, 8000, rate) == pytest.approx(0.6 * decay, rel=0.1)
+    assert acoustics.t30(responses, 125, rate) == pytest.approx(low, rel=0.1)
+    assert acoustics.t30(responses, 8000, rate) == pytest.approx(high, rel=0.1)
 
 
 def test_walls_and_air_set_the_decay_and_a_given_one_keeps_their_proportions(warpfx):
@@ -90,7 +90,7 @@ def test_walls_and_air_set_the_decay_and_a_given_one_keeps_their_proportions(war
 
 
 def test_the_tail_continues_the_images_without_a_step(warpfx):
-    """The images have the first 85 ms to themselves, and are gone by 175 ms."""
+    """The images have the first 85 ms or so to themselves, and are gone by twice that."""
     both = np.hstack(rooms(warpfx, "decay=1 low_decay=1 high_decay=0.7"))[:RATE // 2]
     for hz, decay in (250, 1), (1000, 1), (8000, 0.7):
         power = np.mean(acoustics.octave(both, hz) ** 2, axis=1)
