@@ -17,6 +17,7 @@ target_link_options(test_live_faults PRIVATE LINKER:--wrap=wfx_partition_plan)
 wfx_add_live_test(live_changes)
 wfx_add_live_test(live_plans)
 target_link_options(test_live_plans PRIVATE LINKER:--wrap=wfx_crew_yield)
+wfx_add_live_test(live_sweeps)
 wfx_add_live_test(live_threads)
 
 # A sanitizer has an allocator and locks of its own, and makes system calls from any thread.

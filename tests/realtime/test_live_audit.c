@@ -149,6 +149,23 @@ static void the_engine_keeps_the_rules(void **state)
     }
 }
 
+static void every_effect_keeps_the_rules(void **state)
+{
+    (void)state;
+    test_card *card = test_card_open("eq delay compressor reverb plate modes=2000 room decay=0.3 "
+                                     "binaural channels pan=0 limiter",
+                                     test_options(WFX_BACKEND_CPU, CALLBACK), RUN);
+    test_card_feed_noise(card, 0.5);
+    card->callback = audited_callback;
+    const char *const edits[] = {"eq.gain=6dB", "compressor.ratio=8", "channels.pan=1",
+                                 "limiter.ceiling=-20dB", "reverb.decay=1"};
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        test_card_set(card, edits[i]);
+        test_card_play(card, PAUSE);
+    }
+    test_card_close(card);
+}
+
 static void perform_through_player(wfx_playback *playback)
 {
     wfx_live_options options = test_gpu_options(false, CALLBACK);
@@ -224,6 +241,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_audit_catches_an_allocation_a_lock_and_a_sleep),
         cmocka_unit_test(the_engine_keeps_the_rules),
+        cmocka_unit_test(every_effect_keeps_the_rules),
         cmocka_unit_test(the_player_keeps_the_rules),
         cmocka_unit_test(memory_does_not_grow),
     };

@@ -110,7 +110,7 @@ static wfx_status warm_up(wfx_deferred *self, wfx_error *err)
         const wfx_bus bus = self->node.buses[ring];
         memset(bus.f32, 0, bus.channels * bus.stride * sizeof(float));
     }
-    wfx_status status = self->work->class->reset(self->work, err);
+    wfx_status status = WFX_OK;
     for (int i = 0; i < WARM_UP_BLOCKS && status == WFX_OK; i++) {
         status = is_on_device(self) ? wfx_ferry_send(&self->ferry, next_input(self), err)
                                     : wfx_node_process(self->work, next_input(self),
@@ -118,7 +118,8 @@ static wfx_status warm_up(wfx_deferred *self, wfx_error *err)
         if (status == WFX_OK && is_on_device(self))
             status = wfx_ferry_receive(&self->ferry, next_output(self), err);
     }
-    return status;
+    /* Even silence has moved an effect's modulation on. */
+    return status == WFX_OK ? self->work->class->reset(self->work, err) : status;
 }
 
 wfx_status wfx_deferred_start_work(wfx_deferred *self, wfx_error *err)
