@@ -1,5 +1,6 @@
 /* Non-uniform partitioning. The taps are cut into tiers, each a uniform convolver of its own with
  * longer blocks than the last. The later a tier's taps, the more slack it has to compute them. */
+#include <math.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
@@ -63,8 +64,11 @@ static scheme cheapest_extension(const wfx_filter *filter, const wfx_split_reque
                                  scheme start)
 {
     scheme best = start;
-    best.flops_per_frame = price(filter, &start);
     const tier last = start.tiers[start.count - 1];
+    /* A GPU that was asked for gets whatever it can have, even where the callback would be cheaper.
+     */
+    const bool idles_gpu = request->worker_domain == WFX_DOMAIN_GPU && !last.deferred;
+    best.flops_per_frame = idles_gpu ? INFINITY : price(filter, &start);
     const unsigned max_bits =
         request->worker_domain == WFX_DOMAIN_GPU ? MAX_GPU_BITS : MAX_CPU_BITS;
 

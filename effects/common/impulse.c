@@ -250,6 +250,9 @@ wfx_status wfx_impulse_respond(wfx_impulse *impulse, uint32_t rate_hz, double pr
     filter->responses = calloc(filter->response_count, sizeof *filter->responses);
     if (!filter->responses)
         return wfx_out_of_memory(err);
+    for (const wfx_impulse_file *file = impulse->files; file < impulse->files + impulse->file_count;
+         file++)
+        shape->held_bytes += file->clip.bus.channels * file->clip.bus.stride * sizeof(double);
     shape->outputs = filter->outputs;
     shape->latency_frames =
         (uint32_t)place_responses(impulse, rate_hz, predelay_frames, gain, filter);

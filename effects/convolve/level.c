@@ -109,9 +109,16 @@ static double refine(const peak_search *search, double turns)
     return best;
 }
 
-static wfx_status channel_peak(const wfx_impulse *impulse, size_t channel, double *peak,
-                               wfx_error *err)
+typedef struct peak_job {
+    const wfx_impulse *impulse;
+    double *peaks; /* by channel; NaN where memory ran out */
+} peak_job;
+
+static void measure_peak(void *context, size_t channel, unsigned thread)
 {
+    (void)thread;
+    const peak_job *job = context;
+    const wfx_impulse *impulse = job->impulse;
     peak_search search = {.size = 2};
     search.frames = wfx_impulse_channel(impulse, channel, &search.taps)->clip.frames;
     /* Padding must not move the grid of frequencies. */
@@ -121,20 +128,28 @@ static wfx_status channel_peak(const wfx_impulse *impulse, size_t channel, doubl
         search.size *= 2;
 
     search.spectrum = impulse->host->allocate(search.size / 2 * 3 * sizeof(double complex));
+    job->peaks[channel] = NAN;
     if (!search.spectrum)
-        return wfx_out_of_memory(err);
+        return;
     search.roots = search.spectrum + search.size;
     wfx_dft_roots(search.roots, search.size);
-    *peak = fmax(*peak, impulse->sources[channel].gain * refine(&search, loudest_turns(&search)));
+    job->peaks[channel] = impulse->sources[channel].gain * refine(&search, loudest_turns(&search));
     impulse->host->release(search.spectrum);
-    return WFX_OK;
 }
 
 wfx_status wfx_level_peak(const wfx_impulse *impulse, double *peak, wfx_error *err)
 {
-    wfx_status status = WFX_OK;
+    peak_job job = {impulse, calloc(impulse->channels, sizeof(double))};
+    if (!job.peaks)
+        return wfx_out_of_memory(err);
+    impulse->host->parallel(impulse->host, impulse->channels, measure_peak, &job);
+
+    bool measured = true;
     *peak = 0;
-    for (size_t channel = 0; channel < impulse->channels && status == WFX_OK; channel++)
-        status = channel_peak(impulse, channel, peak, err);
-    return status;
+    for (size_t channel = 0; channel < impulse->channels; channel++) {
+        measured = measured && !isnan(job.peaks[channel]);
+        *peak = fmax(*peak, job.peaks[channel]);
+    }
+    free(job.peaks);
+    return measured ? WFX_OK : wfx_out_of_memory(err);
 }

@@ -141,6 +141,7 @@ static wfx_status open_room(const wfx_host *host, const wfx_value *values, wfx_s
                         (double)frames / input.rate_hz, (double)limit / input.rate_hz);
     shape->outputs = wfx_reverb_outputs(input.channels);
     shape->tail_frames = frames - 1;
+    shape->held_bytes = (uint64_t)input.channels * ROOM_RECEIVERS * frames * sizeof(double);
     return make_filter(self, input.channels, predelay_frames, err);
 }
 

@@ -37,14 +37,6 @@ wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input)
     };
 }
 
-wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
-                            uint64_t input_frames, wfx_chain **out, wfx_error *err)
-{
-    wfx_chain_options options = cli_chain_options(line, input);
-    options.input_frames = input_frames;
-    return wfx_chain_create(recipe, &options, out, err);
-}
-
 wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames)
 {
     /* Rounded down, since the budget is a limit, but not by the error of a decimal fraction. */

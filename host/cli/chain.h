@@ -19,10 +19,6 @@ wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe
 /* The options of an offline chain, for a job of unknown length. */
 wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input);
 
-/* wfx_chain_create() as the options say. */
-wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
-                            uint64_t input_frames, wfx_chain **out, wfx_error *err);
-
 /* The options of a live chain under steady callbacks of this length. */
 wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames);
 

@@ -121,17 +121,6 @@ static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream in
     json_decref(rows);
 }
 
-static wfx_status plan_live(const cli_line *line, const wfx_recipe *recipe, wfx_stream input,
-                            wfx_timing *timing, wfx_chain **out, wfx_error *err)
-{
-    const uint32_t callback_frames =
-        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : USUAL_CALLBACK_FRAMES;
-    *timing = cli_live_options(line, input, callback_frames).timing;
-    wfx_chain_options options = cli_chain_options(line, input);
-    options.timing = timing;
-    return wfx_chain_create(recipe, &options, out, err);
-}
-
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
     wfx_stream input = {
@@ -140,12 +129,15 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     };
     wfx_recipe *recipe = NULL;
     wfx_chain *chain = NULL;
-    wfx_timing timing;
+    const uint32_t callback_frames =
+        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : USUAL_CALLBACK_FRAMES;
+    const wfx_timing timing = cli_live_options(line, input, callback_frames).timing;
+    wfx_chain_options options = cli_chain_options(line, input);
+    options.timing = cli_given(line, OPTION_LATENCY_BUDGET) ? &timing : NULL;
+
     wfx_status status = cli_recipe_create(line, 0, &recipe, err);
-    if (status == WFX_OK && cli_given(line, OPTION_LATENCY_BUDGET))
-        status = plan_live(line, recipe, input, &timing, &chain, err);
-    else if (status == WFX_OK)
-        status = cli_chain_create(line, recipe, input, 0, &chain, err);
+    if (status == WFX_OK)
+        status = wfx_chain_create(recipe, &options, &chain, err);
     if (status == WFX_OK)
         print_plan(line, wfx_chain_plan(chain), input);
     wfx_chain_destroy(chain);

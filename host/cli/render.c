@@ -53,24 +53,24 @@ static wfx_status check_output(const session *render, wfx_error *err)
     return WFX_OK;
 }
 
-static uint64_t tail_frames(const wfx_value *tail, const wfx_plan *plan, uint32_t rate_hz)
-{
-    if (tail->word == TAIL_FULL)
-        return plan->tail_frames;
-    return tail->word == TAIL_NONE ? 0 : (uint64_t)llround(tail->number * rate_hz);
-}
-
 static wfx_status open_chain(session *render, wfx_error *err)
 {
     const wfx_sound_info *input = wfx_reader_info(render->job.reader);
     bool known = input->frames != WFX_UNKNOWN_FRAMES;
     wfx_stream stream = {.rate_hz = input->rate_hz, .channels = input->channels};
-    wfx_status status = cli_chain_create(render->line, render->recipe, stream,
-                                         known ? input->frames : 0, &render->job.chain, err);
+    const wfx_value *tail = &render->line->values[OPTION_TAIL];
+    uint64_t *tail_frames = &render->job.tail_frames;
+    if (tail->word == WFX_NO_WORD)
+        *tail_frames = (uint64_t)llround(tail->number * input->rate_hz);
+
+    wfx_chain_options options = cli_chain_options(render->line, stream);
+    options.input_frames = known ? input->frames : 0;
+    options.tail_frames = tail->word == TAIL_FULL ? NULL : tail_frames;
+    wfx_status status = wfx_chain_create(render->recipe, &options, &render->job.chain, err);
     if (status != WFX_OK)
         return status;
-    render->job.tail_frames = tail_frames(&render->line->values[OPTION_TAIL],
-                                          wfx_chain_plan(render->job.chain), input->rate_hz);
+    if (tail->word == TAIL_FULL)
+        *tail_frames = wfx_chain_plan(render->job.chain)->tail_frames;
     render->out_frames = known ? input->frames + render->job.tail_frames : WFX_UNKNOWN_FRAMES;
     return WFX_OK;
 }

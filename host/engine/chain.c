@@ -30,8 +30,8 @@ static wfx_status check_fit(uint64_t bytes, uint64_t available, const char *owne
     if (bytes <= available)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_MEMORY,
-                    "the chain needs %.0f MiB of memory, and %s has %.0f; shorten the IRs with "
-                    "length=, use fewer channels, or lower --block",
+                    "the chain needs %.0f MiB of memory, and %s has %.0f; use shorter IRs, fewer "
+                    "modes or channels, or a smaller --block",
                     (double)bytes / 0x1p20, owner, (double)available / 0x1p20);
 }
 
@@ -39,8 +39,11 @@ static wfx_status claim_resources(wfx_chain *chain, unsigned gpu_index, wfx_erro
 {
     wfx_plan *plan = &chain->plan;
     wfx_status status = check_fit(plan->host_bytes, wfx_memory_limit(), "this process", err);
-    for (size_t i = 0; i < plan->placement_count && status == WFX_OK; i++)
-        status = open_device(chain, plan->placements[i].backend, gpu_index, err);
+    /* A back end that is named but absent is an error, even if it would be given no work. */
+    for (const wfx_slot *slot = chain->rack.slots;
+         slot < chain->rack.slots + chain->rack.count && status == WFX_OK; slot++)
+        if (!slot->bypassed)
+            status = open_device(chain, wfx_slot_backend(slot, plan->backend), gpu_index, err);
 
     for (size_t i = 0; i < WFX_BACKEND_COUNT && status == WFX_OK; i++) {
         if (!chain->runtime.devices[i])
@@ -66,19 +69,49 @@ static void summarize(wfx_chain *chain)
     plan->tail_frames = chain->rack.shape.tail_frames;
     plan->device_bytes = cost.device_bytes;
     /* Whoever feeds the chain needs a pair of buses at each end. */
-    plan->host_bytes = cost.host_bytes + 2 * wfx_sample_bytes(plan->domain) * plan->block_frames *
-                                             (root->inputs + root->outputs);
+    plan->host_bytes =
+        chain->rack.shape.held_bytes + cost.host_bytes +
+        2 * wfx_sample_bytes(plan->domain) * plan->block_frames * (root->inputs + root->outputs);
     for (size_t i = 0; i < plan->placement_count; i++)
         plan->alters = plan->alters || !plan->placements[i].bypassed;
+}
+
+/* Keeps the plan's back end honest: auto's choice may apply to no effect, and a GPU may be idle. */
+static void name_backend(wfx_chain *chain, const wfx_chain_options *options)
+{
+    wfx_plan *plan = &chain->plan;
+    unsigned effects[WFX_BACKEND_COUNT] = {0};
+    unsigned total = 0;
+    for (const wfx_placement *place = plan->placements;
+         place < plan->placements + plan->placement_count; place++) {
+        const bool works = place->entry->effect && !place->bypassed;
+        effects[place->backend] += works;
+        total += works;
+    }
+    for (wfx_backend backend = 0; backend < WFX_BACKEND_COUNT && total > 0; backend++) {
+        if (options->backend == WFX_BACKEND_AUTO && effects[backend] == total &&
+            backend != plan->backend) {
+            plan->backend = backend;
+            plan->reason[0] = '\0';
+        }
+        if (chain->runtime.devices[backend] && effects[backend] == 0)
+            wfx_tell(options->listener, chain->live ? WFX_WARNING : WFX_NOTE,
+                     "%s is given no work, since no effect that asks for it has any for a GPU%s",
+                     wfx_backend_names[backend],
+                     chain->live ? "; a short IR needs a --latency-budget of one block to run there"
+                                 : "");
+    }
 }
 
 static wfx_status plan_offline(wfx_chain *chain, const wfx_chain_options *options, wfx_error *err)
 {
     const wfx_rack *rack = &chain->rack;
     wfx_plan *plan = &chain->plan;
+    const uint64_t tail_frames =
+        options->tail_frames ? *options->tail_frames : rack->shape.tail_frames;
     const wfx_request request = {
         .block_frames = options->block_frames,
-        .job_frames = options->input_frames ? options->input_frames + rack->shape.tail_frames : 0};
+        .job_frames = options->input_frames ? options->input_frames + tail_frames : 0};
     if (plan->backend == WFX_BACKEND_AUTO) {
         const wfx_status status = wfx_choose_backend(rack, request, options->gpu_index, plan,
                                                      chain->runtime.devices, err);
@@ -99,13 +132,16 @@ static wfx_status make_plan(wfx_chain *chain, const wfx_chain_options *options, 
     if (!plan->placements)
         return wfx_out_of_memory(err);
 
-    const wfx_status status =
+    wfx_status status =
         chain->live ? wfx_fit_live(&chain->rack, options, plan, &chain->runtime, &chain->root, err)
                     : plan_offline(chain, options, err);
     if (status != WFX_OK)
         return status;
     summarize(chain);
-    return claim_resources(chain, options->gpu_index, err);
+    status = claim_resources(chain, options->gpu_index, err);
+    if (status == WFX_OK)
+        name_backend(chain, options);
+    return status;
 }
 
 wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *options,
@@ -124,7 +160,7 @@ wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *o
         chain->runtime.sync = options->timing->sync;
     }
 
-    /* A back end that is named but absent is an error even if no effect would use it. */
+    /* First, so that an absent back end is refused before any file is read. */
     wfx_status status = open_device(chain, options->backend, options->gpu_index, err);
     if (status == WFX_OK)
         status = wfx_services_start(&chain->services, options->threads, options->listener, err);

@@ -14,7 +14,8 @@ typedef struct wfx_chain wfx_chain;
 
 typedef struct wfx_chain_options {
     wfx_stream input;
-    uint64_t input_frames; /* how long the job is; 0 if unknown */
+    uint64_t input_frames;       /* how long the job is; 0 if unknown */
+    const uint64_t *tail_frames; /* how much follows the input; NULL for the chain's whole tail */
     wfx_backend backend;
     unsigned gpu_index;
     uint32_t block_frames;    /* 0 for the fastest */

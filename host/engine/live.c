@@ -1,6 +1,8 @@
 /* The main thread's half of a wfx_live. */
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/memory.h"
 #include "host/engine/nodes/nodes.h"
 #include "host/engine/performance.h"
@@ -222,12 +224,14 @@ static void tell_of_loss(const wfx_live *live, wfx_voice *voice)
                  : "the CPU cannot sustain its work, which stays muted until warpfx is restarted");
 }
 
-/* A sound server can change its period without a word. */
+/* A sound server can change its period without a word. Latency that was bought for steady callbacks
+ * is too little for uneven ones, even if they are shorter. */
 static void follow_callbacks(wfx_live *live)
 {
     wfx_timing *timing = &live->options.timing;
-    const uint32_t longest = live->longest_callback;
-    if (longest <= timing->callback_frames)
+    const uint32_t longest = (uint32_t)wfx_max(live->longest_callback, timing->callback_frames);
+    const bool unsettled = timing->steady && live->uneven && live->dry_delay->latency_frames > 0;
+    if (longest == timing->callback_frames && !unsettled)
         return;
     timing->callback_frames = longest;
     timing->steady = false;
@@ -238,7 +242,8 @@ static void follow_callbacks(wfx_live *live)
                  longest);
     else
         wfx_tell(live->options.listener, WFX_WARNING,
-                 "callbacks have grown to %u frames, and may be late: %s", longest, err.message);
+                 "callbacks have changed to up to %u frames, and may be late: %s", longest,
+                 err.message);
 }
 
 wfx_live_status wfx_live_poll(wfx_live *live)

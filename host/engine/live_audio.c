@@ -135,6 +135,8 @@ static void keep_count(wfx_live *live, uint32_t frames, bool late)
 {
     if (frames > live->longest_callback)
         live->longest_callback = frames;
+    if (live->piece_frames % frames != 0)
+        live->uneven = true;
     if (late) {
         live->late_blocks++;
         live->misses += !live->was_late;

@@ -36,6 +36,7 @@ struct wfx_live {
     /* Written by the audio thread. */
     _Atomic uint64_t frames, late_blocks, misses, not_finite, clipped;
     _Atomic uint32_t longest_callback;
+    atomic_bool uneven; /* a callback has left the grid of the first timing */
     atomic_bool silent;
 
     /* The audio thread's own. */

@@ -127,6 +127,7 @@ static wfx_status open_series(const opening *work, const wfx_entry *entry, unsig
             return status;
         shape->outputs = slot->outputs;
         shape->tail_frames += slot->shape.tail_frames;
+        shape->held_bytes += slot->shape.held_bytes;
     }
     return WFX_OK;
 }

@@ -22,7 +22,10 @@ def hide_opencl(warpfx, keep="no vendor"):
     warpfx.env["OCL_ICD_VENDORS"] = "vendors"
 
 
-@pytest.mark.parametrize("words", ["gain --backend {}", "gain backend={}"])
+@pytest.mark.parametrize("words", [
+    "gain --backend {}", "gain backend={}", "eq backend={}",
+    "group backend={} gain backend=cpu end",
+])
 @pytest.mark.parametrize("backend", ["cuda", "opencl"])
 def test_an_absent_back_end_is_an_error_and_no_fall_back(warpfx, backend, words):
     hide_cuda(warpfx)
@@ -30,6 +33,25 @@ def test_an_absent_back_end_is_an_error_and_no_fall_back(warpfx, backend, words)
     sound.write("in.wav", [0.5])
     warpfx.refuses(f"render in.wav out.wav {words.format(backend)}")
     assert backend in warpfx.messages.lower()
+
+
+def test_the_back_end_reported_is_the_one_that_ran(warpfx):
+    sound.write("in.wav", [0.5])
+    assert warpfx.json("render in.wav out.wav gain backend=reference")["backend"] == "reference"
+
+
+@pytest.mark.parametrize("taps, idle", [(500, True), (1100, False)])
+def test_live_a_named_gpu_gets_any_tail_and_is_not_idle_in_secret(warpfx, taps, idle):
+    sound.write("ir.wav", sound.noise(taps) / 100)
+    plan = warpfx.json("check --latency-budget 0ms --backend opencl convolve ir=ir.wav")
+    assert plan["effects"][0]["backend"] == ("cpu" if idle else "opencl")
+    assert ("opencl is given no work" in warpfx.messages) == idle
+
+
+def test_the_planned_memory_covers_the_taps_and_both_sets_of_spectra(warpfx):
+    taps = 1 << 20
+    sound.write("ir.wav", sound.impulse(taps))
+    assert warpfx.json("check --channels 1 convolve ir=ir.wav")["host_bytes"] >= 3 * 8 * taps
 
 
 def test_absent_back_ends_are_listed_as_such(warpfx):

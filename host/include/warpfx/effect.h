@@ -17,6 +17,7 @@ typedef struct wfx_shape {
     uint32_t outputs;
     uint32_t latency_frames; /* unwanted delay, which the host compensates */
     uint64_t tail_frames;    /* how long it sounds after the input ends, latency aside */
+    uint64_t held_bytes;     /* of host memory, for as long as it is open */
 } wfx_shape;
 
 typedef struct wfx_request {
