@@ -307,6 +307,21 @@ static void callbacks_may_shrink(void **state)
     }
 }
 
+static void callbacks_that_turn_uneven_are_planned_for(void **state)
+{
+    (void)state;
+    test_card *card = test_card_open("convolve ir=hall.wav", test_gpu_options(true, 128), RUN);
+    test_card_feed_noise(card, 0.5);
+    test_card_play(card, PAUSE);
+    card->callback_frames = 100;
+    test_card_play(card, TAPS + 5000);
+    const uint64_t late_blocks = card->status.late_blocks;
+    test_card_play(card, PAUSE);
+    assert_int_equal(card->status.late_blocks, late_blocks);
+    assert_int_equal(wfx_live_plan(card->live)->latency_frames, 128);
+    test_card_close(card);
+}
+
 /* Freeing the old chain waits for its worker, which would hang the main thread. */
 static void a_chain_on_a_hung_device_can_be_replaced(void **state)
 {
@@ -340,6 +355,7 @@ int main(void)
         cmocka_unit_test(it_fades_in_and_out),
         cmocka_unit_test(callbacks_may_outgrow_the_plan),
         cmocka_unit_test(callbacks_may_shrink),
+        cmocka_unit_test(callbacks_that_turn_uneven_are_planned_for),
         cmocka_unit_test(a_chain_on_a_hung_device_can_be_replaced),
     };
     return cmocka_run_group_tests(tests, write_responses, test_leave_scratch_folder);
