@@ -11,8 +11,6 @@ chain:
       - {effect: eq, id: high-cut, type: lowpass, freq: 7.5kHz}
       - effect: reverb
         decay: 2s
-        low_decay: 2.3s
-        high_decay: 1.1s
         predelay: 28ms
         size: 40
         wet: 0dB

@@ -49,6 +49,7 @@ test_needs=(
     'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
     'oclgrind has_program oclgrind'
     'python3-pytest has_module pytest'
+    'python3-pytest-xdist has_module xdist'
     'git has_program git'
     'clang-format has_program clang-format'
     'clang-tidy has_program clang-tidy'

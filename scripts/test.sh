@@ -31,7 +31,7 @@ run_ctest() {
 
 run_tests() {
     run_ctest "$1"
-    WARPFX_BUILD=$1 "$python" -m pytest
+    WARPFX_BUILD=$1 "$python" -m pytest --numprocesses "$(nproc)"
 }
 
 # A sanitized warpfx would miss the sound server's deadlines, so this takes a Release build.

@@ -15,7 +15,16 @@ struct wfx_filter_kind {
     bool by_corner; /* given a slope or a Q, Fc is where the shelf levels out, not its middle */
 };
 
+/* The first that matches is taken, so REW's names of two words come before those that begin them.
+ */
 static const wfx_filter_kind kinds[] = {
+    {"LS Q", .type = WFX_BAND_LOWSHELF},
+    {"HS Q", .type = WFX_BAND_HIGHSHELF},
+    {"LP Q", .type = WFX_BAND_LOWPASS},
+    {"HP Q", .type = WFX_BAND_HIGHPASS},
+    {"Notch Q", .type = WFX_BAND_NOTCH},
+    {"Notch", 30, .type = WFX_BAND_NOTCH},
+    {"All pass", .type = WFX_BAND_ALLPASS},
     {"PK", .type = WFX_BAND_PEAK},
     {"PEQ", .type = WFX_BAND_PEAK},
     {"Modal", .type = WFX_BAND_PEAK},
@@ -94,6 +103,11 @@ wfx_status wfx_filter_line_scan(wfx_scanner *scanner, wfx_filter_line *line, wfx
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds && !line->kind; i++)
         if (wfx_scan_word(scanner, kinds[i].name))
             line->kind = &kinds[i];
+    /* LP1 and HP1 would otherwise pass for LP and HP. */
+    const bool first_order = line->kind && !is_shelf(line->kind->type) && *scanner->at == '1';
+    if (first_order)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "first-order filters are not supported; export with LP or HP");
     if (!line->kind)
         return wfx_scan_refuse(
             scanner, "a type (PK, Modal, LS, HS, LSC, HSC, LP, HP, LPQ, HPQ, BP, NO or AP)", err);

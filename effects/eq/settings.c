@@ -126,7 +126,9 @@ static bool is_heading(const reader *self, const char *text)
     if (starts_with_word(text, "Preamp") || starts_with_word(text, "GraphicEQ"))
         return false;
     if (self->in_header)
-        return !(strcasestr(text, "Fc") && strcasestr(text, "Hz"));
+        return starts_with_word(text, "Notes") ||
+               !(strcasestr(text, "Hz") &&
+                 (strcasestr(text, "Fc") || starts_with_word(text, "Filter")));
     return self->settings == 0 && !strpbrk(text, ":;") && !strcasestr(text, "Hz") &&
            !strcasestr(text, "dB") && !starts_with_word(text, "Filter");
 }

@@ -182,6 +182,20 @@ static void narrow(double *left, double *right, size_t frames, wfx_width width)
     }
 }
 
+/* Reflections all push the same way, so they pile up by 10 dB and more below hearing. */
+static void cut_subsonics(double *taps, size_t frames, uint32_t rate_hz)
+{
+    const double corner_hz = 16;
+    const double step = 1 - exp(-2 * M_PI * corner_hz / rate_hz);
+    for (int order = 0; order < 2; order++) {
+        double slow = 0;
+        for (size_t i = 0; i < frames; i++) {
+            slow += step * (taps[i] - slow);
+            taps[i] -= slow;
+        }
+    }
+}
+
 /* The level is measured, since strong early reflections add up in ways that no formula foresees.
  * One gain serves the whole room, and keeps the reflections in their proportions. */
 static void set_loudness(const room *self, uint32_t first_input)
@@ -207,8 +221,11 @@ static wfx_status prepare_room(void *effect, const wfx_host *host, wfx_domain do
         const wfx_status status = render_source(self, input, domain, gpu, err);
         if (status != WFX_OK)
             return status;
-        narrow(taps_of(self, input), taps_of(self, input) + self->frames, self->frames,
-               self->width);
+        double *left = taps_of(self, input);
+        double *right = left + self->frames;
+        cut_subsonics(left, self->frames, self->rate_hz);
+        cut_subsonics(right, self->frames, self->rate_hz);
+        narrow(left, right, self->frames, self->width);
     }
     for (uint32_t input = 0; input < self->filter.inputs; input += 2)
         set_loudness(self, input);

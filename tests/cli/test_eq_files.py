@@ -56,6 +56,7 @@ def test_every_type_of_filter(warpfx):
     "filter:on\tpk fc 1275hz q 2.5 gain \u22124.7db",
     f"Filter 1: OFF PK Fc 50 Hz Gain 9 dB Q 1\nFilter 2: ON None\n{PEAK}",
     f"Filter Settings file\n\nRoom EQ V5,01\nNotes:80 Hz, +3 dB\nFilter test 17:56\n{PEAK}",
+    f"Filter Settings file\nNotes:Fc at 50 Hz is the room mode\n{PEAK}",
     b"Filter  6: ON  PK  Fc 1\xa0275 Hz  Gain  -4,7 dB  Q 2,50",
     "Filter: ON PK Fc 1\u202f275,0 Hz Gain -4,7 dB Q 2,500",
     "Filter: ON PK Fc 1 275 Hz Gain -4,7 dB Q 2,5",
@@ -90,6 +91,7 @@ def test_other_lines_settle_what_a_comma_means(warpfx, preamp, freq):
     ("Filter: ON PK Fc 30000 Hz Gain 3 dB BW Oct 1", "half the rate"),
     ("Filter: ON LSC 99 dB Fc 100 Hz Gain 30 dB", "the Q for that width"),
     ("Filter: ON IIR Order 1 Coefficients 1 0 1 0", "a type"),
+    ("Filter: ON HP1 Fc 30.00 Hz", "first-order"),
     ("Filter: PK Fc 100 Hz Gain 3 dB Q 1", "ON or OFF"),
     ("Fliter 1: ON PK Fc 100 Hz Gain 3 dB Q 1", "'Fliter"),
     ("Preamp -6", "'Preamp -6'"),
@@ -115,6 +117,25 @@ def test_an_unusable_file_is_an_error(warpfx, content, mention):
     if content is not None:
         Path("eq.txt").write_bytes(content)
     warpfx.refuses("check eq file=eq.txt", "eq.txt:", mention)
+
+
+def test_a_mistyped_first_filter_is_not_taken_for_the_header(warpfx):
+    Path("eq.txt").write_text(f"Filter Settings file\nFilter 1 ON PK Freq 50 Hz Q 2\n{PEAK}")
+    warpfx.refuses("check eq file=eq.txt", "eq.txt:2: ")
+
+
+def test_the_names_that_rew_writes(warpfx):
+    ir = response_of(warpfx, """Filter  1: ON  LS Q     Fc 100 Hz Gain 3 dB Q 0.7
+        Filter  2: ON  HS Q     Fc 6000 Hz Gain -2 dB Q 0.9
+        Filter  3: ON  HP Q     Fc 30.00 Hz  Q 0.800
+        Filter  4: ON  LP Q     Fc 15000 Hz  Q 0.600
+        Filter  5: ON  Notch    Fc 800.0 Hz
+        Filter  6: ON  Notch Q  Fc 2100 Hz  Q 9.000
+        Filter  7: ON  All pass Fc 100.0 Hz  Q 0.707""")
+    bands.assert_follows(ir, [
+        ("lowshelf", 100, 3, 0.7), ("highshelf", 6000, -2, 0.9), ("highpass", 30, 0, 0.8),
+        ("lowpass", 15000, 0, 0.6), ("notch", 800, 0, 30), ("notch", 2100, 0, 9),
+        ("allpass", 100, 0, 0.707)])
 
 
 def test_files_follow_each_other_and_take_no_band(warpfx):

@@ -57,7 +57,8 @@ def test_first_reflections_fall_where_geometry_puts_them(warpfx, rate):
         assert np.max(np.abs(channel[:round(min(arrivals)) - 8])) < 1e-6
         for metres, arrival in zip(paths, arrivals):
             first = round(arrival) - rate // 4000
-            pulse = channel[first:first + rate // 1500]
+            # Each stands on the slow undershoot that the high-pass leaves behind the last.
+            pulse = channel[first:first + rate // 1500] - channel[first]
             peak = np.argmax(np.fft.irfft(np.fft.rfft(pulse), 32 * len(pulse))) / 32
             assert first + peak == pytest.approx(arrival, abs=0.2)
             want_db = -20 * np.log10(metres) - AIR_DB_PER_METRE[1000] * metres
@@ -116,6 +117,13 @@ def test_the_default_is_wide_and_dense_beneath_the_dry_sound(warpfx):
     assert acoustics.echo_density(wet, 0.1) > 0.9
     mixed = sound.factor(-12) * wet + sound.impulse(len(wet))
     sound.assert_same(warpfx.impulse_response("room"), mixed)
+
+
+@pytest.mark.parametrize("words", ["", "decay=0.3", "walls=absorbent"])
+def test_nothing_piles_up_below_hearing(warpfx, words):
+    ir = warpfx.impulse_response(f"room wet=0dB dry=off {words}")
+    assert np.abs(ir.sum(axis=0)).max() < 0.01
+    assert np.abs(sound.response(ir[:, :1], 5, RATE)) < 1
 
 
 def test_predelay_width_and_seed(warpfx):

@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-#include "effects/builtin.h"
 #include "host/engine/planner.h"
+
+extern const wfx_effect wfx_effect_convolve, wfx_effect_gain;
 
 enum { MAX_SLOTS = 8, IR_FRAMES = 4096 };
 
@@ -25,15 +26,13 @@ static int make_ir(void **state)
     return 0;
 }
 
-/* Besides the built-in effects, the line may name `hostgain`, which has no GPU path. */
+/* Besides convolve and gain, the line may name `hostgain`, which has no GPU path. */
 static outcome plan(const char *line, uint32_t channels, wfx_backend backend, wfx_request request)
 {
-    wfx_effect host_gain = *wfx_builtin_effects[1];
-    assert_string_equal(host_gain.name, "gain");
+    wfx_effect host_gain = wfx_effect_gain;
     host_gain.name = "hostgain";
     host_gain.paths[WFX_DOMAIN_GPU] = NULL;
-    const wfx_effect *const effects[] = {wfx_builtin_effects[0], wfx_builtin_effects[1], &host_gain,
-                                         NULL};
+    const wfx_effect *const effects[] = {&wfx_effect_convolve, &wfx_effect_gain, &host_gain, NULL};
 
     wfx_error err;
     wfx_services services;

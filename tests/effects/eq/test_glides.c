@@ -35,7 +35,7 @@ static void stop(player *self)
     wfx_recipe_destroy(self->recipe);
 }
 
-static void glide(player *self, const char *key, double number)
+static bool try_glide(player *self, const char *key, double number)
 {
     char assignment[64];
     snprintf(assignment, sizeof assignment, "%s=%g", key, number);
@@ -43,8 +43,14 @@ static void glide(player *self, const char *key, double number)
     wfx_edit edit;
     wfx_error err;
     expect_ok(wfx_recipe_edit(self->recipe, assignment, &edited, &edit, &err), &err);
-    assert_true(wfx_chain_glide(self->chain, &edit));
+    const bool taken = wfx_chain_glide(self->chain, &edit);
     wfx_recipe_destroy(edited);
+    return taken;
+}
+
+static void glide(player *self, const char *key, double number)
+{
+    assert_true(try_glide(self, key, number));
 }
 
 /* Plays a tone of one cycle per block, and returns the peak of the first output. */
@@ -98,10 +104,13 @@ static void a_band_glides_without_a_click(void **state)
     expect_glide("eq type=notch q=0.3", "eq.q", 10, "eq type=notch q=10");
 }
 
-static void a_glide_stops_short_of_half_the_rate(void **state)
+static void what_cannot_glide_is_left_to_a_new_chain(void **state)
 {
     (void)state;
-    expect_glide("eq type=lowpass", "eq.freq", 30000, "eq type=lowpass freq=23952");
+    player mono = start("eq type=lowpass channels");
+    assert_false(try_glide(&mono, "eq.freq", 30000));
+    assert_false(try_glide(&mono, "channels.pan", 0.5));
+    stop(&mono);
 }
 
 static void a_pan_glides_without_a_click(void **state)
@@ -120,7 +129,7 @@ static void a_band_stays_stable_while_it_is_thrown_about(void **state)
     for (size_t i = 0; i < COUNT_OF(bands); i++) {
         player self = start(bands[i]);
         for (int move = 0; move < 200; move++) {
-            glide(&self, "eq.freq", test_random_sample(&random) < 0 ? 5 : 23999);
+            glide(&self, "eq.freq", test_random_sample(&random) < 0 ? 5 : 23950);
             glide(&self, "eq.gain", test_random_sample(&random) < 0 ? -60 : 60);
             glide(&self, "eq.q", test_random_sample(&random) < 0 ? 0.01 : 200);
             /* The most that any of these bands gives when it stands still: the gain times the Q. */
@@ -134,7 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_band_glides_without_a_click),
-        cmocka_unit_test(a_glide_stops_short_of_half_the_rate),
+        cmocka_unit_test(what_cannot_glide_is_left_to_a_new_chain),
         cmocka_unit_test(a_pan_glides_without_a_click),
         cmocka_unit_test(a_band_stays_stable_while_it_is_thrown_about),
     };
