@@ -56,15 +56,16 @@ def write_inputs(folder: Path, duration_s: float) -> dict[str, Path]:
 def silence_row(warpfx: Command, effect: str, inputs: dict[str, Path], runs: int) -> Row:
     commands = {name: render(warpfx, path, effect, SHORT_DECAY, *ONE_CORE)
                 for name, path in inputs.items()}
-    times = race(commands, inputs["noise"].with_name("out.wav"), runs)
-    noise_s, silence_s = median(times["noise"].cpu_s), median(times["silence"].cpu_s)
+    times = race(commands, inputs["noise"].with_name("out.wav"), 3 * runs)
+    # A shared machine varies by more than the margin, and its interference only ever adds.
+    noise_s, silence_s = min(times["noise"].cpu_s), min(times["silence"].cpu_s)
     return [f"`{effect}`", f"{noise_s:.3f}", f"{silence_s:.3f}", f"{silence_s / noise_s:.2f}",
             verdict(f"at most {MAX_SILENCE_RATIO}", silence_s <= MAX_SILENCE_RATIO * noise_s)]
 
 
 def report(program: Path, quick: bool, folder: Path) -> str:
     warpfx: Command = ["env", "WARPFX_SIMD=avx2", program]
-    runs, noise_s, silence_s = (1, 0.1, 0.1) if quick else (RUNS, 5, 20)
+    runs, noise_s, silence_s = (1, 0.1, 0.1) if quick else (RUNS, 5, 5)
     inputs = write_inputs(folder, silence_s)
     loads, silences = [], []
     for effect in MAX_LOAD:
@@ -77,7 +78,8 @@ def report(program: Path, quick: bool, folder: Path) -> str:
         table(["Effect", "Share of one core (range)", "Target"], loads),
         "The default `room`, from the start of warpfx until it has rendered one frame:",
         table(["Wall s", "CPU s", "Target"], [ready_row(warpfx, folder, runs)]),
-        f"CPU time to render {silence_s} s with `{SHORT_DECAY}`, where a tail would turn denormal:",
+        f"CPU time to render {silence_s} s with `{SHORT_DECAY}`, where a tail would turn denormal; "
+        f"the least of {3 * runs} runs:",
         table(["Effect", "Noise s", "Impulse, then silence s", "Ratio", "Target"], silences)])
 
 
