@@ -9,9 +9,10 @@ target_include_directories(wfx_cuda_standin SYSTEM PRIVATE ${WFX_CUDA_INCLUDE})
 target_compile_options(wfx_cuda_standin PRIVATE -ftls-model=initial-exec)
 target_link_libraries(wfx_cuda_standin PRIVATE wfx_abi Threads::Threads)
 
-# These link the stand-in, and so call it and read its counts directly.
+# These link the stand-in, and so call it and read its counts directly. They also take its
+# copy of the probes, as a second would break the one-definition rule.
+wfx_add_gpu_program(wfx_cuda_standin probes probes.cl)
 add_library(wfx_standin_rig STATIC rig.c)
-wfx_add_gpu_program(wfx_standin_rig probes probes.cl)
 target_include_directories(wfx_standin_rig SYSTEM PUBLIC ${WFX_CUDA_INCLUDE})
 target_link_libraries(wfx_standin_rig PUBLIC wfx_cuda_standin wfx_test_support Threads::Threads)
 wfx_add_test(standin_order LIBRARIES wfx_standin_rig)
