@@ -1,6 +1,7 @@
 if(NOT WFX_HAVE_CUDA)
   return()
 endif()
+include(CheckSourceRuns)
 
 add_library(wfx_cuda_standin SHARED calls.c context.c fibers.c graphs.c launches.c memory.c
             streams.c switch.c)
@@ -46,6 +47,11 @@ const standin_program *const standin_programs[] = {${entries}NULL};\n")
   target_link_libraries(wfx_standin_programs PRIVATE wfx_abi)
   # Kernels read floats as vectors, and nvcc has already judged their style.
   target_compile_options(wfx_standin_programs PRIVATE -fno-strict-aliasing -w)
+  # Without the instruction, each fma() is a call to libm, and those take most of the time.
+  check_source_runs(C "int main(void) { return !__builtin_cpu_supports(\"fma\"); }" WFX_HOST_HAS_FMA)
+  if(WFX_HOST_HAS_FMA)
+    target_compile_options(wfx_standin_programs PRIVATE -mfma)
+  endif()
   target_sources(wfx_cuda_standin PRIVATE $<TARGET_OBJECTS:wfx_standin_programs>)
 endfunction()
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}/tests CALL wfx_add_standin_programs)
