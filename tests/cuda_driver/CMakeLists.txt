@@ -1,6 +1,7 @@
 if(NOT WFX_HAVE_CUDA)
   return()
 endif()
+include(CheckSourceRuns)
 
 add_library(wfx_cuda_standin SHARED calls.c context.c fibers.c graphs.c launches.c memory.c
             streams.c switch.c)
@@ -9,9 +10,10 @@ target_include_directories(wfx_cuda_standin SYSTEM PRIVATE ${WFX_CUDA_INCLUDE})
 target_compile_options(wfx_cuda_standin PRIVATE -ftls-model=initial-exec)
 target_link_libraries(wfx_cuda_standin PRIVATE wfx_abi Threads::Threads)
 
-# These link the stand-in, and so call it and read its counts directly.
+# These link the stand-in, and so call it and read its counts directly. They also take its
+# copy of the probes, as a second would break the one-definition rule.
+wfx_add_gpu_program(wfx_cuda_standin probes probes.cl)
 add_library(wfx_standin_rig STATIC rig.c)
-wfx_add_gpu_program(wfx_standin_rig probes probes.cl)
 target_include_directories(wfx_standin_rig SYSTEM PUBLIC ${WFX_CUDA_INCLUDE})
 target_link_libraries(wfx_standin_rig PUBLIC wfx_cuda_standin wfx_test_support Threads::Threads)
 wfx_add_test(standin_order LIBRARIES wfx_standin_rig)
@@ -49,6 +51,11 @@ const standin_program *const standin_programs[] = {${entries}NULL};\n")
   target_link_libraries(wfx_standin_programs PRIVATE wfx_abi)
   # Kernels read floats as vectors, and nvcc has already judged their style.
   target_compile_options(wfx_standin_programs PRIVATE -fno-strict-aliasing -w)
+  # Without the instruction, each fma() is a call to libm, and those take most of the time.
+  check_source_runs(C "int main(void) { return !__builtin_cpu_supports(\"fma\"); }" WFX_HOST_HAS_FMA)
+  if(WFX_HOST_HAS_FMA)
+    target_compile_options(wfx_standin_programs PRIVATE -mfma)
+  endif()
   target_sources(wfx_cuda_standin PRIVATE $<TARGET_OBJECTS:wfx_standin_programs>)
 endfunction()
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}/tests CALL wfx_add_standin_programs)
