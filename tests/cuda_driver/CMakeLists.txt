@@ -22,9 +22,7 @@ wfx_add_test(cuda_failures LIBRARIES wfx_standin_rig wfx_device)
 wfx_add_test(cuda_graphs LIBRARIES wfx_standin_rig wfx_device)
 set_tests_properties(standin_order standin_rules cuda_failures cuda_graphs
                      PROPERTIES ENVIRONMENT_MODIFICATION
-                     LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>
-                     # The stand-in keeps its own copy of each GPU program.
-                     ENVIRONMENT ASAN_OPTIONS=detect_odr_violation=0)
+                     LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
 
 # Gives the stand-in the C build of every GPU program, once the tests have added theirs.
 function(wfx_add_standin_programs)
