@@ -38,7 +38,7 @@ def test_every_ir_matches_scipy(warpfx, record_property, name, inputs, backend, 
                         f"--format {sample_format}", rate)
 
     want = sound.convolve_matrix(signal, ir) if is_matrix else sound.convolve(signal, ir)
-    record_property("residual_db", sound.residual_db(got, want))
+    record_property("residual_db", float(sound.residual_db(got, want)))
     sound.assert_same(got, want, limit_db)
 
 
