@@ -69,7 +69,7 @@ static wfx_status trim_and_fade(wfx_impulse *impulse, const wfx_value *values, w
     const double start_ms = values[START].word == WFX_NO_WORD ? values[START].number : onset_ms;
     if (start_ms >= wfx_impulse_seconds(impulse) * 1000)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: lasts %g ms, so start=%gms leaves nothing; "
+                        "%s: lasts %g ms, so start=%.10gms leaves nothing; "
                         "start earlier",
                         path, wfx_impulse_seconds(impulse) * 1000, start_ms);
     if (values[START].word != WFX_NO_WORD)
@@ -86,7 +86,7 @@ static wfx_status trim_and_fade(wfx_impulse *impulse, const wfx_value *values, w
     const double kept_ms = wfx_impulse_seconds(impulse) * 1000;
     if (values[FADE].number > ceil(kept_ms))
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: fade=%gms is longer than the %g ms that are "
+                        "%s: fade=%.10gms is longer than the %g ms that are "
                         "kept; shorten the fade",
                         path, values[FADE].number, kept_ms);
     wfx_impulse_fade(impulse, values[FADE].number / 1000);

@@ -3,15 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "host/engine/nodes/nodes.h"
 
 /* How long input waits for a worker beyond its deadline. */
 enum { QUEUE_MS = 250 };
-
-static size_t min_size(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static wfx_status start(wfx_node *node, wfx_error *err)
 {
@@ -27,7 +24,7 @@ static void write_input(wfx_deferred *self, wfx_bus in, uint64_t position, size_
     const bool fading = position < self->concealer.fade_frames && self->origin_frame > 0;
     for (size_t done = 0, count; done < frames; done += count) {
         const size_t at = (position + done) % self->in_ring_frames;
-        count = min_size(frames - done, self->in_ring_frames - at);
+        count = wfx_min(frames - done, self->in_ring_frames - at);
         for (size_t channel = 0; channel < self->node.inputs; channel++) {
             float *to = wfx_bus_f32(self->node.buses[WFX_IN_RING], channel) + at;
             memcpy(to, wfx_bus_f32(in, self->first_input + channel) + done, count * sizeof *to);
@@ -72,13 +69,13 @@ static void play(wfx_deferred *self, wfx_bus out, size_t frames)
     const uint64_t position = self->written - frames;
     size_t done = 0;
     if (position < self->slack_frames && self->origin_frame > 0) {
-        done = min_size(frames, self->slack_frames - position);
+        done = wfx_min(frames, self->slack_frames - position);
         wfx_concealer_miss(&self->concealer, out, done);
     }
     for (size_t count; done < frames; done += count) {
         const size_t at =
             (position + done + self->out_ring_frames - self->slack_frames) % self->out_ring_frames;
-        count = min_size(frames - done, self->out_ring_frames - at);
+        count = wfx_min(frames - done, self->out_ring_frames - at);
         wfx_concealer_play(&self->concealer, wfx_bus_skip(out, done),
                            wfx_bus_skip(self->node.buses[WFX_OUT_RING], at), count);
     }
@@ -128,11 +125,6 @@ static void stop(wfx_node *node)
     sem_destroy(&self->progress);
 }
 
-static size_t whole_blocks(size_t frames, size_t block_frames)
-{
-    return (frames + block_frames - 1) / block_frames * block_frames;
-}
-
 wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_frames,
                             uint32_t rate_hz, wfx_node *child, wfx_node *spare)
 {
@@ -145,8 +137,8 @@ wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_
     const size_t block = self->block_frames = part->block_frames;
     const size_t queue_frames = part->deferred ? rate_hz * QUEUE_MS / 1000 : 0;
     self->slack_frames = slack_frames;
-    self->in_ring_frames = whole_blocks(slack_frames + site.max_frames + queue_frames, block);
-    self->out_ring_frames = whole_blocks(slack_frames + site.max_frames, block);
+    self->in_ring_frames = wfx_round_up(slack_frames + site.max_frames + queue_frames, block);
+    self->out_ring_frames = wfx_round_up(slack_frames + site.max_frames, block);
     self->first_input = part->first_input;
     self->first_output = part->first_output;
     self->in_callback = !part->deferred;
