@@ -9,7 +9,7 @@
 #include "host/cli/print.h"
 #include "host/cli/signals.h"
 
-enum { BENCH_RATE_HZ = 48000, BENCH_BLOCK_FRAMES = 64, RUN_SECONDS = 5, SEARCH_TRIAL_SECONDS = 2 };
+enum { RUN_SECONDS = 5, SEARCH_TRIAL_SECONDS = 2 };
 
 static const struct {
     const char *name;
@@ -48,11 +48,12 @@ static wfx_status make_recipe(const cli_line *line, wfx_recipe **out, wfx_error 
 
 static bench_trial make_trial(const cli_line *line, const wfx_recipe *recipe)
 {
-    const wfx_stream input = {
-        .rate_hz = cli_given(line, OPTION_RATE) ? cli_integer(line, OPTION_RATE) : BENCH_RATE_HZ,
-        .channels = cli_integer(line, OPTION_CHANNELS)};
+    const wfx_stream input = {.rate_hz = cli_given(line, OPTION_RATE)
+                                             ? cli_integer(line, OPTION_RATE)
+                                             : CLI_USUAL_RATE_HZ,
+                              .channels = cli_integer(line, OPTION_CHANNELS)};
     const uint32_t block_frames =
-        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : BENCH_BLOCK_FRAMES;
+        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : CLI_USUAL_CALLBACK_FRAMES;
     const uint64_t usual_seconds =
         cli_given(line, OPTION_MOST_CHANNELS) ? SEARCH_TRIAL_SECONDS : RUN_SECONDS;
     const uint64_t frames = cli_given(line, OPTION_DURATION)

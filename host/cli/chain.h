@@ -5,6 +5,9 @@
 #include "host/cli/options.h"
 #include "host/engine/live.h"
 
+/* For commands that have no file or card to take them from. */
+enum { CLI_USUAL_RATE_HZ = 48000, CLI_USUAL_CALLBACK_FRAMES = 64 };
+
 #define CHAIN_OPTIONS                                                                  \
     (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_BACKEND) | \
      OPTION_BIT(OPTION_GPU) | OPTION_BIT(OPTION_BLOCK) | OPTION_BIT(OPTION_THREADS))

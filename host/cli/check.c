@@ -4,7 +4,7 @@
 #include "host/cli/print.h"
 #include "host/preset/effects.h"
 
-enum { USUAL_RATE_HZ = 48000, USUAL_CALLBACK_FRAMES = 64, MEBIBYTE = 1 << 20 };
+enum { MEBIBYTE = 1 << 20 };
 
 static json_t *describe_tiers(const wfx_placement *place)
 {
@@ -124,13 +124,14 @@ static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream in
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
     wfx_stream input = {
-        .rate_hz = cli_given(line, OPTION_RATE) ? cli_integer(line, OPTION_RATE) : USUAL_RATE_HZ,
+        .rate_hz =
+            cli_given(line, OPTION_RATE) ? cli_integer(line, OPTION_RATE) : CLI_USUAL_RATE_HZ,
         .channels = cli_integer(line, OPTION_CHANNELS),
     };
     wfx_recipe *recipe = NULL;
     wfx_chain *chain = NULL;
     const uint32_t callback_frames =
-        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : USUAL_CALLBACK_FRAMES;
+        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : CLI_USUAL_CALLBACK_FRAMES;
     const wfx_timing timing = cli_live_options(line, input, callback_frames).timing;
     wfx_chain_options options = cli_chain_options(line, input);
     options.timing = cli_given(line, OPTION_LATENCY_BUDGET) ? &timing : NULL;

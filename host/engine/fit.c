@@ -101,7 +101,8 @@ static wfx_status fit(fitting *self, const wfx_chain_options *options, wfx_runti
     wfx_status status = replan(self, err);
     if (status == WFX_OK && options->backend == WFX_BACKEND_AUTO) {
         choose_backend(self, options->gpu_index, runtime);
-        status = replan(self, err);
+        if (wfx_backend_is_gpu(self->request.backend))
+            status = replan(self, err);
     }
     if (status != WFX_OK)
         return status;

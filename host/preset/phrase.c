@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include <warpfx/counts.h>
+
 enum { LONGEST_COMPARED = 48 };
 
 void wfx_phrase_add(wfx_phrase *phrase, const char *format, ...)
@@ -14,11 +16,6 @@ void wfx_phrase_add(wfx_phrase *phrase, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(phrase->text + used, sizeof phrase->text - used, format, arguments);
     va_end(arguments);
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 static bool same_letter(char a, char b)
@@ -34,12 +31,12 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
         for (size_t j = 0; j <= b_length; j++) {
             size_t best = i + j;
             if (i > 0 && j > 0) {
-                best = smaller(cost[i - 1][j], cost[i][j - 1]) + 1;
-                best = smaller(best, cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+                best = wfx_min(cost[i - 1][j], cost[i][j - 1]) + 1;
+                best = wfx_min(best, cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             }
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, cost[i - 2][j - 2] + 1);
+                best = wfx_min(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     }
@@ -52,7 +49,7 @@ void wfx_hint_offer(wfx_hint *hint, const char *name)
 
     size_t typed_length = strnlen(hint->typed, LONGEST_COMPARED);
     size_t name_length = strnlen(name, LONGEST_COMPARED);
-    size_t shared_length = smaller(typed_length, name_length);
+    size_t shared_length = wfx_min(typed_length, name_length);
     size_t distance = edit_distance(hint->typed, typed_length, name, name_length);
 
     bool is_slip = distance <= (name_length + 1) / 3;
