@@ -20,8 +20,7 @@ def first_commands(build: Path) -> dict[str, dict[str, str]]:
 
 def is_clean(source: str, database: str) -> bool:
     done = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-Wno-unknown-warning-option",
-         source],
+        ["clang-tidy", "--quiet", "-p", database, source],
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         print(done.stdout, flush=True)

@@ -4,8 +4,9 @@ target_link_libraries(wfx_test_device PUBLIC wfx_device)
 find_library(WFX_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind DOC "Oclgrind's OpenCL driver")
 
 # What any test that reaches OpenCL needs in its environment.
+set(WFX_POCL_CACHE ${PROJECT_BINARY_DIR}/pocl-cache CACHE PATH "Where PoCL keeps compiled kernels")
 set(WFX_OPENCL_TEST_ENVIRONMENT
-    POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache
+    POCL_CACHE_DIR=${WFX_POCL_CACHE}
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0
     CACHE INTERNAL "")
 
