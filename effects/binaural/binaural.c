@@ -121,23 +121,25 @@ static wfx_status route(wfx_impulse_effect *self, const layout *speakers, uint32
     return status;
 }
 
-static wfx_status open_binaural(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                                void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_binaural(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                                wfx_error *err)
 {
+    const wfx_host *host = opening->host;
+    const wfx_stream input = opening->input;
     const layout *speakers = find_layout(input.channels);
     if (!speakers)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "takes mono, stereo, 5.1 or 7.1 (1, 2, 6 or 8 channels), not %u channels; "
                         "arrange them first with the channels effect",
                         input.channels);
-    if (values[0].count > 1)
+    if (opening->values[0].count > 1)
         return wfx_fail(err, WFX_ERR_CONTENT, "sofa is given more than once; keep one file");
     wfx_impulse_effect *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
     self->impulse.host = host;
 
-    wfx_status status = read_speakers(&self->impulse, values[0].texts[0], speakers, err);
+    wfx_status status = read_speakers(&self->impulse, opening->values[0].texts[0], speakers, err);
     if (status == WFX_OK)
         status = route(self, speakers, input.rate_hz, err);
     if (status != WFX_OK)

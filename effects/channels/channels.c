@@ -110,10 +110,11 @@ static wfx_status make_pair(design *self, wfx_error *err)
     return WFX_OK;
 }
 
-static wfx_status open_channels(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                                void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_channels(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                                wfx_error *err)
 {
-    (void)host;
+    const wfx_value *values = opening->values;
+    const wfx_stream input = opening->input;
     const wfx_value *pick = &values[PICK];
     const uint32_t count = pick->word == WFX_NO_WORD ? (uint32_t)pick->count : input.channels;
     for (uint32_t i = 0; i < count; i++)

@@ -48,16 +48,16 @@ static double setting(size_t param, double number, uint32_t rate_hz)
     return param == RATIO ? 1 - 1 / number : number;
 }
 
-static wfx_status open_compressor(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                                  void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_compressor(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                                  wfx_error *err)
 {
-    (void)host, (void)shape;
+    (void)shape;
     design *self = *effect = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->stream = input;
+    self->stream = opening->input;
     for (size_t i = 0; i < PARAM_COUNT; i++)
-        self->settings[i] = setting(i, values[i].number, input.rate_hz);
+        self->settings[i] = setting(i, opening->values[i].number, opening->input.rate_hz);
     return WFX_OK;
 }
 

@@ -157,13 +157,15 @@ static wfx_status read_and_route(wfx_impulse_effect *self, const wfx_value *valu
                             : status;
 }
 
-static wfx_status open_convolve(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                                void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_convolve(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                                wfx_error *err)
 {
+    const wfx_value *values = opening->values;
+    const wfx_stream input = opening->input;
     wfx_impulse_effect *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->impulse.host = host;
+    self->impulse.host = opening->host;
 
     const int method = values[NORMALIZE].word;
     double gain = 1;

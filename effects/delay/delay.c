@@ -61,10 +61,11 @@ static uint64_t tail_frames(const design *self)
     return (uint64_t)ceil(echoes * ((double)self->frames + lag_frames) + fall * lag_frames);
 }
 
-static wfx_status open_delay(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                             void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_delay(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                             wfx_error *err)
 {
-    (void)host;
+    const wfx_value *values = opening->values;
+    const wfx_stream input = opening->input;
     const bool pingpong = values[PINGPONG].number != 0;
     if (pingpong && input.channels > 2)
         return wfx_fail(err, WFX_ERR_CONTENT,

@@ -74,9 +74,12 @@ static wfx_status add_files(const wfx_host *host, const wfx_value *paths, wfx_ba
     return status;
 }
 
-static wfx_status open_eq(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                          void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_eq(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                          wfx_error *err)
 {
+    const wfx_host *host = opening->host;
+    const wfx_value *values = opening->values;
+    const wfx_stream input = opening->input;
     wfx_cascade *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);

@@ -27,14 +27,14 @@ typedef struct gain {
     wfx_gpu_kernel *scale;
 } gain;
 
-static wfx_status open_gain(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                            void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_gain(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                            wfx_error *err)
 {
-    (void)host, (void)input, (void)shape;
+    (void)shape;
     double *factor = *effect = malloc(sizeof *factor);
     if (!factor)
         return wfx_out_of_memory(err);
-    *factor = pow(10, values[0].number / 20);
+    *factor = pow(10, opening->values[0].number / 20);
     return WFX_OK;
 }
 

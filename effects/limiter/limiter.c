@@ -61,10 +61,10 @@ static void design_filters(wfx_limiter *self)
     }
 }
 
-static wfx_status open_limiter(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                               void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_limiter(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                               wfx_error *err)
 {
-    (void)host;
+    const wfx_stream input = opening->input;
     const uint32_t attack_frames =
         (uint32_t)wfx_max(MIN_ATTACK_FRAMES, input.rate_hz * ATTACK_MICROSECONDS / 1000000);
     wfx_limiter *self = *effect = malloc(sizeof *self + attack_frames * sizeof *self->attack);
@@ -82,7 +82,7 @@ static wfx_status open_limiter(const wfx_host *host, const wfx_value *values, wf
     shape->latency_frames = self->latency_frames;
 
     for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-        self->settings[i] = wfx_limiter_setting(i, values[i].number, input.rate_hz);
+        self->settings[i] = wfx_limiter_setting(i, opening->values[i].number, input.rate_hz);
     const double reach = (attack_frames + 1) / 2.0;
     for (uint32_t i = 0; i < attack_frames; i++)
         self->attack[i] = hann(i + 1 - reach, reach) / reach;

@@ -52,12 +52,12 @@ static wfx_status make_filter(noise *self, uint32_t channels, uint32_t fan_in, s
     return WFX_OK;
 }
 
-static wfx_status open_noise(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                             void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_noise(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                             wfx_error *err)
 {
-    (void)host;
-    const double frames = fmax(round(values[PARAM_LENGTH].number * input.rate_hz), 1);
-    const uint32_t fan_in = values[PARAM_MATRIX].number != 0 ? input.channels : 1;
+    const wfx_stream input = opening->input;
+    const double frames = fmax(round(opening->values[PARAM_LENGTH].number * input.rate_hz), 1);
+    const uint32_t fan_in = opening->values[PARAM_MATRIX].number != 0 ? input.channels : 1;
     if (frames > WFX_MAX_IR_FRAMES)
         return wfx_fail(
             err, WFX_ERR_CONTENT,

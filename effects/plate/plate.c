@@ -76,9 +76,11 @@ static wfx_status choose_sheet(const wfx_value *values, wfx_plate_sheet *sheet, 
     return WFX_OK;
 }
 
-static wfx_status open_plate(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                             void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_plate(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                             wfx_error *err)
 {
+    const wfx_value *values = opening->values;
+    const wfx_stream input = opening->input;
     wfx_plate *plate = *effect = malloc(sizeof *plate);
     if (!plate)
         return wfx_out_of_memory(err);
@@ -102,8 +104,8 @@ static wfx_status open_plate(const wfx_host *host, const wfx_value *values, wfx_
     shape->outputs = wfx_reverb_outputs(input.channels);
     shape->tail_frames =
         plate->predelay_frames + wfx_decay_tail_frames(plate->decay, input.rate_hz);
-    host->tell(host, WFX_NOTE, "%zu modes of a %.4g x %.4g m plate", plate->mode_count,
-               plate->sheet.length_m, plate->sheet.breadth_m);
+    opening->host->tell(opening->host, WFX_NOTE, "%zu modes of a %.4g x %.4g m plate",
+                        plate->mode_count, plate->sheet.length_m, plate->sheet.breadth_m);
     return WFX_OK;
 }
 

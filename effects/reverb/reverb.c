@@ -46,10 +46,11 @@ static double size_seconds(double metres, wfx_decay decay)
     return fmin(metres / sound_metres_per_second, fmin(decay.mid_seconds / 8, outer_seconds / 4));
 }
 
-static wfx_status open_reverb(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                              void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_reverb(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                              wfx_error *err)
 {
-    (void)host;
+    const wfx_value *values = opening->values;
+    const wfx_stream input = opening->input;
     wfx_reverb *reverb = *effect = malloc(sizeof *reverb);
     if (!reverb)
         return wfx_out_of_memory(err);

@@ -113,10 +113,11 @@ static wfx_status make_filter(room *self, uint32_t inputs, size_t predelay_frame
     return WFX_OK;
 }
 
-static wfx_status open_room(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                            void **effect, wfx_shape *shape, wfx_error *err)
+static wfx_status open_room(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                            wfx_error *err)
 {
-    (void)host;
+    const wfx_value *values = opening->values;
+    const wfx_stream input = opening->input;
     room *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);

@@ -165,7 +165,9 @@ wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *o
     if (status == WFX_OK)
         status = wfx_services_start(&chain->services, options->threads, options->listener, err);
     if (status == WFX_OK)
-        status = wfx_rack_open(recipe, options->input, &chain->services, &chain->rack, err);
+        status = wfx_rack_open(recipe, options->input,
+                               chain->live ? options->timing->callback_frames : 0, &chain->services,
+                               &chain->rack, err);
     if (status == WFX_OK)
         status = make_plan(chain, options, err);
 

@@ -9,7 +9,7 @@
 typedef struct opening {
     wfx_rack *rack;
     wfx_services *services;
-    uint32_t rate_hz;
+    uint32_t rate_hz, callback_frames;
     wfx_error *err;
 } opening;
 
@@ -100,8 +100,9 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
     slot->shape = (wfx_shape){.outputs = input.channels};
     if (entry->effect) {
         work->services->speaker = wfx_entry_id(entry);
-        status = entry->effect->open(&work->services->host, entry->values, input, &slot->effect,
-                                     &slot->shape, work->err);
+        const wfx_opening given = {entry->effect, &work->services->host, entry->values, input,
+                                   work->callback_frames};
+        status = entry->effect->open(&given, &slot->effect, &slot->shape, work->err);
         blame(slot, status, work->err);
     } else {
         status = open_series(work, entry->members, slot->depth + 1, &slot->members, &slot->shape);
@@ -127,20 +128,21 @@ static wfx_status open_series(const opening *work, const wfx_entry *entry, unsig
             return status;
         shape->outputs = slot->outputs;
         shape->tail_frames += slot->shape.tail_frames;
+        shape->tail_is_cap = shape->tail_is_cap || slot->shape.tail_is_cap;
         shape->held_bytes += slot->shape.held_bytes;
     }
     return WFX_OK;
 }
 
-wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_services *services,
-                         wfx_rack *rack, wfx_error *err)
+wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t callback_frames,
+                         wfx_services *services, wfx_rack *rack, wfx_error *err)
 {
     *rack = (wfx_rack){.slots = calloc(count_entries(recipe->first) + 1, sizeof *rack->slots),
                        .inputs = input.channels,
                        .shape = {.outputs = input.channels}};
     if (!rack->slots)
         return wfx_out_of_memory(err);
-    const opening work = {rack, services, input.rate_hz, err};
+    const opening work = {rack, services, input.rate_hz, callback_frames, err};
     wfx_slot *first;
     return open_series(&work, recipe->first, 0, &first, &rack->shape);
 }

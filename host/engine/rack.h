@@ -30,9 +30,10 @@ typedef struct wfx_rack {
     wfx_shape shape; /* its latency is the planner's to work out */
 } wfx_rack;
 
-/* Call wfx_rack_close() even after a failure. Errors: those of the effects, and WFX_ERR_CONTENT. */
-wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_services *services,
-                         wfx_rack *rack, wfx_error *err);
+/* `callback_frames` is 0 offline. Call wfx_rack_close() even after a failure. Errors: those of the
+ * effects, and WFX_ERR_CONTENT. */
+wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t callback_frames,
+                         wfx_services *services, wfx_rack *rack, wfx_error *err);
 
 void wfx_rack_close(wfx_rack *rack);
 

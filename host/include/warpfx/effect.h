@@ -12,12 +12,24 @@ typedef struct wfx_stream {
     uint32_t channels;
 } wfx_stream;
 
+typedef struct wfx_effect wfx_effect;
+
+/* What an effect is opened with. `values` is borrowed for the call. */
+typedef struct wfx_opening {
+    const wfx_effect *effect;
+    const wfx_host *host;
+    const wfx_value *values; /* one valid value per parameter */
+    wfx_stream input;
+    uint32_t callback_frames; /* live, the longest callback; 0 offline */
+} wfx_opening;
+
 /* What an open effect does to a stream, on every path alike. */
 typedef struct wfx_shape {
     uint32_t outputs;
     uint32_t latency_frames; /* unwanted delay, which the host compensates */
     uint64_t tail_frames;    /* how long it sounds after the input ends, latency aside */
     uint64_t held_bytes;     /* of host memory, for as long as it is open */
+    bool tail_is_cap;        /* the real tail is unknown, and ends where the sound does */
 } wfx_shape;
 
 typedef struct wfx_request {
@@ -94,7 +106,7 @@ typedef struct wfx_part {
     bool deferred;         /* to a worker; if not, it runs in the callback */
 } wfx_part;
 
-typedef struct wfx_effect {
+struct wfx_effect {
     const char *name;
     const char *summary;
     const wfx_param *params;
@@ -103,10 +115,9 @@ typedef struct wfx_effect {
     /* Defaults for the host's wet and dry keys, as a user would type them; NULL for 0dB and off. */
     const char *wet, *dry;
 
-    /* `values` holds one valid value per parameter, borrowed for the call. `shape` arrives as that
-     * of a wire. The host calls close() on a non-NULL *effect even after a failure. [set-up] */
-    wfx_status (*open)(const wfx_host *host, const wfx_value *values, wfx_stream input,
-                       void **effect, wfx_shape *shape, wfx_error *err);
+    /* `shape` arrives as that of a wire. The host calls close() on a non-NULL *effect even after a
+     * failure. [set-up] */
+    wfx_status (*open)(const wfx_opening *opening, void **effect, wfx_shape *shape, wfx_error *err);
     void (*close)(void *effect);
 
     /* May be NULL. Work that open() put off until the back end was known, done once before any
@@ -122,6 +133,6 @@ typedef struct wfx_effect {
      * Errors: WFX_ERR_MEMORY. */
     wfx_status (*split)(const void *effect, const wfx_split_request *request, wfx_part **parts,
                         size_t *count, wfx_error *err);
-} wfx_effect;
+};
 
 #endif
