@@ -1,0 +1,117 @@
+/* Other people's plugins, as each format presents them. What all formats share (keys, channels,
+ * latency, tails and bad samples) is done once, above this interface. */
+#ifndef WFX_PLUGINS_FORMAT_H
+#define WFX_PLUGINS_FORMAT_H
+
+#include <warpfx/effect.h>
+
+typedef enum wfx_control_type {
+    WFX_CONTROL_NUMBER,
+    WFX_CONTROL_INTEGER,
+    WFX_CONTROL_SWITCH,
+    WFX_CONTROL_FILE,
+} wfx_control_type;
+
+/* A named value of a control. */
+typedef struct wfx_label {
+    char *text;
+    double value;
+} wfx_label;
+
+/* One input that a user can set. */
+typedef struct wfx_guest_control {
+    char *symbol; /* NULL if the format has none */
+    char *name;
+    wfx_control_type type;
+    wfx_unit unit;
+    double min, max, fallback; /* infinite bounds and a NaN default where none is stated */
+    bool bounds_follow_rate, fallback_follows_rate; /* they are then fractions of the rate */
+    wfx_label *labels;
+    size_t label_count;
+    uint32_t id; /* the format's own: a port's index, say */
+} wfx_guest_control;
+
+typedef struct wfx_format wfx_format;
+
+/* A plugin, described but not running. Its strings and arrays are from malloc(). */
+typedef struct wfx_guest {
+    const wfx_format *format;
+    char *name;
+    char *maker;              /* may be NULL */
+    uint32_t inputs, outputs; /* of main audio; the format feeds side chains silence */
+    bool needs_fixed_blocks;  /* every run must be of the same power of two */
+    wfx_guest_control *controls;
+    size_t control_count;
+    char **presets; /* the names that a setup may give */
+    size_t preset_count;
+    void *own; /* the format's */
+} wfx_guest;
+
+/* What the user said of one control. */
+typedef struct wfx_guest_setting {
+    size_t control;
+    double number;    /* within its bounds */
+    const char *path; /* absolute, for a file */
+} wfx_guest_setting;
+
+/* Borrowed for the call. Defaults are applied first, then the preset or state, then the settings.
+ */
+typedef struct wfx_guest_setup {
+    uint32_t rate_hz;
+    uint32_t block_frames;  /* the longest run, a power of two */
+    bool live;              /* if not, work that a plugin hands off is done at once, in order */
+    const char *preset;     /* a name, or NULL */
+    const char *state_path; /* a saved state, or NULL */
+    const wfx_guest_setting *settings;
+    size_t setting_count;
+} wfx_guest_setup;
+
+/* Hears of a plugin by the values of the format's selectors; an unused one is NULL. */
+typedef void wfx_guest_found(void *context, const char *const *selectors);
+
+enum { WFX_MAX_SELECTORS = 2 };
+
+/* All but run() is [set-up], and called under one lock for the whole process. */
+struct wfx_format {
+    const char *name; /* the word that starts it in a chain */
+
+    /* The keys that say which plugin is meant, such as `file` and `label`. Only the first is
+     * required. */
+    const char *selectors[WFX_MAX_SELECTORS];
+    bool takes_presets, takes_state;
+
+    /* Names the first selector of everything installed, and runs no plugin's code. */
+    void (*search)(wfx_guest_found *found, void *context);
+
+    /* Names each plugin behind a first selector. May be NULL if there is always just one.
+     * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
+    wfx_status (*expand)(const char *selector, wfx_guest_found *found, void *context,
+                         wfx_error *err);
+
+    /* Fills a zeroed guest, which stays loaded until the process ends. The caller frees all but
+     * `own` after a failure. A plugin that needs what the host lacks is refused here, by name.
+     * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
+    wfx_status (*describe)(const char *const *selectors, wfx_guest *guest, wfx_error *err);
+
+    /* An active instance that has heard nothing, with its files loaded. The caller destroys a
+     * non-NULL *instance even after a failure.
+     * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
+    wfx_status (*instantiate)(const wfx_guest *guest, const wfx_guest_setup *setup, void **instance,
+                              wfx_error *err);
+
+    /* Takes effect in the next run. Not for files. [audio-thread] */
+    void (*set)(void *instance, size_t control, double number);
+
+    /* 1 to block_frames frames. No two buffers overlap, and the plugin may scribble on the inputs.
+     * It does not allocate, lock or wait when live. [audio-thread] */
+    void (*run)(void *instance, float *const *in, float *const *out, uint32_t frames);
+
+    /* As the plugin reports it, which many do only once they have run. */
+    uint32_t (*latency_frames)(void *instance);
+
+    void (*destroy)(void *instance);
+};
+
+extern const wfx_format wfx_lv2_format, wfx_ladspa_format, wfx_clap_format;
+
+#endif

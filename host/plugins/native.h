@@ -1,0 +1,11 @@
+/* Native plugins: shared objects that were built against the effect ABI. */
+#ifndef WFX_PLUGINS_NATIVE_H
+#define WFX_PLUGINS_NATIVE_H
+
+#include "host/plugins/format.h"
+
+/* Loads a plugin, for as long as the process lasts, and checks its version and its declarations.
+ * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
+wfx_status wfx_native_load(const char *path, const wfx_effect **out, wfx_error *err);
+
+#endif
