@@ -1,4 +1,4 @@
-# Script: writes the dialect and SOURCE to OUTPUT with every quoted include inlined, since an OpenCL
+# Script: writes DIALECT and SOURCE to OUTPUT with every quoted include inlined, since an OpenCL
 # driver cannot read our files. #line keeps compilers' messages pointing at the originals.
 cmake_minimum_required(VERSION 3.22)
 
@@ -13,7 +13,7 @@ function(inline_includes file out)
   while(rest MATCHES "\n#include \"([^\"]+)\"[^\n]*")
     set(directive "${CMAKE_MATCH_0}")
     unset(included)
-    find_file(included ${CMAKE_MATCH_1} PATHS ${folder} ${ROOT}/kernels/gpu ${ROOT}
+    find_file(included ${CMAKE_MATCH_1} PATHS ${folder} ${dialect_folder} ${ROOT}
               NO_DEFAULT_PATH NO_CACHE REQUIRED)
     inline_includes(${included} inner)
 
@@ -30,7 +30,8 @@ function(inline_includes file out)
   set(${out} "${text}${rest}\n" PARENT_SCOPE)
 endfunction()
 
-inline_includes(${ROOT}/kernels/gpu/dialect.h dialect)
+cmake_path(GET DIALECT PARENT_PATH dialect_folder)
+inline_includes(${DIALECT} dialect)
 inline_includes(${SOURCE} kernels)
 file(WRITE ${OUTPUT} "${dialect}${kernels}")
 

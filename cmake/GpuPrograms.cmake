@@ -1,6 +1,9 @@
-# Builds kernel sources into the program. See docs/gpu.md. Sets WFX_HAVE_CUDA and WFX_CUDA_INCLUDE.
+# Builds kernel sources into the program or a plugin. Sets WFX_HAVE_CUDA and WFX_CUDA_INCLUDE.
 #
 # CMake's own CUDA support wants the runtime library, which we never link: nvcc and cuda.h suffice.
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.22)
+
 set(WFX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO (if nvcc is found), ON or OFF")
 set_property(CACHE WFX_CUDA PROPERTY STRINGS AUTO ON OFF)
 
@@ -49,17 +52,32 @@ if(WFX_CUDA)
 endif()
 message(STATUS "CUDA back end: ${WFX_HAVE_CUDA}")
 
+# Once installed, this file has the dialect beside it.
+set(WFX_DIALECT ${CMAKE_CURRENT_LIST_DIR}/dialect.h)
+set(WFX_ABI_TARGET warpfx::effect)
+if(NOT EXISTS ${WFX_DIALECT})
+  cmake_path(SET WFX_DIALECT NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../kernels/gpu/dialect.h)
+  set(WFX_ABI_TARGET wfx_abi)
+endif()
+
+# A plugin may be in any folder of another project.
+foreach(variable WFX_HAVE_CUDA WFX_NVCC_FLAGS WFX_CUDA_ARCHITECTURES WFX_DIALECT WFX_ABI_TARGET)
+  set(${variable} "${${variable}}" CACHE INTERNAL "")
+endforeach()
+
 # Adds `const wfx_gpu_program wfx_gpu_<name>`, built from one kernel source, to a target.
 # The global property WFX_GPU_PROGRAMS lists the names, and <binary dir>/gpu/<name>.cl is the source
-# with its includes inlined, which every compiler is given.
+# with its includes inlined, which every compiler is given. C_BUILD embeds the kernels as C too.
 function(wfx_add_gpu_program target name source)
+  cmake_parse_arguments(PARSE_ARGV 3 ARG C_BUILD "" "")
   cmake_path(ABSOLUTE_PATH source NORMALIZE)
+  cmake_path(GET source FILENAME file)
   set(scripts ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   set(stem ${PROJECT_BINARY_DIR}/gpu/${name})
   add_custom_command(
     OUTPUT ${stem}.cl
-    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSOURCE=${source} -DOUTPUT=${stem}.cl
-            -P ${scripts}/GpuInline.cmake
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DDIALECT=${WFX_DIALECT}
+            -DSOURCE=${source} -DOUTPUT=${stem}.cl -P ${scripts}/GpuInline.cmake
     DEPENDS ${source} ${scripts}/GpuInline.cmake
     DEPFILE ${stem}.cl.d
     VERBATIM)
@@ -74,13 +92,19 @@ function(wfx_add_gpu_program target name source)
   endif()
   add_custom_command(
     OUTPUT ${stem}.c
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSOURCE=${stem}.cl -DFATBIN=${fatbin}
-            -DOUTPUT=${stem}.c -P ${scripts}/GpuEmbed.cmake
-    DEPENDS ${stem}.cl ${fatbin} ${scripts}/GpuEmbed.cmake
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DLABEL=${file} -DSOURCE=${stem}.cl -DFATBIN=${fatbin}
+            -DC_BUILD=${ARG_C_BUILD} -DOUTPUT=${stem}.c -P ${scripts}/GpuEmbed.cmake
+    DEPENDS ${stem}.cl ${fatbin} ${scripts}/GpuEmbed.cmake ${scripts}/GpuCBuild.cmake
     VERBATIM)
 
   add_library(wfx_gpu_program_${name} OBJECT ${stem}.c)
-  target_link_libraries(wfx_gpu_program_${name} PRIVATE wfx_abi)
+  target_link_libraries(wfx_gpu_program_${name} PRIVATE ${WFX_ABI_TARGET})
+  if(ARG_C_BUILD)
+    set_target_properties(wfx_gpu_program_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                                             C_VISIBILITY_PRESET hidden)
+    # This is the plugin's CPU path, whatever the build type; and kernels read floats as vectors.
+    target_compile_options(wfx_gpu_program_${name} PRIVATE -O3 -fno-math-errno -fno-strict-aliasing)
+  endif()
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:wfx_gpu_program_${name}>)
   set_property(GLOBAL APPEND PROPERTY WFX_GPU_PROGRAMS ${name})
 endfunction()

@@ -8,4 +8,10 @@
  * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
 wfx_status wfx_native_load(const char *path, const wfx_effect **out, wfx_error *err);
 
+/* Whether wfx_native_load() made the effect. Accepts NULL. */
+bool wfx_effect_is_native(const wfx_effect *effect);
+
+/* Whether a native plugin's kernels were built without nvcc. */
+bool wfx_native_lacks_cuda(const wfx_effect *effect);
+
 #endif

@@ -48,7 +48,7 @@ typedef unsigned int u32;
 #define F2(x, y) ((float2)((x), (y)))
 #define F4(x, y, z, w) ((float4)((x), (y), (z), (w)))
 
-#else /* C, where whoever runs the kernel makes each thread a fiber */
+#else /* C */
 
 #include <stddef.h>
 #include <tgmath.h>
@@ -67,17 +67,51 @@ typedef struct wfx_fiber_place {
     u32 thread, group_size, group_x, group_y;
 } wfx_fiber_place;
 
+#if defined(WFX_C_BUILD) /* a plugin's CPU path, where each thread runs to its end in turn */
+
+/* In the default model, a thread's first use would allocate. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) wfx_fiber_place wfx_fiber;
+
+/* Without the instruction, each fma() is a call to libm. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define WFX_CLONED __attribute__((target_clones("fma", "default")))
+#else
+#define WFX_CLONED
+#endif
+
+#define WFX_RUN_GROUP(name, threads, call)                                         \
+    WFX_CLONED static void name(const wfx_gpu_arg *wfx_args, u32 wfx_x, u32 wfx_y, \
+                                u32 wfx_threads)                                   \
+    {                                                                              \
+        (void)wfx_threads;                                                         \
+        for (u32 wfx_thread = 0; wfx_thread < (threads); wfx_thread++) {           \
+            wfx_fiber = (wfx_fiber_place){wfx_thread, threads, wfx_x, wfx_y};      \
+            call;                                                                  \
+        }                                                                          \
+    }
+
+#define KERNEL static inline __attribute__((always_inline))
+#define DEVFN static inline __attribute__((always_inline, unused))
+#define RESTRICT restrict
+#define SHARED
+#define BARRIER() ((void)0) /* a file that has one is given groups of one thread */
+
+#else /* a test's, where whoever runs the kernel makes each thread a fiber */
+
 extern wfx_fiber_place wfx_fiber;
 void wfx_fiber_barrier(const char *file, int line);
 float wfx_fiber_shuffle_xor(float value, u32 lane_mask);
 
 #define KERNEL static
 #define DEVFN static inline __attribute__((unused))
-#define GLOBAL
 #define RESTRICT /* other fibers write through the same pointer at every barrier */
 #define SHARED static __attribute__((section("wfx_shared")))
-#define SHARED_PTR
 #define BARRIER() wfx_fiber_barrier(__FILE__, __LINE__)
+
+#endif
+
+#define GLOBAL
+#define SHARED_PTR
 #define THREAD_ID (+wfx_fiber.thread)
 #define GROUP_SIZE (+wfx_fiber.group_size)
 #define GROUP_X (+wfx_fiber.group_x)
@@ -90,6 +124,7 @@ float wfx_fiber_shuffle_xor(float value, u32 lane_mask);
 
 #endif
 
+#if !defined(WFX_C_BUILD)
 /* The `value` of thread THREAD_ID ^ lane_mask, for a mask below WARP_THREADS. Every thread of the
  * group calls it together, and groups are whole warps. `scratch` holds a float for each thread;
  * only OpenCL touches it, so do not count on this as a barrier. */
@@ -109,5 +144,6 @@ DEVFN float shuffle_xor(float value, u32 lane_mask, SHARED_PTR float *scratch)
     return wfx_fiber_shuffle_xor(value, lane_mask);
 #endif
 }
+#endif
 
 #endif

@@ -1,88 +1,9 @@
-/* The effect ABI. An effect is opened once for a stream, describes the stage that it would be in
- * each domain, and is started in the one that the planner picks. */
+/* An effect as the engine sees it: what plugin.h promises, and what only built-in effects may use.
+ * This header is not installed, and is free to change. */
 #ifndef WARPFX_EFFECT_H
 #define WARPFX_EFFECT_H
 
-#include <warpfx/gpu.h>
-#include <warpfx/host.h>
-#include <warpfx/param.h>
-
-typedef struct wfx_stream {
-    uint32_t rate_hz;
-    uint32_t channels;
-} wfx_stream;
-
-typedef struct wfx_effect wfx_effect;
-
-/* What an effect is opened with. `values` is borrowed for the call. */
-typedef struct wfx_opening {
-    const wfx_effect *effect;
-    const wfx_host *host;
-    const wfx_value *values; /* one valid value per parameter */
-    wfx_stream input;
-    uint32_t callback_frames; /* live, the longest callback; 0 offline */
-} wfx_opening;
-
-/* What an open effect does to a stream, on every path alike. */
-typedef struct wfx_shape {
-    uint32_t outputs;
-    uint32_t latency_frames; /* unwanted delay, which the host compensates */
-    uint64_t tail_frames;    /* how long it sounds after the input ends, latency aside */
-    uint64_t held_bytes;     /* of host memory, for as long as it is open */
-    bool tail_is_cap;        /* the real tail is unknown, and ends where the sound does */
-} wfx_shape;
-
-typedef struct wfx_request {
-    uint32_t block_frames; /* the size of call that the user asked for, or 0 for the fastest */
-    bool exact;            /* block_frames is a part's own, and must be the stage's */
-    uint64_t job_frames;   /* the whole job with its tail, or 0 if unknown */
-} wfx_request;
-
-/* One way to run an effect, and its price. */
-typedef struct wfx_stage {
-    uint32_t block_frames; /* a power of two; every call is a whole number of blocks */
-    uint32_t batch_frames; /* calls shorter than this waste time; 0 if none does */
-    uint32_t partitions;   /* of block_frames each, for the user's eyes; 0 if it has none */
-    double flops_per_frame;
-    double streamed_bytes_per_frame; /* read once and not again soon, so that no cache helps */
-    /* Memory in the stage's own domain: fixed_bytes + bytes_per_frame * the longest call. */
-    uint64_t fixed_bytes;
-    uint64_t bytes_per_frame;
-} wfx_stage;
-
-typedef struct wfx_setup {
-    const wfx_host *host;
-    wfx_gpu *gpu; /* on the GPU path only */
-    wfx_stage stage;
-    uint32_t rate_hz;
-    uint32_t max_frames; /* the longest call, a whole number of blocks */
-} wfx_setup;
-
-/* An effect's code for one domain. `effect` is what open() made, and outlives the state. */
-typedef struct wfx_path {
-    /* Pure and quick. `stage` arrives as one-frame blocks that cost nothing; NULL leaves it so. */
-    void (*plan)(const void *effect, const wfx_request *request, wfx_stage *stage);
-
-    /* Allocates all that process() needs, starting from silence. The host calls stop() on a
-     * non-NULL *state even after a failure. [set-up] */
-    wfx_status (*start)(const void *effect, const wfx_setup *setup, void **state, wfx_error *err);
-
-    /* Overwrites `frames` frames of `out`, which never overlaps `in`. It does not allocate. The
-     * GPU path only queues launches, and is the only one that can fail. */
-    wfx_status (*process)(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err);
-
-    void (*stop)(void *state);
-
-    /* Forgets all input, quickly and without allocating. Every path that can be deferred needs it:
-     * those of deferred parts, and the CPU and GPU paths of an effect with a GPU path and no
-     * split().
-     */
-    wfx_status (*reset)(void *state, wfx_error *err);
-
-    /* Aims a parameter that glides at a new number. If it cannot, it returns false, and the host
-     * opens the effect anew. [main-thread, while process() may be running] */
-    bool (*set)(void *state, size_t param, double number);
-} wfx_path;
+#include <warpfx/plugin.h>
 
 typedef struct wfx_split_request {
     uint32_t callback_frames; /* the longest */

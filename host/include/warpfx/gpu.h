@@ -35,17 +35,22 @@ typedef struct wfx_gpu_arg {
 
 static inline wfx_gpu_arg wfx_arg_buffer(wfx_gpu_buffer *buffer)
 {
-    return (wfx_gpu_arg){.type = WFX_ARG_BUFFER, .buffer = buffer};
+    const wfx_gpu_arg arg = {WFX_ARG_BUFFER, {buffer}};
+    return arg;
 }
 
 static inline wfx_gpu_arg wfx_arg_u32(size_t value)
 {
-    return (wfx_gpu_arg){.type = WFX_ARG_U32, .u32 = (uint32_t)value};
+    wfx_gpu_arg arg = {WFX_ARG_U32, {NULL}};
+    arg.u32 = (uint32_t)value;
+    return arg;
 }
 
 static inline wfx_gpu_arg wfx_arg_f32(float value)
 {
-    return (wfx_gpu_arg){.type = WFX_ARG_F32, .f32 = value};
+    wfx_gpu_arg arg = {WFX_ARG_F32, {NULL}};
+    arg.f32 = value;
+    return arg;
 }
 
 typedef struct wfx_gpu_launch {

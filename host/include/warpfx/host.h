@@ -31,7 +31,7 @@ struct wfx_host {
      * A task may not call it. */
     void (*parallel)(const wfx_host *host, size_t count, wfx_task *task, void *context);
 
-    /* Reads a file of 1 to WFX_MAX_IR_FRAMES finite frames. On failure *out is empty.
+    /* Reads a file of 1 to 2^24 finite frames. On failure *out is empty.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [set-up] */
     wfx_status (*read_clip)(const wfx_host *host, const char *path, wfx_clip *out, wfx_error *err);
 
@@ -41,7 +41,7 @@ struct wfx_host {
     wfx_status (*resample_clip)(const wfx_host *host, const wfx_clip *clip, uint32_t rate_hz,
                                 wfx_clip *out, size_t *lead_frames, wfx_error *err);
 
-    /* Reads a file of at most WFX_MAX_TEXT_BYTES as a string, less any UTF-8 byte order mark.
+    /* Reads a file of at most 1 MiB as a string, less any UTF-8 byte order mark.
      * Release it with release(). On failure *out is NULL.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [set-up] */
     wfx_status (*read_text)(const char *path, char **out, wfx_error *err);

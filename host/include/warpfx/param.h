@@ -14,7 +14,7 @@ typedef enum wfx_param_type {
     WFX_PARAM_FILES,    /* one path or more, in `texts` */
     WFX_PARAM_CHANNELS, /* a list such as 1,3-5, in `channels`; or one of `words` */
     WFX_PARAM_NAME,     /* letters, digits, _ and -, in `texts[0]` */
-    WFX_PARAM_TABLE,    /* rows of `fields`, in `cells`; only a preset can give one */
+    WFX_PARAM_TABLE,    /* rows of `fields`, in `cells`; not for plugins */
 } wfx_param_type;
 
 typedef enum wfx_unit {
@@ -38,7 +38,7 @@ typedef struct wfx_param {
     const char *fallback;     /* the default, as a user would type it; NULL if it must be given */
 
     /* A table's columns, and the required parameter that it is given in place of. Whichever of the
-     * two is left out has a `count` of 0. */
+     * two is left out has a `count` of 0. A plugin leaves all three zero. */
     const struct wfx_param *fields;
     size_t field_count;
     const struct wfx_param *replaces;

@@ -1,0 +1,175 @@
+/* Presents a plugin to the engine as an effect, with every path and function that it expects. */
+#include "host/plugins/native_parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct instance {
+    const wfx_native *native;
+    void *effect; /* the plugin's own */
+} instance;
+
+typedef struct run {
+    const wfx_path *path;
+    wfx_domain domain; /* as the path sees it */
+    wfx_soft_gpu soft;
+    void *state; /* the plugin's own */
+} run;
+
+static wfx_domain serving_domain(const wfx_native *native, wfx_domain domain)
+{
+    return domain == WFX_DOMAIN_F32 && !native->plugin.cpu ? WFX_DOMAIN_GPU : domain;
+}
+
+static void plan(const instance *self, wfx_domain domain, const wfx_request *request,
+                 wfx_stage *stage)
+{
+    const wfx_path *path = &self->native->paths[serving_domain(self->native, domain)];
+    if (path->plan)
+        path->plan(self->effect, request, stage);
+    if (stage->block_frames == 0)
+        stage->block_frames = 1;
+}
+
+static wfx_status check_stage(const wfx_setup *setup, wfx_error *err)
+{
+    const uint32_t block = setup->stage.block_frames;
+    if (block & (block - 1))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "its plan() asks for blocks of %u frames; make that a power of two", block);
+    if (setup->max_frames % block)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "it needs blocks of %u frames, and calls here are of %u; raise --block",
+                        block, setup->max_frames);
+    return WFX_OK;
+}
+
+static wfx_status start(const instance *self, wfx_domain domain, wfx_setup setup, void **state,
+                        wfx_error *err)
+{
+    run *started = *state = calloc(1, sizeof *started);
+    if (!started)
+        return wfx_out_of_memory(err);
+    started->domain = serving_domain(self->native, domain);
+    started->path = &self->native->paths[started->domain];
+    if (started->domain != domain) {
+        started->soft = wfx_soft_gpu_on(setup.host, self->native->entry->c_builds);
+        setup.gpu = &started->soft.gpu;
+    }
+    wfx_status status = check_stage(&setup, err);
+    if (status == WFX_OK)
+        status = started->path->start(self->effect, &setup, &started->state, err);
+    if (status != WFX_OK)
+        wfx_error_set(err, "%s: %s", self->native->plugin.name, err->message);
+    return status;
+}
+
+/* The engine tells a path's domain only by which path it calls. */
+#define DEFINE_DOMAIN(name, domain)                                                           \
+    static void plan_##name(const void *effect, const wfx_request *request, wfx_stage *stage) \
+    {                                                                                         \
+        plan(effect, domain, request, stage);                                                 \
+    }                                                                                         \
+    static wfx_status start_##name(const void *effect, const wfx_setup *setup, void **state,  \
+                                   wfx_error *err)                                            \
+    {                                                                                         \
+        return start(effect, domain, *setup, state, err);                                     \
+    }
+DEFINE_DOMAIN(reference, WFX_DOMAIN_F64)
+DEFINE_DOMAIN(cpu, WFX_DOMAIN_F32)
+DEFINE_DOMAIN(gpu, WFX_DOMAIN_GPU)
+
+static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    const run *self = state;
+    in.domain = out.domain = self->domain;
+    return self->path->process(self->state, in, out, frames, err);
+}
+
+static void stop(void *state)
+{
+    run *self = state;
+    if (self->state)
+        self->path->stop(self->state);
+    free(self);
+}
+
+static wfx_status reset(void *state, wfx_error *err)
+{
+    const run *self = state;
+    return self->path->reset(self->state, err);
+}
+
+static bool set(void *state, size_t param, double number)
+{
+    const run *self = state;
+    return self->path->set && self->path->set(self->state, param, number);
+}
+
+static wfx_status open_plugin(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                              wfx_error *err)
+{
+    const wfx_native *native = (const wfx_native *)opening->effect;
+    const size_t count = native->plugin.param_count, value_bytes = native->entry->value_bytes;
+    instance *self = *effect = calloc(1, sizeof *self);
+    char *values = calloc(count + 1, sizeof(wfx_value));
+    wfx_status status = self && values ? WFX_OK : wfx_out_of_memory(err);
+    if (status == WFX_OK) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(values + i * value_bytes, &opening->values[i], value_bytes);
+        wfx_opening theirs = *opening;
+        theirs.values = (const wfx_value *)values;
+        self->native = native;
+        status = native->plugin.open(&theirs, &self->effect, shape, err);
+    }
+    free(values);
+    if (status == WFX_OK && shape->outputs == 0)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "its open() leaves it no outputs; set the shape's members one by one");
+    return status;
+}
+
+static void close_plugin(void *effect)
+{
+    instance *self = effect;
+    if (self->effect)
+        self->native->plugin.close(self->effect);
+    free(self);
+}
+
+void wfx_native_adapt(wfx_native *native)
+{
+    static const wfx_path adapters[WFX_DOMAIN_COUNT] = {
+        {plan_reference, start_reference, process, stop, reset, set},
+        {plan_cpu, start_cpu, process, stop, reset, set},
+        {plan_gpu, start_gpu, process, stop, reset, set},
+    };
+    const wfx_plugin *plugin = &native->plugin;
+    native->effect = (wfx_effect){.name = plugin->name,
+                                  .summary = plugin->summary,
+                                  .params = plugin->params,
+                                  .param_count = plugin->param_count,
+                                  .wet = plugin->wet,
+                                  .dry = plugin->dry,
+                                  .open = open_plugin,
+                                  .close = close_plugin};
+    for (wfx_domain domain = 0; domain < WFX_DOMAIN_COUNT; domain++) {
+        const wfx_path *theirs = &native->paths[serving_domain(native, domain)];
+        native->adapters[domain] = adapters[domain];
+        if (!theirs->reset)
+            native->adapters[domain].reset = NULL;
+        if (theirs->start)
+            native->effect.paths[domain] = &native->adapters[domain];
+    }
+}
+
+bool wfx_effect_is_native(const wfx_effect *effect)
+{
+    return effect && effect->open == open_plugin;
+}
+
+bool wfx_native_lacks_cuda(const wfx_effect *effect)
+{
+    const wfx_c_build *first = ((const wfx_native *)effect)->entry->c_builds;
+    return first && first->program && !first->program->cuda_fatbin;
+}

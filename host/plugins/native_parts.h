@@ -1,0 +1,36 @@
+/* What the files of the native loader share. */
+#ifndef WFX_PLUGINS_NATIVE_PARTS_H
+#define WFX_PLUGINS_NATIVE_PARTS_H
+
+#include "host/plugins/native.h"
+
+/* A loaded plugin. Its declarations are copies, widened to this host's structures. */
+typedef struct wfx_native wfx_native;
+struct wfx_native {
+    wfx_effect effect;
+    wfx_path adapters[WFX_DOMAIN_COUNT]; /* the effect's paths */
+
+    const wfx_plugin_export *entry;
+    wfx_plugin plugin; /* its pointers lead to the copies below */
+    wfx_path paths[WFX_DOMAIN_COUNT];
+    wfx_native *next;
+    wfx_param params[];
+};
+
+/* Says what is wrong with a plugin's declarations. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
+wfx_status wfx_native_vet(const wfx_plugin *plugin, wfx_error *err);
+
+/* Fills `effect` and `adapters`, from a plugin that has been vetted. */
+void wfx_native_adapt(wfx_native *native);
+
+/* A wfx_gpu that is the CPU: a launch calls the kernel's C build, and is done when it returns.
+ * Its buffers are plain addresses, so a float32 bus is one of its buses too. */
+typedef struct wfx_soft_gpu {
+    wfx_gpu gpu; /* first, so that its functions can find the rest */
+    const wfx_host *host;
+    const wfx_c_build *builds;
+} wfx_soft_gpu;
+
+wfx_soft_gpu wfx_soft_gpu_on(const wfx_host *host, const wfx_c_build *builds);
+
+#endif
