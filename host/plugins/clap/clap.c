@@ -1,0 +1,152 @@
+/* The CLAP format: the life of an instance. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "host/plugins/clap/buses.h"
+#include "host/plugins/clap/changes.h"
+#include "host/plugins/clap/describe.h"
+
+typedef struct clap_instance {
+    wfx_clap_session session;
+    wfx_clap_buses inputs, outputs;
+    wfx_clap_changes changes;
+    bool active, processing;
+    int64_t elapsed_frames;
+} clap_instance;
+
+static wfx_status connect(clap_instance *instance, const wfx_guest *guest, uint32_t block_frames,
+                          wfx_error *err)
+{
+    const wfx_clap_session *session = &instance->session;
+    wfx_status status = wfx_clap_buses_init(&instance->inputs, session, true, block_frames, err);
+    if (status == WFX_OK)
+        status = wfx_clap_buses_init(&instance->outputs, session, false, block_frames, err);
+    if (status == WFX_OK && (instance->inputs.main_channels != guest->inputs ||
+                             instance->outputs.main_channels != guest->outputs))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the state changes the plugin's channels; save one with its usual %u "
+                        "inputs and %u outputs",
+                        guest->inputs, guest->outputs);
+    return status;
+}
+
+/* Flushed first, so that the plugin starts on the values and does not glide to them. They stay due,
+ * as some take effect only in a run. */
+static void apply_settings(clap_instance *instance, const wfx_guest_setup *setup)
+{
+    for (size_t i = 0; i < setup->setting_count; i++)
+        wfx_clap_changes_add(&instance->changes, setup->settings[i].control,
+                             setup->settings[i].number);
+    const clap_plugin_params_t *params = wfx_clap_extension(&instance->session, CLAP_EXT_PARAMS);
+    if (params && params->flush && setup->setting_count > 0)
+        params->flush(instance->session.plugin, &instance->changes.list, &wfx_clap_dropped_events);
+    wfx_clap_session_attend(&instance->session);
+}
+
+static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **out,
+                              wfx_error *err)
+{
+    clap_instance *instance = *out = calloc(1, sizeof *instance);
+    if (!instance)
+        return wfx_out_of_memory(err);
+    wfx_clap_session *session = &instance->session;
+    wfx_status status = wfx_clap_session_open(session, guest->own, err);
+    if (status == WFX_OK && setup->state_path)
+        status = wfx_clap_load_state(session, setup->state_path, err);
+    if (status == WFX_OK)
+        status = wfx_clap_changes_init(&instance->changes, session, guest, err);
+    if (status != WFX_OK)
+        return status;
+
+    apply_settings(instance, setup);
+    status = connect(instance, guest, setup->block_frames, err);
+    if (status != WFX_OK)
+        return status;
+    instance->active =
+        session->plugin->activate(session->plugin, setup->rate_hz, 1, setup->block_frames);
+    if (!instance->active)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the plugin would not start at %u Hz with blocks of %u frames; try another "
+                        "--rate or --block",
+                        setup->rate_hz, setup->block_frames);
+    wfx_clap_session_attend(session);
+    return WFX_OK;
+}
+
+static void set(void *handle, size_t control, double number)
+{
+    clap_instance *instance = handle;
+    wfx_clap_changes_add(&instance->changes, control, number);
+}
+
+static void run(void *handle, float *const *in, float *const *out, uint32_t frames)
+{
+    clap_instance *instance = handle;
+    const clap_plugin_t *plugin = instance->session.plugin;
+    wfx_clap_buses_connect(&instance->inputs, in, frames);
+    wfx_clap_buses_connect(&instance->outputs, out, frames);
+    const clap_process_t block = {.steady_time = instance->elapsed_frames,
+                                  .frames_count = frames,
+                                  .audio_inputs = instance->inputs.ports,
+                                  .audio_outputs = instance->outputs.ports,
+                                  .audio_inputs_count = instance->inputs.port_count,
+                                  .audio_outputs_count = instance->outputs.port_count,
+                                  .in_events = &instance->changes.list,
+                                  .out_events = &wfx_clap_dropped_events};
+
+    instance->session.audio_thread = pthread_self();
+    if (!instance->processing)
+        instance->processing = plugin->start_processing(plugin);
+    const bool done = instance->processing && plugin->process(plugin, &block) != CLAP_PROCESS_ERROR;
+    instance->session.audio_thread = 0;
+
+    instance->elapsed_frames += frames;
+    if (done)
+        wfx_clap_changes_clear(&instance->changes);
+    /* A failed block must be discarded. As bad samples, it is silenced and reported. */
+    for (uint32_t channel = 0; !done && channel < instance->outputs.main_channels; channel++)
+        for (uint32_t i = 0; i < frames; i++)
+            out[channel][i] = NAN;
+}
+
+static uint32_t latency_frames(void *handle)
+{
+    clap_instance *instance = handle;
+    wfx_clap_session_attend(&instance->session);
+    const clap_plugin_latency_t *latency = wfx_clap_extension(&instance->session, CLAP_EXT_LATENCY);
+    return latency ? latency->get(instance->session.plugin) : 0;
+}
+
+static void destroy(void *handle)
+{
+    clap_instance *instance = handle;
+    wfx_clap_session *session = &instance->session;
+    if (instance->processing) {
+        session->audio_thread = pthread_self();
+        session->plugin->stop_processing(session->plugin);
+        session->audio_thread = 0;
+    }
+    if (instance->active) {
+        wfx_clap_session_attend(session);
+        session->plugin->deactivate(session->plugin);
+    }
+    wfx_clap_session_close(session);
+    wfx_clap_buses_release(&instance->inputs);
+    wfx_clap_buses_release(&instance->outputs);
+    wfx_clap_changes_release(&instance->changes);
+    free(instance);
+}
+
+const wfx_format wfx_clap_format = {
+    .name = "clap",
+    .selectors = {"file", "plugin"},
+    .takes_state = true,
+    .search = wfx_clap_search,
+    .expand = wfx_clap_expand,
+    .describe = wfx_clap_describe,
+    .instantiate = instantiate,
+    .set = set,
+    .run = run,
+    .latency_frames = latency_frames,
+    .destroy = destroy,
+};

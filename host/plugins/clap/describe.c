@@ -1,0 +1,114 @@
+#include "host/plugins/clap/describe.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/plugins/clap/buses.h"
+
+enum { MAX_LABELLED_STEPS = 128 };
+
+/* CLAP lists no labels, but a stepped parameter that shows its values as words has them. */
+static bool read_labels(const clap_plugin_t *plugin, const clap_plugin_params_t *params,
+                        wfx_guest_control *control)
+{
+    const double steps = control->max - control->min + 1;
+    if (!params->value_to_text || !(steps >= 1 && steps <= MAX_LABELLED_STEPS))
+        return true;
+    control->labels = calloc((size_t)steps, sizeof *control->labels);
+    if (!control->labels)
+        return false;
+    for (int step = 0; step < (int)steps; step++) {
+        const double value = control->min + step;
+        char text[CLAP_NAME_SIZE] = "";
+        if (!params->value_to_text(plugin, control->id, value, text, sizeof text - 1) ||
+            !isalpha((unsigned char)*text))
+            continue;
+        char *copy = strdup(text);
+        if (!copy)
+            return false;
+        control->labels[control->label_count++] = (wfx_label){copy, value};
+    }
+    return true;
+}
+
+static bool add_control(const clap_plugin_t *plugin, const clap_plugin_params_t *params,
+                        const clap_param_info_t *info, wfx_guest *guest)
+{
+    wfx_guest_control *control = &guest->controls[guest->control_count++];
+    *control = (wfx_guest_control){.name = strndup(info->name, sizeof info->name),
+                                   .type = WFX_CONTROL_NUMBER,
+                                   .min = info->min_value,
+                                   .max = info->max_value,
+                                   .fallback = info->default_value,
+                                   .id = info->id};
+    if (info->flags & CLAP_PARAM_IS_STEPPED) {
+        if (!read_labels(plugin, params, control))
+            return false;
+        const bool two_way = control->min == 0 && control->max == 1 && control->label_count == 0;
+        control->type = two_way ? WFX_CONTROL_SWITCH : WFX_CONTROL_INTEGER;
+    }
+    return control->name != NULL;
+}
+
+static wfx_status read_controls(const wfx_clap_session *session, wfx_guest *guest, wfx_error *err)
+{
+    const clap_plugin_params_t *params = wfx_clap_extension(session, CLAP_EXT_PARAMS);
+    const uint32_t count = params ? params->count(session->plugin) : 0;
+    guest->controls = calloc((size_t)count + 1, sizeof *guest->controls);
+    if (!guest->controls)
+        return wfx_out_of_memory(err);
+    for (uint32_t i = 0; i < count; i++) {
+        clap_param_info_t info = {0};
+        if (params->get_info(session->plugin, i, &info) &&
+            !(info.flags & (CLAP_PARAM_IS_READONLY | CLAP_PARAM_IS_HIDDEN)) &&
+            !add_control(session->plugin, params, &info, guest))
+            return wfx_out_of_memory(err);
+    }
+    return WFX_OK;
+}
+
+static wfx_status count_channels(const wfx_clap_session *session, bool input, uint32_t *channels,
+                                 wfx_error *err)
+{
+    wfx_clap_buses buses = {0};
+    const wfx_status status = wfx_clap_buses_init(&buses, session, input, 1, err);
+    *channels = buses.main_channels;
+    wfx_clap_buses_release(&buses);
+    return status;
+}
+
+static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_guest *guest, wfx_error *err)
+{
+    const clap_plugin_descriptor_t *descriptor = kind->descriptor;
+    guest->name = strdup(descriptor->name ? descriptor->name : descriptor->id);
+    guest->maker = descriptor->vendor && *descriptor->vendor ? strdup(descriptor->vendor) : NULL;
+    if (!guest->name)
+        return wfx_out_of_memory(err);
+
+    wfx_clap_session session;
+    wfx_status status = wfx_clap_session_open(&session, kind, err);
+    if (status == WFX_OK)
+        status = count_channels(&session, true, &guest->inputs, err);
+    if (status == WFX_OK)
+        status = count_channels(&session, false, &guest->outputs, err);
+    if (status == WFX_OK)
+        status = read_controls(&session, guest, err);
+    wfx_clap_session_close(&session);
+    return status;
+}
+
+wfx_status wfx_clap_describe(const char *const *selectors, wfx_guest *guest, wfx_error *err)
+{
+    wfx_clap_kind *kind = malloc(sizeof *kind);
+    if (!kind)
+        return wfx_out_of_memory(err);
+    wfx_status status = wfx_clap_find(selectors[0], selectors[1], kind, err);
+    if (status == WFX_OK)
+        status = read_plugin(kind, guest, err);
+    if (status == WFX_OK)
+        guest->own = kind;
+    else
+        free(kind);
+    return status;
+}

@@ -1,0 +1,147 @@
+#include "host/plugins/clap/library.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A file's entry point is initialised once, however many chains use it. */
+typedef struct library {
+    const clap_plugin_entry_t *entry;
+    const clap_plugin_factory_t *factory; /* NULL if it would not start */
+    struct library *next;
+} library;
+
+static library *libraries;
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void search_folder(char *folder, wfx_guest_found *found, void *context)
+{
+    FTS *walk = fts_open((char *[]){folder, NULL}, FTS_LOGICAL, by_name);
+    if (!walk)
+        return;
+    for (const FTSENT *entry; (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_F && fnmatch("*.clap", entry->fts_name, 0) == 0)
+            found(context, (const char *[WFX_MAX_SELECTORS]){entry->fts_path});
+    fts_close(walk);
+}
+
+void wfx_clap_search(wfx_guest_found *found, void *context)
+{
+    const char *extra = getenv("CLAP_PATH"), *home = getenv("HOME");
+    char *folders, *rest;
+    if (asprintf(&folders, "%s:%s/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap",
+                 extra ? extra : "", home ? home : "") < 0)
+        return;
+    for (char *folder = strtok_r(folders, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest))
+        search_folder(folder, found, context);
+    free(folders);
+}
+
+typedef struct wanted {
+    const char *name;
+    char path[PATH_MAX];
+} wanted;
+
+static void take_if_wanted(void *context, const char *const *selectors)
+{
+    wanted *file = context;
+    if (!*file->path && strcmp(basename(selectors[0]), file->name) == 0 &&
+        !realpath(selectors[0], file->path))
+        *file->path = '\0';
+}
+
+/* A bare name that is no file here is looked for among those installed. */
+static wfx_status locate(wanted *file, wfx_error *err)
+{
+    if (realpath(file->name, file->path))
+        return WFX_OK;
+    const int cause = errno;
+    *file->path = '\0';
+    wfx_clap_search(take_if_wanted, file);
+    if (!*file->path)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: %s; check the path, or see `warpfx list plugins`",
+                        file->name, strerror(cause));
+    return WFX_OK;
+}
+
+static const library *start_once(const clap_plugin_entry_t *entry, const char *path)
+{
+    for (const library *known = libraries; known; known = known->next)
+        if (known->entry == entry)
+            return known;
+    library *started = calloc(1, sizeof *started);
+    if (!started)
+        return NULL;
+    *started = (library){.entry = entry, .next = libraries};
+    if (entry->init(path))
+        started->factory = entry->get_factory(CLAP_PLUGIN_FACTORY_ID);
+    libraries = started;
+    return started;
+}
+
+static wfx_status open_factory(const char *name, const clap_plugin_factory_t **factory,
+                               wfx_error *err)
+{
+    wanted file = {.name = name};
+    const wfx_status status = locate(&file, err);
+    if (status != WFX_OK)
+        return status;
+    void *code = dlopen(file.path, RTLD_NOW);
+    if (!code)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s; name a CLAP plugin built for this machine",
+                        dlerror());
+    const clap_plugin_entry_t *entry = dlsym(code, "clap_entry");
+    if (!entry || !clap_version_is_compatible(entry->clap_version))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: not a plugin of CLAP 1.0 or later; check its format", name);
+    const library *started = start_once(entry, file.path);
+    if (!started)
+        return wfx_out_of_memory(err);
+    if (!started->factory)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: the file would not start; install it again",
+                        name);
+    *factory = started->factory;
+    return WFX_OK;
+}
+
+wfx_status wfx_clap_expand(const char *file, wfx_guest_found *found, void *context, wfx_error *err)
+{
+    const clap_plugin_factory_t *factory;
+    const wfx_status status = open_factory(file, &factory, err);
+    if (status != WFX_OK)
+        return status;
+    for (uint32_t i = 0, count = factory->get_plugin_count(factory); i < count; i++) {
+        const clap_plugin_descriptor_t *descriptor = factory->get_plugin_descriptor(factory, i);
+        if (descriptor && descriptor->id)
+            found(context, (const char *[WFX_MAX_SELECTORS]){file, descriptor->id});
+    }
+    return WFX_OK;
+}
+
+wfx_status wfx_clap_find(const char *file, const char *id, wfx_clap_kind *kind, wfx_error *err)
+{
+    const wfx_status status = open_factory(file, &kind->factory, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_error ids = {""};
+    for (uint32_t i = 0, count = kind->factory->get_plugin_count(kind->factory); i < count; i++) {
+        kind->descriptor = kind->factory->get_plugin_descriptor(kind->factory, i);
+        if (!kind->descriptor || !kind->descriptor->id)
+            continue;
+        if (id ? strcmp(kind->descriptor->id, id) == 0 : count == 1)
+            return WFX_OK;
+        wfx_error_set(&ids, "%s%s%s", ids.message, *ids.message ? ", " : "", kind->descriptor->id);
+    }
+    if (!*ids.message)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: the file holds no plugin; use another", file);
+    return wfx_fail(err, WFX_ERR_CONTENT, "%s: the file holds %s%s; give plugin= one of: %s", file,
+                    id ? "no plugin " : "several plugins", id ? id : "", ids.message);
+}

@@ -1,0 +1,35 @@
+/* A CLAP plugin that has been created, and the host that it talks to.
+ *
+ * CLAP's main and audio threads are roles, which any thread may take in turn. The audio role is
+ * held around the calls that need it; whoever last set the plugin up has the main one. */
+#ifndef WFX_PLUGINS_CLAP_SESSION_H
+#define WFX_PLUGINS_CLAP_SESSION_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "host/plugins/clap/library.h"
+
+/* It must not move. */
+typedef struct wfx_clap_session {
+    clap_host_t host;
+    const clap_plugin_t *plugin;
+    _Atomic pthread_t main_thread, audio_thread; /* or 0 */
+    atomic_bool wants_callback;
+} wfx_clap_session;
+
+/* Close it even after a failure. Errors: WFX_ERR_CONTENT. [set-up] */
+wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_kind *kind,
+                                 wfx_error *err);
+void wfx_clap_session_close(wfx_clap_session *session);
+
+/* Takes the main role, and gives the plugin any turn in it that it has asked for. [set-up] */
+void wfx_clap_session_attend(wfx_clap_session *session);
+
+/* The plugin's side of an extension, or NULL. */
+const void *wfx_clap_extension(const wfx_clap_session *session, const char *id);
+
+/* The plugin must be inactive. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. [set-up] */
+wfx_status wfx_clap_load_state(wfx_clap_session *session, const char *path, wfx_error *err);
+
+#endif

@@ -1,0 +1,53 @@
+/* A running LV2 plugin, and the buffers that its ports are connected to. */
+#ifndef WFX_PLUGINS_LV2_INSTANCE_H
+#define WFX_PLUGINS_LV2_INSTANCE_H
+
+#include <lv2/atom/forge.h>
+
+#include "host/plugins/lv2/features.h"
+#include "host/plugins/lv2/plugin.h"
+#include "host/plugins/lv2/worker.h"
+
+typedef struct wfx_lv2_port {
+    float value;
+    void *buffer; /* of samples or events; NULL where the role needs none */
+} wfx_lv2_port;
+
+/* What a parameter is to be told in the next run. */
+typedef struct wfx_lv2_message {
+    bool due;
+    double number;
+    const char *path;
+} wfx_lv2_message;
+
+typedef struct wfx_lv2_instance {
+    const wfx_guest *guest;
+    const wfx_lv2_plugin *plugin;
+    LilvInstance *lilv;
+    bool active;
+
+    wfx_lv2_port *ports;
+    wfx_lv2_message *messages; /* one for each parameter */
+    bool messages_due;
+    LV2_Atom_Forge forge;
+    LV2_URID patch_set, patch_property, patch_value;
+
+    wfx_lv2_features features;
+    wfx_lv2_worker worker;
+} wfx_lv2_instance;
+
+/* Connected but not yet active, with every port at 0. Destroy a non-NULL *out even after a
+ * failure. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. [set-up] */
+wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup *setup,
+                                   wfx_lv2_instance **out, wfx_error *err);
+
+/* One whole block of silence, whose output is dropped. [set-up] */
+void wfx_lv2_run_silence(wfx_lv2_instance *instance);
+
+/* As in wfx_format. */
+void wfx_lv2_set(void *handle, size_t control, double number);
+void wfx_lv2_run(void *handle, float *const *in, float *const *out, uint32_t frames);
+uint32_t wfx_lv2_latency_frames(void *handle);
+void wfx_lv2_destroy(void *handle);
+
+#endif

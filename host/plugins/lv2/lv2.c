@@ -1,0 +1,177 @@
+/* The LV2 format, and the order in which an instance is made ready: defaults, a preset or state,
+ * the user's numbers, and then the user's files. */
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/plugins/lv2/instance.h"
+#include "host/plugins/lv2/presets.h"
+#include "host/plugins/lv2/state.h"
+#include "host/plugins/lv2/urids.h"
+
+/* A load takes a few rounds of jobs and responses, but some plugins never stop asking. */
+enum { MAX_SETTLING_RUNS = 16 };
+
+static void set_default_ports(wfx_lv2_instance *instance, uint32_t rate_hz)
+{
+    const wfx_guest *guest = instance->guest;
+    for (size_t i = 0; i < guest->control_count; i++) {
+        const wfx_guest_control *control = &guest->controls[i];
+        const double scale = control->bounds_follow_rate ? rate_hz : 1;
+        const double stated = control->fallback * (control->fallback_follows_rate ? rate_hz : 1);
+        const double least = fmin(fmax(0, control->min * scale), control->max * scale);
+        if (control->id < instance->plugin->port_count)
+            wfx_lv2_set(instance, i, isnan(stated) ? least : stated);
+    }
+}
+
+/* NaN if the atom is not a number. */
+static double number_in(const LV2_Atom_Forge *types, uint32_t type, const void *value)
+{
+    if (type == types->Float)
+        return *(const float *)value;
+    if (type == types->Double)
+        return *(const double *)value;
+    if (type == types->Int || type == types->Bool)
+        return *(const int32_t *)value;
+    return type == types->Long ? (double)*(const int64_t *)value : NAN;
+}
+
+static void set_saved_port(const char *symbol, void *context, const void *value, uint32_t bytes,
+                           uint32_t type)
+{
+    (void)bytes;
+    wfx_lv2_instance *instance = context;
+    const wfx_guest *guest = instance->guest;
+    const double number = number_in(&instance->forge, type, value);
+    for (size_t i = 0; isfinite(number) && i < guest->control_count; i++)
+        if (guest->controls[i].id < instance->plugin->port_count &&
+            strcmp(guest->controls[i].symbol, symbol) == 0)
+            wfx_lv2_set(instance, i, number);
+}
+
+static void restore_default_state(wfx_lv2_instance *instance)
+{
+    const LilvNode *uri = lilv_plugin_get_uri(instance->plugin->lilv);
+    if (!lilv_world_ask(wfx_lv2_world(), uri, wfx_lv2_node(LV2_STATE__state), NULL))
+        return;
+    LilvState *state = lilv_state_new_from_world(wfx_lv2_world(), &wfx_lv2_map, uri);
+    /* A default that fails is no fault of the user's, whose settings may well replace it. */
+    wfx_error ignored;
+    if (state)
+        wfx_lv2_restore(state, instance->lilv, instance->features.list, &ignored);
+    lilv_state_free(state);
+}
+
+static void set_numbers(wfx_lv2_instance *instance, const wfx_guest_setup *setup)
+{
+    for (size_t i = 0; i < setup->setting_count; i++) {
+        const wfx_guest_setting *setting = &setup->settings[i];
+        if (instance->guest->controls[setting->control].type != WFX_CONTROL_FILE)
+            wfx_lv2_set(instance, setting->control, setting->number);
+    }
+}
+
+/* Lets the plugin hear its messages and finish the jobs that they start. False if one failed. */
+static bool settle(wfx_lv2_instance *instance)
+{
+    instance->worker.job_failed = false;
+    for (int run = 0; run < MAX_SETTLING_RUNS; run++)
+        if (instance->messages_due || wfx_lv2_worker_busy(&instance->worker))
+            wfx_lv2_run_silence(instance);
+    return !instance->worker.job_failed;
+}
+
+/* Activates the instance with the state, which may be NULL, and the user's numbers. */
+static wfx_status start(wfx_lv2_instance *instance, const wfx_guest_setup *setup,
+                        const LilvState *state, wfx_error *err)
+{
+    set_default_ports(instance, setup->rate_hz);
+    restore_default_state(instance);
+    wfx_lv2_features_listen(&instance->features);
+
+    wfx_status status = WFX_OK;
+    if (state) {
+        lilv_state_emit_port_values(state, set_saved_port, instance);
+        status = wfx_lv2_restore(state, instance->lilv, instance->features.list, err);
+    }
+    if (status == WFX_OK) {
+        set_numbers(instance, setup);
+        lilv_instance_activate(instance->lilv);
+        instance->active = true;
+        if (!settle(instance) && state)
+            status = wfx_fail(err, WFX_ERR_CONTENT, "the plugin could not load it");
+    }
+    if (status != WFX_OK)
+        wfx_error_set(err, "%s: %s%s; check the files that it names, or save it again",
+                      setup->state_path ? setup->state_path : setup->preset, err->message,
+                      status == WFX_ERR_FILE ? "" : instance->features.complaint);
+    return status;
+}
+
+static wfx_status load_file(wfx_lv2_instance *instance, const wfx_guest_setting *setting,
+                            wfx_error *err)
+{
+    if (access(setting->path, R_OK) != 0)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: %s; check the path", setting->path,
+                        strerror(errno));
+    const wfx_guest_control *control = &instance->guest->controls[setting->control];
+    instance->messages[control->id - instance->plugin->port_count] =
+        (wfx_lv2_message){.due = true, .path = setting->path};
+    instance->messages_due = true;
+    wfx_lv2_features_listen(&instance->features);
+    if (!settle(instance))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: the plugin could not load it%s; give %s= a file that it can read",
+                        setting->path, instance->features.complaint, control->symbol);
+    return WFX_OK;
+}
+
+static wfx_status prepare(wfx_lv2_instance *instance, const wfx_guest_setup *setup, wfx_error *err)
+{
+    LilvState *state = NULL;
+    wfx_status status = WFX_OK;
+    if (setup->preset && setup->state_path)
+        status = wfx_fail(err, WFX_ERR_CONTENT, "a state replaces a preset; give only one of them");
+    else if (setup->preset)
+        status = wfx_lv2_read_preset(instance->plugin->lilv, setup->preset, &state, err);
+    else if (setup->state_path)
+        status = wfx_lv2_read_state(instance->plugin->lilv, setup->state_path, &state, err);
+    if (status == WFX_OK)
+        status = start(instance, setup, state, err);
+    lilv_state_free(state);
+
+    for (size_t i = 0; status == WFX_OK && i < setup->setting_count; i++)
+        if (instance->guest->controls[setup->settings[i].control].type == WFX_CONTROL_FILE)
+            status = load_file(instance, &setup->settings[i], err);
+    instance->features.listening = false;
+    return status;
+}
+
+static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **out,
+                              wfx_error *err)
+{
+    wfx_lv2_instance *instance = NULL;
+    wfx_status status = wfx_lv2_instance_create(guest, setup, &instance, err);
+    *out = instance;
+    if (status == WFX_OK)
+        status = prepare(instance, setup, err);
+    if (status == WFX_OK && setup->live)
+        status = wfx_lv2_worker_start_thread(&instance->worker, err);
+    return status;
+}
+
+const wfx_format wfx_lv2_format = {
+    .name = "lv2",
+    .selectors = {"uri"},
+    .takes_presets = true,
+    .takes_state = true,
+    .search = wfx_lv2_search,
+    .describe = wfx_lv2_describe,
+    .instantiate = instantiate,
+    .set = wfx_lv2_set,
+    .run = wfx_lv2_run,
+    .latency_frames = wfx_lv2_latency_frames,
+    .destroy = wfx_lv2_destroy,
+};

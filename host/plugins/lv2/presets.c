@@ -1,0 +1,141 @@
+#include "host/plugins/lv2/presets.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <lv2/presets/presets.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/plugins/lv2/chatter.h"
+#include "host/plugins/lv2/urids.h"
+
+/* Its label, or else its URI. The label may be in the manifest, which spares reading the rest. */
+static char *name_of(const LilvNode *preset)
+{
+    LilvNode *label = wfx_lv2_ask(preset, LILV_NS_RDFS "label");
+    if (!label && lilv_world_load_resource(wfx_lv2_world(), preset) > 0)
+        label = wfx_lv2_ask(preset, LILV_NS_RDFS "label");
+    return wfx_lv2_take_text(label ? label : lilv_node_duplicate(preset));
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_guest *guest, wfx_error *err)
+{
+    LilvNodes *presets = lilv_plugin_get_related(lilv, wfx_lv2_node(LV2_PRESETS__Preset));
+    guest->presets = calloc(lilv_nodes_size(presets) + 1, sizeof *guest->presets);
+    bool listed = guest->presets != NULL;
+    LILV_FOREACH(nodes, at, presets)
+    {
+        char *name = listed ? name_of(lilv_nodes_get(presets, at)) : NULL;
+        listed = name != NULL;
+        if (listed)
+            guest->presets[guest->preset_count++] = name;
+    }
+    lilv_nodes_free(presets);
+    if (!listed)
+        return wfx_out_of_memory(err);
+    qsort(guest->presets, guest->preset_count, sizeof *guest->presets, by_name);
+    return WFX_OK;
+}
+
+/* A URI matches once; a label may be shared. Returns how many match, and one of them. */
+static unsigned match(const LilvNodes *presets, const char *name, const LilvNode **found)
+{
+    unsigned count = 0;
+    LILV_FOREACH(nodes, at, presets)
+    {
+        const LilvNode *preset = lilv_nodes_get(presets, at);
+        char *label = name_of(preset);
+        if (wfx_lv2_is(preset, name) || (label && strcmp(label, name) == 0)) {
+            *found = preset;
+            count++;
+        }
+        free(label);
+    }
+    return count;
+}
+
+wfx_status wfx_lv2_read_preset(const LilvPlugin *lilv, const char *name, LilvState **state,
+                               wfx_error *err)
+{
+    LilvNodes *presets = lilv_plugin_get_related(lilv, wfx_lv2_node(LV2_PRESETS__Preset));
+    const LilvNode *preset = NULL;
+    const unsigned count = match(presets, name, &preset);
+
+    wfx_lv2_chatter chatter;
+    wfx_lv2_chatter_catch(&chatter);
+    if (count == 1 && lilv_world_load_resource(wfx_lv2_world(), preset) >= 0)
+        *state = lilv_state_new_from_world(wfx_lv2_world(), &wfx_lv2_map, preset);
+    wfx_lv2_chatter_release(&chatter);
+
+    wfx_status status = WFX_OK;
+    if (count == 0)
+        status =
+            wfx_fail(err, WFX_ERR_CONTENT,
+                     "the plugin has no preset \"%s\"; `warpfx info` lists those it has", name);
+    else if (count > 1)
+        status = wfx_fail(err, WFX_ERR_CONTENT,
+                          "%u presets are called \"%s\"; give the URI of one, such as %s", count,
+                          name, lilv_node_as_string(preset));
+    else if (!*state || *chatter.first_line)
+        status = wfx_fail(err, WFX_ERR_CONTENT, "the preset \"%s\" is broken (%s); save it again",
+                          name, chatter.first_line);
+    lilv_nodes_free(presets);
+    return status;
+}
+
+static int may_hold_state(const struct dirent *entry)
+{
+    return fnmatch("*.ttl", entry->d_name, FNM_PERIOD) == 0 &&
+           strcmp(entry->d_name, "manifest.ttl") != 0;
+}
+
+static wfx_status find_state_file(const char *path, char file[PATH_MAX], wfx_error *err)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, may_hold_state, NULL);
+    snprintf(file, PATH_MAX, "%s%s%s", path, count == 1 ? "/" : "",
+             count == 1 ? entries[0]->d_name : "");
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+
+    if (count == 0 || count > 1)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: the folder holds %d saved states, not one; name the .ttl file itself",
+                        path, count);
+    if (access(file, R_OK) != 0)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: %s; check the path", file, strerror(errno));
+    return WFX_OK;
+}
+
+wfx_status wfx_lv2_read_state(const LilvPlugin *lilv, const char *path, LilvState **state,
+                              wfx_error *err)
+{
+    char file[PATH_MAX];
+    const wfx_status status = find_state_file(path, file, err);
+    if (status != WFX_OK)
+        return status;
+
+    /* After a syntax error lilv returns what it has read so far; only its complaint tells. */
+    wfx_lv2_chatter chatter;
+    wfx_lv2_chatter_catch(&chatter);
+    *state = lilv_state_new_from_file(wfx_lv2_world(), &wfx_lv2_map, NULL, file);
+    wfx_lv2_chatter_release(&chatter);
+    const LilvNode *owner = *state ? lilv_state_get_plugin_uri(*state) : NULL;
+    if (!owner || *chatter.first_line)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: not a saved LV2 state (%s); save one from another LV2 host", file,
+                        chatter.first_line);
+    if (!lilv_node_equals(owner, lilv_plugin_get_uri(lilv)))
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: this is a state of %s; use it with that plugin",
+                        file, lilv_node_as_string(owner));
+    return WFX_OK;
+}

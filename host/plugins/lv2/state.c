@@ -1,0 +1,71 @@
+/* lilv drops the plugin's verdict on a state, and plugins pass over a missing file in silence. So
+ * lilv restores a go-between, which watches what the real plugin fetches and answers. */
+#include "host/plugins/lv2/state.h"
+
+#include <errno.h>
+#include <lv2/atom/atom.h>
+#include <lv2/state/state.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/plugins/lv2/urids.h"
+
+typedef struct go_between {
+    LilvInstance *instance;
+    LV2_State_Retrieve_Function retrieve;
+    LV2_State_Handle source;
+    wfx_status status;
+    wfx_error *err;
+} go_between;
+
+static const void *retrieve(LV2_State_Handle handle, uint32_t key, size_t *size, uint32_t *type,
+                            uint32_t *flags)
+{
+    go_between *between = handle;
+    size_t own_size = 0;
+    uint32_t own_type = 0, own_flags = 0;
+    type = type ? type : &own_type;
+    const char *value = between->retrieve(between->source, key, size ? size : &own_size, type,
+                                          flags ? flags : &own_flags);
+    if (value && *type == wfx_lv2_urid(LV2_ATOM__Path) && *value && access(value, R_OK) != 0) {
+        between->status =
+            wfx_fail(between->err, WFX_ERR_FILE, "it needs %s: %s", value, strerror(errno));
+        return NULL;
+    }
+    return value;
+}
+
+static LV2_State_Status restore(LV2_Handle handle, LV2_State_Retrieve_Function from_source,
+                                LV2_State_Handle source, uint32_t flags,
+                                const LV2_Feature *const *features)
+{
+    go_between *between = handle;
+    between->retrieve = from_source;
+    between->source = source;
+    const LV2_State_Interface *real =
+        lilv_instance_get_extension_data(between->instance, LV2_STATE__interface);
+    if (!real || !real->restore)
+        return LV2_STATE_SUCCESS;
+    const LV2_State_Status verdict = real->restore(lilv_instance_get_handle(between->instance),
+                                                   retrieve, between, flags, features);
+    if (verdict != LV2_STATE_SUCCESS && between->status == WFX_OK)
+        between->status = wfx_fail(between->err, WFX_ERR_CONTENT, "the plugin refused it");
+    return verdict;
+}
+
+static const void *extension_data(const char *uri)
+{
+    static const LV2_State_Interface STATE = {.restore = restore};
+    return strcmp(uri, LV2_STATE__interface) == 0 ? &STATE : NULL;
+}
+
+wfx_status wfx_lv2_restore(const LilvState *state, LilvInstance *instance,
+                           const LV2_Feature *const *features, wfx_error *err)
+{
+    static const LV2_Descriptor DESCRIPTOR = {.extension_data = extension_data};
+    go_between between = {.instance = instance, .err = err};
+    LilvInstance stand_in = {.lv2_descriptor = &DESCRIPTOR, .lv2_handle = &between};
+    if (lilv_state_get_num_properties(state) > 0)
+        lilv_state_restore(state, &stand_in, NULL, NULL, 0, features);
+    return between.status;
+}

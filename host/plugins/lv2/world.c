@@ -1,0 +1,121 @@
+#include "host/plugins/lv2/world.h"
+
+#include <glob.h>
+#include <libgen.h>
+#include <limits.h>
+#include <serd/serd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/plugins/lv2/chatter.h"
+#include "host/plugins/lv2/urids.h"
+
+static const char USUAL_FOLDERS[] = "~/.lv2:/usr/local/lib/lv2:/usr/local/lib64/lv2:/usr/lib/lv2:"
+                                    "/usr/lib64/lv2:/usr/lib/*-linux-gnu/lv2";
+
+static LilvWorld *world;
+
+static void load_bundle(char *manifest)
+{
+    /* lilv wants an absolute path that ends in a slash. */
+    char folder[PATH_MAX + 1];
+    if (!realpath(dirname(manifest), folder))
+        return;
+    memcpy(folder + strlen(folder), "/", sizeof "/");
+    LilvNode *bundle = lilv_new_file_uri(world, NULL, folder);
+    lilv_world_load_bundle(world, bundle);
+    lilv_node_free(bundle);
+}
+
+/* lilv_world_load_all() would also parse every specification, which takes most of its time, and
+ * it crashes on a relative folder. */
+static void load_folders(const char *list)
+{
+    while (*list) {
+        const size_t length = strcspn(list, ":");
+        char pattern[PATH_MAX];
+        snprintf(pattern, sizeof pattern, "%.*s/*/manifest.ttl", (int)length, list);
+        glob_t manifests = {0};
+        if (length > 0 && glob(pattern, GLOB_TILDE, NULL, &manifests) == 0)
+            for (size_t i = 0; i < manifests.gl_pathc; i++)
+                load_bundle(manifests.gl_pathv[i]);
+        globfree(&manifests);
+        list += length + (list[length] == ':');
+    }
+}
+
+LilvWorld *wfx_lv2_world(void)
+{
+    if (world)
+        return world;
+    world = lilv_world_new();
+    if (!world)
+        return NULL;
+
+    /* A dynamic manifest is code, which a search must not run. */
+    LilvNode *no = lilv_new_bool(world, false);
+    lilv_world_set_option(world, LILV_OPTION_DYN_MANIFEST, no);
+    lilv_node_free(no);
+
+    const char *folders = getenv("LV2_PATH");
+    wfx_lv2_chatter chatter;
+    wfx_lv2_chatter_catch(&chatter);
+    load_folders(folders ? folders : USUAL_FOLDERS);
+    wfx_lv2_chatter_release(&chatter);
+    return world;
+}
+
+void wfx_lv2_search(wfx_guest_found *found, void *context)
+{
+    if (!wfx_lv2_world())
+        return;
+    const LilvPlugins *plugins = lilv_world_get_all_plugins(world);
+    LILV_FOREACH(plugins, at, plugins)
+    {
+        const LilvNode *uri = lilv_plugin_get_uri(lilv_plugins_get(plugins, at));
+        found(context, (const char *[WFX_MAX_SELECTORS]){lilv_node_as_uri(uri)});
+    }
+}
+
+const LilvNode *wfx_lv2_node(const char *uri)
+{
+    static LilvNode *nodes[WFX_LV2_MAX_URIDS];
+    const LV2_URID urid = wfx_lv2_urid(uri);
+    if (urid && !nodes[urid])
+        nodes[urid] = lilv_new_uri(world, uri);
+    return nodes[urid];
+}
+
+LilvNode *wfx_lv2_ask(const LilvNode *subject, const char *property)
+{
+    return lilv_world_get(world, subject, wfx_lv2_node(property), NULL);
+}
+
+bool wfx_lv2_says(const LilvNode *subject, const char *property, const char *value)
+{
+    return lilv_world_ask(world, subject, wfx_lv2_node(property), wfx_lv2_node(value));
+}
+
+bool wfx_lv2_is(const LilvNode *node, const char *uri)
+{
+    return node && lilv_node_is_uri(node) && strcmp(lilv_node_as_uri(node), uri) == 0;
+}
+
+char *wfx_lv2_take_text(LilvNode *node)
+{
+    char *text = node ? strdup(lilv_node_as_string(node)) : NULL;
+    lilv_node_free(node);
+    return text;
+}
+
+double wfx_lv2_take_number(LilvNode *node, double otherwise)
+{
+    double number = otherwise;
+    if (node && lilv_node_is_bool(node))
+        number = lilv_node_as_bool(node);
+    else if (node && (lilv_node_is_int(node) || lilv_node_is_float(node)))
+        /* From the text, as a float would put a bound of 0.1 just above the 0.1 that users type. */
+        number = serd_strtod(lilv_node_as_string(node), NULL);
+    lilv_node_free(node);
+    return number;
+}
