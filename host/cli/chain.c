@@ -4,6 +4,7 @@
 
 #include "effects/builtin.h"
 #include "host/cli/print.h"
+#include "host/plugins/plugins.h"
 
 wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word)
 {
@@ -15,6 +16,7 @@ wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word)
         .word_count = line->operand_count - first_word,
         .overrides = (const char *const *)overrides->texts,
         .override_count = overrides->count,
+        .loaders = wfx_plugin_loaders,
     };
 }
 

@@ -48,7 +48,9 @@ static bool is_same_file(const char *path, const char *other_path)
 static wfx_status load(const wfx_control *control, const char *path, const char *name,
                        wfx_error *err)
 {
-    wfx_recipe_source source = {.effects = control->source.effects, .preset = path ? path : name};
+    wfx_recipe_source source = {.effects = control->source.effects,
+                                .preset = path ? path : name,
+                                .loaders = control->source.loaders};
     const char *first = control->source.preset;
     if (path ? is_same_file(path, control->first_path) : first && !strcmp(name, first)) {
         source.overrides = control->source.overrides;
@@ -118,7 +120,7 @@ static const wfx_param *find_param(const wfx_entry *entry, const char *id, const
 static wfx_status route_key(wfx_control *control, const wfx_osc_message *message, wfx_error *line)
 {
     char id[sizeof message->address], key[sizeof message->address], extra;
-    if (sscanf(message->address, "/%[^/.=]/%[^/.=]%c", id, key, &extra) != 2)
+    if (sscanf(message->address, "/%[^/.=]/%[^/=]%c", id, key, &extra) != 2)
         return wfx_fail(line, WFX_ERR_ARGUMENT,
                         "there is no such address; use /ID/KEY, /preset or /bypass");
 

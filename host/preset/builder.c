@@ -1,9 +1,12 @@
 #include "host/preset/builder.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "host/preset/controls.h"
 #include "host/preset/value.h"
 
 /* More than a preset has room for, unless aliases repeat them. */
@@ -25,13 +28,22 @@ static wfx_value *value_at(wfx_entry *entry, size_t key)
     return key < WFX_KEY_COUNT ? &entry->host[key] : &entry->values[key - WFX_KEY_COUNT];
 }
 
-/* key_count() if there is no such key. */
+static bool is_offered(const wfx_entry *entry, size_t key)
+{
+    return entry->plugin || key < WFX_COMMON_KEY_COUNT || key >= WFX_KEY_COUNT;
+}
+
+/* key_count() if there is no such key, or several. */
 static size_t find_key(const wfx_entry *entry, const char *name)
 {
-    size_t key = 0;
-    while (key < key_count(entry) && strcasecmp(param_at(entry, key)->name, name) != 0)
-        key++;
-    return key;
+    for (size_t key = 0; key < (entry->plugin ? WFX_KEY_COUNT : key_count(entry)); key++)
+        if (is_offered(entry, key) && !strcasecmp(param_at(entry, key)->name, name))
+            return key;
+    size_t found[2];
+    if (entry->plugin && !wfx_control_is_hidden(entry->plugin, name) &&
+        wfx_control_find(entry->plugin, name, found) == 1)
+        return WFX_KEY_COUNT + found[0];
+    return key_count(entry);
 }
 
 static wfx_draft *find_draft(wfx_builder *builder, const char *id)
@@ -96,6 +108,15 @@ wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **o
     return status == WFX_OK ? add_entry(builder, effect, out, err) : status;
 }
 
+wfx_status wfx_builder_add_plugin(wfx_builder *builder, const wfx_loaded *plugin, wfx_draft **out,
+                                  wfx_error *err)
+{
+    wfx_status status = add_entry(builder, plugin->effect, out, err);
+    if (status == WFX_OK)
+        (*out)->entry->plugin = plugin;
+    return status;
+}
+
 static wfx_status copy_entry(wfx_builder *builder, const wfx_entry *original, wfx_error *err)
 {
     wfx_draft *draft;
@@ -103,6 +124,7 @@ static wfx_status copy_entry(wfx_builder *builder, const wfx_entry *original, wf
     if (status != WFX_OK)
         return status;
     wfx_entry *entry = draft->entry;
+    entry->plugin = original->plugin;
     entry->origin = original->origin ? strdup(original->origin) : NULL;
     if (original->origin && !entry->origin)
         return wfx_out_of_memory(err);
@@ -145,10 +167,15 @@ const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *key)
 
 static wfx_status refuse_key(const wfx_entry *entry, const char *key, wfx_error *err)
 {
+    if (entry->plugin && wfx_control_check(entry->plugin, key, err) != WFX_OK)
+        return WFX_ERR_ARGUMENT;
     wfx_hint hint = {.typed = key};
     /* The effect's own keys first: they are the likelier. */
-    for (size_t i = 0; i < key_count(entry); i++)
-        wfx_hint_offer(&hint, param_at(entry, (i + WFX_KEY_COUNT) % key_count(entry))->name);
+    for (size_t i = 0; i < key_count(entry); i++) {
+        const size_t offered = (i + WFX_KEY_COUNT) % key_count(entry);
+        if (is_offered(entry, offered))
+            wfx_hint_offer(&hint, param_at(entry, offered)->name);
+    }
     return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown key " WFX_QUOTED "; %s", key,
                     wfx_hint_phrase(&hint).text);
 }
@@ -220,12 +247,17 @@ static wfx_status set_key(wfx_builder *builder, wfx_draft *draft, const char *na
     if (key == WFX_KEY_ID && find_draft(builder, text))
         return wfx_fail(err, WFX_ERR_ARGUMENT, "id '%s' is used twice; give each effect its own",
                         text);
+    if (draft->entry->plugin)
+        return wfx_control_parse(draft->entry->plugin, param, text, value, err);
     return wfx_value_parse(param, text, value, err);
 }
 
 wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *key,
                            const char *text, wfx_error *err)
 {
+    const wfx_loaded *plugin = draft->entry->plugin;
+    if (plugin && wfx_loader_selector(plugin->loader, key) != WFX_NO_WORD)
+        return WFX_OK;
     wfx_status status = set_key(builder, draft, key, text, err);
     if (status != WFX_OK)
         wfx_error_set(err, "%s: %s", wfx_effect_name(draft->entry->effect), err->message);
@@ -265,8 +297,9 @@ static wfx_status name_entry(wfx_builder *builder, wfx_entry *entry, wfx_error *
     const char *name = wfx_effect_name(entry->effect);
     char id[128];
     snprintf(id, sizeof id, "%s", name);
+    const char *joint = isdigit((unsigned char)name[strlen(name) - 1]) ? "_" : ""; /* lv2_2 */
     for (unsigned number = 2; find_draft(builder, id); number++)
-        snprintf(id, sizeof id, "%s%u", name, number);
+        snprintf(id, sizeof id, "%s%s%u", name, joint, number);
     return wfx_value_parse(&wfx_host_params[WFX_KEY_ID], id, &entry->host[WFX_KEY_ID], err);
 }
 
@@ -333,6 +366,10 @@ static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
         const wfx_param *param = param_at(entry, key);
         if (param->replaces || given_rival(entry, param))
             continue;
+        if (key >= WFX_KEY_COUNT && entry->plugin && entry->plugin->is_guest) {
+            *value_at(entry, key) = (wfx_value){.word = WFX_NO_WORD, .number = NAN};
+            continue;
+        }
         const char *fallback = wfx_effect_default(entry->effect, param);
         status = fallback ? wfx_value_parse(param, fallback, value_at(entry, key), err)
                           : refuse_missing(entry, param, err);

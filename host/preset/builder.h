@@ -18,6 +18,7 @@ typedef struct wfx_draft {
 
 typedef struct wfx_builder {
     const wfx_effect *const *effects;
+    const wfx_loader *loaders; /* may be NULL */
     wfx_recipe *recipe;
     wfx_draft drafts[WFX_MAX_EFFECTS];
     size_t count;
@@ -35,6 +36,10 @@ void wfx_builder_release(wfx_builder *builder);
 /* Adds an effect, or opens a group, which takes the entries that follow until it is ended. */
 wfx_status wfx_builder_add(wfx_builder *builder, const char *name, wfx_draft **out, wfx_error *err);
 wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err);
+
+/* Adds a plugin. Its selectors may then be set like any key of the chain, to no effect. */
+wfx_status wfx_builder_add_plugin(wfx_builder *builder, const wfx_loaded *plugin, wfx_draft **out,
+                                  wfx_error *err);
 
 /* Adds copies of a finished recipe's entries, after which there is nothing left to finish. */
 wfx_status wfx_builder_copy(wfx_builder *builder, const wfx_entry *first, wfx_error *err);

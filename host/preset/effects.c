@@ -2,10 +2,13 @@
 
 #include <strings.h>
 
+#include <warpfx/limits.h>
+
 #include "host/base/backend.h"
 #include "host/preset/phrase.h"
 
 static const char *const off[] = {"off", NULL};
+static const char *const automatic[] = {"auto", NULL};
 
 #define LEVEL .unit = WFX_UNIT_DB, .needs_unit = true, .min = -200, .max = 60, .words = off
 
@@ -21,6 +24,12 @@ const wfx_param wfx_host_params[WFX_KEY_COUNT] = {
                          WFX_PARAM_CHOICE, .words = wfx_backend_names, .fallback = "auto"},
     [WFX_KEY_ID] = {"id", "its name in --set and in messages; repeats are numbered from 2",
                     .type = WFX_PARAM_NAME},
+    [WFX_KEY_LATENCY] = {"host.latency", "the delay to compensate, in frames or as a time (2ms)",
+                         WFX_PARAM_INTEGER, .max = WFX_MAX_BLOCK_FRAMES, .words = automatic,
+                         .fallback = "auto"},
+    [WFX_KEY_TAIL] = {"host.tail", "how long it sounds after its input ends", WFX_PARAM_NUMBER,
+                      WFX_UNIT_SECONDS, .needs_unit = true, .max = 3600, .words = automatic,
+                      .fallback = "auto"},
 };
 
 const char *wfx_effect_name(const wfx_effect *effect)

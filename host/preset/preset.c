@@ -216,6 +216,29 @@ static wfx_status read_settings(reader *in, wfx_draft *draft, const yaml_node_t 
     return status;
 }
 
+static wfx_status add_plugin(reader *in, const wfx_loader *loader, const yaml_node_t *item,
+                             const yaml_node_t *name, wfx_draft **out)
+{
+    const char *selectors[WFX_LOADER_SELECTORS] = {0};
+    for (size_t i = 0; loader->selectors && i < WFX_LOADER_SELECTORS && loader->selectors[i]; i++) {
+        const yaml_node_t *node;
+        wfx_status status = find_value(in, item, loader->selectors[i], &node);
+        if (status != WFX_OK)
+            return status;
+        if (node && !text_of(node))
+            return refuse(in, node, "%s takes one value, not a list or a mapping",
+                          loader->selectors[i]);
+        selectors[i] = node ? text_of(node) : NULL;
+    }
+    const wfx_loaded *plugin;
+    wfx_status status =
+        wfx_loader_load(loader, text_of(name), selectors, in->builder->folder, &plugin, in->err);
+    if (status == WFX_OK)
+        return wfx_builder_add_plugin(in->builder, plugin, out, in->err);
+    locate(in, name, WFX_ERR_ARGUMENT);
+    return status == WFX_ERR_ARGUMENT ? WFX_ERR_CONTENT : status;
+}
+
 static wfx_status read_chain(reader *in, const yaml_node_t *owner);
 
 static wfx_status read_entry(reader *in, const yaml_node_t *item)
@@ -230,7 +253,10 @@ static wfx_status read_entry(reader *in, const yaml_node_t *item)
         return refuse(in, item, "this entry names no effect; start it as in '- effect: gain'");
 
     wfx_draft *draft;
-    status = wfx_builder_add(in->builder, text_of(name), &draft, in->err);
+    const wfx_loader *loader =
+        wfx_loader_find(in->builder->loaders, in->builder->effects, text_of(name));
+    status = loader ? add_plugin(in, loader, item, name, &draft)
+                    : wfx_builder_add(in->builder, text_of(name), &draft, in->err);
     if (status != WFX_OK)
         return locate(in, name, status);
     status = name_place(in, item, &draft->entry->origin);

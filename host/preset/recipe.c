@@ -43,6 +43,7 @@ wfx_status wfx_recipe_create(const wfx_recipe_source *source, wfx_recipe **out, 
 
     wfx_builder builder;
     wfx_builder_init(&builder, source->effects, recipe);
+    builder.loaders = source->loaders;
     wfx_status status = read_source(&builder, source, err);
     if (status == WFX_OK)
         status = wfx_builder_finish(&builder, source->overrides, source->override_count, err);

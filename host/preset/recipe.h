@@ -3,7 +3,7 @@
 #ifndef WFX_PRESET_RECIPE_H
 #define WFX_PRESET_RECIPE_H
 
-#include <warpfx/effect.h>
+#include "host/preset/loader.h"
 
 /* The keys that the host gives every effect and group. */
 typedef enum wfx_host_key {
@@ -13,7 +13,11 @@ typedef enum wfx_host_key {
     WFX_KEY_ON,      /* channels, or a word for all */
     WFX_KEY_BACKEND, /* the word is a wfx_backend; auto follows the enclosing group or chain */
     WFX_KEY_ID,      /* always set, and unique in the recipe */
+    /* Only plugins take the rest. */
+    WFX_KEY_LATENCY, /* text for wfx_latency_parse(), or a word for what the plugin reports */
+    WFX_KEY_TAIL,    /* seconds, or a word for what the plugin has */
     WFX_KEY_COUNT,
+    WFX_COMMON_KEY_COUNT = WFX_KEY_LATENCY,
 } wfx_host_key;
 
 extern const wfx_param wfx_host_params[WFX_KEY_COUNT];
@@ -22,6 +26,7 @@ extern const wfx_param wfx_host_params[WFX_KEY_COUNT];
 typedef struct wfx_entry wfx_entry;
 struct wfx_entry {
     const wfx_effect *effect; /* NULL for a group */
+    const wfx_loaded *plugin; /* NULL unless the effect is one */
     char *origin;             /* "hall.yaml:4", or NULL if it came from words */
     wfx_value host[WFX_KEY_COUNT];
     wfx_value *values;  /* one per parameter of the effect */
@@ -42,6 +47,7 @@ typedef struct wfx_recipe_source {
     size_t word_count;
     const char *const *overrides; /* ID.KEY=VALUE, applied in order */
     size_t override_count;
+    const wfx_loader *loaders; /* of the plugins that may be named; NULL for none */
 } wfx_recipe_source;
 
 /* Release the recipe with wfx_recipe_destroy(). On failure *out is NULL.

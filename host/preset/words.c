@@ -37,13 +37,38 @@ static wfx_status refuse_stray(const wfx_draft *current, const char *word, wfx_e
     return WFX_ERR_ARGUMENT;
 }
 
-static wfx_status read_name(wfx_builder *builder, wfx_draft **current, const char *word,
-                            wfx_error *err)
+/* `words` is the loader's word and all that follow it. */
+static wfx_status read_plugin(wfx_builder *builder, const wfx_loader *loader, wfx_draft **current,
+                              const char *const *words, size_t count, wfx_error *err)
 {
+    const char *selectors[WFX_LOADER_SELECTORS] = {0};
+    for (size_t i = 1; i < count && strchr(words[i], '='); i++) {
+        wfx_phrase key = {0};
+        wfx_phrase_add(&key, "%.*s", (int)strcspn(words[i], "="), words[i]);
+        const int selector = wfx_loader_selector(loader, key.text);
+        if (selector == WFX_NO_WORD)
+            continue;
+        if (selectors[selector])
+            return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s is given twice; keep one", loader->name,
+                            key.text);
+        selectors[selector] = strchr(words[i], '=') + 1;
+    }
+    const wfx_loaded *plugin;
+    wfx_status status = wfx_loader_load(loader, words[0], selectors, "", &plugin, err);
+    return status == WFX_OK ? wfx_builder_add_plugin(builder, plugin, current, err) : status;
+}
+
+static wfx_status read_name(wfx_builder *builder, wfx_draft **current, const char *const *words,
+                            size_t count, wfx_error *err)
+{
+    const char *word = words[0];
     if (!strcasecmp(word, "end")) {
         *current = NULL;
         return wfx_builder_end_group(builder, err);
     }
+    const wfx_loader *loader = wfx_loader_find(builder->loaders, builder->effects, word);
+    if (loader)
+        return read_plugin(builder, loader, current, words, count, err);
     const wfx_effect *effect;
     if (wfx_effect_find(builder->effects, word, &effect, err) != WFX_OK)
         return refuse_stray(*current, word, err);
@@ -74,10 +99,11 @@ wfx_status wfx_words_read(wfx_builder *builder, const char *const *words, size_t
 {
     wfx_draft *current = NULL;
     for (size_t i = 0; i < count; i++) {
-        /* No key holds a space, so "gain level=-3dB" in quotes is taken for a name. */
-        bool is_setting = words[i][strcspn(words[i], "= ")] == '=';
+        /* Only a plugin's keys hold spaces, so "gain level=-3dB" in quotes is taken for a name. */
+        const char *ends = current && current->entry->plugin ? "=" : "= ";
+        bool is_setting = words[i][strcspn(words[i], ends)] == '=';
         wfx_status status = is_setting ? read_setting(builder, current, words[i], err)
-                                       : read_name(builder, &current, words[i], err);
+                                       : read_name(builder, &current, words + i, count - i, err);
         if (status != WFX_OK)
             return status;
     }

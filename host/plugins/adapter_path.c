@@ -1,0 +1,192 @@
+/* Runs a guest's instances, on float32 copies of either domain's samples. */
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <warpfx/counts.h>
+
+#include "host/plugins/adapter.h"
+#include "host/plugins/hosted.h"
+
+/* Some plugins act on a setting only in the run after the one that reads it. */
+enum { PROBE_RUNS = 3 };
+
+typedef struct running {
+    const wfx_adapted *adapted;
+    const wfx_host *host;
+    void **instances;
+    uint32_t instance_count;
+    float *samples;
+    float **ports; /* a block for each input and then each output, which the instances share */
+
+    /* From the main thread: a number for each control, or NaN once it has been taken up. */
+    _Atomic double *wanted;
+    atomic_bool changed;
+} running;
+
+static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
+{
+    (void)request;
+    const wfx_adapted *adapted = effect;
+    if (adapted->whole_blocks)
+        stage->block_frames = adapted->setup.block_frames;
+}
+
+static wfx_status create(const wfx_adapted *adapted, const wfx_host *host, uint32_t instance_count,
+                         void **state, wfx_error *err)
+{
+    const wfx_guest *guest = adapted->guest;
+    const size_t port_count = (size_t)guest->inputs + guest->outputs;
+    running *self = *state = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    self->adapted = adapted;
+    self->host = host;
+    self->instances = calloc(instance_count, sizeof *self->instances);
+    self->samples = host->allocate(port_count * adapted->setup.block_frames * sizeof(float));
+    self->ports = calloc(port_count, sizeof *self->ports);
+    self->wanted = calloc(guest->control_count + 1, sizeof *self->wanted);
+    if (!self->instances || !self->samples || !self->ports || !self->wanted)
+        return wfx_out_of_memory(err);
+    for (size_t i = 0; i < port_count; i++)
+        self->ports[i] = self->samples + i * adapted->setup.block_frames;
+    for (size_t i = 0; i < guest->control_count; i++)
+        self->wanted[i] = NAN;
+
+    wfx_status status = WFX_OK;
+    wfx_formats_lock(guest->name);
+    while (self->instance_count < instance_count && status == WFX_OK)
+        status = guest->format->instantiate(guest, &adapted->setup,
+                                            &self->instances[self->instance_count++], err);
+    wfx_formats_unlock();
+    return status;
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    const wfx_adapted *adapted = effect;
+    return create(adapted, setup->host, adapted->instances, state, err);
+}
+
+static void stop(void *state)
+{
+    running *self = state;
+    const wfx_guest *guest = self->adapted->guest;
+    wfx_formats_lock(guest->name);
+    for (size_t i = 0; i < self->instance_count; i++)
+        if (self->instances[i])
+            guest->format->destroy(self->instances[i]);
+    wfx_formats_unlock();
+    self->host->release(self->samples);
+    free(self->instances);
+    free(self->ports);
+    free(self->wanted);
+    free(self);
+}
+
+wfx_status wfx_adapter_latency(const wfx_adapted *adapted, const wfx_host *host, uint32_t *frames,
+                               wfx_error *err)
+{
+    const wfx_guest *guest = adapted->guest;
+    void *state = NULL;
+    const wfx_status status = create(adapted, host, 1, &state, err);
+    if (status == WFX_OK) {
+        const running *probe = state;
+        wfx_formats_lock(guest->name);
+        for (size_t i = 0; i < PROBE_RUNS; i++)
+            guest->format->run(probe->instances[0], probe->ports, probe->ports + guest->inputs,
+                               adapted->setup.block_frames);
+        *frames = guest->format->latency_frames(probe->instances[0]);
+        wfx_formats_unlock();
+    }
+    if (state)
+        stop(state);
+    return status;
+}
+
+static bool set(void *state, size_t param, double number)
+{
+    running *self = state;
+    const wfx_adapted *adapted = self->adapted;
+    if (!wfx_adapter_bound(&adapted->guest->controls[param], adapted->setup.rate_hz, &number))
+        return false;
+    self->wanted[param] = number;
+    self->changed = true;
+    return true;
+}
+
+static void take_changes(running *self)
+{
+    const wfx_guest *guest = self->adapted->guest;
+    if (!atomic_exchange(&self->changed, false))
+        return;
+    for (size_t control = 0; control < guest->control_count; control++) {
+        const double number = atomic_exchange(&self->wanted[control], NAN);
+        for (size_t i = 0; i < self->instance_count && !isnan(number); i++)
+            guest->format->set(self->instances[i], control, number);
+    }
+}
+
+static double sample_at(wfx_bus bus, size_t channel, size_t frame)
+{
+    return bus.domain == WFX_DOMAIN_F64 ? wfx_bus_f64(bus, channel)[frame]
+                                        : wfx_bus_f32(bus, channel)[frame];
+}
+
+static void fill_port(wfx_feed feed, float *port, wfx_bus in, size_t channel, uint32_t frames)
+{
+    if (feed == WFX_FEED_MEAN) {
+        for (size_t i = 0; i < frames; i++) {
+            double sum = 0;
+            for (size_t other = 0; other < in.channels; other++)
+                sum += sample_at(in, other, i);
+            port[i] = (float)(sum / in.channels);
+        }
+    } else if (channel >= in.channels) {
+        memset(port, 0, frames * sizeof *port);
+    } else {
+        for (size_t i = 0; i < frames; i++)
+            port[i] = (float)sample_at(in, channel, i);
+    }
+}
+
+static void drain_port(const float *port, wfx_bus out, size_t channel, uint32_t frames)
+{
+    if (out.domain == WFX_DOMAIN_F32)
+        memcpy(wfx_bus_f32(out, channel), port, frames * sizeof *port);
+    else
+        for (size_t i = 0; i < frames; i++)
+            wfx_bus_f64(out, channel)[i] = port[i];
+}
+
+static void run_block(const running *self, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    const wfx_guest *guest = self->adapted->guest;
+    float *const *inputs = self->ports, *const *outputs = self->ports + guest->inputs;
+    for (size_t instance = 0; instance < self->instance_count; instance++) {
+        for (size_t i = 0; i < guest->inputs; i++)
+            fill_port(self->adapted->feed, inputs[i], in, instance * guest->inputs + i, frames);
+        /* An output that the plugin leaves unwritten must not repeat another's. */
+        for (size_t i = 0; i < guest->outputs; i++)
+            memset(outputs[i], 0, frames * sizeof(float));
+        guest->format->run(self->instances[instance], inputs, outputs, frames);
+        for (size_t i = 0; i < guest->outputs; i++)
+            drain_port(outputs[i], out, instance * guest->outputs + i, frames);
+    }
+}
+
+static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    (void)err;
+    running *self = state;
+    const uint32_t block_frames = self->adapted->setup.block_frames;
+    take_changes(self);
+    for (uint32_t done = 0; done < frames; done += block_frames)
+        run_block(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
+                  (uint32_t)wfx_min(frames - done, block_frames));
+    return WFX_OK;
+}
+
+const wfx_path wfx_adapter_path = {
+    .plan = plan, .start = start, .process = process, .stop = stop, .set = set};

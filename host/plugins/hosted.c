@@ -1,0 +1,193 @@
+#include "host/plugins/hosted.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <warpfx/limits.h>
+
+#include "host/preset/controls.h"
+#include "host/preset/phrase.h"
+
+static pthread_mutex_t formats_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+void wfx_formats_lock(const char *title)
+{
+    pthread_mutex_lock(&formats_mutex);
+    wfx_running_plugin = title;
+}
+
+void wfx_formats_unlock(void)
+{
+    wfx_running_plugin = NULL;
+    pthread_mutex_unlock(&formats_mutex);
+}
+
+double wfx_hosted_round(double number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.7g", number);
+    return strtod(text, NULL);
+}
+
+static wfx_phrase plain_key(const wfx_guest_control *control)
+{
+    wfx_phrase key = {0};
+    if (control->symbol)
+        wfx_phrase_add(&key, "%s", control->symbol);
+    else
+        wfx_control_key(control->name, key.text, sizeof key.text);
+    if (!*key.text)
+        wfx_phrase_add(&key, "control");
+    return key;
+}
+
+/* Controls that would share a key are all numbered, so that the bare one is never a guess. */
+static bool name_params(const wfx_guest *guest, wfx_param *params)
+{
+    wfx_phrase *keys = calloc(guest->control_count + 1, sizeof *keys);
+    bool named = keys != NULL;
+    for (size_t i = 0; named && i < guest->control_count; i++)
+        keys[i] = plain_key(&guest->controls[i]);
+    for (size_t i = 0; named && i < guest->control_count; i++) {
+        size_t namesakes = 0, number = 0;
+        for (size_t other = 0; other < guest->control_count; other++) {
+            namesakes += !strcmp(keys[other].text, keys[i].text);
+            number = other == i ? namesakes : number;
+        }
+        wfx_phrase key = keys[i];
+        if (namesakes > 1)
+            wfx_phrase_add(&key, "-%zu", number); /* no plain key has a dash */
+        params[i].name = strdup(key.text);
+        named = params[i].name != NULL;
+    }
+    free(keys);
+    return named;
+}
+
+/* A bare number always means itself, so a label that reads as one is not offered. */
+static bool is_word(const char *label)
+{
+    return label[strspn(label, "+-.0123456789 ")] != '\0';
+}
+
+static const char *const switch_digits[] = {"0", "1", NULL};
+
+static bool list_words(const wfx_guest_control *control, wfx_param *param)
+{
+    const char **words = calloc(control->label_count + 3, sizeof *words);
+    param->words = words;
+    if (!words)
+        return false;
+    for (size_t i = 0; i < control->label_count; i++)
+        if (is_word(control->labels[i].text))
+            *words++ = control->labels[i].text;
+    if (control->type == WFX_CONTROL_SWITCH)
+        memcpy(words, switch_digits, sizeof switch_digits);
+    return true;
+}
+
+static double word_number(const wfx_loaded *plugin, size_t param, int word)
+{
+    const wfx_guest *guest = &((const wfx_hosted *)plugin->effect)->guest;
+    if (param >= guest->control_count)
+        return NAN;
+    const wfx_guest_control *control = &guest->controls[param];
+    const char *text = plugin->effect->params[param].words[word];
+    for (size_t i = 0; i < control->label_count; i++)
+        if (control->labels[i].text == text)
+            return control->labels[i].value;
+    return text == switch_digits[1];
+}
+
+static bool declare_control(const wfx_guest_control *control, wfx_param *param)
+{
+    static const wfx_param_type types[] = {[WFX_CONTROL_NUMBER] = WFX_PARAM_NUMBER,
+                                           [WFX_CONTROL_INTEGER] = WFX_PARAM_INTEGER,
+                                           [WFX_CONTROL_SWITCH] = WFX_PARAM_SWITCH,
+                                           [WFX_CONTROL_FILE] = WFX_PARAM_FILES};
+    param->help = control->name;
+    param->type = types[control->type];
+    if (control->type == WFX_CONTROL_FILE)
+        return true;
+
+    param->unit = control->type == WFX_CONTROL_SWITCH ? WFX_UNIT_NONE : control->unit;
+    param->glides = true;
+    param->min = wfx_hosted_round(control->min);
+    param->max = wfx_hosted_round(control->max);
+    /* What any rate allows; the adapter holds the value against the stream's. */
+    if (control->bounds_follow_rate) {
+        param->min *= param->min < 0 ? WFX_MAX_RATE_HZ : WFX_MIN_RATE_HZ;
+        param->max *= param->max > 0 ? WFX_MAX_RATE_HZ : WFX_MIN_RATE_HZ;
+    }
+    return list_words(control, param);
+}
+
+static bool declare_presets(const wfx_guest *guest, wfx_param *param)
+{
+    const char **names = calloc(guest->preset_count + 1, sizeof *names);
+    *param = (wfx_param){"host.preset", "one of the plugin's own presets", WFX_PARAM_CHOICE,
+                         .words = names};
+    if (names)
+        memcpy(names, guest->presets, guest->preset_count * sizeof *names);
+    return names != NULL;
+}
+
+wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
+{
+    const wfx_guest *guest = &hosted->guest;
+    wfx_param *params = calloc(guest->control_count + 2, sizeof *params);
+    if (!params)
+        return wfx_out_of_memory(err);
+    wfx_effect *effect = &hosted->effect;
+    *effect = wfx_adapter;
+    effect->name = guest->format->name;
+    effect->summary = guest->name;
+    effect->params = params;
+    effect->param_count = guest->control_count;
+    hosted->plugin.effect = effect;
+    hosted->plugin.title = guest->name;
+    hosted->plugin.is_guest = true;
+    hosted->plugin.word_number = word_number;
+
+    bool whole = name_params(guest, params);
+    for (size_t i = 0; whole && i < guest->control_count; i++)
+        whole = declare_control(&guest->controls[i], &params[i]);
+    if (whole && guest->preset_count) {
+        hosted->preset = &params[effect->param_count];
+        whole = declare_presets(guest, &params[effect->param_count++]);
+    }
+    if (guest->format->takes_state) {
+        hosted->state = &params[effect->param_count];
+        params[effect->param_count++] =
+            (wfx_param){"host.state", "a state that the plugin saved", .type = WFX_PARAM_FILES};
+    }
+    return whole ? WFX_OK : wfx_out_of_memory(err);
+}
+
+void wfx_hosted_release(wfx_hosted *hosted)
+{
+    const wfx_guest *guest = &hosted->guest;
+    for (size_t i = 0; i < hosted->effect.param_count; i++) {
+        if (i < guest->control_count)
+            free((char *)hosted->effect.params[i].name);
+        free((void *)hosted->effect.params[i].words);
+    }
+    free((void *)hosted->effect.params);
+
+    for (size_t i = 0; guest->controls && i < guest->control_count; i++) {
+        const wfx_guest_control *control = &guest->controls[i];
+        for (size_t label = 0; control->labels && label < control->label_count; label++)
+            free(control->labels[label].text);
+        free(control->labels);
+        free(control->symbol);
+        free(control->name);
+    }
+    for (size_t i = 0; guest->presets && i < guest->preset_count; i++)
+        free(guest->presets[i]);
+    free(guest->presets);
+    free(guest->controls);
+    free(guest->maker);
+    free(guest->name);
+}

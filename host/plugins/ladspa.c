@@ -1,0 +1,262 @@
+/* LADSPA 1.1. */
+#include <dlfcn.h>
+#include <ladspa.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "host/plugins/folders.h"
+#include "host/preset/phrase.h"
+
+enum {
+    AUDIO_IN = LADSPA_PORT_AUDIO | LADSPA_PORT_INPUT,
+    AUDIO_OUT = LADSPA_PORT_AUDIO | LADSPA_PORT_OUTPUT,
+    CONTROL_IN = LADSPA_PORT_CONTROL | LADSPA_PORT_INPUT,
+    CONTROL_OUT = LADSPA_PORT_CONTROL | LADSPA_PORT_OUTPUT,
+};
+
+typedef struct instance {
+    const wfx_guest *guest;
+    LADSPA_Handle handle;
+    float *idle;    /* what the audio ports point at until the first run */
+    float values[]; /* by port */
+} instance;
+
+static bool port_is(const LADSPA_Descriptor *plugin, size_t port, int kind)
+{
+    return (plugin->PortDescriptors[port] & kind) == kind;
+}
+
+static void search(wfx_guest_found *found, void *context)
+{
+    wfx_folders_search(getenv("LADSPA_PATH"), ".so", found, context);
+    wfx_folders_search("~/.ladspa:/usr/local/lib/ladspa:/usr/lib/ladspa:/usr/lib64/ladspa", ".so",
+                       found, context);
+}
+
+/* The library stays loaded, since its descriptors are borrowed. */
+static wfx_status open_library(const char *path, LADSPA_Descriptor_Function *out, wfx_error *err)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return wfx_fail(err, WFX_ERR_FILE, "%s; check that it is a plugin for this machine",
+                        dlerror());
+    *out = (LADSPA_Descriptor_Function)dlsym(library, "ladspa_descriptor");
+    if (*out && (*out)(0))
+        return WFX_OK;
+    dlclose(library);
+    return wfx_fail(err, WFX_ERR_CONTENT, "%s: holds no LADSPA plugin; see 'warpfx list plugins'",
+                    path);
+}
+
+static wfx_status expand(const char *path, wfx_guest_found *found, void *context, wfx_error *err)
+{
+    LADSPA_Descriptor_Function plugin_at;
+    const wfx_status status = open_library(path, &plugin_at, err);
+    for (unsigned long i = 0; status == WFX_OK && plugin_at(i); i++)
+        found(context, (const char *[]){path, plugin_at(i)->Label});
+    return status;
+}
+
+static wfx_status find_plugin(const char *path, const char *label, const LADSPA_Descriptor **out,
+                              wfx_error *err)
+{
+    LADSPA_Descriptor_Function plugin_at;
+    const wfx_status status = open_library(path, &plugin_at, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_hint hint = {.typed = label ? label : ""};
+    for (unsigned long i = 0; (*out = plugin_at(i)); i++) {
+        if (label ? !strcmp((*out)->Label, label) : !plugin_at(1))
+            return WFX_OK;
+        wfx_hint_offer(&hint, (*out)->Label);
+    }
+    if (!label)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: holds several plugins, so it needs a label; %s",
+                        path, wfx_hint_phrase(&hint).text);
+    return wfx_fail(err, WFX_ERR_CONTENT, "%s: no plugin has the label " WFX_QUOTED "; %s", path,
+                    label, wfx_hint_phrase(&hint).text);
+}
+
+/* LADSPA has no units, but names end in them by custom. */
+static wfx_unit unit_of(const char *name)
+{
+    static const struct {
+        const char *ending;
+        wfx_unit unit;
+    } endings[] = {{"(dB)", WFX_UNIT_DB},
+                   {"(Hz)", WFX_UNIT_HZ},
+                   {"(ms)", WFX_UNIT_MS},
+                   {"(s)", WFX_UNIT_SECONDS},
+                   {"(seconds)", WFX_UNIT_SECONDS}};
+    const char *bracket = strrchr(name, '(');
+    for (size_t i = 0; bracket && i < sizeof endings / sizeof *endings; i++)
+        if (!strcasecmp(bracket, endings[i].ending))
+            return endings[i].unit;
+    return WFX_UNIT_NONE;
+}
+
+static double part_way(const LADSPA_PortRangeHint *range, double share)
+{
+    const double low = range->LowerBound, high = range->UpperBound;
+    if (LADSPA_IS_HINT_LOGARITHMIC(range->HintDescriptor) && low > 0 && high > 0)
+        return exp(log(low) * (1 - share) + log(high) * share);
+    return low * (1 - share) + high * share;
+}
+
+static void read_default(const LADSPA_PortRangeHint *range, wfx_guest_control *control)
+{
+    /* The nine hints are consecutive multiples of the first: five shares, then four numbers. */
+    static const double numbers[] = {0, 1, 100, 440};
+    enum { SHARES = 5, HINTS = 9 };
+    const int hint =
+        (range->HintDescriptor & LADSPA_HINT_DEFAULT_MASK) / LADSPA_HINT_DEFAULT_MINIMUM - 1;
+    if (hint < 0 || hint >= HINTS) {
+        control->fallback = NAN;
+    } else if (hint < SHARES) {
+        control->fallback = part_way(range, hint / (SHARES - 1.0));
+        control->fallback_follows_rate = control->bounds_follow_rate;
+    } else {
+        control->fallback = numbers[hint - SHARES];
+    }
+    if (control->type == WFX_CONTROL_INTEGER && !control->fallback_follows_rate)
+        control->fallback = round(control->fallback);
+}
+
+static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port, wfx_guest_control *control)
+{
+    const LADSPA_PortRangeHint *range = &plugin->PortRangeHints[port];
+    const LADSPA_PortRangeHintDescriptor hints = range->HintDescriptor;
+    *control = (wfx_guest_control){
+        .name = strdup(plugin->PortNames[port]),
+        .type = LADSPA_IS_HINT_TOGGLED(hints)   ? WFX_CONTROL_SWITCH
+                : LADSPA_IS_HINT_INTEGER(hints) ? WFX_CONTROL_INTEGER
+                                                : WFX_CONTROL_NUMBER,
+        .unit = LADSPA_IS_HINT_SAMPLE_RATE(hints) ? WFX_UNIT_HZ : unit_of(plugin->PortNames[port]),
+        .min = LADSPA_IS_HINT_BOUNDED_BELOW(hints) ? range->LowerBound : -INFINITY,
+        .max = LADSPA_IS_HINT_BOUNDED_ABOVE(hints) ? range->UpperBound : INFINITY,
+        .bounds_follow_rate = LADSPA_IS_HINT_SAMPLE_RATE(hints) != 0,
+        .id = port,
+    };
+    if (control->type == WFX_CONTROL_SWITCH) {
+        control->min = 0;
+        control->max = 1;
+    }
+    read_default(range, control);
+    return control->name != NULL;
+}
+
+static wfx_status describe(const char *const *selectors, wfx_guest *guest, wfx_error *err)
+{
+    const LADSPA_Descriptor *plugin;
+    const wfx_status status = find_plugin(selectors[0], selectors[1], &plugin, err);
+    if (status != WFX_OK)
+        return status;
+    guest->own = (void *)plugin;
+    guest->name = strdup(plugin->Name ? plugin->Name : plugin->Label);
+    guest->maker = plugin->Maker ? strdup(plugin->Maker) : NULL;
+    guest->controls = calloc(plugin->PortCount + 1, sizeof *guest->controls);
+    bool whole = guest->name && guest->controls;
+    for (uint32_t port = 0; whole && port < plugin->PortCount; port++) {
+        guest->inputs += port_is(plugin, port, AUDIO_IN);
+        guest->outputs += port_is(plugin, port, AUDIO_OUT);
+        if (port_is(plugin, port, CONTROL_IN))
+            whole = read_control(plugin, port, &guest->controls[guest->control_count++]);
+    }
+    return whole ? WFX_OK : wfx_out_of_memory(err);
+}
+
+static void set(void *state, size_t control, double number)
+{
+    instance *self = state;
+    self->values[self->guest->controls[control].id] = (float)number;
+}
+
+/* Where none is stated, it is the nearest to 0 that the bounds allow. */
+static double default_at(const wfx_guest_control *control, uint32_t rate_hz)
+{
+    const double scale = control->bounds_follow_rate ? rate_hz : 1;
+    if (isnan(control->fallback))
+        return fmin(fmax(0, control->min * scale), control->max * scale);
+    return control->fallback * (control->fallback_follows_rate ? scale : 1);
+}
+
+static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **state,
+                              wfx_error *err)
+{
+    const LADSPA_Descriptor *plugin = guest->own;
+    instance *self = *state = calloc(1, sizeof *self + plugin->PortCount * sizeof *self->values);
+    if (!self || !(self->idle = calloc(setup->block_frames, sizeof *self->idle)))
+        return wfx_out_of_memory(err);
+    self->guest = guest;
+    self->handle = plugin->instantiate(plugin, setup->rate_hz);
+    if (!self->handle)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; try another --rate",
+                        guest->name, setup->rate_hz);
+
+    for (size_t i = 0; i < guest->control_count; i++)
+        set(self, i, default_at(&guest->controls[i], setup->rate_hz));
+    for (size_t i = 0; i < setup->setting_count; i++)
+        set(self, setup->settings[i].control, setup->settings[i].number);
+    /* Some plugins read their ports as they are activated, though they may not count on it. */
+    for (size_t port = 0; port < plugin->PortCount; port++)
+        plugin->connect_port(self->handle, port,
+                             port_is(plugin, port, LADSPA_PORT_AUDIO) ? self->idle
+                                                                      : &self->values[port]);
+    if (plugin->activate)
+        plugin->activate(self->handle);
+    return WFX_OK;
+}
+
+static void run(void *state, float *const *in, float *const *out, uint32_t frames)
+{
+    const instance *self = state;
+    const LADSPA_Descriptor *plugin = self->guest->own;
+    for (size_t port = 0; port < plugin->PortCount; port++) {
+        if (port_is(plugin, port, AUDIO_IN))
+            plugin->connect_port(self->handle, port, *in++);
+        if (port_is(plugin, port, AUDIO_OUT))
+            plugin->connect_port(self->handle, port, *out++);
+    }
+    plugin->run(self->handle, frames);
+}
+
+/* By custom, an output of either name. */
+static uint32_t latency_frames(void *state)
+{
+    const instance *self = state;
+    const LADSPA_Descriptor *plugin = self->guest->own;
+    for (size_t port = 0; port < plugin->PortCount; port++) {
+        const char *name = plugin->PortNames[port];
+        if (port_is(plugin, port, CONTROL_OUT) && !strcasecmp(name + (*name == '_'), "latency"))
+            return (uint32_t)fmin(fmax(roundf(self->values[port]), 0), UINT32_MAX);
+    }
+    return 0;
+}
+
+static void destroy(void *state)
+{
+    instance *self = state;
+    if (self->handle) {
+        const LADSPA_Descriptor *plugin = self->guest->own;
+        if (plugin->deactivate)
+            plugin->deactivate(self->handle);
+        plugin->cleanup(self->handle);
+    }
+    free(self->idle);
+    free(self);
+}
+
+const wfx_format wfx_ladspa_format = {
+    .name = "ladspa",
+    .selectors = {"file", "label"},
+    .search = search,
+    .expand = expand,
+    .describe = describe,
+    .instantiate = instantiate,
+    .set = set,
+    .run = run,
+    .latency_frames = latency_frames,
+    .destroy = destroy,
+};

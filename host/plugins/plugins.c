@@ -1,0 +1,212 @@
+#include "host/plugins/plugins.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "host/plugins/folders.h"
+#include "host/plugins/hosted.h"
+#include "host/plugins/native.h"
+#include "host/preset/phrase.h"
+
+_Static_assert((int)WFX_MAX_SELECTORS == (int)WFX_LOADER_SELECTORS, "they are passed along");
+
+typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_NATIVE, KIND_NAMED } kind;
+
+/* A plugin that has been loaded. Of a native one, `hosted` holds only the plugin. */
+typedef struct resident {
+    wfx_hosted hosted;
+    char *first, *second; /* its selectors; the second may be empty */
+    struct resident *next;
+} resident;
+
+static resident *residents; /* under the formats' lock */
+static void (*load_hook)(void);
+
+static void search_native(wfx_guest_found *found, void *context)
+{
+    wfx_folders_search(getenv("WARPFX_PLUGIN_PATH"), ".so", found, context);
+}
+
+/* Native plugins are found as guests are, and share nothing else with them. */
+static const wfx_format native_format = {"plugin", {"file"}, .search = search_native};
+
+static const wfx_format *format_of(const wfx_loader *loader)
+{
+    static const wfx_format *const formats[] = {
+        [KIND_LV2] = &wfx_lv2_format,    [KIND_LADSPA] = &wfx_ladspa_format,
+        [KIND_CLAP] = &wfx_clap_format,  [KIND_NATIVE] = &native_format,
+        [KIND_NAMED] = &native_format,
+    };
+    return formats[loader - wfx_plugin_loaders];
+}
+
+typedef struct lookup {
+    const char *name;
+    char path[PATH_MAX]; /* of the first file to have it, with or without its extension */
+} lookup;
+
+static void consider(void *context, const char *const *selectors)
+{
+    lookup *wanted = context;
+    const char *name = basename(selectors[0]);
+    const size_t length = strlen(wanted->name);
+    if (!*wanted->path && !strncmp(name, wanted->name, length) &&
+        (!name[length] || name + length == strrchr(name, '.')))
+        snprintf(wanted->path, sizeof wanted->path, "%s", selectors[0]);
+}
+
+static bool has_native(const char *name)
+{
+    lookup wanted = {.name = name};
+    if (!strchr(name, '.'))
+        search_native(consider, &wanted);
+    return *wanted.path != '\0';
+}
+
+/* A bare name is a file in `folder` or, failing that, one that is installed. */
+static wfx_status find_file(const wfx_loader *loader, const char *name, const char *folder,
+                            char path[static PATH_MAX], wfx_error *err)
+{
+    const char *home = getenv("HOME");
+    const bool at_home = home && !strncmp(name, "~/", 2);
+    lookup wanted = {.name = name};
+    snprintf(wanted.path, sizeof wanted.path, "%s%s",
+             at_home        ? home
+             : *name == '/' ? ""
+                            : folder,
+             name + at_home);
+
+    struct stat file;
+    if (!strchr(name, '/') &&
+        (!loader->name || stat(wanted.path, &file) != 0 || !S_ISREG(file.st_mode))) {
+        *wanted.path = '\0';
+        format_of(loader)->search(consider, &wanted);
+        if (!*wanted.path)
+            return wfx_fail(err, WFX_ERR_FILE,
+                            "%s: no file named " WFX_QUOTED
+                            " is installed; give its path, or see 'warpfx list plugins'",
+                            format_of(loader)->name, name);
+    }
+    if (!realpath(wanted.path, path))
+        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot load the plugin: %s; check the path",
+                        wanted.path, strerror(errno));
+    return WFX_OK;
+}
+
+static wfx_status admit_guest(wfx_hosted *hosted, const char *const *selectors, wfx_error *err)
+{
+    wfx_guest *guest = &hosted->guest;
+    const wfx_status status = guest->format->describe(selectors, guest, err);
+    if (status != WFX_OK)
+        return status;
+    if (guest->inputs && guest->outputs)
+        return wfx_hosted_declare(hosted, err);
+    const char *lack = guest->inputs    ? "output, as a meter or an analyser does"
+                       : guest->outputs ? "input, as an instrument or a generator does"
+                                        : "input and output, as a MIDI or control plugin does";
+    return wfx_fail(err, WFX_ERR_CONTENT, "%s lacks audio %s; a chain takes only effects",
+                    guest->name, lack);
+}
+
+static wfx_status admit(const wfx_loader *loader, const char *const *selectors, resident *newcomer,
+                        wfx_error *err)
+{
+    wfx_loaded *plugin = &newcomer->hosted.plugin;
+    plugin->loader = loader;
+    newcomer->first = strdup(selectors[0]);
+    newcomer->second = strdup(selectors[1] ? selectors[1] : "");
+    if (!newcomer->first || !newcomer->second)
+        return wfx_out_of_memory(err);
+    if (load_hook)
+        load_hook();
+
+    if (format_of(loader) != &native_format) {
+        newcomer->hosted.guest.format = format_of(loader);
+        return admit_guest(&newcomer->hosted, selectors, err);
+    }
+    plugin->title = basename(newcomer->first);
+    return wfx_native_load(selectors[0], &plugin->effect, err);
+}
+
+static wfx_status find_or_admit(const wfx_loader *loader, const char *const *selectors,
+                                const wfx_loaded **out, wfx_error *err)
+{
+    for (const resident *known = residents; known; known = known->next) {
+        *out = &known->hosted.plugin;
+        if ((*out)->loader == loader && !strcmp(known->first, selectors[0]) &&
+            !strcmp(known->second, selectors[1] ? selectors[1] : ""))
+            return WFX_OK;
+    }
+    resident *newcomer = calloc(1, sizeof *newcomer);
+    if (!newcomer)
+        return wfx_out_of_memory(err);
+    const wfx_status status = admit(loader, selectors, newcomer, err);
+    if (status != WFX_OK) {
+        wfx_hosted_release(&newcomer->hosted);
+        free(newcomer->first);
+        free(newcomer->second);
+        free(newcomer);
+        return status;
+    }
+    newcomer->next = residents;
+    residents = newcomer;
+    *out = &newcomer->hosted.plugin;
+    return WFX_OK;
+}
+
+static wfx_status load(const wfx_loader *loader, const char *const *chosen, const char *folder,
+                       const wfx_loaded **out, wfx_error *err)
+{
+    char path[PATH_MAX];
+    const bool is_file = !strcmp(format_of(loader)->selectors[0], "file");
+    const char *selectors[] = {is_file ? path : chosen[0], chosen[1]};
+
+    wfx_formats_lock(chosen[0]);
+    wfx_status status = is_file ? find_file(loader, chosen[0], folder, path, err) : WFX_OK;
+    if (status == WFX_OK)
+        status = find_or_admit(loader, selectors, out, err);
+    wfx_formats_unlock();
+    return status;
+}
+
+const wfx_loader wfx_plugin_loaders[] = {
+    [KIND_LV2] = {"lv2", .selectors = wfx_lv2_format.selectors, .load = load},
+    [KIND_LADSPA] = {"ladspa", .selectors = wfx_ladspa_format.selectors, .load = load},
+    [KIND_CLAP] = {"clap", .selectors = wfx_clap_format.selectors, .load = load},
+    [KIND_NATIVE] = {"plugin", .selectors = native_format.selectors, .load = load},
+    [KIND_NAMED] = {.has = has_native, .load = load},
+    {0},
+};
+
+void wfx_plugins_search(const wfx_loader *loader, wfx_guest_found *found, void *context)
+{
+    wfx_formats_lock(NULL);
+    format_of(loader)->search(found, context);
+    wfx_formats_unlock();
+}
+
+wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
+                              wfx_guest_found *found, void *context, wfx_error *err)
+{
+    if (!format_of(loader)->expand) {
+        found(context, (const char *[WFX_MAX_SELECTORS]){selector});
+        return WFX_OK;
+    }
+    wfx_formats_lock(selector);
+    const wfx_status status = format_of(loader)->expand(selector, found, context, err);
+    wfx_formats_unlock();
+    return status;
+}
+
+const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin)
+{
+    return plugin->is_guest ? &((const wfx_hosted *)plugin->effect)->guest : NULL;
+}
+
+void wfx_plugins_on_load(void (*hook)(void))
+{
+    load_hook = hook;
+}

@@ -1,0 +1,25 @@
+/* Every kind of plugin, as a chain names it. */
+#ifndef WFX_PLUGINS_PLUGINS_H
+#define WFX_PLUGINS_PLUGINS_H
+
+#include "host/plugins/format.h"
+#include "host/preset/loader.h"
+
+/* For wfx_recipe_source. A plugin is loaded once, and stays until the process ends. */
+extern const wfx_loader wfx_plugin_loaders[];
+
+/* Names the first selector of everything that a loader with a name has installed. It runs no
+ * plugin's code. */
+void wfx_plugins_search(const wfx_loader *loader, wfx_guest_found *found, void *context);
+
+/* Names each plugin behind a first selector. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
+wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
+                              wfx_guest_found *found, void *context, wfx_error *err);
+
+/* What its format says of a plugin; NULL for a native one. */
+const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin);
+
+/* Has `hook` called before each plugin is loaded. Call it before any is. */
+void wfx_plugins_on_load(void (*hook)(void));
+
+#endif
