@@ -5,6 +5,3 @@ install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/warpfx)
 install(FILES cmake/GpuCBuild.cmake cmake/GpuEmbed.cmake cmake/GpuInline.cmake
               cmake/GpuPrograms.cmake cmake/WarpfxPlugin.cmake kernels/gpu/dialect.h
         DESTINATION ${WFX_INSTALL_CMAKEDIR})
-
-# For a project that takes warpfx in with FetchContent.
-include(cmake/WarpfxPlugin.cmake)

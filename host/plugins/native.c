@@ -60,7 +60,7 @@ static wfx_status check_entry(const wfx_plugin_export *entry, wfx_error *err)
                         "needs version %u of the effect ABI, and this warpfx has version %d; "
                         "update warpfx, or rebuild the plugin against this one",
                         entry->abi_version, WFX_ABI_VERSION);
-    if (entry->abi_version == 0 || !entry->plugin || entry->value_bytes > sizeof(wfx_value))
+    if (entry->abi_version == 0 || !entry->descriptor || entry->value_bytes > sizeof(wfx_value))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "its wfx_plugin_entry is malformed; define it with WFX_EXPORT_PLUGIN()");
     return WFX_OK;
@@ -75,8 +75,8 @@ static void *widen(void *to, size_t to_bytes, const void *from, size_t from_byte
 static wfx_status copy_declarations(const wfx_plugin_export *entry, wfx_native **out,
                                     wfx_error *err)
 {
-    wfx_plugin plugin = {0};
-    widen(&plugin, sizeof plugin, entry->plugin, entry->plugin_bytes);
+    wfx_descriptor plugin = {0};
+    widen(&plugin, sizeof plugin, entry->descriptor, entry->descriptor_bytes);
     if (plugin.param_count > (plugin.params ? MAX_PARAMS : 0))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "its param_count is %zu; make it the length of params, at most %d",

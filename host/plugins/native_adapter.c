@@ -144,7 +144,7 @@ void wfx_native_adapt(wfx_native *native)
         {plan_cpu, start_cpu, process, stop, reset, set},
         {plan_gpu, start_gpu, process, stop, reset, set},
     };
-    const wfx_plugin *plugin = &native->plugin;
+    const wfx_descriptor *plugin = &native->plugin;
     native->effect = (wfx_effect){.name = plugin->name,
                                   .summary = plugin->summary,
                                   .params = plugin->params,

@@ -11,14 +11,14 @@ struct wfx_native {
     wfx_path adapters[WFX_DOMAIN_COUNT]; /* the effect's paths */
 
     const wfx_plugin_export *entry;
-    wfx_plugin plugin; /* its pointers lead to the copies below */
+    wfx_descriptor plugin; /* its pointers lead to the copies below */
     wfx_path paths[WFX_DOMAIN_COUNT];
     wfx_native *next;
     wfx_param params[];
 };
 
 /* Says what is wrong with a plugin's declarations. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-wfx_status wfx_native_vet(const wfx_plugin *plugin, wfx_error *err);
+wfx_status wfx_native_vet(const wfx_descriptor *plugin, wfx_error *err);
 
 /* Fills `effect` and `adapters`, from a plugin that has been vetted. */
 void wfx_native_adapt(wfx_native *native);

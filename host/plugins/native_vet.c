@@ -47,7 +47,7 @@ static bool is_host_key(const char *name)
     return !strcasecmp(name, "effect") || !strcasecmp(name, "file");
 }
 
-static wfx_status vet_key(const wfx_plugin *plugin, size_t index, wfx_error *err)
+static wfx_status vet_key(const wfx_descriptor *plugin, size_t index, wfx_error *err)
 {
     const char *name = plugin->params[index].name;
     if (!is_name(name))
@@ -96,7 +96,7 @@ static wfx_status vet_path(const char *name, const wfx_path *path, bool can_be_d
     return WFX_OK;
 }
 
-static wfx_status vet_code(const wfx_plugin *plugin, wfx_error *err)
+static wfx_status vet_code(const wfx_descriptor *plugin, wfx_error *err)
 {
     if (!plugin->open || !plugin->close)
         return refuse(err, "it lacks open() or close(); give it both");
@@ -110,7 +110,7 @@ static wfx_status vet_code(const wfx_plugin *plugin, wfx_error *err)
     return status == WFX_OK ? vet_path("cpu", plugin->cpu, plugin->gpu != NULL, err) : status;
 }
 
-wfx_status wfx_native_vet(const wfx_plugin *plugin, wfx_error *err)
+wfx_status wfx_native_vet(const wfx_descriptor *plugin, wfx_error *err)
 {
     if (!is_name(plugin->name))
         return refuse(err, "it has no valid name; give it " NAME_RULE);

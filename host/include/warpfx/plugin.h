@@ -8,8 +8,8 @@
  * - What the host lends by pointer grows at its end: wfx_opening, wfx_shape, wfx_request,
  *   wfx_setup, wfx_host and wfx_gpu. Set a shape's members one by one, as it arrives filled.
  * - What a plugin declares grows at its end too, and zero in a new member keeps the old behaviour:
- *   wfx_plugin, wfx_param, wfx_path and the entry. The entry gives their sizes, by which the host
- *   copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
+ *   wfx_descriptor, wfx_param, wfx_path and the entry. The entry gives their sizes, by which the
+ * host copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
  * - The rest is embedded, passed by value or read in place, and so never changes: wfx_stream,
  *   wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg, wfx_gpu_launch, wfx_gpu_program,
  *   wfx_c_kernel and wfx_c_build. What they cannot say will be a new member of one that grows. */
@@ -97,7 +97,7 @@ typedef struct wfx_path {
     bool (*set)(void *state, size_t param, double number);
 } wfx_path;
 
-typedef struct wfx_plugin {
+typedef struct wfx_descriptor {
     const char *name; /* a letter, then letters, digits, _ and - */
     const char *summary;
     const wfx_param *params;
@@ -114,7 +114,7 @@ typedef struct wfx_plugin {
     /* The reference is required, and at least one of the others. With no `cpu`, the host runs `gpu`
      * on the CPU too, giving it a wfx_gpu that calls the kernels' C build. */
     const wfx_path *reference, *cpu, *gpu;
-} wfx_plugin;
+} wfx_descriptor;
 
 /* A kernel as the C compiler built it. */
 typedef struct wfx_c_kernel {
@@ -132,8 +132,8 @@ typedef struct wfx_c_build {
 
 typedef struct wfx_plugin_export {
     uint32_t abi_version;
-    uint32_t plugin_bytes, param_bytes, path_bytes, value_bytes;
-    const wfx_plugin *plugin;
+    uint32_t descriptor_bytes, param_bytes, path_bytes, value_bytes;
+    const wfx_descriptor *descriptor;
     const wfx_c_build *c_builds; /* NULL, or a list that ends in one with no program */
 } wfx_plugin_export;
 
@@ -151,10 +151,10 @@ __attribute__((weak, visibility("hidden"))) extern const wfx_c_build wfx_plugin_
 }
 #endif
 
-/* Defines the entry, from the name of a wfx_plugin. Write it once, outside any function. */
-#define WFX_EXPORT_PLUGIN(declaration)                                               \
-    const wfx_plugin_export wfx_plugin_entry = {                                     \
-        WFX_ABI_VERSION,   sizeof(wfx_plugin), sizeof(wfx_param),  sizeof(wfx_path), \
-        sizeof(wfx_value), &(declaration),     wfx_plugin_c_builds}
+/* Defines the entry, from the name of a wfx_descriptor. Write it once, outside any function. */
+#define WFX_EXPORT_PLUGIN(declaration)                                                   \
+    const wfx_plugin_export wfx_plugin_entry = {                                         \
+        WFX_ABI_VERSION,   sizeof(wfx_descriptor), sizeof(wfx_param),  sizeof(wfx_path), \
+        sizeof(wfx_value), &(declaration),         wfx_plugin_c_builds}
 
 #endif
