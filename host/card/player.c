@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "host/base/memory.h"
+#include "host/engine/tail.h"
 
 /* Room for callbacks that grow, as when a JACK server changes its period. */
 enum { LEAST_CAPACITY_FRAMES = 8192 };
@@ -22,7 +23,8 @@ struct wfx_player {
     uint32_t capacity_frames;
     side in, out;
     uint64_t position, end; /* the audio thread's own, in frames */
-    _Atomic uint64_t tail_frames, frames, xruns, busy_nanoseconds;
+    uint64_t sound_end;     /* of an unknown tail so far, or WFX_ENDLESS; the audio thread's own */
+    _Atomic uint64_t tail_frames, unknown_tail_frames, frames, xruns, busy_nanoseconds;
     atomic_bool stopping, ended;
 };
 
@@ -30,6 +32,7 @@ static void learn_tail(wfx_player *player)
 {
     const wfx_plan *plan = wfx_live_plan(player->options.live);
     player->tail_frames = plan->latency_frames + plan->tail_frames;
+    player->unknown_tail_frames = plan->unknown_tail_frames;
 }
 
 wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err)
@@ -42,6 +45,7 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
     player->options = *options;
     player->capacity_frames = capacity;
     player->end = options->duration_frames;
+    player->sound_end = WFX_ENDLESS;
     player->in.bus = wfx_memory_bus(WFX_DOMAIN_F32, options->inputs.count, capacity);
     player->out.bus = wfx_memory_bus(WFX_DOMAIN_F32, wfx_live_outputs(options->live), capacity);
     if (!player->in.bus.f32 || !player->out.bus.f32) {
@@ -93,8 +97,24 @@ static void gather(wfx_player *player, const float *const *in, uint32_t start, u
     }
     const uint32_t got = wfx_playback_pull(options->playback, options->inputs, player->in.bus,
                                            frames, options->sync);
-    if (got < frames && player->end == WFX_ENDLESS)
-        player->end = player->position + got + player->tail_frames;
+    if (got == frames || player->end != WFX_ENDLESS)
+        return;
+    const uint64_t tail_frames = player->tail_frames, unknown = player->unknown_tail_frames;
+    player->end = player->position + got + tail_frames;
+    if (unknown)
+        player->sound_end = player->end - MIN(unknown, tail_frames);
+}
+
+/* Brings the end forward once a tail of unknown length has fallen silent. */
+static void follow_tail(wfx_player *player, uint32_t frames)
+{
+    const uint64_t now = player->position + frames;
+    if (now <= player->sound_end)
+        return;
+    if (wfx_bus_sounds(player->out.bus, frames))
+        player->sound_end = now;
+    if (now - player->sound_end >= (uint64_t)WFX_TAIL_GAP_SECONDS * player->options.rate_hz)
+        player->end = MIN(player->end, now);
 }
 
 static void scatter(const wfx_player *player, float *const *out, uint32_t start, uint32_t frames)
@@ -123,6 +143,7 @@ static void process_piece(wfx_player *player, uint32_t frames)
 {
     const wfx_player_options *options = &player->options;
     wfx_live_process(options->live, player->in.bus, player->out.bus, frames);
+    follow_tail(player, frames);
 
     const uint32_t kept = (uint32_t)MIN(frames, player->end - MIN(player->position, player->end));
     if (options->recording)

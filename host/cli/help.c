@@ -3,14 +3,15 @@
 static const char chain_help[] =
     "A CHAIN is --preset NAME|FILE, or words: a word without = starts an effect, and\n"
     "key=value words set it. 'group ... end' makes one effect of several.\n"
-    "'warpfx list effects' names the effects, and 'warpfx info EFFECT' their keys.\n";
+    "'warpfx list effects' names the effects, and 'warpfx info EFFECT' their keys.\n"
+    "'warpfx list plugins' shows how to name each LV2, LADSPA, CLAP or native plugin.\n";
 
 void cli_help_program(const cli_command *const *commands)
 {
     printf("warpfx runs audio effects on the CPU or a GPU.\n\n"
            "Usage: warpfx COMMAND [OPTIONS]\n\nCommands:\n");
     for (const cli_command *const *command = commands; *command; command++)
-        printf("  %-7s%-34s%s\n", (*command)->name, (*command)->operands, (*command)->summary);
+        printf("  %-7s%-42s%s\n", (*command)->name, (*command)->operands, (*command)->summary);
     printf("\n%s\nExample:\n  %s\n\n"
            "'warpfx COMMAND --help' lists a command's options; --version shows the version.\n",
            chain_help, cli_render.example);

@@ -1,80 +1,34 @@
-/* warpfx info: an effect's keys, a built-in preset's text, or what a sound file holds. */
+/* warpfx info: an effect's or a plugin's keys, a built-in preset's text, or what a sound file
+ * holds. */
 #include <string.h>
 #include <unistd.h>
 
 #include "effects/builtin.h"
 #include "host/cli/command.h"
+#include "host/cli/params.h"
+#include "host/cli/plugins.h"
 #include "host/cli/print.h"
 #include "host/io/reader.h"
 #include "host/preset/effects.h"
 #include "host/preset/shelf.h"
-
-static json_t *describe_params(const wfx_effect *effect, const wfx_param *params, size_t count);
-
-static json_t *describe_param(const wfx_effect *effect, const wfx_param *param)
-{
-    json_t *row = json_pack("{ss ss ss? ss}",                             //
-                            "name", param->name,                          //
-                            "takes", wfx_param_accepts(param).text,       //
-                            "default", wfx_effect_default(effect, param), //
-                            "help", param->help);
-    if (param->unit != WFX_UNIT_NONE)
-        json_object_set_new(row, "unit", json_string(wfx_unit_name(param->unit)));
-    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER)
-        json_object_update_new(row, json_pack("{sf sf}", "min", param->min, "max", param->max));
-    if (param->words) {
-        json_t *words = json_array();
-        for (const char *const *word = param->words; *word; word++)
-            json_array_append_new(words, json_string(*word));
-        json_object_set_new(row, "words", words);
-    }
-    if (param->type == WFX_PARAM_TABLE)
-        json_object_update_new(
-            row, json_pack("{ss so}", "default", "none", "fields",
-                           describe_params(effect, param->fields, param->field_count)));
-    return row;
-}
-
-static json_t *describe_params(const wfx_effect *effect, const wfx_param *params, size_t count)
-{
-    json_t *rows = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(rows, describe_param(effect, &params[i]));
-    return rows;
-}
-
-static void print_params(const char *heading, const json_t *rows)
-{
-    const cli_column columns[] = {
-        {heading, "name", ""},
-        {"TAKES", "takes", ""},
-        {"DEFAULT", "default", "required"},
-        {"MEANING", "help", ""},
-        {0},
-    };
-    if (json_array_size(rows) == 0)
-        return;
-    putchar('\n');
-    cli_print_table(columns, rows);
-}
 
 static void show_effect(const wfx_effect *effect, bool as_json)
 {
     const char *name = wfx_effect_name(effect);
     const char *summary = effect ? effect->summary : "Makes one effect of all those up to 'end'";
     json_t *own =
-        effect ? describe_params(effect, effect->params, effect->param_count) : json_array();
-    json_t *host = describe_params(effect, wfx_host_params, WFX_COMMON_KEY_COUNT);
+        effect ? cli_describe_params(effect, effect->params, effect->param_count) : json_array();
+    json_t *host = cli_describe_params(effect, wfx_host_params, WFX_COMMON_KEY_COUNT);
     json_t *result = json_pack("{ss ss so so}", "name", name, "summary", summary, "parameters", own,
                                "host_keys", host);
     if (as_json) {
         cli_print_json(result);
     } else {
         cli_print_line("%s: %s", name, summary);
-        print_params("KEY", own);
+        cli_print_params("KEY", own);
         for (size_t i = 0; i < json_array_size(own); i++)
-            print_params("KEY OF EACH", json_object_get(json_array_get(own, i), "fields"));
-        print_params("HOST KEY", host);
+            cli_print_params("KEY OF EACH", json_object_get(json_array_get(own, i), "fields"));
+        cli_print_params("HOST KEY", host);
     }
     json_decref(result);
 }
@@ -139,6 +93,12 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 {
     const char *subject = line->operands[0];
     bool as_json = cli_given(line, OPTION_JSON);
+    if (!wfx_shelf_builtin(subject) && cli_plugin_is_meant(subject))
+        return cli_plugin_show(line, err);
+    if (line->operand_count > 1)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        WFX_QUOTED " is one argument too many; usage: warpfx info %s",
+                        line->operands[1], cli_info.operands);
     const wfx_effect *effect;
     wfx_status status = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
     if (status == WFX_OK)
@@ -152,11 +112,11 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 const cli_command cli_info = {
     .name = "info",
-    .operands = "EFFECT|PRESET|FILE",
-    .summary = "Describe an effect, a built-in preset or a sound file",
+    .operands = "EFFECT|PLUGIN|PRESET|FILE",
+    .summary = "Describe an effect, a plugin, a built-in preset or a sound file",
     .example = "warpfx info convolve",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .options = GENERAL_OPTIONS,
     .run = run,
 };

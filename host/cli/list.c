@@ -5,15 +5,23 @@
 #include "host/base/pool.h"
 #include "host/card/cards.h"
 #include "host/cli/command.h"
+#include "host/cli/plugins.h"
 #include "host/cli/print.h"
 #include "host/device/device.h"
 #include "host/preset/preset.h"
 #include "host/preset/shelf.h"
 #include "kernels/cpu/simd.h"
 
-typedef enum topic { TOPIC_EFFECTS, TOPIC_PRESETS, TOPIC_BACKENDS, TOPIC_DEVICES } topic;
+typedef enum topic {
+    TOPIC_EFFECTS,
+    TOPIC_PRESETS,
+    TOPIC_BACKENDS,
+    TOPIC_DEVICES,
+    TOPIC_PLUGINS
+} topic;
 
-static const char *const topic_names[] = {"effects", "presets", "backends", "devices", NULL};
+static const char *const topic_names[] = {"effects", "presets", "backends",
+                                          "devices", "plugins", NULL};
 
 static void collect_effects(json_t *rows)
 {
@@ -151,6 +159,8 @@ static void print_text(topic chosen, const json_t *rows)
     if (chosen == TOPIC_BACKENDS) {
         for (size_t i = 0; i < json_array_size(rows); i++)
             print_backend(json_array_get(rows, i));
+    } else if (chosen == TOPIC_PLUGINS) {
+        cli_plugins_print(rows);
     } else if (json_array_size(rows) > 0) {
         cli_print_table(columns[chosen], rows);
     }
@@ -174,6 +184,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         status = collect_presets(rows, cli_listener(line), err);
     else if (chosen == TOPIC_DEVICES)
         status = collect_cards(rows, line, err);
+    else if (chosen == TOPIC_PLUGINS)
+        status = cli_plugins_collect(rows, cli_listener(line), err);
     else
         collect_backends(rows);
 
@@ -187,7 +199,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 const cli_command cli_list = {
     .name = "list",
-    .operands = "effects|presets|backends|devices",
+    .operands = "effects|presets|backends|devices|plugins",
     .summary = "Show what there is to choose from",
     .example = "warpfx list backends",
     .min_operands = 1,

@@ -10,6 +10,7 @@
 #include "host/cli/patch.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
+#include "host/cli/shield.h"
 #include "host/cli/terminal.h"
 #include "host/cli/view.h"
 #include "host/control/control.h"
@@ -60,9 +61,11 @@ static wfx_status open_card(session *show, wfx_error *err)
     show->has_cards = status == WFX_OK;
     if (status == WFX_OK)
         status = cli_patch_make(line, show->recipe, &show->patch, err);
+    cli_shield_lend_stdout(true);
     if (status == WFX_OK && cli_given(line, OPTION_RECORD))
         status = wfx_recording_open(cli_text(line, OPTION_RECORD), show->patch.chain_output,
                                     show->listener, &show->recording, err);
+    cli_shield_lend_stdout(false);
     if (status == WFX_OK)
         status = wfx_duplex_open(&show->patch.duplex, &show->duplex, err);
     return status == WFX_OK ? wfx_duplex_observe(show->duplex, &show->card, err) : status;
@@ -93,6 +96,7 @@ static wfx_status start_chain(session *show, wfx_error *err)
         .recording = show->recording,
         .inputs = patch->inputs,
         .outputs = patch->outputs,
+        .rate_hz = patch->duplex.rate_hz,
         .callback_frames = show->card.callback_frames,
         .duration_frames = cli_given(line, OPTION_DURATION)
                                ? cli_frames(line, OPTION_DURATION, options.input.rate_hz)
@@ -215,7 +219,7 @@ static void warn_of_troubles(const session *show)
         {last->live.clipped, "sample",
          "clipped; lower the input's level, or end the chain with 'gain'"},
         {last->live.not_finite, "sample",
-         "replaced by 0 for being NaN or infinite; check the source"},
+         "replaced by 0 for being NaN or infinite; check the source and any plugin"},
         {show->recording ? wfx_recording_dropped_frames(show->recording) : 0, "frame",
          "left out of the recording; record to a faster disk"},
     };

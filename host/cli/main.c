@@ -3,6 +3,7 @@
 
 #include "host/cli/command.h"
 #include "host/cli/print.h"
+#include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "kernels/cpu/simd.h"
 
@@ -83,6 +84,7 @@ int main(int argc, char **argv)
 {
     cli_print_init();
     cli_signals_init();
+    cli_shield_init();
 
     wfx_error err;
     cli_line line;

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/cli/shield.h"
+
 static bool is_file(const char *path, const struct stat *file)
 {
     struct stat other;
@@ -39,7 +41,7 @@ static wfx_status check_stdout(const cli_line *line, wfx_error *err)
     if (cli_given(line, OPTION_JSON))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "--json and the output '-' both need standard output; name a file");
-    if (isatty(STDOUT_FILENO))
+    if (isatty(fileno(cli_results())))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "the output '-' would write sound to the terminal; pipe or redirect it");
     return WFX_OK;

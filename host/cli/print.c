@@ -9,6 +9,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "host/cli/shield.h"
 #include "host/cli/terminal.h"
 
 enum { LAST_CODE_POINT = 0x10FFFF, MAX_COLUMNS = 8, COLUMN_GAP = 2, EXIT_USAGE = 2 };
@@ -90,7 +91,7 @@ int cli_conclude(wfx_status status, const wfx_error *err)
         put_message("", err->message);
         return status == WFX_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
     }
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if (fflush(cli_results()) == 0 && !ferror(cli_results()))
         return EXIT_SUCCESS;
     put_message("cannot write to standard output: ", strerror(errno));
     return EXIT_FAILURE;
@@ -104,8 +105,8 @@ void cli_print_line(const char *format, ...)
     if (vasprintf(&line, format, arguments) < 0)
         line = NULL;
     va_end(arguments);
-    put_escaped(stdout, required(line));
-    putchar('\n');
+    put_escaped(cli_results(), required(line));
+    fputc('\n', cli_results());
     free(line);
 }
 
@@ -127,8 +128,8 @@ json_t *cli_json_text(const char *text)
 
 void cli_print_json(const json_t *object)
 {
-    json_dumpf(object, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(10));
-    putchar('\n');
+    json_dumpf(object, cli_results(), JSON_ENSURE_ASCII | JSON_REAL_PRECISION(10));
+    fputc('\n', cli_results());
 }
 
 /* A NULL row is that of the headings. */
@@ -157,12 +158,12 @@ static void put_row(const cli_column *columns, const int *widths, const json_t *
     for (size_t column = 0; columns[column].heading; column++) {
         wfx_phrase cell = cell_text(columns, column, row);
         if (*cell.text) {
-            printf("%*s", padding, "");
-            padding = -put_escaped(stdout, cell.text);
+            fprintf(cli_results(), "%*s", padding, "");
+            padding = -put_escaped(cli_results(), cell.text);
         }
         padding += widths[column] + COLUMN_GAP;
     }
-    putchar('\n');
+    fputc('\n', cli_results());
 }
 
 void cli_print_table(const cli_column *columns, const json_t *rows)

@@ -9,8 +9,10 @@
 #include "host/cli/output.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
+#include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "host/engine/render.h"
+#include "host/plugins/plugins.h"
 #include "host/preset/effects.h"
 
 enum { OPERAND_IN, OPERAND_OUT, OPERAND_CHAIN };
@@ -31,7 +33,8 @@ static wfx_status check_operands(const cli_line *line, wfx_error *err)
 {
     const char *word = line->operands[OPERAND_OUT];
     const wfx_effect *effect;
-    if (wfx_effect_find(wfx_builtin_effects, word, &effect, err) != WFX_OK)
+    if (wfx_effect_find(wfx_builtin_effects, word, &effect, err) != WFX_OK &&
+        !wfx_loader_find(wfx_plugin_loaders, wfx_builtin_effects, word))
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_ARGUMENT,
                     "the output file is missing before '%s'; usage: warpfx render %s", word,
@@ -89,8 +92,11 @@ static wfx_status open_writer(session *render, wfx_error *err)
         .altered = plan->alters,
     };
     cli_signals_defer();
-    return wfx_writer_open(render->out_path, render->job.reader, &options, render->listener,
-                           &render->job.writer, err);
+    cli_shield_lend_stdout(true);
+    wfx_status status = wfx_writer_open(render->out_path, render->job.reader, &options,
+                                        render->listener, &render->job.writer, err);
+    cli_shield_lend_stdout(false);
+    return status;
 }
 
 static bool keep_going(void *progress, uint64_t frames_done)

@@ -16,6 +16,7 @@ struct wfx_chain {
     int priority;
     wfx_node *root;
     wfx_plan plan;
+    bool reported[WFX_MAX_EFFECTS]; /* by slot */
 };
 
 static wfx_status open_device(wfx_chain *chain, wfx_backend backend, unsigned index, wfx_error *err)
@@ -107,8 +108,9 @@ static wfx_status plan_offline(wfx_chain *chain, const wfx_chain_options *option
 {
     const wfx_rack *rack = &chain->rack;
     wfx_plan *plan = &chain->plan;
-    const uint64_t tail_frames =
-        options->tail_frames ? *options->tail_frames : rack->shape.tail_frames;
+    const uint64_t tail_frames = options->tail_frames
+                                     ? *options->tail_frames
+                                     : rack->shape.tail_frames - rack->unknown_tail_frames;
     const wfx_request request = {
         .block_frames = options->block_frames,
         .job_frames = options->input_frames ? options->input_frames + tail_frames : 0};
@@ -138,6 +140,7 @@ static wfx_status make_plan(wfx_chain *chain, const wfx_chain_options *options, 
     if (status != WFX_OK)
         return status;
     summarize(chain);
+    plan->unknown_tail_frames = options->tail_frames ? 0 : chain->rack.unknown_tail_frames;
     status = claim_resources(chain, options->gpu_index, err);
     if (status == WFX_OK)
         name_backend(chain, options);
@@ -238,6 +241,30 @@ wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t
     const wfx_status status = wfx_node_process(chain->root, in, out, frames, err);
     wfx_set_float_mode(float_mode);
     return status;
+}
+
+uint64_t wfx_chain_report(wfx_chain *chain)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < chain->rack.count; i++) {
+        const uint64_t count = atomic_exchange(&chain->runtime.health.not_finite[i], 0);
+        const wfx_entry *entry = chain->rack.slots[i].entry;
+        total += count;
+        if (count == 0 || chain->reported[i])
+            continue;
+        chain->reported[i] = true;
+        wfx_tell(chain->services.listener, WFX_WARNING,
+                 "%s: %s made NaN or infinity, silenced in %llu of its samples%s; check its "
+                 "settings",
+                 wfx_entry_id(entry), entry->plugin->title, (unsigned long long)count,
+                 chain->live ? " so far" : "");
+    }
+    return total;
+}
+
+wfx_listener wfx_chain_listener(const wfx_chain *chain)
+{
+    return chain->services.listener;
 }
 
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit)

@@ -63,6 +63,7 @@ typedef struct wfx_plan {
     uint32_t quantum_frames; /* every call is a multiple of this */
     uint64_t latency_frames;
     uint64_t tail_frames;
+    uint64_t unknown_tail_frames; /* the share of that which is only a cap; 0 if a tail was given */
     uint64_t host_bytes, device_bytes;
     double callback_load, worker_load; /* live: estimates, in cores */
     wfx_placement *placements;         /* in the recipe's order */
@@ -87,6 +88,12 @@ wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
  * output is latency_frames late. Errors: WFX_ERR_DEVICE. */
 wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
                              wfx_error *err);
+
+/* Names, once each, the plugins that have made samples that were not finite. Returns how many were
+ * silenced since the last call. [main-thread] */
+uint64_t wfx_chain_report(wfx_chain *chain);
+
+wfx_listener wfx_chain_listener(const wfx_chain *chain);
 
 /* Live: glides to an edit of the chain's recipe; false if that takes a new chain. [main-thread] */
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit);

@@ -67,7 +67,8 @@ void wfx_live_bypass(wfx_live *live, bool bypass);
 void wfx_live_fade_out(wfx_live *live);
 
 /* Call it several times a second. It frees chains that have rung out, tells the listener of a lost
- * device, and plans again if callbacks have outgrown the timing. [main-thread] */
+ * device or a faulty plugin, and plans again if callbacks have outgrown the timing.
+ * [main-thread] */
 wfx_live_status wfx_live_poll(wfx_live *live);
 
 /* Accepts NULL. [main-thread, processing stopped] */

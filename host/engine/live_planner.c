@@ -161,7 +161,7 @@ static wfx_node *build_slot(planner *self, const wfx_slot *slot, wfx_backend inh
     wfx_node *wet = slot->entry->effect
                         ? build_effect(self, slot, backend)
                         : build_series(self, slot->members, wfx_slot_sends(slot), backend);
-    return wfx_blend_node(self->site, slot, true, wet);
+    return wfx_blend_node(self->site, slot, true, wfx_screen_node(self->site, slot, wet));
 }
 
 static wfx_node *build_series(planner *self, const wfx_slot *slot, uint32_t inputs,

@@ -33,7 +33,7 @@ struct wfx_live {
         cued; /* the voice to change to next, until one thread or the other takes it */
     wfx_ramp bypass, master;
 
-    /* Written by the audio thread. */
+    /* Written by the audio thread; the main thread adds what plugins made to not_finite. */
     _Atomic uint64_t frames, late_blocks, misses, not_finite, clipped;
     _Atomic uint32_t longest_callback;
     atomic_bool uneven; /* a callback has left the grid of the first timing */

@@ -45,7 +45,7 @@ static wfx_backend place_effect(const planner *self, const wfx_slot *slot, wfx_b
 
 static void place_series(const planner *self, const wfx_slot *slot, wfx_backend inherited);
 
-/* A group mixes on a GPU only if all its members run there. */
+/* A group mixes on a GPU only if all its members run there, and none is a plugin. */
 static wfx_backend place_group(const planner *self, const wfx_slot *slot, wfx_backend backend)
 {
     place_series(self, slot->members, backend);
@@ -53,7 +53,8 @@ static wfx_backend place_group(const planner *self, const wfx_slot *slot, wfx_ba
     for (const wfx_slot *member = skip_bypassed(slot->members); member;
          member = skip_bypassed(member->next)) {
         *block_frames = max_u32(*block_frames, self->stages[member->index].block_frames);
-        if (wfx_backend_is_gpu(backend) && self->placements[member->index].backend != backend)
+        if (wfx_backend_is_gpu(backend) &&
+            (self->placements[member->index].backend != backend || member->entry->plugin))
             backend = WFX_BACKEND_CPU;
     }
     return backend;
@@ -112,7 +113,8 @@ static wfx_node *build_slot(const planner *self, const wfx_slot *slot, wfx_site 
 
     const wfx_stage stage = self->stages[slot->index];
     wfx_node *effect = wfx_effect_node(wfx_reblocked_site(site, stage.block_frames), slot, stage);
-    return wfx_blend_node(site, slot, false, wfx_reblock_node(site, effect));
+    return wfx_blend_node(site, slot, false,
+                          wfx_screen_node(site, slot, wfx_reblock_node(site, effect)));
 }
 
 /* Builds the slots from `first` up to `end`, which all run on another back end than the site's. */
@@ -145,12 +147,18 @@ static wfx_node *build_series(const planner *self, const wfx_slot *first, const 
     for (const wfx_slot *slot = skip_bypassed(first); slot != end; link = &(*link)->next) {
         const wfx_backend backend = self->placements[slot->index].backend;
         const wfx_slot *next = skip_bypassed(slot->next);
-        while (backend != site.backend && next != end &&
-               self->placements[next->index].backend == backend)
+        /* A plugin ends a visit, since only the host can screen what it makes on a GPU. */
+        const wfx_slot *last = slot;
+        while (backend != site.backend && next != end && !last->entry->plugin &&
+               self->placements[next->index].backend == backend) {
+            last = next;
             next = skip_bypassed(next->next);
+        }
 
         *link = backend == site.backend ? build_slot(self, slot, site)
                                         : build_visit(self, slot, next, site);
+        if (backend != site.backend && wfx_backend_is_gpu(backend))
+            *link = wfx_screen_node(site, last, *link);
         if (!*link) {
             wfx_node_destroy(nodes);
             return NULL;

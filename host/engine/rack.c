@@ -6,6 +6,8 @@
 
 #include <warpfx/limits.h>
 
+#include "host/preset/controls.h"
+
 typedef struct opening {
     wfx_rack *rack;
     wfx_services *services;
@@ -86,6 +88,25 @@ static wfx_status join_outputs(wfx_slot *slot, wfx_error *err)
     return WFX_OK;
 }
 
+/* The user's word on a plugin's latency and tail stands over the plugin's own. */
+static wfx_status overrule_plugin(wfx_slot *slot, uint32_t rate_hz, wfx_error *err)
+{
+    const wfx_value *latency = &slot->entry->host[WFX_KEY_LATENCY];
+    const wfx_value *tail = &slot->entry->host[WFX_KEY_TAIL];
+    if (tail->word == WFX_NO_WORD) {
+        slot->shape.tail_frames = (uint64_t)llround(tail->number * rate_hz);
+        slot->shape.tail_is_cap = false;
+    }
+    if (latency->word == WFX_NO_WORD)
+        return wfx_latency_parse(latency->texts[0], rate_hz, &slot->shape.latency_frames, err);
+    if (slot->shape.latency_frames > WFX_MAX_BLOCK_FRAMES)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s reports a latency of %u frames, which cannot be right; give the true "
+                        "one as host.latency",
+                        slot->entry->plugin->title, slot->shape.latency_frames);
+    return WFX_OK;
+}
+
 static wfx_status open_series(const opening *work, const wfx_entry *entry, unsigned depth,
                               wfx_slot **link, wfx_shape *shape);
 
@@ -102,7 +123,13 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
         work->services->speaker = wfx_entry_id(entry);
         const wfx_opening given = {entry->effect, &work->services->host, entry->values, input,
                                    work->callback_frames};
+        wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
         status = entry->effect->open(&given, &slot->effect, &slot->shape, work->err);
+        wfx_running_plugin = NULL;
+        if (status == WFX_OK && entry->plugin)
+            status = overrule_plugin(slot, work->rate_hz, work->err);
+        if (slot->shape.tail_is_cap)
+            work->rack->unknown_tail_frames += slot->shape.tail_frames;
         blame(slot, status, work->err);
     } else {
         status = open_series(work, entry->members, slot->depth + 1, &slot->members, &slot->shape);

@@ -27,7 +27,8 @@ typedef struct wfx_rack {
     wfx_slot *slots; /* by index; the first starts the chain */
     size_t count;
     uint32_t inputs;
-    wfx_shape shape; /* its latency is the planner's to work out */
+    wfx_shape shape;              /* its latency is the planner's to work out */
+    uint64_t unknown_tail_frames; /* the share of its tail that is only a cap */
 } wfx_rack;
 
 /* `callback_frames` is 0 offline. Call wfx_rack_close() even after a failure. Errors: those of the

@@ -5,6 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "host/engine/tail.h"
 
 /* Small blocks are read and written many at a time. */
 enum { MIN_SPAN_SAMPLES = 65536 };
@@ -29,6 +30,7 @@ typedef struct pipeline {
     transfer read, write;
     uint64_t fed_frames;
     uint64_t end_frame; /* of the chain's late output; unknown until the input ends */
+    wfx_tail tail;      /* with no gap and no memory, where the tail is known */
 } pipeline;
 
 static void run_read(void *context)
@@ -65,6 +67,16 @@ static wfx_status finish(const pipeline *self, transfer *last, wfx_status status
     return last->status;
 }
 
+/* An unknown tail is heard out for a gap beyond its cap, to learn whether the cap cut it. */
+static void end_input(pipeline *self, uint64_t input_frames)
+{
+    wfx_tail *tail = &self->tail;
+    tail->cap_end = input_frames + self->job->tail_frames;
+    tail->sound_end =
+        tail->cap_end - wfx_min(self->plan->unknown_tail_frames, self->job->tail_frames);
+    self->end_frame = tail->cap_end + tail->gap_frames + self->plan->latency_frames;
+}
+
 /* Pads the input with silence once it has ended, and returns how many frames to process. */
 static size_t complete_span(pipeline *self, wfx_bus in)
 {
@@ -73,8 +85,7 @@ static size_t complete_span(pipeline *self, wfx_bus in)
     if (got == self->span_frames)
         return got;
     if (!ended)
-        self->end_frame =
-            self->fed_frames + got + self->job->tail_frames + self->plan->latency_frames;
+        end_input(self, self->fed_frames + got);
 
     const uint64_t quantum = self->plan->quantum_frames;
     const uint64_t left = (self->end_frame - self->fed_frames + quantum - 1) / quantum * quantum;
@@ -97,6 +108,17 @@ static wfx_status process_span(const pipeline *self, wfx_bus in, wfx_bus out, si
     return status;
 }
 
+static wfx_status deliver(pipeline *self, wfx_bus out, size_t frames, wfx_error *err)
+{
+    const wfx_status status =
+        self->tail.gap_frames ? wfx_tail_pass(&self->tail, out, &frames, err) : WFX_OK;
+    if (status == WFX_OK)
+        begin(self, &self->write, out, frames);
+    if (self->tail.ended)
+        self->end_frame = self->fed_frames;
+    return status;
+}
+
 /* While one span is processed, the last is being written and the next read. */
 static wfx_status step(pipeline *self, size_t turn, wfx_error *err)
 {
@@ -113,14 +135,14 @@ static wfx_status step(pipeline *self, size_t turn, wfx_error *err)
     const uint64_t first = self->fed_frames > latency ? self->fed_frames : latency;
     const uint64_t end = wfx_min(self->fed_frames + frames, self->end_frame);
     if (first < end)
-        begin(self, &self->write, wfx_bus_skip(self->out[turn], first - self->fed_frames),
-              end - first);
+        status = deliver(self, wfx_bus_skip(self->out[turn], first - self->fed_frames), end - first,
+                         err);
     self->fed_frames += frames;
 
     if (self->job->progress &&
         !self->job->progress(self->job->context, end > latency ? end - latency : 0))
         return wfx_fail(err, WFX_ERR_CANCELLED, "cancelled");
-    return WFX_OK;
+    return status;
 }
 
 static wfx_status run(pipeline *self, wfx_error *err)
@@ -129,6 +151,12 @@ static wfx_status run(pipeline *self, wfx_error *err)
     wfx_status status = finish(self, &self->read, WFX_OK, err);
     for (size_t turn = 0; status == WFX_OK && self->fed_frames < self->end_frame; turn ^= 1)
         status = step(self, turn, err);
+    wfx_chain_report(self->job->chain);
+    if (self->tail.cut)
+        wfx_tell(wfx_chain_listener(self->job->chain), WFX_WARNING,
+                 "a plugin's tail was cut at %.4g s, still sounding; choose its length with "
+                 "--tail TIME",
+                 (double)self->job->tail_frames / wfx_reader_info(self->job->reader)->rate_hz);
     return finish(self, &self->write, status, err);
 }
 
@@ -145,8 +173,15 @@ wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
         .read = {.job = {.run = run_read, .context = &self.read}, .render = job},
         .write = {.job = {.run = run_write, .context = &self.write}, .render = job},
         .end_frame = WFX_UNKNOWN_FRAMES,
+        .tail = {.writer = job->writer, .sound_end = WFX_UNKNOWN_FRAMES},
     };
     bool allocated = true;
+    if (plan->unknown_tail_frames) {
+        self.tail.gap_frames =
+            (uint64_t)WFX_TAIL_GAP_SECONDS * wfx_reader_info(job->reader)->rate_hz;
+        self.tail.held = wfx_memory_bus(plan->domain, plan->outputs, self.tail.gap_frames);
+        allocated = self.tail.held.f32 != NULL;
+    }
     for (size_t i = 0; i < 2; i++) {
         self.in[i] = wfx_memory_bus(plan->domain, inputs, self.span_frames);
         self.out[i] = wfx_memory_bus(plan->domain, plan->outputs, self.span_frames);
@@ -158,5 +193,6 @@ wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
         wfx_memory_release(self.in[i].f32);
         wfx_memory_release(self.out[i].f32);
     }
+    wfx_memory_release(self.tail.held.f32);
     return status;
 }

@@ -9,7 +9,9 @@ typedef struct wfx_render_job {
     wfx_reader *reader;
     wfx_chain *chain; /* started, and not yet fed */
     wfx_writer *writer;
-    uint64_t tail_frames; /* exactly this many frames follow the input's last */
+    /* So many frames follow the input's last, less what is silent at the end of the plan's
+     * unknown_tail_frames. */
+    uint64_t tail_frames;
 
     /* Called on the caller's thread after each block; false cancels the render. May be NULL. */
     bool (*progress)(void *context, uint64_t frames_done);

@@ -3,6 +3,7 @@
 #define WFX_ENGINE_RUNTIME_H
 
 #include <warpfx/host.h>
+#include <warpfx/limits.h>
 
 #include "host/device/device.h"
 #include "host/engine/crew.h"
@@ -19,6 +20,7 @@ typedef struct wfx_health {
     _Atomic wfx_loss loss; /* once it is set, `cause` may be read */
     wfx_error cause;
     atomic_bool cause_taken;
+    _Atomic uint64_t not_finite[WFX_MAX_EFFECTS]; /* what each slot's plugin made, offline too */
 } wfx_health;
 
 typedef struct wfx_runtime {

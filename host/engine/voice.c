@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "host/base/memory.h"
+#include "host/engine/tail.h"
 
 static wfx_status start(wfx_voice *voice, const wfx_chain_options *options, wfx_error *err)
 {
@@ -26,6 +27,7 @@ wfx_status wfx_voice_create(wfx_recipe *recipe, const wfx_chain_options *options
         return wfx_out_of_memory(err);
     }
     voice->recipe = recipe;
+    voice->gap_frames = (uint64_t)WFX_TAIL_GAP_SECONDS * options->input.rate_hz;
     wfx_ramp_init(&voice->send, 0, fade_frames);
     wfx_ramp_init(&voice->level, 1, fade_frames);
 
@@ -65,12 +67,25 @@ static void add_to(wfx_voice *voice, wfx_bus out, uint32_t frames)
     wfx_ramp_advance(&voice->level, frames);
 }
 
+/* Fades a tail of unknown length out once it has fallen silent, or has reached its cap. */
+static void follow_tail(wfx_voice *voice, uint32_t frames)
+{
+    const wfx_plan *plan = wfx_chain_plan(voice->chain);
+    const uint64_t cap_frames = plan->latency_frames + plan->tail_frames;
+    if (!plan->unknown_tail_frames || voice->unfed_frames <= cap_frames - plan->unknown_tail_frames)
+        return;
+    voice->quiet_frames = wfx_bus_sounds(voice->out, frames) ? 0 : voice->quiet_frames + frames;
+    if (voice->quiet_frames >= voice->gap_frames || voice->unfed_frames >= cap_frames)
+        wfx_ramp_aim(&voice->level, 0);
+}
+
 bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     wfx_health *health = wfx_chain_health(voice->chain);
     wfx_error never; /* live nodes conceal their failures */
     health->late = false;
     wfx_chain_process(voice->chain, send(voice, in, frames), voice->out, frames, &never);
+    follow_tail(voice, frames);
     add_to(voice, out, frames);
     return !health->late;
 }

@@ -16,6 +16,7 @@ typedef struct wfx_voice {
     /* The audio thread's own. */
     wfx_bus in, out;
     uint64_t unfed_frames;
+    uint64_t quiet_frames, gap_frames; /* of an unknown tail: its silence so far, and enough */
 } wfx_voice;
 
 /* A started chain with its send closed. It takes over the recipe, even on failure, when *out is

@@ -36,8 +36,8 @@ static const wfx_format native_format = {"plugin", {"file"}, .search = search_na
 static const wfx_format *format_of(const wfx_loader *loader)
 {
     static const wfx_format *const formats[] = {
-        [KIND_LV2] = &wfx_lv2_format,    [KIND_LADSPA] = &wfx_ladspa_format,
-        [KIND_CLAP] = &wfx_clap_format,  [KIND_NATIVE] = &native_format,
+        [KIND_LV2] = &wfx_lv2_format,   [KIND_LADSPA] = &wfx_ladspa_format,
+        [KIND_CLAP] = &wfx_clap_format, [KIND_NATIVE] = &native_format,
         [KIND_NAMED] = &native_format,
     };
     return formats[loader - wfx_plugin_loaders];

@@ -76,9 +76,9 @@ wfx_status wfx_control_check(const wfx_loaded *plugin, const char *key, wfx_erro
     const size_t count = wfx_control_find(plugin, key, found);
     if (count < 2)
         return WFX_OK;
-    return wfx_fail(
-        err, WFX_ERR_ARGUMENT, WFX_QUOTED " fits %zu controls; use a key such as %s or %s", key,
-        count, plugin->effect->params[found[0]].name, plugin->effect->params[found[1]].name);
+    return wfx_fail(err, WFX_ERR_ARGUMENT,
+                    WFX_QUOTED " fits %zu controls; use a key such as %s or %s", key, count,
+                    plugin->effect->params[found[0]].name, plugin->effect->params[found[1]].name);
 }
 
 /* A time becomes frames only once the rate is known, so the text is kept. */

@@ -1,0 +1,98 @@
+#include "host/cli/isolate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 5 };
+
+/* The child: one line for each answer. */
+static _Noreturn void serve(cli_errand *errand, const json_t *tasks, size_t first, int socket)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    const int nothing = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+
+    FILE *stream = fdopen(socket, "w");
+    for (size_t i = first; stream && i < json_array_size(tasks); i++) {
+        json_t *answer = errand(json_array_get(tasks, i));
+        json_dumpf(answer, stream, JSON_COMPACT);
+        json_decref(answer);
+        fputc('\n', stream);
+        fflush(stream);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+/* Returns whether the child stopped answering without ending. */
+static bool collect(FILE *stream, size_t count, json_t *answers)
+{
+    setsockopt(fileno(stream), SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){PATIENCE_SECONDS, 0},
+               sizeof(struct timeval));
+    char *line = NULL;
+    size_t size = 0;
+    while (json_array_size(answers) < count && getline(&line, &size, stream) > 0)
+        if (json_array_append_new(answers, json_loads(line, 0, NULL)) != 0)
+            break;
+    free(line);
+    return ferror(stream);
+}
+
+static json_t *cause_of_death(bool hung, int wait_status)
+{
+    if (hung)
+        return json_sprintf("hung for %d s", PATIENCE_SECONDS);
+    if (WIFSIGNALED(wait_status))
+        return json_sprintf("crashed (%s)", strsignal(WTERMSIG(wait_status)));
+    return json_string("ended the process");
+}
+
+static wfx_status run_child(cli_errand *errand, const json_t *tasks, json_t *answers,
+                            wfx_error *err)
+{
+    const size_t first = json_array_size(answers), count = json_array_size(tasks);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return wfx_fail(err, WFX_ERR_MEMORY, "cannot scan: %s; raise 'ulimit -n'", strerror(errno));
+    const pid_t child = fork();
+    if (child == 0)
+        serve(errand, tasks, first, ends[1]);
+    close(ends[1]);
+
+    FILE *stream = child > 0 ? fdopen(ends[0], "r") : NULL;
+    const bool hung = stream && collect(stream, count, answers);
+    int wait_status = 0;
+    if (child > 0) {
+        kill(child, SIGKILL);
+        waitpid(child, &wait_status, 0);
+    }
+    if (!stream) {
+        close(ends[0]);
+        return wfx_out_of_memory(err);
+    }
+    fclose(stream);
+
+    /* A crash may be the doing of an earlier task, so only a child's first is blamed for one. */
+    const size_t done = json_array_size(answers);
+    if (done < count && (hung || done == first))
+        json_array_append_new(answers, cause_of_death(hung, wait_status));
+    return WFX_OK;
+}
+
+wfx_status cli_isolate(cli_errand *errand, const json_t *tasks, json_t *answers, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    while (status == WFX_OK && json_array_size(answers) < json_array_size(tasks))
+        status = run_child(errand, tasks, answers, err);
+    return status;
+}

@@ -1,0 +1,77 @@
+#include "host/cli/shield.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/plugins/plugins.h"
+
+static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+static struct sigaction earlier[NSIG];
+static FILE *results;
+
+/* Safe in a signal handler. */
+static void name_culprit(const char *deed)
+{
+    enum { LONGEST_TITLE = 200 };
+    char line[2 * LONGEST_TITLE];
+    char *end = stpcpy(line, "warpfx: the plugin '");
+    for (size_t i = 0; i < LONGEST_TITLE && wfx_running_plugin[i]; i++)
+        *end++ = (char)((unsigned char)wfx_running_plugin[i] < ' ' ? '?' : wfx_running_plugin[i]);
+    end = stpcpy(stpcpy(end, deed), "; leave it out, or try other settings\n");
+    (void)!write(STDERR_FILENO, line, (size_t)(end - line));
+}
+
+static void on_crash(int number)
+{
+    if (wfx_running_plugin)
+        name_culprit("' crashed");
+    sigaction(number, &earlier[number], NULL);
+    raise(number);
+}
+
+/* A plugin's exit(0) must not pass for success. */
+static void on_exit_call(void)
+{
+    if (!wfx_running_plugin)
+        return;
+    name_culprit("' ended the program");
+    _exit(EXIT_FAILURE);
+}
+
+static void raise_shield(void)
+{
+    static bool raised;
+    if (raised)
+        return;
+    raised = true;
+    for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash}, &earlier[crashes[i]]);
+    atexit(on_exit_call);
+
+    const int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    results = copy >= 0 ? fdopen(copy, "w") : NULL;
+    if (results)
+        setvbuf(results, NULL, _IOLBF, 0);
+    cli_shield_lend_stdout(false);
+}
+
+void cli_shield_init(void)
+{
+    wfx_plugins_on_load(raise_shield);
+}
+
+FILE *cli_results(void)
+{
+    return results ? results : stdout;
+}
+
+void cli_shield_lend_stdout(bool lent)
+{
+    if (!results)
+        return;
+    fflush(stdout);
+    dup2(lent ? fileno(results) : STDERR_FILENO, STDOUT_FILENO);
+}
