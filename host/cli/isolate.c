@@ -12,11 +12,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/plugins/plugins.h"
+
 enum { PATIENCE_SECONDS = 5 };
 
 /* The child: one line for each answer. */
 static _Noreturn void serve(cli_errand *errand, const json_t *tasks, size_t first, int socket)
 {
+    wfx_plugins_on_load(NULL); /* the parent learns of a crash from its signal */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     const int nothing = open("/dev/null", O_RDWR);

@@ -12,9 +12,11 @@ static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 static struct sigaction earlier[NSIG];
 static FILE *results;
 
-/* Safe in a signal handler. */
-static void name_culprit(const char *deed)
+/* Ends the program if this thread is in a plugin. Safe in a signal handler. */
+static void blame_plugin(const char *deed)
 {
+    if (!wfx_running_plugin)
+        return;
     enum { LONGEST_TITLE = 200 };
     char line[2 * LONGEST_TITLE];
     char *end = stpcpy(line, "warpfx: the plugin '");
@@ -22,12 +24,12 @@ static void name_culprit(const char *deed)
         *end++ = (char)((unsigned char)wfx_running_plugin[i] < ' ' ? '?' : wfx_running_plugin[i]);
     end = stpcpy(stpcpy(end, deed), "; leave it out, or try other settings\n");
     (void)!write(STDERR_FILENO, line, (size_t)(end - line));
+    _exit(EXIT_FAILURE);
 }
 
 static void on_crash(int number)
 {
-    if (wfx_running_plugin)
-        name_culprit("' crashed");
+    blame_plugin("' crashed");
     sigaction(number, &earlier[number], NULL);
     raise(number);
 }
@@ -35,10 +37,7 @@ static void on_crash(int number)
 /* A plugin's exit(0) must not pass for success. */
 static void on_exit_call(void)
 {
-    if (!wfx_running_plugin)
-        return;
-    name_culprit("' ended the program");
-    _exit(EXIT_FAILURE);
+    blame_plugin("' ended the program");
 }
 
 static void raise_shield(void)

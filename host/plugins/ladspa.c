@@ -107,18 +107,24 @@ static double part_way(const LADSPA_PortRangeHint *range, double share)
 
 static void read_default(const LADSPA_PortRangeHint *range, wfx_guest_control *control)
 {
-    /* The nine hints are consecutive multiples of the first: five shares, then four numbers. */
-    static const double numbers[] = {0, 1, 100, 440};
-    enum { SHARES = 5, HINTS = 9 };
-    const int hint =
-        (range->HintDescriptor & LADSPA_HINT_DEFAULT_MASK) / LADSPA_HINT_DEFAULT_MINIMUM - 1;
-    if (hint < 0 || hint >= HINTS) {
-        control->fallback = NAN;
-    } else if (hint < SHARES) {
-        control->fallback = part_way(range, hint / (SHARES - 1.0));
-        control->fallback_follows_rate = control->bounds_follow_rate;
-    } else {
-        control->fallback = numbers[hint - SHARES];
+    static const struct {
+        int hint;
+        bool is_share; /* of the way from the lower bound to the upper */
+        double number;
+    } defaults[] = {
+        {LADSPA_HINT_DEFAULT_MINIMUM, true, 0},  {LADSPA_HINT_DEFAULT_LOW, true, 0.25},
+        {LADSPA_HINT_DEFAULT_MIDDLE, true, 0.5}, {LADSPA_HINT_DEFAULT_HIGH, true, 0.75},
+        {LADSPA_HINT_DEFAULT_MAXIMUM, true, 1},  {LADSPA_HINT_DEFAULT_0, false, 0},
+        {LADSPA_HINT_DEFAULT_1, false, 1},       {LADSPA_HINT_DEFAULT_100, false, 100},
+        {LADSPA_HINT_DEFAULT_440, false, 440},
+    };
+    control->fallback = NAN;
+    for (size_t i = 0; i < sizeof defaults / sizeof *defaults; i++) {
+        if (defaults[i].hint != (range->HintDescriptor & LADSPA_HINT_DEFAULT_MASK))
+            continue;
+        const double number = defaults[i].number;
+        control->fallback = defaults[i].is_share ? part_way(range, number) : number;
+        control->fallback_follows_rate = defaults[i].is_share && control->bounds_follow_rate;
     }
     if (control->type == WFX_CONTROL_INTEGER && !control->fallback_follows_rate)
         control->fallback = round(control->fallback);
