@@ -55,3 +55,13 @@ render_demo() {
     "${words[@]}"
     printf '\nListen to %q, and to %q for the dry sound.\n' "${words[3]}" "${words[2]}"
 }
+
+dev_package() {
+    has_program dpkg >/dev/null || die "a .deb is built on Debian or Ubuntu; see docs/install.md"
+    require "${build_needs[@]}" 'dpkg-dev has_program dpkg-shlibdeps' 'file has_program file'
+    local folder=$build/package nvcc
+    nvcc=$(find_nvcc) || true
+    configure "$folder" -DCMAKE_INSTALL_PREFIX=/usr ${nvcc:+"-DWFX_NVCC=$nvcc"}
+    rm -f "$folder"/*.deb
+    ninja -C "$folder" package
+}

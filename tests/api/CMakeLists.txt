@@ -1,0 +1,26 @@
+add_library(wfx_test_api_rig STATIC rig.c)
+target_link_libraries(wfx_test_api_rig PUBLIC wfx_test_fixtures)
+
+wfx_add_test(api_sound LIBRARIES wfx_test_api_rig warpfx::warpfx)
+
+# A locale with a decimal comma and nothing else, for which omissions localedef exits with 1.
+set(comma ${CMAKE_CURRENT_SOURCE_DIR}/comma)
+add_custom_command(
+  OUTPUT comma/LC_NUMERIC
+  COMMAND localedef --quiet -c -f ${comma}.charmap -i ${comma}.locale ./comma || test -s comma/LC_NUMERIC
+  DEPENDS comma.charmap comma.locale
+  VERBATIM)
+wfx_add_test(api_manners SOURCES comma/LC_NUMERIC LIBRARIES wfx_test_api_rig warpfx::warpfx)
+set_tests_properties(api_manners PROPERTIES ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+
+if(NOT WFX_SANITIZE AND NOT WFX_SANITIZE_THREADS)
+  wfx_add_test(api_audit SOURCES ../realtime/audit.c LIBRARIES wfx_test_api_rig warpfx::warpfx)
+endif()
+
+wfx_add_live_test(api_faults)
+target_link_libraries(test_api_faults PRIVATE wfx_test_api_rig wfx_api wfx_test_card)
+
+add_executable(library_example ${PROJECT_SOURCE_DIR}/examples/library/echo.c)
+target_link_libraries(library_example PRIVATE warpfx::static)
+add_test(NAME api_example COMMAND library_example)
+set_tests_properties(api_example PROPERTIES PASS_REGULAR_EXPRESSION "^0.000 s: 1.00\n0.250 s: 0.10\n$")
