@@ -1,10 +1,34 @@
-/* warpfx check: validates a chain and prints its plan. */
+/* warpfx check: validates a chain, prints its plan, and tests its native plugins. */
 #include "host/cli/chain.h"
+#include "host/cli/check_paths.h"
 #include "host/cli/command.h"
 #include "host/cli/print.h"
 #include "host/preset/effects.h"
 
 enum { MEBIBYTE = 1 << 20 };
+
+typedef struct findings {
+    json_t *paths;
+    wfx_phrase faults; /* empty if every path matches */
+} findings;
+
+static void note_verdict(void *context, const cli_verdict *verdict)
+{
+    findings *found = context;
+    const char *backend = wfx_backend_names[verdict->backend];
+    const bool sounds_right = verdict->residual_db <= CLI_PATH_LIMIT_DB;
+    const bool forgets = !verdict->resets || verdict->reset_residual_db <= CLI_PATH_LIMIT_DB;
+    json_array_append_new(
+        found->paths,
+        json_pack("{ss ss sf so sb}", "id", verdict->id, "backend", backend, //
+                  "residual_db", verdict->residual_db,                       //
+                  "reset_residual_db",
+                  verdict->resets ? json_real(verdict->reset_residual_db) : json_null(), //
+                  "matches", sounds_right && forgets));
+    if (!sounds_right || !forgets)
+        wfx_phrase_add(&found->faults, "%sthe %s path of %s%s", *found->faults.text ? ", " : "",
+                       backend, verdict->id, sounds_right ? " after reset()" : "");
+}
 
 static json_t *describe_tiers(const wfx_placement *place)
 {
@@ -38,7 +62,8 @@ static json_t *describe_placement(const wfx_placement *place)
     return row;
 }
 
-static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows)
+static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows,
+                       json_t *paths)
 {
     json_t *result = json_pack("{ss so so si si si si sI sI sI sI sI sO}",                   //
                                "backend", wfx_backend_names[plan->backend],                  //
@@ -57,6 +82,8 @@ static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t
     if (live)
         json_object_update_new(result, json_pack("{sf sf}", "callback_load", plan->callback_load,
                                                  "worker_load", plan->worker_load));
+    if (json_array_size(paths))
+        json_object_set(result, "paths", paths);
     cli_print_json(result);
     json_decref(result);
 }
@@ -108,16 +135,48 @@ static void print_text(const wfx_plan *plan, wfx_stream input, bool live, json_t
         print_effects(plan, live, rows);
 }
 
-static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream input)
+/* Turns the residuals in `paths` into text. */
+static void print_paths(json_t *paths)
+{
+    enum { FIRST_RESIDUAL = 2, RESULT = 4 };
+    static const cli_column columns[] = {
+        {"PLUGIN", "id", ""},
+        {"PATH", "backend", ""},
+        [FIRST_RESIDUAL] = {"RESIDUAL", "residual_db", ""},
+        {"AFTER RESET", "reset_residual_db", "-"},
+        [RESULT] = {"RESULT", "matches", ""},
+        {0},
+    };
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        json_t *row = json_array_get(paths, i);
+        for (const cli_column *column = &columns[FIRST_RESIDUAL]; column < &columns[RESULT];
+             column++) {
+            const json_t *level = json_object_get(row, column->key);
+            if (json_is_real(level))
+                json_object_set_new(row, column->key,
+                                    json_sprintf("%.1f dB", json_real_value(level)));
+        }
+        const bool matches = json_is_true(json_object_get(row, "matches"));
+        json_object_set_new(row, "matches", json_string(matches ? "ok" : "MISMATCH"));
+    }
+    if (json_array_size(paths)) {
+        putchar('\n');
+        cli_print_table(columns, paths);
+    }
+}
+
+static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream input, json_t *paths)
 {
     const bool live = cli_given(line, OPTION_LATENCY_BUDGET);
     json_t *rows = json_array();
     for (size_t i = 0; i < plan->placement_count; i++)
         json_array_append_new(rows, describe_placement(&plan->placements[i]));
-    if (cli_given(line, OPTION_JSON))
-        print_json(plan, input, live, rows);
-    else if (!cli_given(line, OPTION_QUIET))
+    if (cli_given(line, OPTION_JSON)) {
+        print_json(plan, input, live, rows, paths);
+    } else if (!cli_given(line, OPTION_QUIET)) {
         print_text(plan, input, live, rows);
+        print_paths(paths);
+    }
     json_decref(rows);
 }
 
@@ -130,6 +189,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     };
     wfx_recipe *recipe = NULL;
     wfx_chain *chain = NULL;
+    findings found = {.paths = json_array()};
     const uint32_t callback_frames =
         cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : CLI_USUAL_CALLBACK_FRAMES;
     const wfx_timing timing = cli_live_options(line, input, callback_frames).timing;
@@ -140,7 +200,15 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status == WFX_OK)
         status = wfx_chain_create(recipe, &options, &chain, err);
     if (status == WFX_OK)
-        print_plan(line, wfx_chain_plan(chain), input);
+        status = cli_check_paths(recipe, &options, note_verdict, &found, err);
+    if (status == WFX_OK)
+        print_plan(line, wfx_chain_plan(chain), input, found.paths);
+    if (status == WFX_OK && *found.faults.text)
+        status = wfx_fail(err, WFX_ERR_CONTENT,
+                          "over %d dB from the reference, in calls of random sizes: %s; look at "
+                          "the state that is carried between calls",
+                          CLI_PATH_LIMIT_DB, found.faults.text);
+    json_decref(found.paths);
     wfx_chain_destroy(chain);
     wfx_recipe_destroy(recipe);
     return status;
@@ -149,7 +217,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 const cli_command cli_check = {
     .name = "check",
     .operands = "[CHAIN]",
-    .summary = "Validate a chain and print its plan",
+    .summary = "Validate a chain, print its plan and test its native plugins",
     .example = "warpfx check --preset hall.yaml --channels 1 --rate 44.1kHz",
     .max_operands = SIZE_MAX,
     .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_CHANNELS) |
