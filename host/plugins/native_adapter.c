@@ -112,13 +112,13 @@ static wfx_status open_plugin(const wfx_opening *opening, void **effect, wfx_sha
     const wfx_native *native = (const wfx_native *)opening->effect;
     const size_t count = native->plugin.param_count, value_bytes = native->entry->value_bytes;
     instance *self = *effect = calloc(1, sizeof *self);
-    char *values = calloc(count + 1, sizeof(wfx_value));
+    wfx_value *values = calloc(count + 1, sizeof *values);
     wfx_status status = self && values ? WFX_OK : wfx_out_of_memory(err);
     if (status == WFX_OK) {
         for (size_t i = 0; i < count; i++)
-            memcpy(values + i * value_bytes, &opening->values[i], value_bytes);
+            memcpy((char *)values + i * value_bytes, &opening->values[i], value_bytes);
         wfx_opening theirs = *opening;
-        theirs.values = (const wfx_value *)values;
+        theirs.values = values;
         self->native = native;
         status = native->plugin.open(&theirs, &self->effect, shape, err);
     }
