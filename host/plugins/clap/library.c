@@ -1,10 +1,8 @@
 #include "host/plugins/clap/library.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,33 +43,6 @@ void wfx_clap_search(wfx_guest_found *found, void *context)
     free(folders);
 }
 
-typedef struct wanted {
-    const char *name;
-    char path[PATH_MAX];
-} wanted;
-
-static void take_if_wanted(void *context, const char *const *selectors)
-{
-    wanted *file = context;
-    if (!*file->path && strcmp(basename(selectors[0]), file->name) == 0 &&
-        !realpath(selectors[0], file->path))
-        *file->path = '\0';
-}
-
-/* A bare name that is no file here is looked for among those installed. */
-static wfx_status locate(wanted *file, wfx_error *err)
-{
-    if (realpath(file->name, file->path))
-        return WFX_OK;
-    const int cause = errno;
-    *file->path = '\0';
-    wfx_clap_search(take_if_wanted, file);
-    if (!*file->path)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: %s; check the path, or see `warpfx list plugins`",
-                        file->name, strerror(cause));
-    return WFX_OK;
-}
-
 static const library *start_once(const clap_plugin_entry_t *entry, const char *path)
 {
     for (const library *known = libraries; known; known = known->next)
@@ -87,27 +58,23 @@ static const library *start_once(const clap_plugin_entry_t *entry, const char *p
     return started;
 }
 
-static wfx_status open_factory(const char *name, const clap_plugin_factory_t **factory,
+static wfx_status open_factory(const char *path, const clap_plugin_factory_t **factory,
                                wfx_error *err)
 {
-    wanted file = {.name = name};
-    const wfx_status status = locate(&file, err);
-    if (status != WFX_OK)
-        return status;
-    void *code = dlopen(file.path, RTLD_NOW);
+    void *code = dlopen(path, RTLD_NOW);
     if (!code)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s; name a CLAP plugin built for this machine",
                         dlerror());
     const clap_plugin_entry_t *entry = dlsym(code, "clap_entry");
     if (!entry || !clap_version_is_compatible(entry->clap_version))
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: not a plugin of CLAP 1.0 or later; check its format", name);
-    const library *started = start_once(entry, file.path);
+                        "%s: not a plugin of CLAP 1.0 or later; check its format", path);
+    const library *started = start_once(entry, path);
     if (!started)
         return wfx_out_of_memory(err);
     if (!started->factory)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s: the file would not start; install it again",
-                        name);
+                        path);
     *factory = started->factory;
     return WFX_OK;
 }

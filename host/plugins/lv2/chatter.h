@@ -7,7 +7,7 @@ typedef struct wfx_lv2_chatter {
     char first_line[512];       /* once released; empty if nothing was said */
 } wfx_lv2_chatter;
 
-/* Calls may nest. [set-up] */
+/* [set-up] */
 void wfx_lv2_chatter_catch(wfx_lv2_chatter *chatter);
 void wfx_lv2_chatter_release(wfx_lv2_chatter *chatter);
 

@@ -134,6 +134,12 @@ static bool add_parameter(wfx_lv2_plugin *plugin, wfx_guest *guest, const LilvNo
     return true;
 }
 
+static int by_symbol(const void *a, const void *b)
+{
+    const wfx_guest_control *first = a, *second = b;
+    return strverscmp(first->symbol, second->symbol);
+}
+
 wfx_status wfx_lv2_describe_controls(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err)
 {
     LilvNodes *writable = lilv_plugin_get_value(plugin->lilv, wfx_lv2_node(LV2_PATCH__writable));
@@ -151,5 +157,11 @@ wfx_status wfx_lv2_describe_controls(wfx_lv2_plugin *plugin, wfx_guest *guest, w
             added = add_parameter(plugin, guest, property);
     }
     lilv_nodes_free(writable);
-    return added ? WFX_OK : wfx_out_of_memory(err);
+    if (!added)
+        return wfx_out_of_memory(err);
+
+    /* Unlike ports, parameters come in no set order. */
+    qsort(guest->controls + guest->control_count - plugin->parameter_count, plugin->parameter_count,
+          sizeof *guest->controls, by_symbol);
+    return WFX_OK;
 }

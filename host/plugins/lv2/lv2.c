@@ -110,6 +110,22 @@ static wfx_status start(wfx_lv2_instance *instance, const wfx_guest_setup *setup
     return status;
 }
 
+static bool send_file(wfx_lv2_instance *instance, uint32_t parameter, const char *path)
+{
+    const wfx_lv2_features *features = &instance->features;
+    instance->messages[parameter] = (wfx_lv2_message){.due = true, .path = path};
+    instance->messages_due = true;
+    if (settle(instance))
+        return true;
+
+    /* In some releases of x42's IR Convolver the worker rejects every such message, with no
+     * complaint about the file, and yet the same property works as state. */
+    return !*features->complaint &&
+           wfx_lv2_restore_path(instance->plugin->parameters[parameter].property, path,
+                                instance->lilv, features->list) &&
+           settle(instance) && !*features->complaint;
+}
+
 static wfx_status load_file(wfx_lv2_instance *instance, const wfx_guest_setting *setting,
                             wfx_error *err)
 {
@@ -117,11 +133,8 @@ static wfx_status load_file(wfx_lv2_instance *instance, const wfx_guest_setting 
         return wfx_fail(err, WFX_ERR_FILE, "%s: %s; check the path", setting->path,
                         strerror(errno));
     const wfx_guest_control *control = &instance->guest->controls[setting->control];
-    instance->messages[control->id - instance->plugin->port_count] =
-        (wfx_lv2_message){.due = true, .path = setting->path};
-    instance->messages_due = true;
     wfx_lv2_features_listen(&instance->features);
-    if (!settle(instance))
+    if (!send_file(instance, control->id - instance->plugin->port_count, setting->path))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: the plugin could not load it%s; give %s= a file that it can read",
                         setting->path, instance->features.complaint, control->symbol);
@@ -132,9 +145,7 @@ static wfx_status prepare(wfx_lv2_instance *instance, const wfx_guest_setup *set
 {
     LilvState *state = NULL;
     wfx_status status = WFX_OK;
-    if (setup->preset && setup->state_path)
-        status = wfx_fail(err, WFX_ERR_CONTENT, "a state replaces a preset; give only one of them");
-    else if (setup->preset)
+    if (setup->preset)
         status = wfx_lv2_read_preset(instance->plugin->lilv, setup->preset, &state, err);
     else if (setup->state_path)
         status = wfx_lv2_read_state(instance->plugin->lilv, setup->state_path, &state, err);

@@ -12,13 +12,38 @@
 #include "host/plugins/lv2/chatter.h"
 #include "host/plugins/lv2/urids.h"
 
-/* Its label, or else its URI. The label may be in the manifest, which spares reading the rest. */
-static char *name_of(const LilvNode *preset)
+/* NULL if it has none. It may be in the manifest, which spares reading the preset itself. */
+static LilvNode *label_of(const LilvNode *preset)
 {
     LilvNode *label = wfx_lv2_ask(preset, LILV_NS_RDFS "label");
     if (!label && lilv_world_load_resource(wfx_lv2_world(), preset) > 0)
         label = wfx_lv2_ask(preset, LILV_NS_RDFS "label");
-    return wfx_lv2_take_text(label ? label : lilv_node_duplicate(preset));
+    return label;
+}
+
+/* Its label, unless another of the presets shares it: then its URI. */
+static char *name_of(const LilvNodes *presets, const LilvNode *preset)
+{
+    LilvNode *label = label_of(preset);
+    LilvNodes *bearers = label ? lilv_world_find_nodes(wfx_lv2_world(), NULL,
+                                                       wfx_lv2_node(LILV_NS_RDFS "label"), label)
+                               : NULL;
+    unsigned namesakes = 0;
+    LILV_FOREACH(nodes, at, bearers)
+    namesakes += lilv_nodes_contains(presets, lilv_nodes_get(bearers, at));
+    char *name = strdup(lilv_node_as_string(label && namesakes <= 1 ? label : preset));
+    lilv_nodes_free(bearers);
+    lilv_node_free(label);
+    return name;
+}
+
+/* With every label read, so that shared ones show. */
+static LilvNodes *presets_of(const LilvPlugin *lilv)
+{
+    LilvNodes *presets = lilv_plugin_get_related(lilv, wfx_lv2_node(LV2_PRESETS__Preset));
+    LILV_FOREACH(nodes, at, presets)
+    lilv_node_free(label_of(lilv_nodes_get(presets, at)));
+    return presets;
 }
 
 static int by_name(const void *a, const void *b)
@@ -28,12 +53,12 @@ static int by_name(const void *a, const void *b)
 
 wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_guest *guest, wfx_error *err)
 {
-    LilvNodes *presets = lilv_plugin_get_related(lilv, wfx_lv2_node(LV2_PRESETS__Preset));
+    LilvNodes *presets = presets_of(lilv);
     guest->presets = calloc(lilv_nodes_size(presets) + 1, sizeof *guest->presets);
     bool listed = guest->presets != NULL;
     LILV_FOREACH(nodes, at, presets)
     {
-        char *name = listed ? name_of(lilv_nodes_get(presets, at)) : NULL;
+        char *name = listed ? name_of(presets, lilv_nodes_get(presets, at)) : NULL;
         listed = name != NULL;
         if (listed)
             guest->presets[guest->preset_count++] = name;
@@ -45,50 +70,27 @@ wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_guest *guest, wfx_er
     return WFX_OK;
 }
 
-/* A URI matches once; a label may be shared. Returns how many match, and one of them. */
-static unsigned match(const LilvNodes *presets, const char *name, const LilvNode **found)
-{
-    unsigned count = 0;
-    LILV_FOREACH(nodes, at, presets)
-    {
-        const LilvNode *preset = lilv_nodes_get(presets, at);
-        char *label = name_of(preset);
-        if (wfx_lv2_is(preset, name) || (label && strcmp(label, name) == 0)) {
-            *found = preset;
-            count++;
-        }
-        free(label);
-    }
-    return count;
-}
-
 wfx_status wfx_lv2_read_preset(const LilvPlugin *lilv, const char *name, LilvState **state,
                                wfx_error *err)
 {
-    LilvNodes *presets = lilv_plugin_get_related(lilv, wfx_lv2_node(LV2_PRESETS__Preset));
-    const LilvNode *preset = NULL;
-    const unsigned count = match(presets, name, &preset);
-
     wfx_lv2_chatter chatter;
+    LilvNodes *presets = presets_of(lilv);
     wfx_lv2_chatter_catch(&chatter);
-    if (count == 1 && lilv_world_load_resource(wfx_lv2_world(), preset) >= 0)
-        *state = lilv_state_new_from_world(wfx_lv2_world(), &wfx_lv2_map, preset);
+    LILV_FOREACH(nodes, at, presets)
+    {
+        const LilvNode *preset = lilv_nodes_get(presets, at);
+        char *own_name = name_of(presets, preset);
+        if (!*state && own_name && strcmp(own_name, name) == 0 &&
+            lilv_world_load_resource(wfx_lv2_world(), preset) >= 0)
+            *state = lilv_state_new_from_world(wfx_lv2_world(), &wfx_lv2_map, preset);
+        free(own_name);
+    }
     wfx_lv2_chatter_release(&chatter);
-
-    wfx_status status = WFX_OK;
-    if (count == 0)
-        status =
-            wfx_fail(err, WFX_ERR_CONTENT,
-                     "the plugin has no preset \"%s\"; `warpfx info` lists those it has", name);
-    else if (count > 1)
-        status = wfx_fail(err, WFX_ERR_CONTENT,
-                          "%u presets are called \"%s\"; give the URI of one, such as %s", count,
-                          name, lilv_node_as_string(preset));
-    else if (!*state || *chatter.first_line)
-        status = wfx_fail(err, WFX_ERR_CONTENT, "the preset \"%s\" is broken (%s); save it again",
-                          name, chatter.first_line);
     lilv_nodes_free(presets);
-    return status;
+    if (!*state || *chatter.first_line)
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: the preset cannot be read (%s); save it again",
+                        name, chatter.first_line);
+    return WFX_OK;
 }
 
 static int may_hold_state(const struct dirent *entry)

@@ -4,10 +4,11 @@
 
 #include "host/plugins/lv2/world.h"
 
-/* Errors: WFX_ERR_MEMORY. */
+/* Each is named by its label, or by its URI if that is missing or shared.
+ * Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_guest *guest, wfx_error *err);
 
-/* By label or by URI. Free *state with lilv_state_free(), even after a failure.
+/* By a name from that list. Free *state with lilv_state_free(), even after a failure.
  * Errors: WFX_ERR_CONTENT. */
 wfx_status wfx_lv2_read_preset(const LilvPlugin *lilv, const char *name, LilvState **state,
                                wfx_error *err);

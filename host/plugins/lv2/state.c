@@ -69,3 +69,32 @@ wfx_status wfx_lv2_restore(const LilvState *state, LilvInstance *instance,
         lilv_state_restore(state, &stand_in, NULL, NULL, 0, features);
     return between.status;
 }
+
+typedef struct lone_path {
+    LV2_URID key;
+    const char *path;
+    bool fetched;
+} lone_path;
+
+static const void *retrieve_lone_path(LV2_State_Handle handle, uint32_t key, size_t *size,
+                                      uint32_t *type, uint32_t *flags)
+{
+    lone_path *only = handle;
+    if (key != only->key)
+        return NULL;
+    only->fetched = true;
+    *size = strlen(only->path) + 1;
+    *type = wfx_lv2_urid(LV2_ATOM__Path);
+    *flags = LV2_STATE_IS_POD;
+    return only->path;
+}
+
+bool wfx_lv2_restore_path(LV2_URID key, const char *path, LilvInstance *instance,
+                          const LV2_Feature *const *features)
+{
+    wfx_error unused;
+    go_between between = {.instance = instance, .err = &unused};
+    lone_path only = {.key = key, .path = path};
+    restore(&between, retrieve_lone_path, &only, 0, features);
+    return only.fetched && between.status == WFX_OK;
+}

@@ -9,4 +9,8 @@
 wfx_status wfx_lv2_restore(const LilvState *state, LilvInstance *instance,
                            const LV2_Feature *const *features, wfx_error *err);
 
+/* Restores a state of just one path. False unless the plugin fetched and accepted it. [set-up] */
+bool wfx_lv2_restore_path(LV2_URID key, const char *path, LilvInstance *instance,
+                          const LV2_Feature *const *features);
+
 #endif

@@ -3,7 +3,6 @@
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
-#include <serd/serd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,9 +112,10 @@ double wfx_lv2_take_number(LilvNode *node, double otherwise)
     double number = otherwise;
     if (node && lilv_node_is_bool(node))
         number = lilv_node_as_bool(node);
-    else if (node && (lilv_node_is_int(node) || lilv_node_is_float(node)))
-        /* From the text, as a float would put a bound of 0.1 just above the 0.1 that users type. */
-        number = serd_strtod(lilv_node_as_string(node), NULL);
+    else if (node && lilv_node_is_int(node))
+        number = lilv_node_as_int(node);
+    else if (node && lilv_node_is_float(node))
+        number = lilv_node_as_float(node);
     lilv_node_free(node);
     return number;
 }

@@ -1,0 +1,15 @@
+/* What DPF must know of echo.cpp. */
+#ifndef DISTRHO_PLUGIN_INFO_H_INCLUDED
+#define DISTRHO_PLUGIN_INFO_H_INCLUDED
+
+#define DISTRHO_PLUGIN_NAME "Echo"
+#define DISTRHO_PLUGIN_URI "urn:warpfx:test:echo"
+#define DISTRHO_PLUGIN_CLAP_ID "warpfx.test.echo"
+#define DISTRHO_PLUGIN_CLAP_FEATURES "audio-effect"
+#define DISTRHO_PLUGIN_NUM_INPUTS 3
+#define DISTRHO_PLUGIN_NUM_OUTPUTS 2
+#define DISTRHO_PLUGIN_IS_RT_SAFE 1
+#define DISTRHO_PLUGIN_WANT_LATENCY 1
+#define DISTRHO_PLUGIN_WANT_STATE 1
+
+#endif

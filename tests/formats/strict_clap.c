@@ -1,0 +1,180 @@
+/* A CLAP file of two mono plugins, which abort when their host breaks a rule. `strict` multiplies
+ * its input by its one parameter, and `failing` fails every block. */
+#undef NDEBUG
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/plugins/clap/api.h"
+
+enum { GAIN_ID = 700 };
+enum stage { CREATED, CALLED_BACK, ACTIVE, PROCESSING };
+
+static const clap_plugin_descriptor_t KINDS[] = {
+    {CLAP_VERSION_INIT, .id = "strict", .name = "Strict"},
+    {CLAP_VERSION_INIT, .id = "failing", .name = "Failing"},
+};
+
+typedef struct strict {
+    clap_plugin_t plugin;
+    const clap_host_t *host;
+    const clap_host_thread_check_t *threads;
+    enum stage stage;
+    double gain;
+    uint32_t max_frames;
+    int64_t elapsed_frames;
+} strict;
+
+static void advance(const clap_plugin_t *plugin, enum stage from, enum stage to)
+{
+    strict *self = plugin->plugin_data;
+    const bool audio = from == PROCESSING || to == PROCESSING;
+    assert(self->stage == from);
+    assert(self->threads->is_audio_thread(self->host) == audio);
+    assert(self->threads->is_main_thread(self->host) == !audio);
+    self->stage = to;
+}
+
+static bool init(const clap_plugin_t *plugin)
+{
+    strict *self = plugin->plugin_data;
+    self->threads = self->host->get_extension(self->host, CLAP_EXT_THREAD_CHECK);
+    self->host->request_callback(self->host);
+    return true;
+}
+
+static void on_main_thread(const clap_plugin_t *plugin)
+{
+    advance(plugin, CREATED, CALLED_BACK);
+}
+
+static bool activate(const clap_plugin_t *plugin, double rate_hz, uint32_t least, uint32_t most)
+{
+    assert(rate_hz > 0 && least > 0);
+    advance(plugin, CALLED_BACK, ACTIVE);
+    ((strict *)plugin->plugin_data)->max_frames = most;
+    return true;
+}
+
+static bool start_processing(const clap_plugin_t *plugin)
+{
+    advance(plugin, ACTIVE, PROCESSING);
+    return true;
+}
+
+static void stop_processing(const clap_plugin_t *plugin)
+{
+    advance(plugin, PROCESSING, ACTIVE);
+}
+
+static void deactivate(const clap_plugin_t *plugin)
+{
+    advance(plugin, ACTIVE, CALLED_BACK);
+}
+
+static void destroy(const clap_plugin_t *plugin)
+{
+    advance(plugin, CALLED_BACK, CREATED);
+    free(plugin->plugin_data);
+}
+
+static clap_process_status process(const clap_plugin_t *plugin, const clap_process_t *block)
+{
+    strict *self = plugin->plugin_data;
+    advance(plugin, PROCESSING, PROCESSING);
+    assert(block->frames_count <= self->max_frames && block->steady_time == self->elapsed_frames);
+    self->elapsed_frames += block->frames_count;
+    for (uint32_t i = 0; i < block->in_events->size(block->in_events); i++) {
+        const clap_event_param_value_t *event =
+            (const void *)block->in_events->get(block->in_events, i);
+        assert(event->header.size == sizeof *event && event->param_id == GAIN_ID);
+        *(double *)event->cookie = event->value;
+    }
+    for (uint32_t i = 0; i < block->frames_count; i++)
+        block->audio_outputs->data32[0][i] = (float)self->gain * block->audio_inputs->data32[0][i];
+    return plugin->desc == &KINDS[0] ? CLAP_PROCESS_CONTINUE : CLAP_PROCESS_ERROR;
+}
+
+static uint32_t count_ports(const clap_plugin_t *plugin, bool input)
+{
+    (void)plugin, (void)input;
+    return 1;
+}
+
+static bool get_port(const clap_plugin_t *plugin, uint32_t index, bool input,
+                     clap_audio_port_info_t *info)
+{
+    (void)plugin, (void)index, (void)input;
+    *info = (clap_audio_port_info_t){.flags = CLAP_AUDIO_PORT_IS_MAIN, .channel_count = 1};
+    return true;
+}
+
+static uint32_t count_params(const clap_plugin_t *plugin)
+{
+    (void)plugin;
+    return 1;
+}
+
+static bool get_param(const clap_plugin_t *plugin, uint32_t index, clap_param_info_t *info)
+{
+    (void)index;
+    *info = (clap_param_info_t){.id = GAIN_ID,
+                                .flags = CLAP_PARAM_REQUIRES_PROCESS,
+                                .cookie = &((strict *)plugin->plugin_data)->gain,
+                                .name = "Gain",
+                                .max_value = 8,
+                                .default_value = 1};
+    return true;
+}
+
+static const void *get_extension(const clap_plugin_t *plugin, const char *id)
+{
+    static const clap_plugin_audio_ports_t PORTS = {count_ports, get_port};
+    static const clap_plugin_params_t PARAMS = {.count = count_params, .get_info = get_param};
+    (void)plugin;
+    if (strcmp(id, CLAP_EXT_AUDIO_PORTS) == 0)
+        return &PORTS;
+    return strcmp(id, CLAP_EXT_PARAMS) == 0 ? &PARAMS : NULL;
+}
+
+static uint32_t count_kinds(const clap_plugin_factory_t *factory)
+{
+    (void)factory;
+    return 2;
+}
+
+static const clap_plugin_descriptor_t *get_kind(const clap_plugin_factory_t *factory,
+                                                uint32_t index)
+{
+    (void)factory;
+    return &KINDS[index];
+}
+
+static const clap_plugin_t *create(const clap_plugin_factory_t *factory, const clap_host_t *host,
+                                   const char *id)
+{
+    strict *self = malloc(sizeof *self);
+    assert(self != NULL);
+    *self = (strict){.plugin = {get_kind(factory, strcmp(id, "strict") != 0), self, init, destroy,
+                                activate, deactivate, start_processing, stop_processing, NULL,
+                                process, get_extension, on_main_thread},
+                     .host = host,
+                     .gain = 1};
+    return &self->plugin;
+}
+
+static bool init_entry(const char *path)
+{
+    static bool done;
+    assert(!done && *path == '/');
+    done = true;
+    return true;
+}
+
+static const void *get_factory(const char *id)
+{
+    static const clap_plugin_factory_t FACTORY = {count_kinds, get_kind, create};
+    return strcmp(id, CLAP_PLUGIN_FACTORY_ID) == 0 ? &FACTORY : NULL;
+}
+
+const clap_plugin_entry_t clap_entry = {CLAP_VERSION_INIT, init_entry, NULL, get_factory};

@@ -1,0 +1,64 @@
+"""CLAP's rules, held by strict_clap.c; and one DPF plugin, dpf/echo.cpp, as both CLAP and LV2."""
+
+from pathlib import Path
+
+import pytest
+import sound
+
+SIGNAL = sound.noise(1500, channels=2)
+CLAP_ECHO, LV2_ECHO = "clap file=echo.clap", "lv2 uri=urn:warpfx:test:echo"
+
+
+@pytest.mark.parametrize("words, gain, lag", [
+    ("", 1, 64),
+    ("gain=0.375 lag=201 polarity=inverted", -0.375, 201),
+])
+def test_both_builds_match_mathematics_with_their_latency(warpfx, words, gain, lag):
+    for plugin in CLAP_ECHO, LV2_ECHO:
+        sound.assert_same(warpfx.render(SIGNAL, f"{plugin} {words}"), gain * SIGNAL)
+    late = warpfx.render(SIGNAL, f"{CLAP_ECHO} {words} host.latency=0")
+    sound.assert_same(late, sound.padded(gain * SIGNAL, len(SIGNAL) + lag, lag))
+
+
+def test_both_builds_restore_a_state_under_the_settings(warpfx):
+    Path("echo.state").write_bytes(b"\0".join([
+        b"__dpf_state_begin__", b"echo", b"0.5", b"__dpf_state_end__",
+        b"__dpf_parameters_begin__", b"gain", b"3", b"lag", b"7", b"polarity", b"1",
+        b"__dpf_parameters_end__", b"\xfe"]))
+    Path("echo.ttl").write_text("""
+        @prefix lv2: <http://lv2plug.in/ns/lv2core#> .
+        @prefix pset: <http://lv2plug.in/ns/ext/presets#> .
+        <> a pset:Preset ; lv2:appliesTo <urn:warpfx:test:echo> ;
+            lv2:port [ lv2:symbol "gain" ; pset:value 3.0 ], [ lv2:symbol "lag" ; pset:value 7 ],
+                [ lv2:symbol "polarity" ; pset:value 1 ] ;
+            <http://lv2plug.in/ns/ext/state#state> [ <urn:distrho:echo> "0.5" ] .
+    """)
+    clap = warpfx.render(SIGNAL, f"{CLAP_ECHO} host.state=echo.state gain=2")
+    lv2 = warpfx.render(SIGNAL, f"{LV2_ECHO} host.state=echo.ttl gain=2")
+    sound.assert_same(clap, sound.convolve(SIGNAL, [-2, -1]))
+    assert (clap == lv2).all()
+
+
+def test_calls_come_in_order_and_on_the_right_threads(warpfx, fixtures):
+    strict = f"clap file='{fixtures}/clap/strict.clap' plugin=strict"
+    sound.assert_same(warpfx.render(SIGNAL, f"{strict} gain=3 {strict} gain=0.5"), 1.5 * SIGNAL)
+
+
+def test_a_failed_block_is_silenced_and_named(warpfx):
+    assert not warpfx.render(SIGNAL, "clap file=strict.clap plugin=failing --tail none").any()
+    assert any("Failing" in warning for warning in warpfx.warnings)
+
+
+@pytest.mark.parametrize("words, mentions", [
+    ("file=strict.clap", ["several", "strict, failing"]),
+    ("file=strict.clap plugin=lax", ["no plugin lax", "strict, failing"]),
+    ("file=in.wav", ["in.wav", "CLAP"]),
+    ("file=other.so", ["strict.so", "not a plugin of CLAP"]),
+    ("file=strict.clap plugin=strict host.state=in.wav", ["in.wav", "keeps no state"]),
+    ("file=echo.clap host.state=empty", ["empty", "not a state"]),
+])
+def test_refusals_name_the_cause(warpfx, fixtures, words, mentions):
+    sound.write("in.wav", SIGNAL)
+    Path("empty").touch()
+    Path("other.so").symlink_to(fixtures / "lv2/fixtures.lv2/strict.so")
+    warpfx.refuses(f"render in.wav out.wav clap {words}", *mentions)

@@ -1,0 +1,84 @@
+/* LV2 and CLAP instances on an audio thread, while a control changes. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "host/plugins/format.h"
+#include "tests/realtime/audit.h"
+#include "tests/support/signals.h"
+
+enum { BLOCK_FRAMES = 64, CHANGES = 5000, PATIENCE_NAPS = 100000, NAP_MICROSECONDS = 500 };
+
+typedef struct scene {
+    const wfx_format *format;
+    const char *selectors[WFX_MAX_SELECTORS];
+    float factor; /* by which it multiplies, beside its last control */
+    wfx_guest guest;
+    void *instance;
+    int changes; /* of that control, to make in the next turn */
+    float setting, heard;
+} scene;
+
+static void play_turn(void *context)
+{
+    scene *self = context;
+    float in[BLOCK_FRAMES] = {1}, out[BLOCK_FRAMES];
+    do {
+        if (self->changes > 0)
+            self->format->set(self->instance, self->guest.control_count - 1, self->setting);
+        self->format->run(self->instance, (float *[]){in}, (float *[]){out}, BLOCK_FRAMES);
+    } while (--self->changes > 0);
+    self->heard = out[0];
+}
+
+#ifdef AUDITED
+static void take_turn(scene *self)
+{
+    test_audit(play_turn, self);
+    const test_offences offences = test_take_offences();
+    assert_int_equal(offences.heap_calls, 0);
+    assert_int_equal(offences.locks, 0);
+    assert_int_equal(offences.system_calls, 0);
+}
+#else
+static void take_turn(scene *self)
+{
+    play_turn(self);
+}
+#endif
+
+static void changes_arrive_without_offence(void **state)
+{
+    scene *self = *state;
+    wfx_error err;
+    expect_ok(self->format->describe(self->selectors, &self->guest, &err), &err);
+    const wfx_guest_setup setup = {.rate_hz = 48000, .block_frames = BLOCK_FRAMES, .live = true};
+    expect_ok(self->format->instantiate(&self->guest, &setup, &self->instance, &err), &err);
+    take_turn(self);
+    assert_true(self->heard == self->factor);
+
+    /* In all, the messages go round the worker's queues more than once. */
+    enum { TURNS = 5 };
+    for (int turn = 1; turn <= TURNS; turn++) {
+        self->setting = (float)turn + 1;
+        self->changes = CHANGES / TURNS;
+        take_turn(self);
+        for (int nap = 0; self->heard != self->factor * self->setting; nap++) {
+            assert_true(nap < PATIENCE_NAPS);
+            usleep(NAP_MICROSECONDS);
+            take_turn(self);
+        }
+    }
+    self->format->destroy(self->instance);
+}
+
+int main(void)
+{
+    setenv("LV2_PATH", FIXTURES "/lv2", 1);
+    static scene lv2 = {&wfx_lv2_format, {"urn:warpfx:test:strict"}, .factor = 0.5f};
+    static scene clap = {&wfx_clap_format, {FIXTURES "/clap/strict.clap", "strict"}, .factor = 1};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(changes_arrive_without_offence, &lv2),
+        cmocka_unit_test_prestate(changes_arrive_without_offence, &clap),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

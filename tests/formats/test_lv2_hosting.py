@@ -1,0 +1,98 @@
+"""LV2's rules, held by a plugin that aborts when one is broken: see strict_lv2.c."""
+
+import os
+from pathlib import Path
+
+import pytest
+import sound
+
+STRICT = "lv2 uri=urn:warpfx:test:strict"
+SIGNAL = sound.noise(1001)
+
+
+def save_state(path, file="factor.txt", plugin="urn:warpfx:test:strict"):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(f"""
+        @prefix lv2: <http://lv2plug.in/ns/lv2core#> .
+        @prefix pset: <http://lv2plug.in/ns/ext/presets#> .
+        <> a pset:Preset ; lv2:appliesTo <{plugin}> ;
+            lv2:port [ lv2:symbol "voltage" ; pset:value 2.0 ] ;
+            <http://lv2plug.in/ns/ext/state#state> [ <urn:warpfx:test:file> <{file}> ] .
+    """)
+
+
+def assert_multiplies(warpfx, words, factor):
+    sound.assert_same(warpfx.render(SIGNAL, f"{STRICT} {words}"), SIGNAL * factor)
+
+
+def refuses(warpfx, words, *mentions):
+    sound.write("in.wav", SIGNAL)
+    warpfx.refuses(f"render in.wav out.wav {words}", *mentions)
+
+
+@pytest.mark.parametrize("words, factor", [
+    ("", 0.5),
+    ("--block 441 voltage=triple corner=6kHz", 0.75),
+    ("enabled=on file='a b.txt' scale=-3", -0.75),
+    ("host.preset=Loud", 3),
+    ("voltage=4 host.preset=Loud", 2),
+    ("host.preset=urn:warpfx:test:twin2", 3.5),
+])
+def test_settings_hold_from_the_first_sample(warpfx, words, factor):
+    Path("a b.txt").write_text("0.25")
+    assert_multiplies(warpfx, words, factor)
+    assert "upside down" not in warpfx.messages
+    assert sorted(os.listdir()) == ["a b.txt", "in.wav", "out.wav"]
+
+
+@pytest.mark.parametrize("words, factor", [
+    ("host.state='my room.lv2'", 0.25),
+    ("host.state='my room.lv2/state.ttl' voltage=8", 1),
+    ("host.state='my room.lv2/' file=other.txt", 1.5),
+])
+def test_state_is_restored_with_its_own_files(warpfx, words, factor):
+    save_state("my room.lv2/state.ttl")
+    Path("my room.lv2/manifest.ttl").touch()
+    Path("my room.lv2/factor.txt").write_text("0.125")
+    Path("other.txt").write_text("0.75")
+    assert_multiplies(warpfx, words, factor)
+
+
+@pytest.mark.parametrize("words, mentions", [
+    ("file=absent.txt", ["absent.txt", "No such file"]),
+    ("file=prose.txt", ["prose.txt", "no number here"]),
+    ("host.preset=Lost", ["Lost", "lost.txt", "No such file"]),
+    ("host.state=lost.ttl", ["lost.ttl", "factor.txt", "No such file"]),
+    ("host.state=prose.ttl", ["prose.ttl", "refused", "no number here"]),
+    ("host.state=other.ttl", ["other.ttl", "urn:other"]),
+    ("host.state=cut.ttl", ["cut.ttl", "not a saved LV2 state"]),
+    ("host.state=in.wav", ["in.wav", "not a saved LV2 state"]),
+    ("host.state=.", ["holds 4 saved states"]),
+])
+def test_what_cannot_be_loaded_is_never_passed_over(warpfx, words, mentions):
+    Path("prose.txt").write_text("loud")
+    save_state("lost.ttl")
+    save_state("prose.ttl", file="prose.txt")
+    save_state("other.ttl", plugin="urn:other")
+    Path("cut.ttl").write_text(Path("lost.ttl").read_text()[:-40])
+    refuses(warpfx, f"{STRICT} {words}", *mentions)
+
+
+@pytest.mark.parametrize("name, mentions", [
+    ("demanding", ["urn:warpfx:test:telepathy", "urn:warpfx:test:altitude"]),
+    ("odd", ["port smoke"]),
+    ("codeless", ["gone.so"]),
+    ("nobody", ["urn:warpfx:test:nobody", "LV2_PATH"]),
+])
+def test_a_plugin_that_cannot_run_is_refused_with_the_reason(warpfx, name, mentions):
+    refuses(warpfx, f"lv2 uri=urn:warpfx:test:{name}", *mentions)
+
+
+def test_an_untidy_search_path_works_in_silence(warpfx, fixtures):
+    Path("broken/bad.lv2").mkdir(parents=True)
+    Path("broken/bad.lv2/manifest.ttl").write_text("not Turtle")
+    Path("broken/README").touch()
+    Path("plugins").symlink_to(fixtures / "lv2")
+    warpfx.env.update(HOME=str(Path.cwd()), LV2_PATH="broken::absent:~/plugins:plugins/")
+    assert_multiplies(warpfx, "--quiet", 0.5)
+    assert warpfx.messages == ""

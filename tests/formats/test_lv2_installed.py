@@ -1,0 +1,63 @@
+"""Other people's LV2 plugins, from Debian's mda-lv2, x42-plugins and dragonfly-reverb-lv2."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sound
+
+MDA, X42 = "http://drobilla.net/plugins/mda/", "http://gareus.org/oss/lv2/"
+SIGNAL = sound.noise(4000, channels=2)
+
+
+def lv2apply(uri, controls):
+    options = [word for item in controls.items() for word in ("-c", *map(str, item))]
+    subprocess.run(["lv2apply", "-i", "in.wav", "-o", "peer.wav", *options, uri], check=True)
+    return sound.read("peer.wav")
+
+
+# lv2apply runs one frame at a time, so these are plugins that blocks make no difference to.
+@pytest.mark.parametrize("name, controls", [
+    ("Delay", {"l_delay": 0.125, "feedback": 0.5, "fx_mix": 0.75}),
+    ("Overdrive", {"drive": 0.75, "muffle": 0.25}),
+    ("Image", {"s_width": 0.875, "m_pan": 0.25}),
+    ("Dynamics", {"thresh": 0.25, "ratio": 0.75}),
+    ("Ambience", {"size": 0.25, "mix": 0.5}),
+])
+def test_output_matches_an_independent_host(warpfx, name, controls):
+    words = " ".join(f"{key}={value}" for key, value in controls.items())
+    got = warpfx.render(SIGNAL, f"lv2 uri={MDA}{name} {words} --tail none")
+    sound.assert_same(got, lv2apply(MDA + name, controls))
+    assert sound.residual_db(got, lv2apply(MDA + name, {})) > -40
+
+
+@pytest.mark.parametrize("plugin, gain", [
+    ("zeroconvolv#CfgStereo ir=", 1),
+    ("zeroconvolv#CfgStereo buffered=off ir=", 1),
+    ("convoLV2#Stereo impulse=", 0.5),  # it halves every IR
+])
+def test_a_convolver_takes_its_file_and_nulls_against_ours(warpfx, plugin, gain):
+    sound.write("ir.wav", sound.noise(20000, channels=2, seed=1, peak=0.02))
+    ours = gain * warpfx.render(SIGNAL, "convolve ir=ir.wav --tail 400ms")
+    theirs = warpfx.render(SIGNAL, f"lv2 uri={X42}{plugin}ir.wav --tail 400ms")
+    sound.assert_same(theirs, ours)
+
+
+def test_a_convolver_given_no_sound_file_fails(warpfx):
+    sound.write("in.wav", SIGNAL)
+    Path("ir.wav").write_text("not sound")
+    warpfx.refuses(f"render in.wav out.wav lv2 uri={X42}zeroconvolv#CfgStereo ir=ir.wav",
+                   "ir.wav", "could not load", "cannot open IR")
+
+
+def test_a_preset_brings_its_file(warpfx):
+    words = f"lv2 uri={X42}zeroconvolv#Mono host.preset='No-OP Mono' --tail none"
+    sound.assert_same(warpfx.render(SIGNAL, words), SIGNAL)
+
+
+def test_a_dragonfly_reverb_rings_for_its_decay_time(warpfx):
+    words = "lv2 uri=urn:dragonfly:plate dry_level=0 decay=0.5 --tail 1s"
+    ring = warpfx.render(sound.noise(480, channels=2), words)
+    early, late = (np.std(ring[start:start + 4800]) for start in (9600, 21600))
+    assert 20 * np.log10(early / late) == pytest.approx(60 * 0.25 / 0.5, rel=0.4)
