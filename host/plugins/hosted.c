@@ -31,13 +31,15 @@ double wfx_hosted_round(double number)
     return strtod(text, NULL);
 }
 
+/* A name's brackets hold a unit or a legend, which a key does without. */
 static wfx_phrase plain_key(const wfx_guest_control *control)
 {
-    wfx_phrase key = {0};
+    wfx_phrase key = {0}, stem = {0};
+    wfx_phrase_add(&stem, "%.*s", (int)strcspn(control->name, "("), control->name);
     if (control->symbol)
         wfx_phrase_add(&key, "%s", control->symbol);
     else
-        wfx_control_key(control->name, key.text, sizeof key.text);
+        wfx_control_key(stem.text, key.text, sizeof key.text);
     if (!*key.text)
         wfx_phrase_add(&key, "control");
     return key;

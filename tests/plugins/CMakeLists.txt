@@ -1,0 +1,22 @@
+function(wfx_add_ladspa_fixture folder name)
+  add_library(ladspa_${name} MODULE fixtures.c)
+  target_include_directories(ladspa_${name} SYSTEM PRIVATE ${LADSPA_INCLUDE_DIR})
+  target_compile_definitions(ladspa_${name} PRIVATE ${ARGN})
+  set_target_properties(ladspa_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                                                  LIBRARY_OUTPUT_DIRECTORY ${folder})
+endfunction()
+
+wfx_add_ladspa_fixture(good fixtures)
+wfx_add_ladspa_fixture(bad aborts ON_LOAD=abort)
+wfx_add_ladspa_fixture(bad hangs ON_LOAD=pause)
+
+# A sanitizer has an allocator and locks of its own, so the audit is left out under one.
+if(WFX_SANITIZE OR WFX_SANITIZE_THREADS)
+  wfx_add_live_test(plugins_live)
+else()
+  wfx_add_live_test(plugins_live SOURCES ../realtime/audit.c)
+  target_compile_definitions(test_plugins_live PRIVATE AUDITED)
+endif()
+target_link_libraries(test_plugins_live PRIVATE wfx_plugins)
+target_compile_definitions(test_plugins_live PRIVATE FIXTURES="$<TARGET_FILE:ladspa_fixtures>")
+add_dependencies(test_plugins_live ladspa_fixtures)

@@ -1,0 +1,110 @@
+/* A hosted plugin on the audio thread. */
+#include "tests/realtime/card.h"
+
+#include <string.h>
+
+#include "effects/builtin.h"
+#include "host/engine/tail.h"
+#include "host/plugins/plugins.h"
+#include "tests/realtime/audit.h"
+
+enum { CALLBACK = 250, RATE_HZ = 1000, GAP = WFX_TAIL_GAP_SECONDS * RATE_HZ, CAP = 60 * RATE_HZ };
+
+typedef struct call {
+    wfx_live *live;
+    wfx_bus in, out;
+    uint32_t frames;
+} call;
+
+static void process(void *context)
+{
+    const call *self = context;
+    wfx_live_process(self->live, self->in, self->out, self->frames);
+}
+
+static void callback(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    call next = {live, in, out, frames};
+#ifdef AUDITED
+    test_audit(process, &next);
+    const test_offences found = test_take_offences();
+    assert_int_equal(found.heap_calls + found.locks + found.system_calls, 0);
+#else
+    process(&next);
+#endif
+}
+
+/* It has played one callback, in which it changed to the plugin. */
+static test_card *open_card(const char *label, const char *first, const char *second, size_t frames)
+{
+    wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.input.rate_hz = RATE_HZ;
+    options.timing.steady = false;
+    test_card *card = test_card_open("gain", options, frames);
+    card->callback = callback;
+
+    const char *words[] = {"ladspa", ("file=" FIXTURES), label, first, second};
+    const wfx_recipe_source source = {wfx_builtin_effects, .words = words, .word_count = 5,
+                                      .loaders = wfx_plugin_loaders};
+    wfx_recipe *recipe;
+    wfx_error err;
+    expect_ok(wfx_recipe_create(&source, &recipe, &err), &err);
+    expect_ok(wfx_live_load(card->live, recipe, &err), &err);
+    test_card_play_to(card, CALLBACK);
+    return card;
+}
+
+static void a_control_changes_with_no_restart_and_nan_is_named_once(void **state)
+{
+    (void)state;
+    test_card *card = open_card("label=faulty", "port.dry=0.5", "fault=0", 20 * (size_t)CALLBACK);
+    const wfx_plan *plan = wfx_live_plan(card->live);
+    test_card_feed_constant(card, 0.25f);
+    test_card_play(card, CALLBACK);
+    assert_true(card->out.f32[card->position - 1] == 0.125f);
+
+    test_card_set(card, "ladspa.port.dry=2");
+    const size_t changed = card->position, late = changed + 4 * (size_t)CALLBACK;
+    card->in.f32[changed + 1] = card->in.f32[late] = 1;
+    test_card_play_to(card, late + 1);
+    assert_ptr_equal(wfx_live_plan(card->live), plan);
+    for (size_t i = changed; i < card->position; i++)
+        assert_true(card->out.f32[i] == (i == changed + 1 || i == late ? 0 : 0.5f));
+    assert_int_equal(card->status.not_finite, 2);
+    assert_int_equal(card->warnings, 1);
+    assert_non_null(strstr(card->last_warning.message, "Test faulty made NaN"));
+    test_card_close(card);
+}
+
+/* How long a chain that heard one impulse lasts after the next has replaced it. */
+static size_t frames_of_ringing(const char *feedback)
+{
+    test_card *card = open_card("label=delay", feedback, "reported=0", CAP + GAP);
+    card->in.f32[card->position] = 0.5f;
+    test_card_play(card, CALLBACK);
+    test_card_load(card, "gain");
+    const size_t replaced = card->position;
+    card->random_sizes = false;
+    do
+        test_card_play(card, CALLBACK);
+    while (card->status.ringing && card->position < CAP + GAP - CALLBACK);
+    const size_t frames = card->position - replaced;
+    test_card_close(card);
+    return frames;
+}
+
+static void an_old_chain_ends_by_silence_or_at_its_cap(void **state)
+{
+    (void)state;
+    assert_in_range(frames_of_ringing("feedback=0"), GAP, GAP + 3 * CALLBACK);
+    assert_in_range(frames_of_ringing("feedback=1"), CAP, CAP + 3 * CALLBACK);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_control_changes_with_no_restart_and_nan_is_named_once),
+        cmocka_unit_test(an_old_chain_ends_by_silence_or_at_its_cap),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,44 @@
+"""`list plugins` and `info PLUGIN`."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def bad(host):
+    return host.build / "tests/plugins/bad"
+
+
+def test_plugins_that_abort_or_hang_are_named_and_the_rest_listed(host, bad):
+    shutil.copytree(bad, "mine")
+    shutil.copy(Path(host.env["LADSPA_PATH"], "fixtures.so"), "mine/it's good.so")
+    Path("mine/empty.so").touch()
+    host.env["LADSPA_PATH"] = "mine"
+    rows = {row["chain"]: row for row in host.json("list plugins")["plugins"]}
+    host.said("aborts.so, which crashed (Aborted)", "hangs.so, which hung")
+    assert "hung" in rows["ladspa file=hangs.so"]["problem"]
+    assert "empty.so" in rows["ladspa file=empty.so"]["problem"]
+
+    good = "ladspa 'file=it'\\''s good.so' label="
+    assert "lacks audio output" in rows[f"{good}meter"]["problem"]
+    split = rows[f"{good}split"]
+    assert [split[key] for key in ["name", "inputs", "outputs", "problem"]] == \
+        ["Test split", 1, 2, None]
+    host.run(f"check {split['chain']}")
+
+
+def test_info_gives_ports_ranges_defaults_and_latency(host):
+    facts = host.json("info ladspa file=fixtures label=knobs")
+    keys = {row["name"]: row for row in facts["parameters"]}
+    assert (facts["name"], facts["inputs"], facts["outputs"]) == ("Test knobs", 1, 1)
+    assert [keys["pre_delay"][key] for key in ["min", "max", "unit", "default", "help"]] == \
+        [0, 2000, "ms", "500", "Pre Delay (ms)"]
+    assert keys["cutoff"]["max"] == 24000 and "max" not in keys["port.label"]
+    assert "latency  64 frames" in host.text("info ladspa file=fixtures label=delay frames=64")
+
+
+def test_a_crash_on_loading_is_named(host, bad):
+    host.refuses(f"info ladspa file={bad}/aborts.so", "aborts.so", "crashed (Aborted)")
+    host.refuses(f"check ladspa file={bad}/aborts.so", "aborts.so' crashed")
