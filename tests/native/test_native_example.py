@@ -86,4 +86,5 @@ def test_plugins_build_against_an_installed_warpfx(warpfx):
     Path("invert.cpp").write_text(CXX_PLUGIN)
     run("c++", "-std=c++11", *strict, "-shared", "-fPIC", "invert.cpp", "-o", "invert.so")
     sound.assert_same(warpfx.render(SIGNAL[:, 0], "plugin file=invert.so"), -SIGNAL[:, 0])
-    run("cc", "-std=c11", *strict, "-fsyntax-only", "-Iout/ensemble-kernels", EXAMPLE / "ensemble.c")
+    run("cc", "-std=c11", *strict, "-fsyntax-only", "-Iout/ensemble-kernels",
+        EXAMPLE / "ensemble.c")
