@@ -18,11 +18,11 @@ typedef struct wfx_player_options {
     wfx_recording *recording; /* may be NULL */
     wfx_route inputs;         /* one per input of the chain */
     wfx_route outputs;        /* one per output of the chain, or any number if it has just one */
-    uint32_t rate_hz;
     uint32_t callback_frames; /* the longest that is expected */
     uint64_t duration_frames; /* or WFX_ENDLESS, which a playback ends after its tail */
     uint32_t fade_frames;     /* follows the end, and is not recorded; at least 1 */
     bool sync;                /* wait for the files */
+    uint32_t rate_hz;
 } wfx_player_options;
 
 enum { WFX_MAX_METERS = 4 };

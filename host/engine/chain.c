@@ -169,8 +169,8 @@ wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *o
         status = wfx_services_start(&chain->services, options->threads, options->listener, err);
     if (status == WFX_OK)
         status = wfx_rack_open(recipe, options->input,
-                               chain->live ? options->timing->callback_frames : 0, &chain->services,
-                               &chain->rack, err);
+                               options->timing ? options->timing->callback_frames : 0,
+                               &chain->services, &chain->rack, err);
     if (status == WFX_OK)
         status = make_plan(chain, options, err);
 

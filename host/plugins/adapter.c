@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "host/plugins/hosted.h"
 
 enum {
@@ -32,8 +34,8 @@ static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, 
     } else if (channels < guest->inputs) {
         host->tell(host, WFX_NOTE, "%s has %u inputs, and all but the first %u hear silence",
                    guest->name, guest->inputs, channels);
-    } else if (channels % guest->inputs == 0) {
-        self->instances = channels / guest->inputs;
+    } else if (wfx_round_up(channels, guest->inputs) == channels) {
+        self->instances = (uint32_t)wfx_divide_up(channels, guest->inputs);
     } else {
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s takes channels %u at a time, and the sound has %u here; pick some, as "

@@ -1,6 +1,5 @@
 """A hosted plugin, played by a real server."""
 
-import sound
 import test_live_changes
 from test_live_changes import TONE
 
@@ -16,12 +15,3 @@ def test_osc_sets_a_plugins_control(rig, warpfx, port, osc):
     rig.wait_for("ladspa.port.dry=-2")
     rig.assert_sounds_like([[-2, -2]])
     assert rig.interrupt()["added_latency_frames"] == 0
-
-
-def test_a_played_file_ends_once_an_unknown_tail_is_silent(rig, warpfx):
-    plugin = f"ladspa file={warpfx.build}/tests/plugins/good/fixtures.so label=delay"
-    sound.write("in.wav", [0.5])
-    rig.start(f"--sync --play in.wav --record take.wav {plugin} frames=9000 reported=0")
-    rig.finish()
-    take = sound.read("take.wav")
-    assert take[9000, 0] == 0.5 and 0 <= len(take) - 9000 - 10 * sound.RATE < 1024

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "effects/builtin.h"
+#include "host/card/player.h"
 #include "host/engine/tail.h"
 #include "host/plugins/plugins.h"
 #include "tests/realtime/audit.h"
@@ -100,11 +101,38 @@ static void an_old_chain_ends_by_silence_or_at_its_cap(void **state)
     assert_in_range(frames_of_ringing("feedback=1"), CAP, CAP + 3 * CALLBACK);
 }
 
+static void a_played_file_ends_once_an_unknown_tail_is_silent(void **state)
+{
+    (void)state;
+    enum { ECHO = 9000 };
+    test_card *card = open_card("label=delay", "frames=9000", "reported=0", CALLBACK);
+    test_write_ir("click.wav", (const double[]){0.5}, 1, 1);
+    wfx_player_options wiring = {.live = card->live,
+                                 .inputs = {1, NULL},
+                                 .outputs = {1, NULL},
+                                 .callback_frames = CALLBACK,
+                                 .duration_frames = WFX_ENDLESS,
+                                 .fade_frames = 1,
+                                 .sync = true,
+                                 .rate_hz = RATE_HZ};
+    wfx_player *player;
+    wfx_error err;
+    expect_ok(wfx_playback_open("click.wav", TEST_RATE_HZ, &wiring.playback, &err), &err);
+    expect_ok(wfx_player_create(&wiring, &player, &err), &err);
+    while (!wfx_player_poll(player).ended)
+        wfx_player_process(player, NULL, &card->out.f32, CALLBACK, false);
+    assert_in_range(wfx_player_poll(player).frames, ECHO + GAP, ECHO + GAP + CALLBACK);
+    wfx_player_destroy(player);
+    wfx_playback_close(wiring.playback);
+    test_card_close(card);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_control_changes_with_no_restart_and_nan_is_named_once),
         cmocka_unit_test(an_old_chain_ends_by_silence_or_at_its_cap),
+        cmocka_unit_test(a_played_file_ends_once_an_unknown_tail_is_silent),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }

@@ -7,22 +7,18 @@ typedef struct screen_node {
     const wfx_slot *slot;
 } screen_node;
 
-static uint64_t silence_f32(float *samples, size_t count)
+static uint64_t silence_channel(wfx_bus bus, size_t channel, size_t frames)
 {
+    const bool wide = bus.domain == WFX_DOMAIN_F64;
     uint64_t replaced = 0;
-    for (size_t i = 0; i < count; i++) {
-        replaced += isfinite(samples[i]) ? 0u : 1u;
-        samples[i] = isfinite(samples[i]) ? samples[i] : 0;
-    }
-    return replaced;
-}
-
-static uint64_t silence_f64(double *samples, size_t count)
-{
-    uint64_t replaced = 0;
-    for (size_t i = 0; i < count; i++) {
-        replaced += isfinite(samples[i]) ? 0u : 1u;
-        samples[i] = isfinite(samples[i]) ? samples[i] : 0;
+    for (size_t i = 0; i < frames; i++) {
+        if (wide ? isfinite(wfx_bus_f64(bus, channel)[i]) : isfinite(wfx_bus_f32(bus, channel)[i]))
+            continue;
+        replaced++;
+        if (wide)
+            wfx_bus_f64(bus, channel)[i] = 0;
+        else
+            wfx_bus_f32(bus, channel)[i] = 0;
     }
     return replaced;
 }
@@ -36,8 +32,7 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
 
     uint64_t replaced = 0;
     for (size_t channel = 0; channel < node->outputs; channel++)
-        replaced += out.domain == WFX_DOMAIN_F64 ? silence_f64(wfx_bus_f64(out, channel), frames)
-                                                 : silence_f32(wfx_bus_f32(out, channel), frames);
+        replaced += silence_channel(out, channel, frames);
     if (replaced)
         node->runtime->health.not_finite[slot->index] += replaced;
     return status;
