@@ -143,3 +143,13 @@ def test_chatter_stays_out_of_the_results(host):
     host.run(f"render in.wav out.wav --tail none {FAULTY} fault=4 --json")
     assert json.loads(host.output)["frames"] == 100
     host.said("buffered chatter", "raw chatter")
+
+
+@pytest.mark.parametrize("backend", ["cpu", "opencl"])
+def test_a_native_plugin_is_screened_and_overruled_too(host, backend):
+    host.env["WARPFX_PLUGIN_PATH"] = str(host.build / "tests/native")
+    signal = [0.25, 0, 2.0**127, 2.0**127, -2.0**127, 0]  # the sum of two neighbours overflows
+    got = host.render(signal, f"group probe gain=1 host.latency=1 host.tail=0s id=sum end "
+                              f"gain level=0dB --backend {backend}")
+    assert list(got[:, 0]) == [0.25, 2.0**127, 0, 0, -2.0**127, 0]
+    host.said("sum: probe.so made NaN or infinity, silenced in 1 ")
