@@ -151,7 +151,7 @@ wfx_live_options wfx_config_live(const wfx_config *config, wfx_stream input, uin
                    .sync = values[SYNC].number != 0,
                    .priority = (int)values[PRIORITY].number},
         .fade_frames = (uint32_t)fmax(1, round(values[FADE].number * input.rate_hz)),
-        .starts_with_input = true,
+        .transparent = true,
         .backend = common.backend,
         .gpu_index = common.gpu_index,
         .threads = common.threads,

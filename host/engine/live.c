@@ -1,4 +1,5 @@
 /* The main thread's half of a wfx_live. */
+#include <float.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
@@ -169,6 +170,7 @@ wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, 
         return wfx_out_of_memory(err);
     }
     live->options = *options;
+    live->ceiling = options->transparent ? FLT_MAX : 1;
     live->piece_frames = options->timing.callback_frames;
     wfx_ramp_init(&live->bypass, 0, options->fade_frames);
     wfx_ramp_init(&live->master, 1, options->fade_frames);
@@ -178,8 +180,9 @@ wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, 
         live->outputs = wfx_live_plan(live)->outputs;
         status = start_dry_path(live, err);
     }
-    if (status == WFX_OK && options->starts_with_input) {
+    if (status == WFX_OK && (options->starts_with_input || options->transparent))
         wfx_ramp_init(&live->newest->send, 1, options->fade_frames);
+    if (status == WFX_OK && options->starts_with_input) {
         wfx_ramp_init(&live->master, 0, options->fade_frames);
         wfx_ramp_aim(&live->master, 1);
     }

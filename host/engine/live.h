@@ -17,6 +17,8 @@ typedef struct wfx_live_options {
     /* The input begins here, as a file does, so the chain hears all of it and the output fades in
      * instead. Sound that is already going would reach the chain as a click. */
     bool starts_with_input;
+    /* The output goes to a program, not a sound card: nothing fades in, and nothing is clamped. */
+    bool transparent;
     wfx_backend backend;
     unsigned gpu_index;
     unsigned threads; /* 0 for one per core */
@@ -47,9 +49,9 @@ const wfx_plan *wfx_live_plan(const wfx_live *live);
  * feeds them all. [any thread] */
 uint32_t wfx_live_outputs(const wfx_live *live);
 
-/* Overwrites `out`, clamped to full scale. Both buses are float32, and do not overlap. A callback
- * of any length is taken, but one that the timing did not foresee may be late. It never allocates,
- * locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
+/* Overwrites `out`, clamped to full scale unless transparent. Both buses are float32, and do not
+ * overlap. A callback of any length is taken, but one that the timing did not foresee may be late.
+ * It never allocates, locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
 void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames) WFX_REALTIME;
 
 /* Changes to another chain, at the same latency. It takes over the recipe, even on failure, after

@@ -45,14 +45,14 @@ static void clamp_output(wfx_live *live, wfx_bus out, uint32_t frames)
 {
     for (size_t channel = 0; channel < out.channels; channel++) {
         float *samples = wfx_bus_f32(out, channel);
-        if (!exceeds(samples, frames, 1))
+        if (!exceeds(samples, frames, live->ceiling))
             continue;
         for (size_t i = 0; i < frames; i++) {
             if (!isfinite(samples[i])) {
                 samples[i] = 0;
                 live->not_finite++;
-            } else if (fabsf(samples[i]) > 1) {
-                samples[i] = copysignf(1, samples[i]);
+            } else if (fabsf(samples[i]) > live->ceiling) {
+                samples[i] = copysignf(live->ceiling, samples[i]);
                 live->clipped++;
             }
         }

@@ -26,6 +26,7 @@ typedef struct wfx_seat {
 struct wfx_live {
     /* Fixed. */
     uint32_t outputs;
+    float ceiling;
     uint32_t piece_frames; /* the most that the buses here hold */
 
     wfx_seat seats[WFX_SEATS];

@@ -8,17 +8,12 @@
 
 enum { TAPS = 3000, FRAMES = 4000, OUTPUTS = 2, LENGTH = FRAMES + TAPS - 1 };
 
-/* The input begins once a real-time processor has faded in. */
-enum { LEAD_FRAMES = 480 };
-
 /* Mono in and stereo out, with the left output on top of the input, in calls of random length. */
 static void expect_convolution(const char *options, uint32_t block_frames, uint32_t longest_call)
 {
     test_random random = {longest_call};
     double *taps = test_noise(&random, OUTPUTS * TAPS);
     double *signal = test_noise(&random, FRAMES);
-    for (size_t i = 0; i < FRAMES; i++)
-        signal[i] /= 128;
     test_write_ir("ir.wav", taps, OUTPUTS, TAPS);
     char line[TEST_LINE_BYTES];
     snprintf(line, sizeof line, "%s convolve ir=ir.wav", options);
@@ -27,10 +22,10 @@ static void expect_convolution(const char *options, uint32_t block_frames, uint3
     assert_int_equal(test_figure(processor, WFX_FIGURE_TAIL_FRAMES), TAPS - 1);
 
     const size_t latency = test_figure(processor, WFX_FIGURE_LATENCY_FRAMES);
-    const size_t total = LEAD_FRAMES + latency + LENGTH;
+    const size_t total = latency + LENGTH;
     float *samples = calloc(OUTPUTS * total, sizeof *samples);
     for (size_t i = 0; i < FRAMES; i++)
-        samples[LEAD_FRAMES + i] = (float)signal[i];
+        samples[i] = (float)signal[i];
     for (size_t done = 0, count; done < total; done += count) {
         count = wfx_min(total - done, test_random_between(&random, 0, longest_call));
         float *out[] = {samples + done, samples + total + done};
@@ -40,7 +35,7 @@ static void expect_convolution(const char *options, uint32_t block_frames, uint3
     for (size_t channel = 0; channel < OUTPUTS; channel++) {
         double got[LENGTH], want[LENGTH] = {0};
         for (size_t i = 0; i < LENGTH; i++)
-            got[i] = samples[channel * total + LEAD_FRAMES + latency + i];
+            got[i] = samples[channel * total + latency + i];
         test_add_convolution(want, LENGTH, signal, FRAMES, taps + channel * TAPS, TAPS);
         assert_true(test_residual_db(got, want, LENGTH) < -120);
     }

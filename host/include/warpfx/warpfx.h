@@ -84,9 +84,10 @@ wfx_status wfx_processor_create_offline(const wfx_config *config, uint32_t rate_
                                         uint32_t channels, uint64_t expected_frames,
                                         wfx_processor **out);
 
-/* A processor for an audio callback whose blocks are of up to `block_frames`. Its output fades in,
- * and is clamped to full scale. Ownership and errors are as above, with WFX_ERR_CONTENT for a chain
- * that would not keep up or would exceed the latency budget. [control-thread, of the config] */
+/* A processor for an audio callback whose blocks are of up to `block_frames`. Like an offline one,
+ * it neither fades in nor clamps. Ownership and errors are as above, with WFX_ERR_CONTENT for a
+ * chain that would not keep up or would exceed the latency budget. [control-thread, of the config]
+ */
 wfx_status wfx_processor_create_realtime(const wfx_config *config, uint32_t rate_hz,
                                          uint32_t channels, uint32_t block_frames,
                                          wfx_processor **out);
