@@ -22,6 +22,7 @@ typedef struct wfx_player_options {
     uint64_t duration_frames; /* or WFX_ENDLESS, which a playback ends after its tail */
     uint32_t fade_frames;     /* follows the end, and is not recorded; at least 1 */
     bool sync;                /* wait for the files */
+    uint32_t rate_hz;
 } wfx_player_options;
 
 enum { WFX_MAX_METERS = 4 };

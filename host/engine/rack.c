@@ -6,10 +6,12 @@
 
 #include <warpfx/limits.h>
 
+#include "host/preset/controls.h"
+
 typedef struct opening {
     wfx_rack *rack;
     wfx_services *services;
-    uint32_t rate_hz;
+    uint32_t rate_hz, callback_frames;
     wfx_error *err;
 } opening;
 
@@ -86,6 +88,25 @@ static wfx_status join_outputs(wfx_slot *slot, wfx_error *err)
     return WFX_OK;
 }
 
+/* The user's word on a plugin's latency and tail stands over the plugin's own. */
+static wfx_status overrule_plugin(wfx_slot *slot, uint32_t rate_hz, wfx_error *err)
+{
+    const wfx_value *latency = &slot->entry->host[WFX_KEY_LATENCY];
+    const wfx_value *tail = &slot->entry->host[WFX_KEY_TAIL];
+    if (tail->word == WFX_NO_WORD) {
+        slot->shape.tail_frames = (uint64_t)llround(tail->number * rate_hz);
+        slot->shape.tail_is_cap = false;
+    }
+    if (latency->word == WFX_NO_WORD)
+        return wfx_latency_parse(latency->texts[0], rate_hz, &slot->shape.latency_frames, err);
+    if (slot->shape.latency_frames > WFX_MAX_BLOCK_FRAMES)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s reports a latency of %u frames, which cannot be right; give the true "
+                        "one as host.latency",
+                        slot->entry->plugin->title, slot->shape.latency_frames);
+    return WFX_OK;
+}
+
 static wfx_status open_series(const opening *work, const wfx_entry *entry, unsigned depth,
                               wfx_slot **link, wfx_shape *shape);
 
@@ -100,8 +121,15 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
     slot->shape = (wfx_shape){.outputs = input.channels};
     if (entry->effect) {
         work->services->speaker = wfx_entry_id(entry);
-        status = entry->effect->open(&work->services->host, entry->values, input, &slot->effect,
-                                     &slot->shape, work->err);
+        const wfx_opening given = {entry->effect, &work->services->host, entry->values, input,
+                                   work->callback_frames};
+        wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
+        status = entry->effect->open(&given, &slot->effect, &slot->shape, work->err);
+        wfx_running_plugin = NULL;
+        if (status == WFX_OK && entry->plugin)
+            status = overrule_plugin(slot, work->rate_hz, work->err);
+        if (slot->shape.tail_is_cap)
+            work->rack->unknown_tail_frames += slot->shape.tail_frames;
         blame(slot, status, work->err);
     } else {
         status = open_series(work, entry->members, slot->depth + 1, &slot->members, &slot->shape);
@@ -127,20 +155,21 @@ static wfx_status open_series(const opening *work, const wfx_entry *entry, unsig
             return status;
         shape->outputs = slot->outputs;
         shape->tail_frames += slot->shape.tail_frames;
+        shape->tail_is_cap = shape->tail_is_cap || slot->shape.tail_is_cap;
         shape->held_bytes += slot->shape.held_bytes;
     }
     return WFX_OK;
 }
 
-wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_services *services,
-                         wfx_rack *rack, wfx_error *err)
+wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t callback_frames,
+                         wfx_services *services, wfx_rack *rack, wfx_error *err)
 {
     *rack = (wfx_rack){.slots = calloc(count_entries(recipe->first) + 1, sizeof *rack->slots),
                        .inputs = input.channels,
                        .shape = {.outputs = input.channels}};
     if (!rack->slots)
         return wfx_out_of_memory(err);
-    const opening work = {rack, services, input.rate_hz, err};
+    const opening work = {rack, services, input.rate_hz, callback_frames, err};
     wfx_slot *first;
     return open_series(&work, recipe->first, 0, &first, &rack->shape);
 }

@@ -1,0 +1,17 @@
+"""A hosted plugin, played by a real server."""
+
+import test_live_changes
+from test_live_changes import TONE
+
+port, osc = test_live_changes.port, test_live_changes.osc
+
+
+def test_osc_sets_a_plugins_control(rig, warpfx, port, osc):
+    plugin = f"ladspa file={warpfx.build}/tests/plugins/good/fixtures.so label=faulty"
+    rig.start(f"--sync --channels 1 --control {port} {plugin} port.dry=0.5")
+    rig.feed(TONE, 2)
+    rig.assert_sounds_like([[0.5, 0.5]])
+    osc("/ladspa/port.dry f -2")
+    rig.wait_for("ladspa.port.dry=-2")
+    rig.assert_sounds_like([[-2, -2]])
+    assert rig.interrupt()["added_latency_frames"] == 0
