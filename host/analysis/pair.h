@@ -3,12 +3,20 @@
 #ifndef WFX_ANALYSIS_PAIR_H
 #define WFX_ANALYSIS_PAIR_H
 
+#include <stdbool.h>
+
+#include "host/base/pool.h"
 #include "host/io/reader.h"
 
 typedef struct wfx_pair {
     const char *paths[2];
     uint32_t rate_hz, channels;
     uint64_t frames[2];
+
+    wfx_pool *pool; /* lets the two be read at once; may be NULL */
+    /* Called on the caller's thread as each pass goes on; false cancels it. May be NULL. */
+    bool (*progress)(void *context, uint64_t frames_done);
+    void *context;
 } wfx_pair;
 
 /* What makes B most like A. */
@@ -22,8 +30,25 @@ typedef void wfx_pair_visitor(void *context, uint64_t first_frame, wfx_bus a, wf
                               size_t frames);
 
 /* Visits both sounds from A's start to the end of the longer, with B moved earlier by
- * `delay_frames` and silence wherever either has none. Errors: those of the reader. */
+ * `delay_frames` and silence wherever either has none.
+ * Errors: WFX_ERR_CANCELLED, and those of the reader. */
 wfx_status wfx_pair_walk(const wfx_pair *pair, int64_t delay_frames, wfx_pair_visitor *visit,
                          void *context, wfx_error *err);
+
+/* The rest is for passes that take each sound alone. */
+
+size_t wfx_pair_span_frames(const wfx_pair *pair);
+
+/* Opens A (0) or B (1), with a float64 bus for a span of it. Call wfx_pair_close() even after a
+ * failure. Errors: those of the reader. */
+wfx_status wfx_pair_open(const wfx_pair *pair, size_t index, wfx_reader **reader, wfx_bus *span,
+                         wfx_error *err);
+void wfx_pair_close(wfx_reader *reader, wfx_bus span);
+
+/* Runs a task for A and for B, at once if it can. */
+void wfx_pair_each(const wfx_pair *pair, wfx_task *task, void *context);
+
+/* Reports progress. Errors: WFX_ERR_CANCELLED. */
+wfx_status wfx_pair_advance(const wfx_pair *pair, uint64_t frames_done, wfx_error *err);
 
 #endif

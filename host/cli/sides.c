@@ -1,0 +1,193 @@
+#include "host/cli/sides.h"
+
+#include <string.h>
+
+#include "host/cli/chain.h"
+
+static bool has_two_chains(const cli_sides *sides)
+{
+    return sides->presets[0] || sides->presets[1];
+}
+
+static void forget_backends(wfx_entry *entry)
+{
+    for (; entry; entry = entry->next) {
+        entry->host[WFX_KEY_BACKEND].word = WFX_BACKEND_AUTO;
+        forget_backends(entry->members);
+    }
+}
+
+/* --set goes with CHAIN where a side runs that, so that a preset can face an edit of itself. */
+static wfx_status read_recipe(wfx_recipe_source source, cli_sides *sides, size_t index,
+                              wfx_error *err)
+{
+    if (sides->presets[index]) {
+        source.preset = sides->presets[index];
+        source.word_count = 0;
+        if (!sides->presets[!index])
+            source.override_count = 0;
+    }
+    const wfx_status status = wfx_recipe_create(&source, &sides->recipes[index], err);
+    if (status == WFX_OK)
+        forget_backends(sides->recipes[index]->first);
+    return status;
+}
+
+static bool has_gpu_path(const wfx_entry *entry)
+{
+    for (; entry; entry = entry->next)
+        if (!entry->host[WFX_KEY_BYPASS].number &&
+            (entry->effect ? entry->effect->paths[WFX_DOMAIN_GPU] != NULL
+                           : has_gpu_path(entry->members)))
+            return true;
+    return false;
+}
+
+static bool is_real_gpu(wfx_backend backend, unsigned index)
+{
+    wfx_device_info info;
+    wfx_error absence;
+    return wfx_device_describe(backend, index, &info, &absence) == WFX_OK && !info.is_cpu;
+}
+
+/* What `cpu` is best held against: a GPU, or failing that the reference. */
+static wfx_backend find_rival(const cli_line *line, cli_sides *sides)
+{
+    sides->reason = "no effect of the chain has a GPU path";
+    if (!has_gpu_path(sides->recipes[0]->first))
+        return WFX_BACKEND_REFERENCE;
+    sides->reason = "it is the best GPU here";
+    for (wfx_backend gpu = WFX_BACKEND_CUDA; gpu <= WFX_BACKEND_OPENCL; gpu++)
+        if (is_real_gpu(gpu, cli_integer(line, OPTION_GPU)))
+            return gpu;
+    sides->reason = "no GPU was found";
+    return WFX_BACKEND_REFERENCE;
+}
+
+static wfx_status choose_backends(const cli_line *line, cli_sides *sides, wfx_error *err)
+{
+    wfx_backend *a = &sides->backends[0], *b = &sides->backends[1];
+    const bool names_a = cli_given(line, OPTION_A);
+    const bool names_b = cli_given(line, OPTION_B) || cli_given(line, OPTION_BACKEND);
+    *a = (wfx_backend)line->values[names_a ? OPTION_A : OPTION_BACKEND].word;
+    *b = (wfx_backend)line->values[cli_given(line, OPTION_B) ? OPTION_B : OPTION_BACKEND].word;
+    if (has_two_chains(sides) || (names_a && names_b))
+        return WFX_OK;
+
+    if (!names_b)
+        *b = names_a && *a != WFX_BACKEND_CPU ? WFX_BACKEND_CPU : find_rival(line, sides);
+    if (!names_b && !names_a && *b == WFX_BACKEND_REFERENCE)
+        *b = WFX_BACKEND_CPU; /* the truth goes first, since a residual is relative to A */
+    if (!names_a)
+        *a = *b == WFX_BACKEND_CPU ? WFX_BACKEND_REFERENCE : WFX_BACKEND_CPU;
+
+    if (sides->reason && cli_given(line, OPTION_GPU) && !wfx_backend_is_gpu(*b))
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "--gpu %u cannot be a side, since %s; see 'warpfx list backends', and "
+                        "name a back end with --b",
+                        cli_integer(line, OPTION_GPU), sides->reason);
+    return WFX_OK;
+}
+
+wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *out, wfx_error *err)
+{
+    *out =
+        (cli_sides){.presets = {cli_text(line, OPTION_A_PRESET), cli_text(line, OPTION_B_PRESET)}};
+    const wfx_recipe_source source = cli_recipe_source(line, first_word);
+    const bool has_chain = source.preset || source.word_count;
+    if (out->presets[0] && out->presets[1] && has_chain)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "--a-preset and --b-preset leave no side for " WFX_QUOTED
+                        "; leave one of the three out",
+                        source.preset ? source.preset : source.words[0]);
+    if (!has_two_chains(out) && !has_chain)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "there is no chain to compare; give one, or --a-preset and --b-preset");
+
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < 2 && status == WFX_OK; i++)
+        status = read_recipe(source, out, i, err);
+    return status == WFX_OK ? choose_backends(line, out, err) : status;
+}
+
+void cli_sides_release(cli_sides *sides)
+{
+    wfx_recipe_destroy(sides->recipes[0]);
+    wfx_recipe_destroy(sides->recipes[1]);
+}
+
+static bool same_value(const wfx_value *a, const wfx_value *b)
+{
+    bool same = a->word == b->word && a->number == b->number && a->count == b->count;
+    for (size_t i = 0; same && i < a->count * a->width; i++)
+        same = same_value(&a->cells[i], &b->cells[i]);
+    for (size_t i = 0; same && !a->width && i < a->count; i++)
+        same = a->texts ? !strcmp(a->texts[i], b->texts[i]) : a->channels[i] == b->channels[i];
+    return same;
+}
+
+static bool same_work(const wfx_placement *a, const wfx_placement *b)
+{
+    const wfx_effect *effect = a->entry->effect;
+    bool same =
+        effect == b->entry->effect && a->depth == b->depth && (!effect || a->backend == b->backend);
+    for (wfx_host_key key = 0; same && key < WFX_KEY_COUNT; key++)
+        same = key == WFX_KEY_ID || same_value(&a->entry->host[key], &b->entry->host[key]);
+    for (size_t i = 0; same && effect && i < effect->param_count; i++)
+        same = same_value(&a->entry->values[i], &b->entry->values[i]);
+    return same;
+}
+
+/* The first placement at work from *index on, or NULL. */
+static const wfx_placement *next_at_work(const wfx_plan *plan, size_t *index)
+{
+    while (*index < plan->placement_count)
+        if (!plan->placements[(*index)++].bypassed)
+            return &plan->placements[*index - 1];
+    return NULL;
+}
+
+wfx_status cli_sides_check_plans(const wfx_plan *a, const wfx_plan *b, wfx_error *err)
+{
+    size_t index_a = 0, index_b = 0;
+    const wfx_placement *in_a, *in_b;
+    do {
+        in_a = next_at_work(a, &index_a);
+        in_b = next_at_work(b, &index_b);
+    } while (in_a && in_b && same_work(in_a, in_b));
+    if (in_a || in_b)
+        return WFX_OK;
+
+    wfx_phrase cause = {0};
+    if (!a->alters)
+        wfx_phrase_add(&cause, "no effect is at work");
+    else if (a->backend == b->backend)
+        wfx_phrase_add(&cause, "both are one chain on %s", wfx_backend_names[a->backend]);
+    else
+        wfx_phrase_add(&cause, "no effect of the chain has separate paths for %s and %s",
+                       wfx_backend_names[a->backend], wfx_backend_names[b->backend]);
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "A and B would run the very same code, since %s; name other back ends with "
+                    "--a and --b, or two chains with --a-preset and --b-preset",
+                    cause.text);
+}
+
+bool cli_plan_uses_gpu(const wfx_plan *plan)
+{
+    size_t index = 0;
+    for (const wfx_placement *place; (place = next_at_work(plan, &index));)
+        if (place->entry->effect && wfx_backend_is_gpu(place->backend))
+            return true;
+    return false;
+}
+
+wfx_phrase cli_side_name(const cli_sides *sides, size_t index, const wfx_plan *plan)
+{
+    wfx_phrase name = {0};
+    const char *preset = sides->presets[index];
+    if (has_two_chains(sides))
+        wfx_phrase_add(&name, "%.200s on ",
+                       preset ? preset : (plan->alters ? "the chain" : "the dry sound"));
+    wfx_phrase_add(&name, "%s", wfx_backend_names[plan->backend]);
+    return name;
+}

@@ -1,0 +1,35 @@
+/* The two sides of an A/B: one chain on two back ends, or two chains. */
+#ifndef WFX_CLI_SIDES_H
+#define WFX_CLI_SIDES_H
+
+#include "host/cli/options.h"
+#include "host/engine/chain.h"
+
+#define SIDES_OPTIONS                                                            \
+    (OPTION_BIT(OPTION_A) | OPTION_BIT(OPTION_B) | OPTION_BIT(OPTION_A_PRESET) | \
+     OPTION_BIT(OPTION_B_PRESET))
+
+/* A is 0, and B is 1. */
+typedef struct cli_sides {
+    wfx_recipe *recipes[2];  /* in which no effect names a back end of its own */
+    wfx_backend backends[2]; /* may be auto */
+    const char *presets[2];  /* as typed; NULL for a side that runs CHAIN */
+    const char *reason;      /* why a back end was picked for the user; NULL if none was */
+} cli_sides;
+
+/* Reads the options, and CHAIN from operand `first_word` on. Borrows the line. Release the sides
+ * with cli_sides_release(), even after a failure.
+ * Errors: those of wfx_recipe_create(); WFX_ERR_DEVICE for a --gpu that is absent. */
+wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *out, wfx_error *err);
+void cli_sides_release(cli_sides *sides);
+
+/* Refuses two plans that run the very same code, and so must agree. Errors: WFX_ERR_CONTENT. */
+wfx_status cli_sides_check_plans(const wfx_plan *a, const wfx_plan *b, wfx_error *err);
+
+/* "cuda", or "hall on cuda" where the chains differ. */
+wfx_phrase cli_side_name(const cli_sides *sides, size_t index, const wfx_plan *plan);
+
+/* Whether any effect of the plan runs on a GPU. */
+bool cli_plan_uses_gpu(const wfx_plan *plan);
+
+#endif
