@@ -10,7 +10,7 @@ void cli_help_program(const cli_command *const *commands)
     printf("warpfx runs audio effects on the CPU or a GPU.\n\n"
            "Usage: warpfx COMMAND [OPTIONS]\n\nCommands:\n");
     for (const cli_command *const *command = commands; *command; command++)
-        printf("  %-7s%-34s%s\n", (*command)->name, (*command)->operands, (*command)->summary);
+        printf("  %-8s%-34s%s\n", (*command)->name, (*command)->operands, (*command)->summary);
     printf("\n%s\nExample:\n  %s\n\n"
            "'warpfx COMMAND --help' lists a command's options; --version shows the version.\n",
            chain_help, cli_render.example);

@@ -12,6 +12,9 @@
 #include "host/cli/terminal.h"
 
 enum { LAST_CODE_POINT = 0x10FFFF, MAX_COLUMNS = 8, COLUMN_GAP = 2, EXIT_USAGE = 2 };
+enum { EXIT_OVER_LIMIT = 3 };
+
+static int failure_status = EXIT_FAILURE;
 
 static void *required(void *memory)
 {
@@ -84,11 +87,17 @@ wfx_listener cli_listener(const cli_line *line)
     return (wfx_listener){.hear = cli_given(line, OPTION_QUIET) ? hear_warnings : hear_everything};
 }
 
+wfx_status cli_over_limit(void)
+{
+    failure_status = EXIT_OVER_LIMIT;
+    return WFX_ERR_CONTENT;
+}
+
 int cli_conclude(wfx_status status, const wfx_error *err)
 {
     if (status != WFX_OK) {
         put_message("", err->message);
-        return status == WFX_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+        return status == WFX_ERR_ARGUMENT ? EXIT_USAGE : failure_status;
     }
     if (fflush(stdout) == 0 && !ferror(stdout))
         return EXIT_SUCCESS;

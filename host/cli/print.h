@@ -15,6 +15,9 @@ void cli_print_init(void);
 /* Prints warnings, and notes unless the line says --quiet. */
 wfx_listener cli_listener(const cli_line *line);
 
+/* The status with which to fail over --max-residual, which has an exit status of its own. */
+wfx_status cli_over_limit(void);
+
 /* Prints the error, if there is one, and returns the exit status. */
 int cli_conclude(wfx_status status, const wfx_error *err);
 

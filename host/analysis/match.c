@@ -1,0 +1,117 @@
+#include "host/analysis/match.h"
+
+#include <warpfx/counts.h>
+
+#include "host/analysis/delay.h"
+#include "host/analysis/sums.h"
+
+/* At one level, two sounds that correlate less than this differ by more than either. */
+static const double least_correlation = 0.5;
+
+/* Even one frame of delay would leave more than this of a 20 Hz tone at 768 kHz. */
+static const double aligned_db = -80;
+
+/* Sums over a stretch of A's frames, with B moved by a delay. */
+typedef struct fit {
+    int64_t delay_frames;
+    uint64_t first_frame, end_frame;
+    double aa, ab, bb;
+    double gain, left_energy; /* of b / gain - a */
+} fit;
+
+static fit overlap_at(const wfx_pair *pair, int64_t delay_frames)
+{
+    const int64_t end_of_b = (int64_t)pair->frames[1] - delay_frames;
+    return (fit){delay_frames, .first_frame = delay_frames < 0 ? (uint64_t)-delay_frames : 0,
+                 .end_frame = wfx_min(pair->frames[0], end_of_b > 0 ? (uint64_t)end_of_b : 0)};
+}
+
+/* Narrows a span to the fit's stretch, and returns how many frames remain. */
+static size_t narrow(const fit *self, uint64_t first_frame, wfx_bus *a, wfx_bus *b, size_t frames)
+{
+    const uint64_t first = wfx_max(first_frame, self->first_frame);
+    const uint64_t end = wfx_min(first_frame + frames, self->end_frame);
+    if (first >= end)
+        return 0;
+    *a = wfx_bus_skip(*a, first - first_frame);
+    *b = wfx_bus_skip(*b, first - first_frame);
+    return end - first;
+}
+
+static void add_products(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames)
+{
+    fit *self = context;
+    frames = narrow(self, first_frame, &a, &b, frames);
+    for (size_t channel = 0; channel < a.channels; channel++) {
+        const double *of_a = wfx_bus_f64(a, channel), *of_b = wfx_bus_f64(b, channel);
+        self->aa += wfx_dot(of_a, of_a, frames);
+        self->ab += wfx_dot(of_a, of_b, frames);
+        self->bb += wfx_dot(of_b, of_b, frames);
+    }
+}
+
+/* The products would give this too, but their rounding would hide anything below -140 dB. */
+static void add_what_is_left(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b,
+                             size_t frames)
+{
+    fit *self = context;
+    frames = narrow(self, first_frame, &a, &b, frames);
+    const double scale = 1 / self->gain;
+    double energy = 0;
+    for (size_t channel = 0; channel < a.channels; channel++) {
+        const double *of_a = wfx_bus_f64(a, channel), *of_b = wfx_bus_f64(b, channel);
+        for (size_t i = 0; i < frames; i++) {
+            const double left = scale * of_b[i] - of_a[i];
+            energy += left * left;
+        }
+    }
+    self->left_energy += energy;
+}
+
+static double correlation(const fit *self)
+{
+    return self->ab ? fabs(self->ab) / sqrt(self->aa) / sqrt(self->bb) : 0;
+}
+
+/* The delay comes from excerpts, so it must prove itself on the whole. */
+static wfx_status find_best_fit(const wfx_pair *pair, const wfx_survey surveys[2], bool aligned,
+                                fit *best, wfx_error *err)
+{
+    int64_t delay_frames = 0;
+    *best = overlap_at(pair, 0);
+    wfx_status status = wfx_pair_walk(pair, 0, add_products, best, err);
+    if (status == WFX_OK && !aligned)
+        status = wfx_delay_propose(pair, surveys, &delay_frames, err);
+    if (status != WFX_OK || delay_frames == 0)
+        return status;
+
+    fit delayed = overlap_at(pair, delay_frames);
+    status = wfx_pair_walk(pair, delay_frames, add_products, &delayed, err);
+    if (correlation(&delayed) > correlation(best))
+        *best = delayed;
+    return status;
+}
+
+wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_survey surveys[2],
+                          const wfx_difference *difference, wfx_matching *out, wfx_error *err)
+{
+    const double residual_db = wfx_energy_db(difference->whole.energy, surveys[0].energy);
+    const bool both_sound = surveys[0].energy > 0 && surveys[1].energy > 0;
+    *out = (wfx_matching){{.gain = 1}, .related = both_sound, .residual_db = residual_db};
+    if (!both_sound || difference->whole.peak == 0)
+        return WFX_OK;
+
+    fit best;
+    wfx_status status = find_best_fit(pair, surveys, residual_db < aligned_db, &best, err);
+    if (status != WFX_OK)
+        return status;
+    out->related = correlation(&best) >= least_correlation;
+    if (!out->related)
+        best = (fit){.end_frame = UINT64_MAX, .aa = surveys[0].energy, .bb = surveys[1].energy};
+    best.gain = copysign(sqrt(best.bb) / sqrt(best.aa), best.ab);
+
+    status = wfx_pair_walk(pair, best.delay_frames, add_what_is_left, &best, err);
+    out->match = (wfx_match){best.delay_frames, best.gain};
+    out->residual_db = wfx_energy_db(best.left_energy, best.aa);
+    return status;
+}

@@ -1,0 +1,26 @@
+/* Integrated loudness and true peak (ITU-R BS.1770), by libebur128. One thread at a time. */
+#ifndef WFX_ANALYSIS_METER_H
+#define WFX_ANALYSIS_METER_H
+
+#include "host/io/reader.h"
+
+typedef struct wfx_meter wfx_meter;
+
+/* For the sound that a reader delivers, in calls of at most `max_frames`. Release it with
+ * wfx_meter_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_meter_create(const wfx_reader *reader, size_t max_frames, wfx_meter **out,
+                            wfx_error *err);
+
+/* Takes a float64 bus. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_meter_add(wfx_meter *meter, wfx_bus bus, size_t frames, wfx_error *err);
+
+/* Minus infinity for a sound under 400 ms or -70 LUFS, or of more than 64 channels. */
+double wfx_meter_loudness_lufs(const wfx_meter *meter);
+
+/* Over all channels, as a magnitude. */
+double wfx_meter_true_peak(const wfx_meter *meter);
+
+/* Accepts NULL. */
+void wfx_meter_destroy(wfx_meter *meter);
+
+#endif

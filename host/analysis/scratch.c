@@ -1,0 +1,84 @@
+#include "host/analysis/scratch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "host/base/memory.h"
+#include "host/io/metadata.h"
+
+static const char *folder(void)
+{
+    const char *named = getenv("TMPDIR");
+    return named && *named ? named : P_tmpdir;
+}
+
+wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uint32_t channels,
+                             wfx_sample_format format, wfx_error *err)
+{
+    unsigned long long random;
+    if (getentropy(&random, sizeof random) != 0)
+        return wfx_fail(err, WFX_ERR_FILE, "cannot name a temporary file: %s", strerror(errno));
+    /* W64 has no limit of size, and invents no speaker positions as RF64 would. */
+    const bool has_speakers =
+        channels == wfx_reader_info(source)->channels && wfx_metadata_has_layout(source);
+    snprintf(scratch->path, sizeof scratch->path, "%s/warpfx-%016llx.%s", folder(), random,
+             has_speakers ? "rf64" : "w64");
+    const wfx_writer_options options = {
+        .channels = channels, .frames = WFX_UNKNOWN_FRAMES, .format = format};
+    return wfx_writer_open(scratch->path, source, &options, (wfx_listener){0}, &scratch->writer,
+                           err);
+}
+
+/* A writer names its file only on committing it, so the name lasts for these few calls. */
+static wfx_status take_from_writer(wfx_scratch *scratch, wfx_error *err)
+{
+    wfx_writer_totals totals;
+    const wfx_status status = wfx_writer_commit(scratch->writer, &totals, err);
+    if (status != WFX_OK)
+        return status;
+    scratch->file = fopen(scratch->path, "rbe");
+    const int error = errno;
+    unlink(scratch->path);
+    if (!scratch->file)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot open: %s", scratch->path, strerror(error));
+    snprintf(scratch->path, sizeof scratch->path, "/proc/self/fd/%d", fileno(scratch->file));
+    return WFX_OK;
+}
+
+wfx_status wfx_scratch_finish(wfx_scratch *scratch, wfx_status status, wfx_error *err)
+{
+    if (status == WFX_OK)
+        status = take_from_writer(scratch, err);
+    const size_t length = strlen(scratch->path);
+    if (status == WFX_OK || length == 0 || strncmp(err->message, scratch->path, length) != 0)
+        return status;
+    return wfx_fail(err, status, "a temporary file in %s%s%s", folder(), err->message + length,
+                    status == WFX_ERR_FILE ? " (TMPDIR names the folder)" : "");
+}
+
+wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error *err)
+{
+    const uint32_t channels = wfx_reader_info(source)->channels;
+    const size_t frames = wfx_chunk_frames(channels);
+    const wfx_bus bus = wfx_memory_bus(WFX_DOMAIN_F64, channels, frames);
+    wfx_status status = bus.f64
+                            ? wfx_scratch_start(scratch, source, channels, WFX_FORMAT_OF_INPUT, err)
+                            : wfx_out_of_memory(err);
+    for (size_t got = frames; status == WFX_OK && got == frames;) {
+        status = wfx_reader_read(source, bus, frames, &got, err);
+        if (status == WFX_OK)
+            status = wfx_writer_write(scratch->writer, bus, got, err);
+    }
+    wfx_memory_release(bus.f64);
+    return wfx_scratch_finish(scratch, status, err);
+}
+
+void wfx_scratch_release(wfx_scratch *scratch)
+{
+    wfx_writer_close(scratch->writer);
+    if (scratch->file)
+        fclose(scratch->file);
+}

@@ -1,0 +1,32 @@
+/* A sound kept in TMPDIR, so that it can be read many times. It has no name there, so it goes with
+ * the process, however that ends. */
+#ifndef WFX_ANALYSIS_SCRATCH_H
+#define WFX_ANALYSIS_SCRATCH_H
+
+#include <limits.h>
+
+#include "host/io/writer.h"
+
+/* Start it zeroed. */
+typedef struct wfx_scratch {
+    wfx_writer *writer;  /* until it is finished */
+    FILE *file;          /* from then on */
+    char path[PATH_MAX]; /* for a reader, once it is finished */
+} wfx_scratch;
+
+/* Opens its writer, which keeps the source's rate and speaker positions. Call wfx_scratch_release()
+ * even after a failure. Errors: those of wfx_writer_open(). */
+wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uint32_t channels,
+                             wfx_sample_format format, wfx_error *err);
+
+/* Takes the outcome of starting and writing it, and passes on a failure, in which it points out
+ * that the file is a temporary one. Errors: also WFX_ERR_FILE. */
+wfx_status wfx_scratch_finish(wfx_scratch *scratch, wfx_status status, wfx_error *err);
+
+/* Starts it, gives it all that the reader has left, and finishes it. Only the reader's own errors
+ * are added. */
+wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error *err);
+
+void wfx_scratch_release(wfx_scratch *scratch);
+
+#endif

@@ -1,0 +1,86 @@
+#include "host/analysis/survey.h"
+
+#include <warpfx/counts.h>
+
+#include "host/analysis/meter.h"
+#include "host/analysis/sums.h"
+
+/* Samples of +300 dBFS are no sound, and sums of them would soon overflow. */
+static const double max_energy = 1e30;
+
+typedef struct surveyor {
+    wfx_survey *survey;
+    wfx_reader *reader;
+    wfx_meter *meter;
+    wfx_bus span;
+    size_t span_frames, got;
+    wfx_status status;
+    wfx_error err;
+} surveyor;
+
+static void take_span(void *context, size_t index, unsigned thread)
+{
+    (void)thread;
+    surveyor *self = (surveyor *)context + index;
+    wfx_survey *survey = self->survey;
+    self->status =
+        wfx_reader_read(self->reader, self->span, self->span_frames, &self->got, &self->err);
+    if (self->status != WFX_OK)
+        return;
+    survey->frames += self->got;
+    for (size_t channel = 0; channel < self->span.channels; channel++) {
+        const double *samples = wfx_bus_f64(self->span, channel);
+        const double energy = wfx_dot(samples, samples, self->got);
+        survey->channel_energies[channel] += energy;
+        survey->energy += energy;
+    }
+    if (survey->energy < max_energy)
+        self->status = wfx_meter_add(self->meter, self->span, self->got, &self->err);
+}
+
+static wfx_status run(surveyor both[2], const wfx_pair *pair, wfx_error *err)
+{
+    wfx_status status;
+    do {
+        wfx_pair_each(pair, take_span, both);
+        for (size_t i = 0; i < 2; i++) {
+            if (both[i].status != WFX_OK)
+                return wfx_fail(err, both[i].status, "%s", both[i].err.message);
+            if (both[i].survey->energy >= max_energy)
+                return wfx_fail(err, WFX_ERR_CONTENT,
+                                "side %c is hundreds of dB over full scale; lower its gain, or "
+                                "export it again",
+                                "AB"[i]);
+        }
+        status =
+            wfx_pair_advance(pair, wfx_max(both[0].survey->frames, both[1].survey->frames), err);
+    } while (status == WFX_OK && (both[0].got || both[1].got));
+    return status;
+}
+
+wfx_status wfx_survey_pair(const wfx_pair *pair, wfx_listener listener, wfx_survey out[2],
+                           wfx_error *err)
+{
+    surveyor both[2] = {{.survey = &out[0]}, {.survey = &out[1]}};
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < 2 && status == WFX_OK; i++) {
+        out[i] = (wfx_survey){0};
+        both[i].span_frames = wfx_pair_span_frames(pair);
+        status = wfx_pair_open(pair, i, &both[i].reader, &both[i].span, err);
+        if (status == WFX_OK)
+            status = wfx_meter_create(both[i].reader, both[i].span_frames, &both[i].meter, err);
+    }
+    if (status == WFX_OK)
+        status = run(both, pair, err);
+
+    for (size_t i = 0; i < 2; i++) {
+        if (status == WFX_OK) {
+            out[i].loudness_lufs = wfx_meter_loudness_lufs(both[i].meter);
+            out[i].true_peak = wfx_meter_true_peak(both[i].meter);
+            wfx_reader_report(both[i].reader, listener);
+        }
+        wfx_meter_destroy(both[i].meter);
+        wfx_pair_close(both[i].reader, both[i].span);
+    }
+    return status;
+}
