@@ -1,0 +1,81 @@
+// The verdict and the figures.
+import {FLOOR_DB, clamp, findings, totalSeconds} from './data.js';
+import {byId, fillTable, html} from './dom.js';
+import {counted, decibels, duration, extent, fixed, moment, rounded, signed} from './format.js';
+
+const GAUGE = {
+  lowDb: -170,
+  highDb: 10,
+  marks: [[-160, ''], [-120, 'a millionth of A'], [-80, 'a ten-thousandth'], [-40, 'a hundredth'],
+    [0, 'as big as A']],
+};
+
+function describeSide(id) {
+  const side = findings[id];
+  const runsOn = [...new Set([side.backend, side.device])].filter(
+    text => text && text !== side.name);
+  const facts = [
+    ...runsOn,
+    side.seconds === undefined ? extent(side.frames / findings.rate) :
+      `took ${duration(side.seconds)}`,
+    side.loudness_lufs === null ? 'no loudness' : decibels(side.loudness_lufs, 'LUFS'),
+    side.true_peak_dbtp > FLOOR_DB ? decibels(side.true_peak_dbtp, 'dBTP') : 'silent',
+  ];
+  return html('div', `side ${id}`, html('span', 'chip', id.toUpperCase()),
+    html('div', '', html('b', '', html('bdi', '', side.name)),
+      html('p', 'note', facts.join(' · '))));
+}
+
+function figure(name, text, note) {
+  const [number, unit = ''] = text.split(' ');
+  return html('div', '', html('dt', '', name),
+    html('dd', 'value', number, ' ', html('small', '', unit)), html('dd', 'note', note));
+}
+
+function listFigures() {
+  const {delay_frames: delay, worst_residual_db: worst} = findings;
+  const where = `at ${moment(findings.worst_seconds)}, channel ${findings.worst_channel}`;
+  const lag = `${duration(Math.abs(delay) / findings.rate)} ${delay > 0 ? 'later' : 'earlier'}`;
+  return [
+    figure('Residual', decibels(findings.residual_db), 'as they are'),
+    figure('Worst 100 ms', decibels(worst), worst > FLOOR_DB ? where : 'anywhere'),
+    figure('Peak error', decibels(findings.peak_error_dbfs, 'dBFS'), 'in any one sample'),
+    figure('Level of B', `${signed(findings.gain_db, 2)} dB`,
+      findings.inverted ? 'polarity inverted' : 'same polarity'),
+    figure('Delay of B', counted(delay, 'frame').replace('-', '−'), delay ? lag : 'in step'),
+    figure('Once matched', decibels(findings.matched_residual_db), 'in level and time'),
+  ];
+}
+
+function drawGauge() {
+  const placed = (element, db) => {
+    const share = clamp((db - GAUGE.lowDb) / (GAUGE.highDb - GAUGE.lowDb), 0, 1);
+    element.style.left = `${100 * share}%`;
+    return element;
+  };
+  byId('gauge').append(
+    ...GAUGE.marks.map(([db, meaning]) => placed(
+      html('span', '', html('b', '', `${fixed(db, 0)} dB`), html('em', '', ' ', meaning)), db)),
+    placed(html('i', ''), findings.residual_db));
+}
+
+export function showSummary() {
+  document.title = `${findings.a.name} and ${findings.b.name} · warpfx`;
+  byId('command').textContent = findings.command;
+  byId('format').textContent = [
+    extent(totalSeconds),
+    counted(findings.channels, 'channel'),
+    `${rounded(findings.rate / 1000, 6)} kHz`,
+  ].join(' · ');
+  byId('verdict').textContent = findings.verdict;
+  byId('sides').append(describeSide('a'), describeSide('b'));
+  byId('figures').append(...listFigures());
+  drawGauge();
+
+  byId('channels').open = findings.channels <= 8;
+  fillTable(byId('channel-table'), [
+    ['Channel', 'Residual', 'Peak error'],
+    ...findings.per_channel.map((channel, index) =>
+      [index + 1, decibels(channel.residual_db), decibels(channel.peak_error_dbfs, 'dBFS')]),
+  ]);
+}

@@ -1,0 +1,112 @@
+/* One walk over the pair feeds every plot and the player. */
+#include "host/report/report.h"
+
+#include <stdlib.h>
+
+#include <warpfx/counts.h>
+
+#include "host/base/memory.h"
+#include "host/report/document.h"
+#include "host/report/envelope.h"
+#include "host/report/excerpt.h"
+#include "host/report/spectra.h"
+
+enum { WAVEFORM_SLOTS = 1200, ENDING_SLOTS = 12000, ENDING_SECONDS = 60 };
+
+typedef struct survey {
+    uint64_t frames;
+    double gain;
+    wfx_bus difference;
+    wfx_envelope *waveform, *ending;
+    wfx_spectra *spectra;
+    wfx_excerpt *excerpt;
+} survey;
+
+/* False if there is no memory. */
+static bool open_survey(survey *all, const wfx_pair *pair, wfx_match match, const json_t *findings)
+{
+    const int64_t b_end = (int64_t)pair->frames[1] - match.delay_frames;
+    const uint64_t frames = wfx_max(pair->frames[0], b_end > 0 ? (uint64_t)b_end : 1);
+    const uint64_t ending_frames = wfx_min(frames, (uint64_t)ENDING_SECONDS * pair->rate_hz);
+    const double worst_seconds = json_number_value(json_object_get(findings, "worst_seconds"));
+    const json_int_t worst_channel = json_integer_value(json_object_get(findings, "worst_channel"));
+    *all = (survey){
+        .frames = frames,
+        .gain = match.gain,
+        .difference = wfx_memory_bus(WFX_DOMAIN_F64, pair->channels, WFX_TRIO_MAX_FRAMES),
+        .waveform = wfx_envelope_create(0, frames, WAVEFORM_SLOTS),
+        .ending = wfx_envelope_create(frames - ending_frames, ending_frames, ENDING_SLOTS),
+        .spectra = wfx_spectra_create(pair, frames, match.gain),
+        .excerpt = wfx_excerpt_create(pair, frames, (uint64_t)(worst_seconds * pair->rate_hz),
+                                      (uint32_t)(worst_channel - 1)),
+    };
+    return all->difference.f64 && all->waveform && all->ending && all->spectra && all->excerpt;
+}
+
+static void close_survey(survey *all)
+{
+    wfx_memory_release(all->difference.f64);
+    free(all->waveform);
+    free(all->ending);
+    wfx_spectra_destroy(all->spectra);
+    wfx_excerpt_destroy(all->excerpt);
+}
+
+static void take_difference(const wfx_trio *trio, double gain)
+{
+    for (uint32_t channel = 0; channel < trio->sounds[WFX_TRIO_A].channels; channel++) {
+        const double *a = wfx_bus_f64(trio->sounds[WFX_TRIO_A], channel);
+        const double *b = wfx_bus_f64(trio->sounds[WFX_TRIO_B], channel);
+        double *difference = wfx_bus_f64(trio->sounds[WFX_TRIO_DIFFERENCE], channel);
+        for (size_t i = 0; i < trio->frames; i++)
+            difference[i] = b[i] / gain - a[i];
+    }
+}
+
+static void visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames)
+{
+    survey *all = context;
+    const uint64_t end = wfx_min(first_frame + frames, all->frames);
+    for (uint64_t at = first_frame; at < end; at += WFX_TRIO_MAX_FRAMES) {
+        const size_t done = at - first_frame;
+        const wfx_trio trio = {at,
+                               wfx_min(end - at, WFX_TRIO_MAX_FRAMES),
+                               {wfx_bus_skip(a, done), wfx_bus_skip(b, done), all->difference}};
+        take_difference(&trio, all->gain);
+        wfx_envelope_add(all->waveform, &trio);
+        wfx_envelope_add(all->ending, &trio);
+        wfx_spectra_add(all->spectra, &trio);
+        wfx_excerpt_add(all->excerpt, &trio);
+    }
+}
+
+static wfx_status write_survey(wfx_sink *sink, survey *all, json_t *findings, wfx_error *err)
+{
+    json_t *data = json_pack(
+        "{sO sI so so so so}", "findings", findings, "frames", (json_int_t)all->frames, "waveform",
+        wfx_envelope_describe(all->waveform), "ending", wfx_envelope_describe(all->ending),
+        "spectra", wfx_spectra_finish(all->spectra), "excerpt", wfx_excerpt_finish(all->excerpt));
+    const wfx_status status = data ? wfx_document_write(sink, data, err) : wfx_out_of_memory(err);
+    json_decref(data);
+    return status;
+}
+
+wfx_status wfx_report_write(const char *path, const wfx_pair *pair, wfx_match match,
+                            json_t *findings, wfx_error *err)
+{
+    if (wfx_sink_is_stream(path))
+        return wfx_fail(err, WFX_ERR_FILE,
+                        "%s: a report cannot go to a pipe or a device; name a file", path);
+    survey all;
+    wfx_sink *sink = NULL;
+    wfx_status status = open_survey(&all, pair, match, findings)
+                            ? wfx_sink_open(path, path, &sink, err)
+                            : wfx_out_of_memory(err);
+    if (status == WFX_OK)
+        status = wfx_pair_walk(pair, match.delay_frames, visit, &all, err);
+    if (status == WFX_OK)
+        status = write_survey(sink, &all, findings, err);
+    wfx_sink_close(sink);
+    close_survey(&all);
+    return status;
+}

@@ -1,0 +1,237 @@
+/* Hann windows that overlap by three quarters or more, so that every frame weighs the same.
+ *
+ * A is the real part and the difference the imaginary part of one transform, and B follows from
+ * those. Where a column has more windows than it may have transforms, several are first summed with
+ * random signs. Their powers then add on average, so a long input costs no more transforms than a
+ * short one, and yet no click is passed over. */
+#include "host/report/spectra.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <warpfx/counts.h>
+
+#include "effects/common/dft.h"
+#include "host/report/document.h"
+
+enum {
+    MIN_WINDOW_FRAMES = 64,
+    MAX_WINDOW_FRAMES = 1 << 16,
+    MAX_BINS = MAX_WINDOW_FRAMES / 2 + 1,
+    MAX_HISTORY_SAMPLES = 1 << 21,
+    MAX_WINDOWS_PER_SECOND = 12,
+    MAX_COLUMNS = 640,
+    TRANSFORMS_PER_COLUMN = 48,
+    ROWS = 200,
+    POINTS = 480,
+};
+
+static const double row_octaves = 1.0 / 12, point_octaves = 1.0 / 6;
+static const double min_band_bins = 3; /* what a sine spreads over */
+
+struct wfx_spectra {
+    uint32_t channels;
+    uint64_t frames, column_frames, windows_per_transform;
+    size_t window_frames, hop_frames, columns;
+    double gain, bin_hz, low_hz, high_hz;
+
+    uint64_t position, windows_summed;
+    size_t column;
+    unsigned short random[3];
+    double complex *history; /* a ring of one window per channel */
+
+    double window[MAX_WINDOW_FRAMES];
+    double complex roots[MAX_WINDOW_FRAMES / 2], sum[MAX_WINDOW_FRAMES];
+    double in_column[WFX_TRIO_SOUNDS][MAX_BINS], in_all[WFX_TRIO_SOUNDS][MAX_BINS];
+
+    /* The first column and the one after the last take the windows that are centred outside the
+     * input. They count in the spectrum, but are not shown. */
+    float cells[1 + MAX_COLUMNS + 1][WFX_TRIO_SOUNDS][ROWS];
+};
+
+static size_t choose_window_frames(const wfx_pair *pair, uint64_t frames)
+{
+    const uint64_t most = wfx_min(frames / 4, MAX_HISTORY_SAMPLES / pair->channels);
+    size_t size = MIN_WINDOW_FRAMES;
+    while (size * MAX_WINDOWS_PER_SECOND < pair->rate_hz &&
+           size * 2 <= wfx_min(most, MAX_WINDOW_FRAMES))
+        size *= 2;
+    return size;
+}
+
+wfx_spectra *wfx_spectra_create(const wfx_pair *pair, uint64_t frames, double gain)
+{
+    const size_t size = choose_window_frames(pair, frames);
+    size_t hop = size / 4;
+    while (hop > size / 16 && frames / hop < MAX_COLUMNS / 2)
+        hop /= 2;
+    const uint64_t hops_per_column = wfx_divide_up(frames, hop * MAX_COLUMNS);
+
+    wfx_spectra *spectra = calloc(1, sizeof *spectra);
+    if (!spectra)
+        return NULL;
+    spectra->channels = pair->channels;
+    spectra->frames = frames;
+    spectra->column_frames = hops_per_column * hop;
+    spectra->windows_per_transform =
+        wfx_divide_up(hops_per_column * pair->channels, TRANSFORMS_PER_COLUMN);
+    spectra->window_frames = size;
+    spectra->hop_frames = hop;
+    spectra->columns = wfx_divide_up(frames, spectra->column_frames);
+    spectra->gain = gain;
+    spectra->bin_hz = pair->rate_hz / (double)size;
+    spectra->low_hz = fmax(20, spectra->bin_hz);
+    spectra->high_hz = pair->rate_hz / 2.0;
+    for (size_t i = 0; i < size; i++)
+        spectra->window[i] = 0.5 - 0.5 * cos(2 * M_PI * (double)i / (double)size);
+    wfx_dft_roots(spectra->roots, size);
+
+    spectra->history = calloc(pair->channels * size, sizeof *spectra->history);
+    if (spectra->history)
+        return spectra;
+    free(spectra);
+    return NULL;
+}
+
+static double power_of(double complex x)
+{
+    return creal(x) * creal(x) + cimag(x) * cimag(x);
+}
+
+static void transform_sum(wfx_spectra *spectra)
+{
+    const size_t size = spectra->window_frames;
+    double complex *x = spectra->sum;
+    wfx_dft(x, size, spectra->roots);
+    for (size_t bin = 0; bin <= size / 2; bin++) {
+        const double complex mirror = conj(x[(size - bin) & (size - 1)]);
+        const double complex a = (x[bin] + mirror) / 2, turned = (x[bin] - mirror) / 2;
+        const double complex difference = cimag(turned) - I * creal(turned);
+        const double sides = bin == 0 || bin == size / 2 ? 1 : 2;
+        spectra->in_column[WFX_TRIO_A][bin] += sides * power_of(a);
+        spectra->in_column[WFX_TRIO_B][bin] += sides * power_of(spectra->gain * (a + difference));
+        spectra->in_column[WFX_TRIO_DIFFERENCE][bin] += sides * power_of(difference);
+    }
+    memset(x, 0, size * sizeof *x);
+    spectra->windows_summed = 0;
+}
+
+/* Turns what `frames` frames left in the bins into the power of `count` overlapping bands. */
+static void gather_bands(const wfx_spectra *spectra, const double *bins, uint64_t frames,
+                         double octaves, float *bands, size_t count)
+{
+    const double size = (double)spectra->window_frames, hann_power = 3.0 / 8, sine_power = 0.5;
+    const double scale = (double)spectra->hop_frames / (hann_power * size * size) /
+                         (sine_power * (double)frames * spectra->channels);
+    const double step = pow(spectra->high_hz / spectra->low_hz, 1 / (double)(count - 1));
+    const double reach = sinh(octaves * M_LN2 / 2);
+    double centre = spectra->low_hz / spectra->bin_hz;
+    for (size_t band = 0; band < count; band++, centre *= step) {
+        /* Counted from the lower edge of bin 0. */
+        const double half = fmax(centre * reach, min_band_bins / 2);
+        const double from = fmax(centre + 0.5 - half, 0);
+        const double to = fmin(centre + 0.5 + half, size / 2 + 1);
+        double total = 0;
+        for (size_t bin = (size_t)from; (double)bin < to; bin++)
+            total += bins[bin] * (fmin((double)bin + 1, to) - fmax((double)bin, from));
+        bands[band] = (float)(total * scale);
+    }
+}
+
+static void close_column(wfx_spectra *spectra)
+{
+    if (spectra->windows_summed)
+        transform_sum(spectra);
+    for (size_t sound = 0; sound < WFX_TRIO_SOUNDS; sound++) {
+        double *bins = spectra->in_column[sound];
+        gather_bands(spectra, bins, spectra->column_frames, row_octaves,
+                     spectra->cells[spectra->column][sound], ROWS);
+        for (size_t bin = 0; bin <= spectra->window_frames / 2; bin++) {
+            spectra->in_all[sound][bin] += bins[bin];
+            bins[bin] = 0;
+        }
+    }
+    spectra->column++;
+}
+
+/* Takes each channel's window that ends at the present position. */
+static void take_windows(wfx_spectra *spectra)
+{
+    const size_t size = spectra->window_frames, oldest = spectra->position % size;
+    const uint64_t next_column_frame = spectra->column * spectra->column_frames;
+    if (spectra->position >= next_column_frame + size / 2 && spectra->column <= spectra->columns)
+        close_column(spectra);
+
+    for (uint32_t channel = 0; channel < spectra->channels; channel++) {
+        const double complex *ring = spectra->history + channel * size;
+        const double sign = jrand48(spectra->random) < 0 ? -1 : 1;
+        for (size_t i = 0; i < size; i++)
+            spectra->sum[i] += sign * spectra->window[i] * ring[(oldest + i) & (size - 1)];
+        if (++spectra->windows_summed == spectra->windows_per_transform)
+            transform_sum(spectra);
+    }
+}
+
+static size_t frames_left_in_hop(const wfx_spectra *spectra)
+{
+    return spectra->hop_frames - spectra->position % spectra->hop_frames;
+}
+
+static double complex *ring_head(const wfx_spectra *spectra, uint32_t channel)
+{
+    return spectra->history + channel * spectra->window_frames +
+           spectra->position % spectra->window_frames;
+}
+
+static void advance(wfx_spectra *spectra, size_t frames)
+{
+    spectra->position += frames;
+    if (spectra->position % spectra->hop_frames == 0)
+        take_windows(spectra);
+}
+
+void wfx_spectra_add(wfx_spectra *spectra, const wfx_trio *trio)
+{
+    for (size_t done = 0; done < trio->frames;) {
+        const size_t frames = wfx_min(trio->frames - done, frames_left_in_hop(spectra));
+        for (uint32_t channel = 0; channel < spectra->channels; channel++) {
+            const double *a = wfx_bus_f64(trio->sounds[WFX_TRIO_A], channel) + done;
+            const double *difference =
+                wfx_bus_f64(trio->sounds[WFX_TRIO_DIFFERENCE], channel) + done;
+            double complex *head = ring_head(spectra, channel);
+            for (size_t i = 0; i < frames; i++)
+                head[i] = a[i] + I * difference[i];
+        }
+        advance(spectra, frames);
+        done += frames;
+    }
+}
+
+json_t *wfx_spectra_finish(wfx_spectra *spectra)
+{
+    while (spectra->position < spectra->frames + spectra->window_frames) {
+        const size_t frames = frames_left_in_hop(spectra);
+        for (uint32_t channel = 0; channel < spectra->channels; channel++)
+            memset(ring_head(spectra, channel), 0, frames * sizeof *spectra->history);
+        advance(spectra, frames);
+    }
+    close_column(spectra);
+
+    float points[WFX_TRIO_SOUNDS][POINTS];
+    for (size_t sound = 0; sound < WFX_TRIO_SOUNDS; sound++)
+        gather_bands(spectra, spectra->in_all[sound], spectra->frames, point_octaves, points[sound],
+                     POINTS);
+    const size_t cells = spectra->columns * WFX_TRIO_SOUNDS * ROWS;
+    return json_pack("{sf sf sI si so so}", "low_hz", spectra->low_hz, "high_hz", spectra->high_hz,
+                     "column_frames", (json_int_t)spectra->column_frames, "rows", ROWS, "cells",
+                     wfx_document_floats((const float *)spectra->cells[1], cells), "points",
+                     wfx_document_floats((const float *)points, WFX_TRIO_SOUNDS * (size_t)POINTS));
+}
+
+void wfx_spectra_destroy(wfx_spectra *spectra)
+{
+    if (spectra)
+        free(spectra->history);
+    free(spectra);
+}
