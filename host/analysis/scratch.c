@@ -48,15 +48,19 @@ static wfx_status take_from_writer(wfx_scratch *scratch, wfx_error *err)
     return WFX_OK;
 }
 
-wfx_status wfx_scratch_finish(wfx_scratch *scratch, wfx_status status, wfx_error *err)
+wfx_status wfx_scratch_finish(wfx_scratch *scratch, const char *name, wfx_status status,
+                              wfx_error *err)
 {
     if (status == WFX_OK)
         status = take_from_writer(scratch, err);
     const size_t length = strlen(scratch->path);
     if (status == WFX_OK || length == 0 || strncmp(err->message, scratch->path, length) != 0)
         return status;
-    return wfx_fail(err, status, "a temporary file in %s%s%s", folder(), err->message + length,
-                    status == WFX_ERR_FILE ? " (TMPDIR names the folder)" : "");
+    const char *cause = err->message + length;
+    if (status != WFX_ERR_FILE)
+        return wfx_fail(err, status, "%s%s", name, cause);
+    return wfx_fail(err, status, "the temporary copy of %s in %s (TMPDIR)%s", name, folder(),
+                    cause);
 }
 
 wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error *err)
@@ -73,7 +77,7 @@ wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error 
             status = wfx_writer_write(scratch->writer, bus, got, err);
     }
     wfx_memory_release(bus.f64);
-    return wfx_scratch_finish(scratch, status, err);
+    return wfx_scratch_finish(scratch, wfx_reader_decoder(source)->name, status, err);
 }
 
 void wfx_scratch_release(wfx_scratch *scratch)

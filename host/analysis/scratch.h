@@ -19,12 +19,12 @@ typedef struct wfx_scratch {
 wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uint32_t channels,
                              wfx_sample_format format, wfx_error *err);
 
-/* Takes the outcome of starting and writing it, and passes on a failure, in which it points out
- * that the file is a temporary one. Errors: also WFX_ERR_FILE. */
-wfx_status wfx_scratch_finish(wfx_scratch *scratch, wfx_status status, wfx_error *err);
+/* Takes the outcome of starting and writing it, and passes on a failure, with the sound's `name` in
+ * place of a path that means nothing to the user. Errors: also WFX_ERR_FILE. */
+wfx_status wfx_scratch_finish(wfx_scratch *scratch, const char *name, wfx_status status,
+                              wfx_error *err);
 
-/* Starts it, gives it all that the reader has left, and finishes it. Only the reader's own errors
- * are added. */
+/* Starts it, gives it all that the reader has left, and finishes it. Errors: also the reader's. */
 wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error *err);
 
 void wfx_scratch_release(wfx_scratch *scratch);

@@ -1,7 +1,7 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 
 add_executable(warpfx
-  compare.c comparison.c comparison_files.c findings.c sides.c verdict.c
+  ab.c ab_speed.c compare.c comparison.c comparison_files.c findings.c sides.c verdict.c
   bench.c bench_search.c bench_times.c bench_trial.c
   chain.c check.c guard.c help.c info.c list.c live.c main.c options.c output.c patch.c print.c
   progress.c render.c signals.c terminal.c view.c)

@@ -1,6 +1,5 @@
 /* warpfx bench: the live engine with no sound card. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "effects/noise/noise.h"
 #include "host/cli/bench_search.h"
@@ -10,11 +9,6 @@
 #include "host/cli/signals.h"
 
 enum { RUN_SECONDS = 5, SEARCH_TRIAL_SECONDS = 2 };
-
-static const struct {
-    const char *name;
-    double share;
-} percentiles[] = {{"median", 0.5}, {"p99", 0.99}, {"p999", 0.999}, {"max", 1}};
 
 static wfx_status check_options(const cli_line *line, wfx_error *err)
 {
@@ -68,16 +62,9 @@ static bench_trial make_trial(const cli_line *line, const wfx_recipe *recipe)
                          .max_late_blocks = UINT64_MAX};
 }
 
-static double percentile_us(const bench_result *result, size_t index)
-{
-    return round(1e9 * bench_times_seconds(&result->times, percentiles[index].share)) / 1e3;
-}
-
 static void print_json(const bench_result *result)
 {
-    json_t *block_us = json_object();
-    for (size_t i = 0; i < sizeof percentiles / sizeof *percentiles; i++)
-        json_object_set_new(block_us, percentiles[i].name, json_real(percentile_us(result, i)));
+    json_t *block_us = bench_times_json(&result->times);
     json_t *object =
         json_pack("{ss si sf so sI sI sI sI}",                                           //
                   "backend", wfx_backend_names[result->backend],                         //
@@ -97,8 +84,11 @@ static void print_text(const bench_trial *trial, const bench_result *result)
     const uint32_t rate_hz = trial->options.input.rate_hz;
     const uint32_t block_frames = trial->options.timing.callback_frames;
     wfx_phrase times = {0}, xruns = {0};
-    for (size_t i = 0; i < sizeof percentiles / sizeof *percentiles; i++)
-        wfx_phrase_add(&times, "%s %.1f, ", percentiles[i].name, percentile_us(result, i));
+    json_t *block_us = bench_times_json(&result->times), *us;
+    const char *percentile;
+    json_object_foreach(block_us, percentile, us)
+        wfx_phrase_add(&times, "%s %.1f, ", percentile, json_real_value(us));
+    json_decref(block_us);
     if (trial->paced)
         wfx_phrase_add(&xruns, ", and %s", cli_count(result->xruns, "xrun").text);
 

@@ -23,3 +23,22 @@ double bench_times_seconds(const bench_times *times, double share)
     }
     return times->max_seconds;
 }
+
+double bench_microseconds(double seconds)
+{
+    return round(1e9 * seconds) / 1e3;
+}
+
+json_t *bench_times_json(const bench_times *times)
+{
+    static const struct {
+        const char *name;
+        double share;
+    } percentiles[] = {{"median", 0.5}, {"p99", 0.99}, {"p999", 0.999}, {"max", 1}};
+    json_t *object = json_object();
+    for (size_t i = 0; i < sizeof percentiles / sizeof *percentiles; i++)
+        json_object_set_new(
+            object, percentiles[i].name,
+            json_real(bench_microseconds(bench_times_seconds(times, percentiles[i].share))));
+    return object;
+}

@@ -2,6 +2,7 @@
 #ifndef WFX_CLI_BENCH_TIMES_H
 #define WFX_CLI_BENCH_TIMES_H
 
+#include <jansson.h>
 #include <stdint.h>
 
 /* From a nanosecond to 18 minutes, in steps of half a percent. */
@@ -19,5 +20,11 @@ void bench_times_add(bench_times *times, double seconds);
 /* The time that this share of them did not exceed, rounded up to a step but never past the
  * longest. */
 double bench_times_seconds(const bench_times *times, double share);
+
+/* To the nanosecond. */
+double bench_microseconds(double seconds);
+
+/* The usual percentiles by name, in microseconds, from the median up. */
+json_t *bench_times_json(const bench_times *times);
 
 #endif

@@ -4,11 +4,14 @@
 #include <string.h>
 #include <time.h>
 
+#include <warpfx/counts.h>
+
 #include "effects/noise/noise.h"
 #include "host/base/memory.h"
 #include "host/card/realtime.h"
 #include "host/cli/chain.h"
 #include "host/cli/progress.h"
+#include "host/cli/sides.h"
 #include "host/cli/signals.h"
 
 enum { LOOP_FRAMES = 1 << 13, BLOCKS_PER_POLL = 256, BACKLOG_WAIT_MS = 2000 };
@@ -74,6 +77,14 @@ static void await_period(rig *self)
     }
 }
 
+static void trace(bench_result *result, uint64_t blocks, double seconds)
+{
+    const size_t point =
+        result->times.count / wfx_divide_up(wfx_max(blocks, 1), BENCH_TRACE_POINTS);
+    result->trace_seconds[point] = fmax(result->trace_seconds[point], seconds);
+    result->trace_points = point + 1;
+}
+
 static void call_back(rig *self)
 {
     bench_result *result = self->result;
@@ -81,6 +92,7 @@ static void call_back(rig *self)
     const double started = read_clock(CLOCK_MONOTONIC);
     wfx_live_process(self->live, in, self->out, self->frames);
     const double seconds = read_clock(CLOCK_MONOTONIC) - started;
+    trace(result, self->trial->blocks, seconds);
     bench_times_add(&result->times, seconds);
 
     bool late = seconds > self->period_seconds;
@@ -127,6 +139,7 @@ static void measure(rig *self)
     const wfx_plan *plan = wfx_live_plan(self->live);
     result->backend = plan->backend;
     result->backend_phrase = cli_backend_phrase(plan);
+    result->uses_gpu = cli_plan_uses_gpu(plan);
     result->latency_frames = plan->latency_frames;
 }
 

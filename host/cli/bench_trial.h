@@ -15,15 +15,20 @@ typedef struct bench_trial {
     uint64_t max_late_blocks; /* one more ends it early, as does a pending signal */
 } bench_trial;
 
+enum { BENCH_TRACE_POINTS = 1000 };
+
 typedef struct bench_result {
     wfx_backend backend;
     wfx_phrase backend_phrase;
+    bool uses_gpu;
     uint32_t channels;
     uint64_t latency_frames;
     double audio_seconds, wall_seconds, cpu_seconds;
     uint64_t late_blocks;
     uint64_t xruns; /* times that the pace could not be kept, and was taken up afresh */
     bench_times times;
+    double trace_seconds[BENCH_TRACE_POINTS]; /* in order, each the worst of its stretch */
+    size_t trace_points;
 } bench_result;
 
 /* Errors: those of wfx_live_create(). */

@@ -166,7 +166,7 @@ static void put_blocks(json_t *table, size_t i, const json_t *side)
     put(table, i, "Live blocks",
         times ? say("%.0f frames, due in %s", cli_figure(side, "block_frames"),
                     duration(1e-6 * deadline_us).text)
-              : say("cannot run live"));
+              : say("not for live use"));
     if (!times)
         return;
     for (size_t rank = 0; rank < sizeof ranks / sizeof *ranks; rank++) {

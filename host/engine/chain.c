@@ -238,6 +238,11 @@ wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t
     return status;
 }
 
+void wfx_chain_clock_queues(wfx_chain *chain, wfx_queue_clock *clock)
+{
+    chain->runtime.queue_clock = clock;
+}
+
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit)
 {
     return wfx_node_glide(chain->root, edit);

@@ -88,6 +88,10 @@ wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
 wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
                              wfx_error *err);
 
+/* Offline: adds to the clock from now on, or stops for NULL. Meanwhile each upload, run of kernels
+ * and download is waited for, so that none overlaps another and the chain is slower. */
+void wfx_chain_clock_queues(wfx_chain *chain, wfx_queue_clock *clock);
+
 /* Live: glides to an edit of the chain's recipe; false if that takes a new chain. [main-thread] */
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit);
 

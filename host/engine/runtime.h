@@ -21,10 +21,16 @@ typedef struct wfx_health {
     atomic_bool cause_taken;
 } wfx_health;
 
+/* The time that a device has spent on each queue, from a block's submission to its completion. */
+typedef struct wfx_queue_clock {
+    double seconds[WFX_QUEUE_COUNT];
+} wfx_queue_clock;
+
 typedef struct wfx_runtime {
     const wfx_host *host;
     uint32_t rate_hz;
     wfx_device *devices[WFX_BACKEND_COUNT];
+    wfx_queue_clock *queue_clock; /* NULL unless the queues are being timed */
 
     /* Live only. */
     wfx_crew *crews[WFX_BACKEND_COUNT];

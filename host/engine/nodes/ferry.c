@@ -1,6 +1,7 @@
 #include "host/engine/nodes/ferry.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "host/engine/nodes/mixer.h"
 
@@ -43,14 +44,6 @@ wfx_status wfx_ferry_start(wfx_ferry *ferry, const wfx_node *owner, size_t index
     return status;
 }
 
-/* Makes the next queue's work wait for what has just been put on this one. */
-static wfx_status hand_on(const wfx_ferry *ferry, wfx_queue queue, wfx_error *err)
-{
-    wfx_device *device = ferry->work->device;
-    const wfx_status status = device->record(device, queue, ferry->done[queue], err);
-    return status == WFX_OK ? device->follow(device, queue + 1, ferry->done[queue], err) : status;
-}
-
 static wfx_status launch(const wfx_ferry *ferry, wfx_error *err)
 {
     wfx_node *work = ferry->work;
@@ -67,25 +60,50 @@ static wfx_status launch(const wfx_ferry *ferry, wfx_error *err)
     return status == WFX_OK ? ended : status;
 }
 
-wfx_status wfx_ferry_send(const wfx_ferry *ferry, wfx_bus in, wfx_error *err)
+/* Puts the block's work on one queue, and makes the next queue wait for it. */
+static wfx_status submit(const wfx_ferry *ferry, wfx_queue queue, wfx_error *err)
 {
     const wfx_node *work = ferry->work;
     wfx_device *device = work->device;
-
-    wfx_bus_copy(work->host, pinned_bus(work, ferry->in, work->inputs), in, work->site.max_frames);
-    wfx_status status = device->upload(device, ferry->device_in.gpu, ferry->in,
-                                       block_bytes(work, work->inputs), err);
-    if (status == WFX_OK)
-        status = hand_on(ferry, WFX_QUEUE_UPLOAD, err);
-    if (status == WFX_OK)
+    wfx_status status;
+    if (queue == WFX_QUEUE_UPLOAD)
+        status = device->upload(device, ferry->device_in.gpu, ferry->in,
+                                block_bytes(work, work->inputs), err);
+    else if (queue == WFX_QUEUE_COMPUTE)
         status = launch(ferry, err);
-    if (status == WFX_OK)
-        status = hand_on(ferry, WFX_QUEUE_COMPUTE, err);
-    if (status == WFX_OK)
+    else
         status = device->download(device, ferry->out, ferry->device_out.gpu,
                                   block_bytes(work, work->outputs), err);
     if (status == WFX_OK)
-        status = device->record(device, WFX_QUEUE_DOWNLOAD, ferry->done[WFX_QUEUE_DOWNLOAD], err);
+        status = device->record(device, queue, ferry->done[queue], err);
+    if (status == WFX_OK && queue != WFX_QUEUE_DOWNLOAD)
+        status = device->follow(device, queue + 1, ferry->done[queue], err);
+    return status;
+}
+
+static wfx_status submit_and_clock(const wfx_ferry *ferry, wfx_queue queue, wfx_queue_clock *clock,
+                                   wfx_error *err)
+{
+    wfx_device *device = ferry->work->device;
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    wfx_status status = submit(ferry, queue, err);
+    if (status == WFX_OK)
+        status = device->wait(device, ferry->done[queue], err);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    clock->seconds[queue] +=
+        (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+    return status;
+}
+
+wfx_status wfx_ferry_send(const wfx_ferry *ferry, wfx_bus in, wfx_error *err)
+{
+    const wfx_node *work = ferry->work;
+    wfx_queue_clock *clock = work->runtime->queue_clock;
+    wfx_bus_copy(work->host, pinned_bus(work, ferry->in, work->inputs), in, work->site.max_frames);
+    wfx_status status = WFX_OK;
+    for (wfx_queue queue = 0; queue < WFX_QUEUE_COUNT && status == WFX_OK; queue++)
+        status = clock ? submit_and_clock(ferry, queue, clock, err) : submit(ferry, queue, err);
     return status;
 }
 
