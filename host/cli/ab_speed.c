@@ -116,7 +116,7 @@ wfx_status ab_time_offline(const cli_line *line, wfx_chain *chain, const cli_inp
 {
     rig self = {.chain = chain, .plan = wfx_chain_plan(chain), .frames = frames};
     const bool on_gpu = cli_plan_uses_gpu(self.plan);
-    self.progress = cli_progress_start((on_gpu ? 2 : 1) * (1 + REPEATS) * frames,
+    self.progress = cli_progress_start(frames * (1 + REPEATS) * (on_gpu ? 2 : 1),
                                        input->info.rate_hz, cli_given(line, OPTION_QUIET));
     runs overlapped = {0}, apart = {0};
     wfx_status status = load_excerpt(&self, input, err);
