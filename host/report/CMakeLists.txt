@@ -24,8 +24,8 @@ endfunction()
 
 # The modules are joined into one, each after those that it imports.
 set(script "")
-foreach(module IN ITEMS data format dom scale plot summary waveforms spectrum spectrograms decay
-                        speed audio player transport abx main)
+foreach(module IN ITEMS data format dom scale plot speed summary waveforms spectrum spectrograms
+                        decay audio player transport abx main)
   read_page_file(${module}.js text)
   string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
   string(REPLACE "\nexport " "\n" text "${text}")

@@ -31,11 +31,10 @@ function explainChance(chance) {
   ].join(' ');
 }
 
-function showStage(focused) {
+function showStage() {
   byId('abx-setup').hidden = run !== null;
   byId('abx-trial').hidden = run === null;
   byId('abx-intro').hidden = !byId('abx-result').hidden;
-  focused.focus({preventScroll: true});
 }
 
 function beginTrial() {
@@ -43,13 +42,15 @@ function beginTrial() {
   hideBehindX(run.x);
   byId('abx-progress').textContent = `Trial ${run.answered + 1} of ${run.trials}`;
   Object.assign(byId('abx-bar'), {max: run.trials, value: run.answered});
+  // Or else Space would repeat the last answer.
+  document.querySelector('[data-side=x]').focus({preventScroll: true});
 }
 
 function beginTest() {
   run = {trials: Number(byId('abx-trials').value), answered: 0, right: 0};
   attempts++;
   byId('abx-result').hidden = true;
-  showStage(document.querySelector('[data-side=x]'));
+  showStage();
   beginTrial();
   setPlaying(true);
 }
@@ -59,7 +60,8 @@ function endTest() {
   setPlaying(false);
   hideBehindX(null);
   byId('abx-progress').textContent = 'Blind ABX test';
-  showStage(byId('abx-start'));
+  showStage();
+  byId('abx-start').focus({preventScroll: true});
 }
 
 function showScore({right, trials}) {

@@ -9,7 +9,7 @@ const STEP_SECONDS = 0.05;
 const LOUD_SHARE = 0.1;
 const RANGE_DB = 80;
 const MAX_POINTS = 800;
-const T30 = {fromDb: -5, toDb: -35, leastSlots: 8, leastFit: 0.98};
+const T30 = {fromDb: -5, toDb: -35, leastSlots: 8, leastFit: 0.95};
 
 const sumOf = values => values.reduce((total, value) => total + value, 0);
 

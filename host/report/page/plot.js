@@ -2,8 +2,8 @@
 import {clamp} from './data.js';
 import {html, setAttributes, svg} from './dom.js';
 
-const MARGIN = {left: 52, right: 8, top: 8, bottom: 36};
-const TICK_SPACING = {x: 52, y: 26};
+const MARGIN = {left: 56, right: 8, top: 8, bottom: 36};
+const TICK_SPACING = {x: 52, y: 22};
 const KEY_STEP = 0.01;
 
 const pathThrough = points =>

@@ -3,7 +3,7 @@ import {FLOOR_DB} from './data.js';
 import {rounded} from './format.js';
 
 // The least of 1, 2, 5, 10, 20 and so on that is at least this.
-export function roundStep(least) {
+function roundStep(least) {
   const decade = 10 ** Math.floor(Math.log10(least));
   return decade * [1, 2, 5, 10].find(factor => factor * decade >= least * (1 - 1e-9));
 }

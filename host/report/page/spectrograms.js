@@ -14,7 +14,7 @@ const EMBER = [[8, 9, 20], [40, 24, 96], [122, 36, 130], [208, 66, 96], [250, 14
 const LAGOON = [[8, 9, 20], [16, 42, 84], [14, 94, 124], [22, 152, 142], [104, 212, 160],
   [236, 252, 212]];
 const SOUND_RANGE_DB = 100;
-const DIFFERENCE_RANGE_DB = 80;
+const DIFFERENCE_RANGE_DB = 60;
 
 // For each sound, columns of levels from the lowest band up.
 function unpackColumns() {

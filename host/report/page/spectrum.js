@@ -6,6 +6,7 @@ import {addPlot, valueNear} from './plot.js';
 import {levelBounds, linearAxis, logAxis} from './scale.js';
 
 const RANGE_UNDER_QUIETEST_DB = 70;
+const MARGIN_DB = 3;
 
 export const frequencyAxis =
   logAxis('Frequency (Hz)', report.spectra.low_hz, report.spectra.high_hz);
@@ -15,7 +16,7 @@ export function showSpectrum() {
   const peaks = curves.map(largest);
   const loudest = largest(peaks);
   const quietest = Math.min(loudest, ...peaks.filter(db => db > FLOOR_DB));
-  const [bottom, top] = levelBounds(loudest + 1, loudest - quietest + RANGE_UNDER_QUIETEST_DB);
+  const [bottom, top] = levelBounds(loudest, loudest - quietest + RANGE_UNDER_QUIETEST_DB);
   const x = frequencyAxis;
   const sounding = (_, index) => peaks[index] > FLOOR_DB;
 
@@ -24,7 +25,7 @@ export function showSpectrum() {
   addPlot(byId('spectrum'), {
     title: 'Spectra',
     x,
-    y: linearAxis('Level (dBFS)', bottom, loudest > FLOOR_DB ? top : bottom + 100),
+    y: linearAxis('Level (dBFS)', bottom, top + MARGIN_DB),
     height: 220,
     draw: pen => SOUNDS.map(({id}, index) => {
       const curve = curves[index];

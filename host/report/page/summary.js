@@ -2,6 +2,7 @@
 import {FLOOR_DB, clamp, findings, totalSeconds} from './data.js';
 import {byId, fillTable, html} from './dom.js';
 import {counted, decibels, duration, extent, fixed, moment, rounded, signed} from './format.js';
+import {describeSpeed} from './speed.js';
 
 const GAUGE = {
   lowDb: -170,
@@ -12,12 +13,10 @@ const GAUGE = {
 
 function describeSide(id) {
   const side = findings[id];
-  const runsOn = [...new Set([side.backend, side.device])].filter(
-    text => text && text !== side.name);
+  const runsOn = [side.backend, side.device].filter(text => text && !side.name.includes(text));
   const facts = [
     ...runsOn,
-    side.seconds === undefined ? extent(side.frames / findings.rate) :
-      `took ${duration(side.seconds)}`,
+    side.seconds === undefined ? extent(side.frames / findings.rate) : describeSpeed(side),
     side.loudness_lufs === null ? 'no loudness' : decibels(side.loudness_lufs, 'LUFS'),
     side.true_peak_dbtp > FLOOR_DB ? decibels(side.true_peak_dbtp, 'dBTP') : 'silent',
   ];
@@ -36,23 +35,27 @@ function listFigures() {
   const {delay_frames: delay, worst_residual_db: worst} = findings;
   const where = `at ${moment(findings.worst_seconds)}, channel ${findings.worst_channel}`;
   const lag = `${duration(Math.abs(delay) / findings.rate)} ${delay > 0 ? 'later' : 'earlier'}`;
+  const inStep = findings.related ? 'in step' : 'too unlike to align';
+  const polarity = findings.inverted ? 'polarity inverted' : 'same polarity';
   return [
     figure('Residual', decibels(findings.residual_db), 'as they are'),
     figure('Worst 100 ms', decibels(worst), worst > FLOOR_DB ? where : 'anywhere'),
     figure('Peak error', decibels(findings.peak_error_dbfs, 'dBFS'), 'in any one sample'),
     figure('Level of B', `${signed(findings.gain_db, 2)} dB`,
-      findings.inverted ? 'polarity inverted' : 'same polarity'),
-    figure('Delay of B', counted(delay, 'frame').replace('-', '−'), delay ? lag : 'in step'),
-    figure('Once matched', decibels(findings.matched_residual_db), 'in level and time'),
+      findings.related ? polarity : 'by RMS'),
+    figure('Delay of B', counted(delay, 'frame').replace('-', '−'), delay ? lag : inStep),
+    figure('Once matched', decibels(findings.matched_residual_db),
+      findings.related ? 'in level and time' : 'in level'),
   ];
 }
 
 function drawGauge() {
+  const place = db => `${100 * clamp((db - GAUGE.lowDb) / (GAUGE.highDb - GAUGE.lowDb), 0, 1)}%`;
   const placed = (element, db) => {
-    const share = clamp((db - GAUGE.lowDb) / (GAUGE.highDb - GAUGE.lowDb), 0, 1);
-    element.style.left = `${100 * share}%`;
+    element.style.left = place(db);
     return element;
   };
+  byId('gauge').style.setProperty('--residual', place(findings.residual_db));
   byId('gauge').append(
     ...GAUGE.marks.map(([db, meaning]) => placed(
       html('span', '', html('b', '', `${fixed(db, 0)} dB`), html('em', '', ' ', meaning)), db)),
@@ -67,7 +70,7 @@ export function showSummary() {
     counted(findings.channels, 'channel'),
     `${rounded(findings.rate / 1000, 6)} kHz`,
   ].join(' · ');
-  byId('verdict').textContent = findings.verdict;
+  byId('verdict').textContent = findings.verdict.replace(/ -(?=\d)/g, ' −');
   byId('sides').append(describeSide('a'), describeSide('b'));
   byId('figures').append(...listFigures());
   drawGauge();

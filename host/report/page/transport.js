@@ -8,7 +8,7 @@ import {addPlot, pointerShares} from './plot.js';
 import {timeAxis} from './scale.js';
 import {amplitudeAxis, drawEnvelope, envelopePeak} from './waveforms.js';
 
-const STRIP = {slots: 600, height: 84, leastDrag: 0.01};
+const STRIP = {slots: 600, height: 96, leastDrag: 0.01};
 const SEEK_SECONDS = 1;
 
 const player = new Player();
@@ -29,7 +29,7 @@ function showPosition() {
   const {frame, loop} = player;
   setAttributes(playhead, {x1: percentOf(frame), x2: percentOf(frame)});
   const [now, from, to] = [frame, loop.from, loop.to].map(excerptSeconds).map(moment);
-  byId('clock').textContent = `${now} in ${from}–${to}`;
+  byId('clock').textContent = `${now} · looping ${from}–${to}`;
 }
 
 let animation = 0;
@@ -122,11 +122,12 @@ function describePlayback() {
   const {first_frame: first, end_frame: end, first_channel: channel, b_louder_lu: louderLu} =
     report.excerpt;
   const [from, to] = [first, end].map(frame => moment(frame / findings.rate));
+  const level = louderLu === null ? 'level' : 'loudness';
   return [
     end - first < report.frames && `This is ${from} to ${to}, around the worst moment.`,
     findings.channels > 2 &&
       `Channels ${channel + 1} and ${channel + 2} play, since the worst is one of them.`,
-    `B is matched to A in time, polarity and ${louderLu === null ? 'level' : 'loudness'}.`,
+    `B is matched to A in ${findings.related ? `time, polarity and ${level}` : level}.`,
     audio.volumeDb <= -0.05 && `All plays ${fixed(-audio.volumeDb, 1)} dB down, for headroom.`,
     audio.rate !== findings.rate && `It is resampled to ${rounded(audio.rate / 1000)} kHz.`,
   ].filter(Boolean).join(' ');

@@ -1,14 +1,18 @@
 // The three waveforms, on one time axis.
-import {SOUNDS, levelDb, peakOf, powerDb, report, totalSeconds, unpackEnvelope} from './data.js';
+import {
+  FLOOR_DB, SOUNDS, levelDb, peakOf, powerDb, report, totalSeconds, unpackEnvelope,
+} from './data.js';
 import {byId, legend} from './dom.js';
 import {decibels, moment, rounded} from './format.js';
 import {addPlot, valueNear} from './plot.js';
-import {linearAxis, roundStep, timeAxis} from './scale.js';
+import {linearAxis, timeAxis} from './scale.js';
 
 export const envelopePeak = ({low, high}) => Math.max(peakOf(low), peakOf(high));
 
 export function amplitudeAxis(peak) {
-  const reach = peak > 1e-30 ? roundStep(peak) : 1;
+  const exact = levelDb(peak) > FLOOR_DB ? peak : 1;
+  const digit = 10 ** Math.floor(Math.log10(exact));
+  const reach = Math.ceil(exact / digit) * digit;
   return {
     ...linearAxis('Amplitude (FS)', -reach, reach),
     ticks: () => [-reach, 0, reach].map(value => ({value, label: rounded(value)})),
@@ -36,7 +40,8 @@ export function showWaveforms() {
   SOUNDS.forEach(({id, name}, index) => {
     const envelope = envelopes[index];
     const isDifference = id === 'difference';
-    const note = peaks[index] ? `peak ${decibels(levelDb(peaks[index]), 'dBFS')}` : 'silent';
+    const peakDb = levelDb(peaks[index]);
+    const note = peakDb > FLOOR_DB ? `peak ${decibels(peakDb, 'dBFS')}` : 'silent';
     byId('waveforms').append(legend([{id, name, note}]));
     addPlot(byId('waveforms'), {
       title: `Waveform of ${name}`,

@@ -1,0 +1,65 @@
+"""Makes docs/report.png: the top of a real `warpfx ab` report on a plucked phrase in a reverb."""
+
+import argparse
+import io
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from PIL import Image
+
+from browser import WIDTH, open_page, set_window, start_browser
+
+PICTURE = Path(__file__).resolve().parents[1] / "docs/report.png"
+RATE = 48000
+CHAIN = ["reverb", "decay=2s", "wet=-3dB", "dry=-3dB"]
+SEMITONES = [root + step for root in (0, -4, -7, -2) for step in (-12, 0, 7, 14, 19, 26)]
+NOTE_SECONDS = 0.3
+LAST_SHOWN = "#decay"
+SCALE = 1.5
+
+
+def write_phrase(path: Path) -> None:
+    seconds = np.arange(RATE) / RATE
+    shape = np.tanh(seconds / 0.004) * (1 - seconds) ** 2
+    step = round(NOTE_SECONDS * RATE)
+    phrase = np.zeros((len(SEMITONES) * step + len(seconds), 2))
+    for index, semitones in enumerate(SEMITONES):
+        hz = 220 * 2 ** (semitones / 12)
+        note = sum(np.sin(2 * np.pi * k * hz * seconds) * np.exp(-(2 + 0.9 * k) * seconds) / k**1.8
+                   for k in range(1, int(18000 / hz)))
+        right = 0.3 + 0.4 * (index % 2)
+        phrase[index * step:][:len(seconds)] += np.outer(shape * note, [1 - right, right])
+    soundfile.write(path, 0.6 * phrase / np.abs(phrase).max(), RATE, "FLOAT")
+
+
+def photograph(report: Path) -> bytes:
+    with start_browser() as driver:
+        driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
+        open_page(driver, report)
+        bottom = driver.execute_script(
+            "return document.querySelector(arguments[0]).parentNode.getBoundingClientRect().bottom",
+            LAST_SHOWN)
+        set_window(driver, WIDTH, int(bottom) + 15, SCALE)
+        return bytes(driver.get_screenshot_as_png())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--warpfx", required=True, type=Path)
+    warpfx = parser.parse_args().warpfx.resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        write_phrase(Path(scratch, "phrase.wav"))
+        subprocess.run([warpfx, "ab", "phrase.wav", *CHAIN, "--report", "report.html"],
+                       cwd=scratch, check=True)
+        image = Image.open(io.BytesIO(photograph(Path(scratch, "report.html")))).convert("RGB")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, 2, dither=Image.Dither.NONE).save(
+        PICTURE, optimize=True)
+    print(PICTURE)
+
+
+if __name__ == "__main__":
+    main()
