@@ -7,6 +7,7 @@
 
 /* At one level, two sounds that correlate less than this differ by more than either. */
 static const double least_correlation = 0.5;
+static const double ample_correlation = 0.999;
 
 /* Even one frame of delay would leave more than this of a 20 Hz tone at 768 kHz. */
 static const double aligned_db = -80;
@@ -73,22 +74,33 @@ static double correlation(const fit *self)
     return self->ab ? fabs(self->ab) / sqrt(self->aa) / sqrt(self->bb) : 0;
 }
 
-/* The delay comes from excerpts, so it must prove itself on the whole. */
+/* A delay is only a guess until it has proved itself on the whole. */
+static wfx_status try_delay(const wfx_pair *pair, int64_t delay_frames, fit *best, wfx_error *err)
+{
+    if (delay_frames == 0 || delay_frames == best->delay_frames)
+        return WFX_OK;
+    fit delayed = overlap_at(pair, delay_frames);
+    const wfx_status status = wfx_pair_walk(pair, delay_frames, add_products, &delayed, err);
+    if (correlation(&delayed) > correlation(best))
+        *best = delayed;
+    return status;
+}
+
 static wfx_status find_best_fit(const wfx_pair *pair, const wfx_survey surveys[2], bool aligned,
                                 fit *best, wfx_error *err)
 {
-    int64_t delay_frames = 0;
     *best = overlap_at(pair, 0);
     wfx_status status = wfx_pair_walk(pair, 0, add_products, best, err);
-    if (status == WFX_OK && !aligned)
-        status = wfx_delay_propose(pair, surveys, &delay_frames, err);
-    if (status != WFX_OK || delay_frames == 0)
+    if (status != WFX_OK || aligned)
         return status;
 
-    fit delayed = overlap_at(pair, delay_frames);
-    status = wfx_pair_walk(pair, delay_frames, add_products, &delayed, err);
-    if (correlation(&delayed) > correlation(best))
-        *best = delayed;
+    int64_t delay_frames;
+    status = wfx_delay_propose(pair, surveys, &delay_frames, err);
+    if (status == WFX_OK)
+        status = try_delay(pair, delay_frames, best, err);
+    /* A copy that has lost its start, and with it perhaps its loudest part, still ends in step. */
+    if (status == WFX_OK && correlation(best) < ample_correlation)
+        status = try_delay(pair, (int64_t)pair->frames[1] - (int64_t)pair->frames[0], best, err);
     return status;
 }
 

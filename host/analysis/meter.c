@@ -93,8 +93,8 @@ wfx_status wfx_meter_create(const wfx_reader *reader, size_t max_frames, wfx_met
     return wfx_out_of_memory(err);
 }
 
-/* A wave rises above its samples only as far as it bends between them. The margin covers the
- * ripple of the interpolator. */
+/* A wave rises above its samples only as far as it bends between them. Both factors are above
+ * what libebur128's interpolators can make of any input. */
 static bool may_exceed(const double *samples, size_t count, double peak)
 {
     double height = fmax(fabs(samples[0]), fabs(samples[1])), bend = 0;
@@ -104,7 +104,7 @@ static bool may_exceed(const double *samples, size_t count, double peak)
         height = size > height ? size : height;
         bend = change > bend ? change : bend;
     }
-    return 1.02 * height + bend > peak;
+    return 1.02 * height + 0.5 * bend > peak;
 }
 
 /* Interpolating is slow, so it is kept for stretches that could set a record. Each brings its own

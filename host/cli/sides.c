@@ -94,6 +94,8 @@ wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *ou
     *out =
         (cli_sides){.presets = {cli_text(line, OPTION_A_PRESET), cli_text(line, OPTION_B_PRESET)}};
     const wfx_recipe_source source = cli_recipe_source(line, first_word);
+    out->chain_preset = source.preset;
+    out->edited = source.override_count > 0;
     const bool has_chain = source.preset || source.word_count;
     if (out->presets[0] && out->presets[1] && has_chain)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
@@ -184,10 +186,12 @@ bool cli_plan_uses_gpu(const wfx_plan *plan)
 wfx_phrase cli_side_name(const cli_sides *sides, size_t index, const wfx_plan *plan)
 {
     wfx_phrase name = {0};
-    const char *preset = sides->presets[index];
-    if (has_two_chains(sides))
-        wfx_phrase_add(&name, "%.200s on ",
-                       preset ? preset : (plan->alters ? "the chain" : "the dry sound"));
+    if (sides->presets[index])
+        wfx_phrase_add(&name, "%.200s on ", sides->presets[index]);
+    else if (has_two_chains(sides) && sides->chain_preset)
+        wfx_phrase_add(&name, "%.200s%s on ", sides->chain_preset, sides->edited ? " as set" : "");
+    else if (has_two_chains(sides))
+        wfx_phrase_add(&name, "%s on ", plan->alters ? "the chain" : "the dry sound");
     wfx_phrase_add(&name, "%s", wfx_backend_names[plan->backend]);
     return name;
 }

@@ -11,10 +11,12 @@
 
 /* A is 0, and B is 1. */
 typedef struct cli_sides {
-    wfx_recipe *recipes[2];  /* in which no effect names a back end of its own */
-    wfx_backend backends[2]; /* may be auto */
-    const char *presets[2];  /* as typed; NULL for a side that runs CHAIN */
-    const char *reason;      /* why a back end was picked for the user; NULL if none was */
+    wfx_recipe *recipes[2];   /* in which no effect names a back end of its own */
+    wfx_backend backends[2];  /* may be auto */
+    const char *presets[2];   /* as typed; NULL for a side that runs CHAIN */
+    const char *chain_preset; /* that of --preset, or NULL */
+    bool edited;              /* by --set */
+    const char *reason;       /* why a back end was picked for the user; NULL if none was */
 } cli_sides;
 
 /* Reads the options, and CHAIN from operand `first_word` on. Borrows the line. Release the sides

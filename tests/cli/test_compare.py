@@ -77,6 +77,7 @@ def test_one_click_shows_and_a_faint_stretch_does_not(compare):
 
 TONE = sound.sine(100, RATE, RATE)
 LONG = sound.noise(14 * RATE)
+STRUCK = NOISE * np.exp(-np.arange(RATE) / 500)[:, None]
 OPPOSED = NOISE[:, :1] * [1, -1]
 
 
@@ -84,15 +85,16 @@ OPPOSED = NOISE[:, :1] * [1, -1]
     (late(NOISE, 1), NOISE, -1, 1),
     (NOISE, -0.1 * late(NOISE, 40 * RATE), 40 * RATE, -0.1),
     (late(NOISE, 25 * RATE), late(NOISE, 22 * RATE), -3 * RATE, 1),
-    (LONG, LONG[4 * RATE:], -4 * RATE, 1),
+    (LONG, LONG[4 * RATE:-9], -4 * RATE, 1),
+    (STRUCK, STRUCK[4000:], -4000, 1),
     (LONG, late(LONG, 3 * RATE) + sound.noise(17 * RATE, seed=1, peak=0.02), 3 * RATE, 1),
     (TONE, late(TONE, 333)[:RATE], 333, 1),
     (TONE, -TONE, 0, -1),
     (TONE, 0.5 * TONE[:RATE // 2], 0, 0.5),
     (OPPOSED, late(OPPOSED, 7), 7, 1),
     (NOISE * [0, 1], late(NOISE * [0, 1e-6], 7), 7, 1e-6),
-], ids=["earlier", "after a long silence", "both after silence", "trimmed", "under hiss",
-        "a tone", "an inverted tone", "half a tone", "opposed channels", "faint"])
+], ids=["earlier", "after a long silence", "both after silence", "trimmed", "without its attack",
+        "under hiss", "a tone", "an inverted tone", "half a tone", "opposed channels", "faint"])
 def test_delay_gain_and_polarity_are_found(compare, a, b, delay, gain):
     found = compare(a, b)
     assert (found["delay_frames"], found["inverted"]) == (delay, gain < 0)
@@ -122,7 +124,8 @@ def test_unrelated_sounds_are_matched_by_level_alone(compare):
     (NOISE[:0], NOISE[:0], -300, "both empty"),
     (NOISE, NOISE[:0], 0, "B is empty"),
     (NOISE[:1], -NOISE[:1], 6.0206, "inverted"),
-], ids=["identical", "padded", "cut", "silence", "silent B", "silent A", "empty", "empty B", "tiny"])
+], ids=["identical", "padded", "cut", "silence", "silent B", "silent A", "empty", "empty B",
+        "tiny"])
 def test_edge_cases_get_a_right_answer(warpfx, compare, a, b, residual_db, verdict):
     found = compare(a, b)
     assert found["residual_db"] == pytest.approx(residual_db, abs=1e-4)
@@ -183,7 +186,8 @@ def test_temporary_files_are_in_tmpdir_and_vanish(warpfx, number):
     os.mkdir("scratch")
     warpfx.env["TMPDIR"] = os.path.abspath("scratch")
     before = folder_contents()
-    process = warpfx.start("compare a.wav - --difference d.wav", wrapper=["env", "--default-signal"])
+    process = warpfx.start("compare a.wav - --difference d.wav",
+                           wrapper=["env", "--default-signal"])
     # This is far more than a pipe holds, so once it is written the copy is under way.
     process.stdin.write(Path("a.wav").read_bytes()[:-1000])
     process.stdin.flush()
