@@ -1,6 +1,7 @@
 """Debian's Chromium with no window, for the report's tests and its screenshot."""
 
 from pathlib import Path
+from typing import Any
 
 from selenium.webdriver.chrome.options import Options
 from selenium.webdriver.chrome.service import Service
@@ -23,18 +24,22 @@ FLAGS = [
 def start_browser() -> WebDriver:
     """It logs the console and every request."""
     options = Options()
-    for flag in FLAGS:
-        options.add_argument(flag)
+    options.arguments.extend(FLAGS)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     driver = WebDriver(options=options, service=Service("chromedriver"))
     set_window(driver)
     return driver
 
 
+def evaluate(driver: WebDriver, expression: str) -> Any:
+    reply = driver.execute_cdp_cmd(
+        "Runtime.evaluate", {"expression": expression, "awaitPromise": True})
+    return reply["result"].get("value")
+
+
 def wait_for_plots(driver: WebDriver) -> None:
     """They are drawn in the frame after a change of size."""
-    driver.execute_script(
-        "return new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    evaluate(driver, "new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 
 
 def set_window(driver: WebDriver, width: int = WIDTH, height: int = 200, scale: float = 1) -> None:

@@ -5,20 +5,22 @@ import io
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 import soundfile
 from PIL import Image
 
-from browser import WIDTH, open_page, set_window, start_browser
+from browser import WIDTH, evaluate, open_page, set_window, start_browser
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs/report.png"
 RATE = 48000
 CHAIN = ["reverb", "decay=2s", "wet=-3dB", "dry=-3dB"]
 SEMITONES = [root + step for root in (0, -4, -7, -2) for step in (-12, 0, 7, 14, 19, 26)]
 NOTE_SECONDS = 0.3
-LAST_SHOWN = "#decay"
+LAST_CARD = "document.getElementById('decay').parentNode"
 SCALE = 1.5
+MAX_COVERAGE: Final = 1  # Pillow's way to a palette that keeps the rare colours
 
 
 def write_phrase(path: Path) -> None:
@@ -40,9 +42,7 @@ def photograph(report: Path) -> bytes:
         driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
         open_page(driver, report)
-        bottom = driver.execute_script(
-            "return document.querySelector(arguments[0]).parentNode.getBoundingClientRect().bottom",
-            LAST_SHOWN)
+        bottom = evaluate(driver, f"{LAST_CARD}.getBoundingClientRect().bottom")
         set_window(driver, WIDTH, int(bottom) + 15, SCALE)
         return bytes(driver.get_screenshot_as_png())
 
@@ -56,8 +56,7 @@ def main() -> None:
         subprocess.run([warpfx, "ab", "phrase.wav", *CHAIN, "--report", "report.html"],
                        cwd=scratch, check=True)
         image = Image.open(io.BytesIO(photograph(Path(scratch, "report.html")))).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, 2, dither=Image.Dither.NONE).save(
-        PICTURE, optimize=True)
+    image.quantize(256, MAX_COVERAGE, kmeans=2).save(PICTURE, optimize=True)
     print(PICTURE)
 
 

@@ -69,8 +69,9 @@ static void keep(wfx_excerpt *excerpt, const double *const *lanes, size_t frames
         soxr_process(excerpt->resampler, lanes, frames, NULL, to,
                      excerpt->frames - excerpt->frames_kept, &made);
     else
-        for (size_t i = 0; i < frames * lane_count; i++)
-            to[i] = lanes[i % lane_count][i / lane_count];
+        for (size_t i = 0; i < frames; i++)
+            for (uint32_t lane = 0; lane < lane_count; lane++)
+                *to++ = lanes[lane][i];
     excerpt->frames_kept += made;
 }
 
@@ -80,12 +81,14 @@ void wfx_excerpt_add(wfx_excerpt *excerpt, const wfx_trio *trio)
     const uint64_t to = wfx_min(trio->first_frame + trio->frames, excerpt->end_frame);
     if (from >= to)
         return;
-    const double *lanes[MAX_LANES];
-    for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
-        const wfx_bus sound =
-            trio->sounds[lane < excerpt->channels ? WFX_TRIO_A : WFX_TRIO_DIFFERENCE];
-        lanes[lane] = wfx_bus_f64(wfx_bus_skip(sound, from - trio->first_frame),
-                                  excerpt->first_channel + lane % excerpt->channels);
+    const wfx_bus a = wfx_bus_skip(trio->sounds[WFX_TRIO_A], from - trio->first_frame);
+    const wfx_bus difference =
+        wfx_bus_skip(trio->sounds[WFX_TRIO_DIFFERENCE], from - trio->first_frame);
+    const double *lanes[MAX_LANES] = {0};
+    for (uint32_t channel = 0; channel < excerpt->channels; channel++) {
+        lanes[channel] = wfx_bus_f64(a, excerpt->first_channel + channel);
+        lanes[excerpt->channels + channel] =
+            wfx_bus_f64(difference, excerpt->first_channel + channel);
     }
     keep(excerpt, lanes, to - from);
 }
@@ -122,7 +125,8 @@ json_t *wfx_excerpt_finish(wfx_excerpt *excerpt)
     keep(excerpt, NULL, 0);
     const double a_lufs = measure_lufs(excerpt, 0), b_lufs = measure_lufs(excerpt, 1);
     const size_t count = excerpt->frames * 2 * excerpt->channels;
-    float *samples = isnan(a_lufs) || isnan(b_lufs) ? NULL : malloc(count * sizeof *samples);
+    float *samples =
+        isnan(a_lufs) || isnan(b_lufs) ? NULL : malloc(wfx_max(count, 1) * sizeof *samples);
     if (!samples)
         return NULL;
     for (size_t i = 0; i < count; i++)

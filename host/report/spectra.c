@@ -127,7 +127,7 @@ static void gather_bands(const wfx_spectra *spectra, const double *bins, uint64_
     const double step = pow(spectra->high_hz / spectra->low_hz, 1 / (double)(count - 1));
     const double reach = sinh(octaves * M_LN2 / 2);
     double centre = spectra->low_hz / spectra->bin_hz;
-    for (size_t band = 0; band < count; band++, centre *= step) {
+    for (size_t band = 0; band < count; band++) {
         /* Counted from the lower edge of bin 0. */
         const double half = fmax(centre * reach, min_band_bins / 2);
         const double from = fmax(centre + 0.5 - half, 0);
@@ -136,6 +136,7 @@ static void gather_bands(const wfx_spectra *spectra, const double *bins, uint64_
         for (size_t bin = (size_t)from; (double)bin < to; bin++)
             total += bins[bin] * (fmin((double)bin + 1, to) - fmax((double)bin, from));
         bands[band] = (float)(total * scale);
+        centre *= step;
     }
 }
 
