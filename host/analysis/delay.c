@@ -105,7 +105,8 @@ wfx_status wfx_delay_propose(const wfx_pair *pair, const wfx_survey surveys[2], 
 {
     *frames = 0;
     search self = {pair, surveys, loudest_in_both(surveys, pair->channels), .size = 2};
-    if (!surveys[0].channel_energies[self.channel] || !surveys[1].channel_energies[self.channel])
+    if (surveys[0].channel_energies[self.channel] == 0 ||
+        surveys[1].channel_energies[self.channel] == 0)
         return WFX_OK;
     const uint64_t excerpt_frames =
         wfx_min(wfx_max(surveys[0].frames, surveys[1].frames),

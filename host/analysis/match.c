@@ -71,7 +71,7 @@ static void add_what_is_left(void *context, uint64_t first_frame, wfx_bus a, wfx
 
 static double correlation(const fit *self)
 {
-    return self->ab ? fabs(self->ab) / sqrt(self->aa) / sqrt(self->bb) : 0;
+    return self->ab != 0 ? fabs(self->ab) / sqrt(self->aa) / sqrt(self->bb) : 0;
 }
 
 /* A delay is only a guess until it has proved itself on the whole. */

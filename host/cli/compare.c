@@ -61,6 +61,6 @@ const cli_command cli_compare = {
     .example = "warpfx compare before.wav after.wav --report report.html",
     .min_operands = 2,
     .max_operands = 2,
-    .options = GENERAL_OPTIONS | COMPARISON_OPTIONS,
+    .options = GENERAL_OPTIONS | COMPARISON_OPTIONS | OPTION_BIT(OPTION_THREADS),
     .run = run,
 };

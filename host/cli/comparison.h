@@ -10,7 +10,7 @@
 
 #define COMPARISON_OPTIONS                                                                         \
     (OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_MAX_RESIDUAL) | \
-     OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_THREADS))
+     OPTION_BIT(OPTION_RATE))
 
 /* A sound file that can be read again and again, even if it came down a pipe. Start it zeroed. */
 typedef struct cli_input {

@@ -89,10 +89,11 @@ static void print_matching(const json_t *findings)
     const double delay = cli_figure(findings, "delay_frames");
     const double gain_db = round(100 * cli_figure(findings, "gain_db")) / 100;
     cli_print_line("Matching B to A");
-    print_figure("level", say(gain_db ? "%+6.2f dB" : "%6.2f dB", gain_db ? gain_db : 0), none);
+    print_figure("level", gain_db != 0 ? say("%+6.2f dB", gain_db) : say("  0.00 dB"), none);
     if (cli_holds(findings, "related")) {
-        print_figure("delay", say(delay ? "%+6.0f frames " : "%6.0f frames", delay),
-                     delay ? say("%+.3f ms", 1000 * delay / cli_figure(findings, "rate")) : none);
+        print_figure("delay", say(delay != 0 ? "%+6.0f frames " : "%6.0f frames", delay),
+                     delay != 0 ? say("%+.3f ms", 1000 * delay / cli_figure(findings, "rate"))
+                                : none);
         print_figure("polarity", say("%6s", cli_holds(findings, "inverted") ? "inverted" : "same"),
                      none);
     } else {
@@ -189,10 +190,10 @@ static void print_sides(const json_t *findings)
     for (size_t i = 0; i < 2; i++) {
         headings[i] = say("%c: %s", "AB"[i], json_string_value(json_object_get(sides[i], "name")));
         put_sound(table, i, sides[i], rate_hz);
-        if (!cli_figure(sides[i], "seconds"))
+        if (!json_object_get(sides[i], "seconds"))
             continue;
         put_speed(table, i, sides[i], rate_hz);
-        if (cli_figure(sides[0], "kernel_seconds") || cli_figure(sides[1], "kernel_seconds"))
+        if (cli_figure(sides[0], "kernel_seconds") + cli_figure(sides[1], "kernel_seconds") > 0)
             put_device_times(table, i, sides[i]);
         put_blocks(table, i, sides[i]);
     }

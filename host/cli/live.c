@@ -6,13 +6,11 @@
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
 #include "host/cli/guard.h"
-#include "host/cli/output.h"
 #include "host/cli/patch.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
 #include "host/cli/terminal.h"
 #include "host/cli/view.h"
-#include "host/control/control.h"
 
 enum { TICK_MS = 50, FADING_TICK_MS = 5 };
 
@@ -22,36 +20,16 @@ enum { TICK_MS = 50, FADING_TICK_MS = 5 };
 typedef struct session {
     const cli_line *line;
     wfx_listener listener;
-    wfx_recipe *recipe; /* until the live chain takes it over */
-    wfx_control *control;
+    cli_chains chains;
     bool has_cards;
     cli_patch patch;
     wfx_recording *recording;
     bool recording_failed;
     wfx_duplex *duplex;
     wfx_duplex_info card;
-    wfx_live *live;
     wfx_player *player;
     cli_reading reading; /* the latest */
 } session;
-
-/* All that can be refused without touching a card. */
-static wfx_status prepare(session *show, wfx_error *err)
-{
-    const cli_line *line = show->line;
-    wfx_status status = cli_patch_check(line, err);
-    if (status == WFX_OK)
-        status = cli_recipe_create(line, 0, &show->recipe, err);
-    if (status == WFX_OK && cli_given(line, OPTION_RECORD))
-        status = cli_output_check(line, cli_text(line, OPTION_RECORD), show->recipe, err);
-    if (status != WFX_OK)
-        return status;
-    const wfx_control_options control = {.source = cli_recipe_source(line, 0),
-                                         .preset_path = show->recipe->preset_path,
-                                         .address = cli_text(line, OPTION_CONTROL),
-                                         .listener = show->listener};
-    return wfx_control_open(&control, &show->control, err);
-}
 
 static wfx_status open_card(session *show, wfx_error *err)
 {
@@ -59,7 +37,7 @@ static wfx_status open_card(session *show, wfx_error *err)
     wfx_status status = wfx_cards_begin(cli_text(line, OPTION_NAME), err);
     show->has_cards = status == WFX_OK;
     if (status == WFX_OK)
-        status = cli_patch_make(line, show->recipe, &show->patch, err);
+        status = cli_patch_make(line, &show->chains, &show->patch, err);
     if (status == WFX_OK && cli_given(line, OPTION_RECORD))
         status = wfx_recording_open(cli_text(line, OPTION_RECORD), show->patch.chain_output,
                                     show->listener, &show->recording, err);
@@ -79,16 +57,15 @@ static wfx_status start_chain(session *show, wfx_error *err)
     /* A callback that waits has no deadline to keep. */
     const bool realtime = !options.timing.sync;
     options.timing.priority = realtime ? wfx_realtime_promote(show->card.audio_thread) : 0;
-    wfx_status status = wfx_live_create(show->recipe, &options, &show->live, err);
-    show->recipe = NULL;
+    wfx_status status = cli_chains_start(&show->chains, &options, err);
     if (status != WFX_OK)
         return status;
-    if (wfx_live_outputs(show->live) != patch->chain_output.channels)
+    if (wfx_live_outputs(show->chains.live) != patch->chain_output.channels)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "a file of the chain changed while it was being read; start warpfx again");
 
     const wfx_player_options player = {
-        .live = show->live,
+        .live = show->chains.live,
         .playback = patch->playback,
         .recording = show->recording,
         .inputs = patch->inputs,
@@ -114,19 +91,13 @@ static double device_latency_ms(const session *show)
 
 static void introduce(const session *show)
 {
-    const wfx_plan *plan = wfx_live_plan(show->live);
+    const wfx_plan *plan = wfx_live_plan(show->chains.live);
     const uint32_t rate_hz = show->patch.duplex.rate_hz;
     cli_patch_tell(show->line, &show->patch);
     wfx_tell(show->listener, WFX_NOTE, "stream: %u Hz, callbacks of %s%s", rate_hz,
              show->card.steady ? "" : "up to ",
              cli_count(show->card.callback_frames, "frame").text);
-    wfx_tell(show->listener, WFX_NOTE, "back end: %s", cli_backend_phrase(plan).text);
-    for (size_t i = 0; i < plan->placement_count; i++) {
-        const wfx_placement *place = &plan->placements[i];
-        if (place->tier_count)
-            wfx_tell(show->listener, WFX_NOTE, "%s: %s", wfx_entry_id(place->entry),
-                     cli_tiers_phrase(place).text);
-    }
+    cli_chains_tell(&show->chains);
     const double added_ms = 1000.0 * (double)plan->latency_frames / rate_hz;
     wfx_tell(show->listener, WFX_NOTE,
              "latency: device %.2f ms, added %.2f ms (%s), round trip %.2f ms",
@@ -136,8 +107,10 @@ static void introduce(const session *show)
 
 static void take_reading(session *show)
 {
-    show->reading.live = wfx_live_poll(show->live);
+    show->reading.live = wfx_live_poll(show->chains.live);
     show->reading.player = wfx_player_poll(show->player);
+    if (show->chains.count == 2)
+        show->reading.pair = wfx_pair_status_of(show->chains.live);
 
     /* The sound goes on without it, and the exit status tells. */
     wfx_error failure;
@@ -148,23 +121,32 @@ static void take_reading(session *show)
     }
 }
 
+/* Returns whether the key toggles the bypass. With two sides, b is needed for one of them. */
+static bool press(const session *show, int key)
+{
+    if (key == 'q')
+        cli_guard_ask();
+    if (show->chains.count == 1)
+        return key == 'b';
+    if (key == 'a' || key == 'b' || key == ' ')
+        wfx_pair_select(show->chains.live, key == ' ' ? !show->reading.pair.heard : key == 'b');
+    return key == 'd';
+}
+
 /* Waits a moment for a key or a change, and acts on it. */
 static void heed(session *show)
 {
     struct pollfd keyboard_and_control[] = {
         {.fd = cli_terminal_keyboard(), .events = POLLIN},
-        {.fd = wfx_control_fd(show->control), .events = POLLIN}};
+        {.fd = wfx_control_fd(show->chains.control), .events = POLLIN}};
     if (poll(keyboard_and_control, 2, TICK_MS) <= 0)
         return;
     const int key = keyboard_and_control[0].revents ? cli_terminal_key() : 0;
-    if (key == 'q')
-        cli_guard_ask();
-
-    bool bypass = show->reading.bypass != (key == 'b');
+    bool bypass = show->reading.bypass != press(show, key);
     if (keyboard_and_control[1].revents)
-        wfx_control_serve(show->control, show->live, &bypass);
+        wfx_control_serve(show->chains.control, show->chains.live, &bypass);
     if (bypass != show->reading.bypass)
-        wfx_live_bypass(show->live, bypass);
+        wfx_live_bypass(show->chains.live, bypass);
     show->reading.bypass = bypass;
 }
 
@@ -173,7 +155,7 @@ static void fade_out(session *show)
     const double period_seconds = (double)show->card.callback_frames / show->patch.duplex.rate_hz;
     const double deadline_seconds = cli_seconds() + show->line->values[OPTION_FADE].number +
                                     2 * period_seconds + FADE_PATIENCE_SECONDS;
-    wfx_live_fade_out(show->live);
+    wfx_live_fade_out(show->chains.live);
     while (!show->reading.player.ended && cli_seconds() < deadline_seconds) {
         if (show->reading.live.silent)
             wfx_player_stop(show->player);
@@ -185,7 +167,7 @@ static void fade_out(session *show)
 static wfx_status play(session *show, wfx_error *err)
 {
     cli_guard_protect(show->recording);
-    cli_view view = cli_view_start(show->line, show->patch.duplex.rate_hz);
+    cli_view view = cli_view_start(&show->chains, show->patch.duplex.rate_hz);
     wfx_duplex_play(show->duplex, show->player);
     wfx_tell(show->listener, WFX_NOTE, "playing; Ctrl-C stops");
 
@@ -202,37 +184,13 @@ static wfx_status play(session *show, wfx_error *err)
     return status;
 }
 
-static void warn_of_troubles(const session *show)
-{
-    const cli_reading *last = &show->reading;
-    const struct {
-        uint64_t count;
-        const char *noun, *advice;
-    } troubles[] = {
-        {last->live.late_blocks, "block",
-         "came late; shorten the chain, or raise --latency-budget"},
-        {last->player.xruns, "dropout", "at the sound card; give it a longer block"},
-        {last->live.clipped, "sample",
-         "clipped; lower the input's level, or end the chain with 'gain'"},
-        {last->live.not_finite, "sample",
-         "replaced by 0 for being NaN or infinite; check the source"},
-        {show->recording ? wfx_recording_dropped_frames(show->recording) : 0, "frame",
-         "left out of the recording; record to a faster disk"},
-    };
-    for (size_t i = 0; i < sizeof troubles / sizeof *troubles; i++)
-        if (troubles[i].count)
-            wfx_tell(show->listener, WFX_WARNING, "%s %s",
-                     cli_count(troubles[i].count, troubles[i].noun).text, troubles[i].advice);
-}
-
 static void report(const session *show)
 {
     const cli_reading *last = &show->reading;
-    const wfx_plan *plan = wfx_live_plan(show->live);
+    const wfx_plan *plan = wfx_live_plan(show->chains.live);
     const uint32_t rate_hz = show->patch.duplex.rate_hz;
-    wfx_tell(show->listener, WFX_NOTE, "played %.2f s: %s", (double)last->player.frames / rate_hz,
-             cli_troubles_phrase(last).text);
-    warn_of_troubles(show);
+    cli_view_sum_up(show->listener, last, rate_hz,
+                    show->recording ? wfx_recording_dropped_frames(show->recording) : 0);
     if (!cli_given(show->line, OPTION_JSON))
         return;
     json_t *result = json_pack("{ss sI sf sI sI sI si sI}",                              //
@@ -244,6 +202,7 @@ static void report(const session *show)
                                "frames", (json_int_t)last->player.frames,                //
                                "rate", (int)rate_hz,                                     //
                                "clipped", (json_int_t)last->live.clipped);
+    cli_chains_describe(&show->chains, result);
     cli_print_json(result);
     json_decref(result);
     fflush(stdout);
@@ -273,10 +232,8 @@ static void release(session *show)
         wfx_cards_end();
     wfx_recording_close(show->recording);
     wfx_player_destroy(show->player);
-    wfx_live_destroy(show->live);
+    cli_chains_release(&show->chains);
     wfx_playback_close(show->patch.playback);
-    wfx_control_close(show->control);
-    wfx_recipe_destroy(show->recipe);
 }
 
 static wfx_status run(const cli_line *line, wfx_error *err)
@@ -285,7 +242,10 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status != WFX_OK)
         return status;
     session show = {.line = line, .listener = cli_listener(line)};
-    status = prepare(&show, err);
+    /* All that can be refused without touching a card comes first. */
+    status = cli_patch_check(line, err);
+    if (status == WFX_OK)
+        status = cli_chains_read(line, &show.chains, err);
     if (status == WFX_OK)
         status = open_card(&show, err);
     if (status == WFX_OK)
@@ -308,7 +268,7 @@ const cli_command cli_live = {
     .example =
         "warpfx live --in-channels 2 convolve ir=hall.wav normalize=energy wet=-15dB dry=0dB",
     .max_operands = SIZE_MAX,
-    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_DEVICE) |
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | SIDES_OPTIONS | OPTION_BIT(OPTION_DEVICE) |
                OPTION_BIT(OPTION_INPUT) | OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_RATE) |
                OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_IN_CHANNELS) |
                OPTION_BIT(OPTION_OUT_CHANNELS) | OPTION_BIT(OPTION_LATENCY_BUDGET) |

@@ -3,7 +3,7 @@
 #define WFX_CLI_PATCH_H
 
 #include "host/card/duplex.h"
-#include "host/cli/options.h"
+#include "host/cli/live_chains.h"
 
 /* It borrows the line. */
 typedef struct cli_patch {
@@ -16,9 +16,9 @@ typedef struct cli_patch {
 /* Refuses options that contradict each other. Errors: WFX_ERR_ARGUMENT. */
 wfx_status cli_patch_check(const cli_line *line, wfx_error *err);
 
-/* Picks cards and channels, opens the file to play, and tries the chain, all without opening a
+/* Picks cards and channels, opens the file to play, and tries the chains, all without opening a
  * card. Errors: those of wfx_cards_find(), wfx_playback_open() and wfx_chain_create(). */
-wfx_status cli_patch_make(const cli_line *line, const wfx_recipe *recipe, cli_patch *out,
+wfx_status cli_patch_make(const cli_line *line, const cli_chains *chains, cli_patch *out,
                           wfx_error *err);
 
 /* Names the cards and channels, and warns of two clocks. */

@@ -36,7 +36,7 @@ static wfx_status read_recipe(wfx_recipe_source source, cli_sides *sides, size_t
 static bool has_gpu_path(const wfx_entry *entry)
 {
     for (; entry; entry = entry->next)
-        if (!entry->host[WFX_KEY_BYPASS].number &&
+        if (entry->host[WFX_KEY_BYPASS].number == 0 &&
             (entry->effect ? entry->effect->paths[WFX_DOMAIN_GPU] != NULL
                            : has_gpu_path(entry->members)))
             return true;

@@ -65,7 +65,7 @@ static bool is_silent(const json_t *findings, size_t index)
 
 static const char *lack_of(const json_t *findings, size_t index)
 {
-    return cli_figure(cli_findings_side(findings, index), "frames") ? "silent" : "empty";
+    return cli_figure(cli_findings_side(findings, index), "frames") > 0 ? "silent" : "empty";
 }
 
 static void add_silence(wfx_phrase *text, const json_t *findings, subjects who)
@@ -73,7 +73,7 @@ static void add_silence(wfx_phrase *text, const json_t *findings, subjects who)
     const size_t silent = is_silent(findings, 1);
     if (is_silent(findings, 0) && is_silent(findings, 1))
         wfx_phrase_add(text, "%s and %s are both %s", who.a, who.b,
-                       cli_figure(findings, "frames") ? "silent" : "empty");
+                       cli_figure(findings, "frames") > 0 ? "silent" : "empty");
     else
         wfx_phrase_add(text, "%s is %s, and %s is not", silent ? who.b : who.a,
                        lack_of(findings, silent), silent ? who.a : who.b);
@@ -83,7 +83,7 @@ static void add_identity(wfx_phrase *text, const json_t *findings, subjects who)
 {
     const double extra = extra_frames_of_b(findings);
     wfx_phrase_add(text, "%s and %s are identical, ", who.a, who.b);
-    if (extra)
+    if (extra != 0)
         wfx_phrase_add(text, "but for %s of silence at the end of %s",
                        cli_span(extra, cli_figure(findings, "rate")).text,
                        extra > 0 ? who.b : who.a);
@@ -110,12 +110,12 @@ static wfx_phrase list_changes(const json_t *findings)
     if (wfx_magnitude_db(pow(10, gain_db / 20) - 1) >
         fmax(cli_figure(findings, "matched_residual_db"), 2 * ROUNDING_DB))
         changes[count++] = level_change(gain_db);
-    if (delay)
+    if (delay != 0)
         wfx_phrase_add(&changes[count++], "%s %s", cli_span(delay, rate_hz).text,
                        delay > 0 ? "later" : "earlier");
     if (cli_holds(findings, "inverted"))
         wfx_phrase_add(&changes[count++], "inverted");
-    if (extra && extra != delay)
+    if (extra != 0 && extra != delay)
         wfx_phrase_add(&changes[count++], "%s %s", cli_span(extra, rate_hz).text,
                        extra > 0 ? "longer" : "shorter");
     for (size_t i = 0; i < count; i++)
@@ -128,7 +128,7 @@ static void add_matching(wfx_phrase *text, const json_t *findings, subjects who)
 {
     const double matched_db = cli_figure(findings, "matched_residual_db");
     const bool overlap_is_whole =
-        !cli_figure(findings, "delay_frames") && !extra_frames_of_b(findings);
+        cli_figure(findings, "delay_frames") == 0 && extra_frames_of_b(findings) == 0;
     wfx_phrase_add(text, "%s %s %s, %s: once matched, they ", who.b,
                    matched_db <= CLOSE_DB ? "is" : "resembles", who.a, list_changes(findings).text);
     if (matched_db <= -WFX_LIMIT_DB)
@@ -171,7 +171,7 @@ static void add_speed(wfx_phrase *text, const json_t *findings, subjects who)
                           cli_figure(cli_findings_side(findings, 0), "seconds");
     const json_t *fast = cli_findings_side(findings, winner);
     const json_t *slow = cli_findings_side(findings, !winner);
-    if (!cli_figure(fast, "seconds"))
+    if (!json_object_get(fast, "seconds"))
         return;
     const double ratio = cli_figure(slow, "seconds") / cli_figure(fast, "seconds");
     if (ratio < least_speed_ratio ||
@@ -187,7 +187,7 @@ wfx_phrase cli_verdict(const json_t *findings)
     const subjects who = name_subjects(findings);
     const double residual_db = cli_figure(findings, "residual_db");
     const bool matching_explains =
-        cli_figure(findings, "delay_frames") || cli_holds(findings, "inverted") ||
+        cli_figure(findings, "delay_frames") != 0 || cli_holds(findings, "inverted") ||
         (residual_db > ROUNDING_DB && *list_changes(findings).text &&
          cli_figure(findings, "matched_residual_db") < residual_db - EXPLAINED_DB);
 

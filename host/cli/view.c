@@ -16,14 +16,16 @@ enum { LONGEST_BAR = 60, SHORTEST_BAR = 10, PLAIN_LINE_SECONDS = 10, LINE_BYTES 
 #define CLIPPING_PEAK 0.9999f
 
 typedef struct panel {
-    char text[(2 * WFX_MAX_METERS + 2) * LINE_BYTES];
+    char text[(2 * WFX_MAX_METERS + 4) * LINE_BYTES];
     int rows;
     cli_size size;
 } panel;
 
-cli_view cli_view_start(const cli_line *line, uint32_t rate_hz)
+cli_view cli_view_start(const cli_chains *chains, uint32_t rate_hz)
 {
-    cli_view view = {.listener = cli_listener(line),
+    const cli_line *line = chains->line;
+    cli_view view = {.chains = chains,
+                     .listener = cli_listener(line),
                      .rate_hz = rate_hz,
                      .panel = cli_terminal_can_erase() && !cli_given(line, OPTION_QUIET),
                      .since_seconds = cli_seconds()};
@@ -47,7 +49,8 @@ static wfx_phrase level_phrase(double level_db)
     return phrase;
 }
 
-wfx_phrase cli_troubles_phrase(const cli_reading *reading)
+/* "2 late blocks, 1 dropout, 0 clipped samples". */
+static wfx_phrase troubles_phrase(const cli_reading *reading)
 {
     wfx_phrase phrase = cli_count(reading->live.late_blocks, "late block");
     wfx_phrase_add(&phrase, ", %s, %s", cli_count(reading->player.xruns, "dropout").text,
@@ -105,6 +108,27 @@ static void add_meters(panel *to, const char *side, cli_needle *needles, const w
     }
 }
 
+/* The panel is counted in bytes and is not escaped, so a name's other characters become '?'. */
+static void add_side(panel *to, const cli_view *view, const wfx_pair_status *pair, size_t side)
+{
+    wfx_phrase line = {0};
+    wfx_phrase_add(&line, "%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
+    wfx_phrase_add(&line, "%5.1f dB %-9s  %.160s", pair->gains_db[side],
+                   pair->matched ? "matched" : "unmatched",
+                   cli_chains_name(view->chains, side).text);
+    for (char *byte = line.text; *byte; byte++)
+        if (*byte < ' ' || *byte > '~')
+            *byte = '?';
+    add_line(to, line.text, to->size.columns);
+}
+
+static const char *keys_text(const cli_view *view)
+{
+    if (cli_terminal_keyboard() < 0)
+        return "Ctrl-C quit";
+    return view->chains->count == 2 ? "a b side  space swap  d bypass  q quit" : "b bypass  q quit";
+}
+
 static void add_status(panel *to, const cli_view *view, const cli_reading *reading)
 {
     wfx_phrase figures = time_phrase(view, reading), keys = {0};
@@ -112,8 +136,7 @@ static void add_status(panel *to, const cli_view *view, const cli_reading *readi
         &figures, "  load %.0f%%  late %" PRIu64 "  dropouts %" PRIu64 "  clipped %" PRIu64,
         100 * view->load, reading->live.late_blocks, reading->player.xruns, reading->live.clipped);
     add_line(to, figures.text, to->size.columns);
-    wfx_phrase_add(&keys, "%s%s", reading->bypass ? "BYPASSED  " : "",
-                   cli_terminal_keyboard() < 0 ? "Ctrl-C quit" : "b bypass  q quit");
+    wfx_phrase_add(&keys, "%s%s", reading->bypass ? "BYPASSED  " : "", keys_text(view));
     if (to->rows + 1 < to->size.rows)
         add_line(to, keys.text, to->size.columns);
 }
@@ -125,10 +148,13 @@ static void draw_panel(cli_view *view, const cli_reading *reading, double now)
     /* The first reading is an age after the last, which drops the needles to their levels. */
     const double elapsed_seconds = now - view->updated_seconds;
     view->updated_seconds = now;
-    if ((int)(player->in.count + player->out.count) + 2 < drawn.size.rows) {
+    const int side_rows = view->chains->count == 2 ? 2 : 0;
+    if ((int)(player->in.count + player->out.count) + side_rows + 2 < drawn.size.rows) {
         add_meters(&drawn, "in", view->in, &player->in, now, elapsed_seconds);
         add_meters(&drawn, "out", view->out, &player->out, now, elapsed_seconds);
     }
+    for (int side = 0; side < side_rows && side_rows + 1 < drawn.size.rows; side++)
+        add_side(&drawn, view, &reading->pair, (size_t)side);
     add_status(&drawn, view, reading);
     cli_terminal_draw(drawn.text, drawn.rows);
 }
@@ -143,6 +169,13 @@ static float loudest(float peak, const wfx_meters *meters)
 static uint64_t troubles(const cli_reading *reading)
 {
     return reading->live.late_blocks + reading->live.clipped + reading->player.xruns;
+}
+
+static void tell_of_sides(const cli_view *view, const wfx_pair_status *pair)
+{
+    wfx_tell(view->listener, WFX_NOTE, "levels %s: A %.1f dB, B %.1f dB; %c is heard",
+             pair->matched ? "matched" : "unmatched", pair->gains_db[0], pair->gains_db[1],
+             pair->heard ? 'B' : 'A');
 }
 
 /* A stretch lasts a second on a panel; in plain lines, longer unless something goes wrong. */
@@ -161,7 +194,9 @@ static void follow_stretch(cli_view *view, const cli_reading *reading, bool plai
         wfx_tell(view->listener, WFX_NOTE, "%s in %s, out %s, load %.0f%%, %s",
                  time_phrase(view, reading).text, level_phrase(decibels(view->peak_in)).text,
                  level_phrase(decibels(view->peak_out)).text, 100 * view->load,
-                 cli_troubles_phrase(reading).text);
+                 troubles_phrase(reading).text);
+    if (plain && view->chains->count == 2)
+        tell_of_sides(view, &reading->pair);
     view->since = *reading;
     view->since_seconds = now;
     view->peak_in = view->peak_out = 0;
@@ -174,4 +209,31 @@ void cli_view_show(cli_view *view, const cli_reading *reading)
     follow_stretch(view, reading, plain, now);
     if (!plain)
         draw_panel(view, reading, now);
+    else if (reading->pair.matched && !view->told_match)
+        tell_of_sides(view, &reading->pair);
+    view->told_match = reading->pair.matched;
+}
+
+void cli_view_sum_up(wfx_listener listener, const cli_reading *last, uint32_t rate_hz,
+                     uint64_t unrecorded_frames)
+{
+    const struct {
+        uint64_t count;
+        const char *noun, *advice;
+    } counts[] = {
+        {last->live.late_blocks, "block",
+         "came late; shorten the chain, or raise --latency-budget"},
+        {last->player.xruns, "dropout", "at the sound card; give it a longer block"},
+        {last->live.clipped, "sample",
+         "clipped; lower the input's level, or end the chain with 'gain'"},
+        {last->live.not_finite, "sample",
+         "replaced by 0 for being NaN or infinite; check the source"},
+        {unrecorded_frames, "frame", "left out of the recording; record to a faster disk"},
+    };
+    wfx_tell(listener, WFX_NOTE, "played %.2f s: %s", (double)last->player.frames / rate_hz,
+             troubles_phrase(last).text);
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        if (counts[i].count)
+            wfx_tell(listener, WFX_WARNING, "%s %s",
+                     cli_count(counts[i].count, counts[i].noun).text, counts[i].advice);
 }

@@ -4,11 +4,12 @@
 #define WFX_CLI_VIEW_H
 
 #include "host/card/player.h"
-#include "host/cli/options.h"
+#include "host/cli/live_chains.h"
 
 typedef struct cli_reading {
     wfx_player_status player;
     wfx_live_status live;
+    wfx_pair_status pair; /* with two sides */
     bool bypass;
 } cli_reading;
 
@@ -18,6 +19,7 @@ typedef struct cli_needle {
 } cli_needle;
 
 typedef struct cli_view {
+    const cli_chains *chains;
     wfx_listener listener;
     uint32_t rate_hz;
     bool panel;
@@ -28,14 +30,18 @@ typedef struct cli_view {
     cli_reading since;
     double since_seconds, load;
     float peak_in, peak_out;
+
+    bool told_match; /* in a plain line, since the last change of a side */
 } cli_view;
 
-cli_view cli_view_start(const cli_line *line, uint32_t rate_hz);
+/* Borrows the chains. */
+cli_view cli_view_start(const cli_chains *chains, uint32_t rate_hz);
 
 /* Give it every reading. Call cli_terminal_release() after the last. */
 void cli_view_show(cli_view *view, const cli_reading *reading);
 
-/* "2 late blocks, 1 dropout, 0 clipped samples". */
-wfx_phrase cli_troubles_phrase(const cli_reading *reading);
+/* Tells how long it played, and warns of all that went wrong. */
+void cli_view_sum_up(wfx_listener listener, const cli_reading *last, uint32_t rate_hz,
+                     uint64_t unrecorded_frames);
 
 #endif
