@@ -58,6 +58,8 @@ add_subdirectory(host/api)
 if(WFX_PROGRAM)
   add_subdirectory(host/card)
   add_subdirectory(host/control)
+  add_subdirectory(host/analysis)
+  add_subdirectory(host/report)
   add_subdirectory(host/cli)
 endif()
 

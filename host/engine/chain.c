@@ -267,6 +267,11 @@ wfx_listener wfx_chain_listener(const wfx_chain *chain)
     return chain->services.listener;
 }
 
+void wfx_chain_clock_queues(wfx_chain *chain, wfx_queue_clock *clock)
+{
+    chain->runtime.queue_clock = clock;
+}
+
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit)
 {
     return wfx_node_glide(chain->root, edit);

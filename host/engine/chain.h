@@ -95,6 +95,10 @@ uint64_t wfx_chain_report(wfx_chain *chain);
 
 wfx_listener wfx_chain_listener(const wfx_chain *chain);
 
+/* Offline: adds to the clock from now on, or stops for NULL. Meanwhile each upload, run of kernels
+ * and download is waited for, so that none overlaps another and the chain is slower. */
+void wfx_chain_clock_queues(wfx_chain *chain, wfx_queue_clock *clock);
+
 /* Live: glides to an edit of the chain's recipe; false if that takes a new chain. [main-thread] */
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit);
 
