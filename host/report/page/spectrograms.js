@@ -27,6 +27,12 @@ function unpackColumns() {
   return sounds;
 }
 
+// A column is narrower than a pixel, so one click in an hour would fade from sight.
+const widenPeaks = columns => columns.map((levels, at) => {
+  const [before, after] = [columns[at - 1] || levels, columns[at + 1] || levels];
+  return levels.map((db, row) => Math.max(before[row], db, after[row]));
+});
+
 function paint(columns, colours, [bottom, top]) {
   const canvas = html('canvas', '');
   const [width, height] = [columns.length, report.spectra.rows];
@@ -70,7 +76,8 @@ export function showSpectrograms() {
       x,
       y: frequencyAxis,
       height: 208,
-      image: paint(sounds[index], colours, bounds),
+      image: paint(id === 'difference' ? widenPeaks(sounds[index]) : sounds[index],
+        colours, bounds),
       read(seconds, hz) {
         const db = valueNear(valueNear(sounds[index], x.place(seconds)), frequencyAxis.place(hz));
         return [moment(seconds), hertz(hz), decibels(db, 'dBFS')];

@@ -80,7 +80,7 @@ function outlineExcerpt() {
       power[slot] += value * value / (slotFrames * audio.sounds.a.length);
     });
   }
-  return {startSeconds: excerptSeconds(0), slotSeconds: slotFrames / audio.rate, low, high, power};
+  return {startSeconds: 0, slotSeconds: slotFrames / audio.rate, low, high, power};
 }
 
 // A click seeks, and a drag sets the loop.
@@ -109,9 +109,10 @@ function followPointer(strip) {
 
 function addStrip() {
   const outline = outlineExcerpt();
+  const start = excerptSeconds(0);
   followPointer(addPlot(byId('strip'), {
     title: 'The part of A that plays',
-    x: timeAxis(excerptSeconds(0), excerptSeconds(audio.frames)),
+    x: timeAxis(0, audio.frames / audio.rate, start ? `Time after ${moment(start)}` : 'Time'),
     y: amplitudeAxis(envelopePeak(outline)),
     height: STRIP.height,
     draw: pen => [...drawEnvelope(pen, '', outline), loopMark, playhead],
