@@ -6,9 +6,14 @@ cmake_policy(VERSION 3.22)
 
 set(WFX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO (if nvcc is found), ON or OFF")
 set_property(CACHE WFX_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(WFX_CUDA_SM "" CACHE STRING "Build for this architecture alone, such as 90; empty for all")
 
 # The -gencode flags for sm_75 up to the newest card that this nvcc knows.
 function(wfx_cuda_architectures out)
+  if(WFX_CUDA_SM)
+    set(${out} -gencode=arch=compute_${WFX_CUDA_SM},code=sm_${WFX_CUDA_SM} PARENT_SCOPE)
+    return()
+  endif()
   execute_process(COMMAND ${WFX_NVCC} --list-gpu-code OUTPUT_VARIABLE listing
                   COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCHALL "[0-9]+" known "${listing}")

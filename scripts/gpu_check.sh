@@ -94,7 +94,7 @@ dev_gpu_check() {
         die "gpu-check needs an NVIDIA GPU, and nvidia-smi finds none; ./dev test needs no GPU"
     fi
     [[ ! -d $bundle ]] || use_bundle
-    require "${c_test_needs[@]}" 'g++ has_program g++'
+    require "${c_test_needs[@]}"
     nvcc=$(require_nvcc)
     export PATH=$PATH:${nvcc%/*} NVCC_APPEND_FLAGS=-lineinfo
 

@@ -17,6 +17,12 @@ build_needs=(
     'portaudio19-dev has_library portaudio-2.0'
     'liblo-dev has_library liblo'
     'libmysofa-dev has_library libmysofa'
+    'libebur128-dev has_library libebur128'
+    'liblilv-dev has_library lilv-0'
+    'libxxhash-dev has_library libxxhash'
+    'nettle-dev has_library nettle'
+    'ladspa-sdk has_header ladspa.h'
+    'dpf-source has_clap_headers'
     'opencl-c-headers has_header CL/cl.h'
 )
 c_test_needs=(
@@ -24,6 +30,7 @@ c_test_needs=(
     'libcmocka-dev has_library cmocka'
     'ocl-icd-opencl-dev has_library OpenCL'
     'libjack-jackd2-dev has_library jack'
+    'g++ has_program g++' # also nvcc's preprocessor
 )
 offline_bench_needs=(
     'python3-scipy has_module scipy'
@@ -33,7 +40,6 @@ offline_bench_needs=(
 live_bench_needs=(
     "${c_test_needs[@]}"
     "${offline_bench_needs[@]}"
-    'g++ has_program g++' # also nvcc's preprocessor
     'libzita-convolver-dev has_cxx_header zita-convolver.h'
 )
 plot_needs=(
@@ -41,21 +47,41 @@ plot_needs=(
     'python3-soundfile has_module soundfile'
     'python3-matplotlib has_module matplotlib'
 )
-test_needs=(
-    "${live_bench_needs[@]}"
-    'libebur128-dev has_library libebur128'
-    'jackd2 has_program jackd'
-    'liblo-tools has_program oscsend'
-    'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
+test_build_needs=(
+    "${c_test_needs[@]}"
+    'libzita-convolver-dev has_cxx_header zita-convolver.h'
+    'dpf-source has_file /usr/share/dpf'
     'oclgrind has_program oclgrind'
-    'python3-pytest has_module pytest'
-    'python3-pytest-xdist has_module xdist'
+)
+lint_needs=(
     'git has_program git'
     'clang-format has_program clang-format'
     'clang-tidy has_program clang-tidy'
     'shellcheck has_program shellcheck'
+    'eslint has_program eslint'
     'flake8 has_module flake8'
     'mypy has_module mypy'
+    'python3-selenium has_module selenium'
+    'python3-pytest has_module pytest'
+    "${offline_bench_needs[@]}"
+)
+test_needs=(
+    "${lint_needs[@]}"
+    'python3-pytest-xdist has_module xdist'
+    'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
+    'jackd2 has_program jackd'
+    'liblo-tools has_program oscsend'
+    'ffmpeg has_program ffmpeg'
+    'sox has_program sox'
+    'lilv-utils has_program lv2apply'
+    'x42-plugins has_file /usr/lib/lv2/zeroconvo.lv2'
+    'mda-lv2 has_file /usr/lib/lv2/mda.lv2'
+    'dragonfly-reverb-lv2 has_file /usr/lib/lv2/DragonflyHallReverb.lv2'
+    'swh-plugins has_file /usr/lib/ladspa/amp_1181.so'
+    'chromium has_program chromium'
+    'chromium-driver has_program chromedriver'
+    'dpkg-dev has_program dpkg-shlibdeps'
+    'file has_program file'
 )
 
 nvcc_wheels=(
@@ -69,6 +95,7 @@ has_program() { command -v "$1"; }
 has_file() { [[ -e $1 ]]; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
 has_cxx_header() { c++ -E -x c++ - <<<"#include <$1>"; }
+has_clap_headers() { has_header clap/entry.h || has_file /usr/share/dpf; }
 has_library() { pkg-config --exists "$1"; }
 has_module() { "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"; }
 

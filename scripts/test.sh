@@ -1,9 +1,30 @@
 # Part of ./dev: the linters and the tests.
 
 sanitizer_flags='-DCMAKE_C_FLAGS_RELEASE=-O1 -g1'
+release=$build/test-release
+sanitize=$build/test-sanitize
+threads=$build/test-threads
+pocl_cache=$build/pocl-cache
 
 announce() {
     printf '\n== %s (at %d s)\n' "$1" "$SECONDS"
+}
+
+# meanwhile TITLE COMMAND...: starts a command in the background, for rejoin to report on.
+meanwhile() {
+    background_title=$1
+    mkdir -p "$build"
+    "${@:2}" &>"$build/meanwhile.log" &
+    background_pid=$!
+    trap wait EXIT
+}
+
+rejoin() {
+    local status=0
+    wait "$background_pid" || status=$?
+    announce "$background_title"
+    cat "$build/meanwhile.log"
+    return "$status"
 }
 
 # The project's files that match git pathspecs, new ones too, each ending in a null byte.
@@ -14,38 +35,31 @@ project_files() {
     done
 }
 
-# build_tests FOLDER [CMAKE_ARGS]
+# build_tests FOLDER TARGET [CMAKE_ARGS]
 build_tests() {
+    announce "Building ${1#"$root/"}"
+    configure "$1" -DWFX_TESTS=ON -DWFX_WERROR=ON "-DWFX_POCL_CACHE=$pocl_cache" "${@:3}"
+    ninja -C "$1" "$2"
+}
+
+prepare_to_build() {
+    cd "$root" || exit
+    require "${test_build_needs[@]}"
     local nvcc
     nvcc=$(require_nvcc)
-    announce "Building ${1#"$root/"}"
-    configure "$@" -DWFX_TESTS=ON -DWFX_WERROR=ON -DWFX_CUDA=ON "-DWFX_NVCC=$nvcc"
-    ninja -C "$1"
+    with_cuda=(-DWFX_CUDA=ON "-DWFX_NVCC=$nvcc")
 }
 
 # run_ctest FOLDER [CTEST_ARGS]
 run_ctest() {
-    announce "Testing ${1#"$root/"}"
+    announce "ctest in ${1#"$root/"}"
     ctest --test-dir "$@" --parallel "$(nproc)" --timeout 300 --no-tests=error --output-on-failure
 }
 
-run_tests() {
-    run_ctest "$1"
-    WARPFX_BUILD=$1 "$python" -m pytest --numprocesses "$(nproc)"
-}
-
-# A sanitized warpfx would miss the sound server's deadlines, so this takes a Release build.
-run_live_tests() {
-    announce "Testing ${1#"$root/"} on a JACK server"
-    WARPFX_BUILD=$1 "$python" -m pytest tests/live
-}
-
-check_threads() {
-    local folder=$build/test-threads
-    announce "Building ${folder#"$root/"}"
-    configure "$folder" -DWFX_TESTS=ON -DWFX_SANITIZE_THREADS=ON -DWFX_CUDA=OFF "$sanitizer_flags"
-    ninja -C "$folder" realtime_tests
-    run_ctest "$folder" --label-regex '^threads$'
+# run_pytest FOLDER [PYTEST_ARGS]
+run_pytest() {
+    announce "pytest in ${1#"$root/"} ${*:2}"
+    WARPFX_BUILD=$1 POCL_CACHE_DIR=$pocl_cache "$python" -m pytest "${@:2}"
 }
 
 lint_text() {
@@ -53,34 +67,54 @@ lint_text() {
     project_files '*.c' '*.cpp' '*.h' '*.cl' | xargs -0 clang-format --dry-run --Werror
     announce shellcheck
     shellcheck --external-sources --check-sourced dev .ci/run
-    project_files '*.sh' ':!scripts' | xargs -0 -r shellcheck
+    project_files '*.sh' '*.sbatch' ':!scripts' | xargs -0 shellcheck
+    announce eslint
+    project_files '*.js' | NODE_PATH=/usr/share/nodejs \
+        xargs -0 eslint --format unix --config host/report/page/.eslintrc.json
     announce flake8
     project_files '*.py' | xargs -0 "$python" -m flake8
     announce mypy
-    project_files '*.py' ':!tests/cli' ':!tests/live' ':!*/test_*.py' |
+    project_files 'scripts/*.py' 'tests/bench/*.py' ':!*/test_*.py' ':!*/conftest.py' |
         xargs -0 "$python" -m mypy --strict
 }
 
-# Takes a finished build, since sources include headers that it generates.
-lint_compiled() {
-    announce clang-tidy
-    "$python" scripts/tidy.py "$1"
-}
+# It takes a finished build, since sources include headers that the build generates.
+tidy=("$python" "$root/scripts/tidy.py" "$release")
 
 dev_lint() {
-    cd "$root" || exit
-    require "${test_needs[@]}"
+    prepare_to_build
+    require "${lint_needs[@]}"
     lint_text
-    build_tests "$build/test-release"
-    lint_compiled "$build/test-release"
+    build_tests "$release" all "${with_cuda[@]}"
+    announce clang-tidy
+    "${tidy[@]}"
 }
 
+# Downloads and real-time tests leave the cores idle, so each is paired with work that does not.
 dev_test() {
-    dev_lint
-    run_tests "$build/test-release"
-    run_live_tests "$build/test-release"
-    build_tests "$build/test-sanitize" -DWFX_SANITIZE=ON "$sanitizer_flags"
-    run_tests "$build/test-sanitize"
-    check_threads
+    prepare_to_build
+    meanwhile "Installing what the tests need" require "${test_needs[@]}"
+    build_tests "$release" all "${with_cuda[@]}"
+    # The stand-in driver runs the kernels' C build, so one architecture will do.
+    build_tests "$sanitize" all "${with_cuda[@]}" -DWFX_CUDA_SM=75 -DWFX_SANITIZE=ON \
+        "$sanitizer_flags"
+    build_tests "$threads" realtime_tests -DWFX_CUDA=OFF -DWFX_SANITIZE_THREADS=ON \
+        "$sanitizer_flags"
+    rejoin
+    lint_text
+
+    local folder
+    for folder in "$release" "$sanitize"; do
+        run_ctest "$folder"
+        run_pytest "$folder" --numprocesses "$(nproc)"
+    done
+    run_ctest "$threads" --label-regex '^threads$'
+
+    # A sanitized warpfx would miss the sound server's deadlines, and the rest run other programs.
+    meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"
+    for folder in live report install cluster; do
+        run_pytest "$release" "tests/$folder"
+    done
+    rejoin
     announce "All checks passed"
 }

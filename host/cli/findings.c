@@ -8,6 +8,7 @@
 
 #include "host/analysis/sums.h"
 #include "host/cli/print.h"
+#include "host/cli/shield.h"
 #include "host/cli/terminal.h"
 
 enum { MAX_LISTED_CHANNELS = 16, LABEL_COLUMNS = 18, BAR_CELLS = 16, DB_PER_CELL = 10 };
@@ -25,10 +26,11 @@ WFX_PRINTF(1, 2) static wfx_phrase say(const char *format, ...)
 static void print_verdict(const json_t *findings)
 {
     const char *no_color = getenv("NO_COLOR");
-    const bool bold = isatty(STDOUT_FILENO) && cli_terminal_can_erase() && !(no_color && *no_color);
+    const bool bold =
+        isatty(fileno(cli_results())) && cli_terminal_can_erase() && !(no_color && *no_color);
     /* It holds none of the user's text. */
-    printf(bold ? "\033[1m%s\033[m\n" : "%s\n",
-           json_string_value(json_object_get(findings, "verdict")));
+    fprintf(cli_results(), bold ? "\033[1m%s\033[m\n" : "%s\n",
+            json_string_value(json_object_get(findings, "verdict")));
 }
 
 static void print_figure(const char *label, wfx_phrase figure, wfx_phrase remark)
@@ -214,11 +216,11 @@ void cli_findings_print(const json_t *findings)
 {
     print_verdict(findings);
     if (!cli_holds(findings, "identical")) {
-        putchar('\n');
+        cli_print_blank_line();
         print_difference(findings);
-        putchar('\n');
+        cli_print_blank_line();
         print_matching(findings);
     }
-    putchar('\n');
+    cli_print_blank_line();
     print_sides(findings);
 }

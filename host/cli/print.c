@@ -119,6 +119,11 @@ void cli_print_line(const char *format, ...)
     free(line);
 }
 
+void cli_print_blank_line(void)
+{
+    fputc('\n', cli_results());
+}
+
 json_t *cli_json_text(const char *text)
 {
     json_t *string = text ? json_string(text) : json_null();

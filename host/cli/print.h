@@ -24,6 +24,8 @@ int cli_conclude(wfx_status status, const wfx_error *err);
 /* One line of a result. */
 WFX_PRINTF(1, 2) void cli_print_line(const char *format, ...);
 
+void cli_print_blank_line(void);
+
 /* A JSON string from any bytes, or JSON's null from NULL. */
 json_t *cli_json_text(const char *text);
 
