@@ -6,6 +6,8 @@
 #ifndef WFX_DEVICE_DEVICE_H
 #define WFX_DEVICE_DEVICE_H
 
+#include <pthread.h>
+
 #include <warpfx/gpu.h>
 
 #include "host/base/backend.h"
@@ -41,6 +43,7 @@ typedef struct wfx_device wfx_device;
 struct wfx_device {
     wfx_gpu gpu; /* first, so that its functions can find the device */
     wfx_device_info info;
+    pthread_mutex_t turn; /* threads that share the device hold it for all but wait() */
 
     /* The contents start undefined. unpin() waits for queued work, and accepts an empty one. */
     wfx_status (*pin)(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err);

@@ -13,6 +13,7 @@ struct wfx_chain {
     wfx_rack rack;
     wfx_runtime runtime;
     bool live;
+    bool borrows; /* its rack and devices */
     int priority;
     wfx_node *root;
     wfx_plan plan;
@@ -144,6 +145,13 @@ static wfx_status make_plan(wfx_chain *chain, const wfx_chain_options *options, 
     return status;
 }
 
+static void borrow(wfx_chain *chain, const wfx_loan *loan)
+{
+    chain->borrows = true;
+    chain->rack = *loan->rack;
+    memcpy(chain->runtime.devices, loan->devices, sizeof chain->runtime.devices);
+}
+
 wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *options,
                             wfx_chain **out, wfx_error *err)
 {
@@ -159,12 +167,14 @@ wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *o
         chain->priority = options->timing->priority;
         chain->runtime.sync = options->timing->sync;
     }
+    if (options->loan)
+        borrow(chain, options->loan);
 
     /* First, so that an absent back end is refused before any file is read. */
     wfx_status status = open_device(chain, options->backend, options->gpu_index, err);
     if (status == WFX_OK)
         status = wfx_services_start(&chain->services, options->threads, options->listener, err);
-    if (status == WFX_OK)
+    if (status == WFX_OK && !chain->borrows)
         status = wfx_rack_open(recipe, options->input, &chain->services, &chain->rack, err);
     if (status == WFX_OK)
         status = make_plan(chain, options, err);
@@ -205,7 +215,7 @@ static wfx_status start_live(wfx_chain *chain, wfx_error *err)
     return status;
 }
 
-static wfx_status prepare_effects(wfx_chain *chain, wfx_error *err)
+wfx_status wfx_chain_prepare(wfx_chain *chain, wfx_error *err)
 {
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < chain->rack.count && status == WFX_OK; i++) {
@@ -222,7 +232,7 @@ static wfx_status prepare_effects(wfx_chain *chain, wfx_error *err)
 
 wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err)
 {
-    const wfx_status status = prepare_effects(chain, err);
+    const wfx_status status = chain->borrows ? WFX_OK : wfx_chain_prepare(chain, err);
     if (status != WFX_OK)
         return status;
     return chain->live ? start_live(chain, err) : wfx_node_start(chain->root, &chain->runtime, err);
@@ -236,6 +246,11 @@ wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t
     const wfx_status status = wfx_node_process(chain->root, in, out, frames, err);
     wfx_set_float_mode(float_mode);
     return status;
+}
+
+wfx_status wfx_chain_reset(wfx_chain *chain, wfx_error *err)
+{
+    return wfx_node_reset(chain->root, err);
 }
 
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit)
@@ -263,9 +278,10 @@ void wfx_chain_destroy(wfx_chain *chain)
     for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
         wfx_crew_destroy(chain->runtime.crews[i]);
     wfx_node_destroy(chain->root);
-    for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
+    for (size_t i = 0; i < WFX_BACKEND_COUNT && !chain->borrows; i++)
         wfx_device_close(chain->runtime.devices[i]);
-    wfx_rack_close(&chain->rack);
+    if (!chain->borrows)
+        wfx_rack_close(&chain->rack);
     wfx_services_stop(&chain->services);
     free(chain->plan.placements);
     free(chain);

@@ -12,6 +12,12 @@
 
 typedef struct wfx_chain wfx_chain;
 
+/* What offline chains can share, in place of opening their own. It outlives them. */
+typedef struct wfx_loan {
+    const struct wfx_rack *rack; /* for the same recipe and input */
+    wfx_device *const *devices;  /* by back end: each that the plan may need */
+} wfx_loan;
+
 typedef struct wfx_chain_options {
     wfx_stream input;
     uint64_t input_frames;       /* how long the job is; 0 if unknown */
@@ -25,6 +31,7 @@ typedef struct wfx_chain_options {
     /* Live: the timing's budget is a latency that is already fixed. A quicker chain is delayed to
      * it, and refusing a slower one is left to the caller. */
     bool fills_budget;
+    const wfx_loan *loan; /* may be NULL; with one, the back end is not auto */
 } wfx_chain_options;
 
 enum { WFX_MAX_TIERS = 8 };
@@ -80,6 +87,10 @@ const wfx_plan *wfx_chain_plan(const wfx_chain *chain);
 /* The chain's threads, for work that should share them. */
 wfx_pool *wfx_chain_pool(wfx_chain *chain);
 
+/* Has the effects do what waited for a back end. wfx_chain_start() does this for a chain with no
+ * loan; a lent rack needs it once, through any of its chains. Errors: those of the effects. */
+wfx_status wfx_chain_prepare(wfx_chain *chain, wfx_error *err);
+
 /* Allocates and prepares every stage. Call it once. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
 wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
 
@@ -87,6 +98,10 @@ wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
  * output is latency_frames late. Errors: WFX_ERR_DEVICE. */
 wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
                              wfx_error *err);
+
+/* Offline: forgets all input, so that it goes on as it would have after its start. After a failure
+ * it can only be destroyed. Errors: those of wfx_chain_start(). */
+wfx_status wfx_chain_reset(wfx_chain *chain, wfx_error *err);
 
 /* Live: glides to an edit of the chain's recipe; false if that takes a new chain. [main-thread] */
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit);

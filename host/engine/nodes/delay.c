@@ -46,9 +46,14 @@ static void stop(wfx_node *node)
     wfx_mixer_stop(&((delay_node *)node)->copy);
 }
 
+static wfx_status reset(wfx_node *node, wfx_error *err)
+{
+    return wfx_node_silence(node, 0, err);
+}
+
 wfx_node *wfx_delay_node(wfx_site site, uint32_t channels, uint64_t frames)
 {
-    static const wfx_node_class class = {.start = start, .process = process, .stop = stop};
+    static const wfx_node_class class = {start, process, stop, .reset = reset};
     delay_node *self = wfx_node_create(sizeof *self, &class, site, NULL);
     if (!self)
         return NULL;

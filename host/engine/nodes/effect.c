@@ -34,10 +34,15 @@ static void stop(wfx_node *node)
         self->path->stop(self->state);
 }
 
+/* Every path that is deferred has a reset(), so only offline does one have to start anew. */
 static wfx_status reset(wfx_node *node, wfx_error *err)
 {
-    const effect_node *self = (effect_node *)node;
-    return self->path->reset(self->state, err);
+    effect_node *self = (effect_node *)node;
+    if (self->path->reset)
+        return self->path->reset(self->state, err);
+    stop(node);
+    self->state = NULL;
+    return start(node, err);
 }
 
 static bool glide(wfx_node *node, const wfx_edit *edit)

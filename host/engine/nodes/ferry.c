@@ -100,6 +100,16 @@ wfx_status wfx_ferry_receive(const wfx_ferry *ferry, wfx_bus out, wfx_error *err
     return status;
 }
 
+wfx_status wfx_ferry_discard(const wfx_ferry *ferry, wfx_error *err)
+{
+    const wfx_node *work = ferry->work;
+    const wfx_status status =
+        work->device->wait(work->device, ferry->done[WFX_QUEUE_DOWNLOAD], err);
+    if (status == WFX_OK)
+        memset(ferry->out.memory, 0, block_bytes(work, work->outputs));
+    return status;
+}
+
 void wfx_ferry_stop(wfx_ferry *ferry)
 {
     if (!ferry->work)

@@ -26,6 +26,9 @@ wfx_status wfx_ferry_send(const wfx_ferry *ferry, wfx_bus in, wfx_error *err);
 /* Waits for the block. */
 wfx_status wfx_ferry_receive(const wfx_ferry *ferry, wfx_bus out, wfx_error *err);
 
+/* Waits for the block, and delivers silence in its place. */
+wfx_status wfx_ferry_discard(const wfx_ferry *ferry, wfx_error *err);
+
 /* Accepts a zeroed ferry. */
 void wfx_ferry_stop(wfx_ferry *ferry);
 

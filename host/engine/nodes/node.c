@@ -1,6 +1,7 @@
 #include "host/engine/nodes/node.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/base/memory.h"
 
@@ -87,6 +88,24 @@ wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err)
     for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
         status = wfx_node_start(child, runtime, err);
     return status == WFX_OK && node->class->start ? node->class->start(node, err) : status;
+}
+
+wfx_status wfx_node_reset(wfx_node *node, wfx_error *err)
+{
+    wfx_status status = node->class->reset ? node->class->reset(node, err) : WFX_OK;
+    for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
+        status = wfx_node_reset(child, err);
+    return status;
+}
+
+wfx_status wfx_node_silence(wfx_node *node, size_t index, wfx_error *err)
+{
+    const wfx_bus bus = node->buses[index];
+    if (bus.domain == WFX_DOMAIN_GPU)
+        return node->device->gpu.clear(&node->device->gpu, bus.gpu, err);
+    if (bus.channels)
+        memset(bus.f32, 0, bus_bytes(bus));
+    return WFX_OK;
 }
 
 bool wfx_node_glide(wfx_node *node, const wfx_edit *edit)

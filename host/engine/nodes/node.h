@@ -32,7 +32,7 @@ typedef struct wfx_node_class {
     wfx_status (*process)(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err);
     /* May be NULL. Runs whether or not the node started. */
     void (*stop)(wfx_node *node);
-    /* Only for the child of a deferred stage: forgets all input. */
+    /* Forgets all input, but for its children's. NULL if it keeps none, or is only used live. */
     wfx_status (*reset)(wfx_node *node, wfx_error *err);
     /* May be NULL. Takes up the edit if it is this node's own, and can glide. [main-thread] */
     bool (*glide)(wfx_node *node, const wfx_edit *edit);
@@ -70,6 +70,12 @@ wfx_cost wfx_node_total_cost(const wfx_node *node);
 
 /* The runtime outlives the node. Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
 wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err);
+
+/* Offline: has the node and all below it forget their input. Errors: those of wfx_node_start(). */
+wfx_status wfx_node_reset(wfx_node *node, wfx_error *err);
+
+/* Makes buses[index] silent again, if it was reserved. Errors: WFX_ERR_DEVICE. */
+wfx_status wfx_node_silence(wfx_node *node, size_t index, wfx_error *err);
 
 /* Offers an edit to the node and all below it; false if none can glide to it. [main-thread] */
 bool wfx_node_glide(wfx_node *node, const wfx_edit *edit);

@@ -25,7 +25,9 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     offload_node *self = (offload_node *)node;
     wfx_status status = WFX_OK;
     for (size_t done = 0; done < frames && status == WFX_OK; done += node->child->site.max_frames) {
+        pthread_mutex_lock(&node->device->turn);
         status = wfx_ferry_send(&self->sides[self->turn], wfx_bus_skip(in, done), err);
+        pthread_mutex_unlock(&node->device->turn);
         self->turn ^= 1;
         if (status == WFX_OK)
             status = wfx_ferry_receive(&self->sides[self->turn], wfx_bus_skip(out, done), err);
@@ -39,9 +41,16 @@ static void stop(wfx_node *node)
         wfx_ferry_stop(&((offload_node *)node)->sides[i]);
 }
 
+/* The side whose turn it is has been received, and the other has the last block on its way. */
+static wfx_status reset(wfx_node *node, wfx_error *err)
+{
+    const offload_node *self = (offload_node *)node;
+    return wfx_ferry_discard(&self->sides[self->turn ^ 1], err);
+}
+
 wfx_node *wfx_offload_node(wfx_site site, wfx_node *child)
 {
-    static const wfx_node_class class = {.start = start, .process = process, .stop = stop};
+    static const wfx_node_class class = {start, process, stop, .reset = reset};
     wfx_node *node = child ? wfx_node_create(sizeof(offload_node), &class, site, child) : NULL;
     if (!node)
         return NULL;

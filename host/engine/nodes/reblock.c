@@ -58,13 +58,21 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     return status;
 }
 
+static wfx_status reset(wfx_node *node, wfx_error *err)
+{
+    reblock_node *self = (reblock_node *)node;
+    self->ready_frames += self->pending_frames;
+    self->pending_frames = self->ready_first = 0;
+    return wfx_node_silence(node, READY, err);
+}
+
 wfx_node *wfx_reblock_node(wfx_site site, wfx_node *child)
 {
     const uint32_t leftover = child ? wfx_leftover_frames(site, child->site.quantum_frames) : 0;
     if (leftover == 0)
         return child;
 
-    static const wfx_node_class class = {.process = process};
+    static const wfx_node_class class = {.process = process, .reset = reset};
     reblock_node *self = wfx_node_create(sizeof *self, &class, site, child);
     if (!self)
         return NULL;
