@@ -6,9 +6,9 @@ add_library(wfx_effects STATIC
   channels/channels.c
   common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
   common/convolver_gpu_filter.c common/convolver_reference.c common/convolver_split.c common/dft.c
-  common/impulse.c common/partition.c common/reverberation.c
+  common/impulse.c common/partition.c common/reverberation.c common/spectra.c
   compressor/compressor.c
-  convolve/convolve.c convolve/layout.c convolve/level.c convolve/paths.c
+  convolve/convolve.c convolve/layout.c convolve/level.c convolve/paths.c convolve/storage.c
   delay/delay.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/eq.c eq/filter_line.c eq/graphic.c
   eq/scanner.c eq/settings.c

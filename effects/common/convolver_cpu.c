@@ -5,7 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "effects/common/partition.h"
-#include "kernels/cpu/fft.h"
+#include "effects/common/spectra.h"
 #include "kernels/cpu/multiply.h"
 #include "kernels/cpu/simd.h"
 
@@ -20,14 +20,12 @@ enum {
     /* Less work than this is not worth handing to another thread. */
     TASK_FRAMES = 16384,
     TASKS_PER_THREAD = 4,
-    /* Five cache lines between spectra, so that one bin of many does not crowd one cache set. */
-    SPECTRUM_PADDING = 80,
 };
 
 typedef struct convolver {
     const wfx_host *host;
     const wfx_filter *filter;
-    const wfx_fft_kernels *fft;
+    wfx_spectra *spectra;
     const wfx_multiply_kernels *multiply;
     size_t block_frames, partitions, max_blocks;
     size_t stride;        /* floats from one spectrum to the next */
@@ -35,11 +33,10 @@ typedef struct convolver {
     size_t group_outputs; /* outputs worked on together */
     size_t *first_route;  /* of each output, and one past the last */
 
-    void *twiddles;
-    float *filter_spectra; /* by response, then partition */
-    float *input_spectra;  /* by input, then slot */
-    float *sums;           /* by output of the group, then block */
-    float *last_blocks;    /* by input */
+    float *input_spectra; /* by input, then slot */
+    bool *sounding;       /* likewise; the spectrum of silence is neither computed nor stored */
+    float *sums;          /* by output of the group, then block */
+    float *last_blocks;   /* by input */
     size_t next_slot;
 } convolver;
 
@@ -62,15 +59,23 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
 
     const uint64_t frame_bytes =
         sizeof(float) *
-        wfx_divide_up(2 * stage->block_frames + SPECTRUM_PADDING, stage->block_frames);
+        wfx_divide_up(2 * stage->block_frames + WFX_SPECTRUM_PADDING, stage->block_frames);
     stage->fixed_bytes = (uint64_t)(filter->response_count + filter->inputs) * stage->partitions *
-                         (2 * stage->block_frames + SPECTRUM_PADDING) * sizeof(float);
+                         (2 * stage->block_frames + WFX_SPECTRUM_PADDING) * sizeof(float);
     stage->bytes_per_frame = (filter->inputs + 1) * frame_bytes;
 }
 
-static float *input_spectrum(const convolver *self, size_t input, size_t slot)
+static const float *input_spectrum(const convolver *self, size_t input, size_t slot)
 {
-    return self->input_spectra + (input * self->slots + slot) * self->stride;
+    const size_t index = input * self->slots + slot;
+    return self->sounding[index] ? self->input_spectra + index * self->stride
+                                 : self->spectra->silence;
+}
+
+static bool sounds(const convolver *self, const float *block)
+{
+    const void *bytes = block;
+    return memcmp(bytes, self->spectra->silence, self->block_frames * sizeof *block) != 0;
 }
 
 /* The blocks of a task, as a range of (channel * blocks + block). */
@@ -91,13 +96,33 @@ static void transform_inputs(void *context, size_t task, unsigned thread)
         const size_t block = i % work->blocks;
         const float *newer = wfx_bus_f32(work->in, input) + block * frames;
         float *last = self->last_blocks + input * frames;
-        self->fft->forward(self->twiddles, frames,
-                           input_spectrum(self, input, (self->next_slot + block) % self->slots),
-                           block ? newer - frames : last, newer);
+        const float *older = block ? newer - frames : last;
+        const size_t index = input * self->slots + (self->next_slot + block) % self->slots;
+        self->sounding[index] = sounds(self, newer) || sounds(self, older);
+        if (self->sounding[index])
+            self->spectra->fft->forward(self->spectra->twiddles, frames,
+                                        self->input_spectra + index * self->stride, older, newer);
         /* Only the first block's task touches it, so there is no race. */
         if (block == 0)
             memcpy(last, newer + (work->blocks - 1) * frames, frames * sizeof *last);
     }
+}
+
+/* Leaves out the partitions at either end that meet only silence: for a short sound, most do. */
+static void trim(const convolver *self, wfx_products *products)
+{
+    size_t first = 0, end = products->blocks + products->partitions - 1;
+    while (first < end && products->inputs[first] == self->spectra->silence)
+        first++;
+    while (first < end && products->inputs[end - 1] == self->spectra->silence)
+        end--;
+
+    const size_t overlap = products->blocks - 1;
+    const size_t oldest = wfx_min(first > overlap ? first - overlap : 0, products->partitions - 1);
+    const size_t newest = wfx_min(end, products->partitions);
+    products->inputs += oldest;
+    products->filter += (products->partitions - newest) * self->stride;
+    products->partitions = newest - oldest;
 }
 
 /* Adds one route to `products`, whose sums start at `block` of the call. */
@@ -108,9 +133,9 @@ static void multiply_route(const convolver *self, const wfx_route *route, size_t
     const size_t first = response->delay_frames / self->block_frames;
     size_t end = wfx_divide_up(response->delay_frames + response->frames, self->block_frames);
     const float *inputs[PASS_BLOCKS + PASS_PARTITIONS];
-    products->inputs = inputs;
 
     do {
+        products->inputs = inputs;
         products->partitions = wfx_min(end - first, PASS_PARTITIONS);
         size_t slot = (self->next_slot + block + self->slots + 1 - end) % self->slots;
         for (size_t i = 0; i < products->blocks + products->partitions - 1; i++) {
@@ -119,7 +144,8 @@ static void multiply_route(const convolver *self, const wfx_route *route, size_t
         }
         end -= products->partitions;
         products->filter =
-            self->filter_spectra + (route->response * self->partitions + end) * self->stride;
+            self->spectra->responses + (route->response * self->partitions + end) * self->stride;
+        trim(self, products);
         self->multiply->sum_products(products);
         products->add = true;
     } while (end > first);
@@ -155,9 +181,9 @@ static void transform_outputs(void *context, size_t task, unsigned thread)
 
     for (size_t i = task * work->task_blocks; i < task_end(work, task, work->outputs); i++) {
         float *out = wfx_bus_f32(work->out, work->first_output + i / work->blocks);
-        self->fft->inverse(self->twiddles, self->block_frames,
-                           out + i % work->blocks * self->block_frames,
-                           self->sums + i * self->stride);
+        self->spectra->fft->inverse(self->spectra->twiddles, self->block_frames,
+                                    out + i % work->blocks * self->block_frames,
+                                    self->sums + i * self->stride);
     }
 }
 
@@ -206,39 +232,6 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
-typedef struct preparation {
-    const convolver *self;
-    float *scratch; /* a block for each thread */
-} preparation;
-
-static void transform_partition(void *context, size_t index, unsigned thread)
-{
-    const preparation *work = context;
-    const convolver *self = work->self;
-    const size_t frames = self->block_frames;
-    float *taps = work->scratch + thread * frames;
-    const float *silence = self->last_blocks; /* still untouched */
-
-    /* The inverse transform's gain is taken out here, once. */
-    wfx_partition_taps(&self->filter->responses[index / self->partitions],
-                       index % self->partitions * frames, frames, 1.0 / (double)frames, taps);
-    self->fft->forward(self->twiddles, frames, self->filter_spectra + index * self->stride, taps,
-                       silence);
-}
-
-static wfx_status transform_filter(const convolver *self, wfx_error *err)
-{
-    const wfx_host *host = self->host;
-    preparation work = {self, host->allocate(host->threads * self->block_frames * sizeof(float))};
-    if (!work.scratch)
-        return wfx_out_of_memory(err);
-    self->fft->make_twiddles(self->twiddles, self->block_frames);
-    host->parallel(host, self->filter->response_count * self->partitions, transform_partition,
-                   &work);
-    host->release(work.scratch);
-    return WFX_OK;
-}
-
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_filter *filter = effect;
@@ -250,12 +243,12 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
 
     *self = (convolver){.host = host,
                         .filter = filter,
-                        .fft = WFX_SIMD_PICK(wfx_fft),
+                        .spectra = wfx_spectra_acquire(filter, setup),
                         .multiply = WFX_SIMD_PICK(wfx_multiply),
                         .block_frames = frames,
                         .partitions = setup->stage.partitions,
                         .max_blocks = setup->max_frames / frames,
-                        .stride = 2 * frames + SPECTRUM_PADDING};
+                        .stride = 2 * frames + WFX_SPECTRUM_PADDING};
     self->slots = self->partitions - 1 + self->max_blocks;
     const size_t busy_frames =
         host->threads * TASKS_PER_THREAD * wfx_divide_up(TASK_FRAMES, frames);
@@ -263,19 +256,17 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
 
     const size_t spectrum_bytes = self->stride * sizeof(float);
     self->first_route = calloc(filter->outputs + 1, sizeof *self->first_route);
-    self->twiddles = host->allocate(self->fft->twiddle_bytes(frames));
-    self->filter_spectra =
-        host->allocate(filter->response_count * self->partitions * spectrum_bytes);
+    self->sounding = calloc(filter->inputs * self->slots, sizeof *self->sounding);
     self->input_spectra = host->allocate(filter->inputs * self->slots * spectrum_bytes);
     self->sums = host->allocate(self->group_outputs * self->max_blocks * spectrum_bytes);
     self->last_blocks = host->allocate(filter->inputs * frames * sizeof(float));
-    if (!self->first_route || !self->twiddles || !self->filter_spectra || !self->input_spectra ||
+    if (!self->first_route || !self->spectra || !self->sounding || !self->input_spectra ||
         !self->sums || !self->last_blocks)
         return wfx_out_of_memory(err);
 
     for (size_t route = 0; route < filter->route_count; route++)
         self->first_route[filter->routes[route].output + 1] = route + 1;
-    return transform_filter(self, err);
+    return WFX_OK;
 }
 
 static void stop(void *state)
@@ -284,8 +275,8 @@ static void stop(void *state)
     self->host->release(self->last_blocks);
     self->host->release(self->sums);
     self->host->release(self->input_spectra);
-    self->host->release(self->filter_spectra);
-    self->host->release(self->twiddles);
+    wfx_spectra_release(self->spectra, self->host);
+    free(self->sounding);
     free(self->first_route);
     free(self);
 }
@@ -295,7 +286,7 @@ static wfx_status reset(void *state, wfx_error *err)
     (void)err;
     const convolver *self = state;
     const size_t inputs = self->filter->inputs;
-    memset(self->input_spectra, 0, inputs * self->slots * self->stride * sizeof(float));
+    memset(self->sounding, 0, inputs * self->slots * sizeof *self->sounding);
     memset(self->last_blocks, 0, inputs * self->block_frames * sizeof(float));
     return WFX_OK;
 }
