@@ -19,7 +19,7 @@ typedef struct cli_command {
     wfx_status (*run)(const cli_line *line, wfx_error *err);
 } cli_command;
 
-extern const cli_command cli_render, cli_live, cli_bench, cli_check, cli_list, cli_info;
+extern const cli_command cli_render, cli_batch, cli_live, cli_bench, cli_check, cli_list, cli_info;
 
 /* `commands` ends in NULL. */
 void cli_help_program(const cli_command *const *commands);

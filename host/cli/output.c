@@ -1,37 +1,19 @@
 #include "host/cli/output.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_file(const char *path, const struct stat *file)
+#include "host/cli/print.h"
+#include "host/engine/reads.h"
+
+static bool is_file(void *context, const char *path)
 {
+    const struct stat *file = context;
     struct stat other;
     return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
            other.st_ino == file->st_ino;
-}
-
-static bool value_names(const wfx_param *param, const wfx_value *value, const struct stat *file)
-{
-    for (size_t i = 0; param->type == WFX_PARAM_FILES && i < value->count; i++)
-        if (is_file(value->texts[i], file))
-            return true;
-    for (size_t i = 0; i < value->count * value->width; i++)
-        if (value_names(&param->fields[i % value->width], &value->cells[i], file))
-            return true;
-    return false;
-}
-
-static bool entries_read(const wfx_entry *entry, const struct stat *file)
-{
-    for (; entry; entry = entry->next) {
-        for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
-            if (value_names(&entry->effect->params[i], &entry->values[i], file))
-                return true;
-        if (entries_read(entry->members, file))
-            return true;
-    }
-    return false;
 }
 
 static wfx_status check_stdout(const cli_line *line, wfx_error *err)
@@ -53,11 +35,26 @@ wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_re
     struct stat existing;
     if (stat(path, &existing) != 0 || !S_ISREG(existing.st_mode))
         return WFX_OK;
-    if (entries_read(recipe->first, &existing) || is_file(recipe->preset_path, &existing) ||
-        is_file(cli_text(line, OPTION_PLAY), &existing))
+    if (wfx_recipe_find_file(recipe, is_file, &existing) ||
+        is_file(&existing, recipe->preset_path) || is_file(&existing, cli_text(line, OPTION_PLAY)))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: the output would replace a file that the chain reads; choose another "
                         "name",
                         path);
     return WFX_OK;
+}
+
+wfx_phrase cli_overs_phrase(const wfx_writer_totals *totals)
+{
+    const double peak_dbfs = 20 * log10(totals->peak);
+    /* Rounded up past the peak, since integers stop just short of full scale. */
+    const double cut_db = ceil(10 * (peak_dbfs + 0.01)) / 10;
+    wfx_phrase phrase = {0};
+    wfx_phrase_add(&phrase, "%s %s, peak %+.2f dBFS; end the chain with 'gain level=-%.1fdB'%s",
+                   cli_count(totals->clipped, "sample").text,
+                   totals->clamped ? "clipped"
+                                   : "over full scale, kept but likely to clip when played",
+                   peak_dbfs, fmax(cut_db, 0.1),
+                   totals->clamped ? ", or write WAV with '--format float'" : "");
+    return phrase;
 }

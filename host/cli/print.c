@@ -84,6 +84,11 @@ wfx_listener cli_listener(const cli_line *line)
     return (wfx_listener){.hear = cli_given(line, OPTION_QUIET) ? hear_warnings : hear_everything};
 }
 
+void cli_print_error(const char *message)
+{
+    put_message("", message);
+}
+
 int cli_conclude(wfx_status status, const wfx_error *err)
 {
     if (status != WFX_OK) {

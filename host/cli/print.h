@@ -15,6 +15,9 @@ void cli_print_init(void);
 /* Prints warnings, and notes unless the line says --quiet. */
 wfx_listener cli_listener(const cli_line *line);
 
+/* Prints an error that does not end the command. */
+void cli_print_error(const char *message);
+
 /* Prints the error, if there is one, and returns the exit status. */
 int cli_conclude(wfx_status status, const wfx_error *err);
 

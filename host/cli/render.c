@@ -125,18 +125,6 @@ static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_
     return wfx_writer_commit(job.writer, totals, err);
 }
 
-static void warn_of_overs(wfx_listener listener, const wfx_writer_totals *totals, double peak_dbfs)
-{
-    /* Rounded up past the peak, since integers stop just short of full scale. */
-    double cut_db = ceil(10 * (peak_dbfs + 0.01)) / 10;
-    wfx_tell(listener, WFX_WARNING,
-             "%s %s, peak %+.2f dBFS; end the chain with 'gain level=-%.1fdB'%s",
-             cli_count(totals->clipped, "sample").text,
-             totals->clamped ? "clipped" : "over full scale, kept but likely to clip when played",
-             peak_dbfs, fmax(cut_db, 0.1),
-             totals->clamped ? ", or write WAV with '--format float'" : "");
-}
-
 static void report(const session *render, const wfx_writer_totals *totals, double seconds)
 {
     const wfx_plan *plan = wfx_chain_plan(render->job.chain);
@@ -148,7 +136,7 @@ static void report(const session *render, const wfx_writer_totals *totals, doubl
              (double)totals->frames / rate_hz, cli_count(plan->outputs, "channel").text, rate_hz,
              peak_dbfs, seconds);
     if (totals->clipped)
-        warn_of_overs(render->listener, totals, peak_dbfs);
+        wfx_tell(render->listener, WFX_WARNING, "%s", cli_overs_phrase(totals).text);
     if (!cli_given(render->line, OPTION_JSON))
         return;
 
@@ -205,8 +193,6 @@ const cli_command cli_render = {
         "warpfx render in.wav out.wav convolve ir=hall.wav normalize=energy wet=-15dB dry=0dB",
     .min_operands = OPERAND_CHAIN,
     .max_operands = SIZE_MAX,
-    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_FORMAT) |
-               OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_TAIL) | OPTION_BIT(OPTION_DITHER) |
-               OPTION_BIT(OPTION_FORCE),
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | RENDER_OPTIONS,
     .run = run,
 };

@@ -1,0 +1,177 @@
+#include "host/batch/list.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "host/batch/filename.h"
+#include "host/io/container.h"
+
+static bool is_replaced(const char *override, const char *const *settings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!strncasecmp(override, settings[i], strcspn(override, "=") + 1))
+            return true;
+    return false;
+}
+
+static wfx_status create_recipe(wfx_recipe_source source, const char *const *settings, size_t count,
+                                wfx_recipe **out, wfx_error *err)
+{
+    const char **overrides = calloc(source.override_count + count + 1, sizeof *overrides);
+    if (!overrides)
+        return wfx_out_of_memory(err);
+    size_t total = 0;
+    for (size_t i = 0; i < source.override_count; i++)
+        if (!is_replaced(source.overrides[i], settings, count))
+            overrides[total++] = source.overrides[i];
+    for (size_t i = 0; i < count; i++)
+        overrides[total++] = settings[i];
+
+    source.overrides = overrides;
+    source.override_count = total;
+    const wfx_status status = wfx_recipe_create(&source, out, err);
+    free(overrides);
+    return status;
+}
+
+wfx_status wfx_list_vary(wfx_list *list, const char *const *settings, size_t count,
+                         wfx_variant **out, wfx_error *err)
+{
+    *out = list->plain;
+    if (count == 0 && list->plain)
+        return WFX_OK;
+    wfx_variant *variant = *out = malloc(sizeof *variant);
+    if (!variant)
+        return wfx_out_of_memory(err);
+    *variant = (wfx_variant){.index = list->variants ? list->variants->index + 1 : 0,
+                             .next = list->variants};
+    list->variants = variant;
+    if (count == 0)
+        list->plain = variant;
+    return create_recipe(list->source, settings, count, &variant->recipe, err);
+}
+
+static char *with_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(basename(path), '.');
+    const size_t stem_length = dot ? (size_t)(dot - path) : strlen(path);
+    char *renamed;
+    return asprintf(&renamed, "%.*s.%s", (int)stem_length, path, extension) < 0 ? NULL : renamed;
+}
+
+wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_error *err)
+{
+    if (list->count == list->capacity) {
+        const size_t capacity = 2 * list->capacity + 16;
+        wfx_item *items = reallocarray(list->items, capacity, sizeof *items);
+        if (!items)
+            return wfx_out_of_memory(err);
+        list->items = items;
+        list->capacity = capacity;
+    }
+    /* Elsewhere, "-" is standard input. */
+    item.in = strdup(strcmp(item.in, "-") ? item.in : "./-");
+    item.out =
+        mirrors && list->extension ? with_extension(item.out, list->extension) : strdup(item.out);
+    list->items[list->count++] = item;
+    return item.in && item.out ? WFX_OK : wfx_out_of_memory(err);
+}
+
+static bool is_out_dir(const wfx_list *list, const struct stat *folder)
+{
+    /* Asked each time, since another shard may create it during the walk. */
+    struct stat out;
+    return stat(list->out_dir, &out) == 0 && out.st_dev == folder->st_dev &&
+           out.st_ino == folder->st_ino;
+}
+
+static bool is_passed_over(const FTSENT *entry)
+{
+    const wfx_container *container;
+    wfx_error unknown;
+    if (entry->fts_name[0] == '.' || entry->fts_info == FTS_DC || entry->fts_info == FTS_DEFAULT)
+        return true;
+    return entry->fts_info != FTS_D && entry->fts_info != FTS_DNR &&
+           wfx_container_choose(entry->fts_name, false, &container, &unknown) != WFX_OK;
+}
+
+/* The last `fts_level` parts of the path, or its name at the root. */
+static char *path_within(const FTSENT *entry)
+{
+    char *start = basename(entry->fts_path);
+    for (int level = entry->fts_level; level > 1; level--)
+        for (start--; start[-1] != '/';)
+            start--;
+    return start;
+}
+
+static wfx_status visit(wfx_list *list, FTS *tree, FTSENT *entry, wfx_error *err)
+{
+    const bool found = entry->fts_level > FTS_ROOTLEVEL;
+    if (entry->fts_info == FTS_DP)
+        return WFX_OK;
+    if (found && is_passed_over(entry)) {
+        list->passed_over++;
+        fts_set(tree, entry, FTS_SKIP);
+        return WFX_OK;
+    }
+    if (entry->fts_info == FTS_D) {
+        if (found && is_out_dir(list, entry->fts_statp))
+            fts_set(tree, entry, FTS_SKIP);
+        return WFX_OK;
+    }
+    const wfx_item item = {entry->fts_path, path_within(entry), .variant = list->plain};
+    return wfx_list_add_item(list, item, true, err);
+}
+
+wfx_status wfx_list_add_path(wfx_list *list, const char *path, wfx_error *err)
+{
+    wfx_variant *plain;
+    wfx_status status = wfx_list_vary(list, NULL, 0, &plain, err);
+    if (status != WFX_OK)
+        return status;
+    FTS *tree = wfx_filename_walk(path);
+    if (!tree)
+        return wfx_filename_unreadable(path, errno, err);
+    for (FTSENT *entry; status == WFX_OK && (entry = fts_read(tree));)
+        status = visit(list, tree, entry, err);
+    if (status == WFX_OK && errno)
+        status = wfx_filename_unreadable(path, errno, err);
+    fts_close(tree);
+    return status;
+}
+
+static void release_item(const wfx_item *item)
+{
+    free(item->in);
+    free(item->out);
+    free(item->error);
+}
+
+void wfx_list_shard(wfx_list *list, uint32_t index, uint32_t count)
+{
+    size_t kept = 0;
+    for (const wfx_item *item = list->items; item < list->items + list->count; item++)
+        if (XXH64(item->out, strlen(item->out), 0) % count == index - 1)
+            list->items[kept++] = *item;
+        else
+            release_item(item);
+    list->count = kept;
+}
+
+void wfx_list_release(wfx_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        release_item(&list->items[i]);
+    free(list->items);
+    while (list->variants) {
+        wfx_variant *variant = list->variants;
+        list->variants = variant->next;
+        wfx_recipe_destroy(variant->recipe);
+        free(variant->error);
+        free(variant);
+    }
+}

@@ -1,0 +1,73 @@
+/* What the threads of one run share. Private to host/batch. */
+#ifndef WFX_BATCH_SHIFT_H
+#define WFX_BATCH_SHIFT_H
+
+#include "host/batch/batch.h"
+#include "host/batch/kit.h"
+
+typedef struct wfx_shift {
+    wfx_list *list;
+    const wfx_batch_options *options;
+    unsigned cores, jobs;
+    wfx_backend backend;
+    wfx_fleet fleet;
+    wfx_kit *typical_kit; /* the one that auto judged by, or NULL */
+
+    atomic_bool cancelled;
+    uint64_t total_samples; /* of the pending inputs */
+    _Atomic uint64_t done_samples;
+
+    pthread_mutex_t lock; /* of the rest, and of the observer */
+    size_t next;          /* the item that the present stage takes next */
+    wfx_variant *next_variant;
+    wfx_kit *kit; /* of the item that was last taken */
+    uint64_t untaken_samples;
+    void *told; /* a tsearch() tree of digests */
+} wfx_shift;
+
+/* Runs `work` on each of `count` threads, and reports progress until all have returned.
+ * Errors: WFX_ERR_MEMORY, WFX_ERR_CANCELLED. */
+wfx_status wfx_shift_spread(wfx_shift *shift, unsigned count,
+                            void (*work)(wfx_shift *shift, unsigned worker), wfx_error *err);
+
+/* With the lock held: the next item that is pending, or NULL at the end or once cancelled. */
+wfx_item *wfx_shift_take(wfx_shift *shift);
+
+/* Fails an item, for a cause that lies in its own files, or in a chain that others may share. */
+void wfx_shift_fail(wfx_shift *shift, wfx_item *item, const char *cause);
+
+/* Passes on what is said of chains, once: each distinct warning, and the first chain's notes. */
+wfx_listener wfx_shift_chain_listener(wfx_shift *shift, bool first);
+
+/* Passes on what is said of files: every warning, and each kind of note once. */
+wfx_listener wfx_shift_file_listener(wfx_shift *shift);
+
+/* An item's share of the work. */
+static inline uint64_t wfx_item_samples(const wfx_item *item)
+{
+    return (item->frames + 1) * item->stream.channels;
+}
+
+static inline uint64_t wfx_tail_frames(const wfx_batch_sound *sound, uint32_t rate_hz,
+                                       uint64_t whole_frames)
+{
+    return sound->whole_tail ? whole_frames : (uint64_t)(sound->tail_seconds * rate_hz + 0.5);
+}
+
+/* survey.c: what is found out before any rendering. */
+
+/* An input that stands for the whole list, with the frames of all of them. Its variant is NULL if
+ * none of those that it tries can be read. */
+wfx_item wfx_survey_typical(const wfx_list *list, uint32_t rate_hz);
+
+/* Skips the items that are done, fails those that cannot be opened, and measures the rest.
+ * Errors: those of wfx_shift_spread(). */
+wfx_status wfx_survey_items(wfx_shift *shift, wfx_error *err);
+
+/* Opens an item's input, and notes its stream and frames. Errors: those of wfx_reader_open(). */
+wfx_status wfx_item_open(wfx_item *item, uint32_t rate_hz, wfx_reader **out, wfx_error *err);
+
+/* worker.c: renders items until none is left. */
+void wfx_worker_run(wfx_shift *shift, unsigned index);
+
+#endif

@@ -1,0 +1,128 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <warpfx/counts.h>
+
+#include "host/batch/filename.h"
+#include "host/batch/ledger.h"
+#include "host/batch/shift.h"
+
+/* Every shard judges the whole list, so it cannot afford to open every file. */
+enum { TYPICAL_SAMPLES = 16 };
+
+wfx_status wfx_item_open(wfx_item *item, uint32_t rate_hz, wfx_reader **out, wfx_error *err)
+{
+    *out = NULL;
+    struct stat file;
+    if (stat(item->in, &file) != 0 || access(item->in, R_OK) != 0)
+        return wfx_filename_unreadable(item->in, errno, err);
+    if (!S_ISREG(file.st_mode))
+        return wfx_fail(err, WFX_ERR_FILE, "%s: is not an ordinary file; %s", item->in,
+                        S_ISDIR(file.st_mode) ? "name the files in it" : "use render for a pipe");
+    const wfx_status status = wfx_reader_open(item->in, rate_hz, out, err);
+    if (status != WFX_OK)
+        return status;
+    const wfx_sound_info *info = wfx_reader_info(*out);
+    item->stream = (wfx_stream){info->rate_hz, info->channels};
+    item->frames = info->frames == WFX_UNKNOWN_FRAMES ? 0 : info->frames;
+    return WFX_OK;
+}
+
+static wfx_status measure(wfx_item *item, uint32_t rate_hz, wfx_error *err)
+{
+    wfx_reader *reader;
+    const wfx_status status = wfx_item_open(item, rate_hz, &reader, err);
+    wfx_reader_close(reader);
+    return status;
+}
+
+static double size_bytes(const wfx_item *item)
+{
+    struct stat file;
+    return stat(item->in, &file) == 0 ? (double)file.st_size : 0;
+}
+
+wfx_item wfx_survey_typical(const wfx_list *list, uint32_t rate_hz)
+{
+    const size_t step = wfx_divide_up(list->count, TYPICAL_SAMPLES);
+    wfx_item typical = {0};
+    double all_bytes = 0, measured_bytes = 0, measured_samples = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        wfx_item item = list->items[i];
+        const double bytes = size_bytes(&item);
+        wfx_error unread;
+        all_bytes += bytes;
+        if (i % step != 0 || measure(&item, rate_hz, &unread) != WFX_OK)
+            continue;
+        measured_bytes += bytes;
+        measured_samples += (double)wfx_item_samples(&item);
+        if (!typical.variant)
+            typical = item;
+    }
+    if (measured_bytes > 0)
+        typical.frames =
+            (uint64_t)(measured_samples * (all_bytes / measured_bytes) / typical.stream.channels);
+    return typical;
+}
+
+static void digest_variant(const wfx_batch_sound *sound, wfx_variant *variant)
+{
+    wfx_error salt, err;
+    wfx_error_set(&salt, "%s %s %u %u %d %d %d %a", sound->version,
+                  wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
+                  (int)sound->format, sound->dither, sound->whole_tail, sound->tail_seconds);
+    variant->digested =
+        wfx_digest_recipe(variant->recipe, salt.message, &variant->digest, &err) == WFX_OK;
+    if (!variant->digested)
+        variant->error = strdup(err.message);
+}
+
+static void digest_variants(wfx_shift *shift, unsigned worker)
+{
+    (void)worker;
+    while (!shift->cancelled) {
+        pthread_mutex_lock(&shift->lock);
+        wfx_variant *variant = shift->next_variant;
+        shift->next_variant = variant ? variant->next : NULL;
+        pthread_mutex_unlock(&shift->lock);
+        if (!variant)
+            return;
+        if (variant->wanted)
+            digest_variant(&shift->options->sound, variant);
+    }
+}
+
+static void examine_items(wfx_shift *shift, unsigned worker)
+{
+    (void)worker;
+    for (;;) {
+        pthread_mutex_lock(&shift->lock);
+        wfx_item *item = wfx_shift_take(shift);
+        pthread_mutex_unlock(&shift->lock);
+        if (!item)
+            return;
+
+        wfx_error err;
+        const wfx_variant *variant = item->variant;
+        if (!variant->digested)
+            wfx_shift_fail(shift, item, variant->error ? variant->error : "out of memory");
+        else if (!shift->options->force && wfx_ledger_holds(shift->list, item))
+            item->outcome = WFX_OUTCOME_SKIPPED;
+        else if (measure(item, shift->options->sound.rate_hz, &err) != WFX_OK)
+            wfx_shift_fail(shift, item, err.message);
+    }
+}
+
+wfx_status wfx_survey_items(wfx_shift *shift, wfx_error *err)
+{
+    const wfx_list *list = shift->list;
+    const unsigned threads = (unsigned)wfx_min(shift->cores, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i].variant->wanted = true;
+    shift->next_variant = list->variants;
+    const wfx_status status = wfx_shift_spread(shift, threads, digest_variants, err);
+    return status == WFX_OK ? wfx_shift_spread(shift, threads, examine_items, err) : status;
+}

@@ -1,0 +1,145 @@
+"""batch: what it does only once, how it spreads over cores and GPUs, and its memory."""
+
+import os
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import sound
+from batches import batch, outputs, rendered, write, write_manifest, write_many
+
+WORDS = "convolve ir=ir.wav"
+JOB = f"--out-dir out in {WORDS}"
+
+
+@pytest.fixture(autouse=True)
+def ir(warpfx):
+    return sound.write("ir.wav", sound.noise(1500, 2, peak=0.01))
+
+
+def traced(warpfx, line, calls):
+    warpfx.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # which cannot run under ptrace
+    batch(warpfx, line, wrapper=["strace", "-fo", "trace", f"--trace={calls}"])
+    return Path("trace").read_text()
+
+
+def driver_counts(warpfx, line):
+    warpfx.env["WFX_STANDIN_LOG"] = "driver.log"
+    warpfx.run(f"{line} --backend cuda --force")
+    last_run = Path("driver.log").read_text().splitlines()[-1]
+    return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", last_run)}
+
+
+def test_each_ir_is_opened_once_to_hash_and_once_to_load(warpfx):
+    write_many(12)
+    irs = [shutil.copy("ir.wav", f"ir{i}.wav") for i in range(3)]
+    write_manifest(*({"in": f"in/{i}.wav", "set": {"convolve.ir": irs[i % 3]}} for i in range(12)))
+    trace = traced(warpfx, "--out-dir out --manifest list.jsonl convolve --jobs 4", "openat")
+    assert Counter(re.findall(r'"(ir\d.wav)"', trace)) == dict.fromkeys(irs, 2)
+
+
+def test_more_files_take_no_more_of_the_gpu_than_one_render(warpfx):
+    write_many(5)
+    alone = driver_counts(warpfx, f"render in/0.wav alone.wav {WORDS}")
+    together = driver_counts(warpfx, f"batch {JOB} --jobs 1")
+    assert together["allocations"] == alone["allocations"]
+    # One launch transforms the IR.
+    assert together["launches"] - 1 == 5 * (alone["launches"] - 1)
+
+
+def test_jobs_share_one_open_device(warpfx):
+    write_many(6)
+    result = batch(warpfx, f"{JOB} --backend cuda --jobs 3")
+    assert result["backend"] == "cuda" and "(3 at once, Stand-in GPU 0)" in warpfx.messages
+    assert outputs()["5.wav"] == rendered(warpfx, "in/5.wav", f"{WORDS} --backend cuda")
+
+
+def test_every_gpu_is_used_unless_one_is_named(warpfx):
+    signals = write_many(4)
+    warpfx.env["POCL_DEVICES"] = "pthread pthread"
+    for option, devices in ("", 2), ("--gpu 1", 1):
+        batch(warpfx, f"--out-dir out in gain level=-6dB --backend opencl --threads 1 --force "
+                      f"{option}")
+        warpfx.said(f"({devices} at once")
+        assert warpfx.messages.count("pthread") == devices
+        for name, signal in signals.items():
+            sound.assert_same(sound.read(f"out/{name}"), signal * sound.factor(-6))
+
+
+def test_auto_judges_the_whole_batch_whatever_the_shard(warpfx):
+    """Each file is priced far below a second, and all of them far above."""
+    write("in/0.wav", sound.noise(10, 2), rate=8000)
+    write_manifest(*({"in": "in/0.wav", "out": f"{i}.wav"} for i in range(2000)))
+    options = "convolve ir=in/0.wav --threads 1 --tail 60s"
+    batch(warpfx, f"--out-dir out in {options}")
+    warpfx.said("too short for a GPU")
+    assert batch(warpfx, f"--out-dir out --manifest list.jsonl {options} --shard 1/2000")[
+        "rendered"] == 1
+    warpfx.said("s on the CPU and", "s on Stand-in GPU")
+
+
+def test_one_file_gets_every_thread(warpfx):
+    write_many(1)
+    trace = traced(warpfx, f"{JOB} --threads 6 --backend cpu", "%process")
+    # Two surveys and the worker; then five helpers to load the IR, and five to render.
+    assert len(re.findall(r"clone3?\(.*CLONE_THREAD", trace)) == 3 + 5 + 5
+
+
+def test_a_gpu_out_of_memory_fails_one_file_and_damages_nothing(warpfx):
+    write_many(3)
+    line = f"{JOB} --jobs 1 --force"
+    allocations = driver_counts(warpfx, f"batch {line}")["allocations"]
+    earlier = outputs()
+    for allocation in 1, allocations // 2, allocations:
+        warpfx.env["WFX_STANDIN_NO_MEMORY_AT"] = str(allocation)
+        assert batch(warpfx, f"{line} --backend cuda", status=1)["rendered"] == 2
+        warpfx.said("in/0.wav: Stand-in GPU 0 has no room", "--backend cpu")
+        assert outputs() == earlier
+
+
+def test_jobs_take_turns_on_a_gpu_that_has_room_for_one(warpfx):
+    write_many(4)
+    needed = warpfx.json(f"check {WORDS} --backend cuda --block 1024")["device_bytes"]
+    warpfx.env["WFX_STANDIN_MEMORY"] = str(needed * 3 // 2)
+    assert batch(warpfx, f"{JOB} --backend cuda --block 1024 --jobs 4")["rendered"] == 4
+
+
+def test_a_gpu_that_dies_is_given_no_more_files(warpfx):
+    write_many(6)
+    calls = driver_counts(warpfx, f"batch {JOB} --jobs 1")["calls"]
+    earlier = outputs()
+    warpfx.env["WFX_STANDIN_FAIL_AT"] = str(calls // 2)
+    result = batch(warpfx, f"{JOB} --jobs 1 --backend cuda --force", status=1)
+    assert result["failed"] == 1 and result["unfinished"] > 0 and outputs() == earlier
+    warpfx.said("CUDA", "run it again")
+
+
+def peak_kib(warpfx, line):
+    warpfx.env["ASAN_OPTIONS"] += ":quarantine_size_mb=0"
+    batch(warpfx, f"{line} --force --backend cpu", wrapper=["time", "-o", "peak", "-f", "%M"])
+    return int(Path("peak").read_text())
+
+
+def test_memory_grows_only_by_the_list(warpfx):
+    """Every line has a chain of its own, of a few hundred KiB."""
+    write_many(1, frames=10)
+    peaks = []
+    for count in 20, 200:
+        write_manifest(*({"in": "in/0.wav", "out": f"{i}.wav", "set": {"convolve.wet": f"-{i}dB"}}
+                         for i in range(count)))
+        peaks.append(peak_kib(warpfx, f"--out-dir out --manifest list.jsonl {WORDS} --jobs 1"))
+    assert peaks[1] - peaks[0] < 180 * 20
+
+
+def test_jobs_share_the_spectra_of_an_ir(warpfx):
+    """A matrix of 8 by 8, whose spectra take 8 bytes a tap and dwarf a job's own memory."""
+    write("ir.wav", sound.noise(32768, 64, peak=0.001))
+    write("in/0.wav", sound.noise(100, 8))
+    for i in range(1, 4):
+        os.link("in/0.wav", f"in/{i}.wav")
+    one, four = (peak_kib(warpfx, f"{JOB} layout=matrix --jobs {jobs} --threads {jobs}")
+                 for jobs in (1, 4))
+    assert four - one < 2 * 32768 * 64 * 8 / 1024
