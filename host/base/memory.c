@@ -1,5 +1,6 @@
 #include "host/base/memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -27,6 +28,12 @@ void wfx_memory_release(void *memory)
 {
     if (memory)
         free(((void **)memory)[-1]);
+}
+
+void wfx_memory_recycle(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE_BYTES);
 }
 
 uint64_t wfx_memory_limit(void)

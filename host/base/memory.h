@@ -11,6 +11,10 @@ void *wfx_memory_allocate(size_t bytes);
 /* Accepts NULL. */
 void wfx_memory_release(void *memory);
 
+/* For a program that frees and takes the same buffers thousands of times: keeps all but the huge
+ * ones in the heap, where they are not faulted in anew each time. */
+void wfx_memory_recycle(void);
+
 /* The most that this process can hope to use: RAM, or a lower limit set on it. */
 uint64_t wfx_memory_limit(void);
 

@@ -74,7 +74,8 @@ static void add_text(XXH3_state_t *state, const char *text)
     XXH3_128bits_update(state, text, strlen(text) + 1);
 }
 
-/* A file counts by its contents, wherever it lies, and a table's texts are only line numbers. */
+/* A file counts by its name and contents, whatever its folder, and a table's texts are only line
+ * numbers. */
 static void add_value(XXH3_state_t *state, const wfx_param *param, const wfx_value *value)
 {
     const double numbers[] = {value->word, value->number, (double)value->count};
@@ -121,7 +122,7 @@ static bool fails_to_add(void *context, const char *path)
             self->status = wfx_filename_unreadable(entry->fts_path, entry->fts_errno, self->err);
         else if (!absent && !S_ISDIR(entry->fts_statp->st_mode))
             self->status = wfx_digest_file(entry->fts_path, &contents, self->err);
-        add_text(self->state, entry->fts_level == FTS_ROOTLEVEL ? "" : entry->fts_name);
+        add_text(self->state, basename(entry->fts_path));
         XXH3_128bits_update(self->state, &contents, sizeof contents);
     }
     if (tree)

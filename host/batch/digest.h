@@ -18,7 +18,7 @@ wfx_digest wfx_digest_bytes(const void *bytes, size_t count);
 /* Of an ordinary file's contents. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_digest_file(const char *path, wfx_digest *out, wfx_error *err);
 
-/* Of `salt`, every value of the recipe, and the contents of the files and folders that it names.
+/* Of `salt`, every value of the recipe, and the names and contents of its files and folders.
  * An absent file counts as such, and is its effect's to refuse.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_digest_recipe(const wfx_recipe *recipe, const char *salt, wfx_digest *out,

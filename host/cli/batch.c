@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "host/base/memory.h"
 #include "host/batch/filename.h"
 #include "host/batch/manifest.h"
 #include "host/cli/chain.h"
@@ -230,6 +231,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         status = make_list(line, &batch.list, err);
     if (status == WFX_OK) {
         batch.progress = cli_progress_start(PROGRESS_STEPS, 1, cli_given(line, OPTION_QUIET));
+        wfx_memory_recycle();
         cli_signals_defer();
         status = wfx_batch_run(&batch.list, &batch.options, &batch.backend, err);
         cli_progress_clear(&batch.progress);
