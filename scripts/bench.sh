@@ -1,14 +1,24 @@
 # Part of ./dev: the benchmarks. Only their tables go to standard output.
 
-bench_offline() {
+# beside_ffmpeg SCRIPT [OPTIONS]
+beside_ffmpeg() {
     dev_build
     require "${offline_bench_needs[@]}"
     local ffmpeg=${WARPFX_FFMPEG:-}
     if [[ ! $ffmpeg ]]; then
         ffmpeg=$(require_ffmpeg)
     fi
-    "$python" "$root/tests/bench/offline_bench.py" \
-        --warpfx "$build/warpfx" --ffmpeg "$ffmpeg" --scratch "$build" "$@"
+    "$python" "$root/tests/bench/$1" \
+        --warpfx "$build/warpfx" --ffmpeg "$ffmpeg" --scratch "$build" "${@:2}"
+}
+
+bench_offline() {
+    beside_ffmpeg offline_bench.py "$@"
+}
+
+bench_batch() {
+    require 'parallel has_program parallel'
+    beside_ffmpeg batch_bench.py "$@"
 }
 
 bench_live() {
@@ -29,12 +39,12 @@ dev_bench() {
     local word part parts=() options=()
     for word; do
         case $word in
-        offline | live | effects) parts+=("$word") ;;
+        offline | batch | live | effects) parts+=("$word") ;;
         --quick) options=("$word") ;;
-        *) wrong_usage "bench takes offline, live or effects, and --quick, but not '$word'" ;;
+        *) wrong_usage "bench takes offline, batch, live or effects, and --quick, but not '$word'" ;;
         esac
     done
-    ((${#parts[@]})) || parts=(offline live effects)
+    ((${#parts[@]})) || parts=(offline batch live effects)
     for part in "${parts[@]}"; do
         "bench_$part" "${options[@]}"
     done

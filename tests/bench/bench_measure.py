@@ -1,6 +1,7 @@
-"""Wall time, CPU time and peak memory of a command that writes one file."""
+"""Wall time, CPU time and peak memory of a command that writes one file or folder."""
 
 import resource
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -32,6 +33,13 @@ def run(command: Command) -> str:
     return done.stdout
 
 
+def remove(output: Path) -> None:
+    if output.is_dir():
+        shutil.rmtree(output)
+    else:
+        output.unlink(missing_ok=True)
+
+
 def children_cpu_s() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -42,7 +50,7 @@ def race(commands: Mapping[str, Command], output: Path, runs: int) -> dict[str, 
     times = {name: Times() for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            output.unlink(missing_ok=True)
+            remove(output)
             cpu_start_s, start_s = children_cpu_s(), time.perf_counter()
             run(command)
             times[name].wall_s.append(time.perf_counter() - start_s)
@@ -70,7 +78,7 @@ def fastest(commands: Mapping[str, Command], output: Path) -> str:
 
 def peak_memory_mib(command: Command, output: Path) -> float:
     # A child's ru_maxrss starts at its parent's size, so the parent must be small: GNU time.
-    output.unlink(missing_ok=True)
+    remove(output)
     report = output.with_suffix(".kib")
     run(["/usr/bin/time", "--format=%M", f"--output={report}", *command])
     return int(report.read_text()) / 1024
