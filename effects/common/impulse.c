@@ -28,13 +28,6 @@ wfx_status wfx_impulse_add_file(wfx_impulse *impulse, const char *path, wfx_clip
     return WFX_OK;
 }
 
-wfx_status wfx_impulse_read_file(wfx_impulse *impulse, const char *path, wfx_error *err)
-{
-    wfx_clip clip;
-    const wfx_status status = impulse->host->read_clip(impulse->host, path, &clip, err);
-    return status == WFX_OK ? wfx_impulse_add_file(impulse, path, clip, err) : status;
-}
-
 wfx_status wfx_impulse_add_channel(wfx_impulse *impulse, wfx_impulse_source source, wfx_error *err)
 {
     wfx_impulse_source *sources =

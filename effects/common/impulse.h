@@ -30,7 +30,6 @@ typedef struct wfx_impulse {
 /* Takes over the clip, even on failure. */
 wfx_status wfx_impulse_add_file(wfx_impulse *impulse, const char *path, wfx_clip clip,
                                 wfx_error *err);
-wfx_status wfx_impulse_read_file(wfx_impulse *impulse, const char *path, wfx_error *err);
 wfx_status wfx_impulse_add_channel(wfx_impulse *impulse, wfx_impulse_source source, wfx_error *err);
 
 /* Adds every channel of the newest file, as it is. */

@@ -2,11 +2,25 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <warpfx/limits.h>
+
 #include "effects/convolve/layout.h"
 #include "effects/convolve/level.h"
 #include "effects/convolve/paths.h"
 
-enum { IR, PATHS, LAYOUT, NORMALIZE, PREDELAY, START, LENGTH, FADE, PARAM_COUNT };
+enum {
+    IR,
+    PATHS,
+    LAYOUT,
+    NORMALIZE,
+    PREDELAY,
+    START,
+    LENGTH,
+    FADE,
+    IR_FORMAT,
+    IR_RATE,
+    PARAM_COUNT
+};
 enum { LAYOUT_AUTO, LAYOUT_MATRIX };
 enum { NORMALIZE_NONE, NORMALIZE_ENERGY, NORMALIZE_PEAK };
 enum { ENERGY_RATE_HZ = 48000, LOUD_DB = 6, LATE_MS = 250, MAX_SECONDS = 3600 };
@@ -59,6 +73,21 @@ static const wfx_param params[PARAM_COUNT] = {
               .unit = WFX_UNIT_MS,
               .max = MAX_SECONDS * 1000,
               .fallback = "0ms"},
+    [IR_FORMAT] = {.name = "ir_format",
+                   .help = "what an IR with no header holds; auto reads .txt as text",
+                   .type = WFX_PARAM_CHOICE,
+                   /* In the order of wfx_taps_format. */
+                   .words = (const char *const[]){"auto", "text", "pcm16", "pcm24", "pcm32",
+                                                  "float", "double", NULL},
+                   .fallback = "auto"},
+    [IR_RATE] = {.name = "ir_rate",
+                 .help = "the rate of an IR that states none; auto is that of the sound",
+                 .type = WFX_PARAM_INTEGER,
+                 .unit = WFX_UNIT_HZ,
+                 .min = WFX_MIN_RATE_HZ,
+                 .max = WFX_MAX_RATE_HZ,
+                 .words = (const char *const[]){"auto", NULL},
+                 .fallback = "auto"},
 };
 
 static wfx_status trim_and_fade(wfx_impulse *impulse, const wfx_value *values, wfx_error *err)
@@ -136,20 +165,25 @@ static wfx_status warn_of_level(const wfx_impulse_effect *self, uint32_t rate_hz
     return WFX_OK;
 }
 
-static wfx_status read_and_route(wfx_impulse_effect *self, const wfx_value *values, uint32_t inputs,
-                                 wfx_error *err)
+static wfx_status read_and_route(wfx_impulse_effect *self, const wfx_value *values,
+                                 wfx_stream input, wfx_error *err)
 {
+    const uint32_t inputs = input.channels;
+    const bool stated = values[IR_RATE].word == WFX_NO_WORD;
+    const wfx_ir_storage storage = {(wfx_taps_format)values[IR_FORMAT].word,
+                                    stated ? (uint32_t)values[IR_RATE].number : input.rate_hz,
+                                    stated};
     const bool matrix = values[LAYOUT].word == LAYOUT_MATRIX;
     if (values[PATHS].count && matrix)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "layout cannot go with paths, which give their own; remove it");
     if (values[PATHS].count)
-        return wfx_paths_route(&values[PATHS], inputs, &self->impulse, &self->filter, err);
+        return wfx_paths_route(&values[PATHS], storage, inputs, &self->impulse, &self->filter, err);
 
     wfx_status status;
     size_t i = 0;
     do {
-        status = wfx_impulse_read_file(&self->impulse, values[IR].texts[i], err);
+        status = wfx_ir_read(&self->impulse, values[IR].texts[i], storage, err);
         if (status == WFX_OK)
             status = wfx_impulse_add_all_channels(&self->impulse, err);
     } while (status == WFX_OK && ++i < values[IR].count);
@@ -167,7 +201,7 @@ static wfx_status open_convolve(const wfx_host *host, const wfx_value *values, w
 
     const int method = values[NORMALIZE].word;
     double gain = 1;
-    wfx_status status = read_and_route(self, values, input.channels, err);
+    wfx_status status = read_and_route(self, values, input, err);
     if (status == WFX_OK)
         status = trim_and_fade(&self->impulse, values, err);
     if (status == WFX_OK && method != NORMALIZE_NONE)

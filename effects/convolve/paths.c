@@ -82,8 +82,8 @@ static wfx_status add_response(const path *self, wfx_impulse *impulse, wfx_error
 }
 
 /* `previous` is NULL for the first. */
-static wfx_status add_path(const path *self, const path *previous, wfx_impulse *impulse,
-                           wfx_filter *filter, wfx_error *err)
+static wfx_status add_path(const path *self, const path *previous, wfx_ir_storage storage,
+                           wfx_impulse *impulse, wfx_filter *filter, wfx_error *err)
 {
     const uint32_t input = index_in(self, INPUT), output = index_in(self, OUTPUT);
     if (input >= filter->inputs)
@@ -93,7 +93,7 @@ static wfx_status add_path(const path *self, const path *previous, wfx_impulse *
 
     wfx_status status = WFX_OK;
     if (!previous || compare_files(previous, self) != 0)
-        status = wfx_impulse_read_file(impulse, self->cells[FILE_NAME].texts[0], err);
+        status = wfx_ir_read(impulse, self->cells[FILE_NAME].texts[0], storage, err);
     if (status == WFX_OK && (!previous || compare_responses(previous, self) != 0))
         status = add_response(self, impulse, err);
     filter->routes[filter->route_count++] = (wfx_route){input, output, impulse->channels - 1};
@@ -120,8 +120,8 @@ static wfx_status fill_gaps(wfx_impulse *impulse, wfx_filter *filter, wfx_error 
     return wfx_impulse_add_channel(impulse, source, err);
 }
 
-wfx_status wfx_paths_route(const wfx_value *table, uint32_t inputs, wfx_impulse *impulse,
-                           wfx_filter *filter, wfx_error *err)
+wfx_status wfx_paths_route(const wfx_value *table, wfx_ir_storage storage, uint32_t inputs,
+                           wfx_impulse *impulse, wfx_filter *filter, wfx_error *err)
 {
     filter->inputs = inputs;
     /* With room to fill every gap. */
@@ -135,7 +135,7 @@ wfx_status wfx_paths_route(const wfx_value *table, uint32_t inputs, wfx_impulse 
 
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < table->count && status == WFX_OK; i++) {
-        status = add_path(&paths[i], i ? &paths[i - 1] : NULL, impulse, filter, err);
+        status = add_path(&paths[i], i ? &paths[i - 1] : NULL, storage, impulse, filter, err);
         if (status != WFX_OK)
             wfx_error_set(err, "the path at %s: %s", paths[i].origin, err->message);
     }

@@ -2,7 +2,7 @@
 #ifndef WFX_CONVOLVE_PATHS_H
 #define WFX_CONVOLVE_PATHS_H
 
-#include "effects/common/impulse.h"
+#include "effects/convolve/storage.h"
 
 enum { WFX_PATH_FIELD_COUNT = 6 };
 
@@ -10,7 +10,7 @@ extern const wfx_param wfx_path_fields[WFX_PATH_FIELD_COUNT];
 
 /* Reads each file once into an empty impulse, and sets the filter's inputs, outputs and routes,
  * whose responses are the impulse's channels. free() the routes. */
-wfx_status wfx_paths_route(const wfx_value *table, uint32_t inputs, wfx_impulse *impulse,
-                           wfx_filter *filter, wfx_error *err);
+wfx_status wfx_paths_route(const wfx_value *table, wfx_ir_storage storage, uint32_t inputs,
+                           wfx_impulse *impulse, wfx_filter *filter, wfx_error *err);
 
 #endif

@@ -33,6 +33,12 @@ static wfx_status read_clip(const wfx_host *host, const char *path, wfx_clip *ou
     return wfx_clip_read(path, services_of(host)->listener, out, err);
 }
 
+static wfx_status read_taps(const wfx_host *host, const char *path, wfx_taps_format format,
+                            wfx_clip *out, wfx_error *err)
+{
+    return wfx_clip_read_taps(path, format, services_of(host)->listener, out, err);
+}
+
 /* `text` is zeroed, with room for one byte too many. */
 static wfx_status fill_text(FILE *stream, const char *path, char *text, wfx_error *err)
 {
@@ -92,7 +98,8 @@ wfx_status wfx_services_start(wfx_services *services, unsigned threads, wfx_list
                                         .read_clip = read_clip,
                                         .resample_clip = wfx_clip_resample,
                                         .read_text = read_text,
-                                        .tell = tell},
+                                        .tell = tell,
+                                        .read_taps = read_taps},
                                .listener = listener,
                                .speaker = ""};
     return wfx_pool_create(services->host.threads, &services->pool, err);

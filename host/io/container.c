@@ -1,6 +1,7 @@
 #include "host/io/container.h"
 
-#include <sndfile.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -35,21 +36,15 @@ static const uint32_t opus_rates_hz[] = {8000, 12000, 16000, 24000, 48000, 0};
 static const uint32_t mp3_rates_hz[] = {8000,  11025, 12000, 16000, 22050,
                                         24000, 32000, 44100, 48000, 0};
 
-/* libsndfile accepts more metadata than it writes, so `tags` and `keeps` are what reads back. */
+/* libsndfile accepts more metadata than it writes, so `tags` are what reads back. */
 static const wfx_container containers[] = {
     {"WAV",
      {"wav", "bwf"},
      SF_FORMAT_WAV,
      .max_channels = ANY,
      .ends_at_4_gib = true,
-     .tags = WAVE_TAGS,
-     .keeps = WFX_KEEPS_BEXT | WFX_KEEPS_CUES | WFX_KEEPS_CHANNEL_MAP},
-    {"RF64",
-     {"rf64"},
-     SF_FORMAT_RF64,
-     .max_channels = ANY,
-     .tags = WAVE_TAGS,
-     .keeps = WFX_KEEPS_BEXT | WFX_KEEPS_CHANNEL_MAP},
+     .tags = WAVE_TAGS},
+    {"RF64", {"rf64"}, SF_FORMAT_RF64, .max_channels = ANY, .tags = WAVE_TAGS},
     {"W64", {"w64"}, SF_FORMAT_W64, .max_channels = ANY},
     {"AIFF",
      {"aiff", "aif"},
@@ -57,13 +52,8 @@ static const wfx_container containers[] = {
      .max_channels = ANY,
      .ends_at_4_gib = true,
      .tags = AIFF_TAGS,
-     .keeps = WFX_KEEPS_CHANNEL_MAP},
-    {"CAF",
-     {"caf"},
-     SF_FORMAT_CAF,
-     .max_channels = ANY,
-     .tags = ALL_TAGS,
-     .keeps = WFX_KEEPS_CHANNEL_MAP},
+     .maps_channels = true},
+    {"CAF", {"caf"}, SF_FORMAT_CAF, .max_channels = ANY, .tags = ALL_TAGS, .maps_channels = true},
     {"FLAC", {"flac"}, SF_FORMAT_FLAC, .max_channels = 8, .max_rate_hz = 655350, .tags = ALL_TAGS},
     {"Ogg",
      {"ogg", "oga"},
@@ -147,19 +137,55 @@ void wfx_list_add(char *list, size_t capacity, const char *prefix, const char *i
     snprintf(list + used, capacity - used, "%s%s%s", used ? ", " : "", prefix, item);
 }
 
+int wfx_sound_open(const SF_VIRTUAL_IO *io, int mode, SF_INFO *format, void *context, SNDFILE **out,
+                   wfx_error *err)
+{
+    /* libsndfile keeps the cause in a global, which every other opening clears. */
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    SF_VIRTUAL_IO functions = *io;
+    pthread_mutex_lock(&opening);
+    *out = sf_open_virtual(&functions, mode, format, context);
+    const int error = sf_error(NULL);
+    if (!*out)
+        wfx_error_set(err, "%s", sf_strerror(NULL));
+    pthread_mutex_unlock(&opening);
+    return error;
+}
+
+wfx_status wfx_cannot_open(const char *name, wfx_error *err)
+{
+    return wfx_fail(err, WFX_ERR_FILE, "%s: cannot open: %s; check the %s", name, strerror(errno),
+                    errno == EACCES ? "permissions" : "path");
+}
+
+static const char *extension_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot + 1 : "";
+}
+
+bool wfx_has_extension(const char *path, const char *const *extensions)
+{
+    while (*extensions && strcasecmp(extension_of(path), *extensions) != 0)
+        extensions++;
+    return *extensions != NULL;
+}
+
+const wfx_container *wfx_container_named(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(containers); i++)
+        if (wfx_has_extension(path, containers[i].extensions))
+            return &containers[i];
+    return NULL;
+}
+
 wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,
                                 wfx_error *err)
 {
-    const char *dot = strrchr(path, '.');
-    const char *extension = dot && !strchr(dot, '/') ? dot + 1 : "";
     char choices[128] = "";
-    *out = NULL;
-    for (size_t i = 0; i < COUNT_OF(containers); i++) {
-        const char *const *known = containers[i].extensions;
-        if (!strcasecmp(extension, known[0]) || (known[1] && !strcasecmp(extension, known[1])))
-            *out = &containers[i];
-        wfx_list_add(choices, sizeof choices, ".", known[0]);
-    }
+    for (size_t i = 0; i < COUNT_OF(containers); i++)
+        wfx_list_add(choices, sizeof choices, ".", containers[i].extensions[0]);
+    *out = wfx_container_named(path);
     if (stream && *out && *out != wfx_wav)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: a pipe or device takes only WAV; write %s to an ordinary file", path,
@@ -168,7 +194,7 @@ wfx_status wfx_container_choose(const char *path, bool stream, const wfx_contain
         *out = wfx_wav;
     if (!*out)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s extension; end the name in one of %s", path,
-                        *extension ? "unknown" : "no", choices);
+                        *extension_of(path) ? "unknown" : "no", choices);
     return WFX_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WFX_IO_CONTAINER_H
 #define WFX_IO_CONTAINER_H
 
+#include <sndfile.h>
 #include <stdbool.h>
 
 #include "host/base/listener.h"
@@ -14,23 +15,17 @@ typedef struct wfx_encoding {
     unsigned bytes; /* of one stored sample; 0 if it is not plain PCM or floating point */
 } wfx_encoding;
 
-enum {
-    WFX_KEEPS_BEXT = 1,
-    WFX_KEEPS_CUES = 2,
-    WFX_KEEPS_CHANNEL_MAP = 4,
-};
-
 typedef struct wfx_container {
     const char *name;
-    const char *extensions[2];
+    const char *extensions[3]; /* ending in NULL */
     int type;
     int codec; /* the one subtype of a lossy container, or 0 */
     uint32_t max_channels;
     uint32_t max_rate_hz;     /* 0 for no limit of its own */
     const uint32_t *rates_hz; /* NULL, or the only ones that it holds, ending in 0 */
     bool ends_at_4_gib;
-    unsigned tags;  /* bit n is set if libsndfile writes string n */
-    unsigned keeps; /* WFX_KEEPS_* */
+    bool maps_channels; /* libsndfile writes the common speaker layouts */
+    unsigned tags;      /* bit n is set if it has a place for libsndfile's string n */
 } wfx_container;
 
 extern const wfx_container *const wfx_wav, *const wfx_rf64;
@@ -51,6 +46,12 @@ size_t wfx_chunk_frames(uint32_t channels);
 /* Room for one such chunk, or NULL; free() it. */
 void *wfx_chunk_allocate(uint32_t channels, size_t sample_bytes);
 
+/* In any letter case. The list ends in NULL. */
+bool wfx_has_extension(const char *path, const char *const *extensions);
+
+/* The container that a path's extension names, or NULL. */
+const wfx_container *wfx_container_named(const char *path);
+
 /* By extension. A stream, which cannot seek, is WAV and needs none. Errors: WFX_ERR_ARGUMENT. */
 wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,
                                 wfx_error *err);
@@ -63,6 +64,14 @@ wfx_status wfx_container_check(const char *name, const wfx_container *container,
 wfx_status wfx_encoding_choose(const char *name, const wfx_container *container,
                                wfx_sample_format wanted, const wfx_encoding *input,
                                wfx_listener listener, const wfx_encoding **out, wfx_error *err);
+
+/* sf_open_virtual() for any thread. On failure *out is NULL, and it returns libsndfile's error and
+ * leaves its words in `err`. */
+int wfx_sound_open(const SF_VIRTUAL_IO *io, int mode, SF_INFO *format, void *context, SNDFILE **out,
+                   wfx_error *err);
+
+/* Says why, by errno. Always WFX_ERR_FILE. */
+wfx_status wfx_cannot_open(const char *name, wfx_error *err);
 
 /* Appends to a list with commas between its items. */
 void wfx_list_add(char *list, size_t capacity, const char *prefix, const char *item);

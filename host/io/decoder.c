@@ -1,97 +1,38 @@
 #include "host/io/decoder.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "host/io/surround.h"
+#include "host/io/transfer.h"
 #include "kernels/cpu/pcm/pcm.h"
-
-static wfx_status open_descriptor(wfx_decoder *decoder, const char *path, wfx_error *err)
-{
-    const char *name = decoder->name;
-    decoder->fd =
-        strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(0, F_DUPFD_CLOEXEC, 0);
-    struct stat file;
-    if (decoder->fd < 0 || fstat(decoder->fd, &file) != 0)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot open: %s; check the %s", name,
-                        strerror(errno), errno == EACCES ? "permissions" : "path");
-    if (S_ISDIR(file.st_mode))
-        return wfx_fail(err, WFX_ERR_FILE, "%s: is a folder; name a sound file in it", name);
-    if (S_ISREG(file.st_mode) && file.st_size == 0)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: is empty; copy or export it again", name);
-    if (isatty(decoder->fd))
-        return wfx_fail(err, WFX_ERR_FILE, "%s: is a terminal; pipe WAV in, or name a file", name);
-    return WFX_OK;
-}
-
-/* libsndfile closes a descriptor that it fails to open, whatever it is told, so it gets its own. */
-static wfx_status open_sound(const wfx_decoder *decoder, SF_INFO *format, SNDFILE **out,
-                             wfx_error *err)
-{
-    *out = sf_open_fd(fcntl(decoder->fd, F_DUPFD_CLOEXEC, 0), SFM_READ, format, SF_TRUE);
-    return *out ? WFX_OK : wfx_header_refusal(decoder->name, err);
-}
-
-/* libsndfile believes a placeholder length, so the samples are opened again as a bare stream. */
-static wfx_status open_headless(wfx_decoder *decoder, wfx_error *err)
-{
-    SF_INFO bare = decoder->format;
-    bare.format = SF_FORMAT_RAW | (bare.format & SF_FORMAT_SUBMASK) |
-                  ((bare.format & SF_FORMAT_ENDMASK) ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE);
-    sf_count_t start = lseek(decoder->fd, 0, SEEK_CUR);
-    lseek(decoder->fd, 0, SEEK_SET);
-    const wfx_status status = open_sound(decoder, &bare, &decoder->headless, err);
-    if (status == WFX_OK && decoder->format.seekable) {
-        const sf_count_t frame_bytes =
-            (sf_count_t)wfx_encoding_of(bare.format)->bytes * bare.channels;
-        decoder->info.frames = (uint64_t)((lseek(decoder->fd, 0, SEEK_END) - start) / frame_bytes);
-        sf_command(decoder->headless, SFC_SET_RAW_START_OFFSET, &start, sizeof start);
-        sf_seek(decoder->headless, 0, SEEK_SET);
-    }
-    return status;
-}
 
 static wfx_status start(wfx_decoder *decoder, const char *path, wfx_error *err)
 {
     const SF_INFO *format = &decoder->format;
-    wfx_status status = open_descriptor(decoder, path, err);
-    if (status != WFX_OK)
-        return status;
-    status = open_sound(decoder, &decoder->format, &decoder->file, err);
-
-    /* libsndfile misreads some other containers when it cannot seek. */
-    const int type = format->format & SF_FORMAT_TYPEMASK;
-    const bool piped = lseek(decoder->fd, 0, SEEK_CUR) < 0;
-    if (piped && (status != WFX_OK || (type != SF_FORMAT_WAV && type != SF_FORMAT_WAVEX)))
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "%s: no readable WAV came down the pipe; send PCM or float WAV, or name a file",
-            decoder->name);
+    wfx_status status = wfx_source_open(&decoder->source, path, decoder->name, err);
     if (status == WFX_OK)
-        status = wfx_header_inspect(decoder->name, decoder->file, format, &decoder->header, err);
+        status = wfx_header_read(decoder->name, &decoder->source, &decoder->header,
+                                 &decoder->format, &decoder->file, err);
     if (status != WFX_OK)
         return status;
 
+    const bool unknown = decoder->source.piped || format->frames == SF_COUNT_MAX;
+    decoder->chunks_before_end = decoder->header.chunks.count;
     decoder->info = (wfx_sound_info){
         .rate_hz = (uint32_t)format->samplerate,
         .channels = (uint32_t)format->channels,
-        .frames =
-            piped || format->frames == SF_COUNT_MAX ? WFX_UNKNOWN_FRAMES : (uint64_t)format->frames,
+        .frames = unknown ? WFX_UNKNOWN_FRAMES : (uint64_t)format->frames,
         .container = wfx_container_name(format->format),
         .encoding = wfx_encoding_of(format->format)->name,
     };
 
     decoder->packed = wfx_chunk_allocate(decoder->info.channels, sizeof(int32_t));
     decoder->samples = wfx_chunk_allocate(decoder->info.channels, sizeof(double));
-    if (!decoder->packed || !decoder->samples)
-        return wfx_out_of_memory(err);
-    return decoder->header.open_ended ? open_headless(decoder, err) : WFX_OK;
+    return decoder->packed && decoder->samples ? WFX_OK : wfx_out_of_memory(err);
 }
 
 wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
@@ -100,7 +41,7 @@ wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
     wfx_decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder)
         return wfx_out_of_memory(err);
-    decoder->fd = -1;
+    decoder->source.fd = -1;
     decoder->name = strdup(strcmp(path, "-") ? path : "standard input");
 
     const wfx_status status = decoder->name ? start(decoder, path, err) : wfx_out_of_memory(err);
@@ -111,11 +52,6 @@ wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
     return status;
 }
 
-static SNDFILE *sample_source(const wfx_decoder *decoder)
-{
-    return decoder->headless ? decoder->headless : decoder->file;
-}
-
 /* Reads up to a chunk, in float64 only if the file has it and `wanted` can hold it. */
 static wfx_samples read_chunk(const wfx_decoder *decoder, wfx_domain wanted, size_t frames)
 {
@@ -124,12 +60,14 @@ static wfx_samples read_chunk(const wfx_decoder *decoder, wfx_domain wanted, siz
     const bool wide =
         encoding->subtype == SF_FORMAT_DOUBLE || (encoding->bits > 24 && wanted == WFX_DOMAIN_F64);
     wfx_samples chunk = {.domain = wide ? WFX_DOMAIN_F64 : WFX_DOMAIN_F32, .f32 = decoder->samples};
-    SNDFILE *file = sample_source(decoder);
+    SNDFILE *file = decoder->file;
 
     if (!wfx_is_raw(decoder->format.format)) {
         const sf_count_t got = wide ? sf_readf_double(file, chunk.f64, (sf_count_t)frames)
                                     : sf_readf_float(file, chunk.f32, (sf_count_t)frames);
         chunk.count = got > 0 ? (size_t)got * channels : 0;
+        if (decoder->header.ogg_order)
+            wfx_surround_reorder(chunk.f32, chunk.count, decoder->info.channels, false);
         return chunk;
     }
     const size_t frame_bytes = encoding->bytes * channels;
@@ -175,9 +113,12 @@ static size_t zero_not_finite(wfx_samples chunk, wfx_domain domain)
 
 static wfx_status check_chunk(const wfx_decoder *decoder, size_t count, wfx_error *err)
 {
-    SNDFILE *file = sample_source(decoder);
+    SNDFILE *file = decoder->file;
+    if (decoder->source.error)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot read it: %s; check the disk", decoder->name,
+                        strerror(decoder->source.error));
     if (sf_error(file) != SF_ERR_NO_ERROR)
-        return wfx_fail(err, sf_error(file) == SF_ERR_SYSTEM ? WFX_ERR_FILE : WFX_ERR_CONTENT,
+        return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: is damaged or cut short after frame %" PRIu64
                         " (%s); copy or export it again",
                         decoder->name, decoder->frames_read, sf_strerror(file));
@@ -199,6 +140,8 @@ wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, siz
         const size_t arrived = chunk.count / decoder->info.channels;
         decoder->frames_read += arrived;
         decoder->ended = arrived < wanted;
+        if (decoder->ended && decoder->source.piped)
+            wfx_chunks_continue(&decoder->source, &decoder->header.chunks);
 
         const wfx_status status = check_chunk(decoder, chunk.count, err);
         if (status != WFX_OK)
@@ -211,14 +154,28 @@ wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, siz
     return WFX_OK;
 }
 
+static void report_remains(const wfx_decoder *decoder, wfx_listener listener)
+{
+    const wfx_chunks *chunks = &decoder->header.chunks;
+    wfx_losses late = {0};
+    for (size_t i = decoder->chunks_before_end; i < chunks->count; i++)
+        if (!wfx_chunk_is_structure(&chunks->others[i]))
+            wfx_losses_add_chunk(&late, &chunks->others[i], "");
+    wfx_losses_tell(&late, decoder->name,
+                    "metadata after the samples is kept only from a file, not from a pipe",
+                    listener);
+    if (chunks->stray_bytes)
+        wfx_tell(listener, WFX_WARNING,
+                 "%s: goes on for %s%" PRId64 " bytes that its header does not account for, which "
+                 "are left out; if sound is missing, repair the header",
+                 decoder->name, decoder->source.piped ? "at least " : "", chunks->stray_bytes);
+}
+
 void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener)
 {
-    /* An MP3's length may be an estimate. */
-    const SF_INFO *format = &decoder->format;
-    const bool promised = !decoder->header.open_ended && format->frames != SF_COUNT_MAX &&
-                          (format->format & SF_FORMAT_TYPEMASK) != SF_FORMAT_MPEG;
-    if (decoder->ended && (decoder->header.cut_short ||
-                           (promised && decoder->frames_read < (uint64_t)format->frames)))
+    const wfx_header *header = &decoder->header;
+    report_remains(decoder, listener);
+    if (decoder->ended && (header->cut_short || decoder->frames_read < header->promised_frames))
         wfx_tell(listener, WFX_WARNING,
                  "%s: is cut short, ending after %" PRIu64
                  " frames when it promises more; copy or export it again",
@@ -233,12 +190,9 @@ void wfx_decoder_close(wfx_decoder *decoder)
 {
     if (!decoder)
         return;
-    if (decoder->headless)
-        sf_close(decoder->headless);
     if (decoder->file)
         sf_close(decoder->file);
-    if (decoder->fd >= 0)
-        close(decoder->fd);
+    wfx_source_close(&decoder->source);
     free(decoder->packed);
     free(decoder->samples);
     free(decoder->name);

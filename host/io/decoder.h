@@ -8,14 +8,14 @@
 
 typedef struct wfx_decoder {
     char *name; /* for messages */
-    int fd;
+    wfx_source source;
     SNDFILE *file;
-    SNDFILE *headless; /* the same samples with no length, if the header is open-ended */
     SF_INFO format;
     wfx_header header;
     wfx_sound_info info;
     void *packed, *samples; /* one chunk each */
     bool ended;
+    size_t chunks_before_end; /* those that follow come too late, from a pipe */
     uint64_t frames_read;
     uint64_t not_finite; /* samples that were delivered as 0 */
 } wfx_decoder;
@@ -27,6 +27,6 @@ wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, siz
 void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener);
 void wfx_decoder_close(wfx_decoder *decoder);
 
-const wfx_decoder *wfx_reader_decoder(const wfx_reader *reader);
+wfx_decoder *wfx_reader_decoder(const wfx_reader *reader);
 
 #endif

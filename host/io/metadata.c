@@ -1,172 +1,109 @@
 #include "host/io/metadata.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include <warpfx/limits.h>
 
-#include "host/io/resampler.h"
+#include "host/io/surround.h"
+#include "host/io/transfer.h"
 
-enum {
-    MAX_CUES = 2500,             /* libsndfile reads no more */
-    MAX_HISTORY_BYTES = 16000,   /* just under its limit */
-    LOUDNESS_NOT_GIVEN = 0x7FFF, /* as bext defines it */
+enum { MASK_STEREO = 0x3, MASK_CENTRE = 0x4 };
+
+/* libsndfile's name for each bit of a channel mask. */
+static const int speakers[] = {
+    SF_CHANNEL_MAP_LEFT,
+    SF_CHANNEL_MAP_RIGHT,
+    SF_CHANNEL_MAP_CENTER,
+    SF_CHANNEL_MAP_LFE,
+    SF_CHANNEL_MAP_REAR_LEFT,
+    SF_CHANNEL_MAP_REAR_RIGHT,
+    SF_CHANNEL_MAP_FRONT_LEFT_OF_CENTER,
+    SF_CHANNEL_MAP_FRONT_RIGHT_OF_CENTER,
+    SF_CHANNEL_MAP_REAR_CENTER,
+    SF_CHANNEL_MAP_SIDE_LEFT,
+    SF_CHANNEL_MAP_SIDE_RIGHT,
 };
 
-typedef struct transfer {
-    SNDFILE *from, *to;
-    const wfx_container *container;
-    const wfx_writer_options *options;
-    uint32_t from_channels, from_hz, to_hz;
-    char dropped[512];
-} transfer;
+enum { SPEAKER_COUNT = sizeof speakers / sizeof *speakers };
 
-static void drop(transfer *copy, const char *what)
+/* 0 if a mask cannot say it, as where the channels are in another order. */
+static uint32_t mask_of(const int *map, uint32_t channels)
 {
-    wfx_list_add(copy->dropped, sizeof copy->dropped, "", what);
-}
-
-static bool is_b_format(SNDFILE *file)
-{
-    return sf_command(file, SFC_WAVEX_GET_AMBISONIC, NULL, 0) == SF_AMBISONIC_B_FORMAT;
-}
-
-static bool get_map(SNDFILE *file, uint32_t channels, int *map)
-{
-    return sf_command(file, SFC_GET_CHANNEL_MAP_INFO, map, (int)(channels * sizeof *map));
-}
-
-bool wfx_metadata_has_layout(const wfx_reader *source)
-{
-    const wfx_decoder *decoder = wfx_reader_decoder(source);
-    int map[WFX_MAX_FILE_CHANNELS];
-    return is_b_format(decoder->file) || get_map(decoder->file, decoder->info.channels, map);
-}
-
-static void copy_layout(transfer *copy)
-{
-    const uint32_t channels = copy->from_channels;
-    const bool fits =
-        copy->options->channels == channels && copy->container->keeps & WFX_KEEPS_CHANNEL_MAP;
-    if (is_b_format(copy->from)) {
-        if (fits)
-            sf_command(copy->to, SFC_WAVEX_SET_AMBISONIC, NULL, SF_AMBISONIC_B_FORMAT);
-        if (!is_b_format(copy->to))
-            drop(copy, "B-format flag");
-        return;
+    uint32_t mask = 0, placed = 0;
+    for (uint32_t bit = 0; bit < SPEAKER_COUNT && placed < channels; bit++) {
+        if (map[placed] == speakers[bit]) {
+            mask |= 1u << bit;
+            placed++;
+        }
     }
+    return placed == channels ? mask : 0;
+}
 
+static bool map_of(uint32_t mask, uint32_t channels, int *map)
+{
+    uint32_t placed = 0;
+    for (uint32_t bit = 0; bit < SPEAKER_COUNT && placed < channels; bit++)
+        if (mask >> bit & 1)
+            map[placed++] = speakers[bit];
+    return placed == channels;
+}
+
+static void copy_layout(wfx_transfer *copy, wfx_wave *wave)
+{
+    const wfx_decoder *from = copy->from;
+    const uint32_t channels = from->info.channels;
     int map[WFX_MAX_FILE_CHANNELS];
-    if (!get_map(copy->from, channels, map))
+    const int map_bytes = (int)(channels * sizeof *map);
+    uint32_t mask = from->header.channel_mask;
+    const bool mapped = mask ? map_of(mask, channels, map)
+                             : sf_command(from->file, SFC_GET_CHANNEL_MAP_INFO, map, map_bytes);
+    if (mapped && !mask)
+        mask = mask_of(map, channels);
+
+    if (!copy->remixed && copy->chunks) {
+        wave->channel_mask = mask;
+        wave->b_format = from->header.b_format;
+    }
+    if (from->header.b_format && !wave->b_format)
+        wfx_losses_add(&copy->losses, "B-format flag");
+    if (wave->channel_mask || (!copy->remixed && mapped && copy->container->maps_channels &&
+                               sf_command(copy->coded, SFC_SET_CHANNEL_MAP_INFO, map, map_bytes)))
         return;
-    if (fits && sf_command(copy->to, SFC_SET_CHANNEL_MAP_INFO, map, (int)(channels * sizeof *map)))
+
+    if (!copy->remixed && copy->container->type == SF_FORMAT_OGG && mask &&
+        mask == wfx_surround_mask(channels))
         return;
+
     /* Plain mono and stereo go without saying. */
-    const bool mono = channels == 1 && map[0] <= SF_CHANNEL_MAP_CENTER;
-    const bool stereo =
-        channels == 2 && map[0] == SF_CHANNEL_MAP_LEFT && map[1] == SF_CHANNEL_MAP_RIGHT;
-    if (!mono && !stereo)
-        drop(copy, "channel mask");
+    const bool declared = wfx_chunks_find(&from->header.chunks, "chan|CHAN");
+    const bool plain = mask ? mask == (channels == 1 ? MASK_CENTRE : MASK_STEREO) : channels <= 2;
+    if ((mask || declared) && !(plain && channels <= 2))
+        wfx_losses_add(&copy->losses, "channel mask");
 }
 
-static void copy_tags(transfer *copy)
+wfx_status wfx_metadata_copy(const char *name, const wfx_reader *source,
+                             const wfx_writer_options *options, const wfx_container *container,
+                             SNDFILE *coded, wfx_wave *wave, wfx_listener listener, wfx_error *err)
 {
-    static const char *const names[SF_STR_LAST + 1] = {
-        [SF_STR_TITLE] = "title",
-        [SF_STR_COPYRIGHT] = "copyright",
-        [SF_STR_SOFTWARE] = "software tag",
-        [SF_STR_ARTIST] = "artist",
-        [SF_STR_COMMENT] = "comment",
-        [SF_STR_DATE] = "date",
-        [SF_STR_ALBUM] = "album",
-        [SF_STR_LICENSE] = "licence",
-        [SF_STR_TRACKNUMBER] = "track number",
-        [SF_STR_GENRE] = "genre",
-    };
-    for (int tag = SF_STR_FIRST; tag <= SF_STR_LAST; tag++) {
-        const char *text = names[tag] ? sf_get_string(copy->from, tag) : NULL;
-        if (text && *text &&
-            (!(copy->container->tags >> tag & 1) || sf_set_string(copy->to, tag, text) != 0))
-            drop(copy, names[tag]);
-    }
-}
+    wfx_decoder *from = wfx_reader_decoder(source);
+    wfx_transfer copy = {.from = from,
+                         .container = container,
+                         .coded = coded,
+                         .rate_hz = wave->rate_hz,
+                         .bits = 8 * wave->encoding->bytes,
+                         .resampled = wave->rate_hz != from->info.rate_hz,
+                         .remixed = wave->channels != from->info.channels,
+                         .altered = options->altered};
+    const bool same_length =
+        options->frames == from->info.frames || options->frames == WFX_UNKNOWN_FRAMES;
+    copy.identical = !copy.resampled && !copy.remixed && !copy.altered && !options->dither &&
+                     same_length && wave->encoding == wfx_encoding_of(from->format.format);
+    if (!coded && !(copy.chunks = open_memstream(&wave->chunks, &wave->chunks_bytes)))
+        return wfx_out_of_memory(err);
 
-static void copy_bext(transfer *copy)
-{
-    SF_BROADCAST_INFO_VAR(MAX_HISTORY_BYTES) bext = {0};
-    if (!sf_command(copy->from, SFC_GET_BROADCAST_INFO, &bext, sizeof bext))
-        return;
-    if (!(copy->container->keeps & WFX_KEEPS_BEXT)) {
-        drop(copy, "bext");
-        return;
-    }
-
-    const uint64_t start =
-        wfx_resampled_frames((uint64_t)bext.time_reference_high << 32 | bext.time_reference_low,
-                             copy->from_hz, copy->to_hz);
-    bext.time_reference_high = (uint32_t)(start >> 32);
-    bext.time_reference_low = (uint32_t)start;
-
-    /* libsndfile writes version 2, where an older version's zeros would mean 0 LUFS. */
-    if (bext.version < 2 || copy->options->altered) {
-        if (bext.version >= 2 && bext.loudness_value && bext.loudness_value != LOUDNESS_NOT_GIVEN)
-            drop(copy, "bext loudness (no longer true)");
-        bext.loudness_value = bext.loudness_range = bext.max_true_peak_level =
-            bext.max_momentary_loudness = bext.max_shortterm_loudness = LOUDNESS_NOT_GIVEN;
-    }
-    if (!sf_command(copy->to, SFC_SET_BROADCAST_INFO, &bext, sizeof bext))
-        drop(copy, "bext");
-}
-
-static void copy_cues(transfer *copy)
-{
-    uint32_t count = 0;
-    if (!sf_command(copy->from, SFC_GET_CUE_COUNT, &count, sizeof count) || count == 0)
-        return;
-    SF_CUES_VAR(MAX_CUES) *cues = calloc(1, sizeof *cues);
-    const bool kept = cues && count <= MAX_CUES && copy->container->keeps & WFX_KEEPS_CUES &&
-                      sf_command(copy->from, SFC_GET_CUE, cues, sizeof *cues);
-    bool named = false;
-    for (uint32_t i = 0; kept && i < count; i++) {
-        SF_CUE_POINT *cue = &cues->cue_points[i];
-        cue->position = (uint32_t)wfx_resampled_frames(cue->position, copy->from_hz, copy->to_hz);
-        cue->sample_offset =
-            (uint32_t)wfx_resampled_frames(cue->sample_offset, copy->from_hz, copy->to_hz);
-        named = named || cue->name[0];
-    }
-    if (!kept || !sf_command(copy->to, SFC_SET_CUE, cues, sizeof *cues))
-        drop(copy, "cues");
-    else if (named)
-        drop(copy, "cue names");
-    free(cues);
-}
-
-void wfx_metadata_copy(const char *name, SNDFILE *to, const wfx_container *container,
-                       const wfx_reader *source, const wfx_writer_options *options,
-                       wfx_listener listener)
-{
-    const wfx_decoder *decoder = wfx_reader_decoder(source);
-    transfer copy = {.from = decoder->file,
-                     .to = to,
-                     .container = container,
-                     .options = options,
-                     .from_channels = decoder->info.channels,
-                     .from_hz = decoder->info.rate_hz,
-                     .to_hz = wfx_reader_info(source)->rate_hz};
-    copy_layout(&copy);
-    copy_tags(&copy);
-    copy_bext(&copy);
-    copy_cues(&copy);
-
-    static const char *const chunks[] = {"iXML", "axml", "chna", "cart", "smpl", "inst",
-                                         "INST", "acid", "id3 ", "ID3 ", "_PMX"};
-    for (size_t i = 0; i < sizeof chunks / sizeof *chunks; i++) {
-        char label[16];
-        snprintf(label, sizeof label, "%.*s chunk", (int)strcspn(chunks[i], " "), chunks[i]);
-        if (wfx_header_chunk_bytes(copy.from, chunks[i]) > 0)
-            drop(&copy, label);
-    }
-    if (copy.dropped[0])
-        wfx_tell(listener, WFX_WARNING, "%s: metadata not carried over from the input: %s", name,
-                 copy.dropped);
+    copy_layout(&copy, wave);
+    wfx_transfer_tags(&copy);
+    wfx_transfer_chunks(&copy);
+    if (copy.chunks && (ferror(copy.chunks) | fclose(copy.chunks)))
+        return wfx_out_of_memory(err);
+    wfx_losses_tell(&copy.losses, name, "metadata not carried over from the input", listener);
+    return WFX_OK;
 }

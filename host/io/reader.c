@@ -59,7 +59,7 @@ const wfx_sound_info *wfx_reader_info(const wfx_reader *reader)
     return &reader->info;
 }
 
-const wfx_decoder *wfx_reader_decoder(const wfx_reader *reader)
+wfx_decoder *wfx_reader_decoder(const wfx_reader *reader)
 {
     return reader->decoder;
 }

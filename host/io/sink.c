@@ -12,16 +12,13 @@
 #include <unistd.h>
 
 enum {
-    MAX_HEADER_BYTES = 128 << 10, /* libsndfile's own limit is lower */
     WRITE_ALIGNMENT_BYTES = 64 << 10,
     MAX_SYMLINKS = 40,
 };
 
-typedef enum sink_state { TO_FILE, HOLDING_HEADER, STREAMING, STREAM_ENDED } sink_state;
-
 struct wfx_sink {
     const char *name;
-    sink_state state;
+    bool stream;
     int fd;
     int error; /* the first errno */
     sf_count_t position, length;
@@ -29,10 +26,10 @@ struct wfx_sink {
     char folder[PATH_MAX];
     char aside[PATH_MAX + 32]; /* empty while the file has no name */
 
-    /* Bytes not yet written: a stream's header, or a file's since the last aligned offset. */
+    /* A file's bytes since the last aligned offset, which are not yet written. */
     sf_count_t held_at;
     size_t held_bytes;
-    unsigned char held[MAX_HEADER_BYTES];
+    unsigned char held[WRITE_ALIGNMENT_BYTES];
 };
 
 /* Writes what is held and then `more`, in one call if it can. */
@@ -43,9 +40,8 @@ static void flush(wfx_sink *sink, const void *more, size_t more_bytes)
         const size_t of_held = done < held ? done : held, of_more = done - of_held;
         const struct iovec rest[] = {{sink->held + of_held, held - of_held},
                                      {(char *)more + of_more, more_bytes - of_more}};
-        const ssize_t sent = sink->state == TO_FILE
-                                 ? pwritev(sink->fd, rest, 2, sink->held_at + (off_t)done)
-                                 : writev(sink->fd, rest, 2);
+        const ssize_t sent = sink->stream ? writev(sink->fd, rest, 2)
+                                          : pwritev(sink->fd, rest, 2, sink->held_at + (off_t)done);
         if (sent >= 0)
             done += (size_t)sent;
         else if (errno != EINTR)
@@ -71,22 +67,26 @@ static void write_aligned(wfx_sink *sink, const char *from, size_t bytes)
     sink->held_bytes += bytes - now;
 }
 
-static sf_count_t sink_write(const void *from, sf_count_t bytes, void *context)
+void wfx_sink_write(wfx_sink *sink, const void *from, size_t bytes)
 {
-    wfx_sink *sink = context;
-    if (sink->state == HOLDING_HEADER && sink->position + bytes > MAX_HEADER_BYTES)
-        sink->error = EOVERFLOW;
-    else if (sink->state == HOLDING_HEADER)
-        memcpy(sink->held + sink->position, from, (size_t)bytes);
-    else if (sink->state == TO_FILE)
-        write_aligned(sink, from, (size_t)bytes);
-    else if (sink->state == STREAMING && sink->position == sink->length)
-        flush(sink, from, (size_t)bytes);
-
-    /* Success is claimed regardless, since not every encoder survives a failure. */
-    sink->position += bytes;
+    if (sink->stream)
+        flush(sink, from, bytes);
+    else
+        write_aligned(sink, from, bytes);
+    sink->position += (sf_count_t)bytes;
     if (sink->length < sink->position)
         sink->length = sink->position;
+}
+
+void wfx_sink_rewind(wfx_sink *sink)
+{
+    sink->position = 0;
+}
+
+/* Success is claimed regardless, since not every encoder survives a failure. */
+static sf_count_t sink_write(const void *from, sf_count_t bytes, void *context)
+{
+    wfx_sink_write(context, from, (size_t)bytes);
     return bytes;
 }
 
@@ -233,7 +233,7 @@ static int open_file(wfx_sink *sink, const char *path)
 
 static int open_stream(wfx_sink *sink, const char *path)
 {
-    sink->state = HOLDING_HEADER;
+    sink->stream = true;
     sink->fd = strcmp(path, "-") ? open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC)
                                  : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     return sink->fd < 0 ? errno : 0;
@@ -268,26 +268,8 @@ wfx_status wfx_sink_open(const char *path, const char *name, wfx_sink **out, wfx
 
 void wfx_sink_reserve(wfx_sink *sink, uint64_t bytes)
 {
-    if (sink->state == TO_FILE)
+    if (!sink->stream)
         fallocate(sink->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
-}
-
-void wfx_sink_begin_stream(wfx_sink *sink)
-{
-    if (sink->state != HOLDING_HEADER || sink->error)
-        return;
-    /* The RIFF size is the second word, and the data size the last. */
-    memset(sink->held + 4, 0xFF, 4);
-    memset(sink->held + sink->length - 4, 0xFF, 4);
-    sink->state = STREAMING;
-    sink->held_bytes = (size_t)sink->length;
-    flush(sink, "", 0);
-}
-
-void wfx_sink_end_stream(wfx_sink *sink)
-{
-    if (sink->state == STREAMING)
-        sink->state = STREAM_ENDED;
 }
 
 static int move_into_place(wfx_sink *sink)
@@ -311,7 +293,7 @@ static int move_into_place(wfx_sink *sink)
 wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err)
 {
     flush(sink, "", 0);
-    if (sink->state == TO_FILE && !sink->error)
+    if (!sink->stream && !sink->error)
         sink->error = move_into_place(sink);
     return wfx_sink_check(sink, err);
 }

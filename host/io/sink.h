@@ -23,10 +23,11 @@ wfx_status wfx_sink_open(const char *path, const char *name, wfx_sink **out, wfx
 /* Sets disk space aside, which makes writing cheaper. A wrong size does no harm. */
 void wfx_sink_reserve(wfx_sink *sink, uint64_t bytes);
 
-/* A stream holds back what it is given until this call, which sends it as a WAV header with no
- * lengths. From then on it takes only appended bytes, until wfx_sink_end_stream(). */
-void wfx_sink_begin_stream(wfx_sink *sink);
-void wfx_sink_end_stream(wfx_sink *sink);
+/* Writes at the present position, which in a stream is its end. */
+void wfx_sink_write(wfx_sink *sink, const void *from, size_t bytes);
+
+/* Goes back to the start of a file. */
+void wfx_sink_rewind(wfx_sink *sink);
 
 /* Reports the first write that failed. Errors: WFX_ERR_FILE. */
 wfx_status wfx_sink_check(const wfx_sink *sink, wfx_error *err);

@@ -5,17 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/io/decoder.h"
 #include "host/io/metadata.h"
 #include "host/io/sink.h"
+#include "host/io/surround.h"
 #include "kernels/cpu/pcm/pcm.h"
 
-/* What 32-bit sizes can describe, less room for the header. */
+/* What 32-bit sizes can describe, less room for AIFF's header. */
 #define MAX_32_BIT_DATA_BYTES ((UINT64_C(1) << 32) - (1 << 20))
 
 struct wfx_writer {
     char *name; /* for messages */
     wfx_sink *sink;
-    SNDFILE *file;
+    SNDFILE *file; /* NULL for WAV and RF64, whose header is `wave` */
+    wfx_wave wave;
     const wfx_container *container;
     const wfx_encoding *encoding;
     uint32_t channels, rate_hz;
@@ -33,17 +36,19 @@ static wfx_status too_long(const wfx_writer *writer, wfx_error *err)
                     writer->name, writer->container->name);
 }
 
-/* Sets the most frames that the file can take, moving from WAV to RF64 if it may need more. */
+/* Sets the most frames that the file can take. A WAV that may come anywhere near 4 GiB keeps room
+ * to become RF64. */
 static wfx_status make_room(wfx_writer *writer, uint64_t frames, wfx_error *err)
 {
     writer->max_frames = UINT64_MAX;
+    writer->wave.rf64 = writer->wave.may_grow = writer->container == wfx_rf64;
     if (!writer->container->ends_at_4_gib || writer->stream)
         return WFX_OK;
 
-    const uint64_t most = MAX_32_BIT_DATA_BYTES / writer->encoding->bytes / writer->channels;
-    if (frames > most && writer->container == wfx_wav) {
-        writer->container = wfx_rf64;
-        return WFX_OK;
+    uint64_t most = MAX_32_BIT_DATA_BYTES / writer->encoding->bytes / writer->channels;
+    if (writer->container == wfx_wav) {
+        writer->wave.may_grow = frames > most / 4;
+        most = writer->wave.may_grow ? UINT64_MAX : most / 2;
     }
     writer->max_frames = most;
     return frames > most && frames != WFX_UNKNOWN_FRAMES ? too_long(writer, err) : WFX_OK;
@@ -64,32 +69,30 @@ static wfx_status choose_format(wfx_writer *writer, const char *path, const wfx_
     return status;
 }
 
-static wfx_status open_sound(wfx_writer *writer, const wfx_reader *source, bool prefer_wav,
-                             wfx_error *err)
+static wfx_status open_coded(wfx_writer *writer, wfx_error *err)
 {
-    /* With no layout to give it, libsndfile would invent one for the extensible header. */
-    const bool extensible = writer->container == wfx_wav && source &&
-                            writer->channels == wfx_reader_info(source)->channels &&
-                            wfx_metadata_has_layout(source);
-    SF_INFO format = {
-        .samplerate = (int)writer->rate_hz,
-        .channels = (int)writer->channels,
-        .format =
-            (extensible ? SF_FORMAT_WAVEX : writer->container->type) | writer->encoding->subtype,
-    };
-    SF_VIRTUAL_IO io = wfx_sink_io;
-    writer->file = sf_open_virtual(&io, SFM_WRITE, &format, writer->sink);
+    SF_INFO format = {.samplerate = (int)writer->rate_hz,
+                      .channels = (int)writer->channels,
+                      .format = writer->container->type | writer->encoding->subtype};
+    wfx_sound_open(&wfx_sink_io, SFM_WRITE, &format, writer->sink, &writer->file, err);
     if (!writer->file)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: %s cannot hold this sound at %u Hz (%s); use --rate, or write a .wav",
-                        writer->name, writer->container->name, writer->rate_hz, sf_strerror(NULL));
+                        writer->name, writer->container->name, writer->rate_hz, err->message);
     writer->raw = wfx_is_raw(format.format);
+    /* The PEAK chunk has a timestamp. */
+    sf_command(writer->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+    return WFX_OK;
+}
 
-    /* The PEAK chunk has a timestamp. RF64 has none, until it is asked to leave it out. */
-    if (writer->container == wfx_rf64)
-        sf_command(writer->file, SFC_RF64_AUTO_DOWNGRADE, NULL, prefer_wav);
-    else
-        sf_command(writer->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+static wfx_status write_header(wfx_writer *writer, uint64_t frames, wfx_error *err)
+{
+    size_t bytes;
+    char *header = wfx_wave_header(&writer->wave, frames, &bytes);
+    if (!header)
+        return wfx_out_of_memory(err);
+    wfx_sink_write(writer->sink, header, bytes);
+    free(header);
     return WFX_OK;
 }
 
@@ -99,11 +102,17 @@ static wfx_status start(wfx_writer *writer, const char *path, const wfx_reader *
     wfx_status status = wfx_sink_open(path, writer->name, &writer->sink, err);
     if (status == WFX_OK)
         status = choose_format(writer, path, source, options->format, listener, err);
-    const bool prefer_wav = writer->container == wfx_wav;
+    writer->wave = (wfx_wave){writer->encoding, writer->channels, .rate_hz = writer->rate_hz};
+    writer->raw = writer->container == wfx_wav || writer->container == wfx_rf64;
     if (status == WFX_OK)
         status = make_room(writer, options->frames, err);
-    if (status == WFX_OK)
-        status = open_sound(writer, source, prefer_wav, err);
+    if (status == WFX_OK && !writer->raw)
+        status = open_coded(writer, err);
+    if (status == WFX_OK && source)
+        status = wfx_metadata_copy(writer->name, source, options, writer->container, writer->file,
+                                   &writer->wave, listener, err);
+    if (status == WFX_OK && !writer->file)
+        status = write_header(writer, WFX_UNKNOWN_FRAMES, err);
     if (status != WFX_OK)
         return status;
 
@@ -114,15 +123,9 @@ static wfx_status start(wfx_writer *writer, const char *path, const wfx_reader *
     writer->totals.clamped = writer->encoding->bits > 0;
     writer->dither = options->dither && writer->totals.clamped;
 
-    if (source)
-        wfx_metadata_copy(writer->name, writer->file, writer->container, source, options, listener);
-    if (writer->stream) {
-        sf_command(writer->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
-        wfx_sink_begin_stream(writer->sink);
-    } else if (writer->raw && options->frames != WFX_UNKNOWN_FRAMES) {
+    if (writer->raw && options->frames != WFX_UNKNOWN_FRAMES)
         wfx_sink_reserve(writer->sink,
                          options->frames * writer->channels * writer->encoding->bytes);
-    }
     return wfx_sink_check(writer->sink, err);
 }
 
@@ -160,7 +163,10 @@ static wfx_domain working_domain(const wfx_writer *writer, wfx_domain bus)
 static bool write_raw(const wfx_writer *writer, const void *samples, size_t count)
 {
     const sf_count_t bytes = (sf_count_t)(count * writer->encoding->bytes);
-    return sf_write_raw(writer->file, samples, bytes) == bytes;
+    if (writer->file)
+        return sf_write_raw(writer->file, samples, bytes) == bytes;
+    wfx_sink_write(writer->sink, samples, (size_t)bytes);
+    return true;
 }
 
 static bool write_floats(const wfx_writer *writer, wfx_samples chunk)
@@ -170,7 +176,16 @@ static bool write_floats(const wfx_writer *writer, wfx_samples chunk)
         return write_raw(writer, chunk.f32, chunk.count);
     if (chunk.domain == WFX_DOMAIN_F64)
         return sf_write_double(writer->file, chunk.f64, count) == count;
+    if (writer->container->type == SF_FORMAT_OGG && wfx_surround_mask(writer->channels))
+        wfx_surround_reorder(chunk.f32, chunk.count, writer->channels, true);
     return sf_write_float(writer->file, chunk.f32, count) == count;
+}
+
+/* In WAV, and only there, single bytes are unsigned. */
+static void pack_bytes(uint8_t *to, const int32_t *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = (uint8_t)((uint32_t)from[i] >> 24 ^ 0x80);
 }
 
 /* libsndfile's own conversion would wrap overs around, or round down. */
@@ -187,7 +202,10 @@ static bool write_integers(wfx_writer *writer, wfx_samples chunk)
         return sf_write_int(writer->file, writer->integers, count) == count;
     if (encoding->bytes == sizeof(int32_t))
         return write_raw(writer, writer->integers, chunk.count);
-    wfx_pcm()->pack(writer->samples, writer->integers, chunk.count, encoding->bytes);
+    if (encoding->bytes == 1)
+        pack_bytes(writer->samples, writer->integers, chunk.count);
+    else
+        wfx_pcm()->pack(writer->samples, writer->integers, chunk.count, encoding->bytes);
     return write_raw(writer, writer->samples, chunk.count);
 }
 
@@ -228,29 +246,39 @@ wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx
     return status;
 }
 
-static int close_sound(wfx_writer *writer)
+static wfx_status finish_wave(wfx_writer *writer, wfx_error *err)
 {
-    /* A reader would take a closing pad byte for a sample. */
-    wfx_sink_end_stream(writer->sink);
-    const int error = sf_close(writer->file);
-    writer->file = NULL;
-    return error;
+    /* A stream has no length, so its reader would take a pad byte for a sample. */
+    if (writer->stream)
+        return WFX_OK;
+    const uint64_t frames = writer->totals.frames;
+    wfx_sink_write(writer->sink, "", frames * writer->channels * writer->encoding->bytes % 2);
+    wfx_sink_rewind(writer->sink);
+    return write_header(writer, frames, err);
 }
 
-wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
+static wfx_status finish_coded(wfx_writer *writer, wfx_error *err)
 {
-    *totals = writer->totals;
+    const wfx_writer_totals *totals = &writer->totals;
     if (totals->frames == 0 && writer->container->codec)
         return wfx_fail(err, WFX_ERR_FILE, "%s: %s cannot hold a sound of no frames; write a .wav",
                         writer->name, writer->container->name);
     /* FLAC's header otherwise waits for the first sample. */
     if (totals->frames == 0 && writer->container->type == SF_FORMAT_FLAC)
         sf_command(writer->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
-    const int error = close_sound(writer);
+    const int error = sf_close(writer->file);
+    writer->file = NULL;
     if (error)
         return wfx_fail(err, WFX_ERR_FILE, "%s: cannot be finished as %s (%s); write a .wav",
                         writer->name, writer->container->name, sf_error_number(error));
-    return wfx_sink_commit(writer->sink, err);
+    return WFX_OK;
+}
+
+wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
+{
+    *totals = writer->totals;
+    const wfx_status status = writer->file ? finish_coded(writer, err) : finish_wave(writer, err);
+    return status == WFX_OK ? wfx_sink_commit(writer->sink, err) : status;
 }
 
 void wfx_writer_close(wfx_writer *writer)
@@ -258,8 +286,9 @@ void wfx_writer_close(wfx_writer *writer)
     if (!writer)
         return;
     if (writer->file)
-        close_sound(writer);
+        sf_close(writer->file);
     wfx_sink_close(writer->sink);
+    free(writer->wave.chunks);
     free(writer->samples);
     free(writer->integers);
     free(writer->name);

@@ -3,10 +3,12 @@
 #include <glob.h>
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/io/wave.h"
 #include "tests/io/files.h"
 
 static size_t count_files(void)
@@ -126,6 +128,44 @@ static void placeholder_lengths_are_not_believed(void **state)
     assert_string_equal(heard, "");
 }
 
+/* The writer's own header for a stream of unknown length, over samples that are a hole on disk. */
+static void a_wav_becomes_rf64_in_place_past_4_gib(void **state)
+{
+    (void)state;
+    static const uint64_t lengths[] = {536870000, 536870912, 540000000};
+    make_noise("in.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT, 2, 0);
+    copy_job job = plain_copy("in.wav", "out.wav");
+    job.options.frames = WFX_UNKNOWN_FRAMES;
+    expect_ok(run_copy(&job), &err);
+    const int fd = open("out.wav", O_RDWR);
+    const off_t room = lseek(fd, 0, SEEK_END);
+
+    const wfx_wave wave = {wfx_encoding_of(SF_FORMAT_FLOAT), 2, 48000, .may_grow = true};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        size_t bytes;
+        char *header = wfx_wave_header(&wave, lengths[i], &bytes);
+        const float last[] = {0.5f, -0.25f};
+        assert_int_equal(pwrite(fd, header, bytes, 0), room);
+        assert_int_equal(pwrite(fd, last, sizeof last, room + (off_t)(lengths[i] - 1) * 8), 8);
+        free(header);
+
+        SF_INFO info = {0};
+        SNDFILE *file = sf_open("out.wav", SFM_READ, &info);
+        float got[2];
+        assert_int_equal(info.format, (i ? SF_FORMAT_RF64 : SF_FORMAT_WAV) | SF_FORMAT_FLOAT);
+        assert_int_equal(sf_seek(file, -1, SEEK_END), lengths[i] - 1);
+        assert_int_equal(sf_readf_float(file, got, 1), 1);
+        assert_memory_equal(got, last, sizeof last);
+        sf_close(file);
+
+        wfx_reader *reader;
+        expect_ok(wfx_reader_open("out.wav", 0, &reader, &err), &err);
+        assert_int_equal(wfx_reader_info(reader)->frames, lengths[i]);
+        wfx_reader_close(reader);
+    }
+    close(fd);
+}
+
 static void a_closed_pipe_is_reported(void **state)
 {
     (void)state;
@@ -146,6 +186,7 @@ int main(void)
         folder_test(links_and_permissions_survive),
         folder_test(a_fifo_is_written_to_and_not_replaced),
         folder_test(placeholder_lengths_are_not_believed),
+        folder_test(a_wav_becomes_rf64_in_place_past_4_gib),
         folder_test(a_closed_pipe_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
