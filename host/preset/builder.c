@@ -173,9 +173,14 @@ static wfx_status check_rival(wfx_entry *entry, const wfx_param *param, wfx_erro
     return WFX_OK;
 }
 
-wfx_status wfx_builder_parse(const wfx_builder *builder, const wfx_param *param, const char *text,
+wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const char *text,
                              wfx_value *value, wfx_error *err)
 {
+    builder->text_bytes += strlen(text) + 1;
+    if (builder->text_bytes > 4 * (size_t)WFX_MAX_PRESET_BYTES)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "the chain's values come to more than %d MiB; use fewer aliases",
+                        4 * WFX_MAX_PRESET_BYTES >> 20);
     if (param->type != WFX_PARAM_FILES)
         return wfx_value_parse(param, text, value, err);
     const char *folder = builder->folder;

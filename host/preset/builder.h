@@ -23,7 +23,8 @@ typedef struct wfx_builder {
     size_t count;
     wfx_entry **tails[WFX_MAX_GROUP_DEPTH + 1]; /* where the next entry goes, at each depth */
     unsigned depth;
-    size_t rows; /* of all tables */
+    size_t rows;       /* of all tables */
+    size_t text_bytes; /* of all values, which aliases can multiply */
     wfx_layer layer;
     const char *folder; /* put before relative paths: empty, or ending in a slash */
 } wfx_builder;
@@ -47,7 +48,7 @@ wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char 
                              wfx_value **out, wfx_error *err);
 
 /* wfx_value_parse(), with paths taken from the builder's folder. */
-wfx_status wfx_builder_parse(const wfx_builder *builder, const wfx_param *param, const char *text,
+wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const char *text,
                              wfx_value *value, wfx_error *err);
 
 /* Applies ID.KEY=VALUE, once every entry has its id. A message begins with the assignment. */
