@@ -1,0 +1,45 @@
+# Part of ./dev: libFuzzer on each parser. What it learns stays in build/fuzz for the next run.
+
+fuzz_needs=(
+    "${c_test_needs[@]}"
+    'clang has_program clang'
+    'libclang-rt-dev has_libfuzzer clang'
+)
+
+has_libfuzzer() {
+    "$1" -fsanitize=fuzzer -o /dev/null -x c - <<<'int LLVMFuzzerTestOneInput(void) { return 0; }'
+}
+
+# run_fuzzer NAME SECONDS
+run_fuzzer() {
+    local folder=$build/fuzz
+    local log=$folder/$1.log
+    mkdir -p "$folder/corpus/$1"
+    if "$folder/tests/fuzz/fuzz_$1" "-max_total_time=$2" -timeout=25 -malloc_limit_mb=256 \
+        "-artifact_prefix=$folder/$1-" "$folder/corpus/$1" "$root/tests/fuzz/seeds/$1" &>"$log"; then
+        echo "$1: $(tail -n 1 "$log")"
+    else
+        tail -n 60 "$log" >&2
+        die "$1 failed; fix it, then add the input to tests/fuzz/seeds/$1"
+    fi
+}
+
+dev_fuzz() {
+    local seconds=${1:-600} name job jobs=() failed=0
+    [[ $# -le 1 && $seconds =~ ^[1-9][0-9]*$ ]] || wrong_usage "fuzz takes a number of seconds"
+    local names=("$root"/tests/fuzz/seeds/*)
+    names=("${names[@]##*/}")
+    require "${fuzz_needs[@]}"
+    configure "$build/fuzz" -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
+        "$sanitizer_flags" -DWFX_TESTS=ON -DWFX_FUZZ=ON -DWFX_SANITIZE=ON -DWFX_CUDA=OFF
+    ninja -C "$build/fuzz" "${names[@]/#/fuzz_}" >&2
+
+    for name in "${names[@]}"; do
+        run_fuzzer "$name" "$seconds" &
+        jobs+=($!)
+    done
+    for job in "${jobs[@]}"; do
+        wait "$job" || failed=1
+    done
+    return "$failed"
+}

@@ -1,0 +1,35 @@
+/* A chain as words, one to a line. Those after a line of --set are overrides. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "effects/builtin.h"
+#include "tests/fuzz/fuzz.h"
+
+enum { MAX_WORDS = 600 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = fuzz_text(data, size), *rest = text;
+    const char *words[MAX_WORDS];
+    wfx_recipe_source source = {.effects = wfx_builtin_effects, .words = words};
+    for (size_t count = 0; rest && *rest && count < MAX_WORDS; count++) {
+        words[count] = strsep(&rest, "\n");
+        if (source.overrides)
+            source.override_count++;
+        else if (!strcmp(words[count], "--set"))
+            source.overrides = words + count + 1;
+        else
+            source.word_count++;
+    }
+
+    wfx_recipe *recipe, *copy = NULL;
+    wfx_error err = {""};
+    if (wfx_recipe_create(&source, &recipe, &err) == WFX_OK)
+        fuzz_require(wfx_recipe_copy(recipe, &copy, &err) == WFX_OK);
+    else
+        fuzz_require(!recipe && err.message[0]);
+    wfx_recipe_destroy(copy);
+    wfx_recipe_destroy(recipe);
+    free(text);
+    return 0;
+}
