@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +48,8 @@ def test_a_result_that_overflows_changes_nothing(warpfx):
     warpfx.refuses("render in.wav ./in.wav" + " gain level=96dB" * 9, "not finite")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL],
+                         ids=lambda number: number.name)
 @pytest.mark.parametrize("output", ["new.wav", "earlier.wav"])
 def test_an_interrupted_render_leaves_nothing(warpfx, output, number):
     before = folder_contents()
@@ -58,6 +61,54 @@ def test_an_interrupted_render_leaves_nothing(warpfx, output, number):
     process.send_signal(number)
     warpfx.finish(process, status=-number)
     assert folder_contents() == before
+
+
+def test_a_kill_at_any_moment_leaves_the_old_file_or_the_new(warpfx):
+    old, line = Path("earlier.wav").read_bytes(), "render in.wav earlier.wav convolve ir=ir.wav"
+    started = time.monotonic()
+    warpfx.run(line)
+    seconds, new = time.monotonic() - started, Path("earlier.wav").read_bytes()
+    for fraction in np.linspace(0, 1, 20):
+        Path("earlier.wav").write_bytes(old)
+        with warpfx.start(line) as process:
+            time.sleep(fraction * seconds)
+            process.kill()
+        assert Path("earlier.wav").read_bytes() in (old, new)
+
+
+def test_a_full_disk_changes_nothing(warpfx):
+    Path("disk").mkdir()
+    if subprocess.run("unshare -rm mount -t tmpfs none disk".split()).returncode != 0:
+        # Where nothing may be mounted, a limit on size fails the same writes.
+        warpfx.refuses("render in.wav earlier.wav gain", "cannot write",
+                       wrapper=["prlimit", "--fsize=65536"])
+        return
+    script = """mount -t tmpfs -o size=64k none disk && cp earlier.wav disk || exit 9
+        "$@"; status=$?
+        test "$(ls -A disk)" = earlier.wav && cmp earlier.wav disk/earlier.wav && exit $status
+        exit 9"""
+    for output in ["earlier.wav", "new.flac", "new.aiff"]:
+        warpfx.refuses(f"render in.wav disk/{output} gain", output, "No space left", "free some",
+                       wrapper=["unshare", "-rm", "sh", "-c", script, "sh"])
+
+
+@pytest.mark.parametrize("output", ["new.wav", "earlier.wav"])
+def test_a_read_only_folder_is_refused(warpfx, output):
+    Path("kept").mkdir()
+    sound.write("kept/earlier.wav", [0.25])
+    Path("kept").chmod(0o555)
+    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    warpfx.refuses(f"render in.wav kept/{output} gain", output, "Permission denied",
+                   wrapper=powerless)
+
+
+def test_a_reader_that_leaves_midway_is_an_error(warpfx):
+    process = warpfx.start("render in.wav -")
+    process.stdout.read(100000)
+    process.stdout.close()
+    process.stdout = None
+    warpfx.finish(process, status=1)
+    warpfx.said("standard output", "the program reading it has stopped")
 
 
 def test_a_closed_pipe_is_an_error(warpfx):
