@@ -81,7 +81,7 @@ def test_old_audio_never_returns_from_any_effect(warpfx, backend):
 @pytest.mark.parametrize("options", ["--backend cpu --block 100", "--backend cuda --block 1000"])
 def test_old_audio_never_returns_from_the_engine(warpfx, options):
     loud_then_silent(warpfx, "group dry=0dB convolve ir=ir.wav dry=0dB limiter dry=0dB end "
-                             f"reverb gain backend=reference {options}")
+                             f"reverb plate modes=100 gain backend=reference {options}")
 
 
 def test_bytes_are_those_of_render_whatever_the_jobs_order_and_shard(warpfx):

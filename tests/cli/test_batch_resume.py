@@ -80,7 +80,7 @@ def test_the_record_is_as_documented_and_moves_with_its_folder(warpfx):
 
 
 def start_and_await_an_output(warpfx):
-    """The first file is short. The last has a silent tail of minutes, so it is under way."""
+    """The first file is short. The second has a long tail at a high rate, so it is under way."""
     Path("list.jsonl").write_text(
         '{"in": "in/0.wav", "set": {"reverb.bypass": "on"}}\n{"in": "in/1.wav"}\n')
     process = warpfx.start("batch --out-dir out --manifest list.jsonl reverb decay=30s --jobs 1 "

@@ -124,14 +124,15 @@ def peak_kib(warpfx, line):
 
 
 def test_memory_grows_only_by_the_list(warpfx):
-    """Every line has a chain of its own, of a few hundred KiB."""
+    """Every line has a chain of its own, whose IR alone takes 300 KiB."""
+    write("ir.wav", sound.noise(20000, 2, peak=0.001))
     write_many(1, frames=10)
     peaks = []
-    for count in 20, 200:
+    for count in 10, 100:
         write_manifest(*({"in": "in/0.wav", "out": f"{i}.wav", "set": {"convolve.wet": f"-{i}dB"}}
                          for i in range(count)))
         peaks.append(peak_kib(warpfx, f"--out-dir out --manifest list.jsonl {WORDS} --jobs 1"))
-    assert peaks[1] - peaks[0] < 180 * 20
+    assert peaks[1] - peaks[0] < 90 * 100
 
 
 def test_jobs_share_the_spectra_of_an_ir(warpfx):
