@@ -6,7 +6,7 @@
 
 #include "host/io/bytes.h"
 
-enum { HEAD_BYTES = 8, DS64_BYTES = 28, PLAIN_BYTES = 16 };
+enum { HEAD_BYTES = 8, FIRST_CHUNK_AT = 12, DS64_BYTES = 28, PLAIN_BYTES = 16 };
 
 void wfx_wave_put_chunk(FILE *to, const char *id, const void *contents, size_t bytes)
 {
@@ -40,6 +40,20 @@ static void put_format(FILE *to, const wfx_wave *wave)
     wfx_wave_put_chunk(to, "fmt ", fmt, bytes);
 }
 
+/* libsndfile cannot read an RF64 with a chunk of odd size, so each takes in its pad byte. */
+static void absorb_padding(unsigned char *header, size_t bytes)
+{
+    for (size_t at = FIRST_CHUNK_AT, size; at + HEAD_BYTES < bytes; at += HEAD_BYTES + size) {
+        size = wfx_load_le(header + at + 4, 4);
+        if (size % 2 == 0)
+            continue;
+        wfx_store_le(header + at + 4, 4, ++size);
+        unsigned char *pad = header + at + HEAD_BYTES + size - 1;
+        if (wfx_id_is(header + at, "iXML|axml|_PMX") && pad[-1])
+            *pad = '\n';
+    }
+}
+
 /* Fills in the sizes of a header that has only placeholders. */
 static void set_sizes(unsigned char *header, size_t bytes, const wfx_wave *wave, uint64_t frames)
 {
@@ -50,9 +64,9 @@ static void set_sizes(unsigned char *header, size_t bytes, const wfx_wave *wave,
         wfx_store_le(header + bytes - 4, 4, data_bytes);
         return;
     }
-    const char *const ids[] = {"RF64", "ds64"};
-    memcpy(header, ids[0], 4);
-    memcpy(header + 12, ids[1], 4);
+    absorb_padding(header, bytes);
+    memcpy(header, (char[4]){"RF64"}, 4);
+    memcpy(header + FIRST_CHUNK_AT, (char[4]){"ds64"}, 4);
     wfx_store_le(header + 20, 8, riff_bytes);
     wfx_store_le(header + 28, 8, data_bytes);
     wfx_store_le(header + 36, 8, frames);

@@ -7,13 +7,14 @@ from xml.etree import ElementTree
 import pytest
 
 import riff
+import sound
 import tools
 
 START = 3_000_000_000
 TITLE = "Étude"
 INFO = [("INAM", TITLE.encode() + b"\0"), ("IART", b"Trio\0"), ("IENG", b"Desk 2\0")]
 SILENCE = ("data", bytes(12 * 480))
-IXML = f"""<BWFXML><SCENE>Café &amp; bar</SCENE><SPEED>
+IXML = f"""<BWFXML><SCENE>Café &amp; bars</SCENE><SPEED>
   <FILE_SAMPLE_RATE>48000</FILE_SAMPLE_RATE><AUDIO_BIT_DEPTH>16</AUDIO_BIT_DEPTH>
   <TIMESTAMP_SAMPLES_SINCE_MIDNIGHT_HI>0000000000</TIMESTAMP_SAMPLES_SINCE_MIDNIGHT_HI>
   <TIMESTAMP_SAMPLES_SINCE_MIDNIGHT_LO>{START}</TIMESTAMP_SAMPLES_SINCE_MIDNIGHT_LO></SPEED>
@@ -48,13 +49,20 @@ def dropped(warpfx):
     return {name for line in warpfx.warnings for name in line.split(": ")[-1].split(", ")}
 
 
-@pytest.mark.parametrize("name", ["out.wav", "out.RF64"])
-def test_a_copy_keeps_every_chunk(warpfx, name):
-    warpfx.run(f"render in.wav {name}")
-    warpfx.run(f"render {name} back.wav")
-    assert riff.read(name).items() >= riff.read("in.wav").items()
-    assert riff.read("back.wav") == riff.read("in.wav")
-    assert not warpfx.warnings
+def test_a_copy_keeps_every_chunk(warpfx):
+    warpfx.run("render in.wav out.wav")
+    assert riff.read("out.wav") == riff.read("in.wav") and not warpfx.warnings
+    assert sound.read("out.wav").shape == (480, 6)
+
+
+def test_rf64_keeps_them_too_at_the_even_sizes_that_libsndfile_needs(warpfx):
+    want = {name: body + bytes(len(body) % 2) if isinstance(body, bytes) else body
+            for name, body in riff.read("in.wav").items()} | {"iXML": IXML + b"\n"}
+    warpfx.run("render in.wav out.RF64")
+    assert riff.read("out.RF64").items() >= want.items() and not warpfx.warnings
+    assert sound.read("out.RF64").shape == (480, 6)
+    warpfx.run("render out.RF64 back.wav")
+    assert riff.read("back.wav") == want
 
 
 def test_metadata_goes_down_a_pipe(warpfx):
