@@ -66,6 +66,8 @@ static wfx_status refuse_syntax(const source *file, const yaml_parser_t *parser,
         advice = "indent with spaces, not tabs";
     else if (memmem(file->bytes, file->size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
         advice = "replace the file's no-break spaces with plain ones";
+    else if (memmem(file->bytes, file->size, "```", strlen("```")))
+        advice = "remove the ``` lines that were copied with it";
     return wfx_fail(err, WFX_ERR_CONTENT, "%s:%zu: invalid YAML: %s; %s", file->path,
                     parser->problem_mark.line + 1, parser->problem, advice);
 }

@@ -51,6 +51,11 @@ def test_a_preset_equals_its_words_and_finds_files_beside_it(warpfx, content):
     assert (warpfx.render(SIGNAL, "--preset rooms/hall.yaml") == want).all()
 
 
+def test_a_preset_pasted_with_its_fence_is_told_so(warpfx):
+    Path("pasted.yaml").write_text("```yaml\nchain: []\n```\n")
+    warpfx.refuses("check --preset pasted.yaml", "pasted.yaml:1:", "remove the ``` lines")
+
+
 def test_a_saved_preset_is_listed_and_found_by_name(warpfx):
     save_preset("config/warpfx/presets")
     assert ("hall", "Voice in a hall") in [
