@@ -1,6 +1,5 @@
 """Times warpfx batch beside ffmpeg under GNU parallel, and prints the figures as Markdown."""
 
-import argparse
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ import bench_tools
 from bench_jobs import RATE_HZ, Files, Job, check_output, check_shape, make_files
 from bench_measure import Command, fastest, peak_memory_mib, race, run
 from bench_report import Row, hardware, print_report, progress, table
-from offline_bench import SPEED_COLUMNS, ratio_cells, time_cells
+from offline_bench import SPEED_COLUMNS, ratio_cells, read_options, time_cells
 
 JOB = Job("E", channels=2, input_s=2, ir_s=3)
 FILES = 1000
@@ -132,12 +131,7 @@ def report(job: Job, count: int, warpfx: str, ffmpeg: str | None, folder: Path) 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--warpfx", required=True, help="the program to measure")
-    parser.add_argument("--ffmpeg", help="ffmpeg 9; without it, warpfx runs alone")
-    parser.add_argument("--scratch", help="a folder with room for 4 GB")
-    parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
-    options = parser.parse_args()
+    options = read_options(__doc__)
     job, count = (JOB.scaled(0.1, 0.1), 4) if options.quick else (JOB, FILES)
     print_report(lambda folder: report(job, count, options.warpfx, options.ffmpeg, folder),
                  options.scratch)

@@ -79,13 +79,17 @@ def report(jobs: Sequence[Job], warpfx: str, ffmpeg: str | None, folder: Path) -
         table(MEMORY_COLUMNS, memory)])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def read_options(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--warpfx", required=True, help="the program to measure")
     parser.add_argument("--ffmpeg", help="ffmpeg 9; without it, warpfx runs alone")
     parser.add_argument("--scratch", help="a folder with room for 4 GB")
     parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = read_options(__doc__)
     jobs = [job.scaled(0.002, 0.01) for job in JOBS] if options.quick else JOBS
     print_report(lambda folder: report(jobs, options.warpfx, options.ffmpeg, folder),
                  options.scratch)
