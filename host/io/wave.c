@@ -65,8 +65,8 @@ static void set_sizes(unsigned char *header, size_t bytes, const wfx_wave *wave,
         return;
     }
     absorb_padding(header, bytes);
-    memcpy(header, (char[4]){"RF64"}, 4);
-    memcpy(header + FIRST_CHUNK_AT, (char[4]){"ds64"}, 4);
+    memcpy(header, (char[]){'R', 'F', '6', '4'}, 4);
+    memcpy(header + FIRST_CHUNK_AT, (char[]){'d', 's', '6', '4'}, 4);
     wfx_store_le(header + 20, 8, riff_bytes);
     wfx_store_le(header + 28, 8, data_bytes);
     wfx_store_le(header + 36, 8, frames);
