@@ -80,6 +80,12 @@ test_needs=(
     'swh-plugins has_file /usr/lib/ladspa/amp_1181.so'
     'chromium has_program chromium'
     'chromium-driver has_program chromedriver'
+    'slurmctld has_program /usr/sbin/slurmctld'
+    'slurmd has_program /usr/sbin/slurmd'
+    'slurm-client has_program sbatch'
+    'munge has_program /usr/sbin/munged'
+    'iproute2 has_program ip'
+    'parallel has_program parallel'
     'dpkg-dev has_program dpkg-shlibdeps'
     'file has_program file'
 )

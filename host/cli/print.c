@@ -94,6 +94,11 @@ wfx_status cli_over_limit(void)
     return WFX_ERR_CONTENT;
 }
 
+void cli_print_error(const char *message)
+{
+    put_message("", message);
+}
+
 int cli_conclude(wfx_status status, const wfx_error *err)
 {
     if (status != WFX_OK) {

@@ -18,6 +18,9 @@ wfx_listener cli_listener(const cli_line *line);
 /* The status with which to fail over --max-residual, which has an exit status of its own. */
 wfx_status cli_over_limit(void);
 
+/* Prints an error that does not end the command. */
+void cli_print_error(const char *message);
+
 /* Prints the error, if there is one, and returns the exit status. */
 int cli_conclude(wfx_status status, const wfx_error *err);
 
