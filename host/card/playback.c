@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "host/base/thread.h"
-#include "host/card/spool.h"
+#include "host/engine/spool.h"
 
 enum { CHUNK_FRAMES = 2048 };
 

@@ -28,8 +28,7 @@ struct wfx_player {
 
 static void learn_tail(wfx_player *player)
 {
-    const wfx_plan *plan = wfx_live_plan(player->options.live);
-    player->tail_frames = plan->latency_frames + plan->tail_frames;
+    player->tail_frames = wfx_live_tail_frames(player->options.live);
 }
 
 wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err)

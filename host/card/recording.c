@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/base/thread.h"
-#include "host/card/spool.h"
+#include "host/engine/spool.h"
 #include "host/io/writer.h"
 
 enum { CHUNK_FRAMES = 16384 };

@@ -108,12 +108,18 @@ static void add_meters(panel *to, const char *side, cli_needle *needles, const w
     }
 }
 
+/* To a tenth, and never minus zero. */
+static double shown_gain_db(const wfx_pair_status *pair, size_t side)
+{
+    return (double)lround(10 * pair->gains_db[side]) / 10;
+}
+
 /* The panel is counted in bytes and is not escaped, so a name's other characters become '?'. */
 static void add_side(panel *to, const cli_view *view, const wfx_pair_status *pair, size_t side)
 {
     wfx_phrase line = {0};
     wfx_phrase_add(&line, "%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
-    wfx_phrase_add(&line, "%5.1f dB %-9s  %.160s", pair->gains_db[side],
+    wfx_phrase_add(&line, "%5.1f dB %-9s  %.160s", shown_gain_db(pair, side),
                    pair->matched ? "matched" : "unmatched",
                    cli_chains_name(view->chains, side).text);
     for (char *byte = line.text; *byte; byte++)
@@ -174,8 +180,8 @@ static uint64_t troubles(const cli_reading *reading)
 static void tell_of_sides(const cli_view *view, const wfx_pair_status *pair)
 {
     wfx_tell(view->listener, WFX_NOTE, "levels %s: A %.1f dB, B %.1f dB; %c is heard",
-             pair->matched ? "matched" : "unmatched", pair->gains_db[0], pair->gains_db[1],
-             pair->heard ? 'B' : 'A');
+             pair->matched ? "matched" : "unmatched", shown_gain_db(pair, 0),
+             shown_gain_db(pair, 1), pair->heard ? 'B' : 'A');
 }
 
 /* A stretch lasts a second on a panel; in plain lines, longer unless something goes wrong. */

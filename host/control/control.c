@@ -15,12 +15,21 @@
 #include "host/preset/shelf.h"
 #include "host/preset/value.h"
 
-struct wfx_control {
+/* The chain, or one of the two of an A/B. */
+typedef struct target {
+    const char *label; /* what its messages begin with */
     wfx_recipe_source source;
     char first_path[PATH_MAX]; /* of the preset that the source's overrides are meant for */
+    char loaded[PATH_MAX];
+    wfx_watch watch;
+    wfx_live *live; /* while serving */
+} target;
+
+struct wfx_control {
+    target sides[2];
+    size_t side_count;
     wfx_listener listener;
     int epoll, socket;
-    wfx_watch watch;
     wfx_hush hush;
     wfx_osc_inbox inbox;
 
@@ -30,10 +39,10 @@ struct wfx_control {
 };
 
 /* A preset that cannot be watched is no reason to stop the music. */
-static void follow(wfx_control *control, const char *path)
+static void follow(const wfx_control *control, target *side, const char *path)
 {
     wfx_error err;
-    if (wfx_watch_follow(&control->watch, path, &err) != WFX_OK)
+    if (wfx_watch_follow(&side->watch, path, &err) != WFX_OK)
         wfx_tell(control->listener, WFX_WARNING, "%s", err.message);
 }
 
@@ -45,40 +54,42 @@ static bool is_same_file(const char *path, const char *other_path)
 }
 
 /* Takes a file's path, or else NULL and the name of a built-in preset. */
-static wfx_status load(const wfx_control *control, const char *path, const char *name,
-                       wfx_error *err)
+static wfx_status load(const target *side, const char *path, const char *name, wfx_error *err)
 {
-    wfx_recipe_source source = {.effects = control->source.effects, .preset = path ? path : name};
-    const char *first = control->source.preset;
-    if (path ? is_same_file(path, control->first_path) : first && !strcmp(name, first)) {
-        source.overrides = control->source.overrides;
-        source.override_count = control->source.override_count;
+    wfx_recipe_source source = {.effects = side->source.effects, .preset = path ? path : name};
+    const char *first = side->source.preset;
+    if (path ? is_same_file(path, side->first_path) : first && !strcmp(name, first)) {
+        source.overrides = side->source.overrides;
+        source.override_count = side->source.override_count;
     }
     wfx_recipe *recipe;
     wfx_status status = wfx_recipe_create(&source, &recipe, err);
-    return status == WFX_OK ? wfx_live_load(control->live, recipe, err) : status;
+    return status == WFX_OK ? wfx_live_load(side->live, recipe, err) : status;
 }
 
-static void reload(wfx_control *control)
+static void reload(const wfx_control *control, target *side)
 {
-    const char *path = control->watch.path;
-    follow(control, path);
+    const char *path = side->watch.path;
+    follow(control, side, path);
     wfx_error err;
-    if (load(control, path, NULL, &err) == WFX_OK)
-        wfx_tell(control->listener, WFX_NOTE, "reloaded %s", path);
+    if (load(side, path, NULL, &err) == WFX_OK)
+        wfx_tell(control->listener, WFX_NOTE, "%sreloaded %s", side->label, path);
     else
-        wfx_tell(control->listener, WFX_WARNING, "kept the old sound: %s", err.message);
+        wfx_tell(control->listener, WFX_WARNING, "%skept the old sound: %s", side->label,
+                 err.message);
 }
 
 /* Each route leaves in `line` what it did, or why it failed. */
-static wfx_status route_preset(wfx_control *control, const char *preset, wfx_error *line)
+static wfx_status route_preset(const wfx_control *control, target *side, const char *preset,
+                               wfx_error *line)
 {
     char *path;
     wfx_status status = wfx_shelf_find(preset, &path, line);
     if (status == WFX_OK)
-        status = load(control, path, preset, line);
+        status = load(side, path, preset, line);
     if (status == WFX_OK) {
-        follow(control, path ? path : "");
+        follow(control, side, path ? path : "");
+        snprintf(side->loaded, sizeof side->loaded, "%s", preset);
         wfx_error_set(line, "loaded %s", path ? path : preset);
     }
     free(path);
@@ -106,55 +117,135 @@ static wfx_status route_bypass(wfx_control *control, const wfx_osc_message *mess
     return status;
 }
 
-static const wfx_param *find_param(const wfx_entry *entry, const char *id, const char *key)
+static wfx_status route_side(const wfx_control *control, const wfx_osc_message *message,
+                             wfx_error *line)
+{
+    if (control->side_count < 2)
+        return wfx_fail(line, WFX_ERR_ARGUMENT,
+                        "there is only one side; start warpfx with --b or --b-preset");
+    static const char *const names[2][2] = {{"A", "off"}, {"B", "on"}};
+    const char *text = switch_text(message);
+    for (size_t side = 0; side < 2; side++) {
+        if (!strcasecmp(text, names[side][0]) || !strcasecmp(text, names[side][1])) {
+            wfx_pair_select(control->live, side);
+            wfx_error_set(line, "hearing %s", names[side][0]);
+            return WFX_OK;
+        }
+    }
+    return wfx_fail(line, WFX_ERR_ARGUMENT, "there is no side " WFX_QUOTED "; send a or b, 0 or 1",
+                    message->text);
+}
+
+/* The ID and KEY of an address. */
+typedef struct key_path {
+    char id[WFX_OSC_ADDRESS_BYTES], key[WFX_OSC_ADDRESS_BYTES];
+} key_path;
+
+static bool read_key_path(const char *address, key_path *out)
+{
+    char extra;
+    return sscanf(address, "/%[^/.=]/%[^/.=]%c", out->id, out->key, &extra) == 2;
+}
+
+static const wfx_param *find_param(const wfx_entry *entry, const key_path *path)
 {
     const wfx_param *param = NULL;
     for (; entry && !param; entry = entry->next)
-        param = strcasecmp(wfx_entry_id(entry), id) == 0 ? wfx_entry_param(entry, key)
-                                                         : find_param(entry->members, id, key);
+        param = strcasecmp(wfx_entry_id(entry), path->id) == 0 ? wfx_entry_param(entry, path->key)
+                                                               : find_param(entry->members, path);
     return param;
 }
 
-static wfx_status route_key(wfx_control *control, const wfx_osc_message *message, wfx_error *line)
+/* NULL unless the address is that of a key of this side. */
+static const wfx_param *param_at(const target *side, const char *address)
 {
-    char id[sizeof message->address], key[sizeof message->address], extra;
-    if (sscanf(message->address, "/%[^/.=]/%[^/.=]%c", id, key, &extra) != 2)
-        return wfx_fail(line, WFX_ERR_ARGUMENT,
-                        "there is no such address; use /ID/KEY, /preset or /bypass");
+    const wfx_plan *plan = wfx_live_plan(side->live);
+    key_path path;
+    return plan->placement_count && read_key_path(address, &path)
+               ? find_param(plan->placements[0].entry, &path)
+               : NULL;
+}
 
-    /* An unknown id or key is left for the engine to explain. */
-    const wfx_plan *plan = wfx_live_plan(control->live);
-    const wfx_param *param =
-        plan->placement_count ? find_param(plan->placements[0].entry, id, key) : NULL;
-    char assignment[sizeof id + sizeof key + sizeof message->text + sizeof "kHz"];
-    snprintf(assignment, sizeof assignment, "%s.%s=%s%s", id, key,
+/* An unknown id or key is left for the engine to explain. */
+static wfx_status route_key(const target *side, const char *address, const wfx_osc_message *message,
+                            wfx_error *line)
+{
+    key_path path;
+    if (!read_key_path(address, &path))
+        return wfx_fail(line, WFX_ERR_ARGUMENT, "there is no such address; use %s",
+                        *side->label ? "/side, /bypass, [/a|/b]/ID/KEY or [/a|/b]/preset"
+                                     : "/ID/KEY, /preset or /bypass");
+    const wfx_param *param = param_at(side, address);
+    char assignment[sizeof path + sizeof message->text + sizeof "kHz"];
+    snprintf(assignment, sizeof assignment, "%s.%s=%s%s", path.id, path.key,
              param && param->type == WFX_PARAM_SWITCH ? switch_text(message) : message->text,
              param && message->is_number ? wfx_unit_name(param->unit) : "");
-    wfx_status status = wfx_live_set(control->live, assignment, line);
+    wfx_status status = wfx_live_set(side->live, assignment, line);
     if (status == WFX_OK)
         wfx_error_set(line, "set %.1024s", assignment);
     return status;
 }
 
-static wfx_status route(wfx_control *control, const wfx_osc_message *message, wfx_error *line)
+static void answer(wfx_control *control, const char *label, const wfx_osc_message *message,
+                   wfx_status status, wfx_error *line)
 {
-    if (message->fault)
-        return wfx_fail(line, WFX_ERR_ARGUMENT, "%s", message->fault);
-    if (!strcasecmp(message->address, "/preset"))
-        return route_preset(control, message->text, line);
-    if (!strcasecmp(message->address, "/bypass"))
-        return route_bypass(control, message, line);
-    return route_key(control, message, line);
+    if (status == WFX_OK)
+        wfx_error_set(line, "%s%s", label, line->message);
+    else
+        wfx_error_set(line, "%sOSC: ignored %s: %s", label, message->address, line->message);
+    char topic[sizeof message->address];
+    snprintf(topic, sizeof topic, "%.3s%.252s", label, message->address);
+    wfx_hush_tell(&control->hush, topic, status == WFX_OK ? WFX_NOTE : WFX_WARNING, line);
+}
+
+/* Marks the sides that an address is for, and returns it without any /a or /b. Without one, it is
+ * for both, unless only one has the key. An effect's id may still be "a". */
+static const char *address_sides(const wfx_control *control, const char *address, bool meant[2])
+{
+    meant[0] = true;
+    meant[1] = control->side_count == 2;
+    if (!meant[1])
+        return address;
+    const bool for_a = !strncasecmp(address, "/a/", 3), for_b = !strncasecmp(address, "/b/", 3);
+    if ((for_a || for_b) && (strchr(address + 3, '/') || !strcasecmp(address + 3, "preset"))) {
+        meant[for_a] = false;
+        return address + 2;
+    }
+    const bool in_a = param_at(&control->sides[0], address);
+    if (in_a != (param_at(&control->sides[1], address) != NULL))
+        meant[in_a] = false;
+    return address;
+}
+
+static void route_to_sides(wfx_control *control, const wfx_osc_message *message)
+{
+    bool meant[2];
+    const char *address = address_sides(control, message->address, meant);
+    for (size_t i = 0; i < 2; i++) {
+        if (!meant[i])
+            continue;
+        target *side = &control->sides[i];
+        wfx_error line;
+        const wfx_status status = strcasecmp(address, "/preset") == 0
+                                      ? route_preset(control, side, message->text, &line)
+                                      : route_key(side, address, message, &line);
+        answer(control, side->label, message, status, &line);
+    }
 }
 
 static void handle(void *context, const wfx_osc_message *message)
 {
     wfx_control *control = context;
     wfx_error line;
-    const bool failed = route(control, message, &line) != WFX_OK;
-    if (failed)
-        wfx_error_set(&line, "OSC: ignored %s: %s", message->address, line.message);
-    wfx_hush_tell(&control->hush, message->address, failed ? WFX_WARNING : WFX_NOTE, &line);
+    if (message->fault)
+        answer(control, "", message, wfx_fail(&line, WFX_ERR_ARGUMENT, "%s", message->fault),
+               &line);
+    else if (!strcasecmp(message->address, "/bypass"))
+        answer(control, "", message, route_bypass(control, message, &line), &line);
+    else if (!strcasecmp(message->address, "/side"))
+        answer(control, "", message, route_side(control, message, &line), &line);
+    else
+        route_to_sides(control, message);
 }
 
 static bool wait_for(const wfx_control *control, int fd)
@@ -163,24 +254,43 @@ static bool wait_for(const wfx_control *control, int fd)
            0;
 }
 
+static bool open_side(wfx_control *control, const wfx_control_options *options, size_t index)
+{
+    static const char *const labels[] = {"A: ", "B: "};
+    target *side = &control->sides[index];
+    const char *path = options->sides[index].preset_path;
+    side->label = options->side_count == 2 ? labels[index] : "";
+    side->source = options->sides[index].source;
+    side->watch.timer = wfx_timer_open();
+    /* A user has few inotify instances, and a run that can never have a preset needs none. */
+    side->watch.inotify = path || options->address ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    control->side_count++;
+    if (!wait_for(control, side->watch.timer) ||
+        (side->watch.inotify >= 0 && !wait_for(control, side->watch.inotify)))
+        return false;
+    if (path) {
+        snprintf(side->first_path, sizeof side->first_path, "%s", path);
+        follow(control, side, path);
+    }
+    return true;
+}
+
 static wfx_status open_descriptors(wfx_control *control, const wfx_control_options *options,
                                    wfx_error *err)
 {
     control->socket = -1;
     control->epoll = epoll_create1(EPOLL_CLOEXEC);
-    control->watch.timer = wfx_timer_open();
     control->hush.timer = wfx_timer_open();
-    /* A user has few inotify instances, and a run that can never have a preset needs none. */
-    control->watch.inotify =
-        options->preset_path || options->address ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
-
     wfx_status status =
         options->address ? wfx_osc_listen(options->address, &control->socket, err) : WFX_OK;
     if (status != WFX_OK)
         return status;
-    if (wait_for(control, control->watch.timer) && wait_for(control, control->hush.timer) &&
-        (control->watch.inotify < 0 || wait_for(control, control->watch.inotify)) &&
-        (control->socket < 0 || wait_for(control, control->socket)))
+
+    bool waiting = wait_for(control, control->hush.timer) &&
+                   (control->socket < 0 || wait_for(control, control->socket));
+    for (size_t i = 0; i < options->side_count && waiting; i++)
+        waiting = open_side(control, options, i);
+    if (waiting)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_FILE, "cannot wait for changes: %s; raise 'ulimit -n'",
                     strerror(errno));
@@ -192,7 +302,6 @@ wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **ou
     wfx_control *control = calloc(1, sizeof *control);
     if (!control)
         return wfx_out_of_memory(err);
-    control->source = options->source;
     control->listener = control->hush.listener = options->listener;
     control->inbox.handle = handle;
     control->inbox.context = control;
@@ -201,10 +310,6 @@ wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **ou
     if (status != WFX_OK) {
         wfx_control_close(control);
         return status;
-    }
-    if (options->preset_path) {
-        snprintf(control->first_path, sizeof control->first_path, "%s", options->preset_path);
-        follow(control, options->preset_path);
     }
     *out = control;
     return WFX_OK;
@@ -219,21 +324,37 @@ void wfx_control_serve(wfx_control *control, wfx_live *live, bool *bypass)
 {
     control->live = live;
     control->bypass = bypass;
-    if (wfx_watch_saved(&control->watch))
-        reload(control);
+    for (size_t i = 0; i < control->side_count; i++) {
+        control->sides[i].live = wfx_live_side(live, i);
+        if (wfx_watch_saved(&control->sides[i].watch))
+            reload(control, &control->sides[i]);
+    }
     if (control->socket >= 0)
         wfx_osc_receive(control->socket, &control->inbox);
     wfx_hush_serve(&control->hush);
+}
+
+const char *wfx_control_loaded(const wfx_control *control, size_t side)
+{
+    return *control->sides[side].loaded ? control->sides[side].loaded : NULL;
+}
+
+static void close_if_open(int fd)
+{
+    if (fd >= 0)
+        close(fd);
 }
 
 void wfx_control_close(wfx_control *control)
 {
     if (!control)
         return;
-    const int fds[] = {control->epoll, control->socket, control->watch.inotify,
-                       control->watch.timer, control->hush.timer};
-    for (size_t i = 0; i < sizeof fds / sizeof *fds; i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    close_if_open(control->epoll);
+    close_if_open(control->socket);
+    close_if_open(control->hush.timer);
+    for (size_t i = 0; i < control->side_count; i++) {
+        close_if_open(control->sides[i].watch.inotify);
+        close_if_open(control->sides[i].watch.timer);
+    }
     free(control);
 }

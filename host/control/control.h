@@ -2,15 +2,20 @@
 #ifndef WFX_CONTROL_CONTROL_H
 #define WFX_CONTROL_CONTROL_H
 
-#include "host/engine/live.h"
+#include "host/engine/live_pair.h"
 
 typedef struct wfx_control wfx_control;
 
-typedef struct wfx_control_options {
+typedef struct wfx_control_side {
     wfx_recipe_source source; /* what the chain was made from; must outlive the control */
     const char *preset_path;  /* the file to watch, or NULL; copied */
-    const char *address;      /* for OSC: PORT (on loopback) or HOST:PORT; NULL for none */
-    wfx_listener listener;    /* hears of every change, and of why one failed */
+} wfx_control_side;
+
+typedef struct wfx_control_options {
+    wfx_control_side sides[2];
+    size_t side_count;     /* 2 for a wfx_live that is a pair, and otherwise 1 */
+    const char *address;   /* for OSC: PORT (on loopback) or HOST:PORT; NULL for none */
+    wfx_listener listener; /* hears of every change, and of why one failed */
 } wfx_control_options;
 
 /* Binds the port and starts watching. Release it with wfx_control_close(). On failure *out is NULL.
@@ -23,6 +28,9 @@ int wfx_control_fd(const wfx_control *control);
 /* Applies what has arrived, without waiting for more. A change that fails keeps the old sound.
  * *bypass is the whole chain's bypass, which it may change; the caller applies it. */
 void wfx_control_serve(wfx_control *control, wfx_live *live, bool *bypass);
+
+/* The preset that OSC last gave a side, as it was sent, or NULL. Until the next serving. */
+const char *wfx_control_loaded(const wfx_control *control, size_t side);
 
 /* Accepts NULL. */
 void wfx_control_close(wfx_control *control);

@@ -7,9 +7,11 @@
 
 #include <warpfx/status.h>
 
+enum { WFX_OSC_ADDRESS_BYTES = 256 };
+
 typedef struct wfx_osc_message {
     const char *fault; /* why it has no value, and the way out; or NULL */
-    char address[256];
+    char address[WFX_OSC_ADDRESS_BYTES];
     char text[PATH_MAX]; /* the value, as it would be typed */
     bool is_number;      /* it was sent as one, so the text has no unit */
 } wfx_osc_message;

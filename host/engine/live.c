@@ -78,6 +78,14 @@ static void relay(void *context, wfx_severity severity, const char *line)
         wfx_tell(live->options.listener, severity, "%s", line);
 }
 
+static void inherit_backend(wfx_entry *first)
+{
+    for (wfx_entry *entry = first; entry; entry = entry->next) {
+        inherit_backend(entry->members);
+        entry->host[WFX_KEY_BACKEND].word = WFX_BACKEND_AUTO;
+    }
+}
+
 static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
                              wfx_error *err)
 {
@@ -95,6 +103,8 @@ static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice
     }
     wfx_recipe *copy;
     const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
+    if (status == WFX_OK && live->one_backend)
+        inherit_backend(copy->first);
     return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
 }
 
@@ -120,6 +130,7 @@ static wfx_status adopt(wfx_live *live, wfx_recipe *recipe, wfx_status status)
     wfx_recipe_destroy(status == WFX_OK ? live->recipe : recipe);
     if (status == WFX_OK)
         live->recipe = recipe;
+    live->changes += status == WFX_OK;
     return status;
 }
 
@@ -143,13 +154,13 @@ wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
     return status;
 }
 
-static wfx_status start_dry_path(wfx_live *live, wfx_error *err)
+static wfx_status start_dry_path(wfx_live *live, uint64_t latency_frames, wfx_error *err)
 {
     const wfx_stream input = live->options.input;
     const wfx_site site = {WFX_BACKEND_CPU, 1, live->piece_frames};
     live->clean = wfx_memory_bus(WFX_DOMAIN_F32, input.channels, live->piece_frames);
     live->dry = wfx_memory_bus(WFX_DOMAIN_F32, input.channels, live->piece_frames);
-    live->dry_delay = wfx_delay_node(site, input.channels, wfx_live_plan(live)->latency_frames);
+    live->dry_delay = wfx_delay_node(site, input.channels, latency_frames);
     if (!live->clean.f32 || !live->dry.f32 || !live->dry_delay)
         return wfx_out_of_memory(err);
 
@@ -159,8 +170,8 @@ static wfx_status start_dry_path(wfx_live *live, wfx_error *err)
     return status == WFX_OK ? wfx_node_start(live->dry_delay, &live->runtime, err) : status;
 }
 
-wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, wfx_live **out,
-                           wfx_error *err)
+wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool one_backend,
+                         wfx_live **out, wfx_error *err)
 {
     *out = NULL;
     wfx_live *live = calloc(1, sizeof *live);
@@ -169,24 +180,48 @@ wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, 
         return wfx_out_of_memory(err);
     }
     live->options = *options;
+    live->one_backend = one_backend;
     live->piece_frames = options->timing.callback_frames;
     wfx_ramp_init(&live->bypass, 0, options->fade_frames);
     wfx_ramp_init(&live->master, 1, options->fade_frames);
 
-    wfx_status status = wfx_live_load(live, recipe, err);
-    if (status == WFX_OK) {
-        live->outputs = wfx_live_plan(live)->outputs;
-        status = start_dry_path(live, err);
-    }
-    if (status == WFX_OK && options->starts_with_input) {
-        wfx_ramp_init(&live->newest->send, 1, options->fade_frames);
-        wfx_ramp_init(&live->master, 0, options->fade_frames);
-        wfx_ramp_aim(&live->master, 1);
-    }
+    const wfx_status status = wfx_live_load(live, recipe, err);
     if (status == WFX_OK)
         *out = live;
     else
         wfx_live_destroy(live);
+    return status;
+}
+
+wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frames, wfx_error *err)
+{
+    live->outputs = outputs;
+    wfx_status status = start_dry_path(live, latency_frames, err);
+    if (status == WFX_OK && wfx_live_plan(live)->latency_frames < latency_frames) {
+        live->editing = true;
+        status = change_to(live, live->recipe, err);
+        live->editing = false;
+    }
+    if (status == WFX_OK && live->options.starts_with_input) {
+        wfx_ramp_init(&live->newest->send, 1, live->options.fade_frames);
+        wfx_ramp_init(&live->master, 0, live->options.fade_frames);
+        wfx_ramp_aim(&live->master, 1);
+    }
+    return status;
+}
+
+wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, wfx_live **out,
+                           wfx_error *err)
+{
+    wfx_status status = wfx_live_open(recipe, options, false, out, err);
+    if (!*out)
+        return status;
+    const wfx_plan *plan = wfx_live_plan(*out);
+    status = wfx_live_fix(*out, plan->outputs, plan->latency_frames, err);
+    if (status != WFX_OK) {
+        wfx_live_destroy(*out);
+        *out = NULL;
+    }
     return status;
 }
 
@@ -198,6 +233,13 @@ const wfx_plan *wfx_live_plan(const wfx_live *live)
 uint32_t wfx_live_outputs(const wfx_live *live)
 {
     return live->outputs;
+}
+
+uint64_t wfx_live_tail_frames(const wfx_live *live)
+{
+    const wfx_plan *plan = wfx_live_plan(live);
+    return wfx_max(plan->latency_frames + plan->tail_frames,
+                   live->pair ? wfx_live_tail_frames(live->pair->sides[1]) : 0);
 }
 
 void wfx_live_bypass(wfx_live *live, bool bypass)
@@ -226,11 +268,11 @@ static void tell_of_loss(const wfx_live *live, wfx_voice *voice)
 
 /* A sound server can change its period without a word. Latency that was bought for steady callbacks
  * is too little for uneven ones, even if they are shorter. */
-static void follow_callbacks(wfx_live *live)
+static void follow_callbacks(wfx_live *live, uint32_t longest_callback, bool uneven)
 {
     wfx_timing *timing = &live->options.timing;
-    const uint32_t longest = (uint32_t)wfx_max(live->longest_callback, timing->callback_frames);
-    const bool unsettled = timing->steady && live->uneven && live->dry_delay->latency_frames > 0;
+    const uint32_t longest = (uint32_t)wfx_max(longest_callback, timing->callback_frames);
+    const bool unsettled = timing->steady && uneven && live->dry_delay->latency_frames > 0;
     if (longest == timing->callback_frames && !unsettled)
         return;
     timing->callback_frames = longest;
@@ -246,18 +288,28 @@ static void follow_callbacks(wfx_live *live)
                  err.message);
 }
 
-wfx_live_status wfx_live_poll(wfx_live *live)
+static void tend_seats(wfx_live *live, wfx_live_status *status)
 {
-    follow_callbacks(live);
-    wfx_live_status status = {live->frames,     live->late_blocks, live->misses,
-                              live->not_finite, live->clipped,     .silent = live->silent};
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
         free_if_idle(seat);
         if (!seat->voice)
             continue;
         tell_of_loss(live, seat->voice);
-        status.backlog += wfx_chain_backlog(seat->voice->chain);
-        status.ringing += seat->voice != live->newest && seat->state == WFX_SEAT_TAKEN;
+        status->backlog += wfx_chain_backlog(seat->voice->chain);
+        status->ringing += seat->voice != live->newest && seat->state == WFX_SEAT_TAKEN;
+    }
+}
+
+wfx_live_status wfx_live_poll(wfx_live *live)
+{
+    follow_callbacks(live, live->longest_callback, live->uneven);
+    wfx_live_status status = {live->frames,     live->late_blocks, live->misses,
+                              live->not_finite, live->clipped,     .silent = live->silent};
+    tend_seats(live, &status);
+    if (live->pair) {
+        follow_callbacks(live->pair->sides[1], live->longest_callback, live->uneven);
+        tend_seats(live->pair->sides[1], &status);
+        wfx_pair_match(live->pair);
     }
     return status;
 }
@@ -268,6 +320,7 @@ void wfx_live_destroy(wfx_live *live)
         return;
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++)
         free_seat(seat);
+    wfx_pair_destroy(live->pair);
     wfx_node_destroy(live->dry_delay);
     wfx_memory_release(live->clean.f32);
     wfx_memory_release(live->dry.f32);

@@ -47,6 +47,9 @@ const wfx_plan *wfx_live_plan(const wfx_live *live);
  * feeds them all. [any thread] */
 uint32_t wfx_live_outputs(const wfx_live *live);
 
+/* How long the output goes on after the input, latency included. [main-thread] */
+uint64_t wfx_live_tail_frames(const wfx_live *live);
+
 /* Overwrites `out`, clamped to full scale. Both buses are float32, and do not overlap. A callback
  * of any length is taken, but one that the timing did not foresee may be late. It never allocates,
  * locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */

@@ -41,18 +41,18 @@ static wfx_bus clean_input(wfx_live *live, wfx_bus in, uint32_t frames)
     return live->clean;
 }
 
-static void clamp_output(wfx_live *live, wfx_bus out, uint32_t frames)
+static void clamp_output(wfx_live *live, wfx_bus out, uint32_t frames, float limit)
 {
     for (size_t channel = 0; channel < out.channels; channel++) {
         float *samples = wfx_bus_f32(out, channel);
-        if (!exceeds(samples, frames, 1))
+        if (!exceeds(samples, frames, limit))
             continue;
         for (size_t i = 0; i < frames; i++) {
             if (!isfinite(samples[i])) {
                 samples[i] = 0;
                 live->not_finite++;
-            } else if (fabsf(samples[i]) > 1) {
-                samples[i] = copysignf(1, samples[i]);
+            } else if (fabsf(samples[i]) > limit) {
+                samples[i] = copysignf(limit, samples[i]);
                 live->clipped++;
             }
         }
@@ -100,6 +100,66 @@ static bool play_voices(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames
             seat->state = WFX_SEAT_ENDED;
         }
     }
+    return on_time;
+}
+
+static wfx_bus bus_of_side(const wfx_pair *pair, size_t side)
+{
+    wfx_bus bus = pair->both;
+    bus.channels /= 2;
+    bus.f32 = wfx_bus_f32(pair->both, side * bus.channels);
+    return bus;
+}
+
+/* What does not fit goes unmeasured, on both sides alike. */
+static void tap_sides(wfx_pair *pair, uint32_t frames)
+{
+    for (size_t done = 0; done < frames;) {
+        const wfx_stretch room = wfx_spool_room(&pair->tap, frames - done);
+        if (room.frames == 0)
+            return;
+        for (size_t channel = 0; channel < pair->both.channels; channel++)
+            memcpy(wfx_bus_f32(room.bus, channel), wfx_bus_f32(pair->both, channel) + done,
+                   room.frames * sizeof(float));
+        wfx_spool_put(&pair->tap, room.frames);
+        done += room.frames;
+    }
+}
+
+/* The shares add up to 1, and not their squares, since the sides are often nearly the same. */
+static void mix_sides(wfx_pair *pair, wfx_bus out, uint32_t frames)
+{
+    wfx_ramp *const ramps[] = {&pair->share_of_b, &pair->gains[0], &pair->gains[1]};
+    for (size_t i = 0; i < sizeof ramps / sizeof *ramps; i++)
+        wfx_ramp_moves(ramps[i]);
+    for (size_t channel = 0; channel < out.channels; channel++) {
+        const float *a = wfx_bus_f32(bus_of_side(pair, 0), channel);
+        const float *b = wfx_bus_f32(bus_of_side(pair, 1), channel);
+        float *samples = wfx_bus_f32(out, channel);
+        for (uint32_t i = 0; i < frames; i++) {
+            const double share = wfx_ramp_at(&pair->share_of_b, i);
+            samples[i] = (float)((1 - share) * wfx_ramp_at(&pair->gains[0], i) * a[i] +
+                                 share * wfx_ramp_at(&pair->gains[1], i) * b[i]);
+        }
+    }
+    for (size_t i = 0; i < sizeof ramps / sizeof *ramps; i++)
+        wfx_ramp_advance(ramps[i], frames);
+}
+
+static bool play_sides(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    wfx_pair *pair = live->pair;
+    bool on_time = true;
+    for (size_t side = 0; side < 2; side++) {
+        if (!play_voices(pair->sides[side], in, bus_of_side(pair, side), frames)) {
+            pair->late_blocks[side]++;
+            on_time = false;
+        }
+    }
+    /* A NaN would come through a share of 0, and stay in the meters. */
+    clamp_output(live, pair->both, frames, FLT_MAX);
+    tap_sides(pair, frames);
+    mix_sides(pair, out, frames);
     return on_time;
 }
 
@@ -153,15 +213,18 @@ void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
     in.channels = live->clean.channels;
     out.channels = live->outputs;
     take_cue(live);
+    if (live->pair)
+        take_cue(live->pair->sides[1]);
 
     bool on_time = true;
     for (uint32_t done = 0, count; done < frames; done += count) {
         count = frames - done < live->piece_frames ? frames - done : live->piece_frames;
         const wfx_bus from = clean_input(live, wfx_bus_skip(in, done), count);
         const wfx_bus to = wfx_bus_skip(out, done);
-        on_time &= play_voices(live, from, to, count);
+        on_time &=
+            live->pair ? play_sides(live, from, to, count) : play_voices(live, from, to, count);
         bypass_and_fade(live, from, to, count);
-        clamp_output(live, to, count);
+        clamp_output(live, to, count, 1);
     }
     keep_count(live, frames, !on_time);
     wfx_set_float_mode(float_mode);

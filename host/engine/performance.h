@@ -1,10 +1,13 @@
-/* A wfx_live, as its two halves share it: the callback (live_audio.c) and the rest (live.c). */
+/* A wfx_live, as its two halves share it: the callback (live_audio.c) and the rest (live.c, and
+ * live_pair.c for an A/B). */
 #ifndef WFX_ENGINE_PERFORMANCE_H
 #define WFX_ENGINE_PERFORMANCE_H
 
 #include "host/engine/live.h"
+#include "host/engine/live_match.h"
 #include "host/engine/nodes/node.h"
 #include "host/engine/services.h"
+#include "host/engine/spool.h"
 #include "host/engine/voice.h"
 
 enum { WFX_SEATS = 8 };
@@ -23,10 +26,26 @@ typedef struct wfx_seat {
     bool sounding;   /* the audio thread's own */
 } wfx_seat;
 
+/* What side A of an A/B has besides. Its input, bypass, fades and counts serve both sides. */
+typedef struct wfx_pair {
+    wfx_live *sides[2];
+    wfx_ramp share_of_b, gains[2];
+
+    /* Written by the audio thread. */
+    wfx_bus both;  /* A's outputs and then B's, before their gains */
+    wfx_spool tap; /* the same, on its way to the match */
+    _Atomic uint64_t late_blocks[2];
+
+    /* The main thread's own. */
+    wfx_live_match *match;
+    uint64_t seen_changes[2], seen_late_blocks[2];
+} wfx_pair;
+
 struct wfx_live {
     /* Fixed. */
     uint32_t outputs;
     uint32_t piece_frames; /* the most that the buses here hold */
+    wfx_pair *pair;        /* NULL unless this is side A */
 
     wfx_seat seats[WFX_SEATS];
     _Atomic(wfx_seat *)
@@ -52,7 +71,21 @@ struct wfx_live {
     wfx_recipe *recipe;  /* with every edit so far */
     wfx_voice *newest;
     uint64_t voices_made;
+    uint64_t changes; /* of the recipe */
     bool editing;
+    bool one_backend; /* effects may not name their own */
 };
+
+/* The two halves of wfx_live_create(), between which the first plan can be read. The latency is no
+ * less than the plan's. */
+wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool one_backend,
+                         wfx_live **out, wfx_error *err);
+wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frames, wfx_error *err);
+
+/* Measures what the sides have played since the last call, and aims their gains. */
+void wfx_pair_match(wfx_pair *pair);
+
+/* Destroys side B too. Accepts NULL. */
+void wfx_pair_destroy(wfx_pair *pair);
 
 #endif

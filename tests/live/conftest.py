@@ -3,6 +3,7 @@
 import fcntl
 import importlib
 import os
+import socket
 import sys
 from pathlib import Path
 
@@ -41,3 +42,23 @@ def rig(warpfx, server):
     from rig import Rig
 
     return Rig(warpfx, server)
+
+
+@pytest.fixture
+def terminal():
+    ends = os.openpty()
+    yield ends
+    for end in ends:
+        os.close(end)
+
+
+@pytest.fixture
+def port():
+    with socket.socket(type=socket.SOCK_DGRAM) as free:
+        free.bind(("127.0.0.1", 0))
+        return free.getsockname()[1]
+
+
+@pytest.fixture
+def osc(server, port):
+    return lambda message: server.ask("oscsend", "127.0.0.1", str(port), *message.split())

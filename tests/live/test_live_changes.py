@@ -88,18 +88,6 @@ def test_a_broken_edit_keeps_the_old_sound_until_it_is_mended(rig, edit, mention
     rig.assert_sounds_like([[0.5 * sound.factor(-6)] * 2])
 
 
-@pytest.fixture
-def port():
-    with socket.socket(type=socket.SOCK_DGRAM) as free:
-        free.bind((LOOPBACK, 0))
-        return free.getsockname()[1]
-
-
-@pytest.fixture
-def osc(server, port):
-    return lambda message: server.ask("oscsend", LOOPBACK, str(port), *message.split())
-
-
 def test_osc_changes_the_sound_with_no_click(rig, port, osc):
     sound.write("new.wav", [-1.0])
     Path("quiet.yaml").write_text("chain:\n  - {effect: gain, id: trim, level: -20dB}\n")

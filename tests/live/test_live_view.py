@@ -13,14 +13,6 @@ import sound
 HIDE_CURSOR, SHOW_CURSOR = "\033[?25l", "\033[?25h"
 
 
-@pytest.fixture
-def terminal():
-    ends = os.openpty()
-    yield ends
-    for end in ends:
-        os.close(end)
-
-
 def assert_restored(rig, terminal, settings):
     assert termios.tcgetattr(terminal[1]) == settings
     assert rig.messages.rfind(SHOW_CURSOR) > rig.messages.rfind(HIDE_CURSOR) >= 0

@@ -48,25 +48,48 @@ static wfx_bus make_bus(uint32_t channels, size_t frames)
     return (wfx_bus){WFX_DOMAIN_F32, channels, .stride = stride, .f32 = samples};
 }
 
-test_card *test_card_open(const char *line, wfx_live_options options, size_t frames)
+static test_card *new_card(wfx_live_options *options)
 {
     prctl(PR_SET_TIMERSLACK, 1); /* or every nap would last 50 us longer */
     test_device_set(TEST_DEVICE_WELL);
     test_card *card = malloc(sizeof *card);
     assert_non_null(card);
-    *card = (test_card){.callback_frames = options.timing.callback_frames,
-                        .random_sizes = !options.timing.steady,
+    *card = (test_card){.callback_frames = options->timing.callback_frames,
+                        .random_sizes = !options->timing.steady,
                         .callback = wfx_live_process,
                         .random = {7}};
-    options.listener = (wfx_listener){hear, card};
+    options->listener = (wfx_listener){hear, card};
+    return card;
+}
 
-    wfx_error err;
-    expect_ok(wfx_live_create(test_chain(line), &options, &card->live, &err), &err);
+static test_card *ready_card(test_card *card, uint32_t inputs, size_t frames)
+{
     card->warnings = 0;
     card->latency_frames = wfx_live_plan(card->live)->latency_frames;
-    card->in = make_bus(options.input.channels, frames);
+    card->in = make_bus(inputs, frames);
     card->out = make_bus(wfx_live_outputs(card->live), frames);
     return card;
+}
+
+test_card *test_card_open(const char *line, wfx_live_options options, size_t frames)
+{
+    test_card *card = new_card(&options);
+    wfx_error err;
+    expect_ok(wfx_live_create(test_chain(line), &options, &card->live, &err), &err);
+    return ready_card(card, options.input.channels, frames);
+}
+
+test_card *test_card_open_pair(const char *a, const char *b, wfx_live_options options,
+                               size_t frames)
+{
+    test_card *card = new_card(&options);
+    wfx_live_options each[] = {options, options};
+    each[0].backend = WFX_BACKEND_CPU;
+    wfx_error err;
+    expect_ok(
+        wfx_pair_create((wfx_recipe *[]){test_chain(a), test_chain(b)}, each, &card->live, &err),
+        &err);
+    return ready_card(card, options.input.channels, frames);
 }
 
 void test_card_close(test_card *card)

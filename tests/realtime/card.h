@@ -5,7 +5,7 @@
 
 #include "tests/unit/fixtures.h"
 
-#include "host/engine/live.h"
+#include "host/engine/live_pair.h"
 #include "tests/realtime/mock_device.h"
 
 enum {
@@ -46,6 +46,10 @@ wfx_recipe *test_chain(const char *line);
 /* Ready for `frames` of input, all silent so far. Callbacks that are not steady have random sizes.
  * Release it with test_card_close(). */
 test_card *test_card_open(const char *line, wfx_live_options options, size_t frames);
+
+/* The same for an A/B, where A is on the CPU and B on the options' back end. */
+test_card *test_card_open_pair(const char *a, const char *b, wfx_live_options options,
+                               size_t frames);
 void test_card_close(test_card *card);
 
 /* Plays whole callbacks until it has reached `frame`. */

@@ -149,6 +149,22 @@ static void the_engine_keeps_the_rules(void **state)
     }
 }
 
+static void two_sides_keep_the_rules(void **state)
+{
+    (void)state;
+    wfx_live_options options = test_gpu_options(true, CALLBACK);
+    options.fade_frames = FADE;
+    test_card *card = test_card_open_pair("gain level=6dB", "convolve ir=ir.wav", options, RUN);
+    test_card_feed_noise(card, 2);
+    card->callback = audited_callback;
+    test_card_play(card, 2 * (size_t)PAUSE);
+    assert_true(wfx_pair_status_of(card->live).gains_db[0] < -6);
+    wfx_pair_select(card->live, 1);
+    perform_to_the_end(card);
+    assert_true(wfx_pair_status_of(card->live).late_blocks[1] > 0);
+    test_card_close(card);
+}
+
 static void every_effect_keeps_the_rules(void **state)
 {
     (void)state;
@@ -241,6 +257,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_audit_catches_an_allocation_a_lock_and_a_sleep),
         cmocka_unit_test(the_engine_keeps_the_rules),
+        cmocka_unit_test(two_sides_keep_the_rules),
         cmocka_unit_test(every_effect_keeps_the_rules),
         cmocka_unit_test(the_player_keeps_the_rules),
         cmocka_unit_test(memory_does_not_grow),

@@ -2,6 +2,7 @@
  * thread waits for another, so only the sound after the storm is known. */
 #include "tests/realtime/card.h"
 
+#include <math.h>
 #include <pthread.h>
 
 enum { CALLBACK = 64, TAPS = 12000, ROUNDS = 6, OVERRUN_FRAMES = 500 * TEST_MS };
@@ -35,6 +36,12 @@ static void let_pass(storm *self, uint64_t frames)
 
 static void change_everything(storm *self, unsigned round)
 {
+    wfx_live *b = wfx_live_side(self->card->live, 1);
+    if (b) {
+        wfx_error err;
+        wfx_pair_select(self->card->live, round % 2);
+        expect_ok(wfx_live_load(b, test_chain("convolve ir=ir.wav"), &err), &err);
+    }
     test_card_load(self->card, "convolve ir=ir.wav gain");
     let_pass(self, round * 128);
     test_card_set(self->card, "convolve.wet=-6dB");
@@ -49,14 +56,16 @@ static void change_everything(storm *self, unsigned round)
     let_pass(self, 2048);
 }
 
-static void expect_calm_after_storm(wfx_live_options options)
+static void expect_calm_after_storm(wfx_live_options options, bool paired)
 {
     static double taps[TAPS];
     taps[0] = taps[1500] = taps[TAPS - 1] = 0.25;
     test_write_ir("ir.wav", taps, 1, TAPS);
     options.input.channels = 3;
     options.fade_frames = 480;
-    test_card *card = test_card_open("convolve ir=ir.wav", options, 4 * (size_t)TAPS);
+    const char *line = "convolve ir=ir.wav";
+    test_card *card = paired ? test_card_open_pair(line, line, options, 4 * (size_t)TAPS)
+                             : test_card_open(line, options, 4 * (size_t)TAPS);
     test_card_feed_noise(card, 0.5);
 
     storm self = {.card = card};
@@ -64,7 +73,7 @@ static void expect_calm_after_storm(wfx_live_options options)
     assert_int_equal(pthread_create(&audio_thread, NULL, call_back, &self), 0);
     for (unsigned round = 0; round < ROUNDS; round++)
         change_everything(&self, round);
-    test_card_load(card, "convolve ir=ir.wav");
+    test_card_load(card, line);
     test_device_set(TEST_DEVICE_DEAD);
     let_pass(&self, TAPS);
     atomic_store_explicit(&self.over, true, memory_order_relaxed);
@@ -72,6 +81,9 @@ static void expect_calm_after_storm(wfx_live_options options)
 
     test_card_wait(card);
     test_card_play(card, 4 * (size_t)TAPS);
+    /* Whatever the match last made of the storm is in the sound. */
+    const double gain = paired ? pow(10, wfx_pair_status_of(card->live).gains_db[1] / 20) : 1;
+    taps[0] = taps[1500] = taps[TAPS - 1] = 0.25 * gain;
     test_expect_convolution(card, taps, TAPS, 3 * (size_t)TAPS);
     assert_int_equal(card->warnings > 0, wfx_backend_is_gpu(options.backend));
     assert_int_equal(card->status.not_finite, 0);
@@ -83,19 +95,25 @@ static void on_three_workers(void **state)
     (void)state;
     wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
     options.threads = 4;
-    expect_calm_after_storm(options);
+    expect_calm_after_storm(options, false);
 }
 
 static void with_the_tail_on_a_device(void **state)
 {
     (void)state;
-    expect_calm_after_storm(test_gpu_options(false, CALLBACK));
+    expect_calm_after_storm(test_gpu_options(false, CALLBACK), false);
 }
 
 static void wholly_on_a_device(void **state)
 {
     (void)state;
-    expect_calm_after_storm(test_gpu_options(true, CALLBACK));
+    expect_calm_after_storm(test_gpu_options(true, CALLBACK), false);
+}
+
+static void with_two_sides(void **state)
+{
+    (void)state;
+    expect_calm_after_storm(test_gpu_options(true, CALLBACK), true);
 }
 
 int main(void)
@@ -104,6 +122,7 @@ int main(void)
         cmocka_unit_test(on_three_workers),
         cmocka_unit_test(with_the_tail_on_a_device),
         cmocka_unit_test(wholly_on_a_device),
+        cmocka_unit_test(with_two_sides),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }

@@ -1,7 +1,7 @@
-/* Sound on its way between the audio thread and a file's thread: a ring with one writer and one
+/* Sound on its way between the audio thread and a slower one: a ring with one writer and one
  * reader, neither of which ever waits for the other. */
-#ifndef WFX_CARD_SPOOL_H
-#define WFX_CARD_SPOOL_H
+#ifndef WFX_ENGINE_SPOOL_H
+#define WFX_ENGINE_SPOOL_H
 
 #include <stdatomic.h>
 

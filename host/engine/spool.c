@@ -1,4 +1,4 @@
-#include "host/card/spool.h"
+#include "host/engine/spool.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,0 +1,45 @@
+/* What `live` plays: one chain, or the two sides of an A/B. */
+#ifndef WFX_CLI_LIVE_CHAINS_H
+#define WFX_CLI_LIVE_CHAINS_H
+
+#include <jansson.h>
+
+#include "host/cli/sides.h"
+#include "host/control/control.h"
+
+/* Puts a side's letter before what it says. */
+typedef struct cli_speaker {
+    wfx_listener listener;
+    const char *label;
+} cli_speaker;
+
+/* It borrows the line, and must stay where it is once it has started. */
+typedef struct cli_chains {
+    const cli_line *line;
+    size_t count;
+    cli_sides sides; /* of which a single chain has only a recipe; the live chain takes those */
+    cli_speaker speakers[2];
+    wfx_control *control;
+    wfx_live *live;
+} cli_chains;
+
+/* Reads the chains and opens their control. Release them with cli_chains_release(), even after a
+ * failure. Errors: those of cli_sides_read(), cli_output_check() and wfx_control_open(). */
+wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err);
+
+/* Errors: those of wfx_live_create() and wfx_pair_create(). */
+wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err);
+
+/* Names the back ends and the partitions. */
+void cli_chains_tell(const cli_chains *chains);
+
+/* Of one of two sides, as it now is: "cuda", or "hall on cuda". */
+wfx_phrase cli_chains_name(const cli_chains *chains, size_t side);
+
+/* With two sides, adds what there is to say of them to the result. */
+void cli_chains_describe(const cli_chains *chains, json_t *result);
+
+/* [processing stopped] */
+void cli_chains_release(cli_chains *chains);
+
+#endif
