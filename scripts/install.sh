@@ -85,6 +85,7 @@ test_needs=(
     'slurm-client has_program sbatch'
     'munge has_program /usr/sbin/munged'
     'iproute2 has_program ip'
+    'strace has_program strace'
     'parallel has_program parallel'
     'dpkg-dev has_program dpkg-shlibdeps'
     'file has_program file'

@@ -30,9 +30,9 @@ struct wfx_player {
 
 static void learn_tail(wfx_player *player)
 {
-    const wfx_plan *plan = wfx_live_plan(player->options.live);
-    player->tail_frames = plan->latency_frames + plan->tail_frames;
-    player->unknown_tail_frames = plan->unknown_tail_frames;
+    uint64_t unknown_frames;
+    player->tail_frames = wfx_live_tail_frames(player->options.live, &unknown_frames);
+    player->unknown_tail_frames = unknown_frames;
 }
 
 wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err)
