@@ -8,7 +8,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
-#include "host/io/decoder.h"
+#include "host/io/metadata.h"
 
 enum {
     MAX_LOUDNESS_CHANNELS = 64, /* libebur128's limit */
@@ -54,8 +54,7 @@ static void weigh_channels(ebur128_state *loudness, const wfx_reader *reader)
         [6] = {F, F, F, L, S, S}, [7] = {F, F, F, L, S, S, S}, [8] = {F, F, F, L, S, S, S, S}};
     const unsigned channels = loudness->channels;
     int speakers[MAX_LOUDNESS_CHANNELS] = {0};
-    if (!sf_command(wfx_reader_decoder(reader)->file, SFC_GET_CHANNEL_MAP_INFO, speakers,
-                    (int)(channels * sizeof *speakers)) &&
+    if (!wfx_metadata_speakers(wfx_reader_decoder(reader), speakers) &&
         channels < sizeof usual / sizeof *usual)
         memcpy(speakers, usual[channels], sizeof *usual);
     for (unsigned channel = 0; channel < channels; channel++)

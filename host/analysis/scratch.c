@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "host/base/memory.h"
-#include "host/io/metadata.h"
+#include "host/io/decoder.h"
 
 static const char *folder(void)
 {
@@ -21,11 +21,7 @@ wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uin
     unsigned long long random;
     if (getentropy(&random, sizeof random) != 0)
         return wfx_fail(err, WFX_ERR_FILE, "cannot name a temporary file: %s", strerror(errno));
-    /* W64 has no limit of size, and invents no speaker positions as RF64 would. */
-    const bool has_speakers =
-        channels == wfx_reader_info(source)->channels && wfx_metadata_has_layout(source);
-    snprintf(scratch->path, sizeof scratch->path, "%s/warpfx-%016llx.%s", folder(), random,
-             has_speakers ? "rf64" : "w64");
+    snprintf(scratch->path, sizeof scratch->path, "%s/warpfx-%016llx.wav", folder(), random);
     const wfx_writer_options options = {
         .channels = channels, .frames = WFX_UNKNOWN_FRAMES, .format = format};
     return wfx_writer_open(scratch->path, source, &options, (wfx_listener){0}, &scratch->writer,

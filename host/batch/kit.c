@@ -30,7 +30,7 @@ wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_listener listener, w
         kit->opened = true;
         kit->status = wfx_services_start(&kit->services, threads, listener, &kit->err);
         if (kit->status == WFX_OK)
-            kit->status = wfx_rack_open(kit->variant->recipe, kit->stream, &kit->services,
+            kit->status = wfx_rack_open(kit->variant->recipe, kit->stream, 0, &kit->services,
                                         &kit->rack, &kit->err);
         wfx_services_stop(&kit->services);
     }

@@ -46,6 +46,14 @@ static bool map_of(uint32_t mask, uint32_t channels, int *map)
     return placed == channels;
 }
 
+bool wfx_metadata_speakers(const wfx_decoder *source, int *map)
+{
+    const uint32_t mask = source->header.channel_mask, channels = source->info.channels;
+    return mask ? map_of(mask, channels, map)
+                : sf_command(source->file, SFC_GET_CHANNEL_MAP_INFO, map,
+                             (int)(channels * sizeof *map));
+}
+
 static void copy_layout(wfx_transfer *copy, wfx_wave *wave)
 {
     const wfx_decoder *from = copy->from;
@@ -53,8 +61,7 @@ static void copy_layout(wfx_transfer *copy, wfx_wave *wave)
     int map[WFX_MAX_FILE_CHANNELS];
     const int map_bytes = (int)(channels * sizeof *map);
     uint32_t mask = from->header.channel_mask;
-    const bool mapped = mask ? map_of(mask, channels, map)
-                             : sf_command(from->file, SFC_GET_CHANNEL_MAP_INFO, map, map_bytes);
+    const bool mapped = wfx_metadata_speakers(from, map);
     if (mapped && !mask)
         mask = mask_of(map, channels);
 
