@@ -178,7 +178,7 @@ static void a_switch_lands_in_the_tail_and_a_mono_side_feeds_both_outputs(void *
     test_write_ir("ir.wav", taps, 2, TAPS);
     test_card *card = open_pair("gain", "convolve ir=ir.wav", SECOND);
     assert_int_equal(card->out.channels, 2);
-    assert_true(wfx_live_tail_frames(card->live) >= TAPS - 1);
+    assert_true(wfx_live_tail_frames(card->live, &(uint64_t){0}) >= TAPS - 1);
     card->in.f32[FADE] = 0.5f;
     test_card_play(card, TAPS / 2);
     wfx_pair_select(card->live, 1);
