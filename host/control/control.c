@@ -6,29 +6,16 @@
 #include <strings.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 
 #include "host/control/hush.h"
 #include "host/control/osc.h"
+#include "host/control/target.h"
 #include "host/control/timer.h"
-#include "host/control/watch.h"
-#include "host/preset/shelf.h"
 #include "host/preset/value.h"
 
-/* The chain, or one of the two of an A/B. */
-typedef struct target {
-    const char *label; /* what its messages begin with */
-    wfx_recipe_source source;
-    char first_path[PATH_MAX]; /* of the preset that the source's overrides are meant for */
-    char loaded[PATH_MAX];
-    wfx_watch watch;
-    wfx_live *live; /* while serving */
-} target;
-
 struct wfx_control {
-    target sides[2];
+    wfx_target sides[2];
     size_t side_count;
-    wfx_listener listener;
     int epoll, socket;
     wfx_hush hush;
     wfx_osc_inbox inbox;
@@ -38,64 +25,6 @@ struct wfx_control {
     bool *bypass;
 };
 
-/* A preset that cannot be watched is no reason to stop the music. */
-static void follow(const wfx_control *control, target *side, const char *path)
-{
-    wfx_error err;
-    if (wfx_watch_follow(&side->watch, path, &err) != WFX_OK)
-        wfx_tell(control->listener, WFX_WARNING, "%s", err.message);
-}
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat file, other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
-           file.st_ino == other.st_ino;
-}
-
-/* Takes a file's path, or else NULL and the name of a built-in preset. */
-static wfx_status load(const target *side, const char *path, const char *name, wfx_error *err)
-{
-    wfx_recipe_source source = {.effects = side->source.effects, .preset = path ? path : name};
-    const char *first = side->source.preset;
-    if (path ? is_same_file(path, side->first_path) : first && !strcmp(name, first)) {
-        source.overrides = side->source.overrides;
-        source.override_count = side->source.override_count;
-    }
-    wfx_recipe *recipe;
-    wfx_status status = wfx_recipe_create(&source, &recipe, err);
-    return status == WFX_OK ? wfx_live_load(side->live, recipe, err) : status;
-}
-
-static void reload(const wfx_control *control, target *side)
-{
-    const char *path = side->watch.path;
-    follow(control, side, path);
-    wfx_error err;
-    if (load(side, path, NULL, &err) == WFX_OK)
-        wfx_tell(control->listener, WFX_NOTE, "%sreloaded %s", side->label, path);
-    else
-        wfx_tell(control->listener, WFX_WARNING, "%skept the old sound: %s", side->label,
-                 err.message);
-}
-
-/* Each route leaves in `line` what it did, or why it failed. */
-static wfx_status route_preset(const wfx_control *control, target *side, const char *preset,
-                               wfx_error *line)
-{
-    char *path;
-    wfx_status status = wfx_shelf_find(preset, &path, line);
-    if (status == WFX_OK)
-        status = load(side, path, preset, line);
-    if (status == WFX_OK) {
-        follow(control, side, path ? path : "");
-        snprintf(side->loaded, sizeof side->loaded, "%s", preset);
-        wfx_error_set(line, "loaded %s", path ? path : preset);
-    }
-    free(path);
-    return status;
-}
-
 /* Controllers send a button as 0 or 1. */
 static const char *switch_text(const wfx_osc_message *message)
 {
@@ -104,6 +33,7 @@ static const char *switch_text(const wfx_osc_message *message)
     return !strcmp(message->text, "1") ? "on" : message->text;
 }
 
+/* Each route leaves in `line` what it did, or why it failed. */
 static wfx_status route_bypass(wfx_control *control, const wfx_osc_message *message,
                                wfx_error *line)
 {
@@ -157,7 +87,7 @@ static const wfx_param *find_param(const wfx_entry *entry, const key_path *path)
 }
 
 /* NULL unless the address is that of a key of this side. */
-static const wfx_param *param_at(const target *side, const char *address)
+static const wfx_param *param_at(const wfx_target *side, const char *address)
 {
     const wfx_plan *plan = wfx_live_plan(side->live);
     key_path path;
@@ -167,8 +97,8 @@ static const wfx_param *param_at(const target *side, const char *address)
 }
 
 /* An unknown id or key is left for the engine to explain. */
-static wfx_status route_key(const target *side, const char *address, const wfx_osc_message *message,
-                            wfx_error *line)
+static wfx_status route_key(const wfx_target *side, const char *address,
+                            const wfx_osc_message *message, wfx_error *line)
 {
     key_path path;
     if (!read_key_path(address, &path))
@@ -224,10 +154,10 @@ static void route_to_sides(wfx_control *control, const wfx_osc_message *message)
     for (size_t i = 0; i < 2; i++) {
         if (!meant[i])
             continue;
-        target *side = &control->sides[i];
+        wfx_target *side = &control->sides[i];
         wfx_error line;
         const wfx_status status = strcasecmp(address, "/preset") == 0
-                                      ? route_preset(control, side, message->text, &line)
+                                      ? wfx_target_load(side, message->text, &line)
                                       : route_key(side, address, message, &line);
         answer(control, side->label, message, status, &line);
     }
@@ -257,9 +187,10 @@ static bool wait_for(const wfx_control *control, int fd)
 static bool open_side(wfx_control *control, const wfx_control_options *options, size_t index)
 {
     static const char *const labels[] = {"A: ", "B: "};
-    target *side = &control->sides[index];
+    wfx_target *side = &control->sides[index];
     const char *path = options->sides[index].preset_path;
     side->label = options->side_count == 2 ? labels[index] : "";
+    side->listener = options->listener;
     side->source = options->sides[index].source;
     side->watch.timer = wfx_timer_open();
     /* A user has few inotify instances, and a run that can never have a preset needs none. */
@@ -268,10 +199,8 @@ static bool open_side(wfx_control *control, const wfx_control_options *options, 
     if (!wait_for(control, side->watch.timer) ||
         (side->watch.inotify >= 0 && !wait_for(control, side->watch.inotify)))
         return false;
-    if (path) {
-        snprintf(side->first_path, sizeof side->first_path, "%s", path);
-        follow(control, side, path);
-    }
+    if (path)
+        wfx_target_begin(side, path);
     return true;
 }
 
@@ -302,7 +231,7 @@ wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **ou
     wfx_control *control = calloc(1, sizeof *control);
     if (!control)
         return wfx_out_of_memory(err);
-    control->listener = control->hush.listener = options->listener;
+    control->hush.listener = options->listener;
     control->inbox.handle = handle;
     control->inbox.context = control;
 
@@ -326,8 +255,7 @@ void wfx_control_serve(wfx_control *control, wfx_live *live, bool *bypass)
     control->bypass = bypass;
     for (size_t i = 0; i < control->side_count; i++) {
         control->sides[i].live = wfx_live_side(live, i);
-        if (wfx_watch_saved(&control->sides[i].watch))
-            reload(control, &control->sides[i]);
+        wfx_target_reload_if_saved(&control->sides[i]);
     }
     if (control->socket >= 0)
         wfx_osc_receive(control->socket, &control->inbox);

@@ -129,9 +129,9 @@ static void tap_sides(wfx_pair *pair, uint32_t frames)
 /* The shares add up to 1, and not their squares, since the sides are often nearly the same. */
 static void mix_sides(wfx_pair *pair, wfx_bus out, uint32_t frames)
 {
-    wfx_ramp *const ramps[] = {&pair->share_of_b, &pair->gains[0], &pair->gains[1]};
-    for (size_t i = 0; i < sizeof ramps / sizeof *ramps; i++)
-        wfx_ramp_moves(ramps[i]);
+    wfx_ramp_moves(&pair->share_of_b);
+    wfx_ramp_moves(&pair->gains[0]);
+    wfx_ramp_moves(&pair->gains[1]);
     for (size_t channel = 0; channel < out.channels; channel++) {
         const float *a = wfx_bus_f32(bus_of_side(pair, 0), channel);
         const float *b = wfx_bus_f32(bus_of_side(pair, 1), channel);
@@ -142,8 +142,9 @@ static void mix_sides(wfx_pair *pair, wfx_bus out, uint32_t frames)
                                  share * wfx_ramp_at(&pair->gains[1], i) * b[i]);
         }
     }
-    for (size_t i = 0; i < sizeof ramps / sizeof *ramps; i++)
-        wfx_ramp_advance(ramps[i], frames);
+    wfx_ramp_advance(&pair->share_of_b, frames);
+    wfx_ramp_advance(&pair->gains[0], frames);
+    wfx_ramp_advance(&pair->gains[1], frames);
 }
 
 static bool play_sides(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)

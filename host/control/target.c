@@ -1,0 +1,71 @@
+#include "host/control/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "host/preset/shelf.h"
+
+/* A preset that cannot be watched is no reason to stop the music. */
+static void follow(wfx_target *target, const char *path)
+{
+    wfx_error err;
+    if (wfx_watch_follow(&target->watch, path, &err) != WFX_OK)
+        wfx_tell(target->listener, WFX_WARNING, "%s", err.message);
+}
+
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat file, other;
+    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
+           file.st_ino == other.st_ino;
+}
+
+/* Takes a file's path, or else NULL and the name of a built-in preset. */
+static wfx_status load(const wfx_target *target, const char *path, const char *name, wfx_error *err)
+{
+    wfx_recipe_source source = {.effects = target->source.effects, .preset = path ? path : name};
+    const char *first = target->source.preset;
+    if (path ? is_same_file(path, target->first_path) : first && !strcmp(name, first)) {
+        source.overrides = target->source.overrides;
+        source.override_count = target->source.override_count;
+    }
+    wfx_recipe *recipe;
+    wfx_status status = wfx_recipe_create(&source, &recipe, err);
+    return status == WFX_OK ? wfx_live_load(target->live, recipe, err) : status;
+}
+
+void wfx_target_reload_if_saved(wfx_target *target)
+{
+    if (!wfx_watch_saved(&target->watch))
+        return;
+    const char *path = target->watch.path;
+    follow(target, path);
+    wfx_error err;
+    if (load(target, path, NULL, &err) == WFX_OK)
+        wfx_tell(target->listener, WFX_NOTE, "%sreloaded %s", target->label, path);
+    else
+        wfx_tell(target->listener, WFX_WARNING, "%skept the old sound: %s", target->label,
+                 err.message);
+}
+
+wfx_status wfx_target_load(wfx_target *target, const char *preset, wfx_error *line)
+{
+    char *path;
+    wfx_status status = wfx_shelf_find(preset, &path, line);
+    if (status == WFX_OK)
+        status = load(target, path, preset, line);
+    if (status == WFX_OK) {
+        follow(target, path ? path : "");
+        snprintf(target->loaded, sizeof target->loaded, "%s", preset);
+        wfx_error_set(line, "loaded %s", path ? path : preset);
+    }
+    free(path);
+    return status;
+}
+
+void wfx_target_begin(wfx_target *target, const char *preset_path)
+{
+    snprintf(target->first_path, sizeof target->first_path, "%s", preset_path);
+    follow(target, preset_path);
+}
