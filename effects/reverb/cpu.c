@@ -53,13 +53,28 @@ static void ring_write(ring *self, const float *from, size_t frames)
     self->next = frames < room ? self->next + frames : frames - room;
 }
 
+static size_t ring_index(const ring *self, size_t frames_ago)
+{
+    return self->next + (frames_ago > self->next ? self->frames : 0) - frames_ago;
+}
+
 static void ring_read(const ring *self, size_t frames_ago, wfx_row *to, size_t frames)
 {
-    const size_t first = self->next + (frames_ago > self->next ? self->frames : 0) - frames_ago;
+    const size_t first = ring_index(self, frames_ago);
     const size_t room = self->frames - first;
     memcpy(to->frames, self->samples + first, wfx_min(frames, room) * sizeof(float));
     if (frames > room)
         memcpy(to->frames + room, self->samples, (frames - room) * sizeof(float));
+}
+
+/* A row's worth of samples: where they lie, or in `spare` if they go round the ring's end. */
+static const float *ring_peek(const ring *self, size_t frames_ago, wfx_row *spare, size_t frames)
+{
+    const size_t first = ring_index(self, frames_ago);
+    if (first + WFX_ROW_FRAMES <= self->frames)
+        return self->samples + first;
+    ring_read(self, frames_ago, spare, frames);
+    return spare->frames;
 }
 
 static void diffuse(const networks *self, pair *network, wfx_row *channels, size_t frames)
@@ -87,12 +102,13 @@ static void circulate(const networks *self, pair *network, wfx_row *lines, uint3
     wfx_row diffused[DIFFUSER_CHANNELS];
     diffuse(self, network, diffused, frames);
 
+    const float *delayed[NETWORK_MAX_LINES];
     for (size_t i = 0; i < count; i++)
-        ring_read(&network->lines[i], network->lines[i].frames, &lines[i], frames);
-    kernels->absorb(lines, count, frames, &network->table, &network->states);
+        delayed[i] = ring_peek(&network->lines[i], network->lines[i].frames, &lines[i], frames);
+    kernels->absorb(lines, delayed, count, frames, &network->table, &network->states);
     kernels->rotate(lines, count, frames, &network->table, first_frame);
     for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
-        kernels->add(&lines[i], &diffused[i], 1, frames);
+        kernels->add(&lines[i], diffused[i].frames, 1, frames);
     kernels->hadamard(lines, count, frames);
     for (size_t i = 0; i < count; i++)
         ring_write(&network->lines[i], lines[i].frames, frames);
@@ -103,10 +119,11 @@ static void add_reflections(const networks *self, const pair *network, size_t si
 {
     const network_table *table = &network->table;
     for (size_t i = 0; i < NETWORK_REFLECTIONS; i++) {
-        wfx_row reflection;
-        ring_read(&network->inputs[table->timing.reflection_sides[side][i]],
-                  table->timing.reflection_delays[side][i] + frames, &reflection, frames);
-        self->kernels->add(sum, &reflection, table->reflection_gains[side][i], frames);
+        wfx_row spare;
+        const float *reflection =
+            ring_peek(&network->inputs[table->timing.reflection_sides[side][i]],
+                      table->timing.reflection_delays[side][i] + frames, &spare, frames);
+        self->kernels->add(sum, reflection, table->reflection_gains[side][i], frames);
     }
 }
 
@@ -128,7 +145,7 @@ static void run_pair(void *context, size_t index, unsigned thread)
 
         wfx_row sides[NETWORK_SIDES] = {0};
         for (size_t side = 0; side < NETWORK_SIDES; side++) {
-            self->kernels->add(&sides[side], &lines[side], table->late_gain, frames);
+            self->kernels->add(&sides[side], lines[side].frames, table->late_gain, frames);
             add_reflections(self, network, side, &sides[side], frames);
         }
         for (size_t side = 0; side < NETWORK_SIDES && 2 * index + side < job->out.channels; side++)

@@ -31,12 +31,12 @@ WFX_INLINE vec shelve(vec input, const float terms[SHELF_TERMS][NETWORK_MAX_LINE
 }
 
 /* Turns LANES rows into one vector per frame, in which the filters' recursion can run. */
-static void gather(vec *columns, const wfx_row *rows, size_t frames)
+static void gather(vec *columns, const float *const *rows, size_t frames)
 {
     for (size_t first = 0; first < frames; first += LANES) {
         vec tile[LANES];
         for (size_t i = 0; i < LANES; i++)
-            tile[i] = vec_load(rows[i].frames + first);
+            tile[i] = vec_load(rows[i] + first);
         transpose(tile);
         for (size_t i = 0; i < LANES; i++)
             columns[first + i] = tile[i];
@@ -55,12 +55,12 @@ static void scatter(wfx_row *rows, const vec *columns, size_t frames)
     }
 }
 
-static void absorb(wfx_row *lines, size_t count, size_t frames, const network_table *table,
-                   wfx_shelf_states *states)
+static void absorb(wfx_row *lines, const float *const *inputs, size_t count, size_t frames,
+                   const network_table *table, wfx_shelf_states *states)
 {
     for (size_t line = 0; line < count; line += LANES) {
         vec columns[WFX_ROW_FRAMES], held[NETWORK_SHELVES][SHELF_STATES];
-        gather(columns, lines + line, frames);
+        gather(columns, inputs + line, frames);
         for (size_t shelf = 0; shelf < NETWORK_SHELVES; shelf++)
             for (size_t i = 0; i < SHELF_STATES; i++)
                 held[shelf][i] = vec_load(states->of[shelf][i] + line);
@@ -141,10 +141,10 @@ static void hadamard(wfx_row *rows, size_t count, size_t frames)
                                    : mix_pass(rows, count, span, 2, frames);
 }
 
-static void add(wfx_row *sum, const wfx_row *term, float gain, size_t frames)
+static void add(wfx_row *sum, const float *term, float gain, size_t frames)
 {
     for (size_t i = 0; i < frames; i += LANES)
-        vec_store(sum->frames + i, vec_load(sum->frames + i) + gain * vec_load(term->frames + i));
+        vec_store(sum->frames + i, vec_load(sum->frames + i) + gain * vec_load(term + i));
 }
 
 const wfx_network_kernels WFX_AT_LEVEL(wfx_network) = {absorb, rotate, hadamard, add};

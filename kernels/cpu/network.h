@@ -19,9 +19,10 @@ typedef struct wfx_shelf_states {
 } wfx_shelf_states;
 
 typedef struct wfx_network_kernels {
-    /* Takes each line through its gain and shelves. */
-    void (*absorb)(wfx_row *lines, size_t count, size_t frames, const network_table *table,
-                   wfx_shelf_states *states);
+    /* Fills each line from its input, through its gain and shelves. An input is as long as a row,
+     * at any alignment, and may be its own line. */
+    void (*absorb)(wfx_row *lines, const float *const *inputs, size_t count, size_t frames,
+                   const network_table *table, wfx_shelf_states *states);
 
     /* Turns each pair of lines by its oscillator's angle. */
     void (*rotate)(wfx_row *lines, size_t count, size_t frames, const network_table *table,
@@ -30,7 +31,8 @@ typedef struct wfx_network_kernels {
     /* Mixes a power of two of rows by sums and differences, which multiplies the power by it. */
     void (*hadamard)(wfx_row *rows, size_t count, size_t frames);
 
-    void (*add)(wfx_row *sum, const wfx_row *term, float gain, size_t frames);
+    /* `term` is as long as a row, at any alignment. */
+    void (*add)(wfx_row *sum, const float *term, float gain, size_t frames);
 } wfx_network_kernels;
 
 extern const wfx_network_kernels wfx_network_baseline, wfx_network_avx2, wfx_network_avx512;
