@@ -1,4 +1,4 @@
-"""Times the three reverbs against their targets, and prints the figures as Markdown."""
+"""Times the three reverbs and measures their ringing, beside Dragonfly Hall. Prints Markdown."""
 
 import argparse
 import json
@@ -10,24 +10,47 @@ import soundfile
 
 from bench_measure import Command, race, run
 from bench_report import Row, hardware, print_report, progress, table, verdict
+from bench_ringing import PEER, PEER_WORDS, RATE_HZ, ringing_report
 
-RATE_HZ = 48000
 RUNS = 5
+SEEDS = 12
 MAX_LOAD = {"reverb": 0.02, "plate": 0.5, "room": None}
+MAX_SHARE_OF_PEER = 0.5
 MAX_READY_S = 1
 MAX_SILENCE_RATIO = 1.1
-# So short that a tail falls below the least normal float32 in the first quarter of the silence.
+# So short that a tail falls below the least normal float32 well before the silence ends.
 SHORT_DECAY = "decay=300ms"
+# Few modes turn denormal just as many do, and take less of the benchmark's time.
+SILENCE_WORDS = {"plate": ["modes=2000"]}
 ONE_CORE = ["--backend", "cpu", "--threads", "1"]
 
 
-def load_row(warpfx: Command, effect: str, duration_s: float, runs: int) -> Row:
-    command = [*warpfx, "bench", effect, *ONE_CORE, "--rate", str(RATE_HZ), "--block", "64",
-               "--duration", f"{duration_s}s", "--json"]
-    loads = [json.loads(run(command))["cpu_seconds_per_second"] for _ in range(runs)]
-    load, most = median(loads), MAX_LOAD[effect]
-    return [f"`{effect}`", f"{load:.1%} ({min(loads):.1%} to {max(loads):.1%})",
-            verdict(f"at most {most:.0%}", load <= most) if most else ""]
+def live_loads(warpfx: Command, duration_s: float, runs: int) -> dict[str, list[float]]:
+    """Shares of one core. The chains take turns, so that a slow spell falls on all alike."""
+    chains = {PEER: PEER_WORDS} | {effect: [effect] for effect in MAX_LOAD}
+    loads: dict[str, list[float]] = {name: [] for name in chains}
+    for _ in range(runs):
+        for name, words in chains.items():
+            result = run([*warpfx, "bench", *words, *ONE_CORE, "--rate", str(RATE_HZ),
+                          "--block", "64", "--duration", f"{duration_s}s", "--json"])
+            loads[name].append(json.loads(result)["cpu_seconds_per_second"])
+    return loads
+
+
+def spread(loads: list[float]) -> str:
+    return f"{median(loads):.2%} ({min(loads):.2%} to {max(loads):.2%})"
+
+
+def load_row(effect: str, loads: list[float]) -> Row:
+    most = MAX_LOAD[effect]
+    return [f"`{effect}`", spread(loads),
+            verdict(f"at most {most:.0%}", median(loads) <= most) if most else ""]
+
+
+def peer_row(ours: list[float], peers: list[float]) -> Row:
+    share = median(ours) / median(peers)
+    return [spread(ours), spread(peers), f"{share:.2f}",
+            verdict(f"at most {MAX_SHARE_OF_PEER}", share <= MAX_SHARE_OF_PEER)]
 
 
 def render(warpfx: Command, source: Path, *words: str) -> Command:
@@ -54,39 +77,45 @@ def write_inputs(folder: Path, duration_s: float) -> dict[str, Path]:
 
 
 def silence_row(warpfx: Command, effect: str, inputs: dict[str, Path], runs: int) -> Row:
-    commands = {name: render(warpfx, path, effect, SHORT_DECAY, *ONE_CORE)
+    words = [effect, *SILENCE_WORDS.get(effect, [])]
+    commands = {name: render(warpfx, path, *words, SHORT_DECAY, *ONE_CORE)
                 for name, path in inputs.items()}
     times = race(commands, inputs["noise"].with_name("out.wav"), 3 * runs)
     # A shared machine varies by more than the margin, and its interference only ever adds.
     noise_s, silence_s = min(times["noise"].cpu_s), min(times["silence"].cpu_s)
-    return [f"`{effect}`", f"{noise_s:.3f}", f"{silence_s:.3f}", f"{silence_s / noise_s:.2f}",
+    return [f"`{' '.join(words)}`", f"{noise_s:.3f}", f"{silence_s:.3f}",
+            f"{silence_s / noise_s:.2f}",
             verdict(f"at most {MAX_SILENCE_RATIO}", silence_s <= MAX_SILENCE_RATIO * noise_s)]
 
 
 def report(program: Path, quick: bool, folder: Path) -> str:
     warpfx: Command = ["env", "WARPFX_SIMD=avx2", program]
-    runs, noise_s, silence_s = (1, 0.1, 0.1) if quick else (RUNS, 5, 5)
-    inputs = write_inputs(folder, silence_s)
-    loads, silences = [], []
-    for effect in MAX_LOAD:
-        progress(f"{effect}: timing")
-        loads.append(load_row(warpfx, effect, noise_s, runs))
-        silences.append(silence_row(warpfx, effect, inputs, runs))
+    runs, seeds, duration_s = (1, 1, 0.1) if quick else (RUNS, SEEDS, 5)
+    progress("reverbs: checking the responses")
+    ringing = ringing_report(warpfx, seeds, folder)
+    progress("reverbs: timing")
+    loads = live_loads(warpfx, duration_s, runs)
+    inputs = write_inputs(folder, duration_s)
+    silences = [silence_row(warpfx, effect, inputs, runs) for effect in MAX_LOAD]
     return "\n\n".join([
         f"Measured on {hardware()}, in stereo at 48 kHz with `WARPFX_SIMD=avx2`: medians of "
         f"{runs} runs.\nEach reverb at its defaults, live on noise in blocks of 64 frames:",
-        table(["Effect", "Share of one core (range)", "Target"], loads),
+        table(["Effect", "Share of one core (range)", "Target"],
+              [load_row(effect, loads[effect]) for effect in MAX_LOAD]),
+        f"`reverb` beside {PEER}, hosted as LV2 with the same decay, in those same runs:",
+        table(["`reverb`", PEER, "Ratio", "Target"], [peer_row(loads["reverb"], loads[PEER])]),
+        ringing,
         "The default `room`, from the start of warpfx until it has rendered one frame:",
         table(["Wall s", "CPU s", "Target"], [ready_row(warpfx, folder, runs)]),
-        f"CPU time to render {silence_s} s with `{SHORT_DECAY}`, where a tail would turn denormal; "
-        f"the least of {3 * runs} runs:",
+        f"CPU time to render {duration_s} s with `{SHORT_DECAY}`, where a tail would turn "
+        f"denormal; the least of {3 * runs} runs:",
         table(["Effect", "Noise s", "Impulse, then silence s", "Ratio", "Target"], silences)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--warpfx", required=True, type=Path)
-    parser.add_argument("--scratch", help="a folder with room for 30 MB")
+    parser.add_argument("--scratch", help="a folder with room for 50 MB")
     parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
     options = parser.parse_args()
     print_report(lambda folder: report(options.warpfx, options.quick, folder), options.scratch)

@@ -57,7 +57,7 @@ def ringing_db(ir, decay, rate=RATE):
     """The highest periodogram peak over the mean of the 200 Hz around it, from 200 Hz to 8 kHz.
 
     It is taken over half the decay from 100 ms, with the decay undone, and averaged over the
-    channels. Noise that decays in 2 s gives about 9.7 dB.
+    channels. The one `decay` serves every frequency. Noise that decays in 2 s gives about 9.7 dB.
     """
     frames = np.arange(round(0.1 * rate), round((0.1 + decay / 2) * rate))
     level = columns(ir)[frames] * columns(10 ** (3 * frames / (decay * rate)))

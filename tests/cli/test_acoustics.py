@@ -47,13 +47,30 @@ def test_pink_gain_weighs_every_octave_alike():
     assert acoustics.pink_gain_db(one_octave) == pytest.approx(-10 * np.log10(octaves), abs=0.1)
 
 
-def test_ringing_of_noise_and_of_a_tone_in_it():
-    noise = gaussian(1.1, 16)
-    highest_of_the_bins = np.log(7800) + np.euler_gamma
-    want = 10 * np.log10(highest_of_the_bins)
-    assert acoustics.ringing_db(decaying(noise, 2), 2) == pytest.approx(want, abs=0.4)
+@pytest.mark.parametrize("decay, rate", [(2, 48000), (0.5, 44100)])
+def test_ringing_of_noise_is_the_highest_of_its_exponential_bins(decay, rate):
+    bins, neighbours = 7800 * decay / 2, 200 * decay / 2
+    # One exponential's share of the sum of n exceeds x with probability (1 - x)^(n - 1).
+    quantiles = np.linspace(0.0005, 0.9995, 1000)
+    highest = neighbours * (1 - (1 - quantiles ** (1 / bins)) ** (1 / (neighbours - 1)))
+    noise = decaying(gaussian(0.1 + decay / 2, 64, rate=rate), decay, rate)
+    want = np.mean(10 * np.log10(highest))
+    assert acoustics.ringing_db(noise, decay, rate) == pytest.approx(want, abs=0.2)
 
-    tone = RATE * 0.25**2 / 4  # over the noise in one bin, of the 200 in the mean
-    want = 10 * np.log10(tone / (1 + tone / 200))
-    ringing = decaying(noise + sine(1000, len(noise)), 2)
-    assert acoustics.ringing_db(ringing, 2) == pytest.approx(want, abs=0.2)
+
+@pytest.mark.parametrize("hz, amplitude", [(300, 0.25), (1000, 0.1), (7900, 0.5)])
+def test_ringing_reads_the_level_of_a_planted_mode(hz, amplitude):
+    noise = gaussian(1.1, 32)
+    mode = RATE * amplitude**2 / 4 + 1  # with the noise of its bin, one of the 200 in the mean
+    want = 10 * np.log10(200 * mode / (mode + 199))
+    ringing = decaying(noise + 4 * amplitude * sine(hz, len(noise)), 2)
+    assert acoustics.ringing_db(ringing, 2) == pytest.approx(want, abs=0.25)
+
+
+def test_ringing_leaves_out_other_times_and_frequencies():
+    noise = gaussian(1.5)
+    seconds = columns(np.arange(len(noise)) / RATE)
+    others = sine(1000, len(noise)) * ((seconds < 0.1) | (seconds >= 1.1))
+    others += sine(90, len(noise)) + sine(8110, len(noise))
+    want = acoustics.ringing_db(decaying(noise, 2), 2)
+    assert acoustics.ringing_db(decaying(noise + 10 * others, 2), 2) == pytest.approx(want)
