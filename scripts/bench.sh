@@ -1,8 +1,19 @@
-# Part of ./dev: the benchmarks. Only their tables go to standard output.
+# Part of ./dev: the benchmarks. Only their reports go to standard output.
+
+# Each has a function bench_PART, and a place between markers on the page.
+bench_parts=(offline live effects kernels)
+
+# build_harnesses TARGETS; prints the folder.
+build_harnesses() {
+    local folder=$build/harnesses
+    configure "$folder" -DWFX_TESTS=ON -DWFX_CUDA=OFF >&2
+    ninja -C "$folder" "$@" >&2
+    echo "$folder"
+}
 
 bench_offline() {
     dev_build
-    require "${offline_bench_needs[@]}"
+    require "${offline_bench_needs[@]}" "${offline_peer_needs[@]}"
     local ffmpeg=${WARPFX_FFMPEG:-}
     if [[ ! $ffmpeg ]]; then
         ffmpeg=$(require_ffmpeg)
@@ -12,30 +23,55 @@ bench_offline() {
 }
 
 bench_live() {
-    local folder=$build/live-bench
+    local folder
     require "${live_bench_needs[@]}"
-    configure "$folder" -DWFX_TESTS=ON -DWFX_CUDA=OFF
-    ninja -C "$folder" warpfx live_warpfx live_zita >&2
+    folder=$(build_harnesses warpfx live_warpfx live_zita)
     "$python" "$root/tests/bench/live_bench.py" --build "$folder" --scratch "$build" "$@"
 }
 
 bench_effects() {
     dev_build
-    require "${offline_bench_needs[@]}"
+    require "${effects_bench_needs[@]}"
     "$python" "$root/tests/bench/effects_bench.py" --warpfx "$build/warpfx" --scratch "$build" "$@"
 }
 
+bench_kernels() {
+    local folder
+    require "${c_test_needs[@]}" "${offline_bench_needs[@]}"
+    folder=$(build_harnesses peaks)
+    "$python" "$root/tests/bench/kernels_bench.py" --peaks "$folder/tests/bench/peaks" "$@"
+}
+
+# publish PART <REPORT
+publish() {
+    local files=("$root/docs/performance.md" "$root/docs/performance.png")
+    "$python" "$root/tests/bench/bench_page.py" "${files[@]}" "$1"
+    "$python" "$root/tests/bench/bench_chart.py" "${files[@]}"
+}
+
 dev_bench() {
-    local word part parts=() options=()
-    for word; do
-        case $word in
-        offline | live | effects) parts+=("$word") ;;
-        --quick) options=("$word") ;;
-        *) wrong_usage "bench takes offline, live or effects, and --quick, but not '$word'" ;;
-        esac
+    local part report parts=() options=()
+    while (($#)); do
+        if [[ $1 == --quick ]]; then
+            options+=("$1")
+        elif [[ $1 == --job ]]; then
+            [[ $# -ge 2 && ${#parts[@]} -eq 1 ]] ||
+                wrong_usage "--job follows one part and takes a name, as in: bench offline --job B"
+            options+=("$1" "$2")
+            shift
+        elif [[ $1 =~ ^[a-z]+$ && " ${bench_parts[*]} " == *" $1 "* ]]; then
+            parts+=("$1")
+        else
+            wrong_usage "bench takes parts (${bench_parts[*]}), --job and --quick, but not '$1'"
+        fi
+        shift
     done
-    ((${#parts[@]})) || parts=(offline live effects)
+    ((${#parts[@]})) || parts=("${bench_parts[@]}")
+    # Only a whole part at full size belongs on the page.
+    ((${#options[@]})) || require "${plot_needs[@]}"
     for part in "${parts[@]}"; do
-        "bench_$part" "${options[@]}"
+        report=$("bench_$part" "${options[@]}")
+        printf '%s\n\n' "$report"
+        ((${#options[@]})) || publish "$part" <<<"$report"
     done
 }

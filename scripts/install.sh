@@ -30,6 +30,15 @@ offline_bench_needs=(
     'python3-soundfile has_module soundfile'
     'time has_program /usr/bin/time'
 )
+offline_peer_needs=(
+    'sox has_program sox'
+    'jconvolver has_program fconvolver'
+    'brutefir has_program brutefir'
+)
+effects_bench_needs=(
+    "${offline_bench_needs[@]}"
+    'dragonfly-reverb-lv2 has_file /usr/lib/lv2/DragonflyHallReverb.lv2'
+)
 live_bench_needs=(
     "${c_test_needs[@]}"
     "${offline_bench_needs[@]}"
@@ -43,6 +52,7 @@ plot_needs=(
 )
 test_needs=(
     "${live_bench_needs[@]}"
+    "${effects_bench_needs[@]}"
     'libebur128-dev has_library libebur128'
     'jackd2 has_program jackd'
     'liblo-tools has_program oscsend'

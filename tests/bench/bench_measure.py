@@ -52,8 +52,8 @@ def race(commands: Mapping[str, Command], output: Path, runs: int) -> dict[str, 
 
 def cheapest(rivals: Sequence[Rival],
              costs: Callable[[Sequence[Rival], int], Mapping[Rival, list[float]]]) -> Rival:
-    """One run of each, then three of the best four."""
-    for runs, kept in (1, 4), (3, 1):
+    """One run of each, then three of the best three."""
+    for runs, kept in (1, 3), (3, 1):
         if len(rivals) > kept:
             measured = costs(rivals, runs)
             rivals = sorted(rivals, key=lambda rival: median(measured[rival]))[:kept]

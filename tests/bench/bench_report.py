@@ -1,5 +1,6 @@
 """What the benchmarks print, and how they end."""
 
+import json
 import os
 import platform
 import re
@@ -7,11 +8,37 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from bench_jobs import BenchError
 
 Row = list[str]
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A row of the page's first table and chart. Ratios are the peer's cost over warpfx's."""
+
+    job: str
+    peer: str
+    ratio: float
+    target: float  # the least
+
+    @property
+    def met(self) -> bool:
+        return self.ratio >= self.target
+
+
+def headlines(rows: Sequence[Headline]) -> str:
+    """For a part to put in its report. As comments, they stay on the page when others run."""
+    return "\n".join(f"<!-- headline {json.dumps(asdict(row), ensure_ascii=False)} -->"
+                     for row in rows)
+
+
+def read_headlines(text: str) -> list[Headline]:
+    return [Headline(**json.loads(row))
+            for row in re.findall(r"^<!-- headline (.*) -->$", text, re.MULTILINE)]
 
 
 def progress(message: str) -> None:
@@ -26,13 +53,16 @@ def table(columns: Row, rows: Sequence[Row]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows])
 
 
+def simd_name() -> str | None:
+    flags = Path("/proc/cpuinfo").read_text().split()
+    return "AVX-512" if "avx512bw" in flags else "AVX2" if "avx2" in flags else None
+
+
 def hardware() -> str:
-    cpu = Path("/proc/cpuinfo").read_text()
-    model = re.search(r"^model name\s*: (.*)", cpu, re.MULTILINE)
-    simd = [f" with {name}" for flag, name in [("avx512bw", "AVX-512"), ("avx2", "AVX2")]
-            if flag in cpu.split()]
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    simd = f" with {simd_name()}" if simd_name() else ""
     return (f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}"
-            f"{''.join(simd[:1])}, {platform.freedesktop_os_release()['PRETTY_NAME']}")
+            f"{simd}, {platform.freedesktop_os_release()['PRETTY_NAME']}")
 
 
 def print_report(measure: Callable[[Path], str], scratch: str | None) -> None:

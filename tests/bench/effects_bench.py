@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 from bench_measure import Command, race, run
-from bench_report import Row, hardware, print_report, progress, table, verdict
+from bench_report import Headline, Row, hardware, headlines, print_report, progress, table, verdict
 from bench_ringing import PEER, PEER_WORDS, RATE_HZ, ringing_report
 
 RUNS = 5
@@ -109,7 +109,10 @@ def report(program: Path, quick: bool, folder: Path) -> str:
         table(["Wall s", "CPU s", "Target"], [ready_row(warpfx, folder, runs)]),
         f"CPU time to render {duration_s} s with `{SHORT_DECAY}`, where a tail would turn "
         f"denormal; the least of {3 * runs} runs:",
-        table(["Effect", "Noise s", "Impulse, then silence s", "Ratio", "Target"], silences)])
+        table(["Effect", "Noise s", "Impulse, then silence s", "Ratio", "Target"], silences),
+        headlines([Headline("Live, the default `reverb`: CPU time", PEER,
+                            median(loads[PEER]) / median(loads["reverb"]),
+                            1 / MAX_SHARE_OF_PEER)])])
 
 
 def main() -> None:

@@ -2,28 +2,47 @@
 
 import argparse
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import product
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
+from typing import TypeVar
 
 import numpy as np
+import soundfile
 
-from bench_jobs import LIVE_JOBS, Files, Job, check_output, make_files
+from bench_jobs import RATE_HZ, Files, Job, Reference, make_files, read_frames
 from bench_measure import cheapest, peak_memory_mib, run
-from bench_report import Row, hardware, print_report, progress, table, verdict
+from bench_report import Headline, Row, hardware, headlines, print_report, progress, table, verdict
 
-RUNS = 5
-MAX_CPU_RATIO = 0.7
+JOBS = [
+    Job("C", channels=2, input_s=30, ir_s=3),
+    Job("D", channels=16, input_s=20, ir_s=10),
+]
+CPU_TARGET, CALLBACK_TARGET = 2, 1
 MAX_GROWTH_MIB = 1
-ZITA_SETTINGS = [" ".join(filter(None, words)) for words in product(
-    ["2048", "4096", "8192"], ["", "OPT_VECTOR_MODE"], ["", "OPT_FFTW_MEASURE"])]
 LIGHT_CHAIN = ["--backend", "cpu", "--channels", "1", "--ir-length", "500ms"]
-CPU_COLUMNS = ["Job", "Program", "Settings", "Residual dB", "CPU s per s (range)",
-               "Over zita's", "Target"]
-PACED_COLUMNS = ["Job", "Program", "Real-time priority", "99.9% µs", "Worst µs", "Late blocks"]
+CPU_COLUMNS = ["Job", "Program", "Settings", "Residual dB", "CPU s per s (range)"]
+PACED_COLUMNS = ["Job", "Program", "Real-time priority", "99.9% µs (range)", "Worst µs",
+                 "Late blocks"]
 MEMORY_COLUMNS = ["Simulated s", "Peak MiB", "Target"]
+
+Figure = TypeVar("Figure")
+
+
+@dataclass(frozen=True)
+class Method:
+    flat_runs: int
+    paced_runs: int
+    paced_s: float
+    soaks_s: Sequence[int]
+    zita_settings: Sequence[str]
+
+
+FULL = Method(flat_runs=5, paced_runs=3, paced_s=5, soaks_s=(60, 3600), zita_settings=[
+    f"{longest} OPT_VECTOR_MODE OPT_FFTW_MEASURE" for longest in (2048, 4096, 8192)])
+QUICK = Method(flat_runs=1, paced_runs=1, paced_s=0.05, soaks_s=(1, 2), zita_settings=["2048"])
 
 
 @dataclass(frozen=True)
@@ -33,6 +52,10 @@ class Trial:
     real_time: bool
     late_blocks: int
     callback_ns: list[int]
+
+    @property
+    def slow_callback_us(self) -> float:
+        return float(np.quantile(self.callback_ns, 0.999)) / 1000
 
 
 @dataclass(frozen=True)
@@ -52,37 +75,64 @@ class Convolver:
         trial = self.play("flat", files)
         return trial.cpu_s / trial.audio_s
 
-    def residual_db(self, job: Job, files: Files) -> float:
-        files.output.unlink(missing_ok=True)
-        self.play("render", files)
-        return check_output(job, files, self.name)
+    def residual_db(self, reference: Reference) -> float:
+        reference.files.output.unlink(missing_ok=True)
+        self.play("render", reference.files)
+        return reference.check(self.name)
 
 
-def loads(convolvers: Sequence[Convolver], files: Files, runs: int) -> dict[Convolver, list[float]]:
-    """They take turns, so that a slow spell of the machine falls on all alike."""
-    rounds = [[convolver.load(files) for convolver in convolvers] for _ in range(runs)]
+def take_turns(convolvers: Sequence[Convolver], measure: Callable[[Convolver], Figure],
+               runs: int) -> dict[Convolver, list[Figure]]:
+    """So that a slow spell of the machine falls on all alike."""
+    rounds = [[measure(convolver) for convolver in convolvers] for _ in range(runs)]
     return dict(zip(convolvers, map(list, zip(*rounds))))
 
 
-def ratio_cells(ratio: float) -> Row:
-    return [f"{ratio:.2f}", verdict(f"at most {MAX_CPU_RATIO}", ratio <= MAX_CPU_RATIO)]
+def loads(convolvers: Sequence[Convolver], files: Files, runs: int) -> dict[Convolver, list[float]]:
+    return take_turns(convolvers, lambda convolver: convolver.load(files), runs)
 
 
-def cpu_rows(job: Job, files: Files, ours: Convolver, zita: Convolver, runs: int) -> list[Row]:
+def spread(values: Sequence[float], digits: int) -> str:
+    return f"{median(values):.{digits}f} ({min(values):.{digits}f}-{max(values):.{digits}f})"
+
+
+def title(job: Job) -> str:
+    return f"Live, {job.channels} channels, {job.ir_s:g} s IR"
+
+
+def cpu_rows(job: Job, files: Files, ours: Convolver, zita: Convolver,
+             runs: int) -> tuple[list[Row], Headline]:
     """Neither is timed until both outputs have passed the check."""
-    residuals = {convolver: convolver.residual_db(job, files) for convolver in (ours, zita)}
+    reference = Reference(job, files)
+    residuals = {convolver: convolver.residual_db(reference) for convolver in (ours, zita)}
     timed = loads([ours, zita], files, runs)
-    ratio = median(timed[ours]) / median(timed[zita])
-    return [[str(job), convolver.name, convolver.settings, f"{residuals[convolver]:.1f}",
-             f"{median(load):.4f} ({min(load):.4f}-{max(load):.4f})",
-             *(ratio_cells(ratio) if convolver == ours else ["", ""])]
-            for convolver, load in timed.items()]
+    return ([[str(job), convolver.name, convolver.settings, f"{residuals[convolver]:.1f}",
+              spread(load, 4)] for convolver, load in timed.items()],
+            Headline(f"{title(job)}: CPU time", zita.name,
+                     median(timed[zita]) / median(timed[ours]), CPU_TARGET))
 
 
-def paced_cells(trial: Trial) -> Row:
-    callback_us = np.array(trial.callback_ns) / 1000
-    return ["yes" if trial.real_time else "no", f"{np.quantile(callback_us, 0.999):.0f}",
-            f"{callback_us.max():.0f}", str(trial.late_blocks)]
+def paced_rows(job: Job, trials: Mapping[Convolver, list[Trial]]) -> tuple[list[Row], Headline]:
+    """The first convolver is warpfx."""
+    ours, zita = trials
+    slow_us = {convolver: [trial.slow_callback_us for trial in runs]
+               for convolver, runs in trials.items()}
+    return ([[job.name, convolver.name, "yes" if all(trial.real_time for trial in runs) else "no",
+              spread(slow_us[convolver], 0),
+              f"{max(max(trial.callback_ns) for trial in runs) / 1000:.0f}",
+              str(sum(trial.late_blocks for trial in runs))] for convolver, runs in trials.items()],
+            Headline(f"{title(job)}: 99.9% callback", zita.name,
+                     median(slow_us[zita]) / median(slow_us[ours]), CALLBACK_TARGET))
+
+
+def play_paced(convolvers: Sequence[Convolver], files: Files,
+               method: Method) -> dict[Convolver, list[Trial]]:
+    brief = replace(files, input=files.input.with_name("paced.wav"))
+    frames = read_frames(files.input)[:round(method.paced_s * RATE_HZ)]
+    soundfile.write(brief.input, frames, RATE_HZ, "FLOAT")
+    os.sync()  # or the files would be written back among the callbacks
+    return take_turns(convolvers, lambda convolver: convolver.play("paced", brief),
+                      method.paced_runs)
 
 
 def soak_mib(warpfx: Path, duration_s: int, folder: Path) -> float:
@@ -98,47 +148,57 @@ def memory_rows(peaks_mib: Mapping[int, float]) -> list[Row]:
              verdict(f"at most {MAX_GROWTH_MIB} more", long_mib - short_mib <= MAX_GROWTH_MIB)]]
 
 
-def report(build: Path, quick: bool, folder: Path) -> str:
-    jobs = [job.scaled(0.01, 0.02) for job in LIVE_JOBS] if quick else LIVE_JOBS
-    runs = 1 if quick else RUNS
+def report(build: Path, jobs: Sequence[Job], method: Method, folder: Path) -> str:
     ours = Convolver(run([build / "warpfx", "--version"]).strip(),
                      build / "tests/bench/live_warpfx")
     zitas = [Convolver("zita-convolver", build / "tests/bench/live_zita", settings)
-             for settings in ZITA_SETTINGS[:1 if quick else None]]
+             for settings in method.zita_settings]
     cpu: list[Row] = []
     paced: list[Row] = []
+    judged: list[Headline] = []
     for job in jobs:
         files = make_files(job, folder)
         progress(f"{job}: tuning zita-convolver")
         zita = cheapest(zitas, lambda rivals, runs: loads(rivals, files, runs))
         progress(f"{job}: checking and timing")
-        cpu += cpu_rows(job, files, ours, zita, runs)
-        paced += [[str(job), convolver.name, *paced_cells(convolver.play("paced", files))]
-                  for convolver in (ours, zita)]
+        flat_out, cpu_time = cpu_rows(job, files, ours, zita, method.flat_runs)
+        at_pace, callback_time = paced_rows(job, play_paced([ours, zita], files, method))
+        cpu += flat_out
+        paced += at_pace
+        judged += [cpu_time, callback_time]
     peaks_mib = {duration_s: soak_mib(build / "warpfx", duration_s, folder)
-                 for duration_s in ((1, 2) if quick else (60, 36000))}
+                 for duration_s in method.soaks_s}
 
     return "\n\n".join([
         f"Measured on {hardware()}, at 48 kHz in blocks of 64 frames with no added latency.\n"
-        f"CPU time is that of all threads, flat out, set-up excluded: medians of {runs} "
-        "interleaved runs.\nzita-convolver has the cheapest of the longest partitions and options "
-        "tried.\nThe residual is the worst channel's, against scipy's float64 convolution.",
+        "CPU time is that of all threads, flat out, set-up excluded: medians of "
+        f"{method.flat_runs} interleaved runs.\nzita-convolver has the cheapest of the longest "
+        "partitions tried.\nThe residual is the worst channel's, against scipy's float64 "
+        "convolution.",
         table(CPU_COLUMNS, cpu),
-        "Callback times in one run at a sound card's pace, where a block lasts 1333 µs.\n"
+        f"Callback times in {method.paced_runs} interleaved runs of {method.paced_s:g} s at a "
+        "sound card's pace, where a block lasts 1,333 µs.\nThe percentile is the median run's. "
         "A block is late if a worker had not finished its share:",
         table(PACED_COLUMNS, paced),
-        f"Peak resident memory of `warpfx bench {' '.join(LIGHT_CHAIN)}`:",
-        table(MEMORY_COLUMNS, memory_rows(peaks_mib))])
+        *([f"Peak resident memory of `warpfx bench {' '.join(LIGHT_CHAIN)}`:",
+           table(MEMORY_COLUMNS, memory_rows(peaks_mib))] if peaks_mib else []),
+        headlines(judged)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", required=True, type=Path,
                         help="a build of warpfx, live_warpfx and live_zita")
+    parser.add_argument("--job", choices=[job.name for job in JOBS], help="only this job's speed")
     parser.add_argument("--scratch", help="a folder with room for 200 MB")
     parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
     options = parser.parse_args()
-    print_report(lambda folder: report(options.build, options.quick, folder), options.scratch)
+    jobs = [job.scaled(0.01, 0.02) if options.quick else job
+            for job in JOBS if options.job in (None, job.name)]
+    method = QUICK if options.quick else FULL
+    if options.job:
+        method = replace(method, soaks_s=())
+    print_report(lambda folder: report(options.build, jobs, method, folder), options.scratch)
 
 
 if __name__ == "__main__":

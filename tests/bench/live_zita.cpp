@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <err.h>
+#include <fftw3.h>
+#include <string>
 #include <zita-convolver.h>
 
 #include "tests/bench/live_harness.h"
@@ -34,9 +36,16 @@ void convolver_start(const live_job *job)
     const float density = 1.0F / static_cast<float>(job->channels);
     the_job = job;
     zita = new Convproc;
-    zita->set_options(read_options(job->settings + 1));
+    const uint32_t options = read_options(job->settings + 1);
+    zita->set_options(options);
+    // Measuring takes FFTW seconds, so its plans are kept beside the IR for the next run.
+    const std::string wisdom = std::string(job->ir_path) + ".wisdom";
+    if (options & Convproc::OPT_FFTW_MEASURE)
+        fftwf_import_wisdom_from_filename(wisdom.c_str());
     int result = zita->configure(job->channels, job->channels, job->ir_frames, BLOCK_FRAMES,
                                  BLOCK_FRAMES, longest, density);
+    if (options & Convproc::OPT_FFTW_MEASURE)
+        fftwf_export_wisdom_to_filename(wisdom.c_str());
     for (uint32_t c = 0; c < job->channels && result == 0; c++)
         result = zita->impdata_create(c, c, static_cast<int32_t>(job->channels), job->ir + c, 0,
                                       static_cast<int32_t>(job->ir_frames));

@@ -2,93 +2,234 @@
 
 import argparse
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
+import soundfile
+
 import bench_tools
-from bench_jobs import JOBS, Job, check_output, check_shape, make_files
+from bench_jobs import RATE_HZ, Files, Job, Reference, check_shape, make_files, read_frames
 from bench_measure import Command, Times, fastest, peak_memory_mib, race, run
-from bench_report import Row, hardware, print_report, progress, table, verdict
+from bench_report import (Headline, Row, hardware, headlines, print_report, progress, simd_name,
+                          table, verdict)
 from bench_tools import Tool
 
-RUNS = 7
+RUNS = 5
+BRIEF_RUNS = 41  # of a job that is over in milliseconds
 LONGER = 10
+PEERS = {"sox": bench_tools.sox, "fconvolver": bench_tools.fconvolver,
+         "BruteFIR": bench_tools.brutefir}
 SPEED_COLUMNS = ["Job", "Program", "Settings", "Wall s (range)", "CPU s", "Residual dB",
                  "Time over warpfx's", "Target"]
-MEMORY_COLUMNS = ["Job", "Peak MiB", "Target"]
+MEMORY_COLUMNS = ["Job", "Peak MiB", f"With input {LONGER} times as long", "Target"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """`own` should be `ratio` times as fast as the fastest of `rivals`. All are keys of tools."""
+
+    title: str
+    ratio: float
+    rivals: tuple[str, ...]
+    own: str = "warpfx"
+
+
+@dataclass(frozen=True)
+class Contest:
+    job: Job
+    targets: Sequence[Target]
+    max_memory_mib: int | None = None
+    runs: int = RUNS
+
+
+def held_to_avx2(name: str) -> Target:
+    return Target(f"Offline {name}, held to AVX2", 2, ("ffmpeg on AVX2",), "warpfx on AVX2")
+
+
+def short_ir(taps: int) -> Contest:
+    return Contest(Job(f"taps{taps}", 2, 300, taps / RATE_HZ, "shared", "PCM_24"),
+                   [Target(f"Offline, {taps:,} taps, 24-bit", 2, ("ffmpeg", "sox"))])
+
+
+CONTESTS = [
+    Contest(Job("A", channels=2, input_s=300, ir_s=3),
+            [Target("Offline A: stereo, 3 s IR", 2.5, ("ffmpeg",)), held_to_avx2("A")],
+            max_memory_mib=64),
+    Contest(Job("B", channels=16, input_s=60, ir_s=10),
+            [Target("Offline B: 16 channels, 10 s IR", 3, ("ffmpeg",)), held_to_avx2("B"),
+             Target("Offline B, two threads", 1.7, ("one thread",), "two threads")],
+            max_memory_mib=320),
+    short_ir(512),
+    short_ir(7520),
+    Contest(Job("matrix", channels=8, input_s=30, ir_s=2, layout="matrix"),
+            [Target("Offline, 8 × 8 matrix of 2 s IRs", 3, ("fconvolver", "BruteFIR"))]),
+    Contest(Job("short", channels=2, input_s=2, ir_s=1, layout="shared"),
+            [Target("A 2 s file, 1 s IR, whole process", 1, ("sox",))], runs=BRIEF_RUNS),
+]
+
+
+@dataclass(frozen=True)
+class Result:
+    settings: str
+    residual_db: float | None
+    times: Times
+
+    @property
+    def wall_s(self) -> float:
+        return median(self.times.wall_s)
+
+
+def make_tools(warpfx: str, ffmpeg: str, without: Sequence[str]) -> dict[str, Tool]:
+    """With no AVX-512 to hold back, two keys have one tool, which runs once."""
+    wide = simd_name() == "AVX-512"
+    tools = {"warpfx": bench_tools.warpfx(warpfx),
+             "one thread": bench_tools.warpfx(warpfx, ["--threads", "1"]),
+             "two threads": bench_tools.warpfx(warpfx, ["--threads", "2"]),
+             **{name: make() for name, make in PEERS.items() if name not in without}}
+    tools["warpfx on AVX2"] = bench_tools.warpfx(warpfx, avx2=True) if wide else tools["warpfx"]
+    if "ffmpeg" not in without:
+        tools["ffmpeg"] = bench_tools.ffmpeg(ffmpeg)
+        tools["ffmpeg on AVX2"] = bench_tools.ffmpeg(ffmpeg, avx2=True) if wide else tools["ffmpeg"]
+    return tools
+
+
+def residual_db(tool: Tool, command: Command, reference: Reference) -> float:
+    output = reference.files.output
+    output.unlink(missing_ok=True)
+    run(command)
+    if not tool.writes_header:
+        frames, _ = soundfile.read(output, dtype="float32", format="RAW", subtype="FLOAT",
+                                   samplerate=RATE_HZ, channels=reference.job.channels)
+        soundfile.write(output, frames, RATE_HZ, "FLOAT")
+    return reference.check(tool.name)
+
+
+def compete(job: Job, files: Files, tools: Sequence[Tool], runs: int) -> dict[Tool, Result]:
+    """No time counts until every output has passed the check."""
+    reference = Reference(job, files)
+    chosen: dict[str, Command] = {}
+    checked = {}
+    for tool in tools:
+        progress(f"{job}: tuning and checking {tool.name}")
+        commands = tool.commands(job, files)
+        os.sync()  # or the inputs would be written back during the timing
+        settings = fastest(commands, files.output)
+        command = chosen[f"{tool.name} {settings}"] = commands[settings]
+        checked[tool] = settings, residual_db(tool, command, reference) if tool.convolves else None
+    progress(f"{job}: timing")
+    times = race(chosen, files.output, runs).values()
+    return {tool: Result(*checked[tool], timed) for tool, timed in zip(tools, times)}
+
+
+def judge(target: Target, tools: Mapping[str, Tool], results: Mapping[Tool, Result]) -> Headline:
+    key = min(target.rivals, key=lambda key: results[tools[key]].wall_s)
+    rival, own = tools[key], tools[target.own]
+    repeats = target.own != "warpfx" and own == tools["warpfx"]
+    return Headline(target.title + (" (same run)" if repeats else ""),
+                    key if rival.name == own.name else rival.name,
+                    results[rival].wall_s / results[own].wall_s, target.ratio)
 
 
 def time_cells(times: Times) -> Row:
     wall_s = times.wall_s
-    return [f"{median(wall_s):.3f} ({min(wall_s):.3f}-{max(wall_s):.3f})",
-            f"{median(times.cpu_s):.2f}"]
+    return [f"{median(wall_s):#.3g} ({min(wall_s):#.3g}-{max(wall_s):#.3g})",
+            f"{median(times.cpu_s):#.3g}"]
 
 
 def ratio_cells(ratio: float, target: float | None) -> Row:
     return [f"{ratio:.2f}", verdict(f"at least {target:g}", ratio >= target) if target else ""]
 
 
-def speed_rows(job: Job, tools: Sequence[Tool], folder: Path) -> list[Row]:
-    """The first tool is warpfx. No tool is timed until every output has passed the check."""
-    files = make_files(job, folder)
-    os.sync()  # or the inputs would be written back during the timing
-    chosen: dict[str, Command] = {}
-    settings, residuals = {}, {}
-    for tool in tools:
-        progress(f"{job}: tuning and checking {tool.name}")
-        commands = tool.commands(job, files)
-        settings[tool.name] = fastest(commands, files.output)
-        chosen[tool.name] = commands[settings[tool.name]]
-        if tool.convolves:
-            files.output.unlink(missing_ok=True)
-            run(chosen[tool.name])
-            residuals[tool.name] = f"{check_output(job, files, tool.name):.1f}"
-
-    progress(f"{job}: timing")
-    times = race(chosen, files.output, RUNS)
-    own_s = median(times[tools[0].name].wall_s)
-    return [[str(job), tool.name, f"`{settings[tool.name]}`", *time_cells(times[tool.name]),
-             residuals.get(tool.name, ""),
-             *ratio_cells(median(times[tool.name].wall_s) / own_s, tool.target_ratio)]
-            for tool in tools]
+def speed_rows(job: Job, results: Mapping[Tool, Result]) -> list[Row]:
+    """The first result is warpfx's."""
+    own_s = next(iter(results.values())).wall_s
+    rows: list[Row] = []
+    for tool, result in results.items():
+        wall, cpu = time_cells(result.times)
+        rows.append(["" if rows else str(job), tool.name, f"`{result.settings}`", wall,
+                     cpu if tool.awaits_workers else "",
+                     f"{result.residual_db:.1f}" if tool.convolves else "",
+                     f"{result.wall_s / own_s:.2f}"])
+    return rows
 
 
-def memory_row(job: Job, warpfx: str, folder: Path) -> Row:
+def memory_row(job: Job, most_mib: int, files: Files, warpfx: str) -> Row:
+    """Leaves the input lengthened."""
     progress(f"{job}: measuring memory")
-    files = make_files(job, folder)
-    command = bench_tools.render_command(warpfx, files) + ["--threads", "2"]
-    peak_mib = peak_memory_mib(command, files.output)
-    check_shape(job, files, "warpfx")
-    return [str(job), f"{peak_mib:.1f}",
-            verdict(f"at most {job.max_memory_mib}", peak_mib <= job.max_memory_mib)]
+    command = bench_tools.render_command(warpfx, job, files) + ["--threads", "2"]
+    peaks_mib = [peak_memory_mib(command, files.output)]
+    frames = read_frames(files.input)
+    with soundfile.SoundFile(files.input, "w", RATE_HZ, job.channels, job.subtype) as sound:
+        for _ in range(LONGER):
+            sound.write(frames)
+    peaks_mib.append(peak_memory_mib(command, files.output))
+    check_shape(job.scaled(LONGER), files, "warpfx")
+    return [str(job), *(f"{mib:.1f}" for mib in peaks_mib),
+            verdict(f"at most {most_mib}", max(peaks_mib) <= most_mib)]
 
 
-def report(jobs: Sequence[Job], warpfx: str, ffmpeg: str | None, folder: Path) -> str:
-    peers = [bench_tools.ffmpeg(ffmpeg)] if ffmpeg else []
-    tools = [bench_tools.warpfx(warpfx), *peers, bench_tools.FILE_COPY]
-    speed = [row for job in jobs for row in speed_rows(job, tools, folder)]
-    memory = [memory_row(job.scaled(by), warpfx, folder) for job in jobs for by in (1, LONGER)]
-    return "\n\n".join([
-        f"Measured on {hardware()}. Files are 48 kHz float32 WAV in the page cache.\n"
-        f"Times are medians of {RUNS} interleaved runs, each program at the fastest of the "
-        "settings tried.\nThe residual is the worst channel's, against scipy's float64 "
-        "convolution.",
-        table(SPEED_COLUMNS, speed),
-        "Peak resident memory of warpfx with `--backend cpu --threads 2`:",
-        table(MEMORY_COLUMNS, memory)])
+def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
+           folder: Path) -> str:
+    speed: list[Row] = []
+    memory: list[Row] = []
+    judged: list[Headline] = []
+    unjudged = []
+    for contest in contests:
+        job = contest.job
+        keys = [key for target in contest.targets for key in (target.own, *target.rivals)]
+        entrants = [*dict.fromkeys(tools[key] for key in keys if key in tools),
+                    bench_tools.FILE_COPY]
+        with tempfile.TemporaryDirectory(dir=folder) as own_folder:
+            files = make_files(job, Path(own_folder))
+            results = compete(job, files, entrants, contest.runs)
+            if contest.max_memory_mib:
+                memory.append(memory_row(job, contest.max_memory_mib, files, warpfx))
+        speed += speed_rows(job, results)
+        for target in contest.targets:
+            if tools.keys() >= set(target.rivals):
+                judged.append(judge(target, tools, results))
+            else:
+                unjudged.append(target.title)
+
+    return "\n\n".join(filter(None, [
+        f"Measured on {hardware()}. Files are 48 kHz WAV in the page cache, and float32 unless "
+        f"marked.\nTimes are medians of {RUNS} interleaved runs ({BRIEF_RUNS} for `short`), each "
+        "program at the fastest of the settings tried.\nThe residual is the worst channel's, "
+        "against scipy's float64 convolution.",
+        simd_name() != "AVX-512" and "This machine has no AVX-512, so holding the programs to AVX2 "
+                                     "changes nothing, and one run serves both targets.",
+        unjudged and f"Not judged, because a peer was left out: {'; '.join(unjudged)}.",
+        table(SPEED_COLUMNS[:-1], speed),
+        memory and "Peak resident memory of warpfx with `--backend cpu --threads 2`:",
+        memory and table(MEMORY_COLUMNS, memory),
+        headlines(judged)]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--warpfx", required=True, help="the program to measure")
-    parser.add_argument("--ffmpeg", help="ffmpeg 9; without it, warpfx runs alone")
+    parser.add_argument("--ffmpeg", default="ffmpeg", help="ffmpeg 9")
+    parser.add_argument("--without", nargs="+", default=[], choices=["ffmpeg", *PEERS],
+                        help="peers to leave out; any other that is missing is an error")
+    parser.add_argument("--job", choices=[contest.job.name for contest in CONTESTS],
+                        help="only this job's speed")
     parser.add_argument("--scratch", help="a folder with room for 4 GB")
     parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
     options = parser.parse_args()
-    jobs = [job.scaled(0.002, 0.01) for job in JOBS] if options.quick else JOBS
-    print_report(lambda folder: report(jobs, options.warpfx, options.ffmpeg, folder),
-                 options.scratch)
+    contests = CONTESTS
+    if options.job:
+        contests = [replace(contest, max_memory_mib=None) for contest in contests
+                    if contest.job.name == options.job]
+    if options.quick:
+        contests = [replace(contest, job=contest.job.scaled(0.002, 0.01), runs=1)
+                    for contest in contests]
+    print_report(
+        lambda folder: report(contests, make_tools(options.warpfx, options.ffmpeg, options.without),
+                              options.warpfx, folder),
+        options.scratch)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """The live benchmark must refuse wrong outputs and mark missed targets. No speed is asserted."""
 
-import subprocess
-import sys
-
 import pytest
 
 import live_bench
-from bench_jobs import LIVE_JOBS, BenchError, Job, make_files
+from bench_jobs import BenchError, Job, Reference, make_files
 from bench_measure import cheapest
+from bench_report import read_headlines
 from live_bench import Convolver, Trial
 
 JOB = Job("tiny", channels=3, input_s=0.0501, ir_s=0.1)
@@ -29,7 +27,7 @@ def test_a_convolver_with_the_wrong_response_is_not_timed(zita, tmp_path):
 
 def test_a_last_short_block_is_played_and_timed(zita, tmp_path):
     files = make_files(JOB, tmp_path)
-    assert zita.residual_db(JOB, files) < -120
+    assert zita.residual_db(Reference(JOB, files)) < -120
     trial = zita.play("flat", files)
     assert len(trial.callback_ns) == 38  # 2405 frames
     assert trial.audio_s == pytest.approx(38 * 64 / 48000, abs=1e-6)
@@ -43,20 +41,28 @@ def test_one_lucky_run_does_not_choose_the_settings():
 
 
 def test_missed_targets_are_marked():
-    assert live_bench.ratio_cells(0.7) == ["0.70", "at most 0.7: met"]
-    assert live_bench.ratio_cells(0.71) == ["0.71", "at most 0.7: **MISSED**"]
     assert live_bench.memory_rows({60: 8, 36000: 9})[1][2].endswith("met")
     assert live_bench.memory_rows({60: 8, 36000: 9.1})[1][2].endswith("**MISSED**")
 
 
-def test_the_percentile_leaves_out_only_the_worst_thousandth():
-    trial = Trial(1, 1, False, 4, [10_000] * 9900 + [50_000] * 95 + [900_000] * 5)
-    assert live_bench.paced_cells(trial) == ["no", "50", "900", "4"]
+def test_the_percentile_leaves_out_the_worst_thousandth_and_one_bad_run():
+    def trial(slow_us):
+        return Trial(1, 1, False, 4, [10_000] * 9900 + [slow_us * 1000] * 95 + [900_000] * 5)
+
+    rows, headline = live_bench.paced_rows(JOB, {
+        Convolver("ours", None): [trial(50), trial(40), trial(800)],
+        Convolver("zita", None): [trial(45)] * 3})
+    assert rows[0][2:] == ["no", "50 (40-800)", "900", "12"]
+    assert headline.ratio == 0.9 and not headline.met
 
 
-def test_a_quick_run_reports_every_job_and_cleans_up(build, tmp_path):
-    report = subprocess.check_output([sys.executable, live_bench.__file__, "--quick",
-                                      "--build", build, "--scratch", tmp_path], text=True)
-    for job in LIVE_JOBS:
-        assert report.count(f"| {job.name}: ") == 4  # each convolver, flat out and paced
+def test_a_quick_run_reports_every_job_and_cleans_up(build, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("os.sync", lambda: None)
+    monkeypatch.setattr("sys.argv", ["bench", "--quick", "--build", str(build),
+                                     "--scratch", str(tmp_path)])
+    live_bench.main()
+    report = capsys.readouterr().out
+    for job in live_bench.JOBS:
+        assert report.count(f"| {job.name}: ") == report.count(f"| {job.name} | ") == 2
+    assert [row.target for row in read_headlines(report)] == [2, 1] * len(live_bench.JOBS)
     assert not list(tmp_path.iterdir())

@@ -1,7 +1,6 @@
 """The benchmark must refuse wrong outputs and measure the right process. No speed is asserted."""
 
-import subprocess
-import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +9,10 @@ import soundfile
 import bench_tools
 import offline_bench
 from bench_jobs import RATE_HZ, BenchError, Job, check_output, make_files
-from bench_measure import peak_memory_mib
+from bench_measure import Times, peak_memory_mib
+from bench_report import Headline, read_headlines
 
-JOB = Job("tiny", channels=2, input_s=0.05, ir_s=0.01, max_memory_mib=64)
+JOB = Job("tiny", channels=2, input_s=0.05, ir_s=0.01)
 
 
 @pytest.fixture
@@ -50,10 +50,25 @@ def test_a_wrong_output_is_refused(files, spoil):
         check_output(JOB, files, "peer")
 
 
-def test_a_tool_that_writes_nothing_is_not_timed(tmp_path):
+@pytest.mark.parametrize("bits, passes", [(24, True), (22, False)])
+def test_a_24_bit_output_is_held_to_its_rounding(tmp_path, bits, passes):
+    job = replace(JOB, subtype="PCM_24")
+    files = make_files(job, tmp_path)
+    # So quiet that the steps lie far above the limit for float32.
+    soundfile.write(files.input, soundfile.read(files.input)[0] / 100, RATE_HZ, "PCM_24")
+    steps = np.round(convolution(files) * 2**(bits - 1))
+    soundfile.write(files.output, steps.astype(np.int32) << (32 - bits), RATE_HZ, "PCM_24")
+    if passes:
+        assert -95 < check_output(job, files, "peer") < -85
+    else:
+        with pytest.raises(BenchError, match="^peer's output is"):
+            check_output(job, files, "peer")
+
+
+def test_a_tool_that_writes_nothing_is_not_timed(files):
     idler = bench_tools.Tool("idler", lambda job, files: {"": ["true"]})
     with pytest.raises(BenchError, match="idler wrote no readable output"):
-        offline_bench.speed_rows(JOB, [idler], tmp_path)
+        offline_bench.compete(JOB, files, [idler], 1)
 
 
 def test_an_older_ffmpeg_is_refused(tmp_path):
@@ -75,10 +90,36 @@ def test_a_missed_target_is_marked():
     assert offline_bench.ratio_cells(2, 2) == ["2.00", "at least 2: met"]
 
 
-def test_a_quick_run_reports_every_job_and_cleans_up(build, tmp_path):
-    warpfx = build / "warpfx"
-    report = subprocess.check_output([sys.executable, offline_bench.__file__, "--quick",
-                                      "--warpfx", warpfx, "--scratch", tmp_path], text=True)
-    for job in offline_bench.JOBS:
-        assert report.count(f"| {job.name}: ") == 4  # warpfx, the copy, and memory at two lengths
+def test_a_target_is_judged_against_the_fastest_rival():
+    walls_s = {"warpfx": [2, 1, 9], "slow": [8, 8, 1], "fast": [5, 6, 7]}
+    tools = {name: bench_tools.Tool(name, None) for name in walls_s}
+    results = {tools[name]: offline_bench.Result("", None, Times(wall_s))
+               for name, wall_s in walls_s.items()}
+    target = offline_bench.Target("job", 4, ("slow", "fast"))
+    assert offline_bench.judge(target, tools, results) == Headline("job", "fast", 3, 4)
+
+
+@pytest.fixture
+def quick_run(build, tmp_path, monkeypatch, capsys):
+    def run(*words):
+        monkeypatch.setattr("os.sync", lambda: None)
+        monkeypatch.setattr("sys.argv", ["bench", "--quick", "--warpfx", str(build / "warpfx"),
+                                         "--scratch", str(tmp_path), *words])
+        offline_bench.main()
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_a_quick_run_reports_every_job_and_cleans_up(quick_run, tmp_path):
+    report = quick_run("--without", "ffmpeg", "sox", "fconvolver", "BruteFIR")
+    for contest in offline_bench.CONTESTS:
+        assert report.count(f"| {contest.job.name}: ") == (2 if contest.max_memory_mib else 1)
+    assert [row.peer for row in read_headlines(report)] == ["one thread"]
+    assert "a peer was left out: Offline A" in report
     assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_peer_is_an_error_unless_left_out(quick_run, tmp_path):
+    with pytest.raises(SystemExit, match="cannot run .*absent"):
+        quick_run("--ffmpeg", str(tmp_path / "absent"), "--without", *offline_bench.PEERS)

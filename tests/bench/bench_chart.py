@@ -1,0 +1,49 @@
+"""Draws the page's headline ratios beside their targets."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from bench_report import Headline, read_headlines
+
+MET, MISSED = "#2a7ab0", "#e08a2e"
+
+
+def draw(rows: Sequence[Headline], path: Path) -> None:
+    figure = Figure(figsize=(9, 1.3 + 0.42 * len(rows)), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    places = range(len(rows))
+    axes.barh(places, [row.ratio for row in rows], height=0.56,
+              color=[MET if row.met else MISSED for row in rows])
+    marks = axes.scatter([row.target for row in rows], places, marker="|", s=420, linewidths=2,
+                         color="black", zorder=3, label="Target")
+    ends = [max(row.ratio, row.target) for row in rows]
+    for place, row, end in zip(places, rows, ends):
+        axes.annotate(f"{row.ratio:.2f}× {row.peer}", (end, place), xytext=(7, 0),
+                      textcoords="offset points", va="center")
+
+    axes.axvline(1, color="0.45", linewidth=0.8, linestyle="--", zorder=0)
+    axes.set_yticks(places, [row.job.replace("`", "") for row in rows])
+    axes.tick_params(axis="y", length=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set(xlim=(0, 1.4 * max(ends)), ylim=(len(rows) - 0.4, -0.6),
+             xlabel="Times as fast as the peer (1 is a tie)")
+    axes.legend(handles=[Patch(color=MET, label="Met"), Patch(color=MISSED, label="Missed"), marks],
+                loc="lower left", bbox_to_anchor=(0, 1), ncol=3, frameon=False, markerscale=0.6)
+    figure.savefig(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("page", type=Path)
+    parser.add_argument("chart", type=Path)
+    options = parser.parse_args()
+    if rows := read_headlines(options.page.read_text()):
+        draw(rows, options.chart)
+
+
+if __name__ == "__main__":
+    main()
