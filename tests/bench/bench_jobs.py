@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
+from scipy.fft import set_workers
 from scipy.signal import oaconvolve
 
 RATE_HZ = 48000
@@ -108,9 +109,10 @@ class Reference:
         self.job, self.files = job, files
         dry, ir = read_frames(files.input).T, read_frames(files.ir).T
         self.channels = np.zeros((job.channels, job.output_frames))
-        for source, output, response in job.paths:
-            self.channels[output] += oaconvolve(dry[source].astype(np.float64),
-                                                ir[response].astype(np.float64))
+        with set_workers(-1):
+            for source, output, response in job.paths:
+                self.channels[output] += oaconvolve(dry[source].astype(np.float64),
+                                                    ir[response].astype(np.float64))
 
     def check(self, maker: str) -> float:
         """Returns the residual of the output file's worst channel, in dB."""

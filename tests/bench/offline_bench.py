@@ -11,7 +11,8 @@ from statistics import median
 import soundfile
 
 import bench_tools
-from bench_jobs import RATE_HZ, Files, Job, Reference, check_shape, make_files, read_frames
+from bench_jobs import (RATE_HZ, BenchError, Files, Job, Reference, check_shape, make_files,
+                        read_frames)
 from bench_measure import Command, Times, fastest, peak_memory_mib, race, run
 from bench_report import (Headline, Row, hardware, headlines, print_report, progress, simd_name,
                           table, verdict)
@@ -82,7 +83,7 @@ class Result:
         return median(self.times.wall_s)
 
 
-def make_tools(warpfx: str, ffmpeg: str, without: Sequence[str]) -> dict[str, Tool]:
+def make_tools(warpfx: str, ffmpeg: str | None, without: Sequence[str]) -> dict[str, Tool]:
     """With no AVX-512 to hold back, two keys have one tool, which runs once."""
     wide = simd_name() == "AVX-512"
     tools = {"warpfx": bench_tools.warpfx(warpfx),
@@ -91,6 +92,8 @@ def make_tools(warpfx: str, ffmpeg: str, without: Sequence[str]) -> dict[str, To
              **{name: make() for name, make in PEERS.items() if name not in without}}
     tools["warpfx on AVX2"] = bench_tools.warpfx(warpfx, avx2=True) if wide else tools["warpfx"]
     if "ffmpeg" not in without:
+        if not ffmpeg:
+            raise BenchError("name ffmpeg 9 with --ffmpeg, or leave it out with --without ffmpeg")
         tools["ffmpeg"] = bench_tools.ffmpeg(ffmpeg)
         tools["ffmpeg on AVX2"] = bench_tools.ffmpeg(ffmpeg, avx2=True) if wide else tools["ffmpeg"]
     return tools
@@ -171,6 +174,21 @@ def memory_row(job: Job, most_mib: int, files: Files, warpfx: str) -> Row:
             verdict(f"at most {most_mib}", max(peaks_mib) <= most_mib)]
 
 
+def method(unjudged: Sequence[str]) -> str:
+    lines = [
+        f"Measured on {hardware()}.",
+        "Files are 48 kHz WAV in the page cache, and float32 unless marked.",
+        f"Times are medians of {RUNS} interleaved runs ({BRIEF_RUNS} for `short`), each program at "
+        "the fastest of the settings tried.",
+        "The residual is the worst channel's, against scipy's float64 convolution."]
+    if simd_name() != "AVX-512":
+        lines.append("This machine has no AVX-512, so holding the programs to AVX2 changes "
+                     "nothing, and one run serves both targets.")
+    if unjudged:
+        lines.append(f"Not judged, because a peer was left out: {'; '.join(unjudged)}.")
+    return "\n".join(lines)
+
+
 def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
            folder: Path) -> str:
     speed: list[Row] = []
@@ -194,31 +212,29 @@ def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
             else:
                 unjudged.append(target.title)
 
-    return "\n\n".join(filter(None, [
-        f"Measured on {hardware()}. Files are 48 kHz WAV in the page cache, and float32 unless "
-        f"marked.\nTimes are medians of {RUNS} interleaved runs ({BRIEF_RUNS} for `short`), each "
-        "program at the fastest of the settings tried.\nThe residual is the worst channel's, "
-        "against scipy's float64 convolution.",
-        simd_name() != "AVX-512" and "This machine has no AVX-512, so holding the programs to AVX2 "
-                                     "changes nothing, and one run serves both targets.",
-        unjudged and f"Not judged, because a peer was left out: {'; '.join(unjudged)}.",
-        table(SPEED_COLUMNS[:-1], speed),
-        memory and "Peak resident memory of warpfx with `--backend cpu --threads 2`:",
-        memory and table(MEMORY_COLUMNS, memory),
-        headlines(judged)]))
+    blocks = [method(unjudged), table(SPEED_COLUMNS[:-1], speed)]
+    if memory:
+        blocks += ["Peak resident memory of warpfx with `--backend cpu --threads 2`:",
+                   table(MEMORY_COLUMNS, memory)]
+    return "\n\n".join([*blocks, headlines(judged)])
+
+
+def read_options(description: str | None, *more: argparse.ArgumentParser) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description, parents=more)
+    parser.add_argument("--warpfx", required=True, help="the program to measure")
+    parser.add_argument("--ffmpeg", help="ffmpeg 9")
+    parser.add_argument("--scratch", help="a folder with room for 4 GB")
+    parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--warpfx", required=True, help="the program to measure")
-    parser.add_argument("--ffmpeg", default="ffmpeg", help="ffmpeg 9")
-    parser.add_argument("--without", nargs="+", default=[], choices=["ffmpeg", *PEERS],
-                        help="peers to leave out; any other that is missing is an error")
-    parser.add_argument("--job", choices=[contest.job.name for contest in CONTESTS],
-                        help="only this job's speed")
-    parser.add_argument("--scratch", help="a folder with room for 4 GB")
-    parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
-    options = parser.parse_args()
+    choices = argparse.ArgumentParser(add_help=False)
+    choices.add_argument("--without", nargs="+", default=[], choices=["ffmpeg", *PEERS],
+                         help="peers to leave out; any other that is missing is an error")
+    choices.add_argument("--job", choices=[contest.job.name for contest in CONTESTS],
+                         help="only this job's speed")
+    options = read_options(__doc__, choices)
     contests = CONTESTS
     if options.job:
         contests = [replace(contest, max_memory_mib=None) for contest in contests

@@ -121,5 +121,7 @@ def test_a_quick_run_reports_every_job_and_cleans_up(quick_run, tmp_path):
 
 
 def test_a_missing_peer_is_an_error_unless_left_out(quick_run, tmp_path):
+    with pytest.raises(SystemExit, match="--without ffmpeg"):
+        quick_run("--without", *offline_bench.PEERS)
     with pytest.raises(SystemExit, match="cannot run .*absent"):
         quick_run("--ffmpeg", str(tmp_path / "absent"), "--without", *offline_bench.PEERS)
