@@ -37,6 +37,15 @@ offline_bench_needs=(
     'python3-soundfile has_module soundfile'
     'time has_program /usr/bin/time'
 )
+offline_peer_needs=(
+    'sox has_program sox'
+    'jconvolver has_program fconvolver'
+    'brutefir has_program brutefir'
+)
+effects_bench_needs=(
+    "${offline_bench_needs[@]}"
+    'dragonfly-reverb-lv2 has_file /usr/lib/lv2/DragonflyHallReverb.lv2'
+)
 live_bench_needs=(
     "${c_test_needs[@]}"
     "${offline_bench_needs[@]}"

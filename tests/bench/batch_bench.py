@@ -13,8 +13,8 @@ import soundfile
 import bench_tools
 from bench_jobs import RATE_HZ, Files, Job, check_output, check_shape, make_files
 from bench_measure import Command, fastest, peak_memory_mib, race, run
-from bench_report import Row, hardware, print_report, progress, table
-from offline_bench import SPEED_COLUMNS, ratio_cells, read_options, time_cells
+from bench_report import Headline, Row, hardware, headlines, print_report, progress, table
+from offline_bench import SPEED_COLUMNS, read_options, time_cells
 
 JOB = Job("E", channels=2, input_s=2, ir_s=3)
 FILES = 1000
@@ -84,9 +84,10 @@ def check_outputs(job: Job, folders: Folders, names: Sequence[str], maker: str) 
 
 
 def speed_rows(job: Job, rivals: Mapping[str, tuple[str, Command]], folders: Folders,
-               names: Sequence[str]) -> list[Row]:
+               names: Sequence[str]) -> tuple[list[Row], list[Headline]]:
     """The first rival is warpfx. A time counts only once that run's outputs have passed."""
     rows: list[Row] = []
+    judged: list[Headline] = []
     own_s = 0.0
     for rival, (settings, command) in rivals.items():
         progress(f"{job}: timing {rival}")
@@ -95,10 +96,12 @@ def speed_rows(job: Job, rivals: Mapping[str, tuple[str, Command]], folders: Fol
         residual_db = check_outputs(job, folders, names, rival)
         shutil.rmtree(folders.wet)
         own_s = own_s or median(times.wall_s)
+        ratio = median(times.wall_s) / own_s
+        if rows:
+            judged.append(Headline(f"Batch of {len(names):,} files", rival, ratio, TARGET_RATIO))
         rows.append([f"{job}, {len(names):,} files", rival, f"`{settings}`", *time_cells(times),
-                     f"{residual_db:.1f}",
-                     *ratio_cells(median(times.wall_s) / own_s, TARGET_RATIO if rows else None)])
-    return rows
+                     f"{residual_db:.1f}", f"{ratio:.2f}"])
+    return rows, judged
 
 
 def growth_row(warpfx: str, job: Job, count: int, folder: Path) -> Row:
@@ -117,7 +120,7 @@ def report(job: Job, count: int, warpfx: str, ffmpeg: str | None, folder: Path) 
     if ffmpeg:
         peer, settings, command = tuned_ffmpeg(ffmpeg, job, folders, names)
         rivals[peer] = (settings, command)
-    speed = speed_rows(job, rivals, folders, names)
+    speed, judged = speed_rows(job, rivals, folders, names)
     short = job.scaled(0.01, 0.01)
     growth = [growth_row(warpfx, short, count * by, folder / str(by)) for by in (1, MORE)]
     return "\n\n".join([
@@ -127,7 +130,8 @@ def report(job: Job, count: int, warpfx: str, ffmpeg: str | None, folder: Path) 
         f"channel's of {CHECKED_FILES} files, against scipy's float64 convolution.",
         table(SPEED_COLUMNS, speed),
         f"How warpfx grows with the number of files ({short}):",
-        table(GROWTH_COLUMNS, growth)])
+        table(GROWTH_COLUMNS, growth),
+        headlines(judged)])
 
 
 def main() -> None:
