@@ -20,7 +20,8 @@ def test_a_peer_under_parallel_counts_only_if_right(build, tmp_path, words, kept
         with pytest.raises(BenchError, match=f"^peer.*{complaint}"):
             batch_bench.speed_rows(JOB, rivals, folders, names)
     else:
-        assert "at least 10" in batch_bench.speed_rows(JOB, rivals, folders, names)[1][-1]
+        _, [headline] = batch_bench.speed_rows(JOB, rivals, folders, names)
+        assert headline.target == 10
 
 
 def test_a_tiny_run_reports_speed_and_growth(build, tmp_path):

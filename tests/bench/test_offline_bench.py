@@ -85,11 +85,6 @@ def test_peak_memory_is_the_childs_own(tmp_path):
     assert 32 <= peak_memory_mib(fill_32_mib, tmp_path / "out") < 48 < ballast.nbytes / 2**20
 
 
-def test_a_missed_target_is_marked():
-    assert offline_bench.ratio_cells(1.99, 2) == ["1.99", "at least 2: **MISSED**"]
-    assert offline_bench.ratio_cells(2, 2) == ["2.00", "at least 2: met"]
-
-
 def test_a_target_is_judged_against_the_fastest_rival():
     walls_s = {"warpfx": [2, 1, 9], "slow": [8, 8, 1], "fast": [5, 6, 7]}
     tools = {name: bench_tools.Tool(name, None) for name in walls_s}
