@@ -42,14 +42,14 @@ dev_build() {
 
 render_demo() {
     local demo=$build/demo sndfile
-    mkdir -p "$demo"
+    mkdir -p "$demo/dry"
     read -ra sndfile < <(pkg-config --cflags --libs sndfile)
     cc -O2 -o "$demo/make_demo" "$root/scripts/make_demo.c" "${sndfile[@]}" -lm
-    "$demo/make_demo" "$demo/plucks.wav" "$demo/hall.wav"
+    "$demo/make_demo" "$demo/dry/plucks.wav" "$demo/hall.wav"
 
     local near words
     near=$(realpath --relative-base=. "$build")
-    words=("$near/warpfx" render "$near/demo/plucks.wav" "$near/demo/plucks-in-hall.wav"
+    words=("$near/warpfx" render "$near/demo/dry/plucks.wav" "$near/demo/plucks-in-hall.wav"
         convolve "ir=$near/demo/hall.wav" normalize=energy wet=-8dB dry=0dB)
     printf '$%s\n' "$(printf ' %q' "${words[@]}")"
     "${words[@]}"
