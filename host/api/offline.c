@@ -190,7 +190,7 @@ static wfx_figures poll_chain(wfx_processor *processor)
 {
     offline *self = (offline *)processor;
     const wfx_plan *planned = plan(processor);
-    self->not_finite += wfx_chain_report(self->machine.chain);
+    self->not_finite += wfx_chain_report(self->machine.chain, false);
     return (wfx_figures){{
         [WFX_FIGURE_OUTPUTS] = processor->outputs,
         [WFX_FIGURE_LATENCY_FRAMES] = planned->latency_frames + planned->quantum_frames - 1,

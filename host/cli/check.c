@@ -62,6 +62,12 @@ static json_t *describe_placement(const wfx_placement *place)
     return row;
 }
 
+/* Without the cap on a tail that is found by listening. */
+static uint64_t known_tail_frames(const wfx_plan *plan)
+{
+    return plan->tail_frames - plan->unknown_tail_frames;
+}
+
 static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows,
                        json_t *paths)
 {
@@ -75,13 +81,15 @@ static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t
                                "outputs", (int)plan->outputs,                                //
                                "block_frames", (json_int_t)plan->block_frames,               //
                                "latency_frames", (json_int_t)plan->latency_frames,           //
-                               "tail_frames", (json_int_t)plan->tail_frames,                 //
+                               "tail_frames", (json_int_t)known_tail_frames(plan),           //
                                "host_bytes", (json_int_t)plan->host_bytes,                   //
                                "device_bytes", (json_int_t)plan->device_bytes,               //
                                "effects", rows);
     if (live)
         json_object_update_new(result, json_pack("{sf sf}", "callback_load", plan->callback_load,
                                                  "worker_load", plan->worker_load));
+    if (plan->unknown_tail_frames)
+        json_object_set_new(result, "max_tail_frames", json_integer((json_int_t)plan->tail_frames));
     if (json_array_size(paths))
         json_object_set(result, "paths", paths);
     cli_print_json(result);
@@ -114,7 +122,7 @@ static void print_effects(const wfx_plan *plan, bool live, json_t *rows)
             json_object_set_new(json_array_get(rows, i), "tiers",
                                 json_string(cli_tiers_phrase(&plan->placements[i]).text));
     }
-    putchar('\n');
+    cli_print_line("%s", "");
     cli_print_table(columns, rows);
 }
 
@@ -125,7 +133,10 @@ static void print_text(const wfx_plan *plan, wfx_stream input, bool live, json_t
                    input.rate_hz);
     print_span("block", plan->block_frames, input.rate_hz);
     print_span("latency", plan->latency_frames, input.rate_hz);
-    print_span("tail", plan->tail_frames, input.rate_hz);
+    print_span("tail", known_tail_frames(plan), input.rate_hz);
+    if (plan->unknown_tail_frames)
+        cli_print_line("%10sand then until it falls silent, for at most %.4g s", "",
+                       (double)plan->unknown_tail_frames / input.rate_hz);
     cli_print_line("memory    %.1f MiB, and %.1f MiB on a GPU", (double)plan->host_bytes / MEBIBYTE,
                    (double)plan->device_bytes / MEBIBYTE);
     if (live)
@@ -160,7 +171,7 @@ static void print_paths(json_t *paths)
         json_object_set_new(row, "matches", json_string(matches ? "ok" : "MISMATCH"));
     }
     if (json_array_size(paths)) {
-        putchar('\n');
+        cli_print_line("%s", "");
         cli_print_table(columns, paths);
     }
 }

@@ -109,7 +109,7 @@ static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend nam
     if (!effect->paths[WFX_DOMAIN_GPU] ||
         wfx_device_describe(backend, self->options->gpu_index, &info, &absence) != WFX_OK)
         return false;
-    if (backend != WFX_BACKEND_CUDA || !wfx_native_lacks_cuda(effect))
+    if (backend != WFX_BACKEND_CUDA || !effect->lacks_cuda)
         return true;
     wfx_tell(self->options->listener, WFX_WARNING,
              "%s was built without nvcc, so it cannot run on cuda; build it with nvcc on PATH",

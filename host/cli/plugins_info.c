@@ -54,6 +54,19 @@ static json_t *describe_control(const wfx_effect *effect, const wfx_guest_contro
     return row;
 }
 
+static json_t *describe_audio_ports(const wfx_guest *guest)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < guest->audio_port_count; i++) {
+        const wfx_audio_port *port = &guest->audio_ports[i];
+        const char *role = port->is_main ? "main" : port->is_input ? "side chain" : "unused";
+        json_array_append_new(rows, json_pack("{so ss si ss}", "name", cli_json_text(port->name),
+                                              "direction", port->is_input ? "in" : "out",
+                                              "channels", (int)port->channels, "role", role));
+    }
+    return rows;
+}
+
 static void describe_keys(const wfx_entry *entry, json_t *facts)
 {
     const wfx_effect *effect = entry->effect;
@@ -80,6 +93,8 @@ static void describe_keys(const wfx_entry *entry, json_t *facts)
         json_array_append_new(presets, cli_json_text(guest->presets[i]));
     json_object_update_new(
         facts, json_pack("{so so so}", "parameters", own, "presets", presets, "host_keys", host));
+    if (guest)
+        json_object_set_new(facts, "audio_ports", describe_audio_ports(guest));
 }
 
 static json_t *try_plugin(const json_t *words)
@@ -96,6 +111,21 @@ static void print_fact(const json_t *facts, const char *key, const char *label, 
         cli_print_line("%-9s%s", label, cli_count((uint64_t)json_integer_value(value), unit).text);
 }
 
+static void print_audio_ports(const json_t *rows)
+{
+    static const cli_column columns[] = {
+        {"AUDIO PORT", "name", ""},
+        {"DIRECTION", "direction", ""},
+        {"CHANNELS", "channels", ""},
+        {"ROLE", "role", ""},
+        {0},
+    };
+    if (!rows)
+        return;
+    cli_print_line("%s", "");
+    cli_print_table(columns, rows);
+}
+
 static void print_text(const json_t *facts)
 {
     print_fact(facts, "name", "plugin", NULL);
@@ -109,6 +139,7 @@ static void print_text(const json_t *facts)
     const json_t *presets = json_object_get(facts, "presets");
     for (size_t i = 0; i < json_array_size(presets); i++)
         cli_print_line("%-9s%s", i ? "" : "presets", json_string_value(json_array_get(presets, i)));
+    print_audio_ports(json_object_get(facts, "audio_ports"));
     cli_print_params("KEY", json_object_get(facts, "parameters"));
     cli_print_params("HOST KEY", json_object_get(facts, "host_keys"));
 }

@@ -114,8 +114,11 @@ static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_
     if (status != WFX_OK)
         return status;
 
+    const uint64_t cap_frames = render->out_frames == WFX_UNKNOWN_FRAMES
+                                    ? 0
+                                    : wfx_chain_plan(job.chain)->unknown_tail_frames;
     cli_progress progress =
-        cli_progress_start(render->out_frames, wfx_reader_info(job.reader)->rate_hz,
+        cli_progress_start(render->out_frames - cap_frames, wfx_reader_info(job.reader)->rate_hz,
                            cli_given(render->line, OPTION_QUIET));
     job.progress = keep_going;
     job.context = &progress;

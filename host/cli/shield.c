@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +18,10 @@ static void blame_plugin(const char *deed)
 {
     if (!wfx_running_plugin)
         return;
+    /* A kernel may crash on every core at once. */
+    static atomic_flag taken = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&taken))
+        pause();
     enum { LONGEST_TITLE = 200 };
     char line[2 * LONGEST_TITLE];
     char *end = stpcpy(line, "warpfx: the plugin '");
@@ -40,14 +45,25 @@ static void on_exit_call(void)
     blame_plugin("' ended the program");
 }
 
+/* A plugin that has overflowed this thread's stack leaves the handler none. */
+static void set_stack_aside(void)
+{
+    static char spare[1 << 16];
+    stack_t present;
+    if (sigaltstack(NULL, &present) == 0 && (present.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
+}
+
 static void raise_shield(void)
 {
     static bool raised;
     if (raised)
         return;
     raised = true;
+    set_stack_aside();
+    const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
     for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
-        sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash}, &earlier[crashes[i]]);
+        sigaction(crashes[i], &action, &earlier[crashes[i]]);
     atexit(on_exit_call);
 
     const int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

@@ -7,6 +7,7 @@
 #include "host/base/memory.h"
 #include "host/engine/choice.h"
 #include "host/engine/fit.h"
+#include "host/engine/tail.h"
 
 struct wfx_chain {
     wfx_services services;
@@ -16,7 +17,6 @@ struct wfx_chain {
     int priority;
     wfx_node *root;
     wfx_plan plan;
-    bool reported[WFX_MAX_EFFECTS]; /* by slot */
 };
 
 static wfx_status open_device(wfx_chain *chain, wfx_backend backend, unsigned index, wfx_error *err)
@@ -243,22 +243,14 @@ wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t
     return status;
 }
 
-uint64_t wfx_chain_report(wfx_chain *chain)
+uint64_t wfx_chain_report(wfx_chain *chain, bool finished)
 {
+    const uint64_t patience_frames =
+        finished ? 0 : (uint64_t)WFX_TAIL_GAP_SECONDS * chain->runtime.rate_hz;
     uint64_t total = 0;
-    for (size_t i = 0; i < chain->rack.count; i++) {
-        const uint64_t count = atomic_exchange(&chain->runtime.health.not_finite[i], 0);
-        const wfx_entry *entry = chain->rack.slots[i].entry;
-        total += count;
-        if (count == 0 || chain->reported[i])
-            continue;
-        chain->reported[i] = true;
-        wfx_tell(chain->services.listener, WFX_WARNING,
-                 "%s: %s made NaN or infinity, silenced in %llu of its samples%s; check its "
-                 "settings",
-                 wfx_entry_id(entry), entry->plugin->title, (unsigned long long)count,
-                 chain->live ? " so far" : "");
-    }
+    for (size_t i = 0; i < chain->rack.count; i++)
+        total += wfx_conduct_report(&chain->runtime.health.conduct[i], &chain->rack.slots[i],
+                                    patience_frames, chain->services.listener);
     return total;
 }
 

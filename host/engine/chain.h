@@ -89,9 +89,9 @@ wfx_status wfx_chain_start(wfx_chain *chain, wfx_error *err);
 wfx_status wfx_chain_process(wfx_chain *chain, wfx_bus in, wfx_bus out, uint32_t frames,
                              wfx_error *err);
 
-/* Names, once each, the plugins that have made samples that were not finite. Returns how many were
- * silenced since the last call. [main-thread] */
-uint64_t wfx_chain_report(wfx_chain *chain);
+/* Names, once each, the plugins that have misbehaved; `finished` says that no more sound will come.
+ * Returns how many samples were silenced since the last call. [main-thread] */
+uint64_t wfx_chain_report(wfx_chain *chain, bool finished);
 
 wfx_listener wfx_chain_listener(const wfx_chain *chain);
 

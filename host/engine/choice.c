@@ -46,6 +46,10 @@ static wfx_status consider_gpu(const job *work, wfx_backend backend, unsigned in
     wfx_error absence;
     if (wfx_device_describe(backend, index, &gpu, &absence) != WFX_OK || gpu.is_cpu)
         return WFX_OK;
+    if (wfx_rack_lacks_code(work->rack, backend)) {
+        wfx_error_set(why, "a plugin was built without code for %s", wfx_backend_names[backend]);
+        return WFX_OK;
+    }
 
     wfx_cost cost;
     const wfx_status status = price(work, backend, &cost, why);

@@ -41,6 +41,7 @@ static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, w
     wfx_device_info gpu;
     wfx_error absence;
     if (wfx_device_describe(backend, index, &gpu, &absence) != WFX_OK || gpu.is_cpu ||
+        wfx_rack_lacks_code(self->rack, backend) ||
         wfx_device_open(backend, index, &runtime->devices[backend], &absence) != WFX_OK)
         return false;
     self->plan->backend = backend;
@@ -55,9 +56,12 @@ static void choose_backend(fitting *self, unsigned gpu_index, wfx_runtime *runti
     plan->backend = WFX_BACKEND_CPU;
     const bool helped = !comfortable && (open_gpu(self, WFX_BACKEND_CUDA, gpu_index, runtime) ||
                                          open_gpu(self, WFX_BACKEND_OPENCL, gpu_index, runtime));
+    const char *lack = wfx_rack_lacks_code(self->rack, WFX_BACKEND_CUDA)
+                           ? ", but no GPU was found that its plugins have code for"
+                           : ", but no GPU was found";
     snprintf(plan->reason, sizeof plan->reason, "the CPU's load %s about %.0f%%%s",
              helped ? "would be" : "is", ceil(100 * strain(self, 0)),
-             comfortable || helped ? "" : ", but no GPU was found");
+             comfortable || helped ? "" : lack);
     self->request.backend = plan->backend;
 }
 

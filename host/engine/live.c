@@ -253,7 +253,7 @@ wfx_live_status wfx_live_poll(wfx_live *live)
 {
     follow_callbacks(live);
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++)
-        live->not_finite += seat->voice ? wfx_chain_report(seat->voice->chain) : 0;
+        live->not_finite += seat->voice ? wfx_chain_report(seat->voice->chain, false) : 0;
     wfx_live_status status = {live->frames,     live->late_blocks, live->misses,
                               live->not_finite, live->clipped,     .silent = live->silent};
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {

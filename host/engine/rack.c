@@ -182,3 +182,12 @@ void wfx_rack_close(wfx_rack *rack)
     free(rack->slots);
     *rack = (wfx_rack){0};
 }
+
+bool wfx_rack_lacks_code(const wfx_rack *rack, wfx_backend backend)
+{
+    for (const wfx_slot *slot = rack->slots; slot < rack->slots + rack->count; slot++)
+        if (slot->effect && slot->entry->effect->lacks_cuda && backend == WFX_BACKEND_CUDA &&
+            wfx_slot_backend(slot, backend) == backend)
+            return true;
+    return false;
+}

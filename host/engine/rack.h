@@ -38,6 +38,9 @@ wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t ca
 
 void wfx_rack_close(wfx_rack *rack);
 
+/* Whether an effect that leaves its back end to the chain has no code for this one. */
+bool wfx_rack_lacks_code(const wfx_rack *rack, wfx_backend backend);
+
 /* How many channels go to the slot's effect or members. */
 static inline uint32_t wfx_slot_sends(const wfx_slot *slot)
 {

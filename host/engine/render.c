@@ -151,12 +151,13 @@ static wfx_status run(pipeline *self, wfx_error *err)
     wfx_status status = finish(self, &self->read, WFX_OK, err);
     for (size_t turn = 0; status == WFX_OK && self->fed_frames < self->end_frame; turn ^= 1)
         status = step(self, turn, err);
-    wfx_chain_report(self->job->chain);
-    if (self->tail.cut)
-        wfx_tell(wfx_chain_listener(self->job->chain), WFX_WARNING,
-                 "a plugin's tail was cut at %.4g s, still sounding; choose its length with "
-                 "--tail TIME",
-                 (double)self->job->tail_frames / wfx_reader_info(self->job->reader)->rate_hz);
+    if (status == WFX_OK) {
+        const wfx_render_job *job = self->job;
+        wfx_chain_report(job->chain, true);
+        wfx_tail_report(&self->tail,
+                        (double)job->tail_frames / wfx_reader_info(job->reader)->rate_hz,
+                        wfx_chain_listener(job->chain));
+    }
     return finish(self, &self->write, status, err);
 }
 

@@ -6,6 +6,7 @@
 #include <warpfx/limits.h>
 
 #include "host/device/device.h"
+#include "host/engine/conduct.h"
 #include "host/engine/crew.h"
 
 typedef enum wfx_loss {
@@ -20,7 +21,7 @@ typedef struct wfx_health {
     _Atomic wfx_loss loss; /* once it is set, `cause` may be read */
     wfx_error cause;
     atomic_bool cause_taken;
-    _Atomic uint64_t not_finite[WFX_MAX_EFFECTS]; /* what each slot's plugin made, offline too */
+    wfx_conduct conduct[WFX_MAX_EFFECTS]; /* of each slot's plugin, offline too */
 } wfx_health;
 
 typedef struct wfx_runtime {

@@ -7,53 +7,130 @@
 
 static const double silence = 1e-6;
 
+/* Up to -80 dBFS, a sound that has stopped decaying is taken for a plugin's noise or DC. */
+static const double faint = 1e-4;
+
+/* The peaks of steady noise differ by less from one second to another. */
+static const double steady_ratio = 1.5;
+
+static double magnitude(wfx_bus bus, size_t channel, size_t frame)
+{
+    return fabs(bus.domain == WFX_DOMAIN_F64 ? wfx_bus_f64(bus, channel)[frame]
+                                             : wfx_bus_f32(bus, channel)[frame]);
+}
+
+size_t wfx_bus_last_above(wfx_bus bus, size_t frames, double level)
+{
+    size_t last = 0;
+    for (size_t channel = 0; channel < bus.channels; channel++) {
+        size_t end = frames;
+        while (end > last && magnitude(bus, channel, end - 1) <= level)
+            end--;
+        last = end;
+    }
+    return last;
+}
+
 bool wfx_bus_sounds(wfx_bus bus, size_t frames)
 {
+    return wfx_bus_last_above(bus, frames, silence) > 0;
+}
+
+static double peak_of(wfx_bus bus, size_t frames)
+{
+    double peak = 0;
     for (size_t channel = 0; channel < bus.channels; channel++)
         for (size_t i = 0; i < frames; i++)
-            if (!(fabs(bus.domain == WFX_DOMAIN_F64 ? wfx_bus_f64(bus, channel)[i]
-                                                    : wfx_bus_f32(bus, channel)[i]) <= silence))
-                return true;
-    return false;
+            peak = magnitude(bus, channel, i) > peak ? magnitude(bus, channel, i) : peak;
+    return peak;
 }
 
-/* Frame by frame, so that the end never depends on how the sound was cut into blocks. */
-static void listen(wfx_tail *tail, wfx_bus bus, size_t frames)
+/* The peak of the gap's second half if all its seconds sound alike, which neither a decay nor
+ * sparse echoes do; otherwise 0. */
+static double steady_peak(const wfx_tail *tail)
 {
-    const uint64_t first = tail->position;
-    for (uint64_t at = wfx_max(first, tail->sound_end); at < first + frames && !tail->ended; at++) {
-        if (wfx_bus_sounds(wfx_bus_skip(bus, at - first), 1)) {
-            tail->cut = at >= tail->cap_end;
-            tail->sound_end = wfx_min(at + 1, tail->cap_end);
-        }
-        tail->ended = tail->cut || at + 1 - tail->sound_end >= tail->gap_frames;
+    const size_t second_frames = tail->gap_frames / WFX_TAIL_GAP_SECONDS;
+    double least = INFINITY, most = 0;
+    for (size_t second = WFX_TAIL_GAP_SECONDS / 2; second < WFX_TAIL_GAP_SECONDS; second++) {
+        const double peak =
+            peak_of(wfx_bus_skip(tail->held, second * second_frames), second_frames);
+        least = fmin(least, peak);
+        most = fmax(most, peak);
     }
-    tail->position += frames;
+    return most > silence && most <= steady_ratio * least ? most : 0;
 }
 
+/* `bus` may be a later part of what is held. */
 static void hold(wfx_tail *tail, wfx_bus bus, size_t frames)
 {
     const size_t bytes = wfx_sample_bytes(bus.domain);
     for (size_t channel = 0; channel < bus.channels; channel++)
-        memcpy((char *)tail->held.f32 + (channel * tail->held.stride + tail->held_frames) * bytes,
-               (const char *)bus.f32 + (bus.offset + channel * bus.stride) * bytes, frames * bytes);
+        memmove((char *)tail->held.f32 + (channel * tail->held.stride + tail->held_frames) * bytes,
+                (const char *)bus.f32 + (bus.offset + channel * bus.stride) * bytes,
+                frames * bytes);
     tail->held_frames += frames;
+}
+
+/* Writes the first of the held frames, as far as the cap allows. */
+static wfx_status release(wfx_tail *tail, size_t frames, wfx_error *err)
+{
+    const size_t allowed = wfx_min(frames, tail->cap_end - tail->sound_end);
+    const size_t rest = tail->held_frames - allowed;
+    const wfx_status status = wfx_writer_write(tail->writer, tail->held, allowed, err);
+    tail->sound_end += allowed;
+    tail->cut = allowed < frames;
+    tail->ended = tail->ended || tail->cut;
+    tail->held_frames = 0;
+    hold(tail, wfx_bus_skip(tail->held, allowed), rest);
+    return status;
+}
+
+/* Judges only whole gaps, so that the end never depends on how the sound was cut into blocks. */
+static wfx_status listen(wfx_tail *tail, wfx_bus bus, size_t frames, wfx_error *err)
+{
+    const size_t earlier = tail->held_frames, loud = wfx_bus_last_above(bus, frames, faint);
+    hold(tail, bus, frames);
+    if (loud)
+        return release(tail, earlier + loud, err);
+    if (tail->held_frames < tail->gap_frames)
+        return WFX_OK;
+
+    tail->floor_peak = steady_peak(tail);
+    const size_t sounding = wfx_bus_last_above(tail->held, tail->held_frames,
+                                               fmax(silence, steady_ratio * tail->floor_peak));
+    tail->ended = tail->floor_peak > 0 || sounding == 0;
+    return release(tail, sounding, err);
 }
 
 wfx_status wfx_tail_pass(wfx_tail *tail, wfx_bus bus, size_t *frames, wfx_error *err)
 {
-    const uint64_t first = tail->position, first_held = first - tail->held_frames;
-    listen(tail, bus, *frames);
+    const uint64_t first = tail->position;
+    const size_t count = *frames;
+    tail->position += count;
+    if (tail->position <= tail->sound_end)
+        return WFX_OK;
 
-    wfx_status status = WFX_OK;
-    if (tail->held_frames && tail->sound_end > first_held) {
-        status = wfx_writer_write(tail->writer, tail->held,
-                                  wfx_min(tail->held_frames, tail->sound_end - first_held), err);
-        tail->held_frames = 0;
+    *frames = 0;
+    size_t done = wfx_max(tail->sound_end, first) - first;
+    wfx_status status = wfx_writer_write(tail->writer, bus, done, err);
+    while (status == WFX_OK && done < count && !tail->ended) {
+        const size_t piece = wfx_min(count - done, tail->gap_frames - tail->held_frames);
+        status = listen(tail, wfx_bus_skip(bus, done), piece, err);
+        done += piece;
     }
-    const size_t kept = wfx_min(wfx_max(tail->sound_end, first) - first, *frames);
-    if (!tail->ended)
-        hold(tail, wfx_bus_skip(bus, kept), *frames - kept);
-    *frames = kept;
     return status;
+}
+
+void wfx_tail_report(const wfx_tail *tail, double cap_seconds, wfx_listener listener)
+{
+    if (tail->cut)
+        wfx_tell(listener, WFX_WARNING,
+                 "a plugin's tail was cut at %.4g s, still sounding; choose its length with "
+                 "--tail TIME",
+                 cap_seconds);
+    else if (tail->floor_peak > 0)
+        wfx_tell(listener, WFX_WARNING,
+                 "a plugin's tail was ended where it settled at a steady %.0f dBFS; to keep that, "
+                 "give --tail TIME",
+                 20 * log10(tail->floor_peak));
 }

@@ -2,28 +2,38 @@
 #ifndef WFX_ENGINE_TAIL_H
 #define WFX_ENGINE_TAIL_H
 
+#include "host/base/listener.h"
 #include "host/io/writer.h"
 
 /* A tail is over once it has been silent for so long. Any shorter gap may be one between echoes. */
 enum { WFX_TAIL_GAP_SECONDS = 10 };
 
+/* The frames up to and including the last with a sample beyond `level`; 0 if none has one.
+ * [audio-thread] */
+size_t wfx_bus_last_above(wfx_bus bus, size_t frames, double level);
+
 /* Whether any sample is above -120 dBFS. [audio-thread] */
 bool wfx_bus_sounds(wfx_bus bus, size_t frames);
 
-/* Stands before a writer, and holds silence back until sound follows it. Frames count from the
- * start of the output. */
+/* Stands before a writer, and holds what is faint back until it knows what follows. Frames count
+ * from the start of the output. */
 typedef struct wfx_tail {
     wfx_writer *writer;
     uint64_t gap_frames;
     uint64_t position;
     uint64_t sound_end, cap_end; /* unknown until the input has ended */
-    wfx_bus held;                /* of gap_frames, and the owner's to allocate and release */
+    wfx_bus
+        held; /* what follows sound_end; of gap_frames, and the owner's to allocate and release */
     size_t held_frames;
     bool ended, cut;
+    double floor_peak; /* of the steady noise or DC that it ended in, or 0 */
 } wfx_tail;
 
-/* Takes the next frames. It writes what it held if they sound, and leaves in *frames how many of
- * them the caller is to write next. Errors: those of the writer. */
+/* Takes the next frames, and leaves in *frames how many of them the caller is to write: all, or
+ * none once the tail has begun, which it writes itself. Errors: those of the writer. */
 wfx_status wfx_tail_pass(wfx_tail *tail, wfx_bus bus, size_t *frames, wfx_error *err);
+
+/* Warns if it ended in anything but silence. */
+void wfx_tail_report(const wfx_tail *tail, double cap_seconds, wfx_listener listener);
 
 #endif

@@ -54,6 +54,8 @@ static void size_blocks(wfx_adapted *self, uint32_t callback_frames)
     while (block < callback_frames && block < MAX_BLOCK_FRAMES &&
            (!self->whole_blocks || callback_frames % (2 * block) == 0))
         block *= 2;
+    while (block < self->guest->min_block_frames)
+        block *= 2;
     self->setup.block_frames = block;
 }
 
@@ -135,7 +137,8 @@ static wfx_status open_guest(const wfx_opening *opening, void **effect, wfx_shap
     if (status == WFX_OK)
         status = choose_start(self, opening, err);
     if (status == WFX_OK)
-        status = wfx_adapter_latency(self, opening->host, &shape->latency_frames, err);
+        status = wfx_adapter_latency(self, opening->host, &self->latency_frames, err);
+    shape->latency_frames = self->latency_frames;
     shape->outputs = self->instances * self->guest->outputs;
     shape->tail_frames = (uint64_t)TAIL_CAP_SECONDS * opening->input.rate_hz;
     shape->tail_is_cap = true;
@@ -152,8 +155,14 @@ static void close_guest(void *effect)
     free(self);
 }
 
+static bool latency_moved(const void *effect)
+{
+    return ((const wfx_adapted *)effect)->latency_moved;
+}
+
 const wfx_effect wfx_adapter = {
     .open = open_guest,
     .close = close_guest,
     .paths = {[WFX_DOMAIN_F64] = &wfx_adapter_path, [WFX_DOMAIN_F32] = &wfx_adapter_path},
+    .latency_moved = latency_moved,
 };

@@ -2,6 +2,8 @@
 #ifndef WFX_PLUGINS_ADAPTER_H
 #define WFX_PLUGINS_ADAPTER_H
 
+#include <stdatomic.h>
+
 #include "host/plugins/format.h"
 
 /* How the stream's channels reach the inputs of the instances, taken end to end. */
@@ -16,6 +18,8 @@ typedef struct wfx_adapted {
     uint32_t instances;
     wfx_feed feed;
     bool whole_blocks; /* every run is of setup.block_frames */
+    uint32_t latency_frames;
+    atomic_bool latency_moved; /* the one member that a path writes */
 } wfx_adapted;
 
 extern const wfx_path wfx_adapter_path;

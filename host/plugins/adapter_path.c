@@ -19,6 +19,7 @@ typedef struct running {
     uint32_t instance_count;
     float *samples;
     float **ports; /* a block for each input and then each output, which the instances share */
+    uint64_t frames_run;
 
     /* From the main thread: a number for each control, or NaN once it has been taken up. */
     _Atomic double *wanted;
@@ -176,15 +177,31 @@ static void run_block(const running *self, wfx_bus in, wfx_bus out, uint32_t fra
     }
 }
 
+/* It is held to its word only once it has run for as long as the probe did. */
+static void watch_latency(running *self, uint32_t frames)
+{
+    wfx_adapted *adapted = (wfx_adapted *)self->adapted;
+    const wfx_format *format = adapted->guest->format;
+    void *first = self->instances[0];
+    const bool moved = format->latency_moved
+                           ? format->latency_moved(first)
+                           : format->latency_frames(first) != adapted->latency_frames;
+    if (moved && self->frames_run >= (uint64_t)PROBE_RUNS * adapted->setup.block_frames)
+        adapted->latency_moved = true;
+    self->frames_run += frames;
+}
+
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
     running *self = state;
     const uint32_t block_frames = self->adapted->setup.block_frames;
     take_changes(self);
-    for (uint32_t done = 0; done < frames; done += block_frames)
-        run_block(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
-                  (uint32_t)wfx_min(frames - done, block_frames));
+    for (uint32_t done = 0; done < frames; done += block_frames) {
+        const uint32_t count = (uint32_t)wfx_min(frames - done, block_frames);
+        run_block(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done), count);
+        watch_latency(self, count);
+    }
     return WFX_OK;
 }
 

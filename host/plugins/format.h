@@ -31,21 +31,34 @@ typedef struct wfx_guest_control {
     uint32_t id; /* the format's own: a port's index, say */
 } wfx_guest_control;
 
+typedef struct wfx_audio_port {
+    char *name;
+    uint32_t channels;
+    bool is_input;
+    bool is_main; /* if not, it hears silence or is dropped */
+} wfx_audio_port;
+
 typedef struct wfx_format wfx_format;
 
 /* A plugin, described but not running. Its strings and arrays are from malloc(). */
 typedef struct wfx_guest {
     const wfx_format *format;
     char *name;
-    char *maker;              /* may be NULL */
-    uint32_t inputs, outputs; /* of main audio; the format feeds side chains silence */
-    bool needs_fixed_blocks;  /* every run must be of the same power of two */
+    char *maker;                 /* may be NULL */
+    uint32_t inputs, outputs;    /* of main audio; the format feeds side chains silence */
+    bool needs_fixed_blocks;     /* every run must be of the same power of two */
+    uint32_t min_block_frames;   /* 0 if any will do; more than 1 only with fixed blocks */
+    wfx_audio_port *audio_ports; /* for the user's eyes */
+    size_t audio_port_count;
     wfx_guest_control *controls;
     size_t control_count;
     char **presets; /* the names that a setup may give */
     size_t preset_count;
     void *own; /* the format's */
 } wfx_guest;
+
+/* Appends a port, with a copy of the name. Returns false if memory ran out. */
+bool wfx_guest_add_port(wfx_guest *guest, const char *name, wfx_audio_port port);
 
 /* What the user said of one control. */
 typedef struct wfx_guest_setting {
@@ -108,6 +121,10 @@ struct wfx_format {
 
     /* As the plugin reports it, which many do only once they have run. */
     uint32_t (*latency_frames)(void *instance);
+
+    /* Whether the plugin has given notice of a new latency since the last call. If NULL,
+     * latency_frames() may be called on the audio thread instead. [audio-thread] */
+    bool (*latency_moved)(void *instance);
 
     void (*destroy)(void *instance);
 };

@@ -24,6 +24,18 @@ void wfx_formats_unlock(void)
     pthread_mutex_unlock(&formats_mutex);
 }
 
+bool wfx_guest_add_port(wfx_guest *guest, const char *name, wfx_audio_port port)
+{
+    wfx_audio_port *ports =
+        reallocarray(guest->audio_ports, guest->audio_port_count + 1, sizeof *ports);
+    if (!ports)
+        return false;
+    port.name = strdup(name ? name : "");
+    guest->audio_ports = ports;
+    ports[guest->audio_port_count++] = port;
+    return port.name != NULL;
+}
+
 double wfx_hosted_round(double number)
 {
     char text[32];
@@ -103,7 +115,17 @@ static double word_number(const wfx_loaded *plugin, size_t param, int word)
     return text == switch_digits[1];
 }
 
-static bool declare_control(const wfx_guest_control *control, wfx_param *param)
+/* A bound that is no number is no bound, and bounds the wrong way round would admit no value. */
+static void mend_range(wfx_guest_control *control)
+{
+    const double min = isfinite(control->min) ? control->min : -INFINITY;
+    const double max = isfinite(control->max) ? control->max : INFINITY;
+    control->min = fmin(min, max);
+    control->max = fmax(min, max);
+    control->fallback = isfinite(control->fallback) ? control->fallback : NAN;
+}
+
+static bool declare_control(wfx_guest_control *control, wfx_param *param)
 {
     static const wfx_param_type types[] = {[WFX_CONTROL_NUMBER] = WFX_PARAM_NUMBER,
                                            [WFX_CONTROL_INTEGER] = WFX_PARAM_INTEGER,
@@ -114,6 +136,7 @@ static bool declare_control(const wfx_guest_control *control, wfx_param *param)
     if (control->type == WFX_CONTROL_FILE)
         return true;
 
+    mend_range(control);
     param->unit = control->type == WFX_CONTROL_SWITCH ? WFX_UNIT_NONE : control->unit;
     param->glides = true;
     param->min = wfx_hosted_round(control->min);
@@ -188,6 +211,9 @@ void wfx_hosted_release(wfx_hosted *hosted)
     }
     for (size_t i = 0; guest->presets && i < guest->preset_count; i++)
         free(guest->presets[i]);
+    for (size_t i = 0; i < guest->audio_port_count; i++)
+        free(guest->audio_ports[i].name);
+    free(guest->audio_ports);
     free(guest->presets);
     free(guest->controls);
     free(guest->maker);

@@ -167,7 +167,12 @@ static wfx_status describe(const char *const *selectors, wfx_guest *guest, wfx_e
     for (uint32_t port = 0; whole && port < plugin->PortCount; port++) {
         guest->inputs += port_is(plugin, port, AUDIO_IN);
         guest->outputs += port_is(plugin, port, AUDIO_OUT);
-        if (port_is(plugin, port, CONTROL_IN))
+        if (port_is(plugin, port, LADSPA_PORT_AUDIO))
+            whole = wfx_guest_add_port(guest, plugin->PortNames[port],
+                                       (wfx_audio_port){.channels = 1,
+                                                        .is_input = port_is(plugin, port, AUDIO_IN),
+                                                        .is_main = true});
+        else if (port_is(plugin, port, CONTROL_IN))
             whole = read_control(plugin, port, &guest->controls[guest->control_count++]);
     }
     return whole ? WFX_OK : wfx_out_of_memory(err);

@@ -11,7 +11,4 @@ wfx_status wfx_native_load(const char *path, const wfx_effect **out, wfx_error *
 /* Whether wfx_native_load() made the effect. Accepts NULL. */
 bool wfx_effect_is_native(const wfx_effect *effect);
 
-/* Whether a native plugin's kernels were built without nvcc. */
-bool wfx_native_lacks_cuda(const wfx_effect *effect);
-
 #endif

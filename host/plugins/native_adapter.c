@@ -4,12 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/preset/loader.h"
+
+/* Far beyond any real tail, and far short of overflowing a count of frames. */
+enum { LONGEST_TAIL_SECONDS = 24 * 60 * 60 };
+
 typedef struct instance {
     const wfx_native *native;
     void *effect; /* the plugin's own */
 } instance;
 
 typedef struct run {
+    const char *name;
     const wfx_path *path;
     wfx_domain domain; /* as the path sees it */
     wfx_soft_gpu soft;
@@ -50,6 +56,7 @@ static wfx_status start(const instance *self, wfx_domain domain, wfx_setup setup
     run *started = *state = calloc(1, sizeof *started);
     if (!started)
         return wfx_out_of_memory(err);
+    started->name = self->native->plugin.name;
     started->domain = serving_domain(self->native, domain);
     started->path = &self->native->paths[started->domain];
     if (started->domain != domain) {
@@ -57,8 +64,10 @@ static wfx_status start(const instance *self, wfx_domain domain, wfx_setup setup
         setup.gpu = &started->soft.gpu;
     }
     wfx_status status = check_stage(&setup, err);
+    wfx_running_plugin = started->name;
     if (status == WFX_OK)
         status = started->path->start(self->effect, &setup, &started->state, err);
+    wfx_running_plugin = NULL;
     if (status != WFX_OK)
         wfx_error_set(err, "%s: %s", self->native->plugin.name, err->message);
     return status;
@@ -89,8 +98,10 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 static void stop(void *state)
 {
     run *self = state;
+    wfx_running_plugin = self->name;
     if (self->state)
         self->path->stop(self->state);
+    wfx_running_plugin = NULL;
     free(self);
 }
 
@@ -126,6 +137,11 @@ static wfx_status open_plugin(const wfx_opening *opening, void **effect, wfx_sha
     if (status == WFX_OK && shape->outputs == 0)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "its open() leaves it no outputs; set the shape's members one by one");
+    if (status == WFX_OK &&
+        shape->tail_frames > (uint64_t)LONGEST_TAIL_SECONDS * opening->input.rate_hz)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "its open() states a tail of more than a day; for one with no known end, "
+                        "state a shorter one and set tail_is_cap");
     return status;
 }
 
@@ -145,6 +161,7 @@ void wfx_native_adapt(wfx_native *native)
         {plan_gpu, start_gpu, process, stop, reset, set},
     };
     const wfx_descriptor *plugin = &native->plugin;
+    const wfx_c_build *build = native->entry->c_builds;
     native->effect = (wfx_effect){.name = plugin->name,
                                   .summary = plugin->summary,
                                   .params = plugin->params,
@@ -153,6 +170,8 @@ void wfx_native_adapt(wfx_native *native)
                                   .dry = plugin->dry,
                                   .open = open_plugin,
                                   .close = close_plugin};
+    native->effect.lacks_cuda =
+        plugin->gpu && build && build->program && !build->program->cuda_fatbin;
     for (wfx_domain domain = 0; domain < WFX_DOMAIN_COUNT; domain++) {
         const wfx_path *theirs = &native->paths[serving_domain(native, domain)];
         native->adapters[domain] = adapters[domain];
@@ -166,10 +185,4 @@ void wfx_native_adapt(wfx_native *native)
 bool wfx_effect_is_native(const wfx_effect *effect)
 {
     return effect && effect->open == open_plugin;
-}
-
-bool wfx_native_lacks_cuda(const wfx_effect *effect)
-{
-    const wfx_c_build *first = ((const wfx_native *)effect)->entry->c_builds;
-    return first && first->program && !first->program->cuda_fatbin;
 }

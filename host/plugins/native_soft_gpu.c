@@ -4,6 +4,8 @@
 
 #include <warpfx/counts.h>
 
+#include "host/preset/loader.h"
+
 /* A buffer's size is kept in front of it, in as many bytes as keep it aligned. */
 enum { HEADER_BYTES = 64, GROUPS_PER_TASK = 16 };
 
@@ -92,15 +94,24 @@ static uint64_t group_count(const wfx_gpu_launch *launch)
     return (uint64_t)launch->groups[0] * launch->groups[1];
 }
 
+typedef struct errand {
+    const wfx_gpu_launch *launch;
+    const char *plugin; /* whom to blame for a crash, on whichever thread */
+} errand;
+
 static void run_groups(void *context, size_t task, unsigned thread)
 {
     (void)thread;
-    const wfx_gpu_launch *launch = context;
+    const errand *work = context;
+    const wfx_gpu_launch *launch = work->launch;
+    const char *before = wfx_running_plugin;
+    wfx_running_plugin = work->plugin;
     const uint64_t end = wfx_min((task + 1) * GROUPS_PER_TASK, group_count(launch));
     for (uint64_t group = task * GROUPS_PER_TASK; group < end; group++)
         ((const wfx_c_kernel *)launch->kernel)
             ->run_group(launch->args, (uint32_t)(group % launch->groups[0]),
                         (uint32_t)(group / launch->groups[0]), launch->threads);
+    wfx_running_plugin = before;
 }
 
 static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_error *err)
@@ -119,7 +130,7 @@ static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_
                             i + 1, kernel->name, makers[kernel->arg_types[i]]);
 
     host_of(gpu)->parallel(host_of(gpu), wfx_divide_up(group_count(launch), GROUPS_PER_TASK),
-                           run_groups, (void *)launch);
+                           run_groups, &(errand){launch, wfx_running_plugin});
     return WFX_OK;
 }
 

@@ -16,8 +16,27 @@ CLAP_ECHO, LV2_ECHO = "clap file=echo.clap", "lv2 uri=urn:warpfx:test:echo"
 def test_both_builds_match_mathematics_with_their_latency(warpfx, words, gain, lag):
     for plugin in CLAP_ECHO, LV2_ECHO:
         sound.assert_same(warpfx.render(SIGNAL, f"{plugin} {words}"), gain * SIGNAL)
+        assert not warpfx.warnings
     late = warpfx.render(SIGNAL, f"{CLAP_ECHO} {words} host.latency=0")
     sound.assert_same(late, sound.padded(gain * SIGNAL, len(SIGNAL) + lag, lag))
+
+
+@pytest.mark.parametrize("gain, lag, polarity", [
+    (0.25, 0, 0), (3.5, 1, 1), (1, 100, 1), (0.625, 254, 0), (2, 33, 0),
+])
+def test_the_clap_build_matches_the_lv2_build(warpfx, gain, lag, polarity):
+    words = f"gain={gain} lag={lag} polarity={polarity} host.latency=0 --tail none"
+    got = warpfx.render(SIGNAL, f"{CLAP_ECHO} {words}")
+    assert (got == warpfx.render(SIGNAL, f"{LV2_ECHO} {words}")).all()
+    want = sound.padded((-1) ** polarity * gain * SIGNAL, len(SIGNAL) + lag, lag)
+    sound.assert_same(got, want[:len(SIGNAL)])
+
+
+def test_info_names_the_audio_ports(warpfx):
+    ports = warpfx.json(f"info {CLAP_ECHO}")["audio_ports"]
+    assert [(port["direction"], port["channels"], port["role"]) for port in ports] == \
+        [("in", 2, "main"), ("in", 1, "side chain"), ("out", 2, "main")]
+    assert all(port["name"] for port in ports)
 
 
 def test_both_builds_restore_a_state_under_the_settings(warpfx):

@@ -1,6 +1,7 @@
 """LV2's rules, held by a plugin that aborts when one is broken: see strict_lv2.c."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,16 @@ def test_an_untidy_search_path_works_in_silence(warpfx, fixtures):
     warpfx.env.update(HOME=str(Path.cwd()), LV2_PATH="broken::absent:~/plugins:plugins/")
     assert_multiplies(warpfx, "--quiet", 0.5)
     assert warpfx.messages == ""
+
+
+def test_symbols_that_differ_only_in_case_stay_distinct(warpfx, fixtures):
+    manifest = shutil.copytree(fixtures / "lv2/fixtures.lv2", Path("lv2/a.lv2")) / "manifest.ttl"
+    manifest.write_text(manifest.read_text().replace('symbol "corner"', 'symbol "Voltage"'))
+    warpfx.env["LV2_PATH"] = str(Path("lv2").absolute())
+    assert_multiplies(warpfx, "voltage=3 Voltage=6000", 0.5 * 3 * 0.5)
+    warpfx.refuses(f"check {STRICT} VOLTAGE=3", "voltage or Voltage", status=2)
+
+
+def test_info_names_the_audio_ports(warpfx):
+    assert [tuple(port.values()) for port in warpfx.json(f"info {STRICT}")["audio_ports"]] == \
+        [("In", "in", 1, "main"), ("Out", "out", 1, "main"), ("Key", "in", 1, "side chain")]

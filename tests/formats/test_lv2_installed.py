@@ -51,6 +51,19 @@ def test_a_convolver_given_no_sound_file_fails(warpfx):
                    "ir.wav", "could not load", "cannot open IR")
 
 
+@pytest.mark.parametrize("plugin", ["zeroconvolv#CfgStereo", "convoLV2#Stereo impulse=ir.wav"])
+def test_a_convolver_that_is_left_silent_is_warned_of(warpfx, plugin):
+    Path("ir.wav").write_text("not sound")
+    assert not warpfx.render(SIGNAL, f"lv2 uri={X42}{plugin} --tail none").any()
+    warpfx.said("made only silence; check that it has a file")
+
+
+@pytest.mark.parametrize("block, latency", [(32, 32), (48, 48), (100, 60), (128, 0)])
+def test_live_callbacks_are_gathered_into_a_plugins_shortest_block(warpfx, block, latency):
+    plan = warpfx.json(f"check lv2 uri={X42}convoLV2#Stereo --latency-budget 5ms --block {block}")
+    assert plan["latency_frames"] == latency
+
+
 def test_a_preset_brings_its_file(warpfx):
     words = f"lv2 uri={X42}zeroconvolv#Mono host.preset='No-OP Mono' --tail none"
     sound.assert_same(warpfx.render(SIGNAL, words), SIGNAL)

@@ -28,7 +28,7 @@ static wfx_status open_probe(const wfx_opening *opening, void **effect, wfx_shap
         return wfx_out_of_memory(err);
     const size_t step = has("older") ? offsetof(wfx_value, cells) : sizeof(wfx_value);
     self->gain = ((const wfx_value *)((const char *)opening->values + step))->number;
-    shape->tail_frames = 1;
+    shape->tail_frames = has("endless") ? UINT64_MAX : 1;
     if (has("no outputs"))
         shape->outputs = 0;
     return WFX_OK;
@@ -47,6 +47,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     *self = *(const probe *)effect;
+    if (has("aborts"))
+        abort();
     wfx_gpu *gpu = self->gpu = setup->gpu;
     if (!gpu)
         return WFX_OK;
@@ -96,13 +98,23 @@ static wfx_status process_on_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t 
     if (has("gpu drops") && frames > 1024)
         reset(self, err);
     const wfx_gpu_arg gain = has("wrong type") ? wfx_arg_u32(1) : wfx_arg_f32((float)self->gain);
+    const bool strays = has("strays");
     const wfx_gpu_arg args[] = {
-        wfx_arg_buffer(out.gpu),       wfx_arg_u32(out.offset), wfx_arg_u32(out.stride),
-        wfx_arg_buffer(in.gpu),        wfx_arg_u32(in.offset),  wfx_arg_u32(in.stride),
-        wfx_arg_buffer(self->carried), wfx_arg_u32(frames),     gain,
+        wfx_arg_buffer(strays ? NULL : out.gpu),
+        wfx_arg_u32(out.offset),
+        wfx_arg_u32(out.stride),
+        wfx_arg_buffer(in.gpu),
+        wfx_arg_u32(in.offset),
+        wfx_arg_u32(in.stride),
+        wfx_arg_buffer(self->carried),
+        wfx_arg_u32(frames),
+        gain,
     };
-    const wfx_gpu_launch launch = {
-        self->kernel, {1, in.channels}, 32, args, sizeof args / sizeof *args - has("too few")};
+    const wfx_gpu_launch launch = {self->kernel,
+                                   {strays ? 1024 : 1, in.channels},
+                                   32,
+                                   args,
+                                   sizeof args / sizeof *args - has("too few")};
     return self->gpu->launch(self->gpu, &launch, err);
 }
 

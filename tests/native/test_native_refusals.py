@@ -40,6 +40,9 @@ def test_a_wrong_declaration(warpfx, fault, mention):
 
 @pytest.mark.parametrize("fault, mention", [
     ("no outputs", "no outputs"),
+    ("endless", "a tail of more than a day"),
+    ("aborts", "'probe' crashed"),
+    ("strays", "'probe.so' crashed"),
     ("odd block", "blocks of 48 frames; make that a power of two"),
     ("misspelt", "probe.cl has no C build of a kernel ecko"),
     ("too few", "kernel echo takes 9 arguments, and was given 8"),

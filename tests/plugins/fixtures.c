@@ -1,6 +1,7 @@
 /* LADSPA plugins with known sounds and known faults. Built with ON_LOAD, that is what they do. */
 #include <ladspa.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,10 +54,24 @@ static void run_knobs(LADSPA_Handle handle, unsigned long frames)
         self->ports[1][i] = self->position + 2 < MAX_PORTS ? *self->ports[self->position + 2] : 0;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static size_t descend(size_t depth)
+{
+    volatile char frame[1024] = {1};
+    return depth < SIZE_MAX ? descend(depth + 1) + (size_t)frame[0] : 0;
+}
+
+static _Noreturn void hang(void)
+{
+    fputs("hanging\n", stderr);
+    for (;;)
+        pause();
+}
+
 /* A gain that chatters if asked, and goes wrong at any sample above 0.5. */
 static void run_faulty(LADSPA_Handle handle, unsigned long frames)
 {
-    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER };
+    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER, OVERFLOW, HANG };
     const unit *self = handle;
     const int fault = (int)*self->ports[3];
     if (fault == CHATTER) {
@@ -71,7 +86,21 @@ static void run_faulty(LADSPA_Handle handle, unsigned long frames)
             abort();
         if (fault == EXIT)
             exit(EXIT_SUCCESS);
+        if (fault == OVERFLOW)
+            descend(0);
+        if (fault == HANG)
+            hang();
         self->ports[1][i] = fault == MAKE_NAN ? NAN : INFINITY;
+    }
+}
+
+/* A one-pole decay, over a floor that alternates in sign. */
+static void run_hum(LADSPA_Handle handle, unsigned long frames)
+{
+    unit *self = handle;
+    for (size_t i = 0; i < frames; i++, self->position++) {
+        self->memory[0] = self->ports[0][i] + *self->ports[2] * self->memory[0];
+        self->ports[1][i] = self->memory[0] + (self->position % 2 ? -1.0f : 1.0f) * *self->ports[3];
     }
 }
 
@@ -123,6 +152,8 @@ static const LADSPA_Descriptor plugins[] = {
      HINTS([2] = {LADSPA_HINT_DEFAULT_1, 0, 0})},
     {PLUGIN("pair", run_pair, IN, IN, OUT, OUT), NAMES("A", "B", "C", "D"), HINTS({0})},
     {PLUGIN("split", run_split, IN, OUT, OUT), NAMES("A", "B", "C"), HINTS({0})},
+    {PLUGIN("hum", run_hum, IN, OUT, KNOB, KNOB), NAMES("In", "Out", "Pole", "Floor"),
+     HINTS([2] = {BOUNDED | LADSPA_HINT_DEFAULT_MIDDLE, NAN, NAN}, {BOUNDED, 1, 0})},
     {PLUGIN("meter", NULL, IN), NAMES("In"), HINTS({0})},
     {PLUGIN("source", NULL, OUT), NAMES("Out"), HINTS({0})},
 };

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import signal as signals
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ import pytest
 
 import sound
 
-DELAY, KNOBS, FAULTY, PAIR, SPLIT = (f"ladspa file=fixtures label={label}"
-                                     for label in ["delay", "knobs", "faulty", "pair", "split"])
+DELAY, KNOBS, FAULTY, PAIR, SPLIT, HUM = (
+    f"ladspa file=fixtures label={label}"
+    for label in ["delay", "knobs", "faulty", "pair", "split", "hum"])
 SLOW = 1000  # a rate at which a minute is short
 DEFAULTS = [500, 24000, 0.75, 100, 4, 0, 1, 440, 0.1, 3]
 
@@ -111,7 +113,48 @@ def test_an_endless_tail_is_cut(host, words, frames, warnings):
     want = np.zeros((frames, 1))
     want[700::700] = 0.5
     assert np.array_equal(got, want)
-    assert ["cut at 60 s" in line for line in host.warnings] == [True] * warnings
+    assert host.messages.count("tail was") == host.messages.count("cut at 60 s") == warnings
+
+
+@pytest.mark.parametrize("block", [1, 100000])
+def test_a_tail_ends_where_it_settles_on_a_faint_floor(host, block):
+    got = host.render([0.5], f"{HUM} pole=0.99 floor=2e-5 --block {block}", SLOW)
+    frames = np.arange(2000)
+    want = 0.5 * 0.99 ** frames + 2e-5 * (-1.0) ** frames
+    sound.assert_same(got, want[:np.flatnonzero(np.abs(want) > 1.5 * 2e-5)[-1] + 1])
+    assert ["steady -94 dBFS" in line for line in host.warnings] == [True]
+
+
+def test_a_floor_that_can_be_heard_lasts_to_the_cap(host):
+    assert len(host.render([0.5], f"{HUM} floor=2e-4", SLOW)) == 60001
+    host.said("cut at 60 s")
+
+
+def test_a_slow_faint_decay_is_no_floor(host):
+    pole = 1 - 2.0**-13  # about 1 dB a second
+    got = host.render([9e-5], f"{HUM} pole={pole}", SLOW)
+    assert len(got) == pytest.approx(np.log(1e-6 / 9e-5) / np.log(pole), abs=5)
+    assert not host.warnings
+
+
+def test_check_tells_a_cap_from_a_tail(host):
+    plan = host.json(f"check {DELAY} {DELAY} host.tail=1s")
+    assert (plan["tail_frames"], plan["max_tail_frames"]) == (48000, 61 * 48000)
+    assert "until it falls silent, for at most 60 s" in host.text(f"check {DELAY}")
+    assert b"\n\nID" in host.output and not host.messages
+
+
+def test_bounds_that_make_no_sense_are_mended(host):
+    pole, floor = host.json(f"info {HUM}")["parameters"]
+    assert "min" not in pole and pole["default"] == "none"
+    assert (floor["min"], floor["max"]) == (0, 1)
+
+
+@pytest.mark.parametrize("level, gain, warnings", [(0.25, 0, 1), (0.25, 1e-9, 0), (0.0, 1, 0)])
+def test_a_plugin_that_turns_sound_into_silence_is_named(host, level, gain, warnings):
+    host.render([level], f"{FAULTY} port.dry={gain} --tail none")
+    assert ["Test faulty was given sound and made only silence" in line
+            for line in host.warnings] == [True] * warnings
 
 
 def test_known_tails_are_kept_though_silent(host):
@@ -128,11 +171,22 @@ def test_samples_that_are_not_finite_are_silenced_before_the_next_effect(host, w
     host.said("odd: Test faulty made NaN or infinity, silenced in 2 ")
 
 
-@pytest.mark.parametrize("fault, deed", [(2, "crashed"), (3, "ended the program")])
+@pytest.mark.parametrize("fault, deed", [
+    (2, "crashed"), (3, "ended the program"), (5, "crashed"),
+])
 def test_a_plugin_that_dies_is_named_and_leaves_no_output(host, fault, deed):
     sound.write("in.wav", sound.impulse(200000, 199999))
     Path("out.wav").write_text("an earlier take")
     host.refuses(f"render in.wav out.wav {FAULTY} fault={fault}", f"'Test faulty' {deed}")
+
+
+def test_ctrl_c_ends_a_render_that_a_plugin_has_hung(host):
+    sound.write("in.wav", sound.impulse(200000, 199999))
+    process = host.start(f"render in.wav out.wav --quiet {FAULTY} fault=6")
+    assert process.stderr.readline() == b"hanging\n"
+    process.send_signal(signals.SIGINT)
+    host.finish(process, status=-signals.SIGINT)
+    assert list(Path().iterdir()) == [Path("in.wav")]
 
 
 def test_chatter_stays_out_of_the_results(host):

@@ -77,6 +77,33 @@ static void a_control_changes_with_no_restart_and_nan_is_named_once(void **state
     test_card_close(card);
 }
 
+static void a_latency_that_changes_is_warned_of_once(void **state)
+{
+    (void)state;
+    test_card *card = open_card("label=delay", "frames=64", "reported=0", 20 * (size_t)CALLBACK);
+    test_card_set(card, "ladspa.frames=100");
+    test_card_play(card, 8 * (size_t)CALLBACK);
+    assert_int_equal(card->warnings, 0);
+    test_card_set(card, "ladspa.reported=1");
+    test_card_play(card, 4 * (size_t)CALLBACK);
+    assert_int_equal(card->warnings, 1);
+    assert_non_null(strstr(card->last_warning.message, "Test delay has changed its latency"));
+    test_card_close(card);
+}
+
+static void a_plugin_that_stays_silent_is_named_after_a_gap(void **state)
+{
+    (void)state;
+    test_card *card = open_card("label=faulty", "port.dry=0", "fault=0", 2 * (size_t)GAP);
+    test_card_feed_constant(card, 0.25f);
+    test_card_play_to(card, GAP - CALLBACK);
+    assert_int_equal(card->warnings, 0);
+    test_card_play_to(card, GAP + 4 * CALLBACK);
+    assert_int_equal(card->warnings, 1);
+    assert_non_null(strstr(card->last_warning.message, "made only silence"));
+    test_card_close(card);
+}
+
 /* How long a chain that heard one impulse lasts after the next has replaced it. */
 static size_t frames_of_ringing(const char *feedback)
 {
@@ -131,6 +158,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_control_changes_with_no_restart_and_nan_is_named_once),
+        cmocka_unit_test(a_latency_that_changes_is_warned_of_once),
+        cmocka_unit_test(a_plugin_that_stays_silent_is_named_after_a_gap),
         cmocka_unit_test(an_old_chain_ends_by_silence_or_at_its_cap),
         cmocka_unit_test(a_played_file_ends_once_an_unknown_tail_is_silent),
     };

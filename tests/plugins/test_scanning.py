@@ -35,6 +35,8 @@ def test_info_gives_ports_ranges_defaults_and_latency(host):
     assert (facts["name"], facts["inputs"], facts["outputs"]) == ("Test knobs", 1, 1)
     assert [keys["pre_delay"][key] for key in ["min", "max", "unit", "default", "help"]] == \
         [0, 2000, "ms", "500", "Pre Delay (ms)"]
+    assert [(port["name"], port["direction"]) for port in facts["audio_ports"]] == \
+        [("In", "in"), ("Out", "out")]
     assert keys["cutoff"]["max"] == 24000 and "max" not in keys["port.label"]
     assert "latency  64 frames" in host.text("info ladspa file=fixtures label=delay frames=64")
 

@@ -28,8 +28,8 @@ wfx_node *wfx_delay_node(wfx_site site, uint32_t channels, uint64_t frames);
 /* `first` and the nodes after it, one feeding the next; a plain copy if there are none. */
 wfx_node *wfx_series_node(wfx_site site, uint32_t inputs, wfx_node *first);
 
-/* Around a plugin's node on the host, it silences and counts samples that are not finite. Any other
- * child is returned as it is. */
+/* Around a plugin's node on the host, it silences and counts samples that are not finite, and
+ * notes whether the plugin makes any sound. Any other child is returned as it is. */
 wfx_node *wfx_screen_node(wfx_site site, const wfx_slot *slot, wfx_node *child);
 
 /* The slot's wet, dry and on keys, around the node that makes its wet sound. Live, it stands ready

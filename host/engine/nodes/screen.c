@@ -1,10 +1,12 @@
 #include <math.h>
 
 #include "host/engine/nodes/nodes.h"
+#include "host/engine/tail.h"
 
 typedef struct screen_node {
     wfx_node node;
     const wfx_slot *slot;
+    bool has_answered; /* with any sample but 0 */
 } screen_node;
 
 static uint64_t silence_channel(wfx_bus bus, size_t channel, size_t frames)
@@ -23,10 +25,21 @@ static uint64_t silence_channel(wfx_bus bus, size_t channel, size_t frames)
     return replaced;
 }
 
+static void await_answer(screen_node *self, wfx_conduct *conduct, wfx_bus in, wfx_bus out,
+                         uint32_t frames)
+{
+    self->has_answered = wfx_bus_last_above(out, frames, 0) > 0;
+    if (self->has_answered)
+        conduct->unanswered_frames = 0;
+    else if (conduct->unanswered_frames || wfx_bus_sounds(in, frames))
+        conduct->unanswered_frames += frames;
+}
+
 static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
-    const wfx_slot *slot = ((screen_node *)node)->slot;
-    wfx_running_plugin = slot->entry->plugin->title;
+    screen_node *self = (screen_node *)node;
+    wfx_conduct *conduct = &node->runtime->health.conduct[self->slot->index];
+    wfx_running_plugin = self->slot->entry->plugin->title;
     const wfx_status status = wfx_node_process(node->child, in, out, frames, err);
     wfx_running_plugin = NULL;
 
@@ -34,7 +47,9 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     for (size_t channel = 0; channel < node->outputs; channel++)
         replaced += silence_channel(out, channel, frames);
     if (replaced)
-        node->runtime->health.not_finite[slot->index] += replaced;
+        conduct->not_finite += replaced;
+    if (!self->has_answered)
+        await_answer(self, conduct, in, out, frames);
     return status;
 }
 

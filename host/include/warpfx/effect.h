@@ -48,6 +48,11 @@ struct wfx_effect {
 
     /* The GPU path may be NULL; the effect then runs on the CPU. */
     const wfx_path *paths[WFX_DOMAIN_COUNT];
+    bool lacks_cuda; /* its GPU path was built without nvcc */
+
+    /* May be NULL. Whether its latency is no longer what open() said.
+     * [main-thread, while process() may be running] */
+    bool (*latency_moved)(const void *effect);
 
     /* Cuts the effect up for live use; pure. The host will free() *parts, and the first *count
      * parts' effects, even after a failure. If NULL, the effect is one part with no slack.

@@ -9,7 +9,7 @@
  *   wfx_setup, wfx_host and wfx_gpu. Set a shape's members one by one, as it arrives filled.
  * - What a plugin declares grows at its end too, and zero in a new member keeps the old behaviour:
  *   wfx_descriptor, wfx_param, wfx_path and the entry. The entry gives their sizes, by which the
- * host copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
+ *   host copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
  * - The rest is embedded, passed by value or read in place, and so never changes: wfx_stream,
  *   wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg, wfx_gpu_launch, wfx_gpu_program,
  *   wfx_c_kernel and wfx_c_build. What they cannot say will be a new member of one that grows. */

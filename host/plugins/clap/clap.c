@@ -117,6 +117,12 @@ static uint32_t latency_frames(void *handle)
     return latency ? latency->get(instance->session.plugin) : 0;
 }
 
+/* An active plugin may not change its latency, and asks for a restart in order to. */
+static bool latency_moved(void *handle)
+{
+    return atomic_exchange(&((clap_instance *)handle)->session.wants_restart, false);
+}
+
 static void destroy(void *handle)
 {
     clap_instance *instance = handle;
@@ -148,5 +154,6 @@ const wfx_format wfx_clap_format = {
     .set = set,
     .run = run,
     .latency_frames = latency_frames,
+    .latency_moved = latency_moved,
     .destroy = destroy,
 };

@@ -68,12 +68,22 @@ static wfx_status read_controls(const wfx_clap_session *session, wfx_guest *gues
     return WFX_OK;
 }
 
-static wfx_status count_channels(const wfx_clap_session *session, bool input, uint32_t *channels,
-                                 wfx_error *err)
+static wfx_status read_audio_ports(const wfx_clap_session *session, bool input, wfx_guest *guest,
+                                   wfx_error *err)
 {
     wfx_clap_buses buses = {0};
-    const wfx_status status = wfx_clap_buses_init(&buses, session, input, 1, err);
-    *channels = buses.main_channels;
+    wfx_status status = wfx_clap_buses_init(&buses, session, input, 1, err);
+    *(input ? &guest->inputs : &guest->outputs) = buses.main_channels;
+    const clap_plugin_audio_ports_t *ports = wfx_clap_extension(session, CLAP_EXT_AUDIO_PORTS);
+    for (uint32_t i = 0; status == WFX_OK && i < buses.port_count; i++) {
+        clap_audio_port_info_t info = {0};
+        ports->get(session->plugin, i, input, &info);
+        info.name[sizeof info.name - 1] = '\0';
+        const wfx_audio_port port = {
+            .channels = info.channel_count, .is_input = input, .is_main = i == 0};
+        if (!wfx_guest_add_port(guest, info.name, port))
+            status = wfx_out_of_memory(err);
+    }
     wfx_clap_buses_release(&buses);
     return status;
 }
@@ -89,9 +99,9 @@ static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_guest *guest, wfx_e
     wfx_clap_session session;
     wfx_status status = wfx_clap_session_open(&session, kind, err);
     if (status == WFX_OK)
-        status = count_channels(&session, true, &guest->inputs, err);
+        status = read_audio_ports(&session, true, guest, err);
     if (status == WFX_OK)
-        status = count_channels(&session, false, &guest->outputs, err);
+        status = read_audio_ports(&session, false, guest, err);
     if (status == WFX_OK)
         status = read_controls(&session, guest, err);
     wfx_clap_session_close(&session);

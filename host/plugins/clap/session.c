@@ -24,6 +24,12 @@ static void request_callback(const clap_host_t *host)
     session->wants_callback = true;
 }
 
+static void request_restart(const clap_host_t *host)
+{
+    wfx_clap_session *session = host->host_data;
+    session->wants_restart = true;
+}
+
 /* Most news needs no answer: the plugin is always processing, and nothing is shown or saved. */
 static void ignore(const clap_host_t *host)
 {
@@ -67,7 +73,7 @@ wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_kind 
                  .url = "",
                  .version = WFX_CLAP_HOST_VERSION,
                  .get_extension = host_extension,
-                 .request_restart = ignore,
+                 .request_restart = request_restart,
                  .request_process = ignore,
                  .request_callback = request_callback},
         .main_thread = pthread_self(),

@@ -15,7 +15,7 @@ typedef struct wfx_clap_session {
     clap_host_t host;
     const clap_plugin_t *plugin;
     _Atomic pthread_t main_thread, audio_thread; /* or 0 */
-    atomic_bool wants_callback;
+    atomic_bool wants_callback, wants_restart;
 } wfx_clap_session;
 
 /* Close it even after a failure. Errors: WFX_ERR_CONTENT. [set-up] */

@@ -53,12 +53,11 @@ wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup
     uint32_t block_frames = setup->block_frames;
     while (block_frames > plugin->max_block_frames)
         block_frames /= 2;
-    if (block_frames < plugin->min_block_frames)
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "the plugin needs blocks of a power of two, %u frames or more; give --block a "
-            "multiple of that",
-            plugin->min_block_frames);
+    if (block_frames < guest->min_block_frames)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the plugin needs blocks of %u to %u frames, and warpfx gives only powers "
+                        "of two; use another plugin",
+                        guest->min_block_frames, plugin->max_block_frames);
 
     wfx_lv2_instance *instance = *out = calloc(1, sizeof *instance);
     if (!instance)

@@ -75,14 +75,14 @@ static uint32_t block_bound(const LilvPlugin *lilv, const char *property, uint32
 static void describe_blocks(wfx_lv2_plugin *plugin, wfx_guest *guest)
 {
     const LilvPlugin *lilv = plugin->lilv;
-    plugin->min_block_frames = block_bound(lilv, LV2_BUF_SIZE__minBlockLength, 1);
+    guest->min_block_frames = block_bound(lilv, LV2_BUF_SIZE__minBlockLength, 1);
     plugin->max_block_frames =
         block_bound(lilv, LV2_BUF_SIZE__maxBlockLength, WFX_MAX_BLOCK_FRAMES);
 
     /* A mere wish for coarse blocks counts, as some convolvers fall silent without them. */
     LilvNodes *required = lilv_plugin_get_required_features(lilv);
     guest->needs_fixed_blocks =
-        plugin->min_block_frames > 1 ||
+        guest->min_block_frames > 1 ||
         lilv_nodes_contains(required, wfx_lv2_node(LV2_BUF_SIZE__fixedBlockLength)) ||
         lilv_nodes_contains(required, wfx_lv2_node(LV2_BUF_SIZE__powerOf2BlockLength)) ||
         lilv_plugin_has_feature(lilv, wfx_lv2_node(LV2_BUF_SIZE__coarseBlockLength));

@@ -33,7 +33,7 @@ typedef struct wfx_lv2_plugin {
     wfx_lv2_parameter *parameters;
     uint32_t parameter_count;
     uint32_t event_bytes; /* enough for any event port */
-    uint32_t min_block_frames, max_block_frames;
+    uint32_t max_block_frames;
 } wfx_lv2_plugin;
 
 wfx_status wfx_lv2_describe(const char *const *selectors, wfx_guest *guest, wfx_error *err);

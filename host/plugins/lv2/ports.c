@@ -67,6 +67,21 @@ static void note_special(wfx_lv2_plugin *plugin, uint32_t index, const LilvNode 
     plugin->event_bytes = (uint32_t)fmin(fmax(bytes, plugin->event_bytes), MAX_EVENT_BYTES);
 }
 
+static bool list_audio_port(const LilvPlugin *lilv, const LilvPort *port, wfx_lv2_role role,
+                            wfx_guest *guest)
+{
+    if (!lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_CORE__AudioPort)))
+        return true;
+    LilvNode *name = lilv_port_get_name(lilv, port);
+    const bool listed = wfx_guest_add_port(
+        guest, lilv_node_as_string(name ? name : lilv_port_get_symbol(lilv, port)),
+        (wfx_audio_port){.channels = 1,
+                         .is_input = role != WFX_LV2_AUDIO_OUT,
+                         .is_main = role != WFX_LV2_STEADY_IN});
+    lilv_node_free(name);
+    return listed;
+}
+
 wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err)
 {
     const LilvPlugin *lilv = plugin->lilv;
@@ -88,6 +103,8 @@ wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_
                             "the plugin's port %s is not audio, control, CV or atom, which are "
                             "all that warpfx connects; use another plugin",
                             lilv_node_as_string(lilv_port_get_symbol(lilv, port)));
+        if (!list_audio_port(lilv, port, role, guest))
+            return wfx_out_of_memory(err);
         guest->inputs += role == WFX_LV2_AUDIO_IN;
         guest->outputs += role == WFX_LV2_AUDIO_OUT;
         note_special(plugin, index, lilv_port_get_node(lilv, port));

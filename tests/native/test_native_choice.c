@@ -1,0 +1,69 @@
+/* Auto, on a machine with every kind of GPU, for a plugin that is too much for the CPU. */
+#include "tests/unit/fixtures.h"
+
+#include "host/engine/chain.h"
+#include "host/plugins/native.h"
+
+wfx_status __wrap_wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
+                                      wfx_error *err);
+wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out,
+                                  wfx_error *err);
+
+static bool tried[WFX_BACKEND_COUNT];
+
+wfx_status __wrap_wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
+                                      wfx_error *err)
+{
+    (void)backend, (void)index, (void)err;
+    *out = (wfx_device_info){
+        .name = "a GPU", .memory_bytes = UINT64_MAX, .compute_units = 1000, .clock_mhz = 2000};
+    return WFX_OK;
+}
+
+wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out,
+                                  wfx_error *err)
+{
+    (void)index;
+    *out = NULL;
+    tried[backend] = true;
+    return wfx_fail(err, WFX_ERR_DEVICE, "it is busy");
+}
+
+static void plan_for(bool lacks_cuda, const wfx_timing *timing)
+{
+    const wfx_effect *example[2] = {0};
+    wfx_error err;
+    expect_ok(wfx_native_load(EXAMPLE, example, &err), &err);
+    ((wfx_effect *)example[0])->lacks_cuda = lacks_cuda;
+    wfx_recipe *recipe = test_recipe(example, "ensemble voices=256");
+    const wfx_chain_options options = {{192000, 64},
+                                       .backend = WFX_BACKEND_AUTO,
+                                       .threads = 1,
+                                       .input_frames = UINT32_MAX,
+                                       .timing = timing};
+    wfx_chain *chain;
+    tried[WFX_BACKEND_CUDA] = tried[WFX_BACKEND_OPENCL] = false;
+    expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
+    assert_int_equal(tried[WFX_BACKEND_CUDA], !lacks_cuda);
+    assert_true(tried[WFX_BACKEND_OPENCL]);
+    wfx_chain_destroy(chain);
+    wfx_recipe_destroy(recipe);
+}
+
+static void cuda_is_tried_only_if_there_is_code_for_it(void **state)
+{
+    (void)state;
+    const wfx_timing live = {.callback_frames = 256, .steady = true, .overload = true};
+    for (int lacks_cuda = 0; lacks_cuda < 2; lacks_cuda++) {
+        plan_for(lacks_cuda, NULL);
+        plan_for(lacks_cuda, &live);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cuda_is_tried_only_if_there_is_code_for_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
