@@ -1,6 +1,6 @@
 add_library(wfx_engine STATIC
-  chain.c choice.c crew.c fit.c live.c live_audio.c live_planner.c planner.c rack.c render.c
-  conduct.c services.c tail.c voice.c
+  chain.c choice.c conduct.c crew.c fit.c live.c live_audio.c live_planner.c planner.c rack.c
+  render.c services.c tail.c voice.c
   nodes/blend.c nodes/concealer.c nodes/convert.c nodes/deferred.c nodes/deferred_work.c
   nodes/delay.c nodes/effect.c nodes/ferry.c nodes/mixer.c nodes/node.c nodes/offload.c
   nodes/parts.c nodes/reblock.c nodes/screen.c nodes/series.c)

@@ -71,6 +71,31 @@ static void changes_arrive_without_offence(void **state)
     self->format->destroy(self->instance);
 }
 
+#ifdef DPF_CLAP
+static void a_clap_plugin_gives_notice_of_a_new_latency(void **state)
+{
+    (void)state;
+    enum { LAG = 1 };
+    static wfx_guest guest = {.format = &wfx_clap_format};
+    static float samples[4][BLOCK_FRAMES];
+    float *in[] = {samples[0], samples[1]}, *out[] = {samples[2], samples[3]};
+    const wfx_format *format = guest.format;
+    const wfx_guest_setup setup = {.rate_hz = 48000, .block_frames = BLOCK_FRAMES, .live = true};
+    void *instance;
+    wfx_error err;
+    expect_ok(format->describe((const char *[]){DPF_CLAP, NULL}, &guest, &err), &err);
+    expect_ok(format->instantiate(&guest, &setup, &instance, &err), &err);
+    format->run(instance, in, out, BLOCK_FRAMES);
+    format->latency_moved(instance); /* DPF gives notice of its first latency too */
+    format->run(instance, in, out, BLOCK_FRAMES);
+    assert_false(format->latency_moved(instance));
+    format->set(instance, LAG, 100);
+    format->run(instance, in, out, BLOCK_FRAMES);
+    assert_true(format->latency_moved(instance));
+    format->destroy(instance);
+}
+#endif
+
 int main(void)
 {
     setenv("LV2_PATH", FIXTURES "/lv2", 1);
@@ -79,6 +104,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(changes_arrive_without_offence, &lv2),
         cmocka_unit_test_prestate(changes_arrive_without_offence, &clap),
+#ifdef DPF_CLAP
+        cmocka_unit_test(a_clap_plugin_gives_notice_of_a_new_latency),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
