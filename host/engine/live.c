@@ -297,7 +297,7 @@ static void follow_callbacks(wfx_live *live, uint32_t longest_callback, bool une
 static void tend_seats(wfx_live *live, wfx_live_status *status)
 {
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
-        live->screened += seat->voice ? wfx_chain_report(seat->voice->chain) : 0;
+        live->screened += seat->voice ? wfx_chain_report(seat->voice->chain, false) : 0;
         free_if_idle(seat);
         if (!seat->voice)
             continue;
