@@ -131,16 +131,19 @@ require() {
 
     has_program apt-get >/dev/null ||
         die "install your system's counterparts of these Debian packages: ${missing[*]}"
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    local install=(install -y --no-install-recommends "${missing[@]}")
+    local by_hand="as root, run this and try again: apt-get update; apt-get ${install[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0)
+    say "installing ${missing[*]}"
     if ((EUID != 0)); then
-        has_program sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        has_program sudo >/dev/null || die "there is no sudo; $by_hand"
+        sudo true </dev/null || die "sudo refused; $by_hand"
         apt=(sudo "${apt[@]}")
     fi
-    say "installing ${missing[*]}"
     # One unreachable source fails an update that is still good enough to install from.
-    "${apt[@]}" update >&2 </dev/null || true
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null ||
-        die "could not install the packages; as root, run: apt-get install ${missing[*]}"
+    "${apt[@]}" update >/dev/null </dev/null || true
+    "${apt[@]}" "${install[@]}" >/dev/null </dev/null ||
+        die "could not install the packages; $by_hand"
 }
 
 # Prints the path of the system's nvcc or, failing that, of the one under build/.
