@@ -32,6 +32,14 @@ def expected(tmp_path, monkeypatch):
     return {name: np.convolve(take.astype(float), ir) for name, take in zip(NAMES, takes)}
 
 
+def recipe(program):
+    """The manual's commands, with $1 and $2 for its folders, and $3 for the IR of its chain."""
+    script = re.search(rf"```sh\n({program} [^`]*)", (ROOT / "docs/batch.md").read_text())[1]
+    for word, text in ("wet", '"$1"'), ("dry", '"$2"'), ("--preset hall", 'convolve "ir=$3"'):
+        script = script.replace(f" {word}", f" {text}")
+    return script
+
+
 def check_outputs(expected):
     assert {path.name for path in Path(WET).iterdir()} == {*NAMES, ".warpfx-batch"}
     for name, want in expected.items():
@@ -87,13 +95,17 @@ exec '{WARPFX}' "$@"
 """)
     Path("node").chmod(0o755)
 
-    def submit(array):
-        return slurm.run("sbatch", "--parsable", f"--array={array}", "--export=ALL,WARPFX=./node",
-                         ROOT / "cluster/batch.sbatch", "2", "--out-dir", WET, DRY, "convolve",
-                         f"ir={IR}", "--jobs", "1").strip()
+    Path("cluster").symlink_to(ROOT / "cluster")
+    whole_array, one_task = recipe("sbatch").splitlines()
+
+    def submit(line):
+        """The manual's eight shards become two, and its third the second."""
+        line = line.replace("1-8", "1-2").replace(" 8 ", " 2 ").replace("=3", "=2")
+        return slurm.run("env", "WARPFX=./node", "bash", "-c", f"{line} --jobs 1", "bash",
+                         WET, DRY, IR).split()[-1]
 
     Path("doom").touch()
-    first = submit("1-2")
+    first = submit(whole_array)
     assert sorted(slurm.ended(2)) == ["COMPLETED", "FAILED"]
     logs = [Path(f"warpfx-{first}-{task}.log").read_text() for task in (1, 2)]
     assert all(re.match(r"GPU [01]\n", log) for log in logs)
@@ -101,17 +113,14 @@ exec '{WARPFX}' "$@"
     assert missing > 0
 
     Path("doom").unlink()
-    second = submit("2")
+    second = submit(one_task)
     assert slurm.ended(3)[-1] == "COMPLETED"
     assert f"{missing} rendered, 1 up to date" in Path(f"warpfx-{second}-2.log").read_text()
     check_outputs(expected)
 
 
 def test_the_gnu_parallel_recipe_of_the_manual(expected):
-    recipe = re.search(r"```sh\n(parallel .*?)```", (ROOT / "docs/batch.md").read_text(), re.DOTALL)
-    script = recipe[1]
-    for word, text in ("wet", '"$1"'), ("dry", '"$2"'), ("--preset hall", 'convolve "ir=$3"'):
-        script = script.replace(f" {word} ", f" {text} ")
+    script = recipe("parallel")
 
     def run():
         return subprocess.run(["bash", "-c", script, "bash", WET, DRY, IR], env=os.environ | {
