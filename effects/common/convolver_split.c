@@ -5,7 +5,9 @@
 
 #include <warpfx/counts.h>
 
+#include "effects/common/filter_cut.h"
 #include "effects/common/partition.h"
+#include "effects/common/stagger.h"
 
 enum {
     DIRECT_TAPS = 64,
@@ -17,15 +19,18 @@ enum {
     MAX_TIERS = 6,
     /* What it costs to wake a worker, or to visit a GPU. */
     WAKE_FLOPS = 100000,
-    /* A GPU finishes what it has begun. A slice of this many bins streams 128 MiB, which takes a
+    /* A GPU finishes what it has begun. A tier of this many taps streams 128 MiB, which takes a
      * small card half of a 64-frame period. */
-    GPU_SLICE_BINS = 1 << 23,
+    GPU_VISIT_TAPS = 1 << 23,
+    /* From this many channels, what counts is that each tier has its own copy of them. */
+    GPU_WIDE_CHANNELS = 64,
 };
 
 typedef struct tier {
     uint32_t block_frames;
     size_t first_frame, end_frame;
     bool deferred;
+    bool staggered; /* it has longer tiers within itself */
 } tier;
 
 typedef struct scheme {
@@ -86,7 +91,7 @@ static scheme cheapest_extension(const wfx_filter *filter, const wfx_split_reque
 
         scheme longer = start;
         longer.tiers[longer.count - 1].end_frame = first;
-        longer.tiers[longer.count++] = (tier){block, first, filter->frames, deferred};
+        longer.tiers[longer.count++] = (tier){block, first, filter->frames, .deferred = deferred};
         longer = cheapest_extension(filter, request, longer);
         if (longer.flops_per_frame < best.flops_per_frame)
             best = longer;
@@ -99,96 +104,53 @@ static scheme choose_scheme(const wfx_filter *filter, const wfx_split_request *r
     if (request->bought_frames)
         return cheapest_extension(
             filter, request,
-            (scheme){{{request->first_block_frames, 0, filter->frames, true}}, .count = 1});
+            (scheme){{{request->first_block_frames, 0, filter->frames, .deferred = true}},
+                     .count = 1});
     if (filter->frames <= DIRECT_TAPS)
-        return (scheme){{{1, 0, filter->frames, false}}, .count = 1};
+        return (scheme){{{1, 0, filter->frames, .deferred = false}}, .count = 1};
     return cheapest_extension(
         filter, request,
-        (scheme){{{1, 0, DIRECT_TAPS, false}, {DIRECT_TAPS, DIRECT_TAPS, filter->frames, false}},
+        (scheme){{{1, 0, DIRECT_TAPS, .deferred = false},
+                  {DIRECT_TAPS, DIRECT_TAPS, filter->frames, .deferred = false}},
                  .count = 2});
+}
+
+/* A large filter visits a GPU as one part, which takes the place of all the deferred tiers. */
+static scheme stagger_if_large(const wfx_filter *filter, const wfx_split_request *request,
+                               scheme chosen)
+{
+    const bool large = filter->route_count * filter->frames > GPU_VISIT_TAPS ||
+                       wfx_max(filter->inputs, filter->outputs) >= GPU_WIDE_CHANNELS;
+    for (size_t i = 0; large && request->worker_domain == WFX_DOMAIN_GPU && i < chosen.count; i++) {
+        if (chosen.tiers[i].deferred) {
+            chosen.tiers[i].end_frame = filter->frames;
+            chosen.tiers[i].staggered = true;
+            chosen.count = i + 1;
+        }
+    }
+    return chosen;
 }
 
 /* Into how many parts, by outputs, a tier is cut. */
 static size_t count_slices(const wfx_filter *filter, const wfx_split_request *request,
                            const tier *own)
 {
-    size_t slices = own->deferred ? request->workers : 1;
-    if (own->deferred && request->worker_domain == WFX_DOMAIN_GPU) {
-        const size_t bins = filter->route_count * partitions_of(own) * own->block_frames;
-        /* More than one slice per callback would only add launches. */
-        const size_t callbacks = wfx_divide_up(own->block_frames, request->callback_frames);
-        slices = wfx_min(wfx_divide_up(bins, GPU_SLICE_BINS), callbacks);
-    }
-    return wfx_min(slices, filter->outputs);
+    const bool shared = own->deferred && request->worker_domain != WFX_DOMAIN_GPU;
+    return shared ? wfx_min(request->workers, filter->outputs) : 1;
 }
 
-/* The tier's taps, with time counted from its first. If it has none, one silent tap. */
-static wfx_response window(const wfx_response *response, const tier *own)
+static const wfx_path *cpu_path(const tier *own)
 {
-    const size_t from = wfx_max(own->first_frame, response->delay_frames);
-    const size_t to = wfx_min(own->end_frame, response->delay_frames + response->frames);
-    if (from >= to)
-        return (wfx_response){response->taps, 1, 0, 0};
-    return (wfx_response){response->taps + (from - response->delay_frames), to - from,
-                          from - own->first_frame, response->gain};
-}
-
-/* Sets the part's inputs and effect: a filter, followed in one allocation by its tables. */
-static bool make_filter(const wfx_filter *whole, const tier *own, wfx_part *part)
-{
-    const wfx_route *routes = whole->routes;
-    while (routes->output < part->first_output)
-        routes++;
-    uint32_t count = 0;
-    uint32_t end_input = 0;
-    part->first_input = routes->input;
-    for (; routes + count < whole->routes + whole->route_count &&
-           routes[count].output < part->first_output + part->outputs;
-         count++) {
-        part->first_input = (uint32_t)wfx_min(part->first_input, routes[count].input);
-        end_input = (uint32_t)wfx_max(end_input, routes[count].input + 1);
-    }
-    /* The head is given the effect's own buses. */
-    if (own->block_frames == 1) {
-        part->first_input = 0;
-        end_input = whole->inputs;
-    }
-    part->inputs = end_input - part->first_input;
-
-    /* For each of the whole's responses, 1 + its number in the part; 0 until it is needed. */
-    uint32_t *numbers = calloc(whole->response_count, sizeof *numbers);
-    wfx_filter *filter = part->effect =
-        malloc(sizeof *filter + count * (sizeof(wfx_response) + sizeof(wfx_route)));
-    if (!numbers || !filter) {
-        free(numbers);
-        return false;
-    }
-    wfx_response *responses = (wfx_response *)(filter + 1);
-    *filter = (wfx_filter){part->inputs,
-                           part->outputs,
-                           responses,
-                           0,
-                           (wfx_route *)(responses + count),
-                           count,
-                           own->end_frame - own->first_frame};
-    for (size_t i = 0; i < count; i++) {
-        uint32_t *number = &numbers[routes[i].response];
-        if (*number == 0) {
-            responses[filter->response_count] = window(&whole->responses[routes[i].response], own);
-            *number = ++filter->response_count;
-        }
-        filter->routes[i] = (wfx_route){routes[i].input - part->first_input,
-                                        routes[i].output - part->first_output, *number - 1};
-    }
-    free(numbers);
-    return true;
+    if (own->staggered)
+        return &wfx_stagger_cpu;
+    return own->block_frames == 1 ? &wfx_convolver_direct : &wfx_convolver_cpu;
 }
 
 wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *request,
                                wfx_part **parts, size_t *count, wfx_error *err)
 {
     const wfx_filter *filter = effect;
-    const scheme chosen = choose_scheme(filter, request);
+    const scheme chosen = stagger_if_large(filter, request, choose_scheme(filter, request));
     size_t total = 0;
     for (size_t i = 0; i < chosen.count; i++)
         total += count_slices(filter, request, &chosen.tiers[i]);
@@ -203,16 +165,16 @@ wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *requ
             const uint32_t first = (uint32_t)(slice * filter->outputs / slices);
             wfx_part *part = &(*parts)[(*count)++];
             *part = (wfx_part){
-                .paths = {[WFX_DOMAIN_F32] =
-                              own->block_frames == 1 ? &wfx_convolver_direct : &wfx_convolver_cpu,
-                          [WFX_DOMAIN_GPU] = &wfx_convolver_gpu},
+                .paths = {[WFX_DOMAIN_F32] = cpu_path(own),
+                          [WFX_DOMAIN_GPU] =
+                              own->staggered ? &wfx_stagger_gpu : &wfx_convolver_gpu},
                 .first_output = first,
                 .outputs = (uint32_t)((slice + 1) * filter->outputs / slices) - first,
                 .block_frames = own->block_frames,
                 .slack_frames = (uint32_t)own->first_frame,
                 .deferred = own->deferred,
             };
-            if (!make_filter(filter, own, part))
+            if (!wfx_filter_cut(filter, own->first_frame, own->end_frame, part))
                 return wfx_out_of_memory(err);
         }
     }

@@ -5,8 +5,6 @@
 
 #include <warpfx/limits.h>
 
-#include "effects/common/convolver.h"
-
 enum { PARAM_LENGTH, PARAM_MATRIX, PARAM_COUNT };
 enum { MAX_MATRIX_CHANNELS = 2048 };
 
@@ -17,16 +15,12 @@ static const wfx_param params[PARAM_COUNT] = {
                       .fallback = "off"},
 };
 
-typedef struct noise {
-    wfx_filter filter; /* first, for the convolver's paths */
-    double *taps;
-} noise;
-
 /* Each response is a window on one noise, a frame after the last: all differ, so the convolver can
  * share nothing, yet their taps take the memory of one. */
-static wfx_status make_filter(noise *self, uint32_t channels, uint32_t fan_in, size_t frames,
-                              wfx_error *err)
+wfx_status wfx_noise_init(wfx_noise *self, uint32_t channels, bool matrix, size_t frames,
+                          wfx_error *err)
 {
+    const uint32_t fan_in = matrix ? channels : 1;
     const uint32_t count = channels * fan_in;
     wfx_filter *filter = &self->filter;
     *filter = (wfx_filter){.inputs = channels,
@@ -52,35 +46,39 @@ static wfx_status make_filter(noise *self, uint32_t channels, uint32_t fan_in, s
     return WFX_OK;
 }
 
+void wfx_noise_release(wfx_noise *self)
+{
+    free(self->filter.responses);
+    free(self->filter.routes);
+    free(self->taps);
+}
+
 static wfx_status open_noise(const wfx_host *host, const wfx_value *values, wfx_stream input,
                              void **effect, wfx_shape *shape, wfx_error *err)
 {
     (void)host;
     const double frames = fmax(round(values[PARAM_LENGTH].number * input.rate_hz), 1);
-    const uint32_t fan_in = values[PARAM_MATRIX].number != 0 ? input.channels : 1;
+    const bool matrix = values[PARAM_MATRIX].number != 0;
     if (frames > WFX_MAX_IR_FRAMES)
         return wfx_fail(
             err, WFX_ERR_CONTENT,
             "a response holds at most %d frames, which is %u s at this rate; shorten it",
             WFX_MAX_IR_FRAMES, WFX_MAX_IR_FRAMES / input.rate_hz);
-    if (fan_in > MAX_MATRIX_CHANNELS)
+    if (matrix && input.channels > MAX_MATRIX_CHANNELS)
         return wfx_fail(err, WFX_ERR_CONTENT, "a matrix has at most %d channels; use fewer",
                         MAX_MATRIX_CHANNELS);
 
-    noise *self = *effect = calloc(1, sizeof *self);
+    wfx_noise *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
     shape->tail_frames = (uint64_t)frames - 1;
-    return make_filter(self, input.channels, fan_in, (size_t)frames, err);
+    return wfx_noise_init(self, input.channels, matrix, (size_t)frames, err);
 }
 
 static void close_noise(void *effect)
 {
-    noise *self = effect;
-    free(self->filter.responses);
-    free(self->filter.routes);
-    free(self->taps);
-    free(self);
+    wfx_noise_release(effect);
+    free(effect);
 }
 
 const wfx_effect wfx_effect_noise = {

@@ -1,3 +1,4 @@
 /* Uniformly partitioned overlap-save convolution. See docs/gpu-kernels.md. */
 #include "kernels/gpu/convolver_products.h"
+#include "kernels/gpu/convolver_stagger.h"
 #include "kernels/gpu/convolver_transforms.h"

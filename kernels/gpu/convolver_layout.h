@@ -21,6 +21,11 @@ enum {
     /* multiply_block: a group sums STREAM_BINS bins, and deals the partitions out to its warps. */
     STREAM_BINS = 64,
     STREAM_THREADS = 256,
+
+    /* The staggered kernels: their most tiers, and the rings of each input and output. */
+    STAGGER_TIERS = 3,
+    HISTORY_FRAMES = 4 * FFT_POINTS,
+    PENDING_FRAMES = 2 * FFT_POINTS,
 };
 
 /* One input through one response. Partitions that hold only delay are neither stored nor read. */
@@ -30,5 +35,15 @@ typedef struct __attribute__((aligned(16))) gpu_route {
     unsigned delay_blocks;
     unsigned partitions;
 } gpu_route;
+
+/* What one tier does in one step of the staggered convolver. */
+typedef struct __attribute__((aligned(16))) gpu_share {
+    unsigned bits;      /* its block has 1 << bits frames, */
+    unsigned step_bits; /* which is 1 << step_bits steps */
+    unsigned ring_slots;
+    unsigned first_input, inputs;   /* to transform */
+    unsigned first_run;             /* of STREAM_BINS sums, counted through all the outputs */
+    unsigned first_output, outputs; /* whose sums are then complete */
+} gpu_share;
 
 #endif

@@ -13,6 +13,7 @@ enum {
     FETCH_PARTITIONS = 4, /* loaded together, to hide the memory's latency */
     STREAM_LANES = STREAM_BINS / 2,
     STREAM_WARPS = STREAM_THREADS / STREAM_LANES,
+    MANY_ROUTES = 4 * STREAM_WARPS,
 };
 
 /* A sum in two levels. Terms go to `recent`, which settle() now and then moves to `total`. What
@@ -138,16 +139,17 @@ KERNEL void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RE
             sums[((output * blocks + first_block + block) << bits) + bin] = tile[block].total;
 }
 
-/* Adds every STREAM_WARPS-th partition of a route, from `first` on, to two neighbouring bins. */
+/* Adds every `pace`-th partition of a route, from `first` on, to two neighbouring bins. */
 DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *ring, u32 ring_slots, u32 newest_slot,
-                        GLOBAL const float4 *response, u32 first, u32 partitions, u32 bits)
+                        GLOBAL const float4 *response, u32 first, u32 pace, u32 partitions,
+                        u32 bits)
 {
-    for (; first < partitions; first += FETCH_PARTITIONS * STREAM_WARPS) {
+    for (; first < partitions; first += FETCH_PARTITIONS * pace) {
         float4 gains[FETCH_PARTITIONS];
         float4 inputs[FETCH_PARTITIONS];
         UNROLL
         for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
-            const u32 partition = first + i * STREAM_WARPS;
+            const u32 partition = first + i * pace;
             gains[i] = inputs[i] = F4(0.0f, 0.0f, 0.0f, 0.0f);
             if (partition < partitions) {
                 gains[i] = response[(size_t)partition << (bits - 1)];
@@ -167,28 +169,31 @@ DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *ring, u32 ring_slot
     }
 }
 
-/* For calls of one block, where nothing is read twice and only bandwidth counts. The grid is
- * (bins / STREAM_BINS, outputs). */
-KERNEL void multiply_block(GLOBAL float4 *RESTRICT sums, GLOBAL const float4 *RESTRICT rings,
-                           u32 ring_slots, u32 head, GLOBAL const float4 *RESTRICT responses,
-                           GLOBAL const gpu_route *RESTRICT routes,
-                           GLOBAL const u32 *RESTRICT route_starts, u32 bits)
+/* A group's sums for the `run`-th STREAM_BINS bins of one block of an output. Nothing is read
+ * twice, so only bandwidth counts. `shares` has a place for each thread. */
+DEVFN void stream_output(GLOBAL float4 *sums, GLOBAL const float4 *rings, u32 ring_slots, u32 head,
+                         GLOBAL const float4 *responses, GLOBAL const gpu_route *routes,
+                         GLOBAL const u32 *route_starts, u32 bits, u32 output, u32 run,
+                         SHARED_PTR float4 *shares)
 {
-    SHARED float4 shares[STREAM_THREADS];
-    const u32 place = GROUP_X * STREAM_LANES + THREAD_ID % STREAM_LANES;
+    const u32 place = run * STREAM_LANES + THREAD_ID % STREAM_LANES;
+    const u32 own_warp = THREAD_ID / STREAM_LANES;
+    const u32 start = route_starts[output], end = route_starts[output + 1];
     long_sum pair[2];
     clear(&pair[0]);
     clear(&pair[1]);
 
-    /* The dealing carries on from route to route, so short responses keep every warp busy too. */
-    u32 first = THREAD_ID / STREAM_LANES;
-    for (u32 index = route_starts[GROUP_Y]; index < route_starts[GROUP_Y + 1]; index++) {
+    /* The warps are dealt whole routes if there are many, so that each has more loads under way.
+     * Otherwise they are dealt partitions, and the dealing carries on from route to route. */
+    const u32 pace = end - start < MANY_ROUTES ? STREAM_WARPS : 1;
+    u32 first = own_warp & (pace - 1);
+    for (u32 index = start + own_warp / pace; index < end; index += STREAM_WARPS / pace) {
         const gpu_route route = routes[index];
         stream_route(pair, rings + ((size_t)route.input * ring_slots << (bits - 1)) + place,
                      ring_slots, slot_before(head, route.delay_blocks, ring_slots),
-                     responses + ((size_t)route.first_spectrum << (bits - 1)) + place, first,
+                     responses + ((size_t)route.first_spectrum << (bits - 1)) + place, first, pace,
                      route.partitions, bits);
-        first = (first - route.partitions) % STREAM_WARPS;
+        first = (first - route.partitions) & (pace - 1);
     }
 
     float4 sum = F4(pair[0].total.x, pair[0].total.y, pair[1].total.x, pair[1].total.y);
@@ -201,7 +206,18 @@ KERNEL void multiply_block(GLOBAL float4 *RESTRICT sums, GLOBAL const float4 *RE
         const float4 share = shares[warp * STREAM_LANES + THREAD_ID];
         sum = F4(sum.x + share.x, sum.y + share.y, sum.z + share.z, sum.w + share.w);
     }
-    sums[(GROUP_Y << (bits - 1)) + place] = sum;
+    sums[(output << (bits - 1)) + place] = sum;
+}
+
+/* For calls of one block. The grid is (bins / STREAM_BINS, outputs). */
+KERNEL void multiply_block(GLOBAL float4 *RESTRICT sums, GLOBAL const float4 *RESTRICT rings,
+                           u32 ring_slots, u32 head, GLOBAL const float4 *RESTRICT responses,
+                           GLOBAL const gpu_route *RESTRICT routes,
+                           GLOBAL const u32 *RESTRICT route_starts, u32 bits)
+{
+    SHARED float4 shares[STREAM_THREADS];
+    stream_output(sums, rings, ring_slots, head, responses, routes, route_starts, bits, GROUP_Y,
+                  GROUP_X, shares);
 }
 
 #endif

@@ -32,6 +32,16 @@ DEVFN void store_bins(GLOBAL float4 *spectra, size_t spectrum, const float2 *poi
             F4(points[held].x, points[held].y, points[held + 1].x, points[held + 1].y);
 }
 
+DEVFN void load_bins(float2 *points, GLOBAL const float4 *spectra, size_t spectrum, u32 bits)
+{
+    UNROLL
+    for (u32 held = 0; held < FFT_RADIX; held += 2) {
+        const float4 pair = spectra[pair_place(spectrum, held, bits)];
+        points[held] = F2(pair.x, pair.y);
+        points[held + 1] = F2(pair.z, pair.w);
+    }
+}
+
 /* Partitions of taps, one after another, into spectra from `first_spectrum` on. */
 KERNEL void transform_taps(GLOBAL float4 *RESTRICT responses, u32 first_spectrum,
                            GLOBAL const float *RESTRICT taps,
@@ -75,6 +85,12 @@ KERNEL void transform_input(GLOBAL float4 *RESTRICT rings, u32 ring_slots, u32 h
             block ? newer - (1u << bits) : last_block + ((channel << bits) + frame);
         points[held] = F2(*older, *newer);
     }
+    UNROLL
+    for (u32 held = 0; held < FFT_RADIX; held++) {
+        const u32 transform = transform_of(SAMPLE_PASS, held, bits);
+        if (transform < count && transform % blocks == blocks - 1)
+            next_last_block[(transform / blocks << bits) + frame_of(held, bits)] = points[held].y;
+    }
     fft_forward(points, exchange, twiddles, bits);
 
     const u32 transform = transform_of(BIN_PASS, 0, bits);
@@ -83,16 +99,6 @@ KERNEL void transform_input(GLOBAL float4 *RESTRICT rings, u32 ring_slots, u32 h
     const u32 channel = transform / blocks;
     const u32 block = transform % blocks;
     store_bins(rings, (size_t)channel * ring_slots + (head + block) % ring_slots, points, bits);
-
-    if (block < blocks - 1)
-        return;
-    GLOBAL const float *newest = in + offset + (size_t)channel * stride + (block << bits);
-    const u32 threads = 1u << (bits - FFT_PASS_BITS);
-    UNROLL
-    for (u32 held = 0; held < FFT_RADIX; held++) {
-        const u32 frame = held * threads + (THREAD_ID & (threads - 1));
-        next_last_block[(channel << bits) + frame] = newest[frame];
-    }
 }
 
 /* Summed spectra into samples. The real part is the half that wrapped around, and is dropped. */
@@ -104,13 +110,7 @@ KERNEL void transform_output(GLOBAL float *RESTRICT out, u32 offset, u32 stride,
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];
 
-    const u32 spectrum = min(transform_of(BIN_PASS, 0, bits), count - 1);
-    UNROLL
-    for (u32 held = 0; held < FFT_RADIX; held += 2) {
-        const float4 pair = sums[pair_place(spectrum, held, bits)];
-        points[held] = F2(pair.x, pair.y);
-        points[held + 1] = F2(pair.z, pair.w);
-    }
+    load_bins(points, sums, min(transform_of(BIN_PASS, 0, bits), count - 1), bits);
     fft_inverse(points, exchange, twiddles, bits);
 
     UNROLL

@@ -5,3 +5,15 @@ wfx_add_gpu_test(gpu_convolver)
 
 wfx_add_test_program(gpu_mix SOURCES rig.c LIBRARIES wfx_gpu_programs)
 wfx_add_gpu_test(gpu_mix all) # Oclgrind can afford every case
+
+wfx_add_test_program(gpu_stagger SOURCES convolver_job.c rig.c LIBRARIES wfx_effects wfx_base)
+wfx_add_gpu_test(gpu_stagger)
+
+# The trace borrows ThreadSanitizer's calls. Unoptimised, an access in the source stays one access.
+if(NOT WFX_SANITIZE_THREADS)
+  wfx_add_test(gpu_shapes SOURCES idle_card.c trace.c traced_kernels.c
+               LIBRARIES wfx_engine wfx_effects)
+  target_link_options(test_gpu_shapes PRIVATE LINKER:--wrap=wfx_device_open,--wrap=wfx_partition_taps)
+  set_source_files_properties(traced_kernels.c PROPERTIES
+                              COMPILE_OPTIONS "-fno-sanitize=all;-fsanitize=thread;-O0;-w")
+endif()

@@ -22,7 +22,9 @@ static const wfx_host plain_host = {
 
 job job_create(uint64_t seed, job_layout layout, uint32_t inputs, uint32_t outputs)
 {
-    job self = {.filter = {.inputs = inputs, .outputs = outputs}, .random = {seed}};
+    job self = {.filter = {.inputs = inputs, .outputs = outputs},
+                .path = &wfx_convolver_gpu,
+                .random = {seed}};
     wfx_filter *filter = &self.filter;
     filter->routes = test_calloc((size_t)inputs * outputs, sizeof *filter->routes);
     for (uint32_t output = 0; output < outputs; output++) {
@@ -84,22 +86,28 @@ static double *convolve_on_device(job *self, wfx_device *device, const double *i
     const wfx_bus out = rig_bus_create(device, self->filter.outputs, frames, NULL);
     wfx_error err;
     void *state = NULL;
-    expect_ok(wfx_convolver_gpu.start(&self->filter, &self->setup, &state, &err), &err);
+    expect_ok(self->path->start(&self->filter, &self->setup, &state, &err), &err);
+
+    /* What it hears first, it must forget. */
+    for (uint32_t block = 0; block < self->forgotten_blocks; block++)
+        expect_ok(self->path->process(state, in, out, block_frames, &err), &err);
+    if (self->forgotten_blocks)
+        expect_ok(self->path->reset(state, &err), &err);
 
     for (size_t done = 0, call = 0; done < frames; call++) {
         const uint32_t drawn = test_random_between(&self->random, 1, max_blocks);
         const size_t wish = (call == 0 ? max_blocks : call == 1 ? 1 : drawn) * (size_t)block_frames;
         const uint32_t count = (uint32_t)(wish < frames - done ? wish : frames - done);
         const size_t launches = self->meter.launches;
-        expect_ok(wfx_convolver_gpu.process(state, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
-                                            count, &err),
+        expect_ok(self->path->process(state, wfx_bus_skip(in, done), wfx_bus_skip(out, done), count,
+                                      &err),
                   &err);
         assert_int_equal(self->meter.launches - launches, 3);
         done += count;
     }
 
     double *output = rig_bus_read(device, out);
-    wfx_convolver_gpu.stop(state);
+    self->path->stop(state);
     assert_int_equal(self->meter.bytes, 0);
     device->gpu.release(&device->gpu, in.gpu);
     device->gpu.release(&device->gpu, out.gpu);
@@ -117,12 +125,10 @@ static void add_route(double *want, const double *input, size_t frames,
     test_free(taps);
 }
 
-void job_check(job *self, wfx_device *device, uint32_t blocks, double limit_db)
+void job_expect_output(const job *self, const double *input, const double *got, size_t frames,
+                       double limit_db)
 {
     const wfx_filter *filter = &self->filter;
-    const size_t frames = (size_t)blocks * self->setup.stage.block_frames;
-    double *input = test_noise(&self->random, filter->inputs * frames);
-    double *got = convolve_on_device(self, device, input, frames);
     double *want = test_calloc(filter->outputs * frames, sizeof *want);
 
     for (uint32_t i = 0; i < filter->route_count; i++) {
@@ -138,6 +144,14 @@ void job_check(job *self, wfx_device *device, uint32_t blocks, double limit_db)
                      self->setup.stage.block_frames);
     }
     test_free(want);
+}
+
+void job_check(job *self, wfx_device *device, uint32_t blocks, double limit_db)
+{
+    const size_t frames = (size_t)blocks * self->setup.stage.block_frames;
+    double *input = test_noise(&self->random, self->filter.inputs * frames);
+    double *got = convolve_on_device(self, device, input, frames);
+    job_expect_output(self, input, got, frames, limit_db);
     free(got);
     free(input);
 }

@@ -14,6 +14,8 @@ typedef enum job_layout {
 
 typedef struct job {
     wfx_filter filter;
+    const wfx_path *path;      /* wfx_convolver_gpu, unless a test changes it */
+    uint32_t forgotten_blocks; /* that job_check() first plays, and follows with a reset */
     test_random random;
     wfx_setup setup;
     rig_meter meter;
@@ -32,6 +34,10 @@ void job_set_ragged_responses(job *self, uint32_t frames, size_t spacing);
 
 /* Fills `setup` for calls of up to `max_blocks`, with a stage of exactly this block size. */
 void job_plan(job *self, wfx_device *device, uint32_t block_frames, uint32_t max_blocks);
+
+/* Fails unless every output is within `limit_db` of the definition. Channels are `frames` apart. */
+void job_expect_output(const job *self, const double *input, const double *got, size_t frames,
+                       double limit_db);
 
 /* Convolves `blocks` of noise in calls of random lengths, the first of them the longest and the
  * second a single block. Fails unless every output is within `limit_db` of the definition. */

@@ -10,7 +10,7 @@
  * end's first device. `small` runs only the tests whose names begin so, which suit an emulator. */
 int rig_run(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
 
-enum { RIG_MAX_BUFFERS = 16 };
+enum { RIG_MAX_BUFFERS = 32 };
 
 /* A wfx_gpu that passes every call on to a device. */
 typedef struct rig_meter {

@@ -58,19 +58,18 @@ static void length_adds_no_latency_and_no_long_block_to_the_callback(void **stat
     }
 }
 
-static void a_big_tier_visits_the_gpu_in_slices(void **state)
+static void a_large_filter_visits_the_gpu_as_one_part(void **state)
 {
     (void)state;
     write_response(10 * (size_t)TEST_RATE_HZ);
     wfx_live_options options = test_gpu_options(true, 64);
     uint64_t latency;
-    wfx_placement placement = place(options, &latency);
-    assert_int_equal(placement.tiers[placement.tier_count - 1].slices, 1);
+    assert_int_equal(place(options, &latency).tier_count, 3);
 
-    options.input.channels = 128;
-    placement = place(options, &latency);
+    options.input.channels = 32;
+    const wfx_placement placement = place(options, &latency);
+    assert_int_equal(placement.tier_count, 1);
     assert_int_equal(placement.tiers[0].slices, 1);
-    assert_true(placement.tiers[placement.tier_count - 1].slices >= 4);
 }
 
 static void a_budget_too_small_for_the_gpu_keeps_the_head_on_the_cpu(void **state)
@@ -210,7 +209,7 @@ int main(void)
     card_thread = pthread_self();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(length_adds_no_latency_and_no_long_block_to_the_callback),
-        cmocka_unit_test(a_big_tier_visits_the_gpu_in_slices),
+        cmocka_unit_test(a_large_filter_visits_the_gpu_as_one_part),
         cmocka_unit_test(a_budget_too_small_for_the_gpu_keeps_the_head_on_the_cpu),
         cmocka_unit_test(a_budget_that_cannot_be_met_is_refused_with_figures),
         cmocka_unit_test(an_impossible_load_is_refused_with_figures),

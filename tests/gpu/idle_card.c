@@ -1,0 +1,164 @@
+#include "tests/gpu/idle_card.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "effects/common/partition.h"
+
+/* Most of these functions have nothing to do. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum { HEADER_BYTES = 4096, MAX_TABLE_BYTES = 1 << 20 };
+
+idle_log idle_card_log;
+static size_t held_bytes;
+
+size_t idle_card_bytes(void)
+{
+    return held_bytes;
+}
+
+/* Pages that nobody writes take no memory. */
+static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx_error *err)
+{
+    size_t *header = mmap(NULL, HEADER_BYTES + bytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    *out = NULL;
+    if (header == MAP_FAILED)
+        return wfx_out_of_memory(err);
+    held_bytes += *header = bytes;
+    *out = (wfx_gpu_buffer *)((char *)header + HEADER_BYTES);
+    return WFX_OK;
+}
+
+static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
+{
+    if (!buffer)
+        return;
+    size_t *header = (size_t *)((char *)buffer - HEADER_BYTES);
+    held_bytes -= *header;
+    munmap(header, HEADER_BYTES + *header);
+}
+
+static wfx_status write_table(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_bytes,
+                              const void *from, size_t bytes, wfx_error *err)
+{
+    if (bytes <= MAX_TABLE_BYTES)
+        memcpy((char *)to + offset_bytes, from, bytes);
+    return WFX_OK;
+}
+
+static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
+{
+    return WFX_OK;
+}
+
+static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
+                              wfx_gpu_kernel **out, wfx_error *err)
+{
+    *out = (wfx_gpu_kernel *)name;
+    return WFX_OK;
+}
+
+static wfx_status launch(wfx_gpu *gpu, const wfx_gpu_launch *asked, wfx_error *err)
+{
+    idle_launch *noted = &idle_card_log.launches[idle_card_log.launch_count++ % IDLE_MAX_LAUNCHES];
+    *noted = (idle_launch){(const char *)asked->kernel,
+                           {asked->groups[0], asked->groups[1]},
+                           .threads = asked->threads};
+    for (size_t i = 0; i < asked->arg_count; i++)
+        noted->args[i] = asked->args[i].type == WFX_ARG_BUFFER ? (uintptr_t)asked->args[i].buffer
+                                                               : asked->args[i].u32;
+    return WFX_OK;
+}
+
+static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
+{
+    *out = (wfx_pinned){.memory = calloc(1, bytes)};
+    return out->memory ? WFX_OK : wfx_out_of_memory(err);
+}
+
+static void unpin(wfx_device *device, wfx_pinned pinned)
+{
+    free(pinned.memory);
+}
+
+static wfx_status note_copy(size_t bytes)
+{
+    idle_card_log.copies++;
+    idle_card_log.copied_bytes += bytes;
+    return WFX_OK;
+}
+
+static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
+                         wfx_error *err)
+{
+    return note_copy(bytes);
+}
+
+static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
+                           wfx_error *err)
+{
+    return note_copy(bytes);
+}
+
+static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
+{
+    *out = NULL;
+    return WFX_OK;
+}
+
+static void destroy_event(wfx_device *device, wfx_event *event)
+{
+}
+
+static wfx_status order(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+{
+    return WFX_OK;
+}
+
+static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
+{
+    return WFX_OK;
+}
+
+static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
+{
+    *out = NULL;
+    return WFX_OK;
+}
+
+static void close_card(wfx_device *device)
+{
+}
+
+wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out,
+                                  wfx_error *err);
+wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out,
+                                  wfx_error *err)
+{
+    static wfx_device card = {
+        .gpu = {allocate, release, write_table, NULL, clear, find_kernel, launch},
+        .info = {.name = "an idle card", .memory_bytes = UINT64_C(78) << 30},
+        .pin = pin,
+        .unpin = unpin,
+        .upload = upload,
+        .download = download,
+        .create_event = create_event,
+        .destroy_event = destroy_event,
+        .record = order,
+        .follow = order,
+        .wait = wait_for,
+        .create_graph = create_graph,
+        .close = close_card};
+    *out = &card;
+    return WFX_OK;
+}
+
+/* Nothing will read the taps, and there are thousands of millions. */
+__typeof__(wfx_partition_taps) __wrap_wfx_partition_taps;
+void __wrap_wfx_partition_taps(const wfx_response *response, size_t first, size_t count,
+                               double scale, float *out)
+{
+}

@@ -1,0 +1,186 @@
+/* The jobs of docs/gpu-performance.md at full size, on a card that runs nothing: do they fit, fill
+ * an H100, and use its memory well? */
+#include "tests/support/signals.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "effects/noise/noise.h"
+#include "host/base/memory.h"
+#include "host/engine/chain.h"
+#include "tests/gpu/trace.h"
+
+enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CYCLE_BLOCKS = 64, MULTIPROCESSORS = 132 };
+
+extern const wfx_effect wfx_effect_plate;
+
+typedef struct job {
+    wfx_recipe *recipe;
+    wfx_chain *chain;
+    wfx_bus in, out;
+} job;
+
+/* Live, it has one added block, and the planner may refuse it. */
+static job start_job(const char *const words[3], uint32_t channels, bool live)
+{
+    const wfx_timing timing = {BLOCK_FRAMES, .steady = true, .budget_frames = BLOCK_FRAMES};
+    const wfx_chain_options options = {.input = {RATE_HZ, channels},
+                                       .backend = WFX_BACKEND_CUDA,
+                                       .threads = 1,
+                                       .timing = live ? &timing : NULL};
+    const wfx_recipe_source source = {
+        .effects = (const wfx_effect *[]){&wfx_effect_noise, &wfx_effect_plate, NULL},
+        .words = words,
+        .word_count = 3};
+    const size_t bytes_before = idle_card_bytes();
+    job self;
+    wfx_error err;
+    expect_ok(wfx_recipe_create(&source, &self.recipe, &err), &err);
+    expect_ok(wfx_chain_create(self.recipe, &options, &self.chain, &err), &err);
+    expect_ok(wfx_chain_start(self.chain, &err), &err);
+
+    const wfx_plan *plan = wfx_chain_plan(self.chain);
+    assert_true(!live || plan->latency_frames == BLOCK_FRAMES);
+    assert_in_range(plan->host_bytes, 1, 1 << 29);
+    assert_in_range(idle_card_bytes() - bytes_before, plan->device_bytes / 2,
+                    plan->device_bytes / 100 * 101);
+    self.in = wfx_memory_bus(WFX_DOMAIN_F32, channels, plan->block_frames);
+    self.out = wfx_memory_bus(WFX_DOMAIN_F32, plan->outputs, plan->block_frames);
+    return self;
+}
+
+static job start_noise(const char *length, const char *matrix, uint32_t channels, bool live)
+{
+    return start_job((const char *[]){"noise", length, matrix}, channels, live);
+}
+
+/* Leaves what the card was asked for one block in its log. */
+static void play_block(const job *self)
+{
+    wfx_error err;
+    idle_card_log.launch_count = idle_card_log.copies = idle_card_log.copied_bytes = 0;
+    expect_ok(wfx_chain_process(self->chain, self->in, self->out,
+                                wfx_chain_plan(self->chain)->block_frames, &err),
+              &err);
+    while (wfx_chain_backlog(self->chain))
+        nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
+}
+
+static void stop_job(job *self)
+{
+    wfx_chain_destroy(self->chain);
+    wfx_recipe_destroy(self->recipe);
+    wfx_memory_release(self->in.f32);
+    wfx_memory_release(self->out.f32);
+}
+
+static void expect_good_accesses(const idle_launch *launch)
+{
+    const trace_result traced = trace_launch(launch);
+    if (traced.least_sectors == 0 || traced.sectors > traced.least_sectors || traced.conflicts > 0)
+        fail_msg("%s touches %zu sectors where %zu would do, and has %zu bank conflicts",
+                 launch->kernel, traced.sectors, traced.least_sectors, traced.conflicts);
+}
+
+/* Launches `first_hot` to `last_hot` of a block are those that must fill the card. */
+static void expect_good_shape(job self, size_t launches, size_t first_hot, size_t last_hot)
+{
+    play_block(&self);
+    assert_int_equal(idle_card_log.launch_count, launches);
+    for (size_t i = 0; i < launches; i++) {
+        const idle_launch *launch = &idle_card_log.launches[i];
+        if (i >= first_hot && i <= last_hot)
+            assert_in_range(launch->groups[0] * launch->groups[1], MULTIPROCESSORS, UINT32_MAX);
+        expect_good_accesses(launch);
+    }
+    stop_job(&self);
+}
+
+static void live_channels(void **state)
+{
+    (void)state;
+    expect_good_shape(start_noise("length=10s", "matrix=off", 4096, true), 3, 0, 2);
+}
+
+/* Its transforms are of 128 channels, and its products of 16,384 paths. */
+static void live_matrix(void **state)
+{
+    (void)state;
+    expect_good_shape(start_noise("length=1s", "matrix=on", 128, true), 3, 1, 1);
+}
+
+static void live_plate(void **state)
+{
+    (void)state;
+    const char *const words[] = {"plate", "modes=1000000", "dry=off"};
+    expect_good_shape(start_job(words, 2, true), 2, 0, 0);
+}
+
+static void offline_channels(void **state)
+{
+    (void)state;
+    expect_good_shape(start_noise("length=10s", "matrix=off", 64, false), 3, 0, 2);
+}
+
+static void the_kernels_of_a_small_live_job_use_memory_well(void **state)
+{
+    (void)state;
+    job self = start_noise("length=10s", "matrix=off", 16, true);
+    for (size_t block = 0; block < CYCLE_BLOCKS; block++)
+        play_block(&self);
+    assert_int_equal(idle_card_log.launch_count, 9);
+    for (size_t i = 0; i < idle_card_log.launch_count; i++)
+        expect_good_accesses(&idle_card_log.launches[i]);
+    stop_job(&self);
+}
+
+/* A small job visits the card once for each tier that is due, and a large one once. */
+static void launches_and_copies_do_not_grow_with_the_channels(void **state)
+{
+    (void)state;
+    static const uint32_t counts[] = {2, 17, 18, 256, 4096};
+    size_t most_launches = SIZE_MAX;
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        job self = start_noise("length=10s", "matrix=off", counts[i], true);
+        const size_t audio_bytes = 2 * sizeof(float) * BLOCK_FRAMES * counts[i];
+        size_t launches = 0;
+        for (size_t block = 0; block < CYCLE_BLOCKS; block++) {
+            play_block(&self);
+            launches += idle_card_log.launch_count;
+            if (counts[i] > 17) {
+                assert_int_equal(idle_card_log.launch_count, 3);
+                assert_int_equal(idle_card_log.copies, 2);
+                assert_int_equal(idle_card_log.copied_bytes, audio_bytes);
+            }
+        }
+        assert_in_range(launches, 3 * CYCLE_BLOCKS, most_launches);
+        most_launches = launches;
+        stop_job(&self);
+    }
+}
+
+static void the_trace_finds_scattered_accesses_and_conflicts(void **state)
+{
+    (void)state;
+    static _Alignas(32) float samples[32 * 32];
+    idle_launch launch = {"scatter", {1, 1}, 32, {(uintptr_t)samples, 1}};
+    expect_good_accesses(&launch);
+    launch.args[1] = 32;
+    const trace_result traced = trace_launch(&launch);
+    assert_int_equal(traced.sectors, 8 * traced.least_sectors);
+    assert_int_equal(traced.conflicts, 31 * traced.shared_accesses);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(live_channels),
+        cmocka_unit_test(live_matrix),
+        cmocka_unit_test(live_plate),
+        cmocka_unit_test(offline_channels),
+        cmocka_unit_test(the_kernels_of_a_small_live_job_use_memory_well),
+        cmocka_unit_test(launches_and_copies_do_not_grow_with_the_channels),
+        cmocka_unit_test(the_trace_finds_scattered_accesses_and_conflicts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,119 @@
+/* The staggered convolver, on a GPU and on the CPU that covers for it, against the definition. */
+#include "tests/gpu/convolver_job.h"
+
+#include <stdlib.h>
+
+#include "effects/common/stagger.h"
+
+static const double LIMIT_DB = -130;
+
+typedef struct shape {
+    job_layout layout;
+    uint32_t inputs, outputs;
+    uint32_t step_frames, frames;
+    size_t tiers;
+} shape;
+
+/* There are fewer outputs than steps, more, and numbers that do not divide them. */
+static const shape shapes[] = {
+    {JOB_PAIRS, 3, 3, 64, 13000, 3},   {JOB_PAIRS, 67, 67, 64, 1600, 2},
+    {JOB_DENSE, 35, 2, 64, 1600, 2},   {JOB_SPARSE, 6, 9, 128, 13000, 3},
+    {JOB_SHARED, 1, 5, 512, 20000, 2}, {JOB_PAIRS, 2, 2, 4096, 13000, 1},
+};
+
+static job make_job(shape own)
+{
+    job self = job_create(own.frames, own.layout, own.inputs, own.outputs);
+    job_set_ragged_responses(&self, own.frames, 97);
+    free((void *)self.filter.responses[0].taps);
+    job_set_response(&self, 0, 0, own.frames, 31);
+    self.path = &wfx_stagger_gpu;
+
+    wfx_stagger_tier tiers[STAGGER_TIERS];
+    assert_int_equal(wfx_stagger_tiers(&self.filter, own.step_frames, tiers), own.tiers);
+    return self;
+}
+
+static void check_on_device(shape own, wfx_device *device, uint32_t forgotten_blocks,
+                            uint32_t frames)
+{
+    job self = make_job(own);
+    job_plan(&self, device, own.step_frames, 1);
+    self.forgotten_blocks = forgotten_blocks;
+    job_check(&self, device, frames / own.step_frames, LIMIT_DB);
+    job_destroy(&self);
+}
+
+static void small_steps_of_two_tiers(void **device)
+{
+    check_on_device((shape){JOB_PAIRS, 1, 1, 64, 1536, 2}, *device, 0, 3 * 64);
+}
+
+static void every_shape_is_exact(void **device)
+{
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        check_on_device(shapes[i], *device, 0, shapes[i].frames * 3 / 2);
+}
+
+/* These rings are all back at their start after 8 x 1 x 4 steps, and so is the count of steps. */
+static void a_reset_forgets_and_the_count_of_steps_wraps(void **device)
+{
+    check_on_device((shape){JOB_PAIRS, 3, 3, 2048, 12288, 2}, *device, 7, 40 * 2048);
+}
+
+static double *convolve_on_cpu(job *self, const double *input, size_t frames)
+{
+    const wfx_filter *filter = &self->filter;
+    const uint32_t step_frames = self->setup.stage.block_frames;
+    const wfx_bus in = {WFX_DOMAIN_F32, filter->inputs, .stride = frames,
+                        .f32 = test_calloc(filter->inputs * frames, sizeof(float))};
+    const wfx_bus out = {WFX_DOMAIN_F32, filter->outputs, .stride = frames,
+                         .f32 = test_calloc(filter->outputs * frames, sizeof(float))};
+    for (size_t i = 0; i < filter->inputs * frames; i++)
+        in.f32[i] = (float)input[i];
+
+    wfx_error err;
+    void *state = NULL;
+    expect_ok(wfx_stagger_cpu.start(filter, &self->setup, &state, &err), &err);
+    for (size_t end = frames / 2; end <= frames; end *= 2) {
+        expect_ok(wfx_stagger_cpu.reset(state, &err), &err);
+        for (size_t at = 0; at < end; at += step_frames)
+            wfx_stagger_cpu.process(state, wfx_bus_skip(in, at), wfx_bus_skip(out, at), step_frames,
+                                    &err);
+    }
+    wfx_stagger_cpu.stop(state);
+
+    double *got = test_calloc(filter->outputs * frames, sizeof *got);
+    for (size_t i = 0; i < filter->outputs * frames; i++)
+        got[i] = out.f32[i];
+    test_free(in.f32);
+    test_free(out.f32);
+    return got;
+}
+
+static void the_cpu_gives_the_same_after_a_reset(void **device)
+{
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        job self = make_job(shapes[i]);
+        job_plan(&self, *device, shapes[i].step_frames, 1);
+        const size_t frames =
+            wfx_round_up(shapes[i].frames * 3 / 2, 2 * (size_t)shapes[i].step_frames);
+        double *input = test_noise(&self.random, self.filter.inputs * frames);
+        double *got = convolve_on_cpu(&self, input, frames);
+        job_expect_output(&self, input, got, frames, LIMIT_DB);
+        test_free(got);
+        free(input);
+        job_destroy(&self);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_steps_of_two_tiers),
+        cmocka_unit_test(every_shape_is_exact),
+        cmocka_unit_test(a_reset_forgets_and_the_count_of_steps_wraps),
+        cmocka_unit_test(the_cpu_gives_the_same_after_a_reset),
+    };
+    return rig_run(argc, argv, tests, COUNT_OF(tests));
+}
