@@ -18,15 +18,20 @@ static wfx_status start(wfx_node *node, wfx_error *err)
     return wfx_deferred_start_work(self, err);
 }
 
+static size_t left_in_block(const wfx_deferred *self, uint64_t position)
+{
+    return self->block_frames - position % self->block_frames;
+}
+
 /* After a restart the input fades in, or the effect would hear it begin with a click. */
 static void write_input(wfx_deferred *self, wfx_bus in, uint64_t position, size_t frames)
 {
     const bool fading = position < self->concealer.fade_frames && self->origin_frame > 0;
     for (size_t done = 0, count; done < frames; done += count) {
-        const size_t at = (position + done) % self->in_ring_frames;
-        count = wfx_min(frames - done, self->in_ring_frames - at);
+        const wfx_bus ring = wfx_deferred_ring(self, WFX_IN_RING, position + done);
+        count = wfx_min(frames - done, left_in_block(self, position + done));
         for (size_t channel = 0; channel < self->node.inputs; channel++) {
-            float *to = wfx_bus_f32(self->node.buses[WFX_IN_RING], channel) + at;
+            float *to = wfx_bus_f32(ring, channel);
             memcpy(to, wfx_bus_f32(in, self->first_input + channel) + done, count * sizeof *to);
             for (size_t i = 0; fading && i < count; i++)
                 to[i] *= wfx_concealer_rise(&self->concealer, position + done + i);
@@ -46,7 +51,7 @@ static void summon_worker(wfx_deferred *self, uint64_t blocks)
 static void feed(wfx_deferred *self, wfx_bus in, uint32_t frames)
 {
     const uint64_t position = self->written;
-    if (position + frames - self->done > self->in_ring_frames) {
+    if (position + frames - self->done > self->ring_frames[WFX_IN_RING]) {
         /* The worker may have cleared the stage just now, for reasons of its own. */
         atomic_compare_exchange_strong(&self->state, &(wfx_deferred_state){WFX_RUNNING},
                                        WFX_OVERRUN);
@@ -73,11 +78,10 @@ static void play(wfx_deferred *self, wfx_bus out, size_t frames)
         wfx_concealer_miss(&self->concealer, out, done);
     }
     for (size_t count; done < frames; done += count) {
-        const size_t at =
-            (position + done + self->out_ring_frames - self->slack_frames) % self->out_ring_frames;
-        count = wfx_min(frames - done, self->out_ring_frames - at);
+        const uint64_t at = position + done + self->ring_frames[WFX_OUT_RING] - self->slack_frames;
+        count = wfx_min(frames - done, left_in_block(self, at));
         wfx_concealer_play(&self->concealer, wfx_bus_skip(out, done),
-                           wfx_bus_skip(self->node.buses[WFX_OUT_RING], at), count);
+                           wfx_deferred_ring(self, WFX_OUT_RING, at), count);
     }
 }
 
@@ -125,6 +129,13 @@ static void stop(wfx_node *node)
     sem_destroy(&self->progress);
 }
 
+static void reserve_ring(wfx_deferred *self, size_t ring, uint32_t channels, size_t least_frames)
+{
+    const uint32_t blocks = (uint32_t)wfx_divide_up(least_frames, self->block_frames);
+    self->ring_frames[ring] = (size_t)blocks * self->block_frames;
+    wfx_node_reserve(&self->node, ring, WFX_DOMAIN_F32, blocks * channels, self->block_frames);
+}
+
 wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_frames,
                             uint32_t rate_hz, wfx_node *child, wfx_node *spare)
 {
@@ -134,11 +145,9 @@ wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_
         wfx_node_destroy(spare);
         return NULL;
     }
-    const size_t block = self->block_frames = part->block_frames;
+    self->block_frames = part->block_frames;
     const size_t queue_frames = part->deferred ? rate_hz * QUEUE_MS / 1000 : 0;
     self->slack_frames = slack_frames;
-    self->in_ring_frames = wfx_round_up(slack_frames + site.max_frames + queue_frames, block);
-    self->out_ring_frames = wfx_round_up(slack_frames + site.max_frames, block);
     self->first_input = part->first_input;
     self->first_output = part->first_output;
     self->in_callback = !part->deferred;
@@ -147,8 +156,8 @@ wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_
     sem_init(&self->progress, 0, 0);
 
     wfx_node *node = &self->node;
-    wfx_node_reserve(node, WFX_IN_RING, WFX_DOMAIN_F32, node->inputs, self->in_ring_frames);
-    wfx_node_reserve(node, WFX_OUT_RING, WFX_DOMAIN_F32, node->outputs, self->out_ring_frames);
+    reserve_ring(self, WFX_IN_RING, node->inputs, slack_frames + site.max_frames + queue_frames);
+    reserve_ring(self, WFX_OUT_RING, node->outputs, slack_frames + site.max_frames);
     if (wfx_backend_is_gpu(child->site.backend))
         wfx_ferry_reserve(node, WFX_FERRY_BUSES, child);
     node->cost.worker_seconds = part->deferred ? child->cost.cpu_seconds : 0;

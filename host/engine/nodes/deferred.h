@@ -9,7 +9,8 @@
 #include "host/engine/nodes/concealer.h"
 #include "host/engine/nodes/ferry.h"
 
-/* Its buses. A ring is a whole number of blocks, so a block never wraps. */
+/* Its buses. A ring is a whole number of blocks, each with all its channels together, so that a
+ * callback of thousands of channels touches one stretch of memory. */
 enum { WFX_IN_RING, WFX_OUT_RING, WFX_FERRY_BUSES };
 
 typedef enum wfx_deferred_state {
@@ -22,7 +23,7 @@ typedef enum wfx_deferred_state {
 typedef struct wfx_deferred {
     wfx_node node;
     uint32_t block_frames, slack_frames;
-    size_t in_ring_frames, out_ring_frames;
+    size_t ring_frames[WFX_FERRY_BUSES];
     uint32_t first_input, first_output;
     bool in_callback; /* then the audio thread is its own worker */
 
@@ -42,6 +43,16 @@ typedef struct wfx_deferred {
     wfx_node *spare; /* the same part on the CPU, unstarted; NULL if the child is one */
     wfx_ferry ferry;
 } wfx_deferred;
+
+/* A ring, from a position to the end of that position's block. */
+static inline wfx_bus wfx_deferred_ring(const wfx_deferred *self, size_t ring, uint64_t position)
+{
+    wfx_bus bus = self->node.buses[ring];
+    const size_t at = position % self->ring_frames[ring];
+    bus.channels = ring == WFX_IN_RING ? self->node.inputs : self->node.outputs;
+    bus.offset = at / self->block_frames * bus.channels * bus.stride + at % self->block_frames;
+    return bus;
+}
 
 /* Readies the worker's half, and runs it on silence so that the first sound finds it warm. */
 wfx_status wfx_deferred_start_work(wfx_deferred *self, wfx_error *err);

@@ -16,12 +16,12 @@ static bool is_on_device(const wfx_deferred *self)
 
 static wfx_bus next_input(const wfx_deferred *self)
 {
-    return wfx_bus_skip(self->node.buses[WFX_IN_RING], self->done % self->in_ring_frames);
+    return wfx_deferred_ring(self, WFX_IN_RING, self->done);
 }
 
 static wfx_bus next_output(const wfx_deferred *self)
 {
-    return wfx_bus_skip(self->node.buses[WFX_OUT_RING], self->done % self->out_ring_frames);
+    return wfx_deferred_ring(self, WFX_OUT_RING, self->done);
 }
 
 static uint64_t due_frame(const wfx_duty *duty)

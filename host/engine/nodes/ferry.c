@@ -17,6 +17,19 @@ static wfx_bus pinned_bus(const wfx_node *work, wfx_pinned pinned, uint32_t chan
                      .f32 = pinned.memory};
 }
 
+/* A live block has one thread and may have thousands of short channels, which it must copy well
+ * within a period. Offline the copy is long, and is shared among the host's threads. */
+static void copy_block(const wfx_ferry *ferry, wfx_bus to, wfx_bus from)
+{
+    const size_t frames = ferry->work->site.max_frames;
+    if (!ferry->live) {
+        wfx_bus_copy(ferry->work->host, to, from, frames);
+        return;
+    }
+    for (size_t channel = 0; channel < to.channels; channel++)
+        memcpy(wfx_bus_f32(to, channel), wfx_bus_f32(from, channel), frames * sizeof(float));
+}
+
 void wfx_ferry_reserve(wfx_node *owner, size_t index, const wfx_node *work)
 {
     wfx_node_reserve(owner, index, WFX_DOMAIN_GPU, work->inputs, work->site.max_frames);
@@ -26,17 +39,18 @@ void wfx_ferry_reserve(wfx_node *owner, size_t index, const wfx_node *work)
 }
 
 wfx_status wfx_ferry_start(wfx_ferry *ferry, const wfx_node *owner, size_t index, wfx_node *work,
-                           bool as_graph, wfx_error *err)
+                           bool live, wfx_error *err)
 {
     wfx_device *device = work->device;
-    *ferry = (wfx_ferry){work, owner->buses[index], .device_out = owner->buses[index + 1]};
+    *ferry =
+        (wfx_ferry){work, owner->buses[index], .device_out = owner->buses[index + 1], .live = live};
 
     wfx_status status = device->pin(device, block_bytes(work, work->inputs), &ferry->in, err);
     if (status == WFX_OK)
         status = device->pin(device, block_bytes(work, work->outputs), &ferry->out, err);
     for (size_t queue = 0; queue < WFX_QUEUE_COUNT && status == WFX_OK; queue++)
         status = device->create_event(device, &ferry->done[queue], err);
-    if (status == WFX_OK && as_graph)
+    if (status == WFX_OK && live)
         status = device->create_graph(device, &ferry->graph, err);
     if (status == WFX_OK)
         memset(ferry->out.memory, 0, block_bytes(work, work->outputs));
@@ -72,7 +86,7 @@ wfx_status wfx_ferry_send(const wfx_ferry *ferry, wfx_bus in, wfx_error *err)
     const wfx_node *work = ferry->work;
     wfx_device *device = work->device;
 
-    wfx_bus_copy(work->host, pinned_bus(work, ferry->in, work->inputs), in, work->site.max_frames);
+    copy_block(ferry, pinned_bus(work, ferry->in, work->inputs), in);
     wfx_status status = device->upload(device, ferry->device_in.gpu, ferry->in,
                                        block_bytes(work, work->inputs), err);
     if (status == WFX_OK)
@@ -95,8 +109,7 @@ wfx_status wfx_ferry_receive(const wfx_ferry *ferry, wfx_bus out, wfx_error *err
     const wfx_status status =
         work->device->wait(work->device, ferry->done[WFX_QUEUE_DOWNLOAD], err);
     if (status == WFX_OK)
-        wfx_bus_copy(work->host, out, pinned_bus(work, ferry->out, work->outputs),
-                     work->site.max_frames);
+        copy_block(ferry, out, pinned_bus(work, ferry->out, work->outputs));
     return status;
 }
 

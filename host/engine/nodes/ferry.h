@@ -10,7 +10,8 @@ typedef struct wfx_ferry {
     wfx_bus device_in, device_out;
     wfx_pinned in, out;
     wfx_event *done[WFX_QUEUE_COUNT];
-    wfx_graph *graph; /* may be NULL */
+    bool live;
+    wfx_graph *graph; /* of a live ferry; may be NULL */
 } wfx_ferry;
 
 /* Reserves the owner's buses `index` and index + 1 for a ferry to `work`, and adds its cost. */
@@ -18,7 +19,7 @@ void wfx_ferry_reserve(wfx_node *owner, size_t index, const wfx_node *work);
 
 /* Until a block is sent, it delivers silence. Call wfx_ferry_stop() even after a failure. */
 wfx_status wfx_ferry_start(wfx_ferry *ferry, const wfx_node *owner, size_t index, wfx_node *work,
-                           bool as_graph, wfx_error *err);
+                           bool live, wfx_error *err);
 
 /* The last block must have been received. */
 wfx_status wfx_ferry_send(const wfx_ferry *ferry, wfx_bus in, wfx_error *err);
