@@ -15,14 +15,14 @@
     GLOBAL type *RESTRICT name##0, GLOBAL type *RESTRICT name##1, GLOBAL type *RESTRICT name##2
 #define OWN(name) (GROUP_Y == 0 ? name##0 : GROUP_Y == 1 ? name##1 : name##2)
 
-DEVFN size_t history_place(u32 input, u32 frame)
-{
-    return (size_t)input * HISTORY_FRAMES + frame % HISTORY_FRAMES;
-}
+enum { PENDING_STRIDE = (STAGGER_TIERS - 1) * PENDING_FRAMES };
 
-DEVFN size_t pending_place(u32 tier, u32 output, u32 frame)
+/* The place, in channels `stride` apart, of the sample that a register holds. Channels past the end
+ * repeat the last one, so that no branch keeps the loads apart. */
+DEVFN size_t sample_place(u32 first_channel, u32 channels, u32 stride, u32 held, u32 bits)
 {
-    return ((size_t)output * (STAGGER_TIERS - 1) + tier) * PENDING_FRAMES + frame % PENDING_FRAMES;
+    const u32 channel = first_channel + min(transform_of(SAMPLE_PASS, held, bits), channels - 1);
+    return (size_t)channel * stride + frame_of(held, bits);
 }
 
 KERNEL void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 turn, u32 step,
@@ -35,26 +35,24 @@ KERNEL void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 turn, u32
     const gpu_share share = shares[turn + GROUP_Y];
     const u32 bits = share.bits, block = step >> share.step_bits;
     const int is_head = share.step_bits == 0;
-    const u32 newer_frame = (is_head ? block : block - 1) << bits;
     if (GROUP_X << (FFT_BITS - bits) >= share.inputs)
         return;
 
+    const u32 newer_block = is_head ? block : block - 1;
+    GLOBAL float *kept = history + (newer_block << bits) % HISTORY_FRAMES;
+    GLOBAL const float *older = history + ((newer_block - 1) << bits) % HISTORY_FRAMES;
+    GLOBAL const float *newer = is_head ? in + offset : kept;
+    const u32 newer_stride = is_head ? stride : (u32)HISTORY_FRAMES;
     UNROLL
-    for (u32 held = 0; held < FFT_RADIX; held++) {
-        const u32 input =
-            share.first_input + min(transform_of(SAMPLE_PASS, held, bits), share.inputs - 1);
-        const u32 frame = frame_of(held, bits);
-        GLOBAL const float *newer = is_head ? in + offset + (size_t)input * stride
-                                            : history + history_place(input, newer_frame);
+    for (u32 held = 0; held < FFT_RADIX; held++)
         points[held] =
-            F2(history[history_place(input, newer_frame - (1u << bits)) + frame], newer[frame]);
-    }
+            F2(older[sample_place(share.first_input, share.inputs, HISTORY_FRAMES, held, bits)],
+               newer[sample_place(share.first_input, share.inputs, newer_stride, held, bits)]);
     UNROLL
-    for (u32 held = 0; held < FFT_RADIX; held++) {
-        const u32 input = transform_of(SAMPLE_PASS, held, bits);
-        if (is_head && input < share.inputs)
-            history[history_place(input, newer_frame) + frame_of(held, bits)] = points[held].y;
-    }
+    for (u32 held = 0; held < FFT_RADIX; held++)
+        if (is_head && transform_of(SAMPLE_PASS, held, bits) < share.inputs)
+            kept[sample_place(share.first_input, share.inputs, HISTORY_FRAMES, held, bits)] =
+                points[held].y;
     fft_forward(points, exchange, OWN(twiddles), bits);
 
     const u32 transform = transform_of(BIN_PASS, 0, bits);
@@ -96,23 +94,21 @@ KERNEL void stagger_output(GLOBAL const gpu_share *RESTRICT shares, u32 turn, u3
     fft_inverse(points, exchange, OWN(twiddles), bits);
 
     for (u32 tier = 0; is_head && tier < GROUP_Y; tier++) {
+        GLOBAL const float *due =
+            pending + tier * PENDING_FRAMES + (block << bits) % PENDING_FRAMES;
         UNROLL
-        for (u32 held = 0; held < FFT_RADIX; held++) {
-            const u32 output = min(transform_of(SAMPLE_PASS, held, bits), share.outputs - 1);
-            points[held].y +=
-                pending[pending_place(tier, output, block << bits) + frame_of(held, bits)];
-        }
+        for (u32 held = 0; held < FFT_RADIX; held++)
+            points[held].y += due[sample_place(0, share.outputs, PENDING_STRIDE, held, bits)];
     }
+    GLOBAL float *to =
+        is_head ? out + offset
+                : pending + GROUP_Y * PENDING_FRAMES + ((block + 1) << bits) % PENDING_FRAMES;
+    const u32 to_stride = is_head ? stride : (u32)PENDING_STRIDE;
     UNROLL
-    for (u32 held = 0; held < FFT_RADIX; held++) {
-        const u32 transform = transform_of(SAMPLE_PASS, held, bits);
-        if (transform >= share.outputs)
-            continue;
-        const u32 output = share.first_output + transform;
-        GLOBAL float *to = is_head ? out + offset + (size_t)output * stride
-                                   : pending + pending_place(GROUP_Y, output, (block + 1) << bits);
-        to[frame_of(held, bits)] = points[held].y;
-    }
+    for (u32 held = 0; held < FFT_RADIX; held++)
+        if (transform_of(SAMPLE_PASS, held, bits) < share.outputs)
+            to[sample_place(share.first_output, share.outputs, to_stride, held, bits)] =
+                points[held].y;
 }
 
 #endif

@@ -4,8 +4,12 @@
 #include <stdlib.h>
 
 #include "effects/common/stagger.h"
+#include "tests/device/open.h"
+#include "tests/realtime/card.h"
 
 static const double LIMIT_DB = -130;
+
+static wfx_backend backend;
 
 typedef struct shape {
     job_layout layout;
@@ -107,6 +111,32 @@ static void the_cpu_gives_the_same_after_a_reset(void **device)
     }
 }
 
+static void a_wide_live_chain_is_exact_with_its_head_on_the_cpu(void **device)
+{
+    (void)device;
+    enum { TAPS = 15000, FRAMES = 18 * 1024 };
+    void *folder = NULL;
+    assert_int_equal(test_enter_scratch_folder(&folder), 0);
+    double *taps = calloc(TAPS, sizeof *taps);
+    assert_non_null(taps);
+    for (size_t tap = 0; tap < TAPS; tap += 53)
+        taps[tap] = 0x1p-5 * (double)(tap % 5 + 1);
+    test_write_ir("ir.wav", taps, 1, TAPS);
+
+    wfx_live_options options = test_options(backend, 256);
+    options.input.channels = 64;
+    test_card *card = test_card_open("convolve ir=ir.wav", options, FRAMES);
+    const wfx_placement *place = wfx_live_plan(card->live)->placements;
+    assert_false(place->tiers[place->tier_count - 2].deferred);
+    assert_int_equal(place->tiers[place->tier_count - 1].backend, backend);
+    test_card_feed_noise(card, 0.05);
+    test_card_play_to(card, FRAMES);
+    test_expect_convolution(card, taps, TAPS, 0);
+    test_card_close(card);
+    free(taps);
+    test_leave_scratch_folder(&folder);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +144,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_shape_is_exact),
         cmocka_unit_test(a_reset_forgets_and_the_count_of_steps_wraps),
         cmocka_unit_test(the_cpu_gives_the_same_after_a_reset),
+        cmocka_unit_test(a_wide_live_chain_is_exact_with_its_head_on_the_cpu),
     };
+    backend = test_gpu_backend(argc, argv);
     return rig_run(argc, argv, tests, COUNT_OF(tests));
 }
