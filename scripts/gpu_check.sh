@@ -5,6 +5,7 @@ gpu_logs=$(realpath -m "${OUT:-$gpu_build/logs}")
 gpu_deadline_s=570
 gpu_summary=()
 gpu_failures=0
+gpu_left_out=0
 
 note_result() {
     gpu_summary+=("$(printf '%-8s %s' "$1" "$2")")
@@ -21,7 +22,11 @@ step() {
     fi
     printf '== %s\n%s\n\n' "$title" "$output" >>"$log"
 
-    if ((status == 124)); then
+    if ((status == 124 && limit_s < $3)); then
+        note_result 'not run' "$title: the ten minutes are over"
+        gpu_left_out=$((gpu_left_out + 1))
+        return
+    elif ((status == 124)); then
         fault="ran out of time"
     elif ((status != 0)); then
         fault="exit status $status"
@@ -50,13 +55,23 @@ check_render() {
         step tests "compare $1 with reference" 30 tests/bench/residual reference.wav "$1.wav"
 }
 
-# With no budget the head stays on the CPU; two milliseconds leave room to move it too.
+# The quick rows first. Each is a process of its own, so that a failure costs one figure.
+measure_table() {
+    local row
+    for row in bandwidth offline plate channels matrix; do
+        step table "table: $row" 200 tests/bench/gpu_bench cuda "$row"
+    done
+    awk '/^`.* on .* threads/ && !seen[$0]++ { print $0 "\n" } /^\|/ && !seen[$0]++' \
+        "$gpu_logs/table.log" | tee "$gpu_logs/table.md"
+}
+
+# The table has none of these: jobs small enough to visit the card tier by tier, and its limit.
 check_live() {
-    local bench=(./warpfx bench --backend cuda --channels 16)
-    step bench "live, tail on cuda" 30 "${bench[@]}" --ir-length 10s --paced
-    step bench "live, all on cuda" 30 "${bench[@]}" --ir-length 10s --paced --latency-budget 2ms
+    local bench=(./warpfx bench --backend cuda --ir-length 10s --paced)
+    step bench "live, tail on cuda" 30 "${bench[@]}" --channels 16
+    step bench "live, all on cuda" 30 "${bench[@]}" --channels 16 --latency-budget 2ms
     step bench "live, most channels on cuda" 120 \
-        "${bench[@]}" --ir-length 3s --most-channels --duration 1s
+        "${bench[@]}" --channels 1024 --latency-budget 2ms --most-channels --duration 1s
 }
 
 check_opencl() {
@@ -74,7 +89,7 @@ check_opencl() {
         step tests "${program##*/} on opencl" 60 "$program" opencl
     done
     check_render opencl
-    step bench "benchmark opencl" 60 tests/bench/gpu_bench opencl
+    step bench "benchmark opencl" 120 tests/bench/gpu_bench opencl bandwidth offline
 }
 
 check_sanitizer() {
@@ -86,6 +101,16 @@ check_sanitizer() {
                 --error-exitcode 1 --report-api-errors no "$program" cuda small
         done
     done
+}
+
+print_summary() {
+    printf '\n%s\n' "$(<"$gpu_logs/bench.log")" "== Summary"
+    {
+        printf '%s\n' "$1" "${gpu_summary[@]}"
+        [[ ! -f $gpu_logs/table.md ]] || printf '\n%s\n\n' "$(<"$gpu_logs/table.md")"
+        echo "$gpu_failures failed and $gpu_left_out not run, in $SECONDS s"
+    } | tee "$gpu_logs/summary.log"
+    ((gpu_left_out == 0)) || say "for the steps that were not run, run it with WFX_GPU_TABLE=off"
 }
 
 dev_gpu_check() {
@@ -100,11 +125,14 @@ dev_gpu_check() {
 
     mkdir -p "$gpu_build" "$gpu_logs"
     cd "$gpu_build" || exit
-    rm -f ./*.wav "$gpu_logs"/{build,tests,bench,sanitizer}.log
+    rm -f ./*.wav "$gpu_logs"/{build,table,tests,bench,sanitizer}.log "$gpu_logs/table.md"
     step build "describe the machine" 20 nvidia-smi
     step build configure 60 cmake -S "$root" -B . -G Ninja \
         -DWFX_TESTS=ON -DWFX_CUDA=ON "-DWFX_NVCC=$nvcc"
-    step build build 300 ninja -k 0
+    step build "build the benchmark" 200 ninja gpu_bench
+    [[ ${WFX_GPU_TABLE:-on} == off ]] || measure_table
+
+    step build "build the tests" 200 ninja -k 0
     mapfile -t programs < <(gpu_test_programs)
 
     step tests "find the GPU tests" 10 test "${#programs[@]}" -gt 0
@@ -112,13 +140,10 @@ dev_gpu_check() {
     step tests "make sounds to render" 10 tests/bench/make_demo plucks.wav hall.wav
     check_render reference
     check_render cuda
-    step bench "benchmark cuda" 120 tests/bench/gpu_bench cuda
     check_sanitizer "${programs[@]}"
     check_live
     check_opencl "${programs[@]}"
 
-    printf '\n%s\n' "$(<"$gpu_logs/bench.log")" "== Summary"
-    printf '%s\n' "$cards" "${gpu_summary[@]}" "$gpu_failures failed, in $SECONDS s" |
-        tee "$gpu_logs/summary.log"
+    print_summary "$cards"
     ((gpu_failures == 0))
 }
