@@ -8,6 +8,7 @@
 
 /* Most of these functions have nothing to do. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 enum { HEADER_BYTES = 4096, MAX_TABLE_BYTES = 1 << 20 };
 
@@ -162,3 +163,4 @@ void __wrap_wfx_partition_taps(const wfx_response *response, size_t first, size_
                                double scale, float *out)
 {
 }
+/* NOLINTEND(misc-unused-parameters) */
