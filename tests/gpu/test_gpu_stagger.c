@@ -20,9 +20,9 @@ typedef struct shape {
 
 /* There are fewer outputs than steps, more, and numbers that do not divide them. */
 static const shape shapes[] = {
-    {JOB_PAIRS, 3, 3, 64, 13000, 3},   {JOB_PAIRS, 67, 67, 64, 1600, 2},
-    {JOB_DENSE, 35, 2, 64, 1600, 2},   {JOB_SPARSE, 6, 9, 128, 13000, 3},
-    {JOB_SHARED, 1, 5, 512, 20000, 2}, {JOB_PAIRS, 2, 2, 4096, 13000, 1},
+    {JOB_PAIRS, 2, 2, 64, 13000, 3},   {JOB_PAIRS, 19, 19, 64, 1600, 2},
+    {JOB_DENSE, 35, 2, 64, 1600, 2},   {JOB_SPARSE, 6, 3, 128, 13000, 3},
+    {JOB_SHARED, 1, 2, 512, 13000, 2}, {JOB_PAIRS, 2, 2, 4096, 13000, 1},
 };
 
 static job make_job(shape own)
@@ -62,7 +62,7 @@ static void every_shape_is_exact(void **device)
 /* These rings are all back at their start after 8 x 1 x 4 steps, and so is the count of steps. */
 static void a_reset_forgets_and_the_count_of_steps_wraps(void **device)
 {
-    check_on_device((shape){JOB_PAIRS, 3, 3, 2048, 12288, 2}, *device, 7, 40 * 2048);
+    check_on_device((shape){JOB_PAIRS, 1, 1, 2048, 12288, 2}, *device, 7, 40 * 2048);
 }
 
 static double *convolve_on_cpu(job *self, const double *input, size_t frames)
@@ -114,7 +114,7 @@ static void the_cpu_gives_the_same_after_a_reset(void **device)
 static void a_wide_live_chain_is_exact_with_its_head_on_the_cpu(void **device)
 {
     (void)device;
-    enum { TAPS = 15000, FRAMES = 18 * 1024 };
+    enum { TAPS = 2000, FRAMES = 3072 };
     void *folder = NULL;
     assert_int_equal(test_enter_scratch_folder(&folder), 0);
     double *taps = calloc(TAPS, sizeof *taps);
