@@ -45,8 +45,13 @@ dev_bundle() {
     mkdir -p "$bundle/bin" "$bundle/lib/pkgconfig"
     bundle_program pkg-config
     bundle_program ninja
-    bundle_headers opencl-c-headers
-    local need package probe subject
+    local package
+    for package in opencl-c-headers ladspa-sdk lv2-dev libserd-dev; do
+        bundle_headers "$package"
+    done
+    bundle_library serd-0
+    cp -rL /usr/share/dpf "$bundle/dpf"
+    local need probe subject
     for need in "${c_test_needs[@]}"; do
         read -r package probe subject <<<"$need"
         if [[ $probe == has_library ]]; then
@@ -61,6 +66,7 @@ use_bundle() {
     export PATH=$PATH:$bundle/bin
     export PKG_CONFIG_PATH=$bundle/lib/pkgconfig
     export CMAKE_PREFIX_PATH=$bundle
+    export CMAKE_INCLUDE_PATH=$bundle/dpf:$bundle/dpf/distrho/src
     export C_INCLUDE_PATH=$bundle/include
     export LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -54,4 +55,11 @@ wfx_bus wfx_memory_bus(wfx_domain domain, uint32_t channels, size_t frames)
                      .channels = channels,
                      .stride = stride,
                      .f32 = wfx_memory_allocate(channels * stride * wfx_sample_bytes(domain))};
+}
+
+void wfx_bus_clear(wfx_bus bus, size_t frames)
+{
+    const size_t bytes = wfx_sample_bytes(bus.domain);
+    for (size_t channel = 0; channel < bus.channels; channel++)
+        memset((char *)bus.f32 + (bus.offset + channel * bus.stride) * bytes, 0, frames * bytes);
 }

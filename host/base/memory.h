@@ -21,4 +21,7 @@ uint64_t wfx_memory_limit(void);
 /* A silent bus in host memory, whose `f32` is NULL if there is none. Release that pointer. */
 wfx_bus wfx_memory_bus(wfx_domain domain, uint32_t channels, size_t frames);
 
+/* Of a bus in host memory. [audio-thread] */
+void wfx_bus_clear(wfx_bus bus, size_t frames);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/base/denormals.h"
+#include "host/base/memory.h"
 #include "host/engine/performance.h"
 
 /* Magnitudes order as their bits do, with infinity and NaN last; and this form vectorises. */
@@ -75,31 +76,31 @@ static void take_cue(wfx_live *live)
 }
 
 /* A voice that was planned for shorter callbacks takes this one in pieces. */
-static bool play_voice(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames)
+static bool play_voice(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames, bool first)
 {
     const uint32_t most = wfx_chain_plan(voice->chain)->block_frames;
     bool on_time = true;
     for (uint32_t done = 0; done < frames; done += most)
         on_time &= wfx_voice_play(voice, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
-                                  frames - done < most ? frames - done : most);
+                                  frames - done < most ? frames - done : most, first);
     return on_time;
 }
 
 static bool play_voices(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    for (size_t channel = 0; channel < out.channels; channel++)
-        memset(wfx_bus_f32(out, channel), 0, frames * sizeof(float));
-
-    bool on_time = true;
+    bool on_time = true, first = true;
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
         if (!seat->sounding)
             continue;
-        on_time &= play_voice(seat->voice, in, out, frames);
+        on_time &= play_voice(seat->voice, in, out, frames, first);
+        first = false;
         if (seat != live->lead && wfx_voice_has_ended(seat->voice)) {
             seat->sounding = false;
             seat->state = WFX_SEAT_ENDED;
         }
     }
+    if (first)
+        wfx_bus_clear(out, frames);
     return on_time;
 }
 
@@ -167,14 +168,15 @@ static bool play_sides(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     wfx_error never; /* only a GPU's nodes fail */
-    if (live->dry_delay->latency_frames > 0) {
-        wfx_node_process(live->dry_delay, in, live->dry, frames, &never);
-        in = live->dry;
-    }
     /* The dry sound has no fade-in of its own, so a bypass waits until it has arrived. */
     const bool bypassing = live->frames >= live->dry_delay->latency_frames &&
                            (wfx_ramp_moves(&live->bypass) || live->bypass.end != 0);
     const bool fading = wfx_ramp_moves(&live->master) || live->master.end != 1;
+    if (live->dry_delay->latency_frames > 0) {
+        wfx_node_process(live->dry_delay, in, bypassing || fading ? live->dry : (wfx_bus){0},
+                         frames, &never);
+        in = live->dry;
+    }
     if (!bypassing && !fading)
         return;
 

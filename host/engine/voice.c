@@ -68,25 +68,31 @@ static void add_to(wfx_voice *voice, wfx_bus out, uint32_t frames)
 }
 
 /* Fades a tail of unknown length out once it has fallen silent, or has reached its cap. */
-static void follow_tail(wfx_voice *voice, uint32_t frames)
+static void follow_tail(wfx_voice *voice, wfx_bus sound, uint32_t frames)
 {
     const wfx_plan *plan = wfx_chain_plan(voice->chain);
     const uint64_t cap_frames = plan->latency_frames + plan->tail_frames;
     if (!plan->unknown_tail_frames || voice->unfed_frames <= cap_frames - plan->unknown_tail_frames)
         return;
-    voice->quiet_frames = wfx_bus_sounds(voice->out, frames) ? 0 : voice->quiet_frames + frames;
+    voice->quiet_frames = wfx_bus_sounds(sound, frames) ? 0 : voice->quiet_frames + frames;
     if (voice->quiet_frames >= voice->gap_frames || voice->unfed_frames >= cap_frames)
         wfx_ramp_aim(&voice->level, 0);
 }
 
-bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames)
+bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames, bool first)
 {
     wfx_health *health = wfx_chain_health(voice->chain);
     wfx_error never; /* live nodes conceal their failures */
     health->late = false;
-    wfx_chain_process(voice->chain, send(voice, in, frames), voice->out, frames, &never);
-    follow_tail(voice, frames);
-    add_to(voice, out, frames);
+    const bool direct = first && voice->out.channels == out.channels &&
+                        !wfx_ramp_moves(&voice->level) && voice->level.end == 1;
+    const wfx_bus sound = direct ? out : voice->out;
+    wfx_chain_process(voice->chain, send(voice, in, frames), sound, frames, &never);
+    follow_tail(voice, sound, frames);
+    if (first && !direct)
+        wfx_bus_clear(out, frames);
+    if (!direct)
+        add_to(voice, out, frames);
     return !health->late;
 }
 

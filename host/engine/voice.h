@@ -24,9 +24,9 @@ typedef struct wfx_voice {
 wfx_status wfx_voice_create(wfx_recipe *recipe, const wfx_chain_options *options,
                             uint32_t fade_frames, wfx_voice **out, wfx_error *err);
 
-/* Adds its sound to `out`, a mono chain's to every channel. Returns false if a stage was late.
- * [audio-thread] */
-bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames);
+/* The `first` voice overwrites `out`. Any other adds its sound to `out`, a mono chain's to every
+ * channel. Returns false if a stage was late. [audio-thread] */
+bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames, bool first);
 
 /* Whether it has fallen silent since its send was closed. [audio-thread] */
 bool wfx_voice_has_ended(const wfx_voice *voice);

@@ -89,18 +89,23 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     const wfx_bus send = self->slot->picked ? node->buses[PICKED] : in;
     const wfx_bus dry = delay ? node->buses[DRY] : in;
 
+    const bool wet_moves = wfx_ramp_moves(&self->wet);
+    const bool steady = !wfx_ramp_moves(&self->dry) && !wet_moves;
+    const bool wet_alone =
+        steady && !self->slot->picked && self->wet.end == 1 && self->dry.end == 0;
+
     wfx_status status = WFX_OK;
     if (self->slot->picked)
         status = wfx_mixer_run(&self->pick, send, in, in, frames, err);
     if (status == WFX_OK)
-        status = wfx_node_process(node->child, send, node->buses[WET], frames, err);
+        status =
+            wfx_node_process(node->child, send, wet_alone ? out : node->buses[WET], frames, err);
     if (status == WFX_OK && delay)
-        status = wfx_node_process(delay, in, dry, frames, err);
-    if (status != WFX_OK)
+        status = wfx_node_process(delay, in, wet_alone ? (wfx_bus){0} : dry, frames, err);
+    if (status != WFX_OK || wet_alone)
         return status;
 
-    const bool wet_moves = wfx_ramp_moves(&self->wet);
-    if (!wfx_ramp_moves(&self->dry) && !wet_moves)
+    if (steady)
         return wfx_mixer_run(&self->sum, out, node->buses[WET], dry, frames, err);
     sum_gliding(self, out, dry, frames);
     return WFX_OK;

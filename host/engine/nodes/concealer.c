@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { FADE_MS = 5 };
+#include <warpfx/counts.h>
+
+enum { FADE_MS = 5, RUN_FRAMES = 64 };
 
 bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz)
 {
@@ -24,38 +26,47 @@ static uint32_t advance(const wfx_concealer *self, uint32_t done, size_t frames)
     return done + frames < self->fade_frames ? done + (uint32_t)frames : self->fade_frames;
 }
 
-/* `sound` is NULL while the stage is absent. */
-static void add_fading(const wfx_concealer *self, struct wfx_concealed_channel *channel, float *out,
-                       const float *sound, size_t frames)
-{
-    for (size_t i = 0; i < frames; i++) {
-        const float left = 1 - wfx_concealer_rise(self, self->decayed_frames + i + 1);
-        channel->last = left > 0 ? left * channel->held : 0;
-        if (sound)
-            channel->last += wfx_concealer_rise(self, self->risen_frames + i + 1) * sound[i];
-        out[i] += channel->last;
-    }
-}
-
 static void add_plain(float *restrict out, const float *restrict sound, size_t frames)
 {
     for (size_t i = 0; i < frames; i++)
         out[i] += sound[i];
 }
 
+/* `sound` is NULL while the stage is absent. All channels share the two gains. */
+static void add_fading(wfx_concealer *self, wfx_bus out, const wfx_bus *sound, size_t frames)
+{
+    for (size_t done = 0; done < frames; done += RUN_FRAMES) {
+        const size_t count = wfx_min(frames - done, RUN_FRAMES);
+        float left[RUN_FRAMES], risen[RUN_FRAMES], sum[RUN_FRAMES];
+        for (size_t i = 0; i < count; i++) {
+            left[i] = 1 - wfx_concealer_rise(self, self->decayed_frames + done + i + 1);
+            risen[i] = wfx_concealer_rise(self, self->risen_frames + done + i + 1);
+        }
+        for (size_t channel = 0; channel < out.channels; channel++) {
+            const float held = self->channels[channel].held;
+            for (size_t i = 0; i < count; i++)
+                sum[i] = left[i] * held;
+            /* What is held may not be finite, and must still end. */
+            for (size_t i = count; i > 0 && left[i - 1] <= 0; i--)
+                sum[i - 1] = 0;
+            for (size_t i = 0; sound && i < count; i++)
+                sum[i] += risen[i] * wfx_bus_f32(*sound, channel)[done + i];
+            add_plain(wfx_bus_f32(out, channel) + done, sum, count);
+            self->channels[channel].last = sum[count - 1];
+        }
+    }
+}
+
 void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames)
 {
     const bool steady =
         self->decayed_frames == self->fade_frames && self->risen_frames == self->fade_frames;
-    for (size_t i = 0; i < out.channels; i++) {
-        if (steady) {
-            add_plain(wfx_bus_f32(out, i), wfx_bus_f32(sound, i), frames);
-            self->channels[i].last = wfx_bus_f32(sound, i)[frames - 1];
-        } else {
-            add_fading(self, &self->channels[i], wfx_bus_f32(out, i), wfx_bus_f32(sound, i),
-                       frames);
-        }
+    for (size_t i = 0; steady && i < out.channels; i++) {
+        add_plain(wfx_bus_f32(out, i), wfx_bus_f32(sound, i), frames);
+        self->channels[i].last = wfx_bus_f32(sound, i)[frames - 1];
     }
+    if (!steady)
+        add_fading(self, out, &sound, frames);
     self->absent = false;
     self->decayed_frames = advance(self, self->decayed_frames, frames);
     self->risen_frames = advance(self, self->risen_frames, frames);
@@ -69,7 +80,7 @@ void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames)
         self->absent = true;
         self->decayed_frames = self->risen_frames = 0;
     }
-    for (size_t i = 0; i < out.channels && self->decayed_frames < self->fade_frames; i++)
-        add_fading(self, &self->channels[i], wfx_bus_f32(out, i), NULL, frames);
+    if (self->decayed_frames < self->fade_frames)
+        add_fading(self, out, NULL, frames);
     self->decayed_frames = advance(self, self->decayed_frames, frames);
 }

@@ -28,6 +28,7 @@ static wfx_status copy_ring(const delay_node *self, size_t position, wfx_bus pla
     return status;
 }
 
+/* While nobody listens, `out` may have no channels: it then only remembers its input. */
 static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     delay_node *self = (delay_node *)node;
@@ -38,7 +39,9 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     self->position = (position + frames) % self->ring_frames;
     const wfx_status status =
         copy_ring(self, position + node->latency_frames, in, frames, true, err);
-    return status == WFX_OK ? copy_ring(self, position, out, frames, false, err) : status;
+    if (status != WFX_OK || out.channels == 0)
+        return status;
+    return copy_ring(self, position, out, frames, false, err);
 }
 
 static void stop(wfx_node *node)

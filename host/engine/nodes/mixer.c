@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 #include "kernels/gpu/programs.h"
@@ -15,35 +17,46 @@ typedef struct device_row {
     float a_gain, b_gain;
 } device_row;
 
-/* Work on whole buses, cut into pieces of one channel for the host's threads. */
+/* Work on whole buses, cut for the host's threads into pieces of one channel, or of many short
+ * ones. */
 typedef struct sweep sweep;
 struct sweep {
     void (*run)(const sweep *piece, size_t channel);
     const wfx_mix_row *rows;
     wfx_bus out, a, b;
     size_t frames;
+    const wfx_mix_kernels *kernels;
+    size_t piece_channels, rows_of_pieces;
 };
 
 static void run_piece(void *context, size_t index, unsigned thread)
 {
     (void)thread;
     sweep piece = *(const sweep *)context;
-    const size_t first = index / piece.out.channels * PIECE_FRAMES;
+    const size_t first = index / piece.rows_of_pieces * PIECE_FRAMES;
     piece.out = wfx_bus_skip(piece.out, first);
     piece.a = wfx_bus_skip(piece.a, first);
     piece.b = wfx_bus_skip(piece.b, first);
     piece.frames = piece.frames - first < PIECE_FRAMES ? piece.frames - first : PIECE_FRAMES;
-    piece.run(&piece, index % piece.out.channels);
+    const size_t first_channel = index % piece.rows_of_pieces * piece.piece_channels;
+    const size_t end = wfx_min(first_channel + piece.piece_channels, piece.out.channels);
+    for (size_t channel = first_channel; channel < end; channel++)
+        piece.run(&piece, channel);
 }
 
 static void run_sweep(const wfx_host *host, sweep *whole)
 {
     const size_t channels = whole->out.channels;
-    if (channels * whole->frames > PIECE_FRAMES)
-        host->parallel(host, channels * ((whole->frames - 1) / PIECE_FRAMES + 1), run_piece, whole);
-    else
+    whole->kernels = WFX_SIMD_PICK(wfx_mix);
+    if (channels * whole->frames <= PIECE_FRAMES) {
         for (size_t channel = 0; channel < channels; channel++)
             whole->run(whole, channel);
+        return;
+    }
+    whole->piece_channels = wfx_max(1, PIECE_FRAMES / whole->frames);
+    whole->rows_of_pieces = wfx_divide_up(channels, whole->piece_channels);
+    host->parallel(host, whole->rows_of_pieces * wfx_divide_up(whole->frames, PIECE_FRAMES),
+                   run_piece, whole);
 }
 
 static void copy_channel(const sweep *piece, size_t channel)
@@ -80,7 +93,7 @@ static void mix_f64(const sweep *piece, size_t channel)
 
 static void mix_f32(const sweep *piece, size_t channel)
 {
-    const wfx_mix_kernels *kernels = WFX_SIMD_PICK(wfx_mix);
+    const wfx_mix_kernels *kernels = piece->kernels;
     const wfx_mix_row row = piece->rows[channel];
     const float *a = row.a_channel < 0 ? NULL : wfx_bus_f32(piece->a, (size_t)row.a_channel);
     const float *b = row.b_channel < 0 ? NULL : wfx_bus_f32(piece->b, (size_t)row.b_channel);
@@ -121,7 +134,7 @@ wfx_status wfx_mixer_run(const wfx_mixer *mixer, wfx_bus out, wfx_bus a, wfx_bus
     if (out.domain == WFX_DOMAIN_GPU)
         return mix_gpu(mixer, out, a, b, frames, err);
     run_sweep(mixer->node->host, &(sweep){out.domain == WFX_DOMAIN_F64 ? mix_f64 : mix_f32,
-                                          mixer->rows, out, a, b, frames});
+                                          mixer->rows, out, a, b, .frames = frames});
     return WFX_OK;
 }
 
