@@ -1,6 +1,6 @@
 #include <stdlib.h>
-#include <string.h>
 
+#include "host/base/memory.h"
 #include "host/engine/nodes/nodes.h"
 
 typedef struct parts_node {
@@ -14,8 +14,7 @@ typedef struct parts_node {
 static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     if (((parts_node *)node)->parts[0].block_frames > 1)
-        for (size_t channel = 0; channel < node->outputs; channel++)
-            memset(wfx_bus_f32(out, channel), 0, frames * sizeof(float));
+        wfx_bus_clear(out, frames);
 
     wfx_status status = WFX_OK;
     for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
