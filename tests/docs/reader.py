@@ -1,0 +1,83 @@
+"""Types the manual's commands into one shell, and departs from them only as stated here."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import stock
+
+TIMEOUT_SECONDS = 200
+# For the commands that begin so: what is written, and what is typed instead.
+STAND_INS = {
+    "warpfx render": {"render": "render --tail none"},
+    "warpfx live": {"scarlett": "system"},  # the dummy driver's card
+    "warpfx bench": {
+        "bench": "bench --duration 20ms",
+        "10s": "0.5s",
+        "3s --most-channels": "50ms --most-channels --rate 1000 --channels 8192",  # of 16384
+    },
+    # It plays each side's tail at a sound card's pace, so the tails are short ones.
+    "warpfx ab": {
+        ".wav reverb": ".wav reverb decay=0.1s size=5",
+        "hall --b-preset vocal-plate": "ambience --b-preset drum-room",
+        "hall --preset hall": "ambience --preset hall",
+        "decay=3s": "decay=0.2s",
+    },
+    "cmake -S": {"-B build": "-B build -DWFX_CUDA=OFF"},  # nvcc is slow, and tests/native has it
+}
+
+
+def as_typed(command, port):
+    for start, changes in STAND_INS.items():
+        for written, typed in changes.items() if command.startswith(start) else []:
+            command = command.replace(written, typed)
+    return command.replace(" 9000 ", f" {port} ")  # one that is free
+
+
+class Reader:
+    def __init__(self, rig, port):
+        self.rig, self.port, self.playing = rig, port, False
+        home = os.getcwd()
+        self.env = rig.warpfx.env | {
+            "HOME": home, "LV2_PATH": f"{home}/.lv2", "PATH": "/usr/bin:/bin"}
+        self.saved_env = Path(".environment").absolute()
+
+    def follow(self, commands):
+        """`warpfx live` plays until the OSC messages after it are answered, and gets a Ctrl-C."""
+        for command in commands:
+            command = as_typed(command, self.port)
+            if command.startswith("oscsend "):
+                self.send(command)
+                continue
+            self.stop_playing()
+            if command.startswith("warpfx live "):
+                self.rig.start(command.removeprefix("warpfx live "))
+                self.playing = True
+            else:
+                self.run(command)
+            if command == "./dev run":
+                stock.shorten_demo()
+        self.stop_playing()
+
+    def run(self, command):
+        """The folder and the variables that it leaves are those of the next command."""
+        print("$", command)
+        script = f'{command} || exit\nenv -0 >"$0"'
+        subprocess.run(["bash", "-o", "pipefail", "-c", script, self.saved_env], env=self.env,
+                       stdin=subprocess.DEVNULL, timeout=TIMEOUT_SECONDS, check=True)
+        self.env = dict(re.findall(r"([^=\0]+)=([^\0]*)", self.saved_env.read_text()))
+        os.chdir(self.env["PWD"])
+
+    def send(self, command):
+        assert self.playing
+        key = re.search(r"/(\w+) ", command)[1]
+        self.rig.skip_messages()
+        self.run(command)
+        answer = self.rig.wait_for({"preset": "loaded", "side": "hearing"}.get(key, key))
+        assert "warning" not in answer
+
+    def stop_playing(self):
+        if self.playing:
+            self.rig.interrupt()
+        self.playing = False

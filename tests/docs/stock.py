@@ -1,0 +1,72 @@
+"""What the manual takes its reader to have, under the names that it uses. Sounds last 0.1 s."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+import sound
+from manual import ROOT
+
+FRAMES = sound.RATE // 10
+SOUNDS_BY_CHANNELS = {
+    1: "voice dry/0001 dry/0002 rooms/17 cab church left right hall-left hall-right ll lr rl rr "
+       "low",
+    2: "in aux ours theirs hall high",
+    6: "film surround",
+}
+TEXTS = {
+    "hall.yaml": "chain: [{effect: convolve, ir: hall.wav}]\n",
+    "plate.yaml": "chain: [{effect: plate, modes: 500}]\n",
+    "left.txt": "0.5\n0.25\n",
+    "right.txt": "0.25\n0.5\n",
+    "HD 650 ParametricEQ.txt": "Preamp: -3 dB\nFilter 1: ON PK Fc 200 Hz Gain 3 dB Q 1\n",
+}
+# Listing all that a machine has can take seconds.
+LV2_BUNDLES = ["DragonflyPlateReverb.lv2", "mda.lv2", "zeroconvo.lv2"]
+
+
+def own_files():
+    for channels, names in SOUNDS_BY_CHANNELS.items():
+        for seed, name in enumerate(names.split()):
+            Path(name).parent.mkdir(exist_ok=True)
+            sound.write(f"{name}.wav", sound.noise(FRAMES, channels, seed, FRAMES**-0.5))
+    for name, text in TEXTS.items():
+        Path(name).write_text(text)
+    np.float32([0.5, 0.25]).tofile("filter.raw")
+    # It is only played live, and must not end before it is interrupted.
+    soundfile.write("take.wav", np.zeros(60 * 8000, np.int16), 8000)
+    Path("my-head.sofa").symlink_to("/usr/share/libmysofa/default.sofa")
+    # ffmpeg goes by the content.
+    shutil.copy("voice.wav", "talk.m4a")
+    Path(".lv2").mkdir()
+    for bundle in LV2_BUNDLES:
+        Path(".lv2", bundle).symlink_to(f"/usr/lib/lv2/{bundle}")
+
+
+def fresh_clone(warpfx):
+    """No sounds. ./dev and its scripts are real, and their project takes the program as built."""
+    shutil.copy(ROOT / "dev", ".")
+    shutil.copytree(ROOT / "scripts", "scripts")
+    Path("CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.22)
+        project(built NONE)
+        add_custom_command(OUTPUT copied COMMAND cp "{warpfx.build}/warpfx" .)
+        add_custom_target(warpfx DEPENDS copied)""")
+
+
+def built_clone(warpfx):
+    Path("build").mkdir()
+    Path("build/release").symlink_to(warpfx.build)
+    shutil.copytree(ROOT / "examples", "examples")
+
+
+def plugin_project():
+    own_files()
+    shutil.copytree(ROOT / "examples/plugin", ".", dirs_exist_ok=True)
+
+
+def shorten_demo():
+    for path in Path("build/demo").rglob("*.wav"):
+        sound.write(path, sound.read(path)[FRAMES:2 * FRAMES])
