@@ -112,7 +112,7 @@ dev_test() {
 
     # A sanitized warpfx would miss the sound server's deadlines, and the rest run other programs.
     meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"
-    for folder in live report install cluster; do
+    for folder in live docs report install cluster; do
         run_pytest "$release" "tests/$folder"
     done
     rejoin

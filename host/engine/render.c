@@ -1,7 +1,5 @@
 #include "host/engine/render.h"
 
-#include <string.h>
-
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
@@ -90,10 +88,7 @@ static size_t complete_span(pipeline *self, wfx_bus in)
     const uint64_t quantum = self->plan->quantum_frames;
     const uint64_t left = (self->end_frame - self->fed_frames + quantum - 1) / quantum * quantum;
     const size_t frames = wfx_min(left, self->span_frames);
-    const size_t sample_bytes = wfx_sample_bytes(in.domain);
-    for (size_t channel = 0; channel < in.channels; channel++)
-        memset((char *)in.f32 + (channel * in.stride + got) * sample_bytes, 0,
-               (frames - got) * sample_bytes);
+    wfx_bus_clear(wfx_bus_skip(in, got), frames - got);
     return frames;
 }
 
