@@ -114,7 +114,7 @@ static void take_reading(session *show)
     show->reading.live = wfx_live_poll(show->chains.live);
     show->reading.player = wfx_player_poll(show->player);
     if (show->chains.count == 2)
-        show->reading.pair = wfx_pair_status_of(show->chains.live);
+        show->reading.pair = wfx_live_pair_status_of(show->chains.live);
 
     /* The sound goes on without it, and the exit status tells. */
     wfx_error failure;
@@ -133,7 +133,8 @@ static bool press(const session *show, int key)
     if (show->chains.count == 1)
         return key == 'b';
     if (key == 'a' || key == 'b' || key == ' ')
-        wfx_pair_select(show->chains.live, key == ' ' ? !show->reading.pair.heard : key == 'b');
+        wfx_live_pair_select(show->chains.live,
+                             key == ' ' ? !show->reading.pair.heard : key == 'b');
     return key == 'd';
 }
 

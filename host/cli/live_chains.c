@@ -68,7 +68,7 @@ wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options,
         each[i].backend = chains->sides.backends[i];
         each[i].listener = (wfx_listener){speak, &chains->speakers[i]};
     }
-    return wfx_pair_create(recipes, each, &chains->live, err);
+    return wfx_live_pair_create(recipes, each, &chains->live, err);
 }
 
 static const wfx_plan *plan_of(const cli_chains *chains, size_t side)
@@ -116,7 +116,7 @@ void cli_chains_describe(const cli_chains *chains, json_t *result)
     if (chains->count == 1)
         return;
     static const char *const keys[] = {"a", "b"};
-    const wfx_pair_status pair = wfx_pair_status_of(chains->live);
+    const wfx_live_pair_status pair = wfx_live_pair_status_of(chains->live);
     json_object_set_new(result, "side", json_string(keys[pair.heard]));
     for (size_t i = 0; i < 2; i++)
         json_object_set_new(result, keys[i],

@@ -27,7 +27,7 @@ typedef struct cli_chains {
  * failure. Errors: those of cli_sides_read(), cli_output_check() and wfx_control_open(). */
 wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err);
 
-/* Errors: those of wfx_live_create() and wfx_pair_create(). */
+/* Errors: those of wfx_live_create() and wfx_live_pair_create(). */
 wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err);
 
 /* Names the back ends and the partitions. */

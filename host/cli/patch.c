@@ -96,7 +96,7 @@ static wfx_status count_outputs(const cli_chains *chains, cli_patch *patch, wfx_
         status = try_chain(chains->sides.recipes[i], patch->chain_input, &outputs[i], err);
     patch->chain_output.rate_hz = patch->chain_input.rate_hz;
     return status == WFX_OK
-               ? wfx_pair_outputs(outputs[0], outputs[1], &patch->chain_output.channels, err)
+               ? wfx_live_pair_outputs(outputs[0], outputs[1], &patch->chain_output.channels, err)
                : status;
 }
 

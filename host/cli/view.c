@@ -109,13 +109,13 @@ static void add_meters(panel *to, const char *side, cli_needle *needles, const w
 }
 
 /* To a tenth, and never minus zero. */
-static double shown_gain_db(const wfx_pair_status *pair, size_t side)
+static double shown_gain_db(const wfx_live_pair_status *pair, size_t side)
 {
     return (double)lround(10 * pair->gains_db[side]) / 10;
 }
 
 /* The panel is counted in bytes and is not escaped, so a name's other characters become '?'. */
-static void add_side(panel *to, const cli_view *view, const wfx_pair_status *pair, size_t side)
+static void add_side(panel *to, const cli_view *view, const wfx_live_pair_status *pair, size_t side)
 {
     wfx_phrase line = {0};
     wfx_phrase_add(&line, "%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
@@ -177,7 +177,7 @@ static uint64_t troubles(const cli_reading *reading)
     return reading->live.late_blocks + reading->live.clipped + reading->player.xruns;
 }
 
-static void tell_of_sides(const cli_view *view, const wfx_pair_status *pair)
+static void tell_of_sides(const cli_view *view, const wfx_live_pair_status *pair)
 {
     wfx_tell(view->listener, WFX_NOTE, "levels %s: A %.1f dB, B %.1f dB; %c is heard",
              pair->matched ? "matched" : "unmatched", shown_gain_db(pair, 0),

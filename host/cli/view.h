@@ -9,7 +9,7 @@
 typedef struct cli_reading {
     wfx_player_status player;
     wfx_live_status live;
-    wfx_pair_status pair; /* with two sides */
+    wfx_live_pair_status pair; /* with two sides */
     bool bypass;
 } cli_reading;
 

@@ -57,7 +57,7 @@ static wfx_status route_side(const wfx_control *control, const wfx_osc_message *
     const char *text = switch_text(message);
     for (size_t side = 0; side < 2; side++) {
         if (!strcasecmp(text, names[side][0]) || !strcasecmp(text, names[side][1])) {
-            wfx_pair_select(control->live, side);
+            wfx_live_pair_select(control->live, side);
             wfx_error_set(line, "hearing %s", names[side][0]);
             return WFX_OK;
         }

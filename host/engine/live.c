@@ -317,7 +317,7 @@ wfx_live_status wfx_live_poll(wfx_live *live)
     if (live->pair) {
         follow_callbacks(live->pair->sides[1], live->longest_callback, live->uneven);
         tend_seats(live->pair->sides[1], &status);
-        wfx_pair_match(live->pair);
+        wfx_live_pair_match(live->pair);
     }
     return status;
 }
@@ -328,7 +328,7 @@ void wfx_live_destroy(wfx_live *live)
         return;
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++)
         free_seat(seat);
-    wfx_pair_destroy(live->pair);
+    wfx_live_pair_destroy(live->pair);
     wfx_node_destroy(live->dry_delay);
     wfx_memory_release(live->clean.f32);
     wfx_memory_release(live->dry.f32);

@@ -103,7 +103,7 @@ static bool play_voices(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames
     return on_time;
 }
 
-static wfx_bus bus_of_side(const wfx_pair *pair, size_t side)
+static wfx_bus bus_of_side(const wfx_live_pair *pair, size_t side)
 {
     wfx_bus bus = pair->both;
     bus.channels /= 2;
@@ -112,7 +112,7 @@ static wfx_bus bus_of_side(const wfx_pair *pair, size_t side)
 }
 
 /* What does not fit goes unmeasured, on both sides alike. */
-static void tap_sides(wfx_pair *pair, uint32_t frames)
+static void tap_sides(wfx_live_pair *pair, uint32_t frames)
 {
     for (size_t done = 0; done < frames;) {
         const wfx_stretch room = wfx_spool_room(&pair->tap, frames - done);
@@ -127,7 +127,7 @@ static void tap_sides(wfx_pair *pair, uint32_t frames)
 }
 
 /* The shares add up to 1, and not their squares, since the sides are often nearly the same. */
-static void mix_sides(wfx_pair *pair, wfx_bus out, uint32_t frames)
+static void mix_sides(wfx_live_pair *pair, wfx_bus out, uint32_t frames)
 {
     wfx_ramp_moves(&pair->share_of_b);
     wfx_ramp_moves(&pair->gains[0]);
@@ -149,7 +149,7 @@ static void mix_sides(wfx_pair *pair, wfx_bus out, uint32_t frames)
 
 static bool play_sides(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    wfx_pair *pair = live->pair;
+    wfx_live_pair *pair = live->pair;
     bool on_time = true;
     for (size_t side = 0; side < 2; side++) {
         if (!play_voices(pair->sides[side], in, bus_of_side(pair, side), frames)) {

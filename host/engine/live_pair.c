@@ -12,7 +12,7 @@
 /* Even a long reverb has most of its level after this, and has lost most of an earlier one. */
 enum { LONGEST_BUILD_UP_SECONDS = 1 };
 
-wfx_status wfx_pair_outputs(uint32_t of_a, uint32_t of_b, uint32_t *out, wfx_error *err)
+wfx_status wfx_live_pair_outputs(uint32_t of_a, uint32_t of_b, uint32_t *out, wfx_error *err)
 {
     *out = (uint32_t)wfx_max(of_a, of_b);
     if (of_a == of_b || of_a == 1 || of_b == 1)
@@ -42,7 +42,7 @@ static wfx_status align(wfx_live *const sides[2], wfx_error *err)
     const wfx_plan *a = wfx_live_plan(sides[0]), *b = wfx_live_plan(sides[1]);
     const uint64_t latency_frames = wfx_max(a->latency_frames, b->latency_frames);
     uint32_t outputs;
-    wfx_status status = wfx_pair_outputs(a->outputs, b->outputs, &outputs, err);
+    wfx_status status = wfx_live_pair_outputs(a->outputs, b->outputs, &outputs, err);
     for (size_t side = 0; side < 2 && status == WFX_OK; side++)
         status = wfx_live_fix(sides[side], outputs, latency_frames, err);
     return status == WFX_OK ? check_load(sides, err) : status;
@@ -51,7 +51,7 @@ static wfx_status align(wfx_live *const sides[2], wfx_error *err)
 static wfx_status join(wfx_live *const sides[2], wfx_error *err)
 {
     wfx_live *live = sides[0];
-    wfx_pair *pair = live->pair = calloc(1, sizeof *pair);
+    wfx_live_pair *pair = live->pair = calloc(1, sizeof *pair);
     if (!pair)
         return wfx_out_of_memory(err);
     const wfx_stream both = {live->options.input.rate_hz, 2 * live->outputs};
@@ -67,8 +67,8 @@ static wfx_status join(wfx_live *const sides[2], wfx_error *err)
     return status == WFX_OK ? wfx_live_match_create(both, &pair->match, err) : status;
 }
 
-wfx_status wfx_pair_create(wfx_recipe *const recipes[2], const wfx_live_options options[2],
-                           wfx_live **out, wfx_error *err)
+wfx_status wfx_live_pair_create(wfx_recipe *const recipes[2], const wfx_live_options options[2],
+                                wfx_live **out, wfx_error *err)
 {
     wfx_live *sides[2] = {NULL, NULL};
     wfx_status status = WFX_OK;
@@ -101,7 +101,7 @@ wfx_live *wfx_live_side(wfx_live *live, size_t side)
     return side == 0 ? live : NULL;
 }
 
-void wfx_pair_select(wfx_live *pair, size_t side)
+void wfx_live_pair_select(wfx_live *pair, size_t side)
 {
     wfx_ramp_aim(&pair->pair->share_of_b, (double)side);
 }
@@ -117,7 +117,7 @@ static uint64_t settling_frames(const wfx_live *side)
 }
 
 /* A side that is late or muted only seems quiet, and the other must not be turned down to it. */
-static void heed_upsets(wfx_pair *pair, size_t side, uint64_t waiting_frames)
+static void heed_upsets(wfx_live_pair *pair, size_t side, uint64_t waiting_frames)
 {
     const wfx_live *live = pair->sides[side];
     const uint64_t late_blocks = pair->late_blocks[side];
@@ -131,14 +131,14 @@ static void heed_upsets(wfx_pair *pair, size_t side, uint64_t waiting_frames)
     pair->seen_late_blocks[side] = late_blocks;
 }
 
-static double gain_db(const wfx_pair *pair, size_t side)
+static double gain_db(const wfx_live_pair *pair, size_t side)
 {
     const double difference_db = wfx_live_match_difference_db(pair->match);
     const double excess_db = side ? difference_db : -difference_db;
     return excess_db > 0 ? -excess_db : 0;
 }
 
-void wfx_pair_match(wfx_pair *pair)
+void wfx_live_pair_match(wfx_live_pair *pair)
 {
     /* Counted first, so that every miss within these frames is known below. */
     size_t waiting_frames = pair->tap.put_frames - pair->tap.taken_frames;
@@ -154,16 +154,16 @@ void wfx_pair_match(wfx_pair *pair)
         wfx_ramp_aim(&pair->gains[side], pow(10, gain_db(pair, side) / 20));
 }
 
-wfx_pair_status wfx_pair_status_of(const wfx_live *pair)
+wfx_live_pair_status wfx_live_pair_status_of(const wfx_live *pair)
 {
-    const wfx_pair *own = pair->pair;
-    return (wfx_pair_status){.heard = own->share_of_b.aim != 0,
-                             .matched = wfx_live_match_is_current(own->match),
-                             .gains_db = {gain_db(own, 0), gain_db(own, 1)},
-                             .late_blocks = {own->late_blocks[0], own->late_blocks[1]}};
+    const wfx_live_pair *own = pair->pair;
+    return (wfx_live_pair_status){.heard = own->share_of_b.aim != 0,
+                                  .matched = wfx_live_match_is_current(own->match),
+                                  .gains_db = {gain_db(own, 0), gain_db(own, 1)},
+                                  .late_blocks = {own->late_blocks[0], own->late_blocks[1]}};
 }
 
-void wfx_pair_destroy(wfx_pair *pair)
+void wfx_live_pair_destroy(wfx_live_pair *pair)
 {
     if (!pair)
         return;

@@ -27,7 +27,7 @@ typedef struct wfx_seat {
 } wfx_seat;
 
 /* What side A of an A/B has besides. Its input, bypass, fades and counts serve both sides. */
-typedef struct wfx_pair {
+typedef struct wfx_live_pair {
     wfx_live *sides[2];
     wfx_ramp share_of_b, gains[2];
 
@@ -39,14 +39,14 @@ typedef struct wfx_pair {
     /* The main thread's own. */
     wfx_live_match *match;
     uint64_t seen_changes[2], seen_late_blocks[2];
-} wfx_pair;
+} wfx_live_pair;
 
 struct wfx_live {
     /* Fixed. */
     uint32_t outputs;
     float ceiling;
     uint32_t piece_frames; /* the most that the buses here hold */
-    wfx_pair *pair;        /* NULL unless this is side A */
+    wfx_live_pair *pair;   /* NULL unless this is side A */
 
     wfx_seat seats[WFX_SEATS];
     _Atomic(wfx_seat *)
@@ -85,9 +85,9 @@ wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bo
 wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frames, wfx_error *err);
 
 /* Measures what the sides have played since the last call, and aims their gains. */
-void wfx_pair_match(wfx_pair *pair);
+void wfx_live_pair_match(wfx_live_pair *pair);
 
 /* Destroys side B too. Accepts NULL. */
-void wfx_pair_destroy(wfx_pair *pair);
+void wfx_live_pair_destroy(wfx_live_pair *pair);
 
 #endif

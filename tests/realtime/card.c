@@ -86,9 +86,9 @@ test_card *test_card_open_pair(const char *a, const char *b, wfx_live_options op
     wfx_live_options each[] = {options, options};
     each[0].backend = WFX_BACKEND_CPU;
     wfx_error err;
-    expect_ok(
-        wfx_pair_create((wfx_recipe *[]){test_chain(a), test_chain(b)}, each, &card->live, &err),
-        &err);
+    expect_ok(wfx_live_pair_create((wfx_recipe *[]){test_chain(a), test_chain(b)}, each,
+                                   &card->live, &err),
+              &err);
     return ready_card(card, options.input.channels, frames);
 }
 

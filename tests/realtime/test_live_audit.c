@@ -158,10 +158,10 @@ static void two_sides_keep_the_rules(void **state)
     test_card_feed_noise(card, 2);
     card->callback = audited_callback;
     test_card_play(card, 2 * (size_t)PAUSE);
-    assert_true(wfx_pair_status_of(card->live).gains_db[0] < -6);
-    wfx_pair_select(card->live, 1);
+    assert_true(wfx_live_pair_status_of(card->live).gains_db[0] < -6);
+    wfx_live_pair_select(card->live, 1);
     perform_to_the_end(card);
-    assert_true(wfx_pair_status_of(card->live).late_blocks[1] > 0);
+    assert_true(wfx_live_pair_status_of(card->live).late_blocks[1] > 0);
     test_card_close(card);
 }
 

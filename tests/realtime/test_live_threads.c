@@ -39,7 +39,7 @@ static void change_everything(storm *self, unsigned round)
     wfx_live *b = wfx_live_side(self->card->live, 1);
     if (b) {
         wfx_error err;
-        wfx_pair_select(self->card->live, round % 2);
+        wfx_live_pair_select(self->card->live, round % 2);
         expect_ok(wfx_live_load(b, test_chain("convolve ir=ir.wav"), &err), &err);
     }
     test_card_load(self->card, "convolve ir=ir.wav gain");
@@ -82,7 +82,7 @@ static void expect_calm_after_storm(wfx_live_options options, bool paired)
     test_card_wait(card);
     test_card_play(card, 4 * (size_t)TAPS);
     /* Whatever the match last made of the storm is in the sound. */
-    const double gain = paired ? pow(10, wfx_pair_status_of(card->live).gains_db[1] / 20) : 1;
+    const double gain = paired ? pow(10, wfx_live_pair_status_of(card->live).gains_db[1] / 20) : 1;
     taps[0] = taps[1500] = taps[TAPS - 1] = 0.25 * gain;
     test_expect_convolution(card, taps, TAPS, 3 * (size_t)TAPS);
     assert_int_equal(card->warnings > 0, wfx_backend_is_gpu(options.backend));
