@@ -6,12 +6,10 @@
 #include <warpfx/counts.h>
 
 #include "effects/common/dft.h"
+#include "host/analysis/lane.h"
 #include "host/base/memory.h"
 
 enum { EXCERPT_SECONDS = 10, MAX_EXCERPT_FRAMES = 1 << 20 };
-
-/* A sound begins when it first passes this share of its RMS. */
-static const double onset_share = 0.1;
 
 /* A steady tone fits itself about equally well at every period. */
 static const double tie_share = 1 - 1e-4;
@@ -19,48 +17,18 @@ static const double tie_share = 1 - 1e-4;
 typedef struct search {
     const wfx_pair *pair;
     const wfx_survey *surveys;
-    uint32_t channel;
     size_t size;          /* of the transform: twice an excerpt, so that nothing wraps around */
     double complex *both; /* A's excerpt is the real part, and B's the imaginary */
     uint64_t onsets[2];
 } search;
 
-/* One channel, since a mix of several may cancel. */
-static uint32_t loudest_in_both(const wfx_survey surveys[2], uint32_t channels)
-{
-    const double *a = surveys[0].channel_energies, *b = surveys[1].channel_energies;
-    uint32_t best = 0;
-    for (uint32_t channel = 1; channel < channels; channel++)
-        if (a[channel] * b[channel] > a[best] * b[best])
-            best = channel;
-    return best;
-}
-
-/* Scaled to one level, lest the louder excerpt's rounding drown the other. */
 static wfx_status read_excerpt(search *self, size_t index, wfx_error *err)
 {
-    const wfx_survey *survey = &self->surveys[index];
-    const double rms = sqrt(survey->channel_energies[self->channel] / (double)survey->frames);
-    const double complex scale = (index ? I : 1) / rms;
-    wfx_reader *reader = NULL;
-    wfx_bus span;
-    wfx_status status = wfx_pair_open(self->pair, index, &reader, &span, err);
-
-    size_t kept = 0, got = 1;
-    while (status == WFX_OK && got && kept < self->size / 2) {
-        status = wfx_reader_read(reader, span, wfx_pair_span_frames(self->pair), &got, err);
-        const double *samples = wfx_bus_f64(span, self->channel);
-        for (size_t i = 0; status == WFX_OK && i < got && kept < self->size / 2; i++) {
-            if (kept || fabs(samples[i]) > onset_share * rms)
-                self->both[kept++] += scale * samples[i];
-            else
-                self->onsets[index]++;
-        }
-        if (status == WFX_OK)
-            status = wfx_pair_advance(self->pair, self->onsets[index], err);
-    }
-    wfx_pair_close(reader, span);
-    return status;
+    wfx_lane lane = wfx_lane_open(self->pair, self->surveys, index, err);
+    self->onsets[index] = wfx_lane_find_onset(&lane);
+    for (size_t i = 0; i < self->size / 2; i++)
+        self->both[i] += (index ? I : 1) * wfx_lane_next(&lane);
+    return wfx_lane_close(&lane);
 }
 
 /* Leaves the sum of a[n] b[n + lag] in the real part of both[lag], times a constant. */
@@ -91,7 +59,8 @@ static int64_t best_lag(const search *self)
     double highest = 0;
     for (int64_t lag = -reach; lag < reach; lag++)
         highest = fmax(highest, strength(self, lag));
-    for (int64_t lag = 0; lag<reach; lag = lag> 0 ? -lag : 1 - lag) {
+    for (int64_t step = 0; step < 2 * reach - 1; step++) {
+        const int64_t lag = step % 2 ? (step + 1) / 2 : -step / 2; /* 0, 1, -1, 2, ... */
         const double here = strength(self, lag);
         if (here >= tie_share * highest && here >= strength(self, lag - 1) &&
             here >= strength(self, lag + 1))
@@ -104,10 +73,9 @@ wfx_status wfx_delay_propose(const wfx_pair *pair, const wfx_survey surveys[2], 
                              wfx_error *err)
 {
     *frames = 0;
-    search self = {pair, surveys, loudest_in_both(surveys, pair->channels), .size = 2};
-    if (surveys[0].channel_energies[self.channel] == 0 ||
-        surveys[1].channel_energies[self.channel] == 0)
+    if (!wfx_lanes_exist(pair, surveys))
         return WFX_OK;
+    search self = {pair, surveys, .size = 2};
     const uint64_t excerpt_frames =
         wfx_min(wfx_max(surveys[0].frames, surveys[1].frames),
                 wfx_min((uint64_t)EXCERPT_SECONDS * pair->rate_hz, MAX_EXCERPT_FRAMES));

@@ -15,8 +15,6 @@ typedef struct tally {
     uint64_t hop_frames;
     double (*hops)[HOPS_PER_WINDOW]; /* each channel's ring of energies */
     wfx_writer *writer;
-    wfx_status write_status;
-    wfx_error write_err;
 } tally;
 
 /* Of equal windows the last is kept, so that a lone click is at the start of its own. */
@@ -59,7 +57,8 @@ static void add_channel(tally *self, uint32_t channel, uint64_t first_frame, siz
     }
 }
 
-static void visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames)
+static wfx_status visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames,
+                        wfx_error *err)
 {
     tally *self = context;
     for (uint32_t channel = 0; channel < a.channels; channel++) {
@@ -69,8 +68,7 @@ static void visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, siz
             error[i] = of_b[i] - of_a[i];
         add_channel(self, channel, first_frame, frames);
     }
-    if (self->writer && self->write_status == WFX_OK)
-        self->write_status = wfx_writer_write(self->writer, self->error, frames, &self->write_err);
+    return self->writer ? wfx_writer_write(self->writer, self->error, frames, err) : WFX_OK;
 }
 
 static void sum_channels(wfx_difference *out, uint32_t channels)
@@ -96,10 +94,9 @@ wfx_status wfx_difference_measure(const wfx_pair *pair, wfx_writer *writer, wfx_
     };
     *out = (wfx_difference){.worst_frames = wfx_min(HOPS_PER_WINDOW * self.hop_frames,
                                                     wfx_max(pair->frames[0], pair->frames[1]))};
-    wfx_status status = self.error.f64 && self.hops ? wfx_pair_walk(pair, 0, visit, &self, err)
-                                                    : wfx_out_of_memory(err);
-    if (status == WFX_OK && self.write_status != WFX_OK)
-        status = wfx_fail(err, self.write_status, "%s", self.write_err.message);
+    const wfx_status status = self.error.f64 && self.hops
+                                  ? wfx_pair_walk(pair, 0, visit, &self, err)
+                                  : wfx_out_of_memory(err);
     sum_channels(out, pair->channels);
     free(self.hops);
     wfx_memory_release(self.error.f64);

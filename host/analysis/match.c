@@ -3,11 +3,15 @@
 #include <warpfx/counts.h>
 
 #include "host/analysis/delay.h"
+#include "host/analysis/locate.h"
 #include "host/analysis/sums.h"
 
 /* At one level, two sounds that correlate less than this differ by more than either. */
 static const double least_correlation = 0.5;
 static const double ample_correlation = 0.999;
+
+/* A long file has so many places that one may resemble a clip by chance. */
+static const double least_clip_correlation = 0.9;
 
 /* Even one frame of delay would leave more than this of a 20 Hz tone at 768 kHz. */
 static const double aligned_db = -80;
@@ -15,23 +19,21 @@ static const double aligned_db = -80;
 /* Sums over a stretch of A's frames, with B moved by a delay. */
 typedef struct fit {
     int64_t delay_frames;
-    uint64_t first_frame, end_frame;
+    wfx_frame_range stretch;
     double aa, ab, bb;
     double gain, left_energy; /* of b / gain - a */
 } fit;
 
 static fit overlap_at(const wfx_pair *pair, int64_t delay_frames)
 {
-    const int64_t end_of_b = (int64_t)pair->frames[1] - delay_frames;
-    return (fit){delay_frames, .first_frame = delay_frames < 0 ? (uint64_t)-delay_frames : 0,
-                 .end_frame = wfx_min(pair->frames[0], end_of_b > 0 ? (uint64_t)end_of_b : 0)};
+    return (fit){delay_frames, .stretch = wfx_pair_overlap(pair, delay_frames)};
 }
 
 /* Narrows a span to the fit's stretch, and returns how many frames remain. */
 static size_t narrow(const fit *self, uint64_t first_frame, wfx_bus *a, wfx_bus *b, size_t frames)
 {
-    const uint64_t first = wfx_max(first_frame, self->first_frame);
-    const uint64_t end = wfx_min(first_frame + frames, self->end_frame);
+    const uint64_t first = wfx_max(first_frame, self->stretch.first);
+    const uint64_t end = wfx_min(first_frame + frames, self->stretch.end);
     if (first >= end)
         return 0;
     *a = wfx_bus_skip(*a, first - first_frame);
@@ -39,8 +41,10 @@ static size_t narrow(const fit *self, uint64_t first_frame, wfx_bus *a, wfx_bus 
     return end - first;
 }
 
-static void add_products(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames)
+static wfx_status add_products(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b,
+                               size_t frames, wfx_error *err)
 {
+    (void)err;
     fit *self = context;
     frames = narrow(self, first_frame, &a, &b, frames);
     for (size_t channel = 0; channel < a.channels; channel++) {
@@ -49,12 +53,14 @@ static void add_products(void *context, uint64_t first_frame, wfx_bus a, wfx_bus
         self->ab += wfx_dot(of_a, of_b, frames);
         self->bb += wfx_dot(of_b, of_b, frames);
     }
+    return WFX_OK;
 }
 
 /* The products would give this too, but their rounding would hide anything below -140 dB. */
-static void add_what_is_left(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b,
-                             size_t frames)
+static wfx_status add_what_is_left(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b,
+                                   size_t frames, wfx_error *err)
 {
+    (void)err;
     fit *self = context;
     frames = narrow(self, first_frame, &a, &b, frames);
     const double scale = 1 / self->gain;
@@ -67,6 +73,7 @@ static void add_what_is_left(void *context, uint64_t first_frame, wfx_bus a, wfx
         }
     }
     self->left_energy += energy;
+    return WFX_OK;
 }
 
 static double correlation(const fit *self)
@@ -75,13 +82,14 @@ static double correlation(const fit *self)
 }
 
 /* A delay is only a guess until it has proved itself on the whole. */
-static wfx_status try_delay(const wfx_pair *pair, int64_t delay_frames, fit *best, wfx_error *err)
+static wfx_status try_delay(const wfx_pair *pair, int64_t delay_frames, double to_beat, fit *best,
+                            wfx_error *err)
 {
     if (delay_frames == 0 || delay_frames == best->delay_frames)
         return WFX_OK;
     fit delayed = overlap_at(pair, delay_frames);
     const wfx_status status = wfx_pair_walk(pair, delay_frames, add_products, &delayed, err);
-    if (correlation(&delayed) > correlation(best))
+    if (correlation(&delayed) > to_beat)
         *best = delayed;
     return status;
 }
@@ -97,11 +105,18 @@ static wfx_status find_best_fit(const wfx_pair *pair, const wfx_survey surveys[2
     int64_t delay_frames;
     status = wfx_delay_propose(pair, surveys, &delay_frames, err);
     if (status == WFX_OK)
-        status = try_delay(pair, delay_frames, best, err);
+        status = try_delay(pair, delay_frames, correlation(best), best, err);
     /* A copy that has lost its start, and with it perhaps its loudest part, still ends in step. */
     if (status == WFX_OK && correlation(best) < ample_correlation)
-        status = try_delay(pair, (int64_t)pair->frames[1] - (int64_t)pair->frames[0], best, err);
-    return status;
+        status = try_delay(pair, (int64_t)pair->frames[1] - (int64_t)pair->frames[0],
+                           correlation(best), best, err);
+    if (status != WFX_OK || correlation(best) >= ample_correlation)
+        return status;
+
+    /* Music repeats itself, so another place must halve the error to be believed. */
+    const double to_beat = fmax(least_clip_correlation, (1 + correlation(best)) / 2);
+    status = wfx_locate_clip(pair, surveys, &delay_frames, err);
+    return status == WFX_OK ? try_delay(pair, delay_frames, to_beat, best, err) : status;
 }
 
 wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_survey surveys[2],
@@ -119,7 +134,7 @@ wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_survey surveys[2],
         return status;
     out->related = correlation(&best) >= least_correlation;
     if (!out->related)
-        best = (fit){.end_frame = UINT64_MAX, .aa = surveys[0].energy, .bb = surveys[1].energy};
+        best = (fit){.stretch.end = UINT64_MAX, .aa = surveys[0].energy, .bb = surveys[1].energy};
     best.gain = copysign(sqrt(best.bb) / sqrt(best.aa), best.ab);
 
     status = wfx_pair_walk(pair, best.delay_frames, add_what_is_left, &best, err);

@@ -54,8 +54,9 @@ static void weigh_channels(ebur128_state *loudness, const wfx_reader *reader)
         [6] = {F, F, F, L, S, S}, [7] = {F, F, F, L, S, S, S}, [8] = {F, F, F, L, S, S, S, S}};
     const unsigned channels = loudness->channels;
     int speakers[MAX_LOUDNESS_CHANNELS] = {0};
-    if (!wfx_metadata_speakers(wfx_reader_decoder(reader), speakers) &&
-        channels < sizeof usual / sizeof *usual)
+    const bool named = wfx_reader_info(reader)->channels == channels &&
+                       wfx_metadata_speakers(wfx_reader_decoder(reader), speakers);
+    if (!named && channels < sizeof usual / sizeof *usual)
         memcpy(speakers, usual[channels], sizeof *usual);
     for (unsigned channel = 0; channel < channels; channel++)
         ebur128_set_channel(loudness, channel, weighting_of(speakers[channel]));
@@ -64,26 +65,27 @@ static void weigh_channels(ebur128_state *loudness, const wfx_reader *reader)
 static bool start_loudness(wfx_meter *meter, const wfx_reader *reader, size_t max_frames)
 {
     const wfx_sound_info *info = wfx_reader_info(reader);
+    const uint32_t channels = meter->recent.channels;
     const bool exact = info->frames / info->rate_hz < MAX_EXACT_SECONDS;
-    meter->loudness = ebur128_init(info->channels, info->rate_hz,
+    meter->loudness = ebur128_init(channels, info->rate_hz,
                                    EBUR128_MODE_I | (exact ? 0 : EBUR128_MODE_HISTOGRAM));
-    meter->interleaved = malloc(max_frames * info->channels * sizeof(double));
+    meter->interleaved = malloc(max_frames * channels * sizeof(double));
     if (meter->loudness)
         weigh_channels(meter->loudness, reader);
     return meter->loudness && meter->interleaved;
 }
 
-wfx_status wfx_meter_create(const wfx_reader *reader, size_t max_frames, wfx_meter **out,
-                            wfx_error *err)
+wfx_status wfx_meter_create(const wfx_reader *reader, uint32_t channels, size_t max_frames,
+                            wfx_meter **out, wfx_error *err)
 {
     const wfx_sound_info *info = wfx_reader_info(reader);
     wfx_meter *meter = *out = calloc(1, sizeof *meter);
     if (!meter)
         return wfx_out_of_memory(err);
     meter->interpolator = ebur128_init(1, info->rate_hz, EBUR128_MODE_TRUE_PEAK);
-    meter->recent = wfx_memory_bus(WFX_DOMAIN_F64, info->channels, LEAD_FRAMES + max_frames);
+    meter->recent = wfx_memory_bus(WFX_DOMAIN_F64, channels, LEAD_FRAMES + max_frames);
     if (meter->interpolator && meter->recent.f64 &&
-        (info->channels > MAX_LOUDNESS_CHANNELS || start_loudness(meter, reader, max_frames))) {
+        (channels > MAX_LOUDNESS_CHANNELS || start_loudness(meter, reader, max_frames))) {
         ebur128_set_channel(meter->interpolator, 0, EBUR128_UNUSED);
         return WFX_OK;
     }

@@ -24,6 +24,18 @@ typedef struct walk {
     uint64_t late_frames; /* of silence, yet to come before B */
 } walk;
 
+uint32_t wfx_pair_channels(uint32_t of_a, uint32_t of_b)
+{
+    return of_a == of_b || of_a == 1 || of_b == 1 ? (uint32_t)wfx_max(of_a, of_b) : 0;
+}
+
+wfx_frame_range wfx_pair_overlap(const wfx_pair *pair, int64_t delay_frames)
+{
+    const int64_t end_of_b = (int64_t)pair->frames[1] - delay_frames;
+    return (wfx_frame_range){delay_frames < 0 ? (uint64_t)-delay_frames : 0,
+                             wfx_min(pair->frames[0], end_of_b > 0 ? (uint64_t)end_of_b : 0)};
+}
+
 size_t wfx_pair_span_frames(const wfx_pair *pair)
 {
     return wfx_max(SPAN_SAMPLES / pair->channels, MIN_SPAN_FRAMES);
@@ -59,15 +71,15 @@ static void read_span(void *context, size_t index, unsigned thread)
     side *own = &self->sides[index];
     while (own->early_frames && own->status == WFX_OK) {
         const size_t frames = wfx_min(own->early_frames, self->span_frames);
-        own->status = wfx_reader_read(own->reader, own->bus, frames, &own->got, &own->err);
+        own->status = wfx_pair_read(own->reader, own->bus, frames, &own->got, &own->err);
         own->early_frames -= frames;
     }
     if (own->status != WFX_OK)
         return;
 
     const size_t late = index ? wfx_min(self->late_frames, self->span_frames) : 0;
-    own->status = wfx_reader_read(own->reader, wfx_bus_skip(own->bus, late),
-                                  self->span_frames - late, &own->got, &own->err);
+    own->status = wfx_pair_read(own->reader, wfx_bus_skip(own->bus, late), self->span_frames - late,
+                                &own->got, &own->err);
     own->got += late;
     silence(own->bus, 0, late);
     silence(own->bus, own->got, self->span_frames);
@@ -88,8 +100,9 @@ static wfx_status run(walk *self, const wfx_pair *pair, wfx_pair_visitor *visit,
         const size_t frames = wfx_max(a->got, b->got);
         if (frames == 0)
             break;
-        visit(context, done, a->bus, b->bus, frames);
-        status = wfx_pair_advance(pair, done + frames, err);
+        status = visit(context, done, a->bus, b->bus, frames, err);
+        if (status == WFX_OK)
+            status = wfx_pair_advance(pair, done + frames, err);
     }
     return status;
 }
@@ -117,11 +130,22 @@ wfx_status wfx_pair_open(const wfx_pair *pair, size_t index, wfx_reader **reader
     const wfx_status status = wfx_reader_open(pair->paths[index], pair->rate_hz, reader, err);
     if (status != WFX_OK)
         return status;
-    if (wfx_reader_info(*reader)->channels != pair->channels)
+    if (wfx_pair_channels(wfx_reader_info(*reader)->channels, pair->channels) != pair->channels)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: changed while it was being compared; wait until it is written",
                         pair->paths[index]);
     return span->f64 ? WFX_OK : wfx_out_of_memory(err);
+}
+
+wfx_status wfx_pair_read(wfx_reader *reader, wfx_bus span, size_t frames, size_t *got,
+                         wfx_error *err)
+{
+    wfx_bus own = span;
+    own.channels = wfx_reader_info(reader)->channels;
+    const wfx_status status = wfx_reader_read(reader, own, frames, got, err);
+    for (size_t channel = own.channels; status == WFX_OK && channel < span.channels; channel++)
+        memcpy(wfx_bus_f64(span, channel), span.f64, *got * sizeof(double));
+    return status;
 }
 
 void wfx_pair_close(wfx_reader *reader, wfx_bus span)

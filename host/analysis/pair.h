@@ -1,5 +1,5 @@
-/* Two sounds of one rate and channel count, A and B, that can be read side by side any number of
- * times in memory that does not grow. */
+/* Two sounds of one rate, A and B, that can be read side by side any number of times in memory that
+ * does not grow. They have as many channels, or one is mono and feeds them all. */
 #ifndef WFX_ANALYSIS_PAIR_H
 #define WFX_ANALYSIS_PAIR_H
 
@@ -19,19 +19,30 @@ typedef struct wfx_pair {
     void *context;
 } wfx_pair;
 
+/* The channels of a pair whose sounds have these, or 0 if they do not go together. */
+uint32_t wfx_pair_channels(uint32_t of_a, uint32_t of_b);
+
 /* What makes B most like A. */
 typedef struct wfx_match {
     int64_t delay_frames; /* positive when B is later */
     double gain;          /* of B over A, negative when B is inverted, and never 0 */
 } wfx_match;
 
-/* Both buses are float64, and frame 0 of each is frame `first_frame` of A. */
-typedef void wfx_pair_visitor(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b,
-                              size_t frames);
+typedef struct wfx_frame_range {
+    uint64_t first, end;
+} wfx_frame_range;
+
+/* The frames of A that B covers too, once it is moved earlier by `delay_frames`. */
+wfx_frame_range wfx_pair_overlap(const wfx_pair *pair, int64_t delay_frames);
+
+/* Both buses are float64, and frame 0 of each is frame `first_frame` of A. A failure ends the walk.
+ */
+typedef wfx_status wfx_pair_visitor(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b,
+                                    size_t frames, wfx_error *err);
 
 /* Visits both sounds from A's start to the end of the longer, with B moved earlier by
  * `delay_frames` and silence wherever either has none.
- * Errors: WFX_ERR_CANCELLED, and those of the reader. */
+ * Errors: WFX_ERR_CANCELLED, and those of the reader and the visitor. */
 wfx_status wfx_pair_walk(const wfx_pair *pair, int64_t delay_frames, wfx_pair_visitor *visit,
                          void *context, wfx_error *err);
 
@@ -44,6 +55,10 @@ size_t wfx_pair_span_frames(const wfx_pair *pair);
 wfx_status wfx_pair_open(const wfx_pair *pair, size_t index, wfx_reader **reader, wfx_bus *span,
                          wfx_error *err);
 void wfx_pair_close(wfx_reader *reader, wfx_bus span);
+
+/* As wfx_reader_read(), into all of the span's channels. */
+wfx_status wfx_pair_read(wfx_reader *reader, wfx_bus span, size_t frames, size_t *got,
+                         wfx_error *err);
 
 /* Runs a task for A and for B, at once if it can. */
 void wfx_pair_each(const wfx_pair *pair, wfx_task *task, void *context);

@@ -18,6 +18,7 @@ static const char *folder(void)
 wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uint32_t channels,
                              wfx_sample_format format, wfx_error *err)
 {
+    /* The writer takes its folder and container from this path, which must lead nowhere. */
     unsigned long long random;
     if (getentropy(&random, sizeof random) != 0)
         return wfx_fail(err, WFX_ERR_FILE, "cannot name a temporary file: %s", strerror(errno));
@@ -28,19 +29,17 @@ wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uin
                            err);
 }
 
-/* A writer names its file only on committing it, so the name lasts for these few calls. */
 static wfx_status take_from_writer(wfx_scratch *scratch, wfx_error *err)
 {
     wfx_writer_totals totals;
-    const wfx_status status = wfx_writer_commit(scratch->writer, &totals, err);
+    const wfx_status status = wfx_writer_detach(scratch->writer, &totals, &scratch->fd, err);
     if (status != WFX_OK)
         return status;
-    scratch->file = fopen(scratch->path, "rbe");
-    const int error = errno;
-    unlink(scratch->path);
-    if (!scratch->file)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot open: %s", scratch->path, strerror(error));
-    snprintf(scratch->path, sizeof scratch->path, "/proc/self/fd/%d", fileno(scratch->file));
+    wfx_writer_close(scratch->writer);
+    scratch->writer = NULL;
+    scratch->finished = true;
+    scratch->frames = totals.frames;
+    snprintf(scratch->path, sizeof scratch->path, "/proc/self/fd/%d", scratch->fd);
     return WFX_OK;
 }
 
@@ -79,6 +78,6 @@ wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error 
 void wfx_scratch_release(wfx_scratch *scratch)
 {
     wfx_writer_close(scratch->writer);
-    if (scratch->file)
-        fclose(scratch->file);
+    if (scratch->finished)
+        close(scratch->fd);
 }

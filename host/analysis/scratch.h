@@ -9,9 +9,11 @@
 
 /* Start it zeroed. */
 typedef struct wfx_scratch {
-    wfx_writer *writer;  /* until it is finished */
-    FILE *file;          /* from then on */
-    char path[PATH_MAX]; /* for a reader, once it is finished */
+    wfx_writer *writer; /* until it is finished */
+    bool finished;      /* then the rest is set */
+    int fd;
+    uint64_t frames;
+    char path[PATH_MAX]; /* for a reader */
 } wfx_scratch;
 
 /* Opens its writer, which keeps the source's rate and speaker positions. Call wfx_scratch_release()

@@ -24,7 +24,7 @@ static void take_span(void *context, size_t index, unsigned thread)
     surveyor *self = (surveyor *)context + index;
     wfx_survey *survey = self->survey;
     self->status =
-        wfx_reader_read(self->reader, self->span, self->span_frames, &self->got, &self->err);
+        wfx_pair_read(self->reader, self->span, self->span_frames, &self->got, &self->err);
     if (self->status != WFX_OK)
         return;
     survey->frames += self->got;
@@ -68,13 +68,15 @@ wfx_status wfx_survey_pair(const wfx_pair *pair, wfx_listener listener, wfx_surv
         both[i].span_frames = wfx_pair_span_frames(pair);
         status = wfx_pair_open(pair, i, &both[i].reader, &both[i].span, err);
         if (status == WFX_OK)
-            status = wfx_meter_create(both[i].reader, both[i].span_frames, &both[i].meter, err);
+            status = wfx_meter_create(both[i].reader, pair->channels, both[i].span_frames,
+                                      &both[i].meter, err);
     }
     if (status == WFX_OK)
         status = run(both, pair, err);
 
     for (size_t i = 0; i < 2; i++) {
         if (status == WFX_OK) {
+            out[i].channels = wfx_reader_info(both[i].reader)->channels;
             out[i].loudness_lufs = wfx_meter_loudness_lufs(both[i].meter);
             out[i].true_peak = wfx_meter_true_peak(both[i].meter);
             wfx_reader_report(both[i].reader, listener);

@@ -7,6 +7,7 @@
 #include "host/analysis/pair.h"
 
 typedef struct wfx_survey {
+    uint32_t channels; /* its own; the figures below are of the pair's */
     uint64_t frames;
     double loudness_lufs; /* minus infinity if it has none */
     double true_peak;

@@ -3,7 +3,6 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/builtin.h"
 #include "host/cli/ab_speed.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
@@ -13,7 +12,6 @@
 #include "host/cli/sides.h"
 #include "host/cli/signals.h"
 #include "host/engine/render.h"
-#include "host/preset/effects.h"
 
 enum { OPERAND_IN, OPERAND_CHAIN };
 
@@ -22,8 +20,7 @@ typedef struct side {
     wfx_backend backend; /* never auto */
     wfx_scratch sound;
     double setup_seconds, render_seconds;
-    cli_progress progress;
-    uint64_t frames; /* rendered so far */
+    uint64_t tail_frames;
 } side;
 
 typedef struct session {
@@ -33,18 +30,6 @@ typedef struct session {
     side sides[2];
     cli_comparison comparison;
 } session;
-
-/* Without IN, the chain's first word would be taken for it, and the message would mislead. */
-static wfx_status check_operands(const cli_line *line, wfx_error *err)
-{
-    const char *word = line->operands[OPERAND_IN];
-    const wfx_effect *effect;
-    if (wfx_effect_find(wfx_builtin_effects, word, &effect, err) != WFX_OK)
-        return WFX_OK;
-    return wfx_fail(err, WFX_ERR_ARGUMENT,
-                    "the input file is missing before '%s'; usage: warpfx ab %s", word,
-                    cli_ab.operands);
-}
 
 static wfx_status check_outputs(const session *ab, wfx_error *err)
 {
@@ -73,13 +58,21 @@ static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
         options.listener = (wfx_listener){0}; /* it would repeat what A's effects said */
 
     side *own = &ab->sides[index];
+    const wfx_value *tail = &ab->line->values[OPTION_TAIL];
+    if (tail->word == WFX_NO_WORD)
+        own->tail_frames = cli_frames(ab->line, OPTION_TAIL, info->rate_hz);
+    options.tail_frames = tail->word == TAIL_FULL ? NULL : &own->tail_frames;
+
     const double started = cli_seconds();
     const wfx_status status =
         wfx_chain_create(ab->chosen.recipes[index], &options, &own->chain, err);
     own->setup_seconds = cli_seconds() - started;
-    if (status == WFX_OK)
-        own->backend = plan_of(ab, index)->backend;
-    return status;
+    if (status != WFX_OK)
+        return status;
+    own->backend = plan_of(ab, index)->backend;
+    if (tail->word == TAIL_FULL)
+        own->tail_frames = plan_of(ab, index)->tail_frames;
+    return WFX_OK;
 }
 
 static void introduce_side(const session *ab, size_t index)
@@ -111,25 +104,25 @@ static wfx_status plan_sides(session *ab, wfx_error *err)
     if (status != WFX_OK)
         return status;
     const wfx_plan *a = plan_of(ab, 0), *b = plan_of(ab, 1);
-    if (a->outputs != b->outputs)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "A makes %s and B makes %u; add the 'channels' effect to one chain, or "
-                        "use an input with as many as the wider",
-                        cli_count(a->outputs, "channel").text, b->outputs);
+    const uint32_t channels = wfx_pair_channels(a->outputs, b->outputs);
+    if (channels == 0)
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "A makes %s and B makes %u; add the 'channels' effect to one chain, so that "
+            "they make as many or one is mono",
+            cli_count(a->outputs, "channel").text, b->outputs);
     status = cli_sides_check_plans(a, b, err);
     if (status == WFX_OK)
-        status = cli_comparison_start(&ab->comparison, ab->line, ab->input.info.rate_hz, a->outputs,
-                                      err);
+        status =
+            cli_comparison_start(&ab->comparison, ab->line, ab->input.info.rate_hz, channels, err);
     for (size_t i = 0; i < 2 && status == WFX_OK; i++)
         introduce_side(ab, i);
     return status;
 }
 
-static bool keep_going(void *context, uint64_t frames_done)
+static bool keep_going(void *progress, uint64_t frames_done)
 {
-    side *own = context;
-    own->frames = frames_done;
-    cli_progress_show(&own->progress, frames_done);
+    cli_progress_show(progress, frames_done);
     return !cli_signals_pending();
 }
 
@@ -139,8 +132,8 @@ static wfx_status render_side(session *ab, size_t index, wfx_reader *reader, wfx
     side *own = &ab->sides[index];
     const wfx_plan *plan = plan_of(ab, index);
     const uint64_t input_frames = ab->input.info.frames;
-    own->progress = cli_progress_start(
-        input_frames == WFX_UNKNOWN_FRAMES ? input_frames : input_frames + plan->tail_frames,
+    cli_progress progress = cli_progress_start(
+        input_frames == WFX_UNKNOWN_FRAMES ? input_frames : input_frames + own->tail_frames,
         ab->input.info.rate_hz, cli_given(ab->line, OPTION_QUIET));
     wfx_status status = wfx_scratch_start(
         &own->sound, reader, plan->outputs,
@@ -148,13 +141,13 @@ static wfx_status render_side(session *ab, size_t index, wfx_reader *reader, wfx
     const wfx_render_job job = {.reader = reader,
                                 .chain = own->chain,
                                 .writer = own->sound.writer,
-                                .tail_frames = plan->tail_frames,
+                                .tail_frames = own->tail_frames,
                                 .progress = keep_going,
-                                .context = own};
+                                .context = &progress};
     if (status == WFX_OK)
         status = wfx_render(&job, err);
-    own->render_seconds = cli_seconds() - own->progress.started_seconds;
-    cli_progress_clear(&own->progress);
+    own->render_seconds = cli_seconds() - progress.started_seconds;
+    cli_progress_clear(&progress);
     return wfx_scratch_finish(&own->sound, index ? "side B" : "side A", status, err);
 }
 
@@ -174,7 +167,7 @@ static wfx_status make_sound(session *ab, size_t index, wfx_error *err)
         wfx_reader_report(reader, cli_listener(ab->line));
     wfx_reader_close(reader);
     ab->comparison.pair.paths[index] = own->sound.path;
-    ab->comparison.pair.frames[index] = own->frames;
+    ab->comparison.pair.frames[index] = own->sound.frames;
     return status;
 }
 
@@ -183,7 +176,7 @@ static wfx_status make_sound(session *ab, size_t index, wfx_error *err)
 static wfx_status time_sides(session *ab, wfx_error *err)
 {
     side *sides = ab->sides;
-    const uint64_t frames = wfx_max(sides[0].frames, sides[1].frames);
+    const uint64_t frames = wfx_max(sides[0].sound.frames, sides[1].sound.frames);
     const uint64_t timed_frames =
         ab_timed_frames(plan_of(ab, 0), plan_of(ab, 1), frames,
                         fmax(sides[0].render_seconds, sides[1].render_seconds));
@@ -203,7 +196,7 @@ static wfx_status time_sides(session *ab, wfx_error *err)
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
     session ab = {.line = line};
-    wfx_status status = check_operands(line, err);
+    wfx_status status = cli_check_file_operand(&cli_ab, line->operands[OPERAND_IN], "input", err);
     if (status == WFX_OK)
         status = cli_sides_read(line, OPERAND_CHAIN, &ab.chosen, err);
     if (status == WFX_OK)
@@ -237,6 +230,6 @@ const cli_command cli_ab = {
     .min_operands = OPERAND_CHAIN,
     .max_operands = SIZE_MAX,
     .options = GENERAL_OPTIONS | CHAIN_OPTIONS | SIDES_OPTIONS | COMPARISON_OPTIONS |
-               OPTION_BIT(OPTION_LATENCY_BUDGET),
+               OPTION_BIT(OPTION_TAIL) | OPTION_BIT(OPTION_LATENCY_BUDGET),
     .run = run,
 };

@@ -5,6 +5,19 @@
 #include "effects/builtin.h"
 #include "host/cli/print.h"
 #include "host/plugins/plugins.h"
+#include "host/preset/effects.h"
+
+wfx_status cli_check_file_operand(const cli_command *command, const char *word, const char *role,
+                                  wfx_error *err)
+{
+    const wfx_effect *effect;
+    if (wfx_effect_find(wfx_builtin_effects, word, &effect, err) != WFX_OK &&
+        !wfx_loader_find(wfx_plugin_loaders, wfx_builtin_effects, word))
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_ARGUMENT,
+                    "the %s file is missing before '%s'; usage: warpfx %s %s", role, word,
+                    command->name, command->operands);
+}
 
 wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word)
 {

@@ -2,6 +2,7 @@
 #ifndef WFX_CLI_CHAIN_H
 #define WFX_CLI_CHAIN_H
 
+#include "host/cli/command.h"
 #include "host/cli/options.h"
 #include "host/engine/live.h"
 
@@ -11,6 +12,11 @@ enum { CLI_USUAL_RATE_HZ = 48000, CLI_USUAL_CALLBACK_FRAMES = 64 };
 #define CHAIN_OPTIONS                                                                  \
     (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_BACKEND) | \
      OPTION_BIT(OPTION_GPU) | OPTION_BIT(OPTION_BLOCK) | OPTION_BIT(OPTION_THREADS))
+
+/* Refuses a chain's first word where the "input" or "output" file belongs, since taking it for the
+ * file would make a misleading message. Errors: WFX_ERR_ARGUMENT. */
+wfx_status cli_check_file_operand(const cli_command *command, const char *word, const char *role,
+                                  wfx_error *err);
 
 /* The chain that the options describe, and the operands from `first_word` on. Borrows the line. */
 wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word);

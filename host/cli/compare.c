@@ -7,10 +7,10 @@
 
 static wfx_status check_alike(const cli_input *a, const cli_input *b, wfx_error *err)
 {
-    if (a->info.channels != b->info.channels)
+    if (wfx_pair_channels(a->info.channels, b->info.channels) == 0)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s has %s and %s has %u; render one through the 'channels' effect to "
-                        "make them alike",
+                        "make them alike, or one mono",
                         a->name, cli_count(a->info.channels, "channel").text, b->name,
                         b->info.channels);
     if (a->info.rate_hz != b->info.rate_hz)
@@ -22,9 +22,10 @@ static wfx_status check_alike(const cli_input *a, const cli_input *b, wfx_error 
 
 static wfx_status compare(const cli_line *line, const cli_input inputs[2], wfx_error *err)
 {
+    const uint32_t channels = wfx_pair_channels(inputs[0].info.channels, inputs[1].info.channels);
     cli_comparison comparison;
-    wfx_status status = cli_comparison_start(&comparison, line, inputs[0].info.rate_hz,
-                                             inputs[0].info.channels, err);
+    wfx_status status =
+        cli_comparison_start(&comparison, line, inputs[0].info.rate_hz, channels, err);
     for (size_t i = 0; i < 2; i++) {
         comparison.pair.paths[i] = inputs[i].path;
         comparison.pair.frames[i] = inputs[i].info.frames;

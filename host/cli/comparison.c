@@ -9,6 +9,7 @@
 #include "host/cli/findings.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
+#include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "host/report/report.h"
 
@@ -77,8 +78,13 @@ static wfx_status measure(cli_comparison *self, measures *out, wfx_error *err)
         wfx_survey_pair(pair, (wfx_listener){hear_over_bar, self}, out->surveys, err);
     if (status != WFX_OK)
         return status;
-    pair->frames[0] = out->surveys[0].frames;
-    pair->frames[1] = out->surveys[1].frames;
+    for (size_t i = 0; i < 2; i++) {
+        pair->frames[i] = out->surveys[i].frames;
+        if (out->surveys[i].channels < pair->channels)
+            wfx_tell((wfx_listener){hear_over_bar, self}, WFX_NOTE,
+                     "%c is mono, and is measured as if it fed all %u channels", "AB"[i],
+                     pair -> channels);
+    }
     status = wfx_difference_measure(pair, self->difference, &out->difference, err);
     if (status == WFX_OK)
         status = wfx_match_pair(pair, out->surveys, &out->difference, &out->matching, err);
@@ -87,7 +93,8 @@ static wfx_status measure(cli_comparison *self, measures *out, wfx_error *err)
 
 static json_t *describe_side(json_t *side, const wfx_survey *survey)
 {
-    json_object_update_new(side, json_pack("{sI so sf}",                         //
+    json_object_update_new(side, json_pack("{si sI so sf}",                      //
+                                           "channels", (int)survey->channels,    //
                                            "frames", (json_int_t)survey->frames, //
                                            "loudness_lufs",
                                            isfinite(survey->loudness_lufs)
@@ -192,7 +199,7 @@ static wfx_status publish(cli_comparison *self, const measures *found, wfx_error
         cli_print_json(findings);
     else
         cli_findings_print(findings);
-    fflush(stdout);
+    fflush(cli_results());
 
     wfx_status status = self->difference ? commit_difference(self, err) : WFX_OK;
     if (status == WFX_OK && cli_given(self->line, OPTION_REPORT))

@@ -85,6 +85,11 @@ static void print_difference(const json_t *findings)
                        say("at %s", cli_moment(cli_figure(findings, "peak_error_seconds")).text)));
 }
 
+static wfx_phrase delay_time(double seconds)
+{
+    return fabs(seconds) < 1 ? say("%+.3f ms", 1000 * seconds) : say("%+.3f s", seconds);
+}
+
 static void print_matching(const json_t *findings)
 {
     const wfx_phrase none = {0};
@@ -94,8 +99,7 @@ static void print_matching(const json_t *findings)
     print_figure("level", gain_db != 0 ? say("%+6.2f dB", gain_db) : say("  0.00 dB"), none);
     if (cli_holds(findings, "related")) {
         print_figure("delay", say(delay != 0 ? "%+6.0f frames " : "%6.0f frames", delay),
-                     delay != 0 ? say("%+.3f ms", 1000 * delay / cli_figure(findings, "rate"))
-                                : none);
+                     delay != 0 ? delay_time(delay / cli_figure(findings, "rate")) : none);
         print_figure("polarity", say("%6s", cli_holds(findings, "inverted") ? "inverted" : "same"),
                      none);
     } else {

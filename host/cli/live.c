@@ -210,7 +210,7 @@ static void report(const session *show)
     cli_chains_describe(&show->chains, result);
     cli_print_json(result);
     json_decref(result);
-    fflush(stdout);
+    fflush(cli_results());
 }
 
 /* Every step is taken whatever went wrong before it, and the last failure is the one returned. */

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "effects/builtin.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
 #include "host/cli/output.h"
@@ -12,8 +11,6 @@
 #include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "host/engine/render.h"
-#include "host/plugins/plugins.h"
-#include "host/preset/effects.h"
 
 enum { OPERAND_IN, OPERAND_OUT, OPERAND_CHAIN };
 enum { FLOOR_DB = -300 };
@@ -27,19 +24,6 @@ typedef struct session {
     wfx_render_job job;
     uint64_t out_frames; /* expected, or WFX_UNKNOWN_FRAMES */
 } session;
-
-/* Without OUT, the chain's first word would be taken for it, and the message would mislead. */
-static wfx_status check_operands(const cli_line *line, wfx_error *err)
-{
-    const char *word = line->operands[OPERAND_OUT];
-    const wfx_effect *effect;
-    if (wfx_effect_find(wfx_builtin_effects, word, &effect, err) != WFX_OK &&
-        !wfx_loader_find(wfx_plugin_loaders, wfx_builtin_effects, word))
-        return WFX_OK;
-    return wfx_fail(err, WFX_ERR_ARGUMENT,
-                    "the output file is missing before '%s'; usage: warpfx render %s", word,
-                    cli_render.operands);
-}
 
 static wfx_status check_output(const session *render, wfx_error *err)
 {
@@ -167,7 +151,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
                       .listener = cli_listener(line)};
     wfx_writer_totals totals = {0};
 
-    wfx_status status = check_operands(line, err);
+    wfx_status status =
+        cli_check_file_operand(&cli_render, line->operands[OPERAND_OUT], "output", err);
     if (status == WFX_OK)
         status = cli_recipe_create(line, OPERAND_CHAIN, &render.recipe, err);
     if (status == WFX_OK)

@@ -1,5 +1,6 @@
 #include "host/cli/sides.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "host/cli/chain.h"
@@ -7,14 +8,6 @@
 static bool has_two_chains(const cli_sides *sides)
 {
     return sides->presets[0] || sides->presets[1];
-}
-
-static void forget_backends(wfx_entry *entry)
-{
-    for (; entry; entry = entry->next) {
-        entry->host[WFX_KEY_BACKEND].word = WFX_BACKEND_AUTO;
-        forget_backends(entry->members);
-    }
 }
 
 /* --set goes with CHAIN where a side runs that, so that a preset can face an edit of itself. */
@@ -29,7 +22,7 @@ static wfx_status read_recipe(wfx_recipe_source source, cli_sides *sides, size_t
     }
     const wfx_status status = wfx_recipe_create(&source, &sides->recipes[index], err);
     if (status == WFX_OK)
-        forget_backends(sides->recipes[index]->first);
+        wfx_entries_forget_backends(sides->recipes[index]->first);
     return status;
 }
 
@@ -120,7 +113,9 @@ void cli_sides_release(cli_sides *sides)
 
 static bool same_value(const wfx_value *a, const wfx_value *b)
 {
-    bool same = a->word == b->word && a->number == b->number && a->count == b->count;
+    const bool both_unset = isnan(a->number) && isnan(b->number); /* a plugin's control may be */
+    bool same =
+        a->word == b->word && (a->number == b->number || both_unset) && a->count == b->count;
     for (size_t i = 0; same && i < a->count * a->width; i++)
         same = same_value(&a->cells[i], &b->cells[i]);
     for (size_t i = 0; same && !a->width && i < a->count; i++)
@@ -128,11 +123,18 @@ static bool same_value(const wfx_value *a, const wfx_value *b)
     return same;
 }
 
+/* A plugin of another format has one path, which serves the reference too. */
+static bool same_code(const wfx_effect *effect, wfx_backend a, wfx_backend b)
+{
+    return a == b || (!wfx_backend_is_gpu(a) && !wfx_backend_is_gpu(b) &&
+                      effect->paths[WFX_DOMAIN_F64] == effect->paths[WFX_DOMAIN_F32]);
+}
+
 static bool same_work(const wfx_placement *a, const wfx_placement *b)
 {
     const wfx_effect *effect = a->entry->effect;
-    bool same =
-        effect == b->entry->effect && a->depth == b->depth && (!effect || a->backend == b->backend);
+    bool same = effect == b->entry->effect && a->depth == b->depth &&
+                (!effect || same_code(effect, a->backend, b->backend));
     for (wfx_host_key key = 0; same && key < WFX_KEY_COUNT; key++)
         same = key == WFX_KEY_ID || same_value(&a->entry->host[key], &b->entry->host[key]);
     for (size_t i = 0; same && effect && i < effect->param_count; i++)

@@ -89,6 +89,10 @@ static void add_identity(wfx_phrase *text, const json_t *findings, subjects who)
                        extra > 0 ? who.b : who.a);
     else
         wfx_phrase_add(text, "sample for sample");
+    for (size_t i = 0; i < 2; i++)
+        if (cli_figure(cli_findings_side(findings, i), "channels") <
+            cli_figure(findings, "channels"))
+            wfx_phrase_add(text, ", though %s is mono", i ? who.b : who.a);
 }
 
 static wfx_phrase level_change(double gain_db)
@@ -96,6 +100,26 @@ static wfx_phrase level_change(double gain_db)
     wfx_phrase phrase = {0};
     wfx_phrase_add(&phrase, fabs(gain_db) < 0.01 ? "%.2g dB %s" : "%.2f dB %s", fabs(gain_db),
                    gain_db > 0 ? "louder" : "quieter");
+    return phrase;
+}
+
+/* Whether one sound is cut from the middle of the other. A shift under a second is a latency. */
+static bool is_clip(const json_t *findings)
+{
+    const double delay = cli_figure(findings, "delay_frames");
+    return fabs(delay) >= cli_figure(findings, "rate") && extra_frames_of_b(findings) / delay > 1;
+}
+
+/* " from 0:03.000 to 0:07.000", for the side that a clip is cut from. */
+static wfx_phrase part_of(const json_t *findings, size_t index)
+{
+    const double delay = cli_figure(findings, "delay_frames"),
+                 rate_hz = cli_figure(findings, "rate");
+    const double frames = cli_figure(cli_findings_side(findings, !index), "frames");
+    wfx_phrase phrase = {0};
+    if (is_clip(findings) && (delay > 0) == index)
+        wfx_phrase_add(&phrase, " from %s to %s", cli_moment(fabs(delay) / rate_hz).text,
+                       cli_moment((fabs(delay) + frames) / rate_hz).text);
     return phrase;
 }
 
@@ -110,12 +134,12 @@ static wfx_phrase list_changes(const json_t *findings)
     if (wfx_magnitude_db(pow(10, gain_db / 20) - 1) >
         fmax(cli_figure(findings, "matched_residual_db"), 2 * ROUNDING_DB))
         changes[count++] = level_change(gain_db);
-    if (delay != 0)
+    if (delay != 0 && !is_clip(findings))
         wfx_phrase_add(&changes[count++], "%s %s", cli_span(delay, rate_hz).text,
                        delay > 0 ? "later" : "earlier");
     if (cli_holds(findings, "inverted"))
         wfx_phrase_add(&changes[count++], "inverted");
-    if (extra != 0 && extra != delay)
+    if (extra != 0 && extra != delay && !is_clip(findings))
         wfx_phrase_add(&changes[count++], "%s %s", cli_span(extra, rate_hz).text,
                        extra > 0 ? "longer" : "shorter");
     for (size_t i = 0; i < count; i++)
@@ -129,14 +153,16 @@ static void add_matching(wfx_phrase *text, const json_t *findings, subjects who)
     const double matched_db = cli_figure(findings, "matched_residual_db");
     const bool overlap_is_whole =
         cli_figure(findings, "delay_frames") == 0 && extra_frames_of_b(findings) == 0;
-    wfx_phrase_add(text, "%s %s %s, %s: once matched, they ", who.b,
-                   matched_db <= CLOSE_DB ? "is" : "resembles", who.a, list_changes(findings).text);
+    const wfx_phrase changes = list_changes(findings);
+    wfx_phrase_add(text, "%s%s %s %s%s", who.b, part_of(findings, 1).text,
+                   matched_db <= CLOSE_DB ? "is" : "resembles", who.a, part_of(findings, 0).text);
+    wfx_phrase_add(text, "%s%s: once matched, they ", *changes.text ? ", " : "", changes.text);
     if (matched_db <= -WFX_LIMIT_DB)
         wfx_phrase_add(text, "cancel exactly");
     else
         wfx_phrase_add(text, "%s %.1f dB", matched_db <= CLOSE_DB ? "agree to" : "still differ by",
                        matched_db);
-    if (!overlap_is_whole)
+    if (!overlap_is_whole && !is_clip(findings))
         wfx_phrase_add(text, " where they overlap");
 }
 

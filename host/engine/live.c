@@ -79,14 +79,6 @@ static void relay(void *context, wfx_severity severity, const char *line)
         wfx_tell(live->options.listener, severity, "%s", line);
 }
 
-static void inherit_backend(wfx_entry *first)
-{
-    for (wfx_entry *entry = first; entry; entry = entry->next) {
-        inherit_backend(entry->members);
-        entry->host[WFX_KEY_BACKEND].word = WFX_BACKEND_AUTO;
-    }
-}
-
 static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
                              wfx_error *err)
 {
@@ -105,7 +97,7 @@ static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice
     wfx_recipe *copy;
     const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
     if (status == WFX_OK && live->one_backend)
-        inherit_backend(copy->first);
+        wfx_entries_forget_backends(copy->first);
     return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
 }
 

@@ -298,6 +298,16 @@ wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err)
     return wfx_sink_check(sink, err);
 }
 
+wfx_status wfx_sink_detach(wfx_sink *sink, int *fd, wfx_error *err)
+{
+    flush(sink, "", 0);
+    if (sink->error)
+        return wfx_sink_check(sink, err);
+    *fd = sink->fd;
+    sink->fd = -1;
+    return WFX_OK;
+}
+
 void wfx_sink_close(wfx_sink *sink)
 {
     if (!sink)

@@ -35,6 +35,10 @@ wfx_status wfx_sink_check(const wfx_sink *sink, wfx_error *err);
 /* Moves the file into place. Errors: WFX_ERR_FILE. */
 wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err);
 
+/* In place of committing: leaves the file with no name, and in *fd for the caller to close.
+ * Errors: WFX_ERR_FILE. */
+wfx_status wfx_sink_detach(wfx_sink *sink, int *fd, wfx_error *err);
+
 /* Discards a file that was not committed. Accepts NULL. */
 void wfx_sink_close(wfx_sink *sink);
 

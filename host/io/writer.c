@@ -274,11 +274,22 @@ static wfx_status finish_coded(wfx_writer *writer, wfx_error *err)
     return WFX_OK;
 }
 
-wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
+static wfx_status finish(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
 {
     *totals = writer->totals;
-    const wfx_status status = writer->file ? finish_coded(writer, err) : finish_wave(writer, err);
+    return writer->file ? finish_coded(writer, err) : finish_wave(writer, err);
+}
+
+wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
+{
+    const wfx_status status = finish(writer, totals, err);
     return status == WFX_OK ? wfx_sink_commit(writer->sink, err) : status;
+}
+
+wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int *fd, wfx_error *err)
+{
+    const wfx_status status = finish(writer, totals, err);
+    return status == WFX_OK ? wfx_sink_detach(writer->sink, fd, err) : status;
 }
 
 void wfx_writer_close(wfx_writer *writer)

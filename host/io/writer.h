@@ -39,6 +39,11 @@ wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx
 /* Finishes the file and moves it into place. Errors: WFX_ERR_FILE. */
 wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err);
 
+/* Finishes the file but gives it no name. It lasts until the caller closes *fd.
+ * Errors: WFX_ERR_FILE. */
+wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int *fd,
+                             wfx_error *err);
+
 /* Discards a file that was not committed. Accepts NULL. */
 void wfx_writer_close(wfx_writer *writer);
 

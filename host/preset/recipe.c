@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/backend.h"
 #include "host/preset/preset.h"
 #include "host/preset/shelf.h"
 #include "host/preset/value.h"
@@ -86,6 +87,14 @@ wfx_status wfx_recipe_edit(const wfx_recipe *recipe, const char *assignment, wfx
 wfx_status wfx_recipe_copy(const wfx_recipe *recipe, wfx_recipe **out, wfx_error *err)
 {
     return rebuild(recipe, NULL, out, NULL, err);
+}
+
+void wfx_entries_forget_backends(wfx_entry *first)
+{
+    for (wfx_entry *entry = first; entry; entry = entry->next) {
+        entry->host[WFX_KEY_BACKEND].word = WFX_BACKEND_AUTO;
+        wfx_entries_forget_backends(entry->members);
+    }
 }
 
 static void destroy_entries(wfx_entry *entry)

@@ -73,6 +73,9 @@ wfx_status wfx_recipe_copy(const wfx_recipe *recipe, wfx_recipe **out, wfx_error
 /* Accepts NULL. */
 void wfx_recipe_destroy(wfx_recipe *recipe);
 
+/* Makes these entries and their members follow the chain's back end, whatever they name. */
+void wfx_entries_forget_backends(wfx_entry *first);
+
 /* The declaration of a key, in any letter case, or NULL if the entry has none by that name. */
 const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *key);
 

@@ -29,16 +29,16 @@ struct wfx_excerpt {
     double samples[]; /* each frame has A's channels, then the difference's */
 };
 
-wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, uint64_t frames, uint64_t around_frame,
+wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, wfx_frame_range within, uint64_t around_frame,
                                 uint32_t around_channel)
 {
     const bool playable = pair->rate_hz >= MIN_RATE_HZ && pair->rate_hz <= MAX_RATE_HZ;
     const uint32_t rate_hz = playable ? pair->rate_hz : RESAMPLED_RATE_HZ;
     const uint32_t channels = (uint32_t)wfx_min(pair->channels, MAX_CHANNELS), lanes = 2 * channels;
     const uint64_t seconds = wfx_min(MAX_SECONDS, MAX_SAMPLES / (lanes * rate_hz));
-    const uint64_t taken = wfx_min(frames, seconds * pair->rate_hz);
+    const uint64_t taken = wfx_min(within.end - within.first, seconds * pair->rate_hz);
     const uint64_t first_frame =
-        wfx_min(around_frame - wfx_min(around_frame, taken / 2), frames - taken);
+        wfx_min(wfx_max(around_frame, within.first + taken / 2) - taken / 2, within.end - taken);
     const size_t kept = wfx_max(wfx_resampled_frames(taken, pair->rate_hz, rate_hz), 1);
 
     wfx_excerpt *excerpt = calloc(1, sizeof *excerpt + kept * lanes * sizeof(double));

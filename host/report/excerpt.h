@@ -10,10 +10,10 @@
 
 typedef struct wfx_excerpt wfx_excerpt;
 
-/* Takes as much of `frames` as fits the page, around one moment of one channel (from 0). Of more
+/* Takes as much of the range as fits the page, around one moment of one channel (from 0). Of more
  * than two channels it takes that one's pair, since a mix could cancel the difference.
  * NULL if there is no memory. */
-wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, uint64_t frames, uint64_t around_frame,
+wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, wfx_frame_range within, uint64_t around_frame,
                                 uint32_t around_channel);
 
 void wfx_excerpt_add(wfx_excerpt *excerpt, const wfx_trio *trio);

@@ -22,14 +22,26 @@ typedef struct survey {
     wfx_excerpt *excerpt;
 } survey;
 
+/* A second's delay is no latency but an edit, and then only what both sounds cover is worth
+ * hearing. */
+static wfx_excerpt *create_excerpt(const wfx_pair *pair, wfx_match match, uint64_t frames,
+                                   const json_t *findings)
+{
+    const bool edited = llabs(match.delay_frames) >= pair->rate_hz;
+    const wfx_frame_range within =
+        edited ? wfx_pair_overlap(pair, match.delay_frames) : (wfx_frame_range){0, frames};
+    const double worst_seconds = json_number_value(json_object_get(findings, "worst_seconds"));
+    const json_int_t worst_channel = json_integer_value(json_object_get(findings, "worst_channel"));
+    return wfx_excerpt_create(pair, within, (uint64_t)(worst_seconds * pair->rate_hz),
+                              (uint32_t)(worst_channel - 1));
+}
+
 /* False if there is no memory. */
 static bool open_survey(survey *all, const wfx_pair *pair, wfx_match match, const json_t *findings)
 {
     const int64_t b_end = (int64_t)pair->frames[1] - match.delay_frames;
     const uint64_t frames = wfx_max(pair->frames[0], b_end > 0 ? (uint64_t)b_end : 1);
     const uint64_t ending_frames = wfx_min(frames, (uint64_t)ENDING_SECONDS * pair->rate_hz);
-    const double worst_seconds = json_number_value(json_object_get(findings, "worst_seconds"));
-    const json_int_t worst_channel = json_integer_value(json_object_get(findings, "worst_channel"));
     *all = (survey){
         .frames = frames,
         .gain = match.gain,
@@ -37,8 +49,7 @@ static bool open_survey(survey *all, const wfx_pair *pair, wfx_match match, cons
         .waveform = wfx_envelope_create(0, frames, WAVEFORM_SLOTS),
         .ending = wfx_envelope_create(frames - ending_frames, ending_frames, ENDING_SLOTS),
         .spectra = wfx_spectra_create(pair, frames, match.gain),
-        .excerpt = wfx_excerpt_create(pair, frames, (uint64_t)(worst_seconds * pair->rate_hz),
-                                      (uint32_t)(worst_channel - 1)),
+        .excerpt = create_excerpt(pair, match, frames, findings),
     };
     return all->difference.f64 && all->waveform && all->ending && all->spectra && all->excerpt;
 }
@@ -63,8 +74,10 @@ static void take_difference(const wfx_trio *trio, double gain)
     }
 }
 
-static void visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames)
+static wfx_status visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames,
+                        wfx_error *err)
 {
+    (void)err;
     survey *all = context;
     const uint64_t end = wfx_min(first_frame + frames, all->frames);
     for (uint64_t at = first_frame; at < end; at += WFX_TRIO_MAX_FRAMES) {
@@ -78,6 +91,7 @@ static void visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, siz
         wfx_spectra_add(all->spectra, &trio);
         wfx_excerpt_add(all->excerpt, &trio);
     }
+    return WFX_OK;
 }
 
 static wfx_status write_survey(wfx_sink *sink, survey *all, json_t *findings, wfx_error *err)
@@ -94,9 +108,6 @@ static wfx_status write_survey(wfx_sink *sink, survey *all, json_t *findings, wf
 wfx_status wfx_report_write(const char *path, const wfx_pair *pair, wfx_match match,
                             json_t *findings, wfx_error *err)
 {
-    if (wfx_sink_is_stream(path))
-        return wfx_fail(err, WFX_ERR_FILE,
-                        "%s: a report cannot go to a pipe or a device; name a file", path);
     survey all;
     wfx_sink *sink = NULL;
     wfx_status status = open_survey(&all, pair, match, findings)

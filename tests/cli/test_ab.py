@@ -13,10 +13,12 @@ from test_backends import hide_cuda, hide_opencl
 
 SIGNAL = sound.noise(2048, 2)
 JOB = "ab in.wav convolve ir=ir.wav"
+PLUGIN = "ladspa file=fixtures label=delay"
 
 
 @pytest.fixture(autouse=True)
 def ir(warpfx):
+    warpfx.env["LADSPA_PATH"] = str(warpfx.build / "tests/plugins/good")
     sound.write("in.wav", SIGNAL)
     return sound.write("ir.wav", sound.noise(500, 2, peak=0.01))
 
@@ -104,6 +106,25 @@ def test_two_chains_are_compared_whole(warpfx):
     assert found["gain_db"] == pytest.approx(-3, abs=1e-3)
 
 
+def test_a_mono_side_faces_a_stereo_one(warpfx):
+    sound.write("in.wav", SIGNAL[:, :1])
+    sound.write("spread.wav", [[1.0, 0.5]])
+    preset("spread.yaml", {"effect": "convolve", "ir": "spread.wav"})
+    left, right = warpfx.json("ab in.wav --b-preset spread.yaml")["per_channel"]
+    assert left["residual_db"] < -120 and right["residual_db"] == pytest.approx(-6.0206, abs=1e-3)
+
+
+def test_a_plugin_is_timed_on_its_sound_and_not_on_the_wait_for_its_tail(warpfx):
+    found = warpfx.json(f"ab in.wav {PLUGIN} gain level=-1dB --b cpu")
+    assert found["b"]["timed_frames"] <= found["frames"] == len(warpfx.render(SIGNAL, PLUGIN))
+
+
+@pytest.mark.parametrize("tail, frames", [("none", 2048), ("20ms", 2048 + 960)])
+def test_the_tail_can_be_chosen(warpfx, tail, frames):
+    found = warpfx.json(f"{JOB} --b cpu --tail {tail}")
+    assert found["a"]["frames"] == found["b"]["frames"] == frames
+
+
 def test_input_from_a_pipe_and_a_limit(warpfx):
     warpfx.run("ab - convolve ir=ir.wav --b cpu --max-residual -250 --json", status=3,
                stdin=Path("in.wav").read_bytes())
@@ -123,7 +144,10 @@ def test_an_empty_input_has_an_answer(warpfx):
     ("in.wav gain level=-1dB --a-preset one.yaml", "very same code", 1),
     ("in.wav gain --b cuda --gpu 7", "no CUDA device 7", 1),
     ("in.wav gain --gpu 7", "--gpu 7", 1),
-    ("ir-mono.wav convolve ir=ir.wav --b-preset one.yaml", "A makes 2 channels and B makes 1", 1),
+    ("ir-mono.wav convolve ir=ir.wav --b-preset wide.yaml", "A makes 2 channels and B makes 3", 1),
+    (f"in.wav {PLUGIN}", "separate paths for reference and cpu", 1),
+    (f"in.wav {PLUGIN} --a-preset plugin.yaml", "one chain on cpu", 1),
+    (PLUGIN, "input file is missing", 2),
     ("in.wav", "no chain", 2),
     ("gain level=-1dB", "input file is missing", 2),
     ("in.wav gain --a-preset one.yaml --b-preset one.yaml", "no side for 'gain'", 2),
@@ -133,6 +157,9 @@ def test_an_empty_input_has_an_answer(warpfx):
 def test_what_cannot_be_compared_is_refused(warpfx, words, cause, status):
     sound.write("ir-mono.wav", [1.0])
     preset("one.yaml", {"effect": "gain", "level": "-1dB", "id": "other"})
+    sound.write("wide.wav", sound.noise(10, 3, peak=0.01))
+    preset("wide.yaml", {"effect": "convolve", "ir": "wide.wav"})
+    preset("plugin.yaml", {"effect": "ladspa", "file": "fixtures", "label": "delay"})
     warpfx.refuses(f"ab {words}", cause, status=status)
 
 

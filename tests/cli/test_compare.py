@@ -102,6 +102,43 @@ def test_delay_gain_and_polarity_are_found(compare, a, b, delay, gain):
     assert found["matched_residual_db"] < -20
 
 
+SONG = sound.noise(150 * RATE) * (1.02 + np.sin(np.arange(150 * RATE) / RATE))[:, None]
+SONG[20 * RATE:40 * RATE] = 0
+
+
+@pytest.mark.parametrize("first, frames", [
+    (37 * RATE, 4 * RATE), (round(49.2 * RATE), 300), (60 * RATE, 18 * RATE),
+    (125 * RATE + 1, 18 * RATE),
+], ids=["starting in silence", "tiny and faint", "in a transform's second half", "in the next"])
+def test_a_clip_is_found_deep_in_a_long_sound(compare, first, frames):
+    clip = -0.5 * SONG[first:first + frames]
+    found = compare(SONG, clip)
+    assert (found["delay_frames"], found["inverted"]) == (-first, True)
+    assert found["matched_residual_db"] == -300
+
+
+def test_the_verdict_says_which_part_a_clip_is(compare):
+    whole, clip = SONG[:60 * RATE], SONG[45 * RATE:47 * RATE]
+    assert compare(whole, clip)["verdict"] == (
+        "B is A from 0:45.000 to 0:47.000: once matched, they cancel exactly.")
+    assert compare(clip + sound.noise(len(clip), seed=1, peak=0.05), 2 * whole)[
+        "verdict"].startswith("B from 0:45.000 to 0:47.000 resembles A, ")
+    assert not compare(whole, sound.noise(300, seed=1))["related"]
+
+
+def test_a_mono_sound_feeds_every_channel_of_the_other(warpfx, compare):
+    mono = NOISE[:, :1]
+    found = compare(mono, mono * [1, 1])
+    assert found["verdict"] == "A and B are identical, sample for sample, though A is mono."
+    assert (found["a"]["channels"], found["b"]["channels"], found["channels"]) == (1, 2, 2)
+    assert found["a"]["loudness_lufs"] == found["b"]["loudness_lufs"]
+    warpfx.said("A is mono")
+
+    assert compare(mono * [1, 0.5], late(mono, 5), "--difference d.wav")["delay_frames"] == 5
+    want = late(mono, 5) - sound.padded(mono * [1, 0.5], RATE + 5)
+    assert sound.residual_db(sound.read("d.wav"), want) < -140
+
+
 def test_unrelated_sounds_are_matched_by_level_alone(compare):
     decay = np.exp(-np.arange(RATE) / 1000)[:, None]
     a, b = NOISE * decay, 0.5 * sound.noise(RATE, 2, seed=1) * decay
@@ -140,9 +177,10 @@ def test_other_rates_and_channel_counts_are_explained(warpfx):
     fade = np.hanning(RATE)[:, None]
     sound.write("a.wav", TONE * fade, RATE)
     sound.write("stereo.wav", NOISE, RATE)
+    sound.write("wide.wav", sound.noise(100, 3), RATE)
     sound.write("huge.wav", 1e200 * TONE, RATE, "DOUBLE")
     warpfx.run("render a.wav fast.wav --rate 16000")
-    warpfx.refuses("compare a.wav stereo.wav", "a.wav has 1 channel and stereo.wav has 2")
+    warpfx.refuses("compare wide.wav stereo.wav", "wide.wav has 3 channels and stereo.wav has 2")
     warpfx.refuses("compare a.wav fast.wav", "16000 Hz", "--rate 8000")
     warpfx.refuses("compare a.wav huge.wav", "side B", "over full scale")
     assert warpfx.json("compare a.wav fast.wav --rate 8000")["residual_db"] < -100
@@ -161,6 +199,7 @@ def test_max_residual_fails_with_status_3_after_the_findings(warpfx, compare):
     ("--report other.wav", ".html", 2),
     ("--difference d.html", "d.html", 2),
     ("--difference -", "name a file", 2),
+    ("--report -", "--report cannot go to a stream", 2),
     ("--report missing/r.html", "create its folder", 1),
 ])
 def test_bad_outputs_are_refused_before_anything_is_read(warpfx, options, cause, status):
@@ -168,6 +207,15 @@ def test_bad_outputs_are_refused_before_anything_is_read(warpfx, options, cause,
     Path("b.wav").write_text("not sound")
     Path("link.html").symlink_to("a.wav")
     warpfx.refuses(f"compare a.wav b.wav {options}", cause, status=status)
+
+
+def test_a_difference_that_cannot_be_written_ends_the_pass(warpfx):
+    """The sounds are read once before that pass. A shell counts what its children read."""
+    sound.write("a.wav", SONG, RATE)
+    count = ["sh", "-c", 'prlimit --fsize=10000 "$@"; s=$?; grep rchar /proc/$$/io; exit $s', "sh"]
+    warpfx.run("compare a.wav a.wav --difference d.wav", status=1, wrapper=count)
+    warpfx.said("d.wav: cannot write")
+    assert int(warpfx.output.split()[-1]) < 3 * os.path.getsize("a.wav")
 
 
 def test_standard_input_can_be_either_sound(warpfx, compare):
@@ -196,6 +244,15 @@ def test_temporary_files_are_in_tmpdir_and_vanish(warpfx, number):
     process.send_signal(number)
     warpfx.finish(process, status=-number)
     assert folder_contents() == before
+
+
+def test_temporary_files_never_have_a_name(warpfx):
+    sound.write("a.wav", NOISE)
+    os.mkdir("scratch")
+    os.utime("scratch", (0, 0))
+    warpfx.env["TMPDIR"] = "scratch"
+    warpfx.run("compare a.wav -", stdin=Path("a.wav").read_bytes())
+    assert os.path.getmtime("scratch") == 0
 
 
 def test_a_name_with_control_characters_stays_text(warpfx):

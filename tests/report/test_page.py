@@ -1,6 +1,7 @@
 """The page loads whatever the input, and its plots agree with mathematics."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,7 @@ def test_decay_curves_start_at_the_last_loud_moment_and_fall_at_the_true_rate(pa
     page.compare(a, b, rate)
     assert page.text("#decay .x-title") == "Time after 0:01.00 (s)"
     assert page.texts("#decay .legend span")[:2] == ["A T30 800 ms", "B T30 500 ms"]
+    assert page.run("return rig.all('#decay .line')[0].matches('.difference')")
     for side, t60 in ("a", 0.8), ("b", 0.5):
         time, db = page.curve("Decay", f".line.{side}")
         assert db[time < t60] == approx(-60 * time[time < t60] / t60, abs=0.4)
@@ -108,8 +110,6 @@ def test_ab_plots_its_timings_and_fits_a_phone(page):
     set_window(page.driver)
     assert scrolled_width <= 340
 
-
-def test_a_report_that_cannot_be_written_is_refused(warpfx):
-    sound.write("a.wav", noise(500))
-    warpfx.run("compare a.wav a.wav --report absent/report.html", status=1)
-    warpfx.said("absent/report.html", "create its folder first")
+    page.path.write_text(re.sub(r'"late_blocks": ?\d+', '"late_blocks": 7', page.path.read_text()))
+    page.reload()
+    assert page.texts("#blocks .legend span")[1].endswith(f"but 7 of {side['blocks']} late")

@@ -57,6 +57,15 @@ def test_sides_are_equally_loud_with_headroom_and_switch_without_a_click_or_gap(
     assert np.abs(heard).reshape(-1, 120).max(axis=1).min() > 0.2
 
 
+def test_only_what_a_clip_shares_with_its_source_is_played(page):
+    """Or else the clip's silences would give X away."""
+    a = noise(2 * RATE, 2)
+    page.compare(a, a[during(1.25, 1.75)])
+    assert page.text("#player-note").startswith("This is 0:01.25 to 0:01.75")
+    heard = page.hear(0.3, {0: ["b", " "]})[LEAD:]
+    assert_allclose(heard[during(0.05, 0.25)], a[during(1.3, 1.5)], atol=1e-6)
+
+
 def test_a_loop_repeats_its_region_with_no_click(page):
     a = sine(200.7, RATE) * np.linspace(0.2, 1, RATE)[:, None]
     page.compare(a, a * factor(1) + sine(300, RATE) / 4)

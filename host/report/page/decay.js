@@ -70,10 +70,10 @@ export function showDecay() {
     x,
     y: linearAxis('Energy left (dB)', bottom, top),
     height: 220,
-    draw: pen => SOUNDS.map(({id}, index) => pen.line(id,
-      Array.from(curves[index], (db, slot) => [slot * slotSeconds, db])
-        .filter((_, slot) => slot % stride === 0)))
-      .filter((_, index) => curves[index][0] > FLOOR_DB),
+    // The difference goes beneath, since it would hide whichever side rings longer.
+    draw: pen => [2, 0, 1].filter(index => curves[index][0] > FLOOR_DB).map(index =>
+      pen.line(SOUNDS[index].id, Array.from(curves[index], (db, slot) => [slot * slotSeconds, db])
+        .filter((_, slot) => slot % stride === 0))),
     read: seconds => [duration(seconds), ...SOUNDS.map(({name}, index) =>
       `${name}  ${decibels(valueNear(curves[index], x.place(seconds)))}`)],
   });

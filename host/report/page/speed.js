@@ -21,10 +21,16 @@ const timedSeconds = side => side.timed_frames / findings.rate;
 
 export const describeSpeed = side => `${rounded(timedSeconds(side) / side.seconds)}× real time`;
 
+// A GPU or a worker that falls behind makes a block late, however short its callback is.
+function describeBlocks(side) {
+  if (!ranLive(side)) return 'cannot run live';
+  const median = `median ${microseconds(side.block_us.median)}`;
+  return side.late_blocks ? `${median}, but ${side.late_blocks} of ${side.blocks} late` : median;
+}
+
 function showBlockTimes(sides) {
   const live = sides.filter(ranLive);
-  const notes = sides.map(({id, name, block_us: us}) =>
-    ({id, name, note: us ? `median ${microseconds(us.median)}` : 'cannot run live'}));
+  const notes = sides.map(side => ({id: side.id, name: side.name, note: describeBlocks(side)}));
   if (!live.length) {
     byId('blocks').append(html('p', 'note', 'Neither side can run live.'));
     return;

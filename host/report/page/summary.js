@@ -37,6 +37,7 @@ function listFigures() {
   const lag = `${duration(Math.abs(delay) / findings.rate)} ${delay > 0 ? 'later' : 'earlier'}`;
   const inStep = findings.related ? 'in step' : 'too unlike to align';
   const polarity = findings.inverted ? 'polarity inverted' : 'same polarity';
+  const matched = findings.related ? 'in level and time' : 'in level';
   return [
     figure('Residual', decibels(findings.residual_db), 'as they are'),
     figure('Worst 100 ms', decibels(worst), worst > FLOOR_DB ? where : 'anywhere'),
@@ -45,7 +46,7 @@ function listFigures() {
       findings.related ? polarity : 'by RMS'),
     figure('Delay of B', counted(delay, 'frame').replace('-', '−'), delay ? lag : inStep),
     figure('Once matched', decibels(findings.matched_residual_db),
-      findings.related ? 'in level and time' : 'in level'),
+      findings.matched_residual_db > FLOOR_DB ? matched : 'they cancel exactly'),
   ];
 }
 

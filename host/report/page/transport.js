@@ -123,9 +123,11 @@ function describePlayback() {
   const {first_frame: first, end_frame: end, first_channel: channel, b_louder_lu: louderLu} =
     report.excerpt;
   const [from, to] = [first, end].map(frame => moment(frame / findings.rate));
+  const worst = findings.worst_seconds * findings.rate;
+  const why = worst >= first && worst < end ? 'around the worst moment' : 'which both sides cover';
   const level = louderLu === null ? 'level' : 'loudness';
   return [
-    end - first < report.frames && `This is ${from} to ${to}, around the worst moment.`,
+    end - first < report.frames && `This is ${from} to ${to}, ${why}.`,
     findings.channels > 2 &&
       `Channels ${channel + 1} and ${channel + 2} play, since the worst is one of them.`,
     `B is matched to A in ${findings.related ? `time, polarity and ${level}` : level}.`,
