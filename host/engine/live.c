@@ -79,14 +79,6 @@ static void relay(void *context, wfx_severity severity, const char *line)
         wfx_tell(live->options.listener, severity, "%s", line);
 }
 
-static void inherit_backend(wfx_entry *first)
-{
-    for (wfx_entry *entry = first; entry; entry = entry->next) {
-        inherit_backend(entry->members);
-        entry->host[WFX_KEY_BACKEND].word = WFX_BACKEND_AUTO;
-    }
-}
-
 static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
                              wfx_error *err)
 {
@@ -105,7 +97,7 @@ static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice
     wfx_recipe *copy;
     const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
     if (status == WFX_OK && live->one_backend)
-        inherit_backend(copy->first);
+        wfx_entries_forget_backends(copy->first);
     return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
 }
 
@@ -317,7 +309,7 @@ wfx_live_status wfx_live_poll(wfx_live *live)
     if (live->pair) {
         follow_callbacks(live->pair->sides[1], live->longest_callback, live->uneven);
         tend_seats(live->pair->sides[1], &status);
-        wfx_pair_match(live->pair);
+        wfx_live_pair_match(live->pair);
     }
     return status;
 }
@@ -328,7 +320,7 @@ void wfx_live_destroy(wfx_live *live)
         return;
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++)
         free_seat(seat);
-    wfx_pair_destroy(live->pair);
+    wfx_live_pair_destroy(live->pair);
     wfx_node_destroy(live->dry_delay);
     wfx_memory_release(live->clean.f32);
     wfx_memory_release(live->dry.f32);
