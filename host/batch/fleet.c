@@ -15,13 +15,13 @@ void wfx_fleet_adopt(wfx_fleet *fleet, wfx_backend backend, wfx_device *device)
         fleet->berths[backend][fleet->counts[backend]++].device = device;
 }
 
-/* Real GPUs come first, and an OpenCL device that is a CPU would only hold them up. */
+/* Real GPUs come first, and any other OpenCL device would only hold them up. */
 static bool is_worth_opening(const wfx_fleet *fleet, wfx_backend backend, unsigned index)
 {
     wfx_device_info info;
     wfx_error absence;
     return wfx_device_describe(backend, index, &info, &absence) == WFX_OK &&
-           info.is_cpu == fleet->berths[backend][0].device->info.is_cpu;
+           info.is_gpu == fleet->berths[backend][0].device->info.is_gpu;
 }
 
 wfx_status wfx_fleet_open(wfx_fleet *fleet, wfx_backend backend, int gpu, size_t most,

@@ -43,13 +43,6 @@ static bool has_gpu_path(const wfx_entry *entry)
     return false;
 }
 
-static bool is_real_gpu(wfx_backend backend, unsigned index)
-{
-    wfx_device_info info;
-    wfx_error absence;
-    return wfx_device_describe(backend, index, &info, &absence) == WFX_OK && !info.is_cpu;
-}
-
 /* What `cpu` is best held against: a GPU, or failing that the reference. */
 static wfx_backend find_rival(const cli_line *line, cli_sides *sides)
 {
@@ -58,7 +51,7 @@ static wfx_backend find_rival(const cli_line *line, cli_sides *sides)
         return WFX_BACKEND_REFERENCE;
     sides->reason = "it is the best GPU here";
     for (wfx_backend gpu = WFX_BACKEND_CUDA; gpu <= WFX_BACKEND_OPENCL; gpu++)
-        if (is_real_gpu(gpu, cli_integer(line, OPTION_GPU)))
+        if (wfx_device_find_gpu(gpu, cli_integer(line, OPTION_GPU), &(wfx_device_info){0}))
             return gpu;
     sides->reason = "no GPU was found";
     return WFX_BACKEND_REFERENCE;

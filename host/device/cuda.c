@@ -12,22 +12,35 @@ typedef struct cuda {
     wfx_graph *collecting; /* between begin_graph() and end_graph() */
 } cuda;
 
-/* The current context belongs to the thread, and any thread may call, so every entry sets it. */
-static CUresult enter(cuda *self)
+/* The current context belongs to the thread. Any thread may call, and a program that links the
+ * library may have a context of its own there, so every entry sets ours and puts that one back. */
+static CUresult enter(cuda *self, CUcontext *callers)
 {
+    *callers = NULL;
+    self->cu.cuCtxGetCurrent(callers); /* if this fails, so does the next */
     return self->cu.cuCtxSetCurrent(self->context);
 }
 
-/* Whoever releases has no use for an error, and a failed context still wants its objects back. */
-static void enter_and_drain(cuda *self)
+/* Returns `result`, unless that was a success and leaving is not. */
+static CUresult leave(cuda *self, CUcontext callers, CUresult result)
 {
-    enter(self);
-    self->cu.cuCtxSynchronize();
+    const CUresult left = self->cu.cuCtxSetCurrent(callers);
+    return result == CUDA_SUCCESS ? left : result;
 }
 
-static wfx_status check(cuda *self, CUresult result, const char *doing, wfx_error *err)
+/* Whoever releases has no use for an error, and a failed context still wants its objects back. */
+static CUcontext enter_and_drain(cuda *self)
 {
-    return wfx_cuda_check(&self->cu, result, doing, err);
+    CUcontext callers;
+    enter(self, &callers);
+    self->cu.cuCtxSynchronize();
+    return callers;
+}
+
+static wfx_status finish(cuda *self, CUcontext callers, CUresult result, const char *doing,
+                         wfx_error *err)
+{
+    return wfx_cuda_check(&self->cu, leave(self, callers, result), doing, err);
 }
 
 static wfx_status check_allocation(cuda *self, CUresult result, size_t bytes, const char *kind,
@@ -35,15 +48,16 @@ static wfx_status check_allocation(cuda *self, CUresult result, size_t bytes, co
 {
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return wfx_device_full(&self->device, bytes, kind, err);
-    return check(self, result, "allocate memory", err);
+    return wfx_cuda_check(&self->cu, result, "allocate memory", err);
 }
 
 static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
 {
     cuda *self = (cuda *)gpu;
     if (buffer && buffer->address) {
-        enter_and_drain(self);
+        CUcontext callers = enter_and_drain(self);
         self->cu.cuMemFree_v2(buffer->address);
+        leave(self, callers, CUDA_SUCCESS);
     }
     free(buffer);
 }
@@ -60,7 +74,8 @@ static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx
     /* CUDA has no empty buffers. The wait keeps the zeros from landing on top of an upload. */
     const size_t held_bytes = bytes ? bytes : 1;
     CUdeviceptr address = 0;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemAlloc_v2(&address, held_bytes);
     if (result == CUDA_SUCCESS) {
@@ -69,6 +84,7 @@ static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx
     }
     if (result == CUDA_SUCCESS)
         result = self->cu.cuStreamSynchronize(stream);
+    result = leave(self, callers, result);
     if (result == CUDA_SUCCESS)
         *out = buffer;
     else
@@ -86,14 +102,15 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
 
     /* This copy runs on the legacy stream, which has no order with ours, and from pageable memory
      * it may return once the data is staged. Hence a wait on either side. */
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuStreamSynchronize(self->streams[WFX_QUEUE_COMPUTE]);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemcpyHtoD_v2(to->address + offset_bytes, from, bytes);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuStreamSynchronize(NULL);
-    return check(self, result, "write a buffer", err);
+    return finish(self, callers, result, "write a buffer", err);
 }
 
 static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size_t offset_bytes,
@@ -105,22 +122,24 @@ static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size
         return status;
 
     /* This too runs on the legacy stream, but it returns only once the data has arrived. */
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuStreamSynchronize(self->streams[WFX_QUEUE_COMPUTE]);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemcpyDtoH_v2(to, from->address + offset_bytes, bytes);
-    return check(self, result, "read a buffer", err);
+    return finish(self, callers, result, "read a buffer", err);
 }
 
 static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
 {
     cuda *self = (cuda *)gpu;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS && buffer->bytes > 0)
         result = self->cu.cuMemsetD8Async(buffer->address, 0, buffer->bytes,
                                           self->streams[WFX_QUEUE_COMPUTE]);
-    return check(self, result, "clear a buffer", err);
+    return finish(self, callers, result, "clear a buffer", err);
 }
 
 static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
@@ -131,9 +150,13 @@ static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, cons
     wfx_gpu_kernel *kernel = wfx_kernel_entry(&self->kernels, program, name);
     if (!kernel)
         return wfx_out_of_memory(err);
-    wfx_status status = check(self, enter(self), "load a kernel", err);
+    CUcontext callers;
+    wfx_status status = wfx_cuda_check(&self->cu, enter(self, &callers), "load a kernel", err);
     if (status == WFX_OK && !kernel->function)
         status = wfx_cuda_load_kernel(&self->cu, kernel, err);
+    const CUresult left = leave(self, callers, CUDA_SUCCESS);
+    if (status == WFX_OK)
+        status = wfx_cuda_check(&self->cu, left, "load a kernel", err);
     if (status == WFX_OK)
         *out = kernel;
     return status;
@@ -148,21 +171,11 @@ static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_
     if (self->collecting)
         return wfx_cuda_graph_collect(self->collecting, launch, err);
 
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = wfx_cuda_launch(&self->cu, launch, self->streams[WFX_QUEUE_COMPUTE]);
-    return check(self, result, "launch a kernel", err);
-}
-
-static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
-{
-    cuda *self = (cuda *)device;
-    void *memory = NULL;
-    CUresult result = enter(self);
-    if (result == CUDA_SUCCESS)
-        result = self->cu.cuMemHostAlloc(&memory, bytes ? bytes : 1, 0);
-    *out = (wfx_pinned){.memory = result == CUDA_SUCCESS ? memory : NULL};
-    return check_allocation(self, result, bytes, "pinned", err);
+    return finish(self, callers, result, "launch a kernel", err);
 }
 
 static void unpin(wfx_device *device, wfx_pinned pinned)
@@ -170,8 +183,26 @@ static void unpin(wfx_device *device, wfx_pinned pinned)
     cuda *self = (cuda *)device;
     if (!pinned.memory)
         return;
-    enter_and_drain(self);
+    CUcontext callers = enter_and_drain(self);
     self->cu.cuMemFreeHost(pinned.memory);
+    leave(self, callers, CUDA_SUCCESS);
+}
+
+static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
+{
+    cuda *self = (cuda *)device;
+    void *memory = NULL;
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemHostAlloc(&memory, bytes ? bytes : 1, 0);
+    *out = (wfx_pinned){.memory = result == CUDA_SUCCESS ? memory : NULL};
+    result = leave(self, callers, result);
+    if (result != CUDA_SUCCESS) {
+        unpin(device, *out);
+        *out = (wfx_pinned){0};
+    }
+    return check_allocation(self, result, bytes, "pinned", err);
 }
 
 static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
@@ -181,11 +212,12 @@ static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from
     const wfx_status status = wfx_check_span(to, 0, bytes, err);
     if (status != WFX_OK || bytes == 0)
         return status;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemcpyHtoDAsync_v2(to->address, from.memory, bytes,
                                                self->streams[WFX_QUEUE_UPLOAD]);
-    return check(self, result, "upload", err);
+    return finish(self, callers, result, "upload", err);
 }
 
 static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
@@ -195,11 +227,23 @@ static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *fr
     const wfx_status status = wfx_check_span(from, 0, bytes, err);
     if (status != WFX_OK || bytes == 0)
         return status;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemcpyDtoHAsync_v2(to.memory, from->address, bytes,
                                                self->streams[WFX_QUEUE_DOWNLOAD]);
-    return check(self, result, "download", err);
+    return finish(self, callers, result, "download", err);
+}
+
+static void destroy_event(wfx_device *device, wfx_event *event)
+{
+    cuda *self = (cuda *)device;
+    if (!event)
+        return;
+    CUcontext callers;
+    enter(self, &callers);
+    self->cu.cuEventDestroy_v2((CUevent)event);
+    leave(self, callers, CUDA_SUCCESS);
 }
 
 static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
@@ -208,47 +252,47 @@ static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *e
     CUevent event = NULL;
     /* A waiter sleeps rather than spins. Offline its core has files to read and write; live it has
      * real-time priority, and would starve the other workers for as long as the device stalls. */
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuEventCreate(&event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
     *out = result == CUDA_SUCCESS ? (wfx_event *)event : NULL;
-    return check(self, result, "create an event", err);
-}
-
-static void destroy_event(wfx_device *device, wfx_event *event)
-{
-    cuda *self = (cuda *)device;
-    if (!event)
-        return;
-    enter(self);
-    self->cu.cuEventDestroy_v2((CUevent)event);
+    result = leave(self, callers, result);
+    if (result != CUDA_SUCCESS) {
+        destroy_event(device, *out);
+        *out = NULL;
+    }
+    return wfx_cuda_check(&self->cu, result, "create an event", err);
 }
 
 static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
 {
     cuda *self = (cuda *)device;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuEventRecord((CUevent)event, self->streams[queue]);
-    return check(self, result, "record an event", err);
+    return finish(self, callers, result, "record an event", err);
 }
 
 static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
 {
     cuda *self = (cuda *)device;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuStreamWaitEvent(self->streams[queue], (CUevent)event, 0);
-    return check(self, result, "order its streams", err);
+    return finish(self, callers, result, "order its streams", err);
 }
 
 static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
 {
     cuda *self = (cuda *)device;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuEventSynchronize((CUevent)event);
-    return check(self, result, "finish its work", err);
+    return finish(self, callers, result, "finish its work", err);
 }
 
 static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
@@ -262,8 +306,9 @@ static void destroy_graph(wfx_device *device, wfx_graph *graph)
     cuda *self = (cuda *)device;
     if (!graph)
         return;
-    enter_and_drain(self);
+    CUcontext callers = enter_and_drain(self);
     wfx_cuda_graph_destroy(&self->cu, graph);
+    leave(self, callers, CUDA_SUCCESS);
 }
 
 static void begin_graph(wfx_device *device, wfx_graph *graph)
@@ -275,15 +320,16 @@ static wfx_status end_graph(wfx_device *device, wfx_graph *graph, wfx_error *err
 {
     cuda *self = (cuda *)device;
     self->collecting = NULL;
-    CUresult result = enter(self);
+    CUcontext callers;
+    CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = wfx_cuda_graph_submit(&self->cu, graph, self->streams[WFX_QUEUE_COMPUTE]);
-    return check(self, result, "launch a graph", err);
+    return finish(self, callers, result, "launch a graph", err);
 }
 
 static void release_context(cuda *self)
 {
-    enter_and_drain(self);
+    CUcontext callers = enter_and_drain(self);
     while (self->kernels) {
         wfx_gpu_kernel *kernel = self->kernels;
         self->kernels = kernel->next;
@@ -294,7 +340,7 @@ static void release_context(cuda *self)
     for (int q = 0; q < WFX_QUEUE_COUNT; q++)
         if (self->streams[q])
             self->cu.cuStreamDestroy_v2(self->streams[q]);
-    self->cu.cuCtxSetCurrent(NULL);
+    leave(self, callers, CUDA_SUCCESS);
     self->cu.cuDevicePrimaryCtxRelease_v2(self->cu.device);
 }
 
@@ -307,21 +353,27 @@ static void close_device(wfx_device *device)
 }
 
 /* The primary context is the one that a plugin using CUDA's runtime would share with us. */
-static wfx_status create_streams(cuda *self, wfx_error *err)
+static wfx_status take_context(cuda *self, wfx_error *err)
 {
     CUcontext context = NULL;
     CUresult result = self->cu.cuDevicePrimaryCtxRetain(&context, self->cu.device);
-    if (result == CUDA_SUCCESS) {
-        self->context = context;
-        result = enter(self);
-    }
+    if (result != CUDA_SUCCESS)
+        return wfx_cuda_check(&self->cu, result, "open the device", err);
+    self->context = context;
+
+    CUcontext callers;
+    size_t free_bytes = 0, all_bytes = 0;
+    result = enter(self, &callers);
+    if (result == CUDA_SUCCESS)
+        result = self->cu.cuMemGetInfo_v2(&free_bytes, &all_bytes);
+    self->device.info.free_bytes = free_bytes;
     for (int q = 0; q < WFX_QUEUE_COUNT && result == CUDA_SUCCESS; q++) {
         CUstream stream = NULL;
         result = self->cu.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
         if (result == CUDA_SUCCESS)
             self->streams[q] = stream;
     }
-    return check(self, result, "open the device", err);
+    return finish(self, callers, result, "open the device", err);
 }
 
 wfx_status wfx_cuda_open(unsigned index, wfx_device **out, wfx_error *err)
@@ -349,7 +401,7 @@ wfx_status wfx_cuda_open(unsigned index, wfx_device **out, wfx_error *err)
 
     wfx_status status = wfx_cuda_find(index, &self->cu, &self->device.info, err);
     if (status == WFX_OK)
-        status = create_streams(self, err);
+        status = take_context(self, err);
     if (status == WFX_OK)
         *out = &self->device;
     else

@@ -17,6 +17,14 @@ static const char *way_out(CUresult result)
         return "take the CUDA Toolkit's stubs folder out of LD_LIBRARY_PATH";
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
         return "restart the machine to finish the driver's update";
+    case CUDA_ERROR_SYSTEM_NOT_READY:
+        return "start nvidia-fabricmanager, which cards on an NVSwitch need";
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+        return "take CUDA's compat folder out of the library path";
+    case CUDA_ERROR_NOT_INITIALIZED:
+        return "start this process anew if it was forked from one that had used CUDA";
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+        return "lower --block, since a card that drives a display stops long kernels";
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
         return "update the NVIDIA driver";
@@ -46,22 +54,21 @@ static wfx_status start_driver(wfx_cuda_driver *cu, unsigned index, wfx_error *e
                         "no usable NVIDIA driver (%s); install one, or use --backend opencl or cpu",
                         err->message);
 
-    int version = 0;
     int count = 0;
     CUresult result = cu->cuInit(0);
     if (result == CUDA_SUCCESS)
-        result = cu->cuDriverGetVersion(&version);
+        result = cu->cuDriverGetVersion(&cu->version);
     if (result == CUDA_SUCCESS)
         result = cu->cuDeviceGetCount(&count);
     if (result != CUDA_SUCCESS)
         return wfx_cuda_check(cu, result, "start", err);
 
     /* Cubins load on any driver of their toolkit's major version. */
-    if (version / 1000 < CUDA_VERSION / 1000)
+    if (cu->version / 1000 < CUDA_VERSION / 1000)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "the NVIDIA driver supports CUDA %d.%d, and this warpfx was built with "
                         "CUDA %d; update the driver, or use --backend opencl",
-                        version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+                        cu->version / 1000, cu->version % 1000 / 10, CUDA_VERSION / 1000);
     return wfx_check_index("CUDA", index, (unsigned)count, err);
 }
 
@@ -87,7 +94,10 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
 
     info->compute_units = (uint32_t)multiprocessors;
     info->clock_mhz = (uint32_t)clock_khz / 1000;
-    info->memory_bytes = memory_bytes;
+    info->memory_bytes = info->free_bytes = info->max_buffer_bytes = memory_bytes;
+    info->is_gpu = true;
+    snprintf(info->driver, sizeof info->driver, "%d.%d", cu->version / 1000,
+             cu->version % 1000 / 10);
     return result;
 }
 

@@ -14,7 +14,7 @@
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) \
     X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) \
     X(cuDeviceTotalMem_v2) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease_v2) \
-    X(cuCtxSetCurrent) X(cuCtxSynchronize) \
+    X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxSynchronize) X(cuMemGetInfo_v2) \
     X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
     X(cuEventCreate) X(cuEventDestroy_v2) X(cuEventRecord) X(cuEventSynchronize) \
     X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemsetD8Async) \
@@ -28,6 +28,7 @@ typedef struct wfx_cuda_driver {
 #define POINTER(function) __typeof__(function) *(function);
     WFX_CUDA_FUNCTIONS(POINTER)
 #undef POINTER
+    int version; /* 1000 times the major and 10 times the minor */
     CUdevice device;
     int capability[2]; /* major and minor */
 } wfx_cuda_driver;

@@ -14,10 +14,14 @@
 
 typedef struct wfx_device_info {
     char name[256];
-    bool is_cpu; /* an OpenCL device such as PoCL's */
+    char driver[64]; /* its version */
+    bool is_cpu;     /* an OpenCL device such as PoCL's */
+    bool is_gpu;     /* neither that nor an accelerator, which is often an emulator */
     uint32_t compute_units;
     uint32_t clock_mhz;
     uint64_t memory_bytes;
+    uint64_t free_bytes; /* when it was opened; all of the memory where the driver does not say */
+    uint64_t max_buffer_bytes;
 } wfx_device_info;
 
 /* Each queue runs in order. Between queues there is no order but what events impose. */
@@ -86,6 +90,9 @@ struct wfx_device {
  * are numbered across platforms, real GPUs first. */
 wfx_status wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
                                wfx_error *err);
+
+/* The same, for whoever picks a device for the user: false unless it is there and a real GPU. */
+bool wfx_device_find_gpu(wfx_backend backend, unsigned index, wfx_device_info *out);
 
 /* Opens a device; release it with wfx_device_close(). On failure *out is NULL. */
 wfx_status wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out, wfx_error *err);

@@ -26,7 +26,7 @@ static void drain(opencl *self)
 /* NULL if it fails. OpenCL has no empty buffers. */
 static cl_mem create_buffer(opencl *self, cl_mem_flags flags, size_t bytes, cl_int *result)
 {
-    if (bytes > self->cl.max_buffer_bytes) {
+    if (bytes > self->device.info.max_buffer_bytes) {
         *result = CL_MEM_OBJECT_ALLOCATION_FAILURE;
         return NULL;
     }
@@ -36,6 +36,13 @@ static cl_mem create_buffer(opencl *self, cl_mem_flags flags, size_t bytes, cl_i
 static wfx_status check_allocation(opencl *self, cl_int result, size_t bytes, const char *kind,
                                    wfx_error *err)
 {
+    const wfx_device_info *info = &self->device.info;
+    if (bytes > info->max_buffer_bytes && bytes <= info->memory_bytes)
+        return wfx_fail(err, WFX_ERR_MEMORY,
+                        "OpenCL allows %s %.0f MiB of memory in one block, and the job needs %.0f; "
+                        "shrink it, or use --backend cuda or cpu",
+                        info->name, (double)info->max_buffer_bytes / 0x1p20,
+                        (double)bytes / 0x1p20);
     if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||
         result == CL_MAP_FAILURE)
         return wfx_device_full(&self->device, bytes, kind, err);

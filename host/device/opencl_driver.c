@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PLATFORMS = 16, MAX_PLATFORM_DEVICES = 64 };
+enum { MAX_PLATFORMS = 16, MAX_PLATFORM_DEVICES = 64, MAX_TEXT_BYTES = 1024 };
 
 #define SYMBOL(function) {#function, offsetof(wfx_opencl_driver, function)},
 static const wfx_symbol symbols[] = {WFX_OPENCL_FUNCTIONS(SYMBOL){0}};
@@ -79,18 +79,26 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
     if (status != WFX_OK)
         return status;
 
+    /* A text that does not fit is an error, not cut short. */
+    char name[MAX_TEXT_BYTES] = "", driver[MAX_TEXT_BYTES] = "";
     cl_device_type type = 0;
     const property wanted[] = {
-        {CL_DEVICE_NAME, sizeof info->name, info->name},
+        {CL_DEVICE_NAME, sizeof name, name},
+        {CL_DRIVER_VERSION, sizeof driver, driver},
+        {CL_DEVICE_SINGLE_FP_CONFIG, sizeof cl->float_abilities, &cl->float_abilities},
         {CL_DEVICE_TYPE, sizeof type, &type},
         {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info->compute_units, &info->compute_units},
         {CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof info->clock_mhz, &info->clock_mhz},
         {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->memory_bytes, &info->memory_bytes},
-        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof cl->max_buffer_bytes, &cl->max_buffer_bytes},
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof info->max_buffer_bytes, &info->max_buffer_bytes},
         {0},
     };
     status = read_properties(cl, wanted, err);
     info->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+    info->is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0 && !info->is_cpu;
+    info->free_bytes = info->memory_bytes;
+    snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1, name);
+    snprintf(info->driver, sizeof info->driver, "%.*s", (int)sizeof info->driver - 1, driver);
     return status;
 }
 
@@ -103,7 +111,7 @@ wfx_status wfx_opencl_describe(unsigned index, wfx_device_info *out, wfx_error *
 wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *device_name,
                                    wfx_error *err)
 {
-    char version[1024] = "";
+    char version[MAX_TEXT_BYTES] = "";
     size_t threads = 0;
     cl_ulong shared_bytes = 0;
     const property wanted[] = {
@@ -160,8 +168,12 @@ static wfx_status build_program(const wfx_opencl_driver *cl, cl_context context,
     if (result != CL_SUCCESS)
         return wfx_opencl_check(result, "take a program", err);
 
-    /* Some compilers count their warnings on the user's terminal. */
-    result = cl->clBuildProgram(module, 1, &cl->device, "-cl-std=CL1.2 -w", NULL, NULL);
+    /* Some compilers count their warnings on the user's terminal. Unless asked, a quotient may be
+     * 2.5 ulp out and a root 3, where CUDA and C round both correctly. */
+    const char *options = cl->float_abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                              ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                              : "-cl-std=CL1.2 -w";
+    result = cl->clBuildProgram(module, 1, &cl->device, options, NULL, NULL);
     const wfx_status status = result == CL_BUILD_PROGRAM_FAILURE
                                   ? build_failed(cl, module, kernel->program->name, err)
                                   : wfx_opencl_check(result, "build a program", err);

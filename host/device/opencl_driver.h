@@ -26,7 +26,7 @@ typedef struct wfx_opencl_driver {
 #undef POINTER
     cl_platform_id platform;
     cl_device_id device;
-    cl_ulong max_buffer_bytes;
+    cl_device_fp_config float_abilities;
 } wfx_opencl_driver;
 
 /* Loads the driver, and finds and describes device `index`. */

@@ -12,7 +12,7 @@ void standin_require_init(const char *function)
 
 void standin_require_context(const char *function)
 {
-    require(current && retains, "%s without a current context", function);
+    require(current == (CUcontext)&retains && retains, "%s without a current context", function);
 }
 
 static void require_device(CUdevice device)
@@ -115,10 +115,18 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
     return result;
 }
 
+/* Reads the thread's own variable, so no failure of the device reaches it. */
+CUresult cuCtxGetCurrent(CUcontext *pctx)
+{
+    *pctx = current;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxSetCurrent(CUcontext ctx)
 {
     RELEASING(ANYWHERE);
-    require(!ctx || (ctx == (CUcontext)&retains && retains), "not a live context");
+    require(!ctx || ctx == STANDIN_FOREIGN_CONTEXT || (ctx == (CUcontext)&retains && retains),
+            "not a live context");
     current = ctx;
     return result;
 }

@@ -23,6 +23,11 @@ size_t standin_device_bytes(void)
     return standin_setting("WFX_STANDIN_MEMORY", (size_t)4 << 30);
 }
 
+static size_t free_device_bytes(void)
+{
+    return standin_device_bytes() - standin_setting("WFX_STANDIN_TAKEN", 0) - used_device_bytes;
+}
+
 static block **link_to(uint64_t address, bool pinned)
 {
     block **link = &blocks;
@@ -51,7 +56,7 @@ static void *map_block(size_t bytes, bool pinned)
 {
     require(bytes > 0, "an empty allocation");
     if (++standin_counts.allocations == standin_setting("WFX_STANDIN_NO_MEMORY_AT", 0) ||
-        bytes > standin_device_bytes() - (pinned ? 0 : used_device_bytes))
+        bytes > (pinned ? standin_device_bytes() : free_device_bytes()))
         return NULL;
 
     const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
@@ -84,6 +89,14 @@ static void unmap_block(uint64_t address, bool pinned)
     used_device_bytes -= pinned ? 0 : b->bytes;
     munmap(b->mapping, b->mapped_bytes);
     standin_destroy(type_names[pinned], b);
+}
+
+CUresult cuMemGetInfo(size_t *free, size_t *total)
+{
+    CALL(IN_CONTEXT);
+    *total = standin_device_bytes();
+    *free = free_device_bytes();
+    return result;
 }
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)

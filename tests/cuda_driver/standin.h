@@ -41,4 +41,7 @@ _Noreturn WFX_PRINTF(1, 2) void standin_violation(const char *format, ...);
 
 #define require(condition, ...) ((condition) ? (void)0 : standin_violation(__VA_ARGS__))
 
+/* Stands for a context of the calling program's. It may be current, but nothing may run in it. */
+#define STANDIN_FOREIGN_CONTEXT ((CUcontext)&standin_counts)
+
 #endif

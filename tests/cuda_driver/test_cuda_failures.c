@@ -146,12 +146,29 @@ static void any_allocation_may_run_out_of_memory(void **state)
     }
 }
 
+/* After a failure too, and the stand-in aborts if a call is made in the caller's context. */
+static void the_callers_context_stays_current(void **state)
+{
+    (void)state;
+    run_clean("WFX_STANDIN_FAIL_ONCE_AT");
+    const size_t calls = standin_counts.calls;
+    OK(cuCtxSetCurrent(STANDIN_FOREIGN_CONTEXT));
+    for (size_t call = 1; call <= calls + 1; call++) {
+        CUcontext current = NULL;
+        run_with("WFX_STANDIN_FAIL_ONCE_AT", call);
+        OK(cuCtxGetCurrent(&current));
+        assert_ptr_equal(current, STANDIN_FOREIGN_CONTEXT);
+    }
+    OK(cuCtxSetCurrent(NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lasting_error_at_any_call_is_reported),
         cmocka_unit_test(a_single_error_at_any_call_is_reported),
         cmocka_unit_test(any_allocation_may_run_out_of_memory),
+        cmocka_unit_test(the_callers_context_stays_current),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
