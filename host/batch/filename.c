@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "host/base/folders.h"
+
 wfx_filename wfx_filename_join(const char *folder, const char *name)
 {
     wfx_filename path;
@@ -40,26 +42,10 @@ FTS *wfx_filename_walk(const char *path)
     return fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
 }
 
-/* Returns 0 or an errno. Another process may be creating the same folders. */
-static int make_parent(char *path)
-{
-    char *slash = strrchr(path, '/');
-    if (!slash || slash == path)
-        return 0;
-    *slash = '\0';
-    int error = mkdir(path, 0777) == 0 ? 0 : errno;
-    if (error == ENOENT && (error = make_parent(path)) == 0)
-        error = mkdir(path, 0777) == 0 ? 0 : errno;
-    if (error && error != EEXIST)
-        return error; /* the path now ends at the culprit */
-    *slash = '/';
-    return 0;
-}
-
 wfx_status wfx_filename_make_folders(const char *file, wfx_error *err)
 {
     wfx_filename path = wfx_filename_join("", file);
-    const int error = make_parent(path.text);
+    const int error = wfx_make_parents(path.text);
     if (!error)
         return WFX_OK;
     return wfx_fail(

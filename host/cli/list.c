@@ -7,7 +7,7 @@
 #include "host/cli/command.h"
 #include "host/cli/plugins.h"
 #include "host/cli/print.h"
-#include "host/device/device.h"
+#include "host/device/rates.h"
 #include "host/preset/preset.h"
 #include "host/preset/shelf.h"
 #include "kernels/cpu/simd.h"
@@ -55,6 +55,17 @@ static json_t *describe_backend(wfx_backend backend, bool available, const char 
                      "detail", cli_json_text(detail));
 }
 
+static json_t *describe_rates(wfx_backend backend, const wfx_device_info *info)
+{
+    wfx_rates rates;
+    if (!wfx_rates_recall(backend, info, &rates))
+        return json_null();
+    json_t *object = json_object();
+    for (wfx_rate rate = 0; rate < WFX_RATE_COUNT; rate++)
+        json_object_set_new(object, wfx_rate_names[rate], json_real(rates.of[rate]));
+    return object;
+}
+
 static json_t *describe_gpu_backend(wfx_backend backend)
 {
     json_t *devices = json_array();
@@ -62,12 +73,14 @@ static json_t *describe_gpu_backend(wfx_backend backend)
     wfx_error absence;
     unsigned count = 0;
     for (; wfx_device_describe(backend, count, &info, &absence) == WFX_OK; count++)
-        json_array_append_new(devices, json_pack("{si so sb si sI}",                       //
-                                                 "index", (int)count,                      //
-                                                 "name", cli_json_text(info.name),         //
-                                                 "is_cpu", info.is_cpu,                    //
-                                                 "compute_units", (int)info.compute_units, //
-                                                 "memory_bytes", (json_int_t)info.memory_bytes));
+        json_array_append_new(devices, json_pack("{si so sb si sI so so}",                      //
+                                                 "index", (int)count,                           //
+                                                 "name", cli_json_text(info.name),              //
+                                                 "is_cpu", info.is_cpu,                         //
+                                                 "compute_units", (int)info.compute_units,      //
+                                                 "memory_bytes", (json_int_t)info.memory_bytes, //
+                                                 "driver", cli_json_text(info.driver),          //
+                                                 "rates", describe_rates(backend, &info)));
 
     json_t *row = describe_backend(backend, count > 0,
                                    count ? cli_count(count, "device").text : absence.message);
@@ -127,6 +140,18 @@ static wfx_status collect_cards(json_t *rows, const cli_line *line, wfx_error *e
     return WFX_OK;
 }
 
+static void print_rates(const json_t *object)
+{
+    double of[WFX_RATE_COUNT];
+    for (wfx_rate rate = 0; rate < WFX_RATE_COUNT; rate++)
+        of[rate] = json_real_value(json_object_get(object, wfx_rate_names[rate]));
+    cli_print_line("%11smeasured: %.1f GFLOP/s, memory %.1f GB/s, transfers %.1f GB/s", "",
+                   of[WFX_FLOPS_PER_SECOND] / 1e9, of[WFX_MEMORY_BYTES_PER_SECOND] / 1e9,
+                   of[WFX_TRANSFER_BYTES_PER_SECOND] / 1e9);
+    cli_print_line("%21sstart %.2f s, launch %.0f us, round trip %.0f us", "",
+                   of[WFX_START_SECONDS], of[WFX_LAUNCH_SECONDS] * 1e6, of[WFX_TRIP_SECONDS] * 1e6);
+}
+
 static void print_backend(const json_t *row)
 {
     cli_print_line("%-11s%-13s%s", json_string_value(json_object_get(row, "name")),
@@ -140,6 +165,8 @@ static void print_backend(const json_t *row)
                        json_string_value(json_object_get(device, "name")),
                        (double)memory_bytes / (1 << 30),
                        json_is_true(json_object_get(device, "is_cpu")) ? " (a CPU)" : "");
+        if (json_is_object(json_object_get(device, "rates")))
+            print_rates(json_object_get(device, "rates"));
     }
 }
 

@@ -75,14 +75,12 @@ static wfx_status start_driver(wfx_cuda_driver *cu, unsigned index, wfx_error *e
 static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
 {
     int multiprocessors = 0;
-    int clock_khz = 0;
     size_t memory_bytes = 0;
     const struct {
         CUdevice_attribute name;
         int *value;
     } wanted[] = {
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors},
-        {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &clock_khz},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &cu->capability[0]},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &cu->capability[1]},
     };
@@ -93,7 +91,6 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
         result = cu->cuDeviceGetAttribute(wanted[i].value, wanted[i].name, cu->device);
 
     info->compute_units = (uint32_t)multiprocessors;
-    info->clock_mhz = (uint32_t)clock_khz / 1000;
     info->memory_bytes = info->free_bytes = info->max_buffer_bytes = memory_bytes;
     info->is_gpu = true;
     snprintf(info->driver, sizeof info->driver, "%d.%d", cu->version / 1000,

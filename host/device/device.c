@@ -16,12 +16,6 @@ wfx_status wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_i
                                        : wfx_opencl_describe(index, out, err);
 }
 
-bool wfx_device_find_gpu(wfx_backend backend, unsigned index, wfx_device_info *out)
-{
-    wfx_error absence;
-    return wfx_device_describe(backend, index, out, &absence) == WFX_OK && out->is_gpu;
-}
-
 wfx_status wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out, wfx_error *err)
 {
     *out = NULL;

@@ -18,7 +18,6 @@ typedef struct wfx_device_info {
     bool is_cpu;     /* an OpenCL device such as PoCL's */
     bool is_gpu;     /* neither that nor an accelerator, which is often an emulator */
     uint32_t compute_units;
-    uint32_t clock_mhz;
     uint64_t memory_bytes;
     uint64_t free_bytes; /* when it was opened; all of the memory where the driver does not say */
     uint64_t max_buffer_bytes;
@@ -92,7 +91,11 @@ wfx_status wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_i
                                wfx_error *err);
 
 /* The same, for whoever picks a device for the user: false unless it is there and a real GPU. */
-bool wfx_device_find_gpu(wfx_backend backend, unsigned index, wfx_device_info *out);
+static inline bool wfx_device_find_gpu(wfx_backend backend, unsigned index, wfx_device_info *out)
+{
+    wfx_error absence;
+    return wfx_device_describe(backend, index, out, &absence) == WFX_OK && out->is_gpu;
+}
 
 /* Opens a device; release it with wfx_device_close(). On failure *out is NULL. */
 wfx_status wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out, wfx_error *err);

@@ -88,7 +88,6 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
         {CL_DEVICE_SINGLE_FP_CONFIG, sizeof cl->float_abilities, &cl->float_abilities},
         {CL_DEVICE_TYPE, sizeof type, &type},
         {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info->compute_units, &info->compute_units},
-        {CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof info->clock_mhz, &info->clock_mhz},
         {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->memory_bytes, &info->memory_bytes},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof info->max_buffer_bytes, &info->max_buffer_bytes},
         {0},

@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "host/engine/costs.h"
+#include "host/engine/offer.h"
 
-/* A job this short is not worth even loading a driver for. */
+/* A saving this small is not worth even loading a driver for. */
 static const double quick_seconds = 1;
 
 typedef struct job {
@@ -26,15 +27,16 @@ static wfx_status price(const job *work, wfx_backend backend, wfx_cost *cost, wf
 static double cpu_seconds(const job *work, wfx_cost cost)
 {
     const double threads = fmin(work->plan->threads, wfx_core_count());
-    return (double)work->request.job_frames * cost.cpu_seconds / threads;
+    return (double)work->request.job_frames * (cost.cpu_seconds + wfx_staging_seconds(cost)) /
+           threads;
 }
 
 /* The CPU's share, the kernels and the transfers overlap, so the slowest sets the pace. */
-static double gpu_seconds(const job *work, wfx_cost cost, const wfx_device_info *gpu)
+static double gpu_seconds(const job *work, wfx_cost cost, const wfx_rates *rates)
 {
     const double per_frame =
-        fmax(wfx_gpu_seconds(cost.gpu_flops, gpu), wfx_transfer_seconds(cost.transfer_bytes));
-    return WFX_GPU_START_SECONDS +
+        fmax(wfx_kernel_seconds(cost, rates), wfx_transfer_seconds(cost, rates));
+    return rates->of[WFX_START_SECONDS] +
            fmax(cpu_seconds(work, cost), (double)work->request.job_frames * per_frame);
 }
 
@@ -43,21 +45,26 @@ static wfx_status consider_gpu(const job *work, wfx_backend backend, unsigned in
                                double on_cpu_seconds, wfx_device **devices, wfx_error *why)
 {
     wfx_device_info gpu;
-    wfx_error absence;
-    if (wfx_device_describe(backend, index, &gpu, &absence) != WFX_OK || gpu.is_cpu)
+    if (!wfx_device_find_gpu(backend, index, &gpu))
         return WFX_OK;
 
     wfx_cost cost;
     const wfx_status status = price(work, backend, &cost, why);
     if (status != WFX_OK)
         return status;
-    const double seconds = gpu_seconds(work, cost, &gpu);
-    wfx_error_set(why, "about %.1f s on the CPU and %.1f s on %s", on_cpu_seconds, seconds,
-                  gpu.name);
-    if (cost.device_bytes > gpu.memory_bytes / 4 * 3)
+    if (cost.device_bytes > gpu.memory_bytes / 4 * 3 || cost.device_bytes > gpu.max_buffer_bytes) {
         wfx_error_set(why, "the job would crowd the memory of %s", gpu.name);
-    else if (seconds < on_cpu_seconds &&
-             wfx_device_open(backend, index, &devices[backend], why) == WFX_OK)
+        return WFX_OK;
+    }
+
+    wfx_offer offer;
+    if (!wfx_offer_get(backend, index, &gpu, &offer, why))
+        return WFX_OK;
+    const double seconds = gpu_seconds(work, cost, &offer.rates);
+    wfx_error_set(why, "about %.1f s on the CPU and %.1f s on %s, at rates %s", on_cpu_seconds,
+                  seconds, gpu.name, wfx_offer_basis(&offer));
+    devices[backend] = wfx_offer_settle(&offer, seconds < on_cpu_seconds, cost.device_bytes, why);
+    if (devices[backend])
         work->plan->backend = backend;
     return WFX_OK;
 }
@@ -66,8 +73,10 @@ wfx_status wfx_choose_backend(const wfx_rack *rack, wfx_request request, unsigne
                               wfx_plan *plan, wfx_device **devices, wfx_error *err)
 {
     const job work = {rack, request, plan};
-    wfx_cost cost;
+    wfx_cost cost, helped; /* the two GPU back ends plan alike */
     wfx_status status = price(&work, WFX_BACKEND_CPU, &cost, err);
+    if (status == WFX_OK)
+        status = price(&work, WFX_BACKEND_OPENCL, &helped, err);
     if (status != WFX_OK)
         return status;
 
@@ -78,6 +87,8 @@ wfx_status wfx_choose_backend(const wfx_rack *rack, wfx_request request, unsigne
         wfx_error_set(&why, "the job's length is unknown");
     } else if (seconds < quick_seconds) {
         wfx_error_set(&why, "the job is too short for a GPU to pay");
+    } else if (seconds - cpu_seconds(&work, helped) < quick_seconds) {
+        wfx_error_set(&why, "a GPU could take over too little of the job to pay");
     } else {
         wfx_error_set(&why, "no GPU was found");
         status = consider_gpu(&work, WFX_BACKEND_CUDA, gpu_index, seconds, devices, &why);

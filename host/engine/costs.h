@@ -1,14 +1,13 @@
-/* The cost table: how long work takes. The CPU's rates are measured. The GPU's are cautious guesses
- * from data sheets, so a GPU is chosen only where it should win clearly. */
+/* The cost table: how long work takes. The CPU's rates were measured once and for all; a GPU's are
+ * measured where it is, and passed in. */
 #ifndef WFX_ENGINE_COSTS_H
 #define WFX_ENGINE_COSTS_H
 
 #include <warpfx/effect.h>
 
-#include "host/device/device.h"
+#include "host/device/rates.h"
+#include "host/engine/nodes/node.h"
 #include "kernels/cpu/simd.h"
-
-#define WFX_GPU_START_SECONDS 0.6
 
 /* Per frame, on one core. */
 static inline double wfx_cpu_seconds(const wfx_stage *stage)
@@ -19,16 +18,26 @@ static inline double wfx_cpu_seconds(const wfx_stage *stage)
            stage->streamed_bytes_per_frame / bytes_per_second;
 }
 
-static inline double wfx_gpu_seconds(double flops, const wfx_device_info *gpu)
+/* Per frame, on one core: the copies to and from pinned memory, each a read and a write. */
+static inline double wfx_staging_seconds(wfx_cost cost)
 {
-    const double flops_per_unit_cycle = 24;
-    return flops / (flops_per_unit_cycle * gpu->compute_units * gpu->clock_mhz * 1e6);
+    return wfx_cpu_seconds(&(wfx_stage){.streamed_bytes_per_frame = 2 * cost.transfer_bytes});
 }
 
-/* With the copies to and from pinned memory. */
-static inline double wfx_transfer_seconds(double bytes)
+/* Per frame. The rates are peaks, and the shares of them that an effect reaches are assumed. */
+static inline double wfx_kernel_seconds(wfx_cost cost, const wfx_rates *rates)
 {
-    return bytes / 6e9;
+    const double arithmetic_share = 0.25, memory_share = 0.7, launches_per_call = 3;
+    return cost.gpu_flops / (arithmetic_share * rates->of[WFX_FLOPS_PER_SECOND]) +
+           cost.gpu_bytes / (memory_share * rates->of[WFX_MEMORY_BYTES_PER_SECOND]) +
+           cost.gpu_calls * launches_per_call * rates->of[WFX_LAUNCH_SECONDS];
+}
+
+/* Per frame. */
+static inline double wfx_transfer_seconds(wfx_cost cost, const wfx_rates *rates)
+{
+    return cost.transfer_bytes / rates->of[WFX_TRANSFER_BYTES_PER_SECOND] +
+           cost.gpu_trips * rates->of[WFX_TRIP_SECONDS];
 }
 
 #endif

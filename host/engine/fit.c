@@ -1,6 +1,10 @@
 #include "host/engine/fit.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#include "host/engine/costs.h"
+#include "host/engine/offer.h"
 
 /* Above this share of the cores, a plan looks for help. */
 static const double comfortable_load = 0.7;
@@ -36,15 +40,48 @@ static double strain(const fitting *self, double more_worker_load)
                 fmax(workers / self->request.workers, (callback + workers) / self->cores));
 }
 
-static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, wfx_runtime *runtime)
+/* Of the plan in which a GPU takes all that the budget lets it. False if memory ran out. */
+static bool price_on_gpu(const fitting *self, wfx_backend backend, wfx_cost *cost)
+{
+    wfx_live_request request = self->request;
+    const uint32_t budget = request.timing.budget_frames;
+    request.backend = backend;
+    request.spare_frames = budget == WFX_NO_BUDGET ? 0 : budget;
+    wfx_placement *placements = calloc(self->rack->count + 1, sizeof *placements);
+    wfx_node *root = placements ? wfx_plan_live_nodes(self->rack, &request, placements) : NULL;
+    const bool planned = root != NULL;
+    if (planned)
+        *cost = wfx_node_total_cost(root);
+    wfx_node_destroy(root);
+    free(placements);
+    return planned;
+}
+
+/* Opens a GPU that would be less busy than the CPU. Of one that is there, `why` gets the verdict.
+ */
+static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, wfx_runtime *runtime,
+                     wfx_error *why)
 {
     wfx_device_info gpu;
-    wfx_error absence;
-    if (wfx_device_describe(backend, index, &gpu, &absence) != WFX_OK || gpu.is_cpu ||
-        wfx_device_open(backend, index, &runtime->devices[backend], &absence) != WFX_OK)
+    wfx_cost cost;
+    wfx_offer offer;
+    if (!wfx_device_find_gpu(backend, index, &gpu) || !price_on_gpu(self, backend, &cost))
         return false;
-    self->plan->backend = backend;
-    return true;
+    wfx_error_set(why, "no effect has work for a GPU");
+    if (cost.gpu_trips == 0 || !wfx_offer_get(backend, index, &gpu, &offer, why))
+        return false;
+
+    /* One worker feeds the device and waits for it, so little overlaps. */
+    const double load = self->request.rate_hz *
+                        (wfx_staging_seconds(cost) + wfx_kernel_seconds(cost, &offer.rates) +
+                         wfx_transfer_seconds(cost, &offer.rates));
+    wfx_error_set(why, "that of %s would be about %.0f%%, at rates %s", gpu.name, ceil(100 * load),
+                  wfx_offer_basis(&offer));
+    runtime->devices[backend] =
+        wfx_offer_settle(&offer, load < strain(self, 0), cost.device_bytes, why);
+    if (runtime->devices[backend])
+        self->plan->backend = backend;
+    return runtime->devices[backend] != NULL;
 }
 
 /* A GPU's timing is less sure than a CPU's, so it is used only where the CPU would struggle. */
@@ -53,11 +90,15 @@ static void choose_backend(fitting *self, unsigned gpu_index, wfx_runtime *runti
     wfx_plan *plan = self->plan;
     const bool comfortable = strain(self, 0) <= comfortable_load;
     plan->backend = WFX_BACKEND_CPU;
-    const bool helped = !comfortable && (open_gpu(self, WFX_BACKEND_CUDA, gpu_index, runtime) ||
-                                         open_gpu(self, WFX_BACKEND_OPENCL, gpu_index, runtime));
-    snprintf(plan->reason, sizeof plan->reason, "the CPU's load %s about %.0f%%%s",
-             helped ? "would be" : "is", ceil(100 * strain(self, 0)),
-             comfortable || helped ? "" : ", but no GPU was found");
+    wfx_error why;
+    wfx_error_set(&why, "no GPU was found");
+    const bool helped =
+        !comfortable && (open_gpu(self, WFX_BACKEND_CUDA, gpu_index, runtime, &why) ||
+                         open_gpu(self, WFX_BACKEND_OPENCL, gpu_index, runtime, &why));
+    const char *link = helped ? ", and " : ", but ";
+    snprintf(plan->reason, sizeof plan->reason, "the CPU's load %s about %.0f%%%s%.400s",
+             helped ? "would be" : "is", ceil(100 * strain(self, 0)), comfortable ? "" : link,
+             comfortable ? "" : why.message);
     self->request.backend = plan->backend;
 }
 

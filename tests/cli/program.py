@@ -30,6 +30,7 @@ class Program:
             POCL_CACHE_DIR=os.environ.get("POCL_CACHE_DIR", str(build / "pocl-cache")),
             # The stand-in driver comes first, so that a real card changes no result.
             LD_LIBRARY_PATH=str(build / "tests/cuda_driver"),
+            XDG_CACHE_HOME=f"{Path.cwd()}-cache",  # beside the folder, which refuses() watches
             XDG_CONFIG_HOME=str(Path("config").absolute()),
             XDG_DATA_HOME=str(Path("data").absolute()),
             XDG_DATA_DIRS=str(Path("data").absolute()),

@@ -1,12 +1,11 @@
 """A named back end is used or refused, and auto chooses with care."""
 
 import os
-import signal
-import struct
 from pathlib import Path
 
 import pytest
 
+import rates
 import sound
 
 
@@ -80,28 +79,9 @@ def test_a_driver_is_loaded_only_on_request_for_a_short_job(warpfx, backend, loa
     assert [name for name in drivers if f"file={name}" in warpfx.messages] == loaded
 
 
-def choice_for_a_heavy_job(warpfx):
-    """Twenty minutes through a 32 by 32 matrix, stopped as soon as the back end is announced."""
-    sound.write("ir.wav", sound.noise(2048, 32 * 32, peak=0.001))
-    sound.write("in.wav", sound.noise(1, 32), subtype="PCM_16")
-    data_bytes = 20 * 60 * sound.RATE * 32 * 2
-    with open("in.wav", "r+b") as file:
-        data_start = file.read().index(b"data") + 8
-        for offset, size in [(4, data_start - 8 + data_bytes), (data_start - 4, data_bytes)]:
-            file.seek(offset)
-            file.write(struct.pack("<I", size))
-        file.truncate(data_start + data_bytes)  # a hole, which takes no disk
-
-    process = warpfx.start("render in.wav - convolve ir=ir.wav layout=matrix --threads 1")
-    choice = next((line for line in process.stderr if b"back end:" in line), b"")
-    process.kill()
-    warpfx.finish(process, status=-signal.SIGKILL)
-    os.remove("in.wav")
-    return choice.decode()
-
-
 def test_auto_takes_a_gpu_for_a_heavy_job_and_says_why(warpfx):
-    choice = choice_for_a_heavy_job(warpfx)
+    rates.plant(warpfx)
+    choice = rates.choice_for_a_heavy_job(warpfx)
     assert "back end: cuda" in choice and "s on the CPU" in choice
 
 
@@ -109,5 +89,5 @@ def test_auto_never_takes_an_opencl_device_that_is_a_cpu(warpfx):
     hide_cuda(warpfx)
     hide_opencl(warpfx, keep="pocl")
     assert warpfx.json("check gain --backend opencl")["device"]
-    choice = choice_for_a_heavy_job(warpfx)
+    choice = rates.choice_for_a_heavy_job(warpfx)
     assert "back end: cpu" in choice and "no GPU" in choice

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import rates
 import sound
 from batches import batch, outputs, rendered, write, write_manifest, write_many
 
@@ -71,6 +72,7 @@ def test_every_gpu_is_used_unless_one_is_named(warpfx):
 
 def test_auto_judges_the_whole_batch_whatever_the_shard(warpfx):
     """Each file is priced far below a second, and all of them far above."""
+    rates.plant(warpfx, start_seconds=999)
     write("in/0.wav", sound.noise(10, 2), rate=8000)
     write_manifest(*({"in": "in/0.wav", "out": f"{i}.wav"} for i in range(2000)))
     options = "convolve ir=in/0.wav --threads 1 --tail 60s"
@@ -78,7 +80,7 @@ def test_auto_judges_the_whole_batch_whatever_the_shard(warpfx):
     warpfx.said("too short for a GPU")
     assert batch(warpfx, f"--out-dir out --manifest list.jsonl {options} --shard 1/2000")[
         "rendered"] == 1
-    warpfx.said("s on the CPU and", "s on Stand-in GPU")
+    warpfx.said("s on the CPU and", "s on Stand-in GPU 0, at rates measured earlier")
 
 
 def test_one_file_gets_every_thread(warpfx):

@@ -81,9 +81,6 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
     CALL(ANYWHERE);
     require_device(dev);
     switch (attrib) {
-    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
-        *pi = 1000000;
-        return result;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
         *pi = 8;

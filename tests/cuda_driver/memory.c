@@ -23,6 +23,7 @@ size_t standin_device_bytes(void)
     return standin_setting("WFX_STANDIN_MEMORY", (size_t)4 << 30);
 }
 
+/* WFX_STANDIN_TAKEN is what other programs hold. */
 static size_t free_device_bytes(void)
 {
     return standin_device_bytes() - standin_setting("WFX_STANDIN_TAKEN", 0) - used_device_bytes;

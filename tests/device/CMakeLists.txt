@@ -11,7 +11,7 @@ set(WFX_OPENCL_TEST_ENVIRONMENT
     CACHE INTERNAL "")
 
 # Runs the program test_<name>, which takes the arguments of open.h, on every GPU back end. A second
-# argument replaces the word `small` that the Oclgrind run is given.
+# argument replaces the word `small` that the Oclgrind run is given; `never` leaves that run out.
 function(wfx_add_gpu_test name)
   set(small small)
   if(ARGC GREATER 1)
@@ -22,7 +22,7 @@ function(wfx_add_gpu_test name)
   set_tests_properties(${name}.opencl PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 
   # Oclgrind does its own checking, so a sanitized build would only repeat it.
-  if(NOT WFX_SANITIZE)
+  if(NOT WFX_SANITIZE AND NOT small STREQUAL "never")
     add_test(NAME ${name}.oclgrind COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/oclgrind.sh
              ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl ${small})
   endif()
@@ -42,6 +42,9 @@ endfunction()
 wfx_add_test_program(device)
 wfx_add_gpu_program(test_device contract contract.cl)
 wfx_add_gpu_test(device)
+
+wfx_add_test_program(gauge)
+wfx_add_gpu_test(gauge never) # a trial has no small case
 
 wfx_add_test_program(faulty LIBRARIES wfx_test_device)
 wfx_add_gpu_program(test_faulty faulty faulty.cl)

@@ -58,6 +58,20 @@ static bool glide(wfx_node *node, const wfx_edit *edit)
     return false;
 }
 
+static wfx_cost cost_of(wfx_site site, const wfx_stage *stage)
+{
+    const uint64_t bytes = stage->fixed_bytes + stage->bytes_per_frame * site.max_frames;
+    if (!wfx_backend_is_gpu(site.backend))
+        return (wfx_cost){.host_bytes = bytes, .cpu_seconds = wfx_cpu_seconds(stage)};
+
+    /* A stage that does not say what it streams is taken to pass over all its memory each call. */
+    const double streamed = stage->streamed_bytes_per_frame;
+    return (wfx_cost){.device_bytes = bytes,
+                      .gpu_flops = stage->flops_per_frame,
+                      .gpu_bytes = streamed > 0 ? streamed : (double)bytes / site.max_frames,
+                      .gpu_calls = 1.0 / site.max_frames};
+}
+
 static effect_node *create(wfx_site site, const wfx_path *path, const void *effect, wfx_stage stage)
 {
     static const wfx_node_class class = {start, process, stop, reset, glide};
@@ -67,11 +81,7 @@ static effect_node *create(wfx_site site, const wfx_path *path, const void *effe
     self->path = path;
     self->effect = effect;
     self->stage = stage;
-
-    const uint64_t bytes = stage.fixed_bytes + stage.bytes_per_frame * site.max_frames;
-    self->node.cost = wfx_backend_is_gpu(site.backend)
-                          ? (wfx_cost){.device_bytes = bytes, .gpu_flops = stage.flops_per_frame}
-                          : (wfx_cost){.host_bytes = bytes, .cpu_seconds = wfx_cpu_seconds(&stage)};
+    self->node.cost = cost_of(site, &stage);
     return self;
 }
 

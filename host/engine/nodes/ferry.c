@@ -24,6 +24,7 @@ void wfx_ferry_reserve(wfx_node *owner, size_t index, const wfx_node *work)
     wfx_node_reserve(owner, index + 1, WFX_DOMAIN_GPU, work->outputs, work->site.max_frames);
     owner->cost.host_bytes += block_bytes(work, work->inputs + work->outputs);
     owner->cost.transfer_bytes = (double)(work->inputs + work->outputs) * sizeof(float);
+    owner->cost.gpu_trips = 1.0 / work->site.max_frames;
 }
 
 wfx_status wfx_ferry_start(wfx_ferry *ferry, const wfx_node *owner, size_t index, wfx_node *work,

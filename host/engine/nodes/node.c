@@ -52,6 +52,9 @@ wfx_cost wfx_node_total_cost(const wfx_node *node)
         total.worker_seconds += cost.worker_seconds;
         total.spare_seconds += cost.spare_seconds;
         total.gpu_flops += cost.gpu_flops;
+        total.gpu_bytes += cost.gpu_bytes;
+        total.gpu_calls += cost.gpu_calls;
+        total.gpu_trips += cost.gpu_trips;
         total.transfer_bytes += cost.transfer_bytes;
     }
     return total;

@@ -21,6 +21,9 @@ typedef struct wfx_cost {
     double worker_seconds; /* the share of that which is deferred */
     double spare_seconds;  /* what the CPU would need to take over from a lost GPU */
     double gpu_flops;
+    double gpu_bytes;      /* read and written in its memory */
+    double gpu_calls;      /* of effects */
+    double gpu_trips;      /* there and back */
     double transfer_bytes; /* up and down together */
 } wfx_cost;
 
