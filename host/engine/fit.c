@@ -117,13 +117,15 @@ static wfx_status check_fit(const fitting *self, bool fills_budget, wfx_error *e
                         self->request.rate_hz);
     if (timing->overload || timing->sync || strain(self, 0) <= 1)
         return WFX_OK;
+    const char *reason = self->plan->reason;
     return wfx_fail(
         err, WFX_ERR_CONTENT,
         "the chain needs about %.1f cores in the callback, which has 1, and %.1f for "
-        "its workers, which have %u; %suse shorter IRs, fewer modes or fewer channels%s",
+        "its workers, which have %u; %suse shorter IRs, fewer modes or fewer channels%s%s%s",
         self->plan->callback_load, self->plan->worker_load, self->request.workers,
         self->plan->callback_load > 1 ? "raise --latency-budget, " : "",
-        wfx_backend_is_gpu(self->plan->backend) ? "" : ", or a GPU");
+        wfx_backend_is_gpu(self->plan->backend) ? "" : ", or a GPU", *reason ? ". For auto, " : "",
+        reason);
 }
 
 static bool names_reference(const wfx_rack *rack, wfx_backend backend)

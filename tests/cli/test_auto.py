@@ -31,7 +31,7 @@ def long_batch(warpfx):
         "".join(f'{{"in": "in.wav", "out": "{i}.wav"}}\n' for i in range(2000)))
     warpfx.env["WFX_STANDIN_MEMORY"] = str(32 << 20)
     return ("batch --out-dir out --manifest list.jsonl convolve ir=in.wav --threads 1 --tail 60s "
-            "--shard 1/2000 --force")
+            "--block 16384 --shard 1/2000 --force")
 
 
 def test_a_card_is_measured_once_and_then_listed_with_its_rates(warpfx):
@@ -61,6 +61,7 @@ def test_a_gpu_that_is_known_to_lose_is_not_opened(warpfx):
     warpfx.run("list backends")
     describing = driver_count("calls")
     assert warpfx.json(long_batch(warpfx))["backend"] == "cpu"
+    warpfx.said("s on Stand-in GPU 0, at rates measured earlier")
     assert 0 < driver_count("calls") <= describing and driver_count("allocations") == 0
 
 
@@ -110,7 +111,8 @@ def test_live_takes_a_gpu_that_would_keep_up(warpfx):
 
 @pytest.mark.parametrize("slow", [*SLOW, {"transfer_bytes_per_second": 1e3}], ids=str)
 def test_live_passes_over_a_gpu_that_would_not(warpfx, slow):
-    assert "the chain needs about" in live_choice(warpfx, **slow)
+    refusal = live_choice(warpfx, **slow)
+    assert "the chain needs about" in refusal and "but that of Stand-in GPU 0 would be" in refusal
 
 
 def test_a_gpu_whose_memory_is_taken_is_passed_over(warpfx):
