@@ -1,6 +1,10 @@
 #include "host/engine/fit.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#include "host/engine/costs.h"
+#include "host/engine/offer.h"
 
 /* Above this share of the cores, a plan looks for help. */
 static const double comfortable_load = 0.7;
@@ -36,16 +40,51 @@ static double strain(const fitting *self, double more_worker_load)
                 fmax(workers / self->request.workers, (callback + workers) / self->cores));
 }
 
-static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, wfx_runtime *runtime)
+/* Of the plan in which a GPU takes all that the budget lets it. False if memory ran out. */
+static bool price_on_gpu(const fitting *self, wfx_backend backend, wfx_cost *cost)
+{
+    wfx_live_request request = self->request;
+    const uint32_t budget = request.timing.budget_frames;
+    request.backend = backend;
+    request.spare_frames = budget == WFX_NO_BUDGET ? 0 : budget;
+    wfx_placement *placements = calloc(self->rack->count + 1, sizeof *placements);
+    wfx_node *root = placements ? wfx_plan_live_nodes(self->rack, &request, placements) : NULL;
+    const bool planned = root != NULL;
+    if (planned)
+        *cost = wfx_node_total_cost(root);
+    wfx_node_destroy(root);
+    free(placements);
+    return planned;
+}
+
+/* Opens a GPU that would be less busy than the CPU. Of one that is there, `why` gets the verdict.
+ */
+static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, wfx_runtime *runtime,
+                     wfx_error *why)
 {
     wfx_device_info gpu;
-    wfx_error absence;
-    if (wfx_device_describe(backend, index, &gpu, &absence) != WFX_OK || gpu.is_cpu ||
-        wfx_rack_lacks_code(self->rack, backend) ||
-        wfx_device_open(backend, index, &runtime->devices[backend], &absence) != WFX_OK)
+    wfx_cost cost;
+    wfx_offer offer;
+    if (!wfx_device_find_gpu(backend, index, &gpu) || !price_on_gpu(self, backend, &cost))
         return false;
-    self->plan->backend = backend;
-    return true;
+    wfx_error_set(why, "no GPU was found that its plugins have code for");
+    if (wfx_rack_lacks_code(self->rack, backend))
+        return false;
+    wfx_error_set(why, "no effect has work for a GPU");
+    if (cost.gpu_trips == 0 || !wfx_offer_get(backend, index, &gpu, &offer, why))
+        return false;
+
+    /* One worker feeds the device and waits for it, so little overlaps. */
+    const double load = self->request.rate_hz *
+                        (wfx_staging_seconds(cost) + wfx_kernel_seconds(cost, &offer.rates) +
+                         wfx_transfer_seconds(cost, &offer.rates));
+    wfx_error_set(why, "that of %s would be about %.0f%%, at rates %s", gpu.name, ceil(100 * load),
+                  wfx_offer_basis(&offer));
+    runtime->devices[backend] =
+        wfx_offer_settle(&offer, load < strain(self, 0), cost.device_bytes, why);
+    if (runtime->devices[backend])
+        self->plan->backend = backend;
+    return runtime->devices[backend] != NULL;
 }
 
 /* A GPU's timing is less sure than a CPU's, so it is used only where the CPU would struggle. */
@@ -54,14 +93,15 @@ static void choose_backend(fitting *self, unsigned gpu_index, wfx_runtime *runti
     wfx_plan *plan = self->plan;
     const bool comfortable = strain(self, 0) <= comfortable_load;
     plan->backend = WFX_BACKEND_CPU;
-    const bool helped = !comfortable && (open_gpu(self, WFX_BACKEND_CUDA, gpu_index, runtime) ||
-                                         open_gpu(self, WFX_BACKEND_OPENCL, gpu_index, runtime));
-    const char *lack = wfx_rack_lacks_code(self->rack, WFX_BACKEND_CUDA)
-                           ? ", but no GPU was found that its plugins have code for"
-                           : ", but no GPU was found";
-    snprintf(plan->reason, sizeof plan->reason, "the CPU's load %s about %.0f%%%s",
-             helped ? "would be" : "is", ceil(100 * strain(self, 0)),
-             comfortable || helped ? "" : lack);
+    wfx_error why;
+    wfx_error_set(&why, "no GPU was found");
+    const bool helped =
+        !comfortable && (open_gpu(self, WFX_BACKEND_CUDA, gpu_index, runtime, &why) ||
+                         open_gpu(self, WFX_BACKEND_OPENCL, gpu_index, runtime, &why));
+    const char *link = helped ? ", and " : ", but ";
+    snprintf(plan->reason, sizeof plan->reason, "the CPU's load %s about %.0f%%%s%.400s",
+             helped ? "would be" : "is", ceil(100 * strain(self, 0)), comfortable ? "" : link,
+             comfortable ? "" : why.message);
     self->request.backend = plan->backend;
 }
 
@@ -80,13 +120,15 @@ static wfx_status check_fit(const fitting *self, bool fills_budget, wfx_error *e
                         self->request.rate_hz);
     if (timing->overload || timing->sync || strain(self, 0) <= 1)
         return WFX_OK;
+    const char *reason = self->plan->reason;
     return wfx_fail(
         err, WFX_ERR_CONTENT,
         "the chain needs about %.1f cores in the callback, which has 1, and %.1f for "
-        "its workers, which have %u; %suse shorter IRs, fewer modes or fewer channels%s",
+        "its workers, which have %u; %suse shorter IRs, fewer modes or fewer channels%s%s%s",
         self->plan->callback_load, self->plan->worker_load, self->request.workers,
         self->plan->callback_load > 1 ? "raise --latency-budget, " : "",
-        wfx_backend_is_gpu(self->plan->backend) ? "" : ", or a GPU");
+        wfx_backend_is_gpu(self->plan->backend) ? "" : ", or a GPU", *reason ? ". For auto, " : "",
+        reason);
 }
 
 static bool names_reference(const wfx_rack *rack, wfx_backend backend)
