@@ -15,8 +15,10 @@ wfx_status __wrap_wfx_device_describe(wfx_backend backend, unsigned index, wfx_d
                                       wfx_error *err)
 {
     (void)backend, (void)index, (void)err;
-    *out = (wfx_device_info){
-        .name = "a GPU", .memory_bytes = UINT64_MAX, .compute_units = 1000, .clock_mhz = 2000};
+    *out = (wfx_device_info){.name = "a GPU",
+                             .memory_bytes = UINT64_MAX,
+                             .is_gpu = true,
+                             .max_buffer_bytes = UINT64_MAX};
     return WFX_OK;
 }
 
