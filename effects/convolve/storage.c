@@ -5,7 +5,8 @@ wfx_status wfx_ir_read(wfx_impulse *impulse, const char *path, wfx_ir_storage st
 {
     const wfx_host *host = impulse->host;
     wfx_clip clip;
-    const wfx_status status = host->read_taps(host, path, storage.format, &clip, err);
+    const wfx_status status =
+        ((const wfx_inner_host *)host)->read_taps(host, path, storage.format, &clip, err);
     if (status != WFX_OK)
         return status;
 

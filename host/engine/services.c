@@ -91,17 +91,15 @@ static void tell(const wfx_host *host, wfx_severity severity, const char *format
 wfx_status wfx_services_start(wfx_services *services, unsigned threads, wfx_listener listener,
                               wfx_error *err)
 {
-    *services = (wfx_services){.host = {.threads = threads ? threads : wfx_core_count(),
-                                        .allocate = wfx_memory_allocate,
-                                        .release = wfx_memory_release,
-                                        .parallel = parallel,
-                                        .read_clip = read_clip,
-                                        .resample_clip = wfx_clip_resample,
-                                        .read_text = read_text,
-                                        .tell = tell,
-                                        .read_taps = read_taps},
-                               .listener = listener,
-                               .speaker = ""};
+    const wfx_host host = {.threads = threads ? threads : wfx_core_count(),
+                           .allocate = wfx_memory_allocate,
+                           .release = wfx_memory_release,
+                           .parallel = parallel,
+                           .read_clip = read_clip,
+                           .resample_clip = wfx_clip_resample,
+                           .read_text = read_text,
+                           .tell = tell};
+    *services = (wfx_services){.inner = {host, read_taps}, .listener = listener, .speaker = ""};
     return wfx_pool_create(services->host.threads, &services->pool, err);
 }
 

@@ -2,11 +2,17 @@
 #ifndef WFX_ENGINE_SERVICES_H
 #define WFX_ENGINE_SERVICES_H
 
+#include <warpfx/effect.h>
+
 #include "host/base/listener.h"
 #include "host/base/pool.h"
 
 typedef struct wfx_services {
-    wfx_host host; /* first, so that its functions can find the rest */
+    /* First, so that its functions can find the rest. */
+    union {
+        wfx_host host;
+        wfx_inner_host inner;
+    };
     wfx_pool *pool;
     wfx_listener listener;
     const char *speaker; /* the id under which an effect's notes are told */

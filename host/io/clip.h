@@ -1,7 +1,9 @@
-/* Whole sounds in memory: the host's read_clip, read_taps and resample_clip, as <warpfx/host.h>
- * specifies. A clip's memory is released with wfx_memory_release(). */
+/* Whole sounds in memory: the host's read_clip, read_taps and resample_clip, as their declarations
+ * specify. A clip's memory is released with wfx_memory_release(). */
 #ifndef WFX_IO_CLIP_H
 #define WFX_IO_CLIP_H
+
+#include <warpfx/effect.h>
 
 #include "host/base/listener.h"
 

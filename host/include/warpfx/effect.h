@@ -5,6 +5,28 @@
 
 #include <warpfx/plugin.h>
 
+/* How a filter with no header is stored: as its name suggests, as one number to a line, or as raw
+ * little-endian samples. */
+typedef enum wfx_taps_format {
+    WFX_TAPS_AUTO,
+    WFX_TAPS_TEXT,
+    WFX_TAPS_PCM16,
+    WFX_TAPS_PCM24,
+    WFX_TAPS_PCM32,
+    WFX_TAPS_FLOAT,
+    WFX_TAPS_DOUBLE,
+} wfx_taps_format;
+
+/* What a built-in effect's wfx_host is the start of. */
+typedef struct wfx_inner_host {
+    wfx_host host;
+
+    /* read_clip(), which also reads one channel from a file that is not named as a sound file. Its
+     * rate_hz is 0 if the file states none. [set-up] */
+    wfx_status (*read_taps)(const wfx_host *host, const char *path, wfx_taps_format format,
+                            wfx_clip *out, wfx_error *err);
+} wfx_inner_host;
+
 typedef struct wfx_split_request {
     uint32_t callback_frames; /* the longest */
     wfx_domain worker_domain; /* where deferred parts will run */

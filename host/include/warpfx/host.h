@@ -13,18 +13,6 @@ typedef struct wfx_clip {
     uint32_t rate_hz;
 } wfx_clip;
 
-/* How a filter with no header is stored: as its name suggests, as one number to a line, or as raw
- * little-endian samples. */
-typedef enum wfx_taps_format {
-    WFX_TAPS_AUTO,
-    WFX_TAPS_TEXT,
-    WFX_TAPS_PCM16,
-    WFX_TAPS_PCM24,
-    WFX_TAPS_PCM32,
-    WFX_TAPS_FLOAT,
-    WFX_TAPS_DOUBLE,
-} wfx_taps_format;
-
 typedef enum wfx_severity { WFX_NOTE, WFX_WARNING } wfx_severity;
 
 /* `thread` is below the host's thread count, and no two running tasks share it. */
@@ -61,11 +49,6 @@ struct wfx_host {
     /* Tells the user one line, under the effect's id. [set-up] */
     WFX_PRINTF(3, 4)
     void (*tell)(const wfx_host *host, wfx_severity severity, const char *format, ...);
-
-    /* read_clip(), which also reads one channel from a file that is not named as a sound file. Its
-     * rate_hz is 0 if the file states none. [set-up] */
-    wfx_status (*read_taps)(const wfx_host *host, const char *path, wfx_taps_format format,
-                            wfx_clip *out, wfx_error *err);
 };
 
 #endif
