@@ -1,10 +1,15 @@
 #include "host/base/memory.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include <warpfx/counts.h>
+
+#include "host/base/cgroup.h"
 
 enum { CACHE_LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
@@ -36,9 +41,19 @@ void wfx_memory_recycle(void)
     mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE_BYTES);
 }
 
+static uint64_t granted_bytes;
+
+static void find_grant(void)
+{
+    granted_bytes = wfx_min((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+                            wfx_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+}
+
 uint64_t wfx_memory_limit(void)
 {
-    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_grant);
+    uint64_t bytes = granted_bytes;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < bytes)
         bytes = limit.rlim_cur;

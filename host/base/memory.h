@@ -15,7 +15,7 @@ void wfx_memory_release(void *memory);
  * ones in the heap, where they are not faulted in anew each time. */
 void wfx_memory_recycle(void);
 
-/* The most that this process can hope to use: RAM, or a lower limit set on it. */
+/* The most that this process can hope to use: RAM, or a lower limit set on it or its cgroup. */
 uint64_t wfx_memory_limit(void);
 
 /* A silent bus in host memory, whose `f32` is NULL if there is none. Release that pointer. */

@@ -1,3 +1,4 @@
+wfx_add_test(cgroup LIBRARIES wfx_base)
 wfx_add_test(pool LIBRARIES wfx_base)
 set_tests_properties(pool PROPERTIES TIMEOUT 60)
 
