@@ -13,6 +13,9 @@
 
 #define STATE_FORMAT "ir_format=float, double, pcm16, pcm24, pcm32 or text"
 
+/* So that no file takes long to refuse. Two numbers in full need less. */
+enum { MAX_TEXT_BYTES = 64 * WFX_MAX_IR_FRAMES };
+
 static const char *const text_extensions[] = {"txt", "csv", "tsv", "dat", NULL};
 static const char *const raw_extensions[] = {"raw", "pcm", "bin", "dbl", "f32", "f64", NULL};
 
@@ -92,6 +95,10 @@ static wfx_status read_bare(const char *path, wfx_taps_format format, wfx_clip *
     if (format == WFX_TAPS_AUTO)
         status = wfx_fail(err, WFX_ERR_CONTENT,
                           "%s: a raw file does not say what it holds; add " STATE_FORMAT, path);
+    else if (format == WFX_TAPS_TEXT && facts.st_size > MAX_TEXT_BYTES)
+        status = wfx_fail(err, WFX_ERR_CONTENT,
+                          "%s: is larger than the limit of %d GiB of coefficients; trim it", path,
+                          MAX_TEXT_BYTES >> 30);
     else if (format == WFX_TAPS_TEXT)
         status = wfx_taps_text_read(path, file, clip, err);
     else

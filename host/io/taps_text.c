@@ -15,15 +15,16 @@
 #define BYTE_ORDER_MARK "\uFEFF"
 #define SOX_RATE "; Sample Rate "
 
-enum { MAX_LINE_BYTES = 4096 };
+enum { MAX_LINE_BYTES = 4096, BUFFER_BYTES = 16 * MAX_LINE_BYTES };
 
 typedef struct reader {
     const char *path;
     FILE *file;
     locale_t plain;
     size_t line_number;
-    char line[MAX_LINE_BYTES + 1];
-    bool unreadable; /* the line has a NUL, or is too long */
+    char buffer[BUFFER_BYTES + 1];
+    size_t used_bytes, held_bytes; /* of the buffer, where a NUL follows what is held */
+    bool unreadable;               /* the line has a NUL, or is too long */
 
     size_t data_line; /* REW's header has numbers too, and ends before this line */
     bool timed;       /* sox puts a time before each value */
@@ -32,22 +33,31 @@ typedef struct reader {
     bool comma_is_decimal;
 } reader;
 
+/* Holds the longest line and its end, or all that is left. */
+static void top_up(reader *self)
+{
+    const size_t left = self->held_bytes - self->used_bytes;
+    if (left >= MAX_LINE_BYTES + strlen("\r\n") || feof(self->file))
+        return;
+    memmove(self->buffer, self->buffer + self->used_bytes, left);
+    self->used_bytes = 0;
+    self->held_bytes = left + fread(self->buffer + left, 1, BUFFER_BYTES - left, self->file);
+    self->buffer[self->held_bytes] = '\0';
+}
+
 /* Returns the line from its first character that is not blank, or NULL at the end. */
 static char *next_line(reader *self)
 {
-    int c = getc_unlocked(self->file);
-    if (c == EOF)
+    top_up(self);
+    if (self->used_bytes == self->held_bytes)
         return NULL;
-    size_t length = 0;
-    for (; c > 0 && c != '\n' && c != '\r' && length < MAX_LINE_BYTES;
-         c = getc_unlocked(self->file))
-        self->line[length++] = (char)c;
-    self->line[length] = '\0';
-    self->unreadable = c != EOF && c != '\n' && c != '\r';
-    if (c == '\r' && (c = getc_unlocked(self->file)) != '\n')
-        ungetc(c, self->file);
+    char *text = self->buffer + self->used_bytes;
+    const size_t length = strcspn(text, "\r\n");
+    char *end = text + length;
+    self->used_bytes += length + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    self->unreadable = length > MAX_LINE_BYTES || (!*end && self->used_bytes < self->held_bytes);
+    *end = '\0';
 
-    char *text = self->line;
     if (self->line_number++ == 0 && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         text += strlen(BYTE_ORDER_MARK);
     while (*text == ' ' || *text == '\t')
@@ -137,9 +147,11 @@ static wfx_status read_tap(reader *self, char *text, wfx_clip *clip, wfx_error *
 static wfx_status read_taps(reader *self, size_t count, wfx_clip *clip, wfx_error *err)
 {
     rewind(self->file);
-    self->line_number = 0;
+    self->line_number = self->used_bytes = self->held_bytes = 0;
     wfx_status status = WFX_OK;
     for (char *text; status == WFX_OK && clip->frames < count && (text = next_line(self));) {
+        if (self->unreadable)
+            break;
         if (self->line_number > self->data_line && !is_remark(text))
             status = read_tap(self, text, clip, err);
         else if (!is_remark(text) && strstr(text, "// Sample interval"))

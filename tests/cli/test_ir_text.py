@@ -98,3 +98,11 @@ def test_a_late_filter_in_a_path_is_reported_and_trimmed_on_request(warpfx):
     assert warpfx.impulse_response("--preset p.yaml").argmax() == 48000
     warpfx.said("warning:", "1 s late")
     sound.assert_same(warpfx.impulse_response("--preset p.yaml --set convolve.start=onset"), [1])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_long_file_loses_no_line_wherever_it_is_cut_for_reading(warpfx, ending):
+    taps = sound.noise(20000, peak=0.01).ravel()
+    lines = (" " * (i % 7) + repr(float(tap)) for i, tap in enumerate(taps))
+    Path("long.txt").write_bytes(ending.join(lines).encode())
+    sound.assert_same(warpfx.impulse_response("convolve ir=long.txt"), taps[:, None])

@@ -65,6 +65,12 @@ def test_an_ir_beyond_a_limit(refuses, header, mention):
     refuses("render in.wav out.wav convolve ir=ir.wav", mention)
 
 
+def test_a_coefficient_file_too_large_to_count(refuses):
+    with open("ir.txt", "wb") as file:
+        file.truncate(1024 * MIB + 1)
+    refuses("render in.wav out.wav convolve ir=ir.txt", "limit of 1 GiB")
+
+
 def test_too_many_coefficients(refuses):
     Path("ir.txt").write_bytes(b"1\n" * (2**24 + 1))
     refuses("render in.wav out.wav convolve ir=ir.txt", "16777216")
