@@ -1,4 +1,4 @@
-/* A preset. A refusal names the file. */
+/* A preset. A refusal names the file. The source has no loaders, so no plugin can be loaded. */
 #include <string.h>
 
 #include "effects/builtin.h"

@@ -1,4 +1,5 @@
-/* A chain as words, one to a line. Those after a line of --set are overrides. */
+/* A chain as words, one to a line. Those after a line of --set are overrides. The source has no
+ * loaders, so no word can load a plugin. */
 #include <stdlib.h>
 #include <string.h>
 
