@@ -20,15 +20,16 @@ static int compare(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
-/* Files that share a kit follow each other, and so do those that share a plan. The longest go
- * first, so that the workers end together. */
+/* Files that share IRs follow each other, and so do those that share a kit, and a plan. The longest
+ * go first, so that the workers end together. */
 static int by_kit_then_length(const void *first, const void *second)
 {
     const wfx_item *a = first, *b = second;
-    const int orders[] = {compare(a->variant->index, b->variant->index),
-                          compare(a->stream.rate_hz, b->stream.rate_hz),
-                          compare(a->stream.channels, b->stream.channels),
-                          compare(b->frames, a->frames)};
+    const int orders[] = {
+        memcmp(&a->variant->print.files, &b->variant->print.files, sizeof(wfx_digest)),
+        compare(a->stream.rate_hz, b->stream.rate_hz),
+        compare(a->stream.channels, b->stream.channels),
+        compare(a->variant->index, b->variant->index), compare(b->frames, a->frames)};
     for (size_t i = 0; i < sizeof orders / sizeof *orders; i++)
         if (orders[i])
             return orders[i];
@@ -45,15 +46,17 @@ static wfx_status choose_backend(wfx_shift *shift, const wfx_item *typical, size
                                  wfx_plan *plan, wfx_error *err)
 {
     const wfx_batch_options *options = shift->options;
-    wfx_kit *kit = shift->typical_kit = wfx_kit_create(typical->variant, typical->stream);
+    wfx_kit *kit = shift->typical_kit = wfx_kit_create(typical->variant, typical->stream,
+                                                       wfx_shift_chain_listener(shift, true), NULL);
     if (!kit)
         return wfx_out_of_memory(err);
     /* Its own files will say why, and others may have a chain that works. */
-    if (wfx_kit_open(kit, shift->cores, wfx_shift_chain_listener(shift, true), err) != WFX_OK)
+    if (wfx_kit_open(kit, shift->cores, err) != WFX_OK)
         return WFX_OK;
 
     const uint64_t tail_frames =
-        wfx_tail_frames(&options->sound, kit->stream.rate_hz, kit->rack.shape.tail_frames);
+        wfx_tail_frames(&options->sound, kit->stream.rate_hz,
+                        kit->rack.shape.tail_frames - kit->rack.unknown_tail_frames);
     const wfx_request request = {.block_frames = options->sound.block_frames,
                                  .job_frames = typical->frames + files * tail_frames};
     const unsigned gpu = options->gpu == WFX_EVERY_GPU ? 0 : (unsigned)options->gpu;
@@ -152,6 +155,7 @@ wfx_status wfx_batch_run(wfx_list *list, const wfx_batch_options *options, wfx_b
                        .options = options,
                        .cores = options->threads ? options->threads : wfx_core_count(),
                        .backend = options->sound.backend,
+                       .hashed = {.lock = PTHREAD_MUTEX_INITIALIZER},
                        .lock = PTHREAD_MUTEX_INITIALIZER};
     wfx_status status = wfx_clash_check(list, err);
     if (status != WFX_OK)
@@ -172,6 +176,7 @@ wfx_status wfx_batch_run(wfx_list *list, const wfx_batch_options *options, wfx_b
     wfx_kit_release(shift.kit);
     wfx_kit_release(shift.typical_kit);
     wfx_fleet_release(&shift.fleet);
+    wfx_hashed_files_release(&shift.hashed);
     tdestroy(shift.told, free);
     return status;
 }

@@ -48,4 +48,7 @@ typedef struct wfx_batch_options {
 wfx_status wfx_batch_run(wfx_list *list, const wfx_batch_options *options, wfx_backend *backend,
                          wfx_error *err);
 
+/* The input that this thread is rendering, or NULL: what to name after a crash. */
+extern _Thread_local const char *wfx_batch_input;
+
 #endif

@@ -29,14 +29,12 @@ static place locate(const char *path)
     for (char *slash;
          stat(*stem.text ? stem.text : "/", &file) != 0 && (slash = strrchr(stem.text, '/'));
          *slash = '\0') {
-        const wfx_digest pair[] = {rest, wfx_digest_bytes(slash, strlen(slash))};
         if (strcmp(slash, "/") != 0 && strcmp(slash, "/.") != 0)
-            rest = wfx_digest_bytes(pair, sizeof pair);
+            wfx_digest_add_text(&rest, slash);
     }
     const uint64_t inode[] = {file.st_dev, file.st_ino};
-    const wfx_digest pair[] = {rest, wfx_digest_bytes(inode, sizeof inode)};
-    return (place){wfx_digest_bytes(pair, sizeof pair),
-                   .has_other_names = S_ISREG(file.st_mode) && file.st_nlink > 1};
+    wfx_digest_add(&rest, inode, sizeof inode);
+    return (place){rest, .has_other_names = S_ISREG(file.st_mode) && file.st_nlink > 1};
 }
 
 static int by_identity(const void *a, const void *b)

@@ -1,8 +1,10 @@
-/* XXH3-128 of files and of chains: what tells whether work has been done before. */
+/* XXH3-128 of bytes, files and folders: what tells whether work has been done before. */
 #ifndef WFX_BATCH_DIGEST_H
 #define WFX_BATCH_DIGEST_H
 
-#include "host/preset/recipe.h"
+#include <stddef.h>
+
+#include <warpfx/status.h>
 
 /* In xxHash's canonical byte order. */
 typedef struct wfx_digest {
@@ -15,14 +17,16 @@ typedef struct wfx_digest_text {
 
 wfx_digest wfx_digest_bytes(const void *bytes, size_t count);
 
+/* Makes it the digest of what it stood for, and then of this. */
+void wfx_digest_add(wfx_digest *digest, const void *bytes, size_t count);
+void wfx_digest_add_text(wfx_digest *digest, const char *text);
+
 /* Of an ordinary file's contents. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_digest_file(const char *path, wfx_digest *out, wfx_error *err);
 
-/* Of `salt`, every value of the recipe, and the names and contents of its files and folders.
- * An absent file counts as such, and is its effect's to refuse.
- * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
-wfx_status wfx_digest_recipe(const wfx_recipe *recipe, const char *salt, wfx_digest *out,
-                             wfx_error *err);
+/* Adds the name and contents of a file, or of a folder and all in it. An absent file counts as
+ * such. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status wfx_digest_add_tree(wfx_digest *digest, const char *path, wfx_error *err);
 
 /* As `xxh128sum` prints it. */
 wfx_digest_text wfx_digest_hex(wfx_digest digest);

@@ -1,19 +1,29 @@
 #include "host/batch/kit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-wfx_kit *wfx_kit_create(const wfx_variant *variant, wfx_stream stream)
+static bool is_for(const wfx_kit *kit, wfx_stream stream)
+{
+    return kit && kit->stream.rate_hz == stream.rate_hz && kit->stream.channels == stream.channels;
+}
+
+wfx_kit *wfx_kit_create(const wfx_variant *variant, wfx_stream stream, wfx_listener listener,
+                        wfx_kit *previous)
 {
     wfx_kit *kit = malloc(sizeof *kit);
-    if (kit)
-        *kit = (wfx_kit){variant, stream, .users = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!kit)
+        return NULL;
+    *kit = (wfx_kit){variant, stream, listener, .users = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (is_for(previous, stream) &&
+        !memcmp(&previous->variant->print.files, &variant->print.files, sizeof(wfx_digest)))
+        kit->lender = wfx_kit_share(previous->lender ? previous->lender : previous);
     return kit;
 }
 
 bool wfx_kit_suits(const wfx_kit *kit, const wfx_variant *variant, wfx_stream stream)
 {
-    return kit && kit->variant == variant && kit->stream.rate_hz == stream.rate_hz &&
-           kit->stream.channels == stream.channels;
+    return is_for(kit, stream) && kit->variant == variant;
 }
 
 static wfx_status recall(const wfx_kit *kit, wfx_error *err)
@@ -23,15 +33,17 @@ static wfx_status recall(const wfx_kit *kit, wfx_error *err)
     return kit->status;
 }
 
-wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_listener listener, wfx_error *err)
+wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_error *err)
 {
+    const bool borrows = kit->lender && wfx_kit_open(kit->lender, threads, err) == WFX_OK;
     pthread_mutex_lock(&kit->lock);
     if (!kit->opened) {
         kit->opened = true;
-        kit->status = wfx_services_start(&kit->services, threads, listener, &kit->err);
+        kit->status = wfx_services_start(&kit->services, threads, kit->listener, &kit->err);
         if (kit->status == WFX_OK)
-            kit->status = wfx_rack_open(kit->variant->recipe, kit->stream, 0, &kit->services,
-                                        &kit->rack, &kit->err);
+            kit->status =
+                wfx_rack_open_beside(borrows ? &kit->lender->rack : NULL, kit->variant->recipe,
+                                     kit->stream, &kit->services, &kit->rack, &kit->err);
         wfx_services_stop(&kit->services);
     }
     const wfx_status status = recall(kit, err);
@@ -58,6 +70,7 @@ void wfx_kit_release(wfx_kit *kit)
     if (!kit || --kit->users > 0)
         return;
     wfx_rack_close(&kit->rack);
+    wfx_kit_release(kit->lender);
     pthread_mutex_destroy(&kit->lock);
     free(kit);
 }

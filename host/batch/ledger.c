@@ -35,7 +35,7 @@ static wfx_filename record_path(const wfx_list *list, const wfx_item *item)
 /* Up to the first digest that is NULL. */
 static record compose(const wfx_item *item, const wfx_digest *input, const wfx_digest *output)
 {
-    const wfx_digest *const digests[] = {&item->variant->digest, input, output};
+    const wfx_digest *const digests[] = {&item->variant->print.whole, input, output};
     static const char *const names[] = {"chain", "input", "output"};
     record made = {"warpfx-batch 1\n", .length = strlen("warpfx-batch 1\n")};
     for (size_t i = 0; i < sizeof names / sizeof *names && digests[i]; i++)

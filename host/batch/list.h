@@ -2,7 +2,7 @@
 #ifndef WFX_BATCH_LIST_H
 #define WFX_BATCH_LIST_H
 
-#include "host/batch/digest.h"
+#include "host/batch/fingerprint.h"
 
 /* The chain, as one distinct `set` of a manifest leaves it. */
 typedef struct wfx_variant {
@@ -12,7 +12,7 @@ typedef struct wfx_variant {
 
     /* Filled in by a run. */
     bool wanted, digested;
-    wfx_digest digest;
+    wfx_fingerprint print;
     char *error; /* why it is not digested */
 } wfx_variant;
 

@@ -11,6 +11,7 @@ typedef struct wfx_shift {
     unsigned cores, jobs;
     wfx_backend backend;
     wfx_fleet fleet;
+    wfx_hashed_files hashed;
     wfx_kit *typical_kit; /* the one that auto judged by, or NULL */
 
     atomic_bool cancelled;

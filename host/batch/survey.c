@@ -68,14 +68,15 @@ wfx_item wfx_survey_typical(const wfx_list *list, uint32_t rate_hz)
     return typical;
 }
 
-static void digest_variant(const wfx_batch_sound *sound, wfx_variant *variant)
+static void digest_variant(wfx_shift *shift, wfx_variant *variant)
 {
+    const wfx_batch_sound *sound = &shift->options->sound;
     wfx_error salt, err;
     wfx_error_set(&salt, "%s %s %u %u %d %d %d %a", sound->version,
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
                   (int)sound->format, sound->dither, sound->whole_tail, sound->tail_seconds);
-    variant->digested =
-        wfx_digest_recipe(variant->recipe, salt.message, &variant->digest, &err) == WFX_OK;
+    variant->digested = wfx_fingerprint_recipe(variant->recipe, salt.message, &shift->hashed,
+                                               &variant->print, &err) == WFX_OK;
     if (!variant->digested)
         variant->error = strdup(err.message);
 }
@@ -91,7 +92,7 @@ static void digest_variants(wfx_shift *shift, unsigned worker)
         if (!variant)
             return;
         if (variant->wanted)
-            digest_variant(&shift->options->sound, variant);
+            digest_variant(shift, variant);
     }
 }
 

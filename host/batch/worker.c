@@ -2,6 +2,7 @@
  * chain for as long as the plan comes out alike. Items arrive in an order that makes that long. */
 #include <warpfx/counts.h>
 
+#include "host/base/memory.h"
 #include "host/batch/filename.h"
 #include "host/batch/ledger.h"
 #include "host/batch/shift.h"
@@ -11,6 +12,8 @@
 /* Less than this is done before another thread would have paid for its start. */
 enum { THREAD_SAMPLES = 1 << 21 };
 
+_Thread_local const char *wfx_batch_input;
+
 typedef struct worker {
     wfx_shift *shift;
     unsigned index;
@@ -18,10 +21,15 @@ typedef struct worker {
     wfx_kit *kit;
     wfx_chain *chain; /* on that kit, with its memory claimed; or NULL */
 
+    /* The last kit's chain, kept until the next has started, which then finds the spectra of the
+     * IRs that they share. Both may be NULL. */
+    wfx_kit *old_kit;
+    wfx_chain *old_chain;
+
     /* Of the present item. */
     wfx_item *item;
     unsigned threads;
-    bool first_kit;
+    bool rendering;
     uint64_t reported_samples;
     wfx_render_job job;
     uint64_t out_frames;
@@ -55,6 +63,39 @@ static void drop_chain(worker *self)
     wfx_fleet_unclaim(&self->shift->fleet, self->index, &plan);
 }
 
+static void drop_old_chain(worker *self)
+{
+    if (!self->old_kit)
+        return;
+    pthread_mutex_lock(&self->old_kit->lock);
+    wfx_chain_destroy(self->old_chain);
+    pthread_mutex_unlock(&self->old_kit->lock);
+    wfx_kit_release(self->old_kit);
+    self->old_kit = NULL;
+}
+
+/* Only the CPU's spectra can be shared, and every job must have room for two chains. */
+static bool is_worth_keeping(const worker *self, const wfx_kit *next)
+{
+    const wfx_kit *lender = next ? next->lender : NULL;
+    if (!self->chain || !lender || (lender != self->kit && lender != self->kit->lender))
+        return false;
+    const wfx_plan *plan = wfx_chain_plan(self->chain);
+    return !*plan->device && 2 * plan->host_bytes * self->shift->jobs <= wfx_memory_limit() / 2;
+}
+
+static void leave_kit(worker *self, const wfx_kit *next)
+{
+    if (!is_worth_keeping(self, next)) {
+        drop_chain(self);
+        return;
+    }
+    wfx_fleet_unclaim(&self->shift->fleet, self->index, wfx_chain_plan(self->chain));
+    self->old_kit = wfx_kit_share(self->kit);
+    self->old_chain = self->chain;
+    self->chain = NULL;
+}
+
 /* Its share of the cores, or more if it is so long that the others would end up waiting for it. */
 static unsigned threads_for(const wfx_shift *shift, const wfx_item *item)
 {
@@ -70,10 +111,13 @@ static unsigned threads_for(const wfx_shift *shift, const wfx_item *item)
 static wfx_kit *kit_for(wfx_shift *shift, const wfx_item *item)
 {
     if (!wfx_kit_suits(shift->kit, item->variant, item->stream)) {
-        wfx_kit_release(shift->kit);
+        const bool first = !shift->typical_kit && shift->untaken_samples == shift->total_samples;
+        wfx_kit *previous = shift->kit;
         shift->kit = wfx_kit_suits(shift->typical_kit, item->variant, item->stream)
                          ? wfx_kit_share(shift->typical_kit)
-                         : wfx_kit_create(item->variant, item->stream);
+                         : wfx_kit_create(item->variant, item->stream,
+                                          wfx_shift_chain_listener(shift, first), previous);
+        wfx_kit_release(previous);
     }
     return shift->kit ? wfx_kit_share(shift->kit) : NULL;
 }
@@ -83,7 +127,6 @@ static bool take_item(worker *self)
     wfx_shift *shift = self->shift;
     wfx_kit *kit = NULL;
     pthread_mutex_lock(&shift->lock);
-    self->first_kit = !shift->typical_kit && shift->untaken_samples == shift->total_samples;
     self->item = wfx_shift_take(shift);
     if (self->item) {
         kit = kit_for(shift, self->item);
@@ -93,22 +136,32 @@ static bool take_item(worker *self)
     pthread_mutex_unlock(&shift->lock);
 
     if (kit != self->kit)
-        drop_chain(self);
+        leave_kit(self, kit);
     wfx_kit_release(self->kit);
     self->kit = kit;
     return self->item != NULL;
 }
 
-static wfx_status plan_chain(const worker *self, unsigned threads, wfx_chain **out, wfx_error *err)
+/* What a chain says of the sound, such as a plugin's NaN, is said of each file. */
+static void hear_chain(void *context, wfx_severity severity, const char *line)
+{
+    const worker *self = context;
+    if (self->rendering)
+        wfx_tell(wfx_shift_file_listener(self->shift), severity, "%s: %s", self->item->in, line);
+    else
+        wfx_tell(self->kit->listener, severity, "%s", line);
+}
+
+static wfx_status plan_chain(worker *self, unsigned threads, wfx_chain **out, wfx_error *err)
 {
     const wfx_chain_options options = {
         .input = self->item->stream,
         .input_frames = self->item->frames,
-        .tail_frames = &self->job.tail_frames,
+        .tail_frames = self->shift->options->sound.whole_tail ? NULL : &self->job.tail_frames,
         .backend = self->shift->backend,
         .block_frames = self->shift->options->sound.block_frames,
         .threads = threads,
-        .listener = wfx_shift_chain_listener(self->shift, self->first_kit),
+        .listener = {hear_chain, self},
         .loan = &(wfx_loan){&self->kit->rack, self->devices},
     };
     return wfx_chain_create(self->item->variant->recipe, &options, out, err);
@@ -123,7 +176,7 @@ static bool plans_agree(const wfx_plan *a, const wfx_plan *b)
            a->latency_frames == b->latency_frames;
 }
 
-static bool chain_suits(const worker *self)
+static bool chain_suits(worker *self)
 {
     if (!self->chain || wfx_chain_plan(self->chain)->threads != self->threads)
         return false;
@@ -164,8 +217,7 @@ static wfx_status open_input(worker *self, wfx_error *err)
     if (now.frames != self->item->frames || !wfx_kit_suits(self->kit, now.variant, now.stream))
         return wfx_fail(err, WFX_ERR_FILE, "%s: changed while the batch ran; run it again", now.in);
 
-    status = wfx_kit_open(self->kit, self->threads,
-                          wfx_shift_chain_listener(self->shift, self->first_kit), err);
+    status = wfx_kit_open(self->kit, self->threads, err);
     self->job.tail_frames =
         wfx_tail_frames(sound, now.stream.rate_hz, self->kit->rack.shape.tail_frames);
     const uint64_t frames = wfx_reader_info(self->job.reader)->frames;
@@ -240,11 +292,14 @@ static wfx_status render_item(worker *self, wfx_error *err)
         status = open_input(self, err);
     if (status == WFX_OK)
         status = ready_chain(self, err);
+    drop_old_chain(self);
     if (status == WFX_OK)
         status = open_output(self, path.text, err);
     self->job.chain = self->chain;
+    self->rendering = true;
     if (status == WFX_OK)
         status = wfx_render(&self->job, err);
+    self->rendering = false;
     if (status == WFX_OK)
         status = commit(self, path.text, input, err);
 
@@ -263,7 +318,9 @@ void wfx_worker_run(wfx_shift *shift, unsigned index)
     /* On a GPU that has failed, it would quickly fail the files that the others could do. */
     for (wfx_status status = WFX_OK; status != WFX_ERR_DEVICE && take_item(&self);) {
         wfx_error err;
+        wfx_batch_input = self.item->in;
         status = render_item(&self, &err);
+        wfx_batch_input = NULL;
         if (status == WFX_ERR_MEMORY)
             drop_chain(&self);
         if (status != WFX_OK && status != WFX_ERR_CANCELLED)

@@ -53,16 +53,29 @@ static wfx_status read_extension(const char *text, wfx_list *list, wfx_error *er
     return wfx_container_choose(name.text, false, &container, err);
 }
 
+static bool is_path(const char *word)
+{
+    return lstat(word, &(struct stat){0}) == 0;
+}
+
+/* Only an effect can stand before key=value. */
+static bool is_followed_by_a_key(const cli_line *line, size_t index)
+{
+    const char *next = index + 1 < line->operand_count ? line->operands[index + 1] : "";
+    return strchr(next, '=') && !is_path(next);
+}
+
 /* The chain's words begin at the first operand that is no file or folder. */
 static wfx_status count_paths(const cli_line *line, size_t *count, wfx_error *err)
 {
+    const wfx_recipe_source source = cli_recipe_source(line, 0);
     *count = line->operand_count;
     for (size_t i = 0; i < *count && !cli_given(line, OPTION_PRESET); i++) {
         const char *word = line->operands[i];
         const wfx_effect *effect;
-        const bool exists = lstat(word, &(struct stat){0}) == 0;
-        const bool is_effect =
-            wfx_effect_find(cli_recipe_source(line, 0).effects, word, &effect, err) == WFX_OK;
+        const bool is_effect = wfx_effect_find(source.effects, word, &effect, err) == WFX_OK ||
+                               wfx_loader_find(source.loaders, source.effects, word);
+        const bool exists = is_path(word) && !(is_effect && is_followed_by_a_key(line, i));
         if (exists && is_effect)
             return wfx_fail(err, WFX_ERR_ARGUMENT,
                             "'%s' is both a path and an effect; write ./%s for the path, or give "

@@ -1,16 +1,25 @@
 #include "host/cli/shield.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "host/batch/batch.h"
 #include "host/plugins/plugins.h"
 
 static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 static struct sigaction earlier[NSIG];
 static FILE *results;
+
+static char *put_plainly(char *end, const char *text, size_t most_bytes)
+{
+    for (size_t i = 0; i < most_bytes && text[i]; i++)
+        *end++ = (char)((unsigned char)text[i] < ' ' ? '?' : text[i]);
+    return end;
+}
 
 /* Ends the program if this thread is in a plugin. Safe in a signal handler. */
 static void blame_plugin(const char *deed)
@@ -18,10 +27,11 @@ static void blame_plugin(const char *deed)
     if (!wfx_running_plugin)
         return;
     enum { LONGEST_TITLE = 200 };
-    char line[2 * LONGEST_TITLE];
-    char *end = stpcpy(line, "warpfx: the plugin '");
-    for (size_t i = 0; i < LONGEST_TITLE && wfx_running_plugin[i]; i++)
-        *end++ = (char)((unsigned char)wfx_running_plugin[i] < ' ' ? '?' : wfx_running_plugin[i]);
+    char line[PATH_MAX + 2 * LONGEST_TITLE];
+    char *end = stpcpy(line, "warpfx: ");
+    if (wfx_batch_input)
+        end = stpcpy(put_plainly(end, wfx_batch_input, PATH_MAX), ": ");
+    end = put_plainly(stpcpy(end, "the plugin '"), wfx_running_plugin, LONGEST_TITLE);
     end = stpcpy(stpcpy(end, deed), "; leave it out, or try other settings\n");
     (void)!write(STDERR_FILENO, line, (size_t)(end - line));
     _exit(EXIT_FAILURE);

@@ -284,6 +284,8 @@ void wfx_chain_clock_queues(wfx_chain *chain, wfx_queue_clock *clock)
 
 wfx_status wfx_chain_reset(wfx_chain *chain, wfx_error *err)
 {
+    chain->runtime.health = (wfx_health){0};
+    memset(chain->reported, 0, sizeof chain->reported);
     return wfx_node_reset(chain->root, err);
 }
 

@@ -6,6 +6,7 @@
 
 #include <warpfx/limits.h>
 
+#include "host/engine/twin.h"
 #include "host/preset/controls.h"
 
 typedef struct opening {
@@ -13,6 +14,7 @@ typedef struct opening {
     wfx_services *services;
     uint32_t rate_hz, callback_frames;
     wfx_error *err;
+    const wfx_rack *lender;
 } opening;
 
 static size_t count_entries(const wfx_entry *entry)
@@ -119,7 +121,12 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
 
     const wfx_stream input = {work->rate_hz, wfx_slot_sends(slot)};
     slot->shape = (wfx_shape){.outputs = input.channels};
-    if (entry->effect) {
+    const wfx_slot *twin = entry->effect ? wfx_slot_twin(slot, work->lender) : NULL;
+    if (twin) {
+        slot->effect = twin->effect;
+        slot->shape = twin->shape;
+        slot->borrowed = true;
+    } else if (entry->effect) {
         work->services->speaker = wfx_entry_id(entry);
         const wfx_opening given = {entry->effect, &work->services->host, entry->values, input,
                                    work->callback_frames};
@@ -161,23 +168,36 @@ static wfx_status open_series(const opening *work, const wfx_entry *entry, unsig
     return WFX_OK;
 }
 
+static wfx_status open_rack(const opening *work, const wfx_recipe *recipe, uint32_t channels)
+{
+    wfx_rack *rack = work->rack;
+    *rack = (wfx_rack){.slots = calloc(count_entries(recipe->first) + 1, sizeof *rack->slots),
+                       .inputs = channels,
+                       .shape = {.outputs = channels}};
+    if (!rack->slots)
+        return wfx_out_of_memory(work->err);
+    wfx_slot *first;
+    return open_series(work, recipe->first, 0, &first, &rack->shape);
+}
+
 wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t callback_frames,
                          wfx_services *services, wfx_rack *rack, wfx_error *err)
 {
-    *rack = (wfx_rack){.slots = calloc(count_entries(recipe->first) + 1, sizeof *rack->slots),
-                       .inputs = input.channels,
-                       .shape = {.outputs = input.channels}};
-    if (!rack->slots)
-        return wfx_out_of_memory(err);
-    const opening work = {rack, services, input.rate_hz, callback_frames, err};
-    wfx_slot *first;
-    return open_series(&work, recipe->first, 0, &first, &rack->shape);
+    const opening work = {rack, services, input.rate_hz, callback_frames, err, NULL};
+    return open_rack(&work, recipe, input.channels);
+}
+
+wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_recipe *recipe, wfx_stream input,
+                                wfx_services *services, wfx_rack *rack, wfx_error *err)
+{
+    const opening work = {rack, services, input.rate_hz, 0, err, lender};
+    return open_rack(&work, recipe, input.channels);
 }
 
 void wfx_rack_close(wfx_rack *rack)
 {
     for (size_t i = 0; i < rack->count; i++)
-        if (rack->slots[i].effect)
+        if (rack->slots[i].effect && !rack->slots[i].borrowed)
             rack->slots[i].entry->effect->close(rack->slots[i].effect);
     free(rack->slots);
     *rack = (wfx_rack){0};

@@ -18,6 +18,7 @@ struct wfx_slot {
     const wfx_value *picked; /* the channels of `on`, or NULL for all of them in order */
 
     void *effect;
+    bool borrowed;   /* the effect is another rack's */
     wfx_shape shape; /* of the effect or the members, for the picked channels */
     wfx_slot *members;
     wfx_slot *next;
@@ -35,6 +36,11 @@ typedef struct wfx_rack {
  * effects, and WFX_ERR_CONTENT. */
 wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t callback_frames,
                          wfx_services *services, wfx_rack *rack, wfx_error *err);
+
+/* wfx_rack_open() for offline use, which borrows each effect that has a twin in `lender`. That may
+ * be NULL, and otherwise is open at the same rate and outlives the rack. */
+wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_recipe *recipe, wfx_stream input,
+                                wfx_services *services, wfx_rack *rack, wfx_error *err);
 
 void wfx_rack_close(wfx_rack *rack);
 

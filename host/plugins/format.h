@@ -69,6 +69,13 @@ typedef struct wfx_guest_setup {
 /* Hears of a plugin by the values of the format's selectors; an unused one is NULL. */
 typedef void wfx_guest_found(void *context, const char *const *selectors);
 
+/* Hears of what decides a plugin's sound, besides its controls. */
+typedef struct wfx_tracer {
+    void (*fact)(void *context, const char *text);
+    void (*file)(void *context, const char *path); /* or a folder */
+    void *context;
+} wfx_tracer;
+
 enum { WFX_MAX_SELECTORS = 2 };
 
 /* All but run() is [set-up], and called under one lock for the whole process. */
@@ -92,6 +99,11 @@ struct wfx_format {
      * `own` after a failure. A plugin that needs what the host lacks is refused here, by name.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
     wfx_status (*describe)(const char *const *selectors, wfx_guest *guest, wfx_error *err);
+
+    /* Tells of the plugin, and of a preset or a state if one is not NULL. May be NULL if the first
+     * selector is the one file that counts. */
+    void (*trace)(const wfx_guest *guest, const char *preset, const char *state_path,
+                  const wfx_tracer *tracer);
 
     /* An active instance that has heard nothing, with its files loaded. The caller destroys a
      * non-NULL *instance even after a failure.

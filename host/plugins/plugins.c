@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -204,6 +205,25 @@ wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
 const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin)
 {
     return plugin->is_guest ? &((const wfx_hosted *)plugin->effect)->guest : NULL;
+}
+
+void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const wfx_tracer *tracer)
+{
+    const resident *self = (const void *)((const char *)plugin - offsetof(resident, hosted.plugin));
+    const wfx_hosted *hosted = &self->hosted;
+    const wfx_format *format = format_of(plugin->loader);
+    tracer->fact(tracer->context, self->second);
+    if (!format->trace) {
+        tracer->file(tracer->context, self->first);
+        return;
+    }
+    const wfx_param *params = hosted->effect.params;
+    const int preset = hosted->preset ? values[hosted->preset - params].word : WFX_NO_WORD;
+    const wfx_value *state = hosted->state ? &values[hosted->state - params] : NULL;
+    wfx_formats_lock(NULL);
+    format->trace(&hosted->guest, preset == WFX_NO_WORD ? NULL : hosted->guest.presets[preset],
+                  state && state->count ? state->texts[0] : NULL, tracer);
+    wfx_formats_unlock();
 }
 
 void wfx_plugins_on_load(void (*hook)(void))

@@ -19,6 +19,10 @@ wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
 /* What its format says of a plugin; NULL for a native one. */
 const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin);
 
+/* Tells which plugin it is, where its code lies, and what the preset or state among its `values`
+ * holds. What cannot be read is left for open() to refuse. */
+void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const wfx_tracer *tracer);
+
 /* Has `hook` called before each plugin is loaded. Call it before any is. */
 void wfx_plugins_on_load(void (*hook)(void));
 

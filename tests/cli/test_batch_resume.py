@@ -84,7 +84,7 @@ def start_and_await_an_output(warpfx):
     Path("list.jsonl").write_text(
         '{"in": "in/0.wav", "set": {"reverb.bypass": "on"}}\n{"in": "in/1.wav"}\n')
     process = warpfx.start("batch --out-dir out --manifest list.jsonl reverb decay=30s --jobs 1 "
-                           "--rate 768000 --backend reference")
+                           "--rate 768000 --backend reference", wrapper=["env", "--default-signal"])
     while not records():
         assert process.poll() is None
         time.sleep(0.002)

@@ -41,6 +41,23 @@ def test_each_ir_is_opened_once_to_hash_and_once_to_load(warpfx):
     assert Counter(re.findall(r'"(ir\d.wav)"', trace)) == dict.fromkeys(irs, 2)
 
 
+def test_lines_that_differ_elsewhere_share_their_ir(warpfx):
+    write_many(12)
+    irs = [f"ir{i}.wav" for i in range(3)]
+    for seed, name in enumerate(irs):
+        write(name, sound.noise(1500, 2, peak=0.01, seed=seed))
+    sets = [{"convolve.ir": irs[i % 3], "convolve.wet": f"-{i}dB", "gain.level": f"{i % 5}dB"}
+            for i in range(12)]
+    sets[11]["convolve.predelay"] = "1ms"
+    write_manifest(*({"in": f"in/{i}.wav", "set": keys} for i, keys in enumerate(sets)))
+    chain = "gain convolve --backend cpu"
+    trace = traced(warpfx, f"--out-dir out --manifest list.jsonl {chain} --jobs 4", "openat")
+    assert Counter(re.findall(r'"(ir\d.wav)"', trace)) == {irs[0]: 2, irs[1]: 2, irs[2]: 3}
+    for i in 0, 7, 9, 11:
+        keys = " ".join(f"--set {key}={value}" for key, value in sets[i].items())
+        assert outputs()[f"in/{i}.wav"] == rendered(warpfx, f"in/{i}.wav", f"{chain} {keys}")
+
+
 def test_more_files_take_no_more_of_the_gpu_than_one_render(warpfx):
     write_many(5)
     alone = driver_counts(warpfx, f"render in/0.wav alone.wav {WORDS}")
@@ -58,13 +75,14 @@ def test_jobs_share_one_open_device(warpfx):
 
 
 def test_every_gpu_is_used_unless_one_is_named(warpfx):
-    signals = write_many(4)
-    warpfx.env["POCL_DEVICES"] = "pthread pthread"
-    for option, devices in ("", 2), ("--gpu 1", 1):
+    signals = write_many(24)
+    warpfx.env.update(POCL_DEVICES="pthread pthread", POCL_TRACING="text")
+    for option, devices in ("", {"1", "2"}), ("--gpu 1", {"2"}):
         batch(warpfx, f"--out-dir out in gain level=-6dB --backend opencl --threads 1 --force "
                       f"{option}")
-        warpfx.said(f"({devices} at once")
-        assert warpfx.messages.count("pthread") == devices
+        warpfx.said(f"({len(devices)} at once")
+        events = Path("pocl_trace_events.log").read_text()
+        assert set(re.findall(r"DEV (\d+) .* ndrange_kernel", events)) == devices
         for name, signal in signals.items():
             sound.assert_same(sound.read(f"out/{name}"), signal * sound.factor(-6))
 
@@ -129,7 +147,7 @@ def test_memory_grows_only_by_the_list(warpfx):
     write_many(1, frames=10)
     peaks = []
     for count in 10, 100:
-        write_manifest(*({"in": "in/0.wav", "out": f"{i}.wav", "set": {"convolve.wet": f"-{i}dB"}}
+        write_manifest(*({"in": "in/0.wav", "out": f"{i}.wav", "set": {"convolve.fade": i}}
                          for i in range(count)))
         peaks.append(peak_kib(warpfx, f"--out-dir out --manifest list.jsonl {WORDS} --jobs 1"))
     assert peaks[1] - peaks[0] < 90 * 100

@@ -10,6 +10,8 @@ void wfx_lv2_chatter_catch(wfx_lv2_chatter *chatter)
 {
     *chatter = (wfx_lv2_chatter){.standard_error = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
     chatter->caught = chatter->standard_error < 0 ? -1 : memfd_create("lilv", MFD_CLOEXEC);
+    /* Another thread's message would be lost, and taken for a complaint. */
+    flockfile(stderr);
     fflush(stderr);
     if (chatter->caught >= 0)
         dup2(chatter->caught, STDERR_FILENO);
@@ -25,6 +27,7 @@ void wfx_lv2_chatter_release(wfx_lv2_chatter *chatter)
             line[strcspn(line, "\n")] = '\0';
         close(chatter->caught);
     }
+    funlockfile(stderr);
     if (chatter->standard_error >= 0)
         close(chatter->standard_error);
 }

@@ -8,6 +8,7 @@
 #include "host/plugins/lv2/instance.h"
 #include "host/plugins/lv2/presets.h"
 #include "host/plugins/lv2/state.h"
+#include "host/plugins/lv2/trace.h"
 #include "host/plugins/lv2/urids.h"
 
 /* A load takes a few rounds of jobs and responses, but some plugins never stop asking. */
@@ -180,6 +181,7 @@ const wfx_format wfx_lv2_format = {
     .takes_state = true,
     .search = wfx_lv2_search,
     .describe = wfx_lv2_describe,
+    .trace = wfx_lv2_trace,
     .instantiate = instantiate,
     .set = wfx_lv2_set,
     .run = wfx_lv2_run,

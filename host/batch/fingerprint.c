@@ -1,0 +1,127 @@
+#include "host/batch/fingerprint.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/engine/reads.h"
+#include "host/plugins/plugins.h"
+#include "host/preset/effects.h"
+
+typedef struct hashed_file {
+    pthread_mutex_t lock; /* held while it is read */
+    bool done;
+    wfx_digest digest;
+    char path[];
+} hashed_file;
+
+typedef struct reading {
+    wfx_hashed_files *hashed;
+    wfx_fingerprint *print;
+    wfx_status status;
+    wfx_error *err;
+} reading;
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const hashed_file *)a)->path, ((const hashed_file *)b)->path);
+}
+
+/* NULL if memory ran out. */
+static hashed_file *look_up(wfx_hashed_files *hashed, const char *path)
+{
+    hashed_file *fresh = calloc(1, sizeof *fresh + strlen(path) + 1);
+    if (!fresh)
+        return NULL;
+    pthread_mutex_init(&fresh->lock, NULL);
+    memcpy(fresh->path, path, strlen(path) + 1);
+
+    pthread_mutex_lock(&hashed->lock);
+    hashed_file *const *node = tsearch(fresh, &hashed->tree, by_path);
+    hashed_file *file = node ? *node : NULL;
+    pthread_mutex_unlock(&hashed->lock);
+    if (file != fresh)
+        free(fresh);
+    return file;
+}
+
+static void add_file(void *context, const char *path)
+{
+    reading *self = context;
+    if (self->status != WFX_OK)
+        return;
+    hashed_file *file = look_up(self->hashed, path);
+    if (!file) {
+        self->status = wfx_out_of_memory(self->err);
+        return;
+    }
+    pthread_mutex_lock(&file->lock);
+    if (!file->done) {
+        file->digest = (wfx_digest){0};
+        self->status = wfx_digest_add_tree(&file->digest, path, self->err);
+        file->done = self->status == WFX_OK;
+    }
+    wfx_digest_add(&self->print->files, &file->digest, sizeof file->digest);
+    pthread_mutex_unlock(&file->lock);
+}
+
+static bool fails_to_add(void *context, const char *path)
+{
+    add_file(context, path);
+    return ((reading *)context)->status != WFX_OK;
+}
+
+static void add_fact(void *context, const char *text)
+{
+    wfx_digest_add_text(&((reading *)context)->print->whole, text);
+}
+
+/* Files are added apart, and a table's texts are only line numbers. A control that is not set is
+ * NaN, whose bits may be any. */
+static void add_value(wfx_digest *digest, const wfx_param *param, const wfx_value *value)
+{
+    const bool unset = isnan(value->number);
+    const double numbers[] = {value->word, unset, unset ? 0 : value->number, (double)value->count};
+    const bool by_text = param->type != WFX_PARAM_FILES && param->type != WFX_PARAM_TABLE;
+    wfx_digest_add_text(digest, param->name);
+    wfx_digest_add(digest, numbers, sizeof numbers);
+    if (value->channels)
+        wfx_digest_add(digest, value->channels, value->count * sizeof *value->channels);
+    for (size_t i = 0; by_text && value->texts && i < value->count; i++)
+        wfx_digest_add_text(digest, value->texts[i]);
+    for (size_t i = 0; i < value->count * value->width; i++)
+        add_value(digest, &param->fields[i % value->width], &value->cells[i]);
+}
+
+static void add_entries(reading *self, const wfx_entry *entry)
+{
+    for (; entry; entry = entry->next) {
+        add_fact(self, wfx_effect_name(entry->effect));
+        if (entry->plugin)
+            wfx_plugin_trace(entry->plugin, entry->values, &(wfx_tracer){add_fact, add_file, self});
+        for (size_t key = 0; key < WFX_KEY_COUNT; key++)
+            add_value(&self->print->whole, &wfx_host_params[key], &entry->host[key]);
+        for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
+            add_value(&self->print->whole, &entry->effect->params[i], &entry->values[i]);
+        add_entries(self, entry->members);
+    }
+    add_fact(self, "end");
+}
+
+wfx_status wfx_fingerprint_recipe(const wfx_recipe *recipe, const char *salt,
+                                  wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err)
+{
+    reading self = {hashed, out, WFX_OK, err};
+    *out = (wfx_fingerprint){0};
+    add_fact(&self, salt);
+    add_entries(&self, recipe->first);
+    wfx_recipe_find_file(recipe, fails_to_add, &self);
+    wfx_digest_add(&out->whole, &out->files, sizeof out->files);
+    return self.status;
+}
+
+void wfx_hashed_files_release(wfx_hashed_files *hashed)
+{
+    tdestroy(hashed->tree, free);
+}

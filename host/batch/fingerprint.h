@@ -1,0 +1,29 @@
+/* A digest of all that decides a chain's sound. */
+#ifndef WFX_BATCH_FINGERPRINT_H
+#define WFX_BATCH_FINGERPRINT_H
+
+#include <pthread.h>
+
+#include "host/batch/digest.h"
+#include "host/preset/recipe.h"
+
+typedef struct wfx_fingerprint {
+    wfx_digest whole; /* of every value, every plugin, and the files */
+    wfx_digest files; /* of their names and contents alone, whatever their folders */
+} wfx_fingerprint;
+
+/* The files that have been hashed, so that each is read once however many chains name it. Start it
+ * with just its lock. */
+typedef struct wfx_hashed_files {
+    pthread_mutex_t lock;
+    void *tree;
+} wfx_hashed_files;
+
+/* `salt` goes into the whole. An absent file is its effect's to refuse.
+ * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. [any thread] */
+wfx_status wfx_fingerprint_recipe(const wfx_recipe *recipe, const char *salt,
+                                  wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err);
+
+void wfx_hashed_files_release(wfx_hashed_files *hashed);
+
+#endif

@@ -1,0 +1,10 @@
+/* What an LV2 plugin's sound rests on: its bundle, its binary, and a state with its files. */
+#ifndef WFX_PLUGINS_LV2_TRACE_H
+#define WFX_PLUGINS_LV2_TRACE_H
+
+#include "host/plugins/format.h"
+
+void wfx_lv2_trace(const wfx_guest *guest, const char *preset, const char *state_path,
+                   const wfx_tracer *tracer);
+
+#endif
