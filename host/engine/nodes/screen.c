@@ -53,11 +53,18 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     return status;
 }
 
+static wfx_status reset(wfx_node *node, wfx_error *err)
+{
+    (void)err;
+    ((screen_node *)node)->has_answered = false;
+    return WFX_OK;
+}
+
 wfx_node *wfx_screen_node(wfx_site site, const wfx_slot *slot, wfx_node *child)
 {
     if (!child || !slot->entry->plugin || wfx_backend_is_gpu(site.backend))
         return child;
-    static const wfx_node_class class = {.process = process};
+    static const wfx_node_class class = {.process = process, .reset = reset};
     screen_node *self = wfx_node_create(sizeof *self, &class, site, child);
     if (!self)
         return NULL;
