@@ -43,4 +43,17 @@ static inline uint32_t wfx_stagger_partitions(wfx_stagger_tier tier)
     return (uint32_t)wfx_divide_up(tier.end_frame - tier.first_frame, tier.block_frames);
 }
 
+/* The fewest steps after which every ring on a GPU is back at its start. */
+static inline uint32_t wfx_stagger_cycle_steps(const wfx_stagger_tier *tiers, size_t count)
+{
+    const uint32_t step_frames = tiers[count - 1].block_frames;
+    uint32_t cycle = HISTORY_FRAMES / step_frames;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t lap = tiers[i].block_frames / step_frames * wfx_stagger_partitions(tiers[i]);
+        for (const uint32_t shorter = cycle; cycle % lap != 0;)
+            cycle += shorter;
+    }
+    return cycle;
+}
+
 #endif

@@ -30,7 +30,7 @@ typedef struct stagger {
     gpu_share shares[MAX_STEPS][STAGGER_TIERS];
     wfx_gpu_buffer *device_shares;
     uint32_t step;
-    uint32_t cycle_steps; /* after which every ring is back at its start */
+    uint32_t cycle_steps;
 } stagger;
 
 static size_t history_bytes(const wfx_filter *filter)
@@ -123,12 +123,11 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     self->gpu = gpu;
     self->tier_count = (uint32_t)wfx_stagger_tiers(filter, step_frames, tiers);
     self->runs = filter->outputs * (step_frames / STREAM_BINS);
-    self->cycle_steps = HISTORY_FRAMES / step_frames;
+    self->cycle_steps = wfx_stagger_cycle_steps(tiers, self->tier_count);
 
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < self->tier_count && status == WFX_OK; i++) {
         share_out(self, filter, i, tiers[i], tiers[i].block_frames / step_frames);
-        self->cycle_steps *= wfx_stagger_partitions(tiers[i]);
         status = start_tier(&self->tiers[i], filter, tiers[i], *setup, err);
     }
     if (status == WFX_OK)

@@ -59,10 +59,27 @@ static void every_shape_is_exact(void **device)
         check_on_device(shapes[i], *device, 0, shapes[i].frames * 3 / 2);
 }
 
-/* These rings are all back at their start after 8 x 1 x 4 steps, and so is the count of steps. */
+/* These rings are all back at their start after 8 and 192 steps, and so is the count of steps. */
 static void a_reset_forgets_and_the_count_of_steps_wraps(void **device)
 {
-    check_on_device((shape){JOB_PAIRS, 1, 1, 2048, 12288, 2}, *device, 7, 40 * 2048);
+    check_on_device((shape){JOB_PAIRS, 1, 1, 2048, 12288, 2}, *device, 7, 20 * 2048);
+    check_on_device((shape){JOB_PAIRS, 1, 1, 256, 17000, 3}, *device, 21, 230 * 256);
+}
+
+/* The longest predelay is an hour. */
+static void the_count_of_steps_holds_an_hour_at_384_khz(void **device)
+{
+    (void)device;
+    for (uint32_t step_frames = 64; step_frames <= FFT_POINTS; step_frames *= 2) {
+        wfx_stagger_tier tiers[STAGGER_TIERS];
+        const wfx_filter filter = {.frames = (size_t)3600 * 384000 + FFT_POINTS};
+        const size_t count = wfx_stagger_tiers(&filter, step_frames, tiers);
+        const uint64_t frames = (uint64_t)wfx_stagger_cycle_steps(tiers, count) * step_frames;
+        assert_true(frames > 0 && frames % HISTORY_FRAMES == 0);
+        for (const wfx_stagger_tier *tier = tiers; tier < tiers + count; tier++)
+            assert_true(frames % ((uint64_t)wfx_stagger_partitions(*tier) * tier->block_frames) ==
+                        0);
+    }
 }
 
 static double *convolve_on_cpu(job *self, const double *input, size_t frames)
@@ -143,6 +160,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(small_steps_of_two_tiers),
         cmocka_unit_test(every_shape_is_exact),
         cmocka_unit_test(a_reset_forgets_and_the_count_of_steps_wraps),
+        cmocka_unit_test(the_count_of_steps_holds_an_hour_at_384_khz),
         cmocka_unit_test(the_cpu_gives_the_same_after_a_reset),
         cmocka_unit_test(a_wide_live_chain_is_exact_with_its_head_on_the_cpu),
     };
