@@ -5,9 +5,11 @@ target_link_libraries(wfx_test_card PUBLIC wfx_test_fixtures)
 # stalled device would wait for ever, hence the time limit.
 function(wfx_add_live_test name)
   wfx_add_test(${name} ${ARGN} LIBRARIES wfx_test_card)
-  target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open,--wrap=wfx_convolver_gpu)
-  # With debug information, GNU ld 2.40 crashes unless the wrapped variable is linked in too.
-  target_link_options(test_${name} PRIVATE LINKER:--undefined=wfx_convolver_gpu)
+  target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open)
+  foreach(path wfx_convolver_gpu wfx_stagger_gpu)
+    # With debug information, GNU ld 2.40 crashes unless the wrapped variable is linked in too.
+    target_link_options(test_${name} PRIVATE LINKER:--wrap=${path},--undefined=${path})
+  endforeach()
   set_tests_properties(${name} PROPERTIES TIMEOUT 180)
 endfunction()
 

@@ -205,3 +205,4 @@ static void stop(void *state)
 }
 
 const wfx_path __wrap_wfx_convolver_gpu = {plan, start, process, stop, .reset = reset};
+const wfx_path __wrap_wfx_stagger_gpu = {plan, start, process, stop, .reset = reset};

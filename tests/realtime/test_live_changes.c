@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/ramp.h>
+
 enum { CALLBACK = 64, FADE = 480, TAPS = 20000, PAUSE = 3200, RUN = 4 * TAPS };
 
 static const double rounding = 1e-6;
@@ -245,6 +247,50 @@ static void bypass_is_the_input_as_late_and_keeps_the_chain_fed(void **state)
     }
 }
 
+/* While only the wet sound is heard, nothing reads the delays of the dry one. Through [-1], the
+ * gain then rises in a straight line: by 1 as `dry` opens, and by 2 in a bypass. */
+static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **state)
+{
+    (void)state;
+    for (int bypass = 0; bypass <= 1; bypass++) {
+        test_card *card = open_card("convolve ir=minus.wav", 2);
+        feed_late_noise(card);
+        test_card_play(card, PAUSE);
+        if (bypass)
+            wfx_live_bypass(card->live, true);
+        else
+            test_card_set(card, "convolve.dry=0dB");
+        test_card_play(card, PAUSE);
+
+        const double glide_frames = bypass ? FADE : WFX_GLIDE_MS * TEST_MS;
+        for (size_t i = PAUSE; i < card->position; i++) {
+            const double gain = (1 + bypass) * fmin(1, (double)(i + 1 - PAUSE) / glide_frames) - 1;
+            assert_true(fabs(card->out.f32[i] - gain * card->in.f32[i - CALLBACK]) < rounding);
+        }
+        test_card_close(card);
+    }
+}
+
+static void a_mono_chain_overwrites_both_outputs_of_a_stereo_one(void **state)
+{
+    (void)state;
+    test_card *card = open_card("convolve ir=pair.wav", 0);
+    assert_int_equal(card->out.channels, 2);
+    for (size_t i = 0; i < 2 * card->out.stride; i++)
+        card->out.f32[i] = 1;
+    feed_late_noise(card);
+    test_card_play(card, PAUSE);
+    test_card_load(card, "convolve ir=one.wav");
+    test_card_play(card, TAPS);
+    assert_int_equal(card->status.ringing, 0);
+
+    double *want = test_channel(card->in, 0);
+    for (size_t channel = 0; channel < 2; channel++)
+        test_expect_output(card, channel, want, 0);
+    free(want);
+    test_card_close(card);
+}
+
 static void it_fades_in_and_out(void **state)
 {
     (void)state;
@@ -352,6 +398,8 @@ int main(void)
         cmocka_unit_test(levels_glide_in_the_chain_that_is_playing),
         cmocka_unit_test(changes_of_mind_in_mid_glide_do_not_click),
         cmocka_unit_test(bypass_is_the_input_as_late_and_keeps_the_chain_fed),
+        cmocka_unit_test(the_dry_sound_is_in_time_from_the_first_frame_of_a_glide),
+        cmocka_unit_test(a_mono_chain_overwrites_both_outputs_of_a_stereo_one),
         cmocka_unit_test(it_fades_in_and_out),
         cmocka_unit_test(callbacks_may_outgrow_the_plan),
         cmocka_unit_test(callbacks_may_shrink),

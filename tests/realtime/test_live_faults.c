@@ -145,6 +145,20 @@ static void the_cpu_takes_over_from_a_dead_device(void **state)
     expect_survival(die, 0, PHASES);
 }
 
+/* With so many channels the device has one staggered part, which the CPU takes over as it is. */
+static void the_cpu_takes_over_a_wide_chain_at_uneven_callbacks(void **state)
+{
+    (void)state;
+    write_response(true);
+    wfx_live_options options = test_options(WFX_BACKEND_OPENCL, 441);
+    options.input.channels = 64;
+    options.timing.steady = false;
+    test_card *card = test_card_open("convolve ir=ir.wav", options, 3 * (size_t)TAPS);
+    test_card_feed_noise(card, 0.5);
+    expect_recovery(card, die);
+    test_card_close(card);
+}
+
 static size_t stall_and_die(test_card *card)
 {
     test_device_set(TEST_DEVICE_STALLED);
@@ -273,6 +287,7 @@ int main(void)
         cmocka_unit_test(a_short_stall_is_caught_up),
         cmocka_unit_test(a_long_stall_restarts_from_silence),
         cmocka_unit_test(the_cpu_takes_over_from_a_dead_device),
+        cmocka_unit_test(the_cpu_takes_over_a_wide_chain_at_uneven_callbacks),
         cmocka_unit_test(a_device_may_hang_before_it_dies),
         cmocka_unit_test(stalls_of_any_length_are_survived_at_any_callback_size),
         cmocka_unit_test(work_that_the_cpu_cannot_sustain_is_muted),
