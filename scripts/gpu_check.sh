@@ -6,6 +6,7 @@ gpu_deadline_s=570
 gpu_summary=()
 gpu_failures=0
 gpu_left_out=0
+gpu_size=() # `small`, or nothing
 
 note_result() {
     gpu_summary+=("$(printf '%-8s %s' "$1" "$2")")
@@ -59,37 +60,40 @@ check_render() {
 measure_table() {
     local row
     for row in bandwidth offline plate channels matrix; do
-        step table "table: $row" 200 tests/bench/gpu_bench cuda "$row"
+        step table "table: $row" 200 tests/bench/gpu_bench cuda "${gpu_size[@]}" "$row"
     done
     awk '/^`.* on .* threads/ && !seen[$0]++ { print $0 "\n" } /^\|/ && !seen[$0]++' \
         "$gpu_logs/table.log" | tee "$gpu_logs/table.md"
 }
 
 # The table has none of these: jobs small enough to visit the card tier by tier, and its limit.
-check_live() {
-    local bench=(./warpfx bench --backend cuda --ir-length 10s --paced)
-    step bench "live, tail on cuda" 30 "${bench[@]}" --channels 16
-    step bench "live, all on cuda" 30 "${bench[@]}" --channels 16 --latency-budget 2ms
-    step bench "live, most channels on cuda" 120 \
-        "${bench[@]}" --channels 1024 --latency-budget 2ms --most-channels --duration 1s
+measure_live() {
+    local bench=(./warpfx bench --backend cuda --paced) job=(--ir-length 10s --channels 16)
+    [[ ! ${gpu_size[*]} ]] || job=(--ir-length 300ms --channels 2 --duration 100ms)
+    step bench "live, tail on cuda" 30 "${bench[@]}" "${job[@]}"
+    step bench "live, all on cuda" 30 "${bench[@]}" "${job[@]}" --latency-budget 2ms
+    [[ ${gpu_size[*]} ]] || step bench "live, most channels on cuda" 120 "${bench[@]}" \
+        --ir-length 10s --channels 1024 --latency-budget 2ms --most-channels --duration 1s
 }
 
-check_opencl() {
+# Runs a command with NVIDIA's OpenCL alone, so that no other vendor's can stand in for the card.
+with_opencl() {
     # The dynamic loader complains if it cannot find the library.
     if [[ $(LD_PRELOAD=libnvidia-opencl.so.1 env true 2>&1) ]]; then
         note_result absent "OpenCL: this driver has no libnvidia-opencl.so.1"
         return
     fi
-    # Named alone, so that no other vendor's device can stand in for the card.
     mkdir -p vendors
     echo libnvidia-opencl.so.1 >vendors/nvidia.icd
-    local -x OCL_ICD_VENDORS=$PWD/vendors/
+    OCL_ICD_VENDORS=$PWD/vendors/ "$@"
+}
+
+check_opencl() {
     local program
     for program; do
         step tests "${program##*/} on opencl" 60 "$program" opencl
     done
     check_render opencl
-    step bench "benchmark opencl" 120 tests/bench/gpu_bench opencl bandwidth offline
 }
 
 check_sanitizer() {
@@ -103,18 +107,55 @@ check_sanitizer() {
     done
 }
 
+run_checks() {
+    local programs
+    step build "build the tests" 200 ninja -k 0 gpu_tests warpfx make_demo residual
+    mapfile -t programs < <(gpu_test_programs)
+    step tests "find the GPU tests" 10 test "${#programs[@]}" -gt 0
+    step tests "GPU tests on cuda" 150 ctest --label-regex '^gpu$' --verbose --timeout 90
+    step tests "make sounds to render" 10 tests/bench/make_demo plucks.wav hall.wav
+    check_render reference
+    check_render cuda
+    with_opencl check_opencl "${programs[@]}"
+    check_sanitizer "${programs[@]}"
+}
+
+run_benchmarks() {
+    step build "build the benchmarks" 200 ninja gpu_bench
+    measure_table
+    measure_live
+    with_opencl step bench "benchmark opencl" 120 \
+        tests/bench/gpu_bench opencl "${gpu_size[@]}" bandwidth offline
+}
+
+# Prints the cards' architecture, such as 90, if they have the same one and this nvcc knows it.
+card_architecture() {
+    local sm
+    sm=$(timeout 20 nvidia-smi --query-gpu=compute_cap --format=csv,noheader | sort -u) || return 0
+    [[ ! $sm =~ ^[0-9]+\.[0-9]$ || $("$1" --list-gpu-code)$'\n' != *"sm_${sm/./}"$'\n'* ]] ||
+        echo "${sm/./}"
+}
+
 print_summary() {
-    printf '\n%s\n' "$(<"$gpu_logs/bench.log")" "== Summary"
+    [[ ! -f $gpu_logs/bench.log ]] || printf '\n%s\n' "$(<"$gpu_logs/bench.log")"
+    printf '\n== Summary\n'
     {
         printf '%s\n' "$1" "${gpu_summary[@]}"
-        [[ ! -f $gpu_logs/table.md ]] || printf '\n%s\n\n' "$(<"$gpu_logs/table.md")"
+        [[ ! -s $gpu_logs/table.md ]] || printf '\n%s\n\n' "$(<"$gpu_logs/table.md")"
         echo "$gpu_failures failed and $gpu_left_out not run, in $SECONDS s"
     } | tee "$gpu_logs/summary.log"
-    ((gpu_left_out == 0)) || say "for the steps that were not run, run it with WFX_GPU_TABLE=off"
+    ((gpu_left_out == 0)) || say "give each half ten minutes: ./dev gpu-check tests, then bench"
 }
 
 dev_gpu_check() {
-    local cards nvcc programs
+    local word half='' cards nvcc
+    for word; do
+        case $word,$half in
+        tests, | bench,) half=$word ;;
+        small,*) gpu_size=(small) ;;
+        *) wrong_usage "gpu-check cannot take '$word' there; give tests or bench, and small" ;;
+        esac
+    done
     if ! cards=$(timeout 20 nvidia-smi -L 2>&1) || [[ $cards != *'GPU 0'* ]]; then
         die "gpu-check needs an NVIDIA GPU, and nvidia-smi finds none; ./dev test needs no GPU"
     fi
@@ -127,23 +168,15 @@ dev_gpu_check() {
     cd "$gpu_build" || exit
     rm -f ./*.wav "$gpu_logs"/{build,table,tests,bench,sanitizer}.log "$gpu_logs/table.md"
     step build "describe the machine" 20 nvidia-smi
-    step build configure 60 cmake -S "$root" -B . -G Ninja \
-        -DWFX_TESTS=ON -DWFX_CUDA=ON "-DWFX_NVCC=$nvcc"
-    step build "build the benchmark" 200 ninja gpu_bench
-    [[ ${WFX_GPU_TABLE:-on} == off ]] || measure_table
+    step build configure 60 cmake -S "$root" -B . -G Ninja -DWFX_TESTS=ON -DWFX_CUDA=ON \
+        -DWFX_CUDA_STANDIN=OFF "-DWFX_NVCC=$nvcc" "-DWFX_CUDA_SM=$(card_architecture "$nvcc")"
+    step build "build the first test" 100 ninja test_device
+    step tests "CUDA opens, copies and launches" 30 tests/device/test_device cuda small
 
-    step build "build the tests" 200 ninja -k 0
-    mapfile -t programs < <(gpu_test_programs)
-
-    step tests "find the GPU tests" 10 test "${#programs[@]}" -gt 0
-    step tests "GPU tests on cuda" 150 ctest --label-regex '^gpu$' --verbose --timeout 90
-    step tests "make sounds to render" 10 tests/bench/make_demo plucks.wav hall.wav
-    check_render reference
-    check_render cuda
-    check_sanitizer "${programs[@]}"
-    check_live
-    check_opencl "${programs[@]}"
-
+    # A benchmark for which no time is left fails nothing, but a check does.
+    [[ $half == bench ]] || run_checks
+    local unchecked=$gpu_left_out
+    [[ $half == tests ]] || run_benchmarks
     print_summary "$cards"
-    ((gpu_failures == 0))
+    ((gpu_failures + unchecked == 0))
 }

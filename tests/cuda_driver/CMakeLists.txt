@@ -1,4 +1,5 @@
-if(NOT WFX_HAVE_CUDA)
+option(WFX_CUDA_STANDIN "Test the CUDA back end on a stand-in driver too" ON)
+if(NOT WFX_HAVE_CUDA OR NOT WFX_CUDA_STANDIN)
   return()
 endif()
 include(CheckSourceRuns)

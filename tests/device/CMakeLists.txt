@@ -10,6 +10,9 @@ set(WFX_OPENCL_TEST_ENVIRONMENT
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0
     CACHE INTERNAL "")
 
+# The programs behind the label `gpu`.
+add_custom_target(gpu_tests)
+
 # Runs the program test_<name>, which takes the arguments of open.h, on every GPU back end. A second
 # argument replaces the word `small` that the Oclgrind run is given.
 function(wfx_add_gpu_test name)
@@ -18,6 +21,7 @@ function(wfx_add_gpu_test name)
     set(small ${ARGN})
   endif()
   target_link_libraries(test_${name} PRIVATE wfx_test_device)
+  add_dependencies(gpu_tests test_${name})
   add_test(NAME ${name}.opencl COMMAND test_${name} opencl)
   set_tests_properties(${name}.opencl PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 
@@ -26,12 +30,13 @@ function(wfx_add_gpu_test name)
     add_test(NAME ${name}.oclgrind COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/oclgrind.sh
              ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl ${small})
   endif()
-  if(WFX_HAVE_CUDA)
+  if(TARGET wfx_cuda_standin)
     add_test(NAME ${name}.cuda-standin COMMAND test_${name} cuda)
     add_dependencies(test_${name} wfx_cuda_standin)
     set_tests_properties(${name}.cuda-standin PROPERTIES ENVIRONMENT_MODIFICATION
                          LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
-
+  endif()
+  if(WFX_HAVE_CUDA)
     add_test(NAME ${name}.cuda COMMAND test_${name} cuda)
     # NVIDIA's driver maps memory into the gap that AddressSanitizer would protect.
     set_tests_properties(${name}.cuda PROPERTIES LABELS gpu SKIP_RETURN_CODE 77
