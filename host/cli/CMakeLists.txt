@@ -1,15 +1,23 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 
 add_executable(warpfx
-  ab.c ab_speed.c compare.c comparison.c comparison_files.c findings.c sides.c verdict.c
-  batch.c bench.c bench_search.c bench_times.c bench_trial.c
-  chain.c check.c guard.c help.c info.c list.c live.c main.c options.c output.c patch.c print.c
-  progress.c render.c signals.c terminal.c view.c
-  live_chains.c
-  check_paths.c check_run.c
-  isolate.c params.c plugins_info.c plugins_list.c plugins_try.c shield.c)
+  main.c help.c options.c
+
+  # What several commands share.
+  chain.c isolate.c output.c plugin_trial.c print.c progress.c shield.c sides.c signals.c terminal.c
+
+  # The commands.
+  ab/ab.c ab/speed.c
+  batch.c
+  bench/bench.c bench/search.c bench/times.c bench/trial.c
+  check/check.c check/paths.c check/run.c
+  compare/compare.c compare/comparison.c compare/findings.c compare/outputs.c compare/verdict.c
+  info/info.c info/params.c info/plugin.c
+  list/list.c list/plugins.c
+  live/live.c live/chains.c live/guard.c live/patch.c live/view.c
+  render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpfx PRIVATE wfx_card wfx_control wfx_engine wfx_effects wfx_preset wfx_io
-                                     wfx_plugins wfx_device wfx_simd PkgConfig::JANSSON)
-target_link_libraries(warpfx PRIVATE wfx_analysis wfx_batch wfx_report PkgConfig::SNDFILE)
+target_link_libraries(warpfx PRIVATE
+  wfx_analysis wfx_batch wfx_card wfx_control wfx_device wfx_effects wfx_engine wfx_io wfx_plugins
+  wfx_preset wfx_report wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
 set_target_properties(warpfx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

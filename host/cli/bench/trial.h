@@ -1,0 +1,37 @@
+/* One measured run of a live chain, with this thread in the place of a sound card. */
+#ifndef WFX_CLI_BENCH_TRIAL_H
+#define WFX_CLI_BENCH_TRIAL_H
+
+#include "host/cli/bench/times.h"
+#include "host/engine/live.h"
+#include "host/preset/phrase.h"
+
+typedef struct bench_trial {
+    const wfx_recipe *recipe;
+    wfx_live_options options; /* it sets the timing's sync, overload and priority itself */
+    bool paced;
+    bool hides_progress;
+    uint64_t blocks;
+    uint64_t max_late_blocks; /* one more ends it early, as does a pending signal */
+} bench_trial;
+
+enum { BENCH_TRACE_POINTS = 1000 };
+
+typedef struct bench_result {
+    wfx_backend backend;
+    wfx_phrase backend_phrase;
+    bool uses_gpu;
+    uint32_t channels;
+    uint64_t latency_frames;
+    double audio_seconds, wall_seconds, cpu_seconds;
+    uint64_t late_blocks;
+    uint64_t xruns; /* times that the pace could not be kept, and was taken up afresh */
+    bench_times times;
+    double trace_seconds[BENCH_TRACE_POINTS]; /* in order, each the worst of its stretch */
+    size_t trace_points;
+} bench_result;
+
+/* Errors: those of wfx_live_create(). */
+wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_error *err);
+
+#endif

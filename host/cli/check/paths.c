@@ -1,0 +1,196 @@
+#include "host/cli/check/paths.h"
+
+#include <math.h>
+
+#include <warpfx/counts.h>
+
+#include "effects/noise/noise.h"
+#include "host/base/memory.h"
+#include "host/cli/check/run.h"
+#include "host/plugins/native.h"
+
+enum { LEAST_FRAMES = 1 << 14, MOST_SAMPLES = 1 << 18, EXTREME_DB = 300 };
+
+/* The longest call of each trial: as live, and as in a render. */
+static const uint32_t trial_frames[] = {64, 4096};
+
+typedef struct examiner {
+    const wfx_chain_options *options;
+    cli_verdict_heard *heard;
+    void *context;
+    wfx_services services;
+    /* Of the plugin in hand. */
+    const wfx_slot *slot;
+    wfx_bus in, want, got;
+    size_t frames;
+} examiner;
+
+static double residual_db(const examiner *self)
+{
+    double error = 0, energy = 0;
+    for (size_t channel = 0; channel < self->want.channels; channel++)
+        for (size_t i = 0; i < self->frames; i++) {
+            const double want = wfx_bus_f64(self->want, channel)[i];
+            const double slip = wfx_bus_f64(self->got, channel)[i] - want;
+            error += slip * slip;
+            energy += want * want;
+        }
+    /* fmin() drops a NaN. */
+    return error == 0 ? -EXTREME_DB
+                      : fmax(fmin(10 * log10(error / energy), EXTREME_DB), -EXTREME_DB);
+}
+
+static cli_run run_of(const examiner *self, wfx_domain domain, wfx_gpu *gpu, uint32_t max_frames)
+{
+    return (cli_run){self->slot, domain,
+                     .setup = {.host = &self->services.host,
+                               .gpu = gpu,
+                               .rate_hz = self->options->input.rate_hz,
+                               .max_frames = max_frames}};
+}
+
+/* Worsens the verdict by what one start of the path shows. */
+static wfx_status hold_trial(const examiner *self, cli_run run, cli_verdict *verdict,
+                             wfx_error *err)
+{
+    uint64_t seed = run.setup.max_frames;
+    wfx_status status = cli_run_start(&run, err);
+    if (status == WFX_OK)
+        status = cli_run_play(&run, self->in, self->got, self->frames, &seed, err);
+    if (status == WFX_OK)
+        verdict->residual_db = fmax(verdict->residual_db, residual_db(self));
+
+    verdict->resets = run.path->reset != NULL;
+    if (status == WFX_OK && verdict->resets) {
+        status = run.path->reset(run.state, err);
+        if (status == WFX_OK)
+            status = cli_run_play(&run, self->in, self->got, self->frames, &seed, err);
+        verdict->reset_residual_db = fmax(verdict->reset_residual_db, residual_db(self));
+    }
+    cli_run_stop(&run);
+    return status;
+}
+
+static wfx_status judge(const examiner *self, wfx_backend backend, wfx_error *err)
+{
+    wfx_domain domain = backend == WFX_BACKEND_REFERENCE ? WFX_DOMAIN_F64 : WFX_DOMAIN_F32;
+    wfx_device *device = NULL;
+    wfx_status status = WFX_OK;
+    if (wfx_backend_is_gpu(backend)) {
+        domain = WFX_DOMAIN_GPU;
+        status = wfx_device_open(backend, self->options->gpu_index, &device, err);
+    }
+
+    cli_verdict verdict = {wfx_entry_id(self->slot->entry), backend, .residual_db = -EXTREME_DB,
+                           .reset_residual_db = -EXTREME_DB};
+    const uint32_t *given = &self->options->block_frames, *sizes = *given ? given : trial_frames;
+    const size_t trials = *given ? 1 : sizeof trial_frames / sizeof *trial_frames;
+    for (size_t i = 0; i < trials && status == WFX_OK; i++)
+        status = hold_trial(self, run_of(self, domain, device ? &device->gpu : NULL, sizes[i]),
+                            &verdict, err);
+    wfx_device_close(device);
+    if (status == WFX_OK)
+        self->heard(self->context, &verdict);
+    return status;
+}
+
+static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend named)
+{
+    const wfx_effect *effect = self->slot->entry->effect;
+    if (wfx_backend_is_gpu(named) && !effect->paths[WFX_DOMAIN_GPU])
+        named = WFX_BACKEND_CPU;
+    if (backend == named || backend == WFX_BACKEND_REFERENCE)
+        return true;
+    if (named != WFX_BACKEND_AUTO || backend == WFX_BACKEND_CPU)
+        return named == WFX_BACKEND_AUTO;
+
+    wfx_device_info info;
+    wfx_error absence;
+    if (!effect->paths[WFX_DOMAIN_GPU] ||
+        wfx_device_describe(backend, self->options->gpu_index, &info, &absence) != WFX_OK)
+        return false;
+    if (backend != WFX_BACKEND_CUDA || !effect->lacks_cuda)
+        return true;
+    wfx_tell(self->options->listener, WFX_WARNING,
+             "%s was built without nvcc, so it cannot run on cuda; build it with nvcc on PATH",
+             wfx_entry_id(self->slot->entry));
+    return false;
+}
+
+/* Noise that float32 holds exactly, and what the reference makes of it in calls of one size. */
+static wfx_status set_standard(examiner *self, wfx_error *err)
+{
+    const uint32_t inputs = wfx_slot_sends(self->slot), outputs = self->slot->shape.outputs;
+    const wfx_shape *shape = &self->slot->shape;
+    self->frames = shape->latency_frames + LEAST_FRAMES +
+                   wfx_min(shape->tail_frames, MOST_SAMPLES / wfx_max(inputs, outputs));
+    self->in = wfx_memory_bus(WFX_DOMAIN_F64, inputs, self->frames);
+    self->want = wfx_memory_bus(WFX_DOMAIN_F64, outputs, self->frames);
+    self->got = wfx_memory_bus(WFX_DOMAIN_F64, outputs, self->frames);
+    if (!self->in.f64 || !self->want.f64 || !self->got.f64)
+        return wfx_out_of_memory(err);
+
+    uint64_t seed = 1;
+    for (size_t channel = 0; channel < inputs; channel++)
+        for (size_t i = 0; i < self->frames; i++)
+            wfx_bus_f64(self->in, channel)[i] = (float)(wfx_noise_next(&seed) / 2);
+    cli_run run = run_of(self, WFX_DOMAIN_F64, NULL, LEAST_FRAMES);
+    wfx_status status = cli_run_start(&run, err);
+    if (status == WFX_OK)
+        status = cli_run_play(&run, self->in, self->want, self->frames, NULL, err);
+    cli_run_stop(&run);
+    return status;
+}
+
+static wfx_status examine(examiner *self, const wfx_slot *slot, wfx_backend named, wfx_error *err)
+{
+    self->slot = slot;
+    wfx_status status = set_standard(self, err);
+    for (wfx_backend backend = WFX_BACKEND_REFERENCE;
+         backend > WFX_BACKEND_AUTO && status == WFX_OK; backend--)
+        if (is_wanted(self, backend, named))
+            status = judge(self, backend, err);
+    wfx_memory_release(self->in.f64);
+    wfx_memory_release(self->want.f64);
+    wfx_memory_release(self->got.f64);
+    return status;
+}
+
+static wfx_status examine_series(examiner *self, const wfx_slot *slot, wfx_backend inherited,
+                                 wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (; slot && status == WFX_OK; slot = slot->next) {
+        const wfx_backend named = wfx_slot_backend(slot, inherited);
+        status = !slot->bypassed && wfx_effect_is_native(slot->entry->effect)
+                     ? examine(self, slot, named, err)
+                     : examine_series(self, slot->members, named, err);
+    }
+    return status;
+}
+
+static bool has_plugin(const wfx_entry *entry)
+{
+    while (entry && !wfx_effect_is_native(entry->effect) && !has_plugin(entry->members))
+        entry = entry->next;
+    return entry != NULL;
+}
+
+wfx_status cli_check_paths(const wfx_recipe *recipe, const wfx_chain_options *options,
+                           cli_verdict_heard *heard, void *context, wfx_error *err)
+{
+    if (!has_plugin(recipe->first))
+        return WFX_OK;
+    examiner self = {options, heard, .context = context};
+    wfx_rack rack = {0};
+    /* The effects have had their say already, when the chain was planned. */
+    wfx_status status =
+        wfx_services_start(&self.services, options->threads, (wfx_listener){0}, err);
+    if (status == WFX_OK)
+        status = wfx_rack_open(recipe, options->input, 0, &self.services, &rack, err);
+    if (status == WFX_OK)
+        status = examine_series(&self, rack.slots, options->backend, err);
+    wfx_rack_close(&rack);
+    wfx_services_stop(&self.services);
+    return status;
+}

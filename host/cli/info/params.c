@@ -1,0 +1,54 @@
+#include "host/cli/info/params.h"
+
+#include "host/cli/print.h"
+#include "host/preset/effects.h"
+
+json_t *cli_describe_param(const wfx_effect *effect, const wfx_param *param)
+{
+    json_t *row = json_pack("{so so ss? so}",                                      //
+                            "name", cli_json_text(param->name),                    //
+                            "takes", cli_json_text(wfx_param_accepts(param).text), //
+                            "default", wfx_effect_default(effect, param),          //
+                            "help", cli_json_text(param->help));
+    if (param->unit != WFX_UNIT_NONE)
+        json_object_set_new(row, "unit", json_string(wfx_unit_name(param->unit)));
+    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER) {
+        /* A bound that is infinite has no JSON, and is left out. */
+        json_object_set_new(row, "min", json_real(param->min));
+        json_object_set_new(row, "max", json_real(param->max));
+    }
+    if (param->words) {
+        json_t *words = json_array();
+        for (const char *const *word = param->words; *word; word++)
+            json_array_append_new(words, cli_json_text(*word));
+        json_object_set_new(row, "words", words);
+    }
+    if (param->type == WFX_PARAM_TABLE)
+        json_object_update_new(
+            row, json_pack("{ss so}", "default", "none", "fields",
+                           cli_describe_params(effect, param->fields, param->field_count)));
+    return row;
+}
+
+json_t *cli_describe_params(const wfx_effect *effect, const wfx_param *params, size_t count)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(rows, cli_describe_param(effect, &params[i]));
+    return rows;
+}
+
+void cli_print_params(const char *heading, const json_t *rows)
+{
+    const cli_column columns[] = {
+        {heading, "name", ""},
+        {"TAKES", "takes", ""},
+        {"DEFAULT", "default", "required"},
+        {"MEANING", "help", ""},
+        {0},
+    };
+    if (json_array_size(rows) == 0)
+        return;
+    putchar('\n');
+    cli_print_table(columns, rows);
+}

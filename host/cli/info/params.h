@@ -1,0 +1,16 @@
+/* Keys, as `info` shows them. */
+#ifndef WFX_CLI_INFO_PARAMS_H
+#define WFX_CLI_INFO_PARAMS_H
+
+#include <jansson.h>
+
+#include <warpfx/effect.h>
+
+/* A new row, or an array of them, for the effect's own parameters or for wfx_host_params. */
+json_t *cli_describe_param(const wfx_effect *effect, const wfx_param *param);
+json_t *cli_describe_params(const wfx_effect *effect, const wfx_param *params, size_t count);
+
+/* A table after an empty line, or nothing if there are no rows. */
+void cli_print_params(const char *heading, const json_t *rows);
+
+#endif

@@ -1,0 +1,135 @@
+#include "host/cli/live/chains.h"
+
+#include "host/cli/chain.h"
+#include "host/cli/output.h"
+#include "host/cli/print.h"
+
+static const char *const labels[] = {"A: ", "B: "};
+
+static wfx_status read_sides(cli_chains *chains, wfx_error *err)
+{
+    const cli_sides *sides = &chains->sides;
+    const wfx_status status = cli_sides_read(chains->line, 0, &chains->sides, err);
+    if (status != WFX_OK || (sides->backends[0] != WFX_BACKEND_REFERENCE &&
+                             sides->backends[1] != WFX_BACKEND_REFERENCE))
+        return status;
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "one side would be the reference back end%s%s, and that is not built for real "
+                    "time; name two others with --a and --b, or use 'warpfx ab'",
+                    sides->reason ? ", since " : "", sides->reason ? sides->reason : "");
+}
+
+/* A preset that faces CHAIN takes no --set, at a reload as at the start. */
+static wfx_control_side control_side(const cli_chains *chains, size_t side)
+{
+    const cli_sides *sides = &chains->sides;
+    wfx_control_side own = {cli_recipe_source(chains->line, 0), sides->recipes[side]->preset_path};
+    if (sides->presets[side]) {
+        own.source.preset = sides->presets[side];
+        own.source.override_count = sides->presets[!side] ? own.source.override_count : 0;
+    }
+    return own;
+}
+
+wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err)
+{
+    const size_t count = line->given & SIDES_OPTIONS ? 2 : 1;
+    *out = (cli_chains){.line = line, .count = count};
+    wfx_status status =
+        count == 2 ? read_sides(out, err) : cli_recipe_create(line, 0, out->sides.recipes, err);
+    wfx_control_options control = {.side_count = count,
+                                   .address = cli_text(line, OPTION_CONTROL),
+                                   .listener = cli_listener(line)};
+    for (size_t i = 0; i < count && status == WFX_OK; i++) {
+        out->speakers[i] = (cli_speaker){control.listener, count == 2 ? labels[i] : ""};
+        control.sides[i] = control_side(out, i);
+        if (cli_given(line, OPTION_RECORD))
+            status =
+                cli_output_check(line, cli_text(line, OPTION_RECORD), out->sides.recipes[i], err);
+    }
+    return status == WFX_OK ? wfx_control_open(&control, &out->control, err) : status;
+}
+
+static void speak(void *context, wfx_severity severity, const char *line)
+{
+    const cli_speaker *speaker = context;
+    wfx_tell(speaker->listener, severity, "%s%s", speaker->label, line);
+}
+
+wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err)
+{
+    wfx_recipe *const recipes[] = {chains->sides.recipes[0], chains->sides.recipes[1]};
+    chains->sides.recipes[0] = chains->sides.recipes[1] = NULL;
+    if (chains->count == 1)
+        return wfx_live_create(recipes[0], options, &chains->live, err);
+
+    wfx_live_options each[] = {*options, *options};
+    for (size_t i = 0; i < 2; i++) {
+        each[i].backend = chains->sides.backends[i];
+        each[i].listener = (wfx_listener){speak, &chains->speakers[i]};
+    }
+    return wfx_live_pair_create(recipes, each, &chains->live, err);
+}
+
+static const wfx_plan *plan_of(const cli_chains *chains, size_t side)
+{
+    return wfx_live_plan(wfx_live_side(chains->live, side));
+}
+
+wfx_phrase cli_chains_name(const cli_chains *chains, size_t side)
+{
+    cli_sides now = chains->sides;
+    if (wfx_control_loaded(chains->control, side))
+        now.presets[side] = wfx_control_loaded(chains->control, side);
+    return cli_side_name(&now, side, plan_of(chains, side));
+}
+
+static void tell_of_side(const cli_chains *chains, size_t side)
+{
+    const wfx_listener listener = chains->speakers[side].listener;
+    const char *label = chains->speakers[side].label;
+    const wfx_plan *plan = plan_of(chains, side);
+    if (chains->count == 2)
+        wfx_tell(listener, WFX_NOTE, "%.1s is %s", label, cli_chains_name(chains, side).text);
+    wfx_tell(listener, WFX_NOTE, "%sback end: %s", label, cli_backend_phrase(plan).text);
+    for (size_t i = 0; i < plan->placement_count; i++) {
+        const wfx_placement *place = &plan->placements[i];
+        if (place->tier_count)
+            wfx_tell(listener, WFX_NOTE, "%s%s: %s", label, wfx_entry_id(place->entry),
+                     cli_tiers_phrase(place).text);
+    }
+}
+
+void cli_chains_tell(const cli_chains *chains)
+{
+    for (size_t side = 0; side < chains->count; side++)
+        tell_of_side(chains, side);
+    /* No error, as it is offline, since either side can be edited while it plays. */
+    wfx_error sameness;
+    if (chains->count == 2 &&
+        cli_sides_check_plans(plan_of(chains, 0), plan_of(chains, 1), &sameness) != WFX_OK)
+        wfx_tell(cli_listener(chains->line), WFX_WARNING, "%s", sameness.message);
+}
+
+void cli_chains_describe(const cli_chains *chains, json_t *result)
+{
+    if (chains->count == 1)
+        return;
+    static const char *const keys[] = {"a", "b"};
+    const wfx_live_pair_status pair = wfx_live_pair_status_of(chains->live);
+    json_object_set_new(result, "side", json_string(keys[pair.heard]));
+    for (size_t i = 0; i < 2; i++)
+        json_object_set_new(result, keys[i],
+                            json_pack("{so ss sf sI}",                                           //
+                                      "name", cli_json_text(cli_chains_name(chains, i).text),    //
+                                      "backend", wfx_backend_names[plan_of(chains, i)->backend], //
+                                      "gain_db", pair.gains_db[i],                               //
+                                      "late_blocks", (json_int_t)pair.late_blocks[i]));
+}
+
+void cli_chains_release(cli_chains *chains)
+{
+    wfx_live_destroy(chains->live);
+    wfx_control_close(chains->control);
+    cli_sides_release(&chains->sides);
+}

@@ -1,0 +1,83 @@
+#include "host/cli/live/guard.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "host/base/thread.h"
+#include "host/cli/print.h"
+#include "host/cli/signals.h"
+#include "host/cli/terminal.h"
+
+/* Ticks are counted, so that time spent suspended is not. */
+enum { GRACE_TICKS = 20, TICK_NANOSECONDS = 100 * 1000 * 1000, LAST_RESORT_SECONDS = 10 };
+
+static atomic_bool asked;
+static sem_t wake;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of the rest */
+static wfx_recording *protected_recording;
+static wfx_status outcome;
+static wfx_error outcome_error;
+
+static void *stand_guard(void *unused)
+{
+    (void)unused;
+    while (sem_wait(&wake) != 0)
+        continue;
+    for (int tick = 0; tick < GRACE_TICKS; tick++)
+        nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
+
+    alarm(LAST_RESORT_SECONDS); /* for a recording into a pipe that nobody reads */
+    pthread_mutex_lock(&lock);
+    cli_terminal_release();
+    wfx_error failure;
+    if (protected_recording && wfx_recording_finish(protected_recording, &failure) != WFX_OK)
+        _exit(cli_conclude(WFX_ERR_FILE, &failure));
+    _exit(cli_conclude(outcome, &outcome_error));
+}
+
+static void ask_by_signal(int number)
+{
+    (void)number;
+    cli_guard_ask();
+}
+
+wfx_status cli_guard_start(wfx_error *err)
+{
+    pthread_t thread;
+    if (sem_init(&wake, false, 0) != 0 || !wfx_thread_start(&thread, stand_guard, NULL))
+        return wfx_out_of_memory(err);
+    pthread_detach(thread);
+    cli_signals_catch(ask_by_signal);
+    return WFX_OK;
+}
+
+void cli_guard_protect(wfx_recording *recording)
+{
+    pthread_mutex_lock(&lock);
+    protected_recording = recording;
+    pthread_mutex_unlock(&lock);
+}
+
+void cli_guard_ask(void)
+{
+    asked = true;
+    sem_post(&wake);
+}
+
+bool cli_guard_asked(void)
+{
+    return asked;
+}
+
+void cli_guard_settle(wfx_status status, const wfx_error *err)
+{
+    pthread_mutex_lock(&lock);
+    outcome = status;
+    if (status != WFX_OK)
+        outcome_error = *err;
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,27 @@
+/* How the options of `live` wire cards, or a file, to a chain. */
+#ifndef WFX_CLI_LIVE_PATCH_H
+#define WFX_CLI_LIVE_PATCH_H
+
+#include "host/card/duplex.h"
+#include "host/cli/live/chains.h"
+
+/* It borrows the line. */
+typedef struct cli_patch {
+    wfx_duplex_options duplex;
+    wfx_playback *playback; /* the caller closes it, even after a failure */
+    wfx_stream chain_input, chain_output;
+    wfx_route inputs, outputs;
+} cli_patch;
+
+/* Refuses options that contradict each other. Errors: WFX_ERR_ARGUMENT. */
+wfx_status cli_patch_check(const cli_line *line, wfx_error *err);
+
+/* Picks cards and channels, opens the file to play, and tries the chains, all without opening a
+ * card. Errors: those of wfx_cards_find(), wfx_playback_open() and wfx_chain_create(). */
+wfx_status cli_patch_make(const cli_line *line, const cli_chains *chains, cli_patch *out,
+                          wfx_error *err);
+
+/* Names the cards and channels, and warns of two clocks. */
+void cli_patch_tell(const cli_line *line, const cli_patch *patch);
+
+#endif

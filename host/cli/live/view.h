@@ -1,0 +1,47 @@
+/* What `live` shows while it plays: a panel of meters on a terminal, and else a line now and then.
+ */
+#ifndef WFX_CLI_LIVE_VIEW_H
+#define WFX_CLI_LIVE_VIEW_H
+
+#include "host/card/player.h"
+#include "host/cli/live/chains.h"
+
+typedef struct cli_reading {
+    wfx_player_status player;
+    wfx_live_status live;
+    wfx_live_pair_status pair; /* with two sides */
+    bool bypass;
+} cli_reading;
+
+typedef struct cli_needle {
+    double level_db;
+    double clipped_until_seconds;
+} cli_needle;
+
+typedef struct cli_view {
+    const cli_chains *chains;
+    wfx_listener listener;
+    uint32_t rate_hz;
+    bool panel;
+    double updated_seconds;
+    cli_needle in[WFX_MAX_METERS], out[WFX_MAX_METERS];
+
+    /* The present stretch of time, over which the load is taken. */
+    cli_reading since;
+    double since_seconds, load;
+    float peak_in, peak_out;
+
+    bool told_match; /* in a plain line, since the last change of a side */
+} cli_view;
+
+/* Borrows the chains. */
+cli_view cli_view_start(const cli_chains *chains, uint32_t rate_hz);
+
+/* Give it every reading. Call cli_terminal_release() after the last. */
+void cli_view_show(cli_view *view, const cli_reading *reading);
+
+/* Tells how long it played, and warns of all that went wrong. */
+void cli_view_sum_up(wfx_listener listener, const cli_reading *last, uint32_t rate_hz,
+                     uint64_t unrecorded_frames);
+
+#endif
