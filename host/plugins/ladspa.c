@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "host/plugins/folders.h"
+#include "host/plugins/search.h"
 #include "host/preset/phrase.h"
 
 enum {
@@ -30,9 +30,9 @@ static bool port_is(const LADSPA_Descriptor *plugin, size_t port, int kind)
 
 static void search(wfx_guest_found *found, void *context)
 {
-    wfx_folders_search(getenv("LADSPA_PATH"), ".so", found, context);
-    wfx_folders_search("~/.ladspa:/usr/local/lib/ladspa:/usr/lib/ladspa:/usr/lib64/ladspa", ".so",
-                       found, context);
+    wfx_search_plugin_files(getenv("LADSPA_PATH"), ".so", found, context);
+    wfx_search_plugin_files("~/.ladspa:/usr/local/lib/ladspa:/usr/lib/ladspa:/usr/lib64/ladspa",
+                            ".so", found, context);
 }
 
 /* The library stays loaded, since its descriptors are borrowed. */

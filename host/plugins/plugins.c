@@ -7,9 +7,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "host/plugins/folders.h"
+#include "host/base/folders.h"
 #include "host/plugins/hosted.h"
 #include "host/plugins/native.h"
+#include "host/plugins/search.h"
 #include "host/preset/phrase.h"
 
 _Static_assert((int)WFX_MAX_SELECTORS == (int)WFX_LOADER_SELECTORS, "they are passed along");
@@ -28,7 +29,7 @@ static void (*load_hook)(void);
 
 static void search_native(wfx_guest_found *found, void *context)
 {
-    wfx_folders_search(getenv("WARPFX_PLUGIN_PATH"), ".so", found, context);
+    wfx_search_plugin_files(getenv("WARPFX_PLUGIN_PATH"), ".so", found, context);
 }
 
 /* Native plugins are found as guests are, and share nothing else with them. */
@@ -71,14 +72,9 @@ static bool has_native(const char *name)
 static wfx_status find_file(const wfx_loader *loader, const char *name, const char *folder,
                             char path[static PATH_MAX], wfx_error *err)
 {
-    const char *home = getenv("HOME");
-    const bool at_home = home && !strncmp(name, "~/", 2);
+    const char *rest = name, *base = wfx_path_base(&rest, folder);
     lookup wanted = {.name = name};
-    snprintf(wanted.path, sizeof wanted.path, "%s%s",
-             at_home        ? home
-             : *name == '/' ? ""
-                            : folder,
-             name + at_home);
+    snprintf(wanted.path, sizeof wanted.path, "%s%s", base, rest);
 
     struct stat file;
     if (!strchr(name, '/') &&

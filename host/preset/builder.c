@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "host/base/folders.h"
 #include "host/preset/controls.h"
 #include "host/preset/value.h"
 
@@ -210,16 +211,9 @@ wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const
                         4 * WFX_MAX_PRESET_BYTES >> 20);
     if (param->type != WFX_PARAM_FILES)
         return wfx_value_parse(param, text, value, err);
-    const char *folder = builder->folder;
-    const char *home = getenv("HOME");
-    if (home && !strncmp(text, "~/", 2)) {
-        folder = home;
-        text++;
-    } else if (*text == '/' || !*text) {
-        folder = "";
-    }
+    const char *base = wfx_path_base(&text, builder->folder);
     char *path;
-    if (asprintf(&path, "%s%s", folder, text) < 0)
+    if (asprintf(&path, "%s%s", base, text) < 0)
         return wfx_out_of_memory(err);
     wfx_status status = wfx_value_parse(param, path, value, err);
     free(path);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/base/folders.h"
 #include "host/preset/phrase.h"
 
 #define EXTENSION ".yaml"
@@ -61,11 +62,11 @@ static bool add_file(wfx_shelf *shelf, const char *folder, const char *file)
     return add(shelf, file, strlen(file) - strlen(EXTENSION), path);
 }
 
-static bool scan_folder(wfx_shelf *shelf, const char *base, size_t base_length, const char *below)
+static bool scan_folder(wfx_shelf *shelf, const char *base, const char *below)
 {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s%s/warpfx/presets", (int)base_length, base, below);
-    DIR *listing = base_length ? opendir(folder) : NULL;
+    const bool fits = snprintf(folder, PATH_MAX, "%s%s/warpfx/presets", base, below) < PATH_MAX;
+    DIR *listing = *base && fits ? opendir(folder) : NULL;
     if (!listing)
         return true;
     bool ok = true;
@@ -85,7 +86,7 @@ static bool scan_home(wfx_shelf *shelf, const char *variable, const char *below_
 {
     const char *own = variable_or(variable, NULL);
     const char *base = own ? own : variable_or("HOME", "");
-    return scan_folder(shelf, base, strlen(base), own ? "" : below_home);
+    return scan_folder(shelf, base, own ? "" : below_home);
 }
 
 static int by_name(const void *a, const void *b)
@@ -99,11 +100,8 @@ wfx_status wfx_shelf_scan(wfx_shelf *out, wfx_error *err)
     bool ok = scan_home(out, "XDG_CONFIG_HOME", "/.config") &&
               scan_home(out, "XDG_DATA_HOME", "/.local/share");
     const char *bases = variable_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share");
-    while (ok && *bases) {
-        size_t length = strcspn(bases, ":");
-        ok = scan_folder(out, bases, length, "");
-        bases += length + (bases[length] == ':');
-    }
+    for (char base[PATH_MAX]; ok && wfx_next_folder(&bases, base);)
+        ok = scan_folder(out, base, "");
     for (size_t i = 0; ok && builtins[i].name; i++)
         ok = add(out, builtins[i].name, strlen(builtins[i].name), NULL);
     if (!ok)

@@ -6,8 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/folders.h"
 #include "host/plugins/lv2/chatter.h"
 #include "host/plugins/lv2/urids.h"
+
+#define MANIFESTS "/*/manifest.ttl"
 
 static const char USUAL_FOLDERS[] = "~/.lv2:/usr/local/lib/lv2:/usr/local/lib64/lv2:/usr/lib/lv2:"
                                     "/usr/lib64/lv2:/usr/lib/*-linux-gnu/lv2";
@@ -30,16 +33,14 @@ static void load_bundle(char *manifest)
  * it crashes on a relative folder. */
 static void load_folders(const char *list)
 {
-    while (*list) {
-        const size_t length = strcspn(list, ":");
-        char pattern[PATH_MAX];
-        snprintf(pattern, sizeof pattern, "%.*s/*/manifest.ttl", (int)length, list);
+    for (char folder[PATH_MAX]; wfx_next_folder(&list, folder);) {
+        char pattern[PATH_MAX + sizeof MANIFESTS];
+        snprintf(pattern, sizeof pattern, "%s" MANIFESTS, folder);
         glob_t manifests = {0};
-        if (length > 0 && glob(pattern, GLOB_TILDE, NULL, &manifests) == 0)
+        if (glob(pattern, GLOB_TILDE, NULL, &manifests) == 0)
             for (size_t i = 0; i < manifests.gl_pathc; i++)
                 load_bundle(manifests.gl_pathv[i]);
         globfree(&manifests);
-        list += length + (list[length] == ':');
     }
 }
 

@@ -1,9 +1,11 @@
-#include "host/plugins/folders.h"
+#include "host/plugins/search.h"
 
 #include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "host/base/folders.h"
 
 static void search_folder(const char *folder, const char *extension, wfx_guest_found *found,
                           void *context)
@@ -22,16 +24,12 @@ static void search_folder(const char *folder, const char *extension, wfx_guest_f
         free(files);
 }
 
-void wfx_folders_search(const char *folders, const char *extension, wfx_guest_found *found,
-                        void *context)
+void wfx_search_plugin_files(const char *folders, const char *extension, wfx_guest_found *found,
+                             void *context)
 {
-    const char *home = getenv("HOME");
-    for (const char *next = folders; next && *next; next += strspn(next, ":")) {
-        const int length = (int)strcspn(next, ":");
-        const int tilde = home && !strncmp(next, "~/", 2);
-        char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%s%.*s", tilde ? home : "", length - tilde, next + tilde);
-        search_folder(folder, extension, found, context);
-        next += length;
+    for (char written[PATH_MAX], folder[PATH_MAX]; wfx_next_folder(&folders, written);) {
+        const char *rest = written, *base = wfx_path_base(&rest, "");
+        if (snprintf(folder, sizeof folder, "%s%s", base, rest) < PATH_MAX)
+            search_folder(folder, extension, found, context);
     }
 }
