@@ -1,10 +1,10 @@
 find_path(LADSPA_INCLUDE_DIR ladspa.h REQUIRED)
 
 add_library(wfx_plugins STATIC
-  adapter.c adapter_path.c hosted.c ladspa.c plugins.c search.c
-  native.c native_adapter.c native_soft_gpu.c native_vet.c)
+  adapter.c adapter_path.c format.c hosted.c ladspa.c plugins.c search.c)
 target_include_directories(wfx_plugins SYSTEM PRIVATE ${LADSPA_INCLUDE_DIR})
 target_link_libraries(wfx_plugins PUBLIC wfx_preset PRIVATE ${CMAKE_DL_LIBS})
 
 add_subdirectory(lv2)
 add_subdirectory(clap)
+add_subdirectory(native)

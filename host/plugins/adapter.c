@@ -108,13 +108,9 @@ static wfx_status gather_settings(wfx_adapted *self, const wfx_opening *opening,
 static wfx_status choose_start(wfx_adapted *self, const wfx_opening *opening, wfx_error *err)
 {
     const wfx_hosted *hosted = (const wfx_hosted *)opening->effect;
-    const wfx_param *params = hosted->effect.params;
-    const int preset = hosted->preset ? opening->values[hosted->preset - params].word : WFX_NO_WORD;
-    if (preset != WFX_NO_WORD)
-        self->setup.preset = hosted->guest.presets[preset];
-
-    const wfx_value *state = hosted->state ? &opening->values[hosted->state - params] : NULL;
-    if (!state || state->count == 0)
+    self->setup.preset = wfx_hosted_preset(hosted, opening->values);
+    const wfx_value *state = wfx_hosted_state(hosted, opening->values);
+    if (!state)
         return WFX_OK;
     if (self->setup.preset)
         return wfx_fail(err, WFX_ERR_CONTENT, "host.preset cannot go with host.state; keep one");

@@ -7,7 +7,6 @@
 #include <warpfx/counts.h>
 
 #include "host/plugins/adapter.h"
-#include "host/plugins/hosted.h"
 
 /* Some plugins act on a setting only in the run after the one that reads it. */
 enum { PROBE_RUNS = 3 };

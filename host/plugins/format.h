@@ -3,7 +3,7 @@
 #ifndef WFX_PLUGINS_FORMAT_H
 #define WFX_PLUGINS_FORMAT_H
 
-#include <warpfx/effect.h>
+#include "host/preset/loader.h"
 
 typedef enum wfx_control_type {
     WFX_CONTROL_NUMBER,
@@ -60,6 +60,12 @@ typedef struct wfx_guest {
 /* Appends a port, with a copy of the name. Returns false if memory ran out. */
 bool wfx_guest_add_port(wfx_guest *guest, const char *name, wfx_audio_port port);
 
+/* Frees all but `own`. Accepts a guest that is half described. */
+void wfx_guest_release(const wfx_guest *guest);
+
+/* A control's default at a rate. If none is stated, it is the nearest to 0 within its bounds. */
+double wfx_guest_default(const wfx_guest_control *control, uint32_t rate_hz);
+
 /* What the user said of one control. */
 typedef struct wfx_guest_setting {
     size_t control;
@@ -67,8 +73,7 @@ typedef struct wfx_guest_setting {
     const char *path; /* absolute, for a file */
 } wfx_guest_setting;
 
-/* Borrowed for the call. Defaults are applied first, then the preset or state, then the settings.
- */
+/* Borrowed for the call. Defaults apply first, then the preset or state, then the settings. */
 typedef struct wfx_guest_setup {
     uint32_t rate_hz;
     uint32_t block_frames;  /* the longest run, a power of two */
@@ -89,8 +94,6 @@ typedef struct wfx_tracer {
     void *context;
 } wfx_tracer;
 
-enum { WFX_MAX_SELECTORS = 2 };
-
 /* All but run() is [set-up], and called under one lock for the whole process. */
 struct wfx_format {
     const char *name; /* the word that starts it in a chain */
@@ -98,7 +101,7 @@ struct wfx_format {
     /* The keys that say which plugin is meant, such as `file` and `label`. Only the first is
      * required. */
     const char *selectors[WFX_MAX_SELECTORS];
-    bool takes_presets, takes_state;
+    bool takes_state;
 
     /* Names the first selector of everything installed, and runs no plugin's code. */
     void (*search)(wfx_guest_found *found, void *context);
@@ -140,6 +143,10 @@ struct wfx_format {
 
     void (*destroy)(void *instance);
 };
+
+/* Around every [set-up] call of a format. `title` is whom to blame for a crash, or NULL. */
+void wfx_formats_lock(const char *title);
+void wfx_formats_unlock(void);
 
 extern const wfx_format wfx_lv2_format, wfx_ladspa_format, wfx_clap_format;
 

@@ -1,7 +1,6 @@
 #include "host/plugins/hosted.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,33 +9,8 @@
 #include "host/preset/controls.h"
 #include "host/preset/phrase.h"
 
-static pthread_mutex_t formats_mutex = PTHREAD_MUTEX_INITIALIZER;
-
-void wfx_formats_lock(const char *title)
-{
-    pthread_mutex_lock(&formats_mutex);
-    wfx_running_plugin = title;
-}
-
-void wfx_formats_unlock(void)
-{
-    wfx_running_plugin = NULL;
-    pthread_mutex_unlock(&formats_mutex);
-}
-
-bool wfx_guest_add_port(wfx_guest *guest, const char *name, wfx_audio_port port)
-{
-    wfx_audio_port *ports =
-        reallocarray(guest->audio_ports, guest->audio_port_count + 1, sizeof *ports);
-    if (!ports)
-        return false;
-    port.name = strdup(name ? name : "");
-    guest->audio_ports = ports;
-    ports[guest->audio_port_count++] = port;
-    return port.name != NULL;
-}
-
-double wfx_hosted_round(double number)
+/* A control's bound as it was written, which a float holds only roughly. */
+static double as_written(double number)
 {
     char text[32];
     snprintf(text, sizeof text, "%.7g", number);
@@ -139,8 +113,8 @@ static bool declare_control(wfx_guest_control *control, wfx_param *param)
     mend_range(control);
     param->unit = control->type == WFX_CONTROL_SWITCH ? WFX_UNIT_NONE : control->unit;
     param->glides = true;
-    param->min = wfx_hosted_round(control->min);
-    param->max = wfx_hosted_round(control->max);
+    param->min = as_written(control->min);
+    param->max = as_written(control->max);
     /* What any rate allows; the adapter holds the value against the stream's. */
     if (control->bounds_follow_rate) {
         param->min *= param->min < 0 ? WFX_MAX_RATE_HZ : WFX_MIN_RATE_HZ;
@@ -191,6 +165,19 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
     return whole ? WFX_OK : wfx_out_of_memory(err);
 }
 
+const char *wfx_hosted_preset(const wfx_hosted *hosted, const wfx_value *values)
+{
+    const int word =
+        hosted->preset ? values[hosted->preset - hosted->effect.params].word : WFX_NO_WORD;
+    return word == WFX_NO_WORD ? NULL : hosted->guest.presets[word];
+}
+
+const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *values)
+{
+    const wfx_value *state = hosted->state ? &values[hosted->state - hosted->effect.params] : NULL;
+    return state && state->count ? state : NULL;
+}
+
 void wfx_hosted_release(wfx_hosted *hosted)
 {
     const wfx_guest *guest = &hosted->guest;
@@ -200,22 +187,5 @@ void wfx_hosted_release(wfx_hosted *hosted)
         free((void *)hosted->effect.params[i].words);
     }
     free((void *)hosted->effect.params);
-
-    for (size_t i = 0; guest->controls && i < guest->control_count; i++) {
-        const wfx_guest_control *control = &guest->controls[i];
-        for (size_t label = 0; control->labels && label < control->label_count; label++)
-            free(control->labels[label].text);
-        free(control->labels);
-        free(control->symbol);
-        free(control->name);
-    }
-    for (size_t i = 0; guest->presets && i < guest->preset_count; i++)
-        free(guest->presets[i]);
-    for (size_t i = 0; i < guest->audio_port_count; i++)
-        free(guest->audio_ports[i].name);
-    free(guest->audio_ports);
-    free(guest->presets);
-    free(guest->controls);
-    free(guest->maker);
-    free(guest->name);
+    wfx_guest_release(guest);
 }

@@ -3,7 +3,6 @@
 #define WFX_PLUGINS_HOSTED_H
 
 #include "host/plugins/format.h"
-#include "host/preset/loader.h"
 
 typedef struct wfx_hosted {
     wfx_effect effect; /* first, so that open() can find the rest */
@@ -19,14 +18,11 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err);
 /* Frees the parameters and the guest's description. */
 void wfx_hosted_release(wfx_hosted *hosted);
 
-/* A control's bound or default as it was written, which a float holds only roughly. */
-double wfx_hosted_round(double number);
+/* What the effect's values give as host.preset and as host.state; NULL if they give none. */
+const char *wfx_hosted_preset(const wfx_hosted *hosted, const wfx_value *values);
+const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *values);
 
 /* The functions of every hosted effect. */
 extern const wfx_effect wfx_adapter;
-
-/* Around every [set-up] call of a format. `title` is whom to blame for a crash, or NULL. */
-void wfx_formats_lock(const char *title);
-void wfx_formats_unlock(void);
 
 #endif

@@ -184,15 +184,6 @@ static void set(void *state, size_t control, double number)
     self->values[self->guest->controls[control].id] = (float)number;
 }
 
-/* Where none is stated, it is the nearest to 0 that the bounds allow. */
-static double default_at(const wfx_guest_control *control, uint32_t rate_hz)
-{
-    const double scale = control->bounds_follow_rate ? rate_hz : 1;
-    if (isnan(control->fallback))
-        return fmin(fmax(0, control->min * scale), control->max * scale);
-    return control->fallback * (control->fallback_follows_rate ? scale : 1);
-}
-
 static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **state,
                               wfx_error *err)
 {
@@ -207,7 +198,7 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
                         guest->name, setup->rate_hz);
 
     for (size_t i = 0; i < guest->control_count; i++)
-        set(self, i, default_at(&guest->controls[i], setup->rate_hz));
+        set(self, i, wfx_guest_default(&guest->controls[i], setup->rate_hz));
     for (size_t i = 0; i < setup->setting_count; i++)
         set(self, setup->settings[i].control, setup->settings[i].number);
     /* Some plugins read their ports as they are activated, though they may not count on it. */

@@ -2,7 +2,7 @@
 #ifndef WFX_PLUGINS_NATIVE_H
 #define WFX_PLUGINS_NATIVE_H
 
-#include "host/plugins/format.h"
+#include <warpfx/effect.h>
 
 /* Loads a plugin, for as long as the process lasts, and checks its version and its declarations.
  * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */

@@ -13,8 +13,6 @@
 #include "host/plugins/search.h"
 #include "host/preset/phrase.h"
 
-_Static_assert((int)WFX_MAX_SELECTORS == (int)WFX_LOADER_SELECTORS, "they are passed along");
-
 typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_NATIVE, KIND_NAMED } kind;
 
 /* A plugin that has been loaded. Of a native one, `hosted` holds only the plugin. */
@@ -213,12 +211,10 @@ void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const w
         tracer->file(tracer->context, self->first);
         return;
     }
-    const wfx_param *params = hosted->effect.params;
-    const int preset = hosted->preset ? values[hosted->preset - params].word : WFX_NO_WORD;
-    const wfx_value *state = hosted->state ? &values[hosted->state - params] : NULL;
+    const wfx_value *state = wfx_hosted_state(hosted, values);
     wfx_formats_lock(NULL);
-    format->trace(&hosted->guest, preset == WFX_NO_WORD ? NULL : hosted->guest.presets[preset],
-                  state && state->count ? state->texts[0] : NULL, tracer);
+    format->trace(&hosted->guest, wfx_hosted_preset(hosted, values), state ? state->texts[0] : NULL,
+                  tracer);
     wfx_formats_unlock();
 }
 

@@ -25,13 +25,17 @@ void wfx_control_key(const char *name, char *key, size_t size)
     key[length] = '\0';
 }
 
-bool wfx_control_is_hidden(const wfx_loaded *plugin, const char *key)
+bool wfx_key_is_reserved(const char *key)
 {
     for (size_t i = 0; i < WFX_KEY_COUNT; i++)
         if (!strcasecmp(wfx_host_params[i].name, key))
             return true;
-    /* In YAML, `effect` names the loader. */
-    return wfx_loader_selector(plugin->loader, key) != WFX_NO_WORD || !strcasecmp(key, "effect");
+    return !strcasecmp(key, "effect");
+}
+
+bool wfx_control_is_hidden(const wfx_loaded *plugin, const char *key)
+{
+    return wfx_key_is_reserved(key) || wfx_loader_selector(plugin->loader, key) != WFX_NO_WORD;
 }
 
 static fit fit_of(const wfx_loaded *plugin, const wfx_param *param, const char *key)

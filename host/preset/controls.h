@@ -11,6 +11,9 @@
  * "Delay (Seconds)" becomes "delay_seconds". */
 void wfx_control_key(const char *name, char *key, size_t size);
 
+/* Whether the key is one of wfx_host_params, or `effect`, which names an entry in YAML. */
+bool wfx_key_is_reserved(const char *key);
+
 /* Whether the host or the loader would take this key, so that a control needs the prefix. */
 bool wfx_control_is_hidden(const wfx_loaded *plugin, const char *key);
 

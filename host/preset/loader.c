@@ -21,7 +21,7 @@ const wfx_loader *wfx_loader_find(const wfx_loader *loaders, const wfx_effect *c
 
 int wfx_loader_selector(const wfx_loader *loader, const char *key)
 {
-    for (int i = 0; loader->selectors && i < WFX_LOADER_SELECTORS; i++)
+    for (int i = 0; loader->selectors && i < WFX_MAX_SELECTORS; i++)
         if (loader->selectors[i] && !strcasecmp(loader->selectors[i], key))
             return i;
     return WFX_NO_WORD;
@@ -31,8 +31,8 @@ wfx_status wfx_loader_load(const wfx_loader *loader, const char *name, const cha
                            const char *folder, const wfx_loaded **out, wfx_error *err)
 {
     if (!loader->name)
-        return loader->load(loader, (const char *[WFX_LOADER_SELECTORS]){name}, folder, out, err);
-    for (size_t i = 0; i < WFX_LOADER_SELECTORS; i++)
+        return loader->load(loader, (const char *[WFX_MAX_SELECTORS]){name}, folder, out, err);
+    for (size_t i = 0; i < WFX_MAX_SELECTORS; i++)
         if (selectors[i] ? !*selectors[i] : i == 0)
             return wfx_fail(err, WFX_ERR_ARGUMENT,
                             "%s: %s must say which plugin is meant; see 'warpfx list plugins'",

@@ -4,7 +4,7 @@
 
 #include <warpfx/effect.h>
 
-enum { WFX_LOADER_SELECTORS = 2 };
+enum { WFX_MAX_SELECTORS = 2 };
 
 typedef struct wfx_loader wfx_loader;
 

@@ -219,8 +219,8 @@ static wfx_status read_settings(reader *in, wfx_draft *draft, const yaml_node_t 
 static wfx_status add_plugin(reader *in, const wfx_loader *loader, const yaml_node_t *item,
                              const yaml_node_t *name, wfx_draft **out)
 {
-    const char *selectors[WFX_LOADER_SELECTORS] = {0};
-    for (size_t i = 0; loader->selectors && i < WFX_LOADER_SELECTORS && loader->selectors[i]; i++) {
+    const char *selectors[WFX_MAX_SELECTORS] = {0};
+    for (size_t i = 0; loader->selectors && i < WFX_MAX_SELECTORS && loader->selectors[i]; i++) {
         const yaml_node_t *node;
         wfx_status status = find_value(in, item, loader->selectors[i], &node);
         if (status != WFX_OK)

@@ -41,7 +41,7 @@ static wfx_status refuse_stray(const wfx_draft *current, const char *word, wfx_e
 static wfx_status read_plugin(wfx_builder *builder, const wfx_loader *loader, wfx_draft **current,
                               const char *const *words, size_t count, wfx_error *err)
 {
-    const char *selectors[WFX_LOADER_SELECTORS] = {0};
+    const char *selectors[WFX_MAX_SELECTORS] = {0};
     for (size_t i = 1; i < count && strchr(words[i], '='); i++) {
         wfx_phrase key = {0};
         wfx_phrase_add(&key, "%.*s", (int)strcspn(words[i], "="), words[i]);

@@ -17,14 +17,9 @@ enum { MAX_SETTLING_RUNS = 16 };
 static void set_default_ports(wfx_lv2_instance *instance, uint32_t rate_hz)
 {
     const wfx_guest *guest = instance->guest;
-    for (size_t i = 0; i < guest->control_count; i++) {
-        const wfx_guest_control *control = &guest->controls[i];
-        const double scale = control->bounds_follow_rate ? rate_hz : 1;
-        const double stated = control->fallback * (control->fallback_follows_rate ? rate_hz : 1);
-        const double least = fmin(fmax(0, control->min * scale), control->max * scale);
-        if (control->id < instance->plugin->port_count)
-            wfx_lv2_set(instance, i, isnan(stated) ? least : stated);
-    }
+    for (size_t i = 0; i < guest->control_count; i++)
+        if (guest->controls[i].id < instance->plugin->port_count)
+            wfx_lv2_set(instance, i, wfx_guest_default(&guest->controls[i], rate_hz));
 }
 
 /* NaN if the atom is not a number. */
@@ -177,7 +172,6 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
 const wfx_format wfx_lv2_format = {
     .name = "lv2",
     .selectors = {"uri"},
-    .takes_presets = true,
     .takes_state = true,
     .search = wfx_lv2_search,
     .describe = wfx_lv2_describe,

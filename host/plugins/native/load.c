@@ -1,4 +1,5 @@
-#include "host/plugins/native_parts.h"
+/* Opens a plugin's file, and copies its declarations into this host's structures. */
+#include "host/plugins/native/parts.h"
 
 #include <dlfcn.h>
 #include <errno.h>

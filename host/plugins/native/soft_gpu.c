@@ -1,4 +1,4 @@
-#include "host/plugins/native_parts.h"
+#include "host/plugins/native/parts.h"
 
 #include <string.h>
 

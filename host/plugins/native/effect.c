@@ -1,5 +1,5 @@
 /* Presents a plugin to the engine as an effect, with every path and function that it expects. */
-#include "host/plugins/native_parts.h"
+#include "host/plugins/native/parts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,12 @@
 /* A plugin's declarations are checked once, in words for its author, so that the rest of the host
  * can trust them as it does a built-in effect's. */
-#include "host/plugins/native_parts.h"
+#include "host/plugins/native/parts.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
+#include "host/preset/controls.h"
 #include "host/preset/recipe.h"
 #include "host/preset/value.h"
 
@@ -38,21 +39,12 @@ static wfx_status vet_default(const wfx_param *param, const char *text, wfx_erro
     return refuse(err, "the default of %s is wrong: %s", param->name, err->message);
 }
 
-static bool is_host_key(const char *name)
-{
-    for (size_t key = 0; key < WFX_KEY_COUNT; key++)
-        if (!strcasecmp(name, wfx_host_params[key].name))
-            return true;
-    /* These two say which effect is meant. */
-    return !strcasecmp(name, "effect") || !strcasecmp(name, "file");
-}
-
 static wfx_status vet_key(const wfx_descriptor *plugin, size_t index, wfx_error *err)
 {
     const char *name = plugin->params[index].name;
     if (!is_name(name))
         return refuse(err, "params[%zu] has no valid name; give it " NAME_RULE, index);
-    if (is_host_key(name))
+    if (wfx_key_is_reserved(name) || !strcasecmp(name, "file"))
         return refuse(err, "its parameter %s is one of the host's own keys; rename it", name);
     for (size_t i = 0; i < index; i++)
         if (!strcasecmp(name, plugin->params[i].name))

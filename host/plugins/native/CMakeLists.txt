@@ -1,0 +1,1 @@
+target_sources(wfx_plugins PRIVATE effect.c load.c soft_gpu.c vet.c)
