@@ -8,44 +8,11 @@
 
 #include "host/base/folders.h"
 #include "host/preset/controls.h"
+#include "host/preset/keys.h"
 #include "host/preset/value.h"
 
 /* More than a preset has room for, unless aliases repeat them. */
 enum { MAX_ROWS = 1 << 16 };
-
-static size_t key_count(const wfx_entry *entry)
-{
-    return WFX_KEY_COUNT + (entry->effect ? entry->effect->param_count : 0);
-}
-
-static const wfx_param *param_at(const wfx_entry *entry, size_t key)
-{
-    return key < WFX_KEY_COUNT ? &wfx_host_params[key]
-                               : &entry->effect->params[key - WFX_KEY_COUNT];
-}
-
-static wfx_value *value_at(wfx_entry *entry, size_t key)
-{
-    return key < WFX_KEY_COUNT ? &entry->host[key] : &entry->values[key - WFX_KEY_COUNT];
-}
-
-static bool is_offered(const wfx_entry *entry, size_t key)
-{
-    return entry->plugin || key < WFX_COMMON_KEY_COUNT || key >= WFX_KEY_COUNT;
-}
-
-/* key_count() if there is no such key, or several. */
-static size_t find_key(const wfx_entry *entry, const char *name)
-{
-    for (size_t key = 0; key < (entry->plugin ? WFX_KEY_COUNT : key_count(entry)); key++)
-        if (is_offered(entry, key) && !strcasecmp(param_at(entry, key)->name, name))
-            return key;
-    size_t found[2];
-    if (entry->plugin && !wfx_control_is_hidden(entry->plugin, name) &&
-        wfx_control_find(entry->plugin, name, found) == 1)
-        return WFX_KEY_COUNT + found[0];
-    return key_count(entry);
-}
 
 static wfx_draft *find_draft(wfx_builder *builder, const char *id)
 {
@@ -93,7 +60,7 @@ static wfx_status add_entry(wfx_builder *builder, const wfx_effect *effect, wfx_
         builder->tails[++builder->depth] = &entry->members;
 
     *out = &builder->drafts[builder->count++];
-    **out = (wfx_draft){entry, calloc(key_count(entry), sizeof(wfx_layer))};
+    **out = (wfx_draft){entry, calloc(wfx_key_count(entry), sizeof(wfx_layer))};
     if (effect && effect->param_count) {
         entry->values = calloc(effect->param_count, sizeof *entry->values);
         if (!entry->values)
@@ -132,7 +99,7 @@ static wfx_status copy_entry(wfx_builder *builder, const wfx_entry *original, wf
 
     for (size_t key = 0; key < WFX_KEY_COUNT && status == WFX_OK; key++)
         status = wfx_value_copy(&original->host[key], &entry->host[key], err);
-    for (size_t i = 0; i < key_count(entry) - WFX_KEY_COUNT && status == WFX_OK; i++)
+    for (size_t i = 0; i < wfx_key_count(entry) - WFX_KEY_COUNT && status == WFX_OK; i++)
         status = wfx_value_copy(&original->values[i], &entry->values[i], err);
     return status;
 }
@@ -160,47 +127,6 @@ wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err)
     return WFX_OK;
 }
 
-const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *key)
-{
-    size_t index = find_key(entry, key);
-    return index < key_count(entry) ? param_at(entry, index) : NULL;
-}
-
-static wfx_status refuse_key(const wfx_entry *entry, const char *key, wfx_error *err)
-{
-    if (entry->plugin && wfx_control_check(entry->plugin, key, err) != WFX_OK)
-        return WFX_ERR_ARGUMENT;
-    wfx_hint hint = {.typed = key};
-    /* The effect's own keys first: they are the likelier. */
-    for (size_t i = 0; i < key_count(entry); i++) {
-        const size_t offered = (i + WFX_KEY_COUNT) % key_count(entry);
-        if (is_offered(entry, offered))
-            wfx_hint_offer(&hint, param_at(entry, offered)->name);
-    }
-    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown key " WFX_QUOTED "; %s", key,
-                    wfx_hint_phrase(&hint).text);
-}
-
-/* A table and the parameter that it replaces are rivals. Finds the key's, if that has a value. */
-static const wfx_param *given_rival(wfx_entry *entry, const wfx_param *param)
-{
-    for (size_t key = 0; key < key_count(entry); key++) {
-        const wfx_param *other = param_at(entry, key);
-        if ((other->replaces == param || param->replaces == other) && value_at(entry, key)->count)
-            return other;
-    }
-    return NULL;
-}
-
-static wfx_status check_rival(wfx_entry *entry, const wfx_param *param, wfx_error *err)
-{
-    const wfx_param *rival = given_rival(entry, param);
-    if (rival)
-        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s cannot go with %s; keep one", param->name,
-                        rival->name);
-    return WFX_OK;
-}
-
 wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const char *text,
                              wfx_value *value, wfx_error *err)
 {
@@ -223,13 +149,13 @@ wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const
 static wfx_status set_key(wfx_builder *builder, wfx_draft *draft, const char *name,
                           const char *text, wfx_error *err)
 {
-    size_t key = find_key(draft->entry, name);
-    if (key == key_count(draft->entry))
-        return refuse_key(draft->entry, name, err);
-    const wfx_param *param = param_at(draft->entry, key);
-    wfx_value *value = value_at(draft->entry, key);
+    size_t key = wfx_key_find(draft->entry, name);
+    if (key == wfx_key_count(draft->entry))
+        return wfx_key_refuse(draft->entry, name, err);
+    const wfx_param *param = wfx_key_param(draft->entry, key);
+    wfx_value *value = wfx_key_value(draft->entry, key);
 
-    wfx_status status = check_rival(draft->entry, param, err);
+    wfx_status status = wfx_key_check_rival(draft->entry, param, err);
     if (status != WFX_OK)
         return status;
     bool repeats = draft->layers[key] == builder->layer;
@@ -266,9 +192,9 @@ wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *k
 wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char *key, size_t rows,
                              wfx_value **out, wfx_error *err)
 {
-    size_t index = find_key(draft->entry, key);
-    const wfx_param *param = param_at(draft->entry, index);
-    wfx_status status = check_rival(draft->entry, param, err);
+    size_t index = wfx_key_find(draft->entry, key);
+    const wfx_param *param = wfx_key_param(draft->entry, index);
+    wfx_status status = wfx_key_check_rival(draft->entry, param, err);
     if (status != WFX_OK)
         return status;
     if (draft->layers[index] != WFX_LAYER_NONE)
@@ -279,7 +205,7 @@ wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char 
                         param->name);
 
     draft->layers[index] = builder->layer;
-    wfx_value *table = *out = value_at(draft->entry, index);
+    wfx_value *table = *out = wfx_key_value(draft->entry, index);
     *table = (wfx_value){.word = WFX_NO_WORD,
                          .count = rows,
                          .texts = calloc(rows, sizeof *table->texts),
@@ -314,10 +240,10 @@ static wfx_status apply_setting(wfx_builder *builder, char *setting, wfx_edit *e
     wfx_draft *draft = find_draft(builder, id);
     if (draft) {
         wfx_status status = set_key(builder, draft, key, text, err);
-        size_t index = find_key(draft->entry, key);
+        size_t index = wfx_key_find(draft->entry, key);
         if (status == WFX_OK)
-            *edit = (wfx_edit){draft->entry, param_at(draft->entry, index),
-                               value_at(draft->entry, index)};
+            *edit = (wfx_edit){draft->entry, wfx_key_param(draft->entry, index),
+                               wfx_key_value(draft->entry, index)};
         return status;
     }
 
@@ -359,18 +285,18 @@ static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
 {
     wfx_entry *entry = draft->entry;
     wfx_status status = WFX_OK;
-    for (size_t key = 0; key < key_count(entry) && status == WFX_OK; key++) {
+    for (size_t key = 0; key < wfx_key_count(entry) && status == WFX_OK; key++) {
         if (draft->layers[key] != WFX_LAYER_NONE || key == WFX_KEY_ID)
             continue;
-        const wfx_param *param = param_at(entry, key);
-        if (param->replaces || given_rival(entry, param))
+        const wfx_param *param = wfx_key_param(entry, key);
+        if (param->replaces || wfx_key_rival(entry, param))
             continue;
         if (key >= WFX_KEY_COUNT && entry->plugin && entry->plugin->is_guest) {
-            *value_at(entry, key) = (wfx_value){.word = WFX_NO_WORD, .number = NAN};
+            *wfx_key_value(entry, key) = (wfx_value){.word = WFX_NO_WORD, .number = NAN};
             continue;
         }
         const char *fallback = wfx_effect_default(entry->effect, param);
-        status = fallback ? wfx_value_parse(param, fallback, value_at(entry, key), err)
+        status = fallback ? wfx_value_parse(param, fallback, wfx_key_value(entry, key), err)
                           : refuse_missing(entry, param, err);
     }
     return status;

@@ -13,7 +13,7 @@ typedef enum wfx_layer { WFX_LAYER_NONE, WFX_LAYER_CHAIN, WFX_LAYER_OVERRIDE } w
 /* An entry in the making. */
 typedef struct wfx_draft {
     wfx_entry *entry;
-    wfx_layer *layers; /* one per key: the host's, then the effect's */
+    wfx_layer *layers; /* one per key, as keys.h numbers them */
 } wfx_draft;
 
 typedef struct wfx_builder {
