@@ -21,6 +21,13 @@ uint64_t wfx_memory_limit(void);
 /* A silent bus in host memory, whose `f32` is NULL if there is none. Release that pointer. */
 wfx_bus wfx_memory_bus(wfx_domain domain, uint32_t channels, size_t frames);
 
+/* Of a bus in host memory, in either domain. */
+static inline double wfx_bus_sample(wfx_bus bus, size_t channel, size_t frame)
+{
+    return bus.domain == WFX_DOMAIN_F64 ? wfx_bus_f64(bus, channel)[frame]
+                                        : wfx_bus_f32(bus, channel)[frame];
+}
+
 /* Of a bus in host memory. [audio-thread] */
 void wfx_bus_clear(wfx_bus bus, size_t frames);
 

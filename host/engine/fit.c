@@ -57,8 +57,7 @@ static bool price_on_gpu(const fitting *self, wfx_backend backend, wfx_cost *cos
     return planned;
 }
 
-/* Opens a GPU that would be less busy than the CPU. Of one that is there, `why` gets the verdict.
- */
+/* Opens a GPU that would be less busy than the CPU. If there is one, `why` gets the verdict. */
 static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, wfx_runtime *runtime,
                      wfx_error *why)
 {
@@ -105,7 +104,7 @@ static void choose_backend(fitting *self, unsigned gpu_index, wfx_runtime *runti
     self->request.backend = plan->backend;
 }
 
-static wfx_status check_fit(const fitting *self, bool fills_budget, wfx_error *err)
+static wfx_status check_latency_and_load(const fitting *self, bool fills_budget, wfx_error *err)
 {
     const wfx_timing *timing = &self->request.timing;
     const double ms_per_frame = 1000.0 / self->request.rate_hz;
@@ -160,7 +159,7 @@ static wfx_status fit(fitting *self, const wfx_chain_options *options, wfx_runti
         self->request.spare_frames = budget - (uint32_t)own;
     self->request.min_latency_frames = options->fills_budget ? budget : 0;
     status = replan(self, err);
-    return status == WFX_OK ? check_fit(self, options->fills_budget, err) : status;
+    return status == WFX_OK ? check_latency_and_load(self, options->fills_budget, err) : status;
 }
 
 wfx_status wfx_fit_live(const wfx_rack *rack, const wfx_chain_options *options, wfx_plan *plan,

@@ -2,6 +2,7 @@
 #ifndef WFX_ENGINE_FIT_H
 #define WFX_ENGINE_FIT_H
 
+#include "host/engine/chain.h"
 #include "host/engine/live_planner.h"
 
 /* Live work has one worker fewer than threads, since the callback needs a core too. */

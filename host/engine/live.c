@@ -1,151 +1,12 @@
-/* The main thread's half of a wfx_live. */
+/* A wfx_live on the main thread: opening it, tending it while it plays, and ending it. */
 #include <float.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "host/engine/live_state.h"
 #include "host/engine/nodes/nodes.h"
-#include "host/engine/performance.h"
-
-/* Each ringing chain costs as much as a playing one, so older tails than these are faded out. */
-enum { MAX_RINGING = 2 };
-
-static void free_seat(wfx_seat *seat)
-{
-    wfx_voice_destroy(seat->voice);
-    seat->voice = NULL;
-    seat->state = WFX_SEAT_FREE;
-}
-
-/* Freeing a voice waits for its workers, and one of them may be held by a device that hangs. */
-static void free_if_idle(wfx_seat *seat)
-{
-    if (seat->state == WFX_SEAT_ENDED && wfx_chain_backlog(seat->voice->chain) == 0)
-        free_seat(seat);
-}
-
-static wfx_seat *find_seat(wfx_live *live)
-{
-    wfx_seat *found = NULL;
-    for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
-        free_if_idle(seat);
-        if (seat->state == WFX_SEAT_FREE)
-            found = seat;
-    }
-    return found;
-}
-
-static void cue(wfx_live *live, wfx_seat *seat, wfx_voice *voice)
-{
-    /* One that the audio thread never took has not sounded, and makes way at once. */
-    wfx_seat *unheard = atomic_exchange(&live->cued, NULL);
-    if (unheard) {
-        free_seat(unheard);
-        live->voices_made--;
-    }
-    seat->voice = live->newest = voice;
-    seat->number = live->voices_made++;
-    seat->state = WFX_SEAT_TAKEN;
-    live->cued = seat;
-
-    for (wfx_seat *old = live->seats; old < live->seats + WFX_SEATS; old++)
-        if (old->voice && old->number + MAX_RINGING < seat->number)
-            wfx_ramp_aim(&old->voice->level, 0);
-}
-
-static wfx_status check_successor(const wfx_live *live, const wfx_plan *plan, wfx_error *err)
-{
-    const uint64_t latency = live->dry_delay->latency_frames;
-    if (plan->latency_frames > latency)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the new chain adds %llu frames of latency, and it is fixed at %llu while "
-                        "playing; restart, or use IRs at %u Hz or with a predelay",
-                        (unsigned long long)plan->latency_frames, (unsigned long long)latency,
-                        live->options.input.rate_hz);
-    if (plan->outputs != live->outputs && plan->outputs != 1)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the new chain has %u outputs, and they are fixed at %u while playing; "
-                        "restart to change that",
-                        plan->outputs, live->outputs);
-    return WFX_OK;
-}
-
-/* A fader may build a chain many times a second, and its effects have said their notes before. */
-static void relay(void *context, wfx_severity severity, const char *line)
-{
-    const wfx_live *live = context;
-    if (severity == WFX_WARNING || !live->editing)
-        wfx_tell(live->options.listener, severity, "%s", line);
-}
-
-static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
-                             wfx_error *err)
-{
-    const wfx_live_options *own = &live->options;
-    wfx_timing timing = own->timing;
-    wfx_chain_options options = {.input = own->input,
-                                 .backend = own->backend,
-                                 .gpu_index = own->gpu_index,
-                                 .threads = own->threads,
-                                 .listener = {relay, live},
-                                 .timing = &timing};
-    if (live->dry_delay) {
-        timing.budget_frames = (uint32_t)live->dry_delay->latency_frames;
-        options.fills_budget = true;
-    }
-    wfx_recipe *copy;
-    const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
-    if (status == WFX_OK && live->one_backend)
-        wfx_entries_forget_backends(copy->first);
-    return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
-}
-
-static wfx_status change_to(wfx_live *live, const wfx_recipe *recipe, wfx_error *err)
-{
-    wfx_seat *seat = find_seat(live);
-    if (!seat)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "too many earlier chains are still fading out; try again in a moment");
-    wfx_voice *voice = NULL;
-    wfx_status status = make_voice(live, recipe, &voice, err);
-    if (status == WFX_OK && live->dry_delay)
-        status = check_successor(live, wfx_chain_plan(voice->chain), err);
-    if (status == WFX_OK)
-        cue(live, seat, voice);
-    else
-        wfx_voice_destroy(voice);
-    return status;
-}
-
-static wfx_status adopt(wfx_live *live, wfx_recipe *recipe, wfx_status status)
-{
-    wfx_recipe_destroy(status == WFX_OK ? live->recipe : recipe);
-    if (status == WFX_OK)
-        live->recipe = recipe;
-    live->changes += status == WFX_OK;
-    return status;
-}
-
-wfx_status wfx_live_load(wfx_live *live, wfx_recipe *recipe, wfx_error *err)
-{
-    return adopt(live, recipe, change_to(live, recipe, err));
-}
-
-wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
-{
-    wfx_recipe *recipe;
-    wfx_edit edit;
-    wfx_status status = wfx_recipe_edit(live->recipe, assignment, &recipe, &edit, err);
-    if (status != WFX_OK)
-        return status;
-    if (wfx_chain_glide(live->newest->chain, &edit))
-        return adopt(live, recipe, WFX_OK);
-    live->editing = true;
-    status = wfx_live_load(live, recipe, err);
-    live->editing = false;
-    return status;
-}
 
 static wfx_status start_dry_path(wfx_live *live, uint64_t latency_frames, wfx_error *err)
 {
@@ -192,9 +53,9 @@ wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frame
     live->outputs = outputs;
     wfx_status status = start_dry_path(live, latency_frames, err);
     if (status == WFX_OK && wfx_live_plan(live)->latency_frames < latency_frames) {
-        live->editing = true;
-        status = change_to(live, live->recipe, err);
-        live->editing = false;
+        live->hides_notes = true;
+        status = wfx_live_change_to(live, live->recipe, err);
+        live->hides_notes = false;
     }
     if (status == WFX_OK && (live->options.starts_with_input || live->options.transparent))
         wfx_ramp_init(&live->newest->send, 1, live->options.fade_frames);
@@ -277,7 +138,7 @@ static void follow_callbacks(wfx_live *live, uint32_t longest_callback, bool une
     timing->steady = false;
 
     wfx_error err;
-    if (change_to(live, live->recipe, &err) == WFX_OK)
+    if (wfx_live_change_to(live, live->recipe, &err) == WFX_OK)
         wfx_tell(live->options.listener, WFX_NOTE, "planned again for callbacks of %u frames",
                  longest);
     else
@@ -290,7 +151,7 @@ static void tend_seats(wfx_live *live, wfx_live_status *status)
 {
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
         live->screened += seat->voice ? wfx_chain_report(seat->voice->chain, false) : 0;
-        free_if_idle(seat);
+        wfx_seat_free_if_idle(seat);
         if (!seat->voice)
             continue;
         tell_of_loss(live, seat->voice);
@@ -319,7 +180,7 @@ void wfx_live_destroy(wfx_live *live)
     if (!live)
         return;
     for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++)
-        free_seat(seat);
+        wfx_seat_free(seat);
     wfx_live_pair_destroy(live->pair);
     wfx_node_destroy(live->dry_delay);
     wfx_memory_release(live->clean.f32);

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/denormals.h"
 #include "host/base/memory.h"
-#include "host/engine/performance.h"
+#include "host/engine/live_state.h"
 
 /* Magnitudes order as their bits do, with infinity and NaN last; and this form vectorises. */
 static bool exceeds(const float *samples, size_t count, float limit)
@@ -82,7 +84,7 @@ static bool play_voice(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frame
     bool on_time = true;
     for (uint32_t done = 0; done < frames; done += most)
         on_time &= wfx_voice_play(voice, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
-                                  frames - done < most ? frames - done : most, first);
+                                  (uint32_t)wfx_min(frames - done, most), first);
     return on_time;
 }
 
@@ -221,7 +223,7 @@ void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 
     bool on_time = true;
     for (uint32_t done = 0, count; done < frames; done += count) {
-        count = frames - done < live->piece_frames ? frames - done : live->piece_frames;
+        count = (uint32_t)wfx_min(frames - done, live->piece_frames);
         const wfx_bus from = clean_input(live, wfx_bus_skip(in, done), count);
         const wfx_bus to = wfx_bus_skip(out, done);
         on_time &=

@@ -7,7 +7,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
-#include "host/engine/performance.h"
+#include "host/engine/live_state.h"
 
 /* Even a long reverb has most of its level after this, and has lost most of an earlier one. */
 enum { LONGEST_BUILD_UP_SECONDS = 1 };

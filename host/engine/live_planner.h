@@ -4,6 +4,7 @@
 #define WFX_ENGINE_LIVE_PLANNER_H
 
 #include "host/engine/planner.h"
+#include "host/engine/timing.h"
 
 typedef struct wfx_live_request {
     wfx_timing timing;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
+
 #include "host/engine/nodes/nodes.h"
 
 enum {
@@ -19,11 +21,6 @@ typedef struct planner {
     wfx_placement *placements; /* by slot */
     wfx_stage *stages;         /* by slot; a group's block is its members' largest */
 } planner;
-
-static uint32_t max_u32(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
 
 static const wfx_slot *skip_bypassed(const wfx_slot *slot)
 {
@@ -52,7 +49,7 @@ static wfx_backend place_group(const planner *self, const wfx_slot *slot, wfx_ba
     uint32_t *block_frames = &self->stages[slot->index].block_frames;
     for (const wfx_slot *member = skip_bypassed(slot->members); member;
          member = skip_bypassed(member->next)) {
-        *block_frames = max_u32(*block_frames, self->stages[member->index].block_frames);
+        *block_frames = (uint32_t)wfx_max(*block_frames, self->stages[member->index].block_frames);
         if (wfx_backend_is_gpu(backend) &&
             (self->placements[member->index].backend != backend || member->entry->plugin))
             backend = WFX_BACKEND_CPU;
@@ -89,16 +86,16 @@ static wfx_site size_calls(const planner *self, const wfx_rack *rack, wfx_backen
     uint32_t channels = rack->inputs;
     bool offloads = false;
     for (size_t i = 0; i < rack->count; i++) {
-        quantum = max_u32(quantum, self->stages[i].block_frames);
-        frames = max_u32(frames, self->stages[i].batch_frames);
-        channels = max_u32(channels, rack->slots[i].outputs);
+        quantum = (uint32_t)wfx_max(quantum, self->stages[i].block_frames);
+        frames = (uint32_t)wfx_max(frames, self->stages[i].batch_frames);
+        channels = (uint32_t)wfx_max(channels, rack->slots[i].outputs);
         offloads = offloads || wfx_backend_is_gpu(self->placements[i].backend);
     }
     const uint64_t job_frames = self->request.job_frames ? self->request.job_frames : UINT64_MAX;
     while (frames > MIN_GPU_FRAMES && ((uint64_t)frames * channels > MAX_CALL_SAMPLES ||
                                        frames > job_frames / MIN_CALLS_PER_JOB))
         frames /= 2;
-    frames = max_u32(frames, quantum);
+    frames = (uint32_t)wfx_max(frames, quantum);
     return (wfx_site){backend, offloads ? frames : quantum, frames};
 }
 
@@ -131,8 +128,8 @@ static wfx_node *build_visit(const planner *self, const wfx_slot *first, const w
 
     uint32_t block = 1;
     for (const wfx_slot *slot = first; slot != end; slot = slot->next)
-        block = max_u32(block, self->stages[slot->index].block_frames);
-    const uint32_t frames = (max_u32(site.max_frames, MIN_GPU_FRAMES) + block - 1) / block * block;
+        block = (uint32_t)wfx_max(block, self->stages[slot->index].block_frames);
+    const uint32_t frames = (uint32_t)wfx_round_up(wfx_max(site.max_frames, MIN_GPU_FRAMES), block);
     away = (wfx_site){backend, frames, frames};
     wfx_node *on_device = build_series(self, first, end, first->inputs, away);
     return wfx_reblock_node(site, wfx_offload_node(wfx_reblocked_site(site, frames), on_device));

@@ -3,8 +3,8 @@
 #ifndef WFX_ENGINE_PLANNER_H
 #define WFX_ENGINE_PLANNER_H
 
-#include "host/engine/chain.h"
 #include "host/engine/nodes/node.h"
+#include "host/engine/plan.h"
 #include "host/engine/rack.h"
 
 /* With nothing yet said of its partitions. */

@@ -85,8 +85,8 @@ static size_t complete_span(pipeline *self, wfx_bus in)
     if (!ended)
         end_input(self, self->fed_frames + got);
 
-    const uint64_t quantum = self->plan->quantum_frames;
-    const uint64_t left = (self->end_frame - self->fed_frames + quantum - 1) / quantum * quantum;
+    const uint64_t left =
+        wfx_round_up(self->end_frame - self->fed_frames, self->plan->quantum_frames);
     const size_t frames = wfx_min(left, self->span_frames);
     wfx_bus_clear(wfx_bus_skip(in, got), frames - got);
     return frames;
@@ -127,7 +127,7 @@ static wfx_status step(pipeline *self, size_t turn, wfx_error *err)
         return status;
 
     const uint64_t latency = self->plan->latency_frames;
-    const uint64_t first = self->fed_frames > latency ? self->fed_frames : latency;
+    const uint64_t first = wfx_max(self->fed_frames, latency);
     const uint64_t end = wfx_min(self->fed_frames + frames, self->end_frame);
     if (first < end)
         status = deliver(self, wfx_bus_skip(self->out[turn], first - self->fed_frames), end - first,
@@ -165,7 +165,7 @@ wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
         .job = job,
         .plan = plan,
         .pool = wfx_chain_pool(job->chain),
-        .span_frames = (MIN_SPAN_SAMPLES + block_samples - 1) / block_samples * plan->block_frames,
+        .span_frames = wfx_divide_up(MIN_SPAN_SAMPLES, block_samples) * plan->block_frames,
         .read = {.job = {.run = run_read, .context = &self.read}, .render = job},
         .write = {.job = {.run = run_write, .context = &self.write}, .render = job},
         .end_frame = WFX_UNKNOWN_FRAMES,

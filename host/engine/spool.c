@@ -1,8 +1,9 @@
 #include "host/engine/spool.h"
 
 #include <string.h>
-#include <sys/param.h>
 #include <time.h>
+
+#include <warpfx/counts.h>
 
 #include "host/base/memory.h"
 
@@ -28,13 +29,13 @@ static wfx_stretch stretch_at(const wfx_spool *spool, uint64_t position, size_t 
 {
     const size_t start = position % spool->capacity_frames;
     return (wfx_stretch){wfx_bus_skip(spool->bus, start),
-                         MIN(frames, spool->capacity_frames - start)};
+                         wfx_min(frames, spool->capacity_frames - start)};
 }
 
 wfx_stretch wfx_spool_room(const wfx_spool *spool, size_t most_frames)
 {
     const uint64_t put = spool->put_frames, held = put - spool->taken_frames;
-    return stretch_at(spool, put, MIN(most_frames, spool->capacity_frames - held));
+    return stretch_at(spool, put, wfx_min(most_frames, spool->capacity_frames - held));
 }
 
 void wfx_spool_put(wfx_spool *spool, size_t frames)
@@ -45,7 +46,7 @@ void wfx_spool_put(wfx_spool *spool, size_t frames)
 wfx_stretch wfx_spool_sound(const wfx_spool *spool, size_t most_frames)
 {
     const uint64_t taken = spool->taken_frames, held = spool->put_frames - taken;
-    return stretch_at(spool, taken, MIN(most_frames, held));
+    return stretch_at(spool, taken, wfx_min(most_frames, held));
 }
 
 void wfx_spool_take(wfx_spool *spool, size_t frames)

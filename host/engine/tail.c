@@ -5,6 +5,8 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/memory.h"
+
 static const double silence = 1e-6;
 
 /* Up to -80 dBFS, a sound that has stopped decaying is taken for a plugin's noise or DC. */
@@ -15,8 +17,7 @@ static const double steady_ratio = 1.5;
 
 static double magnitude(wfx_bus bus, size_t channel, size_t frame)
 {
-    return fabs(bus.domain == WFX_DOMAIN_F64 ? wfx_bus_f64(bus, channel)[frame]
-                                             : wfx_bus_f32(bus, channel)[frame]);
+    return fabs(wfx_bus_sample(bus, channel, frame));
 }
 
 size_t wfx_bus_last_above(wfx_bus bus, size_t frames, double level)

@@ -22,8 +22,7 @@ typedef struct wfx_tail {
     uint64_t gap_frames;
     uint64_t position;
     uint64_t sound_end, cap_end; /* unknown until the input has ended */
-    wfx_bus
-        held; /* what follows sound_end; of gap_frames, and the owner's to allocate and release */
+    wfx_bus held; /* what follows sound_end, in gap_frames that the owner allocates */
     size_t held_frames;
     bool ended, cut;
     double floor_peak; /* of the steady noise or DC that it ended in, or 0 */

@@ -6,6 +6,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/memory.h"
 #include "host/plugins/adapter.h"
 
 /* Some plugins act on a setting only in the run after the one that reads it. */
@@ -128,26 +129,20 @@ static void take_changes(running *self)
     }
 }
 
-static double sample_at(wfx_bus bus, size_t channel, size_t frame)
-{
-    return bus.domain == WFX_DOMAIN_F64 ? wfx_bus_f64(bus, channel)[frame]
-                                        : wfx_bus_f32(bus, channel)[frame];
-}
-
 static void fill_port(wfx_feed feed, float *port, wfx_bus in, size_t channel, uint32_t frames)
 {
     if (feed == WFX_FEED_MEAN) {
         for (size_t i = 0; i < frames; i++) {
             double sum = 0;
             for (size_t other = 0; other < in.channels; other++)
-                sum += sample_at(in, other, i);
+                sum += wfx_bus_sample(in, other, i);
             port[i] = (float)(sum / in.channels);
         }
     } else if (channel >= in.channels) {
         memset(port, 0, frames * sizeof *port);
     } else {
         for (size_t i = 0; i < frames; i++)
-            port[i] = (float)sample_at(in, channel, i);
+            port[i] = (float)wfx_bus_sample(in, channel, i);
     }
 }
 

@@ -1,7 +1,7 @@
-/* A wfx_live, as its two halves share it: the callback (live_audio.c) and the rest (live.c, and
- * live_pair.c for an A/B). */
-#ifndef WFX_ENGINE_PERFORMANCE_H
-#define WFX_ENGINE_PERFORMANCE_H
+/* A wfx_live, as its two halves share it: the callback (live_audio.c) and the rest (live.c,
+ * live_change.c, and live_pair.c for an A/B). */
+#ifndef WFX_ENGINE_LIVE_STATE_H
+#define WFX_ENGINE_LIVE_STATE_H
 
 #include "host/engine/live.h"
 #include "host/engine/live_match.h"
@@ -49,8 +49,7 @@ struct wfx_live {
     wfx_live_pair *pair;   /* NULL unless this is side A */
 
     wfx_seat seats[WFX_SEATS];
-    _Atomic(wfx_seat *)
-        cued; /* the voice to change to next, until one thread or the other takes it */
+    _Atomic(wfx_seat *) cued; /* the next to sound, until one thread or the other takes it */
     wfx_ramp bypass, master;
 
     /* Written by the audio thread. */
@@ -74,8 +73,8 @@ struct wfx_live {
     uint64_t voices_made;
     uint64_t screened; /* samples of plugins that were not finite */
     uint64_t changes;  /* of the recipe */
-    bool editing;
-    bool one_backend; /* effects may not name their own */
+    bool hides_notes;  /* while it builds a chain whose effects have said theirs before */
+    bool one_backend;  /* effects may not name their own */
 };
 
 /* The two halves of wfx_live_create(), between which the first plan can be read. The latency is no
@@ -83,6 +82,13 @@ struct wfx_live {
 wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool one_backend,
                          wfx_live **out, wfx_error *err);
 wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frames, wfx_error *err);
+
+/* wfx_live_load() for a recipe that it only copies. Errors: the same. */
+wfx_status wfx_live_change_to(wfx_live *live, const wfx_recipe *recipe, wfx_error *err);
+
+/* The first frees a seat's voice at once; the second, only if it has ended and no worker has it. */
+void wfx_seat_free(wfx_seat *seat);
+void wfx_seat_free_if_idle(wfx_seat *seat);
 
 /* Measures what the sides have played since the last call, and aims their gains. */
 void wfx_live_pair_match(wfx_live_pair *pair);

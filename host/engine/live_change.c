@@ -1,0 +1,141 @@
+/* Changing what a wfx_live plays: a new voice is built on the main thread, seated and cued. */
+#include "host/engine/live_state.h"
+
+/* Each ringing chain costs as much as a playing one, so older tails than these are faded out. */
+enum { MAX_RINGING = 2 };
+
+void wfx_seat_free(wfx_seat *seat)
+{
+    wfx_voice_destroy(seat->voice);
+    seat->voice = NULL;
+    seat->state = WFX_SEAT_FREE;
+}
+
+/* Freeing a voice waits for its workers, and one of them may be held by a device that hangs. */
+void wfx_seat_free_if_idle(wfx_seat *seat)
+{
+    if (seat->state == WFX_SEAT_ENDED && wfx_chain_backlog(seat->voice->chain) == 0)
+        wfx_seat_free(seat);
+}
+
+static wfx_seat *find_seat(wfx_live *live)
+{
+    wfx_seat *found = NULL;
+    for (wfx_seat *seat = live->seats; seat < live->seats + WFX_SEATS; seat++) {
+        wfx_seat_free_if_idle(seat);
+        if (seat->state == WFX_SEAT_FREE)
+            found = seat;
+    }
+    return found;
+}
+
+static void cue(wfx_live *live, wfx_seat *seat, wfx_voice *voice)
+{
+    /* One that the audio thread never took has not sounded, and makes way at once. */
+    wfx_seat *unheard = atomic_exchange(&live->cued, NULL);
+    if (unheard) {
+        wfx_seat_free(unheard);
+        live->voices_made--;
+    }
+    seat->voice = live->newest = voice;
+    seat->number = live->voices_made++;
+    seat->state = WFX_SEAT_TAKEN;
+    live->cued = seat;
+
+    for (wfx_seat *old = live->seats; old < live->seats + WFX_SEATS; old++)
+        if (old->voice && old->number + MAX_RINGING < seat->number)
+            wfx_ramp_aim(&old->voice->level, 0);
+}
+
+static wfx_status check_successor(const wfx_live *live, const wfx_plan *plan, wfx_error *err)
+{
+    const uint64_t latency = live->dry_delay->latency_frames;
+    if (plan->latency_frames > latency)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the new chain adds %llu frames of latency, and it is fixed at %llu while "
+                        "playing; restart, or use IRs at %u Hz or with a predelay",
+                        (unsigned long long)plan->latency_frames, (unsigned long long)latency,
+                        live->options.input.rate_hz);
+    if (plan->outputs != live->outputs && plan->outputs != 1)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the new chain has %u outputs, and they are fixed at %u while playing; "
+                        "restart to change that",
+                        plan->outputs, live->outputs);
+    return WFX_OK;
+}
+
+/* A fader may build a chain many times a second, and its effects have said their notes before. */
+static void relay(void *context, wfx_severity severity, const char *line)
+{
+    const wfx_live *live = context;
+    if (severity == WFX_WARNING || !live->hides_notes)
+        wfx_tell(live->options.listener, severity, "%s", line);
+}
+
+static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
+                             wfx_error *err)
+{
+    const wfx_live_options *own = &live->options;
+    wfx_timing timing = own->timing;
+    wfx_chain_options options = {.input = own->input,
+                                 .backend = own->backend,
+                                 .gpu_index = own->gpu_index,
+                                 .threads = own->threads,
+                                 .listener = {relay, live},
+                                 .timing = &timing};
+    if (live->dry_delay) {
+        timing.budget_frames = (uint32_t)live->dry_delay->latency_frames;
+        options.fills_budget = true;
+    }
+    wfx_recipe *copy;
+    const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
+    if (status == WFX_OK && live->one_backend)
+        wfx_entries_forget_backends(copy->first);
+    return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
+}
+
+wfx_status wfx_live_change_to(wfx_live *live, const wfx_recipe *recipe, wfx_error *err)
+{
+    wfx_seat *seat = find_seat(live);
+    if (!seat)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "too many earlier chains are still fading out; try again in a moment");
+    wfx_voice *voice = NULL;
+    wfx_status status = make_voice(live, recipe, &voice, err);
+    if (status == WFX_OK && live->dry_delay)
+        status = check_successor(live, wfx_chain_plan(voice->chain), err);
+    if (status == WFX_OK)
+        cue(live, seat, voice);
+    else
+        wfx_voice_destroy(voice);
+    return status;
+}
+
+static wfx_status adopt(wfx_live *live, wfx_recipe *recipe, wfx_status status)
+{
+    wfx_recipe_destroy(status == WFX_OK ? live->recipe : recipe);
+    if (status == WFX_OK)
+        live->recipe = recipe;
+    live->changes += status == WFX_OK;
+    return status;
+}
+
+wfx_status wfx_live_load(wfx_live *live, wfx_recipe *recipe, wfx_error *err)
+{
+    return adopt(live, recipe, wfx_live_change_to(live, recipe, err));
+}
+
+wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
+{
+    wfx_recipe *recipe;
+    wfx_edit edit;
+    wfx_status status = wfx_recipe_edit(live->recipe, assignment, &recipe, &edit, err);
+    if (status != WFX_OK)
+        return status;
+    if (wfx_chain_glide(live->newest->chain, &edit))
+        return adopt(live, recipe, WFX_OK);
+    live->hides_notes = true;
+    status = wfx_live_load(live, recipe, err);
+    live->hides_notes = false;
+    return status;
+}
