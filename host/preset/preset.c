@@ -55,7 +55,7 @@ static wfx_status read_entry(wfx_yaml *in, const yaml_node_t *item)
         return wfx_yaml_locate(in, name, status);
     status = wfx_yaml_place(in, item, &draft->entry->origin);
     if (status == WFX_OK)
-        status = wfx_settings_read(in, draft, item);
+        status = wfx_yaml_read_settings(in, draft, item);
     if (status != WFX_OK || draft->entry->effect)
         return status;
     status = read_chain(in, item);

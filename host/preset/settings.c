@@ -137,7 +137,7 @@ static wfx_status read_setting(wfx_yaml *in, wfx_draft *draft, const char *key,
                     value->type == YAML_SEQUENCE_NODE ? "list" : "mapping");
 }
 
-wfx_status wfx_settings_read(wfx_yaml *in, wfx_draft *draft, const yaml_node_t *item)
+wfx_status wfx_yaml_read_settings(wfx_yaml *in, wfx_draft *draft, const yaml_node_t *item)
 {
     wfx_status status = WFX_OK;
     for (const yaml_node_pair_t *pair = item->data.mapping.pairs.start;

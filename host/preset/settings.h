@@ -6,6 +6,6 @@
 
 /* Sets all but `effect` and a group's `chain`. Every key of the item must be text.
  * Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-wfx_status wfx_settings_read(wfx_yaml *in, wfx_draft *draft, const yaml_node_t *item);
+wfx_status wfx_yaml_read_settings(wfx_yaml *in, wfx_draft *draft, const yaml_node_t *item);
 
 #endif
