@@ -40,6 +40,13 @@ include(cmake/Simd.cmake)
 include(cmake/GpuPrograms.cmake)
 include(cmake/WarpfxPlugin.cmake)
 
+# The libraries that several folders use. One that a single folder uses is found there.
+pkg_check_modules(EBUR128 REQUIRED IMPORTED_TARGET libebur128)
+pkg_check_modules(SOXR REQUIRED IMPORTED_TARGET soxr)
+if(WFX_PROGRAM)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+endif()
+
 # The effect ABI: all that the host and the effects know of each other.
 add_library(wfx_abi INTERFACE)
 target_include_directories(wfx_abi INTERFACE host/include ${PROJECT_SOURCE_DIR})

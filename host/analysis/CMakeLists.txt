@@ -1,5 +1,3 @@
-pkg_check_modules(EBUR128 REQUIRED IMPORTED_TARGET libebur128)
-
 add_library(wfx_analysis STATIC
   delay.c difference.c lane.c locate.c match.c meter.c pair.c scratch.c survey.c)
 target_link_libraries(wfx_analysis

@@ -1,5 +1,6 @@
 #include "host/analysis/difference.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>

@@ -1,6 +1,7 @@
 /* Normalised cross-correlation, by overlap-save. */
 #include "host/analysis/locate.h"
 
+#include <math.h>
 #include <string.h>
 
 #include <warpfx/counts.h>

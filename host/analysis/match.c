@@ -1,7 +1,10 @@
 #include "host/analysis/match.h"
 
+#include <math.h>
+
 #include <warpfx/counts.h>
 
+#include "host/analysis/decibels.h"
 #include "host/analysis/delay.h"
 #include "host/analysis/locate.h"
 #include "host/analysis/sums.h"

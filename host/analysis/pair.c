@@ -58,12 +58,6 @@ wfx_status wfx_pair_advance(const wfx_pair *pair, uint64_t frames_done, wfx_erro
     return WFX_OK;
 }
 
-static void silence(wfx_bus bus, size_t first, size_t end)
-{
-    for (size_t channel = 0; channel < bus.channels; channel++)
-        memset(wfx_bus_f64(bus, channel) + first, 0, (end - first) * sizeof(double));
-}
-
 static void read_span(void *context, size_t index, unsigned thread)
 {
     (void)thread;
@@ -81,8 +75,8 @@ static void read_span(void *context, size_t index, unsigned thread)
     own->status = wfx_pair_read(own->reader, wfx_bus_skip(own->bus, late), self->span_frames - late,
                                 &own->got, &own->err);
     own->got += late;
-    silence(own->bus, 0, late);
-    silence(own->bus, own->got, self->span_frames);
+    wfx_bus_clear(own->bus, late);
+    wfx_bus_clear(wfx_bus_skip(own->bus, own->got), self->span_frames - own->got);
 }
 
 static wfx_status run(walk *self, const wfx_pair *pair, wfx_pair_visitor *visit, void *context,

@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "host/base/clock.h"
 #include "host/card/jack.h"
 #include "host/preset/phrase.h"
 
@@ -32,8 +32,7 @@ struct wfx_duplex {
     _Atomic uint64_t begun_callbacks, finished_callbacks;
 
     uint64_t checked_callbacks;
-    struct timespec checked_at;
-    double stalled_seconds;
+    double checked_at_seconds, stalled_seconds;
     bool lost;
 };
 
@@ -180,10 +179,8 @@ void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player)
 
 static bool has_stalled(wfx_duplex *duplex)
 {
-    const struct timespec before = duplex->checked_at, *now = &duplex->checked_at;
-    clock_gettime(CLOCK_MONOTONIC, &duplex->checked_at);
-    const double seconds =
-        (double)(now->tv_sec - before.tv_sec) + 1e-9 * (double)(now->tv_nsec - before.tv_nsec);
+    const double now = wfx_seconds(), seconds = now - duplex->checked_at_seconds;
+    duplex->checked_at_seconds = now;
 
     /* A callback that has begun and is waiting, as --sync allows, is not the card's fault. */
     const uint64_t finished = duplex->finished_callbacks;

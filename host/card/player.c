@@ -4,9 +4,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <time.h>
 
+#include <warpfx/counts.h>
+
+#include "host/base/clock.h"
 #include "host/base/memory.h"
 #include "host/engine/tail.h"
 
@@ -41,7 +42,7 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
     wfx_player *player = calloc(1, sizeof *player);
     if (!player)
         return wfx_out_of_memory(err);
-    const uint32_t capacity = MAX(options->callback_frames, LEAST_CAPACITY_FRAMES);
+    const uint32_t capacity = (uint32_t)wfx_max(options->callback_frames, LEAST_CAPACITY_FRAMES);
     player->options = *options;
     player->capacity_frames = capacity;
     player->end = options->duration_frames;
@@ -69,7 +70,8 @@ static float peak_of(const float *samples, uint32_t frames)
     for (uint32_t frame = 0; frame < frames; frame++) {
         int32_t bits;
         memcpy(&bits, &samples[frame], sizeof bits);
-        most = MAX(most, bits & INT32_MAX);
+        bits &= INT32_MAX;
+        most = bits > most ? bits : most;
     }
     float peak;
     memcpy(&peak, &most, sizeof peak);
@@ -102,7 +104,7 @@ static void gather(wfx_player *player, const float *const *in, uint32_t start, u
     const uint64_t tail_frames = player->tail_frames, unknown = player->unknown_tail_frames;
     player->end = player->position + got + tail_frames;
     if (unknown)
-        player->sound_end = player->end - MIN(unknown, tail_frames);
+        player->sound_end = player->end - wfx_min(unknown, tail_frames);
 }
 
 /* Brings the end forward once a tail of unknown length has fallen silent. */
@@ -114,7 +116,7 @@ static void follow_tail(wfx_player *player, uint32_t frames)
     if (wfx_bus_sounds(player->out.bus, frames))
         player->sound_end = now;
     if (now - player->sound_end >= (uint64_t)WFX_TAIL_GAP_SECONDS * player->options.rate_hz)
-        player->end = MIN(player->end, now);
+        player->end = wfx_min(player->end, now);
 }
 
 static void scatter(const wfx_player *player, float *const *out, uint32_t start, uint32_t frames)
@@ -145,7 +147,8 @@ static void process_piece(wfx_player *player, uint32_t frames)
     wfx_live_process(options->live, player->in.bus, player->out.bus, frames);
     follow_tail(player, frames);
 
-    const uint32_t kept = (uint32_t)MIN(frames, player->end - MIN(player->position, player->end));
+    const uint32_t kept =
+        (uint32_t)wfx_min(frames, player->end - wfx_min(player->position, player->end));
     if (options->recording)
         wfx_recording_push(options->recording, player->out.bus, kept, options->sync);
     player->frames += kept;
@@ -156,24 +159,17 @@ static void process_piece(wfx_player *player, uint32_t frames)
     meter(&player->out, frames);
 }
 
-static uint64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
                         uint32_t frames, bool xrun)
 {
-    const uint64_t started = nanoseconds();
+    const double started = wfx_seconds();
     if (player->stopping)
         player->ended = true;
     if (xrun && !player->ended)
         player->xruns++;
     uint32_t done = 0;
     while (done < frames && !player->ended) {
-        const uint32_t piece = MIN(frames - done, player->capacity_frames);
+        const uint32_t piece = (uint32_t)wfx_min(frames - done, player->capacity_frames);
         gather(player, in, done, piece);
         process_piece(player, piece);
         scatter(player, out, done, piece);
@@ -182,7 +178,7 @@ void wfx_player_process(wfx_player *player, const float *const *in, float *const
     const wfx_route route = player->options.outputs;
     for (uint32_t i = 0; i < route.count && done < frames; i++)
         memset(out[wfx_route_at(route, i)] + done, 0, (frames - done) * sizeof(float));
-    player->busy_nanoseconds += nanoseconds() - started;
+    player->busy_nanoseconds += (uint64_t)(1e9 * (wfx_seconds() - started));
 }
 
 void wfx_player_stop(wfx_player *player)

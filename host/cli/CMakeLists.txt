@@ -1,19 +1,19 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
-
 add_executable(warpfx
   main.c help.c options.c
 
   # What several commands share.
-  chain.c isolate.c output.c plugin_trial.c print.c progress.c shield.c sides.c signals.c terminal.c
+  chain.c isolate.c output.c phrases.c plugin_trial.c print.c progress.c sameness.c shield.c sides.c
+  signals.c table.c terminal.c
 
   # The commands.
   ab/ab.c ab/speed.c
   batch.c
   bench/bench.c bench/search.c bench/times.c bench/trial.c
   check/check.c check/paths.c check/run.c
-  compare/compare.c compare/comparison.c compare/findings.c compare/outputs.c compare/verdict.c
+  compare/compare.c compare/comparison.c compare/findings.c compare/input.c compare/outputs.c
+  compare/verdict.c
   info/info.c info/params.c info/plugin.c
-  list/list.c list/plugins.c
+  list/list.c list/backends.c list/plugins.c
   live/live.c live/chains.c live/guard.c live/patch.c live/view.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")

@@ -7,6 +7,8 @@
 #include "host/plugins/plugins.h"
 #include "host/preset/effects.h"
 
+enum { USUAL_RATE_HZ = 48000, USUAL_CALLBACK_FRAMES = 64 };
+
 wfx_status cli_check_file_operand(const cli_command *command, const char *word, const char *role,
                                   wfx_error *err)
 {
@@ -40,16 +42,41 @@ wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe
     return wfx_recipe_create(&source, out, err);
 }
 
-wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input)
+wfx_stream cli_usual_stream(const cli_line *line)
+{
+    return (wfx_stream){.rate_hz = cli_integer_or(line, OPTION_RATE, USUAL_RATE_HZ),
+                        .channels = cli_integer(line, OPTION_CHANNELS)};
+}
+
+uint32_t cli_callback_frames(const cli_line *line)
+{
+    return cli_integer_or(line, OPTION_BLOCK, USUAL_CALLBACK_FRAMES);
+}
+
+wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input, uint64_t frames)
 {
     return (wfx_chain_options){
         .input = input,
+        .input_frames = frames == WFX_UNKNOWN_FRAMES ? 0 : frames,
         .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
         .gpu_index = cli_integer(line, OPTION_GPU),
         .block_frames = cli_integer(line, OPTION_BLOCK),
         .threads = cli_integer(line, OPTION_THREADS),
         .listener = cli_listener(line),
     };
+}
+
+wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe,
+                            wfx_chain_options options, uint64_t *tail_frames, wfx_chain **out,
+                            wfx_error *err)
+{
+    const int word = line->values[OPTION_TAIL].word;
+    *tail_frames = word == WFX_NO_WORD ? cli_frames(line, OPTION_TAIL, options.input.rate_hz) : 0;
+    options.tail_frames = word == TAIL_FULL ? NULL : tail_frames;
+    const wfx_status status = wfx_chain_create(recipe, &options, out, err);
+    if (status == WFX_OK && word == TAIL_FULL)
+        *tail_frames = wfx_chain_plan(*out)->tail_frames;
+    return status;
 }
 
 wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames)
@@ -74,9 +101,8 @@ wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32
 
 wfx_phrase cli_backend_phrase(const wfx_plan *plan)
 {
-    wfx_phrase phrase = {0};
-    wfx_phrase_add(&phrase, "%s (%s", wfx_backend_names[plan->backend],
-                   cli_count(plan->threads, "thread").text);
+    wfx_phrase phrase = cli_say("%s (%s", wfx_backend_names[plan->backend],
+                                cli_count(plan->threads, "thread").text);
     wfx_phrase_add(&phrase, "%s%s)", *plan->device ? ", " : "", plan->device);
     if (*plan->reason)
         wfx_phrase_add(&phrase, ", chosen by auto: %s", plan->reason);
@@ -105,4 +131,14 @@ wfx_phrase cli_tiers_phrase(const wfx_placement *place)
                            tier_place(tier), last ? "" : "; ");
     }
     return phrase;
+}
+
+bool cli_plan_uses_gpu(const wfx_plan *plan)
+{
+    for (size_t i = 0; i < plan->placement_count; i++) {
+        const wfx_placement *place = &plan->placements[i];
+        if (!place->bypassed && place->entry->effect && wfx_backend_is_gpu(place->backend))
+            return true;
+    }
+    return false;
 }

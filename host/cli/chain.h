@@ -5,9 +5,7 @@
 #include "host/cli/command.h"
 #include "host/cli/options.h"
 #include "host/engine/live.h"
-
-/* For commands that have no file or card to take them from. */
-enum { CLI_USUAL_RATE_HZ = 48000, CLI_USUAL_CALLBACK_FRAMES = 64 };
+#include "host/io/format.h"
 
 #define CHAIN_OPTIONS                                                                  \
     (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_BACKEND) | \
@@ -25,8 +23,18 @@ wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word);
 wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
                              wfx_error *err);
 
-/* The options of an offline chain, for a job of unknown length. */
-wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input);
+/* --rate, --channels and --block, for commands that have no file or card to take them from. */
+wfx_stream cli_usual_stream(const cli_line *line);
+uint32_t cli_callback_frames(const cli_line *line);
+
+/* The options of an offline chain; `frames` may be WFX_UNKNOWN_FRAMES. */
+wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input, uint64_t frames);
+
+/* wfx_chain_create() under --tail. Sets *tail_frames, which the chain borrows, to what is to follow
+ * the input. */
+wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe,
+                            wfx_chain_options options, uint64_t *tail_frames, wfx_chain **out,
+                            wfx_error *err);
 
 /* The options of a live chain under steady callbacks of this length. */
 wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames);
@@ -36,5 +44,8 @@ wfx_phrase cli_backend_phrase(const wfx_plan *plan);
 
 /* "64 x 1, 7 x 64 in the callback; 12 x 1024 deferred to cuda". */
 wfx_phrase cli_tiers_phrase(const wfx_placement *place);
+
+/* Whether any effect of the plan runs on a GPU. */
+bool cli_plan_uses_gpu(const wfx_plan *plan);
 
 #endif

@@ -1,4 +1,5 @@
 #include "host/cli/command.h"
+#include "host/cli/phrases.h"
 
 static const char chain_help[] =
     "A CHAIN is --preset NAME|FILE, or words: a word without = starts an effect, and\n"
@@ -20,8 +21,8 @@ void cli_help_program(const cli_command *const *commands)
 static void describe_option(const cli_option *option)
 {
     const wfx_param *param = &option->param;
-    wfx_phrase usage = {0};
-    wfx_phrase_add(&usage, "%s %s", param->name, option->placeholder ? option->placeholder : "");
+    wfx_phrase usage =
+        cli_say("%s %s", param->name, option->placeholder ? option->placeholder : "");
     printf("  %-23s%s\n", usage.text, param->help);
     if (!option->placeholder || param->type == WFX_PARAM_FILES)
         return;

@@ -2,6 +2,8 @@
 #ifndef WFX_CLI_OPTIONS_H
 #define WFX_CLI_OPTIONS_H
 
+#include <string.h>
+
 #include "host/preset/value.h"
 
 typedef enum cli_option_id {
@@ -90,6 +92,11 @@ static inline uint32_t cli_integer(const cli_line *line, cli_option_id id)
     return (uint32_t)line->values[id].number;
 }
 
+static inline uint32_t cli_integer_or(const cli_line *line, cli_option_id id, uint32_t usual)
+{
+    return cli_given(line, id) ? cli_integer(line, id) : usual;
+}
+
 /* The last text of an option that takes any, or NULL. */
 static inline const char *cli_text(const cli_line *line, cli_option_id id)
 {
@@ -101,6 +108,12 @@ static inline const char *cli_text(const cli_line *line, cli_option_id id)
 static inline uint64_t cli_frames(const cli_line *line, cli_option_id id, uint32_t rate_hz)
 {
     return (uint64_t)(line->values[id].number * rate_hz + 0.5);
+}
+
+/* Whether a path stands for standard input or output. */
+static inline bool cli_is_dash(const char *path)
+{
+    return !strcmp(path, "-");
 }
 
 #endif

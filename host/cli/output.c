@@ -1,20 +1,18 @@
 #include "host/cli/output.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/analysis/decibels.h"
+#include "host/base/same_file.h"
 #include "host/cli/print.h"
 #include "host/cli/shield.h"
 #include "host/engine/reads.h"
 
 static bool is_file(void *context, const char *path)
 {
-    const struct stat *file = context;
-    struct stat other;
-    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
-           other.st_ino == file->st_ino;
+    return path && wfx_path_leads_to(path, context);
 }
 
 static wfx_status check_stdout(const cli_line *line, wfx_error *err)
@@ -31,7 +29,7 @@ static wfx_status check_stdout(const cli_line *line, wfx_error *err)
 wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_recipe *recipe,
                             wfx_error *err)
 {
-    if (!strcmp(path, "-"))
+    if (cli_is_dash(path))
         return check_stdout(line, err);
     struct stat existing;
     if (stat(path, &existing) != 0 || !S_ISREG(existing.st_mode))
@@ -45,17 +43,20 @@ wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_re
     return WFX_OK;
 }
 
+double cli_peak_dbfs(const wfx_writer_totals *totals)
+{
+    return fmax(20 * log10(totals->peak), -WFX_LIMIT_DB);
+}
+
 wfx_phrase cli_overs_phrase(const wfx_writer_totals *totals)
 {
-    const double peak_dbfs = 20 * log10(totals->peak);
+    const double peak_dbfs = cli_peak_dbfs(totals);
     /* Rounded up past the peak, since integers stop just short of full scale. */
     const double cut_db = ceil(10 * (peak_dbfs + 0.01)) / 10;
-    wfx_phrase phrase = {0};
-    wfx_phrase_add(&phrase, "%s %s, peak %+.2f dBFS; end the chain with 'gain level=-%.1fdB'%s",
+    return cli_say("%s %s, peak %+.2f dBFS; end the chain with 'gain level=-%.1fdB'%s",
                    cli_count(totals->clipped, "sample").text,
                    totals->clamped ? "clipped"
                                    : "over full scale, kept but likely to clip when played",
                    peak_dbfs, fmax(cut_db, 0.1),
                    totals->clamped ? ", or write WAV with '--format float'" : "");
-    return phrase;
 }

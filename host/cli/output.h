@@ -15,6 +15,9 @@
 wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_recipe *recipe,
                             wfx_error *err);
 
+/* Finite even for silence. */
+double cli_peak_dbfs(const wfx_writer_totals *totals);
+
 /* "3 samples clipped", with the peak and the cure. */
 wfx_phrase cli_overs_phrase(const wfx_writer_totals *totals);
 

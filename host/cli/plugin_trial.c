@@ -1,7 +1,9 @@
+#include "host/cli/plugin_trial.h"
+
 #include <stdlib.h>
 
 #include "effects/builtin.h"
-#include "host/cli/plugin_trial.h"
+#include "host/cli/print.h"
 #include "host/engine/rack.h"
 #include "host/plugins/plugins.h"
 #include "host/preset/words.h"

@@ -8,6 +8,7 @@
 
 #include "host/base/listener.h"
 #include "host/cli/options.h"
+#include "host/cli/phrases.h"
 
 /* Call it first. From then on jansson never returns NULL for lack of memory: the program ends. */
 void cli_print_init(void);
@@ -34,20 +35,7 @@ json_t *cli_json_text(const char *text);
 
 void cli_print_json(const json_t *object);
 
-typedef struct cli_column {
-    const char *heading;
-    const char *key;    /* of a string or an integer */
-    const char *absent; /* stands in where a row has neither */
-} cli_column;
-
-/* Lays out an array of objects, so that a table and --json show the same facts. A row's "depth"
- * indents it. `columns` ends in one with no heading. */
-void cli_print_table(const cli_column *columns, const json_t *rows);
-
-/* "1:07" or "2:01:07". */
-wfx_phrase cli_clock_time(double seconds);
-
-/* "1 channel", "2 channels". */
-wfx_phrase cli_count(uint64_t count, const char *noun);
+/* Returns the width on a terminal. With no stream, it only measures. */
+int cli_put_escaped(FILE *stream, const char *text);
 
 #endif

@@ -2,9 +2,10 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
+#include "host/base/clock.h"
 #include "host/cli/print.h"
+#include "host/cli/signals.h"
 #include "host/cli/terminal.h"
 #include "host/io/format.h"
 
@@ -14,9 +15,7 @@ enum { DRAWS_PER_SECOND = 10, SHORTEST_BAR = 10, LONGEST_BAR = 50 };
 
 double cli_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return wfx_seconds();
 }
 
 cli_progress cli_progress_start(uint64_t total_frames, uint32_t rate_hz, bool quiet)
@@ -24,7 +23,7 @@ cli_progress cli_progress_start(uint64_t total_frames, uint32_t rate_hz, bool qu
     return (cli_progress){.visible = cli_terminal_can_erase() && !quiet,
                           .total_frames = total_frames,
                           .rate_hz = rate_hz,
-                          .started_seconds = cli_seconds()};
+                          .started_seconds = wfx_seconds()};
 }
 
 static wfx_phrase draw_bar(double fraction, double elapsed_seconds, int columns)
@@ -48,7 +47,7 @@ void cli_progress_show(cli_progress *progress, uint64_t frames_done)
 {
     if (!progress->visible)
         return;
-    double now = cli_seconds();
+    double now = wfx_seconds();
     if (now < progress->next_draw_seconds)
         return;
     progress->next_draw_seconds = now + 1.0 / DRAWS_PER_SECOND;
@@ -71,4 +70,10 @@ void cli_progress_clear(const cli_progress *progress)
         return;
     fputs("\r" ERASE_TO_END, stderr);
     fflush(stderr);
+}
+
+bool cli_progress_advance(void *progress, uint64_t frames_done)
+{
+    cli_progress_show(progress, frames_done);
+    return !cli_signals_pending();
 }

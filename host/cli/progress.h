@@ -12,7 +12,7 @@ typedef struct cli_progress {
     double started_seconds, next_draw_seconds;
 } cli_progress;
 
-/* A steady clock. */
+/* The clock that a bar goes by. */
 double cli_seconds(void);
 
 cli_progress cli_progress_start(uint64_t total_frames, uint32_t rate_hz, bool quiet);
@@ -21,5 +21,8 @@ cli_progress cli_progress_start(uint64_t total_frames, uint32_t rate_hz, bool qu
 void cli_progress_show(cli_progress *progress, uint64_t frames_done);
 
 void cli_progress_clear(const cli_progress *progress);
+
+/* A job's callback, whose context is the bar. False once a signal is pending. */
+bool cli_progress_advance(void *progress, uint64_t frames_done);
 
 #endif

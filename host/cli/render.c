@@ -1,8 +1,7 @@
 /* warpfx render: one sound file through a chain into another. */
-#include <math.h>
-#include <string.h>
 #include <sys/stat.h>
 
+#include "host/base/clock.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
 #include "host/cli/output.h"
@@ -13,7 +12,6 @@
 #include "host/engine/render.h"
 
 enum { OPERAND_IN, OPERAND_OUT, OPERAND_CHAIN };
-enum { FLOOR_DB = -300 };
 
 typedef struct session {
     const cli_line *line;
@@ -43,23 +41,14 @@ static wfx_status check_output(const session *render, wfx_error *err)
 static wfx_status open_chain(session *render, wfx_error *err)
 {
     const wfx_sound_info *input = wfx_reader_info(render->job.reader);
-    bool known = input->frames != WFX_UNKNOWN_FRAMES;
-    wfx_stream stream = {.rate_hz = input->rate_hz, .channels = input->channels};
-    const wfx_value *tail = &render->line->values[OPTION_TAIL];
-    uint64_t *tail_frames = &render->job.tail_frames;
-    if (tail->word == WFX_NO_WORD)
-        *tail_frames = (uint64_t)llround(tail->number * input->rate_hz);
-
-    wfx_chain_options options = cli_chain_options(render->line, stream);
-    options.input_frames = known ? input->frames : 0;
-    options.tail_frames = tail->word == TAIL_FULL ? NULL : tail_frames;
-    wfx_status status = wfx_chain_create(render->recipe, &options, &render->job.chain, err);
-    if (status != WFX_OK)
-        return status;
-    if (tail->word == TAIL_FULL)
-        *tail_frames = wfx_chain_plan(render->job.chain)->tail_frames;
-    render->out_frames = known ? input->frames + render->job.tail_frames : WFX_UNKNOWN_FRAMES;
-    return WFX_OK;
+    const wfx_stream stream = {.rate_hz = input->rate_hz, .channels = input->channels};
+    const wfx_status status = cli_chain_create(
+        render->line, render->recipe, cli_chain_options(render->line, stream, input->frames),
+        &render->job.tail_frames, &render->job.chain, err);
+    render->out_frames = input->frames == WFX_UNKNOWN_FRAMES
+                             ? WFX_UNKNOWN_FRAMES
+                             : input->frames + render->job.tail_frames;
+    return status;
 }
 
 static wfx_status open_writer(session *render, wfx_error *err)
@@ -83,12 +72,6 @@ static wfx_status open_writer(session *render, wfx_error *err)
     return status;
 }
 
-static bool keep_going(void *progress, uint64_t frames_done)
-{
-    cli_progress_show(progress, frames_done);
-    return !cli_signals_pending();
-}
-
 static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_error *err)
 {
     wfx_render_job job = render->job;
@@ -104,13 +87,13 @@ static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_
     cli_progress progress =
         cli_progress_start(render->out_frames - cap_frames, wfx_reader_info(job.reader)->rate_hz,
                            cli_given(render->line, OPTION_QUIET));
-    job.progress = keep_going;
+    job.progress = cli_progress_advance;
     job.context = &progress;
     status = wfx_render(&job, err);
     cli_progress_clear(&progress);
     /* Ctrl-C also ends whatever feeds a pipe, and that must not pass for the end of the sound. */
     if (cli_signals_pending())
-        return wfx_fail(err, WFX_ERR_CANCELLED, "interrupted");
+        return cli_signals_check(err);
     if (status != WFX_OK)
         return status;
 
@@ -122,7 +105,7 @@ static void report(const session *render, const wfx_writer_totals *totals, doubl
 {
     const wfx_plan *plan = wfx_chain_plan(render->job.chain);
     uint32_t rate_hz = wfx_reader_info(render->job.reader)->rate_hz;
-    double peak_dbfs = fmax(20 * log10(totals->peak), FLOOR_DB);
+    double peak_dbfs = cli_peak_dbfs(totals);
 
     wfx_tell(render->listener, WFX_NOTE, "wrote %s: %.2f s, %s, %u Hz, peak %.2f dBFS, in %.2f s",
              render->to_stdout ? "standard output" : render->out_path,
@@ -147,10 +130,10 @@ static void report(const session *render, const wfx_writer_totals *totals, doubl
 
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
-    double started_seconds = cli_seconds();
+    double started_seconds = wfx_seconds();
     session render = {.line = line,
                       .out_path = line->operands[OPERAND_OUT],
-                      .to_stdout = !strcmp(line->operands[OPERAND_OUT], "-"),
+                      .to_stdout = cli_is_dash(line->operands[OPERAND_OUT]),
                       .listener = cli_listener(line)};
     wfx_writer_totals totals = {0};
 
@@ -170,7 +153,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status == WFX_OK)
         status = process(&render, &totals, err);
     if (status == WFX_OK)
-        report(&render, &totals, cli_seconds() - started_seconds);
+        report(&render, &totals, wfx_seconds() - started_seconds);
 
     wfx_writer_close(render.job.writer);
     wfx_chain_destroy(render.job.chain);

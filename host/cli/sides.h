@@ -25,13 +25,11 @@ typedef struct cli_sides {
 wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *out, wfx_error *err);
 void cli_sides_release(cli_sides *sides);
 
-/* Refuses two plans that run the very same code, and so must agree. Errors: WFX_ERR_CONTENT. */
-wfx_status cli_sides_check_plans(const wfx_plan *a, const wfx_plan *b, wfx_error *err);
+/* What a side is made from, given what CHAIN is. --set goes with CHAIN where a side runs that, so
+ * that a preset can face an edit of itself. */
+wfx_recipe_source cli_side_source(const cli_sides *sides, size_t index, wfx_recipe_source chain);
 
 /* "cuda", or "hall on cuda" where the chains differ. */
 wfx_phrase cli_side_name(const cli_sides *sides, size_t index, const wfx_plan *plan);
-
-/* Whether any effect of the plan runs on a GPU. */
-bool cli_plan_uses_gpu(const wfx_plan *plan);
 
 #endif

@@ -56,6 +56,11 @@ bool cli_signals_pending(void)
     return pending != 0;
 }
 
+wfx_status cli_signals_check(wfx_error *err)
+{
+    return pending ? wfx_fail(err, WFX_ERR_CANCELLED, "interrupted") : WFX_OK;
+}
+
 void cli_signals_obey(void)
 {
     if (pending)

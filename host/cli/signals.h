@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include <warpfx/status.h>
+
 /* Turns a closed pipe and a file size limit into ordinary write errors. */
 void cli_signals_init(void);
 
@@ -15,6 +17,9 @@ void cli_signals_catch(void (*handler)(int));
 void cli_signals_defer(void);
 
 bool cli_signals_pending(void);
+
+/* Errors: WFX_ERR_CANCELLED if one is pending. */
+wfx_status cli_signals_check(wfx_error *err);
 
 /* Ends the program by the signal that was noted, if any, so that a calling script stops too. */
 void cli_signals_obey(void);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "host/base/same_file.h"
 #include "host/preset/shelf.h"
 
 /* A preset that cannot be watched is no reason to stop the music. */
@@ -16,9 +17,8 @@ static void follow(wfx_target *target, const char *path)
 
 static bool is_same_file(const char *path, const char *other_path)
 {
-    struct stat file, other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
-           file.st_ino == other.st_ino;
+    struct stat file;
+    return stat(path, &file) == 0 && wfx_path_leads_to(other_path, &file);
 }
 
 /* Takes a file's path, or else NULL and the name of a built-in preset. */

@@ -1,7 +1,4 @@
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
-pkg_check_modules(EBUR128 REQUIRED IMPORTED_TARGET libebur128)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(SOXR REQUIRED IMPORTED_TARGET soxr)
 
 add_library(wfx_report STATIC document.c envelope.c excerpt.c report.c spectra.c)
 target_link_libraries(wfx_report

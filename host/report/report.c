@@ -13,14 +13,14 @@
 
 enum { WAVEFORM_SLOTS = 1200, ENDING_SLOTS = 12000, ENDING_SECONDS = 60 };
 
-typedef struct survey {
+typedef struct contents {
     uint64_t frames;
     double gain;
     wfx_bus difference;
     wfx_envelope *waveform, *ending;
     wfx_spectra *spectra;
     wfx_excerpt *excerpt;
-} survey;
+} contents;
 
 /* A second's delay is no latency but an edit, and then only what both sounds cover is worth
  * hearing. */
@@ -37,12 +37,13 @@ static wfx_excerpt *create_excerpt(const wfx_pair *pair, wfx_match match, uint64
 }
 
 /* False if there is no memory. */
-static bool open_survey(survey *all, const wfx_pair *pair, wfx_match match, const json_t *findings)
+static bool open_contents(contents *all, const wfx_pair *pair, wfx_match match,
+                          const json_t *findings)
 {
     const int64_t b_end = (int64_t)pair->frames[1] - match.delay_frames;
     const uint64_t frames = wfx_max(pair->frames[0], b_end > 0 ? (uint64_t)b_end : 1);
     const uint64_t ending_frames = wfx_min(frames, (uint64_t)ENDING_SECONDS * pair->rate_hz);
-    *all = (survey){
+    *all = (contents){
         .frames = frames,
         .gain = match.gain,
         .difference = wfx_memory_bus(WFX_DOMAIN_F64, pair->channels, WFX_TRIO_MAX_FRAMES),
@@ -54,7 +55,7 @@ static bool open_survey(survey *all, const wfx_pair *pair, wfx_match match, cons
     return all->difference.f64 && all->waveform && all->ending && all->spectra && all->excerpt;
 }
 
-static void close_survey(survey *all)
+static void close_contents(contents *all)
 {
     wfx_memory_release(all->difference.f64);
     free(all->waveform);
@@ -78,7 +79,7 @@ static wfx_status visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus 
                         wfx_error *err)
 {
     (void)err;
-    survey *all = context;
+    contents *all = context;
     const uint64_t end = wfx_min(first_frame + frames, all->frames);
     for (uint64_t at = first_frame; at < end; at += WFX_TRIO_MAX_FRAMES) {
         const size_t done = at - first_frame;
@@ -94,7 +95,7 @@ static wfx_status visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus 
     return WFX_OK;
 }
 
-static wfx_status write_survey(wfx_sink *sink, survey *all, json_t *findings, wfx_error *err)
+static wfx_status write_contents(wfx_sink *sink, contents *all, json_t *findings, wfx_error *err)
 {
     json_t *data = json_pack(
         "{sO sI so so so so}", "findings", findings, "frames", (json_int_t)all->frames, "waveform",
@@ -108,16 +109,16 @@ static wfx_status write_survey(wfx_sink *sink, survey *all, json_t *findings, wf
 wfx_status wfx_report_write(const char *path, const wfx_pair *pair, wfx_match match,
                             json_t *findings, wfx_error *err)
 {
-    survey all;
+    contents all;
     wfx_sink *sink = NULL;
-    wfx_status status = open_survey(&all, pair, match, findings)
+    wfx_status status = open_contents(&all, pair, match, findings)
                             ? wfx_sink_open(path, path, &sink, err)
                             : wfx_out_of_memory(err);
     if (status == WFX_OK)
         status = wfx_pair_walk(pair, match.delay_frames, visit, &all, err);
     if (status == WFX_OK)
-        status = write_survey(sink, &all, findings, err);
+        status = write_contents(sink, &all, findings, err);
     wfx_sink_close(sink);
-    close_survey(&all);
+    close_contents(&all);
     return status;
 }

@@ -3,14 +3,16 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/clock.h"
 #include "host/cli/ab/speed.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
+#include "host/cli/compare/comparison.h"
 #include "host/cli/output.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
+#include "host/cli/sameness.h"
 #include "host/cli/sides.h"
-#include "host/cli/signals.h"
 #include "host/engine/render.h"
 
 enum { OPERAND_IN, OPERAND_CHAIN };
@@ -50,29 +52,20 @@ static const wfx_plan *plan_of(const session *ab, size_t index)
 static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
 {
     const wfx_sound_info *info = &ab->input.info;
-    wfx_chain_options options = cli_chain_options(
-        ab->line, (wfx_stream){.rate_hz = info->rate_hz, .channels = info->channels});
-    options.input_frames = info->frames == WFX_UNKNOWN_FRAMES ? 0 : info->frames;
+    const wfx_stream stream = {.rate_hz = info->rate_hz, .channels = info->channels};
+    wfx_chain_options options = cli_chain_options(ab->line, stream, info->frames);
     options.backend = ab->chosen.backends[index];
     if (index && !ab->chosen.presets[0] && !ab->chosen.presets[1])
         options.listener = (wfx_listener){0}; /* it would repeat what A's effects said */
 
     side *own = &ab->sides[index];
-    const wfx_value *tail = &ab->line->values[OPTION_TAIL];
-    if (tail->word == WFX_NO_WORD)
-        own->tail_frames = cli_frames(ab->line, OPTION_TAIL, info->rate_hz);
-    options.tail_frames = tail->word == TAIL_FULL ? NULL : &own->tail_frames;
-
-    const double started = cli_seconds();
-    const wfx_status status =
-        wfx_chain_create(ab->chosen.recipes[index], &options, &own->chain, err);
-    own->setup_seconds = cli_seconds() - started;
-    if (status != WFX_OK)
-        return status;
-    own->backend = plan_of(ab, index)->backend;
-    if (tail->word == TAIL_FULL)
-        own->tail_frames = plan_of(ab, index)->tail_frames;
-    return WFX_OK;
+    const double started = wfx_seconds();
+    const wfx_status status = cli_chain_create(ab->line, ab->chosen.recipes[index], options,
+                                               &own->tail_frames, &own->chain, err);
+    own->setup_seconds = wfx_seconds() - started;
+    if (status == WFX_OK)
+        own->backend = plan_of(ab, index)->backend;
+    return status;
 }
 
 static void introduce_side(const session *ab, size_t index)
@@ -81,8 +74,7 @@ static void introduce_side(const session *ab, size_t index)
     const wfx_phrase name = cli_side_name(&ab->chosen, index, plan);
     const bool on_gpu = cli_plan_uses_gpu(plan);
     const bool explained = ab->chosen.reason && plan->backend != WFX_BACKEND_CPU;
-    wfx_phrase line = {0};
-    wfx_phrase_add(&line, "%c is %s", "AB"[index], name.text);
+    wfx_phrase line = cli_say("%c is %s", "AB"[index], name.text);
     if (on_gpu)
         wfx_phrase_add(&line, " (%s)", plan->device);
     if (explained || *plan->reason)
@@ -111,19 +103,13 @@ static wfx_status plan_sides(session *ab, wfx_error *err)
             "A makes %s and B makes %u; add the 'channels' effect to one chain, so that "
             "they make as many or one is mono",
             cli_count(a->outputs, "channel").text, b->outputs);
-    status = cli_sides_check_plans(a, b, err);
+    status = cli_refuse_sameness(a, b, err);
     if (status == WFX_OK)
         status =
             cli_comparison_start(&ab->comparison, ab->line, ab->input.info.rate_hz, channels, err);
     for (size_t i = 0; i < 2 && status == WFX_OK; i++)
         introduce_side(ab, i);
     return status;
-}
-
-static bool keep_going(void *progress, uint64_t frames_done)
-{
-    cli_progress_show(progress, frames_done);
-    return !cli_signals_pending();
 }
 
 /* The sound is kept in the chain's own precision, so nothing is quantised. */
@@ -142,11 +128,11 @@ static wfx_status render_side(session *ab, size_t index, wfx_reader *reader, wfx
                                 .chain = own->chain,
                                 .writer = own->sound.writer,
                                 .tail_frames = own->tail_frames,
-                                .progress = keep_going,
+                                .progress = cli_progress_advance,
                                 .context = &progress};
     if (status == WFX_OK)
         status = wfx_render(&job, err);
-    own->render_seconds = cli_seconds() - progress.started_seconds;
+    own->render_seconds = wfx_seconds() - progress.started_seconds;
     cli_progress_clear(&progress);
     return wfx_scratch_finish(&own->sound, index ? "side B" : "side A", status, err);
 }
@@ -155,10 +141,10 @@ static wfx_status make_sound(session *ab, size_t index, wfx_error *err)
 {
     side *own = &ab->sides[index];
     wfx_reader *reader = NULL;
-    const double started = cli_seconds();
+    const double started = wfx_seconds();
     wfx_status status = wfx_chain_start(own->chain, err);
     json_object_set_new(ab->comparison.sides[index], "setup_seconds",
-                        json_real(own->setup_seconds + cli_seconds() - started));
+                        json_real(own->setup_seconds + wfx_seconds() - started));
     if (status == WFX_OK)
         status = wfx_reader_open(ab->input.path, ab->input.info.rate_hz, &reader, err);
     if (status == WFX_OK)

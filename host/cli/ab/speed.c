@@ -6,12 +6,13 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/clock.h"
 #include "host/base/memory.h"
 #include "host/cli/bench/trial.h"
 #include "host/cli/chain.h"
+#include "host/cli/json.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
-#include "host/cli/sides.h"
 #include "host/cli/signals.h"
 
 enum {
@@ -48,11 +49,6 @@ uint64_t ab_timed_frames(const wfx_plan *a, const wfx_plan *b, uint64_t frames, 
     return wfx_round_up(1 + (uint64_t)((double)frames * run_seconds / seconds), call);
 }
 
-static wfx_status interrupted(wfx_error *err)
-{
-    return cli_signals_pending() ? wfx_fail(err, WFX_ERR_CANCELLED, "interrupted") : WFX_OK;
-}
-
 static wfx_status load_excerpt(rig *self, const cli_input *input, wfx_error *err)
 {
     const wfx_plan *plan = self->plan;
@@ -75,14 +71,14 @@ static wfx_status load_excerpt(rig *self, const cli_input *input, wfx_error *err
 static wfx_status run_once(const rig *self, double *seconds, wfx_error *err)
 {
     const uint32_t block_frames = self->plan->block_frames;
-    const double started = cli_seconds();
+    const double started = wfx_seconds();
     wfx_status status = WFX_OK;
     for (uint64_t done = 0; done < self->frames && status == WFX_OK; done += block_frames)
         status =
             wfx_chain_process(self->chain, wfx_bus_skip(self->in, done % self->excerpt_frames),
                               self->out, (uint32_t)wfx_min(self->frames - done, block_frames), err);
-    *seconds = cli_seconds() - started;
-    return status == WFX_OK ? interrupted(err) : status;
+    *seconds = wfx_seconds() - started;
+    return status == WFX_OK ? cli_signals_check(err) : status;
 }
 
 static int by_size(const void *a, const void *b)
@@ -159,8 +155,7 @@ wfx_status ab_time_live(const cli_line *line, const wfx_recipe *recipe, wfx_back
     if (backend == WFX_BACKEND_REFERENCE)
         return WFX_OK;
     const wfx_stream stream = {.rate_hz = input->info.rate_hz, .channels = input->info.channels};
-    const uint32_t block_frames =
-        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : CLI_USUAL_CALLBACK_FRAMES;
+    const uint32_t block_frames = cli_callback_frames(line);
     const uint64_t live_frames = wfx_min(frames, (uint64_t)LIVE_SECONDS * stream.rate_hz);
     bench_trial trial = {.recipe = recipe,
                          .options = cli_live_options(line, stream, block_frames),
@@ -176,7 +171,7 @@ wfx_status ab_time_live(const cli_line *line, const wfx_recipe *recipe, wfx_back
     munlockall(); /* the trial locks memory, as live use does */
     if (status == WFX_ERR_CONTENT) {
         wfx_tell(cli_listener(line), WFX_WARNING, "no block times for %s: %s",
-                 json_string_value(json_object_get(side, "name")), err->message);
+                 cli_string(side, "name"), err->message);
         return WFX_OK;
     }
     if (status != WFX_OK)
@@ -187,5 +182,5 @@ wfx_status ab_time_live(const cli_line *line, const wfx_recipe *recipe, wfx_back
                  "with --latency-budget",
                  wfx_backend_names[backend]);
     json_object_update_new(side, describe_blocks(&trial, &result));
-    return interrupted(err);
+    return cli_signals_check(err);
 }

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "host/cli/compare/comparison.h"
+#include "host/cli/compare/input.h"
 #include "host/engine/chain.h"
 
 /* How much sound to time two chains on: the whole job, or less if the slower, which took `seconds`

@@ -1,6 +1,8 @@
 /* warpfx bench: the live engine with no sound card. */
 #include <inttypes.h>
 
+#include <warpfx/counts.h>
+
 #include "effects/noise/noise.h"
 #include "host/cli/bench/search.h"
 #include "host/cli/chain.h"
@@ -30,8 +32,7 @@ static wfx_status make_recipe(const cli_line *line, wfx_recipe **out, wfx_error 
     if (!cli_given(line, OPTION_IR_LENGTH))
         return cli_recipe_create(line, 0, out, err);
 
-    wfx_phrase length = {0};
-    wfx_phrase_add(&length, "length=%.17g", line->values[OPTION_IR_LENGTH].number);
+    wfx_phrase length = cli_say("length=%.17g", line->values[OPTION_IR_LENGTH].number);
     const char *const words[] = {wfx_effect_noise.name, length.text,
                                  cli_given(line, OPTION_MATRIX) ? "matrix=on" : "matrix=off"};
     const wfx_recipe_source source = {.effects = (const wfx_effect *[]){&wfx_effect_noise, NULL},
@@ -42,12 +43,8 @@ static wfx_status make_recipe(const cli_line *line, wfx_recipe **out, wfx_error 
 
 static bench_trial make_trial(const cli_line *line, const wfx_recipe *recipe)
 {
-    const wfx_stream input = {.rate_hz = cli_given(line, OPTION_RATE)
-                                             ? cli_integer(line, OPTION_RATE)
-                                             : CLI_USUAL_RATE_HZ,
-                              .channels = cli_integer(line, OPTION_CHANNELS)};
-    const uint32_t block_frames =
-        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : CLI_USUAL_CALLBACK_FRAMES;
+    const wfx_stream input = cli_usual_stream(line);
+    const uint32_t block_frames = cli_callback_frames(line);
     const uint64_t usual_seconds =
         cli_given(line, OPTION_MOST_CHANNELS) ? SEARCH_TRIAL_SECONDS : RUN_SECONDS;
     const uint64_t frames = cli_given(line, OPTION_DURATION)
@@ -58,7 +55,7 @@ static bench_trial make_trial(const cli_line *line, const wfx_recipe *recipe)
                          .paced =
                              cli_given(line, OPTION_PACED) || cli_given(line, OPTION_MOST_CHANNELS),
                          .hides_progress = cli_given(line, OPTION_QUIET),
-                         .blocks = (frames + block_frames - 1) / block_frames,
+                         .blocks = wfx_divide_up(frames, block_frames),
                          .max_late_blocks = UINT64_MAX};
 }
 

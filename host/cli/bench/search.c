@@ -48,7 +48,7 @@ wfx_status bench_search(const bench_trial *first, bench_result *best, wfx_error 
     while (failed - passed > 1 && failed - passed > passed / RESOLUTION) {
         const wfx_status status = try_channels(&trial, best, err);
         if (cli_signals_pending())
-            return passed ? WFX_OK : wfx_fail(err, WFX_ERR_CANCELLED, "interrupted");
+            return passed ? WFX_OK : cli_signals_check(err);
         if (status != WFX_OK && status != WFX_ERR_CONTENT && status != WFX_ERR_MEMORY)
             return status;
         wfx_tell(listener, WFX_NOTE, "%s: %s", cli_count(*channels, "channel").text,

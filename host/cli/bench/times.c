@@ -12,7 +12,9 @@ void bench_times_add(bench_times *times, double seconds)
     times->max_seconds = fmax(times->max_seconds, seconds);
 }
 
-double bench_times_seconds(const bench_times *times, double share)
+/* The time that this share of them did not exceed, rounded up to a step but never past the
+ * longest. */
+static double percentile_seconds(const bench_times *times, double share)
 {
     uint64_t within = 0;
     for (int step = 0; step < BENCH_STEPS - 1; step++) {
@@ -39,6 +41,6 @@ json_t *bench_times_json(const bench_times *times)
     for (size_t i = 0; i < sizeof percentiles / sizeof *percentiles; i++)
         json_object_set_new(
             object, percentiles[i].name,
-            json_real(bench_microseconds(bench_times_seconds(times, percentiles[i].share))));
+            json_real(bench_microseconds(percentile_seconds(times, percentiles[i].share))));
     return object;
 }

@@ -17,10 +17,6 @@ typedef struct bench_times {
 
 void bench_times_add(bench_times *times, double seconds);
 
-/* The time that this share of them did not exceed, rounded up to a step but never past the
- * longest. */
-double bench_times_seconds(const bench_times *times, double share);
-
 /* To the nanosecond. */
 double bench_microseconds(double seconds);
 

@@ -7,11 +7,11 @@
 #include <warpfx/counts.h>
 
 #include "effects/noise/noise.h"
+#include "host/base/clock.h"
 #include "host/base/memory.h"
 #include "host/card/realtime.h"
 #include "host/cli/chain.h"
 #include "host/cli/progress.h"
-#include "host/cli/sides.h"
 #include "host/cli/signals.h"
 
 enum { LOOP_FRAMES = 1 << 13, BLOCKS_PER_POLL = 256, BACKLOG_WAIT_MS = 2000 };
@@ -30,13 +30,6 @@ typedef struct scheduling {
     int policy;
     struct sched_param param;
 } scheduling;
-
-static double read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static void sleep_until(double seconds)
 {
@@ -70,7 +63,7 @@ static void await_period(rig *self)
 {
     self->due_seconds += self->period_seconds;
     sleep_until(self->due_seconds);
-    const double now = read_clock(CLOCK_MONOTONIC);
+    const double now = wfx_seconds();
     if (now > self->due_seconds + self->period_seconds) {
         self->result->xruns++;
         self->due_seconds = now;
@@ -89,9 +82,9 @@ static void call_back(rig *self)
 {
     bench_result *result = self->result;
     const wfx_bus in = wfx_bus_skip(self->in, result->times.count * self->frames % LOOP_FRAMES);
-    const double started = read_clock(CLOCK_MONOTONIC);
+    const double started = wfx_seconds();
     wfx_live_process(self->live, in, self->out, self->frames);
-    const double seconds = read_clock(CLOCK_MONOTONIC) - started;
+    const double seconds = wfx_seconds() - started;
     trace(result, self->trial->blocks, seconds);
     bench_times_add(&result->times, seconds);
 
@@ -126,14 +119,14 @@ static void play(rig *self)
 static void measure(rig *self)
 {
     bench_result *result = self->result;
-    const double cpu_started = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    const double started = self->due_seconds = read_clock(CLOCK_MONOTONIC);
+    const double cpu_started = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    const double started = self->due_seconds = wfx_seconds();
     play(self);
-    result->wall_seconds = read_clock(CLOCK_MONOTONIC) - started;
+    result->wall_seconds = wfx_seconds() - started;
     /* What the last callbacks gave to workers is part of their cost. */
     for (int ms = 0; ms < BACKLOG_WAIT_MS && wfx_live_poll(self->live).backlog; ms++)
-        sleep_until(read_clock(CLOCK_MONOTONIC) + 1e-3);
-    result->cpu_seconds = read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_started;
+        sleep_until(wfx_seconds() + 1e-3);
+    result->cpu_seconds = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_started;
     result->audio_seconds = (double)result->times.count * self->period_seconds;
 
     const wfx_plan *plan = wfx_live_plan(self->live);

@@ -2,32 +2,34 @@
 #include "host/cli/chain.h"
 #include "host/cli/check/paths.h"
 #include "host/cli/command.h"
+#include "host/cli/json.h"
 #include "host/cli/print.h"
+#include "host/cli/table.h"
 #include "host/preset/effects.h"
 
 enum { MEBIBYTE = 1 << 20 };
 
-typedef struct findings {
+typedef struct scoreboard {
     json_t *paths;
     wfx_phrase faults; /* empty if every path matches */
-} findings;
+} scoreboard;
 
-static void note_verdict(void *context, const cli_verdict *verdict)
+static void note_score(void *context, const cli_path_score *score)
 {
-    findings *found = context;
-    const char *backend = wfx_backend_names[verdict->backend];
-    const bool sounds_right = verdict->residual_db <= CLI_PATH_LIMIT_DB;
-    const bool forgets = !verdict->resets || verdict->reset_residual_db <= CLI_PATH_LIMIT_DB;
+    scoreboard *found = context;
+    const char *backend = wfx_backend_names[score->backend];
+    const bool sounds_right = score->residual_db <= CLI_PATH_LIMIT_DB;
+    const bool forgets = !score->resets || score->reset_residual_db <= CLI_PATH_LIMIT_DB;
     json_array_append_new(
         found->paths,
-        json_pack("{ss ss sf so sb}", "id", verdict->id, "backend", backend, //
-                  "residual_db", verdict->residual_db,                       //
+        json_pack("{ss ss sf so sb}", "id", score->id, "backend", backend, //
+                  "residual_db", score->residual_db,                       //
                   "reset_residual_db",
-                  verdict->resets ? json_real(verdict->reset_residual_db) : json_null(), //
+                  score->resets ? json_real(score->reset_residual_db) : json_null(), //
                   "matches", sounds_right && forgets));
     if (!sounds_right || !forgets)
         wfx_phrase_add(&found->faults, "%sthe %s path of %s%s", *found->faults.text ? ", " : "",
-                       backend, verdict->id, sounds_right ? " after reset()" : "");
+                       backend, score->id, sounds_right ? " after reset()" : "");
 }
 
 static json_t *describe_tiers(const wfx_placement *place)
@@ -96,12 +98,6 @@ static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t
     json_decref(result);
 }
 
-static void print_span(const char *label, uint64_t frames, uint32_t rate_hz)
-{
-    cli_print_line("%-10s%s (%.3f s)", label, cli_count(frames, "frame").text,
-                   (double)frames / rate_hz);
-}
-
 static void print_effects(const wfx_plan *plan, bool live, json_t *rows)
 {
     enum { FIRST_OF_PARTITIONS = 5 };
@@ -122,7 +118,7 @@ static void print_effects(const wfx_plan *plan, bool live, json_t *rows)
             json_object_set_new(json_array_get(rows, i), "tiers",
                                 json_string(cli_tiers_phrase(&plan->placements[i]).text));
     }
-    cli_print_line("%s", "");
+    cli_print_blank_line();
     cli_print_table(columns, rows);
 }
 
@@ -131,9 +127,9 @@ static void print_text(const wfx_plan *plan, wfx_stream input, bool live, json_t
     cli_print_line("back end  %s", cli_backend_phrase(plan).text);
     cli_print_line("channels  %u in, %u out, at %u Hz", input.channels, plan->outputs,
                    input.rate_hz);
-    print_span("block", plan->block_frames, input.rate_hz);
-    print_span("latency", plan->latency_frames, input.rate_hz);
-    print_span("tail", known_tail_frames(plan), input.rate_hz);
+    cli_print_line("block     %s", cli_length(plan->block_frames, input.rate_hz).text);
+    cli_print_line("latency   %s", cli_length(plan->latency_frames, input.rate_hz).text);
+    cli_print_line("tail      %s", cli_length(known_tail_frames(plan), input.rate_hz).text);
     if (plan->unknown_tail_frames)
         cli_print_line("%10sand then until it falls silent, for at most %.4g s", "",
                        (double)plan->unknown_tail_frames / input.rate_hz);
@@ -167,11 +163,11 @@ static void print_paths(json_t *paths)
                 json_object_set_new(row, column->key,
                                     json_sprintf("%.1f dB", json_real_value(level)));
         }
-        const bool matches = json_is_true(json_object_get(row, "matches"));
+        const bool matches = cli_holds(row, "matches");
         json_object_set_new(row, "matches", json_string(matches ? "ok" : "MISMATCH"));
     }
     if (json_array_size(paths)) {
-        cli_print_line("%s", "");
+        cli_print_blank_line();
         cli_print_table(columns, paths);
     }
 }
@@ -193,25 +189,19 @@ static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream in
 
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
-    wfx_stream input = {
-        .rate_hz =
-            cli_given(line, OPTION_RATE) ? cli_integer(line, OPTION_RATE) : CLI_USUAL_RATE_HZ,
-        .channels = cli_integer(line, OPTION_CHANNELS),
-    };
+    const wfx_stream input = cli_usual_stream(line);
     wfx_recipe *recipe = NULL;
     wfx_chain *chain = NULL;
-    findings found = {.paths = json_array()};
-    const uint32_t callback_frames =
-        cli_given(line, OPTION_BLOCK) ? cli_integer(line, OPTION_BLOCK) : CLI_USUAL_CALLBACK_FRAMES;
-    const wfx_timing timing = cli_live_options(line, input, callback_frames).timing;
-    wfx_chain_options options = cli_chain_options(line, input);
+    scoreboard found = {.paths = json_array()};
+    const wfx_timing timing = cli_live_options(line, input, cli_callback_frames(line)).timing;
+    wfx_chain_options options = cli_chain_options(line, input, WFX_UNKNOWN_FRAMES);
     options.timing = cli_given(line, OPTION_LATENCY_BUDGET) ? &timing : NULL;
 
     wfx_status status = cli_recipe_create(line, 0, &recipe, err);
     if (status == WFX_OK)
         status = wfx_chain_create(recipe, &options, &chain, err);
     if (status == WFX_OK)
-        status = cli_check_paths(recipe, &options, note_verdict, &found, err);
+        status = cli_check_paths(recipe, &options, note_score, &found, err);
     if (status == WFX_OK)
         print_plan(line, wfx_chain_plan(chain), input, found.paths);
     if (status == WFX_OK && *found.faults.text)

@@ -5,18 +5,19 @@
 #include <warpfx/counts.h>
 
 #include "effects/noise/noise.h"
+#include "host/analysis/decibels.h"
 #include "host/base/memory.h"
 #include "host/cli/check/run.h"
 #include "host/plugins/native.h"
 
-enum { LEAST_FRAMES = 1 << 14, MOST_SAMPLES = 1 << 18, EXTREME_DB = 300 };
+enum { LEAST_FRAMES = 1 << 14, MOST_SAMPLES = 1 << 18 };
 
 /* The longest call of each trial: as live, and as in a render. */
 static const uint32_t trial_frames[] = {64, 4096};
 
 typedef struct examiner {
     const wfx_chain_options *options;
-    cli_verdict_heard *heard;
+    cli_path_score_heard *heard;
     void *context;
     wfx_services services;
     /* Of the plugin in hand. */
@@ -35,9 +36,7 @@ static double residual_db(const examiner *self)
             error += slip * slip;
             energy += want * want;
         }
-    /* fmin() drops a NaN. */
-    return error == 0 ? -EXTREME_DB
-                      : fmax(fmin(10 * log10(error / energy), EXTREME_DB), -EXTREME_DB);
+    return wfx_energy_db(error, energy);
 }
 
 static cli_run run_of(const examiner *self, wfx_domain domain, wfx_gpu *gpu, uint32_t max_frames)
@@ -49,8 +48,8 @@ static cli_run run_of(const examiner *self, wfx_domain domain, wfx_gpu *gpu, uin
                                .max_frames = max_frames}};
 }
 
-/* Worsens the verdict by what one start of the path shows. */
-static wfx_status hold_trial(const examiner *self, cli_run run, cli_verdict *verdict,
+/* Worsens the score by what one start of the path shows. */
+static wfx_status hold_trial(const examiner *self, cli_run run, cli_path_score *score,
                              wfx_error *err)
 {
     uint64_t seed = run.setup.max_frames;
@@ -58,14 +57,14 @@ static wfx_status hold_trial(const examiner *self, cli_run run, cli_verdict *ver
     if (status == WFX_OK)
         status = cli_run_play(&run, self->in, self->got, self->frames, &seed, err);
     if (status == WFX_OK)
-        verdict->residual_db = fmax(verdict->residual_db, residual_db(self));
+        score->residual_db = fmax(score->residual_db, residual_db(self));
 
-    verdict->resets = run.path->reset != NULL;
-    if (status == WFX_OK && verdict->resets) {
+    score->resets = run.path->reset != NULL;
+    if (status == WFX_OK && score->resets) {
         status = run.path->reset(run.state, err);
         if (status == WFX_OK)
             status = cli_run_play(&run, self->in, self->got, self->frames, &seed, err);
-        verdict->reset_residual_db = fmax(verdict->reset_residual_db, residual_db(self));
+        score->reset_residual_db = fmax(score->reset_residual_db, residual_db(self));
     }
     cli_run_stop(&run);
     return status;
@@ -81,16 +80,16 @@ static wfx_status judge(const examiner *self, wfx_backend backend, wfx_error *er
         status = wfx_device_open(backend, self->options->gpu_index, &device, err);
     }
 
-    cli_verdict verdict = {wfx_entry_id(self->slot->entry), backend, .residual_db = -EXTREME_DB,
-                           .reset_residual_db = -EXTREME_DB};
+    cli_path_score score = {wfx_entry_id(self->slot->entry), backend, .residual_db = -WFX_LIMIT_DB,
+                            .reset_residual_db = -WFX_LIMIT_DB};
     const uint32_t *given = &self->options->block_frames, *sizes = *given ? given : trial_frames;
     const size_t trials = *given ? 1 : sizeof trial_frames / sizeof *trial_frames;
     for (size_t i = 0; i < trials && status == WFX_OK; i++)
         status = hold_trial(self, run_of(self, domain, device ? &device->gpu : NULL, sizes[i]),
-                            &verdict, err);
+                            &score, err);
     wfx_device_close(device);
     if (status == WFX_OK)
-        self->heard(self->context, &verdict);
+        self->heard(self->context, &score);
     return status;
 }
 
@@ -177,7 +176,7 @@ static bool has_plugin(const wfx_entry *entry)
 }
 
 wfx_status cli_check_paths(const wfx_recipe *recipe, const wfx_chain_options *options,
-                           cli_verdict_heard *heard, void *context, wfx_error *err)
+                           cli_path_score_heard *heard, void *context, wfx_error *err)
 {
     if (!has_plugin(recipe->first))
         return WFX_OK;

@@ -8,19 +8,19 @@
 enum { CLI_PATH_LIMIT_DB = -100 };
 
 /* Residuals lie from -300 dB to 300 dB, which is also that of a sample that is not finite. */
-typedef struct cli_verdict {
+typedef struct cli_path_score {
     const char *id; /* borrowed from the recipe */
     wfx_backend backend;
     double residual_db;
     bool resets;              /* if not, the path has no reset(), and the next means nothing */
     double reset_residual_db; /* of a second run, after reset() */
-} cli_verdict;
+} cli_path_score;
 
-typedef void cli_verdict_heard(void *context, const cli_verdict *verdict);
+typedef void cli_path_score_heard(void *context, const cli_path_score *score);
 
 /* Tries the reference itself, and then the back end that is named or else all that are present.
- * Errors: those of wfx_chain_create(). A mismatch is none: it is in a verdict. */
+ * Errors: those of wfx_chain_create(). A mismatch is none: it is in a score. */
 wfx_status cli_check_paths(const wfx_recipe *recipe, const wfx_chain_options *options,
-                           cli_verdict_heard *heard, void *context, wfx_error *err);
+                           cli_path_score_heard *heard, void *context, wfx_error *err);
 
 #endif

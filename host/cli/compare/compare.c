@@ -1,5 +1,4 @@
 /* warpfx compare: two sound files, made by anything. */
-#include <string.h>
 
 #include "host/cli/command.h"
 #include "host/cli/compare/comparison.h"
@@ -39,7 +38,7 @@ static wfx_status compare(const cli_line *line, const cli_input inputs[2], wfx_e
 
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
-    if (!strcmp(line->operands[0], "-") && !strcmp(line->operands[1], "-"))
+    if (cli_is_dash(line->operands[0]) && cli_is_dash(line->operands[1]))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "standard input can be only one of the sounds; name a file for the other");
     cli_input inputs[2] = {0};

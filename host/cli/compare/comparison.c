@@ -4,8 +4,8 @@
 
 #include <warpfx/counts.h>
 
+#include "host/analysis/decibels.h"
 #include "host/analysis/match.h"
-#include "host/analysis/sums.h"
 #include "host/cli/compare/findings.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
@@ -50,8 +50,7 @@ static bool keep_going(void *context, uint64_t frames_done)
     if (frames_done < self->last_frames)
         self->earlier_frames += self->last_frames;
     self->last_frames = frames_done;
-    cli_progress_show(&self->progress, self->earlier_frames + frames_done);
-    return !cli_signals_pending();
+    return cli_progress_advance(&self->progress, self->earlier_frames + frames_done);
 }
 
 static void expect_passes(cli_comparison *self, uint64_t count)
@@ -82,8 +81,8 @@ static wfx_status measure(cli_comparison *self, measures *out, wfx_error *err)
         pair->frames[i] = out->surveys[i].frames;
         if (out->surveys[i].channels < pair->channels)
             wfx_tell((wfx_listener){hear_over_bar, self}, WFX_NOTE,
-                     "%c is mono, and is measured as if it fed all %u channels", "AB"[i],
-                     pair -> channels);
+                     "%c is mono, and is measured as if it fed all %u channels", i ? 'B' : 'A',
+                     pair->channels);
     }
     status = wfx_difference_measure(pair, self->difference, &out->difference, err);
     if (status == WFX_OK)
@@ -212,9 +211,7 @@ static wfx_status publish(cli_comparison *self, const measures *found, wfx_error
 
 wfx_status cli_comparison_conclude(cli_comparison *self, wfx_error *err)
 {
-    const unsigned threads = cli_given(self->line, OPTION_THREADS)
-                                 ? cli_integer(self->line, OPTION_THREADS)
-                                 : wfx_core_count();
+    const unsigned threads = cli_integer_or(self->line, OPTION_THREADS, wfx_core_count());
     passes shown = {0};
     measures found;
     self->pair.progress = keep_going;

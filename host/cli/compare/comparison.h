@@ -1,28 +1,15 @@
-/* What `compare` and `ab` share: their inputs, and all that follows once there are two sounds. */
+/* What `compare` and `ab` share: all that follows once there are two sounds. */
 #ifndef WFX_CLI_COMPARE_COMPARISON_H
 #define WFX_CLI_COMPARE_COMPARISON_H
 
 #include <jansson.h>
 
 #include "host/analysis/pair.h"
-#include "host/analysis/scratch.h"
-#include "host/cli/options.h"
+#include "host/cli/compare/input.h"
 
 #define COMPARISON_OPTIONS                                                                         \
     (OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_MAX_RESIDUAL) | \
      OPTION_BIT(OPTION_RATE))
-
-/* A sound file that can be read again and again, even if it came down a pipe. Start it zeroed. */
-typedef struct cli_input {
-    const char *path;    /* to open */
-    const char *name;    /* for people */
-    wfx_sound_info info; /* at --rate */
-    wfx_scratch copy;
-} cli_input;
-
-/* Call cli_input_close() even after a failure. Errors: those of the reader and of a scratch. */
-wfx_status cli_input_open(const cli_line *line, const char *path, cli_input *input, wfx_error *err);
-void cli_input_close(cli_input *input);
 
 /* Refuses a --report or a --difference that cannot be written, or that would replace one of the
  * first `inputs` operands. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE. */

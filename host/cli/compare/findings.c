@@ -6,22 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "host/analysis/sums.h"
+#include "host/analysis/decibels.h"
 #include "host/cli/print.h"
 #include "host/cli/shield.h"
+#include "host/cli/table.h"
 #include "host/cli/terminal.h"
 
 enum { MAX_LISTED_CHANNELS = 16, LABEL_COLUMNS = 18, BAR_CELLS = 16, DB_PER_CELL = 10 };
-
-WFX_PRINTF(1, 2) static wfx_phrase say(const char *format, ...)
-{
-    wfx_phrase phrase;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    va_end(arguments);
-    return phrase;
-}
 
 static void print_verdict(const json_t *findings)
 {
@@ -29,8 +20,7 @@ static void print_verdict(const json_t *findings)
     const bool bold =
         isatty(fileno(cli_results())) && cli_terminal_can_erase() && !(no_color && *no_color);
     /* It holds none of the user's text. */
-    fprintf(cli_results(), bold ? "\033[1m%s\033[m\n" : "%s\n",
-            json_string_value(json_object_get(findings, "verdict")));
+    fprintf(cli_results(), bold ? "\033[1m%s\033[m\n" : "%s\n", cli_string(findings, "verdict"));
 }
 
 static void print_figure(const char *label, wfx_phrase figure, wfx_phrase remark)
@@ -41,7 +31,7 @@ static void print_figure(const char *label, wfx_phrase figure, wfx_phrase remark
 
 static wfx_phrase level(double db, const char *unit)
 {
-    return say("%6.1f %s", db, unit);
+    return cli_say("%6.1f %s", db, unit);
 }
 
 /* Full at 0 dB, so that a channel or a moment that stands out is seen at a glance. */
@@ -50,7 +40,7 @@ static wfx_phrase gauge(double db, wfx_phrase remark)
     char bar[BAR_CELLS + 1] = {0};
     memset(bar, '.', BAR_CELLS);
     memset(bar, '#', (size_t)fmin(fmax(round(BAR_CELLS + db / DB_PER_CELL), 0), BAR_CELLS));
-    return say("%s%s%s", bar, *remark.text ? "  " : "", remark.text);
+    return cli_say("%s%s%s", bar, *remark.text ? "  " : "", remark.text);
 }
 
 static void print_residual(const char *label, double db, wfx_phrase remark)
@@ -62,32 +52,33 @@ static void print_channels(const json_t *channels)
 {
     const size_t count = json_array_size(channels);
     if (count > MAX_LISTED_CHANNELS)
-        print_figure("channels", say("%6zu", count), say("--json lists them"));
+        print_figure("channels", cli_say("%6zu", count), cli_say("--json lists them"));
     for (size_t i = 0; count > 1 && count <= MAX_LISTED_CHANNELS && i < count; i++) {
         const json_t *channel = json_array_get(channels, i);
-        print_residual(say("  channel %zu", i + 1).text, cli_figure(channel, "residual_db"),
-                       say("peak %.1f dBFS", cli_figure(channel, "peak_error_dbfs")));
+        print_residual(cli_say("  channel %zu", i + 1).text, cli_figure(channel, "residual_db"),
+                       cli_say("peak %.1f dBFS", cli_figure(channel, "peak_error_dbfs")));
     }
 }
 
 static void print_difference(const json_t *findings)
 {
     cli_print_line("Difference");
-    print_residual("residual", cli_figure(findings, "residual_db"), say("relative to A"));
+    print_residual("residual", cli_figure(findings, "residual_db"), cli_say("relative to A"));
     print_channels(json_object_get(findings, "per_channel"));
     print_residual("worst 100 ms", cli_figure(findings, "worst_residual_db"),
-                   say("from %s, in channel %.0f",
-                       cli_moment(cli_figure(findings, "worst_seconds")).text,
-                       cli_figure(findings, "worst_channel")));
+                   cli_say("from %s, in channel %.0f",
+                           cli_moment(cli_figure(findings, "worst_seconds")).text,
+                           cli_figure(findings, "worst_channel")));
     const double peak_dbfs = cli_figure(findings, "peak_error_dbfs");
-    print_figure("peak error", level(peak_dbfs, "dBFS"),
-                 gauge(peak_dbfs,
-                       say("at %s", cli_moment(cli_figure(findings, "peak_error_seconds")).text)));
+    print_figure(
+        "peak error", level(peak_dbfs, "dBFS"),
+        gauge(peak_dbfs,
+              cli_say("at %s", cli_moment(cli_figure(findings, "peak_error_seconds")).text)));
 }
 
 static wfx_phrase delay_time(double seconds)
 {
-    return fabs(seconds) < 1 ? say("%+.3f ms", 1000 * seconds) : say("%+.3f s", seconds);
+    return fabs(seconds) < 1 ? cli_say("%+.3f ms", 1000 * seconds) : cli_say("%+.3f s", seconds);
 }
 
 static void print_matching(const json_t *findings)
@@ -96,28 +87,31 @@ static void print_matching(const json_t *findings)
     const double delay = cli_figure(findings, "delay_frames");
     const double gain_db = round(100 * cli_figure(findings, "gain_db")) / 100;
     cli_print_line("Matching B to A");
-    print_figure("level", gain_db != 0 ? say("%+6.2f dB", gain_db) : say("  0.00 dB"), none);
+    print_figure("level", gain_db != 0 ? cli_say("%+6.2f dB", gain_db) : cli_say("  0.00 dB"),
+                 none);
     if (cli_holds(findings, "related")) {
-        print_figure("delay", say(delay != 0 ? "%+6.0f frames " : "%6.0f frames", delay),
+        print_figure("delay", cli_say(delay != 0 ? "%+6.0f frames " : "%6.0f frames", delay),
                      delay != 0 ? delay_time(delay / cli_figure(findings, "rate")) : none);
-        print_figure("polarity", say("%6s", cli_holds(findings, "inverted") ? "inverted" : "same"),
-                     none);
+        print_figure("polarity",
+                     cli_say("%6s", cli_holds(findings, "inverted") ? "inverted" : "same"), none);
     } else {
-        print_figure("delay", say("  none found"), none);
+        print_figure("delay", cli_say("  none found"), none);
     }
-    print_residual("residual", cli_figure(findings, "matched_residual_db"), say("once matched"));
+    print_residual("residual", cli_figure(findings, "matched_residual_db"),
+                   cli_say("once matched"));
 }
 
 static wfx_phrase duration(double seconds)
 {
     if (seconds < 0.9995e-3)
-        return say("%.3g us", 1e6 * seconds);
-    return seconds < 0.9995 ? say("%.3g ms", 1e3 * seconds) : say("%.2f s", seconds);
+        return cli_say("%.3g us", 1e6 * seconds);
+    return seconds < 0.9995 ? cli_say("%.3g ms", 1e3 * seconds) : cli_say("%.2f s", seconds);
 }
 
 static wfx_phrase duration_of(const json_t *side, const char *key)
 {
-    return json_is_number(json_object_get(side, key)) ? duration(cli_figure(side, key)) : say("-");
+    return json_is_number(json_object_get(side, key)) ? duration(cli_figure(side, key))
+                                                      : cli_say("-");
 }
 
 /* Adds A's cell of a row, or B's, and the row itself if it is not there yet. */
@@ -134,27 +128,28 @@ static void put_sound(json_t *table, size_t i, const json_t *side, double rate_h
     const double peak_dbtp = cli_figure(side, "true_peak_dbtp");
     put(table, i, "  length", cli_moment(cli_figure(side, "frames") / rate_hz));
     put(table, i, "  loudness",
-        has_loudness ? say("%.1f LUFS", cli_figure(side, "loudness_lufs")) : say("none"));
+        has_loudness ? cli_say("%.1f LUFS", cli_figure(side, "loudness_lufs")) : cli_say("none"));
     put(table, i, "  true peak",
-        peak_dbtp > -WFX_LIMIT_DB ? say("%.1f dBTP", peak_dbtp) : say("none"));
+        peak_dbtp > -WFX_LIMIT_DB ? cli_say("%.1f dBTP", peak_dbtp) : cli_say("none"));
 }
 
 static void put_speed(json_t *table, size_t i, const json_t *side, double rate_hz)
 {
     const double seconds = cli_figure(side, "seconds");
     const double speed = cli_figure(side, "timed_frames") / rate_hz / seconds;
-    const char *device = json_string_value(json_object_get(side, "device"));
+    const char *device = cli_string(side, "device");
     json_object_set_new(table, "gap before speed", json_object());
-    put(table, i, "Speed", say("%.*f x real time", speed < 10 ? 2 : 0, speed));
+    put(table, i, "Speed", cli_say("%.*f x real time", speed < 10 ? 2 : 0, speed));
     put(table, i, "  on",
-        device ? say("%s", device) : cli_count((uint64_t)cli_figure(side, "threads"), "thread"));
+        device ? cli_say("%s", device)
+               : cli_count((uint64_t)cli_figure(side, "threads"), "thread"));
     put(table, i, "  set-up", duration_of(side, "setup_seconds"));
     put(table, i,
-        say("  %s of sound", duration(cli_figure(side, "timed_frames") / rate_hz).text).text,
+        cli_say("  %s of sound", duration(cli_figure(side, "timed_frames") / rate_hz).text).text,
         duration(seconds));
-    put(table, i, say("  %.0f runs", cli_figure(side, "repeats")).text,
-        say("%s to %s", duration_of(side, "seconds_min").text,
-            duration_of(side, "seconds_max").text));
+    put(table, i, cli_say("  %.0f runs", cli_figure(side, "repeats")).text,
+        cli_say("%s to %s", duration_of(side, "seconds_min").text,
+                duration_of(side, "seconds_max").text));
 }
 
 static void put_device_times(json_t *table, size_t i, const json_t *side)
@@ -171,18 +166,18 @@ static void put_blocks(json_t *table, size_t i, const json_t *side)
     const double deadline_us = cli_figure(side, "deadline_us");
     json_object_set_new(table, "gap before blocks", json_object());
     put(table, i, "Live blocks",
-        times ? say("%.0f frames, due in %s", cli_figure(side, "block_frames"),
-                    duration(1e-6 * deadline_us).text)
-              : say("not for live use"));
+        times ? cli_say("%.0f frames, due in %s", cli_figure(side, "block_frames"),
+                        duration(1e-6 * deadline_us).text)
+              : cli_say("not for live use"));
     if (!times)
         return;
     for (size_t rank = 0; rank < sizeof ranks / sizeof *ranks; rank++) {
         const double us = cli_figure(times, ranks[rank][0]);
         put(table, i, ranks[rank][1],
-            say("%-9s%5.1f%%", duration(1e-6 * us).text, 100 * us / deadline_us));
+            cli_say("%-9s%5.1f%%", duration(1e-6 * us).text, 100 * us / deadline_us));
     }
     put(table, i, "  late",
-        say("%.0f of %.0f", cli_figure(side, "late_blocks"), cli_figure(side, "blocks")));
+        cli_say("%.0f of %.0f", cli_figure(side, "late_blocks"), cli_figure(side, "blocks")));
     put(table, i, "  added latency",
         cli_count((uint64_t)cli_figure(side, "added_latency_frames"), "frame"));
 }
@@ -194,7 +189,7 @@ static void print_sides(const json_t *findings)
     json_t *table = json_object(), *rows = json_array(), *row;
     wfx_phrase headings[2];
     for (size_t i = 0; i < 2; i++) {
-        headings[i] = say("%c: %s", "AB"[i], json_string_value(json_object_get(sides[i], "name")));
+        headings[i] = cli_say("%c: %s", "AB"[i], cli_string(sides[i], "name"));
         put_sound(table, i, sides[i], rate_hz);
         if (!json_object_get(sides[i], "seconds"))
             continue;
@@ -206,7 +201,7 @@ static void print_sides(const json_t *findings)
     const char *label;
     json_object_foreach(table, label, row) json_array_append(rows, row);
 
-    const wfx_phrase first = say("%-*s", LABEL_COLUMNS - 2, "Sound");
+    const wfx_phrase first = cli_say("%-*s", LABEL_COLUMNS - 2, "Sound");
     cli_print_table((const cli_column[]){{first.text, "label", ""},
                                          {headings[0].text, "a", ""},
                                          {headings[1].text, "b", ""},

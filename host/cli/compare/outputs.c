@@ -1,57 +1,19 @@
-/* The files that a comparison reads and writes. */
+/* What a comparison checks of its outputs before it starts. */
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/base/same_file.h"
 #include "host/cli/compare/comparison.h"
-#include "host/cli/print.h"
 #include "host/io/container.h"
 #include "host/io/sink.h"
 
-static bool is_standard_input(const char *path)
-{
-    return !strcmp(path, "-");
-}
-
-static wfx_status copy_stream(const cli_line *line, cli_input *input, wfx_error *err)
-{
-    wfx_reader *reader;
-    wfx_status status = wfx_reader_open(input->path, 0, &reader, err);
-    if (status == WFX_OK)
-        status = wfx_scratch_copy(&input->copy, reader, err);
-    if (status == WFX_OK)
-        wfx_reader_report(reader, cli_listener(line));
-    wfx_reader_close(reader);
-    input->path = input->copy.path;
-    return status;
-}
-
-wfx_status cli_input_open(const cli_line *line, const char *path, cli_input *input, wfx_error *err)
-{
-    input->path = path;
-    input->name = is_standard_input(path) ? "standard input" : path;
-    wfx_reader *reader = NULL;
-    wfx_status status = wfx_sink_is_stream(path) ? copy_stream(line, input, err) : WFX_OK;
-    if (status == WFX_OK)
-        status = wfx_reader_open(input->path, cli_integer(line, OPTION_RATE), &reader, err);
-    if (status == WFX_OK)
-        input->info = *wfx_reader_info(reader);
-    wfx_reader_close(reader);
-    return status;
-}
-
-void cli_input_close(cli_input *input)
-{
-    wfx_scratch_release(&input->copy);
-}
-
 static bool would_replace(const char *output, const char *input)
 {
-    struct stat written, read;
-    return stat(output, &written) == 0 &&
-           (is_standard_input(input) ? fstat(STDIN_FILENO, &read) : stat(input, &read)) == 0 &&
-           written.st_dev == read.st_dev && written.st_ino == read.st_ino;
+    struct stat read;
+    return (cli_is_dash(input) ? fstat(STDIN_FILENO, &read) : stat(input, &read)) == 0 &&
+           wfx_path_leads_to(output, &read);
 }
 
 static wfx_status check_output(const cli_line *line, cli_option_id id, size_t inputs,

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "host/analysis/sums.h"
+#include "host/analysis/decibels.h"
 #include "host/cli/compare/findings.h"
 #include "host/cli/print.h"
 
@@ -20,15 +20,8 @@ typedef struct subjects {
     const char *a, *b;
 } subjects;
 
-wfx_phrase cli_moment(double seconds)
-{
-    const long long ms = llround(1000 * seconds), whole = ms / 1000;
-    wfx_phrase phrase = cli_clock_time((double)whole);
-    wfx_phrase_add(&phrase, ".%03lld", ms % 1000);
-    return phrase;
-}
-
-wfx_phrase cli_span(double frames, double rate_hz)
+/* "64 frames (1.33 ms)", of either sign. */
+static wfx_phrase span(double frames, double rate_hz)
 {
     const double seconds = fabs(frames) / rate_hz;
     wfx_phrase phrase = cli_count((uint64_t)fabs(frames), "frame");
@@ -47,7 +40,7 @@ static subjects name_subjects(const json_t *findings)
         const json_t *side = cli_findings_side(findings, i);
         if (!json_equal(json_object_get(side, "name"), json_object_get(side, "backend")))
             return (subjects){"A", "B"};
-        names[i] = json_string_value(json_object_get(side, "name"));
+        names[i] = cli_string(side, "name");
     }
     return (subjects){names[0], names[1]};
 }
@@ -85,8 +78,7 @@ static void add_identity(wfx_phrase *text, const json_t *findings, subjects who)
     wfx_phrase_add(text, "%s and %s are identical, ", who.a, who.b);
     if (extra != 0)
         wfx_phrase_add(text, "but for %s of silence at the end of %s",
-                       cli_span(extra, cli_figure(findings, "rate")).text,
-                       extra > 0 ? who.b : who.a);
+                       span(extra, cli_figure(findings, "rate")).text, extra > 0 ? who.b : who.a);
     else
         wfx_phrase_add(text, "sample for sample");
     for (size_t i = 0; i < 2; i++)
@@ -97,10 +89,8 @@ static void add_identity(wfx_phrase *text, const json_t *findings, subjects who)
 
 static wfx_phrase level_change(double gain_db)
 {
-    wfx_phrase phrase = {0};
-    wfx_phrase_add(&phrase, fabs(gain_db) < 0.01 ? "%.2g dB %s" : "%.2f dB %s", fabs(gain_db),
+    return cli_say(fabs(gain_db) < 0.01 ? "%.2g dB %s" : "%.2f dB %s", fabs(gain_db),
                    gain_db > 0 ? "louder" : "quieter");
-    return phrase;
 }
 
 /* Whether one sound is cut from the middle of the other. A shift under a second is a latency. */
@@ -135,12 +125,12 @@ static wfx_phrase list_changes(const json_t *findings)
         fmax(cli_figure(findings, "matched_residual_db"), 2 * ROUNDING_DB))
         changes[count++] = level_change(gain_db);
     if (delay != 0 && !is_clip(findings))
-        wfx_phrase_add(&changes[count++], "%s %s", cli_span(delay, rate_hz).text,
+        wfx_phrase_add(&changes[count++], "%s %s", span(delay, rate_hz).text,
                        delay > 0 ? "later" : "earlier");
     if (cli_holds(findings, "inverted"))
         wfx_phrase_add(&changes[count++], "inverted");
     if (extra != 0 && extra != delay && !is_clip(findings))
-        wfx_phrase_add(&changes[count++], "%s %s", cli_span(extra, rate_hz).text,
+        wfx_phrase_add(&changes[count++], "%s %s", span(extra, rate_hz).text,
                        extra > 0 ? "longer" : "shorter");
     for (size_t i = 0; i < count; i++)
         wfx_phrase_add(&list, "%s%s", i == 0 ? "" : (i + 1 < count ? ", " : " and "),

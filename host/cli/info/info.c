@@ -6,7 +6,7 @@
 #include "effects/builtin.h"
 #include "host/cli/command.h"
 #include "host/cli/info/params.h"
-#include "host/cli/plugin_trial.h"
+#include "host/cli/info/plugin.h"
 #include "host/cli/print.h"
 #include "host/io/reader.h"
 #include "host/preset/effects.h"
@@ -59,8 +59,7 @@ static void print_sound_text(const char *path, const wfx_sound_info *sound)
     if (sound->frames == WFX_UNKNOWN_FRAMES)
         cli_print_line("length    unknown");
     else
-        cli_print_line("length    %s (%.3f s)", cli_count(sound->frames, "frame").text,
-                       (double)sound->frames / sound->rate_hz);
+        cli_print_line("length    %s", cli_length(sound->frames, sound->rate_hz).text);
 }
 
 static wfx_status show_file(const char *path, bool as_json, wfx_error *err)
@@ -78,7 +77,7 @@ static wfx_status show_file(const char *path, bool as_json, wfx_error *err)
 }
 
 /* Never the user's own of that name, which `info hall > hall.yaml` may just have emptied. */
-static wfx_status show_preset(const char *name, bool as_json)
+static void show_preset(const char *name, bool as_json)
 {
     json_t *result = json_pack("{ss ss}", "name", name, "text", wfx_shelf_builtin(name));
     if (as_json)
@@ -86,7 +85,6 @@ static wfx_status show_preset(const char *name, bool as_json)
     else
         fputs(wfx_shelf_builtin(name), stdout);
     json_decref(result);
-    return WFX_OK;
 }
 
 static wfx_status run(const cli_line *line, wfx_error *err)
@@ -100,14 +98,18 @@ static wfx_status run(const cli_line *line, wfx_error *err)
                         WFX_QUOTED " is one argument too many; usage: warpfx info %s",
                         line->operands[1], cli_info.operands);
     const wfx_effect *effect;
-    wfx_status status = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
-    if (status == WFX_OK)
+    const wfx_status status = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
+    if (status == WFX_OK) {
         show_effect(effect, as_json);
-    else if (wfx_shelf_builtin(subject))
-        status = show_preset(subject, as_json);
-    else if (strpbrk(subject, "./") || !strcmp(subject, "-") || access(subject, F_OK) == 0)
-        status = show_file(subject, as_json, err);
-    return status;
+        return WFX_OK;
+    }
+    if (wfx_shelf_builtin(subject)) {
+        show_preset(subject, as_json);
+        return WFX_OK;
+    }
+    const bool is_path =
+        strpbrk(subject, "./") || cli_is_dash(subject) || access(subject, F_OK) == 0;
+    return is_path ? show_file(subject, as_json, err) : status;
 }
 
 const cli_command cli_info = {

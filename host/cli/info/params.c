@@ -1,6 +1,7 @@
 #include "host/cli/info/params.h"
 
 #include "host/cli/print.h"
+#include "host/cli/table.h"
 #include "host/preset/effects.h"
 
 json_t *cli_describe_param(const wfx_effect *effect, const wfx_param *param)

@@ -1,10 +1,15 @@
+#include "host/cli/info/plugin.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "effects/builtin.h"
 #include "host/cli/info/params.h"
 #include "host/cli/isolate.h"
+#include "host/cli/json.h"
 #include "host/cli/plugin_trial.h"
+#include "host/cli/print.h"
+#include "host/cli/table.h"
 #include "host/plugins/plugins.h"
 #include "host/preset/controls.h"
 
@@ -75,10 +80,9 @@ static void describe_keys(const wfx_entry *entry, json_t *facts)
     json_t *host = cli_describe_params(effect, wfx_host_params, WFX_KEY_COUNT);
     for (size_t i = 0; i < effect->param_count; i++) {
         wfx_param param = effect->params[i];
-        wfx_phrase key = {0};
-        wfx_phrase_add(&key, "%s%s",
-                       wfx_control_is_hidden(entry->plugin, param.name) ? WFX_PORT_PREFIX : "",
-                       param.name);
+        wfx_phrase key =
+            cli_say("%s%s", wfx_control_is_hidden(entry->plugin, param.name) ? WFX_PORT_PREFIX : "",
+                    param.name);
         param.name = key.text;
         if (!guest) {
             json_array_append_new(own, cli_describe_param(effect, &param));
@@ -122,7 +126,7 @@ static void print_audio_ports(const json_t *rows)
     };
     if (!rows)
         return;
-    cli_print_line("%s", "");
+    cli_print_blank_line();
     cli_print_table(columns, rows);
 }
 
@@ -167,8 +171,8 @@ wfx_status cli_plugin_show(const cli_line *line, wfx_error *err)
         status = wfx_fail(err, WFX_ERR_CONTENT, "%s: the plugin %s; ask its maker for a fix",
                           line->operands[line->operand_count > 1], json_string_value(facts));
     else if (problem)
-        status = wfx_fail(err, (wfx_status)json_integer_value(json_object_get(facts, "status")),
-                          "%s", json_string_value(problem));
+        status =
+            wfx_fail(err, (wfx_status)cli_whole(facts, "status"), "%s", json_string_value(problem));
     else if (facts && cli_given(line, OPTION_JSON))
         cli_print_json(facts);
     else if (facts)

@@ -1,8 +1,13 @@
+#include "host/cli/list/plugins.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/cli/isolate.h"
+#include "host/cli/json.h"
 #include "host/cli/plugin_trial.h"
+#include "host/cli/print.h"
+#include "host/cli/table.h"
 #include "host/plugins/plugins.h"
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/#@%"
@@ -41,7 +46,7 @@ static void add_source(void *context, const char *const *selectors)
 
 static const wfx_loader *loader_of(const json_t *source)
 {
-    return &wfx_plugin_loaders[json_integer_value(json_object_get(source, "loader"))];
+    return &wfx_plugin_loaders[cli_whole(source, "loader")];
 }
 
 static void add_member(void *members, const char *const *selectors)
@@ -54,8 +59,8 @@ static json_t *expand(const json_t *source)
 {
     json_t *members = json_array();
     wfx_error err;
-    wfx_plugins_expand(loader_of(source), json_string_value(json_object_get(source, "selector")),
-                       add_member, members, &err);
+    wfx_plugins_expand(loader_of(source), cli_string(source, "selector"), add_member, members,
+                       &err);
     return members;
 }
 
@@ -91,8 +96,8 @@ static void add_row(json_t *rows, const json_t *words, json_t *answer, wfx_liste
                             chain_text(words), "name", "problem");
     if (json_is_string(answer)) {
         json_object_set(row, "problem", answer);
-        wfx_tell(listener, WFX_WARNING, "skipped %s, which %s",
-                 json_string_value(json_object_get(row, "chain")), json_string_value(answer));
+        wfx_tell(listener, WFX_WARNING, "skipped %s, which %s", cli_string(row, "chain"),
+                 json_string_value(answer));
     }
     json_object_update(row, answer);
     json_object_del(row, "status");
@@ -163,8 +168,8 @@ void cli_plugins_print(const json_t *rows)
 
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        const char *problem = json_string_value(json_object_get(row, "problem"));
+        const char *problem = cli_string(row, "problem");
         if (problem)
-            cli_print_line("%s: %s", json_string_value(json_object_get(row, "chain")), problem);
+            cli_print_line("%s: %s", cli_string(row, "chain"), problem);
     }
 }

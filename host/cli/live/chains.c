@@ -3,6 +3,7 @@
 #include "host/cli/chain.h"
 #include "host/cli/output.h"
 #include "host/cli/print.h"
+#include "host/cli/sameness.h"
 
 static const char *const labels[] = {"A: ", "B: "};
 
@@ -19,18 +20,6 @@ static wfx_status read_sides(cli_chains *chains, wfx_error *err)
                     sides->reason ? ", since " : "", sides->reason ? sides->reason : "");
 }
 
-/* A preset that faces CHAIN takes no --set, at a reload as at the start. */
-static wfx_control_side control_side(const cli_chains *chains, size_t side)
-{
-    const cli_sides *sides = &chains->sides;
-    wfx_control_side own = {cli_recipe_source(chains->line, 0), sides->recipes[side]->preset_path};
-    if (sides->presets[side]) {
-        own.source.preset = sides->presets[side];
-        own.source.override_count = sides->presets[!side] ? own.source.override_count : 0;
-    }
-    return own;
-}
-
 wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err)
 {
     const size_t count = line->given & SIDES_OPTIONS ? 2 : 1;
@@ -42,7 +31,9 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
                                    .listener = cli_listener(line)};
     for (size_t i = 0; i < count && status == WFX_OK; i++) {
         out->speakers[i] = (cli_speaker){control.listener, count == 2 ? labels[i] : ""};
-        control.sides[i] = control_side(out, i);
+        control.sides[i] =
+            (wfx_control_side){cli_side_source(&out->sides, i, cli_recipe_source(line, 0)),
+                               out->sides.recipes[i]->preset_path};
         if (cli_given(line, OPTION_RECORD))
             status =
                 cli_output_check(line, cli_text(line, OPTION_RECORD), out->sides.recipes[i], err);
@@ -107,7 +98,7 @@ void cli_chains_tell(const cli_chains *chains)
     /* No error, as it is offline, since either side can be edited while it plays. */
     wfx_error sameness;
     if (chains->count == 2 &&
-        cli_sides_check_plans(plan_of(chains, 0), plan_of(chains, 1), &sameness) != WFX_OK)
+        cli_refuse_sameness(plan_of(chains, 0), plan_of(chains, 1), &sameness) != WFX_OK)
         wfx_tell(cli_listener(chains->line), WFX_WARNING, "%s", sameness.message);
 }
 

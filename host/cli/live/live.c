@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "host/base/clock.h"
 #include "host/card/realtime.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
@@ -9,7 +10,6 @@
 #include "host/cli/live/patch.h"
 #include "host/cli/live/view.h"
 #include "host/cli/print.h"
-#include "host/cli/progress.h"
 #include "host/cli/shield.h"
 #include "host/cli/terminal.h"
 
@@ -158,10 +158,10 @@ static void heed(session *show)
 static void fade_out(session *show)
 {
     const double period_seconds = (double)show->card.callback_frames / show->patch.duplex.rate_hz;
-    const double deadline_seconds = cli_seconds() + show->line->values[OPTION_FADE].number +
+    const double deadline_seconds = wfx_seconds() + show->line->values[OPTION_FADE].number +
                                     2 * period_seconds + FADE_PATIENCE_SECONDS;
     wfx_live_fade_out(show->chains.live);
-    while (!show->reading.player.ended && cli_seconds() < deadline_seconds) {
+    while (!show->reading.player.ended && wfx_seconds() < deadline_seconds) {
         if (show->reading.live.silent)
             wfx_player_stop(show->player);
         poll(NULL, 0, FADING_TICK_MS);

@@ -1,6 +1,6 @@
 #include "host/cli/live/patch.h"
 
-#include <sys/param.h>
+#include <warpfx/counts.h>
 
 #include "host/card/jack.h"
 #include "host/cli/chain.h"
@@ -60,7 +60,7 @@ static wfx_status route_inputs(const cli_line *line, cli_patch *patch, wfx_error
         patch->playback ? wfx_playback_channels(patch->playback) : card->channels[WFX_CAPTURE];
     uint32_t count = cli_integer(line, OPTION_CHANNELS);
     if (!cli_given(line, OPTION_CHANNELS))
-        count = patch->playback ? present : MIN(count, present);
+        count = patch->playback ? present : (uint32_t)wfx_min(count, present);
 
     patch->inputs = route_of(line, OPTION_IN_CHANNELS, count);
     const uint32_t span = wfx_route_span(patch->inputs);
@@ -104,8 +104,8 @@ static wfx_status route_outputs(const cli_line *line, cli_patch *patch, wfx_erro
 {
     const wfx_card *card = &patch->duplex.cards[WFX_PLAYBACK];
     const uint32_t present = card->channels[WFX_PLAYBACK], made = patch->chain_output.channels;
-    patch->outputs =
-        route_of(line, OPTION_OUT_CHANNELS, made == 1 ? MIN(BOTH_EARS, present) : made);
+    patch->outputs = route_of(line, OPTION_OUT_CHANNELS,
+                              made == 1 ? (uint32_t)wfx_min(BOTH_EARS, present) : made);
     if (made != 1 && patch->outputs.count != made)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "--out-channels lists %s, but the chain has %u outputs; list as many",
@@ -127,8 +127,7 @@ wfx_status cli_patch_make(const cli_line *line, const cli_chains *chains, cli_pa
                                   .unwired = cli_given(line, OPTION_NO_CONNECT)}};
     wfx_duplex_options *duplex = &out->duplex;
     wfx_status status = pick_cards(line, duplex->cards, err);
-    duplex->rate_hz = cli_given(line, OPTION_RATE) ? cli_integer(line, OPTION_RATE)
-                                                   : duplex->cards[WFX_PLAYBACK].rate_hz;
+    duplex->rate_hz = cli_integer_or(line, OPTION_RATE, duplex->cards[WFX_PLAYBACK].rate_hz);
     if (status == WFX_OK && cli_given(line, OPTION_PLAY))
         status =
             wfx_playback_open(cli_text(line, OPTION_PLAY), duplex->rate_hz, &out->playback, err);
@@ -142,8 +141,7 @@ wfx_status cli_patch_make(const cli_line *line, const cli_chains *chains, cli_pa
 /* "channel 2", or "channels 1-2,5". */
 static wfx_phrase route_phrase(wfx_route route)
 {
-    wfx_phrase phrase = {0};
-    wfx_phrase_add(&phrase, "channel%s ", route.count == 1 ? "" : "s");
+    wfx_phrase phrase = cli_say("channel%s ", route.count == 1 ? "" : "s");
     for (uint32_t first = 0, last = 0; first < route.count; first = ++last) {
         while (last + 1 < route.count &&
                wfx_route_at(route, last + 1) == wfx_route_at(route, last) + 1)

@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
+#include "host/base/clock.h"
 #include "host/cli/print.h"
-#include "host/cli/progress.h"
 #include "host/cli/terminal.h"
 
 enum { FLOOR_DB = -60, HOT_DB = -6, FALL_DB_PER_SECOND = 30, CLIP_SHOWN_SECONDS = 2 };
@@ -28,7 +27,7 @@ cli_view cli_view_start(const cli_chains *chains, uint32_t rate_hz)
                      .listener = cli_listener(line),
                      .rate_hz = rate_hz,
                      .panel = cli_terminal_can_erase() && !cli_given(line, OPTION_QUIET),
-                     .since_seconds = cli_seconds()};
+                     .since_seconds = wfx_seconds()};
     if (view.panel)
         cli_terminal_hold();
     return view;
@@ -41,12 +40,8 @@ static double decibels(float peak)
 
 static wfx_phrase level_phrase(double level_db)
 {
-    wfx_phrase phrase = {0};
-    if (level_db > FLOOR_DB)
-        wfx_phrase_add(&phrase, "%.1f dB", fmin(level_db, 99.9));
-    else
-        wfx_phrase_add(&phrase, "< %d dB", FLOOR_DB);
-    return phrase;
+    return level_db > FLOOR_DB ? cli_say("%.1f dB", fmin(level_db, 99.9))
+                               : cli_say("< %d dB", FLOOR_DB);
 }
 
 /* "2 late blocks, 1 dropout, 0 clipped samples". */
@@ -77,10 +72,10 @@ static int cells_at(double level_db, int cells)
 
 static void add_meter(panel *to, const char *label, const cli_needle *needle, bool clipped)
 {
-    const int cells = MIN(LONGEST_BAR, to->size.columns - (int)strlen("out 1 [] -10.0 dB CLIP"));
+    const int cells =
+        (int)fmin(LONGEST_BAR, to->size.columns - (int)strlen("out 1 [] -10.0 dB CLIP"));
     const int lit = cells_at(needle->level_db, cells), hot = cells_at(HOT_DB, cells);
-    wfx_phrase line = {0};
-    wfx_phrase_add(&line, "%-6s", label);
+    wfx_phrase line = cli_say("%-6s", label);
     if (cells >= SHORTEST_BAR) {
         char bar[LONGEST_BAR + 1] = {0};
         for (int cell = 0; cell < lit; cell++)
@@ -100,8 +95,7 @@ static void add_meters(panel *to, const char *side, cli_needle *needles, const w
                                 needle->level_db - FALL_DB_PER_SECOND * elapsed_seconds);
         if (meters->peaks[i] >= CLIPPING_PEAK)
             needle->clipped_until_seconds = now + CLIP_SHOWN_SECONDS;
-        wfx_phrase label = {0};
-        wfx_phrase_add(&label, "%-4s", side);
+        wfx_phrase label = cli_say("%-4s", side);
         if (meters->count > 1)
             wfx_phrase_add(&label, "%u", i + 1);
         add_meter(to, label.text, needle, now < needle->clipped_until_seconds);
@@ -117,8 +111,7 @@ static double shown_gain_db(const wfx_live_pair_status *pair, size_t side)
 /* The panel is counted in bytes and is not escaped, so a name's other characters become '?'. */
 static void add_side(panel *to, const cli_view *view, const wfx_live_pair_status *pair, size_t side)
 {
-    wfx_phrase line = {0};
-    wfx_phrase_add(&line, "%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
+    wfx_phrase line = cli_say("%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
     wfx_phrase_add(&line, "%5.1f dB %-9s  %.160s", shown_gain_db(pair, side),
                    pair->matched ? "matched" : "unmatched",
                    cli_chains_name(view->chains, side).text);
@@ -210,7 +203,7 @@ static void follow_stretch(cli_view *view, const cli_reading *reading, bool plai
 
 void cli_view_show(cli_view *view, const cli_reading *reading)
 {
-    const double now = cli_seconds();
+    const double now = wfx_seconds();
     const bool plain = !view->panel || !cli_terminal_hold();
     follow_stretch(view, reading, plain, now);
     if (!plain)

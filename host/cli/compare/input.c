@@ -1,0 +1,36 @@
+#include "host/cli/compare/input.h"
+
+#include "host/cli/print.h"
+#include "host/io/sink.h"
+
+static wfx_status copy_stream(const cli_line *line, cli_input *input, wfx_error *err)
+{
+    wfx_reader *reader;
+    wfx_status status = wfx_reader_open(input->path, 0, &reader, err);
+    if (status == WFX_OK)
+        status = wfx_scratch_copy(&input->copy, reader, err);
+    if (status == WFX_OK)
+        wfx_reader_report(reader, cli_listener(line));
+    wfx_reader_close(reader);
+    input->path = input->copy.path;
+    return status;
+}
+
+wfx_status cli_input_open(const cli_line *line, const char *path, cli_input *input, wfx_error *err)
+{
+    input->path = path;
+    input->name = cli_is_dash(path) ? "standard input" : path;
+    wfx_reader *reader = NULL;
+    wfx_status status = wfx_sink_is_stream(path) ? copy_stream(line, input, err) : WFX_OK;
+    if (status == WFX_OK)
+        status = wfx_reader_open(input->path, cli_integer(line, OPTION_RATE), &reader, err);
+    if (status == WFX_OK)
+        input->info = *wfx_reader_info(reader);
+    wfx_reader_close(reader);
+    return status;
+}
+
+void cli_input_close(cli_input *input)
+{
+    wfx_scratch_release(&input->copy);
+}

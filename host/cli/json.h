@@ -1,0 +1,28 @@
+/* Reading a result's members back. Each is 0, false or NULL if it is absent or of another type. */
+#ifndef WFX_CLI_JSON_H
+#define WFX_CLI_JSON_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+static inline double cli_figure(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static inline json_int_t cli_whole(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static inline bool cli_holds(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static inline const char *cli_string(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+#endif

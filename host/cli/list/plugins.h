@@ -1,0 +1,13 @@
+/* warpfx list plugins. */
+#ifndef WFX_CLI_LIST_PLUGINS_H
+#define WFX_CLI_LIST_PLUGINS_H
+
+#include <jansson.h>
+
+#include "host/base/listener.h"
+
+/* Appends a row for each installed plugin. Errors: WFX_ERR_MEMORY. */
+wfx_status cli_plugins_collect(json_t *rows, wfx_listener listener, wfx_error *err);
+void cli_plugins_print(const json_t *rows);
+
+#endif

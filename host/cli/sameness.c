@@ -1,0 +1,71 @@
+#include "host/cli/sameness.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "host/preset/phrase.h"
+
+static bool same_value(const wfx_value *a, const wfx_value *b)
+{
+    const bool both_unset = isnan(a->number) && isnan(b->number); /* a plugin's control may be */
+    bool same =
+        a->word == b->word && (a->number == b->number || both_unset) && a->count == b->count;
+    for (size_t i = 0; same && i < a->count * a->width; i++)
+        same = same_value(&a->cells[i], &b->cells[i]);
+    for (size_t i = 0; same && !a->width && i < a->count; i++)
+        same = a->texts ? !strcmp(a->texts[i], b->texts[i]) : a->channels[i] == b->channels[i];
+    return same;
+}
+
+/* A plugin of another format has one path, which serves the reference too. */
+static bool same_code(const wfx_effect *effect, wfx_backend a, wfx_backend b)
+{
+    return a == b || (!wfx_backend_is_gpu(a) && !wfx_backend_is_gpu(b) &&
+                      effect->paths[WFX_DOMAIN_F64] == effect->paths[WFX_DOMAIN_F32]);
+}
+
+static bool same_work(const wfx_placement *a, const wfx_placement *b)
+{
+    const wfx_effect *effect = a->entry->effect;
+    bool same = effect == b->entry->effect && a->depth == b->depth &&
+                (!effect || same_code(effect, a->backend, b->backend));
+    for (wfx_host_key key = 0; same && key < WFX_KEY_COUNT; key++)
+        same = key == WFX_KEY_ID || same_value(&a->entry->host[key], &b->entry->host[key]);
+    for (size_t i = 0; same && effect && i < effect->param_count; i++)
+        same = same_value(&a->entry->values[i], &b->entry->values[i]);
+    return same;
+}
+
+/* The first placement at work from *index on, or NULL. */
+static const wfx_placement *next_at_work(const wfx_plan *plan, size_t *index)
+{
+    while (*index < plan->placement_count)
+        if (!plan->placements[(*index)++].bypassed)
+            return &plan->placements[*index - 1];
+    return NULL;
+}
+
+wfx_status cli_refuse_sameness(const wfx_plan *a, const wfx_plan *b, wfx_error *err)
+{
+    size_t index_a = 0, index_b = 0;
+    const wfx_placement *in_a, *in_b;
+    do {
+        in_a = next_at_work(a, &index_a);
+        in_b = next_at_work(b, &index_b);
+    } while (in_a && in_b && same_work(in_a, in_b));
+    if (in_a || in_b)
+        return WFX_OK;
+
+    wfx_phrase cause = {0};
+    if (!a->alters)
+        wfx_phrase_add(&cause, "no effect is at work");
+    else if (a->backend == b->backend)
+        wfx_phrase_add(&cause, "both are one chain on %s", wfx_backend_names[a->backend]);
+    else
+        wfx_phrase_add(&cause, "no effect of the chain has separate paths for %s and %s",
+                       wfx_backend_names[a->backend], wfx_backend_names[b->backend]);
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "A and B would run the very same code, since %s; name other back ends with "
+                    "--a and --b, or two chains with --a-preset and --b-preset",
+                    cause.text);
+}

@@ -1,0 +1,22 @@
+/* What each OSC address does. */
+#ifndef WFX_CONTROL_ROUTER_H
+#define WFX_CONTROL_ROUTER_H
+
+#include "host/control/hush.h"
+#include "host/control/osc.h"
+#include "host/control/target.h"
+
+typedef struct wfx_router {
+    wfx_target sides[2];
+    size_t side_count;
+    wfx_hush hush;
+
+    /* While serving. */
+    wfx_live *live;
+    bool *bypass;
+} wfx_router;
+
+/* The handler of a wfx_osc_inbox whose context is a router. It tells the hush how it went. */
+void wfx_router_handle(void *context, const wfx_osc_message *message);
+
+#endif
