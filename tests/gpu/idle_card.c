@@ -1,10 +1,10 @@
 #include "tests/gpu/idle_card.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "effects/common/partition.h"
+#include "tests/realtime/mock_device.h"
 
 /* Most of these functions have nothing to do. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -74,17 +74,6 @@ static wfx_status launch(wfx_gpu *gpu, const wfx_gpu_launch *asked, wfx_error *e
     return WFX_OK;
 }
 
-static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
-{
-    *out = (wfx_pinned){.memory = calloc(1, bytes)};
-    return out->memory ? WFX_OK : wfx_out_of_memory(err);
-}
-
-static void unpin(wfx_device *device, wfx_pinned pinned)
-{
-    free(pinned.memory);
-}
-
 static wfx_status note_copy(size_t bytes)
 {
     idle_card_log.copies++;
@@ -104,56 +93,19 @@ static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *fr
     return note_copy(bytes);
 }
 
-static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
-{
-    *out = NULL;
-    return WFX_OK;
-}
-
-static void destroy_event(wfx_device *device, wfx_event *event)
-{
-}
-
-static wfx_status order(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
-{
-    return WFX_OK;
-}
-
-static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
-{
-    return WFX_OK;
-}
-
-static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
-{
-    *out = NULL;
-    return WFX_OK;
-}
-
-static void close_card(wfx_device *device)
-{
-}
-
 wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out,
                                   wfx_error *err);
 wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out,
                                   wfx_error *err)
 {
-    static wfx_device card = {
-        .gpu = {allocate, release, write_table, NULL, clear, find_kernel, launch},
-        .info = {.name = "an idle card", .memory_bytes = UINT64_C(78) << 30},
-        .pin = pin,
-        .unpin = unpin,
-        .upload = upload,
-        .download = download,
-        .create_event = create_event,
-        .destroy_event = destroy_event,
-        .record = order,
-        .follow = order,
-        .wait = wait_for,
-        .create_graph = create_graph,
-        .close = close_card};
-    *out = &card;
+    const wfx_status status = test_device_open(out, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_device *card = *out;
+    card->gpu = (wfx_gpu){allocate, release, write_table, NULL, clear, find_kernel, launch};
+    card->info = (wfx_device_info){.name = "an idle card", .memory_bytes = UINT64_C(78) << 30};
+    card->upload = upload;
+    card->download = download;
     return WFX_OK;
 }
 

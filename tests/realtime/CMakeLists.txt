@@ -1,10 +1,12 @@
 add_library(wfx_test_card STATIC card.c mock_device.c scenes.c)
 target_link_libraries(wfx_test_card PUBLIC wfx_test_fixtures)
+add_library(wfx_mock_gpu OBJECT mock_gpu.c)
+target_link_libraries(wfx_mock_gpu PRIVATE wfx_abi)
 
-# A test of the live engine in which every GPU is mock_device.c. A callback that waited for a
+# A test of the live engine in which every GPU is mock_gpu.c. A callback that waited for a
 # stalled device would wait for ever, hence the time limit.
 function(wfx_add_live_test name)
-  wfx_add_test(${name} ${ARGN} LIBRARIES wfx_test_card)
+  wfx_add_test(${name} ${ARGN} LIBRARIES wfx_test_card wfx_mock_gpu)
   target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open,--wrap=wfx_convolver_gpu)
   # With debug information, GNU ld 2.40 crashes unless the wrapped variable is linked in too.
   target_link_options(test_${name} PRIVATE LINKER:--undefined=wfx_convolver_gpu)

@@ -1,9 +1,9 @@
-/* A GPU that a test can stall or kill. The linker puts it in place of every device, and has it run
- * the CPU's convolver on ordinary memory, so it needs no driver. */
+/* A GPU that a test can stall or kill. Its buffers are ordinary memory and it has no kernels, so it
+ * needs no driver. */
 #ifndef WFX_TESTS_MOCK_DEVICE_H
 #define WFX_TESTS_MOCK_DEVICE_H
 
-#include <stdbool.h>
+#include "host/device/device.h"
 
 typedef enum test_device_state {
     TEST_DEVICE_WELL,
@@ -11,8 +11,14 @@ typedef enum test_device_state {
     TEST_DEVICE_DEAD,    /* every call fails */
 } test_device_state;
 
+/* Release it with wfx_device_close(). */
+wfx_status test_device_open(wfx_device **out, wfx_error *err);
+
 /* Of all devices at once. [any thread] */
 void test_device_set(test_device_state state);
+
+/* What any call returns: a failure once the devices are dead. [any thread] */
+wfx_status test_device_answer(wfx_error *err);
 
 /* Whether a thread is waiting for a stalled device. [any thread] */
 bool test_device_holds_a_worker(void);
