@@ -37,6 +37,11 @@ wfx_width wfx_width_of(const wfx_value *values)
     return (wfx_width){cos(angle), sin(angle)};
 }
 
+uint32_t wfx_predelay_frames(const wfx_value *values, uint32_t rate_hz)
+{
+    return (uint32_t)lround(values[WFX_REVERB_PREDELAY].number * rate_hz / 1000);
+}
+
 /* The SplitMix64 generator, whose neighbouring seeds give unrelated numbers. */
 double wfx_random_next(uint64_t *state)
 {

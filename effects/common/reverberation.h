@@ -43,13 +43,14 @@ extern const char *const wfx_auto_words[];
      .type = WFX_PARAM_INTEGER, .max = 1000000, .fallback = "0"}
 /* clang-format on */
 
+#define WFX_SOUND_METRES_PER_SECOND 343.0
+
 /* Times to fall by 60 dB. */
 typedef struct wfx_decay {
     double low_seconds, mid_seconds, high_seconds;
 } wfx_decay;
 
-/* From the first three values, with `decay` a number; auto is 1.2 times that below and half above.
- */
+/* From the first three values, with `decay` a number; auto is 1.2 times it below, half above. */
 wfx_decay wfx_decay_of(const wfx_value *values);
 
 /* Level across the octaves of 125 Hz, 1 kHz and 8 kHz, and smooth between them. */
@@ -66,10 +67,22 @@ typedef struct wfx_width {
 
 wfx_width wfx_width_of(const wfx_value *values);
 
+uint32_t wfx_predelay_frames(const wfx_value *values, uint32_t rate_hz);
+
 static inline uint32_t wfx_reverb_outputs(uint32_t inputs)
 {
     return inputs == 1 ? 2 : inputs;
 }
+
+static inline uint32_t wfx_reverb_pairs(uint32_t inputs)
+{
+    return (inputs + 1) / 2;
+}
+
+/* A bus as the reverbs' GPU kernels take it. */
+#define WFX_REVERB_BUS_ARGS(bus)                                                     \
+    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride), \
+        wfx_arg_u32((bus).channels)
 
 /* Seeded numbers, uniform in [0, 1), the same on every machine. Start `state` at any seed. */
 double wfx_random_next(uint64_t *state);

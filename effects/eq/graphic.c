@@ -55,12 +55,12 @@ static double unwarp(const fit *self, double warped)
 
 static double curve_db(wfx_curve curve, double hz)
 {
-    const wfx_point *above = curve.points, *last = curve.points + curve.count - 1;
+    const wfx_curve_point *above = curve.points, *last = curve.points + curve.count - 1;
     while (above < last && above->hz <= hz)
         above++;
     if (above == curve.points || hz >= above->hz)
         return above->db;
-    const wfx_point *below = above - 1;
+    const wfx_curve_point *below = above - 1;
     return below->db + (above->db - below->db) * log(hz / below->hz) / log(above->hz / below->hz);
 }
 
@@ -140,7 +140,7 @@ static double improve(const fit *self)
 /* False if memory runs out. Free `probes` and `normal` either way. */
 static bool lay_out(fit *self)
 {
-    const wfx_point *first = self->curve.points, *last = first + self->curve.count - 1;
+    const wfx_curve_point *first = self->curve.points, *last = first + self->curve.count - 1;
     const double top_hz = HIGHEST_CYCLES_PER_FRAME * self->rate_hz;
     const double low = warp(self, fmin(fmax(first->hz, LOWEST_HZ), top_hz));
     const double high = warp(self, fmin(fmax(last->hz, LOWEST_HZ), top_hz));
@@ -173,17 +173,17 @@ static bool lay_out(fit *self)
     return true;
 }
 
-static void note_miss(const fit *self, probe at, wfx_point *miss)
+static void note_miss(const fit *self, probe at, wfx_curve_point *miss)
 {
     const double db = fabs(at.wanted_db - peaks_db(self, at.warped));
     if (db > miss->db)
-        *miss = (wfx_point){unwarp(self, at.warped), db};
+        *miss = (wfx_curve_point){unwarp(self, at.warped), db};
 }
 
 /* At the curve's own points too, since a narrow spike could hide between the probes. */
-static wfx_point worst_miss(const fit *self)
+static wfx_curve_point worst_miss(const fit *self)
 {
-    wfx_point miss = {0};
+    wfx_curve_point miss = {0};
     for (size_t i = 0; i < self->probe_count; i++)
         note_miss(self, self->probes[i], &miss);
     for (size_t i = 0; i < self->curve.count && 2 * self->curve.points[i].hz < self->rate_hz; i++) {
@@ -207,7 +207,8 @@ static wfx_status add_bands(const fit *self, wfx_cascade *cascade, wfx_error *er
     return status;
 }
 
-wfx_status wfx_graphic_fit(wfx_curve curve, wfx_cascade *cascade, wfx_point *miss, wfx_error *err)
+wfx_status wfx_graphic_fit(wfx_curve curve, wfx_cascade *cascade, wfx_curve_point *miss,
+                           wfx_error *err)
 {
     fit self = {.curve = curve, .rate_hz = cascade->stream.rate_hz};
     wfx_status status = lay_out(&self) ? WFX_OK : wfx_out_of_memory(err);

@@ -60,7 +60,7 @@ static wfx_status read_filter(reader *self, wfx_error *err)
 
 static wfx_status read_point(reader *self, wfx_curve *curve, wfx_error *err)
 {
-    wfx_point *point = &curve->points[curve->count++];
+    wfx_curve_point *point = &curve->points[curve->count++];
     wfx_scanner start = self->line;
     wfx_frequency frequency;
     if (!wfx_scan_frequency(&self->line, false, &frequency) || frequency.value == 0 ||
@@ -89,7 +89,7 @@ static wfx_status read_graphic(reader *self, wfx_error *err)
         status = read_point(self, &curve, err);
     while (status == WFX_OK && !wfx_scan_end(&self->line));
 
-    wfx_point miss = {0};
+    wfx_curve_point miss = {0};
     if (status == WFX_OK && self->cascade)
         status = wfx_graphic_fit(curve, self->cascade, &miss, err);
     if (status == WFX_OK && miss.db > AUDIBLE_MISS_DB)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
 #include <warpfx/effect.h>
 #include <warpfx/ramp.h>
 
@@ -96,7 +97,7 @@ static wfx_status process_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     };
     const wfx_gpu_launch launch = {
         .kernel = self->scale,
-        .groups = {(frames + WFX_GPU_GROUP_THREADS - 1) / WFX_GPU_GROUP_THREADS, in.channels},
+        .groups = {(uint32_t)wfx_divide_up(frames, WFX_GPU_GROUP_THREADS), in.channels},
         .threads = WFX_GPU_GROUP_THREADS,
         .args = args,
         .arg_count = sizeof args / sizeof *args,

@@ -108,14 +108,11 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     return status == WFX_OK ? upload_tiles(self, setup->host, err) : status;
 }
 
-#define BUS_ARGS(bus)                                                                \
-    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride), \
-        wfx_arg_u32((bus).channels)
-
 /* What both kernels take first. */
-#define PASS_ARGS(self, in, frames)                                                               \
-    wfx_arg_buffer((self)->sums), wfx_arg_u32((self)->grid.groups), wfx_arg_u32(frames),          \
-        BUS_ARGS(in), wfx_arg_buffer((self)->lines), wfx_arg_u32((self)->plate->predelay_frames), \
+#define PASS_ARGS(self, in, frames)                                                      \
+    wfx_arg_buffer((self)->sums), wfx_arg_u32((self)->grid.groups), wfx_arg_u32(frames), \
+        WFX_REVERB_BUS_ARGS(in), wfx_arg_buffer((self)->lines),                          \
+        wfx_arg_u32((self)->plate->predelay_frames),                                     \
         wfx_arg_u32((self)->position % line_frames((self)->plate))
 
 static wfx_status queue_ring(const gpu_plate *self, wfx_bus in, size_t frames, wfx_error *err)
@@ -134,7 +131,7 @@ static wfx_status queue_ring(const gpu_plate *self, wfx_bus in, size_t frames, w
 static wfx_status queue_gather(const gpu_plate *self, wfx_bus in, wfx_bus out, size_t frames,
                                wfx_error *err)
 {
-    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames), BUS_ARGS(out)};
+    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames), WFX_REVERB_BUS_ARGS(out)};
     const uint32_t groups = (uint32_t)wfx_divide_up(frames, MODAL_GATHER_FRAMES);
     const wfx_gpu_launch launch = {self->gather,
                                    {groups, self->plate->pairs},

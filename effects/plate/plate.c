@@ -90,10 +90,9 @@ static wfx_status open_plate(const wfx_opening *opening, void **effect, wfx_shap
         .decay = wfx_decay_of(values),
         .width = wfx_width_of(values),
         .rate_hz = input.rate_hz,
-        .predelay_frames =
-            (uint32_t)lround(values[WFX_REVERB_PREDELAY].number * input.rate_hz / 1000),
+        .predelay_frames = wfx_predelay_frames(values, input.rate_hz),
         .seed = (uint32_t)values[WFX_REVERB_SEED].number,
-        .pairs = (input.channels + 1) / 2,
+        .pairs = wfx_reverb_pairs(input.channels),
     };
     wfx_status status = choose_sheet(values, &plate->sheet, err);
     if (status == WFX_OK)

@@ -131,9 +131,6 @@ static wfx_status launch(const networks *self, size_t kernel, const wfx_gpu_arg 
 
 #define ARGS(...) \
     (wfx_gpu_arg[]){__VA_ARGS__}, sizeof((wfx_gpu_arg[]){__VA_ARGS__}) / sizeof(wfx_gpu_arg)
-#define BUS_ARGS(bus)                                                                \
-    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride), \
-        wfx_arg_u32((bus).channels)
 
 static wfx_status process_slice(const networks *self, wfx_bus in, wfx_bus out, uint32_t frames,
                                 wfx_error *err)
@@ -146,7 +143,7 @@ static wfx_status process_slice(const networks *self, wfx_bus in, wfx_bus out, u
     const wfx_gpu_arg diffused_frames = wfx_arg_u32(self->sizes.diffused_frames);
 
     wfx_status status =
-        launch(self, STORE_INPUT, ARGS(inputs, input_frames, BUS_ARGS(in)), frames, err);
+        launch(self, STORE_INPUT, ARGS(inputs, input_frames, WFX_REVERB_BUS_ARGS(in)), frames, err);
     for (size_t stage = 0; stage < DIFFUSER_STAGES - 1 && status == WFX_OK; stage++)
         status = launch(
             self, DIFFUSE,
@@ -160,9 +157,10 @@ static wfx_status process_slice(const networks *self, wfx_bus in, wfx_bus out, u
                              wfx_arg_u32(self->reverb->lines), wfx_arg_u32(self->step_frames)),
                         frames, err);
     if (status == WFX_OK)
-        status = launch(self, MIX_OUTPUT,
-                        ARGS(tables, inputs, input_frames, late, diffused_frames, BUS_ARGS(out)),
-                        frames, err);
+        status = launch(
+            self, MIX_OUTPUT,
+            ARGS(tables, inputs, input_frames, late, diffused_frames, WFX_REVERB_BUS_ARGS(out)),
+            frames, err);
     return status;
 }
 

@@ -6,8 +6,6 @@
 
 enum { SIZE = WFX_REVERB_PARAM_COUNT, LINES, MODULATION, EARLY };
 
-static const double sound_metres_per_second = 343;
-
 static const char *const line_counts[] = {"16", "32", "64", "128", "256", NULL};
 static const char *const off_words[] = {"off", NULL};
 
@@ -43,7 +41,8 @@ static const wfx_param params[] = {
 static double size_seconds(double metres, wfx_decay decay)
 {
     const double outer_seconds = fmin(decay.low_seconds, decay.high_seconds);
-    return fmin(metres / sound_metres_per_second, fmin(decay.mid_seconds / 8, outer_seconds / 4));
+    return fmin(metres / WFX_SOUND_METRES_PER_SECOND,
+                fmin(decay.mid_seconds / 8, outer_seconds / 4));
 }
 
 static wfx_status open_reverb(const wfx_opening *opening, void **effect, wfx_shape *shape,
@@ -59,10 +58,9 @@ static wfx_status open_reverb(const wfx_opening *opening, void **effect, wfx_sha
     const double early = values[EARLY].word == WFX_NO_WORD ? pow(10, values[EARLY].number / 10) : 0;
     *reverb = (wfx_reverb){
         .rate_hz = input.rate_hz,
-        .pairs = (input.channels + 1) / 2,
+        .pairs = wfx_reverb_pairs(input.channels),
         .lines = (uint32_t)NETWORK_MIN_LINES << values[LINES].word,
-        .predelay_frames =
-            (uint32_t)lround(values[WFX_REVERB_PREDELAY].number * input.rate_hz / 1000),
+        .predelay_frames = wfx_predelay_frames(values, input.rate_hz),
         .size_frames = (uint32_t)ceil(size_seconds(values[SIZE].number, decay) * input.rate_hz),
         .seed = (uint64_t)values[WFX_REVERB_SEED].number,
         .decay = decay,

@@ -5,8 +5,6 @@
 #include "effects/common/reverberation.h"
 #include "kernels/gpu/room_layout.h"
 
-#define WFX_SOUND_METRES_PER_SECOND 343.0
-
 enum { WFX_ROOM_AXES = 3, WFX_ROOM_MID_BAND = 3 };
 
 /* Metres along the length, the breadth and the height. */
