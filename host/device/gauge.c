@@ -2,10 +2,10 @@
  * about as long on a slow device as on a fast one. */
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 #include <warpfx/counts.h>
 
+#include "host/base/clock.h"
 #include "host/device/rates.h"
 
 extern const wfx_gpu_program wfx_gpu_gauge;
@@ -36,13 +36,6 @@ typedef struct gauge {
 
 /* Queues `amount` units of some work. */
 typedef wfx_status trial(const gauge *self, size_t amount, wfx_error *err);
-
-static double now_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static wfx_status run_groups(const gauge *self, wfx_gpu_kernel *kernel, wfx_gpu_arg operand,
                              uint32_t rounds, size_t groups, wfx_error *err)
@@ -121,11 +114,11 @@ static wfx_status make_trips(const gauge *self, size_t count, wfx_error *err)
 static wfx_status clock_trial(const gauge *self, trial *work, size_t amount, double *seconds,
                               wfx_error *err)
 {
-    const double start = now_seconds();
+    const double start = wfx_seconds();
     wfx_status status = work(self, amount, err);
     for (wfx_queue queue = 0; queue < WFX_QUEUE_COUNT && status == WFX_OK; queue++)
         status = hand_on(self, queue, err);
-    *seconds = now_seconds() - start;
+    *seconds = wfx_seconds() - start;
     return status;
 }
 
@@ -220,7 +213,7 @@ static wfx_status run_trials(const gauge *self, wfx_rates *rates, wfx_error *err
 wfx_status wfx_device_open_timed(wfx_backend backend, unsigned index, wfx_device **out,
                                  wfx_rates *rates, wfx_error *err)
 {
-    const double start = now_seconds();
+    const double start = wfx_seconds();
     wfx_status status = wfx_device_open(backend, index, out, err);
     if (status != WFX_OK)
         return status;
@@ -229,7 +222,7 @@ wfx_status wfx_device_open_timed(wfx_backend backend, unsigned index, wfx_device
     status = equip(&self, err);
     if (status == WFX_OK)
         status = make_trips(&self, 1, err);
-    rates->of[WFX_START_SECONDS] = now_seconds() - start;
+    rates->of[WFX_START_SECONDS] = wfx_seconds() - start;
     if (status == WFX_OK)
         status = run_trials(&self, rates, err);
     unequip(&self);

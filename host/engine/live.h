@@ -1,8 +1,7 @@
 /* A chain that plays in real time and can be changed while it does.
  *
  * Two threads use it: the audio thread calls wfx_live_process(), and the main thread all the rest.
- * A change of chain fades the input over from the old chain to the new, so the old tail rings on.
- */
+ * A change of chain fades the input over from the old chain to the new, whose tail rings on. */
 #ifndef WFX_ENGINE_LIVE_H
 #define WFX_ENGINE_LIVE_H
 
