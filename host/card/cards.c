@@ -12,7 +12,7 @@ typedef void alsa_handler(const char *file, int line, const char *function, int 
                           const char *format, ...);
 __attribute__((weak)) int snd_lib_error_set_handler(alsa_handler *handler);
 
-const char *const wfx_direction_names[WFX_DIRECTION_COUNT] = {"input", "output"};
+static const char *const direction_names[WFX_DIRECTION_COUNT] = {"input", "output"};
 
 static void print_nothing(const char *file, int line, const char *function, int error,
                           const char *format, ...)
@@ -114,7 +114,7 @@ static candidates find_candidates(const char *wanted, wfx_direction direction)
 wfx_status wfx_cards_find(const char *wanted, wfx_direction direction, const wfx_card *partner,
                           wfx_card *out, wfx_error *err)
 {
-    const char *side = wfx_direction_names[direction];
+    const char *side = direction_names[direction];
     const candidates found = find_candidates(wanted, direction);
     if (found.best == UNFIT)
         return wfx_fail(err, WFX_ERR_DEVICE,

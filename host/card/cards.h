@@ -9,9 +9,6 @@
 
 typedef enum wfx_direction { WFX_CAPTURE, WFX_PLAYBACK, WFX_DIRECTION_COUNT } wfx_direction;
 
-/* "input" and "output". */
-extern const char *const wfx_direction_names[WFX_DIRECTION_COUNT];
-
 /* Its strings last until wfx_cards_end(). */
 typedef struct wfx_card {
     int index;

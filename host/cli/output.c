@@ -6,7 +6,7 @@
 
 #include "host/analysis/decibels.h"
 #include "host/base/same_file.h"
-#include "host/cli/print.h"
+#include "host/cli/phrases.h"
 #include "host/cli/shield.h"
 #include "host/engine/reads.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/base/clock.h"
-#include "host/cli/print.h"
+#include "host/cli/phrases.h"
 #include "host/cli/signals.h"
 #include "host/cli/terminal.h"
 #include "host/io/format.h"

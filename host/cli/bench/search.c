@@ -2,7 +2,7 @@
 
 #include <warpfx/limits.h>
 
-#include "host/cli/print.h"
+#include "host/cli/phrases.h"
 #include "host/cli/signals.h"
 
 /* Too much work is late in every try, whereas a noisy machine is late now and then. */

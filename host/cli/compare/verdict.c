@@ -4,7 +4,7 @@
 
 #include "host/analysis/decibels.h"
 #include "host/cli/compare/findings.h"
-#include "host/cli/print.h"
+#include "host/cli/phrases.h"
 
 enum {
     CLOSE_DB = -60,     /* below this, sounds "agree" */
