@@ -128,7 +128,9 @@ void cli_print_blank_line(void)
 
 json_t *cli_json_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
     if (string)
         return string;
 
