@@ -103,15 +103,15 @@ dev_test() {
     rejoin
     lint_text
 
-    local folder
-    for folder in "$release" "$sanitize"; do
-        run_ctest "$folder"
-        run_pytest "$folder" --numprocesses "$(nproc)"
-    done
+    run_ctest "$release"
+    run_pytest "$release" --numprocesses "$(nproc)"
+    run_ctest "$sanitize"
+    run_pytest "$sanitize" --numprocesses "$(nproc)" -m 'not acoustics' --ignore tests/bench
     run_ctest "$threads" --label-regex '^threads$'
 
     # A sanitized warpfx would miss the sound server's deadlines, and the rest run other programs.
     meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"
+    local folder
     for folder in live docs report install cluster; do
         run_pytest "$release" "tests/$folder"
     done

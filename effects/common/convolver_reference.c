@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "effects/common/convolver.h"
-#include "effects/common/dft.h"
+#include "kernels/cpu/dft.h"
 
 enum { MIN_BLOCK_FRAMES = 64, MAX_BLOCK_FRAMES = 32768 };
 

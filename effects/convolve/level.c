@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "effects/common/dft.h"
+#include "kernels/cpu/dft.h"
 
 /* Frequencies tried per bin. Between them a response can rise by 0.06 dB at most. */
 enum { OVERSAMPLING = 8, REFINEMENTS = 24 };

@@ -5,9 +5,9 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/common/dft.h"
 #include "host/analysis/lane.h"
 #include "host/base/memory.h"
+#include "kernels/cpu/dft.h"
 
 enum { EXCERPT_SECONDS = 10, MAX_EXCERPT_FRAMES = 1 << 20 };
 

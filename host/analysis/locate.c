@@ -1,14 +1,15 @@
 /* Normalised cross-correlation, by overlap-save. */
 #include "host/analysis/locate.h"
 
+#include <math.h>
 #include <string.h>
 
 #include <warpfx/counts.h>
 
-#include "effects/common/dft.h"
 #include "host/analysis/lane.h"
 #include "host/analysis/sums.h"
 #include "host/base/memory.h"
+#include "kernels/cpu/dft.h"
 
 /* A pattern that is any shorter is found in anything. */
 enum { MIN_PATTERN_FRAMES = 256, MAX_PATTERN_FRAMES = 1 << 17, PATTERNS_PER_TRANSFORM = 4 };

@@ -141,8 +141,7 @@ wfx_live_options wfx_config_live(const wfx_config *config, wfx_stream input, uin
 {
     const wfx_value *values = config->values;
     const wfx_chain_options common = wfx_config_offline(config, input);
-    /* Rounded down, since the budget is a limit, but not by the error of a decimal fraction. */
-    const double budget_frames = values[BUDGET].number * input.rate_hz + 1e-6;
+    const uint32_t budget_frames = wfx_budget_frames(values[BUDGET].number, input.rate_hz);
     return (wfx_live_options){
         .input = input,
         .timing = {.callback_frames = block_frames,

@@ -1,4 +1,3 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
 add_library(wfx_batch STATIC batch.c clash.c digest.c filename.c fingerprint.c fleet.c kit.c

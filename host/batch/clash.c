@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "host/batch/filename.h"
-#include "host/engine/reads.h"
+#include "host/preset/reads.h"
 
 /* Where a path leads: the inode of the longest part of it that exists, and the rest. */
 typedef struct place {

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/engine/reads.h"
 #include "host/plugins/plugins.h"
 #include "host/preset/effects.h"
+#include "host/preset/reads.h"
 
 typedef struct hashed_file {
     pthread_mutex_t lock; /* held while it is read */

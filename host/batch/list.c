@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "host/base/same_file.h"
 #include "host/batch/filename.h"
 #include "host/io/container.h"
 
@@ -83,9 +84,7 @@ wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_er
 static bool is_out_dir(const wfx_list *list, const struct stat *folder)
 {
     /* Asked each time, since another shard may create it during the walk. */
-    struct stat out;
-    return stat(list->out_dir, &out) == 0 && out.st_dev == folder->st_dev &&
-           out.st_ino == folder->st_ino;
+    return wfx_path_leads_to(list->out_dir, folder);
 }
 
 static bool is_passed_over(const FTSENT *entry)

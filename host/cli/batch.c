@@ -1,5 +1,6 @@
 /* warpfx batch: many sound files through a chain, into a folder. */
 #include "host/batch/batch.h"
+#include "host/base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -236,7 +237,7 @@ static wfx_status report(const session *batch, double seconds, wfx_error *err)
 
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
-    const double started_seconds = cli_seconds();
+    const double started_seconds = wfx_seconds();
     session batch = {.line = line, .list = {.out_dir = cli_text(line, OPTION_OUT_DIR)}};
     batch.options = read_options(&batch);
     wfx_status status = read_shard(cli_text(line, OPTION_SHARD), &batch.options, err);
@@ -250,7 +251,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         cli_progress_clear(&batch.progress);
     }
     if (status == WFX_OK)
-        status = report(&batch, cli_seconds() - started_seconds, err);
+        status = report(&batch, wfx_seconds() - started_seconds, err);
     wfx_list_release(&batch.list);
     return status;
 }

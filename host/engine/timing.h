@@ -16,4 +16,10 @@ typedef struct wfx_timing {
     int priority;             /* SCHED_FIFO for the workers, if it is allowed; 0 for none */
 } wfx_timing;
 
+/* Rounded down, since a budget is a limit, but not by the error of a decimal fraction. */
+static inline uint32_t wfx_budget_frames(double seconds, uint32_t rate_hz)
+{
+    return (uint32_t)(seconds * rate_hz + 1e-6);
+}
+
 #endif

@@ -1,5 +1,4 @@
 pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET GLOBAL sndfile>=1.1.0)
-pkg_check_modules(SOXR REQUIRED IMPORTED_TARGET soxr)
 
 add_library(wfx_io STATIC chunks.c clip.c clip_resample.c container.c decoder.c format.c header.c
                           losses.c metadata.c reader.c sink.c source.c surround.c tags.c taps.c

@@ -7,12 +7,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "host/plugins/folders.h"
+#include "host/base/folders.h"
 #include "host/plugins/hosted.h"
 #include "host/plugins/native.h"
+#include "host/plugins/search.h"
 #include "host/preset/phrase.h"
-
-_Static_assert((int)WFX_MAX_SELECTORS == (int)WFX_LOADER_SELECTORS, "they are passed along");
 
 typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_NATIVE, KIND_NAMED } kind;
 
@@ -28,7 +27,7 @@ static void (*load_hook)(void);
 
 static void search_native(wfx_guest_found *found, void *context)
 {
-    wfx_folders_search(getenv("WARPFX_PLUGIN_PATH"), ".so", found, context);
+    wfx_search_plugin_files(getenv("WARPFX_PLUGIN_PATH"), ".so", found, context);
 }
 
 /* Native plugins are found as guests are, and share nothing else with them. */
@@ -71,14 +70,9 @@ static bool has_native(const char *name)
 static wfx_status find_file(const wfx_loader *loader, const char *name, const char *folder,
                             char path[static PATH_MAX], wfx_error *err)
 {
-    const char *home = getenv("HOME");
-    const bool at_home = home && !strncmp(name, "~/", 2);
+    const char *rest = name, *base = wfx_path_base(&rest, folder);
     lookup wanted = {.name = name};
-    snprintf(wanted.path, sizeof wanted.path, "%s%s",
-             at_home        ? home
-             : *name == '/' ? ""
-                            : folder,
-             name + at_home);
+    snprintf(wanted.path, sizeof wanted.path, "%s%s", base, rest);
 
     struct stat file;
     if (!strchr(name, '/') &&
@@ -217,12 +211,10 @@ void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const w
         tracer->file(tracer->context, self->first);
         return;
     }
-    const wfx_param *params = hosted->effect.params;
-    const int preset = hosted->preset ? values[hosted->preset - params].word : WFX_NO_WORD;
-    const wfx_value *state = hosted->state ? &values[hosted->state - params] : NULL;
+    const wfx_value *state = wfx_hosted_state(hosted, values);
     wfx_formats_lock(NULL);
-    format->trace(&hosted->guest, preset == WFX_NO_WORD ? NULL : hosted->guest.presets[preset],
-                  state && state->count ? state->texts[0] : NULL, tracer);
+    format->trace(&hosted->guest, wfx_hosted_preset(hosted, values), state ? state->texts[0] : NULL,
+                  tracer);
     wfx_formats_unlock();
 }
 

@@ -12,8 +12,8 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/common/dft.h"
 #include "host/report/document.h"
+#include "kernels/cpu/dft.h"
 
 enum {
     MIN_WINDOW_FRAMES = 64,

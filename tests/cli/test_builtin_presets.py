@@ -9,6 +9,7 @@ from scipy.signal import butter, sosfilt
 
 import sound
 
+pytestmark = pytest.mark.acoustics
 FOLDER = Path(__file__).resolve().parents[2] / "presets"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}

@@ -8,6 +8,7 @@ import pytest
 import sound
 from scipy.signal import find_peaks
 
+pytestmark = pytest.mark.acoustics
 PLATE = "--backend cpu plate wet=0dB dry=off"
 # Young's modulus, Poisson's ratio and density.
 STEEL, ALUMINIUM = (200e9, 0.3, 7850), (69e9, 0.33, 2700)

@@ -5,7 +5,7 @@ import soundfile
 
 import sound
 
-pytestmark = pytest.mark.usefixtures("recordings")
+pytestmark = [pytest.mark.acoustics, pytest.mark.usefixtures("recordings")]
 
 # Each IR, and the input channels to try it with.
 IRS = [

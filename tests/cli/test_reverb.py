@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import sound
 
+pytestmark = pytest.mark.acoustics
 WET = "reverb wet=0dB dry=off"
 
 

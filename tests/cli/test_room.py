@@ -6,6 +6,7 @@ import pytest
 import sound
 from sound import RATE
 
+pytestmark = pytest.mark.acoustics
 SOUND_SPEED = 343
 WET = "room wet=0dB dry=off"
 

@@ -1,7 +1,8 @@
 #include "host/engine/nodes/ferry.h"
 
 #include <string.h>
-#include <time.h>
+
+#include "host/base/clock.h"
 
 #include "host/engine/nodes/mixer.h"
 
@@ -86,14 +87,11 @@ static wfx_status submit_and_clock(const wfx_ferry *ferry, wfx_queue queue, wfx_
                                    wfx_error *err)
 {
     wfx_device *device = ferry->work->device;
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    const double started = wfx_seconds();
     wfx_status status = submit(ferry, queue, err);
     if (status == WFX_OK)
         status = device->wait(device, ferry->done[queue], err);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    clock->seconds[queue] +=
-        (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+    clock->seconds[queue] += wfx_seconds() - started;
     return status;
 }
 
