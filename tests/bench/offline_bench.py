@@ -178,7 +178,7 @@ def method(unjudged: Sequence[str]) -> str:
         "the fastest of the settings tried.",
         "The residual is the worst channel's, against scipy's float64 convolution."]
     if simd_name() != "AVX-512":
-        lines.append("This machine has no AVX-512, so holding the programs to AVX2 changes "
+        lines.append("This processor has no AVX-512, so holding the programs to AVX2 changes "
                      "nothing, and one run serves both targets.")
     if unjudged:
         lines.append(f"Not judged, because a peer was left out: {'; '.join(unjudged)}.")

@@ -135,7 +135,7 @@ wfx_status wfx_native_load(const char *path, const wfx_effect **out, wfx_error *
     pthread_mutex_unlock(&lock);
     if (status == WFX_OK)
         return WFX_OK;
-    /* So that a live session reads the file anew once it has been mended. */
+    /* So that a live chain reads the file anew once it has been mended. */
     if (library)
         dlclose(library);
     return wfx_fail(err, status, "%s: %s", path, err->message);
