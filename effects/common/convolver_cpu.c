@@ -17,6 +17,11 @@ enum {
     /* Partitions summed in one pass: few enough for the L1 cache, and for float32's rounding. */
     PASS_PARTITIONS = 32,
     PASS_BLOCKS = 16,
+    /* Hardware prefetchers follow only a few spectra at once, and long ones come from memory at
+     * half speed without them. But each pass rounds the sums, so an output gets only so many. */
+    STREAM_PARTITIONS = 4,
+    STREAM_FRAMES = 512,
+    STREAM_PASSES = 32,
     /* Less work than this is not worth handing to another thread. */
     TASK_FRAMES = 16384,
     TASKS_PER_THREAD = 4,
@@ -28,6 +33,7 @@ typedef struct convolver {
     wfx_spectra *spectra;
     const wfx_multiply_kernels *multiply;
     size_t block_frames, partitions, max_blocks;
+    size_t pass_partitions;
     size_t stride;        /* floats from one spectrum to the next */
     size_t slots;         /* in each input's ring of spectra */
     size_t group_outputs; /* outputs worked on together */
@@ -136,7 +142,7 @@ static void multiply_route(const convolver *self, const wfx_route *route, size_t
 
     do {
         products->inputs = inputs;
-        products->partitions = wfx_min(end - first, PASS_PARTITIONS);
+        products->partitions = wfx_min(end - first, self->pass_partitions);
         size_t slot = (self->next_slot + block + self->slots + 1 - end) % self->slots;
         for (size_t i = 0; i < products->blocks + products->partitions - 1; i++) {
             inputs[i] = input_spectrum(self, route->input, slot);
@@ -232,6 +238,16 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
+static size_t size_passes(const wfx_filter *filter, wfx_stage stage)
+{
+    if (stage.block_frames < STREAM_FRAMES)
+        return PASS_PARTITIONS;
+    const size_t passes = wfx_max(1, (stage.partitions + STREAM_PARTITIONS / 2) / STREAM_PARTITIONS);
+    const size_t terms = wfx_divide_up(filter->route_count * stage.partitions, filter->outputs);
+    return wfx_min(PASS_PARTITIONS, wfx_max(wfx_divide_up(stage.partitions, passes),
+                                            wfx_divide_up(terms, STREAM_PASSES)));
+}
+
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_filter *filter = effect;
@@ -247,6 +263,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
                         .multiply = WFX_SIMD_PICK(wfx_multiply),
                         .block_frames = frames,
                         .partitions = setup->stage.partitions,
+                        .pass_partitions = size_passes(filter, setup->stage),
                         .max_blocks = setup->max_frames / frames,
                         .stride = 2 * frames + WFX_SPECTRUM_PADDING};
     self->slots = self->partitions - 1 + self->max_blocks;
