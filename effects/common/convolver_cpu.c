@@ -22,6 +22,9 @@ enum {
     STREAM_PARTITIONS = 4,
     STREAM_FRAMES = 512,
     STREAM_PASSES = 32,
+    /* A call of one block would use each spectrum once. So an output looks ahead: one call sums all
+     * that is known of this many blocks, and the next calls add only what has come since. */
+    AHEAD_BLOCKS = 4,
     /* Less work than this is not worth handing to another thread. */
     TASK_FRAMES = 16384,
     TASKS_PER_THREAD = 4,
@@ -34,6 +37,7 @@ typedef struct convolver {
     const wfx_multiply_kernels *multiply;
     size_t block_frames, partitions, max_blocks;
     size_t pass_partitions;
+    bool looks_ahead;
     size_t stride;        /* floats from one spectrum to the next */
     size_t slots;         /* in each input's ring of spectra */
     size_t group_outputs; /* outputs worked on together */
@@ -41,9 +45,10 @@ typedef struct convolver {
 
     float *input_spectra; /* by input, then slot */
     bool *sounding;       /* likewise; the spectrum of silence is neither computed nor stored */
-    float *sums;          /* by output of the group, then block */
+    float *sums;          /* by output (of the group, unless it looks ahead), then block */
     float *last_blocks;   /* by input */
     size_t next_slot;
+    size_t calls;
 } convolver;
 
 /* One call's work on one group of outputs, and the inputs that it is the first to need. */
@@ -57,6 +62,12 @@ typedef struct batch {
     size_t task_bins;   /* bins multiplied per task */
 } batch;
 
+static bool looks_ahead(wfx_stage stage, uint32_t max_frames)
+{
+    return max_frames == stage.block_frames && stage.block_frames >= STREAM_FRAMES &&
+           stage.partitions >= 2 * AHEAD_BLOCKS;
+}
+
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     const wfx_filter *filter = effect;
@@ -66,8 +77,10 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     const uint64_t frame_bytes =
         sizeof(float) *
         wfx_divide_up(2 * stage->block_frames + WFX_SPECTRUM_PADDING, stage->block_frames);
-    stage->fixed_bytes = (uint64_t)(filter->response_count + filter->inputs) * stage->partitions *
-                         (2 * stage->block_frames + WFX_SPECTRUM_PADDING) * sizeof(float);
+    const uint64_t spectra =
+        (uint64_t)(filter->response_count + filter->inputs) * stage->partitions +
+        (looks_ahead(*stage, request->block_frames) ? filter->outputs * AHEAD_BLOCKS : 0);
+    stage->fixed_bytes = spectra * (2 * stage->block_frames + WFX_SPECTRUM_PADDING) * sizeof(float);
     stage->bytes_per_frame = (filter->inputs + 1) * frame_bytes;
 }
 
@@ -131,21 +144,24 @@ static void trim(const convolver *self, wfx_products *products)
     products->partitions = newest - oldest;
 }
 
-/* Adds one route to `products`, whose sums start at `block` of the call. */
-static void multiply_route(const convolver *self, const wfx_route *route, size_t block,
+/* Adds a route's partitions below `limit` to `products`, whose sums start at `block` of the call.
+ */
+static void multiply_route(const batch *work, const wfx_route *route, size_t block, size_t limit,
                            wfx_products *products)
 {
+    const convolver *self = work->self;
     const wfx_response *response = &self->filter->responses[route->response];
     const size_t first = response->delay_frames / self->block_frames;
     size_t end = wfx_divide_up(response->delay_frames + response->frames, self->block_frames);
     const float *inputs[PASS_BLOCKS + PASS_PARTITIONS];
 
-    do {
+    for (end = wfx_min(end, limit); end > first; products->add = true) {
         products->inputs = inputs;
         products->partitions = wfx_min(end - first, self->pass_partitions);
         size_t slot = (self->next_slot + block + self->slots + 1 - end) % self->slots;
         for (size_t i = 0; i < products->blocks + products->partitions - 1; i++) {
-            inputs[i] = input_spectrum(self, route->input, slot);
+            const bool to_come = block + i + 1 >= end + work->blocks;
+            inputs[i] = to_come ? self->spectra->silence : input_spectrum(self, route->input, slot);
             slot = slot + 1 < self->slots ? slot + 1 : 0;
         }
         end -= products->partitions;
@@ -153,9 +169,25 @@ static void multiply_route(const convolver *self, const wfx_route *route, size_t
             self->spectra->responses + (route->response * self->partitions + end) * self->stride;
         trim(self, products);
         self->multiply->sum_products(products);
-        products->add = true;
-    } while (end > first);
+    }
     products->inputs = NULL;
+}
+
+/* Calls since the output last looked ahead. Outputs take turns, which evens out the load. */
+static size_t turn_of(const batch *work, size_t output)
+{
+    const convolver *self = work->self;
+    return self->looks_ahead ? (self->calls + work->first_output + output) % AHEAD_BLOCKS : 0;
+}
+
+/* `output` counts within the group. */
+static float *sums_of(const batch *work, size_t output, size_t block)
+{
+    const convolver *self = work->self;
+    const size_t first = self->looks_ahead
+                             ? (work->first_output + output) * AHEAD_BLOCKS + turn_of(work, output)
+                             : output * work->blocks;
+    return self->sums + (first + block) * self->stride;
 }
 
 static void multiply_slice(void *context, size_t task, unsigned thread)
@@ -164,18 +196,22 @@ static void multiply_slice(void *context, size_t task, unsigned thread)
     const batch *work = context;
     const convolver *self = work->self;
     const size_t slices = self->block_frames / work->task_bins;
-    const size_t *routes = self->first_route + work->first_output + task / slices;
+    const size_t output = task / slices, turn = turn_of(work, output);
+    const size_t *routes = self->first_route + work->first_output + output;
+    const size_t blocks = self->looks_ahead && turn == 0 ? AHEAD_BLOCKS : work->blocks;
 
-    for (size_t block = 0; block < work->blocks; block += PASS_BLOCKS) {
+    for (size_t block = 0; block < blocks; block += PASS_BLOCKS) {
         wfx_products products = {
-            .sums = self->sums + (task / slices * work->blocks + block) * self->stride,
+            .sums = sums_of(work, output, block),
             .stride = self->stride,
-            .blocks = wfx_min(work->blocks - block, PASS_BLOCKS),
+            .blocks = wfx_min(blocks - block, PASS_BLOCKS),
             .first_bin = task % slices * work->task_bins,
             .bins = work->task_bins,
+            .add = turn > 0,
         };
         for (size_t route = routes[0]; route < routes[1]; route++)
-            multiply_route(self, &self->filter->routes[route], block, &products);
+            multiply_route(work, &self->filter->routes[route], block, turn ? turn : SIZE_MAX,
+                           &products);
     }
 }
 
@@ -189,7 +225,7 @@ static void transform_outputs(void *context, size_t task, unsigned thread)
         float *out = wfx_bus_f32(work->out, work->first_output + i / work->blocks);
         self->spectra->fft->inverse(self->spectra->twiddles, self->block_frames,
                                     out + i % work->blocks * self->block_frames,
-                                    self->sums + i * self->stride);
+                                    sums_of(work, i / work->blocks, i % work->blocks));
     }
 }
 
@@ -235,6 +271,7 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
                        transform_outputs, &work);
     }
     self->next_slot = (self->next_slot + work.blocks) % self->slots;
+    self->calls++;
     return WFX_OK;
 }
 
@@ -242,7 +279,8 @@ static size_t size_passes(const wfx_filter *filter, wfx_stage stage)
 {
     if (stage.block_frames < STREAM_FRAMES)
         return PASS_PARTITIONS;
-    const size_t passes = wfx_max(1, (stage.partitions + STREAM_PARTITIONS / 2) / STREAM_PARTITIONS);
+    const size_t passes =
+        wfx_max(1, (stage.partitions + STREAM_PARTITIONS / 2) / STREAM_PARTITIONS);
     const size_t terms = wfx_divide_up(filter->route_count * stage.partitions, filter->outputs);
     return wfx_min(PASS_PARTITIONS, wfx_max(wfx_divide_up(stage.partitions, passes),
                                             wfx_divide_up(terms, STREAM_PASSES)));
@@ -264,6 +302,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
                         .block_frames = frames,
                         .partitions = setup->stage.partitions,
                         .pass_partitions = size_passes(filter, setup->stage),
+                        .looks_ahead = looks_ahead(setup->stage, setup->max_frames),
                         .max_blocks = setup->max_frames / frames,
                         .stride = 2 * frames + WFX_SPECTRUM_PADDING};
     self->slots = self->partitions - 1 + self->max_blocks;
@@ -271,11 +310,13 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         host->threads * TASKS_PER_THREAD * wfx_divide_up(TASK_FRAMES, frames);
     self->group_outputs = wfx_min(filter->outputs, wfx_divide_up(busy_frames, self->max_blocks));
 
+    const size_t sum_count =
+        self->looks_ahead ? filter->outputs * AHEAD_BLOCKS : self->group_outputs * self->max_blocks;
     const size_t spectrum_bytes = self->stride * sizeof(float);
     self->first_route = calloc(filter->outputs + 1, sizeof *self->first_route);
     self->sounding = calloc(filter->inputs * self->slots, sizeof *self->sounding);
     self->input_spectra = host->allocate(filter->inputs * self->slots * spectrum_bytes);
-    self->sums = host->allocate(self->group_outputs * self->max_blocks * spectrum_bytes);
+    self->sums = host->allocate(sum_count * spectrum_bytes);
     self->last_blocks = host->allocate(filter->inputs * frames * sizeof(float));
     if (!self->first_route || !self->spectra || !self->sounding || !self->input_spectra ||
         !self->sums || !self->last_blocks)
@@ -301,7 +342,10 @@ static void stop(void *state)
 static wfx_status reset(void *state, wfx_error *err)
 {
     (void)err;
-    const convolver *self = state;
+    convolver *self = state;
+    self->calls = 0;
+    if (self->looks_ahead)
+        memset(self->sums, 0, self->filter->outputs * AHEAD_BLOCKS * self->stride * sizeof(float));
     const size_t inputs = self->filter->inputs;
     memset(self->sounding, 0, inputs * self->slots * sizeof *self->sounding);
     memset(self->last_blocks, 0, inputs * self->block_frames * sizeof(float));

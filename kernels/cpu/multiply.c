@@ -7,7 +7,7 @@ enum {
     TILE_BLOCKS = LANES == 16 ? 8 : 4,
     /* Dozens of spectra are read side by side, more than hardware prefetchers follow. The
      * requests are spread among the arithmetic, because a burst of them stalls. */
-    PREFETCH_FLOATS = 64,
+    PREFETCH_FLOATS = 128,
     LINE_FLOATS = 16,
     RUN_VECTORS = 4,
 };
