@@ -71,14 +71,29 @@ double wfx_impulse_seconds(const wfx_impulse *impulse)
     return seconds;
 }
 
+/* In lanes, so that no comparison waits for the one before. */
+static double peak_of(const double *taps, size_t count)
+{
+    enum { LANES = 8 };
+    double peaks[LANES] = {0}, peak = 0;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            peaks[lane] = fabs(taps[i + lane]) > peaks[lane] ? fabs(taps[i + lane]) : peaks[lane];
+    for (; i < count; i++)
+        peak = fmax(peak, fabs(taps[i]));
+    for (size_t lane = 0; lane < LANES; lane++)
+        peak = fmax(peak, peaks[lane]);
+    return peak;
+}
+
 double wfx_impulse_onset_seconds(const wfx_impulse *impulse)
 {
     const double *taps;
     double loudest = 0;
     for (size_t channel = 0; channel < impulse->channels; channel++) {
         const wfx_clip *clip = &wfx_impulse_channel(impulse, channel, &taps)->clip;
-        for (size_t i = 0; i < clip->frames; i++)
-            loudest = fabs(taps[i]) > loudest ? fabs(taps[i]) : loudest;
+        loudest = fmax(loudest, peak_of(taps, clip->frames));
     }
 
     double onset = INFINITY;

@@ -46,16 +46,16 @@ class Case:
     job: str
 
 
-# The partitions are those that `warpfx check` shows for each job.
+# The sizes are those that `warpfx check` shows for each job; of many long partitions, one pass.
 CASES = [
     *(Case(kernel, [frames], job) for kernel in ("forward", "inverse") for frames, job in [
         (64, "C, D"), (128, "taps512"), (2048, "taps7520"), (8192, "C"), (32768, "A, B, D")]),
     Case("multiply", [128, 4, 16, 2], "taps512"),
     Case("multiply", [32768, 5, 8, 2], "A"),
-    Case("multiply", [32768, 15, 8, 16], "B"),
+    Case("multiply", [32768, 4, 8, 16], "B"),
     Case("multiply", [64, 31, 1, 2], "C"),
-    Case("multiply", [8192, 16, 1, 2], "C"),
-    Case("multiply", [32768, 13, 1, 16], "D"),
+    Case("multiply", [8192, 4, 4, 2], "C"),
+    Case("multiply", [32768, 5, 4, 16], "D"),
     Case("fir", [64, 64], "C, D"),
     Case("mix", [64], "C, D"),
     Case("modal", [407, 64], "`plate`"),

@@ -158,8 +158,9 @@ static void make_random_job(job *self, test_random *random, uint32_t max_taps)
     self->input = test_noise(random, filter->inputs * self->frames);
 }
 
-/* Runs a path in calls of random length, and returns its planar output. */
-static double *run_path(const job *self, wfx_domain domain, uint32_t block_frames,
+/* Runs a path in calls of random length, and returns its planar output. An exact request gets one
+ * block at a time, as live, and first some that a reset has to wipe out. */
+static double *run_path(const job *self, wfx_domain domain, wfx_request request,
                         test_random *random)
 {
     const wfx_path *path = domain == WFX_DOMAIN_F64 ? &wfx_convolver_reference : &wfx_convolver_cpu;
@@ -171,9 +172,10 @@ static double *run_path(const job *self, wfx_domain domain, uint32_t block_frame
         &err);
 
     wfx_setup setup = {.host = &services.host, .stage = {.block_frames = 1}};
-    path->plan(filter, &(wfx_request){.block_frames = block_frames}, &setup.stage);
+    path->plan(filter, &request, &setup.stage);
     const uint32_t block = setup.stage.block_frames;
-    const uint32_t max_blocks = test_random_between(random, 1, block > 4096 ? 5 : 40);
+    const uint32_t max_blocks =
+        request.exact ? 1 : test_random_between(random, 1, block > 4096 ? 5 : 40);
     setup.max_frames = max_blocks * block;
     void *state = NULL;
     expect_ok(path->start(filter, &setup, &state, &err), &err);
@@ -182,6 +184,11 @@ static double *run_path(const job *self, wfx_domain domain, uint32_t block_frame
     const wfx_bus out = wfx_memory_bus(domain, filter->outputs, self->frames + setup.max_frames);
     wfx_bus plain = {WFX_DOMAIN_F64, filter->inputs, .stride = self->frames, .f64 = self->input};
     wfx_bus_copy(setup.host, in, plain, self->frames);
+    if (request.exact) {
+        for (uint32_t calls = test_random_between(random, 1, 7); calls > 0; calls--)
+            expect_ok(path->process(state, in, out, block, &err), &err);
+        expect_ok(path->reset(state, &err), &err);
+    }
     for (size_t done = 0; done < self->frames;) {
         const uint32_t frames = test_random_between(random, 1, max_blocks) * block;
         expect_ok(
@@ -244,7 +251,7 @@ static void the_reference_is_convolution_by_definition(void **state)
             work.frames = 180000;
             work.input = test_noise(&random, work.filter.inputs * work.frames);
         }
-        expect_match(&work, run_path(&work, WFX_DOMAIN_F64, 0, &random),
+        expect_match(&work, run_path(&work, WFX_DOMAIN_F64, (wfx_request){0}, &random),
                      convolve_by_definition(&work), -280, seed);
     }
 }
@@ -257,8 +264,22 @@ static void random_layouts_and_blocks_match_the_reference(void **state)
         job work;
         make_random_job(&work, &random, 1u << seed % 16);
         const uint32_t block = seed % 3 ? test_random_between(&random, 1, 2u << seed % 13) : 0;
-        expect_match(&work, run_path(&work, WFX_DOMAIN_F32, block, &random),
-                     run_path(&work, WFX_DOMAIN_F64, 0, &random), -128, seed);
+        expect_match(&work,
+                     run_path(&work, WFX_DOMAIN_F32, (wfx_request){.block_frames = block}, &random),
+                     run_path(&work, WFX_DOMAIN_F64, (wfx_request){0}, &random), -128, seed);
+    }
+}
+
+static void single_blocks_of_many_partitions_match_the_reference(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        test_random random = {seed};
+        job work;
+        make_random_job(&work, &random, 8192);
+        const wfx_request live = {.block_frames = 512, .exact = true};
+        expect_match(&work, run_path(&work, WFX_DOMAIN_F32, live, &random),
+                     run_path(&work, WFX_DOMAIN_F64, (wfx_request){0}, &random), -128, seed);
     }
 }
 
@@ -275,8 +296,10 @@ static void a_tap_beside_any_partition_edge_is_a_plain_delay(void **state)
             taps[tap] = 1;
             add_response(&work, taps, TAPS, 0, 1);
             work.input = test_noise(&random, work.frames);
-            expect_match(&work, run_path(&work, WFX_DOMAIN_F32, BLOCK, &random),
-                         convolve_by_definition(&work), -130, tap);
+            expect_match(
+                &work,
+                run_path(&work, WFX_DOMAIN_F32, (wfx_request){.block_frames = BLOCK}, &random),
+                convolve_by_definition(&work), -130, tap);
         }
     }
 }
@@ -301,6 +324,7 @@ int main(void)
         cmocka_unit_test(scale_and_mix_take_any_length_and_alignment),
         cmocka_unit_test(the_fir_adds_a_convolution_of_any_length),
         cmocka_unit_test(random_layouts_and_blocks_match_the_reference),
+        cmocka_unit_test(single_blocks_of_many_partitions_match_the_reference),
         cmocka_unit_test(a_tap_beside_any_partition_edge_is_a_plain_delay),
     };
     int failures = cmocka_run_group_tests(once, NULL, NULL);
