@@ -141,12 +141,11 @@ wfx_live_options wfx_config_live(const wfx_config *config, wfx_stream input, uin
 {
     const wfx_value *values = config->values;
     const wfx_chain_options common = wfx_config_offline(config, input);
-    const uint32_t budget_frames = wfx_budget_frames(values[BUDGET].number, input.rate_hz);
     return (wfx_live_options){
         .input = input,
         .timing = {.callback_frames = block_frames,
                    .steady = values[STEADY].number != 0,
-                   .budget_frames = (uint32_t)fmin(budget_frames, WFX_NO_BUDGET),
+                   .budget_frames = wfx_budget_frames(values[BUDGET].number, input.rate_hz),
                    .sync = values[SYNC].number != 0,
                    .priority = (int)values[PRIORITY].number},
         .fade_frames = (uint32_t)fmax(1, round(values[FADE].number * input.rate_hz)),

@@ -2,6 +2,7 @@
 #ifndef WFX_ENGINE_TIMING_H
 #define WFX_ENGINE_TIMING_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,7 +20,7 @@ typedef struct wfx_timing {
 /* Rounded down, since a budget is a limit, but not by the error of a decimal fraction. */
 static inline uint32_t wfx_budget_frames(double seconds, uint32_t rate_hz)
 {
-    return (uint32_t)(seconds * rate_hz + 1e-6);
+    return (uint32_t)fmin(seconds * rate_hz + 1e-6, WFX_NO_BUDGET);
 }
 
 #endif
