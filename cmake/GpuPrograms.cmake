@@ -8,10 +8,11 @@ set(WFX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO (if nvcc is found)
 set_property(CACHE WFX_CUDA PROPERTY STRINGS AUTO ON OFF)
 set(WFX_CUDA_SM "" CACHE STRING "Build for this architecture alone, such as 90; empty for all")
 
-# The -gencode flags for sm_75 up to the newest card that this nvcc knows.
+# The -gencode flags for sm_75 up to the newest card that this nvcc knows. The kernels use nothing
+# newer than sm_75, so one PTX serves all, and only ptxas runs for each.
 function(wfx_cuda_architectures out)
   if(WFX_CUDA_SM)
-    set(${out} -gencode=arch=compute_${WFX_CUDA_SM},code=sm_${WFX_CUDA_SM} PARENT_SCOPE)
+    set(${out} -gencode=arch=compute_75,code=sm_${WFX_CUDA_SM} PARENT_SCOPE)
     return()
   endif()
   execute_process(COMMAND ${WFX_NVCC} --list-gpu-code OUTPUT_VARIABLE listing
@@ -24,13 +25,11 @@ function(wfx_cuda_architectures out)
     # A cubin serves the later cards of its major version, but 8.6 doubled the float units.
     math(EXPR major "${sm} / 10")
     if(sm GREATER_EQUAL 75 AND (major GREATER served_major OR sm EQUAL 86))
-      list(APPEND flags -gencode=arch=compute_${sm},code=sm_${sm})
+      list(APPEND flags -gencode=arch=compute_75,code=sm_${sm})
       set(served_major ${major})
     endif()
   endforeach()
-  list(GET known -1 newest)
-  set(${out} ${flags} -gencode=arch=compute_75,code=compute_75
-      -gencode=arch=compute_${newest},code=compute_${newest} PARENT_SCOPE)
+  set(${out} ${flags} -gencode=arch=compute_75,code=compute_75 PARENT_SCOPE)
 endfunction()
 
 set(WFX_HAVE_CUDA OFF)

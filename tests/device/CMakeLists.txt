@@ -22,7 +22,12 @@ function(wfx_add_gpu_test name)
   endif()
   target_link_libraries(test_${name} PRIVATE wfx_test_device)
   add_dependencies(gpu_tests test_${name})
-  add_test(NAME ${name}.opencl COMMAND test_${name} opencl)
+  # Sanitizers see the kernels on the stand-in, but on PoCL only the host's calls.
+  set(size "")
+  if(WFX_SANITIZE AND NOT small STREQUAL "never")
+    set(size ${small})
+  endif()
+  add_test(NAME ${name}.opencl COMMAND test_${name} opencl ${size})
   set_tests_properties(${name}.opencl PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 
   # Oclgrind does its own checking, so a sanitized build would only repeat it.
