@@ -10,6 +10,8 @@ import sound
 
 TIMEOUT_SECONDS = 200
 SANITIZER_STATUS = 99
+# Runs a script whose mounts are its own. Root needs no user namespace, and in a chroot gets none.
+WITH_OWN_MOUNTS = ["unshare", "-m" if os.geteuid() == 0 else "-rm", "sh", "-c"]
 
 
 def folder_contents():

@@ -11,6 +11,7 @@ import pytest
 
 import sound
 from batches import LEDGER, batch, outputs, records, write, write_many
+from program import WITH_OWN_MOUNTS
 
 JOB = "--out-dir out in --preset chain.yaml"
 CHAIN = """version: 1
@@ -136,7 +137,7 @@ def test_a_full_disk_damages_nothing(warpfx):
     script = ('mount -t tmpfs -o size=64k none disk && cp -r out/. disk && '
               '{ "$@"; status=$?; cp -r disk after; exit $status; }')
     result = batch(warpfx, f"{JOB} --out-dir disk --force --jobs 1", status=1,
-                   wrapper=["unshare", "-rm", "sh", "-c", script, "sh"])
+                   wrapper=[*WITH_OWN_MOUNTS, script, "sh"])
     warpfx.said("disk/1.wav: cannot write: No space left", "free some space")
     assert (result["failed"], result["rendered"]) == (1, 2) and outputs("after") == earlier
 

@@ -8,6 +8,7 @@ import pytest
 
 import sound
 
+pytestmark = pytest.mark.acoustics
 SYSTEM_SOFA = Path("/usr/share/libmysofa/default.sofa")
 RATE = 44100  # of both files
 LFE = None

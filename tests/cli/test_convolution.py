@@ -7,6 +7,7 @@ import pytest
 
 import sound
 
+pytestmark = pytest.mark.acoustics
 BACKENDS = ["reference", "cpu", "opencl", "cuda"]
 
 

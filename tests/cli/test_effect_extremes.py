@@ -4,10 +4,12 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import sound
 from program import TIMEOUT_SECONDS
 
+pytestmark = pytest.mark.acoustics
 RATE = 8000  # low, so that even the largest plate takes about a second
 LIMITS = "--tail 50ms --backend cpu --threads 1"
 # What an effect needs in order to run. The key under test overrides these.

@@ -11,6 +11,7 @@ import pytest
 
 import sound
 from program import folder_contents
+from program import WITH_OWN_MOUNTS
 
 SIGNAL = sound.noise(200000, 2)
 
@@ -78,18 +79,13 @@ def test_a_kill_at_any_moment_leaves_the_old_file_or_the_new(warpfx):
 
 def test_a_full_disk_changes_nothing(warpfx):
     Path("disk").mkdir()
-    if subprocess.run("unshare -rm mount -t tmpfs none disk".split()).returncode != 0:
-        # Where nothing may be mounted, a limit on size fails the same writes.
-        warpfx.refuses("render in.wav earlier.wav gain", "cannot write",
-                       wrapper=["prlimit", "--fsize=65536"])
-        return
     script = """mount -t tmpfs -o size=64k none disk && cp earlier.wav disk || exit 9
         "$@"; status=$?
         test "$(ls -A disk)" = earlier.wav && cmp earlier.wav disk/earlier.wav && exit $status
         exit 9"""
     for output in ["earlier.wav", "new.flac", "new.aiff"]:
         warpfx.refuses(f"render in.wav disk/{output} gain", output, "No space left", "free some",
-                       wrapper=["unshare", "-rm", "sh", "-c", script, "sh"])
+                       wrapper=[*WITH_OWN_MOUNTS, script, "sh"])
 
 
 @pytest.mark.parametrize("output", ["new.wav", "earlier.wav"])

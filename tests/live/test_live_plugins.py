@@ -1,9 +1,6 @@
 """A hosted plugin, played by a real server."""
 
-import test_live_changes
 from test_live_changes import TONE
-
-port, osc = test_live_changes.port, test_live_changes.osc
 
 
 def test_osc_sets_a_plugins_control(rig, warpfx, port, osc):
