@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -10,8 +9,7 @@ import numpy as np
 import pytest
 
 import sound
-from program import folder_contents
-from program import WITH_OWN_MOUNTS
+from program import WITH_OWN_MOUNTS, folder_contents
 
 SIGNAL = sound.noise(200000, 2)
 
