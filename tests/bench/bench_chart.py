@@ -13,7 +13,7 @@ MET, MISSED = "#2a7ab0", "#e08a2e"
 
 
 def draw(rows: Sequence[Headline], path: Path) -> None:
-    figure = Figure(figsize=(9, 1.3 + 0.42 * len(rows)), dpi=110, layout="constrained")
+    figure = Figure(figsize=(10, 1.3 + 0.42 * len(rows)), dpi=90)
     axes = figure.subplots()
     places = range(len(rows))
     axes.barh(places, [row.ratio for row in rows], height=0.56,
@@ -29,11 +29,13 @@ def draw(rows: Sequence[Headline], path: Path) -> None:
     axes.set_yticks(places, [row.job.replace("`", "") for row in rows])
     axes.tick_params(axis="y", length=0)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.set(xlim=(0, 1.4 * max(ends)), ylim=(len(rows) - 0.4, -0.6),
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlim=(0.5, 1.1 * max(ends)), ylim=(len(rows) - 0.4, -0.6),
              xlabel="Times as fast as the peer (1 is a tie)")
     axes.legend(handles=[Patch(color=MET, label="Met"), Patch(color=MISSED, label="Missed"), marks],
                 loc="lower left", bbox_to_anchor=(0, 1), ncol=3, frameon=False, markerscale=0.6)
-    figure.savefig(path)
+    figure.savefig(path, bbox_inches="tight")
 
 
 def main() -> None:
