@@ -6,6 +6,7 @@ import pytest
 
 import sound
 
+pytestmark = pytest.mark.acoustics
 RATE = 8000
 # Each key's choices. Reverbs and delays are short, since the reference is slow.
 EFFECTS = {

@@ -22,7 +22,7 @@ function(wfx_add_gpu_test name)
   endif()
   target_link_libraries(test_${name} PRIVATE wfx_test_device)
   add_dependencies(gpu_tests test_${name})
-  # Sanitizers see the kernels on the stand-in, but on PoCL only the host's calls.
+  # Under sanitizers, as under Oclgrind, only the small cases are affordable.
   set(size "")
   if(WFX_SANITIZE AND NOT small STREQUAL "never")
     set(size ${small})
@@ -36,7 +36,7 @@ function(wfx_add_gpu_test name)
              ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl ${small})
   endif()
   if(TARGET wfx_cuda_standin)
-    add_test(NAME ${name}.cuda-standin COMMAND test_${name} cuda)
+    add_test(NAME ${name}.cuda-standin COMMAND test_${name} cuda ${size})
     add_dependencies(test_${name} wfx_cuda_standin)
     set_tests_properties(${name}.cuda-standin PROPERTIES ENVIRONMENT_MODIFICATION
                          LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
