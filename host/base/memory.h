@@ -28,6 +28,11 @@ static inline double wfx_bus_sample(wfx_bus bus, size_t channel, size_t frame)
                                         : wfx_bus_f32(bus, channel)[frame];
 }
 
+static inline size_t wfx_bus_bytes(wfx_bus bus)
+{
+    return bus.channels * bus.stride * wfx_sample_bytes(bus.domain);
+}
+
 /* Of a bus in host memory. [audio-thread] */
 void wfx_bus_clear(wfx_bus bus, size_t frames);
 

@@ -10,11 +10,6 @@
 
 enum { IN, OUT, MAX_OFFSET = 7 };
 
-static size_t bus_bytes(wfx_bus bus)
-{
-    return bus.channels * bus.stride * wfx_sample_bytes(bus.domain);
-}
-
 wfx_status cli_run_start(cli_run *run, wfx_error *err)
 {
     wfx_setup *setup = &run->setup;
@@ -34,7 +29,7 @@ wfx_status cli_run_start(cli_run *run, wfx_error *err)
         if (!bus.f32)
             status = wfx_out_of_memory(err);
         else if (setup->gpu)
-            status = setup->gpu->allocate(setup->gpu, bus_bytes(bus), &run->buffers[side], err);
+            status = setup->gpu->allocate(setup->gpu, wfx_bus_bytes(bus), &run->buffers[side], err);
     }
     return status == WFX_OK ? run->path->start(run->slot->effect, setup, &run->state, err) : status;
 }
@@ -73,12 +68,13 @@ static wfx_status process_on_gpu(const cli_run *run, const wfx_bus *buses, uint3
     for (size_t side = IN; side <= OUT && status == WFX_OK; side++) {
         there[side].domain = WFX_DOMAIN_GPU;
         there[side].gpu = run->buffers[side];
-        status = gpu->write(gpu, there[side].gpu, 0, buses[side].f32, bus_bytes(buses[side]), err);
+        status =
+            gpu->write(gpu, there[side].gpu, 0, buses[side].f32, wfx_bus_bytes(buses[side]), err);
     }
     if (status == WFX_OK)
         status = run->path->process(run->state, there[IN], there[OUT], frames, err);
     if (status == WFX_OK)
-        status = gpu->read(gpu, buses[OUT].f32, there[OUT].gpu, 0, bus_bytes(buses[OUT]), err);
+        status = gpu->read(gpu, buses[OUT].f32, there[OUT].gpu, 0, wfx_bus_bytes(buses[OUT]), err);
     return status;
 }
 
@@ -92,7 +88,7 @@ wfx_status cli_run_play(cli_run *run, wfx_bus in, wfx_bus out, size_t frames, ui
         wfx_bus buses[] = {run->buses[IN], run->buses[OUT]};
         for (size_t side = IN; side <= OUT; side++) {
             /* NaNs, which give away a read beyond the call or a sample left unwritten. */
-            memset(buses[side].f32, 0xff, bus_bytes(buses[side]));
+            memset(buses[side].f32, 0xff, wfx_bus_bytes(buses[side]));
             buses[side].offset = seed ? (size_t)(uniform(seed) * (MAX_OFFSET + 1)) : 0;
         }
         /* The last call may be longer than what is left, which is then repeated. */

@@ -28,17 +28,12 @@ void *wfx_node_create(size_t bytes, const wfx_node_class *class, wfx_site site, 
     return node;
 }
 
-static size_t bus_bytes(wfx_bus bus)
-{
-    return bus.channels * bus.stride * wfx_sample_bytes(bus.domain);
-}
-
 void wfx_node_reserve(wfx_node *node, size_t index, wfx_domain domain, uint32_t channels,
                       size_t frames)
 {
     node->buses[index] = (wfx_bus){.domain = domain, .channels = channels, .stride = frames};
     *(domain == WFX_DOMAIN_GPU ? &node->cost.device_bytes : &node->cost.host_bytes) +=
-        bus_bytes(node->buses[index]);
+        wfx_bus_bytes(node->buses[index]);
 }
 
 wfx_cost wfx_node_total_cost(const wfx_node *node)
@@ -73,7 +68,7 @@ static wfx_status allocate_bus(const wfx_node *node, wfx_bus *bus, wfx_error *er
         return wfx_fail(err, WFX_ERR_MEMORY,
                         "%u channels of %zu frames are too many for a GPU at once; lower --block",
                         bus->channels, bus->stride);
-    return node->device->gpu.allocate(&node->device->gpu, bus_bytes(*bus), &bus->gpu, err);
+    return node->device->gpu.allocate(&node->device->gpu, wfx_bus_bytes(*bus), &bus->gpu, err);
 }
 
 wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err)
@@ -107,7 +102,7 @@ wfx_status wfx_node_silence(wfx_node *node, size_t index, wfx_error *err)
     if (bus.domain == WFX_DOMAIN_GPU)
         return node->device->gpu.clear(&node->device->gpu, bus.gpu, err);
     if (bus.channels)
-        memset(bus.f32, 0, bus_bytes(bus));
+        memset(bus.f32, 0, wfx_bus_bytes(bus));
     return WFX_OK;
 }
 
