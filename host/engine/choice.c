@@ -77,14 +77,14 @@ wfx_status wfx_choose_backend(const wfx_rack *rack, wfx_request request, unsigne
                               wfx_plan *plan, wfx_device **devices, wfx_error *err)
 {
     const job work = {rack, request, plan};
-    wfx_cost cost, helped; /* the two GPU back ends plan alike */
+    wfx_cost cost = {0}, helped = {0}; /* the two GPU back ends plan alike */
     wfx_status status = price(&work, WFX_BACKEND_CPU, &cost, err);
-    if (status == WFX_OK)
+    const double seconds = cpu_seconds(&work, cost);
+    if (status == WFX_OK && seconds >= quick_seconds)
         status = price(&work, WFX_BACKEND_OPENCL, &helped, err);
     if (status != WFX_OK)
         return status;
 
-    const double seconds = cpu_seconds(&work, cost);
     wfx_error why;
     plan->backend = WFX_BACKEND_CPU;
     if (request.job_frames == 0) {

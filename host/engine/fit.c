@@ -64,10 +64,13 @@ static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, w
     wfx_device_info gpu;
     wfx_cost cost;
     wfx_offer offer;
-    if (!wfx_device_find_gpu(backend, index, &gpu) || !price_on_gpu(self, backend, &cost))
+    if (!wfx_device_find_gpu(backend, index, &gpu))
         return false;
-    wfx_error_set(why, "no GPU was found that its plugins have code for");
-    if (wfx_rack_lacks_code(self->rack, backend))
+    if (wfx_rack_lacks_code(self->rack, backend)) {
+        wfx_error_set(why, "no GPU was found that its plugins have code for");
+        return false;
+    }
+    if (!price_on_gpu(self, backend, &cost))
         return false;
     wfx_error_set(why, "no effect has work for a GPU");
     if (cost.gpu_trips == 0 || !wfx_offer_get(backend, index, &gpu, &offer, why))
