@@ -87,15 +87,26 @@ static double peak_of(const double *taps, size_t count)
     return peak;
 }
 
+typedef struct peak_job {
+    const wfx_impulse *impulse;
+    double peaks[WFX_MAX_THREADS];
+} peak_job;
+
+static void measure_peak(void *context, size_t channel, unsigned thread)
+{
+    peak_job *job = context;
+    const double *taps;
+    const wfx_clip *clip = &wfx_impulse_channel(job->impulse, channel, &taps)->clip;
+    job->peaks[thread] = fmax(job->peaks[thread], peak_of(taps, clip->frames));
+}
+
 double wfx_impulse_onset_seconds(const wfx_impulse *impulse)
 {
-    const double *taps;
-    double loudest = 0;
-    for (size_t channel = 0; channel < impulse->channels; channel++) {
-        const wfx_clip *clip = &wfx_impulse_channel(impulse, channel, &taps)->clip;
-        loudest = fmax(loudest, peak_of(taps, clip->frames));
-    }
+    peak_job job = {.impulse = impulse};
+    impulse->host->parallel(impulse->host, impulse->channels, measure_peak, &job);
+    const double loudest = peak_of(job.peaks, impulse->host->threads);
 
+    const double *taps;
     double onset = INFINITY;
     for (size_t channel = 0; channel < impulse->channels; channel++) {
         const wfx_clip *clip = &wfx_impulse_channel(impulse, channel, &taps)->clip;

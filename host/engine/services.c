@@ -28,15 +28,16 @@ static void parallel(const wfx_host *host, size_t count, wfx_task *task, void *c
     }
 }
 
+/* On one thread, since a plugin may be reading several files in tasks of its own. */
 static wfx_status read_clip(const wfx_host *host, const char *path, wfx_clip *out, wfx_error *err)
 {
-    return wfx_clip_read(path, services_of(host)->listener, out, err);
+    return wfx_clip_read(NULL, path, services_of(host)->listener, out, err);
 }
 
 static wfx_status read_taps(const wfx_host *host, const char *path, wfx_taps_format format,
                             wfx_clip *out, wfx_error *err)
 {
-    return wfx_clip_read_taps(path, format, services_of(host)->listener, out, err);
+    return wfx_clip_read_taps(host, path, format, services_of(host)->listener, out, err);
 }
 
 /* `text` is zeroed, with room for one byte too many. */

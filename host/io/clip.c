@@ -38,7 +38,8 @@ static wfx_status check_size(const wfx_decoder *decoder, uint64_t frames, wfx_er
     return WFX_OK;
 }
 
-static wfx_status read_whole(wfx_decoder *decoder, wfx_clip *clip, wfx_error *err)
+static wfx_status read_whole(const wfx_host *host, wfx_decoder *decoder, wfx_clip *clip,
+                             wfx_error *err)
 {
     const wfx_sound_info *info = &decoder->info;
     size_t expected =
@@ -48,6 +49,8 @@ static wfx_status read_whole(wfx_decoder *decoder, wfx_clip *clip, wfx_error *er
         /* Asking for one frame more finds the end in the same pass. */
         size_t got = 0;
         status = grow(clip, info->channels, expected + 1, err);
+        if (status == WFX_OK && host && clip->frames == 0)
+            clip->frames = wfx_decoder_read_shares(decoder, host, clip->bus);
         if (status == WFX_OK)
             status = wfx_decoder_read(decoder, wfx_bus_skip(clip->bus, clip->frames),
                                       expected + 1 - clip->frames, &got, err);
@@ -72,14 +75,15 @@ static wfx_status read_whole(wfx_decoder *decoder, wfx_clip *clip, wfx_error *er
     return WFX_OK;
 }
 
-wfx_status wfx_clip_read(const char *path, wfx_listener listener, wfx_clip *out, wfx_error *err)
+wfx_status wfx_clip_read(const wfx_host *host, const char *path, wfx_listener listener,
+                         wfx_clip *out, wfx_error *err)
 {
     *out = (wfx_clip){0};
     wfx_clip clip = {0};
     wfx_decoder *decoder;
     wfx_status status = wfx_decoder_open(path, &decoder, err);
     if (status == WFX_OK)
-        status = read_whole(decoder, &clip, err);
+        status = read_whole(host, decoder, &clip, err);
     if (status == WFX_OK) {
         wfx_decoder_report(decoder, listener);
         *out = clip;

@@ -27,6 +27,11 @@ wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, siz
 void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener);
 void wfx_decoder_close(wfx_decoder *decoder);
 
+/* Before any other read: decodes nearly all of a long, plain file on the host's threads, into a bus
+ * with room for it, and returns how many frames that was. It returns 0 for any other file, and if
+ * anything is amiss, which wfx_decoder_read() will then find. */
+size_t wfx_decoder_read_shares(wfx_decoder *decoder, const wfx_host *host, wfx_bus to);
+
 wfx_decoder *wfx_reader_decoder(const wfx_reader *reader);
 
 #endif

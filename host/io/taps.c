@@ -107,15 +107,15 @@ static wfx_status read_bare(const char *path, wfx_taps_format format, wfx_clip *
     return status;
 }
 
-wfx_status wfx_clip_read_taps(const char *path, wfx_taps_format format, wfx_listener listener,
-                              wfx_clip *out, wfx_error *err)
+wfx_status wfx_clip_read_taps(const wfx_host *host, const char *path, wfx_taps_format format,
+                              wfx_listener listener, wfx_clip *out, wfx_error *err)
 {
     if (wfx_container_named(path))
-        return wfx_clip_read(path, listener, out, err);
+        return wfx_clip_read(host, path, listener, out, err);
     if (format == WFX_TAPS_AUTO && wfx_has_extension(path, text_extensions))
         format = WFX_TAPS_TEXT;
     if (format == WFX_TAPS_AUTO && !wfx_has_extension(path, raw_extensions)) {
-        const wfx_status status = wfx_clip_read(path, listener, out, err);
+        const wfx_status status = wfx_clip_read(host, path, listener, out, err);
         if (status != WFX_ERR_CONTENT)
             return status;
         return wfx_fail(err, status, "%s; if it has no header, add " STATE_FORMAT, err->message);

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (wfx_taps_format format = WFX_TAPS_TEXT; format <= WFX_TAPS_DOUBLE; format++) {
         wfx_clip clip;
         wfx_error err = {""};
-        if (wfx_clip_read_taps(path, format, (wfx_listener){0}, &clip, &err) != WFX_OK) {
+        if (wfx_clip_read_taps(NULL, path, format, (wfx_listener){0}, &clip, &err) != WFX_OK) {
             fuzz_require(!clip.memory && strstr(err.message, path));
             continue;
         }
