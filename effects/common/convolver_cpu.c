@@ -4,24 +4,14 @@
 
 #include <warpfx/counts.h>
 
+#include "effects/common/history.h"
 #include "effects/common/partition.h"
-#include "effects/common/spectra.h"
-#include "kernels/cpu/multiply.h"
-#include "kernels/cpu/simd.h"
 
 enum {
     /* A larger transform falls out of the L2 cache, and costs more than the partitions it saves. */
     MAX_PARTITION_FRAMES = 32768,
     /* Every call reads all the spectra from memory once, so it should use each several times. */
     BATCH_BLOCKS = 8,
-    /* Partitions summed in one pass: few enough for the L1 cache, and for float32's rounding. */
-    PASS_PARTITIONS = 32,
-    PASS_BLOCKS = 16,
-    /* Hardware prefetchers follow only a few spectra at once, and long ones come from memory at
-     * half speed without them. But each pass rounds the sums, so an output gets only so many. */
-    STREAM_PARTITIONS = 4,
-    STREAM_FRAMES = 512,
-    STREAM_PASSES = 32,
     /* A call of one block would use each spectrum once. So an output looks ahead: one call sums all
      * that is known of this many blocks, and the next calls add only what has come since. */
     AHEAD_BLOCKS = 4,
@@ -34,20 +24,13 @@ typedef struct convolver {
     const wfx_host *host;
     const wfx_filter *filter;
     wfx_spectra *spectra;
-    const wfx_multiply_kernels *multiply;
-    size_t block_frames, partitions, max_blocks;
-    size_t pass_partitions;
+    wfx_history history;
+    size_t block_frames;
     bool looks_ahead;
-    size_t stride;        /* floats from one spectrum to the next */
-    size_t slots;         /* in each input's ring of spectra */
     size_t group_outputs; /* outputs worked on together */
     size_t *first_route;  /* of each output, and one past the last */
-
-    float *input_spectra; /* by input, then slot */
-    bool *sounding;       /* likewise; the spectrum of silence is neither computed nor stored */
     float *sums;          /* by output (of the group, unless it looks ahead), then block */
     float *last_blocks;   /* by input */
-    size_t next_slot;
     size_t calls;
 } convolver;
 
@@ -64,7 +47,7 @@ typedef struct batch {
 
 static bool looks_ahead(wfx_stage stage, uint32_t max_frames)
 {
-    return max_frames == stage.block_frames && stage.block_frames >= STREAM_FRAMES &&
+    return max_frames == stage.block_frames && stage.block_frames >= WFX_LONG_SPECTRUM_FRAMES &&
            stage.partitions >= 2 * AHEAD_BLOCKS;
 }
 
@@ -74,27 +57,13 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     wfx_partition_plan(filter, request, WFX_FFT_MIN_FRAMES, MAX_PARTITION_FRAMES, stage);
     stage->batch_frames = BATCH_BLOCKS * stage->block_frames;
 
-    const uint64_t frame_bytes =
-        sizeof(float) *
-        wfx_divide_up(2 * stage->block_frames + WFX_SPECTRUM_PADDING, stage->block_frames);
+    const uint64_t spectrum_bytes = wfx_spectrum_stride(stage->block_frames) * sizeof(float);
     const uint64_t spectra =
         (uint64_t)(filter->response_count + filter->inputs) * stage->partitions +
         (looks_ahead(*stage, request->block_frames) ? filter->outputs * AHEAD_BLOCKS : 0);
-    stage->fixed_bytes = spectra * (2 * stage->block_frames + WFX_SPECTRUM_PADDING) * sizeof(float);
-    stage->bytes_per_frame = (filter->inputs + 1) * frame_bytes;
-}
-
-static const float *input_spectrum(const convolver *self, size_t input, size_t slot)
-{
-    const size_t index = input * self->slots + slot;
-    return self->sounding[index] ? self->input_spectra + index * self->stride
-                                 : self->spectra->silence;
-}
-
-static bool sounds(const convolver *self, const float *block)
-{
-    const void *bytes = block;
-    return memcmp(bytes, self->spectra->silence, self->block_frames * sizeof *block) != 0;
+    stage->fixed_bytes = spectra * spectrum_bytes;
+    stage->bytes_per_frame =
+        (filter->inputs + 1) * wfx_divide_up(spectrum_bytes, stage->block_frames);
 }
 
 /* The blocks of a task, as a range of (channel * blocks + block). */
@@ -115,62 +84,11 @@ static void transform_inputs(void *context, size_t task, unsigned thread)
         const size_t block = i % work->blocks;
         const float *newer = wfx_bus_f32(work->in, input) + block * frames;
         float *last = self->last_blocks + input * frames;
-        const float *older = block ? newer - frames : last;
-        const size_t index = input * self->slots + (self->next_slot + block) % self->slots;
-        self->sounding[index] = sounds(self, newer) || sounds(self, older);
-        if (self->sounding[index])
-            self->spectra->fft->forward(self->spectra->twiddles, frames,
-                                        self->input_spectra + index * self->stride, older, newer);
+        wfx_history_store(&self->history, input, block, block ? newer - frames : last, newer);
         /* Only the first block's task touches it, so there is no race. */
         if (block == 0)
             memcpy(last, newer + (work->blocks - 1) * frames, frames * sizeof *last);
     }
-}
-
-/* Leaves out the partitions at either end that meet only silence: for a short sound, most do. */
-static void trim(const convolver *self, wfx_products *products)
-{
-    size_t first = 0, end = products->blocks + products->partitions - 1;
-    while (first < end && products->inputs[first] == self->spectra->silence)
-        first++;
-    while (first < end && products->inputs[end - 1] == self->spectra->silence)
-        end--;
-
-    const size_t overlap = products->blocks - 1;
-    const size_t oldest = wfx_min(first > overlap ? first - overlap : 0, products->partitions - 1);
-    const size_t newest = wfx_min(end, products->partitions);
-    products->inputs += oldest;
-    products->filter += (products->partitions - newest) * self->stride;
-    products->partitions = newest - oldest;
-}
-
-/* Adds a route's partitions below `limit` to `products`, whose sums start at `block` of the call.
- */
-static void multiply_route(const batch *work, const wfx_route *route, size_t block, size_t limit,
-                           wfx_products *products)
-{
-    const convolver *self = work->self;
-    const wfx_response *response = &self->filter->responses[route->response];
-    const size_t first = response->delay_frames / self->block_frames;
-    size_t end = wfx_divide_up(response->delay_frames + response->frames, self->block_frames);
-    const float *inputs[PASS_BLOCKS + PASS_PARTITIONS];
-
-    for (end = wfx_min(end, limit); end > first; products->add = true) {
-        products->inputs = inputs;
-        products->partitions = wfx_min(end - first, self->pass_partitions);
-        size_t slot = (self->next_slot + block + self->slots + 1 - end) % self->slots;
-        for (size_t i = 0; i < products->blocks + products->partitions - 1; i++) {
-            const bool to_come = block + i + 1 >= end + work->blocks;
-            inputs[i] = to_come ? self->spectra->silence : input_spectrum(self, route->input, slot);
-            slot = slot + 1 < self->slots ? slot + 1 : 0;
-        }
-        end -= products->partitions;
-        products->filter =
-            self->spectra->responses + (route->response * self->partitions + end) * self->stride;
-        trim(self, products);
-        self->multiply->sum_products(products);
-    }
-    products->inputs = NULL;
 }
 
 /* Calls since the output last looked ahead. Outputs take turns, which evens out the load. */
@@ -187,7 +105,7 @@ static float *sums_of(const batch *work, size_t output, size_t block)
     const size_t first = self->looks_ahead
                              ? (work->first_output + output) * AHEAD_BLOCKS + turn_of(work, output)
                              : output * work->blocks;
-    return self->sums + (first + block) * self->stride;
+    return self->sums + (first + block) * self->spectra->stride;
 }
 
 static void multiply_slice(void *context, size_t task, unsigned thread)
@@ -200,18 +118,21 @@ static void multiply_slice(void *context, size_t task, unsigned thread)
     const size_t *routes = self->first_route + work->first_output + output;
     const size_t blocks = self->looks_ahead && turn == 0 ? AHEAD_BLOCKS : work->blocks;
 
-    for (size_t block = 0; block < blocks; block += PASS_BLOCKS) {
+    for (size_t block = 0; block < blocks; block += WFX_PASS_BLOCKS) {
         wfx_products products = {
             .sums = sums_of(work, output, block),
-            .stride = self->stride,
-            .blocks = wfx_min(blocks - block, PASS_BLOCKS),
+            .blocks = wfx_min(blocks - block, WFX_PASS_BLOCKS),
             .first_bin = task % slices * work->task_bins,
             .bins = work->task_bins,
             .add = turn > 0,
         };
-        for (size_t route = routes[0]; route < routes[1]; route++)
-            multiply_route(work, &self->filter->routes[route], block, turn ? turn : SIZE_MAX,
-                           &products);
+        wfx_terms terms = {.first_block = block,
+                           .stored_blocks = work->blocks,
+                           .partitions = turn ? turn : SIZE_MAX};
+        for (size_t route = routes[0]; route < routes[1]; route++) {
+            terms.route = &self->filter->routes[route];
+            wfx_history_multiply(&self->history, terms, &products);
+        }
     }
 }
 
@@ -257,8 +178,8 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
                   .blocks = frames / self->block_frames,
                   .task_blocks = wfx_divide_up(TASK_FRAMES, self->block_frames),
                   .task_bins = self->block_frames};
-    const size_t passes = wfx_divide_up(self->filter->route_count * self->partitions,
-                                        self->filter->outputs * PASS_PARTITIONS);
+    const size_t passes = wfx_divide_up(self->filter->route_count * self->spectra->partitions,
+                                        self->filter->outputs * WFX_PASS_PARTITIONS);
     while (work.task_bins > 256 && work.task_bins * work.blocks * passes > TASK_FRAMES)
         work.task_bins /= 2;
 
@@ -270,20 +191,9 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
         host->parallel(host, wfx_divide_up(work.outputs * work.blocks, work.task_blocks),
                        transform_outputs, &work);
     }
-    self->next_slot = (self->next_slot + work.blocks) % self->slots;
+    wfx_history_advance(&self->history, work.blocks);
     self->calls++;
     return WFX_OK;
-}
-
-static size_t size_passes(const wfx_filter *filter, wfx_stage stage)
-{
-    if (stage.block_frames < STREAM_FRAMES)
-        return PASS_PARTITIONS;
-    const size_t passes =
-        wfx_max(1, (stage.partitions + STREAM_PARTITIONS / 2) / STREAM_PARTITIONS);
-    const size_t terms = wfx_divide_up(filter->route_count * stage.partitions, filter->outputs);
-    return wfx_min(PASS_PARTITIONS, wfx_max(wfx_divide_up(stage.partitions, passes),
-                                            wfx_divide_up(terms, STREAM_PASSES)));
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
@@ -295,31 +205,25 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
 
+    const size_t max_blocks = setup->max_frames / frames;
+    const size_t busy_blocks =
+        host->threads * TASKS_PER_THREAD * wfx_divide_up(TASK_FRAMES, frames);
     *self = (convolver){.host = host,
                         .filter = filter,
                         .spectra = wfx_spectra_acquire(filter, setup),
-                        .multiply = WFX_SIMD_PICK(wfx_multiply),
                         .block_frames = frames,
-                        .partitions = setup->stage.partitions,
-                        .pass_partitions = size_passes(filter, setup->stage),
                         .looks_ahead = looks_ahead(setup->stage, setup->max_frames),
-                        .max_blocks = setup->max_frames / frames,
-                        .stride = 2 * frames + WFX_SPECTRUM_PADDING};
-    self->slots = self->partitions - 1 + self->max_blocks;
-    const size_t busy_frames =
-        host->threads * TASKS_PER_THREAD * wfx_divide_up(TASK_FRAMES, frames);
-    self->group_outputs = wfx_min(filter->outputs, wfx_divide_up(busy_frames, self->max_blocks));
+                        .group_outputs =
+                            wfx_min(filter->outputs, wfx_divide_up(busy_blocks, max_blocks))};
+    if (!self->spectra || !wfx_history_init(&self->history, self->spectra, setup))
+        return wfx_out_of_memory(err);
 
     const size_t sum_count =
-        self->looks_ahead ? filter->outputs * AHEAD_BLOCKS : self->group_outputs * self->max_blocks;
-    const size_t spectrum_bytes = self->stride * sizeof(float);
+        self->looks_ahead ? filter->outputs * AHEAD_BLOCKS : self->group_outputs * max_blocks;
     self->first_route = calloc(filter->outputs + 1, sizeof *self->first_route);
-    self->sounding = calloc(filter->inputs * self->slots, sizeof *self->sounding);
-    self->input_spectra = host->allocate(filter->inputs * self->slots * spectrum_bytes);
-    self->sums = host->allocate(sum_count * spectrum_bytes);
+    self->sums = host->allocate(sum_count * self->spectra->stride * sizeof(float));
     self->last_blocks = host->allocate(filter->inputs * frames * sizeof(float));
-    if (!self->first_route || !self->spectra || !self->sounding || !self->input_spectra ||
-        !self->sums || !self->last_blocks)
+    if (!self->first_route || !self->sums || !self->last_blocks)
         return wfx_out_of_memory(err);
 
     for (size_t route = 0; route < filter->route_count; route++)
@@ -332,9 +236,8 @@ static void stop(void *state)
     convolver *self = state;
     self->host->release(self->last_blocks);
     self->host->release(self->sums);
-    self->host->release(self->input_spectra);
+    wfx_history_release(&self->history, self->host);
     wfx_spectra_release(self->spectra, self->host);
-    free(self->sounding);
     free(self->first_route);
     free(self);
 }
@@ -345,10 +248,10 @@ static wfx_status reset(void *state, wfx_error *err)
     convolver *self = state;
     self->calls = 0;
     if (self->looks_ahead)
-        memset(self->sums, 0, self->filter->outputs * AHEAD_BLOCKS * self->stride * sizeof(float));
-    const size_t inputs = self->filter->inputs;
-    memset(self->sounding, 0, inputs * self->slots * sizeof *self->sounding);
-    memset(self->last_blocks, 0, inputs * self->block_frames * sizeof(float));
+        memset(self->sums, 0,
+               self->filter->outputs * AHEAD_BLOCKS * self->spectra->stride * sizeof(float));
+    wfx_history_clear(&self->history);
+    memset(self->last_blocks, 0, self->filter->inputs * self->block_frames * sizeof(float));
     return WFX_OK;
 }
 

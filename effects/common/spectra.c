@@ -20,12 +20,13 @@ static void transform_partition(void *context, size_t index, unsigned thread)
     const preparation *work = context;
     const wfx_spectra *self = work->spectra;
     const size_t frames = self->block_frames;
+    const size_t response = index / self->partitions, partition = index % self->partitions;
     float *taps = work->scratch + thread * frames;
 
     /* The inverse transform's gain is taken out here, once. */
-    wfx_partition_taps(&self->filter->responses[index / self->partitions],
-                       index % self->partitions * frames, frames, 1.0 / (double)frames, taps);
-    self->fft->forward(self->twiddles, frames, self->responses + index * self->stride, taps,
+    wfx_partition_taps(&self->filter->responses[response], partition * frames, frames,
+                       1.0 / (double)frames, taps);
+    self->fft->forward(self->twiddles, frames, wfx_spectrum_of(self, response, partition), taps,
                        self->silence);
 }
 
@@ -72,7 +73,7 @@ wfx_spectra *wfx_spectra_acquire(const wfx_filter *filter, const wfx_setup *setu
                                 .fft = WFX_SIMD_PICK(wfx_fft),
                                 .block_frames = setup->stage.block_frames,
                                 .partitions = setup->stage.partitions,
-                                .stride = 2 * setup->stage.block_frames + WFX_SPECTRUM_PADDING,
+                                .stride = wfx_spectrum_stride(setup->stage.block_frames),
                                 .users = 1};
     wfx_spectra *self = join(&wanted);
     if (self)

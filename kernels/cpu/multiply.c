@@ -14,23 +14,22 @@ enum {
 
 WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_t tile_blocks)
 {
-    const float *const *inputs = job->inputs + block + job->partitions - 1;
+    const float *const *inputs = job->inputs + block;
     cvec sums[TILE_BLOCKS] = {0};
 
-    /* Last partition first: responses decay, and small terms are best added before large ones. */
-    for (size_t p = job->partitions; p-- > 0;) {
+    for (size_t p = 0; p < job->partitions; p++) {
         const cvec taps = cvec_load((const cvec *)(job->filter + p * job->stride + at));
         __builtin_prefetch(job->filter + p * job->stride + at + PREFETCH_FLOATS);
-        __builtin_prefetch((inputs - p)[0] + at + PREFETCH_FLOATS);
+        __builtin_prefetch(inputs[p] + at + PREFETCH_FLOATS);
         WFX_UNROLL
         for (size_t b = 0; b < tile_blocks; b++)
-            sums[b] = cvec_mul_add(sums[b], taps, cvec_load((const cvec *)((inputs - p)[b] + at)));
+            sums[b] = cvec_mul_add(sums[b], taps, cvec_load((const cvec *)(inputs[p + b] + at)));
     }
     WFX_UNROLL
     for (size_t b = 0; b < tile_blocks; b++) {
         cvec *out = (cvec *)(job->sums + (block + b) * job->stride + at);
         __builtin_prefetch((float *)out + PREFETCH_FLOATS, 1);
-        __builtin_prefetch(inputs[b] + at + PREFETCH_FLOATS);
+        __builtin_prefetch((inputs + job->partitions - 1)[b] + at + PREFETCH_FLOATS);
         cvec_store(out, job->add ? cvec_add(cvec_load(out), sums[b]) : sums[b]);
     }
 }
@@ -40,9 +39,9 @@ WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_
 WFX_INLINE void sum_run(const wfx_products *job, size_t at)
 {
     cvec sums[RUN_VECTORS] = {0};
-    for (size_t p = job->partitions; p-- > 0;) {
+    for (size_t p = 0; p < job->partitions; p++) {
         const float *taps = job->filter + p * job->stride + at;
-        const float *input = job->inputs[job->partitions - 1 - p] + at;
+        const float *input = job->inputs[p] + at;
         WFX_UNROLL
         for (size_t i = 0; i < RUN_VECTORS; i++) {
             if (i * 2 * LANES % LINE_FLOATS == 0) {

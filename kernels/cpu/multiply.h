@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* sums[b] = the sum over p of filter[p] * inputs[b + partitions - 1 - p], for a range of bins. */
+/* sums[b] = the sum over p of filter[p] * inputs[b + p], for a range of bins. The filter's last
+ * partition comes first: responses decay, and small terms are best added before large ones. */
 typedef struct wfx_products {
     float *sums;                /* `blocks` spectra, `stride` floats apart */
     const float *filter;        /* `partitions` spectra, `stride` floats apart */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "effects/common/spectra.h"
 #include "host/base/memory.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/cpu/fir.h"
@@ -19,7 +20,6 @@
 
 enum { OUT, IN, TABLE, STATE };
 enum { READ = 1, WRITTEN = 2 };
-enum { SPECTRUM_PADDING = 80 }; /* as the convolver's */
 
 /* Its pages are written, or they would all be the system's one page of zeros. */
 static void *add_buffer(peak_work *work, size_t slot, size_t bytes, unsigned use)
@@ -136,7 +136,7 @@ static void prepare_inverse(peak_work *work)
 static void run_multiply(const peak_work *work)
 {
     const size_t bins = work->sizes[0], partitions = work->sizes[1], blocks = work->sizes[2];
-    const size_t stride = 2 * bins + SPECTRUM_PADDING;
+    const size_t stride = wfx_spectrum_stride(bins);
     const float *const *inputs = work->buffers[STATE];
     const float *filters = work->buffers[TABLE];
     for (size_t channel = 0; channel < work->sizes[3]; channel++) {
@@ -155,7 +155,7 @@ static void prepare_multiply(peak_work *work)
 {
     const size_t bins = work->sizes[0], partitions = work->sizes[1], blocks = work->sizes[2];
     const size_t channels = work->sizes[3], input_count = channels * (blocks + partitions - 1);
-    const size_t stride = 2 * bins + SPECTRUM_PADDING;
+    const size_t stride = wfx_spectrum_stride(bins);
     log2_within(bins, WFX_FFT_MIN_FRAMES, WFX_FFT_MAX_FRAMES);
     add_buffer(work, TABLE, channels * partitions * stride * sizeof(float), READ);
     add_buffer(work, OUT, blocks * stride * sizeof(float), WRITTEN);
