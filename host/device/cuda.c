@@ -131,14 +131,18 @@ static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size
     return finish(self, callers, result, "read a buffer", err);
 }
 
+/* A graph holds only kernels, so a run of launches that is interrupted by this goes without one. */
 static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
 {
     cuda *self = (cuda *)gpu;
+    CUstream stream = self->streams[WFX_QUEUE_COMPUTE];
     CUcontext callers;
     CUresult result = enter(self, &callers);
+    if (result == CUDA_SUCCESS && self->collecting)
+        result = wfx_cuda_graph_spill(&self->cu, self->collecting, stream);
+    self->collecting = NULL;
     if (result == CUDA_SUCCESS && buffer->bytes > 0)
-        result = self->cu.cuMemsetD8Async(buffer->address, 0, buffer->bytes,
-                                          self->streams[WFX_QUEUE_COMPUTE]);
+        result = self->cu.cuMemsetD8Async(buffer->address, 0, buffer->bytes, stream);
     return finish(self, callers, result, "clear a buffer", err);
 }
 

@@ -59,13 +59,17 @@ static CUDA_KERNEL_NODE_PARAMS parameters(call *made, void **values)
                                      .kernelParams = values};
 }
 
-CUresult wfx_cuda_launch(const wfx_cuda_driver *cu, const wfx_gpu_launch *launch, CUstream stream)
+static CUresult launch_alone(const wfx_cuda_driver *cu, call made, CUstream stream)
 {
-    call made = describe(launch);
     void *values[WFX_GPU_MAX_ARGS + 1];
     const CUDA_KERNEL_NODE_PARAMS p = parameters(&made, values);
     return cu->cuLaunchKernel(p.func, p.gridDimX, p.gridDimY, p.gridDimZ, p.blockDimX, p.blockDimY,
                               p.blockDimZ, p.sharedMemBytes, stream, p.kernelParams, p.extra);
+}
+
+CUresult wfx_cuda_launch(const wfx_cuda_driver *cu, const wfx_gpu_launch *launch, CUstream stream)
+{
+    return launch_alone(cu, describe(launch), stream);
 }
 
 wfx_status wfx_cuda_graph_create(wfx_graph **out, wfx_error *err)
@@ -110,6 +114,15 @@ wfx_status wfx_cuda_graph_collect(wfx_graph *graph, const wfx_gpu_launch *launch
     next->changed = graph->built == 0 || memcmp(&next->call, &made, sizeof made) != 0;
     next->call = made;
     return WFX_OK;
+}
+
+CUresult wfx_cuda_graph_spill(const wfx_cuda_driver *cu, wfx_graph *graph, CUstream stream)
+{
+    CUresult result = CUDA_SUCCESS;
+    for (size_t i = 0; i < graph->collected && result == CUDA_SUCCESS; i++)
+        result = launch_alone(cu, graph->steps[i].call, stream);
+    graph->collected = graph->built = 0;
+    return result;
 }
 
 /* Each step follows the one before, as it would on a stream. */

@@ -16,6 +16,9 @@ void wfx_cuda_graph_destroy(const wfx_cuda_driver *cu, wfx_graph *graph);
 /* Adds a launch to the next submission. Allocates only for a longer run than any before. */
 wfx_status wfx_cuda_graph_collect(wfx_graph *graph, const wfx_gpu_launch *launch, wfx_error *err);
 
+/* Queues what has been collected as single launches, and forgets it. */
+CUresult wfx_cuda_graph_spill(const wfx_cuda_driver *cu, wfx_graph *graph, CUstream stream);
+
 /* Queues what has been collected, and starts a new collection. */
 CUresult wfx_cuda_graph_submit(const wfx_cuda_driver *cu, wfx_graph *graph, CUstream stream);
 

@@ -196,6 +196,26 @@ static void graphs_take_turns_and_change_their_kernels(void **state)
         device->destroy_graph(device, graphs[g]);
 }
 
+/* The last round has the first one's launches, with an argument that the second has changed. */
+static void clearing_keeps_its_place_in_a_graph(void **state)
+{
+    (void)state;
+    static const uint32_t offsets[] = {1, 2, 2};
+    wfx_graph *graph = NULL;
+    ok(device->create_graph(device, &graph, &err));
+    for (size_t round = 0; round < COUNT_OF(offsets); round++) {
+        const bool clears = round == 1;
+        device->begin_graph(device, graph);
+        ok(run_affine(in, out, 0.0f, offsets[round], 1));
+        if (clears)
+            ok(gpu->clear(gpu, in, &err));
+        ok(run_affine(out, in, 1.0f, 10, 1));
+        ok(device->end_graph(device, graph, &err));
+        assert_true(fetch(out)[0] == (float)(clears ? 10 : 10 + offsets[round]));
+    }
+    device->destroy_graph(device, graph);
+}
+
 static void *fetch_mirrored(void *unused)
 {
     (void)unused;
@@ -260,6 +280,7 @@ int main(int argc, char **argv)
         TEST(clearing_keeps_its_place_among_launches),
         TEST(a_graph_follows_changes_of_arguments_grid_and_length),
         TEST(graphs_take_turns_and_change_their_kernels),
+        TEST(clearing_keeps_its_place_in_a_graph),
         TEST(another_thread_may_take_over),
         TEST(mistakes_are_refused_and_harm_nothing),
     };
