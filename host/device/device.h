@@ -16,7 +16,7 @@ typedef struct wfx_device_info {
     char name[256];
     char driver[64]; /* its version */
     bool is_cpu;     /* an OpenCL device such as PoCL's */
-    bool is_gpu;     /* neither that nor an accelerator, which is often an emulator */
+    bool is_gpu;     /* a real one, not an accelerator or emulator, and fit for the kernels */
     uint32_t compute_units;
     uint64_t memory_bytes;
     uint64_t free_bytes; /* when it was opened; all of the memory where the driver does not say */
@@ -75,9 +75,9 @@ struct wfx_device {
     wfx_status (*create_graph)(wfx_device *device, wfx_graph **out, wfx_error *err);
     void (*destroy_graph)(wfx_device *device, wfx_graph *graph);
 
-    /* Launches between these two calls, where nothing else may be queued, are on the compute queue
-     * by the end. It is cheapest when the kernels are those of last time. end_graph() is called
-     * even after a launch has failed. */
+    /* Launches and clears between these two calls, where nothing else may be queued, are on the
+     * compute queue by the end. It is cheapest with last time's kernels and no clear. end_graph()
+     * is called even after a launch has failed. */
     void (*begin_graph)(wfx_device *device, wfx_graph *graph);
     wfx_status (*end_graph)(wfx_device *device, wfx_graph *graph, wfx_error *err);
 
@@ -86,7 +86,7 @@ struct wfx_device {
 
 /* Describes device `index` (from 0) of a GPU back end without opening it. If there is no such
  * device, err says why: not built in, no driver, none found, or how many there are. OpenCL devices
- * are numbered across platforms, real GPUs first. */
+ * are numbered across platforms, GPUs first, and among them those that can run the kernels. */
 wfx_status wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
                                wfx_error *err);
 

@@ -1,7 +1,16 @@
 /* wfx_device on OpenCL 1.2. */
 #include <stdlib.h>
+#include <time.h>
+
+#include <warpfx/counts.h>
 
 #include "host/device/opencl_driver.h"
+
+enum {
+    MAX_FILL_BYTES = 1 << 30, /* NVIDIA's driver hangs or fails on a fill of 2 GiB */
+    FIRST_NAP_NS = 20000,
+    LONGEST_NAP_NS = 1000000,
+};
 
 typedef struct opencl {
     wfx_device device;
@@ -44,7 +53,7 @@ static wfx_status check_allocation(opencl *self, cl_int result, size_t bytes, co
                         info->name, (double)info->max_buffer_bytes / 0x1p20,
                         (double)bytes / 0x1p20);
     if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||
-        result == CL_MAP_FAILURE)
+        result == CL_MAP_FAILURE || result == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return wfx_device_full(&self->device, bytes, kind, err);
     return wfx_opencl_check(result, "allocate a buffer", err);
 }
@@ -59,33 +68,45 @@ static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
     free(buffer);
 }
 
-static cl_int queue_zeros(opencl *self, const wfx_gpu_buffer *buffer)
+/* `first`, unless it is NULL, gets the event of the first fill, if there is one. */
+static cl_int queue_zeros(opencl *self, const wfx_gpu_buffer *buffer, cl_event *first)
 {
     const cl_uint zero = 0;
-    if (buffer->bytes == 0)
-        return CL_SUCCESS;
-    return self->cl.clEnqueueFillBuffer(self->queues[WFX_QUEUE_COMPUTE], buffer->object, &zero,
-                                        buffer->bytes % sizeof zero ? 1 : sizeof zero, 0,
-                                        buffer->bytes, 0, NULL, NULL);
+    const size_t pattern_bytes = buffer->bytes % sizeof zero ? 1 : sizeof zero;
+    cl_int result = CL_SUCCESS;
+    for (size_t done = 0; done < buffer->bytes && result == CL_SUCCESS; done += MAX_FILL_BYTES)
+        result = self->cl.clEnqueueFillBuffer(
+            self->queues[WFX_QUEUE_COMPUTE], buffer->object, &zero, pattern_bytes, done,
+            wfx_min(buffer->bytes - done, MAX_FILL_BYTES), 0, NULL, done == 0 ? first : NULL);
+    return result;
+}
+
+/* Drivers find the memory on first use, so the first fill is what tells whether there is any. Only
+ * its event says so: clFinish() succeeds even if a command has failed. */
+static cl_int claim_memory(opencl *self, const wfx_gpu_buffer *buffer)
+{
+    cl_event first = NULL;
+    cl_int result = queue_zeros(self, buffer, &first);
+    if (result == CL_SUCCESS && first)
+        result = self->cl.clWaitForEvents(1, &first);
+    if (first)
+        self->cl.clReleaseEvent(first);
+    return result == CL_SUCCESS ? self->cl.clFinish(self->queues[WFX_QUEUE_COMPUTE]) : result;
 }
 
 static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx_error *err)
 {
     opencl *self = (opencl *)gpu;
-    cl_command_queue queue = self->queues[WFX_QUEUE_COMPUTE];
     *out = NULL;
     wfx_gpu_buffer *buffer = calloc(1, sizeof *buffer);
     if (!buffer)
         return wfx_out_of_memory(err);
 
-    /* Drivers find the memory on first use, so the fill is what tells whether there is any. */
     cl_int result = CL_SUCCESS;
     buffer->bytes = bytes;
     buffer->object = create_buffer(self, CL_MEM_READ_WRITE, bytes, &result);
     if (result == CL_SUCCESS)
-        result = queue_zeros(self, buffer);
-    if (result == CL_SUCCESS)
-        result = self->cl.clFinish(queue);
+        result = claim_memory(self, buffer);
     if (result == CL_SUCCESS)
         *out = buffer;
     else
@@ -126,7 +147,7 @@ static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size
 
 static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
 {
-    return wfx_opencl_check(queue_zeros((opencl *)gpu, buffer), "clear a buffer", err);
+    return wfx_opencl_check(queue_zeros((opencl *)gpu, buffer, NULL), "clear a buffer", err);
 }
 
 static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
@@ -270,11 +291,29 @@ static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, 
     return wfx_opencl_check(result, "order its queues", err);
 }
 
+/* NVIDIA's and Intel's drivers spin in clWaitForEvents(), which at real-time priority would starve
+ * the other workers. Naps grow by a sixteenth, so that little of a wait is overslept. */
+static void nap_until_over(opencl *self, cl_event marker)
+{
+    struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
+    cl_int state = CL_COMPLETE; /* below it are the errors */
+    while (self->cl.clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                                   NULL) == CL_SUCCESS &&
+           state > CL_COMPLETE) {
+        nanosleep(&nap, NULL);
+        if (nap.tv_nsec < LONGEST_NAP_NS)
+            nap.tv_nsec += nap.tv_nsec / 16;
+    }
+}
+
+/* Seeing that an event is over is not enough: only a wait makes its writes visible. */
 static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
 {
     opencl *self = (opencl *)device;
     if (!event->marker)
         return WFX_OK;
+    if (device->info.is_gpu)
+        nap_until_over(self, event->marker);
     return wfx_opencl_check(self->cl.clWaitForEvents(1, &event->marker), "finish its work", err);
 }
 

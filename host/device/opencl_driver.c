@@ -8,6 +8,21 @@ enum { MAX_PLATFORMS = 16, MAX_PLATFORM_DEVICES = 64, MAX_TEXT_BYTES = 1024 };
 #define SYMBOL(function) {#function, offsetof(wfx_opencl_driver, function)},
 static const wfx_symbol symbols[] = {WFX_OPENCL_FUNCTIONS(SYMBOL){0}};
 
+static const char *way_out(cl_int result)
+{
+    switch (result) {
+    case CL_DEVICE_NOT_AVAILABLE:
+        return "close the program that holds the GPU, or choose another --gpu";
+    case CL_COMPILER_NOT_AVAILABLE:
+        return "install the OpenCL compiler that goes with the GPU's driver";
+    case CL_OUT_OF_RESOURCES:
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+        return "close other programs that use the GPU, or lower --block if it drives a display";
+    default:
+        return "update the GPU's driver";
+    }
+}
+
 wfx_status wfx_opencl_check(cl_int result, const char *doing, wfx_error *err)
 {
     if (result == CL_SUCCESS)
@@ -16,40 +31,8 @@ wfx_status wfx_opencl_check(cl_int result, const char *doing, wfx_error *err)
         return wfx_fail(err, WFX_ERR_MEMORY,
                         "OpenCL has no memory left to %s; shrink the job, or use --backend cpu",
                         doing);
-    return wfx_fail(err, WFX_ERR_DEVICE,
-                    "OpenCL could not %s (error %d); update the GPU's driver, or use --backend cpu",
-                    doing, result);
-}
-
-/* Chooses device `index` if there is one, and returns how many were passed on the way, itself
- * included. A platform that fails to answer has no devices, so that it cannot hide the others. */
-static unsigned choose_device(wfx_opencl_driver *cl, unsigned index)
-{
-    cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint platform_count = 0;
-    if (cl->clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
-        return 0;
-
-    unsigned passed = 0;
-    for (int want_gpu = 1; want_gpu >= 0; want_gpu--) {
-        for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
-            cl_device_id devices[MAX_PLATFORM_DEVICES];
-            cl_uint count = 0;
-            if (cl->clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, devices,
-                                   &count) != CL_SUCCESS)
-                continue;
-            for (cl_uint d = 0; d < count && d < MAX_PLATFORM_DEVICES; d++) {
-                cl_device_type type = 0;
-                cl->clGetDeviceInfo(devices[d], CL_DEVICE_TYPE, sizeof type, &type, NULL);
-                if (((type & CL_DEVICE_TYPE_GPU) != 0) == want_gpu && passed++ == index) {
-                    cl->platform = platforms[p];
-                    cl->device = devices[d];
-                    return passed;
-                }
-            }
-        }
-    }
-    return passed;
+    return wfx_fail(err, WFX_ERR_DEVICE, "OpenCL could not %s (error %d); %s, or use --backend cpu",
+                    doing, result, way_out(result));
 }
 
 typedef struct property {
@@ -66,45 +49,6 @@ static wfx_status read_properties(const wfx_opencl_driver *cl, const property *w
     for (; wanted->name && result == CL_SUCCESS; wanted++)
         result = cl->clGetDeviceInfo(cl->device, wanted->name, wanted->bytes, wanted->value, NULL);
     return wfx_opencl_check(result, "describe the device", err);
-}
-
-wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_info *info,
-                           wfx_error *err)
-{
-    if (wfx_driver_load("libOpenCL.so.1", symbols, cl, err) != WFX_OK)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "no usable OpenCL driver (%s); install your GPU's, or use --backend cpu",
-                        err->message);
-    wfx_status status = wfx_check_index("OpenCL", index, choose_device(cl, index), err);
-    if (status != WFX_OK)
-        return status;
-
-    /* A text that does not fit is an error, not cut short. */
-    char name[MAX_TEXT_BYTES] = "", driver[MAX_TEXT_BYTES] = "";
-    cl_device_type type = 0;
-    const property wanted[] = {
-        {CL_DEVICE_NAME, sizeof name, name},
-        {CL_DRIVER_VERSION, sizeof driver, driver},
-        {CL_DEVICE_SINGLE_FP_CONFIG, sizeof cl->float_abilities, &cl->float_abilities},
-        {CL_DEVICE_TYPE, sizeof type, &type},
-        {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info->compute_units, &info->compute_units},
-        {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->memory_bytes, &info->memory_bytes},
-        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof info->max_buffer_bytes, &info->max_buffer_bytes},
-        {0},
-    };
-    status = read_properties(cl, wanted, err);
-    info->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
-    info->is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0 && !info->is_cpu;
-    info->free_bytes = info->memory_bytes;
-    snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1, name);
-    snprintf(info->driver, sizeof info->driver, "%.*s", (int)sizeof info->driver - 1, driver);
-    return status;
-}
-
-wfx_status wfx_opencl_describe(unsigned index, wfx_device_info *out, wfx_error *err)
-{
-    wfx_opencl_driver cl = {0};
-    return wfx_opencl_find(index, &cl, out, err);
 }
 
 wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *device_name,
@@ -136,6 +80,97 @@ wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *devi
                         device_name, threads, (unsigned long long)shared_bytes,
                         WFX_GPU_GROUP_THREADS, WFX_GPU_SHARED_BYTES);
     return WFX_OK;
+}
+
+/* Devices are numbered in this order. Mesa's Clover, which stops at OpenCL 1.1, often offers a card
+ * ahead of the driver that can run it. */
+typedef enum rank { FIT_GPU, UNFIT_GPU, NOT_A_GPU, RANK_COUNT } rank;
+
+static rank rank_device(const wfx_opencl_driver *cl)
+{
+    cl_device_type type = 0;
+    cl->clGetDeviceInfo(cl->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (!(type & CL_DEVICE_TYPE_GPU))
+        return NOT_A_GPU;
+    wfx_error shortfall;
+    return wfx_opencl_check_limits(cl, "", &shortfall) == WFX_OK ? FIT_GPU : UNFIT_GPU;
+}
+
+/* Chooses device `index` if there is one, and returns how many were passed on the way, itself
+ * included. A platform that fails to answer has no devices, so that it cannot hide the others. */
+static unsigned choose_device(wfx_opencl_driver *cl, unsigned index)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (cl->clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        return 0;
+
+    unsigned passed = 0;
+    for (rank wanted = FIT_GPU; wanted < RANK_COUNT; wanted++) {
+        for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
+            cl_device_id devices[MAX_PLATFORM_DEVICES];
+            cl_uint count = 0;
+            cl->platform = platforms[p];
+            if (cl->clGetDeviceIDs(cl->platform, CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, devices,
+                                   &count) != CL_SUCCESS)
+                continue;
+            for (cl_uint d = 0; d < count && d < MAX_PLATFORM_DEVICES; d++) {
+                cl->device = devices[d];
+                if (rank_device(cl) == wanted && passed++ == index)
+                    return passed;
+            }
+        }
+    }
+    return passed;
+}
+
+/* A driver that is still starting for one thread may tell another that it has no devices. */
+static unsigned choose_device_alone(wfx_opencl_driver *cl, unsigned index)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    const unsigned passed = choose_device(cl, index);
+    pthread_mutex_unlock(&lock);
+    return passed;
+}
+
+wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_info *info,
+                           wfx_error *err)
+{
+    if (wfx_driver_load("libOpenCL.so.1", symbols, cl, err) != WFX_OK)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "no usable OpenCL driver (%s); install your GPU's, or use --backend cpu",
+                        err->message);
+    wfx_status status = wfx_check_index("OpenCL", index, choose_device_alone(cl, index), err);
+    if (status != WFX_OK)
+        return status;
+
+    /* A text that does not fit is an error, not cut short. */
+    char name[MAX_TEXT_BYTES] = "", driver[MAX_TEXT_BYTES] = "";
+    cl_device_type type = 0;
+    const property wanted[] = {
+        {CL_DEVICE_NAME, sizeof name, name},
+        {CL_DRIVER_VERSION, sizeof driver, driver},
+        {CL_DEVICE_SINGLE_FP_CONFIG, sizeof cl->float_abilities, &cl->float_abilities},
+        {CL_DEVICE_TYPE, sizeof type, &type},
+        {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info->compute_units, &info->compute_units},
+        {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->memory_bytes, &info->memory_bytes},
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof info->max_buffer_bytes, &info->max_buffer_bytes},
+        {0},
+    };
+    status = read_properties(cl, wanted, err);
+    info->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+    info->is_gpu = rank_device(cl) == FIT_GPU && !info->is_cpu;
+    info->free_bytes = info->memory_bytes;
+    snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1, name);
+    snprintf(info->driver, sizeof info->driver, "%.*s", (int)sizeof info->driver - 1, driver);
+    return status;
+}
+
+wfx_status wfx_opencl_describe(unsigned index, wfx_device_info *out, wfx_error *err)
+{
+    wfx_opencl_driver cl = {0};
+    return wfx_opencl_find(index, &cl, out, err);
 }
 
 /* Quotes the start of the compiler's log, on one line. */

@@ -17,7 +17,7 @@
     X(clCreateKernel) X(clGetKernelWorkGroupInfo) X(clReleaseKernel) \
     X(clSetKernelArg) X(clEnqueueNDRangeKernel) \
     X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) \
-    X(clWaitForEvents) X(clReleaseEvent)
+    X(clGetEventInfo) X(clWaitForEvents) X(clReleaseEvent)
 /* clang-format on */
 
 typedef struct wfx_opencl_driver {

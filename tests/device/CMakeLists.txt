@@ -53,6 +53,11 @@ wfx_add_test_program(device)
 wfx_add_gpu_program(test_device contract contract.cl)
 wfx_add_gpu_test(device)
 
+wfx_add_test(opencl_quirks LIBRARIES wfx_device)
+target_include_directories(test_opencl_quirks SYSTEM PRIVATE ${WFX_OPENCL_INCLUDE})
+target_link_options(test_opencl_quirks PRIVATE LINKER:--wrap=dlsym)
+set_tests_properties(opencl_quirks PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
+
 wfx_add_test_program(gauge)
 wfx_add_gpu_test(gauge never) # a trial has no small case
 
