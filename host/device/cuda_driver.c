@@ -13,6 +13,14 @@ static const char *way_out(CUresult result)
         return "close other programs that use the GPU";
     case CUDA_ERROR_NO_DEVICE:
         return "check nvidia-smi and CUDA_VISIBLE_DEVICES";
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+        return "close the program that holds the card, or change its compute mode with nvidia-smi";
+    case CUDA_ERROR_UNKNOWN:
+        return "check that nvidia_uvm is loaded and that the card's compute mode is not prohibited";
+    case CUDA_ERROR_MPS_CONNECTION_FAILED:
+    case CUDA_ERROR_MPS_SERVER_NOT_READY:
+    case CUDA_ERROR_MPS_MAX_CLIENTS_REACHED:
+        return "check the MPS server that shares the card";
     case CUDA_ERROR_STUB_LIBRARY:
         return "take the CUDA Toolkit's stubs folder out of LD_LIBRARY_PATH";
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
@@ -28,6 +36,8 @@ static const char *way_out(CUresult result)
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
         return "update the NVIDIA driver";
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
+        return "unset CUDA_DISABLE_JIT and CUDA_DISABLE_PTX_JIT";
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
         return "build warpfx with a CUDA Toolkit that knows this card";
     default:
