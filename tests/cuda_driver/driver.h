@@ -56,6 +56,7 @@ typedef struct standin_time {
 } standin_time;
 
 typedef struct standin_launch {
+    CUfunction function;
     const standin_kernel *kernel;
     unsigned groups[2], threads;
     uint64_t values[WFX_GPU_MAX_ARGS];
@@ -76,7 +77,7 @@ standin_time standin_end_of(CUstream stream);
 void standin_follow(CUstream stream, const standin_time *time);
 void standin_wait_until(standin_time time);
 
-/* Whether work that the host has not waited for was given an address in this range. */
+/* Whether work that the host has not waited for was given memory or a function in this range. */
 bool standin_is_in_use(const void *start, size_t bytes);
 
 /* launches.c */

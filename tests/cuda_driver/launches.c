@@ -3,8 +3,15 @@
 
 enum { FATBIN_HEADER_BYTES = 16, MAX_GROUPS_Y = 65535 };
 
+/* A function is a handle of its own, which ends with its module. */
+struct CUfunc_st {
+    const standin_kernel *kernel;
+    CUfunction older;
+};
+
 struct CUmod_st {
     const standin_program *program;
+    CUfunction newest;
 };
 
 /* A fatbin's header ends in the size of the rest. */
@@ -26,6 +33,14 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 CUresult cuModuleUnload(CUmodule hmod)
 {
     RELEASING(IN_CONTEXT);
+    standin_check("module", hmod);
+    while (hmod->newest) {
+        CUfunction function = hmod->newest;
+        require(!standin_is_in_use(function, sizeof *function),
+                "unloading a module that queued work uses");
+        hmod->newest = function->older;
+        standin_destroy("function", function);
+    }
     standin_destroy("module", hmod);
     return result;
 }
@@ -36,7 +51,9 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     standin_check("module", hmod);
     for (const standin_kernel *k = hmod->program->kernels; k->name; k++)
         if (strcmp(k->name, name) == 0) {
-            *hfunc = (CUfunction)k;
+            *hfunc = standin_create("function", sizeof(struct CUfunc_st));
+            **hfunc = (struct CUfunc_st){k, hmod->newest};
+            hmod->newest = *hfunc;
             return result;
         }
     return CUDA_ERROR_NOT_FOUND;
@@ -68,9 +85,10 @@ static uint64_t copy_argument(const standin_kernel *kernel, size_t index, const 
 /* warpfx ends its arguments with NULL, which lets them be counted. */
 standin_launch standin_prepare(const CUDA_KERNEL_NODE_PARAMS *params)
 {
-    const standin_kernel *kernel = (const standin_kernel *)params->func;
-    require(kernel && params->kernelParams && !params->extra,
+    require(params->func && params->kernelParams && !params->extra,
             "only launches by func and kernelParams are modelled");
+    standin_check("function", params->func);
+    const standin_kernel *kernel = params->func->kernel;
     require(params->gridDimX && params->gridDimX <= INT32_MAX && params->gridDimY &&
                 params->gridDimY <= MAX_GROUPS_Y && params->gridDimZ == 1,
             "%s: the grid is out of limits", kernel->name);
@@ -80,7 +98,8 @@ standin_launch standin_prepare(const CUDA_KERNEL_NODE_PARAMS *params)
     require(kernel->shared_bytes + params->sharedMemBytes <= WFX_GPU_SHARED_BYTES,
             "%s: too much shared memory", kernel->name);
 
-    standin_launch launch = {kernel, {params->gridDimX, params->gridDimY}, params->blockDimX, {0}};
+    standin_launch launch = {
+        params->func, kernel, {params->gridDimX, params->gridDimY}, params->blockDimX, {0}};
     const size_t count = strlen(kernel->types);
     for (size_t i = 0; i < count; i++) {
         require(params->kernelParams[i], "%s: too few arguments", kernel->name);
@@ -93,6 +112,7 @@ standin_launch standin_prepare(const CUDA_KERNEL_NODE_PARAMS *params)
 void standin_queue_launch(CUstream stream, const standin_launch *launch)
 {
     const standin_kernel *kernel = launch->kernel;
+    standin_check("function", launch->function);
     for (size_t i = 0; kernel->types[i]; i++)
         require(kernel->types[i] != 'p' || !launch->values[i] ||
                     standin_is_buffer(launch->values[i]),

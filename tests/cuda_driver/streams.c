@@ -22,6 +22,7 @@ struct CUstream_st {
 
 struct CUevent_st {
     standin_time time;
+    bool spins;
 };
 
 static lane lanes[MAX_STREAMS]; /* the first is the legacy stream's */
@@ -101,7 +102,7 @@ static bool uses(const standin_work *work, uintptr_t start, size_t bytes)
     for (size_t i = 0; work->launch.kernel->types[i]; i++)
         if (work->launch.kernel->types[i] == 'p' && work->launch.values[i] - start < bytes)
             return true;
-    return false;
+    return (uintptr_t)work->launch.function - start < bytes;
 }
 
 bool standin_is_in_use(const void *start, size_t bytes)
@@ -228,6 +229,7 @@ CUresult cuEventCreate(CUevent *phEvent, unsigned Flags)
     require(!(Flags & ~(unsigned)(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING)),
             "these flags on an event are not modelled");
     *phEvent = standin_create("event", sizeof(struct CUevent_st));
+    (*phEvent)->spins = !(Flags & CU_EVENT_BLOCKING_SYNC);
     return result;
 }
 
@@ -250,6 +252,7 @@ CUresult cuEventSynchronize(CUevent hEvent)
 {
     CALL(IN_CONTEXT);
     standin_check("event", hEvent);
+    require(!hEvent->spins, "a wait for this event would spin");
     standin_wait_until(hEvent->time);
     return result;
 }

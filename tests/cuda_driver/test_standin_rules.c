@@ -88,6 +88,26 @@ static void use_a_destroyed_event(void)
     cuEventRecord(rig.event, rig.up);
 }
 
+static void wait_on_a_spinning_event(void)
+{
+    CUevent event = NULL;
+    cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+    cuEventSynchronize(event);
+}
+
+static void unload_under_a_kernel(void)
+{
+    rig_launch(sound_launch());
+    cuModuleUnload(rig.module);
+}
+
+static void launch_an_unloaded_kernel(void)
+{
+    const CUDA_KERNEL_NODE_PARAMS params = sound_launch();
+    cuModuleUnload(rig.module);
+    rig_launch(params);
+}
+
 static void too_few_arguments(void)
 {
     rig_launch(rig_params("scale_and_add", (void *[]){&rig.buffers[0], &gain, NULL}));
@@ -201,6 +221,9 @@ static breach breaches[] = {
     {CALLING(free_twice), "freeing what was not allocated"},
     {CALLING(use_a_destroyed_stream), "not a live stream"},
     {CALLING(use_a_destroyed_event), "not a live event"},
+    {CALLING(wait_on_a_spinning_event), "would spin"},
+    {CALLING(unload_under_a_kernel), "unloading a module that queued work uses"},
+    {CALLING(launch_an_unloaded_kernel), "not a live function"},
     {CALLING(too_few_arguments), "too few arguments"},
     {CALLING(too_many_arguments), "too many arguments"},
     {CALLING(number_for_a_buffer), "argument 1 is not a buffer"},
