@@ -17,6 +17,9 @@ enum {
     SLICES = MODAL_RING_THREADS / ROWS,
 };
 
+/* In "gather", FRAME_THREADS threads share a frame, and each loads FETCH_GROUPS sums together. */
+enum { FRAME_THREADS = GROUP_THREADS / MODAL_GATHER_FRAMES, FETCH_GROUPS = 16 };
+
 typedef struct mode {
     float2 z, pole, drift;
     float drive, left, right;
@@ -174,6 +177,46 @@ DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
 RING_KERNEL(ring_few, 1)
 RING_KERNEL(ring_many, MODAL_MANY)
 
+DEVFN float2 add_frames(float2 a, float2 b)
+{
+    return F2(a.x + b.x, a.y + b.y);
+}
+
+/* This thread's share of the groups' sums for one frame, which lie `frames` apart. Waiting for them
+ * is nearly all that "gather" does, so it asks for many at once. */
+DEVFN float2 add_groups(GLOBAL const float2 *sums, u32 groups, u32 frames)
+{
+    float2 sum = F2(0.0f, 0.0f);
+    for (u32 first = THREAD_ID / MODAL_GATHER_FRAMES; first < groups;
+         first += FETCH_GROUPS * FRAME_THREADS) {
+        float2 terms[FETCH_GROUPS];
+        UNROLL
+        for (u32 i = 0; i < FETCH_GROUPS; i++) {
+            const u32 group = first + i * FRAME_THREADS;
+            terms[i] = group < groups ? sums[(size_t)group * frames] : F2(0.0f, 0.0f);
+        }
+        UNROLL
+        for (u32 i = 0; i < FETCH_GROUPS; i++)
+            sum = add_frames(sum, terms[i]);
+    }
+    return sum;
+}
+
+/* Adds the sums of the first `threads` into those of the first `kept`. The whole group calls it.
+ * The kept threads' own places are not read, so another fold may follow without a barrier. */
+DEVFN float2 fold(float2 sum, SHARED_PTR float2 *parts, u32 threads, u32 kept)
+{
+    if (THREAD_ID < threads)
+        parts[THREAD_ID] = sum;
+    BARRIER();
+    if (THREAD_ID < kept) {
+        UNROLL
+        for (u32 i = kept; i < threads; i += kept)
+            sum = add_frames(sum, parts[THREAD_ID + i]);
+    }
+    return sum;
+}
+
 /* A grid of (ceil(frames / MODAL_GATHER_FRAMES), pairs), with GROUP_THREADS threads. */
 KERNEL void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames,
                    GLOBAL const float *in, u32 in_offset, u32 in_stride, u32 inputs,
@@ -183,18 +226,13 @@ KERNEL void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames,
     SHARED float2 parts[GROUP_THREADS];
     const u32 frame = GROUP_X * MODAL_GATHER_FRAMES + THREAD_ID % MODAL_GATHER_FRAMES;
     float2 sum = F2(0.0f, 0.0f);
-    for (u32 group = THREAD_ID / MODAL_GATHER_FRAMES; frame < frames && group < groups;
-         group += GROUP_THREADS / MODAL_GATHER_FRAMES) {
-        const float2 term = sums[((size_t)GROUP_Y * groups + group) * frames + frame];
-        sum = F2(sum.x + term.x, sum.y + term.y);
-    }
-    parts[THREAD_ID] = sum;
-    BARRIER();
+    if (frame < frames)
+        sum = add_groups(sums + (size_t)GROUP_Y * groups * frames + frame, groups, frames);
+    sum = fold(sum, parts, GROUP_THREADS, WARP_THREADS);
+    sum = fold(sum, parts, WARP_THREADS, MODAL_GATHER_FRAMES);
     if (THREAD_ID >= MODAL_GATHER_FRAMES || frame >= frames)
         return;
 
-    for (u32 i = THREAD_ID + MODAL_GATHER_FRAMES; i < GROUP_THREADS; i += MODAL_GATHER_FRAMES)
-        sum = F2(sum.x + parts[i].x, sum.y + parts[i].y);
     GLOBAL float *left = out + out_offset + (size_t)2 * GROUP_Y * out_stride;
     left[frame] = sum.x;
     if (2 * GROUP_Y + 1 < outputs)

@@ -14,8 +14,8 @@ enum {
     /* The GPU's "ring_few" gives each thread one mode, and "ring_many" this many. */
     MODAL_MANY = 8,
     MODAL_RING_THREADS = 128,
-    /* A group of "gather" adds up this many frames. */
-    MODAL_GATHER_FRAMES = 8,
+    /* A group of "gather" adds up this many frames: the fewest that fill a 32-byte sector. */
+    MODAL_GATHER_FRAMES = 4,
 };
 
 /* A mode of all zeros is silent. */

@@ -60,6 +60,13 @@ static void a_call_is_two_launches_for_any_modes_and_channels(void **state)
     assert_int_equal(check_gpu(*state, slight), 2 * 2);
 }
 
+/* At one mode to a thread these are 1,055 groups, and the final sum fetches 1,024 at a time. */
+static void the_final_sum_takes_in_every_group(void **state)
+{
+    check_gpu(*state,
+              (plate_case){.modes = 135000, .inputs = 2, .frames = 6, .max_call_frames = 6});
+}
+
 static void any_failed_allocation_is_reported_and_leaks_nothing(void **state)
 {
     plate_job job = plate_job_create(
@@ -86,6 +93,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_long_decay_stays_in_tune),
         cmocka_unit_test(a_pre_delay_may_span_several_calls),
         cmocka_unit_test(a_call_is_two_launches_for_any_modes_and_channels),
+        cmocka_unit_test(the_final_sum_takes_in_every_group),
         cmocka_unit_test(any_failed_allocation_is_reported_and_leaks_nothing),
     };
     return rig_run(argc, argv, tests, COUNT_OF(tests));
