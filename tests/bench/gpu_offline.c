@@ -1,6 +1,8 @@
 /* The offline row: from ordinary memory to ordinary memory, beside the peers of gpu_peers.py. */
 #include "tests/bench/gpu_bench.h"
 
+#include <unistd.h>
+
 enum { TIMES_THE_PEER = 2 };
 
 static const char *const peer_names[] = {"torchaudio", "CuPy"};
@@ -25,17 +27,19 @@ static FILE *write_job(const bench_chain *ours, bench_size size)
         fwrite(bench_chain_output(ours, i), sizeof(float), ours->frames, file);
     if (fflush(file) != 0 || ferror(file))
         bench_fail("cannot write the peers' job; is the disk full?");
-    rewind(file);
     wfx_noise_release(&noise);
     return file;
 }
 
 static void judge(bench_row *row, double our_s, FILE *job)
 {
-    json_t *report = bench_ask((const char *[]){"python3", PEERS_SCRIPT, "cuda", NULL}, job);
     size_t present = 0;
     bool met = true;
     for (size_t i = 0; i < sizeof peer_names / sizeof *peer_names; i++) {
+        /* The child shares the descriptor, so the stream cannot know where it stands. */
+        lseek(fileno(job), 0, SEEK_SET);
+        json_t *report =
+            bench_ask((const char *[]){"python3", PEERS_SCRIPT, peer_names[i], NULL}, job);
         const json_t *answer = json_object_get(report, peer_names[i]);
         const double seconds = json_number_value(answer);
         if (seconds > 0) {
@@ -47,8 +51,8 @@ static void judge(bench_row *row, double our_s, FILE *job)
             wfx_phrase_add(&row->peer, "%s: %s; ", peer_names[i],
                            answer ? json_string_value(answer) : "Python did not run it");
         }
+        json_decref(report);
     }
-    json_decref(report);
     row->verdict = present == 0          ? "peer absent"
                    : present == 1 && met ? "met, with one peer absent"
                                          : bench_verdict(met);

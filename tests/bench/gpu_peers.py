@@ -1,10 +1,11 @@
-"""Times torchaudio and CuPy on gpu_bench's offline job. Usage: gpu_peers.py TORCH_DEVICE <JOB
+"""Times a peer on gpu_bench's offline job. Usage: gpu_peers.py torchaudio|CuPy <JOB
 
 The job is three uint64 (channels, taps, frames), then in float32 the responses, the input and
-warpfx's output. It prints each peer's median in seconds, or why there is none, as JSON.
+warpfx's output. It prints a JSON object with the peer's median in seconds, or why there is none.
 
 A peer is timed as warpfx is: from ordinary memory to ordinary memory that already exists, warm,
-and with the responses already on the card.
+and with the responses already on the card. Each has a process to itself, because both keep the
+card's memory once they have used it, and they may need different CUDA libraries.
 """
 
 import json
@@ -14,14 +15,16 @@ import sys
 import time
 import traceback
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, Callable
 
 RUNS = 5
 LIMIT_DB = -100
 
-# Modules and their arrays are Any, because the machine may have none of them.
-Convolve = Callable[[Any, Any], None]
-Prepare = Callable[[Any], Convolve]
+# Modules and their arrays are Any, because the machine may have none of them. A peer is made from
+# the responses, the sound and the output, and returns only once the output is filled.
+Convolve = Callable[[], None]
+Prepare = Callable[[Any, Any, Any], Convolve]
 
 
 def fast_length(least: int) -> int:
@@ -30,40 +33,32 @@ def fast_length(least: int) -> int:
     return int(min(odd << max(1, math.ceil(math.log2(least / odd))) for odd in odd_parts))
 
 
-def load_torchaudio() -> Prepare:
+def prepare_torchaudio(responses: Any, sound: Any, out: Any) -> Convolve:
     torch, functional = import_module("torch"), import_module("torchaudio.functional")
-    device = sys.argv[1]
+    # It transforms at the length of its result, which is slow unless that is chosen.
+    frames = sound.shape[1]
+    length = frames + responses.shape[1] - 1
+    taps = torch.nn.functional.pad(torch.from_numpy(responses).cuda(),
+                                   (0, fast_length(length) - length))
 
-    def prepare(responses: Any) -> Convolve:
-        taps = torch.from_numpy(responses).to(device)
-
-        def convolve(sound: Any, out: Any) -> None:
-            # It transforms at the length of its result, which is slow unless that is chosen.
-            frames = sound.shape[1]
-            length = frames + taps.shape[1] - 1
-            padded = torch.nn.functional.pad(taps, (0, fast_length(length) - length))
-            result = functional.fftconvolve(torch.from_numpy(sound).to(device), padded)
-            torch.from_numpy(out).copy_(result[:, :frames])
-        return convolve
-    return prepare
+    def convolve() -> None:
+        result = functional.fftconvolve(torch.from_numpy(sound).cuda(), taps)
+        torch.from_numpy(out).copy_(result[:, :frames])
+    return convolve
 
 
-def load_cupy() -> Prepare:
+def prepare_cupy(responses: Any, sound: Any, out: Any) -> Convolve:
     cupy, signal = import_module("cupy"), import_module("cupyx.scipy.signal")
+    taps, on_card = cupy.asarray(responses), cupy.asarray(sound)
 
-    def prepare(responses: Any) -> Convolve:
-        taps = cupy.asarray(responses)
-
-        def convolve(sound: Any, out: Any) -> None:
-            result = signal.oaconvolve(cupy.asarray(sound), taps, axes=1)
-            cupy.asnumpy(result[:, :sound.shape[1]], out=out)
-        return convolve
-    return prepare
+    def convolve() -> None:
+        on_card.set(sound)  # asarray() would first copy it all to pinned memory
+        signal.oaconvolve(on_card, taps, axes=1)[:, :sound.shape[1]].get(out=out)
+    return convolve
 
 
 def read_job() -> list[Any]:
     numpy = import_module("numpy")
-    sys.stdin.buffer.seek(0)
     channels, taps, frames = map(int, numpy.fromfile(sys.stdin.buffer, numpy.uint64, 3))
     return [numpy.fromfile(sys.stdin.buffer, numpy.float32, channels * count).reshape(channels, -1)
             for count in (taps, frames, frames)]
@@ -71,8 +66,9 @@ def read_job() -> list[Any]:
 
 def measure(prepare: Prepare) -> float | str:
     responses, sound, want = read_job()
-    convolve, out = prepare(responses), want * 0
-    convolve(sound, out)
+    out = want * 0
+    convolve = prepare(responses, sound, out)
+    convolve()
     error = float((((out - want)**2).sum(axis=1) / (want**2).sum(axis=1)).max())
     if not error <= 10**(LIMIT_DB / 10):
         return f"its output differs by {10 * math.log10(error):.1f} dB"
@@ -80,20 +76,21 @@ def measure(prepare: Prepare) -> float | str:
     seconds = []
     for _ in range(RUNS):
         start = time.perf_counter()
-        convolve(sound, out)
+        convolve()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds)
 
 
-def try_peer(load: Callable[[], Prepare]) -> float | str:
-    try:
-        return measure(load())
-    except ModuleNotFoundError:
+def try_peer(name: str) -> float | str:
+    package = name.lower()
+    if not find_spec(package):
         return "peer absent"
-    except Exception as error:  # such as a build without CUDA, which must not cost the other's time
+    try:
+        return measure({"torchaudio": prepare_torchaudio, "cupy": prepare_cupy}[package])
+    except Exception as error:  # such as a build without CUDA
         traceback.print_exc()
         return f"failed with {type(error).__name__}"
 
 
 if __name__ == "__main__":
-    print(json.dumps({"torchaudio": try_peer(load_torchaudio), "CuPy": try_peer(load_cupy)}))
+    print(json.dumps({sys.argv[1]: try_peer(sys.argv[1])}))

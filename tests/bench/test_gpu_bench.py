@@ -8,21 +8,36 @@ from pathlib import Path
 import pytest
 
 CUPY = """
-from numpy import asarray
-def asnumpy(array, out):
-    out[...] = array * {gain}
+import numpy
+class ndarray(numpy.ndarray):
+    def set(self, array):
+        numpy.copyto(self, array, casting="no")
+    def get(self, out):
+        numpy.copyto(out, self * {gain}, casting="no")
+def asarray(array):
+    return array.copy().view(ndarray)
 """
+SIGNAL = """
+import cupy, scipy.signal
+def oaconvolve(sound, taps, axes):
+    return cupy.asarray(scipy.signal.oaconvolve(sound, taps, axes=axes))
+"""
+# As in a CUDA library. It must not cost the other peer's figure.
+CRASH = "import os; os._exit(1)"
 
 
-@pytest.mark.parametrize("gain, peer, verdicts", [
-    (1, "times ours", {"MISSED", "met, with one peer absent"}),
-    (1.001, "CuPy: its output differs by -60.0 dB", {"peer absent"}),
+@pytest.mark.parametrize("torch, gain, other, peer, verdicts", [
+    (CRASH, 1, "Python did not run it", "times ours", {"MISSED", "met, with one peer absent"}),
+    ("import a_missing_library", 1.001, "failed with ModuleNotFoundError",
+     "CuPy: its output differs by -60.0 dB", {"peer absent"}),
 ])
-def test_a_peer_counts_only_if_its_output_agrees(build, tmp_path, gain, peer, verdicts):
+def test_a_peer_counts_only_if_its_output_agrees(build, tmp_path, torch, gain, other, peer,
+                                                 verdicts):
     (tmp_path / "cupyx/scipy").mkdir(parents=True)
-    (tmp_path / "cupyx/scipy/signal.py").write_text("from scipy.signal import oaconvolve")
+    (tmp_path / "cupyx/scipy/signal.py").write_text(SIGNAL)
     (tmp_path / "cupy.py").write_text(CUPY.format(gain=gain))
-    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError")
+    (tmp_path / "torch.py").write_text(torch)
+    (tmp_path / "torchaudio.py").touch()
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     suppressions = Path(__file__).parents[1] / "device/lsan.supp"
     table = subprocess.check_output(
@@ -30,5 +45,5 @@ def test_a_peer_counts_only_if_its_output_agrees(build, tmp_path, gain, peer, ve
         env={"POCL_CACHE_DIR": str(build / "pocl-cache"), **os.environ, "PATH": path,
              "PYTHONPATH": str(tmp_path), "LSAN_OPTIONS": f"suppressions='{suppressions}'"})
     *_, peers, verdict = (cell.strip() for cell in table.splitlines()[-1].strip("|").split("|"))
-    assert "torchaudio: peer absent" in peers and peer in peers
+    assert f"torchaudio: {other}" in peers and peer in peers
     assert verdict in verdicts
