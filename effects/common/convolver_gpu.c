@@ -1,5 +1,7 @@
 /* The convolver on a GPU: three launches per call, whatever the channels and blocks.
  * See docs/gpu-kernels.md. */
+#include <warpfx/counts.h>
+
 #include "effects/common/convolver_gpu_filter.h"
 #include "effects/common/partition.h"
 #include "kernels/gpu/programs.h"
@@ -34,7 +36,7 @@ typedef struct convolver {
 
 static uint64_t widest_bus(const wfx_filter *filter)
 {
-    return filter->inputs > filter->outputs ? filter->inputs : filter->outputs;
+    return wfx_max(filter->inputs, filter->outputs);
 }
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
@@ -139,8 +141,8 @@ static wfx_status multiply(const convolver *self, uint32_t blocks, wfx_error *er
     };
     const size_t arg_count = sizeof args / sizeof *args;
     const uint32_t bins = 1u << self->filter.bits;
-    const uint32_t tiles = (blocks + TILE_BLOCKS - 1) / TILE_BLOCKS;
-    const uint32_t tile_groups = (self->outputs * tiles * bins - 1) / TILE_THREADS + 1;
+    const uint64_t tiles = self->outputs * wfx_divide_up(blocks, TILE_BLOCKS);
+    const uint32_t tile_groups = (uint32_t)wfx_divide_up(tiles * bins, TILE_THREADS);
 
     const wfx_gpu_launch tiled = {
         self->kernels[MULTIPLY_TILES], {tile_groups, 1}, TILE_THREADS, args, arg_count};

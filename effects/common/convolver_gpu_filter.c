@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include <warpfx/counts.h>
+
 #include "effects/common/partition.h"
 #include "kernels/gpu/programs.h"
 
@@ -30,8 +32,7 @@ static size_t delay_blocks(const wfx_response *response, uint32_t block_frames)
 
 static size_t stored_partitions(const wfx_response *response, uint32_t block_frames)
 {
-    return (response->delay_frames % block_frames + response->frames + block_frames - 1) /
-           block_frames;
+    return wfx_divide_up(response->delay_frames % block_frames + response->frames, block_frames);
 }
 
 static uint64_t count_spectra(const wfx_filter *filter, uint32_t block_frames)
@@ -44,7 +45,7 @@ static uint64_t count_spectra(const wfx_filter *filter, uint32_t block_frames)
 
 static size_t piece_taps(uint64_t spectra, uint32_t block_frames)
 {
-    return spectra * block_frames < PIECE_TAPS ? spectra * block_frames : PIECE_TAPS;
+    return wfx_min(spectra * block_frames, PIECE_TAPS);
 }
 
 uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames)
@@ -58,7 +59,7 @@ uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames)
 wfx_status wfx_gpu_transform(wfx_gpu *gpu, wfx_gpu_kernel *kernel, size_t frames,
                              const wfx_gpu_arg *args, size_t arg_count, wfx_error *err)
 {
-    const uint32_t groups = (uint32_t)((frames + FFT_POINTS - 1) / FFT_POINTS);
+    const uint32_t groups = (uint32_t)wfx_divide_up(frames, FFT_POINTS);
     const wfx_gpu_launch launch = {kernel, {groups, 1}, FFT_THREADS, args, arg_count};
     return gpu->launch(gpu, &launch, err);
 }

@@ -1,5 +1,4 @@
-/* A filter as the convolver's kernels read it: the part of the device's state that never changes.
- */
+/* A filter as the convolver's kernels read it: the part of their state that never changes. */
 #ifndef WFX_EFFECTS_CONVOLVER_GPU_FILTER_H
 #define WFX_EFFECTS_CONVOLVER_GPU_FILTER_H
 

@@ -9,7 +9,7 @@
 #include "kernels/gpu/programs.h"
 
 enum { INPUT, MULTIPLY, OUTPUT, KERNEL_COUNT };
-enum { MAX_STEPS = FFT_POINTS >> FFT_MIN_BITS };
+enum { MAX_STEPS = FFT_POINTS >> FFT_MIN_BITS }; /* in a tier's block */
 
 static const char *const kernel_names[KERNEL_COUNT] = {"stagger_input", "stagger_multiply",
                                                        "stagger_output"};
@@ -40,7 +40,7 @@ static size_t history_bytes(const wfx_filter *filter)
 
 static size_t pending_bytes(const wfx_filter *filter)
 {
-    return (size_t)filter->outputs * (STAGGER_TIERS - 1) * PENDING_FRAMES * sizeof(float);
+    return (size_t)filter->outputs * PENDING_STRIDE * sizeof(float);
 }
 
 static size_t spectra_bytes(size_t count, wfx_stagger_tier tier)
@@ -92,6 +92,7 @@ static void share_out(stagger *self, const wfx_filter *filter, size_t index, wfx
     }
 }
 
+/* The filter is itself a cut, so its first input has a route and no tier renumbers them. */
 static wfx_status start_tier(device_tier *own, const wfx_filter *filter, wfx_stagger_tier tier,
                              wfx_setup setup, wfx_error *err)
 {
@@ -173,6 +174,7 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
                                  wfx_arg_buffer(in.gpu),
                                  wfx_arg_u32(in.offset),
                                  wfx_arg_u32(in.stride)};
+    /* Every tier keeps all the routes, so one table of starts serves them all. */
     const wfx_gpu_arg multiply[] = {STEP_ARGS(self),
                                     TIER_ARGS(self, sums),
                                     TIER_ARGS(self, rings),

@@ -1,3 +1,4 @@
+/* A room's responses on a GPU: two launches of kernels/gpu/room.cl for each source. */
 #include "effects/room/render.h"
 
 #include <stdlib.h>
@@ -8,8 +9,8 @@
 
 enum { PLAN, IMAGES, TRAINS, TAPS, BUFFER_COUNT };
 
-static wfx_status run(wfx_gpu *gpu, const char *name, uint64_t threads, wfx_gpu_buffer *out,
-                      wfx_gpu_buffer *plan, wfx_gpu_buffer *in, wfx_error *err)
+static wfx_status queue(wfx_gpu *gpu, const char *name, uint64_t threads, wfx_gpu_buffer *out,
+                        wfx_gpu_buffer *plan, wfx_gpu_buffer *in, wfx_error *err)
 {
     const wfx_gpu_arg args[] = {wfx_arg_buffer(out), wfx_arg_buffer(plan), wfx_arg_buffer(in)};
     wfx_gpu_launch launch = {
@@ -47,10 +48,10 @@ wfx_status wfx_room_render_gpu(wfx_gpu *gpu, const room_plan *plan, const room_i
     if (status == WFX_OK)
         status = gpu->write(gpu, held[IMAGES], 0, images, bytes[IMAGES], err);
     if (status == WFX_OK)
-        status = run(gpu, "gather_images", cells, held[TRAINS], held[PLAN], held[IMAGES], err);
+        status = queue(gpu, "gather_images", cells, held[TRAINS], held[PLAN], held[IMAGES], err);
     if (status == WFX_OK)
-        status = run(gpu, "filter_voices", runs * ROOM_VOICES, held[TAPS], held[PLAN], held[TRAINS],
-                     err);
+        status = queue(gpu, "filter_voices", runs * ROOM_VOICES, held[TAPS], held[PLAN],
+                       held[TRAINS], err);
     if (status == WFX_OK)
         status = gpu->read(gpu, narrow, held[TAPS], 0, bytes[TAPS], err);
     for (size_t i = 0; i < tap_count && status == WFX_OK; i++)

@@ -18,7 +18,7 @@ enum {
     TILE_BLOCKS = 16,
     TILE_THREADS = 128,
 
-    /* multiply_block: a group sums STREAM_BINS bins, and deals the partitions out to its warps. */
+    /* multiply_block and stagger_multiply: a group's warps share the sums of STREAM_BINS bins. */
     STREAM_BINS = 64,
     STREAM_THREADS = 256,
 
@@ -26,6 +26,7 @@ enum {
     STAGGER_TIERS = 3,
     HISTORY_FRAMES = 4 * FFT_POINTS,
     PENDING_FRAMES = 2 * FFT_POINTS,
+    PENDING_STRIDE = (STAGGER_TIERS - 1) * PENDING_FRAMES, /* a ring for each tier but the head */
 };
 
 /* One input through one response. Partitions that hold only delay are neither stored nor read. */

@@ -13,7 +13,7 @@ enum {
     FETCH_PARTITIONS = 4, /* loaded together, to hide the memory's latency */
     STREAM_LANES = STREAM_BINS / 2,
     STREAM_WARPS = STREAM_THREADS / STREAM_LANES,
-    MANY_ROUTES = 4 * STREAM_WARPS,
+    MANY_ROUTES = 4 * STREAM_WARPS, /* to an output: enough for its warps to take whole ones */
 };
 
 /* A sum in two levels. Terms go to `recent`, which settle() now and then moves to `total`. What
@@ -170,11 +170,11 @@ DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *ring, u32 ring_slot
 }
 
 /* A group's sums for the `run`-th STREAM_BINS bins of one block of an output. Nothing is read
- * twice, so only bandwidth counts. `shares` has a place for each thread. */
+ * twice, so only bandwidth counts. `warp_sums` has a place for each thread. */
 DEVFN void stream_output(GLOBAL float4 *sums, GLOBAL const float4 *rings, u32 ring_slots, u32 head,
                          GLOBAL const float4 *responses, GLOBAL const gpu_route *routes,
                          GLOBAL const u32 *route_starts, u32 bits, u32 output, u32 run,
-                         SHARED_PTR float4 *shares)
+                         SHARED_PTR float4 *warp_sums)
 {
     const u32 place = run * STREAM_LANES + THREAD_ID % STREAM_LANES;
     const u32 own_warp = THREAD_ID / STREAM_LANES;
@@ -197,14 +197,14 @@ DEVFN void stream_output(GLOBAL float4 *sums, GLOBAL const float4 *rings, u32 ri
     }
 
     float4 sum = F4(pair[0].total.x, pair[0].total.y, pair[1].total.x, pair[1].total.y);
-    shares[THREAD_ID] = sum;
+    warp_sums[THREAD_ID] = sum;
     BARRIER();
     if (THREAD_ID >= STREAM_LANES)
         return;
     UNROLL
     for (u32 warp = 1; warp < STREAM_WARPS; warp++) {
-        const float4 share = shares[warp * STREAM_LANES + THREAD_ID];
-        sum = F4(sum.x + share.x, sum.y + share.y, sum.z + share.z, sum.w + share.w);
+        const float4 other = warp_sums[warp * STREAM_LANES + THREAD_ID];
+        sum = F4(sum.x + other.x, sum.y + other.y, sum.z + other.z, sum.w + other.w);
     }
     sums[(output << (bits - 1)) + place] = sum;
 }
@@ -215,9 +215,9 @@ KERNEL void multiply_block(GLOBAL float4 *RESTRICT sums, GLOBAL const float4 *RE
                            GLOBAL const gpu_route *RESTRICT routes,
                            GLOBAL const u32 *RESTRICT route_starts, u32 bits)
 {
-    SHARED float4 shares[STREAM_THREADS];
+    SHARED float4 warp_sums[STREAM_THREADS];
     stream_output(sums, rings, ring_slots, head, responses, routes, route_starts, bits, GROUP_Y,
-                  GROUP_X, shares);
+                  GROUP_X, warp_sums);
 }
 
 #endif

@@ -3,7 +3,8 @@
  * steps that gather the next, and its result is played during the block after that.
  *
  * The head leaves its input in `history` for the others, and adds what they left in `pending`. No
- * launch reads a place in either that it also writes. */
+ * launch reads a place in either that it also writes. This step's `shares` start at `first_share`.
+ */
 #ifndef WFX_KERNELS_GPU_CONVOLVER_STAGGER_H
 #define WFX_KERNELS_GPU_CONVOLVER_STAGGER_H
 
@@ -15,8 +16,6 @@
     GLOBAL type *RESTRICT name##0, GLOBAL type *RESTRICT name##1, GLOBAL type *RESTRICT name##2
 #define OWN(name) (GROUP_Y == 0 ? name##0 : GROUP_Y == 1 ? name##1 : name##2)
 
-enum { PENDING_STRIDE = (STAGGER_TIERS - 1) * PENDING_FRAMES };
-
 /* The place, in channels `stride` apart, of the sample that a register holds. Channels past the end
  * repeat the last one, so that no branch keeps the loads apart. */
 DEVFN size_t sample_place(u32 first_channel, u32 channels, u32 stride, u32 held, u32 bits)
@@ -25,14 +24,14 @@ DEVFN size_t sample_place(u32 first_channel, u32 channels, u32 stride, u32 held,
     return (size_t)channel * stride + frame_of(held, bits);
 }
 
-KERNEL void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 turn, u32 step,
+KERNEL void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
                           PER_TIER(float4, rings), PER_TIER(const float2, twiddles),
                           GLOBAL float *RESTRICT history, GLOBAL const float *RESTRICT in,
                           u32 offset, u32 stride)
 {
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];
-    const gpu_share share = shares[turn + GROUP_Y];
+    const gpu_share share = shares[first_share + GROUP_Y];
     const u32 bits = share.bits, block = step >> share.step_bits;
     const int is_head = share.step_bits == 0;
     if (GROUP_X << (FFT_BITS - bits) >= share.inputs)
@@ -62,13 +61,13 @@ KERNEL void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 turn, u32
 }
 
 /* Every tier has as many sums to make in a step as the head has. */
-KERNEL void stagger_multiply(GLOBAL const gpu_share *RESTRICT shares, u32 turn, u32 step,
+KERNEL void stagger_multiply(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
                              PER_TIER(float4, sums), PER_TIER(const float4, rings),
                              PER_TIER(const float4, responses), PER_TIER(const gpu_route, routes),
                              GLOBAL const u32 *RESTRICT route_starts)
 {
     SHARED float4 warp_sums[STREAM_THREADS];
-    const gpu_share share = shares[turn + GROUP_Y];
+    const gpu_share share = shares[first_share + GROUP_Y];
     const u32 run = share.first_run + GROUP_X;
     const u32 output_runs = (1u << share.bits) / STREAM_BINS;
     stream_output(OWN(sums), OWN(rings), share.ring_slots,
@@ -76,14 +75,14 @@ KERNEL void stagger_multiply(GLOBAL const gpu_share *RESTRICT shares, u32 turn, 
                   route_starts, share.bits, run / output_runs, run % output_runs, warp_sums);
 }
 
-KERNEL void stagger_output(GLOBAL const gpu_share *RESTRICT shares, u32 turn, u32 step,
+KERNEL void stagger_output(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
                            PER_TIER(const float4, sums), PER_TIER(const float2, twiddles),
                            GLOBAL float *RESTRICT pending, GLOBAL float *RESTRICT out, u32 offset,
                            u32 stride)
 {
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];
-    const gpu_share share = shares[turn + GROUP_Y];
+    const gpu_share share = shares[first_share + GROUP_Y];
     const u32 bits = share.bits, block = step >> share.step_bits;
     const int is_head = share.step_bits == 0;
     if (GROUP_X << (FFT_BITS - bits) >= share.outputs)

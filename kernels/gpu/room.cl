@@ -5,6 +5,8 @@
 
 #define PI 3.14159265f
 #define GROUP_RUNS (GROUP_THREADS / ROOM_VOICES)
+/* The tile has a row for each frame. The padding spreads a column over the banks. */
+#define TILE_PITCH (GROUP_THREADS + 2)
 
 DEVFN float windowed_sinc(float frames)
 {
@@ -104,7 +106,7 @@ DEVFN void store_tile(GLOBAL float *taps, GLOBAL const room_plan *plan, u32 offs
 {
     const u32 step = THREAD_ID % ROOM_TILE_FRAMES, run = THREAD_ID / ROOM_TILE_FRAMES;
     const u32 frame = (GROUP_X * GROUP_RUNS + run) * plan->settle_frames + offset + step;
-    SHARED_PTR const float *voices = tile + step * (GROUP_THREADS + 2) + run * ROOM_VOICES;
+    SHARED_PTR const float *voices = tile + step * TILE_PITCH + run * ROOM_VOICES;
     for (u32 receiver = 0; receiver < ROOM_RECEIVERS && frame < plan->frames; receiver++) {
         float sum = 0;
         for (u32 band = 0; band < ROOM_BANDS; band++)
@@ -118,7 +120,7 @@ DEVFN void store_tile(GLOBAL float *taps, GLOBAL const room_plan *plan, u32 offs
 KERNEL void filter_voices(GLOBAL float *RESTRICT taps, GLOBAL const room_plan *RESTRICT plan,
                           GLOBAL const float2 *RESTRICT trains)
 {
-    SHARED float tile[ROOM_TILE_FRAMES * (GROUP_THREADS + 2)];
+    SHARED float tile[ROOM_TILE_FRAMES * TILE_PITCH];
     const u32 voice = THREAD_ID % ROOM_VOICES, run_frames = plan->settle_frames;
     const u32 start = (GROUP_X * GROUP_RUNS + THREAD_ID / ROOM_VOICES - 1) * run_frames;
 
@@ -141,8 +143,7 @@ KERNEL void filter_voices(GLOBAL float *RESTRICT taps, GLOBAL const room_plan *R
                 smoothed = specular + rise;
                 scattered += train.y;
             }
-            tile[step * (GROUP_THREADS + 2) + THREAD_ID] =
-                specular + band_pass(sections, scattered);
+            tile[step * TILE_PITCH + THREAD_ID] = specular + band_pass(sections, scattered);
         }
         BARRIER();
         if (done >= run_frames)
