@@ -1,16 +1,19 @@
 /* The jobs of docs/gpu-performance.md at full size, on a card that runs nothing: do they fit, fill
- * an H100, and use its memory well? */
+ * an H100's 132 multiprocessors where they have the work, and use its memory well? */
 #include "tests/support/signals.h"
 
 #include <string.h>
 #include <time.h>
 
+#include <warpfx/counts.h>
+
 #include "effects/noise/noise.h"
 #include "host/base/memory.h"
 #include "host/engine/chain.h"
+#include "kernels/gpu/convolver_layout.h"
 #include "tests/gpu/trace.h"
 
-enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CYCLE_BLOCKS = 64, MULTIPROCESSORS = 132 };
+enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CYCLE_BLOCKS = 64 };
 
 extern const wfx_effect wfx_effect_plate;
 
@@ -82,44 +85,97 @@ static void expect_good_accesses(const idle_launch *launch)
                  launch->kernel, traced.sectors, traced.least_sectors, traced.conflicts);
 }
 
-/* Launches `first_hot` to `last_hot` of a block are those that must fill the card. */
-static void expect_good_shape(job self, size_t launches, size_t first_hot, size_t last_hot)
+/* A staggered transform's grid fits its busiest tier, and the other tiers' spare groups end at
+ * once. */
+static size_t busy_groups(const idle_launch *launch)
 {
-    play_block(&self);
-    assert_int_equal(idle_card_log.launch_count, launches);
-    for (size_t i = 0; i < launches; i++) {
-        const idle_launch *launch = &idle_card_log.launches[i];
-        if (i >= first_hot && i <= last_hot)
-            assert_in_range(launch->groups[0] * launch->groups[1], MULTIPROCESSORS, UINT32_MAX);
-        expect_good_accesses(launch);
+    const bool input = strcmp(launch->kernel, "stagger_input") == 0;
+    if (!input && strcmp(launch->kernel, "stagger_output") != 0)
+        return (size_t)launch->groups[0] * launch->groups[1];
+
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const gpu_share *shares = (const gpu_share *)launch->args[0] + launch->args[1];
+    size_t busy = 0, most = 0;
+    for (const gpu_share *share = shares; share < shares + launch->groups[1]; share++) {
+        const size_t points = (size_t)(input ? share->inputs : share->outputs) << share->bits;
+        busy += wfx_divide_up(points, FFT_POINTS);
+        most = wfx_max(most, wfx_divide_up(points, FFT_POINTS));
     }
-    stop_job(&self);
+    assert_int_equal(launch->groups[0], most);
+    return busy;
+}
+
+/* Plays a block, whose launches must have just these numbers of busy groups. */
+static void expect_groups(const job *self, const size_t *groups, size_t launches)
+{
+    play_block(self);
+    assert_int_equal(idle_card_log.launch_count, launches);
+    for (size_t i = 0; i < launches; i++)
+        assert_int_equal(busy_groups(&idle_card_log.launches[i]), groups[i]);
+}
+
+/* Traces the latest block's launches first. */
+static void finish_job(job *self)
+{
+    for (size_t i = 0; i < idle_card_log.launch_count; i++)
+        expect_good_accesses(&idle_card_log.launches[i]);
+    stop_job(self);
 }
 
 static void live_channels(void **state)
 {
     (void)state;
-    expect_good_shape(start_noise("length=10s", "matrix=off", 4096, true), 3, 0, 2);
+    job self = start_noise("length=10s", "matrix=off", 4096, true);
+    for (size_t block = 0; block < CYCLE_BLOCKS; block++)
+        expect_groups(&self, (size_t[]){192, 12288, 192}, 3);
+    finish_job(&self);
 }
 
-/* Its transforms are of 128 channels, and its products of 16,384 paths. */
+/* Every output needs every input, so a tier transforms them all in the first step of its block. */
 static void live_matrix(void **state)
 {
     (void)state;
-    expect_good_shape(start_noise("length=1s", "matrix=on", 128, true), 3, 1, 1);
+    job self = start_noise("length=1s", "matrix=on", 128, true);
+    for (size_t block = 0; block <= CYCLE_BLOCKS; block++) {
+        const size_t inputs = 2u + (block % 8 ? 0 : 16u) + (block % 64 ? 0 : 128u);
+        expect_groups(&self, (size_t[]){inputs, 384, 6}, 3);
+    }
+    finish_job(&self);
 }
 
+static job start_plate(bool live)
+{
+    return start_job((const char *[]){"plate", "modes=1000000", "dry=off"}, 2, live);
+}
+
+/* A block's output is 16 sectors, and each has a group. */
 static void live_plate(void **state)
 {
     (void)state;
-    const char *const words[] = {"plate", "modes=1000000", "dry=off"};
-    expect_good_shape(start_job(words, 2, true), 2, 0, 0);
+    job self = start_plate(true);
+    expect_groups(&self, (size_t[]){977, 16}, 2);
+    finish_job(&self);
+}
+
+static void flat_out_plate(void **state)
+{
+    (void)state;
+    job self = start_plate(false);
+    play_block(&self);
+    const idle_launch *pass = idle_card_log.launches;
+    assert_string_equal(pass[1].kernel, "gather");
+    assert_int_equal(busy_groups(&pass[0]), 977);
+    assert_int_equal(busy_groups(&pass[1]), 256);
+    expect_good_accesses(&pass[1]);
+    stop_job(&self);
 }
 
 static void offline_channels(void **state)
 {
     (void)state;
-    expect_good_shape(start_noise("length=10s", "matrix=off", 64, false), 3, 0, 2);
+    job self = start_noise("length=10s", "matrix=off", 64, false);
+    expect_groups(&self, (size_t[]){1024, 2048, 1024}, 3);
+    finish_job(&self);
 }
 
 static void the_kernels_of_a_small_live_job_use_memory_well(void **state)
@@ -129,9 +185,7 @@ static void the_kernels_of_a_small_live_job_use_memory_well(void **state)
     for (size_t block = 0; block < CYCLE_BLOCKS; block++)
         play_block(&self);
     assert_int_equal(idle_card_log.launch_count, 9);
-    for (size_t i = 0; i < idle_card_log.launch_count; i++)
-        expect_good_accesses(&idle_card_log.launches[i]);
-    stop_job(&self);
+    finish_job(&self);
 }
 
 /* A small job visits the card once for each tier that is due, and a large one once. */
@@ -177,6 +231,7 @@ int main(void)
         cmocka_unit_test(live_channels),
         cmocka_unit_test(live_matrix),
         cmocka_unit_test(live_plate),
+        cmocka_unit_test(flat_out_plate),
         cmocka_unit_test(offline_channels),
         cmocka_unit_test(the_kernels_of_a_small_live_job_use_memory_well),
         cmocka_unit_test(launches_and_copies_do_not_grow_with_the_channels),
