@@ -1,6 +1,6 @@
 add_library(wfx_engine STATIC
-  chain.c chain_plan.c choice.c conduct.c crew.c fit.c live.c live_audio.c live_change.c
-  live_match.c live_pair.c live_planner.c offer.c planner.c rack.c render.c services.c
+  chain.c chain_plan.c choice.c conduct.c crew.c early_rack.c fit.c live.c live_audio.c
+  live_change.c live_match.c live_pair.c live_planner.c offer.c planner.c rack.c render.c services.c
   spool.c tail.c twin.c voice.c
   nodes/blend.c nodes/concealer.c nodes/convert.c nodes/deferred.c nodes/deferred_work.c
   nodes/delay.c nodes/effect.c nodes/ferry.c nodes/mixer.c nodes/node.c nodes/offload.c

@@ -31,6 +31,9 @@ typedef struct wfx_chain_options {
      * it, and refusing a slower one is left to the caller. */
     bool fills_budget;
     const wfx_loan *loan; /* may be NULL; with one, the back end is not auto */
+    /* The recipe's effects for this input, which the chain takes over, leaving the rack empty. If
+     * it is NULL or empty, the chain opens its own. */
+    struct wfx_rack *opened;
 } wfx_chain_options;
 
 /* Opens the effects, plans the job and opens its GPU. The recipe must outlive the chain. Release

@@ -22,6 +22,7 @@ typedef struct wfx_live_options {
     unsigned gpu_index;
     unsigned threads; /* 0 for one per core */
     wfx_listener listener;
+    struct wfx_rack *opened; /* for the first chain, as in wfx_chain_options; may be NULL */
 } wfx_live_options;
 
 typedef struct wfx_live_status {

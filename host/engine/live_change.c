@@ -82,7 +82,8 @@ static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice
                                  .gpu_index = own->gpu_index,
                                  .threads = own->threads,
                                  .listener = {relay, live},
-                                 .timing = &timing};
+                                 .timing = &timing,
+                                 .opened = live->newest ? NULL : own->opened};
     if (live->dry_delay) {
         timing.budget_frames = (uint32_t)live->dry_delay->latency_frames;
         options.fills_budget = true;

@@ -2,12 +2,14 @@
 
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.signal import correlate
 
 import sound
+from jack_server import PERIOD
 from rig import SETTLING_FRAMES, hall
 from sound import RATE
 
@@ -123,3 +125,14 @@ def test_duration_is_exact_however_long_the_file(rig, file_frames):
     rig.start("--sync --fade 0ms --duration 100ms --play take.wav --record wet.wav gain")
     assert rig.finish()["frames"] == 4800
     assert np.array_equal(sound.read("wet.wav"), sound.padded(take[:4800], 4800))
+
+
+@pytest.mark.parametrize("sides, labels", [("", [""]), ("--a cpu --b cpu", ["A: ", "B: "])])
+def test_an_ir_is_read_once_for_each_chain(server, warpfx, sides, labels):
+    hall(1000, rate=44100)
+    server.run(PERIOD)
+    warpfx.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # which cannot run under ptrace
+    line = f"live --sync --duration 10ms {sides} convolve ir=hall.wav"
+    warpfx.finish(warpfx.start(line, ["strace", "-o", "trace", "--trace=openat"]))
+    assert Path("trace").read_text().count('"hall.wav"') == len(labels)
+    assert re.findall(r"warpfx: (.*)convolve: hall.wav: resampled", warpfx.messages) == labels

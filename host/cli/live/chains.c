@@ -47,19 +47,41 @@ static void speak(void *context, wfx_severity severity, const char *line)
     wfx_tell(speaker->listener, severity, "%s%s", speaker->label, line);
 }
 
+static wfx_listener listener_of(cli_chains *chains, size_t side)
+{
+    return (wfx_listener){speak, &chains->speakers[side]};
+}
+
+wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_stream *output, wfx_error *err)
+{
+    const unsigned threads = cli_integer(chains->line, OPTION_THREADS);
+    for (size_t i = 0; i < chains->count; i++) {
+        const wfx_status status =
+            wfx_early_rack_open(chains->sides.recipes[i], input, threads, listener_of(chains, i),
+                                &chains->early[i], err);
+        if (status != WFX_OK)
+            return status;
+    }
+    *output = (wfx_stream){input.rate_hz, chains->early[0].outputs};
+    return chains->count == 1
+               ? WFX_OK
+               : wfx_live_pair_outputs(chains->early[0].outputs, chains->early[1].outputs,
+                                       &output->channels, err);
+}
+
 wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err)
 {
     wfx_recipe *const recipes[] = {chains->sides.recipes[0], chains->sides.recipes[1]};
     chains->sides.recipes[0] = chains->sides.recipes[1] = NULL;
-    if (chains->count == 1)
-        return wfx_live_create(recipes[0], options, &chains->live, err);
-
     wfx_live_options each[] = {*options, *options};
-    for (size_t i = 0; i < 2; i++) {
-        each[i].backend = chains->sides.backends[i];
-        each[i].listener = (wfx_listener){speak, &chains->speakers[i]};
+    for (size_t i = 0; i < chains->count; i++) {
+        each[i].listener = listener_of(chains, i);
+        each[i].opened = &chains->early[i].rack;
+        if (chains->count == 2)
+            each[i].backend = chains->sides.backends[i];
     }
-    return wfx_live_pair_create(recipes, each, &chains->live, err);
+    return chains->count == 1 ? wfx_live_create(recipes[0], each, &chains->live, err)
+                              : wfx_live_pair_create(recipes, each, &chains->live, err);
 }
 
 static const wfx_plan *plan_of(const cli_chains *chains, size_t side)
@@ -121,6 +143,8 @@ void cli_chains_describe(const cli_chains *chains, json_t *result)
 void cli_chains_release(cli_chains *chains)
 {
     wfx_live_destroy(chains->live);
+    for (size_t i = 0; i < chains->count; i++)
+        wfx_early_rack_close(&chains->early[i]);
     wfx_control_close(chains->control);
     cli_sides_release(&chains->sides);
 }

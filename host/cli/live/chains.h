@@ -6,6 +6,7 @@
 
 #include "host/cli/sides.h"
 #include "host/control/control.h"
+#include "host/engine/early_rack.h"
 
 /* Puts a side's letter before what it says. */
 typedef struct cli_speaker {
@@ -13,12 +14,13 @@ typedef struct cli_speaker {
     const char *label;
 } cli_speaker;
 
-/* It borrows the line, and must stay where it is once it has started. */
+/* It borrows the line, and must stay where it is once it is open. */
 typedef struct cli_chains {
     const cli_line *line;
     size_t count;
     cli_sides sides; /* of which a single chain has only a recipe; the live chain takes those */
     cli_speaker speakers[2];
+    wfx_early_rack early[2];
     wfx_control *control;
     wfx_live *live;
 } cli_chains;
@@ -26,6 +28,11 @@ typedef struct cli_chains {
 /* Reads the chains and opens their control. Release them with cli_chains_release(), even after a
  * failure. Errors: those of cli_sides_read(), cli_output_check() and wfx_control_open(). */
 wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err);
+
+/* Opens their effects for the input, which gives the output.
+ * Errors: those of wfx_early_rack_open() and wfx_live_pair_outputs(). */
+wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_stream *output,
+                           wfx_error *err);
 
 /* Errors: those of wfx_live_create() and wfx_live_pair_create(). */
 wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err);

@@ -75,31 +75,6 @@ static wfx_status route_inputs(const cli_line *line, cli_patch *patch, wfx_error
     return WFX_OK;
 }
 
-/* Quietly and on the CPU: the chain that sounds is planned later, and says all there is to say. */
-static wfx_status try_chain(const wfx_recipe *recipe, wfx_stream input, uint32_t *outputs,
-                            wfx_error *err)
-{
-    const wfx_chain_options options = {.input = input, .backend = WFX_BACKEND_CPU, .threads = 1};
-    wfx_chain *chain;
-    const wfx_status status = wfx_chain_create(recipe, &options, &chain, err);
-    if (status == WFX_OK)
-        *outputs = wfx_chain_plan(chain)->outputs;
-    wfx_chain_destroy(chain);
-    return status;
-}
-
-static wfx_status count_outputs(const cli_chains *chains, cli_patch *patch, wfx_error *err)
-{
-    uint32_t outputs[] = {1, 1};
-    wfx_status status = WFX_OK;
-    for (size_t i = 0; i < 2 && chains->sides.recipes[i] && status == WFX_OK; i++)
-        status = try_chain(chains->sides.recipes[i], patch->chain_input, &outputs[i], err);
-    patch->chain_output.rate_hz = patch->chain_input.rate_hz;
-    return status == WFX_OK
-               ? wfx_live_pair_outputs(outputs[0], outputs[1], &patch->chain_output.channels, err)
-               : status;
-}
-
 static wfx_status route_outputs(const cli_line *line, cli_patch *patch, wfx_error *err)
 {
     const wfx_card *card = &patch->duplex.cards[WFX_PLAYBACK];
@@ -120,8 +95,7 @@ static wfx_status route_outputs(const cli_line *line, cli_patch *patch, wfx_erro
     return WFX_OK;
 }
 
-wfx_status cli_patch_make(const cli_line *line, const cli_chains *chains, cli_patch *out,
-                          wfx_error *err)
+wfx_status cli_patch_make(const cli_line *line, cli_chains *chains, cli_patch *out, wfx_error *err)
 {
     *out = (cli_patch){.duplex = {.block_frames = cli_integer(line, OPTION_BLOCK),
                                   .unwired = cli_given(line, OPTION_NO_CONNECT)}};
@@ -134,7 +108,7 @@ wfx_status cli_patch_make(const cli_line *line, const cli_chains *chains, cli_pa
     if (status == WFX_OK)
         status = route_inputs(line, out, err);
     if (status == WFX_OK)
-        status = count_outputs(chains, out, err);
+        status = cli_chains_open(chains, out->chain_input, &out->chain_output, err);
     return status == WFX_OK ? route_outputs(line, out, err) : status;
 }
 

@@ -16,10 +16,9 @@ typedef struct cli_patch {
 /* Refuses options that contradict each other. Errors: WFX_ERR_ARGUMENT. */
 wfx_status cli_patch_check(const cli_line *line, wfx_error *err);
 
-/* Picks cards and channels, opens the file to play, and tries the chains, all without opening a
- * card. Errors: those of wfx_cards_find(), wfx_playback_open() and wfx_chain_create(). */
-wfx_status cli_patch_make(const cli_line *line, const cli_chains *chains, cli_patch *out,
-                          wfx_error *err);
+/* Picks cards and channels, and opens the file to play and the chains, all without opening a card.
+ * Errors: those of wfx_cards_find(), wfx_playback_open() and cli_chains_open(). */
+wfx_status cli_patch_make(const cli_line *line, cli_chains *chains, cli_patch *out, wfx_error *err);
 
 /* Names the cards and channels, and warns of two clocks. */
 void cli_patch_tell(const cli_line *line, const cli_patch *patch);
