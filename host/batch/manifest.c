@@ -9,10 +9,9 @@
 
 #include "host/batch/filename.h"
 #include "host/batch/ledger.h"
+#include "host/io/text.h"
 #include "host/preset/phrase.h"
 #include "host/preset/value.h"
-
-#define BYTE_ORDER_MARK "\uFEFF"
 
 typedef struct reading {
     wfx_list *list;
@@ -147,8 +146,7 @@ static wfx_status add_line(const reading *self, const char *text, bool last)
             "is UTF-16, is not text, or is longer than %d MiB; save JSON lines as UTF-8",
             WFX_MAX_TEXT_BYTES >> 20);
     /* On any line, since manifests are joined with cat. */
-    if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-        text += strlen(BYTE_ORDER_MARK);
+    text += wfx_text_mark_bytes(text);
     if (!text[strspn(text, " \t\r\n")])
         return WFX_OK;
 

@@ -1,15 +1,9 @@
 #include "host/engine/services.h"
 
-#include <errno.h>
-#include <string.h>
-
-#include <warpfx/limits.h>
-
 #include "host/base/memory.h"
 #include "host/engine/crew.h"
 #include "host/io/clip.h"
-
-#define BYTE_ORDER_MARK "\uFEFF"
+#include "host/io/text.h"
 
 static const wfx_services *services_of(const wfx_host *host)
 {
@@ -39,43 +33,6 @@ static wfx_status read_taps(const wfx_host *host, const char *path, wfx_taps_for
     return wfx_clip_read_taps(path, format, services_of(host)->listener, out, err);
 }
 
-/* `text` is zeroed, with room for one byte too many. */
-static wfx_status fill_text(FILE *stream, const char *path, char *text, wfx_error *err)
-{
-    const size_t size = stream ? fread(text, 1, WFX_MAX_TEXT_BYTES + 1, stream) : 0;
-    if (!stream || ferror(stream))
-        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot read it: %s; check the path", path,
-                        strerror(errno));
-    if (memchr(text, '\0', size))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: is UTF-16, or is not text; check the path, or save it as UTF-8", path);
-    if (size > WFX_MAX_TEXT_BYTES)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: is larger than the limit of %d MiB of text; check the path", path,
-                        WFX_MAX_TEXT_BYTES >> 20);
-    const size_t mark = strlen(BYTE_ORDER_MARK);
-    if (!strncmp(text, BYTE_ORDER_MARK, mark))
-        memmove(text, text + mark, size + 1 - mark);
-    return WFX_OK;
-}
-
-static wfx_status read_text(const char *path, char **out, wfx_error *err)
-{
-    *out = NULL;
-    char *text = wfx_memory_allocate(WFX_MAX_TEXT_BYTES + 1);
-    if (!text)
-        return wfx_out_of_memory(err);
-    FILE *stream = fopen(path, "rb");
-    const wfx_status status = fill_text(stream, path, text, err);
-    if (stream)
-        fclose(stream);
-    if (status == WFX_OK)
-        *out = text;
-    else
-        wfx_memory_release(text);
-    return status;
-}
-
 WFX_PRINTF(3, 4)
 static void tell(const wfx_host *host, wfx_severity severity, const char *format, ...)
 {
@@ -97,7 +54,7 @@ wfx_status wfx_services_start(wfx_services *services, unsigned threads, wfx_list
                            .parallel = parallel,
                            .read_clip = read_clip,
                            .resample_clip = wfx_clip_resample,
-                           .read_text = read_text,
+                           .read_text = wfx_text_read,
                            .tell = tell};
     *services = (wfx_services){.inner = {host, read_taps}, .listener = listener, .speaker = ""};
     return wfx_pool_create(services->host.threads, &services->pool, err);

@@ -10,9 +10,9 @@
 #include <warpfx/limits.h>
 
 #include "host/io/clip.h"
+#include "host/io/text.h"
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\uFEFF"
 #define SOX_RATE "; Sample Rate "
 
 enum { MAX_LINE_BYTES = 4096, BUFFER_BYTES = 16 * MAX_LINE_BYTES };
@@ -58,8 +58,8 @@ static char *next_line(reader *self)
     self->unreadable = length > MAX_LINE_BYTES || (!*end && self->used_bytes < self->held_bytes);
     *end = '\0';
 
-    if (self->line_number++ == 0 && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-        text += strlen(BYTE_ORDER_MARK);
+    if (self->line_number++ == 0)
+        text += wfx_text_mark_bytes(text);
     while (*text == ' ' || *text == '\t')
         text++;
     return text;
