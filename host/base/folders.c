@@ -9,20 +9,38 @@
 const char *wfx_path_base(const char **path, const char *folder)
 {
     const char *home = getenv("HOME");
-    if (home && !strncmp(*path, "~/", 2)) {
+    if (home && *home && !strncmp(*path, "~/", 2)) {
         ++*path;
         return home;
     }
     return **path == '/' || !**path ? "" : folder;
 }
 
+/* False if it is too long. */
+static bool expand(const char *written, size_t length, char folder[static PATH_MAX])
+{
+    const char *rest = written, *home = wfx_path_base(&rest, "");
+    const int rest_length = (int)(written + length - rest);
+    return snprintf(folder, PATH_MAX, "%s%.*s", home, rest_length, rest) < PATH_MAX;
+}
+
 bool wfx_next_folder(const char **list, char folder[static PATH_MAX])
 {
-    const char *start = *list ? *list + strspn(*list, ":") : "";
-    const size_t length = strcspn(start, ":");
-    snprintf(folder, PATH_MAX, "%.*s", (int)length, start);
-    *list = start + length;
-    return length > 0;
+    while (*list && **list) {
+        const char *item = *list;
+        const size_t length = strcspn(item, ":");
+        *list += length + strspn(item + length, ":");
+        if (length > 0 && expand(item, length, folder))
+            return true;
+    }
+    return false;
+}
+
+bool wfx_xdg_folder(const char *variable, const char *usual, char folder[static PATH_MAX])
+{
+    const char *named = getenv(variable);
+    return (named && expand(named, strlen(named), folder) && *folder == '/') ||
+           (expand(usual, strlen(usual), folder) && *folder == '/');
 }
 
 int wfx_make_parents(char *path)

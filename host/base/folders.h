@@ -9,9 +9,13 @@
  * if it is relative; and otherwise "". `folder` is empty or ends in a slash. */
 const char *wfx_path_base(const char **path, const char *folder);
 
-/* Takes the next folder off a list that colons separate, or returns false. Empty items are passed
- * over, and *list may be NULL. */
+/* Takes the next folder off a list that colons separate, with the home folder in place of the ~ of
+ * ~/, or returns false. Items that are empty or too long are passed over. *list may be NULL. */
 bool wfx_next_folder(const char **list, char folder[static PATH_MAX]);
+
+/* The folder that an XDG variable names, or else `usual`; either may begin with ~/. By the XDG
+ * rules a relative one is ignored, so this is false for a user with no home. */
+bool wfx_xdg_folder(const char *variable, const char *usual, char folder[static PATH_MAX]);
 
 /* Makes the folders that a file is about to be written in, as another process may be doing too.
  * Returns 0, or an errno with `path` cut short to end at the culprit. */

@@ -27,9 +27,6 @@ static void search_folder(const char *folder, const char *extension, wfx_guest_f
 void wfx_search_plugin_files(const char *folders, const char *extension, wfx_guest_found *found,
                              void *context)
 {
-    for (char written[PATH_MAX], folder[PATH_MAX]; wfx_next_folder(&folders, written);) {
-        const char *rest = written, *base = wfx_path_base(&rest, "");
-        if (snprintf(folder, sizeof folder, "%s%s", base, rest) < PATH_MAX)
-            search_folder(folder, extension, found, context);
-    }
+    for (char folder[PATH_MAX]; wfx_next_folder(&folders, folder);)
+        search_folder(folder, extension, found, context);
 }

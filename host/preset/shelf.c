@@ -62,11 +62,11 @@ static bool add_file(wfx_shelf *shelf, const char *folder, const char *file)
     return add(shelf, file, strlen(file) - strlen(EXTENSION), path);
 }
 
-static bool scan_folder(wfx_shelf *shelf, const char *base, const char *below)
+static bool scan_folder(wfx_shelf *shelf, const char *base)
 {
     char folder[PATH_MAX];
-    const bool fits = snprintf(folder, PATH_MAX, "%s%s/warpfx/presets", base, below) < PATH_MAX;
-    DIR *listing = *base && fits ? opendir(folder) : NULL;
+    const bool fits = snprintf(folder, PATH_MAX, "%s/warpfx/presets", base) < PATH_MAX;
+    DIR *listing = fits ? opendir(folder) : NULL;
     if (!listing)
         return true;
     bool ok = true;
@@ -76,17 +76,21 @@ static bool scan_folder(wfx_shelf *shelf, const char *base, const char *below)
     return ok;
 }
 
-static const char *variable_or(const char *name, const char *fallback)
+static bool scan_user_folder(wfx_shelf *shelf, const char *variable, const char *usual)
 {
-    const char *value = getenv(name);
-    return value && *value ? value : fallback;
+    char base[PATH_MAX];
+    return !wfx_xdg_folder(variable, usual, base) || scan_folder(shelf, base);
 }
 
-static bool scan_home(wfx_shelf *shelf, const char *variable, const char *below_home)
+/* By the XDG rules, a relative folder is ignored. */
+static bool scan_system_folders(wfx_shelf *shelf)
 {
-    const char *own = variable_or(variable, NULL);
-    const char *base = own ? own : variable_or("HOME", "");
-    return scan_folder(shelf, base, own ? "" : below_home);
+    const char *named = getenv("XDG_DATA_DIRS");
+    const char *bases = named && *named ? named : "/usr/local/share:/usr/share";
+    for (char base[PATH_MAX]; wfx_next_folder(&bases, base);)
+        if (*base == '/' && !scan_folder(shelf, base))
+            return false;
+    return true;
 }
 
 static int by_name(const void *a, const void *b)
@@ -97,11 +101,8 @@ static int by_name(const void *a, const void *b)
 wfx_status wfx_shelf_scan(wfx_shelf *out, wfx_error *err)
 {
     *out = (wfx_shelf){0};
-    bool ok = scan_home(out, "XDG_CONFIG_HOME", "/.config") &&
-              scan_home(out, "XDG_DATA_HOME", "/.local/share");
-    const char *bases = variable_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share");
-    for (char base[PATH_MAX]; ok && wfx_next_folder(&bases, base);)
-        ok = scan_folder(out, base, "");
+    bool ok = scan_user_folder(out, "XDG_CONFIG_HOME", "~/.config") &&
+              scan_user_folder(out, "XDG_DATA_HOME", "~/.local/share") && scan_system_folders(out);
     for (size_t i = 0; ok && builtins[i].name; i++)
         ok = add(out, builtins[i].name, strlen(builtins[i].name), NULL);
     if (!ok)

@@ -32,6 +32,14 @@ def test_the_clap_build_matches_the_lv2_build(warpfx, gain, lag, polarity):
     sound.assert_same(got, want[:len(SIGNAL)])
 
 
+@pytest.mark.parametrize("folders", ["absent::~/mine", "home/mine"])
+def test_the_search_path_may_start_at_home_or_be_relative(warpfx, fixtures, folders):
+    Path("home").mkdir()
+    Path("home/mine").symlink_to(fixtures / "clap")
+    warpfx.env.update(HOME=str(Path("home").absolute()), CLAP_PATH=folders)
+    sound.assert_same(warpfx.render(SIGNAL, CLAP_ECHO), SIGNAL)
+
+
 def test_info_names_the_audio_ports(warpfx):
     ports = warpfx.json(f"info {CLAP_ECHO}")["audio_ports"]
     assert [(port["direction"], port["channels"], port["role"]) for port in ports] == \

@@ -1,6 +1,7 @@
 #include "tests/preset/fixture.h"
 
 #include <ftw.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -155,18 +156,35 @@ static void a_name_finds_the_users_own_preset_first(void **state)
         "config/warpfx/presets/vocal.yaml", "data/warpfx/presets/vocal.yaml",
         "local/warpfx/presets/vocal.yaml", "system/warpfx/presets/vocal.yaml"};
     (void)state;
-    setenv("XDG_CONFIG_HOME", "config", 1);
-    setenv("XDG_DATA_HOME", "data", 1);
-    setenv("XDG_DATA_DIRS", "local::system", 1);
+    char config[PATH_MAX], path[PATH_MAX];
+    snprintf(config, sizeof config, "%s/config", scratch);
+    setenv("HOME", scratch, 1);
+    setenv("XDG_CONFIG_HOME", config, 1);
+    setenv("XDG_DATA_HOME", "~/data", 1);
+    setenv("XDG_DATA_DIRS", "~/local::~/system", 1);
     for (size_t i = COUNT_OF(paths); i-- > 0;) {
         saved(paths[i], "chain: []");
         wfx_recipe *recipe = expect_recipe((wfx_recipe_source){.preset = "vocal"});
-        assert_string_equal(recipe->preset_path, paths[i]);
+        snprintf(path, sizeof path, "%s/%s", scratch, paths[i]);
+        assert_string_equal(recipe->preset_path, path);
         wfx_recipe_destroy(recipe);
     }
     expect_refusal((wfx_recipe_source){.preset = "vokal"}, WFX_ERR_FILE, "did you mean 'vocal'?");
     saved("nearby.yaml", "chain: []");
     expect_refusal((wfx_recipe_source){.preset = "nearby"}, WFX_ERR_FILE, "mean 'nearby.yaml'?");
+}
+
+static void relative_xdg_folders_give_way_to_the_usual_ones(void **state)
+{
+    (void)state;
+    setenv("HOME", scratch, 1);
+    setenv("XDG_CONFIG_HOME", "relative", 1);
+    setenv("XDG_DATA_HOME", "relative", 1);
+    setenv("XDG_DATA_DIRS", "relative", 1);
+    saved("relative/warpfx/presets/stray.yaml", "chain: []");
+    expect_refusal((wfx_recipe_source){.preset = "stray"}, WFX_ERR_FILE, "no preset is named");
+    saved(".config/warpfx/presets/usual.yaml", "chain: []");
+    wfx_recipe_destroy(expect_recipe((wfx_recipe_source){.preset = "usual"}));
 }
 
 int main(void)
@@ -177,6 +195,7 @@ int main(void)
         cmocka_unit_test(mistakes_name_their_line),
         cmocka_unit_test(size_nesting_and_aliases_are_bounded),
         cmocka_unit_test(a_name_finds_the_users_own_preset_first),
+        cmocka_unit_test(relative_xdg_folders_give_way_to_the_usual_ones),
     };
     return cmocka_run_group_tests(tests, enter_scratch, remove_scratch);
 }

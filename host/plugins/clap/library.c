@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/folders.h"
+
 /* A file's entry point is initialised once, however many chains use it. */
 typedef struct library {
     const clap_plugin_entry_t *entry;
@@ -33,14 +35,11 @@ static void search_folder(char *folder, wfx_guest_found *found, void *context)
 
 void wfx_clap_search(wfx_guest_found *found, void *context)
 {
-    const char *extra = getenv("CLAP_PATH"), *home = getenv("HOME");
-    char *folders, *rest;
-    if (asprintf(&folders, "%s:%s/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap",
-                 extra ? extra : "", home ? home : "") < 0)
-        return;
-    for (char *folder = strtok_r(folders, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest))
-        search_folder(folder, found, context);
-    free(folders);
+    const char *lists[] = {getenv("CLAP_PATH"),
+                           "~/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        for (char folder[PATH_MAX]; wfx_next_folder(&lists[i], folder);)
+            search_folder(folder, found, context);
 }
 
 static const library *start_once(const clap_plugin_entry_t *entry, const char *path)
