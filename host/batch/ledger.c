@@ -12,7 +12,7 @@
 
 #include "host/batch/filename.h"
 
-/* As host/io/sink.c names a file where the file system has no nameless ones. */
+/* As host/io/staged.c names a file where the file system has no nameless ones. */
 #define ASIDE_PREFIX ".warpfx-"
 enum { ASIDE_DIGITS = 16 };
 

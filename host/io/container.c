@@ -100,7 +100,8 @@ const char *wfx_container_name(int format)
     return other.name ? other.name : "unknown";
 }
 
-bool wfx_is_wave(int format)
+/* WAV and its larger kin. */
+static bool is_wave(int format)
 {
     const int type = format & SF_FORMAT_TYPEMASK;
     return type == SF_FORMAT_WAV || type == SF_FORMAT_WAVEX || type == SF_FORMAT_RF64 ||
@@ -109,7 +110,7 @@ bool wfx_is_wave(int format)
 
 bool wfx_is_raw(int format)
 {
-    return wfx_is_wave(format) && (format & SF_FORMAT_ENDMASK) != SF_ENDIAN_BIG &&
+    return is_wave(format) && (format & SF_FORMAT_ENDMASK) != SF_ENDIAN_BIG &&
            wfx_encoding_of(format)->bytes > 1;
 }
 
@@ -238,7 +239,7 @@ static const wfx_encoding *nearest(const wfx_container *container, const wfx_enc
         return wfx_encoding_of(container->codec);
     const wfx_encoding *same = input;
     if (input->bits == 8)
-        same = wfx_encoding_of(wfx_is_wave(container->type) ? SF_FORMAT_PCM_U8 : SF_FORMAT_PCM_S8);
+        same = wfx_encoding_of(is_wave(container->type) ? SF_FORMAT_PCM_U8 : SF_FORMAT_PCM_S8);
     else if (!input->bytes)
         same = &encodings[input->bits == 0    ? WFX_FORMAT_FLOAT
                           : input->bits <= 16 ? WFX_FORMAT_PCM16

@@ -34,9 +34,6 @@ extern const wfx_container *const wfx_wav, *const wfx_rf64;
 const wfx_encoding *wfx_encoding_of(int format);
 const char *wfx_container_name(int format);
 
-/* WAV and its larger kin. */
-bool wfx_is_wave(int format);
-
 /* Whether the file's bytes are samples that the SIMD kernels convert. */
 bool wfx_is_raw(int format);
 
