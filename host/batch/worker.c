@@ -1,100 +1,15 @@
-/* A worker plans each file as `render` would, so that the bytes are the same, and keeps its started
- * chain for as long as the plan comes out alike. Items arrive in an order that makes that long. */
+/* A worker's round: it takes an item, renders it and records it. */
 #include <warpfx/counts.h>
 
-#include "host/base/memory.h"
 #include "host/batch/filename.h"
 #include "host/batch/ledger.h"
-#include "host/batch/shift.h"
-#include "host/engine/render.h"
+#include "host/batch/worker_state.h"
 #include "host/io/sink.h"
 
 /* Less than this is done before another thread would have paid for its start. */
 enum { THREAD_SAMPLES = 1 << 21 };
 
 _Thread_local const char *wfx_batch_input;
-
-typedef struct worker {
-    wfx_shift *shift;
-    unsigned index;
-    wfx_device *devices[WFX_BACKEND_COUNT];
-    wfx_kit *kit;
-    wfx_chain *chain; /* on that kit, with its memory claimed; or NULL */
-
-    /* The last kit's chain, kept until the next has started, which then finds the spectra of the
-     * IRs that they share. Both may be NULL. */
-    wfx_kit *old_kit;
-    wfx_chain *old_chain;
-
-    /* Of the present item. */
-    wfx_item *item;
-    unsigned threads;
-    bool rendering;
-    uint64_t reported_samples;
-    wfx_render_job job;
-    uint64_t out_frames;
-} worker;
-
-static void begin_set_up(const worker *self)
-{
-    pthread_mutex_lock(&self->kit->lock);
-    for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
-        if (self->devices[i])
-            pthread_mutex_lock(&self->devices[i]->turn);
-}
-
-static void end_set_up(const worker *self)
-{
-    for (size_t i = 0; i < WFX_BACKEND_COUNT; i++)
-        if (self->devices[i])
-            pthread_mutex_unlock(&self->devices[i]->turn);
-    pthread_mutex_unlock(&self->kit->lock);
-}
-
-static void drop_chain(worker *self)
-{
-    if (!self->chain)
-        return;
-    const wfx_plan plan = *wfx_chain_plan(self->chain);
-    begin_set_up(self);
-    wfx_chain_destroy(self->chain);
-    end_set_up(self);
-    self->chain = NULL;
-    wfx_fleet_unclaim(&self->shift->fleet, self->index, &plan);
-}
-
-static void drop_old_chain(worker *self)
-{
-    if (!self->old_kit)
-        return;
-    pthread_mutex_lock(&self->old_kit->lock);
-    wfx_chain_destroy(self->old_chain);
-    pthread_mutex_unlock(&self->old_kit->lock);
-    wfx_kit_release(self->old_kit);
-    self->old_kit = NULL;
-}
-
-/* Only the CPU's spectra can be shared, and every job must have room for two chains. */
-static bool is_worth_keeping(const worker *self, const wfx_kit *next)
-{
-    const wfx_kit *lender = next ? next->lender : NULL;
-    if (!self->chain || !lender || (lender != self->kit && lender != self->kit->lender))
-        return false;
-    const wfx_plan *plan = wfx_chain_plan(self->chain);
-    return !*plan->device && 2 * plan->host_bytes * self->shift->jobs <= wfx_memory_limit() / 2;
-}
-
-static void leave_kit(worker *self, const wfx_kit *next)
-{
-    if (!is_worth_keeping(self, next)) {
-        drop_chain(self);
-        return;
-    }
-    wfx_fleet_unclaim(&self->shift->fleet, self->index, wfx_chain_plan(self->chain));
-    self->old_kit = wfx_kit_share(self->kit);
-    self->old_chain = self->chain;
-    self->chain = NULL;
-}
 
 /* Its share of the cores, or more if it is so long that the others would end up waiting for it. */
 static unsigned threads_for(const wfx_shift *shift, const wfx_item *item)
@@ -122,7 +37,7 @@ static wfx_kit *kit_for(wfx_shift *shift, const wfx_item *item)
     return shift->kit ? wfx_kit_share(shift->kit) : NULL;
 }
 
-static bool take_item(worker *self)
+static bool take_item(wfx_worker *self)
 {
     wfx_shift *shift = self->shift;
     wfx_kit *kit = NULL;
@@ -136,78 +51,13 @@ static bool take_item(worker *self)
     pthread_mutex_unlock(&shift->lock);
 
     if (kit != self->kit)
-        leave_kit(self, kit);
+        wfx_worker_leave_kit(self, kit);
     wfx_kit_release(self->kit);
     self->kit = kit;
     return self->item != NULL;
 }
 
-/* What a chain says of the sound, such as a plugin's NaN, is said of each file. */
-static void hear_chain(void *context, wfx_severity severity, const char *line)
-{
-    const worker *self = context;
-    if (self->rendering)
-        wfx_tell(wfx_shift_file_listener(self->shift), severity, "%s: %s", self->item->in, line);
-    else
-        wfx_tell(self->kit->listener, severity, "%s", line);
-}
-
-static wfx_status plan_chain(worker *self, unsigned threads, wfx_chain **out, wfx_error *err)
-{
-    const wfx_chain_options options = {
-        .input = self->item->stream,
-        .input_frames = self->item->frames,
-        .tail_frames = self->shift->options->sound.whole_tail ? NULL : &self->job.tail_frames,
-        .backend = self->shift->backend,
-        .block_frames = self->shift->options->sound.block_frames,
-        .threads = threads,
-        .listener = {hear_chain, self},
-        .loan = &(wfx_loan){&self->kit->rack, self->devices},
-    };
-    return wfx_chain_create(self->item->variant->recipe, &options, out, err);
-}
-
-static bool plans_agree(const wfx_plan *a, const wfx_plan *b)
-{
-    for (size_t i = 0; i < a->placement_count; i++)
-        if (a->placements[i].partition_frames != b->placements[i].partition_frames)
-            return false;
-    return a->block_frames == b->block_frames && a->quantum_frames == b->quantum_frames &&
-           a->latency_frames == b->latency_frames;
-}
-
-static bool chain_suits(worker *self)
-{
-    if (!self->chain || wfx_chain_plan(self->chain)->threads != self->threads)
-        return false;
-    wfx_chain *trial;
-    wfx_error unplanned;
-    const bool suits = plan_chain(self, 1, &trial, &unplanned) == WFX_OK &&
-                       plans_agree(wfx_chain_plan(trial), wfx_chain_plan(self->chain));
-    wfx_chain_destroy(trial);
-    return suits;
-}
-
-static wfx_status ready_chain(worker *self, wfx_error *err)
-{
-    const bool kept = chain_suits(self);
-    if (!kept) {
-        drop_chain(self);
-        const wfx_status status = plan_chain(self, self->threads, &self->chain, err);
-        if (status != WFX_OK)
-            return status;
-        wfx_fleet_claim(&self->shift->fleet, self->index, wfx_chain_plan(self->chain));
-    }
-    begin_set_up(self);
-    const wfx_status status =
-        kept ? wfx_chain_reset(self->chain, err) : wfx_kit_start(self->kit, self->chain, err);
-    end_set_up(self);
-    if (status != WFX_OK)
-        drop_chain(self);
-    return status;
-}
-
-static wfx_status open_input(worker *self, wfx_error *err)
+static wfx_status open_input(wfx_worker *self, wfx_error *err)
 {
     const wfx_batch_sound *sound = &self->shift->options->sound;
     wfx_item now = *self->item;
@@ -225,7 +75,7 @@ static wfx_status open_input(worker *self, wfx_error *err)
     return status;
 }
 
-static wfx_status open_output(worker *self, const char *path, wfx_error *err)
+static wfx_status open_output(wfx_worker *self, const char *path, wfx_error *err)
 {
     const wfx_plan *plan = wfx_chain_plan(self->chain);
     const wfx_batch_sound *sound = &self->shift->options->sound;
@@ -243,7 +93,7 @@ static wfx_status open_output(worker *self, const char *path, wfx_error *err)
                            &self->job.writer, err);
 }
 
-static void report_samples(worker *self, uint64_t samples)
+static void report_samples(wfx_worker *self, uint64_t samples)
 {
     self->shift->done_samples += samples - self->reported_samples;
     self->reported_samples = samples;
@@ -251,14 +101,14 @@ static void report_samples(worker *self, uint64_t samples)
 
 static bool keep_going(void *context, uint64_t frames_done)
 {
-    worker *self = context;
+    wfx_worker *self = context;
     if (frames_done < self->out_frames)
         report_samples(self, (uint64_t)((double)frames_done / (double)self->out_frames *
                                         (double)wfx_item_samples(self->item)));
     return !self->shift->cancelled;
 }
 
-static wfx_status commit(const worker *self, const char *path, wfx_digest input, wfx_error *err)
+static wfx_status commit(const wfx_worker *self, const char *path, wfx_digest input, wfx_error *err)
 {
     wfx_shift *shift = self->shift;
     const wfx_batch_observer *observer = &shift->options->observer;
@@ -278,7 +128,7 @@ static wfx_status commit(const worker *self, const char *path, wfx_digest input,
     return WFX_OK;
 }
 
-static wfx_status render_item(worker *self, wfx_error *err)
+static wfx_status render_item(wfx_worker *self, wfx_error *err)
 {
     const wfx_filename path = wfx_filename_join(self->shift->list->out_dir, self->item->out);
     self->job = (wfx_render_job){.progress = keep_going, .context = self};
@@ -291,8 +141,8 @@ static wfx_status render_item(worker *self, wfx_error *err)
     if (status == WFX_OK)
         status = open_input(self, err);
     if (status == WFX_OK)
-        status = ready_chain(self, err);
-    drop_old_chain(self);
+        status = wfx_worker_ready_chain(self, err);
+    wfx_worker_drop_old_chain(self);
     if (status == WFX_OK)
         status = open_output(self, path.text, err);
     self->job.chain = self->chain;
@@ -311,7 +161,7 @@ static wfx_status render_item(worker *self, wfx_error *err)
 
 void wfx_worker_run(wfx_shift *shift, unsigned index)
 {
-    worker self = {.shift = shift, .index = index};
+    wfx_worker self = {.shift = shift, .index = index};
     for (wfx_backend backend = 0; backend < WFX_BACKEND_COUNT; backend++)
         self.devices[backend] = wfx_fleet_device(&shift->fleet, backend, index);
 
@@ -322,10 +172,10 @@ void wfx_worker_run(wfx_shift *shift, unsigned index)
         status = render_item(&self, &err);
         wfx_batch_input = NULL;
         if (status == WFX_ERR_MEMORY)
-            drop_chain(&self);
+            wfx_worker_drop_chain(&self);
         if (status != WFX_OK && status != WFX_ERR_CANCELLED)
             wfx_shift_fail(shift, self.item, err.message);
     }
-    drop_chain(&self);
+    wfx_worker_drop_chain(&self);
     wfx_kit_release(self.kit);
 }
