@@ -1,8 +1,8 @@
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_library(wfx_preset STATIC
-  builder.c controls.c document.c effects.c keys.c loader.c phrase.c preset.c reads.c recipe.c settings.c
-  shelf.c value.c words.c yaml_nodes.c)
+  builder.c builder_values.c controls.c document.c effects.c keys.c loader.c phrase.c preset.c
+  reads.c recipe.c settings.c shelf.c value.c words.c yaml_nodes.c)
 target_link_libraries(wfx_preset PUBLIC wfx_base PRIVATE PkgConfig::YAML)
 
 # Each file in presets/ becomes a row of a table in shelf.c: its name and its text.
