@@ -20,5 +20,5 @@ add_library(wfx_effects STATIC
   reverb/absorption.c reverb/cpu.c reverb/gpu.c reverb/network.c reverb/reference.c reverb/reverb.c
   reverb/table.c
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
-  room/room.c room/shoebox.c)
+  room/room.c room/shoebox.c room/voices.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs PkgConfig::MYSOFA)

@@ -5,6 +5,8 @@
 
 #include <warpfx/counts.h>
 
+#include "effects/room/voices.h"
+
 /* The images end when about this many have arrived, or sooner if the sound has fallen this far at 1
  * kHz or in any band but the top one: those that travel along the room meet few walls, and would
  * outlast Eyring's decay. */
@@ -14,15 +16,11 @@ enum { WANTED_IMAGES = 3000, MID_HANDOVER_DB = 12, ANY_HANDOVER_DB = 20 };
  * have no more than this many times the tail's energy, so that the decay remains the tail's. */
 enum { MOST_EARLY_ENERGY = 6, MOST_HALVINGS = 6 };
 
-/* Images are specular up to this many walls, while the one-pole filters can follow their colour. */
-enum { MOST_SPECULAR_WALLS = 2, MOST_SPECULAR_TILT_DB = 9 };
-
 /* The tail takes its level from at least this many of the last images, where there are so many. */
 enum { MATCHED_IMAGES = 24 };
 
 /* The slowest filter, at 150 Hz or just short of half the rate, falls by 140 dB in this time. */
 enum { SETTLE_MS = 70, SETTLE_FRAMES = 512 };
-#define HIGHEST_EDGE 0.46
 
 /* Lengths are of whole paths from the source. */
 typedef struct survey {
@@ -170,65 +168,6 @@ static void list_images(survey *self)
     }
 }
 
-/* The slower of two bands soon outweighs the other wherever they overlap, so their border moves
- * into the slower one, by up to a quarter of an octave. */
-static double upper_hz(const wfx_shoebox *room, size_t band)
-{
-    const double *seconds = room->decay_seconds;
-    const double shift = band + 1 < ROOM_BANDS ? log2(seconds[band + 1] / seconds[band]) / 2 : 0;
-    return wfx_room_band_hz(band) * exp2(0.5 + fmin(fmax(shift, -0.25), 0.25));
-}
-
-static double edge_at(double hz, uint32_t rate_hz)
-{
-    return tan(M_PI * fmin(hz / rate_hz, HIGHEST_EDGE));
-}
-
-/* From the loudest band to the faintest, the top one aside, in the earliest image of that order. */
-static double tilt_db(const survey *self, unsigned walls)
-{
-    const wfx_shoebox *room = self->scene->room;
-    double least = INFINITY, most = 0;
-    for (size_t band = 0; band + 1 < ROOM_BANDS; band++) {
-        const double loss =
-            walls * room->wall_loss[band] + self->first_metres * room->air_loss[band];
-        least = fmin(least, loss);
-        most = fmax(most, loss);
-    }
-    return (most - least) * 20 / M_LN10;
-}
-
-static void tune_voices(const survey *self)
-{
-    const wfx_shoebox *room = self->scene->room;
-    const uint32_t rate_hz = self->scene->rate_hz;
-    room_voices *voices = &self->plan->voices;
-
-    /* Only the differences matter, and a vast dead room's own losses would underflow. */
-    double first_loss[ROOM_BANDS], least = INFINITY;
-    for (size_t band = 0; band < ROOM_BANDS; band++) {
-        const bool fits = band == 0 || upper_hz(room, band - 1) < HIGHEST_EDGE * rate_hz;
-        first_loss[band] =
-            fits ? room->wall_loss[band] + room->air_loss[band] * self->first_metres : INFINITY;
-        least = fmin(least, first_loss[band]);
-    }
-
-    uint64_t seed = self->scene->noise_seed;
-    for (size_t voice = 0; voice < ROOM_VOICES; voice++) {
-        const size_t band = voice % ROOM_BANDS;
-        const double hz = upper_hz(room, band), upper = edge_at(hz, rate_hz);
-        const bool is_top = band + 1 == ROOM_BANDS || hz >= HIGHEST_EDGE * rate_hz;
-        voices->first_gain[voice] = (float)exp(least - first_loss[band]);
-        voices->wall_loss[voice] = (float)room->wall_loss[band];
-        voices->air_loss[voice] = (float)room->air_loss[band];
-        voices->tail_loss[voice] = (float)(3 * M_LN10 / (room->decay_seconds[band] * rate_hz));
-        voices->noise_key[voice] = (uint32_t)(wfx_random_next(&seed) * 0x1p32);
-        voices->lower_edge[voice] = band ? (float)edge_at(upper_hz(room, band - 1), rate_hz) : 0;
-        voices->upper_edge[voice] = (float)upper;
-        voices->smoothing[voice] = is_top ? 1 : (float)(upper / (1 + upper));
-    }
-}
-
 /* The mean over the receivers of all that arrives from a frame on, leaving out first_gain. */
 static double energy_from(const survey *self, size_t band, double frame)
 {
@@ -287,10 +226,7 @@ wfx_status wfx_room_plan(const wfx_room_scene *scene, room_plan *plan, room_imag
     *plan = (room_plan){.settle_frames = settle_frames(scene->rate_hz),
                         .frames = (uint32_t)wfx_room_frames(scene->room, scene->rate_hz)};
     survey self = survey_of(scene, plan);
-    tune_voices(&self);
-    while (plan->specular_walls < MOST_SPECULAR_WALLS &&
-           tilt_db(&self, plan->specular_walls + 1) <= MOST_SPECULAR_TILT_DB)
-        plan->specular_walls++;
+    wfx_room_tune_voices(scene, self.first_metres, plan);
 
     const double span_metres = longest_span_metres(&self);
     place_handover(&self, span_metres);

@@ -1,0 +1,74 @@
+#include "effects/room/voices.h"
+
+#include <math.h>
+
+/* Images are specular up to this many walls, while the one-pole filters can follow their colour. */
+enum { MOST_SPECULAR_WALLS = 2, MOST_SPECULAR_TILT_DB = 9 };
+
+/* As a share of the rate. */
+#define HIGHEST_EDGE 0.46
+
+/* The slower of two bands soon outweighs the other wherever they overlap, so their border moves
+ * into the slower one, by up to a quarter of an octave. */
+static double upper_hz(const wfx_shoebox *room, size_t band)
+{
+    const double *seconds = room->decay_seconds;
+    const double shift = band + 1 < ROOM_BANDS ? log2(seconds[band + 1] / seconds[band]) / 2 : 0;
+    return wfx_room_band_hz(band) * exp2(0.5 + fmin(fmax(shift, -0.25), 0.25));
+}
+
+static double edge_at(double hz, uint32_t rate_hz)
+{
+    return tan(M_PI * fmin(hz / rate_hz, HIGHEST_EDGE));
+}
+
+/* From the loudest band to the faintest, the top one aside, in the earliest image of that order. */
+static double tilt_db(const wfx_shoebox *room, double first_metres, unsigned walls)
+{
+    double least = INFINITY, most = 0;
+    for (size_t band = 0; band + 1 < ROOM_BANDS; band++) {
+        const double loss = walls * room->wall_loss[band] + first_metres * room->air_loss[band];
+        least = fmin(least, loss);
+        most = fmax(most, loss);
+    }
+    return (most - least) * 20 / M_LN10;
+}
+
+static void tune_voices(const wfx_room_scene *scene, double first_metres, room_voices *voices)
+{
+    const wfx_shoebox *room = scene->room;
+    const uint32_t rate_hz = scene->rate_hz;
+
+    /* Only the differences matter, and a vast dead room's own losses would underflow. */
+    double first_loss[ROOM_BANDS], least = INFINITY;
+    for (size_t band = 0; band < ROOM_BANDS; band++) {
+        const bool fits = band == 0 || upper_hz(room, band - 1) < HIGHEST_EDGE * rate_hz;
+        first_loss[band] =
+            fits ? room->wall_loss[band] + room->air_loss[band] * first_metres : INFINITY;
+        least = fmin(least, first_loss[band]);
+    }
+
+    uint64_t seed = scene->noise_seed;
+    for (size_t voice = 0; voice < ROOM_VOICES; voice++) {
+        const size_t band = voice % ROOM_BANDS;
+        const double hz = upper_hz(room, band), upper = edge_at(hz, rate_hz);
+        const bool is_top = band + 1 == ROOM_BANDS || hz >= HIGHEST_EDGE * rate_hz;
+        voices->first_gain[voice] = (float)exp(least - first_loss[band]);
+        voices->wall_loss[voice] = (float)room->wall_loss[band];
+        voices->air_loss[voice] = (float)room->air_loss[band];
+        voices->tail_loss[voice] = (float)(3 * M_LN10 / (room->decay_seconds[band] * rate_hz));
+        voices->noise_key[voice] = (uint32_t)(wfx_random_next(&seed) * 0x1p32);
+        voices->lower_edge[voice] = band ? (float)edge_at(upper_hz(room, band - 1), rate_hz) : 0;
+        voices->upper_edge[voice] = (float)upper;
+        voices->smoothing[voice] = is_top ? 1 : (float)(upper / (1 + upper));
+    }
+}
+
+void wfx_room_tune_voices(const wfx_room_scene *scene, double first_metres, room_plan *plan)
+{
+    tune_voices(scene, first_metres, &plan->voices);
+    plan->specular_walls = 0;
+    while (plan->specular_walls < MOST_SPECULAR_WALLS &&
+           tilt_db(scene->room, first_metres, plan->specular_walls + 1) <= MOST_SPECULAR_TILT_DB)
+        plan->specular_walls++;
+}
