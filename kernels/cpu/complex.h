@@ -4,8 +4,6 @@
 
 #include "kernels/cpu/vector.h"
 
-#define WFX_UNROLL _Pragma("GCC unroll 16")
-
 typedef struct __attribute__((may_alias)) cvec {
     vec re, im;
 } cvec;

@@ -1,6 +1,6 @@
 #include "kernels/cpu/fir.h"
 
-#include "kernels/cpu/complex.h"
+#include "kernels/cpu/vector.h"
 
 /* Independent sums, to hide the latency of a multiply-add. */
 enum { TILE_VECTORS = LANES == 16 ? 4 : 8 };

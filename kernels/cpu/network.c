@@ -2,9 +2,6 @@
 
 #include "kernels/cpu/lanes.h"
 
-typedef uint32_t unsigned_vec __attribute__((vector_size(sizeof(vec))));
-typedef int32_t signed_vec __attribute__((vector_size(sizeof(vec))));
-
 #define LANE_NUMBER(l, n) (l)
 
 WFX_INLINE void transpose(vec tile[LANES])

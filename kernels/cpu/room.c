@@ -1,14 +1,12 @@
 #include "kernels/cpu/room.h"
 
 #include <math.h>
+#include <stdbool.h>
 
-#include "kernels/cpu/complex.h"
+#include "kernels/cpu/vector.h"
 
 /* The tail's gain is computed afresh for each block, before rounding can gather in it. */
 enum { BLOCK_FRAMES = 64, VECTORS = ROOM_VOICES / LANES };
-
-typedef uint32_t bit_vec __attribute__((vector_size(sizeof(vec))));
-typedef int32_t int_vec __attribute__((vector_size(sizeof(vec))));
 
 /* A state-variable section, whose rounding stays small at any cut-off. */
 typedef struct section {
@@ -20,14 +18,14 @@ typedef struct choir {
     section sections[ROOM_SECTIONS];
     vec smoothing, smoothed;
     vec tail_gain, tail_fall;
-    bit_vec noise_key;
+    unsigned_vec noise_key;
 } choir;
 
 static void add_image(wfx_room_trains *trains, const room_plan *plan, size_t first_voice,
                       const room_image *image)
 {
     const room_voices *voices = &plan->voices;
-    const int is_specular = image->walls <= plan->specular_walls;
+    const bool is_specular = image->walls <= plan->specular_walls;
     float gains[ROOM_BANDS + 1] = {0};
     for (size_t band = 0, voice = first_voice; band < ROOM_BANDS; band++, voice++)
         gains[band] = image->gain * voices->first_gain[voice] *
@@ -76,9 +74,9 @@ static void set_tail_gain(choir *self, const room_voices *voices, size_t first_v
 
 WFX_INLINE vec next_tail(choir *self, uint32_t frame)
 {
-    bit_vec bits = self->noise_key + frame;
+    unsigned_vec bits = self->noise_key + frame;
     ROOM_SCRAMBLE(bits);
-    const vec noise = self->tail_gain * 0x1p-31f * __builtin_convertvector((int_vec)bits, vec);
+    const vec noise = self->tail_gain * 0x1p-31f * __builtin_convertvector((signed_vec)bits, vec);
     self->tail_gain += self->tail_gain * self->tail_fall;
     return noise;
 }

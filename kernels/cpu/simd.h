@@ -2,8 +2,6 @@
 #ifndef WFX_KERNELS_SIMD_H
 #define WFX_KERNELS_SIMD_H
 
-#include <stdbool.h>
-
 typedef enum wfx_simd {
     WFX_SIMD_BASELINE, /* SSE2 or NEON */
     WFX_SIMD_AVX2,     /* with FMA */

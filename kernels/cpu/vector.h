@@ -13,10 +13,13 @@
 #define WFX_JOIN_EXPANDED(table, level) table##_##level
 
 #define WFX_INLINE static inline __attribute__((always_inline))
+#define WFX_UNROLL _Pragma("GCC unroll 16")
 
 enum { LANES = WFX_LANES };
 
 typedef float vec __attribute__((vector_size(WFX_LANES * sizeof(float)), may_alias));
+typedef uint32_t unsigned_vec __attribute__((vector_size(sizeof(vec))));
+typedef int32_t signed_vec __attribute__((vector_size(sizeof(vec))));
 
 /* Any alignment. */
 WFX_INLINE vec vec_load(const float *from)
