@@ -114,7 +114,8 @@ static wfx_status route(wfx_impulse_effect *self, const layout *speakers, uint32
         const uint32_t speaker = speakers->first_speaker + input;
         wfx_impulse_source source = {.channel = speaker * WFX_EARS + ear, .gain = gain};
         if (speaker == LFE)
-            source = (wfx_impulse_source){1, 0, M_SQRT1_2, arrival_seconds(&head.clip, LFE)};
+            source = (wfx_impulse_source){
+                .file = 1, .gain = M_SQRT1_2, .delay_seconds = arrival_seconds(&head.clip, LFE)};
         filter->routes[i] = (wfx_route){input, ear, i};
         status = wfx_impulse_add_channel(&self->impulse, source, err);
     }

@@ -43,15 +43,15 @@ typedef struct term {
     double gain;
 } term;
 
-typedef struct design {
+typedef struct channels_design {
     uint32_t outputs;
     double pan;
     size_t term_count;
     term terms[]; /* sorted by output; every output has at least one */
-} design;
+} channels_design;
 
 typedef struct channels {
-    const design *is;
+    const channels_design *design;
     wfx_ramp pan;
 } channels;
 
@@ -60,7 +60,8 @@ static uint32_t picked(const wfx_value *pick, uint32_t index)
     return pick->word == WFX_NO_WORD ? pick->channels[index] : index;
 }
 
-static wfx_status mix_to_stereo(design *self, const wfx_value *pick, uint32_t count, wfx_error *err)
+static wfx_status mix_to_stereo(channels_design *self, const wfx_value *pick, uint32_t count,
+                                wfx_error *err)
 {
     if (count >= sizeof stereo_mixes / sizeof *stereo_mixes || !stereo_mixes[count])
         return wfx_fail(
@@ -79,7 +80,8 @@ static wfx_status mix_to_stereo(design *self, const wfx_value *pick, uint32_t co
     return WFX_OK;
 }
 
-static wfx_status mix(design *self, const wfx_value *values, uint32_t count, wfx_error *err)
+static wfx_status mix(channels_design *self, const wfx_value *values, uint32_t count,
+                      wfx_error *err)
 {
     if (values[MIX].word == MIX_STEREO)
         return mix_to_stereo(self, &values[PICK], count, err);
@@ -92,7 +94,7 @@ static wfx_status mix(design *self, const wfx_value *values, uint32_t count, wfx
 }
 
 /* One channel becomes two of half its power. */
-static wfx_status make_pair(design *self, wfx_error *err)
+static wfx_status make_pair(channels_design *self, wfx_error *err)
 {
     if (self->outputs > 2)
         return wfx_fail(err, WFX_ERR_CONTENT,
@@ -123,7 +125,7 @@ static wfx_status open_channels(const wfx_opening *opening, void **effect, wfx_s
                             "pick names channel %u, but the sound has %u here; count from 1 to %u",
                             picked(pick, i) + 1, input.channels, input.channels);
 
-    design *self = *effect = calloc(1, sizeof *self + 2 * sizeof(term) * count);
+    channels_design *self = *effect = calloc(1, sizeof *self + 2 * sizeof(term) * count);
     if (!self)
         return wfx_out_of_memory(err);
     wfx_status status = mix(self, values, count, err);
@@ -138,7 +140,7 @@ static wfx_status open_channels(const wfx_opening *opening, void **effect, wfx_s
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     (void)request;
-    stage->flops_per_frame = FLOPS_PER_TERM * (double)((const design *)effect)->term_count;
+    stage->flops_per_frame = FLOPS_PER_TERM * (double)((const channels_design *)effect)->term_count;
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
@@ -146,8 +148,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     channels *self = *state = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->is = effect;
-    wfx_ramp_init(&self->pan, self->is->pan, setup->rate_hz * WFX_GLIDE_MS / 1000);
+    self->design = effect;
+    wfx_ramp_init(&self->pan, self->design->pan, setup->rate_hz * WFX_GLIDE_MS / 1000);
     return WFX_OK;
 }
 
@@ -161,12 +163,12 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
                                     wfx_error *err)
 {
     (void)err;
-    const design *is = ((const channels *)state)->is;
+    const channels_design *design = ((const channels *)state)->design;
     for (size_t output = 0; output < out.channels; output++)
         for (size_t i = 0; i < frames; i++)
             wfx_bus_f64(out, output)[i] = 0;
-    for (const term *t = is->terms; t < is->terms + is->term_count; t++) {
-        const double gain = t->gain * pan_gain(is->pan, t->output);
+    for (const term *t = design->terms; t < design->terms + design->term_count; t++) {
+        const double gain = t->gain * pan_gain(design->pan, t->output);
         for (size_t i = 0; i < frames; i++)
             wfx_bus_f64(out, t->output)[i] += gain * wfx_bus_f64(in, t->input)[i];
     }
@@ -177,10 +179,10 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
 {
     (void)err;
     channels *self = state;
-    const design *is = self->is;
+    const channels_design *design = self->design;
     const bool moves = wfx_ramp_moves(&self->pan);
-    for (const term *t = is->terms; t < is->terms + is->term_count; t++) {
-        const bool first = t == is->terms || t[-1].output != t->output;
+    for (const term *t = design->terms; t < design->terms + design->term_count; t++) {
+        const bool first = t == design->terms || t[-1].output != t->output;
         const float gain = (float)(t->gain * (moves ? 1 : pan_gain(self->pan.end, t->output)));
         const float *restrict from = wfx_bus_f32(in, t->input);
         float *restrict to = wfx_bus_f32(out, t->output);
@@ -198,9 +200,9 @@ static bool set(void *state, size_t param, double pan)
 {
     (void)param;
     channels *self = state;
-    if (self->is->outputs == 2)
+    if (self->design->outputs == 2)
         wfx_ramp_aim(&self->pan, pan);
-    return self->is->outputs == 2;
+    return self->design->outputs == 2;
 }
 
 static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};

@@ -10,7 +10,7 @@ static wfx_response window(const wfx_response *response, size_t first_frame, siz
     const size_t from = wfx_max(first_frame, response->delay_frames);
     const size_t to = wfx_min(end_frame, response->delay_frames + response->frames);
     if (from >= to)
-        return (wfx_response){response->taps, 1, 0, 0};
+        return (wfx_response){response->taps, .frames = 1, .gain = 0};
     return (wfx_response){response->taps + (from - response->delay_frames), to - from,
                           from - first_frame, response->gain};
 }
@@ -45,9 +45,12 @@ bool wfx_filter_cut(const wfx_filter *whole, size_t first_frame, size_t end_fram
         return false;
     }
     wfx_response *responses = (wfx_response *)(filter + 1);
-    *filter = (wfx_filter){
-        part->inputs, part->outputs,          responses, 0, (wfx_route *)(responses + count),
-        count,        end_frame - first_frame};
+    *filter = (wfx_filter){.inputs = part->inputs,
+                           .outputs = part->outputs,
+                           .responses = responses,
+                           .routes = (wfx_route *)(responses + count),
+                           .route_count = count,
+                           .frames = end_frame - first_frame};
     for (size_t i = 0; i < count; i++) {
         uint32_t *number = &numbers[routes[i].response];
         if (*number == 0) {

@@ -11,8 +11,7 @@ enum { MAX_RESAMPLING_NOTES = 8 };
 /* Measured responses carry noise some 55 dB down before the direct sound. */
 static const double onset_ratio = 0.01;
 
-/* -80 dB, most of it near the cut-off. Any stricter, and a hall's noise floor would cost latency.
- */
+/* -80 dB, mostly near the cut-off. Any stricter, and a hall's noise floor would cost latency. */
 static const double negligible_energy_ratio = 1e-8;
 
 wfx_status wfx_impulse_add_file(wfx_impulse *impulse, const char *path, wfx_clip clip,
@@ -108,11 +107,16 @@ double wfx_impulse_onset_seconds(const wfx_impulse *impulse)
     return onset;
 }
 
+static size_t frames_in(double seconds, uint32_t rate_hz)
+{
+    return (size_t)round(seconds * rate_hz);
+}
+
 void wfx_impulse_trim(wfx_impulse *impulse, double start_seconds, double length_seconds)
 {
     for (size_t i = 0; i < impulse->file_count; i++) {
         wfx_clip *clip = &impulse->files[i].clip;
-        const size_t start = (size_t)round(start_seconds * clip->rate_hz);
+        const size_t start = frames_in(start_seconds, clip->rate_hz);
         if (start < clip->frames) {
             const double length = fmax(1, round(length_seconds * clip->rate_hz));
             clip->bus = wfx_bus_skip(clip->bus, start);
@@ -192,11 +196,6 @@ static wfx_status resample(wfx_impulse *impulse, uint32_t rate_hz, size_t predel
     if (count > MAX_RESAMPLING_NOTES)
         host->tell(host, WFX_NOTE, "resampled %u files in all", count);
     return WFX_OK;
-}
-
-static size_t frames_in(double seconds, uint32_t rate_hz)
-{
-    return (size_t)round(seconds * rate_hz);
 }
 
 static wfx_status measure_tail(const wfx_impulse *impulse, uint32_t rate_hz, size_t predelay_frames,

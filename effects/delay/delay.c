@@ -36,16 +36,16 @@ static const wfx_param params[PARAM_COUNT] = {
                   .fallback = "off"},
 };
 
-typedef struct design {
+typedef struct delay_design {
     size_t frames;
     uint32_t lines;
     double feedback, pole;
     bool pingpong;
-} design;
+} delay_design;
 
 typedef struct delay {
     const wfx_host *host;
-    design is;
+    delay_design design;
     wfx_bus lines;
     size_t position; /* of the oldest frame in every line */
     /* The low-pass's last outputs. Float32 would lose a low corner at a high rate. */
@@ -53,7 +53,7 @@ typedef struct delay {
 } delay;
 
 /* The low-pass makes each trip round the loop longer, and rings on after the last. */
-static uint64_t tail_frames(const design *self)
+static uint64_t tail_frames(const delay_design *self)
 {
     const double fall = TAIL_DB / 20.0 * M_LN10;
     const double echoes = 1 + floor(fall / -log(fabs(self->feedback)));
@@ -72,22 +72,23 @@ static wfx_status open_delay(const wfx_opening *opening, void **effect, wfx_shap
                         "pingpong takes 1 or 2 channels, and the sound has %u here; choose a pair "
                         "with on=1,2",
                         input.channels);
-    design *self = *effect = malloc(sizeof *self);
+    delay_design *self = *effect = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
 
     const bool damped = values[DAMPING].word == WFX_NO_WORD;
-    *self = (design){.frames = (size_t)round(values[TIME].number * input.rate_hz / 1000),
-                     .lines = pingpong ? 2 : input.channels,
-                     .feedback = values[FEEDBACK].number,
-                     .pole = damped ? exp(-2 * M_PI * values[DAMPING].number / input.rate_hz) : 0,
-                     .pingpong = pingpong};
+    *self =
+        (delay_design){.frames = (size_t)round(values[TIME].number * input.rate_hz / 1000),
+                       .lines = pingpong ? 2 : input.channels,
+                       .feedback = values[FEEDBACK].number,
+                       .pole = damped ? exp(-2 * M_PI * values[DAMPING].number / input.rate_hz) : 0,
+                       .pingpong = pingpong};
     shape->outputs = self->lines;
     shape->tail_frames = tail_frames(self);
     return WFX_OK;
 }
 
-static uint64_t line_bytes(const design *self, wfx_domain domain)
+static uint64_t line_bytes(const delay_design *self, wfx_domain domain)
 {
     return self->frames * self->lines * wfx_sample_bytes(domain);
 }
@@ -102,21 +103,21 @@ static void plan_cpu(const void *effect, const wfx_request *request, wfx_stage *
 {
     (void)request;
     stage->fixed_bytes = line_bytes(effect, WFX_DOMAIN_F32);
-    stage->flops_per_frame = FLOPS_PER_SAMPLE * ((const design *)effect)->lines;
+    stage->flops_per_frame = FLOPS_PER_SAMPLE * ((const delay_design *)effect)->lines;
 }
 
-static wfx_status start(const design *is, const wfx_host *host, wfx_domain domain, void **state,
-                        wfx_error *err)
+static wfx_status start(const delay_design *design, const wfx_host *host, wfx_domain domain,
+                        void **state, wfx_error *err)
 {
-    delay *self = *state = calloc(1, sizeof *self + is->lines * sizeof *self->echoes);
+    delay *self = *state = calloc(1, sizeof *self + design->lines * sizeof *self->echoes);
     if (!self)
         return wfx_out_of_memory(err);
     self->host = host;
-    self->is = *is;
+    self->design = *design;
     self->lines = (wfx_bus){.domain = domain,
-                            .channels = is->lines,
-                            .stride = is->frames,
-                            .f32 = host->allocate(line_bytes(is, domain))};
+                            .channels = design->lines,
+                            .stride = design->frames,
+                            .f32 = host->allocate(line_bytes(design, domain))};
     return self->lines.f32 ? WFX_OK : wfx_out_of_memory(err);
 }
 
@@ -144,27 +145,29 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
 {
     (void)err;
     delay *self = state;
-    const design *is = &self->is;
+    const delay_design *design = &self->design;
     for (size_t i = 0; i < frames; i++) {
-        for (size_t line = 0; line < is->lines; line++) {
+        for (size_t line = 0; line < design->lines; line++) {
             const double oldest = wfx_bus_f64(self->lines, line)[self->position];
-            self->echoes[line] = oldest + is->pole * (self->echoes[line] - oldest);
+            self->echoes[line] = oldest + design->pole * (self->echoes[line] - oldest);
             wfx_bus_f64(out, line)[i] = self->echoes[line];
         }
         const double middle = (wfx_bus_f64(in, 0)[i] + wfx_bus_f64(in, in.channels - 1)[i]) / 2;
-        for (size_t line = 0; line < is->lines; line++) {
-            const double fed = !is->pingpong ? wfx_bus_f64(in, line)[i] : line == 0 ? middle : 0;
+        for (size_t line = 0; line < design->lines; line++) {
+            const double fed = !design->pingpong ? wfx_bus_f64(in, line)[i]
+                               : line == 0       ? middle
+                                                 : 0;
             wfx_bus_f64(self->lines, line)[self->position] =
-                fed + is->feedback * self->echoes[is->pingpong ? 1 - line : line];
+                fed + design->feedback * self->echoes[design->pingpong ? 1 - line : line];
         }
-        self->position = (self->position + 1) % is->frames;
+        self->position = (self->position + 1) % design->frames;
     }
     return WFX_OK;
 }
 
 static void read_lines(delay *self, wfx_bus lines, wfx_bus out, size_t frames)
 {
-    const double pole = self->is.pole;
+    const double pole = self->design.pole;
     for (size_t line = 0; line < lines.channels; line++) {
         const float *from = wfx_bus_f32(lines, line);
         float *to = wfx_bus_f32(out, line);
@@ -177,14 +180,15 @@ static void read_lines(delay *self, wfx_bus lines, wfx_bus out, size_t frames)
     }
 }
 
-static void write_lines(const design *is, wfx_bus lines, wfx_bus in, wfx_bus out, size_t frames)
+static void write_lines(const delay_design *design, wfx_bus lines, wfx_bus in, wfx_bus out,
+                        size_t frames)
 {
-    const double feedback = is->feedback;
+    const double feedback = design->feedback;
     for (size_t line = 0; line < lines.channels; line++) {
-        const float *first = wfx_bus_f32(in, is->pingpong ? 0 : line);
-        const float *last = wfx_bus_f32(in, is->pingpong ? in.channels - 1 : line);
-        const float *echo = wfx_bus_f32(out, is->pingpong ? 1 - line : line);
-        const float share = is->pingpong && line == 1 ? 0 : 0.5f;
+        const float *first = wfx_bus_f32(in, design->pingpong ? 0 : line);
+        const float *last = wfx_bus_f32(in, design->pingpong ? in.channels - 1 : line);
+        const float *echo = wfx_bus_f32(out, design->pingpong ? 1 - line : line);
+        const float share = design->pingpong && line == 1 ? 0 : 0.5f;
         float *to = wfx_bus_f32(lines, line);
         for (size_t i = 0; i < frames; i++)
             to[i] = (float)(share * first[i] + share * last[i] + feedback * echo[i]);
@@ -197,11 +201,11 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     (void)err;
     delay *self = state;
     for (size_t done = 0, run; done < frames; done += run) {
-        run = wfx_min(frames - done, self->is.frames - self->position);
+        run = wfx_min(frames - done, self->design.frames - self->position);
         const wfx_bus lines = wfx_bus_skip(self->lines, self->position);
         read_lines(self, lines, wfx_bus_skip(out, done), run);
-        write_lines(&self->is, lines, wfx_bus_skip(in, done), wfx_bus_skip(out, done), run);
-        self->position = (self->position + run) % self->is.frames;
+        write_lines(&self->design, lines, wfx_bus_skip(in, done), wfx_bus_skip(out, done), run);
+        self->position = (self->position + run) % self->design.frames;
     }
     return WFX_OK;
 }

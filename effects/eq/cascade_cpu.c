@@ -10,7 +10,7 @@
 
 enum { FLOPS_PER_BAND = 150 };
 
-/* A glide is not checked against the rate, so it stops just short of half of it. */
+/* A higher frequency takes a new chain, which checks it against the rate. */
 #define HIGHEST_CYCLES_PER_FRAME 0.499
 
 /* Two channels at once. A recursion waits on latency, so wider vectors would only serve more. */

@@ -66,8 +66,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
         wfx_ramp_init(&self->settings[i], design->settings[i],
                       design->rate_hz * WFX_GLIDE_MS / 1000);
-    for (size_t filter = 0; filter < self->design->filter_count; filter++)
-        for (size_t tap = 0; tap < self->design->taps; tap++)
+    for (size_t filter = 0; filter < design->filter_count; filter++)
+        for (size_t tap = 0; tap < design->taps; tap++)
             self->filters[filter][tap] = (float)design->filters[filter][tap];
     for (size_t i = 0; i < design->attack_frames; i++)
         self->attack[i] = (float)design->attack[i];
