@@ -37,12 +37,9 @@ static bool find_path(wfx_backend backend, const wfx_device_info *info, char pat
         if (!strchr(plain, *c))
             *c = '_';
 
-    const char *cache = getenv("XDG_CACHE_HOME");
-    const bool named = cache && *cache == '/';
-    const char *base = named ? cache : getenv("HOME");
-    return base && *base == '/' &&
-           snprintf(path, PATH_MAX, "%s%s/warpfx/gpus/%s", base, named ? "" : "/.cache", name) <
-               PATH_MAX;
+    char cache[PATH_MAX];
+    return wfx_xdg_folder("XDG_CACHE_HOME", "~/.cache", cache) &&
+           snprintf(path, PATH_MAX, "%s/warpfx/gpus/%s", cache, name) < PATH_MAX;
 }
 
 static bool parse(const char *text, wfx_rates *out)
