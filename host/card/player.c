@@ -10,6 +10,8 @@
 #include "host/base/clock.h"
 #include "host/base/memory.h"
 #include "host/engine/tail.h"
+#include "kernels/cpu/mix.h"
+#include "kernels/cpu/simd.h"
 
 /* Room for callbacks that grow, as when a JACK server changes its period. */
 enum { LEAST_CAPACITY_FRAMES = 8192 };
@@ -63,25 +65,11 @@ static uint32_t meter_count(const side *metered)
     return metered->bus.channels <= WFX_MAX_METERS ? metered->bus.channels : 1;
 }
 
-/* Magnitudes are in the order of their bits, and the compiler vectorises a search of integers. */
-static float peak_of(const float *samples, uint32_t frames)
-{
-    int32_t most = 0;
-    for (uint32_t frame = 0; frame < frames; frame++) {
-        int32_t bits;
-        memcpy(&bits, &samples[frame], sizeof bits);
-        bits &= INT32_MAX;
-        most = bits > most ? bits : most;
-    }
-    float peak;
-    memcpy(&peak, &most, sizeof peak);
-    return peak;
-}
-
 static void meter(side *metered, uint32_t frames)
 {
+    const wfx_mix_kernels *mix = WFX_SIMD_PICK(wfx_mix);
     for (uint32_t channel = 0; channel < metered->bus.channels; channel++) {
-        const float peak = peak_of(wfx_bus_f32(metered->bus, channel), frames);
+        const float peak = mix->peak(wfx_bus_f32(metered->bus, channel), frames);
         _Atomic float *held = &metered->peaks[channel % meter_count(metered)];
         if (peak > *held)
             *held = peak;

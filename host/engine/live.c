@@ -7,6 +7,7 @@
 #include "host/base/memory.h"
 #include "host/engine/live_state.h"
 #include "host/engine/nodes/nodes.h"
+#include "kernels/cpu/simd.h"
 
 static wfx_status start_dry_path(wfx_live *live, uint64_t latency_frames, wfx_error *err)
 {
@@ -35,6 +36,7 @@ wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bo
     }
     live->options = *options;
     live->ceiling = options->transparent ? FLT_MAX : 1;
+    live->mix = WFX_SIMD_PICK(wfx_mix);
     live->one_backend = one_backend;
     live->piece_frames = options->timing.callback_frames;
     wfx_ramp_init(&live->bypass, 0, options->fade_frames);

@@ -66,7 +66,8 @@ wfx_status wfx_live_load(wfx_live *live, wfx_recipe *recipe, wfx_error *err);
  * Errors: WFX_ERR_ARGUMENT, and as wfx_live_load(). [main-thread] */
 wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err);
 
-/* Fades between the chain and the dry sound, which is as late. [main-thread] */
+/* Fades between the chain and the dry sound, which is as late, and must first arrive. [main-thread]
+ */
 void wfx_live_bypass(wfx_live *live, bool bypass);
 
 /* Fades the output to silence, for good. [main-thread] */

@@ -9,26 +9,12 @@
 #include "host/base/memory.h"
 #include "host/engine/live_state.h"
 
-/* Magnitudes order as their bits do, with infinity and NaN last; and this form vectorises. */
-static bool exceeds(const float *samples, size_t count, float limit)
-{
-    int32_t limit_bits;
-    int32_t beyond = 0;
-    memcpy(&limit_bits, &limit, sizeof limit);
-    for (size_t i = 0; i < count; i++) {
-        int32_t bits;
-        memcpy(&bits, &samples[i], sizeof bits);
-        beyond |= (bits & INT32_MAX) > limit_bits;
-    }
-    return beyond;
-}
-
 /* One NaN would otherwise silence a convolver for the length of its response. */
 static wfx_bus clean_input(wfx_live *live, wfx_bus in, uint32_t frames)
 {
     bool clean = true;
     for (size_t channel = 0; channel < in.channels && clean; channel++)
-        clean = !exceeds(wfx_bus_f32(in, channel), frames, FLT_MAX);
+        clean = live->mix->peak(wfx_bus_f32(in, channel), frames) <= FLT_MAX;
     if (clean)
         return in;
 
@@ -48,7 +34,7 @@ static void clamp_output(wfx_live *live, wfx_bus out, uint32_t frames, float lim
 {
     for (size_t channel = 0; channel < out.channels; channel++) {
         float *samples = wfx_bus_f32(out, channel);
-        if (!exceeds(samples, frames, limit))
+        if (live->mix->peak(samples, frames) <= limit)
             continue;
         for (size_t i = 0; i < frames; i++) {
             if (!isfinite(samples[i])) {
@@ -167,18 +153,29 @@ static bool play_sides(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
     return on_time;
 }
 
+/* The dry sound is delayed only while it is wanted, since a callback of thousands of channels
+ * feels every copy. It has no fade-in of its own, so a bypass waits until it has arrived. */
+static bool delay_dry(wfx_live *live, wfx_bus *sound, uint32_t frames)
+{
+    if (!wfx_ramp_moves(&live->bypass) && live->bypass.end == 0) {
+        live->dry_frames = 0;
+        return false;
+    }
+    const uint64_t latency_frames = live->dry_delay->latency_frames;
+    if (latency_frames > 0) {
+        wfx_error never; /* only a GPU's nodes fail */
+        wfx_node_process(live->dry_delay, *sound, live->dry, frames, &never);
+        *sound = live->dry;
+    }
+    const bool arrived = live->dry_frames >= latency_frames;
+    live->dry_frames += frames;
+    return arrived;
+}
+
 static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    wfx_error never; /* only a GPU's nodes fail */
-    /* The dry sound has no fade-in of its own, so a bypass waits until it has arrived. */
-    const bool bypassing = live->frames >= live->dry_delay->latency_frames &&
-                           (wfx_ramp_moves(&live->bypass) || live->bypass.end != 0);
+    const bool bypassing = delay_dry(live, &in, frames);
     const bool fading = wfx_ramp_moves(&live->master) || live->master.end != 1;
-    if (live->dry_delay->latency_frames > 0) {
-        wfx_node_process(live->dry_delay, in, bypassing || fading ? live->dry : (wfx_bus){0},
-                         frames, &never);
-        in = live->dry;
-    }
     if (!bypassing && !fading)
         return;
 
@@ -186,12 +183,12 @@ static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t fr
         const float *dry = wfx_bus_f32(in, channel % in.channels);
         float *samples = wfx_bus_f32(out, channel);
         for (uint32_t i = 0; i < frames; i++) {
-            const double share = wfx_ramp_at(&live->bypass, i);
+            const double share = bypassing ? wfx_ramp_at(&live->bypass, i) : 0;
             samples[i] = (float)(wfx_ramp_at(&live->master, i) *
                                  (share * dry[i] + (1 - share) * samples[i]));
         }
     }
-    wfx_ramp_advance(&live->bypass, frames);
+    wfx_ramp_advance(&live->bypass, bypassing ? frames : 0);
     wfx_ramp_advance(&live->master, frames);
     live->silent = live->master.end == 0 && live->master.frames_left == 0;
 }

@@ -9,6 +9,7 @@
 #include "host/engine/services.h"
 #include "host/engine/spool.h"
 #include "host/engine/voice.h"
+#include "kernels/cpu/mix.h"
 
 enum { WFX_SEATS = 8 };
 
@@ -45,6 +46,7 @@ struct wfx_live {
     /* Fixed. */
     uint32_t outputs;
     float ceiling;
+    const wfx_mix_kernels *mix;
     uint32_t piece_frames; /* the most that the buses here hold */
     wfx_live_pair *pair;   /* NULL unless this is side A */
 
@@ -63,6 +65,7 @@ struct wfx_live {
     bool was_late;
     wfx_bus clean, dry;
     wfx_node *dry_delay;
+    uint64_t dry_frames; /* fed to that since a bypass was asked for */
 
     /* The main thread's own. */
     wfx_live_options options;

@@ -55,13 +55,13 @@ static void every_fft_size_returns_the_newer_block(void **state)
     }
 }
 
-static void scale_and_mix_take_any_length_and_alignment(void **state)
+static void scale_mix_and_add_take_any_length_and_alignment(void **state)
 {
     (void)state;
     enum { CAPACITY = 80 };
     const wfx_mix_kernels *kernels = WFX_SIMD_PICK(wfx_mix);
     test_random random = {2};
-    float a[CAPACITY], b[CAPACITY], scaled[CAPACITY], mixed[CAPACITY];
+    float a[CAPACITY], b[CAPACITY], scaled[CAPACITY], mixed[CAPACITY], added[CAPACITY];
 
     for (size_t offset = 0; offset < 8; offset++) {
         for (size_t frames = 0; frames <= 65; frames++) {
@@ -69,15 +69,36 @@ static void scale_and_mix_take_any_length_and_alignment(void **state)
                 a[i] = (float)test_random_sample(&random);
                 b[i] = (float)test_random_sample(&random);
                 scaled[i] = mixed[i] = poison;
+                added[i] = b[i];
             }
             kernels->scale(scaled + offset, a + offset, 0.375f, frames);
             kernels->mix(mixed + offset, a + offset, 0.375f, b + offset, -0.5f, frames);
+            kernels->add(added + offset, a + offset, frames);
             for (size_t i = 0; i < CAPACITY; i++) {
                 const bool inside = i >= offset && i < offset + frames;
                 assert_true(fabs(scaled[i] - (inside ? 0.375 * a[i] : poison)) <= 0x1p-24);
                 assert_true(fabs(mixed[i] - (inside ? 0.375 * a[i] - 0.5 * b[i] : poison)) <=
                             0x1p-23);
+                assert_true(added[i] == (inside ? a[i] + b[i] : b[i]));
             }
+        }
+    }
+}
+
+static void the_peak_is_found_wherever_it_lies(void **state)
+{
+    (void)state;
+    enum { FRAMES = 43 };
+    const wfx_mix_kernels *kernels = WFX_SIMD_PICK(wfx_mix);
+    const float peaks[] = {0.75f, -2, -INFINITY, -NAN};
+    for (size_t at = 0; at <= FRAMES; at++) {
+        for (size_t kind = 0; kind < COUNT_OF(peaks); kind++) {
+            float samples[FRAMES + 1];
+            for (size_t i = 0; i <= FRAMES; i++)
+                samples[i] = i == at ? peaks[kind] : i % 2 ? 0.25f : -0.5f;
+            const float want = at < FRAMES ? fabsf(peaks[kind]) : 0.5f;
+            const float got = kernels->peak(samples, FRAMES);
+            assert_true(isnan(want) ? isnan(got) : got == want);
         }
     }
 }
@@ -321,7 +342,8 @@ int main(void)
     const struct CMUnitTest once[] = {cmocka_unit_test(the_reference_is_convolution_by_definition)};
     const struct CMUnitTest per_level[] = {
         cmocka_unit_test(every_fft_size_returns_the_newer_block),
-        cmocka_unit_test(scale_and_mix_take_any_length_and_alignment),
+        cmocka_unit_test(scale_mix_and_add_take_any_length_and_alignment),
+        cmocka_unit_test(the_peak_is_found_wherever_it_lies),
         cmocka_unit_test(the_fir_adds_a_convolution_of_any_length),
         cmocka_unit_test(random_layouts_and_blocks_match_the_reference),
         cmocka_unit_test(single_blocks_of_many_partitions_match_the_reference),

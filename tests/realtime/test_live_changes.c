@@ -237,9 +237,9 @@ static void bypass_is_the_input_as_late_and_keeps_the_chain_fed(void **state)
         test_card_play(card, PAUSE);
         wfx_live_bypass(card->live, true);
         test_card_play(card, PAUSE);
-        assert_memory_equal(card->out.f32 + PAUSE + FADE,
-                            card->in.f32 + PAUSE + FADE - card->latency_frames,
-                            (PAUSE - FADE) * sizeof(float));
+        assert_memory_equal(card->out.f32 + PAUSE + FADE + card->latency_frames,
+                            card->in.f32 + PAUSE + FADE,
+                            (PAUSE - FADE - card->latency_frames) * sizeof(float));
         wfx_live_bypass(card->live, false);
         test_card_play(card, TAPS);
         test_expect_convolution(card, hall, TAPS, 2 * PAUSE + FADE);
@@ -248,14 +248,19 @@ static void bypass_is_the_input_as_late_and_keeps_the_chain_fed(void **state)
 }
 
 /* While only the wet sound is heard, nothing reads the delays of the dry one. Through [-1], the
- * gain then rises in a straight line: by 1 as `dry` opens, and by 2 in a bypass. */
+ * gain then rises in a straight line: by 1 as `dry` opens, and by 2 in a bypass, which first waits
+ * out the latency. An earlier bypass has left old sound in its delay. */
 static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **state)
 {
     (void)state;
     for (int bypass = 0; bypass <= 1; bypass++) {
         test_card *card = open_card("convolve ir=minus.wav", 2);
         feed_late_noise(card);
+        wfx_live_bypass(card->live, true);
         test_card_play(card, PAUSE);
+        wfx_live_bypass(card->live, false);
+        test_card_play(card, PAUSE);
+        const size_t asked = card->position;
         if (bypass)
             wfx_live_bypass(card->live, true);
         else
@@ -263,8 +268,9 @@ static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **stat
         test_card_play(card, PAUSE);
 
         const double glide_frames = bypass ? FADE : WFX_GLIDE_MS * TEST_MS;
-        for (size_t i = PAUSE; i < card->position; i++) {
-            const double gain = (1 + bypass) * fmin(1, (double)(i + 1 - PAUSE) / glide_frames) - 1;
+        for (size_t i = asked; i < card->position; i++) {
+            const double glided_frames = fmax(0, (double)(i + 1 - asked) - bypass * CALLBACK);
+            const double gain = (1 + bypass) * fmin(1, glided_frames / glide_frames) - 1;
             assert_true(fabs(card->out.f32[i] - gain * card->in.f32[i - CALLBACK]) < rounding);
         }
         test_card_close(card);

@@ -4,13 +4,18 @@
 
 #include <warpfx/counts.h>
 
+#include "kernels/cpu/simd.h"
+
 enum { FADE_MS = 5, RUN_FRAMES = 64 };
 
 bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz)
 {
     const uint32_t frames = rate_hz * FADE_MS / 1000;
-    *self =
-        (wfx_concealer){calloc(channels, sizeof *self->channels), frames, frames, frames, false};
+    *self = (wfx_concealer){.mix = WFX_SIMD_PICK(wfx_mix),
+                            .channels = calloc(channels, sizeof *self->channels),
+                            .fade_frames = frames,
+                            .decayed_frames = frames,
+                            .risen_frames = frames};
     return self->channels != NULL;
 }
 
@@ -24,12 +29,6 @@ float wfx_concealer_rise(const wfx_concealer *self, uint64_t frames)
 static uint32_t advance(const wfx_concealer *self, uint32_t done, size_t frames)
 {
     return done + frames < self->fade_frames ? done + (uint32_t)frames : self->fade_frames;
-}
-
-static void add_plain(float *restrict out, const float *restrict sound, size_t frames)
-{
-    for (size_t i = 0; i < frames; i++)
-        out[i] += sound[i];
 }
 
 /* `sound` is NULL while the stage is absent. All channels share the two gains. */
@@ -51,7 +50,7 @@ static void add_fading(wfx_concealer *self, wfx_bus out, const wfx_bus *sound, s
                 sum[i - 1] = 0;
             for (size_t i = 0; sound && i < count; i++)
                 sum[i] += risen[i] * wfx_bus_f32(*sound, channel)[done + i];
-            add_plain(wfx_bus_f32(out, channel) + done, sum, count);
+            self->mix->add(wfx_bus_f32(out, channel) + done, sum, count);
             self->channels[channel].last = sum[count - 1];
         }
     }
@@ -62,7 +61,7 @@ void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t 
     const bool steady =
         self->decayed_frames == self->fade_frames && self->risen_frames == self->fade_frames;
     for (size_t i = 0; steady && i < out.channels; i++) {
-        add_plain(wfx_bus_f32(out, i), wfx_bus_f32(sound, i), frames);
+        self->mix->add(wfx_bus_f32(out, i), wfx_bus_f32(sound, i), frames);
         self->channels[i].last = wfx_bus_f32(sound, i)[frames - 1];
     }
     if (!steady)

@@ -7,7 +7,10 @@
 
 #include <warpfx/bus.h>
 
+#include "kernels/cpu/mix.h"
+
 typedef struct wfx_concealer {
+    const wfx_mix_kernels *mix;
     struct wfx_concealed_channel {
         float last; /* the latest sample given out */
         float held; /* the one that is decaying */
