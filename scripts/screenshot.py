@@ -21,6 +21,7 @@ NOTE_SECONDS = 0.3
 LAST_CARD = "document.getElementById('decay').parentNode"
 SCALE = 1.5
 MAX_COVERAGE: Final = 1  # Pillow's way to a palette that keeps the rare colours
+SETTLED_COLOURS = 2000  # the palette is refined until fewer than this change their entry
 
 
 def write_phrase(path: Path) -> None:
@@ -30,8 +31,10 @@ def write_phrase(path: Path) -> None:
     phrase = np.zeros((len(SEMITONES) * step + len(seconds), 2))
     for index, semitones in enumerate(SEMITONES):
         hz = 220 * 2 ** (semitones / 12)
-        note = sum(np.sin(2 * np.pi * k * hz * seconds) * np.exp(-(2 + 0.9 * k) * seconds) / k**1.8
-                   for k in range(1, int(18000 / hz)))
+        # Harmonic k decays at 2 + 0.9 k per second, so the note is a polynomial in the first.
+        first = np.exp((2j * np.pi * hz - 0.9) * seconds)
+        levels = np.arange(int(18000 / hz) - 1, 0, -1) ** -1.8
+        note = (first * np.polyval(levels, first)).imag * np.exp(-2 * seconds)
         right = 0.3 + 0.4 * (index % 2)
         phrase[index * step:][:len(seconds)] += np.outer(shape * note, [1 - right, right])
     soundfile.write(path, 0.6 * phrase / np.abs(phrase).max(), RATE, "FLOAT")
@@ -56,7 +59,7 @@ def main() -> None:
         subprocess.run([warpfx, "ab", "phrase.wav", *CHAIN, "--report", "report.html"],
                        cwd=scratch, check=True)
         image = Image.open(io.BytesIO(photograph(Path(scratch, "report.html")))).convert("RGB")
-    image.quantize(256, MAX_COVERAGE, kmeans=2).save(PICTURE, optimize=True)
+    image.quantize(256, MAX_COVERAGE, kmeans=SETTLED_COLOURS).save(PICTURE, optimize=True)
     print(PICTURE)
 
 
