@@ -112,7 +112,7 @@ dev_test() {
     # A sanitized warpfx would miss the sound server's deadlines, and the rest run other programs.
     meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"
     local folder
-    for folder in live docs report install cluster; do
+    for folder in live docs install cluster; do # docs runs tests/report, by its page's command
         run_pytest "$release" "tests/$folder"
     done
     rejoin

@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 import soundfile
 
-ROOT = Path(__file__).resolve().parents[2]
+from manual import ROOT, handed_to
+
+[WHOLE_ARRAY, ONE_TASK, PARALLEL] = handed_to(__file__)
 WARPFX = Path(os.environ.get("WARPFX_BUILD", ROOT / "build")).resolve() / "warpfx"
 DEADLINE_SECONDS = 60
 DRY, WET, IR = "dry 'takes'", 'wet "$(touch run)" *', "a hall's; IR.wav"
@@ -32,9 +34,8 @@ def expected(tmp_path, monkeypatch):
     return {name: np.convolve(take.astype(float), ir) for name, take in zip(NAMES, takes)}
 
 
-def recipe(program):
-    """The manual's commands, with $1 and $2 for its folders, and $3 for the IR of its chain."""
-    script = re.search(rf"```sh\n({program} [^`]*)", (ROOT / "docs/batch.md").read_text())[1]
+def recipe(script):
+    """The manual's command, with $1 and $2 for its folders, and $3 for the IR of its chain."""
     for word, text in ("wet", '"$1"'), ("dry", '"$2"'), ("--preset hall", 'convolve "ir=$3"'):
         script = script.replace(f" {word}", f" {text}")
     return script
@@ -96,16 +97,15 @@ exec '{WARPFX}' "$@"
     Path("node").chmod(0o755)
 
     Path("cluster").symlink_to(ROOT / "cluster")
-    whole_array, one_task = recipe("sbatch").splitlines()
 
     def submit(line):
         """The manual's eight shards become two, and its third the second."""
-        line = line.replace("1-8", "1-2").replace(" 8 ", " 2 ").replace("=3", "=2")
+        line = recipe(line).replace("1-8", "1-2").replace(" 8 ", " 2 ").replace("=3", "=2")
         return slurm.run("env", "WARPFX=./node", "bash", "-c", f"{line} --jobs 1", "bash",
                          WET, DRY, IR).split()[-1]
 
     Path("doom").touch()
-    first = submit(whole_array)
+    first = submit(WHOLE_ARRAY)
     assert sorted(slurm.ended(2)) == ["COMPLETED", "FAILED"]
     logs = [Path(f"warpfx-{first}-{task}.log").read_text() for task in (1, 2)]
     assert all(re.match(r"GPU [01]\n", log) for log in logs)
@@ -113,14 +113,14 @@ exec '{WARPFX}' "$@"
     assert missing > 0
 
     Path("doom").unlink()
-    second = submit(one_task)
+    second = submit(ONE_TASK)
     assert slurm.ended(3)[-1] == "COMPLETED"
     assert f"{missing} rendered, 1 up to date" in Path(f"warpfx-{second}-2.log").read_text()
     check_outputs(expected)
 
 
 def test_the_gnu_parallel_recipe_of_the_manual(expected):
-    script = recipe("parallel")
+    script = recipe(PARALLEL)
 
     def run():
         return subprocess.run(["bash", "-c", script, "bash", WET, DRY, IR], env=os.environ | {

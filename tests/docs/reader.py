@@ -1,13 +1,24 @@
 """Types the manual's commands into one shell, and departs from them only as stated here."""
 
+import json
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
 import stock
+from manual import blocks, runnable, split
+from program import WITH_OWN_MOUNTS
 
 TIMEOUT_SECONDS = 200
+# The names that a page gives to the files that it shows.
+SHOWN_FILES = {
+    ("docs/presets.md", "yaml"): "hall.yaml",
+    ("docs/batch.md", "json"): "training.jsonl",
+}
+WITHOUT_SYSTEM_LADSPA = shlex.join(
+    [*WITH_OWN_MOUNTS, 'mount -t tmpfs none /usr/lib/ladspa && exec "$@"', "sh"])
 # For the commands that begin so: what is written, and what is typed instead.
 STAND_INS = {
     "warpfx render": {"render": "render --tail none"},
@@ -25,6 +36,8 @@ STAND_INS = {
         "decay=3s": "decay=0.2s",
     },
     "cmake -S": {"-B build": "-B build -DWFX_CUDA=OFF"},  # nvcc is slow, and tests/native has it
+    # It would render through each of the machine's plugins.
+    "scripts/plugin_survey.py": {"scripts/": f"{WITHOUT_SYSTEM_LADSPA} scripts/"},
 }
 
 
@@ -42,6 +55,23 @@ class Reader:
         self.env = rig.warpfx.env | {
             "HOME": home, "LV2_PATH": f"{home}/.lv2", "PATH": "/usr/bin:/bin"}
         self.saved_env = Path(".environment").absolute()
+        self.outputs = []
+
+    def put_on_path(self, folder):
+        self.env["PATH"] = f"{Path(folder).absolute()}:{self.env['PATH']}"
+
+    def read(self, page):
+        for language, text in blocks(page):
+            name = SHOWN_FILES.get((page, language), f"shown.{language}")
+            if language == "sh":
+                self.follow(runnable(split(text)))
+            elif language == "yaml":
+                Path(name).write_text(text)
+                self.run(f"warpfx check --preset {name}")
+            elif language == "json":
+                Path(name).write_text(text)
+                for value in text.splitlines() if name.endswith(".jsonl") else [text]:
+                    json.loads(value)
 
     def follow(self, commands):
         """`warpfx live` plays until the OSC messages after it are answered, and gets a Ctrl-C."""
@@ -64,8 +94,11 @@ class Reader:
         """The folder and the variables that it leaves are those of the next command."""
         print("$", command)
         script = f'{command} || exit\nenv -0 >"$0"'
-        subprocess.run(["bash", "-o", "pipefail", "-c", script, self.saved_env], env=self.env,
-                       stdin=subprocess.DEVNULL, timeout=TIMEOUT_SECONDS, check=True)
+        done = subprocess.run(["bash", "-o", "pipefail", "-c", script, self.saved_env],
+                              env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              text=True, timeout=TIMEOUT_SECONDS)
+        assert done.returncode == 0, done.stdout
+        self.outputs.append(done.stdout)
         self.env = dict(re.findall(r"([^=\0]+)=([^\0]*)", self.saved_env.read_text()))
         os.chdir(self.env["PWD"])
 

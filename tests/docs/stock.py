@@ -45,15 +45,30 @@ def own_files():
         Path(".lv2", bundle).symlink_to(f"/usr/lib/lv2/{bundle}")
 
 
+def pretend(program, script, folder="bin"):
+    Path(folder).mkdir(exist_ok=True)
+    Path(folder, program).write_text(f"#!/bin/bash\n{script}\n")
+    Path(folder, program).chmod(0o755)
+
+
 def fresh_clone(warpfx):
-    """No sounds. ./dev and its scripts are real, and their project takes the program as built."""
+    """No sounds. ./dev and its scripts are real, and their project takes the programs as built."""
     shutil.copy(ROOT / "dev", ".")
     shutil.copytree(ROOT / "scripts", "scripts")
     Path("CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.22)
         project(built NONE)
         add_custom_command(OUTPUT copied COMMAND cp "{warpfx.build}/warpfx" .)
-        add_custom_target(warpfx DEPENDS copied)""")
+        add_custom_target(warpfx DEPENDS copied)
+        add_custom_target(peaks COMMAND ln -sf "{warpfx.build}/tests" .)""")
+
+
+def clone_with_tests(warpfx):
+    fresh_clone(warpfx)
+    for name in "tests", "pytest.ini":
+        Path(name).symlink_to(ROOT / name)
+    Path("build").mkdir()
+    Path("build/test-release").symlink_to(warpfx.build)
 
 
 def built_clone(warpfx):

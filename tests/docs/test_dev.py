@@ -1,5 +1,6 @@
 """./dev for a user who is not root, on a machine that has no compiler."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,28 +8,24 @@ from pathlib import Path
 import pytest
 
 import stock
+from manual import PAGES, ROOT, handed_to, inline_commands
+from stock import pretend
 
 INSTALL = "install -y --no-install-recommends gcc libc6-dev cmake ninja-build "
-
-
-def pretend(program, script):
-    Path("bin", program).write_text(f"#!/bin/sh\n{script}\n")
-    Path("bin", program).chmod(0o755)
 
 
 @pytest.fixture
 def last_words(warpfx):
     stock.fresh_clone(warpfx)
-    Path("bin").mkdir()
+    pretend("apt-get", 'echo "$*" >>asked; exit 100')
     for program in "bash", "dirname", "env", "flock", "mkdir", "readlink", "realpath":
         Path("bin", program).symlink_to(shutil.which(program))
-    pretend("apt-get", 'echo "$*" >>asked; exit 100')
 
-    def run():
+    def run(command="./dev run"):
         # bash takes EUID from the environment.
         env = {"PATH": Path("bin").absolute(), "EUID": "1000"}
-        done = subprocess.run(["./dev", "run"], env=env, capture_output=True, text=True)
-        assert done.returncode == 1
+        done = subprocess.run(command.split(), env=env, capture_output=True, text=True)
+        assert done.returncode == 1, done.stderr
         return done.stderr.splitlines()[-1]
 
     return run
@@ -46,3 +43,30 @@ def test_root_is_given_the_whole_command(last_words, sudo, cause, apt_calls):
     assert last_words().startswith(
         f"dev: {cause}; as root, run this and try again: apt-get update; apt-get {INSTALL}")
     assert len(Path("asked").read_text().splitlines()) == apt_calls
+
+
+def dev_commands(pages):
+    return {text for page in pages for text in inline_commands(page) if text.startswith("./dev ")}
+
+
+def test_each_command_in_the_text_gets_as_far_as_what_the_machine_lacks(last_words):
+    for command in {text.partition(" [")[0] for text in dev_commands(PAGES)}:
+        assert re.search("there is no sudo|Debian or Ubuntu|needs an NVIDIA", last_words(command))
+
+
+def test_the_table_of_commands_is_that_of_the_usage():
+    usage = subprocess.check_output([ROOT / "dev", "help"], text=True)
+    synopses = dict(re.findall(r"^  ([a-z-]+)((?: \[.*\])?)", usage, re.M))
+    table = (ROOT / "docs/development.md").read_text().partition("## Tests")[0]
+    rows = re.findall(r"^\| `\./dev ([a-z-]+)(.*?)` ", table, re.M)
+    assert [name for name, _ in rows] == list(synopses)
+    for name, words in rows:
+        assert set(re.findall("[a-z-]+", words)) <= set(re.findall("[a-z-]+", synopses[name]))
+
+
+def test_ci_runs_the_readmes_command_for_the_tests(tmp_path, monkeypatch):
+    [command] = handed_to(__file__)
+    monkeypatch.chdir(tmp_path)
+    pretend("dev", 'echo ./dev "$@"')
+    shutil.copytree(ROOT / ".ci", "bin/.ci")
+    assert subprocess.check_output("bin/.ci/run", text=True) == f"{command}\n"

@@ -1,67 +1,21 @@
-"""Every command in the manual runs: here, page by page, or in what ELSEWHERE names."""
+"""Every command in the manual runs: here, page by page, or in the test that ELSEWHERE names."""
 
-import json
 import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import stock
-from manual import PAGES, ROOT, blocks, commands, split
+from manual import ELSEWHERE, FENCED, PAGES, ROOT, blocks, commands, inline_commands, runnable
 from reader import Reader
 
-PYTEST = "/usr/bin/python3 -m pytest"
-INSTALL_BUILD = "tests/install/conftest.py", "def built("
-SLURM = "tests/cluster/test_cluster.py", "def test_a_slurm_array"
-# These would build everything again, change the machine or the manual, or run the tests inside the
-# tests. Each has the file, and the words in it, of what does the same work.
-ELSEWHERE = {
-    "./dev test": (".ci/run", '/dev" test'),
-    "./dev package": INSTALL_BUILD,
-    "sudo apt-get install ./build/package/warpfx_*.deb":
-        ("tests/install/test_installed.py", "def test_the_package_depends_on"),
-    "cmake -S . -B build/release -G Ninja": INSTALL_BUILD,
-    "cmake --build build/release": INSTALL_BUILD,
-    "sbatch --array=1-8 cluster/batch.sbatch 8 --out-dir wet dry --preset hall": SLURM,
-    "sbatch --array=3 cluster/batch.sbatch 8 --out-dir wet dry --preset hall": SLURM,
-    "./dev bench offline --job B": ("tests/bench/test_offline_bench.py", "def test_a_quick_run"),
-    "./dev bench kernels --job multiply":
-        ("tests/bench/test_kernels_bench.py", "def test_a_quick_run"),
-    "ninja -C build/test-release && ctest --test-dir build/test-release -R NAME":
-        ("scripts/test.sh", "run_ctest()"),
-    f"WARPFX_BUILD=$PWD/build/test-release {PYTEST} -k NAME": ("scripts/test.sh", "run_pytest()"),
-    f"WARPFX_BUILD=$PWD/build/test-release {PYTEST} tests/live -k NAME":
-        ("scripts/test.sh", "run_pytest()"),
-    f"WARPFX_BUILD=$PWD/build {PYTEST} tests/report": ("scripts/test.sh", "run_pytest()"),
-    "/usr/bin/python3 scripts/screenshot.py --warpfx build/warpfx":
-        ("tests/report/conftest.py", "start_browser"),
-}
-# The names that a page gives to the files that it shows.
-SHOWN_FILES = {
-    ("docs/presets.md", "yaml"): "hall.yaml",
-    ("docs/batch.md", "json"): "training.jsonl",
-}
-# Their reader starts from a clone, and has warpfx on the PATH only if they say how.
-FIRST_PAGES = ["README.md", "docs/install.md", "docs/library.md", "docs/writing-plugins.md"]
-
-
-def runnable(lines):
-    return [command for command in lines if command not in ELSEWHERE]
-
-
-def follow(reader, page):
-    for language, text in blocks(page):
-        name = SHOWN_FILES.get((page, language), f"shown.{language}")
-        if language == "sh":
-            reader.follow(runnable(split(text)))
-        elif language == "yaml":
-            Path(name).write_text(text)
-            reader.run(f"warpfx check --preset {name}")
-        elif language == "json":
-            Path(name).write_text(text)
-            for value in text.splitlines() if name.endswith(".jsonl") else [text]:
-                json.loads(value)
+# Their reader starts from a clone, which a test of their own lays out.
+FIRST_PAGES = ["README.md", "docs/install.md", "docs/library.md", "docs/writing-plugins.md",
+               "docs/development.md", "docs/report.md"]
+PROGRAMS = {"$", *(command.split()[0] for page in PAGES for command in commands(page))}
 
 
 @pytest.fixture
@@ -71,36 +25,90 @@ def reader(rig, port):
 
 def test_the_readme_needs_only_a_clone(warpfx, reader):
     stock.fresh_clone(warpfx)
-    follow(reader, "README.md")
+    reader.read("README.md")
 
 
 def test_the_library_and_a_plugin_build_against_the_users_own_prefix(warpfx, reader):
     stock.built_clone(warpfx)
-    follow(reader, "docs/install.md")
-    follow(reader, "docs/library.md")
+    reader.read("docs/install.md")
+    reader.read("docs/library.md")
     shutil.rmtree("build")
     stock.plugin_project()
-    follow(reader, "docs/writing-plugins.md")
+    reader.read("docs/writing-plugins.md")
+
+
+def test_a_developer_repeats_single_tests_and_tries_the_benchmarks(warpfx, reader):
+    stock.clone_with_tests(warpfx)
+    # ./dev would install these peers, and the page's job runs none of them.
+    for peer in "fconvolver", "brutefir":
+        stock.pretend(peer, "exit 1")
+    stock.pretend("ffmpeg", '[ "$*" = -version ] && echo ffmpeg version 9.0')
+    reader.put_on_path("bin")
+    reader.env["WARPFX_FFMPEG"] = "ffmpeg"
+    reader.read("docs/development.md")
+    c_test, cli_test, named_folder, offline, kernels = reader.outputs
+    assert "100% tests passed" in c_test
+    assert " 1 passed" in cli_test and " 1 passed" in named_folder
+    assert re.search(r"^\| short: .* warpfx .*\n\| +\| sox ", offline, re.M)
+    assert len(re.findall(r"^\| .*ultiply.*% \|$", kernels, re.M)) == kernels.count("% |") == 1
+
+
+def test_the_reports_tests_pass_and_its_picture_is_remade(warpfx, reader):
+    """This is the only run of tests/report that ./dev test makes."""
+    stock.own_files()
+    stock.clone_with_tests(warpfx)
+    Path("docs").mkdir()
+    Path("build/tests").symlink_to(warpfx.build / "tests")  # for the stand-in CUDA driver
+    # `ab` plays the picture's phrase at a sound card's pace, so it gets only the first note.
+    stock.pretend("warpfx", f"""
+        [[ $2 == phrase.wav ]] || exec "{warpfx.build}/warpfx" "$@"
+        sox -V1 "$2" note.wav trim 0 0.1
+        exec "{warpfx.build}/warpfx" "$1" note.wav "${{@:3}}" --tail 0.1s""", "build")
+    reader.put_on_path("build")
+    reader.read("docs/report.md")
+    *_, tests, _ = reader.outputs
+    assert re.search(r"= \d+ passed in ", tests)
+    made, shown = (Image.open(root / "docs/report.png") for root in (Path(), ROOT))
+    # The height depends on the typeface.
+    assert made.width == shown.width and made.height == pytest.approx(shown.height, rel=0.25)
+    assert np.median(made.convert("L")) < 64 and len(made.getcolors()) > 200  # dark, with plots
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page not in FIRST_PAGES and (
     runnable(commands(page)) or {"yaml", "json"} & dict(blocks(page)).keys())])
 def test_a_page(warpfx, reader, page):
     stock.own_files()
-    reader.env["PATH"] = f"{warpfx.build}:{reader.env['PATH']}"
-    follow(reader, page)
+    reader.put_on_path(warpfx.build)
+    reader.read(page)
 
 
-def test_what_is_left_to_others_is_in_the_manual_and_is_covered():
-    assert ELSEWHERE.keys() <= {command for page in PAGES for command in commands(page)}
-    for file, words in ELSEWHERE.values():
-        assert words in (ROOT / file).read_text()
+def test_the_commands_in_the_text_and_tables(warpfx, reader):
+    """One that is only named is asked for its help. test_dev.py has the rest of ./dev's."""
+    stock.fresh_clone(warpfx)
+    reader.put_on_path("build")
+    Path(".ladspa").mkdir()
+    shutil.copy("/usr/lib/ladspa/amp_1181.so", ".ladspa")
+    for text in sorted({text for page in PAGES for text in inline_commands(page)}):
+        text = text.replace("COMMAND", "render").replace("EFFECT", "plate")
+        if re.fullmatch(r"warpfx \w+", text):
+            reader.run(f"{text} --help")
+        elif text == "./dev build" or not text.startswith("./dev "):
+            reader.follow([text])
+    assert all(reader.outputs[1:])  # the first made the program that the others ran
+    assert re.search(r"^swh-plugins +1 +0 +0 +0$", "".join(reader.outputs), re.M)
+
+
+@pytest.mark.parametrize("file", ELSEWHERE)
+def test_what_is_left_to_another_test_is_taken_by_it(file):
+    assert "] = handed_to(__file__)" in (ROOT / file).read_text()
 
 
 def test_no_command_hides_in_another_kind_of_block():
     for page in PAGES:
+        unread = re.sub(FENCED, "", (ROOT / page).read_text(), flags=re.M)
+        assert not re.search("```|~~~|<pre|<code", unread), page
         for language, text in blocks(page):
             assert language in {"sh", "yaml", "json", "c", "cmake", "text", ""}, page
-            if language != "sh":
-                for line in re.findall(r"^(?:\$ |warpfx |\./dev |sudo |cmake ).*", text, re.M):
+            for line in text.splitlines() if language != "sh" else []:
+                if line.lstrip().partition(" ")[0] in PROGRAMS:
                     assert re.search(r"\b[A-Z]{3,}\b|\w\|\w| A B ", line), f"{page}: not a synopsis"

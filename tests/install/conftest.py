@@ -3,13 +3,18 @@
 These tests do not depend on how any other build was made, so they run once, by name.
 """
 
+import importlib
 import os
 import shutil
+import sys
 from types import SimpleNamespace
 
 import pytest
 
 from commands import ROOT, run
+
+sys.path.append(str(ROOT / "tests/docs"))
+handed_to = importlib.import_module("manual").handed_to
 
 
 def commit_working_tree(folder):
@@ -23,27 +28,48 @@ def commit_working_tree(folder):
         GIT_CONFIG_GLOBAL=os.devnull)
 
 
+def start_project(project):
+    """The manual's commands are typed in the consumer, so that one build serves them all.
+
+    Its objects lie outside its two build folders, and those share ninja's log by being one.
+    """
+    shutil.copytree(ROOT / "tests/install/consumer", project)
+    shutil.copytree(ROOT / "scripts", project / "scripts")
+    shutil.copy(ROOT / "dev", project)
+    (project / "build").mkdir()
+    (project / "build/package").symlink_to("release")
+    commit_working_tree(project / "origin")
+
+
+def type_in(project, command, **settings):
+    """The manual's commands have no -D, so the settings come in a toolchain file."""
+    settings |= {"URL": (project / "origin").as_uri(), "WFX_CUDA": "OFF",
+                 "FETCHCONTENT_BASE_DIR": project / "fetched"}
+    toolchain = project / "settings.cmake"
+    toolchain.write_text("".join(f'set({name} "{value}" CACHE STRING "")\n'
+                                 for name, value in settings.items()))
+    run("bash", "-c", command, cwd=project, CMAKE_TOOLCHAIN_FILE=toolchain)
+
+
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
+    [package, configure, compile_all] = handed_to(__file__)
     top = tmp_path_factory.mktemp("install")
-    origin, build = top / "origin", top / "build"
-    commit_working_tree(origin)
+    project, build = top / "project", top / "project/build/release"
+    start_project(project)
 
     # First as a project would take it that has no sound card libraries.
-    run("cmake", "-S", ROOT / "tests/install/consumer", "-B", build, "-G", "Ninja",
-        f"-DURL={origin.as_uri()}", "-DWFX_CUDA=OFF")
+    type_in(project, f"{configure} && {compile_all}")
     default_cache = (build / "CMakeCache.txt").read_text()
-    run("cmake", "-DWFX_PROGRAM=ON", "-DWFX_INSTALL=ON", build)
-    run("ninja", "-C", build)
     fetched = {name: run(build / f"echo_{name}") for name in ["warpfx", "static"]}
 
+    type_in(project, package, WFX_PROGRAM="ON", WFX_INSTALL="ON")
     run("cmake", "--install", build, "--prefix", "/opt/first", DESTDIR=top / "stage")
     (top / "stage/opt/first").rename(top / "moved prefix")
-    run("cpack", "-B", top / "packed", cwd=build)
-    [deb] = (top / "packed").glob("*.deb")
+    [deb] = (project / "build/package").glob("*.deb")
+    deb = deb.rename(top / deb.name)
     run("dpkg-deb", "--extract", deb, top / "unpacked")
-    shutil.rmtree(origin)
-    shutil.rmtree(build)
+    shutil.rmtree(project)
     return SimpleNamespace(prefix=top / "moved prefix", deb=deb, unpacked=top / "unpacked/usr",
                            stage=top / "stage", default_cache=default_cache, fetched=fetched)
 

@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 from commands import ROOT, run
+from manual import handed_to
 
 EXAMPLE = ROOT / "examples/library"
 # The click itself, and its echo 250 ms later at -20 dB.
@@ -60,6 +61,22 @@ def test_the_package_depends_on_what_it_links_and_on_no_driver(built):
     assert not re.search("opencl|warpfx|-dev", depends)
     relations = run("dpkg-deb", "--field", built.deb, "Depends", "Recommends", "Suggests")
     assert "libopencl1" in relations and not re.search("nvidia|cuda", relations)
+
+
+def test_apt_would_install_the_package_as_the_manual_says(built):
+    """apt only simulates, and knows of no packages but this one and the machine's own."""
+    [command] = handed_to(__file__)
+    Path("build/package").mkdir(parents=True)
+    Path("build/package", built.deb.name).symlink_to(built.deb)
+    Path("apt.conf").write_text("""
+        APT::Get::Simulate "true";
+        Dir::Etc { sourcelist "-"; sourceparts "-"; };
+        Dir::Cache { pkgcache ""; srcpkgcache ""; };
+        """)
+    # The real sudo would drop APT_CONFIG, and nothing but apt-get heeds it.
+    sudo = 'sudo() { [[ $1 == apt-get ]] && "$@"; }'
+    plan = run("bash", "-c", f"{sudo}; {command}", APT_CONFIG=Path("apt.conf").absolute())
+    assert re.findall(r"^(Inst|Remv) (\S+)", plan, re.M) == [("Inst", "warpfx")]
 
 
 def test_a_build_with_cuda_links_no_driver_either():
