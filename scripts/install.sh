@@ -71,6 +71,7 @@ lint_needs=(
     'flake8 has_module flake8'
     'mypy has_module mypy'
     'python3-selenium has_module selenium'
+    'python3-pil has_module PIL'
     'python3-pytest has_module pytest'
     "${offline_bench_needs[@]}"
 )
