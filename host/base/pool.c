@@ -1,15 +1,19 @@
 #include "host/base/pool.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 
 #include <warpfx/limits.h>
 
+#include "host/base/clock.h"
 #include "host/base/denormals.h"
 #include "host/base/thread.h"
 
-/* Loops follow each other within microseconds, far sooner than a sleeping thread wakes. */
-enum { SPINS_BEFORE_SLEEP = 4000 };
+/* Loops follow each other within microseconds. A sleeping thread takes far longer to wake, and may
+ * wake on its waker's core, which the two then share for milliseconds. So a thread spins before it
+ * sleeps: between these limits, for as long as it has just worked on a loop. */
+static const double least_spin_seconds = 100e-6, most_spin_seconds = 2e-3;
 
 typedef struct worker {
     wfx_pool *pool;
@@ -42,6 +46,11 @@ unsigned wfx_core_count(void)
     return count < WFX_MAX_THREADS ? (unsigned)count : WFX_MAX_THREADS;
 }
 
+static double spin_deadline(double worked_seconds)
+{
+    return wfx_seconds() + fmin(fmax(worked_seconds, least_spin_seconds), most_spin_seconds);
+}
+
 static void relax(void)
 {
 #if defined(__x86_64__)
@@ -57,11 +66,11 @@ static void announce(wfx_pool *pool)
 }
 
 /* With the lock held. */
-static void await_offer(wfx_pool *pool)
+static void await_offer(wfx_pool *pool, double deadline)
 {
     const size_t seen = pool->offers;
     pthread_mutex_unlock(&pool->lock);
-    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->offers == seen; spin++)
+    while (pool->offers == seen && wfx_seconds() < deadline)
         relax();
     pthread_mutex_lock(&pool->lock);
     while (pool->offers == seen)
@@ -69,19 +78,22 @@ static void await_offer(wfx_pool *pool)
 }
 
 /* Called without the lock, and returns with it. */
-static void lock_when_zero(wfx_pool *pool, const atomic_size_t *counter)
+static void lock_when_zero(wfx_pool *pool, const atomic_size_t *counter, double deadline)
 {
-    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && *counter; spin++)
+    while (*counter && wfx_seconds() < deadline)
         relax();
     pthread_mutex_lock(&pool->lock);
     while (*counter)
         pthread_cond_wait(&pool->finished, &pool->lock);
 }
 
-static void run_tasks(wfx_pool *pool, unsigned thread)
+/* Returns how long it worked. */
+static double run_tasks(wfx_pool *pool, unsigned thread)
 {
+    const double started = wfx_seconds();
     for (size_t index; (index = pool->next_index++) < pool->count;)
         pool->task(pool->context, index, thread);
+    return wfx_seconds() - started;
 }
 
 static void *work(void *context)
@@ -89,6 +101,7 @@ static void *work(void *context)
     const worker *self = context;
     wfx_pool *pool = self->pool;
     const uint32_t own_float_mode = wfx_float_mode();
+    double worked_seconds = 0;
 
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
@@ -104,13 +117,14 @@ static void *work(void *context)
             pool->helpers++;
             pthread_mutex_unlock(&pool->lock);
             wfx_set_float_mode(pool->float_mode);
-            run_tasks(pool, (unsigned)(self - pool->workers) + 1);
+            worked_seconds += run_tasks(pool, (unsigned)(self - pool->workers) + 1);
             wfx_set_float_mode(own_float_mode);
             pthread_mutex_lock(&pool->lock);
             pool->helpers--;
             pthread_cond_signal(&pool->finished);
         } else {
-            await_offer(pool);
+            await_offer(pool, spin_deadline(worked_seconds));
+            worked_seconds = 0;
         }
     }
     pthread_mutex_unlock(&pool->lock);
@@ -162,8 +176,8 @@ void wfx_pool_loop(wfx_pool *pool, size_t count, wfx_task *task, void *context)
     announce(pool);
     pthread_mutex_unlock(&pool->lock);
 
-    run_tasks(pool, 0);
-    lock_when_zero(pool, &pool->helpers);
+    const double worked_seconds = run_tasks(pool, 0);
+    lock_when_zero(pool, &pool->helpers, spin_deadline(worked_seconds));
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -199,7 +213,7 @@ void wfx_pool_await(wfx_pool *pool, wfx_job *job)
         job->run(job->context);
         return;
     }
-    lock_when_zero(pool, &job->unfinished);
+    lock_when_zero(pool, &job->unfinished, spin_deadline(0));
     pthread_mutex_unlock(&pool->lock);
 }
 
