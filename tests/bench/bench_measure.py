@@ -1,5 +1,6 @@
 """Wall time, CPU time and peak memory of a command that writes one file or folder."""
 
+import random
 import resource
 import shutil
 import subprocess
@@ -33,7 +34,13 @@ def run(command: Command) -> str:
     return done.stdout
 
 
+def twin_of(output: Path) -> Path:
+    """Where a command that runs twice at once puts its second output."""
+    return output.with_name(f"twin-{output.name}")
+
+
 def remove(output: Path) -> None:
+    twin_of(output).unlink(missing_ok=True)
     if output.is_dir():
         shutil.rmtree(output)
     else:
@@ -46,10 +53,11 @@ def children_cpu_s() -> float:
 
 
 def race(commands: Mapping[str, Command], output: Path, runs: int) -> dict[str, Times]:
-    """The commands take turns, so that a slow spell of the machine falls on all alike."""
+    """The commands take turns, so that a slow spell of the machine falls on all alike. Their order
+    varies, because each leaves the caches and the free memory to the next."""
     times = {name: Times() for name in commands}
-    for _ in range(runs):
-        for name, command in commands.items():
+    for seed in range(runs):
+        for name, command in random.Random(seed).sample(list(commands.items()), len(commands)):
             remove(output)
             cpu_start_s, start_s = children_cpu_s(), time.perf_counter()
             run(command)

@@ -40,7 +40,7 @@ class Method:
     zita_settings: Sequence[str]
 
 
-FULL = Method(flat_runs=5, paced_runs=3, paced_s=5, soaks_s=(60, 3600), zita_settings=[
+FULL = Method(flat_runs=5, paced_runs=15, paced_s=5, soaks_s=(60, 3600), zita_settings=[
     f"{longest} OPT_VECTOR_MODE OPT_FFTW_MEASURE" for longest in (2048, 4096, 8192)])
 QUICK = Method(flat_runs=1, paced_runs=1, paced_s=0.05, soaks_s=(1, 2), zita_settings=["2048"])
 

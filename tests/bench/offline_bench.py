@@ -19,6 +19,7 @@ from bench_report import (Headline, Row, hardware, headlines, print_report, prog
 from bench_tools import Tool
 
 RUNS = 5
+CLOSE_RUNS = 21  # of a job whose target is within the noise of fewer
 BRIEF_RUNS = 41  # of a job that is over in milliseconds
 LONGER = 10
 PEERS = {"sox": bench_tools.sox, "fconvolver": bench_tools.fconvolver,
@@ -44,6 +45,7 @@ class Contest:
     targets: Sequence[Target]
     max_memory_mib: int | None = None
     runs: int = RUNS
+    weighs_cores: bool = False  # whether two whole renders also run at once
 
 
 def held_to_avx2(name: str) -> Target:
@@ -62,7 +64,7 @@ CONTESTS = [
     Contest(Job("B", channels=16, input_s=60, ir_s=10),
             [Target("Offline B: 16 channels, 10 s IR", 3, ("ffmpeg",)), held_to_avx2("B"),
              Target("Offline B, two threads", 1.7, ("one thread",), "two threads")],
-            max_memory_mib=320),
+            max_memory_mib=320, runs=CLOSE_RUNS, weighs_cores=True),
     short_ir(512),
     short_ir(7520),
     Contest(Job("matrix", channels=8, input_s=30, ir_s=2, layout="matrix"),
@@ -89,6 +91,7 @@ def make_tools(warpfx: str, ffmpeg: str | None, without: Sequence[str]) -> dict[
     tools = {"warpfx": bench_tools.warpfx(warpfx),
              "one thread": bench_tools.warpfx(warpfx, ["--threads", "1"]),
              "two threads": bench_tools.warpfx(warpfx, ["--threads", "2"]),
+             "two renders": bench_tools.two_renders(warpfx),
              **{name: make() for name, make in PEERS.items() if name not in without}}
     tools["warpfx on AVX2"] = bench_tools.warpfx(warpfx, avx2=True) if wide else tools["warpfx"]
     if "ffmpeg" not in without:
@@ -155,6 +158,11 @@ def speed_rows(job: Job, results: Mapping[Tool, Result]) -> list[Row]:
     return rows
 
 
+def second_core_note(job: Job, one: Result, two_at_once: Result) -> str:
+    return (f"Two one-thread renders of {job.name} at once, which share nothing but the machine, "
+            f"get through **{2 * one.wall_s / two_at_once.wall_s:.2f}** times the work of one.")
+
+
 def memory_row(job: Job, most_mib: int, files: Files, warpfx: str) -> Row:
     """Leaves the input lengthened."""
     progress(f"{job}: measuring memory")
@@ -174,8 +182,8 @@ def method(unjudged: Sequence[str]) -> str:
     lines = [
         f"Measured on {hardware()}.",
         "Files are 48 kHz WAV in the page cache, and float32 unless marked.",
-        f"Times are medians of {RUNS} interleaved runs ({BRIEF_RUNS} for `short`), each program at "
-        "the fastest of the settings tried.",
+        f"Times are medians of {RUNS} interleaved runs ({CLOSE_RUNS} for B, {BRIEF_RUNS} for "
+        "`short`), each program at the fastest of the settings tried.",
         "The residual is the worst channel's, against scipy's float64 convolution."]
     if simd_name() != "AVX-512":
         lines.append("This processor has no AVX-512, so holding the programs to AVX2 changes "
@@ -191,9 +199,11 @@ def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
     memory: list[Row] = []
     judged: list[Headline] = []
     unjudged = []
+    notes = []
     for contest in contests:
         job = contest.job
         keys = [key for target in contest.targets for key in (target.own, *target.rivals)]
+        keys += ["two renders"] if contest.weighs_cores else []
         entrants = [*dict.fromkeys(tools[key] for key in keys if key in tools),
                     bench_tools.FILE_COPY]
         with tempfile.TemporaryDirectory(dir=folder) as own_folder:
@@ -202,13 +212,16 @@ def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
             if contest.max_memory_mib:
                 memory.append(memory_row(job, contest.max_memory_mib, files, warpfx))
         speed += speed_rows(job, results)
+        if contest.weighs_cores:
+            notes.append(second_core_note(job, results[tools["one thread"]],
+                                          results[tools["two renders"]]))
         for target in contest.targets:
             if tools.keys() >= set(target.rivals):
                 judged.append(judge(target, tools, results))
             else:
                 unjudged.append(target.title)
 
-    blocks = [method(unjudged), table(SPEED_COLUMNS, speed)]
+    blocks = [method(unjudged), table(SPEED_COLUMNS, speed), *notes]
     if memory:
         blocks += ["Peak resident memory of warpfx with `--backend cpu --threads 2`:",
                    table(MEMORY_COLUMNS, memory)]
