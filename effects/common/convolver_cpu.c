@@ -9,9 +9,11 @@
 
 enum {
     /* A larger transform falls out of the L2 cache, and costs more than the partitions it saves. */
-    MAX_PARTITION_FRAMES = 32768,
-    /* Every call reads all the spectra from memory once, so it should use each several times. */
+    MAX_PARTITION_FRAMES = 65536,
+    /* Every call reads all the spectra from memory once, so it should use each several times. But
+     * the caller's buses grow with it. */
     BATCH_BLOCKS = 8,
+    MAX_BATCH_FRAMES = 1 << 18,
     /* A call of one block would use each spectrum once. So an output looks ahead: one call sums all
      * that is known of this many blocks, and the next calls add only what has come since. */
     AHEAD_BLOCKS = 4,
@@ -55,7 +57,7 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
 {
     const wfx_filter *filter = effect;
     wfx_partition_plan(filter, request, WFX_FFT_MIN_FRAMES, MAX_PARTITION_FRAMES, stage);
-    stage->batch_frames = BATCH_BLOCKS * stage->block_frames;
+    stage->batch_frames = (uint32_t)wfx_min(BATCH_BLOCKS * stage->block_frames, MAX_BATCH_FRAMES);
 
     const uint64_t spectrum_bytes = wfx_spectrum_stride(stage->block_frames) * sizeof(float);
     const uint64_t spectra =

@@ -72,6 +72,10 @@ static void sum_products(const wfx_products *products)
         size_t block = 0;
         for (; block + TILE_BLOCKS <= job.blocks; block += TILE_BLOCKS)
             sum_tile(&job, at, block, TILE_BLOCKS);
+        if (block + TILE_BLOCKS / 2 <= job.blocks) {
+            sum_tile(&job, at, block, TILE_BLOCKS / 2);
+            block += TILE_BLOCKS / 2;
+        }
         for (; block < job.blocks; block++)
             sum_tile(&job, at, block, 1);
     }
