@@ -8,7 +8,8 @@
 #include "effects/common/partition.h"
 
 enum {
-    /* A larger transform falls out of the L2 cache, and costs more than the partitions it saves. */
+    /* A larger transform is far beyond the L2 cache, and costs more than the partitions it saves.
+     */
     MAX_PARTITION_FRAMES = 65536,
     /* Every call reads all the spectra from memory once, so it should use each several times. But
      * the caller's buses grow with it. */
@@ -29,7 +30,8 @@ typedef struct convolver {
     wfx_history history;
     size_t block_frames;
     bool looks_ahead;
-    size_t group_outputs; /* outputs worked on together */
+    bool by_channel;      /* whether each thread takes whole channels */
+    size_t group_outputs; /* outputs in hand at once */
     size_t *first_route;  /* of each output, and one past the last */
     float *sums;          /* by output (of the group, unless it looks ahead), then block */
     float *last_blocks;   /* by input */
@@ -40,6 +42,7 @@ typedef struct convolver {
 typedef struct batch {
     const convolver *self;
     wfx_bus in, out;
+    float *sums;
     size_t blocks;
     size_t first_input, inputs;
     size_t first_output, outputs;
@@ -107,7 +110,7 @@ static float *sums_of(const batch *work, size_t output, size_t block)
     const size_t first = self->looks_ahead
                              ? (work->first_output + output) * AHEAD_BLOCKS + turn_of(work, output)
                              : output * work->blocks;
-    return self->sums + (first + block) * self->spectra->stride;
+    return work->sums + (first + block) * self->spectra->stride;
 }
 
 static void multiply_slice(void *context, size_t task, unsigned thread)
@@ -168,7 +171,35 @@ static void advance(batch *work)
     work->inputs = end - work->first_input;
 }
 
+typedef void task_loop(const wfx_host *host, size_t count, wfx_task *task, void *context);
+
 /* Going group by group keeps the fresh spectra and their sums in cache between the three steps. */
+static void run_group(batch *work, task_loop *loop)
+{
+    const convolver *self = work->self;
+    loop(self->host, wfx_divide_up(work->inputs * work->blocks, work->task_blocks),
+         transform_inputs, work);
+    loop(self->host, work->outputs * (self->block_frames / work->task_bins), multiply_slice, work);
+    loop(self->host, wfx_divide_up(work->outputs * work->blocks, work->task_blocks),
+         transform_outputs, work);
+}
+
+static void loop_alone(const wfx_host *host, size_t count, wfx_task *task, void *context)
+{
+    (void)host;
+    for (size_t index = 0; index < count; index++)
+        task(context, index, 0);
+}
+
+static void run_channel(void *context, size_t channel, unsigned thread)
+{
+    batch own = *(const batch *)context;
+    own.first_input = own.first_output = channel;
+    own.inputs = own.outputs = 1;
+    own.sums += thread * own.blocks * own.self->spectra->stride;
+    run_group(&own, loop_alone);
+}
+
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
@@ -177,6 +208,7 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     batch work = {.self = self,
                   .in = in,
                   .out = out,
+                  .sums = self->sums,
                   .blocks = frames / self->block_frames,
                   .task_blocks = wfx_divide_up(TASK_FRAMES, self->block_frames),
                   .task_bins = self->block_frames};
@@ -185,17 +217,34 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     while (work.task_bins > 256 && work.task_bins * work.blocks * passes > TASK_FRAMES)
         work.task_bins /= 2;
 
-    for (advance(&work); work.outputs > 0; advance(&work)) {
-        host->parallel(host, wfx_divide_up(work.inputs * work.blocks, work.task_blocks),
-                       transform_inputs, &work);
-        host->parallel(host, work.outputs * (self->block_frames / work.task_bins), multiply_slice,
-                       &work);
-        host->parallel(host, wfx_divide_up(work.outputs * work.blocks, work.task_blocks),
-                       transform_outputs, &work);
-    }
+    if (self->by_channel)
+        host->parallel(host, self->filter->outputs, run_channel, &work);
+    else
+        for (advance(&work); work.outputs > 0; advance(&work))
+            run_group(&work, host->parallel);
     wfx_history_advance(&self->history, work.blocks);
     self->calls++;
     return WFX_OK;
+}
+
+/* With enough channels that share no input, threads need neither meet between the steps nor pass
+ * spectra from core to core. A call of one block may be live, where tasks must stay short. */
+static bool goes_by_channel(const wfx_filter *filter, const wfx_setup *setup)
+{
+    bool apart = filter->route_count == filter->outputs;
+    for (size_t i = 0; apart && i < filter->route_count; i++)
+        apart = filter->routes[i].input == i;
+    return apart && filter->outputs >= TASKS_PER_THREAD * setup->host->threads &&
+           setup->max_frames > setup->stage.block_frames;
+}
+
+static size_t count_group_outputs(const convolver *self, size_t max_blocks)
+{
+    if (self->by_channel)
+        return self->host->threads;
+    const size_t busy_blocks =
+        self->host->threads * TASKS_PER_THREAD * wfx_divide_up(TASK_FRAMES, self->block_frames);
+    return wfx_min(self->filter->outputs, wfx_divide_up(busy_blocks, max_blocks));
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
@@ -208,15 +257,13 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         return wfx_out_of_memory(err);
 
     const size_t max_blocks = setup->max_frames / frames;
-    const size_t busy_blocks =
-        host->threads * TASKS_PER_THREAD * wfx_divide_up(TASK_FRAMES, frames);
     *self = (convolver){.host = host,
                         .filter = filter,
                         .spectra = wfx_spectra_acquire(filter, setup),
                         .block_frames = frames,
                         .looks_ahead = looks_ahead(setup->stage, setup->max_frames),
-                        .group_outputs =
-                            wfx_min(filter->outputs, wfx_divide_up(busy_blocks, max_blocks))};
+                        .by_channel = goes_by_channel(filter, setup)};
+    self->group_outputs = count_group_outputs(self, max_blocks);
     if (!self->spectra || !wfx_history_init(&self->history, self->spectra, setup))
         return wfx_out_of_memory(err);
 

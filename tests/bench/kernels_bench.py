@@ -49,10 +49,11 @@ class Case:
 # The sizes are those that `warpfx check` shows for each job; of many long partitions, one pass.
 CASES = [
     *(Case(kernel, [frames], job) for kernel in ("forward", "inverse") for frames, job in [
-        (64, "C, D"), (128, "taps512"), (2048, "taps7520"), (8192, "C"), (32768, "A, B, D")]),
+        (64, "C, D"), (128, "taps512"), (2048, "taps7520"), (8192, "C"), (32768, "A, D"),
+        (65536, "B")]),
     Case("multiply", [128, 4, 16, 2], "taps512"),
     Case("multiply", [32768, 5, 8, 2], "A"),
-    Case("multiply", [32768, 4, 8, 16], "B"),
+    Case("multiply", [65536, 4, 4, 16], "B"),
     Case("multiply", [64, 31, 1, 2], "C"),
     Case("multiply", [8192, 4, 4, 2], "C"),
     Case("multiply", [32768, 5, 4, 16], "D"),

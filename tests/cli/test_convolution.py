@@ -79,9 +79,11 @@ def test_every_simd_limit_gives_the_same_sound(warpfx, level, seed):
     sound.assert_same(got, sound.convolve_matrix(signal, ir))
 
 
-@pytest.mark.parametrize("channels", [1, 3])
-def test_any_number_of_threads_writes_the_same_bytes(warpfx, channels):
-    signal, ir = sound.noise(300001, channels), sound.write("ir.wav", sound.noise(70001))
+# Of nine channels, one or two threads take whole ones, and seven share each.
+@pytest.mark.parametrize("channels, frames, taps", [(1, 300001, 70001), (3, 300001, 70001),
+                                                    (9, 100001, 9001)])
+def test_any_number_of_threads_writes_the_same_bytes(warpfx, channels, frames, taps):
+    signal, ir = sound.noise(frames, channels), sound.write("ir.wav", sound.noise(taps))
     files = set()
     for threads in (1, 2, 7):
         got = warpfx.render(signal, f"convolve ir=ir.wav --backend cpu --threads {threads}")
