@@ -12,7 +12,8 @@
 
 /* Loops follow each other within microseconds. A sleeping thread takes far longer to wake, and may
  * wake on its waker's core, which the two then share for milliseconds. So a thread spins before it
- * sleeps: between these limits, for as long as it has just worked on a loop. */
+ * sleeps: between these limits, for as long as it has just worked on a loop. With more threads than
+ * cores it keeps to the least, since it would be taking a core from one that has work. */
 static const double least_spin_seconds = 100e-6, most_spin_seconds = 2e-3;
 
 typedef struct worker {
@@ -35,6 +36,7 @@ struct wfx_pool {
     atomic_size_t next_index;
     atomic_size_t helpers;
 
+    bool crowded; /* it has more threads than there are cores */
     unsigned worker_count;
     worker workers[];
 };
@@ -46,9 +48,10 @@ unsigned wfx_core_count(void)
     return count < WFX_MAX_THREADS ? (unsigned)count : WFX_MAX_THREADS;
 }
 
-static double spin_deadline(double worked_seconds)
+static double spin_deadline(const wfx_pool *pool, double worked_seconds)
 {
-    return wfx_seconds() + fmin(fmax(worked_seconds, least_spin_seconds), most_spin_seconds);
+    const double earned_seconds = pool->crowded ? 0 : fmin(worked_seconds, most_spin_seconds);
+    return wfx_seconds() + fmax(earned_seconds, least_spin_seconds);
 }
 
 static void relax(void)
@@ -123,7 +126,7 @@ static void *work(void *context)
             pool->helpers--;
             pthread_cond_signal(&pool->finished);
         } else {
-            await_offer(pool, spin_deadline(worked_seconds));
+            await_offer(pool, spin_deadline(pool, worked_seconds));
             worked_seconds = 0;
         }
     }
@@ -150,6 +153,7 @@ wfx_status wfx_pool_create(unsigned threads, wfx_pool **out, wfx_error *err)
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->offered, NULL);
     pthread_cond_init(&pool->finished, NULL);
+    pool->crowded = threads > wfx_core_count();
 
     start_workers(pool, threads - 1);
     if (pool->worker_count < threads - 1) {
@@ -177,7 +181,7 @@ void wfx_pool_loop(wfx_pool *pool, size_t count, wfx_task *task, void *context)
     pthread_mutex_unlock(&pool->lock);
 
     const double worked_seconds = run_tasks(pool, 0);
-    lock_when_zero(pool, &pool->helpers, spin_deadline(worked_seconds));
+    lock_when_zero(pool, &pool->helpers, spin_deadline(pool, worked_seconds));
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -213,7 +217,7 @@ void wfx_pool_await(wfx_pool *pool, wfx_job *job)
         job->run(job->context);
         return;
     }
-    lock_when_zero(pool, &job->unfinished, spin_deadline(0));
+    lock_when_zero(pool, &job->unfinished, spin_deadline(pool, 0));
     pthread_mutex_unlock(&pool->lock);
 }
 
