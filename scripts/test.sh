@@ -59,7 +59,9 @@ run_ctest() {
 # run_pytest FOLDER [PYTEST_ARGS]
 run_pytest() {
     announce "pytest in ${1#"$root/"} ${*:2}"
-    WARPFX_BUILD=$1 POCL_CACHE_DIR=$pocl_cache "$python" -m pytest "${@:2}"
+    # A script's background job ignores SIGINT, and so would the programs that tests interrupt.
+    WARPFX_BUILD=$1 POCL_CACHE_DIR=$pocl_cache env --default-signal=INT \
+        "$python" -m pytest "${@:2}"
 }
 
 lint_text() {
