@@ -29,6 +29,8 @@ KERNELS = {
     "multiply": Kernel("Multiply-accumulate", "{:,} bins, {} partitions, {} at once, {} channels"),
     "fir": Kernel("Direct FIR", "{} taps, {} frames"),
     "mix": Kernel("Mix", "{:,} frames"),
+    "add": Kernel("Add", "{:,} frames"),
+    "peak": Kernel("Peak", "{:,} frames"),
     "modal": Kernel("Modal bank", "{} × 64 modes, {} frames"),
     "network": Kernel("Delay network", "{} lines, 64 frames"),
     "deinterleave": Kernel("Deinterleave", "{} × {:,} frames"),
@@ -36,6 +38,7 @@ KERNELS = {
     "unpack": Kernel("From 24-bit", "{} × {:,} frames"),
     "quantize": Kernel("Round to 24-bit", "{} × {:,} frames"),
     "pack": Kernel("Pack 24-bit", "{} × {:,} frames"),
+    "measure": Kernel("Peak and overs", "{} × {:,} frames"),
 }
 
 
@@ -58,12 +61,13 @@ CASES = [
     Case("multiply", [8192, 4, 4, 2], "C"),
     Case("multiply", [32768, 5, 4, 16], "D"),
     Case("fir", [64, 64], "C, D"),
-    Case("mix", [64], "C, D"),
+    *(Case(kernel, [64], "C, D") for kernel in ("mix", "add", "peak")),
     Case("modal", [407, 64], "`plate`"),
     Case("network", [64], "`reverb`"),
     *(Case(kernel, sizes, job) for kernel in ("deinterleave", "interleave")
       for sizes, job in [([2, 32768], "A"), ([16, 4096], "B")]),
     *(Case(kernel, [2, 32768], "taps512") for kernel in ("unpack", "quantize", "pack")),
+    Case("measure", [2, 32768], "A"),
 ]
 
 

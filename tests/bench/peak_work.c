@@ -200,6 +200,30 @@ static void prepare_mix(peak_work *work)
     work->run = run_mix;
 }
 
+static void run_add(const peak_work *work)
+{
+    WFX_SIMD_PICK(wfx_mix)->add(work->buffers[OUT], work->buffers[IN], work->sizes[0]);
+}
+
+static void prepare_add(peak_work *work)
+{
+    add_buffer(work, IN, work->sizes[0] * sizeof(float), READ);
+    add_buffer(work, OUT, work->sizes[0] * sizeof(float), READ | WRITTEN);
+    work->flops = work->sizes[0];
+    work->run = run_add;
+}
+
+static void run_peak(const peak_work *work)
+{
+    WFX_SIMD_PICK(wfx_mix)->peak(work->buffers[IN], work->sizes[0]);
+}
+
+static void prepare_peak(peak_work *work)
+{
+    add_buffer(work, IN, work->sizes[0] * sizeof(float), READ);
+    work->run = run_peak;
+}
+
 static void run_modal(const peak_work *work)
 {
     WFX_SIMD_PICK(wfx_modal)->ring(work->buffers[OUT], work->buffers[IN], work->sizes[1], 0,
@@ -318,6 +342,17 @@ static void prepare_pack(peak_work *work)
     prepare_pcm(work, run_pack, sizeof(int32_t), 3, 0);
 }
 
+static void run_measure(const peak_work *work)
+{
+    wfx_pcm()->measure(samples_in(work, IN));
+}
+
+static void prepare_measure(peak_work *work)
+{
+    add_buffer(work, IN, work->sizes[0] * work->sizes[1] * sizeof(float), READ);
+    work->run = run_measure;
+}
+
 const peak_kind peak_kinds[] = {
     {"fma", "", 0, prepare_fma},
     {"read", "BYTES", 1, prepare_read},
@@ -327,6 +362,8 @@ const peak_kind peak_kinds[] = {
     {"multiply", "BINS PARTITIONS BLOCKS CHANNELS", 4, prepare_multiply},
     {"fir", "TAPS FRAMES", 2, prepare_fir},
     {"mix", "FRAMES", 1, prepare_mix},
+    {"add", "FRAMES", 1, prepare_add},
+    {"peak", "FRAMES", 1, prepare_peak},
     {"modal", "TILES FRAMES", 2, prepare_modal},
     {"network", "LINES", 1, prepare_network},
     {"deinterleave", "CHANNELS FRAMES", 2, prepare_deinterleave},
@@ -334,5 +371,6 @@ const peak_kind peak_kinds[] = {
     {"unpack", "CHANNELS FRAMES", 2, prepare_unpack},
     {"quantize", "CHANNELS FRAMES", 2, prepare_quantize},
     {"pack", "CHANNELS FRAMES", 2, prepare_pack},
+    {"measure", "CHANNELS FRAMES", 2, prepare_measure},
     {0},
 };
