@@ -3,15 +3,18 @@
 import argparse
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench_measure import run
-from bench_report import Row, hardware, print_report, progress, table
+from bench_report import Row, hardware, print_report, progress, spread, table
 
 MILLISECONDS = 100
 # Sizes that lie well inside each level on most processors.
 LEVELS = {"L1": 2**14, "L2": 2**18, "L3": 2**22, "Memory": 2**29}
+PAIR_RUNS = 9
+PAIR_COLUMNS = ["Loop", "Two cores over one (range)"]
 PEAK_COLUMNS = ["Level", "Bytes in use", "Read GB/s", "Copy GB/s"]
 KERNEL_COLUMNS = ["Kernel", "Size", "Job", "Flops", "Read", "Written", "µs", "GFLOP/s", "Bound by",
                   "Share of peak"]
@@ -81,6 +84,7 @@ class Call:
     written_bytes: int
     held_bytes: int
     call_s: float
+    mean_call_s: float
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,13 @@ class Peaks:
     def bandwidth(self, held_bytes: int) -> Bandwidth:
         read, copy = self.time("read", held_bytes), self.time("copy", held_bytes)
         return Bandwidth(read.read_bytes / read.call_s, copy.written_bytes / copy.call_s)
+
+    def gain_of_two(self, name: str, *sizes: int) -> float:
+        """Of two programs at once over one. Their best calls would be those that ran alone."""
+        alone = self.time(name, *sizes)
+        with ThreadPoolExecutor(2) as pool:
+            both = pool.map(lambda _: self.time(name, *sizes), range(2))
+        return sum(alone.mean_call_s / call.mean_call_s for call in both)
 
 
 def binding_peak(call: Call, flops_per_s: float, bandwidth: Bandwidth) -> tuple[str, float]:
@@ -128,7 +139,17 @@ def kernel_row(case: Case, peaks: Peaks, flops_per_s: float) -> Row:
             f"{call.flops / call.call_s / 1e9:.1f}", bound, f"{share:.0%}"]
 
 
-def report(peaks: Peaks, cases: Sequence[Case], levels: Sequence[str]) -> str:
+def second_core_rows(peaks: Peaks, level: str, runs: int) -> list[Row]:
+    loops: dict[str, tuple[str, list[int]]] = {
+        "Multiply-adds": ("fma", []), f"{level}, reading": ("read", [LEVELS[level]]),
+        f"{level}, copying": ("copy", [LEVELS[level]])}
+    # A pass over memory is long, and the two programs should overlap for several.
+    longer = replace(peaks, milliseconds=5 * peaks.milliseconds)
+    return [[title, spread([longer.gain_of_two(name, *sizes) for _ in range(runs)], 2)]
+            for title, (name, sizes) in loops.items()]
+
+
+def report(peaks: Peaks, cases: Sequence[Case], levels: Sequence[str], pair_runs: int) -> str:
     progress("timing the peaks and the kernels")
     fma = peaks.time("fma")
     flops_per_s = fma.flops / fma.call_s
@@ -140,6 +161,9 @@ def report(peaks: Peaks, cases: Sequence[Case], levels: Sequence[str]) -> str:
         table(PEAK_COLUMNS, [[level, binary_size(LEVELS[level]), f"{bandwidth.read / 1e9:.1f}",
                               f"{bandwidth.copy / 1e9:.1f}"]
                              for level, bandwidth in bandwidths.items()]),
+        f"What a second core adds, with the same loop sustained on each; medians of "
+        f"{pair_runs} runs:",
+        table(PAIR_COLUMNS, second_core_rows(peaks, levels[-1], pair_runs)),
         "A call can be no quicker than its flops at that peak, its reads at the rate of reading, "
         "or its writes at\nthe rate of copying. Both rates are measured beside each kernel, over "
         "as many bytes as it uses. Its\nshare is the longest of those three times over its own. An "
@@ -160,7 +184,8 @@ def main() -> None:
                  for kernel in dict.fromkeys(case.kernel for case in cases)]
         levels = levels[:2]
     peaks = Peaks(options.peaks, 1 if options.quick else MILLISECONDS)
-    print_report(lambda folder: report(peaks, cases, levels), None)
+    pair_runs = 1 if options.quick else PAIR_RUNS
+    print_report(lambda folder: report(peaks, cases, levels, pair_runs), None)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ import soundfile
 
 from bench_jobs import RATE_HZ, Files, Job, Reference, make_files, read_frames
 from bench_measure import cheapest, peak_memory_mib, run
-from bench_report import Headline, Row, hardware, headlines, print_report, progress, table, verdict
+from bench_report import (Headline, Row, hardware, headlines, print_report, progress, spread, table,
+                          verdict)
 
 JOBS = [
     Job("C", channels=2, input_s=30, ir_s=3),
@@ -90,10 +91,6 @@ def take_turns(convolvers: Sequence[Convolver], measure: Callable[[Convolver], F
 
 def loads(convolvers: Sequence[Convolver], files: Files, runs: int) -> dict[Convolver, list[float]]:
     return take_turns(convolvers, lambda convolver: convolver.load(files), runs)
-
-
-def spread(values: Sequence[float], digits: int) -> str:
-    return f"{median(values):.{digits}f} ({min(values):.{digits}f}-{max(values):.{digits}f})"
 
 
 def title(job: Job) -> str:

@@ -30,14 +30,19 @@ static double time_calls_s(const peak_work *work, size_t calls)
     return now_s() - start_s;
 }
 
-/* The best batch counts, because interference only ever adds. */
-static double best_call_s(const peak_work *work, double duration_s)
+/* Of one call. The best batch is the kernel's own, because interference only ever adds. */
+typedef struct timing {
+    double best_s, mean_s;
+} timing;
+
+static timing time_call(const peak_work *work, double duration_s)
 {
-    size_t calls = 1;
+    size_t calls = 1, all_calls = 0;
     double best_s = INFINITY;
-    const double end_s = now_s() + duration_s;
-    for (size_t batches = 0; batches < MIN_BATCHES || now_s() < end_s;) {
+    const double start_s = now_s();
+    for (size_t batches = 0; batches < MIN_BATCHES || now_s() < start_s + duration_s;) {
         const double taken_s = time_calls_s(work, calls);
+        all_calls += calls;
         if (taken_s < batch_s) {
             calls *= 2;
         } else {
@@ -45,7 +50,7 @@ static double best_call_s(const peak_work *work, double duration_s)
             batches++;
         }
     }
-    return best_s;
+    return (timing){best_s, (now_s() - start_s) / (double)all_calls};
 }
 
 static _Noreturn void show_usage(void)
@@ -94,10 +99,11 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < kind->size_count; i++)
         work.sizes[i] = read_size(argv[3 + i]);
     kind->prepare(&work);
+    const timing call = time_call(&work, duration_s);
     printf("{\"simd\": \"%s\", \"flops\": %zu, \"read_bytes\": %zu, \"written_bytes\": %zu, "
-           "\"held_bytes\": %zu, \"call_s\": %.6g}\n",
+           "\"held_bytes\": %zu, \"call_s\": %.6g, \"mean_call_s\": %.6g}\n",
            wfx_simd_names[wfx_simd_level()], work.flops, work.read_bytes, work.written_bytes,
-           work.held_bytes, best_call_s(&work, duration_s));
+           work.held_bytes, call.best_s, call.mean_s);
     peak_work_release(&work);
     return EXIT_SUCCESS;
 }

@@ -15,8 +15,14 @@ def peaks(build):
 @pytest.mark.parametrize("flops, read_bytes, written_bytes, bound", [
     (50, 4, 1, "arithmetic"), (20, 5, 1, "reading"), (20, 4, 2, "copying")])
 def test_the_slowest_peak_binds(flops, read_bytes, written_bytes, bound):
-    call = Call("", flops, read_bytes, written_bytes, held_bytes=0, call_s=2)
+    call = Call("", flops, read_bytes, written_bytes, held_bytes=0, call_s=2, mean_call_s=3)
     assert binding_peak(call, 100, Bandwidth(read=10, copy=4)) == (bound, 0.25)
+
+
+def test_the_gain_of_two_cores_adds_their_rates(peaks, monkeypatch):
+    calls = [Call("", 1, 0, 0, 0, 1, mean_s) for mean_s in (4, 8, 3)]
+    monkeypatch.setattr(Peaks, "time", lambda *words: calls.pop())
+    assert peaks.gain_of_two("fma") == 3 / 8 + 3 / 4
 
 
 def test_a_direct_fir_counts_two_flops_for_each_tap_and_frame(peaks, monkeypatch):
