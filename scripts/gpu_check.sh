@@ -33,6 +33,8 @@ step() {
         fault="exit status $status"
     elif [[ $output == *'***Skipped'* || $output == *'[  SKIPPED ]'* ]]; then
         fault="skipped a test"
+    elif [[ $output == *'Running 0 test'* ]]; then
+        fault="ran no test"
     fi
     if [[ $fault ]]; then
         tail -n 15 <<<"$output"

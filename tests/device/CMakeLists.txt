@@ -13,27 +13,24 @@ set(WFX_OPENCL_TEST_ENVIRONMENT
 # The programs behind the label `gpu`.
 add_custom_target(gpu_tests)
 
-# Runs the program test_<name>, which takes the arguments of open.h, on every GPU back end. A second
-# argument replaces the word `small` that the Oclgrind run is given; `never` leaves that run out.
+# Runs the program test_<name>, which takes the arguments of open.h, on every GPU back end. With
+# NO_SMALL_CASE, Oclgrind leaves it out.
 function(wfx_add_gpu_test name)
-  set(small small)
-  if(ARGC GREATER 1)
-    set(small ${ARGN})
-  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg NO_SMALL_CASE "" "")
   target_link_libraries(test_${name} PRIVATE wfx_test_device)
   add_dependencies(gpu_tests test_${name})
   # Under sanitizers, as under Oclgrind, only the small cases are affordable.
   set(size "")
-  if(WFX_SANITIZE AND NOT small STREQUAL "never")
-    set(size ${small})
+  if(WFX_SANITIZE AND NOT arg_NO_SMALL_CASE)
+    set(size small)
   endif()
   add_test(NAME ${name}.opencl COMMAND test_${name} opencl ${size})
   set_tests_properties(${name}.opencl PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 
   # Oclgrind does its own checking, so a sanitized build would only repeat it.
-  if(NOT WFX_SANITIZE AND NOT small STREQUAL "never")
+  if(NOT WFX_SANITIZE AND NOT arg_NO_SMALL_CASE)
     add_test(NAME ${name}.oclgrind COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/oclgrind.sh
-             ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl ${small})
+             ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl small)
   endif()
   if(TARGET wfx_cuda_standin)
     add_test(NAME ${name}.cuda-standin COMMAND test_${name} cuda ${size})
@@ -59,7 +56,7 @@ target_link_options(test_opencl_quirks PRIVATE LINKER:--wrap=dlsym)
 set_tests_properties(opencl_quirks PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 
 wfx_add_test_program(gauge)
-wfx_add_gpu_test(gauge never) # a trial has no small case
+wfx_add_gpu_test(gauge NO_SMALL_CASE)
 
 wfx_add_test_program(faulty LIBRARIES wfx_test_device)
 wfx_add_gpu_program(test_faulty faulty faulty.cl)

@@ -4,7 +4,7 @@ wfx_add_test_program(gpu_convolver SOURCES convolver_job.c rig.c LIBRARIES wfx_e
 wfx_add_gpu_test(gpu_convolver)
 
 wfx_add_test_program(gpu_mix SOURCES rig.c LIBRARIES wfx_gpu_programs)
-wfx_add_gpu_test(gpu_mix all) # Oclgrind can afford every case
+wfx_add_gpu_test(gpu_mix)
 
 wfx_add_test_program(gpu_stagger SOURCES convolver_job.c rig.c LIBRARIES wfx_test_card)
 wfx_add_gpu_test(gpu_stagger)

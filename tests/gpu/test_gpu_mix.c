@@ -21,7 +21,7 @@ static void launch(wfx_device *device, const char *name, const wfx_gpu_arg *args
     expect_ok(gpu->launch(gpu, &call, &err), &err);
 }
 
-static void scale_rounds_once(void **state)
+static void small_scale_rounds_once(void **state)
 {
     wfx_device *device = *state;
     const float gain = -0.3f;
@@ -48,7 +48,7 @@ static double term(const double *input, int32_t channel, float gain, size_t fram
 }
 
 /* `b` is every second channel of a's buffer, from the second on. */
-static void mix_rows_sums_the_terms_that_are_there(void **state)
+static void small_mix_rows_sums_the_terms_that_are_there(void **state)
 {
     static const struct {
         int32_t a_channel, b_channel;
@@ -89,8 +89,8 @@ static void mix_rows_sums_the_terms_that_are_there(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(scale_rounds_once),
-        cmocka_unit_test(mix_rows_sums_the_terms_that_are_there),
+        cmocka_unit_test(small_scale_rounds_once),
+        cmocka_unit_test(small_mix_rows_sums_the_terms_that_are_there),
     };
     return rig_run(argc, argv, tests, COUNT_OF(tests));
 }
