@@ -8,9 +8,18 @@ enum {
     /* Dozens of spectra are read side by side, more than hardware prefetchers follow. The
      * requests are spread among the arithmetic, because a burst of them stalls. */
     PREFETCH_FLOATS = 128,
+    /* The locality to prefetch with. So many requests at once are slower into the L1 cache. */
+    INTO_L2 = 2,
     LINE_FLOATS = 16,
     RUN_VECTORS = 4,
 };
+
+/* With 16 lanes a cvec is two lines, and asking for one of them is slower than asking for none. */
+WFX_INLINE void prefetch_beyond(const float *at)
+{
+    for (size_t line = 0; line < 2 * LANES; line += LINE_FLOATS)
+        __builtin_prefetch(at + PREFETCH_FLOATS + line, 0, INTO_L2);
+}
 
 WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_t tile_blocks)
 {
@@ -19,8 +28,8 @@ WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_
 
     for (size_t p = 0; p < job->partitions; p++) {
         const cvec taps = cvec_load((const cvec *)(job->filter + p * job->stride + at));
-        __builtin_prefetch(job->filter + p * job->stride + at + PREFETCH_FLOATS);
-        __builtin_prefetch(inputs[p] + at + PREFETCH_FLOATS);
+        prefetch_beyond(job->filter + p * job->stride + at);
+        prefetch_beyond(inputs[p] + at);
         WFX_UNROLL
         for (size_t b = 0; b < tile_blocks; b++)
             sums[b] = cvec_mul_add(sums[b], taps, cvec_load((const cvec *)(inputs[p + b] + at)));
@@ -28,29 +37,22 @@ WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_
     WFX_UNROLL
     for (size_t b = 0; b < tile_blocks; b++) {
         cvec *out = (cvec *)(job->sums + (block + b) * job->stride + at);
-        __builtin_prefetch((float *)out + PREFETCH_FLOATS, 1);
-        __builtin_prefetch((inputs + job->partitions - 1)[b] + at + PREFETCH_FLOATS);
+        prefetch_beyond((inputs + job->partitions - 1)[b] + at);
         cvec_store(out, job->add ? cvec_add(cvec_load(out), sums[b]) : sums[b]);
     }
 }
 
-/* One block uses each spectrum once, so the tile runs along the bins and reads whole runs of them.
- */
+/* One block uses each spectrum once, so the tile runs along the bins and reads whole runs of them,
+ * which hardware prefetchers follow unaided. */
 WFX_INLINE void sum_run(const wfx_products *job, size_t at)
 {
     cvec sums[RUN_VECTORS] = {0};
     for (size_t p = 0; p < job->partitions; p++) {
-        const float *taps = job->filter + p * job->stride + at;
-        const float *input = job->inputs[p] + at;
+        const cvec *taps = (const cvec *)(job->filter + p * job->stride + at);
+        const cvec *input = (const cvec *)(job->inputs[p] + at);
         WFX_UNROLL
-        for (size_t i = 0; i < RUN_VECTORS; i++) {
-            if (i * 2 * LANES % LINE_FLOATS == 0) {
-                __builtin_prefetch(taps + i * 2 * LANES + PREFETCH_FLOATS);
-                __builtin_prefetch(input + i * 2 * LANES + PREFETCH_FLOATS);
-            }
-            sums[i] = cvec_mul_add(sums[i], cvec_load((const cvec *)taps + i),
-                                   cvec_load((const cvec *)input + i));
-        }
+        for (size_t i = 0; i < RUN_VECTORS; i++)
+            sums[i] = cvec_mul_add(sums[i], cvec_load(taps + i), cvec_load(input + i));
     }
     cvec *out = (cvec *)(job->sums + at);
     WFX_UNROLL
