@@ -165,6 +165,7 @@ WFX_INLINE void unpack_24(wfx_samples to, bool wide, const uint8_t *from)
 {
     const matrix row = {to.f32, 0, wide};
     size_t i = 0;
+    WFX_UNROLL
     for (; i + REACH_OF_24_BIT_QUAD <= to.count; i += 4) {
         quad_bytes bytes;
         memcpy(&bytes, from + 3 * i, sizeof bytes);
@@ -202,6 +203,7 @@ static void unpack(wfx_samples to, const void *from, unsigned sample_bytes)
 static void pack_24(uint8_t *to, const int32_t *from, size_t count)
 {
     size_t i = 0;
+    WFX_UNROLL
     for (; i + REACH_OF_24_BIT_QUAD <= count; i += 4) {
         quad_bytes bytes;
         memcpy(&bytes, from + i, sizeof bytes);
