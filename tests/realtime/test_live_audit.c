@@ -5,6 +5,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "host/card/player.h"
@@ -103,7 +104,7 @@ static void stall(test_card *card, size_t frames)
     test_card_play(card, PAUSE);
 }
 
-/* Loads, glides, bypass, a short stall and one that overruns the queue. */
+/* Loads, glides, bypass, a stall that outlasts the slack and one that overruns the queue. */
 static void perform(test_card *card)
 {
     test_card_play(card, PAUSE);
@@ -113,17 +114,17 @@ static void perform(test_card *card)
     test_card_set(card, "group.dry=0dB");
     test_card_set(card, "gain.level=3dB");
     wfx_live_bypass(card->live, true);
-    stall(card, PAUSE);
+    stall(card, 3 * (size_t)PAUSE);
     test_card_set(card, "convolve.predelay=5ms");
     wfx_live_bypass(card->live, false);
     stall(card, TAPS);
     test_card_play(card, PAUSE);
 }
 
-static void perform_to_the_end(test_card *card)
+/* Overlong callbacks, the device's death and the fade. How many misses these make depends on when
+ * the workers wake. */
+static void end_badly(test_card *card)
 {
-    card->callback = audited_callback;
-    perform(card);
     card->callback_frames = 3 * CALLBACK;
     test_card_play(card, PAUSE);
     test_device_set(TEST_DEVICE_DEAD);
@@ -133,6 +134,13 @@ static void perform_to_the_end(test_card *card)
     assert_true(card->status.silent && card->status.ringing == 0);
 }
 
+static void perform_to_the_end(test_card *card)
+{
+    card->callback = audited_callback;
+    perform(card);
+    end_badly(card);
+}
+
 static void the_engine_keeps_the_rules(void **state)
 {
     (void)state;
@@ -140,11 +148,15 @@ static void the_engine_keeps_the_rules(void **state)
                                              test_gpu_options(false, CALLBACK),
                                              test_gpu_options(true, CALLBACK)};
     for (size_t i = 0; i < COUNT_OF(arrangements); i++) {
+        const bool on_gpu = wfx_backend_is_gpu(arrangements[i].backend);
         test_card *card = open_card(arrangements[i]);
-        perform_to_the_end(card);
+        card->callback = audited_callback;
+        perform(card);
         assert_true(card->status.clipped > 0 && card->status.not_finite > 0);
-        if (wfx_backend_is_gpu(arrangements[i].backend))
-            assert_true(card->status.misses >= 3 && card->warnings > 0);
+        /* One for each stall, or more, since the card waits for no worker during a stall. */
+        assert_true(on_gpu ? card->status.misses >= 2 : card->status.misses == 0);
+        end_badly(card);
+        assert_int_equal(strstr(card->last_warning.message, "the GPU was lost") != NULL, on_gpu);
         test_card_close(card);
     }
 }
