@@ -8,12 +8,14 @@
  * them, which a synchronous server allows. */
 #include <jack/jack.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-enum { MAX_PORTS = 16, FIRST_WIRE = 3 };
+enum { MAX_PORTS = 16, FIRST_WIRE = 3, SETTLING_CYCLES = 4 };
 
 typedef struct probe {
     bool feeds;
@@ -21,6 +23,7 @@ typedef struct probe {
     int wire_count;
     jack_port_t *ports[MAX_PORTS];
     bool begun;
+    atomic_uint cycles;
 } probe;
 
 static void require(bool done, const char *action)
@@ -77,6 +80,7 @@ static int process(jack_nframes_t frames, void *context)
         feed(self, frames);
     else if (self->begun)
         record(self, frames);
+    self->cycles++;
     return 0;
 }
 
@@ -89,6 +93,16 @@ static void register_ports(probe *self, jack_client_t *client)
                                                self->feeds ? JackPortIsOutput : JackPortIsInput, 0);
         require(self->ports[port] != NULL, "register a port");
     }
+}
+
+/* jackd keeps two copies of its graph, and writes each change into the one that it used last. A
+ * client that was preempted while reading that copy then wakes its new neighbour out of turn, and
+ * the server runs nobody until its time-out. So after a change, the cycle under way must end, and
+ * a whole one must pass in the new graph. */
+static void let_graph_settle(const probe *self)
+{
+    for (const unsigned first = self->cycles; self->cycles - first < SETTLING_CYCLES;)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
 int main(int count, char **words)
@@ -110,8 +124,10 @@ int main(int count, char **words)
     register_ports(&self, client);
     require(jack_set_process_callback(client, process, &self) == 0 && jack_activate(client) == 0,
             "start");
-    for (int word = FIRST_WIRE; word + 1 < count; word += 2)
+    for (int word = FIRST_WIRE; word + 1 < count; word += 2) {
+        let_graph_settle(&self);
         require(jack_connect(client, words[word], words[word + 1]) == 0, "join two ports");
+    }
 
     int number;
     sigwait(&ending, &number);
