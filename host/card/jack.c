@@ -22,6 +22,16 @@ OPTIONAL int jack_client_close(jack_client *client);
 OPTIONAL jack_port *jack_port_by_name(jack_client *client, const char *name);
 OPTIONAL int jack_port_disconnect(jack_client *client, jack_port *port);
 
+/* PortAudio calls this in place of libjack's, which frees an entry of the list of ports with no
+ * lock. Another of its threads walks that list after each change of wiring, such as the one that
+ * stopping a stream has just made, and may crash. The ports go when the client closes. */
+int jack_port_unregister(jack_client *client, jack_port *port);
+int jack_port_unregister(jack_client *client, jack_port *port)
+{
+    (void)client, (void)port;
+    return 0;
+}
+
 static void print_nothing(const char *line)
 {
     (void)line;
