@@ -45,7 +45,7 @@ if(WFX_CUDA)
   if(WFX_NVCC AND WFX_CUDA_INCLUDE)
     set(WFX_HAVE_CUDA ON)
     wfx_cuda_architectures(WFX_CUDA_ARCHITECTURES)
-    set(WFX_NVCC_FLAGS -x cu -std=c++17)
+    set(WFX_NVCC_FLAGS "")
     if(WFX_WERROR)
       list(APPEND WFX_NVCC_FLAGS -Werror=all-warnings -Xptxas=--warn-on-spills,--warning-as-error)
     endif()
@@ -70,8 +70,12 @@ foreach(variable WFX_HAVE_CUDA WFX_NVCC_FLAGS WFX_CUDA_ARCHITECTURES WFX_DIALECT
 endforeach()
 
 # Adds `const wfx_gpu_program wfx_gpu_<name>`, built from one kernel source, to a target.
-# The global property WFX_GPU_PROGRAMS lists the names, and <binary dir>/gpu/<name>.cl is the source
-# with its includes inlined, which every compiler is given. C_BUILD embeds the kernels as C too.
+# C_BUILD embeds the kernels as C too. The global property WFX_GPU_PROGRAMS lists the names, and
+# these files are in <binary dir>/gpu:
+#
+#   <name>.cl      the source with its includes inlined, which every compiler is given
+#   <name>.ptx     what nvcc makes of it
+#   <name>.fatbin  cubins that are assembled from that PTX, and the PTX itself
 function(wfx_add_gpu_program target name source)
   cmake_parse_arguments(PARSE_ARGV 3 ARG C_BUILD "" "")
   cmake_path(ABSOLUTE_PATH source NORMALIZE)
@@ -89,8 +93,10 @@ function(wfx_add_gpu_program target name source)
   if(WFX_HAVE_CUDA)
     set(fatbin ${stem}.fatbin)
     add_custom_command(
-      OUTPUT ${fatbin}
-      COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} ${WFX_CUDA_ARCHITECTURES} -fatbin ${stem}.cl -o ${fatbin}
+      OUTPUT ${stem}.ptx ${fatbin}
+      COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} -x cu -std=c++17 -arch=compute_75 -ptx ${stem}.cl
+              -o ${stem}.ptx
+      COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} ${WFX_CUDA_ARCHITECTURES} -fatbin ${stem}.ptx -o ${fatbin}
       DEPENDS ${stem}.cl
       VERBATIM)
   endif()

@@ -40,11 +40,30 @@ void standin_require_context(const char *function);
 
 /* memory.c */
 
+/* Every byte of new memory, which makes its floats NaNs. */
+enum { POISON = 0xff };
+
 size_t standin_device_bytes(void);
+
+/* Whether the address is the start of device memory. */
 bool standin_is_buffer(uint64_t address);
+
+/* Whether it is anywhere in device or pinned memory, both of which kernels can reach. */
+bool standin_is_allocated(uint64_t address);
+
+/* A copy that kernels can reach, for the rest of the process. It counts as no allocation. */
+uint64_t standin_map_variable(const void *initial, size_t bytes);
 
 /* The memory at an address, which must lie in one allocation. */
 void *standin_span(uint64_t address, size_t bytes, bool pinned);
+
+/* modules.c */
+
+/* A function is a handle of its own, which ends with its module. */
+struct CUfunc_st {
+    const standin_kernel *kernel;
+    CUfunction older;
+};
 
 /* streams.c */
 

@@ -1,112 +1,115 @@
-/* Runs a kernel's C build, each thread as a fiber that yields at barriers and shuffles. */
-#include "kernels/gpu/dialect.h"
+/* Runs a translated kernel, each thread as a fiber that yields at barriers and shuffles. */
+#include "tests/cuda_driver/fibers.h"
+
+#include <fenv.h>
+
+#include "tests/cuda_driver/access.h"
 #include "tests/cuda_driver/driver.h"
 
 typedef struct fiber {
     enum { READY, AT_BARRIER, AT_SHUFFLE, DONE } state;
-    const char *file;
-    int line;
-    float offered, received;
-    u32 lane_mask;
+    uint32_t line;  /* of the barrier */
+    uint32_t value; /* for the shuffle */
 } fiber;
 
-wfx_fiber_place wfx_fiber;
-extern char __start_wfx_shared[] __attribute__((weak)), __stop_wfx_shared[] __attribute__((weak));
+standin_place standin_thread;
 
-static fiber fibers[GROUP_THREADS];
-static const standin_kernel *running;
-static void *arguments[WFX_GPU_MAX_ARGS];
+static fiber fibers[WFX_GPU_GROUP_THREADS];
+static const uint64_t *arguments;
+static uint32_t warp_values[WARP_LANES];
 
-static void yield(fiber *self)
+static void yield(fiber reason)
 {
-    standin_switch((u32)(self - fibers), SCHEDULER);
+    fibers[standin_thread.index] = reason;
+    standin_switch(standin_thread.index, SCHEDULER);
 }
 
-static void live(void)
+static void run_thread(void)
 {
-    for (fiber *self = &fibers[wfx_fiber.thread];; yield(self)) {
-        running->call(arguments);
-        self->state = DONE;
+    for (;;) {
+        standin_thread.kernel->run(arguments);
+        yield((fiber){.state = DONE});
     }
 }
 
-void wfx_fiber_barrier(const char *file, int line)
+void standin_barrier(uint32_t line)
 {
-    fiber *self = &fibers[wfx_fiber.thread];
-    self->state = AT_BARRIER;
-    self->file = file;
-    self->line = line;
-    yield(self);
+    yield((fiber){AT_BARRIER, .line = line});
 }
 
-float wfx_fiber_shuffle_xor(float value, u32 lane_mask)
+const uint32_t *standin_warp_gather(uint32_t value, uint32_t members)
 {
-    fiber *self = &fibers[wfx_fiber.thread];
-    self->state = AT_SHUFFLE;
-    self->offered = value;
-    self->lane_mask = lane_mask;
-    yield(self);
-    return self->received;
+    require(members == UINT32_MAX, "%s: part of a warp shuffles", standin_thread.kernel->name);
+    yield((fiber){AT_SHUFFLE, .value = value});
+    return warp_values;
 }
 
 /* A warp runs on through its shuffles while the others stand still, as it may on a card. */
-static void run_warp(u32 first, u32 lanes, u32 flip)
+static void run_warp(uint32_t first, uint32_t lanes, uint32_t flip)
 {
-    fiber *warp = &fibers[first];
+    const fiber *warp = &fibers[first];
     for (;;) {
-        u32 shuffling = 0;
-        for (u32 i = 0; i < lanes; i++) {
-            const u32 lane = flip ? lanes - 1 - i : i;
-            wfx_fiber.thread = first + lane;
+        uint32_t shuffling = 0;
+        for (uint32_t i = 0; i < lanes; i++) {
+            const uint32_t lane = flip ? lanes - 1 - i : i;
+            standin_thread.index = first + lane;
             standin_switch(SCHEDULER, first + lane);
             shuffling += warp[lane].state == AT_SHUFFLE;
         }
         if (shuffling == 0)
             return;
-        require(shuffling == WARP_THREADS, "%s: part of a warp shuffles", running->name);
-        for (u32 lane = 0; lane < lanes; lane++)
-            warp[lane].received = warp[(lane ^ warp[lane].lane_mask) % WARP_THREADS].offered;
+        require(shuffling == WARP_LANES, "%s: part of a warp shuffles",
+                standin_thread.kernel->name);
+        for (uint32_t lane = 0; lane < lanes; lane++)
+            warp_values[lane] = warp[lane].value;
     }
 }
 
 /* The order of threads reverses at each barrier, so a missing one shows whichever way data flows.
  */
-static void run_group(u32 threads, u32 flip)
+static void run_group(uint32_t threads, uint32_t flip)
 {
-    const u32 warps = (threads + WARP_THREADS - 1) / WARP_THREADS;
-    if (__start_wfx_shared)
-        memset(__start_wfx_shared, 0xff,
-               (uintptr_t)__stop_wfx_shared - (uintptr_t)__start_wfx_shared);
+    const standin_kernel *kernel = standin_thread.kernel;
+    const uint32_t warps = (threads + WARP_LANES - 1) / WARP_LANES;
+    for (size_t array = 0; array < kernel->shared_count; array++)
+        memset(standin_shared + array * SHARED_SPACING, POISON, kernel->shared_bytes[array]);
     do {
         flip ^= 1;
-        for (u32 w = 0; w < warps; w++) {
-            const u32 first = (flip ? warps - 1 - w : w) * WARP_THREADS;
-            run_warp(first, min(threads - first, WARP_THREADS), flip);
+        for (uint32_t w = 0; w < warps; w++) {
+            const uint32_t first = (flip ? warps - 1 - w : w) * WARP_LANES;
+            run_warp(first, threads - first < WARP_LANES ? threads - first : WARP_LANES, flip);
         }
         for (const fiber *f = fibers + 1; f < fibers + threads; f++)
-            require(f->state == fibers->state &&
-                        (f->state == DONE || (f->line == fibers->line && f->file == fibers->file)),
-                    "%s: divergent barrier", running->name);
+            require(f->state == fibers->state && f->line == fibers->line, "%s: divergent barrier",
+                    kernel->name);
     } while (fibers->state != DONE);
 }
 
 void standin_run(standin_launch *launch)
 {
     const unsigned *groups = launch->groups;
-    const u32 threads = launch->threads;
-    static u32 made;
+    const uint32_t threads = launch->threads;
+    static uint32_t made;
     while (made < threads)
-        standin_make_fiber(made++, live);
-    running = launch->kernel;
-    for (size_t i = 0; i < WFX_GPU_MAX_ARGS; i++)
-        arguments[i] = &launch->values[i];
-    static u32 backwards;
+        standin_make_fiber(made++, run_thread);
+    arguments = launch->values;
+
+    /* The calling thread may flush subnormal numbers, which would not reach a card. */
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    static uint32_t backwards;
     backwards ^= 1;
     const size_t count = (size_t)groups[0] * groups[1];
     for (size_t i = 0; i < count; i++) {
         const size_t group = backwards ? count - 1 - i : i;
-        wfx_fiber =
-            (wfx_fiber_place){0, threads, (u32)(group % groups[0]), (u32)(group / groups[0])};
+        standin_thread = (standin_place){
+            .kernel = launch->kernel,
+            .group_size = threads,
+            .group = {(uint32_t)(group % groups[0]), (uint32_t)(group / groups[0])},
+            .groups = {groups[0], groups[1]},
+        };
         run_group(threads, i % 2);
     }
+    fesetenv(&callers);
 }

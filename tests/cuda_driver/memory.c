@@ -2,10 +2,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "tests/cuda_driver/access.h"
 #include "tests/cuda_driver/driver.h"
 
-/* Memory starts as NaNs, and ends within one alignment of pages that fault. */
-enum { POISON = 0xff, ALIGNMENT = 16, GUARD_BYTES = 1 << 20 };
+/* Memory ends within one alignment of pages that fault, for the host's accesses to pinned memory.
+ * Those guards also keep allocations out of each other's regions. */
+enum { ALIGNMENT = 16, GUARD_BYTES = REGION_BYTES };
 
 typedef struct block {
     struct block *next;
@@ -42,6 +44,12 @@ bool standin_is_buffer(uint64_t address)
     return *link_to(address, false);
 }
 
+bool standin_is_allocated(uint64_t address)
+{
+    const standin_region *region = standin_region_of(address);
+    return address - region->start < region->bytes;
+}
+
 void *standin_span(uint64_t address, size_t bytes, bool pinned)
 {
     for (block *b = blocks; b; b = b->next) {
@@ -53,6 +61,26 @@ void *standin_span(uint64_t address, size_t bytes, bool pinned)
                       type_names[pinned]);
 }
 
+static block map_guarded(size_t bytes)
+{
+    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t open_bytes = (bytes + page_bytes - 1) / page_bytes * page_bytes;
+    block b = {.bytes = bytes, .mapped_bytes = open_bytes + 2 * GUARD_BYTES};
+    b.mapping = mmap(NULL, b.mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(b.mapping != MAP_FAILED &&
+                !mprotect(b.mapping + GUARD_BYTES, open_bytes, PROT_READ | PROT_WRITE),
+            "the stand-in is out of memory");
+    memset(b.mapping + GUARD_BYTES, POISON, open_bytes);
+    b.start = b.mapping + GUARD_BYTES + (open_bytes - bytes) / ALIGNMENT * ALIGNMENT;
+    standin_set_regions(b.start, bytes, true);
+    return b;
+}
+
+uint64_t standin_map_variable(const void *initial, size_t bytes)
+{
+    return (uintptr_t)memcpy(map_guarded(bytes).start, initial, bytes);
+}
+
 static void *map_block(size_t bytes, bool pinned)
 {
     require(bytes > 0, "an empty allocation");
@@ -60,17 +88,10 @@ static void *map_block(size_t bytes, bool pinned)
         bytes > (pinned ? standin_device_bytes() : free_device_bytes()))
         return NULL;
 
-    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t open_bytes = (bytes + page_bytes - 1) / page_bytes * page_bytes;
     block *b = standin_create(type_names[pinned], sizeof *b);
-    *b = (block){.next = blocks, .bytes = bytes, .pinned = pinned};
-    b->mapped_bytes = open_bytes + 2 * GUARD_BYTES;
-    b->mapping = mmap(NULL, b->mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(b->mapping != MAP_FAILED &&
-                !mprotect(b->mapping + GUARD_BYTES, open_bytes, PROT_READ | PROT_WRITE),
-            "the stand-in is out of memory");
-    memset(b->mapping + GUARD_BYTES, POISON, open_bytes);
-    b->start = b->mapping + GUARD_BYTES + (open_bytes - bytes) / ALIGNMENT * ALIGNMENT;
+    *b = map_guarded(bytes);
+    b->pinned = pinned;
+    b->next = blocks;
     blocks = b;
     used_device_bytes += pinned ? 0 : bytes;
     return b->start;
@@ -88,6 +109,7 @@ static void unmap_block(uint64_t address, bool pinned)
         require(*p == POISON, "a write after a buffer");
     *link = b->next;
     used_device_bytes -= pinned ? 0 : b->bytes;
+    standin_set_regions(b->start, b->bytes, false);
     munmap(b->mapping, b->mapped_bytes);
     standin_destroy(type_names[pinned], b);
 }
@@ -117,7 +139,9 @@ CUresult cuMemFree(CUdeviceptr dptr)
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
 {
     CALL(IN_CONTEXT);
-    require(!Flags, "flags on pinned memory are not modelled");
+    /* With unified addressing, these two hold whether or not they are asked for. */
+    require(!(Flags & ~(unsigned)(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)),
+            "these flags on pinned memory are not modelled");
     *pp = map_block(bytesize, true);
     return *pp ? result : CUDA_ERROR_OUT_OF_MEMORY;
 }

@@ -14,6 +14,9 @@
 
 #define OK(call) assert_int_equal(call, CUDA_SUCCESS)
 
+/* cmocka's own comparison of floats lets a NaN pass. */
+#define assert_exactly(got, want) assert_true((got) == (want))
+
 enum { RIG_FLOATS = 64, RIG_BYTES = RIG_FLOATS * sizeof(float) };
 
 typedef struct test_rig {

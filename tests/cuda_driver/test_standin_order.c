@@ -4,9 +4,6 @@
 
 #include "tests/cuda_driver/rig.h"
 
-/* cmocka's own comparison of floats lets a NaN pass. */
-#define assert_exactly(got, want) assert_true((got) == (want))
-
 static float result_of_compute(void)
 {
     rig_order(rig.compute, rig.down);

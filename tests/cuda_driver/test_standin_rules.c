@@ -9,6 +9,8 @@
 
 #include "tests/cuda_driver/rig.h"
 
+enum { PAIR_BYTES = 2 * sizeof(float) };
+
 static float gain = 1.0f;
 static uint32_t offset;
 
@@ -18,9 +20,10 @@ static CUDA_KERNEL_NODE_PARAMS sound_launch(void)
     return rig_params("scale_and_add", arguments);
 }
 
-static void run_probe(const char *kernel)
+/* `offset_bytes` is NULL for a kernel that takes none. */
+static void run_probe(const char *kernel, const int32_t *offset_bytes)
 {
-    rig_launch(rig_params(kernel, (void *[]){&rig.buffers[0], NULL}));
+    rig_launch(rig_params(kernel, (void *[]){&rig.buffers[0], (void *)offset_bytes, NULL}));
 }
 
 static void *synchronise(void *unused)
@@ -175,11 +178,33 @@ static void depend_on_another_graph(void)
     rig_add_node(graphs[1], rig_add_node(graphs[0], NULL, 1.0f, 0), 1.0f, 0);
 }
 
-static void overrun_by_a_float(void)
+static void host_writes_before_pinned_memory(void)
+{
+    rig.in[-1] = 0.0f;
+}
+
+static void host_writes_after_pinned_memory(void)
+{
+    cuMemFreeHost(rig.out);
+    cuMemHostAlloc((void **)&rig.out, RIG_BYTES - sizeof(float), 0);
+    rig.out[RIG_FLOATS - 1] = 0.0f;
+}
+
+static void pageable_memory_for_a_buffer(void)
+{
+    rig_scale_and_add((uintptr_t)&gain, 1.0f, 0);
+}
+
+static void kernel_overruns_pinned_memory(void)
+{
+    rig_scale_and_add((uintptr_t)(rig.in + 1), 1.0f, 0);
+}
+
+static void half_a_pair_is_outside(void)
 {
     cuMemFree(rig.buffers[0]);
     cuMemAlloc(&rig.buffers[0], RIG_BYTES - sizeof(float));
-    run_probe("clear");
+    run_probe("read_global", &(int32_t){RIG_BYTES - PAIR_BYTES});
 }
 
 static void leak_memory(void)
@@ -233,7 +258,11 @@ static breach breaches[] = {
     {CALLING(update_after_destroying_the_graph), "not a live graph node"},
     {CALLING(launch_a_graph_on_freed_memory), "argument 1 has been freed"},
     {CALLING(depend_on_another_graph), "a dependency is in another graph"},
-    {CALLING(overrun_by_a_float), "a write after a buffer"},
+    {CALLING(host_writes_before_pinned_memory), "a write before a buffer"},
+    {CALLING(host_writes_after_pinned_memory), "a write after a buffer"},
+    {CALLING(pageable_memory_for_a_buffer), "argument 1 is not a buffer"},
+    {CALLING(kernel_overruns_pinned_memory), "scale_and_add: out-of-bounds global read of 4"},
+    {CALLING(half_a_pair_is_outside), "read_global: out-of-bounds global read of 8"},
     {CALLING(leak_memory), "leaked: device memory"},
     {CALLING(leak_an_event), "leaked: event"},
     {CALLING(leak_a_graph), "leaked: graph"},
@@ -242,48 +271,91 @@ static breach breaches[] = {
     {"skipped_barrier", NULL, "divergent barrier"},
     {"two_barriers", NULL, "divergent barrier"},
     {"partial_shuffle", NULL, "part of a warp shuffles"},
-    {"underrun", NULL, "a write before a buffer"},
 };
 
-static _Noreturn void commit_breach(const breach *b)
+/* Returns the wait status of a child that commits the breach, and what it said. */
+static int run_child(const breach *b, const int32_t *offset_bytes, char *said, size_t said_bytes)
 {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    rig_open(NULL);
-    if (b->commit)
-        b->commit();
-    else
-        run_probe(b->name);
-    rig_close(NULL);
-    exit(EXIT_SUCCESS);
-}
-
-static void is_caught(void **state)
-{
-    const breach *b = *state;
     FILE *messages = tmpfile();
     assert_non_null(messages);
     fflush(NULL);
     const pid_t child = fork();
     if (child == 0) {
         dup2(fileno(messages), STDERR_FILENO);
-        commit_breach(b);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        rig_open(NULL);
+        if (b->commit)
+            b->commit();
+        else
+            run_probe(b->name, offset_bytes);
+        rig_close(NULL);
+        exit(EXIT_SUCCESS);
     }
     int status = 0;
     assert_int_equal(waitpid(child, &status, 0), child);
-
-    char said[512] = "";
     rewind(messages);
-    said[fread(said, 1, sizeof said - 1, messages)] = '\0';
+    said[fread(said, 1, said_bytes - 1, messages)] = '\0';
     fclose(messages);
+    return status;
+}
+
+static void expect_abort(const breach *b, const int32_t *offset_bytes)
+{
+    char said[1024];
+    const int status = run_child(b, offset_bytes, said, sizeof said);
     if (!strstr(said, b->complaint))
         fail_msg("expected \"%s\", got \"%s\"", b->complaint, said);
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
 }
 
+static void is_caught(void **state)
+{
+    expect_abort(*state, NULL);
+}
+
+/* Each kernel is first shown to pass at both ends of its array. */
+static void every_kind_of_bad_access_is_caught(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *kernel, *access;
+    } probes[] = {
+        {"read_global", "global read"}, {"write_global", "global write"},
+        {"read_shared", "shared read"}, {"write_shared", "shared write"},
+        {"read_local", "local read"},   {"read_constant", "global read"},
+    };
+    static const struct {
+        int32_t offset_bytes;
+        const char *fault;
+    } places[] = {
+        {0, NULL},
+        {RIG_BYTES - PAIR_BYTES, NULL},
+        {sizeof(float), "misaligned"},
+        {RIG_BYTES, "out-of-bounds"},
+        {-PAIR_BYTES, "out-of-bounds"},
+        {1 << 22, "out-of-bounds"},
+    };
+    for (size_t p = 0; p < sizeof probes / sizeof *probes; p++) {
+        for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+            char text[1024];
+            const breach b = {probes[p].kernel, NULL, text};
+            if (places[i].fault) {
+                snprintf(text, sizeof text, "%s: %s %s of 8 bytes", b.name, places[i].fault,
+                         probes[p].access);
+                expect_abort(&b, &places[i].offset_bytes);
+            } else if (run_child(&b, &places[i].offset_bytes, text, sizeof text) != 0) {
+                fail_msg("%s was stopped inside its array: %s", b.name, text);
+            }
+        }
+    }
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[sizeof breaches / sizeof *breaches];
-    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
+    enum { COUNT = sizeof breaches / sizeof *breaches };
+    struct CMUnitTest tests[COUNT + 1] = {[COUNT] =
+                                              cmocka_unit_test(every_kind_of_bad_access_is_caught)};
+    for (size_t i = 0; i < COUNT; i++)
         tests[i] = (struct CMUnitTest){breaches[i].name, is_caught, .initial_state = &breaches[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
