@@ -22,6 +22,28 @@ function(wfx_add_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+# The programs behind the label `gpu`.
+add_custom_target(gpu_tests)
+
+# Runs a command on the stand-in driver, if that is built.
+function(wfx_add_standin_test name)
+  if(TARGET wfx_cuda_standin)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
+                         LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
+  endif()
+endfunction()
+
+# Runs a command on NVIDIA's driver. It exits with 77 if there is no GPU.
+function(wfx_add_nvidia_test name)
+  if(WFX_HAVE_CUDA)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    # NVIDIA's driver maps memory into the gap that AddressSanitizer would protect.
+    set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77
+                         ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
+  endif()
+endfunction()
+
 add_subdirectory(cuda_driver)
 add_subdirectory(device)
 add_subdirectory(effects/plate)

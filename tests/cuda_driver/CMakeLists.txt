@@ -1,19 +1,41 @@
 option(WFX_CUDA_STANDIN "Test the CUDA back end on a stand-in driver too" ON)
-if(NOT WFX_HAVE_CUDA OR NOT WFX_CUDA_STANDIN)
+if(NOT WFX_HAVE_CUDA)
+  return()
+endif()
+
+set(python python3 -B)
+set(cases ${CMAKE_CURRENT_BINARY_DIR}/instruction_cases.ptx)
+set(run_cases ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_instructions.py ${cases})
+add_custom_command(
+  OUTPUT ${cases}
+  COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/instruction_cases.py ${cases}
+  DEPENDS instruction_cases.py ptx_numbers.py
+  VERBATIM)
+add_custom_target(instruction_cases ALL DEPENDS ${cases})
+add_dependencies(gpu_tests instruction_cases)
+wfx_add_nvidia_test(instructions.cuda ${run_cases})
+
+if(NOT WFX_CUDA_STANDIN)
   return()
 endif()
 include(Standin.cmake)
+
+# Python cannot load a sanitized library.
+if(NOT WFX_SANITIZE AND NOT WFX_SANITIZE_THREADS)
+  add_library(translated_cases MODULE)
+  add_dependencies(translated_cases instruction_cases)
+  target_link_libraries(translated_cases PRIVATE wfx_cuda_standin wfx_abi)
+  wfx_translate_ptx(translated_cases ${cases} ${cases})
+  wfx_add_standin_test(instructions.cuda-standin ${run_cases} $<TARGET_FILE:translated_cases>)
+  add_test(NAME translator COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_translator.py)
+endif()
 
 # These link the stand-in, and so call it and read its counts directly.
 add_library(wfx_standin_rig STATIC rig.c)
 wfx_add_gpu_program(wfx_standin_rig probes probes.cl)
 target_include_directories(wfx_standin_rig SYSTEM PUBLIC ${WFX_CUDA_INCLUDE})
 target_link_libraries(wfx_standin_rig PUBLIC wfx_cuda_standin wfx_test_support Threads::Threads)
-wfx_add_test(standin_memory LIBRARIES wfx_standin_rig)
-wfx_add_test(standin_order LIBRARIES wfx_standin_rig)
-wfx_add_test(standin_rules LIBRARIES wfx_standin_rig)
-wfx_add_test(cuda_failures LIBRARIES wfx_standin_rig wfx_device)
-wfx_add_test(cuda_graphs LIBRARIES wfx_standin_rig wfx_device)
-set_tests_properties(standin_memory standin_order standin_rules cuda_failures cuda_graphs
-                     PROPERTIES ENVIRONMENT_MODIFICATION
-                     LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
+foreach(name standin_memory standin_order standin_rules cuda_failures cuda_graphs)
+  wfx_add_test_program(${name} LIBRARIES wfx_standin_rig wfx_device)
+  wfx_add_standin_test(${name} test_${name})
+endforeach()

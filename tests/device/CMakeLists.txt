@@ -10,9 +10,6 @@ set(WFX_OPENCL_TEST_ENVIRONMENT
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0
     CACHE INTERNAL "")
 
-# The programs behind the label `gpu`.
-add_custom_target(gpu_tests)
-
 # Runs the program test_<name>, which takes the arguments of open.h, on every GPU back end. With
 # NO_SMALL_CASE, Oclgrind leaves it out.
 function(wfx_add_gpu_test name)
@@ -33,17 +30,10 @@ function(wfx_add_gpu_test name)
              ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl small)
   endif()
   if(TARGET wfx_cuda_standin)
-    add_test(NAME ${name}.cuda-standin COMMAND test_${name} cuda ${size})
     add_dependencies(test_${name} wfx_cuda_standin)
-    set_tests_properties(${name}.cuda-standin PROPERTIES ENVIRONMENT_MODIFICATION
-                         LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
   endif()
-  if(WFX_HAVE_CUDA)
-    add_test(NAME ${name}.cuda COMMAND test_${name} cuda)
-    # NVIDIA's driver maps memory into the gap that AddressSanitizer would protect.
-    set_tests_properties(${name}.cuda PROPERTIES LABELS gpu SKIP_RETURN_CODE 77
-                         ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
-  endif()
+  wfx_add_standin_test(${name}.cuda-standin test_${name} cuda ${size})
+  wfx_add_nvidia_test(${name}.cuda test_${name} cuda)
 endfunction()
 
 wfx_add_test_program(device)

@@ -94,6 +94,7 @@ ROWS = [
     Row("rem", SIGNED, "T = T T", "{b} == -1 ? 0 : {b} ? {a} % {b} : -1"),
     Row("neg", SIGNED, "T = T", "-{a}"),
     Row("abs", SIGNED, "T = T", "{a} < 0 ? -{a} : {a}"),
+    Row("sad", INTEGER, "T = T T T", "({a} < {b} ? {b} - {a} : {a} - {b}) + {c}"),
     Row("min", INTEGER, "T = T T", "{a} < {b} ? {a} : {b}"),
     Row("max", INTEGER, "T = T T", "{a} > {b} ? {a} : {b}"),
 
