@@ -56,6 +56,13 @@ static void what_describes_kernels_never_changes(void **state)
     AT(wfx_gpu_program, name, 0, 8);
     AT(wfx_gpu_program, opencl_source, 8, 8);
     AT(wfx_gpu_program, cuda_fatbin, 16, 8);
+    SIZE(wfx_cuda_code, 32);
+    AT(wfx_cuda_code, tag, 0, 8);
+    AT(wfx_cuda_code, fatbin, 8, 8);
+    AT(wfx_cuda_code, ptx, 16, 8);
+    AT(wfx_cuda_code, fatbin_version, 24, 4);
+    AT(wfx_cuda_code, ptx_version, 28, 4);
+    assert_string_equal(WFX_CUDA_CODE_TAG, "WFXCUDA");
     SIZE(wfx_c_kernel, 32);
     AT(wfx_c_kernel, name, 0, 8);
     AT(wfx_c_kernel, arg_types, 8, 8);
@@ -189,7 +196,7 @@ static void numbers_keep_their_meaning(void **state)
     assert_int_equal(WFX_GPU_GROUP_THREADS, 256);
     assert_int_equal(WFX_GPU_SHARED_BYTES, 32768);
     assert_int_equal(WFX_GPU_MAX_ARGS, 24);
-    assert_int_equal(WFX_ABI_VERSION, 1);
+    assert_int_equal(WFX_ABI_VERSION, 2);
 }
 
 int main(void)

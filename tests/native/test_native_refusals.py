@@ -9,7 +9,7 @@ import sound
 
 
 @pytest.mark.parametrize("fault, mention", [
-    ("newer", "needs version 2 of the effect ABI, and this warpfx has version 1; update"),
+    ("newer", "needs version 3 of the effect ABI, and this warpfx has version 2; update"),
     ("no descriptor", "define it with WFX_EXPORT_PLUGIN()"),
     ("bad name", "it has no valid name"),
     ("no summary", "no summary"),

@@ -13,11 +13,22 @@ enum {
     WFX_GPU_MAX_ARGS = 24,
 };
 
+#define WFX_CUDA_CODE_TAG "WFXCUDA"
+
+/* A program as CUDA's compilers built it. Their versions read as 12020 does for 12.2. */
+typedef struct wfx_cuda_code {
+    char tag[8]; /* WFX_CUDA_CODE_TAG, with which nothing that a driver loads begins */
+    const void *fatbin;
+    const char *ptx; /* for drivers that are too old for the fatbin, or NULL */
+    int32_t fatbin_version, ptx_version;
+} wfx_cuda_code;
+
 /* One kernel source file, as the build embeds it. It must outlive the device. */
 typedef struct wfx_gpu_program {
     const char *name;
     const char *opencl_source;
-    const void *cuda_fatbin; /* NULL when built without nvcc */
+    /* A fatbin or, since version 2 of the ABI, a wfx_cuda_code. NULL when built without nvcc. */
+    const void *cuda_fatbin;
 } wfx_gpu_program;
 
 typedef struct wfx_gpu_kernel wfx_gpu_kernel;

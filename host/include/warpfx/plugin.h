@@ -12,7 +12,8 @@
  *   host copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
  * - The rest is embedded, passed by value or read in place, and so never changes: wfx_stream,
  *   wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg, wfx_gpu_launch, wfx_gpu_program,
- *   wfx_c_kernel and wfx_c_build. What they cannot say will be a new member of one that grows. */
+ *   wfx_cuda_code, wfx_c_kernel and wfx_c_build. What they cannot say will be a new member of one
+ *   that grows, or a new structure that begins with a tag, as wfx_cuda_code does. */
 #ifndef WARPFX_PLUGIN_H
 #define WARPFX_PLUGIN_H
 
@@ -20,7 +21,7 @@
 #include <warpfx/host.h>
 #include <warpfx/param.h>
 
-#define WFX_ABI_VERSION 1
+#define WFX_ABI_VERSION 2
 
 typedef struct wfx_stream {
     uint32_t rate_hz;
