@@ -1,0 +1,65 @@
+#include "host/device/cuda_code.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OLDEST_NVRTC_VERSION = 12000 };
+
+/* It stands for all of warpfx's own programs. */
+extern const wfx_gpu_program wfx_gpu_gauge;
+
+/* A plugin of ABI version 1 has a bare fatbin. It does not say which toolkit made it, so that is
+ * taken to be warpfx's own. */
+static wfx_cuda_code code_of(const wfx_gpu_program *program)
+{
+    if (strcmp(program->cuda_fatbin, WFX_CUDA_CODE_TAG) == 0)
+        return *(const wfx_cuda_code *)program->cuda_fatbin;
+    const wfx_cuda_code *own = wfx_gpu_gauge.cuda_fatbin;
+    return (wfx_cuda_code){.fatbin = program->cuda_fatbin,
+                           .fatbin_version = own ? own->fatbin_version : 0};
+}
+
+/* NVIDIA's own variable, by which its driver passes over cubins. */
+static bool is_ptx_forced(void)
+{
+    const char *value = getenv("CUDA_FORCE_PTX_JIT");
+    return value && strcmp(value, "1") == 0;
+}
+
+wfx_status wfx_cuda_choose_image(const wfx_gpu_program *program, const char *subject,
+                                 int driver_version, const void **image, wfx_error *err)
+{
+    *image = NULL;
+    if (!program->cuda_fatbin)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "%s was built without CUDA; build it again with nvcc on PATH, or use "
+                        "--backend opencl",
+                        subject);
+
+    /* Cubins load on any driver of their toolkit's major version, and PTX on no older driver. */
+    const wfx_cuda_code code = code_of(program);
+    const int cubins_need = code.fatbin_version / 1000 * 1000;
+    if (driver_version >= cubins_need)
+        *image = code.fatbin;
+    if (code.ptx && driver_version >= code.ptx_version && (!*image || is_ptx_forced()))
+        *image = code.ptx;
+    if (*image)
+        return WFX_OK;
+
+    const int needed = code.ptx && code.ptx_version < cubins_need ? code.ptx_version : cubins_need;
+    return wfx_fail(err, WFX_ERR_DEVICE,
+                    "the NVIDIA driver supports CUDA %d.%d, and %s was built for %d.%d or later; "
+                    "update the driver, %sor use --backend opencl",
+                    driver_version / 1000, driver_version % 1000 / 10, subject, needed / 1000,
+                    needed % 1000 / 10,
+                    driver_version >= OLDEST_NVRTC_VERSION
+                        ? "build it again with -DWFX_NVRTC set to CUDA 12.0's libnvrtc.so.12, "
+                        : "");
+}
+
+wfx_status wfx_cuda_check_built_in(int driver_version, wfx_error *err)
+{
+    const void *image = NULL;
+    return wfx_cuda_choose_image(&wfx_gpu_gauge, "this warpfx", driver_version, &image, err);
+}
