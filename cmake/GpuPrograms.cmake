@@ -1,4 +1,5 @@
-# Builds kernel sources into the program or a plugin. Sets WFX_HAVE_CUDA and WFX_CUDA_INCLUDE.
+# Builds kernel sources into the program or a plugin. Sets WFX_HAVE_CUDA, WFX_CUDA12_PTX and
+# WFX_CUDA_INCLUDE.
 #
 # CMake's own CUDA support wants the runtime library, which we never link: nvcc and cuda.h suffice.
 include_guard(GLOBAL)
@@ -32,7 +33,27 @@ function(wfx_cuda_architectures out)
   set(${out} ${flags} -gencode=arch=compute_75,code=compute_75 PARENT_SCOPE)
 endfunction()
 
+# A driver loads no code from a later major version. So beside a toolkit of 13 or later, NVRTC 12
+# makes PTX for the drivers of 12. A build for one card goes without, unless it is given WFX_NVRTC.
+function(wfx_find_nvrtc)
+  execute_process(COMMAND ${WFX_NVCC} --version OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT text MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 13)
+    return()
+  endif()
+  find_program(python python3 NO_CACHE)
+  if(python AND NOT WFX_CUDA_SM AND NOT CMAKE_CROSSCOMPILING)
+    file(GLOB toolkits /usr/local/cuda-12*/lib64)
+    find_library(WFX_NVRTC libnvrtc.so.12 PATHS ${toolkits} DOC "NVRTC 12, or OFF")
+  endif()
+  if(WFX_NVRTC)
+    set(WFX_CUDA12_PTX ON PARENT_SCOPE)
+  else()
+    message(STATUS "With no WFX_NVRTC, the kernels need a driver of CUDA ${CMAKE_MATCH_1} or later")
+  endif()
+endfunction()
+
 set(WFX_HAVE_CUDA OFF)
+set(WFX_CUDA12_PTX OFF)
 if(WFX_CUDA)
   find_program(WFX_NVCC nvcc PATHS /usr/local/cuda/bin DOC "NVIDIA's CUDA compiler")
   if(WFX_NVCC)
@@ -45,6 +66,7 @@ if(WFX_CUDA)
   if(WFX_NVCC AND WFX_CUDA_INCLUDE)
     set(WFX_HAVE_CUDA ON)
     wfx_cuda_architectures(WFX_CUDA_ARCHITECTURES)
+    wfx_find_nvrtc()
     set(WFX_NVCC_FLAGS "")
     if(WFX_WERROR)
       list(APPEND WFX_NVCC_FLAGS -Werror=all-warnings -Xptxas=--warn-on-spills,--warning-as-error)
@@ -65,7 +87,8 @@ if(NOT EXISTS ${WFX_DIALECT})
 endif()
 
 # A plugin may be in any folder of another project.
-foreach(variable WFX_HAVE_CUDA WFX_NVCC_FLAGS WFX_CUDA_ARCHITECTURES WFX_DIALECT WFX_ABI_TARGET)
+foreach(variable WFX_HAVE_CUDA WFX_CUDA12_PTX WFX_NVCC_FLAGS WFX_CUDA_ARCHITECTURES WFX_DIALECT
+                 WFX_ABI_TARGET)
   set(${variable} "${${variable}}" CACHE INTERNAL "")
 endforeach()
 
@@ -73,9 +96,10 @@ endforeach()
 # C_BUILD embeds the kernels as C too. The global property WFX_GPU_PROGRAMS lists the names, and
 # these files are in <binary dir>/gpu:
 #
-#   <name>.cl      the source with its includes inlined, which every compiler is given
-#   <name>.ptx     what nvcc makes of it
-#   <name>.fatbin  cubins that are assembled from that PTX, and the PTX itself
+#   <name>.cl          the source with its includes inlined, which every compiler is given
+#   <name>.ptx         what nvcc makes of it
+#   <name>.fatbin      cubins that are assembled from that PTX, and the PTX itself
+#   <name>.cuda12.ptx  what NVRTC 12 makes of it, if WFX_CUDA12_PTX is on
 function(wfx_add_gpu_program target name source)
   cmake_parse_arguments(PARSE_ARGV 3 ARG C_BUILD "" "")
   cmake_path(ABSOLUTE_PATH source NORMALIZE)
@@ -89,22 +113,32 @@ function(wfx_add_gpu_program target name source)
     DEPENDS ${source} ${scripts}/GpuInline.cmake
     DEPFILE ${stem}.cl.d
     VERBATIM)
+  set(language -std=c++17 -arch=compute_75)
   set(fatbin "")
+  set(cuda12_ptx "")
   if(WFX_HAVE_CUDA)
     set(fatbin ${stem}.fatbin)
     add_custom_command(
       OUTPUT ${stem}.ptx ${fatbin}
-      COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} -x cu -std=c++17 -arch=compute_75 -ptx ${stem}.cl
-              -o ${stem}.ptx
+      COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} -x cu ${language} -ptx ${stem}.cl -o ${stem}.ptx
       COMMAND ${WFX_NVCC} ${WFX_NVCC_FLAGS} ${WFX_CUDA_ARCHITECTURES} -fatbin ${stem}.ptx -o ${fatbin}
       DEPENDS ${stem}.cl
+      VERBATIM)
+  endif()
+  if(WFX_CUDA12_PTX)
+    set(cuda12_ptx ${stem}.cuda12.ptx)
+    add_custom_command(
+      OUTPUT ${cuda12_ptx}
+      COMMAND python3 ${scripts}/nvrtc_to_ptx.py ${WFX_NVRTC} ${stem}.cl ${cuda12_ptx} ${language}
+      DEPENDS ${stem}.cl ${scripts}/nvrtc_to_ptx.py
       VERBATIM)
   endif()
   add_custom_command(
     OUTPUT ${stem}.c
     COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DLABEL=${file} -DSOURCE=${stem}.cl -DFATBIN=${fatbin}
-            -DC_BUILD=${ARG_C_BUILD} -DOUTPUT=${stem}.c -P ${scripts}/GpuEmbed.cmake
-    DEPENDS ${stem}.cl ${fatbin} ${scripts}/GpuEmbed.cmake ${scripts}/GpuCBuild.cmake
+            -DFATBIN_PTX=${stem}.ptx -DPTX=${cuda12_ptx} -DC_BUILD=${ARG_C_BUILD} -DOUTPUT=${stem}.c
+            -P ${scripts}/GpuEmbed.cmake
+    DEPENDS ${stem}.cl ${fatbin} ${cuda12_ptx} ${scripts}/GpuEmbed.cmake ${scripts}/GpuCBuild.cmake
     VERBATIM)
 
   add_library(wfx_gpu_program_${name} OBJECT ${stem}.c)

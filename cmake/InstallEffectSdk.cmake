@@ -3,5 +3,6 @@ set(headers bus.h gpu.h host.h param.h plugin.h status.h)
 list(TRANSFORM headers PREPEND host/include/warpfx/)
 install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/warpfx)
 install(FILES cmake/GpuCBuild.cmake cmake/GpuEmbed.cmake cmake/GpuInline.cmake
-              cmake/GpuPrograms.cmake cmake/WarpfxPlugin.cmake kernels/gpu/dialect.h
+              cmake/GpuPrograms.cmake cmake/WarpfxPlugin.cmake cmake/nvrtc_to_ptx.py
+              kernels/gpu/dialect.h
         DESTINATION ${WFX_INSTALL_CMAKEDIR})

@@ -1,7 +1,7 @@
 # warpfx_add_plugin(<name> SOURCES <file>... [KERNELS <file.cl>...])
 #
 # Builds the module <name>.so. Each kernel file is embedded as OpenCL source, as a C build and, where
-# nvcc is found, as a fatbin. For echo.cl, `#include "echo.cl.h"` declares the program `echo_cl`.
+# nvcc is found, as CUDA code. For echo.cl, `#include "echo.cl.h"` declares the program `echo_cl`.
 cmake_policy(VERSION 3.22)
 
 function(warpfx_add_plugin name)

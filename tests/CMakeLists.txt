@@ -25,13 +25,11 @@ endfunction()
 # The programs behind the label `gpu`.
 add_custom_target(gpu_tests)
 
-# Runs a command on the stand-in driver, if that is built.
+# Runs a command on the stand-in driver.
 function(wfx_add_standin_test name)
-  if(TARGET wfx_cuda_standin)
-    add_test(NAME ${name} COMMAND ${ARGN})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
-                         LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
-  endif()
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
+                       LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
 endfunction()
 
 # Runs a command on NVIDIA's driver. It exits with 77 if there is no GPU.
@@ -41,6 +39,24 @@ function(wfx_add_nvidia_test name)
     # NVIDIA's driver maps memory into the gap that AddressSanitizer would protect.
     set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77
                          ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
+  endif()
+endfunction()
+
+# Runs the program test_<name> on NVIDIA's driver and on the stand-in, also as a driver of CUDA 12.
+function(wfx_add_cuda_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "NVIDIA_ARGS;STANDIN_ARGS")
+  add_dependencies(gpu_tests test_${name})
+  wfx_add_nvidia_test(${name}.cuda test_${name} ${ARG_NVIDIA_ARGS})
+  if(NOT TARGET wfx_cuda_standin)
+    return()
+  endif()
+  add_dependencies(test_${name} wfx_cuda_standin)
+  wfx_add_standin_test(${name}.cuda-standin test_${name} ${ARG_STANDIN_ARGS})
+  if(WFX_CUDA12_PTX)
+    # The last of 12 takes the PTX of any NVRTC 12.
+    wfx_add_standin_test(${name}.cuda12-standin test_${name} ${ARG_STANDIN_ARGS})
+    set_tests_properties(${name}.cuda12-standin PROPERTIES LABELS extended
+                         ENVIRONMENT WFX_STANDIN_VERSION=12090)
   endif()
 endfunction()
 

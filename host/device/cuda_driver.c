@@ -1,5 +1,7 @@
 #include "host/device/cuda_driver.h"
 
+#include "host/device/cuda_code.h"
+
 enum { OLDEST_CAPABILITY = 75 }; /* as in cmake/GpuPrograms.cmake */
 
 #define QUOTED(expanded) #expanded
@@ -73,13 +75,8 @@ static wfx_status start_driver(wfx_cuda_driver *cu, unsigned index, wfx_error *e
     if (result != CUDA_SUCCESS)
         return wfx_cuda_check(cu, result, "start", err);
 
-    /* Cubins load on any driver of their toolkit's major version. */
-    if (cu->version / 1000 < CUDA_VERSION / 1000)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "the NVIDIA driver supports CUDA %d.%d, and this warpfx was built with "
-                        "CUDA %d; update the driver, or use --backend opencl",
-                        cu->version / 1000, cu->version % 1000 / 10, CUDA_VERSION / 1000);
-    return wfx_check_index("CUDA", index, (unsigned)count, err);
+    const wfx_status status = wfx_cuda_check_built_in(cu->version, err);
+    return status == WFX_OK ? wfx_check_index("CUDA", index, (unsigned)count, err) : status;
 }
 
 static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
@@ -134,15 +131,14 @@ wfx_status wfx_cuda_describe(unsigned index, wfx_device_info *out, wfx_error *er
 
 wfx_status wfx_cuda_load_kernel(const wfx_cuda_driver *cu, wfx_gpu_kernel *kernel, wfx_error *err)
 {
-    if (!kernel->program->cuda_fatbin)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "the %s kernels were built without CUDA; build them again with nvcc on "
-                        "PATH, or use --backend opencl",
-                        kernel->program->name);
+    const void *image = NULL;
+    const wfx_status status =
+        wfx_cuda_choose_image(kernel->program, kernel->program->name, cu->version, &image, err);
+    if (status != WFX_OK)
+        return status;
 
     CUmodule module = kernel->module;
-    CUresult result =
-        module ? CUDA_SUCCESS : cu->cuModuleLoadData(&module, kernel->program->cuda_fatbin);
+    CUresult result = module ? CUDA_SUCCESS : cu->cuModuleLoadData(&module, image);
     if (result != CUDA_SUCCESS)
         return wfx_cuda_check(cu, result, "load the kernels", err);
     kernel->module = module;

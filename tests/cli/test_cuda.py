@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import rates
 import sound
 
 SIGNAL = sound.noise(8 * 1024, 2)
@@ -31,6 +32,29 @@ def test_a_render_with_the_planned_block_matches_scipy(warpfx):
     sound.assert_same(warpfx.render(signal, "convolve ir=long.wav --backend cuda"),
                       sound.convolve_matrix(signal, ir))
     warpfx.said("back end: cuda")
+
+
+def test_a_driver_of_cuda_12_runs_the_ptx_and_a_later_one_the_cubins(warpfx, ir):
+    ptx = warpfx.build / "gpu/convolver.cuda12.ptx"
+    if not ptx.exists():
+        pytest.skip("this build has no PTX from NVRTC 12")
+    minor = int(re.search(r"release 12\.(\d+)", ptx.read_text())[1])
+    for version, loaded, unused in (12000 + 10 * minor, "ptx", "fatbin"), (99000, "fatbin", "ptx"):
+        warpfx.env["WFX_STANDIN_VERSION"] = str(version)
+        counts = driver_counts(warpfx, JOB)
+        assert counts[f"{loaded}_loads"] > 0 and counts[f"{unused}_loads"] == 0
+        sound.assert_same(sound.read("out.wav"),
+                          sound.mix(sound.convolve_matrix(SIGNAL, ir), SIGNAL))
+
+
+def test_a_driver_too_old_for_the_kernels_is_refused_and_auto_passes_over_it(warpfx):
+    warpfx.env["OCL_ICD_VENDORS"] = "none"
+    rates.plant(warpfx)
+    assert "back end: cuda" in rates.choice_for_a_heavy_job(warpfx)
+    warpfx.env["WFX_STANDIN_VERSION"] = "10020"
+    choice = rates.choice_for_a_heavy_job(warpfx)
+    assert "back end: cpu" in choice and "no GPU was found" in choice
+    warpfx.refuses("check gain --backend cuda", "supports CUDA 10.2", "update the driver")
 
 
 def test_uploads_kernels_and_downloads_are_in_flight_together(warpfx, ir):

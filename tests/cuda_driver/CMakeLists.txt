@@ -39,3 +39,18 @@ foreach(name standin_memory standin_order standin_rules cuda_failures cuda_graph
   wfx_add_test_program(${name} LIBRARIES wfx_standin_rig wfx_device)
   wfx_add_standin_test(${name} test_${name})
 endforeach()
+
+if(WFX_CUDA12_PTX)
+  wfx_add_test_program(cuda_versions LIBRARIES wfx_standin_rig wfx_device)
+  target_link_options(test_cuda_versions PRIVATE LINKER:--wrap=wfx_gpu_gauge)
+  wfx_add_standin_test(cuda_versions test_cuda_versions)
+
+  # The header of NVRTC's own version is beside it, in a toolkit and among NVIDIA's wheels.
+  cmake_path(GET WFX_NVRTC PARENT_PATH folder)
+  find_file(header cuda.h PATHS ${folder}/../include ${folder}/../../cuda_runtime/include
+            NO_DEFAULT_PATH NO_CACHE)
+  if(header)
+    add_test(NAME cuda12_symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.sh
+             $<TARGET_FILE:wfx_cuda_standin> ${header})
+  endif()
+endif()

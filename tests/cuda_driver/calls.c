@@ -106,6 +106,7 @@ __attribute__((destructor)) static void write_log(void)
     const standin_tally *n = &standin_counts;
     fprintf(log, "calls=%zu allocations=%zu uploads=%zu downloads=%zu launches=%zu ", n->calls,
             n->allocations, n->uploads, n->downloads, n->launches);
+    fprintf(log, "fatbin_loads=%zu ptx_loads=%zu ", n->fatbin_loads, n->ptx_loads);
     fprintf(log, "instantiations=%zu node_updates=%zu graph_launches=%zu ", n->instantiations,
             n->node_updates, n->graph_launches);
     fprintf(log, "upload_with_kernel=%zu kernel_with_download=%zu upload_with_download=%zu\n",

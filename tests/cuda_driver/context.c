@@ -5,6 +5,11 @@ static bool initialised;
 static size_t retains;
 static _Thread_local CUcontext current;
 
+int standin_version(void)
+{
+    return (int)standin_setting("WFX_STANDIN_VERSION", CUDA_VERSION);
+}
+
 void standin_require_init(const char *function)
 {
     require(initialised, "%s before cuInit", function);
@@ -36,7 +41,7 @@ CUresult cuInit(unsigned Flags)
 CUresult cuDriverGetVersion(int *driverVersion)
 {
     CALL(ANYWHERE);
-    *driverVersion = CUDA_VERSION;
+    *driverVersion = standin_version();
     return result;
 }
 

@@ -35,6 +35,7 @@ void standin_require_no_handles(void);
 
 /* context.c */
 
+int standin_version(void);
 void standin_require_init(const char *function);
 void standin_require_context(const char *function);
 

@@ -6,6 +6,7 @@ struct CUmod_st {
     CUfunction newest;
 };
 
+static const unsigned char fatbin_magic[] = {0x50, 0xed, 0x55, 0xba};
 static standin_program *programs;
 
 void standin_add_program(standin_program *program)
@@ -31,6 +32,15 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
         program = program->next;
     if (!program)
         return CUDA_ERROR_INVALID_IMAGE;
+
+    /* PTX 8.2 came with CUDA 12.2, and so on. A fatbin's cubins need only the major version. */
+    const int major_version = (program->ptx_version[0] + 4) * 1000;
+    const bool is_fatbin = memcmp(program->image, fatbin_magic, sizeof fatbin_magic) == 0;
+    if (is_fatbin && standin_version() < major_version)
+        return CUDA_ERROR_INVALID_IMAGE;
+    if (!is_fatbin && standin_version() < major_version + 10 * program->ptx_version[1])
+        return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    ++*(is_fatbin ? &standin_counts.fatbin_loads : &standin_counts.ptx_loads);
 
     for (standin_variable *const *variable = program->variables; *variable; variable++)
         if (!(*variable)->address)

@@ -11,7 +11,7 @@ int rig_open(void **state)
     OK(cuInit(0));
     OK(cuDevicePrimaryCtxRetain(&context, 0));
     OK(cuCtxSetCurrent(context));
-    OK(cuModuleLoadData(&rig.module, wfx_gpu_probes.cuda_fatbin));
+    OK(cuModuleLoadData(&rig.module, ((const wfx_cuda_code *)wfx_gpu_probes.cuda_fatbin)->fatbin));
     OK(cuStreamCreate(&rig.up, CU_STREAM_NON_BLOCKING));
     OK(cuStreamCreate(&rig.compute, CU_STREAM_NON_BLOCKING));
     OK(cuStreamCreate(&rig.down, CU_STREAM_NON_BLOCKING));

@@ -15,6 +15,7 @@ typedef struct standin_tally {
     size_t calls, allocations;
     size_t uploads, downloads; /* from and to pinned memory */
     size_t launches;           /* outside graphs */
+    size_t fatbin_loads, ptx_loads;
     size_t instantiations, node_updates, graph_launches;
 
     /* [a][b]: how much work of kind a was queued while another stream had work of kind b that

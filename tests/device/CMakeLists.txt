@@ -15,7 +15,6 @@ set(WFX_OPENCL_TEST_ENVIRONMENT
 function(wfx_add_gpu_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg NO_SMALL_CASE "" "")
   target_link_libraries(test_${name} PRIVATE wfx_test_device)
-  add_dependencies(gpu_tests test_${name})
   # Under sanitizers, as under Oclgrind, only the small cases are affordable.
   set(size "")
   if(WFX_SANITIZE AND NOT arg_NO_SMALL_CASE)
@@ -29,11 +28,7 @@ function(wfx_add_gpu_test name)
     add_test(NAME ${name}.oclgrind COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/oclgrind.sh
              ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl small)
   endif()
-  if(TARGET wfx_cuda_standin)
-    add_dependencies(test_${name} wfx_cuda_standin)
-  endif()
-  wfx_add_standin_test(${name}.cuda-standin test_${name} cuda ${size})
-  wfx_add_nvidia_test(${name}.cuda test_${name} cuda)
+  wfx_add_cuda_test(${name} STANDIN_ARGS cuda ${size} NVIDIA_ARGS cuda)
 endfunction()
 
 wfx_add_test_program(device)
