@@ -27,15 +27,24 @@ hush_ninja() {
     done
 }
 
+# configure_with_cuda FOLDER [CMAKE_ARGS]: includes CUDA if there is an nvcc.
+configure_with_cuda() {
+    local nvcc nvrtc
+    if nvcc=$(find_nvcc); then
+        nvrtc=$(require_nvrtc "$nvcc")
+        configure "$@" "-DWFX_NVCC=$nvcc" "-DWFX_NVRTC=$nvrtc"
+    else
+        configure "$@"
+    fi
+}
+
 dev_build() {
     mkdir -p "$build"
     {
         # Both ends of a pipeline may be ./dev run.
         flock 9
         require "${build_needs[@]}"
-        local nvcc
-        nvcc=$(find_nvcc) || true
-        configure "$build" ${nvcc:+"-DWFX_NVCC=$nvcc"}
+        configure_with_cuda "$build"
         NINJA_STATUS='[%f/%t] ' ninja -C "$build" warpfx | hush_ninja
     } 9>"$build/lock" >&2 </dev/null
 }
@@ -59,9 +68,8 @@ render_demo() {
 dev_package() {
     has_program dpkg >/dev/null || die "a .deb is built on Debian or Ubuntu; see docs/install.md"
     require "${build_needs[@]}" 'dpkg-dev has_program dpkg-shlibdeps' 'file has_program file'
-    local folder=$build/package nvcc
-    nvcc=$(find_nvcc) || true
-    configure "$folder" -DCMAKE_INSTALL_PREFIX=/usr ${nvcc:+"-DWFX_NVCC=$nvcc"}
+    local folder=$build/package
+    configure_with_cuda "$folder" -DCMAKE_INSTALL_PREFIX=/usr
     rm -f "$folder"/*.deb
     ninja -C "$folder" package
 }

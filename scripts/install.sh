@@ -108,6 +108,13 @@ nvcc_wheels=(
     nvidia-cuda-runtime==13.0.96 # cuda.h
 )
 
+# The oldest of CUDA 12, as a driver refuses PTX that is newer than itself. Arm has none before 12.3.
+nvrtc_wheels=(
+    'nvidia-cuda-nvrtc-cu12==12.0.140; platform_machine == "x86_64"'
+    'nvidia-cuda-nvrtc-cu12==12.3.107; platform_machine != "x86_64"'
+    'nvidia-cuda-runtime-cu12==12.0.146; platform_machine == "x86_64"' # cuda.h, for a test
+)
+
 has_program() { command -v "$1"; }
 has_file() { [[ -e $1 ]]; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
@@ -153,17 +160,38 @@ find_nvcc() {
         compgen -G "$build/nvcc/lib/python*/site-packages/nvidia/cu13/bin/nvcc"
 }
 
-require_nvcc() {
-    find_nvcc && return
+# install_wheels NAME WAY_OUT WHEELS...: installs one of NVIDIA's compilers in build/NAME.
+install_wheels() {
+    local folder=$build/$1
     require 'python3-venv has_module ensurepip' \
         'ca-certificates has_program /usr/sbin/update-ca-certificates'
-    say "installing NVIDIA's nvcc in $build/nvcc"
-    if ! { "$python" -m venv --clear "$build/nvcc" &&
-        "$build/nvcc/bin/pip" install --quiet "${nvcc_wheels[@]}"; } >&2; then
-        rm -rf "$build/nvcc"
-        die "could not install nvcc with pip; put the CUDA Toolkit's nvcc on the PATH"
+    say "installing NVIDIA's $1 in $folder"
+    if ! { "$python" -m venv --clear "$folder" &&
+        "$folder/bin/pip" install --quiet "${@:3}"; } >&2; then
+        rm -rf "$folder"
+        die "could not install $1 with pip; $2"
     fi
+}
+
+require_nvcc() {
+    find_nvcc && return
+    install_wheels nvcc "put the CUDA Toolkit's nvcc on the PATH" "${nvcc_wheels[@]}"
     find_nvcc
+}
+
+# require_nvrtc NVCC: prints the value for WFX_NVRTC, by which a build runs on drivers of CUDA 12.
+require_nvrtc() {
+    local library="$build/nvrtc/lib/python*/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"
+    if [[ ${WARPFX_NVRTC:-} ]]; then
+        echo "$WARPFX_NVRTC"
+    elif [[ $("$1" --version) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] < 13)); then
+        echo OFF
+    elif ! compgen -G "$library"; then
+        install_wheels nvrtc \
+            "set WARPFX_NVRTC to a libnvrtc.so.12, or to OFF if the driver is of CUDA 13 or later" \
+            "${nvrtc_wheels[@]}"
+        compgen -G "$library"
+    fi
 }
 
 # Prints the path of ffmpeg 9. Debian's is older and slower, which would flatter warpfx.

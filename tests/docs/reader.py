@@ -53,7 +53,8 @@ class Reader:
         self.rig, self.port, self.playing = rig, port, False
         home = os.getcwd()
         self.env = rig.warpfx.env | {
-            "HOME": home, "LV2_PATH": f"{home}/.lv2", "PATH": "/usr/bin:/bin"}
+            "HOME": home, "LV2_PATH": f"{home}/.lv2", "PATH": "/usr/bin:/bin",
+            "WARPFX_NVRTC": "OFF"}  # or each clone would download it
         self.saved_env = Path(".environment").absolute()
         self.outputs = []
 

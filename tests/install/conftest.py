@@ -48,7 +48,7 @@ def type_in(project, command, **settings):
     toolchain = project / "settings.cmake"
     toolchain.write_text("".join(f'set({name} "{value}" CACHE STRING "")\n'
                                  for name, value in settings.items()))
-    run("bash", "-c", command, cwd=project, CMAKE_TOOLCHAIN_FILE=toolchain)
+    run("bash", "-c", command, cwd=project, CMAKE_TOOLCHAIN_FILE=toolchain, WARPFX_NVRTC="OFF")
 
 
 @pytest.fixture(scope="session")
