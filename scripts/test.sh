@@ -45,9 +45,10 @@ build_tests() {
 prepare_to_build() {
     cd "$root" || exit
     require "${test_build_needs[@]}"
-    local nvcc
+    local nvcc nvrtc
     nvcc=$(require_nvcc)
-    with_cuda=(-DWFX_CUDA=ON "-DWFX_NVCC=$nvcc")
+    nvrtc=$(require_nvrtc "$nvcc")
+    with_cuda=(-DWFX_CUDA=ON "-DWFX_NVCC=$nvcc" "-DWFX_NVRTC=$nvrtc")
 }
 
 # run_ctest FOLDER [CTEST_ARGS]
@@ -76,8 +77,8 @@ lint_text() {
     announce flake8
     project_files '*.py' | xargs -0 "$python" -m flake8
     announce mypy
-    project_files 'scripts/*.py' 'tests/bench/*.py' ':!*/test_*.py' ':!*/conftest.py' |
-        xargs -0 "$python" -m mypy --strict
+    project_files 'scripts/*.py' 'tests/bench/*.py' 'cmake/*.py' 'tests/cuda_driver/*.py' \
+        ':!*/test_*.py' ':!*/conftest.py' | xargs -0 "$python" -m mypy --strict
 }
 
 # It takes a finished build, since sources include headers that the build generates.
@@ -97,7 +98,7 @@ dev_test() {
     prepare_to_build
     meanwhile "Installing what the tests need" require "${test_needs[@]}"
     build_tests "$release" all "${with_cuda[@]}"
-    # The stand-in driver runs the kernels' C build, so one architecture will do.
+    # The stand-in driver runs the kernels' PTX, so one architecture will do.
     build_tests "$sanitize" all "${with_cuda[@]}" -DWFX_CUDA_SM=75 -DWFX_SANITIZE=ON \
         "$sanitizer_flags"
     build_tests "$threads" realtime_tests -DWFX_CUDA=OFF -DWFX_SANITIZE_THREADS=ON \
