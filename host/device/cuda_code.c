@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/device/device.h"
+
 enum { OLDEST_NVRTC_VERSION = 12000 };
 
 /* It stands for all of warpfx's own programs. */
@@ -62,4 +64,13 @@ wfx_status wfx_cuda_check_built_in(int driver_version, wfx_error *err)
 {
     const void *image = NULL;
     return wfx_cuda_choose_image(&wfx_gpu_gauge, "this warpfx", driver_version, &image, err);
+}
+
+wfx_status wfx_device_check_program(const wfx_device_info *info, const wfx_gpu_program *program,
+                                    wfx_error *err)
+{
+    const void *image = NULL;
+    if (!program || !info->cuda_version)
+        return WFX_OK;
+    return wfx_cuda_choose_image(program, program->name, info->cuda_version, &image, err);
 }

@@ -100,6 +100,7 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
     info->compute_units = (uint32_t)multiprocessors;
     info->memory_bytes = info->free_bytes = info->max_buffer_bytes = memory_bytes;
     info->is_gpu = true;
+    info->cuda_version = cu->version;
     snprintf(info->driver, sizeof info->driver, "%d.%d", cu->version / 1000,
              cu->version % 1000 / 10);
     return result;

@@ -14,9 +14,10 @@
 
 typedef struct wfx_device_info {
     char name[256];
-    char driver[64]; /* its version */
-    bool is_cpu;     /* an OpenCL device such as PoCL's */
-    bool is_gpu;     /* a real one, not an accelerator or emulator, and fit for the kernels */
+    char driver[64];  /* its version */
+    int cuda_version; /* the same as a number, such as 12020; 0 on OpenCL */
+    bool is_cpu;      /* an OpenCL device such as PoCL's */
+    bool is_gpu;      /* a real one, not an accelerator or emulator, and fit for the kernels */
     uint32_t compute_units;
     uint64_t memory_bytes;
     uint64_t free_bytes; /* when it was opened; all of the memory where the driver does not say */
@@ -96,6 +97,10 @@ static inline bool wfx_device_find_gpu(wfx_backend backend, unsigned index, wfx_
     wfx_error absence;
     return wfx_device_describe(backend, index, out, &absence) == WFX_OK && out->is_gpu;
 }
+
+/* Fails, with the way out, if the program was built with no code for that device. Accepts NULL. */
+wfx_status wfx_device_check_program(const wfx_device_info *info, const wfx_gpu_program *program,
+                                    wfx_error *err);
 
 /* Opens a device; release it with wfx_device_close(). On failure *out is NULL. */
 wfx_status wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out, wfx_error *err);

@@ -47,7 +47,7 @@ static wfx_status consider_gpu(const job *work, wfx_backend backend, unsigned in
     wfx_device_info gpu;
     if (!wfx_device_find_gpu(backend, index, &gpu))
         return WFX_OK;
-    if (wfx_rack_lacks_code(work->rack, backend)) {
+    if (wfx_rack_lacks_code(work->rack, backend, &gpu)) {
         wfx_error_set(why, "a plugin was built without code for %s", wfx_backend_names[backend]);
         return WFX_OK;
     }

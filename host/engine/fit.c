@@ -66,7 +66,7 @@ static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, w
     wfx_offer offer;
     if (!wfx_device_find_gpu(backend, index, &gpu))
         return false;
-    if (wfx_rack_lacks_code(self->rack, backend)) {
+    if (wfx_rack_lacks_code(self->rack, backend, &gpu)) {
         wfx_error_set(why, "no GPU was found that its plugins have code for");
         return false;
     }

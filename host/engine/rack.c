@@ -203,11 +203,12 @@ void wfx_rack_close(wfx_rack *rack)
     *rack = (wfx_rack){0};
 }
 
-bool wfx_rack_lacks_code(const wfx_rack *rack, wfx_backend backend)
+bool wfx_rack_lacks_code(const wfx_rack *rack, wfx_backend backend, const wfx_device_info *gpu)
 {
+    wfx_error reason;
     for (const wfx_slot *slot = rack->slots; slot < rack->slots + rack->count; slot++)
-        if (slot->effect && slot->entry->effect->lacks_cuda && backend == WFX_BACKEND_CUDA &&
-            wfx_slot_backend(slot, backend) == backend)
+        if (slot->effect && wfx_slot_backend(slot, backend) == backend &&
+            wfx_device_check_program(gpu, slot->entry->effect->program, &reason) != WFX_OK)
             return true;
     return false;
 }

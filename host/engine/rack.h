@@ -3,7 +3,7 @@
 #ifndef WFX_ENGINE_RACK_H
 #define WFX_ENGINE_RACK_H
 
-#include "host/base/backend.h"
+#include "host/device/device.h"
 #include "host/engine/services.h"
 #include "host/preset/recipe.h"
 
@@ -44,8 +44,8 @@ wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_recipe *recipe
 
 void wfx_rack_close(wfx_rack *rack);
 
-/* Whether an effect that leaves its back end to the chain has no code for this one. */
-bool wfx_rack_lacks_code(const wfx_rack *rack, wfx_backend backend);
+/* Whether an effect that leaves its back end to the chain has no code for this GPU. */
+bool wfx_rack_lacks_code(const wfx_rack *rack, wfx_backend backend, const wfx_device_info *gpu);
 
 /* How many channels go to the slot's effect or members. */
 static inline uint32_t wfx_slot_sends(const wfx_slot *slot)

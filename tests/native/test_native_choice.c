@@ -14,8 +14,9 @@ static bool tried[WFX_BACKEND_COUNT];
 wfx_status __wrap_wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
                                       wfx_error *err)
 {
-    (void)backend, (void)index, (void)err;
+    (void)index, (void)err;
     *out = (wfx_device_info){.name = "a GPU",
+                             .cuda_version = backend == WFX_BACKEND_CUDA ? 12020 : 0,
                              .memory_bytes = UINT64_MAX,
                              .is_gpu = true,
                              .max_buffer_bytes = UINT64_MAX};
@@ -31,12 +32,15 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
     return wfx_fail(err, WFX_ERR_DEVICE, "it is busy");
 }
 
-static void plan_for(bool lacks_cuda, const wfx_timing *timing)
+static void plan_for(const wfx_cuda_code *code, bool loads, const wfx_timing *timing)
 {
     const wfx_effect *example[2] = {0};
     wfx_error err;
     expect_ok(wfx_native_load(EXAMPLE, example, &err), &err);
-    ((wfx_effect *)example[0])->lacks_cuda = lacks_cuda;
+    assert_string_equal(example[0]->program->name, "ensemble.cl");
+    static wfx_gpu_program program = {.name = "ensemble.cl"};
+    program.cuda_fatbin = code;
+    ((wfx_effect *)example[0])->program = &program;
     wfx_recipe *recipe = test_recipe(example, "ensemble voices=256");
     const wfx_chain_options options = {{192000, 64},
                                        .backend = WFX_BACKEND_AUTO,
@@ -46,7 +50,7 @@ static void plan_for(bool lacks_cuda, const wfx_timing *timing)
     wfx_chain *chain;
     tried[WFX_BACKEND_CUDA] = tried[WFX_BACKEND_OPENCL] = false;
     expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
-    assert_int_equal(tried[WFX_BACKEND_CUDA], !lacks_cuda);
+    assert_int_equal(tried[WFX_BACKEND_CUDA], loads);
     assert_true(tried[WFX_BACKEND_OPENCL]);
     wfx_chain_destroy(chain);
     wfx_recipe_destroy(recipe);
@@ -56,9 +60,19 @@ static void cuda_is_tried_only_if_there_is_code_for_it(void **state)
 {
     (void)state;
     const wfx_timing live = {.callback_frames = 256, .steady = true, .overload = true};
-    for (int lacks_cuda = 0; lacks_cuda < 2; lacks_cuda++) {
-        plan_for(lacks_cuda, NULL);
-        plan_for(lacks_cuda, &live);
+    const struct {
+        const wfx_cuda_code *code;
+        bool loads;
+    } builds[] = {
+        {NULL, false},
+        {&(wfx_cuda_code){WFX_CUDA_CODE_TAG, "", .fatbin_version = 12080}, true},
+        {&(wfx_cuda_code){WFX_CUDA_CODE_TAG, "", .fatbin_version = 13000}, false},
+        {&(wfx_cuda_code){WFX_CUDA_CODE_TAG, "", "", 13000, 12000}, true},
+        {&(wfx_cuda_code){WFX_CUDA_CODE_TAG, "", "", 13000, 12080}, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        plan_for(builds[i].code, builds[i].loads, NULL);
+        plan_for(builds[i].code, builds[i].loads, &live);
     }
 }
 

@@ -80,7 +80,7 @@ def test_plugins_build_against_an_installed_warpfx(warpfx):
     warpfx.refuses("render in.wav new.wav ensemble --backend cuda", "ensemble.cl", "nvcc")
     paths = warpfx.json("check ensemble voices=1 --channels 1 --block 4096")["paths"]
     assert [path["backend"] for path in paths] == ["reference", "cpu", "opencl"]
-    warpfx.said("built without nvcc")
+    warpfx.said("cannot run on cuda", "with nvcc on PATH")
 
     strict = ["-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{prefix}/include"]
     Path("invert.cpp").write_text(CXX_PLUGIN)

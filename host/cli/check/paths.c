@@ -108,11 +108,10 @@ static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend nam
     if (!effect->paths[WFX_DOMAIN_GPU] ||
         wfx_device_describe(backend, self->options->gpu_index, &info, &absence) != WFX_OK)
         return false;
-    if (backend != WFX_BACKEND_CUDA || !effect->lacks_cuda)
+    if (wfx_device_check_program(&info, effect->program, &absence) == WFX_OK)
         return true;
-    wfx_tell(self->options->listener, WFX_WARNING,
-             "%s was built without nvcc, so it cannot run on cuda; build it with nvcc on PATH",
-             wfx_entry_id(self->slot->entry));
+    wfx_tell(self->options->listener, WFX_WARNING, "%s cannot run on %s: %s",
+             wfx_entry_id(self->slot->entry), wfx_backend_names[backend], absence.message);
     return false;
 }
 

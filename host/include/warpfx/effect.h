@@ -70,7 +70,7 @@ struct wfx_effect {
 
     /* The GPU path may be NULL; the effect then runs on the CPU. */
     const wfx_path *paths[WFX_DOMAIN_COUNT];
-    bool lacks_cuda; /* its GPU path was built without nvcc */
+    const wfx_gpu_program *program; /* one of a plugin's, to tell which GPUs can run it; or NULL */
 
     /* May be NULL. Whether its latency is no longer what open() said.
      * [main-thread, while process() may be running] */

@@ -170,8 +170,7 @@ void wfx_native_adapt(wfx_native *native)
                                   .dry = plugin->dry,
                                   .open = open_plugin,
                                   .close = close_plugin};
-    native->effect.lacks_cuda =
-        plugin->gpu && build && build->program && !build->program->cuda_fatbin;
+    native->effect.program = plugin->gpu && build ? build->program : NULL;
     for (wfx_domain domain = 0; domain < WFX_DOMAIN_COUNT; domain++) {
         const wfx_path *theirs = &native->paths[serving_domain(native, domain)];
         native->adapters[domain] = adapters[domain];
