@@ -38,15 +38,27 @@ configure_with_cuda() {
     fi
 }
 
-dev_build() {
+build_targets() {
     mkdir -p "$build"
     {
         # Both ends of a pipeline may be ./dev run.
         flock 9
         require "${build_needs[@]}"
-        configure_with_cuda "$build"
-        NINJA_STATUS='[%f/%t] ' ninja -C "$build" warpfx | hush_ninja
+        # One configuration serves both, so the stand-in has the very kernels that warpfx has.
+        configure_with_cuda "$build" -DWFX_CUDA_STANDIN=ON
+        NINJA_STATUS='[%f/%t] ' ninja -C "$build" "$@" | hush_ninja
     } 9>"$build/lock" >&2 </dev/null
+}
+
+dev_build() {
+    build_targets warpfx
+}
+
+dev_build_standin() {
+    require "${build_needs[@]}" "${standin_needs[@]}"
+    require_nvcc >/dev/null
+    build_targets warpfx wfx_cuda_standin
+    say "the stand-in driver is $build/standin/libcuda.so.1"
 }
 
 render_demo() {

@@ -25,6 +25,10 @@ build_needs=(
     'dpf-source has_clap_headers'
     'opencl-c-headers has_header CL/cl.h'
 )
+standin_needs=(
+    'python3 has_program python3'
+    'g++ has_program g++' # nvcc's preprocessor
+)
 c_test_needs=(
     "${build_needs[@]}"
     'libcmocka-dev has_library cmocka'
