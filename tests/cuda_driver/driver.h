@@ -41,7 +41,7 @@ void standin_require_context(const char *function);
 
 /* memory.c */
 
-/* Every byte of new memory, which makes its floats NaNs. */
+/* The bytes of new memory, which make its floats NaNs. */
 enum { POISON = 0xff };
 
 size_t standin_device_bytes(void);
@@ -54,6 +54,9 @@ bool standin_is_allocated(uint64_t address);
 
 /* A copy that kernels can reach, for the rest of the process. It counts as no allocation. */
 uint64_t standin_map_variable(const void *initial, size_t bytes);
+
+/* memset(), which leaves a large run of zeros sparse. */
+void standin_fill(unsigned char *to, unsigned char value, size_t bytes);
 
 /* The memory at an address, which must lie in one allocation. */
 void *standin_span(uint64_t address, size_t bytes, bool pinned);

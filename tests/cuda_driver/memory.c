@@ -9,6 +9,9 @@
  * Those guards also keep allocations out of each other's regions. */
 enum { ALIGNMENT = 16, GUARD_BYTES = REGION_BYTES };
 
+/* Beyond this much, memory takes no pages until it is written, so a buffer may exceed the RAM. */
+enum { DENSE_BYTES = 64 << 20 };
+
 typedef struct block {
     struct block *next;
     unsigned char *start, *mapping;
@@ -66,12 +69,15 @@ static block map_guarded(size_t bytes)
     const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     const size_t open_bytes = (bytes + page_bytes - 1) / page_bytes * page_bytes;
     block b = {.bytes = bytes, .mapped_bytes = open_bytes + 2 * GUARD_BYTES};
-    b.mapping = mmap(NULL, b.mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    b.mapping =
+        mmap(NULL, b.mapped_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(b.mapping != MAP_FAILED &&
                 !mprotect(b.mapping + GUARD_BYTES, open_bytes, PROT_READ | PROT_WRITE),
             "the stand-in is out of memory");
-    memset(b.mapping + GUARD_BYTES, POISON, open_bytes);
-    b.start = b.mapping + GUARD_BYTES + (open_bytes - bytes) / ALIGNMENT * ALIGNMENT;
+    unsigned char *open = b.mapping + GUARD_BYTES;
+    memset(open, POISON, open_bytes < DENSE_BYTES ? open_bytes : DENSE_BYTES);
+    memset(open + open_bytes - page_bytes, POISON, page_bytes);
+    b.start = open + (open_bytes - bytes) / ALIGNMENT * ALIGNMENT;
     standin_set_regions(b.start, bytes, true);
     return b;
 }
@@ -112,6 +118,22 @@ static void unmap_block(uint64_t address, bool pinned)
     standin_set_regions(b->start, b->bytes, false);
     munmap(b->mapping, b->mapped_bytes);
     standin_destroy(type_names[pinned], b);
+}
+
+void standin_fill(unsigned char *to, unsigned char value, size_t bytes)
+{
+    if (value || bytes < DENSE_BYTES) {
+        memset(to, value, bytes);
+        return;
+    }
+    /* Pages that are given back read as zeros. */
+    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t head_bytes = -(uintptr_t)to % page_bytes;
+    const size_t tail_bytes = (bytes - head_bytes) % page_bytes;
+    memset(to, 0, head_bytes);
+    memset(to + bytes - tail_bytes, 0, tail_bytes);
+    require(!madvise(to + head_bytes, bytes - head_bytes - tail_bytes, MADV_DONTNEED),
+            "the stand-in could not give pages back");
 }
 
 CUresult cuMemGetInfo(size_t *free, size_t *total)
