@@ -136,7 +136,7 @@ static void run_next(size_t s, const standin_time *until)
     if (work->kind == KERNEL_RUN)
         standin_run(&work->launch);
     else if (work->kind == FILL)
-        memset(work->to, work->fill, work->bytes);
+        standin_fill(work->to, work->fill, work->bytes);
     else
         memcpy(work->to, work->from, work->bytes);
 
