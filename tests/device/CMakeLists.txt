@@ -43,6 +43,11 @@ set_tests_properties(opencl_quirks PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENV
 wfx_add_test_program(gauge)
 wfx_add_gpu_test(gauge NO_SMALL_CASE)
 
+# PoCL would really fill these buffers, so OpenCL is left to gpu-check.
+wfx_add_test_program(large_offsets SOURCES ../gpu/convolver_job.c ../gpu/rig.c
+                     LIBRARIES wfx_effects wfx_base wfx_test_device)
+wfx_add_cuda_test(large_offsets STANDIN_ARGS cuda NVIDIA_ARGS cuda)
+
 wfx_add_test_program(faulty LIBRARIES wfx_test_device)
 wfx_add_gpu_program(test_faulty faulty faulty.cl)
 function(wfx_expect_oclgrind_finding kernel finding)
