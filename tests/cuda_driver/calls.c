@@ -39,6 +39,9 @@ void *standin_calloc(size_t bytes)
 
 CUresult standin_enter(const char *function, bool needs_context)
 {
+    /* Before the lock, which a thread of the parent's may have held. */
+    if (standin_is_forked())
+        return CUDA_ERROR_NOT_INITIALIZED;
     pthread_mutex_lock(&lock);
     if (strcmp(function, "cuInit") != 0 && strcmp(function, "cuDriverGetVersion") != 0)
         standin_require_init(function);
@@ -52,8 +55,8 @@ CUresult standin_enter(const char *function, bool needs_context)
 
 void standin_leave(const CUresult *result)
 {
-    (void)result;
-    pthread_mutex_unlock(&lock);
+    if (*result != CUDA_ERROR_NOT_INITIALIZED)
+        pthread_mutex_unlock(&lock);
 }
 
 void *standin_create(const char *type, size_t bytes)

@@ -1,13 +1,25 @@
 /* The one device, and its primary context. */
+#include <pthread.h>
+
 #include "tests/cuda_driver/driver.h"
 
-static bool initialised;
+static bool initialised, forked;
 static size_t retains;
 static _Thread_local CUcontext current;
 
 int standin_version(void)
 {
     return (int)standin_setting("WFX_STANDIN_VERSION", CUDA_VERSION);
+}
+
+bool standin_is_forked(void)
+{
+    return forked;
+}
+
+static void note_fork(void)
+{
+    forked = true;
 }
 
 void standin_require_init(const char *function)
@@ -27,13 +39,15 @@ static void require_device(CUdevice device)
 
 __attribute__((destructor)) static void require_release(void)
 {
-    require(!retains, "leaked: context");
+    require(!retains || forked, "leaked: context");
 }
 
 CUresult cuInit(unsigned Flags)
 {
     CALL(ANYWHERE);
     require(!Flags, "cuInit takes no flags");
+    if (!initialised)
+        pthread_atfork(NULL, NULL, note_fork);
     initialised = true;
     return result;
 }
@@ -120,6 +134,8 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
 /* Reads the thread's own variable, so no failure of the device reaches it. */
 CUresult cuCtxGetCurrent(CUcontext *pctx)
 {
+    if (forked)
+        return CUDA_ERROR_NOT_INITIALIZED;
     *pctx = current;
     return CUDA_SUCCESS;
 }

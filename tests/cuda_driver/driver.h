@@ -18,10 +18,13 @@ CUresult standin_enter(const char *function, bool needs_context);
 void standin_leave(const CUresult *result);
 
 /* Each entry point opens with one of these, which declare its `result`. A call that releases still
- * does so on a failed device; any other returns at once. */
+ * does so on a failed device; any other returns at once, and so do all in a forked process. */
 enum { ANYWHERE, IN_CONTEXT };
-#define RELEASING(where) \
-    __attribute__((cleanup(standin_leave))) const CUresult result = standin_enter(__func__, where)
+#define RELEASING(where)                                            \
+    __attribute__((cleanup(standin_leave))) const CUresult result = \
+        standin_enter(__func__, where);                             \
+    if (result == CUDA_ERROR_NOT_INITIALIZED)                       \
+    return result
 #define CALL(where)             \
     RELEASING(where);           \
     if (result != CUDA_SUCCESS) \
@@ -36,6 +39,10 @@ void standin_require_no_handles(void);
 /* context.c */
 
 int standin_version(void);
+
+/* Whether this process was forked from one that had called cuInit(). */
+bool standin_is_forked(void);
+
 void standin_require_init(const char *function);
 void standin_require_context(const char *function);
 

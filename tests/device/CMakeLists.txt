@@ -48,6 +48,9 @@ wfx_add_test_program(large_offsets SOURCES ../gpu/convolver_job.c ../gpu/rig.c
                      LIBRARIES wfx_effects wfx_base wfx_test_device)
 wfx_add_cuda_test(large_offsets STANDIN_ARGS cuda NVIDIA_ARGS cuda)
 
+wfx_add_test_program(cuda_fork LIBRARIES wfx_test_api_rig wfx_api wfx_test_device)
+wfx_add_cuda_test(cuda_fork)
+
 wfx_add_test_program(faulty LIBRARIES wfx_test_device)
 wfx_add_gpu_program(test_faulty faulty faulty.cl)
 function(wfx_expect_oclgrind_finding kernel finding)
