@@ -14,7 +14,7 @@ from reader import Reader
 
 # Their reader starts from a clone, which a test of their own lays out.
 FIRST_PAGES = ["README.md", "docs/install.md", "docs/library.md", "docs/writing-plugins.md",
-               "docs/development.md", "docs/report.md"]
+               "docs/development.md", "docs/report.md", "docs/gpu.md"]
 PROGRAMS = {"$", *(command.split()[0] for page in PAGES for command in commands(page))}
 
 
@@ -51,6 +51,18 @@ def test_a_developer_repeats_single_tests_and_tries_the_benchmarks(warpfx, reade
     assert " 1 passed" in cli_test and " 1 passed" in named_folder
     assert re.search(r"^\| short: .* warpfx .*\n\| +\| sox ", offline, re.M)
     assert len(re.findall(r"^\| .*ultiply.*% \|$", kernels, re.M)) == kernels.count("% |") == 1
+
+
+def test_the_stand_in_driver_renders_with_no_gpu(warpfx, reader):
+    stock.own_files()
+    stock.fresh_clone(warpfx)
+    stock.pretend("nvcc", "exit 1")  # or ./dev might install one
+    reader.put_on_path("bin")
+    reader.put_on_path(warpfx.build)
+    del reader.env["LD_LIBRARY_PATH"]
+    reader.env["WFX_STANDIN_LOG"] = "driver.log"
+    reader.read("docs/gpu.md")
+    assert re.search(r" launches=[1-9]", Path("driver.log").read_text())
 
 
 def test_the_reports_tests_pass_and_its_picture_is_remade(warpfx, reader):
