@@ -42,7 +42,6 @@ endforeach()
 
 if(WFX_CUDA12_PTX)
   wfx_add_test_program(cuda_versions LIBRARIES wfx_standin_rig wfx_device)
-  target_link_options(test_cuda_versions PRIVATE LINKER:--wrap=wfx_gpu_gauge)
   wfx_add_standin_test(cuda_versions test_cuda_versions)
 
   # The header of NVRTC's own version is beside it, in a toolkit and among NVIDIA's wheels.

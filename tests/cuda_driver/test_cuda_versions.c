@@ -11,8 +11,9 @@ enum { NEW_DRIVER = CUDA_VERSION / 1000 * 1000, OLD_DRIVER = 12090 };
 
 extern const wfx_gpu_program wfx_gpu_probes;
 
-/* warpfx judges its own build by this program, which the linker lets the test replace. */
-wfx_gpu_program __wrap_wfx_gpu_gauge;
+/* warpfx judges its own build by this program. The linker takes this one in place of the real. */
+static wfx_cuda_code built_in_code;
+const wfx_gpu_program wfx_gpu_gauge = {"gauge.cl", "", &built_in_code};
 
 static wfx_cuda_code code; /* of the probes */
 static wfx_error err;
@@ -29,8 +30,7 @@ static int reset(void **state)
 {
     (void)state;
     unsetenv("CUDA_FORCE_PTX_JIT");
-    __wrap_wfx_gpu_gauge = wfx_gpu_probes;
-    code = *(const wfx_cuda_code *)wfx_gpu_probes.cuda_fatbin;
+    built_in_code = code = *(const wfx_cuda_code *)wfx_gpu_probes.cuda_fatbin;
     return 0;
 }
 
@@ -120,8 +120,7 @@ static void a_warpfx_with_no_ptx_refuses_an_old_driver(void **state)
 {
     (void)state;
     wfx_device_info info;
-    code.ptx = NULL;
-    __wrap_wfx_gpu_gauge.cuda_fatbin = &code;
+    built_in_code.ptx = NULL;
     expect_refusal(OLD_DRIVER, &wfx_gpu_probes, "supports CUDA 12.9, and this warpfx was built");
     assert_false(wfx_device_find_gpu(WFX_BACKEND_CUDA, 0, &info));
     set_driver(NEW_DRIVER);

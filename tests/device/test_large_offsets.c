@@ -216,16 +216,19 @@ static void convolve_with_large_state(job *self, wfx_device *device, size_t leas
 }
 
 /* Each input keeps the spectra of as many frames as the filter claims to have. */
+static void check_long_history(wfx_device *device, const wfx_path *path)
+{
+    job self = create_job();
+    self.filter.frames = GIB / BIN_BYTES + 2 * TAPS;
+    plan(&self, device, path);
+    convolve_with_large_state(&self, device, CHANNELS * GIB);
+    job_destroy(&self);
+}
+
 static void the_last_inputs_spectra_lie_beyond_4_gib(void **state)
 {
-    const wfx_path *const paths[] = {&wfx_convolver_gpu, &wfx_stagger_gpu};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        job self = create_job();
-        self.filter.frames = GIB / BIN_BYTES + 2 * TAPS;
-        plan(&self, *state, paths[i]);
-        convolve_with_large_state(&self, *state, CHANNELS * GIB);
-        job_destroy(&self);
-    }
+    check_long_history(*state, &wfx_convolver_gpu);
+    check_long_history(*state, &wfx_stagger_gpu);
 }
 
 /* Transforming silence leaves a new buffer as it was, so the next test leaves that work out. */
