@@ -45,6 +45,7 @@ function(write_c_build source table out)
   endif()
 
   set(text "#define WFX_C_BUILD\n#include \"${source}\"\n")
+  string(REGEX REPLACE "KERNEL_OF ?\\([^)]*\\)" "KERNEL" code "${code}")
   string(REGEX MATCHALL "KERNEL void [A-Za-z0-9_]+ ?\\([^)]*\\)" signatures "${code}")
   foreach(signature IN LISTS signatures)
     string(REGEX MATCH "void ([A-Za-z0-9_]+) ?\\((.*)\\)" unused "${signature}")

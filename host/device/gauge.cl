@@ -2,7 +2,8 @@
 #include "kernels/gpu/dialect.h"
 
 /* Sums `rounds` vectors for each thread, a group reading neighbours together. */
-KERNEL void read_memory(GLOBAL float *RESTRICT sums, GLOBAL const float4 *RESTRICT data, u32 rounds)
+KERNEL_OF(GROUP_THREADS)
+void read_memory(GLOBAL float *RESTRICT sums, GLOBAL const float4 *RESTRICT data, u32 rounds)
 {
     GLOBAL const float4 *mine = data + (size_t)GROUP_X * rounds * GROUP_THREADS + THREAD_ID;
     float sum = 0;
@@ -14,7 +15,7 @@ KERNEL void read_memory(GLOBAL float *RESTRICT sums, GLOBAL const float4 *RESTRI
 }
 
 /* 16 flops a round, in eight chains so that none waits for the last one's result. */
-KERNEL void multiply_add(GLOBAL float *RESTRICT sums, float gain, u32 rounds)
+KERNEL_OF(GROUP_THREADS) void multiply_add(GLOBAL float *RESTRICT sums, float gain, u32 rounds)
 {
     float chains[8];
     UNROLL

@@ -10,7 +10,9 @@
 #include "kernels/gpu/fft.h"
 
 enum {
-    FETCH_PARTITIONS = 4, /* loaded together, to hide the memory's latency */
+    /* Partitions that are loaded together, to hide the memory's latency. */
+    TILE_FETCH = 8,
+    STREAM_FETCH = 4,
     STREAM_LANES = STREAM_BINS / 2,
     STREAM_WARPS = STREAM_THREADS / STREAM_LANES,
     MANY_ROUTES = 4 * STREAM_WARPS, /* to an output: enough for its warps to take whole ones */
@@ -54,19 +56,26 @@ DEVFN float2 read_older(ring_reader *ring, u32 bits)
     return value;
 }
 
+/* The long sums of a thread's blocks. Their totals are seldom needed, so they wait in shared
+ * memory, TILE_THREADS apart, and leave the registers to loads. */
+typedef struct tile_sums {
+    SHARED_PTR float2 *totals;
+    float2 recent[TILE_BLOCKS];
+} tile_sums;
+
 /* Adds up to TILE_BLOCKS partitions to a tile. Each needs one older input bin, which takes the
  * place of the newest, so the window slides by renaming registers and ends where it began. */
-DEVFN void add_partitions(long_sum *tile, float2 *window, ring_reader *ring,
+DEVFN void add_partitions(tile_sums *tile, float2 *window, ring_reader *ring,
                           GLOBAL const float2 *response, u32 partitions, u32 bits)
 {
     UNROLL
-    for (u32 first = 0; first < TILE_BLOCKS; first += FETCH_PARTITIONS) {
+    for (u32 first = 0; first < TILE_BLOCKS; first += TILE_FETCH) {
         if (first >= partitions)
             continue;
-        float2 gains[FETCH_PARTITIONS];
-        float2 inputs[FETCH_PARTITIONS];
+        float2 gains[TILE_FETCH];
+        float2 inputs[TILE_FETCH];
         UNROLL
-        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+        for (u32 i = 0; i < TILE_FETCH; i++) {
             gains[i] = inputs[i] = F2(0.0f, 0.0f);
             if (first + i < partitions) {
                 gains[i] = response[(first + i) << bits];
@@ -74,22 +83,26 @@ DEVFN void add_partitions(long_sum *tile, float2 *window, ring_reader *ring,
             }
         }
         UNROLL
-        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+        for (u32 i = 0; i < TILE_FETCH; i++) {
             const u32 oldest = (TILE_BLOCKS - first - i) % TILE_BLOCKS;
             window[oldest] = inputs[i];
             UNROLL
             for (u32 block = 0; block < TILE_BLOCKS; block++)
-                tile[block].recent = multiply_add(gains[i], window[(oldest + block) % TILE_BLOCKS],
-                                                  tile[block].recent);
+                tile->recent[block] = multiply_add(gains[i], window[(oldest + block) % TILE_BLOCKS],
+                                                   tile->recent[block]);
         }
     }
     UNROLL
-    for (u32 block = 0; block < TILE_BLOCKS; block++)
-        settle(&tile[block]);
+    for (u32 block = 0; block < TILE_BLOCKS; block++) {
+        long_sum sum = {tile->totals[block * TILE_THREADS], tile->recent[block]};
+        settle(&sum);
+        tile->totals[block * TILE_THREADS] = sum.total;
+        tile->recent[block] = sum.recent;
+    }
 }
 
 /* `ring` starts at the input that the first partition turns into the last of the tile's blocks. */
-DEVFN void add_route(long_sum *tile, u32 blocks, ring_reader *ring, GLOBAL const float2 *response,
+DEVFN void add_route(tile_sums *tile, u32 blocks, ring_reader *ring, GLOBAL const float2 *response,
                      u32 partitions, u32 bits)
 {
     float2 window[TILE_BLOCKS];
@@ -104,12 +117,13 @@ DEVFN void add_route(long_sum *tile, u32 blocks, ring_reader *ring, GLOBAL const
 
 /* For calls of several blocks: 128 flops for every 16 bytes read. Warps are numbered by bins, then
  * output, then tile, so that those which read the same spectra run together and share the cache. */
-KERNEL void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RESTRICT rings,
-                           u32 ring_slots, u32 head, GLOBAL const float2 *RESTRICT responses,
-                           GLOBAL const gpu_route *RESTRICT routes,
-                           GLOBAL const u32 *RESTRICT route_starts, u32 bits, u32 outputs,
-                           u32 blocks)
+KERNEL_OF(TILE_THREADS)
+void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RESTRICT rings,
+                    u32 ring_slots, u32 head, GLOBAL const float2 *RESTRICT responses,
+                    GLOBAL const gpu_route *RESTRICT routes,
+                    GLOBAL const u32 *RESTRICT route_starts, u32 bits, u32 outputs, u32 blocks)
 {
+    SHARED float2 totals[TILE_BLOCKS * TILE_THREADS];
     const u32 warp = GROUP_X * (TILE_THREADS / TILE_BINS) + THREAD_ID / TILE_BINS;
     const u32 tiles = (blocks + TILE_BLOCKS - 1) / TILE_BLOCKS;
     const u32 bin = warp / tiles / outputs * TILE_BINS + THREAD_ID % TILE_BINS;
@@ -120,23 +134,25 @@ KERNEL void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RE
     if (bin >> bits)
         return;
 
-    long_sum tile[TILE_BLOCKS];
+    tile_sums tile;
+    tile.totals = totals + THREAD_ID;
     UNROLL
     for (u32 block = 0; block < TILE_BLOCKS; block++)
-        clear(&tile[block]);
+        tile.totals[block * TILE_THREADS] = tile.recent[block] = F2(0.0f, 0.0f);
 
     for (u32 index = route_starts[output]; index < route_starts[output + 1]; index++) {
         const gpu_route route = routes[index];
         ring_reader ring = {rings + ((size_t)route.input * ring_slots << bits) + bin,
                             slot_before(last_slot, route.delay_blocks, ring_slots), ring_slots};
-        add_route(tile, tile_blocks, &ring,
+        add_route(&tile, tile_blocks, &ring,
                   responses + ((size_t)route.first_spectrum << bits) + bin, route.partitions, bits);
     }
 
     UNROLL
     for (u32 block = 0; block < TILE_BLOCKS; block++)
         if (block < tile_blocks)
-            sums[((output * blocks + first_block + block) << bits) + bin] = tile[block].total;
+            sums[((output * blocks + first_block + block) << bits) + bin] =
+                tile.totals[block * TILE_THREADS];
 }
 
 /* Adds every `pace`-th partition of a route, from `first` on, to two neighbouring bins. */
@@ -144,11 +160,11 @@ DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *ring, u32 ring_slot
                         GLOBAL const float4 *response, u32 first, u32 pace, u32 partitions,
                         u32 bits)
 {
-    for (; first < partitions; first += FETCH_PARTITIONS * pace) {
-        float4 gains[FETCH_PARTITIONS];
-        float4 inputs[FETCH_PARTITIONS];
+    for (; first < partitions; first += STREAM_FETCH * pace) {
+        float4 gains[STREAM_FETCH];
+        float4 inputs[STREAM_FETCH];
         UNROLL
-        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+        for (u32 i = 0; i < STREAM_FETCH; i++) {
             const u32 partition = first + i * pace;
             gains[i] = inputs[i] = F4(0.0f, 0.0f, 0.0f, 0.0f);
             if (partition < partitions) {
@@ -158,7 +174,7 @@ DEVFN void stream_route(long_sum *pair, GLOBAL const float4 *ring, u32 ring_slot
             }
         }
         UNROLL
-        for (u32 i = 0; i < FETCH_PARTITIONS; i++) {
+        for (u32 i = 0; i < STREAM_FETCH; i++) {
             const float4 h = gains[i];
             const float4 x = inputs[i];
             pair[0].recent = multiply_add(F2(h.x, h.y), F2(x.x, x.y), pair[0].recent);
@@ -210,10 +226,11 @@ DEVFN void stream_output(GLOBAL float4 *sums, GLOBAL const float4 *rings, u32 ri
 }
 
 /* For calls of one block. The grid is (bins / STREAM_BINS, outputs). */
-KERNEL void multiply_block(GLOBAL float4 *RESTRICT sums, GLOBAL const float4 *RESTRICT rings,
-                           u32 ring_slots, u32 head, GLOBAL const float4 *RESTRICT responses,
-                           GLOBAL const gpu_route *RESTRICT routes,
-                           GLOBAL const u32 *RESTRICT route_starts, u32 bits)
+KERNEL_OF(STREAM_THREADS)
+void multiply_block(GLOBAL float4 *RESTRICT sums, GLOBAL const float4 *RESTRICT rings,
+                    u32 ring_slots, u32 head, GLOBAL const float4 *RESTRICT responses,
+                    GLOBAL const gpu_route *RESTRICT routes,
+                    GLOBAL const u32 *RESTRICT route_starts, u32 bits)
 {
     SHARED float4 warp_sums[STREAM_THREADS];
     stream_output(sums, rings, ring_slots, head, responses, routes, route_starts, bits, GROUP_Y,

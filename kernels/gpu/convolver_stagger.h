@@ -24,10 +24,11 @@ DEVFN size_t sample_place(u32 first_channel, u32 channels, u32 stride, u32 held,
     return (size_t)channel * stride + frame_of(held, bits);
 }
 
-KERNEL void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
-                          PER_TIER(float4, rings), PER_TIER(const float2, twiddles),
-                          GLOBAL float *RESTRICT history, GLOBAL const float *RESTRICT in,
-                          u32 offset, u32 stride)
+KERNEL_OF(FFT_THREADS)
+void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
+                   PER_TIER(float4, rings), PER_TIER(const float2, twiddles),
+                   GLOBAL float *RESTRICT history, GLOBAL const float *RESTRICT in, u32 offset,
+                   u32 stride)
 {
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];
@@ -61,10 +62,11 @@ KERNEL void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 first_sha
 }
 
 /* Every tier has as many sums to make in a step as the head has. */
-KERNEL void stagger_multiply(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
-                             PER_TIER(float4, sums), PER_TIER(const float4, rings),
-                             PER_TIER(const float4, responses), PER_TIER(const gpu_route, routes),
-                             GLOBAL const u32 *RESTRICT route_starts)
+KERNEL_OF(STREAM_THREADS)
+void stagger_multiply(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
+                      PER_TIER(float4, sums), PER_TIER(const float4, rings),
+                      PER_TIER(const float4, responses), PER_TIER(const gpu_route, routes),
+                      GLOBAL const u32 *RESTRICT route_starts)
 {
     SHARED float4 warp_sums[STREAM_THREADS];
     const gpu_share share = shares[first_share + GROUP_Y];
@@ -75,10 +77,11 @@ KERNEL void stagger_multiply(GLOBAL const gpu_share *RESTRICT shares, u32 first_
                   route_starts, share.bits, run / output_runs, run % output_runs, warp_sums);
 }
 
-KERNEL void stagger_output(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
-                           PER_TIER(const float4, sums), PER_TIER(const float2, twiddles),
-                           GLOBAL float *RESTRICT pending, GLOBAL float *RESTRICT out, u32 offset,
-                           u32 stride)
+KERNEL_OF(FFT_THREADS)
+void stagger_output(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
+                    PER_TIER(const float4, sums), PER_TIER(const float2, twiddles),
+                    GLOBAL float *RESTRICT pending, GLOBAL float *RESTRICT out, u32 offset,
+                    u32 stride)
 {
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];

@@ -43,9 +43,10 @@ DEVFN void load_bins(float2 *points, GLOBAL const float4 *spectra, size_t spectr
 }
 
 /* Partitions of taps, one after another, into spectra from `first_spectrum` on. */
-KERNEL void transform_taps(GLOBAL float4 *RESTRICT responses, u32 first_spectrum,
-                           GLOBAL const float *RESTRICT taps,
-                           GLOBAL const float2 *RESTRICT twiddles, u32 bits, u32 count)
+KERNEL_OF(FFT_THREADS)
+void transform_taps(GLOBAL float4 *RESTRICT responses, u32 first_spectrum,
+                    GLOBAL const float *RESTRICT taps, GLOBAL const float2 *RESTRICT twiddles,
+                    u32 bits, u32 count)
 {
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];
@@ -64,11 +65,12 @@ KERNEL void transform_taps(GLOBAL float4 *RESTRICT responses, u32 first_spectrum
 
 /* Each block, as the imaginary part beside the block before it, into its channel's ring from slot
  * `head` on. `last_block` is what the previous call left in its `next_last_block`. */
-KERNEL void transform_input(GLOBAL float4 *RESTRICT rings, u32 ring_slots, u32 head,
-                            GLOBAL const float *RESTRICT in, u32 offset, u32 stride,
-                            GLOBAL const float *RESTRICT last_block,
-                            GLOBAL float *RESTRICT next_last_block,
-                            GLOBAL const float2 *RESTRICT twiddles, u32 bits, u32 blocks, u32 count)
+KERNEL_OF(FFT_THREADS)
+void transform_input(GLOBAL float4 *RESTRICT rings, u32 ring_slots, u32 head,
+                     GLOBAL const float *RESTRICT in, u32 offset, u32 stride,
+                     GLOBAL const float *RESTRICT last_block,
+                     GLOBAL float *RESTRICT next_last_block, GLOBAL const float2 *RESTRICT twiddles,
+                     u32 bits, u32 blocks, u32 count)
 {
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];
@@ -102,10 +104,10 @@ KERNEL void transform_input(GLOBAL float4 *RESTRICT rings, u32 ring_slots, u32 h
 }
 
 /* Summed spectra into samples. The real part is the half that wrapped around, and is dropped. */
-KERNEL void transform_output(GLOBAL float *RESTRICT out, u32 offset, u32 stride,
-                             GLOBAL const float4 *RESTRICT sums,
-                             GLOBAL const float2 *RESTRICT twiddles, u32 bits, u32 blocks,
-                             u32 count)
+KERNEL_OF(FFT_THREADS)
+void transform_output(GLOBAL float *RESTRICT out, u32 offset, u32 stride,
+                      GLOBAL const float4 *RESTRICT sums, GLOBAL const float2 *RESTRICT twiddles,
+                      u32 bits, u32 blocks, u32 count)
 {
     SHARED float2 exchange[FFT_POINTS];
     float2 points[FFT_RADIX];

@@ -1,6 +1,9 @@
 /* Lets one kernel source build with nvcc, as OpenCL C 1.2, and as C. See docs/gpu.md.
  *
- *     KERNEL void scale(GLOBAL float *RESTRICT samples, u32 count, float gain)
+ *     KERNEL_OF(256) void scale(GLOBAL float *RESTRICT samples, u32 count, float gain)
+ *
+ * KERNEL_OF states the group's size, so that a compiler knows how many registers a thread may have.
+ * Plain KERNEL runs in groups of any size up to GROUP_THREADS.
  *
  * Only what all three share is allowed: vectors have .x to .w but no operators, every pointer is
  * marked GLOBAL or SHARED_PTR unless it is to a thread's own variable, and SHARED arrays are
@@ -16,6 +19,8 @@ typedef unsigned int u32;
 #if defined(__CUDACC__)
 
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_THREADS)
+/* Room for 512 threads on a multiprocessor, which leaves each 128 registers. */
+#define KERNEL_OF(threads) extern "C" __global__ __launch_bounds__(threads, 512 / (threads))
 #define DEVFN [[maybe_unused]] static __device__ __forceinline__
 #define GLOBAL
 #define RESTRICT __restrict__
@@ -33,6 +38,7 @@ typedef unsigned int u32;
 #elif defined(__OPENCL_VERSION__)
 
 #define KERNEL __kernel
+#define KERNEL_OF(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
 #define DEVFN static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define RESTRICT restrict
@@ -47,6 +53,12 @@ typedef unsigned int u32;
 #define UNROLL _Pragma("unroll")
 #define F2(x, y) ((float2)((x), (y)))
 #define F4(x, y, z, w) ((float4)((x), (y), (z), (w)))
+
+/* Where the hardware lacks it, the driver would emulate the single rounding, at great cost. */
+#if defined(WFX_NO_FMA)
+#undef fma
+#define fma(a, b, c) ((a) * (b) + (c))
+#endif
 
 #else /* C */
 
@@ -110,6 +122,7 @@ float wfx_fiber_shuffle_xor(float value, u32 lane_mask);
 
 #endif
 
+#define KERNEL_OF(threads) KERNEL
 #define GLOBAL
 #define SHARED_PTR
 #define THREAD_ID (+wfx_fiber.thread)

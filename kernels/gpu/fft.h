@@ -44,7 +44,12 @@ DEVFN void change_pass(float2 *points, SHARED_PTR float2 *exchange, u32 from, u3
 /* sum + ab */
 DEVFN float2 multiply_add(float2 a, float2 b, float2 sum)
 {
+#if defined(WFX_NO_FMA) /* then this order rounds less, and a butterfly's halves share a product \
+                         */
+    return F2(sum.x + (a.x * b.x - a.y * b.y), sum.y + (a.x * b.y + a.y * b.x));
+#else
     return F2(fma(a.x, b.x, fma(-a.y, b.y, sum.x)), fma(a.x, b.y, fma(a.y, b.x, sum.y)));
+#endif
 }
 
 /* The factor between registers `held` and held + (1 << stage). The table is ordered so that

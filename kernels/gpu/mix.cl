@@ -13,8 +13,9 @@ DEVFN size_t sample_at(u32 offset, u32 stride, u32 channel, u32 frame)
     return (size_t)channel * stride + offset + frame;
 }
 
-KERNEL void scale(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float *in,
-                  u32 in_offset, u32 in_stride, u32 frames, float gain)
+KERNEL_OF(GROUP_THREADS)
+void scale(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float *in, u32 in_offset,
+           u32 in_stride, u32 frames, float gain)
 {
     const u32 frame = GROUP_X * GROUP_THREADS + THREAD_ID;
     if (frame < frames)
@@ -23,9 +24,10 @@ KERNEL void scale(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL cons
 }
 
 /* OpenCL C has a built-in function called mix, so this kernel cannot be. */
-KERNEL void mix_rows(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float *a,
-                     u32 a_offset, u32 a_stride, GLOBAL const float *b, u32 b_offset, u32 b_stride,
-                     GLOBAL const mix_row *RESTRICT rows, u32 frames)
+KERNEL_OF(GROUP_THREADS)
+void mix_rows(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float *a,
+              u32 a_offset, u32 a_stride, GLOBAL const float *b, u32 b_offset, u32 b_stride,
+              GLOBAL const mix_row *RESTRICT rows, u32 frames)
 {
     const u32 frame = GROUP_X * GROUP_THREADS + THREAD_ID;
     if (frame >= frames)

@@ -44,16 +44,30 @@ DEVFN size_t delay_slot(u32 delay, u32 oldest, u32 frame)
     return (size_t)GROUP_Y * delay + (oldest + frame) % delay;
 }
 
-DEVFN mode load_mode(GLOBAL const modal_tile *tile, GLOBAL const modal_state *state, u32 lane)
+/* Through a pointer, because Mesa 25.0 miscompiles an array that is filled with returned structs.
+ */
+DEVFN void load_mode(mode *out, GLOBAL const modal_tile *tile, GLOBAL const modal_state *state,
+                     u32 lane)
 {
-    mode m;
-    m.z = F2(state->re[lane], state->im[lane]);
-    m.pole = F2(tile->pole_re[lane], tile->pole_im[lane]);
-    m.drift = F2(tile->drift_re[lane], tile->drift_im[lane]);
-    m.drive = tile->drive[lane];
-    m.left = tile->left[lane];
-    m.right = tile->right[lane];
-    return m;
+    out->z = F2(state->re[lane], state->im[lane]);
+    out->pole = F2(tile->pole_re[lane], tile->pole_im[lane]);
+    out->drift = F2(tile->drift_re[lane], tile->drift_im[lane]);
+    out->drive = tile->drive[lane];
+    out->left = tile->left[lane];
+    out->right = tile->right[lane];
+}
+
+/* pole * z + force. The small terms go first, so that a slow mode is rounded once at its full size.
+ */
+DEVFN float2 rotate_mode(float2 z, float2 pole, float force)
+{
+#if defined(WFX_NO_FMA) /* then only a product with -1, 0 or 1 is exact */
+    const float whole = rint(pole.x), rest = pole.x - whole;
+    return F2(whole * z.x + (rest * z.x + (force - pole.y * z.y)),
+              whole * z.y + (rest * z.y + pole.y * z.x));
+#else
+    return F2(fma(pole.x, z.x, fma(-pole.y, z.y, force)), fma(pole.x, z.y, pole.y * z.x));
+#endif
 }
 
 /* Advances a thread's modes by one frame, and returns their sum. */
@@ -64,10 +78,7 @@ DEVFN float2 step_modes(mode *modes, u32 count, float2 input)
     for (u32 i = 0; i < MODAL_MANY; i++) {
         if (i < count) {
             const mode m = modes[i];
-            const float force = fma(m.drive, input.y, input.x);
-            /* The small terms first, so that a slow mode is rounded once at its full size. */
-            const float2 z = F2(fma(m.pole.x, m.z.x, fma(-m.pole.y, m.z.y, force)),
-                                fma(m.pole.x, m.z.y, m.pole.y * m.z.x));
+            const float2 z = rotate_mode(m.z, m.pole, fma(m.drive, input.y, input.x));
             modes[i].z = z;
             sum = F2(fma(m.left, z.x, sum.x), fma(m.right, z.x, sum.y));
         }
@@ -123,8 +134,8 @@ DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
     UNROLL
     for (u32 i = 0; i < MODAL_MANY; i++)
         if (i < count)
-            modes[i] =
-                load_mode(tiles + tile + i * group_tiles, states + tile + i * group_tiles, lane);
+            load_mode(&modes[i], tiles + tile + i * group_tiles, states + tile + i * group_tiles,
+                      lane);
 
     /* Runs end at whole multiples of MODAL_RUN_FRAMES in the stream. */
     for (u32 start = 0; start < frames;) {
@@ -161,17 +172,18 @@ DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
 }
 
 /* A grid of (groups, pairs), with MODAL_RING_THREADS threads of `count` modes each. */
-#define RING_KERNEL(name, count)                                                                   \
-    KERNEL void name(GLOBAL float *RESTRICT sums, u32 groups, u32 frames,                          \
-                     GLOBAL const float *RESTRICT in, u32 in_offset, u32 in_stride, u32 inputs,    \
-                     GLOBAL const float2 *RESTRICT delayed, u32 delay, u32 oldest,                 \
-                     GLOBAL const modal_tile *RESTRICT tiles, GLOBAL modal_state *RESTRICT states, \
-                     u32 phase)                                                                    \
-    {                                                                                              \
-        SHARED float rows[ROWS * PITCH];                                                           \
-        SHARED float2 forces[MODAL_RUN_FRAMES];                                                    \
-        ring(sums, groups, frames, input_of(in, in_offset, in_stride, inputs), delayed, delay,     \
-             oldest, tiles, states, phase, count, rows, forces);                                   \
+#define RING_KERNEL(name, count)                                                               \
+    KERNEL_OF(MODAL_RING_THREADS)                                                              \
+    void name(GLOBAL float *RESTRICT sums, u32 groups, u32 frames,                             \
+              GLOBAL const float *RESTRICT in, u32 in_offset, u32 in_stride, u32 inputs,       \
+              GLOBAL const float2 *RESTRICT delayed, u32 delay, u32 oldest,                    \
+              GLOBAL const modal_tile *RESTRICT tiles, GLOBAL modal_state *RESTRICT states,    \
+              u32 phase)                                                                       \
+    {                                                                                          \
+        SHARED float rows[ROWS * PITCH];                                                       \
+        SHARED float2 forces[MODAL_RUN_FRAMES];                                                \
+        ring(sums, groups, frames, input_of(in, in_offset, in_stride, inputs), delayed, delay, \
+             oldest, tiles, states, phase, count, rows, forces);                               \
     }
 
 RING_KERNEL(ring_few, 1)
@@ -218,10 +230,10 @@ DEVFN float2 fold(float2 sum, SHARED_PTR float2 *parts, u32 threads, u32 kept)
 }
 
 /* A grid of (ceil(frames / MODAL_GATHER_FRAMES), pairs), with GROUP_THREADS threads. */
-KERNEL void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames,
-                   GLOBAL const float *in, u32 in_offset, u32 in_stride, u32 inputs,
-                   GLOBAL float2 *RESTRICT delayed, u32 delay, u32 oldest, GLOBAL float *out,
-                   u32 out_offset, u32 out_stride, u32 outputs)
+KERNEL_OF(GROUP_THREADS)
+void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames, GLOBAL const float *in,
+            u32 in_offset, u32 in_stride, u32 inputs, GLOBAL float2 *RESTRICT delayed, u32 delay,
+            u32 oldest, GLOBAL float *out, u32 out_offset, u32 out_stride, u32 outputs)
 {
     SHARED float2 parts[GROUP_THREADS];
     const u32 frame = GROUP_X * MODAL_GATHER_FRAMES + THREAD_ID % MODAL_GATHER_FRAMES;

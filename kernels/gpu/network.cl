@@ -35,8 +35,9 @@ DEVFN void butterflies(float *values, u32 count, u32 bit)
     }
 }
 
-KERNEL void store_input(GLOBAL float *inputs, u32 input_frames, GLOBAL const float *in, u32 offset,
-                        u32 stride, u32 channels, u32 first_frame, u32 frames)
+KERNEL_OF(NETWORK_THREADS)
+void store_input(GLOBAL float *inputs, u32 input_frames, GLOBAL const float *in, u32 offset,
+                 u32 stride, u32 channels, u32 first_frame, u32 frames)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)
@@ -49,9 +50,9 @@ KERNEL void store_input(GLOBAL float *inputs, u32 input_frames, GLOBAL const flo
 }
 
 /* Any stage but the last. */
-KERNEL void diffuse(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs,
-                    u32 input_frames, GLOBAL float *diffused, u32 diffused_frames, u32 stage,
-                    u32 first_frame, u32 frames)
+KERNEL_OF(NETWORK_THREADS)
+void diffuse(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs, u32 input_frames,
+             GLOBAL float *diffused, u32 diffused_frames, u32 stage, u32 first_frame, u32 frames)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)
@@ -209,10 +210,11 @@ DEVFN void mix_across(rings delays, rings heard, SHARED_PTR const float *column,
 
 /* One group per pair. It takes all the lines through a tile of frames at a time: `step_frames`,
  * which is at most NETWORK_TILE / lines and the shortest delay. */
-KERNEL void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float2 *states,
-                      GLOBAL float *diffused, GLOBAL float *late, u32 diffused_frames,
-                      GLOBAL float *delayed, u32 delayed_frames, u32 lines, u32 step_frames,
-                      u32 first_frame, u32 frames)
+KERNEL_OF(NETWORK_THREADS)
+void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float2 *states,
+               GLOBAL float *diffused, GLOBAL float *late, u32 diffused_frames,
+               GLOBAL float *delayed, u32 delayed_frames, u32 lines, u32 step_frames,
+               u32 first_frame, u32 frames)
 {
     /* Rows have an odd pitch, so that neither a row nor a column meets itself in a bank. */
     SHARED float tile[NETWORK_TILE + NETWORK_MAX_LINES];
@@ -246,9 +248,10 @@ KERNEL void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float2
 }
 
 /* Adds the early reflections, and sets the width. */
-KERNEL void mix_output(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs,
-                       u32 input_frames, GLOBAL float *late, u32 late_frames, GLOBAL float *out,
-                       u32 offset, u32 stride, u32 channels, u32 first_frame, u32 frames)
+KERNEL_OF(NETWORK_THREADS)
+void mix_output(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs, u32 input_frames,
+                GLOBAL float *late, u32 late_frames, GLOBAL float *out, u32 offset, u32 stride,
+                u32 channels, u32 first_frame, u32 frames)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)

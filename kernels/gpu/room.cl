@@ -35,8 +35,9 @@ DEVFN u32 first_image_from(GLOBAL const room_image *images, u32 low, u32 high, i
 
 /* A thread gathers one frame of one voice's trains, specular in x and scattered in y, so that the
  * order of the sum is fixed. */
-KERNEL void gather_images(GLOBAL float2 *RESTRICT trains, GLOBAL const room_plan *RESTRICT plan,
-                          GLOBAL const room_image *RESTRICT images)
+KERNEL_OF(GROUP_THREADS)
+void gather_images(GLOBAL float2 *RESTRICT trains, GLOBAL const room_plan *RESTRICT plan,
+                   GLOBAL const room_image *RESTRICT images)
 {
     const u32 cell = GROUP_X * GROUP_THREADS + THREAD_ID;
     if (cell >= plan->early_frames * ROOM_VOICES)
@@ -67,10 +68,13 @@ typedef struct section {
     float slope, feedback, scale, band, low;
 } section;
 
-DEVFN section section_at(float edge, float damping)
+/* Through a pointer, because Mesa 25.0 makes NaN of this struct if it is returned. */
+DEVFN void init_section(section *out, float edge, float damping)
 {
-    const section made = {edge, edge + damping, 1 / (1 + edge * (edge + damping)), 0, 0};
-    return made;
+    out->slope = edge;
+    out->feedback = edge + damping;
+    out->scale = 1 / (1 + edge * (edge + damping));
+    out->band = out->low = 0;
 }
 
 DEVFN float band_pass(section *sections, float sample)
@@ -117,8 +121,9 @@ DEVFN void store_tile(GLOBAL float *taps, GLOBAL const room_plan *plan, u32 offs
 
 /* A thread filters one voice for a run of settle_frames. It starts a run earlier, from silence,
  * which makes the runs independent. Frames before the first wrap round, beyond every limit. */
-KERNEL void filter_voices(GLOBAL float *RESTRICT taps, GLOBAL const room_plan *RESTRICT plan,
-                          GLOBAL const float2 *RESTRICT trains)
+KERNEL_OF(GROUP_THREADS)
+void filter_voices(GLOBAL float *RESTRICT taps, GLOBAL const room_plan *RESTRICT plan,
+                   GLOBAL const float2 *RESTRICT trains)
 {
     SHARED float tile[ROOM_TILE_FRAMES * TILE_PITCH];
     const u32 voice = THREAD_ID % ROOM_VOICES, run_frames = plan->settle_frames;
@@ -128,9 +133,10 @@ KERNEL void filter_voices(GLOBAL float *RESTRICT taps, GLOBAL const room_plan *R
     section sections[ROOM_SECTIONS];
     UNROLL
     for (u32 i = 0; i < ROOM_SECTIONS; i++)
-        sections[i] = section_at(i < ROOM_SECTIONS / 2 ? plan->voices.lower_edge[voice]
-                                                       : plan->voices.upper_edge[voice],
-                                 ROOM_DAMPING(i));
+        init_section(&sections[i],
+                     i < ROOM_SECTIONS / 2 ? plan->voices.lower_edge[voice]
+                                           : plan->voices.upper_edge[voice],
+                     ROOM_DAMPING(i));
 
     for (u32 done = 0; done < 2 * run_frames; done += ROOM_TILE_FRAMES) {
         for (u32 step = 0; step < ROOM_TILE_FRAMES; step++) {
