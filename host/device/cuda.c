@@ -18,7 +18,7 @@ static CUresult enter(cuda *self, CUcontext *callers)
 {
     *callers = NULL;
     self->cu.cuCtxGetCurrent(callers); /* if this fails, so does the next */
-    return self->cu.cuCtxSetCurrent(self->context);
+    return *self->device.hung ? CUDA_ERROR_TIMEOUT : self->cu.cuCtxSetCurrent(self->context);
 }
 
 /* Returns `result`, unless that was a success and leaving is not. */
@@ -28,19 +28,54 @@ static CUresult leave(cuda *self, CUcontext callers, CUresult result)
     return result == CUDA_SUCCESS ? left : result;
 }
 
-/* Whoever releases has no use for an error, and a failed context still wants its objects back. */
-static CUcontext enter_and_drain(cuda *self)
+/* An event or, without one, a stream. */
+typedef struct query {
+    const wfx_cuda_driver *cu;
+    CUevent event;
+    CUstream stream;
+    CUresult result;
+} query;
+
+static bool is_over(void *context)
 {
-    CUcontext callers;
-    enter(self, &callers);
-    self->cu.cuCtxSynchronize();
-    return callers;
+    query *self = context;
+    self->result =
+        self->event ? self->cu->cuEventQuery(self->event) : self->cu->cuStreamQuery(self->stream);
+    return self->result != CUDA_ERROR_NOT_READY;
+}
+
+static CUresult await(cuda *self, query asked)
+{
+    asked.cu = &self->cu;
+    return wfx_device_await(&self->device, is_over, &asked) ? asked.result : CUDA_ERROR_TIMEOUT;
+}
+
+static CUresult await_launches(cuda *self)
+{
+    return await(self, (query){.stream = self->streams[WFX_QUEUE_COMPUTE]});
+}
+
+/* False if the device is hung. Whoever releases has no use for any other error, and a failed
+ * context still wants its objects back. */
+static bool enter_and_drain(cuda *self, CUcontext *callers)
+{
+    enter(self, callers);
+    for (int q = 0; q < WFX_QUEUE_COUNT; q++)
+        if (self->streams[q])
+            await(self, (query){.stream = self->streams[q]});
+    return !*self->device.hung;
+}
+
+static wfx_status check(cuda *self, CUresult result, const char *doing, wfx_error *err)
+{
+    return result == CUDA_ERROR_TIMEOUT ? wfx_device_hung(&self->device, err)
+                                        : wfx_cuda_check(&self->cu, result, doing, err);
 }
 
 static wfx_status finish(cuda *self, CUcontext callers, CUresult result, const char *doing,
                          wfx_error *err)
 {
-    return wfx_cuda_check(&self->cu, leave(self, callers, result), doing, err);
+    return check(self, leave(self, callers, result), doing, err);
 }
 
 static wfx_status check_allocation(cuda *self, CUresult result, size_t bytes, const char *kind,
@@ -48,15 +83,16 @@ static wfx_status check_allocation(cuda *self, CUresult result, size_t bytes, co
 {
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return wfx_device_full(&self->device, bytes, kind, err);
-    return wfx_cuda_check(&self->cu, result, "allocate memory", err);
+    return check(self, result, "allocate memory", err);
 }
 
 static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
 {
     cuda *self = (cuda *)gpu;
     if (buffer && buffer->address) {
-        CUcontext callers = enter_and_drain(self);
-        self->cu.cuMemFree_v2(buffer->address);
+        CUcontext callers;
+        if (enter_and_drain(self, &callers))
+            self->cu.cuMemFree_v2(buffer->address);
         leave(self, callers, CUDA_SUCCESS);
     }
     free(buffer);
@@ -83,7 +119,7 @@ static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx
         result = self->cu.cuMemsetD8Async(address, 0, held_bytes, stream);
     }
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuStreamSynchronize(stream);
+        result = await_launches(self);
     result = leave(self, callers, result);
     if (result == CUDA_SUCCESS)
         *out = buffer;
@@ -105,11 +141,11 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
     CUcontext callers;
     CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuStreamSynchronize(self->streams[WFX_QUEUE_COMPUTE]);
+        result = await_launches(self);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemcpyHtoD_v2(to->address + offset_bytes, from, bytes);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuStreamSynchronize(NULL);
+        result = await(self, (query){.stream = NULL});
     return finish(self, callers, result, "write a buffer", err);
 }
 
@@ -125,7 +161,7 @@ static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size
     CUcontext callers;
     CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuStreamSynchronize(self->streams[WFX_QUEUE_COMPUTE]);
+        result = await_launches(self);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemcpyDtoH_v2(to, from->address + offset_bytes, bytes);
     return finish(self, callers, result, "read a buffer", err);
@@ -155,12 +191,12 @@ static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, cons
     if (!kernel)
         return wfx_out_of_memory(err);
     CUcontext callers;
-    wfx_status status = wfx_cuda_check(&self->cu, enter(self, &callers), "load a kernel", err);
+    wfx_status status = check(self, enter(self, &callers), "load a kernel", err);
     if (status == WFX_OK && !kernel->function)
         status = wfx_cuda_load_kernel(&self->cu, kernel, err);
     const CUresult left = leave(self, callers, CUDA_SUCCESS);
     if (status == WFX_OK)
-        status = wfx_cuda_check(&self->cu, left, "load a kernel", err);
+        status = check(self, left, "load a kernel", err);
     if (status == WFX_OK)
         *out = kernel;
     return status;
@@ -187,8 +223,9 @@ static void unpin(wfx_device *device, wfx_pinned pinned)
     cuda *self = (cuda *)device;
     if (!pinned.memory)
         return;
-    CUcontext callers = enter_and_drain(self);
-    self->cu.cuMemFreeHost(pinned.memory);
+    CUcontext callers;
+    if (enter_and_drain(self, &callers))
+        self->cu.cuMemFreeHost(pinned.memory);
     leave(self, callers, CUDA_SUCCESS);
 }
 
@@ -209,8 +246,8 @@ static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_err
     return check_allocation(self, result, bytes, "pinned", err);
 }
 
-static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
-                         wfx_error *err)
+static wfx_status upload(wfx_device *device, wfx_queue queue, wfx_gpu_buffer *to, const void *from,
+                         size_t bytes, wfx_error *err)
 {
     cuda *self = (cuda *)device;
     const wfx_status status = wfx_check_span(to, 0, bytes, err);
@@ -219,13 +256,12 @@ static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from
     CUcontext callers;
     CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuMemcpyHtoDAsync_v2(to->address, from.memory, bytes,
-                                               self->streams[WFX_QUEUE_UPLOAD]);
+        result = self->cu.cuMemcpyHtoDAsync_v2(to->address, from, bytes, self->streams[queue]);
     return finish(self, callers, result, "upload", err);
 }
 
-static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
-                           wfx_error *err)
+static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gpu_buffer *from,
+                           size_t bytes, wfx_error *err)
 {
     cuda *self = (cuda *)device;
     const wfx_status status = wfx_check_span(from, 0, bytes, err);
@@ -234,8 +270,7 @@ static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *fr
     CUcontext callers;
     CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuMemcpyDtoHAsync_v2(to.memory, from->address, bytes,
-                                               self->streams[WFX_QUEUE_DOWNLOAD]);
+        result = self->cu.cuMemcpyDtoHAsync_v2(to, from->address, bytes, self->streams[queue]);
     return finish(self, callers, result, "download", err);
 }
 
@@ -245,8 +280,8 @@ static void destroy_event(wfx_device *device, wfx_event *event)
     if (!event)
         return;
     CUcontext callers;
-    enter(self, &callers);
-    self->cu.cuEventDestroy_v2((CUevent)event);
+    if (enter(self, &callers) != CUDA_ERROR_TIMEOUT)
+        self->cu.cuEventDestroy_v2((CUevent)event);
     leave(self, callers, CUDA_SUCCESS);
 }
 
@@ -254,19 +289,17 @@ static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *e
 {
     cuda *self = (cuda *)device;
     CUevent event = NULL;
-    /* A waiter sleeps rather than spins. Offline its core has files to read and write; live it has
-     * real-time priority, and would starve the other workers for as long as the device stalls. */
     CUcontext callers;
     CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuEventCreate(&event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
+        result = self->cu.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
     *out = result == CUDA_SUCCESS ? (wfx_event *)event : NULL;
     result = leave(self, callers, result);
     if (result != CUDA_SUCCESS) {
         destroy_event(device, *out);
         *out = NULL;
     }
-    return wfx_cuda_check(&self->cu, result, "create an event", err);
+    return check(self, result, "create an event", err);
 }
 
 static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
@@ -295,7 +328,7 @@ static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
     CUcontext callers;
     CUresult result = enter(self, &callers);
     if (result == CUDA_SUCCESS)
-        result = self->cu.cuEventSynchronize((CUevent)event);
+        result = await(self, (query){.event = (CUevent)event});
     return finish(self, callers, result, "finish its work", err);
 }
 
@@ -310,8 +343,9 @@ static void destroy_graph(wfx_device *device, wfx_graph *graph)
     cuda *self = (cuda *)device;
     if (!graph)
         return;
-    CUcontext callers = enter_and_drain(self);
-    wfx_cuda_graph_destroy(&self->cu, graph);
+    CUcontext callers;
+    if (enter_and_drain(self, &callers))
+        wfx_cuda_graph_destroy(&self->cu, graph);
     leave(self, callers, CUDA_SUCCESS);
 }
 
@@ -333,19 +367,21 @@ static wfx_status end_graph(wfx_device *device, wfx_graph *graph, wfx_error *err
 
 static void release_context(cuda *self)
 {
-    CUcontext callers = enter_and_drain(self);
+    CUcontext callers;
+    const bool answers = enter_and_drain(self, &callers);
     while (self->kernels) {
         wfx_gpu_kernel *kernel = self->kernels;
         self->kernels = kernel->next;
-        if (kernel->module && kernel->owns_module)
+        if (answers && kernel->module && kernel->owns_module)
             self->cu.cuModuleUnload(kernel->module);
         free(kernel);
     }
     for (int q = 0; q < WFX_QUEUE_COUNT; q++)
-        if (self->streams[q])
+        if (answers && self->streams[q])
             self->cu.cuStreamDestroy_v2(self->streams[q]);
     leave(self, callers, CUDA_SUCCESS);
-    self->cu.cuDevicePrimaryCtxRelease_v2(self->cu.device);
+    if (answers)
+        self->cu.cuDevicePrimaryCtxRelease_v2(self->cu.device);
 }
 
 static void close_device(wfx_device *device)
@@ -404,6 +440,8 @@ wfx_status wfx_cuda_open(unsigned index, wfx_device **out, wfx_error *err)
     };
 
     wfx_status status = wfx_cuda_find(index, &self->cu, &self->device.info, err);
+    if (status == WFX_OK)
+        status = wfx_device_admit(&self->device, WFX_BACKEND_CUDA, index, err);
     if (status == WFX_OK)
         status = take_context(self, err);
     if (status == WFX_OK)

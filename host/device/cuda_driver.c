@@ -102,7 +102,8 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
 
     info->compute_units = (uint32_t)multiprocessors;
     info->memory_bytes = info->free_bytes = info->max_buffer_bytes = memory_bytes;
-    info->is_gpu = true;
+    info->is_gpu = info->has_fma = true;
+    info->vendor_id = WFX_VENDOR_NVIDIA;
     snprintf(info->driver, sizeof info->driver, "%d.%d", cu->version / 1000,
              cu->version % 1000 / 10);
     return result;

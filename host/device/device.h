@@ -2,25 +2,34 @@
  * copies and events with which the engine overlaps transfers and kernels.
  *
  * Drivers are loaded on first use, so the program starts on a machine without them. One thread at
- * a time may use a device. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+ * a time may use a device. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY.
+ *
+ * Every wait has a time-out. A device that outlasts it is hung: later calls fail at once, and
+ * releasing leaves its memory to the end of the process, since the driver would wait for ever. */
 #ifndef WFX_DEVICE_DEVICE_H
 #define WFX_DEVICE_DEVICE_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include <warpfx/gpu.h>
 
 #include "host/base/backend.h"
 
+enum { WFX_VENDOR_AMD = 0x1002, WFX_VENDOR_NVIDIA = 0x10de, WFX_VENDOR_INTEL = 0x8086 };
+
 typedef struct wfx_device_info {
     char name[256];
-    char driver[64]; /* its version */
-    bool is_cpu;     /* an OpenCL device such as PoCL's */
-    bool is_gpu;     /* a real one, not an accelerator or emulator, and fit for the kernels */
+    char driver[64];    /* its version */
+    bool is_cpu;        /* an OpenCL device such as PoCL's */
+    bool is_gpu;        /* a real one, not an accelerator or emulator, and fit for the kernels */
+    bool has_fma;       /* a multiply-add that rounds once */
+    uint32_t vendor_id; /* as on the PCI bus */
     uint32_t compute_units;
     uint64_t memory_bytes;
     uint64_t free_bytes; /* when it was opened; all of the memory where the driver does not say */
     uint64_t max_buffer_bytes;
+    char problem[768]; /* why it cannot run the kernels, and what would help; empty if it can */
 } wfx_device_info;
 
 /* Each queue runs in order. Between queues there is no order but what events impose. */
@@ -46,17 +55,19 @@ typedef struct wfx_device wfx_device;
 struct wfx_device {
     wfx_gpu gpu; /* first, so that its functions can find the device */
     wfx_device_info info;
-    pthread_mutex_t turn; /* threads that share the device hold it for all but wait() */
+    pthread_mutex_t turn;        /* threads that share the device hold it for all but wait() */
+    _Atomic uint64_t timeout_ms; /* whoever queues long work adds to it */
+    atomic_bool *hung;           /* shared by all who have this GPU open */
 
     /* The contents start undefined. unpin() waits for queued work, and accepts an empty one. */
     wfx_status (*pin)(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err);
     void (*unpin)(wfx_device *device, wfx_pinned pinned);
 
-    /* Queue a copy of the first `bytes` on the upload or the download queue, and return. */
-    wfx_status (*upload)(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
-                         wfx_error *err);
-    wfx_status (*download)(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
-                           wfx_error *err);
+    /* Queue a copy between the start of a buffer and any place in pinned memory, and return. */
+    wfx_status (*upload)(wfx_device *device, wfx_queue queue, wfx_gpu_buffer *to, const void *from,
+                         size_t bytes, wfx_error *err);
+    wfx_status (*download)(wfx_device *device, wfx_queue queue, void *to, wfx_gpu_buffer *from,
+                           size_t bytes, wfx_error *err);
 
     /* An event that was never recorded counts as passed. destroy_event() accepts NULL. */
     wfx_status (*create_event)(wfx_device *device, wfx_event **out, wfx_error *err);
@@ -68,7 +79,7 @@ struct wfx_device {
     /* Holds back a queue's later work until the event, as last recorded, has passed. */
     wfx_status (*follow)(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err);
 
-    /* Blocks the calling thread until the event has passed. */
+    /* Sleeps until the event has passed. */
     wfx_status (*wait)(wfx_device *device, wfx_event *event, wfx_error *err);
 
     /* destroy_graph() waits for queued work, and accepts NULL. */
@@ -86,7 +97,7 @@ struct wfx_device {
 
 /* Describes device `index` (from 0) of a GPU back end without opening it. If there is no such
  * device, err says why: not built in, no driver, none found, or how many there are. OpenCL devices
- * are numbered across platforms, GPUs first, and among them those that can run the kernels. */
+ * are numbered across platforms: GPUs first, and in each kind those that can run the kernels. */
 wfx_status wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
                                wfx_error *err);
 

@@ -39,6 +39,19 @@ typedef struct wfx_symbol {
 wfx_status wfx_driver_load(const char *library, const wfx_symbol *symbols, void *table,
                            wfx_error *err);
 
+/* Refuses a described device that has a problem or has hung, and otherwise sets its time-out. */
+wfx_status wfx_device_admit(wfx_device *device, wfx_backend backend, unsigned index,
+                            wfx_error *err);
+
+/* Whether some queued work is over, be it done or failed. */
+typedef bool wfx_poll(void *context);
+
+/* Polls between naps. False if the device is hung, or if the time-out makes it so. */
+bool wfx_device_await(wfx_device *device, wfx_poll *is_over, void *context);
+
+/* WFX_ERR_DEVICE, for a device that is hung. */
+wfx_status wfx_device_hung(const wfx_device *device, wfx_error *err);
+
 /* Mistakes are refused here, so that they read the same on every driver. */
 wfx_status wfx_check_index(const char *api, unsigned index, unsigned count, wfx_error *err);
 wfx_status wfx_check_span(const wfx_gpu_buffer *buffer, size_t offset_bytes, size_t bytes,

@@ -75,9 +75,11 @@ static wfx_status transfer(const gauge *self, size_t count, wfx_error *err)
     wfx_device *device = self->device;
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < count && status == WFX_OK; i++) {
-        status = device->upload(device, self->data, self->up, self->pinned_bytes, err);
+        status = device->upload(device, WFX_QUEUE_UPLOAD, self->data, self->up.memory,
+                                self->pinned_bytes, err);
         if (status == WFX_OK)
-            status = device->download(device, self->down, self->sums, self->pinned_bytes, err);
+            status = device->download(device, WFX_QUEUE_DOWNLOAD, self->down.memory, self->sums,
+                                      self->pinned_bytes, err);
     }
     return status;
 }
@@ -100,11 +102,13 @@ static wfx_status make_trips(const gauge *self, size_t count, wfx_error *err)
     for (size_t step = 0; step < count * WFX_QUEUE_COUNT && status == WFX_OK; step++) {
         const wfx_queue queue = step % WFX_QUEUE_COUNT;
         if (queue == WFX_QUEUE_UPLOAD)
-            status = device->upload(device, self->data, self->up, sizeof(float), err);
+            status = device->upload(device, WFX_QUEUE_UPLOAD, self->data, self->up.memory,
+                                    sizeof(float), err);
         else if (queue == WFX_QUEUE_COMPUTE)
             status = launch_idly(self, 1, err);
         else
-            status = device->download(device, self->down, self->sums, sizeof(float), err);
+            status = device->download(device, WFX_QUEUE_DOWNLOAD, self->down.memory, self->sums,
+                                      sizeof(float), err);
         if (status == WFX_OK)
             status = hand_on(self, queue, err);
     }

@@ -1,16 +1,11 @@
 /* wfx_device on OpenCL 1.2. */
 #include <stdlib.h>
-#include <time.h>
 
 #include <warpfx/counts.h>
 
 #include "host/device/opencl_driver.h"
 
-enum {
-    MAX_FILL_BYTES = 1 << 30, /* NVIDIA's driver hangs or fails on a fill of 2 GiB */
-    FIRST_NAP_NS = 20000,
-    LONGEST_NAP_NS = 1000000,
-};
+enum { MAX_FILL_BYTES = 1 << 30 }; /* NVIDIA's driver hangs or fails on a fill of 2 GiB */
 
 typedef struct opencl {
     wfx_device device;
@@ -24,12 +19,65 @@ struct wfx_event {
     cl_event marker; /* NULL until recorded */
 };
 
-/* Whoever releases has no use for an error. */
-static void drain(opencl *self)
+/* A result of our own, for a device that is hung. OpenCL's errors are negative. */
+enum { HUNG = 1 };
+
+static wfx_status check(const opencl *self, cl_int result, const char *doing, wfx_error *err)
 {
-    for (int q = 0; q < WFX_QUEUE_COUNT; q++)
-        if (self->queues[q])
-            self->cl.clFinish(self->queues[q]);
+    return result == HUNG ? wfx_device_hung(&self->device, err)
+                          : wfx_opencl_check(result, doing, err);
+}
+
+typedef struct query {
+    const wfx_opencl_driver *cl;
+    cl_event event;
+} query;
+
+static bool is_over(void *context)
+{
+    const query *self = context;
+    cl_int state = CL_COMPLETE; /* below it are the errors */
+    return self->cl->clGetEventInfo(self->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                                    &state, NULL) != CL_SUCCESS ||
+           state <= CL_COMPLETE;
+}
+
+/* Seeing that an event is over is not enough: only a wait makes its writes visible. */
+static cl_int await(opencl *self, cl_event event)
+{
+    return wfx_device_await(&self->device, is_over, &(query){&self->cl, event})
+               ? self->cl.clWaitForEvents(1, &event)
+               : HUNG;
+}
+
+/* Another queue may wait for a marker, and the host poll it, only once its own has been flushed. */
+static cl_int mark_end(opencl *self, wfx_queue queue, cl_event *marker)
+{
+    if (*self->device.hung)
+        return HUNG;
+    const cl_int result =
+        self->cl.clEnqueueMarkerWithWaitList(self->queues[queue], 0, NULL, marker);
+    return result == CL_SUCCESS ? self->cl.clFlush(self->queues[queue]) : result;
+}
+
+static cl_int await_queue(opencl *self, wfx_queue queue)
+{
+    cl_event marker = NULL;
+    cl_int result = mark_end(self, queue, &marker);
+    if (result == CL_SUCCESS)
+        result = await(self, marker);
+    if (marker)
+        self->cl.clReleaseEvent(marker);
+    return result;
+}
+
+/* False if the device is hung. Whoever releases has no use for any other error. */
+static bool drain(opencl *self)
+{
+    for (wfx_queue queue = 0; queue < WFX_QUEUE_COUNT; queue++)
+        if (self->queues[queue])
+            await_queue(self, queue);
+    return self->context && !*self->device.hung;
 }
 
 /* NULL if it fails. OpenCL has no empty buffers. */
@@ -39,7 +87,10 @@ static cl_mem create_buffer(opencl *self, cl_mem_flags flags, size_t bytes, cl_i
         *result = CL_MEM_OBJECT_ALLOCATION_FAILURE;
         return NULL;
     }
-    return self->cl.clCreateBuffer(self->context, flags, bytes ? bytes : 1, NULL, result);
+    *result = HUNG;
+    return *self->device.hung
+               ? NULL
+               : self->cl.clCreateBuffer(self->context, flags, bytes ? bytes : 1, NULL, result);
 }
 
 static wfx_status check_allocation(opencl *self, cl_int result, size_t bytes, const char *kind,
@@ -55,16 +106,14 @@ static wfx_status check_allocation(opencl *self, cl_int result, size_t bytes, co
     if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||
         result == CL_MAP_FAILURE || result == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return wfx_device_full(&self->device, bytes, kind, err);
-    return wfx_opencl_check(result, "allocate a buffer", err);
+    return check(self, result, "allocate a buffer", err);
 }
 
 static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
 {
     opencl *self = (opencl *)gpu;
-    if (buffer && buffer->object) {
-        drain(self);
+    if (buffer && buffer->object && drain(self))
         self->cl.clReleaseMemObject(buffer->object);
-    }
     free(buffer);
 }
 
@@ -82,16 +131,18 @@ static cl_int queue_zeros(opencl *self, const wfx_gpu_buffer *buffer, cl_event *
 }
 
 /* Drivers find the memory on first use, so the first fill is what tells whether there is any. Only
- * its event says so: clFinish() succeeds even if a command has failed. */
+ * its event says so: a later marker may succeed even if a command has failed. */
 static cl_int claim_memory(opencl *self, const wfx_gpu_buffer *buffer)
 {
     cl_event first = NULL;
     cl_int result = queue_zeros(self, buffer, &first);
+    if (result == CL_SUCCESS)
+        result = await_queue(self, WFX_QUEUE_COMPUTE);
     if (result == CL_SUCCESS && first)
-        result = self->cl.clWaitForEvents(1, &first);
+        result = await(self, first);
     if (first)
         self->cl.clReleaseEvent(first);
-    return result == CL_SUCCESS ? self->cl.clFinish(self->queues[WFX_QUEUE_COMPUTE]) : result;
+    return result;
 }
 
 static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx_error *err)
@@ -123,12 +174,15 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
     if (status != WFX_OK || bytes == 0)
         return status;
 
-    /* A blocking write promises only that `from` is free again, not that other queues see it. */
-    cl_int result = self->cl.clEnqueueWriteBuffer(queue, to->object, CL_TRUE, offset_bytes, bytes,
-                                                  from, 0, NULL, NULL);
+    /* A blocking write has no time-out, and promises only that `from` is free again, not that other
+     * queues see it. Hence a wait on either side. */
+    cl_int result = await_queue(self, WFX_QUEUE_COMPUTE);
     if (result == CL_SUCCESS)
-        result = self->cl.clFinish(queue);
-    return wfx_opencl_check(result, "write a buffer", err);
+        result = self->cl.clEnqueueWriteBuffer(queue, to->object, CL_TRUE, offset_bytes, bytes,
+                                               from, 0, NULL, NULL);
+    if (result == CL_SUCCESS)
+        result = await_queue(self, WFX_QUEUE_COMPUTE);
+    return check(self, result, "write a buffer", err);
 }
 
 static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size_t offset_bytes,
@@ -139,10 +193,11 @@ static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size
     if (status != WFX_OK || bytes == 0)
         return status;
 
-    const cl_int result =
-        self->cl.clEnqueueReadBuffer(self->queues[WFX_QUEUE_COMPUTE], from->object, CL_TRUE,
-                                     offset_bytes, bytes, to, 0, NULL, NULL);
-    return wfx_opencl_check(result, "read a buffer", err);
+    cl_int result = await_queue(self, WFX_QUEUE_COMPUTE);
+    if (result == CL_SUCCESS)
+        result = self->cl.clEnqueueReadBuffer(self->queues[WFX_QUEUE_COMPUTE], from->object,
+                                              CL_TRUE, offset_bytes, bytes, to, 0, NULL, NULL);
+    return check(self, result, "read a buffer", err);
 }
 
 static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
@@ -195,14 +250,14 @@ static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_
 static void unpin(wfx_device *device, wfx_pinned pinned)
 {
     opencl *self = (opencl *)device;
+    if (!pinned.handle || !drain(self))
+        return;
     if (pinned.memory) {
-        drain(self);
         self->cl.clEnqueueUnmapMemObject(self->queues[WFX_QUEUE_UPLOAD], pinned.handle,
                                          pinned.memory, 0, NULL, NULL);
-        self->cl.clFinish(self->queues[WFX_QUEUE_UPLOAD]);
+        await_queue(self, WFX_QUEUE_UPLOAD);
     }
-    if (pinned.handle)
-        self->cl.clReleaseMemObject(pinned.handle);
+    self->cl.clReleaseMemObject(pinned.handle);
 }
 
 /* OpenCL has no call for pinning; drivers pin a host-side buffer, which we keep mapped. */
@@ -212,6 +267,8 @@ static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_err
     cl_int result = CL_SUCCESS;
     *out = (wfx_pinned){
         .handle = create_buffer(self, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &result)};
+    if (result == CL_SUCCESS)
+        result = await_queue(self, WFX_QUEUE_UPLOAD);
     if (result == CL_SUCCESS)
         out->memory = self->cl.clEnqueueMapBuffer(self->queues[WFX_QUEUE_UPLOAD], out->handle,
                                                   CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
@@ -223,28 +280,27 @@ static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_err
     return check_allocation(self, result, bytes, "pinned", err);
 }
 
-static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
-                         wfx_error *err)
+static wfx_status upload(wfx_device *device, wfx_queue queue, wfx_gpu_buffer *to, const void *from,
+                         size_t bytes, wfx_error *err)
 {
     opencl *self = (opencl *)device;
     const wfx_status status = wfx_check_span(to, 0, bytes, err);
     if (status != WFX_OK || bytes == 0)
         return status;
-    const cl_int result = self->cl.clEnqueueWriteBuffer(
-        self->queues[WFX_QUEUE_UPLOAD], to->object, CL_FALSE, 0, bytes, from.memory, 0, NULL, NULL);
+    const cl_int result = self->cl.clEnqueueWriteBuffer(self->queues[queue], to->object, CL_FALSE,
+                                                        0, bytes, from, 0, NULL, NULL);
     return wfx_opencl_check(result, "upload", err);
 }
 
-static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
-                           wfx_error *err)
+static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gpu_buffer *from,
+                           size_t bytes, wfx_error *err)
 {
     opencl *self = (opencl *)device;
     const wfx_status status = wfx_check_span(from, 0, bytes, err);
     if (status != WFX_OK || bytes == 0)
         return status;
-    const cl_int result =
-        self->cl.clEnqueueReadBuffer(self->queues[WFX_QUEUE_DOWNLOAD], from->object, CL_FALSE, 0,
-                                     bytes, to.memory, 0, NULL, NULL);
+    const cl_int result = self->cl.clEnqueueReadBuffer(self->queues[queue], from->object, CL_FALSE,
+                                                       0, bytes, to, 0, NULL, NULL);
     return wfx_opencl_check(result, "download", err);
 }
 
@@ -273,12 +329,7 @@ static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, 
 {
     opencl *self = (opencl *)device;
     drop_marker(self, event);
-    cl_int result =
-        self->cl.clEnqueueMarkerWithWaitList(self->queues[queue], 0, NULL, &event->marker);
-    /* Another queue may wait for the marker only once its own has been flushed. */
-    if (result == CL_SUCCESS)
-        result = self->cl.clFlush(self->queues[queue]);
-    return wfx_opencl_check(result, "record an event", err);
+    return check(self, mark_end(self, queue, &event->marker), "record an event", err);
 }
 
 static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
@@ -291,30 +342,10 @@ static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, 
     return wfx_opencl_check(result, "order its queues", err);
 }
 
-/* NVIDIA's and Intel's drivers spin in clWaitForEvents(), which at real-time priority would starve
- * the other workers. Naps grow by a sixteenth, so that little of a wait is overslept. */
-static void nap_until_over(opencl *self, cl_event marker)
-{
-    struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
-    cl_int state = CL_COMPLETE; /* below it are the errors */
-    while (self->cl.clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                                   NULL) == CL_SUCCESS &&
-           state > CL_COMPLETE) {
-        nanosleep(&nap, NULL);
-        if (nap.tv_nsec < LONGEST_NAP_NS)
-            nap.tv_nsec += nap.tv_nsec / 16;
-    }
-}
-
-/* Seeing that an event is over is not enough: only a wait makes its writes visible. */
 static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
 {
     opencl *self = (opencl *)device;
-    if (!event->marker)
-        return WFX_OK;
-    if (device->info.is_gpu)
-        nap_until_over(self, event->marker);
-    return wfx_opencl_check(self->cl.clWaitForEvents(1, &event->marker), "finish its work", err);
+    return event->marker ? check(self, await(self, event->marker), "finish its work", err) : WFX_OK;
 }
 
 /* OpenCL 1.2 has no graphs, so launches go straight to the queue and any handle will do. */
@@ -348,20 +379,20 @@ static wfx_status end_graph(wfx_device *device, wfx_graph *graph, wfx_error *err
 static void close_device(wfx_device *device)
 {
     opencl *self = (opencl *)device;
-    drain(self);
+    const bool answers = drain(self);
     while (self->kernels) {
         wfx_gpu_kernel *kernel = self->kernels;
         self->kernels = kernel->next;
-        if (kernel->function)
+        if (answers && kernel->function)
             self->cl.clReleaseKernel(kernel->function);
-        if (kernel->module && kernel->owns_module)
+        if (answers && kernel->module && kernel->owns_module)
             self->cl.clReleaseProgram(kernel->module);
         free(kernel);
     }
     for (int q = 0; q < WFX_QUEUE_COUNT; q++)
-        if (self->queues[q])
+        if (answers && self->queues[q])
             self->cl.clReleaseCommandQueue(self->queues[q]);
-    if (self->context)
+    if (answers)
         self->cl.clReleaseContext(self->context);
     free(self);
 }
@@ -402,7 +433,7 @@ wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
 
     wfx_status status = wfx_opencl_find(index, &self->cl, &self->device.info, err);
     if (status == WFX_OK)
-        status = wfx_opencl_check_limits(&self->cl, self->device.info.name, err);
+        status = wfx_device_admit(&self->device, WFX_BACKEND_OPENCL, index, err);
     if (status == WFX_OK)
         status = create_queues(self, err);
     if (status == WFX_OK)

@@ -51,8 +51,8 @@ static wfx_status read_properties(const wfx_opencl_driver *cl, const property *w
     return wfx_opencl_check(result, "describe the device", err);
 }
 
-wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *device_name,
-                                   wfx_error *err)
+/* Refuses a device that offers less than gpu.h promises to kernels. */
+static wfx_status check_limits(const wfx_opencl_driver *cl, const char *device_name, wfx_error *err)
 {
     char version[MAX_TEXT_BYTES] = "";
     size_t threads = 0;
@@ -70,30 +70,37 @@ wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *devi
     /* The loader would call an older driver's missing functions through null pointers. */
     if (strverscmp(version, "OpenCL 1.2") < 0)
         return wfx_fail(err, WFX_ERR_DEVICE,
-                        "%s offers %s, and warpfx needs OpenCL 1.2; update its driver, or use "
-                        "--backend cpu",
+                        "%s offers %s, and warpfx needs OpenCL 1.2; update its driver (Mesa 25.0 "
+                        "will do), or use --backend cpu",
                         device_name, version);
     if (threads < WFX_GPU_GROUP_THREADS || shared_bytes < WFX_GPU_SHARED_BYTES)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "%s offers groups of %zu threads with %llu bytes of local memory, and "
-                        "warpfx needs %d with %d; choose another --gpu, or use --backend cpu",
+                        "warpfx needs %d with %d; update its driver (Mesa 25.0 will do), choose "
+                        "another --gpu, or use --backend cpu",
                         device_name, threads, (unsigned long long)shared_bytes,
                         WFX_GPU_GROUP_THREADS, WFX_GPU_SHARED_BYTES);
     return WFX_OK;
 }
 
-/* Devices are numbered in this order. Mesa's Clover, which stops at OpenCL 1.1, often offers a card
- * ahead of the driver that can run it. */
-typedef enum rank { FIT_GPU, UNFIT_GPU, NOT_A_GPU, RANK_COUNT } rank;
+/* Devices are numbered in this order. Mesa's Clover, which stops at OpenCL 1.1, often offers a GPU
+ * ahead of the driver that can run it. A user who has installed the vendor's driver means to use
+ * it, whereas Rusticl comes with the desktop. */
+typedef enum rank { VENDOR_GPU, RUSTICL_GPU, UNFIT_GPU, OTHER, UNFIT_OTHER, RANK_COUNT } rank;
 
 static rank rank_device(const wfx_opencl_driver *cl)
 {
     cl_device_type type = 0;
+    char platform[MAX_TEXT_BYTES] = "";
+    wfx_error problem;
     cl->clGetDeviceInfo(cl->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    cl->clGetPlatformInfo(cl->platform, CL_PLATFORM_NAME, sizeof platform, platform, NULL);
+    const bool fit = check_limits(cl, "", &problem) == WFX_OK;
     if (!(type & CL_DEVICE_TYPE_GPU))
-        return NOT_A_GPU;
-    wfx_error shortfall;
-    return wfx_opencl_check_limits(cl, "", &shortfall) == WFX_OK ? FIT_GPU : UNFIT_GPU;
+        return fit ? OTHER : UNFIT_OTHER;
+    if (!fit)
+        return UNFIT_GPU;
+    return strcmp(platform, "rusticl") == 0 ? RUSTICL_GPU : VENDOR_GPU;
 }
 
 /* Chooses device `index` if there is one, and returns how many were passed on the way, itself
@@ -106,7 +113,7 @@ static unsigned choose_device(wfx_opencl_driver *cl, unsigned index)
         return 0;
 
     unsigned passed = 0;
-    for (rank wanted = FIT_GPU; wanted < RANK_COUNT; wanted++) {
+    for (rank wanted = VENDOR_GPU; wanted < RANK_COUNT; wanted++) {
         for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
             cl_device_id devices[MAX_PLATFORM_DEVICES];
             cl_uint count = 0;
@@ -124,11 +131,19 @@ static unsigned choose_device(wfx_opencl_driver *cl, unsigned index)
     return passed;
 }
 
+/* Mesa's Rusticl shows only the devices of the drivers that this variable names, and has no other
+ * switch. A user's own setting stands. */
+static void enable_rusticl(void)
+{
+    setenv("RUSTICL_ENABLE", "radeonsi,iris,asahi,freedreno,panfrost,llvmpipe", false);
+}
+
 /* A driver that is still starting for one thread may tell another that it has no devices. */
 static unsigned choose_device_alone(wfx_opencl_driver *cl, unsigned index)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
+    enable_rusticl();
     const unsigned passed = choose_device(cl, index);
     pthread_mutex_unlock(&lock);
     return passed;
@@ -139,7 +154,8 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
 {
     if (wfx_driver_load("libOpenCL.so.1", symbols, cl, err) != WFX_OK)
         return wfx_fail(err, WFX_ERR_DEVICE,
-                        "no usable OpenCL driver (%s); install your GPU's, or use --backend cpu",
+                        "no usable OpenCL driver (%s); install mesa-opencl-icd for an AMD or Intel "
+                        "GPU, or NVIDIA's driver, or use --backend cpu",
                         err->message);
     wfx_status status = wfx_check_index("OpenCL", index, choose_device_alone(cl, index), err);
     if (status != WFX_OK)
@@ -153,6 +169,7 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
         {CL_DRIVER_VERSION, sizeof driver, driver},
         {CL_DEVICE_SINGLE_FP_CONFIG, sizeof cl->float_abilities, &cl->float_abilities},
         {CL_DEVICE_TYPE, sizeof type, &type},
+        {CL_DEVICE_VENDOR_ID, sizeof info->vendor_id, &info->vendor_id},
         {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info->compute_units, &info->compute_units},
         {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->memory_bytes, &info->memory_bytes},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof info->max_buffer_bytes, &info->max_buffer_bytes},
@@ -160,10 +177,15 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
     };
     status = read_properties(cl, wanted, err);
     info->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
-    info->is_gpu = rank_device(cl) == FIT_GPU && !info->is_cpu;
+    info->is_gpu = rank_device(cl) < UNFIT_GPU && !info->is_cpu;
+    info->has_fma = (cl->float_abilities & CL_FP_FMA) != 0;
     info->free_bytes = info->memory_bytes;
     snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1, name);
     snprintf(info->driver, sizeof info->driver, "%.*s", (int)sizeof info->driver - 1, driver);
+    wfx_error problem;
+    if (check_limits(cl, info->name, &problem) != WFX_OK)
+        snprintf(info->problem, sizeof info->problem, "%.*s", (int)sizeof info->problem - 1,
+                 problem.message);
     return status;
 }
 
@@ -204,9 +226,12 @@ static wfx_status build_program(const wfx_opencl_driver *cl, cl_context context,
 
     /* Some compilers count their warnings on the user's terminal. Unless asked, a quotient may be
      * 2.5 ulp out and a root 3, where CUDA and C round both correctly. */
-    const char *options = cl->float_abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-                              ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-                              : "-cl-std=CL1.2 -w";
+    char options[128];
+    snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s%s",
+             cl->float_abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                 ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                 : "",
+             cl->float_abilities & CL_FP_FMA ? "" : " -DWFX_NO_FMA");
     result = cl->clBuildProgram(module, 1, &cl->device, options, NULL, NULL);
     const wfx_status status = result == CL_BUILD_PROGRAM_FAILURE
                                   ? build_failed(cl, module, kernel->program->name, err)
@@ -216,6 +241,24 @@ static wfx_status build_program(const wfx_opencl_driver *cl, cl_context context,
     else
         cl->clReleaseProgram(module);
     return status;
+}
+
+static wfx_status check_group_size(const wfx_opencl_driver *cl, cl_kernel function,
+                                   const char *name, wfx_error *err)
+{
+    size_t stated[3] = {0}, most = 0;
+    cl_int result = cl->clGetKernelWorkGroupInfo(
+        function, cl->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof stated, stated, NULL);
+    if (result == CL_SUCCESS)
+        result = cl->clGetKernelWorkGroupInfo(function, cl->device, CL_KERNEL_WORK_GROUP_SIZE,
+                                              sizeof most, &most, NULL);
+    const size_t needed = stated[0] ? stated[0] : WFX_GPU_GROUP_THREADS;
+    if (result == CL_SUCCESS && most < needed)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "this OpenCL device runs kernel %s in groups of %zu threads, and warpfx "
+                        "needs %zu; choose another --gpu, or use --backend cpu",
+                        name, most, needed);
+    return wfx_opencl_check(result, "describe a kernel", err);
 }
 
 wfx_status wfx_opencl_load_kernel(const wfx_opencl_driver *cl, cl_context context,
@@ -232,15 +275,7 @@ wfx_status wfx_opencl_load_kernel(const wfx_opencl_driver *cl, cl_context contex
     if (result != CL_SUCCESS)
         return wfx_opencl_check(result, "create a kernel", err);
 
-    size_t threads = 0;
-    result = cl->clGetKernelWorkGroupInfo(function, cl->device, CL_KERNEL_WORK_GROUP_SIZE,
-                                          sizeof threads, &threads, NULL);
-    status = wfx_opencl_check(result, "describe a kernel", err);
-    if (status == WFX_OK && threads < WFX_GPU_GROUP_THREADS)
-        status = wfx_fail(err, WFX_ERR_DEVICE,
-                          "this OpenCL device runs kernel %s in groups of %zu threads, and warpfx "
-                          "needs %d; choose another --gpu, or use --backend cpu",
-                          kernel->name, threads, WFX_GPU_GROUP_THREADS);
+    status = check_group_size(cl, function, kernel->name, err);
     if (status == WFX_OK)
         kernel->function = function;
     else

@@ -9,8 +9,9 @@
 
 /* clang-format off */
 #define WFX_OPENCL_FUNCTIONS(X) \
-    X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) \
-    X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish) \
+    X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
+    X(clCreateContext) X(clReleaseContext) \
+    X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) \
     X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
     X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) \
     X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) \
@@ -32,10 +33,6 @@ typedef struct wfx_opencl_driver {
 /* Loads the driver, and finds and describes device `index`. */
 wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_info *info,
                            wfx_error *err);
-
-/* Refuses a device that offers less than gpu.h promises to kernels. */
-wfx_status wfx_opencl_check_limits(const wfx_opencl_driver *cl, const char *device_name,
-                                   wfx_error *err);
 
 /* Completes a kernel's entry, building its program if need be. */
 wfx_status wfx_opencl_load_kernel(const wfx_opencl_driver *cl, cl_context context,

@@ -3,7 +3,7 @@ add_library(wfx_engine STATIC
   live_change.c live_match.c live_pair.c live_planner.c offer.c planner.c rack.c render.c services.c
   spool.c tail.c twin.c voice.c
   nodes/blend.c nodes/concealer.c nodes/convert.c nodes/deferred.c nodes/deferred_work.c
-  nodes/delay.c nodes/effect.c nodes/ferry.c nodes/mixer.c nodes/node.c nodes/offload.c
+  nodes/delay.c nodes/effect.c nodes/gpu_transfer.c nodes/mixer.c nodes/node.c nodes/offload.c
   nodes/parts.c nodes/reblock.c nodes/screen.c nodes/series.c)
 target_link_libraries(wfx_engine
   PUBLIC wfx_base wfx_device wfx_io wfx_preset

@@ -77,9 +77,8 @@ static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, w
         return false;
 
     /* One worker feeds the device and waits for it, so little overlaps. */
-    const double load = self->request.rate_hz *
-                        (wfx_staging_seconds(cost) + wfx_kernel_seconds(cost, &offer.rates) +
-                         wfx_transfer_seconds(cost, &offer.rates));
+    const double load = self->request.rate_hz * (wfx_kernel_seconds(cost, &offer.rates) +
+                                                 wfx_transfer_seconds(cost, &offer.rates));
     wfx_error_set(why, "that of %s would be about %.0f%%, at rates %s", gpu.name, ceil(100 * load),
                   wfx_offer_basis(&offer));
     runtime->devices[backend] =

@@ -15,7 +15,7 @@ int rig_open(void **state)
     OK(cuStreamCreate(&rig.up, CU_STREAM_NON_BLOCKING));
     OK(cuStreamCreate(&rig.compute, CU_STREAM_NON_BLOCKING));
     OK(cuStreamCreate(&rig.down, CU_STREAM_NON_BLOCKING));
-    OK(cuEventCreate(&rig.event, CU_EVENT_BLOCKING_SYNC));
+    OK(cuEventCreate(&rig.event, CU_EVENT_DISABLE_TIMING));
     for (int i = 0; i < 2; i++) {
         OK(cuMemAlloc(&rig.buffers[i], RIG_BYTES));
         OK(cuMemsetD8Async(rig.buffers[i], 0, RIG_BYTES, rig.compute));

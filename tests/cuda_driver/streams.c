@@ -22,7 +22,6 @@ struct CUstream_st {
 
 struct CUevent_st {
     standin_time time;
-    bool spins;
 };
 
 static lane lanes[MAX_STREAMS]; /* the first is the legacy stream's */
@@ -214,6 +213,24 @@ CUresult cuStreamSynchronize(CUstream hStream)
     return result;
 }
 
+/* Work is never over at the first asking. That of a failed device is dropped, here by running it.
+ */
+static CUresult query(standin_time time, CUresult result)
+{
+    static _Thread_local bool has_asked;
+    has_asked = !has_asked && result == CUDA_SUCCESS && !has_passed(&time);
+    if (has_asked)
+        return CUDA_ERROR_NOT_READY;
+    standin_wait_until(time);
+    return result;
+}
+
+CUresult cuStreamQuery(CUstream hStream)
+{
+    RELEASING(IN_CONTEXT);
+    return query(standin_end_of(hStream), result);
+}
+
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
 {
     CALL(IN_CONTEXT);
@@ -226,10 +243,8 @@ CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
 CUresult cuEventCreate(CUevent *phEvent, unsigned Flags)
 {
     CALL(IN_CONTEXT);
-    require(!(Flags & ~(unsigned)(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING)),
-            "these flags on an event are not modelled");
+    require(Flags == CU_EVENT_DISABLE_TIMING, "only events with no timing are modelled");
     *phEvent = standin_create("event", sizeof(struct CUevent_st));
-    (*phEvent)->spins = !(Flags & CU_EVENT_BLOCKING_SYNC);
     return result;
 }
 
@@ -248,11 +263,9 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     return result;
 }
 
-CUresult cuEventSynchronize(CUevent hEvent)
+CUresult cuEventQuery(CUevent hEvent)
 {
-    CALL(IN_CONTEXT);
+    RELEASING(IN_CONTEXT);
     standin_check("event", hEvent);
-    require(!hEvent->spins, "a wait for this event would spin");
-    standin_wait_until(hEvent->time);
-    return result;
+    return query(hEvent->time, result);
 }

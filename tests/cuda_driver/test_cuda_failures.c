@@ -57,7 +57,8 @@ static wfx_status round_trip(job *j, float *sample, wfx_error *err)
     float *samples = j->pinned.memory;
     samples[0] = 10.0f;
 
-    wfx_status status = device->upload(device, j->buffer, j->pinned, sizeof(float), err);
+    wfx_status status =
+        device->upload(device, WFX_QUEUE_UPLOAD, j->buffer, j->pinned.memory, sizeof(float), err);
     if (status == WFX_OK)
         status = order(j, WFX_QUEUE_UPLOAD, WFX_QUEUE_COMPUTE, err);
     if (status == WFX_OK)
@@ -65,7 +66,8 @@ static wfx_status round_trip(job *j, float *sample, wfx_error *err)
     if (status == WFX_OK)
         status = order(j, WFX_QUEUE_COMPUTE, WFX_QUEUE_DOWNLOAD, err);
     if (status == WFX_OK)
-        status = device->download(device, j->pinned, j->buffer, 2 * sizeof(float), err);
+        status = device->download(device, WFX_QUEUE_DOWNLOAD, j->pinned.memory, j->buffer,
+                                  2 * sizeof(float), err);
     if (status == WFX_OK)
         status = device->record(device, WFX_QUEUE_DOWNLOAD, j->event, err);
     if (status == WFX_OK)

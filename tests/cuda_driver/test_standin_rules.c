@@ -88,13 +88,6 @@ static void use_a_destroyed_event(void)
     cuEventRecord(rig.event, rig.up);
 }
 
-static void wait_on_a_spinning_event(void)
-{
-    CUevent event = NULL;
-    cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
-    cuEventSynchronize(event);
-}
-
 static void unload_under_a_kernel(void)
 {
     rig_launch(sound_launch());
@@ -189,7 +182,7 @@ static void leak_memory(void)
 
 static void leak_an_event(void)
 {
-    cuEventCreate(&(CUevent){NULL}, 0);
+    cuEventCreate(&(CUevent){NULL}, CU_EVENT_DISABLE_TIMING);
 }
 
 static void leak_a_graph(void)
@@ -221,7 +214,6 @@ static breach breaches[] = {
     {CALLING(free_twice), "freeing what was not allocated"},
     {CALLING(use_a_destroyed_stream), "not a live stream"},
     {CALLING(use_a_destroyed_event), "not a live event"},
-    {CALLING(wait_on_a_spinning_event), "would spin"},
     {CALLING(unload_under_a_kernel), "unloading a module that queued work uses"},
     {CALLING(launch_an_unloaded_kernel), "not a live function"},
     {CALLING(too_few_arguments), "too few arguments"},

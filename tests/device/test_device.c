@@ -24,7 +24,7 @@ static const float *fetch(wfx_gpu_buffer *buffer)
 {
     ok(device->record(device, WFX_QUEUE_COMPUTE, event, &err));
     ok(device->follow(device, WFX_QUEUE_DOWNLOAD, event, &err));
-    ok(device->download(device, pinned, buffer, BYTES, &err));
+    ok(device->download(device, WFX_QUEUE_DOWNLOAD, pinned.memory, buffer, BYTES, &err));
     ok(device->record(device, WFX_QUEUE_DOWNLOAD, event, &err));
     ok(device->wait(device, event, &err));
     return pinned.memory;
@@ -42,7 +42,7 @@ static int set_up(void **state)
     ok(device->follow(device, WFX_QUEUE_UPLOAD, event, &err));
     for (int i = 0; i < COUNT; i++)
         ((float *)pinned.memory)[i] = (float)i;
-    ok(device->upload(device, in, pinned, COUNT * sizeof(float), &err));
+    ok(device->upload(device, WFX_QUEUE_UPLOAD, in, pinned.memory, COUNT * sizeof(float), &err));
     ok(device->record(device, WFX_QUEUE_UPLOAD, event, &err));
     ok(device->follow(device, WFX_QUEUE_COMPUTE, event, &err));
     return 0;
@@ -248,7 +248,8 @@ static void mistakes_are_refused_and_harm_nothing(void **state)
     expect_error(gpu->allocate(gpu, 2 * device->info.memory_bytes, &huge, &err), WFX_ERR_MEMORY,
                  "no room");
     assert_null(huge);
-    expect_error(device->upload(device, in, pinned, BYTES + 1, &err), WFX_ERR_DEVICE, "overruns");
+    expect_error(device->upload(device, WFX_QUEUE_UPLOAD, in, pinned.memory, BYTES + 1, &err),
+                 WFX_ERR_DEVICE, "overruns");
     expect_error(gpu->write(gpu, in, BYTES, "x", 1, &err), WFX_ERR_DEVICE, "overruns");
     expect_error(gpu->read(gpu, &info, in, BYTES, 1, &err), WFX_ERR_DEVICE, "overruns");
     expect_error(run_groups("mirror", COUNT), WFX_ERR_DEVICE, "512 threads");

@@ -81,14 +81,14 @@ static wfx_status note_copy(size_t bytes)
     return WFX_OK;
 }
 
-static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
-                         wfx_error *err)
+static wfx_status upload(wfx_device *device, wfx_queue queue, wfx_gpu_buffer *to, const void *from,
+                         size_t bytes, wfx_error *err)
 {
     return note_copy(bytes);
 }
 
-static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
-                           wfx_error *err)
+static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gpu_buffer *from,
+                           size_t bytes, wfx_error *err)
 {
     return note_copy(bytes);
 }

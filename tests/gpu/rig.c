@@ -136,7 +136,8 @@ static wfx_pinned download(wfx_device *device, wfx_gpu_buffer *buffer, size_t by
     expect_ok(device->create_event(device, &event, &err), &err);
     expect_ok(device->record(device, WFX_QUEUE_COMPUTE, event, &err), &err);
     expect_ok(device->follow(device, WFX_QUEUE_DOWNLOAD, event, &err), &err);
-    expect_ok(device->download(device, pinned, buffer, bytes, &err), &err);
+    expect_ok(device->download(device, WFX_QUEUE_DOWNLOAD, pinned.memory, buffer, bytes, &err),
+              &err);
     expect_ok(device->record(device, WFX_QUEUE_DOWNLOAD, event, &err), &err);
     expect_ok(device->wait(device, event, &err), &err);
     device->destroy_event(device, event);

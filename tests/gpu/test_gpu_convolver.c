@@ -8,13 +8,17 @@
 #include "kernels/gpu/convolver_layout.h"
 
 /* Well inside the -120 dB that users are promised. */
-static const double LIMIT_DB = -130;
+/* With no fused multiply-add there are twice as many roundings. */
+static double limit_db(const wfx_device *device)
+{
+    return device->info.has_fma ? -130 : -127;
+}
 
 static void check_and_destroy(job *self, wfx_device *device, uint32_t block_frames,
                               uint32_t max_blocks, uint32_t blocks)
 {
     job_plan(self, device, block_frames, max_blocks);
-    job_check(self, device, blocks, LIMIT_DB);
+    job_check(self, device, blocks, limit_db(device));
     job_destroy(self);
 }
 
@@ -127,7 +131,7 @@ static void the_plan_states_the_memory_taken(void **device)
         wfx_convolver_gpu.plan(&self.filter, &(wfx_request){.block_frames = seed % 2 * 128}, stage);
         self.setup.max_frames = (seed + 1) * stage->block_frames;
 
-        job_check(&self, *device, 12800 / stage->block_frames, LIMIT_DB);
+        job_check(&self, *device, 12800 / stage->block_frames, limit_db(*device));
         assert_int_equal(self.meter.peak_bytes,
                          stage->fixed_bytes + stage->bytes_per_frame * self.setup.max_frames);
         job_destroy(&self);

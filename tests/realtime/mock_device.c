@@ -60,19 +60,19 @@ static void unpin(wfx_device *device, wfx_pinned pinned)
     free(pinned.memory);
 }
 
-static wfx_status upload(wfx_device *device, wfx_gpu_buffer *to, wfx_pinned from, size_t bytes,
-                         wfx_error *err)
+static wfx_status upload(wfx_device *device, wfx_queue queue, wfx_gpu_buffer *to, const void *from,
+                         size_t bytes, wfx_error *err)
 {
-    (void)device;
-    memcpy(to, from.memory, bytes);
+    (void)device, (void)queue;
+    memcpy(to, from, bytes);
     return test_device_answer(err);
 }
 
-static wfx_status download(wfx_device *device, wfx_pinned to, wfx_gpu_buffer *from, size_t bytes,
-                           wfx_error *err)
+static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gpu_buffer *from,
+                           size_t bytes, wfx_error *err)
 {
-    (void)device;
-    memcpy(to.memory, from, bytes);
+    (void)device, (void)queue;
+    memcpy(to, from, bytes);
     return test_device_answer(err);
 }
 

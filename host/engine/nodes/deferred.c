@@ -123,7 +123,7 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
 static void stop(wfx_node *node)
 {
     wfx_deferred *self = (wfx_deferred *)node;
-    wfx_ferry_stop(&self->ferry);
+    wfx_gpu_transfer_stop(&self->transfer);
     wfx_node_destroy(self->spare);
     free(self->concealer.channels);
     sem_destroy(&self->progress);
@@ -158,8 +158,9 @@ wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_
     wfx_node *node = &self->node;
     reserve_ring(self, WFX_IN_RING, node->inputs, slack_frames + site.max_frames + queue_frames);
     reserve_ring(self, WFX_OUT_RING, node->outputs, slack_frames + site.max_frames);
-    if (wfx_backend_is_gpu(child->site.backend))
-        wfx_ferry_reserve(node, WFX_FERRY_BUSES, child);
+    node->pins_buses = wfx_backend_is_gpu(child->site.backend);
+    if (node->pins_buses)
+        wfx_gpu_transfer_reserve(node, WFX_TRANSFER_BUSES, child);
     node->cost.worker_seconds = part->deferred ? child->cost.cpu_seconds : 0;
     node->cost.spare_seconds = spare ? spare->cost.cpu_seconds : 0;
     return node;

@@ -7,11 +7,12 @@
 #include <semaphore.h>
 
 #include "host/engine/nodes/concealer.h"
-#include "host/engine/nodes/ferry.h"
+#include "host/engine/nodes/gpu_transfer.h"
 
 /* Its buses. A ring is a whole number of blocks, each with all its channels together, so that a
- * callback of thousands of channels touches one stretch of memory. */
-enum { WFX_IN_RING, WFX_OUT_RING, WFX_FERRY_BUSES };
+ * callback of thousands of channels touches one stretch of memory, and a GPU copies a block
+ * straight from and to the rings. */
+enum { WFX_IN_RING, WFX_OUT_RING, WFX_TRANSFER_BUSES };
 
 typedef enum wfx_deferred_state {
     WFX_RUNNING,
@@ -23,7 +24,7 @@ typedef enum wfx_deferred_state {
 typedef struct wfx_deferred {
     wfx_node node;
     uint32_t block_frames, slack_frames;
-    size_t ring_frames[WFX_FERRY_BUSES];
+    size_t ring_frames[WFX_TRANSFER_BUSES];
     uint32_t first_input, first_output;
     bool in_callback; /* then the audio thread is its own worker */
 
@@ -41,7 +42,7 @@ typedef struct wfx_deferred {
     wfx_duty duty;
     wfx_node *work;  /* the child, or the spare once that has taken over */
     wfx_node *spare; /* the same part on the CPU, unstarted; NULL if the child is one */
-    wfx_ferry ferry;
+    wfx_gpu_transfer transfer;
 } wfx_deferred;
 
 /* A ring, from a position to the end of that position's block. */

@@ -85,7 +85,8 @@ static bool begin(wfx_duty *duty)
     } else if (!is_on_device(self)) {
         wfx_node_process(self->work, next_input(self), next_output(self), self->block_frames, &err);
         publish_block(self);
-    } else if (wfx_ferry_send(&self->ferry, next_input(self), &err) == WFX_OK) {
+    } else if (wfx_gpu_transfer_send(&self->transfer, next_input(self), next_output(self), &err) ==
+               WFX_OK) {
         return true;
     } else {
         leave_device(self, &err);
@@ -97,7 +98,7 @@ static void finish(wfx_duty *duty)
 {
     wfx_deferred *self = stage_of(duty);
     wfx_error err;
-    if (wfx_ferry_receive(&self->ferry, next_output(self), &err) == WFX_OK)
+    if (wfx_gpu_transfer_wait(&self->transfer, &err) == WFX_OK)
         publish_block(self);
     else
         leave_device(self, &err);
@@ -112,11 +113,12 @@ static wfx_status warm_up(wfx_deferred *self, wfx_error *err)
     }
     wfx_status status = WFX_OK;
     for (int i = 0; i < WARM_UP_BLOCKS && status == WFX_OK; i++) {
-        status = is_on_device(self) ? wfx_ferry_send(&self->ferry, next_input(self), err)
+        status = is_on_device(self) ? wfx_gpu_transfer_send(&self->transfer, next_input(self),
+                                                            next_output(self), err)
                                     : wfx_node_process(self->work, next_input(self),
                                                        next_output(self), self->block_frames, err);
         if (status == WFX_OK && is_on_device(self))
-            status = wfx_ferry_receive(&self->ferry, next_output(self), err);
+            status = wfx_gpu_transfer_wait(&self->transfer, err);
     }
     /* Even silence has moved an effect's modulation on. */
     return status == WFX_OK ? self->work->class->reset(self->work, err) : status;
@@ -131,8 +133,8 @@ wfx_status wfx_deferred_start_work(wfx_deferred *self, wfx_error *err)
         wfx_crew_assign(self->node.runtime->crews[self->work->site.backend], &self->duty);
 
     const wfx_status status =
-        is_on_device(self)
-            ? wfx_ferry_start(&self->ferry, &self->node, WFX_FERRY_BUSES, self->work, true, err)
-            : WFX_OK;
+        is_on_device(self) ? wfx_gpu_transfer_start(&self->transfer, &self->node,
+                                                    WFX_TRANSFER_BUSES, self->work, false, err)
+                           : WFX_OK;
     return status == WFX_OK ? warm_up(self, err) : status;
 }

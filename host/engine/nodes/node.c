@@ -55,14 +55,26 @@ wfx_cost wfx_node_total_cost(const wfx_node *node)
     return total;
 }
 
-static wfx_status allocate_bus(const wfx_node *node, wfx_bus *bus, wfx_error *err)
+static wfx_status pin_bus(wfx_node *node, size_t index, wfx_error *err)
 {
-    if (bus->domain != WFX_DOMAIN_GPU) {
+    wfx_bus *bus = &node->buses[index];
+    const wfx_status status =
+        node->device->pin(node->device, wfx_bus_bytes(*bus), &node->pinned[index], err);
+    bus->f32 = node->pinned[index].memory;
+    return status == WFX_OK ? wfx_node_silence(node, index, err) : status;
+}
+
+static wfx_status allocate_bus(wfx_node *node, size_t index, wfx_error *err)
+{
+    wfx_bus *bus = &node->buses[index];
+    if (bus->domain != WFX_DOMAIN_GPU && !node->pins_buses) {
         *bus = wfx_memory_bus(bus->domain, bus->channels, bus->stride);
         return bus->f32 ? WFX_OK : wfx_out_of_memory(err);
     }
     if (!node->device)
         return wfx_fail(err, WFX_ERR_DEVICE, "the GPU is not open");
+    if (bus->domain != WFX_DOMAIN_GPU)
+        return pin_bus(node, index, err);
     /* Kernels count samples in 32 bits. */
     if (bus->channels * bus->stride > UINT32_MAX)
         return wfx_fail(err, WFX_ERR_MEMORY,
@@ -82,7 +94,7 @@ wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err)
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < WFX_NODE_BUSES && status == WFX_OK; i++)
         if (node->buses[i].channels)
-            status = allocate_bus(node, &node->buses[i], err);
+            status = allocate_bus(node, i, err);
     for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
         status = wfx_node_start(child, runtime, err);
     return status == WFX_OK && node->class->start ? node->class->start(node, err) : status;
@@ -121,7 +133,9 @@ void wfx_node_destroy(wfx_node *node)
     if (node->class->stop)
         node->class->stop(node);
     for (size_t i = 0; i < WFX_NODE_BUSES; i++) {
-        if (node->buses[i].domain != WFX_DOMAIN_GPU)
+        if (node->pinned[i].memory)
+            node->device->unpin(node->device, node->pinned[i]);
+        else if (node->buses[i].domain != WFX_DOMAIN_GPU)
             wfx_memory_release(node->buses[i].f32);
         else if (node->buses[i].gpu)
             node->device->gpu.release(&node->device->gpu, node->buses[i].gpu);

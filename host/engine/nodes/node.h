@@ -41,7 +41,7 @@ typedef struct wfx_node_class {
     bool (*glide)(wfx_node *node, const wfx_edit *edit);
 } wfx_node_class;
 
-enum { WFX_NODE_BUSES = 4 };
+enum { WFX_NODE_BUSES = 6 };
 
 /* Each class's struct begins with this one. */
 struct wfx_node {
@@ -53,6 +53,8 @@ struct wfx_node {
     wfx_node *child, *next;
 
     wfx_bus buses[WFX_NODE_BUSES]; /* silent at the start */
+    bool pins_buses;               /* those on the host are pinned, with no gap between channels */
+    wfx_pinned pinned[WFX_NODE_BUSES];
     wfx_runtime *runtime;
     const wfx_host *host;
     wfx_device *device; /* the node's own or its child's, if either is on a GPU */

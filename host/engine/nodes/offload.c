@@ -1,13 +1,17 @@
-/* Two ferries take turns, and each block is sent before the one before it is received. So the
- * device works on one side's buffers while the host empties and fills the other's. */
-#include "host/engine/nodes/ferry.h"
+/* Transfers take turns, and each block is sent before the oldest is received. So the device works
+ * on one side's buffers while the host empties and fills another's. */
+#include "host/engine/nodes/gpu_transfer.h"
+#include "host/engine/nodes/mixer.h"
 #include "host/engine/nodes/nodes.h"
 
 enum { SIDES = 2 };
 
+/* Its buses: a block for each side in pinned memory, and then each side's pair on the device. */
+enum { PINNED_IN, PINNED_OUT, DEVICE_BUSES };
+
 typedef struct offload_node {
     wfx_node node;
-    wfx_ferry sides[SIDES];
+    wfx_gpu_transfer sides[SIDES];
     size_t turn;
 } offload_node;
 
@@ -16,21 +20,38 @@ static wfx_status start(wfx_node *node, wfx_error *err)
     offload_node *self = (offload_node *)node;
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < SIDES && status == WFX_OK; i++)
-        status = wfx_ferry_start(&self->sides[i], node, 2 * i, node->child, false, err);
+        status = wfx_gpu_transfer_start(&self->sides[i], node, DEVICE_BUSES + 2 * i, node->child,
+                                        true, err);
     return status;
+}
+
+/* The block of the side whose turn it is. */
+static wfx_bus pinned_block(const offload_node *self, size_t index)
+{
+    wfx_bus bus = self->node.buses[index];
+    bus.channels /= SIDES;
+    bus.offset = self->turn * bus.channels * bus.stride;
+    return bus;
 }
 
 static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     offload_node *self = (offload_node *)node;
+    const size_t block = node->child->site.max_frames;
     wfx_status status = WFX_OK;
-    for (size_t done = 0; done < frames && status == WFX_OK; done += node->child->site.max_frames) {
+    for (size_t done = 0; done < frames && status == WFX_OK; done += block) {
+        wfx_bus_copy(node->host, pinned_block(self, PINNED_IN), wfx_bus_skip(in, done), block);
         pthread_mutex_lock(&node->device->turn);
-        status = wfx_ferry_send(&self->sides[self->turn], wfx_bus_skip(in, done), err);
+        status = wfx_gpu_transfer_send(&self->sides[self->turn], pinned_block(self, PINNED_IN),
+                                       pinned_block(self, PINNED_OUT), err);
         pthread_mutex_unlock(&node->device->turn);
-        self->turn ^= 1;
+
+        self->turn = (self->turn + 1) % SIDES;
         if (status == WFX_OK)
-            status = wfx_ferry_receive(&self->sides[self->turn], wfx_bus_skip(out, done), err);
+            status = wfx_gpu_transfer_wait(&self->sides[self->turn], err);
+        if (status == WFX_OK)
+            wfx_bus_copy(node->host, wfx_bus_skip(out, done), pinned_block(self, PINNED_OUT),
+                         block);
     }
     return status;
 }
@@ -38,14 +59,16 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
 static void stop(wfx_node *node)
 {
     for (size_t i = 0; i < SIDES; i++)
-        wfx_ferry_stop(&((offload_node *)node)->sides[i]);
+        wfx_gpu_transfer_stop(&((offload_node *)node)->sides[i]);
 }
 
-/* The side whose turn it is has been received, and the other has the last block on its way. */
 static wfx_status reset(wfx_node *node, wfx_error *err)
 {
     const offload_node *self = (offload_node *)node;
-    return wfx_ferry_discard(&self->sides[self->turn ^ 1], err);
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < SIDES && status == WFX_OK; i++)
+        status = wfx_gpu_transfer_wait(&self->sides[i], err);
+    return status == WFX_OK ? wfx_node_silence(node, PINNED_OUT, err) : status;
 }
 
 wfx_node *wfx_offload_node(wfx_site site, wfx_node *child)
@@ -54,8 +77,12 @@ wfx_node *wfx_offload_node(wfx_site site, wfx_node *child)
     wfx_node *node = child ? wfx_node_create(sizeof(offload_node), &class, site, child) : NULL;
     if (!node)
         return NULL;
-    node->latency_frames += child->site.max_frames;
+    const uint32_t block = child->site.max_frames;
+    node->latency_frames += (uint64_t)(SIDES - 1) * block;
+    node->pins_buses = true;
+    wfx_node_reserve(node, PINNED_IN, WFX_DOMAIN_F32, SIDES * child->inputs, block);
+    wfx_node_reserve(node, PINNED_OUT, WFX_DOMAIN_F32, SIDES * child->outputs, block);
     for (size_t i = 0; i < SIDES; i++)
-        wfx_ferry_reserve(node, 2 * i, child);
+        wfx_gpu_transfer_reserve(node, DEVICE_BUSES + 2 * i, child);
     return node;
 }
