@@ -7,13 +7,13 @@
 #include <stdbool.h>
 
 /* Signals are the program's business, so the thread blocks all but those of its own faults, which
- * if blocked would pass by the program's handlers. */
+ * if blocked would pass by the program's handlers. Since glibc 2.41 that holds for abort() too. */
 static inline bool wfx_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &before);
