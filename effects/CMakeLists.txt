@@ -6,6 +6,7 @@ add_library(wfx_effects STATIC
   channels/channels.c
   common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
   common/convolver_gpu_filter.c common/convolver_reference.c common/convolver_split.c
+  common/convolver_self_test.c common/self_test.c
   common/filter_cut.c common/history.c common/stagger_cpu.c common/stagger_gpu.c
   common/impulse.c common/partition.c common/reverberation.c common/spectra.c
   compressor/compressor.c
@@ -16,9 +17,10 @@ add_library(wfx_effects STATIC
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   noise/noise.c
-  plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/tiles.c
+  plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/self_test.c
+  plate/tiles.c
   reverb/absorption.c reverb/cpu.c reverb/gpu.c reverb/network.c reverb/reference.c reverb/reverb.c
-  reverb/table.c
+  reverb/self_test.c reverb/table.c
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
-  room/room.c room/shoebox.c room/voices.c)
+  room/room.c room/self_test.c room/shoebox.c room/voices.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs PkgConfig::MYSOFA)

@@ -22,6 +22,9 @@ function(wfx_add_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+# Where the tests' GPUs are remembered, in place of the user's own cache.
+set(WFX_TEST_CACHE XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache)
+
 # The programs behind the label `gpu`.
 add_custom_target(gpu_tests)
 
@@ -29,7 +32,8 @@ add_custom_target(gpu_tests)
 function(wfx_add_standin_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
-                       LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>)
+                       LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:wfx_cuda_standin>
+                       ENVIRONMENT ${WFX_TEST_CACHE})
 endfunction()
 
 # Runs a command on NVIDIA's driver. It exits with 77 if there is no GPU.
@@ -38,7 +42,7 @@ function(wfx_add_nvidia_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
     # NVIDIA's driver maps memory into the gap that AddressSanitizer would protect.
     set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77
-                         ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
+                         ENVIRONMENT "ASAN_OPTIONS=protect_shadow_gap=0;${WFX_TEST_CACHE}")
   endif()
 endfunction()
 
@@ -56,7 +60,7 @@ function(wfx_add_cuda_test name)
     # The last of 12 takes the PTX of any NVRTC 12.
     wfx_add_standin_test(${name}.cuda12-standin test_${name} ${ARG_STANDIN_ARGS})
     set_tests_properties(${name}.cuda12-standin PROPERTIES LABELS extended
-                         ENVIRONMENT WFX_STANDIN_VERSION=12090)
+                         ENVIRONMENT "WFX_STANDIN_VERSION=12090;${WFX_TEST_CACHE}")
   endif()
 endfunction()
 

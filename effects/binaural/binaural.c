@@ -157,5 +157,7 @@ const wfx_effect wfx_effect_binaural = {
     .open = open_binaural,
     .close = wfx_impulse_effect_close,
     .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .largest_buffer = wfx_convolver_largest_buffer,
+    .self_tests = {&wfx_convolver_self_test},
     .split = wfx_convolver_split,
 };

@@ -30,6 +30,8 @@ typedef struct wfx_filter {
 extern const wfx_path wfx_convolver_reference;
 extern const wfx_path wfx_convolver_cpu;
 extern const wfx_path wfx_convolver_gpu;
+wfx_largest_buffer wfx_convolver_largest_buffer;
+extern const wfx_self_test wfx_convolver_self_test;
 
 /* In the time domain, for the few taps that are due before a block can be gathered. */
 extern const wfx_path wfx_convolver_direct;

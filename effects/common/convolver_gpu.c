@@ -55,6 +55,17 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     stage->bytes_per_frame = (uint64_t)(filter->inputs + filter->outputs) * WFX_GPU_BIN_BYTES;
 }
 
+uint64_t wfx_convolver_largest_buffer(const void *effect, const wfx_stage *stage,
+                                      uint32_t max_frames)
+{
+    const wfx_filter *filter = effect;
+    const uint64_t ring_frames =
+        (uint64_t)(stage->partitions - 1) * stage->block_frames + max_frames;
+    const uint64_t bins =
+        wfx_max(filter->inputs * ring_frames, (uint64_t)filter->outputs * max_frames);
+    return wfx_max(bins * WFX_GPU_BIN_BYTES, wfx_gpu_response_bytes(filter, stage->block_frames));
+}
+
 static wfx_status allocate_history(convolver *self, const wfx_setup *setup, wfx_error *err)
 {
     wfx_gpu *gpu = self->gpu;

@@ -48,6 +48,11 @@ static size_t piece_taps(uint64_t spectra, uint32_t block_frames)
     return wfx_min(spectra * block_frames, PIECE_TAPS);
 }
 
+uint64_t wfx_gpu_response_bytes(const wfx_filter *filter, uint32_t block_frames)
+{
+    return count_spectra(filter, block_frames) * block_frames * WFX_GPU_BIN_BYTES;
+}
+
 uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames)
 {
     const uint64_t spectra = count_spectra(filter, block_frames);

@@ -15,6 +15,9 @@ typedef struct wfx_gpu_filter {
     wfx_gpu_buffer *route_starts;
 } wfx_gpu_filter;
 
+/* The buffer of responses. */
+uint64_t wfx_gpu_response_bytes(const wfx_filter *filter, uint32_t block_frames);
+
 /* The most device memory that wfx_gpu_filter_upload() holds at once. */
 uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames);
 

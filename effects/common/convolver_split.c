@@ -168,6 +168,8 @@ wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *requ
                 .paths = {[WFX_DOMAIN_F32] = cpu_path(own),
                           [WFX_DOMAIN_GPU] =
                               own->staggered ? &wfx_stagger_gpu : &wfx_convolver_gpu},
+                .largest_buffer =
+                    own->staggered ? wfx_stagger_largest_buffer : wfx_convolver_largest_buffer,
                 .first_output = first,
                 .outputs = (uint32_t)((slice + 1) * filter->outputs / slices) - first,
                 .block_frames = own->block_frames,

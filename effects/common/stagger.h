@@ -13,6 +13,7 @@
 
 /* The CPU's path takes over from a GPU that is lost. */
 extern const wfx_path wfx_stagger_gpu, wfx_stagger_cpu;
+wfx_largest_buffer wfx_stagger_largest_buffer;
 
 typedef struct wfx_stagger_tier {
     uint32_t block_frames;

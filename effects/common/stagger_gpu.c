@@ -65,6 +65,19 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     }
 }
 
+/* No tier holds more than the first would, if it had all the taps. */
+uint64_t wfx_stagger_largest_buffer(const void *effect, const wfx_stage *stage, uint32_t max_frames)
+{
+    (void)max_frames;
+    const wfx_filter *filter = effect;
+    wfx_stagger_tier tiers[STAGGER_TIERS];
+    wfx_stagger_tiers(filter, stage->block_frames, tiers);
+    const uint64_t ring_bytes = spectra_bytes(
+        filter->inputs * wfx_divide_up(filter->frames, tiers[0].block_frames), tiers[0]);
+    return wfx_max(wfx_max(wfx_gpu_response_bytes(filter, tiers[0].block_frames), ring_bytes),
+                   wfx_max(history_bytes(filter), pending_bytes(filter)));
+}
+
 /* The sums go in the order of the outputs. An input is transformed in the step that first needs it,
  * and an output in the step that completes it. */
 static void share_out(stagger *self, const wfx_filter *filter, size_t index, wfx_stagger_tier tier,

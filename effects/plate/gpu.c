@@ -33,8 +33,9 @@ typedef struct gpu_plate {
 
 static grid grid_of(const wfx_plate *plate)
 {
-    const bool many = plate->pairs * plate->mode_count >=
-                      (size_t)MULTIPROCESSORS * MODAL_RING_THREADS * MODAL_MANY;
+    const bool many =
+        plate->forces_ring_many || plate->pairs * plate->mode_count >=
+                                       (size_t)MULTIPROCESSORS * MODAL_RING_THREADS * MODAL_MANY;
     const size_t group_modes = MODAL_RING_THREADS * (many ? MODAL_MANY : 1);
     const size_t groups = wfx_divide_up(plate->mode_count, group_modes);
     return (grid){many ? "ring_many" : "ring_few", groups, groups * group_modes / MODAL_TILE_MODES};
@@ -57,6 +58,16 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     stage->fixed_bytes =
         plate->pairs * (dealt.tiles * (sizeof(modal_tile) + sizeof(modal_state)) +
                         (line_frames(plate) + dealt.groups * PASS_FRAMES) * FRAME_BYTES);
+}
+
+uint64_t wfx_plate_largest_buffer(const void *effect, const wfx_stage *stage, uint32_t max_frames)
+{
+    (void)stage;
+    const wfx_plate *plate = effect;
+    const grid dealt = grid_of(plate);
+    const uint64_t frames =
+        wfx_max(line_frames(plate), dealt.groups * wfx_min(max_frames, PASS_FRAMES));
+    return plate->pairs * wfx_max(dealt.tiles * sizeof(modal_tile), frames * FRAME_BYTES);
 }
 
 static wfx_status allocate(gpu_plate *self, size_t pass_frames, wfx_error *err)

@@ -6,6 +6,8 @@
 #include "kernels/gpu/modal_layout.h"
 
 extern const wfx_path wfx_plate_reference, wfx_plate_cpu, wfx_plate_gpu;
+wfx_largest_buffer wfx_plate_largest_buffer;
+extern const wfx_self_test wfx_plate_self_test;
 
 /* A mode takes seven multiply-adds, but from registers they cost less than most. */
 static inline double wfx_plate_flops_per_frame(const wfx_plate *plate)

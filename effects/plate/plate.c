@@ -125,4 +125,6 @@ const wfx_effect wfx_effect_plate = {
     .open = open_plate,
     .close = close_plate,
     .paths = {&wfx_plate_reference, &wfx_plate_cpu, &wfx_plate_gpu},
+    .largest_buffer = wfx_plate_largest_buffer,
+    .self_tests = {&wfx_plate_self_test},
 };

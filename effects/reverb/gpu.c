@@ -67,6 +67,17 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
         stage->fixed_bytes += reverb->pairs * largest.pair_bytes[i];
 }
 
+uint64_t wfx_reverb_largest_buffer(const void *effect, const wfx_stage *stage, uint32_t max_frames)
+{
+    (void)stage;
+    const wfx_reverb *reverb = effect;
+    const sizes own = sizes_of(reverb, (uint32_t)wfx_min(max_frames, SLICE_FRAMES));
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < BUFFER_COUNT; i++)
+        bytes = wfx_max(bytes, reverb->pairs * own.pair_bytes[i]);
+    return bytes;
+}
+
 static wfx_status write_tables(networks *self, wfx_error *err)
 {
     const wfx_reverb *reverb = self->reverb;

@@ -42,5 +42,7 @@ static inline double wfx_reverb_flops_per_frame(const wfx_reverb *reverb)
 }
 
 extern const wfx_path wfx_reverb_reference, wfx_reverb_cpu, wfx_reverb_gpu;
+wfx_largest_buffer wfx_reverb_largest_buffer;
+extern const wfx_self_test wfx_reverb_self_test;
 
 #endif

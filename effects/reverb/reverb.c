@@ -84,4 +84,6 @@ const wfx_effect wfx_effect_reverb = {
     .open = open_reverb,
     .close = free,
     .paths = {&wfx_reverb_reference, &wfx_reverb_cpu, &wfx_reverb_gpu},
+    .largest_buffer = wfx_reverb_largest_buffer,
+    .self_tests = {&wfx_reverb_self_test},
 };

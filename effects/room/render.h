@@ -3,7 +3,7 @@
 #ifndef WFX_EFFECTS_ROOM_RENDER_H
 #define WFX_EFFECTS_ROOM_RENDER_H
 
-#include <warpfx/gpu.h>
+#include <warpfx/effect.h>
 
 #include "kernels/gpu/room_layout.h"
 
@@ -15,5 +15,7 @@ wfx_status wfx_room_render_cpu(const room_plan *plan, const room_image *images, 
 
 wfx_status wfx_room_render_gpu(wfx_gpu *gpu, const room_plan *plan, const room_image *images,
                                double *taps, wfx_error *err);
+
+extern const wfx_self_test wfx_room_self_test;
 
 #endif

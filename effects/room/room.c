@@ -253,5 +253,7 @@ const wfx_effect wfx_effect_room = {
     .close = close_room,
     .prepare = prepare_room,
     .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .largest_buffer = wfx_convolver_largest_buffer,
+    .self_tests = {&wfx_convolver_self_test, &wfx_room_self_test},
     .split = wfx_convolver_split,
 };

@@ -1,5 +1,7 @@
 #include "host/batch/fleet.h"
 
+#include <string.h>
+
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
@@ -15,13 +17,18 @@ void wfx_fleet_adopt(wfx_fleet *fleet, wfx_backend backend, wfx_device *device)
         fleet->berths[backend][fleet->counts[backend]++].device = device;
 }
 
-/* Real GPUs come first, and any other OpenCL device would only hold them up. */
+/* Real GPUs come first, and any other OpenCL device would only hold them up. A second driver for
+ * the same vendor offers the same GPUs again. */
 static bool is_worth_opening(const wfx_fleet *fleet, wfx_backend backend, unsigned index)
 {
     wfx_device_info info;
     wfx_error absence;
-    return wfx_device_describe(backend, index, &info, &absence) == WFX_OK &&
-           info.is_gpu == fleet->berths[backend][0].device->info.is_gpu;
+    if (wfx_device_describe(backend, index, &info, &absence) != WFX_OK || info.problem[0])
+        return false;
+    const wfx_device_info *first = &fleet->berths[backend][0].device->info;
+    if (strcmp(info.driver, first->driver) == 0)
+        return info.is_gpu == first->is_gpu;
+    return info.is_gpu && first->is_gpu && info.vendor_id != first->vendor_id;
 }
 
 wfx_status wfx_fleet_open(wfx_fleet *fleet, wfx_backend backend, int gpu, size_t most,

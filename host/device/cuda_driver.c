@@ -99,7 +99,14 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
 
     info->compute_units = (uint32_t)multiprocessors;
     info->memory_bytes = info->free_bytes = info->max_buffer_bytes = memory_bytes;
-    info->is_gpu = info->has_fma = true;
+    info->is_gpu = cu->capability[0] * 10 + cu->capability[1] >= OLDEST_CAPABILITY;
+    if (!info->is_gpu)
+        snprintf(info->problem, sizeof info->problem,
+                 "%s has compute capability %d.%d, and the CUDA kernels need %d.%d; use --backend "
+                 "opencl",
+                 info->name, cu->capability[0], cu->capability[1], OLDEST_CAPABILITY / 10,
+                 OLDEST_CAPABILITY % 10);
+    info->has_fma = true;
     info->vendor_id = WFX_VENDOR_NVIDIA;
     info->cuda_version = cu->version;
     snprintf(info->driver, sizeof info->driver, "%d.%d", cu->version / 1000,
@@ -116,12 +123,6 @@ wfx_status wfx_cuda_find(unsigned index, wfx_cuda_driver *cu, wfx_device_info *i
     CUresult result = cu->cuDeviceGet(&cu->device, (int)index);
     if (result == CUDA_SUCCESS)
         result = describe(cu, info);
-    if (result == CUDA_SUCCESS && cu->capability[0] * 10 + cu->capability[1] < OLDEST_CAPABILITY)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "%s has compute capability %d.%d, and the CUDA kernels need %d.%d; use "
-                        "--backend opencl",
-                        info->name, cu->capability[0], cu->capability[1], OLDEST_CAPABILITY / 10,
-                        OLDEST_CAPABILITY % 10);
     return wfx_cuda_check(cu, result, "describe the device", err);
 }
 

@@ -33,8 +33,8 @@ typedef struct wfx_cuda_driver {
     int capability[2]; /* major and minor */
 } wfx_cuda_driver;
 
-/* Loads and starts the driver, and finds and describes device `index`. Refuses a driver or a card
- * too old for the embedded kernels. */
+/* Loads and starts the driver, and finds and describes device `index`. Refuses a driver that is too
+ * old for the embedded kernels. */
 wfx_status wfx_cuda_find(unsigned index, wfx_cuda_driver *cu, wfx_device_info *info,
                          wfx_error *err);
 

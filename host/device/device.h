@@ -52,6 +52,8 @@ typedef struct wfx_pinned {
     void *handle; /* the back end's own */
 } wfx_pinned;
 
+enum { WFX_MAX_TESTED_PROGRAMS = 16 };
+
 typedef struct wfx_device wfx_device;
 struct wfx_device {
     wfx_gpu gpu; /* first, so that its functions can find the device */
@@ -59,6 +61,8 @@ struct wfx_device {
     pthread_mutex_t turn;        /* threads that share the device hold it for all but wait() */
     _Atomic uint64_t timeout_ms; /* whoever queues long work adds to it */
     atomic_bool *hung;           /* shared by all who have this GPU open */
+    const wfx_gpu_program
+        *tested[WFX_MAX_TESTED_PROGRAMS]; /* those that it is known to run right */
 
     /* The contents start undefined. unpin() waits for queued work, and accepts an empty one. */
     wfx_status (*pin)(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err);

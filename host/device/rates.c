@@ -1,18 +1,12 @@
-/* The cache of rates: a file for each device, with a name and a number on each line. */
+/* A device's rates in the cache, with a name and a number on each line. */
 #include "host/device/rates.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "host/base/folders.h"
+#include "host/device/cache.h"
 
-/* A card that was busy with another's work when it was timed is not misjudged for ever. */
-enum { KEEP_SECONDS = 7 * 24 * 3600 };
+enum { TEXT_BYTES = 512 };
 
 const char *const wfx_rate_names[WFX_RATE_COUNT] = {
     "start_seconds",           "launch_seconds",
@@ -24,22 +18,6 @@ const char *const wfx_rate_names[WFX_RATE_COUNT] = {
 static bool is_credible(wfx_rate rate, double value)
 {
     return rate <= WFX_TRIP_SECONDS ? value >= 1e-9 && value <= 1e3 : value >= 1 && value <= 1e18;
-}
-
-/* False if the user has no cache. By the XDG rules, a relative XDG_CACHE_HOME is ignored. */
-static bool find_path(wfx_backend backend, const wfx_device_info *info, char path[PATH_MAX])
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-";
-    char name[NAME_MAX];
-    snprintf(name, sizeof name, "%s-%.128s-%u-%s-" WFX_VERSION, wfx_backend_names[backend],
-             info->name, info->compute_units, info->driver);
-    for (char *c = name; *c; c++)
-        if (!strchr(plain, *c))
-            *c = '_';
-
-    char cache[PATH_MAX];
-    return wfx_xdg_folder("XDG_CACHE_HOME", "~/.cache", cache) &&
-           snprintf(path, PATH_MAX, "%s/warpfx/gpus/%s", cache, name) < PATH_MAX;
 }
 
 static bool parse(const char *text, wfx_rates *out)
@@ -59,33 +37,16 @@ static bool parse(const char *text, wfx_rates *out)
 
 bool wfx_rates_recall(wfx_backend backend, const wfx_device_info *info, wfx_rates *out)
 {
-    char path[PATH_MAX];
-    const int fd =
-        find_path(backend, info, path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return false;
-    struct stat file;
-    char text[512] = "";
-    const bool recent = fstat(fd, &file) == 0 && labs(time(NULL) - file.st_mtime) < KEEP_SECONDS;
-    const bool known = recent && read(fd, text, sizeof text - 1) > 0 && parse(text, out);
-    close(fd);
-    return known;
+    char text[TEXT_BYTES];
+    return wfx_device_cache_read(backend, info, "gpus", text, sizeof text) && parse(text, out);
 }
 
-/* Runs that race each rename a whole file of their own, and the last one stays. */
 void wfx_rates_remember(wfx_backend backend, const wfx_device_info *info, const wfx_rates *rates)
 {
-    char path[PATH_MAX], draft[PATH_MAX + sizeof ".XXXXXX"];
-    if (!find_path(backend, info, path) || wfx_make_parents(path) != 0)
-        return;
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    const int fd = mkostemp(draft, O_CLOEXEC);
-    if (fd < 0)
-        return;
-
-    bool whole = true;
-    for (wfx_rate rate = 0; rate < WFX_RATE_COUNT && whole; rate++)
-        whole = dprintf(fd, "%s %.17g\n", wfx_rate_names[rate], rates->of[rate]) > 0;
-    if (close(fd) != 0 || !whole || rename(draft, path) != 0)
-        unlink(draft);
+    char text[TEXT_BYTES];
+    size_t length = 0;
+    for (wfx_rate rate = 0; rate < WFX_RATE_COUNT; rate++)
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s %.17g\n",
+                                   wfx_rate_names[rate], rates->of[rate]);
+    wfx_device_cache_write(backend, info, "gpus", text);
 }

@@ -6,6 +6,7 @@
 #include "host/engine/chain_state.h"
 #include "host/engine/choice.h"
 #include "host/engine/fit.h"
+#include "host/engine/self_tests.h"
 
 wfx_status wfx_chain_open_device(wfx_chain *chain, wfx_backend backend, unsigned index,
                                  wfx_error *err)
@@ -37,12 +38,14 @@ static wfx_status claim_resources(wfx_chain *chain, unsigned gpu_index, wfx_erro
             status =
                 wfx_chain_open_device(chain, wfx_slot_backend(slot, plan->backend), gpu_index, err);
 
-    for (size_t i = 0; i < WFX_BACKEND_COUNT && status == WFX_OK; i++) {
+    for (wfx_backend i = 0; i < WFX_BACKEND_COUNT && status == WFX_OK; i++) {
         if (!chain->runtime.devices[i])
             continue;
         const wfx_device_info *info = &chain->runtime.devices[i]->info;
         memcpy(plan->device, info->name, sizeof plan->device);
         status = check_memory(plan->device_bytes, info->memory_bytes, info->name, err);
+        if (status == WFX_OK)
+            status = wfx_run_self_tests(&chain->rack, i, chain->runtime.devices[i], err);
     }
     return status;
 }
@@ -60,6 +63,7 @@ static void summarize(wfx_chain *chain)
     plan->latency_frames = root->latency_frames;
     plan->tail_frames = chain->rack.shape.tail_frames;
     plan->device_bytes = cost.device_bytes;
+    plan->largest_buffer_bytes = cost.largest_buffer_bytes;
     /* Whoever feeds the chain needs a pair of buses at each end. */
     plan->host_bytes =
         chain->rack.shape.held_bytes + cost.host_bytes +

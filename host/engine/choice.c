@@ -8,6 +8,9 @@
 /* A saving this small is not worth even loading a driver for. */
 static const double quick_seconds = 1;
 
+/* A render can wait for the CPU, so it leaves some of a GPU to others. */
+static const double offline_memory_share = 0.75;
+
 typedef struct job {
     const wfx_rack *rack;
     wfx_request request;
@@ -56,18 +59,15 @@ static wfx_status consider_gpu(const job *work, wfx_backend backend, unsigned in
     const wfx_status status = price(work, backend, &cost, why);
     if (status != WFX_OK)
         return status;
-    if (cost.device_bytes > gpu.memory_bytes / 4 * 3 || cost.device_bytes > gpu.max_buffer_bytes) {
-        wfx_error_set(why, "the job would crowd the memory of %s", gpu.name);
-        return WFX_OK;
-    }
-
     wfx_offer offer;
-    if (!wfx_offer_get(backend, index, &gpu, &offer, why))
+    if (!wfx_offer_fits(&gpu, cost, offline_memory_share, why) ||
+        !wfx_offer_get(backend, index, &gpu, &offer, why))
         return WFX_OK;
     const double seconds = gpu_seconds(work, cost, &offer.rates);
     wfx_error_set(why, "about %.1f s on the CPU and %.1f s on %s, at rates %s", on_cpu_seconds,
                   seconds, gpu.name, wfx_offer_basis(&offer));
-    devices[backend] = wfx_offer_settle(&offer, seconds < on_cpu_seconds, cost.device_bytes, why);
+    devices[backend] =
+        wfx_offer_settle(&offer, seconds < on_cpu_seconds, work->rack, cost.device_bytes, why);
     if (devices[backend])
         work->plan->backend = backend;
     return WFX_OK;

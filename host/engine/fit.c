@@ -73,7 +73,8 @@ static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, w
     if (!price_on_gpu(self, backend, &cost))
         return false;
     wfx_error_set(why, "no effect has work for a GPU");
-    if (cost.gpu_trips == 0 || !wfx_offer_get(backend, index, &gpu, &offer, why))
+    if (cost.gpu_trips == 0 || !wfx_offer_fits(&gpu, cost, 1, why) ||
+        !wfx_offer_get(backend, index, &gpu, &offer, why))
         return false;
 
     /* One worker feeds the device and waits for it, so little overlaps. */
@@ -82,7 +83,7 @@ static bool open_gpu(const fitting *self, wfx_backend backend, unsigned index, w
     wfx_error_set(why, "that of %s would be about %.0f%%, at rates %s", gpu.name, ceil(100 * load),
                   wfx_offer_basis(&offer));
     runtime->devices[backend] =
-        wfx_offer_settle(&offer, load < strain(self, 0), cost.device_bytes, why);
+        wfx_offer_settle(&offer, load < strain(self, 0), self->rack, cost.device_bytes, why);
     if (runtime->devices[backend])
         self->plan->backend = backend;
     return runtime->devices[backend] != NULL;

@@ -91,6 +91,7 @@ static wfx_status as_one_part(const wfx_slot *slot, const wfx_split_request *req
     if (!*parts)
         return wfx_out_of_memory(err);
     **parts = (wfx_part){.effect = slot->effect,
+                         .largest_buffer = slot->entry->effect->largest_buffer,
                          .inputs = wfx_slot_sends(slot),
                          .outputs = slot->shape.outputs,
                          .block_frames = request->first_block_frames,

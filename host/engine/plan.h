@@ -43,6 +43,7 @@ typedef struct wfx_plan {
     uint64_t tail_frames;
     uint64_t unknown_tail_frames; /* the share of that which is only a cap; 0 if a tail was given */
     uint64_t host_bytes, device_bytes;
+    uint64_t largest_buffer_bytes;     /* on the device */
     double callback_load, worker_load; /* live: estimates, in cores */
     wfx_placement *placements;         /* in the recipe's order */
     size_t placement_count;

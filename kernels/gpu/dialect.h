@@ -112,7 +112,6 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) wfx_fiber_place 
 
 extern wfx_fiber_place wfx_fiber;
 void wfx_fiber_barrier(const char *file, int line);
-float wfx_fiber_shuffle_xor(float value, u32 lane_mask);
 
 #define KERNEL static
 #define DEVFN static inline __attribute__((unused))
@@ -137,7 +136,7 @@ float wfx_fiber_shuffle_xor(float value, u32 lane_mask);
 
 #endif
 
-#if !defined(WFX_C_BUILD)
+#if defined(__CUDACC__) || defined(__OPENCL_VERSION__)
 /* The `value` of thread THREAD_ID ^ lane_mask, for a mask below WARP_THREADS. Every thread of the
  * group calls it together, and groups are whole warps. `scratch` holds a float for each thread;
  * only OpenCL touches it, so do not count on this as a barrier. */
@@ -146,15 +145,12 @@ DEVFN float shuffle_xor(float value, u32 lane_mask, SHARED_PTR float *scratch)
 #if defined(__CUDACC__)
     (void)scratch;
     return __shfl_xor_sync(0xffffffffu, value, lane_mask);
-#elif defined(__OPENCL_VERSION__)
+#else
     scratch[THREAD_ID] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
     const float theirs = scratch[THREAD_ID ^ lane_mask];
     barrier(CLK_LOCAL_MEM_FENCE);
     return theirs;
-#else
-    (void)scratch;
-    return wfx_fiber_shuffle_xor(value, lane_mask);
 #endif
 }
 #endif

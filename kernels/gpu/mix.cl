@@ -1,12 +1,7 @@
 /* The engine's gains and wet/dry sums. One frame per thread, on a grid of
  * (ceil(frames / GROUP_THREADS), channels). Offsets and strides count samples, as in wfx_bus. */
 #include "kernels/gpu/dialect.h"
-
-/* One output channel. A term whose channel is negative is left out, and is never read. */
-typedef struct mix_row {
-    int a_channel, b_channel;
-    float a_gain, b_gain;
-} mix_row;
+#include "kernels/gpu/mix_layout.h"
 
 DEVFN size_t sample_at(u32 offset, u32 stride, u32 channel, u32 frame)
 {

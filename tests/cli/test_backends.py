@@ -67,7 +67,8 @@ def test_an_absent_device_is_an_error(warpfx, backend):
 
 
 @pytest.mark.parametrize("backend, loaded", [
-    ("auto", []), ("cuda", ["libcuda"]), ("opencl", ["libpocl"]),
+    ("auto", []), ("cuda", ["libcuda"]),
+    pytest.param("opencl", ["libpocl"], marks=pytest.mark.pocl),
 ])
 def test_a_driver_is_loaded_only_on_request_for_a_short_job(warpfx, backend, loaded):
     sound.write("in.wav", sound.noise(4800, 2))

@@ -28,6 +28,7 @@ def traced(warpfx, line, calls):
 
 
 def driver_counts(warpfx, line):
+    warpfx.run(f"check {WORDS} --backend cuda")  # so that the self-tests are not counted
     warpfx.env["WFX_STANDIN_LOG"] = "driver.log"
     warpfx.run(f"{line} --backend cuda --force")
     last_run = Path("driver.log").read_text().splitlines()[-1]
@@ -75,6 +76,7 @@ def test_jobs_share_one_open_device(warpfx):
     assert outputs()["5.wav"] == rendered(warpfx, "in/5.wav", f"{WORDS} --backend cuda")
 
 
+@pytest.mark.pocl
 def test_every_gpu_is_used_unless_one_is_named(warpfx):
     signals = write_many(24)
     warpfx.env.update(POCL_DEVICES="pthread pthread", POCL_TRACING="text")

@@ -15,7 +15,10 @@ JOB = f"convolve ir=ir.wav dry=0dB {OPTIONS}"
 
 @pytest.fixture(autouse=True)
 def ir(warpfx):
-    return sound.write("ir.wav", sound.noise(2500, 4, peak=0.01))
+    """The self-tests are run first, so that the counts are the job's own."""
+    taps = sound.write("ir.wav", sound.noise(2500, 4, peak=0.01))
+    warpfx.run(f"check {JOB}")
+    return taps
 
 
 def driver_counts(warpfx, words, signal=SIGNAL):
@@ -87,6 +90,26 @@ def test_a_device_that_fails_leaves_no_output_and_an_earlier_one_intact(warpfx, 
     calls = driver_counts(warpfx, JOB)["calls"]
     warpfx.env["WFX_STANDIN_FAIL_AT"] = str(1 + int(share * calls))
     warpfx.refuses(f"render in.wav {output} {JOB}", "CUDA")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("share", [0.2, 0.7])
+def test_a_device_that_hangs_is_given_up_and_leaves_no_output(warpfx, share):
+    calls = driver_counts(warpfx, JOB)["calls"]
+    warpfx.env.update(WFX_STANDIN_HANG_AT=str(int(share * calls)), ASAN_OPTIONS="detect_leaks=0")
+    warpfx.refuses(f"render in.wav out.wav {JOB}", "Stand-in GPU 0 stopped answering")
+
+
+@pytest.mark.slow
+def test_live_the_cpu_takes_over_from_a_device_that_hangs(warpfx):
+    line = "bench convolve ir=ir.wav --backend cuda --latency-budget 2ms --duration"
+    warpfx.env["WFX_STANDIN_LOG"] = "driver.log"
+    warpfx.run(f"{line} 20ms")
+    calls = re.findall(r"\bcalls=(\d+)", Path("driver.log").read_text())[-1]
+    warpfx.env.update(WFX_STANDIN_HANG_AT=calls, ASAN_OPTIONS="detect_leaks=0")
+    assert warpfx.json(f"{line} 2s")["blocks"] == 2 * sound.RATE // 64
+    [warning] = warpfx.warnings
+    assert "the GPU was lost" in warning and "stopped answering" in warning and "CPU" in warning
 
 
 def test_any_allocation_that_fails_leaves_no_output(warpfx):

@@ -40,6 +40,7 @@ def renders(warpfx, effect, key, value):
     return not refused
 
 
+@pytest.mark.slow
 def test_every_extreme_is_finite_or_refused_clearly(warpfx):
     sound.write("in.wav", sound.noise(RATE // 20, 2, peak=1), RATE)
     effects = [row["name"] for row in warpfx.json("list effects")["effects"]]

@@ -37,6 +37,11 @@ void *standin_calloc(size_t bytes)
     return memory;
 }
 
+bool standin_is_hung(void)
+{
+    return standin_counts.calls >= standin_setting("WFX_STANDIN_HANG_AT", SIZE_MAX);
+}
+
 CUresult standin_enter(const char *function, bool needs_context)
 {
     /* Before the lock, which a thread of the parent's may have held. */

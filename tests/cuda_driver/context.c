@@ -39,7 +39,7 @@ static void require_device(CUdevice device)
 
 __attribute__((destructor)) static void require_release(void)
 {
-    require(!retains || forked, "leaked: context");
+    require(standin_is_hung() || !retains || forked, "leaked: context");
 }
 
 CUresult cuInit(unsigned Flags)

@@ -14,6 +14,9 @@
 size_t standin_setting(const char *name, size_t otherwise);
 void *standin_calloc(size_t bytes);
 
+/* Then no queued work ever ends. */
+bool standin_is_hung(void);
+
 CUresult standin_enter(const char *function, bool needs_context);
 void standin_leave(const CUresult *result);
 

@@ -85,6 +85,13 @@ static void run_group(uint32_t threads, uint32_t flip)
     } while (fibers->state != DONE);
 }
 
+/* Such a kernel leaves out the work of its first group. */
+static bool is_miscompiled(const standin_kernel *kernel)
+{
+    const char *name = getenv("WFX_STANDIN_MISCOMPILE");
+    return name && strcmp(name, kernel->name) == 0;
+}
+
 void standin_run(standin_launch *launch)
 {
     const unsigned *groups = launch->groups;
@@ -109,7 +116,8 @@ void standin_run(standin_launch *launch)
             .group = {(uint32_t)(group % groups[0]), (uint32_t)(group / groups[0])},
             .groups = {groups[0], groups[1]},
         };
-        run_group(threads, i % 2);
+        if (group > 0 || !is_miscompiled(launch->kernel))
+            run_group(threads, i % 2);
     }
     fesetenv(&callers);
 }

@@ -168,6 +168,9 @@ void standin_wait_until(standin_time time)
             done.count[s] = finished.count[s];
     retire(&done);
 
+    /* A blocking copy on an idle device is too brief for a hang to begin in it. */
+    for (size_t s = 1; s < MAX_STREAMS; s++)
+        require(!standin_is_hung() || time.count[s] <= finished.count[s], "a wait that never ends");
     while (!has_passed(&time))
         run_next(newest_ready_lane(&time), &time);
     retire(&time);
@@ -218,6 +221,8 @@ CUresult cuStreamSynchronize(CUstream hStream)
 static CUresult query(standin_time time, CUresult result)
 {
     static _Thread_local bool has_asked;
+    if (standin_is_hung() && !has_passed(&time))
+        return CUDA_ERROR_NOT_READY;
     has_asked = !has_asked && result == CUDA_SUCCESS && !has_passed(&time);
     if (has_asked)
         return CUDA_ERROR_NOT_READY;

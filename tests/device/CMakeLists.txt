@@ -1,11 +1,10 @@
 add_library(wfx_test_device STATIC open.c)
 target_link_libraries(wfx_test_device PUBLIC wfx_device)
 
-find_library(WFX_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind DOC "Oclgrind's OpenCL driver")
-
 # What any test that reaches OpenCL needs in its environment.
 set(WFX_POCL_CACHE ${PROJECT_BINARY_DIR}/pocl-cache CACHE PATH "Where PoCL keeps compiled kernels")
 set(WFX_OPENCL_TEST_ENVIRONMENT
+    ${WFX_TEST_CACHE}
     POCL_CACHE_DIR=${WFX_POCL_CACHE}
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp:print_suppressions=0
     CACHE INTERNAL "")
@@ -26,7 +25,8 @@ function(wfx_add_gpu_test name)
   # Oclgrind does its own checking, so a sanitized build would only repeat it.
   if(NOT WFX_SANITIZE AND NOT arg_NO_SMALL_CASE)
     add_test(NAME ${name}.oclgrind COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/oclgrind.sh
-             ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_${name}> opencl small)
+             $<TARGET_FILE:test_${name}> opencl small)
+    set_tests_properties(${name}.oclgrind PROPERTIES LABELS extended ENVIRONMENT ${WFX_TEST_CACHE})
   endif()
   wfx_add_cuda_test(${name} STANDIN_ARGS cuda ${size} NVIDIA_ARGS cuda)
 endfunction()
@@ -43,10 +43,16 @@ set_tests_properties(opencl_quirks PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENV
 wfx_add_test_program(gauge)
 wfx_add_gpu_test(gauge NO_SMALL_CASE)
 
-# PoCL would really fill these buffers, so OpenCL is left to gpu-check.
+wfx_add_test_program(timeout)
+wfx_add_gpu_test(timeout NO_SMALL_CASE)
+
+# PoCL would really fill these buffers, so this is for CUDA alone.
 wfx_add_test_program(large_offsets SOURCES ../gpu/convolver_job.c ../gpu/rig.c
                      LIBRARIES wfx_effects wfx_base wfx_test_device)
 wfx_add_cuda_test(large_offsets STANDIN_ARGS cuda NVIDIA_ARGS cuda)
+if(WFX_HAVE_CUDA)
+  set_tests_properties(large_offsets.cuda PROPERTIES RUN_SERIAL ON) # it takes most of a card
+endif()
 
 wfx_add_test_program(cuda_fork LIBRARIES wfx_test_api_rig wfx_api wfx_test_device)
 wfx_add_cuda_test(cuda_fork)
@@ -55,8 +61,8 @@ wfx_add_test_program(faulty LIBRARIES wfx_test_device)
 wfx_add_gpu_program(test_faulty faulty faulty.cl)
 function(wfx_expect_oclgrind_finding kernel finding)
   add_test(NAME oclgrind-catches-${kernel} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh
-           ${WFX_OCLGRIND_ICD} $<TARGET_FILE:test_faulty> opencl ${kernel})
-  set_tests_properties(oclgrind-catches-${kernel} PROPERTIES
+           $<TARGET_FILE:test_faulty> opencl ${kernel})
+  set_tests_properties(oclgrind-catches-${kernel} PROPERTIES LABELS extended
                        PASS_REGULAR_EXPRESSION "${finding}.*Oclgrind found errors")
 endfunction()
 if(NOT WFX_SANITIZE)

@@ -1,11 +1,11 @@
 #!/bin/sh
-# oclgrind.sh ICD_LIBRARY PROGRAM [ARGUMENT...]
+# oclgrind.sh PROGRAM [ARGUMENT...]
 # Runs a program on Oclgrind, and fails on any finding, which the exit status alone would not show.
 # The `oclgrind` command works by preloading, which misses a loader opened at run time; so Oclgrind
 # is made the loader's only driver instead.
 set -eu
-icd=$1
-shift
+icd=$(find /usr/lib /usr/lib64 /usr/local/lib -maxdepth 3 -name liboclgrind-rt-icd.so 2>/dev/null |
+    head -n 1)
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 # Oclgrind creates the log when the program first uses it, which proves that it did.

@@ -29,6 +29,8 @@ static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx
     if (header == MAP_FAILED)
         return wfx_out_of_memory(err);
     held_bytes += *header = bytes;
+    if (bytes > idle_card_log.largest_buffer_bytes)
+        idle_card_log.largest_buffer_bytes = bytes;
     *out = (wfx_gpu_buffer *)((char *)header + HEADER_BYTES);
     return WFX_OK;
 }

@@ -18,6 +18,7 @@ typedef struct idle_log {
     idle_launch launches[IDLE_MAX_LAUNCHES];
     size_t launch_count;
     size_t copies, copied_bytes; /* up and down */
+    size_t largest_buffer_bytes;
 } idle_log;
 
 /* Read and zero it while no worker is busy. */

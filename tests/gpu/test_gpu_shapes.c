@@ -36,6 +36,7 @@ static job start_job(const char *const words[3], uint32_t channels, bool live)
         .words = words,
         .word_count = 3};
     const size_t bytes_before = idle_card_bytes();
+    idle_card_log.largest_buffer_bytes = 0;
     job self;
     wfx_error err;
     expect_ok(wfx_recipe_create(&source, &self.recipe, &err), &err);
@@ -47,6 +48,8 @@ static job start_job(const char *const words[3], uint32_t channels, bool live)
     assert_in_range(plan->host_bytes, 1, 1 << 29);
     assert_in_range(idle_card_bytes() - bytes_before, plan->device_bytes / 2,
                     plan->device_bytes / 100 * 101);
+    assert_in_range(idle_card_log.largest_buffer_bytes, plan->largest_buffer_bytes / 10 * 8,
+                    plan->largest_buffer_bytes);
     self.in = wfx_memory_bus(WFX_DOMAIN_F32, channels, plan->block_frames);
     self.out = wfx_memory_bus(WFX_DOMAIN_F32, plan->outputs, plan->block_frames);
     return self;

@@ -1,6 +1,7 @@
-/* Auto, on a machine with every kind of GPU, for a plugin that is too much for the CPU. */
+/* Auto, on a machine with every kind of GPU, for jobs that are too much for the CPU. */
 #include "tests/unit/fixtures.h"
 
+#include "effects/noise/noise.h"
 #include "host/engine/chain.h"
 #include "host/plugins/native.h"
 
@@ -10,6 +11,7 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
                                   wfx_error *err);
 
 static bool tried[WFX_BACKEND_COUNT];
+static uint64_t max_buffer_bytes = UINT64_MAX;
 
 wfx_status __wrap_wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
                                       wfx_error *err)
@@ -19,7 +21,7 @@ wfx_status __wrap_wfx_device_describe(wfx_backend backend, unsigned index, wfx_d
                              .cuda_version = backend == WFX_BACKEND_CUDA ? 12020 : 0,
                              .memory_bytes = UINT64_MAX,
                              .is_gpu = true,
-                             .max_buffer_bytes = UINT64_MAX};
+                             .max_buffer_bytes = max_buffer_bytes};
     return WFX_OK;
 }
 
@@ -76,10 +78,37 @@ static void cuda_is_tried_only_if_there_is_code_for_it(void **state)
     }
 }
 
+/* The responses are 2 GB, and the inputs' spectra a little more. */
+static void a_limit_on_buffers_is_held_against_the_largest(void **state)
+{
+    (void)state;
+    const wfx_timing live = {.callback_frames = 256, .steady = true, .overload = true};
+    wfx_recipe *recipe =
+        test_recipe((const wfx_effect *[]){&wfx_effect_noise, NULL}, "noise length=2.5s");
+    for (int i = 0; i < 4; i++) {
+        const bool fits = i % 2;
+        const wfx_chain_options options = {{192000, 512},
+                                           .backend = WFX_BACKEND_AUTO,
+                                           .threads = 1,
+                                           .input_frames = UINT32_MAX,
+                                           .timing = i / 2 ? &live : NULL};
+        wfx_chain *chain;
+        wfx_error err;
+        max_buffer_bytes = fits ? 2500000000 : 1900000000;
+        tried[WFX_BACKEND_OPENCL] = false;
+        const wfx_status status = wfx_chain_create(recipe, &options, &chain, &err);
+        assert_true(status == WFX_OK || status == WFX_ERR_MEMORY); /* the CPU may have too little */
+        assert_int_equal(tried[WFX_BACKEND_OPENCL], fits);
+        wfx_chain_destroy(chain);
+    }
+    wfx_recipe_destroy(recipe);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cuda_is_tried_only_if_there_is_code_for_it),
+        cmocka_unit_test(a_limit_on_buffers_is_held_against_the_largest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

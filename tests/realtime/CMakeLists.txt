@@ -7,7 +7,7 @@ target_link_libraries(wfx_mock_gpu PRIVATE wfx_abi)
 # stalled device would wait for ever, hence the time limit.
 function(wfx_add_live_test name)
   wfx_add_test(${name} ${ARGN} LIBRARIES wfx_test_card wfx_mock_gpu)
-  target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open)
+  target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open,--wrap=wfx_run_self_tests)
   foreach(path wfx_convolver_gpu wfx_stagger_gpu)
     # With debug information, GNU ld 2.40 crashes unless the wrapped variable is linked in too.
     target_link_options(test_${name} PRIVATE LINKER:--wrap=${path},--undefined=${path})

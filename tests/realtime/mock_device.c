@@ -5,6 +5,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "host/engine/self_tests.h"
+
 /* Relaxed throughout, so that the mock orders nothing that the engine fails to. */
 static _Atomic test_device_state condition;
 static atomic_uint waiting;
@@ -137,5 +139,14 @@ wfx_status test_device_open(wfx_device **out, wfx_error *err)
                          .wait = wait_for,
                          .create_graph = create_graph,
                          .close = close_device};
+    return WFX_OK;
+}
+
+/* It has no kernels to test. */
+__typeof__(wfx_run_self_tests) __wrap_wfx_run_self_tests;
+wfx_status __wrap_wfx_run_self_tests(const wfx_rack *rack, wfx_backend backend, wfx_device *device,
+                                     wfx_error *err)
+{
+    (void)rack, (void)backend, (void)device, (void)err;
     return WFX_OK;
 }

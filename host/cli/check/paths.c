@@ -106,7 +106,8 @@ static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend nam
     wfx_device_info info;
     wfx_error absence;
     if (!effect->paths[WFX_DOMAIN_GPU] ||
-        wfx_device_describe(backend, self->options->gpu_index, &info, &absence) != WFX_OK)
+        wfx_device_describe(backend, self->options->gpu_index, &info, &absence) != WFX_OK ||
+        info.problem[0])
         return false;
     if (wfx_device_check_program(&info, effect->program, &absence) == WFX_OK)
         return true;

@@ -2,6 +2,7 @@
 
 #include "host/base/pool.h"
 #include "host/cli/json.h"
+#include "host/cli/list/absent_gpus.h"
 #include "host/cli/print.h"
 #include "host/device/rates.h"
 #include "kernels/cpu/simd.h"
@@ -23,25 +24,37 @@ static json_t *describe_rates(wfx_backend backend, const wfx_device_info *info)
     return object;
 }
 
+static json_t *describe_device(wfx_backend backend, unsigned index, const wfx_device_info *info)
+{
+    json_t *problem = *info->problem ? cli_json_text(info->problem) : json_null();
+    return json_pack("{si so sb si sI so so so}",                    //
+                     "index", (int)index,                            //
+                     "name", cli_json_text(info->name),              //
+                     "is_cpu", info->is_cpu,                         //
+                     "compute_units", (int)info->compute_units,      //
+                     "memory_bytes", (json_int_t)info->memory_bytes, //
+                     "driver", cli_json_text(info->driver),          //
+                     "rates", describe_rates(backend, info),         //
+                     "problem", problem);
+}
+
 static json_t *describe_gpu_backend(wfx_backend backend)
 {
     json_t *devices = json_array();
     wfx_device_info info;
     wfx_error absence;
-    unsigned count = 0;
-    for (; wfx_device_describe(backend, count, &info, &absence) == WFX_OK; count++)
-        json_array_append_new(devices, json_pack("{si so sb si sI so so}",                      //
-                                                 "index", (int)count,                           //
-                                                 "name", cli_json_text(info.name),              //
-                                                 "is_cpu", info.is_cpu,                         //
-                                                 "compute_units", (int)info.compute_units,      //
-                                                 "memory_bytes", (json_int_t)info.memory_bytes, //
-                                                 "driver", cli_json_text(info.driver),          //
-                                                 "rates", describe_rates(backend, &info)));
+    unsigned count = 0, usable = 0;
+    for (; wfx_device_describe(backend, count, &info, &absence) == WFX_OK; count++) {
+        json_array_append_new(devices, describe_device(backend, count, &info));
+        usable += !*info.problem;
+    }
 
-    json_t *row = describe_backend(backend, count > 0,
-                                   count ? cli_count(count, "device").text : absence.message);
+    wfx_phrase detail = cli_count(count, "device");
+    if (usable < count)
+        wfx_phrase_add(&detail, ", of which %u can be used", usable);
+    json_t *row = describe_backend(backend, usable > 0, count ? detail.text : absence.message);
     json_object_set_new(row, "devices", devices);
+    json_object_set_new(row, "absent", cli_absent_gpus(backend));
     return row;
 }
 
@@ -87,6 +100,14 @@ static void print_backend(const json_t *row)
                        cli_holds(device, "is_cpu") ? " (a CPU)" : "");
         if (json_is_object(json_object_get(device, "rates")))
             print_rates(json_object_get(device, "rates"));
+        if (json_is_string(json_object_get(device, "problem")))
+            cli_print_line("%11s%s", "", cli_string(device, "problem"));
+    }
+    const json_t *absent = json_object_get(row, "absent");
+    for (size_t index = 0; index < json_array_size(absent); index++) {
+        const json_t *gpu = json_array_get(absent, index);
+        cli_print_line("  %-9s%s GPU at %s: %s", "absent", cli_string(gpu, "vendor"),
+                       cli_string(gpu, "pci_address"), cli_string(gpu, "advice"));
     }
 }
 

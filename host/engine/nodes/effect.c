@@ -58,15 +58,19 @@ static bool glide(wfx_node *node, const wfx_edit *edit)
     return false;
 }
 
-static wfx_cost cost_of(wfx_site site, const wfx_stage *stage)
+static wfx_cost cost_of(wfx_site site, const effect_node *self, wfx_largest_buffer *largest_buffer)
 {
+    const wfx_stage *stage = &self->stage;
     const uint64_t bytes = stage->fixed_bytes + stage->bytes_per_frame * site.max_frames;
     if (!wfx_backend_is_gpu(site.backend))
         return (wfx_cost){.host_bytes = bytes, .cpu_seconds = wfx_cpu_seconds(stage)};
 
     /* A stage that does not say what it streams is taken to pass over all its memory each call. */
     const double streamed = stage->streamed_bytes_per_frame;
+    const uint64_t largest =
+        largest_buffer ? largest_buffer(self->effect, stage, site.max_frames) : bytes;
     return (wfx_cost){.device_bytes = bytes,
+                      .largest_buffer_bytes = largest,
                       .gpu_flops = stage->flops_per_frame,
                       .gpu_bytes = streamed > 0 ? streamed : (double)bytes / site.max_frames,
                       .gpu_calls = 1.0 / site.max_frames};
@@ -81,7 +85,6 @@ static effect_node *create(wfx_site site, const wfx_path *path, const void *effe
     self->path = path;
     self->effect = effect;
     self->stage = stage;
-    self->node.cost = cost_of(site, &stage);
     return self;
 }
 
@@ -92,6 +95,7 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage)
     if (!self)
         return NULL;
     self->slot = slot;
+    self->node.cost = cost_of(site, self, slot->entry->effect->largest_buffer);
     self->node.inputs = wfx_slot_sends(slot);
     self->node.outputs = slot->shape.outputs;
     self->node.latency_frames = slot->shape.latency_frames;
@@ -103,6 +107,7 @@ wfx_node *wfx_part_node(wfx_site site, const wfx_part *part, wfx_stage stage)
     effect_node *self = create(site, part->paths[wfx_domain_of(site.backend)], part->effect, stage);
     if (!self)
         return NULL;
+    self->node.cost = cost_of(site, self, part->largest_buffer);
     self->node.inputs = part->inputs;
     self->node.outputs = part->outputs;
     return &self->node;

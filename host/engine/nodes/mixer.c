@@ -7,15 +7,10 @@
 
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
+#include "kernels/gpu/mix_layout.h"
 #include "kernels/gpu/programs.h"
 
 enum { PIECE_FRAMES = 32768 };
-
-/* As kernels/gpu/mix.cl reads it. */
-typedef struct device_row {
-    int32_t a_channel, b_channel;
-    float a_gain, b_gain;
-} device_row;
 
 /* Work on whole buses, cut for the host's threads into pieces of one channel, or of many short
  * ones. */
@@ -146,13 +141,13 @@ wfx_mix_row wfx_copy_row(const wfx_node *node, uint32_t channel)
 
 static wfx_status upload_rows(wfx_mixer *mixer, wfx_gpu *gpu, wfx_error *err)
 {
-    const size_t bytes = mixer->channels * sizeof(device_row);
-    device_row *rows = malloc(bytes);
+    const size_t bytes = mixer->channels * sizeof(mix_row);
+    mix_row *rows = malloc(bytes);
     if (!rows)
         return wfx_out_of_memory(err);
     for (size_t i = 0; i < mixer->channels; i++) {
         const wfx_mix_row row = mixer->rows[i];
-        rows[i] = (device_row){row.a_channel, row.b_channel, (float)row.a_gain, (float)row.b_gain};
+        rows[i] = (mix_row){row.a_channel, row.b_channel, (float)row.a_gain, (float)row.b_gain};
     }
     wfx_status status = gpu->allocate(gpu, bytes, &mixer->device_rows, err);
     if (status == WFX_OK)

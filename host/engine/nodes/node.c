@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/memory.h"
 
 wfx_domain wfx_domain_of(wfx_backend backend)
@@ -32,8 +34,10 @@ void wfx_node_reserve(wfx_node *node, size_t index, wfx_domain domain, uint32_t 
                       size_t frames)
 {
     node->buses[index] = (wfx_bus){.domain = domain, .channels = channels, .stride = frames};
-    *(domain == WFX_DOMAIN_GPU ? &node->cost.device_bytes : &node->cost.host_bytes) +=
-        wfx_bus_bytes(node->buses[index]);
+    const uint64_t bytes = wfx_bus_bytes(node->buses[index]);
+    *(domain == WFX_DOMAIN_GPU ? &node->cost.device_bytes : &node->cost.host_bytes) += bytes;
+    if (domain == WFX_DOMAIN_GPU)
+        node->cost.largest_buffer_bytes = wfx_max(node->cost.largest_buffer_bytes, bytes);
 }
 
 wfx_cost wfx_node_total_cost(const wfx_node *node)
@@ -43,6 +47,7 @@ wfx_cost wfx_node_total_cost(const wfx_node *node)
         const wfx_cost cost = wfx_node_total_cost(child);
         total.host_bytes += cost.host_bytes;
         total.device_bytes += cost.device_bytes;
+        total.largest_buffer_bytes = wfx_max(total.largest_buffer_bytes, cost.largest_buffer_bytes);
         total.cpu_seconds += cost.cpu_seconds;
         total.worker_seconds += cost.worker_seconds;
         total.spare_seconds += cost.spare_seconds;

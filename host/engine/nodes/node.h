@@ -16,6 +16,7 @@ typedef struct wfx_site {
 
 typedef struct wfx_cost {
     uint64_t host_bytes, device_bytes;
+    uint64_t largest_buffer_bytes; /* on the device */
     /* Per frame. */
     double cpu_seconds;    /* on one core */
     double worker_seconds; /* the share of that which is deferred */

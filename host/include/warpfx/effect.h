@@ -37,17 +37,35 @@ typedef struct wfx_split_request {
     uint32_t bought_frames, first_block_frames;
 } wfx_split_request;
 
+/* The most that a GPU path asks of one allocate(), as OpenCL limits that; pure. Where there is no
+ * such function, all the path's memory may be one buffer. */
+typedef uint64_t wfx_largest_buffer(const void *effect, const wfx_stage *stage,
+                                    uint32_t max_frames);
+
 /* Live, an effect is the sum of its parts, each late by its own slack. A part of one-frame blocks
  * comes first, has no slack, and covers every channel. */
 typedef struct wfx_part {
     void *effect; /* for its paths; the host will free() it */
     const wfx_path *paths[WFX_DOMAIN_COUNT];
+    wfx_largest_buffer *largest_buffer;
     uint32_t first_input, inputs;
     uint32_t first_output, outputs;
     uint32_t block_frames;
     uint32_t slack_frames; /* free slack; the host adds what it bought */
     bool deferred;         /* to a worker; if not, it runs in the callback */
 } wfx_part;
+
+/* A short job with a known answer, which a driver must get right before it is given a program. */
+typedef struct wfx_self_test {
+    const wfx_gpu_program *program;
+    double limit_db;
+
+    /* Runs every kernel of the program. *residual_db is the worst difference from float64, or NaN.
+     * Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. [set-up] */
+    wfx_status (*run)(const wfx_host *host, wfx_gpu *gpu, double *residual_db, wfx_error *err);
+} wfx_self_test;
+
+enum { WFX_MAX_SELF_TESTS = 2 };
 
 struct wfx_effect {
     const char *name;
@@ -70,7 +88,9 @@ struct wfx_effect {
 
     /* The GPU path may be NULL; the effect then runs on the CPU. */
     const wfx_path *paths[WFX_DOMAIN_COUNT];
+    wfx_largest_buffer *largest_buffer;
     const wfx_gpu_program *program; /* one of a plugin's, to tell which GPUs can run it; or NULL */
+    const wfx_self_test *self_tests[WFX_MAX_SELF_TESTS]; /* of a built-in effect's programs */
 
     /* May be NULL. Whether its latency is no longer what open() said.
      * [main-thread, while process() may be running] */

@@ -1,0 +1,23 @@
+/* What the GPU programs' known-answer tests share. */
+#ifndef WFX_EFFECTS_SELF_TEST_H
+#define WFX_EFFECTS_SELF_TEST_H
+
+#include <warpfx/effect.h>
+
+/* Noise through two paths of one effect. */
+typedef struct wfx_path_test {
+    const void *effect;
+    const wfx_path *gpu_path, *reference_path;
+    uint32_t channels;     /* in and out */
+    uint32_t block_frames; /* that the GPU's path is planned for */
+    uint32_t call_frames, calls;
+} wfx_path_test;
+
+/* Raises *residual_db to that of the GPU's path. Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
+wfx_status wfx_path_test_run(const wfx_path_test *test, const wfx_host *host, wfx_gpu *gpu,
+                             double *residual_db, wfx_error *err);
+
+/* Raises *residual_db to that of `got`. A NaN stays. */
+void wfx_raise_residual(double *residual_db, const double *got, const double *want, size_t count);
+
+#endif

@@ -1,0 +1,83 @@
+/* The known-answer test of kernels/gpu/mix.cl: a bus is scaled, and then mixed with what it was. */
+#include <math.h>
+
+#include <warpfx/counts.h>
+
+#include "host/engine/self_tests.h"
+#include "kernels/gpu/mix_layout.h"
+#include "kernels/gpu/programs.h"
+
+enum { CHANNELS = 3, FRAMES = WFX_GPU_GROUP_THREADS + 9, SAMPLES = CHANNELS * FRAMES };
+enum { IN, SCALED, OUT, BUSES };
+
+static const float gain = 0.75f;
+static const mix_row rows[CHANNELS] = {{1, 2, 0.5f, -2}, {0, -1, 3, 0}, {-1, 1, 0, 0.25f}};
+
+#define BUS_ARGS(samples, bus) \
+    wfx_arg_buffer(samples), wfx_arg_u32((size_t)(bus)*SAMPLES), wfx_arg_u32(FRAMES)
+
+static wfx_status launch(wfx_gpu *gpu, const char *name, const wfx_gpu_arg *args, size_t count,
+                         wfx_error *err)
+{
+    wfx_gpu_launch call = {
+        .groups = {(uint32_t)wfx_divide_up(FRAMES, WFX_GPU_GROUP_THREADS), CHANNELS},
+        .threads = WFX_GPU_GROUP_THREADS,
+        .args = args,
+        .arg_count = count};
+    const wfx_status status = gpu->find_kernel(gpu, &wfx_gpu_mix, name, &call.kernel, err);
+    return status == WFX_OK ? gpu->launch(gpu, &call, err) : status;
+}
+
+static wfx_status scale_and_mix(wfx_gpu *gpu, float buses[BUSES][SAMPLES], wfx_error *err)
+{
+    const size_t bytes = BUSES * sizeof *buses;
+    wfx_gpu_buffer *samples = NULL, *table = NULL;
+    wfx_status status = gpu->allocate(gpu, bytes, &samples, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, sizeof rows, &table, err);
+    if (status == WFX_OK)
+        status = gpu->write(gpu, samples, 0, buses, bytes, err);
+    if (status == WFX_OK)
+        status = gpu->write(gpu, table, 0, rows, sizeof rows, err);
+
+    const wfx_gpu_arg scale[] = {BUS_ARGS(samples, SCALED), BUS_ARGS(samples, IN),
+                                 wfx_arg_u32(FRAMES), wfx_arg_f32(gain)};
+    const wfx_gpu_arg mix[] = {BUS_ARGS(samples, OUT), BUS_ARGS(samples, SCALED),
+                               BUS_ARGS(samples, IN), wfx_arg_buffer(table), wfx_arg_u32(FRAMES)};
+    if (status == WFX_OK)
+        status = launch(gpu, "scale", scale, sizeof scale / sizeof *scale, err);
+    if (status == WFX_OK)
+        status = launch(gpu, "mix_rows", mix, sizeof mix / sizeof *mix, err);
+    if (status == WFX_OK)
+        status = gpu->read(gpu, buses, samples, 0, bytes, err);
+    gpu->release(gpu, samples);
+    gpu->release(gpu, table);
+    return status;
+}
+
+static double input_at(int channel, int frame)
+{
+    return channel < 0 ? 0 : (float)sin(channel * FRAMES + frame);
+}
+
+static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, wfx_error *err)
+{
+    (void)host;
+    float buses[BUSES][SAMPLES] = {{0}};
+    for (int i = 0; i < SAMPLES; i++)
+        buses[IN][i] = (float)input_at(i / FRAMES, i % FRAMES);
+    const wfx_status status = scale_and_mix(gpu, buses, err);
+
+    double error = 0, power = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        const mix_row row = rows[i / FRAMES];
+        const double want = input_at(row.a_channel, i % FRAMES) * gain * row.a_gain +
+                            input_at(row.b_channel, i % FRAMES) * row.b_gain;
+        error += (buses[OUT][i] - want) * (buses[OUT][i] - want);
+        power += want * want;
+    }
+    *residual_db = 10 * log10(error / power);
+    return status;
+}
+
+const wfx_self_test wfx_mix_self_test = {&wfx_gpu_mix, -120, run};
