@@ -1,133 +1,129 @@
-# Part of ./dev: everything that needs a real NVIDIA card, within ten minutes.
+# Part of ./dev: everything that needs a real NVIDIA card, most valuable first.
 
 gpu_build=$build/gpu-check
-gpu_logs=$(realpath -m "${OUT:-$gpu_build/logs}")
-gpu_deadline_s=570
-gpu_summary=()
-gpu_failures=0
-gpu_left_out=0
-gpu_size=() # `small`, or nothing
+gpu_rows=(bandwidth offline channels matrix plate change reverb wide)
+gpu_ctest_options=(--no-tests=error --parallel 4 --timeout 60 --verbose)
+gpu_small='' # `small`, or nothing
 
-note_result() {
-    gpu_summary+=("$(printf '%-8s %s' "$1" "$2")")
-    echo "${gpu_summary[-1]}"
+# render_and_compare BACKEND LIMIT_DB EFFECT KEYS...: the reference is kept for the next back end.
+render_and_compare() {
+    local words=("${@:3}" --format double --quiet)
+    [[ -f $3.wav ]] || ./warpfx render "$gpu_sound" "$3.wav" "${words[@]}" --backend reference
+    ./warpfx render "$gpu_sound" got.wav "${words[@]}" --backend "$1" &&
+        tests/bench/residual "$3.wav" got.wav "$2"
 }
 
-# step LOG TITLE LIMIT_S COMMAND...: notes how the command went, and carries on regardless.
-step() {
-    local log=$gpu_logs/$1.log title=$2 start_s=$SECONDS left_s=$((gpu_deadline_s - SECONDS))
-    local limit_s=$(($3 < left_s ? $3 : left_s)) output='' status=124 fault=''
-    if ((limit_s > 0)); then
-        output=$(timeout --kill-after=5 "$limit_s" "${@:4}" 2>&1 </dev/null) && status=0 ||
-            status=$?
-    fi
-    printf '== %s\n%s\n\n' "$title" "$output" >>"$log"
-
-    if ((status == 124 && limit_s < $3)); then
-        note_result 'not run' "$title: the ten minutes are over"
-        gpu_left_out=$((gpu_left_out + 1))
-        return
-    elif ((status == 124)); then
-        fault="ran out of time"
-    elif ((status != 0)); then
-        fault="exit status $status"
-    elif [[ $output == *'***Skipped'* || $output == *'[  SKIPPED ]'* ]]; then
-        fault="skipped a test"
-    elif [[ $output == *'Running 0 test'* ]]; then
-        fault="ran no test"
-    fi
-    if [[ $fault ]]; then
-        tail -n 15 <<<"$output"
-        note_result FAILED "$title: $fault; see $log"
-        gpu_failures=$((gpu_failures + 1))
-    else
-        note_result ok "$title ($((SECONDS - start_s)) s)"
-    fi
+check_renders() {
+    local render=(render_and_compare "$1") on=${2:-$1}
+    step last_line "convolve on $on" 30 "${render[@]}" -120 convolve "ir=$gpu_ir"
+    step last_line "reverb on $on" 30 "${render[@]}" -100 reverb dry=off
+    step last_line "plate on $on" 60 "${render[@]}" -100 plate dry=off ${gpu_small:+modes=200}
+    step last_line "room on $on" 30 "${render[@]}" -100 room dry=off
 }
 
-# The programs behind ctest's `gpu` label. Each takes a back end and, optionally, `small`.
+# The programs behind ctest's `gpu` label that take a back end and, optionally, `small`.
 gpu_test_programs() {
     ctest --label-regex '^gpu$' --show-only --verbose |
         sed -n 's/^[0-9]*: Test command: \(.*\) "cuda".*/\1/p' | sed 's/\\ / /g' | sort -u
 }
 
-check_render() {
-    local words=(convolve ir=hall.wav normalize=energy wet=-8dB dry=0dB --format double)
-    step tests "render on $1" 30 ./warpfx render plucks.wav "$1.wav" "${words[@]}" --backend "$1"
-    [[ $1 == reference ]] ||
-        step tests "compare $1 with reference" 30 tests/bench/residual reference.wav "$1.wav"
+check_cuda() {
+    local too_large='^$' mib
+    mib=$(nvidia-smi --id=0 --query-gpu=memory.total --format=csv,noheader,nounits)
+    [[ ! $mib =~ ^[0-9]+$ ]] || ((mib >= 8000)) || too_large=large_offsets
+    step nothing "the GPU tests on ${1:-cuda}" 90 \
+        ctest --label-regex '^gpu$' --exclude-regex "$too_large" "${gpu_ctest_options[@]}"
 }
 
-# The quick rows first. Each is a process of its own, so that a failure costs one figure.
-measure_table() {
-    local row
-    for row in bandwidth offline plate channels matrix; do
-        step table "table: $row" 200 tests/bench/gpu_bench cuda "${gpu_size[@]}" "$row"
-    done
-    awk '/^`.* on .* threads/ && !seen[$0]++ { print $0 "\n" } /^\|/ && !seen[$0]++' \
-        "$gpu_logs/table.log" | tee "$gpu_logs/table.md"
+# The same tests, through the PTX that drivers of CUDA 12 are given.
+check_cuda12() {
+    section "PTX for CUDA 12"
+    if [[ ! -f gpu/convolver.cuda12.ptx ]]; then
+        record "absent: this build has none; set WARPFX_NVRTC to a libnvrtc.so.12"
+        return
+    fi
+    CUDA_FORCE_PTX_JIT=1 XDG_CACHE_HOME=$PWD/cache/cuda12 check_renders cuda "that PTX"
+    CUDA_FORCE_PTX_JIT=1 check_cuda "that PTX"
 }
 
-# The table has none of these: jobs small enough to visit the card tier by tier, and its limit.
-measure_live() {
-    local bench=(./warpfx bench --backend cuda --paced) job=(--ir-length 10s --channels 16)
-    [[ ! ${gpu_size[*]} ]] || job=(--ir-length 300ms --channels 2 --duration 100ms)
-    step bench "live, tail on cuda" 30 "${bench[@]}" "${job[@]}"
-    step bench "live, all on cuda" 30 "${bench[@]}" "${job[@]}" --latency-budget 2ms
-    [[ ${gpu_size[*]} ]] || step bench "live, most channels on cuda" 120 "${bench[@]}" \
-        --ir-length 10s --channels 1024 --latency-budget 2ms --most-channels --duration 1s
-}
-
-# Runs a command with NVIDIA's OpenCL alone, so that no other vendor's can stand in for the card.
-with_opencl() {
+# NVIDIA's OpenCL alone, so that no other vendor's can stand in for the card.
+check_opencl() {
+    section "NVIDIA's OpenCL"
     # The dynamic loader complains if it cannot find the library.
     if [[ $(LD_PRELOAD=libnvidia-opencl.so.1 env true 2>&1) ]]; then
-        note_result absent "OpenCL: this driver has no libnvidia-opencl.so.1"
+        record "absent: this driver has no libnvidia-opencl.so.1"
         return
     fi
     mkdir -p vendors
     echo libnvidia-opencl.so.1 >vendors/nvidia.icd
-    OCL_ICD_VENDORS=$PWD/vendors/ "$@"
+    local -x OCL_ICD_VENDORS=$PWD/vendors/
+    check_renders opencl
+    step nothing "the GPU tests on opencl" 90 ctest --tests-regex '\.opencl$' \
+        "${gpu_ctest_options[@]}"
+    step table "short rows on opencl" 60 tests/bench/gpu_bench opencl "${gpu_small:-short}" \
+        bandwidth channels wide
 }
 
-check_opencl() {
-    local program
-    for program; do
-        step tests "${program##*/} on opencl" 60 "$program" opencl
+# Each row is a process of its own, so that a failure costs one figure.
+measure_rows() {
+    local row
+    section "Benchmarks: $1"
+    for row in "${gpu_rows[@]}"; do
+        step table "$row" "$2" tests/bench/gpu_bench cuda "$1" "$row"
     done
-    check_render opencl
 }
 
-check_sanitizer() {
-    local tool program
-    for tool in memcheck racecheck synccheck initcheck; do
-        for program; do
+# ncu_table KERNELS SKIPPED COUNT COMMAND...: some launches of a job, after SKIPPED others.
+ncu_table() {
+    ncu --clock-control none --kill yes --csv --page raw --print-units base \
+        --section SpeedOfLight --section Occupancy --section LaunchStats \
+        --kernel-name "regex:$1" --launch-skip "$2" --launch-count "$3" "${@:4}" 2>&1 |
+        awk -f "$root/scripts/ncu_table.awk"
+}
+
+profile() {
+    step all "$1" 30 ncu_table "${@:2}"
+}
+
+profile_kernels() {
+    section "Nsight Compute"
+    if ! has_program ncu >/dev/null; then
+        record "absent: there is no ncu on the PATH"
+        return
+    elif [[ $(timeout 30 ncu -c 1 tests/device/test_device cuda small 2>&1) == *ERR_NVGPUCTRPERM* ]]; then
+        record "absent: this driver shows its counters to root alone"
+        return
+    fi
+    # So that no launch below is a self-test's.
+    ./warpfx check room plate reverb --backend cuda &>/dev/null || true
+    local live=(./warpfx bench --backend cuda --latency-budget 1.34ms --duration 1s)
+    local render=(./warpfx render "$gpu_sound" got.wav --backend cuda)
+    profile "live, 1024 channels" stagger 30 3 "${live[@]}" --ir-length 3s --channels 1024
+    profile "offline, 64 channels" 'input|tiles|output' 3 3 tests/bench/gpu_bench cuda short offline
+    profile "plate, a million modes" . 2 2 "${render[@]}" plate modes=1000000
+    profile reverb . 6 6 "${render[@]}" reverb
+    profile room 'gather_images|filter_voices' 0 2 "${render[@]}" room
+}
+
+# Every buffer is zeroed, so initcheck could find nothing. Only kernels that share memory can race.
+check_sanitizers() {
+    section compute-sanitizer
+    if ! has_program compute-sanitizer >/dev/null; then
+        record "absent: there is no compute-sanitizer on the PATH"
+        return
+    fi
+    local tool program programs
+    mapfile -t programs < <(gpu_test_programs)
+    step nothing "find the GPU tests" 10 test "${#programs[@]}" -gt 0
+    for tool in memcheck racecheck synccheck; do
+        for program in "${programs[@]}"; do
+            [[ $program == */test_gpu_* || ($tool == memcheck && $program == */test_chain) ]] ||
+                continue
             # Tests provoke driver errors on purpose, and check them themselves.
-            step sanitizer "$tool ${program##*/}" 60 compute-sanitizer --tool "$tool" \
+            step nothing "$tool ${program##*/}" 60 compute-sanitizer --tool "$tool" \
                 --error-exitcode 1 --report-api-errors no "$program" cuda small
         done
     done
-}
-
-run_checks() {
-    local programs
-    step build "build the tests" 200 ninja -k 0 gpu_tests warpfx make_demo residual
-    mapfile -t programs < <(gpu_test_programs)
-    step tests "find the GPU tests" 10 test "${#programs[@]}" -gt 0
-    step tests "GPU tests on cuda" 150 ctest --label-regex '^gpu$' --verbose --timeout 90
-    step tests "make sounds to render" 10 tests/bench/make_demo plucks.wav hall.wav
-    check_render reference
-    check_render cuda
-    with_opencl check_opencl "${programs[@]}"
-    check_sanitizer "${programs[@]}"
-}
-
-run_benchmarks() {
-    step build "build the benchmarks" 200 ninja gpu_bench
-    measure_table
-    measure_live
-    with_opencl step bench "benchmark opencl" 120 \
-        tests/bench/gpu_bench opencl "${gpu_size[@]}" bandwidth offline
 }
 
 # Prints the cards' architecture, such as 90, if they have the same one and this nvcc knows it.
@@ -138,47 +134,75 @@ card_architecture() {
         echo "${sm/./}"
 }
 
-print_summary() {
-    [[ ! -f $gpu_logs/bench.log ]] || printf '\n%s\n' "$(<"$gpu_logs/bench.log")"
-    printf '\n== Summary\n'
-    {
-        printf '%s\n' "$1" "${gpu_summary[@]}"
-        [[ ! -s $gpu_logs/table.md ]] || printf '\n%s\n\n' "$(<"$gpu_logs/table.md")"
-        echo "$gpu_failures failed and $gpu_left_out not run, in $SECONDS s"
-    } | tee "$gpu_logs/summary.log"
-    ((gpu_left_out == 0)) || say "give each half ten minutes: ./dev gpu-check tests, then bench"
+# Nothing here identifies the machine or its user.
+describe_machine() {
+    local facts=name,memory.total,compute_cap,driver_version,pcie.link.gen.max
+    record "GPU ($facts): $(nvidia-smi --query-gpu=$facts --format=csv,noheader | paste -sd ';')"
+    record "CPU: $(nproc) threads of$(grep -m 1 'model name' /proc/cpuinfo | cut -d : -f 2)"
+    record "Linux $(uname -r); nvcc $("$1" --version | grep -o 'V[0-9][0-9.]*'); $(date -u +%F)"
+    record "warpfx $(git -C "$root" describe --always --dirty 2>/dev/null || echo '(no git)')"
+}
+
+# An nvcc that is newer than the driver makes cubins that it refuses, so those need NVRTC's PTX.
+build_for_card() {
+    local nvrtc=${WARPFX_NVRTC:-OFF}
+    if [[ $(nvidia-smi) == *'CUDA Version: 12'* ]]; then
+        nvrtc=$(require_nvrtc "$1")
+    fi
+    step nothing configure 60 cmake -S "$root" -B . -G Ninja -DWFX_TESTS=ON -DWFX_CUDA=ON \
+        -DWFX_CUDA_STANDIN=OFF "-DWFX_NVCC=$1" "-DWFX_NVRTC=$nvrtc" \
+        "-DWFX_CUDA_SM=$(card_architecture "$1")"
+    ((gpu_failures)) || step nothing build 900 ninja gpu_tests warpfx make_demo residual gpu_bench
+}
+
+run_stages() {
+    local part=$1
+    if [[ $part != bench ]]; then
+        section "Renders against float64, and the tests"
+        check_renders cuda
+        check_cuda
+    fi
+    [[ $part == tests ]] || measure_rows "${gpu_small:-short}" 60
+    [[ $part != quick ]] || return 0
+    [[ $part == tests || $gpu_small ]] || profile_kernels
+    [[ $part == tests || $gpu_small ]] || measure_rows full 300
+    [[ $part != bench ]] || return 0
+    check_cuda12
+    check_opencl
+    check_sanitizers
 }
 
 dev_gpu_check() {
-    local word half='' cards nvcc
+    local word part='' nvcc
     for word; do
-        case $word,$half in
-        tests, | bench,) half=$word ;;
-        small,*) gpu_size=(small) ;;
-        *) wrong_usage "gpu-check cannot take '$word' there; give tests or bench, and small" ;;
+        case $word,$part in
+        quick, | tests, | bench,) part=$word ;;
+        small,*) gpu_small=small ;;
+        *) wrong_usage "gpu-check cannot take '$word' there; give quick, tests or bench, and small" ;;
         esac
     done
-    if ! cards=$(timeout 20 nvidia-smi -L 2>&1) || [[ $cards != *'GPU 0'* ]]; then
+    if [[ $(timeout 20 nvidia-smi -L 2>&1) != *'GPU 0'* ]]; then
         die "gpu-check needs an NVIDIA GPU, and nvidia-smi finds none; ./dev test needs no GPU"
     fi
+    gpu_sound=$(realpath -m "${WARPFX_SOUND:-$gpu_build/demo/plucks.wav}")
+    gpu_ir=$(realpath -m "${WARPFX_IR:-$gpu_build/demo/hall.wav}")
     [[ ! -d $bundle ]] || use_bundle
-    require "${c_test_needs[@]}"
+    require "${c_test_needs[@]}" "${standin_needs[@]}"
     nvcc=$(require_nvcc)
-    export PATH=$PATH:${nvcc%/*} NVCC_APPEND_FLAGS=-lineinfo
+    export -f render_and_compare ncu_table # for step()
+    export root gpu_sound PATH=$PATH:${nvcc%/*} XDG_CACHE_HOME=$gpu_build/cache
 
-    mkdir -p "$gpu_build" "$gpu_logs"
+    start_report "${OUT:-$gpu_build}/gpu-check.md"
+    mkdir -p "$gpu_build/demo"
     cd "$gpu_build" || exit
-    rm -f ./*.wav "$gpu_logs"/{build,table,tests,bench,sanitizer}.log "$gpu_logs/table.md"
-    step build "describe the machine" 20 nvidia-smi
-    step build configure 60 cmake -S "$root" -B . -G Ninja -DWFX_TESTS=ON -DWFX_CUDA=ON \
-        -DWFX_CUDA_STANDIN=OFF "-DWFX_NVCC=$nvcc" "-DWFX_CUDA_SM=$(card_architecture "$nvcc")"
-    step build "build the first test" 100 ninja test_device
-    step tests "CUDA opens, copies and launches" 30 tests/device/test_device cuda small
-
-    # A benchmark for which no time is left fails nothing, but a check does.
-    [[ $half == bench ]] || run_checks
-    local unchecked=$gpu_left_out
-    [[ $half == tests ]] || run_benchmarks
-    print_summary "$cards"
-    ((gpu_failures + unchecked == 0))
+    rm -rf ./*.wav cache test-cache
+    describe_machine "$nvcc"
+    build_for_card "$nvcc"
+    ((gpu_failures)) || step nothing "CUDA opens, copies and launches" 30 \
+        env WFX_REQUIRE_GPU=1 tests/device/test_device cuda small
+    if ((gpu_failures == 0)); then
+        tests/bench/make_demo demo/plucks.wav demo/hall.wav
+        run_stages "$part"
+    fi
+    finish_report
 }

@@ -1,11 +1,11 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
-add_executable(gpu_bench gpu_bandwidth.c gpu_bench.c gpu_chain.c gpu_live.c gpu_offline.c
-                         gpu_responses.c gpu_support.c)
+add_executable(gpu_bench gpu_bandwidth.c gpu_bench.c gpu_chain.c gpu_change.c gpu_live.c
+                         gpu_offline.c gpu_responses.c gpu_support.c)
 wfx_add_gpu_program(gpu_bench copy gpu_copy.cl)
 add_dependencies(gpu_bench warpfx)
 target_compile_definitions(gpu_bench PRIVATE WARPFX_PROGRAM="$<TARGET_FILE:warpfx>"
                            PEERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/gpu_peers.py")
-target_link_libraries(gpu_bench PRIVATE wfx_engine wfx_effects PkgConfig::JANSSON)
+target_link_libraries(gpu_bench PRIVATE wfx_card wfx_engine wfx_effects PkgConfig::JANSSON)
 add_test(NAME gpu_bench.opencl COMMAND gpu_bench opencl small)
 set_tests_properties(gpu_bench.opencl PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 

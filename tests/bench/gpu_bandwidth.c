@@ -89,11 +89,11 @@ static void check_copy(const rig *self)
 static double launch_seconds(const rig *self, void (*queue)(const rig *self))
 {
     float sample;
-    const double start_s = bench_now_s();
+    const double start_s = wfx_seconds();
     for (int i = 0; i < LAUNCHES; i++)
         queue(self);
     bench_must(self->gpu->read(self->gpu, &sample, self->to, 0, sizeof sample, &bench_error));
-    return (bench_now_s() - start_s) / LAUNCHES;
+    return (wfx_seconds() - start_s) / LAUNCHES;
 }
 
 /* For every bin of a step, each partition's response and input are read, and each tier's sum is
@@ -159,12 +159,13 @@ static void close_rig(const rig *self)
     self->gpu->release(self->gpu, self->to);
 }
 
-void bench_bandwidth(const bench_setting *setting, bench_row *row)
+void bench_bandwidth(const bench_setting *setting)
 {
-    const bench_size size = setting->wide;
-    wfx_phrase_add(&row->job, "Multiply-accumulate, %u channels, %g s IRs", size.channels,
+    const bench_size size = bench_fit(setting->kernel, false, setting->gpu_bytes);
+    bench_row row = {0};
+    wfx_phrase_add(&row.job, "Multiply-accumulate, %u channels, %g s IRs", size.channels,
                    size.ir_s);
-    wfx_phrase_add(&row->target, "%d%% of a copy's bandwidth", TARGET_PERCENT);
+    wfx_phrase_add(&row.target, "%d%% of a copy's bandwidth", TARGET_PERCENT);
 
     wfx_noise noise;
     wfx_device *device;
@@ -172,8 +173,9 @@ void bench_bandwidth(const bench_setting *setting, bench_row *row)
     bench_must(wfx_device_open(setting->gpu, 0, &device, &bench_error));
     rig self = open_rig(&device->gpu, &noise.filter, setting->copy_bytes);
     check_copy(&self);
-    row->residual_db = bench_check_responses(size, false, 0, convolve_block, &self);
-    race(&self, &noise.filter, setting->runs, row);
+    row.residual_db = bench_check_responses(size, false, 0, convolve_block, &self);
+    race(&self, &noise.filter, setting->runs, &row);
+    bench_report(&row);
     close_rig(&self);
     wfx_device_close(device);
     wfx_noise_release(&noise);

@@ -6,10 +6,11 @@
 #include <math.h>
 
 #include "effects/noise/noise.h"
+#include "host/base/clock.h"
 #include "host/engine/chain.h"
 #include "host/preset/phrase.h"
 
-enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CONVOLUTION_DB = -120 };
+enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CONVOLUTION_DB = -120, RECURSIVE_DB = -100 };
 
 typedef struct bench_size {
     uint32_t channels;
@@ -17,11 +18,13 @@ typedef struct bench_size {
 } bench_size;
 
 typedef struct bench_setting {
+    const char *name, *remark;
     wfx_backend gpu;
-    bench_size wide, matrix, offline;
-    uint32_t modes;
-    double offline_s, plate_s;        /* of input, flat out */
-    double paced_s, brief_s, trial_s; /* the run that is judged, a lesser one, and a search's */
+    uint64_t gpu_bytes; /* that a job may count on */
+    bench_size live, kernel, matrix, change, offline, wide;
+    uint32_t largest_matrix, modes, reverbs; /* the last in channels */
+    double offline_s, flat_out_s, plate_s;   /* of input */
+    double paced_s, brief_s;                 /* the run that is judged, and a lesser one */
     size_t copy_bytes;
     unsigned runs; /* of which the median counts; at most BENCH_MAX_RUNS */
 } bench_setting;
@@ -29,11 +32,15 @@ typedef struct bench_setting {
 typedef struct bench_row {
     wfx_phrase job, target, measured, peer;
     double residual_db;
-    const char *verdict;
+    const char *verdict; /* NULL if it has no target */
 } bench_row;
 
-typedef void bench_measure(const bench_setting *setting, bench_row *row);
-bench_measure bench_channels, bench_matrix, bench_plate, bench_offline, bench_bandwidth;
+/* Reports one row or more. */
+typedef void bench_measure(const bench_setting *setting);
+bench_measure bench_bandwidth, bench_channels, bench_matrix, bench_plate, bench_change,
+    bench_reverb, bench_offline, bench_wide;
+
+void bench_report(const bench_row *row);
 
 static inline const char *bench_verdict(bool met)
 {
@@ -50,8 +57,13 @@ _Noreturn WFX_PRINTF(1, 2) void bench_fail(const char *format, ...);
 /* For a call that was given &bench_error. */
 void bench_must(wfx_status status);
 
+/* Whether the job's spectra leave some of that memory over. */
+bool bench_fits(bench_size size, bool matrix, uint64_t bytes);
+
+/* The job, with its channels halved until it fits. */
+bench_size bench_fit(bench_size size, bool matrix, uint64_t bytes);
+
 size_t bench_frames(double seconds);
-double bench_now_s(void);
 double bench_median(double *values, unsigned count);
 wfx_bus bench_bus(uint32_t channels, size_t frames);
 FILE *bench_scratch_file(void);
@@ -77,6 +89,8 @@ typedef struct bench_words {
 
 bench_words bench_noise_words(bench_size size, bool matrix);
 
+wfx_recipe *bench_recipe(const bench_words *words);
+
 /* A live chain has one added block, and waits for its workers. */
 bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames,
                              wfx_backend backend, bool live);
@@ -94,6 +108,11 @@ double bench_chain_check(const bench_chain *got, const bench_chain *want, double
 
 /* Runs the chains by turns, and gives each one's median. */
 void bench_chain_race(const bench_chain *chains, size_t count, unsigned runs, double *seconds);
+
+/* gpu_live.c */
+
+/* bench_check_responses(), through a live chain. */
+double bench_check_live_noise(wfx_backend gpu, bench_size size, bool matrix);
 
 /* gpu_responses.c */
 

@@ -13,7 +13,7 @@ bench_words bench_noise_words(bench_size size, bool matrix)
     return words;
 }
 
-static wfx_recipe *make_recipe(const bench_words *words)
+wfx_recipe *bench_recipe(const bench_words *words)
 {
     const wfx_effect *const noise[] = {&wfx_effect_noise, NULL};
     const wfx_recipe_source source = {
@@ -34,7 +34,7 @@ bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames
                                        .input_frames = frames,
                                        .backend = backend,
                                        .timing = live ? &timing : NULL};
-    bench_chain self = {make_recipe(&words), .frames = frames};
+    bench_chain self = {bench_recipe(&words), .frames = frames};
     bench_must(wfx_chain_create(self.recipe, &options, &self.chain, &bench_error));
     bench_must(wfx_chain_start(self.chain, &bench_error));
     self.plan = wfx_chain_plan(self.chain);
@@ -65,12 +65,12 @@ void bench_chain_close(bench_chain *self)
 double bench_chain_run(const bench_chain *self)
 {
     const size_t block = self->plan->block_frames;
-    const double start_s = bench_now_s();
+    const double start_s = wfx_seconds();
     for (size_t done = 0; done < self->fed_frames; done += block)
         bench_must(wfx_chain_process(
             self->chain, wfx_bus_skip(self->in, done), wfx_bus_skip(self->out, done),
             (uint32_t)wfx_min(self->fed_frames - done, block), &bench_error));
-    return bench_now_s() - start_s;
+    return wfx_seconds() - start_s;
 }
 
 const float *bench_chain_output(const bench_chain *self, size_t channel)

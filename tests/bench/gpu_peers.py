@@ -1,11 +1,12 @@
 """Times a peer on gpu_bench's offline job. Usage: gpu_peers.py torchaudio|CuPy <JOB
 
 The job is three uint64 (channels, taps, frames), then in float32 the responses, the input and
-warpfx's output. It prints a JSON object with the peer's median in seconds, or why there is none.
+warpfx's output. It prints a JSON object with the peer's medians in seconds, or why there are none.
 
-A peer is timed as warpfx is: from ordinary memory to ordinary memory that already exists, warm,
-and with the responses already on the card. Each has a process to itself, because both keep the
-card's memory once they have used it, and they may need different CUDA libraries.
+`pageable` is timed as warpfx is: from ordinary memory to ordinary memory that already exists, warm,
+and with the responses already on the card. `pinned` is the same for a caller who keeps the sound in
+pinned memory. Each peer has a process to itself, because both keep the card's memory once they have
+used it, and they may need different CUDA libraries.
 """
 
 import json
@@ -25,6 +26,8 @@ LIMIT_DB = -100
 # the responses, the sound and the output, and returns only once the output is filled.
 Convolve = Callable[[], None]
 Prepare = Callable[[Any, Any, Any], Convolve]
+# Returns a NumPy copy of an array, in pinned memory.
+Pin = Callable[[Any], Any]
 
 
 def fast_length(least: int) -> int:
@@ -57,6 +60,20 @@ def prepare_cupy(responses: Any, sound: Any, out: Any) -> Convolve:
     return convolve
 
 
+def pin_torchaudio(array: Any) -> Any:
+    return import_module("torch").from_numpy(array).pin_memory().numpy()
+
+
+def pin_cupy(array: Any) -> Any:
+    pinned = import_module("cupyx").empty_like_pinned(array)
+    pinned[:] = array
+    return pinned
+
+
+PEERS: dict[str, tuple[Prepare, Pin]] = {"torchaudio": (prepare_torchaudio, pin_torchaudio),
+                                         "cupy": (prepare_cupy, pin_cupy)}
+
+
 def read_job() -> list[Any]:
     numpy = import_module("numpy")
     channels, taps, frames = map(int, numpy.fromfile(sys.stdin.buffer, numpy.uint64, 3))
@@ -64,15 +81,7 @@ def read_job() -> list[Any]:
             for count in (taps, frames, frames)]
 
 
-def measure(prepare: Prepare) -> float | str:
-    responses, sound, want = read_job()
-    out = want * 0
-    convolve = prepare(responses, sound, out)
-    convolve()
-    error = float((((out - want)**2).sum(axis=1) / (want**2).sum(axis=1)).max())
-    if not error <= 10**(LIMIT_DB / 10):
-        return f"its output differs by {10 * math.log10(error):.1f} dB"
-
+def median_seconds(convolve: Convolve) -> float:
     seconds = []
     for _ in range(RUNS):
         start = time.perf_counter()
@@ -81,12 +90,27 @@ def measure(prepare: Prepare) -> float | str:
     return statistics.median(seconds)
 
 
-def try_peer(name: str) -> float | str:
+def measure(prepare: Prepare, pin: Pin) -> dict[str, float] | str:
+    responses, sound, want = read_job()
+    places: dict[str, Pin] = {"pageable": lambda array: array, "pinned": pin}
+    medians = {}
+    for name, place in places.items():
+        out = place(want * 0)
+        convolve = prepare(responses, place(sound), out)
+        convolve()
+        error = float((((out - want)**2).sum(axis=1) / (want**2).sum(axis=1)).max())
+        if not error <= 10**(LIMIT_DB / 10):
+            return f"its output differs by {10 * math.log10(error):.1f} dB"
+        medians[name] = median_seconds(convolve)
+    return medians
+
+
+def try_peer(name: str) -> dict[str, float] | str:
     package = name.lower()
     if not find_spec(package):
         return "peer absent"
     try:
-        return measure({"torchaudio": prepare_torchaudio, "cupy": prepare_cupy}[package])
+        return measure(*PEERS[package])
     except Exception as error:  # such as a build without CUDA
         traceback.print_exc()
         return f"failed with {type(error).__name__}"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "host/base/memory.h"
@@ -28,16 +27,23 @@ void bench_must(wfx_status status)
         bench_fail("%s", bench_error.message);
 }
 
+/* Each tap takes a bin in its response, and one in its input's ring. */
+bool bench_fits(bench_size size, bool matrix, uint64_t bytes)
+{
+    const double spectra = size.channels * (1.0 + (matrix ? size.channels : 1));
+    return spectra * size.ir_s * RATE_HZ * 2 * sizeof(float) <= 0.8 * (double)bytes;
+}
+
+bench_size bench_fit(bench_size size, bool matrix, uint64_t bytes)
+{
+    while (size.channels > 1 && !bench_fits(size, matrix, bytes))
+        size.channels /= 2;
+    return size;
+}
+
 size_t bench_frames(double seconds)
 {
     return (size_t)lround(seconds * RATE_HZ);
-}
-
-double bench_now_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static int by_value(const void *a, const void *b)

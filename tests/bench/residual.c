@@ -4,8 +4,6 @@
 
 #include "tests/support/signals.h"
 
-enum { MAX_RESIDUAL_DB = -120 };
-
 /* NULL, with a message, on failure; free() the samples. */
 static double *read_samples(const char *path, SF_INFO *info)
 {
@@ -26,10 +24,11 @@ static double *read_samples(const char *path, SF_INFO *info)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
-        fputs("usage: residual WANT GOT\n", stderr);
+    if (argc != 3 && argc != 4) {
+        fputs("usage: residual WANT GOT [LIMIT_DB]\n", stderr);
         return 2;
     }
+    const double limit_db = argc == 4 ? strtod(argv[3], NULL) : -120;
     SF_INFO want_info = {0};
     SF_INFO got_info = {0};
     double *want = read_samples(argv[1], &want_info);
@@ -39,8 +38,8 @@ int main(int argc, char **argv)
         if (got_info.frames == want_info.frames && got_info.channels == want_info.channels) {
             const double residual_db =
                 test_residual_db(got, want, (size_t)(want_info.frames * want_info.channels));
-            printf("residual %.1f dB; the limit is %d dB\n", residual_db, MAX_RESIDUAL_DB);
-            status = residual_db > MAX_RESIDUAL_DB;
+            printf("residual %.1f dB; the limit is %g dB\n", residual_db, limit_db);
+            status = !(residual_db <= limit_db);
         } else {
             fputs("the files differ in length or channels\n", stderr);
         }

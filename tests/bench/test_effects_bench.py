@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from bench_jobs import BenchError
 
+pytestmark = pytest.mark.extended
+
 
 def test_each_target_gets_its_own_verdict(build, tmp_path, monkeypatch):
     monkeypatch.setattr(effects_bench, "MAX_LOAD", {"reverb": 1e-9, "plate": 1e9})

@@ -27,7 +27,7 @@ CRASH = "import os; os._exit(1)"
 
 
 @pytest.mark.parametrize("torch, gain, other, peer, verdicts", [
-    (CRASH, 1, "Python did not run it", "times ours", {"MISSED", "met, with one peer absent"}),
+    (CRASH, 1, "Python did not run it", "(pinned: ", {"MISSED", "met, with one peer absent"}),
     ("import a_missing_library", 1.001, "failed with ModuleNotFoundError",
      "CuPy: its output differs by -60.0 dB", {"peer absent"}),
 ])
@@ -35,6 +35,7 @@ def test_a_peer_counts_only_if_its_output_agrees(build, tmp_path, torch, gain, o
                                                  verdicts):
     (tmp_path / "cupyx/scipy").mkdir(parents=True)
     (tmp_path / "cupyx/scipy/signal.py").write_text(SIGNAL)
+    (tmp_path / "cupyx/__init__.py").write_text("from numpy import empty_like as empty_like_pinned")
     (tmp_path / "cupy.py").write_text(CUPY.format(gain=gain))
     (tmp_path / "torch.py").write_text(torch)
     (tmp_path / "torchaudio.py").touch()
@@ -43,7 +44,8 @@ def test_a_peer_counts_only_if_its_output_agrees(build, tmp_path, torch, gain, o
     table = subprocess.check_output(
         [build / "tests/bench/gpu_bench", "opencl", "small", "offline"], text=True,
         env={"POCL_CACHE_DIR": str(build / "pocl-cache"), **os.environ, "PATH": path,
-             "PYTHONPATH": str(tmp_path), "LSAN_OPTIONS": f"suppressions='{suppressions}'"})
+             "PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path),
+             "LSAN_OPTIONS": f"suppressions='{suppressions}'"})
     *_, peers, verdict = (cell.strip() for cell in table.splitlines()[-1].strip("|").split("|"))
     assert f"torchaudio: {other}" in peers and peer in peers
     assert verdict in verdicts
