@@ -62,9 +62,9 @@ plot_needs=(
 )
 test_build_needs=(
     "${c_test_needs[@]}"
+    "${standin_needs[@]}"
     'libzita-convolver-dev has_cxx_header zita-convolver.h'
     'dpf-source has_file /usr/share/dpf'
-    'oclgrind has_program oclgrind'
 )
 lint_needs=(
     'git has_program git'
@@ -79,14 +79,24 @@ lint_needs=(
     'python3-pytest has_module pytest'
     "${offline_bench_needs[@]}"
 )
-test_needs=(
-    "${lint_needs[@]}"
+quick_test_needs=(
+    "${offline_bench_needs[@]}"
+    'python3-pytest has_module pytest'
     'python3-pytest-xdist has_module xdist'
     'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
-    'jackd2 has_program jackd'
-    'liblo-tools has_program oscsend'
     'ffmpeg has_program ffmpeg'
     'sox has_program sox'
+    'strace has_program strace'
+)
+test_needs=(
+    "${lint_needs[@]}"
+    "${quick_test_needs[@]}"
+    'jackd2 has_program jackd'
+    'liblo-tools has_program oscsend'
+)
+extended_test_needs=(
+    "${test_needs[@]}"
+    'oclgrind has_program oclgrind'
     'lilv-utils has_program lv2apply'
     'x42-plugins has_file /usr/lib/lv2/zeroconvo.lv2'
     'mda-lv2 has_file /usr/lib/lv2/mda.lv2'
@@ -99,7 +109,6 @@ test_needs=(
     'slurm-client has_program sbatch'
     'munge has_program /usr/sbin/munged'
     'iproute2 has_program ip'
-    'strace has_program strace'
     'parallel has_program parallel'
     'dpkg-dev has_program dpkg-shlibdeps'
     'file has_program file'

@@ -5,6 +5,7 @@ release=$build/test-release
 sanitize=$build/test-sanitize
 threads=$build/test-threads
 pocl_cache=$build/pocl-cache
+launcher=() # a command that runs ctest and pytest, if any
 
 announce() {
     printf '\n== %s (at %d s)\n' "$1" "$SECONDS"
@@ -54,14 +55,15 @@ prepare_to_build() {
 # run_ctest FOLDER [CTEST_ARGS]
 run_ctest() {
     announce "ctest in ${1#"$root/"}"
-    ctest --test-dir "$@" --parallel "$(nproc)" --timeout 300 --no-tests=error --output-on-failure
+    "${launcher[@]}" ctest --test-dir "$@" --parallel "$(nproc)" --timeout 300 --no-tests=error \
+        --output-on-failure
 }
 
 # run_pytest FOLDER [PYTEST_ARGS]
 run_pytest() {
     announce "pytest in ${1#"$root/"} ${*:2}"
     # A script's background job ignores SIGINT, and so would the programs that tests interrupt.
-    WARPFX_BUILD=$1 POCL_CACHE_DIR=$pocl_cache env --default-signal=INT \
+    WARPFX_BUILD=$1 POCL_CACHE_DIR=$pocl_cache "${launcher[@]}" env --default-signal=INT \
         "$python" -m pytest "${@:2}"
 }
 
@@ -90,13 +92,44 @@ dev_lint() {
     lint_text
     build_tests "$release" all "${with_cuda[@]}"
     announce clang-tidy
-    "${tidy[@]}"
+    "${tidy[@]}" --shallow
+}
+
+test_quick() {
+    require "${quick_test_needs[@]}"
+    build_tests "$release" all "${with_cuda[@]}"
+    run_ctest "$release" --label-exclude 'extended|gpu' --exclude-regex '\.opencl$'
+    run_pytest "$release" --numprocesses "$(nproc)" -m 'not (extended or acoustics or slow)' \
+        -k 'not opencl' --ignore tests/bench
 }
 
 # Downloads and real-time tests leave the cores idle, so each is paired with work that does not.
-dev_test() {
-    prepare_to_build
+test_main() {
     meanwhile "Installing what the tests need" require "${test_needs[@]}"
+    build_tests "$release" all "${with_cuda[@]}"
+    rejoin
+    lint_text
+    run_ctest "$release" --label-exclude extended
+    run_pytest "$release" --numprocesses "$(nproc)" -m 'not extended'
+    meanwhile clang-tidy chrt --idle 0 "${tidy[@]}" --shallow
+    run_pytest "$release" tests/live
+    rejoin
+}
+
+install_extended() {
+    require "${extended_test_needs[@]}"
+    require_rusticl
+}
+
+test_on_rusticl() {
+    local launcher=(with_rusticl)
+    announce "The next two are on Rusticl"
+    run_ctest "$release" --tests-regex '\.opencl$'
+    run_pytest "$release" --numprocesses "$(nproc)" -m 'not (extended or slow or pocl)'
+}
+
+test_extended() {
+    meanwhile "Installing what the tests need" install_extended
     build_tests "$release" all "${with_cuda[@]}"
     # The stand-in driver runs the kernels' PTX, so one architecture will do.
     build_tests "$sanitize" all "${with_cuda[@]}" -DWFX_CUDA_SM=75 -DWFX_SANITIZE=ON \
@@ -104,20 +137,28 @@ dev_test() {
     build_tests "$threads" realtime_tests -DWFX_CUDA=OFF -DWFX_SANITIZE_THREADS=ON \
         "$sanitizer_flags"
     rejoin
-    lint_text
 
-    run_ctest "$release"
-    run_pytest "$release" --numprocesses "$(nproc)"
+    run_ctest "$release" --label-regex extended
+    run_pytest "$release" --numprocesses "$(nproc)" -m extended
+    test_on_rusticl
     run_ctest "$sanitize"
     run_pytest "$sanitize" --numprocesses "$(nproc)" -m 'not acoustics' --ignore tests/bench
     run_ctest "$threads" --label-regex '^threads$'
 
-    # A sanitized warpfx would miss the sound server's deadlines, and the rest run other programs.
     meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"
     local folder
-    for folder in live docs install cluster; do # docs runs tests/report, by its page's command
+    for folder in docs install cluster; do # docs runs tests/report, by its page's command
         run_pytest "$release" "tests/$folder"
     done
     rejoin
+}
+
+dev_test() {
+    case $* in
+    '' | quick | extended) ;;
+    *) wrong_usage "test cannot take '$*'; give quick, extended, or nothing" ;;
+    esac
+    prepare_to_build
+    "test_${1:-main}"
     announce "All checks passed"
 }

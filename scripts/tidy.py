@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every core, once per source of a build: tidy.py BUILD_FOLDER."""
+"""Runs clang-tidy on every core, once per source of a build: tidy.py BUILD_FOLDER [--shallow]."""
 
 import json
 import os
@@ -7,6 +7,11 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+# The analyser stops following a function's paths after this many steps. Its default, 225,000, takes
+# up to ten times as long.
+SHALLOW = [f"--extra-arg={word}"
+           for word in ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]]
 
 
 def first_commands(build: Path) -> dict[str, dict[str, str]]:
@@ -18,9 +23,9 @@ def first_commands(build: Path) -> dict[str, dict[str, str]]:
     return commands
 
 
-def is_clean(source: str, database: str) -> bool:
+def is_clean(source: str, options: list[str]) -> bool:
     done = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", database, source],
+        ["clang-tidy", "--quiet", *options, source],
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         print(done.stdout, flush=True)
@@ -31,8 +36,9 @@ def main() -> int:
     commands = first_commands(Path(sys.argv[1]).resolve())
     with tempfile.TemporaryDirectory() as database:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
+        options = ["-p", database, *(SHALLOW if "--shallow" in sys.argv[2:] else [])]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            clean = sum(pool.map(lambda source: is_clean(source, database), commands))
+            clean = sum(pool.map(lambda source: is_clean(source, options), commands))
     print(f"{clean} of {len(commands)} sources are clean")
     return 0 if 0 < clean == len(commands) else 1
 

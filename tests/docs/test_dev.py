@@ -64,9 +64,9 @@ def test_the_table_of_commands_is_that_of_the_usage():
         assert set(re.findall("[a-z-]+", words)) <= set(re.findall("[a-z-]+", synopses[name]))
 
 
-def test_ci_runs_the_readmes_command_for_the_tests(tmp_path, monkeypatch):
+def test_ci_runs_the_readmes_command_and_then_the_extended_tests(tmp_path, monkeypatch):
     [command] = handed_to(__file__)
     monkeypatch.chdir(tmp_path)
     pretend("dev", 'echo ./dev "$@"')
     shutil.copytree(ROOT / ".ci", "bin/.ci")
-    assert subprocess.check_output("bin/.ci/run", text=True) == f"{command}\n"
+    assert subprocess.check_output("bin/.ci/run", text=True) == f"{command}\n{command} extended\n"

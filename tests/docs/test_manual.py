@@ -66,7 +66,7 @@ def test_the_stand_in_driver_renders_with_no_gpu(warpfx, reader):
 
 
 def test_the_reports_tests_pass_and_its_picture_is_remade(warpfx, reader):
-    """This is the only run of tests/report that ./dev test makes."""
+    """This is the only run of tests/report that ./dev test extended makes."""
     stock.own_files()
     stock.clone_with_tests(warpfx)
     Path("docs").mkdir()

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import sound
 
+pytestmark = pytest.mark.extended
+
 MDA, X42 = "http://drobilla.net/plugins/mda/", "http://gareus.org/oss/lv2/"
 SIGNAL = sound.noise(4000, channels=2)
 

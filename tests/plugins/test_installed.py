@@ -7,6 +7,8 @@ import pytest
 
 import sound
 
+pytestmark = pytest.mark.extended
+
 FOLDER = "/usr/lib/ladspa"
 
 

@@ -11,6 +11,7 @@ def bad(host):
     return host.build / "tests/plugins/bad"
 
 
+@pytest.mark.slow
 def test_plugins_that_abort_or_hang_are_named_and_the_rest_listed(host, bad):
     shutil.copytree(bad, "mine")
     shutil.copy(Path(host.env["LADSPA_PATH"], "fixtures.so"), "mine/it's good.so")
