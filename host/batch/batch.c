@@ -90,10 +90,12 @@ static wfx_status open_devices(wfx_shift *shift, size_t pending, wfx_error *err)
             find_backends(variant->recipe->first, named);
 
     const size_t most = wfx_min(pending, shift->options->jobs ? shift->options->jobs : SIZE_MAX);
+    const wfx_rack *auto_rack = shift->typical_kit ? &shift->typical_kit->rack : NULL;
     wfx_status status = WFX_OK;
     for (wfx_backend backend = 0; backend < WFX_BACKEND_COUNT && status == WFX_OK; backend++)
         if (named[backend])
-            status = wfx_fleet_open(&shift->fleet, backend, shift->options->gpu, most, err);
+            status = wfx_fleet_open(&shift->fleet, backend, shift->options->gpu, most,
+                                    backend == shift->backend ? auto_rack : NULL, err);
     return status;
 }
 

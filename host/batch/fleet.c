@@ -5,6 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "host/engine/self_tests.h"
 
 void wfx_fleet_init(wfx_fleet *fleet)
 {
@@ -17,34 +18,53 @@ void wfx_fleet_adopt(wfx_fleet *fleet, wfx_backend backend, wfx_device *device)
         fleet->berths[backend][fleet->counts[backend]++].device = device;
 }
 
-/* Real GPUs come first, and any other OpenCL device would only hold them up. A second driver for
- * the same vendor offers the same GPUs again. */
-static bool is_worth_opening(const wfx_fleet *fleet, wfx_backend backend, unsigned index)
+/* Beside a real GPU, any other OpenCL device would only hold it up. A second driver for the same
+ * vendor offers the same GPUs again. */
+static bool is_worth_opening(const wfx_fleet *fleet, wfx_backend backend,
+                             const wfx_device_info *info)
 {
-    wfx_device_info info;
-    wfx_error absence;
-    if (wfx_device_describe(backend, index, &info, &absence) != WFX_OK || info.problem[0])
-        return false;
-    const wfx_device_info *first = &fleet->berths[backend][0].device->info;
-    if (strcmp(info.driver, first->driver) == 0)
-        return info.is_gpu == first->is_gpu;
-    return info.is_gpu && first->is_gpu && info.vendor_id != first->vendor_id;
+    for (size_t i = 0; i < fleet->counts[backend]; i++) {
+        const wfx_device_info *open = &fleet->berths[backend][i].device->info;
+        const bool is_other_vendors_gpu = info->is_gpu && info->vendor_id != open->vendor_id;
+        if (info->is_gpu != open->is_gpu ||
+            (strcmp(info->driver, open->driver) != 0 && !is_other_vendors_gpu))
+            return false;
+    }
+    return !info->problem[0];
+}
+
+static wfx_status add_device(wfx_fleet *fleet, wfx_backend backend, unsigned index,
+                             const wfx_rack *auto_rack, wfx_error *err)
+{
+    wfx_device *device;
+    wfx_status status = wfx_device_open(backend, index, &device, err);
+    if (status == WFX_OK && auto_rack)
+        status = wfx_run_self_tests(auto_rack, backend, device, err);
+    if (status == WFX_OK)
+        wfx_fleet_adopt(fleet, backend, device);
+    else
+        wfx_device_close(device);
+    return auto_rack ? WFX_OK : status;
 }
 
 wfx_status wfx_fleet_open(wfx_fleet *fleet, wfx_backend backend, int gpu, size_t most,
-                          wfx_error *err)
+                          const wfx_rack *auto_rack, wfx_error *err)
 {
+    if (!wfx_backend_is_gpu(backend))
+        return WFX_OK;
     const bool every = gpu == WFX_EVERY_GPU;
     wfx_status status = WFX_OK;
-    while (status == WFX_OK && wfx_backend_is_gpu(backend)) {
-        const unsigned count = fleet->counts[backend];
-        if (count > 0 && (!every || count >= wfx_min(most, WFX_MAX_FLEET_DEVICES) ||
-                          !is_worth_opening(fleet, backend, count)))
-            break;
-        wfx_device *device;
-        status = wfx_device_open(backend, every ? count : (unsigned)gpu, &device, err);
-        wfx_fleet_adopt(fleet, backend, device);
-    }
+    if (fleet->counts[backend] == 0)
+        status = add_device(fleet, backend, every ? 0 : (unsigned)gpu, NULL, err);
+
+    wfx_device_info info;
+    wfx_error absence;
+    for (unsigned index = 1; every && status == WFX_OK &&
+                             fleet->counts[backend] < wfx_min(most, WFX_MAX_FLEET_DEVICES) &&
+                             wfx_device_describe(backend, index, &info, &absence) == WFX_OK;
+         index++)
+        if (is_worth_opening(fleet, backend, &info))
+            status = add_device(fleet, backend, index, auto_rack, err);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #define WFX_BATCH_FLEET_H
 
 #include "host/engine/chain.h"
+#include "host/engine/rack.h"
 
 enum { WFX_MAX_FLEET_DEVICES = 64, WFX_EVERY_GPU = -1 };
 
@@ -26,9 +27,10 @@ void wfx_fleet_init(wfx_fleet *fleet);
 void wfx_fleet_adopt(wfx_fleet *fleet, wfx_backend backend, wfx_device *device);
 
 /* Opens device `gpu` of a back end, or up to `most` of them for WFX_EVERY_GPU, unless they are
- * open. Does nothing for a back end that has none. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+ * open. Does nothing for a back end that has none. If auto chose it for `auto_rack`, a further GPU
+ * that cannot run that is passed over. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
 wfx_status wfx_fleet_open(wfx_fleet *fleet, wfx_backend backend, int gpu, size_t most,
-                          wfx_error *err);
+                          const wfx_rack *auto_rack, wfx_error *err);
 
 /* The device count of the back end that has most. */
 unsigned wfx_fleet_width(const wfx_fleet *fleet);

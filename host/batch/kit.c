@@ -53,9 +53,16 @@ wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_error *err)
 
 wfx_status wfx_kit_start(wfx_kit *kit, wfx_chain *chain, wfx_error *err)
 {
-    if (!kit->prepared)
-        kit->status = wfx_chain_prepare(chain, &kit->err);
-    kit->prepared = true;
+    if (!kit->prepared) {
+        /* A GPU's failure is its own, and a worker on another may yet prepare the kit. */
+        const wfx_status status = wfx_chain_prepare(chain, err);
+        if (status == WFX_ERR_DEVICE)
+            return status;
+        kit->prepared = true;
+        kit->status = status;
+        if (status != WFX_OK)
+            kit->err = *err;
+    }
     return kit->status == WFX_OK ? wfx_chain_start(chain, err) : recall(kit, err);
 }
 

@@ -129,6 +129,19 @@ def test_jobs_take_turns_on_a_gpu_that_has_room_for_one(warpfx):
     assert batch(warpfx, f"{JOB} --backend cuda --block 1024 --jobs 4")["rendered"] == 4
 
 
+def test_one_workers_gpu_failure_is_not_held_against_the_next(warpfx):
+    """The failure comes while the room, which all workers share, is being computed."""
+    write_many(6)
+    line = "--out-dir out in room decay=0.1s --jobs 2 --backend cuda --force"
+    warpfx.env["WFX_STANDIN_LOG"] = "driver.log"
+    for _ in range(2):  # the first runs the self-tests
+        warpfx.run("check room --backend cuda")
+    opening = int(re.findall(r"\bcalls=(\d+)", Path("driver.log").read_text())[-1])
+    warpfx.env["WFX_STANDIN_FAIL_ONCE_AT"] = str(opening + 20)
+    result = batch(warpfx, line, status=1)
+    assert (result["failed"], result["rendered"]) == (1, 5)
+
+
 def test_a_gpu_that_dies_is_given_no_more_files(warpfx):
     write_many(6)
     calls = driver_counts(warpfx, f"batch {JOB} --jobs 1")["calls"]
