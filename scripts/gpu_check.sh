@@ -90,7 +90,7 @@ profile_kernels() {
     if ! has_program ncu >/dev/null; then
         record "absent: there is no ncu on the PATH"
         return
-    elif [[ $(timeout 30 ncu -c 1 tests/device/test_device cuda small 2>&1) == *ERR_NVGPUCTRPERM* ]]; then
+    elif [[ $(ncu_table . 0 1 tests/device/test_device cuda small) == *ERR_NVGPUCTRPERM* ]]; then
         record "absent: this driver shows its counters to root alone"
         return
     fi

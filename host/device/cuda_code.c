@@ -74,3 +74,14 @@ wfx_status wfx_device_check_program(const wfx_device_info *info, const wfx_gpu_p
         return WFX_OK;
     return wfx_cuda_choose_image(program, program->name, info->cuda_version, &image, err);
 }
+
+int wfx_device_compiler_version(const wfx_device_info *info, const wfx_gpu_program *program)
+{
+    const void *image = NULL;
+    wfx_error refusal;
+    if (!info->cuda_version ||
+        wfx_cuda_choose_image(program, "", info->cuda_version, &image, &refusal) != WFX_OK)
+        return 0;
+    const wfx_cuda_code code = code_of(program);
+    return image == code.fatbin ? code.fatbin_version : code.ptx_version;
+}

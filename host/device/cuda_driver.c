@@ -1,5 +1,7 @@
 #include "host/device/cuda_driver.h"
 
+#include <string.h>
+
 #include "host/device/cuda_code.h"
 
 enum { OLDEST_CAPABILITY = 75 }; /* as in cmake/GpuPrograms.cmake */
@@ -79,6 +81,16 @@ static wfx_status start_driver(wfx_cuda_driver *cu, unsigned index, wfx_error *e
     return status == WFX_OK ? wfx_check_index("CUDA", index, (unsigned)count, err) : status;
 }
 
+/* The API gives only the version of CUDA, which many releases of the driver share. */
+static void read_release(wfx_device_info *info)
+{
+    FILE *file = fopen("/sys/module/nvidia/version", "re");
+    if (!file || fscanf(file, "%63s", info->release) != 1)
+        memcpy(info->release, info->driver, sizeof info->release);
+    if (file)
+        fclose(file);
+}
+
 static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
 {
     int multiprocessors = 0;
@@ -111,6 +123,7 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
     info->cuda_version = cu->version;
     snprintf(info->driver, sizeof info->driver, "%d.%d", cu->version / 1000,
              cu->version % 1000 / 10);
+    read_release(info);
     return result;
 }
 

@@ -21,7 +21,8 @@ enum { WFX_VENDOR_AMD = 0x1002, WFX_VENDOR_NVIDIA = 0x10de, WFX_VENDOR_INTEL = 0
 typedef struct wfx_device_info {
     char name[256];
     char driver[64];    /* its version */
-    int cuda_version;   /* the same as a number, such as 12020; 0 on OpenCL */
+    char release[64];   /* more exactly, where that is known, such as 580.65.06; or the same */
+    int cuda_version;   /* `driver` as a number, such as 12020; 0 on OpenCL */
     bool is_cpu;        /* an OpenCL device such as PoCL's */
     bool is_gpu;        /* a real one, not an accelerator or emulator, and fit for the kernels */
     bool has_fma;       /* a multiply-add that rounds once */
@@ -116,6 +117,10 @@ static inline bool wfx_device_find_gpu(wfx_backend backend, unsigned index, wfx_
 /* Fails, with the way out, if the program was built with no code for that device. Accepts NULL. */
 wfx_status wfx_device_check_program(const wfx_device_info *info, const wfx_gpu_program *program,
                                     wfx_error *err);
+
+/* The version of the compiler, such as 12020, whose build of the program the device is given. 0 if
+ * it is given the source. */
+int wfx_device_compiler_version(const wfx_device_info *info, const wfx_gpu_program *program);
 
 /* Opens a device; release it with wfx_device_close(). On failure *out is NULL. */
 wfx_status wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out, wfx_error *err);

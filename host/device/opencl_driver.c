@@ -182,6 +182,7 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
     info->free_bytes = info->memory_bytes;
     snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1, name);
     snprintf(info->driver, sizeof info->driver, "%.*s", (int)sizeof info->driver - 1, driver);
+    memcpy(info->release, info->driver, sizeof info->release);
     wfx_error problem;
     if (check_limits(cl, info->name, &problem) != WFX_OK)
         snprintf(info->problem, sizeof info->problem, "%.*s", (int)sizeof info->problem - 1,

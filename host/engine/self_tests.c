@@ -7,15 +7,24 @@
 #include "host/device/cache.h"
 #include "host/preset/phrase.h"
 
-/* What the cache holds is the source that passed, so a changed kernel is tested again. */
-static bool has_passed(wfx_backend backend, const wfx_device *device, const char *folder,
-                       const char *source)
+/* What the cache holds for a pass: all that decides which code the GPU runs. free() it. */
+static char *describe_pass(const wfx_device *device, const wfx_gpu_program *program)
 {
-    const size_t bytes = strlen(source) + 2;
+    char *text = NULL;
+    return asprintf(&text, "driver %s\ncompiler %d\n%s", device->info.release,
+                    wfx_device_compiler_version(&device->info, program), program->opencl_source) < 0
+               ? NULL
+               : text;
+}
+
+static bool has_passed(wfx_backend backend, const wfx_device *device, const char *folder,
+                       const char *pass)
+{
+    const size_t bytes = strlen(pass) + 2;
     char *text = malloc(bytes);
     const bool passed = text &&
                         wfx_device_cache_read(backend, &device->info, folder, text, bytes) &&
-                        strcmp(text, source) == 0;
+                        strcmp(text, pass) == 0;
     free(text);
     return passed;
 }
@@ -41,7 +50,7 @@ static wfx_status run_test(const wfx_self_test *test, wfx_backend backend, wfx_d
     return wfx_fail(err, WFX_ERR_DEVICE,
                     "%s with %s driver %s fails the test of %s (%s), and would make wrong sound; "
                     "update the driver, or use --backend cpu",
-                    device->info.name, wfx_backend_names[backend], device->info.driver,
+                    device->info.name, wfx_backend_names[backend], device->info.release,
                     test->program->name, fault.text);
 }
 
@@ -58,14 +67,17 @@ static wfx_status ensure_passed(const wfx_self_test *test, wfx_backend backend, 
 
     wfx_phrase folder = {0};
     wfx_phrase_add(&folder, "self-tests/%s", program->name);
-    if (!has_passed(backend, device, folder.text, program->opencl_source)) {
-        const wfx_status status = run_test(test, backend, device, err);
-        if (status != WFX_OK)
-            return status;
-        wfx_device_cache_write(backend, &device->info, folder.text, program->opencl_source);
+    char *pass = describe_pass(device, program);
+    wfx_status status = pass ? WFX_OK : wfx_out_of_memory(err);
+    if (status == WFX_OK && !has_passed(backend, device, folder.text, pass)) {
+        status = run_test(test, backend, device, err);
+        if (status == WFX_OK)
+            wfx_device_cache_write(backend, &device->info, folder.text, pass);
     }
-    device->tested[place] = program;
-    return WFX_OK;
+    if (status == WFX_OK)
+        device->tested[place] = program;
+    free(pass);
+    return status;
 }
 
 wfx_status wfx_run_self_tests(const wfx_rack *rack, wfx_backend backend, wfx_device *device,

@@ -36,7 +36,7 @@ def test_the_chains_here_reach_every_program():
 def test_a_fault_in_any_kernel_is_refused_by_name(warpfx, program, kernel):
     warpfx.env["WFX_STANDIN_MISCOMPILE"] = kernel
     warpfx.refuses(f"render in.wav out.wav {CHAINS[program]} --backend cuda", "Stand-in GPU 0",
-                   f"driver {rates.standin(warpfx)['driver']}", f"{program}.cl", "--backend cpu")
+                   "with cuda driver", f"{program}.cl", "--backend cpu")
 
 
 @pytest.mark.parametrize("line", [
@@ -90,3 +90,5 @@ def test_a_pass_is_remembered_for_that_driver_and_source(warpfx):
     assert tests_again() and not tests_again()
     warpfx.env["WFX_STANDIN_VERSION"] = "99000"
     assert tests_again() and not tests_again()
+    warpfx.env["CUDA_FORCE_PTX_JIT"] = "1"
+    assert tests_again() == (warpfx.build / "gpu/network.cuda12.ptx").exists()

@@ -110,6 +110,9 @@ standin_time standin_end_of(CUstream stream);
 void standin_follow(CUstream stream, const standin_time *time);
 void standin_wait_until(standin_time time);
 
+/* For calls in which the real driver waits for every stream. */
+void standin_require_no_hang(void);
+
 /* Whether work that the host has not waited for was given memory or a function in this range. */
 bool standin_is_in_use(const void *start, size_t bytes);
 

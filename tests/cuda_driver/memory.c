@@ -108,6 +108,7 @@ static void unmap_block(uint64_t address, bool pinned)
     block **link = link_to(address, pinned);
     block *b = *link;
     require(b, "freeing what was not allocated");
+    standin_require_no_hang();
     require(!standin_is_in_use(b->start, b->bytes), "freeing memory that queued work uses");
     for (const unsigned char *p = b->mapping + GUARD_BYTES; p < b->start; p++)
         require(*p == POISON, "a write before a buffer");

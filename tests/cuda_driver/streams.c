@@ -24,6 +24,8 @@ struct CUevent_st {
     standin_time time;
 };
 
+enum { MAX_QUEUED = 1024 };
+
 static lane lanes[MAX_STREAMS]; /* the first is the legacy stream's */
 static standin_time finished;
 
@@ -83,6 +85,7 @@ void standin_queue(CUstream stream, standin_work work)
     static size_t serial;
     const size_t s = lane_of(stream);
     lane *l = &lanes[s];
+    require(l->end.count[s] - finished.count[s] < MAX_QUEUED, "a full queue would block");
     operation *op = standin_calloc(sizeof *op);
     *op = (operation){.serial = serial++, .after = l->end, .work = work};
     count_overlaps(op);
@@ -111,6 +114,12 @@ bool standin_is_in_use(const void *start, size_t bytes)
             if (uses(&op->work, (uintptr_t)start, bytes))
                 return true;
     return false;
+}
+
+void standin_require_no_hang(void)
+{
+    for (size_t s = 1; s < MAX_STREAMS; s++)
+        require(!standin_is_hung() || !lanes[s].next_to_run, "freeing would wait for ever");
 }
 
 /* Work that the wait does not need may overtake work that it does, and overwrite its input. Only

@@ -43,6 +43,16 @@ static wfx_status set_up(job *j, wfx_error *err)
     return status;
 }
 
+static void tear_down(const job *j)
+{
+    if (j->device) {
+        j->device->destroy_event(j->device, j->event);
+        j->device->unpin(j->device, j->pinned);
+        j->device->gpu.release(&j->device->gpu, j->buffer);
+    }
+    wfx_device_close(j->device);
+}
+
 static wfx_status order(job *j, wfx_queue leader, wfx_queue follower, wfx_error *err)
 {
     const wfx_status status = j->device->record(j->device, leader, j->event, err);
@@ -89,12 +99,7 @@ static outcome run_with(const char *setting, size_t number)
     if (o.status == WFX_OK)
         o.status = round_trip(&j, &o.sample, &o.err);
     o.calls_before_release = standin_counts.calls;
-    if (j.device) {
-        j.device->destroy_event(j.device, j.event);
-        j.device->unpin(j.device, j.pinned);
-        j.device->gpu.release(&j.device->gpu, j.buffer);
-    }
-    wfx_device_close(j.device);
+    tear_down(&j);
     unsetenv(setting);
     return o;
 }
@@ -164,6 +169,26 @@ static void the_callers_context_stays_current(void **state)
     OK(cuCtxSetCurrent(NULL));
 }
 
+/* As when a live chain is freed while the next one plays. It is last, as the GPU stays hung. */
+static void freeing_does_not_wait_for_ever_on_another_devices_work(void **state)
+{
+    (void)state;
+    job idle = {0}, busy = {0};
+    wfx_error err;
+    assert_int_equal(set_up(&idle, &err), WFX_OK);
+    assert_int_equal(set_up(&busy, &err), WFX_OK);
+    const wfx_gpu_arg args[] = {wfx_arg_buffer(busy.buffer), wfx_arg_f32(2.0f), wfx_arg_u32(3)};
+    const wfx_gpu_launch launch = {busy.kernel, {1, 1}, 2, args, 3};
+    for (int i = 0; i < 2000; i++) /* more than a queue holds */
+        assert_int_equal(busy.device->gpu.launch(&busy.device->gpu, &launch, &err), WFX_OK);
+
+    setenv("WFX_STANDIN_HANG_AT", "1", 1);
+    busy.device->timeout_ms = 1;
+    tear_down(&idle);
+    assert_true(*busy.device->hung);
+    tear_down(&busy);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_single_error_at_any_call_is_reported),
         cmocka_unit_test(any_allocation_may_run_out_of_memory),
         cmocka_unit_test(the_callers_context_stays_current),
+        cmocka_unit_test(freeing_does_not_wait_for_ever_on_another_devices_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -74,6 +74,20 @@ static void free_under_a_download(void)
     cuMemFreeHost(rig.out);
 }
 
+static void free_while_another_stream_hangs(void)
+{
+    rig_launch(sound_launch());
+    setenv("WFX_STANDIN_HANG_AT", "1", 1);
+    cuMemFree(rig.buffers[1]);
+}
+
+static void overfill_a_queue(void)
+{
+    const CUDA_KERNEL_NODE_PARAMS params = sound_launch();
+    for (int i = 0; i < 2000; i++)
+        rig_launch(params);
+}
+
 static void free_twice(void)
 {
     cuMemFree(rig.buffers[0]);
@@ -236,6 +250,8 @@ static breach breaches[] = {
     {CALLING(refill_during_an_early_upload), "pinned memory changed during its upload"},
     {CALLING(free_under_a_kernel), "freeing memory that queued work uses"},
     {CALLING(free_under_a_download), "freeing memory that queued work uses"},
+    {CALLING(free_while_another_stream_hangs), "freeing would wait for ever"},
+    {CALLING(overfill_a_queue), "a full queue would block"},
     {CALLING(free_twice), "freeing what was not allocated"},
     {CALLING(use_a_destroyed_stream), "not a live stream"},
     {CALLING(use_a_destroyed_event), "not a live event"},

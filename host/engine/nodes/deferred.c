@@ -87,6 +87,8 @@ static void play(wfx_deferred *self, wfx_bus out, size_t frames)
 
 static void restart(wfx_deferred *self)
 {
+    if (self->work == self->spare)
+        self->first_out_block = self->ring_frames[WFX_OUT_RING] / self->block_frames;
     self->origin_frame = self->chain_frame;
     self->written = 0;
     self->done = 0;
@@ -133,7 +135,9 @@ static void reserve_ring(wfx_deferred *self, size_t ring, uint32_t channels, siz
 {
     const uint32_t blocks = (uint32_t)wfx_divide_up(least_frames, self->block_frames);
     self->ring_frames[ring] = (size_t)blocks * self->block_frames;
-    wfx_node_reserve(&self->node, ring, WFX_DOMAIN_F32, blocks * channels, self->block_frames);
+    const uint32_t rings = ring == WFX_OUT_RING && self->spare ? 2 : 1;
+    wfx_node_reserve(&self->node, ring, WFX_DOMAIN_F32, rings * blocks * channels,
+                     self->block_frames);
 }
 
 wfx_node *wfx_deferred_node(wfx_site site, const wfx_part *part, uint32_t slack_frames,

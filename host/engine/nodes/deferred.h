@@ -26,6 +26,9 @@ typedef struct wfx_deferred {
     uint32_t block_frames, slack_frames;
     size_t ring_frames[WFX_TRANSFER_BUSES];
     uint32_t first_input, first_output;
+    /* Where the output ring starts in its bus, in blocks. The spare has a ring of its own, as a GPU
+     * that was given up may yet write a block. */
+    size_t first_out_block;
     bool in_callback; /* then the audio thread is its own worker */
 
     _Atomic wfx_deferred_state state;
@@ -51,7 +54,9 @@ static inline wfx_bus wfx_deferred_ring(const wfx_deferred *self, size_t ring, u
     wfx_bus bus = self->node.buses[ring];
     const size_t at = position % self->ring_frames[ring];
     bus.channels = ring == WFX_IN_RING ? self->node.inputs : self->node.outputs;
-    bus.offset = at / self->block_frames * bus.channels * bus.stride + at % self->block_frames;
+    const size_t block =
+        at / self->block_frames + (ring == WFX_IN_RING ? 0 : self->first_out_block);
+    bus.offset = block * bus.channels * bus.stride + at % self->block_frames;
     return bus;
 }
 

@@ -96,6 +96,8 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage)
         return NULL;
     self->slot = slot;
     self->node.cost = cost_of(site, self, slot->entry->effect->largest_buffer);
+    if (slot->entry->plugin)
+        self->node.cost.plugin_calls = self->node.cost.gpu_calls;
     self->node.inputs = wfx_slot_sends(slot);
     self->node.outputs = slot->shape.outputs;
     self->node.latency_frames = slot->shape.latency_frames;

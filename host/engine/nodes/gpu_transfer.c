@@ -11,14 +11,14 @@ void wfx_gpu_transfer_reserve(wfx_node *owner, size_t index, const wfx_node *wor
     owner->cost.gpu_trips = 1.0 / work->site.max_frames;
 }
 
-/* Far longer than the slowest device needs for a block. A plugin may state no cost, so the length
- * of the sound counts too. */
+/* Far longer than the slowest device needs for a block. A plugin may state no cost, so it is given
+ * the length of the sound as well. */
 static uint64_t longest_block_ms(const wfx_node *work)
 {
-    const double operations_per_second = 1e9;
+    const double operations_per_second = work->device->info.is_gpu ? 1e9 : 1e7;
     const wfx_cost cost = wfx_node_total_cost(work);
-    const double frame_seconds =
-        (cost.gpu_flops + cost.gpu_bytes) / operations_per_second + 1.0 / work->runtime->rate_hz;
+    const double frame_seconds = (cost.gpu_flops + cost.gpu_bytes) / operations_per_second +
+                                 (cost.plugin_calls > 0 ? 1.0 / work->runtime->rate_hz : 0);
     return (uint64_t)(1000 * frame_seconds * work->site.max_frames);
 }
 

@@ -54,6 +54,7 @@ wfx_cost wfx_node_total_cost(const wfx_node *node)
         total.gpu_flops += cost.gpu_flops;
         total.gpu_bytes += cost.gpu_bytes;
         total.gpu_calls += cost.gpu_calls;
+        total.plugin_calls += cost.plugin_calls;
         total.gpu_trips += cost.gpu_trips;
         total.transfer_bytes += cost.transfer_bytes;
     }

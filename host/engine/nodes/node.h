@@ -24,6 +24,7 @@ typedef struct wfx_cost {
     double gpu_flops;
     double gpu_bytes;      /* read and written in its memory */
     double gpu_calls;      /* of effects */
+    double plugin_calls;   /* those of them whose cost may not be known */
     double gpu_trips;      /* there and back */
     double transfer_bytes; /* up and down together */
 } wfx_cost;
