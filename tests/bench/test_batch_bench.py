@@ -5,6 +5,8 @@ import pytest
 import batch_bench
 from bench_jobs import BenchError, Job
 
+pytestmark = pytest.mark.extended
+
 JOB = Job("tiny", channels=2, input_s=0.05, ir_s=0.01)
 
 
