@@ -46,8 +46,8 @@ static wfx_status choose_backend(wfx_shift *shift, const wfx_item *typical, size
                                  wfx_plan *plan, wfx_error *err)
 {
     const wfx_batch_options *options = shift->options;
-    wfx_kit *kit = shift->typical_kit = wfx_kit_create(typical->variant, typical->stream,
-                                                       wfx_shift_chain_listener(shift, true), NULL);
+    wfx_kit *kit = shift->typical_kit =
+        wfx_kit_create(typical, wfx_shift_chain_listener(shift, true), NULL);
     if (!kit)
         return wfx_out_of_memory(err);
     /* Its own files will say why, and others may have a chain that works. */

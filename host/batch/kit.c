@@ -3,27 +3,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_for(const wfx_kit *kit, wfx_stream stream)
+static bool has_input_of(const wfx_kit *kit, const wfx_item *item)
 {
-    return kit && kit->stream.rate_hz == stream.rate_hz && kit->stream.channels == stream.channels;
+    return kit && kit->stream.rate_hz == item->stream.rate_hz &&
+           kit->stream.channels == item->stream.channels &&
+           !memcmp(&kit->layout, &item->layout, sizeof kit->layout);
 }
 
-wfx_kit *wfx_kit_create(const wfx_variant *variant, wfx_stream stream, wfx_listener listener,
-                        wfx_kit *previous)
+wfx_kit *wfx_kit_create(const wfx_item *item, wfx_listener listener, wfx_kit *previous)
 {
+    const wfx_variant *variant = item->variant;
     wfx_kit *kit = malloc(sizeof *kit);
     if (!kit)
         return NULL;
-    *kit = (wfx_kit){variant, stream, listener, .users = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (is_for(previous, stream) &&
+    *kit = (wfx_kit){variant,  item->stream, item->layout,
+                     listener, .users = 1,   .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (has_input_of(previous, item) &&
         !memcmp(&previous->variant->print.files, &variant->print.files, sizeof(wfx_digest)))
         kit->lender = wfx_kit_share(previous->lender ? previous->lender : previous);
     return kit;
 }
 
-bool wfx_kit_suits(const wfx_kit *kit, const wfx_variant *variant, wfx_stream stream)
+bool wfx_kit_suits(const wfx_kit *kit, const wfx_item *item)
 {
-    return is_for(kit, stream) && kit->variant == variant;
+    return has_input_of(kit, item) && kit->variant == item->variant;
 }
 
 static wfx_status recall(const wfx_kit *kit, wfx_error *err)
@@ -41,9 +44,9 @@ wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_error *err)
         kit->opened = true;
         kit->status = wfx_services_start(&kit->services, threads, kit->listener, &kit->err);
         if (kit->status == WFX_OK)
-            kit->status =
-                wfx_rack_open_beside(borrows ? &kit->lender->rack : NULL, kit->variant->recipe,
-                                     kit->stream, &kit->services, &kit->rack, &kit->err);
+            kit->status = wfx_rack_open_beside(borrows ? &kit->lender->rack : NULL,
+                                               kit->variant->recipe, kit->stream, kit->layout,
+                                               &kit->services, &kit->rack, &kit->err);
         wfx_services_stop(&kit->services);
     }
     const wfx_status status = recall(kit, err);

@@ -10,6 +10,7 @@
 typedef struct wfx_kit {
     const wfx_variant *variant;
     wfx_stream stream;
+    wfx_layout layout;
     wfx_listener listener;
     struct wfx_kit *lender; /* of the effects that the two have alike; or NULL */
     atomic_size_t users;
@@ -25,11 +26,10 @@ typedef struct wfx_kit {
 
 /* Unopened, with one user; NULL if memory ran out. It borrows what it can from `previous`, which
  * may be NULL, or from that one's lender. */
-wfx_kit *wfx_kit_create(const wfx_variant *variant, wfx_stream stream, wfx_listener listener,
-                        wfx_kit *previous);
+wfx_kit *wfx_kit_create(const wfx_item *item, wfx_listener listener, wfx_kit *previous);
 
 /* Accepts NULL. */
-bool wfx_kit_suits(const wfx_kit *kit, const wfx_variant *variant, wfx_stream stream);
+bool wfx_kit_suits(const wfx_kit *kit, const wfx_item *item);
 
 /* Opens the rack, or waits for whoever is doing so. Errors: those of wfx_rack_open(). */
 wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_error *err);

@@ -32,6 +32,7 @@ typedef struct wfx_item {
 
     /* Filled in by a run. */
     wfx_stream stream;
+    wfx_layout layout;
     uint64_t frames; /* by the header; 0 if unknown */
     wfx_outcome outcome;
     char *error; /* of one that failed; NULL even then if memory ran out */

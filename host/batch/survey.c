@@ -27,6 +27,7 @@ wfx_status wfx_item_open(wfx_item *item, uint32_t rate_hz, wfx_reader **out, wfx
         return status;
     const wfx_sound_info *info = wfx_reader_info(*out);
     item->stream = (wfx_stream){info->rate_hz, info->channels};
+    item->layout = info->layout;
     item->frames = info->frames == WFX_UNKNOWN_FRAMES ? 0 : info->frames;
     return WFX_OK;
 }

@@ -25,13 +25,12 @@ static unsigned threads_for(const wfx_shift *shift, const wfx_item *item)
 /* With the lock held. NULL if memory ran out. */
 static wfx_kit *kit_for(wfx_shift *shift, const wfx_item *item)
 {
-    if (!wfx_kit_suits(shift->kit, item->variant, item->stream)) {
+    if (!wfx_kit_suits(shift->kit, item)) {
         const bool first = !shift->typical_kit && shift->untaken_samples == shift->total_samples;
         wfx_kit *previous = shift->kit;
-        shift->kit = wfx_kit_suits(shift->typical_kit, item->variant, item->stream)
+        shift->kit = wfx_kit_suits(shift->typical_kit, item)
                          ? wfx_kit_share(shift->typical_kit)
-                         : wfx_kit_create(item->variant, item->stream,
-                                          wfx_shift_chain_listener(shift, first), previous);
+                         : wfx_kit_create(item, wfx_shift_chain_listener(shift, first), previous);
         wfx_kit_release(previous);
     }
     return shift->kit ? wfx_kit_share(shift->kit) : NULL;
@@ -64,7 +63,7 @@ static wfx_status open_input(wfx_worker *self, wfx_error *err)
     wfx_status status = wfx_item_open(&now, sound->rate_hz, &self->job.reader, err);
     if (status != WFX_OK)
         return status;
-    if (now.frames != self->item->frames || !wfx_kit_suits(self->kit, now.variant, now.stream))
+    if (now.frames != self->item->frames || !wfx_kit_suits(self->kit, &now))
         return wfx_fail(err, WFX_ERR_FILE, "%s: changed while the batch ran; run it again", now.in);
 
     status = wfx_kit_open(self->kit, self->threads, err);

@@ -36,7 +36,7 @@ static wfx_status measure(const wfx_recipe *recipe, json_t *facts, wfx_error *er
     wfx_rack rack = {0};
     wfx_status status = wfx_services_start(&services, 1, (wfx_listener){0}, err);
     if (status == WFX_OK)
-        status = wfx_rack_open(recipe, input, 0, &services, &rack, err);
+        status = wfx_rack_open(recipe, input, (wfx_layout){0}, 0, &services, &rack, err);
     if (status == WFX_OK)
         json_object_set_new(facts, "latency_frames",
                             json_integer(rack.slots[0].shape.latency_frames));

@@ -42,9 +42,10 @@ static wfx_status open_chain(session *render, wfx_error *err)
 {
     const wfx_sound_info *input = wfx_reader_info(render->job.reader);
     const wfx_stream stream = {.rate_hz = input->rate_hz, .channels = input->channels};
-    const wfx_status status = cli_chain_create(
-        render->line, render->recipe, cli_chain_options(render->line, stream, input->frames),
-        &render->job.tail_frames, &render->job.chain, err);
+    wfx_chain_options options = cli_chain_options(render->line, stream, input->frames);
+    options.layout = input->layout;
+    const wfx_status status = cli_chain_create(render->line, render->recipe, options,
+                                               &render->job.tail_frames, &render->job.chain, err);
     render->out_frames = input->frames == WFX_UNKNOWN_FRAMES
                              ? WFX_UNKNOWN_FRAMES
                              : input->frames + render->job.tail_frames;

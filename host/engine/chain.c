@@ -23,7 +23,7 @@ static wfx_status fill_rack(wfx_chain *chain, const wfx_recipe *recipe,
         *options->opened = (wfx_rack){0};
         return WFX_OK;
     }
-    return wfx_rack_open(recipe, options->input,
+    return wfx_rack_open(recipe, options->input, options->layout,
                          options->timing ? options->timing->callback_frames : 0, &chain->services,
                          &chain->rack, err);
 }

@@ -19,6 +19,7 @@ typedef struct wfx_loan {
 
 typedef struct wfx_chain_options {
     wfx_stream input;
+    wfx_layout layout;           /* all zero if nothing names it */
     uint64_t input_frames;       /* how long the job is; 0 if unknown */
     const uint64_t *tail_frames; /* how much follows the input; NULL for the chain's whole tail */
     wfx_backend backend;

@@ -58,6 +58,7 @@ static void summarize(wfx_chain *chain)
 
     plan->domain = wfx_domain_of(root->site.backend);
     plan->outputs = root->outputs;
+    plan->layout = chain->rack.layout;
     plan->block_frames = root->site.max_frames;
     plan->quantum_frames = root->site.quantum_frames;
     plan->latency_frames = root->latency_frames;

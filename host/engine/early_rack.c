@@ -19,7 +19,8 @@ wfx_status wfx_early_rack_open(const wfx_recipe *recipe, wfx_stream input, unsig
         status = wfx_services_start(&out->services, threads,
                                     only_tried ? (wfx_listener){0} : listener, err);
     if (status == WFX_OK)
-        status = wfx_rack_open(out->recipe, input, 0, &out->services, &out->rack, err);
+        status =
+            wfx_rack_open(out->recipe, input, (wfx_layout){0}, 0, &out->services, &out->rack, err);
     out->outputs = out->rack.shape.outputs;
     if (only_tried)
         wfx_rack_close(&out->rack);

@@ -37,6 +37,7 @@ typedef struct wfx_plan {
     wfx_domain domain; /* of the buses that wfx_chain_process() takes: float32 or float64 */
     bool alters;       /* false if no effect is at work, so that the output is the input */
     uint32_t outputs;
+    wfx_layout layout;       /* of the output; all zero if nothing names it */
     uint32_t block_frames;   /* the longest call */
     uint32_t quantum_frames; /* every call is a multiple of this */
     uint64_t latency_frames;

@@ -128,8 +128,11 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
         slot->borrowed = true;
     } else if (entry->effect) {
         work->services->speaker = wfx_entry_id(entry);
-        const wfx_opening given = {entry->effect, &work->services->host, entry->values, input,
-                                   work->callback_frames};
+        const wfx_layout layout =
+            input.channels == work->rack->inputs ? work->rack->layout : (wfx_layout){0};
+        const wfx_opening given = {
+            entry->effect, &work->services->host, entry->values,
+            input,         work->callback_frames, wfx_layout_or_usual(&layout, input.channels)};
         wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
         status = entry->effect->open(&given, &slot->effect, &slot->shape, work->err);
         wfx_running_plugin = NULL;
@@ -168,30 +171,37 @@ static wfx_status open_series(const opening *work, const wfx_entry *entry, unsig
     return WFX_OK;
 }
 
-static wfx_status open_rack(const opening *work, const wfx_recipe *recipe, uint32_t channels)
+static wfx_status open_rack(const opening *work, const wfx_recipe *recipe, uint32_t channels,
+                            wfx_layout layout)
 {
     wfx_rack *rack = work->rack;
     *rack = (wfx_rack){.slots = calloc(count_entries(recipe->first) + 1, sizeof *rack->slots),
                        .inputs = channels,
+                       .layout = layout,
                        .shape = {.outputs = channels}};
     if (!rack->slots)
         return wfx_out_of_memory(work->err);
     wfx_slot *first;
-    return open_series(work, recipe->first, 0, &first, &rack->shape);
+    const wfx_status status = open_series(work, recipe->first, 0, &first, &rack->shape);
+    if (rack->shape.outputs != channels)
+        rack->layout = (wfx_layout){0};
+    return status;
 }
 
-wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t callback_frames,
-                         wfx_services *services, wfx_rack *rack, wfx_error *err)
+wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_layout layout,
+                         uint32_t callback_frames, wfx_services *services, wfx_rack *rack,
+                         wfx_error *err)
 {
     const opening work = {rack, services, input.rate_hz, callback_frames, err, NULL};
-    return open_rack(&work, recipe, input.channels);
+    return open_rack(&work, recipe, input.channels, layout);
 }
 
 wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_recipe *recipe, wfx_stream input,
-                                wfx_services *services, wfx_rack *rack, wfx_error *err)
+                                wfx_layout layout, wfx_services *services, wfx_rack *rack,
+                                wfx_error *err)
 {
     const opening work = {rack, services, input.rate_hz, 0, err, lender};
-    return open_rack(&work, recipe, input.channels);
+    return open_rack(&work, recipe, input.channels, layout);
 }
 
 void wfx_rack_close(wfx_rack *rack)

@@ -28,19 +28,22 @@ typedef struct wfx_rack {
     wfx_slot *slots; /* by index; the first starts the chain */
     size_t count;
     uint32_t inputs;
+    wfx_layout layout;            /* of its output; all zero if nothing names it */
     wfx_shape shape;              /* its latency is the planner's to work out */
     uint64_t unknown_tail_frames; /* the share of its tail that is only a cap */
 } wfx_rack;
 
-/* `callback_frames` is 0 offline. Call wfx_rack_close() even after a failure. Errors: those of the
- * effects, and WFX_ERR_CONTENT. */
-wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, uint32_t callback_frames,
-                         wfx_services *services, wfx_rack *rack, wfx_error *err);
+/* `layout` is all zero if nothing names it, and `callback_frames` is 0 offline. Call
+ * wfx_rack_close() even after a failure. Errors: those of the effects, and WFX_ERR_CONTENT. */
+wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_layout layout,
+                         uint32_t callback_frames, wfx_services *services, wfx_rack *rack,
+                         wfx_error *err);
 
 /* wfx_rack_open() for offline use, which borrows each effect that has a twin in `lender`. That may
  * be NULL, and otherwise is open at the same rate and outlives the rack. */
 wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_recipe *recipe, wfx_stream input,
-                                wfx_services *services, wfx_rack *rack, wfx_error *err);
+                                wfx_layout layout, wfx_services *services, wfx_rack *rack,
+                                wfx_error *err);
 
 void wfx_rack_close(wfx_rack *rack);
 

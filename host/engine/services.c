@@ -25,13 +25,14 @@ static void parallel(const wfx_host *host, size_t count, wfx_task *task, void *c
 /* On one thread, since a plugin may be reading several files in tasks of its own. */
 static wfx_status read_clip(const wfx_host *host, const char *path, wfx_clip *out, wfx_error *err)
 {
-    return wfx_clip_read(NULL, path, services_of(host)->listener, out, err);
+    wfx_layout layout;
+    return wfx_clip_read(NULL, path, services_of(host)->listener, out, &layout, err);
 }
 
 static wfx_status read_taps(const wfx_host *host, const char *path, wfx_taps_format format,
-                            wfx_clip *out, wfx_error *err)
+                            wfx_clip *out, wfx_layout *layout, wfx_error *err)
 {
-    return wfx_clip_read_taps(host, path, format, services_of(host)->listener, out, err);
+    return wfx_clip_read_taps(host, path, format, services_of(host)->listener, out, layout, err);
 }
 
 WFX_PRINTF(3, 4)

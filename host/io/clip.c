@@ -76,7 +76,7 @@ static wfx_status read_whole(const wfx_host *host, wfx_decoder *decoder, wfx_cli
 }
 
 wfx_status wfx_clip_read(const wfx_host *host, const char *path, wfx_listener listener,
-                         wfx_clip *out, wfx_error *err)
+                         wfx_clip *out, wfx_layout *layout, wfx_error *err)
 {
     *out = (wfx_clip){0};
     wfx_clip clip = {0};
@@ -87,6 +87,7 @@ wfx_status wfx_clip_read(const wfx_host *host, const char *path, wfx_listener li
     if (status == WFX_OK) {
         wfx_decoder_report(decoder, listener);
         *out = clip;
+        *layout = decoder->info.layout;
     } else {
         wfx_memory_release(clip.memory);
     }

@@ -9,9 +9,10 @@
 
 /* These two share a long file among the host's threads, unless the host is NULL. */
 wfx_status wfx_clip_read(const wfx_host *host, const char *path, wfx_listener listener,
-                         wfx_clip *out, wfx_error *err);
+                         wfx_clip *out, wfx_layout *layout, wfx_error *err);
 wfx_status wfx_clip_read_taps(const wfx_host *host, const char *path, wfx_taps_format format,
-                              wfx_listener listener, wfx_clip *out, wfx_error *err);
+                              wfx_listener listener, wfx_clip *out, wfx_layout *layout,
+                              wfx_error *err);
 
 /* Gives an empty clip room for one channel of taps. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
 wfx_status wfx_clip_reserve_taps(const char *path, uint64_t count, wfx_clip *clip, wfx_error *err);

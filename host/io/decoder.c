@@ -28,7 +28,9 @@ static wfx_status start(wfx_decoder *decoder, const char *path, wfx_error *err)
         .frames = unknown ? WFX_UNKNOWN_FRAMES : (uint64_t)format->frames,
         .container = wfx_container_name(format->format),
         .encoding = wfx_encoding_of(format->format)->name,
+        .layout = wfx_layout_of_mask(decoder->header.channel_mask, (uint32_t)format->channels),
     };
+    decoder->info.layout.b_format = decoder->header.b_format;
 
     decoder->packed = wfx_chunk_allocate(decoder->info.channels, sizeof(int32_t));
     decoder->samples = wfx_chunk_allocate(decoder->info.channels, sizeof(double));

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include <warpfx/layout.h>
+
 typedef enum wfx_sample_format {
     WFX_FORMAT_PCM16,
     WFX_FORMAT_PCM24,
@@ -24,6 +26,7 @@ typedef struct wfx_sound_info {
     uint64_t frames;       /* by the header, so only a hint; WFX_UNKNOWN_FRAMES from a pipe */
     const char *container; /* for people: "WAV", "FLAC" */
     const char *encoding;  /* for people: "pcm24", "float", "vorbis" */
+    wfx_layout layout;     /* as the file names it */
 } wfx_sound_info;
 
 #endif

@@ -108,14 +108,16 @@ static wfx_status read_bare(const char *path, wfx_taps_format format, wfx_clip *
 }
 
 wfx_status wfx_clip_read_taps(const wfx_host *host, const char *path, wfx_taps_format format,
-                              wfx_listener listener, wfx_clip *out, wfx_error *err)
+                              wfx_listener listener, wfx_clip *out, wfx_layout *layout,
+                              wfx_error *err)
 {
+    *layout = (wfx_layout){0};
     if (wfx_container_named(path))
-        return wfx_clip_read(host, path, listener, out, err);
+        return wfx_clip_read(host, path, listener, out, layout, err);
     if (format == WFX_TAPS_AUTO && wfx_has_extension(path, text_extensions))
         format = WFX_TAPS_TEXT;
     if (format == WFX_TAPS_AUTO && !wfx_has_extension(path, raw_extensions)) {
-        const wfx_status status = wfx_clip_read(host, path, listener, out, err);
+        const wfx_status status = wfx_clip_read(host, path, listener, out, layout, err);
         if (status != WFX_ERR_CONTENT)
             return status;
         return wfx_fail(err, status, "%s; if it has no header, add " STATE_FORMAT, err->message);

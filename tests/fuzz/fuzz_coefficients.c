@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (wfx_taps_format format = WFX_TAPS_TEXT; format <= WFX_TAPS_DOUBLE; format++) {
         wfx_clip clip;
         wfx_error err = {""};
-        if (wfx_clip_read_taps(NULL, path, format, (wfx_listener){0}, &clip, &err) != WFX_OK) {
+        if (wfx_clip_read_taps(NULL, path, format, (wfx_listener){0}, &clip, &(wfx_layout){0},
+                               &err) != WFX_OK) {
             fuzz_require(!clip.memory && strstr(err.message, path));
             continue;
         }

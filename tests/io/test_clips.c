@@ -26,7 +26,7 @@ static void expect_clip(const char *path, const char *original, size_t channels,
 {
     double *want = load_sound(original, &(SF_INFO){0});
     wfx_clip clip;
-    expect_ok(wfx_clip_read(&three_threads, path, listener, &clip, &err), &err);
+    expect_ok(wfx_clip_read(&three_threads, path, listener, &clip, &(wfx_layout){0}, &err), &err);
     assert_true(clip.frames == frames && clip.bus.channels == channels);
     for (size_t i = 0; i < channels * frames; i++)
         assert_true(wfx_bus_f64(clip.bus, i % channels)[i / channels] == want[i]);
@@ -80,8 +80,9 @@ static void the_faults_of_a_shared_clip_are_still_found(void **state)
     finish_sound(begin_sound("nan.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT, LONG_CHANNELS), samples,
                  COUNT_OF(samples));
     wfx_clip clip;
-    assert_int_equal(wfx_clip_read(&three_threads, "nan.wav", listener, &clip, &err),
-                     WFX_ERR_CONTENT);
+    assert_int_equal(
+        wfx_clip_read(&three_threads, "nan.wav", listener, &clip, &(wfx_layout){0}, &err),
+        WFX_ERR_CONTENT);
     expect_text(err.message, "3 in all");
 
     enum { HEADER_BYTES = 44, KEPT_FRAMES = 40000 };
@@ -110,8 +111,9 @@ static void unusable_clips_are_refused_with_the_cause(void **state)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         wfx_clip clip;
-        assert_int_not_equal(wfx_clip_read(&three_threads, cases[i][0], listener, &clip, &err),
-                             WFX_OK);
+        assert_int_not_equal(
+            wfx_clip_read(&three_threads, cases[i][0], listener, &clip, &(wfx_layout){0}, &err),
+            WFX_OK);
         assert_null(clip.memory);
         expect_text(err.message, cases[i][0]);
         expect_text(err.message, cases[i][1]);

@@ -39,9 +39,9 @@ static outcome plan(const char *line, uint32_t channels, wfx_backend backend, wf
     wfx_rack rack;
     wfx_recipe *recipe = test_recipe(effects, line);
     expect_ok(wfx_services_start(&services, 1, (wfx_listener){0}, &err), &err);
-    expect_ok(
-        wfx_rack_open(recipe, (wfx_stream){TEST_RATE_HZ, channels}, 0, &services, &rack, &err),
-        &err);
+    expect_ok(wfx_rack_open(recipe, (wfx_stream){TEST_RATE_HZ, channels}, (wfx_layout){0}, 0,
+                            &services, &rack, &err),
+              &err);
 
     outcome result;
     wfx_node *root = wfx_plan_nodes(&rack, backend, request, result.placements);

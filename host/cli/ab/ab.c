@@ -54,6 +54,7 @@ static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
     const wfx_sound_info *info = &ab->input.info;
     const wfx_stream stream = {.rate_hz = info->rate_hz, .channels = info->channels};
     wfx_chain_options options = cli_chain_options(ab->line, stream, info->frames);
+    options.layout = info->layout;
     options.backend = ab->chosen.backends[index];
     if (index && !ab->chosen.presets[0] && !ab->chosen.presets[1])
         options.listener = (wfx_listener){0}; /* it would repeat what A's effects said */

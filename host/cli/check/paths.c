@@ -186,7 +186,8 @@ wfx_status cli_check_paths(const wfx_recipe *recipe, const wfx_chain_options *op
     wfx_status status =
         wfx_services_start(&self.services, options->threads, (wfx_listener){0}, err);
     if (status == WFX_OK)
-        status = wfx_rack_open(recipe, options->input, 0, &self.services, &rack, err);
+        status =
+            wfx_rack_open(recipe, options->input, options->layout, 0, &self.services, &rack, err);
     if (status == WFX_OK)
         status = examine_series(&self, rack.slots, options->backend, err);
     wfx_rack_close(&rack);

@@ -22,9 +22,10 @@ typedef struct wfx_inner_host {
     wfx_host host;
 
     /* read_clip(), which also reads one channel from a file that is not named as a sound file. Its
-     * rate_hz is 0 if the file states none. [set-up] */
+     * rate_hz is 0 if the file states none. *layout is what the file says of its channels.
+     * [set-up] */
     wfx_status (*read_taps)(const wfx_host *host, const char *path, wfx_taps_format format,
-                            wfx_clip *out, wfx_error *err);
+                            wfx_clip *out, wfx_layout *layout, wfx_error *err);
 } wfx_inner_host;
 
 typedef struct wfx_split_request {

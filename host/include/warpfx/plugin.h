@@ -11,14 +11,16 @@
  *   wfx_descriptor, wfx_param, wfx_path and the entry. The entry gives their sizes, by which the
  *   host copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
  * - The rest is embedded, passed by value or read in place, and so never changes: wfx_stream,
- *   wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg, wfx_gpu_launch, wfx_gpu_program,
- *   wfx_cuda_code, wfx_c_kernel and wfx_c_build. What they cannot say will be a new member of one
- *   that grows, or a new structure that begins with a tag, as wfx_cuda_code does. */
+ *   wfx_layout, wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg, wfx_gpu_launch,
+ *   wfx_gpu_program, wfx_cuda_code, wfx_c_kernel and wfx_c_build. What they cannot say will be a
+ *   new member of one that grows, or a new structure that begins with a tag, as wfx_cuda_code
+ *   does. */
 #ifndef WARPFX_PLUGIN_H
 #define WARPFX_PLUGIN_H
 
 #include <warpfx/gpu.h>
 #include <warpfx/host.h>
+#include <warpfx/layout.h>
 #include <warpfx/param.h>
 
 #define WFX_ABI_VERSION 2
@@ -37,6 +39,7 @@ typedef struct wfx_opening {
     const wfx_value *values; /* one valid value per parameter */
     wfx_stream input;
     uint32_t callback_frames; /* live, the longest callback; 0 offline */
+    wfx_layout layout;        /* of the input: its file's, or else the usual one for the count */
 } wfx_opening;
 
 /* What an open effect does to a stream, on every path alike. */
