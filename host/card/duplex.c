@@ -119,10 +119,12 @@ static wfx_status start(wfx_duplex *duplex, wfx_error *err)
     const uint32_t inputs = options->channels[WFX_CAPTURE];
     const PaStreamParameters out = parameters(options, WFX_PLAYBACK);
     const PaStreamParameters in = inputs ? parameters(options, WFX_CAPTURE) : out;
+    /* The sound is clamped already, but under paClipOff PortAudio turns +1.0 into the most negative
+     * 32-bit integer. Its clipping does not touch a float output. */
     PaError error =
         Pa_OpenStream(&duplex->stream, inputs ? &in : NULL, &out, options->rate_hz,
                       options->block_frames ? options->block_frames : paFramesPerBufferUnspecified,
-                      paClipOff | paDitherOff, callback, duplex);
+                      paDitherOff, callback, duplex);
     if (error) {
         duplex->stream = NULL;
         return refuse(options, error, err);
