@@ -86,10 +86,9 @@ int wfx_control_fd(const wfx_control *control)
     return control->epoll;
 }
 
-void wfx_control_serve(wfx_control *control, wfx_live *live, bool *bypass)
+void wfx_control_serve(wfx_control *control, wfx_live *live)
 {
     control->router.live = live;
-    control->router.bypass = bypass;
     for (size_t i = 0; i < control->router.side_count; i++) {
         control->router.sides[i].live = wfx_live_side(live, i);
         wfx_target_reload_if_saved(&control->router.sides[i]);

@@ -25,9 +25,8 @@ wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **ou
 /* Readable when wfx_control_serve() has something to do. */
 int wfx_control_fd(const wfx_control *control);
 
-/* Applies what has arrived, without waiting for more. A change that fails keeps the old sound.
- * *bypass is the whole chain's bypass, which it may change; the caller applies it. */
-void wfx_control_serve(wfx_control *control, wfx_live *live, bool *bypass);
+/* Applies what has arrived, without waiting for more. A change that fails keeps the old sound. */
+void wfx_control_serve(wfx_control *control, wfx_live *live);
 
 /* The preset that OSC last gave a side, as it was sent, or NULL. Until the next serving. */
 const char *wfx_control_loaded(const wfx_control *control, size_t side);

@@ -15,15 +15,16 @@ static const char *switch_text(const wfx_osc_message *message)
 }
 
 /* Each route leaves in `line` what it did, or why it failed. */
-static wfx_status route_bypass(wfx_router *router, const wfx_osc_message *message, wfx_error *line)
+static wfx_status route_bypass(const wfx_router *router, const wfx_osc_message *message,
+                               wfx_error *line)
 {
     wfx_value value = {0};
     wfx_status status =
         wfx_value_parse(&wfx_host_params[WFX_KEY_BYPASS], switch_text(message), &value, line);
-    if (status == WFX_OK) {
-        *router->bypass = value.number != 0;
-        wfx_error_set(line, "bypass %s", *router->bypass ? "on" : "off");
-    }
+    if (status == WFX_OK)
+        status = wfx_live_bypass(router->live, value.number != 0, line);
+    if (status == WFX_OK)
+        wfx_error_set(line, "bypass %s", value.number != 0 ? "on" : "off");
     return status;
 }
 

@@ -11,9 +11,7 @@ typedef struct wfx_router {
     size_t side_count;
     wfx_hush hush;
 
-    /* While serving. */
-    wfx_live *live;
-    bool *bypass;
+    wfx_live *live; /* while serving */
 } wfx_router;
 
 /* The handler of a wfx_osc_inbox whose context is a router. It tells the hush how it went. */

@@ -1,5 +1,5 @@
 add_library(wfx_engine STATIC
-  chain.c chain_plan.c choice.c conduct.c crew.c early_rack.c fit.c live.c live_audio.c
+  chain.c chain_plan.c choice.c conduct.c crew.c crossover.c early_rack.c fit.c live.c live_audio.c
   live_change.c live_match.c live_pair.c live_planner.c mix_self_test.c offer.c planner.c rack.c
   render.c self_tests.c services.c spool.c tail.c twin.c voice.c
   nodes/blend.c nodes/concealer.c nodes/convert.c nodes/deferred.c nodes/deferred_work.c

@@ -25,7 +25,7 @@ static wfx_status start_dry_path(wfx_live *live, uint64_t latency_frames, wfx_er
     return status == WFX_OK ? wfx_node_start(live->dry_delay, &live->runtime, err) : status;
 }
 
-wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool one_backend,
+wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool is_side,
                          wfx_live **out, wfx_error *err)
 {
     *out = NULL;
@@ -37,7 +37,7 @@ wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bo
     live->options = *options;
     live->ceiling = options->transparent ? FLT_MAX : 1;
     live->mix = WFX_SIMD_PICK(wfx_mix);
-    live->one_backend = one_backend;
+    live->is_side = is_side;
     live->piece_frames = options->timing.callback_frames;
     wfx_ramp_init(&live->bypass, 0, options->fade_frames);
     wfx_ramp_init(&live->master, 1, options->fade_frames);
@@ -61,10 +61,6 @@ wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frame
     }
     if (status == WFX_OK && (live->options.starts_with_input || live->options.transparent))
         wfx_ramp_init(&live->newest->send, 1, live->options.fade_frames);
-    if (status == WFX_OK && live->options.starts_with_input) {
-        wfx_ramp_init(&live->master, 0, live->options.fade_frames);
-        wfx_ramp_aim(&live->master, 1);
-    }
     return status;
 }
 
@@ -103,9 +99,20 @@ uint64_t wfx_live_tail_frames(const wfx_live *live, uint64_t *unknown_frames)
                    b->tail_frames - b->unknown_tail_frames);
 }
 
-void wfx_live_bypass(wfx_live *live, bool bypass)
+wfx_status wfx_live_bypass(wfx_live *live, bool bypass, wfx_error *err)
 {
+    /* Of two sides, both are crossovers or neither is. */
+    if (bypass && wfx_is_crossover(live->newest->chain))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "cannot bypass: " WFX_CROSSOVER_RISK
+                        "; set bypass=on on an effect that comes before the channels are split");
     wfx_ramp_aim(&live->bypass, bypass);
+    return WFX_OK;
+}
+
+bool wfx_live_is_bypassed(const wfx_live *live)
+{
+    return live->bypass.aim != 0;
 }
 
 void wfx_live_fade_out(wfx_live *live)

@@ -13,8 +13,8 @@ typedef struct wfx_live_options {
     wfx_stream input;
     wfx_timing timing;
     uint32_t fade_frames; /* of a change of chain, a bypass, the start and the end; at least 1 */
-    /* The input begins here, as a file does, so the chain hears all of it and the output fades in
-     * instead. Sound that is already going would reach the chain as a click. */
+    /* The input begins here, as a file does, so nothing fades in.
+     * Sound that is already going would reach the chain as a click. */
     bool starts_with_input;
     /* The output goes to a program, not a sound card: nothing fades in, and nothing is clamped. */
     bool transparent;
@@ -59,16 +59,21 @@ uint64_t wfx_live_tail_frames(const wfx_live *live, uint64_t *unknown_frames);
 void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames) WFX_REALTIME;
 
 /* Changes to another chain, at the same latency. It takes over the recipe, even on failure, after
- * which the old chain plays on. Errors: as wfx_live_create(). [main-thread] */
+ * which the old chain plays on. Errors: as wfx_live_create(); WFX_ERR_CONTENT if it would give the
+ * outputs of a crossover full-range sound. [main-thread] */
 wfx_status wfx_live_load(wfx_live *live, wfx_recipe *recipe, wfx_error *err);
 
 /* Applies ID.KEY=VALUE. Levels glide to the new value; any other key changes the chain.
  * Errors: WFX_ERR_ARGUMENT, and as wfx_live_load(). [main-thread] */
 wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err);
 
-/* Fades between the chain and the dry sound, which is as late, and must first arrive. [main-thread]
- */
-void wfx_live_bypass(wfx_live *live, bool bypass);
+/* Fades between the chain and the dry sound, which is as late, and must first arrive. A crossover
+ * (see crossover.h) cannot be bypassed, and a change to one ends the bypass.
+ * Errors: WFX_ERR_CONTENT. [main-thread] */
+wfx_status wfx_live_bypass(wfx_live *live, bool bypass, wfx_error *err);
+
+/* [main-thread] */
+bool wfx_live_is_bypassed(const wfx_live *live);
 
 /* Fades the output to silence, for good. [main-thread] */
 void wfx_live_fade_out(wfx_live *live);

@@ -172,12 +172,29 @@ static bool delay_dry(wfx_live *live, wfx_bus *sound, uint32_t frames)
     return arrived;
 }
 
+/* The inputs that have no output of their own are shared among all, at a gain that cannot clip. */
+static wfx_bus mix_dry_down(wfx_live *live, wfx_bus in, uint32_t frames)
+{
+    const uint32_t outputs = live->outputs;
+    for (uint32_t i = 0; i < frames; i++) {
+        double rest = 0;
+        for (size_t channel = outputs; channel < in.channels; channel++)
+            rest += wfx_bus_f32(in, channel)[i];
+        for (size_t channel = 0; channel < outputs; channel++)
+            wfx_bus_f32(live->dry, channel)[i] =
+                (float)(((double)outputs * wfx_bus_f32(in, channel)[i] + rest) / in.channels);
+    }
+    return live->dry;
+}
+
 static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     const bool bypassing = delay_dry(live, &in, frames);
     const bool fading = wfx_ramp_moves(&live->master) || live->master.end != 1;
     if (!bypassing && !fading)
         return;
+    if (bypassing && in.channels > out.channels)
+        in = mix_dry_down(live, in, frames);
 
     for (size_t channel = 0; channel < out.channels; channel++) {
         const float *dry = wfx_bus_f32(in, channel % in.channels);

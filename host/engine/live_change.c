@@ -45,15 +45,21 @@ static void cue(wfx_live *live, wfx_seat *seat, wfx_voice *voice)
     for (wfx_seat *old = live->seats; old < live->seats + WFX_SEATS; old++)
         if (old->voice && old->number + MAX_RINGING < seat->number)
             wfx_ramp_aim(&old->voice->level, 0);
+
+    if (wfx_live_is_bypassed(live) && wfx_is_crossover(voice->chain)) {
+        wfx_ramp_aim(&live->bypass, 0);
+        wfx_tell(live->options.listener, WFX_WARNING, "bypass off: " WFX_CROSSOVER_RISK);
+    }
 }
 
-static wfx_status check_successor(const wfx_live *live, const wfx_plan *plan, wfx_error *err)
+static wfx_status check_successor(const wfx_live *live, const wfx_voice *voice, wfx_error *err)
 {
+    const wfx_plan *plan = wfx_chain_plan(voice->chain);
     const uint64_t latency = live->dry_delay->latency_frames;
     if (plan->latency_frames > latency)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the new chain adds %llu frames of latency, and it is fixed at %llu while "
-                        "playing; restart, or use IRs at %u Hz or with a predelay",
+                        "playing; restart with it. If an IR is the cause, one at %u Hz adds none",
                         (unsigned long long)plan->latency_frames, (unsigned long long)latency,
                         live->options.input.rate_hz);
     if (plan->outputs != live->outputs && plan->outputs != 1)
@@ -61,7 +67,19 @@ static wfx_status check_successor(const wfx_live *live, const wfx_plan *plan, wf
                         "the new chain has %u outputs, and they are fixed at %u while playing; "
                         "restart to change that",
                         plan->outputs, live->outputs);
-    return WFX_OK;
+
+    const wfx_chain *old = live->newest->chain;
+    if (!wfx_crossover_allows(old, voice->chain))
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "the new chain does not split the sound as the old one does: " WFX_CROSSOVER_RISK
+            "; if there are none, restart with the new chain");
+    if (live->is_side && !wfx_crossover_allows(voice->chain, old))
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "the new chain splits the sound and the other side does not: " WFX_CROSSOVER_RISK
+            "; restart with two such chains");
+    return wfx_crossover_check_dry(old, voice->recipe, err);
 }
 
 /* A fader may build a chain many times a second, and its effects have said their notes before. */
@@ -90,7 +108,7 @@ static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice
     }
     wfx_recipe *copy;
     const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
-    if (status == WFX_OK && live->one_backend)
+    if (status == WFX_OK && live->is_side)
         wfx_entries_forget_backends(copy->first);
     return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
 }
@@ -103,8 +121,10 @@ wfx_status wfx_live_change_to(wfx_live *live, const wfx_recipe *recipe, wfx_erro
                         "too many earlier chains are still fading out; try again in a moment");
     wfx_voice *voice = NULL;
     wfx_status status = make_voice(live, recipe, &voice, err);
+    if (status == WFX_OK)
+        status = wfx_crossover_check_bypass(voice->chain, err);
     if (status == WFX_OK && live->dry_delay)
-        status = check_successor(live, wfx_chain_plan(voice->chain), err);
+        status = check_successor(live, voice, err);
     if (status == WFX_OK)
         cue(live, seat, voice);
     else
@@ -133,8 +153,9 @@ wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
     wfx_status status = wfx_recipe_edit(live->recipe, assignment, &recipe, &edit, err);
     if (status != WFX_OK)
         return status;
-    if (wfx_chain_glide(live->newest->chain, &edit))
-        return adopt(live, recipe, WFX_OK);
+    status = wfx_crossover_check_dry(live->newest->chain, recipe, err);
+    if (status != WFX_OK || wfx_chain_glide(live->newest->chain, &edit))
+        return adopt(live, recipe, status);
     live->hides_notes = true;
     status = wfx_live_load(live, recipe, err);
     live->hides_notes = false;

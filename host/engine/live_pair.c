@@ -37,12 +37,26 @@ static wfx_status check_load(wfx_live *const sides[2], wfx_error *err)
                     load);
 }
 
+/* Switching from a crossover to any other chain would bypass it. */
+static wfx_status check_crossovers(wfx_live *const sides[2], wfx_error *err)
+{
+    for (size_t side = 0; side < 2; side++)
+        if (!wfx_crossover_allows(sides[side]->newest->chain, sides[!side]->newest->chain))
+            return wfx_fail(err, WFX_ERR_CONTENT,
+                            "side %c splits the sound and side %c does not: " WFX_CROSSOVER_RISK
+                            "; end both chains in the same way, or compare them with 'warpfx ab'",
+                            side ? 'B' : 'A', side ? 'A' : 'B');
+    return WFX_OK;
+}
+
 static wfx_status align(wfx_live *const sides[2], wfx_error *err)
 {
     const wfx_plan *a = wfx_live_plan(sides[0]), *b = wfx_live_plan(sides[1]);
     const uint64_t latency_frames = wfx_max(a->latency_frames, b->latency_frames);
     uint32_t outputs;
     wfx_status status = wfx_live_pair_outputs(a->outputs, b->outputs, &outputs, err);
+    if (status == WFX_OK)
+        status = check_crossovers(sides, err);
     for (size_t side = 0; side < 2 && status == WFX_OK; side++)
         status = wfx_live_fix(sides[side], outputs, latency_frames, err);
     return status == WFX_OK ? check_load(sides, err) : status;

@@ -77,12 +77,12 @@ struct wfx_live {
     uint64_t screened; /* samples of plugins that were not finite */
     uint64_t changes;  /* of the recipe */
     bool hides_notes;  /* while it builds a chain whose effects have said theirs before */
-    bool one_backend;  /* effects may not name their own */
+    bool is_side;      /* of an A/B, where effects may not name their own back end */
 };
 
 /* The two halves of wfx_live_create(), between which the first plan can be read. The latency is no
  * less than the plan's. */
-wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool one_backend,
+wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool is_side,
                          wfx_live **out, wfx_error *err);
 wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frames, wfx_error *err);
 

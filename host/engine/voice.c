@@ -2,8 +2,13 @@
 
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/memory.h"
 #include "host/engine/tail.h"
+
+/* A deferred stage restarts only after a miss that is well beyond this. */
+enum { SHORT_MISS_MS = 200 };
 
 static wfx_status start(wfx_voice *voice, const wfx_chain_options *options, wfx_error *err)
 {
@@ -13,6 +18,13 @@ static wfx_status start(wfx_voice *voice, const wfx_chain_options *options, wfx_
     const wfx_plan *plan = wfx_chain_plan(voice->chain);
     voice->in = wfx_memory_bus(WFX_DOMAIN_F32, options->input.channels, plan->block_frames);
     voice->out = wfx_memory_bus(WFX_DOMAIN_F32, plan->outputs, plan->block_frames);
+    if (wfx_crossover_recovery(voice->chain, &voice->recovery)) {
+        voice->short_miss_frames = options->input.rate_hz * SHORT_MISS_MS / 1000;
+        voice->unmuted = wfx_memory_bus(WFX_DOMAIN_F32, plan->outputs, plan->block_frames);
+        if (!voice->unmuted.f32 ||
+            !wfx_concealer_init(&voice->mute, plan->outputs, options->input.rate_hz))
+            return wfx_out_of_memory(err);
+    }
     return voice->in.f32 && voice->out.f32 ? wfx_chain_start(voice->chain, err)
                                            : wfx_out_of_memory(err);
 }
@@ -79,6 +91,29 @@ static void follow_tail(wfx_voice *voice, wfx_bus sound, uint32_t frames)
         wfx_ramp_aim(&voice->level, 0);
 }
 
+/* Overwrites `sound` with a crossover's output, which is muted until its filters are whole. */
+static void mute_while_incomplete(wfx_voice *voice, wfx_bus sound, uint32_t frames)
+{
+    const wfx_health *health = wfx_chain_health(voice->chain);
+    const wfx_loss loss = health->loss;
+    voice->late_frames = health->late ? voice->late_frames + frames : 0;
+    if (health->late || loss == WFX_LOSS_MUTED) {
+        const bool restarts =
+            loss != WFX_LOSS_NONE || voice->late_frames > voice->short_miss_frames;
+        const uint64_t wrong_frames =
+            restarts ? voice->recovery.restart_frames : voice->recovery.late_frames;
+        /* The stage fades in for as long as the mute does. */
+        voice->mute_frames =
+            wfx_max(voice->mute_frames, frames + wrong_frames + voice->mute.fade_frames);
+    }
+    wfx_bus_clear(sound, frames);
+    if (voice->mute_frames)
+        wfx_concealer_miss(&voice->mute, sound, frames);
+    else
+        wfx_concealer_play(&voice->mute, sound, voice->unmuted, frames);
+    voice->mute_frames -= wfx_min(voice->mute_frames, frames);
+}
+
 bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames, bool first)
 {
     wfx_health *health = wfx_chain_health(voice->chain);
@@ -87,7 +122,11 @@ bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames, 
     const bool direct = first && voice->out.channels == out.channels &&
                         !wfx_ramp_moves(&voice->level) && voice->level.end == 1;
     const wfx_bus sound = direct ? out : voice->out;
-    wfx_chain_process(voice->chain, send(voice, in, frames), sound, frames, &never);
+    const bool may_mute = voice->unmuted.f32 != NULL;
+    wfx_chain_process(voice->chain, send(voice, in, frames), may_mute ? voice->unmuted : sound,
+                      frames, &never);
+    if (may_mute)
+        mute_while_incomplete(voice, sound, frames);
     follow_tail(voice, sound, frames);
     if (first && !direct)
         wfx_bus_clear(out, frames);
@@ -113,5 +152,7 @@ void wfx_voice_destroy(wfx_voice *voice)
     wfx_recipe_destroy(voice->recipe);
     wfx_memory_release(voice->in.f32);
     wfx_memory_release(voice->out.f32);
+    wfx_memory_release(voice->unmuted.f32);
+    free(voice->mute.channels);
     free(voice);
 }

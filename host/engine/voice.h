@@ -4,7 +4,8 @@
 
 #include <warpfx/ramp.h>
 
-#include "host/engine/chain.h"
+#include "host/engine/crossover.h"
+#include "host/engine/nodes/concealer.h"
 
 typedef struct wfx_voice {
     wfx_recipe *recipe;
@@ -17,6 +18,13 @@ typedef struct wfx_voice {
     wfx_bus in, out;
     uint64_t unfed_frames;
     uint64_t quiet_frames, gap_frames; /* of an unknown tail: its silence so far, and enough */
+
+    /* Only for a crossover that must be muted while a worker's part is missing. */
+    wfx_recovery recovery;
+    uint32_t short_miss_frames;
+    wfx_concealer mute;
+    wfx_bus unmuted;
+    uint64_t late_frames, mute_frames; /* of the present miss so far, and still to be muted */
 } wfx_voice;
 
 /* A started chain with its send closed. It takes over the recipe, even on failure, when *out is

@@ -119,6 +119,18 @@ static void keys_change_in_real_time(void **state)
     wfx_processor_destroy(processor);
 }
 
+static void a_crossover_cannot_be_bypassed_in_real_time(void **state)
+{
+    (void)state;
+    wfx_processor *processor =
+        test_processor("gain channels pick=1,1,1 eq type=highpass freq=2kHz on=3", 64);
+    test_expect_failure(wfx_processor_set(processor, "eq.bypass", "on"), WFX_ERR_CONTENT,
+                        "tweeters");
+    test_expect_failure(wfx_processor_set(processor, "eq.dry", "0dB"), WFX_ERR_CONTENT, "tweeters");
+    expect_done(wfx_processor_set(processor, "gain.bypass", "on"));
+    wfx_processor_destroy(processor);
+}
+
 static void keys_change_offline_until_the_first_frame(void **state)
 {
     (void)state;
@@ -163,6 +175,7 @@ int main(void)
         cmocka_unit_test(a_call_may_be_longer_than_any_block),
         cmocka_unit_test(samples_that_are_not_finite_are_replaced_and_counted),
         cmocka_unit_test(keys_change_in_real_time),
+        cmocka_unit_test(a_crossover_cannot_be_bypassed_in_real_time),
         cmocka_unit_test(keys_change_offline_until_the_first_frame),
         cmocka_unit_test(a_preset_plays_and_names_its_back_end),
         cmocka_unit_test(a_plugin_plays),

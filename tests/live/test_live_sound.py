@@ -107,16 +107,14 @@ def test_a_played_file_is_recorded_with_its_tail(rig, warpfx):
     ir, take = hall(9000, 2), sound.write("take.wav", sound.noise(5001))
     rig.start("--sync --play take.wav --record wet.wav convolve ir=hall.wav")
     assert rig.finish()["frames"] == 5001 + 9000 - 1
-    sound.assert_same(sound.read("wet.wav")[480:], sound.convolve(take, ir)[480:])
+    sound.assert_same(sound.read("wet.wav"), sound.convolve(take, ir))
 
 
-def test_the_start_fades_in(rig):
-    sound.write("take.wav", np.full(1000, 0.5))
+def test_a_played_file_keeps_its_attack(rig):
+    take = sound.write("take.wav", np.full(1000, 0.5))
     rig.start("--sync --play take.wav --record wet.wav gain")
     rig.finish()
-    wet = sound.read("wet.wav")[:, 0]
-    assert np.abs(np.diff(wet, prepend=0)).max() <= 0.5 / 479
-    assert np.all(wet[480:] == 0.5)
+    assert np.array_equal(sound.read("wet.wav"), take)
 
 
 @pytest.mark.parametrize("file_frames", [1000, 9000])

@@ -141,6 +141,12 @@ void test_card_set(test_card *card, const char *assignment)
     expect_ok(wfx_live_set(card->live, assignment, &err), &err);
 }
 
+void test_card_bypass(test_card *card, bool bypass)
+{
+    wfx_error err;
+    expect_ok(wfx_live_bypass(card->live, bypass, &err), &err);
+}
+
 void test_card_feed_tone(test_card *card, double level, double phase)
 {
     for (size_t i = 0; i < card->in.channels * card->in.stride; i++) {

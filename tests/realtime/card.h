@@ -61,6 +61,7 @@ void test_card_wait(test_card *card);
 
 void test_card_load(test_card *card, const char *line);
 void test_card_set(test_card *card, const char *assignment);
+void test_card_bypass(test_card *card, bool bypass);
 
 /* These fill every input. The tone is at 200 Hz, and its phase is in turns. */
 void test_card_feed_tone(test_card *card, double level, double phase);

@@ -113,10 +113,10 @@ static void perform(test_card *card)
     test_card_play(card, PAUSE);
     test_card_set(card, "group.dry=0dB");
     test_card_set(card, "gain.level=3dB");
-    wfx_live_bypass(card->live, true);
+    test_card_bypass(card, true);
     stall(card, 3 * (size_t)PAUSE);
     test_card_set(card, "convolve.predelay=5ms");
-    wfx_live_bypass(card->live, false);
+    test_card_bypass(card, false);
     stall(card, TAPS);
     test_card_play(card, PAUSE);
 }

@@ -221,7 +221,7 @@ static void changes_of_mind_in_mid_glide_do_not_click(void **state)
         for (size_t i = 0; i < 120; i++) {
             test_card_play(card, test_random_between(&card->random, 1, FADE));
             test_card_set(card, assignments[i % COUNT_OF(assignments)]);
-            wfx_live_bypass(card->live, i % 7 == 0);
+            test_card_bypass(card, i % 7 == 0);
         }
         assert_true(test_click_db(card->out.f32, card->position, 0.5) < TEST_CLICK_DB);
         test_card_close(card);
@@ -235,12 +235,12 @@ static void bypass_is_the_input_as_late_and_keeps_the_chain_fed(void **state)
         test_card *card = open_card("convolve ir=hall.wav", arrangement);
         feed_late_noise(card);
         test_card_play(card, PAUSE);
-        wfx_live_bypass(card->live, true);
+        test_card_bypass(card, true);
         test_card_play(card, PAUSE);
         assert_memory_equal(card->out.f32 + PAUSE + FADE + card->latency_frames,
                             card->in.f32 + PAUSE + FADE,
                             (PAUSE - FADE - card->latency_frames) * sizeof(float));
-        wfx_live_bypass(card->live, false);
+        test_card_bypass(card, false);
         test_card_play(card, TAPS);
         test_expect_convolution(card, hall, TAPS, 2 * PAUSE + FADE);
         test_card_close(card);
@@ -256,13 +256,13 @@ static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **stat
     for (int bypass = 0; bypass <= 1; bypass++) {
         test_card *card = open_card("convolve ir=minus.wav", 2);
         feed_late_noise(card);
-        wfx_live_bypass(card->live, true);
+        test_card_bypass(card, true);
         test_card_play(card, PAUSE);
-        wfx_live_bypass(card->live, false);
+        test_card_bypass(card, false);
         test_card_play(card, PAUSE);
         const size_t asked = card->position;
         if (bypass)
-            wfx_live_bypass(card->live, true);
+            test_card_bypass(card, true);
         else
             test_card_set(card, "convolve.dry=0dB");
         test_card_play(card, PAUSE);
@@ -297,12 +297,58 @@ static void a_mono_chain_overwrites_both_outputs_of_a_stereo_one(void **state)
     test_card_close(card);
 }
 
+static void a_bypass_to_fewer_outputs_keeps_every_input(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *chain;
+        uint32_t inputs;
+        double level; /* of the first output, when only the last input sounds */
+    } cases[] = {{"channels mix=mono", 2, 0.5 / 2}, {"channels mix=stereo", 3, 0.5 / 3}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+        options.input.channels = cases[i].inputs;
+        test_card *card = test_card_open(cases[i].chain, options, RUN);
+        test_card_feed_constant(card, 0.5f);
+        memset(card->in.f32, 0, (cases[i].inputs - 1) * card->in.stride * sizeof(float));
+        test_card_set(card, "channels.wet=off");
+        test_card_bypass(card, true);
+        test_card_play(card, PAUSE);
+        expect_level(card, CALLBACK, cases[i].level);
+        test_card_close(card);
+    }
+}
+
+static void only_a_chain_that_spreads_its_sound_refuses_a_bypass(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *chain;
+        uint32_t inputs;
+        wfx_status status;
+    } cases[] = {{"channels pick=1,1", 1, WFX_OK},
+                 {"gain on=3-4", 4, WFX_OK},
+                 {"channels pick=1,2,1,2 channels mix=stereo", 2, WFX_OK},
+                 {"channels pick=1,1,1", 1, WFX_ERR_CONTENT},
+                 {"channels pick=1,2,1,2", 2, WFX_ERR_CONTENT},
+                 {"channels pick=1,2 channels pick=1,2,1,2", 4, WFX_ERR_CONTENT}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+        options.input.channels = cases[i].inputs;
+        test_card *card = test_card_open(cases[i].chain, options, 0);
+        wfx_error err;
+        assert_int_equal(wfx_live_bypass(card->live, true, &err), cases[i].status);
+        assert_int_equal(wfx_live_is_bypassed(card->live), cases[i].status == WFX_OK);
+        test_card_close(card);
+    }
+}
+
 static void it_fades_in_and_out(void **state)
 {
     (void)state;
     for (int bypassed = 0; bypassed <= 1; bypassed++) {
         test_card *card = open_card("convolve ir=one.wav", 2);
-        wfx_live_bypass(card->live, bypassed);
+        test_card_bypass(card, bypassed);
         test_card_feed_constant(card, 0.5f);
         test_card_play(card, PAUSE);
         expect_level(card, FADE + card->latency_frames, 0.5);
@@ -406,6 +452,8 @@ int main(void)
         cmocka_unit_test(bypass_is_the_input_as_late_and_keeps_the_chain_fed),
         cmocka_unit_test(the_dry_sound_is_in_time_from_the_first_frame_of_a_glide),
         cmocka_unit_test(a_mono_chain_overwrites_both_outputs_of_a_stereo_one),
+        cmocka_unit_test(a_bypass_to_fewer_outputs_keeps_every_input),
+        cmocka_unit_test(only_a_chain_that_spreads_its_sound_refuses_a_bypass),
         cmocka_unit_test(it_fades_in_and_out),
         cmocka_unit_test(callbacks_may_outgrow_the_plan),
         cmocka_unit_test(callbacks_may_shrink),

@@ -235,6 +235,60 @@ static void work_that_the_cpu_cannot_sustain_is_muted(void **state)
     }
 }
 
+/* Two taps that cancel the tone, as a high-pass filter does, but only together. The first is in the
+ * callback's part and the second in a worker's. */
+static void write_crossover(void)
+{
+    static double ways[3][TAPS];
+    ways[0][0] = ways[1][0] = ways[2][0] = 1;
+    ways[2][TAPS - 1] = -1;
+    test_write_ir("ways.wav", ways[0], 3, TAPS);
+}
+
+static size_t stall_past_the_slack(test_card *card)
+{
+    return stall(card, 190 * TEST_MS);
+}
+
+static size_t stall_past_the_queue(test_card *card)
+{
+    return stall(card, 1000 * TEST_MS);
+}
+
+static size_t die_for_good(test_card *card)
+{
+    test_device_set(TEST_DEVICE_DEAD);
+    return card->position;
+}
+
+static void a_crossover_never_plays_part_of_a_filter(void **state)
+{
+    (void)state;
+    write_crossover();
+    fault *const strikes[] = {stall_past_the_slack, stall_past_the_queue, die, die_for_good};
+    for (size_t i = 0; i < COUNT_OF(strikes); i++) {
+        const bool recovers = strikes[i] != die_for_good;
+        unaffordable_block_frames = recovers ? UINT32_MAX : 2 * CALLBACK;
+        test_card *card = test_card_open("convolve ir=ways.wav", test_gpu_options(false, CALLBACK),
+                                         8 * (size_t)TAPS);
+        unaffordable_block_frames = UINT32_MAX;
+        test_card_feed_tone(card, tone_level, 0);
+        test_card_play(card, TAPS + CHECKED_FRAMES);
+        const size_t struck_frame = card->position;
+        const size_t exact_frame = strikes[i](card) + TAPS + CHECKED_FRAMES;
+        test_card_play_to(card, exact_frame + CHECKED_FRAMES);
+
+        const float *tweeter = wfx_bus_f32(card->out, 2);
+        for (size_t frame = struck_frame; frame < card->position; frame++)
+            if (!(fabsf(tweeter[frame]) < 1e-5f))
+                fail_msg("fault %zu puts %g on the tweeter", i, tweeter[frame]);
+        expect_no_click(card, struck_frame - CHECKED_FRAMES / 2, card->position);
+        if (recovers)
+            test_expect_convolution(card, (double[]){1}, 1, exact_frame);
+        test_card_close(card);
+    }
+}
+
 static void ten_dropouts_count_ten_and_add_no_delay(void **state)
 {
     (void)state;
@@ -291,6 +345,7 @@ int main(void)
         cmocka_unit_test(a_device_may_hang_before_it_dies),
         cmocka_unit_test(stalls_of_any_length_are_survived_at_any_callback_size),
         cmocka_unit_test(work_that_the_cpu_cannot_sustain_is_muted),
+        cmocka_unit_test(a_crossover_never_plays_part_of_a_filter),
         cmocka_unit_test(ten_dropouts_count_ten_and_add_no_delay),
         cmocka_unit_test(a_device_that_falters_does_not_click),
     };

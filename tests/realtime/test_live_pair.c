@@ -98,7 +98,7 @@ static void the_louder_side_is_turned_down_before_it_is_clamped(void **state)
         assert_float_equal(difference_db(card), (louder ? 6.0206 : -6.0206), 0.001);
         expect_gain(card, 1, MATCHED_FRAMES);
 
-        wfx_live_bypass(card->live, true);
+        test_card_bypass(card, true);
         test_card_play(card, SECOND / 4);
         expect_gain(card, 1, MATCHED_FRAMES);
         test_card_close(card);

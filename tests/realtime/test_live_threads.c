@@ -46,7 +46,7 @@ static void change_everything(storm *self, unsigned round)
     let_pass(self, round * 128);
     test_card_set(self->card, "convolve.wet=-6dB");
     test_card_set(self->card, "gain.level=-6dB");
-    wfx_live_bypass(self->card->live, round % 2 == 0);
+    test_card_bypass(self->card, round % 2 == 0);
     let_pass(self, round * 128);
     test_card_set(self->card, "convolve.predelay=3ms");
 

@@ -112,6 +112,7 @@ static void introduce(const session *show)
 static void take_reading(session *show)
 {
     show->reading.live = wfx_live_poll(show->chains.live);
+    show->reading.bypass = wfx_live_is_bypassed(show->chains.live);
     show->reading.player = wfx_player_poll(show->player);
     if (show->chains.count == 2)
         show->reading.pair = wfx_live_pair_status_of(show->chains.live);
@@ -125,17 +126,24 @@ static void take_reading(session *show)
     }
 }
 
-/* Returns whether the key toggles the bypass. With two sides, b is needed for one of them. */
-static bool press(const session *show, int key)
+static void toggle_bypass(const session *show)
+{
+    wfx_live *live = show->chains.live;
+    wfx_error refusal;
+    if (wfx_live_bypass(live, !wfx_live_is_bypassed(live), &refusal) != WFX_OK)
+        wfx_tell(show->listener, WFX_WARNING, "%s", refusal.message);
+}
+
+/* With two sides, b is needed for one of them. */
+static void press(const session *show, int key)
 {
     if (key == 'q')
         cli_guard_ask();
-    if (show->chains.count == 1)
-        return key == 'b';
-    if (key == 'a' || key == 'b' || key == ' ')
+    else if (key == (show->chains.count == 1 ? 'b' : 'd'))
+        toggle_bypass(show);
+    else if (show->chains.count == 2 && (key == 'a' || key == 'b' || key == ' '))
         wfx_live_pair_select(show->chains.live,
                              key == ' ' ? !show->reading.pair.heard : key == 'b');
-    return key == 'd';
 }
 
 /* Waits a moment for a key or a change, and acts on it. */
@@ -146,13 +154,10 @@ static void heed(session *show)
         {.fd = wfx_control_fd(show->chains.control), .events = POLLIN}};
     if (poll(keyboard_and_control, 2, TICK_MS) <= 0)
         return;
-    const int key = keyboard_and_control[0].revents ? cli_terminal_key() : 0;
-    bool bypass = show->reading.bypass != press(show, key);
+    if (keyboard_and_control[0].revents)
+        press(show, cli_terminal_key());
     if (keyboard_and_control[1].revents)
-        wfx_control_serve(show->chains.control, show->chains.live, &bypass);
-    if (bypass != show->reading.bypass)
-        wfx_live_bypass(show->chains.live, bypass);
-    show->reading.bypass = bypass;
+        wfx_control_serve(show->chains.control, show->chains.live);
 }
 
 static void fade_out(session *show)

@@ -224,7 +224,7 @@ void cli_view_sum_up(wfx_listener listener, const cli_reading *last, uint32_t ra
          "came late; shorten the chain, or raise --latency-budget"},
         {last->player.xruns, "dropout", "at the sound card; give it a longer block"},
         {last->live.clipped, "sample",
-         "clipped; lower the input's level, or end the chain with 'gain'"},
+         "clipped; lower the input's level, or end the chain with 'limiter'"},
         {last->live.not_finite, "sample",
          "replaced by 0 for being NaN or infinite; check the source and any plugin"},
         {unrecorded_frames, "frame", "left out of the recording; record to a faster disk"},

@@ -105,7 +105,9 @@ wfx_status wfx_processor_process(wfx_processor *processor, const float *const *i
 /* Sets a key of the chain: "reverb.wet" to "-12dB". A failure changes nothing.
  *
  * In real time, levels glide to the new value; any other key builds a new chain and fades the input
- * over to it, and is refused if that has more latency or other outputs. An offline processor takes
+ * over to it, and is refused if that has more latency or other outputs. A chain with `paths`,
+ * or with more outputs than inputs (mono to stereo aside), may be a crossover: from where it splits
+ * the sound, no effect's `bypass` or `dry` can be turned on. An offline processor takes
  * changes only until its first frame, and its figures may then differ.
  * Errors: those of making the processor. [control-thread] */
 wfx_status wfx_processor_set(wfx_processor *processor, const char *key, const char *value);
