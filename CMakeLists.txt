@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(warpfx VERSION 0.1.0 LANGUAGES C)
+project(warpfx VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WFX_PROGRAM "Build the warpfx program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(WFX_INSTALL "Take part in cmake --install" ${PROJECT_IS_TOP_LEVEL})
@@ -19,8 +19,8 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
-                    -Wformat=2 -Wvla -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -fno-math-errno
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(WFX_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -43,9 +43,7 @@ include(cmake/WarpfxPlugin.cmake)
 # The libraries that several folders use. One that a single folder uses is found there.
 pkg_check_modules(EBUR128 REQUIRED IMPORTED_TARGET libebur128)
 pkg_check_modules(SOXR REQUIRED IMPORTED_TARGET soxr)
-if(WFX_PROGRAM)
-  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
-endif()
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 
 # The effect ABI: all that the host and the effects know of each other.
 add_library(wfx_abi INTERFACE)

@@ -6,11 +6,18 @@ python=/usr/bin/python3
 # Each need is a Debian package and the probe that finds it on any system.
 build_needs=(
     'gcc has_program cc'
+    'g++ has_program g++'
     'libc6-dev has_header stdio.h'
     'cmake has_program cmake'
     'ninja-build has_program ninja'
     'pkg-config has_program pkg-config'
     'libsndfile1-dev has_library sndfile'
+    'libflac-dev has_library flac'
+    'libmpg123-dev has_library libmpg123'
+    'libogg-dev has_library ogg'
+    'libvorbis-dev has_library vorbis'
+    'libvorbis-dev has_library vorbisenc'
+    'libtag1-dev has_library taglib'
     'libsoxr-dev has_library soxr'
     'libyaml-dev has_library yaml-0.1'
     'libjansson-dev has_library jansson'
@@ -27,14 +34,12 @@ build_needs=(
 )
 standin_needs=(
     'python3 has_program python3'
-    'g++ has_program g++' # nvcc's preprocessor
 )
 c_test_needs=(
     "${build_needs[@]}"
     'libcmocka-dev has_library cmocka'
     'ocl-icd-opencl-dev has_library OpenCL'
     'libjack-jackd2-dev has_library jack'
-    'g++ has_program g++' # also nvcc's preprocessor
 )
 offline_bench_needs=(
     'python3-scipy has_module scipy'
@@ -84,7 +89,9 @@ quick_test_needs=(
     'python3-pytest has_module pytest'
     'python3-pytest-xdist has_module xdist'
     'pocl-opencl-icd has_file /etc/OpenCL/vendors/pocl.icd'
+    'python3-mutagen has_module mutagen'
     'ffmpeg has_program ffmpeg'
+    'flac has_program flac'
     'sox has_program sox'
     'strace has_program strace'
 )

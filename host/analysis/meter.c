@@ -55,7 +55,7 @@ static void weigh_channels(ebur128_state *loudness, const wfx_reader *reader)
     const unsigned channels = loudness->channels;
     int speakers[MAX_LOUDNESS_CHANNELS] = {0};
     const bool named = wfx_reader_info(reader)->channels == channels &&
-                       wfx_metadata_speakers(wfx_reader_decoder(reader), speakers);
+                       wfx_surround_to_map(&wfx_reader_info(reader)->layout, channels, speakers);
     if (!named && channels < sizeof usual / sizeof *usual)
         memcpy(speakers, usual[channels], sizeof *usual);
     for (unsigned channel = 0; channel < channels; channel++)

@@ -1,19 +1,13 @@
 #include "host/analysis/scratch.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "host/base/memory.h"
 #include "host/io/decoder.h"
-
-static const char *folder(void)
-{
-    const char *named = getenv("TMPDIR");
-    return named && *named ? named : P_tmpdir;
-}
+#include "host/io/staged.h"
 
 wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uint32_t channels,
                              wfx_sample_format format, wfx_error *err)
@@ -22,9 +16,10 @@ wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uin
     unsigned long long random;
     if (getentropy(&random, sizeof random) != 0)
         return wfx_fail(err, WFX_ERR_FILE, "cannot name a temporary file: %s", strerror(errno));
-    snprintf(scratch->path, sizeof scratch->path, "%s/warpfx-%016llx.wav", folder(), random);
+    snprintf(scratch->path, sizeof scratch->path, "%s/warpfx-%016llx.wav", wfx_temporary_folder(),
+             random);
     const wfx_writer_options options = {
-        .channels = channels, .frames = WFX_UNKNOWN_FRAMES, .format = format};
+        .channels = channels, .frames = WFX_UNKNOWN_FRAMES, .choices.format = format};
     return wfx_writer_open(scratch->path, source, &options, (wfx_listener){0}, &scratch->writer,
                            err);
 }
@@ -54,8 +49,8 @@ wfx_status wfx_scratch_finish(wfx_scratch *scratch, const char *name, wfx_status
     const char *cause = err->message + length;
     if (status != WFX_ERR_FILE)
         return wfx_fail(err, status, "%s%s", name, cause);
-    return wfx_fail(err, status, "the temporary copy of %s in %s (TMPDIR)%s", name, folder(),
-                    cause);
+    return wfx_fail(err, status, "the temporary copy of %s in %s (TMPDIR)%s", name,
+                    wfx_temporary_folder(), cause);
 }
 
 wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error *err)

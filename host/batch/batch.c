@@ -29,7 +29,9 @@ static int by_kit_then_length(const void *first, const void *second)
         memcmp(&a->variant->print.files, &b->variant->print.files, sizeof(wfx_digest)),
         compare(a->stream.rate_hz, b->stream.rate_hz),
         compare(a->stream.channels, b->stream.channels),
-        compare(a->variant->index, b->variant->index), compare(b->frames, a->frames)};
+        memcmp(&a->layout, &b->layout, sizeof a->layout),
+        compare(a->variant->index, b->variant->index),
+        compare(b->frames, a->frames)};
     for (size_t i = 0; i < sizeof orders / sizeof *orders; i++)
         if (orders[i])
             return orders[i];

@@ -12,8 +12,7 @@ typedef struct wfx_batch_sound {
     wfx_backend backend;
     uint32_t block_frames; /* 0 for the fastest */
     uint32_t rate_hz;      /* 0 for each input's own */
-    wfx_sample_format format;
-    bool dither;
+    wfx_output_choices choices;
     bool whole_tail;
     double tail_seconds; /* without whole_tail */
 } wfx_batch_sound;
@@ -21,8 +20,6 @@ typedef struct wfx_batch_sound {
 /* Called one at a time, on any of the batch's threads. */
 typedef struct wfx_batch_observer {
     wfx_listener listener;
-    /* For each file that was rendered. */
-    void (*rendered)(void *context, const char *path, const wfx_writer_totals *totals);
     /* For each failure, unless another file has failed for the same cause in the chain. */
     void (*failed)(void *context, const char *message);
     /* Several times a second: how much of the rendering is done, from 0 to 1. False cancels. */
@@ -36,7 +33,8 @@ typedef struct wfx_batch_options {
     unsigned threads; /* in all; 0 for one per core */
     unsigned jobs;    /* files at once; 0 for as many as pay */
     uint32_t shard, shard_count;
-    bool force; /* redoes what is done */
+    bool force;   /* redoes what is done */
+    bool replace; /* even files that the records do not show as its own */
     wfx_batch_observer observer;
 } wfx_batch_options;
 

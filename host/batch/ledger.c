@@ -1,7 +1,6 @@
 #include "host/batch/ledger.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "host/batch/filename.h"
+#include "host/io/sink.h"
 
 /* As host/io/staged.c names a file where the file system has no nameless ones. */
 #define ASIDE_PREFIX ".warpfx-"
@@ -19,8 +19,10 @@ enum { ASIDE_DIGITS = 16 };
 /* Any younger might be another shard's, at work on a machine whose clock is off. */
 enum { ABANDONED_SECONDS = 3600 };
 
+#define FIRST_LINE "warpfx-batch 1\n"
+
 typedef struct record {
-    char text[256];
+    char text[512];
     size_t length;
 } record;
 
@@ -32,15 +34,23 @@ static wfx_filename record_path(const wfx_list *list, const wfx_item *item)
     return wfx_filename_join(list->out_dir, name);
 }
 
+WFX_PRINTF(2, 3) static void add_line(record *made, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    made->length += (size_t)vsnprintf(made->text + made->length, sizeof made->text - made->length,
+                                      format, arguments);
+    va_end(arguments);
+}
+
 /* Up to the first digest that is NULL. */
 static record compose(const wfx_item *item, const wfx_digest *input, const wfx_digest *output)
 {
     const wfx_digest *const digests[] = {&item->variant->print.whole, input, output};
     static const char *const names[] = {"chain", "input", "output"};
-    record made = {"warpfx-batch 1\n", .length = strlen("warpfx-batch 1\n")};
+    record made = {FIRST_LINE, .length = strlen(FIRST_LINE)};
     for (size_t i = 0; i < sizeof names / sizeof *names && digests[i]; i++)
-        made.length += (size_t)snprintf(made.text + made.length, sizeof made.text - made.length,
-                                        "%s %s\n", names[i], wfx_digest_hex(*digests[i]).text);
+        add_line(&made, "%s %s\n", names[i], wfx_digest_hex(*digests[i]).text);
     return made;
 }
 
@@ -55,43 +65,79 @@ wfx_status wfx_ledger_create(const wfx_list *list, wfx_error *err)
                                      err);
 }
 
-bool wfx_ledger_holds(const wfx_list *list, const wfx_item *item)
+/* Empty if there is none. */
+static record load(const wfx_list *list, const wfx_item *item)
 {
+    record stored = {0};
     FILE *stream = fopen(record_path(list, item).text, "re");
-    if (!stream)
-        return false;
-    record stored;
-    stored.length = fread(stored.text, 1, sizeof stored.text, stream);
-    fclose(stream);
+    if (stream) {
+        stored.length = fread(stored.text, 1, sizeof stored.text - 1, stream);
+        fclose(stream);
+    }
+    return stored;
+}
 
+static bool digest_output(const wfx_list *list, const wfx_item *item, wfx_digest *out)
+{
+    return wfx_digest_file(wfx_filename_join(list->out_dir, item->out).text, out,
+                           &(wfx_error){0}) == WFX_OK;
+}
+
+bool wfx_ledger_holds(const wfx_list *list, wfx_item *item)
+{
     /* Line by line, so that no file is read once the answer is known. */
+    const record stored = load(list, item);
     wfx_digest input, output;
     wfx_error unread;
-    return begins_with(&stored, compose(item, NULL, NULL)) &&
-           wfx_digest_file(item->in, &input, &unread) == WFX_OK &&
-           begins_with(&stored, compose(item, &input, NULL)) &&
-           wfx_digest_file(wfx_filename_join(list->out_dir, item->out).text, &output, &unread) ==
-               WFX_OK &&
-           begins_with(&stored, compose(item, &input, &output));
+    if (!begins_with(&stored, compose(item, NULL, NULL)) ||
+        wfx_digest_file(item->in, &input, &unread) != WFX_OK ||
+        !begins_with(&stored, compose(item, &input, NULL)) || !digest_output(list, item, &output) ||
+        !begins_with(&stored, compose(item, &input, &output)))
+        return false;
+    const char *line = strstr(stored.text, "\ngain ");
+    const double gain = line ? strtod(line + strlen("\ngain "), NULL) : 1;
+    item->totals.gain = gain > 0 && gain < 1 ? gain : 1;
+    return true;
+}
+
+static bool has_line(const record *stored, const char *name, wfx_digest digest)
+{
+    char line[64];
+    snprintf(line, sizeof line, "\n%s %s\n", name, wfx_digest_hex(digest).text);
+    return strstr(stored->text, line);
+}
+
+bool wfx_ledger_owns(const wfx_list *list, const wfx_item *item, wfx_digest *output)
+{
+    const record stored = load(list, item);
+    return !strncmp(stored.text, FIRST_LINE, strlen(FIRST_LINE)) &&
+           digest_output(list, item, output) &&
+           (has_line(&stored, "output", *output) || has_line(&stored, "replaces", *output));
 }
 
 wfx_status wfx_ledger_record(const wfx_list *list, const wfx_item *item, wfx_digest input,
-                             wfx_error *err)
+                             const char *path, const wfx_digest *replaced, wfx_error *err)
 {
-    const wfx_filename path = record_path(list, item);
+    const wfx_filename name = record_path(list, item);
     wfx_digest output;
-    wfx_status status =
-        wfx_digest_file(wfx_filename_join(list->out_dir, item->out).text, &output, err);
+    wfx_sink *sink = NULL;
+    wfx_status status = wfx_digest_file(path, &output, err);
     if (status == WFX_OK)
-        status = wfx_filename_make_folders(path.text, err);
+        status = wfx_filename_make_folders(name.text, err);
+    if (status == WFX_OK)
+        status = wfx_sink_open(name.text, name.text, &sink, err);
     if (status != WFX_OK)
         return status;
 
-    FILE *stream = fopen(path.text, "we");
-    const bool written = stream && fputs(compose(item, &input, &output).text, stream) >= 0;
-    if (stream && fclose(stream) == 0 && written)
-        return WFX_OK;
-    return wfx_fail(err, WFX_ERR_FILE, "%.1500s: cannot write: %s", path.text, strerror(errno));
+    record made = compose(item, &input, &output);
+    if (item->totals.gain < 1)
+        add_line(&made, "gain %.17g\n", item->totals.gain);
+    if (replaced)
+        add_line(&made, "replaces %s\n", wfx_digest_hex(*replaced).text);
+    wfx_sink_write(sink, made.text, made.length);
+    status = wfx_sink_commit(sink, err);
+    wfx_sink_close(sink);
+    return status;
 }
 
 static bool is_aside(const char *name)

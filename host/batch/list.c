@@ -75,8 +75,9 @@ wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_er
     }
     /* Elsewhere, "-" is standard input. */
     item.in = strdup(strcmp(item.in, "-") ? item.in : "./-");
-    item.out =
-        mirrors && list->extension ? with_extension(item.out, list->extension) : strdup(item.out);
+    item.converted = mirrors && !list->extension && !wfx_container_named(item.out);
+    const char *extension = item.converted ? "flac" : mirrors ? list->extension : NULL;
+    item.out = extension ? with_extension(item.out, extension) : strdup(item.out);
     list->items[list->count++] = item;
     return item.in && item.out ? WFX_OK : wfx_out_of_memory(err);
 }
@@ -89,12 +90,19 @@ static bool is_out_dir(const wfx_list *list, const struct stat *folder)
 
 static bool is_passed_over(const FTSENT *entry)
 {
-    const wfx_container *container;
-    wfx_error unknown;
     if (entry->fts_name[0] == '.' || entry->fts_info == FTS_DC || entry->fts_info == FTS_DEFAULT)
         return true;
     return entry->fts_info != FTS_D && entry->fts_info != FTS_DNR &&
-           wfx_container_choose(entry->fts_name, false, &container, &unknown) != WFX_OK;
+           !wfx_container_named(entry->fts_name) && !wfx_is_read_only_format(entry->fts_name);
+}
+
+static wfx_status pass_over(wfx_list *list, const char *path, wfx_error *err)
+{
+    char **paths = reallocarray(list->passed_over, list->passed_over_count + 1, sizeof *paths);
+    if (!paths)
+        return wfx_out_of_memory(err);
+    list->passed_over = paths;
+    return (paths[list->passed_over_count++] = strdup(path)) ? WFX_OK : wfx_out_of_memory(err);
 }
 
 /* The last `fts_level` parts of the path, or its name at the root. */
@@ -113,9 +121,8 @@ static wfx_status visit(wfx_list *list, FTS *tree, FTSENT *entry, wfx_error *err
     if (entry->fts_info == FTS_DP)
         return WFX_OK;
     if (found && is_passed_over(entry)) {
-        list->passed_over++;
         fts_set(tree, entry, FTS_SKIP);
-        return WFX_OK;
+        return pass_over(list, entry->fts_path, err);
     }
     if (entry->fts_info == FTS_D) {
         if (found && is_out_dir(list, entry->fts_statp))
@@ -143,6 +150,42 @@ wfx_status wfx_list_add_path(wfx_list *list, const char *path, wfx_error *err)
     return status;
 }
 
+static int by_output(const void *a, const void *b)
+{
+    return strcmp((*(wfx_item *const *)a)->out, (*(wfx_item *const *)b)->out);
+}
+
+static bool keep_both_extensions(wfx_item *item)
+{
+    const int folder_length = (int)(basename(item->out) - item->out);
+    char *out;
+    if (asprintf(&out, "%.*s%s.flac", folder_length, item->out, basename(item->in)) < 0)
+        return false;
+    free(item->out);
+    item->out = out;
+    return true;
+}
+
+wfx_status wfx_list_separate_converted(wfx_list *list, wfx_error *err)
+{
+    wfx_item **items = calloc(list->count + 1, sizeof(wfx_item *));
+    if (!items)
+        return wfx_out_of_memory(err);
+    for (size_t i = 0; i < list->count; i++)
+        items[i] = &list->items[i];
+    qsort(items, list->count, sizeof(wfx_item *), by_output);
+
+    bool named = true;
+    for (size_t first = 0, end; first < list->count; first = end) {
+        for (end = first + 1; end < list->count && !by_output(&items[first], &items[end]);)
+            end++;
+        for (size_t i = first; i < end && end - first > 1; i++)
+            named = named && (!items[i]->converted || keep_both_extensions(items[i]));
+    }
+    free(items);
+    return named ? WFX_OK : wfx_out_of_memory(err);
+}
+
 static void release_item(const wfx_item *item)
 {
     free(item->in);
@@ -166,6 +209,9 @@ void wfx_list_release(wfx_list *list)
     for (size_t i = 0; i < list->count; i++)
         release_item(&list->items[i]);
     free(list->items);
+    for (size_t i = 0; i < list->passed_over_count; i++)
+        free(list->passed_over[i]);
+    free(list->passed_over);
     while (list->variants) {
         wfx_variant *variant = list->variants;
         list->variants = variant->next;

@@ -3,6 +3,7 @@
 #define WFX_BATCH_LIST_H
 
 #include "host/batch/fingerprint.h"
+#include "host/io/writer.h"
 
 /* The chain, as one distinct `set` of a manifest leaves it. */
 typedef struct wfx_variant {
@@ -28,14 +29,16 @@ typedef struct wfx_item {
     char *in;
     char *out; /* relative to the list's out_dir */
     wfx_variant *variant;
-    size_t line; /* of the manifest, or 0 */
+    size_t line;    /* of the manifest, or 0 */
+    bool converted; /* to FLAC, as its own format cannot be written */
 
     /* Filled in by a run. */
     wfx_stream stream;
     wfx_layout layout;
     uint64_t frames; /* by the header; 0 if unknown */
     wfx_outcome outcome;
-    char *error; /* of one that failed; NULL even then if memory ran out */
+    wfx_writer_totals totals; /* of one that was skipped, only the gain */
+    char *error;              /* of one that failed; NULL even then if memory ran out */
 } wfx_item;
 
 /* Start it with the first three members, which it borrows, and release it even after a failure. */
@@ -47,7 +50,8 @@ typedef struct wfx_list {
     const char *manifest;
     wfx_item *items;
     size_t count, capacity;
-    size_t passed_over;    /* hidden names, loops, and files that are not sound */
+    char **passed_over; /* hidden names, loops, and files that are not sound */
+    size_t passed_over_count;
     wfx_variant *variants; /* newest first */
     wfx_variant *plain;    /* the one that sets nothing */
 } wfx_list;
@@ -64,6 +68,10 @@ wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_er
  * Errors: those of wfx_recipe_create(). */
 wfx_status wfx_list_vary(wfx_list *list, const char *const *settings, size_t count,
                          wfx_variant **out, wfx_error *err);
+
+/* Where a converted file would take another's output, as a.m4a beside a.flac, it keeps its own
+ * extension too. Call it once all are added. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_list_separate_converted(wfx_list *list, wfx_error *err);
 
 /* Keeps only the items of shard `index`, from 1 to `count`. */
 void wfx_list_shard(wfx_list *list, uint32_t index, uint32_t count);

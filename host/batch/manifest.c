@@ -20,6 +20,17 @@ typedef struct reading {
     wfx_error *err;
 } reading;
 
+/* JSON has no units, so a number is in its key's own, even where a word would have to say so. */
+static const char *implied_unit(const char *setting)
+{
+    const char *dot = strchr(setting, '.');
+    for (const wfx_param *key = wfx_host_params; dot && key < wfx_host_params + WFX_KEY_COUNT;
+         key++)
+        if (key->needs_unit && !strcasecmp(dot + 1, key->name))
+            return key->unit == WFX_UNIT_DB ? "dB" : "s";
+    return "";
+}
+
 static wfx_status add_setting(json_t *settings, const char *key, const json_t *value,
                               wfx_error *err)
 {
@@ -27,7 +38,7 @@ static wfx_status add_setting(json_t *settings, const char *key, const json_t *v
     if (json_is_string(value))
         setting = json_sprintf("%s=%s", key, json_string_value(value));
     else if (json_is_number(value))
-        setting = json_sprintf("%s=%.15g", key, json_number_value(value));
+        setting = json_sprintf("%s=%.15g%s", key, json_number_value(value), implied_unit(key));
     else if (json_is_boolean(value))
         setting = json_sprintf("%s=%s", key, json_is_true(value) ? "on" : "off");
     else

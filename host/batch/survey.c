@@ -72,10 +72,12 @@ wfx_item wfx_survey_typical(const wfx_list *list, uint32_t rate_hz)
 static void digest_variant(wfx_shift *shift, wfx_variant *variant)
 {
     const wfx_batch_sound *sound = &shift->options->sound;
+    const wfx_output_choices *choices = &sound->choices;
     wfx_error salt, err;
-    wfx_error_set(&salt, "%s %s %u %u %d %d %d %a", sound->version,
+    wfx_error_set(&salt, "%s %s %u %u %d %d %u %d %d %a", sound->version,
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
-                  (int)sound->format, sound->dither, sound->whole_tail, sound->tail_seconds);
+                  (int)choices->format, choices->dither, choices->bitrate, choices->clip,
+                  sound->whole_tail, sound->tail_seconds);
     variant->digested = wfx_fingerprint_recipe(variant->recipe, salt.message, &shift->hashed,
                                                &variant->print, &err) == WFX_OK;
     if (!variant->digested)

@@ -1,10 +1,11 @@
 /* A worker's round: it takes an item, renders it and records it. */
+#include <sys/stat.h>
+
 #include <warpfx/counts.h>
 
 #include "host/batch/filename.h"
 #include "host/batch/ledger.h"
 #include "host/batch/worker_state.h"
-#include "host/io/sink.h"
 
 /* Less than this is done before another thread would have paid for its start. */
 enum { THREAD_SAMPLES = 1 << 21 };
@@ -74,17 +75,33 @@ static wfx_status open_input(wfx_worker *self, wfx_error *err)
     return status;
 }
 
+static wfx_status check_output(wfx_worker *self, const char *path, wfx_error *err)
+{
+    struct stat file;
+    self->replaces_own = false;
+    if (stat(path, &file) != 0 || S_ISDIR(file.st_mode))
+        return WFX_OK;
+    if (!S_ISREG(file.st_mode))
+        return wfx_fail(err, WFX_ERR_FILE, "%s: is a pipe or a device; remove it", path);
+    self->replaces_own = wfx_ledger_owns(self->shift->list, self->item, &self->replaced);
+    if (self->replaces_own || self->shift->options->replace)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_FILE,
+                    "%s: exists, and was not written by a batch or has changed since; choose "
+                    "another --out-dir, or add --replace",
+                    path);
+}
+
 static wfx_status open_output(wfx_worker *self, const char *path, wfx_error *err)
 {
     const wfx_plan *plan = wfx_chain_plan(self->chain);
-    const wfx_batch_sound *sound = &self->shift->options->sound;
+    const wfx_batch_options *batch = self->shift->options;
     const wfx_writer_options options = {.channels = plan->outputs,
                                         .frames = self->out_frames,
-                                        .format = sound->format,
-                                        .dither = sound->dither,
-                                        .altered = plan->alters};
-    if (wfx_sink_is_stream(path))
-        return wfx_fail(err, WFX_ERR_FILE, "%s: is a pipe or a device; remove it", path);
+                                        .layout = &plan->layout,
+                                        .choices = batch->sound.choices,
+                                        .altered = plan->alters,
+                                        .keep_existing = !batch->replace && !self->replaces_own};
     const wfx_status status = wfx_filename_make_folders(path, err);
     if (status != WFX_OK)
         return status;
@@ -107,36 +124,34 @@ static bool keep_going(void *context, uint64_t frames_done)
     return !self->shift->cancelled;
 }
 
-static wfx_status commit(const wfx_worker *self, const char *path, wfx_digest input, wfx_error *err)
+static wfx_status commit(const wfx_worker *self, wfx_digest input, wfx_error *err)
 {
-    wfx_shift *shift = self->shift;
-    const wfx_batch_observer *observer = &shift->options->observer;
-    wfx_writer_totals totals;
-    wfx_reader_report(self->job.reader, wfx_shift_file_listener(shift));
-    const wfx_status status = wfx_writer_commit(self->job.writer, &totals, err);
-    if (status != WFX_OK)
-        return status;
-
-    if (wfx_ledger_record(shift->list, self->item, input, err) != WFX_OK)
-        wfx_tell(wfx_shift_file_listener(shift), WFX_WARNING,
-                 "%s: is whole, but the next run will redo it; %s", path, err->message);
-    self->item->outcome = WFX_OUTCOME_RENDERED;
-    pthread_mutex_lock(&shift->lock);
-    observer->rendered(observer->context, path, &totals);
-    pthread_mutex_unlock(&shift->lock);
-    return WFX_OK;
+    wfx_writer *writer = self->job.writer;
+    wfx_reader_report(self->job.reader, wfx_shift_file_listener(self->shift));
+    wfx_status status = wfx_writer_finish(writer, &self->item->totals, err);
+    if (status == WFX_OK)
+        status = wfx_ledger_record(self->shift->list, self->item, input, wfx_writer_path(writer),
+                                   self->replaces_own ? &self->replaced : NULL, err);
+    if (status == WFX_OK)
+        status = wfx_writer_publish(writer, err);
+    if (status == WFX_OK)
+        self->item->outcome = WFX_OUTCOME_RENDERED;
+    return status;
 }
 
 static wfx_status render_item(wfx_worker *self, wfx_error *err)
 {
     const wfx_filename path = wfx_filename_join(self->shift->list->out_dir, self->item->out);
-    self->job = (wfx_render_job){.progress = keep_going, .context = self};
+    self->job = (wfx_render_job){
+        .progress = keep_going, .reset_chain = wfx_worker_reset_chain, .context = self};
     self->reported_samples = 0;
 
     /* First, so that an input which changes under the render is redone next time. */
     wfx_digest input;
     wfx_status status =
         self->kit ? wfx_digest_file(self->item->in, &input, err) : wfx_out_of_memory(err);
+    if (status == WFX_OK)
+        status = check_output(self, path.text, err);
     if (status == WFX_OK)
         status = open_input(self, err);
     if (status == WFX_OK)
@@ -150,7 +165,7 @@ static wfx_status render_item(wfx_worker *self, wfx_error *err)
         status = wfx_render(&self->job, err);
     self->rendering = false;
     if (status == WFX_OK)
-        status = commit(self, path.text, input, err);
+        status = commit(self, input, err);
 
     wfx_writer_close(self->job.writer);
     wfx_reader_close(self->job.reader);

@@ -110,6 +110,17 @@ static bool chain_suits(wfx_worker *self)
     return suits;
 }
 
+wfx_status wfx_worker_reset_chain(void *worker, wfx_error *err)
+{
+    wfx_worker *self = worker;
+    begin_set_up(self);
+    const wfx_status status = wfx_chain_reset(self->chain, err);
+    end_set_up(self);
+    if (status != WFX_OK)
+        wfx_worker_drop_chain(self);
+    return status;
+}
+
 wfx_status wfx_worker_ready_chain(wfx_worker *self, wfx_error *err)
 {
     const bool kept = chain_suits(self);

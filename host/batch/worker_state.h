@@ -24,11 +24,16 @@ typedef struct wfx_worker {
     uint64_t reported_samples;
     wfx_render_job job;
     uint64_t out_frames;
+    bool replaces_own;
+    wfx_digest replaced;
 } wfx_worker;
 
 /* Leaves `chain` started and fresh for the present item, or NULL after a failure.
  * Errors: those of wfx_chain_create(), wfx_chain_reset() and wfx_kit_start(). */
 wfx_status wfx_worker_ready_chain(wfx_worker *self, wfx_error *err);
+
+/* wfx_chain_reset(), under the locks that it needs. */
+wfx_status wfx_worker_reset_chain(void *worker, wfx_error *err);
 
 /* Before `kit` changes: drops the chain, or keeps it as the old one. `next` may be NULL. */
 void wfx_worker_leave_kit(wfx_worker *self, const wfx_kit *next);

@@ -3,70 +3,99 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/thread.h"
 #include "host/engine/spool.h"
-#include "host/io/writer.h"
 
-enum { CHUNK_FRAMES = 16384 };
+enum { CHUNK_FRAMES = 16384, PUBLICATIONS_PER_SECOND = 8 };
 
 #define NO_END UINT64_MAX
 
 struct wfx_recording {
     wfx_writer *writer;
     wfx_spool spool;
-    pthread_t thread;
-    bool threaded;
+    uint64_t publication_frames;
+    pthread_t threads[2];
+    size_t thread_count;
     _Atomic uint64_t end_frame, dropped_frames;
     atomic_bool closing;
-    atomic_bool ended; /* the status and the error are final */
+    atomic_bool unsynced; /* more has been published than is known to be on disk */
+    atomic_bool ended;    /* the rest is final */
+    wfx_writer_totals totals;
     wfx_status status;
     wfx_error error;
 };
+
+/* On a thread of its own, since a busy disk can hold a sync for longer than the ring lasts. */
+static void *sync_behind(void *context)
+{
+    wfx_recording *recording = context;
+    while (!recording->closing && !recording->ended) {
+        if (atomic_exchange(&recording->unsynced, false))
+            wfx_writer_sync(recording->writer, &(wfx_error){0});
+        else
+            wfx_spool_nap();
+    }
+    return NULL;
+}
 
 static void *write_behind(void *context)
 {
     wfx_recording *recording = context;
     wfx_spool *spool = &recording->spool;
     wfx_status status = WFX_OK;
-    while (status == WFX_OK && spool->taken_frames < recording->end_frame) {
+    for (uint64_t published = 0; status == WFX_OK && spool->taken_frames < recording->end_frame;) {
         if (recording->closing)
             return NULL;
-        const wfx_stretch sound = wfx_spool_sound(spool, CHUNK_FRAMES);
+        const uint64_t due = published + recording->publication_frames;
+        const size_t most = wfx_min(due - spool->taken_frames, CHUNK_FRAMES);
+        const wfx_stretch sound = wfx_spool_sound(spool, most);
         status = wfx_writer_write(recording->writer, sound.bus, sound.frames, &recording->error);
         wfx_spool_take(spool, sound.frames);
-        if (sound.frames < CHUNK_FRAMES)
+        if (status == WFX_OK && spool->taken_frames == due) {
+            status = wfx_writer_publish(recording->writer, &recording->error);
+            published = due;
+            recording->unsynced = true;
+        }
+        if (sound.frames < most)
             wfx_spool_nap();
     }
 
     /* A file that merely cannot grow any longer is still worth having. */
-    wfx_writer_totals totals;
-    wfx_error ignored;
-    const wfx_status committed = wfx_writer_commit(recording->writer, &totals,
-                                                   status == WFX_OK ? &recording->error : &ignored);
+    wfx_error ignored, *err = status == WFX_OK ? &recording->error : &ignored;
+    wfx_status committed = wfx_writer_commit(recording->writer, &recording->totals, err);
+    if (committed == WFX_OK)
+        committed = wfx_writer_sync(recording->writer, err);
     recording->status = status == WFX_OK ? committed : status;
     recording->ended = true;
     return NULL;
 }
 
-wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_listener listener,
-                              wfx_recording **out, wfx_error *err)
+wfx_status wfx_recording_open(const char *path, wfx_stream stream, bool may_replace,
+                              wfx_listener listener, wfx_recording **out, wfx_error *err)
 {
     *out = NULL;
     wfx_recording *recording = calloc(1, sizeof *recording);
     if (!recording)
         return wfx_out_of_memory(err);
     recording->end_frame = NO_END;
+    recording->publication_frames = stream.rate_hz / PUBLICATIONS_PER_SECOND;
 
     const wfx_writer_options options = {.channels = stream.channels,
                                         .rate_hz = stream.rate_hz,
                                         .frames = WFX_UNKNOWN_FRAMES,
-                                        .format = WFX_FORMAT_OF_INPUT};
+                                        .choices.format = WFX_FORMAT_OF_INPUT,
+                                        .live = true,
+                                        .keep_existing = !may_replace};
     wfx_status status = wfx_writer_open(path, NULL, &options, listener, &recording->writer, err);
     if (status == WFX_OK)
         status = wfx_spool_init(&recording->spool, stream, err);
-    if (status == WFX_OK) {
-        recording->threaded = wfx_thread_start(&recording->thread, write_behind, recording);
-        status = recording->threaded ? WFX_OK : wfx_out_of_memory(err);
+    for (size_t i = 0; i < 2 && status == WFX_OK; i++) {
+        if (wfx_thread_start(&recording->threads[i], i ? sync_behind : write_behind, recording))
+            recording->thread_count++;
+        else
+            status = wfx_out_of_memory(err);
     }
     if (status == WFX_OK)
         *out = recording;
@@ -113,13 +142,18 @@ wfx_status wfx_recording_finish(wfx_recording *recording, wfx_error *err)
     return wfx_recording_check(recording, err);
 }
 
+const wfx_writer_totals *wfx_recording_totals(const wfx_recording *recording)
+{
+    return &recording->totals;
+}
+
 void wfx_recording_close(wfx_recording *recording)
 {
     if (!recording)
         return;
     recording->closing = true;
-    if (recording->threaded)
-        pthread_join(recording->thread, NULL);
+    for (size_t i = 0; i < recording->thread_count; i++)
+        pthread_join(recording->threads[i], NULL);
     wfx_writer_close(recording->writer);
     wfx_spool_release(&recording->spool);
     free(recording);

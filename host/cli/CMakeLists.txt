@@ -7,7 +7,7 @@ add_executable(warpfx
 
   # The commands.
   ab/ab.c ab/speed.c
-  batch.c
+  batch.c batch_summary.c
   bench/bench.c bench/search.c bench/times.c bench/trial.c
   check/check.c check/paths.c check/run.c
   compare/compare.c compare/comparison.c compare/findings.c compare/input.c compare/outputs.c

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "host/base/memory.h"
-#include "host/batch/filename.h"
 #include "host/batch/manifest.h"
+#include "host/cli/batch_summary.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
 #include "host/cli/output.h"
@@ -18,7 +18,7 @@
 #include "host/io/container.h"
 #include "host/preset/effects.h"
 
-enum { PROGRESS_STEPS = 1 << 20, MOST_NAMED = 10, MAX_SHARDS = 1000000 };
+enum { PROGRESS_STEPS = 1 << 20, MAX_SHARDS = 1000000 };
 
 typedef struct session {
     const cli_line *line;
@@ -26,7 +26,6 @@ typedef struct session {
     wfx_batch_options options;
     wfx_backend backend;
     cli_progress progress;
-    uint64_t clipped;
 } session;
 
 static wfx_status read_shard(const char *text, wfx_batch_options *options, wfx_error *err)
@@ -102,9 +101,6 @@ static wfx_status make_list(const cli_line *line, wfx_list *list, wfx_error *err
                         list->out_dir ? "no file, folder or --manifest is given"
                                       : "--out-dir is missing",
                         cli_batch.operands);
-    if (line->values[OPTION_MANIFEST].count > 1)
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "--manifest is given twice; join the files into one");
 
     list->source = cli_recipe_source(line, paths);
     if (cli_given(line, OPTION_EXT))
@@ -116,8 +112,8 @@ static wfx_status make_list(const cli_line *line, wfx_list *list, wfx_error *err
     if (status == WFX_OK && list->count == 0)
         return wfx_fail(err, WFX_ERR_FILE,
                         "%s: no sound file was found, and %zu passed over; check the path",
-                        paths ? line->operands[0] : list->manifest, list->passed_over);
-    return status;
+                        paths ? line->operands[0] : list->manifest, list->passed_over_count);
+    return status == WFX_OK ? wfx_list_separate_converted(list, err) : status;
 }
 
 static void hear(void *context, wfx_severity severity, const char *text)
@@ -125,15 +121,6 @@ static void hear(void *context, wfx_severity severity, const char *text)
     const session *batch = context;
     cli_progress_clear(&batch->progress);
     wfx_tell(cli_listener(batch->line), severity, "%s", text);
-}
-
-static void note_rendered(void *context, const char *path, const wfx_writer_totals *totals)
-{
-    session *batch = context;
-    batch->clipped += totals->clipped;
-    if (totals->clipped)
-        wfx_tell(batch->options.observer.listener, WFX_WARNING, "%s: %s", path,
-                 cli_overs_phrase(totals).text);
 }
 
 static void note_failed(void *context, const char *message)
@@ -159,80 +146,15 @@ static wfx_batch_options read_options(session *batch)
                   .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
                   .block_frames = cli_integer(line, OPTION_BLOCK),
                   .rate_hz = cli_integer(line, OPTION_RATE),
-                  .format = cli_given(line, OPTION_FORMAT)
-                                ? (wfx_sample_format)line->values[OPTION_FORMAT].word
-                                : WFX_FORMAT_OF_INPUT,
-                  .dither = line->values[OPTION_DITHER].word == DITHER_TPDF,
                   .whole_tail = tail->word == TAIL_FULL,
                   .tail_seconds = tail->word == WFX_NO_WORD ? tail->number : 0},
         .gpu = cli_given(line, OPTION_GPU) ? (int)cli_integer(line, OPTION_GPU) : WFX_EVERY_GPU,
         .threads = cli_integer(line, OPTION_THREADS),
         .jobs = cli_integer(line, OPTION_JOBS),
         .force = cli_given(line, OPTION_FORCE),
-        .observer = {{hear, batch}, note_rendered, note_failed, keep_going, batch},
+        .replace = cli_given(line, OPTION_REPLACE),
+        .observer = {{hear, batch}, note_failed, keep_going, batch},
     };
-}
-
-static void print_json(const session *batch, const size_t *counts, double seconds)
-{
-    const wfx_list *list = &batch->list;
-    json_t *failures = json_array();
-    for (const wfx_item *item = list->items; item < list->items + list->count; item++)
-        if (item->outcome == WFX_OUTCOME_FAILED)
-            json_array_append_new(
-                failures, json_pack("{so so so}", "in", cli_json_text(item->in), "out",
-                                    cli_json_text(wfx_filename_join(list->out_dir, item->out).text),
-                                    "error", cli_json_text(item->error)));
-
-    const bool chosen = batch->backend != WFX_BACKEND_AUTO;
-    json_t *result = json_pack("{ss? sI sI sI sI sI sI sI so sf}",                           //
-                               "backend", chosen ? wfx_backend_names[batch->backend] : NULL, //
-                               "files", (json_int_t)list->count,                             //
-                               "rendered", (json_int_t)counts[WFX_OUTCOME_RENDERED],         //
-                               "skipped", (json_int_t)counts[WFX_OUTCOME_SKIPPED],           //
-                               "failed", (json_int_t)counts[WFX_OUTCOME_FAILED],             //
-                               "unfinished", (json_int_t)counts[WFX_OUTCOME_PENDING],        //
-                               "passed_over", (json_int_t)list->passed_over,                 //
-                               "clipped", (json_int_t)batch->clipped,                        //
-                               "failures", failures,                                         //
-                               "seconds", seconds);
-    cli_print_json(result);
-    json_decref(result);
-}
-
-static wfx_status name_failures(const wfx_list *list, const size_t *counts, wfx_error *err)
-{
-    const size_t failed = counts[WFX_OUTCOME_FAILED];
-    wfx_error_set(err, "%zu of %s failed", failed, cli_count(list->count, "file").text);
-    size_t named = 0;
-    for (size_t i = 0; i < list->count && named < MOST_NAMED; i++)
-        if (list->items[i].outcome == WFX_OUTCOME_FAILED)
-            wfx_error_set(err, "%s%s %s", err->message, named++ ? "," : ":", list->items[i].in);
-    if (named < failed)
-        wfx_error_set(err, "%s and %zu more, which --json lists", err->message, failed - named);
-    if (counts[WFX_OUTCOME_PENDING])
-        wfx_error_set(err, "%s; no GPU was left for the other %zu, so run it again", err->message,
-                      counts[WFX_OUTCOME_PENDING]);
-    return WFX_ERR_FILE;
-}
-
-static wfx_status report(const session *batch, double seconds, wfx_error *err)
-{
-    const wfx_list *list = &batch->list;
-    size_t counts[WFX_OUTCOME_COUNT] = {0};
-    for (size_t i = 0; i < list->count; i++)
-        counts[list->items[i].outcome]++;
-
-    wfx_phrase others = {0};
-    if (list->passed_over)
-        wfx_phrase_add(&others, "; passed over %zu hidden or not sound", list->passed_over);
-    wfx_tell(cli_listener(batch->line), WFX_NOTE,
-             "%s: %zu rendered, %zu up to date, %zu failed, in %.2f s%s", list->out_dir,
-             counts[WFX_OUTCOME_RENDERED], counts[WFX_OUTCOME_SKIPPED], counts[WFX_OUTCOME_FAILED],
-             seconds, others.text);
-    if (cli_given(batch->line, OPTION_JSON))
-        print_json(batch, counts, seconds);
-    return counts[WFX_OUTCOME_FAILED] ? name_failures(list, counts, err) : WFX_OK;
 }
 
 static wfx_status run(const cli_line *line, wfx_error *err)
@@ -241,6 +163,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     session batch = {.line = line, .list = {.out_dir = cli_text(line, OPTION_OUT_DIR)}};
     batch.options = read_options(&batch);
     wfx_status status = read_shard(cli_text(line, OPTION_SHARD), &batch.options, err);
+    if (status == WFX_OK)
+        status = cli_output_choices(line, &batch.options.sound.choices, err);
     if (status == WFX_OK)
         status = make_list(line, &batch.list, err);
     if (status == WFX_OK) {
@@ -251,7 +175,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         cli_progress_clear(&batch.progress);
     }
     if (status == WFX_OK)
-        status = report(&batch, wfx_seconds() - started_seconds, err);
+        status = cli_batch_summary(line, &batch.list, batch.backend,
+                                   wfx_seconds() - started_seconds, err);
     wfx_list_release(&batch.list);
     return status;
 }

@@ -27,6 +27,12 @@ static wfx_status find_command(const char *name, const cli_command **out, wfx_er
                     wfx_hint_phrase(&hint).text, hint.nearest ? "" : ", or see 'warpfx --help'");
 }
 
+static uint64_t options_of(const char *name)
+{
+    const cli_command *command;
+    return find_command(name, &command, &(wfx_error){0}) == WFX_OK ? command->options : UINT64_MAX;
+}
+
 static wfx_status check_usage(const cli_command *command, const cli_line *line, wfx_error *err)
 {
     for (cli_option_id id = 0; id < OPTION_COUNT; id++)
@@ -89,7 +95,7 @@ int main(int argc, char **argv)
 
     wfx_error err;
     cli_line line;
-    wfx_status status = cli_line_parse(argc, argv, &line, &err);
+    wfx_status status = cli_line_parse(argc, argv, options_of, &line, &err);
     if (status == WFX_OK)
         status = run(&line, &err);
     cli_line_release(&line);

@@ -11,6 +11,7 @@
 
 static const char *const tails[] = {[TAIL_FULL] = "full", [TAIL_NONE] = "none", NULL};
 static const char *const dithers[] = {[DITHER_NONE] = "none", [DITHER_TPDF] = "tpdf", NULL};
+static const char *const overs[] = {[OVERS_AVOID] = "avoid", [OVERS_CLIP] = "clip", NULL};
 
 #define TEXT .type = WFX_PARAM_FILES
 #define TIME WFX_PARAM_NUMBER, WFX_UNIT_SECONDS, .needs_unit = true
@@ -86,8 +87,14 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_DITHER] = {"KIND",
                        {"--dither", "Dither for integer formats", WFX_PARAM_CHOICE,
                         .words = dithers, .fallback = "none"}},
+    [OPTION_BITRATE] = {"RATE",
+                        {"--bitrate", "Of lossy output, such as 192k; else the input's", TEXT}},
+    [OPTION_OVERS] = {"RULE",
+                      {"--overs", "Turn down a file that would clip, or let it", WFX_PARAM_CHOICE,
+                       .words = overs, .fallback = "avoid"}},
     [OPTION_FORCE] = {NULL,
                       {"--force", .help = "Replace OUT even with no chain; in a batch, redo all"}},
+    [OPTION_REPLACE] = {NULL, {"--replace", .help = "Replace a file that is in the output's way"}},
     [OPTION_OUT_DIR] = {"DIR", {"--out-dir", "The folder that the outputs go to", TEXT}},
     [OPTION_EXT] = {"EXT", {"--ext", "The outputs' extension, if not each input's", TEXT}},
     [OPTION_MANIFEST] = {"FILE", {"--manifest", "JSON lines of in, out and set", TEXT}},
@@ -120,32 +127,51 @@ static bool is_option(const char *word)
     return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
 }
 
-static wfx_status find_option(const char *word, cli_option_id *out, wfx_error *err)
+static wfx_status find_option(const char *word, uint64_t suggested, cli_option_id *out,
+                              wfx_error *err)
 {
     if (!strcmp(word, "-h"))
         word = "--help";
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
-    wfx_hint hint = {.typed = name};
+    /* Without the dashes, which would make any two names alike. */
+    wfx_hint hint = {.typed = name + strspn(name, "-")};
     for (*out = 0; *out < OPTION_COUNT; ++*out) {
         if (!strcmp(cli_options[*out].param.name, name))
             return WFX_OK;
-        wfx_hint_offer(&hint, cli_options[*out].param.name);
+        if (suggested & OPTION_BIT(*out))
+            wfx_hint_offer(&hint, cli_options[*out].param.name + strlen("--"));
     }
-    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown option '%s'; %s", name,
-                    hint.nearest ? wfx_hint_phrase(&hint).text : "see 'warpfx COMMAND --help'");
+    if (hint.nearest)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown option '%s'; did you mean '--%s'?", name,
+                        hint.nearest);
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown option '%s'; see 'warpfx COMMAND --help'",
+                    name);
+}
+
+/* A second would silently take the place of a file that the user named. */
+static wfx_status check_repeat(const cli_line *line, cli_option_id id, wfx_error *err)
+{
+    const uint64_t files = OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_A_PRESET) |
+                           OPTION_BIT(OPTION_B_PRESET) | OPTION_BIT(OPTION_REPORT) |
+                           OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_PLAY) |
+                           OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_MANIFEST);
+    if (!(line->given & files & OPTION_BIT(id)))
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; %s", cli_options[id].param.name,
+                    id == OPTION_MANIFEST ? "join the files into one" : "it takes only one");
 }
 
 /* Reads the option at *cursor, and leaves the cursor on the last word that it used. */
-static wfx_status read_option(cli_line *line, char ***cursor, wfx_error *err)
+static wfx_status read_option(cli_line *line, uint64_t suggested, char ***cursor, wfx_error *err)
 {
     cli_option_id id;
-    wfx_status status = find_option(**cursor, &id, err);
+    wfx_status status = find_option(**cursor, suggested, &id, err);
+    if (status == WFX_OK)
+        status = check_repeat(line, id, err);
     if (status != WFX_OK)
         return status;
     const cli_option *option = &cli_options[id];
-    if (id == OPTION_PRESET && cli_given(line, id))
-        return wfx_fail(err, WFX_ERR_ARGUMENT, "--preset is given twice; a chain is one preset");
     line->given |= OPTION_BIT(id);
 
     const char *equals = strchr(**cursor, '='), *next = (*cursor)[1];
@@ -163,7 +189,8 @@ static wfx_status read_option(cli_line *line, char ***cursor, wfx_error *err)
     return wfx_value_parse(&option->param, text, &line->values[id], err);
 }
 
-wfx_status cli_line_parse(int argc, char **argv, cli_line *out, wfx_error *err)
+wfx_status cli_line_parse(int argc, char **argv, uint64_t (*options_of)(const char *command),
+                          cli_line *out, wfx_error *err)
 {
     *out = (cli_line){.operands = calloc((size_t)argc + 1, sizeof *out->operands)};
     if (!out->operands)
@@ -175,7 +202,7 @@ wfx_status cli_line_parse(int argc, char **argv, cli_line *out, wfx_error *err)
         if (!options_ended && !strcmp(*cursor, "--"))
             options_ended = true;
         else if (!options_ended && is_option(*cursor))
-            status = read_option(out, &cursor, err);
+            status = read_option(out, options_of(out->command), &cursor, err);
         else if (!out->command)
             out->command = *cursor;
         else

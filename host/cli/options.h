@@ -39,7 +39,10 @@ typedef enum cli_option_id {
     OPTION_MOST_CHANNELS,
     OPTION_TAIL,
     OPTION_DITHER,
+    OPTION_BITRATE,
+    OPTION_OVERS,
     OPTION_FORCE,
+    OPTION_REPLACE,
     OPTION_OUT_DIR,
     OPTION_EXT,
     OPTION_MANIFEST,
@@ -61,6 +64,7 @@ typedef enum cli_option_id {
 
 enum { TAIL_FULL, TAIL_NONE }; /* the words of --tail */
 enum { DITHER_NONE, DITHER_TPDF };
+enum { OVERS_AVOID, OVERS_CLIP };
 
 typedef struct cli_option {
     const char *placeholder; /* NULL if it takes no value */
@@ -77,9 +81,11 @@ typedef struct cli_line {
     wfx_value values[OPTION_COUNT]; /* as given, or the default, or zero */
 } cli_line;
 
-/* Borrows argv. Release the line with cli_line_release(), even after a failure.
+/* Borrows argv. `options_of` gives those to suggest for a command, which may be NULL or unknown.
+ * Release the line with cli_line_release(), even after a failure.
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
-wfx_status cli_line_parse(int argc, char **argv, cli_line *out, wfx_error *err);
+wfx_status cli_line_parse(int argc, char **argv, uint64_t (*options_of)(const char *command),
+                          cli_line *out, wfx_error *err);
 void cli_line_release(cli_line *line);
 
 static inline bool cli_given(const cli_line *line, cli_option_id id)

@@ -6,19 +6,38 @@
 #include "host/io/writer.h"
 #include "host/preset/recipe.h"
 
-#define RENDER_OPTIONS                                                               \
-    (OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_TAIL) | \
-     OPTION_BIT(OPTION_DITHER) | OPTION_BIT(OPTION_FORCE))
+#define RENDER_OPTIONS                                                                   \
+    (OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_TAIL) |     \
+     OPTION_BIT(OPTION_DITHER) | OPTION_BIT(OPTION_BITRATE) | OPTION_BIT(OPTION_OVERS) | \
+     OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_REPLACE))
 
 /* Checks "-" against the line, and any other path against the files that the chain and --play read.
  * Errors: WFX_ERR_ARGUMENT. */
 wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_recipe *recipe,
                             wfx_error *err);
 
+/* Refuses a file that exists, unless --replace is given. Errors: WFX_ERR_ARGUMENT. */
+wfx_status cli_refuse_existing(const cli_line *line, const char *path, wfx_error *err);
+
+/* Asks before a file is replaced, if standard input is a terminal and --replace is not given.
+ * Errors: WFX_ERR_ARGUMENT. */
+wfx_status cli_confirm_replace(const cli_line *line, const char *path, wfx_error *err);
+
+/* Errors: WFX_ERR_ARGUMENT. */
+wfx_status cli_output_choices(const cli_line *line, wfx_output_choices *out, wfx_error *err);
+
 /* Finite even for silence. */
 double cli_peak_dbfs(const wfx_writer_totals *totals);
 
+double cli_gain_db(const wfx_writer_totals *totals);
+
+/* "gain level=-3.1dB": what ends a chain so that it loses at least this much. */
+wfx_phrase cli_gain_words(double cut_db);
+
 /* "3 samples clipped", with the peak and the cure. */
 wfx_phrase cli_overs_phrase(const wfx_writer_totals *totals);
+
+/* One line if the sound passed full scale, or was kept from it. */
+void cli_tell_overs(wfx_listener listener, const char *name, const wfx_writer_totals *totals);
 
 #endif

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "host/base/clock.h"
+#include "host/base/same_file.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
 #include "host/cli/output.h"
@@ -10,6 +11,7 @@
 #include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "host/engine/render.h"
+#include "host/io/container.h"
 
 enum { OPERAND_IN, OPERAND_OUT, OPERAND_CHAIN };
 
@@ -19,23 +21,33 @@ typedef struct session {
     bool to_stdout;
     wfx_listener listener;
     wfx_recipe *recipe;
+    wfx_output_choices choices;
     wfx_render_job job;
     uint64_t out_frames; /* expected, or WFX_UNKNOWN_FRAMES */
 } session;
 
 static wfx_status check_output(const session *render, wfx_error *err)
 {
+    const cli_line *line = render->line;
     const wfx_recipe *recipe = render->recipe;
-    wfx_status status = cli_output_check(render->line, render->out_path, recipe, err);
+    const wfx_container *container = wfx_container_named(render->out_path);
+    if (render->choices.bitrate && (render->to_stdout || (container && !container->codec)))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "%s: is lossless, and has no --bitrate; write an .mp3, .ogg or .opus",
+                        render->out_path);
+    const wfx_status status = cli_output_check(line, render->out_path, recipe, err);
     struct stat existing;
     if (status != WFX_OK || render->to_stdout || stat(render->out_path, &existing) != 0 ||
-        !S_ISREG(existing.st_mode))
+        !S_ISREG(existing.st_mode) || cli_given(line, OPTION_FORCE) ||
+        cli_given(line, OPTION_REPLACE))
         return status;
-    if (!recipe->first && !recipe->preset_path && !cli_given(render->line, OPTION_FORCE))
+    if (!recipe->first && !recipe->preset_path)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: the output exists and no chain is given; add --force to replace it",
                         render->out_path);
-    return WFX_OK;
+    return wfx_path_leads_to(line->operands[OPERAND_IN], &existing)
+               ? WFX_OK
+               : cli_confirm_replace(line, render->out_path, err);
 }
 
 static wfx_status open_chain(session *render, wfx_error *err)
@@ -54,15 +66,12 @@ static wfx_status open_chain(session *render, wfx_error *err)
 
 static wfx_status open_writer(session *render, wfx_error *err)
 {
-    const cli_line *line = render->line;
     const wfx_plan *plan = wfx_chain_plan(render->job.chain);
     wfx_writer_options options = {
         .channels = plan->outputs,
         .frames = render->out_frames,
-        .format = cli_given(line, OPTION_FORMAT)
-                      ? (wfx_sample_format)line->values[OPTION_FORMAT].word
-                      : WFX_FORMAT_OF_INPUT,
-        .dither = line->values[OPTION_DITHER].word == DITHER_TPDF,
+        .layout = &plan->layout,
+        .choices = render->choices,
         .altered = plan->alters,
     };
     cli_signals_defer();
@@ -105,24 +114,24 @@ static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_
 static void report(const session *render, const wfx_writer_totals *totals, double seconds)
 {
     const wfx_plan *plan = wfx_chain_plan(render->job.chain);
-    uint32_t rate_hz = wfx_reader_info(render->job.reader)->rate_hz;
+    const char *name = render->to_stdout ? "standard output" : render->out_path;
+    uint32_t rate_hz = totals->rate_hz;
     double peak_dbfs = cli_peak_dbfs(totals);
 
     wfx_tell(render->listener, WFX_NOTE, "wrote %s: %.2f s, %s, %u Hz, peak %.2f dBFS, in %.2f s",
-             render->to_stdout ? "standard output" : render->out_path,
-             (double)totals->frames / rate_hz, cli_count(plan->outputs, "channel").text, rate_hz,
-             peak_dbfs, seconds);
-    if (totals->clipped)
-        wfx_tell(render->listener, WFX_WARNING, "%s", cli_overs_phrase(totals).text);
+             name, (double)totals->frames / rate_hz, cli_count(plan->outputs, "channel").text,
+             rate_hz, peak_dbfs, seconds);
+    cli_tell_overs(render->listener, name, totals);
     if (!cli_given(render->line, OPTION_JSON))
         return;
 
-    json_t *result = json_pack("{ss sI si si sf sI sf}",                    //
+    json_t *result = json_pack("{ss sI si si sf sf sI sf}",                 //
                                "backend", wfx_backend_names[plan->backend], //
                                "frames", (json_int_t)totals->frames,        //
                                "channels", (int)plan->outputs,              //
                                "rate", (int)rate_hz,                        //
                                "peak_dbfs", peak_dbfs,                      //
+                               "gain_db", cli_gain_db(totals),              //
                                "clipped", (json_int_t)totals->clipped,      //
                                "seconds", seconds);
     cli_print_json(result);
@@ -142,6 +151,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         cli_check_file_operand(&cli_render, line->operands[OPERAND_OUT], "output", err);
     if (status == WFX_OK)
         status = cli_recipe_create(line, OPERAND_CHAIN, &render.recipe, err);
+    if (status == WFX_OK)
+        status = cli_output_choices(line, &render.choices, err);
     if (status == WFX_OK)
         status = check_output(&render, err);
     if (status == WFX_OK)

@@ -156,7 +156,7 @@ static wfx_status run(pipeline *self, wfx_error *err)
     return finish(self, &self->write, status, err);
 }
 
-wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
+static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
 {
     const wfx_plan *plan = wfx_chain_plan(job->chain);
     const uint32_t inputs = wfx_reader_info(job->reader)->channels;
@@ -191,4 +191,18 @@ wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
     }
     wfx_memory_release(self.tail.held.f32);
     return status;
+}
+
+wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
+{
+    if (wfx_reader_can_rewind(job->reader))
+        wfx_writer_allow_restart(job->writer);
+    wfx_status status = render_once(job, err);
+    if (!wfx_writer_restart(job->writer) || status != WFX_ERR_CANCELLED)
+        return status;
+    status = wfx_reader_rewind(job->reader, err);
+    if (status == WFX_OK)
+        status = job->reset_chain ? job->reset_chain(job->context, err)
+                                  : wfx_chain_reset(job->chain, err);
+    return status == WFX_OK ? render_once(job, err) : status;
 }

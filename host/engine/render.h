@@ -15,10 +15,13 @@ typedef struct wfx_render_job {
 
     /* Called on the caller's thread after each block; false cancels the render. May be NULL. */
     bool (*progress)(void *context, uint64_t frames_done);
+    /* Stands in for wfx_chain_reset(), if that needs a lock. May be NULL. */
+    wfx_status (*reset_chain)(void *context, wfx_error *err);
     void *context;
 } wfx_render_job;
 
-/* Writes the latency-compensated result; the caller commits it.
+/* Writes the latency-compensated result; the caller commits it. If it would clip, it may
+ * start again, so that the writer can turn all of it down.
  * Errors: WFX_ERR_CANCELLED, WFX_ERR_MEMORY, and those of the reader, chain and writer. */
 wfx_status wfx_render(const wfx_render_job *job, wfx_error *err);
 

@@ -20,10 +20,15 @@ static inline uint64_t wfx_load_le(const unsigned char *at, size_t bytes)
     return wfx_load(at, bytes, false);
 }
 
-static inline void wfx_store_le(unsigned char *at, size_t bytes, uint64_t value)
+static inline void wfx_store(unsigned char *at, size_t bytes, bool big_endian, uint64_t value)
 {
     for (size_t i = 0; i < bytes; i++)
-        at[i] = (unsigned char)(value >> 8 * i);
+        at[big_endian ? bytes - 1 - i : i] = (unsigned char)(value >> 8 * i);
+}
+
+static inline void wfx_store_le(unsigned char *at, size_t bytes, uint64_t value)
+{
+    wfx_store(at, bytes, false, value);
 }
 
 static inline void wfx_put_le(FILE *to, size_t bytes, uint64_t value)

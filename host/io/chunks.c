@@ -9,6 +9,8 @@
 #define FOUR_GIB (INT64_C(1) << 32)
 #define SOX_AIFF_SIZE 0x7F000000
 
+enum { MAX_FILL_BYTES = 4096 };
+
 typedef struct syntax {
     const char *magic, *form; /* the file's first four bytes, and those at form_at */
     const char *samples_id;
@@ -71,6 +73,44 @@ static bool is_open_ended(wfx_source *source, const wfx_chunks *chunks)
            (!source->piped && beyond >= FOUR_GIB);
 }
 
+/* Some programs leave out the byte that pads an odd size. */
+static bool read_next(wfx_source *source, const wfx_chunks *chunks, wfx_chunk *out)
+{
+    const syntax *rules = &syntaxes[chunks->family];
+    const int64_t padding = (chunks->start - chunks->next) & (rules->alignment - 1);
+    if (rules->alignment == 2 && padding && (source->holding || !source->piped) &&
+        load_at(source, chunks->next, 1, false) > ' ' &&
+        read_head(source, rules, chunks->next, out) && out->bytes <= source->length - out->at &&
+        out->bytes < 1 << 24)
+        return true;
+    return read_head(source, rules, chunks->next + padding, out);
+}
+
+bool wfx_chunks_overrun(wfx_source *source, const wfx_chunks *chunks)
+{
+    /* Taggers append these, and some programs fill up a last block. */
+    static const char zeros[MAX_FILL_BYTES];
+    char after[MAX_FILL_BYTES];
+    const size_t bytes = wfx_source_read(source, chunks->next, after, sizeof after);
+    if (bytes < 8 || (bytes < sizeof after && !memcmp(after, zeros, bytes)))
+        return false;
+    for (size_t pad = 0; pad < 2; pad++)
+        if (!memcmp(after + pad, "TAG", 3) || !memcmp(after + pad, "ID3", 3) ||
+            !memcmp(after + pad, "APETAG", 6))
+            return false;
+
+    /* Samples can look like a chunk's name, but seldom like its size too. What the file's own
+     * length covers is a chunk, even a damaged one. */
+    const syntax *rules = &syntaxes[chunks->family];
+    const int64_t declared = 8 + load_at(source, chunks->start + 4, 4, rules->big_endian);
+    wfx_chunk chunk;
+    if (rules->size_bytes == 4 && declared < UINT32_MAX &&
+        declared > chunks->next + 8 - chunks->start)
+        return false;
+    return !read_next(source, chunks, &chunk) ||
+           (chunk.bytes > WFX_MAX_CHUNK_BYTES && !wfx_id_is(chunk.id, rules->magic));
+}
+
 static void take_samples(wfx_source *source, wfx_chunks *chunks, wfx_chunk *chunk)
 {
     const wfx_chunk *sizes = wfx_chunks_find(chunks, "ds64");
@@ -78,20 +118,22 @@ static void take_samples(wfx_source *source, wfx_chunks *chunks, wfx_chunk *chun
     if (sizes && (long_bytes || chunk->bytes == UINT32_MAX))
         chunk->bytes = long_bytes;
     chunks->samples = *chunk;
+    chunks->next = chunk->at + chunk->bytes;
     chunks->open_ended = is_open_ended(source, chunks);
+    if (!chunks->open_ended && !source->piped)
+        chunks->open_ended = chunks->overrun = wfx_chunks_overrun(source, chunks);
 }
 
-/* Some programs leave out the byte that pads an odd size. */
-static bool read_next(wfx_source *source, const wfx_chunks *chunks, wfx_chunk *out)
+void wfx_chunks_close_length(wfx_source *source, const wfx_chunks *chunks)
 {
     const syntax *rules = &syntaxes[chunks->family];
-    const int64_t padding = (chunks->start - chunks->next) & (rules->alignment - 1);
-    if (rules->alignment == 2 && padding && source->holding == source->piped &&
-        load_at(source, chunks->next, 1, false) > ' ' &&
-        read_head(source, rules, chunks->next, out) && out->bytes <= source->length - out->at &&
-        out->bytes < 1 << 24)
-        return true;
-    return read_head(source, rules, chunks->next + padding, out);
+    const size_t count = rules->size_bytes;
+    const uint64_t bytes = (uint64_t)(source->length - chunks->samples.at);
+    if (!chunks->open_ended || rules->size_counts_head || (count == 4 && bytes > UINT32_MAX))
+        return;
+    source->window.patch_at = chunks->samples.at - (int64_t)count;
+    source->window.patch_bytes = count;
+    wfx_store(source->window.patch, count, rules->big_endian, bytes);
 }
 
 void wfx_chunks_continue(wfx_source *source, wfx_chunks *chunks)
@@ -117,6 +159,11 @@ void wfx_chunks_continue(wfx_source *source, wfx_chunks *chunks)
     chunks->stray_bytes = left >= 8 ? left : 0;
 }
 
+bool wfx_chunks_are_joined(const wfx_chunks *chunks)
+{
+    return chunks->count && wfx_chunks_find(chunks, syntaxes[chunks->family].magic);
+}
+
 void wfx_chunks_list(wfx_source *source, wfx_chunks *out)
 {
     *out = (wfx_chunks){0};
@@ -131,6 +178,8 @@ void wfx_chunks_list(wfx_source *source, wfx_chunks *out)
         if (wfx_id_is(head, rules->magic) && wfx_id_is(head + rules->form_at, rules->form)) {
             out->family = family;
             out->next = out->start + rules->first_at;
+            if (out->start)
+                out->others[out->count++] = (wfx_chunk){"id3 ", 0, out->start};
         }
     }
     wfx_chunks_continue(source, out);

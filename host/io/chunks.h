@@ -26,6 +26,7 @@ typedef struct wfx_chunks {
     int64_t start;       /* of the container, after any ID3 tag */
     wfx_chunk samples;   /* `at` is 0 if there is no such chunk */
     bool open_ended;     /* its length is a placeholder, so it runs to the end of the file */
+    bool overrun;        /* it is open-ended because samples follow the length that it declares */
     int64_t next;        /* where the next chunk would start */
     int64_t stray_bytes; /* at the end, which are not chunks; from a pipe, at least so many */
     size_t count;
@@ -35,6 +36,16 @@ typedef struct wfx_chunks {
 /* In a pipe this stops at the samples, and wfx_chunks_continue() lists what follows them. */
 void wfx_chunks_list(wfx_source *source, wfx_chunks *out);
 void wfx_chunks_continue(wfx_source *source, wfx_chunks *chunks);
+
+/* Whether more samples follow the declared end, as when a recorder stopped before it could update
+ * its header. */
+bool wfx_chunks_overrun(wfx_source *source, const wfx_chunks *chunks);
+
+/* Has the source's window show the samples' true length, where they are open-ended. */
+void wfx_chunks_close_length(wfx_source *source, const wfx_chunks *chunks);
+
+/* Whether a whole further file follows, as after `cat`. */
+bool wfx_chunks_are_joined(const wfx_chunks *chunks);
 
 /* The first with this id, or NULL. */
 const wfx_chunk *wfx_chunks_find(const wfx_chunks *chunks, const char *id);

@@ -40,7 +40,7 @@ static void convert_channel(void *context, size_t channel, unsigned thread)
     const size_t start = periods * (from->rate_hz / divisor), end = start + from->frames;
     const size_t surplus = periods * (to->rate_hz / divisor) - job->lead_frames;
 
-    soxr_t resampler = wfx_resampler_create(from->rate_hz, to->rate_hz, 1);
+    soxr_t resampler = wfx_resampler_create(from->rate_hz, to->rate_hz, 1, true);
     bool failed = !resampler;
     for (size_t fed = 0, made = 0; !failed && made < surplus + to->frames;) {
         const bool sounding = fed >= start && fed < end;

@@ -24,59 +24,33 @@ static const wfx_encoding encodings[] = {
     {"ms-adpcm", SF_FORMAT_MS_ADPCM, 16, 0}, {"compressed", 0, 0, 0},
 };
 
-#define TAG(name) (1u << SF_STR_##name)
-#define ALL_TAGS (~0u)
-#define WAVE_TAGS (~TAG(LICENSE))
-#define MP3_TAGS (~(TAG(LICENSE) | TAG(COPYRIGHT) | TAG(SOFTWARE)))
-#define AIFF_TAGS (TAG(TITLE) | TAG(COPYRIGHT) | TAG(SOFTWARE) | TAG(ARTIST) | TAG(COMMENT))
-
 enum { ANY = WFX_MAX_FILE_CHANNELS };
 
 static const uint32_t opus_rates_hz[] = {8000, 12000, 16000, 24000, 48000, 0};
 static const uint32_t mp3_rates_hz[] = {8000,  11025, 12000, 16000, 22050,
                                         24000, 32000, 44100, 48000, 0};
 
-/* libsndfile accepts more metadata than it writes, so `tags` are what reads back. */
 static const wfx_container containers[] = {
     {"WAV",
-     {"wav", "bwf"},
+     {"wav", "bwf", "wave", "amb"},
      SF_FORMAT_WAV,
      .max_channels = ANY,
-     .ends_at_4_gib = true,
-     .tags = WAVE_TAGS},
-    {"RF64", {"rf64"}, SF_FORMAT_RF64, .max_channels = ANY, .tags = WAVE_TAGS},
+     .ends_at_4_gib = true},
+    {"RF64", {"rf64"}, SF_FORMAT_RF64, .max_channels = ANY},
     {"W64", {"w64"}, SF_FORMAT_W64, .max_channels = ANY},
-    {"AIFF",
-     {"aiff", "aif"},
-     SF_FORMAT_AIFF,
-     .max_channels = ANY,
-     .ends_at_4_gib = true,
-     .tags = AIFF_TAGS,
-     .maps_channels = true},
-    {"CAF", {"caf"}, SF_FORMAT_CAF, .max_channels = ANY, .tags = ALL_TAGS, .maps_channels = true},
-    {"FLAC", {"flac"}, SF_FORMAT_FLAC, .max_channels = 8, .max_rate_hz = 655350, .tags = ALL_TAGS},
-    {"Ogg",
-     {"ogg", "oga"},
-     SF_FORMAT_OGG,
-     SF_FORMAT_VORBIS,
-     .max_channels = 255,
-     .max_rate_hz = 200000,
-     .tags = ALL_TAGS},
-    {"Opus",
-     {"opus"},
-     SF_FORMAT_OGG,
-     SF_FORMAT_OPUS,
-     .max_channels = 255,
-     .rates_hz = opus_rates_hz,
-     .tags = ALL_TAGS},
-    {"MP3",
-     {"mp3"},
-     SF_FORMAT_MPEG,
-     SF_FORMAT_MPEG_LAYER_III,
-     .max_channels = 2,
-     .rates_hz = mp3_rates_hz,
-     .tags = MP3_TAGS},
+    {"AIFF", {"aiff", "aif", "aifc"}, SF_FORMAT_AIFF, .max_channels = ANY, .ends_at_4_gib = true},
+    {"CAF", {"caf"}, SF_FORMAT_CAF, .max_channels = ANY},
+    {"AU", {"au", "snd"}, SF_FORMAT_AU, .max_channels = ANY},
+    {"FLAC", {"flac"}, SF_FORMAT_FLAC, .max_channels = 8, .max_rate_hz = 655350},
+    {"Ogg", {"ogg", "oga"}, SF_FORMAT_OGG, SF_FORMAT_VORBIS, 255, .max_rate_hz = 192000},
+    {"Opus", {"opus"}, SF_FORMAT_OGG, SF_FORMAT_OPUS, 255, .rates_hz = opus_rates_hz},
+    {"MP3", {"mp3"}, SF_FORMAT_MPEG, SF_FORMAT_MPEG_LAYER_III, 2, .rates_hz = mp3_rates_hz},
 };
+
+static const char *const read_only_extensions[] = {
+    "3gp", "aac", "ac3", "alac", "amr", "ape", "avi", "dff",  "dsf",  "dts", "eac3", "flv", "m2ts",
+    "m4a", "m4b", "m4r", "m4v",  "mka", "mkv", "mov", "mp2",  "mp4",  "mpc", "mpeg", "mpg", "mxf",
+    "ogv", "shn", "sph", "spx",  "tak", "tta", "voc", "weba", "webm", "wma", "wmv",  "wv",  NULL};
 
 const wfx_container *const wfx_wav = &containers[0], *const wfx_rf64 = &containers[1];
 
@@ -138,19 +112,18 @@ void wfx_list_add(char *list, size_t capacity, const char *prefix, const char *i
     snprintf(list + used, capacity - used, "%s%s%s", used ? ", " : "", prefix, item);
 }
 
-int wfx_sound_open(const SF_VIRTUAL_IO *io, int mode, SF_INFO *format, void *context, SNDFILE **out,
-                   wfx_error *err)
+SNDFILE *wfx_sound_open(const SF_VIRTUAL_IO *io, int mode, SF_INFO *format, void *context,
+                        wfx_error *err)
 {
     /* libsndfile keeps the cause in a global, which every other opening clears. */
     static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
     SF_VIRTUAL_IO functions = *io;
     pthread_mutex_lock(&opening);
-    *out = sf_open_virtual(&functions, mode, format, context);
-    const int error = sf_error(NULL);
-    if (!*out)
+    SNDFILE *file = sf_open_virtual(&functions, mode, format, context);
+    if (!file)
         wfx_error_set(err, "%s", sf_strerror(NULL));
     pthread_mutex_unlock(&opening);
-    return error;
+    return file;
 }
 
 wfx_status wfx_cannot_open(const char *name, wfx_error *err)
@@ -180,6 +153,11 @@ const wfx_container *wfx_container_named(const char *path)
     return NULL;
 }
 
+bool wfx_is_read_only_format(const char *path)
+{
+    return wfx_has_extension(path, read_only_extensions);
+}
+
 wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,
                                 wfx_error *err)
 {
@@ -194,9 +172,24 @@ wfx_status wfx_container_choose(const char *path, bool stream, const wfx_contain
     if (stream)
         *out = wfx_wav;
     if (!*out)
-        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s extension; end the name in one of %s", path,
-                        *extension_of(path) ? "unknown" : "no", choices);
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s; end the name in one of %s", path,
+                        wfx_is_read_only_format(path)
+                            ? "warpfx reads this format, but cannot write it"
+                        : *extension_of(path) ? "unknown extension"
+                                              : "no extension",
+                        choices);
     return WFX_OK;
+}
+
+uint32_t wfx_container_rate(const wfx_container *container, uint32_t rate_hz)
+{
+    const uint32_t *held = container->rates_hz;
+    if (!held)
+        return container->codec && rate_hz > container->max_rate_hz ? container->max_rate_hz
+                                                                    : rate_hz;
+    while (held[0] < rate_hz && held[1])
+        held++;
+    return *held;
 }
 
 wfx_status wfx_container_check(const char *name, const wfx_container *container, uint32_t channels,
@@ -207,20 +200,11 @@ wfx_status wfx_container_check(const char *name, const wfx_container *container,
                         container->name, container->max_channels, channels,
                         channels > ANY ? "split the job" : "write a .wav");
 
-    char choices[96] = "", number[16];
-    for (const uint32_t *held = container->rates_hz; held && *held; held++) {
-        if (*held == rate_hz)
-            return WFX_OK;
-        snprintf(number, sizeof number, "%u", *held);
-        wfx_list_add(choices, sizeof choices, "", number);
-    }
     if (container->max_rate_hz && rate_hz > container->max_rate_hz)
-        snprintf(choices, sizeof choices, "up to %u", container->max_rate_hz);
-    if (!choices[0])
-        return WFX_OK;
-    return wfx_fail(err, WFX_ERR_CONTENT,
-                    "%s: %s holds %s Hz, not %u Hz; use --rate, or write a .wav", name,
-                    container->name, choices, rate_hz);
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: %s holds up to %u Hz, not %u Hz; use --rate, or write a .wav", name,
+                        container->name, container->max_rate_hz, rate_hz);
+    return WFX_OK;
 }
 
 static bool holds(const wfx_container *container, const wfx_encoding *encoding)
@@ -254,9 +238,9 @@ wfx_status wfx_encoding_choose(const char *name, const wfx_container *container,
 {
     if (wanted == WFX_FORMAT_OF_INPUT) {
         *out = nearest(container, input);
-        if (strcmp((*out)->name, input->name) != 0)
-            wfx_tell(listener, WFX_NOTE, "%s: writing %s, the nearest in %s to the input's %s",
-                     name, (*out)->name, container->name, input->name);
+        if (!container->codec && (*out)->bytes < input->bytes)
+            wfx_tell(listener, WFX_NOTE, "%s: writing %s, as %s cannot hold the input's %s", name,
+                     (*out)->name, container->name, input->name);
         return WFX_OK;
     }
 

@@ -5,48 +5,120 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "host/io/surround.h"
-#include "host/io/transfer.h"
-#include "kernels/cpu/pcm/pcm.h"
+#include <warpfx/counts.h>
 
-static wfx_status start(wfx_decoder *decoder, const char *path, wfx_error *err)
+#include "host/io/bytes.h"
+#include "host/io/codec.h"
+
+static void close_codec(wfx_decoder *decoder)
 {
-    const SF_INFO *format = &decoder->format;
-    wfx_status status = wfx_source_open(&decoder->source, path, decoder->name, err);
-    if (status == WFX_OK)
-        status = wfx_header_read(decoder->name, &decoder->source, &decoder->header,
-                                 &decoder->format, &decoder->file, err);
+    if (decoder->state)
+        decoder->codec->close(decoder->state);
+    free(decoder->state);
+    decoder->state = NULL;
+}
+
+static wfx_status offer(wfx_decoder *decoder, const wfx_codec *codec, wfx_error *err)
+{
+    close_codec(decoder);
+    decoder->codec = codec;
+    decoder->info = (wfx_sound_info){0};
+    decoder->state = calloc(1, codec->state_bytes);
+    return decoder->state ? codec->open(decoder, err) : wfx_out_of_memory(err);
+}
+
+/* libsndfile, and so sox, writes a header again and again where it cannot seek back. */
+static bool repeats_header(wfx_source *source, const wfx_chunks *chunks)
+{
+    unsigned char first[8], again[sizeof first];
+    const int64_t at = chunks->samples.at + (chunks->family == WFX_FAMILY_CAF ? 4 : 0);
+    return chunks->samples.at && wfx_source_read(source, 0, first, sizeof first) == sizeof first &&
+           wfx_source_read(source, at, again, sizeof again) == sizeof again &&
+           !memcmp(first, again, sizeof first);
+}
+
+static wfx_status check_chunks(wfx_decoder *decoder, wfx_error *err)
+{
+    if (wfx_chunks_are_joined(&decoder->chunks))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: is several files end to end, each with its header; join them with "
+                        "'sox A B JOINED'",
+                        decoder->name);
+    if (repeats_header(&decoder->source, &decoder->chunks))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: has its header again among its samples, as when W64 or CAF is written "
+                        "to a pipe; write it to a file, or send WAV",
+                        decoder->name);
+    return WFX_OK;
+}
+
+/* So that an endless pipe of something else is refused, and does not fill the disk. */
+static bool starts_as_sound(wfx_decoder *decoder)
+{
+    unsigned char head[8] = {0};
+    wfx_source_read(&decoder->source, 0, head, sizeof head);
+    const uint64_t sync = wfx_load(head, 2, true);
+    const bool aac = (sync & 0xFFF6) == 0xFFF0, ac3 = sync == 0x0B77;
+    return decoder->chunks.family != WFX_FAMILY_OTHER || decoder->chunks.start || aac || ac3 ||
+           wfx_codec_is_mpeg(decoder) || wfx_id_is(head + 4, "ftyp") ||
+           wfx_id_is(head, "fLaC|OggS|wvpk|.snd|TTA1|MAC |FLV\1|\x1A\x45\xDF\xA3|\x30\x26\xB2\x75");
+}
+
+static wfx_status start(wfx_decoder *decoder, wfx_error *err)
+{
+    static const wfx_codec *const codecs[] = {&wfx_codec_wave,    &wfx_codec_flac,
+                                              &wfx_codec_mpeg,    &wfx_codec_ogg,
+                                              &wfx_codec_sndfile, &wfx_codec_ffmpeg};
+    wfx_source *source = &decoder->source;
+    wfx_chunks_list(source, &decoder->chunks);
+    decoder->chunks_before_samples = decoder->chunks.count;
+    wfx_status status = check_chunks(decoder, err);
+    const size_t count = source->piped ? 1 : sizeof codecs / sizeof(wfx_codec *);
+    for (size_t i = 0; i < count && status == WFX_OK && !decoder->encoding; i++)
+        status = offer(decoder, codecs[i], err);
     if (status != WFX_OK)
         return status;
 
-    const bool unknown = decoder->source.piped || format->frames == SF_COUNT_MAX;
-    decoder->chunks_before_end = decoder->header.chunks.count;
-    decoder->info = (wfx_sound_info){
-        .rate_hz = (uint32_t)format->samplerate,
-        .channels = (uint32_t)format->channels,
-        .frames = unknown ? WFX_UNKNOWN_FRAMES : (uint64_t)format->frames,
-        .container = wfx_container_name(format->format),
-        .encoding = wfx_encoding_of(format->format)->name,
-        .layout = wfx_layout_of_mask(decoder->header.channel_mask, (uint32_t)format->channels),
-    };
-    decoder->info.layout.b_format = decoder->header.b_format;
+    if (!decoder->encoding && !starts_as_sound(decoder))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: no sound file of a known kind came down the pipe; send WAV, as "
+                        "'ffmpeg -i FILE -f wav -' does, or name a file",
+                        decoder->name);
+    if (!decoder->encoding) {
+        status = wfx_source_save(source, decoder->name, err);
+        return status == WFX_OK ? start(decoder, err) : status;
+    }
 
-    decoder->packed = wfx_chunk_allocate(decoder->info.channels, sizeof(int32_t));
-    decoder->samples = wfx_chunk_allocate(decoder->info.channels, sizeof(double));
-    return decoder->packed && decoder->samples ? WFX_OK : wfx_out_of_memory(err);
+    wfx_sound_info *info = &decoder->info;
+    status = wfx_codec_check_limits(decoder->name, info->channels, info->rate_hz, err);
+    if (status != WFX_OK)
+        return status;
+    decoder->order = wfx_surround_sort(&info->layout, info->channels);
+    decoder->samples = wfx_chunk_allocate(info->channels, sizeof(double));
+    return decoder->samples ? WFX_OK : wfx_out_of_memory(err);
 }
 
-wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
+/* Reads `fd` if there is no path. */
+static wfx_status create(const char *path, int fd, const char *name, wfx_decoder **out,
+                         wfx_error *err)
 {
     *out = NULL;
     wfx_decoder *decoder = calloc(1, sizeof *decoder);
-    if (!decoder)
+    if (!decoder) {
+        if (!path)
+            close(fd);
         return wfx_out_of_memory(err);
-    decoder->source.fd = -1;
-    decoder->name = strdup(strcmp(path, "-") ? path : "standard input");
-
-    const wfx_status status = decoder->name ? start(decoder, path, err) : wfx_out_of_memory(err);
+    }
+    wfx_status status = WFX_OK;
+    if (path)
+        status = wfx_source_open(&decoder->source, path, name, err);
+    else
+        wfx_source_adopt_pipe(&decoder->source, fd);
+    decoder->name = strdup(name);
+    if (status == WFX_OK)
+        status = decoder->name ? start(decoder, err) : wfx_out_of_memory(err);
     if (status == WFX_OK)
         *out = decoder;
     else
@@ -54,43 +126,29 @@ wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
     return status;
 }
 
-/* Reads up to a chunk, in float64 only if the file has it and `wanted` can hold it. */
-static wfx_samples read_chunk(const wfx_decoder *decoder, wfx_domain wanted, size_t frames)
+wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
 {
-    const wfx_encoding *encoding = wfx_encoding_of(decoder->format.format);
-    const size_t channels = decoder->info.channels;
-    const bool wide =
-        encoding->subtype == SF_FORMAT_DOUBLE || (encoding->bits > 24 && wanted == WFX_DOMAIN_F64);
-    wfx_samples chunk = {.domain = wide ? WFX_DOMAIN_F64 : WFX_DOMAIN_F32, .f32 = decoder->samples};
-    SNDFILE *file = decoder->file;
-
-    if (!wfx_is_raw(decoder->format.format)) {
-        const sf_count_t got = wide ? sf_readf_double(file, chunk.f64, (sf_count_t)frames)
-                                    : sf_readf_float(file, chunk.f32, (sf_count_t)frames);
-        chunk.count = got > 0 ? (size_t)got * channels : 0;
-        if (decoder->header.ogg_order)
-            wfx_surround_reorder(chunk.f32, chunk.count, decoder->info.channels, false);
-        return chunk;
-    }
-    const size_t frame_bytes = encoding->bytes * channels;
-    const sf_count_t bytes = sf_read_raw(file, encoding->bits ? decoder->packed : decoder->samples,
-                                         (sf_count_t)(frames * frame_bytes));
-    chunk.count = (size_t)bytes / frame_bytes * channels;
-    if (encoding->bits)
-        wfx_pcm()->unpack(chunk, decoder->packed, encoding->bytes);
-    return chunk;
+    return create(path, -1, strcmp(path, "-") ? path : "standard input", out, err);
 }
 
-/* Some programs put 24 bits at the wrong end of 32, which would play 48 dB down and rectified. */
-static bool padding_is_used(const wfx_decoder *decoder, size_t count)
+wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err)
 {
-    if (!decoder->header.padding_mask || !wfx_is_raw(decoder->format.format))
-        return false;
-    const uint32_t *words = decoder->packed;
-    uint32_t used = 0;
-    for (size_t i = 0; i < count; i++)
-        used |= words[i];
-    return used & decoder->header.padding_mask;
+    return create(NULL, fd, name, out, err);
+}
+
+wfx_status wfx_decoder_rewind(wfx_decoder *decoder, wfx_error *err)
+{
+    const wfx_sound_info before = decoder->info;
+    close_codec(decoder);
+    free(decoder->samples);
+    const wfx_source source = {.fd = decoder->source.fd, .length = decoder->source.length};
+    *decoder = (wfx_decoder){.name = decoder->name, .source = source};
+    const wfx_status status = start(decoder, err);
+    if (status == WFX_OK &&
+        (decoder->info.channels != before.channels || decoder->info.rate_hz != before.rate_hz))
+        return wfx_fail(err, WFX_ERR_FILE, "%s: changed while it was read; run it again",
+                        decoder->name);
+    return status;
 }
 
 /* Zeroes what would not be finite in a domain, and returns how many. */
@@ -113,71 +171,46 @@ static size_t zero_not_finite(wfx_samples chunk, wfx_domain domain)
     return zeroed;
 }
 
-static wfx_status check_chunk(const wfx_decoder *decoder, size_t count, wfx_error *err)
-{
-    SNDFILE *file = decoder->file;
-    if (decoder->source.error)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot read it: %s; check the disk", decoder->name,
-                        strerror(decoder->source.error));
-    if (sf_error(file) != SF_ERR_NO_ERROR)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: is damaged or cut short after frame %" PRIu64
-                        " (%s); copy or export it again",
-                        decoder->name, decoder->frames_read, sf_strerror(file));
-    if (padding_is_used(decoder, count))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: has sound in the bits that its header calls padding, so its level is "
-                        "unknown; export it again as ordinary PCM or float",
-                        decoder->name);
-    return WFX_OK;
-}
-
 wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, size_t *got,
                             wfx_error *err)
 {
     const size_t most = wfx_chunk_frames(decoder->info.channels);
     for (*got = 0; *got < frames && !decoder->ended;) {
-        const size_t wanted = frames - *got < most ? frames - *got : most;
-        const wfx_samples chunk = read_chunk(decoder, to.domain, wanted);
-        const size_t arrived = chunk.count / decoder->info.channels;
-        decoder->frames_read += arrived;
-        decoder->ended = arrived < wanted;
-        if (decoder->ended && decoder->source.piped)
-            wfx_chunks_continue(&decoder->source, &decoder->header.chunks);
-
-        const wfx_status status = check_chunk(decoder, chunk.count, err);
-        if (status != WFX_OK)
+        wfx_samples chunk = {0};
+        wfx_status status =
+            decoder->codec->read(decoder, to.domain, wfx_min(frames - *got, most), &chunk, err);
+        if (decoder->source.error)
+            return wfx_source_check(&decoder->source, decoder->name, err);
+        decoder->ended = chunk.count == 0;
+        if (status == WFX_OK && decoder->ended && decoder->source.piped)
+            status = check_chunks(decoder, err);
+        if (status != WFX_OK || decoder->ended)
             return status;
-        if (!wfx_encoding_of(decoder->format.format)->bits)
+
+        if (!decoder->encoding->bits)
             decoder->not_finite += zero_not_finite(chunk, to.domain);
+        wfx_surround_reorder(chunk, &decoder->order, false);
         wfx_pcm()->deinterleave(wfx_bus_skip(to, *got), chunk);
-        *got += arrived;
+        *got += chunk.count / decoder->info.channels;
+        decoder->frames_read += chunk.count / decoder->info.channels;
     }
     return WFX_OK;
 }
 
-static void report_remains(const wfx_decoder *decoder, wfx_listener listener)
-{
-    const wfx_chunks *chunks = &decoder->header.chunks;
-    wfx_losses late = {0};
-    for (size_t i = decoder->chunks_before_end; i < chunks->count; i++)
-        if (!wfx_chunk_is_structure(&chunks->others[i]))
-            wfx_losses_add_chunk(&late, &chunks->others[i], "");
-    wfx_losses_tell(&late, decoder->name,
-                    "metadata after the samples is kept only from a file, not from a pipe",
-                    listener);
-    if (chunks->stray_bytes)
-        wfx_tell(listener, WFX_WARNING,
-                 "%s: goes on for %s%" PRId64 " bytes that its header does not account for, which "
-                 "are left out; if sound is missing, repair the header",
-                 decoder->name, decoder->source.piped ? "at least " : "", chunks->stray_bytes);
-}
-
 void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener)
 {
-    const wfx_header *header = &decoder->header;
-    report_remains(decoder, listener);
-    if (decoder->ended && (header->cut_short || decoder->frames_read < header->promised_frames))
+    const wfx_chunks *chunks = &decoder->chunks;
+    if (chunks->overrun)
+        wfx_tell(listener, WFX_WARNING,
+                 "%s: is longer than its header says, as after a recorder stopped; it was read to "
+                 "its end",
+                 decoder->name);
+    if (chunks->stray_bytes)
+        wfx_tell(listener, WFX_WARNING,
+                 "%s: ends in %s%" PRId64 " bytes that are neither sound nor a chunk, which are "
+                 "left out",
+                 decoder->name, decoder->source.piped ? "at least " : "", chunks->stray_bytes);
+    if (decoder->ended && (decoder->cut_short || decoder->frames_read < decoder->promised_frames))
         wfx_tell(listener, WFX_WARNING,
                  "%s: is cut short, ending after %" PRIu64
                  " frames when it promises more; copy or export it again",
@@ -186,16 +219,19 @@ void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener)
         wfx_tell(listener, WFX_WARNING,
                  "%s: %" PRIu64 " %s not finite (NaN or infinity), read as 0", decoder->name,
                  decoder->not_finite, decoder->not_finite == 1 ? "sample was" : "samples were");
+    if (decoder->other_tracks)
+        wfx_tell(listener, WFX_WARNING,
+                 "%s: has %u sound tracks, of which the first was read; for the second, run "
+                 "'ffmpeg -i FILE -map 0:a:1 -c copy second.mka'",
+                 decoder->name, decoder->other_tracks + 1);
 }
 
 void wfx_decoder_close(wfx_decoder *decoder)
 {
     if (!decoder)
         return;
-    if (decoder->file)
-        sf_close(decoder->file);
+    close_codec(decoder);
     wfx_source_close(&decoder->source);
-    free(decoder->packed);
     free(decoder->samples);
     free(decoder->name);
     free(decoder);

@@ -23,10 +23,10 @@ extern const char *const wfx_sample_format_names[];
 typedef struct wfx_sound_info {
     uint32_t rate_hz;
     uint32_t channels;
-    uint64_t frames;       /* by the header, so only a hint; WFX_UNKNOWN_FRAMES from a pipe */
-    const char *container; /* for people: "WAV", "FLAC" */
-    const char *encoding;  /* for people: "pcm24", "float", "vorbis" */
-    wfx_layout layout;     /* as the file names it */
+    uint64_t frames;    /* by the header, so only a hint; or WFX_UNKNOWN_FRAMES */
+    char container[48]; /* for people: "WAV", "FLAC" */
+    char encoding[24];  /* for people: "pcm24", "float", "vorbis" */
+    wfx_layout layout;  /* as the file names it */
 } wfx_sound_info;
 
 #endif

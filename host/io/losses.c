@@ -41,9 +41,9 @@ void wfx_losses_add_chunk(wfx_losses *losses, const wfx_chunk *chunk, const char
     wfx_losses_add(losses, "%.*s chunk%s", chunk->id[3] == ' ' ? 3 : 4, chunk->id, reason);
 }
 
-void wfx_losses_tell(const wfx_losses *losses, const char *name, const char *heading,
-                     wfx_listener listener)
+void wfx_losses_tell(const wfx_losses *losses, const char *name, wfx_listener listener)
 {
+    static const char heading[] = "metadata not carried over from the input";
     if (losses->unlisted)
         wfx_tell(listener, WFX_WARNING, "%s: %s: %s, and %zu more", name, heading, losses->list,
                  losses->unlisted);

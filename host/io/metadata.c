@@ -1,116 +1,190 @@
 #include "host/io/metadata.h"
 
-#include <warpfx/limits.h>
+#include <stdlib.h>
 
-#include "host/io/surround.h"
-#include "host/io/transfer.h"
+#include "host/io/bytes.h"
 
-enum { MASK_STEREO = 0x3, MASK_CENTRE = 0x4 };
+enum { AIFF_SIZE_AT = 4, AIFF_HEAD_BYTES = 8 };
 
-/* libsndfile's name for each bit of a channel mask. */
-static const int speakers[] = {
-    SF_CHANNEL_MAP_LEFT,
-    SF_CHANNEL_MAP_RIGHT,
-    SF_CHANNEL_MAP_CENTER,
-    SF_CHANNEL_MAP_LFE,
-    SF_CHANNEL_MAP_REAR_LEFT,
-    SF_CHANNEL_MAP_REAR_RIGHT,
-    SF_CHANNEL_MAP_FRONT_LEFT_OF_CENTER,
-    SF_CHANNEL_MAP_FRONT_RIGHT_OF_CENTER,
-    SF_CHANNEL_MAP_REAR_CENTER,
-    SF_CHANNEL_MAP_SIDE_LEFT,
-    SF_CHANNEL_MAP_SIDE_RIGHT,
-};
-
-enum { SPEAKER_COUNT = sizeof speakers / sizeof *speakers };
-
-/* 0 if a mask cannot say it, as where the channels are in another order. */
-static uint32_t mask_of(const int *map, uint32_t channels)
+static wfx_family family_of(const wfx_container *container)
 {
-    uint32_t mask = 0, placed = 0;
-    for (uint32_t bit = 0; bit < SPEAKER_COUNT && placed < channels; bit++) {
-        if (map[placed] == speakers[bit]) {
-            mask |= 1u << bit;
-            placed++;
-        }
+    switch (container->type) {
+    case SF_FORMAT_WAV:
+    case SF_FORMAT_RF64:
+        return WFX_FAMILY_RIFF;
+    case SF_FORMAT_AIFF:
+        return WFX_FAMILY_AIFF;
+    case SF_FORMAT_CAF:
+        return WFX_FAMILY_CAF;
+    default:
+        return WFX_FAMILY_OTHER;
     }
-    return placed == channels ? mask : 0;
 }
 
-static bool map_of(uint32_t mask, uint32_t channels, int *map)
+static bool starts_with(const char *text, const char *start)
 {
-    uint32_t placed = 0;
-    for (uint32_t bit = 0; bit < SPEAKER_COUNT && placed < channels; bit++)
-        if (mask >> bit & 1)
-            map[placed++] = speakers[bit];
-    return placed == channels;
+    return !strncmp(text, start, strlen(start));
 }
 
-bool wfx_metadata_speakers(const wfx_decoder *source, int *map)
+static bool is_still_true(void *context, wfx_tag tag)
 {
-    const uint32_t mask = source->header.channel_mask, channels = source->info.channels;
-    return mask ? map_of(mask, channels, map)
-                : sf_command(source->file, SFC_GET_CHANNEL_MAP_INFO, map,
-                             (int)(channels * sizeof *map));
+    wfx_transfer *copy = context;
+    /* These describe how the input was stored. */
+    if (!strcmp(tag.key, WFX_FLAC_MASK_TAG) || !strcmp(tag.key, "LENGTH") ||
+        strstr(tag.key, "ITUNSMPB"))
+        return false;
+    const bool level = starts_with(tag.key, "REPLAYGAIN_") || starts_with(tag.key, "R128_") ||
+                       starts_with(tag.key, "MP3GAIN_") || strstr(tag.key, "ITUNNORM");
+    if (level && copy->altered)
+        wfx_losses_add(&copy->losses, "ReplayGain" WFX_NO_LONGER_TRUE);
+    return !(level && copy->altered);
 }
 
-static void copy_layout(wfx_transfer *copy, wfx_wave *wave)
+static void drop_false_tags(wfx_transfer *copy)
+{
+    if (copy->tags)
+        copy->taglib->filter(copy->tags, is_still_true, copy);
+}
+
+/* Within one family tags are chunks like any other, which spares a WAV job TagLib. */
+static bool converts_tags(const wfx_transfer *copy, const wfx_chunk *chunk)
+{
+    return copy->from->chunks.family != copy->family && wfx_chunk_has_tags(copy->from, chunk);
+}
+
+static wfx_status read_tag_chunks(wfx_transfer *copy, size_t first, size_t end, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (size_t i = first; i < end && status == WFX_OK; i++)
+        if (converts_tags(copy, &copy->from->chunks.others[i]))
+            status = wfx_tags_read_chunk(copy, &copy->from->chunks.others[i], err);
+    return status;
+}
+
+static void transfer_chunks(wfx_transfer *copy, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        if (!converts_tags(copy, &copy->from->chunks.others[i]))
+            wfx_transfer_chunk(copy, &copy->from->chunks.others[i]);
+}
+
+/* Collects these of the input's chunks, and any tags, as the output's; free() them. */
+static wfx_status make_chunks(wfx_transfer *copy, size_t first, size_t end, char **out,
+                              size_t *bytes, wfx_error *err)
+{
+    copy->chunks = open_memstream(out, bytes);
+    if (!copy->chunks)
+        return wfx_out_of_memory(err);
+    transfer_chunks(copy, first, end);
+    if (copy->tags)
+        wfx_tags_write_chunks(copy);
+    const bool failed = (ferror(copy->chunks) | fclose(copy->chunks)) ||
+                        (copy->tags && copy->taglib->census(copy->tags).error);
+    copy->chunks = NULL;
+    wfx_metadata_release(copy);
+    return failed ? wfx_out_of_memory(err) : WFX_OK;
+}
+
+static wfx_status state_layout(wfx_transfer *copy, const wfx_encoder_setup *setup, wfx_wave *wave,
+                               wfx_error *err)
+{
+    const wfx_layout *layout = &setup->layout;
+    const uint32_t mask = wfx_layout_mask(layout);
+    if (wave) {
+        wave->channel_mask = mask;
+        wave->b_format = layout->b_format;
+        copy->has_layout = mask || layout->b_format;
+    }
+    if (copy->has_layout || wfx_layout_is_plain(layout, setup->channels))
+        return WFX_OK;
+    if (!mask || copy->container->type != SF_FORMAT_FLAC) {
+        wfx_losses_add(&copy->losses, layout->b_format ? "B-format flag" : "channel mask");
+        return WFX_OK;
+    }
+    char text[16];
+    snprintf(text, sizeof text, "0x%04X", mask);
+    const wfx_status status = wfx_tags_start(copy, err);
+    if (status == WFX_OK)
+        copy->taglib->add(copy->tags, WFX_FLAC_MASK_TAG, text, strlen(text));
+    return status;
+}
+
+wfx_status wfx_metadata_begin(wfx_transfer *copy, const wfx_encoder_setup *setup, wfx_wave *wave,
+                              wfx_error *err)
+{
+    wfx_decoder *from = setup->source;
+    *copy = (wfx_transfer){.name = setup->name,
+                           .from = from,
+                           .container = setup->container,
+                           .family = family_of(setup->container),
+                           .rate_hz = setup->rate_hz,
+                           .bits = 8 * setup->encoding->bytes,
+                           .stream = setup->stream,
+                           .has_layout = copy->has_layout,
+                           .altered = setup->altered};
+    if (!from)
+        return state_layout(copy, setup, wave, err);
+
+    copy->resampled = setup->rate_hz != from->info.rate_hz;
+    copy->remixed = setup->channels != from->info.channels;
+    copy->identical = !copy->resampled && !copy->remixed && !copy->altered && !setup->dither &&
+                      (setup->frames == from->info.frames || setup->frames == WFX_UNKNOWN_FRAMES) &&
+                      setup->encoding == from->encoding;
+    if (wfx_chunks_find(&from->chunks, "chan|CHAN") && from->info.channels > 2 &&
+        !wfx_layout_is_named(&from->info.layout))
+        wfx_losses_add(&copy->losses, "channel mask");
+
+    const size_t known = from->chunks_before_samples;
+    wfx_status status = from->chunks.family == WFX_FAMILY_OTHER
+                            ? wfx_tags_read_file(copy, err)
+                            : read_tag_chunks(copy, 0, known, err);
+    drop_false_tags(copy);
+    if (status == WFX_OK)
+        status = state_layout(copy, setup, wave, err);
+    if (status == WFX_OK && wave)
+        status = make_chunks(copy, 0, known, &wave->chunks, &wave->chunks_bytes, err);
+    return status;
+}
+
+static wfx_status append_chunks(wfx_transfer *copy, size_t first, wfx_sink *sink, wfx_error *err)
+{
+    char *chunks = NULL;
+    size_t bytes = 0;
+    const wfx_status status =
+        make_chunks(copy, first, copy->from->chunks.count, &chunks, &bytes, err);
+    if (status == WFX_OK && bytes)
+        wfx_sink_write(sink, chunks, bytes);
+    free(chunks);
+    if (copy->family == WFX_FAMILY_AIFF) {
+        unsigned char size[4];
+        wfx_store(size, sizeof size, true, (uint64_t)wfx_sink_length(sink) - AIFF_HEAD_BYTES);
+        wfx_sink_seek(sink, AIFF_SIZE_AT);
+        wfx_sink_write(sink, size, sizeof size);
+    }
+    return status;
+}
+
+wfx_status wfx_metadata_end(wfx_transfer *copy, wfx_sink *sink, wfx_error *err)
 {
     const wfx_decoder *from = copy->from;
-    const uint32_t channels = from->info.channels;
-    int map[WFX_MAX_FILE_CHANNELS];
-    const int map_bytes = (int)(channels * sizeof *map);
-    uint32_t mask = from->header.channel_mask;
-    const bool mapped = wfx_metadata_speakers(from, map);
-    if (mapped && !mask)
-        mask = mask_of(map, channels);
+    const size_t known = from ? from->chunks_before_samples : 0,
+                 all = from ? from->chunks.count : 0;
+    const size_t first = copy->family == WFX_FAMILY_RIFF ? known : 0;
+    const wfx_status status = read_tag_chunks(copy, known, all, err);
+    if (status != WFX_OK || (first == all && !copy->tags))
+        return status;
+    if (from && copy->family != WFX_FAMILY_OTHER && !copy->stream)
+        return append_chunks(copy, first, sink, err);
 
-    if (!copy->remixed && copy->chunks) {
-        wave->channel_mask = mask;
-        wave->b_format = from->header.b_format;
-    }
-    if (from->header.b_format && !wave->b_format)
-        wfx_losses_add(&copy->losses, "B-format flag");
-    if (wave->channel_mask || (!copy->remixed && mapped && copy->container->maps_channels &&
-                               sf_command(copy->coded, SFC_SET_CHANNEL_MAP_INFO, map, map_bytes)))
-        return;
-
-    if (!copy->remixed && copy->container->type == SF_FORMAT_OGG && mask &&
-        mask == wfx_surround_mask(channels))
-        return;
-
-    /* Plain mono and stereo go without saying. */
-    const bool declared = wfx_chunks_find(&from->header.chunks, "chan|CHAN");
-    const bool plain = mask ? mask == (channels == 1 ? MASK_CENTRE : MASK_STEREO) : channels <= 2;
-    if ((mask || declared) && !(plain && channels <= 2))
-        wfx_losses_add(&copy->losses, "channel mask");
+    transfer_chunks(copy, first, all);
+    if (copy->tags)
+        wfx_tags_write_file(copy, sink);
+    return WFX_OK;
 }
 
-wfx_status wfx_metadata_copy(const char *name, const wfx_reader *source,
-                             const wfx_writer_options *options, const wfx_container *container,
-                             SNDFILE *coded, wfx_wave *wave, wfx_listener listener, wfx_error *err)
+void wfx_metadata_release(wfx_transfer *copy)
 {
-    wfx_decoder *from = wfx_reader_decoder(source);
-    wfx_transfer copy = {.from = from,
-                         .container = container,
-                         .coded = coded,
-                         .rate_hz = wave->rate_hz,
-                         .bits = 8 * wave->encoding->bytes,
-                         .resampled = wave->rate_hz != from->info.rate_hz,
-                         .remixed = wave->channels != from->info.channels,
-                         .altered = options->altered};
-    const bool same_length =
-        options->frames == from->info.frames || options->frames == WFX_UNKNOWN_FRAMES;
-    copy.identical = !copy.resampled && !copy.remixed && !copy.altered && !options->dither &&
-                     same_length && wave->encoding == wfx_encoding_of(from->format.format);
-    if (!coded && !(copy.chunks = open_memstream(&wave->chunks, &wave->chunks_bytes)))
-        return wfx_out_of_memory(err);
-
-    copy_layout(&copy, wave);
-    wfx_transfer_tags(&copy);
-    wfx_transfer_chunks(&copy);
-    if (copy.chunks && (ferror(copy.chunks) | fclose(copy.chunks)))
-        return wfx_out_of_memory(err);
-    wfx_losses_tell(&copy.losses, name, "metadata not carried over from the input", listener);
-    return WFX_OK;
+    if (copy->tags)
+        copy->taglib->destroy(copy->tags);
+    copy->tags = NULL;
 }

@@ -2,18 +2,19 @@
 #ifndef WFX_IO_METADATA_H
 #define WFX_IO_METADATA_H
 
-#include "host/io/decoder.h"
+#include "host/io/encoder.h"
+#include "host/io/transfer.h"
 #include "host/io/wave.h"
-#include "host/io/writer.h"
 
-/* Gives each channel libsndfile's name for its speaker; false if the file does not say. */
-bool wfx_metadata_speakers(const wfx_decoder *source, int *map);
+/* Before any sample is written. `copy` is zeroed, but for has_layout. `wave` is the output's header
+ * if that is WAV or RF64, and takes the metadata that is known by now; or NULL. Call
+ * wfx_metadata_release() even after a failure. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status wfx_metadata_begin(wfx_transfer *copy, const wfx_encoder_setup *setup, wfx_wave *wave,
+                              wfx_error *err);
 
-/* Call it before any sample is read or written. `wave` describes the output in any container, and
- * takes the metadata unless that goes to libsndfile's `coded`. One warning names whatever is not
- * carried over. Errors: WFX_ERR_MEMORY. */
-wfx_status wfx_metadata_copy(const char *name, const wfx_reader *source,
-                             const wfx_writer_options *options, const wfx_container *container,
-                             SNDFILE *coded, wfx_wave *wave, wfx_listener listener, wfx_error *err);
+/* Adds the rest to a file that has all its samples. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status wfx_metadata_end(wfx_transfer *copy, wfx_sink *sink, wfx_error *err);
+
+void wfx_metadata_release(wfx_transfer *copy);
 
 #endif

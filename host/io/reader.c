@@ -24,7 +24,7 @@ static wfx_status start_resampling(wfx_reader *reader, uint32_t rate_hz, wfx_err
 {
     wfx_sound_info *info = &reader->info;
     const size_t frames = wfx_chunk_frames(info->channels);
-    reader->resampler = wfx_resampler_create(info->rate_hz, rate_hz, info->channels);
+    reader->resampler = wfx_resampler_create(info->rate_hz, rate_hz, info->channels, true);
     reader->input = wfx_memory_bus(WFX_DOMAIN_F64, info->channels, frames);
     reader->output = wfx_chunk_allocate(info->channels, sizeof(double));
     if (info->frames != WFX_UNKNOWN_FRAMES)
@@ -111,6 +111,25 @@ wfx_status wfx_reader_read(wfx_reader *reader, wfx_bus to, size_t frames, size_t
     to.channels = reader->info.channels;
     return reader->resampler ? read_resampled(reader, to, frames, got, err)
                              : wfx_decoder_read(reader->decoder, to, frames, got, err);
+}
+
+bool wfx_reader_can_rewind(const wfx_reader *reader)
+{
+    return !reader->decoder->source.piped;
+}
+
+wfx_status wfx_reader_rewind(wfx_reader *reader, wfx_error *err)
+{
+    const wfx_sound_info *own = &reader->decoder->info;
+    if (reader->resampler) {
+        soxr_delete(reader->resampler);
+        reader->resampler =
+            wfx_resampler_create(own->rate_hz, reader->info.rate_hz, own->channels, true);
+        reader->input_used = reader->input_frames = 0;
+        if (!reader->resampler)
+            return wfx_out_of_memory(err);
+    }
+    return wfx_decoder_rewind(reader->decoder, err);
 }
 
 void wfx_reader_report(const wfx_reader *reader, wfx_listener listener)

@@ -21,6 +21,13 @@ const wfx_sound_info *wfx_reader_info(const wfx_reader *reader);
 wfx_status wfx_reader_read(wfx_reader *reader, wfx_bus to, size_t frames, size_t *got,
                            wfx_error *err);
 
+/* False for WAV from a pipe. */
+bool wfx_reader_can_rewind(const wfx_reader *reader);
+
+/* Goes back to the first frame. After a failure it can only be closed.
+ * Errors: those of wfx_reader_open(). */
+wfx_status wfx_reader_rewind(wfx_reader *reader, wfx_error *err);
+
 /* After the last read: warns of a file that was cut short and of samples that were not finite. */
 void wfx_reader_report(const wfx_reader *reader, wfx_listener listener);
 

@@ -3,12 +3,15 @@
 #define WFX_IO_RESAMPLER_H
 
 #include <soxr.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Takes planar input and gives interleaved output. NULL if there is no memory. */
-static inline soxr_t wfx_resampler_create(uint32_t from_hz, uint32_t to_hz, uint32_t channels)
+/* Takes planar or interleaved input, and gives interleaved output. NULL if there is no memory. */
+static inline soxr_t wfx_resampler_create(uint32_t from_hz, uint32_t to_hz, uint32_t channels,
+                                          bool planar)
 {
-    const soxr_io_spec_t layout = soxr_io_spec(SOXR_FLOAT64_S, SOXR_FLOAT64_I);
+    const soxr_io_spec_t layout =
+        soxr_io_spec(planar ? SOXR_FLOAT64_S : SOXR_FLOAT64_I, SOXR_FLOAT64_I);
     const soxr_quality_spec_t quality =
         soxr_quality_spec(SOXR_VHQ | SOXR_LINEAR_PHASE,
                           SOXR_ROLLOFF_NONE | SOXR_DOUBLE_PRECISION | SOXR_HI_PREC_CLOCK);

@@ -17,7 +17,7 @@ struct wfx_sink {
     bool stream;
     wfx_staged file; /* of which a stream has only the descriptor */
     int error;       /* the first errno */
-    sf_count_t position, length;
+    sf_count_t position, length, published_length;
 
     /* A file's bytes since the last aligned offset, which are not yet written. */
     sf_count_t held_at;
@@ -72,9 +72,42 @@ void wfx_sink_write(wfx_sink *sink, const void *from, size_t bytes)
         sink->length = sink->position;
 }
 
-void wfx_sink_rewind(wfx_sink *sink)
+int64_t wfx_sink_seek(wfx_sink *sink, int64_t position)
 {
-    sink->position = 0;
+    const int64_t before = sink->position;
+    sink->position = position;
+    return before;
+}
+
+int wfx_sink_flush(wfx_sink *sink)
+{
+    flush(sink, "", 0);
+    return sink->file.fd;
+}
+
+void wfx_sink_resume(wfx_sink *sink, int error)
+{
+    sink->position = sink->length = lseek(sink->file.fd, 0, SEEK_END);
+    if (!sink->error)
+        sink->error = error;
+}
+
+void wfx_sink_truncate(wfx_sink *sink, int64_t bytes)
+{
+    flush(sink, "", 0);
+    if (!sink->stream && !sink->error && ftruncate(sink->file.fd, bytes) != 0)
+        sink->error = errno;
+    sink->position = sink->length = bytes;
+}
+
+int64_t wfx_sink_length(const wfx_sink *sink)
+{
+    return sink->length;
+}
+
+const char *wfx_sink_path(const wfx_sink *sink)
+{
+    return wfx_staged_path(&sink->file);
 }
 
 /* Success is claimed regardless, since not every encoder survives a failure. */
@@ -128,6 +161,8 @@ static const char *cure_for(int error)
         return "the program reading it has stopped";
     case ENOENT:
         return "create its folder first";
+    case EEXIST:
+        return "choose another name, or add --replace";
     case EISDIR:
         return "name a file in it";
     case EACCES:
@@ -138,12 +173,24 @@ static const char *cure_for(int error)
     }
 }
 
+static wfx_status report(const wfx_sink *sink, int error, wfx_error *err)
+{
+    if (!error)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_FILE, "%s: cannot write: %s; %s", sink->name, strerror(error),
+                    cure_for(error));
+}
+
 wfx_status wfx_sink_check(const wfx_sink *sink, wfx_error *err)
 {
-    if (!sink->error)
-        return WFX_OK;
-    return wfx_fail(err, WFX_ERR_FILE, "%s: cannot write: %s; %s", sink->name,
-                    strerror(sink->error), cure_for(sink->error));
+    return report(sink, sink->error, err);
+}
+
+wfx_status wfx_sink_read(wfx_sink *sink, void *to, size_t bytes, wfx_error *err)
+{
+    if (sink_read(to, (sf_count_t)bytes, sink) != (sf_count_t)bytes && !sink->error)
+        sink->error = EIO;
+    return wfx_sink_check(sink, err);
 }
 
 /* Returns 0 or an errno. */
@@ -188,12 +235,19 @@ void wfx_sink_reserve(wfx_sink *sink, uint64_t bytes)
         fallocate(sink->file.fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
 }
 
-wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err)
+wfx_status wfx_sink_publish(wfx_sink *sink, bool may_replace, wfx_error *err)
 {
     flush(sink, "", 0);
-    if (!sink->stream && !sink->error)
-        sink->error = wfx_staged_commit(&sink->file, sink->length);
+    if (!sink->stream && !sink->error && !sink->file.published)
+        sink->error = wfx_staged_publish(&sink->file, may_replace);
+    if (!sink->error)
+        sink->published_length = sink->length;
     return wfx_sink_check(sink, err);
+}
+
+wfx_status wfx_sink_sync(const wfx_sink *sink, wfx_error *err)
+{
+    return report(sink, sink->stream ? 0 : wfx_staged_sync(&sink->file), err);
 }
 
 wfx_status wfx_sink_detach(wfx_sink *sink, int *fd, wfx_error *err)
@@ -210,6 +264,8 @@ void wfx_sink_close(wfx_sink *sink)
 {
     if (!sink)
         return;
+    if (sink->error && sink->file.published)
+        (void)!ftruncate(sink->file.fd, sink->published_length);
     wfx_staged_close(&sink->file);
     free(sink);
 }

@@ -20,26 +20,53 @@ bool wfx_sink_is_stream(const char *path);
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_sink_open(const char *path, const char *name, wfx_sink **out, wfx_error *err);
 
-/* Sets disk space aside, which makes writing cheaper. A wrong size does no harm. */
+/* Sets disk space aside, which makes writing cheaper. What is left over is given back by
+ * wfx_sink_truncate(). */
 void wfx_sink_reserve(wfx_sink *sink, uint64_t bytes);
 
 /* Writes at the present position, which in a stream is its end. */
 void wfx_sink_write(wfx_sink *sink, const void *from, size_t bytes);
 
-/* Goes back to the start of a file. */
-void wfx_sink_rewind(wfx_sink *sink);
+/* Reads all of so many bytes at the present position. Errors: WFX_ERR_FILE. */
+wfx_status wfx_sink_read(wfx_sink *sink, void *to, size_t bytes, wfx_error *err);
+
+/* Moves within a file, and returns the position before. */
+int64_t wfx_sink_seek(wfx_sink *sink, int64_t position);
+
+/* Cuts a file off, and goes to its new end. */
+void wfx_sink_truncate(wfx_sink *sink, int64_t bytes);
+
+int64_t wfx_sink_length(const wfx_sink *sink);
+
+/* Writes out what is buffered, and returns the file's descriptor. If the file is then changed
+ * through that, call wfx_sink_resume() with 0 or the errno. */
+int wfx_sink_flush(wfx_sink *sink);
+void wfx_sink_resume(wfx_sink *sink, int error);
+
+/* Where what has been flushed can be read, until it is published. */
+const char *wfx_sink_path(const wfx_sink *sink);
 
 /* Reports the first write that failed. Errors: WFX_ERR_FILE. */
 wfx_status wfx_sink_check(const wfx_sink *sink, wfx_error *err);
 
-/* Moves the file into place. Errors: WFX_ERR_FILE. */
-wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err);
+/* Flushes the file, and moves it into place if it is not there yet. It may be written further, and
+ * if that fails, it goes back to this length when it is closed. Errors: WFX_ERR_FILE. */
+wfx_status wfx_sink_publish(wfx_sink *sink, bool may_replace, wfx_error *err);
 
-/* In place of committing: leaves the file with no name, and in *fd for the caller to close.
+/* Publishes a finished file, in place of any other. Errors: WFX_ERR_FILE. */
+static inline wfx_status wfx_sink_commit(wfx_sink *sink, wfx_error *err)
+{
+    return wfx_sink_publish(sink, true, err);
+}
+
+/* Waits until what was published is on disk. Errors: WFX_ERR_FILE. [any thread] */
+wfx_status wfx_sink_sync(const wfx_sink *sink, wfx_error *err);
+
+/* In place of publishing: leaves the file with no name, and in *fd for the caller to close.
  * Errors: WFX_ERR_FILE. */
 wfx_status wfx_sink_detach(wfx_sink *sink, int *fd, wfx_error *err);
 
-/* Discards a file that was not committed. Accepts NULL. */
+/* Discards a file that was not published. Accepts NULL. */
 void wfx_sink_close(wfx_sink *sink);
 
 #endif

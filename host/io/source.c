@@ -10,8 +10,15 @@
 #include <warpfx/counts.h>
 
 #include "host/io/container.h"
+#include "host/io/staged.h"
 
-enum { MAX_HELD_BYTES = 64 << 20, SKIP_BYTES = 4096 };
+enum { MAX_HELD_BYTES = 64 << 20, SKIP_BYTES = 4096, COPY_BYTES = 64 << 10 };
+
+void wfx_source_adopt_pipe(wfx_source *source, int fd)
+{
+    *source = (wfx_source){
+        .fd = fd, .piped = true, .length = WFX_UNKNOWN_BYTES, .holding = &source->head};
+}
 
 wfx_status wfx_source_open(wfx_source *source, const char *path, const char *name, wfx_error *err)
 {
@@ -25,11 +32,13 @@ wfx_status wfx_source_open(wfx_source *source, const char *path, const char *nam
     if (S_ISREG(file.st_mode) && file.st_size == 0)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s: is empty; copy or export it again", name);
 
-    source->piped = source->holding = !S_ISREG(file.st_mode);
+    source->length = file.st_size;
+    /* Standard input may be partway through a file. */
+    if (!S_ISREG(file.st_mode) || lseek(source->fd, 0, SEEK_CUR) != 0)
+        wfx_source_adopt_pipe(source, source->fd);
     if (source->piped && isatty(source->fd))
-        return wfx_fail(err, WFX_ERR_FILE, "%s: is a terminal; pipe WAV in, or name a file", name);
-    source->origin = source->piped ? 0 : lseek(source->fd, 0, SEEK_CUR);
-    source->length = source->piped ? WFX_UNKNOWN_BYTES : file.st_size - source->origin;
+        return wfx_fail(err, WFX_ERR_FILE, "%s: is a terminal; pipe sound in, or name a file",
+                        name);
     return WFX_OK;
 }
 
@@ -38,9 +47,8 @@ static size_t fetch(wfx_source *source, int64_t at, unsigned char *to, size_t by
 {
     size_t done = 0;
     for (ssize_t got = 1; got != 0 && done < bytes && !source->error;) {
-        got = source->piped
-                  ? read(source->fd, to + done, bytes - done)
-                  : pread(source->fd, to + done, bytes - done, source->origin + at + (off_t)done);
+        got = source->piped ? read(source->fd, to + done, bytes - done)
+                            : pread(source->fd, to + done, bytes - done, at + (off_t)done);
         if (got >= 0)
             done += (size_t)got;
         else if (errno != EINTR)
@@ -50,25 +58,35 @@ static size_t fetch(wfx_source *source, int64_t at, unsigned char *to, size_t by
     return done;
 }
 
-static void hold_until(wfx_source *source, uint64_t end)
+static void hold_until(wfx_source *source, int64_t end)
 {
-    if (end <= source->held_bytes || end > MAX_HELD_BYTES)
+    wfx_held *held = source->holding;
+    if (end <= source->arrived || end - held->at > MAX_HELD_BYTES)
         return;
-    unsigned char *held = realloc(source->held, end);
-    if (!held) {
+    const size_t bytes = (size_t)(end - held->at);
+    unsigned char *data = realloc(held->data, bytes);
+    if (!data) {
         source->error = ENOMEM;
         return;
     }
-    source->held = held;
-    source->held_bytes += fetch(source, 0, held + source->held_bytes, end - source->held_bytes);
+    held->data = data;
+    held->bytes += fetch(source, 0, data + held->bytes, bytes - held->bytes);
 }
 
-bool wfx_source_hold_all(wfx_source *source)
+void wfx_source_hold_trailer(wfx_source *source)
 {
-    hold_until(source, MAX_HELD_BYTES);
-    if (source->held_bytes < MAX_HELD_BYTES)
-        source->length = source->arrived;
-    return source->length != WFX_UNKNOWN_BYTES;
+    source->trailer.at = source->arrived;
+    source->trailer.bytes = 0;
+    source->holding = &source->trailer;
+}
+
+static size_t read_held(const wfx_held *held, int64_t at, unsigned char *to, size_t bytes)
+{
+    if (at < held->at || (size_t)(at - held->at) >= held->bytes)
+        return 0;
+    const size_t skipped = (size_t)(at - held->at), done = wfx_min(bytes, held->bytes - skipped);
+    memcpy(to, held->data + skipped, done);
+    return done;
 }
 
 static bool skip_to(wfx_source *source, int64_t at)
@@ -89,15 +107,50 @@ size_t wfx_source_read(wfx_source *source, int64_t at, void *to, size_t bytes)
         return fetch(source, at, to, bytes);
 
     if (source->holding)
-        hold_until(source, (uint64_t)at + bytes);
-    size_t done = 0;
-    if ((size_t)at < source->held_bytes) {
-        done = wfx_min(bytes, source->held_bytes - (size_t)at);
-        memcpy(to, source->held + at, done);
-    }
+        hold_until(source, at + (int64_t)bytes);
+    unsigned char *start = to;
+    size_t done = read_held(&source->head, at, start, bytes);
+    done += read_held(&source->trailer, at + (int64_t)done, start + done, bytes - done);
     if (done < bytes && !source->holding && skip_to(source, at + (int64_t)done))
-        done += fetch(source, 0, (unsigned char *)to + done, bytes - done);
+        done += fetch(source, 0, start + done, bytes - done);
     return done;
+}
+
+wfx_status wfx_source_check(const wfx_source *source, const char *name, wfx_error *err)
+{
+    if (!source->error)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_FILE, "%s: cannot read it: %s; check the disk", name,
+                    strerror(source->error));
+}
+
+/* Returns 0 or an errno. */
+static int copy_all(wfx_source *source, int fd, int64_t *length)
+{
+    unsigned char block[COPY_BYTES];
+    source->holding = NULL;
+    *length = 0;
+    for (size_t got; (got = wfx_source_read(source, *length, block, sizeof block));) {
+        for (ssize_t sent, done = 0; (size_t)done < got; done += sent)
+            if ((sent = write(fd, block + done, got - (size_t)done)) < 0)
+                return errno;
+        *length += (int64_t)got;
+    }
+    return 0;
+}
+
+wfx_status wfx_source_save(wfx_source *source, const char *name, wfx_error *err)
+{
+    int64_t length;
+    const int fd = wfx_temporary_open(), error = fd < 0 ? errno : copy_all(source, fd, &length);
+    const wfx_status status = wfx_source_check(source, name, err);
+    wfx_source_close(source);
+    *source = (wfx_source){.fd = fd, .length = error ? 0 : length};
+    if (!error)
+        return status;
+    return wfx_fail(err, WFX_ERR_FILE,
+                    "%s: cannot be copied to %s: %s; set TMPDIR to another folder, or name a file",
+                    name, wfx_temporary_folder(), strerror(error));
 }
 
 static sf_count_t window_read(void *to, sf_count_t bytes, void *context)
@@ -105,11 +158,11 @@ static sf_count_t window_read(void *to, sf_count_t bytes, void *context)
     wfx_source *source = context;
     const int64_t at = source->window.position, left = source->window.length - at;
     /* While it opens a pipe, libsndfile looks beyond the samples, which would use them up. */
-    if (bytes <= 0 || left <= 0 || (source->holding && at > (int64_t)source->held_bytes))
+    if (bytes <= 0 || left <= 0 || (source->holding && at > source->arrived))
         return 0;
     const size_t got = wfx_source_read(source, source->window.start + at, to,
                                        (size_t)(bytes < left ? bytes : left));
-    for (size_t i = 0; source->window.patch_at && i < sizeof source->window.patch; i++) {
+    for (size_t i = 0; i < source->window.patch_bytes; i++) {
         const uint64_t offset = (uint64_t)(source->window.patch_at - at) + i;
         if (offset < got)
             ((unsigned char *)to)[offset] = source->window.patch[i];
@@ -139,22 +192,23 @@ static sf_count_t window_length(void *context)
     return ((wfx_source *)context)->window.length;
 }
 
+const SF_VIRTUAL_IO wfx_source_io = {window_length, window_seek, window_read, NULL, window_tell};
+
+void wfx_source_set_window(wfx_source *source, int64_t start, int64_t length)
+{
+    source->window.start = start;
+    source->window.length = length;
+    source->window.position = 0;
+}
+
 wfx_status wfx_source_decode(wfx_source *source, const char *name, int64_t start, int64_t length,
                              SF_INFO *format, SNDFILE **out, wfx_error *err)
 {
-    static const SF_VIRTUAL_IO io = {window_length, window_seek, window_read, NULL, window_tell};
-    source->window.start = start;
-    source->window.length = length;
-    const int error = wfx_sound_open(&io, SFM_READ, format, source, out, err);
-    source->holding = false;
-    if (*out)
-        return WFX_OK;
-    if (source->error)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot read it: %s; check the disk", name,
-                        strerror(source->error));
-    if (error == SF_ERR_UNRECOGNISED_FORMAT)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: is not a sound file of a known kind; convert it to WAV or FLAC", name);
+    wfx_source_set_window(source, start, length);
+    *out = wfx_sound_open(&wfx_source_io, SFM_READ, format, source, err);
+    source->holding = NULL;
+    if (*out || source->error)
+        return wfx_source_check(source, name, err);
     return wfx_fail(err, WFX_ERR_CONTENT,
                     "%s: is damaged, cut short or of a rare kind (%s); export it again as WAV",
                     name, err->message);
@@ -164,5 +218,6 @@ void wfx_source_close(wfx_source *source)
 {
     if (source->fd >= 0)
         close(source->fd);
-    free(source->held);
+    free(source->head.data);
+    free(source->trailer.data);
 }

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -33,6 +33,11 @@ static int find_target(wfx_staged *file, const char *path)
     return ELOOP;
 }
 
+static int link_as(const wfx_staged *file, const char *path)
+{
+    return linkat(AT_FDCWD, file->by_descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
 /* Gives the file a hidden name beside its target, creating it if it is not open yet. */
 static int put_aside(wfx_staged *file)
 {
@@ -41,10 +46,8 @@ static int put_aside(wfx_staged *file)
         return errno;
     snprintf(file->aside, sizeof file->aside, "%s/.warpfx-%016llx", file->folder, random);
 
-    char descriptor[32];
-    snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", file->fd);
     const int result =
-        file->fd >= 0 ? linkat(AT_FDCWD, descriptor, AT_FDCWD, file->aside, AT_SYMLINK_FOLLOW)
+        file->fd >= 0 ? link_as(file, file->aside)
                       : (file->fd = open(file->aside, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     if (result >= 0)
         return 0;
@@ -57,6 +60,7 @@ static bool open_nameless(wfx_staged *file)
 {
     if (access("/proc/self/fd", F_OK) == 0)
         file->fd = open(file->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    snprintf(file->by_descriptor, sizeof file->by_descriptor, "/proc/self/fd/%d", file->fd);
     return file->fd >= 0;
 }
 
@@ -85,21 +89,54 @@ int wfx_staged_open(wfx_staged *file, const char *path)
     return error;
 }
 
-int wfx_staged_commit(wfx_staged *file, off_t bytes)
+const char *wfx_staged_path(const wfx_staged *file)
 {
-    /* Returns whatever was reserved and not used. */
-    if (ftruncate(file->fd, bytes) != 0)
+    return file->aside[0] ? file->aside : file->by_descriptor;
+}
+
+/* EEXIST if the name is taken. */
+static int take_free_name(const wfx_staged *file)
+{
+    if (!file->aside[0])
+        return link_as(file, file->target) == 0 ? 0 : errno;
+    if (access(file->target, F_OK) == 0)
+        return EEXIST;
+    return rename(file->aside, file->target) == 0 ? 0 : errno;
+}
+
+/* Without the fsync(), a power cut could leave the new name on a file of zeros. */
+static int replace_target(wfx_staged *file)
+{
+    if (fsync(file->fd) != 0 && errno != EINVAL)
         return errno;
     const int error = file->aside[0] ? 0 : put_aside(file);
-    if (error)
-        return error;
+    return error || rename(file->aside, file->target) == 0 ? error : errno;
+}
 
-    /* A network file system may report a failed write only on closing. */
-    const int fd = file->fd;
-    file->fd = -1;
-    if (close(fd) != 0 || rename(file->aside, file->target) != 0)
+int wfx_staged_publish(wfx_staged *file, bool may_replace)
+{
+    /* A network file system may report a failed write only when a descriptor is closed. */
+    if (close(fcntl(file->fd, F_DUPFD_CLOEXEC, 0)) != 0)
         return errno;
-    file->aside[0] = '\0';
+    int error = take_free_name(file);
+    if (error == EEXIST && may_replace)
+        error = replace_target(file);
+    if (!error) {
+        file->aside[0] = '\0';
+        file->published = true;
+    }
+    return error;
+}
+
+int wfx_staged_sync(const wfx_staged *file)
+{
+    if (fdatasync(file->fd) != 0 && errno != EINVAL)
+        return errno;
+    const int folder = open(file->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
     return 0;
 }
 
@@ -109,4 +146,20 @@ void wfx_staged_close(wfx_staged *file)
         close(file->fd);
     if (file->aside[0])
         unlink(file->aside);
+}
+
+const char *wfx_temporary_folder(void)
+{
+    const char *named = getenv("TMPDIR");
+    return named && *named ? named : P_tmpdir;
+}
+
+int wfx_temporary_open(void)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/warpfx-XXXXXX", wfx_temporary_folder());
+    const int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
 }

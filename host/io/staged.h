@@ -4,23 +4,39 @@
 #define WFX_IO_STAGED_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct wfx_staged {
     int fd; /* for reading and writing; -1 once it is closed */
+    bool published;
     char target[PATH_MAX];
     char folder[PATH_MAX];
-    char aside[PATH_MAX + 32]; /* empty while the file has no name */
+    char aside[PATH_MAX + 32]; /* its hidden name, if it has one */
+    char by_descriptor[32];
 } wfx_staged;
 
 /* Follows symbolic links, and takes on the owner and mode of a file that it will replace. Release
  * it with wfx_staged_close(), even after a failure. */
 int wfx_staged_open(wfx_staged *file, const char *path);
 
-/* Cuts the file to this length, closes it and moves it into place. */
-int wfx_staged_commit(wfx_staged *file, off_t bytes);
+/* Where the file can be opened again, until it is published. */
+const char *wfx_staged_path(const wfx_staged *file);
 
-/* Discards a file that was not committed. */
+/* Moves the file into place, and leaves it open. It is on disk before it replaces another; unless
+ * it may, that is EEXIST. */
+int wfx_staged_publish(wfx_staged *file, bool may_replace);
+
+/* Waits until the file and its name are on disk. [any thread] */
+int wfx_staged_sync(const wfx_staged *file);
+
+/* Discards a file that was not published. */
 void wfx_staged_close(wfx_staged *file);
+
+/* TMPDIR, or its default. */
+const char *wfx_temporary_folder(void);
+
+/* Opens a file there that has no name. Returns -1 and sets errno on failure. */
+int wfx_temporary_open(void);
 
 #endif

@@ -1,33 +1,96 @@
 #include "host/io/surround.h"
 
+#include <sndfile.h>
 #include <string.h>
 
-enum { MAX_CHANNELS = 8 };
-
-static const struct {
-    uint32_t mask;
-    uint8_t in_ogg[MAX_CHANNELS]; /* the place of each of WAV's channels */
-} layouts[MAX_CHANNELS + 1] = {
-    [3] = {0x7, {0, 2, 1}},
-    [4] = {0x33, {0, 1, 2, 3}},
-    [5] = {0x37, {0, 2, 1, 3, 4}},
-    [6] = {0x3F, {0, 2, 1, 5, 3, 4}},
-    [7] = {0x70F, {0, 2, 1, 6, 5, 3, 4}},
-    [8] = {0x63F, {0, 2, 1, 7, 5, 6, 3, 4}},
+enum {
+    L = WFX_SPEAKER_LEFT,
+    R = WFX_SPEAKER_RIGHT,
+    C = WFX_SPEAKER_CENTRE,
+    LFE = WFX_SPEAKER_LFE,
+    BL = WFX_SPEAKER_BACK_LEFT,
+    BR = WFX_SPEAKER_BACK_RIGHT,
+    BC = WFX_SPEAKER_BACK_CENTRE,
+    SL = WFX_SPEAKER_SIDE_LEFT,
+    SR = WFX_SPEAKER_SIDE_RIGHT,
 };
 
-uint32_t wfx_surround_mask(uint32_t channels)
+static const int map_names[] = {
+    [L] = SF_CHANNEL_MAP_LEFT,
+    [R] = SF_CHANNEL_MAP_RIGHT,
+    [C] = SF_CHANNEL_MAP_CENTER,
+    [LFE] = SF_CHANNEL_MAP_LFE,
+    [BL] = SF_CHANNEL_MAP_REAR_LEFT,
+    [BR] = SF_CHANNEL_MAP_REAR_RIGHT,
+    [WFX_SPEAKER_LEFT_OF_CENTRE] = SF_CHANNEL_MAP_FRONT_LEFT_OF_CENTER,
+    [WFX_SPEAKER_RIGHT_OF_CENTRE] = SF_CHANNEL_MAP_FRONT_RIGHT_OF_CENTER,
+    [BC] = SF_CHANNEL_MAP_REAR_CENTER,
+    [SL] = SF_CHANNEL_MAP_SIDE_LEFT,
+    [SR] = SF_CHANNEL_MAP_SIDE_RIGHT,
+};
+
+wfx_layout wfx_surround_of_ogg(uint32_t channels)
 {
-    return channels <= MAX_CHANNELS ? layouts[channels].mask : 0;
+    static const wfx_layout layouts[] = {
+        [3].speakers = {L, C, R},
+        [4].speakers = {L, R, BL, BR},
+        [5].speakers = {L, C, R, BL, BR},
+        [6].speakers = {L, C, R, BL, BR, LFE},
+        [7].speakers = {L, C, R, SL, SR, BC, LFE},
+        [8].speakers = {L, C, R, SL, SR, BL, BR, LFE},
+    };
+    return layouts[channels < sizeof layouts / sizeof *layouts ? channels : 0];
 }
 
-void wfx_surround_reorder(float *samples, size_t count, uint32_t channels, bool to_ogg)
+wfx_order wfx_surround_sort(wfx_layout *layout, uint32_t channels)
 {
-    const uint8_t *in_ogg = layouts[channels].in_ogg;
-    for (float *frame = samples; frame < samples + count; frame += channels) {
-        float before[MAX_CHANNELS];
-        memcpy(before, frame, channels * sizeof *frame);
-        for (size_t i = 0; i < channels; i++)
-            frame[to_ogg ? in_ogg[i] : i] = before[to_ogg ? i : in_ogg[i]];
+    wfx_order order = {0};
+    wfx_layout sorted = {0};
+    for (unsigned speaker = 1; speaker <= WFX_MASK_BITS; speaker++) {
+        const uint8_t *found = memchr(layout->speakers, (int)speaker, sizeof layout->speakers);
+        if (found) {
+            sorted.speakers[order.channels] = *found;
+            order.places[order.channels++] = (uint8_t)(found - layout->speakers);
+        }
     }
+    if (order.channels != channels || wfx_layout_mask(layout))
+        return (wfx_order){0};
+    *layout = sorted;
+    return order;
+}
+
+void wfx_surround_reorder(wfx_samples samples, const wfx_order *order, bool to_file)
+{
+    const size_t bytes = wfx_sample_bytes(samples.domain), channels = order->channels;
+    for (size_t first = 0; channels && first < samples.count; first += channels) {
+        char *frame = (char *)samples.f32 + first * bytes;
+        char before[WFX_MAX_LAYOUT_CHANNELS * sizeof(double)];
+        memcpy(before, frame, channels * bytes);
+        for (size_t i = 0; i < channels; i++) {
+            const size_t place = order->places[i];
+            memcpy(frame + (to_file ? place : i) * bytes, before + (to_file ? i : place) * bytes,
+                   bytes);
+        }
+    }
+}
+
+wfx_layout wfx_surround_of_map(const int *map, uint32_t channels)
+{
+    wfx_layout layout = {.b_format = map[0] == SF_CHANNEL_MAP_AMBISONIC_B_W};
+    for (uint32_t channel = 0; channel < channels && channel < WFX_MAX_LAYOUT_CHANNELS; channel++)
+        for (unsigned speaker = L; speaker <= SR; speaker++)
+            if (map[channel] == map_names[speaker])
+                layout.speakers[channel] = (uint8_t)speaker;
+    return layout;
+}
+
+bool wfx_surround_to_map(const wfx_layout *layout, uint32_t channels, int *map)
+{
+    for (uint32_t channel = 0; channel < channels; channel++) {
+        const unsigned speaker = wfx_layout_speaker(layout, channel);
+        if (speaker < L || speaker > SR)
+            return false;
+        map[channel] = map_names[speaker];
+    }
+    return true;
 }

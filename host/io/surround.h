@@ -1,16 +1,38 @@
-/* Vorbis and Opus keep surround channels in an order of their own, and libsndfile leaves them so.
- * warpfx works in WAV's order. */
+/* Channel orders. warpfx works in WAV's; Vorbis, Opus, and some CAF and AIFF files have others. */
 #ifndef WFX_IO_SURROUND_H
 #define WFX_IO_SURROUND_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <warpfx/layout.h>
 
-/* The speakers that Ogg means by so many channels; 0 for fewer than 3 or more than 8. */
-uint32_t wfx_surround_mask(uint32_t channels);
+#include "kernels/cpu/pcm/pcm.h"
 
-/* Reorders interleaved samples in place, for a count of channels that has a mask. */
-void wfx_surround_reorder(float *samples, size_t count, uint32_t channels, bool to_ogg);
+#define WFX_FLAC_MASK_TAG "WAVEFORMATEXTENSIBLE_CHANNEL_MASK"
+
+/* For each channel in WAV's order, its place in a file. */
+typedef struct wfx_order {
+    uint8_t places[WFX_MAX_LAYOUT_CHANNELS];
+    uint32_t channels; /* 0 if the file has WAV's order */
+} wfx_order;
+
+/* Whether it is ordinary mono or stereo, or not named, which goes without saying. */
+static inline bool wfx_layout_is_plain(const wfx_layout *layout, uint32_t channels)
+{
+    const uint32_t mask = wfx_layout_mask(layout);
+    return !wfx_layout_is_named(layout) || (channels == 1 && mask == 0x4) ||
+           (channels == 2 && mask == 0x3);
+}
+
+/* The speakers that Ogg means by so many channels, in its order; none outside 3 to 8. */
+wfx_layout wfx_surround_of_ogg(uint32_t channels);
+
+/* Brings a file's layout into WAV's order, if it names every channel. */
+wfx_order wfx_surround_sort(wfx_layout *layout, uint32_t channels);
+
+/* Reorders interleaved samples in place. */
+void wfx_surround_reorder(wfx_samples samples, const wfx_order *order, bool to_file);
+
+/* These convert to and from libsndfile's channel maps. Its names for heights are not used. */
+wfx_layout wfx_surround_of_map(const int *map, uint32_t channels);
+bool wfx_surround_to_map(const wfx_layout *layout, uint32_t channels, int *map);
 
 #endif

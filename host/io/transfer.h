@@ -4,6 +4,8 @@
 
 #include "host/io/decoder.h"
 #include "host/io/resampler.h"
+#include "host/io/sink.h"
+#include "host/io/taglib.h"
 
 /* Names what is left behind, each thing once. */
 typedef struct wfx_losses {
@@ -15,19 +17,23 @@ WFX_PRINTF(2, 3) void wfx_losses_add(wfx_losses *losses, const char *format, ...
 void wfx_losses_add_chunk(wfx_losses *losses, const wfx_chunk *chunk, const char *reason);
 
 /* Warns, if anything was lost. */
-void wfx_losses_tell(const wfx_losses *losses, const char *name, const char *heading,
-                     wfx_listener listener);
+void wfx_losses_tell(const wfx_losses *losses, const char *name, wfx_listener listener);
 
 #define WFX_NO_LONGER_TRUE " (no longer true)"
 
 typedef struct wfx_transfer {
-    wfx_decoder *from;
+    const char *name;  /* of the output */
+    wfx_decoder *from; /* may be NULL */
     const wfx_container *container;
-    SNDFILE *coded; /* the output, if libsndfile writes its header */
-    FILE *chunks;   /* or else where its chunks go */
+    wfx_family family; /* of the output's chunks */
+    FILE *chunks;      /* where they go for the moment; NULL if there is no place */
     uint32_t rate_hz, bits;
+    bool stream;
+    bool has_layout;                  /* the output's header says which speakers it is for */
     bool resampled, remixed, altered; /* another rate, another channel count, another sound */
     bool identical;                   /* every sample is stored as it was */
+    const wfx_taglib *taglib;         /* these two are NULL until a tag needs converting */
+    wfx_tags *tags;
     wfx_losses losses;
 } wfx_transfer;
 
@@ -37,11 +43,38 @@ static inline uint64_t wfx_transfer_frame(const wfx_transfer *copy, uint64_t fra
     return wfx_resampled_frames(frame, copy->from->info.rate_hz, copy->rate_hz);
 }
 
-/* Each carries what it can, and adds the rest to the losses. */
-void wfx_transfer_chunks(wfx_transfer *copy);
-void wfx_transfer_tags(wfx_transfer *copy);
+/* Carries a chunk over, or adds it to the losses. */
+void wfx_transfer_chunk(wfx_transfer *copy, const wfx_chunk *chunk);
+
+void wfx_transfer_put_chunk(const wfx_transfer *copy, const char *id, const void *contents,
+                            size_t bytes);
 
 /* Makes iXML true of the output; free() the result. NULL if there is no memory. */
 char *wfx_transfer_ixml(wfx_transfer *copy, const char *text, size_t *bytes);
+
+/* Loads TagLib and creates the tags, unless that is done. The next two do it as they need.
+ * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status wfx_tags_start(wfx_transfer *copy, wfx_error *err);
+
+/* Adds those of an input that has no chunks. */
+wfx_status wfx_tags_read_file(wfx_transfer *copy, wfx_error *err);
+
+/* Adds those of one chunk of the input, for which the first is true. */
+bool wfx_chunk_has_tags(wfx_decoder *from, const wfx_chunk *chunk);
+wfx_status wfx_tags_read_chunk(wfx_transfer *copy, const wfx_chunk *chunk, wfx_error *err);
+
+/* These two write the tags, and add to the losses those that have no place. */
+void wfx_tags_write_chunks(wfx_transfer *copy);
+void wfx_tags_write_file(wfx_transfer *copy, wfx_sink *sink);
+
+/* The key, as TagLib names it, of a tag in WAV's INFO list or among AIFF's chunks, and back. Where
+ * there is none, NULL. */
+const char *wfx_tag_key_of_id(const char *id);
+const char *wfx_tag_info_id(const char *key);
+
+/* TagLib's key for one of ffmpeg's, which CAF uses too, and back. Most differ only in letter case,
+ * and are returned as they are. */
+const char *wfx_tag_key_of_name(const char *name);
+const char *wfx_tag_name(const char *key);
 
 #endif

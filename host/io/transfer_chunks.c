@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "host/io/bytes.h"
+#include "host/io/codec.h"
 #include "host/io/transfer.h"
 #include "host/io/wave.h"
 
@@ -78,8 +79,30 @@ static bool move_loops(const wfx_transfer *copy, contents smpl)
     return true;
 }
 
+void wfx_transfer_put_chunk(const wfx_transfer *copy, const char *id, const void *body,
+                            size_t bytes)
+{
+    const bool caf = copy->family == WFX_FAMILY_CAF;
+    unsigned char size[8];
+    wfx_store(size, caf ? 8 : 4, copy->family != WFX_FAMILY_RIFF, bytes);
+    fwrite(id, 1, 4, copy->chunks);
+    fwrite(size, 1, caf ? 8 : 4, copy->chunks);
+    fwrite(body, 1, bytes, copy->chunks);
+    wfx_put_le(copy->chunks, caf ? 0 : bytes % 2, 0);
+}
+
+/* AIFF's and CAF's markers and loops hold at their own rate. */
+static bool is_still_true(const wfx_transfer *copy, const char *id)
+{
+    return copy->identical ||
+           wfx_id_is(id, "NAME|AUTH|(c) |ANNO|COMT|ID3 |id3 |MIDI|basc|info|strg|midi|umid|edct") ||
+           (wfx_id_is(id, "MARK|INST|mark|regn|inst") && !copy->resampled);
+}
+
 static bool revise(wfx_transfer *copy, const char *id, contents *chunk)
 {
+    if (copy->family != WFX_FAMILY_RIFF)
+        return is_still_true(copy, id);
     if (wfx_id_is(id, "bext"))
         return revise_bext(copy, *chunk);
     if (copy->identical || wfx_id_is(id, "inst|acid|id3 |ID3 |DISP|CSET|_PMX"))
@@ -92,8 +115,8 @@ static bool revise(wfx_transfer *copy, const char *id, contents *chunk)
     }
     if (wfx_id_is(id, "cue "))
         return move_cues(copy, *chunk);
-    if (wfx_id_is(id, "LIST") && chunk->bytes >= 4 && wfx_id_is(chunk->at, "adtl"))
-        return move_regions(copy, *chunk);
+    if (wfx_id_is(id, "LIST") && chunk->bytes >= 4 && wfx_id_is(chunk->at, "adtl|INFO"))
+        return wfx_id_is(chunk->at, "INFO") || move_regions(copy, *chunk);
     if (wfx_id_is(id, "smpl"))
         return !copy->resampled || move_loops(copy, *chunk);
     if (wfx_id_is(id, "cart|plst"))
@@ -109,7 +132,7 @@ static void carry(wfx_transfer *copy, const wfx_chunk *chunk)
     if (!fits)
         wfx_losses_add_chunk(&copy->losses, chunk, " (too large)");
     else if (revise(copy, chunk->id, &body))
-        wfx_wave_put_chunk(copy->chunks, chunk->id, body.at, body.bytes);
+        wfx_transfer_put_chunk(copy, chunk->id, body.at, body.bytes);
     else
         wfx_losses_add_chunk(&copy->losses, chunk, " (may no longer be true)");
     free(body.at);
@@ -136,7 +159,8 @@ static void put_marker_names(FILE *to, const SF_CUE_POINT *markers, size_t count
 static bool carry_markers(const wfx_transfer *copy)
 {
     SF_CUES_VAR(MAX_MARKERS) *markers = calloc(1, sizeof *markers);
-    bool kept = markers && sf_command(copy->from->file, SFC_GET_CUE, markers, sizeof *markers) &&
+    SNDFILE *file = wfx_codec_sndfile_of(copy->from);
+    bool kept = markers && file && sf_command(file, SFC_GET_CUE, markers, sizeof *markers) &&
                 markers->cue_count > 0;
     for (size_t i = 0; kept && i < markers->cue_count; i++)
         kept = wfx_transfer_frame(copy, markers->cue_points[i].sample_offset) <= UINT32_MAX;
@@ -158,33 +182,23 @@ static bool carry_markers(const wfx_transfer *copy)
     return kept;
 }
 
-static void transfer_chunk(wfx_transfer *copy, const wfx_chunk *chunk)
+void wfx_transfer_chunk(wfx_transfer *copy, const wfx_chunk *chunk)
 {
-    const wfx_family family = copy->from->header.chunks.family;
+    const wfx_family family = copy->from->chunks.family;
+    if (wfx_id_is(chunk->id, "chan|CHAN") || wfx_chunk_is_structure(chunk))
+        return;
     char kind[4] = "";
     if (wfx_id_is(chunk->id, "LIST"))
         wfx_source_read(&copy->from->source, chunk->at, kind, sizeof kind);
-    const bool has_tags =
-        wfx_id_is(kind, "INFO") || (family == WFX_FAMILY_CAF && wfx_id_is(chunk->id, "info")) ||
-        (family == WFX_FAMILY_AIFF && wfx_id_is(chunk->id, "NAME|AUTH|(c) |ANNO"));
-    const bool has_layout = wfx_id_is(chunk->id, "chan|CHAN");
-    if (has_tags || has_layout || wfx_chunk_is_structure(chunk))
-        return;
 
-    const bool portable =
-        family == WFX_FAMILY_RIFF || (family == WFX_FAMILY_W64 && wfx_id_is(chunk->id, "bext"));
-    if (copy->chunks && portable && !wfx_id_is(chunk->id, "data"))
+    const bool to_wave = copy->chunks && copy->family == WFX_FAMILY_RIFF;
+    const bool portable = (copy->chunks && family == copy->family) ||
+                          (to_wave && family == WFX_FAMILY_W64 && wfx_id_is(chunk->id, "bext"));
+    if (portable && !wfx_id_is(chunk->id, "data|SSND"))
         carry(copy, chunk);
     else if (wfx_id_is(kind, "adtl"))
         wfx_losses_add(&copy->losses, "cue names and regions");
-    else if (!(copy->chunks && family == WFX_FAMILY_AIFF && wfx_id_is(chunk->id, "MARK") &&
+    else if (!(to_wave && family == WFX_FAMILY_AIFF && wfx_id_is(chunk->id, "MARK") &&
                carry_markers(copy)))
         wfx_losses_add_chunk(&copy->losses, chunk, "");
-}
-
-void wfx_transfer_chunks(wfx_transfer *copy)
-{
-    const wfx_chunks *chunks = &copy->from->header.chunks;
-    for (size_t i = 0; i < chunks->count; i++)
-        transfer_chunk(copy, &chunks->others[i]);
 }

@@ -58,7 +58,8 @@ static void absorb_padding(unsigned char *header, size_t bytes)
 static void set_sizes(unsigned char *header, size_t bytes, const wfx_wave *wave, uint64_t frames)
 {
     const uint64_t data_bytes = frames * wave->channels * wave->encoding->bytes;
-    const uint64_t riff_bytes = bytes - HEAD_BYTES + data_bytes + data_bytes % 2;
+    const uint64_t riff_bytes =
+        bytes - HEAD_BYTES + data_bytes + data_bytes % 2 + wave->trailer_bytes;
     if (!wave->rf64 && riff_bytes < UINT32_MAX) {
         wfx_store_le(header + 4, 4, riff_bytes);
         wfx_store_le(header + bytes - 4, 4, data_bytes);

@@ -27,6 +27,7 @@ typedef struct wfx_wave {
     bool may_grow; /* it keeps the room that it needs to become RF64 */
     char *chunks;  /* further ones, whole, to go before the samples */
     size_t chunks_bytes;
+    size_t trailer_bytes; /* of those that follow the samples */
 } wfx_wave;
 
 /* The header for so many frames, or WFX_UNKNOWN_FRAMES; free() it. Its size does not depend on the

@@ -1,3 +1,5 @@
+/* Each chunk is interleaved, resampled if the container lacks its rate, kept from clipping, and
+ * encoded. */
 #include "host/io/writer.h"
 
 #include <inttypes.h>
@@ -5,128 +7,122 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/io/decoder.h"
-#include "host/io/metadata.h"
-#include "host/io/sink.h"
-#include "host/io/surround.h"
-#include "kernels/cpu/pcm/pcm.h"
+#include <warpfx/counts.h>
 
-/* What 32-bit sizes can describe, less room for AIFF's header. */
-#define MAX_32_BIT_DATA_BYTES ((UINT64_C(1) << 32) - (1 << 20))
+#include "host/io/bitrate.h"
+#include "host/io/peak_limiter.h"
+#include "host/io/resampler.h"
+
+/* A lossy codec changes the peaks, and differently at each level. So each further try leaves twice
+ * the margin of the one before. */
+static const double first_margin_db = 0.1;
+enum { MAX_LOSSY_TRIES = 8 };
+
+typedef enum overs_rule { OVERS_PASS, OVERS_LIMIT, OVERS_TURN_DOWN } overs_rule;
 
 struct wfx_writer {
-    char *name; /* for messages */
+    char *path;
+    wfx_listener listener;
+    wfx_encoder_setup setup;
     wfx_sink *sink;
-    SNDFILE *file; /* NULL for WAV and RF64, whose header is `wave` */
-    wfx_wave wave;
-    const wfx_container *container;
-    const wfx_encoding *encoding;
-    uint32_t channels, rate_hz;
-    bool stream, raw, dither;
-    uint64_t max_frames;
-    void *samples;     /* one chunk, interleaved */
-    int32_t *integers; /* the same, quantised */
+    wfx_encoder *encoder; /* NULL from an over until the sound is turned down */
+    bool keep_existing, finished;
+
+    overs_rule rule;
+    bool counts_clipped;       /* or else the few that are a step over are no news */
+    double threshold, ceiling; /* a peak above the one is brought to the other */
+    wfx_peak_limiter limiter;
+    wfx_sink *copy; /* the interleaved sound as it came, beside the file */
+    bool may_restart, wants_restart;
+
+    soxr_t resampler; /* or NULL */
+    wfx_domain domain;
+    void *samples;     /* one chunk */
+    double *resampled; /* another */
     wfx_writer_totals totals;
 };
 
-static wfx_status too_long(const wfx_writer *writer, wfx_error *err)
+static wfx_status choose_format(wfx_writer *self, const wfx_writer_options *options,
+                                uint32_t rate_hz, wfx_error *err)
 {
-    return wfx_fail(err, WFX_ERR_FILE,
-                    "%s: the result passes the 4 GiB that %s holds; write a .rf64, .w64 or .caf",
-                    writer->name, writer->container->name);
-}
-
-/* Sets the most frames that the file can take. A WAV that may come anywhere near 4 GiB keeps room
- * to become RF64. */
-static wfx_status make_room(wfx_writer *writer, uint64_t frames, wfx_error *err)
-{
-    writer->max_frames = UINT64_MAX;
-    writer->wave.rf64 = writer->wave.may_grow = writer->container == wfx_rf64;
-    if (!writer->container->ends_at_4_gib || writer->stream)
-        return WFX_OK;
-
-    uint64_t most = MAX_32_BIT_DATA_BYTES / writer->encoding->bytes / writer->channels;
-    if (writer->container == wfx_wav) {
-        writer->wave.may_grow = frames > most / 4;
-        most = writer->wave.may_grow ? UINT64_MAX : most / 2;
-    }
-    writer->max_frames = most;
-    return frames > most && frames != WFX_UNKNOWN_FRAMES ? too_long(writer, err) : WFX_OK;
-}
-
-static wfx_status choose_format(wfx_writer *writer, const char *path, const wfx_reader *source,
-                                wfx_sample_format format, wfx_listener listener, wfx_error *err)
-{
+    wfx_encoder_setup *setup = &self->setup;
     const wfx_encoding *input =
-        wfx_encoding_of(source ? wfx_reader_decoder(source)->format.format : SF_FORMAT_FLOAT);
-    wfx_status status = wfx_container_choose(path, writer->stream, &writer->container, err);
+        setup->source ? setup->source->encoding : wfx_encoding_of(SF_FORMAT_FLOAT);
+    wfx_status status = wfx_container_choose(self->path, setup->stream, &setup->container, err);
+    if (status != WFX_OK)
+        return status;
+    setup->rate_hz = wfx_container_rate(setup->container, rate_hz);
+    status =
+        wfx_container_check(setup->name, setup->container, setup->channels, setup->rate_hz, err);
     if (status == WFX_OK)
-        status = wfx_container_check(writer->name, writer->container, writer->channels,
-                                     writer->rate_hz, err);
+        status = wfx_encoding_choose(setup->name, setup->container, options->choices.format, input,
+                                     self->listener, &setup->encoding, err);
+    if (status == WFX_OK && setup->container->codec)
+        status = wfx_bitrate_choose(setup, options->choices.bitrate, err);
     if (status == WFX_OK)
-        status = wfx_encoding_choose(writer->name, writer->container, format, input, listener,
-                                     &writer->encoding, err);
+        setup->dither = options->choices.dither && setup->encoding->bits;
     return status;
 }
 
-static wfx_status open_coded(wfx_writer *writer, wfx_error *err)
+static bool start_resampling(wfx_writer *self, uint32_t from_hz)
 {
-    SF_INFO format = {.samplerate = (int)writer->rate_hz,
-                      .channels = (int)writer->channels,
-                      .format = writer->container->type | writer->encoding->subtype};
-    wfx_sound_open(&wfx_sink_io, SFM_WRITE, &format, writer->sink, &writer->file, err);
-    if (!writer->file)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: %s cannot hold this sound at %u Hz (%s); use --rate, or write a .wav",
-                        writer->name, writer->container->name, writer->rate_hz, err->message);
-    writer->raw = wfx_is_raw(format.format);
-    /* The PEAK chunk has a timestamp. */
-    sf_command(writer->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
-    return WFX_OK;
+    wfx_encoder_setup *setup = &self->setup;
+    wfx_tell(self->listener, WFX_NOTE, "%s: resampled to %u Hz, as %s has no %u Hz", setup->name,
+             setup->rate_hz, setup->container->name, from_hz);
+    if (setup->frames != WFX_UNKNOWN_FRAMES)
+        setup->frames = wfx_resampled_frames(setup->frames, from_hz, setup->rate_hz);
+    self->resampler = wfx_resampler_create(from_hz, setup->rate_hz, setup->channels, false);
+    self->resampled = wfx_chunk_allocate(setup->channels, sizeof(double));
+    return self->resampler && self->resampled;
 }
 
-static wfx_status write_header(wfx_writer *writer, uint64_t frames, wfx_error *err)
+static bool choose_overs_rule(wfx_writer *self, const wfx_writer_options *options)
 {
-    size_t bytes;
-    char *header = wfx_wave_header(&writer->wave, frames, &bytes);
-    if (!header)
-        return wfx_out_of_memory(err);
-    wfx_sink_write(writer->sink, header, bytes);
-    free(header);
-    return WFX_OK;
+    const wfx_encoder_setup *setup = &self->setup;
+    const wfx_decoder *source = setup->source;
+    const double step = ldexp(1, 1 - (int)(setup->encoding->bits ? setup->encoding->bits : 16));
+    self->threshold = 1 + step;
+    self->ceiling = 1 - (setup->dither ? 2 : 1) * step;
+    self->totals.floating = !setup->encoding->bits && !setup->container->codec;
+    self->counts_clipped = self->totals.floating || options->choices.clip;
+
+    const bool copies_integers = source && source->encoding->bits && setup->encoding->bits &&
+                                 !setup->altered && source->info.rate_hz == setup->rate_hz;
+    if (self->counts_clipped || copies_integers)
+        return true;
+    self->rule = setup->stream || options->live ? OVERS_LIMIT : OVERS_TURN_DOWN;
+    return self->rule != OVERS_LIMIT ||
+           wfx_peak_limiter_init(&self->limiter, setup->channels, setup->rate_hz,
+                                 wfx_chunk_frames(setup->channels), self->threshold, self->ceiling);
 }
 
-static wfx_status start(wfx_writer *writer, const char *path, const wfx_reader *source,
-                        const wfx_writer_options *options, wfx_listener listener, wfx_error *err)
+static wfx_status start(wfx_writer *self, const wfx_reader *source,
+                        const wfx_writer_options *options, wfx_error *err)
 {
-    wfx_status status = wfx_sink_open(path, writer->name, &writer->sink, err);
+    wfx_encoder_setup *setup = &self->setup;
+    const uint32_t rate_hz = source ? wfx_reader_info(source)->rate_hz : options->rate_hz;
+    *setup = (wfx_encoder_setup){.name = strcmp(self->path, "-") ? self->path : "standard output",
+                                 .source = source ? wfx_reader_decoder(source) : NULL,
+                                 .channels = options->channels,
+                                 .frames = options->frames,
+                                 .stream = wfx_sink_is_stream(self->path),
+                                 .altered = options->altered};
+    if (options->layout)
+        setup->layout = *options->layout;
+    else if (source && wfx_reader_info(source)->channels == options->channels)
+        setup->layout = wfx_reader_info(source)->layout;
+
+    wfx_status status = wfx_sink_open(self->path, setup->name, &self->sink, err);
     if (status == WFX_OK)
-        status = choose_format(writer, path, source, options->format, listener, err);
-    writer->wave = (wfx_wave){writer->encoding, writer->channels, .rate_hz = writer->rate_hz};
-    writer->raw = writer->container == wfx_wav || writer->container == wfx_rf64;
-    if (status == WFX_OK)
-        status = make_room(writer, options->frames, err);
-    if (status == WFX_OK && !writer->raw)
-        status = open_coded(writer, err);
-    if (status == WFX_OK && source)
-        status = wfx_metadata_copy(writer->name, source, options, writer->container, writer->file,
-                                   &writer->wave, listener, err);
-    if (status == WFX_OK && !writer->file)
-        status = write_header(writer, WFX_UNKNOWN_FRAMES, err);
+        status = choose_format(self, options, rate_hz, err);
     if (status != WFX_OK)
         return status;
-
-    writer->samples = wfx_chunk_allocate(writer->channels, sizeof(double));
-    writer->integers = wfx_chunk_allocate(writer->channels, sizeof(int32_t));
-    if (!writer->samples || !writer->integers)
+    self->totals = (wfx_writer_totals){.rate_hz = setup->rate_hz, .gain = 1, .limiting = 1};
+    self->samples = wfx_chunk_allocate(setup->channels, sizeof(double));
+    if (!self->samples || !choose_overs_rule(self, options) ||
+        (setup->rate_hz != rate_hz && !start_resampling(self, rate_hz)))
         return wfx_out_of_memory(err);
-    writer->totals.clamped = writer->encoding->bits > 0;
-    writer->dither = options->dither && writer->totals.clamped;
-
-    if (writer->raw && options->frames != WFX_UNKNOWN_FRAMES)
-        wfx_sink_reserve(writer->sink,
-                         options->frames * writer->channels * writer->encoding->bytes);
-    return wfx_sink_check(writer->sink, err);
+    return wfx_encoder_open(setup, self->sink, &self->encoder, err);
 }
 
 wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
@@ -137,13 +133,12 @@ wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
     wfx_writer *writer = calloc(1, sizeof *writer);
     if (!writer)
         return wfx_out_of_memory(err);
-    writer->name = strdup(strcmp(path, "-") ? path : "standard output");
-    writer->channels = options->channels;
-    writer->rate_hz = source ? wfx_reader_info(source)->rate_hz : options->rate_hz;
-    writer->stream = wfx_sink_is_stream(path);
+    writer->path = strdup(path);
+    writer->listener = listener;
+    writer->keep_existing = options->keep_existing;
 
     const wfx_status status =
-        writer->name ? start(writer, path, source, options, listener, err) : wfx_out_of_memory(err);
+        writer->path ? start(writer, source, options, err) : wfx_out_of_memory(err);
     if (status == WFX_OK)
         *out = writer;
     else
@@ -151,144 +146,223 @@ wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
     return status;
 }
 
-/* The precision that a chunk is gathered in: the file's own, or enough to round just once. */
-static wfx_domain working_domain(const wfx_writer *writer, wfx_domain bus)
+/* A lossy file's overs show only once it is decoded, so that always has a copy. */
+void wfx_writer_allow_restart(wfx_writer *writer)
 {
-    const wfx_encoding *encoding = writer->encoding;
-    if (!encoding->bits)
-        return encoding->subtype == SF_FORMAT_DOUBLE ? WFX_DOMAIN_F64 : WFX_DOMAIN_F32;
-    return writer->dither || encoding->bits > 24 ? WFX_DOMAIN_F64 : bus;
+    writer->may_restart = !writer->setup.container->codec;
 }
 
-static bool write_raw(const wfx_writer *writer, const void *samples, size_t count)
+bool wfx_writer_restart(wfx_writer *writer)
 {
-    const sf_count_t bytes = (sf_count_t)(count * writer->encoding->bytes);
-    if (writer->file)
-        return sf_write_raw(writer->file, samples, bytes) == bytes;
-    wfx_sink_write(writer->sink, samples, (size_t)bytes);
+    if (!writer->wants_restart)
+        return false;
+    writer->may_restart = writer->wants_restart = false;
+    writer->totals.frames = 0;
+    writer->totals.peak = 0;
     return true;
 }
 
-static bool write_floats(const wfx_writer *writer, wfx_samples chunk)
+static void discard_encoded(wfx_writer *self)
 {
-    const sf_count_t count = (sf_count_t)chunk.count;
-    if (writer->raw)
-        return write_raw(writer, chunk.f32, chunk.count);
-    if (chunk.domain == WFX_DOMAIN_F64)
-        return sf_write_double(writer->file, chunk.f64, count) == count;
-    if (writer->container->type == SF_FORMAT_OGG && wfx_surround_mask(writer->channels))
-        wfx_surround_reorder(chunk.f32, chunk.count, writer->channels, true);
-    return sf_write_float(writer->file, chunk.f32, count) == count;
+    wfx_encoder_close(self->encoder);
+    self->encoder = NULL;
+    wfx_sink_truncate(self->sink, 0);
 }
 
-/* In WAV, and only there, single bytes are unsigned. */
-static void pack_bytes(uint8_t *to, const int32_t *from, size_t count)
+static wfx_status encode(wfx_writer *self, wfx_samples chunk, wfx_error *err)
 {
-    for (size_t i = 0; i < count; i++)
-        to[i] = (uint8_t)((uint32_t)from[i] >> 24 ^ 0x80);
+    uint64_t clamped = 0;
+    const wfx_status status = wfx_encoder_write(self->encoder, chunk, &clamped, err);
+    self->totals.clipped += self->counts_clipped ? clamped : 0;
+    return status;
 }
 
-/* libsndfile's own conversion would wrap overs around, or round down. */
-static bool write_integers(wfx_writer *writer, wfx_samples chunk)
+static wfx_status keep_copy(wfx_writer *self, wfx_samples chunk, wfx_error *err)
 {
-    const wfx_encoding *encoding = writer->encoding;
-    const sf_count_t count = (sf_count_t)chunk.count;
-    if (writer->dither)
-        wfx_pcm()->dither(chunk.f64, chunk.count, encoding->bits,
-                          writer->totals.frames * writer->channels);
-    writer->totals.clipped += wfx_pcm()->quantize(writer->integers, chunk, encoding->bits);
-
-    if (!writer->raw)
-        return sf_write_int(writer->file, writer->integers, count) == count;
-    if (encoding->bytes == sizeof(int32_t))
-        return write_raw(writer, writer->integers, chunk.count);
-    if (encoding->bytes == 1)
-        pack_bytes(writer->samples, writer->integers, chunk.count);
-    else
-        wfx_pcm()->pack(writer->samples, writer->integers, chunk.count, encoding->bytes);
-    return write_raw(writer, writer->samples, chunk.count);
+    const wfx_status status =
+        self->copy ? WFX_OK : wfx_sink_open(self->path, self->setup.name, &self->copy, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_sink_write(self->copy, chunk.f32, chunk.count * wfx_sample_bytes(chunk.domain));
+    return wfx_sink_check(self->copy, err);
 }
 
-static wfx_status write_chunk(wfx_writer *writer, wfx_bus from, size_t frames, wfx_error *err)
+/* Takes a chunk at the file's rate. */
+static wfx_status deliver(wfx_writer *self, wfx_samples chunk, wfx_error *err)
 {
-    wfx_writer_totals *totals = &writer->totals;
-    const wfx_samples chunk = {
-        working_domain(writer, from.domain), frames * writer->channels, {writer->samples}};
-    wfx_pcm()->interleave(chunk, from);
-
+    wfx_writer_totals *totals = &self->totals;
+    const size_t frames = chunk.count / self->setup.channels;
     const wfx_pcm_level level = wfx_pcm()->measure(chunk);
     if (!isfinite(level.peak))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: the result is not finite (NaN or infinity) within frames %" PRIu64
                         " to %" PRIu64 "; lower the gain",
-                        writer->name, totals->frames, totals->frames + frames - 1);
-    totals->peak = fmax(totals->peak, level.peak);
-    if (!totals->clamped)
-        totals->clipped += level.overs;
-
-    if (!(totals->clamped ? write_integers(writer, chunk) : write_floats(writer, chunk)))
-        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot be encoded as %s (%s); write a .wav",
-                        writer->name, writer->container->name, sf_strerror(writer->file));
+                        self->setup.name, totals->frames, totals->frames + frames - 1);
     totals->frames += frames;
-    return wfx_sink_check(writer->sink, err);
+    totals->peak = fmax(totals->peak, level.peak);
+    if (self->counts_clipped && !self->setup.encoding->bits)
+        totals->clipped += level.overs;
+    if (self->rule == OVERS_PASS)
+        return encode(self, chunk, err);
+    if (self->rule == OVERS_LIMIT)
+        return encode(self, wfx_peak_limiter_run(&self->limiter, chunk, false), err);
+
+    if (level.peak > self->threshold && self->encoder) {
+        discard_encoded(self);
+        self->wants_restart = self->may_restart;
+    }
+    if (self->wants_restart)
+        return wfx_fail(err, WFX_ERR_CANCELLED, "%s: would clip", self->setup.name);
+    const wfx_status status = self->may_restart ? WFX_OK : keep_copy(self, chunk, err);
+    return status == WFX_OK && self->encoder ? encode(self, chunk, err) : status;
+}
+
+/* NULL drains the filter. */
+static wfx_status resample(wfx_writer *self, const double *samples, size_t frames, wfx_error *err)
+{
+    const size_t channels = self->setup.channels, most = wfx_chunk_frames(self->setup.channels);
+    wfx_status status = WFX_OK;
+    for (size_t done = 0, made = most; status == WFX_OK && (done < frames || made > 0);) {
+        size_t used = 0;
+        if (soxr_process(self->resampler, samples ? samples + done * channels : NULL, frames - done,
+                         &used, self->resampled, most, &made))
+            return wfx_out_of_memory(err);
+        done += used;
+        if (made)
+            status = deliver(
+                self, (wfx_samples){WFX_DOMAIN_F64, made * channels, {self->resampled}}, err);
+    }
+    return status;
+}
+
+/* The precision that a chunk is gathered in: the file's own, or enough to round just once. */
+static wfx_domain working_domain(const wfx_writer *self, wfx_domain bus)
+{
+    const wfx_encoding *encoding = self->setup.encoding;
+    if (self->resampler || self->rule == OVERS_LIMIT || self->setup.dither || encoding->bits > 24 ||
+        encoding->subtype == SF_FORMAT_DOUBLE)
+        return WFX_DOMAIN_F64;
+    return encoding->bits ? bus : WFX_DOMAIN_F32;
 }
 
 wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx_error *err)
 {
-    if (frames > writer->max_frames - writer->totals.frames)
-        return too_long(writer, err);
-    from.channels = writer->channels;
-    const size_t most = wfx_chunk_frames(writer->channels);
+    from.channels = writer->setup.channels;
+    const size_t most = wfx_chunk_frames(from.channels);
     wfx_status status = WFX_OK;
-    for (size_t done = 0; done < frames && status == WFX_OK; done += most)
-        status = write_chunk(writer, wfx_bus_skip(from, done),
-                             frames - done < most ? frames - done : most, err);
+    for (size_t done = 0; done < frames && status == WFX_OK; done += most) {
+        const size_t count = wfx_min(frames - done, most);
+        writer->domain = working_domain(writer, from.domain);
+        const wfx_samples chunk = {writer->domain, count * from.channels, {writer->samples}};
+        wfx_pcm()->interleave(chunk, wfx_bus_skip(from, done));
+        status = writer->resampler ? resample(writer, chunk.f64, count, err)
+                                   : deliver(writer, chunk, err);
+    }
     return status;
 }
 
-static wfx_status finish_wave(wfx_writer *writer, wfx_error *err)
+/* Writes the whole file from the copy, at the gain in the totals. */
+static wfx_status encode_copy(wfx_writer *self, wfx_error *err)
 {
-    /* A stream has no length, so its reader would take a pad byte for a sample. */
-    if (writer->stream)
-        return WFX_OK;
-    const uint64_t frames = writer->totals.frames;
-    wfx_sink_write(writer->sink, "", frames * writer->channels * writer->encoding->bytes % 2);
-    wfx_sink_rewind(writer->sink);
-    return write_header(writer, frames, err);
+    const size_t channels = self->setup.channels, most = wfx_chunk_frames(self->setup.channels);
+    discard_encoded(self);
+    self->setup.altered = self->setup.altered || self->totals.gain < 1;
+    wfx_status status = wfx_encoder_open(&self->setup, self->sink, &self->encoder, err);
+    wfx_sink_seek(self->copy, 0);
+    for (uint64_t done = 0; done < self->totals.frames && status == WFX_OK; done += most) {
+        const wfx_samples chunk = {
+            self->domain, wfx_min(self->totals.frames - done, most) * channels, {self->samples}};
+        status =
+            wfx_sink_read(self->copy, chunk.f32, chunk.count * wfx_sample_bytes(chunk.domain), err);
+        wfx_samples_scale(chunk, self->totals.gain);
+        if (status == WFX_OK)
+            status = encode(self, chunk, err);
+    }
+    return status == WFX_OK ? wfx_encoder_finish(self->encoder, err) : status;
 }
 
-static wfx_status finish_coded(wfx_writer *writer, wfx_error *err)
+static wfx_status measure_decoded(const wfx_writer *self, double *peak, wfx_error *err)
 {
-    const wfx_writer_totals *totals = &writer->totals;
-    if (totals->frames == 0 && writer->container->codec)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: %s cannot hold a sound of no frames; write a .wav",
-                        writer->name, writer->container->name);
-    /* FLAC's header otherwise waits for the first sample. */
-    if (totals->frames == 0 && writer->container->type == SF_FORMAT_FLAC)
-        sf_command(writer->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
-    const int error = sf_close(writer->file);
-    writer->file = NULL;
-    if (error)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot be finished as %s (%s); write a .wav",
-                        writer->name, writer->container->name, sf_error_number(error));
-    return WFX_OK;
+    const size_t most = wfx_chunk_frames(self->setup.channels);
+    const wfx_bus bus = {WFX_DOMAIN_F32, self->setup.channels, .stride = most,
+                         .f32 = self->samples};
+    const wfx_samples all = {WFX_DOMAIN_F32, most * bus.channels, {self->samples}};
+    memset(all.f32, 0, all.count * sizeof(float));
+    wfx_decoder *decoder;
+    wfx_status status = wfx_decoder_open(wfx_sink_path(self->sink), &decoder, err);
+    for (*peak = 0; status == WFX_OK && !decoder->ended;) {
+        status = wfx_decoder_read(decoder, bus, most, &(size_t){0}, err);
+        *peak = fmax(*peak, wfx_pcm()->measure(all).peak);
+    }
+    wfx_decoder_close(decoder);
+    if (status != WFX_OK)
+        wfx_error_set(err, "%s: cannot be read back to check its peak (%.900s); add --overs clip",
+                      self->setup.name, err->message);
+    return status;
 }
 
-static wfx_status finish(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
+static wfx_status finish_turned_down(wfx_writer *self, wfx_error *err)
 {
+    wfx_writer_totals *totals = &self->totals;
+    if (totals->peak > self->threshold)
+        totals->gain = self->ceiling / totals->peak;
+    wfx_status status =
+        self->encoder ? wfx_encoder_finish(self->encoder, err) : encode_copy(self, err);
+    totals->peak *= totals->gain;
+    for (int tries = 0; status == WFX_OK && self->setup.container->codec; tries++) {
+        status = measure_decoded(self, &totals->peak, err);
+        if (status != WFX_OK || totals->peak <= self->threshold || tries == MAX_LOSSY_TRIES)
+            break;
+        totals->gain *= pow(10, -ldexp(first_margin_db, tries) / 20) / totals->peak;
+        status = encode_copy(self, err);
+    }
+    return status;
+}
+
+wfx_status wfx_writer_finish(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
+{
+    wfx_status status = writer->resampler ? resample(writer, NULL, 0, err) : WFX_OK;
+    if (status == WFX_OK && writer->rule == OVERS_LIMIT) {
+        const wfx_samples none = {WFX_DOMAIN_F64, 0, {writer->samples}};
+        status = encode(writer, wfx_peak_limiter_run(&writer->limiter, none, true), err);
+        writer->totals.limiting = writer->limiter.lowest_gain;
+        writer->totals.peak = writer->totals.limiting < 1 ? writer->ceiling : writer->totals.peak;
+    }
+    if (status == WFX_OK)
+        status = writer->rule == OVERS_TURN_DOWN ? finish_turned_down(writer, err)
+                                                 : wfx_encoder_finish(writer->encoder, err);
+    if (status == WFX_OK)
+        wfx_encoder_report(writer->encoder, writer->listener);
+    writer->finished = true;
     *totals = writer->totals;
-    return writer->file ? finish_coded(writer, err) : finish_wave(writer, err);
+    return status;
+}
+
+const char *wfx_writer_path(const wfx_writer *writer)
+{
+    return wfx_sink_path(writer->sink);
+}
+
+wfx_status wfx_writer_publish(wfx_writer *writer, wfx_error *err)
+{
+    const wfx_status status = writer->finished ? WFX_OK : wfx_encoder_flush(writer->encoder, err);
+    return status == WFX_OK ? wfx_sink_publish(writer->sink, !writer->keep_existing, err) : status;
 }
 
 wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
 {
-    const wfx_status status = finish(writer, totals, err);
-    return status == WFX_OK ? wfx_sink_commit(writer->sink, err) : status;
+    const wfx_status status = wfx_writer_finish(writer, totals, err);
+    return status == WFX_OK ? wfx_writer_publish(writer, err) : status;
+}
+
+wfx_status wfx_writer_sync(const wfx_writer *writer, wfx_error *err)
+{
+    return wfx_sink_sync(writer->sink, err);
 }
 
 wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int *fd, wfx_error *err)
 {
-    const wfx_status status = finish(writer, totals, err);
+    const wfx_status status = wfx_writer_finish(writer, totals, err);
     return status == WFX_OK ? wfx_sink_detach(writer->sink, fd, err) : status;
 }
 
@@ -296,12 +370,13 @@ void wfx_writer_close(wfx_writer *writer)
 {
     if (!writer)
         return;
-    if (writer->file)
-        sf_close(writer->file);
+    wfx_encoder_close(writer->encoder);
     wfx_sink_close(writer->sink);
-    free(writer->wave.chunks);
+    wfx_sink_close(writer->copy);
+    soxr_delete(writer->resampler);
+    free(writer->limiter.samples);
+    free(writer->resampled);
     free(writer->samples);
-    free(writer->integers);
-    free(writer->name);
+    free(writer->path);
     free(writer);
 }

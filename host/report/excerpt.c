@@ -50,7 +50,7 @@ wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, wfx_frame_range within, ui
         .first_channel = (uint32_t)wfx_min(around_channel / 2 * 2, pair->channels - channels),
         .channels = channels,
         .rate_hz = rate_hz,
-        .resampler = playable ? NULL : wfx_resampler_create(pair->rate_hz, rate_hz, lanes),
+        .resampler = playable ? NULL : wfx_resampler_create(pair->rate_hz, rate_hz, lanes, true),
         .frames = kept,
     };
     if (playable || excerpt->resampler)

@@ -28,12 +28,7 @@ target_link_libraries(live_warpfx PRIVATE live_harness wfx_engine wfx_effects wf
 # Optional, because ./dev gpu-check builds the tests on machines that have only the bundle.
 find_path(WFX_ZITA_INCLUDE zita-convolver.h DOC "The folder of zita-convolver.h")
 if(WFX_ZITA_INCLUDE)
-  enable_language(CXX)
   add_executable(live_zita live_zita.cpp)
   target_include_directories(live_zita SYSTEM PRIVATE ${WFX_ZITA_INCLUDE})
   target_link_libraries(live_zita PRIVATE live_harness zita-convolver fftw3f)
-  # The warnings about prototypes exist only for C.
-  get_target_property(options live_zita COMPILE_OPTIONS)
-  list(FILTER options EXCLUDE REGEX prototypes)
-  set_target_properties(live_zita PROPERTIES COMPILE_OPTIONS "${options}")
 endif()

@@ -61,7 +61,12 @@ class Program:
         return self.output.decode()
 
     def json(self, line):
-        return json.loads(self.text(f"{line} --json"))
+        self.run(f"{line} --json")
+        return self.result
+
+    @property
+    def result(self):
+        return json.loads(self.output)
 
     def render(self, signal, words="", rate=sound.RATE):
         """Renders a float in.wav to a new out.wav, and returns its samples."""

@@ -155,7 +155,7 @@ def test_notes_come_once_and_warnings_name_their_file(warpfx):
     batch(warpfx, f"{JOB} normalize=energy gain level=-12dB --ext flac --jobs 3")
     assert warpfx.messages.count("normalize=energy applies") == 1
     assert warpfx.messages.count("writing pcm24") == 1
-    assert len(warpfx.warnings) == 1 and re.search("out/hot.flac: .* clipped", warpfx.warnings[0])
+    assert len(warpfx.warnings) == 1 and re.search("out/hot.flac: turned down", warpfx.warnings[0])
 
 
 def test_a_terminal_shows_progress(warpfx):

@@ -43,13 +43,10 @@ def edit_unseen(path, old=None, new=None):
     pytest.param(lambda: Path("in/1.wav").touch(), 0, id="input touched"),
     pytest.param(lambda: Path("chain.yaml").write_text(f"# Note\n{CHAIN}"), 0, id="comment"),
     pytest.param(lambda: edit_unseen("in/1.wav"), 1, id="input"),
-    pytest.param(lambda: edit_unseen("out/1.wav"), 1, id="output"),
     pytest.param(lambda: Path("out/1.wav").unlink(), 1, id="output gone"),
     pytest.param(lambda: edit_unseen("ir.wav"), 3, id="IR"),
     pytest.param(lambda: edit_unseen("eq.txt", b"-1", b"-2"), 3, id="EQ file"),
     pytest.param(lambda: edit_unseen("chain.yaml", b"-1", b"-2"), 3, id="preset"),
-    pytest.param(lambda: os.truncate(records()[0], 100), 1, id="torn record"),
-    pytest.param(lambda: edit_unseen(records()[0], b"batch 1", b"batch 2"), 1, id="later format"),
 ])
 def test_only_what_has_changed_is_redone(warpfx, change, redone):
     batch(warpfx, JOB)
@@ -60,12 +57,54 @@ def test_only_what_has_changed_is_redone(warpfx, change, redone):
     assert outputs() == outputs("fresh") and len(records()) == 3
 
 
+@pytest.mark.parametrize("change", [
+    pytest.param(lambda: edit_unseen("out/1.wav"), id="output edited"),
+    pytest.param(lambda: records()[0].unlink(), id="no record"),
+    pytest.param(lambda: os.truncate(records()[0], 100), id="torn record"),
+    pytest.param(lambda: edit_unseen(records()[0], b"batch 1", b"batch 2"), id="later format"),
+])
+def test_only_replace_replaces_what_is_not_known_to_be_its_own(warpfx, change):
+    batch(warpfx, JOB)
+    whole = outputs()
+    change()
+    before = outputs()
+    for option in "", "--force":
+        assert batch(warpfx, f"{JOB} {option}", status=1)["failed"] == 1 and outputs() == before
+        warpfx.said("has changed since", "--replace")
+    assert batch(warpfx, f"{JOB} --replace")["rendered"] == 1 and outputs() == whole
+
+
+def test_swapped_folders_leave_the_originals_alone(warpfx):
+    originals = outputs("in")
+    batch(warpfx, JOB)
+    assert batch(warpfx, "--out-dir in out --preset chain.yaml", status=1)["failed"] == 3
+    assert outputs("in") == originals
+
+
+def test_a_record_of_an_earlier_version_still_owns_its_output(warpfx):
+    batch(warpfx, JOB)
+    for record in records():
+        record.write_text(re.sub("chain .*", "chain " + 32 * "0", record.read_text()))
+    assert batch(warpfx, JOB)["rendered"] == 3
+
+
+def test_a_kill_between_record_and_rename_leaves_the_old_output_its_own(warpfx):
+    batch(warpfx, JOB)
+    earlier, line = outputs(), f"{JOB} --set eq.wet=-2dB --jobs 1 --threads 1"
+    warpfx.run(f"batch {line}", -signal.SIGKILL, wrapper=[
+        "strace", "-fo", os.devnull, "--inject=?rename,?renameat,?renameat2:signal=KILL:when=2"])
+    assert outputs().items() >= earlier.items()
+    assert sum("replaces" in record.read_text() for record in records()) == 1
+    assert batch(warpfx, line)["rendered"] == 3
+
+
 def test_every_option_that_shapes_the_sound_counts(warpfx):
     line = JOB
     batch(warpfx, line)
     assert batch(warpfx, f"{line} --jobs 1 --threads 3 --quiet")["skipped"] == 3
     for option in ["--format pcm16", "--dither tpdf", "--rate 44100", "--tail none", "--tail 1ms",
-                   "--block 64", "--backend reference", "--set eq.on=1", "--force"]:
+                   "--block 64", "--backend reference", "--set eq.on=1", "--overs clip",
+                   "--bitrate 96k", "--force"]:
         line += f" {option}"
         assert batch(warpfx, line)["rendered"] == 3, option
 
@@ -85,8 +124,9 @@ def start_and_await_an_output(warpfx):
     Path("list.jsonl").write_text(
         '{"in": "in/0.wav", "set": {"reverb.bypass": "on"}}\n{"in": "in/1.wav"}\n')
     process = warpfx.start("batch --out-dir out --manifest list.jsonl reverb decay=30s --jobs 1 "
-                           "--rate 768000 --backend reference", wrapper=["env", "--default-signal"])
-    while not records():
+                           "--rate 768000 --backend reference --replace",
+                           wrapper=["env", "--default-signal"])
+    while not Path("out/in/0.wav").exists():
         assert process.poll() is None
         time.sleep(0.002)
     return process
@@ -107,7 +147,7 @@ def test_kill_9_at_any_step_is_made_good(warpfx):
     """strace kills it at each kind of call that changes the output folder."""
     batch(warpfx, f"{JOB} --out-dir whole")
     whole = outputs("whole")
-    for call in "mkdir,mkdirat", "pwritev", "linkat", "rename,renameat,renameat2", "write":
+    for call in "mkdir,mkdirat", "pwritev", "linkat", "ftruncate":
         shutil.rmtree("out", ignore_errors=True)
         calls = ",".join(f"?{name}" for name in call.split(","))
         warpfx.run(f"batch {JOB} --jobs 1 --threads 1 --quiet", -signal.SIGKILL, wrapper=[

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io.wavfile
+import soundfile
 
 import riff
 import sound
@@ -74,11 +76,8 @@ def test_streams_saved_to_disk_are_read_to_their_end(warpfx):
         warpfx.run(f"render saved.{kind} out.wav --force")
         assert np.array_equal(sound.read("out.wav"), signal) and not warpfx.warnings
         stream = Path(f"saved.{kind}").read_bytes()
-        if kind in ["wav", "rf64", "w64"]:
-            warpfx.run("render - out.wav --force", stdin=stream)
-            assert np.array_equal(sound.read("out.wav"), signal) and not warpfx.warnings
-        else:
-            warpfx.refuses("render - new.wav", "standard input", "-f wav -", stdin=stream)
+        warpfx.run("render - out.wav --force", stdin=stream)
+        assert np.array_equal(sound.read("out.wav"), signal) and not warpfx.warnings
 
 
 @pytest.mark.parametrize("kind", ["wav", "aiff", "w64", "caf", "wav -e ima-adpcm"])
@@ -106,13 +105,34 @@ def test_untidy_headers_give_the_samples(warpfx, chunks):
     assert riff.read("out.wav")["data"] == SAMPLES[1] and not warpfx.warnings
 
 
+@pytest.mark.parametrize("source", ["stale", "-"])
+@pytest.mark.parametrize("kind", ["WAV", "RF64", "W64", "AIFF", "CAF"])
+def test_samples_beyond_a_stale_length_are_read(warpfx, source, kind):
+    """As a recorder leaves a file when it stops between two updates of the header."""
+    want = (sound.noise(5000, 2) * 32768).astype("int16")
+    for name, frames in ("early", 1000), ("whole", 5000):
+        soundfile.write(name, want[:frames], 48000, "PCM_16", format=kind)
+    early = Path("early").read_bytes()
+    Path("stale").write_bytes(early + Path("whole").read_bytes()[len(early):])
+    warpfx.run(f"render {source} out.wav", stdin=Path("stale").read_bytes())
+    assert np.array_equal(sound.read("out.wav", "int16"), want)
+    warpfx.said("warning:", "longer than its header says")
+
+
 @pytest.mark.parametrize("source", ["in.wav", "-"])
-def test_samples_beyond_a_stale_length_are_not_lost_in_silence(warpfx, source):
+@pytest.mark.parametrize("extra", [b"TAG\x01" + bytes(124), bytes(500)], ids=["ID3v1", "zeros"])
+def test_what_taggers_append_is_not_played(warpfx, source, extra):
     riff.write("in.wav", [riff.fmt(), SAMPLES])
-    stale = Path("in.wav").read_bytes() + SAMPLES[1]
-    Path("in.wav").write_bytes(stale)
-    warpfx.run(f"render {source} out.wav", stdin=stale)
-    warpfx.said("warning:", "does not account for")
+    Path("in.wav").write_bytes(Path("in.wav").read_bytes() + extra)
+    warpfx.run(f"render {source} out.wav", stdin=Path("in.wav").read_bytes())
+    assert riff.read("out.wav")["data"] == SAMPLES[1]
+
+
+@pytest.mark.parametrize("source", ["in.wav", "-"])
+def test_wav_files_joined_by_cat_are_refused(warpfx, source):
+    riff.write("in.wav", [riff.fmt(), SAMPLES])
+    Path("in.wav").write_bytes(2 * Path("in.wav").read_bytes())
+    warpfx.refuses(f"render {source} out.wav", "end to end", stdin=Path("in.wav").read_bytes())
 
 
 def test_a_length_that_wrapped_at_4_gib_is_not_believed(warpfx):
@@ -122,14 +142,47 @@ def test_a_length_that_wrapped_at_4_gib_is_not_believed(warpfx):
     assert warpfx.json("info in.wav")["frames"] == 2**30 + 100
 
 
-def test_24_bits_in_4_bytes_are_read_only_where_the_header_is_true(warpfx):
-    values = np.array([-96, 23052, 8388607, -8360672], "<i4")
-    plain = struct.pack("<HHIIHH", 1, 2, 48000, 384000, 8, 24)
-    extensible = struct.pack("<HHIIHHHHI", 0xFFFE, 2, 48000, 384000, 8, 32, 22, 24, 3)
-    extensible += riff.PCM_GUID
-    for header, cause in [(plain, "24-bit samples in 4 bytes"), (extensible, "padding")]:
-        riff.write("in.wav", [("fmt ", header), ("data", values.tobytes())])
-        warpfx.refuses("render in.wav out.wav", "in.wav", cause)
-    riff.write("in.wav", [("fmt ", extensible), ("data", (values << 8).tobytes())])
+IN_4_BYTES = {
+    "plain": struct.pack("<HHIIHH", 1, 2, 48000, 384000, 8, 24),
+    "extensible": struct.pack("<HHIIHHHHI", 0xFFFE, 2, 48000, 384000, 8, 32, 22, 24, 3)
+    + riff.PCM_GUID,
+}
+
+
+@pytest.mark.parametrize("source", ["in.wav", "-"])
+@pytest.mark.parametrize("header", IN_4_BYTES)
+def test_24_bits_in_4_bytes_are_found_at_either_end(warpfx, header, source):
+    values = np.array([0] * 9000 + [-96, 23052, 8388607, -8360672], "<i4")
+    for words in values, values & 0xFFFFFF, values << 8:
+        riff.write("in.wav", [("fmt ", IN_4_BYTES[header]), ("data", words.tobytes())])
+        warpfx.run(f"render {source} out.wav --force", stdin=Path("in.wav").read_bytes())
+        assert np.array_equal(sound.read("out.wav").ravel() * 2**23, values)
+
+    riff.write("in.wav", [("fmt ", IN_4_BYTES[header]), ("data", (values * 255).tobytes())])
+    warpfx.refuses("render in.wav new.wav", "in.wav", "padding")
+
+
+def test_64_bit_integers_are_read_at_full_scale(warpfx):
+    signal = sound.noise(100, 3)
+    scipy.io.wavfile.write("in.wav", 8000, (signal * 2**63).astype("int64"))
     warpfx.run("render in.wav out.wav")
-    assert np.array_equal(sound.read("out.wav").ravel() * 2**23, values)
+    sound.assert_same(sound.read("out.wav"), signal, -290)
+
+
+def test_channels_in_another_order_are_brought_into_that_of_wav(warpfx):
+    """CAF's MPEG_5_1_D is C L R Ls Rs LFE."""
+    def chunk(name, body):
+        return struct.pack(">4sq", name, len(body)) + body
+
+    Path("in.caf").write_bytes(b"caff\0\1\0\0" + b"".join([
+        chunk(b"desc", struct.pack(">d4s5I", 48000, b"lpcm", 0, 12, 1, 6, 16)),
+        chunk(b"chan", struct.pack(">3I", 124 << 16 | 6, 0, 0)),
+        chunk(b"data", struct.pack(">I6h", 0, 3, 1, 2, 5, 6, 4))]))
+    warpfx.run("render in.caf out.wav")
+    assert sound.read("out.wav", "int16").tolist() == [[1, 2, 3, 4, 5, 6]]
+    assert riff.mask(riff.read("out.wav")) == 0x3F
+
+
+def test_ogg_never_takes_an_lfe_for_a_surround(warpfx):
+    riff.write("in.wav", [riff.fmt(4, mask=0xF), SAMPLES])
+    warpfx.refuses("render in.wav out.ogg", "out.ogg", "wrong speakers", ".flac")

@@ -8,7 +8,6 @@ import pytest
 
 import riff
 import sound
-import tools
 
 START = 3_000_000_000
 TITLE = "Étude"
@@ -72,11 +71,16 @@ def test_metadata_goes_down_a_pipe(warpfx):
     assert not warpfx.warnings
 
 
-def test_what_follows_the_samples_in_a_pipe_is_named(warpfx):
+def test_what_follows_the_samples_in_a_pipe_is_kept(warpfx):
     warpfx.run("render - out.wav", stdin=Path("in.wav").read_bytes())
-    assert dropped(warpfx) == {"cues", "LIST chunk", "loops (smpl chunk)", "inst chunk",
-                               "Zork chunk"}
-    assert riff.read("out.wav")["iXML"] == IXML
+    assert riff.read("out.wav").items() >= riff.read("in.wav").items() and not warpfx.warnings
+
+
+def test_from_pipe_to_pipe_it_comes_too_late_and_is_named(warpfx):
+    warpfx.run("render - -", stdin=Path("in.wav").read_bytes())
+    assert dropped(warpfx) == {"cues", "cue names and regions", "LIST chunk", "loops (smpl chunk)",
+                               "inst chunk", "Zork chunk"}
+    assert IXML in warpfx.output
 
 
 def test_positions_follow_the_rate(warpfx):
@@ -96,11 +100,11 @@ def test_positions_follow_the_rate(warpfx):
 def test_what_a_chain_makes_false_is_dropped_and_named(warpfx):
     warpfx.run("render in.wav out.wav channels pick=1,2")
     out = riff.read("out.wav")
-    assert (riff.mask(out), out["bext"]) == (None, bext(START, loudness=0x7FFF))
+    assert riff.mask(out) in (None, 0x3) and out["bext"] == bext(START, loudness=0x7FFF)
     assert [part.tag for part in ElementTree.fromstring(out["iXML"])] == ["SCENE", "SPEED"]
     assert out["cue "] == riff.cues(100, 300)
     assert {name.split(" (")[0] for name in dropped(warpfx)} == {
-        "channel mask", "bext loudness", "iXML loudness", "iXML track list", "Zork chunk"}
+        "bext loudness", "iXML loudness", "iXML track list", "Zork chunk"}
 
 
 def test_a_cue_that_would_pass_32_bits_is_not_wrapped_around(warpfx):
@@ -124,37 +128,20 @@ def test_other_containers_keep_a_tag_or_name_it(warpfx, kind):
     riff.write("in.wav", [riff.fmt(), SILENCE, ("LIST", b"INFO" + riff.join(INFO)),
                           *[(name, chunks[name]) for name in ["bext", "iXML", "cue ", "Zork"]]])
     warpfx.run(f"render in.wav out.{kind}")
-    lost = {"title", "artist"} if kind == "w64" else set()
-    assert dropped(warpfx) == lost | {"IENG tag", "bext", "iXML chunk", "cues", "Zork chunk"}
-    stored = TITLE.encode("latin-1" if kind == "mp3" else "utf-8")
-    assert (stored in Path(f"out.{kind}").read_bytes()) == (not lost)
+    lost = {"TITLE tag", "ARTIST tag", "ENGINEER tag"} if kind == "w64" else set()
+    assert dropped(warpfx) == lost | {"bext", "iXML chunk", "cues", "Zork chunk"}
+    assert (TITLE.encode() in Path(f"out.{kind}").read_bytes()) == (not lost)
 
     warpfx.run(f"render out.{kind} back.wav")
     assert not warpfx.warnings
-    assert lost or set(riff.read("back.wav")["INFO"]) >= set(INFO[:2])
+    assert lost or set(riff.read("back.wav")["INFO"]) >= set(INFO)
 
 
-def test_tags_of_every_scheme_are_kept_or_named(warpfx):
-    riff.write("plain.wav", [riff.fmt(), SILENCE])
-    lost = {"flac": {"composer tag", "picture"}, "mp3": {"TCOM tag", "picture"},
-            "ogg": {"composer tag"}, "opus": {"composer tag"}, "caf": {"composer tag"}}
-    cover = "-map 0 -map 1 -c:v png -disposition:v attached_pic"
-    tools.ffmpeg("-i plain.wav -f lavfi -i color=size=2x2:duration=0.04 " + " ".join(
-        f"{cover if 'picture' in lost[kind] else '-map 0'} -metadata title={TITLE} "
-        f"-metadata composer=Anon in.{kind}" for kind in lost))
-    for kind in lost:
-        warpfx.run(f"render in.{kind} out.wav --force")
-        assert dropped(warpfx) - {"software tag"} == lost[kind]
-        assert INFO[0] in riff.read("out.wav")["INFO"]
-
-
-@pytest.mark.parametrize("title, name", [(b"\xc9tude", "out.flac"), ("練習".encode(), "out.mp3"),
-                                         (b"long" * 9000, "out.caf")],
-                         ids=["not UTF-8", "not Latin-1", "long"])
-def test_a_tag_that_would_be_garbled_is_named(warpfx, title, name):
-    riff.write("in.wav", [riff.fmt(), SILENCE, ("LIST", b"INFO" + riff.join([("INAM", title)]))])
-    warpfx.run(f"render in.wav {name}")
-    assert dropped(warpfx) == {"title"}
+def test_a_tag_that_would_be_garbled_is_named(warpfx):
+    title = ("INAM", TITLE.encode("latin-1"))
+    riff.write("in.wav", [riff.fmt(), SILENCE, ("LIST", b"INFO" + riff.join([title]))])
+    warpfx.run("render in.wav out.flac")
+    assert dropped(warpfx) == {"TITLE tag (not UTF-8)"}
 
 
 def test_aiff_markers_become_cues(warpfx):

@@ -38,9 +38,9 @@ def test_integer_formats_round_to_the_nearest_step(warpfx, name, bits):
 
 @pytest.mark.parametrize("words", ["", "gain"])
 @pytest.mark.parametrize("name", ["out.wav", "out.flac"])
-def test_overs_are_clamped_and_counted_without_spoiling_rounding(warpfx, name, words):
+def test_overs_clip_clamps_and_counts_without_spoiling_rounding(warpfx, name, words):
     sound.write("in.wav", [1.5, 20000 / 32768, 124.96 / 32768, -124.96 / 32768, -1, -1.25])
-    result = warpfx.json(f"render in.wav {name} {words} --format pcm16")
+    result = warpfx.json(f"render in.wav {name} {words} --format pcm16 --overs clip")
     assert sound.read(name, "int16")[:, 0].tolist() == [32767, 20000, 125, -125, -32768, -32768]
     assert result["clipped"] == 2
     assert result["peak_dbfs"] == pytest.approx(20 * np.log10(1.5))
@@ -52,7 +52,7 @@ def test_float_keeps_its_overs_and_the_cure_removes_them(warpfx):
     assert warpfx.json("render in.wav out.wav")["clipped"] == 2
     assert sound.read("out.wav")[:, 0].tolist() == [1.5, 0.5, -2]
     cure = warpfx.warnings[0].split("'")[1]
-    assert warpfx.json(f"render in.wav out.wav {cure} --format pcm16")["clipped"] == 0
+    assert warpfx.json(f"render in.wav out.wav {cure} --format pcm16 --overs clip")["clipped"] == 0
 
 
 def test_dither_keeps_what_lies_below_one_step(warpfx):

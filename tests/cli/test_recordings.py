@@ -80,7 +80,11 @@ def test_a_file_cut_short_renders_with_a_warning(warpfx):
     warpfx.said("warning:", "cut-short.wav", "236")
 
 
-@pytest.mark.parametrize("path", ["formats/int64-3ch.wav", "formats/24in32-plain.wav",
-                                  "ir/mit-kemar-normal-pinna.sofa"])
-def test_files_that_would_be_misread_are_refused(warpfx, path):
-    warpfx.refuses(f"render audio/{path} out.wav", path)
+@pytest.mark.parametrize("name", ["24in32-plain", "24in32-extensible"])
+def test_24_bits_in_the_low_bytes(warpfx, name):
+    warpfx.run(f"render audio/formats/{name}.wav out.wav")
+    assert (sound.read("out.wav").ravel() * 2**23).tolist() == [-96, 23052, 8388607, -8360672]
+
+
+def test_a_file_that_is_not_sound_is_refused(warpfx):
+    warpfx.refuses("render audio/ir/mit-kemar-normal-pinna.sofa out.wav", "pinna.sofa")

@@ -1,6 +1,7 @@
 """Output appears whole or not at all, and no other file is harmed."""
 
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -25,6 +26,33 @@ def test_without_a_chain_an_existing_output_needs_force(warpfx):
     warpfx.refuses("render in.wav earlier.wav", "earlier.wav", "--force", status=2)
     warpfx.run("render in.wav earlier.wav --force")
     assert np.array_equal(sound.read("earlier.wav"), SIGNAL)
+
+
+@pytest.mark.parametrize("words, answer, replaced", [
+    ("earlier.wav gain", "y\n", True), ("earlier.wav gain", "\n", False),
+    ("earlier.wav gain", "\x04", False), ("earlier.wav gain --replace", "", True),
+    ("earlier.wav --force", "", True), ("./in.wav gain", "", False), ("new.wav gain", "", False)])
+def test_at_a_terminal_it_asks_before_it_replaces_another_file(warpfx, words, answer, replaced):
+    """As `warpfx render *.wav --preset hall` would, in a folder of two."""
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, answer.encode())
+    process = warpfx.start(f"render in.wav {words}", stdin=terminal)
+    warpfx.finish(process, status=2 if answer and not replaced else 0)
+    os.close(keyboard)
+    os.close(terminal)
+    assert ("earlier.wav exists; replace it? [y/N]" in warpfx.messages) == bool(answer)
+    assert len(sound.read("earlier.wav")) == (len(SIGNAL) if replaced else 1)
+
+
+def test_a_file_is_on_disk_before_it_replaces_another(warpfx):
+    def calls(output):
+        warpfx.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+        warpfx.run(f"render in.wav {output} gain", wrapper=[
+            "strace", "-fo", "calls", "-e", "trace=/sync|rename|pwrite"])
+        return re.findall("sync|rename|pwrite", Path("calls").read_text())
+
+    assert calls("./in.wav")[-3:] == ["pwrite", "sync", "rename"]
+    assert "sync" not in calls("new.wav")
 
 
 def test_a_file_can_be_rendered_onto_itself(warpfx):

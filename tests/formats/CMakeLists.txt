@@ -33,7 +33,6 @@ find_path(WFX_DPF_DIR distrho/DistrhoPluginMain.cpp PATHS /usr/share/dpf DOC "DP
 if(NOT WFX_DPF_DIR)
   return()
 endif()
-enable_language(CXX)
 # Copied into the build, where the linters do not look.
 configure_file(${WFX_DPF_DIR}/distrho/DistrhoPluginMain.cpp dpf_main.cpp COPYONLY)
 configure_file(${WFX_DPF_DIR}/utils/lv2-ttl-generator/lv2_ttl_generator.c dpf_describer.c COPYONLY)

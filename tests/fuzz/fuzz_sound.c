@@ -2,45 +2,48 @@
  * parse is reached: a file that needs one of libsndfile's codecs is walked, and not opened. */
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/memory.h"
+#include "host/io/bytes.h"
 #include "host/io/metadata.h"
-#include "host/io/tags.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { FRAMES = 16 };
 
-static void touch(void *sum, wfx_tag tag)
+static void read_tags(wfx_decoder *file)
 {
-    for (size_t i = 0; i < tag.key_bytes; i++)
-        *(unsigned *)sum += (unsigned char)tag.key[i];
-    for (size_t i = 0; i < tag.text_bytes; i++)
-        *(unsigned *)sum += (unsigned char)tag.text[i];
+    wfx_transfer copy = {.name = "fuzz", .from = file};
+    wfx_error err;
+    for (const wfx_chunk *chunk = file->chunks.others;
+         chunk < file->chunks.others + file->chunks.count; chunk++)
+        if (wfx_chunk_has_tags(file, chunk) && !wfx_id_is(chunk->id, "id3 |ID3 "))
+            fuzz_require(wfx_tags_read_chunk(&copy, chunk, &err) == WFX_OK);
+    wfx_metadata_release(&copy);
 }
 
 /* True if the samples are in the plain form that needs no codec. */
 static bool walk(const char *path)
 {
-    static const int formats[] = {SF_FORMAT_FLAC, SF_FORMAT_OGG, SF_FORMAT_MPEG};
     wfx_decoder file = {0};
     wfx_error err;
-    unsigned char tag[2] = {0};
+    unsigned char fmt[WFX_WAVE_EXTENSIBLE_BYTES] = {0};
     if (wfx_source_open(&file.source, path, path, &err) == WFX_OK) {
-        const wfx_chunks *chunks = &file.header.chunks;
-        wfx_chunks_list(&file.source, &file.header.chunks);
-        for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
-            file.format.format = formats[i];
-            wfx_tags_visit(&file, touch, &(unsigned){0});
-        }
-        const wfx_chunk *fmt = wfx_chunks_find(chunks, "fmt ");
-        const bool little = chunks->family == WFX_FAMILY_RIFF || chunks->family == WFX_FAMILY_W64;
-        if (little && fmt && fmt->bytes >= 2 && chunks->samples.at) {
-            wfx_source_read(&file.source, fmt->at, tag, sizeof tag);
-            if (tag[0] == 0xFE && tag[1] == 0xFF && fmt->bytes >= WFX_WAVE_EXTENSIBLE_BYTES)
-                wfx_source_read(&file.source, fmt->at + 24, tag, sizeof tag);
-        }
+        const wfx_chunks *chunks = &file.chunks;
+        wfx_chunks_list(&file.source, &file.chunks);
+        read_tags(&file);
+        const wfx_chunk *chunk = wfx_chunks_find(chunks, "fmt ");
+        if (chunks->family == WFX_FAMILY_RIFF || chunks->family == WFX_FAMILY_W64)
+            if (chunk && chunks->samples.at)
+                wfx_source_read(&file.source, chunk->at, fmt,
+                                wfx_min(sizeof fmt, (size_t)chunk->bytes));
     }
     wfx_source_close(&file.source);
-    return tag[1] == 0 && (tag[0] == WFX_WAVE_PCM || tag[0] == WFX_WAVE_FLOAT);
+    const bool extensible = wfx_load_le(fmt, 2) == WFX_WAVE_EXTENSIBLE;
+    const uint64_t tag = extensible ? wfx_load_le(fmt + 24, 4) : wfx_load_le(fmt, 2);
+    const uint64_t bits = wfx_load_le(fmt + 14, 2);
+    return tag == WFX_WAVE_PCM ? bits > 0 && bits <= 32
+                               : tag == WFX_WAVE_FLOAT && (bits == 32 || bits == 64);
 }
 
 /* Returns the header of an empty WAV with the input's metadata, or NULL if the input is refused. */
@@ -52,9 +55,13 @@ static char *carry(const char *path, wfx_wave *wave, size_t *bytes)
         return NULL;
     const uint32_t channels = wfx_reader_info(reader)->channels;
     wave->channels = wave->rate_hz % 2 ? 1 : channels;
-    const wfx_writer_options options = {.altered = true};
-    fuzz_require(wfx_metadata_copy(path, reader, &options, wfx_wav, NULL, wave, (wfx_listener){0},
-                                   &err) == WFX_OK);
+    const wfx_encoder_setup setup = {path,           wfx_reader_decoder(reader),
+                                     wfx_wav,        wave->encoding,
+                                     wave->channels, wave->rate_hz,
+                                     .altered = true};
+    wfx_transfer copy = {0};
+    fuzz_require(wfx_metadata_begin(&copy, &setup, wave, &err) == WFX_OK);
+    wfx_metadata_release(&copy);
     const wfx_bus bus = wfx_memory_bus(WFX_DOMAIN_F32, channels, FRAMES);
     wfx_reader_read(reader, bus, FRAMES, &(size_t){0}, &err);
     wfx_reader_report(reader, (wfx_listener){0});

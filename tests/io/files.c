@@ -93,7 +93,7 @@ void expect_same_samples(const char *a, const char *b)
 copy_job plain_copy(const char *from, const char *to)
 {
     return (copy_job){from, to, WFX_DOMAIN_F32, .block_frames = 50001,
-                      .options.format = WFX_FORMAT_OF_INPUT};
+                      .options.choices.format = WFX_FORMAT_OF_INPUT};
 }
 
 wfx_status run_copy(copy_job *job)

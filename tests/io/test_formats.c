@@ -37,12 +37,13 @@ static void integers_round_and_clamp_while_floats_keep_overs(void **state)
     finish_sound(begin_sound("in.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT, 1), in, COUNT_OF(in));
     copy_job job = plain_copy("in.wav", "out.wav");
     expect_ok(run_copy(&job), &err);
-    assert_true(job.totals.clipped == 1 && !job.totals.clamped && job.totals.peak == 1.5);
+    assert_true(job.totals.clipped == 1 && job.totals.floating && job.totals.peak == 1.5);
     expect_text(heard, "1 sample was not finite");
 
-    job.options.format = WFX_FORMAT_PCM16;
+    job.options.choices.format = WFX_FORMAT_PCM16;
+    job.options.choices.clip = true;
     expect_ok(run_copy(&job), &err);
-    assert_true(job.totals.clipped == 2 && job.totals.clamped && job.totals.peak == 1.5);
+    assert_true(job.totals.clipped == 2 && !job.totals.floating && job.totals.peak == 1.5);
     SF_INFO info;
     double *got = load_sound("out.wav", &info);
     for (size_t i = 0; i < COUNT_OF(want); i++)
@@ -56,7 +57,7 @@ static void dither_does_not_depend_on_blocks(void **state)
     (void)state;
     make_noise("in.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT, 2, 40000);
     copy_job job = plain_copy("in.wav", "a.wav");
-    job.options = (wfx_writer_options){.format = WFX_FORMAT_PCM16, .dither = true};
+    job.options.choices = (wfx_output_choices){.format = WFX_FORMAT_PCM16, .dither = true};
     expect_ok(run_copy(&job), &err);
     job.to = "b.wav";
     job.block_frames = 441;
@@ -96,7 +97,7 @@ static void containers_say_what_they_cannot_hold(void **state)
     expect_text(heard, "note: a.flac: writing pcm24");
 
     copy_job job = plain_copy("in.wav", "a.flac");
-    job.options.format = WFX_FORMAT_FLOAT;
+    job.options.choices.format = WFX_FORMAT_FLOAT;
     assert_int_equal(run_copy(&job), WFX_ERR_ARGUMENT);
     expect_text(err.message, "pcm16, pcm24, or");
     job = plain_copy("in.wav", "a.aiff");
@@ -115,8 +116,9 @@ static void containers_say_what_they_cannot_hold(void **state)
         assert_int_equal(job.totals.frames, 9600);
         job = plain_copy("in.wav", lossy[n]);
         job.rate_hz = 384000;
-        assert_int_equal(run_copy(&job), WFX_ERR_CONTENT);
-        expect_text(err.message, "384000 Hz");
+        expect_ok(run_copy(&job), &err);
+        assert_int_equal(job.totals.rate_hz, n ? 48000 : 192000);
+        assert_int_equal(job.totals.frames, job.totals.rate_hz / 5);
     }
     assert_null(strstr(heard, "warning"));
 }
@@ -124,8 +126,8 @@ static void containers_say_what_they_cannot_hold(void **state)
 static void a_file_cut_short_is_never_passed_in_silence(void **state)
 {
     (void)state;
-    static const char *const names[] = {"a.wav", "a.rf64", "a.w64", "a.aiff",
-                                        "a.caf", "a.flac", "a.ogg", "a.opus"};
+    static const char *const names[] = {"a.wav",  "a.rf64", "a.w64",  "a.aiff", "a.caf",
+                                        "a.flac", "a.ogg",  "a.opus", "a.mp3"};
     make_noise("in.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16, 2, 100000);
     for (size_t n = 0; n < COUNT_OF(names); n++) {
         struct stat file;
@@ -172,7 +174,7 @@ static void metadata_is_moved_or_named(void **state)
     sf_close(file);
 
     expect_ok(copy_sound("in.wav", "out.w64"), &err);
-    expect_text(heard, "input: channel mask, title, bext, cues\n");
+    expect_text(heard, "input: channel mask, bext, cues, TITLE tag\n");
 }
 
 static void files_from_other_programs(void **state)
@@ -180,21 +182,12 @@ static void files_from_other_programs(void **state)
     (void)state;
     static const struct {
         const char *name, *said;
-        wfx_status status;
     } files[] = {
-        {"24in32-extensible", "padding", WFX_ERR_CONTENT},
-        {"24in32-plain", "24-bit samples in 4 bytes", WFX_ERR_CONTENT},
-        {"int64-3ch", "64-bit integer", WFX_ERR_CONTENT},
-        {.name = "bwf-sounddevices"},
-        {.name = "surround51-nuendo"},
-        {.name = "cues-izotope-float"},
-        {"cut-short", "after 236 frames", WFX_OK},
-        {.name = "odd-data-size-24bit"},
-        {.name = "float-over-full-scale"},
-        {.name = "float32-bigendian"},
-        {.name = "float64-extensible"},
-        {.name = "rf64-24bit"},
-        {.name = "u8-stereo"},
+        {.name = "bwf-sounddevices"},    {.name = "surround51-nuendo"},
+        {.name = "cues-izotope-float"},  {"cut-short", "after 236 frames"},
+        {.name = "odd-data-size-24bit"}, {.name = "float-over-full-scale"},
+        {.name = "float32-bigendian"},   {.name = "float64-extensible"},
+        {.name = "rf64-24bit"},          {.name = "u8-stereo"},
     };
     if (access(SHARED_FORMATS, F_OK) != 0) {
         print_message("%s is absent\n", SHARED_FORMATS);
@@ -206,11 +199,10 @@ static void files_from_other_programs(void **state)
         copy_job job = plain_copy(path, "out.wav");
         job.domain = WFX_DOMAIN_F64;
         heard[0] = '\0';
-        assert_int_equal(run_copy(&job), files[i].status);
-        if (files[i].status == WFX_OK)
-            expect_same_samples(path, "out.wav");
+        expect_ok(run_copy(&job), &err);
+        expect_same_samples(path, "out.wav");
         if (files[i].said)
-            expect_text(files[i].status == WFX_OK ? heard : err.message, files[i].said);
+            expect_text(heard, files[i].said);
         else
             assert_string_equal(heard, "");
     }

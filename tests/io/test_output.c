@@ -45,7 +45,7 @@ static void a_result_that_is_not_finite_is_refused(void **state)
     make_noise("in.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16, 1, 10);
     wfx_reader *reader;
     wfx_writer *writer;
-    const wfx_writer_options options = {1, 2, .format = WFX_FORMAT_PCM16};
+    const wfx_writer_options options = {1, 2, .choices.format = WFX_FORMAT_PCM16};
     const wfx_bus bus = {WFX_DOMAIN_F32, 1, .f32 = (float[]){0, NAN}};
     expect_ok(wfx_reader_open("in.wav", 0, &reader, &err), &err);
     expect_ok(wfx_writer_open("out.wav", reader, &options, listener, &writer, &err), &err);

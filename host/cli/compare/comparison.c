@@ -7,6 +7,7 @@
 #include "host/analysis/decibels.h"
 #include "host/analysis/match.h"
 #include "host/cli/compare/findings.h"
+#include "host/cli/output.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
 #include "host/cli/shield.h"
@@ -39,7 +40,7 @@ wfx_status cli_comparison_start(cli_comparison *self, const cli_line *line, uint
     const wfx_writer_options options = {.channels = channels,
                                         .rate_hz = rate_hz,
                                         .frames = WFX_UNKNOWN_FRAMES,
-                                        .format = WFX_FORMAT_OF_INPUT};
+                                        .choices.format = WFX_FORMAT_OF_INPUT};
     return wfx_writer_open(cli_text(line, OPTION_DIFFERENCE), NULL, &options, cli_listener(line),
                            &self->difference, err);
 }
@@ -163,9 +164,8 @@ static wfx_status commit_difference(const cli_comparison *self, wfx_error *err)
     if (status != WFX_OK)
         return status;
     wfx_tell(cli_listener(self->line), WFX_NOTE, "wrote the difference to %s", path);
-    if (totals.clipped && totals.clamped)
-        wfx_tell(cli_listener(self->line), WFX_WARNING, "%s: %s clipped; write a .wav instead",
-                 path, cli_count(totals.clipped, "sample").text);
+    if (!totals.floating)
+        cli_tell_overs(cli_listener(self->line), path, &totals);
     return WFX_OK;
 }
 

@@ -38,6 +38,8 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
             status =
                 cli_output_check(line, cli_text(line, OPTION_RECORD), out->sides.recipes[i], err);
     }
+    if (status == WFX_OK && cli_given(line, OPTION_RECORD))
+        status = cli_refuse_existing(line, cli_text(line, OPTION_RECORD), err);
     return status == WFX_OK ? wfx_control_open(&control, &out->control, err) : status;
 }
 

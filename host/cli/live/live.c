@@ -9,6 +9,7 @@
 #include "host/cli/live/guard.h"
 #include "host/cli/live/patch.h"
 #include "host/cli/live/view.h"
+#include "host/cli/output.h"
 #include "host/cli/print.h"
 #include "host/cli/shield.h"
 #include "host/cli/terminal.h"
@@ -42,7 +43,8 @@ static wfx_status open_card(session *show, wfx_error *err)
     cli_shield_lend_stdout(true);
     if (status == WFX_OK && cli_given(line, OPTION_RECORD))
         status = wfx_recording_open(cli_text(line, OPTION_RECORD), show->patch.chain_output,
-                                    show->listener, &show->recording, err);
+                                    cli_given(line, OPTION_REPLACE), show->listener,
+                                    &show->recording, err);
     cli_shield_lend_stdout(false);
     if (status == WFX_OK)
         status = wfx_duplex_open(&show->patch.duplex, &show->duplex, err);
@@ -194,6 +196,15 @@ static wfx_status play(session *show, wfx_error *err)
     return status;
 }
 
+static void report_recording(const session *show)
+{
+    const char *path = cli_text(show->line, OPTION_RECORD);
+    const wfx_writer_totals *totals = wfx_recording_totals(show->recording);
+    wfx_tell(show->listener, WFX_NOTE, "wrote %s", path);
+    if (!totals->floating)
+        cli_tell_overs(show->listener, path, totals);
+}
+
 static void report(const session *show)
 {
     const cli_reading *last = &show->reading;
@@ -229,7 +240,7 @@ static wfx_status perform(session *show, wfx_error *err)
     if (show->recording && wfx_recording_finish(show->recording, err) != WFX_OK)
         status = WFX_ERR_FILE;
     else if (show->recording)
-        wfx_tell(show->listener, WFX_NOTE, "wrote %s", cli_text(show->line, OPTION_RECORD));
+        report_recording(show);
     cli_guard_protect(NULL);
     report(show);
     return status;
@@ -282,8 +293,8 @@ const cli_command cli_live = {
                OPTION_BIT(OPTION_INPUT) | OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_RATE) |
                OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_IN_CHANNELS) |
                OPTION_BIT(OPTION_OUT_CHANNELS) | OPTION_BIT(OPTION_LATENCY_BUDGET) |
-               OPTION_BIT(OPTION_PLAY) | OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_DURATION) |
-               OPTION_BIT(OPTION_FADE) | OPTION_BIT(OPTION_CONTROL) | OPTION_BIT(OPTION_NAME) |
-               OPTION_BIT(OPTION_NO_CONNECT) | OPTION_BIT(OPTION_SYNC),
+               OPTION_BIT(OPTION_PLAY) | OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_REPLACE) |
+               OPTION_BIT(OPTION_DURATION) | OPTION_BIT(OPTION_FADE) | OPTION_BIT(OPTION_CONTROL) |
+               OPTION_BIT(OPTION_NAME) | OPTION_BIT(OPTION_NO_CONNECT) | OPTION_BIT(OPTION_SYNC),
     .run = run,
 };

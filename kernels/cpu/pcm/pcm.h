@@ -15,6 +15,16 @@ typedef struct wfx_samples {
     };
 } wfx_samples;
 
+static inline void wfx_samples_scale(wfx_samples samples, double gain)
+{
+    if (samples.domain == WFX_DOMAIN_F64)
+        for (size_t i = 0; i < samples.count; i++)
+            samples.f64[i] *= gain;
+    else
+        for (size_t i = 0; i < samples.count; i++)
+            samples.f32[i] = (float)(samples.f32[i] * gain);
+}
+
 typedef struct wfx_pcm_level {
     double peak;  /* the largest magnitude; not finite if any sample is not */
     size_t overs; /* magnitudes above 1 */

@@ -1,0 +1,172 @@
+/* Every other format, which ffprobe describes and ffmpeg sends as WAV. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/io/codec.h"
+#include "host/io/ffmpeg.h"
+
+typedef struct ffmpeg_state {
+    json_t *facts;
+    wfx_ffmpeg child;
+    wfx_decoder *wave;
+} ffmpeg_state;
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* ffprobe puts most numbers in quotes. Only the whole part, which no locale changes. */
+static uint32_t number_of(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return (uint32_t)(json_is_integer(value) ? json_integer_value(value)
+                                             : strtoll(text_of(object, key), NULL, 10));
+}
+
+static bool is_sound(const json_t *stream)
+{
+    return !strcmp(text_of(stream, "codec_type"), "audio");
+}
+
+json_t *wfx_ffmpeg_sound(const json_t *facts)
+{
+    const json_t *streams = json_object_get(facts, "streams");
+    for (size_t i = 0; i < json_array_size(streams); i++)
+        if (is_sound(json_array_get(streams, i)))
+            return json_array_get(streams, i);
+    return NULL;
+}
+
+json_t *wfx_ffmpeg_facts(const wfx_decoder *decoder)
+{
+    return decoder->codec == &wfx_codec_ffmpeg ? ((ffmpeg_state *)decoder->state)->facts : NULL;
+}
+
+static wfx_status probe(wfx_decoder *decoder, wfx_error *err)
+{
+    static const char *const words[] = {"-of",           "json",           "-show_format",
+                                        "-show_streams", "-show_chapters", NULL};
+    ffmpeg_state *self = decoder->state;
+    int output;
+    const wfx_status status =
+        wfx_ffmpeg_start(&self->child, decoder, "ffprobe", words, &output, err);
+    if (status != WFX_OK)
+        return status;
+    self->facts = json_loadfd(output, 0, NULL);
+    close(output);
+
+    wfx_error complaint;
+    if (!wfx_ffmpeg_finish(&self->child, &complaint))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: is not a sound file of a known kind, or is damaged or cut short "
+                        "(%.200s); export it again as WAV or FLAC",
+                        decoder->name, complaint.message);
+    if (!wfx_ffmpeg_sound(self->facts))
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: has no sound track; name a file that has one",
+                        decoder->name);
+    return WFX_OK;
+}
+
+/* ffmpeg goes on past damage, so any error that it prints counts. It also prints one for the
+ * tags between joined MP3 files. */
+static wfx_status finish(wfx_decoder *decoder, wfx_error *err)
+{
+    ffmpeg_state *self = decoder->state;
+    wfx_error complaint;
+    const bool succeeded = wfx_ffmpeg_finish(&self->child, &complaint);
+    decoder->cut_short = strstr(complaint.message, "ended prematurely");
+    if (succeeded && (!*complaint.message || decoder->cut_short || decoder->checked))
+        return WFX_OK;
+    return wfx_codec_damaged(decoder, *complaint.message ? complaint.message : "ffmpeg was stopped",
+                             err);
+}
+
+static int subtype_of(const json_t *stream)
+{
+    const char *samples = text_of(stream, "sample_fmt"), *codec = text_of(stream, "codec_name");
+    const uint32_t bits = number_of(stream, "bits_per_raw_sample");
+    if (!strncmp(samples, "dbl", 3) || !strncmp(samples, "s64", 3))
+        return SF_FORMAT_DOUBLE;
+    if (!strncmp(samples, "s32", 3))
+        return bits && bits <= 24 ? SF_FORMAT_PCM_24 : SF_FORMAT_PCM_32;
+    if (strncmp(samples, "flt", 3) != 0)
+        return SF_FORMAT_PCM_16;
+    return !strncmp(codec, "pcm", 3) || !strcmp(codec, "wavpack") ? SF_FORMAT_FLOAT : 0;
+}
+
+static void describe(wfx_decoder *decoder)
+{
+    const ffmpeg_state *self = decoder->state;
+    const json_t *stream = wfx_ffmpeg_sound(self->facts);
+    const json_t *format = json_object_get(self->facts, "format");
+    const json_t *streams = json_object_get(self->facts, "streams");
+    wfx_sound_info *info = &decoder->info;
+    *info = self->wave->info;
+    /* ffmpeg names the speakers of plain mono and stereo too. */
+    if (wfx_layout_is_plain(&info->layout, info->channels))
+        info->layout = (wfx_layout){0};
+    snprintf(info->container, sizeof info->container, "%s", text_of(format, "format_long_name"));
+    snprintf(info->encoding, sizeof info->encoding, "%s", text_of(stream, "codec_name"));
+
+    json_t *seconds =
+        json_loads(text_of(json_object_get(stream, "duration") ? stream : format, "duration"),
+                   JSON_DECODE_ANY, NULL);
+    const double frames = json_number_value(seconds) * info->rate_hz;
+    json_decref(seconds);
+    info->frames = frames > 0 && frames < 0x1p48 ? (uint64_t)(frames + 0.5) : WFX_UNKNOWN_FRAMES;
+
+    decoder->encoding = wfx_encoding_of(subtype_of(stream));
+    if (!decoder->encoding->subtype)
+        decoder->bitrate = number_of(stream, "bit_rate");
+    for (size_t i = 0; i < json_array_size(streams); i++)
+        decoder->other_tracks +=
+            json_array_get(streams, i) != stream && is_sound(json_array_get(streams, i));
+}
+
+static wfx_status open_ffmpeg(wfx_decoder *decoder, wfx_error *err)
+{
+    /* float64 holds every sample format exactly. */
+    static const char *const words[] = {"-nostdin", "-map", "0:a:0",     "-map_metadata",
+                                        "-1",       "-c:a", "pcm_f64le", "-f",
+                                        "wav",      "-",    NULL};
+    ffmpeg_state *self = decoder->state;
+    int output;
+    wfx_status status = probe(decoder, err);
+    if (status == WFX_OK)
+        status = wfx_ffmpeg_start(&self->child, decoder, "ffmpeg", words, &output, err);
+    if (status != WFX_OK)
+        return status;
+    status = wfx_decoder_open_pipe(output, decoder->name, &self->wave, err);
+    if (status == WFX_OK) {
+        describe(decoder);
+        return WFX_OK;
+    }
+    /* Its own complaint says more, unless that is only of the pipe that was just closed. */
+    wfx_error own;
+    if (finish(decoder, &own) != WFX_OK && !strstr(own.message, "Broken pipe"))
+        *err = own;
+    return status;
+}
+
+static wfx_status read_ffmpeg(wfx_decoder *decoder, wfx_domain wanted, size_t frames,
+                              wfx_samples *out, wfx_error *err)
+{
+    const ffmpeg_state *self = decoder->state;
+    wfx_status status = self->wave->codec->read(self->wave, wanted, frames, out, err);
+    if (status == WFX_OK)
+        status = wfx_source_check(&self->wave->source, decoder->name, err);
+    return status == WFX_OK && out->count == 0 ? finish(decoder, err) : status;
+}
+
+static void close_ffmpeg(void *state)
+{
+    ffmpeg_state *self = state;
+    wfx_ffmpeg_stop(&self->child);
+    wfx_decoder_close(self->wave);
+    json_decref(self->facts);
+}
+
+const wfx_codec wfx_codec_ffmpeg = {sizeof(ffmpeg_state), open_ffmpeg, read_ffmpeg, close_ffmpeg};

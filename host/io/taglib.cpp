@@ -1,0 +1,363 @@
+#include "host/io/taglib.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <unistd.h>
+#include <vector>
+
+#include <apetag.h>
+#include <attachedpictureframe.h>
+#include <fileref.h>
+#include <flacfile.h>
+#include <id3v1tag.h>
+#include <id3v2header.h>
+#include <id3v2tag.h>
+#include <mpegfile.h>
+#include <tdebuglistener.h>
+#include <tpropertymap.h>
+#include <xiphcomment.h>
+
+using namespace TagLib;
+
+struct wfx_tags {
+    PropertyMap properties;
+    StringList others;
+    std::vector<ByteVector> pictures; /* as FLAC stores them */
+    ByteVector id3;                   /* the input's whole tag, if it has one */
+    int error = 0;
+};
+
+namespace
+{
+
+/* TagLib's own stream ignores a full disk, and moves a file's contents a kilobyte at a time. */
+class descriptor_stream final : public IOStream
+{
+    using offset = decltype(std::declval<IOStream>().tell());
+    int fd;
+    offset position = 0;
+
+    ByteVector read_at(offset at, offset bytes)
+    {
+        ByteVector block(
+            static_cast<unsigned>(std::max<offset>(std::min(bytes, length() - at), 0)));
+        if (pread(fd, block.data(), block.size(), at) != block.size())
+            error = EIO;
+        return block;
+    }
+
+    void write_at(offset at, const ByteVector &block)
+    {
+        for (ssize_t done = 0, sent = 0; done < block.size() && !error; done += sent)
+            if ((sent = pwrite(fd, block.data() + done, block.size() - size_t(done), at + done)) <
+                0)
+                error = errno;
+    }
+
+    void shift(offset start, offset by)
+    {
+        const offset end = length(), step = 1 << 20;
+        for (offset done = 0; by && done < end - start && !error; done += step) {
+            const offset bytes = std::min(step, end - start - done);
+            const offset at = by > 0 ? end - done - bytes : start + done;
+            write_at(at + by, read_at(at, bytes));
+        }
+        if (by < 0)
+            truncate(end + by);
+    }
+
+  public:
+    int error = 0;
+
+    explicit descriptor_stream(int descriptor) : fd(descriptor)
+    {
+    }
+    FileName name() const override
+    {
+        return "";
+    }
+    bool readOnly() const override
+    {
+        return false;
+    }
+    bool isOpen() const override
+    {
+        return true;
+    }
+    offset tell() const override
+    {
+        return position;
+    }
+    offset length() override
+    {
+        return lseek(fd, 0, SEEK_END);
+    }
+    void truncate(offset bytes) override
+    {
+        error = ftruncate(fd, bytes) ? errno : error;
+    }
+    void seek(offset by, Position from) override
+    {
+        position = by + (from == Current ? position : from == End ? length() : 0);
+    }
+    ByteVector readBlock(size_t bytes) override
+    {
+        ByteVector block = position < 0 ? ByteVector() : read_at(position, offset(bytes));
+        position += block.size();
+        return block;
+    }
+    void writeBlock(const ByteVector &block) override
+    {
+        write_at(position, block);
+        position += block.size();
+    }
+#if TAGLIB_MAJOR_VERSION < 2
+    using place = unsigned long;
+#else
+    using place = offset;
+#endif
+    void insert(const ByteVector &block, place start, size_t replaced) override
+    {
+        shift(offset(start) + offset(replaced), offset(block.size()) - offset(replaced));
+        write_at(offset(start), block);
+    }
+    void removeBlock(place start, size_t bytes) override
+    {
+        insert(ByteVector(), start, bytes);
+    }
+};
+
+/* TagLib parses a tag in memory only for a subclass. */
+struct id3_tag final : ID3v2::Tag {
+    explicit id3_tag(const ByteVector &bytes)
+    {
+        if (!bytes.startsWith("ID3") || bytes.size() <= ID3v2::Header::size())
+            return;
+        header()->setData(bytes);
+        parse(bytes.mid(ID3v2::Header::size(), header()->tagSize()));
+    }
+};
+
+struct silence final : DebugListener {
+    void printMessage(const String &) override
+    {
+    }
+};
+
+/* TagLib fills its tables at first use with no lock, and no exception may pass into C. */
+template <typename Work> int guarded(wfx_tags *tags, Work work) noexcept
+{
+    static std::mutex lock;
+    static silence quiet;
+    try {
+        const std::lock_guard<std::mutex> held(lock);
+        setDebugListener(&quiet);
+        work();
+    } catch (...) {
+        tags->error = ENOMEM;
+    }
+    return tags->error;
+}
+
+/* Where two of a file's tags have one key, the later counts. */
+void take_properties(wfx_tags *tags, const PropertyMap &found)
+{
+    for (const auto &property : found)
+        tags->properties.replace(property.first, property.second);
+    for (const String &other : found.unsupportedData())
+        if (other != "APIC" && other != "covr" && !other.upper().startsWith("COVER ART"))
+            tags->others.append(other);
+}
+
+ByteVector render(ID3v2::Tag &tag)
+{
+    return tag.render(tag.header()->majorVersion() < 4 ? ID3v2::v3 : ID3v2::v4);
+}
+
+void take_id3(wfx_tags *tags, ID3v2::Tag &tag)
+{
+    take_properties(tags, tag.properties());
+    for (const ID3v2::Frame *frame : tag.frameList("APIC")) {
+        if (const auto *attached = dynamic_cast<const ID3v2::AttachedPictureFrame *>(frame)) {
+            FLAC::Picture picture;
+            picture.setType(static_cast<FLAC::Picture::Type>(attached->type()));
+            picture.setMimeType(attached->mimeType());
+            picture.setDescription(attached->description());
+            picture.setData(attached->picture());
+            tags->pictures.push_back(picture.render());
+        }
+    }
+    tags->id3 = render(tag);
+}
+
+void take_file(wfx_tags *tags, File *file)
+{
+    if (auto *mpeg = dynamic_cast<MPEG::File *>(file)) {
+        if (mpeg->hasID3v1Tag())
+            take_properties(tags, mpeg->ID3v1Tag()->properties());
+        if (mpeg->hasAPETag())
+            take_properties(tags, mpeg->APETag()->properties());
+        if (mpeg->hasID3v2Tag())
+            take_id3(tags, *mpeg->ID3v2Tag());
+        return;
+    }
+    take_properties(tags, file->properties());
+    auto *flac = dynamic_cast<FLAC::File *>(file);
+    auto *comment = dynamic_cast<Ogg::XiphComment *>(file->tag());
+    if (flac || comment)
+        for (const FLAC::Picture *picture : flac ? flac->pictureList() : comment->pictureList())
+            tags->pictures.push_back(picture->render());
+}
+
+/* Frames that the input had are kept as they are, unless their key has gone. */
+ByteVector make_id3(const wfx_tags *tags)
+{
+    id3_tag tag(tags->id3);
+    tag.setProperties(tags->properties);
+    for (size_t i = tag.frameList("APIC").size(); i < tags->pictures.size(); i++) {
+        const FLAC::Picture picture(tags->pictures[i]);
+        auto *frame = new ID3v2::AttachedPictureFrame;
+        frame->setTextEncoding(String::UTF8);
+        frame->setType(static_cast<ID3v2::AttachedPictureFrame::Type>(picture.type()));
+        frame->setMimeType(picture.mimeType());
+        frame->setDescription(picture.description());
+        frame->setPicture(picture.data());
+        tag.addFrame(frame);
+    }
+    return render(tag);
+}
+
+ByteVector bytes_of(const void *bytes, size_t count)
+{
+    return ByteVector(static_cast<const char *>(bytes), static_cast<unsigned>(count));
+}
+
+wfx_tags *create()
+{
+    return new (std::nothrow) wfx_tags;
+}
+
+void destroy(wfx_tags *tags)
+{
+    delete tags;
+}
+
+wfx_tags_census census(wfx_tags *tags)
+{
+    return {tags->properties.size(), tags->pictures.size(), tags->others.size(),
+            !tags->id3.isEmpty(), tags->error};
+}
+
+void read_file(wfx_tags *tags, int fd)
+{
+    guarded(tags, [&] {
+        descriptor_stream stream(fd);
+        const FileRef file(&stream, false);
+        if (!file.isNull())
+            take_file(tags, file.file());
+        tags->error = stream.error;
+    });
+}
+
+void read_id3(wfx_tags *tags, const void *bytes, size_t count)
+{
+    guarded(tags, [&] {
+        id3_tag tag(bytes_of(bytes, count));
+        take_id3(tags, tag);
+    });
+}
+
+bool add(wfx_tags *tags, const char *key, const char *text, size_t bytes)
+{
+    bool decoded = false;
+    guarded(tags, [&] {
+        const String name(key, String::UTF8), value(bytes_of(text, bytes), String::UTF8);
+        decoded = !value.isEmpty();
+        /* ID3 holds Unicode for certain, so its word stands. */
+        if (!tags->id3.isEmpty() && tags->properties.contains(name))
+            decoded = true;
+        else if (decoded)
+            tags->properties.insert(name, value);
+    });
+    return decoded;
+}
+
+void add_cover(wfx_tags *tags, const char *mime_type, const void *bytes, size_t count)
+{
+    guarded(tags, [&] {
+        FLAC::Picture picture;
+        picture.setType(FLAC::Picture::FrontCover);
+        picture.setMimeType(mime_type);
+        picture.setData(bytes_of(bytes, count));
+        tags->pictures.push_back(picture.render());
+    });
+}
+
+void filter(wfx_tags *tags, bool (*keep)(void *context, wfx_tag tag), void *context)
+{
+    guarded(tags, [&] {
+        for (const auto &property : PropertyMap(tags->properties)) {
+            const std::string key = property.first.to8Bit(true);
+            size_t index = 0;
+            for (const String &value : property.second)
+                if (!keep(context, {key.c_str(), value.to8Bit(true).c_str(), index++}))
+                    tags->properties.erase(property.first);
+        }
+        for (const String &other : tags->others)
+            keep(context, {other.to8Bit(true).c_str(), nullptr, 0});
+    });
+}
+
+void *render_id3(wfx_tags *tags, size_t *bytes)
+{
+    void *copy = nullptr;
+    guarded(tags, [&] {
+        const ByteVector tag = make_id3(tags);
+        *bytes = tag.size();
+        copy = malloc(*bytes);
+        if (!copy)
+            throw std::bad_alloc();
+        memcpy(copy, tag.data(), *bytes);
+    });
+    return copy;
+}
+
+int write_comments(wfx_tags *tags, int fd)
+{
+    return guarded(tags, [&] {
+        descriptor_stream stream(fd);
+        FileRef file(&stream, false);
+        auto *flac = dynamic_cast<FLAC::File *>(file.file());
+        auto *comment = flac            ? flac->xiphComment(true)
+                        : file.isNull() ? nullptr
+                                        : dynamic_cast<Ogg::XiphComment *>(file.tag());
+        if (comment) {
+            comment->setProperties(tags->properties);
+            for (const ByteVector &picture : tags->pictures)
+                if (flac)
+                    flac->addPicture(new FLAC::Picture(picture));
+                else
+                    comment->addPicture(new FLAC::Picture(picture));
+        }
+        const bool saved = comment && file.save();
+        tags->error = stream.error ? stream.error : saved ? 0 : EIO;
+    });
+}
+
+int prepend_id3(wfx_tags *tags, int fd)
+{
+    return guarded(tags, [&] {
+        descriptor_stream stream(fd);
+        stream.insert(make_id3(tags), 0, 0);
+        tags->error = stream.error;
+    });
+}
+
+} // namespace
+
+extern "C" const wfx_taglib wfx_taglib_functions = {
+    create,    destroy, census,     read_file,      read_id3,   add,
+    add_cover, filter,  render_id3, write_comments, prepend_id3};

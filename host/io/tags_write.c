@@ -1,0 +1,142 @@
+/* Puts tags into the output, in the scheme that its container has. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "host/io/bytes.h"
+#include "host/io/transfer.h"
+#include "host/io/wave.h"
+
+/* The entries of WAV's INFO list or CAF's info chunk. */
+typedef struct entries {
+    wfx_transfer *copy;
+    FILE *to;
+    uint32_t count;
+    bool incomplete;
+    char ids[256]; /* those in the INFO list */
+} entries;
+
+static bool name_as_lost(void *context, wfx_tag tag)
+{
+    /* TagLib adds to the name of an ID3 frame what tells it from others of its kind. */
+    const bool frame = strchr(tag.key, '/') == tag.key + 4;
+    wfx_losses_add(&((wfx_transfer *)context)->losses, "%.*s tag", frame ? 4 : 40, tag.key);
+    return false;
+}
+
+/* For every scheme but ID3 that came from ID3, which keeps its own frames. */
+static bool keep_text(void *context, wfx_tag tag)
+{
+    return tag.text || name_as_lost(context, tag);
+}
+
+/* Vorbis comments have keys in ASCII. */
+static bool keep_comment(void *context, wfx_tag tag)
+{
+    for (const unsigned char *at = (const unsigned char *)tag.key; *at; at++)
+        if (*at < ' ' || *at > '}' || *at == '=')
+            return name_as_lost(context, tag);
+    return keep_text(context, tag);
+}
+
+static void lose_pictures(wfx_transfer *copy)
+{
+    if (copy->taglib->census(copy->tags).pictures)
+        wfx_losses_add(&copy->losses, "picture");
+}
+
+static void prepare_id3(wfx_transfer *copy)
+{
+    if (!copy->taglib->census(copy->tags).from_id3)
+        copy->taglib->filter(copy->tags, keep_text, copy);
+}
+
+static void put_id3(wfx_transfer *copy, const char *id)
+{
+    size_t bytes;
+    prepare_id3(copy);
+    void *tag = copy->taglib->render_id3(copy->tags, &bytes);
+    if (tag)
+        wfx_transfer_put_chunk(copy, id, tag, bytes);
+    free(tag);
+}
+
+static bool put_info_entry(void *context, wfx_tag tag)
+{
+    entries *list = context;
+    const char *id = tag.text ? wfx_tag_info_id(tag.key) : NULL;
+    if (id && !strstr(list->ids, id)) {
+        wfx_wave_put_chunk(list->to, id, tag.text, strlen(tag.text) + 1);
+        wfx_list_add(list->ids, sizeof list->ids, "", id);
+        list->count++;
+    } else {
+        list->incomplete = true;
+    }
+    return true;
+}
+
+static bool put_caf_entry(void *context, wfx_tag tag)
+{
+    entries *list = context;
+    if (!tag.text)
+        return name_as_lost(list->copy, tag);
+    for (const char *letter = wfx_tag_name(tag.key); *letter; letter++)
+        fputc(tolower((unsigned char)*letter), list->to);
+    fputc('\0', list->to);
+    fwrite(tag.text, 1, strlen(tag.text) + 1, list->to);
+    list->count++;
+    return true;
+}
+
+/* Returns whether the list holds every tag. */
+static bool put_list(wfx_transfer *copy, bool caf)
+{
+    char *contents = NULL;
+    size_t bytes = 0;
+    entries list = {copy, .to = open_memstream(&contents, &bytes)};
+    if (list.to) {
+        fputs("INFO", list.to);
+        copy->taglib->filter(copy->tags, caf ? put_caf_entry : put_info_entry, &list);
+    }
+    if (!list.to || (ferror(list.to) | fclose(list.to))) {
+        wfx_losses_add(&copy->losses, "tags (out of memory)");
+    } else if (list.count) {
+        if (caf)
+            wfx_store((unsigned char *)contents, 4, true, list.count);
+        wfx_transfer_put_chunk(copy, caf ? "info" : "LIST", contents, bytes);
+    }
+    free(contents);
+    return !list.incomplete;
+}
+
+void wfx_tags_write_chunks(wfx_transfer *copy)
+{
+    const wfx_tags_census found = copy->taglib->census(copy->tags);
+    if (copy->family == WFX_FAMILY_CAF) {
+        put_list(copy, true);
+        lose_pictures(copy);
+    } else if (copy->family == WFX_FAMILY_AIFF) {
+        if (found.keys || found.pictures || found.others)
+            put_id3(copy, "ID3 ");
+    } else if (!put_list(copy, false) || found.pictures) {
+        put_id3(copy, "id3 ");
+    }
+}
+
+void wfx_tags_write_file(wfx_transfer *copy, wfx_sink *sink)
+{
+    const wfx_taglib *taglib = copy->taglib;
+    const int type = copy->container->type;
+    const wfx_tags_census found = taglib->census(copy->tags);
+    if (!found.keys && !found.pictures && !found.others)
+        return;
+    if (type == SF_FORMAT_MPEG) {
+        prepare_id3(copy);
+        wfx_sink_resume(sink, taglib->prepend_id3(copy->tags, wfx_sink_flush(sink)));
+    } else if (type == SF_FORMAT_FLAC || type == SF_FORMAT_OGG) {
+        taglib->filter(copy->tags, keep_comment, copy);
+        wfx_sink_resume(sink, taglib->write_comments(copy->tags, wfx_sink_flush(sink)));
+    } else {
+        taglib->filter(copy->tags, name_as_lost, copy);
+        lose_pictures(copy);
+    }
+}

@@ -1,0 +1,171 @@
+"""Tags and pictures, written and read back by mutagen and ffmpeg."""
+
+import base64
+import json
+import struct
+from pathlib import Path
+
+import mutagen
+import numpy as np
+import pytest
+from mutagen import flac, id3
+
+import riff
+import sound
+import tools
+
+TAGS = {"title": ["Don’t Stop 練習"], "artist": ["Zoë", "Łukasz"], "composer": ["Anon"],
+        "date": ["2020-05-01"], "albumartist": ["Trio"], "my own": ["x" * 5000]}
+FRAMES = {"title": "TIT2", "artist": "TPE1", "composer": "TCOM", "date": "TDRC",
+          "albumartist": "TPE2", "my own": "TXXX:MY OWN"}
+PICTURES = [(3, "image/png", "Cövér", bytes(range(256)) * 600), (4, "image/jpeg", "", b"\xff\xd8")]
+WITH_ID3, WITH_COMMENTS = ["mp3", "wav", "aiff"], ["flac", "ogg", "opus"]
+
+
+def make(kind, tags=TAGS, pictures=PICTURES):
+    sound.write("plain.wav", sound.noise(4801), subtype="PCM_24")
+    tools.ffmpeg(f"-i plain.wav -bitexact in.{kind}")
+    file = mutagen.File(f"in.{kind}")
+    if file.tags is None:
+        file.add_tags()
+    for key, values in tags.items():
+        if kind in WITH_ID3:
+            name = FRAMES.get(key, f"TXXX:{key}")
+            more = {"desc": name[5:]} if name[5:] else {}
+            file.tags.add(id3.Frames[name[:4]](encoding=3, text=values, **more))
+        else:
+            file[key] = values
+    blocks = []
+    for role, mime, description, data in pictures:
+        blocks.append(flac.Picture())
+        vars(blocks[-1]).update(type=role, mime=mime, desc=description, data=data)
+        if kind in WITH_ID3:
+            file.tags.add(id3.APIC(3, mime, role, description, data))
+        elif kind == "flac":
+            file.add_picture(blocks[-1])
+        else:
+            file["metadata_block_picture"] = [base64.b64encode(each.write()).decode()
+                                              for each in blocks]
+    file.save()
+    return file
+
+
+def found(path):
+    file = mutagen.File(path)
+    if isinstance(file.tags, id3.ID3):
+        tags = {key: list(map(str, file[name].text)) for key, name in FRAMES.items()
+                if name in file}
+        pictures = file.tags.getall("APIC")
+    else:
+        tags = {key: file[key] for key in TAGS if key in file}
+        pictures = getattr(file, "pictures", None) or [
+            flac.Picture(base64.b64decode(text)) for text in file.get("metadata_block_picture", [])]
+    return tags, sorted((each.type, each.mime, each.desc, each.data) for each in pictures)
+
+
+def probe(path):
+    facts = json.loads(tools.run(f"ffprobe -v error -of json -show_format -show_streams {path}"))
+    return facts["format"].get("tags", {}), facts["streams"][0]
+
+
+@pytest.mark.parametrize("source", WITH_ID3 + WITH_COMMENTS)
+def test_every_tag_and_picture_goes_from_any_container_to_any(warpfx, source):
+    make(source)
+    frames = warpfx.json(f"info in.{source}")["frames"]
+    for target in WITH_ID3 + WITH_COMMENTS:
+        warpfx.run(f"render in.{source} out.{target} gain")
+        assert found(f"out.{target}") == (TAGS, PICTURES) and not warpfx.warnings
+        assert len(sound.read(f"out.{target}")) == frames
+
+
+@pytest.mark.parametrize("source, target", [("flac", "flac"), ("mp3", "mp3"), ("wav", "wav"),
+                                            ("wav", "flac")])
+def test_they_come_down_a_pipe_too(warpfx, source, target):
+    make(source)
+    warpfx.run(f"render - out.{target} gain level=20dB", stdin=Path(f"in.{source}").read_bytes())
+    assert found(f"out.{target}") == (TAGS, PICTURES) and len(warpfx.warnings) == 1
+    warpfx.said("turned down")
+
+
+def test_mp3_keeps_its_chapters_ratings_and_version(warpfx):
+    file = make("mp3", {"title": TAGS["title"]}, [])
+    file.tags.add(id3.CHAP("c1", 0, 90, sub_frames=[id3.TIT2(encoding=1, text="Intro")]))
+    file.tags.add(id3.POPM("me", 196, 2))
+    file.save(v2_version=3)
+    warpfx.run("render in.mp3 out.mp3 gain")
+    tags = id3.ID3("out.mp3")
+    assert (tags.version, tags["POPM:me"].rating) == ((2, 3, 0), 196) and not warpfx.warnings
+    assert tags["CHAP:c1"].sub_frames["TIT2"] == "Intro" and tags["TIT2"].text == TAGS["title"]
+    warpfx.run("render in.mp3 out.flac gain")
+    warpfx.said("warning:", "CHAP tag", "POPM tag")
+
+
+@pytest.mark.parametrize("kind", ["flac", "mp3"])
+def test_replaygain_is_kept_only_while_it_is_true(warpfx, kind):
+    make(kind, {"replaygain_track_gain": ["-3.21 dB"]}, [])
+    warpfx.run(f"render in.{kind} copy.{kind}")
+    assert b"-3.21 dB" in Path(f"copy.{kind}").read_bytes() and not warpfx.warnings
+    warpfx.run(f"render in.{kind} out.{kind} gain level=-6dB")
+    assert b"-3.21 dB" not in Path(f"out.{kind}").read_bytes()
+    warpfx.said("warning:", "ReplayGain")
+
+
+@pytest.mark.parametrize("kind, cover", [
+    ("m4a", "-map 0 -map 1 -c:v copy -disposition:v attached_pic"),
+    ("mka", "-map 0 -attach cover.png -metadata:s:t mimetype=image/png"),
+    ("wv", "-map 0"), ("caf", "-map 0")])
+def test_tags_come_from_the_formats_of_other_programs(warpfx, kind, cover):
+    sound.write("plain.wav", sound.noise(4800))
+    tools.ffmpeg("-f lavfi -i color=size=2x2 -frames:v 1 cover.png")
+    tools.ffmpeg(f"-i plain.wav -i cover.png {cover} -metadata title=Zoë -metadata track=7 "
+                 f"-metadata composer=Trio in.{kind}")
+    warpfx.run(f"render in.{kind} out.flac")
+    file = mutagen.File("out.flac")
+    assert file["title"] + file["tracknumber"] + file["composer"] == ["Zoë", "7", "Trio"]
+    want = [Path("cover.png").read_bytes()] if kind in ("m4a", "mka") else []
+    assert [picture.data for picture in file.pictures] == want and not warpfx.warnings
+
+
+def test_caf_takes_the_text_and_w64_names_all_that_it_cannot(warpfx):
+    make("flac", {"title": TAGS["title"], "composer": ["Anon"]})
+    warpfx.run("render in.flac out.caf --format pcm24")
+    assert probe("out.caf")[0] == {"title": TAGS["title"][0], "composer": "Anon"}
+    assert np.array_equal(sound.read("out.caf"), sound.read("in.flac"))
+    assert warpfx.warnings[0].endswith("input: picture")
+    warpfx.run("render in.flac out.w64")
+    assert warpfx.warnings[0].endswith("input: COMPOSER tag, TITLE tag, picture")
+
+
+@pytest.mark.parametrize("mask, layout", [(0xF, "3.1"), (0x107, "4.0"), (0x33, "quad")])
+def test_flac_keeps_the_channel_mask(warpfx, mask, layout):
+    riff.write("in.wav", [riff.fmt(4, mask=mask), ("data", bytes(8 * 4800))])
+    warpfx.run("render in.wav first.flac")
+    warpfx.run("render first.flac out.flac gain")
+    assert probe("out.flac")[1]["channel_layout"] == layout and not warpfx.warnings
+    warpfx.run("render out.flac back.wav")
+    assert riff.mask(riff.read("back.wav")) == mask
+
+
+def test_aiff_keeps_its_markers_and_loops(warpfx):
+    def chunk(name, body):
+        return struct.pack(">4sI", name, len(body)) + body
+
+    kept = [chunk(b"MARK", struct.pack(">HHI6p", 1, 1, 100, b"verse")),
+            chunk(b"INST", bytes(range(20))), chunk(b"NAME", b"Take 2")]
+    sound.write("in.aiff", sound.noise(200), subtype="PCM_16")
+    Path("in.aiff").write_bytes(chunk(b"FORM", Path("in.aiff").read_bytes()[8:] + b"".join(kept)))
+    warpfx.run("render in.aiff out.aiff gain")
+    out = Path("out.aiff").read_bytes()
+    assert out == chunk(b"FORM", out[8:]) and out.endswith(b"".join(kept)) and not warpfx.warnings
+
+
+def test_a_wav_job_does_not_load_taglib_and_a_missing_one_is_named(warpfx):
+    make("wav")
+    library = tools.run("pkg-config --variable=libdir taglib").decode().strip()
+    Path("broken").mkdir()
+    for path in Path(library).glob("libtag.so.*"):
+        Path("broken", path.name).touch()
+    warpfx.env["LD_LIBRARY_PATH"] = str(Path("broken").absolute())
+    warpfx.run("render in.wav out.wav gain")
+    assert found("out.wav") == (TAGS, PICTURES)
+    warpfx.refuses("render in.wav out.flac", "out.flac", "install the package libtag")
