@@ -12,8 +12,8 @@ add_library(wfx_effects STATIC
   compressor/compressor.c
   convolve/convolve.c convolve/layout.c convolve/level.c convolve/paths.c convolve/storage.c
   delay/delay.c
-  eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/eq.c eq/filter_line.c eq/graphic.c
-  eq/scanner.c eq/settings.c
+  eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
+  eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/table.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   noise/noise.c

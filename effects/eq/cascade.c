@@ -5,14 +5,56 @@
 
 enum { RING_DB = 120 };
 
+/* With t = tan(pi x / 2), t^2 / (t^2 + this) is close to x^2: within 10% in x, from 0 to 1. */
+#define UNWARPING 2.8
+
+wfx_band wfx_band_of_ratio(wfx_quadratic zeros, wfx_quadratic poles, uint32_t rate_hz)
+{
+    const double g = sqrt(poles.low / poles.high), middle = g * poles.high;
+    return (wfx_band){
+        WFX_BAND_GENERAL, atan(g) * rate_hz / M_PI, .q = middle / poles.band,
+        .zeros = {zeros.high / poles.high, zeros.band / middle, zeros.low / poles.low}};
+}
+
+/* From s = j x * reach, where x is 1 at half the rate, to the warped s of wfx_band_of_ratio(). It
+ * keeps the magnitude, but for a factor that zeros and poles share. */
+static wfx_quadratic warp(wfx_quadratic p, double reach)
+{
+    const double top = hypot(p.low - p.high * reach * reach, p.band * reach);
+    const double middle = (p.band * p.band - 2 * p.high * p.low) * reach * reach +
+                          2 * fabs(p.low) * (fabs(p.low) + top);
+    const double sign = p.low < 0 ? -1 : 1;
+    return (wfx_quadratic){sign * top / UNWARPING, sign * sqrt(fmax(0, middle) / UNWARPING), p.low};
+}
+
+/* A band that follows the analogue filter's slope up to half the rate. */
+static wfx_band lower_slope(wfx_band band, uint32_t rate_hz)
+{
+    const wfx_svf f = wfx_svf_of(band, rate_hz);
+    const wfx_quadratic zeros = {f.direct, f.direct * f.k + f.band, f.direct + f.low};
+    const double reach = rate_hz / 2.0 / band.hz;
+    return wfx_band_of_ratio(warp(zeros, reach), warp((wfx_quadratic){1, f.k, 1}, reach), rate_hz);
+}
+
+static void keep_lowest(double *lowest_hz, double hz)
+{
+    *lowest_hz = *lowest_hz == 0 ? hz : fmin(*lowest_hz, hz);
+}
+
 wfx_status wfx_cascade_add(wfx_cascade *cascade, wfx_band band, wfx_error *err)
 {
     const uint32_t rate_hz = cascade->stream.rate_hz;
-    if (band.hz >= rate_hz / 2.0)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%g Hz is too high for sound at %u Hz; keep the frequency below half the "
-                        "rate, %g Hz",
-                        band.hz, rate_hz, rate_hz / 2.0);
+    if (2 * band.hz >= rate_hz) {
+        const wfx_band_type type = band.type;
+        const bool slopes = type == WFX_BAND_HIGHPASS || type == WFX_BAND_HIGHPASS_1 ||
+                            type == WFX_BAND_BANDPASS || type == WFX_BAND_GENERAL;
+        const bool shelves = type == WFX_BAND_LOWSHELF;
+        keep_lowest(slopes || shelves ? &cascade->reaching_hz : &cascade->left_out_hz, band.hz);
+        cascade->gain_db += shelves ? band.gain_db : 0;
+        if (!slopes)
+            return WFX_OK;
+        band = lower_slope(band, rate_hz);
+    }
     if (cascade->count == WFX_EQ_MAX_BANDS)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "one eq holds at most %d bands; share them among several",
@@ -41,6 +83,16 @@ wfx_svf wfx_svf_of(wfx_band band, uint32_t rate_hz)
         return (wfx_svf){g, k, 0, k, 0};
     case WFX_BAND_NOTCH:
         return (wfx_svf){g, k, 1, -k, 0};
+    /* The first order is the second with a zero on one of two equal poles. */
+    case WFX_BAND_LOWPASS_1:
+        return (wfx_svf){g, 2, 0, 1, 1};
+    case WFX_BAND_HIGHPASS_1:
+        return (wfx_svf){g, 2, 1, -1, -1};
+    case WFX_BAND_ALLPASS_1:
+        return (wfx_svf){g, 2, -1, 2, 2};
+    case WFX_BAND_GENERAL:
+        return (wfx_svf){g, k, band.zeros.high, band.zeros.band - band.zeros.high * k,
+                         band.zeros.low - band.zeros.high};
     case WFX_BAND_ALLPASS:
         break;
     }
@@ -59,14 +111,23 @@ static double lag_frames(wfx_svf filter)
     return radius < 1 ? fmax(1, 1 / -log(radius)) : INFINITY;
 }
 
+/* About the most that a band adds to a sound, as a share of it. */
+static double change_of(const wfx_band *band)
+{
+    const wfx_quadratic zeros = band->zeros;
+    if (band->type == WFX_BAND_GENERAL)
+        return fmax(1, band->q) * (fabs(zeros.high - 1) + fabs(zeros.low - 1)) +
+               fabs(zeros.band * band->q - 1);
+    return wfx_band_has_gain(band->type) ? fabs(pow(10, band->gain_db / 20) - 1) : fmax(1, band->q);
+}
+
 /* A band rings in proportion to what it changes. The longest ringing is then held up by the other
  * bands, each by as much as its group delay. */
 double wfx_cascade_ring_frames(const wfx_cascade *cascade)
 {
     double longest = 0, held_up = 0;
     for (const wfx_band *band = cascade->bands; band < cascade->bands + cascade->count; band++) {
-        const double change = wfx_band_has_gain(band->type) ? fabs(pow(10, band->gain_db / 20) - 1)
-                                                            : fmax(1, band->q);
+        const double change = change_of(band);
         if (change == 0)
             continue;
         const double lag = lag_frames(wfx_svf_of(*band, cascade->stream.rate_hz));

@@ -4,9 +4,19 @@
 
 #include <warpfx/effect.h>
 
-enum { WFX_EQ_TYPE, WFX_EQ_FREQ, WFX_EQ_GAIN, WFX_EQ_Q, WFX_EQ_FILE, WFX_EQ_PARAM_COUNT };
+enum {
+    WFX_EQ_TYPE,
+    WFX_EQ_FREQ,
+    WFX_EQ_GAIN,
+    WFX_EQ_Q,
+    WFX_EQ_FILE,
+    WFX_EQ_FILE_RATE,
+    WFX_EQ_PARAM_COUNT
+};
 enum { WFX_EQ_MIN_HZ = 5, WFX_EQ_MAX_DB = 60, WFX_EQ_MAX_Q = 200, WFX_EQ_MAX_BANDS = 1024 };
 #define WFX_EQ_MIN_Q 0.01
+/* A file may cut as deep as REW does. */
+enum { WFX_EQ_MIN_FILE_DB = -120 };
 
 typedef enum wfx_band_type {
     WFX_BAND_PEAK,
@@ -17,13 +27,27 @@ typedef enum wfx_band_type {
     WFX_BAND_BANDPASS,
     WFX_BAND_NOTCH,
     WFX_BAND_ALLPASS,
+    /* Only files give the rest. These three are of the first order, and have no Q. */
+    WFX_BAND_LOWPASS_1,
+    WFX_BAND_HIGHPASS_1,
+    WFX_BAND_ALLPASS_1,
+    WFX_BAND_GENERAL, /* zeros / (s^2 + s / q + 1), where s is j at hz */
 } wfx_band_type;
+
+/* high s^2 + band s + low */
+typedef struct wfx_quadratic {
+    double high, band, low;
+} wfx_quadratic;
 
 /* As the Audio EQ Cookbook defines them. */
 typedef struct wfx_band {
     wfx_band_type type;
     double hz, gain_db, q;
+    wfx_quadratic zeros; /* of a general band */
 } wfx_band;
+
+/* The general band zeros / poles, where s is j tan(pi hz / rate). The poles must be stable. */
+wfx_band wfx_band_of_ratio(wfx_quadratic zeros, wfx_quadratic poles, uint32_t rate_hz);
 
 static inline bool wfx_band_has_gain(wfx_band_type type)
 {
@@ -32,13 +56,17 @@ static inline bool wfx_band_has_gain(wfx_band_type type)
 
 typedef struct wfx_cascade {
     wfx_stream stream;
-    bool glides; /* its one band came from the keys */
+    bool glides; /* it has one band, from the keys, or has left that band out */
+    /* Of the bands at or above half the rate, the lowest that was left out, and the lowest that
+     * still acts on the sound below; or 0. */
+    double left_out_hz, reaching_hz;
     double gain_db;
     size_t count;
     wfx_band bands[WFX_EQ_MAX_BANDS];
 } wfx_cascade;
 
-/* Errors: WFX_ERR_CONTENT, for a band too many or one that is not below half the rate. */
+/* Of a band that is not below half the rate, adds only what it does to the sound that is.
+ * Errors: WFX_ERR_CONTENT, for a band too many. */
 wfx_status wfx_cascade_add(wfx_cascade *cascade, wfx_band band, wfx_error *err);
 
 /* The time for its ringing to fall by 120 dB. */

@@ -10,7 +10,7 @@
 
 enum { FLOPS_PER_BAND = 150 };
 
-/* A higher frequency takes a new chain, which checks it against the rate. */
+/* A higher frequency takes a new chain, since the band may become something else there. */
 #define HIGHEST_CYCLES_PER_FRAME 0.499
 
 /* Two channels at once. A recursion waits on latency, so wider vectors would only serve more. */
@@ -77,7 +77,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     for (size_t i = 0; i < cascade->count; i++)
         self->sections[i] = section_of(cascade->bands[i], setup->rate_hz);
 
-    if (cascade->glides) {
+    if (cascade->glides && cascade->count) {
         const uint32_t glide_frames = setup->rate_hz * WFX_GLIDE_MS / 1000;
         wfx_ramp_init(&self->log_hz, log(cascade->bands[0].hz), glide_frames);
         wfx_ramp_init(&self->gain_db, cascade->bands[0].gain_db, glide_frames);
@@ -126,7 +126,8 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     uint32_t i = 0;
     for (; i < frames && i < moving; i++) {
         const wfx_band band = {self->cascade->bands[0].type, exp(wfx_ramp_at(&self->log_hz, i)),
-                               wfx_ramp_at(&self->gain_db, i), exp(wfx_ramp_at(&self->log_q, i))};
+                               wfx_ramp_at(&self->gain_db, i),
+                               .q = exp(wfx_ramp_at(&self->log_q, i))};
         self->sections[0] = section_of(band, self->cascade->stream.rate_hz);
         filter(self, in, out, i, i + 1);
     }
@@ -140,8 +141,12 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 static bool set(void *state, size_t param, double number)
 {
     cpu *self = state;
-    const double highest_hz = HIGHEST_CYCLES_PER_FRAME * self->cascade->stream.rate_hz;
-    if (!self->cascade->glides || (param == WFX_EQ_FREQ && number > highest_hz))
+    const uint32_t rate_hz = self->cascade->stream.rate_hz;
+    if (!self->cascade->glides)
+        return false;
+    if (self->cascade->count == 0)
+        return param != WFX_EQ_FREQ || 2 * number >= rate_hz;
+    if (param == WFX_EQ_FREQ && number > HIGHEST_CYCLES_PER_FRAME * rate_hz)
         return false;
     if (param == WFX_EQ_FREQ)
         wfx_ramp_aim(&self->log_hz, log(number));

@@ -31,6 +31,14 @@ static polynomial scaled(polynomial p, double factor)
     return (polynomial){factor * p.now, factor * p.last, factor * p.before_last};
 }
 
+/* The bilinear transform, which takes s = j to w. */
+static polynomial bilinear(wfx_quadratic p, double w)
+{
+    const double high = p.high * pow(cos(w / 2), 2), low = p.low * pow(sin(w / 2), 2);
+    const double band = p.band * sin(w) / 2;
+    return (polynomial){high + band + low, 2 * (low - high), high - band + low};
+}
+
 static biquad design(wfx_band band, uint32_t rate_hz)
 {
     const double w = 2 * M_PI * band.hz / rate_hz;
@@ -38,6 +46,7 @@ static biquad design(wfx_band band, uint32_t rate_hz)
     const double a = pow(10, band.gain_db / 40);
     const double side = band.type == WFX_BAND_LOWSHELF ? 1 : -1;
     const polynomial poles = {1 + alpha, -2 * cosine, 1 - alpha};
+    const polynomial one_pole = {sin(w) + 1 + cosine, sin(w) - 1 - cosine, 0};
     switch (band.type) {
     case WFX_BAND_PEAK:
         return (biquad){.b = {1 + alpha * a, -2 * cosine, 1 - alpha * a},
@@ -54,6 +63,14 @@ static biquad design(wfx_band band, uint32_t rate_hz)
         return (biquad){.b = {alpha, 0, -alpha}, .a = poles};
     case WFX_BAND_NOTCH:
         return (biquad){.b = {1, -2 * cosine, 1}, .a = poles};
+    case WFX_BAND_LOWPASS_1:
+        return (biquad){.b = {sin(w), sin(w), 0}, .a = one_pole};
+    case WFX_BAND_HIGHPASS_1:
+        return (biquad){.b = {1 + cosine, -1 - cosine, 0}, .a = one_pole};
+    case WFX_BAND_ALLPASS_1:
+        return (biquad){.b = {one_pole.last, one_pole.now, 0}, .a = one_pole};
+    case WFX_BAND_GENERAL:
+        return (biquad){.b = bilinear(band.zeros, w), .a = poles};
     case WFX_BAND_ALLPASS:
         break;
     }

@@ -22,7 +22,7 @@ static const wfx_param params[WFX_EQ_PARAM_COUNT] = {
                                                "highpass", "bandpass", "notch", "allpass", NULL},
                      .fallback = "peak"},
     [WFX_EQ_FREQ] = {.name = "freq",
-                     .help = "its centre or corner, below half the rate",
+                     .help = "its centre or corner",
                      .type = WFX_PARAM_NUMBER,
                      .unit = WFX_UNIT_HZ,
                      .glides = true,
@@ -45,32 +45,71 @@ static const wfx_param params[WFX_EQ_PARAM_COUNT] = {
                   .max = WFX_EQ_MAX_Q,
                   .fallback = AS_TEXT(DEFAULT_Q)},
     [WFX_EQ_FILE] = {.name = "file",
-                     .help = "AutoEq, Equalizer APO or REW settings, in place of the other keys",
+                     .help = "AutoEq, Equalizer APO, REW or miniDSP settings, in place of a band",
                      .type = WFX_PARAM_FILES,
                      .words = (const char *const[]){"none", NULL},
                      .fallback = "none"},
+    [WFX_EQ_FILE_RATE] = {.name = "file_rate",
+                          .help =
+                              "the rate that a file's biquads are for; auto is that of the sound",
+                          .type = WFX_PARAM_INTEGER,
+                          .unit = WFX_UNIT_HZ,
+                          .min = WFX_MIN_RATE_HZ,
+                          .max = WFX_MAX_RATE_HZ,
+                          .words = (const char *const[]){"auto", NULL},
+                          .fallback = "auto"},
 };
 
-static wfx_status add_band(const wfx_host *host, wfx_band band, wfx_cascade *self, wfx_error *err)
+static wfx_status add_band(const wfx_opening *opening, wfx_band band, wfx_cascade *self,
+                           wfx_error *err)
 {
+    const wfx_host *host = opening->host;
     if (band.gain_db != 0 && !wfx_band_has_gain(band.type))
         host->tell(host, WFX_WARNING, "gain does nothing to type=%s; wet= changes the level",
                    params[WFX_EQ_TYPE].words[band.type]);
-    self->glides = true;
-    return wfx_cascade_add(self, band, err);
+    const wfx_status status = wfx_cascade_add(self, band, err);
+    self->glides = self->reaching_hz == 0;
+    /* A warning if live, where a change of one key shows no notes. */
+    if (2 * band.hz >= self->stream.rate_hz)
+        host->tell(host, opening->callback_frames ? WFX_WARNING : WFX_NOTE,
+                   "%g Hz is not below half the rate, %g Hz, so the band %s", band.hz,
+                   self->stream.rate_hz / 2.0,
+                   self->glides ? "is left out" : "keeps only its effect below that");
+    return status;
 }
 
-static wfx_status add_files(const wfx_host *host, const wfx_value *paths, wfx_band band,
-                            wfx_cascade *self, wfx_error *err)
+static void warn_of_high_bands(const wfx_host *host, const char *path, const wfx_cascade *self)
 {
+    const double half_hz = self->stream.rate_hz / 2.0;
+    if (self->left_out_hz != 0)
+        host->tell(
+            host, WFX_WARNING,
+            "%s: bands from %g Hz up are left out, as the sound ends at half its rate, %g Hz", path,
+            self->left_out_hz, half_hz);
+    if (self->reaching_hz != 0)
+        host->tell(host, WFX_NOTE,
+                   "%s: the band at %g Hz keeps only its effect below half the rate, %g Hz", path,
+                   self->reaching_hz, half_hz);
+}
+
+static wfx_status add_files(const wfx_opening *opening, wfx_band band, wfx_cascade *self,
+                            wfx_error *err)
+{
+    const wfx_value *paths = &opening->values[WFX_EQ_FILE];
+    const wfx_value *rate = &opening->values[WFX_EQ_FILE_RATE];
+    const uint32_t file_rate_hz = rate->word == WFX_NO_WORD ? (uint32_t)rate->number : 0;
     if (band.type != WFX_BAND_PEAK || band.hz != DEFAULT_HZ || band.gain_db != 0 ||
         band.q != DEFAULT_Q)
         return wfx_fail(
             err, WFX_ERR_CONTENT,
             "file cannot go with type, freq, gain or q; give the band an eq of its own");
     wfx_status status = WFX_OK;
-    for (size_t i = 0; i < paths->count && status == WFX_OK; i++)
-        status = wfx_settings_read(host, paths->texts[i], self, err);
+    for (size_t i = 0; i < paths->count && status == WFX_OK; i++) {
+        self->left_out_hz = self->reaching_hz = 0;
+        status = wfx_settings_read(opening->host, paths->texts[i], file_rate_hz, self, err);
+        if (status == WFX_OK)
+            warn_of_high_bands(opening->host, paths->texts[i], self);
+    }
     return status;
 }
 
@@ -86,10 +125,10 @@ static wfx_status open_eq(const wfx_opening *opening, void **effect, wfx_shape *
     self->stream = input;
 
     const wfx_band band = {(wfx_band_type)values[WFX_EQ_TYPE].word, values[WFX_EQ_FREQ].number,
-                           values[WFX_EQ_GAIN].number, values[WFX_EQ_Q].number};
+                           values[WFX_EQ_GAIN].number, .q = values[WFX_EQ_Q].number};
     const wfx_status status = values[WFX_EQ_FILE].word == WFX_NO_WORD
-                                  ? add_files(host, &values[WFX_EQ_FILE], band, self, err)
-                                  : add_band(host, band, self, err);
+                                  ? add_files(opening, band, self, err)
+                                  : add_band(opening, band, self, err);
     if (status != WFX_OK)
         return status;
 

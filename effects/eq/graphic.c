@@ -197,11 +197,11 @@ static wfx_status add_bands(const fit *self, wfx_cascade *cascade, wfx_error *er
 {
     cascade->gain_db += self->curve.points[0].db;
     const wfx_band shelf = {WFX_BAND_HIGHSHELF, unwarp(self, self->shelf_warped), self->shelf_db,
-                            0.5};
+                            .q = 0.5};
     wfx_status status = wfx_cascade_add(cascade, shelf, err);
     for (size_t i = 0; i < self->peaks && status == WFX_OK; i++) {
         const wfx_band peak = {WFX_BAND_PEAK, unwarp(self, self->warped[i]), self->gains_db[i],
-                               PEAK_Q};
+                               .q = PEAK_Q};
         status = wfx_cascade_add(cascade, peak, err);
     }
     return status;

@@ -3,13 +3,12 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 /* REW writes Latin-1, and the others UTF-8: the no-break space in both, and the narrow one. */
 #define NO_BREAK_SPACES "\xA0", "\u00A0", "\u202F"
 
-enum { GROUP_DIGITS = 3, MAX_DIGITS = 30 };
+enum { GROUP_DIGITS = 3, MAX_DIGITS = 30, MAX_EXPONENT = 99 };
 
 static const char *const blanks[] = {" ", "\t", NO_BREAK_SPACES, NULL};
 static const char *const minus_signs[] = {"-", "\u2212", NULL};
@@ -36,7 +35,7 @@ bool wfx_scan_end(wfx_scanner *scanner)
     return !*skip_blanks(scanner);
 }
 
-static bool is_letter(char c)
+bool wfx_is_letter(char c)
 {
     return isascii(c) && isalpha(c);
 }
@@ -44,10 +43,12 @@ static bool is_letter(char c)
 bool wfx_scan_word(wfx_scanner *scanner, const char *word)
 {
     const char *at = skip_blanks(scanner);
-    const size_t length = strlen(word);
-    if (strncasecmp(at, word, length) != 0 || (is_letter(at[length - 1]) && is_letter(at[length])))
+    for (; *word; word++, at++)
+        if (tolower((unsigned char)*at) != tolower(*word) && !(*word == ' ' && *at == '_'))
+            return false;
+    if (wfx_is_letter(at[-1]) && wfx_is_letter(*at))
         return false;
-    scanner->at += length;
+    scanner->at = at;
     return true;
 }
 
@@ -65,6 +66,20 @@ static size_t take_digits(const char **at, double *whole)
     return count;
 }
 
+/* Takes an exponent such as E-05, or nothing. */
+static double take_exponent(const char **at)
+{
+    if (**at != 'e' && **at != 'E')
+        return 0;
+    const char sign = (*at)[1];
+    const char *digits = *at + 1 + (sign == '-' || sign == '+');
+    double size = 0;
+    if (!take_digits(&digits, &size) || size > MAX_EXPONENT)
+        return 0;
+    *at = digits;
+    return sign == '-' ? -size : size;
+}
+
 /* Ends a number whose whole part has been taken. */
 static bool take_fraction(wfx_scanner *scanner, const char *at, size_t digits, double *number)
 {
@@ -74,9 +89,9 @@ static bool take_fraction(wfx_scanner *scanner, const char *at, size_t digits, d
         at++;
         decimals = take_digits(&at, number);
     }
-    if (digits + decimals == 0 || mark_of(*at) || isdigit((unsigned char)*at))
+    if (digits + decimals == 0 || isdigit((unsigned char)at[mark_of(*at) != 0]))
         return false;
-    *number /= pow(10, (double)decimals);
+    *number /= pow(10, (double)decimals - take_exponent(&at));
     scanner->marks |= decimals ? mark : 0;
     scanner->at = at;
     return true;

@@ -20,14 +20,17 @@ typedef struct wfx_frequency {
     unsigned doubtful_mark; /* 0 if there is no doubt */
 } wfx_frequency;
 
+/* Of ASCII, in any locale. */
+bool wfx_is_letter(char c);
+
 /* Each of these skips blanks, and takes what it names and returns true, or takes nothing more. */
 
 bool wfx_scan_end(wfx_scanner *scanner);
 
-/* In any letter case. A letter may not follow a letter. */
+/* In any letter case. A letter may not follow a letter. A space also stands for an underscore. */
 bool wfx_scan_word(wfx_scanner *scanner, const char *word);
 
-/* A number too small for its digits to be grouped, so that any mark is decimal. */
+/* A number too small for its digits to be grouped, so that any mark is decimal. It is finite. */
 bool wfx_scan_number(wfx_scanner *scanner, double *number);
 
 /* If `spaced`, a unit follows it, so even a plain space can set off thousands. */

@@ -1,36 +1,60 @@
 /* A file is read twice: first for its syntax and its decimal mark, and then for its meaning. */
 #include "effects/eq/settings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "effects/eq/filter_line.h"
+#include "effects/eq/coefficients.h"
 #include "effects/eq/graphic.h"
+#include "effects/eq/heading.h"
+#include "effects/eq/table.h"
 
 #define AUDIBLE_MISS_DB 0.5
+#define KEEP_ONE_CASE "copy the filters that apply into a file of their own"
 
 /* Equalizer APO's other commands. To pass over one would give a different sound. */
-static const char *const other_commands[] = {
-    "Channel", "Convolution", "Copy", "Delay", "Device",  "Else",
-    "ElseIf",  "EndIf",       "Eval", "If",    "Include", "LoudnessCorrection",
-    "Stage",   "VSTPlugin",
+static const struct {
+    const char *name, *advice;
+} other_commands[] = {
+    {"Channel", "put each channel's filters in a file, and give each file an eq with on="},
+    {"Convolution", "remove it, and add the effect convolve ir=FILE"},
+    {"Copy", "remove it, and route the sound with channels, or with convolve's paths"},
+    {"Delay", "remove it, and add the effect delay with feedback=0 wet=0dB dry=off"},
+    {"Include", "remove it, and give that file as another file="},
+    {"Device", KEEP_ONE_CASE},
+    {"Else", KEEP_ONE_CASE},
+    {"ElseIf", KEEP_ONE_CASE},
+    {"EndIf", KEEP_ONE_CASE},
+    {"Eval", KEEP_ONE_CASE},
+    {"If", KEEP_ONE_CASE},
+    {"Stage", KEEP_ONE_CASE},
+    {"LoudnessCorrection", "remove it, and add shelves for the level that you listen at"},
+    {"VSTPlugin", "remove it, and add the plugin as an effect of its own"},
 };
+
+enum { OTHER_COMMAND_COUNT = sizeof other_commands / sizeof *other_commands };
 
 typedef struct reader {
     const wfx_host *host;
     const char *path;
+    uint32_t file_rate_hz;
     wfx_cascade *cascade; /* NULL on the first reading */
     unsigned file_marks;
     size_t line_number, settings;
-    bool in_header; /* REW's, which holds the user's notes and runs up to the first filter */
+    size_t title_line; /* the last */
+    bool in_header;    /* REW's, which holds the user's notes and runs up to the first filter */
+    bool has_coefficients;
+    wfx_table table;
+    wfx_biquad_block biquad;
+    char *buffer; /* has room for any line */
     wfx_scanner line;
 } reader;
 
 /* Its own line is the better witness: people paste lines from one file into another. */
-static wfx_status resolve(const reader *self, wfx_frequency frequency, double *hz, wfx_error *err)
+static unsigned marks_around(const reader *self)
 {
-    return wfx_frequency_hz(frequency, self->line.marks ? self->line.marks : self->file_marks, hz,
-                            err);
+    return self->line.marks ? self->line.marks : self->file_marks;
 }
 
 static wfx_status read_preamp(reader *self, wfx_error *err)
@@ -43,19 +67,55 @@ static wfx_status read_preamp(reader *self, wfx_error *err)
         return wfx_scan_refuse(&self->line, "only dB after the level", err);
     if (self->cascade)
         self->cascade->gain_db += db;
-    return wfx_setting_check("Preamp", db, -WFX_EQ_MAX_DB, WFX_EQ_MAX_DB, err);
+    return wfx_setting_check("Preamp", db, WFX_EQ_MIN_FILE_DB, WFX_EQ_MAX_DB, err);
+}
+
+static wfx_status add_filter(reader *self, const wfx_filter_line *filter, wfx_error *err)
+{
+    self->in_header = false;
+    return filter->kind && self->cascade
+               ? wfx_filter_line_add(filter, marks_around(self), self->cascade, err)
+               : WFX_OK;
+}
+
+static wfx_status add_coefficients(reader *self, wfx_band band, wfx_error *err)
+{
+    self->in_header = false;
+    self->has_coefficients = true;
+    return self->cascade ? wfx_cascade_add(self->cascade, band, err) : WFX_OK;
 }
 
 static wfx_status read_filter(reader *self, wfx_error *err)
 {
-    self->in_header = false;
+    wfx_scanner ahead = self->line;
+    if (wfx_scan_word(&ahead, "ON") && wfx_scan_word(&ahead, "IIR")) {
+        wfx_band band;
+        const wfx_status status = wfx_iir_scan(&ahead, self->file_rate_hz, &band, err);
+        return status == WFX_OK ? add_coefficients(self, band, err) : status;
+    }
     wfx_filter_line filter;
-    wfx_status status = wfx_filter_line_scan(&self->line, &filter, err);
-    if (status != WFX_OK || !filter.kind || !self->cascade)
-        return status;
-    double hz;
-    status = resolve(self, filter.frequency, &hz, err);
-    return status == WFX_OK ? wfx_filter_line_add(&filter, hz, self->cascade, err) : status;
+    const wfx_status status = wfx_filter_line_scan(&self->line, &filter, err);
+    return status == WFX_OK ? add_filter(self, &filter, err) : status;
+}
+
+static wfx_status read_biquads(reader *self, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    while (status == WFX_OK && !wfx_scan_end(&self->line)) {
+        wfx_band band;
+        status = wfx_biquad_scan(&self->line, &self->biquad, self->file_rate_hz, &band, err);
+        if (status == WFX_OK && !self->biquad.open)
+            status = add_coefficients(self, band, err);
+    }
+    return status;
+}
+
+static wfx_status read_row(reader *self, wfx_error *err)
+{
+    wfx_filter_line filter;
+    const wfx_status status =
+        wfx_table_read_row(self->buffer, &self->table, &filter, &self->line.marks, err);
+    return status == WFX_OK ? add_filter(self, &filter, err) : status;
 }
 
 static wfx_status read_point(reader *self, wfx_curve *curve, wfx_error *err)
@@ -67,10 +127,14 @@ static wfx_status read_point(reader *self, wfx_curve *curve, wfx_error *err)
         !wfx_scan_number(&self->line, &point->db) ||
         !(wfx_scan_word(&self->line, ";") || wfx_scan_end(&self->line)))
         return wfx_scan_refuse(&start, "Hz and dB in pairs, as in 20 -1.5; 40 0.5", err);
+    if (point->db > WFX_EQ_MAX_DB)
+        return wfx_fail(err, WFX_ERR_CONTENT, "a level may be at most %d dB, not %g; correct it",
+                        WFX_EQ_MAX_DB, point->db);
     if (!self->cascade)
-        return wfx_setting_check("a level", point->db, -WFX_EQ_MAX_DB, WFX_EQ_MAX_DB, err);
+        return WFX_OK;
 
-    const wfx_status status = resolve(self, frequency, &point->hz, err);
+    point->db = fmax(point->db, WFX_EQ_MIN_FILE_DB);
+    const wfx_status status = wfx_frequency_hz(frequency, marks_around(self), &point->hz, err);
     if (status == WFX_OK && curve->count > 1 && point->hz < point[-1].hz)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%g Hz comes after %g Hz; put the points in rising order", point->hz,
@@ -120,32 +184,55 @@ static bool starts_with_word(const char *text, const char *word)
     return wfx_scan_word(&(wfx_scanner){.at = text}, word);
 }
 
-/* A title, or one of REW's notes, that could not be a mistyped setting. */
-static bool is_heading(const reader *self, const char *text)
+/* Mistyped, or short of its colon, as in "Chanel: L" and "Include left.txt". */
+static bool resembles_other_command(const char *text)
 {
-    if (starts_with_word(text, "Preamp") || starts_with_word(text, "GraphicEQ"))
+    for (size_t i = 0; i < OTHER_COMMAND_COUNT; i++) {
+        wfx_scanner rest = {.at = wfx_line_after_near(text, other_commands[i].name)};
+        if (!rest.at || wfx_scan_end(&rest))
+            continue;
+        const char *gap = strchr(rest.at, ' ');
+        if (*rest.at == ':' ||
+            (starts_with_word(text, other_commands[i].name) && (!gap || !strchr(gap + 1, ' '))))
+            return true;
+    }
+    return false;
+}
+
+/* A title, or a line of REW's header, that could not be a mistyped setting. */
+static bool take_heading(reader *self, const char *text)
+{
+    if (starts_with_word(text, "Filter Settings file") ||
+        (starts_with_word(text, "Notes") && (self->in_header || self->settings == 0))) {
+        self->in_header = true;
+        return true;
+    }
+    if (wfx_line_resembles_setting(text))
         return false;
     if (self->in_header)
-        return starts_with_word(text, "Notes") ||
-               !(strcasestr(text, "Hz") &&
-                 (strcasestr(text, "Fc") || starts_with_word(text, "Filter")));
-    return self->settings == 0 && !strpbrk(text, ":;") && !strcasestr(text, "Hz") &&
-           !strcasestr(text, "dB") && !starts_with_word(text, "Filter");
+        return true;
+    self->title_line = self->line_number;
+    return self->settings == 0 && !wfx_line_has_values(text) && !resembles_other_command(text);
 }
 
 static wfx_status read_other(reader *self, wfx_error *err)
 {
     wfx_scanner *line = &self->line;
-    for (size_t i = 0; i < sizeof other_commands / sizeof *other_commands; i++)
-        if (scan_command(line, other_commands[i]))
+    for (size_t i = 0; i < OTHER_COMMAND_COUNT; i++)
+        if (scan_command(line, other_commands[i].name))
             return wfx_fail(err, WFX_ERR_CONTENT,
-                            "%s is not supported, only Preamp, Filter and GraphicEQ; remove it, "
-                            "and use on= for channels and a further effect for anything else",
-                            other_commands[i]);
+                            "%s is not supported, only Preamp, Filter and GraphicEQ; %s",
+                            other_commands[i].name, other_commands[i].advice);
 
-    if (starts_with_word(line->at, "Filter Settings file"))
-        self->in_header = true;
-    return is_heading(self, line->at)
+    if (wfx_table_is_header(line->at))
+        return wfx_table_read_header(self->buffer, &self->table, err);
+    if (self->table.count && strcasestr(line->at, "Compound_filters"))
+        return WFX_OK;
+    if (self->table.count) {
+        self->settings++;
+        return read_row(self, err);
+    }
+    return take_heading(self, line->at)
                ? WFX_OK
                : wfx_scan_refuse(line, "Preamp:, Filter: or GraphicEQ:", err);
 }
@@ -153,7 +240,8 @@ static wfx_status read_other(reader *self, wfx_error *err)
 static wfx_status read_line(reader *self, wfx_error *err)
 {
     wfx_status status;
-    if (wfx_scan_end(&self->line))
+    /* A spreadsheet saves an empty row as its separators. */
+    if (wfx_scan_end(&self->line) || !self->buffer[strspn(self->buffer, ",; \t")])
         return WFX_OK;
     if (scan_command(&self->line, "Preamp"))
         status = read_preamp(self, err);
@@ -161,52 +249,73 @@ static wfx_status read_line(reader *self, wfx_error *err)
         status = read_filter(self, err);
     else if (scan_command(&self->line, "GraphicEQ"))
         status = read_graphic(self, err);
+    else if (wfx_biquad_comes(self->line))
+        status = read_biquads(self, err);
     else
         return read_other(self, err);
     self->settings++;
-    self->file_marks |= self->line.marks;
     return status;
 }
 
-/* `buffer` has room for any line. */
-static wfx_status read_lines(reader *self, const char *text, char *buffer, wfx_error *err)
+static wfx_status read_lines(reader *self, const char *text, wfx_error *err)
 {
-    for (self->line_number = 1; *text; self->line_number++) {
+    wfx_status status = WFX_OK;
+    while (*text && status == WFX_OK) {
         const size_t length = strcspn(text, "#\r\n");
-        memcpy(buffer, text, length);
-        buffer[length] = '\0';
-        self->line = (wfx_scanner){.at = buffer};
-        const wfx_status status = read_line(self, err);
-        if (status != WFX_OK)
-            return wfx_fail(err, status, "%s:%zu: %s", self->path, self->line_number, err->message);
+        memcpy(self->buffer, text, length);
+        self->buffer[length] = '\0';
+        self->line = (wfx_scanner){.at = self->buffer};
+        self->line_number++;
+        status = read_line(self, err);
+        self->file_marks |= self->line.marks;
         text += strcspn(text, "\r\n");
         text += *text == '\r';
         text += *text == '\n';
     }
+    if (status == WFX_OK)
+        status = wfx_biquad_check_closed(&self->biquad, err);
+    if (status != WFX_OK)
+        return wfx_fail(err, status, "%s:%zu: %s", self->path, self->line_number, err->message);
     if (self->settings == 0)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: has no Preamp, Filter or GraphicEQ line; export the settings as text "
-                        "for Equalizer APO",
+                        "%s: has no Preamp, Filter or GraphicEQ line, and no table or biquad; "
+                        "export the settings as text for Equalizer APO",
                         self->path);
     return WFX_OK;
 }
 
-wfx_status wfx_settings_read(const wfx_host *host, const char *path, wfx_cascade *cascade,
-                             wfx_error *err)
+static void tell_assumptions(const reader *self, bool rate_is_stated)
+{
+    const wfx_host *host = self->host;
+    if (self->title_line)
+        host->tell(host, WFX_NOTE, "%s: the text up to line %zu is taken for a title", self->path,
+                   self->title_line);
+    if (self->has_coefficients && !rate_is_stated)
+        host->tell(host, WFX_NOTE,
+                   "%s: its coefficients state no rate, so %u Hz is assumed; file_rate= gives "
+                   "another",
+                   self->path, self->file_rate_hz);
+}
+
+wfx_status wfx_settings_read(const wfx_host *host, const char *path, uint32_t file_rate_hz,
+                             wfx_cascade *cascade, wfx_error *err)
 {
     char *text;
     wfx_status status = host->read_text(path, &text, err);
     if (status != WFX_OK)
         return status;
-    char *buffer = malloc(strlen(text) + 1);
-    reader first = {.host = host, .path = path};
-    status = buffer ? read_lines(&first, text, buffer, err) : wfx_out_of_memory(err);
+    reader first = {host, path, file_rate_hz ? file_rate_hz : cascade->stream.rate_hz,
+                    .buffer = malloc(strlen(text) + 1)};
+    reader second = first;
+    status = first.buffer ? read_lines(&first, text, err) : wfx_out_of_memory(err);
 
-    reader second = {
-        .host = host, .path = path, .cascade = cascade, .file_marks = first.file_marks};
+    second.cascade = cascade;
+    second.file_marks = first.file_marks;
     if (status == WFX_OK)
-        status = read_lines(&second, text, buffer, err);
-    free(buffer);
+        status = read_lines(&second, text, err);
+    if (status == WFX_OK)
+        tell_assumptions(&second, file_rate_hz != 0);
+    free(first.buffer);
     host->release(text);
     return status;
 }

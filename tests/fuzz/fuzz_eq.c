@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     wfx_cascade cascade = {.stream = {.rate_hz = RATE_HZ, .channels = 1}};
     wfx_error err = {""};
     settings = fuzz_text(data, size);
-    if (wfx_settings_read(&host, "eq.txt", &cascade, &err) != WFX_OK) {
+    if (wfx_settings_read(&host, "eq.txt", size % 2 ? 0 : 48000, &cascade, &err) != WFX_OK) {
         fuzz_require(strstr(err.message, "eq.txt:") == err.message);
         return 0;
     }

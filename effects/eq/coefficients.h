@@ -1,0 +1,31 @@
+/* Filters that a settings file gives as coefficients, which were computed for `rate_hz`. */
+#ifndef WFX_EQ_COEFFICIENTS_H
+#define WFX_EQ_COEFFICIENTS_H
+
+#include "effects/eq/cascade.h"
+#include "effects/eq/scanner.h"
+
+/* Takes what follows "IIR" in Equalizer APO's Filter line. Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_iir_scan(wfx_scanner *line, uint32_t rate_hz, wfx_band *band, wfx_error *err);
+
+enum { WFX_BIQUAD_TERMS = 5 };
+
+/* One of miniDSP's biquads, which may take several lines. Start it zeroed. */
+typedef struct wfx_biquad_block {
+    bool open;
+    size_t count;
+    double terms[WFX_BIQUAD_TERMS];
+} wfx_biquad_block;
+
+/* Whether the line goes on as "biquad1," or "b0=" does. Takes nothing. */
+bool wfx_biquad_comes(wfx_scanner line);
+
+/* Takes a heading or a term. If that completes a biquad, sets *band and leaves the block closed.
+ * Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_biquad_scan(wfx_scanner *line, wfx_biquad_block *block, uint32_t rate_hz,
+                           wfx_band *band, wfx_error *err);
+
+/* Errors: WFX_ERR_CONTENT, if a biquad has begun and lacks a term. */
+wfx_status wfx_biquad_check_closed(const wfx_biquad_block *block, wfx_error *err);
+
+#endif
