@@ -14,7 +14,8 @@ typedef struct wfx_curve {
     size_t count;
 } wfx_curve;
 
-/* Adds bands that follow the curve. *miss is where they are furthest from it, and how far.
+/* Adds bands that follow the curve. *miss is where they are furthest from it, of what
+ * can be heard, and how far.
  * Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
 wfx_status wfx_graphic_fit(wfx_curve curve, wfx_cascade *cascade, wfx_curve_point *miss,
                            wfx_error *err);

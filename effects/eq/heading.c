@@ -63,10 +63,12 @@ static bool is_filter_part(wfx_scanner at)
     if (wfx_scan_word(&at, "Fc"))
         return scan_any_number(&at);
     if (scan_either(&at, "ON", "OFF"))
-        return wfx_scan_word(&at, "IIR") || wfx_filter_type_scan(&at, &(wfx_filter_line){0});
+        return (wfx_scan_word(&at, "IIR") || wfx_filter_type_scan(&at, &(wfx_filter_line){0})) &&
+               strpbrk(at.at, "0123456789");
     if (scan_either(&at, "True", "False"))
         return scan_either(&at, "Auto", "Manual");
-    return scan_any_number(&at) && scan_any_number(&at) && wfx_scan_word(&at, ";") &&
+    double hz, db;
+    return wfx_scan_number(&at, &hz) && wfx_scan_number(&at, &db) && wfx_scan_word(&at, ";") &&
            scan_any_number(&at);
 }
 

@@ -120,7 +120,8 @@ bool wfx_scan_frequency(wfx_scanner *scanner, bool spaced, wfx_frequency *freque
     const unsigned mark = mark_of(*at);
     const size_t gap = mark || (spaced && *at == ' ') ? 1 : starts_with(at, group_marks);
     if (gap && digits > 0 && digits <= GROUP_DIGITS && !leading_zero &&
-        strspn(at + gap, DIGITS) == GROUP_DIGITS) {
+        strspn(at + gap, DIGITS) == GROUP_DIGITS &&
+        tolower((unsigned char)at[gap + GROUP_DIGITS]) != 'e') {
         at += gap;
         take_digits(&at, &frequency->value);
         if (mark && mark == mark_of(*at))

@@ -1,7 +1,6 @@
 /* A file is read twice: first for its syntax and its decimal mark, and then for its meaning. */
 #include "effects/eq/settings.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +10,7 @@
 #include "effects/eq/table.h"
 
 #define AUDIBLE_MISS_DB 0.5
+#define DEEPEST_POINT_DB (-1000)
 #define KEEP_ONE_CASE "copy the filters that apply into a file of their own"
 
 /* Equalizer APO's other commands. To pass over one would give a different sound. */
@@ -127,13 +127,9 @@ static wfx_status read_point(reader *self, wfx_curve *curve, wfx_error *err)
         !wfx_scan_number(&self->line, &point->db) ||
         !(wfx_scan_word(&self->line, ";") || wfx_scan_end(&self->line)))
         return wfx_scan_refuse(&start, "Hz and dB in pairs, as in 20 -1.5; 40 0.5", err);
-    if (point->db > WFX_EQ_MAX_DB)
-        return wfx_fail(err, WFX_ERR_CONTENT, "a level may be at most %d dB, not %g; correct it",
-                        WFX_EQ_MAX_DB, point->db);
     if (!self->cascade)
-        return WFX_OK;
+        return wfx_setting_check("a level", point->db, DEEPEST_POINT_DB, WFX_EQ_MAX_DB, err);
 
-    point->db = fmax(point->db, WFX_EQ_MIN_FILE_DB);
     const wfx_status status = wfx_frequency_hz(frequency, marks_around(self), &point->hz, err);
     if (status == WFX_OK && curve->count > 1 && point->hz < point[-1].hz)
         return wfx_fail(err, WFX_ERR_CONTENT,
@@ -261,7 +257,10 @@ static wfx_status read_lines(reader *self, const char *text, wfx_error *err)
 {
     wfx_status status = WFX_OK;
     while (*text && status == WFX_OK) {
-        const size_t length = strcspn(text, "#\r\n");
+        size_t length = strcspn(text, "#\r\n");
+        /* A cell such as #REF! is a spreadsheet's error, and no comment. */
+        if (self->table.count && length > 0 && text[length - 1] != ' ')
+            length = strcspn(text, "\r\n");
         memcpy(self->buffer, text, length);
         self->buffer[length] = '\0';
         self->line = (wfx_scanner){.at = self->buffer};

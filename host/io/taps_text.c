@@ -6,10 +6,13 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include <warpfx/limits.h>
 
+#include "host/base/memory.h"
 #include "host/io/clip.h"
+#include "host/io/container.h"
 #include "host/io/text.h"
 
 #define BLANKS " \t"
@@ -26,7 +29,7 @@ typedef struct reader {
     size_t used_bytes, held_bytes; /* of the buffer, where a NUL follows what is held */
     bool unreadable;               /* the line has a NUL, or is too long */
 
-    size_t data_line; /* REW's header has numbers too, and ends before this line */
+    size_t data_line; /* REW's header has numbers too, and ends with this line */
     bool timed;       /* sox puts a time before each value */
     double rate_hz;
     size_t point_line, comma_line; /* the first with each decimal mark */
@@ -65,10 +68,28 @@ static char *next_line(reader *self)
     return text;
 }
 
+/* Such as #REF! and #N/A, which stand where a coefficient should. */
+static bool is_spreadsheet_error(const char *text)
+{
+    const char *end = text + 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return !strncmp(text, "#N/A", strlen("#N/A")) ||
+           (end > text + 1 && (*end == '!' || *end == '?'));
+}
+
+/* REW may leave out "* Data start", and the stars before its other lines. */
+static bool ends_rew_header(const char *text)
+{
+    if (!strncmp(text, "* Data start", strlen("* Data start")))
+        return true;
+    const char *label = strstr(text, "// ");
+    return label && (strstr(label, "Sample interval (seconds)") ||
+                     strstr(label, "Start time (seconds)") || strstr(label, "Data offset (dB)"));
+}
+
 static bool is_remark(const char *text)
 {
-    return !*text || *text == '#' || *text == '*' || *text == ';' || *text == '%' ||
-           (text[0] == '/' && text[1] == '/');
+    return !*text || (*text == '#' && !is_spreadsheet_error(text)) || *text == '*' ||
+           *text == ';' || *text == '%' || (text[0] == '/' && text[1] == '/');
 }
 
 static wfx_status count_taps(reader *self, size_t *count, wfx_error *err)
@@ -79,14 +100,18 @@ static wfx_status count_taps(reader *self, size_t *count, wfx_error *err)
                             "%s:%zu: is not a line of plain text; save the file as UTF-8 with one "
                             "coefficient to a line, or state a raw format, as in ir_format=float",
                             self->path, self->line_number);
-        if (!is_remark(text)) {
+        if (ends_rew_header(text)) {
+            if (self->data_line && *count)
+                return wfx_fail(err, WFX_ERR_CONTENT,
+                                "%s:%zu: a second header begins; give each channel a file",
+                                self->path, self->line_number);
+            self->data_line = self->line_number;
+            *count = 0;
+        } else if (!is_remark(text)) {
             ++*count;
         } else if (!strncmp(text, SOX_RATE, strlen(SOX_RATE))) {
             self->timed = true;
             self->rate_hz = strtod_l(text + strlen(SOX_RATE), NULL, self->plain);
-        } else if (!self->data_line && strstr(text, "* Data start") == text) {
-            self->data_line = self->line_number;
-            *count = 0;
         }
     }
     return WFX_OK;
@@ -124,10 +149,20 @@ static bool proves_decimal_comma(const char *text, size_t index)
     return !strncmp(text, "-0,", 3) || (index > 0 && !strncmp(text, "0,", 2));
 }
 
+/* Past the "b0 =" that miniDSP puts before the first coefficient, and so on. */
+static char *skip_name(char *text, size_t index)
+{
+    char *end;
+    if (text[0] != 'b' || strtoul(text + 1, &end, 10) != index || end == text + 1)
+        return text;
+    end += strspn(end, BLANKS);
+    return *end == '=' ? end + 1 + strspn(end + 1, BLANKS) : text;
+}
+
 static wfx_status read_tap(reader *self, char *text, wfx_clip *clip, wfx_error *err)
 {
     const bool quoted = *text == '"'; /* as a spreadsheet saves a decimal comma */
-    char *at = text + quoted;
+    char *at = skip_name(text + quoted, clip->frames);
     if (self->timed)
         take_number(self, &at);
     self->comma_is_decimal = self->comma_is_decimal || proves_decimal_comma(at, clip->frames);
@@ -179,7 +214,7 @@ static wfx_status conclude(const reader *self, wfx_clip *clip, wfx_error *err)
     return WFX_OK;
 }
 
-wfx_status wfx_taps_text_read(const char *path, FILE *file, wfx_clip *clip, wfx_error *err)
+static wfx_status read_utf8(const char *path, FILE *file, wfx_clip *clip, wfx_error *err)
 {
     reader self = {path, file, .plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0)};
     if (!self.plain)
@@ -194,4 +229,34 @@ wfx_status wfx_taps_text_read(const char *path, FILE *file, wfx_clip *clip, wfx_
         status = conclude(&self, clip, err);
     freelocale(self.plain);
     return status;
+}
+
+static wfx_status read_utf16(const char *path, FILE *file, wfx_clip *clip, wfx_error *err)
+{
+    struct stat facts;
+    char *bytes = fstat(fileno(file), &facts) == 0 ? malloc((size_t)facts.st_size) : NULL;
+    if (!bytes)
+        return wfx_out_of_memory(err);
+    size_t size = fread(bytes, 1, (size_t)facts.st_size, file);
+    char *text;
+    wfx_status status = wfx_text_from_utf16(path, bytes, &size, &text, err);
+    free(bytes);
+    if (status != WFX_OK)
+        return status;
+
+    FILE *converted = fmemopen(text, size, "r");
+    status = converted ? read_utf8(path, converted, clip, err) : wfx_out_of_memory(err);
+    if (converted)
+        fclose(converted);
+    wfx_memory_release(text);
+    return status;
+}
+
+wfx_status wfx_taps_text_read(const char *path, FILE *file, wfx_clip *clip, wfx_error *err)
+{
+    char mark[2];
+    const bool wide = fread(mark, sizeof mark, 1, file) == 1 && wfx_text_is_utf16(mark);
+    if (fseek(file, 0, SEEK_SET) != 0)
+        return wfx_cannot_open(path, err);
+    return wide ? read_utf16(path, file, clip, err) : read_utf8(path, file, clip, err);
 }

@@ -21,6 +21,9 @@ def response(kind, freq, gain, q, hz, rate=sound.RATE):
         "bandpass": s / q / poles,
         "notch": (s * s + 1) / poles,
         "allpass": (s * s - s / q + 1) / poles,
+        "lowpass1": 1 / (s + 1),
+        "highpass1": s / (s + 1),
+        "allpass1": (1 - s) / (s + 1),
     }[kind]
 
 

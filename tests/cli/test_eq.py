@@ -57,6 +57,26 @@ def test_a_gain_that_does_nothing_is_pointed_out(warpfx):
     warpfx.said("gain does nothing to type=lowpass")
 
 
-def test_half_the_rate_is_refused(warpfx):
-    sound.write("in.wav", [1.0], 44100)
-    warpfx.refuses("render in.wav out.wav eq freq=22050", "eq: 22050 Hz", "below half the rate")
+@pytest.mark.parametrize("freq", [4000, 7500])
+@pytest.mark.parametrize("kind, level", [
+    ("peak", 0), ("highshelf", 0), ("lowpass", 0), ("notch", 0), ("allpass", 0), ("lowshelf", -6),
+])
+def test_from_half_the_rate_up_a_band_keeps_its_level_at_0_hz(warpfx, kind, level, freq):
+    signal, gain = sound.noise(100, 3), "gain=-6dB" if "shelf" in kind or kind == "peak" else ""
+    for backend in ["cpu", "reference"]:
+        got = warpfx.render(signal, f"eq type={kind} freq={freq} {gain} --backend {backend}", 8000)
+        sound.assert_same(got, signal * sound.factor(level))
+        assert warpfx.messages.count("half the rate") == 1 and not warpfx.warnings
+        assert ("left out" in warpfx.messages) == (level == 0)
+
+
+@pytest.mark.parametrize("backend", ["cpu", "reference"])
+@pytest.mark.parametrize("kind, order", [("highpass", 2), ("bandpass", 1)])
+@pytest.mark.parametrize("freq", [4000, 5000, 20000])
+def test_from_half_the_rate_up_a_pass_band_keeps_its_lower_slope(warpfx, kind, order, freq,
+                                                                 backend):
+    ir = warpfx.impulse_response(f"eq type={kind} freq={freq} --backend {backend}", 8000)
+    for hz in [100, 1000, 2000, 3000, 3990]:
+        x = hz / freq
+        want = (x**4 if order == 2 else 2 * x**2) / (1 + x**4)
+        assert sound.level_db(ir, hz, 8000) == pytest.approx(10 * np.log10(want), abs=0.85 * order)

@@ -35,10 +35,15 @@ def taps_of(warpfx, words, rate=sound.RATE):
     "1\n-0,25\n6,25e-2\n",
     "1,000;\n-0,250;\n0,0625;\n",
     '"1"\n"-0,25"\n"0,0625"\n',
+    "b0 = 1,\nb1 = -0.25,\nb2=0.0625\n",
     REW.format("2.0833333333333333E-5"),
-], ids=["plain", "Windows", "CR", "commas after", "comma locale", "spreadsheet", "quoted", "REW"])
-def test_spellings_of_one_filter(warpfx, text):
-    Path("Filtre été.TXT").write_bytes(text.encode())
+    REW.format("2.0833333333333333E-5").replace("* Data start", ""),
+    REW.format("2.0833333333333333E-5").replace("* Data start", "").replace("* ", ""),
+], ids=["plain", "Windows", "CR", "commas after", "comma locale", "spreadsheet", "quoted",
+        "miniDSP", "REW", "REW with no data mark", "REW with no stars"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_spellings_of_one_filter(warpfx, text, encoding):
+    Path("Filtre été.TXT").write_bytes(text.encode(encoding))
     sound.assert_same(taps_of(warpfx, "'ir=Filtre été.TXT'"), TAPS)
     assert ("48000 Hz is assumed" in warpfx.messages) == ("REW" not in text)
 
@@ -53,7 +58,10 @@ def test_spellings_of_one_filter(warpfx, text):
     (b"1\r\nnan\r\n", ["ir.txt:2:", "finite"]),
     (b"1e999\n", ["ir.txt:1:", "finite"]),
     (b"# nothing\n", ["empty"]),
-    ("0.5\n".encode("utf-16"), ["ir.txt:1:", "UTF-8"]),
+    ("0.5\n".encode("utf-16-le"), ["ir.txt:1:", "UTF-8"]),
+    (b"0.5\n#DIV/0!\n", ["ir.txt:2:", "'#DIV/0!'"]),
+    (b"b0 = 1,\nb2 = 0.5,\n", ["ir.txt:2:", "'b2 = 0.5,'"]),
+    (2 * REW.format("1E-5").encode(), ["a second header"]),
     (np.float32(TAPS).tobytes(), ["ir_format=float"]),
     (REW.format("1").encode(), ["1 Hz is outside"]),
 ], ids=lambda value: value[-1] if isinstance(value, list) else "")

@@ -113,6 +113,22 @@ static void what_cannot_glide_is_left_to_a_new_chain(void **state)
     stop(&mono);
 }
 
+static void a_band_above_half_the_rate_stays_out_until_it_comes_down(void **state)
+{
+    (void)state;
+    player peak = start("eq freq=30000 gain=6");
+    glide(&peak, "eq.freq", 24000);
+    glide(&peak, "eq.gain", -12);
+    assert_float_equal(play(&peak, 20), 1, 1e-6);
+    assert_false(try_glide(&peak, "eq.freq", 750));
+    stop(&peak);
+
+    player shelf = start("eq type=lowshelf freq=30000 gain=-20");
+    assert_float_equal(play(&shelf, 1), 0.1, 1e-6);
+    assert_false(try_glide(&shelf, "eq.gain", 0));
+    stop(&shelf);
+}
+
 static void a_pan_glides_without_a_click(void **state)
 {
     (void)state;
@@ -144,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_band_glides_without_a_click),
         cmocka_unit_test(what_cannot_glide_is_left_to_a_new_chain),
+        cmocka_unit_test(a_band_above_half_the_rate_stays_out_until_it_comes_down),
         cmocka_unit_test(a_pan_glides_without_a_click),
         cmocka_unit_test(a_band_stays_stable_while_it_is_thrown_about),
     };
