@@ -10,7 +10,8 @@ add_library(wfx_effects STATIC
   common/filter_cut.c common/history.c common/stagger_cpu.c common/stagger_gpu.c
   common/impulse.c common/partition.c common/reverberation.c common/spectra.c
   compressor/compressor.c
-  convolve/convolve.c convolve/layout.c convolve/level.c convolve/paths.c convolve/storage.c
+  convolve/bands.c convolve/convolve.c convolve/layout.c convolve/level.c convolve/onset.c
+  convolve/paths.c convolve/spectrum.c convolve/storage.c convolve/trim.c
   delay/delay.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
   eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/table.c

@@ -8,9 +8,6 @@
 
 enum { MAX_RESAMPLING_NOTES = 8 };
 
-/* Measured responses carry noise some 55 dB down before the direct sound. */
-static const double onset_ratio = 0.01;
-
 /* -80 dB, mostly near the cut-off. Any stricter, and a hall's noise floor would cost latency. */
 static const double negligible_energy_ratio = 1e-8;
 
@@ -70,90 +67,9 @@ double wfx_impulse_seconds(const wfx_impulse *impulse)
     return seconds;
 }
 
-/* In lanes, so that no comparison waits for the one before. */
-static double peak_of(const double *taps, size_t count)
-{
-    enum { LANES = 8 };
-    double peaks[LANES] = {0}, peak = 0;
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            peaks[lane] = fabs(taps[i + lane]) > peaks[lane] ? fabs(taps[i + lane]) : peaks[lane];
-    for (; i < count; i++)
-        peak = fmax(peak, fabs(taps[i]));
-    for (size_t lane = 0; lane < LANES; lane++)
-        peak = fmax(peak, peaks[lane]);
-    return peak;
-}
-
-typedef struct peak_job {
-    const wfx_impulse *impulse;
-    double peaks[WFX_MAX_THREADS];
-} peak_job;
-
-static void measure_peak(void *context, size_t channel, unsigned thread)
-{
-    peak_job *job = context;
-    const double *taps;
-    const wfx_clip *clip = &wfx_impulse_channel(job->impulse, channel, &taps)->clip;
-    job->peaks[thread] = fmax(job->peaks[thread], peak_of(taps, clip->frames));
-}
-
-double wfx_impulse_onset_seconds(const wfx_impulse *impulse)
-{
-    peak_job job = {.impulse = impulse};
-    impulse->host->parallel(impulse->host, impulse->channels, measure_peak, &job);
-    const double loudest = peak_of(job.peaks, impulse->host->threads);
-
-    const double *taps;
-    double onset = INFINITY;
-    for (size_t channel = 0; channel < impulse->channels; channel++) {
-        const wfx_clip *clip = &wfx_impulse_channel(impulse, channel, &taps)->clip;
-        size_t first = 0;
-        while (first < clip->frames && fabs(taps[first]) < onset_ratio * loudest)
-            first++;
-        if (first < clip->frames)
-            onset = fmin(onset, (double)first / clip->rate_hz);
-    }
-    return onset;
-}
-
-static size_t frames_in(double seconds, uint32_t rate_hz)
+size_t wfx_frames_in(double seconds, uint32_t rate_hz)
 {
     return (size_t)round(seconds * rate_hz);
-}
-
-void wfx_impulse_trim(wfx_impulse *impulse, double start_seconds, double length_seconds)
-{
-    for (size_t i = 0; i < impulse->file_count; i++) {
-        wfx_clip *clip = &impulse->files[i].clip;
-        const size_t start = frames_in(start_seconds, clip->rate_hz);
-        if (start < clip->frames) {
-            const double length = fmax(1, round(length_seconds * clip->rate_hz));
-            clip->bus = wfx_bus_skip(clip->bus, start);
-            clip->frames = (size_t)fmin(length, (double)(clip->frames - start));
-        } else {
-            /* A file that ends before the others' start leaves silent channels. */
-            clip->frames = 1;
-            for (size_t channel = 0; channel < clip->bus.channels; channel++)
-                *wfx_bus_f64(clip->bus, channel) = 0;
-        }
-    }
-}
-
-void wfx_impulse_fade(wfx_impulse *impulse, double seconds)
-{
-    const double end_seconds = wfx_impulse_seconds(impulse);
-    for (size_t i = 0; i < impulse->file_count; i++) {
-        const wfx_clip *clip = &impulse->files[i].clip;
-        const double frames = round(seconds * clip->rate_hz);
-        const size_t first = (size_t)fmax(0, round(end_seconds * clip->rate_hz) - frames);
-        for (size_t frame = first; frame < clip->frames; frame++) {
-            const double gain = 0.5 + 0.5 * cos(M_PI * (double)(frame - first + 1) / frames);
-            for (size_t channel = 0; channel < clip->bus.channels; channel++)
-                wfx_bus_f64(clip->bus, channel)[frame] *= gain;
-        }
-    }
 }
 
 static double frame_energy(const wfx_clip *clip, size_t frame)
@@ -216,8 +132,8 @@ static wfx_status measure_tail(const wfx_impulse *impulse, uint32_t rate_hz, siz
         const wfx_impulse_source *source = &impulse->sources[channel];
         const wfx_impulse_file *file = &impulse->files[source->file];
         const double seconds = (double)file->clip.frames / file->clip.rate_hz;
-        const size_t frames = predelay_frames + frames_in(source->delay_seconds, rate_hz) +
-                              wfx_max(1, frames_in(seconds, rate_hz));
+        const size_t frames = predelay_frames + wfx_frames_in(source->delay_seconds, rate_hz) +
+                              wfx_max(1, wfx_frames_in(seconds, rate_hz));
         if (frames > WFX_MAX_IR_FRAMES)
             return wfx_fail(
                 err, WFX_ERR_CONTENT,
@@ -237,7 +153,7 @@ static size_t place_responses(const wfx_impulse *impulse, uint32_t rate_hz, size
     for (size_t channel = 0; channel < impulse->channels; channel++) {
         const wfx_impulse_source *source = &impulse->sources[channel];
         const size_t lead_frames = impulse->files[source->file].lead_frames;
-        const size_t delay_frames = frames_in(source->delay_seconds, rate_hz);
+        const size_t delay_frames = wfx_frames_in(source->delay_seconds, rate_hz);
         zero_frame = wfx_max(zero_frame + delay_frames, lead_frames) - delay_frames;
     }
 
@@ -247,7 +163,7 @@ static size_t place_responses(const wfx_impulse *impulse, uint32_t rate_hz, size
         const wfx_impulse_file *file = wfx_impulse_channel(impulse, channel, &response->taps);
         response->frames = source->gain == 0 ? 1 : file->clip.frames;
         response->delay_frames =
-            zero_frame + frames_in(source->delay_seconds, rate_hz) - file->lead_frames;
+            zero_frame + wfx_frames_in(source->delay_seconds, rate_hz) - file->lead_frames;
         response->gain = gain * file->gain * source->gain;
         filter->frames = wfx_max(filter->frames, response->delay_frames + response->frames);
     }
@@ -257,7 +173,7 @@ static size_t place_responses(const wfx_impulse *impulse, uint32_t rate_hz, size
 wfx_status wfx_impulse_respond(wfx_impulse *impulse, uint32_t rate_hz, double predelay_seconds,
                                double gain, wfx_filter *filter, wfx_shape *shape, wfx_error *err)
 {
-    const size_t predelay_frames = frames_in(predelay_seconds, rate_hz);
+    const size_t predelay_frames = wfx_frames_in(predelay_seconds, rate_hz);
     wfx_status status = measure_tail(impulse, rate_hz, predelay_frames, shape, err);
     if (status == WFX_OK)
         status = resample(impulse, rate_hz, predelay_frames, err);

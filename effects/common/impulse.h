@@ -7,6 +7,7 @@
 typedef struct wfx_impulse_file {
     const char *path; /* borrowed while the effect opens */
     wfx_clip clip;
+    wfx_layout layout; /* what the file says of its channels */
     /* Once resampled: the ringing before time zero, and the change of scale that keeps the gain. */
     size_t lead_frames;
     double gain;
@@ -42,14 +43,8 @@ const wfx_impulse_file *wfx_impulse_channel(const wfx_impulse *impulse, size_t c
 /* The length of the longest file. */
 double wfx_impulse_seconds(const wfx_impulse *impulse);
 
-/* When any channel first comes within 40 dB of the loudest tap. */
-double wfx_impulse_onset_seconds(const wfx_impulse *impulse);
-
-/* Keeps at most length_seconds from start_seconds on, which is before the end. */
-void wfx_impulse_trim(wfx_impulse *impulse, double start_seconds, double length_seconds);
-
-/* Fades out the last seconds with half a cosine. */
-void wfx_impulse_fade(wfx_impulse *impulse, double seconds);
+/* To the nearest frame. */
+size_t wfx_frames_in(double seconds, uint32_t rate_hz);
 
 /* Brings every file to the stream's rate, after which times are no longer meaningful. Then gives a
  * filter that has its routes one response per channel, and sets the shape. free() the responses. */

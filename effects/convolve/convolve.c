@@ -7,6 +7,7 @@
 #include "effects/convolve/layout.h"
 #include "effects/convolve/level.h"
 #include "effects/convolve/paths.h"
+#include "effects/convolve/trim.h"
 
 enum {
     IR,
@@ -22,8 +23,8 @@ enum {
     PARAM_COUNT
 };
 enum { LAYOUT_AUTO, LAYOUT_MATRIX };
-enum { NORMALIZE_NONE, NORMALIZE_ENERGY, NORMALIZE_PEAK };
-enum { ENERGY_RATE_HZ = 48000, LOUD_DB = 6, LATE_MS = 250, MAX_SECONDS = 3600 };
+enum { NORMALIZE_NONE, NORMALIZE_ENERGY, NORMALIZE_PEAK, NORMALIZE_LOUDNESS };
+enum { ENERGY_RATE_HZ = 48000, LOUD_DB = 6, MAX_SECONDS = 3600 };
 
 static const wfx_param params[PARAM_COUNT] = {
     [IR] = {.name = "ir",
@@ -42,9 +43,9 @@ static const wfx_param params[PARAM_COUNT] = {
                 .words = (const char *const[]){"auto", "matrix", NULL},
                 .fallback = "auto"},
     [NORMALIZE] = {.name = "normalize",
-                   .help = "scale to unit energy, or to 0 dB at the loudest frequency",
+                   .help = "scale to unit energy, to a peak gain of 0 dB, or to keep the loudness",
                    .type = WFX_PARAM_CHOICE,
-                   .words = (const char *const[]){"none", "energy", "peak", NULL},
+                   .words = (const char *const[]){"none", "energy", "peak", "loudness", NULL},
                    .fallback = "none"},
     [PREDELAY] = {.name = "predelay",
                   .help = "silence before the response",
@@ -90,59 +91,46 @@ static const wfx_param params[PARAM_COUNT] = {
                  .fallback = "auto"},
 };
 
-static wfx_status trim_and_fade(wfx_impulse *impulse, const wfx_value *values, wfx_error *err)
+static wfx_trim trim_of(const wfx_value *values)
 {
-    const wfx_host *host = impulse->host;
-    const char *path = impulse->files[0].path;
-    const double onset_ms = wfx_impulse_onset_seconds(impulse) * 1000;
-    const double start_ms = values[START].word == WFX_NO_WORD ? values[START].number : onset_ms;
-    if (start_ms >= wfx_impulse_seconds(impulse) * 1000)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: lasts %g ms, so start=%.10gms leaves nothing; "
-                        "start earlier",
-                        path, wfx_impulse_seconds(impulse) * 1000, start_ms);
-    if (values[START].word != WFX_NO_WORD)
-        host->tell(host, WFX_NOTE, "start=onset drops %.1f ms", onset_ms);
-    else if (onset_ms - start_ms > LATE_MS)
-        host->tell(host, WFX_WARNING,
-                   "%s: its sound comes %.3g s late; start=onset drops the "
-                   "leading silence",
-                   path, (onset_ms - start_ms) / 1000);
-
-    wfx_impulse_trim(impulse, start_ms / 1000,
-                     values[LENGTH].word == WFX_NO_WORD ? values[LENGTH].number : INFINITY);
-
-    const double kept_ms = wfx_impulse_seconds(impulse) * 1000;
-    if (values[FADE].number > ceil(kept_ms))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: fade=%.10gms is longer than the %g ms that are "
-                        "kept; shorten the fade",
-                        path, values[FADE].number, kept_ms);
-    wfx_impulse_fade(impulse, values[FADE].number / 1000);
-    return WFX_OK;
+    const bool from_onset = values[START].word != WFX_NO_WORD;
+    return (wfx_trim){from_onset, from_onset ? 0 : values[START].number,
+                      values[LENGTH].word == WFX_NO_WORD ? values[LENGTH].number : INFINITY,
+                      values[FADE].number};
 }
 
-/* Before resampling, so that the gain never depends on the stream's rate. */
-static wfx_status normalize(const wfx_impulse_effect *self, int method, double *gain,
-                            wfx_error *err)
+static wfx_status normalize(const wfx_impulse_effect *self, int method, const wfx_layout *layout,
+                            double *gain, wfx_error *err)
 {
-    double level;
+    const wfx_impulse *impulse = &self->impulse;
+    double power;
     const wfx_status status =
-        method == NORMALIZE_PEAK
-            ? wfx_level_peak(&self->impulse, &level, err)
-            : wfx_level_energy(&self->impulse, &self->filter, ENERGY_RATE_HZ, &level, err);
+        method == NORMALIZE_PEAK ? wfx_level_peak(impulse, &self->filter, &power, err)
+        : method == NORMALIZE_ENERGY
+            ? wfx_level_energy(impulse, &self->filter, ENERGY_RATE_HZ, &power, err)
+            : wfx_level_loudness(impulse, &self->filter, layout, &power, err);
     if (status != WFX_OK)
         return status;
-    if (!isnormal(level))
+    if (!isnormal(power))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: is silent, so it cannot be normalized; check "
                         "the file, start and length",
-                        self->impulse.files[0].path);
+                        impulse->files[0].path);
 
-    *gain = 1 / (method == NORMALIZE_PEAK ? level : sqrt(level));
-    self->impulse.host->tell(self->impulse.host, WFX_NOTE, "normalize=%s applies %+.2f dB",
-                             params[NORMALIZE].words[method], 20 * log10(*gain));
+    *gain = 1 / sqrt(power);
+    impulse->host->tell(impulse->host, WFX_NOTE, "normalize=%s applies %+.2f dB",
+                        params[NORMALIZE].words[method], 20 * log10(*gain));
     return WFX_OK;
+}
+
+/* After resampling, since the stream's rate limits the noise that is measured. */
+static wfx_status keep_loudness(wfx_impulse_effect *self, const wfx_layout *layout, wfx_error *err)
+{
+    double gain = 1;
+    const wfx_status status = normalize(self, NORMALIZE_LOUDNESS, layout, &gain, err);
+    for (size_t i = 0; i < self->filter.response_count; i++)
+        self->filter.responses[i].gain *= gain;
+    return status;
 }
 
 static wfx_status warn_of_level(const wfx_impulse_effect *self, uint32_t rate_hz, wfx_error *err)
@@ -158,10 +146,8 @@ static wfx_status warn_of_level(const wfx_impulse_effect *self, uint32_t rate_hz
     if (energy == 0)
         host->tell(host, WFX_WARNING, "%s: is silent; check the file, start and length", path);
     else if (10 * log10(energy) > LOUD_DB)
-        host->tell(host, WFX_WARNING,
-                   "%s: adds %.1f dB; normalize=energy (rooms) or "
-                   "normalize=peak (cabinets, filters) levels it",
-                   path, 10 * log10(energy));
+        host->tell(host, WFX_WARNING, "%s: adds %.1f dB; normalize=loudness levels it", path,
+                   10 * log10(energy));
     return WFX_OK;
 }
 
@@ -205,12 +191,15 @@ static wfx_status open_convolve(const wfx_opening *opening, void **effect, wfx_s
     double gain = 1;
     wfx_status status = read_and_route(self, values, input, err);
     if (status == WFX_OK)
-        status = trim_and_fade(&self->impulse, values, err);
-    if (status == WFX_OK && method != NORMALIZE_NONE)
-        status = normalize(self, method, &gain, err);
+        status = wfx_trim_apply(&self->impulse, trim_of(values), err);
+    /* Before resampling, so that the gain never depends on the stream's rate. */
+    if (status == WFX_OK && (method == NORMALIZE_ENERGY || method == NORMALIZE_PEAK))
+        status = normalize(self, method, &opening->layout, &gain, err);
     if (status == WFX_OK)
         status = wfx_impulse_respond(&self->impulse, input.rate_hz, values[PREDELAY].number / 1000,
                                      gain, &self->filter, shape, err);
+    if (status == WFX_OK && method == NORMALIZE_LOUDNESS)
+        status = keep_loudness(self, &opening->layout, err);
     if (status == WFX_OK && method == NORMALIZE_NONE)
         status = warn_of_level(self, input.rate_hz, err);
     return status;

@@ -17,6 +17,26 @@ static const char *describe(uint32_t inputs, uint32_t channels, bool matrix)
     return NULL;
 }
 
+/* Programs write a mask for any four channels unasked, so a mask is a reason only for doubt. */
+static wfx_status check_true_stereo(const wfx_impulse *impulse, wfx_error *err)
+{
+    const wfx_impulse_file *first = impulse->files;
+    for (const wfx_impulse_file *file = first; file < first + impulse->file_count; file++)
+        if (file->layout.b_format)
+            return wfx_fail(err, WFX_ERR_CONTENT,
+                            "%s: is B-format, not true stereo; put 'channels mix=mono' before "
+                            "convolve for B-format output, or use its channel 1 (W) in a "
+                            "preset's paths",
+                            file->path);
+    if (impulse->file_count == 1 && wfx_layout_is_named(&first->layout))
+        impulse->host->tell(impulse->host, WFX_WARNING,
+                            "%s: is taken for true stereo, though it names speakers; "
+                            "layout=matrix confirms that, and 'channels mix=mono' before convolve "
+                            "feeds the four speakers",
+                            first->path);
+    return WFX_OK;
+}
+
 wfx_status wfx_layout_route(const wfx_impulse *impulse, uint32_t inputs, bool matrix,
                             wfx_filter *filter, wfx_error *err)
 {
@@ -29,6 +49,11 @@ wfx_status wfx_layout_route(const wfx_impulse *impulse, uint32_t inputs, bool ma
                         "stereo), and layout=matrix takes a multiple of the inputs",
                         impulse->files[0].path, impulse->file_count > 1 ? " and the rest" : "",
                         inputs, channels, channels == 1 ? "" : "s");
+
+    const bool true_stereo = !matrix && inputs == 2 && channels == 4;
+    const wfx_status status = true_stereo ? check_true_stereo(impulse, err) : WFX_OK;
+    if (status != WFX_OK)
+        return status;
 
     /* A mono input and true stereo are matrices too. */
     const bool straight = !matrix && (channels == 1 || channels == inputs);

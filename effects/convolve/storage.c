@@ -6,7 +6,7 @@ wfx_status wfx_ir_read(wfx_impulse *impulse, const char *path, wfx_ir_storage st
     const wfx_host *host = impulse->host;
     wfx_clip clip;
     wfx_layout layout;
-    const wfx_status status =
+    wfx_status status =
         ((const wfx_inner_host *)host)->read_taps(host, path, storage.format, &clip, &layout, err);
     if (status != WFX_OK)
         return status;
@@ -20,5 +20,8 @@ wfx_status wfx_ir_read(wfx_impulse *impulse, const char *path, wfx_ir_storage st
                    path, clip.rate_hz);
     if (!clip.rate_hz)
         clip.rate_hz = storage.rate_hz;
-    return wfx_impulse_add_file(impulse, path, clip, err);
+    status = wfx_impulse_add_file(impulse, path, clip, err);
+    if (status == WFX_OK)
+        impulse->files[impulse->file_count - 1].layout = layout;
+    return status;
 }

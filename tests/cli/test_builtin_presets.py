@@ -1,6 +1,5 @@
 """The presets that are built in: how they are found, and their levels by libebur128."""
 
-import ctypes
 from pathlib import Path
 
 import numpy as np
@@ -8,27 +7,13 @@ import pytest
 from scipy.signal import butter, sosfilt
 
 import sound
+from loudness import loudness
 
 pytestmark = pytest.mark.acoustics
 FOLDER = Path(__file__).resolve().parents[2] / "presets"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}
-INTEGRATED_MODE = 0b101
 SIGNAL = sound.noise(4000)
-
-
-def loudness(signal, rate):
-    """BS.1770's integrated loudness on two speakers, so mono is played on both."""
-    library = ctypes.CDLL("libebur128.so.1")
-    library.ebur128_init.restype = ctypes.c_void_p
-    samples = np.ascontiguousarray(np.broadcast_to(signal, (len(signal), 2)))
-    meter = ctypes.c_void_p(library.ebur128_init(2, ctypes.c_ulong(rate), INTEGRATED_MODE))
-    lufs = ctypes.c_double()
-    assert not library.ebur128_add_frames_double(meter, ctypes.c_void_p(samples.ctypes.data),
-                                                 ctypes.c_size_t(len(samples)))
-    assert not library.ebur128_loudness_global(meter, ctypes.byref(lufs))
-    library.ebur128_destroy(ctypes.byref(meter))
-    return lufs.value
 
 
 def gain_lu(warpfx, name, dry, rate):
@@ -77,7 +62,7 @@ def test_latency_is_a_limiters_or_none(warpfx, name):
     assert "send" in [effect["id"] for effect in plan["effects"]]
 
 
-@pytest.mark.parametrize("rate, channels", [(16000, 1), (96000, 2)])
+@pytest.mark.parametrize("rate, channels", [(8000, 1), (16000, 1), (96000, 2)])
 @pytest.mark.parametrize("name", NAMES)
 def test_noise_with_the_spectrum_of_speech_keeps_its_loudness(warpfx, name, rate, channels):
     band = butter(1, [150, 800], "bandpass", fs=rate, output="sos")

@@ -1,11 +1,14 @@
 """An impulse response keeps its level at any rate, until it is normalised on request."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 import sound
+from loudness import loudness
 
 RATE_PAIRS = [(48000, 96000), (96000, 48000), (44100, 48000), (48000, 44100), (8000, 192000)]
 
@@ -68,7 +71,7 @@ def test_peak_finds_a_resonance_between_bins(warpfx, ir):
     assert 20 * np.log10(loudest) == pytest.approx(0, abs=0.01)
 
 
-@pytest.mark.parametrize("method", ["energy", "peak"])
+@pytest.mark.parametrize("method", ["energy", "peak", "loudness"])
 def test_normalising_ignores_trailing_zeros(warpfx, method):
     ir = sound.write("short.wav", sound.noise(100))
     sound.write("long.wav", sound.padded(ir, 30000))
@@ -88,6 +91,69 @@ def test_normalising_does_not_depend_on_the_rate_of_the_stream(warpfx, method):
     assert np.ptp(levels) < 0.001
 
 
+def pink(channels, rate):
+    """Three seconds from 20 Hz to 20 kHz. Channels share no frequency, so they are unrelated."""
+    hz = np.fft.rfftfreq(3 * rate, 1 / rate)[:, None]
+    owned = np.arange(len(hz))[:, None] % channels == np.arange(channels)
+    phases = np.exp(2j * np.pi * np.random.default_rng(0).random(hz.shape))
+    spectrum = phases * owned * (hz >= 20) * (hz <= 20000) / np.sqrt(np.maximum(hz, 1))
+    signal = np.fft.irfft(spectrum, axis=0)
+    return 0.1 * signal / abs(signal).max()
+
+
+def gain_lu(warpfx, words, channels, rate=sound.RATE):
+    dry = pink(channels, rate)
+    return loudness(warpfx.render(dry, f"{words} --tail none", rate), rate) - loudness(dry, rate)
+
+
+def cabinet(channels):
+    band = butter(2, [90, 4000], "bandpass", fs=44100, output="sos")
+    taps = sound.padded(sound.noise(30, channels) * np.arange(1, channels + 1), 2000)
+    return sound.write("ir.wav", sosfilt(band, taps, axis=0), 44100)
+
+
+@pytest.mark.parametrize("inputs, channels, layout, rate", [
+    (1, 1, "auto", 8000), (1, 1, "auto", 96000), (2, 1, "auto", 44100), (1, 2, "auto", 48000),
+    (2, 2, "auto", 16000), (2, 4, "auto", 48000), (6, 6, "auto", 48000), (2, 2, "matrix", 48000),
+    (6, 12, "matrix", 48000),
+])
+def test_loudness_keeps_pink_noise_as_loud_as_it_was(warpfx, inputs, channels, layout, rate):
+    cabinet(channels)
+    words = f"convolve ir=ir.wav layout={layout} normalize=loudness"
+    assert gain_lu(warpfx, words, inputs, rate) == pytest.approx(0, abs=0.15)
+
+
+def write_paths(method, *paths):
+    rows = ", ".join(f"{{input: {a}, output: {b}, file: {rest}}}" for a, b, rest in paths)
+    Path("p.yaml").write_text(
+        f"chain: [{{effect: convolve, normalize: {method}, paths: [{rows}]}}]")
+
+
+def test_loudness_takes_in_the_gains_delays_and_rates_of_paths(warpfx):
+    cabinet(2)
+    sound.write("wire.wav", [0.5], 96000)
+    write_paths("loudness", (1, 1, "ir.wav"), (1, 1, "ir.wav, delay: 0.5ms"),
+                (2, 1, "ir.wav, channel: 2, gain: -6dB"), (2, 3, "wire.wav"), (2, 3, "ir.wav"))
+    assert gain_lu(warpfx, "--preset p.yaml", 2) == pytest.approx(0, abs=0.15)
+
+
+@pytest.mark.parametrize("method", ["energy", "peak", "loudness"])
+def test_paths_that_join_the_same_pair_are_normalised_as_their_sum(warpfx, method):
+    sound.write("a.wav", [0.5])
+    sound.write("b.wav", [-0.25])
+    write_paths(method, (1, 1, "a.wav"), (1, 1, "b.wav"), (1, 1, "a.wav"))
+    sound.assert_same(warpfx.impulse_response("--preset p.yaml"), [1])
+
+
+@pytest.mark.acoustics
+@pytest.mark.parametrize("name", ["cab-80s-uk", "cab-vintage-us", "hall-spokane-stereo"])
+def test_real_responses_keep_the_loudness_of_pink_noise(warpfx, recordings, name):
+    dry = np.tile(pink(1, sound.RATE), (2, 1))
+    wet = warpfx.render(dry, f"convolve ir=audio/ir/{name}-44k.wav normalize=loudness --tail none")
+    settled = wet[len(dry) // 2:]
+    assert loudness(settled, sound.RATE) == pytest.approx(loudness(dry, sound.RATE), abs=0.15)
+
+
 @pytest.mark.parametrize("gain_db, normalize, warns", [
     (5.9, "none", False), (6.1, "none", True), (25, "none", True), (25, "energy", False),
 ])
@@ -96,7 +162,7 @@ def test_an_ir_that_adds_over_6_db_is_warned_of(warpfx, gain_db, normalize, warn
     warpfx.render([0.001], f"convolve ir=ir.wav normalize={normalize} --quiet")
     assert len(warpfx.warnings) == warns
     if warns:
-        warpfx.said("ir.wav", f"{gain_db:.1f} dB", "normalize=")
+        warpfx.said("ir.wav", f"{gain_db:.1f} dB", "normalize=loudness")
 
 
 def test_a_silent_ir_is_warned_of_and_cannot_be_normalised(warpfx):

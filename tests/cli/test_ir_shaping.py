@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import firwin, lfilter
 
 import sound
 
@@ -53,6 +54,70 @@ def test_a_late_ir_is_reported_and_left_as_it_is(warpfx):
     late = sound.write("late.wav", 0.5 * sound.impulse(48100, at=48000))
     sound.assert_same(warpfx.impulse_response("convolve ir=late.wav"), late)
     warpfx.said("warning:", "late.wav", "1 s late", "start=onset")
+
+
+def bass_cut(frames=32769):
+    """Linear-phase, -10 dB at 50 Hz. All but its middle tap are over 40 dB down."""
+    hz = np.fft.rfftfreq(frames, 1 / sound.RATE)[1:]
+    gains = sound.factor(np.append(0, -10 * np.exp(-(np.log2(hz / 50) / 0.3) ** 2)))
+    return sound.columns(np.fft.fftshift(np.fft.irfft(gains, frames)) * np.hanning(frames))
+
+
+def crossover():
+    woofer = firwin(32769, 60, fs=sound.RATE, window="boxcar")
+    return np.transpose([woofer, sound.impulse(32769, 16384)[:, 0] - woofer])
+
+
+def mixed_phase():
+    return sound.columns(lfilter([1, 0.3], [1, -0.2], bass_cut()[:, 0]) / 2)
+
+
+@pytest.mark.parametrize("make", [bass_cut, crossover, mixed_phase])
+@pytest.mark.parametrize("silence", [0, 24000])
+def test_a_filters_lead_in_is_no_silence(warpfx, make, silence):
+    taps = make()
+    ir = sound.write("ir.wav", sound.padded(taps, len(taps) + silence, silence))
+    warpfx.impulse_response("convolve ir=ir.wav")
+    assert ("start=onset" in warpfx.messages) == bool(silence)
+
+    got = warpfx.impulse_response("convolve ir=ir.wav start=onset")
+    assert len(got) <= len(taps) and not warpfx.warnings
+    for hz in (30, 50, 70):
+        assert abs(sound.response(got, hz)) == pytest.approx(abs(sound.response(ir, hz)), abs=1e-3)
+
+
+@pytest.mark.parametrize("keys, advice", [
+    ("start=340ms", "leave out start"), ("length=345ms", "leave out length"),
+    ("fade=600ms", "and fade"), ("start=1ms length=670ms fade=10ms", None),
+])
+def test_a_trim_that_changes_the_response_is_warned_of(warpfx, keys, advice):
+    sound.write("ir.wav", bass_cut())
+    warpfx.impulse_response(f"convolve ir=ir.wav {keys}")
+    assert len(warpfx.warnings) == bool(advice)
+    if advice:
+        warpfx.said("ir.wav: trimming changes the response", advice)
+
+
+@pytest.mark.parametrize("colour", [0, 0.99], ids=["hiss", "rumble"])
+def test_noise_before_a_measured_response_is_dropped(warpfx, colour):
+    noise = lfilter([1], [1, -colour], sound.noise(50000, 2), axis=0)
+    ir = noise * 0.5 * sound.factor(-46) / abs(noise).max()
+    ir[:4000] *= np.linspace(0, 1, 4000)[:, None]  # a measuring program's window
+    ir[30000] = 0.5 * sound.factor(-42)  # a sweep's second harmonic
+    ir[48000] = 0.5
+    sound.write("ir.wav", ir)
+    warpfx.impulse_response("convolve ir=ir.wav")
+    warpfx.said("1 s late", "start=onset")
+    for start in ("onset", "999ms"):
+        got = warpfx.impulse_response(f"convolve ir=ir.wav start={start}")
+        assert got[:, 0].argmax() <= 48 and not warpfx.warnings
+
+
+def test_faint_noise_before_a_linear_phase_filter_is_dropped(warpfx):
+    taps = firwin(201, 4000, fs=sound.RATE)
+    sound.write("ir.wav", sound.padded(taps, 40201, 20000) + sound.noise(40201, peak=1e-9))
+    got = warpfx.impulse_response("convolve ir=ir.wav start=onset")
+    assert got.argmax() == pytest.approx(100, abs=2)
 
 
 @pytest.mark.parametrize("keys, frames, faded", [

@@ -1,7 +1,10 @@
 """How the channels of impulse responses join inputs to outputs."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+import soundfile
 
 import sound
 
@@ -23,6 +26,34 @@ def test_true_stereo_is_ll_lr_rl_rr(warpfx):
     sound.write("ir.wav", [[0.1, 0.2, 0.3, 0.4]])
     sound.assert_same(warpfx.render(np.eye(2), "convolve ir=ir.wav"), [[0.1, 0.2], [0.3, 0.4]])
     warpfx.said("true stereo (LL, LR, RL, RR)")
+
+
+def write_extensible(b_format):
+    """libsndfile gives four channels the mask of quad."""
+    soundfile.write("ir.wav", [[0.1, 0.2, 0.3, 0.4]], sound.RATE, "FLOAT", format="WAVEX")
+    plain, ambisonic = (bytes.fromhex(guid) for guid in ["00001000800000aa00389b71",
+                                                         "2107d3118644c8c1ca000000"])
+    if b_format:
+        Path("ir.wav").write_bytes(Path("ir.wav").read_bytes().replace(plain, ambisonic))
+
+
+def test_b_format_is_not_true_stereo_and_the_ways_out_work(warpfx):
+    write_extensible(b_format=True)
+    warpfx.refuses("check --channels 2 convolve ir=ir.wav", "ir.wav: is B-format",
+                   "channels mix=mono", "paths")
+    got = warpfx.render([[1.0, 1.0]], "channels mix=mono convolve ir=ir.wav")
+    sound.assert_same(got, [[0.1, 0.2, 0.3, 0.4]])
+    Path("p.yaml").write_text("chain: [{effect: convolve, paths: [{input: 1, output: 1, "
+                              "file: ir.wav}, {input: 2, output: 2, file: ir.wav}]}]")
+    sound.assert_same(warpfx.render(np.eye(2), "--preset p.yaml"), 0.1 * np.eye(2))
+
+
+@pytest.mark.parametrize("layout", ["auto", "matrix"])
+def test_true_stereo_that_names_speakers_is_in_doubt_until_confirmed(warpfx, layout):
+    write_extensible(b_format=False)
+    got = warpfx.render(np.eye(2), f"convolve ir=ir.wav layout={layout}")
+    sound.assert_same(got, [[0.1, 0.2], [0.3, 0.4]])
+    assert ["names speakers" in line for line in warpfx.warnings] == [True] * (layout == "auto")
 
 
 @pytest.mark.parametrize("backend", ["reference", "cpu", "opencl", "cuda"])
