@@ -11,7 +11,10 @@
 #include "kernels/cpu/fir.h"
 #include "kernels/cpu/simd.h"
 
-enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 500 };
+enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 1200 };
+
+/* Up to here, the gain rounds to 1. */
+#define NO_REDUCTION 0x1p-25
 
 typedef struct need {
     uint32_t frame; /* wraps round */
@@ -22,13 +25,15 @@ typedef struct limiter {
     const wfx_limiter *design;
     const wfx_fir_kernels *fir;
     wfx_ramp settings[LIMITER_PARAM_COUNT];
-    float filters[LIMITER_MAX_FILTERS][LIMITER_MAX_TAPS];
+    float midpoint[LIMITER_LONG_TAPS], margin[LIMITER_LONG_TAPS];
+    float sample_taps[LIMITER_MAX_POINTS][LIMITER_MAX_POINT_TAPS];
+    float midpoint_taps[LIMITER_MAX_POINTS][LIMITER_MIDPOINT_TAPS];
     double reduction;
     uint32_t frame;
 
     float *attack;
-    float *reductions; /* attack_frames of the past, then a chunk */
-    float *lines;      /* by channel: latency_frames of the past, then a chunk */
+    float *targets; /* the gains before smoothing: attack_frames of the past, then a chunk */
+    float *lines;   /* by channel: latency_frames of the past, then a chunk */
 
     /* A ring of hold_frames: the needs that no later one has outdone, so the greatest is first. */
     size_t first, count;
@@ -51,6 +56,12 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
         FRAME_FLOPS + 2.0 * design->attack_frames + SAMPLE_FLOPS * design->channels;
 }
 
+static void narrow(float *to, const double *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = (float)from[i];
+}
+
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_limiter *design = effect;
@@ -60,34 +71,59 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     self->design = design;
     self->fir = WFX_SIMD_PICK(wfx_fir);
     self->attack = (float *)(self->needs + design->hold_frames);
-    self->reductions = self->attack + design->attack_frames;
-    self->lines = self->reductions + design->attack_frames + CHUNK_FRAMES;
+    self->targets = self->attack + design->attack_frames;
+    self->lines = self->targets + design->attack_frames + CHUNK_FRAMES;
 
     for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
         wfx_ramp_init(&self->settings[i], design->settings[i],
                       design->rate_hz * WFX_GLIDE_MS / 1000);
-    for (size_t filter = 0; filter < design->filter_count; filter++)
-        for (size_t tap = 0; tap < design->taps; tap++)
-            self->filters[filter][tap] = (float)design->filters[filter][tap];
+    narrow(self->midpoint, design->midpoint, LIMITER_LONG_TAPS);
+    narrow(self->margin, design->margin, LIMITER_LONG_TAPS);
+    for (size_t i = 0; i < design->point_count; i++) {
+        narrow(self->sample_taps[i], design->points[i].samples, LIMITER_MAX_POINT_TAPS);
+        narrow(self->midpoint_taps[i], design->points[i].midpoints, LIMITER_MIDPOINT_TAPS);
+    }
+    narrow(self->attack, design->attack, design->attack_frames);
     for (size_t i = 0; i < design->attack_frames; i++)
-        self->attack[i] = (float)design->attack[i];
+        self->targets[i] = 1;
     return WFX_OK;
 }
 
-static void raise_peaks(float *restrict peaks, const float *restrict points, size_t frames)
+static void filter(const limiter *self, float *out, const float *in, const float *taps,
+                   size_t count, size_t frames)
 {
-    for (size_t i = 0; i < frames; i++)
-        peaks[i] = fabsf(points[i]) > peaks[i] ? fabsf(points[i]) : peaks[i];
+    memset(out, 0, frames * sizeof *out);
+    self->fir->add(out, in, taps, count, frames);
+}
+
+static void raise_peaks(float *restrict peaks, const float *restrict values,
+                        const float *restrict margins, float share, size_t frames)
+{
+    for (size_t i = 0; i < frames; i++) {
+        const float size = fabsf(values[i]) + share * fabsf(margins[i]);
+        peaks[i] = size > peaks[i] ? size : peaks[i];
+    }
 }
 
 static void find_peaks(const limiter *self, const float *input, float *peaks, size_t frames)
 {
-    raise_peaks(peaks, input - self->design->taps / 2, frames);
-    for (size_t filter = 0; filter < self->design->filter_count; filter++) {
-        float points[CHUNK_FRAMES];
-        memset(points, 0, frames * sizeof *points);
-        self->fir->add(points, input, self->filters[filter], self->design->taps, frames);
-        raise_peaks(peaks, points, frames);
+    enum { PAST = LIMITER_MIDPOINT_TAPS - 1, MIDDLE = LIMITER_MIDPOINT_TAPS / 2 };
+    float midpoints[PAST + CHUNK_FRAMES], margins[CHUNK_FRAMES], values[CHUNK_FRAMES];
+    filter(self, midpoints, input - PAST, self->midpoint, LIMITER_LONG_TAPS, PAST + frames);
+    filter(self, margins, input - MIDDLE, self->margin, LIMITER_LONG_TAPS, frames);
+
+    const float *samples = input - LIMITER_PEAK_DELAY;
+    for (size_t i = 0; i < frames; i++)
+        peaks[i] = fabsf(samples[i]) > peaks[i] ? fabsf(samples[i]) : peaks[i];
+    raise_peaks(peaks, midpoints + PAST - MIDDLE, margins, 1, frames);
+    for (size_t i = 0; i < self->design->point_count; i++) {
+        const wfx_limiter_point *point = &self->design->points[i];
+        filter(self, values, samples + point->sample_taps / 2, self->sample_taps[i],
+               point->sample_taps, frames);
+        if (point->midpoint_taps)
+            self->fir->add(values, midpoints + PAST, self->midpoint_taps[i], point->midpoint_taps,
+                           frames);
+        raise_peaks(peaks, values, margins, (float)point->margin_share, frames);
     }
 }
 
@@ -114,20 +150,17 @@ static float hold(limiter *self, float reduction)
 static void find_gains(limiter *self, const float *peaks, float *gains, uint32_t frames)
 {
     const size_t attack_frames = self->design->attack_frames;
-    float *reductions = self->reductions + attack_frames;
+    float *targets = self->targets + attack_frames;
     for (uint32_t i = 0; i < frames; i++) {
         const float over = peaks[i] / (float)wfx_ramp_at(&self->settings[LIMITER_CEILING], i);
         /* An infinite reduction would never decay. */
         const double held = hold(self, over > 1 ? logf(over < FLT_MAX ? over : FLT_MAX) : 0);
         const double excess = self->reduction > held ? self->reduction - held : 0;
         self->reduction = held + wfx_ramp_at(&self->settings[LIMITER_RELEASE], i) * excess;
-        reductions[i] = (float)self->reduction;
+        targets[i] = self->reduction > NO_REDUCTION ? expf((float)-self->reduction) : 1;
     }
-    memset(gains, 0, frames * sizeof *gains);
-    self->fir->add(gains, reductions, self->attack, attack_frames, frames);
-    memmove(self->reductions, self->reductions + frames, attack_frames * sizeof(float));
-    for (size_t i = 0; i < frames; i++)
-        gains[i] = expf(-gains[i]);
+    filter(self, gains, targets, self->attack, attack_frames, frames);
+    memmove(self->targets, self->targets + frames, attack_frames * sizeof *targets);
 }
 
 static void process_chunk(limiter *self, wfx_bus in, wfx_bus out, uint32_t frames)

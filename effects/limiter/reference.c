@@ -8,7 +8,8 @@
 typedef struct limiter {
     const wfx_limiter *design;
     size_t now;
-    double *needs, *reductions;
+    double reduction;
+    double *needs, *gains;
     double inputs[]; /* by channel */
 } limiter;
 
@@ -27,7 +28,9 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         return wfx_out_of_memory(err);
     self->design = design;
     self->needs = self->inputs + (size_t)design->channels * design->hold_frames;
-    self->reductions = self->needs + design->hold_frames;
+    self->gains = self->needs + design->hold_frames;
+    for (size_t i = 0; i < design->hold_frames; i++)
+        self->gains[i] = 1;
     return WFX_OK;
 }
 
@@ -36,14 +39,33 @@ static double past(const limiter *self, const double *ring, size_t ago)
     return ring[ago <= self->now ? self->now - ago : self->now + self->design->hold_frames - ago];
 }
 
+static double filter(const limiter *self, const double *input, size_t ago, const double *taps,
+                     size_t count)
+{
+    double sum = 0;
+    for (size_t tap = 0; tap < count; tap++)
+        sum += taps[tap] * past(self, input, ago + tap);
+    return sum;
+}
+
 static double true_peak(const limiter *self, const double *input)
 {
-    double peak = fabs(past(self, input, self->design->taps / 2));
-    for (size_t filter = 0; filter < self->design->filter_count; filter++) {
-        double point = 0;
-        for (size_t tap = 0; tap < self->design->taps; tap++)
-            point += self->design->filters[filter][tap] * past(self, input, tap);
-        peak = fmax(peak, fabs(point));
+    const wfx_limiter *design = self->design;
+    double midpoints[LIMITER_MIDPOINT_TAPS];
+    for (size_t ago = 0; ago < LIMITER_MIDPOINT_TAPS; ago++)
+        midpoints[ago] = filter(self, input, ago, design->midpoint, LIMITER_LONG_TAPS);
+    const size_t middle = LIMITER_MIDPOINT_TAPS / 2;
+    const double margin = fabs(filter(self, input, middle, design->margin, LIMITER_LONG_TAPS));
+
+    double peak =
+        fmax(fabs(past(self, input, LIMITER_PEAK_DELAY)), fabs(midpoints[middle]) + margin);
+    for (size_t i = 0; i < design->point_count; i++) {
+        const wfx_limiter_point *point = &design->points[i];
+        double value = filter(self, input, LIMITER_PEAK_DELAY - point->sample_taps / 2,
+                              point->samples, point->sample_taps);
+        for (size_t tap = 0; tap < LIMITER_MIDPOINT_TAPS; tap++)
+            value += point->midpoints[tap] * midpoints[tap];
+        peak = fmax(peak, fabs(value) + point->margin_share * margin);
     }
     return peak;
 }
@@ -56,13 +78,9 @@ static double next_gain(limiter *self, double peak)
     for (size_t i = 0; i < design->hold_frames; i++)
         held = self->needs[i] > held ? self->needs[i] : held;
 
-    const double excess = fmax(0, past(self, self->reductions, 1) - held);
-    self->reductions[self->now] = held + design->settings[LIMITER_RELEASE] * excess;
-
-    double smooth = 0;
-    for (size_t i = 0; i < design->attack_frames; i++)
-        smooth += design->attack[i] * past(self, self->reductions, i);
-    return exp(-smooth);
+    self->reduction = held + design->settings[LIMITER_RELEASE] * fmax(0, self->reduction - held);
+    self->gains[self->now] = exp(-self->reduction);
+    return filter(self, self->gains, 0, design->attack, design->attack_frames);
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)

@@ -1,9 +1,11 @@
-"""The limiter, held against libebur128's true-peak meter."""
+"""The limiter, held against libebur128's true-peak meter and two that oversample 16 times."""
 
 import ctypes
 
 import numpy as np
 import pytest
+from scipy.fft import next_fast_len
+from scipy.signal import butter, fftconvolve, firwin, resample, resample_poly, sosfilt
 
 import sound
 
@@ -26,6 +28,37 @@ def true_peak_db(signal, rate):
     return 20 * np.log10(max(peak.value for peak in peaks))
 
 
+def ideal_peak_db(signal):
+    fine = resample(sound.padded(signal, next_fast_len(len(signal) + 1000)),
+                    16 * next_fast_len(len(signal) + 1000))
+    return 20 * np.log10(abs(fine).max())
+
+
+def filtered_peak_db(signal):
+    """By a meter of 64 taps to a point, which is flat to 0.45 of the rate."""
+    taps = firwin(64 * 16 + 1, 1 / 16, window=("kaiser", 9))
+    fine = resample_poly(sound.padded(signal, len(signal) + 64, 32), 16, 1, window=taps)
+    return 20 * np.log10(abs(fine).max())
+
+
+def band_limited(signal):
+    """To 0.45 of the rate."""
+    taps = firwin(801, 0.89, window=("kaiser", 12))
+    return fftconvolve(sound.columns(signal), taps[:, None], axes=0)
+
+
+def bright_signals():
+    n = np.arange(12000)
+    noise = sound.noise(len(n), peak=10)[:, 0]
+    vowel = sosfilt(butter(1, [0.2, 0.3], "bandpass", output="sos"), (n % 131 == 0) + noise / 100)
+    return {
+        "noise": noise,
+        "binary noise": 5 * np.sign(noise),
+        "clipped voice": 4 * np.clip(100 * vowel, -1, 1),
+        "drums": 3 * noise * np.exp(-(n % 1500) / 60),
+    }
+
+
 def hard_signals(rate):
     frames = rate // 2
     n = np.arange(frames)
@@ -44,7 +77,41 @@ def hard_signals(rate):
 @pytest.mark.parametrize("name", hard_signals(1000))
 def test_hard_signals_reach_the_ceiling_and_stay_under_it(warpfx, rate, name):
     got = warpfx.render(hard_signals(rate)[name], "limiter", rate)
-    assert true_peak_db(got, rate) == pytest.approx(-1, abs=0.1)
+    assert true_peak_db(got, rate) < -0.99
+    # That meter reads the highest sounds too low.
+    assert ideal_peak_db(got) > -1.2
+
+
+@pytest.mark.parametrize("rate", [16000, 48000, 192000])
+@pytest.mark.parametrize("name", bright_signals())
+def test_sound_below_045_of_the_rate_peaks_at_the_ceiling(warpfx, rate, name):
+    got = warpfx.render(band_limited(bright_signals()[name]), "limiter", rate)
+    assert ideal_peak_db(got) == pytest.approx(-1, abs=0.1)
+
+
+@pytest.mark.parametrize("name", bright_signals())
+def test_sound_up_to_half_the_rate_stays_near_the_ceiling(warpfx, name):
+    got = warpfx.render(bright_signals()[name], "limiter", 16000)
+    assert filtered_peak_db(got) < -0.8
+    assert -1.2 < ideal_peak_db(got) < 0
+
+
+@pytest.mark.parametrize("rate", [8000, 48000])
+def test_the_worst_tone_under_the_steepest_gain(warpfx, rate):
+    """Every crest is halfway between two of the limiter's points, and clicks of 80 dB duck it."""
+    n = np.arange(12000)
+    tone = 3 * np.cos(2 * np.pi * 4 / 9 * (n - 1 / 16))
+    tone *= np.minimum(1, np.minimum(n, n[::-1]) / 1000)
+    clicks = 1e4 * (n % (rate // 40 + 101) == 0)
+    got = warpfx.render(np.c_[tone, clicks], "limiter release=1ms", rate)
+    assert -1 < ideal_peak_db(got[:, 0]) < -0.8
+
+
+@pytest.mark.parametrize("name", bright_signals())
+def test_sound_just_under_the_ceiling_is_untouched(warpfx, name):
+    signal = band_limited(bright_signals()[name])
+    signal = (signal * sound.factor(-1.15 - ideal_peak_db(signal))).astype(np.float32)
+    assert np.array_equal(warpfx.render(signal, "limiter"), signal)
 
 
 @pytest.mark.parametrize("rate", [1000, 48000, 768000])
