@@ -35,6 +35,12 @@ def test_a_tone_follows_the_curve_by_its_peak(warpfx):
     assert decibels(got[-480:].max()) == pytest.approx(-18 + 18 / 4, abs=0.05)
 
 
+@pytest.mark.parametrize("hz, limit_db", [(40, -50), (100, -65)])
+def test_by_default_a_bass_note_stays_clean(warpfx, hz, limit_db):
+    power = abs(np.fft.rfft(warpfx.render(3.6 * sound.sine(hz, 96000), "compressor")[48000:, 0]))**2
+    assert 10 * np.log10(power.sum() / power[hz] - 1) < limit_db
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("rate", [44100, 96000])
 def test_attack_and_release_are_time_constants_that_all_channels_share(warpfx, backend, rate):
