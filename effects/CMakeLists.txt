@@ -1,7 +1,9 @@
-pkg_check_modules(MYSOFA REQUIRED IMPORTED_TARGET libmysofa)
+# Only its headers: binaural loads the library when it reads a head.
+pkg_check_modules(NETCDF REQUIRED netcdf)
 
 add_library(wfx_effects STATIC
-  binaural/binaural.c binaural/head.c
+  binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
+  binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
   builtin.c
   channels/channels.c
   common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
@@ -23,4 +25,5 @@ add_library(wfx_effects STATIC
   reverb/self_test.c reverb/table.c
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
   room/room.c room/self_test.c room/shoebox.c room/voices.c)
-target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs PkgConfig::MYSOFA)
+target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs ${CMAKE_DL_LIBS})
+target_include_directories(wfx_effects SYSTEM PRIVATE ${NETCDF_INCLUDE_DIRS})

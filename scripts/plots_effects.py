@@ -24,7 +24,9 @@ def draw_binaural(figure: Figure, warpfx: Warpfx) -> None:
         label(wave, name, "ms", "amplitude", "upper right")
         hz, magnitude = spectrum(response)
         level.plot(hz, db(magnitude))
-        label_spectrum(level, name, (-40, 20))
+        hz, magnitude = spectrum(warpfx.render(np.eye(6)[[channel]], "binaural equalize=off")[:, 0])
+        level.plot(hz, db(magnitude), label="left ear, equalize=off", **GUIDE)
+        label_spectrum(level, name, (-40, 20), "upper left")
 
 
 def draw_channels(figure: Figure, warpfx: Warpfx) -> None:

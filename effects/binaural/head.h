@@ -1,22 +1,46 @@
-/* A listener's head, as a SOFA file describes it. */
+/* A listener's head: what reaches each ear from each of many directions. */
 #ifndef WFX_BINAURAL_HEAD_H
 #define WFX_BINAURAL_HEAD_H
 
 #include <warpfx/host.h>
+#include <warpfx/layout.h>
 
-/* <mysofa.h> has a member named I, so it cannot go where <complex.h> does. */
-struct MYSOFA_HRTF;
+enum { WFX_EARS = 2, WFX_MAX_DIRECTIONS = WFX_MASK_BITS };
 
-enum { WFX_EARS = 2, WFX_MAX_DIRECTIONS = 8 };
+/* In degrees: to the left of straight ahead, and above the ears. */
+typedef struct wfx_direction {
+    double azimuth, elevation;
+} wfx_direction;
 
-/* On success, release it with wfx_head_release(). Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
-wfx_status wfx_head_read(const char *path, struct MYSOFA_HRTF **out, wfx_error *err);
-void wfx_head_release(struct MYSOFA_HRTF *head);
+/* A unit vector and a distance. */
+typedef struct wfx_position {
+    double ahead, left, up, distance;
+} wfx_position;
 
-/* The responses measured nearest to some level directions, in degrees to the left, with the file's
- * delays in them: the left ear and the right for each in turn. `path` is for messages. On failure
- * *out is empty. Errors: WFX_ERR_MEMORY. */
-wfx_status wfx_head_listen(const wfx_host *host, const char *path, const struct MYSOFA_HRTF *head,
-                           const float *azimuths, uint32_t count, wfx_clip *out, wfx_error *err);
+typedef struct wfx_head {
+    uint32_t rate_hz;
+    size_t measurements, frames;
+    wfx_position *sources; /* by measurement */
+    float *taps;           /* by measurement, then by ear with the left first */
+    float *delays;         /* in frames: none, one for each ear, or one for each response */
+    size_t delay_count;
+} wfx_head;
+
+wfx_position wfx_position_at(wfx_direction direction, double distance);
+
+static inline float *wfx_head_taps(const wfx_head *head, size_t measurement, size_t ear)
+{
+    return head->taps + (measurement * WFX_EARS + ear) * head->frames;
+}
+
+/* The measurement that is nearest by angle alone, so that sets at any distance work. */
+size_t wfx_head_nearest(const wfx_head *head, wfx_position wanted);
+
+/* The responses measured nearest to some directions, with the file's delays in them: the left ear
+ * and the right for each in turn. Time zero is frame *lead_frames. `path` is for messages. On
+ * failure *out is empty. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_head_listen(const wfx_host *host, const char *path, const wfx_head *head,
+                           const wfx_direction *directions, uint32_t count, wfx_clip *out,
+                           size_t *lead_frames, wfx_error *err);
 
 #endif

@@ -22,7 +22,7 @@ set(objects "")
 wfx_collect_objects(wfx_api)
 
 # As flags, so that a user of the shared library needs none of their development packages.
-pkg_check_modules(WFX_NEEDS REQUIRED sndfile soxr yaml-0.1 libmysofa libebur128 lilv-0 serd-0)
+pkg_check_modules(WFX_NEEDS REQUIRED sndfile soxr yaml-0.1 libebur128 lilv-0 serd-0)
 set(WFX_LINK_FLAGS ${WFX_NEEDS_LDFLAGS} -lm -ldl -pthread)
 set(WFX_LINK_FLAGS ${WFX_LINK_FLAGS} PARENT_SCOPE)
 

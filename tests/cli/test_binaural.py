@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import heads
 import sound
 
 pytestmark = pytest.mark.acoustics
@@ -53,7 +54,7 @@ def check_speakers(warpfx, head, channels, words):
     ir = np.hstack([lfe if at is LFE else gain * head[at] for at in AZIMUTHS[channels]])
     signal = sound.noise(1000, channels)
     # The level is integrated over other frequencies here.
-    sound.assert_same(warpfx.render(signal, f"binaural {words}", RATE),
+    sound.assert_same(warpfx.render(signal, f"binaural equalize=off {words}", RATE),
                       sound.convolve_matrix(signal, ir), -70)
 
 
@@ -76,10 +77,54 @@ def test_left_speakers_are_earlier_and_louder_in_the_left_ear(warpfx):
         assert near @ near > 4 * (far @ far)
 
 
+@pytest.mark.parametrize("words", ["binaural", "binaural equalize=off"])
 @pytest.mark.parametrize("rate", [32000, 48000, 96000])
-def test_the_level_is_the_same_at_any_rate(warpfx, rate):
+def test_the_level_is_the_same_at_any_rate(warpfx, rate, words):
     left = np.hstack([sound.impulse(rate // 50, at=rate // 100), np.zeros((rate // 50, 1))])
-    assert pink_power(warpfx.render(left, "binaural", rate), rate) == pytest.approx(1, abs=0.005)
+    assert pink_power(warpfx.render(left, words, rate), rate) == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize("mask, directions", [
+    (0x1, [0]),
+    (0xF, [30, -30, 0, 0]),
+    (0x33, [30, -30, 110, -110]),
+    (0x107, [30, -30, 0, 180]),
+    (0x607, [30, -30, 0, 110, -110]),
+    (0x3F, [30, -30, 0, 0, 110, -110]),
+    (0x60F, [30, -30, 0, 0, 110, -110]),
+    (0x70F, [30, -30, 0, 0, 180, 110, -110]),
+    (0x3FFFF, [30, -30, 0, 0, 135, -135, 15, -15, 180, 90, -90, 90j, 45 + 30j, 30j, -45 + 30j,
+               135 + 30j, 180 + 30j, -135 + 30j]),
+])
+def test_the_channel_mask_places_the_speakers(warpfx, mask, directions):
+    """Elevations are imaginary. In this head, each direction has a delay of its own."""
+    grid = [(at, up) for at in range(-175, 181, 5) for up in (0, 30)] + [(0, 90)]
+    heads.write("head.sofa", grid, delays=np.arange(len(grid))[:, None] * [1, 1])
+    got = heads.responses(warpfx, mask, "sofa=head.sofa")[:, 0]
+    delays = abs(got).argmax(axis=1) - got.shape[1] // 2 - 4
+    assert [complex(*grid[delay]) for delay in delays] == directions
+    assert "nearest" not in warpfx.messages
+
+
+def test_a_speaker_between_two_measurements_is_mirrored(warpfx):
+    heads.write("head.sofa", np.c_[np.arange(0, 360, 20), np.zeros(18)])
+    left, right = heads.responses(warpfx, 0x3, "sofa=head.sofa")
+    sound.assert_same(left.T, right[::-1].T)
+
+
+def test_a_speaker_far_from_any_measurement_is_named(warpfx):
+    heads.write("head.sofa")
+    heads.responses(warpfx, 0x803, "sofa=head.sofa")
+    assert warpfx.messages.count("nearest") == 1
+    warpfx.said("90 degrees", "elevation 90")
+
+
+def test_channels_that_are_not_speakers_are_refused(warpfx):
+    signal = sound.noise(10, 4)
+    heads.write_wave("in.wav", signal, 0, guid=heads.B_FORMAT_GUID)
+    warpfx.refuses("render in.wav out.wav binaural", "B-format")
+    heads.write_wave("in.wav", signal, 0x3)
+    warpfx.refuses("render in.wav out.wav binaural", "channel 3 of 4 has no speaker")
 
 
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
@@ -90,7 +135,7 @@ def test_back_ends_agree(warpfx, backend):
 
 
 @pytest.mark.parametrize("channels, words, mentions", [
-    (3, "", ["3 channels", "5.1"]),
+    (9, "", ["channel 1 of 9", "channel mask"]),
     (2, "sofa=absent.sofa", ["absent.sofa", "No such file"]),
     (2, "sofa=in.wav", ["in.wav", "not a SOFA file"]),
     (2, "sofa=cut.sofa", ["cut.sofa", "damaged"]),

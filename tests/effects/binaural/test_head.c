@@ -1,41 +1,36 @@
-/* Delays and sparse directions, which the SOFA files at hand do not have. */
+/* Delays and sparse directions, which the default head does not have, and reading on threads. */
 #include "tests/support/signals.h"
 
 #include <math.h>
+#include <pthread.h>
 
-#include <mysofa.h>
-
-#include "effects/binaural/head.h"
+#include "effects/binaural/sofa.h"
 #include "host/engine/services.h"
 
 enum { PLACES = 3, RESPONSES = PLACES * WFX_EARS };
 
 /* One tap for each ear at each place: near on the left, on the right, and far on the left. */
-static float places[PLACES * 3] = {0, 0.5f, 0, 0, -1, 0, 0, 2, 0};
+static wfx_position places[PLACES] = {{0, 1, 0, 0.5}, {0, -1, 0, 1}, {0, 1, 0, 2}};
 static float taps[RESPONSES] = {1, 2, 3, 4, 5, 6};
 
 /* Checks the far left and the right at one frequency, in radians per frame. */
 static void expect_delays(float *delays, unsigned count, double frequency, double tolerance)
 {
-    float rate_hz = 48000;
-    const struct MYSOFA_HRTF head = {.C = 3,
-                                     .M = PLACES,
-                                     .N = 1,
-                                     .SourcePosition = {places, PLACES * 3, NULL},
-                                     .DataIR = {taps, RESPONSES, NULL},
-                                     .DataSamplingRate = {&rate_hz, 1, NULL},
-                                     .DataDelay = {delays, count, NULL}};
+    const wfx_head head = {48000, PLACES, 1, places, taps, delays, count};
+    const wfx_direction directions[] = {{80, 0}, {-90, 0}};
+    size_t lead_frames;
     wfx_services services;
     wfx_clip clip;
     wfx_error err;
     expect_ok(wfx_services_start(&services, 1, (wfx_listener){0}, &err), &err);
-    expect_ok(wfx_head_listen(&services.host, "head", &head, (float[]){80, -90}, 2, &clip, &err),
-              &err);
+    expect_ok(
+        wfx_head_listen(&services.host, "head", &head, directions, 2, &clip, &lead_frames, &err),
+        &err);
 
     static const size_t responses[] = {4, 5, 2, 3};
     assert_int_equal(clip.bus.channels, COUNT_OF(responses));
     for (size_t channel = 0; channel < COUNT_OF(responses); channel++) {
-        const double delay = count ? delays[responses[channel] % count] : 0;
+        const double delay = (double)lead_frames + (count ? delays[responses[channel] % count] : 0);
         double in_phase = 0, quadrature = 0;
         for (size_t i = 0; i < clip.frames; i++) {
             const double tap = wfx_bus_f64(clip.bus, channel)[i] / taps[responses[channel]];
@@ -60,8 +55,33 @@ static void fractions_of_a_frame_count(void **state)
 {
     (void)state;
     expect_delays((float[]){0, 0, 31.5f, 40.25f, 99.9f, 32}, RESPONSES, 2.5, 0.001);
-    expect_delays((float[]){0, 0, 9.5f, 12.3f, 10.1f, 20.7f}, RESPONSES, 2, 0.01);
-    expect_delays((float[]){0.5f, 1.5f}, WFX_EARS, 0.2, 0.01);
+    expect_delays((float[]){0, 0, 9.5f, 12.3f, 10.1f, 20.7f}, RESPONSES, 2.5, 0.001);
+    expect_delays((float[]){0.5f, 1.5f}, WFX_EARS, 2.5, 0.001);
+}
+
+static void *read_default(void *head)
+{
+    wfx_error err;
+    return wfx_sofa_read(WFX_DEFAULT_SOFA, head, &err) == WFX_OK ? head : NULL;
+}
+
+static void threads_can_read_at_once(void **state)
+{
+    (void)state;
+    enum { THREADS = 4 };
+    pthread_t threads[THREADS];
+    wfx_head heads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, read_default, &heads[i]), 0);
+    for (size_t i = 0; i < THREADS; i++) {
+        void *head;
+        pthread_join(threads[i], &head);
+        assert_non_null(head);
+        assert_memory_equal(heads[i].taps, heads[0].taps,
+                            heads[0].measurements * WFX_EARS * heads[0].frames * sizeof(float));
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        wfx_sofa_release(&heads[i]);
 }
 
 int main(void)
@@ -69,6 +89,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_delays_are_exact),
         cmocka_unit_test(fractions_of_a_frame_count),
+        cmocka_unit_test(threads_can_read_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
