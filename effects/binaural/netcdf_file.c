@@ -48,6 +48,12 @@ static bool find(void *handle, const char *name, void *pointer)
     return function != NULL;
 }
 
+/* HDF5 prints its errors, and has a switch for that on each thread. */
+static void silence_hdf5(void)
+{
+    library.H5Eset_auto2(0, NULL, NULL);
+}
+
 /* It stays loaded for good, since HDF5 leaves an exit handler behind. */
 static bool load_library(void)
 {
@@ -59,6 +65,12 @@ static bool load_library(void)
 #define FIND(name) &&find(handle, #name, &library.name)
         library.loaded = handle FUNCTIONS(FIND) FIND(H5Eset_auto2);
 #undef FIND
+        if (library.loaded) {
+            /* That handler complains of what a damaged file left open. The first call installs it,
+             * so this one runs before it. */
+            silence_hdf5();
+            atexit(silence_hdf5);
+        }
     }
     return library.loaded;
 }
@@ -166,8 +178,7 @@ static wfx_status read_image(const char *path, void *image, size_t bytes, wfx_ne
                         "%s: cannot be read without the netCDF library; install the package "
                         "libnetcdf19 (libnetcdf22 from Debian 13 on)",
                         path);
-    /* HDF5 prints its errors, and netCDF stops that only on the first thread to call it. */
-    library.H5Eset_auto2(0, NULL, NULL);
+    silence_hdf5();
     int file;
     if (library.nc_open_mem("image", NC_NOWRITE, bytes, image, &file) != NC_NOERR)
         return damaged(path, err);

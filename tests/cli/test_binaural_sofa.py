@@ -99,6 +99,7 @@ def test_damage(warpfx, after, offset, damage):
     with open("head.sofa", "r+b") as file:
         file.seek(file.read().index(after) + offset)
         file.write(damage)
+    warpfx.env["LSAN_OPTIONS"] += ":detect_leaks=0"  # netCDF leaks when it gives up on a file
     refuses(warpfx, "head.sofa", "damaged")
 
 
