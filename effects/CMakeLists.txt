@@ -6,7 +6,7 @@ add_library(wfx_effects STATIC
   channels/channels.c
   common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
   common/convolver_gpu_filter.c common/convolver_reference.c common/convolver_split.c
-  common/convolver_self_test.c common/self_test.c
+  common/convolver_self_test.c common/pairing.c common/self_test.c
   common/filter_cut.c common/history.c common/stagger_cpu.c common/stagger_gpu.c
   common/impulse.c common/partition.c common/reverberation.c common/spectra.c
   compressor/compressor.c

@@ -3,6 +3,8 @@
 #ifndef WFX_KERNELS_NETWORK_LAYOUT_H
 #define WFX_KERNELS_NETWORK_LAYOUT_H
 
+#include "kernels/channel_pair.h"
+
 enum {
     NETWORK_SIDES = 2,
     NETWORK_MIN_LINES = 16,
@@ -56,6 +58,7 @@ typedef struct network_table {
     float depth; /* the tangent of half the greatest angle of rotation */
     float late_gain;
     float own_gain, other_gain;
+    channel_pair channels;
 } network_table;
 
 #endif

@@ -6,7 +6,7 @@
 #include <warpfx/ramp.h>
 
 enum { PICK, MIX, PAN, PARAM_COUNT };
-enum { MIX_OFF, MIX_MONO, MIX_STEREO };
+enum { MIX_OFF, MIX_MONO, MIX_STEREO, MIX_AVERAGE };
 enum { FLOPS_PER_TERM = 10 };
 
 static const wfx_param params[PARAM_COUNT] = {
@@ -17,9 +17,9 @@ static const wfx_param params[PARAM_COUNT] = {
               .words = (const char *const[]){"all", NULL},
               .fallback = "all"},
     [MIX] = {.name = "mix",
-             .help = "mix what was picked to one channel or two",
+             .help = "mix what was picked to mono or stereo by its speakers, or average it",
              .type = WFX_PARAM_CHOICE,
-             .words = (const char *const[]){"off", "mono", "stereo", NULL},
+             .words = (const char *const[]){"off", "mono", "stereo", "average", NULL},
              .fallback = "off"},
     [PAN] = {.name = "pan",
              .help = "from -1, left, to 1, right, at constant power; mono becomes stereo",
@@ -31,13 +31,6 @@ static const wfx_param params[PARAM_COUNT] = {
              .fallback = "off"},
 };
 
-/* By channel count, in WAV order. A capital goes to its side at 0 dB and a small letter at -3 dB;
- * M and c do the same to both sides, and the LFE's dash goes nowhere. */
-static const char *const stereo_mixes[] = {
-    [1] = "M",     [2] = "LR",     [3] = "LRc",      [4] = "LRlr",
-    [5] = "LRclr", [6] = "LRc-lr", [8] = "LRc-lrlr",
-};
-
 typedef struct term {
     uint32_t input, output;
     double gain;
@@ -45,6 +38,7 @@ typedef struct term {
 
 typedef struct channels_design {
     uint32_t outputs;
+    wfx_layout layout; /* of the outputs */
     double pan;
     size_t term_count;
     term terms[]; /* sorted by output; every output has at least one */
@@ -60,36 +54,114 @@ static uint32_t picked(const wfx_value *pick, uint32_t index)
     return pick->word == WFX_NO_WORD ? pick->channels[index] : index;
 }
 
-static wfx_status mix_to_stereo(channels_design *self, const wfx_value *pick, uint32_t count,
-                                wfx_error *err)
+/* A pick that reorders moves sound from one speaker to another, unless it brings the speakers into
+ * WAV order. Otherwise 2,1 would swap nothing, and no pick could mend a mislabelled file. */
+static wfx_layout layout_picked(const wfx_opening *opening, const wfx_value *pick)
 {
-    if (count >= sizeof stereo_mixes / sizeof *stereo_mixes || !stereo_mixes[count])
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "mix=stereo takes 1 to 6 channels, or 8, not %u; choose them with pick=", count);
-    for (uint32_t side = 0; side < 2; side++) {
+    const wfx_layout unnamed = {0};
+    if (opening->layout_is_assumed || pick->word != WFX_NO_WORD)
+        return opening->layout_is_assumed ? unnamed : opening->layout;
+
+    const wfx_layout carried =
+        wfx_layout_pick(&opening->layout, pick->channels, (uint32_t)pick->count);
+    if (wfx_layout_mask(&carried))
+        return carried;
+    if (pick->count == opening->input.channels)
+        return opening->layout;
+    for (size_t i = 1; i < pick->count; i++)
+        if (pick->channels[i] <= pick->channels[i - 1])
+            return unnamed;
+    return carried;
+}
+
+/* As ITU-R BS.775, which has no heights: those count as surrounds. */
+static double stereo_gain(wfx_speaker speaker, uint32_t side)
+{
+    const bool front = speaker == WFX_SPEAKER_LEFT || speaker == WFX_SPEAKER_RIGHT ||
+                       speaker == WFX_SPEAKER_CENTRE || speaker == WFX_SPEAKER_LEFT_OF_CENTRE ||
+                       speaker == WFX_SPEAKER_RIGHT_OF_CENTRE;
+    const double level = speaker == WFX_SPEAKER_LFE ? 0 : front ? 1 : M_SQRT1_2;
+    if (wfx_speaker_opposite(speaker) == WFX_SPEAKER_NONE)
+        return level * M_SQRT1_2;
+    return wfx_speaker_is_left(speaker) == (side == 0) ? level : 0;
+}
+
+/* Spreads the channels over the outputs in turn, or with one output averages them. */
+static void spread(channels_design *self, const wfx_value *pick, uint32_t count, uint32_t outputs)
+{
+    const bool averages = outputs == 1;
+    self->term_count = averages ? count : outputs;
+    for (uint32_t i = 0; i < self->term_count; i++)
+        self->terms[i] = (term){picked(pick, i % count), i % outputs, averages ? 1.0 / count : 1};
+    self->outputs = outputs;
+}
+
+/* Mono is the mean of the two sides. */
+static void mix_by_speakers(channels_design *self, const wfx_value *pick, uint32_t count,
+                            const wfx_layout *layout, uint32_t outputs)
+{
+    for (uint32_t output = 0; output < outputs; output++) {
+        const size_t first = self->term_count;
         for (uint32_t i = 0; i < count; i++) {
-            const char place = stereo_mixes[count][i];
-            const bool full = place == 'M' || place == "LR"[side];
-            if (full || place == 'c' || place == "lr"[side])
-                self->terms[self->term_count++] =
-                    (term){picked(pick, i), side, full ? 1 : M_SQRT1_2};
+            const wfx_speaker speaker = wfx_layout_speaker(layout, i);
+            const double gain = outputs == 2
+                                    ? stereo_gain(speaker, output)
+                                    : (stereo_gain(speaker, 0) + stereo_gain(speaker, 1)) / 2;
+            if (gain > 0)
+                self->terms[self->term_count++] = (term){picked(pick, i), output, gain};
         }
+        if (self->term_count == first)
+            self->terms[self->term_count++] = (term){0, output, 0};
     }
-    self->outputs = 2;
+    self->outputs = outputs;
+}
+
+static wfx_status downmix(channels_design *self, const wfx_value *pick, uint32_t count,
+                          uint32_t outputs, wfx_error *err)
+{
+    const wfx_layout layout = wfx_layout_or_usual(&self->layout, count);
+    uint32_t placed = 0;
+    while (placed < count && wfx_layout_speaker(&layout, placed) != WFX_SPEAKER_NONE)
+        placed++;
+    const bool is_pair =
+        count == 2 && !layout.b_format &&
+        (placed < 2 || (wfx_speaker_is_left(layout.speakers[0]) &&
+                        wfx_speaker_opposite(layout.speakers[0]) == layout.speakers[1]));
+
+    if (layout.b_format && outputs == 1)
+        spread(self, pick, 1, 1); /* W, which hears all directions alike */
+    else if (count == 1 || is_pair || (placed < count && outputs == 1))
+        spread(self, pick, count, outputs);
+    else if (placed == count)
+        mix_by_speakers(self, pick, count, &layout, outputs);
+    else if (layout.b_format)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "mix=stereo needs speakers, and the sound is B-format; decode it with an "
+                        "ambisonic plugin, or take its omnidirectional channel with mix=mono");
+    else if (placed > 0)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "mix=stereo needs a speaker for each channel, and the file names only the "
+                        "first %u of %u; choose the channels with pick=",
+                        placed, count);
+    else
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "mix=stereo takes 1 to 8 channels where no file names their speakers, not "
+                        "%u; choose them with pick=",
+                        count);
+    if (outputs != count || !(count == 1 || is_pair))
+        self->layout = (wfx_layout){0};
     return WFX_OK;
 }
 
 static wfx_status mix(channels_design *self, const wfx_value *values, uint32_t count,
                       wfx_error *err)
 {
-    if (values[MIX].word == MIX_STEREO)
-        return mix_to_stereo(self, &values[PICK], count, err);
-    const bool mono = values[MIX].word == MIX_MONO;
-    for (uint32_t i = 0; i < count; i++)
-        self->terms[i] = (term){picked(&values[PICK], i), mono ? 0 : i, mono ? 1.0 / count : 1};
-    self->term_count = count;
-    self->outputs = mono ? 1 : count;
+    const int how = values[MIX].word;
+    if (how == MIX_MONO || how == MIX_STEREO)
+        return downmix(self, &values[PICK], count, how == MIX_MONO ? 1 : 2, err);
+    spread(self, &values[PICK], count, how == MIX_AVERAGE ? 1 : count);
+    if (self->outputs != count)
+        self->layout = (wfx_layout){0};
     return WFX_OK;
 }
 
@@ -108,6 +180,7 @@ static wfx_status make_pair(channels_design *self, wfx_error *err)
         left[self->term_count] = (term){left->input, 1, left->gain};
     }
     self->term_count *= 2;
+    self->layout = (wfx_layout){0};
     self->outputs = 2;
     return WFX_OK;
 }
@@ -128,12 +201,14 @@ static wfx_status open_channels(const wfx_opening *opening, void **effect, wfx_s
     channels_design *self = *effect = calloc(1, sizeof *self + 2 * sizeof(term) * count);
     if (!self)
         return wfx_out_of_memory(err);
+    self->layout = layout_picked(opening, pick);
     wfx_status status = mix(self, values, count, err);
     if (status == WFX_OK && values[PAN].word == WFX_NO_WORD) {
         self->pan = values[PAN].number;
         status = make_pair(self, err);
     }
     shape->outputs = self->outputs;
+    shape->layout = &self->layout;
     return status;
 }
 

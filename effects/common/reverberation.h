@@ -1,8 +1,5 @@
 /* What the three reverbs have in common: their first parameters, the decay time at each frequency,
- * their channels and their loudness.
- *
- * A mono input gives two outputs. More channels go in pairs, each pair through a reverb of its own
- * with the next seed; an odd last channel keeps only its left output.
+ * and their loudness. pairing.h shares out their channels.
  *
  * Loudness: whatever the decay, size, width and rate, each output of the wet sound has about the
  * power of a mono input (or of the same sound on both inputs) of pink noise. */
@@ -10,6 +7,8 @@
 #define WFX_EFFECTS_REVERBERATION_H
 
 #include <warpfx/effect.h>
+
+#include "effects/common/pairing.h"
 
 /* A reverb's own parameters follow these. */
 enum {
@@ -69,20 +68,9 @@ wfx_width wfx_width_of(const wfx_value *values);
 
 uint32_t wfx_predelay_frames(const wfx_value *values, uint32_t rate_hz);
 
-static inline uint32_t wfx_reverb_outputs(uint32_t inputs)
-{
-    return inputs == 1 ? 2 : inputs;
-}
-
-static inline uint32_t wfx_reverb_pairs(uint32_t inputs)
-{
-    return (inputs + 1) / 2;
-}
-
 /* A bus as the reverbs' GPU kernels take it. */
-#define WFX_REVERB_BUS_ARGS(bus)                                                     \
-    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride), \
-        wfx_arg_u32((bus).channels)
+#define WFX_REVERB_BUS_ARGS(bus) \
+    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride)
 
 /* Seeded numbers, uniform in [0, 1), the same on every machine. Start `state` at any seed. */
 double wfx_random_next(uint64_t *state);

@@ -80,8 +80,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
 
 static void delay_input(const cpu_plate *self, size_t pair, wfx_bus in)
 {
-    const float *left = wfx_bus_f32(in, 2 * pair);
-    const float *right = wfx_bus_f32(in, wfx_min(2 * pair + 1, in.channels - 1));
+    const float *left = wfx_bus_f32(in, self->plate->channels[pair].inputs[0]);
+    const float *right = wfx_bus_f32(in, self->plate->channels[pair].inputs[1]);
     const size_t length = line_frames(self->plate);
     wfx_modal_frame *line = self->lines + pair * length;
     size_t slot = self->position % length;
@@ -113,11 +113,13 @@ static void add_shares(const cpu_plate *self, size_t pair, wfx_bus out)
             totals[i].right += totals[share * PASS_FRAMES + i].right;
         }
     }
-    for (size_t i = 0; i < self->pass_frames; i++) {
-        wfx_bus_f32(out, 2 * pair)[i] = totals[i].left;
-        if (2 * pair + 1 < out.channels)
-            wfx_bus_f32(out, 2 * pair + 1)[i] = totals[i].right;
+    const channel_pair *channels = &self->plate->channels[pair];
+    for (size_t side = 0; side < channels->output_count; side++) {
+        float *to = wfx_bus_f32(out, channels->outputs[side]);
+        for (size_t i = 0; i < self->pass_frames; i++)
+            to[i] = side ? totals[i].right : totals[i].left;
     }
+    wfx_pairing_silence(channels, out, self->pass_frames);
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)

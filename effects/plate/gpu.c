@@ -27,7 +27,7 @@ typedef struct gpu_plate {
     wfx_gpu *gpu;
     grid grid;
     wfx_gpu_kernel *ring, *gather;
-    wfx_gpu_buffer *tiles, *states, *lines, *sums;
+    wfx_gpu_buffer *tiles, *states, *lines, *sums, *channels;
     uint64_t position;
 } gpu_plate;
 
@@ -56,8 +56,9 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     stage->batch_frames = PASS_FRAMES;
     stage->flops_per_frame = wfx_plate_flops_per_frame(plate);
     stage->fixed_bytes =
-        plate->pairs * (dealt.tiles * (sizeof(modal_tile) + sizeof(modal_state)) +
-                        (line_frames(plate) + dealt.groups * PASS_FRAMES) * FRAME_BYTES);
+        plate->pairs *
+        (sizeof(channel_pair) + dealt.tiles * (sizeof(modal_tile) + sizeof(modal_state)) +
+         (line_frames(plate) + dealt.groups * PASS_FRAMES) * FRAME_BYTES);
 }
 
 uint64_t wfx_plate_largest_buffer(const void *effect, const wfx_stage *stage, uint32_t max_frames)
@@ -85,6 +86,8 @@ static wfx_status allocate(gpu_plate *self, size_t pass_frames, wfx_error *err)
         status = gpu->allocate(gpu, delay_frames * FRAME_BYTES, &self->lines, err);
     if (status == WFX_OK)
         status = gpu->allocate(gpu, sum_frames * FRAME_BYTES, &self->sums, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, pairs * sizeof(channel_pair), &self->channels, err);
     return status;
 }
 
@@ -116,14 +119,17 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         status = gpu->find_kernel(gpu, &wfx_gpu_modal, self->grid.kernel, &self->ring, err);
     if (status == WFX_OK)
         status = gpu->find_kernel(gpu, &wfx_gpu_modal, "gather", &self->gather, err);
+    if (status == WFX_OK)
+        status = gpu->write(gpu, self->channels, 0, self->plate->channels,
+                            self->plate->pairs * sizeof(channel_pair), err);
     return status == WFX_OK ? upload_tiles(self, setup->host, err) : status;
 }
 
 /* What both kernels take first. */
-#define PASS_ARGS(self, in, frames)                                                      \
-    wfx_arg_buffer((self)->sums), wfx_arg_u32((self)->grid.groups), wfx_arg_u32(frames), \
-        WFX_REVERB_BUS_ARGS(in), wfx_arg_buffer((self)->lines),                          \
-        wfx_arg_u32((self)->plate->predelay_frames),                                     \
+#define PASS_ARGS(self, in, frames)                                                               \
+    wfx_arg_buffer((self)->sums), wfx_arg_u32((self)->grid.groups), wfx_arg_u32(frames),          \
+        WFX_REVERB_BUS_ARGS(in), wfx_arg_buffer((self)->channels), wfx_arg_buffer((self)->lines), \
+        wfx_arg_u32((self)->plate->predelay_frames),                                              \
         wfx_arg_u32((self)->position % line_frames((self)->plate))
 
 static wfx_status queue_ring(const gpu_plate *self, wfx_bus in, size_t frames, wfx_error *err)
@@ -182,6 +188,7 @@ static void stop(void *state)
     self->gpu->release(self->gpu, self->states);
     self->gpu->release(self->gpu, self->lines);
     self->gpu->release(self->gpu, self->sums);
+    self->gpu->release(self->gpu, self->channels);
     free(self);
 }
 

@@ -27,8 +27,9 @@ typedef struct wfx_plate {
     wfx_decay decay;
     wfx_width width;
     uint32_t rate_hz, predelay_frames, seed;
-    uint32_t pairs;        /* of channels, each with a plate of its own */
-    bool forces_ring_many; /* so that a small plate can test the GPU's kernel for large ones */
+    uint32_t pairs;         /* of channels, each with a plate of its own */
+    channel_pair *channels; /* by pair */
+    bool forces_ring_many;  /* so that a small plate can test the GPU's kernel for large ones */
 
     /* Set by wfx_plate_tune(). */
     size_t mode_count;  /* of one plate, at this rate */

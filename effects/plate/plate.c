@@ -92,8 +92,10 @@ static wfx_status open_plate(const wfx_opening *opening, void **effect, wfx_shap
         .rate_hz = input.rate_hz,
         .predelay_frames = wfx_predelay_frames(values, input.rate_hz),
         .seed = (uint32_t)values[WFX_REVERB_SEED].number,
-        .pairs = wfx_reverb_pairs(input.channels),
     };
+    plate->channels = wfx_pairing_open(opening, &plate->pairs);
+    if (!plate->channels)
+        return wfx_out_of_memory(err);
     wfx_status status = choose_sheet(values, &plate->sheet, err);
     if (status == WFX_OK)
         status = wfx_plate_tune(plate, err);
@@ -112,6 +114,7 @@ static void close_plate(void *effect)
 {
     wfx_plate *plate = effect;
     free(plate->row_starts);
+    free(plate->channels);
     free(plate);
 }
 

@@ -101,27 +101,35 @@ static void play_share(void *context, size_t index, unsigned thread)
     }
 }
 
+static void add_shares(const reference *self, size_t pair, wfx_bus out)
+{
+    const channel_pair *channels = &self->plate->channels[pair];
+    for (size_t side = 0; side < channels->output_count; side++) {
+        for (size_t i = 0; i < self->pass_frames; i++) {
+            double total = 0;
+            for (size_t share = 0; share < SHARES; share++) {
+                const stereo sum = self->sums[(pair * SHARES + share) * PASS_FRAMES + i];
+                total += side ? sum.right : sum.left;
+            }
+            wfx_bus_f64(out, channels->outputs[side])[i] = total;
+        }
+    }
+    wfx_pairing_silence(channels, out, self->pass_frames);
+}
+
 static void play_pass(reference *self, wfx_bus in, wfx_bus out)
 {
     const wfx_plate *plate = self->plate;
     for (size_t pair = 0; pair < plate->pairs; pair++)
         for (size_t i = 0; i < self->pass_frames; i++)
             *history_at(self, pair, self->position + plate->predelay_frames + i) =
-                (stereo){wfx_bus_f64(in, 2 * pair)[i],
-                         wfx_bus_f64(in, wfx_min(2 * pair + 1, in.channels - 1))[i]};
+                (stereo){wfx_bus_f64(in, plate->channels[pair].inputs[0])[i],
+                         wfx_bus_f64(in, plate->channels[pair].inputs[1])[i]};
 
     self->host->parallel(self->host, plate->pairs * SHARES, play_share, self);
 
-    for (size_t channel = 0; channel < out.channels; channel++) {
-        for (size_t i = 0; i < self->pass_frames; i++) {
-            double total = 0;
-            for (size_t share = 0; share < SHARES; share++) {
-                const stereo sum = self->sums[(channel / 2 * SHARES + share) * PASS_FRAMES + i];
-                total += channel % 2 ? sum.right : sum.left;
-            }
-            wfx_bus_f64(out, channel)[i] = total;
-        }
-    }
+    for (size_t pair = 0; pair < plate->pairs; pair++)
+        add_shares(self, pair, out);
     self->position += self->pass_frames;
 }
 

@@ -133,14 +133,15 @@ static void run_pair(void *context, size_t index, unsigned thread)
     networks *self = job->self;
     pair *network = &self->pairs[index];
     const network_table *table = &network->table;
+    const channel_pair *channels = &table->channels;
     wfx_row *lines = self->rows + (size_t)thread * self->reverb->lines;
 
+    wfx_pairing_silence(channels, job->out, job->frames);
     for (size_t done = 0; done < job->frames; done += network->step_frames) {
         const size_t frames = wfx_min(network->step_frames, job->frames - done);
-        for (size_t side = 0; side < NETWORK_SIDES; side++) {
-            const size_t channel = wfx_min(2 * index + side, job->in.channels - 1);
-            ring_write(&network->inputs[side], wfx_bus_f32(job->in, channel) + done, frames);
-        }
+        for (size_t side = 0; side < NETWORK_SIDES; side++)
+            ring_write(&network->inputs[side], wfx_bus_f32(job->in, channels->inputs[side]) + done,
+                       frames);
         circulate(self, network, lines, self->frame + (uint32_t)done, frames);
 
         wfx_row sides[NETWORK_SIDES] = {0};
@@ -148,9 +149,10 @@ static void run_pair(void *context, size_t index, unsigned thread)
             self->kernels->add(&sides[side], lines[side].frames, table->late_gain, frames);
             add_reflections(self, network, side, &sides[side], frames);
         }
-        for (size_t side = 0; side < NETWORK_SIDES && 2 * index + side < job->out.channels; side++)
-            self->mix->mix(wfx_bus_f32(job->out, 2 * index + side) + done, sides[side].frames,
-                           table->own_gain, sides[1 - side].frames, table->other_gain, frames);
+        for (size_t side = 0; side < channels->output_count; side++)
+            self->mix->mix(wfx_bus_f32(job->out, channels->outputs[side]) + done,
+                           sides[side].frames, table->own_gain, sides[1 - side].frames,
+                           table->other_gain, frames);
     }
 }
 

@@ -154,7 +154,8 @@ static wfx_status process_slice(const networks *self, wfx_bus in, wfx_bus out, u
     const wfx_gpu_arg diffused_frames = wfx_arg_u32(self->sizes.diffused_frames);
 
     wfx_status status =
-        launch(self, STORE_INPUT, ARGS(inputs, input_frames, WFX_REVERB_BUS_ARGS(in)), frames, err);
+        launch(self, STORE_INPUT, ARGS(tables, inputs, input_frames, WFX_REVERB_BUS_ARGS(in)),
+               frames, err);
     for (size_t stage = 0; stage < DIFFUSER_STAGES - 1 && status == WFX_OK; stage++)
         status = launch(
             self, DIFFUSE,

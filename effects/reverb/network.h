@@ -10,6 +10,7 @@
 typedef struct wfx_reverb {
     uint32_t rate_hz;
     uint32_t pairs, lines;
+    channel_pair *channels; /* by pair */
     uint32_t predelay_frames;
     uint32_t size_frames; /* no delay is longer, the predelay aside */
     uint64_t seed;

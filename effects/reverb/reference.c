@@ -157,17 +157,19 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     const wfx_width width = self->reverb->width;
     for (size_t frame = 0; frame < frames; frame++, self->frame++) {
         for (size_t index = 0; index < self->reverb->pairs; index++) {
+            const channel_pair *channels = &self->reverb->channels[index];
+            wfx_pairing_silence(channels, wfx_bus_skip(out, frame), 1);
             for (size_t side = 0; side < NETWORK_SIDES; side++)
                 *past(self, index, INPUTS + side, 0) =
-                    wfx_bus_f64(in, wfx_min(2 * index + side, in.channels - 1))[frame];
+                    wfx_bus_f64(in, channels->inputs[side])[frame];
 
             double diffused[DIFFUSER_CHANNELS];
             diffuse(self, index, diffused);
             circulate(self, index, diffused);
 
             const double sides[] = {heard(self, index, 0), heard(self, index, 1)};
-            for (size_t side = 0; side < NETWORK_SIDES && 2 * index + side < out.channels; side++)
-                wfx_bus_f64(out, 2 * index + side)[frame] =
+            for (size_t side = 0; side < channels->output_count; side++)
+                wfx_bus_f64(out, channels->outputs[side])[frame] =
                     width.own * sides[side] + width.other * sides[1 - side];
         }
     }

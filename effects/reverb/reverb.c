@@ -58,7 +58,6 @@ static wfx_status open_reverb(const wfx_opening *opening, void **effect, wfx_sha
     const double early = values[EARLY].word == WFX_NO_WORD ? pow(10, values[EARLY].number / 10) : 0;
     *reverb = (wfx_reverb){
         .rate_hz = input.rate_hz,
-        .pairs = wfx_reverb_pairs(input.channels),
         .lines = (uint32_t)NETWORK_MIN_LINES << values[LINES].word,
         .predelay_frames = wfx_predelay_frames(values, input.rate_hz),
         .size_frames = (uint32_t)ceil(size_seconds(values[SIZE].number, decay) * input.rate_hz),
@@ -68,10 +67,18 @@ static wfx_status open_reverb(const wfx_opening *opening, void **effect, wfx_sha
         .depth = values[MODULATION].number,
         .early_share = early / (1 + early),
     };
+    reverb->channels = wfx_pairing_open(opening, &reverb->pairs);
     shape->outputs = wfx_reverb_outputs(input.channels);
     shape->tail_frames =
         reverb->predelay_frames + reverb->size_frames + wfx_decay_tail_frames(decay, input.rate_hz);
-    return WFX_OK;
+    return reverb->channels ? WFX_OK : wfx_out_of_memory(err);
+}
+
+static void close_reverb(void *effect)
+{
+    wfx_reverb *reverb = effect;
+    free(reverb->channels);
+    free(reverb);
 }
 
 const wfx_effect wfx_effect_reverb = {
@@ -82,7 +89,7 @@ const wfx_effect wfx_effect_reverb = {
     .wet = "-12dB",
     .dry = "0dB",
     .open = open_reverb,
-    .close = free,
+    .close = close_reverb,
     .paths = {&wfx_reverb_reference, &wfx_reverb_cpu, &wfx_reverb_gpu},
     .largest_buffer = wfx_reverb_largest_buffer,
     .self_tests = {&wfx_reverb_self_test},

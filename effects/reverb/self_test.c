@@ -7,11 +7,13 @@
  */
 static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, wfx_error *err)
 {
+    channel_pair stereo = {{0, 1}, {0, 1}, 2, 0};
     wfx_status status = WFX_OK;
     for (uint32_t lines = NETWORK_MIN_LINES; lines <= NETWORK_MAX_LINES && status == WFX_OK;
          lines *= 4) {
         const wfx_reverb reverb = {.rate_hz = 48000,
                                    .pairs = 1,
+                                   .channels = &stereo,
                                    .lines = lines,
                                    .predelay_frames = 5,
                                    .size_frames = 300,

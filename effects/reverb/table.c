@@ -53,6 +53,7 @@ void wfx_network_tabulate(const wfx_reverb *reverb, size_t pair, network_table *
         .late_gain = (float)network.late_gain,
         .own_gain = (float)reverb->width.own,
         .other_gain = (float)reverb->width.other,
+        .channels = reverb->channels[pair],
     };
     for (size_t side = 0; side < NETWORK_SIDES; side++)
         for (size_t i = 0; i < NETWORK_REFLECTIONS; i++)

@@ -51,7 +51,9 @@ static const wfx_param params[PARAM_COUNT] = {
 
 /* Each input is a source, and has a response for each receiver. */
 typedef struct room {
-    wfx_filter filter; /* first, for the convolver's paths */
+    wfx_filter filter;      /* first, for the convolver's paths */
+    channel_pair *channels; /* by pair, each of which has a room of its own */
+    uint32_t pairs;
     double *taps;
     size_t frames; /* of each response */
     wfx_shoebox shoebox;
@@ -78,15 +80,32 @@ static wfx_point beside(const room *self, wfx_point centre, double spacing_metre
     return centre;
 }
 
-/* How many sources share the room of this input or output. */
-static uint32_t sources_with(const room *self, uint32_t channel)
+static uint32_t sources_of(const channel_pair *pair)
 {
-    return (uint32_t)wfx_min(self->filter.inputs - channel / 2 * 2, 2);
+    return pair->inputs[0] == pair->inputs[1] ? 1 : 2;
 }
 
-static double *taps_of(const room *self, uint32_t input)
+/* A pair's sources lie together, each with a response for each receiver. */
+static double *taps_of(const room *self, uint32_t pair, uint32_t source)
 {
-    return self->taps + (size_t)input * ROOM_RECEIVERS * self->frames;
+    size_t before = source;
+    for (uint32_t i = 0; i < pair; i++)
+        before += sources_of(&self->channels[i]);
+    return self->taps + before * ROOM_RECEIVERS * self->frames;
+}
+
+static void add_route(wfx_filter *filter, uint32_t input, uint32_t output, wfx_response response)
+{
+    filter->routes[filter->route_count++] = (wfx_route){input, output, filter->response_count};
+    filter->responses[filter->response_count++] = response;
+}
+
+static int by_output(const void *a, const void *b)
+{
+    const wfx_route *one = a, *other = b;
+    const bool tie = one->output == other->output;
+    const uint32_t x = tie ? one->input : one->output, y = tie ? other->input : other->output;
+    return (x > y) - (x < y);
 }
 
 static wfx_status make_filter(room *self, uint32_t inputs, size_t predelay_frames, wfx_error *err)
@@ -102,14 +121,20 @@ static wfx_status make_filter(room *self, uint32_t inputs, size_t predelay_frame
     if (!filter->responses || !filter->routes || !self->taps)
         return wfx_out_of_memory(err);
 
-    for (uint32_t output = 0; output < outputs; output++)
-        for (uint32_t source = 0; source < sources_with(self, output); source++) {
-            const uint32_t input = output / 2 * 2 + source;
-            filter->routes[filter->route_count++] =
-                (wfx_route){input, output, filter->response_count};
-            filter->responses[filter->response_count++] = (wfx_response){
-                taps_of(self, input) + output % 2 * self->frames, self->frames, predelay_frames, 1};
-        }
+    for (uint32_t i = 0; i < self->pairs; i++) {
+        const channel_pair *pair = &self->channels[i];
+        for (uint32_t side = 0; side < pair->output_count; side++)
+            for (uint32_t source = 0; source < sources_of(pair); source++)
+                add_route(filter, pair->inputs[source], pair->outputs[side],
+                          (wfx_response){taps_of(self, i, source) + side * self->frames,
+                                         self->frames, predelay_frames, 1});
+    }
+    /* The convolver wants a route to every output. */
+    static const double silence = 0;
+    for (uint32_t channel = 0; self->channels->silenced >> channel; channel++)
+        if (self->channels->silenced >> channel & 1)
+            add_route(filter, channel, channel, (wfx_response){&silence, 1, 0, 1});
+    qsort(filter->routes, filter->route_count, sizeof *filter->routes, by_output);
     return WFX_OK;
 }
 
@@ -143,28 +168,31 @@ static wfx_status open_room(const wfx_opening *opening, void **effect, wfx_shape
     shape->outputs = wfx_reverb_outputs(input.channels);
     shape->tail_frames = frames - 1;
     shape->held_bytes = (uint64_t)input.channels * ROOM_RECEIVERS * frames * sizeof(double);
+    self->channels = wfx_pairing_open(opening, &self->pairs);
+    if (!self->channels)
+        return wfx_out_of_memory(err);
     return make_filter(self, input.channels, predelay_frames, err);
 }
 
-static wfx_status render_source(const room *self, uint32_t input, wfx_domain domain, wfx_gpu *gpu,
-                                wfx_error *err)
+static wfx_status render_source(const room *self, uint32_t pair, uint32_t source, wfx_domain domain,
+                                wfx_gpu *gpu, wfx_error *err)
 {
     const double spacing_metres =
-        sources_with(self, input) == 1
+        sources_of(&self->channels[pair]) == 1
             ? 0
             : fmin(SOURCE_SPACING_METRES, self->shoebox.size.at[ACROSS] / 2);
     const wfx_room_scene scene = {
         .room = &self->shoebox,
-        .source = beside(self, self->source, spacing_metres, input % 2),
+        .source = beside(self, self->source, spacing_metres, source),
         .receivers = {beside(self, self->listener, RECEIVER_SPACING_METRES, 0),
                       beside(self, self->listener, RECEIVER_SPACING_METRES, 1)},
         .rate_hz = self->rate_hz,
-        .wall_seed = self->seed + input / 2,
-        .noise_seed = 2 * self->seed + input,
+        .wall_seed = self->seed + pair,
+        .noise_seed = 2 * (self->seed + pair) + source,
     };
     room_plan plan;
     room_image *images = NULL;
-    double *taps = taps_of(self, input);
+    double *taps = taps_of(self, pair, source);
     wfx_status status = wfx_room_plan(&scene, &plan, &images, err);
     if (status == WFX_OK)
         status = domain == WFX_DOMAIN_GPU   ? wfx_room_render_gpu(gpu, &plan, images, taps, err)
@@ -199,11 +227,11 @@ static void cut_subsonics(double *taps, size_t frames, uint32_t rate_hz)
 
 /* The level is measured, since strong early reflections add up in ways that no formula foresees.
  * One gain serves the whole room, and keeps the reflections in their proportions. */
-static void set_loudness(const room *self, uint32_t first_input)
+static void set_loudness(const room *self, uint32_t pair)
 {
-    const uint32_t sources = sources_with(self, first_input);
+    const uint32_t sources = sources_of(&self->channels[pair]);
     const size_t stride = ROOM_RECEIVERS * self->frames;
-    double *taps = taps_of(self, first_input);
+    double *taps = taps_of(self, pair, 0);
     double power = 0;
     for (size_t receiver = 0; receiver < ROOM_RECEIVERS; receiver++)
         power += wfx_pink_power(taps + receiver * self->frames, self->frames, sources, stride,
@@ -218,24 +246,26 @@ static wfx_status prepare_room(void *effect, const wfx_host *host, wfx_domain do
 {
     (void)host;
     const room *self = effect;
-    for (uint32_t input = 0; input < self->filter.inputs; input++) {
-        const wfx_status status = render_source(self, input, domain, gpu, err);
-        if (status != WFX_OK)
-            return status;
-        double *left = taps_of(self, input);
-        double *right = left + self->frames;
-        cut_subsonics(left, self->frames, self->rate_hz);
-        cut_subsonics(right, self->frames, self->rate_hz);
-        narrow(left, right, self->frames, self->width);
+    for (uint32_t pair = 0; pair < self->pairs; pair++) {
+        for (uint32_t source = 0; source < sources_of(&self->channels[pair]); source++) {
+            const wfx_status status = render_source(self, pair, source, domain, gpu, err);
+            if (status != WFX_OK)
+                return status;
+            double *left = taps_of(self, pair, source);
+            double *right = left + self->frames;
+            cut_subsonics(left, self->frames, self->rate_hz);
+            cut_subsonics(right, self->frames, self->rate_hz);
+            narrow(left, right, self->frames, self->width);
+        }
+        set_loudness(self, pair);
     }
-    for (uint32_t input = 0; input < self->filter.inputs; input += 2)
-        set_loudness(self, input);
     return WFX_OK;
 }
 
 static void close_room(void *effect)
 {
     room *self = effect;
+    free(self->channels);
     free(self->taps);
     free(self->filter.routes);
     free(self->filter.responses);

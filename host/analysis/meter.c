@@ -7,8 +7,8 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/loudness_weights.h"
 #include "host/base/memory.h"
-#include "host/io/metadata.h"
 
 enum {
     MAX_LOUDNESS_CHANNELS = 64, /* libebur128's limit */
@@ -26,66 +26,40 @@ struct wfx_meter {
     double true_peak;
 };
 
-static int weighting_of(int speaker)
+static void weigh_channels(ebur128_state *loudness, const wfx_layout *layout)
 {
-    switch (speaker) {
-    case SF_CHANNEL_MAP_LFE:
-        return EBUR128_UNUSED;
-    case SF_CHANNEL_MAP_REAR_CENTER:
-    case SF_CHANNEL_MAP_REAR_LEFT:
-    case SF_CHANNEL_MAP_REAR_RIGHT:
-    case SF_CHANNEL_MAP_SIDE_LEFT:
-    case SF_CHANNEL_MAP_SIDE_RIGHT:
-    case SF_CHANNEL_MAP_TOP_REAR_CENTER:
-    case SF_CHANNEL_MAP_TOP_REAR_LEFT:
-    case SF_CHANNEL_MAP_TOP_REAR_RIGHT:
-        return EBUR128_LEFT_SURROUND;
-    default:
-        return EBUR128_CENTER;
+    for (unsigned channel = 0; channel < loudness->channels; channel++) {
+        const double weight = wfx_loudness_weight(layout, loudness->channels, channel);
+        ebur128_set_channel(loudness, channel,
+                            weight > 1   ? EBUR128_LEFT_SURROUND
+                            : weight > 0 ? EBUR128_CENTER
+                                         : EBUR128_UNUSED);
     }
 }
 
-/* A file that names no speakers is taken for 2.1, 4.0, 5.0, 5.1, 6.1 or 7.1, as ffmpeg takes it. */
-static void weigh_channels(ebur128_state *loudness, const wfx_reader *reader)
+static bool start_loudness(wfx_meter *meter, const wfx_sound_info *info, size_t max_frames)
 {
-    enum { F = SF_CHANNEL_MAP_CENTER, L = SF_CHANNEL_MAP_LFE, S = SF_CHANNEL_MAP_SIDE_LEFT };
-    static const int usual[][8] = {
-        [3] = {F, F, L},          [4] = {F, F, F, S},          [5] = {F, F, F, S, S},
-        [6] = {F, F, F, L, S, S}, [7] = {F, F, F, L, S, S, S}, [8] = {F, F, F, L, S, S, S, S}};
-    const unsigned channels = loudness->channels;
-    int speakers[MAX_LOUDNESS_CHANNELS] = {0};
-    const bool named = wfx_reader_info(reader)->channels == channels &&
-                       wfx_metadata_speakers(wfx_reader_decoder(reader), speakers);
-    if (!named && channels < sizeof usual / sizeof *usual)
-        memcpy(speakers, usual[channels], sizeof *usual);
-    for (unsigned channel = 0; channel < channels; channel++)
-        ebur128_set_channel(loudness, channel, weighting_of(speakers[channel]));
-}
-
-static bool start_loudness(wfx_meter *meter, const wfx_reader *reader, size_t max_frames)
-{
-    const wfx_sound_info *info = wfx_reader_info(reader);
-    const uint32_t channels = meter->recent.channels;
+    const uint32_t channels = info->channels;
     const bool exact = info->frames / info->rate_hz < MAX_EXACT_SECONDS;
     meter->loudness = ebur128_init(channels, info->rate_hz,
                                    EBUR128_MODE_I | (exact ? 0 : EBUR128_MODE_HISTOGRAM));
     meter->interleaved = malloc(max_frames * channels * sizeof(double));
     if (meter->loudness)
-        weigh_channels(meter->loudness, reader);
+        weigh_channels(meter->loudness, &info->layout);
     return meter->loudness && meter->interleaved;
 }
 
-wfx_status wfx_meter_create(const wfx_reader *reader, uint32_t channels, size_t max_frames,
-                            wfx_meter **out, wfx_error *err)
+wfx_status wfx_meter_create(const wfx_sound_info *info, size_t max_frames, wfx_meter **out,
+                            wfx_error *err)
 {
-    const wfx_sound_info *info = wfx_reader_info(reader);
+    const uint32_t channels = info->channels;
     wfx_meter *meter = *out = calloc(1, sizeof *meter);
     if (!meter)
         return wfx_out_of_memory(err);
     meter->interpolator = ebur128_init(1, info->rate_hz, EBUR128_MODE_TRUE_PEAK);
     meter->recent = wfx_memory_bus(WFX_DOMAIN_F64, channels, LEAD_FRAMES + max_frames);
     if (meter->interpolator && meter->recent.f64 &&
-        (channels > MAX_LOUDNESS_CHANNELS || start_loudness(meter, reader, max_frames))) {
+        (channels > MAX_LOUDNESS_CHANNELS || start_loudness(meter, info, max_frames))) {
         ebur128_set_channel(meter->interpolator, 0, EBUR128_UNUSED);
         return WFX_OK;
     }

@@ -2,14 +2,17 @@
 #ifndef WFX_ANALYSIS_METER_H
 #define WFX_ANALYSIS_METER_H
 
-#include "host/io/reader.h"
+#include <warpfx/bus.h>
+#include <warpfx/status.h>
+
+#include "host/io/format.h"
 
 typedef struct wfx_meter wfx_meter;
 
-/* For the sound that a reader delivers, on `channels` and in calls of at most `max_frames`. Release
- * it with wfx_meter_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
-wfx_status wfx_meter_create(const wfx_reader *reader, uint32_t channels, size_t max_frames,
-                            wfx_meter **out, wfx_error *err);
+/* For a sound of that rate, channel count, layout and length, in calls of at most `max_frames`.
+ * Release it with wfx_meter_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_meter_create(const wfx_sound_info *info, size_t max_frames, wfx_meter **out,
+                            wfx_error *err);
 
 /* Takes a float64 bus. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_meter_add(wfx_meter *meter, wfx_bus bus, size_t frames, wfx_error *err);

@@ -12,6 +12,7 @@ typedef struct wfx_pair {
     const char *paths[2];
     uint32_t rate_hz, channels;
     uint64_t frames[2];
+    wfx_layout layouts[2]; /* which a temporary copy may not be able to hold */
 
     wfx_pool *pool; /* lets the two be read at once; may be NULL */
     /* Called on the caller's thread as each pass goes on; false cancels it. May be NULL. */

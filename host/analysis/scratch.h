@@ -16,7 +16,7 @@ typedef struct wfx_scratch {
     char path[PATH_MAX]; /* for a reader */
 } wfx_scratch;
 
-/* Opens its writer, which keeps the source's rate and speaker positions. Call wfx_scratch_release()
+/* Opens its writer, which keeps the source's rate. Call wfx_scratch_release()
  * even after a failure. Errors: those of wfx_writer_open(). */
 wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uint32_t channels,
                              wfx_sample_format format, wfx_error *err);

@@ -58,6 +58,15 @@ static wfx_status run(surveyor both[2], const wfx_pair *pair, wfx_error *err)
     return status;
 }
 
+/* A mono side feeds the speakers of the other. */
+static wfx_status start_meter(surveyor *self, const wfx_pair *pair, size_t side, wfx_error *err)
+{
+    wfx_sound_info heard = *wfx_reader_info(self->reader);
+    heard.layout = pair->layouts[heard.channels == pair->channels ? side : !side];
+    heard.channels = pair->channels;
+    return wfx_meter_create(&heard, self->span_frames, &self->meter, err);
+}
+
 wfx_status wfx_survey_pair(const wfx_pair *pair, wfx_listener listener, wfx_survey out[2],
                            wfx_error *err)
 {
@@ -68,8 +77,7 @@ wfx_status wfx_survey_pair(const wfx_pair *pair, wfx_listener listener, wfx_surv
         both[i].span_frames = wfx_pair_span_frames(pair);
         status = wfx_pair_open(pair, i, &both[i].reader, &both[i].span, err);
         if (status == WFX_OK)
-            status = wfx_meter_create(both[i].reader, pair->channels, both[i].span_frames,
-                                      &both[i].meter, err);
+            status = start_meter(&both[i], pair, i, err);
     }
     if (status == WFX_OK)
         status = run(both, pair, err);

@@ -6,6 +6,8 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/loudness_weights.h"
+
 /* Of sound, not of time: a pause makes it forget nothing. */
 static const double memory_seconds = 10;
 
@@ -28,7 +30,7 @@ struct wfx_live_match {
     double smooth_db, difference_db;
     bool current;
     uint32_t channels;
-    ebur128_state *meters[]; /* one each, since the speakers are unknown and may be many */
+    ebur128_state *meters[]; /* one each, since they may be more than one meter takes */
 };
 
 wfx_status wfx_live_match_create(wfx_stream both, wfx_live_match **out, wfx_error *err)
@@ -52,12 +54,12 @@ wfx_status wfx_live_match_create(wfx_stream both, wfx_live_match **out, wfx_erro
 /* Of the last step, where 1 is 0 LUFS. */
 static double power_of(const wfx_live_match *match, size_t side)
 {
-    const size_t count = match->channels / 2;
+    const uint32_t count = match->channels / 2;
     double power = 0;
-    for (size_t channel = side * count; channel < (side + 1) * count; channel++) {
+    for (uint32_t channel = 0; channel < count; channel++) {
         double lufs = -INFINITY;
-        ebur128_loudness_window(match->meters[channel], WFX_MATCH_STEP_MS, &lufs);
-        power += pow(10, lufs / 10);
+        ebur128_loudness_window(match->meters[side * count + channel], WFX_MATCH_STEP_MS, &lufs);
+        power += wfx_loudness_weight(&(wfx_layout){0}, count, channel) * pow(10, lufs / 10);
     }
     return power;
 }

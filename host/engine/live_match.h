@@ -1,5 +1,6 @@
 /* How much louder one side of an A/B is than the other, by the K-weighted energy (ITU-R BS.1770)
- * of what they have lately played. Never on the audio thread. */
+ * of what they have lately played, on the usual speakers for the count. Never on the audio
+ * thread. */
 #ifndef WFX_ENGINE_LIVE_MATCH_H
 #define WFX_ENGINE_LIVE_MATCH_H
 

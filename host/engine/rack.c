@@ -110,9 +110,17 @@ static wfx_status overrule_plugin(wfx_slot *slot, uint32_t rate_hz, wfx_error *e
 }
 
 static wfx_status open_series(const opening *work, const wfx_entry *entry, unsigned depth,
-                              wfx_slot **link, wfx_shape *shape);
+                              wfx_slot **link, wfx_shape *shape, wfx_layout *layout);
 
-static wfx_status open_slot(const opening *work, wfx_slot *slot)
+static wfx_layout layout_made(const wfx_slot *slot)
+{
+    if (slot->shape.layout)
+        return *slot->shape.layout;
+    return slot->shape.outputs == wfx_slot_sends(slot) ? slot->sent : (wfx_layout){0};
+}
+
+/* Turns the layout of the slot's inputs into that of its outputs. */
+static wfx_status open_slot(const opening *work, wfx_slot *slot, wfx_layout *layout)
 {
     const wfx_entry *entry = slot->entry;
     wfx_status status = blame(slot, pick_channels(slot, work->err), work->err);
@@ -121,6 +129,9 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
 
     const wfx_stream input = {work->rate_hz, wfx_slot_sends(slot)};
     slot->shape = (wfx_shape){.outputs = input.channels};
+    slot->sent =
+        slot->picked ? wfx_layout_pick(layout, slot->picked->channels, input.channels) : *layout;
+    wfx_layout of_members = slot->sent;
     const wfx_slot *twin = entry->effect ? wfx_slot_twin(slot, work->lender) : NULL;
     if (twin) {
         slot->effect = twin->effect;
@@ -128,11 +139,13 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
         slot->borrowed = true;
     } else if (entry->effect) {
         work->services->speaker = wfx_entry_id(entry);
-        const wfx_layout layout =
-            input.channels == work->rack->inputs ? work->rack->layout : (wfx_layout){0};
-        const wfx_opening given = {
-            entry->effect, &work->services->host, entry->values,
-            input,         work->callback_frames, wfx_layout_or_usual(&layout, input.channels)};
+        const wfx_opening given = {.effect = entry->effect,
+                                   .host = &work->services->host,
+                                   .values = entry->values,
+                                   .input = input,
+                                   .callback_frames = work->callback_frames,
+                                   .layout = wfx_layout_or_usual(&slot->sent, input.channels),
+                                   .layout_is_assumed = !wfx_layout_is_named(&slot->sent)};
         wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
         status = entry->effect->open(&given, &slot->effect, &slot->shape, work->err);
         wfx_running_plugin = NULL;
@@ -142,14 +155,18 @@ static wfx_status open_slot(const opening *work, wfx_slot *slot)
             work->rack->unknown_tail_frames += slot->shape.tail_frames;
         blame(slot, status, work->err);
     } else {
-        status = open_series(work, entry->members, slot->depth + 1, &slot->members, &slot->shape);
+        status = open_series(work, entry->members, slot->depth + 1, &slot->members, &slot->shape,
+                             &of_members);
     }
+    /* Channels that `on` picked go back to the speakers that they came from. */
+    if (status == WFX_OK && !slot->picked)
+        *layout = entry->effect ? layout_made(slot) : of_members;
     return status == WFX_OK ? blame(slot, join_outputs(slot, work->err), work->err) : status;
 }
 
-/* `shape` arrives as that of a wire, and takes on each entry in turn. */
+/* `shape` and `layout` arrive as those of a wire, and take on each entry in turn. */
 static wfx_status open_series(const opening *work, const wfx_entry *entry, unsigned depth,
-                              wfx_slot **link, wfx_shape *shape)
+                              wfx_slot **link, wfx_shape *shape, wfx_layout *layout)
 {
     for (; entry; entry = entry->next) {
         wfx_slot *slot = *link = &work->rack->slots[work->rack->count];
@@ -160,7 +177,7 @@ static wfx_status open_series(const opening *work, const wfx_entry *entry, unsig
                            .bypassed = entry->host[WFX_KEY_BYPASS].number != 0,
                            .inputs = shape->outputs,
                            .outputs = shape->outputs};
-        const wfx_status status = slot->bypassed ? WFX_OK : open_slot(work, slot);
+        const wfx_status status = slot->bypassed ? WFX_OK : open_slot(work, slot, layout);
         if (status != WFX_OK)
             return status;
         shape->outputs = slot->outputs;
@@ -182,10 +199,7 @@ static wfx_status open_rack(const opening *work, const wfx_recipe *recipe, uint3
     if (!rack->slots)
         return wfx_out_of_memory(work->err);
     wfx_slot *first;
-    const wfx_status status = open_series(work, recipe->first, 0, &first, &rack->shape);
-    if (rack->shape.outputs != channels)
-        rack->layout = (wfx_layout){0};
-    return status;
+    return open_series(work, recipe->first, 0, &first, &rack->shape, &rack->layout);
 }
 
 wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_layout layout,

@@ -16,6 +16,7 @@ struct wfx_slot {
     bool bypassed; /* then it is not opened, and a group has no members */
     uint32_t inputs, outputs;
     const wfx_value *picked; /* the channels of `on`, or NULL for all of them in order */
+    wfx_layout sent;         /* of those channels; all zero if nothing names it */
 
     void *effect;
     bool borrowed;   /* the effect is another rack's */

@@ -25,6 +25,7 @@ const wfx_slot *wfx_slot_twin(const wfx_slot *slot, const wfx_rack *lender)
     const wfx_slot *twin = &lender->slots[slot->index];
     const bool same = twin->effect && twin->entry->effect == entry->effect &&
                       wfx_slot_sends(twin) == wfx_slot_sends(slot) &&
+                      !memcmp(&twin->sent, &slot->sent, sizeof slot->sent) &&
                       values_agree(entry->values, twin->entry->values, entry->effect->param_count);
     return same ? twin : NULL;
 }

@@ -4,6 +4,7 @@
  *
  * The pre-delay is a ring of `delay` frames for each pair, whose oldest is at `oldest`. The first
  * launch reads it and the second refills it. */
+#include "kernels/channel_pair.h"
 #include "kernels/gpu/dialect.h"
 #include "kernels/gpu/modal_layout.h"
 
@@ -30,12 +31,12 @@ typedef struct pair_input {
     GLOBAL const float *right;
 } pair_input;
 
-/* A lone channel feeds both sides. */
-DEVFN pair_input input_of(GLOBAL const float *in, u32 offset, u32 stride, u32 channels)
+DEVFN pair_input input_of(GLOBAL const float *in, u32 offset, u32 stride,
+                          GLOBAL const channel_pair *pairs)
 {
     pair_input input;
-    input.left = in + offset + (size_t)2 * GROUP_Y * stride;
-    input.right = in + offset + (size_t)min(2 * GROUP_Y + 1, channels - 1) * stride;
+    input.left = in + offset + (size_t)pairs[GROUP_Y].inputs[0] * stride;
+    input.right = in + offset + (size_t)pairs[GROUP_Y].inputs[1] * stride;
     return input;
 }
 
@@ -172,18 +173,18 @@ DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
 }
 
 /* A grid of (groups, pairs), with MODAL_RING_THREADS threads of `count` modes each. */
-#define RING_KERNEL(name, count)                                                               \
-    KERNEL_OF(MODAL_RING_THREADS)                                                              \
-    void name(GLOBAL float *RESTRICT sums, u32 groups, u32 frames,                             \
-              GLOBAL const float *RESTRICT in, u32 in_offset, u32 in_stride, u32 inputs,       \
-              GLOBAL const float2 *RESTRICT delayed, u32 delay, u32 oldest,                    \
-              GLOBAL const modal_tile *RESTRICT tiles, GLOBAL modal_state *RESTRICT states,    \
-              u32 phase)                                                                       \
-    {                                                                                          \
-        SHARED float rows[ROWS * PITCH];                                                       \
-        SHARED float2 forces[MODAL_RUN_FRAMES];                                                \
-        ring(sums, groups, frames, input_of(in, in_offset, in_stride, inputs), delayed, delay, \
-             oldest, tiles, states, phase, count, rows, forces);                               \
+#define RING_KERNEL(name, count)                                                                \
+    KERNEL_OF(MODAL_RING_THREADS)                                                               \
+    void name(GLOBAL float *RESTRICT sums, u32 groups, u32 frames,                              \
+              GLOBAL const float *RESTRICT in, u32 in_offset, u32 in_stride,                    \
+              GLOBAL const channel_pair *RESTRICT pairs, GLOBAL const float2 *RESTRICT delayed, \
+              u32 delay, u32 oldest, GLOBAL const modal_tile *RESTRICT tiles,                   \
+              GLOBAL modal_state *RESTRICT states, u32 phase)                                   \
+    {                                                                                           \
+        SHARED float rows[ROWS * PITCH];                                                        \
+        SHARED float2 forces[MODAL_RUN_FRAMES];                                                 \
+        ring(sums, groups, frames, input_of(in, in_offset, in_stride, pairs), delayed, delay,   \
+             oldest, tiles, states, phase, count, rows, forces);                                \
     }
 
 RING_KERNEL(ring_few, 1)
@@ -232,8 +233,9 @@ DEVFN float2 fold(float2 sum, SHARED_PTR float2 *parts, u32 threads, u32 kept)
 /* A grid of (ceil(frames / MODAL_GATHER_FRAMES), pairs), with GROUP_THREADS threads. */
 KERNEL_OF(GROUP_THREADS)
 void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames, GLOBAL const float *in,
-            u32 in_offset, u32 in_stride, u32 inputs, GLOBAL float2 *RESTRICT delayed, u32 delay,
-            u32 oldest, GLOBAL float *out, u32 out_offset, u32 out_stride, u32 outputs)
+            u32 in_offset, u32 in_stride, GLOBAL const channel_pair *RESTRICT pairs,
+            GLOBAL float2 *RESTRICT delayed, u32 delay, u32 oldest, GLOBAL float *out,
+            u32 out_offset, u32 out_stride)
 {
     SHARED float2 parts[GROUP_THREADS];
     const u32 frame = GROUP_X * MODAL_GATHER_FRAMES + THREAD_ID % MODAL_GATHER_FRAMES;
@@ -245,13 +247,17 @@ void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames, GLOBAL c
     if (THREAD_ID >= MODAL_GATHER_FRAMES || frame >= frames)
         return;
 
-    GLOBAL float *left = out + out_offset + (size_t)2 * GROUP_Y * out_stride;
-    left[frame] = sum.x;
-    if (2 * GROUP_Y + 1 < outputs)
-        left[(size_t)out_stride + frame] = sum.y;
+    GLOBAL const channel_pair *pair = pairs + GROUP_Y;
+    GLOBAL float *first = out + out_offset + frame;
+    first[(size_t)pair->outputs[0] * out_stride] = sum.x;
+    if (pair->output_count == 2)
+        first[(size_t)pair->outputs[1] * out_stride] = sum.y;
+    for (u32 bits = pair->silenced, channel = 0; bits; bits >>= 1, channel++)
+        if (bits & 1)
+            first[(size_t)channel * out_stride] = 0;
 
     if (frames - frame <= delay) {
-        const pair_input input = input_of(in, in_offset, in_stride, inputs);
+        const pair_input input = input_of(in, in_offset, in_stride, pairs);
         delayed[delay_slot(delay, oldest, frame)] = F2(input.left[frame], input.right[frame]);
     }
 }

@@ -36,15 +36,16 @@ DEVFN void butterflies(float *values, u32 count, u32 bit)
 }
 
 KERNEL_OF(NETWORK_THREADS)
-void store_input(GLOBAL float *inputs, u32 input_frames, GLOBAL const float *in, u32 offset,
-                 u32 stride, u32 channels, u32 first_frame, u32 frames)
+void store_input(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs,
+                 u32 input_frames, GLOBAL const float *in, u32 offset, u32 stride, u32 first_frame,
+                 u32 frames)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)
         return;
     const rings to = own_rings(inputs, NETWORK_SIDES, input_frames);
     for (u32 side = 0; side < NETWORK_SIDES; side++) {
-        const u32 channel = min(2 * GROUP_Y + side, channels - 1);
+        const u32 channel = tables[GROUP_Y].channels.inputs[side];
         *at(to, side, first_frame + frame) = in[(size_t)channel * stride + offset + frame];
     }
 }
@@ -251,7 +252,7 @@ void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float2 *state
 KERNEL_OF(NETWORK_THREADS)
 void mix_output(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs, u32 input_frames,
                 GLOBAL float *late, u32 late_frames, GLOBAL float *out, u32 offset, u32 stride,
-                u32 channels, u32 first_frame, u32 frames)
+                u32 first_frame, u32 frames)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)
@@ -271,7 +272,10 @@ void mix_output(GLOBAL const network_table *RESTRICT tables, GLOBAL float *input
     }
     UNROLL
     for (u32 side = 0; side < NETWORK_SIDES; side++)
-        if (2 * GROUP_Y + side < channels)
-            out[(size_t)(2 * GROUP_Y + side) * stride + offset + frame] =
+        if (side < table->channels.output_count)
+            out[(size_t)table->channels.outputs[side] * stride + offset + frame] =
                 table->own_gain * sums[side] + table->other_gain * sums[1 - side];
+    for (u32 bits = table->channels.silenced, channel = 0; bits; bits >>= 1, channel++)
+        if (bits & 1)
+            out[(size_t)channel * stride + offset + frame] = 0;
 }

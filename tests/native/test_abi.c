@@ -15,6 +15,9 @@ static void what_carries_sound_never_changes(void **state)
     SIZE(wfx_stream, 8);
     AT(wfx_stream, rate_hz, 0, 4);
     AT(wfx_stream, channels, 4, 4);
+    SIZE(wfx_layout, 32);
+    AT(wfx_layout, speakers, 0, 31);
+    AT(wfx_layout, b_format, 31, 1);
     SIZE(wfx_stage, 48);
     AT(wfx_stage, block_frames, 0, 4);
     AT(wfx_stage, batch_frames, 4, 4);
@@ -76,18 +79,21 @@ static void what_describes_kernels_never_changes(void **state)
 static void what_the_host_lends_only_grows(void **state)
 {
     (void)state;
-    SIZE(wfx_opening, 40);
+    SIZE(wfx_opening, 72);
     AT(wfx_opening, effect, 0, 8);
     AT(wfx_opening, host, 8, 8);
     AT(wfx_opening, values, 16, 8);
     AT(wfx_opening, input, 24, 8);
     AT(wfx_opening, callback_frames, 32, 4);
-    SIZE(wfx_shape, 32);
+    AT(wfx_opening, layout, 36, 32);
+    AT(wfx_opening, layout_is_assumed, 68, 1);
+    SIZE(wfx_shape, 40);
     AT(wfx_shape, outputs, 0, 4);
     AT(wfx_shape, latency_frames, 4, 4);
     AT(wfx_shape, tail_frames, 8, 8);
     AT(wfx_shape, held_bytes, 16, 8);
     AT(wfx_shape, tail_is_cap, 24, 1);
+    AT(wfx_shape, layout, 32, 8);
     SIZE(wfx_request, 16);
     AT(wfx_request, block_frames, 0, 4);
     AT(wfx_request, exact, 4, 1);
@@ -192,6 +198,13 @@ static void numbers_keep_their_meaning(void **state)
     COUNTS_FROM_ZERO(WFX_PARAM_NUMBER, WFX_PARAM_INTEGER, WFX_PARAM_CHOICE, WFX_PARAM_SWITCH,
                      WFX_PARAM_FILES, WFX_PARAM_CHANNELS, WFX_PARAM_NAME, WFX_PARAM_TABLE);
     COUNTS_FROM_ZERO(WFX_UNIT_NONE, WFX_UNIT_DB, WFX_UNIT_MS, WFX_UNIT_SECONDS, WFX_UNIT_HZ);
+    COUNTS_FROM_ZERO(
+        WFX_SPEAKER_NONE, WFX_SPEAKER_LEFT, WFX_SPEAKER_RIGHT, WFX_SPEAKER_CENTRE, WFX_SPEAKER_LFE,
+        WFX_SPEAKER_BACK_LEFT, WFX_SPEAKER_BACK_RIGHT, WFX_SPEAKER_LEFT_OF_CENTRE,
+        WFX_SPEAKER_RIGHT_OF_CENTRE, WFX_SPEAKER_BACK_CENTRE, WFX_SPEAKER_SIDE_LEFT,
+        WFX_SPEAKER_SIDE_RIGHT, WFX_SPEAKER_TOP_CENTRE, WFX_SPEAKER_TOP_FRONT_LEFT,
+        WFX_SPEAKER_TOP_FRONT_CENTRE, WFX_SPEAKER_TOP_FRONT_RIGHT, WFX_SPEAKER_TOP_BACK_LEFT,
+        WFX_SPEAKER_TOP_BACK_CENTRE, WFX_SPEAKER_TOP_BACK_RIGHT);
     assert_int_equal(WFX_NO_WORD, -1);
     assert_int_equal(WFX_GPU_GROUP_THREADS, 256);
     assert_int_equal(WFX_GPU_SHARED_BYTES, 32768);

@@ -155,6 +155,7 @@ static wfx_status make_sound(session *ab, size_t index, wfx_error *err)
     wfx_reader_close(reader);
     ab->comparison.pair.paths[index] = own->sound.path;
     ab->comparison.pair.frames[index] = own->sound.frames;
+    ab->comparison.pair.layouts[index] = plan_of(ab, index)->layout;
     return status;
 }
 

@@ -9,8 +9,10 @@ static wfx_status copy_stream(const cli_line *line, cli_input *input, wfx_error 
     wfx_status status = wfx_reader_open(input->path, 0, &reader, err);
     if (status == WFX_OK)
         status = wfx_scratch_copy(&input->copy, reader, err);
-    if (status == WFX_OK)
+    if (status == WFX_OK) {
+        input->info = *wfx_reader_info(reader);
         wfx_reader_report(reader, cli_listener(line));
+    }
     wfx_reader_close(reader);
     input->path = input->copy.path;
     return status;
@@ -24,8 +26,13 @@ wfx_status cli_input_open(const cli_line *line, const char *path, cli_input *inp
     wfx_status status = wfx_sink_is_stream(path) ? copy_stream(line, input, err) : WFX_OK;
     if (status == WFX_OK)
         status = wfx_reader_open(input->path, cli_integer(line, OPTION_RATE), &reader, err);
-    if (status == WFX_OK)
+    if (status == WFX_OK) {
+        /* The copy of a stream is a WAV file, whose mask cannot say every layout. */
+        const wfx_layout of_stream = input->info.layout;
         input->info = *wfx_reader_info(reader);
+        if (input->copy.finished)
+            input->info.layout = of_stream;
+    }
     wfx_reader_close(reader);
     return status;
 }

@@ -75,6 +75,41 @@ static inline uint32_t wfx_layout_mask(const wfx_layout *layout)
     return mask;
 }
 
+/* The speaker in the same place on the other side; WFX_SPEAKER_NONE for one in the middle. */
+static inline wfx_speaker wfx_speaker_opposite(wfx_speaker speaker)
+{
+    static const wfx_speaker pairs[][2] = {
+        {WFX_SPEAKER_LEFT, WFX_SPEAKER_RIGHT},
+        {WFX_SPEAKER_BACK_LEFT, WFX_SPEAKER_BACK_RIGHT},
+        {WFX_SPEAKER_LEFT_OF_CENTRE, WFX_SPEAKER_RIGHT_OF_CENTRE},
+        {WFX_SPEAKER_SIDE_LEFT, WFX_SPEAKER_SIDE_RIGHT},
+        {WFX_SPEAKER_TOP_FRONT_LEFT, WFX_SPEAKER_TOP_FRONT_RIGHT},
+        {WFX_SPEAKER_TOP_BACK_LEFT, WFX_SPEAKER_TOP_BACK_RIGHT},
+    };
+    for (uint32_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (speaker == pairs[i][0] || speaker == pairs[i][1])
+            return pairs[i][speaker == pairs[i][0]];
+    return WFX_SPEAKER_NONE;
+}
+
+static inline bool wfx_speaker_is_left(wfx_speaker speaker)
+{
+    return speaker < wfx_speaker_opposite(speaker);
+}
+
+/* The layout of `count` channels that are taken out of a sound, in that order. One or two are plain
+ * mono or stereo, whatever their speakers were. B-format survives only as its first channels. */
+static inline wfx_layout wfx_layout_pick(const wfx_layout *layout, const uint32_t *channels,
+                                         uint32_t count)
+{
+    wfx_layout picked = {{0}, count > 2 && layout->b_format};
+    for (uint32_t i = 0; count > 2 && i < count && i < WFX_MAX_LAYOUT_CHANNELS; i++) {
+        picked.speakers[i] = (uint8_t)wfx_layout_speaker(layout, channels[i]);
+        picked.b_format = picked.b_format && channels[i] == i;
+    }
+    return picked;
+}
+
 /* The layout itself if it is named, or else the usual one for the count: mono, stereo, 3.0, quad,
  * 5.0, 5.1, 6.1 or 7.1, as FLAC and Vorbis define them. More channels have no speakers. */
 static inline wfx_layout wfx_layout_or_usual(const wfx_layout *layout, uint32_t channels)

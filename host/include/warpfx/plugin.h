@@ -40,6 +40,7 @@ typedef struct wfx_opening {
     wfx_stream input;
     uint32_t callback_frames; /* live, the longest callback; 0 offline */
     wfx_layout layout;        /* of the input: its file's, or else the usual one for the count */
+    bool layout_is_assumed;   /* nothing names the speakers, so that is the usual one */
 } wfx_opening;
 
 /* What an open effect does to a stream, on every path alike. */
@@ -49,6 +50,9 @@ typedef struct wfx_shape {
     uint64_t tail_frames;    /* how long it sounds after the input ends, latency aside */
     uint64_t held_bytes;     /* of host memory, for as long as it is open */
     bool tail_is_cap;        /* the real tail is unknown, and ends where the sound does */
+    /* Of the outputs, in memory that lasts until close(); all zero for unnamed ones. With NULL they
+     * keep the inputs' speakers if they are as many, and are otherwise unnamed. */
+    const wfx_layout *layout;
 } wfx_shape;
 
 typedef struct wfx_request {

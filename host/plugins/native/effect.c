@@ -117,6 +117,16 @@ static bool set(void *state, size_t param, double number)
     return self->path->set && self->path->set(self->state, param, number);
 }
 
+static bool layout_fits(const wfx_shape *shape)
+{
+    for (uint32_t channel = 0; shape->layout && channel < WFX_MAX_LAYOUT_CHANNELS; channel++) {
+        const bool has_speaker = channel < shape->outputs && !shape->layout->b_format;
+        if (shape->layout->speakers[channel] > (has_speaker ? WFX_MASK_BITS : WFX_SPEAKER_NONE))
+            return false;
+    }
+    return true;
+}
+
 static wfx_status open_plugin(const wfx_opening *opening, void **effect, wfx_shape *shape,
                               wfx_error *err)
 {
@@ -142,6 +152,10 @@ static wfx_status open_plugin(const wfx_opening *opening, void **effect, wfx_sha
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "its open() states a tail of more than a day; for one with no known end, "
                         "state a shorter one and set tail_is_cap");
+    if (status == WFX_OK && !layout_fits(shape))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "its open() states a layout that does not fit its outputs; give each a "
+                        "wfx_speaker, or none for B-format, and leave the rest zero");
     return status;
 }
 

@@ -41,12 +41,13 @@ plate_job plate_job_create(plate_case shape)
                   .decay = {10, 10, 10},
                   .width = {0.96, 0.28},
                   .rate_hz = 48000,
-                  .predelay_frames = shape.predelay_frames,
-                  .pairs = (shape.inputs + 1) / 2},
+                  .predelay_frames = shape.predelay_frames},
         .setup = {&host, .max_frames = shape.max_call_frames},
         .outputs = wfx_reverb_outputs(shape.inputs),
         .random = {shape.modes},
     };
+    const wfx_layout layout = wfx_layout_or_usual(&(wfx_layout){0}, shape.inputs);
+    job.plate.channels = wfx_pairing_create(&layout, shape.inputs, &job.plate.pairs);
     wfx_error err;
     expect_ok(wfx_plate_tune(&job.plate, &err), &err);
     job.input = test_noise(&job.random, shape.inputs * shape.frames);
@@ -58,6 +59,7 @@ plate_job plate_job_create(plate_case shape)
 void plate_job_destroy(plate_job *job)
 {
     free(job->plate.row_starts);
+    free(job->plate.channels);
     free(job->input);
     test_free(job->want);
 }

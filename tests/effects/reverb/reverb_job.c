@@ -18,7 +18,6 @@ void reverb_job_prepare(reverb_job *job)
 {
     job->reverb = (wfx_reverb){
         .rate_hz = 96000,
-        .pairs = (job->inputs + 1) / 2,
         .lines = job->lines,
         .predelay_frames = 11,
         .size_frames = job->size_frames,
@@ -27,6 +26,8 @@ void reverb_job_prepare(reverb_job *job)
         .depth = 1,
         .early_share = 0.001,
     };
+    const wfx_layout layout = wfx_layout_or_usual(&(wfx_layout){0}, job->inputs);
+    job->reverb.channels = wfx_pairing_create(&layout, job->inputs, &job->reverb.pairs);
     job->outputs = wfx_reverb_outputs(job->inputs);
     job->input = test_noise(&(test_random){1}, (size_t)job->inputs * job->frames);
     job->want = calloc((size_t)job->outputs * job->frames, sizeof(double));
@@ -42,6 +43,7 @@ void reverb_job_prepare(reverb_job *job)
 
 void reverb_job_release(reverb_job *job)
 {
+    free(job->reverb.channels);
     free(job->input);
     free(job->want);
 }
