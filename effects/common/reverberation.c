@@ -25,6 +25,26 @@ double wfx_decay_seconds_at(wfx_decay decay, double hz)
     return decay.mid_seconds * pow(outer / decay.mid_seconds, x * x * (3 - 2 * x));
 }
 
+wfx_status wfx_decay_check(const wfx_opening *opening, double mid_seconds, double shorter,
+                           double longer, wfx_error *err)
+{
+    const double least = mid_seconds / shorter, most = mid_seconds * longer, rounding = 1.001;
+    for (size_t key = WFX_REVERB_LOW_DECAY; key <= WFX_REVERB_HIGH_DECAY; key++) {
+        const wfx_value *given = &opening->values[key];
+        const uint32_t upper_hz = key == WFX_REVERB_LOW_DECAY ? 1000 : 8000;
+        if (given->word != WFX_NO_WORD || 2 * upper_hz >= opening->input.rate_hz)
+            continue;
+        const bool too_short = given->number * rounding < least;
+        if (too_short || given->number > most * rounding)
+            return wfx_fail(err, WFX_ERR_ARGUMENT,
+                            "%s=%gs is too far from the decay of %.4g s for its filters to keep "
+                            "them apart; make it at %s %.4gs, or use plate, which takes any times",
+                            opening->effect->params[key].name, given->number, mid_seconds,
+                            too_short ? "least" : "most", too_short ? least : most);
+    }
+    return WFX_OK;
+}
+
 uint64_t wfx_decay_tail_frames(wfx_decay decay, uint32_t rate_hz)
 {
     const double slowest = fmax(decay.mid_seconds, fmax(decay.low_seconds, decay.high_seconds));

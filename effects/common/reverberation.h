@@ -55,6 +55,12 @@ wfx_decay wfx_decay_of(const wfx_value *values);
 /* Level across the octaves of 125 Hz, 1 kHz and 8 kHz, and smooth between them. */
 double wfx_decay_seconds_at(wfx_decay decay, double hz);
 
+/* Refuses a given low_decay or high_decay that is over `shorter` times shorter than the middle
+ * band's time, or over `longer` times longer, unless one of the two bands is above half the rate.
+ * Errors: WFX_ERR_ARGUMENT. */
+wfx_status wfx_decay_check(const wfx_opening *opening, double mid_seconds, double shorter,
+                           double longer, wfx_error *err);
+
 /* The time for the slowest band to fall by 96 dB. */
 uint64_t wfx_decay_tail_frames(wfx_decay decay, uint32_t rate_hz);
 

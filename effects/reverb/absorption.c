@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BANDS = NETWORK_SHELVES + 1, FIT_ROUNDS = 3 };
+enum { BANDS = NETWORK_SHELVES + 1, MID_BAND = 1, FIT_ROUNDS = 3 };
 
 static const double band_hz[BANDS] = {125, 1000, 8000};
 
@@ -12,41 +12,89 @@ static const double corner_hz[NETWORK_SHELVES] = {330, 3100};
 /* The fit may take back only this much of a band's loss, which keeps the loop stable. */
 static const double greatest_refund = 0.15;
 
+/* What one shelf may add to the loss of a slower band, so that the fit can take it back. The middle
+ * band has a shelf on each side. */
+static const double greatest_spill[BANDS] = {0.12, 0.06, 0.12};
+
 static bool is_carried(double hz, uint32_t rate_hz)
 {
     return hz < 0.45 * rate_hz;
 }
 
-static wfx_absorption with_losses(const double losses_db[BANDS], uint32_t rate_hz)
+static double warp(double hz, uint32_t rate_hz)
+{
+    return tan(M_PI * hz / rate_hz);
+}
+
+/* Between very different losses, the corner moves away from the slower band. Far from its corner,
+ * a shelf's effect in decibels falls with the fourth power of the frequency. */
+static double place_corner(const double wanted_db[BANDS], size_t shelf, uint32_t rate_hz)
+{
+    const bool rises = wanted_db[shelf] < wanted_db[shelf + 1];
+    const size_t slower = rises ? shelf : shelf + 1;
+    const double corner = warp(corner_hz[shelf], rate_hz);
+    if (!is_carried(band_hz[slower], rate_hz))
+        return corner;
+    const double gain = pow(10, fabs(wanted_db[shelf] - wanted_db[shelf + 1]) / 20);
+    const double spill = 10 / M_LN10 * (gain - 1 / gain) / wanted_db[slower];
+    const double distance = pow(spill / greatest_spill[slower], 0.25);
+    const double centre = warp(band_hz[slower], rate_hz);
+    return rises ? fmax(corner, centre * distance) : fmin(corner, centre / distance);
+}
+
+/* Where a corner has come near a fast outer band, the inner edge of that octave is slower than its
+ * centre, and is what lasts. So the band is fitted nearer that edge. */
+static double fitted_hz(const double wanted_db[BANDS], const double corners[NETWORK_SHELVES],
+                        size_t band, uint32_t rate_hz)
+{
+    if (wanted_db[band] <= wanted_db[MID_BAND])
+        return band_hz[band];
+    const size_t shelf = band > MID_BAND;
+    const double moved = atan(corners[shelf]) / atan(warp(corner_hz[shelf], rate_hz));
+    return band_hz[band] * pow(moved, -0.38);
+}
+
+static wfx_absorption with_losses(const double losses_db[BANDS],
+                                  const double corners[NETWORK_SHELVES], uint32_t rate_hz)
 {
     wfx_absorption absorption = {.gain = pow(10, -losses_db[0] / 20)};
     for (size_t i = 0; i < NETWORK_SHELVES; i++)
         absorption.shelves[i] =
             is_carried(corner_hz[i], rate_hz)
-                ? (wfx_shelf_filter){tan(M_PI * corner_hz[i] / rate_hz),
-                                     pow(10, (losses_db[i] - losses_db[i + 1]) / 20)}
+                ? (wfx_shelf_filter){corners[i], pow(10, (losses_db[i] - losses_db[i + 1]) / 20)}
                 : (wfx_shelf_filter){1, 1};
     return absorption;
 }
 
+/* Between two fast bands, one shelf or the other adds loss at every frequency, so the middle band
+ * can take back as much from each. */
+static double least_loss_db(const double wanted_db[BANDS], size_t band)
+{
+    const bool is_between =
+        band == MID_BAND && fmin(wanted_db[0], wanted_db[2]) > 8 * wanted_db[band];
+    return (1 - (is_between ? 2 : 1) * greatest_refund) * wanted_db[band];
+}
+
 wfx_absorption wfx_absorption_fit(wfx_decay decay, uint32_t delay_frames, uint32_t rate_hz)
 {
-    double wanted_db[BANDS], losses_db[BANDS];
+    double wanted_db[BANDS], losses_db[BANDS], corners[NETWORK_SHELVES];
     for (size_t band = 0; band < BANDS; band++)
         wanted_db[band] = losses_db[band] =
             60.0 * delay_frames / rate_hz / wfx_decay_seconds_at(decay, band_hz[band]);
+    for (size_t i = 0; i < NETWORK_SHELVES; i++)
+        corners[i] = place_corner(wanted_db, i, rate_hz);
 
     /* Each shelf reaches a little way into the bands on both sides of it. */
     for (int round = 0; round < FIT_ROUNDS; round++) {
-        const wfx_absorption trial = with_losses(losses_db, rate_hz);
+        const wfx_absorption trial = with_losses(losses_db, corners, rate_hz);
         for (size_t band = 0; band < BANDS && is_carried(band_hz[band], rate_hz); band++) {
-            const double got_db =
-                -10 * log10(wfx_absorption_power_at(&trial, band_hz[band], rate_hz));
-            losses_db[band] = fmax(losses_db[band] + wanted_db[band] - got_db,
-                                   (1 - greatest_refund) * wanted_db[band]);
+            const double hz = fitted_hz(wanted_db, corners, band, rate_hz);
+            const double got_db = -10 * log10(wfx_absorption_power_at(&trial, hz, rate_hz));
+            losses_db[band] =
+                fmax(losses_db[band] + wanted_db[band] - got_db, least_loss_db(wanted_db, band));
         }
     }
-    return with_losses(losses_db, rate_hz);
+    return with_losses(losses_db, corners, rate_hz);
 }
 
 double wfx_absorption_power_at(const wfx_absorption *absorption, double hz, uint32_t rate_hz)

@@ -50,11 +50,15 @@ static wfx_status open_reverb(const wfx_opening *opening, void **effect, wfx_sha
 {
     const wfx_value *values = opening->values;
     const wfx_stream input = opening->input;
+    const wfx_decay decay = wfx_decay_of(values);
+    const wfx_status status =
+        wfx_decay_check(opening, decay.mid_seconds, WFX_MAX_DECAY_RATIO, WFX_MAX_DECAY_RATIO, err);
+    if (status != WFX_OK)
+        return status;
     wfx_reverb *reverb = *effect = malloc(sizeof *reverb);
     if (!reverb)
         return wfx_out_of_memory(err);
 
-    const wfx_decay decay = wfx_decay_of(values);
     const double early = values[EARLY].word == WFX_NO_WORD ? pow(10, values[EARLY].number / 10) : 0;
     *reverb = (wfx_reverb){
         .rate_hz = input.rate_hz,

@@ -19,6 +19,9 @@ enum {
 };
 enum { ACROSS = 1, MAX_TAPS = 1 << 28 };
 
+/* The middle bands leak into an outer one that is faster than them by more than this. */
+enum { MAX_DECAY_RATIO = 100 };
+
 #define CLEARANCE_METRES 0.1
 #define RECEIVER_SPACING_METRES 0.4
 #define SOURCE_SPACING_METRES 2.0
@@ -149,6 +152,10 @@ static wfx_status open_room(const wfx_opening *opening, void **effect, wfx_shape
 
     const wfx_point size = point_of(&values[SIZE], (wfx_point){{1, 1, 1}});
     self->shoebox = wfx_shoebox_of(size, values[WALLS].word, values);
+    const wfx_status status = wfx_decay_check(
+        opening, self->shoebox.decay_seconds[WFX_ROOM_MID_BAND], MAX_DECAY_RATIO, INFINITY, err);
+    if (status != WFX_OK)
+        return status;
     self->source = point_of(&values[SOURCE], size);
     self->listener = point_of(&values[LISTENER], size);
     self->width = wfx_width_of(values);

@@ -30,11 +30,14 @@ static double eyring_seconds(const wfx_shoebox *room, size_t band)
 }
 
 /* Where a time is given, the others keep the proportions that the walls and the air gave them. */
-static void follow_given_times(double *seconds, const wfx_value *values)
+static void follow_given_times(wfx_shoebox *room, const wfx_value *values)
 {
+    double *seconds = room->decay_seconds;
     const wfx_value *mid = &values[WFX_REVERB_DECAY], *low = &values[WFX_REVERB_LOW_DECAY],
                     *high = &values[WFX_REVERB_HIGH_DECAY];
-    if (mid->word != WFX_NO_WORD && low->word != WFX_NO_WORD && high->word != WFX_NO_WORD)
+    room->has_given_times =
+        mid->word == WFX_NO_WORD || low->word == WFX_NO_WORD || high->word == WFX_NO_WORD;
+    if (!room->has_given_times)
         return;
 
     const double stretch = mid->word == WFX_NO_WORD ? mid->number / seconds[WFX_ROOM_MID_BAND] : 1;
@@ -56,7 +59,7 @@ wfx_shoebox wfx_shoebox_of(wfx_point size, int walls, const wfx_value *values)
         room.air_loss[band] = air_db_per_km[band] / 1000 * M_LN10 / 20;
         room.decay_seconds[band] = eyring_seconds(&room, band);
     }
-    follow_given_times(room.decay_seconds, values);
+    follow_given_times(&room, values);
     for (size_t band = 0; band < ROOM_BANDS; band++) {
         room.decay_seconds[band] = fmin(room.decay_seconds[band], LONGEST_SECONDS);
         const double factor = eyring_seconds(&room, band) / room.decay_seconds[band];

@@ -17,6 +17,7 @@ typedef struct wfx_shoebox {
     /* Nepers of amplitude at each wall and in each metre, and the times that they come to. */
     double wall_loss[ROOM_BANDS], air_loss[ROOM_BANDS];
     double decay_seconds[ROOM_BANDS];
+    bool has_given_times; /* false if all three are auto */
 } wfx_shoebox;
 
 /* The words of the `walls` parameter. */

@@ -8,13 +8,35 @@ enum { MOST_SPECULAR_WALLS = 2, MOST_SPECULAR_TILT_DB = 9 };
 /* As a share of the rate. */
 #define HIGHEST_EDGE 0.46
 
+/* Between neighbouring bands' decay times, in octaves. */
+#define STEEP_STEP 0.62
+
+/* In octaves; positive if the band above is the slower. */
+static double step_up(const wfx_shoebox *room, size_t band)
+{
+    return band + 1 < ROOM_BANDS ? log2(room->decay_seconds[band + 1] / room->decay_seconds[band])
+                                 : 0;
+}
+
+static double gentle_shift(double step)
+{
+    return fmin(fmax(step / 2, -0.25), 0.25);
+}
+
 /* The slower of two bands soon outweighs the other wherever they overlap, so their border moves
- * into the slower one, by up to a quarter of an octave. */
+ * into the slower one: by up to a quarter of an octave, and across a steep step further, as long as
+ * that band keeps half an octave. A given high_decay keeps its octave from the top band. */
 static double upper_hz(const wfx_shoebox *room, size_t band)
 {
-    const double *seconds = room->decay_seconds;
-    const double shift = band + 1 < ROOM_BANDS ? log2(seconds[band + 1] / seconds[band]) / 2 : 0;
-    return wfx_room_band_hz(band) * exp2(0.5 + fmin(fmax(shift, -0.25), 0.25));
+    const double step = step_up(room, band);
+    const double below = band ? -step_up(room, band - 1) : 0, above = step_up(room, band + 1);
+    const double past_slower = step > 0 ? above : below, past_faster = step > 0 ? below : above;
+    /* A band between two slower ones suffers from both. */
+    const double excess = fabs(step) + fmax(past_faster, 0) / 2 - STEEP_STEP;
+    double shift = gentle_shift(fabs(step));
+    if (excess > 0 && !(room->has_given_times && band + 2 == ROOM_BANDS))
+        shift = fmin(shift + fmin(excess, shift * 2), 0.5 + gentle_shift(past_slower));
+    return wfx_room_band_hz(band) * exp2(0.5 + copysign(shift, step));
 }
 
 static double edge_at(double hz, uint32_t rate_hz)
