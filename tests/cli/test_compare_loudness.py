@@ -16,10 +16,13 @@ def ffmpeg(*words):
 
 
 @pytest.mark.parametrize("channels, rate, layout", [
-    (1, 48000, None), (2, 44100, None), (6, 48000, None), (8, 48000, None), (4, 48000, "quad"),
+    (1, 48000, None), (2, 44100, None), (6, 48000, None), (5, 48000, None), (4, 48000, "quad"),
 ])
 def test_loudness_agrees_with_ffmpeg(warpfx, channels, rate, layout):
-    """Every channel has a level of its own, and the quiet end falls under the relative gate."""
+    """Every channel has a level of its own, and the quiet end falls under the relative gate.
+
+    ffmpeg gives 7.1's backs the weight of its sides, so test_surround.py has that layout.
+    """
     signal = sound.noise(2 * rate, channels) * np.linspace(0.3, 1, channels)
     signal[rate:] *= 0.03
     sound.write("plain.wav", signal, rate)

@@ -111,11 +111,11 @@ def test_each_input_has_its_driver_and_each_pair_its_plate(warpfx):
     left, right = (warpfx.render([side], words) for side in ([1.0, 0], [0, 1.0]))
     assert acoustics.correlation(np.column_stack([left[:, 0], right[:, 0]])) < 0.5
     sound.assert_same(left + right, warpfx.impulse_response(words), -100)
-    five = warpfx.render([[1.0, 0, 0, 0, 1.0]], words)
+    five = warpfx.render([[1.0, 0, 1.0, 0, 0]], words)
     sound.assert_same(five[:, :2], left)
-    assert not five[:, 2:4].any()
+    assert not five[:, 3:].any()
     # All the pairs take their level from the first, which leaves a hair between these.
-    sound.assert_same(five[:, 4], warpfx.impulse_response(f"{words} seed=2")[:, 0], -50)
+    sound.assert_same(five[:, 2], warpfx.impulse_response(f"{words} seed=1")[:, 0], -50)
 
 
 def test_a_pickup_on_a_node_misses_that_mode(warpfx):

@@ -10,9 +10,10 @@ WET = "reverb wet=0dB dry=off"
 
 
 def responses(warpfx, words, seeds, rate=sound.RATE):
-    """Each pair of channels has the next seed."""
-    both = warpfx.render(np.ones((1, 2 * seeds)), f"--backend cpu {WET} {words}", rate)
-    return np.hsplit(both, seeds)
+    """Each pair of channels has the next seed. Six or eight would be taken for surround."""
+    pairs = 5 if seeds in (3, 4) else seeds
+    both = warpfx.render(np.ones((1, 2 * pairs)), f"--backend cpu {WET} {words}", rate)
+    return np.hsplit(both, pairs)[:seeds]
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,32 @@ def test_each_band_decays_in_its_time(warpfx, words, rate, seeds, low, mid, high
     assert acoustics.t30(irs, 125, rate) == pytest.approx(low, rel=0.1)
     assert acoustics.t30(irs, 1000, rate) == pytest.approx(mid, rel=0.05)
     assert acoustics.t30(irs, 8000, rate) == pytest.approx(high, rel=0.1)
+
+
+@pytest.mark.parametrize("low, mid, high", [(0.1, 4, 0.1), (0.4, 4, 0.4), (4, 0.1, 4)])
+def test_times_far_apart_are_met(warpfx, low, mid, high):
+    words = f"decay={mid} low_decay={low} high_decay={high} lines=32 --tail 3.5s"
+    irs = responses(warpfx, words, 8, 32000)
+    assert acoustics.t30(irs, 125, 32000) == pytest.approx(low, rel=0.15)
+    assert acoustics.t30(irs, 1000, 32000) == pytest.approx(mid, rel=0.07)
+    assert acoustics.t30(irs, 8000, 32000) == pytest.approx(high, rel=0.1)
+
+
+@pytest.mark.parametrize("words, key, asked, advice", [
+    ("reverb decay=7s", "high_decay", "0.1s", "least 0.175s"),
+    ("reverb decay=0.2s", "low_decay", "9s", "most 8s"),
+    ("room decay=12s", "low_decay", "0.1s", "least 0.12s"),
+])
+def test_times_too_far_apart_are_refused_with_the_nearest(warpfx, words, key, asked, advice):
+    warpfx.refuses(f"check {words} {key}={asked}", key, advice, status=2)
+    warpfx.run(f"check --backend cpu {words} {key}={advice.split()[1]}")
+
+
+@pytest.mark.parametrize("effect", ["reverb", "plate modes=2000", "room"])
+def test_a_high_decay_above_half_the_rate_is_no_obstacle(warpfx, effect):
+    words = f"{effect} wet=0dB dry=off decay=5s high_decay=0.1s --tail 4s --backend cpu"
+    ir = warpfx.impulse_response(words, 8000)
+    assert acoustics.t30([ir], 1000, 8000) == pytest.approx(5, rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,7 @@ def test_first_reflections_fall_where_geometry_puts_them(warpfx, rate):
     (0.2, 0.3, 0.3, 96000, (3, 2.5, 2.2)),
     (0.6, 0.5, 0.3, 48000, (60, 40, 3)),
     (1.0, 0.8, 0.2, 48000, (40, 25, 15)),
+    (2.0, 0.1, 2.0, 24000, (12, 8.5, 4.5)),
 ])
 def test_given_decays_are_met(warpfx, low, decay, high, rate, size):
     words = f"decay={decay} low_decay={low} high_decay={high} {sized(size)}"
@@ -89,6 +90,12 @@ def test_walls_and_air_set_the_decay_and_a_given_one_keeps_their_proportions(war
         assert acoustics.t30(natural, hz) == pytest.approx(eyring(size, hz), rel=0.1)
         want = 0.5 * eyring(size, hz) / eyring(size, 1000)
         assert acoustics.t30(given, hz) == pytest.approx(want, rel=0.1)
+
+
+def test_the_air_of_a_large_hall_shortens_the_treble_as_much_as_it_should(warpfx):
+    size = (30, 18, 11)
+    responses = rooms(warpfx, f"walls=wood {sized(size)}", count=2)
+    assert acoustics.t30(responses, 8000) == pytest.approx(eyring(size, 8000), rel=0.05)
 
 
 def test_the_tail_continues_the_images_without_a_step(warpfx):
@@ -142,10 +149,10 @@ def test_channels_go_in_pairs_and_each_input_is_a_source(warpfx):
         return warpfx.render(np.eye(channels)[[channel]], f"{WET} decay=0.2 seed={seed}")
 
     assert sound.residual_db(response(0, 2), response(1, 2)) > -3
-    middle, last = response(3, 5), response(4, 5)
+    middle, last = response(3, 9), response(8, 9)
     sound.assert_same(middle[:, 2:4], response(1, 2, seed=1), -110)
-    sound.assert_same(last[:, 4], response(0, 1, seed=2)[:, 0], -110)
-    assert not middle[:, [0, 1, 4]].any() and not last[:, :4].any()
+    sound.assert_same(last[:, 8], response(0, 1, seed=4)[:, 0], -110)
+    assert not np.delete(middle, [2, 3], axis=1).any() and not last[:, :8].any()
 
 
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])

@@ -3,6 +3,7 @@ warpfx_add_plugin(ensemble SOURCES ${example}/ensemble.c KERNELS ${example}/ense
 warpfx_add_plugin(probe SOURCES probe.c KERNELS probe.cl)
 
 wfx_add_test(abi)
+wfx_add_test(layout LIBRARIES wfx_test_fixtures)
 
 wfx_add_test(native_choice LIBRARIES wfx_test_fixtures wfx_plugins)
 target_link_options(test_native_choice PRIVATE

@@ -31,6 +31,10 @@ static wfx_status open_probe(const wfx_opening *opening, void **effect, wfx_shap
     shape->tail_frames = has("endless") ? UINT64_MAX : 1;
     if (has("no outputs"))
         shape->outputs = 0;
+    static const wfx_layout three_one = {
+        {WFX_SPEAKER_LEFT, WFX_SPEAKER_RIGHT, WFX_SPEAKER_CENTRE, WFX_SPEAKER_LFE}, false};
+    if (has("makes 3.1"))
+        shape->layout = &three_one;
     return WFX_OK;
 }
 

@@ -69,3 +69,11 @@ def test_the_probe_is_two_taps(warpfx, fault, backend):
     signal = sound.noise(2000, 2)
     got = warpfx.render(signal, f"{PROBE} gain={TAPS[1]} --backend {backend} --block 700")
     sound.assert_same(got, sound.convolve(signal, TAPS))
+
+
+@pytest.mark.parametrize("fault, centre", [("makes 3.1", [1, 1]), ("older", [1, 0])])
+def test_later_effects_hear_of_the_layout_that_a_plugin_states(warpfx, fault, centre):
+    """Unless it states one, the third of four unnamed channels is the left surround."""
+    warpfx.env["PROBE_FAULT"] = fault
+    got = warpfx.render([[0, 0, 1.0, 0]], f"{PROBE} gain=0 channels mix=stereo --tail none")
+    sound.assert_same(got / 0.5**0.5, [centre])

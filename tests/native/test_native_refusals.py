@@ -40,6 +40,7 @@ def test_a_wrong_declaration(warpfx, fault, mention):
 
 @pytest.mark.parametrize("fault, mention", [
     ("no outputs", "no outputs"),
+    ("makes 3.1", "a layout that does not fit its outputs"),
     ("endless", "a tail of more than a day"),
     ("aborts", "'probe' crashed"),
     ("strays", "'probe.so' crashed"),

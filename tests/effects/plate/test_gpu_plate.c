@@ -36,6 +36,11 @@ static void small_plates_match_the_reference(void **state)
             .modes = 150, .inputs = 3, .predelay_frames = 5, .frames = 85, .max_call_frames = 70});
 }
 
+static void the_lfe_is_overwritten_with_silence(void **state)
+{
+    check_gpu(*state, (plate_case){.modes = 100, .inputs = 6, .frames = 20, .max_call_frames = 10});
+}
+
 static void a_long_decay_stays_in_tune(void **state)
 {
     check_gpu(*state,
@@ -90,6 +95,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_plates_match_the_reference),
+        cmocka_unit_test(the_lfe_is_overwritten_with_silence),
         cmocka_unit_test(a_long_decay_stays_in_tune),
         cmocka_unit_test(a_pre_delay_may_span_several_calls),
         cmocka_unit_test(a_call_is_two_launches_for_any_modes_and_channels),

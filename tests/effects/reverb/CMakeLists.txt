@@ -10,3 +10,6 @@ add_test(NAME reverb_wide COMMAND test_reverb_wide)
 wfx_add_test_program(gpu_reverb SOURCES reverb_job.c ../../gpu/rig.c
                      LIBRARIES wfx_effects wfx_engine)
 wfx_add_gpu_test(gpu_reverb)
+
+wfx_add_test_program(surround LIBRARIES wfx_test_card)
+wfx_add_gpu_test(surround)

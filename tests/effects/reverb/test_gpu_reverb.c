@@ -42,6 +42,8 @@ static void launches_do_not_grow_with_the_channels(void **state)
     reverb_job job = {
         .lines = 16, .size_frames = 200, .inputs = 2, .frames = 200, .max_call_frames = 100};
     const size_t launches = check(*state, job);
+    job.inputs = 6;
+    assert_int_equal(check(*state, job), launches);
     job.inputs = 12;
     assert_int_equal(check(*state, job), launches);
 }
