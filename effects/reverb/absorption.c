@@ -16,6 +16,9 @@ static const double greatest_refund = 0.15;
  * band has a shelf on each side. */
 static const double greatest_spill[BANDS] = {0.12, 0.06, 0.12};
 
+/* Of a corner's frequency. Shelves that came closer to each other could add up to a gain. */
+static const double greatest_move = 2;
+
 static bool is_carried(double hz, uint32_t rate_hz)
 {
     return hz < 0.45 * rate_hz;
@@ -39,7 +42,8 @@ static double place_corner(const double wanted_db[BANDS], size_t shelf, uint32_t
     const double spill = 10 / M_LN10 * (gain - 1 / gain) / wanted_db[slower];
     const double distance = pow(spill / greatest_spill[slower], 0.25);
     const double centre = warp(band_hz[slower], rate_hz);
-    return rises ? fmax(corner, centre * distance) : fmin(corner, centre / distance);
+    const double moved = rises ? centre * distance / corner : corner * distance / centre;
+    return corner * pow(fmin(fmax(moved, 1), greatest_move), rises ? 1 : -1);
 }
 
 /* Where a corner has come near a fast outer band, the inner edge of that octave is slower than its
@@ -68,10 +72,10 @@ static wfx_absorption with_losses(const double losses_db[BANDS],
 
 /* Between two fast bands, one shelf or the other adds loss at every frequency, so the middle band
  * can take back as much from each. */
-static double least_loss_db(const double wanted_db[BANDS], size_t band)
+static double least_loss_db(const double wanted_db[BANDS], size_t band, uint32_t rate_hz)
 {
-    const bool is_between =
-        band == MID_BAND && fmin(wanted_db[0], wanted_db[2]) > 8 * wanted_db[band];
+    const bool is_between = band == MID_BAND && is_carried(band_hz[2], rate_hz) &&
+                            fmin(wanted_db[0], wanted_db[2]) > 8 * wanted_db[band];
     return (1 - (is_between ? 2 : 1) * greatest_refund) * wanted_db[band];
 }
 
@@ -90,8 +94,8 @@ wfx_absorption wfx_absorption_fit(wfx_decay decay, uint32_t delay_frames, uint32
         for (size_t band = 0; band < BANDS && is_carried(band_hz[band], rate_hz); band++) {
             const double hz = fitted_hz(wanted_db, corners, band, rate_hz);
             const double got_db = -10 * log10(wfx_absorption_power_at(&trial, hz, rate_hz));
-            losses_db[band] =
-                fmax(losses_db[band] + wanted_db[band] - got_db, least_loss_db(wanted_db, band));
+            losses_db[band] = fmax(losses_db[band] + wanted_db[band] - got_db,
+                                   least_loss_db(wanted_db, band, rate_hz));
         }
     }
     return with_losses(losses_db, corners, rate_hz);

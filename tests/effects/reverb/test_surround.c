@@ -6,7 +6,7 @@
 
 #include "tests/device/open.h"
 
-enum { CHANNELS = 6, LFE = 3, FRAMES = 1536, CALLBACK = 128 };
+enum { CHANNELS = 6, LFE = 3, FRAMES = 2048, CALLBACK = 128 };
 
 static wfx_backend backend;
 
