@@ -168,7 +168,7 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
             circulate(self, index, diffused);
 
             const double sides[] = {heard(self, index, 0), heard(self, index, 1)};
-            for (size_t side = 0; side < channels->output_count; side++)
+            for (size_t side = 0; side < NETWORK_SIDES && side < channels->output_count; side++)
                 wfx_bus_f64(out, channels->outputs[side])[frame] =
                     width.own * sides[side] + width.other * sides[1 - side];
         }

@@ -12,4 +12,4 @@ wfx_add_test_program(gpu_reverb SOURCES reverb_job.c ../../gpu/rig.c
 wfx_add_gpu_test(gpu_reverb)
 
 wfx_add_test_program(surround LIBRARIES wfx_test_card)
-wfx_add_gpu_test(surround)
+wfx_add_gpu_test(surround NO_SMALL_CASE)

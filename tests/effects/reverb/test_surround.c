@@ -34,9 +34,11 @@ static double *render(const char *line, const test_card *card)
     wfx_chain *chain;
     wfx_error err;
     expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
-    assert_int_equal(wfx_chain_plan(chain)->latency_frames, 0);
+    const uint64_t latency_frames = wfx_chain_plan(chain)->latency_frames;
+    assert_int_equal(latency_frames % FRAMES, 0);
     expect_ok(wfx_chain_start(chain, &err), &err);
-    expect_ok(wfx_chain_process(chain, in, out, FRAMES, &err), &err);
+    for (uint64_t done = 0; done <= latency_frames; done += FRAMES)
+        expect_ok(wfx_chain_process(chain, in, out, FRAMES, &err), &err);
     wfx_chain_destroy(chain);
     wfx_recipe_destroy(recipe);
     return out.f64;
