@@ -1,8 +1,5 @@
 /* What the three reverbs have in common: their first parameters, the decay time at each frequency,
- * their channels and their loudness.
- *
- * A mono input gives two outputs. More channels go in pairs, each pair through a reverb of its own
- * with the next seed; an odd last channel keeps only its left output.
+ * and their loudness. pairing.h shares out their channels.
  *
  * Loudness: whatever the decay, size, width and rate, each output of the wet sound has about the
  * power of a mono input (or of the same sound on both inputs) of pink noise. */
@@ -10,6 +7,8 @@
 #define WFX_EFFECTS_REVERBERATION_H
 
 #include <warpfx/effect.h>
+
+#include "effects/common/pairing.h"
 
 /* A reverb's own parameters follow these. */
 enum {
@@ -56,6 +55,12 @@ wfx_decay wfx_decay_of(const wfx_value *values);
 /* Level across the octaves of 125 Hz, 1 kHz and 8 kHz, and smooth between them. */
 double wfx_decay_seconds_at(wfx_decay decay, double hz);
 
+/* Refuses a given low_decay or high_decay that is over `shorter` times shorter than the middle
+ * band's time, or over `longer` times longer, unless one of the two bands is above half the rate.
+ * Errors: WFX_ERR_ARGUMENT. */
+wfx_status wfx_decay_check(const wfx_opening *opening, double mid_seconds, double shorter,
+                           double longer, wfx_error *err);
+
 /* The time for the slowest band to fall by 96 dB. */
 uint64_t wfx_decay_tail_frames(wfx_decay decay, uint32_t rate_hz);
 
@@ -69,20 +74,9 @@ wfx_width wfx_width_of(const wfx_value *values);
 
 uint32_t wfx_predelay_frames(const wfx_value *values, uint32_t rate_hz);
 
-static inline uint32_t wfx_reverb_outputs(uint32_t inputs)
-{
-    return inputs == 1 ? 2 : inputs;
-}
-
-static inline uint32_t wfx_reverb_pairs(uint32_t inputs)
-{
-    return (inputs + 1) / 2;
-}
-
 /* A bus as the reverbs' GPU kernels take it. */
-#define WFX_REVERB_BUS_ARGS(bus)                                                     \
-    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride), \
-        wfx_arg_u32((bus).channels)
+#define WFX_REVERB_BUS_ARGS(bus) \
+    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride)
 
 /* Seeded numbers, uniform in [0, 1), the same on every machine. Start `state` at any seed. */
 double wfx_random_next(uint64_t *state);
