@@ -15,7 +15,9 @@ set(CPACK_STRIP_FILES ON)
 # GPU drivers are opened at run time, and warpfx works without them. The OpenCL loader is small and
 # serves every vendor; NVIDIA's driver comes under many names, and whoever has the card has it.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1")
+# These too are opened or run only when a job needs them, so no tool finds them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "${WFX_TAGLIB_PACKAGE}, libnetcdf19 | libnetcdf22, libmysofa1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1, ffmpeg")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, jackd, bash-completion")
 
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

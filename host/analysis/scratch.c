@@ -19,7 +19,7 @@ wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uin
     snprintf(scratch->path, sizeof scratch->path, "%s/warpfx-%016llx.wav", wfx_temporary_folder(),
              random);
     const wfx_writer_options options = {
-        .channels = channels, .frames = WFX_UNKNOWN_FRAMES, .choices.format = format};
+        .channels = channels, .frames = WFX_UNKNOWN_FRAMES, .choices.format = format, .bare = true};
     return wfx_writer_open(scratch->path, source, &options, (wfx_listener){0}, &scratch->writer,
                            err);
 }

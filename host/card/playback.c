@@ -79,6 +79,11 @@ uint32_t wfx_playback_channels(const wfx_playback *playback)
     return wfx_reader_info(playback->reader)->channels;
 }
 
+wfx_layout wfx_playback_layout(const wfx_playback *playback)
+{
+    return wfx_reader_info(playback->reader)->layout;
+}
+
 uint32_t wfx_playback_pull(wfx_playback *playback, wfx_route route, wfx_bus to, uint32_t frames,
                            bool wait)
 {

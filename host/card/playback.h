@@ -15,6 +15,7 @@ wfx_status wfx_playback_open(const char *path, uint32_t rate_hz, wfx_playback **
                              wfx_error *err);
 
 uint32_t wfx_playback_channels(const wfx_playback *playback);
+wfx_layout wfx_playback_layout(const wfx_playback *playback);
 
 /* Overwrites `to` with the routed channels. Unless it may wait, what has not been read in time is
  * silence. Returns fewer than `frames` at the end, from where on all is silence. [audio-thread] */

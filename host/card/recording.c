@@ -72,8 +72,9 @@ static void *write_behind(void *context)
     return NULL;
 }
 
-wfx_status wfx_recording_open(const char *path, wfx_stream stream, bool may_replace,
-                              wfx_listener listener, wfx_recording **out, wfx_error *err)
+wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout layout,
+                              bool may_replace, wfx_listener listener, wfx_recording **out,
+                              wfx_error *err)
 {
     *out = NULL;
     wfx_recording *recording = calloc(1, sizeof *recording);
@@ -85,6 +86,7 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, bool may_repl
     const wfx_writer_options options = {.channels = stream.channels,
                                         .rate_hz = stream.rate_hz,
                                         .frames = WFX_UNKNOWN_FRAMES,
+                                        .layout = &layout,
                                         .choices.format = WFX_FORMAT_OF_INPUT,
                                         .live = true,
                                         .keep_existing = !may_replace};

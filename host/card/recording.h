@@ -13,8 +13,9 @@ typedef struct wfx_recording wfx_recording;
 
 /* The samples are float, or the nearest that the container holds. Release it with
  * wfx_recording_close(). On failure *out is NULL. Errors: those of wfx_writer_open(). */
-wfx_status wfx_recording_open(const char *path, wfx_stream stream, bool may_replace,
-                              wfx_listener listener, wfx_recording **out, wfx_error *err);
+wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout layout,
+                              bool may_replace, wfx_listener listener, wfx_recording **out,
+                              wfx_error *err);
 
 /* Unless it may wait, it drops what the disk has left no room for. [audio-thread] */
 void wfx_recording_push(wfx_recording *recording, wfx_bus from, uint32_t frames, bool wait);

@@ -9,8 +9,9 @@ static bool opens_plugin(const wfx_entry *entry)
     return false;
 }
 
-wfx_status wfx_early_rack_open(const wfx_recipe *recipe, wfx_stream input, unsigned threads,
-                               wfx_listener listener, wfx_early_rack *out, wfx_error *err)
+wfx_status wfx_early_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_layout layout,
+                               unsigned threads, wfx_listener listener, wfx_early_rack *out,
+                               wfx_error *err)
 {
     *out = (wfx_early_rack){0};
     const bool only_tried = opens_plugin(recipe->first);
@@ -19,9 +20,9 @@ wfx_status wfx_early_rack_open(const wfx_recipe *recipe, wfx_stream input, unsig
         status = wfx_services_start(&out->services, threads,
                                     only_tried ? (wfx_listener){0} : listener, err);
     if (status == WFX_OK)
-        status =
-            wfx_rack_open(out->recipe, input, (wfx_layout){0}, 0, &out->services, &out->rack, err);
+        status = wfx_rack_open(out->recipe, input, layout, 0, &out->services, &out->rack, err);
     out->outputs = out->rack.shape.outputs;
+    out->layout = out->rack.layout;
     if (only_tried)
         wfx_rack_close(&out->rack);
     wfx_services_stop(&out->services);

@@ -11,6 +11,7 @@ typedef struct wfx_live wfx_live;
 
 typedef struct wfx_live_options {
     wfx_stream input;
+    wfx_layout layout; /* all zero if nothing names it */
     wfx_timing timing;
     uint32_t fade_frames; /* of a change of chain, a bypass, the start and the end; at least 1 */
     /* The input begins here, as a file does, so nothing fades in.

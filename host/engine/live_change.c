@@ -96,6 +96,7 @@ static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice
     const wfx_live_options *own = &live->options;
     wfx_timing timing = own->timing;
     wfx_chain_options options = {.input = own->input,
+                                 .layout = own->layout,
                                  .backend = own->backend,
                                  .gpu_index = own->gpu_index,
                                  .threads = own->threads,

@@ -70,15 +70,14 @@ static wfx_status probe(wfx_decoder *decoder, wfx_error *err)
     return WFX_OK;
 }
 
-/* ffmpeg goes on past damage, so any error that it prints counts. It also prints one for the
- * tags between joined MP3 files. */
+/* ffmpeg goes on past damage, so any error that it prints counts. */
 static wfx_status finish(wfx_decoder *decoder, wfx_error *err)
 {
     ffmpeg_state *self = decoder->state;
     wfx_error complaint;
     const bool succeeded = wfx_ffmpeg_finish(&self->child, &complaint);
     decoder->cut_short = strstr(complaint.message, "ended prematurely");
-    if (succeeded && (!*complaint.message || decoder->cut_short || decoder->checked))
+    if (succeeded && (!*complaint.message || decoder->cut_short))
         return WFX_OK;
     return wfx_codec_damaged(decoder, *complaint.message ? complaint.message : "ffmpeg was stopped",
                              err);

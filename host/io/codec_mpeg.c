@@ -5,7 +5,10 @@
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
 
-enum { MAX_LEADING_ZEROS = 8192 };
+enum { MAX_PADDING_BYTES = 8192 };
+
+/* Any bytes may hold what looks like a frame, but not so many in a row. */
+enum { CONVINCING_PACKETS = 4 };
 
 typedef struct mpeg_state {
     mpg123_handle *handle;
@@ -15,7 +18,8 @@ typedef struct survey {
     struct mpg123_frameinfo first;
     uint64_t packets; /* MPEG's frames */
     double bytes;
-    bool uniform; /* in rate, layer and channel count */
+    int64_t end; /* of the last */
+    bool stereo; /* in any part */
 } survey;
 
 static ssize_t read_bytes(void *source, void *to, size_t bytes)
@@ -38,7 +42,7 @@ static int64_t skip_zeros(wfx_source *source, int64_t at, int64_t end)
 bool wfx_codec_is_mpeg(wfx_decoder *decoder)
 {
     const int64_t start = decoder->chunks.start;
-    const int64_t at = skip_zeros(&decoder->source, start, start ? start + MAX_LEADING_ZEROS : 0);
+    const int64_t at = skip_zeros(&decoder->source, start, start ? start + MAX_PADDING_BYTES : 0);
     unsigned char head[3] = {0};
     wfx_source_read(&decoder->source, at, head, sizeof head);
     /* The sync word, then layer II or III, and no forbidden version, bit rate or sample rate. */
@@ -48,47 +52,69 @@ bool wfx_codec_is_mpeg(wfx_decoder *decoder)
 }
 
 /* Between joined files lie their tags. Anything else between two frames is lost sound. */
-static bool is_tag(wfx_source *source, int64_t at, int64_t end)
+static bool is_tag(wfx_source *source, int64_t at)
 {
     char name[6] = "";
-    wfx_source_read(source, skip_zeros(source, at, end), name, sizeof name);
+    wfx_source_read(source, skip_zeros(source, at, at + MAX_PADDING_BYTES), name, sizeof name);
     return !memcmp(name, "ID3", 3) || !memcmp(name, "TAG", 3) || !memcmp(name, "APETAG", 6) ||
            !memcmp(name, "LYRICS", 6);
+}
+
+/* For sound that goes on after a gap, or at another rate. */
+static wfx_status check_join(wfx_decoder *decoder, const survey *before, long rate_hz,
+                             wfx_error *err)
+{
+    if (rate_hz != before->first.rate)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: joins sound at %ld Hz to sound at %ld Hz, at byte %lld; cut it "
+                        "there, and give the parts one at a time",
+                        decoder->name, before->first.rate, rate_hz, (long long)before->end);
+    if (!is_tag(&decoder->source, before->end))
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: is damaged at byte %lld; copy it again, or save what is left with "
+                        "'ffmpeg -i FILE rest.flac'",
+                        decoder->name, (long long)before->end);
+    return WFX_OK;
+}
+
+static bool next_packet(mpg123_handle *handle, struct mpg123_frameinfo *packet)
+{
+    const int result = mpg123_framebyframe_next(handle);
+    return (result == MPG123_OK || result == MPG123_NEW_FORMAT) &&
+           mpg123_info(handle, packet) == MPG123_OK;
 }
 
 static wfx_status count_packets(wfx_decoder *decoder, survey *out, wfx_error *err)
 {
     mpg123_handle *handle = ((mpeg_state *)decoder->state)->handle;
-    const int64_t start = decoder->source.window.start;
-    struct mpg123_frameinfo packet;
-    int64_t end = 0;
-    for (int result;
-         (result = mpg123_framebyframe_next(handle)) == MPG123_OK || result == MPG123_NEW_FORMAT;) {
-        const int64_t at = start + mpg123_framepos(handle);
-        if (out->packets && at > end && !is_tag(&decoder->source, end, at))
-            return wfx_fail(err, WFX_ERR_CONTENT,
-                            "%s: is damaged at byte %lld; copy it again, or save what is left with "
-                            "'ffmpeg -i FILE rest.flac'",
-                            decoder->name, (long long)end);
-        if (mpg123_info(handle, &packet) != MPG123_OK)
-            break;
-        if (out->packets++ == 0)
-            out->first = packet;
-        out->uniform = out->uniform && packet.rate == out->first.rate &&
-                       packet.layer == out->first.layer &&
-                       (packet.mode == MPG123_M_MONO) == (out->first.mode == MPG123_M_MONO);
-        out->bytes += packet.framesize;
-        end = at + packet.framesize;
+    survey seen = {0};
+    long rate_hz = 0;
+    unsigned doubted = 0; /* so many more must follow without a gap */
+    for (struct mpg123_frameinfo packet; next_packet(handle, &packet);) {
+        const int64_t at = decoder->source.window.start + mpg123_framepos(handle);
+        if (seen.packets++ == 0)
+            seen.first = packet;
+        else if (at > seen.end || packet.rate != rate_hz)
+            doubted = CONVINCING_PACKETS;
+        rate_hz = packet.rate;
+        seen.stereo = seen.stereo || packet.mode != MPG123_M_MONO;
+        seen.bytes += packet.framesize;
+        seen.end = at + packet.framesize;
+        if (doubted && --doubted == 0 && check_join(decoder, out, rate_hz, err) != WFX_OK)
+            return WFX_ERR_CONTENT;
+        if (!doubted)
+            *out = seen;
     }
+    if (doubted && !is_tag(&decoder->source, out->end))
+        decoder->chunks.stray_bytes = decoder->source.length - out->end;
     return WFX_OK;
 }
 
-static bool start_stream(wfx_decoder *decoder)
+static bool start_stream(wfx_decoder *decoder, int64_t end)
 {
     mpg123_handle *handle = ((mpeg_state *)decoder->state)->handle;
-    wfx_source *source = &decoder->source;
-    wfx_source_set_window(source, decoder->chunks.start, source->length - decoder->chunks.start);
-    return mpg123_open_handle(handle, source) == MPG123_OK;
+    wfx_source_set_window(&decoder->source, decoder->chunks.start, end - decoder->chunks.start);
+    return mpg123_open_handle(handle, &decoder->source) == MPG123_OK;
 }
 
 static wfx_status open_mpeg(wfx_decoder *decoder, wfx_error *err)
@@ -104,10 +130,12 @@ static wfx_status open_mpeg(wfx_decoder *decoder, wfx_error *err)
     mpg123_param(handle, MPG123_RESYNC_LIMIT, -1, 0);
     mpg123_replace_reader_handle(handle, read_bytes, seek_bytes, NULL);
 
-    survey found = {.uniform = true};
-    const wfx_status status = start_stream(decoder) ? count_packets(decoder, &found, err) : WFX_OK;
-    decoder->checked = !found.uniform;
-    if (status != WFX_OK || !found.packets || !found.uniform || !start_stream(decoder))
+    survey found = {0};
+    const wfx_status status = start_stream(decoder, decoder->source.length)
+                                  ? count_packets(decoder, &found, err)
+                                  : WFX_OK;
+    mpg123_param(handle, MPG123_ADD_FLAGS, found.stereo ? MPG123_FORCE_STEREO : 0, 0);
+    if (status != WFX_OK || !found.packets || !start_stream(decoder, found.end))
         return status;
 
     /* Where LAME's header gives the encoder's delay and padding, those are cut off. */
@@ -120,7 +148,7 @@ static wfx_status open_mpeg(wfx_decoder *decoder, wfx_error *err)
     const SF_INFO format = {
         .frames = coded > cut ? coded - cut : 0,
         .samplerate = (int)found.first.rate,
-        .channels = found.first.mode == MPG123_M_MONO ? 1 : 2,
+        .channels = found.stereo ? 2 : 1,
         .format = SF_FORMAT_MPEG |
                   (found.first.layer == 3 ? SF_FORMAT_MPEG_LAYER_III : SF_FORMAT_MPEG_LAYER_II)};
     wfx_codec_describe(decoder, &format);
@@ -134,7 +162,6 @@ static wfx_status read_mpeg(wfx_decoder *decoder, wfx_domain wanted, size_t fram
 {
     (void)wanted;
     mpg123_handle *handle = ((mpeg_state *)decoder->state)->handle;
-    const wfx_source *source = &decoder->source;
     const size_t frame_bytes = decoder->info.channels * sizeof(float);
     size_t bytes = 0;
     int result = MPG123_NEW_FORMAT;
@@ -142,10 +169,7 @@ static wfx_status read_mpeg(wfx_decoder *decoder, wfx_domain wanted, size_t fram
         result = mpg123_read(handle, decoder->samples, frames * frame_bytes, &bytes);
     *out = (wfx_samples){
         WFX_DOMAIN_F32, bytes / frame_bytes * decoder->info.channels, {decoder->samples}};
-    /* A last frame that is incomplete, or bytes that follow it, are an error to libmpg123. */
-    if (result == MPG123_ERR && source->window.position < source->window.length)
-        return wfx_codec_damaged(decoder, mpg123_strerror(handle), err);
-    return WFX_OK;
+    return result == MPG123_ERR ? wfx_codec_damaged(decoder, mpg123_strerror(handle), err) : WFX_OK;
 }
 
 static void close_mpeg(void *state)

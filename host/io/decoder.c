@@ -207,7 +207,7 @@ void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener)
                  decoder->name);
     if (chunks->stray_bytes)
         wfx_tell(listener, WFX_WARNING,
-                 "%s: ends in %s%" PRId64 " bytes that are neither sound nor a chunk, which are "
+                 "%s: ends in %s%" PRId64 " bytes that are neither sound nor metadata, which are "
                  "left out",
                  decoder->name, decoder->source.piped ? "at least " : "", chunks->stray_bytes);
     if (decoder->ended && (decoder->cut_short || decoder->frames_read < decoder->promised_frames))

@@ -24,7 +24,6 @@ typedef struct wfx_decoder {
     uint32_t bitrate;             /* of a lossy file, in bits a second; or 0 */
     uint64_t promised_frames;     /* or 0, where it makes no promise */
     bool cut_short;
-    bool checked; /* an earlier codec found it whole, though it could not decode it */
     bool has_cue_sheet, has_application_block; /* FLAC's, which TagLib does not show */
     unsigned other_tracks;                     /* of sound, in a film */
 

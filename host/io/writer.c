@@ -122,6 +122,8 @@ static wfx_status start(wfx_writer *self, const wfx_reader *source,
     if (!self->samples || !choose_overs_rule(self, options) ||
         (setup->rate_hz != rate_hz && !start_resampling(self, rate_hz)))
         return wfx_out_of_memory(err);
+    if (options->bare)
+        setup->source = NULL;
     return wfx_encoder_open(setup, self->sink, &self->encoder, err);
 }
 

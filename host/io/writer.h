@@ -24,6 +24,7 @@ typedef struct wfx_writer_options {
     const wfx_layout *layout; /* NULL for the source's, if that has as many channels */
     wfx_output_choices choices;
     bool altered;       /* effects changed the sound, so metadata such as its loudness is false */
+    bool bare;          /* it takes none of the source's tags and chunks */
     bool live;          /* it is published as it grows, and so cannot be redone */
     bool keep_existing; /* a file of that name is an error */
 } wfx_writer_options;

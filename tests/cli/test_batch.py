@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 import soundfile
 
+import riff
 import sound
+import tools
 from batches import batch, outputs, rendered, write, write_many
 
 JOB = "--out-dir out in convolve ir=ir.wav"
@@ -193,3 +195,26 @@ def test_refusals_come_before_any_work(warpfx, line, mentions):
 def test_a_folder_with_no_sound_is_an_error(warpfx):
     Path("in").mkdir()
     warpfx.refuses(f"batch {JOB}", "in: no sound file")
+
+
+def test_formats_that_cannot_be_written_become_flac_and_the_rest_are_named(warpfx):
+    want = write("plain.wav", sound.noise(2000, 2), subtype="PCM_16")
+    Path("in").mkdir()
+    tools.ffmpeg("-i plain.wav -c:a alac in/a.m4a -c:a alac in/b.mp4 in/b.flac in/c.aifc in/d.au")
+    others = [f"in/{number:060}.txt" for number in range(40)] + ["in/cover.jpg"]
+    for name in others:
+        Path(name).touch()
+    result = batch(warpfx, "--out-dir out in gain")
+    assert outputs().keys() == {"a.flac", "b.mp4.flac", "b.flac", "c.aifc", "d.au"}
+    assert all(np.array_equal(sound.read(f"out/{name}"), want) for name in outputs())
+    assert result["passed_over_paths"] == others and len(warpfx.messages.splitlines()) < 8
+    warpfx.said(*others)
+
+
+def test_files_of_one_count_and_two_layouts_are_each_mixed_by_their_own(warpfx):
+    Path("in").mkdir()
+    for name, mask in ("3.1", 0xF), ("quad", 0x33):
+        riff.write(f"in/{name}.wav", [riff.fmt(4, mask=mask), ("data", bytes(4) + b"\0\x40\0\0")])
+    batch(warpfx, "--out-dir out in channels mix=stereo --jobs 1")
+    assert sound.read("out/3.1.wav")[0] == pytest.approx([0.3536, 0.3536], abs=1e-4)
+    assert sound.read("out/quad.wav")[0] == pytest.approx([0.3536, 0], abs=1e-4)

@@ -70,3 +70,10 @@ def test_a_wrong_line_is_named_before_any_work(warpfx, line, mention):
 def test_lines_that_clash_are_refused(warpfx, second, mention):
     write_manifest({"in": "a.wav", "out": "x.wav"}, second)
     warpfx.refuses("batch --out-dir out --manifest list.jsonl", mention, status=2)
+
+
+def test_a_number_is_in_the_unit_of_its_key(warpfx):
+    signal = write("in/0.wav", sound.noise(50))
+    write_manifest({"in": "in/0.wav", "out": "a.wav", "set": {"gain.wet": -6.2, "gain.DRY": -20}})
+    batch(warpfx, "--out-dir out --manifest list.jsonl gain")
+    sound.assert_same(sound.read("out/a.wav"), signal * (sound.factor(-6.2) + 0.1))

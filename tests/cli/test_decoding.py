@@ -87,12 +87,24 @@ def test_joined_files_are_read_to_the_end(warpfx, made, name, source):
     assert np.sum(got**2) == pytest.approx(3 * np.sum(one**2), rel=1e-3)
 
 
-@pytest.mark.parametrize("kind", ["mp3", "ogg"])
-def test_joined_files_of_two_rates_keep_their_pitch_and_length(warpfx, kind):
-    tools.ffmpeg(f"-f lavfi -i sine=440:d=1 -ar 44100 a.{kind} -ar 32000 b.{kind}")
-    got = decode(warpfx, Path(f"a.{kind}").read_bytes() + Path(f"b.{kind}").read_bytes())
+def join(kind, first, second):
+    tools.ffmpeg(f"-f lavfi -i sine=440:d=1 {first} a.{kind} {second} b.{kind}")
+    Path("joined").write_bytes(Path(f"a.{kind}").read_bytes() + Path(f"b.{kind}").read_bytes())
+
+
+@pytest.mark.parametrize("kind, second", [("ogg", "-ar 32000"), ("mp3", "-ac 2")])
+def test_joined_files_of_two_formats_keep_their_pitch_and_length(warpfx, kind, second):
+    join(kind, "", second)
+    warpfx.run("render joined out.wav")
+    got = sound.read("out.wav")
     assert len(got) == pytest.approx(88200, abs=4000)
-    assert np.abs(np.fft.rfft(got[-30000:, 0], 44100)).argmax() == 440
+    for part in got[:30000, -1], got[-30000:, -1]:
+        assert np.abs(np.fft.rfft(part, 44100)).argmax() == 440
+
+
+def test_mp3s_of_two_rates_are_refused_as_ffmpeg_would_lose_some(warpfx):
+    join("mp3", "", "-ar 32000")
+    warpfx.refuses("render joined out.wav", "joined", "44100 Hz", "32000 Hz")
 
 
 def test_mp3s_with_untidy_ends_are_whole(warpfx, made):
@@ -101,6 +113,8 @@ def test_mp3s_with_untidy_ends_are_whole(warpfx, made):
     for untidy in data + bytes(2048), b"ID3\4\0\0\0\0\0\0" + bare, bare + b"junk" * 500:
         sound.assert_same(decode(warpfx, untidy), want, -60)
         assert not warpfx.warnings
+    sound.assert_same(decode(warpfx, bare + np.random.default_rng(0).bytes(100000)), want, -60)
+    warpfx.said("warning:", "100000 bytes")
 
 
 @pytest.mark.parametrize("source", ["file", "-"])
@@ -112,7 +126,7 @@ def test_flac_of_32_bits_keeps_them_all(warpfx, source):
 @pytest.mark.parametrize("name", ["cbr.mp3", "no-length.mp3", "vorbis.ogg", "flac.flac",
                                   "adts.aac", "alac.m4a"])
 def test_damage_in_the_middle_is_an_error(warpfx, made, name):
-    data = made[name][0] * (3 if name == "vorbis.ogg" else 1)
+    data = made[name][0] * (3 if name in ("vorbis.ogg", "no-length.mp3") else 1)
     middle = len(data) * 3 // 5
     Path(name).write_bytes(data[:middle] + b"\x55" * 1500 + data[middle + 1500:])
     warpfx.refuses(f"render {name} out.wav", name, "damaged")

@@ -77,3 +77,11 @@ def test_an_unknown_simd_level_is_refused(warpfx):
 def test_control_characters_in_a_name_stay_text(warpfx):
     warpfx.refuses("render 'a\n\033[2Jb.wav' out.wav", "b.wav")
     assert "\033" not in warpfx.messages
+
+
+@pytest.mark.parametrize("line, hint", [("render a b --start 1s", None), ("ab a --bitrate 9k", None),
+                                        ("render a b --bitrat 9k", "--bitrate"),
+                                        ("batch --shar 1/2", "--shard")])
+def test_only_an_option_of_the_command_is_suggested(warpfx, line, hint):
+    warpfx.refuses(line, status=2)
+    assert f"did you mean '{hint}'" in warpfx.messages if hint else "did you" not in warpfx.messages

@@ -203,7 +203,7 @@ static void perform_through_player(wfx_playback *playback)
         card->live,  playback, .inputs = {1, NULL}, .outputs = {1, NULL}, CALLBACK,
         WFX_ENDLESS, FADE};
     wfx_error err;
-    expect_ok(wfx_recording_open("take.wav", options.input, true, (wfx_listener){0},
+    expect_ok(wfx_recording_open("take.wav", options.input, options.layout, true, (wfx_listener){0},
                                  &wiring.recording, &err),
               &err);
     expect_ok(wfx_player_create(&wiring, &player, &err), &err);

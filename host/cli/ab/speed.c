@@ -163,6 +163,7 @@ wfx_status ab_time_live(const cli_line *line, const wfx_recipe *recipe, wfx_back
                          .hides_progress = cli_given(line, OPTION_QUIET),
                          .blocks = wfx_max(live_frames / block_frames, 1),
                          .max_late_blocks = MAX_LATE_BLOCKS};
+    trial.options.layout = input->info.layout;
     trial.options.backend = backend;
     trial.options.listener = (wfx_listener){0}; /* the effects have had their say */
 

@@ -7,9 +7,9 @@
 #include "host/analysis/pair.h"
 #include "host/cli/compare/input.h"
 
-#define COMPARISON_OPTIONS                                                                         \
-    (OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_MAX_RESIDUAL) | \
-     OPTION_BIT(OPTION_RATE))
+#define COMPARISON_OPTIONS                                                                    \
+    (OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_REPLACE) | \
+     OPTION_BIT(OPTION_MAX_RESIDUAL) | OPTION_BIT(OPTION_RATE))
 
 /* Refuses a --report or a --difference that cannot be written, or that would replace one of the
  * first `inputs` operands. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE. */

@@ -6,6 +6,7 @@
 
 #include "host/base/same_file.h"
 #include "host/cli/compare/comparison.h"
+#include "host/cli/output.h"
 #include "host/io/container.h"
 #include "host/io/sink.h"
 
@@ -33,7 +34,8 @@ static wfx_status check_output(const cli_line *line, cli_option_id id, size_t in
     wfx_sink *trial;
     const wfx_status status = wfx_sink_open(path, path, &trial, err);
     wfx_sink_close(trial);
-    return status;
+    return status == WFX_OK && id == OPTION_DIFFERENCE ? cli_confirm_replace(line, path, err)
+                                                       : status;
 }
 
 /* The extension keeps a page off the difference, and off a sound that was named by mistake. */

@@ -54,13 +54,14 @@ static wfx_listener listener_of(cli_chains *chains, size_t side)
     return (wfx_listener){speak, &chains->speakers[side]};
 }
 
-wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_stream *output, wfx_error *err)
+wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
+                           wfx_stream *output, wfx_error *err)
 {
     const unsigned threads = cli_integer(chains->line, OPTION_THREADS);
     for (size_t i = 0; i < chains->count; i++) {
         const wfx_status status =
-            wfx_early_rack_open(chains->sides.recipes[i], input, threads, listener_of(chains, i),
-                                &chains->early[i], err);
+            wfx_early_rack_open(chains->sides.recipes[i], input, layout, threads,
+                                listener_of(chains, i), &chains->early[i], err);
         if (status != WFX_OK)
             return status;
     }

@@ -31,8 +31,8 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
 
 /* Opens their effects for the input, which gives the output.
  * Errors: those of wfx_early_rack_open() and wfx_live_pair_outputs(). */
-wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_stream *output,
-                           wfx_error *err);
+wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
+                           wfx_stream *output, wfx_error *err);
 
 /* Errors: those of wfx_live_create() and wfx_live_pair_create(). */
 wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err);

@@ -43,8 +43,8 @@ static wfx_status open_card(session *show, wfx_error *err)
     cli_shield_lend_stdout(true);
     if (status == WFX_OK && cli_given(line, OPTION_RECORD))
         status = wfx_recording_open(cli_text(line, OPTION_RECORD), show->patch.chain_output,
-                                    cli_given(line, OPTION_REPLACE), show->listener,
-                                    &show->recording, err);
+                                    show->chains.early[0].layout, cli_given(line, OPTION_REPLACE),
+                                    show->listener, &show->recording, err);
     cli_shield_lend_stdout(false);
     if (status == WFX_OK)
         status = wfx_duplex_open(&show->patch.duplex, &show->duplex, err);
@@ -57,6 +57,7 @@ static wfx_status start_chain(session *show, wfx_error *err)
     const cli_patch *patch = &show->patch;
     wfx_live_options options =
         cli_live_options(line, patch->chain_input, show->card.callback_frames);
+    options.layout = patch->input_layout;
     options.timing.steady = show->card.steady;
     options.starts_with_input = patch->playback != NULL;
     /* A callback that waits has no deadline to keep. */

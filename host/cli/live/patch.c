@@ -71,6 +71,8 @@ static wfx_status route_inputs(const cli_line *line, cli_patch *patch, wfx_error
                         cli_count(present, patch->playback ? "channel" : "input").text, span,
                         patch->inputs.channels ? "--in-channels" : "--channels");
     patch->chain_input = (wfx_stream){patch->duplex.rate_hz, patch->inputs.count};
+    if (patch->playback && !patch->inputs.channels && count == present)
+        patch->input_layout = wfx_playback_layout(patch->playback);
     patch->duplex.channels[WFX_CAPTURE] = patch->playback ? 0 : span;
     return WFX_OK;
 }
@@ -108,7 +110,8 @@ wfx_status cli_patch_make(const cli_line *line, cli_chains *chains, cli_patch *o
     if (status == WFX_OK)
         status = route_inputs(line, out, err);
     if (status == WFX_OK)
-        status = cli_chains_open(chains, out->chain_input, &out->chain_output, err);
+        status =
+            cli_chains_open(chains, out->chain_input, out->input_layout, &out->chain_output, err);
     return status == WFX_OK ? route_outputs(line, out, err) : status;
 }
 

@@ -10,6 +10,7 @@ typedef struct cli_patch {
     wfx_duplex_options duplex;
     wfx_playback *playback; /* the caller closes it, even after a failure */
     wfx_stream chain_input, chain_output;
+    wfx_layout input_layout; /* that of a file which is played whole; or else all zero */
     wfx_route inputs, outputs;
 } cli_patch;
 

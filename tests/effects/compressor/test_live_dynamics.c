@@ -15,10 +15,9 @@ typedef struct reading {
 
 static wfx_live *go_live(const char *words)
 {
-    const wfx_live_options options = {{TEST_RATE_HZ, 1},
-                                      {CYCLE_FRAMES, .budget_frames = WFX_NO_BUDGET},
-                                      1,
-                                      WFX_BACKEND_CPU,
+    const wfx_live_options options = {.input = {TEST_RATE_HZ, 1},
+                                      .timing = {CYCLE_FRAMES, .budget_frames = WFX_NO_BUDGET},
+                                      .fade_frames = 1,
                                       .threads = 1};
     wfx_live *live;
     wfx_error err;
