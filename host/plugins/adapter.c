@@ -123,7 +123,9 @@ static wfx_status open_guest(const wfx_opening *opening, void **effect, wfx_shap
     wfx_adapted *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->guest = &((const wfx_hosted *)opening->effect)->guest;
+    wfx_hosted *hosted = (wfx_hosted *)opening->effect;
+    self->guest = &hosted->guest;
+    self->shared_threads = &hosted->threads;
     self->setup.rate_hz = opening->input.rate_hz;
     size_blocks(self, opening->callback_frames);
 
@@ -133,7 +135,7 @@ static wfx_status open_guest(const wfx_opening *opening, void **effect, wfx_shap
     if (status == WFX_OK)
         status = choose_start(self, opening, err);
     if (status == WFX_OK)
-        status = wfx_adapter_latency(self, opening->host, &self->latency_frames, err);
+        status = wfx_adapter_probe(self, opening->host, err);
     shape->latency_frames = self->latency_frames;
     shape->outputs = self->instances * self->guest->outputs;
     shape->tail_frames = (uint64_t)TAIL_CAP_SECONDS * opening->input.rate_hz;

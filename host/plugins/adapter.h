@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "host/plugins/format.h"
+#include "host/plugins/own_threads.h"
 
 /* How the stream's channels reach the inputs of the instances, taken end to end. */
 typedef enum wfx_feed {
@@ -18,7 +19,14 @@ typedef struct wfx_adapted {
     uint32_t instances;
     wfx_feed feed;
     bool whole_blocks; /* every run is of setup.block_frames */
+    wfx_own_threads *shared_threads;
+
+    /* From the probe. */
     uint32_t latency_frames;
+    uint32_t drift_frames; /* of settling, beyond what every plugin gets */
+    bool never_idle;       /* one of its threads, so that none is waited for again */
+    bool skips_polls;      /* as in wfx_settling */
+
     atomic_bool latency_moved; /* the one member that a path writes */
 } wfx_adapted;
 
@@ -27,9 +35,9 @@ extern const wfx_path wfx_adapter_path;
 /* Brings a number within the control's bounds at a rate; false if rounding cannot explain it. */
 bool wfx_adapter_bound(const wfx_guest_control *control, uint32_t rate_hz, double *number);
 
-/* Asks an instance of its own, which runs on silence and is then destroyed.
- * Errors: those of instantiate(). [set-up] */
-wfx_status wfx_adapter_latency(const wfx_adapted *adapted, const wfx_host *host, uint32_t *frames,
-                               wfx_error *err);
+/* Learns how the guest settles, and its latency then, from an instance that is afterwards
+ * destroyed. Errors: those of instantiate(), and WFX_ERR_CONTENT if it did not take a file.
+ * [set-up] */
+wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_error *err);
 
 #endif

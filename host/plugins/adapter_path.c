@@ -3,14 +3,21 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
 #include "host/plugins/adapter.h"
+#include "host/plugins/file_check.h"
+#include "host/plugins/plugins.h"
+#include "host/plugins/settle.h"
 
-/* Some plugins act on a setting only in the run after the one that reads it. */
-enum { PROBE_RUNS = 3 };
+/* For a plugin's own threads to go idle. */
+enum { WAIT_SECONDS = 20 };
+
+static bool describing;
+static double probe_wait_seconds = WAIT_SECONDS;
 
 typedef struct running {
     const wfx_adapted *adapted;
@@ -19,7 +26,6 @@ typedef struct running {
     uint32_t instance_count;
     float *samples;
     float **ports; /* a block for each input and then each output, which the instances share */
-    uint64_t frames_run;
 
     /* From the main thread: a number for each control, or NaN once it has been taken up. */
     _Atomic double *wanted;
@@ -34,8 +40,8 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
         stage->block_frames = adapted->setup.block_frames;
 }
 
-static wfx_status create(const wfx_adapted *adapted, const wfx_host *host, uint32_t instance_count,
-                         void **state, wfx_error *err)
+static wfx_status allocate(const wfx_adapted *adapted, const wfx_host *host,
+                           uint32_t instance_count, void **state, wfx_error *err)
 {
     const wfx_guest *guest = adapted->guest;
     const size_t port_count = (size_t)guest->inputs + guest->outputs;
@@ -54,20 +60,48 @@ static wfx_status create(const wfx_adapted *adapted, const wfx_host *host, uint3
         self->ports[i] = self->samples + i * adapted->setup.block_frames;
     for (size_t i = 0; i < guest->control_count; i++)
         self->wanted[i] = NAN;
+    return WFX_OK;
+}
 
+/* Under the formats' lock. `settling` brings its watch, threads and budget. */
+static wfx_status make_instances(running *self, uint32_t count, wfx_settling *settling,
+                                 wfx_error *err)
+{
+    const wfx_adapted *adapted = self->adapted;
+    const wfx_guest *guest = adapted->guest;
     wfx_status status = WFX_OK;
-    wfx_formats_lock(guest->name);
-    while (self->instance_count < instance_count && status == WFX_OK)
+    while (self->instance_count < count && status == WFX_OK)
         status = guest->format->instantiate(guest, &adapted->setup,
                                             &self->instances[self->instance_count++], err);
-    wfx_formats_unlock();
-    return status;
+    settling->guest = guest;
+    settling->setup = &adapted->setup;
+    settling->instances = self->instances;
+    settling->instance_count = count;
+    settling->ports = self->ports;
+    return status == WFX_OK ? wfx_settle(settling, adapted->drift_frames, err) : status;
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_adapted *adapted = effect;
-    return create(adapted, setup->host, adapted->instances, state, err);
+    wfx_status status = allocate(adapted, setup->host, adapted->instances, state, err);
+    if (status != WFX_OK)
+        return status;
+
+    wfx_thread_watch watch;
+    wfx_formats_lock(adapted->guest->name);
+    wfx_thread_watch_begin(&watch);
+    wfx_own_threads threads = *adapted->shared_threads;
+    /* More than the probe was given, so that what ended in time there does so here. */
+    const double budget_seconds = adapted->never_idle ? 0 : 2.0 * WAIT_SECONDS * adapted->instances;
+    wfx_settling settling = {.watch = &watch,
+                             .threads = &threads,
+                             .budget_seconds = budget_seconds,
+                             .skips_polls = adapted->skips_polls};
+    status = make_instances(*state, adapted->instances, &settling, err);
+    wfx_thread_watch_end(&watch);
+    wfx_formats_unlock();
+    return status;
 }
 
 static void stop(void *state)
@@ -86,24 +120,55 @@ static void stop(void *state)
     free(self);
 }
 
-wfx_status wfx_adapter_latency(const wfx_adapted *adapted, const wfx_host *host, uint32_t *frames,
-                               wfx_error *err)
+static wfx_status study(wfx_adapted *adapted, running *probe, int opens, wfx_error *err)
 {
     const wfx_guest *guest = adapted->guest;
-    void *state = NULL;
-    const wfx_status status = create(adapted, host, 1, &state, err);
+    wfx_thread_watch watch;
+    wfx_formats_lock(guest->name);
+    wfx_thread_watch_begin(&watch);
+    /* The threads that end with the probe drop out of the list when they are next looked at. */
+    wfx_settling settling = {
+        .watch = &watch, .threads = adapted->shared_threads, .budget_seconds = probe_wait_seconds};
+    wfx_drift drift = {0};
+    wfx_status status = make_instances(probe, 1, &settling, err);
+    adapted->never_idle = settling.budget_seconds <= 0;
+    adapted->skips_polls = settling.skips_polls;
+    if (status == WFX_OK && !describing)
+        status = wfx_settle_measure(&settling, &drift, err);
     if (status == WFX_OK) {
-        const running *probe = state;
-        wfx_formats_lock(guest->name);
-        for (size_t i = 0; i < PROBE_RUNS; i++)
-            guest->format->run(probe->instances[0], probe->ports, probe->ports + guest->inputs,
-                               adapted->setup.block_frames);
-        *frames = guest->format->latency_frames(probe->instances[0]);
-        wfx_formats_unlock();
+        adapted->drift_frames = drift.frames;
+        adapted->latency_frames = guest->format->latency_frames(probe->instances[0]);
+        status =
+            wfx_file_check(opens, guest, &adapted->setup, probe->instances[0], drift.silent, err);
     }
-    if (state)
-        stop(state);
+    wfx_thread_watch_end(&watch);
+    wfx_formats_unlock();
     return status;
+}
+
+wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_error *err)
+{
+    void *probe = NULL;
+    const int opens = wfx_file_check_begin(&adapted->setup);
+    wfx_status status = allocate(adapted, host, 1, &probe, err);
+    if (status == WFX_OK)
+        status = study(adapted, probe, opens, err);
+    if (probe)
+        stop(probe);
+    if (opens >= 0)
+        close(opens);
+    if (status == WFX_OK && adapted->never_idle && !describing)
+        host->tell(host, WFX_WARNING,
+                   "a thread of %s is still busy after %d s, so the plugin may not have finished "
+                   "loading; check the start of the sound",
+                   adapted->guest->name, WAIT_SECONDS);
+    return status;
+}
+
+void wfx_plugins_describe_only(double wait_seconds)
+{
+    probe_wait_seconds = wait_seconds;
+    describing = true;
 }
 
 static bool set(void *state, size_t param, double number)
@@ -171,18 +236,14 @@ static void run_block(const running *self, wfx_bus in, wfx_bus out, uint32_t fra
     }
 }
 
-/* It is held to its word only once it has run for as long as the probe did. */
-static void watch_latency(running *self, uint32_t frames)
+static void watch_latency(const running *self)
 {
     wfx_adapted *adapted = (wfx_adapted *)self->adapted;
     const wfx_format *format = adapted->guest->format;
     void *first = self->instances[0];
-    const bool moved = format->latency_moved
-                           ? format->latency_moved(first)
-                           : format->latency_frames(first) != adapted->latency_frames;
-    if (moved && self->frames_run >= (uint64_t)PROBE_RUNS * adapted->setup.block_frames)
+    if (format->latency_moved ? format->latency_moved(first)
+                              : format->latency_frames(first) != adapted->latency_frames)
         adapted->latency_moved = true;
-    self->frames_run += frames;
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -194,7 +255,7 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     for (uint32_t done = 0; done < frames; done += block_frames) {
         const uint32_t count = (uint32_t)wfx_min(frames - done, block_frames);
         run_block(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done), count);
-        watch_latency(self, count);
+        watch_latency(self);
     }
     return WFX_OK;
 }

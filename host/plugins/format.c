@@ -59,3 +59,16 @@ double wfx_guest_default(const wfx_guest_control *control, uint32_t rate_hz)
         return fmin(fmax(0, control->min * scale), control->max * scale);
     return control->fallback * (control->fallback_follows_rate ? scale : 1);
 }
+
+size_t wfx_setup_files(const wfx_guest_setup *setup)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < setup->setting_count; i++)
+        count += setup->settings[i].path != NULL;
+    return count;
+}
+
+bool wfx_setup_loads(const wfx_guest_setup *setup)
+{
+    return setup->preset || setup->state_path || wfx_setup_files(setup) > 0;
+}

@@ -84,6 +84,12 @@ typedef struct wfx_guest_setup {
     size_t setting_count;
 } wfx_guest_setup;
 
+/* How many of the settings are files. */
+size_t wfx_setup_files(const wfx_guest_setup *setup);
+
+/* Whether it has a preset, a state or a file. */
+bool wfx_setup_loads(const wfx_guest_setup *setup);
+
 /* Hears of a plugin by the values of the format's selectors; an unused one is NULL. */
 typedef void wfx_guest_found(void *context, const char *const *selectors);
 
@@ -121,11 +127,19 @@ struct wfx_format {
     void (*trace)(const wfx_guest *guest, const char *preset, const char *state_path,
                   const wfx_tracer *tracer);
 
-    /* An active instance that has heard nothing, with its files loaded. The caller destroys a
-     * non-NULL *instance even after a failure.
+    /* An active instance that has been given its files, and has yet to settle. The caller destroys
+     * a non-NULL *instance even after a failure.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
     wfx_status (*instantiate)(const wfx_guest *guest, const wfx_guest_setup *setup, void **instance,
                               wfx_error *err);
+
+    /* Between runs, while it settles: does what the plugin has asked of the host. Sets *asked if it
+     * has asked for anything since the last call. May be NULL. Errors: WFX_ERR_CONTENT. */
+    wfx_status (*serve)(void *instance, bool *asked, wfx_error *err);
+
+    /* Whether the plugin gives a sign that it has a setting's file, which it may have without one.
+     * May be NULL if no control is a file. */
+    bool (*shows_file)(void *instance, const wfx_guest_setting *setting);
 
     /* Takes effect in the next run. Not for files. [audio-thread] */
     void (*set)(void *instance, size_t control, double number);

@@ -3,12 +3,14 @@
 #define WFX_PLUGINS_HOSTED_H
 
 #include "host/plugins/format.h"
+#include "host/plugins/own_threads.h"
 
 typedef struct wfx_hosted {
     wfx_effect effect; /* first, so that open() can find the rest */
     wfx_guest guest;
     wfx_loaded plugin;
     const wfx_param *preset, *state; /* NULL if it takes none */
+    wfx_own_threads threads;         /* those that outlive its instances; under the formats' lock */
 } wfx_hosted;
 
 /* Makes the effect's parameters from the guest's controls. Call wfx_hosted_release() after a

@@ -94,7 +94,11 @@ static wfx_status find_file(const wfx_loader *loader, const char *name, const ch
 static wfx_status admit_guest(wfx_hosted *hosted, const char *const *selectors, wfx_error *err)
 {
     wfx_guest *guest = &hosted->guest;
+    wfx_thread_watch watch;
+    wfx_thread_watch_begin(&watch);
     const wfx_status status = guest->format->describe(selectors, guest, err);
+    wfx_thread_watch_collect(&watch, &hosted->threads);
+    wfx_thread_watch_end(&watch);
     if (status != WFX_OK)
         return status;
     if (guest->inputs && guest->outputs)

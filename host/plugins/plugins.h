@@ -23,6 +23,10 @@ const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin);
  * holds. What cannot be read is left for open() to refuse. */
 void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const wfx_tracer *tracer);
 
+/* For a process that only describes plugins: they get just enough settling to tell their latency,
+ * and their threads are waited for only so long. Call it before any is opened. */
+void wfx_plugins_describe_only(double wait_seconds);
+
 /* Has `hook` called before each plugin is loaded. Call it before any is. */
 void wfx_plugins_on_load(void (*hook)(void));
 

@@ -9,6 +9,8 @@ endfunction()
 
 wfx_add_format_fixture(strict_lv2 lv2/fixtures.lv2/strict.so strict_lv2.c)
 target_link_libraries(strict_lv2 PRIVATE PkgConfig::LILV)
+wfx_add_format_fixture(late_lv2 lv2/fixtures.lv2/late.so late_lv2.c)
+target_link_libraries(late_lv2 PRIVATE PkgConfig::LILV)
 foreach(file manifest.ttl half.txt)
   configure_file(fixtures.lv2/${file} lv2/fixtures.lv2/${file} COPYONLY)
 endforeach()

@@ -1,5 +1,7 @@
-/* A CLAP file of two mono plugins, which abort when their host breaks a rule. `strict` multiplies
- * its input by its one parameter, and `failing` fails every block. */
+/* A CLAP file of three mono plugins, which abort when their host breaks a rule. `strict` multiplies
+ * its input by its one parameter, and `failing` fails every block. `late` is silent until it has
+ * been told that it is offline, has had a callback after its third block, and has been restarted;
+ * it then also has one frame of latency. */
 #undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
@@ -13,6 +15,7 @@ enum stage { CREATED, CALLED_BACK, ACTIVE, PROCESSING };
 static const clap_plugin_descriptor_t KINDS[] = {
     {CLAP_VERSION_INIT, .id = "strict", .name = "Strict"},
     {CLAP_VERSION_INIT, .id = "failing", .name = "Failing"},
+    {CLAP_VERSION_INIT, .id = "late", .name = "Late"},
 };
 
 typedef struct strict {
@@ -23,7 +26,16 @@ typedef struct strict {
     double gain;
     uint32_t max_frames;
     int64_t elapsed_frames;
+
+    int blocks;
+    bool offline, asked_restart, restarted;
+    float previous;
 } strict;
+
+static bool is_late(const clap_plugin_t *plugin)
+{
+    return plugin->desc == &KINDS[2];
+}
 
 static void advance(const clap_plugin_t *plugin, enum stage from, enum stage to)
 {
@@ -45,14 +57,23 @@ static bool init(const clap_plugin_t *plugin)
 
 static void on_main_thread(const clap_plugin_t *plugin)
 {
-    advance(plugin, CREATED, CALLED_BACK);
+    strict *self = plugin->plugin_data;
+    if (self->blocks == 0) {
+        advance(plugin, CREATED, CALLED_BACK);
+        return;
+    }
+    assert(self->threads->is_main_thread(self->host));
+    self->asked_restart = true;
+    self->host->request_restart(self->host);
 }
 
 static bool activate(const clap_plugin_t *plugin, double rate_hz, uint32_t least, uint32_t most)
 {
     assert(rate_hz > 0 && least > 0);
     advance(plugin, CALLED_BACK, ACTIVE);
-    ((strict *)plugin->plugin_data)->max_frames = most;
+    strict *self = plugin->plugin_data;
+    self->max_frames = most;
+    self->restarted = self->asked_restart;
     return true;
 }
 
@@ -78,6 +99,17 @@ static void destroy(const clap_plugin_t *plugin)
     free(plugin->plugin_data);
 }
 
+static void delay_or_mute(strict *self, float *samples, uint32_t frames)
+{
+    if (++self->blocks == 3 && self->offline)
+        self->host->request_callback(self->host);
+    for (uint32_t i = 0; i < frames; i++) {
+        const float sample = samples[i];
+        samples[i] = self->restarted ? self->previous : 0;
+        self->previous = sample;
+    }
+}
+
 static clap_process_status process(const clap_plugin_t *plugin, const clap_process_t *block)
 {
     strict *self = plugin->plugin_data;
@@ -92,7 +124,9 @@ static clap_process_status process(const clap_plugin_t *plugin, const clap_proce
     }
     for (uint32_t i = 0; i < block->frames_count; i++)
         block->audio_outputs->data32[0][i] = (float)self->gain * block->audio_inputs->data32[0][i];
-    return plugin->desc == &KINDS[0] ? CLAP_PROCESS_CONTINUE : CLAP_PROCESS_ERROR;
+    if (is_late(plugin))
+        delay_or_mute(self, block->audio_outputs->data32[0], block->frames_count);
+    return plugin->desc == &KINDS[1] ? CLAP_PROCESS_ERROR : CLAP_PROCESS_CONTINUE;
 }
 
 static uint32_t count_ports(const clap_plugin_t *plugin, bool input)
@@ -127,11 +161,27 @@ static bool get_param(const clap_plugin_t *plugin, uint32_t index, clap_param_in
     return true;
 }
 
+static uint32_t get_latency(const clap_plugin_t *plugin)
+{
+    return ((const strict *)plugin->plugin_data)->restarted;
+}
+
+static bool set_render_mode(const clap_plugin_t *plugin, clap_plugin_render_mode mode)
+{
+    ((strict *)plugin->plugin_data)->offline = mode == CLAP_RENDER_OFFLINE;
+    return true;
+}
+
 static const void *get_extension(const clap_plugin_t *plugin, const char *id)
 {
     static const clap_plugin_audio_ports_t PORTS = {count_ports, get_port};
     static const clap_plugin_params_t PARAMS = {.count = count_params, .get_info = get_param};
-    (void)plugin;
+    static const clap_plugin_latency_t LATENCY = {get_latency};
+    static const clap_plugin_render_t RENDER = {.set = set_render_mode};
+    if (is_late(plugin) && strcmp(id, CLAP_EXT_LATENCY) == 0)
+        return &LATENCY;
+    if (is_late(plugin) && strcmp(id, "clap.render") == 0)
+        return &RENDER;
     if (strcmp(id, CLAP_EXT_AUDIO_PORTS) == 0)
         return &PORTS;
     return strcmp(id, CLAP_EXT_PARAMS) == 0 ? &PARAMS : NULL;
@@ -140,7 +190,7 @@ static const void *get_extension(const clap_plugin_t *plugin, const char *id)
 static uint32_t count_kinds(const clap_plugin_factory_t *factory)
 {
     (void)factory;
-    return 2;
+    return sizeof KINDS / sizeof *KINDS;
 }
 
 static const clap_plugin_descriptor_t *get_kind(const clap_plugin_factory_t *factory,
@@ -155,9 +205,12 @@ static const clap_plugin_t *create(const clap_plugin_factory_t *factory, const c
 {
     strict *self = malloc(sizeof *self);
     assert(self != NULL);
-    *self = (strict){.plugin = {get_kind(factory, strcmp(id, "strict") != 0), self, init, destroy,
-                                activate, deactivate, start_processing, stop_processing, NULL,
-                                process, get_extension, on_main_thread},
+    uint32_t kind = 0;
+    while (strcmp(KINDS[kind].id, id) != 0)
+        kind++;
+    *self = (strict){.plugin = {get_kind(factory, kind), self, init, destroy, activate, deactivate,
+                                start_processing, stop_processing, NULL, process, get_extension,
+                                on_main_thread},
                      .host = host,
                      .gain = 1};
     return &self->plugin;

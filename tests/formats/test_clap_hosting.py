@@ -71,6 +71,13 @@ def test_calls_come_in_order_and_on_the_right_threads(warpfx, fixtures):
     sound.assert_same(warpfx.render(SIGNAL, f"{strict} gain=3 {strict} gain=0.5"), 1.5 * SIGNAL)
 
 
+def test_a_callback_and_a_restart_come_before_the_first_sound(warpfx):
+    late = "clap file=strict.clap plugin=late"
+    sound.assert_same(warpfx.render(SIGNAL, f"{late} gain=2"), 2 * SIGNAL)
+    assert not warpfx.warnings
+    assert warpfx.json(f"info {late}")["latency_frames"] == 1
+
+
 def test_a_failed_block_is_silenced_and_named(warpfx):
     assert not warpfx.render(SIGNAL, "clap file=strict.clap plugin=failing --tail none").any()
     assert any("Failing" in warning for warning in warpfx.warnings)

@@ -8,6 +8,7 @@ import pytest
 import sound
 
 STRICT = "lv2 uri=urn:warpfx:test:strict"
+LATE = "lv2 uri=urn:warpfx:test:late"
 SIGNAL = sound.noise(1001)
 
 
@@ -79,6 +80,32 @@ def test_what_cannot_be_loaded_is_never_passed_over(warpfx, words, mentions):
     refuses(warpfx, f"{STRICT} {words}", *mentions)
 
 
+@pytest.mark.parametrize("words, factor", [
+    ("host.state=late.ttl", 0.125),
+    ("host.state=late.ttl restless=on", 0.125),
+    ("unsaved=factor.txt", 0.125),
+    ("unread=factor.txt", 1),
+    ("unsaved=zero.txt restless=off", 0),
+])
+def test_a_file_that_is_taken_late_or_with_few_signs_is_accepted(warpfx, words, factor):
+    save_state("late.ttl", plugin="urn:warpfx:test:late")
+    Path("factor.txt").write_text("0.125")
+    Path("zero.txt").write_text("0")
+    assert (warpfx.render(SIGNAL, f"{LATE} {words} --tail none") == factor * SIGNAL).all()
+
+
+@pytest.mark.parametrize("words, mentions", [
+    ("ignored=factor.txt", ["factor.txt", "did not take", "ignored=", "host.state"]),
+    ("ignored=factor.txt restless=on", ["did not take"]),
+    ("unsaved=factor.txt ignored=zero.txt", ["zero.txt", "did not take"]),
+    ("unsaved=zero.txt", ["zero.txt", "only silence", "unsaved="]),
+])
+def test_a_file_that_the_plugin_passes_over_is_refused(warpfx, words, mentions):
+    Path("factor.txt").write_text("0.125")
+    Path("zero.txt").write_text("0")
+    refuses(warpfx, f"{LATE} {words}", *mentions)
+
+
 @pytest.mark.parametrize("name, mentions", [
     ("demanding", ["urn:warpfx:test:telepathy", "urn:warpfx:test:altitude"]),
     ("odd", ["port smoke"]),
@@ -110,3 +137,19 @@ def test_symbols_that_differ_only_in_case_stay_distinct(warpfx, fixtures):
 def test_info_names_the_audio_ports(warpfx):
     assert [tuple(port.values()) for port in warpfx.json(f"info {STRICT}")["audio_ports"]] == \
         [("In", "in", 1, "main"), ("Out", "out", 1, "main"), ("Key", "in", 1, "side chain")]
+
+
+def test_info_keeps_its_table_narrow_and_shows_every_label(warpfx, fixtures):
+    labels = [f"Valve no. {number}" for number in range(80)]
+    points = ", ".join(f'[ rdfs:label "{label}" ; rdf:value {number / 8} ]'
+                       for number, label in enumerate(labels))
+    manifest = shutil.copytree(fixtures / "lv2/fixtures.lv2", Path("lv2/a.lv2")) / "manifest.ttl"
+    manifest.write_text(
+        manifest.read_text().replace('[ rdfs:label "triple" ; rdf:value 3 ]', points)
+        .replace('symbol "corner"', f'symbol "{"long" * 50}"'))
+    warpfx.env["LV2_PATH"] = str(Path("lv2").absolute())
+    heading, *lines = warpfx.text(f"info {STRICT}").split("\n\n")[2].splitlines()
+    assert [line[:8] for line in [heading, *lines] if len(line) > 100] == ["longlong"]
+    takes = " ".join(line[heading.index("TAKES"):heading.index("DEFAULT")].strip()
+                     for line in lines)
+    assert takes.startswith(f"0 to 10, {', '.join(labels[:-1])} or {labels[-1]} ")

@@ -1,5 +1,6 @@
-"""Other people's LV2 plugins, from Debian's mda-lv2, x42-plugins and dragonfly-reverb-lv2."""
+"""Other people's LV2 plugins, from Debian's packages of mda, x42, LSP and Dragonfly."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import sound
 pytestmark = pytest.mark.extended
 
 MDA, X42 = "http://drobilla.net/plugins/mda/", "http://gareus.org/oss/lv2/"
+LSP_CONVOLVER = "http://lsp-plug.in/plugins/lv2/impulse_responses_mono"
 SIGNAL = sound.noise(4000, channels=2)
 
 
@@ -53,10 +55,16 @@ def test_a_convolver_given_no_sound_file_fails(warpfx):
                    "ir.wav", "could not load", "cannot open IR")
 
 
-@pytest.mark.parametrize("plugin", ["zeroconvolv#CfgStereo", "convoLV2#Stereo impulse=ir.wav"])
-def test_a_convolver_that_is_left_silent_is_warned_of(warpfx, plugin):
+def test_a_convolver_that_hides_its_failure_to_load_fails(warpfx):
+    sound.write("in.wav", SIGNAL)
     Path("ir.wav").write_text("not sound")
-    assert not warpfx.render(SIGNAL, f"lv2 uri={X42}{plugin} --tail none").any()
+    warpfx.run(f"render in.wav out.wav lv2 uri={X42}convoLV2#Stereo impulse=ir.wav", status=1)
+    warpfx.said("ir.wav: the plugin makes only silence with it")
+    assert not Path("out.wav").exists()
+
+
+def test_a_convolver_with_no_file_is_warned_of(warpfx):
+    assert not warpfx.render(SIGNAL, f"lv2 uri={X42}zeroconvolv#CfgStereo --tail none").any()
     warpfx.said("made only silence; check that it has a file")
 
 
@@ -76,3 +84,35 @@ def test_a_dragonfly_reverb_rings_for_its_decay_time(warpfx):
     ring = warpfx.render(sound.noise(480, channels=2), words)
     early, late = (np.std(ring[start:start + 4800]) for start in (9600, 21600))
     assert 20 * np.log10(early / late) == pytest.approx(60 * 0.25 / 0.5, rel=0.4)
+
+
+def test_lsps_convolver_has_its_file_from_the_first_frame_of_each_file(warpfx):
+    ir = sound.write("ir.wav", sound.noise(3000, seed=1, peak=0.02))
+    manual = (Path(__file__).parents[2] / "docs/plugin-formats.md").read_text()
+    [state] = re.findall(r"```text\n(@prefix.*?)```", manual, re.S)
+    Path("state.ttl").write_text(state.replace("hall.wav", "ir.wav"))
+    words = f"lv2 uri={LSP_CONVOLVER} host.state=state.ttl --tail none"
+    want = sound.convolve(SIGNAL, ir[:, 0])[:len(SIGNAL)]
+    sound.assert_same(warpfx.render(SIGNAL, words), want, limit_db=-110)
+
+    sound.write("again.wav", SIGNAL)
+    warpfx.run(f"batch --out-dir wet in.wav again.wav --jobs 1 {words}")
+    for name in "in.wav", "again.wav":
+        sound.assert_same(sound.read(f"wet/{name}"), want, limit_db=-110)
+
+
+def test_lsps_convolver_is_refused_the_file_that_it_would_ignore(warpfx):
+    sound.write("in.wav", SIGNAL)
+    warpfx.refuses(f"render in.wav out.wav lv2 uri={LSP_CONVOLVER} ifn=in.wav",
+                   "in.wav", "did not take", "host.state")
+
+
+@pytest.mark.parametrize("delay", [20, 1000])
+def test_x42s_delay_has_faded_in_before_the_first_frame(warpfx, delay):
+    sound.assert_same(warpfx.render(SIGNAL, f"lv2 uri={X42}nodelay delay={delay}"), SIGNAL)
+
+
+def test_x42s_equaliser_has_reached_its_gain_before_the_first_frame(warpfx):
+    got = warpfx.render(SIGNAL, f"lv2 uri={X42}fil4#stereo gain=6 --tail none")
+    # Its smoothing stalls in float32, a little short of the goal.
+    assert sound.residual_db(got, 10 ** (6 / 20) * SIGNAL) < -85

@@ -10,6 +10,17 @@ wfx_add_ladspa_fixture(good fixtures)
 wfx_add_ladspa_fixture(bad aborts ON_LOAD=abort)
 wfx_add_ladspa_fixture(bad hangs ON_LOAD=pause)
 
+add_library(ladspa_slow_start MODULE slow_start.c)
+target_include_directories(ladspa_slow_start SYSTEM PRIVATE ${LADSPA_INCLUDE_DIR})
+target_link_libraries(ladspa_slow_start PRIVATE wfx_abi Threads::Threads)
+set_target_properties(ladspa_slow_start PROPERTIES PREFIX "" OUTPUT_NAME slow_start
+                                                   LIBRARY_OUTPUT_DIRECTORY good)
+
+wfx_add_test(settling LIBRARIES wfx_api wfx_plugins)
+set_tests_properties(settling PROPERTIES TIMEOUT 60)
+target_compile_definitions(test_settling PRIVATE SLOW_START="$<TARGET_FILE:ladspa_slow_start>")
+add_dependencies(test_settling ladspa_slow_start)
+
 # A sanitizer has an allocator and locks of its own, so the audit is left out under one.
 if(WFX_SANITIZE OR WFX_SANITIZE_THREADS)
   wfx_add_live_test(plugins_live)

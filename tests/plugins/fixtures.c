@@ -46,11 +46,11 @@ static void run_delay(LADSPA_Handle handle, unsigned long frames)
     *self->ports[5] = *self->ports[2] * *self->ports[4];
 }
 
-/* Its first frames of output are the values of its controls. */
+/* Every 16 frames, its output begins again with the values of its controls. */
 static void run_knobs(LADSPA_Handle handle, unsigned long frames)
 {
     unit *self = handle;
-    for (size_t i = 0; i < frames; i++, self->position++)
+    for (size_t i = 0; i < frames; i++, self->position = (self->position + 1) % 16)
         self->ports[1][i] = self->position + 2 < MAX_PORTS ? *self->ports[self->position + 2] : 0;
 }
 

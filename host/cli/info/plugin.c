@@ -103,6 +103,7 @@ static void describe_keys(const wfx_entry *entry, json_t *facts)
 
 static json_t *try_plugin(const json_t *words)
 {
+    wfx_plugins_describe_only(2); /* well within what cli_isolate() takes for a hang */
     return cli_plugin_try(words, describe_keys);
 }
 

@@ -66,6 +66,7 @@ static json_t *expand(const json_t *source)
 
 static json_t *try_plugin(const json_t *words)
 {
+    wfx_plugins_describe_only(0); /* there may be hundreds */
     return cli_plugin_try(words, NULL);
 }
 

@@ -12,6 +12,15 @@
 #include <clap/ext/state.h>
 #include <clap/ext/thread-check.h>
 #include <clap/plugin-factory.h>
+
+/* The render extension, which DPF leaves out. */
+#define CLAP_EXT_RENDER "clap.render"
+enum { CLAP_RENDER_REALTIME, CLAP_RENDER_OFFLINE };
+typedef int32_t clap_plugin_render_mode;
+typedef struct clap_plugin_render {
+    bool (*has_hard_realtime_requirement)(const clap_plugin_t *plugin);
+    bool (*set)(const clap_plugin_t *plugin, clap_plugin_render_mode mode);
+} clap_plugin_render_t;
 #endif
 
 #endif

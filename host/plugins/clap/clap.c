@@ -10,6 +10,7 @@ typedef struct clap_instance {
     wfx_clap_session session;
     wfx_clap_buses inputs, outputs;
     wfx_clap_changes changes;
+    uint32_t rate_hz, block_frames;
     bool active, processing;
     int64_t elapsed_frames;
 } clap_instance;
@@ -43,6 +44,43 @@ static void apply_settings(clap_instance *instance, const wfx_guest_setup *setup
     wfx_clap_session_attend(&instance->session);
 }
 
+static wfx_status activate(clap_instance *instance, wfx_error *err)
+{
+    const clap_plugin_t *plugin = instance->session.plugin;
+    instance->session.wants_restart = false;
+    instance->active = plugin->activate(plugin, instance->rate_hz, 1, instance->block_frames);
+    if (!instance->active)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the plugin would not start at %u Hz with blocks of %u frames; try another "
+                        "--rate or --block",
+                        instance->rate_hz, instance->block_frames);
+    wfx_clap_session_attend(&instance->session);
+    return WFX_OK;
+}
+
+static void deactivate(clap_instance *instance)
+{
+    wfx_clap_session *session = &instance->session;
+    if (instance->processing) {
+        session->audio_thread = pthread_self();
+        session->plugin->stop_processing(session->plugin);
+        session->audio_thread = 0;
+    }
+    if (instance->active) {
+        wfx_clap_session_attend(session);
+        session->plugin->deactivate(session->plugin);
+    }
+    instance->processing = instance->active = false;
+}
+
+/* Offline, a plugin must wait for its own threads rather than drop their work. */
+static void say_offline(const wfx_clap_session *session)
+{
+    const clap_plugin_render_t *render = wfx_clap_extension(session, CLAP_EXT_RENDER);
+    if (render && render->set)
+        render->set(session->plugin, CLAP_RENDER_OFFLINE);
+}
+
 static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **out,
                               wfx_error *err)
 {
@@ -58,19 +96,26 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
     if (status != WFX_OK)
         return status;
 
+    if (!setup->live)
+        say_offline(session);
     apply_settings(instance, setup);
+    instance->rate_hz = setup->rate_hz;
+    instance->block_frames = setup->block_frames;
     status = connect(instance, guest, setup->block_frames, err);
-    if (status != WFX_OK)
-        return status;
-    instance->active =
-        session->plugin->activate(session->plugin, setup->rate_hz, 1, setup->block_frames);
-    if (!instance->active)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %u Hz with blocks of %u frames; try another "
-                        "--rate or --block",
-                        setup->rate_hz, setup->block_frames);
+    return status == WFX_OK ? activate(instance, err) : status;
+}
+
+static wfx_status serve(void *handle, bool *asked, wfx_error *err)
+{
+    clap_instance *instance = handle;
+    wfx_clap_session *session = &instance->session;
+    *asked = *asked || session->wants_callback;
     wfx_clap_session_attend(session);
-    return WFX_OK;
+    if (!session->wants_restart)
+        return WFX_OK;
+    *asked = true;
+    deactivate(instance);
+    return activate(instance, err);
 }
 
 static void set(void *handle, size_t control, double number)
@@ -126,17 +171,8 @@ static bool latency_moved(void *handle)
 static void destroy(void *handle)
 {
     clap_instance *instance = handle;
-    wfx_clap_session *session = &instance->session;
-    if (instance->processing) {
-        session->audio_thread = pthread_self();
-        session->plugin->stop_processing(session->plugin);
-        session->audio_thread = 0;
-    }
-    if (instance->active) {
-        wfx_clap_session_attend(session);
-        session->plugin->deactivate(session->plugin);
-    }
-    wfx_clap_session_close(session);
+    deactivate(instance);
+    wfx_clap_session_close(&instance->session);
     wfx_clap_buses_release(&instance->inputs);
     wfx_clap_buses_release(&instance->outputs);
     wfx_clap_changes_release(&instance->changes);
@@ -151,6 +187,7 @@ const wfx_format wfx_clap_format = {
     .expand = wfx_clap_expand,
     .describe = wfx_clap_describe,
     .instantiate = instantiate,
+    .serve = serve,
     .set = set,
     .run = run,
     .latency_frames = latency_frames,

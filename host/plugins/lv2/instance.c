@@ -100,7 +100,8 @@ void wfx_lv2_set(void *handle, size_t control, double number)
         instance->ports[id].value = (float)number;
         return;
     }
-    instance->messages[id - instance->plugin->port_count] = (wfx_lv2_message){true, number, NULL};
+    instance->messages[id - instance->plugin->port_count] =
+        (wfx_lv2_message){.due = true, .number = number};
     instance->messages_due = true;
 }
 

@@ -18,6 +18,7 @@ typedef struct wfx_lv2_message {
     bool due;
     double number;
     const char *path;
+    bool started_job; /* a file's message did */
 } wfx_lv2_message;
 
 typedef struct wfx_lv2_instance {

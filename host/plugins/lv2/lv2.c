@@ -12,7 +12,7 @@
 #include "host/plugins/lv2/urids.h"
 
 /* A load takes a few rounds of jobs and responses, but some plugins never stop asking. */
-enum { MAX_SETTLING_RUNS = 16 };
+enum { MAX_LOADING_RUNS = 16, IDLE_RUNS = 2 };
 
 static void set_default_ports(wfx_lv2_instance *instance, uint32_t rate_hz)
 {
@@ -69,13 +69,15 @@ static void set_numbers(wfx_lv2_instance *instance, const wfx_guest_setup *setup
     }
 }
 
-/* Lets the plugin hear its messages and finish the jobs that they start. False if one failed. */
-static bool settle(wfx_lv2_instance *instance)
+/* Lets the plugin hear its messages and do the jobs that they start, which it may put off for a
+ * run. False if a job failed, which only now can be put down to one state or file. */
+static bool finish_jobs(wfx_lv2_instance *instance)
 {
     instance->worker.job_failed = false;
-    for (int run = 0; run < MAX_SETTLING_RUNS; run++)
-        if (instance->messages_due || wfx_lv2_worker_busy(&instance->worker))
-            wfx_lv2_run_silence(instance);
+    for (int run = 0, idle = 0; run < MAX_LOADING_RUNS && idle < IDLE_RUNS; run++) {
+        wfx_lv2_run_silence(instance);
+        idle = wfx_lv2_worker_was_asked(&instance->worker) ? 0 : idle + 1;
+    }
     return !instance->worker.job_failed;
 }
 
@@ -96,7 +98,7 @@ static wfx_status start(wfx_lv2_instance *instance, const wfx_guest_setup *setup
         set_numbers(instance, setup);
         lilv_instance_activate(instance->lilv);
         instance->active = true;
-        if (!settle(instance) && state)
+        if (wfx_setup_loads(setup) && !finish_jobs(instance) && state)
             status = wfx_fail(err, WFX_ERR_CONTENT, "the plugin could not load it");
     }
     if (status != WFX_OK)
@@ -111,7 +113,10 @@ static bool send_file(wfx_lv2_instance *instance, uint32_t parameter, const char
     const wfx_lv2_features *features = &instance->features;
     instance->messages[parameter] = (wfx_lv2_message){.due = true, .path = path};
     instance->messages_due = true;
-    if (settle(instance))
+    const size_t asked_before = instance->worker.requests.put_bytes;
+    const bool done = finish_jobs(instance);
+    instance->messages[parameter].started_job = instance->worker.requests.put_bytes != asked_before;
+    if (done)
         return true;
 
     /* In some releases of x42's IR Convolver the worker rejects every such message, with no
@@ -119,7 +124,7 @@ static bool send_file(wfx_lv2_instance *instance, uint32_t parameter, const char
     return !*features->complaint &&
            wfx_lv2_restore_path(instance->plugin->parameters[parameter].property, path,
                                 instance->lilv, features->list) &&
-           settle(instance) && !*features->complaint;
+           finish_jobs(instance) && !*features->complaint;
 }
 
 static wfx_status load_file(wfx_lv2_instance *instance, const wfx_guest_setting *setting,
@@ -169,6 +174,26 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
     return status;
 }
 
+/* The worker does the jobs, so there is only to tell of them. */
+static wfx_status serve(void *handle, bool *asked, wfx_error *err)
+{
+    (void)err;
+    wfx_lv2_instance *instance = handle;
+    *asked |= wfx_lv2_worker_was_asked(&instance->worker);
+    return WFX_OK;
+}
+
+/* Its state names the file; or it saves no state, and the file's message started a job. */
+static bool shows_file(void *handle, const wfx_guest_setting *setting)
+{
+    const wfx_lv2_instance *instance = handle;
+    const uint32_t id = instance->guest->controls[setting->control].id;
+    bool named;
+    if (wfx_lv2_find_in_state(setting->path, instance->lilv, instance->features.list, &named))
+        return named;
+    return instance->messages[id - instance->plugin->port_count].started_job;
+}
+
 const wfx_format wfx_lv2_format = {
     .name = "lv2",
     .selectors = {"uri"},
@@ -177,6 +202,8 @@ const wfx_format wfx_lv2_format = {
     .describe = wfx_lv2_describe,
     .trace = wfx_lv2_trace,
     .instantiate = instantiate,
+    .serve = serve,
+    .shows_file = shows_file,
     .set = wfx_lv2_set,
     .run = wfx_lv2_run,
     .latency_frames = wfx_lv2_latency_frames,

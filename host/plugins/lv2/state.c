@@ -98,3 +98,32 @@ bool wfx_lv2_restore_path(LV2_URID key, const char *path, LilvInstance *instance
     restore(&between, retrieve_lone_path, &only, 0, features);
     return only.fetched && between.status == WFX_OK;
 }
+
+typedef struct name_search {
+    const char *name;
+    bool found;
+} name_search;
+
+static LV2_State_Status search_property(LV2_State_Handle handle, uint32_t key, const void *value,
+                                        size_t size, uint32_t type, uint32_t flags)
+{
+    (void)key, (void)type, (void)flags;
+    name_search *search = handle;
+    if (value && memmem(value, size, search->name, strlen(search->name)))
+        search->found = true;
+    return LV2_STATE_SUCCESS;
+}
+
+bool wfx_lv2_find_in_state(const char *path, LilvInstance *instance,
+                           const LV2_Feature *const *features, bool *found)
+{
+    const LV2_State_Interface *state =
+        lilv_instance_get_extension_data(instance, LV2_STATE__interface);
+    if (!state || !state->save)
+        return false;
+    name_search search = {basename(path), false};
+    state->save(lilv_instance_get_handle(instance), search_property, &search, LV2_STATE_IS_POD,
+                features);
+    *found = search.found;
+    return true;
+}

@@ -13,4 +13,9 @@ wfx_status wfx_lv2_restore(const LilvState *state, LilvInstance *instance,
 bool wfx_lv2_restore_path(LV2_URID key, const char *path, LilvInstance *instance,
                           const LV2_Feature *const *features);
 
+/* Has the plugin save its state, and looks there for a file's name. False if it saves none.
+ * [set-up] */
+bool wfx_lv2_find_in_state(const char *path, LilvInstance *instance,
+                           const LV2_Feature *const *features, bool *found);
+
 #endif

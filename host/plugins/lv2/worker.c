@@ -116,9 +116,11 @@ void wfx_lv2_worker_end_run(wfx_lv2_worker *worker)
         interface->end_run(worker->plugin);
 }
 
-bool wfx_lv2_worker_busy(const wfx_lv2_worker *worker)
+bool wfx_lv2_worker_was_asked(wfx_lv2_worker *worker)
 {
-    return worker->interface && worker->requests.taken_bytes != worker->requests.put_bytes;
+    const size_t earlier = worker->noted_bytes;
+    worker->noted_bytes = worker->requests.put_bytes;
+    return worker->noted_bytes != earlier;
 }
 
 void wfx_lv2_worker_stop(wfx_lv2_worker *worker)

@@ -27,6 +27,7 @@ typedef struct wfx_lv2_worker {
     const LV2_Worker_Interface *interface; /* NULL if the plugin has no worker */
     LV2_Handle plugin;
     wfx_lv2_queue requests, responses;
+    size_t noted_bytes; /* of the requests, by wfx_lv2_worker_was_asked() */
     atomic_bool job_failed, stopping;
     bool threaded;
     sem_t wake;
@@ -43,8 +44,8 @@ wfx_status wfx_lv2_worker_start_thread(wfx_lv2_worker *worker, wfx_error *err);
 /* Follows every run. [audio-thread] */
 void wfx_lv2_worker_end_run(wfx_lv2_worker *worker);
 
-/* Whether a job is waiting. [before the thread starts] */
-bool wfx_lv2_worker_busy(const wfx_lv2_worker *worker);
+/* Whether the plugin has handed off a job since the last call. [set-up] */
+bool wfx_lv2_worker_was_asked(wfx_lv2_worker *worker);
 
 /* Ends the thread, and does the jobs that are left, which often free memory. */
 void wfx_lv2_worker_stop(wfx_lv2_worker *worker);
