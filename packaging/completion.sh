@@ -8,7 +8,7 @@ _warpfx_ask() {
 
 # The first column of `warpfx list TOPIC`.
 _warpfx_names() {
-    _warpfx_ask list "$1" | awk -F '  +' 'NR > 1 { print $1 }'
+    _warpfx_ask list "$1" | awk -F '  +' 'NR > 1 && $1 != "" { print $1 }'
 }
 
 # Offers the lines of its input that fit. compgen -W would run what a preset's name holds.
@@ -55,7 +55,9 @@ _warpfx_keys() {
     *) first='^(HOST )?KEY ' effect=$1 ;;
     esac
     _warpfx_ask info "$effect" | awk -F '  +' -v first="$first" \
-        '$0 ~ first { table = 1; next } table && NF > 1 { print $1 "\t" $2 }'
+        '$0 ~ first { table = 1; next }
+        table && NF > 1 { printf "%s%s", ($1 == "" ? " " : row $1 "\t"), $2; row = "\n" }
+        END { print "" }'
 }
 
 # _warpfx_chain EFFECT [KEY]: the value of that key, or else the next word of a chain.

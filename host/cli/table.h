@@ -11,7 +11,7 @@ typedef struct cli_column {
 } cli_column;
 
 /* Lays out an array of objects, so that a table and --json show the same facts. A row's "depth"
- * indents it. `columns` ends in one with no heading. */
+ * indents it, and a long cell goes on over several lines. `columns` ends in one with no heading. */
 void cli_print_table(const cli_column *columns, const json_t *rows);
 
 #endif

@@ -67,6 +67,7 @@ def test_commands_options_effects_and_presets_complete(built):
     ("render --threads ", set()),
     ("live --play h", {"hall one.wav"}),
     ("live --preset ha", {"hall", "hall one.wav"}),
+    ("check eq type=allp", {"allpass"}),  # on a later line of info's table
     ("check gain eq gain=3 fr", {"freq="}),
     ("check eq type=low", {"lowpass", "lowshelf"}),
     ("check convolve ir=h", {"hall one.wav"}),

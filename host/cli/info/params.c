@@ -4,12 +4,30 @@
 #include "host/cli/table.h"
 #include "host/preset/effects.h"
 
+/* wfx_param_accepts(), with room for any number of words. */
+static json_t *describe_values(const wfx_param *param)
+{
+    wfx_param wordless = *param;
+    wordless.words = NULL;
+    json_t *text = cli_json_text(wfx_param_accepts(&wordless).text);
+    for (const char *const *word = param->words; word && *word; word++) {
+        const char *joint = !json_string_length(text) ? "" : word[1] ? ", " : " or ";
+        json_t *next = cli_json_text(*word);
+        json_t *longer =
+            json_sprintf("%s%s%s", json_string_value(text), joint, json_string_value(next));
+        json_decref(next);
+        json_decref(text);
+        text = longer;
+    }
+    return text;
+}
+
 json_t *cli_describe_param(const wfx_effect *effect, const wfx_param *param)
 {
-    json_t *row = json_pack("{so so ss? so}",                                      //
-                            "name", cli_json_text(param->name),                    //
-                            "takes", cli_json_text(wfx_param_accepts(param).text), //
-                            "default", wfx_effect_default(effect, param),          //
+    json_t *row = json_pack("{so so ss? so}",                             //
+                            "name", cli_json_text(param->name),           //
+                            "takes", describe_values(param),              //
+                            "default", wfx_effect_default(effect, param), //
                             "help", cli_json_text(param->help));
     if (param->unit != WFX_UNIT_NONE)
         json_object_set_new(row, "unit", json_string(wfx_unit_name(param->unit)));
