@@ -5,13 +5,18 @@ set(WFX_INSTALL_CMAKEDIR ${CMAKE_INSTALL_LIBDIR}/cmake/warpfx)
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 set(made ${PROJECT_BINARY_DIR}/packaging)
 
+# Builds all that is installed. `all` would also build the stand-in CUDA driver, which is slow.
+add_custom_target(wfx_installed)
+add_dependencies(wfx_installed wfx_shared wfx_static)
+
 install(TARGETS wfx_shared wfx_static wfx_effect EXPORT warpfx
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES host/include/warpfx/warpfx.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/warpfx)
 install(DIRECTORY presets DESTINATION ${CMAKE_INSTALL_DATADIR}/warpfx)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# They lie as in the source tree, where the pages' links and paths expect them.
+install(DIRECTORY cluster docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 include(cmake/InstallEffectSdk.cmake)
 
 install(EXPORT warpfx NAMESPACE warpfx:: FILE warpfxTargets.cmake
@@ -28,6 +33,7 @@ configure_file(${packaging}/warpfx.pc.in ${made}/warpfx.pc @ONLY)
 install(FILES ${made}/warpfx.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(WFX_PROGRAM)
+  add_dependencies(wfx_installed warpfx)
   install(TARGETS warpfx)
   install(FILES ${packaging}/completion.sh RENAME warpfx
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
@@ -42,5 +48,6 @@ if(WFX_PROGRAM AND NOT CMAKE_CROSSCOMPILING)
     DEPENDS warpfx ${packaging}/manual.sh ${packaging}/warpfx.1.in
     VERBATIM)
   add_custom_target(wfx_manual ALL DEPENDS ${made}/warpfx.1.gz)
+  add_dependencies(wfx_installed wfx_manual)
   install(FILES ${made}/warpfx.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()

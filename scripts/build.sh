@@ -50,14 +50,15 @@ build_targets() {
     } 9>"$build/lock" >&2 </dev/null
 }
 
+# With the libraries and the man page, which cmake --install needs.
 dev_build() {
-    build_targets warpfx
+    build_targets warpfx wfx_installed
 }
 
 dev_build_standin() {
     require "${build_needs[@]}" "${standin_needs[@]}"
     require_nvcc >/dev/null
-    build_targets warpfx wfx_cuda_standin
+    build_targets warpfx wfx_installed wfx_cuda_standin
     say "the stand-in driver is $build/standin/libcuda.so.1"
 }
 

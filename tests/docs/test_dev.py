@@ -1,5 +1,6 @@
 """./dev for a user who is not root, on a machine that has no compiler."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -43,6 +44,20 @@ def test_root_is_given_the_whole_command(last_words, sudo, cause, apt_calls):
     assert last_words().startswith(
         f"dev: {cause}; as root, run this and try again: apt-get update; apt-get {INSTALL}")
     assert len(Path("asked").read_text().splitlines()) == apt_calls
+
+
+@pytest.mark.parametrize("command", ["build", "run --version"])
+def test_what_dev_has_built_can_be_installed(warpfx, command):
+    stock.fresh_clone(warpfx)
+    with open("CMakeLists.txt", "a") as project:
+        project.write("""
+            add_custom_target(library touch libwarpfx.so)
+            add_dependencies(wfx_installed library)
+            install(FILES ${CMAKE_BINARY_DIR}/libwarpfx.so DESTINATION lib)""")
+    subprocess.run(["./dev", *command.split()], check=True,
+                   env={**os.environ, "WARPFX_NVRTC": "OFF"})
+    subprocess.run(["cmake", "--install", "build", "--prefix", "prefix"], check=True)
+    assert Path("prefix/lib/libwarpfx.so").exists()
 
 
 def dev_commands(pages):

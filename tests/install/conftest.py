@@ -64,6 +64,10 @@ def built(tmp_path_factory):
     fetched = {name: run(build / f"echo_{name}") for name in ["warpfx", "static"]}
 
     type_in(project, package, WFX_PROGRAM="ON", WFX_INSTALL="ON")
+    # What ./dev build makes must be enough to install.
+    for made in [*project.rglob("libwarpfx*"), *project.rglob("warpfx.1.gz")]:
+        made.unlink()
+    run("ninja", "-C", project / "build/package", "wfx_installed")
     run("cmake", "--install", build, "--prefix", "/opt/first", DESTDIR=top / "stage")
     (top / "stage/opt/first").rename(top / "moved prefix")
     [deb] = (project / "build/package").glob("*.deb")

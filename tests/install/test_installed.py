@@ -54,6 +54,24 @@ def test_everything_lands_under_the_prefix_and_names_no_path(built):
                              path.read_text()), path
 
 
+@pytest.mark.parametrize("place", ["prefix", "unpacked"])
+def test_the_installed_pages_lead_to_files_that_exist(built, place):
+    """A path in the code or its tests describes the source tree, and is looked for there."""
+    top = getattr(built, place) / "share/doc/warpfx"
+    homes = dict.fromkeys(["cluster", "docs", "examples"], top) | {
+        "presets": top.parents[1] / "warpfx"} | dict.fromkeys(
+        ["cmake", "effects", "host", "kernels", "packaging", "scripts", "tests"], ROOT)
+    wanted = set()
+    for page in top.rglob("*.md"):
+        text = page.read_text()
+        links = re.findall(r"\]\((?!\w+:)([^)#]+)", text) + re.findall(r'src="([^":]+)"', text)
+        wanted |= {(page.parent / link).resolve() for link in links}
+        cited = re.findall(rf"(?<=[`\s])({'|'.join(homes)})/([\w./-]*\w)", text)
+        wanted |= {homes[folder] / folder / rest for folder, rest in cited if "NAME" not in rest}
+    assert {top / "examples/library/echo.c", (top / "cluster/batch.sbatch").resolve()} <= wanted
+    assert [path for path in wanted if not path.exists()] == []
+
+
 def test_the_package_depends_on_what_it_links_and_on_no_driver(built):
     depends = run("dpkg-deb", "--field", built.deb, "Depends")
     for package in ["libc6", "libsndfile1", "libsoxr0", "libportaudio2", "liblilv-0-0"]:
