@@ -1,4 +1,5 @@
 /* Runs a guest's instances, on float32 copies of either domain's samples. */
+#include <malloc.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -26,6 +27,7 @@ typedef struct running {
     uint32_t instance_count;
     float *samples;
     float **ports; /* a block for each input and then each output, which the instances share */
+    bool has_run;  /* since it settled */
 
     /* From the main thread: a number for each control, or NaN once it has been taken up. */
     _Atomic double *wanted;
@@ -63,6 +65,17 @@ static wfx_status allocate(const wfx_adapted *adapted, const wfx_host *host,
     return WFX_OK;
 }
 
+/* Some plugins, such as mda's BeatBox, play memory that they never cleared. That is silent in a
+ * fresh process, and can be any noise once memory is reused, so glibc is told to clear it. */
+static void clear_new_memory(bool on)
+{
+#ifdef M_PERTURB
+    mallopt(M_PERTURB, on ? 0xff : 0); /* malloc() fills with the complement */
+#else
+    (void)on;
+#endif
+}
+
 /* Under the formats' lock. `settling` brings its watch, threads and budget. */
 static wfx_status make_instances(running *self, uint32_t count, wfx_settling *settling,
                                  wfx_error *err)
@@ -70,9 +83,11 @@ static wfx_status make_instances(running *self, uint32_t count, wfx_settling *se
     const wfx_adapted *adapted = self->adapted;
     const wfx_guest *guest = adapted->guest;
     wfx_status status = WFX_OK;
+    clear_new_memory(true);
     while (self->instance_count < count && status == WFX_OK)
         status = guest->format->instantiate(guest, &adapted->setup,
                                             &self->instances[self->instance_count++], err);
+    clear_new_memory(false);
     settling->guest = guest;
     settling->setup = &adapted->setup;
     settling->instances = self->instances;
@@ -220,7 +235,7 @@ static void drain_port(const float *port, wfx_bus out, size_t channel, uint32_t 
             wfx_bus_f64(out, channel)[i] = port[i];
 }
 
-static void run_block(const running *self, wfx_bus in, wfx_bus out, uint32_t frames)
+static void run_block(running *self, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     const wfx_guest *guest = self->adapted->guest;
     float *const *inputs = self->ports, *const *outputs = self->ports + guest->inputs;
@@ -230,10 +245,13 @@ static void run_block(const running *self, wfx_bus in, wfx_bus out, uint32_t fra
         /* An output that the plugin leaves unwritten must not repeat another's. */
         for (size_t i = 0; i < guest->outputs; i++)
             memset(outputs[i], 0, frames * sizeof(float));
+        if (!self->has_run && instance == 0)
+            wfx_clear_stack();
         guest->format->run(self->instances[instance], inputs, outputs, frames);
         for (size_t i = 0; i < guest->outputs; i++)
             drain_port(outputs[i], out, instance * guest->outputs + i, frames);
     }
+    self->has_run = true;
 }
 
 static void watch_latency(const running *self)

@@ -23,7 +23,7 @@ enum {
     WORK_NS = 500000, /* far more than a look at an empty queue takes */
 };
 
-/* LSP's threads poll every 20 or 100 ms. */
+/* LSP's threads poll every 20 to 100 ms, by release. */
 static const double longest_poll_seconds = 0.25;
 
 /* Nothing can cut a plain sleep short, so even a long one may stand before work. */

@@ -19,12 +19,18 @@ enum {
     LEAST_BLOCKS = 4 * STEP_BLOCKS,
 };
 
-/* Every CLAP plugin of LSP's has a thread that polls ten times a second, and most never use it. */
+/* Every CLAP plugin of LSP's has a thread that polls every 50 ms, and most never use it. */
 enum { TRIAL_POLLS = 2 };
-static const double slow_polls_seconds = 0.1;
+static const double slow_polls_seconds = 0.06;
 
 static const float noise_peak = 0.1f;
 static const double steady_ratio = 1e-6; /* -120 dB */
+
+__attribute__((noinline)) void wfx_clear_stack(void)
+{
+    char stack[4096];
+    explicit_bzero(stack, sizeof stack);
+}
 
 static size_t second_frames(const wfx_settling *self)
 {
@@ -51,6 +57,7 @@ static bool run_block(wfx_settling *self, const float *samples, bool watchful)
             else
                 memset(self->ports[i], 0, frames * sizeof(float));
         }
+        wfx_clear_stack();
         guest->format->run(self->instances[instance], self->ports, self->ports + guest->inputs,
                            frames);
     }

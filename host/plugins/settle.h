@@ -19,7 +19,12 @@ typedef struct wfx_settling {
 
 /* Runs about half a second, and `extra_frames`. The length depends on what the plugin asks for, and
  * never on timing. Errors: those of the format's serve(). [set-up] */
-wfx_status wfx_settle(wfx_settling *settling, uint32_t extra_frames, wfx_error *err);
+wfx_status wfx_settle(wfx_settling *self, uint32_t extra_frames, wfx_error *err);
+
+/* Zeroes the stack that the caller's next call will use. Some plugins, such as swh's Chebyshev
+ * distortion, expect their local variables to last from run to run, and what settling leaves there
+ * would put NaN into their filters for good. [audio-thread] */
+void wfx_clear_stack(void);
 
 typedef struct wfx_drift {
     uint32_t frames; /* for which its response went on changing */
@@ -28,6 +33,6 @@ typedef struct wfx_drift {
 
 /* A slow fade does not show in silence, so this plays a repeating noise to one spare instance that
  * wfx_settle() has just run, until the output repeats too. Errors: WFX_ERR_MEMORY. [set-up] */
-wfx_status wfx_settle_measure(wfx_settling *settling, wfx_drift *drift, wfx_error *err);
+wfx_status wfx_settle_measure(wfx_settling *self, wfx_drift *drift, wfx_error *err);
 
 #endif

@@ -15,6 +15,12 @@ LSP_CONVOLVER = "http://lsp-plug.in/plugins/lv2/impulse_responses_mono"
 SIGNAL = sound.noise(4000, channels=2)
 
 
+@pytest.fixture
+def leaky(warpfx):
+    """For plugins whose own leaks are not the host's."""
+    warpfx.env["LSAN_OPTIONS"] += ":detect_leaks=0"
+
+
 def lv2apply(uri, controls):
     options = [word for item in controls.items() for word in ("-c", *map(str, item))]
     subprocess.run(["lv2apply", "-i", "in.wav", "-o", "peer.wav", *options, uri], check=True)
@@ -86,6 +92,7 @@ def test_a_dragonfly_reverb_rings_for_its_decay_time(warpfx):
     assert 20 * np.log10(early / late) == pytest.approx(60 * 0.25 / 0.5, rel=0.4)
 
 
+@pytest.mark.usefixtures("leaky")
 def test_lsps_convolver_has_its_file_from_the_first_frame_of_each_file(warpfx):
     ir = sound.write("ir.wav", sound.noise(3000, seed=1, peak=0.02))
     manual = (Path(__file__).parents[2] / "docs/plugin-formats.md").read_text()
@@ -101,6 +108,7 @@ def test_lsps_convolver_has_its_file_from_the_first_frame_of_each_file(warpfx):
         sound.assert_same(sound.read(f"wet/{name}"), want, limit_db=-110)
 
 
+@pytest.mark.usefixtures("leaky")
 def test_lsps_convolver_is_refused_the_file_that_it_would_ignore(warpfx):
     sound.write("in.wav", SIGNAL)
     warpfx.refuses(f"render in.wav out.wav lv2 uri={LSP_CONVOLVER} ifn=in.wav",
@@ -116,3 +124,13 @@ def test_x42s_equaliser_has_reached_its_gain_before_the_first_frame(warpfx):
     got = warpfx.render(SIGNAL, f"lv2 uri={X42}fil4#stereo gain=6 --tail none")
     # Its smoothing stalls in float32, a little short of the goal.
     assert sound.residual_db(got, 10 ** (6 / 20) * SIGNAL) < -85
+
+
+@pytest.mark.usefixtures("leaky")
+def test_memory_that_a_plugin_forgets_to_clear_is_silent_in_every_file(warpfx):
+    """BeatBox's drums are no louder than full scale, but it also plays memory as it finds it."""
+    names = [f"{number}.wav" for number in range(8)]
+    for name in names:
+        sound.write(name, sound.noise(48000))
+    warpfx.run(f"batch --out-dir wet {' '.join(names)} --jobs 1 --tail none lv2 uri={MDA}BeatBox")
+    assert max(np.abs(sound.read(f"wet/{name}")).max() for name in names) < 2

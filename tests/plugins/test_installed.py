@@ -43,6 +43,7 @@ def test_ladspa_plugins_sound_as_in_other_hosts(host, file, label, channels, con
     "lv2 uri=http://drobilla.net/plugins/mda/Leslie",
     "lv2 uri=urn:dragonfly:plate",
     "ladspa file=plate_1423",
+    "ladspa file=chebstortion_1430",  # it reads its stack uninitialised
     "ladspa file=fast_lookahead_limiter_1913",
 ])
 def test_a_sample_renders_finite_sound(warpfx, chain):

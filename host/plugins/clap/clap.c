@@ -11,7 +11,7 @@ typedef struct clap_instance {
     wfx_clap_buses inputs, outputs;
     wfx_clap_changes changes;
     uint32_t rate_hz, block_frames;
-    bool active, processing;
+    bool live, active, processing;
     int64_t elapsed_frames;
 } clap_instance;
 
@@ -52,8 +52,9 @@ static wfx_status activate(clap_instance *instance, wfx_error *err)
     if (!instance->active)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the plugin would not start at %u Hz with blocks of %u frames; try another "
-                        "--rate or --block",
-                        instance->rate_hz, instance->block_frames);
+                        "--rate%s",
+                        instance->rate_hz, instance->block_frames,
+                        instance->live ? " or --block" : "");
     wfx_clap_session_attend(&instance->session);
     return WFX_OK;
 }
@@ -99,6 +100,7 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
     if (!setup->live)
         say_offline(session);
     apply_settings(instance, setup);
+    instance->live = setup->live;
     instance->rate_hz = setup->rate_hz;
     instance->block_frames = setup->block_frames;
     status = connect(instance, guest, setup->block_frames, err);

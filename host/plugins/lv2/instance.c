@@ -86,8 +86,9 @@ wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup
     if (!instance->lilv)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the plugin would not start at %u Hz with blocks of %u frames%s; try "
-                        "another --rate or --block",
-                        setup->rate_hz, block_frames, instance->features.complaint);
+                        "another --rate%s",
+                        setup->rate_hz, block_frames, instance->features.complaint,
+                        setup->live ? " or --block" : "");
     wfx_lv2_worker_attach(&instance->worker, instance->lilv);
     return connect_ports(instance, setup->live, err);
 }
