@@ -108,6 +108,7 @@ extended_test_needs=(
     'oclgrind has_program oclgrind'
     'lilv-utils has_program lv2apply'
     'x42-plugins has_file /usr/lib/lv2/zeroconvo.lv2'
+    'lsp-plugins-lv2 has_file /usr/lib/lv2/lsp-plugins.lv2'
     'mda-lv2 has_file /usr/lib/lv2/mda.lv2'
     'dragonfly-reverb-lv2 has_file /usr/lib/lv2/DragonflyHallReverb.lv2'
     'swh-plugins has_file /usr/lib/ladspa/amp_1181.so'

@@ -60,6 +60,7 @@ def fresh_clone(warpfx):
         project(built NONE)
         add_custom_command(OUTPUT copied COMMAND cp "{warpfx.build}/warpfx" .)
         add_custom_target(warpfx DEPENDS copied)
+        add_custom_target(wfx_installed)
         add_custom_target(wfx_cuda_standin ln -s "{warpfx.build}/tests/cuda_driver" standin)
         add_custom_target(peaks COMMAND ln -sf "{warpfx.build}/tests" .)""")
 
