@@ -1,5 +1,5 @@
 # Only its headers: binaural loads the library when it reads a head.
-pkg_check_modules(NETCDF REQUIRED netcdf)
+find_path(WFX_NETCDF_INCLUDE netcdf.h REQUIRED DOC "The folder of netcdf.h")
 
 add_library(wfx_effects STATIC
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
@@ -27,4 +27,4 @@ add_library(wfx_effects STATIC
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
   room/room.c room/self_test.c room/shoebox.c room/voices.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs ${CMAKE_DL_LIBS})
-target_include_directories(wfx_effects SYSTEM PRIVATE ${NETCDF_INCLUDE_DIRS})
+target_include_directories(wfx_effects SYSTEM PRIVATE ${WFX_NETCDF_INCLUDE})

@@ -55,7 +55,7 @@ dev_bundle() {
     bundle_program pkg-config
     bundle_program ninja
     local package
-    for package in opencl-c-headers ladspa-sdk lv2-dev libserd-dev; do
+    for package in opencl-c-headers ladspa-sdk lv2-dev libserd-dev libnetcdf-dev; do
         bundle_headers "$package"
     done
     bundle_library serd-0

@@ -23,7 +23,7 @@ build_needs=(
     'libjansson-dev has_library jansson'
     'portaudio19-dev has_library portaudio-2.0'
     'liblo-dev has_library liblo'
-    'libnetcdf-dev has_library netcdf'
+    'libnetcdf-dev has_header netcdf.h'
     'libmysofa1 has_file /usr/share/libmysofa/default.sofa'
     'libebur128-dev has_library libebur128'
     'liblilv-dev has_library lilv-0'
