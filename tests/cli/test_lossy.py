@@ -21,9 +21,9 @@ def kilobits(path):
     return os.path.getsize(path) * 8 / 1000 / SECONDS
 
 
-@pytest.mark.parametrize("kind, words", [("mp3", "-b:a 320k"), ("mp3", "-b:a 96k"), ("mp3", "-q:a 2"),
-                                         ("ogg", "-q:a 10"), ("ogg", "-q:a 3"),
-                                         ("opus", "-b:a 64k"), ("opus", "-b:a 256k -vbr off")])
+@pytest.mark.parametrize("kind, words", [
+    ("mp3", "-b:a 320k"), ("mp3", "-b:a 96k"), ("mp3", "-q:a 2"), ("ogg", "-q:a 10"),
+    ("ogg", "-q:a 3"), ("opus", "-b:a 64k"), ("opus", "-b:a 256k -vbr off")])
 def test_the_same_codec_keeps_its_rate(warpfx, kind, words):
     tools.ffmpeg(f"-i in.wav {words} in.{kind}")
     warpfx.run(f"render in.{kind} out.{kind} gain")

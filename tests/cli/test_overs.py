@@ -112,8 +112,8 @@ def test_a_batch_lists_each_gain_and_names_one_that_keeps_the_balance(warpfx):
     for _ in "rendered", "skipped":
         result = batch(warpfx, line)
         assert {each["out"]: each["gain_db"] for each in result["turned_down"]} == pytest.approx(
-            {"out/loud.flac": -12 - 20 * np.log10(0.4), "out/louder.flac": -12 - 20 * np.log10(0.8)},
-            abs=1e-4)
+            {"out/loud.flac": -12 - 20 * np.log10(0.4),
+             "out/louder.flac": -12 - 20 * np.log10(0.8)}, abs=1e-4)
         assert len(warpfx.warnings) == 1 and result["clipped"] == 0
     cure = warpfx.warnings[0].split("'")[1]
     warpfx.run("render in/loud.flac alone.flac gain level=12dB")

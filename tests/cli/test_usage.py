@@ -79,9 +79,9 @@ def test_control_characters_in_a_name_stay_text(warpfx):
     assert "\033" not in warpfx.messages
 
 
-@pytest.mark.parametrize("line, hint", [("render a b --start 1s", None), ("ab a --bitrate 9k", None),
-                                        ("render a b --bitrat 9k", "--bitrate"),
-                                        ("batch --shar 1/2", "--shard")])
+@pytest.mark.parametrize("line, hint", [
+    ("render a b --start 1s", None), ("bench --difference2 x", None), ("ab a --bitrat 9k", None),
+    ("render a b --bitrat 9k", "--bitrate"), ("batch --shar 1/2", "--shard")])
 def test_only_an_option_of_the_command_is_suggested(warpfx, line, hint):
     warpfx.refuses(line, status=2)
     assert f"did you mean '{hint}'" in warpfx.messages if hint else "did you" not in warpfx.messages
