@@ -75,7 +75,8 @@ wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_er
     }
     /* Elsewhere, "-" is standard input. */
     item.in = strdup(strcmp(item.in, "-") ? item.in : "./-");
-    item.converted = mirrors && !list->extension && !wfx_container_named(item.out);
+    item.converted =
+        mirrors && !list->extension && (!wfx_container_named(item.out) || wfx_is_ogg_flac(item.in));
     const char *extension = item.converted ? "flac" : mirrors ? list->extension : NULL;
     item.out = extension ? with_extension(item.out, extension) : strdup(item.out);
     list->items[list->count++] = item;

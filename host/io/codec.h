@@ -39,7 +39,7 @@ void wfx_codec_describe(wfx_decoder *decoder, const SF_INFO *format);
 wfx_status wfx_codec_read_sndfile(wfx_decoder *decoder, SNDFILE *file, wfx_domain wanted,
                                   size_t frames, wfx_samples *out, wfx_error *err);
 
-/* Whether a file starts with a frame of MPEG sound, after any ID3 tag. */
+/* Whether a file starts with a frame of MPEG sound, after any tags or WAV header. */
 bool wfx_codec_is_mpeg(wfx_decoder *decoder);
 
 /* In bits a second; 0 if it is absurd. */

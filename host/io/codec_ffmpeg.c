@@ -12,23 +12,17 @@ typedef struct ffmpeg_state {
     wfx_decoder *wave;
 } ffmpeg_state;
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* ffprobe puts most numbers in quotes. Only the whole part, which no locale changes. */
 static uint32_t number_of(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return (uint32_t)(json_is_integer(value) ? json_integer_value(value)
-                                             : strtoll(text_of(object, key), NULL, 10));
+                                             : strtoll(wfx_ffmpeg_text(object, key), NULL, 10));
 }
 
 static bool is_sound(const json_t *stream)
 {
-    return !strcmp(text_of(stream, "codec_type"), "audio");
+    return !strcmp(wfx_ffmpeg_text(stream, "codec_type"), "audio");
 }
 
 json_t *wfx_ffmpeg_sound(const json_t *facts)
@@ -47,8 +41,8 @@ json_t *wfx_ffmpeg_facts(const wfx_decoder *decoder)
 
 static wfx_status probe(wfx_decoder *decoder, wfx_error *err)
 {
-    static const char *const words[] = {"-of",           "json",           "-show_format",
-                                        "-show_streams", "-show_chapters", NULL};
+    static const char *const words[] = {
+        WFX_FFMPEG_INPUT, "-of", "json", "-show_format", "-show_streams", "-show_chapters", NULL};
     ffmpeg_state *self = decoder->state;
     int output;
     const wfx_status status =
@@ -59,7 +53,7 @@ static wfx_status probe(wfx_decoder *decoder, wfx_error *err)
     close(output);
 
     wfx_error complaint;
-    if (!wfx_ffmpeg_finish(&self->child, &complaint))
+    if (!wfx_ffmpeg_finish(&self->child, self->facts, &complaint))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: is not a sound file of a known kind, or is damaged or cut short "
                         "(%.200s); export it again as WAV or FLAC",
@@ -75,7 +69,7 @@ static wfx_status finish(wfx_decoder *decoder, wfx_error *err)
 {
     ffmpeg_state *self = decoder->state;
     wfx_error complaint;
-    const bool succeeded = wfx_ffmpeg_finish(&self->child, &complaint);
+    const bool succeeded = wfx_ffmpeg_finish(&self->child, self->facts, &complaint);
     decoder->cut_short = strstr(complaint.message, "ended prematurely");
     if (succeeded && (!*complaint.message || decoder->cut_short))
         return WFX_OK;
@@ -85,8 +79,13 @@ static wfx_status finish(wfx_decoder *decoder, wfx_error *err)
 
 static int subtype_of(const json_t *stream)
 {
-    const char *samples = text_of(stream, "sample_fmt"), *codec = text_of(stream, "codec_name");
+    const char *samples = wfx_ffmpeg_text(stream, "sample_fmt"),
+               *codec = wfx_ffmpeg_text(stream, "codec_name");
     const uint32_t bits = number_of(stream, "bits_per_raw_sample");
+    if (!strcmp(codec, "mp3") || !strcmp(codec, "vorbis") || !strcmp(codec, "opus"))
+        return *codec == 'm'   ? SF_FORMAT_MPEG_LAYER_III
+               : *codec == 'v' ? SF_FORMAT_VORBIS
+                               : SF_FORMAT_OPUS;
     if (!strncmp(samples, "dbl", 3) || !strncmp(samples, "s64", 3))
         return SF_FORMAT_DOUBLE;
     if (!strncmp(samples, "s32", 3))
@@ -107,18 +106,19 @@ static void describe(wfx_decoder *decoder)
     /* ffmpeg names the speakers of plain mono and stereo too. */
     if (wfx_layout_is_plain(&info->layout, info->channels))
         info->layout = (wfx_layout){0};
-    snprintf(info->container, sizeof info->container, "%s", text_of(format, "format_long_name"));
-    snprintf(info->encoding, sizeof info->encoding, "%s", text_of(stream, "codec_name"));
+    snprintf(info->container, sizeof info->container, "%s",
+             wfx_ffmpeg_text(format, "format_long_name"));
+    snprintf(info->encoding, sizeof info->encoding, "%s", wfx_ffmpeg_text(stream, "codec_name"));
 
-    json_t *seconds =
-        json_loads(text_of(json_object_get(stream, "duration") ? stream : format, "duration"),
-                   JSON_DECODE_ANY, NULL);
+    json_t *seconds = json_loads(
+        wfx_ffmpeg_text(json_object_get(stream, "duration") ? stream : format, "duration"),
+        JSON_DECODE_ANY, NULL);
     const double frames = json_number_value(seconds) * info->rate_hz;
     json_decref(seconds);
     info->frames = frames > 0 && frames < 0x1p48 ? (uint64_t)(frames + 0.5) : WFX_UNKNOWN_FRAMES;
 
     decoder->encoding = wfx_encoding_of(subtype_of(stream));
-    if (!decoder->encoding->subtype)
+    if (!decoder->encoding->bytes)
         decoder->bitrate = number_of(stream, "bit_rate");
     for (size_t i = 0; i < json_array_size(streams); i++)
         decoder->other_tracks +=
@@ -127,10 +127,18 @@ static void describe(wfx_decoder *decoder)
 
 static wfx_status open_ffmpeg(wfx_decoder *decoder, wfx_error *err)
 {
-    /* float64 holds every sample format exactly. */
-    static const char *const words[] = {"-nostdin", "-map", "0:a:0",     "-map_metadata",
-                                        "-1",       "-c:a", "pcm_f64le", "-f",
-                                        "wav",      "-",    NULL};
+    /* ffmpeg would mix sound whose format changes down to that of its start. That is an error,
+     * unless the widest format is known. float64 holds every sample format exactly. */
+    char rate[16], channels[16];
+    snprintf(rate, sizeof rate, "%u", decoder->widest.rate_hz);
+    snprintf(channels, sizeof channels, "%u", decoder->widest.channels);
+#define AS_WAV \
+    "-nostdin", "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f64le", "-f", "wav", "-", NULL
+    const char *const steady[] = {"-err_detect", "crccheck",       "-reinit_filter",
+                                  "0",           WFX_FFMPEG_INPUT, AS_WAV};
+    const char *const widened[] = {WFX_FFMPEG_INPUT, "-ar", rate, "-ac", channels, AS_WAV};
+#undef AS_WAV
+    const char *const *words = decoder->widest.channels ? widened : steady;
     ffmpeg_state *self = decoder->state;
     int output;
     wfx_status status = probe(decoder, err);

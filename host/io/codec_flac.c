@@ -8,6 +8,8 @@
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
 
+enum { ID3V1_BYTES = 128 };
+
 typedef struct flac_state {
     FLAC__StreamDecoder *library;
     FLAC__StreamMetadata_StreamInfo stream;
@@ -129,10 +131,13 @@ static wfx_status open_flac(wfx_decoder *decoder, wfx_error *err)
 static wfx_status check_end(wfx_decoder *decoder, wfx_error *err)
 {
     const flac_state *self = decoder->state;
-    if (self->fault &&
-        (self->sound_follows_fault || decoder->frames_read < decoder->promised_frames))
-        return wfx_codec_damaged(decoder, self->fault, err);
-    decoder->cut_short = self->fault && !decoder->promised_frames;
+    if (self->sound_follows_fault || decoder->frames_read < decoder->promised_frames)
+        return wfx_codec_damaged(decoder, self->fault ? self->fault : "its header promises more",
+                                 err);
+    char last[3] = "";
+    wfx_source_read(&decoder->source, decoder->source.length - ID3V1_BYTES, last, sizeof last);
+    decoder->cut_short =
+        self->fault && !decoder->promised_frames && memcmp(last, "TAG", sizeof last) != 0;
     return WFX_OK;
 }
 

@@ -5,13 +5,14 @@
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
 
-enum { MAX_PADDING_BYTES = 8192 };
+enum { MAX_PADDING_BYTES = 8192, ID3_HEAD_BYTES = 10, WAVE_MP3 = 0x55 };
 
 /* Any bytes may hold what looks like a frame, but not so many in a row. */
 enum { CONVINCING_PACKETS = 4 };
 
 typedef struct mpeg_state {
     mpg123_handle *handle;
+    int64_t start; /* of the first frame */
 } mpeg_state;
 
 typedef struct survey {
@@ -39,16 +40,32 @@ static int64_t skip_zeros(wfx_source *source, int64_t at, int64_t end)
     return at;
 }
 
-bool wfx_codec_is_mpeg(wfx_decoder *decoder)
+/* After any tags and their padding, or in the samples of a WAV file; -1 if there is none. */
+static int64_t find_first_packet(wfx_decoder *decoder)
 {
-    const int64_t start = decoder->chunks.start;
-    const int64_t at = skip_zeros(&decoder->source, start, start ? start + MAX_PADDING_BYTES : 0);
-    unsigned char head[3] = {0};
-    wfx_source_read(&decoder->source, at, head, sizeof head);
+    wfx_source *source = &decoder->source;
+    const wfx_chunk *fmt = wfx_chunks_find(&decoder->chunks, "fmt ");
+    unsigned char head[ID3_HEAD_BYTES] = {0};
+    if (fmt)
+        wfx_source_read(source, fmt->at, head, 2);
+    int64_t at = wfx_load_le(head, 2) == WAVE_MP3 ? decoder->chunks.samples.at : 0;
+    for (;; at += ID3_HEAD_BYTES + wfx_load_id3_size(head + 6)) {
+        at = skip_zeros(source, at, at + MAX_PADDING_BYTES);
+        if (wfx_source_read(source, at, head, sizeof head) < sizeof head)
+            return -1;
+        if (memcmp(head, "ID3", 3) != 0)
+            break;
+    }
     /* The sync word, then layer II or III, and no forbidden version, bit rate or sample rate. */
     const unsigned version = head[1] >> 3 & 3, layer = head[1] >> 1 & 3;
-    return head[0] == 0xFF && head[1] >> 5 == 7 && version != 1 && (layer == 1 || layer == 2) &&
-           head[2] >> 4 != 15 && (head[2] >> 2 & 3) != 3;
+    const bool found = head[0] == 0xFF && head[1] >> 5 == 7 && version != 1 &&
+                       (layer == 1 || layer == 2) && head[2] >> 4 != 15 && (head[2] >> 2 & 3) != 3;
+    return found ? at : -1;
+}
+
+bool wfx_codec_is_mpeg(wfx_decoder *decoder)
+{
+    return find_first_packet(decoder) >= 0;
 }
 
 /* Between joined files lie their tags. Anything else between two frames is lost sound. */
@@ -112,15 +129,16 @@ static wfx_status count_packets(wfx_decoder *decoder, survey *out, wfx_error *er
 
 static bool start_stream(wfx_decoder *decoder, int64_t end)
 {
-    mpg123_handle *handle = ((mpeg_state *)decoder->state)->handle;
-    wfx_source_set_window(&decoder->source, decoder->chunks.start, end - decoder->chunks.start);
-    return mpg123_open_handle(handle, &decoder->source) == MPG123_OK;
+    const mpeg_state *self = decoder->state;
+    wfx_source_set_window(&decoder->source, self->start, end - self->start);
+    return mpg123_open_handle(self->handle, &decoder->source) == MPG123_OK;
 }
 
 static wfx_status open_mpeg(wfx_decoder *decoder, wfx_error *err)
 {
     mpeg_state *self = decoder->state;
-    if (!wfx_codec_is_mpeg(decoder))
+    self->start = find_first_packet(decoder);
+    if (self->start < 0)
         return WFX_OK;
     mpg123_handle *handle = self->handle = mpg123_new(NULL, NULL);
     if (!handle)
@@ -149,7 +167,7 @@ static wfx_status open_mpeg(wfx_decoder *decoder, wfx_error *err)
         .frames = coded > cut ? coded - cut : 0,
         .samplerate = (int)found.first.rate,
         .channels = found.stereo ? 2 : 1,
-        .format = SF_FORMAT_MPEG |
+        .format = (decoder->chunks.family ? SF_FORMAT_WAV : SF_FORMAT_MPEG) |
                   (found.first.layer == 3 ? SF_FORMAT_MPEG_LAYER_III : SF_FORMAT_MPEG_LAYER_II)};
     wfx_codec_describe(decoder, &format);
     decoder->cut_short = cut && promised > format.frames + mpg123_spf(handle);

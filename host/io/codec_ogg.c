@@ -3,6 +3,8 @@
 #include <ogg/ogg.h>
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
+
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
 
@@ -13,7 +15,9 @@ enum { VORBIS_BITRATE_AT = 20, OPUS_MAPPING_AT = 18, OPUS_SURROUND = 1 };
 
 typedef struct ogg_link {
     int64_t start, end;
-    bool ended; /* its last page says so */
+    bool ended;     /* its last page says so */
+    long next_page; /* its number; or 0 after the headers, which a broadcast sends to each new
+                       listener */
 } ogg_link;
 
 typedef struct ogg_state {
@@ -23,6 +27,7 @@ typedef struct ogg_state {
     bool interleaved; /* with another stream, such as video */
     bool surround;
     int32_t nominal_bitrate;
+    double sound_bytes;
 } ogg_state;
 
 static bool begin_link(ogg_state *self, const ogg_page *page, int64_t at)
@@ -47,7 +52,9 @@ static wfx_status take_page(wfx_decoder *decoder, const ogg_page *page, int64_t 
 {
     ogg_state *self = decoder->state;
     const ogg_link *last = self->count ? &self->links[self->count - 1] : NULL;
-    const bool follows = last && last->end == at;
+    const bool follows = last && last->end == at &&
+                         (self->interleaved || ogg_page_bos(page) || !last->next_page ||
+                          last->next_page == ogg_page_pageno(page));
     if (!follows && !(ogg_page_bos(page) && (!last || last->ended)))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: is damaged before byte %lld; copy it again, or save what is left with "
@@ -58,8 +65,12 @@ static wfx_status take_page(wfx_decoder *decoder, const ogg_page *page, int64_t 
         if (!begin_link(self, page, at))
             return wfx_out_of_memory(err);
     }
-    self->links[self->count - 1].end = at + page->header_len + page->body_len;
-    self->links[self->count - 1].ended = ogg_page_eos(page);
+    ogg_link *link = &self->links[self->count - 1];
+    const bool sounds = link->next_page || ogg_page_granulepos(page) > 0;
+    link->end = at + page->header_len + page->body_len;
+    link->ended = ogg_page_eos(page);
+    link->next_page = sounds ? ogg_page_pageno(page) + 1 : 0;
+    self->sound_bytes += sounds ? (double)(link->end - at) : 0;
     return WFX_OK;
 }
 
@@ -114,19 +125,27 @@ static bool measure_links(wfx_decoder *decoder, SF_INFO *whole)
 {
     ogg_state *self = decoder->state;
     wfx_error unread;
-    bool alike = open_next_link(decoder, whole, &unread) == WFX_OK &&
-                 (whole->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG;
-    for (SF_INFO link; alike && self->next < self->count;) {
-        alike = open_next_link(decoder, &link, &unread) == WFX_OK && link.format == whole->format &&
-                link.channels == whole->channels && link.samplerate == whole->samplerate;
-        if (__builtin_add_overflow(whole->frames, link.frames, &whole->frames))
+    wfx_stream widest = {0};
+    bool opened = true, alike = true;
+    for (SF_INFO link; opened && self->next < self->count;) {
+        opened = open_next_link(decoder, &link, &unread) == WFX_OK &&
+                 (link.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG;
+        if (self->next == 1)
+            *whole = link;
+        else if (__builtin_add_overflow(whole->frames, link.frames, &whole->frames))
             whole->frames = SF_COUNT_MAX;
+        alike = alike && link.format == whole->format && link.channels == whole->channels &&
+                link.samplerate == whole->samplerate;
+        widest.rate_hz = (uint32_t)wfx_max(widest.rate_hz, (uint32_t)link.samplerate);
+        widest.channels = (uint32_t)wfx_max(widest.channels, (uint32_t)link.channels);
     }
+    if (opened && !alike)
+        decoder->widest = widest;
     if (self->count > 1) {
         close_link(self);
         self->next = 0;
     }
-    return alike;
+    return opened && alike;
 }
 
 static wfx_status open_ogg(wfx_decoder *decoder, wfx_error *err)
@@ -135,7 +154,7 @@ static wfx_status open_ogg(wfx_decoder *decoder, wfx_error *err)
     char magic[4] = "";
     wfx_source_read(&decoder->source, decoder->chunks.start, magic, sizeof magic);
     const wfx_status status = wfx_id_is(magic, "OggS") ? find_links(decoder, err) : WFX_OK;
-    SF_INFO format;
+    SF_INFO format = {0};
     if (status != WFX_OK || self->count == 0 || self->interleaved ||
         !measure_links(decoder, &format))
         return status;
@@ -143,15 +162,14 @@ static wfx_status open_ogg(wfx_decoder *decoder, wfx_error *err)
     wfx_codec_describe(decoder, &format);
     if (self->surround)
         decoder->info.layout = wfx_surround_of_ogg(decoder->info.channels);
-    double bytes = 0;
-    for (size_t i = 0; i < self->count; i++) {
-        bytes += (double)(self->links[i].end - self->links[i].start);
+    for (size_t i = 0; i < self->count; i++)
         decoder->cut_short = decoder->cut_short || !self->links[i].ended;
-    }
+    if (!decoder->cut_short)
+        decoder->chunks.stray_bytes = decoder->source.length - self->links[self->count - 1].end;
     /* Vorbis states the rate that stands for its quality, whatever the sound then took. */
     const double seconds = (double)format.frames / format.samplerate;
     decoder->bitrate = self->nominal_bitrate > 0 ? (uint32_t)self->nominal_bitrate
-                                                 : wfx_average_bitrate(bytes, seconds);
+                                                 : wfx_average_bitrate(self->sound_bytes, seconds);
     return WFX_OK;
 }
 

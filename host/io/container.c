@@ -1,10 +1,12 @@
 #include "host/io/container.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <warpfx/limits.h>
 
@@ -48,9 +50,10 @@ static const wfx_container containers[] = {
 };
 
 static const char *const read_only_extensions[] = {
-    "3gp", "aac", "ac3", "alac", "amr", "ape", "avi", "dff",  "dsf",  "dts", "eac3", "flv", "m2ts",
-    "m4a", "m4b", "m4r", "m4v",  "mka", "mkv", "mov", "mp2",  "mp4",  "mpc", "mpeg", "mpg", "mxf",
-    "ogv", "shn", "sph", "spx",  "tak", "tta", "voc", "weba", "webm", "wma", "wmv",  "wv",  NULL};
+    "3gp",  "aac", "ac3",  "alac", "amr",  "ape",  "avi", "dff", "dsf", "dts",
+    "eac3", "flv", "m2ts", "m4a",  "m4b",  "m4r",  "m4v", "mka", "mkv", "mov",
+    "mp2",  "mp4", "mpc",  "mpeg", "mpg",  "mts",  "mxf", "ogv", "shn", "sph",
+    "spx",  "tak", "tta",  "voc",  "weba", "webm", "wma", "wmv", "wv",  NULL};
 
 const wfx_container *const wfx_wav = &containers[0], *const wfx_rf64 = &containers[1];
 
@@ -156,6 +159,21 @@ const wfx_container *wfx_container_named(const char *path)
 bool wfx_is_read_only_format(const char *path)
 {
     return wfx_has_extension(path, read_only_extensions);
+}
+
+bool wfx_is_ogg_flac(const char *path)
+{
+    enum { CODEC_AT = 29 };
+    const wfx_container *container = wfx_container_named(path);
+    if (!container || container->codec != SF_FORMAT_VORBIS)
+        return false;
+    char codec[5] = "";
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0) {
+        (void)!pread(fd, codec, sizeof codec - 1, CODEC_AT);
+        close(fd);
+    }
+    return !strcmp(codec, "FLAC");
 }
 
 wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,

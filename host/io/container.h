@@ -60,6 +60,9 @@ const wfx_container *wfx_container_named(const char *path);
 /* Whether its extension is that of a format which warpfx reads and cannot write. */
 bool wfx_is_read_only_format(const char *path);
 
+/* Whether it is named as Vorbis, and holds FLAC. */
+bool wfx_is_ogg_flac(const char *path);
+
 /* By extension. A stream, which cannot seek, is WAV and needs none. Errors: WFX_ERR_ARGUMENT. */
 wfx_status wfx_container_choose(const char *path, bool stream, const wfx_container **out,
                                 wfx_error *err);

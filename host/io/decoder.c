@@ -57,13 +57,18 @@ static wfx_status check_chunks(wfx_decoder *decoder, wfx_error *err)
 /* So that an endless pipe of something else is refused, and does not fill the disk. */
 static bool starts_as_sound(wfx_decoder *decoder)
 {
-    unsigned char head[8] = {0};
+    enum { TRANSPORT_PACKET_BYTES = 188 };
+    unsigned char head[TRANSPORT_PACKET_BYTES + 1] = {0};
     wfx_source_read(&decoder->source, 0, head, sizeof head);
     const uint64_t sync = wfx_load(head, 2, true);
     const bool aac = (sync & 0xFFF6) == 0xFFF0, ac3 = sync == 0x0B77;
-    return decoder->chunks.family != WFX_FAMILY_OTHER || decoder->chunks.start || aac || ac3 ||
-           wfx_codec_is_mpeg(decoder) || wfx_id_is(head + 4, "ftyp") ||
-           wfx_id_is(head, "fLaC|OggS|wvpk|.snd|TTA1|MAC |FLV\1|\x1A\x45\xDF\xA3|\x30\x26\xB2\x75");
+    const bool transport = head[0] == 0x47 && head[TRANSPORT_PACKET_BYTES] == 0x47;
+    const bool program = wfx_load(head, 4, true) == 0x1BA;
+    return transport || program || decoder->chunks.family != WFX_FAMILY_OTHER ||
+           decoder->chunks.start || aac || ac3 || wfx_codec_is_mpeg(decoder) ||
+           wfx_id_is(head + 4, "ftyp") ||
+           wfx_id_is(head, "RIFF|#!AM|DSD |FRM8|\x7F\xFE\x80\x01|"
+                           "fLaC|OggS|wvpk|.snd|TTA1|MAC |FLV\1|\x1A\x45\xDF\xA3|\x30\x26\xB2\x75");
 }
 
 static wfx_status start(wfx_decoder *decoder, wfx_error *err)

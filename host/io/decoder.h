@@ -2,6 +2,8 @@
 #ifndef WFX_IO_DECODER_H
 #define WFX_IO_DECODER_H
 
+#include <warpfx/plugin.h>
+
 #include "host/io/chunks.h"
 #include "host/io/container.h"
 #include "host/io/reader.h"
@@ -24,6 +26,7 @@ typedef struct wfx_decoder {
     uint32_t bitrate;             /* of a lossy file, in bits a second; or 0 */
     uint64_t promised_frames;     /* or 0, where it makes no promise */
     bool cut_short;
+    wfx_stream widest; /* the most of any link, if those of an Ogg file differ; or 0 */
     bool has_cue_sheet, has_application_block; /* FLAC's, which TagLib does not show */
     unsigned other_tracks;                     /* of sound, in a film */
 

@@ -27,7 +27,8 @@ struct wfx_encoder {
     bool raw; /* the file's bytes are samples that the SIMD kernels convert */
     wfx_order order;
     wfx_transfer metadata;
-    uint64_t frames, max_frames;
+    uint64_t frames, max_frames, flushed_frames;
+    wfx_lfe_check lfe;
     int32_t *integers; /* one chunk */
 };
 
@@ -78,6 +79,8 @@ static wfx_status order_for_ogg(wfx_encoder *self, wfx_error *err)
     self->order = wfx_surround_sort(&own, setup->channels);
     const uint32_t held = wfx_layout_mask(&own), mask = wfx_layout_mask(&setup->layout);
     self->metadata.has_layout = held && mask;
+    if (!mask && wfx_layout_speaker(&own, WFX_USUAL_LFE) == WFX_SPEAKER_LFE)
+        self->lfe.channels = setup->channels;
     if (!held || !mask || with_back_surrounds(mask) == held)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_CONTENT,
@@ -180,11 +183,12 @@ static bool write_raw(const wfx_encoder *self, const void *samples, size_t count
     return true;
 }
 
-static bool write_floats(const wfx_encoder *self, wfx_samples chunk)
+static bool write_floats(wfx_encoder *self, wfx_samples chunk)
 {
     const sf_count_t count = (sf_count_t)chunk.count;
     if (self->raw)
         return write_raw(self, chunk.f32, chunk.count);
+    wfx_lfe_check_add(&self->lfe, chunk);
     wfx_surround_reorder(chunk, &self->order, true);
     if (self->vorbis) {
         wfx_vorbis_write(self->vorbis, chunk);
@@ -252,10 +256,13 @@ static wfx_status update_header(wfx_encoder *self, wfx_error *err)
 }
 
 /* libFLAC states the length only at the end, and many programs refuse a file without one. It holds
- * a block back until it has a frame of the next. */
+ * a block back until it has a frame of the next. The length is that of the flush before, which is
+ * on disk by now: after a power cut, a file that promised more than it has would count as damaged.
+ */
 static void update_flac_length(wfx_encoder *self)
 {
-    const uint64_t frames = (self->frames - 1) / FLAC_BLOCK_FRAMES * FLAC_BLOCK_FRAMES;
+    const uint64_t frames = self->flushed_frames;
+    self->flushed_frames = (self->frames - 1) / FLAC_BLOCK_FRAMES * FLAC_BLOCK_FRAMES;
     unsigned char length[4];
     wfx_store(length, sizeof length, true, frames <= UINT32_MAX ? frames : 0);
     const int64_t end = wfx_sink_seek(self->sink, FLAC_LENGTH_AT);
@@ -304,6 +311,12 @@ wfx_status wfx_encoder_finish(wfx_encoder *encoder, wfx_error *err)
     if (encoder->frames == 0 && setup->container->codec)
         return wfx_fail(err, WFX_ERR_FILE, "%s: %s cannot hold a sound of no frames; write a .wav",
                         setup->name, setup->container->name);
+    if (wfx_lfe_check_fails(&encoder->lfe, setup->rate_hz))
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "%s: %s takes channel 4 of %u for the LFE and keeps only its bass, but this "
+            "one has more; write a .flac or .wav",
+            setup->name, setup->container->name, setup->channels);
     /* A stream has no length, so its reader would take a pad byte for a sample. */
     const bool has_length = is_wave(encoder) && !setup->stream;
     if (has_length)

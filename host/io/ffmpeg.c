@@ -35,15 +35,9 @@ static int spawn(wfx_ffmpeg *child, const char *const *words, int input, int out
 wfx_status wfx_ffmpeg_start(wfx_ffmpeg *child, const wfx_decoder *decoder, const char *program,
                             const char *const *words, int *output, wfx_error *err)
 {
-    const char *line[MAX_WORDS] = {program,
-                                   "-v",
-                                   "error",
-                                   "-format_whitelist",
-                                   CONTAINERS,
-                                   "-protocol_whitelist",
-                                   "file",
-                                   "-i",
-                                   "file:/proc/self/fd/0"};
+    const char *line[MAX_WORDS] = {
+        program, "-v", "repeat+error", "-format_whitelist", CONTAINERS, "-protocol_whitelist",
+        "file"};
     size_t count = 0;
     while (line[count])
         count++;
@@ -72,21 +66,43 @@ wfx_status wfx_ffmpeg_start(wfx_ffmpeg *child, const wfx_decoder *decoder, const
                     program, strerror(error));
 }
 
-bool wfx_ffmpeg_finish(wfx_ffmpeg *child, wfx_error *complaint)
+/* A line starts with "[decoder @ address]", or with NULL for a parser. A broadcast that was joined
+ * between two key frames brings many. */
+static bool is_about_video(const char *line, const json_t *facts)
+{
+    const json_t *streams = json_object_get(facts, "streams");
+    char speaker[32] = "";
+    sscanf(line, "[%31s", speaker);
+    for (size_t i = 0; i < json_array_size(streams); i++) {
+        const json_t *stream = json_array_get(streams, i);
+        if (json_object_get(stream, "width") &&
+            (!strcmp(speaker, wfx_ffmpeg_text(stream, "codec_name")) || !strcmp(speaker, "NULL")))
+            return true;
+    }
+    return false;
+}
+
+bool wfx_ffmpeg_finish(wfx_ffmpeg *child, const json_t *facts, wfx_error *complaint)
 {
     /* The status stays 0 if the program that uses the library reaps children by itself. */
     int status = 0;
     while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    char text[256] = "";
-    (void)!pread(child->messages, text, sizeof text - 1, 0);
-    close(child->messages);
     child->pid = 0;
-
-    /* Without its "[decoder @ address] " or "file: ". */
-    text[strcspn(text, "\n")] = '\0';
-    const char *after = strstr(text, text[0] == '[' ? "] " : "0: ");
-    wfx_error_set(complaint, "%s", after ? strchr(after, ' ') + 1 : text);
+    complaint->message[0] = '\0';
+    FILE *messages = fdopen(child->messages, "r");
+    if (!messages) {
+        close(child->messages);
+        return false;
+    }
+    rewind(messages);
+    for (char line[512]; !*complaint->message && fgets(line, sizeof line, messages);) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *after = strstr(line, line[0] == '[' ? "] " : "fd/0: ");
+        if (!is_about_video(line, facts))
+            wfx_error_set(complaint, "%s", after ? strchr(after, ' ') + 1 : line);
+    }
+    fclose(messages);
     return status == 0;
 }
 
@@ -95,5 +111,5 @@ void wfx_ffmpeg_stop(wfx_ffmpeg *child)
     if (!child->pid)
         return;
     kill(child->pid, SIGKILL);
-    wfx_ffmpeg_finish(child, &(wfx_error){0});
+    wfx_ffmpeg_finish(child, NULL, &(wfx_error){0});
 }

@@ -8,6 +8,9 @@
 
 #include "host/io/decoder.h"
 
+/* Among the words, these name the decoder's file. */
+#define WFX_FFMPEG_INPUT "-i", "file:/proc/self/fd/0"
+
 /* Start it zeroed. */
 typedef struct wfx_ffmpeg {
     pid_t pid;    /* 0 if it is not running */
@@ -20,8 +23,9 @@ wfx_status wfx_ffmpeg_start(wfx_ffmpeg *child, const wfx_decoder *decoder, const
                             const char *const *words, int *output, wfx_error *err);
 
 /* Waits for it, and returns whether it succeeded. `complaint` takes the first error that it
- * printed, or is left empty. */
-bool wfx_ffmpeg_finish(wfx_ffmpeg *child, wfx_error *complaint);
+ * printed, or is left empty. Those about the video streams among `facts`, which may be NULL, do not
+ * count. */
+bool wfx_ffmpeg_finish(wfx_ffmpeg *child, const json_t *facts, wfx_error *complaint);
 
 /* Ends it, if it is running. */
 void wfx_ffmpeg_stop(wfx_ffmpeg *child);
@@ -32,5 +36,12 @@ json_t *wfx_ffmpeg_facts(const wfx_decoder *decoder);
 
 /* The first stream of sound among the facts, or NULL. */
 json_t *wfx_ffmpeg_sound(const json_t *facts);
+
+/* Empty if there is none. */
+static inline const char *wfx_ffmpeg_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
 
 #endif

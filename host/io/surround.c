@@ -1,5 +1,6 @@
 #include "host/io/surround.h"
 
+#include <math.h>
 #include <sndfile.h>
 #include <string.h>
 
@@ -72,6 +73,25 @@ void wfx_surround_reorder(wfx_samples samples, const wfx_order *order, bool to_f
                    bytes);
         }
     }
+}
+
+void wfx_lfe_check_add(wfx_lfe_check *check, wfx_samples samples)
+{
+    for (size_t i = WFX_USUAL_LFE; check->channels && i < samples.count; i += check->channels) {
+        const double sample = samples.domain == WFX_DOMAIN_F64 ? samples.f64[i] : samples.f32[i];
+        check->energy += sample * sample;
+        check->slope_energy += (sample - check->last) * (sample - check->last);
+        check->last = sample;
+        check->frames++;
+    }
+}
+
+/* By its mean frequency, unless its slopes are no more than those of dither. */
+bool wfx_lfe_check_fails(const wfx_lfe_check *check, uint32_t rate_hz)
+{
+    const double most_radians = 2 * M_PI * 250 / rate_hz, dither_energy = 1e-8;
+    return check->slope_energy >
+           most_radians * most_radians * check->energy + dither_energy * check->frames;
 }
 
 wfx_layout wfx_surround_of_map(const int *map, uint32_t channels)

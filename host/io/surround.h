@@ -31,6 +31,17 @@ wfx_order wfx_surround_sort(wfx_layout *layout, uint32_t channels);
 /* Reorders interleaved samples in place. */
 void wfx_surround_reorder(wfx_samples samples, const wfx_order *order, bool to_file);
 
+enum { WFX_USUAL_LFE = 3 };
+
+/* Tells an LFE from a full-range track in its place. With no channels, it checks nothing. */
+typedef struct wfx_lfe_check {
+    uint32_t channels;
+    double last, energy, slope_energy, frames;
+} wfx_lfe_check;
+
+void wfx_lfe_check_add(wfx_lfe_check *check, wfx_samples samples);
+bool wfx_lfe_check_fails(const wfx_lfe_check *check, uint32_t rate_hz);
+
 /* These convert to and from libsndfile's channel maps. Its names for heights are not used. */
 wfx_layout wfx_surround_of_map(const int *map, uint32_t channels);
 bool wfx_surround_to_map(const wfx_layout *layout, uint32_t channels, int *map);

@@ -162,23 +162,20 @@ template <typename Work> int guarded(wfx_tags *tags, Work work) noexcept
     return tags->error;
 }
 
-/* Where two of a file's tags have one key, the later counts. */
-void take_properties(wfx_tags *tags, const PropertyMap &found)
+/* Where two of a file's tags have one key, the later counts. Pictures are taken apart from these.
+ */
+void take_properties(wfx_tags *tags, const PropertyMap &found, const char *pictures_key = "APIC")
 {
     for (const auto &property : found)
         tags->properties.replace(property.first, property.second);
     for (const String &other : found.unsupportedData())
-        if (other != "APIC" && other != "covr" && !other.upper().startsWith("COVER ART"))
+        if (!other.upper().startsWith(pictures_key))
             tags->others.append(other);
 }
 
-ByteVector render(ID3v2::Tag &tag)
+void take_id3(wfx_tags *tags, const ByteVector &bytes)
 {
-    return tag.render(tag.header()->majorVersion() < 4 ? ID3v2::v3 : ID3v2::v4);
-}
-
-void take_id3(wfx_tags *tags, ID3v2::Tag &tag)
-{
+    id3_tag tag(bytes);
     take_properties(tags, tag.properties());
     for (const ID3v2::Frame *frame : tag.frameList("APIC")) {
         if (const auto *attached = dynamic_cast<const ID3v2::AttachedPictureFrame *>(frame)) {
@@ -190,7 +187,7 @@ void take_id3(wfx_tags *tags, ID3v2::Tag &tag)
             tags->pictures.push_back(picture.render());
         }
     }
-    tags->id3 = render(tag);
+    tags->id3 = tag.isEmpty() ? ByteVector() : bytes;
 }
 
 void take_file(wfx_tags *tags, File *file)
@@ -200,11 +197,13 @@ void take_file(wfx_tags *tags, File *file)
             take_properties(tags, mpeg->ID3v1Tag()->properties());
         if (mpeg->hasAPETag())
             take_properties(tags, mpeg->APETag()->properties());
-        if (mpeg->hasID3v2Tag())
-            take_id3(tags, *mpeg->ID3v2Tag());
+        if (mpeg->hasID3v2Tag()) {
+            file->seek(file->find("ID3"));
+            take_id3(tags, file->readBlock(mpeg->ID3v2Tag()->header()->completeTagSize()));
+        }
         return;
     }
-    take_properties(tags, file->properties());
+    take_properties(tags, file->properties(), "COV");
     auto *flac = dynamic_cast<FLAC::File *>(file);
     auto *comment = dynamic_cast<Ogg::XiphComment *>(file->tag());
     if (flac || comment)
@@ -212,11 +211,46 @@ void take_file(wfx_tags *tags, File *file)
             tags->pictures.push_back(picture->render());
 }
 
-/* Frames that the input had are kept as they are, unless their key has gone. */
+/* TagLib shows the keys only of a whole tag. */
+PropertyMap properties_of(ID3v2::Frame *frame)
+{
+    ID3v2::Tag alone;
+    alone.addFrame(frame);
+    const PropertyMap found = alone.properties();
+    alone.removeFrame(frame, false);
+    return found;
+}
+
+/* Setting all the properties would rewrite frames that have more to them, such as a language. */
+bool update_frames(ID3v2::Tag &tag, PropertyMap wanted)
+{
+    const PropertyMap had = tag.properties();
+    bool changed = false;
+    for (ID3v2::Frame *frame : ID3v2::FrameList(tag.frameList())) {
+        const PropertyMap own = properties_of(frame);
+        if (!own.isEmpty() && !wanted.contains(own.begin()->first)) {
+            tag.removeFrame(frame);
+            changed = true;
+        }
+    }
+    wanted.erase(had);
+    if (wanted.contains("COMMENT")) /* a frame holds only one */
+        wanted.replace("COMMENT", wanted["COMMENT"].toString("\n"));
+    ID3v2::Tag added;
+    added.setProperties(wanted);
+    for (ID3v2::Frame *frame : ID3v2::FrameList(added.frameList())) {
+        added.removeFrame(frame, false);
+        tag.addFrame(frame);
+    }
+    return changed || !wanted.isEmpty();
+}
+
+/* The input's own tag is kept byte for byte, if nothing in it has to change. */
 ByteVector make_id3(const wfx_tags *tags)
 {
     id3_tag tag(tags->id3);
-    tag.setProperties(tags->properties);
+    if (!update_frames(tag, tags->properties) && !tags->id3.isEmpty())
+        return tags->id3;
     for (size_t i = tag.frameList("APIC").size(); i < tags->pictures.size(); i++) {
         const FLAC::Picture picture(tags->pictures[i]);
         auto *frame = new ID3v2::AttachedPictureFrame;
@@ -227,7 +261,7 @@ ByteVector make_id3(const wfx_tags *tags)
         frame->setPicture(picture.data());
         tag.addFrame(frame);
     }
-    return render(tag);
+    return tag.render(tag.header()->majorVersion() < 4 ? ID3v2::v3 : ID3v2::v4);
 }
 
 ByteVector bytes_of(const void *bytes, size_t count)
@@ -264,10 +298,7 @@ void read_file(wfx_tags *tags, int fd)
 
 void read_id3(wfx_tags *tags, const void *bytes, size_t count)
 {
-    guarded(tags, [&] {
-        id3_tag tag(bytes_of(bytes, count));
-        take_id3(tags, tag);
-    });
+    guarded(tags, [&] { take_id3(tags, bytes_of(bytes, count)); });
 }
 
 bool add(wfx_tags *tags, const char *key, const char *text, size_t bytes)
@@ -309,6 +340,17 @@ void filter(wfx_tags *tags, bool (*keep)(void *context, wfx_tag tag), void *cont
         for (const String &other : tags->others)
             keep(context, {other.to8Bit(true).c_str(), nullptr, 0});
     });
+}
+
+bool drop_pictures(wfx_tags *tags, size_t from_bytes)
+{
+    auto &all = tags->pictures;
+    const auto end = std::remove_if(all.begin(), all.end(), [&](const ByteVector &picture) {
+        return picture.size() >= from_bytes;
+    });
+    const bool any = end != all.end();
+    all.erase(end, all.end());
+    return any;
 }
 
 void *render_id3(wfx_tags *tags, size_t *bytes)
@@ -359,5 +401,5 @@ int prepend_id3(wfx_tags *tags, int fd)
 } // namespace
 
 extern "C" const wfx_taglib wfx_taglib_functions = {
-    create,    destroy, census,     read_file,      read_id3,   add,
-    add_cover, filter,  render_id3, write_comments, prepend_id3};
+    create,    destroy, census,        read_file,  read_id3,       add,
+    add_cover, filter,  drop_pictures, render_id3, write_comments, prepend_id3};

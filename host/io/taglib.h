@@ -35,6 +35,9 @@ typedef struct wfx_taglib {
      * and stays. `keep` may not call these functions. */
     void (*filter)(wfx_tags *tags, bool (*keep)(void *context, wfx_tag tag), void *context);
 
+    /* Returns whether there were any. */
+    bool (*drop_pictures)(wfx_tags *tags, size_t from_bytes);
+
     /* An ID3v2 tag; free() it. NULL if there is no memory. */
     void *(*render_id3)(wfx_tags *tags, size_t *bytes);
 

@@ -117,8 +117,8 @@ static void read_probed_picture(wfx_transfer *copy, const json_t *stream)
     snprintf(index, sizeof index, "0:%d",
              (int)json_integer_value(json_object_get(stream, "index")));
     snprintf(type, sizeof type, "image/%s", !codec || !strcmp(codec, "mjpeg") ? "jpeg" : codec);
-    const char *const words[] = {"-nostdin", "-map",       index, "-c", "copy",
-                                 "-f",       "image2pipe", "-",   NULL};
+    const char *const words[] = {WFX_FFMPEG_INPUT, "-nostdin", "-map",       index, "-c",
+                                 "copy",           "-f",       "image2pipe", "-",   NULL};
 
     wfx_ffmpeg child = {0};
     wfx_error unread;
@@ -130,7 +130,7 @@ static void read_probed_picture(wfx_transfer *copy, const json_t *stream)
         for (ssize_t got; (got = read(output, picture + bytes, MAX_PICTURE_BYTES - bytes)) > 0;)
             bytes += (size_t)got;
         close(output);
-        bytes = wfx_ffmpeg_finish(&child, &unread) && bytes < MAX_PICTURE_BYTES ? bytes : 0;
+        bytes = wfx_ffmpeg_finish(&child, NULL, &unread) && bytes < MAX_PICTURE_BYTES ? bytes : 0;
     }
     if (bytes)
         copy->taglib->add_cover(copy->tags, type, picture, bytes);

@@ -6,6 +6,8 @@
 #include "host/io/transfer.h"
 #include "host/io/wave.h"
 
+enum { FLAC_BLOCK_LIMIT_BYTES = 1 << 24 };
+
 /* The entries of WAV's INFO list or CAF's info chunk. */
 typedef struct entries {
     wfx_transfer *copy;
@@ -15,18 +17,18 @@ typedef struct entries {
     char ids[256]; /* those in the INFO list */
 } entries;
 
-static bool name_as_lost(void *context, wfx_tag tag)
+/* TagLib names one by four capitals, and then what tells it from others of its kind. */
+static bool is_id3_frame(const char *key)
 {
-    /* TagLib adds to the name of an ID3 frame what tells it from others of its kind. */
-    const bool frame = strchr(tag.key, '/') == tag.key + 4;
-    wfx_losses_add(&((wfx_transfer *)context)->losses, "%.*s tag", frame ? 4 : 40, tag.key);
-    return false;
+    const size_t length = strspn(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234");
+    return (length == 4 && (!key[4] || key[4] == '/')) || !strncmp(key, "UNKNOWN/", 8);
 }
 
-/* For every scheme but ID3 that came from ID3, which keeps its own frames. */
-static bool keep_text(void *context, wfx_tag tag)
+static bool name_as_lost(void *context, wfx_tag tag)
 {
-    return tag.text || name_as_lost(context, tag);
+    const bool frame = !tag.text && strchr(tag.key, '/') == tag.key + 4;
+    wfx_losses_add(&((wfx_transfer *)context)->losses, "%.*s tag", frame ? 4 : 40, tag.key);
+    return false;
 }
 
 /* Vorbis comments have keys in ASCII. */
@@ -35,25 +37,24 @@ static bool keep_comment(void *context, wfx_tag tag)
     for (const unsigned char *at = (const unsigned char *)tag.key; *at; at++)
         if (*at < ' ' || *at > '}' || *at == '=')
             return name_as_lost(context, tag);
-    return keep_text(context, tag);
+    return tag.text || name_as_lost(context, tag);
 }
 
-static void lose_pictures(wfx_transfer *copy)
+static void lose_pictures(wfx_transfer *copy, size_t from_bytes)
 {
-    if (copy->taglib->census(copy->tags).pictures)
-        wfx_losses_add(&copy->losses, "picture");
+    if (copy->taglib->drop_pictures(copy->tags, from_bytes))
+        wfx_losses_add(&copy->losses, "picture%s", from_bytes ? " (too large)" : "");
 }
 
-static void prepare_id3(wfx_transfer *copy)
+static bool keep_for_id3(void *context, wfx_tag tag)
 {
-    if (!copy->taglib->census(copy->tags).from_id3)
-        copy->taglib->filter(copy->tags, keep_text, copy);
+    return tag.text || is_id3_frame(tag.key) || name_as_lost(context, tag);
 }
 
 static void put_id3(wfx_transfer *copy, const char *id)
 {
     size_t bytes;
-    prepare_id3(copy);
+    copy->taglib->filter(copy->tags, keep_for_id3, copy);
     void *tag = copy->taglib->render_id3(copy->tags, &bytes);
     if (tag)
         wfx_transfer_put_chunk(copy, id, tag, bytes);
@@ -113,7 +114,7 @@ void wfx_tags_write_chunks(wfx_transfer *copy)
     const wfx_tags_census found = copy->taglib->census(copy->tags);
     if (copy->family == WFX_FAMILY_CAF) {
         put_list(copy, true);
-        lose_pictures(copy);
+        lose_pictures(copy, 0);
     } else if (copy->family == WFX_FAMILY_AIFF) {
         if (found.keys || found.pictures || found.others)
             put_id3(copy, "ID3 ");
@@ -130,13 +131,15 @@ void wfx_tags_write_file(wfx_transfer *copy, wfx_sink *sink)
     if (!found.keys && !found.pictures && !found.others)
         return;
     if (type == SF_FORMAT_MPEG) {
-        prepare_id3(copy);
+        copy->taglib->filter(copy->tags, keep_for_id3, copy);
         wfx_sink_resume(sink, taglib->prepend_id3(copy->tags, wfx_sink_flush(sink)));
     } else if (type == SF_FORMAT_FLAC || type == SF_FORMAT_OGG) {
         taglib->filter(copy->tags, keep_comment, copy);
+        if (type == SF_FORMAT_FLAC)
+            lose_pictures(copy, FLAC_BLOCK_LIMIT_BYTES);
         wfx_sink_resume(sink, taglib->write_comments(copy->tags, wfx_sink_flush(sink)));
     } else {
         taglib->filter(copy->tags, name_as_lost, copy);
-        lose_pictures(copy);
+        lose_pictures(copy, 0);
     }
 }

@@ -200,12 +200,13 @@ def test_a_folder_with_no_sound_is_an_error(warpfx):
 def test_formats_that_cannot_be_written_become_flac_and_the_rest_are_named(warpfx):
     want = write("plain.wav", sound.noise(2000, 2), subtype="PCM_16")
     Path("in").mkdir()
-    tools.ffmpeg("-i plain.wav -c:a alac in/a.m4a -c:a alac in/b.mp4 in/b.flac in/c.aifc in/d.au")
+    tools.ffmpeg("-i plain.wav -c:a alac in/a.m4a -c:a alac in/b.mp4 in/b.flac in/c.aifc in/d.au "
+                 "-c:a flac in/e.oga")
     others = [f"in/{number:060}.txt" for number in range(40)] + ["in/cover.jpg"]
     for name in others:
         Path(name).touch()
     result = batch(warpfx, "--out-dir out in gain")
-    assert outputs().keys() == {"a.flac", "b.mp4.flac", "b.flac", "c.aifc", "d.au"}
+    assert outputs().keys() == {"a.flac", "b.mp4.flac", "b.flac", "c.aifc", "d.au", "e.flac"}
     assert all(np.array_equal(sound.read(f"out/{name}"), want) for name in outputs())
     assert result["passed_over_paths"] == others and len(warpfx.messages.splitlines()) < 8
     warpfx.said(*others)

@@ -132,8 +132,8 @@ def test_one_job_s_warning_is_not_taken_for_a_fault_in_another_s_state(warpfx):
     save_state("state.ttl")
     with open("state.ttl", "a") as file:
         file.write("# Long enough to be read while others warn.\n" * 60000)
-    write("in.wav", np.full(200000, 8.0), rate=RATE)
+    write("in.wav", np.full(200000, np.nan), rate=RATE)
     write_manifest(*({"in": "in.wav", "out": f"{i}.wav"} for i in range(16)))
     batch(warpfx, f"--out-dir out --manifest list.jsonl {STRICT} host.state=state.ttl --jobs 4 "
                   "--tail none")
-    assert len(warpfx.warnings) == 16
+    assert warpfx.messages.count("not finite") == 16

@@ -186,3 +186,8 @@ def test_channels_in_another_order_are_brought_into_that_of_wav(warpfx):
 def test_ogg_never_takes_an_lfe_for_a_surround(warpfx):
     riff.write("in.wav", [riff.fmt(4, mask=0xF), SAMPLES])
     warpfx.refuses("render in.wav out.ogg", "out.ogg", "wrong speakers", ".flac")
+
+
+def test_ogg_never_takes_a_track_for_the_lfe(warpfx):
+    sound.write("in.wav", sound.noise(4800, 6))
+    warpfx.refuses("render in.wav out.opus", "out.opus", "channel 4", ".flac")

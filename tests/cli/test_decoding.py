@@ -39,7 +39,7 @@ KINDS = {
     "windows.wma": ("-bitexact", False),
     "sun.au": ("", True),
 }
-LINKED = [name for name in KINDS if name.split(".")[1] in "mp3 mp2 ogg opus flac au".split()]
+LINKED = [name for name in KINDS if name.split(".")[1] in "mp3 mp2 wav ogg opus flac au".split()]
 
 
 @pytest.fixture(scope="module")
@@ -92,12 +92,12 @@ def join(kind, first, second):
     Path("joined").write_bytes(Path(f"a.{kind}").read_bytes() + Path(f"b.{kind}").read_bytes())
 
 
-@pytest.mark.parametrize("kind, second", [("ogg", "-ar 32000"), ("mp3", "-ac 2")])
+@pytest.mark.parametrize("kind, second", [("ogg", "-ar 32000"), ("ogg", "-ac 2"), ("mp3", "-ac 2")])
 def test_joined_files_of_two_formats_keep_their_pitch_and_length(warpfx, kind, second):
     join(kind, "", second)
     warpfx.run("render joined out.wav")
     got = sound.read("out.wav")
-    assert len(got) == pytest.approx(88200, abs=4000)
+    assert got.shape == (pytest.approx(88200, abs=4000), 2 if "-ac" in second else 1)
     for part in got[:30000, -1], got[-30000:, -1]:
         assert np.abs(np.fft.rfft(part, 44100)).argmax() == 440
 
@@ -107,10 +107,37 @@ def test_mp3s_of_two_rates_are_refused_as_ffmpeg_would_lose_some(warpfx):
     warpfx.refuses("render joined out.wav", "joined", "44100 Hz", "32000 Hz")
 
 
+def test_aac_that_gains_a_channel_is_not_mixed_down(warpfx):
+    join("aac", "", "-ac 2")
+    warpfx.refuses("render joined out.wav", "joined", "Changing audio frame properties")
+
+
+@pytest.mark.parametrize("kind", ["ogg", "opus"])
+def test_a_missing_ogg_page_is_an_error(warpfx, kind):
+    tools.ffmpeg(f"-f lavfi -i sine=d=5 in.{kind}")
+    pages = Path(f"in.{kind}").read_bytes().split(b"OggS")
+    Path("file").write_bytes(b"OggS".join(pages[:-3] + pages[-2:]))
+    warpfx.refuses("render file out.wav", "damaged")
+
+
+def test_one_wrong_bit_fails_the_checksum_of_a_lossless_format(warpfx, made):
+    data = bytearray(made["wavpack.wv"][0])
+    data[len(data) // 2] ^= 1
+    Path("in.wv").write_bytes(data)
+    warpfx.refuses("render in.wv out.wav", "in.wv", "damaged")
+
+
+def test_a_broadcast_that_starts_between_key_frames_gives_its_sound(warpfx):
+    tools.ffmpeg("-f lavfi -i testsrc=d=2:s=64x64 -f lavfi -i sine=d=2 -c:v libx264 -g 25 in.ts")
+    data = Path("in.ts").read_bytes()[188 * 8:]
+    assert len(decode(warpfx, data, "-")) == len(tools.ffmpeg("-v quiet -i file -f u8 -")) > 44100
+
+
 def test_mp3s_with_untidy_ends_are_whole(warpfx, made):
     data, want = made["no-length.mp3"]
     bare = data[data.index(b"\xff\xfb"):]
-    for untidy in data + bytes(2048), b"ID3\4\0\0\0\0\0\0" + bare, bare + b"junk" * 500:
+    warpfx.env["PATH"], empty_tag = "/nowhere", b"ID3\4" + bytes(6)
+    for untidy in data + bytes(2048), empty_tag + bare, empty_tag + data, bare + b"junk" * 500:
         sound.assert_same(decode(warpfx, untidy), want, -60)
         assert not warpfx.warnings
     sound.assert_same(decode(warpfx, bare + np.random.default_rng(0).bytes(100000)), want, -60)
@@ -138,6 +165,13 @@ def test_a_download_that_broke_off_is_never_passed_in_silence(warpfx, made, name
     Path(name).write_bytes(data[:len(data) * 2 // 3])
     warpfx.run(f"render {name} out.wav", status=0 if name in ("vbr.mp3", "film.mkv") else 1)
     warpfx.said(name, "cut short")
+
+
+def test_flac_that_is_cut_anywhere_is_an_error(warpfx, made):
+    data = made["flac.flac"][0]
+    for end in data.rindex(b"\xff\xf8"), len(data) - 1:
+        Path("in.flac").write_bytes(data[:end])
+        warpfx.refuses("render in.flac out.wav", "cut short")
 
 
 def test_joined_flac_files_are_not_cut_to_the_first(warpfx, made):

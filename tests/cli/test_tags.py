@@ -100,6 +100,31 @@ def test_mp3_keeps_its_chapters_ratings_and_version(warpfx):
     warpfx.said("warning:", "CHAP tag", "POPM tag")
 
 
+@pytest.mark.parametrize("stale", [{}, {"replaygain_track_gain": ["-3 dB"]}])
+def test_id3_frames_keep_their_own_form(warpfx, stale):
+    file = make("mp3", stale, [])
+    frames = [id3.TIPL(3, [["producer", "Ana"]]), id3.WOAR("http://a"), id3.WOAR("http://b"),
+              id3.COMM(3, "eng", "", "Hello"), id3.COMM(3, "deu", "", "Hallo")]
+    for frame in frames:
+        file.tags.add(frame)
+    file.save()
+    warpfx.run("render in.mp3 out.mp3 gain")
+    assert sorted(map(repr, id3.ID3("out.mp3").values())) == sorted(map(repr, frames))
+
+
+def test_a_picture_that_flac_cannot_hold_is_named(warpfx):
+    make("mp3", {}, [PICTURES[0], (4, "image/png", "", bytes(1 << 24))])
+    warpfx.run("render in.mp3 out.flac")
+    assert found("out.flac")[1] == PICTURES[:1] and "picture (too large)" in warpfx.warnings[0]
+    tools.run("flac -st out.flac")
+
+
+def test_a_picture_does_not_count_towards_the_bit_rate(warpfx):
+    make("opus")
+    warpfx.run("render in.opus out.opus")
+    assert Path("out.opus").stat().st_size < Path("in.opus").stat().st_size + 1500
+
+
 @pytest.mark.parametrize("kind", ["flac", "mp3"])
 def test_replaygain_is_kept_only_while_it_is_true(warpfx, kind):
     make(kind, {"replaygain_track_gain": ["-3.21 dB"]}, [])
