@@ -38,6 +38,7 @@ class descriptor_stream final : public IOStream
 {
     using offset = decltype(std::declval<IOStream>().tell());
     int fd;
+    const char *hint; /* a name with the format's extension */
     offset position = 0;
 
     ByteVector read_at(offset at, offset bytes)
@@ -72,12 +73,12 @@ class descriptor_stream final : public IOStream
   public:
     int error = 0;
 
-    explicit descriptor_stream(int descriptor) : fd(descriptor)
+    explicit descriptor_stream(int descriptor, const char *name = "") : fd(descriptor), hint(name)
     {
     }
     FileName name() const override
     {
-        return "";
+        return hint;
     }
     bool readOnly() const override
     {
@@ -285,10 +286,10 @@ wfx_tags_census census(wfx_tags *tags)
             !tags->id3.isEmpty(), tags->error};
 }
 
-void read_file(wfx_tags *tags, int fd)
+void read_file(wfx_tags *tags, int fd, bool mpeg)
 {
     guarded(tags, [&] {
-        descriptor_stream stream(fd);
+        descriptor_stream stream(fd, mpeg ? "a.mp3" : "");
         const FileRef file(&stream, false);
         if (!file.isNull())
             take_file(tags, file.file());

@@ -7,6 +7,7 @@
 #include <warpfx/counts.h>
 
 #include "host/io/bytes.h"
+#include "host/io/codec.h"
 #include "host/io/ffmpeg.h"
 #include "host/io/transfer.h"
 
@@ -162,7 +163,7 @@ wfx_status wfx_tags_read_file(wfx_transfer *copy, wfx_error *err)
     const wfx_status status = wfx_tags_start(copy, err);
     if (status != WFX_OK)
         return status;
-    copy->taglib->read_file(copy->tags, from->source.fd);
+    copy->taglib->read_file(copy->tags, from->source.fd, wfx_codec_is_mpeg(from));
     if (wfx_ffmpeg_facts(from))
         read_probed(copy, wfx_ffmpeg_facts(from));
     if (from->has_cue_sheet)

@@ -112,6 +112,15 @@ def test_id3_frames_keep_their_own_form(warpfx, stale):
     assert sorted(map(repr, id3.ID3("out.mp3").values())) == sorted(map(repr, frames))
 
 
+def test_an_mp3_with_two_id3_tags_keeps_the_first(warpfx):
+    make("mp3")
+    data = Path("in.mp3").read_bytes()
+    size = id3.ID3("in.mp3").size
+    Path("in.mp3").write_bytes(data[:size] + data)
+    warpfx.run("render in.mp3 out.flac")
+    assert found("out.flac") == (TAGS, PICTURES)
+
+
 def test_a_picture_that_flac_cannot_hold_is_named(warpfx):
     make("mp3", {}, [PICTURES[0], (4, "image/png", "", bytes(1 << 24))])
     warpfx.run("render in.mp3 out.flac")
