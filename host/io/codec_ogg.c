@@ -30,20 +30,21 @@ typedef struct ogg_state {
     double sound_bytes;
 } ogg_state;
 
-static bool begin_link(ogg_state *self, const ogg_page *page, int64_t at)
+/* NULL if there is no memory. */
+static ogg_link *begin_link(ogg_state *self, const ogg_page *page, int64_t at)
 {
     ogg_link *links = reallocarray(self->links, self->count + 1, sizeof *links);
     if (!links)
-        return false;
+        return NULL;
     self->links = links;
     links[self->count++] = (ogg_link){.start = at};
     if (self->count > 1 || page->body_len <= OPUS_MAPPING_AT)
-        return true;
+        return &links[self->count - 1];
     const bool opus = wfx_id_is(page->body, "Opus");
     self->surround = !opus || page->body[OPUS_MAPPING_AT] == OPUS_SURROUND;
     if (!opus && page->body_len >= VORBIS_BITRATE_AT + 4)
         self->nominal_bitrate = (int32_t)wfx_load_le(page->body + VORBIS_BITRATE_AT, 4);
-    return true;
+    return &links[self->count - 1];
 }
 
 /* libogg passes over a page that fails its checksum, which leaves a gap. */
@@ -51,7 +52,7 @@ static wfx_status take_page(wfx_decoder *decoder, const ogg_page *page, int64_t 
                             bool after_first, wfx_error *err)
 {
     ogg_state *self = decoder->state;
-    const ogg_link *last = self->count ? &self->links[self->count - 1] : NULL;
+    ogg_link *last = self->count ? &self->links[self->count - 1] : NULL;
     const bool follows = last && last->end == at &&
                          (self->interleaved || ogg_page_bos(page) || !last->next_page ||
                           last->next_page == ogg_page_pageno(page));
@@ -62,15 +63,15 @@ static wfx_status take_page(wfx_decoder *decoder, const ogg_page *page, int64_t 
                         decoder->name, (long long)at);
     if (ogg_page_bos(page)) {
         self->interleaved = self->interleaved || after_first;
-        if (!begin_link(self, page, at))
-            return wfx_out_of_memory(err);
+        last = begin_link(self, page, at);
     }
-    ogg_link *link = &self->links[self->count - 1];
-    const bool sounds = link->next_page || ogg_page_granulepos(page) > 0;
-    link->end = at + page->header_len + page->body_len;
-    link->ended = ogg_page_eos(page);
-    link->next_page = sounds ? ogg_page_pageno(page) + 1 : 0;
-    self->sound_bytes += sounds ? (double)(link->end - at) : 0;
+    if (!last)
+        return wfx_out_of_memory(err);
+    const bool sounds = last->next_page || ogg_page_granulepos(page) > 0;
+    last->end = at + page->header_len + page->body_len;
+    last->ended = ogg_page_eos(page);
+    last->next_page = sounds ? ogg_page_pageno(page) + 1 : 0;
+    self->sound_bytes += sounds ? (double)(last->end - at) : 0;
     return WFX_OK;
 }
 

@@ -12,9 +12,9 @@
 enum { MAX_WORDS = 40 };
 
 /* Only containers of sound. A playlist would have ffmpeg open other files, or the network. */
-#define CONTAINERS                                                                             \
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,loas,matroska,mov,mp3,mpc," \
-    "mpc8,mpeg,mpegts,mxf,ogg,shn,tak,truehd,tta,w64,wav,wv"
+static const char containers[] =
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,loas,matroska,mov,mp3,mpc,"
+    "mpc8,mpeg,mpegts,mxf,ogg,shn,tak,truehd,tta,w64,wav,wv";
 
 /* Returns 0 or an errno. */
 static int spawn(wfx_ffmpeg *child, const char *const *words, int input, int output)
@@ -36,9 +36,9 @@ wfx_status wfx_ffmpeg_start(wfx_ffmpeg *child, const wfx_decoder *decoder, const
                             const char *const *words, int *output, wfx_error *err)
 {
     const char *line[MAX_WORDS] = {
-        program, "-v", "repeat+error", "-format_whitelist", CONTAINERS, "-protocol_whitelist",
+        program, "-v", "repeat+error", "-format_whitelist", containers, "-protocol_whitelist",
         "file"};
-    size_t count = 0;
+    size_t count = 1;
     while (line[count])
         count++;
     while (*words)

@@ -46,10 +46,9 @@ static void ramp(wfx_peak_limiter *self, wfx_samples block, double needed)
         end = self->gain;
     }
     const double step = (end - self->gain) * (double)self->channels / (double)block.count;
-    double gain = self->gain;
-    for (size_t i = 0; i < block.count && (gain < 1 || end < 1); gain += step)
+    for (size_t i = 0, frame = 0; i < block.count && (self->gain < 1 || end < 1); frame++)
         for (size_t channel = 0; channel < self->channels; channel++)
-            block.f64[i++] *= gain;
+            block.f64[i++] *= self->gain + step * (double)frame;
     self->gain = end;
     self->lowest_gain = fmin(self->lowest_gain, end);
 }

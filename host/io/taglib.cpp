@@ -40,6 +40,7 @@ class descriptor_stream final : public IOStream
     int fd;
     const char *hint; /* a name with the format's extension */
     offset position = 0;
+    int error = 0;
 
     ByteVector read_at(offset at, offset bytes)
     {
@@ -71,8 +72,10 @@ class descriptor_stream final : public IOStream
     }
 
   public:
-    int error = 0;
-
+    int failure() const
+    {
+        return error;
+    }
     explicit descriptor_stream(int descriptor, const char *name = "") : fd(descriptor), hint(name)
     {
     }
@@ -293,7 +296,7 @@ void read_file(wfx_tags *tags, int fd, bool mpeg)
         const FileRef file(&stream, false);
         if (!file.isNull())
             take_file(tags, file.file());
-        tags->error = stream.error;
+        tags->error = stream.failure();
     });
 }
 
@@ -386,7 +389,7 @@ int write_comments(wfx_tags *tags, int fd)
                     comment->addPicture(new FLAC::Picture(picture));
         }
         const bool saved = comment && file.save();
-        tags->error = stream.error ? stream.error : saved ? 0 : EIO;
+        tags->error = stream.failure() ? stream.failure() : saved ? 0 : EIO;
     });
 }
 
@@ -395,7 +398,7 @@ int prepend_id3(wfx_tags *tags, int fd)
     return guarded(tags, [&] {
         descriptor_stream stream(fd);
         stream.insert(make_id3(tags), 0, 0);
-        tags->error = stream.error;
+        tags->error = stream.failure();
     });
 }
 

@@ -46,7 +46,7 @@ static inline uint64_t wfx_transfer_frame(const wfx_transfer *copy, uint64_t fra
 /* Carries a chunk over, or adds it to the losses. */
 void wfx_transfer_chunk(wfx_transfer *copy, const wfx_chunk *chunk);
 
-void wfx_transfer_put_chunk(const wfx_transfer *copy, const char *id, const void *contents,
+void wfx_transfer_put_chunk(const wfx_transfer *copy, const char *id, const void *body,
                             size_t bytes);
 
 /* Makes iXML true of the output; free() the result. NULL if there is no memory. */
