@@ -25,6 +25,7 @@ PEER = "Dragonfly Hall"
 PEER_WORDS = ["lv2", "uri=https://github.com/michaelwillis/dragonfly-reverb", f"decay={DECAY_S}s"]
 # The peer has no seed, but its modulation gives a later impulse another response.
 PEER_STAGGER_FRAMES = RATE_HZ // 5
+LEAST_PAIRS = 5  # fewer would be taken for surround sound
 MAX_EXCESS_DB = {"reverb": 0, "plate": 1}
 
 
@@ -59,7 +60,7 @@ def measure(warpfx: Command, seeds: int, folder: Path) -> dict[str, Samples]:
     heard = {PEER: responses(warpfx, [*PEER_WORDS, "dry_level=0"], starts, folder)}
     for effect in MAX_EXCESS_DB:
         words = [effect, f"decay={DECAY_S}s", "wet=0dB", "dry=off"]
-        heard[effect] = responses(warpfx, words, [0] * seeds, folder)
+        heard[effect] = responses(warpfx, words, [0] * max(seeds, LEAST_PAIRS), folder)[:seeds]
     return {name: ringing_db(name, each) for name, each in heard.items()}
 
 
