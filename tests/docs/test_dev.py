@@ -12,7 +12,7 @@ import stock
 from manual import PAGES, ROOT, handed_to, inline_commands
 from stock import pretend
 
-INSTALL = "install -y --no-install-recommends gcc libc6-dev cmake ninja-build "
+INSTALL = "install -y --no-install-recommends gcc g++ libc6-dev cmake ninja-build "
 
 
 @pytest.fixture
