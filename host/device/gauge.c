@@ -17,8 +17,8 @@ enum {
     ARITHMETIC_ROUNDS = 1024,
     GROUP_FLOPS = ARITHMETIC_ROUNDS * WFX_GPU_GROUP_THREADS * 16,
 
-    MAX_GROUPS = 4096,    /* their data, 256 MiB, is more than a GPU's cache holds */
-    MAX_AMOUNT = 1 << 22, /* more than any device does in a trial's time */
+    MAX_GROUPS = 4096, /* their data, 256 MiB, is more than a GPU's cache holds */
+    MAX_CALLS = 512,   /* in a trial, as a full queue would block with no time-out */
     TRIES = 3,
 };
 
@@ -141,12 +141,13 @@ static wfx_status clock_best(const gauge *self, trial *work, size_t amount, doub
 }
 
 /* The work must also outlast a single unit well, or a slow answer would pass for a slow device. */
-static wfx_status time_unit(const gauge *self, trial *work, double *seconds, wfx_error *err)
+static wfx_status time_unit(const gauge *self, trial *work, size_t most, double *seconds,
+                            wfx_error *err)
 {
     size_t amount = 1;
     wfx_status status = clock_best(self, work, amount, 0, seconds, err);
     const double enough = fmax(trial_seconds, 3 * *seconds);
-    while (status == WFX_OK && *seconds < enough && amount < MAX_AMOUNT) {
+    while (status == WFX_OK && *seconds < enough && 2 * amount <= most) {
         amount *= 2;
         status = clock_best(self, work, amount, enough, seconds, err);
     }
@@ -196,17 +197,19 @@ static wfx_status run_trials(const gauge *self, wfx_rates *rates, wfx_error *err
     const struct {
         wfx_rate rate;
         trial *work;
+        size_t units_per_call;
         double unit; /* in bytes or flops; 0 where the time is what is wanted */
     } trials[] = {
-        {WFX_LAUNCH_SECONDS, launch_idly, 0},
-        {WFX_TRIP_SECONDS, make_trips, 0},
-        {WFX_TRANSFER_BYTES_PER_SECOND, transfer, 2.0 * (double)self->pinned_bytes},
-        {WFX_MEMORY_BYTES_PER_SECOND, read_memory, GROUP_BYTES},
-        {WFX_FLOPS_PER_SECOND, multiply_add, GROUP_FLOPS},
+        {WFX_LAUNCH_SECONDS, launch_idly, 1, 0},
+        {WFX_TRIP_SECONDS, make_trips, 1, 0},
+        {WFX_TRANSFER_BYTES_PER_SECOND, transfer, 1, 2.0 * (double)self->pinned_bytes},
+        {WFX_MEMORY_BYTES_PER_SECOND, read_memory, self->groups, GROUP_BYTES},
+        {WFX_FLOPS_PER_SECOND, multiply_add, self->groups, GROUP_FLOPS},
     };
     for (size_t i = 0; i < sizeof trials / sizeof *trials; i++) {
         double seconds;
-        const wfx_status status = time_unit(self, trials[i].work, &seconds, err);
+        const wfx_status status =
+            time_unit(self, trials[i].work, MAX_CALLS * trials[i].units_per_call, &seconds, err);
         if (status != WFX_OK)
             return status;
         rates->of[trials[i].rate] = trials[i].unit > 0 ? trials[i].unit / seconds : seconds;
