@@ -123,17 +123,15 @@ wfx_status wfx_worker_reset_chain(void *worker, wfx_error *err)
 
 wfx_status wfx_worker_ready_chain(wfx_worker *self, wfx_error *err)
 {
-    const bool kept = chain_suits(self);
-    if (!kept) {
-        wfx_worker_drop_chain(self);
-        const wfx_status status = plan_chain(self, self->threads, &self->chain, err);
-        if (status != WFX_OK)
-            return status;
-        wfx_fleet_claim(&self->shift->fleet, self->index, wfx_chain_plan(self->chain));
-    }
+    if (chain_suits(self))
+        return wfx_worker_reset_chain(self, err);
+    wfx_worker_drop_chain(self);
+    wfx_status status = plan_chain(self, self->threads, &self->chain, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_fleet_claim(&self->shift->fleet, self->index, wfx_chain_plan(self->chain));
     begin_set_up(self);
-    const wfx_status status =
-        kept ? wfx_chain_reset(self->chain, err) : wfx_kit_start(self->kit, self->chain, err);
+    status = wfx_kit_start(self->kit, self->chain, err);
     end_set_up(self);
     if (status != WFX_OK)
         wfx_worker_drop_chain(self);

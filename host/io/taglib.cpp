@@ -336,13 +336,12 @@ void filter(wfx_tags *tags, bool (*keep)(void *context, wfx_tag tag), void *cont
     guarded(tags, [&] {
         for (const auto &property : PropertyMap(tags->properties)) {
             const std::string key = property.first.to8Bit(true);
-            size_t index = 0;
             for (const String &value : property.second)
-                if (!keep(context, {key.c_str(), value.to8Bit(true).c_str(), index++}))
+                if (!keep(context, {key.c_str(), value.to8Bit(true).c_str()}))
                     tags->properties.erase(property.first);
         }
         for (const String &other : tags->others)
-            keep(context, {other.to8Bit(true).c_str(), nullptr, 0});
+            keep(context, {other.to8Bit(true).c_str(), nullptr});
     });
 }
 

@@ -10,7 +10,6 @@ typedef struct wfx_tags wfx_tags;
 
 typedef struct wfx_tag {
     const char *key, *text;
-    size_t index; /* among the values of its key */
 } wfx_tag;
 
 typedef struct wfx_tags_census {
@@ -26,7 +25,7 @@ typedef struct wfx_taglib {
     wfx_tags_census (*census)(wfx_tags *tags);
 
     /* Each adds what it finds. */
-    void (*read_file)(wfx_tags *tags, int fd, bool mpeg); /* which TagLib does not always see */
+    void (*read_file)(wfx_tags *tags, int fd, bool mpeg); /* TagLib fails to recognise some MP3s */
     void (*read_id3)(wfx_tags *tags, const void *bytes, size_t count);
     bool (*add)(wfx_tags *tags, const char *key, const char *text, size_t bytes); /* if UTF-8 */
     void (*add_cover)(wfx_tags *tags, const char *mime_type, const void *bytes, size_t count);

@@ -113,11 +113,11 @@ static void read_probed_tags(wfx_transfer *copy, const json_t *owner)
 
 static void read_probed_picture(wfx_transfer *copy, const json_t *stream)
 {
-    const char *codec = json_string_value(json_object_get(stream, "codec_name"));
+    const char *codec = wfx_ffmpeg_text(stream, "codec_name");
     char index[32], type[32];
     snprintf(index, sizeof index, "0:%d",
              (int)json_integer_value(json_object_get(stream, "index")));
-    snprintf(type, sizeof type, "image/%s", !codec || !strcmp(codec, "mjpeg") ? "jpeg" : codec);
+    snprintf(type, sizeof type, "image/%s", !*codec || !strcmp(codec, "mjpeg") ? "jpeg" : codec);
     const char *const words[] = {WFX_FFMPEG_INPUT, "-nostdin", "-map",       index, "-c",
                                  "copy",           "-f",       "image2pipe", "-",   NULL};
 
