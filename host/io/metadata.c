@@ -21,20 +21,22 @@ static wfx_family family_of(const wfx_container *container)
     }
 }
 
-static bool starts_with(const char *text, const char *start)
+/* ReplayGain and its kin, which say how loud the sound is. */
+static bool names_level(const char *text)
 {
-    return !strncmp(text, start, strlen(start));
+    return strcasestr(text, "REPLAYGAIN_") || strcasestr(text, "R128_") ||
+           strcasestr(text, "MP3GAIN_") || strcasestr(text, "ITUNNORM");
 }
 
 static bool is_still_true(void *context, wfx_tag tag)
 {
     wfx_transfer *copy = context;
-    /* These describe how the input was stored. */
-    if (!strcmp(tag.key, WFX_FLAC_MASK_TAG) || !strcmp(tag.key, "LENGTH") ||
-        strstr(tag.key, "ITUNSMPB"))
+    /* These describe how the input was stored, unless the mask is already the output's own. */
+    if (!strcmp(tag.key, WFX_FLAC_MASK_TAG))
+        return copy->container->type == SF_FORMAT_FLAC && copy->has_layout;
+    if (!strcmp(tag.key, "LENGTH") || strstr(tag.key, "ITUNSMPB"))
         return false;
-    const bool level = starts_with(tag.key, "REPLAYGAIN_") || starts_with(tag.key, "R128_") ||
-                       starts_with(tag.key, "MP3GAIN_") || strstr(tag.key, "ITUNNORM");
+    const bool level = names_level(tag.key);
     if (level && copy->altered)
         wfx_losses_add(&copy->losses, "ReplayGain" WFX_NO_LONGER_TRUE);
     return !(level && copy->altered);
@@ -46,10 +48,31 @@ static void drop_false_tags(wfx_transfer *copy)
         copy->taglib->filter(copy->tags, is_still_true, copy);
 }
 
-/* Within one family tags are chunks like any other, which spares a WAV job TagLib. */
+/* Without its zero bytes, a key reads the same in UTF-16. */
+static bool may_state_level(wfx_decoder *from, const wfx_chunk *chunk)
+{
+    char *text = (char *)wfx_chunk_load(&from->source, chunk);
+    if (!text)
+        return false;
+    size_t length = 0;
+    for (int64_t i = 0; i < chunk->bytes; i++)
+        if (text[i])
+            text[length++] = text[i];
+    text[length] = '\0';
+    const bool found = names_level(text);
+    free(text);
+    return found;
+}
+
+/* Within one family, tags that are still true are chunks like any other. That spares most WAV jobs
+ * TagLib. */
 static bool converts_tags(const wfx_transfer *copy, const wfx_chunk *chunk)
 {
-    return copy->from->chunks.family != copy->family && wfx_chunk_has_tags(copy->from, chunk);
+    if (!wfx_chunk_has_tags(copy->from, chunk))
+        return false;
+    return copy->from->chunks.family != copy->family ||
+           (copy->altered && wfx_id_is(chunk->id, "id3 |ID3 |info") &&
+            may_state_level(copy->from, chunk));
 }
 
 static wfx_status read_tag_chunks(wfx_transfer *copy, size_t first, size_t end, wfx_error *err)
@@ -106,6 +129,7 @@ static wfx_status state_layout(wfx_transfer *copy, const wfx_encoder_setup *setu
     const wfx_status status = wfx_tags_start(copy, err);
     if (status == WFX_OK)
         copy->taglib->add(copy->tags, WFX_FLAC_MASK_TAG, text, strlen(text));
+    copy->has_layout = true;
     return status;
 }
 
@@ -171,6 +195,7 @@ wfx_status wfx_metadata_end(wfx_transfer *copy, wfx_sink *sink, wfx_error *err)
                  all = from ? from->chunks.count : 0;
     const size_t first = copy->family == WFX_FAMILY_RIFF ? known : 0;
     const wfx_status status = read_tag_chunks(copy, known, all, err);
+    drop_false_tags(copy);
     if (status != WFX_OK || (first == all && !copy->tags))
         return status;
     if (from && copy->family != WFX_FAMILY_OTHER && !copy->stream)

@@ -115,9 +115,10 @@ void wfx_tags_write_chunks(wfx_transfer *copy)
     if (copy->family == WFX_FAMILY_CAF) {
         put_list(copy, true);
         lose_pictures(copy, 0);
-    } else if (copy->family == WFX_FAMILY_AIFF) {
+    } else if (copy->family == WFX_FAMILY_AIFF || copy->from->chunks.family == WFX_FAMILY_RIFF) {
+        /* From WAV, the INFO list is copied as a chunk. */
         if (found.keys || found.pictures || found.others)
-            put_id3(copy, "ID3 ");
+            put_id3(copy, copy->family == WFX_FAMILY_AIFF ? "ID3 " : "id3 ");
     } else if (!put_list(copy, false) || found.pictures) {
         put_id3(copy, "id3 ");
     }

@@ -134,7 +134,7 @@ def test_a_picture_does_not_count_towards_the_bit_rate(warpfx):
     assert Path("out.opus").stat().st_size < Path("in.opus").stat().st_size + 1500
 
 
-@pytest.mark.parametrize("kind", ["flac", "mp3"])
+@pytest.mark.parametrize("kind", ["flac", "mp3", "wav", "aiff"])
 def test_replaygain_is_kept_only_while_it_is_true(warpfx, kind):
     make(kind, {"replaygain_track_gain": ["-3.21 dB"]}, [])
     warpfx.run(f"render in.{kind} copy.{kind}")
@@ -142,6 +142,22 @@ def test_replaygain_is_kept_only_while_it_is_true(warpfx, kind):
     warpfx.run(f"render in.{kind} out.{kind} gain level=-6dB")
     assert b"-3.21 dB" not in Path(f"out.{kind}").read_bytes()
     warpfx.said("warning:", "ReplayGain")
+
+
+@pytest.mark.parametrize("source, target", [("in.wav", "wav"), ("-", "wav"), ("-", "flac")])
+def test_false_replaygain_goes_and_the_other_tags_stay(warpfx, source, target):
+    make("wav", TAGS | {"replaygain_track_gain": ["-3.21 dB"]})
+    warpfx.run(f"render {source} out.{target} gain level=-6dB", stdin=Path("in.wav").read_bytes())
+    assert b"-3.21 dB" not in Path(f"out.{target}").read_bytes()
+    assert found(f"out.{target}") == (TAGS, PICTURES)
+
+
+def test_false_replaygain_is_found_in_utf_16(warpfx):
+    file = make("wav", {}, [])
+    file.tags.add(id3.TXXX(1, "REPLAYGAIN_TRACK_GAIN", "-3 dB"))
+    file.save(v2_version=3)
+    warpfx.run("render in.wav out.wav gain level=-6dB")
+    assert not mutagen.File("out.wav").tags and "ReplayGain" in warpfx.warnings[0]
 
 
 @pytest.mark.parametrize("kind, cover", [
