@@ -6,14 +6,14 @@ add_library(wfx_effects STATIC
   binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
   builtin.c
   channels/channels.c
-  common/convolver_cpu.c common/convolver_direct.c common/convolver_gpu.c
-  common/convolver_gpu_filter.c common/convolver_reference.c common/convolver_split.c
-  common/convolver_self_test.c common/pairing.c common/self_test.c
-  common/filter_cut.c common/history.c common/stagger_cpu.c common/stagger_gpu.c
-  common/impulse.c common/partition.c common/reverberation.c common/spectra.c
+  common/pairing.c common/reverberation.c common/self_test.c
   compressor/compressor.c
   convolve/bands.c convolve/convolve.c convolve/layout.c convolve/level.c convolve/onset.c
   convolve/paths.c convolve/spectrum.c convolve/storage.c convolve/trim.c
+  convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/gpu.c convolver/gpu_filter.c
+  convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
+  convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_cpu.c
+  convolver/stagger_gpu.c
   delay/delay.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
   eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/table.c

@@ -2,9 +2,9 @@
 #ifndef WFX_EFFECTS_BUILTIN_H
 #define WFX_EFFECTS_BUILTIN_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 /* Ends in NULL. */
-extern const wfx_effect *const wfx_builtin_effects[];
+extern const wfx_descriptor *const wfx_builtin_effects[];
 
 #endif

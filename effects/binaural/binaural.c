@@ -8,7 +8,7 @@
 #include "effects/binaural/sofa.h"
 #include "effects/binaural/speakers.h"
 #include "effects/binaural/spectrum.h"
-#include "effects/common/impulse.h"
+#include "effects/convolver/impulse.h"
 
 enum { SOFA, EQUALIZE, PARAM_COUNT };
 
@@ -165,14 +165,16 @@ static wfx_status open_binaural(const wfx_opening *opening, void **effect, wfx_s
     return status;
 }
 
-const wfx_effect wfx_effect_binaural = {
+const wfx_descriptor wfx_effect_binaural = {
     .name = "binaural",
     .summary = "Plays stereo or surround sound on headphones as if from speakers",
     .params = params,
     .param_count = PARAM_COUNT,
     .open = open_binaural,
     .close = wfx_impulse_effect_close,
-    .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .reference = &wfx_convolver_reference,
+    .cpu = &wfx_convolver_cpu,
+    .gpu = &wfx_convolver_gpu,
     .largest_buffer = wfx_convolver_largest_buffer,
     .self_tests = {&wfx_convolver_self_test},
     .split = wfx_convolver_split,

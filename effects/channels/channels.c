@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <warpfx/effect.h>
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
+#include <warpfx/plugin.h>
 
 enum { PICK, MIX, PAN, PARAM_COUNT };
 enum { MIX_OFF, MIX_MONO, MIX_STEREO, MIX_AVERAGE };
@@ -46,7 +46,7 @@ typedef struct channels_design {
 
 typedef struct channels {
     const channels_design *design;
-    wfx_ramp pan;
+    wfx_fader pan;
 } channels;
 
 static uint32_t picked(const wfx_value *pick, uint32_t index)
@@ -224,7 +224,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     self->design = effect;
-    wfx_ramp_init(&self->pan, self->design->pan, setup->rate_hz * WFX_GLIDE_MS / 1000);
+    wfx_fader_init(&self->pan, self->design->pan, setup->rate_hz * WFX_GLIDE_MS / 1000);
     return WFX_OK;
 }
 
@@ -255,7 +255,7 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     (void)err;
     channels *self = state;
     const channels_design *design = self->design;
-    const bool moves = wfx_ramp_moves(&self->pan);
+    const bool moves = wfx_fader_moves(&self->pan);
     for (const term *t = design->terms; t < design->terms + design->term_count; t++) {
         const bool first = t == design->terms || t[-1].output != t->output;
         const float gain = (float)(t->gain * (moves ? 1 : pan_gain(self->pan.end, t->output)));
@@ -266,8 +266,8 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     }
     for (size_t side = 0; moves && side < 2; side++)
         for (uint32_t i = 0; i < frames; i++)
-            wfx_bus_f32(out, side)[i] *= (float)pan_gain(wfx_ramp_at(&self->pan, i), side);
-    wfx_ramp_advance(&self->pan, frames);
+            wfx_bus_f32(out, side)[i] *= (float)pan_gain(wfx_fader_at(&self->pan, i), side);
+    wfx_fader_advance(&self->pan, frames);
     return WFX_OK;
 }
 
@@ -276,7 +276,7 @@ static bool set(void *state, size_t param, double pan)
     (void)param;
     channels *self = state;
     if (self->design->outputs == 2)
-        wfx_ramp_aim(&self->pan, pan);
+        wfx_fader_aim(&self->pan, pan);
     return self->design->outputs == 2;
 }
 
@@ -284,12 +284,13 @@ static const wfx_path reference = {.start = start, .process = process_reference,
 static const wfx_path cpu = {
     .plan = plan, .start = start, .process = process_cpu, .stop = free, .set = set};
 
-const wfx_effect wfx_effect_channels = {
+const wfx_descriptor wfx_effect_channels = {
     .name = "channels",
     .summary = "Picks, swaps, mixes and pans channels",
     .params = params,
     .param_count = PARAM_COUNT,
     .open = open_channels,
     .close = free,
-    .paths = {&reference, &cpu},
+    .reference = &reference,
+    .cpu = &cpu,
 };

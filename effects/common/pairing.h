@@ -6,7 +6,7 @@
 #ifndef WFX_EFFECTS_PAIRING_H
 #define WFX_EFFECTS_PAIRING_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 #include "kernels/channel_pair.h"
 

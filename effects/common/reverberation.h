@@ -6,7 +6,7 @@
 #ifndef WFX_EFFECTS_REVERBERATION_H
 #define WFX_EFFECTS_REVERBERATION_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 #include "effects/common/pairing.h"
 

@@ -2,7 +2,7 @@
 #ifndef WFX_EFFECTS_SELF_TEST_H
 #define WFX_EFFECTS_SELF_TEST_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 /* Noise through two paths of one effect. */
 typedef struct wfx_path_test {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/effect.h>
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
+#include <warpfx/plugin.h>
 
 enum { THRESHOLD, RATIO, KNEE, ATTACK, RELEASE, MAKEUP, PARAM_COUNT };
 enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 20 };
@@ -36,7 +36,7 @@ typedef struct design {
 
 typedef struct compressor {
     const design *design;
-    wfx_ramp settings[PARAM_COUNT];
+    wfx_fader settings[PARAM_COUNT];
     double released_db, reduction_db;
 } compressor;
 
@@ -74,8 +74,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         return wfx_out_of_memory(err);
     self->design = effect;
     for (size_t i = 0; i < PARAM_COUNT; i++)
-        wfx_ramp_init(&self->settings[i], self->design->settings[i],
-                      setup->rate_hz * WFX_GLIDE_MS / 1000);
+        wfx_fader_init(&self->settings[i], self->design->settings[i],
+                       setup->rate_hz * WFX_GLIDE_MS / 1000);
     return WFX_OK;
 }
 
@@ -117,7 +117,7 @@ static float next_gain(compressor *self, float peak, uint32_t frame)
     static const double db_per_neper = 20 / M_LN10;
     double now[PARAM_COUNT];
     for (size_t i = 0; i < PARAM_COUNT; i++)
-        now[i] = wfx_ramp_at(&self->settings[i], frame);
+        now[i] = wfx_fader_at(&self->settings[i], frame);
 
     /* An infinite reduction would never decay. */
     const double level_db = db_per_neper * logf(peak < FLT_MAX ? peak : FLT_MAX);
@@ -146,11 +146,11 @@ static void process_chunk(compressor *self, wfx_bus in, wfx_bus out, uint32_t fr
     }
 
     for (size_t i = 0; i < PARAM_COUNT; i++)
-        wfx_ramp_moves(&self->settings[i]);
+        wfx_fader_moves(&self->settings[i]);
     for (uint32_t i = 0; i < frames; i++)
         gains[i] = next_gain(self, peaks[i], i);
     for (size_t i = 0; i < PARAM_COUNT; i++)
-        wfx_ramp_advance(&self->settings[i], frames);
+        wfx_fader_advance(&self->settings[i], frames);
 
     for (size_t channel = 0; channel < in.channels; channel++)
         for (size_t i = 0; i < frames; i++)
@@ -169,19 +169,20 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
 static bool set(void *state, size_t param, double number)
 {
     compressor *self = state;
-    wfx_ramp_aim(&self->settings[param], setting(param, number, self->design->stream.rate_hz));
+    wfx_fader_aim(&self->settings[param], setting(param, number, self->design->stream.rate_hz));
     return true;
 }
 
 static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};
 static const wfx_path cpu = {plan, start, process_cpu, free, .set = set};
 
-const wfx_effect wfx_effect_compressor = {
+const wfx_descriptor wfx_effect_compressor = {
     .name = "compressor",
     .summary = "Turns loud passages down, all channels together",
     .params = params,
     .param_count = PARAM_COUNT,
     .open = open_compressor,
     .close = free,
-    .paths = {&reference, &cpu},
+    .reference = &reference,
+    .cpu = &cpu,
 };

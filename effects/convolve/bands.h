@@ -2,7 +2,7 @@
 #ifndef WFX_CONVOLVE_BANDS_H
 #define WFX_CONVOLVE_BANDS_H
 
-#include "effects/common/impulse.h"
+#include "effects/convolver/impulse.h"
 
 /* Measures from `from_seconds` on. `dropped_seconds` are those that the files have already lost.
  * NULL if memory runs out; free() it. */

@@ -205,14 +205,16 @@ static wfx_status open_convolve(const wfx_opening *opening, void **effect, wfx_s
     return status;
 }
 
-const wfx_effect wfx_effect_convolve = {
+const wfx_descriptor wfx_effect_convolve = {
     .name = "convolve",
     .summary = "Convolves with an impulse response: a room, a cabinet or a filter",
     .params = params,
     .param_count = PARAM_COUNT,
     .open = open_convolve,
     .close = wfx_impulse_effect_close,
-    .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .reference = &wfx_convolver_reference,
+    .cpu = &wfx_convolver_cpu,
+    .gpu = &wfx_convolver_gpu,
     .largest_buffer = wfx_convolver_largest_buffer,
     .self_tests = {&wfx_convolver_self_test},
     .split = wfx_convolver_split,

@@ -2,7 +2,7 @@
 #ifndef WFX_CONVOLVE_LAYOUT_H
 #define WFX_CONVOLVE_LAYOUT_H
 
-#include "effects/common/impulse.h"
+#include "effects/convolver/impulse.h"
 
 /* Sets the filter's inputs, outputs and routes, whose responses are the impulse's channels, and
  * tells the user which layout that is. free() the routes. */

@@ -3,7 +3,7 @@
 #ifndef WFX_CONVOLVE_LEVEL_H
 #define WFX_CONVOLVE_LEVEL_H
 
-#include "effects/common/impulse.h"
+#include "effects/convolver/impulse.h"
 
 /* The sum of squared taps over the filter's routes, averaged over the outputs that have a path: the
  * power gain for white noise. Each file's share is weighted by its rate over reference_hz. */

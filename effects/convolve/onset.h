@@ -2,7 +2,7 @@
 #ifndef WFX_CONVOLVE_ONSET_H
 #define WFX_CONVOLVE_ONSET_H
 
-#include "effects/common/impulse.h"
+#include "effects/convolver/impulse.h"
 
 /* When any channel first comes within 40 dB of the loudest tap. */
 double wfx_arrival_seconds(const wfx_impulse *impulse);

@@ -2,7 +2,7 @@
 #ifndef WFX_CONVOLVE_SPECTRUM_H
 #define WFX_CONVOLVE_SPECTRUM_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 /* Bin k is the power gain around k * step_hz, from 0 to half the rate. Bins are at most 4 Hz apart.
  */

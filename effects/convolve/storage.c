@@ -6,8 +6,7 @@ wfx_status wfx_ir_read(wfx_impulse *impulse, const char *path, wfx_ir_storage st
     const wfx_host *host = impulse->host;
     wfx_clip clip;
     wfx_layout layout;
-    wfx_status status =
-        ((const wfx_inner_host *)host)->read_taps(host, path, storage.format, &clip, &layout, err);
+    wfx_status status = host->read_taps(host, path, storage.format, &clip, &layout, err);
     if (status != WFX_OK)
         return status;
 

@@ -2,7 +2,7 @@
 #ifndef WFX_CONVOLVE_STORAGE_H
 #define WFX_CONVOLVE_STORAGE_H
 
-#include "effects/common/impulse.h"
+#include "effects/convolver/impulse.h"
 
 typedef struct wfx_ir_storage {
     wfx_taps_format format;

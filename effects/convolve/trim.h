@@ -2,7 +2,7 @@
 #ifndef WFX_CONVOLVE_TRIM_H
 #define WFX_CONVOLVE_TRIM_H
 
-#include "effects/common/impulse.h"
+#include "effects/convolver/impulse.h"
 
 typedef struct wfx_trim {
     bool from_onset; /* in place of start_ms */

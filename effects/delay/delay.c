@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 enum { TIME, FEEDBACK, DAMPING, PINGPONG, PARAM_COUNT };
 enum { TAIL_DB = 96, FLOPS_PER_SAMPLE = 150 };
@@ -215,7 +215,7 @@ static const wfx_path reference = {
 static const wfx_path cpu = {
     .plan = plan_cpu, .start = start_cpu, .process = process_cpu, .stop = stop};
 
-const wfx_effect wfx_effect_delay = {
+const wfx_descriptor wfx_effect_delay = {
     .name = "delay",
     .summary = "Adds echoes",
     .params = params,
@@ -224,5 +224,6 @@ const wfx_effect wfx_effect_delay = {
     .dry = "0dB",
     .open = open_delay,
     .close = free,
-    .paths = {&reference, &cpu},
+    .reference = &reference,
+    .cpu = &cpu,
 };

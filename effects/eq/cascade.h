@@ -2,7 +2,7 @@
 #ifndef WFX_EQ_CASCADE_H
 #define WFX_EQ_CASCADE_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 enum {
     WFX_EQ_TYPE,

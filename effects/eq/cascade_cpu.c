@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
 
 #include "effects/eq/cascade.h"
 
@@ -29,7 +29,7 @@ typedef struct integrators {
 typedef struct cpu {
     const wfx_cascade *cascade;
     double gain;
-    wfx_ramp log_hz, gain_db, log_q;
+    wfx_fader log_hz, gain_db, log_q;
     integrators *memory; /* by pair of channels, then by band */
     section sections[];
 } cpu;
@@ -79,9 +79,9 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
 
     if (cascade->glides && cascade->count) {
         const uint32_t glide_frames = setup->rate_hz * WFX_GLIDE_MS / 1000;
-        wfx_ramp_init(&self->log_hz, log(cascade->bands[0].hz), glide_frames);
-        wfx_ramp_init(&self->gain_db, cascade->bands[0].gain_db, glide_frames);
-        wfx_ramp_init(&self->log_q, log(cascade->bands[0].q), glide_frames);
+        wfx_fader_init(&self->log_hz, log(cascade->bands[0].hz), glide_frames);
+        wfx_fader_init(&self->gain_db, cascade->bands[0].gain_db, glide_frames);
+        wfx_fader_init(&self->log_q, log(cascade->bands[0].q), glide_frames);
     }
     return WFX_OK;
 }
@@ -111,9 +111,9 @@ static void filter(cpu *self, wfx_bus in, wfx_bus out, size_t first_frame, size_
     }
 }
 
-static size_t frames_moving(wfx_ramp *ramp)
+static size_t frames_moving(wfx_fader *ramp)
 {
-    return wfx_ramp_moves(ramp) ? ramp->frames_left : 0;
+    return wfx_fader_moves(ramp) ? ramp->frames_left : 0;
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -125,16 +125,16 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
                 wfx_max(frames_moving(&self->gain_db), frames_moving(&self->log_q)));
     uint32_t i = 0;
     for (; i < frames && i < moving; i++) {
-        const wfx_band band = {self->cascade->bands[0].type, exp(wfx_ramp_at(&self->log_hz, i)),
-                               wfx_ramp_at(&self->gain_db, i),
-                               .q = exp(wfx_ramp_at(&self->log_q, i))};
+        const wfx_band band = {self->cascade->bands[0].type, exp(wfx_fader_at(&self->log_hz, i)),
+                               wfx_fader_at(&self->gain_db, i),
+                               .q = exp(wfx_fader_at(&self->log_q, i))};
         self->sections[0] = section_of(band, self->cascade->stream.rate_hz);
         filter(self, in, out, i, i + 1);
     }
     filter(self, in, out, i, frames);
-    wfx_ramp_advance(&self->log_hz, frames);
-    wfx_ramp_advance(&self->gain_db, frames);
-    wfx_ramp_advance(&self->log_q, frames);
+    wfx_fader_advance(&self->log_hz, frames);
+    wfx_fader_advance(&self->gain_db, frames);
+    wfx_fader_advance(&self->log_q, frames);
     return WFX_OK;
 }
 
@@ -149,11 +149,11 @@ static bool set(void *state, size_t param, double number)
     if (param == WFX_EQ_FREQ && number > HIGHEST_CYCLES_PER_FRAME * rate_hz)
         return false;
     if (param == WFX_EQ_FREQ)
-        wfx_ramp_aim(&self->log_hz, log(number));
+        wfx_fader_aim(&self->log_hz, log(number));
     else if (param == WFX_EQ_GAIN)
-        wfx_ramp_aim(&self->gain_db, number);
+        wfx_fader_aim(&self->gain_db, number);
     else
-        wfx_ramp_aim(&self->log_q, log(number));
+        wfx_fader_aim(&self->log_q, log(number));
     return true;
 }
 

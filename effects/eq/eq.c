@@ -142,12 +142,13 @@ static wfx_status open_eq(const wfx_opening *opening, void **effect, wfx_shape *
     return WFX_OK;
 }
 
-const wfx_effect wfx_effect_eq = {
+const wfx_descriptor wfx_effect_eq = {
     .name = "eq",
     .summary = "Equalises with one band, or with the settings in a file",
     .params = params,
     .param_count = WFX_EQ_PARAM_COUNT,
     .open = open_eq,
     .close = free,
-    .paths = {&wfx_cascade_reference, &wfx_cascade_cpu},
+    .reference = &wfx_cascade_reference,
+    .cpu = &wfx_cascade_cpu,
 };

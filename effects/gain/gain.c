@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/effect.h>
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
+#include <warpfx/plugin.h>
 
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
@@ -22,7 +22,7 @@ static const wfx_param params[] = {
 };
 
 typedef struct gain {
-    wfx_ramp factor;
+    wfx_fader factor;
     const wfx_mix_kernels *kernels;
     wfx_gpu *gpu;
     wfx_gpu_kernel *scale;
@@ -45,7 +45,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     *self = (gain){.kernels = WFX_SIMD_PICK(wfx_mix), .gpu = setup->gpu};
-    wfx_ramp_init(&self->factor, *(const double *)effect, setup->rate_hz * WFX_GLIDE_MS / 1000);
+    wfx_fader_init(&self->factor, *(const double *)effect, setup->rate_hz * WFX_GLIDE_MS / 1000);
     return self->gpu ? self->gpu->find_kernel(self->gpu, &wfx_gpu_mix, "scale", &self->scale, err)
                      : WFX_OK;
 }
@@ -65,24 +65,24 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
 {
     (void)err;
     gain *self = state;
-    const bool moves = wfx_ramp_moves(&self->factor);
+    const bool moves = wfx_fader_moves(&self->factor);
     for (size_t channel = 0; channel < in.channels; channel++) {
         const float *from = wfx_bus_f32(in, channel);
         float *to = wfx_bus_f32(out, channel);
         if (moves)
             for (uint32_t i = 0; i < frames; i++)
-                to[i] = (float)wfx_ramp_at(&self->factor, i) * from[i];
+                to[i] = (float)wfx_fader_at(&self->factor, i) * from[i];
         else
             self->kernels->scale(to, from, (float)self->factor.end, frames);
     }
-    wfx_ramp_advance(&self->factor, frames);
+    wfx_fader_advance(&self->factor, frames);
     return WFX_OK;
 }
 
 static bool set(void *state, size_t param, double level_db)
 {
     (void)param;
-    wfx_ramp_aim(&((gain *)state)->factor, pow(10, level_db / 20));
+    wfx_fader_aim(&((gain *)state)->factor, pow(10, level_db / 20));
     return true;
 }
 
@@ -109,12 +109,14 @@ static const wfx_path reference = {.start = start, .process = process_reference,
 static const wfx_path cpu = {.start = start, .process = process_cpu, .stop = free, .set = set};
 static const wfx_path gpu = {.start = start, .process = process_gpu, .stop = free};
 
-const wfx_effect wfx_effect_gain = {
+const wfx_descriptor wfx_effect_gain = {
     .name = "gain",
     .summary = "Changes the level",
     .params = params,
     .param_count = sizeof params / sizeof *params,
     .open = open_gain,
     .close = free,
-    .paths = {&reference, &cpu, &gpu},
+    .reference = &reference,
+    .cpu = &cpu,
+    .gpu = &gpu,
 };

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
 
 #include "effects/limiter/design.h"
 #include "kernels/cpu/fir.h"
@@ -24,7 +24,7 @@ typedef struct need {
 typedef struct limiter {
     const wfx_limiter *design;
     const wfx_fir_kernels *fir;
-    wfx_ramp settings[LIMITER_PARAM_COUNT];
+    wfx_fader settings[LIMITER_PARAM_COUNT];
     float midpoint[LIMITER_LONG_TAPS], margin[LIMITER_LONG_TAPS];
     float sample_taps[LIMITER_MAX_POINTS][LIMITER_MAX_POINT_TAPS];
     float midpoint_taps[LIMITER_MAX_POINTS][LIMITER_MIDPOINT_TAPS];
@@ -75,8 +75,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     self->lines = self->targets + design->attack_frames + CHUNK_FRAMES;
 
     for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-        wfx_ramp_init(&self->settings[i], design->settings[i],
-                      design->rate_hz * WFX_GLIDE_MS / 1000);
+        wfx_fader_init(&self->settings[i], design->settings[i],
+                       design->rate_hz * WFX_GLIDE_MS / 1000);
     narrow(self->midpoint, design->midpoint, LIMITER_LONG_TAPS);
     narrow(self->margin, design->margin, LIMITER_LONG_TAPS);
     for (size_t i = 0; i < design->point_count; i++) {
@@ -152,11 +152,11 @@ static void find_gains(limiter *self, const float *peaks, float *gains, uint32_t
     const size_t attack_frames = self->design->attack_frames;
     float *targets = self->targets + attack_frames;
     for (uint32_t i = 0; i < frames; i++) {
-        const float over = peaks[i] / (float)wfx_ramp_at(&self->settings[LIMITER_CEILING], i);
+        const float over = peaks[i] / (float)wfx_fader_at(&self->settings[LIMITER_CEILING], i);
         /* An infinite reduction would never decay. */
         const double held = hold(self, over > 1 ? logf(over < FLT_MAX ? over : FLT_MAX) : 0);
         const double excess = self->reduction > held ? self->reduction - held : 0;
-        self->reduction = held + wfx_ramp_at(&self->settings[LIMITER_RELEASE], i) * excess;
+        self->reduction = held + wfx_fader_at(&self->settings[LIMITER_RELEASE], i) * excess;
         targets[i] = self->reduction > NO_REDUCTION ? expf((float)-self->reduction) : 1;
     }
     filter(self, gains, targets, self->attack, attack_frames, frames);
@@ -189,10 +189,10 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     for (size_t done = 0; done < frames; done += CHUNK_FRAMES) {
         const uint32_t chunk = (uint32_t)wfx_min(frames - done, CHUNK_FRAMES);
         for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-            wfx_ramp_moves(&self->settings[i]);
+            wfx_fader_moves(&self->settings[i]);
         process_chunk(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done), chunk);
         for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-            wfx_ramp_advance(&self->settings[i], chunk);
+            wfx_fader_advance(&self->settings[i], chunk);
     }
     return WFX_OK;
 }
@@ -200,7 +200,8 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 static bool set(void *state, size_t param, double number)
 {
     limiter *self = state;
-    wfx_ramp_aim(&self->settings[param], wfx_limiter_setting(param, number, self->design->rate_hz));
+    wfx_fader_aim(&self->settings[param],
+                  wfx_limiter_setting(param, number, self->design->rate_hz));
     return true;
 }
 

@@ -7,7 +7,7 @@
 #ifndef WFX_LIMITER_DESIGN_H
 #define WFX_LIMITER_DESIGN_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 enum { LIMITER_CEILING, LIMITER_RELEASE, LIMITER_PARAM_COUNT };
 

@@ -161,12 +161,13 @@ static wfx_status open_limiter(const wfx_opening *opening, void **effect, wfx_sh
     return WFX_OK;
 }
 
-const wfx_effect wfx_effect_limiter = {
+const wfx_descriptor wfx_effect_limiter = {
     .name = "limiter",
     .summary = "Keeps true peaks under a ceiling, and leaves quieter sound untouched",
     .params = params,
     .param_count = LIMITER_PARAM_COUNT,
     .open = open_limiter,
     .close = free,
-    .paths = {&wfx_limiter_reference, &wfx_limiter_cpu},
+    .reference = &wfx_limiter_reference,
+    .cpu = &wfx_limiter_cpu,
 };

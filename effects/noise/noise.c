@@ -82,14 +82,16 @@ static void close_noise(void *effect)
     free(effect);
 }
 
-const wfx_effect wfx_effect_noise = {
+const wfx_descriptor wfx_effect_noise = {
     .name = "noise",
     .summary = "Convolves with generated noise",
     .params = params,
     .param_count = PARAM_COUNT,
     .open = open_noise,
     .close = close_noise,
-    .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .reference = &wfx_convolver_reference,
+    .cpu = &wfx_convolver_cpu,
+    .gpu = &wfx_convolver_gpu,
     .largest_buffer = wfx_convolver_largest_buffer,
     .self_tests = {&wfx_convolver_self_test},
     .split = wfx_convolver_split,

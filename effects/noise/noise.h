@@ -3,10 +3,10 @@
 #ifndef WFX_EFFECTS_NOISE_H
 #define WFX_EFFECTS_NOISE_H
 
-#include "effects/common/convolver.h"
+#include "effects/convolver/convolver.h"
 
 /* noise length=TIME matrix=on|off. It keeps the channel count and the level of a noise. */
-extern const wfx_effect wfx_effect_noise;
+extern const wfx_descriptor wfx_effect_noise;
 
 /* That effect's filter, for whoever checks its output or gives a peer the same job. */
 typedef struct wfx_noise {

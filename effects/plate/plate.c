@@ -118,7 +118,7 @@ static void close_plate(void *effect)
     free(plate);
 }
 
-const wfx_effect wfx_effect_plate = {
+const wfx_descriptor wfx_effect_plate = {
     .name = "plate",
     .summary = "Plate reverb, from the modes of a sheet of metal",
     .params = params,
@@ -127,7 +127,9 @@ const wfx_effect wfx_effect_plate = {
     .dry = "0dB",
     .open = open_plate,
     .close = close_plate,
-    .paths = {&wfx_plate_reference, &wfx_plate_cpu, &wfx_plate_gpu},
+    .reference = &wfx_plate_reference,
+    .cpu = &wfx_plate_cpu,
+    .gpu = &wfx_plate_gpu,
     .largest_buffer = wfx_plate_largest_buffer,
     .self_tests = {&wfx_plate_self_test},
 };

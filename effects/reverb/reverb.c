@@ -85,7 +85,7 @@ static void close_reverb(void *effect)
     free(reverb);
 }
 
-const wfx_effect wfx_effect_reverb = {
+const wfx_descriptor wfx_effect_reverb = {
     .name = "reverb",
     .summary = "Adds the reverberation of a hall or chamber, from a feedback delay network",
     .params = params,
@@ -94,7 +94,9 @@ const wfx_effect wfx_effect_reverb = {
     .dry = "0dB",
     .open = open_reverb,
     .close = close_reverb,
-    .paths = {&wfx_reverb_reference, &wfx_reverb_cpu, &wfx_reverb_gpu},
+    .reference = &wfx_reverb_reference,
+    .cpu = &wfx_reverb_cpu,
+    .gpu = &wfx_reverb_gpu,
     .largest_buffer = wfx_reverb_largest_buffer,
     .self_tests = {&wfx_reverb_self_test},
 };

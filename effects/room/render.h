@@ -3,7 +3,7 @@
 #ifndef WFX_EFFECTS_ROOM_RENDER_H
 #define WFX_EFFECTS_ROOM_RENDER_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 #include "kernels/gpu/room_layout.h"
 

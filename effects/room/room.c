@@ -5,7 +5,7 @@
 #include <warpfx/counts.h>
 #include <warpfx/limits.h>
 
-#include "effects/common/convolver.h"
+#include "effects/convolver/convolver.h"
 #include "effects/room/images.h"
 #include "effects/room/loudness.h"
 #include "effects/room/render.h"
@@ -279,7 +279,7 @@ static void close_room(void *effect)
     free(self);
 }
 
-const wfx_effect wfx_effect_room = {
+const wfx_descriptor wfx_effect_room = {
     .name = "room",
     .summary = "A room, from its size and walls and the places of source and listener",
     .params = params,
@@ -289,7 +289,9 @@ const wfx_effect wfx_effect_room = {
     .open = open_room,
     .close = close_room,
     .prepare = prepare_room,
-    .paths = {&wfx_convolver_reference, &wfx_convolver_cpu, &wfx_convolver_gpu},
+    .reference = &wfx_convolver_reference,
+    .cpu = &wfx_convolver_cpu,
+    .gpu = &wfx_convolver_gpu,
     .largest_buffer = wfx_convolver_largest_buffer,
     .self_tests = {&wfx_convolver_self_test, &wfx_room_self_test},
     .split = wfx_convolver_split,

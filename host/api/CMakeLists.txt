@@ -2,7 +2,7 @@
 # the headers of the effect ABI. A checkout and an installed package give the same names.
 add_library(wfx_api STATIC call.c config.c offline.c processor.c realtime.c)
 target_compile_definitions(wfx_api PRIVATE WFX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(wfx_api PUBLIC wfx_engine wfx_effects wfx_plugins wfx_preset)
+target_link_libraries(wfx_api PUBLIC wfx_engine wfx_effects wfx_plugins wfx_graph)
 
 # Adds to `objects` those of one of our static libraries, and of all that it links.
 function(wfx_collect_objects library)

@@ -7,8 +7,8 @@
 #include <warpfx/limits.h>
 
 #include "effects/builtin.h"
+#include "host/graph/value.h"
 #include "host/plugins/plugins.h"
-#include "host/preset/value.h"
 
 enum { PRESET, SET, BACKEND, GPU, THREADS, BUDGET, FADE, PRIORITY, STEADY, SYNC, OPTION_COUNT };
 
@@ -109,10 +109,10 @@ void wfx_config_destroy(wfx_config *config)
     free(config);
 }
 
-wfx_status wfx_config_recipe(const wfx_config *config, wfx_recipe **out, wfx_error *err)
+wfx_status wfx_config_spec(const wfx_config *config, wfx_graph_spec **out, wfx_error *err)
 {
     const wfx_value *presets = &config->values[PRESET];
-    const wfx_recipe_source source = {
+    const wfx_spec_source source = {
         .effects = wfx_builtin_effects,
         .loaders = wfx_plugin_loaders,
         .preset = presets->count ? presets->texts[presets->count - 1] : NULL,
@@ -121,7 +121,7 @@ wfx_status wfx_config_recipe(const wfx_config *config, wfx_recipe **out, wfx_err
         .overrides = (const char *const *)config->values[SET].texts,
         .override_count = config->values[SET].count,
     };
-    return wfx_recipe_create(&source, out, err);
+    return wfx_spec_create(&source, out, err);
 }
 
 wfx_audience wfx_config_audience(const wfx_config *config)

@@ -5,8 +5,8 @@
 #include "host/api/call.h"
 #include "host/engine/live.h"
 
-/* Errors: as wfx_recipe_create(). */
-wfx_status wfx_config_recipe(const wfx_config *config, wfx_recipe **out, wfx_error *err);
+/* Errors: as wfx_spec_create(). */
+wfx_status wfx_config_spec(const wfx_config *config, wfx_graph_spec **out, wfx_error *err);
 
 wfx_audience wfx_config_audience(const wfx_config *config);
 

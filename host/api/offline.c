@@ -11,7 +11,7 @@
 /* All that a change of a key replaces. Between calls, the frames that are pending in `in` and those
  * that are ready in `out` add up to one less than a quantum. */
 typedef struct machine {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_chain *chain;
     wfx_bus in, out;
     size_t pending_frames;
@@ -30,14 +30,14 @@ typedef struct offline {
 static void dismantle(const machine *old)
 {
     wfx_chain_destroy(old->chain);
-    wfx_recipe_destroy(old->recipe);
+    wfx_spec_destroy(old->spec);
     wfx_memory_release(old->in.f32);
     wfx_memory_release(old->out.f32);
 }
 
 static wfx_status assemble(machine *next, const wfx_chain_options *options, wfx_error *err)
 {
-    const wfx_status status = wfx_chain_create(next->recipe, options, &next->chain, err);
+    const wfx_status status = wfx_chain_create(next->spec, options, &next->chain, err);
     if (status != WFX_OK)
         return status;
     const wfx_plan *plan = wfx_chain_plan(next->chain);
@@ -48,10 +48,10 @@ static wfx_status assemble(machine *next, const wfx_chain_options *options, wfx_
                                          : wfx_out_of_memory(err);
 }
 
-/* Takes over the recipe. After a failure the old chain stays. */
-static wfx_status load(offline *self, wfx_recipe *recipe, wfx_error *err)
+/* Takes over the spec. After a failure the old chain stays. */
+static wfx_status load(offline *self, wfx_graph_spec *spec, wfx_error *err)
 {
-    machine next = {.recipe = recipe};
+    machine next = {.spec = spec};
     const wfx_status status = assemble(&next, &self->options, err);
     dismantle(status == WFX_OK ? &self->machine : &next);
     if (status == WFX_OK) {
@@ -61,14 +61,14 @@ static wfx_status load(offline *self, wfx_recipe *recipe, wfx_error *err)
     return status;
 }
 
-static wfx_status open_chain(wfx_processor *processor, const wfx_order *order, wfx_recipe *recipe,
+static wfx_status open_chain(wfx_processor *processor, const wfx_order *order, wfx_graph_spec *spec,
                              wfx_error *err)
 {
     offline *self = (offline *)processor;
     self->options = wfx_config_offline(order->config, order->input);
     self->options.input_frames = order->frames;
     self->options.listener = wfx_audience_listener(&processor->audience);
-    return load(self, recipe, err);
+    return load(self, spec, err);
 }
 
 /* Returns how many samples it replaced. It works on bits, which is the form that vectorises. */
@@ -179,11 +179,10 @@ static wfx_status set(wfx_processor *processor, const char *assignment, wfx_erro
                         "%.200s: an offline processor is fixed from its first frame; for changes "
                         "on the way, make a real-time one with the option sync on",
                         assignment);
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_edit edit;
-    const wfx_status status =
-        wfx_recipe_edit(self->machine.recipe, assignment, &recipe, &edit, err);
-    return status == WFX_OK ? load(self, recipe, err) : status;
+    const wfx_status status = wfx_spec_edit(self->machine.spec, assignment, &spec, &edit, err);
+    return status == WFX_OK ? load(self, spec, err) : status;
 }
 
 static wfx_figures poll_chain(wfx_processor *processor)

@@ -49,12 +49,12 @@ static wfx_status create(const char *function, const wfx_processor_class *class,
         (wfx_processor){class, wfx_config_audience(order.config), .inputs = order.input.channels};
 
     begin(processor, &call);
-    wfx_recipe *recipe = NULL;
+    wfx_graph_spec *spec = NULL;
     wfx_status status = check_order(class, &order, &call.err);
     if (status == WFX_OK)
-        status = wfx_config_recipe(order.config, &recipe, &call.err);
+        status = wfx_config_spec(order.config, &spec, &call.err);
     if (status == WFX_OK)
-        status = class->open(processor, &order, recipe, &call.err);
+        status = class->open(processor, &order, spec, &call.err);
     if (status == WFX_OK)
         *out = processor;
     else

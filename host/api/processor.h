@@ -21,8 +21,8 @@ typedef struct wfx_order {
 typedef struct wfx_processor_class {
     size_t bytes;
 
-    /* Takes over the recipe. close() follows even a failure. */
-    wfx_status (*open)(wfx_processor *processor, const wfx_order *order, wfx_recipe *recipe,
+    /* Takes over the spec. close() follows even a failure. */
+    wfx_status (*open)(wfx_processor *processor, const wfx_order *order, wfx_graph_spec *spec,
                        wfx_error *err);
     wfx_status (*process)(wfx_processor *processor, const float *const *in, float *const *out,
                           size_t frames, wfx_error *err);

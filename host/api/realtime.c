@@ -13,14 +13,14 @@ typedef struct realtime {
     uint32_t block_frames;
 } realtime;
 
-static wfx_status open_live(wfx_processor *processor, const wfx_order *order, wfx_recipe *recipe,
+static wfx_status open_live(wfx_processor *processor, const wfx_order *order, wfx_graph_spec *spec,
                             wfx_error *err)
 {
     realtime *self = (realtime *)processor;
     self->block_frames = (uint32_t)order->frames;
     wfx_live_options options = wfx_config_live(order->config, order->input, self->block_frames);
     options.listener = wfx_audience_listener(&processor->audience);
-    const wfx_status status = wfx_live_create(recipe, &options, &self->live, err);
+    const wfx_status status = wfx_live_create(spec, &options, &self->live, err);
     if (status != WFX_OK)
         return status;
 

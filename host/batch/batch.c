@@ -10,7 +10,7 @@
 #include "host/batch/ledger.h"
 #include "host/batch/shift.h"
 #include "host/engine/choice.h"
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 /* While one waits for the card, the others read and write. More would only crowd its memory. */
 enum { JOBS_PER_GPU = 4 };
@@ -89,7 +89,7 @@ static wfx_status open_devices(wfx_shift *shift, size_t pending, wfx_error *err)
     named[shift->backend] = true;
     for (const wfx_variant *variant = shift->list->variants; variant; variant = variant->next)
         if (variant->wanted)
-            find_backends(variant->recipe->first, named);
+            find_backends(variant->spec->first, named);
 
     const size_t most = wfx_min(pending, shift->options->jobs ? shift->options->jobs : SIZE_MAX);
     const wfx_rack *auto_rack = shift->typical_kit ? &shift->typical_kit->rack : NULL;

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "host/batch/filename.h"
-#include "host/preset/reads.h"
+#include "host/graph/reads.h"
 
 /* Where a path leads: the inode of the longest part of it that exists, and the rest. */
 typedef struct place {
@@ -91,8 +91,8 @@ static wfx_status check_reads(const wfx_list *list, outputs *all, wfx_error *err
     for (size_t i = 0; i < list->count; i++)
         is_output(all, list->items[i].in);
     for (const wfx_variant *variant = list->variants; variant; variant = variant->next) {
-        is_output(all, variant->recipe->preset_path);
-        wfx_recipe_find_file(variant->recipe, is_output, all);
+        is_output(all, variant->spec->preset_path);
+        wfx_spec_find_file(variant->spec, is_output, all);
     }
     if (!all->hit)
         return WFX_OK;

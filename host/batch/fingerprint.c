@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/graph/effects.h"
+#include "host/graph/reads.h"
 #include "host/plugins/plugins.h"
-#include "host/preset/effects.h"
-#include "host/preset/reads.h"
 
 typedef struct hashed_file {
     pthread_mutex_t lock; /* held while it is read */
@@ -109,14 +109,14 @@ static void add_entries(reading *self, const wfx_entry *entry)
     add_fact(self, "end");
 }
 
-wfx_status wfx_fingerprint_recipe(const wfx_recipe *recipe, const char *salt,
-                                  wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err)
+wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const char *salt,
+                                wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err)
 {
     reading self = {hashed, out, WFX_OK, err};
     *out = (wfx_fingerprint){0};
     add_fact(&self, salt);
-    add_entries(&self, recipe->first);
-    wfx_recipe_find_file(recipe, fails_to_add, &self);
+    add_entries(&self, spec->first);
+    wfx_spec_find_file(spec, fails_to_add, &self);
     wfx_digest_add(&out->whole, &out->files, sizeof out->files);
     return self.status;
 }

@@ -45,7 +45,7 @@ wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_error *err)
         kit->status = wfx_services_start(&kit->services, threads, kit->listener, &kit->err);
         if (kit->status == WFX_OK)
             kit->status = wfx_rack_open_beside(borrows ? &kit->lender->rack : NULL,
-                                               kit->variant->recipe, kit->stream, kit->layout,
+                                               kit->variant->spec, kit->stream, kit->layout,
                                                &kit->services, &kit->rack, &kit->err);
         wfx_services_stop(&kit->services);
     }

@@ -18,8 +18,8 @@ static bool is_replaced(const char *override, const char *const *settings, size_
     return false;
 }
 
-static wfx_status create_recipe(wfx_recipe_source source, const char *const *settings, size_t count,
-                                wfx_recipe **out, wfx_error *err)
+static wfx_status create_spec(wfx_spec_source source, const char *const *settings, size_t count,
+                              wfx_graph_spec **out, wfx_error *err)
 {
     const char **overrides = calloc(source.override_count + count + 1, sizeof *overrides);
     if (!overrides)
@@ -33,7 +33,7 @@ static wfx_status create_recipe(wfx_recipe_source source, const char *const *set
 
     source.overrides = overrides;
     source.override_count = total;
-    const wfx_status status = wfx_recipe_create(&source, out, err);
+    const wfx_status status = wfx_spec_create(&source, out, err);
     free(overrides);
     return status;
 }
@@ -52,7 +52,7 @@ wfx_status wfx_list_vary(wfx_list *list, const char *const *settings, size_t cou
     list->variants = variant;
     if (count == 0)
         list->plain = variant;
-    return create_recipe(list->source, settings, count, &variant->recipe, err);
+    return create_spec(list->source, settings, count, &variant->spec, err);
 }
 
 static char *with_extension(const char *path, const char *extension)
@@ -216,7 +216,7 @@ void wfx_list_release(wfx_list *list)
     while (list->variants) {
         wfx_variant *variant = list->variants;
         list->variants = variant->next;
-        wfx_recipe_destroy(variant->recipe);
+        wfx_spec_destroy(variant->spec);
         free(variant->error);
         free(variant);
     }

@@ -7,7 +7,7 @@
 
 /* The chain, as one distinct `set` of a manifest leaves it. */
 typedef struct wfx_variant {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     size_t index; /* in the order of first use */
     struct wfx_variant *next;
 
@@ -43,7 +43,7 @@ typedef struct wfx_item {
 
 /* Start it with the first three members, which it borrows, and release it even after a failure. */
 typedef struct wfx_list {
-    wfx_recipe_source source;
+    wfx_spec_source source;
     const char *out_dir;
     const char *extension; /* without its dot; NULL keeps each input's */
 
@@ -65,7 +65,7 @@ wfx_status wfx_list_add_path(wfx_list *list, const char *path, wfx_error *err);
 wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_error *err);
 
 /* The source's chain after more ID.KEY=VALUE, which replace its own overrides of those keys.
- * Errors: those of wfx_recipe_create(). */
+ * Errors: those of wfx_spec_create(). */
 wfx_status wfx_list_vary(wfx_list *list, const char *const *settings, size_t count,
                          wfx_variant **out, wfx_error *err);
 

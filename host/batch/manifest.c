@@ -9,9 +9,9 @@
 
 #include "host/batch/filename.h"
 #include "host/batch/ledger.h"
+#include "host/graph/phrase.h"
+#include "host/graph/value.h"
 #include "host/io/text.h"
-#include "host/preset/phrase.h"
-#include "host/preset/value.h"
 
 typedef struct reading {
     wfx_list *list;

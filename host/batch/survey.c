@@ -78,8 +78,8 @@ static void digest_variant(wfx_shift *shift, wfx_variant *variant)
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
                   (int)choices->format, choices->dither, choices->bitrate, choices->clip,
                   sound->whole_tail, sound->tail_seconds);
-    variant->digested = wfx_fingerprint_recipe(variant->recipe, salt.message, &shift->hashed,
-                                               &variant->print, &err) == WFX_OK;
+    variant->digested = wfx_fingerprint_spec(variant->spec, salt.message, &shift->hashed,
+                                             &variant->print, &err) == WFX_OK;
     if (!variant->digested)
         variant->error = strdup(err.message);
 }

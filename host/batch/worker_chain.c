@@ -86,7 +86,7 @@ static wfx_status plan_chain(wfx_worker *self, unsigned threads, wfx_chain **out
         .listener = {hear_chain, self},
         .loan = &(wfx_loan){&self->kit->rack, self->devices},
     };
-    return wfx_chain_create(self->item->variant->recipe, &options, out, err);
+    return wfx_chain_create(self->item->variant->spec, &options, out, err);
 }
 
 static bool plans_agree(const wfx_plan *a, const wfx_plan *b)

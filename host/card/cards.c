@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "host/card/jack.h"
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 /* NULL if PortAudio was built without ALSA. */
 typedef void alsa_handler(const char *file, int line, const char *function, int error,

@@ -8,7 +8,7 @@
 
 #include "host/base/clock.h"
 #include "host/card/jack.h"
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 enum { OBSERVED_CALLBACKS = 8, OBSERVED_MS = 100, OBSERVING_NAP_MS = 5 };
 

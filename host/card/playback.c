@@ -4,18 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/audio_ring.h"
 #include "host/base/thread.h"
-#include "host/engine/spool.h"
 
 enum { CHUNK_FRAMES = 2048 };
 
 struct wfx_playback {
     wfx_reader *reader;
-    wfx_spool spool;
+    wfx_audio_ring ring;
     pthread_t thread;
     bool threaded;
     atomic_bool closing;
-    atomic_bool ended; /* all is in the spool, and the reader, status and error stay as they are */
+    atomic_bool ended; /* all is in the ring, and the reader, status and error stay as they are */
     wfx_status status;
     wfx_error error;
     _Atomic uint64_t starved_frames;
@@ -23,16 +23,16 @@ struct wfx_playback {
 
 static void read_chunk(wfx_playback *playback)
 {
-    const wfx_stretch room = wfx_spool_room(&playback->spool, CHUNK_FRAMES);
+    const wfx_stretch room = wfx_audio_ring_room(&playback->ring, CHUNK_FRAMES);
     if (!room.frames) {
-        wfx_spool_nap();
+        wfx_audio_ring_nap();
         return;
     }
     size_t got = 0;
     playback->status =
         wfx_reader_read(playback->reader, room.bus, room.frames, &got, &playback->error);
     if (playback->status == WFX_OK)
-        wfx_spool_put(&playback->spool, got);
+        wfx_audio_ring_put(&playback->ring, got);
     playback->ended = playback->status != WFX_OK || got < room.frames;
 }
 
@@ -47,10 +47,10 @@ static void *read_ahead(void *context)
 static wfx_status start(wfx_playback *playback, uint32_t rate_hz, wfx_error *err)
 {
     const wfx_stream stream = {rate_hz, wfx_playback_channels(playback)};
-    const wfx_status status = wfx_spool_init(&playback->spool, stream, err);
+    const wfx_status status = wfx_audio_ring_init(&playback->ring, stream, err);
     if (status != WFX_OK)
         return status;
-    while (!playback->ended && playback->spool.put_frames < rate_hz / 2)
+    while (!playback->ended && playback->ring.put_frames < rate_hz / 2)
         read_chunk(playback);
     if (playback->status != WFX_OK)
         return wfx_fail(err, playback->status, "%s", playback->error.message);
@@ -90,17 +90,17 @@ uint32_t wfx_playback_pull(wfx_playback *playback, wfx_route route, wfx_bus to, 
     uint32_t done = 0;
     bool ended = false;
     while (done < frames) {
-        /* Asked first: after the end, an empty spool stays empty. */
+        /* Asked first: after the end, an empty ring stays empty. */
         ended = playback->ended;
-        const wfx_stretch sound = wfx_spool_sound(&playback->spool, frames - done);
+        const wfx_stretch sound = wfx_audio_ring_sound(&playback->ring, frames - done);
         if (!sound.frames && (ended || !wait))
             break;
         if (!sound.frames)
-            wfx_spool_nap();
+            wfx_audio_ring_nap();
         for (uint32_t i = 0; i < route.count; i++)
             memcpy(wfx_bus_f32(to, i) + done, wfx_bus_f32(sound.bus, wfx_route_at(route, i)),
                    sound.frames * sizeof(float));
-        wfx_spool_take(&playback->spool, sound.frames);
+        wfx_audio_ring_take(&playback->ring, sound.frames);
         done += (uint32_t)sound.frames;
     }
     for (uint32_t i = 0; i < route.count; i++)
@@ -135,6 +135,6 @@ void wfx_playback_close(wfx_playback *playback)
     if (playback->threaded)
         pthread_join(playback->thread, NULL);
     wfx_reader_close(playback->reader);
-    wfx_spool_release(&playback->spool);
+    wfx_audio_ring_release(&playback->ring);
     free(playback);
 }

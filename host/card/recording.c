@@ -5,8 +5,8 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/audio_ring.h"
 #include "host/base/thread.h"
-#include "host/engine/spool.h"
 
 enum { CHUNK_FRAMES = 16384, PUBLICATIONS_PER_SECOND = 8 };
 
@@ -14,7 +14,7 @@ enum { CHUNK_FRAMES = 16384, PUBLICATIONS_PER_SECOND = 8 };
 
 struct wfx_recording {
     wfx_writer *writer;
-    wfx_spool spool;
+    wfx_audio_ring ring;
     uint64_t publication_frames;
     pthread_t threads[2];
     size_t thread_count;
@@ -35,7 +35,7 @@ static void *sync_behind(void *context)
         if (atomic_exchange(&recording->unsynced, false))
             wfx_writer_sync(recording->writer, &(wfx_error){0});
         else
-            wfx_spool_nap();
+            wfx_audio_ring_nap();
     }
     return NULL;
 }
@@ -43,23 +43,23 @@ static void *sync_behind(void *context)
 static void *write_behind(void *context)
 {
     wfx_recording *recording = context;
-    wfx_spool *spool = &recording->spool;
+    wfx_audio_ring *ring = &recording->ring;
     wfx_status status = WFX_OK;
-    for (uint64_t published = 0; status == WFX_OK && spool->taken_frames < recording->end_frame;) {
+    for (uint64_t published = 0; status == WFX_OK && ring->taken_frames < recording->end_frame;) {
         if (recording->closing)
             return NULL;
         const uint64_t due = published + recording->publication_frames;
-        const size_t most = wfx_min(due - spool->taken_frames, CHUNK_FRAMES);
-        const wfx_stretch sound = wfx_spool_sound(spool, most);
+        const size_t most = wfx_min(due - ring->taken_frames, CHUNK_FRAMES);
+        const wfx_stretch sound = wfx_audio_ring_sound(ring, most);
         status = wfx_writer_write(recording->writer, sound.bus, sound.frames, &recording->error);
-        wfx_spool_take(spool, sound.frames);
-        if (status == WFX_OK && spool->taken_frames == due) {
+        wfx_audio_ring_take(ring, sound.frames);
+        if (status == WFX_OK && ring->taken_frames == due) {
             status = wfx_writer_publish(recording->writer, &recording->error);
             published = due;
             recording->unsynced = true;
         }
         if (sound.frames < most)
-            wfx_spool_nap();
+            wfx_audio_ring_nap();
     }
 
     /* A file that merely cannot grow any longer is still worth having. */
@@ -92,7 +92,7 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout la
                                         .keep_existing = !may_replace};
     wfx_status status = wfx_writer_open(path, NULL, &options, listener, &recording->writer, err);
     if (status == WFX_OK)
-        status = wfx_spool_init(&recording->spool, stream, err);
+        status = wfx_audio_ring_init(&recording->ring, stream, err);
     for (size_t i = 0; i < 2 && status == WFX_OK; i++) {
         if (wfx_thread_start(&recording->threads[i], i ? sync_behind : write_behind, recording))
             recording->thread_count++;
@@ -109,17 +109,17 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout la
 void wfx_recording_push(wfx_recording *recording, wfx_bus from, uint32_t frames, bool wait)
 {
     for (size_t done = 0; done < frames && !recording->ended;) {
-        const wfx_stretch room = wfx_spool_room(&recording->spool, frames - done);
+        const wfx_stretch room = wfx_audio_ring_room(&recording->ring, frames - done);
         if (!room.frames && !wait) {
             recording->dropped_frames += frames - done;
             return;
         }
         if (!room.frames)
-            wfx_spool_nap();
+            wfx_audio_ring_nap();
         for (uint32_t channel = 0; channel < room.bus.channels; channel++)
             memcpy(wfx_bus_f32(room.bus, channel), wfx_bus_f32(from, channel) + done,
                    room.frames * sizeof(float));
-        wfx_spool_put(&recording->spool, room.frames);
+        wfx_audio_ring_put(&recording->ring, room.frames);
         done += room.frames;
     }
 }
@@ -138,9 +138,9 @@ wfx_status wfx_recording_check(const wfx_recording *recording, wfx_error *err)
 
 wfx_status wfx_recording_finish(wfx_recording *recording, wfx_error *err)
 {
-    recording->end_frame = recording->spool.put_frames;
+    recording->end_frame = recording->ring.put_frames;
     while (!recording->ended)
-        wfx_spool_nap();
+        wfx_audio_ring_nap();
     return wfx_recording_check(recording, err);
 }
 
@@ -157,6 +157,6 @@ void wfx_recording_close(wfx_recording *recording)
     for (size_t i = 0; i < recording->thread_count; i++)
         pthread_join(recording->threads[i], NULL);
     wfx_writer_close(recording->writer);
-    wfx_spool_release(&recording->spool);
+    wfx_audio_ring_release(&recording->ring);
     free(recording);
 }

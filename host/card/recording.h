@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 #include "host/io/writer.h"
 

@@ -15,8 +15,8 @@
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
 #include "host/cli/signals.h"
+#include "host/graph/effects.h"
 #include "host/io/container.h"
-#include "host/preset/effects.h"
 
 enum { PROGRESS_STEPS = 1 << 20, MAX_SHARDS = 1000000 };
 
@@ -68,11 +68,11 @@ static bool is_followed_by_a_key(const cli_line *line, size_t index)
 /* The chain's words begin at the first operand that is no file or folder. */
 static wfx_status count_paths(const cli_line *line, size_t *count, wfx_error *err)
 {
-    const wfx_recipe_source source = cli_recipe_source(line, 0);
+    const wfx_spec_source source = cli_spec_source(line, 0);
     *count = line->operand_count;
     for (size_t i = 0; i < *count && !cli_given(line, OPTION_PRESET); i++) {
         const char *word = line->operands[i];
-        const wfx_effect *effect;
+        const wfx_descriptor *effect;
         const bool is_effect = wfx_effect_find(source.effects, word, &effect, err) == WFX_OK ||
                                wfx_loader_find(source.loaders, source.effects, word);
         const bool exists = is_path(word) && !(is_effect && is_followed_by_a_key(line, i));
@@ -102,7 +102,7 @@ static wfx_status make_list(const cli_line *line, wfx_list *list, wfx_error *err
                                       : "--out-dir is missing",
                         cli_batch.operands);
 
-    list->source = cli_recipe_source(line, paths);
+    list->source = cli_spec_source(line, paths);
     if (cli_given(line, OPTION_EXT))
         status = read_extension(cli_text(line, OPTION_EXT), list, err);
     for (size_t i = 0; i < paths && status == WFX_OK; i++)

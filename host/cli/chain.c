@@ -4,15 +4,15 @@
 
 #include "effects/builtin.h"
 #include "host/cli/print.h"
+#include "host/graph/effects.h"
 #include "host/plugins/plugins.h"
-#include "host/preset/effects.h"
 
 enum { USUAL_RATE_HZ = 48000, USUAL_CALLBACK_FRAMES = 64 };
 
 wfx_status cli_check_file_operand(const cli_command *command, const char *word, const char *role,
                                   wfx_error *err)
 {
-    const wfx_effect *effect;
+    const wfx_descriptor *effect;
     if (wfx_effect_find(wfx_builtin_effects, word, &effect, err) != WFX_OK &&
         !wfx_loader_find(wfx_plugin_loaders, wfx_builtin_effects, word))
         return WFX_OK;
@@ -21,10 +21,10 @@ wfx_status cli_check_file_operand(const cli_command *command, const char *word, 
                     command->name, command->operands);
 }
 
-wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word)
+wfx_spec_source cli_spec_source(const cli_line *line, size_t first_word)
 {
     const wfx_value *overrides = &line->values[OPTION_SET];
-    return (wfx_recipe_source){
+    return (wfx_spec_source){
         .effects = wfx_builtin_effects,
         .preset = cli_text(line, OPTION_PRESET),
         .words = line->operands + first_word,
@@ -35,11 +35,11 @@ wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word)
     };
 }
 
-wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
-                             wfx_error *err)
+wfx_status cli_spec_create(const cli_line *line, size_t first_word, wfx_graph_spec **out,
+                           wfx_error *err)
 {
-    wfx_recipe_source source = cli_recipe_source(line, first_word);
-    return wfx_recipe_create(&source, out, err);
+    wfx_spec_source source = cli_spec_source(line, first_word);
+    return wfx_spec_create(&source, out, err);
 }
 
 wfx_stream cli_usual_stream(const cli_line *line)
@@ -66,14 +66,14 @@ wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input, uint
     };
 }
 
-wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe,
+wfx_status cli_chain_create(const cli_line *line, const wfx_graph_spec *spec,
                             wfx_chain_options options, uint64_t *tail_frames, wfx_chain **out,
                             wfx_error *err)
 {
     const int word = line->values[OPTION_TAIL].word;
     *tail_frames = word == WFX_NO_WORD ? cli_frames(line, OPTION_TAIL, options.input.rate_hz) : 0;
     options.tail_frames = word == TAIL_FULL ? NULL : tail_frames;
-    const wfx_status status = wfx_chain_create(recipe, &options, out, err);
+    const wfx_status status = wfx_chain_create(spec, &options, out, err);
     if (status == WFX_OK && word == TAIL_FULL)
         *tail_frames = wfx_chain_plan(*out)->tail_frames;
     return status;

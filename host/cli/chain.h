@@ -17,11 +17,11 @@ wfx_status cli_check_file_operand(const cli_command *command, const char *word, 
                                   wfx_error *err);
 
 /* The chain that the options describe, and the operands from `first_word` on. Borrows the line. */
-wfx_recipe_source cli_recipe_source(const cli_line *line, size_t first_word);
+wfx_spec_source cli_spec_source(const cli_line *line, size_t first_word);
 
-/* wfx_recipe_create() from the options, and the operands from `first_word` on. */
-wfx_status cli_recipe_create(const cli_line *line, size_t first_word, wfx_recipe **out,
-                             wfx_error *err);
+/* wfx_spec_create() from the options, and the operands from `first_word` on. */
+wfx_status cli_spec_create(const cli_line *line, size_t first_word, wfx_graph_spec **out,
+                           wfx_error *err);
 
 /* --rate, --channels and --block, for commands that have no file or card to take them from. */
 wfx_stream cli_usual_stream(const cli_line *line);
@@ -32,7 +32,7 @@ wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input, uint
 
 /* wfx_chain_create() under --tail. Sets *tail_frames, which the chain borrows, to what is to follow
  * the input. */
-wfx_status cli_chain_create(const cli_line *line, const wfx_recipe *recipe,
+wfx_status cli_chain_create(const cli_line *line, const wfx_graph_spec *spec,
                             wfx_chain_options options, uint64_t *tail_frames, wfx_chain **out,
                             wfx_error *err);
 

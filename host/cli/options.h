@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "host/preset/value.h"
+#include "host/graph/value.h"
 
 typedef enum cli_option_id {
     OPTION_PRESET,

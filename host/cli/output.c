@@ -9,7 +9,7 @@
 #include "host/base/same_file.h"
 #include "host/cli/print.h"
 #include "host/cli/shield.h"
-#include "host/preset/reads.h"
+#include "host/graph/reads.h"
 
 static bool is_file(void *context, const char *path)
 {
@@ -27,7 +27,7 @@ static wfx_status check_stdout(const cli_line *line, wfx_error *err)
     return WFX_OK;
 }
 
-wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_recipe *recipe,
+wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_graph_spec *spec,
                             wfx_error *err)
 {
     if (cli_is_dash(path))
@@ -35,8 +35,8 @@ wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_re
     struct stat existing;
     if (stat(path, &existing) != 0 || !S_ISREG(existing.st_mode))
         return WFX_OK;
-    if (wfx_recipe_find_file(recipe, is_file, &existing) ||
-        is_file(&existing, recipe->preset_path) || is_file(&existing, cli_text(line, OPTION_PLAY)))
+    if (wfx_spec_find_file(spec, is_file, &existing) || is_file(&existing, spec->preset_path) ||
+        is_file(&existing, cli_text(line, OPTION_PLAY)))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: the output would replace a file that the chain reads; choose another "
                         "name",

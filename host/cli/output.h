@@ -3,8 +3,8 @@
 #define WFX_CLI_OUTPUT_H
 
 #include "host/cli/options.h"
+#include "host/graph/spec.h"
 #include "host/io/writer.h"
-#include "host/preset/recipe.h"
 
 #define RENDER_OPTIONS                                                                   \
     (OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_TAIL) |     \
@@ -13,7 +13,7 @@
 
 /* Checks "-" against the line, and any other path against the files that the chain and --play read.
  * Errors: WFX_ERR_ARGUMENT. */
-wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_recipe *recipe,
+wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_graph_spec *spec,
                             wfx_error *err);
 
 /* Refuses a file that exists, unless --replace is given. Errors: WFX_ERR_ARGUMENT. */

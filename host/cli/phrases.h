@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 /* As much as fits. */
 WFX_PRINTF(1, 2) wfx_phrase cli_say(const char *format, ...);

@@ -5,8 +5,8 @@
 #include "effects/builtin.h"
 #include "host/cli/print.h"
 #include "host/engine/rack.h"
+#include "host/graph/words.h"
 #include "host/plugins/plugins.h"
-#include "host/preset/words.h"
 
 void cli_add_key(json_t *words, const char *key, const char *value)
 {
@@ -28,15 +28,15 @@ static json_t *identify(const wfx_loaded *plugin)
                      (int)guest->outputs);
 }
 
-static wfx_status measure(const wfx_recipe *recipe, json_t *facts, wfx_error *err)
+static wfx_status measure(const wfx_graph_spec *spec, json_t *facts, wfx_error *err)
 {
-    const wfx_guest *guest = wfx_plugin_guest(recipe->first->plugin);
+    const wfx_guest *guest = wfx_plugin_guest(spec->first->plugin);
     const wfx_stream input = {CLI_TRIAL_RATE_HZ, guest ? guest->inputs : 2};
     wfx_services services;
     wfx_rack rack = {0};
     wfx_status status = wfx_services_start(&services, 1, (wfx_listener){0}, err);
     if (status == WFX_OK)
-        status = wfx_rack_open(recipe, input, (wfx_layout){0}, 0, &services, &rack, err);
+        status = wfx_rack_open(spec, input, (wfx_layout){0}, 0, &services, &rack, err);
     if (status == WFX_OK)
         json_object_set_new(facts, "latency_frames",
                             json_integer(rack.slots[0].shape.latency_frames));
@@ -47,14 +47,14 @@ static wfx_status measure(const wfx_recipe *recipe, json_t *facts, wfx_error *er
 
 static wfx_status examine(wfx_builder *builder, json_t *facts, wfx_error *err)
 {
-    const wfx_entry *entry = builder->recipe->first;
+    const wfx_entry *entry = builder->spec->first;
     if (builder->count > 1)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "info describes one plugin; 'warpfx check' takes a whole chain");
     json_object_update_new(facts, identify(entry->plugin));
     wfx_status status = wfx_builder_finish(builder, NULL, 0, err);
     if (status == WFX_OK)
-        status = measure(builder->recipe, facts, err);
+        status = measure(builder->spec, facts, err);
     /* A native plugin may need keys, or other channels, than a trial gives it. */
     return entry->plugin->is_guest ? status : WFX_OK;
 }
@@ -64,26 +64,26 @@ json_t *cli_plugin_try(const json_t *words, void (*describe)(const wfx_entry *, 
     json_t *facts = json_object();
     const size_t count = json_array_size(words);
     const char **texts = calloc(count, sizeof *texts);
-    wfx_recipe *recipe = calloc(1, sizeof *recipe);
+    wfx_graph_spec *spec = calloc(1, sizeof *spec);
     for (size_t i = 0; texts && i < count; i++)
         texts[i] = json_string_value(json_array_get(words, i));
 
     wfx_error err;
     wfx_builder builder;
-    wfx_builder_init(&builder, wfx_builtin_effects, recipe);
+    wfx_builder_init(&builder, wfx_builtin_effects, spec);
     builder.loaders = wfx_plugin_loaders;
     wfx_status status =
-        texts && recipe ? wfx_words_read(&builder, texts, count, &err) : wfx_out_of_memory(&err);
+        texts && spec ? wfx_words_read(&builder, texts, count, &err) : wfx_out_of_memory(&err);
     if (status == WFX_OK)
         status = examine(&builder, facts, &err);
     if (status != WFX_OK)
         json_object_update_new(
             facts, json_pack("{so si}", "problem", cli_json_text(err.message), "status", status));
     else if (describe)
-        describe(recipe->first, facts);
+        describe(spec->first, facts);
 
     wfx_builder_release(&builder);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
     free(texts);
     return facts;
 }

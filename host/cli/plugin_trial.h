@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "host/preset/recipe.h"
+#include "host/graph/spec.h"
 
 /* The rate at which a plugin is tried and described. */
 enum { CLI_TRIAL_RATE_HZ = 48000 };

@@ -20,7 +20,7 @@ typedef struct session {
     const char *out_path;
     bool to_stdout;
     wfx_listener listener;
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_output_choices choices;
     wfx_render_job job;
     uint64_t out_frames; /* expected, or WFX_UNKNOWN_FRAMES */
@@ -29,19 +29,19 @@ typedef struct session {
 static wfx_status check_output(const session *render, wfx_error *err)
 {
     const cli_line *line = render->line;
-    const wfx_recipe *recipe = render->recipe;
+    const wfx_graph_spec *spec = render->spec;
     const wfx_container *container = wfx_container_named(render->out_path);
     if (render->choices.bitrate && (render->to_stdout || (container && !container->codec)))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: is lossless, and has no --bitrate; write an .mp3, .ogg or .opus",
                         render->out_path);
-    const wfx_status status = cli_output_check(line, render->out_path, recipe, err);
+    const wfx_status status = cli_output_check(line, render->out_path, spec, err);
     struct stat existing;
     if (status != WFX_OK || render->to_stdout || stat(render->out_path, &existing) != 0 ||
         !S_ISREG(existing.st_mode) || cli_given(line, OPTION_FORCE) ||
         cli_given(line, OPTION_REPLACE))
         return status;
-    if (!recipe->first && !recipe->preset_path)
+    if (!spec->first && !spec->preset_path)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: the output exists and no chain is given; add --force to replace it",
                         render->out_path);
@@ -56,7 +56,7 @@ static wfx_status open_chain(session *render, wfx_error *err)
     const wfx_stream stream = {.rate_hz = input->rate_hz, .channels = input->channels};
     wfx_chain_options options = cli_chain_options(render->line, stream, input->frames);
     options.layout = input->layout;
-    const wfx_status status = cli_chain_create(render->line, render->recipe, options,
+    const wfx_status status = cli_chain_create(render->line, render->spec, options,
                                                &render->job.tail_frames, &render->job.chain, err);
     render->out_frames = input->frames == WFX_UNKNOWN_FRAMES
                              ? WFX_UNKNOWN_FRAMES
@@ -150,7 +150,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     wfx_status status =
         cli_check_file_operand(&cli_render, line->operands[OPERAND_OUT], "output", err);
     if (status == WFX_OK)
-        status = cli_recipe_create(line, OPERAND_CHAIN, &render.recipe, err);
+        status = cli_spec_create(line, OPERAND_CHAIN, &render.spec, err);
     if (status == WFX_OK)
         status = cli_output_choices(line, &render.choices, err);
     if (status == WFX_OK)
@@ -170,7 +170,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     wfx_writer_close(render.job.writer);
     wfx_chain_destroy(render.job.chain);
     wfx_reader_close(render.job.reader);
-    wfx_recipe_destroy(render.recipe);
+    wfx_spec_destroy(render.spec);
     return status;
 }
 

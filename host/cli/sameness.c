@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 static bool same_value(const wfx_value *a, const wfx_value *b)
 {
@@ -18,15 +18,15 @@ static bool same_value(const wfx_value *a, const wfx_value *b)
 }
 
 /* A plugin of another format has one path, which serves the reference too. */
-static bool same_code(const wfx_effect *effect, wfx_backend a, wfx_backend b)
+static bool same_code(const wfx_descriptor *effect, wfx_backend a, wfx_backend b)
 {
-    return a == b || (!wfx_backend_is_gpu(a) && !wfx_backend_is_gpu(b) &&
-                      effect->paths[WFX_DOMAIN_F64] == effect->paths[WFX_DOMAIN_F32]);
+    return a == b ||
+           (!wfx_backend_is_gpu(a) && !wfx_backend_is_gpu(b) && effect->reference == effect->cpu);
 }
 
 static bool same_work(const wfx_placement *a, const wfx_placement *b)
 {
-    const wfx_effect *effect = a->entry->effect;
+    const wfx_descriptor *effect = a->entry->effect;
     bool same = effect == b->entry->effect && a->depth == b->depth &&
                 (!effect || same_code(effect, a->backend, b->backend));
     for (wfx_host_key key = 0; same && key < WFX_KEY_COUNT; key++)

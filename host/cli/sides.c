@@ -7,7 +7,7 @@ static bool has_two_chains(const cli_sides *sides)
     return sides->presets[0] || sides->presets[1];
 }
 
-wfx_recipe_source cli_side_source(const cli_sides *sides, size_t index, wfx_recipe_source chain)
+wfx_spec_source cli_side_source(const cli_sides *sides, size_t index, wfx_spec_source chain)
 {
     if (sides->presets[index]) {
         chain.preset = sides->presets[index];
@@ -18,13 +18,12 @@ wfx_recipe_source cli_side_source(const cli_sides *sides, size_t index, wfx_reci
     return chain;
 }
 
-static wfx_status read_recipe(wfx_recipe_source chain, cli_sides *sides, size_t index,
-                              wfx_error *err)
+static wfx_status read_spec(wfx_spec_source chain, cli_sides *sides, size_t index, wfx_error *err)
 {
-    const wfx_recipe_source source = cli_side_source(sides, index, chain);
-    const wfx_status status = wfx_recipe_create(&source, &sides->recipes[index], err);
+    const wfx_spec_source source = cli_side_source(sides, index, chain);
+    const wfx_status status = wfx_spec_create(&source, &sides->specs[index], err);
     if (status == WFX_OK)
-        wfx_entries_forget_backends(sides->recipes[index]->first);
+        wfx_entries_forget_backends(sides->specs[index]->first);
     return status;
 }
 
@@ -32,8 +31,7 @@ static bool has_gpu_path(const wfx_entry *entry)
 {
     for (; entry; entry = entry->next)
         if (entry->host[WFX_KEY_BYPASS].number == 0 &&
-            (entry->effect ? entry->effect->paths[WFX_DOMAIN_GPU] != NULL
-                           : has_gpu_path(entry->members)))
+            (entry->effect ? entry->effect->gpu != NULL : has_gpu_path(entry->members)))
             return true;
     return false;
 }
@@ -42,7 +40,7 @@ static bool has_gpu_path(const wfx_entry *entry)
 static wfx_backend find_rival(const cli_line *line, cli_sides *sides)
 {
     sides->reason = "no effect of the chain has a GPU path";
-    if (!has_gpu_path(sides->recipes[0]->first))
+    if (!has_gpu_path(sides->specs[0]->first))
         return WFX_BACKEND_REFERENCE;
     sides->reason = "it is the best GPU here";
     for (wfx_backend gpu = WFX_BACKEND_CUDA; gpu <= WFX_BACKEND_OPENCL; gpu++)
@@ -81,7 +79,7 @@ wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *ou
 {
     *out =
         (cli_sides){.presets = {cli_text(line, OPTION_A_PRESET), cli_text(line, OPTION_B_PRESET)}};
-    const wfx_recipe_source source = cli_recipe_source(line, first_word);
+    const wfx_spec_source source = cli_spec_source(line, first_word);
     out->chain_preset = source.preset;
     out->edited = source.override_count > 0;
     const bool has_chain = source.preset || source.word_count;
@@ -96,14 +94,14 @@ wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *ou
 
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < 2 && status == WFX_OK; i++)
-        status = read_recipe(source, out, i, err);
+        status = read_spec(source, out, i, err);
     return status == WFX_OK ? choose_backends(line, out, err) : status;
 }
 
 void cli_sides_release(cli_sides *sides)
 {
-    wfx_recipe_destroy(sides->recipes[0]);
-    wfx_recipe_destroy(sides->recipes[1]);
+    wfx_spec_destroy(sides->specs[0]);
+    wfx_spec_destroy(sides->specs[1]);
 }
 
 wfx_phrase cli_side_name(const cli_sides *sides, size_t index, const wfx_plan *plan)

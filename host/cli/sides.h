@@ -11,7 +11,7 @@
 
 /* A is 0, and B is 1. */
 typedef struct cli_sides {
-    wfx_recipe *recipes[2];   /* in which no effect names a back end of its own */
+    wfx_graph_spec *specs[2]; /* in which no effect names a back end of its own */
     wfx_backend backends[2];  /* may be auto */
     const char *presets[2];   /* as typed; NULL for a side that runs CHAIN */
     const char *chain_preset; /* that of --preset, or NULL */
@@ -21,13 +21,13 @@ typedef struct cli_sides {
 
 /* Reads the options, and CHAIN from operand `first_word` on. Borrows the line. Release the sides
  * with cli_sides_release(), even after a failure.
- * Errors: those of wfx_recipe_create(); WFX_ERR_DEVICE for a --gpu that is absent. */
+ * Errors: those of wfx_spec_create(); WFX_ERR_DEVICE for a --gpu that is absent. */
 wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *out, wfx_error *err);
 void cli_sides_release(cli_sides *sides);
 
 /* What a side is made from, given what CHAIN is. --set goes with CHAIN where a side runs that, so
  * that a preset can face an edit of itself. */
-wfx_recipe_source cli_side_source(const cli_sides *sides, size_t index, wfx_recipe_source chain);
+wfx_spec_source cli_side_source(const cli_sides *sides, size_t index, wfx_spec_source chain);
 
 /* "cuda", or "hall on cuda" where the chains differ. */
 wfx_phrase cli_side_name(const cli_sides *sides, size_t index, const wfx_plan *plan);

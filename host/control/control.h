@@ -7,8 +7,8 @@
 typedef struct wfx_control wfx_control;
 
 typedef struct wfx_control_side {
-    wfx_recipe_source source; /* what the chain was made from; must outlive the control */
-    const char *preset_path;  /* the file to watch, or NULL; copied */
+    wfx_spec_source source;  /* what the chain was made from; must outlive the control */
+    const char *preset_path; /* the file to watch, or NULL; copied */
 } wfx_control_side;
 
 typedef struct wfx_control_options {

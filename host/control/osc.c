@@ -10,7 +10,7 @@
 
 #include <lo/lo.h>
 
-#include "host/preset/value.h"
+#include "host/graph/value.h"
 
 #define BUNDLE_TAG "#bundle"
 

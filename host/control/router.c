@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "host/engine/live_pair.h"
-#include "host/preset/value.h"
+#include "host/graph/value.h"
 
 /* Controllers send a button as 0 or 1. */
 static const char *switch_text(const wfx_osc_message *message)

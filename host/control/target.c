@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "host/base/same_file.h"
-#include "host/preset/shelf.h"
+#include "host/graph/preset_search.h"
 
 /* A preset that cannot be watched is no reason to stop the music. */
 static void follow(wfx_target *target, const char *path)
@@ -24,17 +24,17 @@ static bool is_same_file(const char *path, const char *other_path)
 /* Takes a file's path, or else NULL and the name of a built-in preset. */
 static wfx_status load(const wfx_target *target, const char *path, const char *name, wfx_error *err)
 {
-    wfx_recipe_source source = {.effects = target->source.effects,
-                                .loaders = target->source.loaders,
-                                .preset = path ? path : name};
+    wfx_spec_source source = {.effects = target->source.effects,
+                              .loaders = target->source.loaders,
+                              .preset = path ? path : name};
     const char *first = target->source.preset;
     if (path ? is_same_file(path, target->first_path) : first && !strcmp(name, first)) {
         source.overrides = target->source.overrides;
         source.override_count = target->source.override_count;
     }
-    wfx_recipe *recipe;
-    wfx_status status = wfx_recipe_create(&source, &recipe, err);
-    return status == WFX_OK ? wfx_live_load(target->live, recipe, err) : status;
+    wfx_graph_spec *spec;
+    wfx_status status = wfx_spec_create(&source, &spec, err);
+    return status == WFX_OK ? wfx_live_load(target->live, spec, err) : status;
 }
 
 void wfx_target_reload_if_saved(wfx_target *target)
@@ -54,7 +54,7 @@ void wfx_target_reload_if_saved(wfx_target *target)
 wfx_status wfx_target_load(wfx_target *target, const char *preset, wfx_error *line)
 {
     char *path;
-    wfx_status status = wfx_shelf_find(preset, &path, line);
+    wfx_status status = wfx_preset_find(preset, &path, line);
     if (status == WFX_OK)
         status = load(target, path, preset, line);
     if (status == WFX_OK) {

@@ -9,7 +9,7 @@
 typedef struct wfx_target {
     const char *label; /* what its messages begin with */
     wfx_listener listener;
-    wfx_recipe_source source;
+    wfx_spec_source source;
     wfx_watch watch;
     char first_path[PATH_MAX]; /* of the preset that the source's overrides are meant for */
     char loaded[PATH_MAX];     /* what wfx_target_load() last took */
@@ -23,7 +23,7 @@ void wfx_target_begin(wfx_target *target, const char *preset_path);
 void wfx_target_reload_if_saved(wfx_target *target);
 
 /* Changes to a preset, by name or file, and watches that. It leaves in `line` what it did, or why
- * it failed. Errors: those of wfx_recipe_create() and wfx_live_load(). */
+ * it failed. Errors: those of wfx_spec_create() and wfx_live_load(). */
 wfx_status wfx_target_load(wfx_target *target, const char *preset, wfx_error *line);
 
 #endif

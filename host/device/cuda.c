@@ -1,4 +1,4 @@
-/* wfx_device on the CUDA driver API. A wfx_event is a CUevent. */
+/* wfx_device on the CUDA driver API. A wfx_gpu_event is a CUevent. */
 #include <stdlib.h>
 
 #include "host/device/cuda_context.h"
@@ -205,7 +205,7 @@ static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gp
     return wfx_cuda_finish(self, callers, result, "download", err);
 }
 
-static void destroy_event(wfx_device *device, wfx_event *event)
+static void destroy_event(wfx_device *device, wfx_gpu_event *event)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     if (!event)
@@ -216,7 +216,7 @@ static void destroy_event(wfx_device *device, wfx_event *event)
     wfx_cuda_leave(self, callers, CUDA_SUCCESS);
 }
 
-static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
+static wfx_status create_event(wfx_device *device, wfx_gpu_event **out, wfx_error *err)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     CUevent event = NULL;
@@ -224,7 +224,7 @@ static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *e
     CUresult result = wfx_cuda_enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
-    *out = result == CUDA_SUCCESS ? (wfx_event *)event : NULL;
+    *out = result == CUDA_SUCCESS ? (wfx_gpu_event *)event : NULL;
     result = wfx_cuda_leave(self, callers, result);
     if (result != CUDA_SUCCESS) {
         destroy_event(device, *out);
@@ -233,7 +233,7 @@ static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *e
     return wfx_cuda_status(self, result, "create an event", err);
 }
 
-static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+static wfx_status record(wfx_device *device, wfx_queue queue, wfx_gpu_event *event, wfx_error *err)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     CUcontext callers;
@@ -243,7 +243,7 @@ static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, 
     return wfx_cuda_finish(self, callers, result, "record an event", err);
 }
 
-static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_gpu_event *event, wfx_error *err)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     CUcontext callers;
@@ -253,7 +253,7 @@ static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, 
     return wfx_cuda_finish(self, callers, result, "order its streams", err);
 }
 
-static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
+static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *err)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     CUcontext callers;
@@ -263,13 +263,13 @@ static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
     return wfx_cuda_finish(self, callers, result, "finish its work", err);
 }
 
-static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
+static wfx_status create_graph(wfx_device *device, wfx_gpu_graph **out, wfx_error *err)
 {
     (void)device;
     return wfx_cuda_graph_create(out, err);
 }
 
-static void destroy_graph(wfx_device *device, wfx_graph *graph)
+static void destroy_graph(wfx_device *device, wfx_gpu_graph *graph)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     if (!graph)
@@ -280,12 +280,12 @@ static void destroy_graph(wfx_device *device, wfx_graph *graph)
     wfx_cuda_leave(self, callers, CUDA_SUCCESS);
 }
 
-static void begin_graph(wfx_device *device, wfx_graph *graph)
+static void begin_graph(wfx_device *device, wfx_gpu_graph *graph)
 {
     ((wfx_cuda *)device)->collecting = graph;
 }
 
-static wfx_status end_graph(wfx_device *device, wfx_graph *graph, wfx_error *err)
+static wfx_status end_graph(wfx_device *device, wfx_gpu_graph *graph, wfx_error *err)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     self->collecting = NULL;

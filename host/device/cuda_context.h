@@ -12,7 +12,7 @@ typedef struct wfx_cuda {
     CUstream streams[WFX_QUEUE_COUNT];
     CUevent marker; /* for waiting on other devices' streams */
     wfx_gpu_kernel *kernels;
-    wfx_graph *collecting; /* between begin_graph() and end_graph() */
+    wfx_gpu_graph *collecting; /* between begin_graph() and end_graph() */
     uint32_t launches;
     struct wfx_cuda *next; /* among the open devices */
 } wfx_cuda;

@@ -18,7 +18,7 @@ typedef struct step {
     bool changed; /* since the driver last saw it */
 } step;
 
-struct wfx_graph {
+struct wfx_gpu_graph {
     step *steps;
     size_t capacity;
     size_t collected;
@@ -72,14 +72,14 @@ CUresult wfx_cuda_launch(const wfx_cuda_driver *cu, const wfx_gpu_launch *launch
     return launch_alone(cu, describe(launch), stream);
 }
 
-wfx_status wfx_cuda_graph_create(wfx_graph **out, wfx_error *err)
+wfx_status wfx_cuda_graph_create(wfx_gpu_graph **out, wfx_error *err)
 {
     *out = calloc(1, sizeof **out);
     return *out ? WFX_OK : wfx_out_of_memory(err);
 }
 
 /* The driver keeps an instance that is still running until it has finished. */
-static void discard(const wfx_cuda_driver *cu, wfx_graph *graph)
+static void discard(const wfx_cuda_driver *cu, wfx_gpu_graph *graph)
 {
     if (graph->ready)
         cu->cuGraphExecDestroy(graph->ready);
@@ -89,14 +89,15 @@ static void discard(const wfx_cuda_driver *cu, wfx_graph *graph)
     graph->outline = NULL;
 }
 
-void wfx_cuda_graph_destroy(const wfx_cuda_driver *cu, wfx_graph *graph)
+void wfx_cuda_graph_destroy(const wfx_cuda_driver *cu, wfx_gpu_graph *graph)
 {
     discard(cu, graph);
     free(graph->steps);
     free(graph);
 }
 
-wfx_status wfx_cuda_graph_collect(wfx_graph *graph, const wfx_gpu_launch *launch, wfx_error *err)
+wfx_status wfx_cuda_graph_collect(wfx_gpu_graph *graph, const wfx_gpu_launch *launch,
+                                  wfx_error *err)
 {
     if (graph->collected == graph->capacity) {
         const size_t capacity = 2 * graph->capacity + 1;
@@ -116,7 +117,7 @@ wfx_status wfx_cuda_graph_collect(wfx_graph *graph, const wfx_gpu_launch *launch
     return WFX_OK;
 }
 
-CUresult wfx_cuda_graph_spill(const wfx_cuda_driver *cu, wfx_graph *graph, CUstream stream)
+CUresult wfx_cuda_graph_spill(const wfx_cuda_driver *cu, wfx_gpu_graph *graph, CUstream stream)
 {
     CUresult result = CUDA_SUCCESS;
     for (size_t i = 0; i < graph->collected && result == CUDA_SUCCESS; i++)
@@ -126,7 +127,7 @@ CUresult wfx_cuda_graph_spill(const wfx_cuda_driver *cu, wfx_graph *graph, CUstr
 }
 
 /* Each step follows the one before, as it would on a stream. */
-static CUresult build(const wfx_cuda_driver *cu, wfx_graph *graph, size_t count)
+static CUresult build(const wfx_cuda_driver *cu, wfx_gpu_graph *graph, size_t count)
 {
     discard(cu, graph);
     CUgraph outline = NULL;
@@ -150,7 +151,7 @@ static CUresult build(const wfx_cuda_driver *cu, wfx_graph *graph, size_t count)
 }
 
 /* Submissions that are already queued keep the arguments that they had. */
-static CUresult update(const wfx_cuda_driver *cu, const wfx_graph *graph)
+static CUresult update(const wfx_cuda_driver *cu, const wfx_gpu_graph *graph)
 {
     CUresult result = CUDA_SUCCESS;
     for (size_t i = 0; i < graph->built && result == CUDA_SUCCESS; i++) {
@@ -163,7 +164,7 @@ static CUresult update(const wfx_cuda_driver *cu, const wfx_graph *graph)
     return result;
 }
 
-CUresult wfx_cuda_graph_submit(const wfx_cuda_driver *cu, wfx_graph *graph, CUstream stream)
+CUresult wfx_cuda_graph_submit(const wfx_cuda_driver *cu, wfx_gpu_graph *graph, CUstream stream)
 {
     const size_t count = graph->collected;
     graph->collected = 0;

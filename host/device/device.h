@@ -42,10 +42,10 @@ typedef enum wfx_queue {
     WFX_QUEUE_COUNT,
 } wfx_queue;
 
-typedef struct wfx_event wfx_event;
+typedef struct wfx_gpu_event wfx_gpu_event;
 
 /* A run of launches that recurs block after block. CUDA submits it as one graph. */
-typedef struct wfx_graph wfx_graph;
+typedef struct wfx_gpu_graph wfx_gpu_graph;
 
 /* Page-locked host memory, which the device copies without the CPU's help. */
 typedef struct wfx_pinned {
@@ -76,27 +76,27 @@ struct wfx_device {
                            size_t bytes, wfx_error *err);
 
     /* An event that was never recorded counts as passed. destroy_event() accepts NULL. */
-    wfx_status (*create_event)(wfx_device *device, wfx_event **out, wfx_error *err);
-    void (*destroy_event)(wfx_device *device, wfx_event *event);
+    wfx_status (*create_event)(wfx_device *device, wfx_gpu_event **out, wfx_error *err);
+    void (*destroy_event)(wfx_device *device, wfx_gpu_event *event);
 
     /* Moves the event to the present end of a queue, and makes sure that the queue is running. */
-    wfx_status (*record)(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err);
+    wfx_status (*record)(wfx_device *device, wfx_queue queue, wfx_gpu_event *event, wfx_error *err);
 
     /* Holds back a queue's later work until the event, as last recorded, has passed. */
-    wfx_status (*follow)(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err);
+    wfx_status (*follow)(wfx_device *device, wfx_queue queue, wfx_gpu_event *event, wfx_error *err);
 
     /* Sleeps until the event has passed. */
-    wfx_status (*wait)(wfx_device *device, wfx_event *event, wfx_error *err);
+    wfx_status (*wait)(wfx_device *device, wfx_gpu_event *event, wfx_error *err);
 
     /* destroy_graph() waits for queued work, and accepts NULL. */
-    wfx_status (*create_graph)(wfx_device *device, wfx_graph **out, wfx_error *err);
-    void (*destroy_graph)(wfx_device *device, wfx_graph *graph);
+    wfx_status (*create_graph)(wfx_device *device, wfx_gpu_graph **out, wfx_error *err);
+    void (*destroy_graph)(wfx_device *device, wfx_gpu_graph *graph);
 
     /* Launches and clears between these two calls, where nothing else may be queued, are on the
      * compute queue by the end. It is cheapest with last time's kernels and no clear. end_graph()
      * is called even after a launch has failed. */
-    void (*begin_graph)(wfx_device *device, wfx_graph *graph);
-    wfx_status (*end_graph)(wfx_device *device, wfx_graph *graph, wfx_error *err);
+    void (*begin_graph)(wfx_device *device, wfx_gpu_graph *graph);
+    wfx_status (*end_graph)(wfx_device *device, wfx_gpu_graph *graph, wfx_error *err);
 
     void (*close)(wfx_device *device);
 };

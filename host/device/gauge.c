@@ -29,7 +29,7 @@ typedef struct gauge {
     wfx_gpu_kernel *read_memory, *multiply_add;
     wfx_gpu_buffer *data, *sums;
     wfx_pinned up, down;
-    wfx_event *done[WFX_QUEUE_COUNT];
+    wfx_gpu_event *done[WFX_QUEUE_COUNT];
     size_t groups;       /* the most in a launch */
     size_t pinned_bytes; /* and those of the sums */
 } gauge;

@@ -15,7 +15,7 @@ typedef struct opencl {
     wfx_gpu_kernel *kernels;
 } opencl;
 
-struct wfx_event {
+struct wfx_gpu_event {
     cl_event marker; /* NULL until recorded */
 };
 
@@ -304,35 +304,35 @@ static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gp
     return wfx_opencl_check(result, "download", err);
 }
 
-static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
+static wfx_status create_event(wfx_device *device, wfx_gpu_event **out, wfx_error *err)
 {
     (void)device;
     *out = calloc(1, sizeof **out);
     return *out ? WFX_OK : wfx_out_of_memory(err);
 }
 
-static void drop_marker(opencl *self, wfx_event *event)
+static void drop_marker(opencl *self, wfx_gpu_event *event)
 {
     if (event->marker)
         self->cl.clReleaseEvent(event->marker);
     event->marker = NULL;
 }
 
-static void destroy_event(wfx_device *device, wfx_event *event)
+static void destroy_event(wfx_device *device, wfx_gpu_event *event)
 {
     if (event)
         drop_marker((opencl *)device, event);
     free(event);
 }
 
-static wfx_status record(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+static wfx_status record(wfx_device *device, wfx_queue queue, wfx_gpu_event *event, wfx_error *err)
 {
     opencl *self = (opencl *)device;
     drop_marker(self, event);
     return check(self, mark_end(self, queue, &event->marker), "record an event", err);
 }
 
-static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_gpu_event *event, wfx_error *err)
 {
     opencl *self = (opencl *)device;
     if (!event->marker)
@@ -342,33 +342,33 @@ static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_event *event, 
     return wfx_opencl_check(result, "order its queues", err);
 }
 
-static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
+static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *err)
 {
     opencl *self = (opencl *)device;
     return event->marker ? check(self, await(self, event->marker), "finish its work", err) : WFX_OK;
 }
 
 /* OpenCL 1.2 has no graphs, so launches go straight to the queue and any handle will do. */
-static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
+static wfx_status create_graph(wfx_device *device, wfx_gpu_graph **out, wfx_error *err)
 {
     (void)err;
-    *out = (wfx_graph *)device;
+    *out = (wfx_gpu_graph *)device;
     return WFX_OK;
 }
 
-static void destroy_graph(wfx_device *device, wfx_graph *graph)
+static void destroy_graph(wfx_device *device, wfx_gpu_graph *graph)
 {
     if (graph)
         drain((opencl *)device);
 }
 
-static void begin_graph(wfx_device *device, wfx_graph *graph)
+static void begin_graph(wfx_device *device, wfx_gpu_graph *graph)
 {
     (void)device;
     (void)graph;
 }
 
-static wfx_status end_graph(wfx_device *device, wfx_graph *graph, wfx_error *err)
+static wfx_status end_graph(wfx_device *device, wfx_gpu_graph *graph, wfx_error *err)
 {
     (void)device;
     (void)graph;

@@ -15,7 +15,7 @@ static void borrow(wfx_chain *chain, const wfx_loan *loan)
     memcpy(chain->runtime.devices, loan->devices, sizeof chain->runtime.devices);
 }
 
-static wfx_status fill_rack(wfx_chain *chain, const wfx_recipe *recipe,
+static wfx_status fill_rack(wfx_chain *chain, const wfx_graph_spec *spec,
                             const wfx_chain_options *options, wfx_error *err)
 {
     if (options->opened && options->opened->slots) {
@@ -23,12 +23,12 @@ static wfx_status fill_rack(wfx_chain *chain, const wfx_recipe *recipe,
         *options->opened = (wfx_rack){0};
         return WFX_OK;
     }
-    return wfx_rack_open(recipe, options->input, options->layout,
+    return wfx_rack_open(spec, options->input, options->layout,
                          options->timing ? options->timing->callback_frames : 0, &chain->services,
                          &chain->rack, err);
 }
 
-wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *options,
+wfx_status wfx_chain_create(const wfx_graph_spec *spec, const wfx_chain_options *options,
                             wfx_chain **out, wfx_error *err)
 {
     *out = NULL;
@@ -51,7 +51,7 @@ wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *o
     if (status == WFX_OK)
         status = wfx_services_start(&chain->services, options->threads, options->listener, err);
     if (status == WFX_OK && !chain->borrows)
-        status = fill_rack(chain, recipe, options, err);
+        status = fill_rack(chain, spec, options, err);
     if (status == WFX_OK)
         status = wfx_chain_make_plan(chain, options, err);
 

@@ -1,4 +1,4 @@
-/* A recipe at work on a stream: opened and planned, then started, then fed.
+/* A spec at work on a stream: opened and planned, then started, then fed.
  * One thread at a time. */
 #ifndef WFX_ENGINE_CHAIN_H
 #define WFX_ENGINE_CHAIN_H
@@ -13,7 +13,7 @@ typedef struct wfx_chain wfx_chain;
 
 /* What offline chains can share, in place of opening their own. It outlives them. */
 typedef struct wfx_loan {
-    const struct wfx_rack *rack; /* for the same recipe and input */
+    const struct wfx_rack *rack; /* for the same spec and input */
     wfx_device *const *devices;  /* by back end: each that the plan may need */
 } wfx_loan;
 
@@ -32,15 +32,15 @@ typedef struct wfx_chain_options {
      * it, and refusing a slower one is left to the caller. */
     bool fills_budget;
     const wfx_loan *loan; /* may be NULL; with one, the back end is not auto */
-    /* The recipe's effects for this input, which the chain takes over, leaving the rack empty. If
+    /* The spec's effects for this input, which the chain takes over, leaving the rack empty. If
      * it is NULL or empty, the chain opens its own. */
     struct wfx_rack *opened;
 } wfx_chain_options;
 
-/* Opens the effects, plans the job and opens its GPU. The recipe must outlive the chain. Release
+/* Opens the effects, plans the job and opens its GPU. The spec must outlive the chain. Release
  * the chain with wfx_chain_destroy(). On failure *out is NULL. Errors: WFX_ERR_FILE,
  * WFX_ERR_CONTENT, WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
-wfx_status wfx_chain_create(const wfx_recipe *recipe, const wfx_chain_options *options,
+wfx_status wfx_chain_create(const wfx_graph_spec *spec, const wfx_chain_options *options,
                             wfx_chain **out, wfx_error *err);
 
 const wfx_plan *wfx_chain_plan(const wfx_chain *chain);
@@ -74,7 +74,7 @@ void wfx_chain_clock_queues(wfx_chain *chain, wfx_queue_clock *clock);
  * it can only be destroyed. Errors: those of wfx_chain_start(). */
 wfx_status wfx_chain_reset(wfx_chain *chain, wfx_error *err);
 
-/* Live: glides to an edit of the chain's recipe; false if that takes a new chain. [main-thread] */
+/* Live: glides to an edit of the chain's spec; false if that takes a new chain. [main-thread] */
 bool wfx_chain_glide(wfx_chain *chain, const wfx_edit *edit);
 
 /* Live: each member says which thread may use it. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A key with a dot, such as host.state, is not the plugin's own. */
-static bool takes_files(const wfx_effect *effect)
+static bool takes_files(const wfx_descriptor *effect)
 {
     for (size_t i = 0; i < effect->param_count; i++)
         if (effect->params[i].type == WFX_PARAM_FILES && !strchr(effect->params[i].name, '.'))

@@ -3,7 +3,7 @@
 #ifndef WFX_ENGINE_COSTS_H
 #define WFX_ENGINE_COSTS_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 #include "host/device/rates.h"
 #include "host/engine/nodes/node.h"

@@ -73,7 +73,8 @@ static bool passes_dry(const wfx_entry *entry, const wfx_slot *slot)
     return false;
 }
 
-wfx_status wfx_crossover_check_dry(const wfx_chain *chain, const wfx_recipe *next, wfx_error *err)
+wfx_status wfx_crossover_check_dry(const wfx_chain *chain, const wfx_graph_spec *next,
+                                   wfx_error *err)
 {
     for (size_t i = first_filter(chain); i < chain->rack.count; i++) {
         const wfx_slot *slot = &chain->rack.slots[i];

@@ -19,9 +19,10 @@ bool wfx_crossover_allows(const wfx_chain *chain, const wfx_chain *other);
 /* Refuses a crossover in which one of the filters is bypassed. Errors: WFX_ERR_CONTENT. */
 wfx_status wfx_crossover_check_bypass(const wfx_chain *chain, wfx_error *err);
 
-/* Refuses a recipe that turns on the dry sound of one of the chain's filters.
+/* Refuses a spec that turns on the dry sound of one of the chain's filters.
  * Errors: WFX_ERR_CONTENT. */
-wfx_status wfx_crossover_check_dry(const wfx_chain *chain, const wfx_recipe *next, wfx_error *err);
+wfx_status wfx_crossover_check_dry(const wfx_chain *chain, const wfx_graph_spec *next,
+                                   wfx_error *err);
 
 /* How long a crossover's output is wrong after a worker has caught up, or has restarted from
  * silence. Part of a high-pass filter is no high-pass filter. */

@@ -11,16 +11,16 @@
 
 /* The effects point into it, so it must stay where it is and outlive the chain. */
 typedef struct wfx_early_rack {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_services services;
     wfx_rack rack;
     uint32_t outputs;
     wfx_layout layout; /* of those */
 } wfx_early_rack;
 
-/* It copies the recipe. Release it with wfx_early_rack_close(), even after a failure.
+/* It copies the spec. Release it with wfx_early_rack_close(), even after a failure.
  * Errors: those of wfx_rack_open(). */
-wfx_status wfx_early_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_layout layout,
+wfx_status wfx_early_rack_open(const wfx_graph_spec *spec, wfx_stream input, wfx_layout layout,
                                unsigned threads, wfx_listener listener, wfx_early_rack *out,
                                wfx_error *err);
 

@@ -25,13 +25,13 @@ static wfx_status start_dry_path(wfx_live *live, uint64_t latency_frames, wfx_er
     return status == WFX_OK ? wfx_node_start(live->dry_delay, &live->runtime, err) : status;
 }
 
-wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool is_side,
+wfx_status wfx_live_open(wfx_graph_spec *spec, const wfx_live_options *options, bool is_side,
                          wfx_live **out, wfx_error *err)
 {
     *out = NULL;
     wfx_live *live = calloc(1, sizeof *live);
     if (!live) {
-        wfx_recipe_destroy(recipe);
+        wfx_spec_destroy(spec);
         return wfx_out_of_memory(err);
     }
     live->options = *options;
@@ -39,10 +39,10 @@ wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bo
     live->mix = WFX_SIMD_PICK(wfx_mix);
     live->is_side = is_side;
     live->piece_frames = options->timing.callback_frames;
-    wfx_ramp_init(&live->bypass, 0, options->fade_frames);
-    wfx_ramp_init(&live->master, 1, options->fade_frames);
+    wfx_fader_init(&live->bypass, 0, options->fade_frames);
+    wfx_fader_init(&live->master, 1, options->fade_frames);
 
-    const wfx_status status = wfx_live_load(live, recipe, err);
+    const wfx_status status = wfx_live_load(live, spec, err);
     if (status == WFX_OK)
         *out = live;
     else
@@ -56,18 +56,18 @@ wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frame
     wfx_status status = start_dry_path(live, latency_frames, err);
     if (status == WFX_OK && wfx_live_plan(live)->latency_frames < latency_frames) {
         live->hides_notes = true;
-        status = wfx_live_change_to(live, live->recipe, err);
+        status = wfx_live_change_to(live, live->spec, err);
         live->hides_notes = false;
     }
     if (status == WFX_OK && (live->options.starts_with_input || live->options.transparent))
-        wfx_ramp_init(&live->newest->send, 1, live->options.fade_frames);
+        wfx_fader_init(&live->newest->send, 1, live->options.fade_frames);
     return status;
 }
 
-wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, wfx_live **out,
+wfx_status wfx_live_create(wfx_graph_spec *spec, const wfx_live_options *options, wfx_live **out,
                            wfx_error *err)
 {
-    wfx_status status = wfx_live_open(recipe, options, false, out, err);
+    wfx_status status = wfx_live_open(spec, options, false, out, err);
     if (!*out)
         return status;
     const wfx_plan *plan = wfx_live_plan(*out);
@@ -106,7 +106,7 @@ wfx_status wfx_live_bypass(wfx_live *live, bool bypass, wfx_error *err)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "cannot bypass: " WFX_CROSSOVER_RISK
                         "; set bypass=on on an effect that comes before the channels are split");
-    wfx_ramp_aim(&live->bypass, bypass);
+    wfx_fader_aim(&live->bypass, bypass);
     return WFX_OK;
 }
 
@@ -117,7 +117,7 @@ bool wfx_live_is_bypassed(const wfx_live *live)
 
 void wfx_live_fade_out(wfx_live *live)
 {
-    wfx_ramp_aim(&live->master, 0);
+    wfx_fader_aim(&live->master, 0);
 }
 
 static void tell_of_loss(const wfx_live *live, wfx_voice *voice)
@@ -147,7 +147,7 @@ static void follow_callbacks(wfx_live *live, uint32_t longest_callback, bool une
     timing->steady = false;
 
     wfx_error err;
-    if (wfx_live_change_to(live, live->recipe, &err) == WFX_OK)
+    if (wfx_live_change_to(live, live->spec, &err) == WFX_OK)
         wfx_tell(live->options.listener, WFX_NOTE, "planned again for callbacks of %u frames",
                  longest);
     else
@@ -194,6 +194,6 @@ void wfx_live_destroy(wfx_live *live)
     wfx_node_destroy(live->dry_delay);
     wfx_memory_release(live->clean.f32);
     wfx_memory_release(live->dry.f32);
-    wfx_recipe_destroy(live->recipe);
+    wfx_spec_destroy(live->spec);
     free(live);
 }

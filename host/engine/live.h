@@ -37,10 +37,10 @@ typedef struct wfx_live_status {
     bool silent;          /* wfx_live_fade_out() has run its course */
 } wfx_live_status;
 
-/* Plans, starts and warms up the chain, whose input then fades in. It takes over the recipe, even
+/* Plans, starts and warms up the chain, whose input then fades in. It takes over the spec, even
  * on failure. Release it with wfx_live_destroy(). On failure *out is NULL.
  * Errors: those of wfx_chain_create(); WFX_ERR_CONTENT if the chain cannot fit. [main-thread] */
-wfx_status wfx_live_create(wfx_recipe *recipe, const wfx_live_options *options, wfx_live **out,
+wfx_status wfx_live_create(wfx_graph_spec *spec, const wfx_live_options *options, wfx_live **out,
                            wfx_error *err);
 
 /* Of the newest chain, until the next change. Its latency_frames never changes. [main-thread] */
@@ -59,10 +59,10 @@ uint64_t wfx_live_tail_frames(const wfx_live *live, uint64_t *unknown_frames);
  * It never allocates, locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
 void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames) WFX_REALTIME;
 
-/* Changes to another chain, at the same latency. It takes over the recipe, even on failure, after
+/* Changes to another chain, at the same latency. It takes over the spec, even on failure, after
  * which the old chain plays on. Errors: as wfx_live_create(); WFX_ERR_CONTENT if it would give the
  * outputs of a crossover full-range sound. [main-thread] */
-wfx_status wfx_live_load(wfx_live *live, wfx_recipe *recipe, wfx_error *err);
+wfx_status wfx_live_load(wfx_live *live, wfx_graph_spec *spec, wfx_error *err);
 
 /* Applies ID.KEY=VALUE. Levels glide to the new value; any other key changes the chain.
  * Errors: WFX_ERR_ARGUMENT, and as wfx_live_load(). [main-thread] */

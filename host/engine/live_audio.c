@@ -57,8 +57,8 @@ static void take_cue(wfx_live *live)
     if (!seat)
         return;
     if (live->lead)
-        wfx_ramp_aim(&live->lead->voice->send, 0);
-    wfx_ramp_aim(&seat->voice->send, 1);
+        wfx_fader_aim(&live->lead->voice->send, 0);
+    wfx_fader_aim(&seat->voice->send, 1);
     seat->sounding = true;
     live->lead = seat;
 }
@@ -104,13 +104,13 @@ static wfx_bus bus_of_side(const wfx_live_pair *pair, size_t side)
 static void tap_sides(wfx_live_pair *pair, uint32_t frames)
 {
     for (size_t done = 0; done < frames;) {
-        const wfx_stretch room = wfx_spool_room(&pair->tap, frames - done);
+        const wfx_stretch room = wfx_audio_ring_room(&pair->tap, frames - done);
         if (room.frames == 0)
             return;
         for (size_t channel = 0; channel < pair->both.channels; channel++)
             memcpy(wfx_bus_f32(room.bus, channel), wfx_bus_f32(pair->both, channel) + done,
                    room.frames * sizeof(float));
-        wfx_spool_put(&pair->tap, room.frames);
+        wfx_audio_ring_put(&pair->tap, room.frames);
         done += room.frames;
     }
 }
@@ -118,22 +118,22 @@ static void tap_sides(wfx_live_pair *pair, uint32_t frames)
 /* The shares add up to 1, and not their squares, since the sides are often nearly the same. */
 static void mix_sides(wfx_live_pair *pair, wfx_bus out, uint32_t frames)
 {
-    wfx_ramp_moves(&pair->share_of_b);
-    wfx_ramp_moves(&pair->gains[0]);
-    wfx_ramp_moves(&pair->gains[1]);
+    wfx_fader_moves(&pair->share_of_b);
+    wfx_fader_moves(&pair->gains[0]);
+    wfx_fader_moves(&pair->gains[1]);
     for (size_t channel = 0; channel < out.channels; channel++) {
         const float *a = wfx_bus_f32(bus_of_side(pair, 0), channel);
         const float *b = wfx_bus_f32(bus_of_side(pair, 1), channel);
         float *samples = wfx_bus_f32(out, channel);
         for (uint32_t i = 0; i < frames; i++) {
-            const double share = wfx_ramp_at(&pair->share_of_b, i);
-            samples[i] = (float)((1 - share) * wfx_ramp_at(&pair->gains[0], i) * a[i] +
-                                 share * wfx_ramp_at(&pair->gains[1], i) * b[i]);
+            const double share = wfx_fader_at(&pair->share_of_b, i);
+            samples[i] = (float)((1 - share) * wfx_fader_at(&pair->gains[0], i) * a[i] +
+                                 share * wfx_fader_at(&pair->gains[1], i) * b[i]);
         }
     }
-    wfx_ramp_advance(&pair->share_of_b, frames);
-    wfx_ramp_advance(&pair->gains[0], frames);
-    wfx_ramp_advance(&pair->gains[1], frames);
+    wfx_fader_advance(&pair->share_of_b, frames);
+    wfx_fader_advance(&pair->gains[0], frames);
+    wfx_fader_advance(&pair->gains[1], frames);
 }
 
 static bool play_sides(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
@@ -157,7 +157,7 @@ static bool play_sides(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
  * feels every copy. It has no fade-in of its own, so a bypass waits until it has arrived. */
 static bool delay_dry(wfx_live *live, wfx_bus *sound, uint32_t frames)
 {
-    if (!wfx_ramp_moves(&live->bypass) && live->bypass.end == 0) {
+    if (!wfx_fader_moves(&live->bypass) && live->bypass.end == 0) {
         live->dry_frames = 0;
         return false;
     }
@@ -190,7 +190,7 @@ static wfx_bus mix_dry_down(wfx_live *live, wfx_bus in, uint32_t frames)
 static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     const bool bypassing = delay_dry(live, &in, frames);
-    const bool fading = wfx_ramp_moves(&live->master) || live->master.end != 1;
+    const bool fading = wfx_fader_moves(&live->master) || live->master.end != 1;
     if (!bypassing && !fading)
         return;
     if (bypassing && in.channels > out.channels)
@@ -200,13 +200,13 @@ static void bypass_and_fade(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t fr
         const float *dry = wfx_bus_f32(in, channel % in.channels);
         float *samples = wfx_bus_f32(out, channel);
         for (uint32_t i = 0; i < frames; i++) {
-            const double share = bypassing ? wfx_ramp_at(&live->bypass, i) : 0;
-            samples[i] = (float)(wfx_ramp_at(&live->master, i) *
+            const double share = bypassing ? wfx_fader_at(&live->bypass, i) : 0;
+            samples[i] = (float)(wfx_fader_at(&live->master, i) *
                                  (share * dry[i] + (1 - share) * samples[i]));
         }
     }
-    wfx_ramp_advance(&live->bypass, bypassing ? frames : 0);
-    wfx_ramp_advance(&live->master, frames);
+    wfx_fader_advance(&live->bypass, bypassing ? frames : 0);
+    wfx_fader_advance(&live->master, frames);
     live->silent = live->master.end == 0 && live->master.frames_left == 0;
 }
 

@@ -44,10 +44,10 @@ static void cue(wfx_live *live, wfx_seat *seat, wfx_voice *voice)
 
     for (wfx_seat *old = live->seats; old < live->seats + WFX_SEATS; old++)
         if (old->voice && old->number + MAX_RINGING < seat->number)
-            wfx_ramp_aim(&old->voice->level, 0);
+            wfx_fader_aim(&old->voice->level, 0);
 
     if (wfx_live_is_bypassed(live) && wfx_is_crossover(voice->chain)) {
-        wfx_ramp_aim(&live->bypass, 0);
+        wfx_fader_aim(&live->bypass, 0);
         wfx_tell(live->options.listener, WFX_WARNING, "bypass off: " WFX_CROSSOVER_RISK);
     }
 }
@@ -79,7 +79,7 @@ static wfx_status check_successor(const wfx_live *live, const wfx_voice *voice, 
             err, WFX_ERR_CONTENT,
             "the new chain splits the sound and the other side does not: " WFX_CROSSOVER_RISK
             "; restart with two such chains");
-    return wfx_crossover_check_dry(old, voice->recipe, err);
+    return wfx_crossover_check_dry(old, voice->spec, err);
 }
 
 /* A fader may build a chain many times a second, and its effects have said their notes before. */
@@ -90,7 +90,7 @@ static void relay(void *context, wfx_severity severity, const char *line)
         wfx_tell(live->options.listener, severity, "%s", line);
 }
 
-static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice **out,
+static wfx_status make_voice(wfx_live *live, const wfx_graph_spec *spec, wfx_voice **out,
                              wfx_error *err)
 {
     const wfx_live_options *own = &live->options;
@@ -107,21 +107,21 @@ static wfx_status make_voice(wfx_live *live, const wfx_recipe *recipe, wfx_voice
         timing.budget_frames = (uint32_t)live->dry_delay->latency_frames;
         options.fills_budget = true;
     }
-    wfx_recipe *copy;
-    const wfx_status status = wfx_recipe_copy(recipe, &copy, err);
+    wfx_graph_spec *copy;
+    const wfx_status status = wfx_spec_copy(spec, &copy, err);
     if (status == WFX_OK && live->is_side)
         wfx_entries_forget_backends(copy->first);
     return status == WFX_OK ? wfx_voice_create(copy, &options, own->fade_frames, out, err) : status;
 }
 
-wfx_status wfx_live_change_to(wfx_live *live, const wfx_recipe *recipe, wfx_error *err)
+wfx_status wfx_live_change_to(wfx_live *live, const wfx_graph_spec *spec, wfx_error *err)
 {
     wfx_seat *seat = find_seat(live);
     if (!seat)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "too many earlier chains are still fading out; try again in a moment");
     wfx_voice *voice = NULL;
-    wfx_status status = make_voice(live, recipe, &voice, err);
+    wfx_status status = make_voice(live, spec, &voice, err);
     if (status == WFX_OK)
         status = wfx_crossover_check_bypass(voice->chain, err);
     if (status == WFX_OK && live->dry_delay)
@@ -133,32 +133,32 @@ wfx_status wfx_live_change_to(wfx_live *live, const wfx_recipe *recipe, wfx_erro
     return status;
 }
 
-static wfx_status adopt(wfx_live *live, wfx_recipe *recipe, wfx_status status)
+static wfx_status adopt(wfx_live *live, wfx_graph_spec *spec, wfx_status status)
 {
-    wfx_recipe_destroy(status == WFX_OK ? live->recipe : recipe);
+    wfx_spec_destroy(status == WFX_OK ? live->spec : spec);
     if (status == WFX_OK)
-        live->recipe = recipe;
+        live->spec = spec;
     live->changes += status == WFX_OK;
     return status;
 }
 
-wfx_status wfx_live_load(wfx_live *live, wfx_recipe *recipe, wfx_error *err)
+wfx_status wfx_live_load(wfx_live *live, wfx_graph_spec *spec, wfx_error *err)
 {
-    return adopt(live, recipe, wfx_live_change_to(live, recipe, err));
+    return adopt(live, spec, wfx_live_change_to(live, spec, err));
 }
 
 wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
 {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_edit edit;
-    wfx_status status = wfx_recipe_edit(live->recipe, assignment, &recipe, &edit, err);
+    wfx_status status = wfx_spec_edit(live->spec, assignment, &spec, &edit, err);
     if (status != WFX_OK)
         return status;
-    status = wfx_crossover_check_dry(live->newest->chain, recipe, err);
+    status = wfx_crossover_check_dry(live->newest->chain, spec, err);
     if (status != WFX_OK || wfx_chain_glide(live->newest->chain, &edit))
-        return adopt(live, recipe, status);
+        return adopt(live, spec, status);
     live->hides_notes = true;
-    status = wfx_live_load(live, recipe, err);
+    status = wfx_live_load(live, spec, err);
     live->hides_notes = false;
     return status;
 }

@@ -4,7 +4,7 @@
 #ifndef WFX_ENGINE_LIVE_MATCH_H
 #define WFX_ENGINE_LIVE_MATCH_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 /* The difference is taken anew after every step of sound. */
 enum { WFX_MATCH_STEP_MS = 50 };

@@ -69,29 +69,29 @@ static wfx_status join(wfx_live *const sides[2], wfx_error *err)
     if (!pair)
         return wfx_out_of_memory(err);
     const wfx_stream both = {live->options.input.rate_hz, 2 * live->outputs};
-    wfx_ramp_init(&pair->share_of_b, 0, live->options.fade_frames);
+    wfx_fader_init(&pair->share_of_b, 0, live->options.fade_frames);
     for (size_t side = 0; side < 2; side++) {
         pair->sides[side] = sides[side];
         pair->seen_changes[side] = sides[side]->changes;
-        wfx_ramp_init(&pair->gains[side], 1, both.rate_hz * WFX_MATCH_STEP_MS / 1000);
+        wfx_fader_init(&pair->gains[side], 1, both.rate_hz * WFX_MATCH_STEP_MS / 1000);
     }
     pair->both = wfx_memory_bus(WFX_DOMAIN_F32, both.channels, live->piece_frames);
     const wfx_status status =
-        pair->both.f32 ? wfx_spool_init(&pair->tap, both, err) : wfx_out_of_memory(err);
+        pair->both.f32 ? wfx_audio_ring_init(&pair->tap, both, err) : wfx_out_of_memory(err);
     return status == WFX_OK ? wfx_live_match_create(both, &pair->match, err) : status;
 }
 
-wfx_status wfx_live_pair_create(wfx_recipe *const recipes[2], const wfx_live_options options[2],
+wfx_status wfx_live_pair_create(wfx_graph_spec *const specs[2], const wfx_live_options options[2],
                                 wfx_live **out, wfx_error *err)
 {
     wfx_live *sides[2] = {NULL, NULL};
     wfx_status status = WFX_OK;
     for (size_t side = 0; side < 2; side++) {
         if (status != WFX_OK) {
-            wfx_recipe_destroy(recipes[side]);
+            wfx_spec_destroy(specs[side]);
             continue;
         }
-        status = wfx_live_open(recipes[side], &options[side], true, &sides[side], err);
+        status = wfx_live_open(specs[side], &options[side], true, &sides[side], err);
         if (status != WFX_OK)
             wfx_error_set(err, "side %c: %s", side ? 'B' : 'A', err->message);
     }
@@ -117,7 +117,7 @@ wfx_live *wfx_live_side(wfx_live *live, size_t side)
 
 void wfx_live_pair_select(wfx_live *pair, size_t side)
 {
-    wfx_ramp_aim(&pair->pair->share_of_b, (double)side);
+    wfx_fader_aim(&pair->pair->share_of_b, (double)side);
 }
 
 /* From a change or a miss until the side sounds as it will go on sounding. */
@@ -159,13 +159,13 @@ void wfx_live_pair_match(wfx_live_pair *pair)
     for (size_t side = 0; side < 2; side++)
         heed_upsets(pair, side, waiting_frames);
     while (waiting_frames > 0) {
-        const wfx_stretch sound = wfx_spool_sound(&pair->tap, waiting_frames);
+        const wfx_stretch sound = wfx_audio_ring_sound(&pair->tap, waiting_frames);
         wfx_live_match_add(pair->match, sound.bus, sound.frames);
-        wfx_spool_take(&pair->tap, sound.frames);
+        wfx_audio_ring_take(&pair->tap, sound.frames);
         waiting_frames -= sound.frames;
     }
     for (size_t side = 0; side < 2; side++)
-        wfx_ramp_aim(&pair->gains[side], pow(10, gain_db(pair, side) / 20));
+        wfx_fader_aim(&pair->gains[side], pow(10, gain_db(pair, side) / 20));
 }
 
 wfx_live_pair_status wfx_live_pair_status_of(const wfx_live *pair)
@@ -183,7 +183,7 @@ void wfx_live_pair_destroy(wfx_live_pair *pair)
         return;
     wfx_live_destroy(pair->sides[1]);
     wfx_live_match_destroy(pair->match);
-    wfx_spool_release(&pair->tap);
+    wfx_audio_ring_release(&pair->tap);
     wfx_memory_release(pair->both.f32);
     free(pair);
 }

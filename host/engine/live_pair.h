@@ -16,10 +16,10 @@ typedef struct wfx_live_pair_status {
 } wfx_live_pair_status;
 
 /* The options may differ in their back ends, listeners and opened racks, whose effects name no back
- * end. No effect's own is heeded, now or later. A is heard first. It takes over the recipes, even
+ * end. No effect's own is heeded, now or later. A is heard first. It takes over the specs, even
  * on failure, when *out is NULL.
  * Errors: as wfx_live_create(); WFX_ERR_CONTENT if the sides do not go together. */
-wfx_status wfx_live_pair_create(wfx_recipe *const recipes[2], const wfx_live_options options[2],
+wfx_status wfx_live_pair_create(wfx_graph_spec *const specs[2], const wfx_live_options options[2],
                                 wfx_live **out, wfx_error *err);
 
 /* The outputs of a pair whose sides have these: a mono side feeds all of the other's.

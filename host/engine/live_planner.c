@@ -48,7 +48,7 @@ static wfx_stage stage_of(const wfx_part *part, wfx_backend backend)
 {
     wfx_stage stage = {.block_frames = 1};
     const wfx_request request = {.block_frames = part->block_frames, .exact = true};
-    part->paths[wfx_domain_of(backend)]->plan(part->effect, &request, &stage);
+    (wfx_backend_is_gpu(backend) ? part->gpu : part->cpu)->plan(part->effect, &request, &stage);
     return stage;
 }
 
@@ -96,7 +96,8 @@ static wfx_status as_one_part(const wfx_slot *slot, const wfx_split_request *req
                          .outputs = slot->shape.outputs,
                          .block_frames = request->first_block_frames,
                          .deferred = true};
-    memcpy((*parts)->paths, slot->entry->effect->paths, sizeof(*parts)->paths);
+    (*parts)->cpu = slot->entry->effect->cpu;
+    (*parts)->gpu = slot->entry->effect->gpu;
     *count = 1;
     return WFX_OK;
 }
@@ -104,7 +105,7 @@ static wfx_status as_one_part(const wfx_slot *slot, const wfx_split_request *req
 static wfx_node *build_split(planner *self, const wfx_slot *slot, wfx_backend backend,
                              wfx_split_request request)
 {
-    const wfx_effect *effect = slot->entry->effect;
+    const wfx_descriptor *effect = slot->entry->effect;
     wfx_part *parts = NULL;
     size_t count = 0;
     wfx_error err;
@@ -129,7 +130,7 @@ static wfx_node *build_split(planner *self, const wfx_slot *slot, wfx_backend ba
 
 static wfx_node *build_whole(const planner *self, const wfx_slot *slot)
 {
-    const wfx_path *path = slot->entry->effect->paths[WFX_DOMAIN_F32];
+    const wfx_path *path = slot->entry->effect->cpu;
     wfx_stage stage = {.block_frames = 1};
     if (path->plan)
         path->plan(slot->effect, &(wfx_request){.block_frames = self->site.max_frames}, &stage);
@@ -140,12 +141,12 @@ static wfx_node *build_whole(const planner *self, const wfx_slot *slot)
 /* An effect too slight to have a reset(), such as a gain, is never worth a block of latency. */
 static wfx_node *build_effect(planner *self, const wfx_slot *slot, wfx_backend backend)
 {
-    const wfx_effect *effect = slot->entry->effect;
-    if (!effect->paths[wfx_domain_of(backend)])
+    const wfx_descriptor *effect = slot->entry->effect;
+    if (!wfx_path_in(effect, wfx_domain_of(backend)))
         backend = WFX_BACKEND_CPU;
     if (effect->split)
         return build_split(self, slot, backend, ask_for_split(self, backend, false));
-    if (!effect->paths[wfx_domain_of(backend)]->reset)
+    if (!wfx_path_in(effect, wfx_domain_of(backend))->reset)
         return build_whole(self, slot);
 
     const wfx_split_request request = ask_for_split(self, backend, wfx_backend_is_gpu(backend));

@@ -3,11 +3,11 @@
 #ifndef WFX_ENGINE_LIVE_STATE_H
 #define WFX_ENGINE_LIVE_STATE_H
 
+#include "host/base/audio_ring.h"
 #include "host/engine/live.h"
 #include "host/engine/live_match.h"
 #include "host/engine/nodes/node.h"
 #include "host/engine/services.h"
-#include "host/engine/spool.h"
 #include "host/engine/voice.h"
 #include "kernels/cpu/mix.h"
 
@@ -30,11 +30,11 @@ typedef struct wfx_seat {
 /* What side A of an A/B has besides. Its input, bypass, fades and counts serve both sides. */
 typedef struct wfx_live_pair {
     wfx_live *sides[2];
-    wfx_ramp share_of_b, gains[2];
+    wfx_fader share_of_b, gains[2];
 
     /* Written by the audio thread. */
-    wfx_bus both;  /* A's outputs and then B's, before their gains */
-    wfx_spool tap; /* the same, on its way to the match */
+    wfx_bus both;       /* A's outputs and then B's, before their gains */
+    wfx_audio_ring tap; /* the same, on its way to the match */
     _Atomic uint64_t late_blocks[2];
 
     /* The main thread's own. */
@@ -52,7 +52,7 @@ struct wfx_live {
 
     wfx_seat seats[WFX_SEATS];
     _Atomic(wfx_seat *) cued; /* the next to sound, until one thread or the other takes it */
-    wfx_ramp bypass, master;
+    wfx_fader bypass, master;
 
     /* Written by the audio thread. */
     _Atomic uint64_t frames, late_blocks, misses, not_finite, clipped;
@@ -70,24 +70,24 @@ struct wfx_live {
     /* The main thread's own. */
     wfx_live_options options;
     wfx_services services;
-    wfx_runtime runtime; /* of dry_delay */
-    wfx_recipe *recipe;  /* with every edit so far */
+    wfx_runtime runtime;  /* of dry_delay */
+    wfx_graph_spec *spec; /* with every edit so far */
     wfx_voice *newest;
     uint64_t voices_made;
     uint64_t screened; /* samples of plugins that were not finite */
-    uint64_t changes;  /* of the recipe */
+    uint64_t changes;  /* of the spec */
     bool hides_notes;  /* while it builds a chain whose effects have said theirs before */
     bool is_side;      /* of an A/B, where effects may not name their own back end */
 };
 
 /* The two halves of wfx_live_create(), between which the first plan can be read. The latency is no
  * less than the plan's. */
-wfx_status wfx_live_open(wfx_recipe *recipe, const wfx_live_options *options, bool is_side,
+wfx_status wfx_live_open(wfx_graph_spec *spec, const wfx_live_options *options, bool is_side,
                          wfx_live **out, wfx_error *err);
 wfx_status wfx_live_fix(wfx_live *live, uint32_t outputs, uint64_t latency_frames, wfx_error *err);
 
-/* wfx_live_load() for a recipe that it only copies. Errors: the same. */
-wfx_status wfx_live_change_to(wfx_live *live, const wfx_recipe *recipe, wfx_error *err);
+/* wfx_live_load() for a spec that it only copies. Errors: the same. */
+wfx_status wfx_live_change_to(wfx_live *live, const wfx_graph_spec *spec, wfx_error *err);
 
 /* The first frees a seat's voice at once; the second, only if it has ended and no worker has it. */
 void wfx_seat_free(wfx_seat *seat);

@@ -3,7 +3,7 @@
 #define WFX_ENGINE_PLAN_H
 
 #include "host/base/backend.h"
-#include "host/preset/recipe.h"
+#include "host/graph/spec.h"
 
 enum { WFX_MAX_TIERS = 8 };
 
@@ -46,7 +46,7 @@ typedef struct wfx_plan {
     uint64_t host_bytes, device_bytes;
     uint64_t largest_buffer_bytes;     /* on the device */
     double callback_load, worker_load; /* live: estimates, in cores */
-    wfx_placement *placements;         /* in the recipe's order */
+    wfx_placement *placements;         /* in the spec's order */
     size_t placement_count;
 } wfx_plan;
 

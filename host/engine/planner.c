@@ -31,10 +31,10 @@ static const wfx_slot *skip_bypassed(const wfx_slot *slot)
 
 static wfx_backend place_effect(const planner *self, const wfx_slot *slot, wfx_backend backend)
 {
-    const wfx_path *const *paths = slot->entry->effect->paths;
-    if (!paths[wfx_domain_of(backend)])
+    const wfx_descriptor *effect = slot->entry->effect;
+    if (!wfx_path_in(effect, wfx_domain_of(backend)))
         backend = WFX_BACKEND_CPU;
-    const wfx_path *path = paths[wfx_domain_of(backend)];
+    const wfx_path *path = wfx_path_in(effect, wfx_domain_of(backend));
     if (path->plan)
         path->plan(slot->effect, &self->request, &self->stages[slot->index]);
     return backend;

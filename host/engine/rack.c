@@ -7,7 +7,7 @@
 #include <warpfx/limits.h>
 
 #include "host/engine/twin.h"
-#include "host/preset/controls.h"
+#include "host/graph/controls.h"
 
 typedef struct opening {
     wfx_rack *rack;
@@ -188,34 +188,34 @@ static wfx_status open_series(const opening *work, const wfx_entry *entry, unsig
     return WFX_OK;
 }
 
-static wfx_status open_rack(const opening *work, const wfx_recipe *recipe, uint32_t channels,
+static wfx_status open_rack(const opening *work, const wfx_graph_spec *spec, uint32_t channels,
                             wfx_layout layout)
 {
     wfx_rack *rack = work->rack;
-    *rack = (wfx_rack){.slots = calloc(count_entries(recipe->first) + 1, sizeof *rack->slots),
+    *rack = (wfx_rack){.slots = calloc(count_entries(spec->first) + 1, sizeof *rack->slots),
                        .inputs = channels,
                        .layout = layout,
                        .shape = {.outputs = channels}};
     if (!rack->slots)
         return wfx_out_of_memory(work->err);
     wfx_slot *first;
-    return open_series(work, recipe->first, 0, &first, &rack->shape, &rack->layout);
+    return open_series(work, spec->first, 0, &first, &rack->shape, &rack->layout);
 }
 
-wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_layout layout,
+wfx_status wfx_rack_open(const wfx_graph_spec *spec, wfx_stream input, wfx_layout layout,
                          uint32_t callback_frames, wfx_services *services, wfx_rack *rack,
                          wfx_error *err)
 {
     const opening work = {rack, services, input.rate_hz, callback_frames, err, NULL};
-    return open_rack(&work, recipe, input.channels, layout);
+    return open_rack(&work, spec, input.channels, layout);
 }
 
-wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_recipe *recipe, wfx_stream input,
-                                wfx_layout layout, wfx_services *services, wfx_rack *rack,
-                                wfx_error *err)
+wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_graph_spec *spec,
+                                wfx_stream input, wfx_layout layout, wfx_services *services,
+                                wfx_rack *rack, wfx_error *err)
 {
     const opening work = {rack, services, input.rate_hz, 0, err, lender};
-    return open_rack(&work, recipe, input.channels, layout);
+    return open_rack(&work, spec, input.channels, layout);
 }
 
 void wfx_rack_close(wfx_rack *rack)

@@ -1,17 +1,17 @@
-/* A recipe's effects, opened for one stream: every file read and every channel count known, but
+/* A spec's effects, opened for one stream: every file read and every channel count known, but
  * nothing yet said about where they run. */
 #ifndef WFX_ENGINE_RACK_H
 #define WFX_ENGINE_RACK_H
 
 #include "host/device/device.h"
 #include "host/engine/services.h"
-#include "host/preset/recipe.h"
+#include "host/graph/spec.h"
 
 /* One effect or group. */
 typedef struct wfx_slot wfx_slot;
 struct wfx_slot {
     const wfx_entry *entry;
-    size_t index; /* counting through the recipe, groups before their members */
+    size_t index; /* counting through the spec, groups before their members */
     unsigned depth;
     bool bypassed; /* then it is not opened, and a group has no members */
     uint32_t inputs, outputs;
@@ -36,15 +36,15 @@ typedef struct wfx_rack {
 
 /* `layout` is all zero if nothing names it, and `callback_frames` is 0 offline. Call
  * wfx_rack_close() even after a failure. Errors: those of the effects, and WFX_ERR_CONTENT. */
-wfx_status wfx_rack_open(const wfx_recipe *recipe, wfx_stream input, wfx_layout layout,
+wfx_status wfx_rack_open(const wfx_graph_spec *spec, wfx_stream input, wfx_layout layout,
                          uint32_t callback_frames, wfx_services *services, wfx_rack *rack,
                          wfx_error *err);
 
 /* wfx_rack_open() for offline use, which borrows each effect that has a twin in `lender`. That may
  * be NULL, and otherwise is open at the same rate and outlives the rack. */
-wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_recipe *recipe, wfx_stream input,
-                                wfx_layout layout, wfx_services *services, wfx_rack *rack,
-                                wfx_error *err);
+wfx_status wfx_rack_open_beside(const wfx_rack *lender, const wfx_graph_spec *spec,
+                                wfx_stream input, wfx_layout layout, wfx_services *services,
+                                wfx_rack *rack, wfx_error *err);
 
 void wfx_rack_close(wfx_rack *rack);
 
@@ -66,7 +66,7 @@ static inline bool wfx_slot_can_be_dry(const wfx_slot *slot)
 /* The back end that the slot names, or else the one that it inherits. */
 wfx_backend wfx_slot_backend(const wfx_slot *slot, wfx_backend inherited);
 
-/* Whether an entry of an edited recipe is the slot's own. */
+/* Whether an entry of an edited spec is the slot's own. */
 bool wfx_slot_is(const wfx_slot *slot, const wfx_entry *entry);
 
 /* The entry's wet or dry level as a factor; 0 for off. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "host/device/cache.h"
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 /* What the cache holds for a pass: all that decides which code the GPU runs. free() it. */
 static char *describe_pass(const wfx_device *device, const wfx_gpu_program *program)

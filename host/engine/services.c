@@ -1,6 +1,7 @@
 #include "host/engine/services.h"
 
 #include "host/base/memory.h"
+#include "host/context/cache.h"
 #include "host/engine/crew.h"
 #include "host/io/clip.h"
 #include "host/io/text.h"
@@ -47,6 +48,21 @@ static void tell(const wfx_host *host, wfx_severity severity, const char *format
              line.message);
 }
 
+static wfx_cache cache = WFX_EMPTY_CACHE;
+
+static wfx_status share(const wfx_host *host, const void *key, size_t key_bytes, wfx_maker *make,
+                        void *argument, void **out, wfx_error *err)
+{
+    (void)host;
+    return wfx_cache_share(&cache, key, key_bytes, make, argument, out, err);
+}
+
+static bool end_share(const wfx_host *host, const void *shared)
+{
+    (void)host;
+    return wfx_cache_unshare(&cache, shared);
+}
+
 wfx_status wfx_services_start(wfx_services *services, unsigned threads, wfx_listener listener,
                               wfx_error *err)
 {
@@ -57,8 +73,11 @@ wfx_status wfx_services_start(wfx_services *services, unsigned threads, wfx_list
                            .read_clip = read_clip,
                            .resample_clip = wfx_clip_resample,
                            .read_text = wfx_text_read,
-                           .tell = tell};
-    *services = (wfx_services){.inner = {host, read_taps}, .listener = listener, .speaker = ""};
+                           .tell = tell,
+                           .read_taps = read_taps,
+                           .share = share,
+                           .unshare = end_share};
+    *services = (wfx_services){.host = host, .listener = listener, .speaker = ""};
     return wfx_pool_create(services->host.threads, &services->pool, err);
 }
 

@@ -2,17 +2,13 @@
 #ifndef WFX_ENGINE_SERVICES_H
 #define WFX_ENGINE_SERVICES_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 #include "host/base/listener.h"
 #include "host/base/pool.h"
 
 typedef struct wfx_services {
-    /* First, so that its functions can find the rest. */
-    union {
-        wfx_host host;
-        wfx_inner_host inner;
-    };
+    wfx_host host; /* first, so that its functions can find the rest */
     wfx_pool *pool;
     wfx_listener listener;
     const char *speaker; /* the id under which an effect's notes are told */

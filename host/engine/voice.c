@@ -12,7 +12,7 @@ enum { SHORT_MISS_MS = 200 };
 
 static wfx_status start(wfx_voice *voice, const wfx_chain_options *options, wfx_error *err)
 {
-    const wfx_status status = wfx_chain_create(voice->recipe, options, &voice->chain, err);
+    const wfx_status status = wfx_chain_create(voice->spec, options, &voice->chain, err);
     if (status != WFX_OK)
         return status;
     const wfx_plan *plan = wfx_chain_plan(voice->chain);
@@ -29,19 +29,19 @@ static wfx_status start(wfx_voice *voice, const wfx_chain_options *options, wfx_
                                            : wfx_out_of_memory(err);
 }
 
-wfx_status wfx_voice_create(wfx_recipe *recipe, const wfx_chain_options *options,
+wfx_status wfx_voice_create(wfx_graph_spec *spec, const wfx_chain_options *options,
                             uint32_t fade_frames, wfx_voice **out, wfx_error *err)
 {
     *out = NULL;
     wfx_voice *voice = calloc(1, sizeof *voice);
     if (!voice) {
-        wfx_recipe_destroy(recipe);
+        wfx_spec_destroy(spec);
         return wfx_out_of_memory(err);
     }
-    voice->recipe = recipe;
+    voice->spec = spec;
     voice->gap_frames = (uint64_t)WFX_TAIL_GAP_SECONDS * options->input.rate_hz;
-    wfx_ramp_init(&voice->send, 0, fade_frames);
-    wfx_ramp_init(&voice->level, 1, fade_frames);
+    wfx_fader_init(&voice->send, 0, fade_frames);
+    wfx_fader_init(&voice->level, 1, fade_frames);
 
     const wfx_status status = start(voice, options, err);
     if (status == WFX_OK)
@@ -53,7 +53,7 @@ wfx_status wfx_voice_create(wfx_recipe *recipe, const wfx_chain_options *options
 
 static wfx_bus send(wfx_voice *voice, wfx_bus in, uint32_t frames)
 {
-    const bool moves = wfx_ramp_moves(&voice->send);
+    const bool moves = wfx_fader_moves(&voice->send);
     voice->unfed_frames = moves || voice->send.end != 0 ? 0 : voice->unfed_frames + frames;
     if (!moves && voice->send.end == 1)
         return in;
@@ -61,22 +61,22 @@ static wfx_bus send(wfx_voice *voice, wfx_bus in, uint32_t frames)
     for (size_t channel = 0; channel < in.channels; channel++)
         for (uint32_t i = 0; i < frames; i++)
             wfx_bus_f32(voice->in, channel)[i] =
-                (float)wfx_ramp_at(&voice->send, i) * wfx_bus_f32(in, channel)[i];
-    wfx_ramp_advance(&voice->send, frames);
+                (float)wfx_fader_at(&voice->send, i) * wfx_bus_f32(in, channel)[i];
+    wfx_fader_advance(&voice->send, frames);
     return voice->in;
 }
 
 static void add_to(wfx_voice *voice, wfx_bus out, uint32_t frames)
 {
-    const bool moves = wfx_ramp_moves(&voice->level);
+    const bool moves = wfx_fader_moves(&voice->level);
     const float level = (float)voice->level.end;
     for (size_t channel = 0; channel < out.channels; channel++) {
         const float *restrict from = wfx_bus_f32(voice->out, voice->out.channels > 1 ? channel : 0);
         float *restrict to = wfx_bus_f32(out, channel);
         for (uint32_t i = 0; i < frames; i++)
-            to[i] += (moves ? (float)wfx_ramp_at(&voice->level, i) : level) * from[i];
+            to[i] += (moves ? (float)wfx_fader_at(&voice->level, i) : level) * from[i];
     }
-    wfx_ramp_advance(&voice->level, frames);
+    wfx_fader_advance(&voice->level, frames);
 }
 
 /* Fades a tail of unknown length out once it has fallen silent, or has reached its cap. */
@@ -88,7 +88,7 @@ static void follow_tail(wfx_voice *voice, wfx_bus sound, uint32_t frames)
         return;
     voice->quiet_frames = wfx_bus_sounds(sound, frames) ? 0 : voice->quiet_frames + frames;
     if (voice->quiet_frames >= voice->gap_frames || voice->unfed_frames >= cap_frames)
-        wfx_ramp_aim(&voice->level, 0);
+        wfx_fader_aim(&voice->level, 0);
 }
 
 /* Overwrites `sound` with a crossover's output, which is muted until its filters are whole. */
@@ -120,7 +120,7 @@ bool wfx_voice_play(wfx_voice *voice, wfx_bus in, wfx_bus out, uint32_t frames, 
     wfx_error never; /* live nodes conceal their failures */
     health->late = false;
     const bool direct = first && voice->out.channels == out.channels &&
-                        !wfx_ramp_moves(&voice->level) && voice->level.end == 1;
+                        !wfx_fader_moves(&voice->level) && voice->level.end == 1;
     const wfx_bus sound = direct ? out : voice->out;
     const bool may_mute = voice->unmuted.f32 != NULL;
     wfx_chain_process(voice->chain, send(voice, in, frames), may_mute ? voice->unmuted : sound,
@@ -149,7 +149,7 @@ void wfx_voice_destroy(wfx_voice *voice)
     if (!voice)
         return;
     wfx_chain_destroy(voice->chain);
-    wfx_recipe_destroy(voice->recipe);
+    wfx_spec_destroy(voice->spec);
     wfx_memory_release(voice->in.f32);
     wfx_memory_release(voice->out.f32);
     wfx_memory_release(voice->unmuted.f32);

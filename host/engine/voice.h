@@ -2,16 +2,16 @@
 #ifndef WFX_ENGINE_VOICE_H
 #define WFX_ENGINE_VOICE_H
 
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
 
 #include "host/engine/crossover.h"
 #include "host/engine/nodes/concealer.h"
 
 typedef struct wfx_voice {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_chain *chain;
-    wfx_ramp send;      /* into the chain; the audio thread aims it */
-    wfx_ramp level;     /* out of it; aimed at 0 to cut the tail short */
+    wfx_fader send;     /* into the chain; the audio thread aims it */
+    wfx_fader level;    /* out of it; aimed at 0 to cut the tail short */
     wfx_loss told_loss; /* the main thread's own */
 
     /* The audio thread's own. */
@@ -27,9 +27,9 @@ typedef struct wfx_voice {
     uint64_t late_frames, mute_frames; /* of the present miss so far, and still to be muted */
 } wfx_voice;
 
-/* A started chain with its send closed. It takes over the recipe, even on failure, when *out is
+/* A started chain with its send closed. It takes over the spec, even on failure, when *out is
  * NULL. Errors: those of wfx_chain_create() and wfx_chain_start(). [main-thread] */
-wfx_status wfx_voice_create(wfx_recipe *recipe, const wfx_chain_options *options,
+wfx_status wfx_voice_create(wfx_graph_spec *spec, const wfx_chain_options *options,
                             uint32_t fade_frames, wfx_voice **out, wfx_error *err);
 
 /* The `first` voice overwrites `out`. Any other adds its sound to `out`, a mono chain's to every

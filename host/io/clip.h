@@ -3,7 +3,7 @@
 #ifndef WFX_IO_CLIP_H
 #define WFX_IO_CLIP_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 #include "host/base/listener.h"
 

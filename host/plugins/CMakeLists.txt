@@ -4,7 +4,7 @@ add_library(wfx_plugins STATIC
   adapter.c adapter_path.c file_check.c format.c hosted.c ladspa.c own_threads.c plugins.c
   search.c settle.c)
 target_include_directories(wfx_plugins SYSTEM PRIVATE ${LADSPA_INCLUDE_DIR})
-target_link_libraries(wfx_plugins PUBLIC wfx_preset PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(wfx_plugins PUBLIC wfx_graph PRIVATE ${CMAKE_DL_LIBS})
 
 add_subdirectory(lv2)
 add_subdirectory(clap)

@@ -158,9 +158,10 @@ static bool latency_moved(const void *effect)
     return ((const wfx_adapted *)effect)->latency_moved;
 }
 
-const wfx_effect wfx_adapter = {
+const wfx_descriptor wfx_adapter = {
     .open = open_guest,
     .close = close_guest,
-    .paths = {[WFX_DOMAIN_F64] = &wfx_adapter_path, [WFX_DOMAIN_F32] = &wfx_adapter_path},
+    .reference = &wfx_adapter_path,
+    .cpu = &wfx_adapter_path,
     .latency_moved = latency_moved,
 };

@@ -3,7 +3,7 @@
 #ifndef WFX_PLUGINS_FORMAT_H
 #define WFX_PLUGINS_FORMAT_H
 
-#include "host/preset/loader.h"
+#include "host/graph/loader.h"
 
 typedef enum wfx_control_type {
     WFX_CONTROL_NUMBER,

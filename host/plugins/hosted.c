@@ -6,8 +6,8 @@
 
 #include <warpfx/limits.h>
 
-#include "host/preset/controls.h"
-#include "host/preset/phrase.h"
+#include "host/graph/controls.h"
+#include "host/graph/phrase.h"
 
 /* A control's bound as it was written, which a float holds only roughly. */
 static double as_written(double number)
@@ -139,7 +139,7 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
     wfx_param *params = calloc(guest->control_count + 2, sizeof *params);
     if (!params)
         return wfx_out_of_memory(err);
-    wfx_effect *effect = &hosted->effect;
+    wfx_descriptor *effect = &hosted->effect;
     *effect = wfx_adapter;
     effect->name = guest->format->name;
     effect->summary = guest->name;

@@ -6,7 +6,7 @@
 #include "host/plugins/own_threads.h"
 
 typedef struct wfx_hosted {
-    wfx_effect effect; /* first, so that open() can find the rest */
+    wfx_descriptor effect; /* first, so that open() can find the rest */
     wfx_guest guest;
     wfx_loaded plugin;
     const wfx_param *preset, *state; /* NULL if it takes none */
@@ -25,6 +25,6 @@ const char *wfx_hosted_preset(const wfx_hosted *hosted, const wfx_value *values)
 const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *values);
 
 /* The functions of every hosted effect. */
-extern const wfx_effect wfx_adapter;
+extern const wfx_descriptor wfx_adapter;
 
 #endif

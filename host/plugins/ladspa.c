@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "host/graph/phrase.h"
 #include "host/plugins/search.h"
-#include "host/preset/phrase.h"
 
 enum {
     AUDIO_IN = LADSPA_PORT_AUDIO | LADSPA_PORT_INPUT,

@@ -2,13 +2,13 @@
 #ifndef WFX_PLUGINS_NATIVE_H
 #define WFX_PLUGINS_NATIVE_H
 
-#include <warpfx/effect.h>
+#include <warpfx/plugin.h>
 
 /* Loads a plugin, for as long as the process lasts, and checks its version and its declarations.
  * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-wfx_status wfx_native_load(const char *path, const wfx_effect **out, wfx_error *err);
+wfx_status wfx_native_load(const char *path, const wfx_descriptor **out, wfx_error *err);
 
 /* Whether wfx_native_load() made the effect. Accepts NULL. */
-bool wfx_effect_is_native(const wfx_effect *effect);
+bool wfx_effect_is_native(const wfx_descriptor *effect);
 
 #endif

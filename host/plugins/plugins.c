@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 
 #include "host/base/folders.h"
+#include "host/graph/phrase.h"
 #include "host/plugins/hosted.h"
 #include "host/plugins/native.h"
 #include "host/plugins/search.h"
-#include "host/preset/phrase.h"
 
 typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_NATIVE, KIND_NAMED } kind;
 

@@ -2,10 +2,10 @@
 #ifndef WFX_PLUGINS_PLUGINS_H
 #define WFX_PLUGINS_PLUGINS_H
 
+#include "host/graph/loader.h"
 #include "host/plugins/format.h"
-#include "host/preset/loader.h"
 
-/* For wfx_recipe_source. A plugin is loaded once, and stays until the process ends. */
+/* For wfx_spec_source. A plugin is loaded once, and stays until the process ends. */
 extern const wfx_loader wfx_plugin_loaders[];
 
 /* Names the first selector of everything that a loader with a name has installed. It runs no

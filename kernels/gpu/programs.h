@@ -4,7 +4,7 @@
 
 #include <warpfx/gpu.h>
 
-/* convolver.cl, which effects/common/convolver_gpu.c drives. */
+/* convolver.cl, which effects/convolver/gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_convolver;
 
 /* mix.cl, with the kernels "scale" and "mix_rows". */

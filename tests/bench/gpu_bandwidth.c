@@ -1,8 +1,8 @@
 /* The multiply-accumulate kernel of the live channels' job, alone, beside a plain copy. */
 #include "tests/bench/gpu_bench.h"
 
-#include "effects/common/convolver_gpu_filter.h"
-#include "effects/common/stagger.h"
+#include "effects/convolver/gpu_filter.h"
+#include "effects/convolver/stagger.h"
 #include "host/base/memory.h"
 #include "host/engine/services.h"
 #include "kernels/gpu/programs.h"

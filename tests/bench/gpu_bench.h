@@ -8,7 +8,7 @@
 #include "effects/noise/noise.h"
 #include "host/base/clock.h"
 #include "host/engine/chain.h"
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CONVOLUTION_DB = -120, RECURSIVE_DB = -100 };
 
@@ -74,7 +74,7 @@ json_t *bench_ask(const char *const *arguments, FILE *input);
 /* gpu_chain.c: a chain with its input of noise and its output, both in ordinary memory. */
 
 typedef struct bench_chain {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_chain *chain;
     const wfx_plan *plan;
     size_t frames;
@@ -89,7 +89,7 @@ typedef struct bench_words {
 
 bench_words bench_noise_words(bench_size size, bool matrix);
 
-wfx_recipe *bench_recipe(const bench_words *words);
+wfx_graph_spec *bench_spec(const bench_words *words);
 
 /* A live chain has one added block, and waits for its workers. */
 bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames,

@@ -13,16 +13,16 @@ bench_words bench_noise_words(bench_size size, bool matrix)
     return words;
 }
 
-wfx_recipe *bench_recipe(const bench_words *words)
+wfx_graph_spec *bench_spec(const bench_words *words)
 {
-    const wfx_effect *const noise[] = {&wfx_effect_noise, NULL};
-    const wfx_recipe_source source = {
+    const wfx_descriptor *const noise[] = {&wfx_effect_noise, NULL};
+    const wfx_spec_source source = {
         .effects = words->effect == wfx_effect_noise.name ? noise : wfx_builtin_effects,
         .words = (const char *[]){words->effect, words->keys[0].text, words->keys[1].text},
         .word_count = 3};
-    wfx_recipe *recipe;
-    bench_must(wfx_recipe_create(&source, &recipe, &bench_error));
-    return recipe;
+    wfx_graph_spec *spec;
+    bench_must(wfx_spec_create(&source, &spec, &bench_error));
+    return spec;
 }
 
 bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames,
@@ -34,8 +34,8 @@ bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames
                                        .input_frames = frames,
                                        .backend = backend,
                                        .timing = live ? &timing : NULL};
-    bench_chain self = {bench_recipe(&words), .frames = frames};
-    bench_must(wfx_chain_create(self.recipe, &options, &self.chain, &bench_error));
+    bench_chain self = {bench_spec(&words), .frames = frames};
+    bench_must(wfx_chain_create(self.spec, &options, &self.chain, &bench_error));
     bench_must(wfx_chain_start(self.chain, &bench_error));
     self.plan = wfx_chain_plan(self.chain);
     if (self.plan->placements[0].backend != backend)
@@ -57,7 +57,7 @@ void bench_chain_close(bench_chain *self)
     if (wfx_chain_health(self->chain)->loss != WFX_LOSS_NONE)
         bench_fail("the GPU was lost: %s", wfx_chain_health(self->chain)->cause.message);
     wfx_chain_destroy(self->chain);
-    wfx_recipe_destroy(self->recipe);
+    wfx_spec_destroy(self->spec);
     wfx_memory_release(self->in.f32);
     wfx_memory_release(self->out.f32);
 }

@@ -65,7 +65,7 @@ static player open_player(wfx_backend gpu, bench_size size)
     player self = {.in = bench_bus(size.channels, BLOCK_FRAMES),
                    .out = bench_bus(size.channels, BLOCK_FRAMES)};
     const bench_words words = bench_noise_words(size, false);
-    bench_must(wfx_live_create(bench_recipe(&words), &options, &self.live, &bench_error));
+    bench_must(wfx_live_create(bench_spec(&words), &options, &self.live, &bench_error));
     uint64_t seed = 2;
     for (size_t i = 0; i < (size_t)size.channels * BLOCK_FRAMES; i++)
         self.in.f32[i] = (float)(0.1 * wfx_noise_next(&seed));
@@ -105,7 +105,7 @@ void bench_change(const bench_setting *setting)
     double seconds[BENCH_MAX_RUNS];
     for (size_t run = 0; run < setting->runs; run++) {
         const double start_s = wfx_seconds();
-        bench_must(wfx_live_load(self.live, bench_recipe(&words), &bench_error));
+        bench_must(wfx_live_load(self.live, bench_spec(&words), &bench_error));
         seconds[run] = wfx_seconds() - start_s;
         last = play_for(self.live, fmax(setting->brief_s / 2, 0.1));
     }

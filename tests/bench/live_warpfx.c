@@ -16,7 +16,7 @@ void convolver_start(const live_job *job)
     if (asprintf(&ir_word, "ir=%s", job->ir_path) < 0)
         errx(EXIT_FAILURE, "out of memory");
     const char *const words[] = {"convolve", ir_word};
-    const wfx_recipe_source source = {
+    const wfx_spec_source source = {
         .effects = wfx_builtin_effects, .words = words, .word_count = 2};
     const wfx_live_options options = {
         .input = {.rate_hz = job->rate_hz, .channels = job->channels},
@@ -30,10 +30,10 @@ void convolver_start(const live_job *job)
         .backend = WFX_BACKEND_CPU,
     };
 
-    wfx_recipe *recipe = NULL;
+    wfx_graph_spec *spec = NULL;
     wfx_error error;
-    if (wfx_recipe_create(&source, &recipe, &error) != WFX_OK ||
-        wfx_live_create(recipe, &options, &live, &error) != WFX_OK)
+    if (wfx_spec_create(&source, &spec, &error) != WFX_OK ||
+        wfx_live_create(spec, &options, &live, &error) != WFX_OK)
         errx(EXIT_FAILURE, "%s", error.message);
     free(ir_word);
     block_shape =

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "effects/common/spectra.h"
+#include "effects/convolver/spectra.h"
 #include "host/base/memory.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/cpu/fir.h"

@@ -13,7 +13,7 @@ typedef struct job {
     wfx_gpu_buffer *buffer;
     wfx_gpu_kernel *kernel;
     wfx_pinned pinned;
-    wfx_event *event;
+    wfx_gpu_event *event;
 } job;
 
 typedef struct outcome {

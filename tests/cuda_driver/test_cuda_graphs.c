@@ -1,11 +1,11 @@
-/* What a wfx_graph asks of the driver, round after round. tests/device checks its results. */
+/* What a wfx_gpu_graph asks of the driver, round after round. tests/device checks its results. */
 #include "host/device/device.h"
 #include "tests/cuda_driver/rig.h"
 
 extern const wfx_gpu_program wfx_gpu_probes;
 
 static wfx_device *device;
-static wfx_graph *graph;
+static wfx_gpu_graph *graph;
 static wfx_gpu_launch launch = {.groups = {1, 1}, .threads = 1, .arg_count = 3};
 static wfx_gpu_buffer *buffer;
 static wfx_error err;

@@ -14,7 +14,7 @@ static wfx_device *device;
 static wfx_gpu *gpu;
 static wfx_gpu_buffer *in, *out;
 static wfx_pinned pinned;
-static wfx_event *event;
+static wfx_gpu_event *event;
 static wfx_error err;
 
 #define ok(call) expect_ok(call, &err)
@@ -162,7 +162,7 @@ static void a_graph_follows_changes_of_arguments_grid_and_length(void **state)
     for (int i = 0; i < 2 * ROW; i++)
         want[i] = (float)i;
 
-    wfx_graph *graph = NULL;
+    wfx_gpu_graph *graph = NULL;
     ok(device->create_graph(device, &graph, &err));
     for (size_t r = 0; r < COUNT_OF(rounds); r++) {
         device->begin_graph(device, graph);
@@ -182,7 +182,7 @@ static void a_graph_follows_changes_of_arguments_grid_and_length(void **state)
 static void graphs_take_turns_and_change_their_kernels(void **state)
 {
     (void)state;
-    wfx_graph *graphs[2];
+    wfx_gpu_graph *graphs[2];
     for (size_t g = 0; g < 2; g++)
         ok(device->create_graph(device, &graphs[g], &err));
     for (size_t turn = 0; turn < 6; turn++) {
@@ -201,7 +201,7 @@ static void clearing_keeps_its_place_in_a_graph(void **state)
 {
     (void)state;
     static const uint32_t offsets[] = {1, 2, 2};
-    wfx_graph *graph = NULL;
+    wfx_gpu_graph *graph = NULL;
     ok(device->create_graph(device, &graph, &err));
     for (size_t round = 0; round < COUNT_OF(offsets); round++) {
         const bool clears = round == 1;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "effects/common/stagger.h"
+#include "effects/convolver/stagger.h"
 #include "kernels/gpu/programs.h"
 #include "tests/device/open.h"
 

@@ -213,7 +213,7 @@ static void memory_found_wanting_by_the_fill_is_reported(void **state)
 
 static wfx_status wait_for_slow_work(void)
 {
-    wfx_event *event;
+    wfx_gpu_event *event;
     ok(device->create_event(device, &event, &err));
     ok(device->record(device, WFX_QUEUE_COMPUTE, event, &err));
     driver.polls_until_over = 4;

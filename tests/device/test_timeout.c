@@ -29,7 +29,7 @@ static void a_hung_device_is_given_up_and_can_be_closed(void **state)
     wfx_gpu *gpu = &device->gpu;
     wfx_gpu_buffer *sums, *more;
     wfx_pinned pinned;
-    wfx_event *event;
+    wfx_gpu_event *event;
     ok(gpu->allocate(gpu, sizeof(float) * GROUPS * WFX_GPU_GROUP_THREADS, &sums, &err));
     ok(device->pin(device, sizeof(float), &pinned, &err));
     ok(device->create_event(device, &event, &err));

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "host/preset/recipe.h"
+#include "host/graph/spec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,15 +6,15 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const wfx_recipe_source source = {.effects = wfx_builtin_effects,
-                                      .preset = fuzz_file(data, size)};
-    wfx_recipe *recipe, *copy = NULL;
+    const wfx_spec_source source = {.effects = wfx_builtin_effects,
+                                    .preset = fuzz_file(data, size)};
+    wfx_graph_spec *spec, *copy = NULL;
     wfx_error err = {""};
-    if (wfx_recipe_create(&source, &recipe, &err) == WFX_OK)
-        fuzz_require(wfx_recipe_copy(recipe, &copy, &err) == WFX_OK);
+    if (wfx_spec_create(&source, &spec, &err) == WFX_OK)
+        fuzz_require(wfx_spec_copy(spec, &copy, &err) == WFX_OK);
     else
-        fuzz_require(!recipe && strstr(err.message, source.preset));
-    wfx_recipe_destroy(copy);
-    wfx_recipe_destroy(recipe);
+        fuzz_require(!spec && strstr(err.message, source.preset));
+    wfx_spec_destroy(copy);
+    wfx_spec_destroy(spec);
     return 0;
 }

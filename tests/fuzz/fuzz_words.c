@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = fuzz_text(data, size), *rest = text;
     const char *words[MAX_WORDS];
-    wfx_recipe_source source = {.effects = wfx_builtin_effects, .words = words};
+    wfx_spec_source source = {.effects = wfx_builtin_effects, .words = words};
     for (size_t count = 0; rest && *rest && count < MAX_WORDS; count++) {
         words[count] = strsep(&rest, "\n");
         if (source.overrides)
@@ -23,14 +23,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             source.word_count++;
     }
 
-    wfx_recipe *recipe, *copy = NULL;
+    wfx_graph_spec *spec, *copy = NULL;
     wfx_error err = {""};
-    if (wfx_recipe_create(&source, &recipe, &err) == WFX_OK)
-        fuzz_require(wfx_recipe_copy(recipe, &copy, &err) == WFX_OK);
+    if (wfx_spec_create(&source, &spec, &err) == WFX_OK)
+        fuzz_require(wfx_spec_copy(spec, &copy, &err) == WFX_OK);
     else
-        fuzz_require(!recipe && err.message[0]);
-    wfx_recipe_destroy(copy);
-    wfx_recipe_destroy(recipe);
+        fuzz_require(!spec && err.message[0]);
+    wfx_spec_destroy(copy);
+    wfx_spec_destroy(spec);
     free(text);
     return 0;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "effects/common/partition.h"
+#include "effects/convolver/partition.h"
 #include "host/base/memory.h"
 
 /* Backwards, so that nothing comes to depend on the order. */

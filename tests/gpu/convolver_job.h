@@ -2,7 +2,7 @@
 #ifndef WFX_TESTS_GPU_CONVOLVER_JOB_H
 #define WFX_TESTS_GPU_CONVOLVER_JOB_H
 
-#include "effects/common/convolver.h"
+#include "effects/convolver/convolver.h"
 #include "tests/gpu/rig.h"
 
 typedef enum job_layout {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "effects/common/partition.h"
+#include "effects/convolver/partition.h"
 #include "tests/realtime/mock_device.h"
 
 /* Most of these functions have nothing to do. */

@@ -131,7 +131,7 @@ static wfx_pinned download(wfx_device *device, wfx_gpu_buffer *buffer, size_t by
 {
     wfx_error err;
     wfx_pinned pinned;
-    wfx_event *event = NULL;
+    wfx_gpu_event *event = NULL;
     expect_ok(device->pin(device, bytes, &pinned, &err), &err);
     expect_ok(device->create_event(device, &event, &err), &err);
     expect_ok(device->record(device, WFX_QUEUE_COMPUTE, event, &err), &err);

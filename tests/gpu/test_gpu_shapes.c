@@ -15,10 +15,10 @@
 
 enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CYCLE_BLOCKS = 64 };
 
-extern const wfx_effect wfx_effect_plate;
+extern const wfx_descriptor wfx_effect_plate;
 
 typedef struct job {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_chain *chain;
     wfx_bus in, out;
 } job;
@@ -31,16 +31,16 @@ static job start_job(const char *const words[3], uint32_t channels, bool live)
                                        .backend = WFX_BACKEND_CUDA,
                                        .threads = 1,
                                        .timing = live ? &timing : NULL};
-    const wfx_recipe_source source = {
-        .effects = (const wfx_effect *[]){&wfx_effect_noise, &wfx_effect_plate, NULL},
+    const wfx_spec_source source = {
+        .effects = (const wfx_descriptor *[]){&wfx_effect_noise, &wfx_effect_plate, NULL},
         .words = words,
         .word_count = 3};
     const size_t bytes_before = idle_card_bytes();
     idle_card_log.largest_buffer_bytes = 0;
     job self;
     wfx_error err;
-    expect_ok(wfx_recipe_create(&source, &self.recipe, &err), &err);
-    expect_ok(wfx_chain_create(self.recipe, &options, &self.chain, &err), &err);
+    expect_ok(wfx_spec_create(&source, &self.spec, &err), &err);
+    expect_ok(wfx_chain_create(self.spec, &options, &self.chain, &err), &err);
     expect_ok(wfx_chain_start(self.chain, &err), &err);
 
     const wfx_plan *plan = wfx_chain_plan(self.chain);
@@ -75,7 +75,7 @@ static void play_block(const job *self)
 static void stop_job(job *self)
 {
     wfx_chain_destroy(self->chain);
-    wfx_recipe_destroy(self->recipe);
+    wfx_spec_destroy(self->spec);
     wfx_memory_release(self->in.f32);
     wfx_memory_release(self->out.f32);
 }

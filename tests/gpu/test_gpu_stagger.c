@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "effects/common/stagger.h"
+#include "effects/convolver/stagger.h"
 #include "tests/device/open.h"
 #include "tests/realtime/card.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "effects/common/convolver.h"
+#include "effects/convolver/convolver.h"
 #include "host/base/memory.h"
 #include "host/engine/nodes/mixer.h"
 #include "host/engine/services.h"

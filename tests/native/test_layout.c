@@ -55,16 +55,16 @@ static void each_chain_gives_its_layout(void **state)
                                            layout_of(cases[i][0]),
                                            .backend = WFX_BACKEND_CPU,
                                            .threads = 1};
-        wfx_recipe *recipe = test_recipe(wfx_builtin_effects, cases[i][1]);
+        wfx_graph_spec *spec = test_spec(wfx_builtin_effects, cases[i][1]);
         wfx_chain *chain;
         wfx_error err;
-        expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
+        expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
         const wfx_plan *plan = wfx_chain_plan(chain);
         const wfx_layout want = layout_of(cases[i][2]);
         if (plan->outputs != strlen(cases[i][2]) || memcmp(&plan->layout, &want, sizeof want) != 0)
             fail_msg("%s through '%s' is not %s", cases[i][0], cases[i][1], cases[i][2]);
         wfx_chain_destroy(chain);
-        wfx_recipe_destroy(recipe);
+        wfx_spec_destroy(spec);
     }
 }
 

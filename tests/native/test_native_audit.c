@@ -20,15 +20,15 @@ static void call_back(void *chain)
 static void the_callback_neither_allocates_nor_waits(void **state)
 {
     (void)state;
-    const wfx_effect *effects[2] = {0};
+    const wfx_descriptor *effects[2] = {0};
     wfx_error err;
     assert_int_equal(wfx_native_load(EXAMPLE, effects, &err), WFX_OK);
-    wfx_recipe *recipe = test_recipe(effects, "ensemble voices=1 depth=0 wet=0dB dry=off");
+    wfx_graph_spec *spec = test_spec(effects, "ensemble voices=1 depth=0 wet=0dB dry=off");
     const wfx_timing timing = {FRAMES, true, .budget_frames = 0};
     const wfx_chain_options options = {
         {TEST_RATE_HZ, CHANNELS}, .backend = WFX_BACKEND_CPU, .threads = 2, .timing = &timing};
     wfx_chain *chain;
-    assert_int_equal(wfx_chain_create(recipe, &options, &chain, &err), WFX_OK);
+    assert_int_equal(wfx_chain_create(spec, &options, &chain, &err), WFX_OK);
     assert_int_equal(wfx_chain_start(chain, &err), WFX_OK);
 
     test_audit(call_back, chain);
@@ -36,7 +36,7 @@ static void the_callback_neither_allocates_nor_waits(void **state)
     assert_int_equal(offences.heap_calls + offences.locks + offences.system_calls, 0);
     assert_true(out[CHANNELS - 1][TEST_RATE_HZ * 8 / 1000] == 1);
     wfx_chain_destroy(chain);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
 }
 
 int main(void)

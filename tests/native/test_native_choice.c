@@ -36,14 +36,14 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
 
 static void plan_for(const wfx_cuda_code *code, bool loads, const wfx_timing *timing)
 {
-    const wfx_effect *example[2] = {0};
+    const wfx_descriptor *example[2] = {0};
     wfx_error err;
     expect_ok(wfx_native_load(EXAMPLE, example, &err), &err);
     assert_string_equal(example[0]->program->name, "ensemble.cl");
     static wfx_gpu_program program = {.name = "ensemble.cl"};
     program.cuda_fatbin = code;
-    ((wfx_effect *)example[0])->program = &program;
-    wfx_recipe *recipe = test_recipe(example, "ensemble voices=256");
+    ((wfx_descriptor *)example[0])->program = &program;
+    wfx_graph_spec *spec = test_spec(example, "ensemble voices=256");
     const wfx_chain_options options = {{192000, 64},
                                        .backend = WFX_BACKEND_AUTO,
                                        .threads = 1,
@@ -51,11 +51,11 @@ static void plan_for(const wfx_cuda_code *code, bool loads, const wfx_timing *ti
                                        .timing = timing};
     wfx_chain *chain;
     tried[WFX_BACKEND_CUDA] = tried[WFX_BACKEND_OPENCL] = false;
-    expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
+    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
     assert_int_equal(tried[WFX_BACKEND_CUDA], loads);
     assert_true(tried[WFX_BACKEND_OPENCL]);
     wfx_chain_destroy(chain);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
 }
 
 static void cuda_is_tried_only_if_there_is_code_for_it(void **state)
@@ -83,8 +83,8 @@ static void a_limit_on_buffers_is_held_against_the_largest(void **state)
 {
     (void)state;
     const wfx_timing live = {.callback_frames = 256, .steady = true, .overload = true};
-    wfx_recipe *recipe =
-        test_recipe((const wfx_effect *[]){&wfx_effect_noise, NULL}, "noise length=2.5s");
+    wfx_graph_spec *spec =
+        test_spec((const wfx_descriptor *[]){&wfx_effect_noise, NULL}, "noise length=2.5s");
     for (int i = 0; i < 4; i++) {
         const bool fits = i % 2;
         const wfx_chain_options options = {{192000, 512},
@@ -96,12 +96,12 @@ static void a_limit_on_buffers_is_held_against_the_largest(void **state)
         wfx_error err;
         max_buffer_bytes = fits ? 2500000000 : 1900000000;
         tried[WFX_BACKEND_OPENCL] = false;
-        const wfx_status status = wfx_chain_create(recipe, &options, &chain, &err);
+        const wfx_status status = wfx_chain_create(spec, &options, &chain, &err);
         assert_true(status == WFX_OK || status == WFX_ERR_MEMORY); /* the CPU may have too little */
         assert_int_equal(tried[WFX_BACKEND_OPENCL], fits);
         wfx_chain_destroy(chain);
     }
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
 }
 
 int main(void)

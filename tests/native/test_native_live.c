@@ -10,27 +10,27 @@ enum { FRAMES = 1024, CALLBACK = 128, SPARE_FRAMES = 512 };
 
 static wfx_backend backend;
 
-wfx_recipe *__real_test_recipe(const wfx_effect *const *effects, const char *line);
-wfx_recipe *__wrap_test_recipe(const wfx_effect *const *effects, const char *line);
+wfx_graph_spec *__real_test_spec(const wfx_descriptor *const *effects, const char *line);
+wfx_graph_spec *__wrap_test_spec(const wfx_descriptor *const *effects, const char *line);
 
-wfx_recipe *__wrap_test_recipe(const wfx_effect *const *effects, const char *line)
+wfx_graph_spec *__wrap_test_spec(const wfx_descriptor *const *effects, const char *line)
 {
     (void)effects;
-    static const wfx_effect *example[2];
+    static const wfx_descriptor *example[2];
     wfx_error err;
     assert_int_equal(wfx_native_load(EXAMPLE, example, &err), WFX_OK);
-    return __real_test_recipe(example, line);
+    return __real_test_spec(example, line);
 }
 
 /* The reference path's answer to what the card played. */
-static double *render(const wfx_recipe *recipe, const test_card *card)
+static double *render(const wfx_graph_spec *spec, const test_card *card)
 {
     const wfx_chain_options options = {
         {TEST_RATE_HZ, 1}, .backend = WFX_BACKEND_REFERENCE, .block_frames = FRAMES, .threads = 1};
     double *in = test_channel(card->in, 0), *out = calloc(FRAMES, sizeof *out);
     wfx_chain *chain;
     wfx_error err;
-    assert_int_equal(wfx_chain_create(recipe, &options, &chain, &err), WFX_OK);
+    assert_int_equal(wfx_chain_create(spec, &options, &chain, &err), WFX_OK);
     assert_int_equal(wfx_chain_start(chain, &err), WFX_OK);
     assert_int_equal(wfx_chain_process(chain, (wfx_bus){WFX_DOMAIN_F64, 1, .f64 = in},
                                        (wfx_bus){WFX_DOMAIN_F64, 1, .f64 = out}, FRAMES, &err),
@@ -54,12 +54,12 @@ static void expect_exact(wfx_backend on, bool steady, uint64_t latency_frames)
     assert_int_equal(place->tiers[0].deferred, wfx_backend_is_gpu(on));
     assert_int_equal(card->latency_frames, latency_frames);
     assert_int_equal(card->status.late_blocks, 0);
-    wfx_recipe *recipe = test_chain(line);
-    double *want = render(recipe, card), *got = test_channel(card->out, 0);
+    wfx_graph_spec *spec = test_chain(line);
+    double *want = render(spec, card), *got = test_channel(card->out, 0);
     assert_true(test_residual_db(got + latency_frames, want, FRAMES) < TEST_EXACT_DB);
     free(got);
     free(want);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
     test_card_close(card);
 }
 

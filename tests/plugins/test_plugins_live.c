@@ -45,12 +45,12 @@ static test_card *open_card(const char *label, const char *first, const char *se
     card->callback = callback;
 
     const char *words[] = {"ladspa", ("file=" FIXTURES), label, first, second};
-    const wfx_recipe_source source = {wfx_builtin_effects, .words = words, .word_count = 5,
-                                      .loaders = wfx_plugin_loaders};
-    wfx_recipe *recipe;
+    const wfx_spec_source source = {wfx_builtin_effects, .words = words, .word_count = 5,
+                                    .loaders = wfx_plugin_loaders};
+    wfx_graph_spec *spec;
     wfx_error err;
-    expect_ok(wfx_recipe_create(&source, &recipe, &err), &err);
-    expect_ok(wfx_live_load(card->live, recipe, &err), &err);
+    expect_ok(wfx_spec_create(&source, &spec, &err), &err);
+    expect_ok(wfx_live_load(card->live, spec, &err), &err);
     test_card_play_to(card, CALLBACK);
     return card;
 }

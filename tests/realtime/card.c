@@ -25,9 +25,9 @@ wfx_live_options test_gpu_options(bool wholly, uint32_t callback_frames)
     return options;
 }
 
-wfx_recipe *test_chain(const char *line)
+wfx_graph_spec *test_chain(const char *line)
 {
-    return test_recipe(wfx_builtin_effects, line);
+    return test_spec(wfx_builtin_effects, line);
 }
 
 static void hear(void *context, wfx_severity severity, const char *line)
@@ -86,7 +86,7 @@ test_card *test_card_open_pair(const char *a, const char *b, wfx_live_options op
     wfx_live_options each[] = {options, options};
     each[0].backend = WFX_BACKEND_CPU;
     wfx_error err;
-    expect_ok(wfx_live_pair_create((wfx_recipe *[]){test_chain(a), test_chain(b)}, each,
+    expect_ok(wfx_live_pair_create((wfx_graph_spec *[]){test_chain(a), test_chain(b)}, each,
                                    &card->live, &err),
               &err);
     return ready_card(card, options.input.channels, frames);

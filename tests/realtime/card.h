@@ -41,7 +41,7 @@ wfx_live_options test_options(wfx_backend backend, uint32_t callback_frames);
 wfx_live_options test_gpu_options(bool wholly, uint32_t callback_frames);
 
 /* From words, with the built-in effects. */
-wfx_recipe *test_chain(const char *line);
+wfx_graph_spec *test_chain(const char *line);
 
 /* Ready for `frames` of input, all silent so far. Callbacks that are not steady have random sizes.
  * Release it with test_card_close(). */

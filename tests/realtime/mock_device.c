@@ -79,32 +79,32 @@ static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gp
 }
 
 /* Work is done as it is queued, so events and graphs have nothing to hold. */
-static wfx_status create_event(wfx_device *device, wfx_event **out, wfx_error *err)
+static wfx_status create_event(wfx_device *device, wfx_gpu_event **out, wfx_error *err)
 {
     (void)device;
     *out = NULL;
     return test_device_answer(err);
 }
 
-static void destroy_event(wfx_device *device, wfx_event *event)
+static void destroy_event(wfx_device *device, wfx_gpu_event *event)
 {
     (void)device, (void)event;
 }
 
-static wfx_status create_graph(wfx_device *device, wfx_graph **out, wfx_error *err)
+static wfx_status create_graph(wfx_device *device, wfx_gpu_graph **out, wfx_error *err)
 {
     (void)device;
     *out = NULL;
     return test_device_answer(err);
 }
 
-static wfx_status order(wfx_device *device, wfx_queue queue, wfx_event *event, wfx_error *err)
+static wfx_status order(wfx_device *device, wfx_queue queue, wfx_gpu_event *event, wfx_error *err)
 {
     (void)device, (void)queue, (void)event;
     return test_device_answer(err);
 }
 
-static wfx_status wait_for(wfx_device *device, wfx_event *event, wfx_error *err)
+static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *err)
 {
     (void)device, (void)event;
     if (is(TEST_DEVICE_STALLED)) {

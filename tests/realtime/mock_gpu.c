@@ -2,7 +2,7 @@
  * CPU's, at work on the mock's buffers. */
 #include <stdlib.h>
 
-#include "effects/common/convolver.h"
+#include "effects/convolver/convolver.h"
 #include "tests/realtime/mock_device.h"
 
 __typeof__(wfx_device_open) __wrap_wfx_device_open;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
 
 enum { CALLBACK = 64, FADE = 480, TAPS = 20000, PAUSE = 3200, RUN = 4 * TAPS };
 
@@ -137,7 +137,7 @@ static void a_failed_change_keeps_the_old_sound(void **state)
     test_card_play(card, TAPS);
     test_expect_convolution(card, hall, TAPS, 0);
 
-    /* A new chain is made from the recipe, which would fail if it had kept a bad edit. */
+    /* A new chain is made from the spec, which would fail if it had kept a bad edit. */
     test_card_set(card, "convolve.predelay=1ms");
     test_card_close(card);
 }

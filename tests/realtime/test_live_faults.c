@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "effects/common/partition.h"
+#include "effects/convolver/partition.h"
 
 enum {
     CALLBACK = 64,

@@ -220,9 +220,9 @@ static void expect_refusal(const char *a, const char *b, const char *mention)
     options[1] = options[0];
     wfx_live *live;
     wfx_error err;
-    assert_int_equal(
-        wfx_live_pair_create((wfx_recipe *[]){test_chain(a), test_chain(b)}, options, &live, &err),
-        WFX_ERR_CONTENT);
+    assert_int_equal(wfx_live_pair_create((wfx_graph_spec *[]){test_chain(a), test_chain(b)},
+                                          options, &live, &err),
+                     WFX_ERR_CONTENT);
     assert_null(live);
     assert_non_null(strstr(err.message, mention));
 }

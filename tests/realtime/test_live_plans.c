@@ -24,14 +24,14 @@ static wfx_placement place(wfx_live_options live, uint64_t *latency_frames)
                                        .backend = live.backend,
                                        .threads = live.threads,
                                        .timing = &live.timing};
-    wfx_recipe *recipe = test_chain("convolve ir=ir.wav");
+    wfx_graph_spec *spec = test_chain("convolve ir=ir.wav");
     wfx_chain *chain;
     wfx_error err;
-    expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
+    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
     const wfx_placement placement = wfx_chain_plan(chain)->placements[0];
     *latency_frames = wfx_chain_plan(chain)->latency_frames;
     wfx_chain_destroy(chain);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
     return placement;
 }
 

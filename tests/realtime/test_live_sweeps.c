@@ -10,7 +10,7 @@ enum { CALLBACK_FRAMES = 64, STEP_FRAMES = 15 * TEST_MS };
 /* Quiet enough for the most gain that any parameter gives, so only a runaway can clip. */
 static const double level = 1e-6;
 
-static const char *starting_words(const wfx_effect *effect)
+static const char *starting_words(const wfx_descriptor *effect)
 {
     if (!strcmp(effect->name, "convolve"))
         return "ir=ir.wav";
@@ -19,7 +19,7 @@ static const char *starting_words(const wfx_effect *effect)
     return !strcmp(effect->name, "room") ? "decay=0.3" : "";
 }
 
-static bool try_value(test_card *card, const wfx_effect *effect, const wfx_param *param,
+static bool try_value(test_card *card, const wfx_descriptor *effect, const wfx_param *param,
                       double number)
 {
     char assignment[128];
@@ -32,7 +32,7 @@ static bool try_value(test_card *card, const wfx_effect *effect, const wfx_param
 }
 
 /* Steps come faster than a glide ends. A value may be refused, and the last then plays on. */
-static void sweep(const wfx_effect *effect, const wfx_param *param)
+static void sweep(const wfx_descriptor *effect, const wfx_param *param)
 {
     static const double glide_shares[] = {0, 0.25, 0.5, 0.75, 1, 0, 1, 0.5, 0};
     static const double rebuild_shares[] = {0, 0.02, 1, 0};
@@ -64,7 +64,7 @@ static void every_number_can_be_swept_while_playing(void **state)
     (void)state;
     double taps[200] = {[10] = 0.5, [150] = 0.25};
     test_write_ir("ir.wav", taps, 1, COUNT_OF(taps));
-    for (const wfx_effect *const *effect = wfx_builtin_effects; *effect; effect++)
+    for (const wfx_descriptor *const *effect = wfx_builtin_effects; *effect; effect++)
         for (const wfx_param *param = (*effect)->params;
              param < (*effect)->params + (*effect)->param_count; param++)
             if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER)

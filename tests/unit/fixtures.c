@@ -43,17 +43,17 @@ void test_write_ir(const char *path, const double *taps, uint32_t channels, size
     free(interleaved);
 }
 
-wfx_recipe *test_recipe(const wfx_effect *const *effects, const char *line)
+wfx_graph_spec *test_spec(const wfx_descriptor *const *effects, const char *line)
 {
     char text[TEST_LINE_BYTES];
     const char *words[TEST_LINE_BYTES / 2];
-    wfx_recipe_source source = {.effects = effects, .words = words};
+    wfx_spec_source source = {.effects = effects, .words = words};
     snprintf(text, sizeof text, "%s", line);
     for (char *word = strtok(text, " "); word; word = strtok(NULL, " "))
         words[source.word_count++] = word;
 
     wfx_error err;
-    wfx_recipe *recipe;
-    expect_ok(wfx_recipe_create(&source, &recipe, &err), &err);
-    return recipe;
+    wfx_graph_spec *spec;
+    expect_ok(wfx_spec_create(&source, &spec, &err), &err);
+    return spec;
 }

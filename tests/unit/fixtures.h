@@ -4,7 +4,7 @@
 
 #include "tests/support/signals.h"
 
-#include "host/preset/recipe.h"
+#include "host/graph/spec.h"
 
 enum { TEST_RATE_HZ = 48000, TEST_LINE_BYTES = 8192 };
 
@@ -16,6 +16,6 @@ int test_leave_scratch_folder(void **state);
 void test_write_ir(const char *path, const double *taps, uint32_t channels, size_t frames);
 
 /* From words with single spaces between them. */
-wfx_recipe *test_recipe(const wfx_effect *const *effects, const char *line);
+wfx_graph_spec *test_spec(const wfx_descriptor *const *effects, const char *line);
 
 #endif

@@ -213,11 +213,11 @@ static void check_case(uint64_t seed, wfx_backend backend, bool mixes_back_ends,
                                        .threads = pick(&writer, 1, 3)};
     wfx_error err;
     wfx_chain *chain;
-    wfx_recipe *recipe = test_recipe(wfx_builtin_effects, writer.line);
-    expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
+    wfx_graph_spec *spec = test_spec(wfx_builtin_effects, writer.line);
+    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
     run_chain(chain, got, &writer.random);
     wfx_chain_destroy(chain);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
 
     assert_int_equal(got->channels, want->channels);
     const double residual =

@@ -5,7 +5,7 @@
 
 #include "host/engine/planner.h"
 
-extern const wfx_effect wfx_effect_convolve, wfx_effect_gain;
+extern const wfx_descriptor wfx_effect_convolve, wfx_effect_gain;
 
 enum { MAX_SLOTS = 8, IR_FRAMES = 4096 };
 
@@ -29,17 +29,18 @@ static int make_ir(void **state)
 /* Besides convolve and gain, the line may name `hostgain`, which has no GPU path. */
 static outcome plan(const char *line, uint32_t channels, wfx_backend backend, wfx_request request)
 {
-    wfx_effect host_gain = wfx_effect_gain;
+    wfx_descriptor host_gain = wfx_effect_gain;
     host_gain.name = "hostgain";
-    host_gain.paths[WFX_DOMAIN_GPU] = NULL;
-    const wfx_effect *const effects[] = {&wfx_effect_convolve, &wfx_effect_gain, &host_gain, NULL};
+    host_gain.gpu = NULL;
+    const wfx_descriptor *const effects[] = {&wfx_effect_convolve, &wfx_effect_gain, &host_gain,
+                                             NULL};
 
     wfx_error err;
     wfx_services services;
     wfx_rack rack;
-    wfx_recipe *recipe = test_recipe(effects, line);
+    wfx_graph_spec *spec = test_spec(effects, line);
     expect_ok(wfx_services_start(&services, 1, (wfx_listener){0}, &err), &err);
-    expect_ok(wfx_rack_open(recipe, (wfx_stream){TEST_RATE_HZ, channels}, (wfx_layout){0}, 0,
+    expect_ok(wfx_rack_open(spec, (wfx_stream){TEST_RATE_HZ, channels}, (wfx_layout){0}, 0,
                             &services, &rack, &err),
               &err);
 
@@ -53,7 +54,7 @@ static outcome plan(const char *line, uint32_t channels, wfx_backend backend, wf
     wfx_node_destroy(root);
     wfx_rack_close(&rack);
     wfx_services_stop(&services);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
     return result;
 }
 

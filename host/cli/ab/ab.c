@@ -40,7 +40,7 @@ static wfx_status check_outputs(const session *ab, wfx_error *err)
     wfx_status status = cli_comparison_check_outputs(ab->line, OPERAND_CHAIN, err);
     for (size_t path = 0; path < 2; path++)
         for (size_t i = 0; i < 2 && paths[path] && status == WFX_OK; i++)
-            status = cli_output_check(ab->line, paths[path], ab->chosen.recipes[i], err);
+            status = cli_output_check(ab->line, paths[path], ab->chosen.specs[i], err);
     return status;
 }
 
@@ -61,7 +61,7 @@ static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
 
     side *own = &ab->sides[index];
     const double started = wfx_seconds();
-    const wfx_status status = cli_chain_create(ab->line, ab->chosen.recipes[index], options,
+    const wfx_status status = cli_chain_create(ab->line, ab->chosen.specs[index], options,
                                                &own->tail_frames, &own->chain, err);
     own->setup_seconds = wfx_seconds() - started;
     if (status == WFX_OK)
@@ -176,7 +176,7 @@ static wfx_status time_sides(session *ab, wfx_error *err)
         sides[i].chain = NULL;
     }
     for (size_t i = 0; i < 2 && status == WFX_OK; i++)
-        status = ab_time_live(ab->line, ab->chosen.recipes[i], sides[i].backend, &ab->input, frames,
+        status = ab_time_live(ab->line, ab->chosen.specs[i], sides[i].backend, &ab->input, frames,
                               ab->comparison.sides[i], err);
     return status;
 }

@@ -149,7 +149,7 @@ static json_t *describe_blocks(const bench_trial *trial, const bench_result *res
                      "added_latency_frames", (json_int_t)result->latency_frames);
 }
 
-wfx_status ab_time_live(const cli_line *line, const wfx_recipe *recipe, wfx_backend backend,
+wfx_status ab_time_live(const cli_line *line, const wfx_graph_spec *spec, wfx_backend backend,
                         const cli_input *input, uint64_t frames, json_t *side, wfx_error *err)
 {
     if (backend == WFX_BACKEND_REFERENCE)
@@ -157,7 +157,7 @@ wfx_status ab_time_live(const cli_line *line, const wfx_recipe *recipe, wfx_back
     const wfx_stream stream = {.rate_hz = input->info.rate_hz, .channels = input->info.channels};
     const uint32_t block_frames = cli_callback_frames(line);
     const uint64_t live_frames = wfx_min(frames, (uint64_t)LIVE_SECONDS * stream.rate_hz);
-    bench_trial trial = {.recipe = recipe,
+    bench_trial trial = {.spec = spec,
                          .options = cli_live_options(line, stream, block_frames),
                          .paced = true,
                          .hides_progress = cli_given(line, OPTION_QUIET),

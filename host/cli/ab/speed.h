@@ -16,10 +16,10 @@ uint64_t ab_timed_frames(const wfx_plan *a, const wfx_plan *b, uint64_t frames, 
 wfx_status ab_time_offline(const cli_line *line, wfx_chain *chain, const cli_input *input,
                            uint64_t frames, json_t *side, wfx_error *err);
 
-/* Times the recipe's live blocks at a sound card's pace, for `frames` or two seconds. The reference
+/* Times the spec's live blocks at a sound card's pace, for `frames` or two seconds. The reference
  * gets no times, nor does a chain that cannot run live, which gets a warning. Errors:
  * WFX_ERR_CANCELLED, and those of bench. */
-wfx_status ab_time_live(const cli_line *line, const wfx_recipe *recipe, wfx_backend backend,
+wfx_status ab_time_live(const cli_line *line, const wfx_graph_spec *spec, wfx_backend backend,
                         const cli_input *input, uint64_t frames, json_t *side, wfx_error *err);
 
 #endif

@@ -27,21 +27,21 @@ static wfx_status check_options(const cli_line *line, wfx_error *err)
     return WFX_OK;
 }
 
-static wfx_status make_recipe(const cli_line *line, wfx_recipe **out, wfx_error *err)
+static wfx_status make_spec(const cli_line *line, wfx_graph_spec **out, wfx_error *err)
 {
     if (!cli_given(line, OPTION_IR_LENGTH))
-        return cli_recipe_create(line, 0, out, err);
+        return cli_spec_create(line, 0, out, err);
 
     wfx_phrase length = cli_say("length=%.17g", line->values[OPTION_IR_LENGTH].number);
     const char *const words[] = {wfx_effect_noise.name, length.text,
                                  cli_given(line, OPTION_MATRIX) ? "matrix=on" : "matrix=off"};
-    const wfx_recipe_source source = {.effects = (const wfx_effect *[]){&wfx_effect_noise, NULL},
-                                      .words = words,
-                                      .word_count = sizeof words / sizeof *words};
-    return wfx_recipe_create(&source, out, err);
+    const wfx_spec_source source = {.effects = (const wfx_descriptor *[]){&wfx_effect_noise, NULL},
+                                    .words = words,
+                                    .word_count = sizeof words / sizeof *words};
+    return wfx_spec_create(&source, out, err);
 }
 
-static bench_trial make_trial(const cli_line *line, const wfx_recipe *recipe)
+static bench_trial make_trial(const cli_line *line, const wfx_graph_spec *spec)
 {
     const wfx_stream input = cli_usual_stream(line);
     const uint32_t block_frames = cli_callback_frames(line);
@@ -50,7 +50,7 @@ static bench_trial make_trial(const cli_line *line, const wfx_recipe *recipe)
     const uint64_t frames = cli_given(line, OPTION_DURATION)
                                 ? cli_frames(line, OPTION_DURATION, input.rate_hz)
                                 : usual_seconds * input.rate_hz;
-    return (bench_trial){.recipe = recipe,
+    return (bench_trial){.spec = spec,
                          .options = cli_live_options(line, input, block_frames),
                          .paced =
                              cli_given(line, OPTION_PACED) || cli_given(line, OPTION_MOST_CHANNELS),
@@ -102,9 +102,9 @@ static void print_text(const bench_trial *trial, const bench_result *result)
                    cli_count(result->times.count, "block").text, xruns.text);
 }
 
-static wfx_status measure(const cli_line *line, const wfx_recipe *recipe, wfx_error *err)
+static wfx_status measure(const cli_line *line, const wfx_graph_spec *spec, wfx_error *err)
 {
-    const bench_trial trial = make_trial(line, recipe);
+    const bench_trial trial = make_trial(line, spec);
     bench_result result;
     cli_signals_defer();
     const wfx_status status = cli_given(line, OPTION_MOST_CHANNELS)
@@ -123,13 +123,13 @@ static wfx_status measure(const cli_line *line, const wfx_recipe *recipe, wfx_er
 
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
-    wfx_recipe *recipe = NULL;
+    wfx_graph_spec *spec = NULL;
     wfx_status status = check_options(line, err);
     if (status == WFX_OK)
-        status = make_recipe(line, &recipe, err);
+        status = make_spec(line, &spec, err);
     if (status == WFX_OK)
-        status = measure(line, recipe, err);
-    wfx_recipe_destroy(recipe);
+        status = measure(line, spec, err);
+    wfx_spec_destroy(spec);
     return status;
 }
 

@@ -157,10 +157,10 @@ wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_erro
     options.timing.overload = true;
     restore(&usual);
 
-    wfx_recipe *recipe;
-    wfx_status status = wfx_recipe_copy(trial->recipe, &recipe, err);
+    wfx_graph_spec *spec;
+    wfx_status status = wfx_spec_copy(trial->spec, &spec, err);
     if (status == WFX_OK)
-        status = wfx_live_create(recipe, &options, &self.live, err);
+        status = wfx_live_create(spec, &options, &self.live, err);
     if (status == WFX_OK)
         status = make_buses(&self, err);
     if (status == WFX_OK) {

@@ -4,10 +4,10 @@
 
 #include "host/cli/bench/times.h"
 #include "host/engine/live.h"
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 typedef struct bench_trial {
-    const wfx_recipe *recipe;
+    const wfx_graph_spec *spec;
     wfx_live_options options; /* it sets the timing's sync, overload and priority itself */
     bool paced;
     bool hides_progress;

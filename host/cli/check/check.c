@@ -5,7 +5,7 @@
 #include "host/cli/json.h"
 #include "host/cli/print.h"
 #include "host/cli/table.h"
-#include "host/preset/effects.h"
+#include "host/graph/effects.h"
 
 enum { MEBIBYTE = 1 << 20 };
 
@@ -190,18 +190,18 @@ static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream in
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
     const wfx_stream input = cli_usual_stream(line);
-    wfx_recipe *recipe = NULL;
+    wfx_graph_spec *spec = NULL;
     wfx_chain *chain = NULL;
     scoreboard found = {.paths = json_array()};
     const wfx_timing timing = cli_live_options(line, input, cli_callback_frames(line)).timing;
     wfx_chain_options options = cli_chain_options(line, input, WFX_UNKNOWN_FRAMES);
     options.timing = cli_given(line, OPTION_LATENCY_BUDGET) ? &timing : NULL;
 
-    wfx_status status = cli_recipe_create(line, 0, &recipe, err);
+    wfx_status status = cli_spec_create(line, 0, &spec, err);
     if (status == WFX_OK)
-        status = wfx_chain_create(recipe, &options, &chain, err);
+        status = wfx_chain_create(spec, &options, &chain, err);
     if (status == WFX_OK)
-        status = cli_check_paths(recipe, &options, note_score, &found, err);
+        status = cli_check_paths(spec, &options, note_score, &found, err);
     if (status == WFX_OK)
         print_plan(line, wfx_chain_plan(chain), input, found.paths);
     if (status == WFX_OK && *found.faults.text)
@@ -211,7 +211,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
                           CLI_PATH_LIMIT_DB, found.faults.text);
     json_decref(found.paths);
     wfx_chain_destroy(chain);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
     return status;
 }
 

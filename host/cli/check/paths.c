@@ -95,8 +95,8 @@ static wfx_status judge(const examiner *self, wfx_backend backend, wfx_error *er
 
 static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend named)
 {
-    const wfx_effect *effect = self->slot->entry->effect;
-    if (wfx_backend_is_gpu(named) && !effect->paths[WFX_DOMAIN_GPU])
+    const wfx_descriptor *effect = self->slot->entry->effect;
+    if (wfx_backend_is_gpu(named) && !effect->gpu)
         named = WFX_BACKEND_CPU;
     if (backend == named || backend == WFX_BACKEND_REFERENCE)
         return true;
@@ -105,7 +105,7 @@ static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend nam
 
     wfx_device_info info;
     wfx_error absence;
-    if (!effect->paths[WFX_DOMAIN_GPU] ||
+    if (!effect->gpu ||
         wfx_device_describe(backend, self->options->gpu_index, &info, &absence) != WFX_OK ||
         info.problem[0])
         return false;
@@ -175,10 +175,10 @@ static bool has_plugin(const wfx_entry *entry)
     return entry != NULL;
 }
 
-wfx_status cli_check_paths(const wfx_recipe *recipe, const wfx_chain_options *options,
+wfx_status cli_check_paths(const wfx_graph_spec *spec, const wfx_chain_options *options,
                            cli_path_score_heard *heard, void *context, wfx_error *err)
 {
-    if (!has_plugin(recipe->first))
+    if (!has_plugin(spec->first))
         return WFX_OK;
     examiner self = {options, heard, .context = context};
     wfx_rack rack = {0};
@@ -187,7 +187,7 @@ wfx_status cli_check_paths(const wfx_recipe *recipe, const wfx_chain_options *op
         wfx_services_start(&self.services, options->threads, (wfx_listener){0}, err);
     if (status == WFX_OK)
         status =
-            wfx_rack_open(recipe, options->input, options->layout, 0, &self.services, &rack, err);
+            wfx_rack_open(spec, options->input, options->layout, 0, &self.services, &rack, err);
     if (status == WFX_OK)
         status = examine_series(&self, rack.slots, options->backend, err);
     wfx_rack_close(&rack);

@@ -9,7 +9,7 @@ enum { CLI_PATH_LIMIT_DB = -100 };
 
 /* Residuals lie from -300 dB to 300 dB, which is also that of a sample that is not finite. */
 typedef struct cli_path_score {
-    const char *id; /* borrowed from the recipe */
+    const char *id; /* borrowed from the spec */
     wfx_backend backend;
     double residual_db;
     bool resets;              /* if not, the path has no reset(), and the next means nothing */
@@ -20,7 +20,7 @@ typedef void cli_path_score_heard(void *context, const cli_path_score *score);
 
 /* Tries the reference itself, and then the back end that is named or else all that are present.
  * Errors: those of wfx_chain_create(). A mismatch is none: it is in a score. */
-wfx_status cli_check_paths(const wfx_recipe *recipe, const wfx_chain_options *options,
+wfx_status cli_check_paths(const wfx_graph_spec *spec, const wfx_chain_options *options,
                            cli_path_score_heard *heard, void *context, wfx_error *err);
 
 #endif

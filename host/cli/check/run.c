@@ -13,7 +13,7 @@ enum { IN, OUT, MAX_OFFSET = 7 };
 wfx_status cli_run_start(cli_run *run, wfx_error *err)
 {
     wfx_setup *setup = &run->setup;
-    run->path = run->slot->entry->effect->paths[run->domain];
+    run->path = wfx_path_in(run->slot->entry->effect, run->domain);
     setup->stage = (wfx_stage){.block_frames = 1};
     run->path->plan(run->slot->effect, &(wfx_request){.block_frames = setup->max_frames},
                     &setup->stage);

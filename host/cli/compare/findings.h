@@ -4,7 +4,7 @@
 #define WFX_CLI_COMPARE_FINDINGS_H
 
 #include "host/cli/json.h"
-#include "host/preset/phrase.h"
+#include "host/graph/phrase.h"
 
 /* A is 0, and B is 1. */
 static inline json_t *cli_findings_side(const json_t *findings, size_t index)

@@ -8,11 +8,11 @@
 #include "host/cli/info/params.h"
 #include "host/cli/info/plugin.h"
 #include "host/cli/print.h"
+#include "host/graph/effects.h"
+#include "host/graph/preset_search.h"
 #include "host/io/reader.h"
-#include "host/preset/effects.h"
-#include "host/preset/shelf.h"
 
-static void show_effect(const wfx_effect *effect, bool as_json)
+static void show_effect(const wfx_descriptor *effect, bool as_json)
 {
     const char *name = wfx_effect_name(effect);
     const char *summary = effect ? effect->summary : "Makes one effect of all those up to 'end'";
@@ -79,11 +79,11 @@ static wfx_status show_file(const char *path, bool as_json, wfx_error *err)
 /* Never the user's own of that name, which `info hall > hall.yaml` may just have emptied. */
 static void show_preset(const char *name, bool as_json)
 {
-    json_t *result = json_pack("{ss ss}", "name", name, "text", wfx_shelf_builtin(name));
+    json_t *result = json_pack("{ss ss}", "name", name, "text", wfx_preset_builtin(name));
     if (as_json)
         cli_print_json(result);
     else
-        fputs(wfx_shelf_builtin(name), stdout);
+        fputs(wfx_preset_builtin(name), stdout);
     json_decref(result);
 }
 
@@ -91,19 +91,19 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 {
     const char *subject = line->operands[0];
     bool as_json = cli_given(line, OPTION_JSON);
-    if (!wfx_shelf_builtin(subject) && cli_plugin_is_meant(subject))
+    if (!wfx_preset_builtin(subject) && cli_plugin_is_meant(subject))
         return cli_plugin_show(line, err);
     if (line->operand_count > 1)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         WFX_QUOTED " is one argument too many; usage: warpfx info %s",
                         line->operands[1], cli_info.operands);
-    const wfx_effect *effect;
+    const wfx_descriptor *effect;
     const wfx_status status = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
     if (status == WFX_OK) {
         show_effect(effect, as_json);
         return WFX_OK;
     }
-    if (wfx_shelf_builtin(subject)) {
+    if (wfx_preset_builtin(subject)) {
         show_preset(subject, as_json);
         return WFX_OK;
     }

@@ -2,7 +2,7 @@
 
 #include "host/cli/print.h"
 #include "host/cli/table.h"
-#include "host/preset/effects.h"
+#include "host/graph/effects.h"
 
 /* wfx_param_accepts(), with room for any number of words. */
 static json_t *describe_values(const wfx_param *param)
@@ -22,7 +22,7 @@ static json_t *describe_values(const wfx_param *param)
     return text;
 }
 
-json_t *cli_describe_param(const wfx_effect *effect, const wfx_param *param)
+json_t *cli_describe_param(const wfx_descriptor *effect, const wfx_param *param)
 {
     json_t *row = json_pack("{so so ss? so}",                             //
                             "name", cli_json_text(param->name),           //
@@ -49,7 +49,7 @@ json_t *cli_describe_param(const wfx_effect *effect, const wfx_param *param)
     return row;
 }
 
-json_t *cli_describe_params(const wfx_effect *effect, const wfx_param *params, size_t count)
+json_t *cli_describe_params(const wfx_descriptor *effect, const wfx_param *params, size_t count)
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++)

@@ -10,8 +10,8 @@
 #include "host/cli/plugin_trial.h"
 #include "host/cli/print.h"
 #include "host/cli/table.h"
+#include "host/graph/controls.h"
 #include "host/plugins/plugins.h"
-#include "host/preset/controls.h"
 
 /* The loader's word and first selector for a word that is just a URI or a plugin's file. */
 static const char *const *shorthand_for(const char *word)
@@ -41,7 +41,7 @@ static json_t *default_text(const wfx_guest_control *control)
     return json_sprintf("%.7g", number);
 }
 
-static json_t *describe_control(const wfx_effect *effect, const wfx_guest_control *control,
+static json_t *describe_control(const wfx_descriptor *effect, const wfx_guest_control *control,
                                 wfx_param param)
 {
     if (control->bounds_follow_rate) {
@@ -74,7 +74,7 @@ static json_t *describe_audio_ports(const wfx_guest *guest)
 
 static void describe_keys(const wfx_entry *entry, json_t *facts)
 {
-    const wfx_effect *effect = entry->effect;
+    const wfx_descriptor *effect = entry->effect;
     const wfx_guest *guest = wfx_plugin_guest(entry->plugin);
     json_t *own = json_array(), *presets = json_array();
     json_t *host = cli_describe_params(effect, wfx_host_params, WFX_KEY_COUNT);

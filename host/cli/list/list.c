@@ -8,8 +8,8 @@
 #include "host/cli/list/plugins.h"
 #include "host/cli/print.h"
 #include "host/cli/table.h"
-#include "host/preset/preset.h"
-#include "host/preset/shelf.h"
+#include "host/graph/preset.h"
+#include "host/graph/preset_search.h"
 
 typedef enum topic {
     TOPIC_EFFECTS,
@@ -24,17 +24,17 @@ static const char *const topic_names[] = {"effects", "presets", "backends",
 
 static void collect_effects(json_t *rows)
 {
-    for (const wfx_effect *const *effect = wfx_builtin_effects; *effect; effect++)
+    for (const wfx_descriptor *const *effect = wfx_builtin_effects; *effect; effect++)
         json_array_append_new(
             rows, json_pack("{ss ss}", "name", (*effect)->name, "summary", (*effect)->summary));
 }
 
 static wfx_status collect_presets(json_t *rows, wfx_listener listener, wfx_error *err)
 {
-    wfx_shelf shelf;
-    wfx_status status = wfx_shelf_scan(&shelf, err);
-    for (size_t i = 0; i < shelf.count && status == WFX_OK; i++) {
-        const wfx_shelved *preset = &shelf.presets[i];
+    wfx_preset_list list;
+    wfx_status status = wfx_preset_list_all(&list, err);
+    for (size_t i = 0; i < list.count && status == WFX_OK; i++) {
+        const wfx_named_preset *preset = &list.presets[i];
         char *description;
         /* One broken preset must not hide the others. */
         if (wfx_preset_describe(preset->path, preset->name, &description, err) != WFX_OK)
@@ -44,7 +44,7 @@ static wfx_status collect_presets(json_t *rows, wfx_listener listener, wfx_error
                                               cli_json_text(preset->path)));
         free(description);
     }
-    wfx_shelf_release(&shelf);
+    wfx_preset_list_release(&list);
     return status;
 }
 

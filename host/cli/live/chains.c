@@ -25,18 +25,18 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
     const size_t count = line->given & SIDES_OPTIONS ? 2 : 1;
     *out = (cli_chains){.line = line, .count = count};
     wfx_status status =
-        count == 2 ? read_sides(out, err) : cli_recipe_create(line, 0, out->sides.recipes, err);
+        count == 2 ? read_sides(out, err) : cli_spec_create(line, 0, out->sides.specs, err);
     wfx_control_options control = {.side_count = count,
                                    .address = cli_text(line, OPTION_CONTROL),
                                    .listener = cli_listener(line)};
     for (size_t i = 0; i < count && status == WFX_OK; i++) {
         out->speakers[i] = (cli_speaker){control.listener, count == 2 ? labels[i] : ""};
         control.sides[i] =
-            (wfx_control_side){cli_side_source(&out->sides, i, cli_recipe_source(line, 0)),
-                               out->sides.recipes[i]->preset_path};
+            (wfx_control_side){cli_side_source(&out->sides, i, cli_spec_source(line, 0)),
+                               out->sides.specs[i]->preset_path};
         if (cli_given(line, OPTION_RECORD))
             status =
-                cli_output_check(line, cli_text(line, OPTION_RECORD), out->sides.recipes[i], err);
+                cli_output_check(line, cli_text(line, OPTION_RECORD), out->sides.specs[i], err);
     }
     if (status == WFX_OK && cli_given(line, OPTION_RECORD))
         status = cli_refuse_existing(line, cli_text(line, OPTION_RECORD), err);
@@ -60,7 +60,7 @@ wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layo
     const unsigned threads = cli_integer(chains->line, OPTION_THREADS);
     for (size_t i = 0; i < chains->count; i++) {
         const wfx_status status =
-            wfx_early_rack_open(chains->sides.recipes[i], input, layout, threads,
+            wfx_early_rack_open(chains->sides.specs[i], input, layout, threads,
                                 listener_of(chains, i), &chains->early[i], err);
         if (status != WFX_OK)
             return status;
@@ -74,8 +74,8 @@ wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layo
 
 wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err)
 {
-    wfx_recipe *const recipes[] = {chains->sides.recipes[0], chains->sides.recipes[1]};
-    chains->sides.recipes[0] = chains->sides.recipes[1] = NULL;
+    wfx_graph_spec *const specs[] = {chains->sides.specs[0], chains->sides.specs[1]};
+    chains->sides.specs[0] = chains->sides.specs[1] = NULL;
     wfx_live_options each[] = {*options, *options};
     for (size_t i = 0; i < chains->count; i++) {
         each[i].listener = listener_of(chains, i);
@@ -83,8 +83,8 @@ wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options,
         if (chains->count == 2)
             each[i].backend = chains->sides.backends[i];
     }
-    return chains->count == 1 ? wfx_live_create(recipes[0], each, &chains->live, err)
-                              : wfx_live_pair_create(recipes, each, &chains->live, err);
+    return chains->count == 1 ? wfx_live_create(specs[0], each, &chains->live, err)
+                              : wfx_live_pair_create(specs, each, &chains->live, err);
 }
 
 static const wfx_plan *plan_of(const cli_chains *chains, size_t side)

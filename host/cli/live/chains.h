@@ -18,7 +18,7 @@ typedef struct cli_speaker {
 typedef struct cli_chains {
     const cli_line *line;
     size_t count;
-    cli_sides sides; /* of which a single chain has only a recipe; the live chain takes those */
+    cli_sides sides; /* of which a single chain has only a spec; the live chain takes those */
     cli_speaker speakers[2];
     wfx_early_rack early[2];
     wfx_control *control;

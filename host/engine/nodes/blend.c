@@ -1,4 +1,4 @@
-#include <warpfx/ramp.h>
+#include <warpfx/fader.h>
 
 #include "host/engine/nodes/mixer.h"
 #include "host/engine/nodes/nodes.h"
@@ -10,7 +10,7 @@ typedef struct blend_node {
     wfx_node node;
     const wfx_slot *slot;
     wfx_mixer pick, sum;
-    wfx_ramp wet, dry;
+    wfx_fader wet, dry;
 } blend_node;
 
 static wfx_mix_row pick_row(const wfx_node *node, uint32_t channel)
@@ -54,8 +54,8 @@ static wfx_status start(wfx_node *node, wfx_error *err)
 {
     blend_node *self = (blend_node *)node;
     const uint32_t glide_frames = node->runtime->rate_hz * WFX_GLIDE_MS / 1000;
-    wfx_ramp_init(&self->wet, wfx_entry_gain(self->slot->entry, WFX_KEY_WET), glide_frames);
-    wfx_ramp_init(&self->dry, wfx_entry_gain(self->slot->entry, WFX_KEY_DRY), glide_frames);
+    wfx_fader_init(&self->wet, wfx_entry_gain(self->slot->entry, WFX_KEY_WET), glide_frames);
+    wfx_fader_init(&self->dry, wfx_entry_gain(self->slot->entry, WFX_KEY_DRY), glide_frames);
 
     wfx_status status = wfx_mixer_start(&self->sum, node, node->outputs, sum_row, err);
     if (status == WFX_OK && self->slot->picked)
@@ -72,14 +72,15 @@ static void sum_gliding(blend_node *self, wfx_bus out, wfx_bus dry, uint32_t fra
         for (uint32_t i = 0; i < frames; i++) {
             double sum = b < 0 ? 0 : wfx_bus_f32(dry, (size_t)b)[i];
             if (a >= 0)
-                sum = wfx_ramp_at(&self->dry, i) * sum +
-                      wfx_ramp_at(&self->wet, i) * wfx_bus_f32(self->node.buses[WET], (size_t)a)[i];
+                sum =
+                    wfx_fader_at(&self->dry, i) * sum +
+                    wfx_fader_at(&self->wet, i) * wfx_bus_f32(self->node.buses[WET], (size_t)a)[i];
             wfx_bus_f32(out, channel)[i] = (float)sum;
         }
         self->sum.rows[channel] = sum_row(&self->node, channel);
     }
-    wfx_ramp_advance(&self->wet, frames);
-    wfx_ramp_advance(&self->dry, frames);
+    wfx_fader_advance(&self->wet, frames);
+    wfx_fader_advance(&self->dry, frames);
 }
 
 static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -89,8 +90,8 @@ static wfx_status process(wfx_node *node, wfx_bus in, wfx_bus out, uint32_t fram
     const wfx_bus send = self->slot->picked ? node->buses[PICKED] : in;
     const wfx_bus dry = delay ? node->buses[DRY] : in;
 
-    const bool wet_moves = wfx_ramp_moves(&self->wet);
-    const bool steady = !wfx_ramp_moves(&self->dry) && !wet_moves;
+    const bool wet_moves = wfx_fader_moves(&self->wet);
+    const bool steady = !wfx_fader_moves(&self->dry) && !wet_moves;
     const bool wet_alone =
         steady && !self->slot->picked && self->wet.end == 1 && self->dry.end == 0;
 
@@ -126,8 +127,8 @@ static bool glide(wfx_node *node, const wfx_edit *edit)
         edit->param == &wfx_host_params[WFX_KEY_DRY] && wfx_slot_can_be_dry(self->slot);
     if (!wfx_slot_is(self->slot, edit->entry) || (!wet && !dry))
         return false;
-    wfx_ramp_aim(wet ? &self->wet : &self->dry,
-                 wfx_entry_gain(edit->entry, wet ? WFX_KEY_WET : WFX_KEY_DRY));
+    wfx_fader_aim(wet ? &self->wet : &self->dry,
+                  wfx_entry_gain(edit->entry, wet ? WFX_KEY_WET : WFX_KEY_DRY));
     return true;
 }
 

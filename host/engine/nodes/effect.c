@@ -50,10 +50,10 @@ static bool glide(wfx_node *node, const wfx_edit *edit)
     const effect_node *self = (effect_node *)node;
     if (!self->slot || !wfx_slot_is(self->slot, edit->entry))
         return false;
-    const wfx_effect *effect = edit->entry->effect;
+    const wfx_descriptor *effect = edit->entry->effect;
     for (size_t i = 0; i < effect->param_count; i++)
         if (edit->param == &effect->params[i])
-            return edit->param->glides && edit->value->word == WFX_NO_WORD &&
+            return edit->param->glides && edit->value->word == WFX_NO_WORD && self->path->set &&
                    self->path->set(self->state, i, edit->value->number);
     return false;
 }
@@ -90,8 +90,8 @@ static effect_node *create(wfx_site site, const wfx_path *path, const void *effe
 
 wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage)
 {
-    effect_node *self =
-        create(site, slot->entry->effect->paths[wfx_domain_of(site.backend)], slot->effect, stage);
+    effect_node *self = create(site, wfx_path_in(slot->entry->effect, wfx_domain_of(site.backend)),
+                               slot->effect, stage);
     if (!self)
         return NULL;
     self->slot = slot;
@@ -106,7 +106,8 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_slot *slot, wfx_stage stage)
 
 wfx_node *wfx_part_node(wfx_site site, const wfx_part *part, wfx_stage stage)
 {
-    effect_node *self = create(site, part->paths[wfx_domain_of(site.backend)], part->effect, stage);
+    effect_node *self =
+        create(site, wfx_backend_is_gpu(site.backend) ? part->gpu : part->cpu, part->effect, stage);
     if (!self)
         return NULL;
     self->node.cost = cost_of(site, self, part->largest_buffer);

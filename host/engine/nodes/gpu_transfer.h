@@ -9,9 +9,9 @@ typedef struct wfx_gpu_transfer {
     wfx_node *work; /* on the device; a block is its longest call */
     wfx_bus device_in, device_out;
     bool overlaps;
-    wfx_event *done[WFX_QUEUE_COUNT];
-    wfx_graph *graph;    /* may be NULL */
-    uint64_t timeout_ms; /* what it has added to the device's */
+    wfx_gpu_event *done[WFX_QUEUE_COUNT];
+    wfx_gpu_graph *graph; /* may be NULL */
+    uint64_t timeout_ms;  /* what it has added to the device's */
 } wfx_gpu_transfer;
 
 /* Reserves the owner's buses `index` and index + 1 for a transfer to `work`, and sets its cost. */

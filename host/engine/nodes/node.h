@@ -5,7 +5,7 @@
 #define WFX_ENGINE_NODE_H
 
 #include "host/engine/runtime.h"
-#include "host/preset/recipe.h"
+#include "host/graph/spec.h"
 
 /* Where a node runs, and how it is called. */
 typedef struct wfx_site {

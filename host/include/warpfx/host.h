@@ -3,6 +3,7 @@
 #define WARPFX_HOST_H
 
 #include <warpfx/bus.h>
+#include <warpfx/layout.h>
 #include <warpfx/status.h>
 
 /* A whole sound in memory. Release `memory` with the host's release(). */
@@ -17,6 +18,21 @@ typedef enum wfx_severity { WFX_NOTE, WFX_WARNING } wfx_severity;
 
 /* `thread` is below the host's thread count, and no two running tasks share it. */
 typedef void wfx_task(void *context, size_t index, unsigned thread);
+
+/* How a filter with no header is stored: as its name suggests, as one number to a line, or as raw
+ * little-endian samples. */
+typedef enum wfx_taps_format {
+    WFX_TAPS_AUTO,
+    WFX_TAPS_TEXT,
+    WFX_TAPS_PCM16,
+    WFX_TAPS_PCM24,
+    WFX_TAPS_PCM32,
+    WFX_TAPS_FLOAT,
+    WFX_TAPS_DOUBLE,
+} wfx_taps_format;
+
+/* Makes something that is to be shared. After a failure it leaves nothing to release. */
+typedef wfx_status wfx_maker(void *argument, void **out, wfx_error *err);
 
 /* Outlives every effect that it is given to. */
 typedef struct wfx_host wfx_host;
@@ -49,6 +65,25 @@ struct wfx_host {
     /* Tells the user one line, under the effect's id. [set-up] */
     WFX_PRINTF(3, 4)
     void (*tell)(const wfx_host *host, wfx_severity severity, const char *format, ...);
+
+    /* The rest is since version 3 of the ABI. */
+
+    /* read_clip(), which also reads one channel from a file that is not named as a sound file. Its
+     * rate_hz is 0 if the file states none. *layout is what the file says of its channels.
+     * [set-up] */
+    wfx_status (*read_taps)(const wfx_host *host, const char *path, wfx_taps_format format,
+                            wfx_clip *out, wfx_layout *layout, wfx_error *err);
+
+    /* Gives what `make` has made for an equal key, if any instance still uses that, and otherwise
+     * calls it. So constants such as an IR's spectra are computed and held once. The key is copied
+     * and compared as bytes. On failure *out is NULL. Errors: WFX_ERR_MEMORY, and make's. [set-up]
+     */
+    wfx_status (*share)(const wfx_host *host, const void *key, size_t key_bytes, wfx_maker *make,
+                        void *argument, void **out, wfx_error *err);
+
+    /* Ends a share. If it was the last it returns true, and the caller is to destroy the thing.
+     * Accepts NULL. [set-up] */
+    bool (*unshare)(const wfx_host *host, const void *shared);
 };
 
 #endif

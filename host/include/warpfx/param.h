@@ -31,7 +31,7 @@ typedef struct wfx_param {
     wfx_param_type type;
     wfx_unit unit;
     bool needs_unit;          /* a bare number would be ambiguous */
-    bool glides;              /* live, the CPU path's set() changes it without a restart */
+    bool glides;              /* its paths change it while they run, and keep their state */
     bool repeats;             /* a list may name a channel more than once */
     double min, max;          /* inclusive, in `unit` */
     const char *const *words; /* NULL, or a list that ends in NULL */

@@ -6,15 +6,16 @@
  * - No member or enumerator is ever moved, removed or given a new meaning. Each addition raises
  *   WFX_ABI_VERSION, and a host refuses a plugin of a higher version than its own.
  * - What the host lends by pointer grows at its end: wfx_opening, wfx_shape, wfx_request,
- *   wfx_setup, wfx_host and wfx_gpu. Set a shape's members one by one, as it arrives filled.
+ *   wfx_split_request, wfx_glide_check, wfx_setup, wfx_host and wfx_gpu. Set a shape's members one
+ * by one, as it arrives filled.
  * - What a plugin declares grows at its end too, and zero in a new member keeps the old behaviour:
  *   wfx_descriptor, wfx_param, wfx_path and the entry. The entry gives their sizes, by which the
  *   host copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
  * - The rest is embedded, passed by value or read in place, and so never changes: wfx_stream,
  *   wfx_layout, wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg, wfx_gpu_launch,
- *   wfx_gpu_program, wfx_cuda_code, wfx_c_kernel and wfx_c_build. What they cannot say will be a
- *   new member of one that grows, or a new structure that begins with a tag, as wfx_cuda_code
- *   does. */
+ *   wfx_gpu_program, wfx_cuda_code, wfx_part, wfx_self_test, wfx_c_kernel and wfx_c_build. What
+ * they cannot say will be a new member of one that grows, or a new structure that begins with a
+ * tag, as wfx_cuda_code does. */
 #ifndef WARPFX_PLUGIN_H
 #define WARPFX_PLUGIN_H
 
@@ -22,25 +23,32 @@
 #include <warpfx/host.h>
 #include <warpfx/layout.h>
 #include <warpfx/param.h>
+#include <warpfx/ramp.h>
 
-#define WFX_ABI_VERSION 2
+#define WFX_ABI_VERSION 3
 
 typedef struct wfx_stream {
     uint32_t rate_hz;
     uint32_t channels;
 } wfx_stream;
 
-typedef struct wfx_effect wfx_effect;
+typedef struct wfx_descriptor wfx_descriptor;
 
 /* What an effect is opened with. `values` is borrowed for the call. */
 typedef struct wfx_opening {
-    const wfx_effect *effect; /* the host's own record of it */
+    const wfx_descriptor *effect; /* the host's own copy */
     const wfx_host *host;
     const wfx_value *values; /* one valid value per parameter */
     wfx_stream input;
     uint32_t callback_frames; /* live, the longest callback; 0 offline */
     wfx_layout layout;        /* of the input: its file's, or else the usual one for the count */
     bool layout_is_assumed;   /* nothing names the speakers, so that is the usual one */
+
+    /* Since version 3. */
+    bool may_glide; /* if not, glide() is never called, and needs no memory set aside */
+    /* So many channels follow the input's own in the bus that process() takes; 0 if no side chain
+     * is connected. */
+    uint32_t sidechain_channels;
 } wfx_opening;
 
 /* What an open effect does to a stream, on every path alike. */
@@ -53,6 +61,12 @@ typedef struct wfx_shape {
     /* Of the outputs, in memory that lasts until close(); all zero for unnamed ones. With NULL they
      * keep the inputs' speakers if they are as many, and are otherwise unnamed. */
     const wfx_layout *layout;
+
+    /* Since version 3. */
+    uint64_t decay_frames; /* the share of the tail that only dies away, as a reverb's does */
+    /* The one rate at which it works, or 0 for the stream's. The host resamples around it, and its
+     * paths and the frames above are then at this rate. */
+    uint32_t rate_hz;
 } wfx_shape;
 
 typedef struct wfx_request {
@@ -96,16 +110,76 @@ typedef struct wfx_path {
 
     void (*stop)(void *state);
 
-    /* Forgets all input, quickly and without allocating. Every path that can be deferred to a
-     * worker needs it, which in a plugin with a GPU path is that and the CPU's. */
+    /* Forgets all input, quickly and without allocating; parameters keep their values. Every path
+     * that can be deferred to a worker needs it, which in a plugin with a GPU path is that and the
+     * CPU's. With it, the host restarts an effect whose output is no longer finite. */
     wfx_status (*reset)(void *state, wfx_error *err);
 
-    /* Aims a parameter that glides at a new number. If it cannot, it returns false, and the host
-     * opens the effect anew. [main-thread, while process() may be running] */
+    /* For a path with no glide(). Aims a parameter that glides at a new number, whenever that is
+     * set. If it cannot, it returns false, and the host opens the effect anew.
+     * [main-thread, while process() may be running] */
     bool (*set)(void *state, size_t param, double number);
+
+    /* Since version 3. Moves a parameter that glides from where it is to a value, over the coming
+     * `frames` or at once for 0, and keeps the state. The host cuts its calls of process() at the
+     * frame of each change, or at the next block. Only the value's word and number are set. It is
+     * within the parameter's range, but may not have passed check_glide(), so clamp it if need be.
+     * It is quick, and neither allocates nor calls the GPU. [the thread of process()] */
+    void (*glide)(void *state, size_t param, const wfx_value *value, uint32_t frames);
 } wfx_path;
 
-typedef struct wfx_descriptor {
+/* The most that a GPU path asks of one allocate(), as OpenCL limits that; pure. Where there is no
+ * such function, all the path's memory may be one buffer. */
+typedef uint64_t wfx_largest_buffer(const void *effect, const wfx_stage *stage,
+                                    uint32_t max_frames);
+
+typedef struct wfx_split_request {
+    uint32_t callback_frames; /* the longest */
+    wfx_domain worker_domain; /* where deferred parts will run */
+    unsigned workers;         /* how many of them can run at once */
+
+    /* The first part can be deferred in blocks of first_block_frames, a power of two from 64 to
+     * 4096, if it has first_slack_frames. The host adds bought_frames of latency: that, or none. */
+    uint32_t first_block_frames, first_slack_frames, bought_frames;
+
+    /* The effect shares a GPU's visit with its neighbours, and has bought the slack. It is to be
+     * one deferred part, of first_block_frames and with no slack of its own. */
+    bool one_part;
+} wfx_split_request;
+
+/* Live, an effect is the sum of its parts, each late by its own slack. A part of one-frame blocks
+ * comes first, has no slack, and covers every channel. Each part is told of every glide. */
+typedef struct wfx_part {
+    void *effect; /* for its paths; the host will free() it */
+    const wfx_path *cpu, *gpu;
+    wfx_largest_buffer *largest_buffer;
+    uint32_t first_input, inputs;
+    uint32_t first_output, outputs;
+    uint32_t block_frames;
+    uint32_t slack_frames; /* free slack; the host adds what it bought */
+    bool deferred;         /* to a worker; if not, it runs in the callback */
+} wfx_part;
+
+/* A short job with a known answer, which a driver must get right before it is given a program. */
+typedef struct wfx_self_test {
+    const wfx_gpu_program *program;
+    double limit_db;
+
+    /* Runs every kernel of the program. *residual_db is the worst difference from float64, or NaN.
+     * Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. [set-up] */
+    wfx_status (*run)(const wfx_host *host, wfx_gpu *gpu, double *residual_db, wfx_error *err);
+} wfx_self_test;
+
+enum { WFX_MAX_SELF_TESTS = 2 };
+
+/* What a change of parameters that glide would mean for an open effect. */
+typedef struct wfx_glide_check {
+    bool possible;                      /* if not, the host opens the effect anew */
+    uint64_t tail_frames, decay_frames; /* as in wfx_shape, after the change */
+    uint32_t max_slack_frames;          /* the most free slack that a first part could still have */
+} wfx_glide_check;
+
+struct wfx_descriptor {
     const char *name; /* a letter, then letters, digits, _ and - */
     const char *summary;
     const wfx_param *params;
@@ -115,14 +189,52 @@ typedef struct wfx_descriptor {
     const char *wet, *dry;
 
     /* `shape` arrives as that of a wire. The host calls close() on a non-NULL *effect even after a
-     * failure. [set-up] */
+     * failure. Many states may run from one effect at once, so they only read it. [set-up] */
     wfx_status (*open)(const wfx_opening *opening, void **effect, wfx_shape *shape, wfx_error *err);
     void (*close)(void *effect);
 
-    /* The reference is required, and at least one of the others. With no `cpu`, the host runs `gpu`
-     * on the CPU too, giving it a wfx_gpu that calls the kernels' C build. */
+    /* The reference is required, and at least one of the others. With no `gpu` it runs on the CPU.
+     * With no `cpu`, the host runs `gpu` on the CPU too, giving it a wfx_gpu that calls the
+     * kernels' C build. */
     const wfx_path *reference, *cpu, *gpu;
-} wfx_descriptor;
+
+    /* The rest is since version 3, and may be zero. */
+
+    bool has_sidechain; /* see wfx_opening */
+
+    /* Whether the effect can glide to the opening's values, which differ from those that it was
+     * opened with only where a parameter glides. `check` arrives saying that it can, with the tail
+     * unchanged and any slack. Pure, and done within microseconds. Errors: those that open() would
+     * give for such values. [main-thread, while process() may be running] */
+    wfx_status (*check_glide)(const void *effect, const wfx_opening *opening,
+                              wfx_glide_check *check, wfx_error *err);
+
+    /* Work that open() put off until the back end was known, done once before any path or part
+     * starts. `gpu` is NULL outside WFX_DOMAIN_GPU. [set-up] */
+    wfx_status (*prepare)(void *effect, const wfx_host *host, wfx_domain domain, wfx_gpu *gpu,
+                          wfx_error *err);
+
+    /* Cuts the effect up for live use; pure. If it gives no parts, as with no split() at all, the
+     * effect is one part with no slack. The host will free() *parts, and the first *count parts'
+     * effects, even after a failure. Errors: WFX_ERR_MEMORY. */
+    wfx_status (*split)(const void *effect, const wfx_split_request *request, wfx_part **parts,
+                        size_t *count, wfx_error *err);
+
+    /* Whether its latency is no longer what open() said.
+     * [main-thread, while process() may be running] */
+    bool (*latency_moved)(const void *effect);
+
+    wfx_largest_buffer *largest_buffer;
+    const wfx_gpu_program *program; /* one that tells which GPUs can run it */
+    const wfx_self_test *self_tests[WFX_MAX_SELF_TESTS];
+};
+
+static inline const wfx_path *wfx_path_in(const wfx_descriptor *effect, wfx_domain domain)
+{
+    if (domain == WFX_DOMAIN_F64)
+        return effect->reference;
+    return domain == WFX_DOMAIN_F32 ? effect->cpu : effect->gpu;
+}
 
 /* A kernel as the C compiler built it. */
 typedef struct wfx_c_kernel {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/preset/loader.h"
+#include "host/graph/loader.h"
 
 /* Far beyond any real tail, and far short of overflowing a count of frames. */
 enum { LONGEST_TAIL_SECONDS = 24 * 60 * 60 };
@@ -170,32 +170,34 @@ static void close_plugin(void *effect)
 void wfx_native_adapt(wfx_native *native)
 {
     static const wfx_path adapters[WFX_DOMAIN_COUNT] = {
-        {plan_reference, start_reference, process, stop, reset, set},
-        {plan_cpu, start_cpu, process, stop, reset, set},
-        {plan_gpu, start_gpu, process, stop, reset, set},
+        {plan_reference, start_reference, process, stop, reset, .set = set},
+        {plan_cpu, start_cpu, process, stop, reset, .set = set},
+        {plan_gpu, start_gpu, process, stop, reset, .set = set},
     };
     const wfx_descriptor *plugin = &native->plugin;
     const wfx_c_build *build = native->entry->c_builds;
-    native->effect = (wfx_effect){.name = plugin->name,
-                                  .summary = plugin->summary,
-                                  .params = plugin->params,
-                                  .param_count = plugin->param_count,
-                                  .wet = plugin->wet,
-                                  .dry = plugin->dry,
-                                  .open = open_plugin,
-                                  .close = close_plugin};
+    native->effect = (wfx_descriptor){.name = plugin->name,
+                                      .summary = plugin->summary,
+                                      .params = plugin->params,
+                                      .param_count = plugin->param_count,
+                                      .wet = plugin->wet,
+                                      .dry = plugin->dry,
+                                      .open = open_plugin,
+                                      .close = close_plugin};
     native->effect.program = plugin->gpu && build ? build->program : NULL;
+    const wfx_path **paths[] = {&native->effect.reference, &native->effect.cpu,
+                                &native->effect.gpu};
     for (wfx_domain domain = 0; domain < WFX_DOMAIN_COUNT; domain++) {
         const wfx_path *theirs = &native->paths[serving_domain(native, domain)];
         native->adapters[domain] = adapters[domain];
         if (!theirs->reset)
             native->adapters[domain].reset = NULL;
         if (theirs->start)
-            native->effect.paths[domain] = &native->adapters[domain];
+            *paths[domain] = &native->adapters[domain];
     }
 }
 
-bool wfx_effect_is_native(const wfx_effect *effect)
+bool wfx_effect_is_native(const wfx_descriptor *effect)
 {
     return effect && effect->open == open_plugin;
 }

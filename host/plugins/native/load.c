@@ -99,7 +99,7 @@ static wfx_status copy_declarations(const wfx_plugin_export *entry, wfx_native *
 }
 
 /* One file is one effect, however often and by whatever path it is named. */
-static wfx_status admit(const wfx_plugin_export *entry, const wfx_effect **out, wfx_error *err)
+static wfx_status admit(const wfx_plugin_export *entry, const wfx_descriptor **out, wfx_error *err)
 {
     wfx_native *native = loaded;
     while (native && native->entry != entry)
@@ -122,7 +122,7 @@ static wfx_status admit(const wfx_plugin_export *entry, const wfx_effect **out, 
     return WFX_OK;
 }
 
-wfx_status wfx_native_load(const char *path, const wfx_effect **out, wfx_error *err)
+wfx_status wfx_native_load(const char *path, const wfx_descriptor **out, wfx_error *err)
 {
     *out = NULL;
     void *library = NULL;

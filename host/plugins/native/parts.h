@@ -7,7 +7,7 @@
 /* A loaded plugin. Its declarations are copies, widened to this host's structures. */
 typedef struct wfx_native wfx_native;
 struct wfx_native {
-    wfx_effect effect;
+    wfx_descriptor effect;
     wfx_path adapters[WFX_DOMAIN_COUNT]; /* the effect's paths */
 
     const wfx_plugin_export *entry;

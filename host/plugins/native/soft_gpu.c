@@ -4,7 +4,7 @@
 
 #include <warpfx/counts.h>
 
-#include "host/preset/loader.h"
+#include "host/graph/loader.h"
 
 /* A buffer's size is kept in front of it, in as many bytes as keep it aligned. */
 enum { HEADER_BYTES = 64, GROUPS_PER_TASK = 16 };

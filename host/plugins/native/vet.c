@@ -6,9 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "host/preset/controls.h"
-#include "host/preset/recipe.h"
-#include "host/preset/value.h"
+#include "host/graph/controls.h"
+#include "host/graph/spec.h"
+#include "host/graph/value.h"
 
 #define NAME_RULE "a letter followed by up to 47 letters, digits, _ and -"
 #define refuse(err, ...) wfx_fail(err, WFX_ERR_CONTENT, __VA_ARGS__)

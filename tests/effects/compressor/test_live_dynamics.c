@@ -21,8 +21,7 @@ static wfx_live *go_live(const char *words)
                                       .threads = 1};
     wfx_live *live;
     wfx_error err;
-    expect_ok(wfx_live_create(test_recipe(wfx_builtin_effects, words), &options, &live, &err),
-              &err);
+    expect_ok(wfx_live_create(test_spec(wfx_builtin_effects, words), &options, &live, &err), &err);
     return live;
 }
 

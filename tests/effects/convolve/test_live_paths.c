@@ -14,8 +14,8 @@ static const struct {
     size_t input, output, channel, delay_ms;
 } paths[] = {{4, 4, 1, 0}, {2, 2, 2, 25}, {2, 2, 1, 0}, {3, 4, 2, 3}};
 
-/* Nothing is left of the recipe that was read, so the copy must be whole. */
-static wfx_recipe *read_and_edit(void)
+/* Nothing is left of the spec that was read, so the copy must be whole. */
+static wfx_graph_spec *read_and_edit(void)
 {
     FILE *preset = fopen("p.yaml", "w");
     assert_non_null(preset);
@@ -25,14 +25,14 @@ static wfx_recipe *read_and_edit(void)
                 paths[i].input, paths[i].output, paths[i].channel, paths[i].delay_ms);
     assert_int_equal(fclose(preset), 0);
 
-    const wfx_recipe_source source = {wfx_builtin_effects, .preset = "p.yaml"};
-    wfx_recipe *read, *copy, *edited;
+    const wfx_spec_source source = {wfx_builtin_effects, .preset = "p.yaml"};
+    wfx_graph_spec *read, *copy, *edited;
     wfx_error err;
-    expect_ok(wfx_recipe_create(&source, &read, &err), &err);
-    expect_ok(wfx_recipe_copy(read, &copy, &err), &err);
-    wfx_recipe_destroy(read);
-    expect_ok(wfx_recipe_edit(copy, "convolve.predelay=1ms", &edited, &(wfx_edit){0}, &err), &err);
-    wfx_recipe_destroy(copy);
+    expect_ok(wfx_spec_create(&source, &read, &err), &err);
+    expect_ok(wfx_spec_copy(read, &copy, &err), &err);
+    wfx_spec_destroy(read);
+    expect_ok(wfx_spec_edit(copy, "convolve.predelay=1ms", &edited, &(wfx_edit){0}, &err), &err);
+    wfx_spec_destroy(copy);
     return edited;
 }
 

@@ -9,7 +9,7 @@
 enum { BLOCK = 64, SETTLING_BLOCKS = 200 };
 
 typedef struct player {
-    wfx_recipe *recipe;
+    wfx_graph_spec *spec;
     wfx_chain *chain;
     float out[2 * BLOCK];
     /* Of the first output: its last two samples, and the sharpest corner so far. */
@@ -18,13 +18,13 @@ typedef struct player {
 
 static player start(const char *words)
 {
-    player self = {.recipe = test_recipe(wfx_builtin_effects, words)};
+    player self = {.spec = test_spec(wfx_builtin_effects, words)};
     const wfx_chain_options options = {.input = {TEST_RATE_HZ, 1},
                                        .backend = WFX_BACKEND_CPU,
                                        .block_frames = BLOCK,
                                        .threads = 1};
     wfx_error err;
-    expect_ok(wfx_chain_create(self.recipe, &options, &self.chain, &err), &err);
+    expect_ok(wfx_chain_create(self.spec, &options, &self.chain, &err), &err);
     expect_ok(wfx_chain_start(self.chain, &err), &err);
     return self;
 }
@@ -32,19 +32,19 @@ static player start(const char *words)
 static void stop(player *self)
 {
     wfx_chain_destroy(self->chain);
-    wfx_recipe_destroy(self->recipe);
+    wfx_spec_destroy(self->spec);
 }
 
 static bool try_glide(player *self, const char *key, double number)
 {
     char assignment[64];
     snprintf(assignment, sizeof assignment, "%s=%g", key, number);
-    wfx_recipe *edited;
+    wfx_graph_spec *edited;
     wfx_edit edit;
     wfx_error err;
-    expect_ok(wfx_recipe_edit(self->recipe, assignment, &edited, &edit, &err), &err);
+    expect_ok(wfx_spec_edit(self->spec, assignment, &edited, &edit, &err), &err);
     const bool taken = wfx_chain_glide(self->chain, &edit);
-    wfx_recipe_destroy(edited);
+    wfx_spec_destroy(edited);
     return taken;
 }
 

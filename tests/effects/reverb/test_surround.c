@@ -30,17 +30,17 @@ static double *render(const char *line, const test_card *card)
     for (size_t i = 0; i < COUNT_OF(input); i++)
         input[i] = wfx_bus_f32(card->in, i / FRAMES)[i % FRAMES];
 
-    wfx_recipe *recipe = test_chain(line);
+    wfx_graph_spec *spec = test_chain(line);
     wfx_chain *chain;
     wfx_error err;
-    expect_ok(wfx_chain_create(recipe, &options, &chain, &err), &err);
+    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
     const uint64_t latency_frames = wfx_chain_plan(chain)->latency_frames;
     assert_int_equal(latency_frames % FRAMES, 0);
     expect_ok(wfx_chain_start(chain, &err), &err);
     for (uint64_t done = 0; done <= latency_frames; done += FRAMES)
         expect_ok(wfx_chain_process(chain, in, out, FRAMES, &err), &err);
     wfx_chain_destroy(chain);
-    wfx_recipe_destroy(recipe);
+    wfx_spec_destroy(spec);
     return out.f64;
 }
 

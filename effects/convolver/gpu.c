@@ -1,0 +1,227 @@
+/* The convolver on a GPU: three launches per call, whatever the channels and blocks.
+ * See docs/gpu-kernels.md. */
+#include <warpfx/counts.h>
+
+#include "effects/convolver/gpu_filter.h"
+#include "effects/convolver/partition.h"
+#include "kernels/gpu/programs.h"
+
+/* On the wider of the two buses: 1,024 groups per transform, in 16 MiB of audio. */
+enum { BATCH_SAMPLES = 1024 * FFT_POINTS };
+
+enum { TRANSFORM_INPUT, MULTIPLY_TILES, MULTIPLY_BLOCK, TRANSFORM_OUTPUT, KERNEL_COUNT };
+
+static const char *const kernel_names[KERNEL_COUNT] = {
+    [TRANSFORM_INPUT] = "transform_input",
+    [MULTIPLY_TILES] = "multiply_tiles",
+    [MULTIPLY_BLOCK] = "multiply_block",
+    [TRANSFORM_OUTPUT] = "transform_output",
+};
+
+typedef struct convolver {
+    const wfx_host *host;
+    wfx_gpu *gpu;
+    wfx_gpu_kernel *kernels[KERNEL_COUNT];
+    wfx_gpu_filter filter;
+    uint32_t inputs, outputs;
+
+    wfx_gpu_buffer *rings; /* each input's latest spectra */
+    uint32_t ring_slots;
+    uint32_t head; /* the slot for the next block */
+    wfx_gpu_buffer *sums;
+
+    /* Two, because one launch both reads the old block and keeps the new. */
+    wfx_gpu_buffer *last_block, *next_last_block;
+} convolver;
+
+static uint64_t widest_bus(const wfx_filter *filter)
+{
+    return wfx_max(filter->inputs, filter->outputs);
+}
+
+static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
+{
+    const wfx_filter *filter = effect;
+    wfx_partition_plan(filter, request, 1 << FFT_MIN_BITS, FFT_POINTS, stage);
+
+    stage->batch_frames = stage->block_frames;
+    while (2 * widest_bus(filter) * stage->batch_frames <= BATCH_SAMPLES)
+        stage->batch_frames *= 2;
+
+    const uint64_t block_samples = (uint64_t)filter->inputs * stage->block_frames;
+    stage->fixed_bytes = wfx_gpu_filter_bytes(filter, stage->block_frames) +
+                         block_samples * (stage->partitions - 1) * WFX_GPU_BIN_BYTES +
+                         2 * block_samples * sizeof(float);
+    stage->bytes_per_frame = (uint64_t)(filter->inputs + filter->outputs) * WFX_GPU_BIN_BYTES;
+}
+
+uint64_t wfx_convolver_largest_buffer(const void *effect, const wfx_stage *stage,
+                                      uint32_t max_frames)
+{
+    const wfx_filter *filter = effect;
+    const uint64_t ring_frames =
+        (uint64_t)(stage->partitions - 1) * stage->block_frames + max_frames;
+    const uint64_t bins =
+        wfx_max(filter->inputs * ring_frames, (uint64_t)filter->outputs * max_frames);
+    return wfx_max(bins * WFX_GPU_BIN_BYTES, wfx_gpu_response_bytes(filter, stage->block_frames));
+}
+
+static wfx_status allocate_history(convolver *self, const wfx_setup *setup, wfx_error *err)
+{
+    wfx_gpu *gpu = self->gpu;
+    const size_t block_samples = (size_t)self->inputs * setup->stage.block_frames;
+    const size_t ring_bins = block_samples * self->ring_slots;
+    const size_t sum_bins = (size_t)self->outputs * setup->max_frames;
+
+    wfx_status status = gpu->allocate(gpu, ring_bins * WFX_GPU_BIN_BYTES, &self->rings, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, sum_bins * WFX_GPU_BIN_BYTES, &self->sums, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, block_samples * sizeof(float), &self->last_block, err);
+    if (status == WFX_OK)
+        status = gpu->allocate(gpu, block_samples * sizeof(float), &self->next_last_block, err);
+    return status;
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    const wfx_filter *filter = effect;
+    wfx_gpu *gpu = setup->gpu;
+    *state = NULL;
+    if (widest_bus(filter) * setup->max_frames > UINT32_MAX)
+        return wfx_fail(err, WFX_ERR_MEMORY,
+                        "%u frames of %u channels are more than a GPU can address at once; use a "
+                        "smaller block",
+                        setup->max_frames, (unsigned)widest_bus(filter));
+
+    convolver *self = *state = setup->host->allocate(sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    *self = (convolver){
+        .host = setup->host,
+        .gpu = gpu,
+        .inputs = filter->inputs,
+        .outputs = filter->outputs,
+        .ring_slots = setup->stage.partitions - 1 + setup->max_frames / setup->stage.block_frames,
+    };
+
+    wfx_status status = allocate_history(self, setup, err);
+    if (status == WFX_OK)
+        status = wfx_gpu_filter_upload(filter, setup, &self->filter, err);
+    for (int i = 0; status == WFX_OK && i < KERNEL_COUNT; i++)
+        status = gpu->find_kernel(gpu, &wfx_gpu_convolver, kernel_names[i], &self->kernels[i], err);
+    return status;
+}
+
+static wfx_status transform_input(const convolver *self, wfx_bus in, uint32_t blocks,
+                                  wfx_error *err)
+{
+    const size_t count = (size_t)self->inputs * blocks;
+    const wfx_gpu_arg args[] = {
+        wfx_arg_buffer(self->rings),
+        wfx_arg_u32(self->ring_slots),
+        wfx_arg_u32(self->head),
+        wfx_arg_buffer(in.gpu),
+        wfx_arg_u32(in.offset),
+        wfx_arg_u32(in.stride),
+        wfx_arg_buffer(self->last_block),
+        wfx_arg_buffer(self->next_last_block),
+        wfx_arg_buffer(self->filter.twiddles),
+        wfx_arg_u32(self->filter.bits),
+        wfx_arg_u32(blocks),
+        wfx_arg_u32(count),
+    };
+    return wfx_gpu_transform(self->gpu, self->kernels[TRANSFORM_INPUT], count << self->filter.bits,
+                             args, sizeof args / sizeof *args, err);
+}
+
+static wfx_status multiply(const convolver *self, uint32_t blocks, wfx_error *err)
+{
+    const wfx_gpu_arg args[] = {
+        wfx_arg_buffer(self->sums),
+        wfx_arg_buffer(self->rings),
+        wfx_arg_u32(self->ring_slots),
+        wfx_arg_u32(self->head),
+        wfx_arg_buffer(self->filter.responses),
+        wfx_arg_buffer(self->filter.routes),
+        wfx_arg_buffer(self->filter.route_starts),
+        wfx_arg_u32(self->filter.bits),
+        /* The last two are for multiply_tiles alone. */
+        wfx_arg_u32(self->outputs),
+        wfx_arg_u32(blocks),
+    };
+    const size_t arg_count = sizeof args / sizeof *args;
+    const uint32_t bins = 1u << self->filter.bits;
+    const uint64_t tiles = self->outputs * wfx_divide_up(blocks, TILE_BLOCKS);
+    const uint32_t tile_groups = (uint32_t)wfx_divide_up(tiles * bins, TILE_THREADS);
+
+    const wfx_gpu_launch tiled = {
+        self->kernels[MULTIPLY_TILES], {tile_groups, 1}, TILE_THREADS, args, arg_count};
+    const wfx_gpu_launch streamed = {self->kernels[MULTIPLY_BLOCK],
+                                     {bins / STREAM_BINS, self->outputs},
+                                     STREAM_THREADS,
+                                     args,
+                                     arg_count - 2};
+    return self->gpu->launch(self->gpu, blocks > 1 ? &tiled : &streamed, err);
+}
+
+static wfx_status transform_output(const convolver *self, wfx_bus out, uint32_t blocks,
+                                   wfx_error *err)
+{
+    const size_t count = (size_t)self->outputs * blocks;
+    const wfx_gpu_arg args[] = {
+        wfx_arg_buffer(out.gpu),
+        wfx_arg_u32(out.offset),
+        wfx_arg_u32(out.stride),
+        wfx_arg_buffer(self->sums),
+        wfx_arg_buffer(self->filter.twiddles),
+        wfx_arg_u32(self->filter.bits),
+        wfx_arg_u32(blocks),
+        wfx_arg_u32(count),
+    };
+    return wfx_gpu_transform(self->gpu, self->kernels[TRANSFORM_OUTPUT], count << self->filter.bits,
+                             args, sizeof args / sizeof *args, err);
+}
+
+static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
+{
+    convolver *self = state;
+    const uint32_t blocks = frames >> self->filter.bits;
+    if ((in.offset | in.stride | out.offset | out.stride) > UINT32_MAX)
+        return wfx_fail(err, WFX_ERR_MEMORY,
+                        "the audio lies further into its buffer than a GPU can address; use a "
+                        "smaller block");
+
+    wfx_status status = transform_input(self, in, blocks, err);
+    if (status == WFX_OK)
+        status = multiply(self, blocks, err);
+    if (status == WFX_OK)
+        status = transform_output(self, out, blocks, err);
+
+    wfx_gpu_buffer *kept = self->next_last_block;
+    self->next_last_block = self->last_block;
+    self->last_block = kept;
+    self->head = (self->head + blocks) % self->ring_slots;
+    return status;
+}
+
+static void stop(void *state)
+{
+    convolver *self = state;
+    wfx_gpu *gpu = self->gpu;
+    wfx_gpu_filter_release(gpu, &self->filter);
+    gpu->release(gpu, self->rings);
+    gpu->release(gpu, self->sums);
+    gpu->release(gpu, self->last_block);
+    gpu->release(gpu, self->next_last_block);
+    self->host->release(self);
+}
+
+static wfx_status reset(void *state, wfx_error *err)
+{
+    const convolver *self = state;
+    const wfx_status status = self->gpu->clear(self->gpu, self->rings, err);
+    return status == WFX_OK ? self->gpu->clear(self->gpu, self->last_block, err) : status;
+}
+
+const wfx_path wfx_convolver_gpu = {plan, start, process, stop, .reset = reset};

@@ -1,0 +1,35 @@
+/* A filter as the convolver's kernels read it: the part of their state that never changes. */
+#ifndef WFX_EFFECTS_GPU_FILTER_H
+#define WFX_EFFECTS_GPU_FILTER_H
+
+#include "effects/convolver/convolver.h"
+#include "kernels/gpu/convolver_layout.h"
+
+enum { WFX_GPU_BIN_BYTES = 2 * sizeof(float) };
+
+typedef struct wfx_gpu_filter {
+    uint32_t bits; /* a block has 1 << bits frames */
+    wfx_gpu_buffer *twiddles;
+    wfx_gpu_buffer *responses;
+    wfx_gpu_buffer *routes;
+    wfx_gpu_buffer *route_starts;
+} wfx_gpu_filter;
+
+/* The buffer of responses. */
+uint64_t wfx_gpu_response_bytes(const wfx_filter *filter, uint32_t block_frames);
+
+/* The most device memory that wfx_gpu_filter_upload() holds at once. */
+uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames);
+
+/* Fills a zeroed `out`, which needs wfx_gpu_filter_release() even after a failure.
+ * Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. [set-up] */
+wfx_status wfx_gpu_filter_upload(const wfx_filter *filter, const wfx_setup *setup,
+                                 wfx_gpu_filter *out, wfx_error *err);
+
+void wfx_gpu_filter_release(wfx_gpu *gpu, wfx_gpu_filter *filter);
+
+/* Queues one of the kernels of convolver_transforms.h, for `frames` over all its transforms. */
+wfx_status wfx_gpu_transform(wfx_gpu *gpu, wfx_gpu_kernel *kernel, size_t frames,
+                             const wfx_gpu_arg *args, size_t arg_count, wfx_error *err);
+
+#endif

@@ -1,0 +1,19 @@
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+
+add_library(wfx_graph STATIC
+  builder.c builder_values.c controls.c document.c effects.c keys.c loader.c phrase.c preset.c
+  preset_search.c reads.c settings.c spec.c value.c words.c yaml_nodes.c)
+target_link_libraries(wfx_graph PUBLIC wfx_base PRIVATE PkgConfig::YAML)
+
+# Each file in presets/ becomes a row of a table in preset_search.c: its name and its text.
+file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/presets/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})
+set(rows "")
+foreach(preset IN LISTS presets)
+  cmake_path(GET preset STEM name)
+  file(READ ${preset} hex HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" text "${hex}")
+  string(APPEND rows "{\"${name}\", \"${text}\"},\n")
+endforeach()
+file(GENERATE OUTPUT builtin_presets.inc CONTENT "${rows}")
+target_include_directories(wfx_graph PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

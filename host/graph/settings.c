@@ -1,0 +1,153 @@
+#include "host/graph/settings.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "host/graph/value.h"
+
+static wfx_status check_items(wfx_yaml *in, const char *key, const yaml_node_t *list)
+{
+    const yaml_node_item_t *item = list->data.sequence.items.start;
+    if (item == list->data.sequence.items.top)
+        return wfx_yaml_refuse(in, list, "the list for %s is empty; give it a value", key);
+    for (; item < list->data.sequence.items.top; item++)
+        if (!wfx_yaml_text(wfx_yaml_node(in, *item)))
+            return wfx_yaml_refuse(in, wfx_yaml_node(in, *item),
+                                   "the list for %s may hold only plain values", key);
+    return WFX_OK;
+}
+
+static wfx_status read_files(wfx_yaml *in, wfx_draft *draft, const char *key,
+                             const yaml_node_t *list)
+{
+    wfx_status status = check_items(in, key, list);
+    for (const yaml_node_item_t *item = list->data.sequence.items.start;
+         item < list->data.sequence.items.top && status == WFX_OK; item++) {
+        const yaml_node_t *file = wfx_yaml_node(in, *item);
+        status = wfx_yaml_locate(
+            in, file, wfx_builder_set(in->builder, draft, key, wfx_yaml_text(file), in->err));
+    }
+    return status;
+}
+
+/* [1, 3-5] means what 1,3-5 does. */
+static wfx_status read_channels(wfx_yaml *in, wfx_draft *draft, const char *key,
+                                const yaml_node_t *list)
+{
+    wfx_status status = check_items(in, key, list);
+    if (status != WFX_OK)
+        return status;
+    char *joined = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&joined, &length);
+    if (!stream)
+        return wfx_out_of_memory(in->err);
+    for (const yaml_node_item_t *item = list->data.sequence.items.start;
+         item < list->data.sequence.items.top && ftell(stream) <= WFX_MAX_PRESET_BYTES; item++)
+        fprintf(stream, ",%s", (const char *)wfx_yaml_node(in, *item)->data.scalar.value);
+
+    status = fclose(stream) ? wfx_out_of_memory(in->err)
+                            : wfx_builder_set(in->builder, draft, key, joined + 1, in->err);
+    free(joined);
+    return status;
+}
+
+static wfx_status check_fields(wfx_yaml *in, const wfx_param *table, const yaml_node_t *row)
+{
+    for (const yaml_node_pair_t *pair = row->data.mapping.pairs.start;
+         pair < row->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = wfx_yaml_node(in, pair->key);
+        wfx_hint hint = {.typed = wfx_yaml_text(key) ? wfx_yaml_text(key) : ""};
+        size_t field = 0;
+        while (field < table->field_count && strcasecmp(table->fields[field].name, hint.typed) != 0)
+            field++;
+        if (field < table->field_count)
+            continue;
+        for (field = 0; field < table->field_count; field++)
+            wfx_hint_offer(&hint, table->fields[field].name);
+        return wfx_yaml_refuse(in, key, "unknown key " WFX_QUOTED " in %s; %s", hint.typed,
+                               table->name, wfx_hint_phrase(&hint).text);
+    }
+    return WFX_OK;
+}
+
+static wfx_status read_cell(wfx_yaml *in, const wfx_param *field, const yaml_node_t *row,
+                            wfx_value *cell)
+{
+    const yaml_node_t *node;
+    wfx_status status = wfx_yaml_find(in, row, field->name, &node);
+    if (status != WFX_OK)
+        return status;
+    if (!node && !field->fallback)
+        return wfx_yaml_refuse(in, row, "%s is required; add it to this item", field->name);
+    if (node && !wfx_yaml_text(node))
+        return wfx_yaml_refuse(in, node, "%s takes %s, not a list or a mapping", field->name,
+                               wfx_param_accepts(field).text);
+    const char *text = node ? wfx_yaml_text(node) : field->fallback;
+    return wfx_yaml_locate(in, node ? node : row,
+                           wfx_builder_parse(in->builder, field, text, cell, in->err));
+}
+
+static wfx_status read_row(wfx_yaml *in, const wfx_param *table, const yaml_node_t *row,
+                           wfx_value *cells)
+{
+    if (row->type != YAML_MAPPING_NODE)
+        return wfx_yaml_refuse(in, row, "each item of %s is a mapping; start it as in '- %s: '",
+                               table->name, table->fields[0].name);
+    wfx_status status = check_fields(in, table, row);
+    for (size_t i = 0; i < table->field_count && status == WFX_OK; i++)
+        status = read_cell(in, &table->fields[i], row, &cells[i]);
+    return status;
+}
+
+static wfx_status read_table(wfx_yaml *in, wfx_draft *draft, const wfx_param *param,
+                             const yaml_node_t *list)
+{
+    const yaml_node_item_t *items = list->data.sequence.items.start;
+    const size_t rows = (size_t)(list->data.sequence.items.top - items);
+    if (rows == 0)
+        return wfx_yaml_refuse(in, list, "the list for %s is empty; give it a value", param->name);
+
+    wfx_value *table;
+    wfx_status status = wfx_builder_table(in->builder, draft, param->name, rows, &table, in->err);
+    for (size_t i = 0; i < rows && status == WFX_OK; i++) {
+        const yaml_node_t *row = wfx_yaml_node(in, items[i]);
+        status = wfx_yaml_place(in, row, &table->texts[i]);
+        if (status == WFX_OK)
+            status = read_row(in, param, row, table->cells + i * table->width);
+    }
+    return status;
+}
+
+static wfx_status read_setting(wfx_yaml *in, wfx_draft *draft, const char *key,
+                               const yaml_node_t *value)
+{
+    const wfx_param *param = wfx_entry_param(draft->entry, key);
+    if (!param || wfx_yaml_text(value))
+        return wfx_builder_set(in->builder, draft, key, param ? wfx_yaml_text(value) : "", in->err);
+    if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_FILES)
+        return read_files(in, draft, key, value);
+    if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_CHANNELS)
+        return read_channels(in, draft, key, value);
+    if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_TABLE)
+        return read_table(in, draft, param, value);
+    return wfx_fail(in->err, WFX_ERR_ARGUMENT, "%s: %s takes %s, not a %s",
+                    wfx_effect_name(draft->entry->effect), param->name,
+                    wfx_param_accepts(param).text,
+                    value->type == YAML_SEQUENCE_NODE ? "list" : "mapping");
+}
+
+wfx_status wfx_yaml_read_settings(wfx_yaml *in, wfx_draft *draft, const yaml_node_t *item)
+{
+    wfx_status status = WFX_OK;
+    for (const yaml_node_pair_t *pair = item->data.mapping.pairs.start;
+         pair < item->data.mapping.pairs.top && status == WFX_OK; pair++) {
+        const yaml_node_t *key = wfx_yaml_node(in, pair->key);
+        bool is_members = !draft->entry->effect && !strcasecmp(wfx_yaml_text(key), "chain");
+        if (!is_members && strcasecmp(wfx_yaml_text(key), "effect") != 0)
+            status = wfx_yaml_locate(
+                in, key,
+                read_setting(in, draft, wfx_yaml_text(key), wfx_yaml_node(in, pair->value)));
+    }
+    return status;
+}

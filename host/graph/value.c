@@ -1,0 +1,304 @@
+#include "host/graph/value.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include <warpfx/limits.h>
+
+#define BLANKS " \t"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+enum { LONGEST_NAME = 64 };
+
+/* The spellings of each unit, its own first, and their sizes relative to one another. */
+static const struct {
+    const char *names[3];
+    double sizes[2];
+} units[] = {
+    [WFX_UNIT_NONE] = {{""}, {1}},
+    [WFX_UNIT_DB] = {{"dB"}, {1}},
+    [WFX_UNIT_MS] = {{"ms", "s"}, {1, 1000}},
+    [WFX_UNIT_SECONDS] = {{"s", "ms"}, {1000, 1}},
+    [WFX_UNIT_HZ] = {{"Hz", "kHz"}, {1, 1000}},
+};
+
+/* Off and on in turn. */
+static const char *const switch_words[] = {"off", "on", "false", "true", "no", "yes", NULL};
+
+const char *wfx_unit_name(wfx_unit unit)
+{
+    return units[unit].names[0];
+}
+
+int wfx_word_find(const char *const *words, const char *text)
+{
+    for (int i = 0; words && words[i]; i++)
+        if (!strcasecmp(words[i], text))
+            return i;
+    return WFX_NO_WORD;
+}
+
+wfx_phrase wfx_param_accepts(const wfx_param *param)
+{
+    static const char *const kinds[] = {
+        [WFX_PARAM_CHOICE] = "",
+        [WFX_PARAM_SWITCH] = "on or off",
+        [WFX_PARAM_FILES] = "a file",
+        [WFX_PARAM_CHANNELS] = "channels such as 1,3-5",
+        [WFX_PARAM_NAME] = "a name of letters, digits, _ and -",
+        [WFX_PARAM_TABLE] = "a list of mappings",
+    };
+    wfx_phrase phrase = {0};
+    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER)
+        wfx_phrase_add(&phrase, "%.10g to %.10g%s%s", param->min, param->max,
+                       param->unit == WFX_UNIT_NONE ? "" : " ", wfx_unit_name(param->unit));
+    else
+        wfx_phrase_add(&phrase, "%s", kinds[param->type]);
+
+    for (const char *const *word = param->words; word && *word; word++) {
+        const char *joint = word[1] ? ", " : " or ";
+        wfx_phrase_add(&phrase, "%s%s", *phrase.text ? joint : "", *word);
+    }
+    return phrase;
+}
+
+static bool is_ascii(const char *text)
+{
+    while (*text && isascii(*text))
+        text++;
+    return !*text;
+}
+
+/* Says what was wanted and what came. Without advice of the caller's, it looks for a slip. */
+static wfx_status refuse(const wfx_param *param, const char *text, const char *advice,
+                         wfx_error *err)
+{
+    wfx_hint hint = {.typed = text};
+    const char *const *words = param->type == WFX_PARAM_SWITCH ? switch_words : param->words;
+    for (; words && *words; words++)
+        wfx_hint_offer(&hint, *words);
+
+    wfx_phrase ending = {0};
+    if (!is_ascii(text)) /* a pasted minus sign or quote looks just like the right one */
+        wfx_phrase_add(&ending, "; retype it in plain ASCII");
+    else if (advice)
+        wfx_phrase_add(&ending, "; %s", advice);
+    else if (hint.nearest)
+        wfx_phrase_add(&ending, "; %s", wfx_hint_phrase(&hint).text);
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "%s takes %s, not " WFX_QUOTED "%s", param->name,
+                    wfx_param_accepts(param).text, text, ending.text);
+}
+
+/* Converts *number, which `suffix` followed, into the parameter's own unit. */
+static wfx_status apply_unit(const wfx_param *param, const char *text, const char *suffix,
+                             double *number, wfx_error *err)
+{
+    const char *const *names = units[param->unit].names;
+    const double *sizes = units[param->unit].sizes;
+    wfx_phrase advice = {0};
+
+    if (!*suffix && param->needs_unit) {
+        wfx_phrase_add(&advice, "it needs a unit, as in %.40s%s", text, names[0]);
+        if (names[1])
+            wfx_phrase_add(&advice, " or %.40s%s", text, names[1]);
+        return refuse(param, text, advice.text, err);
+    }
+    int spelling = *suffix ? wfx_word_find(names, suffix) : 0;
+    if (spelling == WFX_NO_WORD) {
+        if (param->unit == WFX_UNIT_NONE)
+            return refuse(param, text, "write a plain number", err);
+        wfx_phrase_add(&advice, "the unit is wrong: %s", wfx_hint_among(suffix, names).text);
+        return refuse(param, text, advice.text, err);
+    }
+    if (spelling != 0)
+        *number = *number * sizes[spelling] / sizes[0];
+    return WFX_OK;
+}
+
+static wfx_status parse_number(const wfx_param *param, const char *text, wfx_value *value,
+                               wfx_error *err)
+{
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
+    if (!plain)
+        return wfx_out_of_memory(err);
+    char *end;
+    double number = strtod_l(text, &end, plain);
+    freelocale(plain);
+
+    if (end[0] == ',' && isdigit((unsigned char)end[1]))
+        return refuse(param, text, "the decimal mark is a point, and a number has no comma", err);
+    /* strtod also reads nan, inf and hexadecimal, all of which need other letters. */
+    if (end == text || end > text + strspn(text, BLANKS "+-.0123456789eE"))
+        return refuse(param, text, NULL, err);
+
+    wfx_status status = apply_unit(param, text, end + strspn(end, BLANKS), &number, err);
+    if (status != WFX_OK)
+        return status;
+
+    if (param->type == WFX_PARAM_INTEGER) {
+        if (fabs(number - round(number)) > 1e-6) /* kHz may not convert exactly */
+            return refuse(param, text, "it must be a whole number", err);
+        number = round(number);
+    }
+    if (number < param->min || number > param->max)
+        return refuse(param, text, NULL, err);
+    value->number = number;
+    return WFX_OK;
+}
+
+/* Reads a channel number and the blanks around it; 0 if there is none within the limit. */
+static uint32_t read_channel(const char **cursor)
+{
+    const char *start = *cursor + strspn(*cursor, BLANKS);
+    if (!isdigit((unsigned char)*start))
+        return 0;
+    char *end;
+    unsigned long channel = strtoul(start, &end, 10);
+    *cursor = end + strspn(end, BLANKS);
+    return channel <= WFX_MAX_CHANNELS ? (uint32_t)channel : 0;
+}
+
+static wfx_status parse_channels(const wfx_param *param, const char *text, wfx_value *value,
+                                 wfx_error *err)
+{
+    bool listed[WFX_MAX_CHANNELS] = {false};
+    wfx_phrase advice = {0};
+    if (isalpha((unsigned char)*text))
+        return refuse(param, text, NULL, err);
+
+    for (const char *cursor = text;; cursor++) {
+        uint32_t first = read_channel(&cursor), last = first;
+        if (*cursor == '-') {
+            cursor++;
+            last = read_channel(&cursor);
+        }
+        if (first == 0 || last < first || (*cursor && *cursor != ',')) {
+            wfx_phrase_add(&advice, "channels count from 1 to %d, and a range runs upwards",
+                           WFX_MAX_CHANNELS);
+            return refuse(param, text, advice.text, err);
+        }
+
+        size_t count = value->count + last - first + 1;
+        uint32_t *channels = reallocarray(value->channels, count, sizeof *channels);
+        if (!channels)
+            return wfx_out_of_memory(err);
+        value->channels = channels;
+        for (uint32_t channel = first - 1; channel < last; channel++) {
+            if (listed[channel] && !param->repeats) {
+                wfx_phrase_add(&advice, "channel %u is listed twice", channel + 1);
+                return refuse(param, text, advice.text, err);
+            }
+            if (value->count == WFX_MAX_CHANNELS) {
+                wfx_phrase_add(&advice, "a list holds at most %d", WFX_MAX_CHANNELS);
+                return refuse(param, text, advice.text, err);
+            }
+            listed[channel] = true;
+            channels[value->count++] = channel;
+        }
+        if (!*cursor)
+            return WFX_OK;
+    }
+}
+
+static wfx_status add_text(const wfx_param *param, const char *text, wfx_value *value,
+                           wfx_error *err)
+{
+    if (value->count == WFX_MAX_CHANNELS)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given more than %d times", param->name,
+                        WFX_MAX_CHANNELS);
+    char **texts = reallocarray(value->texts, value->count + 1, sizeof *texts);
+    if (!texts)
+        return wfx_out_of_memory(err);
+    value->texts = texts;
+    texts[value->count] = strdup(text);
+    return texts[value->count++] ? WFX_OK : wfx_out_of_memory(err);
+}
+
+wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *value,
+                           wfx_error *err)
+{
+    if (!*text)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s has no value; it takes %s", param->name,
+                        wfx_param_accepts(param).text);
+
+    value->word = wfx_word_find(param->words, strcasecmp(text, "false") ? text : "off");
+    if (value->word != WFX_NO_WORD)
+        return WFX_OK;
+
+    switch (param->type) {
+    case WFX_PARAM_NUMBER:
+    case WFX_PARAM_INTEGER:
+        return parse_number(param, text, value, err);
+    case WFX_PARAM_CHANNELS:
+        return parse_channels(param, text, value, err);
+    case WFX_PARAM_FILES:
+        return add_text(param, text, value, err);
+    case WFX_PARAM_NAME:
+        if (strlen(text) > LONGEST_NAME)
+            return refuse(param, text, "it is too long", err);
+        if (text[strspn(text, NAME_CHARACTERS)])
+            break;
+        return add_text(param, text, value, err);
+    case WFX_PARAM_SWITCH:
+        if (wfx_word_find(switch_words, text) == WFX_NO_WORD)
+            break;
+        value->number = wfx_word_find(switch_words, text) % 2;
+        return WFX_OK;
+    case WFX_PARAM_TABLE:
+        return refuse(param, text, "write one in a preset", err);
+    case WFX_PARAM_CHOICE:
+        break;
+    }
+    return refuse(param, text, NULL, err);
+}
+
+static wfx_status copy_cells(const wfx_value *table, wfx_value *copy, wfx_error *err)
+{
+    copy->cells = calloc(table->count * table->width, sizeof *copy->cells);
+    if (!copy->cells)
+        return wfx_out_of_memory(err);
+    copy->width = table->width;
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < table->count * table->width && status == WFX_OK; i++)
+        status = wfx_value_copy(&table->cells[i], &copy->cells[i], err);
+    return status;
+}
+
+wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err)
+{
+    *copy = (wfx_value){.word = value->word, .number = value->number, .count = value->count};
+    if (value->channels) {
+        copy->channels = calloc(value->count, sizeof *copy->channels);
+        if (!copy->channels)
+            return wfx_out_of_memory(err);
+        memcpy(copy->channels, value->channels, value->count * sizeof *copy->channels);
+    }
+    if (!value->texts)
+        return WFX_OK;
+
+    copy->texts = calloc(value->count, sizeof *copy->texts);
+    bool whole = copy->texts != NULL;
+    for (size_t i = 0; i < value->count && whole; i++) {
+        copy->texts[i] = strdup(value->texts[i]);
+        whole = copy->texts[i] != NULL;
+    }
+    if (!whole)
+        return wfx_out_of_memory(err);
+    return value->cells ? copy_cells(value, copy, err) : WFX_OK;
+}
+
+void wfx_value_clear(wfx_value *value)
+{
+    for (size_t i = 0; value->texts && i < value->count; i++)
+        free(value->texts[i]);
+    for (size_t i = 0; value->cells && i < value->count * value->width; i++)
+        wfx_value_clear(&value->cells[i]);
+    free(value->cells);
+    free(value->texts);
+    free(value->channels);
+    *value = (wfx_value){.word = WFX_NO_WORD};
+}

@@ -1,0 +1,180 @@
+#include "tests/graph/fixture.h"
+
+#include <string.h>
+
+#include <warpfx/limits.h>
+
+/* Splits a line at spaces; a word that starts with + is an override. Valid until the next call. */
+static wfx_spec_source typed(const char *line)
+{
+    static char text[4096];
+    static const char *words[512], *overrides[8];
+    wfx_spec_source source = {.words = words, .overrides = overrides};
+    snprintf(text, sizeof text, "%s", line);
+    for (char *word = strtok(text, " "); word; word = strtok(NULL, " ")) {
+        if (*word == '+')
+            overrides[source.override_count++] = word + 1;
+        else
+            words[source.word_count++] = word;
+    }
+    return source;
+}
+
+static wfx_spec_source nested(unsigned groups, unsigned gains)
+{
+    char line[4096];
+    char *end = line;
+    for (unsigned i = 0; i < 2 * groups + gains; i++)
+        end = stpcpy(end, i < groups ? "group " : i < groups + gains ? "gain " : "end ");
+    return typed(line);
+}
+
+static void defaults_come_from_the_effect(void **state)
+{
+    (void)state;
+    wfx_graph_spec *spec = expect_spec(typed("gain HALL IR=a,b=c.wav ir=d.wav"));
+    const wfx_entry *gain = spec->first, *hall = gain->next;
+    assert_true(gain->host[WFX_KEY_WET].word == WFX_NO_WORD && gain->host[WFX_KEY_WET].number == 0);
+    assert_int_not_equal(gain->host[WFX_KEY_DRY].word, WFX_NO_WORD);
+    assert_int_not_equal(gain->host[WFX_KEY_ON].word, WFX_NO_WORD);
+    assert_true(hall->host[WFX_KEY_WET].number == -12);
+    assert_int_equal(hall->host[WFX_KEY_DRY].word, WFX_NO_WORD);
+    assert_true(hall->values[HALL_PREDELAY].number == 20);
+    assert_int_equal(hall->values[HALL_IR].count, 2);
+    assert_string_equal(hall->values[HALL_IR].texts[0], "a,b=c.wav");
+    assert_string_equal(hall->values[HALL_IR].texts[1], "d.wav");
+    wfx_spec_destroy(spec);
+}
+
+static void groups_nest_and_default_ids_avoid_explicit_ones(void **state)
+{
+    (void)state;
+    wfx_graph_spec *spec =
+        expect_spec(typed("gain group wet=-6dB group gain end gain id=gain2 end gain"));
+    const wfx_entry *outer = spec->first->next, *inner = outer->members;
+    assert_null(outer->effect);
+    assert_true(outer->host[WFX_KEY_WET].number == -6 && inner->host[WFX_KEY_WET].number == 0);
+    assert_string_equal(wfx_entry_id(spec->first), "gain");
+    assert_string_equal(wfx_entry_id(outer), "group");
+    assert_string_equal(wfx_entry_id(inner), "group2");
+    assert_string_equal(wfx_entry_id(inner->members), "gain3");
+    assert_string_equal(wfx_entry_id(inner->next), "gain2");
+    assert_string_equal(wfx_entry_id(outer->next), "gain4");
+    assert_null(inner->members->next);
+    assert_null(inner->next->next);
+    wfx_spec_destroy(spec);
+}
+
+static void overrides_replace_values_and_file_lists(void **state)
+{
+    (void)state;
+    wfx_graph_spec *spec =
+        expect_spec(typed("gain level=1 hall ir=old.wav hall +gain.level=2 +gain.level=3 "
+                          "+hall.ir=l.wav +hall.ir=r.wav +hall2.ir=late.wav"));
+    const wfx_value *files = &spec->first->next->values[HALL_IR];
+    assert_true(spec->first->values[GAIN_LEVEL].number == 3);
+    assert_int_equal(files->count, 2);
+    assert_string_equal(files->texts[0], "l.wav");
+    assert_string_equal(spec->first->next->next->values[HALL_IR].texts[0], "late.wav");
+    wfx_spec_destroy(spec);
+}
+
+static void a_copy_outlives_its_original(void **state)
+{
+    (void)state;
+    wfx_graph_spec *original = expect_spec(typed("group on=3,1 hall ir=a ir=b end gain level=-3"));
+    original->preset_path = strdup("hall.yaml");
+    original->first->origin = strdup("hall.yaml:4");
+    wfx_graph_spec *copy;
+    wfx_error err;
+    expect_ok(wfx_spec_copy(original, &copy, &err), &err);
+    wfx_spec_destroy(original);
+
+    const wfx_entry *group = copy->first, *hall = group->members, *gain = group->next;
+    assert_string_equal(copy->preset_path, "hall.yaml");
+    assert_string_equal(group->origin, "hall.yaml:4");
+    assert_int_equal(group->host[WFX_KEY_ON].count, 2);
+    assert_memory_equal(group->host[WFX_KEY_ON].channels, ((uint32_t[]){2, 0}), 8);
+    assert_string_equal(hall->values[HALL_IR].texts[1], "b");
+    assert_int_not_equal(gain->host[WFX_KEY_DRY].word, WFX_NO_WORD);
+    assert_true(gain->values[GAIN_LEVEL].number == -3);
+    assert_true(!hall->next && !gain->next && !copy->description);
+    wfx_spec_destroy(copy);
+}
+
+static void an_edit_changes_one_key_of_a_copy(void **state)
+{
+    (void)state;
+    wfx_graph_spec *original = expect_spec(typed("gain level=-3 group hall ir=a ir=b end"));
+    wfx_graph_spec *edited;
+    wfx_edit edit;
+    wfx_error err;
+    expect_ok(wfx_spec_edit(original, "HALL.ir=c", &edited, &edit, &err), &err);
+    const wfx_entry *hall = edited->first->next->members;
+    assert_ptr_equal(edit.entry, hall);
+    assert_ptr_equal(edit.param, &hall->effect->params[HALL_IR]);
+    assert_ptr_equal(edit.value, &hall->values[HALL_IR]);
+    assert_int_equal(edit.value->count, 1);
+    assert_string_equal(edit.value->texts[0], "c");
+    assert_true(edited->first->values[GAIN_LEVEL].number == -3);
+    assert_int_equal(original->first->next->members->values[HALL_IR].count, 2);
+    wfx_spec_destroy(edited);
+
+    assert_int_equal(wfx_spec_edit(original, "gain.level=99", &edited, &edit, &err),
+                     WFX_ERR_ARGUMENT);
+    assert_null(edited);
+    assert_string_equal(err.message, "gain.level=99: level takes -120 to 60 dB, not '99'");
+    wfx_spec_destroy(original);
+}
+
+static void limits_are_exact(void **state)
+{
+    (void)state;
+    wfx_spec_destroy(expect_spec(nested(0, WFX_MAX_EFFECTS)));
+    wfx_spec_destroy(expect_spec(nested(WFX_MAX_GROUP_DEPTH, 1)));
+    expect_refusal(nested(0, WFX_MAX_EFFECTS + 1), WFX_ERR_ARGUMENT, "at most 256");
+    expect_refusal(nested(WFX_MAX_GROUP_DEPTH + 1, 1), WFX_ERR_ARGUMENT, "at most 8 deep");
+}
+
+static void mistakes_are_explained(void **state)
+{
+    static const char *const cases[][2] = {
+        {"gian", "unknown effect 'gian'; did you mean 'gain'?"},
+        {"flanger", "choose from gain, hall, group"},
+        {"gain levle=1", "gain: unknown key 'levle'; did you mean 'level'?"},
+        {"gain level=1 LEVEL=2", "level is given twice"},
+        {"gain level = 1", "write level=VALUE"},
+        {"gain -3dB", "a value needs its key"},
+        {"gain wet=-3", "needs a unit"},
+        {"take3.wav", "looks like a file"},
+        {"03.wav", "looks like a file"},
+        {"level=1", "sets no effect"},
+        {"hall", "hall: ir is required; add ir=FILE"},
+        {"hall ir=", "ir has no value"},
+        {"gain id=a gain id=A", "used twice"},
+        {"group gain", "close it with 'end'"},
+        {"gain end", "has no 'group'"},
+        {"group end", "group is empty"},
+        {"group gain end wet=0dB", "right after 'group'"},
+        {"gain +gian.level=1", "did you mean 'gain'?"},
+        {"gain +level=1.5", "ID.KEY=VALUE"},
+        {"gain +gain.level=99", "--set gain.level=99: level takes -120 to 60 dB"},
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_refusal(typed(cases[i][0]), WFX_ERR_ARGUMENT, cases[i][1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults_come_from_the_effect),
+        cmocka_unit_test(groups_nest_and_default_ids_avoid_explicit_ones),
+        cmocka_unit_test(overrides_replace_values_and_file_lists),
+        cmocka_unit_test(a_copy_outlives_its_original),
+        cmocka_unit_test(an_edit_changes_one_key_of_a_copy),
+        cmocka_unit_test(limits_are_exact),
+        cmocka_unit_test(mistakes_are_explained),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
