@@ -5,7 +5,7 @@
 
 #include <warpfx/counts.h>
 
-#include "host/analysis/lane.h"
+#include "host/analysis/channel_reader.h"
 #include "host/base/memory.h"
 #include "kernels/cpu/dft.h"
 
@@ -16,7 +16,7 @@ static const double tie_share = 1 - 1e-4;
 
 typedef struct search {
     const wfx_pair *pair;
-    const wfx_survey *surveys;
+    const wfx_stats *stats;
     size_t size;          /* of the transform: twice an excerpt, so that nothing wraps around */
     double complex *both; /* A's excerpt is the real part, and B's the imaginary */
     uint64_t onsets[2];
@@ -24,11 +24,11 @@ typedef struct search {
 
 static wfx_status read_excerpt(search *self, size_t index, wfx_error *err)
 {
-    wfx_lane lane = wfx_lane_open(self->pair, self->surveys, index, err);
-    self->onsets[index] = wfx_lane_find_onset(&lane);
+    wfx_channel_reader reader = wfx_channel_reader_open(self->pair, self->stats, index, err);
+    self->onsets[index] = wfx_channel_reader_find_onset(&reader);
     for (size_t i = 0; i < self->size / 2; i++)
-        self->both[i] += (index ? I : 1) * wfx_lane_next(&lane);
-    return wfx_lane_close(&lane);
+        self->both[i] += (index ? I : 1) * wfx_channel_reader_next(&reader);
+    return wfx_channel_reader_close(&reader);
 }
 
 /* Leaves the sum of a[n] b[n + lag] in the real part of both[lag], times a constant. */
@@ -69,15 +69,15 @@ static int64_t best_lag(const search *self)
     return 0;
 }
 
-wfx_status wfx_delay_propose(const wfx_pair *pair, const wfx_survey surveys[2], int64_t *frames,
+wfx_status wfx_delay_propose(const wfx_pair *pair, const wfx_stats stats[2], int64_t *frames,
                              wfx_error *err)
 {
     *frames = 0;
-    if (!wfx_lanes_exist(pair, surveys))
+    if (!wfx_has_common_channel(pair, stats))
         return WFX_OK;
-    search self = {pair, surveys, .size = 2};
+    search self = {pair, stats, .size = 2};
     const uint64_t excerpt_frames =
-        wfx_min(wfx_max(surveys[0].frames, surveys[1].frames),
+        wfx_min(wfx_max(stats[0].frames, stats[1].frames),
                 wfx_min((uint64_t)EXCERPT_SECONDS * pair->rate_hz, MAX_EXCERPT_FRAMES));
     while (self.size < 2 * excerpt_frames)
         self.size *= 2;

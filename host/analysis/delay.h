@@ -2,12 +2,12 @@
 #ifndef WFX_ANALYSIS_DELAY_H
 #define WFX_ANALYSIS_DELAY_H
 
-#include "host/analysis/survey.h"
+#include "host/analysis/stats.h"
 
 /* The likeliest delay of B, in either polarity, which unrelated sounds have too. Each sound is
  * taken from where it begins, after silence of any length, for about ten seconds.
  * Errors: those of wfx_pair_walk(). */
-wfx_status wfx_delay_propose(const wfx_pair *pair, const wfx_survey surveys[2], int64_t *frames,
+wfx_status wfx_delay_propose(const wfx_pair *pair, const wfx_stats stats[2], int64_t *frames,
                              wfx_error *err);
 
 #endif

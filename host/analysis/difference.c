@@ -10,16 +10,16 @@
 
 enum { HOPS_PER_SECOND = 100, HOPS_PER_WINDOW = 10 };
 
-typedef struct tally {
+typedef struct totals {
     wfx_difference *out;
     wfx_bus error;
     uint64_t hop_frames;
     double (*hops)[HOPS_PER_WINDOW]; /* each channel's ring of energies */
     wfx_writer *writer;
-} tally;
+} totals;
 
 /* Of equal windows the last is kept, so that a lone click is at the start of its own. */
-static void add_to_hop(tally *self, uint32_t channel, uint64_t frame, double energy)
+static void add_to_hop(totals *self, uint32_t channel, uint64_t frame, double energy)
 {
     const uint64_t hop = frame / self->hop_frames;
     double *ring = self->hops[channel], window = 0;
@@ -39,7 +39,7 @@ static void add_to_hop(tally *self, uint32_t channel, uint64_t frame, double ene
     }
 }
 
-static void add_channel(tally *self, uint32_t channel, uint64_t first_frame, size_t frames)
+static void add_channel(totals *self, uint32_t channel, uint64_t first_frame, size_t frames)
 {
     const double *error = wfx_bus_f64(self->error, channel);
     wfx_deviation *deviation = &self->out->channels[channel];
@@ -61,7 +61,7 @@ static void add_channel(tally *self, uint32_t channel, uint64_t first_frame, siz
 static wfx_status visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b, size_t frames,
                         wfx_error *err)
 {
-    tally *self = context;
+    totals *self = context;
     for (uint32_t channel = 0; channel < a.channels; channel++) {
         const double *of_a = wfx_bus_f64(a, channel), *of_b = wfx_bus_f64(b, channel);
         double *error = wfx_bus_f64(self->error, channel);
@@ -86,7 +86,7 @@ static void sum_channels(wfx_difference *out, uint32_t channels)
 wfx_status wfx_difference_measure(const wfx_pair *pair, wfx_writer *writer, wfx_difference *out,
                                   wfx_error *err)
 {
-    tally self = {
+    totals self = {
         .out = out,
         .error = wfx_memory_bus(WFX_DOMAIN_F64, pair->channels, wfx_pair_span_frames(pair)),
         .hop_frames = (pair->rate_hz + HOPS_PER_SECOND / 2) / HOPS_PER_SECOND,

@@ -6,7 +6,7 @@
 
 #include <warpfx/counts.h>
 
-#include "host/analysis/lane.h"
+#include "host/analysis/channel_reader.h"
 #include "host/analysis/sums.h"
 #include "host/base/memory.h"
 #include "kernels/cpu/dft.h"
@@ -28,12 +28,12 @@ typedef struct search {
     double best_score;
 } search;
 
-static void learn_pattern(search *self, wfx_lane *clip, uint64_t frames_left)
+static void learn_pattern(search *self, wfx_channel_reader *clip, uint64_t frames_left)
 {
     self->pattern_frames = wfx_min(frames_left, self->size / PATTERNS_PER_TRANSFORM);
     self->hop_frames = self->size - self->pattern_frames;
     for (size_t i = 0; i < self->pattern_frames; i++)
-        self->pattern[i] = wfx_lane_next(clip);
+        self->pattern[i] = wfx_channel_reader_next(clip);
     wfx_dft_roots(self->roots, self->size);
     wfx_dft(self->pattern, self->size, self->roots);
 }
@@ -68,44 +68,45 @@ static void score_places(search *self, uint64_t first_place)
     }
 }
 
-static wfx_status scan(search *self, wfx_lane *whole, uint64_t skipped_frames)
+static wfx_status scan(search *self, wfx_channel_reader *whole, uint64_t skipped_frames)
 {
     const size_t step = 2 * self->hop_frames, length = self->pattern_frames;
     for (uint64_t i = 0; i < skipped_frames && !whole->ended; i++)
-        wfx_lane_next(whole);
+        wfx_channel_reader_next(whole);
     for (size_t i = 0; i < length; i++)
-        self->window[step + i] = wfx_lane_next(whole);
+        self->window[step + i] = wfx_channel_reader_next(whole);
     for (uint64_t first = 0; first <= self->last_place && whole->status == WFX_OK; first += step) {
         memcpy(self->window, self->window + step, length * sizeof *self->window);
         for (size_t i = 0; i < step; i++)
-            self->window[length + i] = wfx_lane_next(whole);
+            self->window[length + i] = wfx_channel_reader_next(whole);
         correlate(self);
         score_places(self, first);
     }
-    return wfx_lane_close(whole);
+    return wfx_channel_reader_close(whole);
 }
 
-static wfx_status run(search *self, const wfx_pair *pair, const wfx_survey surveys[2],
-                      size_t shorter, wfx_error *err)
+static wfx_status run(search *self, const wfx_pair *pair, const wfx_stats stats[2], size_t shorter,
+                      wfx_error *err)
 {
-    wfx_lane clip = wfx_lane_open(pair, surveys, shorter, err);
-    const uint64_t onset = wfx_lane_find_onset(&clip);
-    learn_pattern(self, &clip, surveys[shorter].frames - onset);
-    const wfx_status status = wfx_lane_close(&clip);
+    wfx_channel_reader clip = wfx_channel_reader_open(pair, stats, shorter, err);
+    const uint64_t onset = wfx_channel_reader_find_onset(&clip);
+    learn_pattern(self, &clip, stats[shorter].frames - onset);
+    const wfx_status status = wfx_channel_reader_close(&clip);
     if (status != WFX_OK)
         return status;
-    wfx_lane whole = wfx_lane_open(pair, surveys, !shorter, err);
+    wfx_channel_reader whole = wfx_channel_reader_open(pair, stats, !shorter, err);
     return scan(self, &whole, onset);
 }
 
-wfx_status wfx_locate_clip(const wfx_pair *pair, const wfx_survey surveys[2], int64_t *frames,
+wfx_status wfx_locate_clip(const wfx_pair *pair, const wfx_stats stats[2], int64_t *frames,
                            wfx_error *err)
 {
     *frames = 0;
-    const size_t shorter = surveys[1].frames < surveys[0].frames;
-    const uint64_t clip_frames = surveys[shorter].frames;
-    search self = {.size = 1, .last_place = surveys[!shorter].frames - clip_frames};
-    if (self.last_place == 0 || clip_frames < MIN_PATTERN_FRAMES || !wfx_lanes_exist(pair, surveys))
+    const size_t shorter = stats[1].frames < stats[0].frames;
+    const uint64_t clip_frames = stats[shorter].frames;
+    search self = {.size = 1, .last_place = stats[!shorter].frames - clip_frames};
+    if (self.last_place == 0 || clip_frames < MIN_PATTERN_FRAMES ||
+        !wfx_has_common_channel(pair, stats))
         return WFX_OK;
     while (self.size < PATTERNS_PER_TRANSFORM * wfx_min(clip_frames, MAX_PATTERN_FRAMES))
         self.size *= 2;
@@ -115,7 +116,7 @@ wfx_status wfx_locate_clip(const wfx_pair *pair, const wfx_survey surveys[2], in
     self.roots = wfx_memory_allocate(self.size / 2 * sizeof *self.roots);
     self.window = wfx_memory_allocate(2 * self.size * sizeof *self.window);
     const wfx_status status = self.pattern && self.block && self.roots && self.window
-                                  ? run(&self, pair, surveys, shorter, err)
+                                  ? run(&self, pair, stats, shorter, err)
                                   : wfx_out_of_memory(err);
     *frames = shorter ? -(int64_t)self.best_place : (int64_t)self.best_place;
     wfx_memory_release(self.pattern);

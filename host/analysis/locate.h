@@ -2,12 +2,12 @@
 #ifndef WFX_ANALYSIS_LOCATE_H
 #define WFX_ANALYSIS_LOCATE_H
 
-#include "host/analysis/survey.h"
+#include "host/analysis/stats.h"
 
 /* The delay of B that puts the shorter sound within the longer, at the place most like the
  * shorter's first seconds. Unrelated sounds have one too. It is 0 if there is nothing to search.
  * Errors: those of wfx_pair_walk(). */
-wfx_status wfx_locate_clip(const wfx_pair *pair, const wfx_survey surveys[2], int64_t *frames,
+wfx_status wfx_locate_clip(const wfx_pair *pair, const wfx_stats stats[2], int64_t *frames,
                            wfx_error *err);
 
 #endif

@@ -97,7 +97,7 @@ static wfx_status try_delay(const wfx_pair *pair, int64_t delay_frames, double t
     return status;
 }
 
-static wfx_status find_best_fit(const wfx_pair *pair, const wfx_survey surveys[2], bool aligned,
+static wfx_status find_best_fit(const wfx_pair *pair, const wfx_stats stats[2], bool aligned,
                                 fit *best, wfx_error *err)
 {
     *best = overlap_at(pair, 0);
@@ -106,7 +106,7 @@ static wfx_status find_best_fit(const wfx_pair *pair, const wfx_survey surveys[2
         return status;
 
     int64_t delay_frames;
-    status = wfx_delay_propose(pair, surveys, &delay_frames, err);
+    status = wfx_delay_propose(pair, stats, &delay_frames, err);
     if (status == WFX_OK)
         status = try_delay(pair, delay_frames, correlation(best), best, err);
     /* A copy that has lost its start, and with it perhaps its loudest part, still ends in step. */
@@ -118,26 +118,26 @@ static wfx_status find_best_fit(const wfx_pair *pair, const wfx_survey surveys[2
 
     /* Music repeats itself, so another place must halve the error to be believed. */
     const double to_beat = fmax(least_clip_correlation, (1 + correlation(best)) / 2);
-    status = wfx_locate_clip(pair, surveys, &delay_frames, err);
+    status = wfx_locate_clip(pair, stats, &delay_frames, err);
     return status == WFX_OK ? try_delay(pair, delay_frames, to_beat, best, err) : status;
 }
 
-wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_survey surveys[2],
+wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_stats stats[2],
                           const wfx_difference *difference, wfx_matching *out, wfx_error *err)
 {
-    const double residual_db = wfx_energy_db(difference->whole.energy, surveys[0].energy);
-    const bool both_sound = surveys[0].energy > 0 && surveys[1].energy > 0;
+    const double residual_db = wfx_energy_db(difference->whole.energy, stats[0].energy);
+    const bool both_sound = stats[0].energy > 0 && stats[1].energy > 0;
     *out = (wfx_matching){{.gain = 1}, .related = both_sound, .residual_db = residual_db};
     if (!both_sound || difference->whole.peak == 0)
         return WFX_OK;
 
     fit best;
-    wfx_status status = find_best_fit(pair, surveys, residual_db < aligned_db, &best, err);
+    wfx_status status = find_best_fit(pair, stats, residual_db < aligned_db, &best, err);
     if (status != WFX_OK)
         return status;
     out->related = correlation(&best) >= least_correlation;
     if (!out->related)
-        best = (fit){.stretch.end = UINT64_MAX, .aa = surveys[0].energy, .bb = surveys[1].energy};
+        best = (fit){.stretch.end = UINT64_MAX, .aa = stats[0].energy, .bb = stats[1].energy};
     best.gain = copysign(sqrt(best.bb) / sqrt(best.aa), best.ab);
 
     status = wfx_pair_walk(pair, best.delay_frames, add_what_is_left, &best, err);

@@ -3,7 +3,7 @@
 #define WFX_ANALYSIS_MATCH_H
 
 #include "host/analysis/difference.h"
-#include "host/analysis/survey.h"
+#include "host/analysis/stats.h"
 
 typedef struct wfx_matching {
     wfx_match match; /* its gain is a ratio of RMS levels, which suits unlike sounds too */
@@ -14,7 +14,7 @@ typedef struct wfx_matching {
 } wfx_matching;
 
 /* Errors: those of wfx_pair_walk(). */
-wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_survey surveys[2],
+wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_stats stats[2],
                           const wfx_difference *difference, wfx_matching *out, wfx_error *err);
 
 #endif

@@ -7,11 +7,11 @@
 
 #include "host/base/memory.h"
 
-enum { SPOOL_SECONDS = 4, NAP_NANOSECONDS = 10 * 1000 * 1000 };
+enum { CAPACITY_SECONDS = 4, SLEEP_NANOSECONDS = 10 * 1000 * 1000 };
 
 wfx_status wfx_audio_ring_init(wfx_audio_ring *ring, wfx_stream stream, wfx_error *err)
 {
-    ring->capacity_frames = (size_t)SPOOL_SECONDS * stream.rate_hz;
+    ring->capacity_frames = (size_t)CAPACITY_SECONDS * stream.rate_hz;
     ring->bus = wfx_memory_bus(WFX_DOMAIN_F32, stream.channels, ring->capacity_frames);
     if (!ring->bus.f32)
         return wfx_out_of_memory(err);
@@ -25,17 +25,17 @@ void wfx_audio_ring_release(wfx_audio_ring *ring)
     wfx_memory_release(ring->bus.f32);
 }
 
-static wfx_stretch stretch_at(const wfx_audio_ring *ring, uint64_t position, size_t frames)
+static wfx_ring_region region_at(const wfx_audio_ring *ring, uint64_t position, size_t frames)
 {
     const size_t start = position % ring->capacity_frames;
-    return (wfx_stretch){wfx_bus_skip(ring->bus, start),
-                         wfx_min(frames, ring->capacity_frames - start)};
+    return (wfx_ring_region){wfx_bus_skip(ring->bus, start),
+                             wfx_min(frames, ring->capacity_frames - start)};
 }
 
-wfx_stretch wfx_audio_ring_room(const wfx_audio_ring *ring, size_t most_frames)
+wfx_ring_region wfx_audio_ring_writable(const wfx_audio_ring *ring, size_t most_frames)
 {
     const uint64_t put = ring->put_frames, held = put - ring->taken_frames;
-    return stretch_at(ring, put, wfx_min(most_frames, ring->capacity_frames - held));
+    return region_at(ring, put, wfx_min(most_frames, ring->capacity_frames - held));
 }
 
 void wfx_audio_ring_put(wfx_audio_ring *ring, size_t frames)
@@ -43,10 +43,10 @@ void wfx_audio_ring_put(wfx_audio_ring *ring, size_t frames)
     ring->put_frames += frames;
 }
 
-wfx_stretch wfx_audio_ring_sound(const wfx_audio_ring *ring, size_t most_frames)
+wfx_ring_region wfx_audio_ring_readable(const wfx_audio_ring *ring, size_t most_frames)
 {
     const uint64_t taken = ring->taken_frames, held = ring->put_frames - taken;
-    return stretch_at(ring, taken, wfx_min(most_frames, held));
+    return region_at(ring, taken, wfx_min(most_frames, held));
 }
 
 void wfx_audio_ring_take(wfx_audio_ring *ring, size_t frames)
@@ -54,7 +54,7 @@ void wfx_audio_ring_take(wfx_audio_ring *ring, size_t frames)
     ring->taken_frames += frames;
 }
 
-void wfx_audio_ring_nap(void)
+void wfx_audio_ring_sleep(void)
 {
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);
 }

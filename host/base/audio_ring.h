@@ -13,26 +13,28 @@ typedef struct wfx_audio_ring {
     _Atomic uint64_t put_frames, taken_frames;
 } wfx_audio_ring;
 
-/* Frames that lie in one piece. */
-typedef struct wfx_stretch {
+/* Contiguous frames of the ring. */
+typedef struct wfx_ring_region {
     wfx_bus bus;
     size_t frames;
-} wfx_stretch;
+} wfx_ring_region;
 
 /* Holds a few seconds. Release it with wfx_audio_ring_release(). Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_audio_ring_init(wfx_audio_ring *ring, wfx_stream stream, wfx_error *err);
 void wfx_audio_ring_release(wfx_audio_ring *ring);
 
-/* The writer fills up to `most_frames` of room, and then puts as many as it filled. */
-wfx_stretch wfx_audio_ring_room(const wfx_audio_ring *ring, size_t most_frames) WFX_REALTIME;
-void wfx_audio_ring_put(wfx_audio_ring *ring, size_t frames) WFX_REALTIME;
+/* The writer fills the region, of up to `most_frames`, and then puts as many as it filled.
+ * [audio-thread or one other] */
+wfx_ring_region wfx_audio_ring_writable(const wfx_audio_ring *ring, size_t most_frames);
+void wfx_audio_ring_put(wfx_audio_ring *ring, size_t frames);
 
-/* The reader uses up to `most_frames` of sound, and then takes as many as it used. */
-wfx_stretch wfx_audio_ring_sound(const wfx_audio_ring *ring, size_t most_frames) WFX_REALTIME;
-void wfx_audio_ring_take(wfx_audio_ring *ring, size_t frames) WFX_REALTIME;
+/* The reader uses the region, of up to `most_frames`, and then takes as many as it used.
+ * [audio-thread or one other] */
+wfx_ring_region wfx_audio_ring_readable(const wfx_audio_ring *ring, size_t most_frames);
+void wfx_audio_ring_take(wfx_audio_ring *ring, size_t frames);
 
 /* For a side that may wait, when it has nothing to do. Polling spares the audio thread the system
  * call that waking the other side would be. */
-void wfx_audio_ring_nap(void);
+void wfx_audio_ring_sleep(void);
 
 #endif

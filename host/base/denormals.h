@@ -1,4 +1,4 @@
-/* Denormal numbers can slow arithmetic a hundredfold, just when the music fades away. */
+/* Denormal numbers, which every decaying tail reaches, can slow arithmetic a hundredfold. */
 #ifndef WFX_BASE_DENORMALS_H
 #define WFX_BASE_DENORMALS_H
 

@@ -17,8 +17,8 @@ bool wfx_next_folder(const char **list, char folder[static PATH_MAX]);
  * rules a relative one is ignored, so this is false for a user with no home. */
 bool wfx_xdg_folder(const char *variable, const char *usual, char folder[static PATH_MAX]);
 
-/* Makes the folders that a file is about to be written in, as another process may be doing too.
- * Returns 0, or an errno with `path` cut short to end at the culprit. */
+/* Creates the parent folders of a file, as another process may be doing too. Returns 0, or an errno
+ * with `path` cut short to the folder that failed. */
 int wfx_make_parents(char *path);
 
 #endif

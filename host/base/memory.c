@@ -44,7 +44,7 @@ void wfx_memory_recycle(void)
 
 static uint64_t granted_bytes;
 
-static void find_grant(void)
+static void find_limit(void)
 {
     granted_bytes = wfx_min((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
                             wfx_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
@@ -53,7 +53,7 @@ static void find_grant(void)
 uint64_t wfx_memory_limit(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_grant);
+    pthread_once(&once, find_limit);
     uint64_t bytes = granted_bytes;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < bytes)

@@ -24,7 +24,7 @@ typedef struct worker {
 struct wfx_pool {
     pthread_mutex_t lock;
     pthread_cond_t offered, finished;
-    atomic_size_t offers; /* changes whenever there is something new to do */
+    atomic_size_t generation; /* incremented whenever there is new work */
     bool closing;
     wfx_job *jobs; /* not yet taken, oldest first */
 
@@ -36,7 +36,7 @@ struct wfx_pool {
     atomic_size_t next_index;
     atomic_size_t helpers;
 
-    bool crowded; /* it has more threads than there are cores */
+    bool oversubscribed; /* it has more threads than there are cores */
     unsigned worker_count;
     worker workers[];
 };
@@ -50,8 +50,8 @@ unsigned wfx_core_count(void)
 
 static double spin_deadline(const wfx_pool *pool, double worked_seconds)
 {
-    const double earned_seconds = pool->crowded ? 0 : fmin(worked_seconds, most_spin_seconds);
-    return wfx_seconds() + fmax(earned_seconds, least_spin_seconds);
+    const double spin_seconds = pool->oversubscribed ? 0 : fmin(worked_seconds, most_spin_seconds);
+    return wfx_seconds() + fmax(spin_seconds, least_spin_seconds);
 }
 
 static void relax(void)
@@ -62,21 +62,21 @@ static void relax(void)
 }
 
 /* With the lock held. */
-static void announce(wfx_pool *pool)
+static void wake_workers(wfx_pool *pool)
 {
-    pool->offers++;
+    pool->generation++;
     pthread_cond_broadcast(&pool->offered);
 }
 
 /* With the lock held. */
-static void await_offer(wfx_pool *pool, double deadline)
+static void await_work(wfx_pool *pool, double deadline)
 {
-    const size_t seen = pool->offers;
+    const size_t seen = pool->generation;
     pthread_mutex_unlock(&pool->lock);
-    while (pool->offers == seen && wfx_seconds() < deadline)
+    while (pool->generation == seen && wfx_seconds() < deadline)
         relax();
     pthread_mutex_lock(&pool->lock);
-    while (pool->offers == seen)
+    while (pool->generation == seen)
         pthread_cond_wait(&pool->offered, &pool->lock);
 }
 
@@ -126,7 +126,7 @@ static void *work(void *context)
             pool->helpers--;
             pthread_cond_signal(&pool->finished);
         } else {
-            await_offer(pool, spin_deadline(pool, worked_seconds));
+            await_work(pool, spin_deadline(pool, worked_seconds));
             worked_seconds = 0;
         }
     }
@@ -153,7 +153,7 @@ wfx_status wfx_pool_create(unsigned threads, wfx_pool **out, wfx_error *err)
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->offered, NULL);
     pthread_cond_init(&pool->finished, NULL);
-    pool->crowded = threads > wfx_core_count();
+    pool->oversubscribed = threads > wfx_core_count();
 
     start_workers(pool, threads - 1);
     if (pool->worker_count < threads - 1) {
@@ -177,7 +177,7 @@ void wfx_pool_loop(wfx_pool *pool, size_t count, wfx_task *task, void *context)
     pool->count = count;
     pool->float_mode = wfx_float_mode();
     pool->next_index = 0;
-    announce(pool);
+    wake_workers(pool);
     pthread_mutex_unlock(&pool->lock);
 
     const double worked_seconds = run_tasks(pool, 0);
@@ -200,7 +200,7 @@ void wfx_pool_submit(wfx_pool *pool, wfx_job *job)
     job->unfinished = 1;
     pthread_mutex_lock(&pool->lock);
     *find_link(pool, NULL) = job;
-    announce(pool);
+    wake_workers(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -227,7 +227,7 @@ void wfx_pool_destroy(wfx_pool *pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    announce(pool);
+    wake_workers(pool);
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < pool->worker_count; i++)
         pthread_join(pool->workers[i].thread, NULL);

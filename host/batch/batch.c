@@ -6,13 +6,13 @@
 
 #include <warpfx/counts.h>
 
-#include "host/batch/clash.h"
-#include "host/batch/ledger.h"
+#include "host/batch/collisions.h"
+#include "host/batch/records.h"
 #include "host/batch/shift.h"
 #include "host/engine/choice.h"
 #include "host/graph/phrase.h"
 
-/* While one waits for the card, the others read and write. More would only crowd its memory. */
+/* While one job waits for the GPU, the others read and write. More would only fill its memory. */
 enum { JOBS_PER_GPU = 4 };
 
 static int compare(uint64_t a, uint64_t b)
@@ -43,7 +43,8 @@ static int by_output(const void *a, const void *b)
     return strcmp(((const wfx_item *)a)->out, ((const wfx_item *)b)->out);
 }
 
-/* Prices all `files` as one long job, so that neither the shard nor what is skipped has a say. */
+/* Estimates all `files` as one long job, so that the choice depends neither on the shard nor on
+ * what is skipped. */
 static wfx_status choose_backend(wfx_shift *shift, const wfx_item *typical, size_t files,
                                  wfx_plan *plan, wfx_error *err)
 {
@@ -52,7 +53,8 @@ static wfx_status choose_backend(wfx_shift *shift, const wfx_item *typical, size
         wfx_kit_create(typical, wfx_shift_chain_listener(shift, true), NULL);
     if (!kit)
         return wfx_out_of_memory(err);
-    /* Its own files will say why, and others may have a chain that works. */
+    /* The error is reported for the files that use this chain. Other files may have a chain that
+     * works. */
     if (wfx_kit_open(kit, shift->cores, err) != WFX_OK)
         return WFX_OK;
 
@@ -142,11 +144,11 @@ static wfx_status render_pending(wfx_shift *shift, const wfx_item *typical, size
     if (status == WFX_OK)
         status = open_devices(shift, pending, err);
     if (status == WFX_OK)
-        status = wfx_ledger_create(list, err);
+        status = wfx_records_create(list, err);
     if (status != WFX_OK)
         return status;
 
-    wfx_ledger_sweep(list);
+    wfx_records_remove_abandoned(list);
     shift->jobs = count_jobs(shift, pending);
     announce(shift, plan.reason);
     return wfx_shift_spread(shift, shift->jobs, wfx_worker_run, err);
@@ -161,17 +163,17 @@ wfx_status wfx_batch_run(wfx_list *list, const wfx_batch_options *options, wfx_b
                        .backend = options->sound.backend,
                        .hashed = {.lock = PTHREAD_MUTEX_INITIALIZER},
                        .lock = PTHREAD_MUTEX_INITIALIZER};
-    wfx_status status = wfx_clash_check(list, err);
+    wfx_status status = wfx_collisions_check(list, err);
     if (status != WFX_OK)
         return status;
 
     const size_t files = list->count;
     const wfx_item typical = shift.backend == WFX_BACKEND_AUTO
-                                 ? wfx_survey_typical(list, options->sound.rate_hz)
+                                 ? wfx_prescan_typical(list, options->sound.rate_hz)
                                  : (wfx_item){0};
     wfx_list_shard(list, options->shard, options->shard_count);
     wfx_fleet_init(&shift.fleet);
-    status = wfx_survey_items(&shift, err);
+    status = wfx_prescan_items(&shift, err);
     if (status == WFX_OK)
         status = render_pending(&shift, &typical, files, err);
     qsort(list->items, list->count, sizeof *list->items, by_output);

@@ -17,7 +17,7 @@ typedef struct wfx_digest_text {
 
 wfx_digest wfx_digest_bytes(const void *bytes, size_t count);
 
-/* Makes it the digest of what it stood for, and then of this. */
+/* Updates the digest with more bytes. */
 void wfx_digest_add(wfx_digest *digest, const void *bytes, size_t count);
 void wfx_digest_add_text(wfx_digest *digest, const char *text);
 

@@ -29,7 +29,7 @@ bool wfx_kit_suits(const wfx_kit *kit, const wfx_item *item)
     return has_input_of(kit, item) && kit->variant == item->variant;
 }
 
-static wfx_status recall(const wfx_kit *kit, wfx_error *err)
+static wfx_status saved_status(const wfx_kit *kit, wfx_error *err)
 {
     if (kit->status != WFX_OK)
         *err = kit->err;
@@ -49,7 +49,7 @@ wfx_status wfx_kit_open(wfx_kit *kit, unsigned threads, wfx_error *err)
                                                &kit->services, &kit->rack, &kit->err);
         wfx_services_stop(&kit->services);
     }
-    const wfx_status status = recall(kit, err);
+    const wfx_status status = saved_status(kit, err);
     pthread_mutex_unlock(&kit->lock);
     return status;
 }
@@ -66,7 +66,7 @@ wfx_status wfx_kit_start(wfx_kit *kit, wfx_chain *chain, wfx_error *err)
         if (status != WFX_OK)
             kit->err = *err;
     }
-    return kit->status == WFX_OK ? wfx_chain_start(chain, err) : recall(kit, err);
+    return kit->status == WFX_OK ? wfx_chain_start(chain, err) : saved_status(kit, err);
 }
 
 wfx_kit *wfx_kit_share(wfx_kit *kit)

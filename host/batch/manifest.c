@@ -8,7 +8,7 @@
 #include <warpfx/limits.h>
 
 #include "host/batch/filename.h"
-#include "host/batch/ledger.h"
+#include "host/batch/records.h"
 #include "host/graph/phrase.h"
 #include "host/graph/value.h"
 #include "host/io/text.h"
@@ -124,9 +124,9 @@ static wfx_status name_output(const json_t *out, const char *in, wfx_filename *p
                         WFX_QUOTED " is not a file within --out-dir; give out as a relative path "
                                    "with no '..'",
                         name);
-    if (!strncmp(path->text, WFX_LEDGER_FOLDER "/", strlen(WFX_LEDGER_FOLDER "/")))
+    if (!strncmp(path->text, WFX_RECORDS_FOLDER "/", strlen(WFX_RECORDS_FOLDER "/")))
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        WFX_LEDGER_FOLDER " holds the batch's records; choose another out");
+                        WFX_RECORDS_FOLDER " holds the batch's records; choose another out");
     return WFX_OK;
 }
 

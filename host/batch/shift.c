@@ -12,16 +12,16 @@
 
 enum { TICK_NANOSECONDS = 50 * 1000 * 1000, SECOND_NANOSECONDS = 1000 * 1000 * 1000 };
 
-typedef struct hand {
+typedef struct batch_thread {
     pthread_t thread;
     wfx_shift *shift;
     unsigned index;
     void (*work)(wfx_shift *shift, unsigned worker);
-} hand;
+} batch_thread;
 
-static void *run_hand(void *context)
+static void *run_thread(void *context)
 {
-    const hand *self = context;
+    const batch_thread *self = context;
     self->work(self->shift, self->index);
     return NULL;
 }
@@ -49,19 +49,19 @@ static bool joins_within_a_tick(pthread_t thread)
 wfx_status wfx_shift_spread(wfx_shift *shift, unsigned count,
                             void (*work)(wfx_shift *shift, unsigned worker), wfx_error *err)
 {
-    hand hands[WFX_MAX_THREADS];
+    batch_thread threads[WFX_MAX_THREADS];
     unsigned started = 0;
     shift->next = 0;
     /* Those that do start share the work of those that cannot. */
     for (; started < count; started++) {
-        hands[started] = (hand){.shift = shift, .index = started, .work = work};
-        if (!wfx_thread_start(&hands[started].thread, run_hand, &hands[started]))
+        threads[started] = (batch_thread){.shift = shift, .index = started, .work = work};
+        if (!wfx_thread_start(&threads[started].thread, run_thread, &threads[started]))
             break;
     }
     for (unsigned i = 0; i < started; i++)
         do
             report_progress(shift);
-        while (!joins_within_a_tick(hands[i].thread));
+        while (!joins_within_a_tick(threads[i].thread));
 
     if (shift->cancelled)
         return wfx_fail(err, WFX_ERR_CANCELLED, "interrupted");
@@ -84,7 +84,7 @@ static int by_digest(const void *a, const void *b)
 }
 
 /* With the lock held. */
-static bool is_news(wfx_shift *shift, const char *text)
+static bool is_first_time(wfx_shift *shift, const char *text)
 {
     wfx_digest *digest = malloc(sizeof *digest);
     if (!digest)
@@ -113,16 +113,16 @@ void wfx_shift_fail(wfx_shift *shift, wfx_item *item, const char *cause)
     item->error = strdup(failure.message);
 
     pthread_mutex_lock(&shift->lock);
-    if (is_news(shift, cause))
+    if (is_first_time(shift, cause))
         observer->failed(observer->context, failure.message);
     pthread_mutex_unlock(&shift->lock);
 }
 
-/* Unless `gist` has been told before; NULL tells it regardless. */
-static void tell(wfx_shift *shift, wfx_severity severity, const char *line, const char *gist)
+/* Passes a line on, unless one with this key was passed on before. A NULL key always passes. */
+static void tell(wfx_shift *shift, wfx_severity severity, const char *line, const char *key)
 {
     pthread_mutex_lock(&shift->lock);
-    if (!gist || is_news(shift, gist))
+    if (!key || is_first_time(shift, key))
         wfx_tell(shift->options->observer.listener, severity, "%s", line);
     pthread_mutex_unlock(&shift->lock);
 }

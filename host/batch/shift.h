@@ -55,15 +55,15 @@ static inline uint64_t wfx_tail_frames(const wfx_batch_sound *sound, uint32_t ra
     return sound->whole_tail ? whole_frames : (uint64_t)(sound->tail_seconds * rate_hz + 0.5);
 }
 
-/* survey.c: what is found out before any rendering. */
+/* prescan.c: what is found out before any rendering. */
 
 /* An input that stands for the whole list, with the frames of all of them. Its variant is NULL if
  * none of those that it tries can be read. */
-wfx_item wfx_survey_typical(const wfx_list *list, uint32_t rate_hz);
+wfx_item wfx_prescan_typical(const wfx_list *list, uint32_t rate_hz);
 
 /* Skips the items that are done, fails those that cannot be opened, and measures the rest.
  * Errors: those of wfx_shift_spread(). */
-wfx_status wfx_survey_items(wfx_shift *shift, wfx_error *err);
+wfx_status wfx_prescan_items(wfx_shift *shift, wfx_error *err);
 
 /* Opens an item's input, and notes its stream and frames. Errors: those of wfx_reader_open(). */
 wfx_status wfx_item_open(wfx_item *item, uint32_t rate_hz, wfx_reader **out, wfx_error *err);

@@ -1,13 +1,13 @@
-/* A worker's round: it takes an item, renders it and records it. */
+/* A worker's loop: it takes an item, renders it and records it. */
 #include <sys/stat.h>
 
 #include <warpfx/counts.h>
 
 #include "host/batch/filename.h"
-#include "host/batch/ledger.h"
+#include "host/batch/records.h"
 #include "host/batch/worker_state.h"
 
-/* Less than this is done before another thread would have paid for its start. */
+/* A job shorter than this ends before a second thread would have saved its start-up time. */
 enum { THREAD_SAMPLES = 1 << 21 };
 
 _Thread_local const char *wfx_batch_input;
@@ -83,7 +83,7 @@ static wfx_status check_output(wfx_worker *self, const char *path, wfx_error *er
         return WFX_OK;
     if (!S_ISREG(file.st_mode))
         return wfx_fail(err, WFX_ERR_FILE, "%s: is a pipe or a device; remove it", path);
-    self->replaces_own = wfx_ledger_owns(self->shift->list, self->item, &self->replaced);
+    self->replaces_own = wfx_records_own_output(self->shift->list, self->item, &self->replaced);
     if (self->replaces_own || self->shift->options->replace)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_FILE,
@@ -130,8 +130,8 @@ static wfx_status commit(const wfx_worker *self, wfx_digest input, wfx_error *er
     wfx_reader_report(self->job.reader, wfx_shift_file_listener(self->shift));
     wfx_status status = wfx_writer_finish(writer, &self->item->totals, err);
     if (status == WFX_OK)
-        status = wfx_ledger_record(self->shift->list, self->item, input, wfx_writer_path(writer),
-                                   self->replaces_own ? &self->replaced : NULL, err);
+        status = wfx_records_add(self->shift->list, self->item, input, wfx_writer_path(writer),
+                                 self->replaces_own ? &self->replaced : NULL, err);
     if (status == WFX_OK)
         status = wfx_writer_publish(writer, err);
     if (status == WFX_OK)

@@ -71,26 +71,26 @@ static PaDeviceIndex default_index(wfx_direction direction, const wfx_card *part
     return direction == WFX_CAPTURE ? system->defaultInputDevice : system->defaultOutputDevice;
 }
 
-/* How well a card answers to a name. Only the best are candidates. */
-typedef enum likeness { UNFIT, FIT, PART_OF_NAME, WHOLE_NAME } likeness;
+/* How well a card matches a name. Only the best are candidates. */
+typedef enum name_match { NO_MATCH, HAS_CHANNELS, PART_OF_NAME, WHOLE_NAME } name_match;
 
-static likeness liken(wfx_card card, const char *wanted, wfx_direction direction)
+static name_match match_name(wfx_card card, const char *wanted, wfx_direction direction)
 {
     if (!card.channels[direction])
-        return UNFIT;
+        return NO_MATCH;
     if (!wanted)
-        return FIT;
+        return HAS_CHANNELS;
     char *end;
     const long index = strtol(wanted, &end, 10);
     if (!*end)
-        return index == card.index ? WHOLE_NAME : FIT;
+        return index == card.index ? WHOLE_NAME : HAS_CHANNELS;
     if (!strcasecmp(card.name, wanted))
         return WHOLE_NAME;
-    return strcasestr(card.name, wanted) ? PART_OF_NAME : FIT;
+    return strcasestr(card.name, wanted) ? PART_OF_NAME : HAS_CHANNELS;
 }
 
 typedef struct candidates {
-    likeness best;
+    name_match best;
     int count, last;
     wfx_phrase list;
 } candidates;
@@ -100,7 +100,7 @@ static candidates find_candidates(const char *wanted, wfx_direction direction)
     candidates found = {0};
     for (int index = 0; index < wfx_cards_count(); index++) {
         const wfx_card card = wfx_cards_at(index);
-        const likeness like = liken(card, wanted, direction);
+        const name_match like = match_name(card, wanted, direction);
         if (like > found.best)
             found = (candidates){.best = like};
         if (like == found.best) {
@@ -116,12 +116,12 @@ wfx_status wfx_cards_find(const char *wanted, wfx_direction direction, const wfx
 {
     const char *side = direction_names[direction];
     const candidates found = find_candidates(wanted, direction);
-    if (found.best == UNFIT)
+    if (found.best == NO_MATCH)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "there is no sound card with an %s; plug one in, close the program that "
                         "holds it, or %s",
                         side, direction == WFX_CAPTURE ? "use --play FILE" : "start a JACK server");
-    if (wanted && found.best == FIT)
+    if (wanted && found.best == HAS_CHANNELS)
         return wfx_fail(err, WFX_ERR_DEVICE, "no %s device matches " WFX_QUOTED "; choose from %s",
                         side, wanted, found.list.text);
     if (wanted && found.count > 1)

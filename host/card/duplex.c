@@ -74,19 +74,20 @@ static wfx_phrase name_cards(const wfx_duplex_options *options)
 
 static wfx_status refuse(const wfx_duplex_options *options, PaError error, wfx_error *err)
 {
-    wfx_phrase cure = {0};
+    wfx_phrase advice = {0};
     if (error == paInvalidSampleRate)
-        wfx_phrase_add(&cure, "try --rate %u", options->cards[WFX_PLAYBACK].rate_hz);
+        wfx_phrase_add(&advice, "try --rate %u", options->cards[WFX_PLAYBACK].rate_hz);
     else if (error == paBadIODeviceCombination)
-        wfx_phrase_add(&cure, "take both from one sound system, as 'warpfx list devices' shows it");
+        wfx_phrase_add(&advice,
+                       "take both from one sound system, as 'warpfx list devices' shows it");
     else
-        wfx_phrase_add(&cure,
+        wfx_phrase_add(&advice,
                        "close the program that holds it, or try another --device or --block");
     return wfx_fail(err, WFX_ERR_DEVICE, "cannot open %s at %u Hz (%s); %s",
                     name_cards(options).text, options->rate_hz,
                     error == paUnanticipatedHostError ? Pa_GetLastHostErrorInfo()->errorText
                                                       : Pa_GetErrorText(error),
-                    cure.text);
+                    advice.text);
 }
 
 static PaStreamParameters parameters(const wfx_duplex_options *options, wfx_direction direction)
@@ -133,8 +134,9 @@ static wfx_status start(wfx_duplex *duplex, wfx_error *err)
     error = Pa_StartStream(duplex->stream);
     if (error)
         return refuse(options, error, err);
-    return options->unwired ? wfx_jack_unwire(inputs, options->channels[WFX_PLAYBACK], err)
-                            : WFX_OK;
+    return options->disconnected
+               ? wfx_jack_disconnect_ports(inputs, options->channels[WFX_PLAYBACK], err)
+               : WFX_OK;
 }
 
 wfx_status wfx_duplex_open(const wfx_duplex_options *options, wfx_duplex **out, wfx_error *err)
@@ -184,7 +186,7 @@ static bool has_stalled(wfx_duplex *duplex)
     const double now = wfx_seconds(), seconds = now - duplex->checked_at_seconds;
     duplex->checked_at_seconds = now;
 
-    /* A callback that has begun and is waiting, as --sync allows, is not the card's fault. */
+    /* A callback that has begun and is waiting, as `sync` allows, is not the card's fault. */
     const uint64_t finished = duplex->finished_callbacks;
     if (duplex->begun_callbacks != duplex->checked_callbacks)
         duplex->stalled_seconds = 0;

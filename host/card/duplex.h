@@ -15,7 +15,7 @@ typedef struct wfx_duplex_options {
     uint32_t channels[WFX_DIRECTION_COUNT]; /* with no inputs, their card is not used */
     uint32_t rate_hz;
     uint32_t block_frames; /* 0 for the card's own, which adds no delay */
-    bool unwired;          /* under JACK */
+    bool disconnected;     /* under JACK */
 } wfx_duplex_options;
 
 typedef struct wfx_duplex_info {
@@ -32,7 +32,7 @@ wfx_status wfx_duplex_open(const wfx_duplex_options *options, wfx_duplex **out, 
 /* Watches the callbacks for a moment. Errors: as wfx_duplex_check(). */
 wfx_status wfx_duplex_observe(wfx_duplex *duplex, wfx_duplex_info *out, wfx_error *err);
 
-/* From the next callback on, the player sounds. It must outlive the stream. */
+/* From the next callback on, the stream runs the player, which must outlive it. */
 void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player);
 
 /* Call it ten times a second or more. Errors: WFX_ERR_DEVICE if the card is lost. */

@@ -59,8 +59,8 @@ const char *wfx_jack_client_name(void)
     return PaJack_GetClientName && PaJack_GetClientName(&name) == 0 ? name : NULL;
 }
 
-/* A client for a moment, since PortAudio keeps its own to itself. NULL if the server refuses. */
-static jack_client *open_errand(void)
+/* A temporary client, since PortAudio does not expose its own. NULL if the server refuses. */
+static jack_client *open_temporary_client(void)
 {
     int status;
     return jack_client_open("warpfx-errand", JACK_NO_START_SERVER, &status);
@@ -68,7 +68,7 @@ static jack_client *open_errand(void)
 
 uint32_t wfx_jack_period_frames(void)
 {
-    jack_client *client = open_errand();
+    jack_client *client = open_temporary_client();
     if (!client)
         return 0;
     const uint32_t frames = jack_get_buffer_size(client);
@@ -76,7 +76,7 @@ uint32_t wfx_jack_period_frames(void)
     return frames;
 }
 
-static bool unwire_ports(jack_client *client, const char *prefix, uint32_t count)
+static bool disconnect_ports(jack_client *client, const char *prefix, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         char name[256];
@@ -88,14 +88,14 @@ static bool unwire_ports(jack_client *client, const char *prefix, uint32_t count
     return true;
 }
 
-wfx_status wfx_jack_unwire(uint32_t inputs, uint32_t outputs, wfx_error *err)
+wfx_status wfx_jack_disconnect_ports(uint32_t inputs, uint32_t outputs, wfx_error *err)
 {
-    jack_client *client = open_errand();
-    const bool unwired =
-        client && unwire_ports(client, "in", inputs) && unwire_ports(client, "out", outputs);
+    jack_client *client = open_temporary_client();
+    const bool disconnected = client && disconnect_ports(client, "in", inputs) &&
+                              disconnect_ports(client, "out", outputs);
     if (client)
         jack_client_close(client);
-    if (!unwired)
+    if (!disconnected)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "the JACK server refuses to unwire the ports; leave out --no-connect");
     return WFX_OK;

@@ -16,7 +16,7 @@ const char *wfx_jack_client_name(void);
 /* The server's period, or 0 if it does not answer. */
 uint32_t wfx_jack_period_frames(void);
 
-/* Undoes the wiring that starting a stream has made. Errors: WFX_ERR_DEVICE. */
-wfx_status wfx_jack_unwire(uint32_t inputs, uint32_t outputs, wfx_error *err);
+/* Removes the connections that starting a stream has made. Errors: WFX_ERR_DEVICE. */
+wfx_status wfx_jack_disconnect_ports(uint32_t inputs, uint32_t outputs, wfx_error *err);
 
 #endif

@@ -18,14 +18,14 @@ struct wfx_playback {
     atomic_bool ended; /* all is in the ring, and the reader, status and error stay as they are */
     wfx_status status;
     wfx_error error;
-    _Atomic uint64_t starved_frames;
+    _Atomic uint64_t underrun_frames;
 };
 
 static void read_chunk(wfx_playback *playback)
 {
-    const wfx_stretch room = wfx_audio_ring_room(&playback->ring, CHUNK_FRAMES);
+    const wfx_ring_region room = wfx_audio_ring_writable(&playback->ring, CHUNK_FRAMES);
     if (!room.frames) {
-        wfx_audio_ring_nap();
+        wfx_audio_ring_sleep();
         return;
     }
     size_t got = 0;
@@ -84,7 +84,7 @@ wfx_layout wfx_playback_layout(const wfx_playback *playback)
     return wfx_reader_info(playback->reader)->layout;
 }
 
-uint32_t wfx_playback_pull(wfx_playback *playback, wfx_route route, wfx_bus to, uint32_t frames,
+uint32_t wfx_playback_pull(wfx_playback *playback, wfx_channel_map map, wfx_bus to, uint32_t frames,
                            bool wait)
 {
     uint32_t done = 0;
@@ -92,33 +92,33 @@ uint32_t wfx_playback_pull(wfx_playback *playback, wfx_route route, wfx_bus to, 
     while (done < frames) {
         /* Asked first: after the end, an empty ring stays empty. */
         ended = playback->ended;
-        const wfx_stretch sound = wfx_audio_ring_sound(&playback->ring, frames - done);
+        const wfx_ring_region sound = wfx_audio_ring_readable(&playback->ring, frames - done);
         if (!sound.frames && (ended || !wait))
             break;
         if (!sound.frames)
-            wfx_audio_ring_nap();
-        for (uint32_t i = 0; i < route.count; i++)
-            memcpy(wfx_bus_f32(to, i) + done, wfx_bus_f32(sound.bus, wfx_route_at(route, i)),
+            wfx_audio_ring_sleep();
+        for (uint32_t i = 0; i < map.count; i++)
+            memcpy(wfx_bus_f32(to, i) + done, wfx_bus_f32(sound.bus, wfx_channel_map_at(map, i)),
                    sound.frames * sizeof(float));
         wfx_audio_ring_take(&playback->ring, sound.frames);
         done += (uint32_t)sound.frames;
     }
-    for (uint32_t i = 0; i < route.count; i++)
+    for (uint32_t i = 0; i < map.count; i++)
         memset(wfx_bus_f32(to, i) + done, 0, (frames - done) * sizeof(float));
     if (ended)
         return done;
-    playback->starved_frames += frames - done;
+    playback->underrun_frames += frames - done;
     return frames;
 }
 
 wfx_status wfx_playback_report(const wfx_playback *playback, wfx_listener listener, wfx_error *err)
 {
-    const uint64_t starved_frames = playback->starved_frames;
-    if (starved_frames)
+    const uint64_t underrun_frames = playback->underrun_frames;
+    if (underrun_frames)
         wfx_tell(listener, WFX_WARNING,
                  "the file of --play was read too slowly, which put %" PRIu64
                  " frames of silence into it; play it from a faster disk",
-                 starved_frames);
+                 underrun_frames);
     if (!playback->ended)
         return WFX_OK;
     if (playback->status != WFX_OK)

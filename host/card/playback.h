@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "host/card/route.h"
+#include "host/card/channel_map.h"
 #include "host/io/reader.h"
 
 typedef struct wfx_playback wfx_playback;
@@ -19,7 +19,7 @@ wfx_layout wfx_playback_layout(const wfx_playback *playback);
 
 /* Overwrites `to` with the routed channels. Unless it may wait, what has not been read in time is
  * silence. Returns fewer than `frames` at the end, from where on all is silence. [audio-thread] */
-uint32_t wfx_playback_pull(wfx_playback *playback, wfx_route route, wfx_bus to, uint32_t frames,
+uint32_t wfx_playback_pull(wfx_playback *playback, wfx_channel_map map, wfx_bus to, uint32_t frames,
                            bool wait);
 
 /* Warns of silence that was put in, and of flaws in a file that was read to its end.

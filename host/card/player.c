@@ -81,8 +81,8 @@ static void gather(wfx_player *player, const float *const *in, uint32_t start, u
     const wfx_player_options *options = &player->options;
     if (!options->playback) {
         for (uint32_t i = 0; i < options->inputs.count; i++)
-            memcpy(wfx_bus_f32(player->in.bus, i), in[wfx_route_at(options->inputs, i)] + start,
-                   frames * sizeof(float));
+            memcpy(wfx_bus_f32(player->in.bus, i),
+                   in[wfx_channel_map_at(options->inputs, i)] + start, frames * sizeof(float));
         return;
     }
     const uint32_t got = wfx_playback_pull(options->playback, options->inputs, player->in.bus,
@@ -109,10 +109,10 @@ static void follow_tail(wfx_player *player, uint32_t frames)
 
 static void scatter(const wfx_player *player, float *const *out, uint32_t start, uint32_t frames)
 {
-    const wfx_route route = player->options.outputs;
+    const wfx_channel_map map = player->options.outputs;
     const wfx_bus bus = player->out.bus;
-    for (uint32_t i = 0; i < route.count; i++)
-        memcpy(out[wfx_route_at(route, i)] + start, wfx_bus_f32(bus, i % bus.channels),
+    for (uint32_t i = 0; i < map.count; i++)
+        memcpy(out[wfx_channel_map_at(map, i)] + start, wfx_bus_f32(bus, i % bus.channels),
                frames * sizeof(float));
 }
 
@@ -163,9 +163,9 @@ void wfx_player_process(wfx_player *player, const float *const *in, float *const
         scatter(player, out, done, piece);
         done += piece;
     }
-    const wfx_route route = player->options.outputs;
-    for (uint32_t i = 0; i < route.count && done < frames; i++)
-        memset(out[wfx_route_at(route, i)] + done, 0, (frames - done) * sizeof(float));
+    const wfx_channel_map map = player->options.outputs;
+    for (uint32_t i = 0; i < map.count && done < frames; i++)
+        memset(out[wfx_channel_map_at(map, i)] + done, 0, (frames - done) * sizeof(float));
     player->busy_nanoseconds += (uint64_t)(1e9 * (wfx_seconds() - started));
 }
 

@@ -16,8 +16,8 @@ typedef struct wfx_player_options {
     wfx_live *live;
     wfx_playback *playback;   /* NULL to listen to the card */
     wfx_recording *recording; /* may be NULL */
-    wfx_route inputs;         /* one per input of the chain */
-    wfx_route outputs;        /* one per output of the chain, or any number if it has just one */
+    wfx_channel_map inputs;   /* one per input of the chain */
+    wfx_channel_map outputs;  /* one per output of the chain, or any number if it has just one */
     uint32_t callback_frames; /* the longest that is expected */
     uint64_t duration_frames; /* or WFX_ENDLESS, which a playback ends after its tail */
     uint32_t fade_frames;     /* follows the end, and is not recorded; at least 1 */
@@ -44,7 +44,7 @@ typedef struct wfx_player_status {
 /* Release it with wfx_player_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err);
 
-/* `in` and `out` hold a buffer for each channel up to the routes' spans; with a playback, `in` is
+/* `in` and `out` hold a buffer for each channel up to the maps' spans; with a playback, `in` is
  * not used. It overwrites the routed outputs and leaves the others alone. It never allocates,
  * locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
 void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,

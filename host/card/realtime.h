@@ -1,4 +1,4 @@
-/* What the system grants to a program that must never be late. */
+/* Real-time scheduling and locked memory. */
 #ifndef WFX_CARD_REALTIME_H
 #define WFX_CARD_REALTIME_H
 

@@ -35,7 +35,7 @@ static void *sync_behind(void *context)
         if (atomic_exchange(&recording->unsynced, false))
             wfx_writer_sync(recording->writer, &(wfx_error){0});
         else
-            wfx_audio_ring_nap();
+            wfx_audio_ring_sleep();
     }
     return NULL;
 }
@@ -50,7 +50,7 @@ static void *write_behind(void *context)
             return NULL;
         const uint64_t due = published + recording->publication_frames;
         const size_t most = wfx_min(due - ring->taken_frames, CHUNK_FRAMES);
-        const wfx_stretch sound = wfx_audio_ring_sound(ring, most);
+        const wfx_ring_region sound = wfx_audio_ring_readable(ring, most);
         status = wfx_writer_write(recording->writer, sound.bus, sound.frames, &recording->error);
         wfx_audio_ring_take(ring, sound.frames);
         if (status == WFX_OK && ring->taken_frames == due) {
@@ -59,7 +59,7 @@ static void *write_behind(void *context)
             recording->unsynced = true;
         }
         if (sound.frames < most)
-            wfx_audio_ring_nap();
+            wfx_audio_ring_sleep();
     }
 
     /* A file that merely cannot grow any longer is still worth having. */
@@ -109,13 +109,13 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout la
 void wfx_recording_push(wfx_recording *recording, wfx_bus from, uint32_t frames, bool wait)
 {
     for (size_t done = 0; done < frames && !recording->ended;) {
-        const wfx_stretch room = wfx_audio_ring_room(&recording->ring, frames - done);
+        const wfx_ring_region room = wfx_audio_ring_writable(&recording->ring, frames - done);
         if (!room.frames && !wait) {
             recording->dropped_frames += frames - done;
             return;
         }
         if (!room.frames)
-            wfx_audio_ring_nap();
+            wfx_audio_ring_sleep();
         for (uint32_t channel = 0; channel < room.bus.channels; channel++)
             memcpy(wfx_bus_f32(room.bus, channel), wfx_bus_f32(from, channel) + done,
                    room.frames * sizeof(float));
@@ -140,7 +140,7 @@ wfx_status wfx_recording_finish(wfx_recording *recording, wfx_error *err)
 {
     recording->end_frame = recording->ring.put_frames;
     while (!recording->ended)
-        wfx_audio_ring_nap();
+        wfx_audio_ring_sleep();
     return wfx_recording_check(recording, err);
 }
 

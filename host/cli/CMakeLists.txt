@@ -2,7 +2,7 @@ add_executable(warpfx
   main.c help.c options.c
 
   # What several commands share.
-  chain.c isolate.c output.c phrases.c plugin_trial.c print.c progress.c sameness.c shield.c sides.c
+  chain.c subprocess.c output.c phrases.c plugin_trial.c print.c progress.c same_plans.c plugin_guard.c sides.c
   signals.c table.c terminal.c
 
   # The commands.
@@ -14,7 +14,7 @@ add_executable(warpfx
   compare/verdict.c
   info/info.c info/params.c info/plugin.c
   list/list.c list/absent_gpus.c list/backends.c list/plugins.c
-  live/live.c live/chains.c live/guard.c live/patch.c live/view.c
+  live/live.c live/chains.c live/watchdog.c live/io_setup.c live/view.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfx PRIVATE

@@ -8,7 +8,7 @@
 
 enum { MOST_NAMED = 10, NAMES_BYTES = 1000 };
 
-/* How the files met full scale. */
+/* Which files clipped or were turned down, and by how much. */
 typedef struct levels {
     wfx_writer_totals all; /* the sum of the clipped samples, the highest peak, the lowest gain */
     size_t clipped_files, turned_down_files;

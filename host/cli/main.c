@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "host/cli/command.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
-#include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "kernels/cpu/simd.h"
 
@@ -91,7 +91,7 @@ int main(int argc, char **argv)
 {
     cli_print_init();
     cli_signals_init();
-    cli_shield_init();
+    cli_plugin_guard_init();
 
     wfx_error err;
     cli_line line;
@@ -99,6 +99,6 @@ int main(int argc, char **argv)
     if (status == WFX_OK)
         status = run(&line, &err);
     cli_line_release(&line);
-    cli_signals_obey();
+    cli_signals_raise_pending();
     return cli_conclude(status, &err);
 }

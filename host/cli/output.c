@@ -7,8 +7,8 @@
 
 #include "host/analysis/decibels.h"
 #include "host/base/same_file.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
-#include "host/cli/shield.h"
 #include "host/graph/reads.h"
 
 static bool is_file(void *context, const char *path)

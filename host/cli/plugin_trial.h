@@ -1,4 +1,5 @@
-/* Learning about a plugin by loading it, which `list` and `info` do only under cli_isolate(). */
+/* Learning about a plugin by loading it, which `list` and `info` do only under
+ * cli_subprocess_run(). */
 #ifndef WFX_CLI_PLUGIN_TRIAL_H
 #define WFX_CLI_PLUGIN_TRIAL_H
 

@@ -7,7 +7,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "host/cli/shield.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/terminal.h"
 
 enum { LAST_CODE_POINT = 0x10FFFF };
@@ -33,7 +33,7 @@ void cli_print_init(void)
 {
     /* Only the character set: numbers keep their point, and output is the same everywhere. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    /* A message leaves whole, even when several programs share the stream. */
+    /* Each message is one write, so programs that share the stream do not mix their lines. */
     setvbuf(stderr, NULL, _IOLBF, 0);
     json_set_alloc_funcs(allocate_or_exit, free);
 }

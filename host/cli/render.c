@@ -6,9 +6,9 @@
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
 #include "host/cli/output.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
-#include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "host/engine/render.h"
 #include "host/io/container.h"
@@ -75,10 +75,10 @@ static wfx_status open_writer(session *render, wfx_error *err)
         .altered = plan->alters,
     };
     cli_signals_defer();
-    cli_shield_lend_stdout(true);
+    cli_use_real_stdout(true);
     wfx_status status = wfx_writer_open(render->out_path, render->job.reader, &options,
                                         render->listener, &render->job.writer, err);
-    cli_shield_lend_stdout(false);
+    cli_use_real_stdout(false);
     return status;
 }
 

@@ -36,8 +36,8 @@ static bool has_gpu_path(const wfx_entry *entry)
     return false;
 }
 
-/* What `cpu` is best held against: a GPU, or failing that the reference. */
-static wfx_backend find_rival(const cli_line *line, cli_sides *sides)
+/* The back end to compare `cpu` with: a GPU, or else the reference. */
+static wfx_backend choose_other_backend(const cli_line *line, cli_sides *sides)
 {
     sides->reason = "no effect of the chain has a GPU path";
     if (!has_gpu_path(sides->specs[0]->first))
@@ -61,9 +61,9 @@ static wfx_status choose_backends(const cli_line *line, cli_sides *sides, wfx_er
         return WFX_OK;
 
     if (!names_b)
-        *b = names_a && *a != WFX_BACKEND_CPU ? WFX_BACKEND_CPU : find_rival(line, sides);
+        *b = names_a && *a != WFX_BACKEND_CPU ? WFX_BACKEND_CPU : choose_other_backend(line, sides);
     if (!names_b && !names_a && *b == WFX_BACKEND_REFERENCE)
-        *b = WFX_BACKEND_CPU; /* the truth goes first, since a residual is relative to A */
+        *b = WFX_BACKEND_CPU; /* the reference is A, since a residual is relative to A */
     if (!names_a)
         *a = *b == WFX_BACKEND_CPU ? WFX_BACKEND_REFERENCE : WFX_BACKEND_CPU;
 

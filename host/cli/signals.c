@@ -61,7 +61,7 @@ wfx_status cli_signals_check(wfx_error *err)
     return pending ? wfx_fail(err, WFX_ERR_CANCELLED, "interrupted") : WFX_OK;
 }
 
-void cli_signals_obey(void)
+void cli_signals_raise_pending(void)
 {
     if (pending)
         end_by(pending);

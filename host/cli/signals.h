@@ -13,7 +13,7 @@ void cli_signals_init(void);
 void cli_signals_catch(void (*handler)(int));
 
 /* From now on the first SIGINT, SIGTERM or SIGHUP is only noted. A second ends the program, and
- * so does going two seconds without cli_signals_obey(). */
+ * so does going two seconds without cli_signals_raise_pending(). */
 void cli_signals_defer(void);
 
 bool cli_signals_pending(void);
@@ -22,6 +22,6 @@ bool cli_signals_pending(void);
 wfx_status cli_signals_check(wfx_error *err);
 
 /* Ends the program by the signal that was noted, if any, so that a calling script stops too. */
-void cli_signals_obey(void);
+void cli_signals_raise_pending(void);
 
 #endif

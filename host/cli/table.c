@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "host/cli/json.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
-#include "host/cli/shield.h"
 
 enum { MAX_COLUMNS = 8, COLUMN_GAP = 2, MAX_WIDTH = 50 };
 
@@ -12,7 +12,7 @@ enum { MAX_COLUMNS = 8, COLUMN_GAP = 2, MAX_WIDTH = 50 };
 static json_t *cell_of(const cli_column *columns, size_t column, const json_t *row)
 {
     const json_t *value = json_object_get(row, columns[column].key);
-    const int indent = column == 0 ? 2 * (int)cli_whole(row, "depth") : 0;
+    const int indent = column == 0 ? 2 * (int)cli_get_integer(row, "depth") : 0;
     if (json_is_integer(value))
         return json_sprintf("%*s%" JSON_INTEGER_FORMAT, indent, "", json_integer_value(value));
     const char *text = !row                    ? columns[column].heading
@@ -60,7 +60,7 @@ static json_t *lay_out(const cli_column *columns, const json_t *row)
     return cells;
 }
 
-/* What is still too wide pushes only its own line aside. */
+/* A cell that is still too wide shifts only its own line. */
 static void widen(int *widths, const json_t *cells)
 {
     for (size_t column = 0; column < json_array_size(cells); column++) {

@@ -46,13 +46,13 @@ static wfx_status open_descriptors(wfx_control *control, const wfx_control_optio
 {
     control->socket = -1;
     control->epoll = epoll_create1(EPOLL_CLOEXEC);
-    control->router.hush.timer = wfx_timer_open();
+    control->router.throttle.timer = wfx_timer_open();
     wfx_status status =
         options->address ? wfx_osc_listen(options->address, &control->socket, err) : WFX_OK;
     if (status != WFX_OK)
         return status;
 
-    bool waiting = wait_for(control, control->router.hush.timer) &&
+    bool waiting = wait_for(control, control->router.throttle.timer) &&
                    (control->socket < 0 || wait_for(control, control->socket));
     for (size_t i = 0; i < options->side_count && waiting; i++)
         waiting = open_side(control, options, i);
@@ -68,7 +68,7 @@ wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **ou
     wfx_control *control = calloc(1, sizeof *control);
     if (!control)
         return wfx_out_of_memory(err);
-    control->router.hush.listener = options->listener;
+    control->router.throttle.listener = options->listener;
     control->inbox.handle = wfx_router_handle;
     control->inbox.context = &control->router;
 
@@ -95,7 +95,7 @@ void wfx_control_serve(wfx_control *control, wfx_live *live)
     }
     if (control->socket >= 0)
         wfx_osc_receive(control->socket, &control->inbox);
-    wfx_hush_serve(&control->router.hush);
+    wfx_log_throttle_serve(&control->router.throttle);
 }
 
 const char *wfx_control_loaded(const wfx_control *control, size_t side)
@@ -115,7 +115,7 @@ void wfx_control_close(wfx_control *control)
         return;
     close_if_open(control->epoll);
     close_if_open(control->socket);
-    close_if_open(control->router.hush.timer);
+    close_if_open(control->router.throttle.timer);
     for (size_t i = 0; i < control->router.side_count; i++) {
         close_if_open(control->router.sides[i].watch.inotify);
         close_if_open(control->router.sides[i].watch.timer);

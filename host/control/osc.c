@@ -117,7 +117,7 @@ static void read_value(lo_message decoded, wfx_osc_message *message)
     if (message->is_number) {
         lo_arg number; /* OSC aligns values to 4 bytes, even those of 8 */
         memcpy(&number, value, lo_arg_size(type, NULL));
-        /* No more digits than were meant, or 0.1 would lie outside a range that ends there. */
+        /* Only the type's significant digits, or 0.1 would lie outside a range that ends at 0.1. */
         snprintf(text, sizeof message->text, "%.*Lg", type == LO_FLOAT ? FLT_DIG + 1 : DBL_DIG,
                  lo_hires_val(type, &number));
     } else if (type == LO_TRUE || type == LO_FALSE) {
@@ -161,7 +161,7 @@ static bool read_packet(wfx_osc_inbox *inbox, char *data, size_t bytes, unsigned
 
 void wfx_osc_receive(int socket, wfx_osc_inbox *inbox)
 {
-    static const wfx_osc_message garbled = {
+    static const wfx_osc_message malformed = {
         .address = "a packet", .fault = "it is not OSC, or is cut short; check the sender"};
     char datagram[DATAGRAM_BYTES];
     for (unsigned i = 0; i < DATAGRAMS_PER_CALL; i++) {
@@ -169,7 +169,7 @@ void wfx_osc_receive(int socket, wfx_osc_inbox *inbox)
         if (bytes < 0)
             break;
         if (!read_packet(inbox, datagram, (size_t)bytes, 0))
-            post(inbox, &garbled);
+            post(inbox, &malformed);
     }
     deliver(inbox);
 }

@@ -106,7 +106,8 @@ static void answer(wfx_router *router, const char *label, const wfx_osc_message 
         wfx_error_set(line, "%sOSC: ignored %s: %s", label, message->address, line->message);
     char topic[sizeof message->address];
     snprintf(topic, sizeof topic, "%.3s%.252s", label, message->address);
-    wfx_hush_tell(&router->hush, topic, status == WFX_OK ? WFX_NOTE : WFX_WARNING, line);
+    wfx_log_throttle_tell(&router->throttle, topic, status == WFX_OK ? WFX_NOTE : WFX_WARNING,
+                          line);
 }
 
 /* Marks the sides that an address is for, and returns it without any /a or /b. Without one, it is

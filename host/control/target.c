@@ -7,7 +7,7 @@
 #include "host/base/same_file.h"
 #include "host/graph/preset_search.h"
 
-/* A preset that cannot be watched is no reason to stop the music. */
+/* A preset that cannot be watched is only a warning: playing goes on. */
 static void follow(wfx_target *target, const char *path)
 {
     wfx_error err;

@@ -70,7 +70,7 @@ wfx_status wfx_watch_follow(wfx_watch *watch, const char *path, wfx_error *err)
     return status;
 }
 
-static void heed(const wfx_watch *watch, const struct inotify_event *event)
+static void handle_event(const wfx_watch *watch, const struct inotify_event *event)
 {
     const bool lost = event->mask & IN_Q_OVERFLOW;
     if (!lost && !(event->len && is_watched(watch, event->wd, event->name)))
@@ -90,7 +90,7 @@ bool wfx_watch_saved(wfx_watch *watch)
     for (ssize_t bytes; (bytes = read(watch->inotify, events, sizeof events)) > 0;) {
         for (const char *cursor = events; cursor < events + bytes;) {
             const struct inotify_event *event = (const struct inotify_event *)cursor;
-            heed(watch, event);
+            handle_event(watch, event);
             cursor += sizeof *event + event->len;
         }
     }

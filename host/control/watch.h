@@ -25,11 +25,11 @@ typedef struct wfx_watch {
     size_t hop_count;
 } wfx_watch;
 
-/* Turns to this file, which may be the present one behind a link that has changed; "" is none.
+/* Watches this file from now on; "" is none. It may be the same path, if a link on it has changed.
  * Errors: WFX_ERR_FILE. */
 wfx_status wfx_watch_follow(wfx_watch *watch, const char *path, wfx_error *err);
 
-/* True once after each save, when the file has come to rest. Call it when either descriptor is
+/* True once after each save, when the writes have stopped. Call it when either descriptor is
  * readable, or at any other time. */
 bool wfx_watch_saved(wfx_watch *watch);
 

@@ -104,7 +104,7 @@ static wfx_bus bus_of_side(const wfx_live_pair *pair, size_t side)
 static void tap_sides(wfx_live_pair *pair, uint32_t frames)
 {
     for (size_t done = 0; done < frames;) {
-        const wfx_stretch room = wfx_audio_ring_room(&pair->tap, frames - done);
+        const wfx_ring_region room = wfx_audio_ring_writable(&pair->tap, frames - done);
         if (room.frames == 0)
             return;
         for (size_t channel = 0; channel < pair->both.channels; channel++)

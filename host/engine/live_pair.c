@@ -159,7 +159,7 @@ void wfx_live_pair_match(wfx_live_pair *pair)
     for (size_t side = 0; side < 2; side++)
         heed_upsets(pair, side, waiting_frames);
     while (waiting_frames > 0) {
-        const wfx_stretch sound = wfx_audio_ring_sound(&pair->tap, waiting_frames);
+        const wfx_ring_region sound = wfx_audio_ring_readable(&pair->tap, waiting_frames);
         wfx_live_match_add(pair->match, sound.bus, sound.frames);
         wfx_audio_ring_take(&pair->tap, sound.frames);
         waiting_frames -= sound.frames;

@@ -52,12 +52,12 @@ static wfx_status probe(wfx_decoder *decoder, wfx_error *err)
     self->facts = json_loadfd(output, 0, NULL);
     close(output);
 
-    wfx_error complaint;
-    if (!wfx_ffmpeg_finish(&self->child, self->facts, &complaint))
+    wfx_error child_error;
+    if (!wfx_ffmpeg_finish(&self->child, self->facts, &child_error))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: is not a sound file of a known kind, or is damaged or cut short "
                         "(%.200s); export it again as WAV or FLAC",
-                        decoder->name, complaint.message);
+                        decoder->name, child_error.message);
     if (!wfx_ffmpeg_sound(self->facts))
         return wfx_fail(err, WFX_ERR_CONTENT, "%s: has no sound track; name a file that has one",
                         decoder->name);
@@ -68,13 +68,13 @@ static wfx_status probe(wfx_decoder *decoder, wfx_error *err)
 static wfx_status finish(wfx_decoder *decoder, wfx_error *err)
 {
     ffmpeg_state *self = decoder->state;
-    wfx_error complaint;
-    const bool succeeded = wfx_ffmpeg_finish(&self->child, self->facts, &complaint);
-    decoder->cut_short = strstr(complaint.message, "ended prematurely");
-    if (succeeded && (!*complaint.message || decoder->cut_short))
+    wfx_error child_error;
+    const bool succeeded = wfx_ffmpeg_finish(&self->child, self->facts, &child_error);
+    decoder->cut_short = strstr(child_error.message, "ended prematurely");
+    if (succeeded && (!*child_error.message || decoder->cut_short))
         return WFX_OK;
-    return wfx_codec_damaged(decoder, *complaint.message ? complaint.message : "ffmpeg was stopped",
-                             err);
+    return wfx_codec_damaged(
+        decoder, *child_error.message ? child_error.message : "ffmpeg was stopped", err);
 }
 
 static int subtype_of(const json_t *stream)

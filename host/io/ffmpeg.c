@@ -82,25 +82,25 @@ static bool is_about_video(const char *line, const json_t *facts)
     return false;
 }
 
-bool wfx_ffmpeg_finish(wfx_ffmpeg *child, const json_t *facts, wfx_error *complaint)
+bool wfx_ffmpeg_finish(wfx_ffmpeg *child, const json_t *facts, wfx_error *child_error)
 {
     /* The status stays 0 if the program that uses the library reaps children by itself. */
     int status = 0;
     while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
         continue;
     child->pid = 0;
-    complaint->message[0] = '\0';
+    child_error->message[0] = '\0';
     FILE *messages = fdopen(child->messages, "r");
     if (!messages) {
         close(child->messages);
         return false;
     }
     rewind(messages);
-    for (char line[512]; !*complaint->message && fgets(line, sizeof line, messages);) {
+    for (char line[512]; !*child_error->message && fgets(line, sizeof line, messages);) {
         line[strcspn(line, "\n")] = '\0';
         const char *after = strstr(line, line[0] == '[' ? "] " : "fd/0: ");
         if (!is_about_video(line, facts))
-            wfx_error_set(complaint, "%s", after ? strchr(after, ' ') + 1 : line);
+            wfx_error_set(child_error, "%s", after ? strchr(after, ' ') + 1 : line);
     }
     fclose(messages);
     return status == 0;

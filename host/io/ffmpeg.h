@@ -22,10 +22,10 @@ typedef struct wfx_ffmpeg {
 wfx_status wfx_ffmpeg_start(wfx_ffmpeg *child, const wfx_decoder *decoder, const char *program,
                             const char *const *words, int *output, wfx_error *err);
 
-/* Waits for it, and returns whether it succeeded. `complaint` takes the first error that it
+/* Waits for it, and returns whether it succeeded. `child_error` takes the first error that it
  * printed, or is left empty. Those about the video streams among `facts`, which may be NULL, do not
  * count. */
-bool wfx_ffmpeg_finish(wfx_ffmpeg *child, const json_t *facts, wfx_error *complaint);
+bool wfx_ffmpeg_finish(wfx_ffmpeg *child, const json_t *facts, wfx_error *child_error);
 
 /* Ends it, if it is running. */
 void wfx_ffmpeg_stop(wfx_ffmpeg *child);

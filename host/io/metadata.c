@@ -102,7 +102,7 @@ static wfx_status make_chunks(wfx_transfer *copy, size_t first, size_t end, char
     if (copy->tags)
         wfx_tags_write_chunks(copy);
     const bool failed = (ferror(copy->chunks) | fclose(copy->chunks)) ||
-                        (copy->tags && copy->taglib->census(copy->tags).error);
+                        (copy->tags && copy->taglib->summarize(copy->tags).error);
     copy->chunks = NULL;
     wfx_metadata_release(copy);
     return failed ? wfx_out_of_memory(err) : WFX_OK;

@@ -283,7 +283,7 @@ void destroy(wfx_tags *tags)
     delete tags;
 }
 
-wfx_tags_census census(wfx_tags *tags)
+wfx_tags_summary summarize(wfx_tags *tags)
 {
     return {tags->properties.size(), tags->pictures.size(), tags->others.size(),
             !tags->id3.isEmpty(), tags->error};
@@ -404,5 +404,5 @@ int prepend_id3(wfx_tags *tags, int fd)
 } // namespace
 
 extern "C" const wfx_taglib wfx_taglib_functions = {
-    create,    destroy, census,        read_file,  read_id3,       add,
+    create,    destroy, summarize,     read_file,  read_id3,       add,
     add_cover, filter,  drop_pictures, render_id3, write_comments, prepend_id3};

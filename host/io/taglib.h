@@ -12,17 +12,17 @@ typedef struct wfx_tag {
     const char *key, *text;
 } wfx_tag;
 
-typedef struct wfx_tags_census {
+typedef struct wfx_tags_summary {
     size_t keys, pictures;
     size_t others; /* such as ID3's chapters and ratings, which only their own scheme holds */
     bool from_id3;
     int error; /* the first, of any call */
-} wfx_tags_census;
+} wfx_tags_summary;
 
 typedef struct wfx_taglib {
     wfx_tags *(*create)(void); /* NULL if there is no memory */
     void (*destroy)(wfx_tags *tags);
-    wfx_tags_census (*census)(wfx_tags *tags);
+    wfx_tags_summary (*summarize)(wfx_tags *tags);
 
     /* Each adds what it finds. */
     void (*read_file)(wfx_tags *tags, int fd, bool mpeg); /* TagLib fails to recognise some MP3s */

@@ -142,7 +142,7 @@ static void read_probed_picture(wfx_transfer *copy, const json_t *stream)
 
 static void read_probed(wfx_transfer *copy, const json_t *facts)
 {
-    const wfx_tags_census found = copy->taglib->census(copy->tags);
+    const wfx_tags_summary found = copy->taglib->summarize(copy->tags);
     const json_t *streams = json_object_get(facts, "streams");
     const json_t *format = json_object_get(facts, "format");
     if (!found.keys)

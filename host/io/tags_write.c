@@ -111,7 +111,7 @@ static bool put_list(wfx_transfer *copy, bool caf)
 
 void wfx_tags_write_chunks(wfx_transfer *copy)
 {
-    const wfx_tags_census found = copy->taglib->census(copy->tags);
+    const wfx_tags_summary found = copy->taglib->summarize(copy->tags);
     if (copy->family == WFX_FAMILY_CAF) {
         put_list(copy, true);
         lose_pictures(copy, 0);
@@ -128,7 +128,7 @@ void wfx_tags_write_file(wfx_transfer *copy, wfx_sink *sink)
 {
     const wfx_taglib *taglib = copy->taglib;
     const int type = copy->container->type;
-    const wfx_tags_census found = taglib->census(copy->tags);
+    const wfx_tags_summary found = taglib->summarize(copy->tags);
     if (!found.keys && !found.pictures && !found.others)
         return;
     if (type == SF_FORMAT_MPEG) {

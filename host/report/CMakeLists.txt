@@ -1,6 +1,6 @@
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
 
-add_library(wfx_report STATIC document.c envelope.c excerpt.c report.c spectra.c)
+add_library(wfx_report STATIC document.c envelope.c excerpt.c report.c spectrogram.c)
 target_link_libraries(wfx_report
   PUBLIC wfx_analysis PkgConfig::JANSSON
   PRIVATE wfx_dsp wfx_io PkgConfig::EBUR128 PkgConfig::NETTLE PkgConfig::SNDFILE

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "host/report/trio.h"
+#include "host/report/block.h"
 
 typedef struct wfx_envelope wfx_envelope;
 
@@ -12,7 +12,7 @@ typedef struct wfx_envelope wfx_envelope;
  * memory; release it with free(). */
 wfx_envelope *wfx_envelope_create(uint64_t first_frame, uint64_t frames, size_t max_slots);
 
-void wfx_envelope_add(wfx_envelope *envelope, const wfx_trio *trio);
+void wfx_envelope_add(wfx_envelope *envelope, const wfx_report_block *block);
 
 /* NULL if there is no memory. */
 json_t *wfx_envelope_describe(const wfx_envelope *envelope);

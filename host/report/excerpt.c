@@ -13,7 +13,7 @@ enum {
     MAX_SECONDS = 20,
     MAX_SAMPLES = 3840000, /* 20.5 MB as base64; the plots take under 3 MB */
     MAX_CHANNELS = 2,
-    MAX_LANES = 2 * MAX_CHANNELS,
+    MAX_TRACKS = 2 * MAX_CHANNELS,
 
     /* Web Audio promises no other rates. */
     MIN_RATE_HZ = 8000,
@@ -34,14 +34,15 @@ wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, wfx_frame_range within, ui
 {
     const bool playable = pair->rate_hz >= MIN_RATE_HZ && pair->rate_hz <= MAX_RATE_HZ;
     const uint32_t rate_hz = playable ? pair->rate_hz : RESAMPLED_RATE_HZ;
-    const uint32_t channels = (uint32_t)wfx_min(pair->channels, MAX_CHANNELS), lanes = 2 * channels;
-    const uint64_t seconds = wfx_min(MAX_SECONDS, MAX_SAMPLES / (lanes * rate_hz));
+    const uint32_t channels = (uint32_t)wfx_min(pair->channels, MAX_CHANNELS),
+                   tracks = 2 * channels;
+    const uint64_t seconds = wfx_min(MAX_SECONDS, MAX_SAMPLES / (tracks * rate_hz));
     const uint64_t taken = wfx_min(within.end - within.first, seconds * pair->rate_hz);
     const uint64_t first_frame =
         wfx_min(wfx_max(around_frame, within.first + taken / 2) - taken / 2, within.end - taken);
     const size_t kept = wfx_max(wfx_resampled_frames(taken, pair->rate_hz, rate_hz), 1);
 
-    wfx_excerpt *excerpt = calloc(1, sizeof *excerpt + kept * lanes * sizeof(double));
+    wfx_excerpt *excerpt = calloc(1, sizeof *excerpt + kept * tracks * sizeof(double));
     if (!excerpt)
         return NULL;
     *excerpt = (wfx_excerpt){
@@ -50,7 +51,7 @@ wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, wfx_frame_range within, ui
         .first_channel = (uint32_t)wfx_min(around_channel / 2 * 2, pair->channels - channels),
         .channels = channels,
         .rate_hz = rate_hz,
-        .resampler = playable ? NULL : wfx_resampler_create(pair->rate_hz, rate_hz, lanes, true),
+        .resampler = playable ? NULL : wfx_resampler_create(pair->rate_hz, rate_hz, tracks, true),
         .frames = kept,
     };
     if (playable || excerpt->resampler)
@@ -59,38 +60,38 @@ wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, wfx_frame_range within, ui
     return NULL;
 }
 
-/* With no lanes, drains the resampler. */
-static void keep(wfx_excerpt *excerpt, const double *const *lanes, size_t frames)
+/* With no tracks, drains the resampler. */
+static void keep(wfx_excerpt *excerpt, const double *const *tracks, size_t frames)
 {
-    const uint32_t lane_count = 2 * excerpt->channels;
-    double *to = excerpt->samples + excerpt->frames_kept * lane_count;
+    const uint32_t track_count = 2 * excerpt->channels;
+    double *to = excerpt->samples + excerpt->frames_kept * track_count;
     size_t made = frames;
     if (excerpt->resampler)
-        soxr_process(excerpt->resampler, lanes, frames, NULL, to,
+        soxr_process(excerpt->resampler, tracks, frames, NULL, to,
                      excerpt->frames - excerpt->frames_kept, &made);
     else
         for (size_t i = 0; i < frames; i++)
-            for (uint32_t lane = 0; lane < lane_count; lane++)
-                *to++ = lanes[lane][i];
+            for (uint32_t track = 0; track < track_count; track++)
+                *to++ = tracks[track][i];
     excerpt->frames_kept += made;
 }
 
-void wfx_excerpt_add(wfx_excerpt *excerpt, const wfx_trio *trio)
+void wfx_excerpt_add(wfx_excerpt *excerpt, const wfx_report_block *block)
 {
-    const uint64_t from = wfx_max(trio->first_frame, excerpt->first_frame);
-    const uint64_t to = wfx_min(trio->first_frame + trio->frames, excerpt->end_frame);
+    const uint64_t from = wfx_max(block->first_frame, excerpt->first_frame);
+    const uint64_t to = wfx_min(block->first_frame + block->frames, excerpt->end_frame);
     if (from >= to)
         return;
-    const wfx_bus a = wfx_bus_skip(trio->sounds[WFX_TRIO_A], from - trio->first_frame);
+    const wfx_bus a = wfx_bus_skip(block->sounds[WFX_REPORT_A], from - block->first_frame);
     const wfx_bus difference =
-        wfx_bus_skip(trio->sounds[WFX_TRIO_DIFFERENCE], from - trio->first_frame);
-    const double *lanes[MAX_LANES] = {0};
+        wfx_bus_skip(block->sounds[WFX_REPORT_DIFFERENCE], from - block->first_frame);
+    const double *tracks[MAX_TRACKS] = {0};
     for (uint32_t channel = 0; channel < excerpt->channels; channel++) {
-        lanes[channel] = wfx_bus_f64(a, excerpt->first_channel + channel);
-        lanes[excerpt->channels + channel] =
+        tracks[channel] = wfx_bus_f64(a, excerpt->first_channel + channel);
+        tracks[excerpt->channels + channel] =
             wfx_bus_f64(difference, excerpt->first_channel + channel);
     }
-    keep(excerpt, lanes, to - from);
+    keep(excerpt, tracks, to - from);
 }
 
 /* Of A plus so many times the difference. Minus infinity if it is too short or too quiet to have a

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "host/analysis/pair.h"
-#include "host/report/trio.h"
+#include "host/report/block.h"
 
 typedef struct wfx_excerpt wfx_excerpt;
 
@@ -16,9 +16,9 @@ typedef struct wfx_excerpt wfx_excerpt;
 wfx_excerpt *wfx_excerpt_create(const wfx_pair *pair, wfx_frame_range within, uint64_t around_frame,
                                 uint32_t around_channel);
 
-void wfx_excerpt_add(wfx_excerpt *excerpt, const wfx_trio *trio);
+void wfx_excerpt_add(wfx_excerpt *excerpt, const wfx_report_block *block);
 
-/* Call once, after the last stretch. NULL if there is no memory. */
+/* Call once, after the last block. NULL if there is no memory. */
 json_t *wfx_excerpt_finish(wfx_excerpt *excerpt);
 
 /* Accepts NULL. */

@@ -9,7 +9,7 @@
 #include "host/report/document.h"
 #include "host/report/envelope.h"
 #include "host/report/excerpt.h"
-#include "host/report/spectra.h"
+#include "host/report/spectrogram.h"
 
 enum { WAVEFORM_SLOTS = 1200, ENDING_SLOTS = 12000, ENDING_SECONDS = 60 };
 
@@ -18,7 +18,7 @@ typedef struct contents {
     double gain;
     wfx_bus difference;
     wfx_envelope *waveform, *ending;
-    wfx_spectra *spectra;
+    wfx_spectrogram *spectrogram;
     wfx_excerpt *excerpt;
 } contents;
 
@@ -46,13 +46,13 @@ static bool open_contents(contents *all, const wfx_pair *pair, wfx_match match,
     *all = (contents){
         .frames = frames,
         .gain = match.gain,
-        .difference = wfx_memory_bus(WFX_DOMAIN_F64, pair->channels, WFX_TRIO_MAX_FRAMES),
+        .difference = wfx_memory_bus(WFX_DOMAIN_F64, pair->channels, WFX_REPORT_BLOCK_FRAMES),
         .waveform = wfx_envelope_create(0, frames, WAVEFORM_SLOTS),
         .ending = wfx_envelope_create(frames - ending_frames, ending_frames, ENDING_SLOTS),
-        .spectra = wfx_spectra_create(pair, frames, match.gain),
+        .spectrogram = wfx_spectrogram_create(pair, frames, match.gain),
         .excerpt = create_excerpt(pair, match, frames, findings),
     };
-    return all->difference.f64 && all->waveform && all->ending && all->spectra && all->excerpt;
+    return all->difference.f64 && all->waveform && all->ending && all->spectrogram && all->excerpt;
 }
 
 static void close_contents(contents *all)
@@ -60,17 +60,17 @@ static void close_contents(contents *all)
     wfx_memory_release(all->difference.f64);
     free(all->waveform);
     free(all->ending);
-    wfx_spectra_destroy(all->spectra);
+    wfx_spectrogram_destroy(all->spectrogram);
     wfx_excerpt_destroy(all->excerpt);
 }
 
-static void take_difference(const wfx_trio *trio, double gain)
+static void take_difference(const wfx_report_block *block, double gain)
 {
-    for (uint32_t channel = 0; channel < trio->sounds[WFX_TRIO_A].channels; channel++) {
-        const double *a = wfx_bus_f64(trio->sounds[WFX_TRIO_A], channel);
-        const double *b = wfx_bus_f64(trio->sounds[WFX_TRIO_B], channel);
-        double *difference = wfx_bus_f64(trio->sounds[WFX_TRIO_DIFFERENCE], channel);
-        for (size_t i = 0; i < trio->frames; i++)
+    for (uint32_t channel = 0; channel < block->sounds[WFX_REPORT_A].channels; channel++) {
+        const double *a = wfx_bus_f64(block->sounds[WFX_REPORT_A], channel);
+        const double *b = wfx_bus_f64(block->sounds[WFX_REPORT_B], channel);
+        double *difference = wfx_bus_f64(block->sounds[WFX_REPORT_DIFFERENCE], channel);
+        for (size_t i = 0; i < block->frames; i++)
             difference[i] = b[i] / gain - a[i];
     }
 }
@@ -81,16 +81,17 @@ static wfx_status visit(void *context, uint64_t first_frame, wfx_bus a, wfx_bus 
     (void)err;
     contents *all = context;
     const uint64_t end = wfx_min(first_frame + frames, all->frames);
-    for (uint64_t at = first_frame; at < end; at += WFX_TRIO_MAX_FRAMES) {
+    for (uint64_t at = first_frame; at < end; at += WFX_REPORT_BLOCK_FRAMES) {
         const size_t done = at - first_frame;
-        const wfx_trio trio = {at,
-                               wfx_min(end - at, WFX_TRIO_MAX_FRAMES),
-                               {wfx_bus_skip(a, done), wfx_bus_skip(b, done), all->difference}};
-        take_difference(&trio, all->gain);
-        wfx_envelope_add(all->waveform, &trio);
-        wfx_envelope_add(all->ending, &trio);
-        wfx_spectra_add(all->spectra, &trio);
-        wfx_excerpt_add(all->excerpt, &trio);
+        const wfx_report_block block = {
+            at,
+            wfx_min(end - at, WFX_REPORT_BLOCK_FRAMES),
+            {wfx_bus_skip(a, done), wfx_bus_skip(b, done), all->difference}};
+        take_difference(&block, all->gain);
+        wfx_envelope_add(all->waveform, &block);
+        wfx_envelope_add(all->ending, &block);
+        wfx_spectrogram_add(all->spectrogram, &block);
+        wfx_excerpt_add(all->excerpt, &block);
     }
     return WFX_OK;
 }
@@ -100,7 +101,8 @@ static wfx_status write_contents(wfx_sink *sink, contents *all, json_t *findings
     json_t *data = json_pack(
         "{sO sI so so so so}", "findings", findings, "frames", (json_int_t)all->frames, "waveform",
         wfx_envelope_describe(all->waveform), "ending", wfx_envelope_describe(all->ending),
-        "spectra", wfx_spectra_finish(all->spectra), "excerpt", wfx_excerpt_finish(all->excerpt));
+        "spectra", wfx_spectrogram_finish(all->spectrogram), "excerpt",
+        wfx_excerpt_finish(all->excerpt));
     const wfx_status status = data ? wfx_document_write(sink, data, err) : wfx_out_of_memory(err);
     json_decref(data);
     return status;

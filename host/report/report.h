@@ -6,9 +6,8 @@
 
 #include "host/analysis/pair.h"
 
-/* `findings` is the object that --json prints. `path` is no stream, and the file appears whole
- * or not at all.
- * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY, and those of the reader. */
+/* `findings` is the comparison's JSON object. `path` is no stream, and the file appears whole or
+ * not at all. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY, and those of the reader. */
 wfx_status wfx_report_write(const char *path, const wfx_pair *pair, wfx_match match,
                             json_t *findings, wfx_error *err);
 

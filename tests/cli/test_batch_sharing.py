@@ -106,7 +106,7 @@ def test_auto_judges_the_whole_batch_whatever_the_shard(warpfx):
 def test_one_file_gets_every_thread(warpfx):
     write_many(1)
     trace = traced(warpfx, f"{JOB} --threads 6 --backend cpu", "%process")
-    # Two surveys and the worker; then five helpers to load the IR, and five to render.
+    # Two prescans and the worker; then five helpers to load the IR, and five to render.
     assert len(re.findall(r"clone3?\(.*CLONE_THREAD", trace)) == 3 + 5 + 5
 
 

@@ -11,7 +11,7 @@
 #include "host/cli/output.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
-#include "host/cli/sameness.h"
+#include "host/cli/same_plans.h"
 #include "host/cli/sides.h"
 #include "host/engine/render.h"
 
@@ -69,7 +69,7 @@ static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
     return status;
 }
 
-static void introduce_side(const session *ab, size_t index)
+static void tell_side(const session *ab, size_t index)
 {
     const wfx_plan *plan = plan_of(ab, index);
     const wfx_phrase name = cli_side_name(&ab->chosen, index, plan);
@@ -104,12 +104,12 @@ static wfx_status plan_sides(session *ab, wfx_error *err)
             "A makes %s and B makes %u; add the 'channels' effect to one chain, so that "
             "they make as many or one is mono",
             cli_count(a->outputs, "channel").text, b->outputs);
-    status = cli_refuse_sameness(a, b, err);
+    status = cli_refuse_same_plans(a, b, err);
     if (status == WFX_OK)
         status =
             cli_comparison_start(&ab->comparison, ab->line, ab->input.info.rate_hz, channels, err);
     for (size_t i = 0; i < 2 && status == WFX_OK; i++)
-        introduce_side(ab, i);
+        tell_side(ab, i);
     return status;
 }
 

@@ -19,19 +19,19 @@ enum {
     REPEATS = 7,
     MAX_EXCERPT_SAMPLES = 1 << 21, /* a longer run goes round the excerpt again */
     LIVE_SECONDS = 2,
-    MAX_LATE_BLOCKS = 100, /* by then the answer is plain, and each may be very late */
+    MAX_LATE_BLOCKS = 100, /* the result is clear by then, and each may be very late */
 };
 
 static const double run_seconds = 0.25;
 
-typedef struct rig {
+typedef struct speed_test {
     wfx_chain *chain;
     const wfx_plan *plan;
     wfx_bus in, out;
     uint64_t frames, excerpt_frames;
     cli_progress progress;
     uint64_t runs_done;
-} rig;
+} speed_test;
 
 /* Sorted. */
 typedef struct runs {
@@ -49,7 +49,7 @@ uint64_t ab_timed_frames(const wfx_plan *a, const wfx_plan *b, uint64_t frames, 
     return wfx_round_up(1 + (uint64_t)((double)frames * run_seconds / seconds), call);
 }
 
-static wfx_status load_excerpt(rig *self, const cli_input *input, wfx_error *err)
+static wfx_status load_excerpt(speed_test *self, const cli_input *input, wfx_error *err)
 {
     const wfx_plan *plan = self->plan;
     self->excerpt_frames = wfx_round_up(
@@ -68,7 +68,7 @@ static wfx_status load_excerpt(rig *self, const cli_input *input, wfx_error *err
     return status;
 }
 
-static wfx_status run_once(const rig *self, double *seconds, wfx_error *err)
+static wfx_status run_once(const speed_test *self, double *seconds, wfx_error *err)
 {
     const uint32_t block_frames = self->plan->block_frames;
     const double started = wfx_seconds();
@@ -88,7 +88,7 @@ static int by_size(const void *a, const void *b)
 
 /* The first run only warms up. Each leaves a block with the GPU and takes one over from the last.
  */
-static wfx_status repeat(rig *self, bool serialized, runs *out, wfx_error *err)
+static wfx_status repeat(speed_test *self, bool serialized, runs *out, wfx_error *err)
 {
     wfx_status status = WFX_OK;
     for (int run = -1; run < REPEATS && status == WFX_OK; run++) {
@@ -110,7 +110,7 @@ static wfx_status repeat(rig *self, bool serialized, runs *out, wfx_error *err)
 wfx_status ab_time_offline(const cli_line *line, wfx_chain *chain, const cli_input *input,
                            uint64_t frames, json_t *side, wfx_error *err)
 {
-    rig self = {.chain = chain, .plan = wfx_chain_plan(chain), .frames = frames};
+    speed_test self = {.chain = chain, .plan = wfx_chain_plan(chain), .frames = frames};
     const bool on_gpu = cli_plan_uses_gpu(self.plan);
     self.progress = cli_progress_start(frames * (1 + REPEATS) * (on_gpu ? 2 : 1),
                                        input->info.rate_hz, cli_given(line, OPTION_QUIET));
@@ -165,14 +165,14 @@ wfx_status ab_time_live(const cli_line *line, const wfx_graph_spec *spec, wfx_ba
                          .max_late_blocks = MAX_LATE_BLOCKS};
     trial.options.layout = input->info.layout;
     trial.options.backend = backend;
-    trial.options.listener = (wfx_listener){0}; /* the effects have had their say */
+    trial.options.listener = (wfx_listener){0}; /* the effects' messages are printed already */
 
     bench_result result;
     const wfx_status status = bench_trial_run(&trial, &result, err);
     munlockall(); /* the trial locks memory, as live use does */
     if (status == WFX_ERR_CONTENT) {
         wfx_tell(cli_listener(line), WFX_WARNING, "no block times for %s: %s",
-                 cli_string(side, "name"), err->message);
+                 cli_get_string(side, "name"), err->message);
         return WFX_OK;
     }
     if (status != WFX_OK)

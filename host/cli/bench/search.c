@@ -6,7 +6,7 @@
 #include "host/cli/signals.h"
 
 /* Too much work is late in every try, whereas a noisy machine is late now and then. */
-enum { TRIES = 3, BLOCKS_PER_STRAY = 500 };
+enum { TRIES = 3, BLOCKS_PER_ALLOWED_LATE = 500 };
 static const double max_stretch = 1.05; /* of the wall time, by xruns */
 
 /* Trials cannot tell counts apart that are nearer than one part in this many. */
@@ -24,7 +24,7 @@ static wfx_status try_channels(bench_trial *trial, bench_result *best, wfx_error
     bench_result result;
     for (int i = 0; i < TRIES && !cli_signals_pending(); i++) {
         const wfx_status status = bench_trial_run(trial, &result, err);
-        /* What the set-up has to say, it says once. */
+        /* Only the first trial prints the messages of the set-up. */
         trial->options.listener = (wfx_listener){0};
         if (status != WFX_OK)
             return status;
@@ -41,7 +41,8 @@ wfx_status bench_search(const bench_trial *first, bench_result *best, wfx_error 
     const wfx_listener listener = first->options.listener;
     bench_trial trial = *first;
     trial.hides_progress = true;
-    trial.max_late_blocks = trial.blocks < BLOCKS_PER_STRAY ? 1 : trial.blocks / BLOCKS_PER_STRAY;
+    trial.max_late_blocks =
+        trial.blocks < BLOCKS_PER_ALLOWED_LATE ? 1 : trial.blocks / BLOCKS_PER_ALLOWED_LATE;
 
     const uint32_t untried = WFX_MAX_CHANNELS + 1;
     uint32_t passed = 0, failed = untried, *channels = &trial.options.input.channels;

@@ -16,7 +16,7 @@
 
 enum { LOOP_FRAMES = 1 << 13, BLOCKS_PER_POLL = 256, BACKLOG_WAIT_MS = 2000 };
 
-typedef struct rig {
+typedef struct trial_state {
     const bench_trial *trial;
     bench_result *result;
     wfx_live *live;
@@ -24,7 +24,7 @@ typedef struct rig {
     uint32_t frames;
     double period_seconds, due_seconds;
     uint64_t engine_late_blocks;
-} rig;
+} trial_state;
 
 typedef struct scheduling {
     int policy;
@@ -39,7 +39,7 @@ static void sleep_until(double seconds)
 
 /* The input is a window that slides along one noise, so feeding it costs nothing, and it is about
  * as near in the cache as a card's buffer. */
-static wfx_status make_buses(rig *self, wfx_error *err)
+static wfx_status make_buses(trial_state *self, wfx_error *err)
 {
     const uint32_t inputs = self->trial->options.input.channels;
     const size_t samples = (size_t)inputs * self->frames + LOOP_FRAMES;
@@ -59,7 +59,7 @@ static wfx_status make_buses(rig *self, wfx_error *err)
 }
 
 /* A card that has missed a period starts again from now: it does not rush to catch up. */
-static void await_period(rig *self)
+static void await_period(trial_state *self)
 {
     self->due_seconds += self->period_seconds;
     sleep_until(self->due_seconds);
@@ -78,7 +78,7 @@ static void trace(bench_result *result, uint64_t blocks, double seconds)
     result->trace_points = point + 1;
 }
 
-static void call_back(rig *self)
+static void call_back(trial_state *self)
 {
     bench_result *result = self->result;
     const wfx_bus in = wfx_bus_skip(self->in, result->times.count * self->frames % LOOP_FRAMES);
@@ -97,7 +97,7 @@ static void call_back(rig *self)
     result->late_blocks += late;
 }
 
-static void play(rig *self)
+static void play(trial_state *self)
 {
     const bench_trial *trial = self->trial;
     const bench_result *result = self->result;
@@ -116,7 +116,7 @@ static void play(rig *self)
     cli_progress_clear(&progress);
 }
 
-static void measure(rig *self)
+static void measure(trial_state *self)
 {
     bench_result *result = self->result;
     const double cpu_started = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
@@ -145,7 +145,7 @@ wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_erro
 {
     wfx_live_options options = trial->options;
     *out = (bench_result){.channels = options.input.channels};
-    rig self = {.trial = trial, .result = out, .frames = options.timing.callback_frames};
+    trial_state self = {.trial = trial, .result = out, .frames = options.timing.callback_frames};
     self.period_seconds = (double)self.frames / options.input.rate_hz;
 
     /* The workers' priority must be known for the set-up, which must not itself run in real time.

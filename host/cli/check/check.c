@@ -9,14 +9,14 @@
 
 enum { MEBIBYTE = 1 << 20 };
 
-typedef struct scoreboard {
+typedef struct path_results {
     json_t *paths;
     wfx_phrase faults; /* empty if every path matches */
-} scoreboard;
+} path_results;
 
 static void note_score(void *context, const cli_path_score *score)
 {
-    scoreboard *found = context;
+    path_results *found = context;
     const char *backend = wfx_backend_names[score->backend];
     const bool sounds_right = score->residual_db <= CLI_PATH_LIMIT_DB;
     const bool forgets = !score->resets || score->reset_residual_db <= CLI_PATH_LIMIT_DB;
@@ -163,7 +163,7 @@ static void print_paths(json_t *paths)
                 json_object_set_new(row, column->key,
                                     json_sprintf("%.1f dB", json_real_value(level)));
         }
-        const bool matches = cli_holds(row, "matches");
+        const bool matches = cli_get_bool(row, "matches");
         json_object_set_new(row, "matches", json_string(matches ? "ok" : "MISMATCH"));
     }
     if (json_array_size(paths)) {
@@ -192,7 +192,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     const wfx_stream input = cli_usual_stream(line);
     wfx_graph_spec *spec = NULL;
     wfx_chain *chain = NULL;
-    scoreboard found = {.paths = json_array()};
+    path_results found = {.paths = json_array()};
     const wfx_timing timing = cli_live_options(line, input, cli_callback_frames(line)).timing;
     wfx_chain_options options = cli_chain_options(line, input, WFX_UNKNOWN_FRAMES);
     options.timing = cli_given(line, OPTION_LATENCY_BUDGET) ? &timing : NULL;

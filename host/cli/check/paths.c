@@ -15,7 +15,7 @@ enum { LEAST_FRAMES = 1 << 14, MOST_SAMPLES = 1 << 18 };
 /* The longest call of each trial: as live, and as in a render. */
 static const uint32_t trial_frames[] = {64, 4096};
 
-typedef struct examiner {
+typedef struct checker {
     const wfx_chain_options *options;
     cli_path_score_heard *heard;
     void *context;
@@ -24,9 +24,9 @@ typedef struct examiner {
     const wfx_slot *slot;
     wfx_bus in, want, got;
     size_t frames;
-} examiner;
+} checker;
 
-static double residual_db(const examiner *self)
+static double residual_db(const checker *self)
 {
     double error = 0, energy = 0;
     for (size_t channel = 0; channel < self->want.channels; channel++)
@@ -39,7 +39,7 @@ static double residual_db(const examiner *self)
     return wfx_energy_db(error, energy);
 }
 
-static cli_run run_of(const examiner *self, wfx_domain domain, wfx_gpu *gpu, uint32_t max_frames)
+static cli_run run_of(const checker *self, wfx_domain domain, wfx_gpu *gpu, uint32_t max_frames)
 {
     return (cli_run){self->slot, domain,
                      .setup = {.host = &self->services.host,
@@ -48,9 +48,9 @@ static cli_run run_of(const examiner *self, wfx_domain domain, wfx_gpu *gpu, uin
                                .max_frames = max_frames}};
 }
 
-/* Worsens the score by what one start of the path shows. */
-static wfx_status hold_trial(const examiner *self, cli_run run, cli_path_score *score,
-                             wfx_error *err)
+/* Runs the path once, and keeps the worse of its residual and the score's. */
+static wfx_status compare_run(const checker *self, cli_run run, cli_path_score *score,
+                              wfx_error *err)
 {
     uint64_t seed = run.setup.max_frames;
     wfx_status status = cli_run_start(&run, err);
@@ -70,7 +70,7 @@ static wfx_status hold_trial(const examiner *self, cli_run run, cli_path_score *
     return status;
 }
 
-static wfx_status judge(const examiner *self, wfx_backend backend, wfx_error *err)
+static wfx_status check_backend(const checker *self, wfx_backend backend, wfx_error *err)
 {
     wfx_domain domain = backend == WFX_BACKEND_REFERENCE ? WFX_DOMAIN_F64 : WFX_DOMAIN_F32;
     wfx_device *device = NULL;
@@ -85,15 +85,15 @@ static wfx_status judge(const examiner *self, wfx_backend backend, wfx_error *er
     const uint32_t *given = &self->options->block_frames, *sizes = *given ? given : trial_frames;
     const size_t trials = *given ? 1 : sizeof trial_frames / sizeof *trial_frames;
     for (size_t i = 0; i < trials && status == WFX_OK; i++)
-        status = hold_trial(self, run_of(self, domain, device ? &device->gpu : NULL, sizes[i]),
-                            &score, err);
+        status = compare_run(self, run_of(self, domain, device ? &device->gpu : NULL, sizes[i]),
+                             &score, err);
     wfx_device_close(device);
     if (status == WFX_OK)
         self->heard(self->context, &score);
     return status;
 }
 
-static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend named)
+static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend named)
 {
     const wfx_descriptor *effect = self->slot->entry->effect;
     if (wfx_backend_is_gpu(named) && !effect->gpu)
@@ -117,7 +117,7 @@ static bool is_wanted(const examiner *self, wfx_backend backend, wfx_backend nam
 }
 
 /* Noise that float32 holds exactly, and what the reference makes of it in calls of one size. */
-static wfx_status set_standard(examiner *self, wfx_error *err)
+static wfx_status render_reference(checker *self, wfx_error *err)
 {
     const uint32_t inputs = wfx_slot_sends(self->slot), outputs = self->slot->shape.outputs;
     const wfx_shape *shape = &self->slot->shape;
@@ -141,29 +141,30 @@ static wfx_status set_standard(examiner *self, wfx_error *err)
     return status;
 }
 
-static wfx_status examine(examiner *self, const wfx_slot *slot, wfx_backend named, wfx_error *err)
+static wfx_status check_plugin(checker *self, const wfx_slot *slot, wfx_backend named,
+                               wfx_error *err)
 {
     self->slot = slot;
-    wfx_status status = set_standard(self, err);
+    wfx_status status = render_reference(self, err);
     for (wfx_backend backend = WFX_BACKEND_REFERENCE;
          backend > WFX_BACKEND_AUTO && status == WFX_OK; backend--)
         if (is_wanted(self, backend, named))
-            status = judge(self, backend, err);
+            status = check_backend(self, backend, err);
     wfx_memory_release(self->in.f64);
     wfx_memory_release(self->want.f64);
     wfx_memory_release(self->got.f64);
     return status;
 }
 
-static wfx_status examine_series(examiner *self, const wfx_slot *slot, wfx_backend inherited,
-                                 wfx_error *err)
+static wfx_status check_series(checker *self, const wfx_slot *slot, wfx_backend inherited,
+                               wfx_error *err)
 {
     wfx_status status = WFX_OK;
     for (; slot && status == WFX_OK; slot = slot->next) {
         const wfx_backend named = wfx_slot_backend(slot, inherited);
         status = !slot->bypassed && wfx_effect_is_native(slot->entry->effect)
-                     ? examine(self, slot, named, err)
-                     : examine_series(self, slot->members, named, err);
+                     ? check_plugin(self, slot, named, err)
+                     : check_series(self, slot->members, named, err);
     }
     return status;
 }
@@ -180,16 +181,16 @@ wfx_status cli_check_paths(const wfx_graph_spec *spec, const wfx_chain_options *
 {
     if (!has_plugin(spec->first))
         return WFX_OK;
-    examiner self = {options, heard, .context = context};
+    checker self = {options, heard, .context = context};
     wfx_rack rack = {0};
-    /* The effects have had their say already, when the chain was planned. */
+    /* No listener: the effects' messages were printed when the chain was planned. */
     wfx_status status =
         wfx_services_start(&self.services, options->threads, (wfx_listener){0}, err);
     if (status == WFX_OK)
         status =
             wfx_rack_open(spec, options->input, options->layout, 0, &self.services, &rack, err);
     if (status == WFX_OK)
-        status = examine_series(&self, rack.slots, options->backend, err);
+        status = check_series(&self, rack.slots, options->backend, err);
     wfx_rack_close(&rack);
     wfx_services_stop(&self.services);
     return status;

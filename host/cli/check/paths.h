@@ -1,10 +1,10 @@
-/* Holds each path of a chain's native plugins against the plugin's own reference. */
+/* Compares each path of a chain's native plugins with the plugin's own reference. */
 #ifndef WFX_CLI_CHECK_PATHS_H
 #define WFX_CLI_CHECK_PATHS_H
 
 #include "host/engine/chain.h"
 
-/* What recursive effects are held to. */
+/* The limit that the built-in recursive effects meet. */
 enum { CLI_PATH_LIMIT_DB = -100 };
 
 /* Residuals lie from -300 dB to 300 dB, which is also that of a sample that is not finite. */

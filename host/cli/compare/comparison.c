@@ -8,14 +8,14 @@
 #include "host/analysis/match.h"
 #include "host/cli/compare/findings.h"
 #include "host/cli/output.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
-#include "host/cli/shield.h"
 #include "host/cli/signals.h"
 #include "host/report/report.h"
 
 typedef struct measures {
-    wfx_survey surveys[2];
+    wfx_stats stats[2];
     wfx_difference difference;
     wfx_matching matching;
 } measures;
@@ -62,8 +62,8 @@ static void expect_passes(cli_comparison *self, uint64_t count)
                                        self->pair.rate_hz, cli_given(self->line, OPTION_QUIET))};
 }
 
-/* The readers' warnings would otherwise land on the bar. */
-static void hear_over_bar(void *context, wfx_severity severity, const char *text)
+/* The readers' warnings would otherwise be printed on the progress bar. */
+static void hear_above_progress(void *context, wfx_severity severity, const char *text)
 {
     const cli_comparison *self = context;
     cli_progress_clear(&((passes *)self->pair.context)->progress);
@@ -75,32 +75,32 @@ static wfx_status measure(cli_comparison *self, measures *out, wfx_error *err)
     wfx_pair *pair = &self->pair;
     expect_passes(self, USUAL_PASSES);
     wfx_status status =
-        wfx_survey_pair(pair, (wfx_listener){hear_over_bar, self}, out->surveys, err);
+        wfx_stats_measure(pair, (wfx_listener){hear_above_progress, self}, out->stats, err);
     if (status != WFX_OK)
         return status;
     for (size_t i = 0; i < 2; i++) {
-        pair->frames[i] = out->surveys[i].frames;
-        if (out->surveys[i].channels < pair->channels)
-            wfx_tell((wfx_listener){hear_over_bar, self}, WFX_NOTE,
+        pair->frames[i] = out->stats[i].frames;
+        if (out->stats[i].channels < pair->channels)
+            wfx_tell((wfx_listener){hear_above_progress, self}, WFX_NOTE,
                      "%c is mono, and is measured as if it fed all %u channels", i ? 'B' : 'A',
                      pair->channels);
     }
     status = wfx_difference_measure(pair, self->difference, &out->difference, err);
     if (status == WFX_OK)
-        status = wfx_match_pair(pair, out->surveys, &out->difference, &out->matching, err);
+        status = wfx_match_pair(pair, out->stats, &out->difference, &out->matching, err);
     return status;
 }
 
-static json_t *describe_side(json_t *side, const wfx_survey *survey)
+static json_t *describe_side(json_t *side, const wfx_stats *sound)
 {
-    json_object_update_new(side, json_pack("{si sI so sf}",                      //
-                                           "channels", (int)survey->channels,    //
-                                           "frames", (json_int_t)survey->frames, //
-                                           "loudness_lufs",
-                                           isfinite(survey->loudness_lufs)
-                                               ? json_real(survey->loudness_lufs)
-                                               : json_null(), //
-                                           "true_peak_dbtp", wfx_magnitude_db(survey->true_peak)));
+    json_object_update_new(
+        side,
+        json_pack("{si sI so sf}",                     //
+                  "channels", (int)sound->channels,    //
+                  "frames", (json_int_t)sound->frames, //
+                  "loudness_lufs",
+                  isfinite(sound->loudness_lufs) ? json_real(sound->loudness_lufs) : json_null(), //
+                  "true_peak_dbtp", wfx_magnitude_db(sound->true_peak)));
     return side;
 }
 
@@ -110,10 +110,10 @@ static json_t *describe_deviation(const wfx_deviation *deviation, double energy_
                      "peak_error_dbfs", wfx_magnitude_db(deviation->peak));
 }
 
-/* The worst moment is held against A's average level, and not against that moment's, or the last
- * bit of a fade would outrank a click. */
+/* The worst moment is measured against A's average level, and not against that moment's, or the
+ * last bit of a fade would count as worse than a click. */
 static json_t *describe_difference(const wfx_pair *pair, const wfx_difference *difference,
-                                   const wfx_survey *a)
+                                   const wfx_stats *a)
 {
     json_t *object = describe_deviation(&difference->whole, a->energy), *channels = json_array();
     for (size_t i = 0; i < pair->channels; i++)
@@ -142,16 +142,16 @@ static json_t *describe(const cli_comparison *self, const measures *found)
                                  "rate", (int)pair->rate_hz, "channels", (int)pair->channels,
                                  "frames", (json_int_t)wfx_max(pair->frames[0], pair->frames[1]));
     json_object_update_new(findings,
-                           describe_difference(pair, &found->difference, &found->surveys[0]));
+                           describe_difference(pair, &found->difference, &found->stats[0]));
     json_object_update_new(findings,
-                           json_pack("{sb sf sI sb sf sO sO}",                               //
-                                     "related", found->matching.related,                     //
-                                     "gain_db", wfx_magnitude_db(match.gain),                //
-                                     "delay_frames", (json_int_t)match.delay_frames,         //
-                                     "inverted", match.gain < 0,                             //
-                                     "matched_residual_db", found->matching.residual_db,     //
-                                     "a", describe_side(self->sides[0], &found->surveys[0]), //
-                                     "b", describe_side(self->sides[1], &found->surveys[1])));
+                           json_pack("{sb sf sI sb sf sO sO}",                             //
+                                     "related", found->matching.related,                   //
+                                     "gain_db", wfx_magnitude_db(match.gain),              //
+                                     "delay_frames", (json_int_t)match.delay_frames,       //
+                                     "inverted", match.gain < 0,                           //
+                                     "matched_residual_db", found->matching.residual_db,   //
+                                     "a", describe_side(self->sides[0], &found->stats[0]), //
+                                     "b", describe_side(self->sides[1], &found->stats[1])));
     json_object_set_new(findings, "verdict", json_string(cli_verdict(findings).text));
     return findings;
 }
@@ -204,7 +204,7 @@ static wfx_status publish(cli_comparison *self, const measures *found, wfx_error
     if (status == WFX_OK && cli_given(self->line, OPTION_REPORT))
         status = write_report(self, found->matching.match, findings, err);
     if (status == WFX_OK)
-        status = check_limit(self->line, cli_figure(findings, "residual_db"), err);
+        status = check_limit(self->line, cli_get_number(findings, "residual_db"), err);
     json_decref(findings);
     return status;
 }

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "host/analysis/decibels.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
-#include "host/cli/shield.h"
 #include "host/cli/table.h"
 #include "host/cli/terminal.h"
 
@@ -20,7 +20,8 @@ static void print_verdict(const json_t *findings)
     const bool bold =
         isatty(fileno(cli_results())) && cli_terminal_can_erase() && !(no_color && *no_color);
     /* It holds none of the user's text. */
-    fprintf(cli_results(), bold ? "\033[1m%s\033[m\n" : "%s\n", cli_string(findings, "verdict"));
+    fprintf(cli_results(), bold ? "\033[1m%s\033[m\n" : "%s\n",
+            cli_get_string(findings, "verdict"));
 }
 
 static void print_figure(const char *label, wfx_phrase figure, wfx_phrase remark)
@@ -35,7 +36,7 @@ static wfx_phrase level(double db, const char *unit)
 }
 
 /* Full at 0 dB, so that a channel or a moment that stands out is seen at a glance. */
-static wfx_phrase gauge(double db, wfx_phrase remark)
+static wfx_phrase level_bar(double db, wfx_phrase remark)
 {
     char bar[BAR_CELLS + 1] = {0};
     memset(bar, '.', BAR_CELLS);
@@ -45,7 +46,7 @@ static wfx_phrase gauge(double db, wfx_phrase remark)
 
 static void print_residual(const char *label, double db, wfx_phrase remark)
 {
-    print_figure(label, level(db, "dB"), gauge(db, remark));
+    print_figure(label, level(db, "dB"), level_bar(db, remark));
 }
 
 static void print_channels(const json_t *channels)
@@ -55,25 +56,26 @@ static void print_channels(const json_t *channels)
         print_figure("channels", cli_say("%6zu", count), cli_say("--json lists them"));
     for (size_t i = 0; count > 1 && count <= MAX_LISTED_CHANNELS && i < count; i++) {
         const json_t *channel = json_array_get(channels, i);
-        print_residual(cli_say("  channel %zu", i + 1).text, cli_figure(channel, "residual_db"),
-                       cli_say("peak %.1f dBFS", cli_figure(channel, "peak_error_dbfs")));
+        print_residual(cli_say("  channel %zu", i + 1).text, cli_get_number(channel, "residual_db"),
+                       cli_say("peak %.1f dBFS", cli_get_number(channel, "peak_error_dbfs")));
     }
 }
 
 static void print_difference(const json_t *findings)
 {
     cli_print_line("Difference");
-    print_residual("residual", cli_figure(findings, "residual_db"), cli_say("relative to A"));
+    print_residual("residual", cli_get_number(findings, "residual_db"), cli_say("relative to A"));
     print_channels(json_object_get(findings, "per_channel"));
-    print_residual("worst 100 ms", cli_figure(findings, "worst_residual_db"),
+    print_residual("worst 100 ms", cli_get_number(findings, "worst_residual_db"),
                    cli_say("from %s, in channel %.0f",
-                           cli_moment(cli_figure(findings, "worst_seconds")).text,
-                           cli_figure(findings, "worst_channel")));
-    const double peak_dbfs = cli_figure(findings, "peak_error_dbfs");
+                           cli_moment(cli_get_number(findings, "worst_seconds")).text,
+                           cli_get_number(findings, "worst_channel")));
+    const double peak_dbfs = cli_get_number(findings, "peak_error_dbfs");
     print_figure(
         "peak error", level(peak_dbfs, "dBFS"),
-        gauge(peak_dbfs,
-              cli_say("at %s", cli_moment(cli_figure(findings, "peak_error_seconds")).text)));
+        level_bar(
+            peak_dbfs,
+            cli_say("at %s", cli_moment(cli_get_number(findings, "peak_error_seconds")).text)));
 }
 
 static wfx_phrase delay_time(double seconds)
@@ -84,20 +86,21 @@ static wfx_phrase delay_time(double seconds)
 static void print_matching(const json_t *findings)
 {
     const wfx_phrase none = {0};
-    const double delay = cli_figure(findings, "delay_frames");
-    const double gain_db = round(100 * cli_figure(findings, "gain_db")) / 100;
+    const double delay = cli_get_number(findings, "delay_frames");
+    const double gain_db = round(100 * cli_get_number(findings, "gain_db")) / 100;
     cli_print_line("Matching B to A");
     print_figure("level", gain_db != 0 ? cli_say("%+6.2f dB", gain_db) : cli_say("  0.00 dB"),
                  none);
-    if (cli_holds(findings, "related")) {
+    if (cli_get_bool(findings, "related")) {
         print_figure("delay", cli_say(delay != 0 ? "%+6.0f frames " : "%6.0f frames", delay),
-                     delay != 0 ? delay_time(delay / cli_figure(findings, "rate")) : none);
+                     delay != 0 ? delay_time(delay / cli_get_number(findings, "rate")) : none);
         print_figure("polarity",
-                     cli_say("%6s", cli_holds(findings, "inverted") ? "inverted" : "same"), none);
+                     cli_say("%6s", cli_get_bool(findings, "inverted") ? "inverted" : "same"),
+                     none);
     } else {
         print_figure("delay", cli_say("  none found"), none);
     }
-    print_residual("residual", cli_figure(findings, "matched_residual_db"),
+    print_residual("residual", cli_get_number(findings, "matched_residual_db"),
                    cli_say("once matched"));
 }
 
@@ -110,7 +113,7 @@ static wfx_phrase duration(double seconds)
 
 static wfx_phrase duration_of(const json_t *side, const char *key)
 {
-    return json_is_number(json_object_get(side, key)) ? duration(cli_figure(side, key))
+    return json_is_number(json_object_get(side, key)) ? duration(cli_get_number(side, key))
                                                       : cli_say("-");
 }
 
@@ -125,29 +128,31 @@ static void put(json_t *table, size_t side, const char *label, wfx_phrase cell)
 static void put_sound(json_t *table, size_t i, const json_t *side, double rate_hz)
 {
     const bool has_loudness = json_is_number(json_object_get(side, "loudness_lufs"));
-    const double peak_dbtp = cli_figure(side, "true_peak_dbtp");
-    put(table, i, "  length", cli_moment(cli_figure(side, "frames") / rate_hz));
+    const double peak_dbtp = cli_get_number(side, "true_peak_dbtp");
+    put(table, i, "  length", cli_moment(cli_get_number(side, "frames") / rate_hz));
     put(table, i, "  loudness",
-        has_loudness ? cli_say("%.1f LUFS", cli_figure(side, "loudness_lufs")) : cli_say("none"));
+        has_loudness ? cli_say("%.1f LUFS", cli_get_number(side, "loudness_lufs"))
+                     : cli_say("none"));
     put(table, i, "  true peak",
         peak_dbtp > -WFX_LIMIT_DB ? cli_say("%.1f dBTP", peak_dbtp) : cli_say("none"));
 }
 
 static void put_speed(json_t *table, size_t i, const json_t *side, double rate_hz)
 {
-    const double seconds = cli_figure(side, "seconds");
-    const double speed = cli_figure(side, "timed_frames") / rate_hz / seconds;
-    const char *device = cli_string(side, "device");
+    const double seconds = cli_get_number(side, "seconds");
+    const double speed = cli_get_number(side, "timed_frames") / rate_hz / seconds;
+    const char *device = cli_get_string(side, "device");
     json_object_set_new(table, "gap before speed", json_object());
     put(table, i, "Speed", cli_say("%.*f x real time", speed < 10 ? 2 : 0, speed));
     put(table, i, "  on",
         device ? cli_say("%s", device)
-               : cli_count((uint64_t)cli_figure(side, "threads"), "thread"));
+               : cli_count((uint64_t)cli_get_number(side, "threads"), "thread"));
     put(table, i, "  set-up", duration_of(side, "setup_seconds"));
     put(table, i,
-        cli_say("  %s of sound", duration(cli_figure(side, "timed_frames") / rate_hz).text).text,
+        cli_say("  %s of sound", duration(cli_get_number(side, "timed_frames") / rate_hz).text)
+            .text,
         duration(seconds));
-    put(table, i, cli_say("  %.0f runs", cli_figure(side, "repeats")).text,
+    put(table, i, cli_say("  %.0f runs", cli_get_number(side, "repeats")).text,
         cli_say("%s to %s", duration_of(side, "seconds_min").text,
                 duration_of(side, "seconds_max").text));
 }
@@ -163,38 +168,41 @@ static void put_blocks(json_t *table, size_t i, const json_t *side)
     static const char *const ranks[][2] = {
         {"median", "  median"}, {"p99", "  p99"}, {"max", "  worst"}};
     const json_t *times = json_object_get(side, "block_us");
-    const double deadline_us = cli_figure(side, "deadline_us");
+    const double deadline_us = cli_get_number(side, "deadline_us");
     json_object_set_new(table, "gap before blocks", json_object());
     put(table, i, "Live blocks",
-        times ? cli_say("%.0f frames, due in %s", cli_figure(side, "block_frames"),
+        times ? cli_say("%.0f frames, due in %s", cli_get_number(side, "block_frames"),
                         duration(1e-6 * deadline_us).text)
               : cli_say("not for live use"));
     if (!times)
         return;
     for (size_t rank = 0; rank < sizeof ranks / sizeof *ranks; rank++) {
-        const double us = cli_figure(times, ranks[rank][0]);
+        const double us = cli_get_number(times, ranks[rank][0]);
         put(table, i, ranks[rank][1],
             cli_say("%-9s%5.1f%%", duration(1e-6 * us).text, 100 * us / deadline_us));
     }
     put(table, i, "  late",
-        cli_say("%.0f of %.0f", cli_figure(side, "late_blocks"), cli_figure(side, "blocks")));
+        cli_say("%.0f of %.0f", cli_get_number(side, "late_blocks"),
+                cli_get_number(side, "blocks")));
     put(table, i, "  added latency",
-        cli_count((uint64_t)cli_figure(side, "added_latency_frames"), "frame"));
+        cli_count((uint64_t)cli_get_number(side, "added_latency_frames"), "frame"));
 }
 
 static void print_sides(const json_t *findings)
 {
     const json_t *sides[] = {cli_findings_side(findings, 0), cli_findings_side(findings, 1)};
-    const double rate_hz = cli_figure(findings, "rate");
+    const double rate_hz = cli_get_number(findings, "rate");
     json_t *table = json_object(), *rows = json_array(), *row;
     wfx_phrase headings[2];
     for (size_t i = 0; i < 2; i++) {
-        headings[i] = cli_say("%c: %s", "AB"[i], cli_string(sides[i], "name"));
+        headings[i] = cli_say("%c: %s", "AB"[i], cli_get_string(sides[i], "name"));
         put_sound(table, i, sides[i], rate_hz);
         if (!json_object_get(sides[i], "seconds"))
             continue;
         put_speed(table, i, sides[i], rate_hz);
-        if (cli_figure(sides[0], "kernel_seconds") + cli_figure(sides[1], "kernel_seconds") > 0)
+        if (cli_get_number(sides[0], "kernel_seconds") +
+                cli_get_number(sides[1], "kernel_seconds") >
+            0)
             put_device_times(table, i, sides[i]);
         put_blocks(table, i, sides[i]);
     }
@@ -214,7 +222,7 @@ static void print_sides(const json_t *findings)
 void cli_findings_print(const json_t *findings)
 {
     print_verdict(findings);
-    if (!cli_holds(findings, "identical")) {
+    if (!cli_get_bool(findings, "identical")) {
         cli_print_blank_line();
         print_difference(findings);
         cli_print_blank_line();

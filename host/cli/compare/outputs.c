@@ -38,7 +38,8 @@ static wfx_status check_output(const cli_line *line, cli_option_id id, size_t in
                                                        : status;
 }
 
-/* The extension keeps a page off the difference, and off a sound that was named by mistake. */
+/* Requiring the extension keeps the page from replacing the difference, or a sound file named by
+ * mistake. */
 static wfx_status check_report_name(const char *path, wfx_error *err)
 {
     const char *extension = strrchr(path, '.');

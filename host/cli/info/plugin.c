@@ -5,10 +5,10 @@
 
 #include "effects/builtin.h"
 #include "host/cli/info/params.h"
-#include "host/cli/isolate.h"
 #include "host/cli/json.h"
 #include "host/cli/plugin_trial.h"
 #include "host/cli/print.h"
+#include "host/cli/subprocess.h"
 #include "host/cli/table.h"
 #include "host/graph/controls.h"
 #include "host/plugins/plugins.h"
@@ -103,7 +103,7 @@ static void describe_keys(const wfx_entry *entry, json_t *facts)
 
 static json_t *try_plugin(const json_t *words)
 {
-    wfx_plugins_describe_only(2); /* well within what cli_isolate() takes for a hang */
+    wfx_plugins_describe_only(2); /* well within what cli_subprocess_run() takes for a hang */
     return cli_plugin_try(words, describe_keys);
 }
 
@@ -165,15 +165,15 @@ static json_t *words_of(const cli_line *line)
 wfx_status cli_plugin_show(const cli_line *line, wfx_error *err)
 {
     json_t *tasks = json_pack("[o]", words_of(line)), *answers = json_array();
-    wfx_status status = cli_isolate(try_plugin, tasks, answers, err);
+    wfx_status status = cli_subprocess_run(try_plugin, tasks, answers, err);
     const json_t *facts = json_array_get(answers, 0);
     const json_t *problem = json_object_get(facts, "problem");
     if (json_is_string(facts))
         status = wfx_fail(err, WFX_ERR_CONTENT, "%s: the plugin %s; ask its maker for a fix",
                           line->operands[line->operand_count > 1], json_string_value(facts));
     else if (problem)
-        status =
-            wfx_fail(err, (wfx_status)cli_whole(facts, "status"), "%s", json_string_value(problem));
+        status = wfx_fail(err, (wfx_status)cli_get_integer(facts, "status"), "%s",
+                          json_string_value(problem));
     else if (facts && cli_given(line, OPTION_JSON))
         cli_print_json(facts);
     else if (facts)

@@ -78,7 +78,7 @@ static void print_rates(const json_t *object)
 {
     double of[WFX_RATE_COUNT];
     for (wfx_rate rate = 0; rate < WFX_RATE_COUNT; rate++)
-        of[rate] = cli_figure(object, wfx_rate_names[rate]);
+        of[rate] = cli_get_number(object, wfx_rate_names[rate]);
     cli_print_line("%11smeasured: %.1f GFLOP/s, memory %.1f GB/s, transfers %.1f GB/s", "",
                    of[WFX_FLOPS_PER_SECOND] / 1e9, of[WFX_MEMORY_BYTES_PER_SECOND] / 1e9,
                    of[WFX_TRANSFER_BYTES_PER_SECOND] / 1e9);
@@ -88,26 +88,26 @@ static void print_rates(const json_t *object)
 
 static void print_backend(const json_t *row)
 {
-    cli_print_line("%-11s%-13s%s", cli_string(row, "name"),
-                   cli_holds(row, "available") ? "available" : "unavailable",
-                   cli_string(row, "detail"));
+    cli_print_line("%-11s%-13s%s", cli_get_string(row, "name"),
+                   cli_get_bool(row, "available") ? "available" : "unavailable",
+                   cli_get_string(row, "detail"));
     const json_t *devices = json_object_get(row, "devices");
     for (size_t index = 0; index < json_array_size(devices); index++) {
         const json_t *device = json_array_get(devices, index);
-        json_int_t memory_bytes = cli_whole(device, "memory_bytes");
-        cli_print_line("  --gpu %-3zu%s, %.1f GiB%s", index, cli_string(device, "name"),
+        json_int_t memory_bytes = cli_get_integer(device, "memory_bytes");
+        cli_print_line("  --gpu %-3zu%s, %.1f GiB%s", index, cli_get_string(device, "name"),
                        (double)memory_bytes / (1 << 30),
-                       cli_holds(device, "is_cpu") ? " (a CPU)" : "");
+                       cli_get_bool(device, "is_cpu") ? " (a CPU)" : "");
         if (json_is_object(json_object_get(device, "rates")))
             print_rates(json_object_get(device, "rates"));
         if (json_is_string(json_object_get(device, "problem")))
-            cli_print_line("%11s%s", "", cli_string(device, "problem"));
+            cli_print_line("%11s%s", "", cli_get_string(device, "problem"));
     }
     const json_t *absent = json_object_get(row, "absent");
     for (size_t index = 0; index < json_array_size(absent); index++) {
         const json_t *gpu = json_array_get(absent, index);
-        cli_print_line("  %-9s%s GPU at %s: %s", "absent", cli_string(gpu, "vendor"),
-                       cli_string(gpu, "pci_address"), cli_string(gpu, "advice"));
+        cli_print_line("  %-9s%s GPU at %s: %s", "absent", cli_get_string(gpu, "vendor"),
+                       cli_get_string(gpu, "pci_address"), cli_get_string(gpu, "advice"));
     }
 }
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/cli/isolate.h"
 #include "host/cli/json.h"
 #include "host/cli/plugin_trial.h"
 #include "host/cli/print.h"
+#include "host/cli/subprocess.h"
 #include "host/cli/table.h"
 #include "host/plugins/plugins.h"
 
@@ -46,7 +46,7 @@ static void add_source(void *context, const char *const *selectors)
 
 static const wfx_loader *loader_of(const json_t *source)
 {
-    return &wfx_plugin_loaders[cli_whole(source, "loader")];
+    return &wfx_plugin_loaders[cli_get_integer(source, "loader")];
 }
 
 static void add_member(void *members, const char *const *selectors)
@@ -59,7 +59,7 @@ static json_t *expand(const json_t *source)
 {
     json_t *members = json_array();
     wfx_error err;
-    wfx_plugins_expand(loader_of(source), cli_string(source, "selector"), add_member, members,
+    wfx_plugins_expand(loader_of(source), cli_get_string(source, "selector"), add_member, members,
                        &err);
     return members;
 }
@@ -97,7 +97,7 @@ static void add_row(json_t *rows, const json_t *words, json_t *answer, wfx_liste
                             chain_text(words), "name", "problem");
     if (json_is_string(answer)) {
         json_object_set(row, "problem", answer);
-        wfx_tell(listener, WFX_WARNING, "skipped %s, which %s", cli_string(row, "chain"),
+        wfx_tell(listener, WFX_WARNING, "skipped %s, which %s", cli_get_string(row, "chain"),
                  json_string_value(answer));
     }
     json_object_update(row, answer);
@@ -126,7 +126,7 @@ wfx_status cli_plugins_collect(json_t *rows, wfx_listener listener, wfx_error *e
         wfx_plugins_search(loader, add_source, &self);
         json_decref(self.seen);
     }
-    wfx_status status = cli_isolate(expand, sources, members, err);
+    wfx_status status = cli_subprocess_run(expand, sources, members, err);
     for (size_t i = 0; i < json_array_size(members); i++) {
         const json_t *source = json_array_get(sources, i);
         if (json_is_string(json_array_get(members, i)))
@@ -135,7 +135,7 @@ wfx_status cli_plugins_collect(json_t *rows, wfx_listener listener, wfx_error *e
             name_members(source, json_array_get(members, i), plugins);
     }
     if (status == WFX_OK)
-        status = cli_isolate(try_plugin, plugins, answers, err);
+        status = cli_subprocess_run(try_plugin, plugins, answers, err);
     for (size_t i = 0; i < json_array_size(answers); i++)
         add_row(rows, json_array_get(plugins, i), json_array_get(answers, i), listener);
     if (json_array_size(sources) == 0)
@@ -169,8 +169,8 @@ void cli_plugins_print(const json_t *rows)
 
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        const char *problem = cli_string(row, "problem");
+        const char *problem = cli_get_string(row, "problem");
         if (problem)
-            cli_print_line("%s: %s", cli_string(row, "chain"), problem);
+            cli_print_line("%s: %s", cli_get_string(row, "chain"), problem);
     }
 }

@@ -3,7 +3,7 @@
 #include "host/cli/chain.h"
 #include "host/cli/output.h"
 #include "host/cli/print.h"
-#include "host/cli/sameness.h"
+#include "host/cli/same_plans.h"
 
 static const char *const labels[] = {"A: ", "B: "};
 
@@ -30,7 +30,7 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
                                    .address = cli_text(line, OPTION_CONTROL),
                                    .listener = cli_listener(line)};
     for (size_t i = 0; i < count && status == WFX_OK; i++) {
-        out->speakers[i] = (cli_speaker){control.listener, count == 2 ? labels[i] : ""};
+        out->listeners[i] = (cli_labelled_listener){control.listener, count == 2 ? labels[i] : ""};
         control.sides[i] =
             (wfx_control_side){cli_side_source(&out->sides, i, cli_spec_source(line, 0)),
                                out->sides.specs[i]->preset_path};
@@ -43,15 +43,15 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
     return status == WFX_OK ? wfx_control_open(&control, &out->control, err) : status;
 }
 
-static void speak(void *context, wfx_severity severity, const char *line)
+static void hear_with_label(void *context, wfx_severity severity, const char *line)
 {
-    const cli_speaker *speaker = context;
+    const cli_labelled_listener *speaker = context;
     wfx_tell(speaker->listener, severity, "%s%s", speaker->label, line);
 }
 
 static wfx_listener listener_of(cli_chains *chains, size_t side)
 {
-    return (wfx_listener){speak, &chains->speakers[side]};
+    return (wfx_listener){hear_with_label, &chains->listeners[side]};
 }
 
 wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
@@ -102,8 +102,8 @@ wfx_phrase cli_chains_name(const cli_chains *chains, size_t side)
 
 static void tell_of_side(const cli_chains *chains, size_t side)
 {
-    const wfx_listener listener = chains->speakers[side].listener;
-    const char *label = chains->speakers[side].label;
+    const wfx_listener listener = chains->listeners[side].listener;
+    const char *label = chains->listeners[side].label;
     const wfx_plan *plan = plan_of(chains, side);
     if (chains->count == 2)
         wfx_tell(listener, WFX_NOTE, "%.1s is %s", label, cli_chains_name(chains, side).text);
@@ -120,11 +120,11 @@ void cli_chains_tell(const cli_chains *chains)
 {
     for (size_t side = 0; side < chains->count; side++)
         tell_of_side(chains, side);
-    /* No error, as it is offline, since either side can be edited while it plays. */
-    wfx_error sameness;
+    /* Offline this is an error. Live it is a warning, since either side can be edited. */
+    wfx_error same_plans;
     if (chains->count == 2 &&
-        cli_refuse_sameness(plan_of(chains, 0), plan_of(chains, 1), &sameness) != WFX_OK)
-        wfx_tell(cli_listener(chains->line), WFX_WARNING, "%s", sameness.message);
+        cli_refuse_same_plans(plan_of(chains, 0), plan_of(chains, 1), &same_plans) != WFX_OK)
+        wfx_tell(cli_listener(chains->line), WFX_WARNING, "%s", same_plans.message);
 }
 
 void cli_chains_describe(const cli_chains *chains, json_t *result)

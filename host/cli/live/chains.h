@@ -9,17 +9,17 @@
 #include "host/engine/early_rack.h"
 
 /* Puts a side's letter before what it says. */
-typedef struct cli_speaker {
+typedef struct cli_labelled_listener {
     wfx_listener listener;
     const char *label;
-} cli_speaker;
+} cli_labelled_listener;
 
 /* It borrows the line, and must stay where it is once it is open. */
 typedef struct cli_chains {
     const cli_line *line;
     size_t count;
     cli_sides sides; /* of which a single chain has only a spec; the live chain takes those */
-    cli_speaker speakers[2];
+    cli_labelled_listener listeners[2];
     wfx_early_rack early[2];
     wfx_control *control;
     wfx_live *live;

@@ -6,280 +6,278 @@
 #include "host/card/realtime.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
-#include "host/cli/live/guard.h"
-#include "host/cli/live/patch.h"
+#include "host/cli/live/io_setup.h"
 #include "host/cli/live/view.h"
+#include "host/cli/live/watchdog.h"
 #include "host/cli/output.h"
+#include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
-#include "host/cli/shield.h"
 #include "host/cli/terminal.h"
 
 enum { TICK_MS = 50, FADING_TICK_MS = 5 };
 
 /* How much longer than it should a fade may take before it is given up. */
-#define FADE_PATIENCE_SECONDS 0.5
+#define FADE_TIMEOUT_SECONDS 0.5
 
 typedef struct session {
     const cli_line *line;
     wfx_listener listener;
     cli_chains chains;
     bool has_cards;
-    cli_patch patch;
+    cli_io_setup io;
     wfx_recording *recording;
     bool recording_failed;
     wfx_duplex *duplex;
     wfx_duplex_info card;
     wfx_player *player;
-    cli_reading reading; /* the latest */
+    cli_live_status reading; /* the latest */
 } session;
 
-static wfx_status open_card(session *show, wfx_error *err)
+static wfx_status open_card(session *self, wfx_error *err)
 {
-    const cli_line *line = show->line;
+    const cli_line *line = self->line;
     wfx_status status = wfx_cards_begin(cli_text(line, OPTION_NAME), err);
-    show->has_cards = status == WFX_OK;
+    self->has_cards = status == WFX_OK;
     if (status == WFX_OK)
-        status = cli_patch_make(line, &show->chains, &show->patch, err);
-    cli_shield_lend_stdout(true);
+        status = cli_io_setup_make(line, &self->chains, &self->io, err);
+    cli_use_real_stdout(true);
     if (status == WFX_OK && cli_given(line, OPTION_RECORD))
-        status = wfx_recording_open(cli_text(line, OPTION_RECORD), show->patch.chain_output,
-                                    show->chains.early[0].layout, cli_given(line, OPTION_REPLACE),
-                                    show->listener, &show->recording, err);
-    cli_shield_lend_stdout(false);
+        status = wfx_recording_open(cli_text(line, OPTION_RECORD), self->io.chain_output,
+                                    self->chains.early[0].layout, cli_given(line, OPTION_REPLACE),
+                                    self->listener, &self->recording, err);
+    cli_use_real_stdout(false);
     if (status == WFX_OK)
-        status = wfx_duplex_open(&show->patch.duplex, &show->duplex, err);
-    return status == WFX_OK ? wfx_duplex_observe(show->duplex, &show->card, err) : status;
+        status = wfx_duplex_open(&self->io.duplex, &self->duplex, err);
+    return status == WFX_OK ? wfx_duplex_observe(self->duplex, &self->card, err) : status;
 }
 
-static wfx_status start_chain(session *show, wfx_error *err)
+static wfx_status start_chain(session *self, wfx_error *err)
 {
-    const cli_line *line = show->line;
-    const cli_patch *patch = &show->patch;
-    wfx_live_options options =
-        cli_live_options(line, patch->chain_input, show->card.callback_frames);
-    options.layout = patch->input_layout;
-    options.timing.steady = show->card.steady;
-    options.starts_with_input = patch->playback != NULL;
+    const cli_line *line = self->line;
+    const cli_io_setup *io = &self->io;
+    wfx_live_options options = cli_live_options(line, io->chain_input, self->card.callback_frames);
+    options.layout = io->input_layout;
+    options.timing.steady = self->card.steady;
+    options.starts_with_input = io->playback != NULL;
     /* A callback that waits has no deadline to keep. */
     const bool realtime = !options.timing.sync;
-    options.timing.priority = realtime ? wfx_realtime_promote(show->card.audio_thread) : 0;
-    wfx_status status = cli_chains_start(&show->chains, &options, err);
+    options.timing.priority = realtime ? wfx_realtime_promote(self->card.audio_thread) : 0;
+    wfx_status status = cli_chains_start(&self->chains, &options, err);
     if (status != WFX_OK)
         return status;
-    if (wfx_live_outputs(show->chains.live) != patch->chain_output.channels)
+    if (wfx_live_outputs(self->chains.live) != io->chain_output.channels)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "a file of the chain changed while it was being read; start warpfx again");
 
     const wfx_player_options player = {
-        .live = show->chains.live,
-        .playback = patch->playback,
-        .recording = show->recording,
-        .inputs = patch->inputs,
-        .outputs = patch->outputs,
-        .rate_hz = patch->duplex.rate_hz,
-        .callback_frames = show->card.callback_frames,
+        .live = self->chains.live,
+        .playback = io->playback,
+        .recording = self->recording,
+        .inputs = io->inputs,
+        .outputs = io->outputs,
+        .rate_hz = io->duplex.rate_hz,
+        .callback_frames = self->card.callback_frames,
         .duration_frames = cli_given(line, OPTION_DURATION)
                                ? cli_frames(line, OPTION_DURATION, options.input.rate_hz)
                                : WFX_ENDLESS,
         .fade_frames = options.fade_frames,
         .sync = options.timing.sync,
     };
-    status = wfx_player_create(&player, &show->player, err);
+    status = wfx_player_create(&player, &self->player, err);
     if (status == WFX_OK && realtime)
         wfx_realtime_advise(options.timing.priority > 0, wfx_realtime_lock_memory(),
-                            show->listener);
+                            self->listener);
     return status;
 }
 
-static double device_latency_ms(const session *show)
+static double device_latency_ms(const session *self)
 {
-    return 1000 * show->card.latency_seconds;
+    return 1000 * self->card.latency_seconds;
 }
 
-static void introduce(const session *show)
+static void tell_setup(const session *self)
 {
-    const wfx_plan *plan = wfx_live_plan(show->chains.live);
-    const uint32_t rate_hz = show->patch.duplex.rate_hz;
-    cli_patch_tell(show->line, &show->patch);
-    wfx_tell(show->listener, WFX_NOTE, "stream: %u Hz, callbacks of %s%s", rate_hz,
-             show->card.steady ? "" : "up to ",
-             cli_count(show->card.callback_frames, "frame").text);
-    cli_chains_tell(&show->chains);
+    const wfx_plan *plan = wfx_live_plan(self->chains.live);
+    const uint32_t rate_hz = self->io.duplex.rate_hz;
+    cli_io_setup_tell(self->line, &self->io);
+    wfx_tell(self->listener, WFX_NOTE, "stream: %u Hz, callbacks of %s%s", rate_hz,
+             self->card.steady ? "" : "up to ",
+             cli_count(self->card.callback_frames, "frame").text);
+    cli_chains_tell(&self->chains);
     const double added_ms = 1000.0 * (double)plan->latency_frames / rate_hz;
-    wfx_tell(show->listener, WFX_NOTE,
+    wfx_tell(self->listener, WFX_NOTE,
              "latency: device %.2f ms, added %.2f ms (%s), round trip %.2f ms",
-             device_latency_ms(show), added_ms, cli_count(plan->latency_frames, "frame").text,
-             device_latency_ms(show) + added_ms);
+             device_latency_ms(self), added_ms, cli_count(plan->latency_frames, "frame").text,
+             device_latency_ms(self) + added_ms);
 }
 
-static void take_reading(session *show)
+static void poll_status(session *self)
 {
-    show->reading.live = wfx_live_poll(show->chains.live);
-    show->reading.bypass = wfx_live_is_bypassed(show->chains.live);
-    show->reading.player = wfx_player_poll(show->player);
-    if (show->chains.count == 2)
-        show->reading.pair = wfx_live_pair_status_of(show->chains.live);
+    self->reading.live = wfx_live_poll(self->chains.live);
+    self->reading.bypass = wfx_live_is_bypassed(self->chains.live);
+    self->reading.player = wfx_player_poll(self->player);
+    if (self->chains.count == 2)
+        self->reading.pair = wfx_live_pair_status_of(self->chains.live);
 
-    /* The sound goes on without it, and the exit status tells. */
+    /* Playing goes on without the recording, and the exit status reports the failure. */
     wfx_error failure;
-    if (show->recording && !show->recording_failed &&
-        wfx_recording_check(show->recording, &failure) != WFX_OK) {
-        show->recording_failed = true;
-        wfx_tell(show->listener, WFX_WARNING, "the recording has stopped: %s", failure.message);
+    if (self->recording && !self->recording_failed &&
+        wfx_recording_check(self->recording, &failure) != WFX_OK) {
+        self->recording_failed = true;
+        wfx_tell(self->listener, WFX_WARNING, "the recording has stopped: %s", failure.message);
     }
 }
 
-static void toggle_bypass(const session *show)
+static void toggle_bypass(const session *self)
 {
-    wfx_live *live = show->chains.live;
+    wfx_live *live = self->chains.live;
     wfx_error refusal;
     if (wfx_live_bypass(live, !wfx_live_is_bypassed(live), &refusal) != WFX_OK)
-        wfx_tell(show->listener, WFX_WARNING, "%s", refusal.message);
+        wfx_tell(self->listener, WFX_WARNING, "%s", refusal.message);
 }
 
-/* With two sides, b is needed for one of them. */
-static void press(const session *show, int key)
+/* With two sides, the key b selects side B rather than bypass. */
+static void handle_key(const session *self, int key)
 {
     if (key == 'q')
-        cli_guard_ask();
-    else if (key == (show->chains.count == 1 ? 'b' : 'd'))
-        toggle_bypass(show);
-    else if (show->chains.count == 2 && (key == 'a' || key == 'b' || key == ' '))
-        wfx_live_pair_select(show->chains.live,
-                             key == ' ' ? !show->reading.pair.heard : key == 'b');
+        cli_watchdog_request_stop();
+    else if (key == (self->chains.count == 1 ? 'b' : 'd'))
+        toggle_bypass(self);
+    else if (self->chains.count == 2 && (key == 'a' || key == 'b' || key == ' '))
+        wfx_live_pair_select(self->chains.live,
+                             key == ' ' ? !self->reading.pair.heard : key == 'b');
 }
 
 /* Waits a moment for a key or a change, and acts on it. */
-static void heed(session *show)
+static void handle_events(session *self)
 {
     struct pollfd keyboard_and_control[] = {
         {.fd = cli_terminal_keyboard(), .events = POLLIN},
-        {.fd = wfx_control_fd(show->chains.control), .events = POLLIN}};
+        {.fd = wfx_control_fd(self->chains.control), .events = POLLIN}};
     if (poll(keyboard_and_control, 2, TICK_MS) <= 0)
         return;
     if (keyboard_and_control[0].revents)
-        press(show, cli_terminal_key());
+        handle_key(self, cli_terminal_key());
     if (keyboard_and_control[1].revents)
-        wfx_control_serve(show->chains.control, show->chains.live);
+        wfx_control_serve(self->chains.control, self->chains.live);
 }
 
-static void fade_out(session *show)
+static void fade_out(session *self)
 {
-    const double period_seconds = (double)show->card.callback_frames / show->patch.duplex.rate_hz;
-    const double deadline_seconds = wfx_seconds() + show->line->values[OPTION_FADE].number +
-                                    2 * period_seconds + FADE_PATIENCE_SECONDS;
-    wfx_live_fade_out(show->chains.live);
-    while (!show->reading.player.ended && wfx_seconds() < deadline_seconds) {
-        if (show->reading.live.silent)
-            wfx_player_stop(show->player);
+    const double period_seconds = (double)self->card.callback_frames / self->io.duplex.rate_hz;
+    const double deadline_seconds = wfx_seconds() + self->line->values[OPTION_FADE].number +
+                                    2 * period_seconds + FADE_TIMEOUT_SECONDS;
+    wfx_live_fade_out(self->chains.live);
+    while (!self->reading.player.ended && wfx_seconds() < deadline_seconds) {
+        if (self->reading.live.silent)
+            wfx_player_stop(self->player);
         poll(NULL, 0, FADING_TICK_MS);
-        take_reading(show);
+        poll_status(self);
     }
 }
 
-static wfx_status play(session *show, wfx_error *err)
+static wfx_status play(session *self, wfx_error *err)
 {
-    cli_guard_protect(show->recording);
-    cli_view view = cli_view_start(&show->chains, show->patch.duplex.rate_hz);
-    wfx_duplex_play(show->duplex, show->player);
-    wfx_tell(show->listener, WFX_NOTE, "playing; Ctrl-C stops");
+    cli_watchdog_set_recording(self->recording);
+    cli_view view = cli_view_start(&self->chains, self->io.duplex.rate_hz);
+    wfx_duplex_play(self->duplex, self->player);
+    wfx_tell(self->listener, WFX_NOTE, "playing; Ctrl-C stops");
 
     wfx_status status = WFX_OK;
-    while (status == WFX_OK && !show->reading.player.ended && !cli_guard_asked()) {
-        heed(show);
-        take_reading(show);
-        cli_view_show(&view, &show->reading);
-        status = wfx_duplex_check(show->duplex, err);
+    while (status == WFX_OK && !self->reading.player.ended && !cli_watchdog_stop_requested()) {
+        handle_events(self);
+        poll_status(self);
+        cli_view_show(&view, &self->reading);
+        status = wfx_duplex_check(self->duplex, err);
     }
     if (status == WFX_OK)
-        fade_out(show);
+        fade_out(self);
     cli_terminal_release();
     return status;
 }
 
-static void report_recording(const session *show)
+static void report_recording(const session *self)
 {
-    const char *path = cli_text(show->line, OPTION_RECORD);
-    const wfx_writer_totals *totals = wfx_recording_totals(show->recording);
-    wfx_tell(show->listener, WFX_NOTE, "wrote %s", path);
+    const char *path = cli_text(self->line, OPTION_RECORD);
+    const wfx_writer_totals *totals = wfx_recording_totals(self->recording);
+    wfx_tell(self->listener, WFX_NOTE, "wrote %s", path);
     if (!totals->floating)
-        cli_tell_overs(show->listener, path, totals);
+        cli_tell_overs(self->listener, path, totals);
 }
 
-static void report(const session *show)
+static void report(const session *self)
 {
-    const cli_reading *last = &show->reading;
-    const wfx_plan *plan = wfx_live_plan(show->chains.live);
-    const uint32_t rate_hz = show->patch.duplex.rate_hz;
-    cli_view_sum_up(show->listener, last, rate_hz,
-                    show->recording ? wfx_recording_dropped_frames(show->recording) : 0);
-    if (!cli_given(show->line, OPTION_JSON))
+    const cli_live_status *last = &self->reading;
+    const wfx_plan *plan = wfx_live_plan(self->chains.live);
+    const uint32_t rate_hz = self->io.duplex.rate_hz;
+    cli_view_sum_up(self->listener, last, rate_hz,
+                    self->recording ? wfx_recording_dropped_frames(self->recording) : 0);
+    if (!cli_given(self->line, OPTION_JSON))
         return;
     json_t *result = json_pack("{ss sI sf sI sI sI si sI}",                              //
                                "backend", wfx_backend_names[plan->backend],              //
                                "added_latency_frames", (json_int_t)plan->latency_frames, //
-                               "device_latency_ms", device_latency_ms(show),             //
+                               "device_latency_ms", device_latency_ms(self),             //
                                "late_blocks", (json_int_t)last->live.late_blocks,        //
                                "xruns", (json_int_t)last->player.xruns,                  //
                                "frames", (json_int_t)last->player.frames,                //
                                "rate", (int)rate_hz,                                     //
                                "clipped", (json_int_t)last->live.clipped);
-    cli_chains_describe(&show->chains, result);
+    cli_chains_describe(&self->chains, result);
     cli_print_json(result);
     json_decref(result);
     fflush(cli_results());
 }
 
 /* Every step is taken whatever went wrong before it, and the last failure is the one returned. */
-static wfx_status perform(session *show, wfx_error *err)
+static wfx_status run_session(session *self, wfx_error *err)
 {
-    introduce(show);
-    wfx_status status = play(show, err);
-    if (show->patch.playback &&
-        wfx_playback_report(show->patch.playback, show->listener, err) != WFX_OK)
+    tell_setup(self);
+    wfx_status status = play(self, err);
+    if (self->io.playback && wfx_playback_report(self->io.playback, self->listener, err) != WFX_OK)
         status = WFX_ERR_FILE;
-    if (show->recording && wfx_recording_finish(show->recording, err) != WFX_OK)
+    if (self->recording && wfx_recording_finish(self->recording, err) != WFX_OK)
         status = WFX_ERR_FILE;
-    else if (show->recording)
-        report_recording(show);
-    cli_guard_protect(NULL);
-    report(show);
+    else if (self->recording)
+        report_recording(self);
+    cli_watchdog_set_recording(NULL);
+    report(self);
     return status;
 }
 
-static void release(session *show)
+static void release(session *self)
 {
-    wfx_duplex_close(show->duplex);
-    if (show->has_cards)
+    wfx_duplex_close(self->duplex);
+    if (self->has_cards)
         wfx_cards_end();
-    wfx_recording_close(show->recording);
-    wfx_player_destroy(show->player);
-    cli_chains_release(&show->chains);
-    wfx_playback_close(show->patch.playback);
+    wfx_recording_close(self->recording);
+    wfx_player_destroy(self->player);
+    cli_chains_release(&self->chains);
+    wfx_playback_close(self->io.playback);
 }
 
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
-    wfx_status status = cli_guard_start(err);
+    wfx_status status = cli_watchdog_start(err);
     if (status != WFX_OK)
         return status;
-    session show = {.line = line, .listener = cli_listener(line)};
+    session self = {.line = line, .listener = cli_listener(line)};
     /* All that can be refused without touching a card comes first. */
-    status = cli_patch_check(line, err);
+    status = cli_io_setup_check(line, err);
     if (status == WFX_OK)
-        status = cli_chains_read(line, &show.chains, err);
+        status = cli_chains_read(line, &self.chains, err);
     if (status == WFX_OK)
-        status = open_card(&show, err);
+        status = open_card(&self, err);
     if (status == WFX_OK)
-        status = start_chain(&show, err);
-    if (status == WFX_OK && !cli_guard_asked())
-        status = perform(&show, err);
+        status = start_chain(&self, err);
+    if (status == WFX_OK && !cli_watchdog_stop_requested())
+        status = run_session(&self, err);
 
-    if (wfx_duplex_lost(show.duplex))
+    if (wfx_duplex_lost(self.duplex))
         _exit(cli_conclude(status, err));
-    cli_guard_settle(status, err);
-    cli_guard_ask();
-    release(&show);
+    cli_watchdog_set_result(status, err);
+    cli_watchdog_request_stop();
+    release(&self);
     return status;
 }
 

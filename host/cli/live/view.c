@@ -8,7 +8,7 @@
 #include "host/cli/print.h"
 #include "host/cli/terminal.h"
 
-enum { FLOOR_DB = -60, HOT_DB = -6, FALL_DB_PER_SECOND = 30, CLIP_SHOWN_SECONDS = 2 };
+enum { FLOOR_DB = -60, WARNING_DB = -6, FALL_DB_PER_SECOND = 30, CLIP_SHOWN_SECONDS = 2 };
 enum { LONGEST_BAR = 60, SHORTEST_BAR = 10, PLAIN_LINE_SECONDS = 10, LINE_BYTES = 256 };
 
 /* Converters stop a step short of full scale. */
@@ -45,7 +45,7 @@ static wfx_phrase level_phrase(double level_db)
 }
 
 /* "2 late blocks, 1 dropout, 0 clipped samples". */
-static wfx_phrase troubles_phrase(const cli_reading *reading)
+static wfx_phrase faults_phrase(const cli_live_status *reading)
 {
     wfx_phrase phrase = cli_count(reading->live.late_blocks, "late block");
     wfx_phrase_add(&phrase, ", %s, %s", cli_count(reading->player.xruns, "dropout").text,
@@ -53,7 +53,7 @@ static wfx_phrase troubles_phrase(const cli_reading *reading)
     return phrase;
 }
 
-static wfx_phrase time_phrase(const cli_view *view, const cli_reading *reading)
+static wfx_phrase time_phrase(const cli_view *view, const cli_live_status *reading)
 {
     return cli_clock_time(floor((double)reading->player.frames / view->rate_hz));
 }
@@ -70,35 +70,35 @@ static int cells_at(double level_db, int cells)
     return (int)lround(cells * fmin(1, fmax(0, 1 - level_db / FLOOR_DB)));
 }
 
-static void add_meter(panel *to, const char *label, const cli_needle *needle, bool clipped)
+static void add_meter(panel *to, const char *label, const cli_meter *meter, bool clipped)
 {
     const int cells =
         (int)fmin(LONGEST_BAR, to->size.columns - (int)strlen("out 1 [] -10.0 dB CLIP"));
-    const int lit = cells_at(needle->level_db, cells), hot = cells_at(HOT_DB, cells);
+    const int lit = cells_at(meter->level_db, cells), warning_cells = cells_at(WARNING_DB, cells);
     wfx_phrase line = cli_say("%-6s", label);
     if (cells >= SHORTEST_BAR) {
         char bar[LONGEST_BAR + 1] = {0};
         for (int cell = 0; cell < lit; cell++)
-            bar[cell] = cell < hot ? '=' : '#';
+            bar[cell] = cell < warning_cells ? '=' : '#';
         wfx_phrase_add(&line, "[%-*s] ", cells, bar);
     }
-    wfx_phrase_add(&line, "%8s%s", level_phrase(needle->level_db).text, clipped ? " CLIP" : "");
+    wfx_phrase_add(&line, "%8s%s", level_phrase(meter->level_db).text, clipped ? " CLIP" : "");
     add_line(to, line.text, to->size.columns);
 }
 
-static void add_meters(panel *to, const char *side, cli_needle *needles, const wfx_meters *meters,
+static void add_meters(panel *to, const char *side, cli_meter *shown, const wfx_meters *meters,
                        double now, double elapsed_seconds)
 {
     for (uint32_t i = 0; i < meters->count; i++) {
-        cli_needle *needle = &needles[i];
-        needle->level_db = fmax(decibels(meters->peaks[i]),
-                                needle->level_db - FALL_DB_PER_SECOND * elapsed_seconds);
+        cli_meter *meter = &shown[i];
+        meter->level_db = fmax(decibels(meters->peaks[i]),
+                               meter->level_db - FALL_DB_PER_SECOND * elapsed_seconds);
         if (meters->peaks[i] >= CLIPPING_PEAK)
-            needle->clipped_until_seconds = now + CLIP_SHOWN_SECONDS;
+            meter->clipped_until_seconds = now + CLIP_SHOWN_SECONDS;
         wfx_phrase label = cli_say("%-4s", side);
         if (meters->count > 1)
             wfx_phrase_add(&label, "%u", i + 1);
-        add_meter(to, label.text, needle, now < needle->clipped_until_seconds);
+        add_meter(to, label.text, meter, now < meter->clipped_until_seconds);
     }
 }
 
@@ -128,7 +128,7 @@ static const char *keys_text(const cli_view *view)
     return view->chains->count == 2 ? "a b side  space swap  d bypass  q quit" : "b bypass  q quit";
 }
 
-static void add_status(panel *to, const cli_view *view, const cli_reading *reading)
+static void add_status(panel *to, const cli_view *view, const cli_live_status *reading)
 {
     wfx_phrase figures = time_phrase(view, reading), keys = {0};
     wfx_phrase_add(
@@ -140,11 +140,11 @@ static void add_status(panel *to, const cli_view *view, const cli_reading *readi
         add_line(to, keys.text, to->size.columns);
 }
 
-static void draw_panel(cli_view *view, const cli_reading *reading, double now)
+static void draw_panel(cli_view *view, const cli_live_status *reading, double now)
 {
     const wfx_player_status *player = &reading->player;
     panel drawn = {.size = cli_terminal_size()};
-    /* The first reading is an age after the last, which drops the needles to their levels. */
+    /* The first update has a very long elapsed time, so the meters start at their true levels. */
     const double elapsed_seconds = now - view->updated_seconds;
     view->updated_seconds = now;
     const int side_rows = view->chains->count == 2 ? 2 : 0;
@@ -165,7 +165,7 @@ static float loudest(float peak, const wfx_meters *meters)
     return peak;
 }
 
-static uint64_t troubles(const cli_reading *reading)
+static uint64_t fault_count(const cli_live_status *reading)
 {
     return reading->live.late_blocks + reading->live.clipped + reading->player.xruns;
 }
@@ -177,12 +177,12 @@ static void tell_of_sides(const cli_view *view, const wfx_live_pair_status *pair
              shown_gain_db(pair, 1), pair->heard ? 'B' : 'A');
 }
 
-/* A stretch lasts a second on a panel; in plain lines, longer unless something goes wrong. */
-static void follow_stretch(cli_view *view, const cli_reading *reading, bool plain, double now)
+/* An interval lasts a second on a panel; in plain lines, longer unless something goes wrong. */
+static void update_interval(cli_view *view, const cli_live_status *reading, bool plain, double now)
 {
     view->peak_in = loudest(view->peak_in, &reading->player.in);
     view->peak_out = loudest(view->peak_out, &reading->player.out);
-    const bool brief = !plain || troubles(reading) != troubles(&view->since);
+    const bool brief = !plain || fault_count(reading) != fault_count(&view->since);
     const uint64_t frames = reading->player.frames - view->since.player.frames;
     if (now - view->since_seconds < (brief ? 1 : PLAIN_LINE_SECONDS) || !frames)
         return;
@@ -193,7 +193,7 @@ static void follow_stretch(cli_view *view, const cli_reading *reading, bool plai
         wfx_tell(view->listener, WFX_NOTE, "%s in %s, out %s, load %.0f%%, %s",
                  time_phrase(view, reading).text, level_phrase(decibels(view->peak_in)).text,
                  level_phrase(decibels(view->peak_out)).text, 100 * view->load,
-                 troubles_phrase(reading).text);
+                 faults_phrase(reading).text);
     if (plain && view->chains->count == 2)
         tell_of_sides(view, &reading->pair);
     view->since = *reading;
@@ -201,11 +201,11 @@ static void follow_stretch(cli_view *view, const cli_reading *reading, bool plai
     view->peak_in = view->peak_out = 0;
 }
 
-void cli_view_show(cli_view *view, const cli_reading *reading)
+void cli_view_show(cli_view *view, const cli_live_status *reading)
 {
     const double now = wfx_seconds();
     const bool plain = !view->panel || !cli_terminal_hold();
-    follow_stretch(view, reading, plain, now);
+    update_interval(view, reading, plain, now);
     if (!plain)
         draw_panel(view, reading, now);
     else if (reading->pair.matched && !view->told_match)
@@ -213,7 +213,7 @@ void cli_view_show(cli_view *view, const cli_reading *reading)
     view->told_match = reading->pair.matched;
 }
 
-void cli_view_sum_up(wfx_listener listener, const cli_reading *last, uint32_t rate_hz,
+void cli_view_sum_up(wfx_listener listener, const cli_live_status *last, uint32_t rate_hz,
                      uint64_t unrecorded_frames)
 {
     const struct {
@@ -230,7 +230,7 @@ void cli_view_sum_up(wfx_listener listener, const cli_reading *last, uint32_t ra
         {unrecorded_frames, "frame", "left out of the recording; record to a faster disk"},
     };
     wfx_tell(listener, WFX_NOTE, "played %.2f s: %s", (double)last->player.frames / rate_hz,
-             troubles_phrase(last).text);
+             faults_phrase(last).text);
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         if (counts[i].count)
             wfx_tell(listener, WFX_WARNING, "%s %s",

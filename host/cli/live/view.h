@@ -6,17 +6,17 @@
 #include "host/card/player.h"
 #include "host/cli/live/chains.h"
 
-typedef struct cli_reading {
+typedef struct cli_live_status {
     wfx_player_status player;
     wfx_live_status live;
     wfx_live_pair_status pair; /* with two sides */
     bool bypass;
-} cli_reading;
+} cli_live_status;
 
-typedef struct cli_needle {
+typedef struct cli_meter {
     double level_db;
     double clipped_until_seconds;
-} cli_needle;
+} cli_meter;
 
 typedef struct cli_view {
     const cli_chains *chains;
@@ -24,10 +24,10 @@ typedef struct cli_view {
     uint32_t rate_hz;
     bool panel;
     double updated_seconds;
-    cli_needle in[WFX_MAX_METERS], out[WFX_MAX_METERS];
+    cli_meter in[WFX_MAX_METERS], out[WFX_MAX_METERS];
 
-    /* The present stretch of time, over which the load is taken. */
-    cli_reading since;
+    /* The present interval, over which the load is averaged. */
+    cli_live_status since;
     double since_seconds, load;
     float peak_in, peak_out;
 
@@ -37,11 +37,11 @@ typedef struct cli_view {
 /* Borrows the chains. */
 cli_view cli_view_start(const cli_chains *chains, uint32_t rate_hz);
 
-/* Give it every reading. Call cli_terminal_release() after the last. */
-void cli_view_show(cli_view *view, const cli_reading *reading);
+/* Call it after every poll, and cli_terminal_release() after the last. */
+void cli_view_show(cli_view *view, const cli_live_status *reading);
 
 /* Tells how long it played, and warns of all that went wrong. */
-void cli_view_sum_up(wfx_listener listener, const cli_reading *last, uint32_t rate_hz,
+void cli_view_sum_up(wfx_listener listener, const cli_live_status *last, uint32_t rate_hz,
                      uint64_t unrecorded_frames);
 
 #endif

@@ -1,4 +1,4 @@
-#include "host/cli/live/guard.h"
+#include "host/cli/live/watchdog.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -14,15 +14,15 @@
 /* Ticks are counted, so that time spent suspended is not. */
 enum { GRACE_TICKS = 20, TICK_NANOSECONDS = 100 * 1000 * 1000, LAST_RESORT_SECONDS = 10 };
 
-static atomic_bool asked;
+static atomic_bool stop_requested;
 static sem_t wake;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of the rest */
-static wfx_recording *protected_recording;
+static wfx_recording *recording_to_finish;
 static wfx_status outcome;
 static wfx_error outcome_error;
 
-static void *stand_guard(void *unused)
+static void *watch(void *unused)
 {
     (void)unused;
     while (sem_wait(&wake) != 0)
@@ -34,46 +34,46 @@ static void *stand_guard(void *unused)
     pthread_mutex_lock(&lock);
     cli_terminal_release();
     wfx_error failure;
-    if (protected_recording && wfx_recording_finish(protected_recording, &failure) != WFX_OK)
+    if (recording_to_finish && wfx_recording_finish(recording_to_finish, &failure) != WFX_OK)
         _exit(cli_conclude(WFX_ERR_FILE, &failure));
     _exit(cli_conclude(outcome, &outcome_error));
 }
 
-static void ask_by_signal(int number)
+static void on_signal(int number)
 {
     (void)number;
-    cli_guard_ask();
+    cli_watchdog_request_stop();
 }
 
-wfx_status cli_guard_start(wfx_error *err)
+wfx_status cli_watchdog_start(wfx_error *err)
 {
     pthread_t thread;
-    if (sem_init(&wake, false, 0) != 0 || !wfx_thread_start(&thread, stand_guard, NULL))
+    if (sem_init(&wake, false, 0) != 0 || !wfx_thread_start(&thread, watch, NULL))
         return wfx_out_of_memory(err);
     pthread_detach(thread);
-    cli_signals_catch(ask_by_signal);
+    cli_signals_catch(on_signal);
     return WFX_OK;
 }
 
-void cli_guard_protect(wfx_recording *recording)
+void cli_watchdog_set_recording(wfx_recording *recording)
 {
     pthread_mutex_lock(&lock);
-    protected_recording = recording;
+    recording_to_finish = recording;
     pthread_mutex_unlock(&lock);
 }
 
-void cli_guard_ask(void)
+void cli_watchdog_request_stop(void)
 {
-    asked = true;
+    stop_requested = true;
     sem_post(&wake);
 }
 
-bool cli_guard_asked(void)
+bool cli_watchdog_stop_requested(void)
 {
-    return asked;
+    return stop_requested;
 }
 
-void cli_guard_settle(wfx_status status, const wfx_error *err)
+void cli_watchdog_set_result(wfx_status status, const wfx_error *err)
 {
     pthread_mutex_lock(&lock);
     outcome = status;

@@ -1,4 +1,4 @@
-#include "host/batch/ledger.h"
+#include "host/batch/records.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -12,11 +12,11 @@
 #include "host/batch/filename.h"
 #include "host/io/sink.h"
 
-/* As host/io/staged.c names a file where the file system has no nameless ones. */
-#define ASIDE_PREFIX ".warpfx-"
+/* The prefix of host/io/staged.c's temporary files, on file systems without O_TMPFILE. */
+#define TEMPORARY_PREFIX ".warpfx-"
 enum { ASIDE_DIGITS = 16 };
 
-/* Any younger might be another shard's, at work on a machine whose clock is off. */
+/* A younger file might be in use by another shard, on a machine whose clock is off. */
 enum { ABANDONED_SECONDS = 3600 };
 
 #define FIRST_LINE "warpfx-batch 1\n"
@@ -30,7 +30,7 @@ static wfx_filename record_path(const wfx_list *list, const wfx_item *item)
 {
     const wfx_digest_text hex = wfx_digest_hex(wfx_digest_bytes(item->out, strlen(item->out)));
     char name[64];
-    snprintf(name, sizeof name, WFX_LEDGER_FOLDER "/%.1s/%s", hex.text, hex.text);
+    snprintf(name, sizeof name, WFX_RECORDS_FOLDER "/%.1s/%s", hex.text, hex.text);
     return wfx_filename_join(list->out_dir, name);
 }
 
@@ -59,9 +59,9 @@ static bool begins_with(const record *stored, record start)
     return stored->length >= start.length && !memcmp(stored->text, start.text, start.length);
 }
 
-wfx_status wfx_ledger_create(const wfx_list *list, wfx_error *err)
+wfx_status wfx_records_create(const wfx_list *list, wfx_error *err)
 {
-    return wfx_filename_make_folders(wfx_filename_join(list->out_dir, WFX_LEDGER_FOLDER "/").text,
+    return wfx_filename_make_folders(wfx_filename_join(list->out_dir, WFX_RECORDS_FOLDER "/").text,
                                      err);
 }
 
@@ -83,7 +83,7 @@ static bool digest_output(const wfx_list *list, const wfx_item *item, wfx_digest
                            &(wfx_error){0}) == WFX_OK;
 }
 
-bool wfx_ledger_holds(const wfx_list *list, wfx_item *item)
+bool wfx_records_up_to_date(const wfx_list *list, wfx_item *item)
 {
     /* Line by line, so that no file is read once the answer is known. */
     const record stored = load(list, item);
@@ -107,7 +107,7 @@ static bool has_line(const record *stored, const char *name, wfx_digest digest)
     return strstr(stored->text, line);
 }
 
-bool wfx_ledger_owns(const wfx_list *list, const wfx_item *item, wfx_digest *output)
+bool wfx_records_own_output(const wfx_list *list, const wfx_item *item, wfx_digest *output)
 {
     const record stored = load(list, item);
     return !strncmp(stored.text, FIRST_LINE, strlen(FIRST_LINE)) &&
@@ -115,8 +115,8 @@ bool wfx_ledger_owns(const wfx_list *list, const wfx_item *item, wfx_digest *out
            (has_line(&stored, "output", *output) || has_line(&stored, "replaces", *output));
 }
 
-wfx_status wfx_ledger_record(const wfx_list *list, const wfx_item *item, wfx_digest input,
-                             const char *path, const wfx_digest *replaced, wfx_error *err)
+wfx_status wfx_records_add(const wfx_list *list, const wfx_item *item, wfx_digest input,
+                           const char *path, const wfx_digest *replaced, wfx_error *err)
 {
     const wfx_filename name = record_path(list, item);
     wfx_digest output;
@@ -140,21 +140,21 @@ wfx_status wfx_ledger_record(const wfx_list *list, const wfx_item *item, wfx_dig
     return status;
 }
 
-static bool is_aside(const char *name)
+static bool is_temporary(const char *name)
 {
-    const size_t prefix = strlen(ASIDE_PREFIX);
-    return !strncmp(name, ASIDE_PREFIX, prefix) && strlen(name + prefix) == ASIDE_DIGITS &&
+    const size_t prefix = strlen(TEMPORARY_PREFIX);
+    return !strncmp(name, TEMPORARY_PREFIX, prefix) && strlen(name + prefix) == ASIDE_DIGITS &&
            strspn(name + prefix, "0123456789abcdef") == ASIDE_DIGITS;
 }
 
-static void sweep_folder(const char *path)
+static void clean_folder(const char *path)
 {
     DIR *folder = opendir(path);
     if (!folder)
         return;
     struct stat file;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (is_aside(entry->d_name) &&
+        if (is_temporary(entry->d_name) &&
             fstatat(dirfd(folder), entry->d_name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
             time(NULL) - file.st_mtime > ABANDONED_SECONDS)
             unlinkat(dirfd(folder), entry->d_name, 0);
@@ -166,14 +166,14 @@ static int by_text(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-void wfx_ledger_sweep(const wfx_list *list)
+void wfx_records_remove_abandoned(const wfx_list *list)
 {
     void *swept = NULL;
     for (const wfx_item *item = list->items; item < list->items + list->count; item++) {
         char *folder = strndup(item->out, (size_t)(basename(item->out) - item->out));
         char *const *known = folder ? tsearch(folder, &swept, by_text) : NULL;
         if (known && *known == folder)
-            sweep_folder(wfx_filename_join(list->out_dir, folder).text);
+            clean_folder(wfx_filename_join(list->out_dir, folder).text);
         else
             free(folder);
     }

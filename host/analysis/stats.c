@@ -1,4 +1,4 @@
-#include "host/analysis/survey.h"
+#include "host/analysis/stats.h"
 
 #include <warpfx/counts.h>
 
@@ -8,37 +8,37 @@
 /* Samples of +300 dBFS are no sound, and sums of them would soon overflow. */
 static const double max_energy = 1e30;
 
-typedef struct surveyor {
-    wfx_survey *survey;
+typedef struct side_state {
+    wfx_stats *stats;
     wfx_reader *reader;
     wfx_meter *meter;
     wfx_bus span;
     size_t span_frames, got;
     wfx_status status;
     wfx_error err;
-} surveyor;
+} side_state;
 
 static void take_span(void *context, size_t index, unsigned thread)
 {
     (void)thread;
-    surveyor *self = (surveyor *)context + index;
-    wfx_survey *survey = self->survey;
+    side_state *self = (side_state *)context + index;
+    wfx_stats *stats = self->stats;
     self->status =
         wfx_pair_read(self->reader, self->span, self->span_frames, &self->got, &self->err);
     if (self->status != WFX_OK)
         return;
-    survey->frames += self->got;
+    stats->frames += self->got;
     for (size_t channel = 0; channel < self->span.channels; channel++) {
         const double *samples = wfx_bus_f64(self->span, channel);
         const double energy = wfx_dot(samples, samples, self->got);
-        survey->channel_energies[channel] += energy;
-        survey->energy += energy;
+        stats->channel_energies[channel] += energy;
+        stats->energy += energy;
     }
-    if (survey->energy < max_energy)
+    if (stats->energy < max_energy)
         self->status = wfx_meter_add(self->meter, self->span, self->got, &self->err);
 }
 
-static wfx_status run(surveyor both[2], const wfx_pair *pair, wfx_error *err)
+static wfx_status run(side_state both[2], const wfx_pair *pair, wfx_error *err)
 {
     wfx_status status;
     do {
@@ -46,20 +46,19 @@ static wfx_status run(surveyor both[2], const wfx_pair *pair, wfx_error *err)
         for (size_t i = 0; i < 2; i++) {
             if (both[i].status != WFX_OK)
                 return wfx_fail(err, both[i].status, "%s", both[i].err.message);
-            if (both[i].survey->energy >= max_energy)
+            if (both[i].stats->energy >= max_energy)
                 return wfx_fail(err, WFX_ERR_CONTENT,
                                 "side %c is hundreds of dB over full scale; lower its gain, or "
                                 "export it again",
                                 "AB"[i]);
         }
-        status =
-            wfx_pair_advance(pair, wfx_max(both[0].survey->frames, both[1].survey->frames), err);
+        status = wfx_pair_advance(pair, wfx_max(both[0].stats->frames, both[1].stats->frames), err);
     } while (status == WFX_OK && (both[0].got || both[1].got));
     return status;
 }
 
 /* A mono side feeds the speakers of the other. */
-static wfx_status start_meter(surveyor *self, const wfx_pair *pair, size_t side, wfx_error *err)
+static wfx_status start_meter(side_state *self, const wfx_pair *pair, size_t side, wfx_error *err)
 {
     wfx_sound_info heard = *wfx_reader_info(self->reader);
     heard.layout = pair->layouts[heard.channels == pair->channels ? side : !side];
@@ -67,13 +66,13 @@ static wfx_status start_meter(surveyor *self, const wfx_pair *pair, size_t side,
     return wfx_meter_create(&heard, self->span_frames, &self->meter, err);
 }
 
-wfx_status wfx_survey_pair(const wfx_pair *pair, wfx_listener listener, wfx_survey out[2],
-                           wfx_error *err)
+wfx_status wfx_stats_measure(const wfx_pair *pair, wfx_listener listener, wfx_stats out[2],
+                             wfx_error *err)
 {
-    surveyor both[2] = {{.survey = &out[0]}, {.survey = &out[1]}};
+    side_state both[2] = {{.stats = &out[0]}, {.stats = &out[1]}};
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < 2 && status == WFX_OK; i++) {
-        out[i] = (wfx_survey){0};
+        out[i] = (wfx_stats){0};
         both[i].span_frames = wfx_pair_span_frames(pair);
         status = wfx_pair_open(pair, i, &both[i].reader, &both[i].span, err);
         if (status == WFX_OK)

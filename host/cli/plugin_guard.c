@@ -1,4 +1,4 @@
-#include "host/cli/shield.h"
+#include "host/cli/plugin_guard.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -15,7 +15,7 @@ static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 static struct sigaction earlier[NSIG];
 static FILE *results;
 
-static char *put_plainly(char *end, const char *text, size_t most_bytes)
+static char *append_printable(char *end, const char *text, size_t most_bytes)
 {
     for (size_t i = 0; i < most_bytes && text[i]; i++)
         *end++ = (char)((unsigned char)text[i] < ' ' ? '?' : text[i]);
@@ -23,7 +23,7 @@ static char *put_plainly(char *end, const char *text, size_t most_bytes)
 }
 
 /* Ends the program if this thread is in a plugin. Safe in a signal handler. */
-static void blame_plugin(const char *deed)
+static void blame_plugin(const char *what)
 {
     if (!wfx_running_plugin)
         return;
@@ -35,9 +35,9 @@ static void blame_plugin(const char *deed)
     char line[PATH_MAX + 2 * LONGEST_TITLE];
     char *end = stpcpy(line, "warpfx: ");
     if (wfx_batch_input)
-        end = stpcpy(put_plainly(end, wfx_batch_input, PATH_MAX), ": ");
-    end = put_plainly(stpcpy(end, "the plugin '"), wfx_running_plugin, LONGEST_TITLE);
-    end = stpcpy(stpcpy(end, deed), "; leave it out, or try other settings\n");
+        end = stpcpy(append_printable(end, wfx_batch_input, PATH_MAX), ": ");
+    end = append_printable(stpcpy(end, "the plugin '"), wfx_running_plugin, LONGEST_TITLE);
+    end = stpcpy(stpcpy(end, what), "; leave it out, or try other settings\n");
     (void)!write(STDERR_FILENO, line, (size_t)(end - line));
     _exit(EXIT_FAILURE);
 }
@@ -55,8 +55,8 @@ static void on_exit_call(void)
     blame_plugin("' ended the program");
 }
 
-/* A plugin that has overflowed this thread's stack leaves the handler none. */
-static void set_stack_aside(void)
+/* The handler needs a stack of its own if a plugin has overflowed this thread's. */
+static void set_signal_stack(void)
 {
     static char spare[1 << 16];
     stack_t present;
@@ -64,13 +64,13 @@ static void set_stack_aside(void)
         sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
 }
 
-static void raise_shield(void)
+static void install(void)
 {
-    static bool raised;
-    if (raised)
+    static bool installed;
+    if (installed)
         return;
-    raised = true;
-    set_stack_aside();
+    installed = true;
+    set_signal_stack();
     const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
     for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
         sigaction(crashes[i], &action, &earlier[crashes[i]]);
@@ -80,12 +80,12 @@ static void raise_shield(void)
     results = copy >= 0 ? fdopen(copy, "w") : NULL;
     if (results)
         setvbuf(results, NULL, _IOLBF, 0);
-    cli_shield_lend_stdout(false);
+    cli_use_real_stdout(false);
 }
 
-void cli_shield_init(void)
+void cli_plugin_guard_init(void)
 {
-    wfx_plugins_on_load(raise_shield);
+    wfx_plugins_on_load(install);
 }
 
 FILE *cli_results(void)
@@ -93,10 +93,10 @@ FILE *cli_results(void)
     return results ? results : stdout;
 }
 
-void cli_shield_lend_stdout(bool lent)
+void cli_use_real_stdout(bool real)
 {
     if (!results)
         return;
     fflush(stdout);
-    dup2(lent ? fileno(results) : STDERR_FILENO, STDOUT_FILENO);
+    dup2(real ? fileno(results) : STDERR_FILENO, STDOUT_FILENO);
 }

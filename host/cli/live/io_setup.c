@@ -1,4 +1,4 @@
-#include "host/cli/live/patch.h"
+#include "host/cli/live/io_setup.h"
 
 #include <warpfx/counts.h>
 
@@ -6,9 +6,9 @@
 #include "host/cli/chain.h"
 #include "host/cli/print.h"
 
-enum { BOTH_EARS = 2 };
+enum { STEREO = 2 };
 
-wfx_status cli_patch_check(const cli_line *line, wfx_error *err)
+wfx_status cli_io_setup_check(const cli_line *line, wfx_error *err)
 {
     const size_t listed = line->values[OPTION_IN_CHANNELS].count;
     const uint32_t counted = cli_integer(line, OPTION_CHANNELS);
@@ -47,60 +47,62 @@ static wfx_status pick_cards(const cli_line *line, wfx_card *cards, wfx_error *e
     return status;
 }
 
-static wfx_route route_of(const cli_line *line, cli_option_id list, uint32_t usual_count)
+static wfx_channel_map channel_map_of(const cli_line *line, cli_option_id list,
+                                      uint32_t usual_count)
 {
     const wfx_value *value = &line->values[list];
-    return (wfx_route){value->count ? (uint32_t)value->count : usual_count, value->channels};
+    return (wfx_channel_map){value->count ? (uint32_t)value->count : usual_count, value->channels};
 }
 
-static wfx_status route_inputs(const cli_line *line, cli_patch *patch, wfx_error *err)
+static wfx_status map_inputs(const cli_line *line, cli_io_setup *io, wfx_error *err)
 {
-    const wfx_card *card = &patch->duplex.cards[WFX_CAPTURE];
+    const wfx_card *card = &io->duplex.cards[WFX_CAPTURE];
     const uint32_t present =
-        patch->playback ? wfx_playback_channels(patch->playback) : card->channels[WFX_CAPTURE];
+        io->playback ? wfx_playback_channels(io->playback) : card->channels[WFX_CAPTURE];
     uint32_t count = cli_integer(line, OPTION_CHANNELS);
     if (!cli_given(line, OPTION_CHANNELS))
-        count = patch->playback ? present : (uint32_t)wfx_min(count, present);
+        count = io->playback ? present : (uint32_t)wfx_min(count, present);
 
-    patch->inputs = route_of(line, OPTION_IN_CHANNELS, count);
-    const uint32_t span = wfx_route_span(patch->inputs);
+    io->inputs = channel_map_of(line, OPTION_IN_CHANNELS, count);
+    const uint32_t span = wfx_channel_map_span(io->inputs);
     if (span > present)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         WFX_QUOTED " has %s, so there is no input %u; change %s",
-                        patch->playback ? cli_text(line, OPTION_PLAY) : card->name,
-                        cli_count(present, patch->playback ? "channel" : "input").text, span,
-                        patch->inputs.channels ? "--in-channels" : "--channels");
-    patch->chain_input = (wfx_stream){patch->duplex.rate_hz, patch->inputs.count};
-    if (patch->playback && !patch->inputs.channels && count == present)
-        patch->input_layout = wfx_playback_layout(patch->playback);
-    patch->duplex.channels[WFX_CAPTURE] = patch->playback ? 0 : span;
+                        io->playback ? cli_text(line, OPTION_PLAY) : card->name,
+                        cli_count(present, io->playback ? "channel" : "input").text, span,
+                        io->inputs.channels ? "--in-channels" : "--channels");
+    io->chain_input = (wfx_stream){io->duplex.rate_hz, io->inputs.count};
+    if (io->playback && !io->inputs.channels && count == present)
+        io->input_layout = wfx_playback_layout(io->playback);
+    io->duplex.channels[WFX_CAPTURE] = io->playback ? 0 : span;
     return WFX_OK;
 }
 
-static wfx_status route_outputs(const cli_line *line, cli_patch *patch, wfx_error *err)
+static wfx_status map_outputs(const cli_line *line, cli_io_setup *io, wfx_error *err)
 {
-    const wfx_card *card = &patch->duplex.cards[WFX_PLAYBACK];
-    const uint32_t present = card->channels[WFX_PLAYBACK], made = patch->chain_output.channels;
-    patch->outputs = route_of(line, OPTION_OUT_CHANNELS,
-                              made == 1 ? (uint32_t)wfx_min(BOTH_EARS, present) : made);
-    if (made != 1 && patch->outputs.count != made)
+    const wfx_card *card = &io->duplex.cards[WFX_PLAYBACK];
+    const uint32_t present = card->channels[WFX_PLAYBACK], made = io->chain_output.channels;
+    io->outputs = channel_map_of(line, OPTION_OUT_CHANNELS,
+                                 made == 1 ? (uint32_t)wfx_min(STEREO, present) : made);
+    if (made != 1 && io->outputs.count != made)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "--out-channels lists %s, but the chain has %u outputs; list as many",
-                        cli_count(patch->outputs.count, "channel").text, made);
-    const uint32_t span = wfx_route_span(patch->outputs);
+                        cli_count(io->outputs.count, "channel").text, made);
+    const uint32_t span = wfx_channel_map_span(io->outputs);
     if (span > present)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         WFX_QUOTED " has %s, so there is no output %u; change %s, or the card",
                         card->name, cli_count(present, "output").text, span,
-                        patch->outputs.channels ? "--out-channels" : "the chain or its inputs");
-    patch->duplex.channels[WFX_PLAYBACK] = span;
+                        io->outputs.channels ? "--out-channels" : "the chain or its inputs");
+    io->duplex.channels[WFX_PLAYBACK] = span;
     return WFX_OK;
 }
 
-wfx_status cli_patch_make(const cli_line *line, cli_chains *chains, cli_patch *out, wfx_error *err)
+wfx_status cli_io_setup_make(const cli_line *line, cli_chains *chains, cli_io_setup *out,
+                             wfx_error *err)
 {
-    *out = (cli_patch){.duplex = {.block_frames = cli_integer(line, OPTION_BLOCK),
-                                  .unwired = cli_given(line, OPTION_NO_CONNECT)}};
+    *out = (cli_io_setup){.duplex = {.block_frames = cli_integer(line, OPTION_BLOCK),
+                                     .disconnected = cli_given(line, OPTION_NO_CONNECT)}};
     wfx_duplex_options *duplex = &out->duplex;
     wfx_status status = pick_cards(line, duplex->cards, err);
     duplex->rate_hz = cli_integer_or(line, OPTION_RATE, duplex->cards[WFX_PLAYBACK].rate_hz);
@@ -108,44 +110,43 @@ wfx_status cli_patch_make(const cli_line *line, cli_chains *chains, cli_patch *o
         status =
             wfx_playback_open(cli_text(line, OPTION_PLAY), duplex->rate_hz, &out->playback, err);
     if (status == WFX_OK)
-        status = route_inputs(line, out, err);
+        status = map_inputs(line, out, err);
     if (status == WFX_OK)
         status =
             cli_chains_open(chains, out->chain_input, out->input_layout, &out->chain_output, err);
-    return status == WFX_OK ? route_outputs(line, out, err) : status;
+    return status == WFX_OK ? map_outputs(line, out, err) : status;
 }
 
 /* "channel 2", or "channels 1-2,5". */
-static wfx_phrase route_phrase(wfx_route route)
+static wfx_phrase channels_phrase(wfx_channel_map map)
 {
-    wfx_phrase phrase = cli_say("channel%s ", route.count == 1 ? "" : "s");
-    for (uint32_t first = 0, last = 0; first < route.count; first = ++last) {
-        while (last + 1 < route.count &&
-               wfx_route_at(route, last + 1) == wfx_route_at(route, last) + 1)
+    wfx_phrase phrase = cli_say("channel%s ", map.count == 1 ? "" : "s");
+    for (uint32_t first = 0, last = 0; first < map.count; first = ++last) {
+        while (last + 1 < map.count &&
+               wfx_channel_map_at(map, last + 1) == wfx_channel_map_at(map, last) + 1)
             last++;
-        wfx_phrase_add(&phrase, "%s%u", first ? "," : "", wfx_route_at(route, first) + 1);
+        wfx_phrase_add(&phrase, "%s%u", first ? "," : "", wfx_channel_map_at(map, first) + 1);
         if (last > first)
-            wfx_phrase_add(&phrase, "-%u", wfx_route_at(route, last) + 1);
+            wfx_phrase_add(&phrase, "-%u", wfx_channel_map_at(map, last) + 1);
     }
     return phrase;
 }
 
-void cli_patch_tell(const cli_line *line, const cli_patch *patch)
+void cli_io_setup_tell(const cli_line *line, const cli_io_setup *io)
 {
     const wfx_listener listener = cli_listener(line);
-    const wfx_card *in = &patch->duplex.cards[WFX_CAPTURE],
-                   *out = &patch->duplex.cards[WFX_PLAYBACK];
+    const wfx_card *in = &io->duplex.cards[WFX_CAPTURE], *out = &io->duplex.cards[WFX_PLAYBACK];
     wfx_tell(listener, WFX_NOTE, "input: %s (%s), %s",
-             patch->playback ? cli_text(line, OPTION_PLAY) : in->name,
-             patch->playback ? "file" : in->system, route_phrase(patch->inputs).text);
+             io->playback ? cli_text(line, OPTION_PLAY) : in->name,
+             io->playback ? "file" : in->system, channels_phrase(io->inputs).text);
     wfx_tell(listener, WFX_NOTE, "output: %s (%s), %s", out->name, out->system,
-             route_phrase(patch->outputs).text);
+             channels_phrase(io->outputs).text);
     if (!out->jack && cli_given(line, OPTION_NAME))
         wfx_tell(listener, WFX_WARNING, "--name has no effect, since the device is not JACK's");
     if (out->jack)
         wfx_tell(listener, WFX_NOTE, "JACK client: %s%s", wfx_jack_client_name(),
-                 patch->duplex.unwired ? ", not connected" : "");
-    else if (!patch->playback && in->index != out->index) /* under JACK, all share one clock */
+                 io->duplex.disconnected ? ", not connected" : "");
+    else if (!io->playback && in->index != out->index) /* under JACK, all share one clock */
         wfx_tell(listener, WFX_WARNING,
                  "input and output are different devices, whose clocks drift apart and will cause "
                  "dropouts; use one card for both, or lock their clocks together");

@@ -1,27 +1,28 @@
-/* How the options of `live` wire cards, or a file, to a chain. */
-#ifndef WFX_CLI_LIVE_PATCH_H
-#define WFX_CLI_LIVE_PATCH_H
+/* How the options of `live` connect sound cards, or a file, to a chain. */
+#ifndef WFX_CLI_LIVE_IO_SETUP_H
+#define WFX_CLI_LIVE_IO_SETUP_H
 
 #include "host/card/duplex.h"
 #include "host/cli/live/chains.h"
 
 /* It borrows the line. */
-typedef struct cli_patch {
+typedef struct cli_io_setup {
     wfx_duplex_options duplex;
     wfx_playback *playback; /* the caller closes it, even after a failure */
     wfx_stream chain_input, chain_output;
     wfx_layout input_layout; /* that of a file which is played whole; or else all zero */
-    wfx_route inputs, outputs;
-} cli_patch;
+    wfx_channel_map inputs, outputs;
+} cli_io_setup;
 
 /* Refuses options that contradict each other. Errors: WFX_ERR_ARGUMENT. */
-wfx_status cli_patch_check(const cli_line *line, wfx_error *err);
+wfx_status cli_io_setup_check(const cli_line *line, wfx_error *err);
 
 /* Picks cards and channels, and opens the file to play and the chains, all without opening a card.
  * Errors: those of wfx_cards_find(), wfx_playback_open() and cli_chains_open(). */
-wfx_status cli_patch_make(const cli_line *line, cli_chains *chains, cli_patch *out, wfx_error *err);
+wfx_status cli_io_setup_make(const cli_line *line, cli_chains *chains, cli_io_setup *out,
+                             wfx_error *err);
 
 /* Names the cards and channels, and warns of two clocks. */
-void cli_patch_tell(const cli_line *line, const cli_patch *patch);
+void cli_io_setup_tell(const cli_line *line, const cli_io_setup *io);
 
 #endif

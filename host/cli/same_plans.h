@@ -1,10 +1,10 @@
 /* An A/B of a thing with itself would prove nothing. */
-#ifndef WFX_CLI_SAMENESS_H
-#define WFX_CLI_SAMENESS_H
+#ifndef WFX_CLI_SAME_PLANS_H
+#define WFX_CLI_SAME_PLANS_H
 
 #include "host/engine/chain.h"
 
 /* Refuses two plans that run the very same code, and so must agree. Errors: WFX_ERR_CONTENT. */
-wfx_status cli_refuse_sameness(const wfx_plan *a, const wfx_plan *b, wfx_error *err);
+wfx_status cli_refuse_same_plans(const wfx_plan *a, const wfx_plan *b, wfx_error *err);
 
 #endif

@@ -7,10 +7,10 @@
 #include <warpfx/counts.h>
 
 #include "host/batch/filename.h"
-#include "host/batch/ledger.h"
+#include "host/batch/records.h"
 #include "host/batch/shift.h"
 
-/* Every shard judges the whole list, so it cannot afford to open every file. */
+/* Every shard estimates the whole list, so it opens only a sample of the files. */
 enum { TYPICAL_SAMPLES = 16 };
 
 wfx_status wfx_item_open(wfx_item *item, uint32_t rate_hz, wfx_reader **out, wfx_error *err)
@@ -46,7 +46,7 @@ static double size_bytes(const wfx_item *item)
     return stat(item->in, &file) == 0 ? (double)file.st_size : 0;
 }
 
-wfx_item wfx_survey_typical(const wfx_list *list, uint32_t rate_hz)
+wfx_item wfx_prescan_typical(const wfx_list *list, uint32_t rate_hz)
 {
     const size_t step = wfx_divide_up(list->count, TYPICAL_SAMPLES);
     wfx_item typical = {0};
@@ -113,14 +113,14 @@ static void examine_items(wfx_shift *shift, unsigned worker)
         const wfx_variant *variant = item->variant;
         if (!variant->digested)
             wfx_shift_fail(shift, item, variant->error ? variant->error : "out of memory");
-        else if (!shift->options->force && wfx_ledger_holds(shift->list, item))
+        else if (!shift->options->force && wfx_records_up_to_date(shift->list, item))
             item->outcome = WFX_OUTCOME_SKIPPED;
         else if (measure(item, shift->options->sound.rate_hz, &err) != WFX_OK)
             wfx_shift_fail(shift, item, err.message);
     }
 }
 
-wfx_status wfx_survey_items(wfx_shift *shift, wfx_error *err)
+wfx_status wfx_prescan_items(wfx_shift *shift, wfx_error *err)
 {
     const wfx_list *list = shift->list;
     const unsigned threads = (unsigned)wfx_min(shift->cores, list->count);

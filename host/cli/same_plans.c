@@ -1,4 +1,4 @@
-#include "host/cli/sameness.h"
+#include "host/cli/same_plans.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,8 +36,8 @@ static bool same_work(const wfx_placement *a, const wfx_placement *b)
     return same;
 }
 
-/* The first placement at work from *index on, or NULL. */
-static const wfx_placement *next_at_work(const wfx_plan *plan, size_t *index)
+/* The first placement that is not bypassed from *index on, or NULL. */
+static const wfx_placement *next_active(const wfx_plan *plan, size_t *index)
 {
     while (*index < plan->placement_count)
         if (!plan->placements[(*index)++].bypassed)
@@ -45,13 +45,13 @@ static const wfx_placement *next_at_work(const wfx_plan *plan, size_t *index)
     return NULL;
 }
 
-wfx_status cli_refuse_sameness(const wfx_plan *a, const wfx_plan *b, wfx_error *err)
+wfx_status cli_refuse_same_plans(const wfx_plan *a, const wfx_plan *b, wfx_error *err)
 {
     size_t index_a = 0, index_b = 0;
     const wfx_placement *in_a, *in_b;
     do {
-        in_a = next_at_work(a, &index_a);
-        in_b = next_at_work(b, &index_b);
+        in_a = next_active(a, &index_a);
+        in_b = next_active(b, &index_b);
     } while (in_a && in_b && same_work(in_a, in_b));
     if (in_a || in_b)
         return WFX_OK;

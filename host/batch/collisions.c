@@ -1,4 +1,4 @@
-#include "host/batch/clash.h"
+#include "host/batch/collisions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -102,7 +102,7 @@ static wfx_status check_reads(const wfx_list *list, outputs *all, wfx_error *err
                     describe(list, all->hit->item).message, all->hit_path);
 }
 
-wfx_status wfx_clash_check(const wfx_list *list, wfx_error *err)
+wfx_status wfx_collisions_check(const wfx_list *list, wfx_error *err)
 {
     outputs all = {calloc(list->count + 1, sizeof(place)), .count = list->count};
     if (!all.places)

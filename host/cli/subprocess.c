@@ -1,4 +1,4 @@
-#include "host/cli/isolate.h"
+#include "host/cli/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,10 +14,11 @@
 
 #include "host/plugins/plugins.h"
 
-enum { PATIENCE_SECONDS = 5 };
+enum { TIMEOUT_SECONDS = 5 };
 
 /* The child: one line for each answer. */
-static _Noreturn void serve(cli_errand *errand, const json_t *tasks, size_t first, int socket)
+static _Noreturn void serve(cli_task_handler *handler, const json_t *tasks, size_t first,
+                            int socket)
 {
     wfx_plugins_on_load(NULL); /* the parent learns of a crash from its signal */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -28,7 +29,7 @@ static _Noreturn void serve(cli_errand *errand, const json_t *tasks, size_t firs
 
     FILE *stream = fdopen(socket, "w");
     for (size_t i = first; stream && i < json_array_size(tasks); i++) {
-        json_t *answer = errand(json_array_get(tasks, i));
+        json_t *answer = handler(json_array_get(tasks, i));
         json_dumpf(answer, stream, JSON_COMPACT);
         json_decref(answer);
         fputc('\n', stream);
@@ -40,7 +41,7 @@ static _Noreturn void serve(cli_errand *errand, const json_t *tasks, size_t firs
 /* Returns whether the child stopped answering without ending. */
 static bool collect(FILE *stream, size_t count, json_t *answers)
 {
-    setsockopt(fileno(stream), SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){PATIENCE_SECONDS, 0},
+    setsockopt(fileno(stream), SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){TIMEOUT_SECONDS, 0},
                sizeof(struct timeval));
     char *line = NULL;
     size_t size = 0;
@@ -51,16 +52,16 @@ static bool collect(FILE *stream, size_t count, json_t *answers)
     return ferror(stream);
 }
 
-static json_t *cause_of_death(bool hung, int wait_status)
+static json_t *describe_failure(bool hung, int wait_status)
 {
     if (hung)
-        return json_sprintf("hung for %d s", PATIENCE_SECONDS);
+        return json_sprintf("hung for %d s", TIMEOUT_SECONDS);
     if (WIFSIGNALED(wait_status))
         return json_sprintf("crashed (%s)", strsignal(WTERMSIG(wait_status)));
     return json_string("ended the process");
 }
 
-static wfx_status run_child(cli_errand *errand, const json_t *tasks, json_t *answers,
+static wfx_status run_child(cli_task_handler *handler, const json_t *tasks, json_t *answers,
                             wfx_error *err)
 {
     const size_t first = json_array_size(answers), count = json_array_size(tasks);
@@ -69,7 +70,7 @@ static wfx_status run_child(cli_errand *errand, const json_t *tasks, json_t *ans
         return wfx_fail(err, WFX_ERR_MEMORY, "cannot scan: %s; raise 'ulimit -n'", strerror(errno));
     const pid_t child = fork();
     if (child == 0)
-        serve(errand, tasks, first, ends[1]);
+        serve(handler, tasks, first, ends[1]);
     close(ends[1]);
 
     FILE *stream = child > 0 ? fdopen(ends[0], "r") : NULL;
@@ -88,14 +89,15 @@ static wfx_status run_child(cli_errand *errand, const json_t *tasks, json_t *ans
     /* A crash may be the doing of an earlier task, so only a child's first is blamed for one. */
     const size_t done = json_array_size(answers);
     if (done < count && (hung || done == first))
-        json_array_append_new(answers, cause_of_death(hung, wait_status));
+        json_array_append_new(answers, describe_failure(hung, wait_status));
     return WFX_OK;
 }
 
-wfx_status cli_isolate(cli_errand *errand, const json_t *tasks, json_t *answers, wfx_error *err)
+wfx_status cli_subprocess_run(cli_task_handler *handler, const json_t *tasks, json_t *answers,
+                              wfx_error *err)
 {
     wfx_status status = WFX_OK;
     while (status == WFX_OK && json_array_size(answers) < json_array_size(tasks))
-        status = run_child(errand, tasks, answers, err);
+        status = run_child(handler, tasks, answers, err);
     return status;
 }
