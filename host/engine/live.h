@@ -57,7 +57,7 @@ uint64_t wfx_live_tail_frames(const wfx_live *live, uint64_t *unknown_frames);
 /* Overwrites `out`, clamped to full scale unless transparent. Both buses are float32, and do not
  * overlap. A callback of any length is taken, but one that the timing did not foresee may be late.
  * It never allocates, locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
-void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames) WFX_REALTIME;
+void wfx_live_process(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames);
 
 /* Changes to another chain, at the same latency. It takes over the spec, even on failure, after
  * which the old chain plays on. Errors: as wfx_live_create(); WFX_ERR_CONTENT if it would give the

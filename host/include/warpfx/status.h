@@ -7,13 +7,6 @@
 
 #define WFX_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 
-/* Marks a function that the audio thread calls; clang 20 and later can check it. */
-#if __has_attribute(nonblocking)
-#define WFX_REALTIME __attribute__((nonblocking))
-#else
-#define WFX_REALTIME
-#endif
-
 typedef enum wfx_status {
     WFX_OK,
     WFX_ERR_ARGUMENT, /* the caller's own words or values are wrong */
