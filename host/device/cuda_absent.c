@@ -5,7 +5,7 @@ static wfx_status not_built(wfx_error *err)
 {
     return wfx_fail(err, WFX_ERR_DEVICE,
                     "this warpfx was built without CUDA; install the CUDA Toolkit and build it "
-                    "again with nvcc on PATH, or use --backend opencl or cpu");
+                    "again with nvcc on PATH, or use option 'backend=opencl' or cpu");
 }
 
 wfx_status wfx_cuda_describe(unsigned index, wfx_device_info *out, wfx_error *err)

@@ -36,7 +36,7 @@ wfx_status wfx_cuda_choose_image(const wfx_gpu_program *program, const char *sub
     if (!program->cuda_fatbin)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "%s was built without CUDA; build it again with nvcc on PATH, or use "
-                        "--backend opencl",
+                        "option 'backend=opencl'",
                         subject);
 
     /* Cubins load on any driver of their toolkit's major version, and PTX on no older driver. */
@@ -52,7 +52,7 @@ wfx_status wfx_cuda_choose_image(const wfx_gpu_program *program, const char *sub
     const int needed = code.ptx && code.ptx_version < cubins_need ? code.ptx_version : cubins_need;
     return wfx_fail(err, WFX_ERR_DEVICE,
                     "the NVIDIA driver supports CUDA %d.%d, and %s was built for %d.%d or later; "
-                    "update the driver, %sor use --backend opencl",
+                    "update the driver, %sor use option 'backend=opencl'",
                     driver_version / 1000, driver_version % 1000 / 10, subject, needed / 1000,
                     needed % 1000 / 10,
                     driver_version >= OLDEST_NVRTC_VERSION

@@ -36,7 +36,7 @@ static const char *way_out(CUresult result)
     case CUDA_ERROR_NOT_INITIALIZED:
         return "start this process anew if it was forked from one that had used CUDA";
     case CUDA_ERROR_LAUNCH_TIMEOUT:
-        return "lower --block, since a card that drives a display stops long kernels";
+        return "lower option 'block', since a card that drives a display stops long kernels";
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
         return "update the NVIDIA driver";
@@ -57,16 +57,17 @@ wfx_status wfx_cuda_check(const wfx_cuda_driver *cu, CUresult result, const char
     const char *cause = NULL;
     cu->cuGetErrorString(result, &cause);
     return wfx_fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? WFX_ERR_MEMORY : WFX_ERR_DEVICE,
-                    "CUDA could not %s: %s (error %d); %s, or use --backend cpu", doing,
+                    "CUDA could not %s: %s (error %d); %s, or use option 'backend=cpu'", doing,
                     cause ? cause : "unknown cause", (int)result, way_out(result));
 }
 
 static wfx_status start_driver(wfx_cuda_driver *cu, unsigned index, wfx_error *err)
 {
     if (wfx_driver_load("libcuda.so.1", symbols, cu, err) != WFX_OK)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "no usable NVIDIA driver (%s); install one, or use --backend opencl or cpu",
-                        err->message);
+        return wfx_fail(
+            err, WFX_ERR_DEVICE,
+            "no usable NVIDIA driver (%s); install one, or use option 'backend=opencl' or cpu",
+            err->message);
 
     int count = 0;
     CUresult result = cu->cuInit(0);
@@ -114,8 +115,8 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
     info->is_gpu = cu->capability[0] * 10 + cu->capability[1] >= OLDEST_CAPABILITY;
     if (!info->is_gpu)
         snprintf(info->problem, sizeof info->problem,
-                 "%s has compute capability %d.%d, and the CUDA kernels need %d.%d; use --backend "
-                 "opencl",
+                 "%s has compute capability %d.%d, and the CUDA kernels need %d.%d; use "
+                 "option 'backend=opencl'",
                  info->name, cu->capability[0], cu->capability[1], OLDEST_CAPABILITY / 10,
                  OLDEST_CAPABILITY % 10);
     info->has_fma = true;

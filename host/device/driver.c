@@ -49,9 +49,9 @@ wfx_status wfx_driver_load(const char *library, const wfx_symbol *symbols, void 
 wfx_status wfx_check_index(const char *api, unsigned index, unsigned count, wfx_error *err)
 {
     if (count == 0)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "no %s device was found; install your GPU's driver, or use --backend cpu",
-                        api);
+        return wfx_fail(
+            err, WFX_ERR_DEVICE,
+            "no %s device was found; install your GPU's driver, or use option 'backend=cpu'", api);
     if (index >= count)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "there is no %s device %u: this machine has %u, counted from 0; see "
@@ -88,7 +88,7 @@ wfx_status wfx_device_full(const wfx_device *device, size_t bytes, const char *k
 {
     return wfx_fail(err, WFX_ERR_MEMORY,
                     "%s has no room for a block of %.1f MiB of %s memory; close other programs "
-                    "that use it, shrink the job, or use --backend cpu",
+                    "that use it, shrink the job, or use option 'backend=cpu'",
                     device->info.name, (double)bytes / (1 << 20), kind);
 }
 

@@ -100,7 +100,7 @@ static wfx_status check_allocation(opencl *self, cl_int result, size_t bytes, co
     if (bytes > info->max_buffer_bytes && bytes <= info->memory_bytes)
         return wfx_fail(err, WFX_ERR_MEMORY,
                         "OpenCL allows %s %.0f MiB of memory in one block, and the job needs %.0f; "
-                        "shrink it, or use --backend cuda or cpu",
+                        "shrink it, or use option 'backend=cuda' or cpu",
                         info->name, (double)info->max_buffer_bytes / 0x1p20,
                         (double)bytes / 0x1p20);
     if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||

@@ -12,12 +12,13 @@ static const char *way_out(cl_int result)
 {
     switch (result) {
     case CL_DEVICE_NOT_AVAILABLE:
-        return "close the program that holds the GPU, or choose another --gpu";
+        return "close the program that holds the GPU, or choose another with option 'gpu'";
     case CL_COMPILER_NOT_AVAILABLE:
         return "install the OpenCL compiler that goes with the GPU's driver";
     case CL_OUT_OF_RESOURCES:
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
-        return "close other programs that use the GPU, or lower --block if it drives a display";
+        return "close other programs that use the GPU, or lower option 'block' if it drives a "
+               "display";
     default:
         return "update the GPU's driver";
     }
@@ -28,11 +29,12 @@ wfx_status wfx_opencl_check(cl_int result, const char *doing, wfx_error *err)
     if (result == CL_SUCCESS)
         return WFX_OK;
     if (result == CL_OUT_OF_HOST_MEMORY || result == CL_MEM_OBJECT_ALLOCATION_FAILURE)
-        return wfx_fail(err, WFX_ERR_MEMORY,
-                        "OpenCL has no memory left to %s; shrink the job, or use --backend cpu",
-                        doing);
-    return wfx_fail(err, WFX_ERR_DEVICE, "OpenCL could not %s (error %d); %s, or use --backend cpu",
-                    doing, result, way_out(result));
+        return wfx_fail(
+            err, WFX_ERR_MEMORY,
+            "OpenCL has no memory left to %s; shrink the job, or use option 'backend=cpu'", doing);
+    return wfx_fail(err, WFX_ERR_DEVICE,
+                    "OpenCL could not %s (error %d); %s, or use option 'backend=cpu'", doing,
+                    result, way_out(result));
 }
 
 typedef struct property {
@@ -71,13 +73,13 @@ static wfx_status check_limits(const wfx_opencl_driver *cl, const char *device_n
     if (strverscmp(version, "OpenCL 1.2") < 0)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "%s offers %s, and warpfx needs OpenCL 1.2; update its driver (Mesa 25.0 "
-                        "will do), or use --backend cpu",
+                        "will do), or use option 'backend=cpu'",
                         device_name, version);
     if (threads < WFX_GPU_GROUP_THREADS || shared_bytes < WFX_GPU_SHARED_BYTES)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "%s offers groups of %zu threads with %llu bytes of local memory, and "
                         "warpfx needs %d with %d; update its driver (Mesa 25.0 will do), choose "
-                        "another --gpu, or use --backend cpu",
+                        "another with option 'gpu', or use option 'backend=cpu'",
                         device_name, threads, (unsigned long long)shared_bytes,
                         WFX_GPU_GROUP_THREADS, WFX_GPU_SHARED_BYTES);
     return WFX_OK;
@@ -155,7 +157,7 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
     if (wfx_driver_load("libOpenCL.so.1", symbols, cl, err) != WFX_OK)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "no usable OpenCL driver (%s); install mesa-opencl-icd for an AMD or Intel "
-                        "GPU, or NVIDIA's driver, or use --backend cpu",
+                        "GPU, or NVIDIA's driver, or use option 'backend=cpu'",
                         err->message);
     wfx_status status = wfx_check_index("OpenCL", index, choose_device_alone(cl, index), err);
     if (status != WFX_OK)
@@ -210,7 +212,7 @@ static wfx_status build_failed(const wfx_opencl_driver *cl, cl_program module, c
         *newline = ' ';
     wfx_error_set(err,
                   "the OpenCL driver could not compile the %s kernels (%.1500s); update it, or "
-                  "use --backend cpu",
+                  "use option 'backend=cpu'",
                   name, log);
     free(log);
     return WFX_ERR_DEVICE;
@@ -257,7 +259,7 @@ static wfx_status check_group_size(const wfx_opencl_driver *cl, cl_kernel functi
     if (result == CL_SUCCESS && most < needed)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "this OpenCL device runs kernel %s in groups of %zu threads, and warpfx "
-                        "needs %zu; choose another --gpu, or use --backend cpu",
+                        "needs %zu; choose another with option 'gpu', or use option 'backend=cpu'",
                         name, most, needed);
     return wfx_opencl_check(result, "describe a kernel", err);
 }

@@ -18,7 +18,7 @@ wfx_status wfx_device_hung(const wfx_device *device, wfx_error *err)
 {
     return wfx_fail(err, WFX_ERR_DEVICE,
                     "%s stopped answering, and was given up; look for the driver's error in dmesg "
-                    "and start again, or use --backend cpu",
+                    "and start again, or use option 'backend=cpu'",
                     device->info.name);
 }
 

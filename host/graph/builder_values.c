@@ -174,8 +174,8 @@ static wfx_status refuse_missing(const wfx_entry *entry, const wfx_param *param,
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s is required; add %s=%s", id, param->name,
                         param->name, value);
     return wfx_fail(err, WFX_ERR_CONTENT,
-                    "%s: %s: %s is required; add it there, or pass --set %s.%s=%s", entry->origin,
-                    id, param->name, id, param->name, value);
+                    "%s: %s: %s is required; add it there, or pass option 'set=%s.%s=%s'",
+                    entry->origin, id, param->name, id, param->name, value);
 }
 
 static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
@@ -209,7 +209,7 @@ wfx_status wfx_builder_finish(wfx_builder *builder, const char *const *overrides
     for (size_t i = 0; i < override_count && status == WFX_OK; i++) {
         status = wfx_builder_override(builder, overrides[i], &(wfx_edit){0}, err);
         if (status != WFX_OK)
-            wfx_error_set(err, "--set %s", err->message);
+            wfx_error_set(err, "option 'set' %s", err->message);
     }
 
     for (size_t i = 0; i < builder->count && status == WFX_OK; i++)

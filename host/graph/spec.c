@@ -15,8 +15,9 @@ static wfx_status read_source(wfx_builder *builder, const wfx_spec_source *sourc
         return wfx_words_read(builder, source->words, source->word_count, err);
     if (source->word_count > 0)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        WFX_QUOTED " cannot go with --preset; a chain is a preset or words, and "
-                                   "--set ID.KEY=VALUE changes a preset",
+                        WFX_QUOTED
+                        " cannot go with option 'preset'; a chain is a preset or words, and "
+                        "option 'set=ID.KEY=VALUE' changes a preset",
                         source->words[0]);
     wfx_status status = wfx_preset_find(source->preset, &builder->spec->preset_path, err);
     if (status != WFX_OK)

@@ -194,7 +194,7 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
     self->guest = guest;
     self->handle = plugin->instantiate(plugin, setup->rate_hz);
     if (!self->handle)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; try another --rate",
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; change option 'rate'",
                         guest->name, setup->rate_hz);
 
     for (size_t i = 0; i < guest->control_count; i++)

@@ -234,7 +234,7 @@ static void a_wait_ends_when_the_work_fails(void **state)
     (void)state;
     driver.commands_fail = true;
     assert_int_equal(wait_for_slow_work(), WFX_ERR_DEVICE);
-    assert_non_null(strstr(err.message, "lower --block"));
+    assert_non_null(strstr(err.message, "lower option 'block'"));
 }
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, open_device, close_device)

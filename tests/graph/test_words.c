@@ -158,7 +158,7 @@ static void mistakes_are_explained(void **state)
         {"group gain end wet=0dB", "right after 'group'"},
         {"gain +gian.level=1", "did you mean 'gain'?"},
         {"gain +level=1.5", "ID.KEY=VALUE"},
-        {"gain +gain.level=99", "--set gain.level=99: level takes -120 to 60 dB"},
+        {"gain +gain.level=99", "option 'set' gain.level=99: level takes -120 to 60 dB"},
     };
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++)

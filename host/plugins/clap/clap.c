@@ -51,10 +51,10 @@ static wfx_status activate(clap_instance *instance, wfx_error *err)
     instance->active = plugin->activate(plugin, instance->rate_hz, 1, instance->block_frames);
     if (!instance->active)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %u Hz with blocks of %u frames; try another "
-                        "--rate%s",
+                        "the plugin would not start at %u Hz with blocks of %u frames; change "
+                        "option 'rate'%s",
                         instance->rate_hz, instance->block_frames,
-                        instance->live ? " or --block" : "");
+                        instance->live ? " or option 'block'" : "");
     wfx_clap_session_attend(&instance->session);
     return WFX_OK;
 }

@@ -85,10 +85,10 @@ wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup
     instance->lilv = lilv_plugin_instantiate(plugin->lilv, setup->rate_hz, instance->features.list);
     if (!instance->lilv)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %u Hz with blocks of %u frames%s; try "
-                        "another --rate%s",
+                        "the plugin would not start at %u Hz with blocks of %u frames%s; change "
+                        "option 'rate'%s",
                         setup->rate_hz, block_frames, instance->features.complaint,
-                        setup->live ? " or --block" : "");
+                        setup->live ? " or option 'block'" : "");
     wfx_lv2_worker_attach(&instance->worker, instance->lilv);
     return connect_ports(instance, setup->live, err);
 }
