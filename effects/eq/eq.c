@@ -136,7 +136,7 @@ static wfx_status open_eq(const wfx_opening *opening, void **effect, wfx_shape *
     const double max_frames = (double)MAX_TAIL_SECONDS * input.rate_hz;
     if (ring_frames > max_frames)
         host->tell(host, WFX_WARNING,
-                   "rings for %.3g s, and its tail is cut after %d; --tail keeps more",
+                   "rings for %.3g s, and its tail is cut after %d; option 'tail' keeps more",
                    ring_frames / input.rate_hz, MAX_TAIL_SECONDS);
     shape->tail_frames = (uint64_t)fmin(ring_frames, max_frames);
     return WFX_OK;

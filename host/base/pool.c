@@ -159,7 +159,7 @@ wfx_status wfx_pool_create(unsigned threads, wfx_pool **out, wfx_error *err)
     if (pool->worker_count < threads - 1) {
         wfx_pool_destroy(pool);
         return wfx_fail(err, WFX_ERR_MEMORY,
-                        "cannot start %u threads; ask for fewer with --threads", threads);
+                        "cannot start %u threads; ask for fewer with option 'threads'", threads);
     }
     *out = pool;
     return WFX_OK;

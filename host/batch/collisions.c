@@ -97,8 +97,8 @@ static wfx_status check_reads(const wfx_list *list, outputs *all, wfx_error *err
     if (!all->hit)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_ARGUMENT,
-                    "the output of %.900s would replace %s, which the batch reads; choose another "
-                    "--out-dir",
+                    "the output of %.900s would replace %s, which the batch reads; change "
+                    "option 'out-dir'",
                     describe(list, all->hit->item).message, all->hit_path);
 }
 

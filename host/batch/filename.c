@@ -51,7 +51,7 @@ wfx_status wfx_filename_make_folders(const char *file, wfx_error *err)
     return wfx_fail(
         err, WFX_ERR_FILE, "%.1500s: cannot create the folder: %s; %s", path.text, strerror(error),
         error == ENOSPC || error == EDQUOT ? "free some space, or write elsewhere"
-                                           : "check the permissions, or choose another --out-dir");
+                                           : "check the permissions, or change option 'out-dir'");
 }
 
 wfx_status wfx_filename_unreadable(const char *path, int error, wfx_error *err)

@@ -121,8 +121,9 @@ static wfx_status name_output(const json_t *out, const char *in, wfx_filename *p
     const char *name = out ? json_string_value(out) : in;
     if (!wfx_filename_confine(name, path) && (out || !wfx_filename_confine(basename(in), path)))
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        WFX_QUOTED " is not a file within --out-dir; give out as a relative path "
-                                   "with no '..'",
+                        WFX_QUOTED
+                        " is not a file within option 'out-dir'; give out as a relative path "
+                        "with no '..'",
                         name);
     if (!strncmp(path->text, WFX_RECORDS_FOLDER "/", strlen(WFX_RECORDS_FOLDER "/")))
         return wfx_fail(err, WFX_ERR_CONTENT,

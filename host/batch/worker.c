@@ -87,8 +87,8 @@ static wfx_status check_output(wfx_worker *self, const char *path, wfx_error *er
     if (self->replaces_own || self->shift->options->replace)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_FILE,
-                    "%s: exists, and was not written by a batch or has changed since; choose "
-                    "another --out-dir, or add --replace",
+                    "%s: exists, and was not written by a batch or has changed since; change "
+                    "option 'out-dir', or add option 'replace'",
                     path);
 }
 

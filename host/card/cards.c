@@ -117,10 +117,11 @@ wfx_status wfx_cards_find(const char *wanted, wfx_direction direction, const wfx
     const char *side = direction_names[direction];
     const candidates found = find_candidates(wanted, direction);
     if (found.best == NO_MATCH)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "there is no sound card with an %s; plug one in, close the program that "
-                        "holds it, or %s",
-                        side, direction == WFX_CAPTURE ? "use --play FILE" : "start a JACK server");
+        return wfx_fail(
+            err, WFX_ERR_DEVICE,
+            "there is no sound card with an %s; plug one in, close the program that "
+            "holds it, or %s",
+            side, direction == WFX_CAPTURE ? "use option 'play=FILE'" : "start a JACK server");
     if (wanted && found.best == HAS_CHANNELS)
         return wfx_fail(err, WFX_ERR_DEVICE, "no %s device matches " WFX_QUOTED "; choose from %s",
                         side, wanted, found.list.text);

@@ -76,13 +76,14 @@ static wfx_status refuse(const wfx_duplex_options *options, PaError error, wfx_e
 {
     wfx_phrase advice = {0};
     if (error == paInvalidSampleRate)
-        wfx_phrase_add(&advice, "try --rate %u", options->cards[WFX_PLAYBACK].rate_hz);
+        wfx_phrase_add(&advice, "try option 'rate=%u'", options->cards[WFX_PLAYBACK].rate_hz);
     else if (error == paBadIODeviceCombination)
         wfx_phrase_add(&advice,
                        "take both from one sound system, as 'warpfx list devices' shows it");
     else
-        wfx_phrase_add(&advice,
-                       "close the program that holds it, or try another --device or --block");
+        wfx_phrase_add(
+            &advice,
+            "close the program that holds it, or change option 'device' or option 'block'");
     return wfx_fail(err, WFX_ERR_DEVICE, "cannot open %s at %u Hz (%s); %s",
                     name_cards(options).text, options->rate_hz,
                     error == paUnanticipatedHostError ? Pa_GetLastHostErrorInfo()->errorText

@@ -96,7 +96,8 @@ wfx_status wfx_jack_disconnect_ports(uint32_t inputs, uint32_t outputs, wfx_erro
     if (client)
         jack_client_close(client);
     if (!disconnected)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "the JACK server refuses to unwire the ports; leave out --no-connect");
+        return wfx_fail(
+            err, WFX_ERR_DEVICE,
+            "the JACK server refuses to unwire the ports; leave out option 'no-connect'");
     return WFX_OK;
 }

@@ -116,7 +116,7 @@ wfx_status wfx_playback_report(const wfx_playback *playback, wfx_listener listen
     const uint64_t underrun_frames = playback->underrun_frames;
     if (underrun_frames)
         wfx_tell(listener, WFX_WARNING,
-                 "the file of --play was read too slowly, which put %" PRIu64
+                 "the file of option 'play' was read too slowly, which put %" PRIu64
                  " frames of silence into it; play it from a faster disk",
                  underrun_frames);
     if (!playback->ended)

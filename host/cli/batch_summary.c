@@ -95,7 +95,7 @@ static void print_json(const wfx_list *list, wfx_backend backend, const size_t *
     json_t *failures = json_array(), *turned_down = json_array(), *passed_over = json_array();
     for (const wfx_item *item = list->items; item < list->items + list->count; item++) {
         if (item->outcome == WFX_OUTCOME_FAILED)
-            add_item(failures, list, item, "error", cli_json_text(item->error));
+            add_item(failures, list, item, "error", cli_json_message(item->error));
         if (is_turned_down(item))
             add_item(turned_down, list, item, "gain_db", json_real(cli_gain_db(&item->totals)));
     }

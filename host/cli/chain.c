@@ -105,7 +105,7 @@ wfx_phrase cli_backend_phrase(const wfx_plan *plan)
                                 cli_count(plan->threads, "thread").text);
     wfx_phrase_add(&phrase, "%s%s)", *plan->device ? ", " : "", plan->device);
     if (*plan->reason)
-        wfx_phrase_add(&phrase, ", chosen by auto: %s", plan->reason);
+        wfx_phrase_add(&phrase, ", chosen by auto: %s", cli_spell_flags(plan->reason).message);
     return phrase;
 }
 

@@ -217,6 +217,39 @@ wfx_status cli_line_parse(int argc, char **argv, uint64_t (*options_of)(const ch
     return status;
 }
 
+/* The option whose name, without its dashes, is at `name` and ends in a quote or "="; or NULL. */
+static const char *flag_at(const char *name)
+{
+    const size_t length = strcspn(name, "'=");
+    for (cli_option_id id = 0; id < OPTION_COUNT; id++) {
+        const char *flag = cli_options[id].param.name, *bare = flag + strlen("--");
+        if (strlen(bare) == length && !strncmp(bare, name, length))
+            return flag;
+    }
+    return NULL;
+}
+
+wfx_error cli_spell_flags(const char *message)
+{
+    static const char mark[] = "option '";
+    wfx_error text = {0};
+    for (const char *at = message; (at = strstr(at, mark));) {
+        const char *name = at + strlen(mark), *end = strchr(name, '\'');
+        const char *flag = end ? flag_at(name) : NULL;
+        if (flag) {
+            const char *value = name + strcspn(name, "'=");
+            const bool has_value = *value == '=';
+            value += has_value;
+            wfx_error_set(&text, "%s%.*s%s%s%.*s", text.message, (int)(at - message), message, flag,
+                          has_value ? " " : "", (int)(end - value), value);
+            message = end + 1;
+        }
+        at = flag ? message : name;
+    }
+    wfx_error_set(&text, "%s%s", text.message, message);
+    return text;
+}
+
 void cli_line_release(cli_line *line)
 {
     for (cli_option_id id = 0; id < OPTION_COUNT; id++)

@@ -88,6 +88,10 @@ wfx_status cli_line_parse(int argc, char **argv, uint64_t (*options_of)(const ch
                           cli_line *out, wfx_error *err);
 void cli_line_release(cli_line *line);
 
+/* The library's messages say "option 'tail'" and "option 'backend=cpu'". This turns them into
+ * "--tail" and "--backend cpu", if the program has such an option. */
+wfx_error cli_spell_flags(const char *message);
+
 static inline bool cli_given(const cli_line *line, cli_option_id id)
 {
     return line->given & OPTION_BIT(id);

@@ -77,8 +77,8 @@ json_t *cli_plugin_try(const json_t *words, void (*describe)(const wfx_entry *, 
     if (status == WFX_OK)
         status = examine(&builder, facts, &err);
     if (status != WFX_OK)
-        json_object_update_new(
-            facts, json_pack("{so si}", "problem", cli_json_text(err.message), "status", status));
+        json_object_update_new(facts, json_pack("{so si}", "problem", cli_json_message(err.message),
+                                                "status", status));
     else if (describe)
         describe(spec->first, facts);
 

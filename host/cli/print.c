@@ -62,7 +62,7 @@ int cli_put_escaped(FILE *stream, const char *text)
 static void put_message(const char *label, const char *text)
 {
     fprintf(stderr, "%swarpfx: %s", cli_terminal_eraser(), label);
-    cli_put_escaped(stderr, text);
+    cli_put_escaped(stderr, cli_spell_flags(text).message);
     fputc('\n', stderr);
 }
 
@@ -142,6 +142,11 @@ json_t *cli_json_text(const char *text)
     string = json_string(required(escaped));
     free(escaped);
     return string;
+}
+
+json_t *cli_json_message(const char *message)
+{
+    return message ? cli_json_text(cli_spell_flags(message).message) : json_null();
 }
 
 void cli_print_json(const json_t *object)

@@ -33,6 +33,9 @@ void cli_print_blank_line(void);
 /* A JSON string from any bytes, or JSON's null from NULL. */
 json_t *cli_json_text(const char *text);
 
+/* The same for a message of the library, whose options it spells as flags. */
+json_t *cli_json_message(const char *message);
+
 void cli_print_json(const json_t *object);
 
 /* Returns the width on a terminal. With no stream, it only measures. */

@@ -74,7 +74,7 @@ wfx_status wfx_osc_listen(const char *address, int *out, wfx_error *err)
         freeaddrinfo(place);
     }
     if (status != WFX_OK)
-        wfx_error_set(err, "--control %.200s: %s", address, err->message);
+        wfx_error_set(err, "option 'control' %.200s: %s", address, err->message);
     return status;
 }
 

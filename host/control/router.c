@@ -32,8 +32,9 @@ static wfx_status route_side(const wfx_router *router, const wfx_osc_message *me
                              wfx_error *line)
 {
     if (router->side_count < 2)
-        return wfx_fail(line, WFX_ERR_ARGUMENT,
-                        "there is only one side; start warpfx with --b or --b-preset");
+        return wfx_fail(
+            line, WFX_ERR_ARGUMENT,
+            "there is only one side; start warpfx with option 'b' or option 'b-preset'");
     static const char *const names[2][2] = {{"A", "off"}, {"B", "on"}};
     const char *text = switch_text(message);
     for (size_t side = 0; side < 2; side++) {

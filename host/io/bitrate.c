@@ -54,7 +54,7 @@ wfx_status wfx_bitrate_choose(wfx_encoder_setup *setup, uint32_t wanted, wfx_err
     const range held = range_of(setup);
     if (wanted && (wanted < held.least || wanted > held.most))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "%s: %s takes %uk to %uk for this sound, not %gk; change --bitrate",
+                        "%s: %s takes %uk to %uk for this sound, not %gk; change option 'bitrate'",
                         setup->name, setup->container->name, held.least / 1000, held.most / 1000,
                         wanted / 1000.0);
     setup->bitrate =

@@ -220,8 +220,8 @@ wfx_status wfx_container_check(const char *name, const wfx_container *container,
 
     if (container->max_rate_hz && rate_hz > container->max_rate_hz)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: %s holds up to %u Hz, not %u Hz; use --rate, or write a .wav", name,
-                        container->name, container->max_rate_hz, rate_hz);
+                        "%s: %s holds up to %u Hz, not %u Hz; use option 'rate', or write a .wav",
+                        name, container->name, container->max_rate_hz, rate_hz);
     return WFX_OK;
 }
 
@@ -266,9 +266,10 @@ wfx_status wfx_encoding_choose(const char *name, const wfx_container *container,
     if (holds(container, *out))
         return WFX_OK;
     if (container->codec)
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "%s: %s cannot hold %s, only %s; leave out --format, or write a .wav", name,
-                        container->name, (*out)->name, wfx_encoding_of(container->codec)->name);
+        return wfx_fail(
+            err, WFX_ERR_ARGUMENT,
+            "%s: %s cannot hold %s, only %s; leave out option 'format', or write a .wav", name,
+            container->name, (*out)->name, wfx_encoding_of(container->codec)->name);
     char choices[64] = "";
     for (size_t i = 0; i < WFX_FORMAT_OF_INPUT; i++) {
         if (holds(container, &encodings[i]))

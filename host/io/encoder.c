@@ -98,9 +98,10 @@ static wfx_status open_sndfile(wfx_encoder *self, wfx_error *err)
                       .format = type | setup->encoding->subtype};
     self->file = wfx_sound_open(&wfx_sink_io, SFM_WRITE, &format, self->sink, err);
     if (!self->file)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: %s cannot hold this sound at %u Hz (%s); use --rate, or write a .wav",
-                        setup->name, setup->container->name, setup->rate_hz, err->message);
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "%s: %s cannot hold this sound at %u Hz (%s); use option 'rate', or write a .wav",
+            setup->name, setup->container->name, setup->rate_hz, err->message);
     self->raw = wfx_is_raw(format.format);
     /* The PEAK chunk has a timestamp. */
     sf_command(self->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);

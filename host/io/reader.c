@@ -76,7 +76,8 @@ static wfx_status resample(wfx_reader *reader, size_t frames, size_t *made, wfx_
                                             &used, reader->output, frames, made);
     reader->input_used += used;
     if (error)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: cannot be resampled (%s); leave out --rate",
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: cannot be resampled (%s); leave out option 'rate'",
                         reader->decoder->name, error);
     return WFX_OK;
 }

@@ -162,7 +162,7 @@ static const char *cure_for(int error)
     case ENOENT:
         return "create its folder first";
     case EEXIST:
-        return "choose another name, or add --replace";
+        return "choose another name, or add option 'replace'";
     case EISDIR:
         return "name a file in it";
     case EACCES:

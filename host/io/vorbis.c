@@ -56,9 +56,10 @@ wfx_status wfx_vorbis_open(const wfx_encoder_setup *setup, wfx_sink *sink, wfx_v
     self->sink = sink;
     vorbis_info_init(&self->info);
     if (vorbis_encode_init_vbr(&self->info, setup->channels, setup->rate_hz, quality_for(setup)))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: Vorbis cannot hold this sound at %u Hz; use --rate, or write a .wav",
-                        setup->name, setup->rate_hz);
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "%s: Vorbis cannot hold this sound at %u Hz; use option 'rate', or write a .wav",
+            setup->name, setup->rate_hz);
 
     /* Files that are joined need different serial numbers. */
     int serial = 0;

@@ -298,7 +298,8 @@ static wfx_status measure_decoded(const wfx_writer *self, double *peak, wfx_erro
     }
     wfx_decoder_close(decoder);
     if (status != WFX_OK)
-        wfx_error_set(err, "%s: cannot be read back to check its peak (%.900s); add --overs clip",
+        wfx_error_set(err,
+                      "%s: cannot be read back to check its peak (%.900s); add option 'overs=clip'",
                       self->setup.name, err->message);
     return status;
 }

@@ -71,6 +71,7 @@ def test_only_replace_replaces_what_is_not_known_to_be_its_own(warpfx, change):
     for option in "", "--force":
         assert batch(warpfx, f"{JOB} {option}", status=1)["failed"] == 1 and outputs() == before
         warpfx.said("has changed since", "--replace")
+        assert warpfx.result["failures"][0]["error"].endswith("--out-dir, or add --replace")
     assert batch(warpfx, f"{JOB} --replace")["rendered"] == 1 and outputs() == whole
 
 

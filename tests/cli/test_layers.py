@@ -18,6 +18,7 @@ PRINTING = re.compile(
     r"\b(stdout|stderr|STDOUT_FILENO|STDERR_FILENO)\b"
     r"|(?<![\w.>])(v?printf|puts|putchar|perror|v?(warn|err)x?)\s*\("
 )
+FLAG = re.compile(r"(?<![\w-])--[a-z]")
 STREAM_USERS = {
     "host/io/sink.c": {"STDOUT_FILENO"},  # the output "-"
     "host/plugins/lv2/chatter.c": {"stderr", "STDERR_FILENO"},  # catches what lilv would print
@@ -39,7 +40,7 @@ def sources():
         str(path.relative_to(ROOT)): path.read_text()
         for folder in ("host", "effects", "kernels")
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".c", ".h", ".cl")
+        if path.suffix in (".c", ".h", ".cl", ".cpp")
     }
 
 
@@ -108,3 +109,17 @@ def test_only_the_program_prints(sources):
         if not within(source, ["host/cli"])
     }
     assert {source: names for source, names in uses.items() if names} == STREAM_USERS
+
+
+def test_only_the_program_names_flags(sources):
+    """A message of the library says option 'tail', which the program prints as --tail."""
+    def flags(text):
+        literals = (found[0] for found in COMMENT_OR_LITERAL.finditer(text))
+        return [literal for literal in literals if literal[0] == '"' and FLAG.search(literal)]
+
+    assert flags(sources["host/cli/options.c"])
+    assert {
+        source: flags(text)
+        for source, text in sources.items()
+        if flags(text) and not within(source, ["host/cli", "host/engine"])
+    } == {}

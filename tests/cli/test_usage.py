@@ -85,3 +85,15 @@ def test_control_characters_in_a_name_stay_text(warpfx):
 def test_only_an_option_of_the_command_is_suggested(warpfx, line, hint):
     warpfx.refuses(line, status=2)
     assert f"did you mean '{hint}'" in warpfx.messages if hint else "did you" not in warpfx.messages
+
+
+def test_the_options_that_the_library_names_are_printed_as_flags(warpfx):
+    sound.write("in.wav", [0.5])
+    warpfx.refuses("render in.wav out.wav gain --preset hall", "cannot go with --preset; a chain",
+                   "and --set ID.KEY=VALUE changes a preset", status=2)
+    assert "its name in --set and in" in warpfx.text("info gain --json")
+
+
+@pytest.mark.parametrize("name", ["option 'tails'", "option 'tai=l'", "option ''", "option 'tail"])
+def test_what_is_not_an_option_is_printed_as_it_is(warpfx, name):
+    warpfx.refuses(f'render "{name}" out.wav gain', f"warpfx: {name}: ")

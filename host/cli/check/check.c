@@ -73,19 +73,19 @@ static uint64_t known_tail_frames(const wfx_plan *plan)
 static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows,
                        json_t *paths)
 {
-    json_t *result = json_pack("{ss so so si si si si sI sI sI sI sI sO}",                   //
-                               "backend", wfx_backend_names[plan->backend],                  //
-                               "reason", cli_json_text(*plan->reason ? plan->reason : NULL), //
-                               "device", cli_json_text(*plan->device ? plan->device : NULL), //
-                               "threads", (int)plan->threads,                                //
-                               "rate", (int)input.rate_hz,                                   //
-                               "inputs", (int)input.channels,                                //
-                               "outputs", (int)plan->outputs,                                //
-                               "block_frames", (json_int_t)plan->block_frames,               //
-                               "latency_frames", (json_int_t)plan->latency_frames,           //
-                               "tail_frames", (json_int_t)known_tail_frames(plan),           //
-                               "host_bytes", (json_int_t)plan->host_bytes,                   //
-                               "device_bytes", (json_int_t)plan->device_bytes,               //
+    json_t *result = json_pack("{ss so so si si si si sI sI sI sI sI sO}",                      //
+                               "backend", wfx_backend_names[plan->backend],                     //
+                               "reason", cli_json_message(*plan->reason ? plan->reason : NULL), //
+                               "device", cli_json_text(*plan->device ? plan->device : NULL),    //
+                               "threads", (int)plan->threads,                                   //
+                               "rate", (int)input.rate_hz,                                      //
+                               "inputs", (int)input.channels,                                   //
+                               "outputs", (int)plan->outputs,                                   //
+                               "block_frames", (json_int_t)plan->block_frames,                  //
+                               "latency_frames", (json_int_t)plan->latency_frames,              //
+                               "tail_frames", (json_int_t)known_tail_frames(plan),              //
+                               "host_bytes", (json_int_t)plan->host_bytes,                      //
+                               "device_bytes", (json_int_t)plan->device_bytes,                  //
                                "effects", rows);
     if (live)
         json_object_update_new(result, json_pack("{sf sf}", "callback_load", plan->callback_load,

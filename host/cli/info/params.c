@@ -28,7 +28,7 @@ json_t *cli_describe_param(const wfx_descriptor *effect, const wfx_param *param)
                             "name", cli_json_text(param->name),           //
                             "takes", describe_values(param),              //
                             "default", wfx_effect_default(effect, param), //
-                            "help", cli_json_text(param->help));
+                            "help", cli_json_message(param->help));
     if (param->unit != WFX_UNIT_NONE)
         json_object_set_new(row, "unit", json_string(wfx_unit_name(param->unit)));
     if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER) {

@@ -10,7 +10,7 @@
 static json_t *describe_backend(wfx_backend backend, bool available, const char *detail)
 {
     return json_pack("{ss sb so}", "name", wfx_backend_names[backend], "available", available,
-                     "detail", cli_json_text(detail));
+                     "detail", cli_json_message(detail));
 }
 
 static json_t *describe_rates(wfx_backend backend, const wfx_device_info *info)
@@ -26,7 +26,7 @@ static json_t *describe_rates(wfx_backend backend, const wfx_device_info *info)
 
 static json_t *describe_device(wfx_backend backend, unsigned index, const wfx_device_info *info)
 {
-    json_t *problem = *info->problem ? cli_json_text(info->problem) : json_null();
+    json_t *problem = *info->problem ? cli_json_message(info->problem) : json_null();
     return json_pack("{si so sb si sI so so so}",                    //
                      "index", (int)index,                            //
                      "name", cli_json_text(info->name),              //
