@@ -1,4 +1,5 @@
 wfx_add_test(simd LIBRARIES wfx_effects wfx_engine wfx_dsp)
+wfx_add_test(resampler_pair LIBRARIES wfx_base wfx_dsp)
 
 # The AVX-512 level's 16-lane source, in instructions that any x86-64 processor runs. Its tables
 # take the place of the library's.
