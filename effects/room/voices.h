@@ -2,7 +2,7 @@
 #ifndef WFX_EFFECTS_ROOM_VOICES_H
 #define WFX_EFFECTS_ROOM_VOICES_H
 
-#include "effects/room/images.h"
+#include "effects/room/scene.h"
 
 /* Sets the plan's specular_walls, and all of its voices but tail_gain, which the images decide.
  * `first_metres` is the whole path of the first reflection. */

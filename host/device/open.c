@@ -1,3 +1,4 @@
+/* Passes a request for a device to the back end that is named. */
 #include "host/device/driver.h"
 
 static wfx_status not_a_gpu(wfx_backend backend, wfx_error *err)
