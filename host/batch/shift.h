@@ -2,8 +2,9 @@
 #ifndef WFX_BATCH_SHIFT_H
 #define WFX_BATCH_SHIFT_H
 
-#include "host/batch/batch.h"
+#include "host/batch/fleet.h"
 #include "host/batch/kit.h"
+#include "host/batch/options.h"
 
 typedef struct wfx_shift {
     wfx_list *list;

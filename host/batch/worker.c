@@ -3,6 +3,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/batch/batch.h"
 #include "host/batch/filename.h"
 #include "host/batch/records.h"
 #include "host/batch/worker_state.h"

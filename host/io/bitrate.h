@@ -2,7 +2,7 @@
 #ifndef WFX_IO_BITRATE_H
 #define WFX_IO_BITRATE_H
 
-#include "host/io/encoder.h"
+#include "host/io/encoder_setup.h"
 
 /* Sets the bit rate of a setup that has all else: `wanted`, or for 0 one that keeps the source's
  * quality. Errors: WFX_ERR_ARGUMENT. */

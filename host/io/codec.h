@@ -2,7 +2,7 @@
 #ifndef WFX_IO_CODEC_H
 #define WFX_IO_CODEC_H
 
-#include "host/io/decoder.h"
+#include "host/io/decoder_state.h"
 
 struct wfx_codec {
     size_t state_bytes; /* the decoder allocates its state, zeroed */

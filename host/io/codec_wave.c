@@ -7,6 +7,7 @@
 
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
+#include "host/io/decoder.h"
 #include "host/io/wave.h"
 
 enum {

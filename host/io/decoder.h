@@ -2,39 +2,8 @@
 #ifndef WFX_IO_DECODER_H
 #define WFX_IO_DECODER_H
 
-#include <warpfx/plugin.h>
-
-#include "host/io/chunks.h"
-#include "host/io/container.h"
-#include "host/io/reader.h"
-#include "host/io/surround.h"
-
-typedef struct wfx_codec wfx_codec;
-
-typedef struct wfx_decoder {
-    char *name; /* for messages */
-    wfx_source source;
-    wfx_chunks chunks;
-    size_t chunks_before_samples; /* from a pipe, the rest are listed only at the end */
-    const wfx_codec *codec;
-    void *samples; /* one chunk, which the codec fills */
-
-    /* Set by the codec. */
-    void *state;
-    wfx_sound_info info;
-    const wfx_encoding *encoding; /* or the nearest that libsndfile has */
-    uint32_t bitrate;             /* of a lossy file, in bits a second; or 0 */
-    uint64_t promised_frames;     /* or 0, where it makes no promise */
-    bool cut_short;
-    wfx_stream widest; /* the most of any link, if those of an Ogg file differ; or 0 */
-    bool has_cue_sheet, has_application_block; /* FLAC's, which TagLib does not show */
-    unsigned other_tracks;                     /* of sound, in a film */
-
-    wfx_order order;
-    bool ended;
-    uint64_t frames_read;
-    uint64_t not_finite; /* samples that were delivered as 0 */
-} wfx_decoder;
+#include "host/base/listener.h"
+#include "host/io/decoder_state.h"
 
 /* These behave as the reader's functions of the same names do. */
 wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err);
@@ -51,7 +20,5 @@ wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wf
  * with room for it, and returns how many frames that was. It returns 0 for any other file, and if
  * anything is amiss, which wfx_decoder_read() will then find. */
 size_t wfx_decoder_read_shares(wfx_decoder *decoder, const wfx_host *host, wfx_bus to);
-
-wfx_decoder *wfx_reader_decoder(const wfx_reader *reader);
 
 #endif

@@ -2,23 +2,10 @@
 #ifndef WFX_IO_ENCODER_H
 #define WFX_IO_ENCODER_H
 
-#include "host/io/decoder.h"
+#include "host/io/encoder_setup.h"
 #include "host/io/sink.h"
 
 typedef struct wfx_encoder wfx_encoder;
-
-typedef struct wfx_encoder_setup {
-    const char *name;    /* for messages */
-    wfx_decoder *source; /* of the metadata; may be NULL */
-    const wfx_container *container;
-    const wfx_encoding *encoding;
-    uint32_t channels, rate_hz, bitrate;
-    wfx_layout layout;
-    uint64_t frames; /* a hint, or WFX_UNKNOWN_FRAMES */
-    bool stream;     /* the sink cannot seek */
-    bool dither;
-    bool altered; /* the sound is not the source's, so metadata such as its loudness is false */
-} wfx_encoder_setup;
 
 /* Starts at the beginning of an empty sink. The setup and the sink are borrowed. On failure *out is
  * NULL. Errors: WFX_ERR_CONTENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */

@@ -2,7 +2,7 @@
 #ifndef WFX_IO_METADATA_H
 #define WFX_IO_METADATA_H
 
-#include "host/io/encoder.h"
+#include "host/io/encoder_setup.h"
 #include "host/io/transfer.h"
 #include "host/io/wave.h"
 

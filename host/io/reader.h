@@ -15,6 +15,9 @@ wfx_status wfx_reader_open(const char *path, uint32_t rate_hz, wfx_reader **out,
 /* The sound as it is delivered, after any resampling. */
 const wfx_sound_info *wfx_reader_info(const wfx_reader *reader);
 
+/* For its name and metadata. The reader owns it. */
+struct wfx_decoder *wfx_reader_decoder(const wfx_reader *reader);
+
 /* Fills a float32 or float64 bus; *got is below `frames` only at the end, and the rest of the bus
  * is left alone. Samples that are not finite arrive as 0.
  * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */

@@ -3,7 +3,8 @@
 #ifndef WFX_IO_VORBIS_H
 #define WFX_IO_VORBIS_H
 
-#include "host/io/encoder.h"
+#include "host/io/encoder_setup.h"
+#include "host/io/sink.h"
 
 typedef struct wfx_vorbis wfx_vorbis;
 

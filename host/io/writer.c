@@ -10,6 +10,7 @@
 #include <warpfx/counts.h>
 
 #include "host/io/bitrate.h"
+#include "host/io/encoder.h"
 #include "host/io/peak_limiter.h"
 #include "host/io/resampler.h"
 

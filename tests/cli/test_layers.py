@@ -95,9 +95,14 @@ def test_the_table_allows_nothing_that_is_not_used(table, includes):
     assert {(folder, place) for folder in table for place in table[folder]} == used
 
 
-def test_no_headers_include_each_other(includes):
+def test_no_files_include_each_other_in_a_circle(includes):
+    """x.c and x.h count as one file."""
+    graph = {}
+    for source, headers in includes.items():
+        own = os.path.splitext(source)[0]
+        graph.setdefault(own, set()).update({os.path.splitext(path)[0] for path in headers} - {own})
     try:
-        graphlib.TopologicalSorter(includes).prepare()
+        graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as cycle:
         pytest.fail(" is included by ".join(cycle.args[1]))
 

@@ -7,6 +7,7 @@
 #include "host/base/memory.h"
 #include "host/io/bytes.h"
 #include "host/io/metadata.h"
+#include "host/io/reader.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { FRAMES = 16 };
