@@ -74,8 +74,8 @@ static double best_delay(const octave *self, double polarity, double around, dou
     return best;
 }
 
-/* The front speakers settle the polarity and the cycle for all, so that noise cannot set one
- * response's bass against another's. */
+/* The front speakers decide the polarity and the cycle for all, so that noise cannot put one
+ * response's bass out of phase with another's. */
 void wfx_bass_fit(const wfx_clip *clip, const wfx_spectrum *filter, double low_hz, wfx_bass *out)
 {
     const size_t count = clip->bus.channels;
@@ -85,9 +85,9 @@ void wfx_bass_fit(const wfx_clip *clip, const wfx_spectrum *filter, double low_h
     for (size_t i = 0; i < WFX_FRONT_RESPONSES; i++)
         for (size_t point = 0; point < POINTS; point++)
             front.points[point] += octaves[i].points[point];
-    const double upright = best_delay(&front, 1, 0, FRONT_REACH);
+    const double in_phase = best_delay(&front, 1, 0, FRONT_REACH);
     const double inverted = best_delay(&front, -1, 0, FRONT_REACH);
-    const double polarity = correlate(&front, upright) >= -correlate(&front, inverted) ? 1 : -1;
+    const double polarity = correlate(&front, in_phase) >= -correlate(&front, inverted) ? 1 : -1;
 
     /* In dB, a head's shadow grows about as the frequency does. */
     const double shadow = WFX_BASS_HZ / low_hz;
@@ -95,7 +95,7 @@ void wfx_bass_fit(const wfx_clip *clip, const wfx_spectrum *filter, double low_h
     for (size_t i = 0; i < count; i++) {
         const double own = pow(octaves[i].power, shadow), other = pow(octaves[i ^ 1].power, shadow);
         const double delay =
-            best_delay(&octaves[i], polarity, polarity > 0 ? upright : inverted, OWN_REACH);
+            best_delay(&octaves[i], polarity, polarity > 0 ? in_phase : inverted, OWN_REACH);
         out[i].gain = own > 0 ? polarity * sqrt(WFX_EARS * own / (own + other)) : 0;
         out[i].delay_seconds = octaves[i].onset_seconds + delay / low_hz;
         earliest = fmin(earliest, out[i].delay_seconds);

@@ -1,4 +1,4 @@
-/* To a long wave, a head is only a gain and a delay. This finds them for each response. */
+/* At low frequencies a head acts only as a gain and a delay. This finds them for each response. */
 #ifndef WFX_BINAURAL_BASS_H
 #define WFX_BINAURAL_BASS_H
 

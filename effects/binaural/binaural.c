@@ -122,8 +122,8 @@ static wfx_status build_filter(wfx_impulse_effect *self, const wfx_opening *open
     const uint32_t rate_hz = opening->input.rate_hz;
     wfx_clip clip;
     size_t lead_frames;
-    wfx_status status = wfx_head_listen(opening->host, path, head, speakers->directions,
-                                        speakers->direction_count, &clip, &lead_frames, err);
+    wfx_status status = wfx_head_responses(opening->host, path, head, speakers->directions,
+                                           speakers->direction_count, &clip, &lead_frames, err);
     if (status == WFX_OK)
         status = wfx_impulse_add_file(&self->impulse, path, clip, err);
     if (status == WFX_OK)

@@ -21,7 +21,7 @@ static void weigh(const wfx_head *head, uint32_t *weights)
     const double golden_degrees = 180 * (3 - sqrt(5));
     for (int i = 0; i < SPHERE_POINTS; i++) {
         const double elevation = asin((2.0 * i + 1) / SPHERE_POINTS - 1) * 180 / M_PI;
-        const wfx_direction direction = {i * golden_degrees, elevation};
+        const wfx_head_direction direction = {i * golden_degrees, elevation};
         weights[wfx_head_nearest(head, wfx_position_at(direction, 1))]++;
     }
 }

@@ -4,7 +4,7 @@
 
 #include "effects/binaural/head.h"
 
-/* Replaces a clip from wfx_head_listen(), which may have been resampled, with a longer one that
+/* Replaces a clip from wfx_head_responses(), which may have been resampled, with a longer one that
  * starts at the same time. Its first two speakers are the front pair.
  * Errors: WFX_ERR_MEMORY, which leaves the clip as it was. */
 wfx_status wfx_equalize(const wfx_host *host, const wfx_head *head, wfx_clip *clip, wfx_error *err);

@@ -6,7 +6,7 @@
 
 enum { SINC_REACH = 32, FAR_DEGREES = 15 };
 
-wfx_position wfx_position_at(wfx_direction direction, double distance)
+wfx_position wfx_position_at(wfx_head_direction direction, double distance)
 {
     const double azimuth = direction.azimuth * M_PI / 180;
     const double elevation = direction.elevation * M_PI / 180;
@@ -44,7 +44,7 @@ size_t wfx_head_nearest(const wfx_head *head, wfx_position wanted)
 }
 
 static size_t choose_measurement(const wfx_host *host, const char *path, const wfx_head *head,
-                                 wfx_direction direction)
+                                 wfx_head_direction direction)
 {
     const wfx_position wanted = wfx_position_at(direction, 1);
     const size_t nearest = wfx_head_nearest(head, wanted);
@@ -93,9 +93,9 @@ static void add_delayed(double *out, const float *taps, size_t count, double del
         add_taps(out + first + i, taps, count, weights[i] / sum);
 }
 
-wfx_status wfx_head_listen(const wfx_host *host, const char *path, const wfx_head *head,
-                           const wfx_direction *directions, uint32_t count, wfx_clip *out,
-                           size_t *lead_frames, wfx_error *err)
+wfx_status wfx_head_responses(const wfx_host *host, const char *path, const wfx_head *head,
+                              const wfx_head_direction *directions, uint32_t count, wfx_clip *out,
+                              size_t *lead_frames, wfx_error *err)
 {
     *out = (wfx_clip){0};
     size_t chosen[WFX_MAX_DIRECTIONS], lead = 0, frames = head->frames;

@@ -8,9 +8,9 @@
 enum { WFX_EARS = 2, WFX_MAX_DIRECTIONS = WFX_MASK_BITS };
 
 /* In degrees: to the left of straight ahead, and above the ears. */
-typedef struct wfx_direction {
+typedef struct wfx_head_direction {
     double azimuth, elevation;
-} wfx_direction;
+} wfx_head_direction;
 
 /* A unit vector and a distance. */
 typedef struct wfx_position {
@@ -26,7 +26,7 @@ typedef struct wfx_head {
     size_t delay_count;
 } wfx_head;
 
-wfx_position wfx_position_at(wfx_direction direction, double distance);
+wfx_position wfx_position_at(wfx_head_direction direction, double distance);
 
 static inline float *wfx_head_taps(const wfx_head *head, size_t measurement, size_t ear)
 {
@@ -39,8 +39,8 @@ size_t wfx_head_nearest(const wfx_head *head, wfx_position wanted);
 /* The responses measured nearest to some directions, with the file's delays in them: the left ear
  * and the right for each in turn. Time zero is frame *lead_frames. `path` is for messages. On
  * failure *out is empty. Errors: WFX_ERR_MEMORY. */
-wfx_status wfx_head_listen(const wfx_host *host, const char *path, const wfx_head *head,
-                           const wfx_direction *directions, uint32_t count, wfx_clip *out,
-                           size_t *lead_frames, wfx_error *err);
+wfx_status wfx_head_responses(const wfx_host *host, const char *path, const wfx_head *head,
+                              const wfx_head_direction *directions, uint32_t count, wfx_clip *out,
+                              size_t *lead_frames, wfx_error *err);
 
 #endif

@@ -66,8 +66,8 @@ static bool load_library(void)
         library.loaded = handle FUNCTIONS(FIND) FIND(H5Eset_auto2);
 #undef FIND
         if (library.loaded) {
-            /* That handler complains of what a damaged file left open. The first call installs it,
-             * so this one runs before it. */
+            /* That handler prints errors about what a damaged file left open. The first call
+             * installs it, so this one runs before it. */
             silence_hdf5();
             atexit(silence_hdf5);
         }

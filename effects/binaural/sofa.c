@@ -33,7 +33,7 @@ static wfx_position position_in(const wfx_netcdf_array *array, size_t first, siz
     const float *at = array->values + first;
     const double a = at[0], b = at[step], c = at[2 * step];
     if (is_spherical(array))
-        return wfx_position_at((wfx_direction){a, b}, c);
+        return wfx_position_at((wfx_head_direction){a, b}, c);
     const double distance = sqrt(a * a + b * b + c * c);
     return (wfx_position){a / distance, b / distance, c / distance, distance};
 }
@@ -79,14 +79,14 @@ static bool right_ear_is_first(const wfx_head *head, const wfx_netcdf_array *rec
     if (!receivers->values ||
         !(position_in(receivers, 0, receivers->count / WFX_EARS / AXES).left < 0))
         return false;
-    double leftness = 0; /* of the first ear */
+    double left_bias = 0; /* of the first ear */
     for (size_t i = 0; i < head->measurements; i++) {
         const float *first = wfx_head_taps(head, i, 0), *second = wfx_head_taps(head, i, 1);
         for (size_t k = 0; k < head->frames; k++)
-            leftness += head->sources[i].left *
-                        ((double)first[k] * first[k] - (double)second[k] * second[k]);
+            left_bias += head->sources[i].left *
+                         ((double)first[k] * first[k] - (double)second[k] * second[k]);
     }
-    return leftness < 0;
+    return left_bias < 0;
 }
 
 /* The array holds pairs of runs, each of `run` values. */

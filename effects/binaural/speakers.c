@@ -7,7 +7,7 @@ enum { SURROUND_DEGREES = 110 };
 
 static const struct {
     char name[sizeof "LFE"];
-    wfx_direction direction;
+    wfx_head_direction direction;
 } speakers[WFX_MASK_BITS + 1] = {
     [WFX_SPEAKER_LEFT] = {"L", {30, 0}},
     [WFX_SPEAKER_RIGHT] = {"R", {-30, 0}},
@@ -39,7 +39,7 @@ static bool is_side(wfx_speaker speaker)
     return speaker == WFX_SPEAKER_SIDE_LEFT || speaker == WFX_SPEAKER_SIDE_RIGHT;
 }
 
-static uint32_t find_or_add(wfx_speakers *self, wfx_direction direction)
+static uint32_t find_or_add(wfx_speakers *self, wfx_head_direction direction)
 {
     for (uint32_t i = 0; i < self->direction_count; i++)
         if (self->directions[i].azimuth == direction.azimuth &&
@@ -78,7 +78,7 @@ wfx_status wfx_speakers_place(const wfx_layout *layout, uint32_t channels, wfx_s
     find_or_add(out, speakers[WFX_SPEAKER_RIGHT].direction);
     for (uint32_t channel = 0; channel < channels; channel++) {
         const wfx_speaker speaker = wfx_layout_speaker(&out->layout, channel);
-        wfx_direction direction = speakers[speaker].direction;
+        wfx_head_direction direction = speakers[speaker].direction;
         /* Files call the one surround pair of 5.1 by either name. */
         if ((is_back(speaker) && !sides) || (is_side(speaker) && !backs))
             direction.azimuth = copysign(SURROUND_DEGREES, direction.azimuth);

@@ -10,7 +10,7 @@ enum { WFX_FRONT_RESPONSES = 2 * WFX_EARS };
 typedef struct wfx_speakers {
     wfx_layout layout;
     uint32_t direction_count;
-    wfx_direction directions[WFX_MAX_DIRECTIONS];
+    wfx_head_direction directions[WFX_MAX_DIRECTIONS];
     uint32_t direction_of[WFX_MAX_LAYOUT_CHANNELS]; /* by channel */
     char names[WFX_MAX_LAYOUT_CHANNELS * sizeof ", LFE"];
 } wfx_speakers;

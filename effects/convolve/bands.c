@@ -31,8 +31,8 @@ static void measure_channel(void *context, size_t channel, unsigned thread)
     const wfx_clip *clip = &wfx_impulse_channel(job->impulse, channel, &taps)->clip;
     const size_t from = wfx_min(clip->frames, wfx_frames_in(job->from_seconds, clip->rate_hz));
     const size_t delay = from + wfx_frames_in(job->dropped_seconds, clip->rate_hz);
-    const wfx_spectrum spectrum =
-        wfx_spectrum_of(host, taps + from, clip->frames - from, delay, clip->rate_hz);
+    const wfx_power_spectrum spectrum =
+        wfx_power_spectrum_of(host, taps + from, clip->frames - from, delay, clip->rate_hz);
     if (!spectrum.powers) {
         job->failed = true;
         return;
@@ -64,13 +64,13 @@ double *wfx_bands_measure(const wfx_impulse *impulse, double from_seconds, doubl
 wfx_band_change wfx_bands_compare(const double *before, const double *after, uint32_t channels)
 {
     const size_t count = (size_t)channels * BANDS;
-    double unheard = 0;
+    double floor_power = 0;
     for (size_t i = 0; i < count; i++)
-        unheard = fmax(unheard, before[i] * pow(10, -HEARD_RANGE_DB / 10.0));
+        floor_power = fmax(floor_power, before[i] * pow(10, -HEARD_RANGE_DB / 10.0));
 
     wfx_band_change largest = {0};
-    for (size_t i = 0; i < count && unheard > 0; i++) {
-        const double db = 10 * log10((after[i] + unheard) / (before[i] + unheard));
+    for (size_t i = 0; i < count && floor_power > 0; i++) {
+        const double db = 10 * log10((after[i] + floor_power) / (before[i] + floor_power));
         if (fabs(db) > fabs(largest.db))
             largest = (wfx_band_change){(uint32_t)(i / BANDS), band_hz((double)(i % BANDS)), db};
     }

@@ -17,7 +17,7 @@ static const char *describe(uint32_t inputs, uint32_t channels, bool matrix)
     return NULL;
 }
 
-/* Programs write a mask for any four channels unasked, so a mask is a reason only for doubt. */
+/* Programs write a mask for any four channels by default, so a mask causes only a warning. */
 static wfx_status check_true_stereo(const wfx_impulse *impulse, wfx_error *err)
 {
     const wfx_impulse_file *first = impulse->files;

@@ -88,19 +88,19 @@ static double measure_sum(const power_job *job, const wfx_route *first, const wf
 }
 
 /* What a meter reads over a filter. Only channels that have a path count as in use. */
-typedef struct survey {
+typedef struct filter_powers {
     double largest; /* from one input to one output */
     double *powers; /* by output, summed over the inputs */
     bool *inputs_used, *outputs_used;
-} survey;
+} filter_powers;
 
 /* free() the powers, which hold the rest too, even after a failure. */
-static wfx_status take_survey(const wfx_impulse *impulse, const wfx_filter *filter,
-                              power_meter *meter, survey *self, wfx_error *err)
+static wfx_status measure_filter(const wfx_impulse *impulse, const wfx_filter *filter,
+                                 power_meter *meter, filter_powers *self, wfx_error *err)
 {
     const size_t numbers = (size_t)filter->outputs + impulse->channels;
-    *self =
-        (survey){.powers = calloc(1, numbers * sizeof(double) + filter->inputs + filter->outputs)};
+    *self = (filter_powers){
+        .powers = calloc(1, numbers * sizeof(double) + filter->inputs + filter->outputs)};
     if (!self->powers)
         return wfx_out_of_memory(err);
     self->inputs_used = (bool *)(self->powers + numbers);
@@ -139,8 +139,8 @@ static double energy_times_rate(const wfx_host *host, const double *taps, size_t
 wfx_status wfx_level_energy(const wfx_impulse *impulse, const wfx_filter *filter,
                             double reference_hz, double *energy, wfx_error *err)
 {
-    survey found;
-    const wfx_status status = take_survey(impulse, filter, energy_times_rate, &found, err);
+    filter_powers found;
+    const wfx_status status = measure_filter(impulse, filter, energy_times_rate, &found, err);
     double sum = 0, outputs = 0;
     for (size_t output = 0; output < filter->outputs && status == WFX_OK; output++) {
         sum += found.powers[output];
@@ -164,7 +164,7 @@ static double k_weighting(double hz)
 
 static double pink_gain(const wfx_host *host, const double *taps, size_t frames, uint32_t rate_hz)
 {
-    const wfx_spectrum spectrum = wfx_spectrum_of(host, taps, frames, 0, rate_hz);
+    const wfx_power_spectrum spectrum = wfx_power_spectrum_of(host, taps, frames, 0, rate_hz);
     if (!spectrum.powers)
         return NAN;
     double in = 0, out = 0;
@@ -206,8 +206,8 @@ static double loudness_of(const double *powers, const bool *used, uint32_t chann
 wfx_status wfx_level_loudness(const wfx_impulse *impulse, const wfx_filter *filter,
                               const wfx_layout *layout, double *power, wfx_error *err)
 {
-    survey found;
-    const wfx_status status = take_survey(impulse, filter, pink_gain, &found, err);
+    filter_powers found;
+    const wfx_status status = measure_filter(impulse, filter, pink_gain, &found, err);
     const wfx_layout output_layout = filter->outputs == filter->inputs ? *layout : (wfx_layout){0};
     if (status == WFX_OK)
         *power = loudness_of(found.powers, found.outputs_used, filter->outputs, &output_layout) /
@@ -223,10 +223,10 @@ typedef struct peak_search {
     double complex *spectrum, *roots;
 } peak_search;
 
-/* `turns` is the frequency in cycles per frame. */
-static double magnitude_at(const peak_search *search, double turns)
+/* `cycles` is the frequency, in cycles per frame. */
+static double magnitude_at(const peak_search *search, double cycles)
 {
-    const double complex step = cexp(-2 * M_PI * I * turns);
+    const double complex step = cexp(-2 * M_PI * I * cycles);
     double complex sum = 0;
     for (size_t i = search->frames; i-- > 0;)
         sum = sum * step + search->taps[i];
@@ -234,7 +234,7 @@ static double magnitude_at(const peak_search *search, double turns)
 }
 
 /* Each transform is shifted by a fraction of a bin, and its upper half mirrors another shift. */
-static double loudest_turns(const peak_search *search)
+static double loudest_frequency(const peak_search *search)
 {
     const double size = (double)search->size;
     double best_power = 0;
@@ -259,16 +259,16 @@ static double loudest_turns(const peak_search *search)
 }
 
 /* Climbs to the top of the lobe in halving steps. */
-static double refine(const peak_search *search, double turns)
+static double refine(const peak_search *search, double cycles)
 {
-    double best = magnitude_at(search, turns);
+    double best = magnitude_at(search, cycles);
     double step = 0.5 / OVERSAMPLING / (double)search->size;
     for (int i = 0; i < REFINEMENTS; i++) {
-        const double next = turns + (i % 2 ? -step : step);
+        const double next = cycles + (i % 2 ? -step : step);
         const double magnitude = magnitude_at(search, next);
         if (magnitude > best) {
             best = magnitude;
-            turns = next;
+            cycles = next;
         }
         step /= i % 2 ? 2 : 1;
     }
@@ -290,7 +290,7 @@ static double peak_power(const wfx_host *host, const double *taps, size_t frames
         return NAN;
     search.roots = search.spectrum + search.size;
     wfx_dft_roots(search.roots, search.size);
-    const double peak = refine(&search, loudest_turns(&search));
+    const double peak = refine(&search, loudest_frequency(&search));
     host->release(search.spectrum);
     return peak * peak;
 }
@@ -298,8 +298,8 @@ static double peak_power(const wfx_host *host, const double *taps, size_t frames
 wfx_status wfx_level_peak(const wfx_impulse *impulse, const wfx_filter *filter, double *power,
                           wfx_error *err)
 {
-    survey found;
-    const wfx_status status = take_survey(impulse, filter, peak_power, &found, err);
+    filter_powers found;
+    const wfx_status status = measure_filter(impulse, filter, peak_power, &found, err);
     *power = found.largest;
     free(found.powers);
     return status;

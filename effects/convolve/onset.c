@@ -140,7 +140,7 @@ static size_t end_of_noise(const double *taps, size_t lead)
 }
 
 /* How many of the first `lead` frames are no part of the response. */
-static size_t idle_frames(const double *taps, size_t frames, size_t lead, bool *linear_phase)
+static size_t skippable_frames(const double *taps, size_t frames, size_t lead, bool *linear_phase)
 {
     size_t first = 0;
     while (first < lead && taps[first] == 0)
@@ -163,7 +163,7 @@ wfx_onset wfx_onset_of(const wfx_impulse *impulse, double arrival_seconds)
         const wfx_clip *clip = &wfx_impulse_channel(impulse, channel, &taps)->clip;
         const size_t lead = wfx_min(clip->frames, wfx_frames_in(arrival_seconds, clip->rate_hz));
         bool linear_phase;
-        const size_t idle = idle_frames(taps, clip->frames, lead, &linear_phase);
+        const size_t idle = skippable_frames(taps, clip->frames, lead, &linear_phase);
         if (idle < lead)
             onset.seconds = fmin(onset.seconds, (double)idle / clip->rate_hz);
         onset.linear_phase = onset.linear_phase || linear_phase;

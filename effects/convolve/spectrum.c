@@ -17,20 +17,20 @@ static double power_of(double complex x)
     return creal(x) * creal(x) + cimag(x) * cimag(x);
 }
 
-wfx_spectrum wfx_spectrum_of(const wfx_host *host, const double *taps, size_t frames,
-                             size_t delay_frames, uint32_t rate_hz)
+wfx_power_spectrum wfx_power_spectrum_of(const wfx_host *host, const double *taps, size_t frames,
+                                         size_t delay_frames, uint32_t rate_hz)
 {
     size_t size = 4;
     while (size * MAX_STEP_HZ < rate_hz)
         size *= 2;
     const size_t half = size / 2;
-    wfx_spectrum self = {host->allocate((half + 1) * sizeof(double)), half + 1,
-                         (double)rate_hz / (double)size};
+    wfx_power_spectrum self = {host->allocate((half + 1) * sizeof(double)), half + 1,
+                               (double)rate_hz / (double)size};
     double complex *block = host->allocate(2 * size * sizeof *block);
     if (!self.powers || !block) {
         host->release(self.powers);
         host->release(block);
-        return (wfx_spectrum){0};
+        return (wfx_power_spectrum){0};
     }
     double complex *roots = block + size;
     double *window = (double *)(roots + half);

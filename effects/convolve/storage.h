@@ -1,4 +1,4 @@
-/* Reading an IR from a sound file, or from text or raw samples, which leave things unsaid. */
+/* Reading an IR from a sound file, or from text or raw samples, which state no rate or format. */
 #ifndef WFX_CONVOLVE_STORAGE_H
 #define WFX_CONVOLVE_STORAGE_H
 

@@ -8,8 +8,9 @@
 
 enum { LATE_MS = 250 };
 
-/* start=onset may make the first change, and any trim is warned of from the second. */
-#define UNHEARD_CHANGE_DB 0.1
+/* start=onset may change the response by the first. A trim that changes it by the second gets a
+ * warning. */
+#define NEGLIGIBLE_CHANGE_DB 0.1
 #define HEARD_CHANGE_DB 0.5
 
 /* `start_seconds` is before the end. */
@@ -68,7 +69,7 @@ static wfx_status start_at_onset(const wfx_impulse *impulse, double arrival_seco
     if (!onset.linear_phase && onset.seconds < arrival_seconds)
         status = compare(impulse, wfx_bands_measure(impulse, onset.seconds, 0),
                          wfx_bands_measure(impulse, arrival_seconds, 0), &change, err);
-    const bool needed = onset.linear_phase || fabs(change.db) > UNHEARD_CHANGE_DB;
+    const bool needed = onset.linear_phase || fabs(change.db) > NEGLIGIBLE_CHANGE_DB;
     *start_ms = 1000 * (needed ? onset.seconds : arrival_seconds);
     if (needed)
         host->tell(host, WFX_NOTE,

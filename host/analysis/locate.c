@@ -28,7 +28,7 @@ typedef struct search {
     double best_score;
 } search;
 
-static void learn_pattern(search *self, wfx_channel_reader *clip, uint64_t frames_left)
+static void read_pattern(search *self, wfx_channel_reader *clip, uint64_t frames_left)
 {
     self->pattern_frames = wfx_min(frames_left, self->size / PATTERNS_PER_TRANSFORM);
     self->hop_frames = self->size - self->pattern_frames;
@@ -90,7 +90,7 @@ static wfx_status run(search *self, const wfx_pair *pair, const wfx_stats stats[
 {
     wfx_channel_reader clip = wfx_channel_reader_open(pair, stats, shorter, err);
     const uint64_t onset = wfx_channel_reader_find_onset(&clip);
-    learn_pattern(self, &clip, stats[shorter].frames - onset);
+    read_pattern(self, &clip, stats[shorter].frames - onset);
     const wfx_status status = wfx_channel_reader_close(&clip);
     if (status != WFX_OK)
         return status;

@@ -11,7 +11,7 @@
 
 /* At one level, two sounds that correlate less than this differ by more than either. */
 static const double least_correlation = 0.5;
-static const double ample_correlation = 0.999;
+static const double sufficient_correlation = 0.999;
 
 /* A long file has so many places that one may resemble a clip by chance. */
 static const double least_clip_correlation = 0.9;
@@ -19,24 +19,24 @@ static const double least_clip_correlation = 0.9;
 /* Even one frame of delay would leave more than this of a 20 Hz tone at 768 kHz. */
 static const double aligned_db = -80;
 
-/* Sums over a stretch of A's frames, with B moved by a delay. */
+/* Sums over a range of A's frames, with B moved by a delay. */
 typedef struct fit {
     int64_t delay_frames;
-    wfx_frame_range stretch;
+    wfx_frame_range range;
     double aa, ab, bb;
     double gain, left_energy; /* of b / gain - a */
 } fit;
 
 static fit overlap_at(const wfx_pair *pair, int64_t delay_frames)
 {
-    return (fit){delay_frames, .stretch = wfx_pair_overlap(pair, delay_frames)};
+    return (fit){delay_frames, .range = wfx_pair_overlap(pair, delay_frames)};
 }
 
-/* Narrows a span to the fit's stretch, and returns how many frames remain. */
+/* Narrows a span to the fit's range, and returns how many frames remain. */
 static size_t narrow(const fit *self, uint64_t first_frame, wfx_bus *a, wfx_bus *b, size_t frames)
 {
-    const uint64_t first = wfx_max(first_frame, self->stretch.first);
-    const uint64_t end = wfx_min(first_frame + frames, self->stretch.end);
+    const uint64_t first = wfx_max(first_frame, self->range.first);
+    const uint64_t end = wfx_min(first_frame + frames, self->range.end);
     if (first >= end)
         return 0;
     *a = wfx_bus_skip(*a, first - first_frame);
@@ -84,7 +84,7 @@ static double correlation(const fit *self)
     return self->ab != 0 ? fabs(self->ab) / sqrt(self->aa) / sqrt(self->bb) : 0;
 }
 
-/* A delay is only a guess until it has proved itself on the whole. */
+/* Checks a proposed delay on the whole of both sounds. */
 static wfx_status try_delay(const wfx_pair *pair, int64_t delay_frames, double to_beat, fit *best,
                             wfx_error *err)
 {
@@ -110,10 +110,10 @@ static wfx_status find_best_fit(const wfx_pair *pair, const wfx_stats stats[2], 
     if (status == WFX_OK)
         status = try_delay(pair, delay_frames, correlation(best), best, err);
     /* A copy that has lost its start, and with it perhaps its loudest part, still ends in step. */
-    if (status == WFX_OK && correlation(best) < ample_correlation)
+    if (status == WFX_OK && correlation(best) < sufficient_correlation)
         status = try_delay(pair, (int64_t)pair->frames[1] - (int64_t)pair->frames[0],
                            correlation(best), best, err);
-    if (status != WFX_OK || correlation(best) >= ample_correlation)
+    if (status != WFX_OK || correlation(best) >= sufficient_correlation)
         return status;
 
     /* Music repeats itself, so another place must halve the error to be believed. */
@@ -137,7 +137,7 @@ wfx_status wfx_match_pair(const wfx_pair *pair, const wfx_stats stats[2],
         return status;
     out->related = correlation(&best) >= least_correlation;
     if (!out->related)
-        best = (fit){.stretch.end = UINT64_MAX, .aa = stats[0].energy, .bb = stats[1].energy};
+        best = (fit){.range.end = UINT64_MAX, .aa = stats[0].energy, .bb = stats[1].energy};
     best.gain = copysign(sqrt(best.bb) / sqrt(best.aa), best.ab);
 
     status = wfx_pair_walk(pair, best.delay_frames, add_what_is_left, &best, err);

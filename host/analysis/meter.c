@@ -82,8 +82,8 @@ static bool may_exceed(const double *samples, size_t count, double peak)
     return 1.02 * height + 0.5 * bend > peak;
 }
 
-/* Interpolating is slow, so it is kept for stretches that could set a record. Each brings its own
- * lead-in, which lets one interpolator serve every channel. */
+/* Interpolating is slow, so it is done only where the peak could be the highest so far. Each such
+ * part has its own lead-in, which lets one interpolator serve every channel. */
 static void find_peak(wfx_meter *meter, const double *lead, size_t frames)
 {
     if (!may_exceed(lead, LEAD_FRAMES + frames, meter->true_peak))

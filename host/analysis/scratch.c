@@ -12,7 +12,7 @@
 wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uint32_t channels,
                              wfx_sample_format format, wfx_error *err)
 {
-    /* The writer takes its folder and container from this path, which must lead nowhere. */
+    /* The writer takes its folder and container from this path, which must not exist. */
     unsigned long long random;
     if (getentropy(&random, sizeof random) != 0)
         return wfx_fail(err, WFX_ERR_FILE, "cannot name a temporary file: %s", strerror(errno));

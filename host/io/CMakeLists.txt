@@ -24,8 +24,8 @@ add_library(wfx_io STATIC
   bitrate.c encoder.c peak_limiter.c sink.c vorbis.c wave.c writer.c
 
   # Metadata.
-  losses.c metadata.c tag_keys.c taglib_load.c tags_read.c tags_write.c transfer_chunks.c
-  transfer_ixml.c)
+  losses.c metadata.c tag_keys.c taglib_load.c tags_read.c tags_write.c metadata_chunks.c
+  metadata_ixml.c)
 target_link_libraries(wfx_io PUBLIC wfx_base
   PRIVATE wfx_pcm PkgConfig::CODECS PkgConfig::JANSSON PkgConfig::SNDFILE PkgConfig::SOXR ${CMAKE_DL_LIBS})
 

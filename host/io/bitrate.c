@@ -71,8 +71,9 @@ void wfx_bitrate_apply(const wfx_encoder_setup *setup, SNDFILE *file)
     double level = (double)(held.most - setup->bitrate) / (held.most - held.least);
     if (is_mp3(setup)) {
         const uint32_t frames = setup->rate_hz >= 32000 ? 1152 : 576;
-        const bool roomy = setup->bitrate / 8 * frames / setup->rate_hz >= MIN_MP3_FRAME_BYTES;
-        int mode = roomy ? SF_BITRATE_MODE_CONSTANT : SF_BITRATE_MODE_AVERAGE;
+        const bool header_fits =
+            setup->bitrate / 8 * frames / setup->rate_hz >= MIN_MP3_FRAME_BYTES;
+        int mode = header_fits ? SF_BITRATE_MODE_CONSTANT : SF_BITRATE_MODE_AVERAGE;
         sf_command(file, SFC_SET_BITRATE_MODE, &mode, sizeof mode);
         level *= 1 - 1e-9; /* libsndfile rounds the rate down */
     }

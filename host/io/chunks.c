@@ -99,8 +99,8 @@ bool wfx_chunks_overrun(wfx_source *source, const wfx_chunks *chunks)
             !memcmp(after + pad, "APETAG", 6))
             return false;
 
-    /* Samples can look like a chunk's name, but seldom like its size too. What the file's own
-     * length covers is a chunk, even a damaged one. */
+    /* Samples can look like a chunk's id, but seldom like its size too. Anything within the file's
+     * declared length counts as a chunk, even a damaged one. */
     const syntax *rules = &syntaxes[chunks->family];
     const int64_t declared = 8 + load_at(source, chunks->start + 4, 4, rules->big_endian);
     wfx_chunk chunk;

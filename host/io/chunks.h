@@ -41,7 +41,7 @@ void wfx_chunks_continue(wfx_source *source, wfx_chunks *chunks);
  * its header. */
 bool wfx_chunks_overrun(wfx_source *source, const wfx_chunks *chunks);
 
-/* Has the source's window show the samples' true length, where they are open-ended. */
+/* Makes the source's window show the samples' true length, where they are open-ended. */
 void wfx_chunks_close_length(wfx_source *source, const wfx_chunks *chunks);
 
 /* Whether a whole further file follows, as after `cat`. */

@@ -50,7 +50,7 @@ static wfx_status read_whole(const wfx_host *host, wfx_decoder *decoder, wfx_cli
         size_t got = 0;
         status = grow(clip, info->channels, expected + 1, err);
         if (status == WFX_OK && host && clip->frames == 0)
-            clip->frames = wfx_decoder_read_shares(decoder, host, clip->bus);
+            clip->frames = wfx_decoder_read_parallel(decoder, host, clip->bus);
         if (status == WFX_OK)
             status = wfx_decoder_read(decoder, wfx_bus_skip(clip->bus, clip->frames),
                                       expected + 1 - clip->frames, &got, err);

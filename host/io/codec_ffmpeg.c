@@ -34,7 +34,7 @@ json_t *wfx_ffmpeg_sound(const json_t *facts)
     return NULL;
 }
 
-json_t *wfx_ffmpeg_facts(const wfx_decoder *decoder)
+json_t *wfx_ffmpeg_probe_json(const wfx_decoder *decoder)
 {
     return decoder->codec == &wfx_codec_ffmpeg ? ((ffmpeg_state *)decoder->state)->facts : NULL;
 }
@@ -151,7 +151,7 @@ static wfx_status open_ffmpeg(wfx_decoder *decoder, wfx_error *err)
         describe(decoder);
         return WFX_OK;
     }
-    /* Its own complaint says more, unless that is only of the pipe that was just closed. */
+    /* ffmpeg's own error says more, unless it is only about the pipe that was just closed. */
     wfx_error own;
     if (finish(decoder, &own) != WFX_OK && !strstr(own.message, "Broken pipe"))
         *err = own;

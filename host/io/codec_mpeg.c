@@ -7,21 +7,21 @@
 
 enum { MAX_PADDING_BYTES = 8192, ID3_HEAD_BYTES = 10, WAVE_MP3 = 0x55 };
 
-/* Any bytes may hold what looks like a frame, but not so many in a row. */
-enum { CONVINCING_PACKETS = 4 };
+/* Random bytes may look like one frame, but not like this many in a row. */
+enum { CONFIRMING_PACKETS = 4 };
 
 typedef struct mpeg_state {
     mpg123_handle *handle;
     int64_t start; /* of the first frame */
 } mpeg_state;
 
-typedef struct survey {
+typedef struct stream_scan {
     struct mpg123_frameinfo first;
     uint64_t packets; /* MPEG's frames */
     double bytes;
     int64_t end; /* of the last */
     bool stereo; /* in any part */
-} survey;
+} stream_scan;
 
 static ssize_t read_bytes(void *source, void *to, size_t bytes)
 {
@@ -78,7 +78,7 @@ static bool is_tag(wfx_source *source, int64_t at)
 }
 
 /* For sound that goes on after a gap, or at another rate. */
-static wfx_status check_join(wfx_decoder *decoder, const survey *before, long rate_hz,
+static wfx_status check_join(wfx_decoder *decoder, const stream_scan *before, long rate_hz,
                              wfx_error *err)
 {
     if (rate_hz != before->first.rate)
@@ -101,28 +101,28 @@ static bool next_packet(mpg123_handle *handle, struct mpg123_frameinfo *packet)
            mpg123_info(handle, packet) == MPG123_OK;
 }
 
-static wfx_status count_packets(wfx_decoder *decoder, survey *out, wfx_error *err)
+static wfx_status count_packets(wfx_decoder *decoder, stream_scan *out, wfx_error *err)
 {
     mpg123_handle *handle = ((mpeg_state *)decoder->state)->handle;
-    survey seen = {0};
+    stream_scan seen = {0};
     long rate_hz = 0;
-    unsigned doubted = 0; /* so many more must follow without a gap */
+    unsigned unconfirmed = 0; /* so many more must follow without a gap */
     for (struct mpg123_frameinfo packet; next_packet(handle, &packet);) {
         const int64_t at = decoder->source.window.start + mpg123_framepos(handle);
         if (seen.packets++ == 0)
             seen.first = packet;
         else if (at > seen.end || packet.rate != rate_hz)
-            doubted = CONVINCING_PACKETS;
+            unconfirmed = CONFIRMING_PACKETS;
         rate_hz = packet.rate;
         seen.stereo = seen.stereo || packet.mode != MPG123_M_MONO;
         seen.bytes += packet.framesize;
         seen.end = at + packet.framesize;
-        if (doubted && --doubted == 0 && check_join(decoder, out, rate_hz, err) != WFX_OK)
+        if (unconfirmed && --unconfirmed == 0 && check_join(decoder, out, rate_hz, err) != WFX_OK)
             return WFX_ERR_CONTENT;
-        if (!doubted)
+        if (!unconfirmed)
             *out = seen;
     }
-    if (doubted && !is_tag(&decoder->source, out->end))
+    if (unconfirmed && !is_tag(&decoder->source, out->end))
         decoder->chunks.stray_bytes = decoder->source.length - out->end;
     return WFX_OK;
 }
@@ -148,7 +148,7 @@ static wfx_status open_mpeg(wfx_decoder *decoder, wfx_error *err)
     mpg123_param(handle, MPG123_RESYNC_LIMIT, -1, 0);
     mpg123_replace_reader_handle(handle, read_bytes, seek_bytes, NULL);
 
-    survey found = {0};
+    stream_scan found = {0};
     const wfx_status status = start_stream(decoder, decoder->source.length)
                                   ? count_packets(decoder, &found, err)
                                   : WFX_OK;

@@ -11,7 +11,7 @@
 #include "host/io/wave.h"
 
 enum {
-    MIN_SHARE_SAMPLES = 1 << 16, /* a smaller share is decoded before another thread has woken */
+    MIN_PART_SAMPLES = 1 << 16, /* a smaller part is decoded before another thread has woken */
     PROBE_WORDS = 4096,
     MAX_PIPE_PROBE_BYTES = 256 << 10,
 };
@@ -244,18 +244,18 @@ static void close_wave(void *state)
 
 const wfx_codec wfx_codec_wave = {sizeof(wave_state), open_wave, read_wave, close_wave};
 
-typedef struct sharing {
+typedef struct parallel_read {
     const wfx_decoder *whole;
     wfx_bus to;
     size_t share_frames;
-    atomic_size_t sound_frames; /* of the shares in which nothing was amiss */
-} sharing;
+    atomic_size_t sound_frames; /* of the parts that were decoded with no error */
+} parallel_read;
 
-/* Plain samples in a file can be entered anywhere, so every thread can decode a share of them. */
-static void read_share(void *context, size_t index, unsigned thread)
+/* Uncompressed samples can be read from any position, so each thread decodes a part. */
+static void read_part(void *context, size_t index, unsigned thread)
 {
     (void)thread;
-    sharing *work = context;
+    parallel_read *work = context;
     const size_t frames = work->share_frames;
     wfx_decoder own = *work->whole;
     wave_state state = *(wave_state *)own.state;
@@ -279,20 +279,20 @@ static void read_share(void *context, size_t index, unsigned thread)
     free(own.samples);
 }
 
-size_t wfx_decoder_read_shares(wfx_decoder *decoder, const wfx_host *host, wfx_bus to)
+size_t wfx_decoder_read_parallel(wfx_decoder *decoder, const wfx_host *host, wfx_bus to)
 {
     const wfx_sound_info *info = &decoder->info;
     const wave_state *self = decoder->state;
     if (decoder->codec != &wfx_codec_wave || !self->simd || info->frames == WFX_UNKNOWN_FRAMES)
         return 0;
     const size_t shares = wfx_min(wfx_min(host->threads, info->frames),
-                                  info->frames * info->channels / MIN_SHARE_SAMPLES);
+                                  info->frames * info->channels / MIN_PART_SAMPLES);
     if (shares < 2)
         return 0;
 
-    sharing work = {.whole = decoder, .to = to, .share_frames = info->frames / shares};
+    parallel_read work = {.whole = decoder, .to = to, .share_frames = info->frames / shares};
     const size_t frames = shares * work.share_frames;
-    host->parallel(host, shares, read_share, &work);
+    host->parallel(host, shares, read_part, &work);
     if (work.sound_frames < frames || sf_seek(self->file, (sf_count_t)frames, SEEK_SET) < 0)
         return 0;
     return decoder->frames_read = frames;

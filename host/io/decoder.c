@@ -20,7 +20,7 @@ static void close_codec(wfx_decoder *decoder)
     decoder->state = NULL;
 }
 
-static wfx_status offer(wfx_decoder *decoder, const wfx_codec *codec, wfx_error *err)
+static wfx_status try_codec(wfx_decoder *decoder, const wfx_codec *codec, wfx_error *err)
 {
     close_codec(decoder);
     decoder->codec = codec;
@@ -82,7 +82,7 @@ static wfx_status start(wfx_decoder *decoder, wfx_error *err)
     wfx_status status = check_chunks(decoder, err);
     const size_t count = source->piped ? 1 : sizeof codecs / sizeof(wfx_codec *);
     for (size_t i = 0; i < count && status == WFX_OK && !decoder->encoding; i++)
-        status = offer(decoder, codecs[i], err);
+        status = try_codec(decoder, codecs[i], err);
     if (status != WFX_OK)
         return status;
 

@@ -19,6 +19,6 @@ wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wf
 /* Before any other read: decodes nearly all of a long, plain file on the host's threads, into a bus
  * with room for it, and returns how many frames that was. It returns 0 for any other file, and if
  * anything is amiss, which wfx_decoder_read() will then find. */
-size_t wfx_decoder_read_shares(wfx_decoder *decoder, const wfx_host *host, wfx_bus to);
+size_t wfx_decoder_read_parallel(wfx_decoder *decoder, const wfx_host *host, wfx_bus to);
 
 #endif

@@ -24,13 +24,13 @@ typedef struct wfx_decoder {
     wfx_sound_info info;
     const wfx_encoding *encoding; /* or the nearest that libsndfile has */
     uint32_t bitrate;             /* of a lossy file, in bits a second; or 0 */
-    uint64_t promised_frames;     /* or 0, where it makes no promise */
+    uint64_t promised_frames;     /* the length that the header declares, or 0 */
     bool cut_short;
     wfx_stream widest; /* the most of any link, if those of an Ogg file differ; or 0 */
     bool has_cue_sheet, has_application_block; /* FLAC's, which TagLib does not show */
     unsigned other_tracks;                     /* of sound, in a film */
 
-    wfx_order order;
+    wfx_channel_order order;
     bool ended;
     uint64_t frames_read;
     uint64_t not_finite; /* samples that were delivered as 0 */

@@ -25,8 +25,8 @@ struct wfx_encoder {
     SNDFILE *file;
 
     bool raw; /* the file's bytes are samples that the SIMD kernels convert */
-    wfx_order order;
-    wfx_transfer metadata;
+    wfx_channel_order order;
+    wfx_metadata_copy metadata;
     uint64_t frames, max_frames, flushed_frames;
     wfx_lfe_check lfe;
     int32_t *integers; /* one chunk */

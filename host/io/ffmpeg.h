@@ -32,7 +32,7 @@ void wfx_ffmpeg_stop(wfx_ffmpeg *child);
 
 /* ffprobe's "format", "streams" and "chapters" for a file that ffmpeg decodes, or else NULL. The
  * decoder owns it. */
-json_t *wfx_ffmpeg_facts(const wfx_decoder *decoder);
+json_t *wfx_ffmpeg_probe_json(const wfx_decoder *decoder);
 
 /* The first stream of sound among the facts, or NULL. */
 json_t *wfx_ffmpeg_sound(const json_t *facts);

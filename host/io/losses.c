@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "host/io/transfer.h"
+#include "host/io/metadata_copy.h"
 
 enum { MAX_ITEM_BYTES = 80 };
 

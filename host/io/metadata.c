@@ -21,7 +21,7 @@ static wfx_family family_of(const wfx_container *container)
     }
 }
 
-/* ReplayGain and its kin, which say how loud the sound is. */
+/* ReplayGain and similar tags, which say how loud the sound is. */
 static bool names_level(const char *text)
 {
     return strcasestr(text, "REPLAYGAIN_") || strcasestr(text, "R128_") ||
@@ -30,7 +30,7 @@ static bool names_level(const char *text)
 
 static bool is_still_true(void *context, wfx_tag tag)
 {
-    wfx_transfer *copy = context;
+    wfx_metadata_copy *copy = context;
     /* These describe how the input was stored, unless the mask is already the output's own. */
     if (!strcmp(tag.key, WFX_FLAC_MASK_TAG))
         return copy->container->type == SF_FORMAT_FLAC && copy->has_layout;
@@ -42,7 +42,7 @@ static bool is_still_true(void *context, wfx_tag tag)
     return !(level && copy->altered);
 }
 
-static void drop_false_tags(wfx_transfer *copy)
+static void drop_false_tags(wfx_metadata_copy *copy)
 {
     if (copy->tags)
         copy->taglib->filter(copy->tags, is_still_true, copy);
@@ -66,7 +66,7 @@ static bool may_state_level(wfx_decoder *from, const wfx_chunk *chunk)
 
 /* Within one family, tags that are still true are chunks like any other. That spares most WAV jobs
  * TagLib. */
-static bool converts_tags(const wfx_transfer *copy, const wfx_chunk *chunk)
+static bool converts_tags(const wfx_metadata_copy *copy, const wfx_chunk *chunk)
 {
     if (!wfx_chunk_has_tags(copy->from, chunk))
         return false;
@@ -75,7 +75,7 @@ static bool converts_tags(const wfx_transfer *copy, const wfx_chunk *chunk)
             may_state_level(copy->from, chunk));
 }
 
-static wfx_status read_tag_chunks(wfx_transfer *copy, size_t first, size_t end, wfx_error *err)
+static wfx_status read_tag_chunks(wfx_metadata_copy *copy, size_t first, size_t end, wfx_error *err)
 {
     wfx_status status = WFX_OK;
     for (size_t i = first; i < end && status == WFX_OK; i++)
@@ -84,21 +84,21 @@ static wfx_status read_tag_chunks(wfx_transfer *copy, size_t first, size_t end, 
     return status;
 }
 
-static void transfer_chunks(wfx_transfer *copy, size_t first, size_t end)
+static void copy_chunks(wfx_metadata_copy *copy, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)
         if (!converts_tags(copy, &copy->from->chunks.others[i]))
-            wfx_transfer_chunk(copy, &copy->from->chunks.others[i]);
+            wfx_metadata_copy_chunk(copy, &copy->from->chunks.others[i]);
 }
 
 /* Collects these of the input's chunks, and any tags, as the output's; free() them. */
-static wfx_status make_chunks(wfx_transfer *copy, size_t first, size_t end, char **out,
+static wfx_status make_chunks(wfx_metadata_copy *copy, size_t first, size_t end, char **out,
                               size_t *bytes, wfx_error *err)
 {
     copy->chunks = open_memstream(out, bytes);
     if (!copy->chunks)
         return wfx_out_of_memory(err);
-    transfer_chunks(copy, first, end);
+    copy_chunks(copy, first, end);
     if (copy->tags)
         wfx_tags_write_chunks(copy);
     const bool failed = (ferror(copy->chunks) | fclose(copy->chunks)) ||
@@ -108,8 +108,8 @@ static wfx_status make_chunks(wfx_transfer *copy, size_t first, size_t end, char
     return failed ? wfx_out_of_memory(err) : WFX_OK;
 }
 
-static wfx_status state_layout(wfx_transfer *copy, const wfx_encoder_setup *setup, wfx_wave *wave,
-                               wfx_error *err)
+static wfx_status state_layout(wfx_metadata_copy *copy, const wfx_encoder_setup *setup,
+                               wfx_wave *wave, wfx_error *err)
 {
     const wfx_layout *layout = &setup->layout;
     const uint32_t mask = wfx_layout_mask(layout);
@@ -133,19 +133,19 @@ static wfx_status state_layout(wfx_transfer *copy, const wfx_encoder_setup *setu
     return status;
 }
 
-wfx_status wfx_metadata_begin(wfx_transfer *copy, const wfx_encoder_setup *setup, wfx_wave *wave,
-                              wfx_error *err)
+wfx_status wfx_metadata_begin(wfx_metadata_copy *copy, const wfx_encoder_setup *setup,
+                              wfx_wave *wave, wfx_error *err)
 {
     wfx_decoder *from = setup->source;
-    *copy = (wfx_transfer){.name = setup->name,
-                           .from = from,
-                           .container = setup->container,
-                           .family = family_of(setup->container),
-                           .rate_hz = setup->rate_hz,
-                           .bits = 8 * setup->encoding->bytes,
-                           .stream = setup->stream,
-                           .has_layout = copy->has_layout,
-                           .altered = setup->altered};
+    *copy = (wfx_metadata_copy){.name = setup->name,
+                                .from = from,
+                                .container = setup->container,
+                                .family = family_of(setup->container),
+                                .rate_hz = setup->rate_hz,
+                                .bits = 8 * setup->encoding->bytes,
+                                .stream = setup->stream,
+                                .has_layout = copy->has_layout,
+                                .altered = setup->altered};
     if (!from)
         return state_layout(copy, setup, wave, err);
 
@@ -170,7 +170,8 @@ wfx_status wfx_metadata_begin(wfx_transfer *copy, const wfx_encoder_setup *setup
     return status;
 }
 
-static wfx_status append_chunks(wfx_transfer *copy, size_t first, wfx_sink *sink, wfx_error *err)
+static wfx_status append_chunks(wfx_metadata_copy *copy, size_t first, wfx_sink *sink,
+                                wfx_error *err)
 {
     char *chunks = NULL;
     size_t bytes = 0;
@@ -188,7 +189,7 @@ static wfx_status append_chunks(wfx_transfer *copy, size_t first, wfx_sink *sink
     return status;
 }
 
-wfx_status wfx_metadata_end(wfx_transfer *copy, wfx_sink *sink, wfx_error *err)
+wfx_status wfx_metadata_end(wfx_metadata_copy *copy, wfx_sink *sink, wfx_error *err)
 {
     const wfx_decoder *from = copy->from;
     const size_t known = from ? from->chunks_before_samples : 0,
@@ -201,13 +202,13 @@ wfx_status wfx_metadata_end(wfx_transfer *copy, wfx_sink *sink, wfx_error *err)
     if (from && copy->family != WFX_FAMILY_OTHER && !copy->stream)
         return append_chunks(copy, first, sink, err);
 
-    transfer_chunks(copy, first, all);
+    copy_chunks(copy, first, all);
     if (copy->tags)
         wfx_tags_write_file(copy, sink);
     return WFX_OK;
 }
 
-void wfx_metadata_release(wfx_transfer *copy)
+void wfx_metadata_release(wfx_metadata_copy *copy)
 {
     if (copy->tags)
         copy->taglib->destroy(copy->tags);

@@ -8,7 +8,7 @@
 #include "kernels/cpu/pcm/pcm.h"
 
 typedef struct wfx_peak_limiter {
-    double threshold, ceiling; /* a peak above the one is brought to the other */
+    double threshold, ceiling; /* a peak above the threshold is brought to the ceiling */
     size_t channels, block_samples;
     double *samples;
     size_t given, count; /* of those: how many the last call returned, and all */

@@ -110,7 +110,7 @@ const char *wfx_sink_path(const wfx_sink *sink)
     return wfx_staged_path(&sink->file);
 }
 
-/* Success is claimed regardless, since not every encoder survives a failure. */
+/* It always reports success, since not every encoder survives a failed write. */
 static sf_count_t sink_write(const void *from, sf_count_t bytes, void *context)
 {
     wfx_sink_write(context, from, (size_t)bytes);
@@ -149,7 +149,7 @@ static sf_count_t sink_length(void *context)
 
 const SF_VIRTUAL_IO wfx_sink_io = {sink_length, sink_seek, sink_read, sink_write, sink_tell};
 
-static const char *cure_for(int error)
+static const char *advice_for(int error)
 {
     switch (error) {
     case ENOSPC:
@@ -178,7 +178,7 @@ static wfx_status report(const wfx_sink *sink, int error, wfx_error *err)
     if (!error)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_FILE, "%s: cannot write: %s; %s", sink->name, strerror(error),
-                    cure_for(error));
+                    advice_for(error));
 }
 
 wfx_status wfx_sink_check(const wfx_sink *sink, wfx_error *err)

@@ -1,5 +1,5 @@
-/* Where a sound file's bytes go: aside until they are whole, or straight down a stream. libsndfile
- * writes through it, because its encoders and sf_close() lose write errors. */
+/* Where a sound file's bytes go: to a temporary file until they are complete, or straight to a
+ * stream. libsndfile writes through it, because its encoders and sf_close() lose write errors. */
 #ifndef WFX_IO_SINK_H
 #define WFX_IO_SINK_H
 

@@ -10,7 +10,7 @@
 
 #define WFX_UNKNOWN_BYTES INT64_MAX
 
-/* A stretch of a pipe that is kept in memory. */
+/* A part of a pipe's bytes that is kept in memory. */
 typedef struct wfx_held {
     int64_t at;
     size_t bytes;
@@ -61,7 +61,7 @@ extern const SF_VIRTUAL_IO wfx_source_io;
 
 void wfx_source_set_window(wfx_source *source, int64_t start, int64_t length);
 
-/* Has libsndfile decode these bytes. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
+/* Opens these bytes with libsndfile. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
 wfx_status wfx_source_decode(wfx_source *source, const char *name, int64_t start, int64_t length,
                              SF_INFO *format, SNDFILE **out, wfx_error *err);
 

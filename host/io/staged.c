@@ -39,19 +39,21 @@ static int link_as(const wfx_staged *file, const char *path)
 }
 
 /* Gives the file a hidden name beside its target, creating it if it is not open yet. */
-static int put_aside(wfx_staged *file)
+static int give_hidden_name(wfx_staged *file)
 {
     unsigned long long random;
     if (getentropy(&random, sizeof random) != 0)
         return errno;
-    snprintf(file->aside, sizeof file->aside, "%s/.warpfx-%016llx", file->folder, random);
+    snprintf(file->hidden_name, sizeof file->hidden_name, "%s/.warpfx-%016llx", file->folder,
+             random);
 
     const int result =
-        file->fd >= 0 ? link_as(file, file->aside)
-                      : (file->fd = open(file->aside, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+        file->fd >= 0
+            ? link_as(file, file->hidden_name)
+            : (file->fd = open(file->hidden_name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     if (result >= 0)
         return 0;
-    file->aside[0] = '\0';
+    file->hidden_name[0] = '\0';
     return errno;
 }
 
@@ -79,7 +81,7 @@ int wfx_staged_open(wfx_staged *file, const char *path)
         return errno;
 
     if (!open_nameless(file))
-        error = put_aside(file);
+        error = give_hidden_name(file);
     if (!error && replaces) {
         /* As far as the user and the file system allow. */
         (void)!fchown(file->fd, (uid_t)-1, old.st_gid);
@@ -91,17 +93,17 @@ int wfx_staged_open(wfx_staged *file, const char *path)
 
 const char *wfx_staged_path(const wfx_staged *file)
 {
-    return file->aside[0] ? file->aside : file->by_descriptor;
+    return file->hidden_name[0] ? file->hidden_name : file->by_descriptor;
 }
 
 /* EEXIST if the name is taken. */
 static int take_free_name(const wfx_staged *file)
 {
-    if (!file->aside[0])
+    if (!file->hidden_name[0])
         return link_as(file, file->target) == 0 ? 0 : errno;
     if (access(file->target, F_OK) == 0)
         return EEXIST;
-    return rename(file->aside, file->target) == 0 ? 0 : errno;
+    return rename(file->hidden_name, file->target) == 0 ? 0 : errno;
 }
 
 /* Without the fsync(), a power cut could leave the new name on a file of zeros. */
@@ -109,8 +111,8 @@ static int replace_target(wfx_staged *file)
 {
     if (fsync(file->fd) != 0 && errno != EINVAL)
         return errno;
-    const int error = file->aside[0] ? 0 : put_aside(file);
-    return error || rename(file->aside, file->target) == 0 ? error : errno;
+    const int error = file->hidden_name[0] ? 0 : give_hidden_name(file);
+    return error || rename(file->hidden_name, file->target) == 0 ? error : errno;
 }
 
 int wfx_staged_publish(wfx_staged *file, bool may_replace)
@@ -122,7 +124,7 @@ int wfx_staged_publish(wfx_staged *file, bool may_replace)
     if (error == EEXIST && may_replace)
         error = replace_target(file);
     if (!error) {
-        file->aside[0] = '\0';
+        file->hidden_name[0] = '\0';
         file->published = true;
     }
     return error;
@@ -144,8 +146,8 @@ void wfx_staged_close(wfx_staged *file)
 {
     if (file->fd >= 0)
         close(file->fd);
-    if (file->aside[0])
-        unlink(file->aside);
+    if (file->hidden_name[0])
+        unlink(file->hidden_name);
 }
 
 const char *wfx_temporary_folder(void)

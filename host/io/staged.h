@@ -1,5 +1,5 @@
-/* A file that is written out of sight, and takes the place of its target only once it is whole.
- * A function that returns an int returns 0 or an errno. */
+/* A file that is written under no name or a hidden one, and replaces its target only once it is
+ * complete. A function that returns an int returns 0 or an errno. */
 #ifndef WFX_IO_STAGED_H
 #define WFX_IO_STAGED_H
 
@@ -12,7 +12,7 @@ typedef struct wfx_staged {
     bool published;
     char target[PATH_MAX];
     char folder[PATH_MAX];
-    char aside[PATH_MAX + 32]; /* its hidden name, if it has one */
+    char hidden_name[PATH_MAX + 32]; /* its hidden name, if it has one */
     char by_descriptor[32];
 } wfx_staged;
 

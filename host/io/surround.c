@@ -43,9 +43,9 @@ wfx_layout wfx_surround_of_ogg(uint32_t channels)
     return layouts[channels < sizeof layouts / sizeof *layouts ? channels : 0];
 }
 
-wfx_order wfx_surround_sort(wfx_layout *layout, uint32_t channels)
+wfx_channel_order wfx_surround_sort(wfx_layout *layout, uint32_t channels)
 {
-    wfx_order order = {0};
+    wfx_channel_order order = {0};
     wfx_layout sorted = {0};
     for (unsigned speaker = 1; speaker <= WFX_MASK_BITS; speaker++) {
         const uint8_t *found = memchr(layout->speakers, (int)speaker, sizeof layout->speakers);
@@ -55,12 +55,12 @@ wfx_order wfx_surround_sort(wfx_layout *layout, uint32_t channels)
         }
     }
     if (order.channels != channels || wfx_layout_mask(layout))
-        return (wfx_order){0};
+        return (wfx_channel_order){0};
     *layout = sorted;
     return order;
 }
 
-void wfx_surround_reorder(wfx_samples samples, const wfx_order *order, bool to_file)
+void wfx_surround_reorder(wfx_samples samples, const wfx_channel_order *order, bool to_file)
 {
     const size_t bytes = wfx_sample_bytes(samples.domain), channels = order->channels;
     for (size_t first = 0; channels && first < samples.count; first += channels) {

@@ -9,12 +9,12 @@
 #define WFX_FLAC_MASK_TAG "WAVEFORMATEXTENSIBLE_CHANNEL_MASK"
 
 /* For each channel in WAV's order, its place in a file. */
-typedef struct wfx_order {
+typedef struct wfx_channel_order {
     uint8_t places[WFX_MAX_LAYOUT_CHANNELS];
     uint32_t channels; /* 0 if the file has WAV's order */
-} wfx_order;
+} wfx_channel_order;
 
-/* Whether it is ordinary mono or stereo, or not named, which goes without saying. */
+/* Whether it is ordinary mono or stereo, or not named, so that a file need not state it. */
 static inline bool wfx_layout_is_plain(const wfx_layout *layout, uint32_t channels)
 {
     const uint32_t mask = wfx_layout_mask(layout);
@@ -26,10 +26,10 @@ static inline bool wfx_layout_is_plain(const wfx_layout *layout, uint32_t channe
 wfx_layout wfx_surround_of_ogg(uint32_t channels);
 
 /* Brings a file's layout into WAV's order, if it names every channel. */
-wfx_order wfx_surround_sort(wfx_layout *layout, uint32_t channels);
+wfx_channel_order wfx_surround_sort(wfx_layout *layout, uint32_t channels);
 
 /* Reorders interleaved samples in place. */
-void wfx_surround_reorder(wfx_samples samples, const wfx_order *order, bool to_file);
+void wfx_surround_reorder(wfx_samples samples, const wfx_channel_order *order, bool to_file);
 
 enum { WFX_USUAL_LFE = 3 };
 

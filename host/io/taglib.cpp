@@ -152,7 +152,7 @@ struct silence final : DebugListener {
 };
 
 /* TagLib fills its tables at first use with no lock, and no exception may pass into C. */
-template <typename Work> int guarded(wfx_tags *tags, Work work) noexcept
+template <typename Work> int locked_and_caught(wfx_tags *tags, Work work) noexcept
 {
     static std::mutex lock;
     static silence quiet;
@@ -291,7 +291,7 @@ wfx_tags_summary summarize(wfx_tags *tags)
 
 void read_file(wfx_tags *tags, int fd, bool mpeg)
 {
-    guarded(tags, [&] {
+    locked_and_caught(tags, [&] {
         descriptor_stream stream(fd, mpeg ? "a.mp3" : "");
         const FileRef file(&stream, false);
         if (!file.isNull())
@@ -302,16 +302,16 @@ void read_file(wfx_tags *tags, int fd, bool mpeg)
 
 void read_id3(wfx_tags *tags, const void *bytes, size_t count)
 {
-    guarded(tags, [&] { take_id3(tags, bytes_of(bytes, count)); });
+    locked_and_caught(tags, [&] { take_id3(tags, bytes_of(bytes, count)); });
 }
 
 bool add(wfx_tags *tags, const char *key, const char *text, size_t bytes)
 {
     bool decoded = false;
-    guarded(tags, [&] {
+    locked_and_caught(tags, [&] {
         const String name(key, String::UTF8), value(bytes_of(text, bytes), String::UTF8);
         decoded = !value.isEmpty();
-        /* ID3 holds Unicode for certain, so its word stands. */
+        /* ID3 is certain to hold Unicode, so its values take precedence. */
         if (!tags->id3.isEmpty() && tags->properties.contains(name))
             decoded = true;
         else if (decoded)
@@ -322,7 +322,7 @@ bool add(wfx_tags *tags, const char *key, const char *text, size_t bytes)
 
 void add_cover(wfx_tags *tags, const char *mime_type, const void *bytes, size_t count)
 {
-    guarded(tags, [&] {
+    locked_and_caught(tags, [&] {
         FLAC::Picture picture;
         picture.setType(FLAC::Picture::FrontCover);
         picture.setMimeType(mime_type);
@@ -333,7 +333,7 @@ void add_cover(wfx_tags *tags, const char *mime_type, const void *bytes, size_t 
 
 void filter(wfx_tags *tags, bool (*keep)(void *context, wfx_tag tag), void *context)
 {
-    guarded(tags, [&] {
+    locked_and_caught(tags, [&] {
         for (const auto &property : PropertyMap(tags->properties)) {
             const std::string key = property.first.to8Bit(true);
             for (const String &value : property.second)
@@ -359,7 +359,7 @@ bool drop_pictures(wfx_tags *tags, size_t from_bytes)
 void *render_id3(wfx_tags *tags, size_t *bytes)
 {
     void *copy = nullptr;
-    guarded(tags, [&] {
+    locked_and_caught(tags, [&] {
         const ByteVector tag = make_id3(tags);
         *bytes = tag.size();
         copy = malloc(*bytes);
@@ -372,7 +372,7 @@ void *render_id3(wfx_tags *tags, size_t *bytes)
 
 int write_comments(wfx_tags *tags, int fd)
 {
-    return guarded(tags, [&] {
+    return locked_and_caught(tags, [&] {
         descriptor_stream stream(fd);
         FileRef file(&stream, false);
         auto *flac = dynamic_cast<FLAC::File *>(file.file());
@@ -394,7 +394,7 @@ int write_comments(wfx_tags *tags, int fd)
 
 int prepend_id3(wfx_tags *tags, int fd)
 {
-    return guarded(tags, [&] {
+    return locked_and_caught(tags, [&] {
         descriptor_stream stream(fd);
         stream.insert(make_id3(tags), 0, 0);
         tags->error = stream.failure();

@@ -9,11 +9,11 @@
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
 #include "host/io/ffmpeg.h"
-#include "host/io/transfer.h"
+#include "host/io/metadata_copy.h"
 
 enum { MAX_PICTURE_BYTES = 16 << 20 }; /* as in FLAC */
 
-wfx_status wfx_tags_start(wfx_transfer *copy, wfx_error *err)
+wfx_status wfx_tags_start(wfx_metadata_copy *copy, wfx_error *err)
 {
     const char *cause;
     if (!copy->taglib && !(copy->taglib = wfx_taglib_load(&cause)))
@@ -26,21 +26,21 @@ wfx_status wfx_tags_start(wfx_transfer *copy, wfx_error *err)
     return copy->tags ? WFX_OK : wfx_out_of_memory(err);
 }
 
-static void add(wfx_transfer *copy, const char *key, const void *text, size_t room)
+static void add(wfx_metadata_copy *copy, const char *key, const void *text, size_t room)
 {
     const size_t bytes = strnlen(text, room);
     if (bytes && !copy->taglib->add(copy->tags, key, text, bytes))
         wfx_losses_add(&copy->losses, "%.40s tag (not UTF-8)", key);
 }
 
-static void add_by_id(wfx_transfer *copy, const void *id, const void *text, size_t room)
+static void add_by_id(wfx_metadata_copy *copy, const void *id, const void *text, size_t room)
 {
     char name[5] = "";
     memcpy(name, id, 4);
     add(copy, wfx_tag_key_of_id(name) ? wfx_tag_key_of_id(name) : name, text, room);
 }
 
-static void read_info(wfx_transfer *copy, const unsigned char *list, size_t size)
+static void read_info(wfx_metadata_copy *copy, const unsigned char *list, size_t size)
 {
     const bool big_endian = copy->from->chunks.family == WFX_FAMILY_RIFX;
     for (size_t at = 4; at + 8 <= size && wfx_id_is_text(list + at);) {
@@ -51,7 +51,7 @@ static void read_info(wfx_transfer *copy, const unsigned char *list, size_t size
     }
 }
 
-static void read_caf_info(wfx_transfer *copy, const char *info, size_t size)
+static void read_caf_info(wfx_metadata_copy *copy, const char *info, size_t size)
 {
     for (size_t at = 4, text_at; at < size && (text_at = at + strlen(info + at) + 1) < size;) {
         add(copy, wfx_tag_key_of_name(info + at), info + text_at, size - text_at);
@@ -69,7 +69,7 @@ bool wfx_chunk_has_tags(wfx_decoder *from, const wfx_chunk *chunk)
            (from->chunks.family == WFX_FAMILY_AIFF && wfx_tag_key_of_id(chunk->id));
 }
 
-wfx_status wfx_tags_read_chunk(wfx_transfer *copy, const wfx_chunk *chunk, wfx_error *err)
+wfx_status wfx_tags_read_chunk(wfx_metadata_copy *copy, const wfx_chunk *chunk, wfx_error *err)
 {
     const wfx_status status = wfx_tags_start(copy, err);
     if (status != WFX_OK)
@@ -91,7 +91,7 @@ wfx_status wfx_tags_read_chunk(wfx_transfer *copy, const wfx_chunk *chunk, wfx_e
 }
 
 /* ffprobe lists some facts of the container among the tags. */
-static void read_probed_tags(wfx_transfer *copy, const json_t *owner)
+static void read_probed_tags(wfx_metadata_copy *copy, const json_t *owner)
 {
     static const char *const facts[] = {"major_brand",
                                         "minor_version",
@@ -111,7 +111,7 @@ static void read_probed_tags(wfx_transfer *copy, const json_t *owner)
     }
 }
 
-static void read_probed_picture(wfx_transfer *copy, const json_t *stream)
+static void read_probed_picture(wfx_metadata_copy *copy, const json_t *stream)
 {
     const char *codec = wfx_ffmpeg_text(stream, "codec_name");
     char index[32], type[32];
@@ -140,7 +140,7 @@ static void read_probed_picture(wfx_transfer *copy, const json_t *stream)
     free(picture);
 }
 
-static void read_probed(wfx_transfer *copy, const json_t *facts)
+static void read_probed(wfx_metadata_copy *copy, const json_t *facts)
 {
     const wfx_tags_summary found = copy->taglib->summarize(copy->tags);
     const json_t *streams = json_object_get(facts, "streams");
@@ -157,15 +157,15 @@ static void read_probed(wfx_transfer *copy, const json_t *facts)
         wfx_losses_add(&copy->losses, "chapters");
 }
 
-wfx_status wfx_tags_read_file(wfx_transfer *copy, wfx_error *err)
+wfx_status wfx_tags_read_file(wfx_metadata_copy *copy, wfx_error *err)
 {
     wfx_decoder *from = copy->from;
     const wfx_status status = wfx_tags_start(copy, err);
     if (status != WFX_OK)
         return status;
     copy->taglib->read_file(copy->tags, from->source.fd, wfx_codec_is_mpeg(from));
-    if (wfx_ffmpeg_facts(from))
-        read_probed(copy, wfx_ffmpeg_facts(from));
+    if (wfx_ffmpeg_probe_json(from))
+        read_probed(copy, wfx_ffmpeg_probe_json(from));
     if (from->has_cue_sheet)
         wfx_losses_add(&copy->losses, "cue sheet");
     if (from->has_application_block)

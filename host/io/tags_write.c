@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "host/io/bytes.h"
-#include "host/io/transfer.h"
+#include "host/io/metadata_copy.h"
 #include "host/io/wave.h"
 
 enum { FLAC_BLOCK_LIMIT_BYTES = 1 << 24 };
 
 /* The entries of WAV's INFO list or CAF's info chunk. */
 typedef struct entries {
-    wfx_transfer *copy;
+    wfx_metadata_copy *copy;
     FILE *to;
     uint32_t count;
     bool incomplete;
@@ -27,7 +27,7 @@ static bool is_id3_frame(const char *key)
 static bool name_as_lost(void *context, wfx_tag tag)
 {
     const bool frame = !tag.text && strchr(tag.key, '/') == tag.key + 4;
-    wfx_losses_add(&((wfx_transfer *)context)->losses, "%.*s tag", frame ? 4 : 40, tag.key);
+    wfx_losses_add(&((wfx_metadata_copy *)context)->losses, "%.*s tag", frame ? 4 : 40, tag.key);
     return false;
 }
 
@@ -40,7 +40,7 @@ static bool keep_comment(void *context, wfx_tag tag)
     return tag.text || name_as_lost(context, tag);
 }
 
-static void lose_pictures(wfx_transfer *copy, size_t from_bytes)
+static void lose_pictures(wfx_metadata_copy *copy, size_t from_bytes)
 {
     if (copy->taglib->drop_pictures(copy->tags, from_bytes))
         wfx_losses_add(&copy->losses, "picture%s", from_bytes ? " (too large)" : "");
@@ -51,13 +51,13 @@ static bool keep_for_id3(void *context, wfx_tag tag)
     return tag.text || is_id3_frame(tag.key) || name_as_lost(context, tag);
 }
 
-static void put_id3(wfx_transfer *copy, const char *id)
+static void put_id3(wfx_metadata_copy *copy, const char *id)
 {
     size_t bytes;
     copy->taglib->filter(copy->tags, keep_for_id3, copy);
     void *tag = copy->taglib->render_id3(copy->tags, &bytes);
     if (tag)
-        wfx_transfer_put_chunk(copy, id, tag, bytes);
+        wfx_metadata_put_chunk(copy, id, tag, bytes);
     free(tag);
 }
 
@@ -89,7 +89,7 @@ static bool put_caf_entry(void *context, wfx_tag tag)
 }
 
 /* Returns whether the list holds every tag. */
-static bool put_list(wfx_transfer *copy, bool caf)
+static bool put_list(wfx_metadata_copy *copy, bool caf)
 {
     char *contents = NULL;
     size_t bytes = 0;
@@ -103,13 +103,13 @@ static bool put_list(wfx_transfer *copy, bool caf)
     } else if (list.count) {
         if (caf)
             wfx_store((unsigned char *)contents, 4, true, list.count);
-        wfx_transfer_put_chunk(copy, caf ? "info" : "LIST", contents, bytes);
+        wfx_metadata_put_chunk(copy, caf ? "info" : "LIST", contents, bytes);
     }
     free(contents);
     return !list.incomplete;
 }
 
-void wfx_tags_write_chunks(wfx_transfer *copy)
+void wfx_tags_write_chunks(wfx_metadata_copy *copy)
 {
     const wfx_tags_summary found = copy->taglib->summarize(copy->tags);
     if (copy->family == WFX_FAMILY_CAF) {
@@ -124,7 +124,7 @@ void wfx_tags_write_chunks(wfx_transfer *copy)
     }
 }
 
-void wfx_tags_write_file(wfx_transfer *copy, wfx_sink *sink)
+void wfx_tags_write_file(wfx_metadata_copy *copy, wfx_sink *sink)
 {
     const wfx_taglib *taglib = copy->taglib;
     const int type = copy->container->type;

@@ -37,7 +37,7 @@ typedef struct reader {
 } reader;
 
 /* Holds the longest line and its end, or all that is left. */
-static void top_up(reader *self)
+static void refill(reader *self)
 {
     const size_t left = self->held_bytes - self->used_bytes;
     if (left >= MAX_LINE_BYTES + strlen("\r\n") || feof(self->file))
@@ -51,7 +51,7 @@ static void top_up(reader *self)
 /* Returns the line from its first character that is not blank, or NULL at the end. */
 static char *next_line(reader *self)
 {
-    top_up(self);
+    refill(self);
     if (self->used_bytes == self->held_bytes)
         return NULL;
     char *text = self->buffer + self->used_bytes;
@@ -86,7 +86,7 @@ static bool ends_rew_header(const char *text)
                      strstr(label, "Start time (seconds)") || strstr(label, "Data offset (dB)"));
 }
 
-static bool is_remark(const char *text)
+static bool is_comment(const char *text)
 {
     return !*text || (*text == '#' && !is_spreadsheet_error(text)) || *text == '*' ||
            *text == ';' || *text == '%' || (text[0] == '/' && text[1] == '/');
@@ -107,7 +107,7 @@ static wfx_status count_taps(reader *self, size_t *count, wfx_error *err)
                                 self->path, self->line_number);
             self->data_line = self->line_number;
             *count = 0;
-        } else if (!is_remark(text)) {
+        } else if (!is_comment(text)) {
             ++*count;
         } else if (!strncmp(text, SOX_RATE, strlen(SOX_RATE))) {
             self->timed = true;
@@ -170,7 +170,7 @@ static wfx_status read_tap(reader *self, char *text, wfx_clip *clip, wfx_error *
     at += quoted && *at == '"';
     at += *at == ',' || *at == ';';
     at += strspn(at, BLANKS);
-    if (!isfinite(tap) || !is_remark(at) || *at == ';' || *at == '*' || *at == '%')
+    if (!isfinite(tap) || !is_comment(at) || *at == ';' || *at == '*' || *at == '%')
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s:%zu: expected one finite number, not '%.40s'; give each channel a file "
                         "with one coefficient to a line, and start other lines with #",
@@ -187,9 +187,9 @@ static wfx_status read_taps(reader *self, size_t count, wfx_clip *clip, wfx_erro
     for (char *text; status == WFX_OK && clip->frames < count && (text = next_line(self));) {
         if (self->unreadable)
             break;
-        if (self->line_number > self->data_line && !is_remark(text))
+        if (self->line_number > self->data_line && !is_comment(text))
             status = read_tap(self, text, clip, err);
-        else if (!is_remark(text) && strstr(text, "// Sample interval"))
+        else if (!is_comment(text) && strstr(text, "// Sample interval"))
             self->rate_hz = 1 / take_number(self, &text);
     }
     if (status == WFX_OK && clip->frames < count)

@@ -30,8 +30,8 @@ struct wfx_writer {
     bool keep_existing, finished;
 
     overs_rule rule;
-    bool counts_clipped;       /* or else the few that are a step over are no news */
-    double threshold, ceiling; /* a peak above the one is brought to the other */
+    bool counts_clipped;       /* if not, samples that are one step over are not reported */
+    double threshold, ceiling; /* a peak above the threshold is brought to the ceiling */
     wfx_peak_limiter limiter;
     wfx_sink *copy; /* the interleaved sound as it came, beside the file */
     bool may_restart, wants_restart;

@@ -59,7 +59,7 @@ bool wfx_writer_restart(wfx_writer *writer);
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY; WFX_ERR_CONTENT if a sample is not finite. */
 wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx_error *err);
 
-/* Completes the file, still out of sight. Errors: those of wfx_writer_write(). */
+/* Completes the file, but does not move it into place. Errors: those of wfx_writer_write(). */
 wfx_status wfx_writer_finish(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err);
 
 /* Where a finished file can be read, until it is published. */

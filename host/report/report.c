@@ -22,8 +22,8 @@ typedef struct contents {
     wfx_excerpt *excerpt;
 } contents;
 
-/* A second's delay is no latency but an edit, and then only what both sounds cover is worth
- * hearing. */
+/* A delay of a second or more comes from an edit, so only the part that both sounds cover is
+ * played. */
 static wfx_excerpt *create_excerpt(const wfx_pair *pair, wfx_match match, uint64_t frames,
                                    const json_t *findings)
 {

@@ -14,7 +14,7 @@ enum { FRAMES = 16 };
 
 static void read_tags(wfx_decoder *file)
 {
-    wfx_transfer copy = {.name = "fuzz", .from = file};
+    wfx_metadata_copy copy = {.name = "fuzz", .from = file};
     wfx_error err;
     for (const wfx_chunk *chunk = file->chunks.others;
          chunk < file->chunks.others + file->chunks.count; chunk++)
@@ -60,7 +60,7 @@ static char *carry(const char *path, wfx_wave *wave, size_t *bytes)
                                      wfx_wav,        wave->encoding,
                                      wave->channels, wave->rate_hz,
                                      .altered = true};
-    wfx_transfer copy = {0};
+    wfx_metadata_copy copy = {0};
     fuzz_require(wfx_metadata_begin(&copy, &setup, wave, &err) == WFX_OK);
     wfx_metadata_release(&copy);
     const wfx_bus bus = wfx_memory_bus(WFX_DOMAIN_F32, channels, FRAMES);

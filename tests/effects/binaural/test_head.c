@@ -17,14 +17,14 @@ static float taps[RESPONSES] = {1, 2, 3, 4, 5, 6};
 static void expect_delays(float *delays, unsigned count, double frequency, double tolerance)
 {
     const wfx_head head = {48000, PLACES, 1, places, taps, delays, count};
-    const wfx_direction directions[] = {{80, 0}, {-90, 0}};
+    const wfx_head_direction directions[] = {{80, 0}, {-90, 0}};
     size_t lead_frames;
     wfx_services services;
     wfx_clip clip;
     wfx_error err;
     expect_ok(wfx_services_start(&services, 1, (wfx_listener){0}, &err), &err);
     expect_ok(
-        wfx_head_listen(&services.host, "head", &head, directions, 2, &clip, &lead_frames, &err),
+        wfx_head_responses(&services.host, "head", &head, directions, 2, &clip, &lead_frames, &err),
         &err);
 
     static const size_t responses[] = {4, 5, 2, 3};

@@ -1,13 +1,13 @@
-/* Metadata on its way from an input to an output: what the parts of that work share. */
-#ifndef WFX_IO_TRANSFER_H
-#define WFX_IO_TRANSFER_H
+/* The state of copying metadata from an input to an output, and the steps of that work. */
+#ifndef WFX_IO_METADATA_COPY_H
+#define WFX_IO_METADATA_COPY_H
 
 #include "host/io/decoder.h"
 #include "host/io/resampler.h"
 #include "host/io/sink.h"
 #include "host/io/taglib.h"
 
-/* Names what is left behind, each thing once. */
+/* A list of the metadata that was not copied, each item once. */
 typedef struct wfx_losses {
     char list[1024];
     size_t unlisted;
@@ -21,7 +21,7 @@ void wfx_losses_tell(const wfx_losses *losses, const char *name, wfx_listener li
 
 #define WFX_NO_LONGER_TRUE " (no longer true)"
 
-typedef struct wfx_transfer {
+typedef struct wfx_metadata_copy {
     const char *name;  /* of the output */
     wfx_decoder *from; /* may be NULL */
     const wfx_container *container;
@@ -35,37 +35,37 @@ typedef struct wfx_transfer {
     const wfx_taglib *taglib;         /* these two are NULL until a tag needs converting */
     wfx_tags *tags;
     wfx_losses losses;
-} wfx_transfer;
+} wfx_metadata_copy;
 
 /* Where a frame of the input is in the output. */
-static inline uint64_t wfx_transfer_frame(const wfx_transfer *copy, uint64_t frame)
+static inline uint64_t wfx_metadata_frame(const wfx_metadata_copy *copy, uint64_t frame)
 {
     return wfx_resampled_frames(frame, copy->from->info.rate_hz, copy->rate_hz);
 }
 
 /* Carries a chunk over, or adds it to the losses. */
-void wfx_transfer_chunk(wfx_transfer *copy, const wfx_chunk *chunk);
+void wfx_metadata_copy_chunk(wfx_metadata_copy *copy, const wfx_chunk *chunk);
 
-void wfx_transfer_put_chunk(const wfx_transfer *copy, const char *id, const void *body,
+void wfx_metadata_put_chunk(const wfx_metadata_copy *copy, const char *id, const void *body,
                             size_t bytes);
 
-/* Makes iXML true of the output; free() the result. NULL if there is no memory. */
-char *wfx_transfer_ixml(wfx_transfer *copy, const char *text, size_t *bytes);
+/* Updates iXML to describe the output; free() the result. NULL if there is no memory. */
+char *wfx_metadata_update_ixml(wfx_metadata_copy *copy, const char *text, size_t *bytes);
 
 /* Loads TagLib and creates the tags, unless that is done. The next two do it as they need.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
-wfx_status wfx_tags_start(wfx_transfer *copy, wfx_error *err);
+wfx_status wfx_tags_start(wfx_metadata_copy *copy, wfx_error *err);
 
 /* Adds those of an input that has no chunks. */
-wfx_status wfx_tags_read_file(wfx_transfer *copy, wfx_error *err);
+wfx_status wfx_tags_read_file(wfx_metadata_copy *copy, wfx_error *err);
 
 /* Adds those of one chunk of the input, for which the first is true. */
 bool wfx_chunk_has_tags(wfx_decoder *from, const wfx_chunk *chunk);
-wfx_status wfx_tags_read_chunk(wfx_transfer *copy, const wfx_chunk *chunk, wfx_error *err);
+wfx_status wfx_tags_read_chunk(wfx_metadata_copy *copy, const wfx_chunk *chunk, wfx_error *err);
 
 /* These two write the tags, and add to the losses those that have no place. */
-void wfx_tags_write_chunks(wfx_transfer *copy);
-void wfx_tags_write_file(wfx_transfer *copy, wfx_sink *sink);
+void wfx_tags_write_chunks(wfx_metadata_copy *copy);
+void wfx_tags_write_file(wfx_metadata_copy *copy, wfx_sink *sink);
 
 /* The key, as TagLib names it, of a tag in WAV's INFO list or among AIFF's chunks, and back. Where
  * there is none, NULL. */

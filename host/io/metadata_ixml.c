@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/io/transfer.h"
+#include "host/io/metadata_copy.h"
 
 typedef enum meaning { RATE, BITS, DURATION, POSITION, TRACKS, LOUDNESS } meaning;
 
@@ -63,7 +63,7 @@ static void put_element(FILE *to, const char *name, uint64_t number)
     fprintf(to, "<%s>%" PRIu64 "</%s>", name, number, name);
 }
 
-static void move_position(wfx_transfer *copy, const rule *pair, const char **at, FILE *to)
+static void move_position(wfx_metadata_copy *copy, const rule *pair, const char **at, FILE *to)
 {
     uint64_t low = 0, high = 0;
     const bool low_first = take_element(at, pair->name, &low);
@@ -74,13 +74,13 @@ static void move_position(wfx_transfer *copy, const rule *pair, const char **at,
         wfx_losses_add(&copy->losses, "iXML %s" WFX_NO_LONGER_TRUE, pair->name);
         return;
     }
-    const uint64_t frame = wfx_transfer_frame(copy, high << 32 | low);
+    const uint64_t frame = wfx_metadata_frame(copy, high << 32 | low);
     put_element(to, pair->name, frame & UINT32_MAX);
     put_element(to, pair->high_name, frame >> 32);
 }
 
 /* Takes the element at *at, and writes what is true of the output. */
-static void apply(wfx_transfer *copy, const rule *which, const char **at, FILE *to)
+static void apply(wfx_metadata_copy *copy, const rule *which, const char **at, FILE *to)
 {
     uint64_t number = 0;
     if (which->meaning == POSITION) {
@@ -90,7 +90,7 @@ static void apply(wfx_transfer *copy, const rule *which, const char **at, FILE *
     take_element(at, which->name, &number);
     /* Scaling a rate as a position keeps any pull-up or pull-down. */
     if (which->meaning == RATE || which->meaning == DURATION)
-        put_element(to, which->name, wfx_transfer_frame(copy, number));
+        put_element(to, which->name, wfx_metadata_frame(copy, number));
     else if (which->meaning == BITS)
         put_element(to, which->name, copy->bits);
     else
@@ -98,7 +98,7 @@ static void apply(wfx_transfer *copy, const rule *which, const char **at, FILE *
                        which->meaning == TRACKS ? "track list" : "loudness");
 }
 
-static const rule *rule_for(const wfx_transfer *copy, const char *text)
+static const rule *rule_for(const wfx_metadata_copy *copy, const char *text)
 {
     const bool changed[] = {[RATE] = copy->resampled,     [BITS] = true,
                             [DURATION] = copy->resampled, [POSITION] = copy->resampled,
@@ -110,11 +110,11 @@ static const rule *rule_for(const wfx_transfer *copy, const char *text)
     return NULL;
 }
 
-char *wfx_transfer_ixml(wfx_transfer *copy, const char *text, size_t *bytes)
+char *wfx_metadata_update_ixml(wfx_metadata_copy *copy, const char *text, size_t *bytes)
 {
-    char *revised = NULL;
+    char *updated = NULL;
     const char *end = text + *bytes;
-    FILE *to = open_memstream(&revised, bytes);
+    FILE *to = open_memstream(&updated, bytes);
     if (!to)
         return NULL;
     while (text < end) {
@@ -125,7 +125,7 @@ char *wfx_transfer_ixml(wfx_transfer *copy, const char *text, size_t *bytes)
             putc_unlocked(*text++, to);
     }
     if (!(ferror(to) | fclose(to)))
-        return revised;
-    free(revised);
+        return updated;
+    free(updated);
     return NULL;
 }

@@ -1,9 +1,9 @@
-/* Chunks are copied as they are, but for the positions in them and what has become false. */
+/* Chunks are copied unchanged, except for positions and facts that differ in the output. */
 #include <stdlib.h>
 
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
-#include "host/io/transfer.h"
+#include "host/io/metadata_copy.h"
 #include "host/io/wave.h"
 
 enum { BEXT_TIME_AT = 338, BEXT_VERSION_AT = 346, BEXT_LOUDNESS_AT = 412, BEXT_LOUDNESS_END = 422 };
@@ -16,21 +16,21 @@ typedef struct contents {
     size_t bytes;
 } contents;
 
-/* Each of these returns false if the chunk cannot be made true. */
+/* Each of these returns false if the chunk cannot be updated to describe the output. */
 
-static bool move_position(const wfx_transfer *copy, unsigned char *at)
+static bool move_position(const wfx_metadata_copy *copy, unsigned char *at)
 {
-    const uint64_t frame = wfx_transfer_frame(copy, wfx_load_le(at, 4));
+    const uint64_t frame = wfx_metadata_frame(copy, wfx_load_le(at, 4));
     wfx_store_le(at, 4, frame);
     return frame <= UINT32_MAX;
 }
 
-static bool revise_bext(wfx_transfer *copy, contents bext)
+static bool update_bext(wfx_metadata_copy *copy, contents bext)
 {
     if (bext.bytes < BEXT_LOUDNESS_END)
         return copy->identical;
     unsigned char *time = bext.at + BEXT_TIME_AT;
-    wfx_store_le(time, 8, wfx_transfer_frame(copy, wfx_load_le(time, 8)));
+    wfx_store_le(time, 8, wfx_metadata_frame(copy, wfx_load_le(time, 8)));
     if (!copy->altered || wfx_load_le(bext.at + BEXT_VERSION_AT, 2) < 2)
         return true;
     for (size_t at = BEXT_LOUDNESS_AT; at < BEXT_LOUDNESS_END; at += 2) {
@@ -42,7 +42,7 @@ static bool revise_bext(wfx_transfer *copy, contents bext)
     return true;
 }
 
-static bool move_cues(const wfx_transfer *copy, contents cues)
+static bool move_cues(const wfx_metadata_copy *copy, contents cues)
 {
     bool moved = true;
     for (size_t at = 4; at + CUE_BYTES <= cues.bytes && moved; at += CUE_BYTES)
@@ -51,7 +51,7 @@ static bool move_cues(const wfx_transfer *copy, contents cues)
 }
 
 /* A cue becomes a region by an ltxt, which gives its length. */
-static bool move_regions(const wfx_transfer *copy, contents list)
+static bool move_regions(const wfx_metadata_copy *copy, contents list)
 {
     bool moved = true;
     for (size_t at = 4; at + 16 <= list.bytes && moved;) {
@@ -63,7 +63,7 @@ static bool move_regions(const wfx_transfer *copy, contents list)
     return moved;
 }
 
-static bool move_loops(const wfx_transfer *copy, contents smpl)
+static bool move_loops(const wfx_metadata_copy *copy, contents smpl)
 {
     if (smpl.bytes < SMPL_LOOPS_AT)
         return false;
@@ -71,7 +71,7 @@ static bool move_loops(const wfx_transfer *copy, contents smpl)
     uint64_t loops = wfx_load_le(smpl.at + 28, 4);
     for (size_t at = SMPL_LOOPS_AT; loops-- && at + LOOP_BYTES <= smpl.bytes; at += LOOP_BYTES) {
         /* A loop includes its last frame. */
-        const uint64_t end = wfx_transfer_frame(copy, wfx_load_le(smpl.at + at + 12, 4) + 1);
+        const uint64_t end = wfx_metadata_frame(copy, wfx_load_le(smpl.at + at + 12, 4) + 1);
         if (!move_position(copy, smpl.at + at + 8) || end - 1 > UINT32_MAX)
             return false;
         wfx_store_le(smpl.at + at + 12, 4, end - 1);
@@ -79,7 +79,7 @@ static bool move_loops(const wfx_transfer *copy, contents smpl)
     return true;
 }
 
-void wfx_transfer_put_chunk(const wfx_transfer *copy, const char *id, const void *body,
+void wfx_metadata_put_chunk(const wfx_metadata_copy *copy, const char *id, const void *body,
                             size_t bytes)
 {
     const bool caf = copy->family == WFX_FAMILY_CAF;
@@ -92,26 +92,26 @@ void wfx_transfer_put_chunk(const wfx_transfer *copy, const char *id, const void
 }
 
 /* AIFF's and CAF's markers and loops hold at their own rate. */
-static bool is_still_true(const wfx_transfer *copy, const char *id)
+static bool is_still_true(const wfx_metadata_copy *copy, const char *id)
 {
     return copy->identical ||
            wfx_id_is(id, "NAME|AUTH|(c) |ANNO|COMT|ID3 |id3 |MIDI|basc|info|strg|midi|umid|edct") ||
            (wfx_id_is(id, "MARK|INST|mark|regn|inst") && !copy->resampled);
 }
 
-static bool revise(wfx_transfer *copy, const char *id, contents *chunk)
+static bool update_chunk(wfx_metadata_copy *copy, const char *id, contents *chunk)
 {
     if (copy->family != WFX_FAMILY_RIFF)
         return is_still_true(copy, id);
     if (wfx_id_is(id, "bext"))
-        return revise_bext(copy, *chunk);
+        return update_bext(copy, *chunk);
     if (copy->identical || wfx_id_is(id, "inst|acid|id3 |ID3 |DISP|CSET|_PMX"))
         return true;
     if (wfx_id_is(id, "iXML")) {
-        char *revised = wfx_transfer_ixml(copy, (char *)chunk->at, &chunk->bytes);
+        char *updated = wfx_metadata_update_ixml(copy, (char *)chunk->at, &chunk->bytes);
         free(chunk->at);
-        chunk->at = (unsigned char *)revised;
-        return revised != NULL;
+        chunk->at = (unsigned char *)updated;
+        return updated != NULL;
     }
     if (wfx_id_is(id, "cue "))
         return move_cues(copy, *chunk);
@@ -125,14 +125,14 @@ static bool revise(wfx_transfer *copy, const char *id, contents *chunk)
     return wfx_id_is(id, "chna|axml|bxml|dbmd") && !copy->resampled && !copy->remixed;
 }
 
-static void carry(wfx_transfer *copy, const wfx_chunk *chunk)
+static void copy_to_output(wfx_metadata_copy *copy, const wfx_chunk *chunk)
 {
     contents body = {wfx_chunk_load(&copy->from->source, chunk), (size_t)chunk->bytes};
     const bool fits = body.at && ftell(copy->chunks) + chunk->bytes <= WFX_MAX_CHUNK_BYTES;
     if (!fits)
         wfx_losses_add_chunk(&copy->losses, chunk, " (too large)");
-    else if (revise(copy, chunk->id, &body))
-        wfx_transfer_put_chunk(copy, chunk->id, body.at, body.bytes);
+    else if (update_chunk(copy, chunk->id, &body))
+        wfx_metadata_put_chunk(copy, chunk->id, body.at, body.bytes);
     else
         wfx_losses_add_chunk(&copy->losses, chunk, " (may no longer be true)");
     free(body.at);
@@ -156,20 +156,20 @@ static void put_marker_names(FILE *to, const SF_CUE_POINT *markers, size_t count
 }
 
 /* AIFF's markers become cues. */
-static bool carry_markers(const wfx_transfer *copy)
+static bool convert_markers(const wfx_metadata_copy *copy)
 {
     SF_CUES_VAR(MAX_MARKERS) *markers = calloc(1, sizeof *markers);
     SNDFILE *file = wfx_codec_sndfile_of(copy->from);
     bool kept = markers && file && sf_command(file, SFC_GET_CUE, markers, sizeof *markers) &&
                 markers->cue_count > 0;
     for (size_t i = 0; kept && i < markers->cue_count; i++)
-        kept = wfx_transfer_frame(copy, markers->cue_points[i].sample_offset) <= UINT32_MAX;
+        kept = wfx_metadata_frame(copy, markers->cue_points[i].sample_offset) <= UINT32_MAX;
     if (kept) {
         fputs("cue ", copy->chunks);
         wfx_put_le(copy->chunks, 4, 4 + CUE_BYTES * markers->cue_count);
         wfx_put_le(copy->chunks, 4, markers->cue_count);
         for (size_t i = 0; i < markers->cue_count; i++) {
-            const uint64_t frame = wfx_transfer_frame(copy, markers->cue_points[i].sample_offset);
+            const uint64_t frame = wfx_metadata_frame(copy, markers->cue_points[i].sample_offset);
             unsigned char cue[CUE_BYTES] = {[8] = 'd', 'a', 't', 'a'};
             wfx_store_le(cue, 4, i + 1);
             wfx_store_le(cue + 4, 4, frame);
@@ -182,7 +182,7 @@ static bool carry_markers(const wfx_transfer *copy)
     return kept;
 }
 
-void wfx_transfer_chunk(wfx_transfer *copy, const wfx_chunk *chunk)
+void wfx_metadata_copy_chunk(wfx_metadata_copy *copy, const wfx_chunk *chunk)
 {
     const wfx_family family = copy->from->chunks.family;
     if (wfx_id_is(chunk->id, "chan|CHAN") || wfx_chunk_is_structure(chunk))
@@ -195,10 +195,10 @@ void wfx_transfer_chunk(wfx_transfer *copy, const wfx_chunk *chunk)
     const bool portable = (copy->chunks && family == copy->family) ||
                           (to_wave && family == WFX_FAMILY_W64 && wfx_id_is(chunk->id, "bext"));
     if (portable && !wfx_id_is(chunk->id, "data|SSND"))
-        carry(copy, chunk);
+        copy_to_output(copy, chunk);
     else if (wfx_id_is(kind, "adtl"))
         wfx_losses_add(&copy->losses, "cue names and regions");
     else if (!(to_wave && family == WFX_FAMILY_AIFF && wfx_id_is(chunk->id, "MARK") &&
-               carry_markers(copy)))
+               convert_markers(copy)))
         wfx_losses_add_chunk(&copy->losses, chunk, "");
 }
