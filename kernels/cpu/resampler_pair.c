@@ -67,16 +67,16 @@ static void *sample_at(wfx_bus bus, size_t channel, size_t frame)
                                         : (void *)(wfx_bus_f32(bus, channel) + frame);
 }
 
-/* The samples are NULL if there is no memory. */
-static wfx_bus allocate_bus(wfx_domain domain, uint32_t channels, size_t frames)
+static bool allocate_bus(wfx_bus *bus, wfx_domain domain, uint32_t channels, size_t frames)
 {
     const size_t bytes = wfx_max(channels * frames, 1) * wfx_sample_bytes(domain);
-    const wfx_bus bus = {domain, channels, .stride = frames, .f32 = malloc(bytes)};
+    *bus = (wfx_bus){domain, channels, .stride = frames};
+    bus->f32 = malloc(bytes);
     /* Touched now, so that the audio thread takes no page fault. The compiler would turn malloc()
      * and memset() into calloc(), which touches nothing. */
-    if (bus.f32)
-        explicit_bzero(bus.f32, bytes);
-    return bus;
+    if (bus->f32)
+        explicit_bzero(bus->f32, bytes);
+    return bus->f32;
 }
 
 /* The input frames before a call that its output can depend on. */
@@ -92,8 +92,7 @@ static bool init(resampler *self, uint32_t in_hz, uint32_t out_hz, wfx_domain do
     if (!wfx_resampling_filter_design(in_hz, out_hz, domain, &self->filter))
         return false;
     /* Twice the history, so that short calls seldom have to move it. */
-    self->input = allocate_bus(domain, channels, 2 * history_frames(self) + max_in_frames);
-    return self->input.f32;
+    return allocate_bus(&self->input, domain, channels, 2 * history_frames(self) + max_in_frames);
 }
 
 static void reset(resampler *self)
@@ -175,8 +174,7 @@ wfx_status wfx_resampler_pair_create(const wfx_resampler_pair_setup *setup,
     pair->up.delay_ticks = (uint32_t)(wfx_round_up(ticks.delay, ticks.outer_frame) - ticks.delay);
 
     const size_t inner_frames = wfx_resampler_pair_max_inner_frames(setup);
-    pair->inner = allocate_bus(setup->domain, setup->inputs, inner_frames);
-    if (!pair->inner.f32 ||
+    if (!allocate_bus(&pair->inner, setup->domain, setup->inputs, inner_frames) ||
         !init(&pair->down, setup->outer_hz, setup->inner_hz, setup->domain, setup->inputs,
               setup->max_frames) ||
         !init(&pair->up, setup->inner_hz, setup->outer_hz, setup->domain, setup->outputs,
