@@ -180,8 +180,7 @@ static wfx_status set(wfx_processor *processor, const char *assignment, wfx_erro
                         "on the way, make a real-time one with the option sync on",
                         assignment);
     wfx_graph_spec *spec;
-    wfx_edit edit;
-    const wfx_status status = wfx_spec_edit(self->machine.spec, assignment, &spec, &edit, err);
+    const wfx_status status = wfx_spec_edit(self->machine.spec, assignment, &spec, err);
     return status == WFX_OK ? load(self, spec, err) : status;
 }
 

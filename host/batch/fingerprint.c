@@ -100,7 +100,7 @@ static void add_entries(reading *self, const wfx_entry *entry)
         add_fact(self, wfx_effect_name(entry->effect));
         if (entry->plugin)
             wfx_plugin_trace(entry->plugin, entry->values, &(wfx_tracer){add_fact, add_file, self});
-        for (size_t key = 0; key < WFX_KEY_COUNT; key++)
+        for (size_t key = 0; key < WFX_KEY_SIDECHAIN + (size_t) !!wfx_entry_sidechain(entry); key++)
             add_value(&self->print->whole, &wfx_host_params[key], &entry->host[key]);
         for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
             add_value(&self->print->whole, &entry->effect->params[i], &entry->values[i]);

@@ -52,7 +52,7 @@ static wfx_status examine(wfx_builder *builder, json_t *facts, wfx_error *err)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "info describes one plugin; 'warpfx check' takes a whole chain");
     json_object_update_new(facts, identify(entry->plugin));
-    wfx_status status = wfx_builder_finish(builder, NULL, 0, err);
+    wfx_status status = wfx_builder_finish(builder, err);
     if (status == WFX_OK)
         status = measure(builder->spec, facts, err);
     /* A native plugin may need keys, or other channels, than a trial gives it. */

@@ -1,21 +1,6 @@
 #include "host/cli/sameness.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "host/graph/phrase.h"
-
-static bool same_value(const wfx_value *a, const wfx_value *b)
-{
-    const bool both_unset = isnan(a->number) && isnan(b->number); /* a plugin's control may be */
-    bool same =
-        a->word == b->word && (a->number == b->number || both_unset) && a->count == b->count;
-    for (size_t i = 0; same && i < a->count * a->width; i++)
-        same = same_value(&a->cells[i], &b->cells[i]);
-    for (size_t i = 0; same && !a->width && i < a->count; i++)
-        same = a->texts ? !strcmp(a->texts[i], b->texts[i]) : a->channels[i] == b->channels[i];
-    return same;
-}
+#include "host/graph/value.h"
 
 /* A plugin of another format has one path, which serves the reference too. */
 static bool same_code(const wfx_descriptor *effect, wfx_backend a, wfx_backend b)
@@ -30,9 +15,9 @@ static bool same_work(const wfx_placement *a, const wfx_placement *b)
     bool same = effect == b->entry->effect && a->depth == b->depth &&
                 (!effect || same_code(effect, a->backend, b->backend));
     for (wfx_host_key key = 0; same && key < WFX_KEY_COUNT; key++)
-        same = key == WFX_KEY_ID || same_value(&a->entry->host[key], &b->entry->host[key]);
+        same = key == WFX_KEY_ID || wfx_values_equal(&a->entry->host[key], &b->entry->host[key]);
     for (size_t i = 0; same && effect && i < effect->param_count; i++)
-        same = same_value(&a->entry->values[i], &b->entry->values[i]);
+        same = wfx_values_equal(&a->entry->values[i], &b->entry->values[i]);
     return same;
 }
 

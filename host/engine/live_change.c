@@ -151,11 +151,16 @@ wfx_status wfx_live_set(wfx_live *live, const char *assignment, wfx_error *err)
 {
     wfx_graph_spec *spec;
     wfx_edit edit;
-    wfx_status status = wfx_spec_edit(live->spec, assignment, &spec, &edit, err);
+    wfx_status status = wfx_spec_edit(live->spec, assignment, &spec, err);
     if (status != WFX_OK)
         return status;
     status = wfx_crossover_check_dry(live->newest->chain, spec, err);
-    if (status != WFX_OK || wfx_chain_glide(live->newest->chain, &edit))
+    if (status != WFX_OK)
+        return adopt(live, spec, status);
+    const bool glided = wfx_spec_parse_edit(spec, assignment, &edit, err) == WFX_OK &&
+                        wfx_chain_glide(live->newest->chain, &edit);
+    wfx_value_clear(&edit.value);
+    if (glided)
         return adopt(live, spec, status);
     live->hides_notes = true;
     status = wfx_live_load(live, spec, err);

@@ -1,11 +1,7 @@
-/* A builder's entries: adding, grouping and copying them. */
+/* A builder's entries: adding and grouping them. */
 #include "host/graph/builder.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-#include "host/graph/keys.h"
-#include "host/graph/value.h"
 
 void wfx_builder_init(wfx_builder *builder, const wfx_descriptor *const *effects,
                       wfx_graph_spec *spec)
@@ -66,38 +62,6 @@ wfx_status wfx_builder_add_plugin(wfx_builder *builder, const wfx_loaded *plugin
     wfx_status status = add_entry(builder, plugin->effect, out, err);
     if (status == WFX_OK)
         (*out)->entry->plugin = plugin;
-    return status;
-}
-
-static wfx_status copy_entry(wfx_builder *builder, const wfx_entry *original, wfx_error *err)
-{
-    wfx_draft *draft;
-    wfx_status status = add_entry(builder, original->effect, &draft, err);
-    if (status != WFX_OK)
-        return status;
-    wfx_entry *entry = draft->entry;
-    entry->plugin = original->plugin;
-    entry->origin = original->origin ? strdup(original->origin) : NULL;
-    if (original->origin && !entry->origin)
-        return wfx_out_of_memory(err);
-
-    for (size_t key = 0; key < WFX_KEY_COUNT && status == WFX_OK; key++)
-        status = wfx_value_copy(&original->host[key], &entry->host[key], err);
-    for (size_t i = 0; i < wfx_key_count(entry) - WFX_KEY_COUNT && status == WFX_OK; i++)
-        status = wfx_value_copy(&original->values[i], &entry->values[i], err);
-    return status;
-}
-
-wfx_status wfx_builder_copy(wfx_builder *builder, const wfx_entry *first, wfx_error *err)
-{
-    wfx_status status = WFX_OK;
-    for (const wfx_entry *entry = first; entry && status == WFX_OK; entry = entry->next) {
-        status = copy_entry(builder, entry, err);
-        if (status == WFX_OK && !entry->effect) {
-            status = wfx_builder_copy(builder, entry->members, err);
-            builder->depth--;
-        }
-    }
     return status;
 }
 

@@ -5,10 +5,15 @@
 
 #include <warpfx/limits.h>
 
-#include "host/graph/effects.h"
+#include "host/graph/keys.h"
 
 /* Who set a key. A later layer replaces what an earlier one said. */
-typedef enum wfx_layer { WFX_LAYER_NONE, WFX_LAYER_CHAIN, WFX_LAYER_OVERRIDE } wfx_layer;
+typedef enum wfx_layer {
+    WFX_LAYER_NONE,
+    WFX_LAYER_CHAIN,
+    WFX_LAYER_AUTOMATION,
+    WFX_LAYER_OVERRIDE
+} wfx_layer;
 
 /* An entry in the making. */
 typedef struct wfx_draft {
@@ -43,9 +48,6 @@ wfx_status wfx_builder_end_group(wfx_builder *builder, wfx_error *err);
 wfx_status wfx_builder_add_plugin(wfx_builder *builder, const wfx_loaded *plugin, wfx_draft **out,
                                   wfx_error *err);
 
-/* Adds copies of a finished spec's entries, after which there is nothing left to finish. */
-wfx_status wfx_builder_copy(wfx_builder *builder, const wfx_entry *first, wfx_error *err);
-
 wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *key,
                            const char *text, wfx_error *err);
 
@@ -57,13 +59,15 @@ wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char 
 wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const char *text,
                              wfx_value *value, wfx_error *err);
 
-/* Applies ID.KEY=VALUE, once every entry has its id. A message begins with the assignment. */
-wfx_status wfx_builder_override(wfx_builder *builder, const char *assignment, wfx_edit *edit,
-                                wfx_error *err);
+/* Once the chain is whole: gives an id to each entry that has none. */
+wfx_status wfx_builder_name(wfx_builder *builder, wfx_error *err);
 
-/* Once the chain is whole: gives an id to each entry that has none, applies the overrides, and
- * fills in defaults. An entry from a preset that lacks a required key is WFX_ERR_CONTENT. */
-wfx_status wfx_builder_finish(wfx_builder *builder, const char *const *overrides,
-                              size_t override_count, wfx_error *err);
+/* These apply ID.KEY=VALUE and ID.KEY=TIME:VALUE,..., once every entry has its id. */
+wfx_status wfx_builder_override(wfx_builder *builder, const char *assignment, wfx_error *err);
+wfx_status wfx_builder_automate(wfx_builder *builder, const char *assignment, wfx_error *err);
+
+/* Fills in ids and defaults. An entry from a preset that lacks a required key is WFX_ERR_CONTENT.
+ */
+wfx_status wfx_builder_finish(wfx_builder *builder, wfx_error *err);
 
 #endif

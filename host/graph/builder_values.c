@@ -3,75 +3,56 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "host/base/folders.h"
+#include "host/graph/automation.h"
 #include "host/graph/builder.h"
-#include "host/graph/controls.h"
-#include "host/graph/keys.h"
-#include "host/graph/value.h"
+#include "host/graph/edit.h"
 
 /* More than a preset has room for, unless aliases repeat them. */
 enum { MAX_ROWS = 1 << 16 };
 
-static wfx_draft *find_draft(wfx_builder *builder, const char *id)
+static wfx_draft *draft_of(wfx_builder *builder, const wfx_entry *entry)
 {
-    for (size_t i = 0; i < builder->count; i++) {
-        const wfx_entry *entry = builder->drafts[i].entry;
-        if (entry->host[WFX_KEY_ID].count && !strcasecmp(wfx_entry_id(entry), id))
-            return &builder->drafts[i];
-    }
-    return NULL;
+    wfx_draft *draft = builder->drafts;
+    while (draft->entry != entry)
+        draft++;
+    return draft;
 }
 
-wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const char *text,
-                             wfx_value *value, wfx_error *err)
+static wfx_status count_text(wfx_builder *builder, const char *text, wfx_error *err)
 {
     builder->text_bytes += strlen(text) + 1;
     if (builder->text_bytes > 4 * (size_t)WFX_MAX_PRESET_BYTES)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "the chain's values come to more than %d MiB; use fewer aliases",
                         4 * WFX_MAX_PRESET_BYTES >> 20);
-    if (param->type != WFX_PARAM_FILES)
-        return wfx_value_parse(param, text, value, err);
-    const char *base = wfx_path_base(&text, builder->folder);
-    char *path;
-    if (asprintf(&path, "%s%s", base, text) < 0)
-        return wfx_out_of_memory(err);
-    wfx_status status = wfx_value_parse(param, path, value, err);
-    free(path);
-    return status;
+    return WFX_OK;
 }
 
-static wfx_status set_key(wfx_builder *builder, wfx_draft *draft, const char *name,
-                          const char *text, wfx_error *err)
+wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const char *text,
+                             wfx_value *value, wfx_error *err)
 {
-    size_t key = wfx_key_find(draft->entry, name);
-    if (key == wfx_key_count(draft->entry))
-        return wfx_key_refuse(draft->entry, name, err);
+    const wfx_status status = count_text(builder, text, err);
+    return status == WFX_OK ? wfx_value_parse_in(builder->folder, param, text, value, err) : status;
+}
+
+static wfx_status set_key(wfx_builder *builder, wfx_draft *draft, size_t key, const char *text,
+                          wfx_error *err)
+{
     const wfx_param *param = wfx_key_param(draft->entry, key);
     wfx_value *value = wfx_key_value(draft->entry, key);
-
-    wfx_status status = wfx_key_check_rival(draft->entry, param, err);
-    if (status != WFX_OK)
-        return status;
-    bool repeats = draft->layers[key] == builder->layer;
-    draft->layers[key] = builder->layer;
-    if (param->type == WFX_PARAM_FILES) {
-        if (!repeats)
-            wfx_value_clear(value);
-        return wfx_builder_parse(builder, param, text, value, err);
-    }
-    if (repeats && builder->layer == WFX_LAYER_CHAIN)
+    const bool repeats = draft->layers[key] == builder->layer;
+    const bool is_list = param->type == WFX_PARAM_FILES;
+    if (repeats && !is_list && builder->layer == WFX_LAYER_CHAIN)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; keep one", param->name);
+    if (is_list && count_text(builder, text, err) != WFX_OK)
+        return WFX_ERR_ARGUMENT;
 
-    wfx_value_clear(value);
-    if (key == WFX_KEY_ID && find_draft(builder, text))
-        return wfx_fail(err, WFX_ERR_ARGUMENT, "id '%s' is used twice; give each effect its own",
-                        text);
-    if (draft->entry->plugin)
-        return wfx_control_parse(draft->entry->plugin, param, text, value, err);
-    return wfx_value_parse(param, text, value, err);
+    draft->layers[key] = builder->layer;
+    if (!repeats || !is_list)
+        wfx_value_clear(value);
+    wfx_entry_end_automation(draft->entry, key);
+    return wfx_key_parse(builder->spec, draft->entry, key, text, builder->folder, value, err);
 }
 
 wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *key,
@@ -80,7 +61,10 @@ wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *k
     const wfx_loaded *plugin = draft->entry->plugin;
     if (plugin && wfx_loader_selector(plugin->loader, key) != WFX_NO_WORD)
         return WFX_OK;
-    wfx_status status = set_key(builder, draft, key, text, err);
+    size_t index;
+    wfx_status status = wfx_key_resolve(draft->entry, key, &index, err);
+    if (status == WFX_OK)
+        status = set_key(builder, draft, index, text, err);
     if (status != WFX_OK)
         wfx_error_set(err, "%s: %s", wfx_effect_name(draft->entry->effect), err->message);
     return status;
@@ -89,11 +73,12 @@ wfx_status wfx_builder_set(wfx_builder *builder, wfx_draft *draft, const char *k
 wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char *key, size_t rows,
                              wfx_value **out, wfx_error *err)
 {
-    size_t index = wfx_key_find(draft->entry, key);
+    size_t index;
+    if (wfx_key_resolve(draft->entry, key, &index, err) != WFX_OK)
+        return WFX_ERR_ARGUMENT;
     const wfx_param *param = wfx_key_param(draft->entry, index);
-    wfx_status status = wfx_key_check_rival(draft->entry, param, err);
-    if (status != WFX_OK)
-        return status;
+    if (wfx_key_check_rival(draft->entry, param, err) != WFX_OK)
+        return WFX_ERR_ARGUMENT;
     if (draft->layers[index] != WFX_LAYER_NONE)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; keep one", param->name);
     builder->rows += rows;
@@ -120,50 +105,42 @@ static wfx_status name_entry(wfx_builder *builder, wfx_entry *entry, wfx_error *
     char id[128];
     snprintf(id, sizeof id, "%s", name);
     const char *joint = isdigit((unsigned char)name[strlen(name) - 1]) ? "_" : ""; /* lv2_2 */
-    for (unsigned number = 2; find_draft(builder, id); number++)
+    for (unsigned number = 2; wfx_entries_find(builder->spec->first, id); number++)
         snprintf(id, sizeof id, "%s%s%u", name, joint, number);
     return wfx_value_parse(&wfx_host_params[WFX_KEY_ID], id, &entry->host[WFX_KEY_ID], err);
 }
 
-/* Cuts `setting` into its three parts in place. */
-static wfx_status apply_setting(wfx_builder *builder, char *setting, wfx_edit *edit, wfx_error *err)
+wfx_status wfx_builder_name(wfx_builder *builder, wfx_error *err)
 {
-    char *text = setting;
-    char *key = strsep(&text, "=");
-    const char *id = strsep(&key, ".");
-    if (!key || !text)
-        return wfx_fail(err, WFX_ERR_ARGUMENT, "write it as ID.KEY=VALUE, such as gain.level=-3dB");
-
-    wfx_draft *draft = find_draft(builder, id);
-    if (draft) {
-        wfx_status status = set_key(builder, draft, key, text, err);
-        size_t index = wfx_key_find(draft->entry, key);
-        if (status == WFX_OK)
-            *edit = (wfx_edit){draft->entry, wfx_key_param(draft->entry, index),
-                               wfx_key_value(draft->entry, index)};
-        return status;
-    }
-
-    wfx_hint hint = {.typed = id};
-    for (size_t i = 0; i < builder->count; i++)
-        wfx_hint_offer(&hint, wfx_entry_id(builder->drafts[i].entry));
-    return wfx_fail(err, WFX_ERR_ARGUMENT, "no effect in the chain has the id " WFX_QUOTED "; %s",
-                    id, wfx_hint_phrase(&hint).text);
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < builder->count && status == WFX_OK; i++)
+        status = name_entry(builder, builder->drafts[i].entry, err);
+    return status;
 }
 
-wfx_status wfx_builder_override(wfx_builder *builder, const char *assignment, wfx_edit *edit,
-                                wfx_error *err)
+wfx_status wfx_builder_override(wfx_builder *builder, const char *assignment, wfx_error *err)
 {
-    builder->layer = WFX_LAYER_OVERRIDE;
-    builder->folder = "";
-    char *setting = strdup(assignment);
-    if (!setting)
-        return wfx_out_of_memory(err);
-    wfx_status status = apply_setting(builder, setting, edit, err);
-    free(setting);
+    wfx_edit edit;
+    const wfx_status status = wfx_edit_find(builder->spec, assignment, WFX_EDIT_FORM, &edit, err);
     if (status != WFX_OK)
-        wfx_error_set(err, "%.200s: %s", assignment, err->message);
-    return status;
+        return status;
+    return set_key(builder, draft_of(builder, edit.entry), edit.key, strchr(assignment, '=') + 1,
+                   err);
+}
+
+wfx_status wfx_builder_automate(wfx_builder *builder, const char *assignment, wfx_error *err)
+{
+    wfx_edit edit;
+    wfx_status status = wfx_edit_find(builder->spec, assignment, WFX_AUTOMATION_FORM, &edit, err);
+    if (status == WFX_OK)
+        status = count_text(builder, assignment, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_layer *layer = &draft_of(builder, edit.entry)->layers[edit.key];
+    if (*layer == WFX_LAYER_AUTOMATION && builder->layer == WFX_LAYER_CHAIN)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "it is automated twice; keep one");
+    *layer = WFX_LAYER_AUTOMATION;
+    return wfx_automation_parse(edit.entry, edit.key, strchr(assignment, '=') + 1, err);
 }
 
 static wfx_status refuse_missing(const wfx_entry *entry, const wfx_param *param, wfx_error *err)
@@ -199,19 +176,9 @@ static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
     return status;
 }
 
-wfx_status wfx_builder_finish(wfx_builder *builder, const char *const *overrides,
-                              size_t override_count, wfx_error *err)
+wfx_status wfx_builder_finish(wfx_builder *builder, wfx_error *err)
 {
-    wfx_status status = WFX_OK;
-    for (size_t i = 0; i < builder->count && status == WFX_OK; i++)
-        status = name_entry(builder, builder->drafts[i].entry, err);
-
-    for (size_t i = 0; i < override_count && status == WFX_OK; i++) {
-        status = wfx_builder_override(builder, overrides[i], &(wfx_edit){0}, err);
-        if (status != WFX_OK)
-            wfx_error_set(err, "--set %s", err->message);
-    }
-
+    wfx_status status = wfx_builder_name(builder, err);
     for (size_t i = 0; i < builder->count && status == WFX_OK; i++)
         status = fill_defaults(&builder->drafts[i], err);
     return status;

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "host/graph/spec.h"
+#include "host/graph/effects.h"
 #include "host/graph/value.h"
 
 /* From the best to the worst. */
-typedef enum fit { FIT_KEY, FIT_KEY_IN_ANY_CASE, FIT_NAME, FIT_WORDS_OF_NAME, FIT_NONE } fit;
+typedef enum fit { FIT_KEY, FIT_NAME, FIT_WORDS_OF_NAME, FIT_NONE } fit;
 
 void wfx_control_key(const char *name, char *key, size_t size)
 {
@@ -41,7 +41,7 @@ bool wfx_control_is_hidden(const wfx_loaded *plugin, const char *key)
 static fit fit_of(const wfx_loaded *plugin, const wfx_param *param, const char *key)
 {
     if (!strcasecmp(param->name, key))
-        return strcmp(param->name, key) ? FIT_KEY_IN_ANY_CASE : FIT_KEY;
+        return FIT_KEY;
     if (!plugin->is_guest)
         return FIT_NONE;
     if (!strcasecmp(param->help, key))
@@ -56,6 +56,10 @@ size_t wfx_control_find(const wfx_loaded *plugin, const char *key, size_t found[
 {
     if (!strncasecmp(key, WFX_PORT_PREFIX, strlen(WFX_PORT_PREFIX)))
         key += strlen(WFX_PORT_PREFIX);
+    /* No two parameters share a key, and this is far quicker than comparing names. */
+    for (found[0] = 0; found[0] < plugin->effect->param_count; found[0]++)
+        if (!strcmp(plugin->effect->params[found[0]].name, key))
+            return 1;
     fit best = FIT_WORDS_OF_NAME;
     size_t count = 0;
     for (size_t i = 0; i < plugin->effect->param_count; i++) {
@@ -102,13 +106,14 @@ wfx_status wfx_control_parse(const wfx_loaded *plugin, const wfx_param *param, c
     const wfx_status status = wfx_value_parse(param, text, value, err);
 
     size_t found[2];
-    if (wfx_control_find(plugin, param->name, found) == 0)
+    const bool is_plain_number = status == WFX_OK && value->word == WFX_NO_WORD;
+    if (is_plain_number || wfx_control_find(plugin, param->name, found) == 0)
         return status;
     if (param != &plugin->effect->params[found[0]]) {
         if (status != WFX_OK)
             wfx_error_set(err, "%s; the plugin's own is " WFX_PORT_PREFIX "%s", err->message,
                           param->name);
-    } else if (status == WFX_OK && plugin->is_guest && value->word != WFX_NO_WORD) {
+    } else if (status == WFX_OK && plugin->is_guest) {
         value->number = plugin->word_number(plugin, found[0], value->word);
         value->word = isnan(value->number) ? value->word : WFX_NO_WORD;
     }

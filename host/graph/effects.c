@@ -10,7 +10,8 @@
 static const char *const off[] = {"off", NULL};
 static const char *const automatic[] = {"auto", NULL};
 
-#define LEVEL .unit = WFX_UNIT_DB, .needs_unit = true, .min = -200, .max = 60, .words = off
+#define LEVEL \
+    .unit = WFX_UNIT_DB, .needs_unit = true, .glides = true, .min = -200, .max = 60, .words = off
 
 const wfx_param wfx_host_params[WFX_KEY_COUNT] = {
     [WFX_KEY_WET] = {"wet", "level of the processed signal", WFX_PARAM_NUMBER, LEVEL,
@@ -30,6 +31,8 @@ const wfx_param wfx_host_params[WFX_KEY_COUNT] = {
     [WFX_KEY_TAIL] = {"host.tail", "how long it sounds after its input ends", WFX_PARAM_NUMBER,
                       WFX_UNIT_SECONDS, .needs_unit = true, .max = 3600, .words = automatic,
                       .fallback = "auto"},
+    [WFX_KEY_SIDECHAIN] = {"host.sidechain", "the bus that feeds its side-chain ports",
+                           WFX_PARAM_NAME, .words = off, .fallback = "off"},
 };
 
 const char *wfx_effect_name(const wfx_descriptor *effect)
@@ -41,9 +44,10 @@ wfx_status wfx_effect_find(const wfx_descriptor *const *effects, const char *nam
                            const wfx_descriptor **out, wfx_error *err)
 {
     wfx_hint hint = {.typed = name};
-    /* The NULL that ends the list is a candidate too: the group. */
+    const wfx_descriptor *const *routing = wfx_routing_effects;
+    /* The NULL that ends the second list is a candidate too: the group. */
     do {
-        *out = *effects++;
+        *out = *effects ? *effects++ : *routing++;
         if (!strcasecmp(wfx_effect_name(*out), name))
             return WFX_OK;
         wfx_hint_offer(&hint, wfx_effect_name(*out));

@@ -3,7 +3,11 @@
 #include <strings.h>
 
 #include "host/graph/controls.h"
-#include "host/graph/phrase.h"
+
+/* A built-in effect has no control that the plain name could hide. */
+static const wfx_param builtin_sidechain = {
+    "sidechain", "the bus that feeds its detector", WFX_PARAM_NAME,
+    .words = (const char *const[]){"off", NULL}, .fallback = "off"};
 
 size_t wfx_key_count(const wfx_entry *entry)
 {
@@ -12,24 +16,32 @@ size_t wfx_key_count(const wfx_entry *entry)
 
 const wfx_param *wfx_key_param(const wfx_entry *entry, size_t key)
 {
+    if (key == WFX_KEY_SIDECHAIN && !entry->plugin)
+        return &builtin_sidechain;
     return key < WFX_KEY_COUNT ? &wfx_host_params[key]
                                : &entry->effect->params[key - WFX_KEY_COUNT];
 }
 
-wfx_value *wfx_key_value(wfx_entry *entry, size_t key)
+wfx_value *wfx_key_value(const wfx_entry *entry, size_t key)
 {
-    return key < WFX_KEY_COUNT ? &entry->host[key] : &entry->values[key - WFX_KEY_COUNT];
+    return key < WFX_KEY_COUNT ? (wfx_value *)&entry->host[key]
+                               : &entry->values[key - WFX_KEY_COUNT];
 }
 
-static bool is_offered(const wfx_entry *entry, size_t key)
+bool wfx_key_is_offered(const wfx_entry *entry, size_t key)
 {
-    return entry->plugin || key < WFX_COMMON_KEY_COUNT || key >= WFX_KEY_COUNT;
+    if (key >= WFX_KEY_COUNT || key == WFX_KEY_ID || key == WFX_KEY_BYPASS)
+        return true;
+    if (key == WFX_KEY_SIDECHAIN)
+        return entry->effect && entry->effect->has_sidechain;
+    return key < WFX_KEY_LATENCY ? !wfx_is_routing(entry->effect) : entry->plugin != NULL;
 }
 
-size_t wfx_key_find(const wfx_entry *entry, const char *name)
+/* wfx_key_count() if there is no such key, or several. */
+static size_t find(const wfx_entry *entry, const char *name)
 {
     for (size_t key = 0; key < (entry->plugin ? WFX_KEY_COUNT : wfx_key_count(entry)); key++)
-        if (is_offered(entry, key) && !strcasecmp(wfx_key_param(entry, key)->name, name))
+        if (wfx_key_is_offered(entry, key) && !strcasecmp(wfx_key_param(entry, key)->name, name))
             return key;
     size_t found[2];
     if (entry->plugin && !wfx_control_is_hidden(entry->plugin, name) &&
@@ -38,30 +50,36 @@ size_t wfx_key_find(const wfx_entry *entry, const char *name)
     return wfx_key_count(entry);
 }
 
-const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *key)
+const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *name)
 {
-    size_t index = wfx_key_find(entry, key);
+    size_t index = find(entry, name);
     return index < wfx_key_count(entry) ? wfx_key_param(entry, index) : NULL;
 }
 
-wfx_status wfx_key_refuse(const wfx_entry *entry, const char *key, wfx_error *err)
+wfx_status wfx_key_resolve(const wfx_entry *entry, const char *name, size_t *key, wfx_error *err)
 {
-    if (entry->plugin && wfx_control_check(entry->plugin, key, err) != WFX_OK)
+    *key = find(entry, name);
+    if (*key < wfx_key_count(entry))
+        return WFX_OK;
+    if (entry->plugin && !strcasecmp(name, wfx_host_params[WFX_KEY_SIDECHAIN].name))
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s has no side-chain input; remove %s",
+                        entry->plugin->title, name);
+    if (entry->plugin && wfx_control_check(entry->plugin, name, err) != WFX_OK)
         return WFX_ERR_ARGUMENT;
-    wfx_hint hint = {.typed = key};
+    wfx_hint hint = {.typed = name};
     /* The effect's own keys first: they are the likelier. */
     for (size_t i = 0; i < wfx_key_count(entry); i++) {
         const size_t offered = (i + WFX_KEY_COUNT) % wfx_key_count(entry);
-        if (is_offered(entry, offered))
+        if (wfx_key_is_offered(entry, offered))
             wfx_hint_offer(&hint, wfx_key_param(entry, offered)->name);
     }
-    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown key " WFX_QUOTED "; %s", key,
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown key " WFX_QUOTED "; %s", name,
                     wfx_hint_phrase(&hint).text);
 }
 
-const wfx_param *wfx_key_rival(wfx_entry *entry, const wfx_param *param)
+const wfx_param *wfx_key_rival(const wfx_entry *entry, const wfx_param *param)
 {
-    for (size_t key = 0; key < wfx_key_count(entry); key++) {
+    for (size_t key = WFX_KEY_COUNT; !entry->plugin && key < wfx_key_count(entry); key++) {
         const wfx_param *other = wfx_key_param(entry, key);
         if ((other->replaces == param || param->replaces == other) &&
             wfx_key_value(entry, key)->count)
@@ -70,11 +88,26 @@ const wfx_param *wfx_key_rival(wfx_entry *entry, const wfx_param *param)
     return NULL;
 }
 
-wfx_status wfx_key_check_rival(wfx_entry *entry, const wfx_param *param, wfx_error *err)
+wfx_status wfx_key_check_rival(const wfx_entry *entry, const wfx_param *param, wfx_error *err)
 {
     const wfx_param *rival = wfx_key_rival(entry, param);
     if (rival)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s cannot go with %s; keep one", param->name,
                         rival->name);
     return WFX_OK;
+}
+
+wfx_status wfx_key_parse(wfx_graph_spec *spec, const wfx_entry *entry, size_t key, const char *text,
+                         const char *folder, wfx_value *value, wfx_error *err)
+{
+    const wfx_param *param = wfx_key_param(entry, key);
+    if (wfx_key_check_rival(entry, param, err) != WFX_OK)
+        return WFX_ERR_ARGUMENT;
+    const wfx_entry *namesake = key == WFX_KEY_ID ? wfx_entries_find(spec->first, text) : NULL;
+    if (namesake && namesake != entry)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "id '%s' is used twice; give each effect its own",
+                        text);
+    if (entry->plugin && param->type != WFX_PARAM_FILES)
+        return wfx_control_parse(entry->plugin, param, text, value, err);
+    return wfx_value_parse_in(folder, param, text, value, err);
 }

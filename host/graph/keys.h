@@ -2,22 +2,30 @@
 #ifndef WFX_GRAPH_KEYS_H
 #define WFX_GRAPH_KEYS_H
 
-#include "host/graph/spec.h"
+#include "host/graph/entry.h"
+#include "host/graph/value.h"
 
 size_t wfx_key_count(const wfx_entry *entry);
 const wfx_param *wfx_key_param(const wfx_entry *entry, size_t key);
-wfx_value *wfx_key_value(wfx_entry *entry, size_t key);
+wfx_value *wfx_key_value(const wfx_entry *entry, size_t key);
 
-/* wfx_key_count() if there is no such key, or several. */
-size_t wfx_key_find(const wfx_entry *entry, const char *name);
+/* Whether a user may set it. The other keys hold their defaults. */
+bool wfx_key_is_offered(const wfx_entry *entry, size_t key);
 
-/* Says why a key was not found. Returns WFX_ERR_ARGUMENT. */
-wfx_status wfx_key_refuse(const wfx_entry *entry, const char *key, wfx_error *err);
+/* The declaration of a key, in any letter case, or NULL if the entry has none by that name. */
+const wfx_param *wfx_entry_param(const wfx_entry *entry, const char *name);
+
+/* Finds a key's number. Errors: WFX_ERR_ARGUMENT if there is no such key, or several. */
+wfx_status wfx_key_resolve(const wfx_entry *entry, const char *name, size_t *key, wfx_error *err);
+
+/* wfx_value_parse_in(), with what the entry adds to the rules. Only an id needs the spec. */
+wfx_status wfx_key_parse(wfx_graph_spec *spec, const wfx_entry *entry, size_t key, const char *text,
+                         const char *folder, wfx_value *value, wfx_error *err);
 
 /* A table and the parameter that it replaces are rivals. Finds this one's, if that has a value. */
-const wfx_param *wfx_key_rival(wfx_entry *entry, const wfx_param *param);
+const wfx_param *wfx_key_rival(const wfx_entry *entry, const wfx_param *param);
 
 /* Errors: WFX_ERR_ARGUMENT if wfx_key_rival() finds one. */
-wfx_status wfx_key_check_rival(wfx_entry *entry, const wfx_param *param, wfx_error *err);
+wfx_status wfx_key_check_rival(const wfx_entry *entry, const wfx_param *param, wfx_error *err);
 
 #endif

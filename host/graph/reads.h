@@ -2,7 +2,7 @@
 #ifndef WFX_GRAPH_READS_H
 #define WFX_GRAPH_READS_H
 
-#include "host/graph/spec.h"
+#include "host/graph/entry.h"
 
 typedef bool wfx_path_visitor(void *context, const char *path);
 

@@ -30,24 +30,46 @@ static wfx_status read_files(wfx_yaml *in, wfx_draft *draft, const char *key,
     return status;
 }
 
-/* [1, 3-5] means what 1,3-5 does. */
-static wfx_status read_channels(wfx_yaml *in, wfx_draft *draft, const char *key,
-                                const yaml_node_t *list)
+/* Gives `start` and then the value, where [1, 3-5] means what 1,3-5 does. free() *out, even after a
+ * failure. */
+static wfx_status join(wfx_yaml *in, const char *key, const yaml_node_t *node, const char *start,
+                       char **out)
 {
-    wfx_status status = check_items(in, key, list);
+    *out = NULL;
+    if (node->type == YAML_MAPPING_NODE)
+        return wfx_yaml_refuse(
+            in, node, "%.200s takes a list, not a mapping; put no space after a colon within it",
+            key);
+    if (wfx_yaml_text(node))
+        return asprintf(out, "%s%s", start, wfx_yaml_text(node)) < 0
+                   ? (*out = NULL, wfx_out_of_memory(in->err))
+                   : WFX_OK;
+    const wfx_status status = check_items(in, key, node);
     if (status != WFX_OK)
         return status;
-    char *joined = NULL;
     size_t length;
-    FILE *stream = open_memstream(&joined, &length);
+    FILE *stream = open_memstream(out, &length);
     if (!stream)
         return wfx_out_of_memory(in->err);
-    for (const yaml_node_item_t *item = list->data.sequence.items.start;
-         item < list->data.sequence.items.top && ftell(stream) <= WFX_MAX_PRESET_BYTES; item++)
-        fprintf(stream, ",%s", (const char *)wfx_yaml_node(in, *item)->data.scalar.value);
+    const yaml_node_item_t *item = node->data.sequence.items.start;
+    for (; item < node->data.sequence.items.top && ftell(stream) <= WFX_MAX_PRESET_BYTES;
+         item++, start = ",")
+        fprintf(stream, "%s%s", start, (const char *)wfx_yaml_node(in, *item)->data.scalar.value);
+    if (fclose(stream))
+        return wfx_out_of_memory(in->err);
+    return item < node->data.sequence.items.top
+               ? wfx_yaml_refuse(in, node, "the list for %.200s is too long; use fewer aliases",
+                                 key)
+               : WFX_OK;
+}
 
-    status = fclose(stream) ? wfx_out_of_memory(in->err)
-                            : wfx_builder_set(in->builder, draft, key, joined + 1, in->err);
+static wfx_status read_joined(wfx_yaml *in, wfx_draft *draft, const char *key,
+                              const yaml_node_t *list)
+{
+    char *joined;
+    wfx_status status = join(in, key, list, "", &joined);
+    if (status == WFX_OK)
+        status = wfx_builder_set(in->builder, draft, key, joined, in->err);
     free(joined);
     return status;
 }
@@ -128,7 +150,7 @@ static wfx_status read_setting(wfx_yaml *in, wfx_draft *draft, const char *key,
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_FILES)
         return read_files(in, draft, key, value);
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_CHANNELS)
-        return read_channels(in, draft, key, value);
+        return read_joined(in, draft, key, value);
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_TABLE)
         return read_table(in, draft, param, value);
     return wfx_fail(in->err, WFX_ERR_ARGUMENT, "%s: %s takes %s, not a %s",
@@ -148,6 +170,32 @@ wfx_status wfx_yaml_read_settings(wfx_yaml *in, wfx_draft *draft, const yaml_nod
             status = wfx_yaml_locate(
                 in, key,
                 read_setting(in, draft, wfx_yaml_text(key), wfx_yaml_node(in, pair->value)));
+    }
+    return status;
+}
+
+wfx_status wfx_yaml_read_automation(wfx_yaml *in, const yaml_node_t *mapping)
+{
+    if (mapping->type != YAML_MAPPING_NODE)
+        return wfx_yaml_refuse(
+            in, mapping,
+            "automation must be a mapping, with lines such as 'gain.level: 0s:-60dB,2s:0dB'");
+    wfx_status status = wfx_builder_name(in->builder, in->err);
+    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+         pair < mapping->data.mapping.pairs.top && status == WFX_OK; pair++) {
+        const yaml_node_t *key = wfx_yaml_node(in, pair->key);
+        const char *name = wfx_yaml_text(key);
+        if (!name || !strchr(name, '.') || strchr(name, '='))
+            return wfx_yaml_refuse(in, key, "each key of automation is ID.KEY, such as gain.level");
+        wfx_phrase start = {0};
+        wfx_phrase_add(&start, "%.500s=", name);
+        char *assignment;
+        status = join(in, name, wfx_yaml_node(in, pair->value), start.text, &assignment);
+        if (status == WFX_OK)
+            status = wfx_builder_automate(in->builder, assignment, in->err);
+        if (status == WFX_ERR_ARGUMENT)
+            status = wfx_yaml_refuse(in, key, "automation of %.200s: %s", name, in->err->message);
+        free(assignment);
     }
     return status;
 }

@@ -1,4 +1,4 @@
-/* The keys of one entry in a preset: plain values, lists and tables. */
+/* The keys of a preset's entries: plain values, lists, tables and automation. */
 #ifndef WFX_GRAPH_SETTINGS_H
 #define WFX_GRAPH_SETTINGS_H
 
@@ -7,5 +7,8 @@
 /* Sets all but `effect` and a group's `chain`. Every key of the item must be text.
  * Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
 wfx_status wfx_yaml_read_settings(wfx_yaml *in, wfx_draft *draft, const yaml_node_t *item);
+
+/* Reads a preset's `automation`, once its chain is whole. Errors: as above. */
+wfx_status wfx_yaml_read_automation(wfx_yaml *in, const yaml_node_t *mapping);
 
 #endif

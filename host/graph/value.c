@@ -9,6 +9,8 @@
 
 #include <warpfx/limits.h>
 
+#include "host/base/folders.h"
+
 #define BLANKS " \t"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -254,6 +256,31 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
         break;
     }
     return refuse(param, text, NULL, err);
+}
+
+wfx_status wfx_value_parse_in(const char *folder, const wfx_param *param, const char *text,
+                              wfx_value *value, wfx_error *err)
+{
+    if (param->type != WFX_PARAM_FILES)
+        return wfx_value_parse(param, text, value, err);
+    const char *base = wfx_path_base(&text, folder);
+    char *path;
+    if (asprintf(&path, "%s%s", base, text) < 0)
+        return wfx_out_of_memory(err);
+    wfx_status status = wfx_value_parse(param, path, value, err);
+    free(path);
+    return status;
+}
+
+bool wfx_values_equal(const wfx_value *a, const wfx_value *b)
+{
+    bool equal = a->word == b->word && a->count == b->count && a->width == b->width &&
+                 (a->number == b->number || (isnan(a->number) && isnan(b->number)));
+    for (size_t i = 0; equal && i < a->count * a->width; i++)
+        equal = wfx_values_equal(&a->cells[i], &b->cells[i]);
+    for (size_t i = 0; equal && !a->width && i < a->count; i++)
+        equal = a->texts ? !strcmp(a->texts[i], b->texts[i]) : a->channels[i] == b->channels[i];
+    return equal;
 }
 
 static wfx_status copy_cells(const wfx_value *table, wfx_value *copy, wfx_error *err)

@@ -12,6 +12,13 @@
 wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *value,
                            wfx_error *err);
 
+/* The same, with a relative path taken from `folder`, which is empty or ends in a slash. */
+wfx_status wfx_value_parse_in(const char *folder, const wfx_param *param, const char *text,
+                              wfx_value *value, wfx_error *err);
+
+/* NaN equals NaN, and where a table's rows were written does not count. */
+bool wfx_values_equal(const wfx_value *a, const wfx_value *b);
+
 /* Release the copy with wfx_value_clear(), even after a failure. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err);
 

@@ -107,21 +107,16 @@ static void an_edit_changes_one_key_of_a_copy(void **state)
     (void)state;
     wfx_graph_spec *original = expect_spec(typed("gain level=-3 group hall ir=a ir=b end"));
     wfx_graph_spec *edited;
-    wfx_edit edit;
     wfx_error err;
-    expect_ok(wfx_spec_edit(original, "HALL.ir=c", &edited, &edit, &err), &err);
+    expect_ok(wfx_spec_edit(original, "HALL.ir=c", &edited, &err), &err);
     const wfx_entry *hall = edited->first->next->members;
-    assert_ptr_equal(edit.entry, hall);
-    assert_ptr_equal(edit.param, &hall->effect->params[HALL_IR]);
-    assert_ptr_equal(edit.value, &hall->values[HALL_IR]);
-    assert_int_equal(edit.value->count, 1);
-    assert_string_equal(edit.value->texts[0], "c");
+    assert_int_equal(hall->values[HALL_IR].count, 1);
+    assert_string_equal(hall->values[HALL_IR].texts[0], "c");
     assert_true(edited->first->values[GAIN_LEVEL].number == -3);
     assert_int_equal(original->first->next->members->values[HALL_IR].count, 2);
     wfx_spec_destroy(edited);
 
-    assert_int_equal(wfx_spec_edit(original, "gain.level=99", &edited, &edit, &err),
-                     WFX_ERR_ARGUMENT);
+    assert_int_equal(wfx_spec_edit(original, "gain.level=99", &edited, &err), WFX_ERR_ARGUMENT);
     assert_null(edited);
     assert_string_equal(err.message, "gain.level=99: level takes -120 to 60 dB, not '99'");
     wfx_spec_destroy(original);
@@ -140,7 +135,7 @@ static void mistakes_are_explained(void **state)
 {
     static const char *const cases[][2] = {
         {"gian", "unknown effect 'gian'; did you mean 'gain'?"},
-        {"flanger", "choose from gain, hall, group"},
+        {"flanger", "choose from gain, hall, tap, take, mix, group"},
         {"gain levle=1", "gain: unknown key 'levle'; did you mean 'level'?"},
         {"gain level=1 LEVEL=2", "level is given twice"},
         {"gain level = 1", "write level=VALUE"},

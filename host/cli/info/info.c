@@ -18,7 +18,7 @@ static void show_effect(const wfx_descriptor *effect, bool as_json)
     const char *summary = effect ? effect->summary : "Makes one effect of all those up to 'end'";
     json_t *own =
         effect ? cli_describe_params(effect, effect->params, effect->param_count) : json_array();
-    json_t *host = cli_describe_params(effect, wfx_host_params, WFX_COMMON_KEY_COUNT);
+    json_t *host = cli_describe_host_keys(&(wfx_entry){.effect = effect});
     json_t *result = json_pack("{ss ss so so}", "name", name, "summary", summary, "parameters", own,
                                "host_keys", host);
     if (as_json) {

@@ -2,7 +2,6 @@
 
 #include "host/cli/print.h"
 #include "host/cli/table.h"
-#include "host/graph/effects.h"
 
 /* wfx_param_accepts(), with room for any number of words. */
 static json_t *describe_values(const wfx_param *param)
@@ -54,6 +53,16 @@ json_t *cli_describe_params(const wfx_descriptor *effect, const wfx_param *param
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(rows, cli_describe_param(effect, &params[i]));
+    return rows;
+}
+
+json_t *cli_describe_host_keys(const wfx_entry *entry)
+{
+    json_t *rows = json_array();
+    for (size_t key = 0; key < WFX_KEY_COUNT; key++)
+        if (wfx_key_is_offered(entry, key))
+            json_array_append_new(rows,
+                                  cli_describe_param(entry->effect, wfx_key_param(entry, key)));
     return rows;
 }
 

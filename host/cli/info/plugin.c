@@ -77,7 +77,7 @@ static void describe_keys(const wfx_entry *entry, json_t *facts)
     const wfx_descriptor *effect = entry->effect;
     const wfx_guest *guest = wfx_plugin_guest(entry->plugin);
     json_t *own = json_array(), *presets = json_array();
-    json_t *host = cli_describe_params(effect, wfx_host_params, WFX_KEY_COUNT);
+    json_t *host = cli_describe_host_keys(entry);
     for (size_t i = 0; i < effect->param_count; i++) {
         wfx_param param = effect->params[i];
         wfx_phrase key =

@@ -24,9 +24,11 @@ static const char *const topic_names[] = {"effects", "presets", "backends",
 
 static void collect_effects(json_t *rows)
 {
-    for (const wfx_descriptor *const *effect = wfx_builtin_effects; *effect; effect++)
-        json_array_append_new(
-            rows, json_pack("{ss ss}", "name", (*effect)->name, "summary", (*effect)->summary));
+    const wfx_descriptor *const *lists[] = {wfx_builtin_effects, wfx_routing_effects};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        for (const wfx_descriptor *const *effect = lists[i]; *effect; effect++)
+            json_array_append_new(
+                rows, json_pack("{ss ss}", "name", (*effect)->name, "summary", (*effect)->summary));
 }
 
 static wfx_status collect_presets(json_t *rows, wfx_listener listener, wfx_error *err)

@@ -122,9 +122,8 @@ static void stop(wfx_node *node)
 static bool glide(wfx_node *node, const wfx_edit *edit)
 {
     blend_node *self = (blend_node *)node;
-    const bool wet = edit->param == &wfx_host_params[WFX_KEY_WET];
-    const bool dry =
-        edit->param == &wfx_host_params[WFX_KEY_DRY] && wfx_slot_can_be_dry(self->slot);
+    const bool wet = edit->key == WFX_KEY_WET;
+    const bool dry = edit->key == WFX_KEY_DRY && wfx_slot_can_be_dry(self->slot);
     if (!wfx_slot_is(self->slot, edit->entry) || (!wet && !dry))
         return false;
     wfx_fader_aim(wet ? &self->wet : &self->dry,

@@ -52,9 +52,9 @@ static bool glide(wfx_node *node, const wfx_edit *edit)
         return false;
     const wfx_descriptor *effect = edit->entry->effect;
     for (size_t i = 0; i < effect->param_count; i++)
-        if (edit->param == &effect->params[i])
-            return edit->param->glides && edit->value->word == WFX_NO_WORD && self->path->set &&
-                   self->path->set(self->state, i, edit->value->number);
+        if (edit->key == WFX_KEY_COUNT + i)
+            return effect->params[i].glides && edit->value.word == WFX_NO_WORD && self->path->set &&
+                   self->path->set(self->state, i, edit->value.number);
     return false;
 }
 

@@ -31,7 +31,7 @@ static wfx_graph_spec *read_and_edit(void)
     expect_ok(wfx_spec_create(&source, &read, &err), &err);
     expect_ok(wfx_spec_copy(read, &copy, &err), &err);
     wfx_spec_destroy(read);
-    expect_ok(wfx_spec_edit(copy, "convolve.predelay=1ms", &edited, &(wfx_edit){0}, &err), &err);
+    expect_ok(wfx_spec_edit(copy, "convolve.predelay=1ms", &edited, &err), &err);
     wfx_spec_destroy(copy);
     return edited;
 }

@@ -42,7 +42,8 @@ static bool try_glide(player *self, const char *key, double number)
     wfx_graph_spec *edited;
     wfx_edit edit;
     wfx_error err;
-    expect_ok(wfx_spec_edit(self->spec, assignment, &edited, &edit, &err), &err);
+    expect_ok(wfx_spec_edit(self->spec, assignment, &edited, &err), &err);
+    expect_ok(wfx_spec_parse_edit(edited, assignment, &edit, &err), &err);
     const bool taken = wfx_chain_glide(self->chain, &edit);
     wfx_spec_destroy(edited);
     return taken;

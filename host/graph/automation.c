@@ -1,0 +1,83 @@
+#include "host/graph/automation.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const wfx_param time_param = {"a point's time", .unit = WFX_UNIT_SECONDS, .needs_unit = true,
+                                     .max = 1e6};
+
+static bool can_be_automated(const wfx_param *param)
+{
+    return param->glides && (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER);
+}
+
+static wfx_status refuse_key(const wfx_entry *entry, size_t refused, wfx_error *err)
+{
+    wfx_hint hint = {.typed = ""};
+    for (size_t key = 0; key < wfx_key_count(entry); key++)
+        if (wfx_key_is_offered(entry, key) && can_be_automated(wfx_key_param(entry, key)))
+            wfx_hint_offer(&hint, wfx_key_param(entry, key)->name);
+    hint.nearest = NULL;
+    return wfx_fail(err, WFX_ERR_ARGUMENT,
+                    "%s is not a number that glides, so it cannot be automated; %s",
+                    wfx_key_param(entry, refused)->name, wfx_hint_phrase(&hint).text);
+}
+
+static char *trim(char *text)
+{
+    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
+    return text + strspn(text, " \t\r\n");
+}
+
+/* Cuts `text` up in place. */
+static wfx_status parse_point(wfx_entry *entry, size_t key, char *text, wfx_point *point,
+                              wfx_error *err)
+{
+    if (!strchr(text, ':'))
+        return wfx_fail(
+            err, WFX_ERR_ARGUMENT,
+            WFX_QUOTED
+            " is not a point; write TIME:VALUE, with commas between points, as in 0s:-60dB,2s:0dB",
+            text);
+    wfx_value time = {0}, value = {0};
+    wfx_status status = wfx_value_parse(&time_param, trim(strsep(&text, ":")), &time, err);
+    if (status == WFX_OK)
+        status = wfx_key_parse(NULL, entry, key, trim(text), "", &value, err);
+    if (status == WFX_OK && value.word != WFX_NO_WORD)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "a point's value must be a number, not " WFX_QUOTED
+                        "; the lowest is %.10g%s",
+                        trim(text), wfx_key_param(entry, key)->min,
+                        wfx_unit_name(wfx_key_param(entry, key)->unit));
+    *point = (wfx_point){time.number, value.number};
+    return status;
+}
+
+wfx_status wfx_automation_parse(wfx_entry *entry, size_t key, const char *text, wfx_error *err)
+{
+    if (!can_be_automated(wfx_key_param(entry, key)))
+        return refuse_key(entry, key, err);
+    size_t count = 1;
+    for (const char *at = text; *at; at++)
+        count += *at == ',';
+    wfx_point *points = calloc(count, sizeof *points);
+    char *copy = strdup(text), *rest = copy;
+    wfx_status status = points && copy ? WFX_OK : wfx_out_of_memory(err);
+    for (size_t i = 0; i < count && status == WFX_OK; i++) {
+        status = parse_point(entry, key, strsep(&rest, ","), &points[i], err);
+        if (status == WFX_OK && i > 0 && points[i].seconds < points[i - 1].seconds)
+            status =
+                wfx_fail(err, WFX_ERR_ARGUMENT,
+                         "the point at %.10gs follows one at %.10gs; put them in order of time",
+                         points[i].seconds, points[i - 1].seconds);
+    }
+    if (status == WFX_OK)
+        status = wfx_entry_automate(entry, key, points, count, err);
+    if (status == WFX_OK)
+        *wfx_key_value(entry, key) = (wfx_value){.word = WFX_NO_WORD, .number = points[0].number};
+    free(points);
+    free(copy);
+    return status;
+}

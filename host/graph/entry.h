@@ -1,0 +1,70 @@
+/* The tree of effects and groups that describes a chain. */
+#ifndef WFX_GRAPH_ENTRY_H
+#define WFX_GRAPH_ENTRY_H
+
+#include "host/graph/effects.h"
+#include "host/graph/loader.h"
+
+typedef struct wfx_point {
+    double seconds, number; /* the number is in the key's own unit */
+} wfx_point;
+
+/* Straight lines between points, and level beyond the ends. */
+typedef struct wfx_automation {
+    size_t key;        /* as keys.h numbers them; its own value is the first point's */
+    wfx_point *points; /* at least one, in order of time; two at one time are a step */
+    size_t count;
+    struct wfx_automation *next;
+} wfx_automation;
+
+/* One effect or group. Every value is set, by the user or by default. */
+typedef struct wfx_entry wfx_entry;
+struct wfx_entry {
+    const wfx_descriptor *effect; /* NULL for a group */
+    const wfx_loaded *plugin;     /* NULL unless the effect is one */
+    char *origin;                 /* "hall.yaml:4", or NULL if it came from words */
+    wfx_value host[WFX_KEY_COUNT];
+    wfx_value *values;          /* one per parameter of the effect */
+    wfx_automation *automation; /* in order of key, and at most one for each */
+    wfx_entry *members;         /* a group's first entry */
+    wfx_entry *next;
+};
+
+typedef struct wfx_graph_spec {
+    char *description; /* may be NULL */
+    char *preset_path; /* the file that it was read from, or NULL */
+    wfx_entry *first;  /* NULL for an empty chain */
+} wfx_graph_spec;
+
+/* On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_spec_copy(const wfx_graph_spec *spec, wfx_graph_spec **out, wfx_error *err);
+
+/* Accepts NULL. */
+void wfx_spec_destroy(wfx_graph_spec *spec);
+
+/* Makes these entries and their members follow the chain's back end, whatever they name. */
+void wfx_entries_forget_backends(wfx_entry *first);
+
+/* Looks an id up, in any letter case, among these entries and their members; NULL if absent. */
+wfx_entry *wfx_entries_find(wfx_entry *first, const char *id);
+
+/* Gives a key a copy of the points, in place of any that it has. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_entry_automate(wfx_entry *entry, size_t key, const wfx_point *points, size_t count,
+                              wfx_error *err);
+
+/* The key need not have any. */
+void wfx_entry_end_automation(wfx_entry *entry, size_t key);
+
+static inline const char *wfx_entry_id(const wfx_entry *entry)
+{
+    return entry->host[WFX_KEY_ID].texts[0];
+}
+
+/* The bus that feeds its side chain, or NULL. */
+static inline const char *wfx_entry_sidechain(const wfx_entry *entry)
+{
+    const wfx_value *bus = &entry->host[WFX_KEY_SIDECHAIN];
+    return bus->count ? bus->texts[0] : NULL;
+}
+
+#endif
