@@ -19,6 +19,7 @@ add_library(wfx_effects STATIC
   eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/table.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
+  matrix/matrix.c
   noise/noise.c
   plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/self_test.c
   plate/tiles.c

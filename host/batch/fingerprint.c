@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/graph/effects.h"
 #include "host/graph/reads.h"
 #include "host/plugins/plugins.h"
 
@@ -90,20 +89,40 @@ static void add_value(wfx_digest *digest, const wfx_param *param, const wfx_valu
         wfx_digest_add(digest, value->channels, value->count * sizeof *value->channels);
     for (size_t i = 0; by_text && value->texts && i < value->count; i++)
         wfx_digest_add_text(digest, value->texts[i]);
-    for (size_t i = 0; i < value->count * value->width; i++)
+    if (value->numbers) {
+        wfx_digest_add(digest, &(double){(double)value->width}, sizeof(double));
+        wfx_digest_add(digest, value->numbers, value->count * value->width * sizeof(double));
+    }
+    for (size_t i = 0; value->cells && i < value->count * value->width; i++)
         add_value(digest, &param->fields[i % value->width], &value->cells[i]);
+}
+
+/* Stored records lack these two keys, and stay valid because they count only when they are on. */
+static bool counts(const wfx_entry *entry, size_t key)
+{
+    if (key == WFX_KEY_SIDECHAIN)
+        return wfx_entry_sidechain(entry) != NULL;
+    const bool is_invert = !entry->plugin && !strcmp(wfx_effect_name(entry->effect), "gain") &&
+                           !strcmp(wfx_key_param(entry, key)->name, "invert");
+    return !is_invert || wfx_key_value(entry, key)->number != 0;
 }
 
 static void add_entries(reading *self, const wfx_entry *entry)
 {
+    wfx_digest *whole = &self->print->whole;
     for (; entry; entry = entry->next) {
         add_fact(self, wfx_effect_name(entry->effect));
         if (entry->plugin)
             wfx_plugin_trace(entry->plugin, entry->values, &(wfx_tracer){add_fact, add_file, self});
-        for (size_t key = 0; key < WFX_KEY_SIDECHAIN + (size_t) !!wfx_entry_sidechain(entry); key++)
-            add_value(&self->print->whole, &wfx_host_params[key], &entry->host[key]);
-        for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
-            add_value(&self->print->whole, &entry->effect->params[i], &entry->values[i]);
+        for (size_t key = 0; key < wfx_key_count(entry); key++)
+            if (counts(entry, key))
+                add_value(whole, wfx_key_param(entry, key), wfx_key_value(entry, key));
+        for (const wfx_automation *at = entry->automation; at; at = at->next) {
+            add_fact(self, "automation");
+            wfx_digest_add(whole, (double[]){(double)at->key, (double)at->count},
+                           2 * sizeof(double));
+            wfx_digest_add(whole, at->points, at->count * sizeof *at->points);
+        }
         add_entries(self, entry->members);
     }
     add_fact(self, "end");

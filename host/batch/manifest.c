@@ -31,6 +31,15 @@ static const char *implied_unit(const char *setting)
     return "";
 }
 
+/* KEY=0.5,-1 from [0.5, -1]. What else the list holds is left for the key to refuse. */
+static json_t *row_setting(const char *key, const json_t *row)
+{
+    char *text = json_dumps(row, JSON_COMPACT);
+    json_t *setting = text ? json_sprintf("%s=%.*s", key, (int)strlen(text) - 2, text + 1) : NULL;
+    free(text);
+    return setting;
+}
+
 static wfx_status add_setting(json_t *settings, const char *key, const json_t *value,
                               wfx_error *err)
 {
@@ -39,12 +48,14 @@ static wfx_status add_setting(json_t *settings, const char *key, const json_t *v
         setting = json_sprintf("%s=%s", key, json_string_value(value));
     else if (json_is_number(value))
         setting = json_sprintf("%s=%.15g%s", key, json_number_value(value), implied_unit(key));
+    else if (json_is_number(json_array_get(value, 0)))
+        setting = row_setting(key, value);
     else if (json_is_boolean(value))
         setting = json_sprintf("%s=%s", key, json_is_true(value) ? "on" : "off");
     else
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "set: " WFX_QUOTED " has no usable value; give a string, a number, true, "
-                        "false or a list of files",
+                        "false or a list of files or rows",
                         key);
     return json_array_append_new(settings, setting) == 0 ? WFX_OK : wfx_out_of_memory(err);
 }

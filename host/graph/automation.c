@@ -1,11 +1,10 @@
 #include "host/graph/automation.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const wfx_param time_param = {"a point's time", .unit = WFX_UNIT_SECONDS, .needs_unit = true,
-                                     .max = 1e6};
+const wfx_param wfx_point_time = {"a point's time", .unit = WFX_UNIT_SECONDS, .needs_unit = true,
+                                  .max = 1e6};
 
 static bool can_be_automated(const wfx_param *param)
 {
@@ -24,16 +23,8 @@ static wfx_status refuse_key(const wfx_entry *entry, size_t refused, wfx_error *
                     wfx_key_param(entry, refused)->name, wfx_hint_phrase(&hint).text);
 }
 
-static char *trim(char *text)
-{
-    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
-        text[--length] = '\0';
-    return text + strspn(text, " \t\r\n");
-}
-
 /* Cuts `text` up in place. */
-static wfx_status parse_point(wfx_entry *entry, size_t key, char *text, wfx_point *point,
-                              wfx_error *err)
+static wfx_status parse_point(const wfx_param *param, char *text, wfx_point *point, wfx_error *err)
 {
     if (!strchr(text, ':'))
         return wfx_fail(
@@ -42,15 +33,13 @@ static wfx_status parse_point(wfx_entry *entry, size_t key, char *text, wfx_poin
             " is not a point; write TIME:VALUE, with commas between points, as in 0s:-60dB,2s:0dB",
             text);
     wfx_value time = {0}, value = {0};
-    wfx_status status = wfx_value_parse(&time_param, trim(strsep(&text, ":")), &time, err);
+    wfx_status status = wfx_value_parse(&wfx_point_time, wfx_trim(strsep(&text, ":")), &time, err);
     if (status == WFX_OK)
-        status = wfx_key_parse(NULL, entry, key, trim(text), "", &value, err);
+        status = wfx_value_parse(param, wfx_trim(text), &value, err);
     if (status == WFX_OK && value.word != WFX_NO_WORD)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "a point's value must be a number, not " WFX_QUOTED
-                        "; the lowest is %.10g%s",
-                        trim(text), wfx_key_param(entry, key)->min,
-                        wfx_unit_name(wfx_key_param(entry, key)->unit));
+                        "a point takes a number from %.10g to %.10g%s, not " WFX_QUOTED, param->min,
+                        param->max, wfx_unit_name(param->unit), wfx_trim(text));
     *point = (wfx_point){time.number, value.number};
     return status;
 }
@@ -66,7 +55,7 @@ wfx_status wfx_automation_parse(wfx_entry *entry, size_t key, const char *text, 
     char *copy = strdup(text), *rest = copy;
     wfx_status status = points && copy ? WFX_OK : wfx_out_of_memory(err);
     for (size_t i = 0; i < count && status == WFX_OK; i++) {
-        status = parse_point(entry, key, strsep(&rest, ","), &points[i], err);
+        status = parse_point(wfx_key_param(entry, key), strsep(&rest, ","), &points[i], err);
         if (status == WFX_OK && i > 0 && points[i].seconds < points[i - 1].seconds)
             status =
                 wfx_fail(err, WFX_ERR_ARGUMENT,

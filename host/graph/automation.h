@@ -6,6 +6,8 @@
 
 #define WFX_AUTOMATION_FORM "ID.KEY=TIME:VALUE,..., such as gain.level=0s:-60dB,2s:0dB"
 
+extern const wfx_param wfx_point_time;
+
 /* Gives a key these points in place of any that it has, and the first one's value.
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
 wfx_status wfx_automation_parse(wfx_entry *entry, size_t key, const char *text, wfx_error *err);

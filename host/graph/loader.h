@@ -15,6 +15,11 @@ struct wfx_loaded {
     const wfx_descriptor *effect;
     const char *title; /* for messages */
 
+    /* What names it from any folder: a loader's word, and a value or NULL for each selector. */
+    const char *word;
+    const char *const *selectors;
+    const char *chosen[WFX_MAX_SELECTORS];
+
     /* Of another format. Each parameter then answers to its `help` too, which is the control's
      * name, and one that the user leaves out has no files, no word and a NaN for its number. */
     bool is_guest;

@@ -6,7 +6,7 @@ static bool find_in_value(const wfx_param *param, const wfx_value *value, wfx_pa
     for (size_t i = 0; param->type == WFX_PARAM_FILES && i < value->count; i++)
         if (visit(context, value->texts[i]))
             return true;
-    for (size_t i = 0; i < value->count * value->width; i++)
+    for (size_t i = 0; value->cells && i < value->count * value->width; i++)
         if (find_in_value(&param->fields[i % value->width], &value->cells[i], visit, context))
             return true;
     return false;

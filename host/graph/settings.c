@@ -17,19 +17,6 @@ static wfx_status check_items(wfx_yaml *in, const char *key, const yaml_node_t *
     return WFX_OK;
 }
 
-static wfx_status read_files(wfx_yaml *in, wfx_draft *draft, const char *key,
-                             const yaml_node_t *list)
-{
-    wfx_status status = check_items(in, key, list);
-    for (const yaml_node_item_t *item = list->data.sequence.items.start;
-         item < list->data.sequence.items.top && status == WFX_OK; item++) {
-        const yaml_node_t *file = wfx_yaml_node(in, *item);
-        status = wfx_yaml_locate(
-            in, file, wfx_builder_set(in->builder, draft, key, wfx_yaml_text(file), in->err));
-    }
-    return status;
-}
-
 /* Gives `start` and then the value, where [1, 3-5] means what 1,3-5 does. free() *out, even after a
  * failure. */
 static wfx_status join(wfx_yaml *in, const char *key, const yaml_node_t *node, const char *start,
@@ -71,6 +58,20 @@ static wfx_status read_joined(wfx_yaml *in, wfx_draft *draft, const char *key,
     if (status == WFX_OK)
         status = wfx_builder_set(in->builder, draft, key, joined, in->err);
     free(joined);
+    return status;
+}
+
+/* Sets the key once for each item. A row may be a list itself. */
+static wfx_status read_repeats(wfx_yaml *in, wfx_draft *draft, const char *key,
+                               const yaml_node_t *list, bool of_rows)
+{
+    const yaml_node_item_t *item = list->data.sequence.items.start;
+    wfx_status status =
+        of_rows && item < list->data.sequence.items.top ? WFX_OK : check_items(in, key, list);
+    for (; item < list->data.sequence.items.top && status == WFX_OK; item++) {
+        const yaml_node_t *node = wfx_yaml_node(in, *item);
+        status = wfx_yaml_locate(in, node, read_joined(in, draft, key, node));
+    }
     return status;
 }
 
@@ -147,8 +148,9 @@ static wfx_status read_setting(wfx_yaml *in, wfx_draft *draft, const char *key,
     const wfx_param *param = wfx_entry_param(draft->entry, key);
     if (!param || wfx_yaml_text(value))
         return wfx_builder_set(in->builder, draft, key, param ? wfx_yaml_text(value) : "", in->err);
-    if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_FILES)
-        return read_files(in, draft, key, value);
+    if (value->type == YAML_SEQUENCE_NODE &&
+        (param->type == WFX_PARAM_FILES || param->type == WFX_PARAM_ROWS))
+        return read_repeats(in, draft, key, value, param->type == WFX_PARAM_ROWS);
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_CHANNELS)
         return read_joined(in, draft, key, value);
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_TABLE)

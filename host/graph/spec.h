@@ -4,6 +4,7 @@
 #define WFX_GRAPH_SPEC_H
 
 #include "host/graph/edit.h"
+#include "host/graph/yaml_writer.h"
 
 typedef struct wfx_spec_source {
     const wfx_descriptor *const *effects; /* those that may be named; ends in NULL */

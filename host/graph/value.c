@@ -14,7 +14,7 @@
 #define BLANKS " \t"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 64, MAX_NUMBERS = WFX_MAX_FILE_CHANNELS * WFX_MAX_FILE_CHANNELS };
 
 /* The spellings of each unit, its own first, and their sizes relative to one another. */
 static const struct {
@@ -36,6 +36,13 @@ const char *wfx_unit_name(wfx_unit unit)
     return units[unit].names[0];
 }
 
+char *wfx_trim(char *text)
+{
+    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
+    return text + strspn(text, " \t\r\n");
+}
+
 int wfx_word_find(const char *const *words, const char *text)
 {
     for (int i = 0; words && words[i]; i++)
@@ -53,13 +60,14 @@ wfx_phrase wfx_param_accepts(const wfx_param *param)
         [WFX_PARAM_CHANNELS] = "channels such as 1,3-5",
         [WFX_PARAM_NAME] = "a name of letters, digits, _ and -",
         [WFX_PARAM_TABLE] = "a list of mappings",
+        [WFX_PARAM_ROWS] = "numbers with commas between, each ",
     };
     wfx_phrase phrase = {0};
-    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER)
+    const bool is_number = param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER;
+    wfx_phrase_add(&phrase, "%s", is_number ? "" : kinds[param->type]);
+    if (is_number || param->type == WFX_PARAM_ROWS)
         wfx_phrase_add(&phrase, "%.10g to %.10g%s%s", param->min, param->max,
                        param->unit == WFX_UNIT_NONE ? "" : " ", wfx_unit_name(param->unit));
-    else
-        wfx_phrase_add(&phrase, "%s", kinds[param->type]);
 
     for (const char *const *word = param->words; word && *word; word++) {
         const char *joint = word[1] ? ", " : " or ";
@@ -220,6 +228,44 @@ static wfx_status add_text(const wfx_param *param, const char *text, wfx_value *
     return texts[value->count++] ? WFX_OK : wfx_out_of_memory(err);
 }
 
+/* Cuts `row` up in place. */
+static wfx_status add_row(const wfx_param *param, char *row, wfx_value *value, wfx_error *err)
+{
+    size_t width = 1;
+    for (const char *at = row; *at; at++)
+        width += *at == ',';
+    if (value->count && width != value->width)
+        return wfx_fail(
+            err, WFX_ERR_ARGUMENT,
+            "%s %zu has a length of %zu, and the first has %zu; give each as many numbers",
+            param->name, value->count + 1, width, value->width);
+    if (value->count == WFX_MAX_CHANNELS || (value->count + 1) * width > MAX_NUMBERS)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s takes at most %d rows and %d numbers; use fewer",
+                        param->name, WFX_MAX_CHANNELS, MAX_NUMBERS);
+    double *numbers = reallocarray(value->numbers, (value->count + 1) * width, sizeof *numbers);
+    if (!numbers)
+        return wfx_out_of_memory(err);
+    value->numbers = numbers;
+    value->width = width;
+    numbers += value->count++ * width;
+    wfx_status status = WFX_OK;
+    for (wfx_value one = {0}; row && status == WFX_OK; *numbers++ = one.number)
+        status = parse_number(param, wfx_trim(strsep(&row, ",")), &one, err);
+    return status;
+}
+
+/* A semicolon starts another row, so that one edit can give them all. */
+static wfx_status parse_rows(const wfx_param *param, const char *text, wfx_value *value,
+                             wfx_error *err)
+{
+    char *copy = strdup(text), *rest = copy;
+    wfx_status status = copy ? WFX_OK : wfx_out_of_memory(err);
+    while (rest && status == WFX_OK)
+        status = add_row(param, strsep(&rest, ";"), value, err);
+    free(copy);
+    return status;
+}
+
 wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *value,
                            wfx_error *err)
 {
@@ -228,8 +274,12 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
                         wfx_param_accepts(param).text);
 
     value->word = wfx_word_find(param->words, strcasecmp(text, "false") ? text : "off");
-    if (value->word != WFX_NO_WORD)
+    if (value->word != WFX_NO_WORD) {
+        const int word = value->word;
+        wfx_value_clear(value); /* a word stands in place of any list */
+        value->word = word;
         return WFX_OK;
+    }
 
     switch (param->type) {
     case WFX_PARAM_NUMBER:
@@ -239,6 +289,8 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
         return parse_channels(param, text, value, err);
     case WFX_PARAM_FILES:
         return add_text(param, text, value, err);
+    case WFX_PARAM_ROWS:
+        return parse_rows(param, text, value, err);
     case WFX_PARAM_NAME:
         if (strlen(text) > LONGEST_NAME)
             return refuse(param, text, "it is too long", err);
@@ -261,7 +313,7 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
 wfx_status wfx_value_parse_in(const char *folder, const wfx_param *param, const char *text,
                               wfx_value *value, wfx_error *err)
 {
-    if (param->type != WFX_PARAM_FILES)
+    if (param->type != WFX_PARAM_FILES || wfx_word_find(param->words, text) != WFX_NO_WORD)
         return wfx_value_parse(param, text, value, err);
     const char *base = wfx_path_base(&text, folder);
     char *path;
@@ -277,7 +329,8 @@ bool wfx_values_equal(const wfx_value *a, const wfx_value *b)
     bool equal = a->word == b->word && a->count == b->count && a->width == b->width &&
                  (a->number == b->number || (isnan(a->number) && isnan(b->number)));
     for (size_t i = 0; equal && i < a->count * a->width; i++)
-        equal = wfx_values_equal(&a->cells[i], &b->cells[i]);
+        equal = a->cells ? wfx_values_equal(&a->cells[i], &b->cells[i])
+                         : a->numbers[i] == b->numbers[i];
     for (size_t i = 0; equal && !a->width && i < a->count; i++)
         equal = a->texts ? !strcmp(a->texts[i], b->texts[i]) : a->channels[i] == b->channels[i];
     return equal;
@@ -288,22 +341,25 @@ static wfx_status copy_cells(const wfx_value *table, wfx_value *copy, wfx_error 
     copy->cells = calloc(table->count * table->width, sizeof *copy->cells);
     if (!copy->cells)
         return wfx_out_of_memory(err);
-    copy->width = table->width;
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < table->count * table->width && status == WFX_OK; i++)
         status = wfx_value_copy(&table->cells[i], &copy->cells[i], err);
     return status;
 }
 
+static void *duplicate(const void *from, size_t bytes)
+{
+    void *to = from ? malloc(bytes) : NULL;
+    return to ? memcpy(to, from, bytes) : NULL;
+}
+
 wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err)
 {
-    *copy = (wfx_value){.word = value->word, .number = value->number, .count = value->count};
-    if (value->channels) {
-        copy->channels = calloc(value->count, sizeof *copy->channels);
-        if (!copy->channels)
-            return wfx_out_of_memory(err);
-        memcpy(copy->channels, value->channels, value->count * sizeof *copy->channels);
-    }
+    *copy = (wfx_value){value->word, value->number, value->count, .width = value->width};
+    copy->channels = duplicate(value->channels, value->count * sizeof *value->channels);
+    copy->numbers = duplicate(value->numbers, value->count * value->width * sizeof(double));
+    if ((value->channels && !copy->channels) || (value->numbers && !copy->numbers))
+        return wfx_out_of_memory(err);
     if (!value->texts)
         return WFX_OK;
 
@@ -327,5 +383,6 @@ void wfx_value_clear(wfx_value *value)
     free(value->cells);
     free(value->texts);
     free(value->channels);
+    free(value->numbers);
     *value = (wfx_value){.word = WFX_NO_WORD};
 }

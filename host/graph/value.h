@@ -6,7 +6,7 @@
 
 #include "host/graph/phrase.h"
 
-/* Fills a value that is zeroed or cleared; a path is added to those that it already holds.
+/* Fills a value that is zeroed or cleared; a path or a row is added to those that it already holds.
  * Release it with wfx_value_clear(), even after a failure.
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
 wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *value,
@@ -23,6 +23,9 @@ bool wfx_values_equal(const wfx_value *a, const wfx_value *b);
 wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err);
 
 void wfx_value_clear(wfx_value *value);
+
+/* Cuts the white space off both ends, in place. */
+char *wfx_trim(char *text);
 
 /* The index of `text`, in any letter case, in a list that is NULL or ends in NULL; or else
  * WFX_NO_WORD. */

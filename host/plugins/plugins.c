@@ -119,6 +119,10 @@ static wfx_status admit(const wfx_loader *loader, const char *const *selectors, 
     newcomer->second = strdup(selectors[1] ? selectors[1] : "");
     if (!newcomer->first || !newcomer->second)
         return wfx_out_of_memory(err);
+    plugin->word = format_of(loader)->name;
+    plugin->selectors = format_of(loader)->selectors;
+    plugin->chosen[0] = newcomer->first;
+    plugin->chosen[1] = selectors[1] ? newcomer->second : NULL;
     if (load_hook)
         load_hook();
 

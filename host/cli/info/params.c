@@ -30,7 +30,9 @@ json_t *cli_describe_param(const wfx_descriptor *effect, const wfx_param *param)
                             "help", cli_json_text(param->help));
     if (param->unit != WFX_UNIT_NONE)
         json_object_set_new(row, "unit", json_string(wfx_unit_name(param->unit)));
-    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER) {
+    json_object_set_new(row, "glides", json_boolean(param->glides));
+    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER ||
+        param->type == WFX_PARAM_ROWS) {
         /* A bound that is infinite has no JSON, and is left out. */
         json_object_set_new(row, "min", json_real(param->min));
         json_object_set_new(row, "max", json_real(param->max));
@@ -69,14 +71,16 @@ json_t *cli_describe_host_keys(const wfx_entry *entry)
 void cli_print_params(const char *heading, const json_t *rows)
 {
     const cli_column columns[] = {
-        {heading, "name", ""},
-        {"TAKES", "takes", ""},
-        {"DEFAULT", "default", "required"},
-        {"MEANING", "help", ""},
-        {0},
+        {heading, "name", ""},    {"TAKES", "takes", ""},  {"DEFAULT", "default", "required"},
+        {"GLIDES", "glides", ""}, {"MEANING", "help", ""}, {0},
     };
     if (json_array_size(rows) == 0)
         return;
     putchar('\n');
-    cli_print_table(columns, rows);
+    json_t *shown = json_deep_copy(rows);
+    for (size_t i = 0; i < json_array_size(shown); i++)
+        if (json_is_true(json_object_get(json_array_get(shown, i), "glides")))
+            json_object_set_new(json_array_get(shown, i), "glides", json_string("yes"));
+    cli_print_table(columns, shown);
+    json_decref(shown);
 }

@@ -15,6 +15,7 @@ typedef enum wfx_param_type {
     WFX_PARAM_CHANNELS, /* a list such as 1,3-5, in `channels`; or one of `words` */
     WFX_PARAM_NAME,     /* letters, digits, _ and -, in `texts[0]` */
     WFX_PARAM_TABLE,    /* rows of `fields`, in `cells`; not for plugins */
+    WFX_PARAM_ROWS,     /* rows such as 0.5,-1 within the range, in `numbers`; since version 3 */
 } wfx_param_type;
 
 typedef enum wfx_unit {
@@ -56,6 +57,8 @@ typedef struct wfx_value {
     /* A table has `count` rows of `width` cells, and `texts` says where each was written. */
     struct wfx_value *cells;
     size_t width;
+
+    double *numbers; /* since version 3: `count` rows of `width`, one row after another */
 } wfx_value;
 
 #endif
