@@ -77,7 +77,7 @@ wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char 
     if (wfx_key_resolve(draft->entry, key, &index, err) != WFX_OK)
         return WFX_ERR_ARGUMENT;
     const wfx_param *param = wfx_key_param(draft->entry, index);
-    if (wfx_key_check_rival(draft->entry, param, err) != WFX_OK)
+    if (wfx_key_check_conflict(draft->entry, param, err) != WFX_OK)
         return WFX_ERR_ARGUMENT;
     if (draft->layers[index] != WFX_LAYER_NONE)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; keep one", param->name);
@@ -163,7 +163,7 @@ static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
         if (draft->layers[key] != WFX_LAYER_NONE || key == WFX_KEY_ID)
             continue;
         const wfx_param *param = wfx_key_param(entry, key);
-        if (param->replaces || wfx_key_rival(entry, param))
+        if (param->replaces || wfx_key_conflict(entry, param))
             continue;
         if (key >= WFX_KEY_COUNT && entry->plugin && entry->plugin->is_guest) {
             *wfx_key_value(entry, key) = (wfx_value){.word = WFX_NO_WORD, .number = NAN};

@@ -9,7 +9,7 @@
 #include "host/graph/value.h"
 
 /* From the best to the worst. */
-typedef enum fit { FIT_KEY, FIT_NAME, FIT_WORDS_OF_NAME, FIT_NONE } fit;
+typedef enum match { MATCH_KEY, MATCH_NAME, MATCH_WORDS_OF_NAME, MATCH_NONE } match;
 
 void wfx_control_key(const char *name, char *key, size_t size)
 {
@@ -38,18 +38,18 @@ bool wfx_control_is_hidden(const wfx_loaded *plugin, const char *key)
     return wfx_key_is_reserved(key) || wfx_loader_selector(plugin->loader, key) != WFX_NO_WORD;
 }
 
-static fit fit_of(const wfx_loaded *plugin, const wfx_param *param, const char *key)
+static match match_of(const wfx_loaded *plugin, const wfx_param *param, const char *key)
 {
     if (!strcasecmp(param->name, key))
-        return FIT_KEY;
+        return MATCH_KEY;
     if (!plugin->is_guest)
-        return FIT_NONE;
+        return MATCH_NONE;
     if (!strcasecmp(param->help, key))
-        return FIT_NAME;
+        return MATCH_NAME;
     wfx_phrase typed, named;
     wfx_control_key(key, typed.text, sizeof typed.text);
     wfx_control_key(param->help, named.text, sizeof named.text);
-    return *typed.text && !strcmp(typed.text, named.text) ? FIT_WORDS_OF_NAME : FIT_NONE;
+    return *typed.text && !strcmp(typed.text, named.text) ? MATCH_WORDS_OF_NAME : MATCH_NONE;
 }
 
 size_t wfx_control_find(const wfx_loaded *plugin, const char *key, size_t found[static 2])
@@ -60,10 +60,10 @@ size_t wfx_control_find(const wfx_loaded *plugin, const char *key, size_t found[
     for (found[0] = 0; found[0] < plugin->effect->param_count; found[0]++)
         if (!strcmp(plugin->effect->params[found[0]].name, key))
             return 1;
-    fit best = FIT_WORDS_OF_NAME;
+    match best = MATCH_WORDS_OF_NAME;
     size_t count = 0;
     for (size_t i = 0; i < plugin->effect->param_count; i++) {
-        const fit next = fit_of(plugin, &plugin->effect->params[i], key);
+        const match next = match_of(plugin, &plugin->effect->params[i], key);
         if (next > best)
             continue;
         count = next < best ? 0 : count;

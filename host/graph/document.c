@@ -21,9 +21,9 @@ typedef struct source {
     size_t size;
 } source;
 
-typedef struct census {
+typedef struct event_counts {
     unsigned documents, nesting, references;
-} census;
+} event_counts;
 
 /* free() *buffer, even after a failure. */
 static wfx_status read_source(source *file, unsigned char **buffer, wfx_error *err)
@@ -73,7 +73,7 @@ static wfx_status refuse_syntax(const source *file, const yaml_parser_t *parser,
 }
 
 /* Counts an event, and returns what is wrong with the file so far, or NULL. */
-static const char *count_event(census *seen, const yaml_event_t *event)
+static const char *count_event(event_counts *seen, const yaml_event_t *event)
 {
     switch (event->type) {
     case YAML_DOCUMENT_START_EVENT:
@@ -111,9 +111,9 @@ static const char *count_event(census *seen, const yaml_event_t *event)
 }
 
 /* libyaml's loader takes time quadratic in nesting and in anchors, so those are counted first. */
-static wfx_status survey(const source *file, yaml_parser_t *parser, wfx_error *err)
+static wfx_status count_events(const source *file, yaml_parser_t *parser, wfx_error *err)
 {
-    census seen = {0};
+    event_counts seen = {0};
     for (bool ended = false; !ended;) {
         yaml_event_t event;
         if (!yaml_parser_parse(parser, &event))
@@ -131,7 +131,7 @@ static wfx_status survey(const source *file, yaml_parser_t *parser, wfx_error *e
     return WFX_OK;
 }
 
-/* One pass over the file: the survey if `out` is NULL, and otherwise the load. */
+/* One pass over the file: the count if `out` is NULL, and otherwise the load. */
 static wfx_status parse(const source *file, yaml_document_t *out, wfx_error *err)
 {
     yaml_parser_t parser;
@@ -141,7 +141,7 @@ static wfx_status parse(const source *file, yaml_document_t *out, wfx_error *err
 
     wfx_status status = WFX_OK;
     if (!out)
-        status = survey(file, &parser, err);
+        status = count_events(file, &parser, err);
     else if (!yaml_parser_load(&parser, out))
         status = refuse_syntax(file, &parser, err);
     yaml_parser_delete(&parser);

@@ -77,7 +77,7 @@ wfx_status wfx_key_resolve(const wfx_entry *entry, const char *name, size_t *key
                     wfx_hint_phrase(&hint).text);
 }
 
-const wfx_param *wfx_key_rival(const wfx_entry *entry, const wfx_param *param)
+const wfx_param *wfx_key_conflict(const wfx_entry *entry, const wfx_param *param)
 {
     for (size_t key = WFX_KEY_COUNT; !entry->plugin && key < wfx_key_count(entry); key++) {
         const wfx_param *other = wfx_key_param(entry, key);
@@ -88,12 +88,12 @@ const wfx_param *wfx_key_rival(const wfx_entry *entry, const wfx_param *param)
     return NULL;
 }
 
-wfx_status wfx_key_check_rival(const wfx_entry *entry, const wfx_param *param, wfx_error *err)
+wfx_status wfx_key_check_conflict(const wfx_entry *entry, const wfx_param *param, wfx_error *err)
 {
-    const wfx_param *rival = wfx_key_rival(entry, param);
-    if (rival)
+    const wfx_param *other = wfx_key_conflict(entry, param);
+    if (other)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s cannot go with %s; keep one", param->name,
-                        rival->name);
+                        other->name);
     return WFX_OK;
 }
 
@@ -101,7 +101,7 @@ wfx_status wfx_key_parse(wfx_graph_spec *spec, const wfx_entry *entry, size_t ke
                          const char *folder, wfx_value *value, wfx_error *err)
 {
     const wfx_param *param = wfx_key_param(entry, key);
-    if (wfx_key_check_rival(entry, param, err) != WFX_OK)
+    if (wfx_key_check_conflict(entry, param, err) != WFX_OK)
         return WFX_ERR_ARGUMENT;
     const wfx_entry *namesake = key == WFX_KEY_ID ? wfx_entries_find(spec->first, text) : NULL;
     if (namesake && namesake != entry)

@@ -22,10 +22,10 @@ wfx_status wfx_key_resolve(const wfx_entry *entry, const char *name, size_t *key
 wfx_status wfx_key_parse(wfx_graph_spec *spec, const wfx_entry *entry, size_t key, const char *text,
                          const char *folder, wfx_value *value, wfx_error *err);
 
-/* A table and the parameter that it replaces are rivals. Finds this one's, if that has a value. */
-const wfx_param *wfx_key_rival(const wfx_entry *entry, const wfx_param *param);
+/* A table excludes the parameter that it replaces. Finds the other of the two, if it is set. */
+const wfx_param *wfx_key_conflict(const wfx_entry *entry, const wfx_param *param);
 
-/* Errors: WFX_ERR_ARGUMENT if wfx_key_rival() finds one. */
-wfx_status wfx_key_check_rival(const wfx_entry *entry, const wfx_param *param, wfx_error *err);
+/* Errors: WFX_ERR_ARGUMENT if wfx_key_conflict() finds one. */
+wfx_status wfx_key_check_conflict(const wfx_entry *entry, const wfx_param *param, wfx_error *err);
 
 #endif

@@ -199,7 +199,7 @@ static void put_key(writer *self, const wfx_entry *entry, size_t key)
     const wfx_param *param = wfx_key_param(entry, key);
     const wfx_value value = labelled(entry, key);
     const bool is_unset =
-        isnan(value.number) || wfx_key_rival(entry, param) || (param->replaces && !value.count);
+        isnan(value.number) || wfx_key_conflict(entry, param) || (param->replaces && !value.count);
     if (is_unset || is_default(param, wfx_effect_default(entry->effect, param), &value))
         return;
     put(self, "%s%s", prefix_of(entry, key), param->name);

@@ -1,4 +1,3 @@
-/* Opens a guest for a stream: its channels, blocks, settings, latency and tail. */
 #include "host/plugins/adapter.h"
 
 #include <errno.h>
@@ -8,6 +7,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/plugins/adapter_path.h"
 #include "host/plugins/hosted.h"
 
 enum {
@@ -22,7 +22,7 @@ static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, 
 {
     const wfx_guest *guest = self->guest;
     const wfx_host *host = opening->host;
-    const uint32_t channels = opening->input.channels;
+    const uint32_t channels = self->channels = opening->input.channels;
     self->instances = 1;
 
     if (channels == 1 && guest->inputs > 1) {
@@ -45,6 +45,24 @@ static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, 
     return WFX_OK;
 }
 
+static wfx_status route_sidechain(wfx_adapted *self, uint32_t channels, wfx_error *err)
+{
+    const uint32_t inputs = self->guest->sidechain_inputs;
+    self->sidechain_channels = channels;
+    if (channels == inputs * self->instances)
+        self->sidechain_feed = WFX_FEED_IN_ORDER;
+    else if (channels == 1 || (channels > 1 && inputs == 1))
+        self->sidechain_feed = WFX_FEED_MEAN;
+    else if (channels <= inputs)
+        self->sidechain_feed = WFX_FEED_EACH;
+    else
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s has %u side-chain inputs, and the bus has %u channels; tap the bus "
+                        "where it has fewer",
+                        self->guest->name, inputs, channels);
+    return WFX_OK;
+}
+
 /* Live, a fixed block that divides the callback adds no latency. */
 static void size_blocks(wfx_adapted *self, uint32_t callback_frames)
 {
@@ -59,12 +77,17 @@ static void size_blocks(wfx_adapted *self, uint32_t callback_frames)
     self->setup.block_frames = block;
 }
 
-bool wfx_adapter_bound(const wfx_guest_control *control, uint32_t rate_hz, double *number)
+static wfx_status bound_control(const wfx_adapted *self, const wfx_opening *opening, size_t index,
+                                double *number, wfx_error *err)
 {
-    const double scale = control->bounds_follow_rate ? rate_hz : 1;
-    const double given = *number;
-    *number = fmin(fmax(given, control->min * scale), control->max * scale);
-    return !control->bounds_follow_rate || fabs(*number - given) <= 1e-6 * fabs(given);
+    const wfx_guest_control *control = &self->guest->controls[index];
+    const uint32_t rate_hz = self->setup.rate_hz;
+    *number = opening->values[index].number;
+    if (wfx_adapter_bound(control, rate_hz, number))
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_CONTENT, "%s takes %g to %g at a rate of %u Hz, not %g",
+                    opening->effect->params[index].name, control->min * rate_hz,
+                    control->max * rate_hz, rate_hz, opening->values[index].number);
 }
 
 static wfx_status resolve_file(const wfx_param *param, const wfx_value *value, const char **out,
@@ -82,7 +105,6 @@ static wfx_status resolve_file(const wfx_param *param, const wfx_value *value, c
 static wfx_status gather_settings(wfx_adapted *self, const wfx_opening *opening, wfx_error *err)
 {
     const wfx_guest *guest = self->guest;
-    const uint32_t rate_hz = self->setup.rate_hz;
     wfx_guest_setting *settings = calloc(guest->control_count + 1, sizeof *settings);
     self->setup.settings = settings;
     wfx_status status = settings ? WFX_OK : wfx_out_of_memory(err);
@@ -94,13 +116,12 @@ static wfx_status gather_settings(wfx_adapted *self, const wfx_opening *opening,
         if (control->type == WFX_CONTROL_FILE ? value->count == 0 : isnan(value->number))
             continue;
         wfx_guest_setting *setting = &settings[self->setup.setting_count++];
-        *setting = (wfx_guest_setting){.control = i, .number = value->number};
+        *setting = (wfx_guest_setting){.control = i};
         if (control->type == WFX_CONTROL_FILE)
             status = resolve_file(param, value, &setting->path, err);
-        else if (!wfx_adapter_bound(control, rate_hz, &setting->number))
-            status = wfx_fail(err, WFX_ERR_CONTENT, "%s takes %g to %g at a rate of %u Hz, not %g",
-                              param->name, control->min * rate_hz, control->max * rate_hz, rate_hz,
-                              value->number);
+        else
+            status = bound_control(self, opening, i, &setting->number, err);
+        self->is_set[i] = true;
     }
     return status;
 }
@@ -117,19 +138,22 @@ static wfx_status choose_start(wfx_adapted *self, const wfx_opening *opening, wf
     return resolve_file(hosted->state, state, &self->setup.state_path, err);
 }
 
-static wfx_status open_guest(const wfx_opening *opening, void **effect, wfx_shape *shape,
-                             wfx_error *err)
+static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                              wfx_error *err)
 {
-    wfx_adapted *self = *effect = calloc(1, sizeof *self);
+    wfx_hosted *hosted = (wfx_hosted *)opening->effect;
+    wfx_adapted *self = *effect =
+        calloc(1, sizeof *self + hosted->guest.control_count * sizeof *self->is_set);
     if (!self)
         return wfx_out_of_memory(err);
-    wfx_hosted *hosted = (wfx_hosted *)opening->effect;
     self->guest = &hosted->guest;
     self->shared_threads = &hosted->threads;
     self->setup.rate_hz = opening->input.rate_hz;
     size_blocks(self, opening->callback_frames);
 
     wfx_status status = route_channels(self, opening, err);
+    if (status == WFX_OK)
+        status = route_sidechain(self, opening->sidechain_channels, err);
     if (status == WFX_OK)
         status = gather_settings(self, opening, err);
     if (status == WFX_OK)
@@ -143,7 +167,7 @@ static wfx_status open_guest(const wfx_opening *opening, void **effect, wfx_shap
     return status;
 }
 
-static void close_guest(void *effect)
+static void close_hosted(void *effect)
 {
     wfx_adapted *self = effect;
     for (size_t i = 0; i < self->setup.setting_count; i++)
@@ -153,15 +177,31 @@ static void close_guest(void *effect)
     free(self);
 }
 
+/* Only a new instance can say what a control is when the user leaves it out. */
+static wfx_status check_glide(const void *effect, const wfx_opening *opening,
+                              wfx_glide_check *check, wfx_error *err)
+{
+    const wfx_adapted *self = effect;
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < self->guest->control_count && status == WFX_OK; i++) {
+        if (isnan(opening->values[i].number))
+            check->possible = check->possible && !self->is_set[i];
+        else if (self->guest->controls[i].bounds_follow_rate)
+            status = bound_control(self, opening, i, &(double){0}, err);
+    }
+    return status;
+}
+
 static bool latency_moved(const void *effect)
 {
     return ((const wfx_adapted *)effect)->latency_moved;
 }
 
 const wfx_descriptor wfx_adapter = {
-    .open = open_guest,
-    .close = close_guest,
+    .open = open_hosted,
+    .close = close_hosted,
     .reference = &wfx_adapter_path,
     .cpu = &wfx_adapter_path,
+    .check_glide = check_glide,
     .latency_moved = latency_moved,
 };

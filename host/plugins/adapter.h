@@ -1,43 +1,10 @@
-/* What the adapter's two halves share: a guest that is open for a stream, and its paths. */
+/* Opens a hosted plugin for a stream: its channels, blocks, settings, latency and tail. */
 #ifndef WFX_PLUGINS_ADAPTER_H
 #define WFX_PLUGINS_ADAPTER_H
 
-#include <stdatomic.h>
+#include <warpfx/plugin.h>
 
-#include "host/plugins/format.h"
-#include "host/plugins/own_threads.h"
-
-/* How the stream's channels reach the inputs of the instances, taken end to end. */
-typedef enum wfx_feed {
-    WFX_FEED_IN_ORDER, /* inputs that are left over hear silence */
-    WFX_FEED_MEAN,     /* every input hears the mean of the channels */
-} wfx_feed;
-
-typedef struct wfx_adapted {
-    const wfx_guest *guest;
-    wfx_guest_setup setup;
-    uint32_t instances;
-    wfx_feed feed;
-    bool whole_blocks; /* every run is of setup.block_frames */
-    wfx_own_threads *shared_threads;
-
-    /* From the probe. */
-    uint32_t latency_frames;
-    uint32_t drift_frames; /* of settling, beyond what every plugin gets */
-    bool never_idle;       /* one of its threads, so that none is waited for again */
-    bool skips_polls;      /* as in wfx_settling */
-
-    atomic_bool latency_moved; /* the one member that a path writes */
-} wfx_adapted;
-
-extern const wfx_path wfx_adapter_path;
-
-/* Brings a number within the control's bounds at a rate; false if rounding cannot explain it. */
-bool wfx_adapter_bound(const wfx_guest_control *control, uint32_t rate_hz, double *number);
-
-/* Learns how the guest settles, and its latency then, from an instance that is afterwards
- * destroyed. Errors: those of instantiate(), and WFX_ERR_CONTENT if it did not take a file.
- * [set-up] */
-wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_error *err);
+/* The functions of every hosted effect, to be copied into a wfx_hosted. */
+extern const wfx_descriptor wfx_adapter;
 
 #endif

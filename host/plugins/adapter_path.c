@@ -1,7 +1,7 @@
-/* Runs a guest's instances, on float32 copies of either domain's samples. */
+#include "host/plugins/adapter_path.h"
+
 #include <malloc.h>
 #include <math.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,9 +9,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
-#include "host/plugins/adapter.h"
 #include "host/plugins/file_check.h"
-#include "host/plugins/plugins.h"
 #include "host/plugins/settle.h"
 
 /* For a plugin's own threads to go idle. */
@@ -26,12 +24,8 @@ typedef struct running {
     void **instances;
     uint32_t instance_count;
     float *samples;
-    float **ports; /* a block for each input and then each output, which the instances share */
+    float **ports; /* as in wfx_settling, and shared by the instances */
     bool has_run;  /* since it settled */
-
-    /* From the main thread: a number for each control, or NaN once it has been taken up. */
-    _Atomic double *wanted;
-    atomic_bool changed;
 } running;
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
@@ -46,7 +40,7 @@ static wfx_status allocate(const wfx_adapted *adapted, const wfx_host *host,
                            uint32_t instance_count, void **state, wfx_error *err)
 {
     const wfx_guest *guest = adapted->guest;
-    const size_t port_count = (size_t)guest->inputs + guest->outputs;
+    const size_t port_count = (size_t)wfx_guest_all_inputs(guest) + guest->outputs;
     running *self = *state = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
@@ -55,13 +49,10 @@ static wfx_status allocate(const wfx_adapted *adapted, const wfx_host *host,
     self->instances = calloc(instance_count, sizeof *self->instances);
     self->samples = host->allocate(port_count * adapted->setup.block_frames * sizeof(float));
     self->ports = calloc(port_count, sizeof *self->ports);
-    self->wanted = calloc(guest->control_count + 1, sizeof *self->wanted);
-    if (!self->instances || !self->samples || !self->ports || !self->wanted)
+    if (!self->instances || !self->samples || !self->ports)
         return wfx_out_of_memory(err);
     for (size_t i = 0; i < port_count; i++)
         self->ports[i] = self->samples + i * adapted->setup.block_frames;
-    for (size_t i = 0; i < guest->control_count; i++)
-        self->wanted[i] = NAN;
     return WFX_OK;
 }
 
@@ -131,11 +122,10 @@ static void stop(void *state)
     self->host->release(self->samples);
     free(self->instances);
     free(self->ports);
-    free(self->wanted);
     free(self);
 }
 
-static wfx_status study(wfx_adapted *adapted, running *probe, int opens, wfx_error *err)
+static wfx_status run_probe(wfx_adapted *adapted, running *probe, int opens, wfx_error *err)
 {
     const wfx_guest *guest = adapted->guest;
     wfx_thread_watch watch;
@@ -167,7 +157,7 @@ wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_err
     const int opens = wfx_file_check_begin(&adapted->setup);
     wfx_status status = allocate(adapted, host, 1, &probe, err);
     if (status == WFX_OK)
-        status = study(adapted, probe, opens, err);
+        status = run_probe(adapted, probe, opens, err);
     if (probe)
         stop(probe);
     if (opens >= 0)
@@ -180,33 +170,34 @@ wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_err
     return status;
 }
 
-void wfx_plugins_describe_only(double wait_seconds)
+void wfx_adapter_describe_only(double wait_seconds)
 {
     probe_wait_seconds = wait_seconds;
     describing = true;
 }
 
-static bool set(void *state, size_t param, double number)
+bool wfx_adapter_bound(const wfx_guest_control *control, uint32_t rate_hz, double *number)
 {
-    running *self = state;
-    const wfx_adapted *adapted = self->adapted;
-    if (!wfx_adapter_bound(&adapted->guest->controls[param], adapted->setup.rate_hz, &number))
-        return false;
-    self->wanted[param] = number;
-    self->changed = true;
-    return true;
+    const double scale = control->bounds_follow_rate ? rate_hz : 1;
+    const double given = *number;
+    *number = fmin(fmax(given, control->min * scale), control->max * scale);
+    return !control->bounds_follow_rate || fabs(*number - given) <= 1e-6 * fabs(given);
 }
 
-static void take_changes(running *self)
+/* The plugin gets the whole step at once, and does its own smoothing. */
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
 {
-    const wfx_guest *guest = self->adapted->guest;
-    if (!atomic_exchange(&self->changed, false))
-        return;
-    for (size_t control = 0; control < guest->control_count; control++) {
-        const double number = atomic_exchange(&self->wanted[control], NAN);
-        for (size_t i = 0; i < self->instance_count && !isnan(number); i++)
-            guest->format->set(self->instances[i], control, number);
-    }
+    (void)frames;
+    const running *self = state;
+    wfx_adapted *adapted = (wfx_adapted *)self->adapted;
+    const wfx_guest_control *control = &adapted->guest->controls[param];
+    double number = control->type == WFX_CONTROL_INTEGER ? round(value->number) : value->number;
+    if (isnan(number))
+        number = wfx_guest_default(control, adapted->setup.rate_hz);
+    wfx_adapter_bound(control, adapted->setup.rate_hz, &number);
+    adapted->is_set[param] = true;
+    for (size_t i = 0; i < self->instance_count; i++)
+        adapted->guest->format->set(self->instances[i], param, number);
 }
 
 static void fill_port(wfx_feed feed, float *port, wfx_bus in, size_t channel, uint32_t frames)
@@ -226,7 +217,7 @@ static void fill_port(wfx_feed feed, float *port, wfx_bus in, size_t channel, ui
     }
 }
 
-static void drain_port(const float *port, wfx_bus out, size_t channel, uint32_t frames)
+static void copy_output(const float *port, wfx_bus out, size_t channel, uint32_t frames)
 {
     if (out.domain == WFX_DOMAIN_F32)
         memcpy(wfx_bus_f32(out, channel), port, frames * sizeof *port);
@@ -237,11 +228,20 @@ static void drain_port(const float *port, wfx_bus out, size_t channel, uint32_t 
 
 static void run_block(running *self, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    const wfx_guest *guest = self->adapted->guest;
-    float *const *inputs = self->ports, *const *outputs = self->ports + guest->inputs;
+    const wfx_adapted *adapted = self->adapted;
+    const wfx_guest *guest = adapted->guest;
+    float *const *inputs = self->ports, *const *outputs = inputs + wfx_guest_all_inputs(guest);
+    wfx_bus sidechain = wfx_bus_skip(in, adapted->channels * in.stride);
+    sidechain.channels = adapted->sidechain_channels;
+    in.channels = adapted->channels;
     for (size_t instance = 0; instance < self->instance_count; instance++) {
         for (size_t i = 0; i < guest->inputs; i++)
-            fill_port(self->adapted->feed, inputs[i], in, instance * guest->inputs + i, frames);
+            fill_port(adapted->feed, inputs[i], in, instance * guest->inputs + i, frames);
+        const size_t first =
+            adapted->sidechain_feed == WFX_FEED_EACH ? 0 : instance * guest->sidechain_inputs;
+        for (size_t i = 0; i < guest->sidechain_inputs; i++)
+            fill_port(adapted->sidechain_feed, inputs[guest->inputs + i], sidechain, first + i,
+                      frames);
         /* An output that the plugin leaves unwritten must not repeat another's. */
         for (size_t i = 0; i < guest->outputs; i++)
             memset(outputs[i], 0, frames * sizeof(float));
@@ -249,7 +249,7 @@ static void run_block(running *self, wfx_bus in, wfx_bus out, uint32_t frames)
             wfx_clear_stack();
         guest->format->run(self->instances[instance], inputs, outputs, frames);
         for (size_t i = 0; i < guest->outputs; i++)
-            drain_port(outputs[i], out, instance * guest->outputs + i, frames);
+            copy_output(outputs[i], out, instance * guest->outputs + i, frames);
     }
     self->has_run = true;
 }
@@ -269,7 +269,6 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     (void)err;
     running *self = state;
     const uint32_t block_frames = self->adapted->setup.block_frames;
-    take_changes(self);
     for (uint32_t done = 0; done < frames; done += block_frames) {
         const uint32_t count = (uint32_t)wfx_min(frames - done, block_frames);
         run_block(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done), count);
@@ -279,4 +278,4 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 }
 
 const wfx_path wfx_adapter_path = {
-    .plan = plan, .start = start, .process = process, .stop = stop, .set = set};
+    .plan = plan, .start = start, .process = process, .stop = stop, .glide = glide};

@@ -35,7 +35,7 @@ typedef struct wfx_audio_port {
     char *name;
     uint32_t channels;
     bool is_input;
-    bool is_main; /* if not, it hears silence or is dropped */
+    bool is_main; /* if not, it is a side chain or is dropped */
 } wfx_audio_port;
 
 typedef struct wfx_format wfx_format;
@@ -44,8 +44,9 @@ typedef struct wfx_format wfx_format;
 typedef struct wfx_guest {
     const wfx_format *format;
     char *name;
-    char *maker;                 /* may be NULL */
-    uint32_t inputs, outputs;    /* of main audio; the format feeds side chains silence */
+    char *maker;              /* may be NULL */
+    uint32_t inputs, outputs; /* of main audio */
+    uint32_t sidechain_inputs;
     bool needs_fixed_blocks;     /* every run must be of the same power of two */
     uint32_t min_block_frames;   /* 0 if any will do; more than 1 only with fixed blocks */
     wfx_audio_port *audio_ports; /* for the user's eyes */
@@ -56,6 +57,11 @@ typedef struct wfx_guest {
     size_t preset_count;
     void *own; /* the format's */
 } wfx_guest;
+
+static inline uint32_t wfx_guest_all_inputs(const wfx_guest *guest)
+{
+    return guest->inputs + guest->sidechain_inputs;
+}
 
 /* Appends a port, with a copy of the name. Returns false if memory ran out. */
 bool wfx_guest_add_port(wfx_guest *guest, const char *name, wfx_audio_port port);
@@ -100,7 +106,7 @@ typedef struct wfx_tracer {
     void *context;
 } wfx_tracer;
 
-/* All but run() is [set-up], and called under one lock for the whole process. */
+/* All that is not marked is [set-up], and called under one lock for the whole process. */
 struct wfx_format {
     const char *name; /* the word that starts it in a chain */
 
@@ -144,8 +150,9 @@ struct wfx_format {
     /* Takes effect in the next run. Not for files. [audio-thread] */
     void (*set)(void *instance, size_t control, double number);
 
-    /* 1 to block_frames frames. No two buffers overlap, and the plugin may scribble on the inputs.
-     * It does not allocate, lock or wait when live. [audio-thread] */
+    /* 1 to block_frames frames, with the side chains after the main inputs. No two buffers overlap,
+     * and the plugin may overwrite the inputs. It does not allocate, lock or wait when live.
+     * [audio-thread] */
     void (*run)(void *instance, float *const *in, float *const *out, uint32_t frames);
 
     /* As the plugin reports it, which many do only once they have run. */

@@ -90,7 +90,7 @@ static double word_number(const wfx_loaded *plugin, size_t param, int word)
 }
 
 /* A bound that is no number is no bound, and bounds the wrong way round would admit no value. */
-static void mend_range(wfx_guest_control *control)
+static void repair_range(wfx_guest_control *control)
 {
     const double min = isfinite(control->min) ? control->min : -INFINITY;
     const double max = isfinite(control->max) ? control->max : INFINITY;
@@ -110,7 +110,7 @@ static bool declare_control(wfx_guest_control *control, wfx_param *param)
     if (control->type == WFX_CONTROL_FILE)
         return true;
 
-    mend_range(control);
+    repair_range(control);
     param->unit = control->type == WFX_CONTROL_SWITCH ? WFX_UNIT_NONE : control->unit;
     param->glides = true;
     param->min = as_written(control->min);
@@ -140,7 +140,7 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
     if (!params)
         return wfx_out_of_memory(err);
     wfx_descriptor *effect = &hosted->effect;
-    *effect = wfx_adapter;
+    effect->has_sidechain = guest->sidechain_inputs > 0;
     effect->name = guest->format->name;
     effect->summary = guest->name;
     effect->params = params;

@@ -24,7 +24,4 @@ void wfx_hosted_release(wfx_hosted *hosted);
 const char *wfx_hosted_preset(const wfx_hosted *hosted, const wfx_value *values);
 const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *values);
 
-/* The functions of every hosted effect. */
-extern const wfx_descriptor wfx_adapter;
-
 #endif

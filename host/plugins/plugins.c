@@ -9,6 +9,8 @@
 
 #include "host/base/folders.h"
 #include "host/graph/phrase.h"
+#include "host/plugins/adapter.h"
+#include "host/plugins/adapter_path.h"
 #include "host/plugins/hosted.h"
 #include "host/plugins/native.h"
 #include "host/plugins/search.h"
@@ -16,13 +18,13 @@
 typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_NATIVE, KIND_NAMED } kind;
 
 /* A plugin that has been loaded. Of a native one, `hosted` holds only the plugin. */
-typedef struct resident {
+typedef struct registered {
     wfx_hosted hosted;
     char *first, *second; /* its selectors; the second may be empty */
-    struct resident *next;
-} resident;
+    struct registered *next;
+} registered;
 
-static resident *residents; /* under the formats' lock */
+static registered *registry; /* under the formats' lock */
 static void (*load_hook)(void);
 
 static void search_native(wfx_guest_found *found, void *context)
@@ -48,7 +50,7 @@ typedef struct lookup {
     char path[PATH_MAX]; /* of the first file to have it, with or without its extension */
 } lookup;
 
-static void consider(void *context, const char *const *selectors)
+static void match_name(void *context, const char *const *selectors)
 {
     lookup *wanted = context;
     const char *name = basename(selectors[0]);
@@ -62,7 +64,7 @@ static bool has_native(const char *name)
 {
     lookup wanted = {.name = name};
     if (!strchr(name, '.'))
-        search_native(consider, &wanted);
+        search_native(match_name, &wanted);
     return *wanted.path != '\0';
 }
 
@@ -78,7 +80,7 @@ static wfx_status find_file(const wfx_loader *loader, const char *name, const ch
     if (!strchr(name, '/') &&
         (!loader->name || stat(wanted.path, &file) != 0 || !S_ISREG(file.st_mode))) {
         *wanted.path = '\0';
-        format_of(loader)->search(consider, &wanted);
+        format_of(loader)->search(match_name, &wanted);
         if (!*wanted.path)
             return wfx_fail(err, WFX_ERR_FILE,
                             "%s: no file named " WFX_QUOTED
@@ -91,7 +93,7 @@ static wfx_status find_file(const wfx_loader *loader, const char *name, const ch
     return WFX_OK;
 }
 
-static wfx_status admit_guest(wfx_hosted *hosted, const char *const *selectors, wfx_error *err)
+static wfx_status describe_hosted(wfx_hosted *hosted, const char *const *selectors, wfx_error *err)
 {
     wfx_guest *guest = &hosted->guest;
     wfx_thread_watch watch;
@@ -101,6 +103,7 @@ static wfx_status admit_guest(wfx_hosted *hosted, const char *const *selectors, 
     wfx_thread_watch_end(&watch);
     if (status != WFX_OK)
         return status;
+    hosted->effect = wfx_adapter;
     if (guest->inputs && guest->outputs)
         return wfx_hosted_declare(hosted, err);
     const char *lack = guest->inputs    ? "output, as a meter or an analyser does"
@@ -110,53 +113,53 @@ static wfx_status admit_guest(wfx_hosted *hosted, const char *const *selectors, 
                     guest->name, lack);
 }
 
-static wfx_status admit(const wfx_loader *loader, const char *const *selectors, resident *newcomer,
-                        wfx_error *err)
+static wfx_status add(const wfx_loader *loader, const char *const *selectors, registered *added,
+                      wfx_error *err)
 {
-    wfx_loaded *plugin = &newcomer->hosted.plugin;
+    wfx_loaded *plugin = &added->hosted.plugin;
     plugin->loader = loader;
-    newcomer->first = strdup(selectors[0]);
-    newcomer->second = strdup(selectors[1] ? selectors[1] : "");
-    if (!newcomer->first || !newcomer->second)
+    added->first = strdup(selectors[0]);
+    added->second = strdup(selectors[1] ? selectors[1] : "");
+    if (!added->first || !added->second)
         return wfx_out_of_memory(err);
     plugin->word = format_of(loader)->name;
     plugin->selectors = format_of(loader)->selectors;
-    plugin->chosen[0] = newcomer->first;
-    plugin->chosen[1] = selectors[1] ? newcomer->second : NULL;
+    plugin->chosen[0] = added->first;
+    plugin->chosen[1] = selectors[1] ? added->second : NULL;
     if (load_hook)
         load_hook();
 
     if (format_of(loader) != &native_format) {
-        newcomer->hosted.guest.format = format_of(loader);
-        return admit_guest(&newcomer->hosted, selectors, err);
+        added->hosted.guest.format = format_of(loader);
+        return describe_hosted(&added->hosted, selectors, err);
     }
-    plugin->title = basename(newcomer->first);
+    plugin->title = basename(added->first);
     return wfx_native_load(selectors[0], &plugin->effect, err);
 }
 
-static wfx_status find_or_admit(const wfx_loader *loader, const char *const *selectors,
-                                const wfx_loaded **out, wfx_error *err)
+static wfx_status find_or_add(const wfx_loader *loader, const char *const *selectors,
+                              const wfx_loaded **out, wfx_error *err)
 {
-    for (const resident *known = residents; known; known = known->next) {
+    for (const registered *known = registry; known; known = known->next) {
         *out = &known->hosted.plugin;
         if ((*out)->loader == loader && !strcmp(known->first, selectors[0]) &&
             !strcmp(known->second, selectors[1] ? selectors[1] : ""))
             return WFX_OK;
     }
-    resident *newcomer = calloc(1, sizeof *newcomer);
-    if (!newcomer)
+    registered *added = calloc(1, sizeof *added);
+    if (!added)
         return wfx_out_of_memory(err);
-    const wfx_status status = admit(loader, selectors, newcomer, err);
+    const wfx_status status = add(loader, selectors, added, err);
     if (status != WFX_OK) {
-        wfx_hosted_release(&newcomer->hosted);
-        free(newcomer->first);
-        free(newcomer->second);
-        free(newcomer);
+        wfx_hosted_release(&added->hosted);
+        free(added->first);
+        free(added->second);
+        free(added);
         return status;
     }
-    newcomer->next = residents;
-    residents = newcomer;
-    *out = &newcomer->hosted.plugin;
+    added->next = registry;
+    registry = added;
+    *out = &added->hosted.plugin;
     return WFX_OK;
 }
 
@@ -170,7 +173,7 @@ static wfx_status load(const wfx_loader *loader, const char *const *chosen, cons
     wfx_formats_lock(chosen[0]);
     wfx_status status = is_file ? find_file(loader, chosen[0], folder, path, err) : WFX_OK;
     if (status == WFX_OK)
-        status = find_or_admit(loader, selectors, out, err);
+        status = find_or_add(loader, selectors, out, err);
     wfx_formats_unlock();
     return status;
 }
@@ -211,7 +214,8 @@ const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin)
 
 void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const wfx_tracer *tracer)
 {
-    const resident *self = (const void *)((const char *)plugin - offsetof(resident, hosted.plugin));
+    const registered *self =
+        (const void *)((const char *)plugin - offsetof(registered, hosted.plugin));
     const wfx_hosted *hosted = &self->hosted;
     const wfx_format *format = format_of(plugin->loader);
     tracer->fact(tracer->context, self->second);
@@ -224,6 +228,11 @@ void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const w
     format->trace(&hosted->guest, wfx_hosted_preset(hosted, values), state ? state->texts[0] : NULL,
                   tracer);
     wfx_formats_unlock();
+}
+
+void wfx_plugins_describe_only(double wait_seconds)
+{
+    wfx_adapter_describe_only(wait_seconds);
 }
 
 void wfx_plugins_on_load(void (*hook)(void))

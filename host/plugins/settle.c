@@ -42,8 +42,8 @@ static size_t period_frames(const wfx_settling *self)
     return wfx_max(self->setup->block_frames, PERIOD_FRAMES);
 }
 
-/* Every input hears `samples`, or silence for NULL. The plugin's threads are idle before and after,
- * so that each block finds the same state in every run. If `watchful`, it also looks for new
+/* Every main input hears `samples`, or silence for NULL. The plugin's threads are idle before and
+ * after, so that each block finds the same state in every run. If `watchful`, it also looks for new
  * threads and waits for polls. Returns whether any did work. */
 static bool run_block(wfx_settling *self, const float *samples, bool watchful)
 {
@@ -51,15 +51,15 @@ static bool run_block(wfx_settling *self, const float *samples, bool watchful)
     const uint32_t frames = self->setup->block_frames;
     const uint32_t float_mode = wfx_flush_denormals();
     for (size_t instance = 0; instance < self->instance_count; instance++) {
-        for (size_t i = 0; i < (size_t)guest->inputs + guest->outputs; i++) {
+        for (size_t i = 0; i < (size_t)wfx_guest_all_inputs(guest) + guest->outputs; i++) {
             if (samples && i < guest->inputs)
                 memcpy(self->ports[i], samples, frames * sizeof(float));
             else
                 memset(self->ports[i], 0, frames * sizeof(float));
         }
         wfx_clear_stack();
-        guest->format->run(self->instances[instance], self->ports, self->ports + guest->inputs,
-                           frames);
+        guest->format->run(self->instances[instance], self->ports,
+                           self->ports + wfx_guest_all_inputs(guest), frames);
     }
     wfx_set_float_mode(float_mode);
     if (watchful)
@@ -128,7 +128,7 @@ static double play_period(wfx_settling *self, const float *noise, float *heard, 
         run_block(self, noise + done, false);
         for (size_t output = 0; output < guest->outputs; output++) {
             for (size_t i = 0; i < frames; i++, heard++) {
-                const double sample = self->ports[guest->inputs + output][i];
+                const double sample = self->ports[wfx_guest_all_inputs(guest) + output][i];
                 energy += sample * sample;
                 change += (sample - *heard) * (sample - *heard);
                 *heard = (float)sample;

@@ -10,7 +10,7 @@ typedef struct wfx_settling {
     const wfx_guest_setup *setup;
     void *const *instances;
     size_t instance_count;
-    float *const *ports;           /* a block for each input and then each output */
+    float *const *ports;           /* a block for each input, side chain and output */
     const wfx_thread_watch *watch; /* begun before the instances were made */
     wfx_own_threads *threads;      /* those that all instances share; new ones are added */
     double budget_seconds; /* left for waiting on threads; 0 or less if one never went idle */

@@ -19,6 +19,11 @@ wfx_add_format_fixture(strict_clap clap/strict.clap strict_clap.c)
 target_include_directories(strict_clap SYSTEM PRIVATE ${WFX_CLAP_INCLUDE_DIR})
 target_link_libraries(strict_clap PRIVATE wfx_abi)
 
+wfx_add_test(adapter SOURCES ../graph/round_trip.c LIBRARIES wfx_test_direct)
+target_compile_definitions(test_adapter PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}"
+                                                LADSPA="$<TARGET_FILE:ladspa_fixtures>")
+add_dependencies(test_adapter strict_lv2 strict_clap ladspa_fixtures)
+
 wfx_add_test(formats_live LIBRARIES wfx_plugins)
 target_compile_definitions(test_formats_live PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(test_formats_live strict_lv2 strict_clap)

@@ -1,7 +1,7 @@
 /* A CLAP file of three mono plugins, which abort when their host breaks a rule. `strict` multiplies
- * its input by its one parameter, and `failing` fails every block. `late` is silent until it has
- * been told that it is offline, has had a callback after its third block, and has been restarted;
- * it then also has one frame of latency. */
+ * its input by its one parameter and adds its stereo side chain as L - 2 R, and `failing` fails
+ * every block. `late` is silent until it has been told that it is offline, has had a callback after
+ * its third block, and has been restarted; it then also has one frame of latency. */
 #undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
@@ -124,6 +124,11 @@ static clap_process_status process(const clap_plugin_t *plugin, const clap_proce
     }
     for (uint32_t i = 0; i < block->frames_count; i++)
         block->audio_outputs->data32[0][i] = (float)self->gain * block->audio_inputs->data32[0][i];
+    float *const *key = block->audio_inputs[1].data32;
+    for (uint32_t i = 0; i < block->frames_count; i++) {
+        block->audio_outputs->data32[0][i] += key[0][i] - 2 * key[1][i];
+        key[0][i] = 1;
+    }
     if (is_late(plugin))
         delay_or_mute(self, block->audio_outputs->data32[0], block->frames_count);
     return plugin->desc == &KINDS[1] ? CLAP_PROCESS_ERROR : CLAP_PROCESS_CONTINUE;
@@ -131,15 +136,16 @@ static clap_process_status process(const clap_plugin_t *plugin, const clap_proce
 
 static uint32_t count_ports(const clap_plugin_t *plugin, bool input)
 {
-    (void)plugin, (void)input;
-    return 1;
+    (void)plugin;
+    return input ? 2 : 1;
 }
 
 static bool get_port(const clap_plugin_t *plugin, uint32_t index, bool input,
                      clap_audio_port_info_t *info)
 {
-    (void)plugin, (void)index, (void)input;
-    *info = (clap_audio_port_info_t){.flags = CLAP_AUDIO_PORT_IS_MAIN, .channel_count = 1};
+    (void)plugin, (void)input;
+    *info = (clap_audio_port_info_t){.flags = index ? 0 : CLAP_AUDIO_PORT_IS_MAIN,
+                                     .channel_count = 1 + index};
     return true;
 }
 

@@ -114,9 +114,8 @@ static void run(LV2_Handle handle, uint32_t frames)
     const float factor = self->from_file * self->scale * *ports[ENABLED] *
                          (float)(4 * *ports[CORNER] / self->rate_hz);
     for (uint32_t i = 0; i < frames; i++) {
-        assert(ports[KEY][i] == 0);
+        ports[OUT][i] = ports[IN][i] * ports[VOLTAGE][i] * factor + ports[KEY][i];
         ports[KEY][i] = 1;
-        ports[OUT][i] = ports[IN][i] * ports[VOLTAGE][i] * factor;
     }
     if (self->scale < 0)
         self->log->printf(self->log->handle, self->error, "upside down\n");

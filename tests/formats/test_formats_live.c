@@ -1,5 +1,6 @@
 /* LV2 and CLAP instances on an audio thread, while a control changes. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "host/plugins/format.h"
@@ -21,11 +22,13 @@ typedef struct scene {
 static void play_turn(void *context)
 {
     scene *self = context;
-    float in[BLOCK_FRAMES] = {1}, out[BLOCK_FRAMES];
+    float in[BLOCK_FRAMES] = {1}, keys[2][BLOCK_FRAMES], out[BLOCK_FRAMES];
     do {
         if (self->changes > 0)
             self->format->set(self->instance, self->guest.control_count - 1, self->setting);
-        self->format->run(self->instance, (float *[]){in}, (float *[]){out}, BLOCK_FRAMES);
+        memset(keys, 0, sizeof keys);
+        self->format->run(self->instance, (float *[]){in, keys[0], keys[1]}, (float *[]){out},
+                          BLOCK_FRAMES);
     } while (--self->changes > 0);
     self->heard = out[0];
 }

@@ -5,6 +5,7 @@
 
 #include "effects/builtin.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/graph/round_trip.h"
 
 enum { MAX_WORDS = 600 };
 
@@ -25,10 +26,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     wfx_graph_spec *spec, *copy = NULL;
     wfx_error err = {""};
-    if (wfx_spec_create(&source, &spec, &err) == WFX_OK)
+    if (wfx_spec_create(&source, &spec, &err) == WFX_OK) {
         fuzz_require(wfx_spec_copy(spec, &copy, &err) == WFX_OK);
-    else
+        fuzz_require(test_round_trip(copy, source, &err) == WFX_OK ||
+                     strstr(err.message, "UTF-8") || strstr(err.message, "1 MiB"));
+    } else {
         fuzz_require(!spec && err.message[0]);
+    }
     wfx_spec_destroy(copy);
     wfx_spec_destroy(spec);
     free(text);

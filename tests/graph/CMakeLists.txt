@@ -1,3 +1,5 @@
 foreach(name values words presets)
   wfx_add_test(${name} SOURCES fixture.c LIBRARIES wfx_graph)
 endforeach()
+wfx_add_test(yaml_writer SOURCES fixture.c round_trip.c LIBRARIES wfx_graph wfx_effects)
+wfx_add_test(fingerprint SOURCES fixture.c LIBRARIES wfx_batch wfx_graph wfx_effects)

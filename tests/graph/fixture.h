@@ -6,10 +6,15 @@
 
 #include "host/graph/spec.h"
 
-/* gain level=DB, and hall ir=FILE... predelay=TIME, whose defaults are wet=-12dB dry=0dB. */
+/* gain level=DB, which glides; and hall ir=FILE... predelay=TIME, which has a side chain and the
+ * defaults wet=-12dB dry=0dB. */
 extern const wfx_descriptor *const test_effects[];
 enum { GAIN_LEVEL };
 enum { HALL_IR, HALL_PREDELAY };
+
+/* Splits a line at spaces. A word that starts with + is an override, and one with @ is automation.
+ * Valid until the next call. */
+wfx_spec_source test_typed(const char *line);
 
 void expect_text(const char *message, const char *part);
 

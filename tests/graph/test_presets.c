@@ -93,6 +93,27 @@ static void an_override_is_relative_to_the_working_folder(void **state)
     wfx_spec_destroy(spec);
 }
 
+static void options_replace_or_end_a_presets_automation(void **state)
+{
+    (void)state;
+    wfx_spec_source source = saved("a.yaml", "automation:\n"
+                                             "  gain2.level: 0s:-60dB, 2 s:0dB\n"
+                                             "  gain2.wet: ['0s:-1dB', '1s:-2dB']\n"
+                                             "  gain2.dry: [0s:-3dB]\n"
+                                             "chain: [{effect: gain}, {effect: gain, level: 3}]\n");
+    source.overrides = (const char *const[]){"gain2.dry=-9dB"};
+    source.automation = (const char *const[]){"gain2.wet=5s:-5dB"};
+    source.override_count = source.automation_count = 1;
+    wfx_graph_spec *spec = expect_spec(source);
+    const wfx_entry *gain = spec->first->next;
+    const wfx_automation *wet = gain->automation, *level = wet->next;
+    assert_null(spec->first->automation);
+    assert_true(wet->key == WFX_KEY_WET && wet->count == 1 && wet->points[0].seconds == 5);
+    assert_true(level->count == 2 && level->points[1].seconds == 2 && !level->next);
+    assert_true(gain->values[GAIN_LEVEL].number == -60 && gain->host[WFX_KEY_DRY].number == -9);
+    wfx_spec_destroy(spec);
+}
+
 static void mistakes_name_their_line(void **state)
 {
     static const char *const cases[][2] = {
@@ -119,6 +140,13 @@ static void mistakes_name_their_line(void **state)
         {"chain:\n- effect: hall\n  ir: [[a]]\n", ":3: the list for ir may hold only plain"},
         {"chain:\n- effect: hall\n  ir: \"a\\0b\"\n", ":3: a value holds a NUL"},
         {"chain:\n- effect: group\n", ":2: chain is missing"},
+        {"chain: []\nautomation: [a]\n", ":2: automation must be a mapping"},
+        {"chain: []\nautomation: {gain: a}\n", ":2: each key of automation is ID.KEY"},
+        {"chain: []\nautomation:\n a.b: 0s:1\n", ":3: automation of a.b: no effect in the chain"},
+        {"chain: [effect: gain]\nautomation:\n gain.level:\n - 0s: 1\n",
+         ":4: the list for gain.level"},
+        {"chain: [effect: gain]\nautomation:\n gain.level: 0s:1\n gain.Level: 0s:1\n",
+         ":4: automation of gain.Level: it is automated twice"},
         {"chain:\n\t- effect: gain\n", "indent with spaces, not tabs"},
         {"version:\u00A01\nchain: []\n", "no-break spaces"},
         {"chain: []\ndescription: caf\xE9 noir\n", ":2: invalid trailing UTF-8 octet; save the"},
@@ -191,6 +219,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_preset_saved_on_windows_is_read_whole),
         cmocka_unit_test(an_override_is_relative_to_the_working_folder),
+        cmocka_unit_test(options_replace_or_end_a_presets_automation),
         cmocka_unit_test(mistakes_name_their_line),
         cmocka_unit_test(size_nesting_and_aliases_are_bounded),
         cmocka_unit_test(a_name_finds_the_users_own_preset_first),

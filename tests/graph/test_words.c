@@ -4,35 +4,19 @@
 
 #include <warpfx/limits.h>
 
-/* Splits a line at spaces; a word that starts with + is an override. Valid until the next call. */
-static wfx_spec_source typed(const char *line)
-{
-    static char text[4096];
-    static const char *words[512], *overrides[8];
-    wfx_spec_source source = {.words = words, .overrides = overrides};
-    snprintf(text, sizeof text, "%s", line);
-    for (char *word = strtok(text, " "); word; word = strtok(NULL, " ")) {
-        if (*word == '+')
-            overrides[source.override_count++] = word + 1;
-        else
-            words[source.word_count++] = word;
-    }
-    return source;
-}
-
 static wfx_spec_source nested(unsigned groups, unsigned gains)
 {
     char line[4096];
     char *end = line;
     for (unsigned i = 0; i < 2 * groups + gains; i++)
         end = stpcpy(end, i < groups ? "group " : i < groups + gains ? "gain " : "end ");
-    return typed(line);
+    return test_typed(line);
 }
 
 static void defaults_come_from_the_effect(void **state)
 {
     (void)state;
-    wfx_graph_spec *spec = expect_spec(typed("gain HALL IR=a,b=c.wav ir=d.wav"));
+    wfx_graph_spec *spec = expect_spec(test_typed("gain HALL IR=a,b=c.wav ir=d.wav"));
     const wfx_entry *gain = spec->first, *hall = gain->next;
     assert_true(gain->host[WFX_KEY_WET].word == WFX_NO_WORD && gain->host[WFX_KEY_WET].number == 0);
     assert_int_not_equal(gain->host[WFX_KEY_DRY].word, WFX_NO_WORD);
@@ -50,7 +34,7 @@ static void groups_nest_and_default_ids_avoid_explicit_ones(void **state)
 {
     (void)state;
     wfx_graph_spec *spec =
-        expect_spec(typed("gain group wet=-6dB group gain end gain id=gain2 end gain"));
+        expect_spec(test_typed("gain group wet=-6dB group gain end gain id=gain2 end gain"));
     const wfx_entry *outer = spec->first->next, *inner = outer->members;
     assert_null(outer->effect);
     assert_true(outer->host[WFX_KEY_WET].number == -6 && inner->host[WFX_KEY_WET].number == 0);
@@ -69,8 +53,8 @@ static void overrides_replace_values_and_file_lists(void **state)
 {
     (void)state;
     wfx_graph_spec *spec =
-        expect_spec(typed("gain level=1 hall ir=old.wav hall +gain.level=2 +gain.level=3 "
-                          "+hall.ir=l.wav +hall.ir=r.wav +hall2.ir=late.wav"));
+        expect_spec(test_typed("gain level=1 hall ir=old.wav hall +gain.level=2 +gain.level=3 "
+                               "+hall.ir=l.wav +hall.ir=r.wav +hall2.ir=late.wav"));
     const wfx_value *files = &spec->first->next->values[HALL_IR];
     assert_true(spec->first->values[GAIN_LEVEL].number == 3);
     assert_int_equal(files->count, 2);
@@ -82,7 +66,8 @@ static void overrides_replace_values_and_file_lists(void **state)
 static void a_copy_outlives_its_original(void **state)
 {
     (void)state;
-    wfx_graph_spec *original = expect_spec(typed("group on=3,1 hall ir=a ir=b end gain level=-3"));
+    wfx_graph_spec *original =
+        expect_spec(test_typed("group on=3,1 hall ir=a ir=b end gain level=-3"));
     original->preset_path = strdup("hall.yaml");
     original->first->origin = strdup("hall.yaml:4");
     wfx_graph_spec *copy;
@@ -105,7 +90,7 @@ static void a_copy_outlives_its_original(void **state)
 static void an_edit_changes_one_key_of_a_copy(void **state)
 {
     (void)state;
-    wfx_graph_spec *original = expect_spec(typed("gain level=-3 group hall ir=a ir=b end"));
+    wfx_graph_spec *original = expect_spec(test_typed("gain level=-3 group hall ir=a ir=b end"));
     wfx_graph_spec *edited;
     wfx_error err;
     expect_ok(wfx_spec_edit(original, "HALL.ir=c", &edited, &err), &err);
@@ -120,6 +105,71 @@ static void an_edit_changes_one_key_of_a_copy(void **state)
     assert_null(edited);
     assert_string_equal(err.message, "gain.level=99: level takes -120 to 60 dB, not '99'");
     wfx_spec_destroy(original);
+}
+
+static void a_parsed_edit_changes_nothing_until_it_is_swapped(void **state)
+{
+    (void)state;
+    wfx_graph_spec *spec = expect_spec(test_typed("gain group gain level=-3 end"));
+    wfx_entry *gain = spec->first->next->members;
+    wfx_edit edit;
+    wfx_error err;
+    expect_ok(wfx_spec_parse_edit(spec, "GAIN2.Level=5", &edit, &err), &err);
+    assert_ptr_equal(edit.entry, gain);
+    assert_int_equal(edit.key, WFX_KEY_COUNT + GAIN_LEVEL);
+    assert_true(edit.value.number == 5 && gain->values[GAIN_LEVEL].number == -3);
+    wfx_edit_swap(&edit);
+    assert_true(edit.value.number == -3 && gain->values[GAIN_LEVEL].number == 5);
+
+    expect_ok(wfx_spec_parse_edit(spec, "gain2.id=GAIN2", &edit, &err), &err);
+    wfx_value_clear(&edit.value);
+    assert_int_equal(wfx_spec_parse_edit(spec, "gain2.id=gain", &edit, &err), WFX_ERR_ARGUMENT);
+    expect_text(err.message, "gain2.id=gain: id 'gain' is used twice");
+    assert_int_equal(wfx_spec_parse_edit(spec, "gain2.on=1,1", &edit, &err), WFX_ERR_ARGUMENT);
+    assert_null(edit.value.channels);
+    assert_string_equal(wfx_entry_id(gain), "gain2");
+    wfx_spec_destroy(spec);
+}
+
+static void buses_are_named_by_routing_and_side_chains(void **state)
+{
+    (void)state;
+    wfx_graph_spec *spec = expect_spec(test_typed("tap bus=a hall ir=x sidechain=a TAKE bus=in "
+                                                  "bypass=on mix bus=a hall ir=x +mix.level=off"));
+    const wfx_entry *tap = spec->first, *hall = tap->next, *take = hall->next, *mix = take->next;
+    assert_true(tap->effect == &wfx_effect_tap && take->effect == &wfx_effect_take);
+    assert_true(wfx_is_routing(mix->effect) && !wfx_is_routing(hall->effect));
+    assert_string_equal(take->values[WFX_ROUTING_BUS].texts[0], "in");
+    assert_int_not_equal(mix->values[WFX_ROUTING_LEVEL].word, WFX_NO_WORD);
+    assert_string_equal(wfx_entry_sidechain(hall), "a");
+    assert_null(wfx_entry_sidechain(mix->next));
+    wfx_spec_destroy(spec);
+}
+
+static void automation_follows_overrides_and_ends_with_an_edit(void **state)
+{
+    (void)state;
+    wfx_graph_spec *spec =
+        expect_spec(test_typed("gain level=1 +gain.level=2 @gain.level=0s:9 "
+                               "@gain.level=250ms:-60dB,2s:-6,2s:0 @gain.dry=1s:-3dB"));
+    wfx_graph_spec *edited;
+    wfx_error err;
+    const wfx_automation *dry = spec->first->automation, *level = dry->next;
+    assert_true(dry->key == WFX_KEY_DRY && level->key == WFX_KEY_COUNT + GAIN_LEVEL &&
+                !level->next);
+    assert_int_equal(level->count, 3);
+    assert_memory_equal(level->points, ((wfx_point[]){{0.25, -60}, {2, -6}, {2, 0}}),
+                        3 * sizeof(wfx_point));
+    assert_true(spec->first->values[GAIN_LEVEL].number == -60);
+    assert_true(
+        wfx_values_equal(&spec->first->host[WFX_KEY_DRY], &(wfx_value){WFX_NO_WORD, .number = -3}));
+
+    expect_ok(wfx_spec_edit(spec, "gain.dry=off", &edited, &err), &err);
+    assert_int_equal(spec->first->automation->key, WFX_KEY_DRY);
+    wfx_spec_destroy(spec);
+    level = edited->first->automation;
+    assert_true(level->count == 3 && level->points[1].number == -6 && !level->next);
+    wfx_spec_destroy(edited);
 }
 
 static void limits_are_exact(void **state)
@@ -152,12 +202,29 @@ static void mistakes_are_explained(void **state)
         {"group end", "group is empty"},
         {"group gain end wet=0dB", "right after 'group'"},
         {"gain +gian.level=1", "did you mean 'gain'?"},
+        {"tap", "tap: bus is required"},
+        {"tap bus=a wet=0dB", "unknown key 'wet'; choose from bus, bypass, id"},
+        {"take bus=a level=0dB", "unknown key 'level'"},
+        {"mix bus=a level=0.5", "needs a unit"},
+        {"gain sidechain=in", "unknown key 'sidechain'"},
+        {"group sidechain=in gain end", "unknown key 'sidechain'"},
+        {"gain @gain.level", "option 'automate' gain.level: write it as ID.KEY=TIME:VALUE"},
+        {"gain @gian.level=0s:0", "did you mean 'gain'?"},
+        {"gain @gain.level=-3dB", "'-3dB' is not a point; write TIME:VALUE"},
+        {"gain @gain.level=0s:0,", "'' is not a point"},
+        {"gain @gain.level=1:0", "needs a unit, as in 1s or 1ms"},
+        {"gain @gain.level=-1s:0", "a point's time takes 0 to"},
+        {"gain @gain.level=2s:0,1s:0", "the point at 1s follows one at 2s"},
+        {"gain @gain.level=0s:99", "level takes -120 to 60 dB"},
+        {"gain @gain.wet=0s:-6", "needs a unit"},
+        {"gain @gain.wet=0s:off", "a point takes a number from -200 to 60dB, not 'off'"},
+        {"hall ir=a @hall.predelay=0s:1ms", "cannot be automated; choose from wet, dry"},
         {"gain +level=1.5", "ID.KEY=VALUE"},
         {"gain +gain.level=99", "--set gain.level=99: level takes -120 to 60 dB"},
     };
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        expect_refusal(typed(cases[i][0]), WFX_ERR_ARGUMENT, cases[i][1]);
+        expect_refusal(test_typed(cases[i][0]), WFX_ERR_ARGUMENT, cases[i][1]);
 }
 
 int main(void)
@@ -168,6 +235,9 @@ int main(void)
         cmocka_unit_test(overrides_replace_values_and_file_lists),
         cmocka_unit_test(a_copy_outlives_its_original),
         cmocka_unit_test(an_edit_changes_one_key_of_a_copy),
+        cmocka_unit_test(a_parsed_edit_changes_nothing_until_it_is_swapped),
+        cmocka_unit_test(buses_are_named_by_routing_and_side_chains),
+        cmocka_unit_test(automation_follows_overrides_and_ends_with_an_edit),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(mistakes_are_explained),
     };

@@ -1,6 +1,18 @@
 set(example ${PROJECT_SOURCE_DIR}/examples/plugin)
 warpfx_add_plugin(ensemble SOURCES ${example}/ensemble.c KERNELS ${example}/ensemble.cl)
 warpfx_add_plugin(probe SOURCES probe.c KERNELS probe.cl)
+warpfx_add_plugin(complete SOURCES complete.c KERNELS probe.cl)
+target_include_directories(complete PRIVATE ${PROJECT_SOURCE_DIR})
+
+wfx_add_test(native_loader SOURCES ../graph/round_trip.c LIBRARIES wfx_test_direct)
+target_compile_definitions(test_native_loader PRIVATE COMPLETE="$<TARGET_FILE:complete>"
+                                                      FOLDER="$<TARGET_FILE_DIR:complete>")
+add_dependencies(test_native_loader complete probe)
+
+wfx_add_test_program(native_glide SOURCES ../gpu/rig.c LIBRARIES wfx_test_direct)
+target_compile_definitions(test_native_glide PRIVATE EXAMPLE="$<TARGET_FILE:ensemble>")
+add_dependencies(test_native_glide ensemble)
+wfx_add_gpu_test(native_glide)
 
 wfx_add_test(abi)
 wfx_add_test(layout LIBRARIES wfx_test_fixtures)

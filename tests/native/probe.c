@@ -131,6 +131,28 @@ static void stop(void *state)
     free(self);
 }
 
+static bool set(void *state, size_t param, double gain)
+{
+    (void)param;
+    ((probe *)state)->gain = gain;
+    return true;
+}
+
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
+{
+    (void)frames;
+    set(state, param, value->number);
+}
+
+static wfx_status split(const void *effect, const wfx_split_request *request, wfx_part **parts,
+                        size_t *count, wfx_error *err)
+{
+    (void)effect, (void)request, (void)err;
+    *parts = NULL;
+    *count = 0;
+    return WFX_OK;
+}
+
 static wfx_param params[] = {
     {"spare", "does nothing", WFX_PARAM_SWITCH, .fallback = "off"},
     {"gain", "of the second tap", .min = -1, .max = 1, .fallback = "0.5"},
@@ -155,7 +177,12 @@ static void grow_older(void)
     memmove((char *)params + entry.param_bytes, &params[1], entry.param_bytes);
     entry.value_bytes = offsetof(wfx_value, cells);
     entry.descriptor_bytes = offsetof(wfx_descriptor, gpu);
+    entry.path_bytes = offsetof(wfx_path, glide);
     plugin.cpu = &cpu;
+    plugin.split = split;
+    plugin.has_sidechain = true;
+    cpu.set = set;
+    cpu.glide = glide;
     gpu.start = NULL;
 }
 
@@ -190,6 +217,15 @@ __attribute__((constructor)) static void plant_fault(void)
     PLANT("bad unit", params[1].unit = (wfx_unit)99);
     PLANT("no range", params[1].max = -1);
     PLANT("no words", params[1].type = WFX_PARAM_CHOICE);
-    PLANT("no set", params[1].glides = true);
+    PLANT("no glide", params[1].glides = true);
+    PLANT("one glide", gpu.glide = glide);
+    PLANT("gliding name", (gpu.glide = reference.glide = glide, params[1].glides = true,
+                           params[1].type = WFX_PARAM_NAME));
+    PLANT("short paths", entry.path_bytes = offsetof(wfx_path, glide));
+    PLANT("split gpu", plugin.split = split);
+    static const wfx_gpu_program no_source = {.name = "empty.cl"};
+    PLANT("bad program", plugin.program = &no_source);
+    static const wfx_self_test no_run = {&probe_cl, .limit_db = -100};
+    PLANT("bad self-test", plugin.self_tests[1] = &no_run);
     PLANT("bad default", params[1].fallback = "2");
 }

@@ -79,7 +79,7 @@ static void what_describes_kernels_never_changes(void **state)
 static void what_the_host_lends_only_grows(void **state)
 {
     (void)state;
-    SIZE(wfx_opening, 72);
+    SIZE(wfx_opening, 80);
     AT(wfx_opening, effect, 0, 8);
     AT(wfx_opening, host, 8, 8);
     AT(wfx_opening, values, 16, 8);
@@ -87,13 +87,17 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_opening, callback_frames, 32, 4);
     AT(wfx_opening, layout, 36, 32);
     AT(wfx_opening, layout_is_assumed, 68, 1);
-    SIZE(wfx_shape, 40);
+    AT(wfx_opening, may_glide, 69, 1);
+    AT(wfx_opening, sidechain_channels, 72, 4);
+    SIZE(wfx_shape, 56);
     AT(wfx_shape, outputs, 0, 4);
     AT(wfx_shape, latency_frames, 4, 4);
     AT(wfx_shape, tail_frames, 8, 8);
     AT(wfx_shape, held_bytes, 16, 8);
     AT(wfx_shape, tail_is_cap, 24, 1);
     AT(wfx_shape, layout, 32, 8);
+    AT(wfx_shape, decay_frames, 40, 8);
+    AT(wfx_shape, rate_hz, 48, 4);
     SIZE(wfx_request, 16);
     AT(wfx_request, block_frames, 0, 4);
     AT(wfx_request, exact, 4, 1);
@@ -104,7 +108,7 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_setup, stage, 16, 48);
     AT(wfx_setup, rate_hz, 64, 4);
     AT(wfx_setup, max_frames, 68, 4);
-    SIZE(wfx_value, 56);
+    SIZE(wfx_value, 64);
     AT(wfx_value, word, 0, 4);
     AT(wfx_value, number, 8, 8);
     AT(wfx_value, count, 16, 8);
@@ -112,12 +116,47 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_value, channels, 32, 8);
     AT(wfx_value, cells, 40, 8);
     AT(wfx_value, width, 48, 8);
+    AT(wfx_value, numbers, 56, 8);
+}
+
+static void what_splits_and_glides_keeps_its_place(void **state)
+{
+    (void)state;
+    SIZE(wfx_part, 64);
+    AT(wfx_part, effect, 0, 8);
+    AT(wfx_part, cpu, 8, 8);
+    AT(wfx_part, gpu, 16, 8);
+    AT(wfx_part, largest_buffer, 24, 8);
+    AT(wfx_part, first_input, 32, 4);
+    AT(wfx_part, inputs, 36, 4);
+    AT(wfx_part, first_output, 40, 4);
+    AT(wfx_part, outputs, 44, 4);
+    AT(wfx_part, block_frames, 48, 4);
+    AT(wfx_part, slack_frames, 52, 4);
+    AT(wfx_part, deferred, 56, 1);
+    SIZE(wfx_self_test, 24);
+    AT(wfx_self_test, program, 0, 8);
+    AT(wfx_self_test, limit_db, 8, 8);
+    AT(wfx_self_test, run, 16, 8);
+    SIZE(wfx_split_request, 28);
+    AT(wfx_split_request, callback_frames, 0, 4);
+    AT(wfx_split_request, worker_domain, 4, 4);
+    AT(wfx_split_request, workers, 8, 4);
+    AT(wfx_split_request, first_block_frames, 12, 4);
+    AT(wfx_split_request, first_slack_frames, 16, 4);
+    AT(wfx_split_request, bought_frames, 20, 4);
+    AT(wfx_split_request, one_part, 24, 1);
+    SIZE(wfx_glide_check, 32);
+    AT(wfx_glide_check, possible, 0, 1);
+    AT(wfx_glide_check, tail_frames, 8, 8);
+    AT(wfx_glide_check, decay_frames, 16, 8);
+    AT(wfx_glide_check, max_slack_frames, 24, 4);
 }
 
 static void the_services_only_grow(void **state)
 {
     (void)state;
-    SIZE(wfx_host, 64);
+    SIZE(wfx_host, 88);
     AT(wfx_host, threads, 0, 4);
     AT(wfx_host, allocate, 8, 8);
     AT(wfx_host, release, 16, 8);
@@ -126,6 +165,9 @@ static void the_services_only_grow(void **state)
     AT(wfx_host, resample_clip, 40, 8);
     AT(wfx_host, read_text, 48, 8);
     AT(wfx_host, tell, 56, 8);
+    AT(wfx_host, read_taps, 64, 8);
+    AT(wfx_host, share, 72, 8);
+    AT(wfx_host, unshare, 80, 8);
     SIZE(wfx_gpu, 56);
     AT(wfx_gpu, allocate, 0, 8);
     AT(wfx_gpu, release, 8, 8);
@@ -147,7 +189,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_plugin_export, value_bytes, 16, 4);
     AT(wfx_plugin_export, descriptor, 24, 8);
     AT(wfx_plugin_export, c_builds, 32, 8);
-    SIZE(wfx_descriptor, 88);
+    SIZE(wfx_descriptor, 160);
     AT(wfx_descriptor, name, 0, 8);
     AT(wfx_descriptor, summary, 8, 8);
     AT(wfx_descriptor, params, 16, 8);
@@ -159,6 +201,14 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_descriptor, reference, 64, 8);
     AT(wfx_descriptor, cpu, 72, 8);
     AT(wfx_descriptor, gpu, 80, 8);
+    AT(wfx_descriptor, has_sidechain, 88, 1);
+    AT(wfx_descriptor, check_glide, 96, 8);
+    AT(wfx_descriptor, prepare, 104, 8);
+    AT(wfx_descriptor, split, 112, 8);
+    AT(wfx_descriptor, latency_moved, 120, 8);
+    AT(wfx_descriptor, largest_buffer, 128, 8);
+    AT(wfx_descriptor, program, 136, 8);
+    AT(wfx_descriptor, self_tests, 144, 16);
     SIZE(wfx_param, 88);
     AT(wfx_param, name, 0, 8);
     AT(wfx_param, help, 8, 8);
@@ -174,13 +224,14 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_param, fields, 64, 8);
     AT(wfx_param, field_count, 72, 8);
     AT(wfx_param, replaces, 80, 8);
-    SIZE(wfx_path, 48);
+    SIZE(wfx_path, 56);
     AT(wfx_path, plan, 0, 8);
     AT(wfx_path, start, 8, 8);
     AT(wfx_path, process, 16, 8);
     AT(wfx_path, stop, 24, 8);
     AT(wfx_path, reset, 32, 8);
     AT(wfx_path, set, 40, 8);
+    AT(wfx_path, glide, 48, 8);
 }
 
 #define COUNTS_FROM_ZERO(...)                                                           \
@@ -196,7 +247,10 @@ static void numbers_keep_their_meaning(void **state)
     COUNTS_FROM_ZERO(WFX_ARG_BUFFER, WFX_ARG_U32, WFX_ARG_F32);
     COUNTS_FROM_ZERO(WFX_NOTE, WFX_WARNING);
     COUNTS_FROM_ZERO(WFX_PARAM_NUMBER, WFX_PARAM_INTEGER, WFX_PARAM_CHOICE, WFX_PARAM_SWITCH,
-                     WFX_PARAM_FILES, WFX_PARAM_CHANNELS, WFX_PARAM_NAME, WFX_PARAM_TABLE);
+                     WFX_PARAM_FILES, WFX_PARAM_CHANNELS, WFX_PARAM_NAME, WFX_PARAM_TABLE,
+                     WFX_PARAM_ROWS);
+    COUNTS_FROM_ZERO(WFX_TAPS_AUTO, WFX_TAPS_TEXT, WFX_TAPS_PCM16, WFX_TAPS_PCM24, WFX_TAPS_PCM32,
+                     WFX_TAPS_FLOAT, WFX_TAPS_DOUBLE);
     COUNTS_FROM_ZERO(WFX_UNIT_NONE, WFX_UNIT_DB, WFX_UNIT_MS, WFX_UNIT_SECONDS, WFX_UNIT_HZ);
     COUNTS_FROM_ZERO(
         WFX_SPEAKER_NONE, WFX_SPEAKER_LEFT, WFX_SPEAKER_RIGHT, WFX_SPEAKER_CENTRE, WFX_SPEAKER_LFE,
@@ -209,7 +263,7 @@ static void numbers_keep_their_meaning(void **state)
     assert_int_equal(WFX_GPU_GROUP_THREADS, 256);
     assert_int_equal(WFX_GPU_SHARED_BYTES, 32768);
     assert_int_equal(WFX_GPU_MAX_ARGS, 24);
-    assert_int_equal(WFX_ABI_VERSION, 2);
+    assert_int_equal(WFX_ABI_VERSION, 3);
 }
 
 int main(void)
@@ -218,6 +272,7 @@ int main(void)
         cmocka_unit_test(what_carries_sound_never_changes),
         cmocka_unit_test(what_describes_kernels_never_changes),
         cmocka_unit_test(what_the_host_lends_only_grows),
+        cmocka_unit_test(what_splits_and_glides_keeps_its_place),
         cmocka_unit_test(the_services_only_grow),
         cmocka_unit_test(what_a_plugin_declares_only_grows),
         cmocka_unit_test(numbers_keep_their_meaning),

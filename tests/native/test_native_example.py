@@ -24,9 +24,10 @@ static wfx_status invert(void *, wfx_bus in, wfx_bus out, uint32_t frames, wfx_e
     for (uint32_t i = 0; i < frames; i++) wfx_bus_f32(out, 0)[i] = -wfx_bus_f32(in, 0)[i];
     return WFX_OK;
 }
-static const wfx_path path = {nullptr, start, invert, stop, nullptr, nullptr};
+static const wfx_path path = {nullptr, start, invert, stop, nullptr, nullptr, nullptr};
 static const wfx_descriptor plugin = {"invert", "Inverts", nullptr, 0, nullptr, nullptr, open, stop,
-                                      &path, &path, nullptr};
+                                      &path, &path, nullptr, false, nullptr, nullptr, nullptr,
+                                      nullptr, nullptr, nullptr, {}};
 WFX_EXPORT_PLUGIN(plugin);
 """
 

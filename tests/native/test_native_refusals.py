@@ -9,7 +9,7 @@ import sound
 
 
 @pytest.mark.parametrize("fault, mention", [
-    ("newer", "needs version 3 of the effect ABI, and this warpfx has version 2; update"),
+    ("newer", "needs version 4 of the effect ABI, and this warpfx has version 3; update"),
     ("no descriptor", "define it with WFX_EXPORT_PLUGIN()"),
     ("bad name", "it has no valid name"),
     ("no summary", "no summary"),
@@ -30,7 +30,13 @@ import sound
     ("bad unit", "gain has no known unit"),
     ("no range", "gain has no range"),
     ("no words", "gain is a choice of nothing"),
-    ("no set", "has no set()"),
+    ("no glide", "gain glides, but the paths have no glide()"),
+    ("one glide", "only one of its reference and gpu paths has glide()"),
+    ("gliding name", "only a number, a choice or a switch"),
+    ("short paths", "its wfx_plugin_entry is malformed"),
+    ("split gpu", "split() but no cpu path"),
+    ("bad program", "its program"),
+    ("bad self-test", "self_tests[1] is incomplete"),
     ("bad default", "the default of gain is wrong: gain takes -1 to 1, not '2'"),
 ])
 def test_a_wrong_declaration(warpfx, fault, mention):

@@ -16,6 +16,9 @@ target_link_libraries(ladspa_slow_start PRIVATE wfx_abi Threads::Threads)
 set_target_properties(ladspa_slow_start PROPERTIES PREFIX "" OUTPUT_NAME slow_start
                                                    LIBRARY_OUTPUT_DIRECTORY good)
 
+add_library(wfx_test_direct STATIC direct.c)
+target_link_libraries(wfx_test_direct PUBLIC wfx_test_support wfx_plugins)
+
 wfx_add_test(settling LIBRARIES wfx_api wfx_plugins)
 set_tests_properties(settling PROPERTIES TIMEOUT 60)
 target_compile_definitions(test_settling PRIVATE SLOW_START="$<TARGET_FILE:ladspa_slow_start>")

@@ -71,16 +71,22 @@ json_t *cli_describe_host_keys(const wfx_entry *entry)
 void cli_print_params(const char *heading, const json_t *rows)
 {
     const cli_column columns[] = {
-        {heading, "name", ""},    {"TAKES", "takes", ""},  {"DEFAULT", "default", "required"},
-        {"GLIDES", "glides", ""}, {"MEANING", "help", ""}, {0},
+        {heading, "name", ""},
+        {"TAKES", "takes", ""},
+        {"DEFAULT", "default", "required"},
+        {"MEANING", "help", ""},
+        {0},
     };
     if (json_array_size(rows) == 0)
         return;
     putchar('\n');
     json_t *shown = json_deep_copy(rows);
-    for (size_t i = 0; i < json_array_size(shown); i++)
-        if (json_is_true(json_object_get(json_array_get(shown, i), "glides")))
-            json_object_set_new(json_array_get(shown, i), "glides", json_string("yes"));
+    for (size_t i = 0; i < json_array_size(shown); i++) {
+        json_t *row = json_array_get(shown, i);
+        const char *help = json_string_value(json_object_get(row, "help"));
+        if (json_is_true(json_object_get(row, "glides")))
+            json_object_set_new(row, "help", json_sprintf("%s (glides)", help));
+    }
     cli_print_table(columns, shown);
     json_decref(shown);
 }

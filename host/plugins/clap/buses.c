@@ -61,10 +61,10 @@ void wfx_clap_buses_release(wfx_clap_buses *buses)
     wfx_memory_release(buses->spare.f32);
 }
 
-void wfx_clap_buses_connect(wfx_clap_buses *buses, float *const *channels, uint32_t frames)
+void wfx_clap_buses_connect(wfx_clap_buses *buses, float *const *channels, uint32_t count,
+                            uint32_t frames)
 {
-    for (uint32_t i = 0; i < buses->main_channels; i++)
-        buses->channels[i] = channels[i];
-    for (uint32_t i = 0; i < buses->spare_channels; i++)
-        memset(buses->channels[buses->main_channels + i], 0, frames * sizeof(float));
+    for (uint32_t i = 0; i < buses->main_channels + buses->spare_channels; i++)
+        buses->channels[i] =
+            i < count ? channels[i] : memset(buses->channels[i], 0, frames * sizeof(float));
 }

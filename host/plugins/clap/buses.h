@@ -1,5 +1,5 @@
 /* A CLAP plugin's audio ports in one direction. The first is the main one; the others are side
- * chains, which hear silence, or extra outputs, which are dropped. */
+ * chains, or extra outputs, which are dropped. */
 #ifndef WFX_PLUGINS_CLAP_BUSES_H
 #define WFX_PLUGINS_CLAP_BUSES_H
 
@@ -21,7 +21,8 @@ wfx_status wfx_clap_buses_init(wfx_clap_buses *buses, const wfx_clap_session *se
                                uint32_t block_frames, wfx_error *err);
 void wfx_clap_buses_release(wfx_clap_buses *buses);
 
-/* Points the main port at these channels, and silences the others. [audio-thread] */
-void wfx_clap_buses_connect(wfx_clap_buses *buses, float *const *channels, uint32_t frames);
+/* Points the ports at these channels as far as they go, and silences the rest. [audio-thread] */
+void wfx_clap_buses_connect(wfx_clap_buses *buses, float *const *channels, uint32_t count,
+                            uint32_t frames);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct clap_instance {
     wfx_clap_session session;
     wfx_clap_buses inputs, outputs;
     wfx_clap_changes changes;
-    uint32_t rate_hz, block_frames;
+    uint32_t input_count, rate_hz, block_frames;
     bool live, active, processing;
     int64_t elapsed_frames;
 } clap_instance;
@@ -41,7 +41,7 @@ static void apply_settings(clap_instance *instance, const wfx_guest_setup *setup
     const clap_plugin_params_t *params = wfx_clap_extension(&instance->session, CLAP_EXT_PARAMS);
     if (params && params->flush && setup->setting_count > 0)
         params->flush(instance->session.plugin, &instance->changes.list, &wfx_clap_dropped_events);
-    wfx_clap_session_attend(&instance->session);
+    wfx_clap_session_run_main(&instance->session);
 }
 
 static wfx_status activate(clap_instance *instance, wfx_error *err)
@@ -55,7 +55,7 @@ static wfx_status activate(clap_instance *instance, wfx_error *err)
                         "--rate%s",
                         instance->rate_hz, instance->block_frames,
                         instance->live ? " or --block" : "");
-    wfx_clap_session_attend(&instance->session);
+    wfx_clap_session_run_main(&instance->session);
     return WFX_OK;
 }
 
@@ -68,7 +68,7 @@ static void deactivate(clap_instance *instance)
         session->audio_thread = 0;
     }
     if (instance->active) {
-        wfx_clap_session_attend(session);
+        wfx_clap_session_run_main(session);
         session->plugin->deactivate(session->plugin);
     }
     instance->processing = instance->active = false;
@@ -100,6 +100,7 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
     if (!setup->live)
         say_offline(session);
     apply_settings(instance, setup);
+    instance->input_count = wfx_guest_all_inputs(guest);
     instance->live = setup->live;
     instance->rate_hz = setup->rate_hz;
     instance->block_frames = setup->block_frames;
@@ -112,7 +113,7 @@ static wfx_status serve(void *handle, bool *asked, wfx_error *err)
     clap_instance *instance = handle;
     wfx_clap_session *session = &instance->session;
     *asked = *asked || session->wants_callback;
-    wfx_clap_session_attend(session);
+    wfx_clap_session_run_main(session);
     if (!session->wants_restart)
         return WFX_OK;
     *asked = true;
@@ -130,8 +131,8 @@ static void run(void *handle, float *const *in, float *const *out, uint32_t fram
 {
     clap_instance *instance = handle;
     const clap_plugin_t *plugin = instance->session.plugin;
-    wfx_clap_buses_connect(&instance->inputs, in, frames);
-    wfx_clap_buses_connect(&instance->outputs, out, frames);
+    wfx_clap_buses_connect(&instance->inputs, in, instance->input_count, frames);
+    wfx_clap_buses_connect(&instance->outputs, out, instance->outputs.main_channels, frames);
     const clap_process_t block = {.steady_time = instance->elapsed_frames,
                                   .frames_count = frames,
                                   .audio_inputs = instance->inputs.ports,
@@ -159,7 +160,7 @@ static void run(void *handle, float *const *in, float *const *out, uint32_t fram
 static uint32_t latency_frames(void *handle)
 {
     clap_instance *instance = handle;
-    wfx_clap_session_attend(&instance->session);
+    wfx_clap_session_run_main(&instance->session);
     const clap_plugin_latency_t *latency = wfx_clap_extension(&instance->session, CLAP_EXT_LATENCY);
     return latency ? latency->get(instance->session.plugin) : 0;
 }

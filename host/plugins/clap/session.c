@@ -84,7 +84,7 @@ wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_kind 
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s would not start, and gives no reason; see that it is fully installed",
                         id);
-    wfx_clap_session_attend(session);
+    wfx_clap_session_run_main(session);
     return WFX_OK;
 }
 
@@ -95,7 +95,7 @@ void wfx_clap_session_close(wfx_clap_session *session)
         session->plugin->destroy(session->plugin);
 }
 
-void wfx_clap_session_attend(wfx_clap_session *session)
+void wfx_clap_session_run_main(wfx_clap_session *session)
 {
     session->main_thread = pthread_self();
     for (int turn = 0; turn < MAX_CALLBACKS; turn++)
@@ -132,6 +132,6 @@ wfx_status wfx_clap_load_state(wfx_clap_session *session, const char *path, wfx_
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: not a state that this plugin can load; give the bytes that it saved",
                         path);
-    wfx_clap_session_attend(session);
+    wfx_clap_session_run_main(session);
     return WFX_OK;
 }

@@ -24,7 +24,7 @@ wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_kind 
 void wfx_clap_session_close(wfx_clap_session *session);
 
 /* Takes the main role, and gives the plugin any turn in it that it has asked for. [set-up] */
-void wfx_clap_session_attend(wfx_clap_session *session);
+void wfx_clap_session_run_main(wfx_clap_session *session);
 
 /* The plugin's side of an extension, or NULL. */
 const void *wfx_clap_extension(const wfx_clap_session *session, const char *id);

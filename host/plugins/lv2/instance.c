@@ -15,7 +15,8 @@ static size_t buffer_bytes(wfx_lv2_role role, wfx_lv2_terms terms)
     switch (role) {
     case WFX_LV2_AUDIO_IN:
     case WFX_LV2_AUDIO_OUT:
-    case WFX_LV2_STEADY_IN:
+    case WFX_LV2_SIDECHAIN_IN:
+    case WFX_LV2_CV_IN:
     case WFX_LV2_SIGNAL_OUT:
         return (size_t)terms.max_block_frames * sizeof(float);
     case WFX_LV2_EVENTS_IN:
@@ -158,14 +159,17 @@ static void run_block(wfx_lv2_instance *instance, float *const *in, float *const
                       uint32_t start, uint32_t frames)
 {
     const wfx_lv2_plugin *plugin = instance->plugin;
+    float *const *sidechain = in ? in + instance->guest->inputs : NULL;
     for (uint32_t index = 0; index < plugin->port_count; index++) {
         const wfx_lv2_role role = plugin->roles[index];
         const wfx_lv2_port *port = &instance->ports[index];
         if (role == WFX_LV2_AUDIO_IN && in)
             lilv_instance_connect_port(instance->lilv, index, *in++ + start);
+        else if (role == WFX_LV2_SIDECHAIN_IN && in)
+            lilv_instance_connect_port(instance->lilv, index, *sidechain++ + start);
         else if (role == WFX_LV2_AUDIO_OUT && out)
             lilv_instance_connect_port(instance->lilv, index, *out++ + start);
-        else if (role == WFX_LV2_AUDIO_IN || role == WFX_LV2_STEADY_IN)
+        else if (role == WFX_LV2_AUDIO_IN || role == WFX_LV2_SIDECHAIN_IN || role == WFX_LV2_CV_IN)
             for (uint32_t i = 0; i < frames; i++)
                 ((float *)port->buffer)[i] = port->value;
         else if (role == WFX_LV2_EVENTS_IN)

@@ -8,9 +8,9 @@
 
 #include <warpfx/limits.h>
 
-#include "host/plugins/lv2/chatter.h"
 #include "host/plugins/lv2/features.h"
 #include "host/plugins/lv2/presets.h"
+#include "host/plugins/lv2/stderr_capture.h"
 
 #define DOAP_NAME "http://usefulinc.com/ns/doap#name"
 
@@ -91,14 +91,14 @@ static void describe_blocks(wfx_lv2_plugin *plugin, wfx_guest *guest)
 
 static wfx_status read_data(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err)
 {
-    wfx_lv2_chatter chatter;
-    wfx_lv2_chatter_catch(&chatter);
+    wfx_stderr_capture capture;
+    wfx_stderr_capture_begin(&capture);
     const bool sound = lilv_plugin_verify(plugin->lilv);
-    wfx_lv2_chatter_release(&chatter);
+    wfx_stderr_capture_end(&capture);
     if (!sound)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the plugin's description is broken (%s); install it again",
-                        *chatter.first_line ? chatter.first_line : "it has no name or no ports");
+                        *capture.first_line ? capture.first_line : "it has no name or no ports");
 
     guest->name = wfx_lv2_take_text(wfx_lv2_ask(lilv_plugin_get_uri(plugin->lilv), DOAP_NAME));
     if (!guest->name)
@@ -106,7 +106,7 @@ static wfx_status read_data(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error 
     if (!guest->name)
         return wfx_out_of_memory(err);
 
-    wfx_lv2_chatter_catch(&chatter);
+    wfx_stderr_capture_begin(&capture);
     guest->maker = wfx_lv2_take_text(lilv_plugin_get_author_name(plugin->lilv));
     describe_blocks(plugin, guest);
     wfx_status status = check_demands(plugin->lilv, err);
@@ -116,7 +116,7 @@ static wfx_status read_data(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error 
         status = wfx_lv2_describe_controls(plugin, guest, err);
     if (status == WFX_OK)
         status = wfx_lv2_list_presets(plugin->lilv, guest, err);
-    wfx_lv2_chatter_release(&chatter);
+    wfx_stderr_capture_end(&capture);
     return status;
 }
 

@@ -10,7 +10,8 @@ typedef enum wfx_lv2_role {
     WFX_LV2_UNUSED, /* optional, and of an unknown type */
     WFX_LV2_AUDIO_IN,
     WFX_LV2_AUDIO_OUT,
-    WFX_LV2_STEADY_IN, /* a signal that holds one value: a side chain's silence, or a voltage */
+    WFX_LV2_SIDECHAIN_IN,
+    WFX_LV2_CV_IN, /* a signal that holds one value */
     WFX_LV2_SIGNAL_OUT,
     WFX_LV2_VALUE, /* in or out */
     WFX_LV2_FREEWHEEL,

@@ -40,10 +40,10 @@ static wfx_lv2_role role_of(const LilvPlugin *lilv, const LilvPort *port)
     if (lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_CORE__AudioPort))) {
         if (!input)
             return WFX_LV2_AUDIO_OUT;
-        return is_side_chain(lilv, node) ? WFX_LV2_STEADY_IN : WFX_LV2_AUDIO_IN;
+        return is_side_chain(lilv, node) ? WFX_LV2_SIDECHAIN_IN : WFX_LV2_AUDIO_IN;
     }
     if (lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_CORE__CVPort)))
-        return input ? WFX_LV2_STEADY_IN : WFX_LV2_SIGNAL_OUT;
+        return input ? WFX_LV2_CV_IN : WFX_LV2_SIGNAL_OUT;
     if (lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_ATOM__AtomPort)))
         return input ? WFX_LV2_EVENTS_IN : WFX_LV2_EVENTS_OUT;
     return WFX_LV2_UNUSED;
@@ -77,7 +77,7 @@ static bool list_audio_port(const LilvPlugin *lilv, const LilvPort *port, wfx_lv
         guest, lilv_node_as_string(name ? name : lilv_port_get_symbol(lilv, port)),
         (wfx_audio_port){.channels = 1,
                          .is_input = role != WFX_LV2_AUDIO_OUT,
-                         .is_main = role != WFX_LV2_STEADY_IN});
+                         .is_main = role != WFX_LV2_SIDECHAIN_IN});
     lilv_node_free(name);
     return listed;
 }
@@ -106,6 +106,7 @@ wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_
         if (!list_audio_port(lilv, port, role, guest))
             return wfx_out_of_memory(err);
         guest->inputs += role == WFX_LV2_AUDIO_IN;
+        guest->sidechain_inputs += role == WFX_LV2_SIDECHAIN_IN;
         guest->outputs += role == WFX_LV2_AUDIO_OUT;
         note_special(plugin, index, lilv_port_get_node(lilv, port));
     }

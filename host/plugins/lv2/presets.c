@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "host/plugins/lv2/chatter.h"
+#include "host/plugins/lv2/stderr_capture.h"
 #include "host/plugins/lv2/urids.h"
 
 /* NULL if it has none. It may be in the manifest, which spares reading the preset itself. */
@@ -73,9 +73,9 @@ wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_guest *guest, wfx_er
 wfx_status wfx_lv2_read_preset(const LilvPlugin *lilv, const char *name, LilvState **state,
                                wfx_error *err)
 {
-    wfx_lv2_chatter chatter;
+    wfx_stderr_capture capture;
     LilvNodes *presets = presets_of(lilv);
-    wfx_lv2_chatter_catch(&chatter);
+    wfx_stderr_capture_begin(&capture);
     LILV_FOREACH(nodes, at, presets)
     {
         const LilvNode *preset = lilv_nodes_get(presets, at);
@@ -85,11 +85,11 @@ wfx_status wfx_lv2_read_preset(const LilvPlugin *lilv, const char *name, LilvSta
             *state = lilv_state_new_from_world(wfx_lv2_world(), &wfx_lv2_map, preset);
         free(own_name);
     }
-    wfx_lv2_chatter_release(&chatter);
+    wfx_stderr_capture_end(&capture);
     lilv_nodes_free(presets);
-    if (!*state || *chatter.first_line)
+    if (!*state || *capture.first_line)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s: the preset cannot be read (%s); save it again",
-                        name, chatter.first_line);
+                        name, capture.first_line);
     return WFX_OK;
 }
 
@@ -127,15 +127,15 @@ wfx_status wfx_lv2_read_state(const LilvPlugin *lilv, const char *path, LilvStat
         return status;
 
     /* After a syntax error lilv returns what it has read so far; only its complaint tells. */
-    wfx_lv2_chatter chatter;
-    wfx_lv2_chatter_catch(&chatter);
+    wfx_stderr_capture capture;
+    wfx_stderr_capture_begin(&capture);
     *state = lilv_state_new_from_file(wfx_lv2_world(), &wfx_lv2_map, NULL, file);
-    wfx_lv2_chatter_release(&chatter);
+    wfx_stderr_capture_end(&capture);
     const LilvNode *owner = *state ? lilv_state_get_plugin_uri(*state) : NULL;
-    if (!owner || *chatter.first_line)
+    if (!owner || *capture.first_line)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: not a saved LV2 state (%s); save one from another LV2 host", file,
-                        chatter.first_line);
+                        capture.first_line);
     if (!lilv_node_equals(owner, lilv_plugin_get_uri(lilv)))
         return wfx_fail(err, WFX_ERR_CONTENT, "%s: this is a state of %s; use it with that plugin",
                         file, lilv_node_as_string(owner));

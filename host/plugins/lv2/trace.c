@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "host/plugins/lv2/chatter.h"
 #include "host/plugins/lv2/plugin.h"
 #include "host/plugins/lv2/presets.h"
+#include "host/plugins/lv2/stderr_capture.h"
 #include "host/plugins/lv2/urids.h"
 
 static void trace_uri(const char *uri, const wfx_tracer *tracer)
@@ -18,11 +18,11 @@ static void trace_uri(const char *uri, const wfx_tracer *tracer)
 /* lilv shows a state's properties only as Turtle, in which a file is <file:///PATH>. */
 static void trace_state(const LilvState *state, const wfx_tracer *tracer)
 {
-    wfx_lv2_chatter chatter;
-    wfx_lv2_chatter_catch(&chatter);
+    wfx_stderr_capture capture;
+    wfx_stderr_capture_begin(&capture);
     char *turtle = lilv_state_to_string(wfx_lv2_world(), &wfx_lv2_map, &wfx_lv2_unmap, state,
                                         "urn:warpfx:state", NULL);
-    wfx_lv2_chatter_release(&chatter);
+    wfx_stderr_capture_end(&capture);
     for (char *rest = turtle; rest;) {
         const char *piece = strsep(&rest, "<>");
         if (!strncmp(piece, "file:/", strlen("file:/")))

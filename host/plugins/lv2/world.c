@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "host/base/folders.h"
-#include "host/plugins/lv2/chatter.h"
+#include "host/plugins/lv2/stderr_capture.h"
 #include "host/plugins/lv2/urids.h"
 
 #define MANIFESTS "/*/manifest.ttl"
@@ -58,10 +58,10 @@ LilvWorld *wfx_lv2_world(void)
     lilv_node_free(no);
 
     const char *folders = getenv("LV2_PATH");
-    wfx_lv2_chatter chatter;
-    wfx_lv2_chatter_catch(&chatter);
+    wfx_stderr_capture capture;
+    wfx_stderr_capture_begin(&capture);
     load_folders(folders ? folders : USUAL_FOLDERS);
-    wfx_lv2_chatter_release(&chatter);
+    wfx_stderr_capture_end(&capture);
     return world;
 }
 

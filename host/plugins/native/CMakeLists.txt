@@ -1,1 +1,1 @@
-target_sources(wfx_plugins PRIVATE effect.c load.c soft_gpu.c vet.c)
+target_sources(wfx_plugins PRIVATE effect.c load.c soft_gpu.c validate.c)

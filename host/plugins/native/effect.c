@@ -1,17 +1,18 @@
 /* Presents a plugin to the engine as an effect, with every path and function that it expects. */
-#include "host/plugins/native/parts.h"
+#include "host/plugins/native/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/graph/loader.h"
 
-/* Far beyond any real tail, and far short of overflowing a count of frames. */
-enum { LONGEST_TAIL_SECONDS = 24 * 60 * 60 };
-
 typedef struct instance {
     const wfx_native *native;
     void *effect; /* the plugin's own */
+    wfx_shape shape;
+    uint32_t inputs, rate_hz;
+    wfx_soft_gpu soft; /* for prepare(), if the gpu path is to run on the CPU */
+    bool is_prepared_on_gpu;
 } instance;
 
 typedef struct run {
@@ -64,6 +65,10 @@ static wfx_status start(const instance *self, wfx_domain domain, wfx_setup setup
         setup.gpu = &started->soft.gpu;
     }
     wfx_status status = check_stage(&setup, err);
+    if (started->domain != domain && self->is_prepared_on_gpu)
+        status = wfx_fail(
+            err, WFX_ERR_DEVICE,
+            "it was prepared on a GPU and has no cpu path; start again with option 'backend=cpu'");
     wfx_running_plugin = started->name;
     if (status == WFX_OK)
         status = started->path->start(self->effect, &setup, &started->state, err);
@@ -114,49 +119,104 @@ static wfx_status reset(void *state, wfx_error *err)
 static bool set(void *state, size_t param, double number)
 {
     const run *self = state;
-    return self->path->set && self->path->set(self->state, param, number);
+    return self->path->set(self->state, param, number);
 }
 
-static bool layout_fits(const wfx_shape *shape)
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
 {
-    for (uint32_t channel = 0; shape->layout && channel < WFX_MAX_LAYOUT_CHANNELS; channel++) {
-        const bool has_speaker = channel < shape->outputs && !shape->layout->b_format;
-        if (shape->layout->speakers[channel] > (has_speaker ? WFX_MASK_BITS : WFX_SPEAKER_NONE))
-            return false;
-    }
-    return true;
+    const run *self = state;
+    self->path->glide(self->state, param, value, frames);
+}
+
+/* With the values laid out by the plugin's own wfx_value; free() them. NULL if memory ran out. */
+static wfx_opening convert_opening(const wfx_native *native, wfx_opening opening)
+{
+    const size_t count = native->plugin.param_count, value_bytes = native->entry->value_bytes;
+    char *values = calloc(count + 1, sizeof(wfx_value));
+    for (size_t i = 0; values && i < count; i++)
+        memcpy(values + i * value_bytes, &opening.values[i], value_bytes);
+    opening.values = (const wfx_value *)values;
+    return opening;
 }
 
 static wfx_status open_plugin(const wfx_opening *opening, void **effect, wfx_shape *shape,
                               wfx_error *err)
 {
     const wfx_native *native = (const wfx_native *)opening->effect;
-    const size_t count = native->plugin.param_count, value_bytes = native->entry->value_bytes;
-    instance *self = *effect = calloc(1, sizeof *self);
-    wfx_value *values = calloc(count + 1, sizeof *values);
-    wfx_status status = self && values ? WFX_OK : wfx_out_of_memory(err);
-    if (status == WFX_OK) {
-        for (size_t i = 0; i < count; i++)
-            memcpy((char *)values + i * value_bytes, &opening->values[i], value_bytes);
-        wfx_opening theirs = *opening;
-        theirs.values = values;
-        self->native = native;
-        status = native->plugin.open(&theirs, &self->effect, shape, err);
-    }
-    free(values);
-    if (status == WFX_OK && shape->outputs == 0)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "its open() leaves it no outputs; set the shape's members one by one");
-    if (status == WFX_OK &&
-        shape->tail_frames > (uint64_t)LONGEST_TAIL_SECONDS * opening->input.rate_hz)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "its open() states a tail of more than a day; for one with no known end, "
-                        "state a shorter one and set tail_is_cap");
-    if (status == WFX_OK && !layout_fits(shape))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "its open() states a layout that does not fit its outputs; give each a "
-                        "wfx_speaker, or none for B-format, and leave the rest zero");
+    instance *self = *effect = malloc(sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    *self = (instance){native, .inputs = opening->input.channels + opening->sidechain_channels,
+                       .rate_hz = opening->input.rate_hz};
+    const wfx_opening theirs = convert_opening(native, *opening);
+    const wfx_status status = theirs.values
+                                  ? native->plugin.open(&theirs, &self->effect, shape, err)
+                                  : wfx_out_of_memory(err);
+    free((void *)theirs.values);
+    self->shape = *shape;
+    return status == WFX_OK ? wfx_native_validate_shape("open", shape, self->rate_hz, err) : status;
+}
+
+static wfx_status check_glide(const void *effect, const wfx_opening *opening,
+                              wfx_glide_check *check, wfx_error *err)
+{
+    const instance *self = effect;
+    const wfx_opening theirs = convert_opening(self->native, *opening);
+    const wfx_status status =
+        theirs.values ? self->native->plugin.check_glide(self->effect, &theirs, check, err)
+                      : wfx_out_of_memory(err);
+    free((void *)theirs.values);
+    if (status != WFX_OK || !check->possible)
+        return status;
+    wfx_shape shape = self->shape;
+    shape.tail_frames = check->tail_frames;
+    shape.decay_frames = check->decay_frames;
+    return wfx_native_validate_shape("check_glide", &shape, self->rate_hz, err);
+}
+
+static wfx_status prepare(void *effect, const wfx_host *host, wfx_domain domain, wfx_gpu *gpu,
+                          wfx_error *err)
+{
+    instance *self = effect;
+    const wfx_domain serving = serving_domain(self->native, domain);
+    self->soft = wfx_soft_gpu_on(host, self->native->entry->c_builds);
+    self->is_prepared_on_gpu = domain == WFX_DOMAIN_GPU;
+    const char *before = wfx_running_plugin;
+    wfx_running_plugin = self->native->plugin.name;
+    const wfx_status status = self->native->plugin.prepare(
+        self->effect, host, serving, serving == domain ? gpu : &self->soft.gpu, err);
+    wfx_running_plugin = before;
     return status;
+}
+
+/* The host frees each part's effect, so parts cannot be wrapped, and their paths are used in place.
+ */
+_Static_assert(sizeof(wfx_path) == 7 * sizeof(void (*)(void)),
+               "widen the paths of a plugin's parts");
+
+static wfx_status split(const void *effect, const wfx_split_request *request, wfx_part **parts,
+                        size_t *count, wfx_error *err)
+{
+    const instance *self = effect;
+    const wfx_descriptor *plugin = &self->native->plugin;
+    const wfx_part whole = {.inputs = self->inputs, .outputs = self->shape.outputs};
+    wfx_status status = plugin->split(self->effect, request, parts, count, err);
+    *count = *parts ? *count : 0;
+    if (status == WFX_OK)
+        status = wfx_native_validate_parts(plugin, request, whole, *parts, *count, err);
+    return status == WFX_OK ? WFX_OK : wfx_fail(err, status, "%s: %s", plugin->name, err->message);
+}
+
+static bool latency_moved(const void *effect)
+{
+    const instance *self = effect;
+    return self->native->plugin.latency_moved(self->effect);
+}
+
+static uint64_t largest_buffer(const void *effect, const wfx_stage *stage, uint32_t max_frames)
+{
+    const instance *self = effect;
+    return self->native->plugin.largest_buffer(self->effect, stage, max_frames);
 }
 
 static void close_plugin(void *effect)
@@ -170,30 +230,32 @@ static void close_plugin(void *effect)
 void wfx_native_adapt(wfx_native *native)
 {
     static const wfx_path adapters[WFX_DOMAIN_COUNT] = {
-        {plan_reference, start_reference, process, stop, reset, .set = set},
-        {plan_cpu, start_cpu, process, stop, reset, .set = set},
-        {plan_gpu, start_gpu, process, stop, reset, .set = set},
+        {plan_reference, start_reference, process, .stop = stop},
+        {plan_cpu, start_cpu, process, .stop = stop},
+        {plan_gpu, start_gpu, process, .stop = stop},
     };
     const wfx_descriptor *plugin = &native->plugin;
     const wfx_c_build *build = native->entry->c_builds;
-    native->effect = (wfx_descriptor){.name = plugin->name,
-                                      .summary = plugin->summary,
-                                      .params = plugin->params,
-                                      .param_count = plugin->param_count,
-                                      .wet = plugin->wet,
-                                      .dry = plugin->dry,
-                                      .open = open_plugin,
-                                      .close = close_plugin};
-    native->effect.program = plugin->gpu && build ? build->program : NULL;
-    const wfx_path **paths[] = {&native->effect.reference, &native->effect.cpu,
-                                &native->effect.gpu};
+    wfx_descriptor *effect = &native->effect;
+    *effect = *plugin;
+    effect->open = open_plugin;
+    effect->close = close_plugin;
+    effect->check_glide = plugin->check_glide ? check_glide : NULL;
+    effect->prepare = plugin->prepare ? prepare : NULL;
+    effect->split = plugin->split ? split : NULL;
+    effect->latency_moved = plugin->latency_moved ? latency_moved : NULL;
+    effect->largest_buffer = plugin->largest_buffer ? largest_buffer : NULL;
+    if (plugin->gpu && build && !plugin->program)
+        effect->program = build->program;
+    const wfx_path **paths[] = {&effect->reference, &effect->cpu, &effect->gpu};
     for (wfx_domain domain = 0; domain < WFX_DOMAIN_COUNT; domain++) {
         const wfx_path *theirs = &native->paths[serving_domain(native, domain)];
-        native->adapters[domain] = adapters[domain];
-        if (!theirs->reset)
-            native->adapters[domain].reset = NULL;
-        if (theirs->start)
-            *paths[domain] = &native->adapters[domain];
+        wfx_path *ours = &native->adapters[domain];
+        *ours = adapters[domain];
+        ours->reset = theirs->reset ? reset : NULL;
+        ours->set = theirs->set ? set : NULL;
+        ours->glide = theirs->glide ? glide : NULL;
+        *paths[domain] = theirs->start ? ours : NULL;
     }
 }
 

@@ -1,5 +1,5 @@
 /* Opens a plugin's file, and copies its declarations into this host's structures. */
-#include "host/plugins/native/parts.h"
+#include "host/plugins/native/internal.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -37,7 +37,7 @@ static wfx_status open_library(const char *path, void **library, wfx_error *err)
     return status;
 }
 
-static wfx_status refuse_stranger(void *library, wfx_error *err)
+static wfx_status refuse_other_format(void *library, wfx_error *err)
 {
     static const struct {
         const char *symbol, *advice;
@@ -61,7 +61,9 @@ static wfx_status check_entry(const wfx_plugin_export *entry, wfx_error *err)
                         "needs version %u of the effect ABI, and this warpfx has version %d; "
                         "update warpfx, or rebuild the plugin against this one",
                         entry->abi_version, WFX_ABI_VERSION);
-    if (entry->abi_version == 0 || !entry->descriptor || entry->value_bytes > sizeof(wfx_value))
+    if (entry->abi_version == 0 || !entry->descriptor || entry->value_bytes > sizeof(wfx_value) ||
+        (entry->abi_version == WFX_ABI_VERSION &&
+         (entry->value_bytes != sizeof(wfx_value) || entry->path_bytes != sizeof(wfx_path))))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "its wfx_plugin_entry is malformed; define it with WFX_EXPORT_PLUGIN()");
     return WFX_OK;
@@ -99,7 +101,8 @@ static wfx_status copy_declarations(const wfx_plugin_export *entry, wfx_native *
 }
 
 /* One file is one effect, however often and by whatever path it is named. */
-static wfx_status admit(const wfx_plugin_export *entry, const wfx_descriptor **out, wfx_error *err)
+static wfx_status register_plugin(const wfx_plugin_export *entry, const wfx_descriptor **out,
+                                  wfx_error *err)
 {
     wfx_native *native = loaded;
     while (native && native->entry != entry)
@@ -109,7 +112,7 @@ static wfx_status admit(const wfx_plugin_export *entry, const wfx_descriptor **o
         if (status == WFX_OK)
             status = copy_declarations(entry, &native, err);
         if (status == WFX_OK)
-            status = wfx_native_vet(&native->plugin, err);
+            status = wfx_native_validate(&native->plugin, err);
         if (status != WFX_OK) {
             free(native);
             return status;
@@ -130,7 +133,7 @@ wfx_status wfx_native_load(const char *path, const wfx_descriptor **out, wfx_err
     wfx_status status = open_library(path, &library, err);
     if (status == WFX_OK) {
         const wfx_plugin_export *entry = dlsym(library, "wfx_plugin_entry");
-        status = entry ? admit(entry, out, err) : refuse_stranger(library, err);
+        status = entry ? register_plugin(entry, out, err) : refuse_other_format(library, err);
     }
     pthread_mutex_unlock(&lock);
     if (status == WFX_OK)

@@ -1,4 +1,4 @@
-#include "host/plugins/native/parts.h"
+#include "host/plugins/native/internal.h"
 
 #include <string.h>
 
@@ -94,15 +94,15 @@ static uint64_t group_count(const wfx_gpu_launch *launch)
     return (uint64_t)launch->groups[0] * launch->groups[1];
 }
 
-typedef struct errand {
+typedef struct launch_job {
     const wfx_gpu_launch *launch;
     const char *plugin; /* whom to blame for a crash, on whichever thread */
-} errand;
+} launch_job;
 
 static void run_groups(void *context, size_t task, unsigned thread)
 {
     (void)thread;
-    const errand *work = context;
+    const launch_job *work = context;
     const wfx_gpu_launch *launch = work->launch;
     const char *before = wfx_running_plugin;
     wfx_running_plugin = work->plugin;
@@ -130,7 +130,7 @@ static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_
                             i + 1, kernel->name, makers[kernel->arg_types[i]]);
 
     host_of(gpu)->parallel(host_of(gpu), wfx_divide_up(group_count(launch), GROUPS_PER_TASK),
-                           run_groups, &(errand){launch, wfx_running_plugin});
+                           run_groups, &(launch_job){launch, wfx_running_plugin});
     return WFX_OK;
 }
 

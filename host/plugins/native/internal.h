@@ -1,6 +1,6 @@
 /* What the files of the native loader share. */
-#ifndef WFX_PLUGINS_NATIVE_PARTS_H
-#define WFX_PLUGINS_NATIVE_PARTS_H
+#ifndef WFX_PLUGINS_NATIVE_INTERNAL_H
+#define WFX_PLUGINS_NATIVE_INTERNAL_H
 
 #include "host/plugins/native.h"
 
@@ -18,9 +18,17 @@ struct wfx_native {
 };
 
 /* Says what is wrong with a plugin's declarations. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-wfx_status wfx_native_vet(const wfx_descriptor *plugin, wfx_error *err);
+wfx_status wfx_native_validate(const wfx_descriptor *plugin, wfx_error *err);
 
-/* Fills `effect` and `adapters`, from a plugin that has been vetted. */
+/* Likewise for what its open() or check_glide(), and its split(), have stated.
+ * Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_native_validate_shape(const char *function, const wfx_shape *shape, uint32_t rate_hz,
+                                     wfx_error *err);
+wfx_status wfx_native_validate_parts(const wfx_descriptor *plugin, const wfx_split_request *request,
+                                     wfx_part whole, const wfx_part *parts, size_t count,
+                                     wfx_error *err);
+
+/* Fills `effect` and `adapters`, from a plugin that has been validated. */
 void wfx_native_adapt(wfx_native *native);
 
 /* A wfx_gpu that is the CPU: a launch calls the kernel's C build, and is done when it returns.

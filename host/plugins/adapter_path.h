@@ -1,0 +1,50 @@
+/* Runs a hosted plugin's instances, on float32 copies of either domain's samples. */
+#ifndef WFX_PLUGINS_ADAPTER_PATH_H
+#define WFX_PLUGINS_ADAPTER_PATH_H
+
+#include <stdatomic.h>
+
+#include "host/plugins/format.h"
+#include "host/plugins/own_threads.h"
+
+/* How channels reach the inputs of the instances. */
+typedef enum wfx_feed {
+    WFX_FEED_IN_ORDER, /* through one instance after another; inputs left over hear silence */
+    WFX_FEED_EACH,     /* the same, but every instance starts from the first channel */
+    WFX_FEED_MEAN,     /* every input hears the mean of the channels */
+} wfx_feed;
+
+typedef struct wfx_adapted {
+    const wfx_guest *guest;
+    wfx_guest_setup setup;
+    uint32_t instances;
+    uint32_t channels, sidechain_channels;
+    wfx_feed feed, sidechain_feed;
+    bool whole_blocks; /* every run is of setup.block_frames */
+    wfx_own_threads *shared_threads;
+
+    /* From the probe. */
+    uint32_t latency_frames;
+    uint32_t drift_frames; /* of settling, beyond what every plugin gets */
+    bool never_idle;       /* one of its threads, so that none is waited for again */
+    bool skips_polls;      /* as in wfx_settling */
+
+    /* Only these are written by a path. */
+    atomic_bool latency_moved;
+    atomic_bool is_set[]; /* whether each control has ever been given a value */
+} wfx_adapted;
+
+extern const wfx_path wfx_adapter_path;
+
+/* Brings a number within the control's bounds at a rate; false if rounding cannot explain it. */
+bool wfx_adapter_bound(const wfx_guest_control *control, uint32_t rate_hz, double *number);
+
+/* Learns how the guest settles, and its latency then, from an instance that is afterwards
+ * destroyed. Errors: those of instantiate(), and WFX_ERR_CONTENT if it did not take a file.
+ * [set-up] */
+wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_error *err);
+
+/* As wfx_plugins_describe_only(). */
+void wfx_adapter_describe_only(double wait_seconds);
+
+#endif
