@@ -19,19 +19,19 @@ void cli_add_key(json_t *words, const char *key, const char *value)
 
 static json_t *identify(const wfx_loaded *plugin)
 {
-    const wfx_guest *guest = wfx_plugin_guest(plugin);
-    if (!guest)
+    const wfx_plugin_info *info = wfx_plugin_info_of(plugin);
+    if (!info)
         return json_pack("{so so}", "name", cli_json_text(plugin->effect->name), "summary",
                          cli_json_text(plugin->effect->summary));
-    return json_pack("{so so si si}", "name", cli_json_text(guest->name), "maker",
-                     cli_json_text(guest->maker), "inputs", (int)guest->inputs, "outputs",
-                     (int)guest->outputs);
+    return json_pack("{so so si si}", "name", cli_json_text(info->name), "maker",
+                     cli_json_text(info->maker), "inputs", (int)info->inputs, "outputs",
+                     (int)info->outputs);
 }
 
 static wfx_status measure(const wfx_graph_spec *spec, json_t *facts, wfx_error *err)
 {
-    const wfx_guest *guest = wfx_plugin_guest(spec->first->plugin);
-    const wfx_stream input = {CLI_TRIAL_RATE_HZ, guest ? guest->inputs : 2};
+    const wfx_plugin_info *info = wfx_plugin_info_of(spec->first->plugin);
+    const wfx_stream input = {CLI_TRIAL_RATE_HZ, info ? info->inputs : 2};
     wfx_services services;
     wfx_rack rack = {0};
     wfx_status status = wfx_services_start(&services, 1, (wfx_listener){0}, err);
@@ -56,7 +56,7 @@ static wfx_status examine(wfx_builder *builder, json_t *facts, wfx_error *err)
     if (status == WFX_OK)
         status = measure(builder->spec, facts, err);
     /* A native plugin may need keys, or other channels, than a trial gives it. */
-    return entry->plugin->is_guest ? status : WFX_OK;
+    return entry->plugin->is_hosted ? status : WFX_OK;
 }
 
 json_t *cli_plugin_try(const json_t *words, void (*describe)(const wfx_entry *, json_t *facts))

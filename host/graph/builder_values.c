@@ -151,8 +151,8 @@ static wfx_status refuse_missing(const wfx_entry *entry, const wfx_param *param,
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s is required; add %s=%s", id, param->name,
                         param->name, value);
     return wfx_fail(err, WFX_ERR_CONTENT,
-                    "%s: %s: %s is required; add it there, or pass --set %s.%s=%s", entry->origin,
-                    id, param->name, id, param->name, value);
+                    "%s: %s: %s is required; add it there, or pass option 'set=%s.%s=%s'",
+                    entry->origin, id, param->name, id, param->name, value);
 }
 
 static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
@@ -165,7 +165,7 @@ static wfx_status fill_defaults(const wfx_draft *draft, wfx_error *err)
         const wfx_param *param = wfx_key_param(entry, key);
         if (param->replaces || wfx_key_conflict(entry, param))
             continue;
-        if (key >= WFX_KEY_COUNT && entry->plugin && entry->plugin->is_guest) {
+        if (key >= WFX_KEY_COUNT && entry->plugin && entry->plugin->is_hosted) {
             *wfx_key_value(entry, key) = (wfx_value){.word = WFX_NO_WORD, .number = NAN};
             continue;
         }

@@ -42,7 +42,7 @@ static match match_of(const wfx_loaded *plugin, const wfx_param *param, const ch
 {
     if (!strcasecmp(param->name, key))
         return MATCH_KEY;
-    if (!plugin->is_guest)
+    if (!plugin->is_hosted)
         return MATCH_NONE;
     if (!strcasecmp(param->help, key))
         return MATCH_NAME;
@@ -113,7 +113,7 @@ wfx_status wfx_control_parse(const wfx_loaded *plugin, const wfx_param *param, c
         if (status != WFX_OK)
             wfx_error_set(err, "%s; the plugin's own is " WFX_PORT_PREFIX "%s", err->message,
                           param->name);
-    } else if (status == WFX_OK && plugin->is_guest) {
+    } else if (status == WFX_OK && plugin->is_hosted) {
         value->number = plugin->word_number(plugin, found[0], value->word);
         value->word = isnan(value->number) ? value->word : WFX_NO_WORD;
     }

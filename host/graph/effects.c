@@ -23,7 +23,7 @@ const wfx_param wfx_host_params[WFX_KEY_COUNT] = {
                     .words = (const char *const[]){"all", NULL}, .fallback = "all"},
     [WFX_KEY_BACKEND] = {"backend", "where it runs; auto follows its group or the chain",
                          WFX_PARAM_CHOICE, .words = wfx_backend_names, .fallback = "auto"},
-    [WFX_KEY_ID] = {"id", "its name in --set and in messages; repeats are numbered from 2",
+    [WFX_KEY_ID] = {"id", "its name in option 'set' and in messages; repeats are numbered from 2",
                     .type = WFX_PARAM_NAME},
     [WFX_KEY_LATENCY] = {"host.latency", "the delay to compensate, in frames or as a time (2ms)",
                          WFX_PARAM_INTEGER, .max = WFX_MAX_BLOCK_FRAMES, .words = automatic,

@@ -22,9 +22,9 @@ struct wfx_loaded {
 
     /* Of another format. Each parameter then answers to its `help` too, which is the control's
      * name, and one that the user leaves out has no files, no word and a NaN for its number. */
-    bool is_guest;
+    bool is_hosted;
 
-    /* The number that a guest's word stands for, or NaN if it must stay a word. */
+    /* The number that a hosted plugin's word stands for, or NaN if it must stay a word. */
     double (*word_number)(const wfx_loaded *plugin, size_t param, int word);
 };
 

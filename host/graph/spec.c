@@ -12,8 +12,9 @@ static wfx_status read_source(wfx_builder *builder, const wfx_spec_source *sourc
         return wfx_words_read(builder, source->words, source->word_count, err);
     if (source->word_count > 0)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        WFX_QUOTED " cannot go with --preset; a chain is a preset or words, and "
-                                   "--set ID.KEY=VALUE changes a preset",
+                        WFX_QUOTED
+                        " cannot go with option 'preset'; a chain is a preset or words, and "
+                        "option 'set=ID.KEY=VALUE' changes a preset",
                         source->words[0]);
     wfx_status status = wfx_preset_find(source->preset, &builder->spec->preset_path, err);
     if (status != WFX_OK)
@@ -27,7 +28,8 @@ static wfx_status apply_options(wfx_builder *builder, const wfx_spec_source *sou
     for (size_t i = 0; i < source->override_count; i++) {
         const wfx_status status = wfx_builder_override(builder, source->overrides[i], err);
         if (status != WFX_OK)
-            return wfx_fail(err, status, "--set %.200s: %s", source->overrides[i], err->message);
+            return wfx_fail(err, status, "option 'set' %.200s: %s", source->overrides[i],
+                            err->message);
     }
     for (size_t i = 0; i < source->automation_count; i++) {
         const wfx_status status = wfx_builder_automate(builder, source->automation[i], err);

@@ -28,7 +28,7 @@ static wfx_status refuse_stray(const wfx_draft *current, const char *word, wfx_e
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         WFX_QUOTED " looks like a file, not an effect; render takes one input and "
                                    "one output, an impulse response is ir=FILE, and a preset is "
-                                   "--preset FILE",
+                                   "option 'preset=FILE'",
                         word);
     if (strchr(word, ' '))
         return wfx_fail(err, WFX_ERR_ARGUMENT,

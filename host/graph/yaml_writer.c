@@ -176,7 +176,7 @@ static wfx_value labelled(const wfx_entry *entry, size_t key)
 {
     wfx_value value = *wfx_key_value(entry, key);
     const wfx_loaded *plugin = entry->plugin;
-    if (key < WFX_KEY_COUNT || !plugin || !plugin->is_guest)
+    if (key < WFX_KEY_COUNT || !plugin || !plugin->is_hosted)
         return value;
     const char *const *words = wfx_key_param(entry, key)->words;
     for (int word = 0; words && words[word] && value.word == WFX_NO_WORD; word++)

@@ -20,34 +20,34 @@ enum {
 
 static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, wfx_error *err)
 {
-    const wfx_guest *guest = self->guest;
+    const wfx_plugin_info *info = self->info;
     const wfx_host *host = opening->host;
     const uint32_t channels = self->channels = opening->input.channels;
     self->instances = 1;
 
-    if (channels == 1 && guest->inputs > 1) {
+    if (channels == 1 && info->inputs > 1) {
         self->feed = WFX_FEED_MEAN;
-    } else if (channels > 1 && guest->inputs == 1 && guest->outputs == channels) {
+    } else if (channels > 1 && info->inputs == 1 && info->outputs == channels) {
         self->feed = WFX_FEED_MEAN;
         host->tell(host, WFX_NOTE, "%s has one input, which hears the mean of the %u channels",
-                   guest->name, channels);
-    } else if (channels < guest->inputs) {
+                   info->name, channels);
+    } else if (channels < info->inputs) {
         host->tell(host, WFX_NOTE, "%s has %u inputs, and all but the first %u hear silence",
-                   guest->name, guest->inputs, channels);
-    } else if (wfx_round_up(channels, guest->inputs) == channels) {
-        self->instances = (uint32_t)wfx_divide_up(channels, guest->inputs);
+                   info->name, info->inputs, channels);
+    } else if (wfx_round_up(channels, info->inputs) == channels) {
+        self->instances = (uint32_t)wfx_divide_up(channels, info->inputs);
     } else {
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s takes channels %u at a time, and the sound has %u here; pick some, as "
                         "in on=1-%u",
-                        guest->name, guest->inputs, channels, guest->inputs);
+                        info->name, info->inputs, channels, info->inputs);
     }
     return WFX_OK;
 }
 
 static wfx_status route_sidechain(wfx_adapted *self, uint32_t channels, wfx_error *err)
 {
-    const uint32_t inputs = self->guest->sidechain_inputs;
+    const uint32_t inputs = self->info->sidechain_inputs;
     self->sidechain_channels = channels;
     if (channels == inputs * self->instances)
         self->sidechain_feed = WFX_FEED_IN_ORDER;
@@ -59,7 +59,7 @@ static wfx_status route_sidechain(wfx_adapted *self, uint32_t channels, wfx_erro
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s has %u side-chain inputs, and the bus has %u channels; tap the bus "
                         "where it has fewer",
-                        self->guest->name, inputs, channels);
+                        self->info->name, inputs, channels);
     return WFX_OK;
 }
 
@@ -67,12 +67,12 @@ static wfx_status route_sidechain(wfx_adapted *self, uint32_t channels, wfx_erro
 static void size_blocks(wfx_adapted *self, uint32_t callback_frames)
 {
     self->setup.live = callback_frames > 0;
-    self->whole_blocks = !self->setup.live || self->guest->needs_fixed_blocks;
+    self->whole_blocks = !self->setup.live || self->info->needs_fixed_blocks;
     uint32_t block = self->setup.live ? MIN_BLOCK_FRAMES : OFFLINE_BLOCK_FRAMES;
     while (block < callback_frames && block < MAX_BLOCK_FRAMES &&
            (!self->whole_blocks || callback_frames % (2 * block) == 0))
         block *= 2;
-    while (block < self->guest->min_block_frames)
+    while (block < self->info->min_block_frames)
         block *= 2;
     self->setup.block_frames = block;
 }
@@ -80,7 +80,7 @@ static void size_blocks(wfx_adapted *self, uint32_t callback_frames)
 static wfx_status bound_control(const wfx_adapted *self, const wfx_opening *opening, size_t index,
                                 double *number, wfx_error *err)
 {
-    const wfx_guest_control *control = &self->guest->controls[index];
+    const wfx_plugin_control *control = &self->info->controls[index];
     const uint32_t rate_hz = self->setup.rate_hz;
     *number = opening->values[index].number;
     if (wfx_adapter_bound(control, rate_hz, number))
@@ -104,19 +104,19 @@ static wfx_status resolve_file(const wfx_param *param, const wfx_value *value, c
 
 static wfx_status gather_settings(wfx_adapted *self, const wfx_opening *opening, wfx_error *err)
 {
-    const wfx_guest *guest = self->guest;
-    wfx_guest_setting *settings = calloc(guest->control_count + 1, sizeof *settings);
+    const wfx_plugin_info *info = self->info;
+    wfx_plugin_setting *settings = calloc(info->control_count + 1, sizeof *settings);
     self->setup.settings = settings;
     wfx_status status = settings ? WFX_OK : wfx_out_of_memory(err);
 
-    for (size_t i = 0; i < guest->control_count && status == WFX_OK; i++) {
-        const wfx_guest_control *control = &guest->controls[i];
+    for (size_t i = 0; i < info->control_count && status == WFX_OK; i++) {
+        const wfx_plugin_control *control = &info->controls[i];
         const wfx_param *param = &opening->effect->params[i];
         const wfx_value *value = &opening->values[i];
         if (control->type == WFX_CONTROL_FILE ? value->count == 0 : isnan(value->number))
             continue;
-        wfx_guest_setting *setting = &settings[self->setup.setting_count++];
-        *setting = (wfx_guest_setting){.control = i};
+        wfx_plugin_setting *setting = &settings[self->setup.setting_count++];
+        *setting = (wfx_plugin_setting){.control = i};
         if (control->type == WFX_CONTROL_FILE)
             status = resolve_file(param, value, &setting->path, err);
         else
@@ -143,10 +143,10 @@ static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_sha
 {
     wfx_hosted *hosted = (wfx_hosted *)opening->effect;
     wfx_adapted *self = *effect =
-        calloc(1, sizeof *self + hosted->guest.control_count * sizeof *self->is_set);
+        calloc(1, sizeof *self + hosted->info.control_count * sizeof *self->is_set);
     if (!self)
         return wfx_out_of_memory(err);
-    self->guest = &hosted->guest;
+    self->info = &hosted->info;
     self->shared_threads = &hosted->threads;
     self->setup.rate_hz = opening->input.rate_hz;
     size_blocks(self, opening->callback_frames);
@@ -161,7 +161,7 @@ static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_sha
     if (status == WFX_OK)
         status = wfx_adapter_probe(self, opening->host, err);
     shape->latency_frames = self->latency_frames;
-    shape->outputs = self->instances * self->guest->outputs;
+    shape->outputs = self->instances * self->info->outputs;
     shape->tail_frames = (uint64_t)TAIL_CAP_SECONDS * opening->input.rate_hz;
     shape->tail_is_cap = true;
     return status;
@@ -183,10 +183,10 @@ static wfx_status check_glide(const void *effect, const wfx_opening *opening,
 {
     const wfx_adapted *self = effect;
     wfx_status status = WFX_OK;
-    for (size_t i = 0; i < self->guest->control_count && status == WFX_OK; i++) {
+    for (size_t i = 0; i < self->info->control_count && status == WFX_OK; i++) {
         if (isnan(opening->values[i].number))
             check->possible = check->possible && !self->is_set[i];
-        else if (self->guest->controls[i].bounds_follow_rate)
+        else if (self->info->controls[i].bounds_follow_rate)
             status = bound_control(self, opening, i, &(double){0}, err);
     }
     return status;

@@ -39,8 +39,8 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
 static wfx_status allocate(const wfx_adapted *adapted, const wfx_host *host,
                            uint32_t instance_count, void **state, wfx_error *err)
 {
-    const wfx_guest *guest = adapted->guest;
-    const size_t port_count = (size_t)wfx_guest_all_inputs(guest) + guest->outputs;
+    const wfx_plugin_info *info = adapted->info;
+    const size_t port_count = (size_t)wfx_plugin_all_inputs(info) + info->outputs;
     running *self = *state = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
@@ -72,14 +72,14 @@ static wfx_status make_instances(running *self, uint32_t count, wfx_settling *se
                                  wfx_error *err)
 {
     const wfx_adapted *adapted = self->adapted;
-    const wfx_guest *guest = adapted->guest;
+    const wfx_plugin_info *info = adapted->info;
     wfx_status status = WFX_OK;
     clear_new_memory(true);
     while (self->instance_count < count && status == WFX_OK)
-        status = guest->format->instantiate(guest, &adapted->setup,
-                                            &self->instances[self->instance_count++], err);
+        status = info->format->instantiate(info, &adapted->setup,
+                                           &self->instances[self->instance_count++], err);
     clear_new_memory(false);
-    settling->guest = guest;
+    settling->info = info;
     settling->setup = &adapted->setup;
     settling->instances = self->instances;
     settling->instance_count = count;
@@ -95,7 +95,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         return status;
 
     wfx_thread_watch watch;
-    wfx_formats_lock(adapted->guest->name);
+    wfx_formats_lock(adapted->info->name);
     wfx_thread_watch_begin(&watch);
     wfx_own_threads threads = *adapted->shared_threads;
     /* More than the probe was given, so that what ended in time there does so here. */
@@ -113,11 +113,11 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
 static void stop(void *state)
 {
     running *self = state;
-    const wfx_guest *guest = self->adapted->guest;
-    wfx_formats_lock(guest->name);
+    const wfx_plugin_info *info = self->adapted->info;
+    wfx_formats_lock(info->name);
     for (size_t i = 0; i < self->instance_count; i++)
         if (self->instances[i])
-            guest->format->destroy(self->instances[i]);
+            info->format->destroy(self->instances[i]);
     wfx_formats_unlock();
     self->host->release(self->samples);
     free(self->instances);
@@ -127,9 +127,9 @@ static void stop(void *state)
 
 static wfx_status run_probe(wfx_adapted *adapted, running *probe, int opens, wfx_error *err)
 {
-    const wfx_guest *guest = adapted->guest;
+    const wfx_plugin_info *info = adapted->info;
     wfx_thread_watch watch;
-    wfx_formats_lock(guest->name);
+    wfx_formats_lock(info->name);
     wfx_thread_watch_begin(&watch);
     /* The threads that end with the probe drop out of the list when they are next looked at. */
     wfx_settling settling = {
@@ -142,9 +142,9 @@ static wfx_status run_probe(wfx_adapted *adapted, running *probe, int opens, wfx
         status = wfx_settle_measure(&settling, &drift, err);
     if (status == WFX_OK) {
         adapted->drift_frames = drift.frames;
-        adapted->latency_frames = guest->format->latency_frames(probe->instances[0]);
+        adapted->latency_frames = info->format->latency_frames(probe->instances[0]);
         status =
-            wfx_file_check(opens, guest, &adapted->setup, probe->instances[0], drift.silent, err);
+            wfx_file_check(opens, info, &adapted->setup, probe->instances[0], drift.silent, err);
     }
     wfx_thread_watch_end(&watch);
     wfx_formats_unlock();
@@ -166,7 +166,7 @@ wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_err
         host->tell(host, WFX_WARNING,
                    "a thread of %s is still busy after %d s, so the plugin may not have finished "
                    "loading; check the start of the sound",
-                   adapted->guest->name, WAIT_SECONDS);
+                   adapted->info->name, WAIT_SECONDS);
     return status;
 }
 
@@ -176,7 +176,7 @@ void wfx_adapter_describe_only(double wait_seconds)
     describing = true;
 }
 
-bool wfx_adapter_bound(const wfx_guest_control *control, uint32_t rate_hz, double *number)
+bool wfx_adapter_bound(const wfx_plugin_control *control, uint32_t rate_hz, double *number)
 {
     const double scale = control->bounds_follow_rate ? rate_hz : 1;
     const double given = *number;
@@ -190,14 +190,14 @@ static void glide(void *state, size_t param, const wfx_value *value, uint32_t fr
     (void)frames;
     const running *self = state;
     wfx_adapted *adapted = (wfx_adapted *)self->adapted;
-    const wfx_guest_control *control = &adapted->guest->controls[param];
+    const wfx_plugin_control *control = &adapted->info->controls[param];
     double number = control->type == WFX_CONTROL_INTEGER ? round(value->number) : value->number;
     if (isnan(number))
-        number = wfx_guest_default(control, adapted->setup.rate_hz);
+        number = wfx_plugin_default(control, adapted->setup.rate_hz);
     wfx_adapter_bound(control, adapted->setup.rate_hz, &number);
     adapted->is_set[param] = true;
     for (size_t i = 0; i < self->instance_count; i++)
-        adapted->guest->format->set(self->instances[i], param, number);
+        adapted->info->format->set(self->instances[i], param, number);
 }
 
 static void fill_port(wfx_feed feed, float *port, wfx_bus in, size_t channel, uint32_t frames)
@@ -229,27 +229,27 @@ static void copy_output(const float *port, wfx_bus out, size_t channel, uint32_t
 static void run_block(running *self, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     const wfx_adapted *adapted = self->adapted;
-    const wfx_guest *guest = adapted->guest;
-    float *const *inputs = self->ports, *const *outputs = inputs + wfx_guest_all_inputs(guest);
+    const wfx_plugin_info *info = adapted->info;
+    float *const *inputs = self->ports, *const *outputs = inputs + wfx_plugin_all_inputs(info);
     wfx_bus sidechain = wfx_bus_skip(in, adapted->channels * in.stride);
     sidechain.channels = adapted->sidechain_channels;
     in.channels = adapted->channels;
     for (size_t instance = 0; instance < self->instance_count; instance++) {
-        for (size_t i = 0; i < guest->inputs; i++)
-            fill_port(adapted->feed, inputs[i], in, instance * guest->inputs + i, frames);
+        for (size_t i = 0; i < info->inputs; i++)
+            fill_port(adapted->feed, inputs[i], in, instance * info->inputs + i, frames);
         const size_t first =
-            adapted->sidechain_feed == WFX_FEED_EACH ? 0 : instance * guest->sidechain_inputs;
-        for (size_t i = 0; i < guest->sidechain_inputs; i++)
-            fill_port(adapted->sidechain_feed, inputs[guest->inputs + i], sidechain, first + i,
+            adapted->sidechain_feed == WFX_FEED_EACH ? 0 : instance * info->sidechain_inputs;
+        for (size_t i = 0; i < info->sidechain_inputs; i++)
+            fill_port(adapted->sidechain_feed, inputs[info->inputs + i], sidechain, first + i,
                       frames);
         /* An output that the plugin leaves unwritten must not repeat another's. */
-        for (size_t i = 0; i < guest->outputs; i++)
+        for (size_t i = 0; i < info->outputs; i++)
             memset(outputs[i], 0, frames * sizeof(float));
         if (!self->has_run && instance == 0)
             wfx_clear_stack();
-        guest->format->run(self->instances[instance], inputs, outputs, frames);
-        for (size_t i = 0; i < guest->outputs; i++)
-            copy_output(outputs[i], out, instance * guest->outputs + i, frames);
+        info->format->run(self->instances[instance], inputs, outputs, frames);
+        for (size_t i = 0; i < info->outputs; i++)
+            copy_output(outputs[i], out, instance * info->outputs + i, frames);
     }
     self->has_run = true;
 }
@@ -257,7 +257,7 @@ static void run_block(running *self, wfx_bus in, wfx_bus out, uint32_t frames)
 static void watch_latency(const running *self)
 {
     wfx_adapted *adapted = (wfx_adapted *)self->adapted;
-    const wfx_format *format = adapted->guest->format;
+    const wfx_format *format = adapted->info->format;
     void *first = self->instances[0];
     if (format->latency_moved ? format->latency_moved(first)
                               : format->latency_frames(first) != adapted->latency_frames)

@@ -15,8 +15,8 @@ typedef enum wfx_feed {
 } wfx_feed;
 
 typedef struct wfx_adapted {
-    const wfx_guest *guest;
-    wfx_guest_setup setup;
+    const wfx_plugin_info *info;
+    wfx_plugin_setup setup;
     uint32_t instances;
     uint32_t channels, sidechain_channels;
     wfx_feed feed, sidechain_feed;
@@ -37,9 +37,9 @@ typedef struct wfx_adapted {
 extern const wfx_path wfx_adapter_path;
 
 /* Brings a number within the control's bounds at a rate; false if rounding cannot explain it. */
-bool wfx_adapter_bound(const wfx_guest_control *control, uint32_t rate_hz, double *number);
+bool wfx_adapter_bound(const wfx_plugin_control *control, uint32_t rate_hz, double *number);
 
-/* Learns how the guest settles, and its latency then, from an instance that is afterwards
+/* Learns how the plugin settles, and its latency then, from an instance that is afterwards
  * destroyed. Errors: those of instantiate(), and WFX_ERR_CONTENT if it did not take a file.
  * [set-up] */
 wfx_status wfx_adapter_probe(wfx_adapted *adapted, const wfx_host *host, wfx_error *err);

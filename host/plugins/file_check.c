@@ -4,7 +4,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-int wfx_file_check_begin(const wfx_guest_setup *setup)
+int wfx_file_check_begin(const wfx_plugin_setup *setup)
 {
     int opens = -1;
     for (size_t i = 0; i < setup->setting_count; i++) {
@@ -30,18 +30,18 @@ static bool was_never_opened(int opens, const char *path)
     return false;
 }
 
-wfx_status wfx_file_check(int opens, const wfx_guest *guest, const wfx_guest_setup *setup,
+wfx_status wfx_file_check(int opens, const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                           void *instance, bool silent, wfx_error *err)
 {
     /* Any other setting might be a mute. */
     const bool only_files =
         !setup->preset && !setup->state_path && wfx_setup_files(setup) == setup->setting_count;
     for (size_t i = 0; i < setup->setting_count; i++) {
-        const wfx_guest_setting *setting = &setup->settings[i];
+        const wfx_plugin_setting *setting = &setup->settings[i];
         if (!setting->path)
             continue;
-        const char *key = guest->controls[setting->control].symbol;
-        if (was_never_opened(opens, setting->path) && !guest->format->shows_file(instance, setting))
+        const char *key = info->controls[setting->control].symbol;
+        if (was_never_opened(opens, setting->path) && !info->format->shows_file(instance, setting))
             return wfx_fail(err, WFX_ERR_CONTENT,
                             "%s: the plugin did not take the file as %s=; give host.state= a saved "
                             "state that names it",

@@ -19,7 +19,7 @@ typedef struct wfx_label {
 } wfx_label;
 
 /* One input that a user can set. */
-typedef struct wfx_guest_control {
+typedef struct wfx_plugin_control {
     char *symbol; /* NULL if the format has none */
     char *name;
     wfx_control_type type;
@@ -29,7 +29,7 @@ typedef struct wfx_guest_control {
     wfx_label *labels;
     size_t label_count;
     uint32_t id; /* the format's own: a port's index, say */
-} wfx_guest_control;
+} wfx_plugin_control;
 
 typedef struct wfx_audio_port {
     char *name;
@@ -41,7 +41,7 @@ typedef struct wfx_audio_port {
 typedef struct wfx_format wfx_format;
 
 /* A plugin, described but not running. Its strings and arrays are from malloc(). */
-typedef struct wfx_guest {
+typedef struct wfx_plugin_info {
     const wfx_format *format;
     char *name;
     char *maker;              /* may be NULL */
@@ -51,53 +51,53 @@ typedef struct wfx_guest {
     uint32_t min_block_frames;   /* 0 if any will do; more than 1 only with fixed blocks */
     wfx_audio_port *audio_ports; /* for the user's eyes */
     size_t audio_port_count;
-    wfx_guest_control *controls;
+    wfx_plugin_control *controls;
     size_t control_count;
     char **presets; /* the names that a setup may give */
     size_t preset_count;
     void *own; /* the format's */
-} wfx_guest;
+} wfx_plugin_info;
 
-static inline uint32_t wfx_guest_all_inputs(const wfx_guest *guest)
+static inline uint32_t wfx_plugin_all_inputs(const wfx_plugin_info *info)
 {
-    return guest->inputs + guest->sidechain_inputs;
+    return info->inputs + info->sidechain_inputs;
 }
 
 /* Appends a port, with a copy of the name. Returns false if memory ran out. */
-bool wfx_guest_add_port(wfx_guest *guest, const char *name, wfx_audio_port port);
+bool wfx_plugin_info_add_port(wfx_plugin_info *info, const char *name, wfx_audio_port port);
 
-/* Frees all but `own`. Accepts a guest that is half described. */
-void wfx_guest_release(const wfx_guest *guest);
+/* Frees all but `own`. Accepts one that is half filled. */
+void wfx_plugin_info_release(const wfx_plugin_info *info);
 
 /* A control's default at a rate. If none is stated, it is the nearest to 0 within its bounds. */
-double wfx_guest_default(const wfx_guest_control *control, uint32_t rate_hz);
+double wfx_plugin_default(const wfx_plugin_control *control, uint32_t rate_hz);
 
 /* What the user said of one control. */
-typedef struct wfx_guest_setting {
+typedef struct wfx_plugin_setting {
     size_t control;
     double number;    /* within its bounds */
     const char *path; /* absolute, for a file */
-} wfx_guest_setting;
+} wfx_plugin_setting;
 
 /* Borrowed for the call. Defaults apply first, then the preset or state, then the settings. */
-typedef struct wfx_guest_setup {
+typedef struct wfx_plugin_setup {
     uint32_t rate_hz;
     uint32_t block_frames;  /* the longest run, a power of two */
     bool live;              /* if not, work that a plugin hands off is done at once, in order */
     const char *preset;     /* a name, or NULL */
     const char *state_path; /* a saved state, or NULL */
-    const wfx_guest_setting *settings;
+    const wfx_plugin_setting *settings;
     size_t setting_count;
-} wfx_guest_setup;
+} wfx_plugin_setup;
 
 /* How many of the settings are files. */
-size_t wfx_setup_files(const wfx_guest_setup *setup);
+size_t wfx_setup_files(const wfx_plugin_setup *setup);
 
 /* Whether it has a preset, a state or a file. */
-bool wfx_setup_loads(const wfx_guest_setup *setup);
+bool wfx_setup_loads(const wfx_plugin_setup *setup);
 
 /* Hears of a plugin by the values of the format's selectors; an unused one is NULL. */
-typedef void wfx_guest_found(void *context, const char *const *selectors);
+typedef void wfx_plugin_found(void *context, const char *const *selectors);
 
 /* Hears of what decides a plugin's sound, besides its controls. */
 typedef struct wfx_tracer {
@@ -116,28 +116,28 @@ struct wfx_format {
     bool takes_state;
 
     /* Names the first selector of everything installed, and runs no plugin's code. */
-    void (*search)(wfx_guest_found *found, void *context);
+    void (*search)(wfx_plugin_found *found, void *context);
 
     /* Names each plugin behind a first selector. May be NULL if there is always just one.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
-    wfx_status (*expand)(const char *selector, wfx_guest_found *found, void *context,
+    wfx_status (*expand)(const char *selector, wfx_plugin_found *found, void *context,
                          wfx_error *err);
 
-    /* Fills a zeroed guest, which stays loaded until the process ends. The caller frees all but
-     * `own` after a failure. A plugin that needs what the host lacks is refused here, by name.
-     * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-    wfx_status (*describe)(const char *const *selectors, wfx_guest *guest, wfx_error *err);
+    /* Fills a zeroed description of a plugin, which stays loaded until the process ends. The caller
+     * frees all but `own` after a failure. A plugin that needs what the host lacks is refused here,
+     * by name. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
+    wfx_status (*describe)(const char *const *selectors, wfx_plugin_info *info, wfx_error *err);
 
     /* Tells of the plugin, and of a preset or a state if one is not NULL. May be NULL if the first
      * selector is the one file that counts. */
-    void (*trace)(const wfx_guest *guest, const char *preset, const char *state_path,
+    void (*trace)(const wfx_plugin_info *info, const char *preset, const char *state_path,
                   const wfx_tracer *tracer);
 
     /* An active instance that has been given its files, and has yet to settle. The caller destroys
      * a non-NULL *instance even after a failure.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-    wfx_status (*instantiate)(const wfx_guest *guest, const wfx_guest_setup *setup, void **instance,
-                              wfx_error *err);
+    wfx_status (*instantiate)(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
+                              void **instance, wfx_error *err);
 
     /* Between runs, while it settles: does what the plugin has asked of the host. Sets *asked if it
      * has asked for anything since the last call. May be NULL. Errors: WFX_ERR_CONTENT. */
@@ -145,7 +145,7 @@ struct wfx_format {
 
     /* Whether the plugin gives a sign that it has a setting's file, which it may have without one.
      * May be NULL if no control is a file. */
-    bool (*shows_file)(void *instance, const wfx_guest_setting *setting);
+    bool (*shows_file)(void *instance, const wfx_plugin_setting *setting);
 
     /* Takes effect in the next run. Not for files. [audio-thread] */
     void (*set)(void *instance, size_t control, double number);

@@ -18,7 +18,7 @@ static double as_written(double number)
 }
 
 /* A name's brackets hold a unit or a legend, which a key does without. */
-static wfx_phrase plain_key(const wfx_guest_control *control)
+static wfx_phrase plain_key(const wfx_plugin_control *control)
 {
     wfx_phrase key = {0}, stem = {0};
     wfx_phrase_add(&stem, "%.*s", (int)strcspn(control->name, "("), control->name);
@@ -32,15 +32,15 @@ static wfx_phrase plain_key(const wfx_guest_control *control)
 }
 
 /* Controls that would share a key are all numbered, so that the bare one is never a guess. */
-static bool name_params(const wfx_guest *guest, wfx_param *params)
+static bool name_params(const wfx_plugin_info *info, wfx_param *params)
 {
-    wfx_phrase *keys = calloc(guest->control_count + 1, sizeof *keys);
+    wfx_phrase *keys = calloc(info->control_count + 1, sizeof *keys);
     bool named = keys != NULL;
-    for (size_t i = 0; named && i < guest->control_count; i++)
-        keys[i] = plain_key(&guest->controls[i]);
-    for (size_t i = 0; named && i < guest->control_count; i++) {
+    for (size_t i = 0; named && i < info->control_count; i++)
+        keys[i] = plain_key(&info->controls[i]);
+    for (size_t i = 0; named && i < info->control_count; i++) {
         size_t namesakes = 0, number = 0;
-        for (size_t other = 0; other < guest->control_count; other++) {
+        for (size_t other = 0; other < info->control_count; other++) {
             namesakes += !strcmp(keys[other].text, keys[i].text);
             number = other == i ? namesakes : number;
         }
@@ -62,7 +62,7 @@ static bool is_word(const char *label)
 
 static const char *const switch_digits[] = {"0", "1", NULL};
 
-static bool list_words(const wfx_guest_control *control, wfx_param *param)
+static bool list_words(const wfx_plugin_control *control, wfx_param *param)
 {
     const char **words = calloc(control->label_count + 3, sizeof *words);
     param->words = words;
@@ -78,10 +78,10 @@ static bool list_words(const wfx_guest_control *control, wfx_param *param)
 
 static double word_number(const wfx_loaded *plugin, size_t param, int word)
 {
-    const wfx_guest *guest = &((const wfx_hosted *)plugin->effect)->guest;
-    if (param >= guest->control_count)
+    const wfx_plugin_info *info = &((const wfx_hosted *)plugin->effect)->info;
+    if (param >= info->control_count)
         return NAN;
-    const wfx_guest_control *control = &guest->controls[param];
+    const wfx_plugin_control *control = &info->controls[param];
     const char *text = plugin->effect->params[param].words[word];
     for (size_t i = 0; i < control->label_count; i++)
         if (control->labels[i].text == text)
@@ -90,7 +90,7 @@ static double word_number(const wfx_loaded *plugin, size_t param, int word)
 }
 
 /* A bound that is no number is no bound, and bounds the wrong way round would admit no value. */
-static void repair_range(wfx_guest_control *control)
+static void repair_range(wfx_plugin_control *control)
 {
     const double min = isfinite(control->min) ? control->min : -INFINITY;
     const double max = isfinite(control->max) ? control->max : INFINITY;
@@ -99,7 +99,7 @@ static void repair_range(wfx_guest_control *control)
     control->fallback = isfinite(control->fallback) ? control->fallback : NAN;
 }
 
-static bool declare_control(wfx_guest_control *control, wfx_param *param)
+static bool declare_control(wfx_plugin_control *control, wfx_param *param)
 {
     static const wfx_param_type types[] = {[WFX_CONTROL_NUMBER] = WFX_PARAM_NUMBER,
                                            [WFX_CONTROL_INTEGER] = WFX_PARAM_INTEGER,
@@ -123,41 +123,41 @@ static bool declare_control(wfx_guest_control *control, wfx_param *param)
     return list_words(control, param);
 }
 
-static bool declare_presets(const wfx_guest *guest, wfx_param *param)
+static bool declare_presets(const wfx_plugin_info *info, wfx_param *param)
 {
-    const char **names = calloc(guest->preset_count + 1, sizeof *names);
+    const char **names = calloc(info->preset_count + 1, sizeof *names);
     *param = (wfx_param){"host.preset", "one of the plugin's own presets", WFX_PARAM_CHOICE,
                          .words = names};
     if (names)
-        memcpy(names, guest->presets, guest->preset_count * sizeof *names);
+        memcpy(names, info->presets, info->preset_count * sizeof *names);
     return names != NULL;
 }
 
 wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
 {
-    const wfx_guest *guest = &hosted->guest;
-    wfx_param *params = calloc(guest->control_count + 2, sizeof *params);
+    const wfx_plugin_info *info = &hosted->info;
+    wfx_param *params = calloc(info->control_count + 2, sizeof *params);
     if (!params)
         return wfx_out_of_memory(err);
     wfx_descriptor *effect = &hosted->effect;
-    effect->has_sidechain = guest->sidechain_inputs > 0;
-    effect->name = guest->format->name;
-    effect->summary = guest->name;
+    effect->has_sidechain = info->sidechain_inputs > 0;
+    effect->name = info->format->name;
+    effect->summary = info->name;
     effect->params = params;
-    effect->param_count = guest->control_count;
+    effect->param_count = info->control_count;
     hosted->plugin.effect = effect;
-    hosted->plugin.title = guest->name;
-    hosted->plugin.is_guest = true;
+    hosted->plugin.title = info->name;
+    hosted->plugin.is_hosted = true;
     hosted->plugin.word_number = word_number;
 
-    bool whole = name_params(guest, params);
-    for (size_t i = 0; whole && i < guest->control_count; i++)
-        whole = declare_control(&guest->controls[i], &params[i]);
-    if (whole && guest->preset_count) {
+    bool whole = name_params(info, params);
+    for (size_t i = 0; whole && i < info->control_count; i++)
+        whole = declare_control(&info->controls[i], &params[i]);
+    if (whole && info->preset_count) {
         hosted->preset = &params[effect->param_count];
-        whole = declare_presets(guest, &params[effect->param_count++]);
+        whole = declare_presets(info, &params[effect->param_count++]);
     }
-    if (guest->format->takes_state) {
+    if (info->format->takes_state) {
         hosted->state = &params[effect->param_count];
         params[effect->param_count++] =
             (wfx_param){"host.state", "a state that the plugin saved", .type = WFX_PARAM_FILES};
@@ -169,7 +169,7 @@ const char *wfx_hosted_preset(const wfx_hosted *hosted, const wfx_value *values)
 {
     const int word =
         hosted->preset ? values[hosted->preset - hosted->effect.params].word : WFX_NO_WORD;
-    return word == WFX_NO_WORD ? NULL : hosted->guest.presets[word];
+    return word == WFX_NO_WORD ? NULL : hosted->info.presets[word];
 }
 
 const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *values)
@@ -180,12 +180,12 @@ const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *val
 
 void wfx_hosted_release(wfx_hosted *hosted)
 {
-    const wfx_guest *guest = &hosted->guest;
+    const wfx_plugin_info *info = &hosted->info;
     for (size_t i = 0; i < hosted->effect.param_count; i++) {
-        if (i < guest->control_count)
+        if (i < info->control_count)
             free((char *)hosted->effect.params[i].name);
         free((void *)hosted->effect.params[i].words);
     }
     free((void *)hosted->effect.params);
-    wfx_guest_release(guest);
+    wfx_plugin_info_release(info);
 }

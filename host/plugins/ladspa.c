@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct instance {
-    const wfx_guest *guest;
+    const wfx_plugin_info *info;
     LADSPA_Handle handle;
     float *idle;    /* what the audio ports point at until the first run */
     float values[]; /* by port */
@@ -28,7 +28,7 @@ static bool port_is(const LADSPA_Descriptor *plugin, size_t port, int kind)
     return (plugin->PortDescriptors[port] & kind) == kind;
 }
 
-static void search(wfx_guest_found *found, void *context)
+static void search(wfx_plugin_found *found, void *context)
 {
     wfx_search_plugin_files(getenv("LADSPA_PATH"), ".so", found, context);
     wfx_search_plugin_files("~/.ladspa:/usr/local/lib/ladspa:/usr/lib/ladspa:/usr/lib64/ladspa",
@@ -50,7 +50,7 @@ static wfx_status open_library(const char *path, LADSPA_Descriptor_Function *out
                     path);
 }
 
-static wfx_status expand(const char *path, wfx_guest_found *found, void *context, wfx_error *err)
+static wfx_status expand(const char *path, wfx_plugin_found *found, void *context, wfx_error *err)
 {
     LADSPA_Descriptor_Function plugin_at;
     const wfx_status status = open_library(path, &plugin_at, err);
@@ -105,7 +105,7 @@ static double part_way(const LADSPA_PortRangeHint *range, double share)
     return low * (1 - share) + high * share;
 }
 
-static void read_default(const LADSPA_PortRangeHint *range, wfx_guest_control *control)
+static void read_default(const LADSPA_PortRangeHint *range, wfx_plugin_control *control)
 {
     static const struct {
         int hint;
@@ -130,11 +130,12 @@ static void read_default(const LADSPA_PortRangeHint *range, wfx_guest_control *c
         control->fallback = round(control->fallback);
 }
 
-static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port, wfx_guest_control *control)
+static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port,
+                         wfx_plugin_control *control)
 {
     const LADSPA_PortRangeHint *range = &plugin->PortRangeHints[port];
     const LADSPA_PortRangeHintDescriptor hints = range->HintDescriptor;
-    *control = (wfx_guest_control){
+    *control = (wfx_plugin_control){
         .name = strdup(plugin->PortNames[port]),
         .type = LADSPA_IS_HINT_TOGGLED(hints)   ? WFX_CONTROL_SWITCH
                 : LADSPA_IS_HINT_INTEGER(hints) ? WFX_CONTROL_INTEGER
@@ -153,27 +154,27 @@ static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port, wfx_gue
     return control->name != NULL;
 }
 
-static wfx_status describe(const char *const *selectors, wfx_guest *guest, wfx_error *err)
+static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
 {
     const LADSPA_Descriptor *plugin;
     const wfx_status status = find_plugin(selectors[0], selectors[1], &plugin, err);
     if (status != WFX_OK)
         return status;
-    guest->own = (void *)plugin;
-    guest->name = strdup(plugin->Name ? plugin->Name : plugin->Label);
-    guest->maker = plugin->Maker ? strdup(plugin->Maker) : NULL;
-    guest->controls = calloc(plugin->PortCount + 1, sizeof *guest->controls);
-    bool whole = guest->name && guest->controls;
+    info->own = (void *)plugin;
+    info->name = strdup(plugin->Name ? plugin->Name : plugin->Label);
+    info->maker = plugin->Maker ? strdup(plugin->Maker) : NULL;
+    info->controls = calloc(plugin->PortCount + 1, sizeof *info->controls);
+    bool whole = info->name && info->controls;
     for (uint32_t port = 0; whole && port < plugin->PortCount; port++) {
-        guest->inputs += port_is(plugin, port, AUDIO_IN);
-        guest->outputs += port_is(plugin, port, AUDIO_OUT);
+        info->inputs += port_is(plugin, port, AUDIO_IN);
+        info->outputs += port_is(plugin, port, AUDIO_OUT);
         if (port_is(plugin, port, LADSPA_PORT_AUDIO))
-            whole = wfx_guest_add_port(guest, plugin->PortNames[port],
-                                       (wfx_audio_port){.channels = 1,
-                                                        .is_input = port_is(plugin, port, AUDIO_IN),
-                                                        .is_main = true});
+            whole = wfx_plugin_info_add_port(
+                info, plugin->PortNames[port],
+                (wfx_audio_port){
+                    .channels = 1, .is_input = port_is(plugin, port, AUDIO_IN), .is_main = true});
         else if (port_is(plugin, port, CONTROL_IN))
-            whole = read_control(plugin, port, &guest->controls[guest->control_count++]);
+            whole = read_control(plugin, port, &info->controls[info->control_count++]);
     }
     return whole ? WFX_OK : wfx_out_of_memory(err);
 }
@@ -181,24 +182,24 @@ static wfx_status describe(const char *const *selectors, wfx_guest *guest, wfx_e
 static void set(void *state, size_t control, double number)
 {
     instance *self = state;
-    self->values[self->guest->controls[control].id] = (float)number;
+    self->values[self->info->controls[control].id] = (float)number;
 }
 
-static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **state,
-                              wfx_error *err)
+static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
+                              void **state, wfx_error *err)
 {
-    const LADSPA_Descriptor *plugin = guest->own;
+    const LADSPA_Descriptor *plugin = info->own;
     instance *self = *state = calloc(1, sizeof *self + plugin->PortCount * sizeof *self->values);
     if (!self || !(self->idle = calloc(setup->block_frames, sizeof *self->idle)))
         return wfx_out_of_memory(err);
-    self->guest = guest;
+    self->info = info;
     self->handle = plugin->instantiate(plugin, setup->rate_hz);
     if (!self->handle)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; try another --rate",
-                        guest->name, setup->rate_hz);
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; change option 'rate'",
+                        info->name, setup->rate_hz);
 
-    for (size_t i = 0; i < guest->control_count; i++)
-        set(self, i, wfx_guest_default(&guest->controls[i], setup->rate_hz));
+    for (size_t i = 0; i < info->control_count; i++)
+        set(self, i, wfx_plugin_default(&info->controls[i], setup->rate_hz));
     for (size_t i = 0; i < setup->setting_count; i++)
         set(self, setup->settings[i].control, setup->settings[i].number);
     /* Some plugins read their ports as they are activated, though they may not count on it. */
@@ -214,7 +215,7 @@ static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *set
 static void run(void *state, float *const *in, float *const *out, uint32_t frames)
 {
     const instance *self = state;
-    const LADSPA_Descriptor *plugin = self->guest->own;
+    const LADSPA_Descriptor *plugin = self->info->own;
     for (size_t port = 0; port < plugin->PortCount; port++) {
         if (port_is(plugin, port, AUDIO_IN))
             plugin->connect_port(self->handle, port, *in++);
@@ -228,7 +229,7 @@ static void run(void *state, float *const *in, float *const *out, uint32_t frame
 static uint32_t latency_frames(void *state)
 {
     const instance *self = state;
-    const LADSPA_Descriptor *plugin = self->guest->own;
+    const LADSPA_Descriptor *plugin = self->info->own;
     for (size_t port = 0; port < plugin->PortCount; port++) {
         const char *name = plugin->PortNames[port];
         if (port_is(plugin, port, CONTROL_OUT) && !strcasecmp(name + (*name == '_'), "latency"))
@@ -241,7 +242,7 @@ static void destroy(void *state)
 {
     instance *self = state;
     if (self->handle) {
-        const LADSPA_Descriptor *plugin = self->guest->own;
+        const LADSPA_Descriptor *plugin = self->info->own;
         if (plugin->deactivate)
             plugin->deactivate(self->handle);
         plugin->cleanup(self->handle);

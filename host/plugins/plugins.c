@@ -27,12 +27,12 @@ typedef struct registered {
 static registered *registry; /* under the formats' lock */
 static void (*load_hook)(void);
 
-static void search_native(wfx_guest_found *found, void *context)
+static void search_native(wfx_plugin_found *found, void *context)
 {
     wfx_search_plugin_files(getenv("WARPFX_PLUGIN_PATH"), ".so", found, context);
 }
 
-/* Native plugins are found as guests are, and share nothing else with them. */
+/* Native plugins are found as the others are, and share nothing else with them. */
 static const wfx_format native_format = {"plugin", {"file"}, .search = search_native};
 
 static const wfx_format *format_of(const wfx_loader *loader)
@@ -95,22 +95,22 @@ static wfx_status find_file(const wfx_loader *loader, const char *name, const ch
 
 static wfx_status describe_hosted(wfx_hosted *hosted, const char *const *selectors, wfx_error *err)
 {
-    wfx_guest *guest = &hosted->guest;
+    wfx_plugin_info *info = &hosted->info;
     wfx_thread_watch watch;
     wfx_thread_watch_begin(&watch);
-    const wfx_status status = guest->format->describe(selectors, guest, err);
+    const wfx_status status = info->format->describe(selectors, info, err);
     wfx_thread_watch_collect(&watch, &hosted->threads);
     wfx_thread_watch_end(&watch);
     if (status != WFX_OK)
         return status;
     hosted->effect = wfx_adapter;
-    if (guest->inputs && guest->outputs)
+    if (info->inputs && info->outputs)
         return wfx_hosted_declare(hosted, err);
-    const char *lack = guest->inputs    ? "output, as a meter or an analyser does"
-                       : guest->outputs ? "input, as an instrument or a generator does"
-                                        : "input and output, as a MIDI or control plugin does";
+    const char *lack = info->inputs    ? "output, as a meter or an analyser does"
+                       : info->outputs ? "input, as an instrument or a generator does"
+                                       : "input and output, as a MIDI or control plugin does";
     return wfx_fail(err, WFX_ERR_CONTENT, "%s lacks audio %s; a chain takes only effects",
-                    guest->name, lack);
+                    info->name, lack);
 }
 
 static wfx_status add(const wfx_loader *loader, const char *const *selectors, registered *added,
@@ -130,7 +130,7 @@ static wfx_status add(const wfx_loader *loader, const char *const *selectors, re
         load_hook();
 
     if (format_of(loader) != &native_format) {
-        added->hosted.guest.format = format_of(loader);
+        added->hosted.info.format = format_of(loader);
         return describe_hosted(&added->hosted, selectors, err);
     }
     plugin->title = basename(added->first);
@@ -187,7 +187,7 @@ const wfx_loader wfx_plugin_loaders[] = {
     {0},
 };
 
-void wfx_plugins_search(const wfx_loader *loader, wfx_guest_found *found, void *context)
+void wfx_plugins_search(const wfx_loader *loader, wfx_plugin_found *found, void *context)
 {
     wfx_formats_lock(NULL);
     format_of(loader)->search(found, context);
@@ -195,7 +195,7 @@ void wfx_plugins_search(const wfx_loader *loader, wfx_guest_found *found, void *
 }
 
 wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
-                              wfx_guest_found *found, void *context, wfx_error *err)
+                              wfx_plugin_found *found, void *context, wfx_error *err)
 {
     if (!format_of(loader)->expand) {
         found(context, (const char *[WFX_MAX_SELECTORS]){selector});
@@ -207,9 +207,9 @@ wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
     return status;
 }
 
-const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin)
+const wfx_plugin_info *wfx_plugin_info_of(const wfx_loaded *plugin)
 {
-    return plugin->is_guest ? &((const wfx_hosted *)plugin->effect)->guest : NULL;
+    return plugin->is_hosted ? &((const wfx_hosted *)plugin->effect)->info : NULL;
 }
 
 void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const wfx_tracer *tracer)
@@ -225,7 +225,7 @@ void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const w
     }
     const wfx_value *state = wfx_hosted_state(hosted, values);
     wfx_formats_lock(NULL);
-    format->trace(&hosted->guest, wfx_hosted_preset(hosted, values), state ? state->texts[0] : NULL,
+    format->trace(&hosted->info, wfx_hosted_preset(hosted, values), state ? state->texts[0] : NULL,
                   tracer);
     wfx_formats_unlock();
 }

@@ -10,14 +10,14 @@ extern const wfx_loader wfx_plugin_loaders[];
 
 /* Names the first selector of everything that a loader with a name has installed. It runs no
  * plugin's code. */
-void wfx_plugins_search(const wfx_loader *loader, wfx_guest_found *found, void *context);
+void wfx_plugins_search(const wfx_loader *loader, wfx_plugin_found *found, void *context);
 
 /* Names each plugin behind a first selector. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
 wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
-                              wfx_guest_found *found, void *context, wfx_error *err);
+                              wfx_plugin_found *found, void *context, wfx_error *err);
 
 /* What its format says of a plugin; NULL for a native one. */
-const wfx_guest *wfx_plugin_guest(const wfx_loaded *plugin);
+const wfx_plugin_info *wfx_plugin_info_of(const wfx_loaded *plugin);
 
 /* Tells which plugin it is, where its code lies, and what the preset or state among its `values`
  * holds. What cannot be read is left for open() to refuse. */

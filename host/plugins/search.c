@@ -7,7 +7,7 @@
 
 #include "host/base/folders.h"
 
-static void search_folder(const char *folder, const char *extension, wfx_guest_found *found,
+static void search_folder(const char *folder, const char *extension, wfx_plugin_found *found,
                           void *context)
 {
     struct dirent **files;
@@ -24,7 +24,7 @@ static void search_folder(const char *folder, const char *extension, wfx_guest_f
         free(files);
 }
 
-void wfx_search_plugin_files(const char *folders, const char *extension, wfx_guest_found *found,
+void wfx_search_plugin_files(const char *folders, const char *extension, wfx_plugin_found *found,
                              void *context)
 {
     for (char folder[PATH_MAX]; wfx_next_folder(&folders, folder);)

@@ -6,7 +6,7 @@
 
 /* Names each file with the extension, folder by folder and in alphabetical order. Colons separate
  * the folders, which may begin with ~/; the list may be NULL. */
-void wfx_search_plugin_files(const char *folders, const char *extension, wfx_guest_found *found,
+void wfx_search_plugin_files(const char *folders, const char *extension, wfx_plugin_found *found,
                              void *context);
 
 #endif

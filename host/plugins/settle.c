@@ -47,19 +47,19 @@ static size_t period_frames(const wfx_settling *self)
  * threads and waits for polls. Returns whether any did work. */
 static bool run_block(wfx_settling *self, const float *samples, bool watchful)
 {
-    const wfx_guest *guest = self->guest;
+    const wfx_plugin_info *info = self->info;
     const uint32_t frames = self->setup->block_frames;
     const uint32_t float_mode = wfx_flush_denormals();
     for (size_t instance = 0; instance < self->instance_count; instance++) {
-        for (size_t i = 0; i < (size_t)wfx_guest_all_inputs(guest) + guest->outputs; i++) {
-            if (samples && i < guest->inputs)
+        for (size_t i = 0; i < (size_t)wfx_plugin_all_inputs(info) + info->outputs; i++) {
+            if (samples && i < info->inputs)
                 memcpy(self->ports[i], samples, frames * sizeof(float));
             else
                 memset(self->ports[i], 0, frames * sizeof(float));
         }
         wfx_clear_stack();
-        guest->format->run(self->instances[instance], self->ports,
-                           self->ports + wfx_guest_all_inputs(guest), frames);
+        info->format->run(self->instances[instance], self->ports,
+                          self->ports + wfx_plugin_all_inputs(info), frames);
     }
     wfx_set_float_mode(float_mode);
     if (watchful)
@@ -70,7 +70,7 @@ static bool run_block(wfx_settling *self, const float *samples, bool watchful)
 
 static wfx_status serve(const wfx_settling *self, bool *asked, wfx_error *err)
 {
-    const wfx_format *format = self->guest->format;
+    const wfx_format *format = self->info->format;
     wfx_status status = WFX_OK;
     for (size_t i = 0; format->serve && i < self->instance_count && status == WFX_OK; i++)
         status = format->serve(self->instances[i], asked, err);
@@ -121,14 +121,14 @@ static void make_noise(float *samples, size_t frames)
 /* Plays one period, and replaces `heard` with its output. Returns the norm of the difference. */
 static double play_period(wfx_settling *self, const float *noise, float *heard, double *norm)
 {
-    const wfx_guest *guest = self->guest;
+    const wfx_plugin_info *info = self->info;
     const uint32_t frames = self->setup->block_frames;
     double energy = 0, change = 0;
     for (size_t done = 0; done < period_frames(self); done += frames) {
         run_block(self, noise + done, false);
-        for (size_t output = 0; output < guest->outputs; output++) {
+        for (size_t output = 0; output < info->outputs; output++) {
             for (size_t i = 0; i < frames; i++, heard++) {
-                const double sample = self->ports[wfx_guest_all_inputs(guest) + output][i];
+                const double sample = self->ports[wfx_plugin_all_inputs(info) + output][i];
                 energy += sample * sample;
                 change += (sample - *heard) * (sample - *heard);
                 *heard = (float)sample;
@@ -156,7 +156,7 @@ wfx_status wfx_settle_measure(wfx_settling *self, wfx_drift *drift, wfx_error *e
 {
     const size_t frames = period_frames(self);
     const size_t most = wfx_divide_up(LONGEST_DRIFT_SECONDS * second_frames(self), frames);
-    float *noise = calloc(frames * (1 + (size_t)self->guest->outputs), sizeof *noise);
+    float *noise = calloc(frames * (1 + (size_t)self->info->outputs), sizeof *noise);
     double *changes = calloc(most + 1, sizeof *changes);
     const wfx_status status = noise && changes ? WFX_OK : wfx_out_of_memory(err);
     if (status == WFX_OK) {

@@ -6,8 +6,8 @@
 #include "host/plugins/own_threads.h"
 
 typedef struct wfx_settling {
-    const wfx_guest *guest;
-    const wfx_guest_setup *setup;
+    const wfx_plugin_info *info;
+    const wfx_plugin_setup *setup;
     void *const *instances;
     size_t instance_count;
     float *const *ports;           /* a block for each input, side chain and output */

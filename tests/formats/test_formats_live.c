@@ -13,7 +13,7 @@ typedef struct scene {
     const wfx_format *format;
     const char *selectors[WFX_MAX_SELECTORS];
     float factor; /* by which it multiplies, beside its last control */
-    wfx_guest guest;
+    wfx_plugin_info info;
     void *instance;
     int changes; /* of that control, to make in the next turn */
     float setting, heard;
@@ -25,7 +25,7 @@ static void play_turn(void *context)
     float in[BLOCK_FRAMES] = {1}, keys[2][BLOCK_FRAMES], out[BLOCK_FRAMES];
     do {
         if (self->changes > 0)
-            self->format->set(self->instance, self->guest.control_count - 1, self->setting);
+            self->format->set(self->instance, self->info.control_count - 1, self->setting);
         memset(keys, 0, sizeof keys);
         self->format->run(self->instance, (float *[]){in, keys[0], keys[1]}, (float *[]){out},
                           BLOCK_FRAMES);
@@ -53,9 +53,9 @@ static void changes_arrive_without_offence(void **state)
 {
     scene *self = *state;
     wfx_error err;
-    expect_ok(self->format->describe(self->selectors, &self->guest, &err), &err);
-    const wfx_guest_setup setup = {.rate_hz = 48000, .block_frames = BLOCK_FRAMES, .live = true};
-    expect_ok(self->format->instantiate(&self->guest, &setup, &self->instance, &err), &err);
+    expect_ok(self->format->describe(self->selectors, &self->info, &err), &err);
+    const wfx_plugin_setup setup = {.rate_hz = 48000, .block_frames = BLOCK_FRAMES, .live = true};
+    expect_ok(self->format->instantiate(&self->info, &setup, &self->instance, &err), &err);
     take_turn(self);
     assert_true(self->heard == self->factor);
 
@@ -79,15 +79,15 @@ static void a_clap_plugin_gives_notice_of_a_new_latency(void **state)
 {
     (void)state;
     enum { LAG = 1 };
-    static wfx_guest guest = {.format = &wfx_clap_format};
+    static wfx_plugin_info info = {.format = &wfx_clap_format};
     static float samples[4][BLOCK_FRAMES];
     float *in[] = {samples[0], samples[1]}, *out[] = {samples[2], samples[3]};
-    const wfx_format *format = guest.format;
-    const wfx_guest_setup setup = {.rate_hz = 48000, .block_frames = BLOCK_FRAMES, .live = true};
+    const wfx_format *format = info.format;
+    const wfx_plugin_setup setup = {.rate_hz = 48000, .block_frames = BLOCK_FRAMES, .live = true};
     void *instance;
     wfx_error err;
-    expect_ok(format->describe((const char *[]){DPF_CLAP, NULL}, &guest, &err), &err);
-    expect_ok(format->instantiate(&guest, &setup, &instance, &err), &err);
+    expect_ok(format->describe((const char *[]){DPF_CLAP, NULL}, &info, &err), &err);
+    expect_ok(format->instantiate(&info, &setup, &instance, &err), &err);
     format->run(instance, in, out, BLOCK_FRAMES);
     format->latency_moved(instance); /* DPF gives notice of its first latency too */
     format->run(instance, in, out, BLOCK_FRAMES);

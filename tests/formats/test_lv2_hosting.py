@@ -153,3 +153,9 @@ def test_info_keeps_its_table_narrow_and_shows_every_label(warpfx, fixtures):
     takes = " ".join(line[heading.index("TAKES"):heading.index("DEFAULT")].strip()
                      for line in lines)
     assert takes.startswith(f"0 to 10, {', '.join(labels[:-1])} or {labels[-1]} ")
+
+
+def test_info_offers_the_side_chain_only_where_there_is_one(warpfx):
+    for uri, offered in ("urn:warpfx:test:strict", True), ("urn:dragonfly:plate", False):
+        names = [key["name"] for key in warpfx.json(f"info {uri}")["host_keys"]]
+        assert ("host.sidechain" in names) == offered

@@ -220,7 +220,7 @@ static void mistakes_are_explained(void **state)
         {"gain @gain.wet=0s:off", "a point takes a number from -200 to 60dB, not 'off'"},
         {"hall ir=a @hall.predelay=0s:1ms", "cannot be automated; choose from wet, dry"},
         {"gain +level=1.5", "ID.KEY=VALUE"},
-        {"gain +gain.level=99", "--set gain.level=99: level takes -120 to 60 dB"},
+        {"gain +gain.level=99", "option 'set' gain.level=99: level takes -120 to 60 dB"},
     };
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -30,7 +30,7 @@ bool cli_plugin_is_meant(const char *word)
     return shorthand_for(word) || wfx_loader_find(wfx_plugin_loaders, wfx_builtin_effects, word);
 }
 
-static json_t *default_text(const wfx_guest_control *control)
+static json_t *default_text(const wfx_plugin_control *control)
 {
     const double number =
         control->fallback * (control->fallback_follows_rate ? CLI_TRIAL_RATE_HZ : 1);
@@ -41,7 +41,7 @@ static json_t *default_text(const wfx_guest_control *control)
     return json_sprintf("%.7g", number);
 }
 
-static json_t *describe_control(const wfx_descriptor *effect, const wfx_guest_control *control,
+static json_t *describe_control(const wfx_descriptor *effect, const wfx_plugin_control *control,
                                 wfx_param param)
 {
     if (control->bounds_follow_rate) {
@@ -59,11 +59,11 @@ static json_t *describe_control(const wfx_descriptor *effect, const wfx_guest_co
     return row;
 }
 
-static json_t *describe_audio_ports(const wfx_guest *guest)
+static json_t *describe_audio_ports(const wfx_plugin_info *info)
 {
     json_t *rows = json_array();
-    for (size_t i = 0; i < guest->audio_port_count; i++) {
-        const wfx_audio_port *port = &guest->audio_ports[i];
+    for (size_t i = 0; i < info->audio_port_count; i++) {
+        const wfx_audio_port *port = &info->audio_ports[i];
         const char *role = port->is_main ? "main" : port->is_input ? "side chain" : "unused";
         json_array_append_new(rows, json_pack("{so ss si ss}", "name", cli_json_text(port->name),
                                               "direction", port->is_input ? "in" : "out",
@@ -75,7 +75,7 @@ static json_t *describe_audio_ports(const wfx_guest *guest)
 static void describe_keys(const wfx_entry *entry, json_t *facts)
 {
     const wfx_descriptor *effect = entry->effect;
-    const wfx_guest *guest = wfx_plugin_guest(entry->plugin);
+    const wfx_plugin_info *info = wfx_plugin_info_of(entry->plugin);
     json_t *own = json_array(), *presets = json_array();
     json_t *host = cli_describe_host_keys(entry);
     for (size_t i = 0; i < effect->param_count; i++) {
@@ -84,21 +84,21 @@ static void describe_keys(const wfx_entry *entry, json_t *facts)
             cli_say("%s%s", wfx_control_is_hidden(entry->plugin, param.name) ? WFX_PORT_PREFIX : "",
                     param.name);
         param.name = key.text;
-        if (!guest) {
+        if (!info) {
             json_array_append_new(own, cli_describe_param(effect, &param));
-        } else if (i < guest->control_count) {
-            json_array_append_new(own, describe_control(effect, &guest->controls[i], param));
+        } else if (i < info->control_count) {
+            json_array_append_new(own, describe_control(effect, &info->controls[i], param));
         } else {
             param.fallback = "none";
             json_array_append_new(host, cli_describe_param(effect, &param));
         }
     }
-    for (size_t i = 0; guest && i < guest->preset_count; i++)
-        json_array_append_new(presets, cli_json_text(guest->presets[i]));
+    for (size_t i = 0; info && i < info->preset_count; i++)
+        json_array_append_new(presets, cli_json_text(info->presets[i]));
     json_object_update_new(
         facts, json_pack("{so so so}", "parameters", own, "presets", presets, "host_keys", host));
-    if (guest)
-        json_object_set_new(facts, "audio_ports", describe_audio_ports(guest));
+    if (info)
+        json_object_set_new(facts, "audio_ports", describe_audio_ports(info));
 }
 
 static json_t *try_plugin(const json_t *words)

@@ -17,7 +17,7 @@ extern const clap_output_events_t wfx_clap_dropped_events;
 
 /* Fills zeroed changes; release them even after a failure. Errors: WFX_ERR_MEMORY. [set-up] */
 wfx_status wfx_clap_changes_init(wfx_clap_changes *changes, const wfx_clap_session *session,
-                                 const wfx_guest *guest, wfx_error *err);
+                                 const wfx_plugin_info *info, wfx_error *err);
 void wfx_clap_changes_release(wfx_clap_changes *changes);
 
 /* A later value of a control replaces an earlier one. [audio-thread] */

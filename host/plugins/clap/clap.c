@@ -15,25 +15,25 @@ typedef struct clap_instance {
     int64_t elapsed_frames;
 } clap_instance;
 
-static wfx_status connect(clap_instance *instance, const wfx_guest *guest, uint32_t block_frames,
-                          wfx_error *err)
+static wfx_status connect(clap_instance *instance, const wfx_plugin_info *info,
+                          uint32_t block_frames, wfx_error *err)
 {
     const wfx_clap_session *session = &instance->session;
     wfx_status status = wfx_clap_buses_init(&instance->inputs, session, true, block_frames, err);
     if (status == WFX_OK)
         status = wfx_clap_buses_init(&instance->outputs, session, false, block_frames, err);
-    if (status == WFX_OK && (instance->inputs.main_channels != guest->inputs ||
-                             instance->outputs.main_channels != guest->outputs))
+    if (status == WFX_OK && (instance->inputs.main_channels != info->inputs ||
+                             instance->outputs.main_channels != info->outputs))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the state changes the plugin's channels; save one with its usual %u "
                         "inputs and %u outputs",
-                        guest->inputs, guest->outputs);
+                        info->inputs, info->outputs);
     return status;
 }
 
 /* Flushed first, so that the plugin starts on the values and does not glide to them. They stay due,
  * as some take effect only in a run. */
-static void apply_settings(clap_instance *instance, const wfx_guest_setup *setup)
+static void apply_settings(clap_instance *instance, const wfx_plugin_setup *setup)
 {
     for (size_t i = 0; i < setup->setting_count; i++)
         wfx_clap_changes_add(&instance->changes, setup->settings[i].control,
@@ -51,10 +51,10 @@ static wfx_status activate(clap_instance *instance, wfx_error *err)
     instance->active = plugin->activate(plugin, instance->rate_hz, 1, instance->block_frames);
     if (!instance->active)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %u Hz with blocks of %u frames; try another "
-                        "--rate%s",
+                        "the plugin would not start at %u Hz with blocks of %u frames; change "
+                        "option 'rate'%s",
                         instance->rate_hz, instance->block_frames,
-                        instance->live ? " or --block" : "");
+                        instance->live ? " or option 'block'" : "");
     wfx_clap_session_run_main(&instance->session);
     return WFX_OK;
 }
@@ -82,29 +82,29 @@ static void say_offline(const wfx_clap_session *session)
         render->set(session->plugin, CLAP_RENDER_OFFLINE);
 }
 
-static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **out,
-                              wfx_error *err)
+static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
+                              void **out, wfx_error *err)
 {
     clap_instance *instance = *out = calloc(1, sizeof *instance);
     if (!instance)
         return wfx_out_of_memory(err);
     wfx_clap_session *session = &instance->session;
-    wfx_status status = wfx_clap_session_open(session, guest->own, err);
+    wfx_status status = wfx_clap_session_open(session, info->own, err);
     if (status == WFX_OK && setup->state_path)
         status = wfx_clap_load_state(session, setup->state_path, err);
     if (status == WFX_OK)
-        status = wfx_clap_changes_init(&instance->changes, session, guest, err);
+        status = wfx_clap_changes_init(&instance->changes, session, info, err);
     if (status != WFX_OK)
         return status;
 
     if (!setup->live)
         say_offline(session);
     apply_settings(instance, setup);
-    instance->input_count = wfx_guest_all_inputs(guest);
+    instance->input_count = wfx_plugin_all_inputs(info);
     instance->live = setup->live;
     instance->rate_hz = setup->rate_hz;
     instance->block_frames = setup->block_frames;
-    status = connect(instance, guest, setup->block_frames, err);
+    status = connect(instance, info, setup->block_frames, err);
     return status == WFX_OK ? activate(instance, err) : status;
 }
 

@@ -10,7 +10,7 @@ enum { MAX_LABELLED_STEPS = 128 };
 
 /* CLAP lists no labels, but a stepped parameter that shows its values as words has them. */
 static bool read_labels(const clap_plugin_t *plugin, const clap_plugin_params_t *params,
-                        wfx_guest_control *control)
+                        wfx_plugin_control *control)
 {
     const double steps = control->max - control->min + 1;
     if (!params->value_to_text || !(steps >= 1 && steps <= MAX_LABELLED_STEPS))
@@ -33,16 +33,16 @@ static bool read_labels(const clap_plugin_t *plugin, const clap_plugin_params_t 
 }
 
 static bool add_control(const clap_plugin_t *plugin, const clap_plugin_params_t *params,
-                        const clap_param_info_t *info, wfx_guest *guest)
+                        const clap_param_info_t *param, wfx_plugin_info *info)
 {
-    wfx_guest_control *control = &guest->controls[guest->control_count++];
-    *control = (wfx_guest_control){.name = strndup(info->name, sizeof info->name),
-                                   .type = WFX_CONTROL_NUMBER,
-                                   .min = info->min_value,
-                                   .max = info->max_value,
-                                   .fallback = info->default_value,
-                                   .id = info->id};
-    if (info->flags & CLAP_PARAM_IS_STEPPED) {
+    wfx_plugin_control *control = &info->controls[info->control_count++];
+    *control = (wfx_plugin_control){.name = strndup(param->name, sizeof param->name),
+                                    .type = WFX_CONTROL_NUMBER,
+                                    .min = param->min_value,
+                                    .max = param->max_value,
+                                    .fallback = param->default_value,
+                                    .id = param->id};
+    if (param->flags & CLAP_PARAM_IS_STEPPED) {
         if (!read_labels(plugin, params, control))
             return false;
         const bool two_way = control->min == 0 && control->max == 1 && control->label_count == 0;
@@ -51,74 +51,75 @@ static bool add_control(const clap_plugin_t *plugin, const clap_plugin_params_t 
     return control->name != NULL;
 }
 
-static wfx_status read_controls(const wfx_clap_session *session, wfx_guest *guest, wfx_error *err)
+static wfx_status read_controls(const wfx_clap_session *session, wfx_plugin_info *info,
+                                wfx_error *err)
 {
     const clap_plugin_params_t *params = wfx_clap_extension(session, CLAP_EXT_PARAMS);
     const uint32_t count = params ? params->count(session->plugin) : 0;
-    guest->controls = calloc((size_t)count + 1, sizeof *guest->controls);
-    if (!guest->controls)
+    info->controls = calloc((size_t)count + 1, sizeof *info->controls);
+    if (!info->controls)
         return wfx_out_of_memory(err);
     for (uint32_t i = 0; i < count; i++) {
-        clap_param_info_t info = {0};
-        if (params->get_info(session->plugin, i, &info) &&
-            !(info.flags & (CLAP_PARAM_IS_READONLY | CLAP_PARAM_IS_HIDDEN)) &&
-            !add_control(session->plugin, params, &info, guest))
+        clap_param_info_t param = {0};
+        if (params->get_info(session->plugin, i, &param) &&
+            !(param.flags & (CLAP_PARAM_IS_READONLY | CLAP_PARAM_IS_HIDDEN)) &&
+            !add_control(session->plugin, params, &param, info))
             return wfx_out_of_memory(err);
     }
     return WFX_OK;
 }
 
-static wfx_status read_audio_ports(const wfx_clap_session *session, bool input, wfx_guest *guest,
-                                   wfx_error *err)
+static wfx_status read_audio_ports(const wfx_clap_session *session, bool input,
+                                   wfx_plugin_info *info, wfx_error *err)
 {
     wfx_clap_buses buses = {0};
     wfx_status status = wfx_clap_buses_init(&buses, session, input, 1, err);
-    *(input ? &guest->inputs : &guest->outputs) = buses.main_channels;
-    guest->sidechain_inputs += input ? buses.spare_channels : 0;
+    *(input ? &info->inputs : &info->outputs) = buses.main_channels;
+    info->sidechain_inputs += input ? buses.spare_channels : 0;
     const clap_plugin_audio_ports_t *ports = wfx_clap_extension(session, CLAP_EXT_AUDIO_PORTS);
     for (uint32_t i = 0; status == WFX_OK && i < buses.port_count; i++) {
-        clap_audio_port_info_t info = {0};
-        ports->get(session->plugin, i, input, &info);
-        info.name[sizeof info.name - 1] = '\0';
+        clap_audio_port_info_t stated = {0};
+        ports->get(session->plugin, i, input, &stated);
+        stated.name[sizeof stated.name - 1] = '\0';
         const wfx_audio_port port = {
-            .channels = info.channel_count, .is_input = input, .is_main = i == 0};
-        if (!wfx_guest_add_port(guest, info.name, port))
+            .channels = stated.channel_count, .is_input = input, .is_main = i == 0};
+        if (!wfx_plugin_info_add_port(info, stated.name, port))
             status = wfx_out_of_memory(err);
     }
     wfx_clap_buses_release(&buses);
     return status;
 }
 
-static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_guest *guest, wfx_error *err)
+static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_plugin_info *info, wfx_error *err)
 {
     const clap_plugin_descriptor_t *descriptor = kind->descriptor;
-    guest->name = strdup(descriptor->name ? descriptor->name : descriptor->id);
-    guest->maker = descriptor->vendor && *descriptor->vendor ? strdup(descriptor->vendor) : NULL;
-    if (!guest->name)
+    info->name = strdup(descriptor->name ? descriptor->name : descriptor->id);
+    info->maker = descriptor->vendor && *descriptor->vendor ? strdup(descriptor->vendor) : NULL;
+    if (!info->name)
         return wfx_out_of_memory(err);
 
     wfx_clap_session session;
     wfx_status status = wfx_clap_session_open(&session, kind, err);
     if (status == WFX_OK)
-        status = read_audio_ports(&session, true, guest, err);
+        status = read_audio_ports(&session, true, info, err);
     if (status == WFX_OK)
-        status = read_audio_ports(&session, false, guest, err);
+        status = read_audio_ports(&session, false, info, err);
     if (status == WFX_OK)
-        status = read_controls(&session, guest, err);
+        status = read_controls(&session, info, err);
     wfx_clap_session_close(&session);
     return status;
 }
 
-wfx_status wfx_clap_describe(const char *const *selectors, wfx_guest *guest, wfx_error *err)
+wfx_status wfx_clap_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
 {
     wfx_clap_kind *kind = malloc(sizeof *kind);
     if (!kind)
         return wfx_out_of_memory(err);
     wfx_status status = wfx_clap_find(selectors[0], selectors[1], kind, err);
     if (status == WFX_OK)
-        status = read_plugin(kind, guest, err);
+        status = read_plugin(kind, info, err);
     if (status == WFX_OK)
-        guest->own = kind;
+        info->own = kind;
     else
         free(kind);
     return status;

@@ -5,6 +5,6 @@
 #include "host/plugins/format.h"
 
 /* As in wfx_format. A control's `id` is its parameter's. */
-wfx_status wfx_clap_describe(const char *const *selectors, wfx_guest *guest, wfx_error *err);
+wfx_status wfx_clap_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err);
 
 #endif

@@ -22,7 +22,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static void search_folder(char *folder, wfx_guest_found *found, void *context)
+static void search_folder(char *folder, wfx_plugin_found *found, void *context)
 {
     FTS *walk = fts_open((char *[]){folder, NULL}, FTS_LOGICAL, by_name);
     if (!walk)
@@ -33,7 +33,7 @@ static void search_folder(char *folder, wfx_guest_found *found, void *context)
     fts_close(walk);
 }
 
-void wfx_clap_search(wfx_guest_found *found, void *context)
+void wfx_clap_search(wfx_plugin_found *found, void *context)
 {
     const char *lists[] = {getenv("CLAP_PATH"),
                            "~/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap"};
@@ -78,7 +78,7 @@ static wfx_status open_factory(const char *path, const clap_plugin_factory_t **f
     return WFX_OK;
 }
 
-wfx_status wfx_clap_expand(const char *file, wfx_guest_found *found, void *context, wfx_error *err)
+wfx_status wfx_clap_expand(const char *file, wfx_plugin_found *found, void *context, wfx_error *err)
 {
     const clap_plugin_factory_t *factory;
     const wfx_status status = open_factory(file, &factory, err);

@@ -31,7 +31,7 @@ static int by_value(const void *a, const void *b)
     return (first->value > second->value) - (first->value < second->value);
 }
 
-static bool read_labels(const LilvNode *subject, wfx_guest_control *control)
+static bool read_labels(const LilvNode *subject, wfx_plugin_control *control)
 {
     LilvNodes *points =
         lilv_world_find_nodes(wfx_lv2_world(), subject, wfx_lv2_node(LV2_CORE__scalePoint), NULL);
@@ -54,7 +54,7 @@ static bool read_labels(const LilvNode *subject, wfx_guest_control *control)
     return control->labels != NULL;
 }
 
-static void read_range(const LilvNode *subject, wfx_guest_control *control)
+static void read_range(const LilvNode *subject, wfx_plugin_control *control)
 {
     control->min = wfx_lv2_take_number(wfx_lv2_ask(subject, LV2_CORE__minimum), -INFINITY);
     control->max = wfx_lv2_take_number(wfx_lv2_ask(subject, LV2_CORE__maximum), INFINITY);
@@ -82,11 +82,11 @@ static char *symbol_of(const LilvNode *subject)
     return strdup(end);
 }
 
-static bool add_control(wfx_guest *guest, const LilvNode *subject, wfx_control_type type,
+static bool add_control(wfx_plugin_info *info, const LilvNode *subject, wfx_control_type type,
                         uint32_t id)
 {
-    wfx_guest_control *control = &guest->controls[guest->control_count++];
-    *control = (wfx_guest_control){
+    wfx_plugin_control *control = &info->controls[info->control_count++];
+    *control = (wfx_plugin_control){
         .symbol = symbol_of(subject), .type = type, .unit = unit_of(subject), .id = id};
     LilvNode *name = wfx_lv2_ask(subject, LV2_CORE__name);
     name = name ? name : wfx_lv2_ask(subject, LILV_NS_RDFS "label");
@@ -95,7 +95,7 @@ static bool add_control(wfx_guest *guest, const LilvNode *subject, wfx_control_t
     return control->symbol && control->name && read_labels(subject, control);
 }
 
-static bool add_port(const wfx_lv2_plugin *plugin, wfx_guest *guest, uint32_t index)
+static bool add_port(const wfx_lv2_plugin *plugin, wfx_plugin_info *info, uint32_t index)
 {
     const LilvPlugin *lilv = plugin->lilv;
     const LilvPort *port = lilv_plugin_get_port_by_index(lilv, index);
@@ -109,10 +109,10 @@ static bool add_port(const wfx_lv2_plugin *plugin, wfx_guest *guest, uint32_t in
         type = WFX_CONTROL_SWITCH;
     else if (lilv_port_has_property(lilv, port, wfx_lv2_node(LV2_CORE__integer)))
         type = WFX_CONTROL_INTEGER;
-    return add_control(guest, lilv_port_get_node(lilv, port), type, index);
+    return add_control(info, lilv_port_get_node(lilv, port), type, index);
 }
 
-static bool add_parameter(wfx_lv2_plugin *plugin, wfx_guest *guest, const LilvNode *property)
+static bool add_parameter(wfx_lv2_plugin *plugin, wfx_plugin_info *info, const LilvNode *property)
 {
     static const struct {
         const char *uri;
@@ -129,39 +129,39 @@ static bool add_parameter(wfx_lv2_plugin *plugin, wfx_guest *guest, const LilvNo
         plugin->parameters[index] = (wfx_lv2_parameter){wfx_lv2_urid(lilv_node_as_uri(property)),
                                                         wfx_lv2_urid(RANGES[i].uri)};
         plugin->event_bytes += NUMBER_MESSAGE_BYTES;
-        return add_control(guest, property, RANGES[i].type, plugin->port_count + index);
+        return add_control(info, property, RANGES[i].type, plugin->port_count + index);
     }
     return true;
 }
 
 static int by_symbol(const void *a, const void *b)
 {
-    const wfx_guest_control *first = a, *second = b;
+    const wfx_plugin_control *first = a, *second = b;
     return strverscmp(first->symbol, second->symbol);
 }
 
-wfx_status wfx_lv2_describe_controls(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err)
+wfx_status wfx_lv2_describe_controls(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_error *err)
 {
     LilvNodes *writable = lilv_plugin_get_value(plugin->lilv, wfx_lv2_node(LV2_PATCH__writable));
     const size_t most = lilv_nodes_size(writable);
     plugin->parameters = calloc(most + 1, sizeof *plugin->parameters);
-    guest->controls = calloc(plugin->port_count + most, sizeof *guest->controls);
+    info->controls = calloc(plugin->port_count + most, sizeof *info->controls);
 
-    bool added = plugin->parameters && guest->controls;
+    bool added = plugin->parameters && info->controls;
     for (uint32_t index = 0; added && index < plugin->port_count; index++)
-        added = add_port(plugin, guest, index);
+        added = add_port(plugin, info, index);
     LILV_FOREACH(nodes, at, writable)
     {
         const LilvNode *property = lilv_nodes_get(writable, at);
         if (added && plugin->message_port != WFX_LV2_NO_PORT && lilv_node_is_uri(property))
-            added = add_parameter(plugin, guest, property);
+            added = add_parameter(plugin, info, property);
     }
     lilv_nodes_free(writable);
     if (!added)
         return wfx_out_of_memory(err);
 
     /* Unlike ports, parameters come in no set order. */
-    qsort(guest->controls + guest->control_count - plugin->parameter_count, plugin->parameter_count,
-          sizeof *guest->controls, by_symbol);
+    qsort(info->controls + info->control_count - plugin->parameter_count, plugin->parameter_count,
+          sizeof *info->controls, by_symbol);
     return WFX_OK;
 }

@@ -47,23 +47,23 @@ static wfx_status connect_ports(wfx_lv2_instance *instance, bool live, wfx_error
     return WFX_OK;
 }
 
-wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup *setup,
+wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                                    wfx_lv2_instance **out, wfx_error *err)
 {
-    const wfx_lv2_plugin *plugin = guest->own;
+    const wfx_lv2_plugin *plugin = info->own;
     uint32_t block_frames = setup->block_frames;
     while (block_frames > plugin->max_block_frames)
         block_frames /= 2;
-    if (block_frames < guest->min_block_frames)
+    if (block_frames < info->min_block_frames)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the plugin needs blocks of %u to %u frames, and warpfx gives only powers "
                         "of two; use another plugin",
-                        guest->min_block_frames, plugin->max_block_frames);
+                        info->min_block_frames, plugin->max_block_frames);
 
     wfx_lv2_instance *instance = *out = calloc(1, sizeof *instance);
     if (!instance)
         return wfx_out_of_memory(err);
-    instance->guest = guest;
+    instance->info = info;
     instance->plugin = plugin;
     instance->ports = calloc(plugin->port_count, sizeof *instance->ports);
     instance->messages = calloc(plugin->parameter_count + 1, sizeof *instance->messages);
@@ -77,7 +77,7 @@ wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup
 
     const wfx_lv2_terms terms = {
         .rate_hz = (float)setup->rate_hz,
-        .min_block_frames = guest->needs_fixed_blocks ? (int32_t)block_frames : 1,
+        .min_block_frames = info->needs_fixed_blocks ? (int32_t)block_frames : 1,
         .max_block_frames = (int32_t)block_frames,
         .event_bytes = (int32_t)plugin->event_bytes,
     };
@@ -86,10 +86,10 @@ wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup
     instance->lilv = lilv_plugin_instantiate(plugin->lilv, setup->rate_hz, instance->features.list);
     if (!instance->lilv)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %u Hz with blocks of %u frames%s; try "
-                        "another --rate%s",
+                        "the plugin would not start at %u Hz with blocks of %u frames%s; change "
+                        "option 'rate'%s",
                         setup->rate_hz, block_frames, instance->features.complaint,
-                        setup->live ? " or --block" : "");
+                        setup->live ? " or option 'block'" : "");
     wfx_lv2_worker_attach(&instance->worker, instance->lilv);
     return connect_ports(instance, setup->live, err);
 }
@@ -97,7 +97,7 @@ wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup
 void wfx_lv2_set(void *handle, size_t control, double number)
 {
     wfx_lv2_instance *instance = handle;
-    const uint32_t id = instance->guest->controls[control].id;
+    const uint32_t id = instance->info->controls[control].id;
     if (id < instance->plugin->port_count) {
         instance->ports[id].value = (float)number;
         return;
@@ -159,7 +159,7 @@ static void run_block(wfx_lv2_instance *instance, float *const *in, float *const
                       uint32_t start, uint32_t frames)
 {
     const wfx_lv2_plugin *plugin = instance->plugin;
-    float *const *sidechain = in ? in + instance->guest->inputs : NULL;
+    float *const *sidechain = in ? in + instance->info->inputs : NULL;
     for (uint32_t index = 0; index < plugin->port_count; index++) {
         const wfx_lv2_role role = plugin->roles[index];
         const wfx_lv2_port *port = &instance->ports[index];

@@ -22,7 +22,7 @@ typedef struct wfx_lv2_message {
 } wfx_lv2_message;
 
 typedef struct wfx_lv2_instance {
-    const wfx_guest *guest;
+    const wfx_plugin_info *info;
     const wfx_lv2_plugin *plugin;
     LilvInstance *lilv;
     bool active;
@@ -39,7 +39,7 @@ typedef struct wfx_lv2_instance {
 
 /* Connected but not yet active, with every port at 0. Destroy a non-NULL *out even after a
  * failure. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. [set-up] */
-wfx_status wfx_lv2_instance_create(const wfx_guest *guest, const wfx_guest_setup *setup,
+wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                                    wfx_lv2_instance **out, wfx_error *err);
 
 /* One whole block of silence, whose output is dropped. [set-up] */

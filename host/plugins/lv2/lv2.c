@@ -16,10 +16,10 @@ enum { MAX_LOADING_RUNS = 16, IDLE_RUNS = 2 };
 
 static void set_default_ports(wfx_lv2_instance *instance, uint32_t rate_hz)
 {
-    const wfx_guest *guest = instance->guest;
-    for (size_t i = 0; i < guest->control_count; i++)
-        if (guest->controls[i].id < instance->plugin->port_count)
-            wfx_lv2_set(instance, i, wfx_guest_default(&guest->controls[i], rate_hz));
+    const wfx_plugin_info *info = instance->info;
+    for (size_t i = 0; i < info->control_count; i++)
+        if (info->controls[i].id < instance->plugin->port_count)
+            wfx_lv2_set(instance, i, wfx_plugin_default(&info->controls[i], rate_hz));
 }
 
 /* NaN if the atom is not a number. */
@@ -39,11 +39,11 @@ static void set_saved_port(const char *symbol, void *context, const void *value,
 {
     (void)bytes;
     wfx_lv2_instance *instance = context;
-    const wfx_guest *guest = instance->guest;
+    const wfx_plugin_info *info = instance->info;
     const double number = number_in(&instance->forge, type, value);
-    for (size_t i = 0; isfinite(number) && i < guest->control_count; i++)
-        if (guest->controls[i].id < instance->plugin->port_count &&
-            strcmp(guest->controls[i].symbol, symbol) == 0)
+    for (size_t i = 0; isfinite(number) && i < info->control_count; i++)
+        if (info->controls[i].id < instance->plugin->port_count &&
+            strcmp(info->controls[i].symbol, symbol) == 0)
             wfx_lv2_set(instance, i, number);
 }
 
@@ -60,11 +60,11 @@ static void restore_default_state(wfx_lv2_instance *instance)
     lilv_state_free(state);
 }
 
-static void set_numbers(wfx_lv2_instance *instance, const wfx_guest_setup *setup)
+static void set_numbers(wfx_lv2_instance *instance, const wfx_plugin_setup *setup)
 {
     for (size_t i = 0; i < setup->setting_count; i++) {
-        const wfx_guest_setting *setting = &setup->settings[i];
-        if (instance->guest->controls[setting->control].type != WFX_CONTROL_FILE)
+        const wfx_plugin_setting *setting = &setup->settings[i];
+        if (instance->info->controls[setting->control].type != WFX_CONTROL_FILE)
             wfx_lv2_set(instance, setting->control, setting->number);
     }
 }
@@ -82,7 +82,7 @@ static bool finish_jobs(wfx_lv2_instance *instance)
 }
 
 /* Activates the instance with the state, which may be NULL, and the user's numbers. */
-static wfx_status start(wfx_lv2_instance *instance, const wfx_guest_setup *setup,
+static wfx_status start(wfx_lv2_instance *instance, const wfx_plugin_setup *setup,
                         const LilvState *state, wfx_error *err)
 {
     set_default_ports(instance, setup->rate_hz);
@@ -127,13 +127,13 @@ static bool send_file(wfx_lv2_instance *instance, uint32_t parameter, const char
            finish_jobs(instance) && !*features->complaint;
 }
 
-static wfx_status load_file(wfx_lv2_instance *instance, const wfx_guest_setting *setting,
+static wfx_status load_file(wfx_lv2_instance *instance, const wfx_plugin_setting *setting,
                             wfx_error *err)
 {
     if (access(setting->path, R_OK) != 0)
         return wfx_fail(err, WFX_ERR_FILE, "%s: %s; check the path", setting->path,
                         strerror(errno));
-    const wfx_guest_control *control = &instance->guest->controls[setting->control];
+    const wfx_plugin_control *control = &instance->info->controls[setting->control];
     wfx_lv2_features_listen(&instance->features);
     if (!send_file(instance, control->id - instance->plugin->port_count, setting->path))
         return wfx_fail(err, WFX_ERR_CONTENT,
@@ -142,7 +142,7 @@ static wfx_status load_file(wfx_lv2_instance *instance, const wfx_guest_setting 
     return WFX_OK;
 }
 
-static wfx_status prepare(wfx_lv2_instance *instance, const wfx_guest_setup *setup, wfx_error *err)
+static wfx_status prepare(wfx_lv2_instance *instance, const wfx_plugin_setup *setup, wfx_error *err)
 {
     LilvState *state = NULL;
     wfx_status status = WFX_OK;
@@ -155,17 +155,17 @@ static wfx_status prepare(wfx_lv2_instance *instance, const wfx_guest_setup *set
     lilv_state_free(state);
 
     for (size_t i = 0; status == WFX_OK && i < setup->setting_count; i++)
-        if (instance->guest->controls[setup->settings[i].control].type == WFX_CONTROL_FILE)
+        if (instance->info->controls[setup->settings[i].control].type == WFX_CONTROL_FILE)
             status = load_file(instance, &setup->settings[i], err);
     instance->features.listening = false;
     return status;
 }
 
-static wfx_status instantiate(const wfx_guest *guest, const wfx_guest_setup *setup, void **out,
-                              wfx_error *err)
+static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
+                              void **out, wfx_error *err)
 {
     wfx_lv2_instance *instance = NULL;
-    wfx_status status = wfx_lv2_instance_create(guest, setup, &instance, err);
+    wfx_status status = wfx_lv2_instance_create(info, setup, &instance, err);
     *out = instance;
     if (status == WFX_OK)
         status = prepare(instance, setup, err);
@@ -184,10 +184,10 @@ static wfx_status serve(void *handle, bool *asked, wfx_error *err)
 }
 
 /* Its state names the file; or it saves no state, and the file's message started a job. */
-static bool shows_file(void *handle, const wfx_guest_setting *setting)
+static bool shows_file(void *handle, const wfx_plugin_setting *setting)
 {
     const wfx_lv2_instance *instance = handle;
-    const uint32_t id = instance->guest->controls[setting->control].id;
+    const uint32_t id = instance->info->controls[setting->control].id;
     bool named;
     if (wfx_lv2_find_in_state(setting->path, instance->lilv, instance->features.list, &named))
         return named;

@@ -72,24 +72,24 @@ static uint32_t block_bound(const LilvPlugin *lilv, const char *property, uint32
     return frames >= 1 && frames <= WFX_MAX_BLOCK_FRAMES ? (uint32_t)frames : otherwise;
 }
 
-static void describe_blocks(wfx_lv2_plugin *plugin, wfx_guest *guest)
+static void describe_blocks(wfx_lv2_plugin *plugin, wfx_plugin_info *info)
 {
     const LilvPlugin *lilv = plugin->lilv;
-    guest->min_block_frames = block_bound(lilv, LV2_BUF_SIZE__minBlockLength, 1);
+    info->min_block_frames = block_bound(lilv, LV2_BUF_SIZE__minBlockLength, 1);
     plugin->max_block_frames =
         block_bound(lilv, LV2_BUF_SIZE__maxBlockLength, WFX_MAX_BLOCK_FRAMES);
 
     /* A mere wish for coarse blocks counts, as some convolvers fall silent without them. */
     LilvNodes *required = lilv_plugin_get_required_features(lilv);
-    guest->needs_fixed_blocks =
-        guest->min_block_frames > 1 ||
+    info->needs_fixed_blocks =
+        info->min_block_frames > 1 ||
         lilv_nodes_contains(required, wfx_lv2_node(LV2_BUF_SIZE__fixedBlockLength)) ||
         lilv_nodes_contains(required, wfx_lv2_node(LV2_BUF_SIZE__powerOf2BlockLength)) ||
         lilv_plugin_has_feature(lilv, wfx_lv2_node(LV2_BUF_SIZE__coarseBlockLength));
     lilv_nodes_free(required);
 }
 
-static wfx_status read_data(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err)
+static wfx_status read_data(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_error *err)
 {
     wfx_stderr_capture capture;
     wfx_stderr_capture_begin(&capture);
@@ -100,27 +100,27 @@ static wfx_status read_data(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error 
                         "the plugin's description is broken (%s); install it again",
                         *capture.first_line ? capture.first_line : "it has no name or no ports");
 
-    guest->name = wfx_lv2_take_text(wfx_lv2_ask(lilv_plugin_get_uri(plugin->lilv), DOAP_NAME));
-    if (!guest->name)
-        guest->name = strdup(lilv_node_as_uri(lilv_plugin_get_uri(plugin->lilv)));
-    if (!guest->name)
+    info->name = wfx_lv2_take_text(wfx_lv2_ask(lilv_plugin_get_uri(plugin->lilv), DOAP_NAME));
+    if (!info->name)
+        info->name = strdup(lilv_node_as_uri(lilv_plugin_get_uri(plugin->lilv)));
+    if (!info->name)
         return wfx_out_of_memory(err);
 
     wfx_stderr_capture_begin(&capture);
-    guest->maker = wfx_lv2_take_text(lilv_plugin_get_author_name(plugin->lilv));
-    describe_blocks(plugin, guest);
+    info->maker = wfx_lv2_take_text(lilv_plugin_get_author_name(plugin->lilv));
+    describe_blocks(plugin, info);
     wfx_status status = check_demands(plugin->lilv, err);
     if (status == WFX_OK)
-        status = wfx_lv2_describe_ports(plugin, guest, err);
+        status = wfx_lv2_describe_ports(plugin, info, err);
     if (status == WFX_OK)
-        status = wfx_lv2_describe_controls(plugin, guest, err);
+        status = wfx_lv2_describe_controls(plugin, info, err);
     if (status == WFX_OK)
-        status = wfx_lv2_list_presets(plugin->lilv, guest, err);
+        status = wfx_lv2_list_presets(plugin->lilv, info, err);
     wfx_stderr_capture_end(&capture);
     return status;
 }
 
-wfx_status wfx_lv2_describe(const char *const *selectors, wfx_guest *guest, wfx_error *err)
+wfx_status wfx_lv2_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
 {
     LilvWorld *world = wfx_lv2_world();
     if (!world)
@@ -136,7 +136,7 @@ wfx_status wfx_lv2_describe(const char *const *selectors, wfx_guest *guest, wfx_
     if (!plugin)
         return wfx_out_of_memory(err);
     plugin->lilv = lilv;
-    wfx_status status = read_data(plugin, guest, err);
+    wfx_status status = read_data(plugin, info, err);
     if (status == WFX_OK)
         status = load_code(lilv, err);
     if (status != WFX_OK) {
@@ -145,6 +145,6 @@ wfx_status wfx_lv2_describe(const char *const *selectors, wfx_guest *guest, wfx_
         free(plugin);
         return status;
     }
-    guest->own = plugin;
+    info->own = plugin;
     return WFX_OK;
 }

@@ -1,4 +1,4 @@
-/* An LV2 plugin as its data describes it: the `own` of its guest. */
+/* An LV2 plugin as its data describes it: the `own` of its wfx_plugin_info. */
 #ifndef WFX_PLUGINS_LV2_PLUGIN_H
 #define WFX_PLUGINS_LV2_PLUGIN_H
 
@@ -37,12 +37,13 @@ typedef struct wfx_lv2_plugin {
     uint32_t max_block_frames;
 } wfx_lv2_plugin;
 
-wfx_status wfx_lv2_describe(const char *const *selectors, wfx_guest *guest, wfx_error *err);
+wfx_status wfx_lv2_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err);
 
-/* Gives each port a role, and counts the guest's audio. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err);
+/* Gives each port a role, and counts the plugin's audio. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY.
+ */
+wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_error *err);
 
 /* Follows the ports. Errors: WFX_ERR_MEMORY. */
-wfx_status wfx_lv2_describe_controls(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err);
+wfx_status wfx_lv2_describe_controls(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_error *err);
 
 #endif

@@ -68,13 +68,13 @@ static void note_special(wfx_lv2_plugin *plugin, uint32_t index, const LilvNode 
 }
 
 static bool list_audio_port(const LilvPlugin *lilv, const LilvPort *port, wfx_lv2_role role,
-                            wfx_guest *guest)
+                            wfx_plugin_info *info)
 {
     if (!lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_CORE__AudioPort)))
         return true;
     LilvNode *name = lilv_port_get_name(lilv, port);
-    const bool listed = wfx_guest_add_port(
-        guest, lilv_node_as_string(name ? name : lilv_port_get_symbol(lilv, port)),
+    const bool listed = wfx_plugin_info_add_port(
+        info, lilv_node_as_string(name ? name : lilv_port_get_symbol(lilv, port)),
         (wfx_audio_port){.channels = 1,
                          .is_input = role != WFX_LV2_AUDIO_OUT,
                          .is_main = role != WFX_LV2_SIDECHAIN_IN});
@@ -82,7 +82,7 @@ static bool list_audio_port(const LilvPlugin *lilv, const LilvPort *port, wfx_lv
     return listed;
 }
 
-wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_error *err)
+wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_error *err)
 {
     const LilvPlugin *lilv = plugin->lilv;
     plugin->port_count = lilv_plugin_get_num_ports(lilv);
@@ -103,11 +103,11 @@ wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_guest *guest, wfx_
                             "the plugin's port %s is not audio, control, CV or atom, which are "
                             "all that warpfx connects; use another plugin",
                             lilv_node_as_string(lilv_port_get_symbol(lilv, port)));
-        if (!list_audio_port(lilv, port, role, guest))
+        if (!list_audio_port(lilv, port, role, info))
             return wfx_out_of_memory(err);
-        guest->inputs += role == WFX_LV2_AUDIO_IN;
-        guest->sidechain_inputs += role == WFX_LV2_SIDECHAIN_IN;
-        guest->outputs += role == WFX_LV2_AUDIO_OUT;
+        info->inputs += role == WFX_LV2_AUDIO_IN;
+        info->sidechain_inputs += role == WFX_LV2_SIDECHAIN_IN;
+        info->outputs += role == WFX_LV2_AUDIO_OUT;
         note_special(plugin, index, lilv_port_get_node(lilv, port));
     }
     return WFX_OK;

@@ -51,22 +51,22 @@ static int by_name(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_guest *guest, wfx_error *err)
+wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_plugin_info *info, wfx_error *err)
 {
     LilvNodes *presets = presets_of(lilv);
-    guest->presets = calloc(lilv_nodes_size(presets) + 1, sizeof *guest->presets);
-    bool listed = guest->presets != NULL;
+    info->presets = calloc(lilv_nodes_size(presets) + 1, sizeof *info->presets);
+    bool listed = info->presets != NULL;
     LILV_FOREACH(nodes, at, presets)
     {
         char *name = listed ? name_of(presets, lilv_nodes_get(presets, at)) : NULL;
         listed = name != NULL;
         if (listed)
-            guest->presets[guest->preset_count++] = name;
+            info->presets[info->preset_count++] = name;
     }
     lilv_nodes_free(presets);
     if (!listed)
         return wfx_out_of_memory(err);
-    qsort(guest->presets, guest->preset_count, sizeof *guest->presets, by_name);
+    qsort(info->presets, info->preset_count, sizeof *info->presets, by_name);
     return WFX_OK;
 }
 

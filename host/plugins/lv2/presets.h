@@ -6,7 +6,7 @@
 
 /* Each is named by its label, or by its URI if that is missing or shared.
  * Errors: WFX_ERR_MEMORY. */
-wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_guest *guest, wfx_error *err);
+wfx_status wfx_lv2_list_presets(const LilvPlugin *lilv, wfx_plugin_info *info, wfx_error *err);
 
 /* By a name from that list. Free *state with lilv_state_free(), even after a failure.
  * Errors: WFX_ERR_CONTENT. */

@@ -33,10 +33,10 @@ static void trace_state(const LilvState *state, const wfx_tracer *tracer)
     lilv_free(turtle);
 }
 
-void wfx_lv2_trace(const wfx_guest *guest, const char *preset, const char *state_path,
+void wfx_lv2_trace(const wfx_plugin_info *info, const char *preset, const char *state_path,
                    const wfx_tracer *tracer)
 {
-    const LilvPlugin *lilv = ((const wfx_lv2_plugin *)guest->own)->lilv;
+    const LilvPlugin *lilv = ((const wfx_lv2_plugin *)info->own)->lilv;
     tracer->fact(tracer->context, lilv_node_as_uri(lilv_plugin_get_uri(lilv)));
     trace_uri(lilv_node_as_uri(lilv_plugin_get_bundle_uri(lilv)), tracer);
     trace_uri(lilv_node_as_uri(lilv_plugin_get_library_uri(lilv)), tracer);

@@ -4,7 +4,7 @@
 
 #include "host/plugins/format.h"
 
-void wfx_lv2_trace(const wfx_guest *guest, const char *preset, const char *state_path,
+void wfx_lv2_trace(const wfx_plugin_info *info, const char *preset, const char *state_path,
                    const wfx_tracer *tracer);
 
 #endif

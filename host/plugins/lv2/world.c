@@ -65,7 +65,7 @@ LilvWorld *wfx_lv2_world(void)
     return world;
 }
 
-void wfx_lv2_search(wfx_guest_found *found, void *context)
+void wfx_lv2_search(wfx_plugin_found *found, void *context)
 {
     if (!wfx_lv2_world())
         return;

@@ -9,7 +9,7 @@
 /* NULL if there is no memory. The rest needs this to have succeeded. */
 LilvWorld *wfx_lv2_world(void);
 
-void wfx_lv2_search(wfx_guest_found *found, void *context);
+void wfx_lv2_search(wfx_plugin_found *found, void *context);
 
 /* The node for a URI. Never free it. */
 const LilvNode *wfx_lv2_node(const char *uri);

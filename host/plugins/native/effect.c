@@ -45,9 +45,10 @@ static wfx_status check_stage(const wfx_setup *setup, wfx_error *err)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "its plan() asks for blocks of %u frames; make that a power of two", block);
     if (setup->max_frames % block)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "it needs blocks of %u frames, and calls here are of %u; raise --block",
-                        block, setup->max_frames);
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "it needs blocks of %u frames, and calls here are of %u; raise option 'block'", block,
+            setup->max_frames);
     return WFX_OK;
 }
 
