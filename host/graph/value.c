@@ -249,8 +249,11 @@ static wfx_status add_row(const wfx_param *param, char *row, wfx_value *value, w
     value->width = width;
     numbers += value->count++ * width;
     wfx_status status = WFX_OK;
-    for (wfx_value one = {0}; row && status == WFX_OK; *numbers++ = one.number)
+    while (row && status == WFX_OK) {
+        wfx_value one = {0};
         status = parse_number(param, wfx_trim(strsep(&row, ",")), &one, err);
+        *numbers++ = one.number;
+    }
     return status;
 }
 

@@ -165,7 +165,7 @@ static void put_value(writer *self, const wfx_param *param, const wfx_value *val
     } else if (value->texts) {
         put(self, "%s", value->texts[0]);
     } else if (param->type == WFX_PARAM_SWITCH) {
-        put(self, value->number ? "on" : "off");
+        put(self, value->number != 0 ? "on" : "off");
     } else {
         put(self, "%s", spell(param, value->number).text);
     }
@@ -198,8 +198,8 @@ static void put_key(writer *self, const wfx_entry *entry, size_t key)
 {
     const wfx_param *param = wfx_key_param(entry, key);
     const wfx_value value = labelled(entry, key);
-    const bool is_unset =
-        isnan(value.number) || wfx_key_conflict(entry, param) || (param->replaces && !value.count);
+    const bool is_unset = (isnan(value.number) && value.word == WFX_NO_WORD) ||
+                          wfx_key_conflict(entry, param) || (param->replaces && !value.count);
     if (is_unset || is_default(param, wfx_effect_default(entry->effect, param), &value))
         return;
     put(self, "%s%s", prefix_of(entry, key), param->name);

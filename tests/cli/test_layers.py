@@ -20,7 +20,7 @@ PRINTING = re.compile(
 )
 STREAM_USERS = {
     "host/io/sink.c": {"STDOUT_FILENO"},  # the output "-"
-    "host/plugins/lv2/stderr_capture.c": {"stderr", "STDERR_FILENO"},  # catches what lilv would print
+    "host/plugins/lv2/stderr_capture.c": {"stderr", "STDERR_FILENO"},  # for what lilv prints
 }
 
 

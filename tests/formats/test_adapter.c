@@ -135,7 +135,8 @@ static void glides_keep_to_the_bounds(void **state)
 static void plugins_read_back_from_yaml(void **state)
 {
     static const char *const lines[] = {
-        LV2 " voltage=triple corner=1kHz file=a.txt host.sidechain=in host.state=b.ttl " LV2,
+        LV2 " voltage=triple corner=1kHz file=a.txt host.sidechain=in host.state=b.ttl " LV2
+            " host.preset=Lost",
         CLAP " gain=0.1 host.latency=1.5ms host.tail=2s",
         KNOBS " wet=-3dB port.wet=0.3 port.label=5 band-2=0.5 hold=off host.latency=64",
     };

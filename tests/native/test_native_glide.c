@@ -47,7 +47,7 @@ static void play(wfx_bus in, wfx_bus out, wfx_gpu *gpu)
 {
     test_direct plugin;
     test_random random = {in.domain + 1};
-    wfx_glide_check check;
+    wfx_glide_check check = {0};
     wfx_error err;
     expect_ok(
         test_direct_open(&plugin, "plugin file=" EXAMPLE " voices=1 rate=10Hz depth=0", 1, 0, &err),

@@ -13,7 +13,7 @@ static const wfx_split_request on_cpu = {64, WFX_DOMAIN_F32, 1, 64, .first_slack
 /* Of one frame, whose inputs are 1 and 10 and whose side chain is 100. */
 static float last_output(const wfx_path *path, void *state)
 {
-    float in[] = {1, 10, 100}, out[2];
+    float in[] = {1, 10, 100}, out[2] = {0};
     wfx_error err;
     expect_ok(path->process(state, (wfx_bus){WFX_DOMAIN_F32, 3, .stride = 1, .f32 = in},
                             (wfx_bus){WFX_DOMAIN_F32, 2, .stride = 1, .f32 = out}, 1, &err),

@@ -133,10 +133,10 @@ static void glide(void *state, size_t param, const wfx_value *value, uint32_t fr
 static wfx_opening convert_opening(const wfx_native *native, wfx_opening opening)
 {
     const size_t count = native->plugin.param_count, value_bytes = native->entry->value_bytes;
-    char *values = calloc(count + 1, sizeof(wfx_value));
+    wfx_value *values = calloc(count + 1, sizeof *values);
     for (size_t i = 0; values && i < count; i++)
-        memcpy(values + i * value_bytes, &opening.values[i], value_bytes);
-    opening.values = (const wfx_value *)values;
+        memcpy((char *)values + i * value_bytes, &opening.values[i], value_bytes);
+    opening.values = values;
     return opening;
 }
 
