@@ -2,7 +2,6 @@
 
 #include "host/cli/print.h"
 #include "host/cli/table.h"
-#include "host/graph/effects.h"
 
 /* wfx_param_accepts(), with room for any number of words. */
 static json_t *describe_values(const wfx_param *param)
@@ -31,7 +30,9 @@ json_t *cli_describe_param(const wfx_descriptor *effect, const wfx_param *param)
                             "help", cli_json_message(param->help));
     if (param->unit != WFX_UNIT_NONE)
         json_object_set_new(row, "unit", json_string(wfx_unit_name(param->unit)));
-    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER) {
+    json_object_set_new(row, "glides", json_boolean(param->glides));
+    if (param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER ||
+        param->type == WFX_PARAM_ROWS) {
         /* A bound that is infinite has no JSON, and is left out. */
         json_object_set_new(row, "min", json_real(param->min));
         json_object_set_new(row, "max", json_real(param->max));
@@ -57,6 +58,16 @@ json_t *cli_describe_params(const wfx_descriptor *effect, const wfx_param *param
     return rows;
 }
 
+json_t *cli_describe_host_keys(const wfx_entry *entry)
+{
+    json_t *rows = json_array();
+    for (size_t key = 0; key < WFX_KEY_COUNT; key++)
+        if (wfx_key_is_offered(entry, key))
+            json_array_append_new(rows,
+                                  cli_describe_param(entry->effect, wfx_key_param(entry, key)));
+    return rows;
+}
+
 void cli_print_params(const char *heading, const json_t *rows)
 {
     const cli_column columns[] = {
@@ -69,5 +80,13 @@ void cli_print_params(const char *heading, const json_t *rows)
     if (json_array_size(rows) == 0)
         return;
     putchar('\n');
-    cli_print_table(columns, rows);
+    json_t *shown = json_deep_copy(rows);
+    for (size_t i = 0; i < json_array_size(shown); i++) {
+        json_t *row = json_array_get(shown, i);
+        const char *help = json_string_value(json_object_get(row, "help"));
+        if (json_is_true(json_object_get(row, "glides")))
+            json_object_set_new(row, "help", json_sprintf("%s (glides)", help));
+    }
+    cli_print_table(columns, shown);
+    json_decref(shown);
 }
