@@ -5,11 +5,14 @@
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/fader.h>
 #include <warpfx/plugin.h>
 
 enum { THRESHOLD, RATIO, KNEE, ATTACK, RELEASE, MAKEUP, PARAM_COUNT };
 enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 20 };
+
+/* A sample of 200 dB or more is a fault, not sound. The detector ignores it, or its release would
+ * mute what follows. */
+#define FAULT_PEAK 1e10f
 
 #define DECIBELS .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_DB, .glides = true
 #define TIME .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_MS, .glides = true
@@ -31,12 +34,13 @@ static const wfx_param params[PARAM_COUNT] = {
 
 typedef struct design {
     wfx_stream stream;
+    uint32_t first_detected, end_detected; /* the channels that the detector hears */
     double settings[PARAM_COUNT];
 } design;
 
 typedef struct compressor {
     const design *design;
-    wfx_fader settings[PARAM_COUNT];
+    wfx_ramp settings[PARAM_COUNT];
     double released_db, reduction_db;
 } compressor;
 
@@ -56,6 +60,8 @@ static wfx_status open_compressor(const wfx_opening *opening, void **effect, wfx
     if (!self)
         return wfx_out_of_memory(err);
     self->stream = opening->input;
+    self->first_detected = opening->sidechain_channels ? opening->input.channels : 0;
+    self->end_detected = opening->input.channels + opening->sidechain_channels;
     for (size_t i = 0; i < PARAM_COUNT; i++)
         self->settings[i] = setting(i, opening->values[i].number, opening->input.rate_hz);
     return WFX_OK;
@@ -64,19 +70,46 @@ static wfx_status open_compressor(const wfx_opening *opening, void **effect, wfx
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     (void)request;
-    stage->flops_per_frame = FRAME_FLOPS + SAMPLE_FLOPS * ((const design *)effect)->stream.channels;
+    stage->flops_per_frame = FRAME_FLOPS + SAMPLE_FLOPS * ((const design *)effect)->end_detected;
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
+    (void)setup;
     compressor *self = *state = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
     self->design = effect;
     for (size_t i = 0; i < PARAM_COUNT; i++)
-        wfx_fader_init(&self->settings[i], self->design->settings[i],
-                       setup->rate_hz * WFX_GLIDE_MS / 1000);
+        self->settings[i] = (wfx_ramp){.end = self->design->settings[i]};
     return WFX_OK;
+}
+
+static wfx_status reset(void *state, wfx_error *err)
+{
+    (void)err;
+    compressor *self = state;
+    self->released_db = self->reduction_db = 0;
+    return WFX_OK;
+}
+
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
+{
+    compressor *self = state;
+    wfx_ramp_aim(&self->settings[param],
+                 setting(param, value->number, self->design->stream.rate_hz), frames);
+}
+
+static void settings_at(const compressor *self, uint32_t frame, double *settings)
+{
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        settings[i] = wfx_ramp_at(&self->settings[i], frame);
+}
+
+static void advance(compressor *self, uint32_t frames)
+{
+    for (size_t i = 0; i < PARAM_COUNT; i++)
+        wfx_ramp_advance(&self->settings[i], frames);
 }
 
 static double static_reduction_db(const double *settings, double level_db)
@@ -94,20 +127,23 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
 {
     (void)err;
     compressor *self = state;
-    const double *settings = self->design->settings;
-    for (size_t i = 0; i < frames; i++) {
-        double peak = 0;
-        for (size_t channel = 0; channel < in.channels; channel++)
+    for (uint32_t i = 0; i < frames; i++) {
+        double settings[PARAM_COUNT], peak = 0;
+        settings_at(self, i, settings);
+        for (size_t channel = self->design->first_detected; channel < self->design->end_detected;
+             channel++)
             peak = fmax(peak, fabs(wfx_bus_f64(in, channel)[i]));
-        const double wanted_db = static_reduction_db(settings, 20 * log10(peak));
+        const double wanted_db =
+            peak < FAULT_PEAK ? static_reduction_db(settings, 20 * log10(peak)) : 0;
         self->released_db = fmax(
             wanted_db, self->released_db + settings[RELEASE] * (wanted_db - self->released_db));
         self->reduction_db += settings[ATTACK] * (self->released_db - self->reduction_db);
 
         const double gain = pow(10, (settings[MAKEUP] - self->reduction_db) / 20);
-        for (size_t channel = 0; channel < in.channels; channel++)
+        for (size_t channel = 0; channel < out.channels; channel++)
             wfx_bus_f64(out, channel)[i] = gain * wfx_bus_f64(in, channel)[i];
     }
+    advance(self, frames);
     return WFX_OK;
 }
 
@@ -116,11 +152,9 @@ static float next_gain(compressor *self, float peak, uint32_t frame)
 {
     static const double db_per_neper = 20 / M_LN10;
     double now[PARAM_COUNT];
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        now[i] = wfx_fader_at(&self->settings[i], frame);
+    settings_at(self, frame, now);
 
-    /* An infinite reduction would never decay. */
-    const double level_db = db_per_neper * logf(peak < FLT_MAX ? peak : FLT_MAX);
+    const double level_db = db_per_neper * logf(peak < FAULT_PEAK ? peak : FLT_MIN);
     const double into_knee_db = level_db - now[THRESHOLD] + now[KNEE] / 2;
     double wanted_db = 0;
     if (into_knee_db > 0)
@@ -139,20 +173,18 @@ static void process_chunk(compressor *self, wfx_bus in, wfx_bus out, uint32_t fr
     float peaks[CHUNK_FRAMES], gains[CHUNK_FRAMES];
     for (size_t i = 0; i < frames; i++)
         peaks[i] = FLT_MIN; /* the logarithm of 0 is slow */
-    for (size_t channel = 0; channel < in.channels; channel++) {
+    for (size_t channel = self->design->first_detected; channel < self->design->end_detected;
+         channel++) {
         const float *from = wfx_bus_f32(in, channel);
         for (size_t i = 0; i < frames; i++)
             peaks[i] = fabsf(from[i]) > peaks[i] ? fabsf(from[i]) : peaks[i];
     }
 
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        wfx_fader_moves(&self->settings[i]);
     for (uint32_t i = 0; i < frames; i++)
         gains[i] = next_gain(self, peaks[i], i);
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        wfx_fader_advance(&self->settings[i], frames);
+    advance(self, frames);
 
-    for (size_t channel = 0; channel < in.channels; channel++)
+    for (size_t channel = 0; channel < out.channels; channel++)
         for (size_t i = 0; i < frames; i++)
             wfx_bus_f32(out, channel)[i] = gains[i] * wfx_bus_f32(in, channel)[i];
 }
@@ -166,15 +198,8 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return WFX_OK;
 }
 
-static bool set(void *state, size_t param, double number)
-{
-    compressor *self = state;
-    wfx_fader_aim(&self->settings[param], setting(param, number, self->design->stream.rate_hz));
-    return true;
-}
-
-static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};
-static const wfx_path cpu = {plan, start, process_cpu, free, .set = set};
+static const wfx_path reference = {NULL, start, process_reference, free, reset, .glide = glide};
+static const wfx_path cpu = {plan, start, process_cpu, free, reset, .glide = glide};
 
 const wfx_descriptor wfx_effect_compressor = {
     .name = "compressor",
@@ -185,4 +210,5 @@ const wfx_descriptor wfx_effect_compressor = {
     .close = free,
     .reference = &reference,
     .cpu = &cpu,
+    .has_sidechain = true,
 };

@@ -1,13 +1,11 @@
 /* The limiter in float32, a chunk at a time, with its filters on the SIMD kernels. */
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/fader.h>
 
-#include "effects/limiter/design.h"
+#include "effects/limiter/envelope.h"
 #include "kernels/cpu/fir.h"
 #include "kernels/cpu/simd.h"
 
@@ -24,11 +22,10 @@ typedef struct need {
 typedef struct limiter {
     const wfx_limiter *design;
     const wfx_fir_kernels *fir;
-    wfx_fader settings[LIMITER_PARAM_COUNT];
+    wfx_limiter_envelope envelope;
     float midpoint[LIMITER_LONG_TAPS], margin[LIMITER_LONG_TAPS];
     float sample_taps[LIMITER_MAX_POINTS][LIMITER_MAX_POINT_TAPS];
     float midpoint_taps[LIMITER_MAX_POINTS][LIMITER_MIDPOINT_TAPS];
-    double reduction;
     uint32_t frame;
 
     float *attack;
@@ -62,6 +59,19 @@ static void narrow(float *to, const double *from, size_t count)
         to[i] = (float)from[i];
 }
 
+static wfx_status reset(void *state, wfx_error *err)
+{
+    (void)err;
+    limiter *self = state;
+    const wfx_limiter *design = self->design;
+    wfx_limiter_envelope_reset(&self->envelope);
+    self->count = 0;
+    for (size_t i = 0; i < design->attack_frames; i++)
+        self->targets[i] = 1;
+    memset(self->lines, 0, design->channels * line_frames(design) * sizeof *self->lines);
+    return WFX_OK;
+}
+
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_limiter *design = effect;
@@ -74,9 +84,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     self->targets = self->attack + design->attack_frames;
     self->lines = self->targets + design->attack_frames + CHUNK_FRAMES;
 
-    for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-        wfx_fader_init(&self->settings[i], design->settings[i],
-                       design->rate_hz * WFX_GLIDE_MS / 1000);
+    wfx_limiter_envelope_init(&self->envelope, design);
     narrow(self->midpoint, design->midpoint, LIMITER_LONG_TAPS);
     narrow(self->margin, design->margin, LIMITER_LONG_TAPS);
     for (size_t i = 0; i < design->point_count; i++) {
@@ -84,9 +92,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         narrow(self->midpoint_taps[i], design->points[i].midpoints, LIMITER_MIDPOINT_TAPS);
     }
     narrow(self->attack, design->attack, design->attack_frames);
-    for (size_t i = 0; i < design->attack_frames; i++)
-        self->targets[i] = 1;
-    return WFX_OK;
+    return reset(self, err);
 }
 
 static void filter(const limiter *self, float *out, const float *in, const float *taps,
@@ -152,12 +158,10 @@ static void find_gains(limiter *self, const float *peaks, float *gains, uint32_t
     const size_t attack_frames = self->design->attack_frames;
     float *targets = self->targets + attack_frames;
     for (uint32_t i = 0; i < frames; i++) {
-        const float over = peaks[i] / (float)wfx_fader_at(&self->settings[LIMITER_CEILING], i);
-        /* An infinite reduction would never decay. */
-        const double held = hold(self, over > 1 ? logf(over < FLT_MAX ? over : FLT_MAX) : 0);
-        const double excess = self->reduction > held ? self->reduction - held : 0;
-        self->reduction = held + wfx_fader_at(&self->settings[LIMITER_RELEASE], i) * excess;
-        targets[i] = self->reduction > NO_REDUCTION ? expf((float)-self->reduction) : 1;
+        const float over = peaks[i] / (float)wfx_limiter_next_ceiling(&self->envelope);
+        const double reduction =
+            wfx_limiter_next_reduction(&self->envelope, hold(self, over > 1 ? logf(over) : 0));
+        targets[i] = reduction > NO_REDUCTION ? expf((float)-reduction) : 1;
     }
     filter(self, gains, targets, self->attack, attack_frames, frames);
     memmove(self->targets, self->targets + frames, attack_frames * sizeof *targets);
@@ -185,24 +189,15 @@ static void process_chunk(limiter *self, wfx_bus in, wfx_bus out, uint32_t frame
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
-    limiter *self = state;
-    for (size_t done = 0; done < frames; done += CHUNK_FRAMES) {
-        const uint32_t chunk = (uint32_t)wfx_min(frames - done, CHUNK_FRAMES);
-        for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-            wfx_fader_moves(&self->settings[i]);
-        process_chunk(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done), chunk);
-        for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-            wfx_fader_advance(&self->settings[i], chunk);
-    }
+    for (size_t done = 0; done < frames; done += CHUNK_FRAMES)
+        process_chunk(state, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
+                      (uint32_t)wfx_min(frames - done, CHUNK_FRAMES));
     return WFX_OK;
 }
 
-static bool set(void *state, size_t param, double number)
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
 {
-    limiter *self = state;
-    wfx_fader_aim(&self->settings[param],
-                  wfx_limiter_setting(param, number, self->design->rate_hz));
-    return true;
+    wfx_limiter_envelope_glide(&((limiter *)state)->envelope, param, value->number, frames);
 }
 
-const wfx_path wfx_limiter_cpu = {plan, start, process, free, .set = set};
+const wfx_path wfx_limiter_cpu = {plan, start, process, free, reset, .glide = glide};

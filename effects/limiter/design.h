@@ -30,7 +30,7 @@ typedef struct wfx_limiter_point {
 
 typedef struct wfx_limiter {
     uint32_t rate_hz, channels;
-    double settings[LIMITER_PARAM_COUNT]; /* see wfx_limiter_setting() */
+    double settings[LIMITER_PARAM_COUNT]; /* as they were given */
     uint32_t latency_frames, hold_frames, attack_frames;
     /* No short filter can interpolate sound above 0.45 of the rate. `margin` passes only that, and
      * the size of its output is added to the size of a midpoint. Other points get a share of it. */
@@ -39,9 +39,6 @@ typedef struct wfx_limiter {
     wfx_limiter_point points[LIMITER_MAX_POINTS];
     double attack[]; /* sums to exactly 1, in float32 too */
 } wfx_limiter;
-
-/* The ceiling as an amplitude, or the release as the share that is left after one frame. */
-double wfx_limiter_setting(size_t param, double number, uint32_t rate_hz);
 
 extern const wfx_path wfx_limiter_reference, wfx_limiter_cpu;
 

@@ -41,11 +41,6 @@ static const wfx_param params[LIMITER_PARAM_COUNT] = {
                          .fallback = "100ms"},
 };
 
-double wfx_limiter_setting(size_t param, double number, uint32_t rate_hz)
-{
-    return param == LIMITER_CEILING ? pow(10, number / 20) : exp(-1000 / (number * rate_hz));
-}
-
 static double hann(double position, double reach)
 {
     return fabs(position) < reach ? 0.5 + 0.5 * cos(M_PI * position / reach) : 0;
@@ -157,7 +152,7 @@ static wfx_status open_limiter(const wfx_opening *opening, void **effect, wfx_sh
     shape->latency_frames = self->latency_frames;
 
     for (size_t i = 0; i < LIMITER_PARAM_COUNT; i++)
-        self->settings[i] = wfx_limiter_setting(i, opening->values[i].number, input.rate_hz);
+        self->settings[i] = opening->values[i].number;
     return WFX_OK;
 }
 

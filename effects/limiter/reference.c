@@ -1,14 +1,15 @@
 /* The limiter by its definition, one frame at a time in float64. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "effects/limiter/design.h"
+#include "effects/limiter/envelope.h"
 
 /* Each history is a ring of hold_frames, which is the furthest that anything looks back. */
 typedef struct limiter {
     const wfx_limiter *design;
     size_t now;
-    double reduction;
+    wfx_limiter_envelope envelope;
     double *needs, *gains;
     double inputs[]; /* by channel */
 } limiter;
@@ -20,6 +21,17 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     stage->fixed_bytes = (design->channels + 2) * sizeof(double) * design->hold_frames;
 }
 
+static wfx_status reset(void *state, wfx_error *err)
+{
+    (void)err;
+    limiter *self = state;
+    wfx_limiter_envelope_reset(&self->envelope);
+    memset(self->inputs, 0, (size_t)(self->gains - self->inputs) * sizeof *self->inputs);
+    for (size_t i = 0; i < self->design->hold_frames; i++)
+        self->gains[i] = 1;
+    return WFX_OK;
+}
+
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_limiter *design = effect;
@@ -29,9 +41,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     self->design = design;
     self->needs = self->inputs + (size_t)design->channels * design->hold_frames;
     self->gains = self->needs + design->hold_frames;
-    for (size_t i = 0; i < design->hold_frames; i++)
-        self->gains[i] = 1;
-    return WFX_OK;
+    wfx_limiter_envelope_init(&self->envelope, design);
+    return reset(self, err);
 }
 
 static double past(const limiter *self, const double *ring, size_t ago)
@@ -73,13 +84,12 @@ static double true_peak(const limiter *self, const double *input)
 static double next_gain(limiter *self, double peak)
 {
     const wfx_limiter *design = self->design;
-    self->needs[self->now] = log(fmax(1, peak / design->settings[LIMITER_CEILING]));
+    self->needs[self->now] = log(fmax(1, peak / wfx_limiter_next_ceiling(&self->envelope)));
     double held = 0;
     for (size_t i = 0; i < design->hold_frames; i++)
         held = self->needs[i] > held ? self->needs[i] : held;
 
-    self->reduction = held + design->settings[LIMITER_RELEASE] * fmax(0, self->reduction - held);
-    self->gains[self->now] = exp(-self->reduction);
+    self->gains[self->now] = exp(-wfx_limiter_next_reduction(&self->envelope, held));
     return filter(self, self->gains, 0, design->attack, design->attack_frames);
 }
 
@@ -104,5 +114,9 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
-const wfx_path wfx_limiter_reference = {
-    .plan = plan, .start = start, .process = process, .stop = free};
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
+{
+    wfx_limiter_envelope_glide(&((limiter *)state)->envelope, param, value->number, frames);
+}
+
+const wfx_path wfx_limiter_reference = {plan, start, process, free, reset, .glide = glide};
