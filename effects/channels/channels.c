@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <warpfx/fader.h>
+#include <warpfx/counts.h>
 #include <warpfx/plugin.h>
 
 enum { PICK, MIX, PAN, PARAM_COUNT };
-enum { MIX_OFF, MIX_MONO, MIX_STEREO, MIX_AVERAGE };
+enum { MIX_OFF, MIX_MONO, MIX_STEREO, MIX_AVERAGE, MIX_MIDSIDE, MIX_LEFTRIGHT };
 enum { FLOPS_PER_TERM = 10 };
 
 static const wfx_param params[PARAM_COUNT] = {
@@ -17,9 +17,10 @@ static const wfx_param params[PARAM_COUNT] = {
               .words = (const char *const[]){"all", NULL},
               .fallback = "all"},
     [MIX] = {.name = "mix",
-             .help = "mix what was picked to mono or stereo by its speakers, or average it",
+             .help = "downmix what was picked, average it, or convert a pair to or from mid/side",
              .type = WFX_PARAM_CHOICE,
-             .words = (const char *const[]){"off", "mono", "stereo", "average", NULL},
+             .words = (const char *const[]){"off", "mono", "stereo", "average", "midside",
+                                            "leftright", NULL},
              .fallback = "off"},
     [PAN] = {.name = "pan",
              .help = "from -1, left, to 1, right, at constant power; mono becomes stereo",
@@ -37,8 +38,8 @@ typedef struct term {
 } term;
 
 typedef struct channels_design {
-    uint32_t outputs;
-    wfx_layout layout; /* of the outputs */
+    uint32_t mixed, outputs; /* the channels before the pan, and after it */
+    wfx_layout layout;       /* of the outputs */
     double pan;
     size_t term_count;
     term terms[]; /* sorted by output; every output has at least one */
@@ -46,7 +47,7 @@ typedef struct channels_design {
 
 typedef struct channels {
     const channels_design *design;
-    wfx_fader pan;
+    wfx_ramp pan;
 } channels;
 
 static uint32_t picked(const wfx_value *pick, uint32_t index)
@@ -153,28 +154,54 @@ static wfx_status downmix(channels_design *self, const wfx_value *pick, uint32_t
     return WFX_OK;
 }
 
+/* From left and right to mid and side, or back. */
+static wfx_status sum_and_difference(channels_design *self, const wfx_value *pick, uint32_t count,
+                                     int how, wfx_error *err)
+{
+    if (count != 2)
+        return wfx_fail(err, WFX_ERR_CONTENT, "mix=%s takes 2 channels, not %u; %s",
+                        params[MIX].words[how], count,
+                        count == 1 ? "copy the one with pick=1,1" : "choose a pair with on=1,2");
+    const double gain = how == MIX_MIDSIDE ? 0.5 : 1;
+    for (uint32_t i = 0; i < 4; i++)
+        self->terms[self->term_count++] = (term){picked(pick, i % 2), i / 2, i == 3 ? -gain : gain};
+    self->outputs = 2;
+    return WFX_OK;
+}
+
 static wfx_status mix(channels_design *self, const wfx_value *values, uint32_t count,
                       wfx_error *err)
 {
     const int how = values[MIX].word;
     if (how == MIX_MONO || how == MIX_STEREO)
         return downmix(self, &values[PICK], count, how == MIX_MONO ? 1 : 2, err);
+    if (how == MIX_MIDSIDE || how == MIX_LEFTRIGHT)
+        return sum_and_difference(self, &values[PICK], count, how, err);
     spread(self, &values[PICK], count, how == MIX_AVERAGE ? 1 : count);
     if (self->outputs != count)
         self->layout = (wfx_layout){0};
     return WFX_OK;
 }
 
-/* One channel becomes two of half its power. */
-static wfx_status make_pair(channels_design *self, wfx_error *err)
+static wfx_status check_pan(const channels_design *self, const wfx_value *pan, wfx_error *err)
 {
-    if (self->outputs > 2)
+    if (pan->word == WFX_NO_WORD && self->mixed > 2)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "pan takes 1 or 2 channels, not %u; add mix=stereo, or choose a pair with "
                         "on=1,2",
-                        self->outputs);
-    if (self->outputs == 2)
-        return WFX_OK;
+                        self->mixed);
+    return WFX_OK;
+}
+
+/* To a pair, off is the centre. */
+static double pan_of(const wfx_value *pan)
+{
+    return pan->word == WFX_NO_WORD ? pan->number : 0;
+}
+
+/* One channel becomes two of half its power. */
+static void make_pair(channels_design *self)
+{
     for (term *left = self->terms; left < self->terms + self->term_count; left++) {
         left->gain *= M_SQRT1_2;
         left[self->term_count] = (term){left->input, 1, left->gain};
@@ -182,7 +209,6 @@ static wfx_status make_pair(channels_design *self, wfx_error *err)
     self->term_count *= 2;
     self->layout = (wfx_layout){0};
     self->outputs = 2;
-    return WFX_OK;
 }
 
 static wfx_status open_channels(const wfx_opening *opening, void **effect, wfx_shape *shape,
@@ -202,14 +228,26 @@ static wfx_status open_channels(const wfx_opening *opening, void **effect, wfx_s
     if (!self)
         return wfx_out_of_memory(err);
     self->layout = layout_picked(opening, pick);
-    wfx_status status = mix(self, values, count, err);
-    if (status == WFX_OK && values[PAN].word == WFX_NO_WORD) {
-        self->pan = values[PAN].number;
-        status = make_pair(self, err);
-    }
+    const wfx_status status = mix(self, values, count, err);
+    if (status != WFX_OK)
+        return status;
+    self->mixed = self->outputs;
+    self->pan = pan_of(&values[PAN]);
+    if (self->mixed == 1 && values[PAN].word == WFX_NO_WORD)
+        make_pair(self);
     shape->outputs = self->outputs;
     shape->layout = &self->layout;
-    return status;
+    return check_pan(self, &values[PAN], err);
+}
+
+/* Turning the pan of one channel on or off changes the number of outputs. */
+static wfx_status check_glide(const void *effect, const wfx_opening *opening,
+                              wfx_glide_check *check, wfx_error *err)
+{
+    const channels_design *self = effect;
+    const wfx_value *pan = &opening->values[PAN];
+    check->possible = self->outputs == (pan->word == WFX_NO_WORD ? 2 : self->mixed);
+    return check_pan(self, pan, err);
 }
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
@@ -220,11 +258,12 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
+    (void)setup;
     channels *self = *state = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
     self->design = effect;
-    wfx_fader_init(&self->pan, self->design->pan, setup->rate_hz * WFX_GLIDE_MS / 1000);
+    self->pan = (wfx_ramp){.end = self->design->pan};
     return WFX_OK;
 }
 
@@ -238,51 +277,63 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
                                     wfx_error *err)
 {
     (void)err;
-    const channels_design *design = ((const channels *)state)->design;
+    channels *self = state;
+    const channels_design *design = self->design;
     for (size_t output = 0; output < out.channels; output++)
         for (size_t i = 0; i < frames; i++)
             wfx_bus_f64(out, output)[i] = 0;
     for (const term *t = design->terms; t < design->terms + design->term_count; t++) {
-        const double gain = t->gain * pan_gain(design->pan, t->output);
-        for (size_t i = 0; i < frames; i++)
+        double gain = 0;
+        for (uint32_t i = 0; i < frames; i++) {
+            if (i <= self->pan.frames_left)
+                gain = t->gain * pan_gain(wfx_ramp_at(&self->pan, i), t->output);
             wfx_bus_f64(out, t->output)[i] += gain * wfx_bus_f64(in, t->input)[i];
+        }
     }
+    wfx_ramp_advance(&self->pan, frames);
     return WFX_OK;
+}
+
+static void sum_terms(const channels_design *design, double pan, wfx_bus in, wfx_bus out,
+                      size_t frames)
+{
+    for (const term *t = design->terms; t < design->terms + design->term_count; t++) {
+        const bool first = t == design->terms || t[-1].output != t->output;
+        const float gain = (float)(t->gain * pan_gain(pan, t->output));
+        const float *restrict from = wfx_bus_f32(in, t->input);
+        float *restrict to = wfx_bus_f32(out, t->output);
+        for (size_t i = 0; i < frames; i++)
+            to[i] = first ? gain * from[i] : to[i] + gain * from[i];
+    }
 }
 
 static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
     channels *self = state;
-    const channels_design *design = self->design;
-    const bool moves = wfx_fader_moves(&self->pan);
-    for (const term *t = design->terms; t < design->terms + design->term_count; t++) {
-        const bool first = t == design->terms || t[-1].output != t->output;
-        const float gain = (float)(t->gain * (moves ? 1 : pan_gain(self->pan.end, t->output)));
-        const float *restrict from = wfx_bus_f32(in, t->input);
-        float *restrict to = wfx_bus_f32(out, t->output);
-        for (size_t i = 0; i < frames; i++)
-            to[i] = first ? gain * from[i] : to[i] + gain * from[i];
+    const uint32_t moving = (uint32_t)wfx_min(frames, self->pan.frames_left);
+    if (moving) {
+        sum_terms(self->design, 0, in, out, moving);
+        for (size_t side = 0; side < 2; side++)
+            for (uint32_t i = 0; i < moving; i++)
+                wfx_bus_f32(out, side)[i] *= (float)pan_gain(wfx_ramp_at(&self->pan, i), side);
     }
-    for (size_t side = 0; moves && side < 2; side++)
-        for (uint32_t i = 0; i < frames; i++)
-            wfx_bus_f32(out, side)[i] *= (float)pan_gain(wfx_fader_at(&self->pan, i), side);
-    wfx_fader_advance(&self->pan, frames);
+    sum_terms(self->design, self->pan.end, wfx_bus_skip(in, moving), wfx_bus_skip(out, moving),
+              frames - moving);
+    wfx_ramp_advance(&self->pan, frames);
     return WFX_OK;
 }
 
-static bool set(void *state, size_t param, double pan)
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
 {
     (void)param;
     channels *self = state;
     if (self->design->outputs == 2)
-        wfx_fader_aim(&self->pan, pan);
-    return self->design->outputs == 2;
+        wfx_ramp_aim(&self->pan, pan_of(value), frames);
 }
 
-static const wfx_path reference = {.start = start, .process = process_reference, .stop = free};
-static const wfx_path cpu = {
-    .plan = plan, .start = start, .process = process_cpu, .stop = free, .set = set};
+static const wfx_path reference = {NULL, start, process_reference, free, .glide = glide};
+static const wfx_path cpu = {plan, start, process_cpu, free, .glide = glide};
 
 const wfx_descriptor wfx_effect_channels = {
     .name = "channels",
@@ -293,4 +344,5 @@ const wfx_descriptor wfx_effect_channels = {
     .close = free,
     .reference = &reference,
     .cpu = &cpu,
+    .check_glide = check_glide,
 };
