@@ -14,9 +14,9 @@ add_library(wfx_effects STATIC
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
   convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_cpu.c
   convolver/stagger_gpu.c
-  delay/delay.c
+  delay/delay.c delay/heads.c delay/interpolator.c delay/paths.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
-  eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/table.c
+  eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/sweep.c eq/table.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   noise/noise.c

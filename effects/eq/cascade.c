@@ -36,6 +36,17 @@ static wfx_band lower_slope(wfx_band band, uint32_t rate_hz)
     return wfx_band_of_ratio(warp(zeros, reach), warp((wfx_quadratic){1, f.k, 1}, reach), rate_hz);
 }
 
+bool wfx_band_reduce(wfx_band *band, uint32_t rate_hz, double *gain_db)
+{
+    const wfx_band_type type = band->type;
+    const bool slopes = type == WFX_BAND_HIGHPASS || type == WFX_BAND_HIGHPASS_1 ||
+                        type == WFX_BAND_BANDPASS || type == WFX_BAND_GENERAL;
+    if (slopes)
+        *band = lower_slope(*band, rate_hz);
+    *gain_db += type == WFX_BAND_LOWSHELF ? band->gain_db : 0;
+    return slopes;
+}
+
 static void keep_lowest(double *lowest_hz, double hz)
 {
     *lowest_hz = *lowest_hz == 0 ? hz : fmin(*lowest_hz, hz);
@@ -45,15 +56,12 @@ wfx_status wfx_cascade_add(wfx_cascade *cascade, wfx_band band, wfx_error *err)
 {
     const uint32_t rate_hz = cascade->stream.rate_hz;
     if (2 * band.hz >= rate_hz) {
-        const wfx_band_type type = band.type;
-        const bool slopes = type == WFX_BAND_HIGHPASS || type == WFX_BAND_HIGHPASS_1 ||
-                            type == WFX_BAND_BANDPASS || type == WFX_BAND_GENERAL;
-        const bool shelves = type == WFX_BAND_LOWSHELF;
-        keep_lowest(slopes || shelves ? &cascade->reaching_hz : &cascade->left_out_hz, band.hz);
-        cascade->gain_db += shelves ? band.gain_db : 0;
+        const double hz = band.hz;
+        const bool slopes = wfx_band_reduce(&band, rate_hz, &cascade->gain_db);
+        const bool reaches = slopes || band.type == WFX_BAND_LOWSHELF;
+        keep_lowest(reaches ? &cascade->reaching_hz : &cascade->left_out_hz, hz);
         if (!slopes)
             return WFX_OK;
-        band = lower_slope(band, rate_hz);
     }
     if (cascade->count == WFX_EQ_MAX_BANDS)
         return wfx_fail(err, WFX_ERR_CONTENT,
@@ -123,14 +131,14 @@ static double change_of(const wfx_band *band)
 
 /* A band rings in proportion to what it changes. The longest ringing is then held up by the other
  * bands, each by as much as its group delay. */
-double wfx_cascade_ring_frames(const wfx_cascade *cascade)
+double wfx_bands_ring_frames(const wfx_band *bands, size_t count, uint32_t rate_hz)
 {
     double longest = 0, held_up = 0;
-    for (const wfx_band *band = cascade->bands; band < cascade->bands + cascade->count; band++) {
+    for (const wfx_band *band = bands; band < bands + count; band++) {
         const double change = change_of(band);
         if (change == 0)
             continue;
-        const double lag = lag_frames(wfx_svf_of(*band, cascade->stream.rate_hz));
+        const double lag = lag_frames(wfx_svf_of(*band, rate_hz));
         longest = fmax(longest, lag * (log(change) + RING_DB / 20.0 * M_LN10));
         held_up += 2 * lag * fmin(1, change);
     }

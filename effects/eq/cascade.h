@@ -56,7 +56,8 @@ static inline bool wfx_band_has_gain(wfx_band_type type)
 
 typedef struct wfx_cascade {
     wfx_stream stream;
-    bool glides; /* it has one band, from the keys, or has left that band out */
+    bool glides;   /* if so, the paths run `keys` in place of all below */
+    wfx_band keys; /* the band that the keys give, at any frequency */
     /* Of the bands at or above half the rate, the lowest that was left out, and the lowest that
      * still acts on the sound below; or 0. */
     double left_out_hz, reaching_hz;
@@ -65,12 +66,16 @@ typedef struct wfx_cascade {
     wfx_band bands[WFX_EQ_MAX_BANDS];
 } wfx_cascade;
 
+/* Reduces a band at or above half the rate to what it does below that. If that is only a level,
+ * returns false and adds it to *gain_db. */
+bool wfx_band_reduce(wfx_band *band, uint32_t rate_hz, double *gain_db);
+
 /* Of a band that is not below half the rate, adds only what it does to the sound that is.
  * Errors: WFX_ERR_CONTENT, for a band too many. */
 wfx_status wfx_cascade_add(wfx_cascade *cascade, wfx_band band, wfx_error *err);
 
-/* The time for its ringing to fall by 120 dB. */
-double wfx_cascade_ring_frames(const wfx_cascade *cascade);
+/* The time for the ringing of a series of bands to fall by 120 dB. */
+double wfx_bands_ring_frames(const wfx_band *bands, size_t count, uint32_t rate_hz);
 
 /* A band as a trapezoidal state-variable filter: the gain of its integrators, its damping, and the
  * weights of its input, band-pass and low-pass in the output. */

@@ -2,16 +2,13 @@
  * the coefficients change, so a sweep neither clicks nor blows up. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/fader.h>
 
-#include "effects/eq/cascade.h"
+#include "effects/eq/sweep.h"
 
 enum { FLOPS_PER_BAND = 150 };
-
-/* A higher frequency takes a new chain, since the band may become something else there. */
-#define HIGHEST_CYCLES_PER_FRAME 0.499
 
 /* Two channels at once. A recursion waits on latency, so wider vectors would only serve more. */
 typedef double pair __attribute__((vector_size(2 * sizeof(double))));
@@ -29,8 +26,8 @@ typedef struct integrators {
 typedef struct cpu {
     const wfx_cascade *cascade;
     double gain;
-    wfx_fader log_hz, gain_db, log_q;
-    integrators *memory; /* by pair of channels, then by band */
+    wfx_sweep sweep;
+    integrators *memory; /* by pair of channels, then by section */
     section sections[];
 } cpu;
 
@@ -39,9 +36,8 @@ static pair both(double value)
     return (pair){value, value};
 }
 
-static section section_of(wfx_band band, uint32_t rate_hz)
+static section section_of(wfx_svf f)
 {
-    const wfx_svf f = wfx_svf_of(band, rate_hz);
     const double a1 = 1 / (1 + f.g * (f.g + f.k)), a2 = f.g * a1, a3 = f.g * a2;
     const double through = f.band * a2 + f.low * a3;
     return (section){.input_to_out = both(f.direct + through),
@@ -52,37 +48,60 @@ static section section_of(wfx_band band, uint32_t rate_hz)
                      .error_to_low = both(2 * a3)};
 }
 
-static size_t memory_count(const wfx_cascade *cascade)
+static size_t section_count(const wfx_cascade *cascade)
 {
-    return wfx_divide_up(cascade->stream.channels, 2) * cascade->count;
+    return cascade->glides ? WFX_SWEEP_FILTERS : cascade->count;
+}
+
+static size_t pair_count(const wfx_cascade *cascade)
+{
+    return wfx_divide_up(cascade->stream.channels, 2);
+}
+
+static size_t memory_bytes(const wfx_cascade *cascade)
+{
+    return pair_count(cascade) * section_count(cascade) * sizeof(integrators);
 }
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     (void)request;
-    stage->flops_per_frame = FLOPS_PER_BAND * (double)memory_count(effect);
-    stage->fixed_bytes = memory_count(effect) * sizeof(integrators);
+    const wfx_cascade *cascade = effect;
+    stage->flops_per_frame =
+        FLOPS_PER_BAND * (double)(pair_count(cascade) * (cascade->glides ? 1 : cascade->count));
+    stage->fixed_bytes = memory_bytes(cascade);
+}
+
+static void follow_sweep(cpu *self)
+{
+    self->sections[self->sweep.current] = section_of(self->sweep.filters[self->sweep.current]);
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_cascade *cascade = effect;
-    cpu *self = *state = calloc(1, sizeof *self + cascade->count * sizeof(section) +
-                                       memory_count(cascade) * sizeof(integrators));
+    const size_t count = section_count(cascade);
+    cpu *self = *state = calloc(1, sizeof *self + count * sizeof(section) + memory_bytes(cascade));
     if (!self)
         return wfx_out_of_memory(err);
     self->cascade = cascade;
-    self->gain = pow(10, cascade->gain_db / 20);
-    self->memory = (integrators *)(self->sections + cascade->count);
-    for (size_t i = 0; i < cascade->count; i++)
-        self->sections[i] = section_of(cascade->bands[i], setup->rate_hz);
-
-    if (cascade->glides && cascade->count) {
-        const uint32_t glide_frames = setup->rate_hz * WFX_GLIDE_MS / 1000;
-        wfx_fader_init(&self->log_hz, log(cascade->bands[0].hz), glide_frames);
-        wfx_fader_init(&self->gain_db, cascade->bands[0].gain_db, glide_frames);
-        wfx_fader_init(&self->log_q, log(cascade->bands[0].q), glide_frames);
+    self->gain = cascade->glides ? 1 : pow(10, cascade->gain_db / 20);
+    self->memory = (integrators *)(self->sections + count);
+    if (cascade->glides) {
+        wfx_sweep_init(&self->sweep, cascade->keys, setup->rate_hz);
+        follow_sweep(self);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            self->sections[i] = section_of(wfx_svf_of(cascade->bands[i], setup->rate_hz));
     }
+    return WFX_OK;
+}
+
+static wfx_status reset(void *state, wfx_error *err)
+{
+    (void)err;
+    cpu *self = state;
+    memset(self->memory, 0, memory_bytes(self->cascade));
     return WFX_OK;
 }
 
@@ -95,67 +114,70 @@ static pair step(const section *f, integrators *memory, pair x)
 }
 
 /* An odd last channel pairs up with itself. */
-static void filter(cpu *self, wfx_bus in, wfx_bus out, size_t first_frame, size_t end_frame)
+static pair load(wfx_bus in, size_t left, size_t frame)
 {
-    const size_t count = self->cascade->count;
+    return (pair){wfx_bus_f32(in, left)[frame],
+                  wfx_bus_f32(in, wfx_min(left + 1, in.channels - 1))[frame]};
+}
+
+static void store(wfx_bus out, size_t left, size_t frame, pair y)
+{
+    wfx_bus_f32(out, left)[frame] = (float)y[0];
+    wfx_bus_f32(out, wfx_min(left + 1, out.channels - 1))[frame] = (float)y[1];
+}
+
+static void run_in_series(cpu *self, size_t first, size_t count, wfx_bus in, wfx_bus out,
+                          size_t frames)
+{
+    const section *sections = self->sections + first;
     for (size_t left = 0; left < in.channels; left += 2) {
-        const size_t right = wfx_min(left + 1, in.channels - 1);
-        integrators *memory = self->memory + left / 2 * count;
-        for (size_t i = first_frame; i < end_frame; i++) {
-            pair x = self->gain * (pair){wfx_bus_f32(in, left)[i], wfx_bus_f32(in, right)[i]};
+        integrators *memory = self->memory + left / 2 * section_count(self->cascade) + first;
+        for (size_t i = 0; i < frames; i++) {
+            pair x = self->gain * load(in, left, i);
             for (size_t band = 0; band < count; band++)
-                x = step(&self->sections[band], &memory[band], x);
-            wfx_bus_f32(out, left)[i] = (float)x[0];
-            wfx_bus_f32(out, right)[i] = (float)x[1];
+                x = step(&sections[band], &memory[band], x);
+            store(out, left, i, x);
         }
     }
 }
 
-static size_t frames_moving(wfx_fader *ramp)
+static void run_sweep(cpu *self, wfx_bus in, wfx_bus out, size_t frame)
 {
-    return wfx_fader_moves(ramp) ? ramp->frames_left : 0;
+    for (size_t left = 0; left < in.channels; left += 2) {
+        integrators *memory = self->memory + left / 2 * WFX_SWEEP_FILTERS;
+        const pair x = load(in, left, frame);
+        pair y = {0};
+        for (size_t i = 0; i < WFX_SWEEP_FILTERS; i++) {
+            if (self->sweep.shares[i] != 0)
+                y += self->sweep.shares[i] * step(&self->sections[i], &memory[i], x);
+            else
+                memory[i] = (integrators){.low = x};
+        }
+        store(out, left, frame, y);
+    }
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
     cpu *self = state;
-    const size_t moving =
-        wfx_max(frames_moving(&self->log_hz),
-                wfx_max(frames_moving(&self->gain_db), frames_moving(&self->log_q)));
     uint32_t i = 0;
-    for (; i < frames && i < moving; i++) {
-        const wfx_band band = {self->cascade->bands[0].type, exp(wfx_fader_at(&self->log_hz, i)),
-                               wfx_fader_at(&self->gain_db, i),
-                               .q = exp(wfx_fader_at(&self->log_q, i))};
-        self->sections[0] = section_of(band, self->cascade->stream.rate_hz);
-        filter(self, in, out, i, i + 1);
+    for (; i < frames && wfx_sweep_step(&self->sweep); i++) {
+        follow_sweep(self);
+        run_sweep(self, in, out, i);
     }
-    filter(self, in, out, i, frames);
-    wfx_fader_advance(&self->log_hz, frames);
-    wfx_fader_advance(&self->gain_db, frames);
-    wfx_fader_advance(&self->log_q, frames);
+    run_in_series(self, self->sweep.current, self->cascade->glides ? 1 : self->cascade->count,
+                  wfx_bus_skip(in, i), wfx_bus_skip(out, i), frames - i);
     return WFX_OK;
 }
 
-static bool set(void *state, size_t param, double number)
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
 {
     cpu *self = state;
-    const uint32_t rate_hz = self->cascade->stream.rate_hz;
     if (!self->cascade->glides)
-        return false;
-    if (self->cascade->count == 0)
-        return param != WFX_EQ_FREQ || 2 * number >= rate_hz;
-    if (param == WFX_EQ_FREQ && number > HIGHEST_CYCLES_PER_FRAME * rate_hz)
-        return false;
-    if (param == WFX_EQ_FREQ)
-        wfx_fader_aim(&self->log_hz, log(number));
-    else if (param == WFX_EQ_GAIN)
-        wfx_fader_aim(&self->gain_db, number);
-    else
-        wfx_fader_aim(&self->log_q, log(number));
-    return true;
+        return;
+    wfx_sweep_glide(&self->sweep, param, value->number, frames);
+    follow_sweep(self);
 }
 
-const wfx_path wfx_cascade_cpu = {
-    .plan = plan, .start = start, .process = process, .stop = free, .set = set};
+const wfx_path wfx_cascade_cpu = {plan, start, process, free, reset, .glide = glide};

@@ -1,8 +1,10 @@
-/* The cookbook's own coefficients, in direct form I. */
+/* The cookbook's own coefficients, in direct form I. That form cannot be swept, so a band that
+ * may glide is a state-variable filter, by its defining equations. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "effects/eq/cascade.h"
+#include "effects/eq/sweep.h"
 
 typedef struct polynomial {
     double now, last, before_last;
@@ -10,12 +12,23 @@ typedef struct polynomial {
 
 typedef struct biquad {
     polynomial b, a;
-    double x1, x2, y1, y2;
 } biquad;
+
+typedef union memory {
+    struct {
+        double x1, x2, y1, y2;
+    };
+    struct {
+        double band, low;
+    };
+} memory;
 
 typedef struct reference {
     const wfx_cascade *cascade;
-    biquad biquads[]; /* by channel, then by band */
+    wfx_sweep sweep;
+    size_t count;     /* of filters in a channel */
+    memory *memories; /* by channel, then by filter */
+    biquad biquads[];
 } reference;
 
 /* With a `side` of 1, a low shelf's zeros and a high shelf's poles; with -1, the other two. */
@@ -80,43 +93,88 @@ static biquad design(wfx_band band, uint32_t rate_hz)
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_cascade *cascade = effect;
-    const size_t count = cascade->stream.channels * cascade->count;
-    reference *self = *state = malloc(sizeof *self + count * sizeof(biquad));
+    const size_t count = cascade->glides ? WFX_SWEEP_FILTERS : cascade->count;
+    reference *self = *state = calloc(1, sizeof *self + cascade->count * sizeof(biquad) +
+                                             cascade->stream.channels * count * sizeof(memory));
     if (!self)
         return wfx_out_of_memory(err);
     self->cascade = cascade;
-    for (size_t i = 0; i < count; i++)
-        self->biquads[i] = design(cascade->bands[i % cascade->count], setup->rate_hz);
+    self->count = count;
+    self->memories = (memory *)(self->biquads + cascade->count);
+    for (size_t i = 0; i < cascade->count; i++)
+        self->biquads[i] = design(cascade->bands[i], setup->rate_hz);
+    if (cascade->glides)
+        wfx_sweep_init(&self->sweep, cascade->keys, setup->rate_hz);
     return WFX_OK;
 }
 
-static double step(biquad *f, double x)
+static wfx_status reset(void *state, wfx_error *err)
 {
-    const double y = (f->b.now * x + f->b.last * f->x1 + f->b.before_last * f->x2 -
-                      f->a.last * f->y1 - f->a.before_last * f->y2) /
+    (void)err;
+    reference *self = state;
+    memset(self->memories, 0, self->cascade->stream.channels * self->count * sizeof(memory));
+    return WFX_OK;
+}
+
+static double step_biquad(const biquad *f, memory *m, double x)
+{
+    const double y = (f->b.now * x + f->b.last * m->x1 + f->b.before_last * m->x2 -
+                      f->a.last * m->y1 - f->a.before_last * m->y2) /
                      f->a.now;
-    f->x2 = f->x1;
-    f->x1 = x;
-    f->y2 = f->y1;
-    f->y1 = y;
+    *m = (memory){.x1 = x, .x2 = m->x1, .y1 = y, .y2 = m->y1};
     return y;
+}
+
+static double step_svf(wfx_svf f, memory *m, double x)
+{
+    const double band = (m->band + f.g * (x - m->low)) / (1 + f.g * (f.g + f.k));
+    const double low = m->low + f.g * band;
+    *m = (memory){.band = 2 * band - m->band, .low = 2 * low - m->low};
+    return f.direct * x + f.band * band + f.low * low;
+}
+
+static double step_sweep(const wfx_sweep *sweep, bool stepped, memory *memories, double x)
+{
+    double y = 0;
+    for (size_t i = 0; i < WFX_SWEEP_FILTERS; i++) {
+        if (sweep->shares[i] != 0)
+            y += sweep->shares[i] * step_svf(sweep->filters[i], &memories[i], x);
+        else if (stepped)
+            memories[i] = (memory){.band = 0, .low = x};
+    }
+    return y;
+}
+
+static double step_series(const reference *self, memory *memories, double x)
+{
+    for (size_t band = 0; band < self->count; band++)
+        x = step_biquad(&self->biquads[band], &memories[band], x);
+    return x;
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
     reference *self = state;
-    const size_t count = self->cascade->count;
     const double gain = pow(10, self->cascade->gain_db / 20);
-    for (size_t channel = 0; channel < in.channels; channel++) {
-        for (size_t i = 0; i < frames; i++) {
-            double sample = gain * wfx_bus_f64(in, channel)[i];
-            for (size_t band = 0; band < count; band++)
-                sample = step(&self->biquads[channel * count + band], sample);
-            wfx_bus_f64(out, channel)[i] = sample;
+    for (size_t i = 0; i < frames; i++) {
+        const bool stepped = wfx_sweep_step(&self->sweep);
+        for (size_t channel = 0; channel < in.channels; channel++) {
+            memory *memories = self->memories + channel * self->count;
+            const double x = wfx_bus_f64(in, channel)[i];
+            wfx_bus_f64(out, channel)[i] = self->cascade->glides
+                                               ? step_sweep(&self->sweep, stepped, memories, x)
+                                               : step_series(self, memories, gain * x);
         }
     }
     return WFX_OK;
 }
 
-const wfx_path wfx_cascade_reference = {.start = start, .process = process, .stop = free};
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
+{
+    reference *self = state;
+    if (self->cascade->glides)
+        wfx_sweep_glide(&self->sweep, param, value->number, frames);
+}
+
+const wfx_path wfx_cascade_reference = {NULL, start, process, free, reset, .glide = glide};

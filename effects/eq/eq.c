@@ -60,6 +60,22 @@ static const wfx_param params[WFX_EQ_PARAM_COUNT] = {
                           .fallback = "auto"},
 };
 
+static wfx_band band_of_keys(const wfx_value *values)
+{
+    return (wfx_band){(wfx_band_type)values[WFX_EQ_TYPE].word, values[WFX_EQ_FREQ].number,
+                      values[WFX_EQ_GAIN].number, .q = values[WFX_EQ_Q].number};
+}
+
+static wfx_status check_keys_unused(wfx_band band, wfx_error *err)
+{
+    if (band.type != WFX_BAND_PEAK || band.hz != DEFAULT_HZ || band.gain_db != 0 ||
+        band.q != DEFAULT_Q)
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "file cannot go with type, freq, gain or q; give the band an eq of its own");
+    return WFX_OK;
+}
+
 static wfx_status add_band(const wfx_opening *opening, wfx_band band, wfx_cascade *self,
                            wfx_error *err)
 {
@@ -68,13 +84,14 @@ static wfx_status add_band(const wfx_opening *opening, wfx_band band, wfx_cascad
         host->tell(host, WFX_WARNING, "gain does nothing to type=%s; wet= changes the level",
                    params[WFX_EQ_TYPE].words[band.type]);
     const wfx_status status = wfx_cascade_add(self, band, err);
-    self->glides = self->reaching_hz == 0;
+    self->glides = opening->may_glide;
+    self->keys = band;
     /* A warning if live, where a change of one key shows no notes. */
     if (2 * band.hz >= self->stream.rate_hz)
         host->tell(host, opening->callback_frames ? WFX_WARNING : WFX_NOTE,
                    "%g Hz is not below half the rate, %g Hz, so the band %s", band.hz,
                    self->stream.rate_hz / 2.0,
-                   self->glides ? "is left out" : "keeps only its effect below that");
+                   self->reaching_hz == 0 ? "is left out" : "keeps only its effect below that");
     return status;
 }
 
@@ -98,12 +115,7 @@ static wfx_status add_files(const wfx_opening *opening, wfx_band band, wfx_casca
     const wfx_value *paths = &opening->values[WFX_EQ_FILE];
     const wfx_value *rate = &opening->values[WFX_EQ_FILE_RATE];
     const uint32_t file_rate_hz = rate->word == WFX_NO_WORD ? (uint32_t)rate->number : 0;
-    if (band.type != WFX_BAND_PEAK || band.hz != DEFAULT_HZ || band.gain_db != 0 ||
-        band.q != DEFAULT_Q)
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "file cannot go with type, freq, gain or q; give the band an eq of its own");
-    wfx_status status = WFX_OK;
+    wfx_status status = check_keys_unused(band, err);
     for (size_t i = 0; i < paths->count && status == WFX_OK; i++) {
         self->left_out_hz = self->reaching_hz = 0;
         status = wfx_settings_read(opening->host, paths->texts[i], file_rate_hz, self, err);
@@ -124,21 +136,34 @@ static wfx_status open_eq(const wfx_opening *opening, void **effect, wfx_shape *
         return wfx_out_of_memory(err);
     self->stream = input;
 
-    const wfx_band band = {(wfx_band_type)values[WFX_EQ_TYPE].word, values[WFX_EQ_FREQ].number,
-                           values[WFX_EQ_GAIN].number, .q = values[WFX_EQ_Q].number};
+    const wfx_band band = band_of_keys(values);
     const wfx_status status = values[WFX_EQ_FILE].word == WFX_NO_WORD
                                   ? add_files(opening, band, self, err)
                                   : add_band(opening, band, self, err);
     if (status != WFX_OK)
         return status;
 
-    const double ring_frames = wfx_cascade_ring_frames(self);
+    const double ring_frames = wfx_bands_ring_frames(self->bands, self->count, input.rate_hz);
     const double max_frames = (double)MAX_TAIL_SECONDS * input.rate_hz;
     if (ring_frames > max_frames)
         host->tell(host, WFX_WARNING,
-                   "rings for %.3g s, and its tail is cut after %d; --tail keeps more",
+                   "rings for %.3g s, and its tail is cut after %d; option 'tail' keeps more",
                    ring_frames / input.rate_hz, MAX_TAIL_SECONDS);
     shape->tail_frames = (uint64_t)fmin(ring_frames, max_frames);
+    return WFX_OK;
+}
+
+static wfx_status check_glide(const void *effect, const wfx_opening *opening,
+                              wfx_glide_check *check, wfx_error *err)
+{
+    (void)effect;
+    wfx_band band = band_of_keys(opening->values);
+    if (opening->values[WFX_EQ_FILE].word == WFX_NO_WORD)
+        return check_keys_unused(band, err);
+    const uint32_t rate_hz = opening->input.rate_hz;
+    const bool rings = 2 * band.hz < rate_hz || wfx_band_reduce(&band, rate_hz, &(double){0});
+    check->tail_frames = (uint64_t)fmin(wfx_bands_ring_frames(&band, rings ? 1 : 0, rate_hz),
+                                        (double)MAX_TAIL_SECONDS * rate_hz);
     return WFX_OK;
 }
 
@@ -151,4 +176,5 @@ const wfx_descriptor wfx_effect_eq = {
     .close = free,
     .reference = &wfx_cascade_reference,
     .cpu = &wfx_cascade_cpu,
+    .check_glide = check_glide,
 };

@@ -56,6 +56,34 @@ def test_pingpong_starts_on_the_left(warpfx, backend, frame):
     assert np.array_equal(got, want)
 
 
+@BACKENDS
+@pytest.mark.parametrize("ms, rate", [(0.11, 48000), (0.004, 44100), (0.99, 96000)])
+def test_a_time_below_1_ms_is_exact_up_to_045_of_the_rate(warpfx, backend, ms, rate):
+    words = f"delay time={ms}ms feedback=0 {WET} --backend {backend}"
+    ir = warpfx.render(sound.impulse(41, at=40), words, rate)[:, 0]
+    cycles = np.fft.rfftfreq(1000)[:451]
+    want = np.exp(-2j * np.pi * cycles * (40 + ms * rate / 1000))
+    assert abs(np.fft.rfft(ir, 1000)[:451] - want).max() < sound.factor(-90)
+
+
+@pytest.mark.parametrize("ms, frames", [(0, 0), (0.5, 24), (1.01, 48)])
+def test_whole_frames_are_copied_exactly(warpfx, ms, frames):
+    signal = sound.noise(500, 2)
+    got = warpfx.render(signal, f"delay time={ms}ms feedback=0 {WET}")
+    assert np.array_equal(got, sound.padded(signal, 500 + frames, frames))
+
+
+@BACKENDS
+@pytest.mark.parametrize("ms, top", [(0, 0.45), (0.01, 0.45), (0.05, 0.02), (0.21, 0.3),
+                                     (0.9, 0.45)])
+def test_repeats_come_at_the_exact_time_but_at_least_a_frame_apart(warpfx, backend, ms, top):
+    words = f"delay time={ms}ms feedback=-0.7 {WET} --backend {backend}"
+    ir = warpfx.render(sound.impulse(41, at=40), words)[:, 0]
+    turns = -2j * np.pi * np.fft.rfftfreq(4000)[:int(4000 * top)]
+    want = np.exp(turns * (40 + 48 * ms)) / (1 + 0.7 * np.exp(turns * max(1, 48 * ms)))
+    assert np.fft.rfft(ir, 4000)[:len(turns)] == pytest.approx(want, rel=1e-3)
+
+
 def test_pingpong_needs_a_pair(warpfx):
     sound.write("in.wav", sound.noise(10, 3))
     warpfx.refuses("render in.wav out.wav delay pingpong=on", "1 or 2 channels", "on=1,2")
