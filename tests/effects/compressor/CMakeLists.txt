@@ -1,1 +1,1 @@
-wfx_add_test(live_dynamics LIBRARIES wfx_test_fixtures)
+wfx_add_test(live_dynamics LIBRARIES wfx_test_instance)

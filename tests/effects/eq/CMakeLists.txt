@@ -1,1 +1,1 @@
-wfx_add_test(glides LIBRARIES wfx_test_fixtures)
+wfx_add_test(glides LIBRARIES wfx_test_instance)

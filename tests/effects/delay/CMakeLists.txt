@@ -1,0 +1,1 @@
+wfx_add_test(delay LIBRARIES wfx_test_instance)
