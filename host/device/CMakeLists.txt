@@ -1,8 +1,8 @@
 # Drivers are opened at run time, so only their headers are needed here.
 find_path(WFX_OPENCL_INCLUDE CL/cl.h DOC "The folder of CL/cl.h (opencl-c-headers)" REQUIRED)
 
-add_library(wfx_device STATIC cache.c cuda_code.c device.c driver.c gauge.c opencl.c opencl_driver.c
-            rates.c timeout.c)
+add_library(wfx_device STATIC cache.c cuda_code.c device.c driver.c gauge.c memory_pool.c opencl.c
+            opencl_driver.c rates.c timeout.c)
 wfx_add_gpu_program(wfx_device gauge gauge.cl)
 target_compile_definitions(wfx_device PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_include_directories(wfx_device SYSTEM PRIVATE ${WFX_OPENCL_INCLUDE})

@@ -1,15 +1,26 @@
 #include "host/device/cuda_context.h"
 
-#include <stdlib.h>
-
-static wfx_cuda *open_devices;
-static pthread_mutex_t open_devices_lock = PTHREAD_MUTEX_INITIALIZER;
+static wfx_cuda *open_handles;
+static pthread_mutex_t open_handles_lock = PTHREAD_MUTEX_INITIALIZER;
 
 CUresult wfx_cuda_enter(wfx_cuda *self, CUcontext *callers)
 {
     *callers = NULL;
     self->cu.cuCtxGetCurrent(callers); /* if this fails, so does the next */
-    return *self->device.hung ? CUDA_ERROR_TIMEOUT : self->cu.cuCtxSetCurrent(self->context);
+    return *self->handle.device.hung ? CUDA_ERROR_TIMEOUT : self->cu.cuCtxSetCurrent(self->context);
+}
+
+CUresult wfx_cuda_enter_queue(wfx_cuda *self, wfx_queue queue, CUcontext *callers)
+{
+    CUresult result = wfx_cuda_enter(self, callers);
+    self->may_be_busy = true;
+    if (result != CUDA_SUCCESS || self->streams[queue])
+        return result;
+    CUstream stream = NULL;
+    result = self->cu.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+    if (result == CUDA_SUCCESS)
+        self->streams[queue] = stream;
+    return result;
 }
 
 CUresult wfx_cuda_leave(wfx_cuda *self, CUcontext callers, CUresult result)
@@ -36,7 +47,8 @@ static bool is_over(void *context)
 
 static CUresult await_query(wfx_cuda *self, query asked)
 {
-    return wfx_device_await(&self->device, is_over, &asked) ? asked.result : CUDA_ERROR_TIMEOUT;
+    return wfx_device_await(&self->handle.device, is_over, &asked) ? asked.result
+                                                                   : CUDA_ERROR_TIMEOUT;
 }
 
 CUresult wfx_cuda_await_stream(wfx_cuda *self, CUstream stream)
@@ -49,38 +61,41 @@ CUresult wfx_cuda_await_event(wfx_cuda *self, CUevent event)
     return await_query(self, (query){&self->cu, .event = event});
 }
 
-/* Another device's streams may never be idle, so an event marks what they hold now. */
-static void drain(wfx_cuda *self, wfx_cuda *owner)
+/* Another handle's stream may never be idle, so an event marks what it holds now. */
+static void drain(wfx_cuda *owner, CUstream stream)
 {
-    for (int q = 0; q < WFX_QUEUE_COUNT && owner->streams[q] && !*self->device.hung; q++) {
-        if (owner != self && self->marker &&
-            self->cu.cuEventRecord(self->marker, owner->streams[q]) == CUDA_SUCCESS)
-            wfx_cuda_await_event(owner, self->marker);
-        else
-            wfx_cuda_await_stream(owner, owner->streams[q]);
-    }
+    CUevent marker = NULL;
+    if (!stream || *owner->handle.device.hung)
+        return;
+    const bool marks = owner->cu.cuEventCreate(&marker, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
+    if (marks && owner->cu.cuEventRecord(marker, stream) == CUDA_SUCCESS)
+        wfx_cuda_await_event(owner, marker);
+    else
+        wfx_cuda_await_stream(owner, stream);
+    if (marks && !*owner->handle.device.hung)
+        owner->cu.cuEventDestroy_v2(marker);
 }
 
 /* Whoever releases has no use for an error, and a failed context still wants its objects back. */
-bool wfx_cuda_enter_and_drain(wfx_cuda *self, CUcontext *callers)
+bool wfx_cuda_enter_to_free(wfx_cuda *self, CUcontext *callers)
 {
     wfx_cuda_enter(self, callers);
-    drain(self, self);
-    pthread_mutex_lock(&open_devices_lock);
-    for (wfx_cuda *other = open_devices; other; other = other->next)
-        if (other != self && other->context == self->context)
-            drain(self, other);
-    pthread_mutex_unlock(&open_devices_lock);
-    return !*self->device.hung;
+    pthread_mutex_lock(&open_handles_lock);
+    for (wfx_cuda *owner = open_handles; owner; owner = owner->next)
+        if (owner != self && owner->context == self->context)
+            for (int q = 0; q < WFX_QUEUE_COUNT; q++)
+                drain(owner, owner->streams[q]);
+    pthread_mutex_unlock(&open_handles_lock);
+    return !*self->handle.device.hung;
 }
 
 wfx_status wfx_cuda_status(wfx_cuda *self, CUresult result, const char *doing, wfx_error *err)
 {
-    return result == CUDA_ERROR_TIMEOUT ? wfx_device_hung(&self->device, err)
+    return result == CUDA_ERROR_TIMEOUT ? wfx_device_hung(&self->handle.device, err)
                                         : wfx_cuda_check(&self->cu, result, doing, err);
 }
 
-wfx_status wfx_cuda_finish(wfx_cuda *self, CUcontext callers, CUresult result, const char *doing,
+wfx_status wfx_cuda_return(wfx_cuda *self, CUcontext callers, CUresult result, const char *doing,
                            wfx_error *err)
 {
     return wfx_cuda_status(self, wfx_cuda_leave(self, callers, result), doing, err);
@@ -93,59 +108,39 @@ wfx_status wfx_cuda_take_context(wfx_cuda *self, wfx_error *err)
     CUresult result = self->cu.cuDevicePrimaryCtxRetain(&context, self->cu.device);
     if (result != CUDA_SUCCESS)
         return wfx_cuda_check(&self->cu, result, "open the device", err);
-    self->context = context;
+    wfx_cuda_attach(self, context);
 
     CUcontext callers;
     size_t free_bytes = 0, all_bytes = 0;
     result = wfx_cuda_enter(self, &callers);
     if (result == CUDA_SUCCESS)
         result = self->cu.cuMemGetInfo_v2(&free_bytes, &all_bytes);
-    self->device.info.free_bytes = free_bytes;
-    for (int q = 0; q < WFX_QUEUE_COUNT && result == CUDA_SUCCESS; q++) {
-        CUstream stream = NULL;
-        result = self->cu.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
-        if (result == CUDA_SUCCESS)
-            self->streams[q] = stream;
-    }
-    CUevent marker = NULL;
-    if (result == CUDA_SUCCESS)
-        result = self->cu.cuEventCreate(&marker, CU_EVENT_DISABLE_TIMING);
-    if (result == CUDA_SUCCESS) {
-        self->marker = marker;
-        pthread_mutex_lock(&open_devices_lock);
-        self->next = open_devices;
-        open_devices = self;
-        pthread_mutex_unlock(&open_devices_lock);
-    }
-    return wfx_cuda_finish(self, callers, result, "open the device", err);
+    self->handle.device.info.free_bytes = free_bytes;
+    return wfx_cuda_return(self, callers, result, "open the device", err);
 }
 
-void wfx_cuda_release_context(wfx_cuda *self)
+void wfx_cuda_attach(wfx_cuda *self, CUcontext context)
 {
-    CUcontext callers;
-    const bool answers = wfx_cuda_enter_and_drain(self, &callers);
-    pthread_mutex_lock(&open_devices_lock);
-    for (wfx_cuda **link = &open_devices; *link; link = &(*link)->next) {
-        if (*link == self) {
-            *link = self->next;
-            break;
-        }
-    }
-    pthread_mutex_unlock(&open_devices_lock);
+    self->context = context;
+    pthread_mutex_lock(&open_handles_lock);
+    self->next = open_handles;
+    open_handles = self;
+    pthread_mutex_unlock(&open_handles_lock);
+}
 
-    if (answers && self->marker)
-        self->cu.cuEventDestroy_v2(self->marker);
-    while (self->kernels) {
-        wfx_gpu_kernel *kernel = self->kernels;
-        self->kernels = kernel->next;
-        if (answers && kernel->module && kernel->owns_module)
-            self->cu.cuModuleUnload(kernel->module);
-        free(kernel);
-    }
+void wfx_cuda_detach(wfx_cuda *self)
+{
+    pthread_mutex_lock(&open_handles_lock);
+    wfx_cuda **link = &open_handles;
+    while (*link != self)
+        link = &(*link)->next;
+    *link = self->next;
+    pthread_mutex_unlock(&open_handles_lock);
+
+    CUcontext callers;
+    const bool answers = wfx_cuda_enter(self, &callers) != CUDA_ERROR_TIMEOUT;
     for (int q = 0; q < WFX_QUEUE_COUNT; q++)
         if (answers && self->streams[q])
             self->cu.cuStreamDestroy_v2(self->streams[q]);
     wfx_cuda_leave(self, callers, CUDA_SUCCESS);
-    if (answers)
-        self->cu.cuDevicePrimaryCtxRelease_v2(self->cu.device);
 }

@@ -1,8 +1,13 @@
 /* One small interface over CUDA and OpenCL: what effects see (wfx_gpu), and the pinned memory,
  * copies and events with which the engine overlaps transfers and kernels.
  *
- * Drivers are loaded on first use, so the program starts on a machine without them. One thread at
- * a time may use a device. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY.
+ * Drivers are loaded on first use, so the program starts on a machine without them.
+ * Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY.
+ *
+ * A wfx_device is a handle on a GPU, with queues of its own, for one thread at a time. The handles
+ * that open_beside() makes of it share all else, and may be used at once. A buffer, pinned block or
+ * kernel is valid on them all, and may be released through any, once the others' work on it is
+ * over. While one of them has a graph, every wait is for the handle's own queues alone.
  *
  * Every wait has a time-out. A device that outlasts it is hung: later calls fail at once, and
  * releasing leaves its memory to the end of the process, since the driver would wait for ever. */
@@ -44,14 +49,17 @@ typedef enum wfx_queue {
 
 typedef struct wfx_gpu_event wfx_gpu_event;
 
-/* A run of launches that recurs block after block. CUDA submits it as one graph. */
+/* A live stage's launches, which mostly recur block after block. CUDA submits them as one graph. */
 typedef struct wfx_gpu_graph wfx_gpu_graph;
 
 /* Page-locked host memory, which the device copies without the CPU's help. */
 typedef struct wfx_pinned {
     void *memory;
-    void *handle; /* the back end's own */
+    void *handle; /* the pool's own */
 } wfx_pinned;
+
+/* More than a 20 ms glide has, even of 64 frames at 768 kHz. */
+enum { WFX_GRAPH_REBUILD_BLOCKS = 256 };
 
 enum { WFX_MAX_TESTED_PROGRAMS = 16 };
 
@@ -59,11 +67,21 @@ typedef struct wfx_device wfx_device;
 struct wfx_device {
     wfx_gpu gpu; /* first, so that its functions can find the device */
     wfx_device_info info;
-    pthread_mutex_t turn;        /* threads that share the device hold it for all but wait() */
-    _Atomic uint64_t timeout_ms; /* whoever queues long work adds to it */
-    atomic_bool *hung;           /* shared by all who have this GPU open */
+    pthread_mutex_t turn;         /* threads that share the device hold it for all but wait() */
+    _Atomic uint64_t *timeout_ms; /* shared by the handles; whoever queues long work adds to it */
+    atomic_bool *hung;            /* shared by all who have this GPU open */
     const wfx_gpu_program
         *tested[WFX_MAX_TESTED_PROGRAMS]; /* those that it is known to run right */
+
+    /* Set it for the blocks of a glide or a cross-fade, and no graph is rebuilt for them. */
+    bool transient;
+
+    /* Another handle on this GPU; close them in any order. It makes no call to the driver. On
+     * failure *out is NULL. [any thread, while `device` is in use] */
+    wfx_status (*open_beside)(wfx_device *device, wfx_device **out, wfx_error *err);
+
+    /* Sleeps until this handle's queues are empty. */
+    wfx_status (*finish)(wfx_device *device, wfx_error *err);
 
     /* The contents start undefined. unpin() waits for queued work, and accepts an empty one. */
     wfx_status (*pin)(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err);
@@ -88,13 +106,16 @@ struct wfx_device {
     /* Sleeps until the event has passed. */
     wfx_status (*wait)(wfx_device *device, wfx_gpu_event *event, wfx_error *err);
 
-    /* destroy_graph() waits for queued work, and accepts NULL. */
+    /* While a graph exists the GPU counts as playing, and released memory is kept for reuse.
+     * destroy_graph() waits for queued work, and accepts NULL. */
     wfx_status (*create_graph)(wfx_device *device, wfx_gpu_graph **out, wfx_error *err);
     void (*destroy_graph)(wfx_device *device, wfx_gpu_graph *graph);
 
     /* Launches and clears between these two calls, where nothing else may be queued, are on the
-     * compute queue by the end. It is cheapest with last time's kernels and no clear. end_graph()
-     * is called even after a launch has failed. */
+     * compute queue by the end. The first block builds the graph. One with other kernels, or with
+     * a clear, is launched kernel by kernel and allocates nothing, until it has recurred for
+     * WFX_GRAPH_REBUILD_BLOCKS in a row. The block before must have been waited for, or be short.
+     * end_graph() is called even after a launch has failed. */
     void (*begin_graph)(wfx_device *device, wfx_gpu_graph *graph);
     wfx_status (*end_graph)(wfx_device *device, wfx_gpu_graph *graph, wfx_error *err);
 
@@ -125,7 +146,8 @@ int wfx_device_compiler_version(const wfx_device_info *info, const wfx_gpu_progr
 /* Opens a device; release it with wfx_device_close(). On failure *out is NULL. */
 wfx_status wfx_device_open(wfx_backend backend, unsigned index, wfx_device **out, wfx_error *err);
 
-/* Its buffers, pinned memory and events must be released first. Accepts NULL. */
+/* Waits for its queues. Buffers, pinned memory, events and graphs must be released before the GPU's
+ * last handle is closed. Accepts NULL. */
 void wfx_device_close(wfx_device *device);
 
 #endif

@@ -6,8 +6,35 @@
 
 enum { MAX_GROUPS_X = INT32_MAX, MAX_GROUPS_Y = 65535 };
 
-wfx_gpu_kernel *wfx_kernel_entry(wfx_gpu_kernel **list, const wfx_gpu_program *program,
-                                 const char *name)
+void wfx_handle_join(wfx_handle *self, const wfx_handle *other)
+{
+    self->device.info = other->device.info;
+    self->device.timeout_ms = other->device.timeout_ms;
+    self->device.hung = other->device.hung;
+    self->shared = other->shared;
+    self->shared->handles++;
+}
+
+void wfx_handle_drain(wfx_handle *self)
+{
+    wfx_error unwanted;
+    self->device.finish(&self->device, &unwanted);
+}
+
+void wfx_handle_free_shared(wfx_handle *self)
+{
+    for (wfx_gpu_kernel *kernel; (kernel = self->shared->kernels);) {
+        self->shared->kernels = kernel->next;
+        if (!*self->device.hung)
+            self->ops->unload_kernel(&self->device, kernel);
+        free(kernel);
+    }
+    free(self->shared);
+}
+
+/* Finds a kernel's entry, or adds one that is still to be loaded. NULL if out of memory. */
+static wfx_gpu_kernel *kernel_entry(wfx_gpu_kernel **list, const wfx_gpu_program *program,
+                                    const char *name)
 {
     void *module = NULL;
     for (wfx_gpu_kernel *known = *list; known; known = known->next) {
@@ -27,6 +54,20 @@ wfx_gpu_kernel *wfx_kernel_entry(wfx_gpu_kernel **list, const wfx_gpu_program *p
     memcpy(kernel->name, name, name_bytes);
     *list = kernel;
     return kernel;
+}
+
+wfx_status wfx_handle_find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
+                                  wfx_gpu_kernel **out, wfx_error *err)
+{
+    wfx_handle *self = (wfx_handle *)gpu;
+    pthread_mutex_lock(&self->shared->kernels_lock);
+    wfx_gpu_kernel *kernel = kernel_entry(&self->shared->kernels, program, name);
+    wfx_status status = kernel ? WFX_OK : wfx_out_of_memory(err);
+    if (kernel && !kernel->function)
+        status = self->ops->load_kernel(&self->device, kernel, err);
+    pthread_mutex_unlock(&self->shared->kernels_lock);
+    *out = status == WFX_OK ? kernel : NULL;
+    return status;
 }
 
 wfx_status wfx_driver_load(const char *library, const wfx_symbol *symbols, void *table,
@@ -84,12 +125,13 @@ wfx_status wfx_check_launch(const wfx_gpu_launch *launch, wfx_error *err)
     return WFX_OK;
 }
 
-wfx_status wfx_device_full(const wfx_device *device, size_t bytes, const char *kind, wfx_error *err)
+wfx_status wfx_device_full(const wfx_device *device, const wfx_gpu_block *block, wfx_error *err)
 {
     return wfx_fail(err, WFX_ERR_MEMORY,
                     "%s has no room for a block of %.1f MiB of %s memory; close other programs "
                     "that use it, shrink the job, or use --backend cpu",
-                    device->info.name, (double)bytes / (1 << 20), kind);
+                    device->info.name, (double)block->bytes / (1 << 20),
+                    block->pinned ? "pinned" : "device");
 }
 
 wfx_status wfx_no_such_kernel(const wfx_gpu_kernel *kernel, wfx_error *err)

@@ -4,29 +4,79 @@
 
 #include "host/device/device.h"
 
-struct wfx_gpu_buffer {
+/* Memory as the driver gave it. */
+typedef struct wfx_gpu_block {
+    struct wfx_gpu_block *next; /* among the idle ones */
     size_t bytes;
+    bool pinned;
+    void *memory; /* where the host sees a pinned one */
     union {
         unsigned long long address; /* CUdeviceptr */
         void *object;               /* cl_mem */
     };
+} wfx_gpu_block;
+
+struct wfx_gpu_buffer {
+    size_t bytes; /* at the start of the block */
+    wfx_gpu_block *block;
 };
 
-/* A device keeps its kernels in a list. Those of one program share its module. */
+/* A GPU keeps its kernels in a list. Those of one program share its module, whose owner is last. */
 struct wfx_gpu_kernel {
     wfx_gpu_kernel *next;
     const wfx_gpu_program *program;
     void *module;   /* CUmodule or cl_program */
     void *function; /* CUfunction or cl_kernel; NULL if it could not be had */
     bool owns_module;
+    pthread_mutex_t arguments_lock; /* OpenCL keeps a launch's arguments in the cl_kernel */
     char name[];
 };
 
-/* Finds the list's entry for a kernel, or adds one whose function is still NULL, as is its module
- * if no other entry has loaded the program. The owner of a module is last of those that share it.
- * Returns NULL if out of memory. */
-wfx_gpu_kernel *wfx_kernel_entry(wfx_gpu_kernel **list, const wfx_gpu_program *program,
-                                 const char *name);
+/* What a GPU's handles share. No launch, copy or event takes either lock. */
+typedef struct wfx_shared_gpu {
+    atomic_uint handles;
+    _Atomic uint64_t timeout_ms;
+    pthread_mutex_t kernels_lock;
+    wfx_gpu_kernel *kernels;
+    pthread_mutex_t pool_lock;
+    wfx_gpu_block *idle;
+    int live_stages;
+} wfx_shared_gpu;
+
+/* What the common code needs of a back end. */
+typedef struct wfx_driver_ops {
+    /* For a block whose size and kind are set. It is destroyed even after a failure, and always
+     * with the handle's own queues drained. */
+    wfx_status (*create_block)(wfx_device *device, wfx_gpu_block *block, wfx_error *err);
+    void (*destroy_block)(wfx_device *device, const wfx_gpu_block *block);
+
+    /* Waits until it is done, so that the zeros cannot land on top of another queue's work. */
+    wfx_status (*zero)(wfx_device *device, wfx_gpu_buffer *buffer, wfx_error *err);
+
+    /* Sets the function, and the module if that is still NULL. */
+    wfx_status (*load_kernel)(wfx_device *device, wfx_gpu_kernel *kernel, wfx_error *err);
+    void (*unload_kernel)(wfx_device *device, const wfx_gpu_kernel *kernel);
+} wfx_driver_ops;
+
+/* Each back end's device begins with this. */
+typedef struct wfx_handle {
+    wfx_device device;
+    const wfx_driver_ops *ops;
+    wfx_shared_gpu *shared;
+} wfx_handle;
+
+/* Makes a new handle one more of another's GPU. */
+void wfx_handle_join(wfx_handle *self, const wfx_handle *other);
+
+/* finish(), for whoever releases and so has no use for an error. */
+void wfx_handle_drain(wfx_handle *self);
+
+/* For the GPU's last handle, once the pool is empty. */
+void wfx_handle_free_shared(wfx_handle *self);
+
+/* The member of wfx_gpu, for both back ends. */
+wfx_status wfx_handle_find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
+                                  wfx_gpu_kernel **out, wfx_error *err);
 
 /* A function to look up, and the offset of its pointer in a table. */
 typedef struct wfx_symbol {
@@ -39,8 +89,8 @@ typedef struct wfx_symbol {
 wfx_status wfx_driver_load(const char *library, const wfx_symbol *symbols, void *table,
                            wfx_error *err);
 
-/* Refuses a described device that has a problem or has hung, and otherwise sets its time-out. */
-wfx_status wfx_device_admit(wfx_device *device, wfx_backend backend, unsigned index,
+/* Refuses a described device that has a problem or has hung. Otherwise this is its first handle. */
+wfx_status wfx_device_admit(wfx_handle *handle, wfx_backend backend, unsigned index,
                             wfx_error *err);
 
 /* Whether some queued work is over, be it done or failed. */
@@ -59,8 +109,7 @@ wfx_status wfx_check_span(const wfx_gpu_buffer *buffer, size_t offset_bytes, siz
 wfx_status wfx_check_launch(const wfx_gpu_launch *launch, wfx_error *err);
 
 /* WFX_ERR_MEMORY, naming what could not be had. */
-wfx_status wfx_device_full(const wfx_device *device, size_t bytes, const char *kind,
-                           wfx_error *err);
+wfx_status wfx_device_full(const wfx_device *device, const wfx_gpu_block *block, wfx_error *err);
 
 /* WFX_ERR_DEVICE, for a name that its program does not define. */
 wfx_status wfx_no_such_kernel(const wfx_gpu_kernel *kernel, wfx_error *err);

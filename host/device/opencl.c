@@ -3,16 +3,16 @@
 
 #include <warpfx/counts.h>
 
+#include "host/device/memory_pool.h"
 #include "host/device/opencl_driver.h"
 
 enum { MAX_FILL_BYTES = 1 << 30 }; /* NVIDIA's driver hangs or fails on a fill of 2 GiB */
 
 typedef struct opencl {
-    wfx_device device;
+    wfx_handle handle;
     wfx_opencl_driver cl;
     cl_context context;
-    cl_command_queue queues[WFX_QUEUE_COUNT];
-    wfx_gpu_kernel *kernels;
+    cl_command_queue queues[WFX_QUEUE_COUNT]; /* NULL until they are used */
 } opencl;
 
 struct wfx_gpu_event {
@@ -24,8 +24,17 @@ enum { HUNG = 1 };
 
 static wfx_status check(const opencl *self, cl_int result, const char *doing, wfx_error *err)
 {
-    return result == HUNG ? wfx_device_hung(&self->device, err)
+    return result == HUNG ? wfx_device_hung(&self->handle.device, err)
                           : wfx_opencl_check(result, doing, err);
+}
+
+/* NULL if it cannot be created, which the call that is given it then reports. */
+static cl_command_queue queue_of(opencl *self, wfx_queue queue)
+{
+    if (!self->queues[queue])
+        self->queues[queue] =
+            self->cl.clCreateCommandQueue(self->context, self->cl.device, 0, NULL);
+    return self->queues[queue];
 }
 
 typedef struct query {
@@ -45,7 +54,7 @@ static bool is_over(void *context)
 /* Seeing that an event is over is not enough: only a wait makes its writes visible. */
 static cl_int await(opencl *self, cl_event event)
 {
-    return wfx_device_await(&self->device, is_over, &(query){&self->cl, event})
+    return wfx_device_await(&self->handle.device, is_over, &(query){&self->cl, event})
                ? self->cl.clWaitForEvents(1, &event)
                : HUNG;
 }
@@ -53,11 +62,11 @@ static cl_int await(opencl *self, cl_event event)
 /* Another queue may wait for a marker, and the host poll it, only once its own has been flushed. */
 static cl_int mark_end(opencl *self, wfx_queue queue, cl_event *marker)
 {
-    if (*self->device.hung)
+    if (*self->handle.device.hung)
         return HUNG;
     const cl_int result =
-        self->cl.clEnqueueMarkerWithWaitList(self->queues[queue], 0, NULL, marker);
-    return result == CL_SUCCESS ? self->cl.clFlush(self->queues[queue]) : result;
+        self->cl.clEnqueueMarkerWithWaitList(queue_of(self, queue), 0, NULL, marker);
+    return result == CL_SUCCESS ? self->cl.clFlush(queue_of(self, queue)) : result;
 }
 
 static cl_int await_queue(opencl *self, wfx_queue queue)
@@ -71,69 +80,81 @@ static cl_int await_queue(opencl *self, wfx_queue queue)
     return result;
 }
 
-/* False if the device is hung. Whoever releases has no use for any other error. */
-static bool drain(opencl *self)
+static wfx_status finish(wfx_device *device, wfx_error *err)
 {
-    for (wfx_queue queue = 0; queue < WFX_QUEUE_COUNT; queue++)
-        if (self->queues[queue])
-            await_queue(self, queue);
-    return self->context && !*self->device.hung;
-}
-
-/* NULL if it fails. OpenCL has no empty buffers. */
-static cl_mem create_buffer(opencl *self, cl_mem_flags flags, size_t bytes, cl_int *result)
-{
-    if (bytes > self->device.info.max_buffer_bytes) {
-        *result = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-        return NULL;
+    opencl *self = (opencl *)device;
+    cl_int result = *device->hung ? HUNG : CL_SUCCESS;
+    /* Even after an error, since memory may be released next. */
+    for (wfx_queue queue = 0; queue < WFX_QUEUE_COUNT; queue++) {
+        const cl_int own = self->queues[queue] ? await_queue(self, queue) : CL_SUCCESS;
+        result = result == CL_SUCCESS ? own : result;
     }
-    *result = HUNG;
-    return *self->device.hung
-               ? NULL
-               : self->cl.clCreateBuffer(self->context, flags, bytes ? bytes : 1, NULL, result);
+    return check(self, result, "finish its work", err);
 }
 
-static wfx_status check_allocation(opencl *self, cl_int result, size_t bytes, const char *kind,
+static wfx_status check_allocation(opencl *self, cl_int result, const wfx_gpu_block *block,
                                    wfx_error *err)
 {
-    const wfx_device_info *info = &self->device.info;
-    if (bytes > info->max_buffer_bytes && bytes <= info->memory_bytes)
+    const wfx_device_info *info = &self->handle.device.info;
+    if (block->bytes > info->max_buffer_bytes && block->bytes <= info->memory_bytes)
         return wfx_fail(err, WFX_ERR_MEMORY,
                         "OpenCL allows %s %.0f MiB of memory in one block, and the job needs %.0f; "
                         "shrink it, or use --backend cuda or cpu",
                         info->name, (double)info->max_buffer_bytes / 0x1p20,
-                        (double)bytes / 0x1p20);
+                        (double)block->bytes / 0x1p20);
     if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||
         result == CL_MAP_FAILURE || result == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-        return wfx_device_full(&self->device, bytes, kind, err);
+        return wfx_device_full(&self->handle.device, block, err);
     return check(self, result, "allocate a buffer", err);
 }
 
-static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
+/* OpenCL has no call for pinning; drivers pin a host-side buffer, which we keep mapped. */
+static wfx_status create_block(wfx_device *device, wfx_gpu_block *block, wfx_error *err)
 {
-    opencl *self = (opencl *)gpu;
-    if (buffer && buffer->object && drain(self))
-        self->cl.clReleaseMemObject(buffer->object);
-    free(buffer);
+    opencl *self = (opencl *)device;
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | (block->pinned ? CL_MEM_ALLOC_HOST_PTR : 0);
+    cl_int result = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (block->bytes <= device->info.max_buffer_bytes)
+        block->object = self->cl.clCreateBuffer(self->context, flags, block->bytes, NULL, &result);
+    if (result == CL_SUCCESS && block->pinned)
+        result = await_queue(self, WFX_QUEUE_COMPUTE);
+    if (result == CL_SUCCESS && block->pinned)
+        block->memory = self->cl.clEnqueueMapBuffer(
+            queue_of(self, WFX_QUEUE_COMPUTE), block->object, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+            0, block->bytes, 0, NULL, NULL, &result);
+    return check_allocation(self, result, block, err);
+}
+
+static void destroy_block(wfx_device *device, const wfx_gpu_block *block)
+{
+    opencl *self = (opencl *)device;
+    if (block->memory && !*device->hung) {
+        self->cl.clEnqueueUnmapMemObject(queue_of(self, WFX_QUEUE_COMPUTE), block->object,
+                                         block->memory, 0, NULL, NULL);
+        await_queue(self, WFX_QUEUE_COMPUTE);
+    }
+    if (block->object && !*device->hung)
+        self->cl.clReleaseMemObject(block->object);
 }
 
 /* `first`, unless it is NULL, gets the event of the first fill, if there is one. */
 static cl_int queue_zeros(opencl *self, const wfx_gpu_buffer *buffer, cl_event *first)
 {
-    const cl_uint zero = 0;
-    const size_t pattern_bytes = buffer->bytes % sizeof zero ? 1 : sizeof zero;
+    const cl_uint pattern = 0;
+    const size_t pattern_bytes = buffer->bytes % sizeof pattern ? 1 : sizeof pattern;
     cl_int result = CL_SUCCESS;
     for (size_t done = 0; done < buffer->bytes && result == CL_SUCCESS; done += MAX_FILL_BYTES)
         result = self->cl.clEnqueueFillBuffer(
-            self->queues[WFX_QUEUE_COMPUTE], buffer->object, &zero, pattern_bytes, done,
+            queue_of(self, WFX_QUEUE_COMPUTE), buffer->block->object, &pattern, pattern_bytes, done,
             wfx_min(buffer->bytes - done, MAX_FILL_BYTES), 0, NULL, done == 0 ? first : NULL);
     return result;
 }
 
 /* Drivers find the memory on first use, so the first fill is what tells whether there is any. Only
  * its event says so: a later marker may succeed even if a command has failed. */
-static cl_int claim_memory(opencl *self, const wfx_gpu_buffer *buffer)
+static wfx_status zero(wfx_device *device, wfx_gpu_buffer *buffer, wfx_error *err)
 {
+    opencl *self = (opencl *)device;
     cl_event first = NULL;
     cl_int result = queue_zeros(self, buffer, &first);
     if (result == CL_SUCCESS)
@@ -142,34 +163,14 @@ static cl_int claim_memory(opencl *self, const wfx_gpu_buffer *buffer)
         result = await(self, first);
     if (first)
         self->cl.clReleaseEvent(first);
-    return result;
-}
-
-static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx_error *err)
-{
-    opencl *self = (opencl *)gpu;
-    *out = NULL;
-    wfx_gpu_buffer *buffer = calloc(1, sizeof *buffer);
-    if (!buffer)
-        return wfx_out_of_memory(err);
-
-    cl_int result = CL_SUCCESS;
-    buffer->bytes = bytes;
-    buffer->object = create_buffer(self, CL_MEM_READ_WRITE, bytes, &result);
-    if (result == CL_SUCCESS)
-        result = claim_memory(self, buffer);
-    if (result == CL_SUCCESS)
-        *out = buffer;
-    else
-        release(gpu, buffer);
-    return check_allocation(self, result, bytes, "device", err);
+    return check_allocation(self, result, buffer->block, err);
 }
 
 static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_bytes,
                                const void *from, size_t bytes, wfx_error *err)
 {
     opencl *self = (opencl *)gpu;
-    cl_command_queue queue = self->queues[WFX_QUEUE_COMPUTE];
+    cl_command_queue queue = queue_of(self, WFX_QUEUE_COMPUTE);
     const wfx_status status = wfx_check_span(to, offset_bytes, bytes, err);
     if (status != WFX_OK || bytes == 0)
         return status;
@@ -178,8 +179,8 @@ static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_b
      * queues see it. Hence a wait on either side. */
     cl_int result = await_queue(self, WFX_QUEUE_COMPUTE);
     if (result == CL_SUCCESS)
-        result = self->cl.clEnqueueWriteBuffer(queue, to->object, CL_TRUE, offset_bytes, bytes,
-                                               from, 0, NULL, NULL);
+        result = self->cl.clEnqueueWriteBuffer(queue, to->block->object, CL_TRUE, offset_bytes,
+                                               bytes, from, 0, NULL, NULL);
     if (result == CL_SUCCESS)
         result = await_queue(self, WFX_QUEUE_COMPUTE);
     return check(self, result, "write a buffer", err);
@@ -195,8 +196,9 @@ static wfx_status read_buffer(wfx_gpu *gpu, void *to, wfx_gpu_buffer *from, size
 
     cl_int result = await_queue(self, WFX_QUEUE_COMPUTE);
     if (result == CL_SUCCESS)
-        result = self->cl.clEnqueueReadBuffer(self->queues[WFX_QUEUE_COMPUTE], from->object,
-                                              CL_TRUE, offset_bytes, bytes, to, 0, NULL, NULL);
+        result =
+            self->cl.clEnqueueReadBuffer(queue_of(self, WFX_QUEUE_COMPUTE), from->block->object,
+                                         CL_TRUE, offset_bytes, bytes, to, 0, NULL, NULL);
     return check(self, result, "read a buffer", err);
 }
 
@@ -205,26 +207,32 @@ static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
     return wfx_opencl_check(queue_zeros((opencl *)gpu, buffer, NULL), "clear a buffer", err);
 }
 
-static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
-                              wfx_gpu_kernel **out, wfx_error *err)
+/* A stage's worker has real-time priority, and a thread that holds the lock may have none. */
+static wfx_status load_kernel(wfx_device *device, wfx_gpu_kernel *kernel, wfx_error *err)
 {
-    opencl *self = (opencl *)gpu;
-    *out = NULL;
-    wfx_gpu_kernel *kernel = wfx_kernel_entry(&self->kernels, program, name);
-    if (!kernel)
-        return wfx_out_of_memory(err);
-    const wfx_status status =
-        kernel->function ? WFX_OK : wfx_opencl_load_kernel(&self->cl, self->context, kernel, err);
-    if (status == WFX_OK)
-        *out = kernel;
-    return status;
+    opencl *self = (opencl *)device;
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    pthread_mutex_init(&kernel->arguments_lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+    return wfx_opencl_load_kernel(&self->cl, self->context, kernel, err);
+}
+
+static void unload_kernel(wfx_device *device, const wfx_gpu_kernel *kernel)
+{
+    opencl *self = (opencl *)device;
+    if (kernel->function)
+        self->cl.clReleaseKernel(kernel->function);
+    if (kernel->module && kernel->owns_module)
+        self->cl.clReleaseProgram(kernel->module);
 }
 
 static cl_int set_argument(opencl *self, cl_kernel function, cl_uint index, const wfx_gpu_arg *arg)
 {
     if (arg->type != WFX_ARG_BUFFER)
         return self->cl.clSetKernelArg(function, index, sizeof arg->u32, &arg->u32);
-    cl_mem object = arg->buffer ? arg->buffer->object : NULL;
+    cl_mem object = arg->buffer ? arg->buffer->block->object : NULL;
     return self->cl.clSetKernelArg(function, index, sizeof(cl_mem), &object);
 }
 
@@ -238,46 +246,16 @@ static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_
     cl_kernel function = launch->kernel->function;
     const size_t grid[] = {(size_t)launch->groups[0] * launch->threads, launch->groups[1]};
     const size_t group[] = {launch->threads, 1};
+    cl_command_queue queue = queue_of(self, WFX_QUEUE_COMPUTE);
     cl_int result = CL_SUCCESS;
+    pthread_mutex_lock(&launch->kernel->arguments_lock);
     for (cl_uint i = 0; i < launch->arg_count && result == CL_SUCCESS; i++)
         result = set_argument(self, function, i, &launch->args[i]);
     if (result == CL_SUCCESS)
-        result = self->cl.clEnqueueNDRangeKernel(self->queues[WFX_QUEUE_COMPUTE], function, 2, NULL,
-                                                 grid, group, 0, NULL, NULL);
+        result =
+            self->cl.clEnqueueNDRangeKernel(queue, function, 2, NULL, grid, group, 0, NULL, NULL);
+    pthread_mutex_unlock(&launch->kernel->arguments_lock);
     return wfx_opencl_check(result, "launch a kernel", err);
-}
-
-static void unpin(wfx_device *device, wfx_pinned pinned)
-{
-    opencl *self = (opencl *)device;
-    if (!pinned.handle || !drain(self))
-        return;
-    if (pinned.memory) {
-        self->cl.clEnqueueUnmapMemObject(self->queues[WFX_QUEUE_UPLOAD], pinned.handle,
-                                         pinned.memory, 0, NULL, NULL);
-        await_queue(self, WFX_QUEUE_UPLOAD);
-    }
-    self->cl.clReleaseMemObject(pinned.handle);
-}
-
-/* OpenCL has no call for pinning; drivers pin a host-side buffer, which we keep mapped. */
-static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
-{
-    opencl *self = (opencl *)device;
-    cl_int result = CL_SUCCESS;
-    *out = (wfx_pinned){
-        .handle = create_buffer(self, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, &result)};
-    if (result == CL_SUCCESS)
-        result = await_queue(self, WFX_QUEUE_UPLOAD);
-    if (result == CL_SUCCESS)
-        out->memory = self->cl.clEnqueueMapBuffer(self->queues[WFX_QUEUE_UPLOAD], out->handle,
-                                                  CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                                  bytes ? bytes : 1, 0, NULL, NULL, &result);
-    if (result != CL_SUCCESS) {
-        unpin(device, *out);
-        *out = (wfx_pinned){0};
-    }
-    return check_allocation(self, result, bytes, "pinned", err);
 }
 
 static wfx_status upload(wfx_device *device, wfx_queue queue, wfx_gpu_buffer *to, const void *from,
@@ -287,8 +265,8 @@ static wfx_status upload(wfx_device *device, wfx_queue queue, wfx_gpu_buffer *to
     const wfx_status status = wfx_check_span(to, 0, bytes, err);
     if (status != WFX_OK || bytes == 0)
         return status;
-    const cl_int result = self->cl.clEnqueueWriteBuffer(self->queues[queue], to->object, CL_FALSE,
-                                                        0, bytes, from, 0, NULL, NULL);
+    const cl_int result = self->cl.clEnqueueWriteBuffer(queue_of(self, queue), to->block->object,
+                                                        CL_FALSE, 0, bytes, from, 0, NULL, NULL);
     return wfx_opencl_check(result, "upload", err);
 }
 
@@ -299,8 +277,8 @@ static wfx_status download(wfx_device *device, wfx_queue queue, void *to, wfx_gp
     const wfx_status status = wfx_check_span(from, 0, bytes, err);
     if (status != WFX_OK || bytes == 0)
         return status;
-    const cl_int result = self->cl.clEnqueueReadBuffer(self->queues[queue], from->object, CL_FALSE,
-                                                       0, bytes, to, 0, NULL, NULL);
+    const cl_int result = self->cl.clEnqueueReadBuffer(queue_of(self, queue), from->block->object,
+                                                       CL_FALSE, 0, bytes, to, 0, NULL, NULL);
     return wfx_opencl_check(result, "download", err);
 }
 
@@ -338,7 +316,7 @@ static wfx_status follow(wfx_device *device, wfx_queue queue, wfx_gpu_event *eve
     if (!event->marker)
         return WFX_OK;
     const cl_int result =
-        self->cl.clEnqueueBarrierWithWaitList(self->queues[queue], 1, &event->marker, NULL);
+        self->cl.clEnqueueBarrierWithWaitList(queue_of(self, queue), 1, &event->marker, NULL);
     return wfx_opencl_check(result, "order its queues", err);
 }
 
@@ -348,18 +326,26 @@ static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *
     return event->marker ? check(self, await(self, event->marker), "finish its work", err) : WFX_OK;
 }
 
-/* OpenCL 1.2 has no graphs, so launches go straight to the queue and any handle will do. */
+/* OpenCL 1.2 has no graphs, so launches go straight to the queue and any pointer will do. */
 static wfx_status create_graph(wfx_device *device, wfx_gpu_graph **out, wfx_error *err)
 {
-    (void)err;
-    *out = (wfx_gpu_graph *)device;
-    return WFX_OK;
+    opencl *self = (opencl *)device;
+    *out = NULL;
+    const wfx_status status =
+        check(self, await_queue(self, WFX_QUEUE_COMPUTE), "create a queue", err);
+    if (status == WFX_OK) {
+        *out = (wfx_gpu_graph *)device;
+        wfx_memory_pool_count_stage(&self->handle, 1);
+    }
+    return status;
 }
 
 static void destroy_graph(wfx_device *device, wfx_gpu_graph *graph)
 {
-    if (graph)
-        drain((opencl *)device);
+    if (!graph)
+        return;
+    wfx_handle_drain((wfx_handle *)device);
+    wfx_memory_pool_count_stage((wfx_handle *)device, -1);
 }
 
 static void begin_graph(wfx_device *device, wfx_gpu_graph *graph)
@@ -376,47 +362,51 @@ static wfx_status end_graph(wfx_device *device, wfx_gpu_graph *graph, wfx_error 
     return WFX_OK;
 }
 
+/* A queue holds its context, so another handle may release that meanwhile. */
 static void close_device(wfx_device *device)
 {
     opencl *self = (opencl *)device;
-    const bool answers = drain(self);
-    while (self->kernels) {
-        wfx_gpu_kernel *kernel = self->kernels;
-        self->kernels = kernel->next;
-        if (answers && kernel->function)
-            self->cl.clReleaseKernel(kernel->function);
-        if (answers && kernel->module && kernel->owns_module)
-            self->cl.clReleaseProgram(kernel->module);
-        free(kernel);
+    if (self->context)
+        wfx_handle_drain(&self->handle);
+    const bool is_last = self->handle.shared && --self->handle.shared->handles == 0;
+    if (is_last) {
+        wfx_memory_pool_empty(&self->handle);
+        wfx_handle_free_shared(&self->handle);
     }
     for (int q = 0; q < WFX_QUEUE_COUNT; q++)
-        if (answers && self->queues[q])
+        if (self->queues[q] && !*device->hung)
             self->cl.clReleaseCommandQueue(self->queues[q]);
-    if (answers)
+    if (is_last && self->context && !*device->hung)
         self->cl.clReleaseContext(self->context);
     free(self);
 }
 
-static wfx_status create_queues(opencl *self, wfx_error *err)
+static wfx_status create_context(opencl *self, wfx_error *err)
 {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)self->cl.platform, 0};
     cl_int result = CL_SUCCESS;
     self->context = self->cl.clCreateContext(properties, 1, &self->cl.device, NULL, NULL, &result);
-    for (int q = 0; q < WFX_QUEUE_COUNT && result == CL_SUCCESS; q++)
-        self->queues[q] = self->cl.clCreateCommandQueue(self->context, self->cl.device, 0, &result);
     return wfx_opencl_check(result, "open the device", err);
 }
 
-wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
+static wfx_status open_beside(wfx_device *device, wfx_device **out, wfx_error *err);
+
+static opencl *create_handle(void)
 {
+    static const wfx_driver_ops ops = {create_block, destroy_block, zero, load_kernel,
+                                       unload_kernel};
     opencl *self = calloc(1, sizeof *self);
     if (!self)
-        return wfx_out_of_memory(err);
-    self->device = (wfx_device){
-        .gpu = {allocate, release, write_buffer, read_buffer, clear, find_kernel, launch_kernel},
-        .pin = pin,
-        .unpin = unpin,
+        return NULL;
+    self->handle.ops = &ops;
+    self->handle.device = (wfx_device){
+        .gpu = {wfx_memory_pool_allocate, wfx_memory_pool_release, write_buffer, read_buffer, clear,
+                wfx_handle_find_kernel, launch_kernel},
+        .open_beside = open_beside,
+        .finish = finish,
+        .pin = wfx_memory_pool_pin,
+        .unpin = wfx_memory_pool_unpin,
         .upload = upload,
         .download = download,
         .create_event = create_event,
@@ -430,15 +420,36 @@ wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
         .end_graph = end_graph,
         .close = close_device,
     };
+    return self;
+}
 
-    wfx_status status = wfx_opencl_find(index, &self->cl, &self->device.info, err);
+static wfx_status open_beside(wfx_device *device, wfx_device **out, wfx_error *err)
+{
+    const opencl *other = (opencl *)device;
+    opencl *self = create_handle();
+    *out = (wfx_device *)self;
+    if (!self)
+        return wfx_out_of_memory(err);
+    wfx_handle_join(&self->handle, &other->handle);
+    self->cl = other->cl;
+    self->context = other->context;
+    return WFX_OK;
+}
+
+wfx_status wfx_opencl_open(unsigned index, wfx_device **out, wfx_error *err)
+{
+    opencl *self = create_handle();
+    if (!self)
+        return wfx_out_of_memory(err);
+    wfx_device *device = &self->handle.device;
+    wfx_status status = wfx_opencl_find(index, &self->cl, &device->info, err);
     if (status == WFX_OK)
-        status = wfx_device_admit(&self->device, WFX_BACKEND_OPENCL, index, err);
+        status = wfx_device_admit(&self->handle, WFX_BACKEND_OPENCL, index, err);
     if (status == WFX_OK)
-        status = create_queues(self, err);
+        status = create_context(self, err);
     if (status == WFX_OK)
-        *out = &self->device;
+        *out = device;
     else
-        close_device(&self->device);
+        close_device(device);
     return status;
 }

@@ -1,5 +1,6 @@
 /* Waiting for a device, and giving up on one that hangs. The drivers' own waits have no time-out,
  * and some spin, which at real-time priority would starve the other workers. */
+#include <stdlib.h>
 #include <time.h>
 
 #include "host/device/driver.h"
@@ -22,13 +23,26 @@ wfx_status wfx_device_hung(const wfx_device *device, wfx_error *err)
                     device->info.name);
 }
 
-wfx_status wfx_device_admit(wfx_device *device, wfx_backend backend, unsigned index, wfx_error *err)
+wfx_status wfx_device_admit(wfx_handle *handle, wfx_backend backend, unsigned index, wfx_error *err)
 {
+    wfx_device *device = &handle->device;
     device->hung = &hung[backend][index % MAX_DEVICES];
-    device->timeout_ms = device->info.is_gpu ? GPU_TIMEOUT_MS : OTHER_TIMEOUT_MS;
     if (device->info.problem[0])
         return wfx_fail(err, WFX_ERR_DEVICE, "%s", device->info.problem);
-    return *device->hung ? wfx_device_hung(device, err) : WFX_OK;
+    if (*device->hung)
+        return wfx_device_hung(device, err);
+
+    handle->shared = malloc(sizeof *handle->shared);
+    if (!handle->shared)
+        return wfx_out_of_memory(err);
+    *handle->shared = (wfx_shared_gpu){
+        .handles = 1,
+        .timeout_ms = device->info.is_gpu ? GPU_TIMEOUT_MS : OTHER_TIMEOUT_MS,
+        .kernels_lock = PTHREAD_MUTEX_INITIALIZER,
+        .pool_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    device->timeout_ms = &handle->shared->timeout_ms;
+    return WFX_OK;
 }
 
 /* Naps grow by a sixteenth, so that little of a wait is overslept. They are added up in place of a
@@ -39,7 +53,7 @@ bool wfx_device_await(wfx_device *device, wfx_poll *is_over, void *context)
     for (uint64_t slept_ns = 0; !*device->hung; slept_ns += (uint64_t)nap.tv_nsec) {
         if (is_over(context))
             return true;
-        if (slept_ns / 1000000 >= device->timeout_ms)
+        if (slept_ns / 1000000 >= *device->timeout_ms)
             *device->hung = true;
         if (nap.tv_nsec < LONGEST_NAP_NS)
             nap.tv_nsec += nap.tv_nsec / 16;

@@ -64,6 +64,14 @@ void standin_leave(const CUresult *result)
         pthread_mutex_unlock(&lock);
 }
 
+standin_tally standin_read_counts(void)
+{
+    pthread_mutex_lock(&lock);
+    const standin_tally counts = standin_counts;
+    pthread_mutex_unlock(&lock);
+    return counts;
+}
+
 void *standin_create(const char *type, size_t bytes)
 {
     handle_entry *entry = standin_calloc(sizeof *entry);
@@ -114,6 +122,8 @@ __attribute__((destructor)) static void write_log(void)
     const standin_tally *n = &standin_counts;
     fprintf(log, "calls=%zu allocations=%zu uploads=%zu downloads=%zu launches=%zu ", n->calls,
             n->allocations, n->uploads, n->downloads, n->launches);
+    fprintf(log, "frees=%zu device_syncs=%zu stream_waits=%zu event_waits=%zu ", n->frees,
+            n->device_syncs, n->stream_waits, n->event_waits);
     fprintf(log, "fatbin_loads=%zu ptx_loads=%zu ", n->fatbin_loads, n->ptx_loads);
     fprintf(log, "instantiations=%zu node_updates=%zu graph_launches=%zu ", n->instantiations,
             n->node_updates, n->graph_launches);

@@ -81,7 +81,7 @@ struct CUfunc_st {
 
 /* streams.c */
 
-enum { MAX_STREAMS = 32 };
+enum { MAX_STREAMS = 128 };
 
 /* A point in time, as the number of operations on each stream that come before it. */
 typedef struct standin_time {

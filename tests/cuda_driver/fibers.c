@@ -44,7 +44,7 @@ const uint32_t *standin_warp_gather(uint32_t value, uint32_t members)
     return warp_values;
 }
 
-/* A warp runs on through its shuffles while the others stand still, as it may on a card. */
+/* A warp runs on through its shuffles while the others stand still, as it may on a GPU. */
 static void run_warp(uint32_t first, uint32_t lanes, uint32_t flip)
 {
     const fiber *warp = &fibers[first];
@@ -101,7 +101,7 @@ void standin_run(standin_launch *launch)
         standin_make_fiber(made++, run_thread);
     arguments = launch->values;
 
-    /* The calling thread may flush subnormal numbers, which would not reach a card. */
+    /* The calling thread may flush subnormal numbers, which would not reach a GPU. */
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);

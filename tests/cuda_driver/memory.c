@@ -20,8 +20,13 @@ typedef struct block {
 } block;
 
 static const char *const type_names[] = {"device memory", "pinned memory"};
+static _Atomic size_t used_bytes[2]; /* by type */
 static block *blocks;
-static size_t used_device_bytes;
+
+size_t standin_held_bytes(void)
+{
+    return used_bytes[false] + used_bytes[true];
+}
 
 size_t standin_device_bytes(void)
 {
@@ -31,7 +36,7 @@ size_t standin_device_bytes(void)
 /* WFX_STANDIN_TAKEN is what other programs hold. */
 static size_t free_device_bytes(void)
 {
-    return standin_device_bytes() - standin_setting("WFX_STANDIN_TAKEN", 0) - used_device_bytes;
+    return standin_device_bytes() - standin_setting("WFX_STANDIN_TAKEN", 0) - used_bytes[false];
 }
 
 static block **link_to(uint64_t address, bool pinned)
@@ -99,7 +104,7 @@ static void *map_block(size_t bytes, bool pinned)
     b->pinned = pinned;
     b->next = blocks;
     blocks = b;
-    used_device_bytes += pinned ? 0 : bytes;
+    used_bytes[pinned] += bytes;
     return b->start;
 }
 
@@ -115,7 +120,9 @@ static void unmap_block(uint64_t address, bool pinned)
     for (const unsigned char *p = b->start + b->bytes; (uintptr_t)p % ALIGNMENT; p++)
         require(*p == POISON, "a write after a buffer");
     *link = b->next;
-    used_device_bytes -= pinned ? 0 : b->bytes;
+    used_bytes[pinned] -= b->bytes;
+    standin_counts.frees++;
+    standin_counts.device_syncs++;
     standin_set_regions(b->start, b->bytes, false);
     munmap(b->mapping, b->mapped_bytes);
     standin_destroy(type_names[pinned], b);
@@ -176,10 +183,17 @@ CUresult cuMemFreeHost(void *p)
     return result;
 }
 
+/* A pool gives out the start of a larger block, and zeroes just that much. So kernels may reach
+ * only what the last fill from a block's start has covered. */
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
 {
     CALL(IN_CONTEXT);
     void *to = standin_span(dstDevice, N, false);
+    const block *filled = *link_to(dstDevice, false);
+    if (filled) {
+        standin_set_regions(to, filled->bytes, false);
+        standin_set_regions(to, N, true);
+    }
     standin_queue(hStream, (standin_work){.kind = FILL, .to = to, .bytes = N, .fill = uc});
     return result;
 }

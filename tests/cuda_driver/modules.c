@@ -54,6 +54,7 @@ CUresult cuModuleUnload(CUmodule hmod)
 {
     RELEASING(IN_CONTEXT);
     standin_check("module", hmod);
+    standin_counts.device_syncs++;
     while (hmod->newest) {
         CUfunction function = hmod->newest;
         require(!standin_is_in_use(function, sizeof *function),

@@ -12,11 +12,17 @@ typedef enum standin_kind { UPLOAD, KERNEL_RUN, DOWNLOAD, FILL, KIND_COUNT } sta
 
 /* What the process has asked for so far. A test that links the stand-in may read and zero it. */
 typedef struct standin_tally {
-    size_t calls, allocations;
+    size_t calls;
+    size_t allocations, frees; /* of device or pinned memory */
     size_t uploads, downloads; /* from and to pinned memory */
     size_t launches;           /* outside graphs */
     size_t fatbin_loads, ptx_loads;
     size_t instantiations, node_updates, graph_launches;
+
+    /* Calls that wait for the whole device, or may: cuCtxSynchronize(), freeing memory, unloading a
+     * module, and any use of the legacy stream, which the synchronous copies make. */
+    size_t device_syncs;
+    size_t stream_waits, event_waits; /* each counts once, however often it polls */
 
     /* [a][b]: how much work of kind a was queued while another stream had work of kind b that
      * neither an event nor a wait by the host had put before it. */
@@ -24,6 +30,10 @@ typedef struct standin_tally {
 } standin_tally;
 
 extern standin_tally standin_counts;
+
+/* A copy of the counts, and the device and pinned memory that is allocated now. [any thread] */
+standin_tally standin_read_counts(void);
+size_t standin_held_bytes(void);
 
 /* ptx_to_c writes these three. */
 

@@ -89,6 +89,7 @@ void standin_queue(CUstream stream, standin_work work)
     operation *op = standin_calloc(sizeof *op);
     *op = (operation){.serial = serial++, .after = l->end, .work = work};
     count_overlaps(op);
+    standin_counts.device_syncs += !stream;
 
     *(l->first ? &l->last->next : &l->first) = op;
     l->last = op;
@@ -191,6 +192,7 @@ CUresult cuCtxSynchronize(void)
     standin_time everything = {0};
     for (size_t s = 0; s < MAX_STREAMS; s++)
         merge(&everything, &lanes[s].end);
+    standin_counts.device_syncs++;
     standin_wait_until(everything);
     return result;
 }
@@ -218,16 +220,22 @@ CUresult cuStreamDestroy(CUstream hStream)
     return result;
 }
 
+static size_t *waits_for(CUstream stream)
+{
+    return stream ? &standin_counts.stream_waits : &standin_counts.device_syncs;
+}
+
 CUresult cuStreamSynchronize(CUstream hStream)
 {
     CALL(IN_CONTEXT);
+    ++*waits_for(hStream);
     standin_wait_until(standin_end_of(hStream));
     return result;
 }
 
 /* Work is never over at the first asking. That of a failed device is dropped, here by running it.
  */
-static CUresult query(standin_time time, CUresult result)
+static CUresult query(standin_time time, size_t *waits, CUresult result)
 {
     static _Thread_local bool has_asked;
     if (standin_is_hung() && !has_passed(&time))
@@ -235,6 +243,7 @@ static CUresult query(standin_time time, CUresult result)
     has_asked = !has_asked && result == CUDA_SUCCESS && !has_passed(&time);
     if (has_asked)
         return CUDA_ERROR_NOT_READY;
+    ++*waits;
     standin_wait_until(time);
     return result;
 }
@@ -242,7 +251,7 @@ static CUresult query(standin_time time, CUresult result)
 CUresult cuStreamQuery(CUstream hStream)
 {
     RELEASING(IN_CONTEXT);
-    return query(standin_end_of(hStream), result);
+    return query(standin_end_of(hStream), waits_for(hStream), result);
 }
 
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
@@ -281,5 +290,5 @@ CUresult cuEventQuery(CUevent hEvent)
 {
     RELEASING(IN_CONTEXT);
     standin_check("event", hEvent);
-    return query(hEvent->time, result);
+    return query(hEvent->time, &standin_counts.event_waits, result);
 }

@@ -144,9 +144,9 @@ static void any_allocation_may_run_out_of_memory(void **state)
 {
     (void)state;
     run_clean("WFX_STANDIN_NO_MEMORY_AT");
-    assert_int_equal(standin_counts.allocations, 2);
-    const char *const kinds[] = {"device memory", "pinned memory"};
-    for (size_t i = 0; i < 2; i++) {
+    assert_int_equal(standin_counts.allocations, 3);
+    const char *const kinds[] = {"device memory", "pinned memory", "pinned memory"};
+    for (size_t i = 0; i < 3; i++) {
         const outcome o = run_with("WFX_STANDIN_NO_MEMORY_AT", i + 1);
         assert_int_equal(o.status, WFX_ERR_MEMORY);
         assert_non_null(strstr(o.err.message, kinds[i]));
@@ -169,7 +169,7 @@ static void the_callers_context_stays_current(void **state)
     OK(cuCtxSetCurrent(NULL));
 }
 
-/* As when a live chain is freed while the next one plays. It is last, as the GPU stays hung. */
+/* As when one render ends while another goes on. It is last, as the GPU stays hung. */
 static void freeing_does_not_wait_for_ever_on_another_devices_work(void **state)
 {
     (void)state;
@@ -183,7 +183,7 @@ static void freeing_does_not_wait_for_ever_on_another_devices_work(void **state)
         assert_int_equal(busy.device->gpu.launch(&busy.device->gpu, &launch, &err), WFX_OK);
 
     setenv("WFX_STANDIN_HANG_AT", "1", 1);
-    busy.device->timeout_ms = 1;
+    *busy.device->timeout_ms = 1;
     tear_down(&idle);
     assert_true(*busy.device->hung);
     tear_down(&busy);

@@ -1,6 +1,6 @@
 """Runs instruction_cases.py on libcuda.so.1: test_instructions.py PTX [TRANSLATION]
 
-With the library TRANSLATION, this tests the stand-in. On a card, it tests the cases themselves.
+With the library TRANSLATION, this tests the stand-in. On a GPU, it tests the cases themselves.
 """
 
 from __future__ import annotations

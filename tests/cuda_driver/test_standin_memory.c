@@ -1,4 +1,4 @@
-/* The memory that a kernel can reach on the stand-in, as on a card with unified addressing. */
+/* The memory that a kernel can reach on the stand-in, as on a GPU with unified addressing. */
 #include "tests/cuda_driver/rig.h"
 
 static void a_kernel_reads_and_writes_pinned_memory(void **state)
@@ -35,6 +35,33 @@ static void a_programs_table_has_its_initial_values(void **state)
     assert_exactly(rig.out[1], 4);
 }
 
+static void waits_for_the_whole_device_are_counted_apart(void **state)
+{
+    (void)state;
+    OK(cuEventRecord(rig.event, rig.compute));
+    OK(cuEventQuery(rig.event));
+    OK(cuStreamSynchronize(rig.compute));
+    OK(cuStreamQuery(rig.compute));
+    assert_int_equal(standin_counts.device_syncs, 0);
+
+    CUdeviceptr buffer = 0;
+    void *pinned = NULL;
+    OK(cuMemAlloc(&buffer, RIG_BYTES));
+    OK(cuMemHostAlloc(&pinned, RIG_BYTES, 0));
+    OK(cuMemsetD8Async(buffer, 0, RIG_BYTES, NULL));
+    OK(cuMemcpyHtoD(buffer, pinned, RIG_BYTES));
+    OK(cuMemcpyDtoH(pinned, buffer, RIG_BYTES));
+    OK(cuStreamQuery(NULL));
+    OK(cuCtxSynchronize());
+    OK(cuMemFree(buffer));
+    OK(cuMemFreeHost(pinned));
+    const standin_tally counts = standin_read_counts();
+    assert_int_equal(counts.device_syncs, 7);
+    assert_int_equal(counts.frees, 2);
+    assert_int_equal(counts.stream_waits, 2);
+    assert_int_equal(counts.event_waits, 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, rig_open, rig_close)
 
 int main(void)
@@ -43,6 +70,7 @@ int main(void)
         TEST(a_kernel_reads_and_writes_pinned_memory),
         TEST(an_argument_may_point_inside_an_allocation),
         TEST(a_programs_table_has_its_initial_values),
+        TEST(waits_for_the_whole_device_are_counted_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

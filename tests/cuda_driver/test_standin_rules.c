@@ -214,6 +214,12 @@ static void half_a_pair_is_outside(void)
     run_probe("read_global", &(int32_t){RIG_BYTES - PAIR_BYTES});
 }
 
+static void kernel_overruns_a_buffer_in_a_larger_block(void)
+{
+    cuMemsetD8Async(rig.buffers[0], 0, RIG_BYTES - sizeof(float), rig.compute);
+    rig_launch(sound_launch());
+}
+
 static void leak_memory(void)
 {
     cuMemAlloc(&(CUdeviceptr){0}, 1);
@@ -270,6 +276,7 @@ static breach breaches[] = {
     {CALLING(host_writes_after_pinned_memory), "a write after a buffer"},
     {CALLING(pageable_memory_for_a_buffer), "argument 1 is not a buffer"},
     {CALLING(kernel_overruns_pinned_memory), "scale_and_add: out-of-bounds global read of 4"},
+    {CALLING(kernel_overruns_a_buffer_in_a_larger_block), "out-of-bounds global read of 4"},
     {CALLING(half_a_pair_is_outside), "read_global: out-of-bounds global read of 8"},
     {CALLING(leak_memory), "leaked: device memory"},
     {CALLING(leak_an_event), "leaked: event"},

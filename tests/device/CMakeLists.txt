@@ -48,10 +48,10 @@ wfx_add_gpu_test(timeout NO_SMALL_CASE)
 
 # PoCL would really fill these buffers, so this is for CUDA alone.
 wfx_add_test_program(large_offsets SOURCES ../gpu/convolver_job.c ../gpu/rig.c
-                     LIBRARIES wfx_effects wfx_base wfx_test_device)
+                     LIBRARIES wfx_effects wfx_context wfx_base wfx_test_device)
 wfx_add_cuda_test(large_offsets STANDIN_ARGS cuda NVIDIA_ARGS cuda)
 if(WFX_HAVE_CUDA)
-  set_tests_properties(large_offsets.cuda PROPERTIES RUN_SERIAL ON) # it takes most of a card
+  set_tests_properties(large_offsets.cuda PROPERTIES RUN_SERIAL ON) # it takes most of a GPU
 endif()
 
 wfx_add_test_program(cuda_fork LIBRARIES wfx_test_api_rig wfx_api wfx_test_device)

@@ -5,7 +5,7 @@
 #include "host/device/device.h"
 
 /* The back end named. Exits with the reason if it has no device: with 77, a skip, where that is a
- * missing NVIDIA card and WFX_REQUIRE_GPU is unset, and with 1 otherwise. */
+ * missing NVIDIA GPU and WFX_REQUIRE_GPU is unset, and with 1 otherwise. */
 wfx_backend test_gpu_backend(int argc, char **argv);
 
 /* Opens that back end's first device, or exits likewise. Release it with wfx_device_close(). */

@@ -233,6 +233,122 @@ static void another_thread_may_take_over(void **state)
     assert_true(((const float *)got)[1] == 127.0f);
 }
 
+static wfx_device *open_beside(void)
+{
+    wfx_device *beside = NULL;
+    ok(device->open_beside(device, &beside, &err));
+    return beside;
+}
+
+static void what_one_handle_made_serves_on_another_and_outlives_it(void **state)
+{
+    (void)state;
+    wfx_device *maker = open_beside();
+    wfx_gpu_buffer *buffer;
+    wfx_pinned block;
+    wfx_gpu_launch launch = {NULL, {1, 1}, ROW, .arg_count = 5};
+    ok(maker->gpu.allocate(&maker->gpu, BYTES, &buffer, &err));
+    ok(maker->pin(maker, sizeof(float), &block, &err));
+    ok(maker->gpu.find_kernel(&maker->gpu, &wfx_gpu_contract, "affine", &launch.kernel, &err));
+    launch.args = (wfx_gpu_arg[]){wfx_arg_buffer(buffer), wfx_arg_buffer(out), wfx_arg_u32(COUNT),
+                                  wfx_arg_f32(1.0f), wfx_arg_u32(3)};
+    ok(maker->gpu.launch(&maker->gpu, &launch, &err));
+    ok(maker->finish(maker, &err));
+
+    ok(run_affine(out, buffer, 2.0f, 1, 1));
+    ok(device->finish(device, &err));
+    wfx_device_close(maker);
+    ok(gpu->launch(gpu, &launch, &err));
+    ok(device->download(device, WFX_QUEUE_COMPUTE, block.memory, buffer, sizeof(float), &err));
+    ok(device->finish(device, &err));
+    assert_true(*(float *)block.memory == 3 * 2 + 1 + 3);
+    device->unpin(device, block);
+    gpu->release(gpu, buffer);
+}
+
+/* Only a GPU pools its memory, so PoCL poses as one. */
+static void memory_from_the_pool_is_zeroed_and_has_its_own_bounds(void **state)
+{
+    (void)state;
+    static const char zeros[BYTES];
+    wfx_device *stage = open_beside();
+    wfx_gpu *own = &stage->gpu;
+    wfx_gpu_graph *graph;
+    stage->info.is_gpu = true;
+    ok(stage->create_graph(stage, &graph, &err));
+    for (size_t bytes = BYTES; bytes > BYTES / 8; bytes -= 999) {
+        char data[BYTES];
+        wfx_gpu_buffer *buffer;
+        wfx_pinned block;
+        ok(own->allocate(own, bytes, &buffer, &err));
+        ok(stage->pin(stage, bytes, &block, &err));
+        ok(own->read(own, data, buffer, 0, bytes, &err));
+        assert_memory_equal(data, zeros, bytes);
+        assert_int_equal(own->read(own, data, buffer, bytes, 1, &err), WFX_ERR_DEVICE);
+
+        memset(block.memory, 1, bytes);
+        ok(stage->upload(stage, WFX_QUEUE_COMPUTE, buffer, block.memory, bytes, &err));
+        ok(own->read(own, data, buffer, 0, bytes, &err));
+        assert_memory_equal(data, block.memory, bytes);
+        own->release(own, buffer);
+        stage->unpin(stage, block);
+    }
+    stage->destroy_graph(stage, graph);
+    wfx_device_close(stage);
+}
+
+enum { THREADS = 3, ROUNDS = 300 };
+
+typedef struct counter {
+    uint32_t step;
+    float total;
+} counter;
+
+/* Adds its step again and again, by the kernel that the other threads are launching too. */
+static void *count_beside(void *argument)
+{
+    counter *self = argument;
+    wfx_error own_err;
+    wfx_device *handle;
+    if (device->open_beside(device, &handle, &own_err) != WFX_OK)
+        return NULL;
+    wfx_gpu *own = &handle->gpu;
+    wfx_gpu_buffer *sides[2] = {0};
+    wfx_gpu_launch launch = {NULL, {1, 1}, ROW, .arg_count = 5};
+    wfx_status status =
+        own->find_kernel(own, &wfx_gpu_contract, "affine", &launch.kernel, &own_err);
+    for (int side = 0; side < 2 && status == WFX_OK; side++)
+        status = own->allocate(own, BYTES, &sides[side], &own_err);
+    for (int round = 0; round < ROUNDS && status == WFX_OK; round++) {
+        const wfx_gpu_arg args[] = {wfx_arg_buffer(sides[1 - round % 2]),
+                                    wfx_arg_buffer(sides[round % 2]), wfx_arg_u32(COUNT),
+                                    wfx_arg_f32(1.0f), wfx_arg_u32(self->step)};
+        launch.args = args;
+        status = own->launch(own, &launch, &own_err);
+    }
+    if (status == WFX_OK)
+        own->read(own, &self->total, sides[ROUNDS % 2], 0, sizeof self->total, &own_err);
+    own->release(own, sides[0]);
+    own->release(own, sides[1]);
+    wfx_device_close(handle);
+    return NULL;
+}
+
+static void threads_launch_one_kernel_at_once_on_their_own_handles(void **state)
+{
+    (void)state;
+    pthread_t threads[THREADS];
+    counter counters[THREADS];
+    for (uint32_t i = 0; i < THREADS; i++) {
+        counters[i] = (counter){.step = i + 1};
+        assert_int_equal(pthread_create(&threads[i], NULL, count_beside, &counters[i]), 0);
+    }
+    for (uint32_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    for (uint32_t i = 0; i < THREADS; i++)
+        assert_true(counters[i].total == (float)(ROUNDS * (i + 1)));
+}
+
 static void expect_error(wfx_status got, wfx_status want, const char *words)
 {
     assert_int_equal(got, want);
@@ -283,15 +399,21 @@ int main(int argc, char **argv)
         TEST(graphs_take_turns_and_change_their_kernels),
         TEST(clearing_keeps_its_place_in_a_graph),
         TEST(another_thread_may_take_over),
+        TEST(what_one_handle_made_serves_on_another_and_outlives_it),
+        TEST(memory_from_the_pool_is_zeroed_and_has_its_own_bounds),
         TEST(mistakes_are_refused_and_harm_nothing),
     };
-    const struct CMUnitTest unlawful[] = {TEST(a_bad_program_is_explained)};
+    /* Oclgrind runs one queue at a time. */
+    const struct CMUnitTest not_for_oclgrind[] = {
+        TEST(threads_launch_one_kernel_at_once_on_their_own_handles),
+        TEST(a_bad_program_is_explained),
+    };
     backend = test_gpu_backend(argc, argv);
     device = test_open_device(argc, argv);
     gpu = &device->gpu;
     int failed = cmocka_run_group_tests(lawful, NULL, NULL);
     if (!test_is_small(argc, argv))
-        failed += cmocka_run_group_tests(unlawful, NULL, NULL);
+        failed += cmocka_run_group_tests(not_for_oclgrind, NULL, NULL);
     wfx_device_close(device);
     return failed;
 }

@@ -18,7 +18,7 @@ static int measure(void **state)
     (void)state;
     wfx_device *device;
     wfx_error err;
-    /* The stand-in fills what it allocates, and a small card keeps that quick. */
+    /* The stand-in fills what it allocates, and a small GPU keeps that quick. */
     setenv("WFX_STANDIN_MEMORY", "16000000", 1);
     expect_ok(wfx_device_open_timed(backend, 0, &device, &measured, &err), &err);
     info = device->info;

@@ -40,10 +40,14 @@ static void a_hung_device_is_given_up_and_can_be_closed(void **state)
     for (int i = 0; i < LAUNCHES; i++)
         ok(gpu->launch(gpu, &launch, &err));
     ok(device->record(device, WFX_QUEUE_COMPUTE, event, &err));
-    device->timeout_ms = 0;
+    wfx_device *beside;
+    ok(device->open_beside(device, &beside, &err));
+    *beside->timeout_ms = 0;
     expect_hung(device->wait(device, event, &err));
 
-    device->timeout_ms = UINT64_MAX;
+    *device->timeout_ms = UINT64_MAX;
+    expect_hung(beside->finish(beside, &err));
+    wfx_device_close(beside);
     expect_hung(device->wait(device, event, &err));
     expect_hung(gpu->read(gpu, pinned.memory, sums, 0, sizeof(float), &err));
     expect_hung(gpu->write(gpu, sums, 0, pinned.memory, sizeof(float), &err));

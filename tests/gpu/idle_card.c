@@ -106,6 +106,8 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
     wfx_device *card = *out;
     card->gpu = (wfx_gpu){allocate, release, write_table, NULL, clear, find_kernel, launch};
     card->info = (wfx_device_info){.name = "an idle card", .memory_bytes = UINT64_C(78) << 30};
+    static _Atomic uint64_t timeout_ms;
+    card->timeout_ms = &timeout_ms;
     card->upload = upload;
     card->download = download;
     return WFX_OK;

@@ -28,7 +28,7 @@ wfx_status wfx_gpu_transfer_start(wfx_gpu_transfer *self, const wfx_node *owner,
     wfx_device *device = work->device;
     *self = (wfx_gpu_transfer){work, owner->buses[index], owner->buses[index + 1], overlaps,
                                .timeout_ms = longest_block_ms(work)};
-    device->timeout_ms += self->timeout_ms;
+    *device->timeout_ms += self->timeout_ms;
 
     wfx_status status = WFX_OK;
     for (size_t step = 0; step < WFX_QUEUE_COUNT && status == WFX_OK; step++)
@@ -108,7 +108,7 @@ void wfx_gpu_transfer_stop(wfx_gpu_transfer *self)
     wfx_error unwanted;
     if (self->done[WFX_QUEUE_DOWNLOAD])
         wfx_gpu_transfer_wait(self, &unwanted);
-    device->timeout_ms -= self->timeout_ms;
+    *device->timeout_ms -= self->timeout_ms;
     if (self->graph)
         device->destroy_graph(device, self->graph);
     for (size_t step = 0; step < WFX_QUEUE_COUNT; step++)
