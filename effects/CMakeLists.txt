@@ -10,7 +10,8 @@ add_library(wfx_effects STATIC
   compressor/compressor.c
   convolve/bands.c convolve/convolve.c convolve/layout.c convolve/level.c convolve/onset.c
   convolve/paths.c convolve/spectrum.c convolve/storage.c convolve/trim.c
-  convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/gpu.c convolver/gpu_filter.c
+  convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/filter_share.c
+  convolver/gpu.c convolver/gpu_filter.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
   convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_cpu.c
   convolver/stagger_gpu.c

@@ -26,7 +26,7 @@ enum {
 typedef struct convolver {
     const wfx_host *host;
     const wfx_filter *filter;
-    wfx_spectra *spectra;
+    wfx_filter_spectra *spectra;
     wfx_history history;
     size_t block_frames;
     bool looks_ahead;
@@ -259,12 +259,14 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     const size_t max_blocks = setup->max_frames / frames;
     *self = (convolver){.host = host,
                         .filter = filter,
-                        .spectra = wfx_spectra_acquire(filter, setup),
                         .block_frames = frames,
                         .looks_ahead = looks_ahead(setup->stage, setup->max_frames),
                         .by_channel = goes_by_channel(filter, setup)};
     self->group_outputs = count_group_outputs(self, max_blocks);
-    if (!self->spectra || !wfx_history_init(&self->history, self->spectra, setup))
+    const wfx_status status = wfx_filter_spectra_acquire(filter, setup, &self->spectra, err);
+    if (status != WFX_OK)
+        return status;
+    if (!wfx_history_init(&self->history, filter, self->spectra, setup))
         return wfx_out_of_memory(err);
 
     const size_t sum_count =
@@ -286,7 +288,7 @@ static void stop(void *state)
     self->host->release(self->last_blocks);
     self->host->release(self->sums);
     wfx_history_release(&self->history, self->host);
-    wfx_spectra_release(self->spectra, self->host);
+    wfx_filter_spectra_release(self->spectra, self->host);
     free(self->first_route);
     free(self);
 }

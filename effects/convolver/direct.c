@@ -69,5 +69,13 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
-const wfx_path wfx_convolver_direct = {
-    .plan = plan, .start = start, .process = process, .stop = free};
+static wfx_status reset(void *state, wfx_error *err)
+{
+    (void)err;
+    const convolver *self = state;
+    for (size_t input = 0; input < self->filter->inputs; input++)
+        memset(self->lines + input * self->line_frames, 0, self->filter->frames * sizeof(float));
+    return WFX_OK;
+}
+
+const wfx_path wfx_convolver_direct = {plan, start, process, free, .reset = reset};

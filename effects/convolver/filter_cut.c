@@ -21,20 +21,17 @@ bool wfx_filter_cut(const wfx_filter *whole, size_t first_frame, size_t end_fram
     while (routes->output < part->first_output)
         routes++;
     uint32_t count = 0;
-    uint32_t end_input = 0;
-    part->first_input = routes->input;
+    uint32_t first_input = routes->input, end_input = 0;
     for (; routes + count < whole->routes + whole->route_count &&
            routes[count].output < part->first_output + part->outputs;
          count++) {
-        part->first_input = (uint32_t)wfx_min(part->first_input, routes[count].input);
+        first_input = (uint32_t)wfx_min(first_input, routes[count].input);
         end_input = (uint32_t)wfx_max(end_input, routes[count].input + 1);
     }
-    /* The head is given the effect's own buses. */
-    if (part->block_frames == 1) {
-        part->first_input = 0;
-        end_input = whole->inputs;
+    if (part->inputs == 0) {
+        part->first_input = first_input;
+        part->inputs = end_input - first_input;
     }
-    part->inputs = end_input - part->first_input;
 
     /* For each of the whole's responses, 1 + its number in the part; 0 until it is needed. */
     uint32_t *numbers = calloc(whole->response_count, sizeof *numbers);

@@ -107,7 +107,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
 
     wfx_status status = allocate_history(self, setup, err);
     if (status == WFX_OK)
-        status = wfx_gpu_filter_upload(filter, setup, &self->filter, err);
+        status = wfx_gpu_filter_acquire(filter, setup, &self->filter, err);
     for (int i = 0; status == WFX_OK && i < KERNEL_COUNT; i++)
         status = gpu->find_kernel(gpu, &wfx_gpu_convolver, kernel_names[i], &self->kernels[i], err);
     return status;
@@ -209,11 +209,12 @@ static void stop(void *state)
 {
     convolver *self = state;
     wfx_gpu *gpu = self->gpu;
-    wfx_gpu_filter_release(gpu, &self->filter);
     gpu->release(gpu, self->rings);
     gpu->release(gpu, self->sums);
     gpu->release(gpu, self->last_block);
     gpu->release(gpu, self->next_last_block);
+    /* Last, as those have waited for its launches, and another user may free the filter. */
+    wfx_gpu_filter_release(&self->filter, self->host, gpu);
     self->host->release(self);
 }
 

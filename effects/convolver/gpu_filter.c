@@ -4,18 +4,20 @@
 
 #include <warpfx/counts.h>
 
+#include "effects/convolver/filter_share.h"
 #include "effects/convolver/partition.h"
 #include "kernels/gpu/programs.h"
 
-/* Taps travel in pieces of this many: a group or more for every multiprocessor of a large card. */
+/* Taps travel in pieces of this many: a group or more for every multiprocessor of a large GPU. */
 enum { PIECE_TAPS = 256 * FFT_POINTS };
 
 typedef struct uploader {
     const wfx_filter *filter;
     const wfx_host *host;
     wfx_gpu *gpu;
-    wfx_gpu_filter *out;
+    wfx_gpu_kernel *transform;
     uint32_t block_frames;
+    wfx_gpu_filter *out;
     uint32_t spectra;
     uint32_t *first_spectra; /* of each response */
 
@@ -165,13 +167,11 @@ static void cut_partition(void *context, size_t index, unsigned thread)
                        upload->taps + index * frames);
 }
 
-/* The card transforms each piece while the host cuts the next. */
+/* The GPU transforms each piece while the host cuts the next. */
 static wfx_status transform_pieces(uploader *upload, wfx_error *err)
 {
     wfx_gpu *gpu = upload->gpu;
-    wfx_gpu_kernel *kernel = NULL;
-    wfx_status status = gpu->find_kernel(gpu, &wfx_gpu_convolver, "transform_taps", &kernel, err);
-
+    wfx_status status = WFX_OK;
     while (status == WFX_OK && upload->piece_start < upload->spectra) {
         const size_t taps = piece_taps(upload->spectra - upload->piece_start, upload->block_frames);
         const uint32_t count = (uint32_t)(taps >> upload->out->bits);
@@ -183,7 +183,8 @@ static wfx_status transform_pieces(uploader *upload, wfx_error *err)
         upload->host->parallel(upload->host, count, cut_partition, upload);
         status = gpu->write(gpu, upload->device_taps, 0, upload->taps, taps * sizeof(float), err);
         if (status == WFX_OK)
-            status = wfx_gpu_transform(gpu, kernel, taps, args, sizeof args / sizeof *args, err);
+            status = wfx_gpu_transform(gpu, upload->transform, taps, args,
+                                       sizeof args / sizeof *args, err);
         upload->piece_start += count;
     }
     return status;
@@ -203,45 +204,81 @@ static wfx_status upload_responses(uploader *upload, wfx_error *err)
         status = gpu->allocate(gpu, piece_bytes, &upload->device_taps, err);
     if (status == WFX_OK)
         status = transform_pieces(upload, err);
+    /* This waits for the transforms, so other users' queues may read the spectra. */
     gpu->release(gpu, upload->device_taps);
     upload->host->release(upload->taps);
     return status;
 }
 
-wfx_status wfx_gpu_filter_upload(const wfx_filter *filter, const wfx_setup *setup,
-                                 wfx_gpu_filter *out, wfx_error *err)
-{
-    const uint32_t block_frames = setup->stage.block_frames;
-    if (count_spectra(filter, block_frames) > UINT32_MAX)
-        return wfx_fail(err, WFX_ERR_MEMORY,
-                        "the impulse responses have more partitions than a GPU can address; use "
-                        "fewer or shorter ones");
-
-    uploader upload = {filter, setup->host, setup->gpu, out, .block_frames = block_frames};
-    upload.first_spectra = setup->host->allocate(filter->response_count * sizeof(uint32_t));
-    if (!upload.first_spectra)
-        return wfx_out_of_memory(err);
-    for (uint32_t i = 0; i < filter->response_count; i++) {
-        upload.first_spectra[i] = upload.spectra;
-        upload.spectra += (uint32_t)stored_partitions(&filter->responses[i], block_frames);
-    }
-    out->bits = (uint32_t)ilogb(block_frames);
-
-    wfx_status status = upload_twiddles(&upload, err);
-    if (status == WFX_OK)
-        status = upload_routes(&upload, err);
-    if (status == WFX_OK)
-        status = upload_route_starts(&upload, err);
-    if (status == WFX_OK)
-        status = upload_responses(&upload, err);
-    setup->host->release(upload.first_spectra);
-    return status;
-}
-
-void wfx_gpu_filter_release(wfx_gpu *gpu, wfx_gpu_filter *filter)
+static void destroy(wfx_gpu_filter *filter, const wfx_host *host, wfx_gpu *gpu)
 {
     gpu->release(gpu, filter->twiddles);
     gpu->release(gpu, filter->responses);
     gpu->release(gpu, filter->routes);
     gpu->release(gpu, filter->route_starts);
+    host->release(filter);
+}
+
+static wfx_status upload_all(uploader *upload, wfx_error *err)
+{
+    const wfx_filter *filter = upload->filter;
+    upload->first_spectra = upload->host->allocate(filter->response_count * sizeof(uint32_t));
+    if (!upload->first_spectra)
+        return wfx_out_of_memory(err);
+    for (uint32_t i = 0; i < filter->response_count; i++) {
+        upload->first_spectra[i] = upload->spectra;
+        upload->spectra += (uint32_t)stored_partitions(&filter->responses[i], upload->block_frames);
+    }
+
+    wfx_status status = upload_twiddles(upload, err);
+    if (status == WFX_OK)
+        status = upload_routes(upload, err);
+    if (status == WFX_OK)
+        status = upload_route_starts(upload, err);
+    if (status == WFX_OK)
+        status = upload_responses(upload, err);
+    upload->host->release(upload->first_spectra);
+    return status;
+}
+
+static wfx_status make(void *argument, void **out, wfx_error *err)
+{
+    uploader *upload = argument;
+    wfx_gpu_filter *made = upload->out = upload->host->allocate(sizeof *made);
+    if (!made)
+        return wfx_out_of_memory(err);
+    *made = (wfx_gpu_filter){(uint32_t)ilogb(upload->block_frames), .shared = made};
+    const wfx_status status = upload_all(upload, err);
+    if (status == WFX_OK)
+        *out = made;
+    else
+        destroy(made, upload->host, upload->gpu);
+    return status;
+}
+
+wfx_status wfx_gpu_filter_acquire(const wfx_filter *filter, const wfx_setup *setup,
+                                  wfx_gpu_filter *out, wfx_error *err)
+{
+    wfx_gpu *gpu = setup->gpu;
+    uploader upload = {filter, setup->host, gpu, .block_frames = setup->stage.block_frames};
+    if (count_spectra(filter, upload.block_frames) > UINT32_MAX)
+        return wfx_fail(err, WFX_ERR_MEMORY,
+                        "the impulse responses have more partitions than a GPU can address; use "
+                        "fewer or shorter ones");
+
+    /* A kernel's address is the same on every handle of one GPU, and so tells GPUs apart. */
+    void *shared = NULL;
+    wfx_status status =
+        gpu->find_kernel(gpu, &wfx_gpu_convolver, "transform_taps", &upload.transform, err);
+    if (status == WFX_OK)
+        status = wfx_filter_share(filter, setup, upload.transform, make, &upload, &shared, err);
+    if (status == WFX_OK)
+        *out = *(wfx_gpu_filter *)shared;
+    return status;
+}
+
+void wfx_gpu_filter_release(wfx_gpu_filter *filter, const wfx_host *host, wfx_gpu *gpu)
+{
+    if (host->unshare(host, filter->shared))
+        destroy(filter->shared, host, gpu);
 }

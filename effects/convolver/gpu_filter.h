@@ -1,4 +1,5 @@
-/* A filter as the convolver's kernels read it: the part of their state that never changes. */
+/* A filter as the convolver's kernels read it: the part of their state that never changes.
+ * Convolvers that run the same filter on one GPU share it. */
 #ifndef WFX_EFFECTS_GPU_FILTER_H
 #define WFX_EFFECTS_GPU_FILTER_H
 
@@ -13,20 +14,22 @@ typedef struct wfx_gpu_filter {
     wfx_gpu_buffer *responses;
     wfx_gpu_buffer *routes;
     wfx_gpu_buffer *route_starts;
+    void *shared; /* the original, of which this is a copy */
 } wfx_gpu_filter;
 
 /* The buffer of responses. */
 uint64_t wfx_gpu_response_bytes(const wfx_filter *filter, uint32_t block_frames);
 
-/* The most device memory that wfx_gpu_filter_upload() holds at once. */
+/* The most device memory that wfx_gpu_filter_acquire() holds at once. */
 uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames);
 
 /* Fills a zeroed `out`, which needs wfx_gpu_filter_release() even after a failure.
  * Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. [set-up] */
-wfx_status wfx_gpu_filter_upload(const wfx_filter *filter, const wfx_setup *setup,
-                                 wfx_gpu_filter *out, wfx_error *err);
+wfx_status wfx_gpu_filter_acquire(const wfx_filter *filter, const wfx_setup *setup,
+                                  wfx_gpu_filter *out, wfx_error *err);
 
-void wfx_gpu_filter_release(wfx_gpu *gpu, wfx_gpu_filter *filter);
+/* The last user frees the buffers, through its own `gpu`. [set-up] */
+void wfx_gpu_filter_release(wfx_gpu_filter *filter, const wfx_host *host, wfx_gpu *gpu);
 
 /* Queues one of the kernels of convolver_transforms.h, for `frames` over all its transforms. */
 wfx_status wfx_gpu_transform(wfx_gpu *gpu, wfx_gpu_kernel *kernel, size_t frames,

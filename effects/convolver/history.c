@@ -11,11 +11,10 @@
  * memory at half speed. But each pass rounds the sums, so an output gets only so many. */
 enum { STREAM_PARTITIONS = 4, STREAM_PASSES = 32 };
 
-static size_t size_passes(const wfx_spectra *spectra)
+static size_t size_passes(const wfx_filter *filter, const wfx_filter_spectra *spectra)
 {
     if (spectra->block_frames < WFX_LONG_SPECTRUM_FRAMES)
         return WFX_PASS_PARTITIONS;
-    const wfx_filter *filter = spectra->filter;
     const size_t partitions = spectra->partitions;
     const size_t passes = wfx_max(1, (partitions + STREAM_PARTITIONS / 2) / STREAM_PARTITIONS);
     const size_t terms = wfx_divide_up(filter->route_count * partitions, filter->outputs);
@@ -23,13 +22,15 @@ static size_t size_passes(const wfx_spectra *spectra)
                    wfx_max(wfx_divide_up(partitions, passes), wfx_divide_up(terms, STREAM_PASSES)));
 }
 
-bool wfx_history_init(wfx_history *self, const wfx_spectra *spectra, const wfx_setup *setup)
+bool wfx_history_init(wfx_history *self, const wfx_filter *filter,
+                      const wfx_filter_spectra *spectra, const wfx_setup *setup)
 {
     const size_t slots = spectra->partitions - 1 + setup->max_frames / spectra->block_frames;
-    const size_t count = spectra->filter->inputs * slots;
-    *self = (wfx_history){.spectra = spectra,
+    const size_t count = filter->inputs * slots;
+    *self = (wfx_history){.filter = filter,
+                          .spectra = spectra,
                           .multiply = WFX_SIMD_PICK(wfx_multiply),
-                          .pass_partitions = size_passes(spectra),
+                          .pass_partitions = size_passes(filter, spectra),
                           .slots = slots,
                           .rings = setup->host->allocate(count * spectra->stride * sizeof(float)),
                           .sounding = calloc(count, sizeof(bool))};
@@ -42,7 +43,7 @@ void wfx_history_release(wfx_history *self, const wfx_host *host)
     free(self->sounding);
 }
 
-static bool sounds(const wfx_spectra *spectra, const float *block)
+static bool sounds(const wfx_filter_spectra *spectra, const float *block)
 {
     const void *bytes = block;
     return memcmp(bytes, spectra->silence, spectra->block_frames * sizeof *block) != 0;
@@ -51,7 +52,7 @@ static bool sounds(const wfx_spectra *spectra, const float *block)
 void wfx_history_store(const wfx_history *self, size_t input, size_t block, const float *older,
                        const float *newer)
 {
-    const wfx_spectra *spectra = self->spectra;
+    const wfx_filter_spectra *spectra = self->spectra;
     const size_t index = input * self->slots + (self->next_slot + block) % self->slots;
     self->sounding[index] = sounds(spectra, newer) || sounds(spectra, older);
     if (self->sounding[index])
@@ -84,8 +85,8 @@ static void trim(wfx_products *products, const float *silence)
 
 void wfx_history_multiply(const wfx_history *self, wfx_terms terms, wfx_products *products)
 {
-    const wfx_spectra *spectra = self->spectra;
-    const wfx_response *response = &spectra->filter->responses[terms.route->response];
+    const wfx_filter_spectra *spectra = self->spectra;
+    const wfx_response *response = &self->filter->responses[terms.route->response];
     const size_t first = response->delay_frames / spectra->block_frames;
     size_t end = wfx_divide_up(response->delay_frames + response->frames, spectra->block_frames);
     const float *inputs[WFX_PASS_BLOCKS + WFX_PASS_PARTITIONS];
@@ -115,5 +116,5 @@ void wfx_history_advance(wfx_history *self, size_t blocks)
 
 void wfx_history_clear(wfx_history *self)
 {
-    memset(self->sounding, 0, self->spectra->filter->inputs * self->slots * sizeof(bool));
+    memset(self->sounding, 0, self->filter->inputs * self->slots * sizeof(bool));
 }

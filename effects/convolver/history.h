@@ -11,7 +11,8 @@
 enum { WFX_PASS_BLOCKS = 16, WFX_PASS_PARTITIONS = 32 };
 
 typedef struct wfx_history {
-    const wfx_spectra *spectra;
+    const wfx_filter *filter;
+    const wfx_filter_spectra *spectra;
     const wfx_multiply_kernels *multiply;
     size_t pass_partitions;
     size_t slots, next_slot; /* of each input's ring */
@@ -20,7 +21,8 @@ typedef struct wfx_history {
 } wfx_history;
 
 /* Starts from silence. False without memory; release it even then. [set-up] */
-bool wfx_history_init(wfx_history *self, const wfx_spectra *spectra, const wfx_setup *setup);
+bool wfx_history_init(wfx_history *self, const wfx_filter *filter,
+                      const wfx_filter_spectra *spectra, const wfx_setup *setup);
 void wfx_history_release(wfx_history *self, const wfx_host *host);
 
 /* Stores the spectrum of a block, and of the one before it. Threads may store different blocks. */

@@ -1,5 +1,5 @@
-/* A filter's partitions, transformed for the CPU convolver. Convolvers that run one filter in one
- * block size at the same time, as a batch's do, share them. */
+/* A filter's partitions, transformed for the CPU convolver. Convolvers that run the same taps in
+ * one block size share them. */
 #ifndef WFX_EFFECTS_SPECTRA_H
 #define WFX_EFFECTS_SPECTRA_H
 
@@ -17,28 +17,26 @@ static inline size_t wfx_spectrum_stride(size_t block_frames)
     return 2 * block_frames + (block_frames < WFX_LONG_SPECTRUM_FRAMES ? 0 : 80);
 }
 
-typedef struct wfx_spectra {
-    const wfx_filter *filter;
+typedef struct wfx_filter_spectra {
     const wfx_fft_kernels *fft;
     size_t block_frames, partitions;
     size_t stride;
     void *twiddles;
     float *responses; /* by response, then from the last partition to the first */
     float *silence;   /* one spectrum of it */
+} wfx_filter_spectra;
 
-    struct wfx_spectra *next;
-    size_t users;
-} wfx_spectra;
-
-static inline float *wfx_spectrum_of(const wfx_spectra *self, size_t response, size_t partition)
+static inline float *wfx_spectrum_of(const wfx_filter_spectra *self, size_t response,
+                                     size_t partition)
 {
     return self->responses + ((response + 1) * self->partitions - 1 - partition) * self->stride;
 }
 
-/* For the setup's stage; NULL if memory ran out. [set-up] */
-wfx_spectra *wfx_spectra_acquire(const wfx_filter *filter, const wfx_setup *setup);
+/* For the setup's stage. On failure *out is NULL. Errors: WFX_ERR_MEMORY. [set-up] */
+wfx_status wfx_filter_spectra_acquire(const wfx_filter *filter, const wfx_setup *setup,
+                                      wfx_filter_spectra **out, wfx_error *err);
 
 /* Accepts NULL. [set-up] */
-void wfx_spectra_release(wfx_spectra *spectra, const wfx_host *host);
+void wfx_filter_spectra_release(wfx_filter_spectra *spectra, const wfx_host *host);
 
 #endif

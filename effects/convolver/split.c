@@ -20,7 +20,7 @@ enum {
     /* What it costs to wake a worker, or to visit a GPU. */
     WAKE_FLOPS = 100000,
     /* A GPU finishes what it has begun. A tier of this many taps streams 128 MiB, which takes a
-     * small card half of a 64-frame period. */
+     * small GPU half of a 64-frame period. */
     GPU_VISIT_TAPS = 1 << 23,
     /* From this many channels, what counts is that each tier has its own copy of them. */
     GPU_WIDE_CHANNELS = 64,
@@ -131,11 +131,27 @@ static scheme stagger_if_large(const wfx_filter *filter, const wfx_split_request
     return chosen;
 }
 
+static double flops_of(const wfx_path *path, const wfx_filter *filter, uint32_t block_frames)
+{
+    wfx_stage stage = {.block_frames = 1};
+    path->plan(filter, &(wfx_request){block_frames, .exact = true}, &stage);
+    return stage.flops_per_frame;
+}
+
+/* Either way it is three launches a block, so the less arithmetic wins. */
+static scheme as_one_part(const wfx_filter *filter, uint32_t block_frames)
+{
+    const bool staggered = flops_of(&wfx_stagger_gpu, filter, block_frames) <
+                           flops_of(&wfx_convolver_gpu, filter, block_frames);
+    return (scheme){{{block_frames, 0, filter->frames, true, staggered}}, .count = 1};
+}
+
 /* Into how many parts, by outputs, a tier is cut. */
 static size_t count_slices(const wfx_filter *filter, const wfx_split_request *request,
                            const tier *own)
 {
-    const bool shared = own->deferred && request->worker_domain != WFX_DOMAIN_GPU;
+    const bool shared =
+        own->deferred && !request->one_part && request->worker_domain != WFX_DOMAIN_GPU;
     return shared ? wfx_min(request->workers, filter->outputs) : 1;
 }
 
@@ -150,7 +166,9 @@ wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *requ
                                wfx_part **parts, size_t *count, wfx_error *err)
 {
     const wfx_filter *filter = effect;
-    const scheme chosen = stagger_if_large(filter, request, choose_scheme(filter, request));
+    const scheme chosen = request->one_part
+                              ? as_one_part(filter, request->first_block_frames)
+                              : stagger_if_large(filter, request, choose_scheme(filter, request));
     size_t total = 0;
     for (size_t i = 0; i < chosen.count; i++)
         total += count_slices(filter, request, &chosen.tiers[i]);
@@ -169,6 +187,8 @@ wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *requ
                 .gpu = own->staggered ? &wfx_stagger_gpu : &wfx_convolver_gpu,
                 .largest_buffer =
                     own->staggered ? wfx_stagger_largest_buffer : wfx_convolver_largest_buffer,
+                /* These two are given the effect's own buses. */
+                .inputs = own->block_frames == 1 || request->one_part ? filter->inputs : 0,
                 .first_output = first,
                 .outputs = (uint32_t)((slice + 1) * filter->outputs / slices) - first,
                 .block_frames = own->block_frames,

@@ -20,6 +20,7 @@ typedef struct device_tier {
 } device_tier;
 
 typedef struct stagger {
+    const wfx_host *host;
     wfx_gpu *gpu;
     wfx_gpu_kernel *kernels[KERNEL_COUNT];
     device_tier tiers[STAGGER_TIERS];
@@ -105,17 +106,16 @@ static void share_out(stagger *self, const wfx_filter *filter, size_t index, wfx
     }
 }
 
-/* The filter is itself a cut, so its first input has a route and no tier renumbers them. */
 static wfx_status start_tier(device_tier *own, const wfx_filter *filter, wfx_stagger_tier tier,
                              wfx_setup setup, wfx_error *err)
 {
     wfx_gpu *gpu = setup.gpu;
     const size_t slots = (size_t)filter->inputs * wfx_stagger_partitions(tier);
-    wfx_part cut = {.outputs = filter->outputs, .block_frames = tier.block_frames};
+    wfx_part cut = {.inputs = filter->inputs, .outputs = filter->outputs};
     setup.stage.block_frames = tier.block_frames;
 
     wfx_status status = wfx_filter_cut(filter, tier.first_frame, tier.end_frame, &cut)
-                            ? wfx_gpu_filter_upload(cut.effect, &setup, &own->filter, err)
+                            ? wfx_gpu_filter_acquire(cut.effect, &setup, &own->filter, err)
                             : wfx_out_of_memory(err);
     free(cut.effect);
     if (status == WFX_OK)
@@ -134,6 +134,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     wfx_stagger_tier tiers[STAGGER_TIERS];
+    self->host = setup->host;
     self->gpu = gpu;
     self->tier_count = (uint32_t)wfx_stagger_tiers(filter, step_frames, tiers);
     self->runs = filter->outputs * (step_frames / STREAM_BINS);
@@ -244,9 +245,9 @@ static void stop(void *state)
     stagger *self = state;
     wfx_gpu *gpu = self->gpu;
     for (device_tier *tier = self->tiers; tier < self->tiers + self->tier_count; tier++) {
-        wfx_gpu_filter_release(gpu, &tier->filter);
         gpu->release(gpu, tier->rings);
         gpu->release(gpu, tier->sums);
+        wfx_gpu_filter_release(&tier->filter, self->host, gpu);
     }
     gpu->release(gpu, self->history);
     gpu->release(gpu, self->pending);

@@ -1,12 +1,17 @@
 wfx_add_test(shared_banks)
 
-wfx_add_test_program(gpu_convolver SOURCES convolver_job.c rig.c LIBRARIES wfx_effects wfx_base)
+wfx_add_test_program(gpu_convolver SOURCES convolver_job.c rig.c
+                     LIBRARIES wfx_effects wfx_context wfx_base)
 wfx_add_gpu_test(gpu_convolver)
+
+wfx_add_test_program(convolver_parts SOURCES convolver_job.c rig.c
+                     LIBRARIES wfx_effects wfx_context wfx_base)
+wfx_add_gpu_test(convolver_parts NO_SMALL_CASE)
 
 wfx_add_test_program(gpu_mix SOURCES rig.c LIBRARIES wfx_gpu_programs)
 wfx_add_gpu_test(gpu_mix)
 
-wfx_add_test_program(gpu_stagger SOURCES convolver_job.c rig.c LIBRARIES wfx_test_card)
+wfx_add_test_program(gpu_stagger SOURCES convolver_job.c rig.c LIBRARIES wfx_test_card wfx_context)
 wfx_add_gpu_test(gpu_stagger)
 
 # The trace borrows ThreadSanitizer's calls. Unoptimised, an access in the source stays one access.

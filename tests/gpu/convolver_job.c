@@ -4,6 +4,7 @@
 
 #include "effects/convolver/partition.h"
 #include "host/base/memory.h"
+#include "host/context/cache.h"
 
 /* Backwards, so that nothing comes to depend on the order. */
 static void run_tasks(const wfx_host *host, size_t count, wfx_task *task, void *context)
@@ -13,11 +14,28 @@ static void run_tasks(const wfx_host *host, size_t count, wfx_task *task, void *
         task(context, count, 0);
 }
 
-static const wfx_host plain_host = {
+static wfx_cache cache = WFX_EMPTY_CACHE;
+
+static wfx_status share(const wfx_host *host, const void *key, size_t key_bytes, wfx_maker *make,
+                        void *argument, void **out, wfx_error *err)
+{
+    (void)host;
+    return wfx_cache_share(&cache, key, key_bytes, make, argument, out, err);
+}
+
+static bool end_share(const wfx_host *host, const void *shared)
+{
+    (void)host;
+    return wfx_cache_unshare(&cache, shared);
+}
+
+const wfx_host job_host = {
     .threads = 1,
     .allocate = wfx_memory_allocate,
     .release = wfx_memory_release,
     .parallel = run_tasks,
+    .share = share,
+    .unshare = end_share,
 };
 
 job job_create(uint64_t seed, job_layout layout, uint32_t inputs, uint32_t outputs)
@@ -72,8 +90,7 @@ void job_set_ragged_responses(job *self, uint32_t frames, size_t spacing)
 void job_plan(job *self, wfx_device *device, uint32_t block_frames, uint32_t max_blocks)
 {
     self->meter = rig_meter_on(device);
-    self->setup =
-        (wfx_setup){&plain_host, &self->meter.gpu, .max_frames = block_frames * max_blocks};
+    self->setup = (wfx_setup){&job_host, &self->meter.gpu, .max_frames = block_frames * max_blocks};
     wfx_partition_plan(&self->filter, &(wfx_request){0}, block_frames, block_frames,
                        &self->setup.stage);
 }

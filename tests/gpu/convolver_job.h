@@ -21,6 +21,9 @@ typedef struct job {
     rig_meter meter;
 } job;
 
+/* One thread, and a cache of its own. */
+extern const wfx_host job_host;
+
 /* Routes a filter, whose responses job_set_response() must then give. */
 job job_create(uint64_t seed, job_layout layout, uint32_t inputs, uint32_t outputs);
 void job_destroy(job *self);

@@ -105,6 +105,14 @@ rig_meter rig_meter_on(wfx_device *device)
     };
 }
 
+void rig_meter_take_over(rig_meter *to, const rig_meter *from)
+{
+    for (size_t i = 0; i < RIG_MAX_BUFFERS; i++)
+        if (from->held[i].buffer)
+            to->held[find_held(to, NULL)] = from->held[i];
+    to->bytes += from->bytes;
+}
+
 static size_t bus_samples(wfx_bus bus)
 {
     return bus.offset + bus.channels * bus.stride;

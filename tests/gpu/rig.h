@@ -28,6 +28,9 @@ typedef struct rig_meter {
 
 rig_meter rig_meter_on(wfx_device *device);
 
+/* What `from` still holds is now to be released through `to`. */
+void rig_meter_take_over(rig_meter *to, const rig_meter *from);
+
 /* A device bus at an odd offset and stride, with NaN around its channels so that reading there
  * spoils the result. They hold `frames` of each channel of `samples`, or NaN too if that is NULL.
  */
