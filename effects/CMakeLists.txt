@@ -13,8 +13,7 @@ add_library(wfx_effects STATIC
   convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/filter_share.c
   convolver/gpu.c convolver/gpu_filter.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
-  convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_cpu.c
-  convolver/stagger_gpu.c
+  convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_gpu.c
   delay/delay.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
   eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/table.c

@@ -155,13 +155,6 @@ static size_t count_slices(const wfx_filter *filter, const wfx_split_request *re
     return shared ? wfx_min(request->workers, filter->outputs) : 1;
 }
 
-static const wfx_path *cpu_path(const tier *own)
-{
-    if (own->staggered)
-        return &wfx_stagger_cpu;
-    return own->block_frames == 1 ? &wfx_convolver_direct : &wfx_convolver_cpu;
-}
-
 wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *request,
                                wfx_part **parts, size_t *count, wfx_error *err)
 {
@@ -183,7 +176,7 @@ wfx_status wfx_convolver_split(const void *effect, const wfx_split_request *requ
             const uint32_t first = (uint32_t)(slice * filter->outputs / slices);
             wfx_part *part = &(*parts)[(*count)++];
             *part = (wfx_part){
-                .cpu = cpu_path(own),
+                .cpu = own->block_frames == 1 ? &wfx_convolver_direct : &wfx_convolver_cpu,
                 .gpu = own->staggered ? &wfx_stagger_gpu : &wfx_convolver_gpu,
                 .largest_buffer =
                     own->staggered ? wfx_stagger_largest_buffer : wfx_convolver_largest_buffer,

@@ -2,7 +2,7 @@
  * step of one block, and does an even share of every longer tier's work. So a GPU is visited once
  * a block, with one copy of each channel, and is equally busy every time.
  *
- * The paths' `effect` is a wfx_filter, and their requests are exact. */
+ * The path's `effect` is a wfx_filter, and its requests are exact. */
 #ifndef WFX_EFFECTS_STAGGER_H
 #define WFX_EFFECTS_STAGGER_H
 
@@ -11,8 +11,7 @@
 #include "effects/convolver/convolver.h"
 #include "kernels/gpu/convolver_layout.h"
 
-/* The CPU's path takes over from a GPU that is lost. */
-extern const wfx_path wfx_stagger_gpu, wfx_stagger_cpu;
+extern const wfx_path wfx_stagger_gpu;
 wfx_largest_buffer wfx_stagger_largest_buffer;
 
 typedef struct wfx_stagger_tier {

@@ -1,4 +1,4 @@
-/* The staggered convolver, on a GPU and on the CPU that covers for it, against the definition. */
+/* The staggered convolver against the definition. */
 #include "tests/gpu/convolver_job.h"
 
 #include <stdlib.h>
@@ -82,52 +82,6 @@ static void the_count_of_steps_holds_an_hour_at_384_khz(void **device)
     }
 }
 
-static double *convolve_on_cpu(job *self, const double *input, size_t frames)
-{
-    const wfx_filter *filter = &self->filter;
-    const uint32_t step_frames = self->setup.stage.block_frames;
-    const wfx_bus in = {WFX_DOMAIN_F32, filter->inputs, .stride = frames,
-                        .f32 = test_calloc(filter->inputs * frames, sizeof(float))};
-    const wfx_bus out = {WFX_DOMAIN_F32, filter->outputs, .stride = frames,
-                         .f32 = test_calloc(filter->outputs * frames, sizeof(float))};
-    for (size_t i = 0; i < filter->inputs * frames; i++)
-        in.f32[i] = (float)input[i];
-
-    wfx_error err;
-    void *state = NULL;
-    expect_ok(wfx_stagger_cpu.start(filter, &self->setup, &state, &err), &err);
-    for (size_t end = frames / 2; end <= frames; end *= 2) {
-        expect_ok(wfx_stagger_cpu.reset(state, &err), &err);
-        for (size_t at = 0; at < end; at += step_frames)
-            wfx_stagger_cpu.process(state, wfx_bus_skip(in, at), wfx_bus_skip(out, at), step_frames,
-                                    &err);
-    }
-    wfx_stagger_cpu.stop(state);
-
-    double *got = test_calloc(filter->outputs * frames, sizeof *got);
-    for (size_t i = 0; i < filter->outputs * frames; i++)
-        got[i] = out.f32[i];
-    test_free(in.f32);
-    test_free(out.f32);
-    return got;
-}
-
-static void the_cpu_gives_the_same_after_a_reset(void **device)
-{
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        job self = make_job(shapes[i]);
-        job_plan(&self, *device, shapes[i].step_frames, 1);
-        const size_t frames =
-            wfx_round_up(shapes[i].frames * 3 / 2, 2 * (size_t)shapes[i].step_frames);
-        double *input = test_noise(&self.random, self.filter.inputs * frames);
-        double *got = convolve_on_cpu(&self, input, frames);
-        job_expect_output(&self, input, got, frames, LIMIT_DB);
-        test_free(got);
-        free(input);
-        job_destroy(&self);
-    }
-}
-
 static void a_wide_live_chain_is_exact_with_its_head_on_the_cpu(void **device)
 {
     (void)device;
@@ -161,7 +115,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_shape_is_exact),
         cmocka_unit_test(a_reset_forgets_and_the_count_of_steps_wraps),
         cmocka_unit_test(the_count_of_steps_holds_an_hour_at_384_khz),
-        cmocka_unit_test(the_cpu_gives_the_same_after_a_reset),
         cmocka_unit_test(a_wide_live_chain_is_exact_with_its_head_on_the_cpu),
     };
     backend = test_gpu_backend(argc, argv);
