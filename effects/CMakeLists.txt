@@ -6,25 +6,25 @@ add_library(wfx_effects STATIC
   binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
   builtin.c
   channels/channels.c
-  common/pairing.c common/reverberation.c common/self_test.c
+  common/glides.c common/pairing.c common/reverberation.c common/self_test.c
   compressor/compressor.c
   convolve/bands.c convolve/convolve.c convolve/layout.c convolve/level.c convolve/onset.c
   convolve/paths.c convolve/spectrum.c convolve/storage.c convolve/trim.c
-  convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/gpu.c convolver/gpu_filter.c
+  convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/filter_share.c
+  convolver/gpu.c convolver/gpu_filter.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
-  convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_cpu.c
-  convolver/stagger_gpu.c
   delay/delay.c delay/heads.c delay/interpolator.c delay/paths.c
+  convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_gpu.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
   eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/sweep.c eq/table.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   matrix/matrix.c
   noise/noise.c
-  plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/self_test.c
-  plate/tiles.c
+  plate/cpu.c plate/gpu.c plate/loudness.c plate/model.c plate/plate.c plate/reference.c
+  plate/self_test.c plate/tiles.c plate/tuning.c
   reverb/absorption.c reverb/cpu.c reverb/gpu.c reverb/network.c reverb/reference.c reverb/reverb.c
-  reverb/self_test.c reverb/table.c
+  reverb/self_test.c reverb/table.c reverb/tuning.c
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
   room/room.c room/self_test.c room/shoebox.c room/voices.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs ${CMAKE_DL_LIBS})
