@@ -6,7 +6,7 @@ add_library(wfx_effects STATIC
   binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
   builtin.c
   channels/channels.c
-  common/pairing.c common/reverberation.c common/self_test.c
+  common/glides.c common/pairing.c common/reverberation.c common/self_test.c
   compressor/compressor.c
   convolve/bands.c convolve/convolve.c convolve/layout.c convolve/level.c convolve/onset.c
   convolve/paths.c convolve/spectrum.c convolve/storage.c convolve/trim.c
@@ -20,10 +20,10 @@ add_library(wfx_effects STATIC
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   noise/noise.c
-  plate/cpu.c plate/gpu.c plate/model.c plate/plate.c plate/reference.c plate/self_test.c
-  plate/tiles.c
+  plate/cpu.c plate/gpu.c plate/loudness.c plate/model.c plate/plate.c plate/reference.c
+  plate/self_test.c plate/tiles.c plate/tuning.c
   reverb/absorption.c reverb/cpu.c reverb/gpu.c reverb/network.c reverb/reference.c reverb/reverb.c
-  reverb/self_test.c reverb/table.c
+  reverb/self_test.c reverb/table.c reverb/tuning.c
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
   room/room.c room/self_test.c room/shoebox.c room/voices.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs ${CMAKE_DL_LIBS})

@@ -33,6 +33,9 @@ enum {
 enum { SHELF_OUT_REST, SHELF_OUT_BAND, SHELF_COUPLING, SHELF_DRIVE, SHELF_DAMPING, SHELF_TERMS };
 enum { SHELF_BAND, SHELF_LOW, SHELF_STATES };
 
+/* Only the terms of the output fade. The others step, which leaves the output continuous. */
+enum { SHELF_FADED_TERMS = SHELF_OUT_BAND + 1 };
+
 /* All that is a whole number, and so the same on every path. Delays are in frames. */
 typedef struct network_timing {
     unsigned reflection_sides[NETWORK_SIDES][NETWORK_REFLECTIONS];
@@ -55,9 +58,12 @@ typedef struct network_table {
     /* [shelf][to][from]: what NETWORK_RUN silent frames add to one state, per unit of another. */
     float leaps[NETWORK_SHELVES][SHELF_STATES][SHELF_STATES][NETWORK_MAX_LINES];
 
-    float depth; /* the tangent of half the greatest angle of rotation */
+    /* While the decay glides: the last period's gains and terms, less those above. */
+    float line_gain_gaps[NETWORK_MAX_LINES];
+    float shelf_gaps[NETWORK_SHELVES][SHELF_FADED_TERMS][NETWORK_MAX_LINES];
+
+    float line_places[NETWORK_MAX_LINES]; /* by length, from 0 for the shortest possible to 1 */
     float late_gain;
-    float own_gain, other_gain;
     channel_pair channels;
 } network_table;
 

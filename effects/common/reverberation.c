@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+#include <warpfx/counts.h>
+
+/* For pre-delays to glide in, among all of an effect's pairs: 64 MiB of float32. */
+enum { MAX_PREDELAY_FRAMES = 1 << 23 };
+
 const char *const wfx_auto_words[] = {"auto", NULL};
 
 static double given_or(const wfx_value *value, double fallback)
@@ -12,17 +17,22 @@ static double given_or(const wfx_value *value, double fallback)
 wfx_decay wfx_decay_of(const wfx_value *values)
 {
     const double mid = values[WFX_REVERB_DECAY].number;
-    return (wfx_decay){given_or(&values[WFX_REVERB_LOW_DECAY], 1.2 * mid), mid,
-                       given_or(&values[WFX_REVERB_HIGH_DECAY], 0.5 * mid)};
+    return (wfx_decay){given_or(&values[WFX_REVERB_LOW_DECAY], WFX_AUTO_LOW_RATIO * mid), mid,
+                       given_or(&values[WFX_REVERB_HIGH_DECAY], WFX_AUTO_HIGH_RATIO * mid)};
 }
 
-double wfx_decay_seconds_at(wfx_decay decay, double hz)
+double wfx_decay_band_at(double hz)
 {
     /* The bands' centres are three octaves apart, which leaves two to get from one to the next. */
     const double octaves = log2(fmax(hz, 1) / 1000);
     const double x = fmin(fmax((fabs(octaves) - 0.5) / 2, 0), 1);
-    const double outer = octaves < 0 ? decay.low_seconds : decay.high_seconds;
-    return decay.mid_seconds * pow(outer / decay.mid_seconds, x * x * (3 - 2 * x));
+    return copysign(x * x * (3 - 2 * x), octaves);
+}
+
+double wfx_decay_seconds_in(wfx_decay decay, double band)
+{
+    const double outer = band < 0 ? decay.low_seconds : decay.high_seconds;
+    return decay.mid_seconds * pow(outer / decay.mid_seconds, fabs(band));
 }
 
 wfx_status wfx_decay_check(const wfx_opening *opening, double mid_seconds, double shorter,
@@ -51,15 +61,45 @@ uint64_t wfx_decay_tail_frames(wfx_decay decay, uint32_t rate_hz)
     return (uint64_t)ceil(96.0 / 60 * slowest * rate_hz);
 }
 
-wfx_width wfx_width_of(const wfx_value *values)
+wfx_width wfx_width_of(double width)
 {
-    const double angle = M_PI_4 * (1 - values[WFX_REVERB_WIDTH].number);
+    const double angle = M_PI_4 * (1 - width);
     return (wfx_width){cos(angle), sin(angle)};
 }
 
-uint32_t wfx_predelay_frames(const wfx_value *values, uint32_t rate_hz)
+uint32_t wfx_predelay_frames(const wfx_value *predelay, uint32_t rate_hz)
 {
-    return (uint32_t)lround(values[WFX_REVERB_PREDELAY].number * rate_hz / 1000);
+    return (uint32_t)lround(predelay->number * rate_hz / 1000);
+}
+
+wfx_reverb_keys wfx_reverb_keys_of(const wfx_opening *opening, uint32_t pairs)
+{
+    const wfx_value *values = opening->values;
+    const uint32_t rate_hz = opening->input.rate_hz;
+    const uint32_t frames = wfx_predelay_frames(&values[WFX_REVERB_PREDELAY], rate_hz);
+    const wfx_value longest = {.number = opening->effect->params[WFX_REVERB_PREDELAY].max};
+    const uint64_t most =
+        wfx_min(wfx_predelay_frames(&longest, rate_hz), MAX_PREDELAY_FRAMES / pairs);
+    return (wfx_reverb_keys){
+        .decay = wfx_decay_of(values),
+        .low_is_auto = values[WFX_REVERB_LOW_DECAY].word != WFX_NO_WORD,
+        .high_is_auto = values[WFX_REVERB_HIGH_DECAY].word != WFX_NO_WORD,
+        .width = values[WFX_REVERB_WIDTH].number,
+        .predelay_frames = frames,
+        .may_glide = opening->may_glide,
+        .spare_frames = opening->may_glide && most > frames ? (uint32_t)(most - frames) : 0,
+    };
+}
+
+void wfx_reverb_check_glide(const wfx_reverb_keys *opened, const wfx_opening *opening,
+                            uint32_t onset_frames, wfx_decay decay, wfx_glide_check *check)
+{
+    const uint32_t rate_hz = opening->input.rate_hz;
+    const uint32_t frames = wfx_predelay_frames(&opening->values[WFX_REVERB_PREDELAY], rate_hz);
+    check->possible = frames <= opened->predelay_frames + opened->spare_frames;
+    check->decay_frames = wfx_decay_tail_frames(decay, rate_hz);
+    check->tail_frames = frames + onset_frames + check->decay_frames;
+    check->max_slack_frames = frames;
 }
 
 /* The SplitMix64 generator, whose neighbouring seeds give unrelated numbers. */

@@ -24,20 +24,22 @@ enum {
 extern const char *const wfx_auto_words[];
 
 /* clang-format off */
-#define WFX_DECAY_PARAM(key, text, own_words, own_fallback)                                  \
+#define WFX_DECAY_PARAM(key, text, own_words, own_fallback, gliding)                         \
     {.name = (key), .help = (text), .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_SECONDS,      \
-     .min = 0.1, .max = 60, .words = (own_words), .fallback = (own_fallback)}
+     .glides = (gliding), .min = 0.1, .max = 60, .words = (own_words),                       \
+     .fallback = (own_fallback)}
 
 /* The first entries of a reverb's table. */
-#define WFX_REVERB_PARAMS(decay_words, decay_fallback)                                       \
+#define WFX_REVERB_PARAMS(decay_words, decay_fallback, gliding)                              \
     WFX_DECAY_PARAM("decay", "the time to fall by 60 dB at 1 kHz", decay_words,              \
-                    decay_fallback),                                                         \
-    WFX_DECAY_PARAM("low_decay", "the same at 125 Hz and below", wfx_auto_words, "auto"),    \
-    WFX_DECAY_PARAM("high_decay", "the same at 8 kHz", wfx_auto_words, "auto"),              \
+                    decay_fallback, gliding),                                                \
+    WFX_DECAY_PARAM("low_decay", "the same at 125 Hz and below", wfx_auto_words, "auto",     \
+                    gliding),                                                                \
+    WFX_DECAY_PARAM("high_decay", "the same at 8 kHz", wfx_auto_words, "auto", gliding),     \
     {.name = "predelay", .help = "silence before the reverb", .type = WFX_PARAM_NUMBER,      \
-     .unit = WFX_UNIT_MS, .max = 1000, .fallback = "0ms"},                                   \
+     .unit = WFX_UNIT_MS, .glides = (gliding), .max = 1000, .fallback = "0ms"},              \
     {.name = "width", .help = "from 0, which is mono, to 1", .type = WFX_PARAM_NUMBER,       \
-     .max = 1, .fallback = "1"},                                                             \
+     .glides = (gliding), .max = 1, .fallback = "1"},                                        \
     {.name = "seed", .help = "another number gives another reverb of the same character",    \
      .type = WFX_PARAM_INTEGER, .max = 1000000, .fallback = "0"}
 /* clang-format on */
@@ -49,11 +51,28 @@ typedef struct wfx_decay {
     double low_seconds, mid_seconds, high_seconds;
 } wfx_decay;
 
-/* From the first three values, with `decay` a number; auto is 1.2 times it below, half above. */
+#define WFX_AUTO_LOW_RATIO 1.2
+#define WFX_AUTO_HIGH_RATIO 0.5
+
+/* From the first three values, with `decay` a number, of which auto is those multiples. */
 wfx_decay wfx_decay_of(const wfx_value *values);
 
-/* Level across the octaves of 125 Hz, 1 kHz and 8 kHz, and smooth between them. */
-double wfx_decay_seconds_at(wfx_decay decay, double hz);
+static inline bool wfx_decay_equals(wfx_decay a, wfx_decay b)
+{
+    return a.low_seconds == b.low_seconds && a.mid_seconds == b.mid_seconds &&
+           a.high_seconds == b.high_seconds;
+}
+
+/* -1 in the low band, 0 in the middle one and 1 in the high one: level across the octaves of
+ * 125 Hz, 1 kHz and 8 kHz, and smooth between them. */
+double wfx_decay_band_at(double hz);
+
+double wfx_decay_seconds_in(wfx_decay decay, double band);
+
+static inline double wfx_decay_seconds_at(wfx_decay decay, double hz)
+{
+    return wfx_decay_seconds_in(decay, wfx_decay_band_at(hz));
+}
 
 /* Refuses a given low_decay or high_decay that is over `shorter` times shorter than the middle
  * band's time, or over `longer` times longer, unless one of the two bands is above half the rate.
@@ -70,9 +89,33 @@ typedef struct wfx_width {
     double own, other;
 } wfx_width;
 
-wfx_width wfx_width_of(const wfx_value *values);
+wfx_width wfx_width_of(double width);
 
-uint32_t wfx_predelay_frames(const wfx_value *values, uint32_t rate_hz);
+uint32_t wfx_predelay_frames(const wfx_value *predelay, uint32_t rate_hz);
+
+/* The common keys that glide, as reverb or plate was opened with them. */
+typedef struct wfx_reverb_keys {
+    wfx_decay decay;
+    bool low_is_auto, high_is_auto;
+    double width;
+    uint32_t predelay_frames;
+    bool may_glide;
+    uint32_t spare_frames; /* the pre-delay can glide to this many more */
+    uint32_t slack_frames; /* of the pre-delay, which the host supplies */
+} wfx_reverb_keys;
+
+wfx_reverb_keys wfx_reverb_keys_of(const wfx_opening *opening, uint32_t pairs);
+
+/* The longest delay that a path itself has to make. */
+static inline uint32_t wfx_predelay_capacity(const wfx_reverb_keys *keys)
+{
+    return keys->predelay_frames + keys->spare_frames - keys->slack_frames;
+}
+
+/* Fills in a check for the opening's pre-delay. After that, the sound takes onset_frames to come
+ * out, and then dies away by `decay`. */
+void wfx_reverb_check_glide(const wfx_reverb_keys *opened, const wfx_opening *opening,
+                            uint32_t onset_frames, wfx_decay decay, wfx_glide_check *check);
 
 /* A bus as the reverbs' GPU kernels take it. */
 #define WFX_REVERB_BUS_ARGS(bus) \

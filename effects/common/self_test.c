@@ -35,6 +35,11 @@ static wfx_status run_path(const wfx_path_test *test, const wfx_path *path, cons
 {
     void *state = NULL;
     wfx_status status = path->start(test->effect, setup, &state, err);
+    for (size_t i = 0; i < test->glide_count && status == WFX_OK; i++) {
+        const wfx_test_glide glide = test->glides[i];
+        path->glide(state, glide.param, &(wfx_value){WFX_NO_WORD, .number = glide.number},
+                    glide.frames);
+    }
     for (size_t done = 0; done < buses[IN].stride && status == WFX_OK; done += setup->max_frames)
         status = path->process(state, wfx_bus_skip(buses[IN], done), wfx_bus_skip(buses[OUT], done),
                                setup->max_frames, err);

@@ -4,6 +4,12 @@
 
 #include <warpfx/plugin.h>
 
+typedef struct wfx_test_glide {
+    size_t param;
+    double number;
+    uint32_t frames;
+} wfx_test_glide;
+
 /* Noise through two paths of one effect. */
 typedef struct wfx_path_test {
     const void *effect;
@@ -11,6 +17,8 @@ typedef struct wfx_path_test {
     uint32_t channels;     /* in and out */
     uint32_t block_frames; /* that the GPU's path is planned for */
     uint32_t call_frames, calls;
+    const wfx_test_glide *glides; /* which begin with the first call */
+    size_t glide_count;
 } wfx_path_test;
 
 /* Raises *residual_db to that of the GPU's path. Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */

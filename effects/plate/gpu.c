@@ -1,5 +1,5 @@
 /* The plate on a GPU: two launches of kernels/gpu/modal.cl for each pass, whatever the number of
- * modes and channels. */
+ * modes and channels, and a third if the keys may glide. */
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
@@ -8,9 +8,9 @@
 #include "kernels/gpu/programs.h"
 
 enum {
-    /* Bounds the groups' sums, and the time for which one launch holds the card. */
+    /* Bounds the groups' sums, and the time for which one launch holds the GPU. */
     PASS_FRAMES = 1024,
-    /* Several modes to a thread are quicker only once their groups fill the largest cards. */
+    /* Several modes to a thread are quicker only once their groups fill the largest GPUs. */
     MULTIPROCESSORS = 132,
     UPLOAD_TILES = 4096,
     FRAME_BYTES = 2 * sizeof(float),
@@ -23,11 +23,13 @@ typedef struct grid {
 } grid;
 
 typedef struct gpu_plate {
+    wfx_plate_tuning tuning; /* first, for glide() */
     const wfx_plate *plate;
     wfx_gpu *gpu;
     grid grid;
-    wfx_gpu_kernel *ring, *gather;
+    wfx_gpu_kernel *retune, *ring, *gather;
     wfx_gpu_buffer *tiles, *states, *lines, *sums, *channels;
+    wfx_gpu_buffer *glides; /* NULL unless it may glide */
     uint64_t position;
 } gpu_plate;
 
@@ -44,21 +46,19 @@ static grid grid_of(const wfx_plate *plate)
 /* A device has no empty buffers. */
 static size_t line_frames(const wfx_plate *plate)
 {
-    return wfx_max(plate->predelay_frames, 1);
+    return wfx_max(wfx_predelay_capacity(&plate->keys), 1);
 }
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
+    (void)request;
     const wfx_plate *plate = effect;
     const grid dealt = grid_of(plate);
-    if (request->exact)
-        stage->block_frames = request->block_frames;
     stage->batch_frames = PASS_FRAMES;
     stage->flops_per_frame = wfx_plate_flops_per_frame(plate);
     stage->fixed_bytes =
-        plate->pairs *
-        (sizeof(channel_pair) + dealt.tiles * (sizeof(modal_tile) + sizeof(modal_state)) +
-         (line_frames(plate) + dealt.groups * PASS_FRAMES) * FRAME_BYTES);
+        plate->pairs * (sizeof(channel_pair) + dealt.tiles * wfx_plate_tile_bytes(plate) +
+                        (line_frames(plate) + dealt.groups * PASS_FRAMES) * FRAME_BYTES);
 }
 
 uint64_t wfx_plate_largest_buffer(const void *effect, const wfx_stage *stage, uint32_t max_frames)
@@ -68,7 +68,8 @@ uint64_t wfx_plate_largest_buffer(const void *effect, const wfx_stage *stage, ui
     const grid dealt = grid_of(plate);
     const uint64_t frames =
         wfx_max(line_frames(plate), dealt.groups * wfx_min(max_frames, PASS_FRAMES));
-    return plate->pairs * wfx_max(dealt.tiles * sizeof(modal_tile), frames * FRAME_BYTES);
+    const size_t tile_bytes = plate->keys.may_glide ? sizeof(modal_glide) : sizeof(modal_tile);
+    return plate->pairs * wfx_max(dealt.tiles * tile_bytes, frames * FRAME_BYTES);
 }
 
 static wfx_status allocate(gpu_plate *self, size_t pass_frames, wfx_error *err)
@@ -82,6 +83,8 @@ static wfx_status allocate(gpu_plate *self, size_t pass_frames, wfx_error *err)
     wfx_status status = gpu->allocate(gpu, tiles * sizeof(modal_tile), &self->tiles, err);
     if (status == WFX_OK)
         status = gpu->allocate(gpu, tiles * sizeof(modal_state), &self->states, err);
+    if (status == WFX_OK && self->plate->keys.may_glide)
+        status = gpu->allocate(gpu, tiles * sizeof(modal_glide), &self->glides, err);
     if (status == WFX_OK)
         status = gpu->allocate(gpu, delay_frames * FRAME_BYTES, &self->lines, err);
     if (status == WFX_OK)
@@ -95,14 +98,20 @@ static wfx_status upload_tiles(const gpu_plate *self, const wfx_host *host, wfx_
 {
     const size_t total = self->plate->pairs * self->grid.tiles;
     modal_tile *tiles = host->allocate(wfx_min(total, UPLOAD_TILES) * sizeof *tiles);
-    wfx_status status = tiles ? WFX_OK : wfx_out_of_memory(err);
+    modal_glide *glides =
+        self->glides ? host->allocate(wfx_min(total, UPLOAD_TILES) * sizeof *glides) : NULL;
+    wfx_status status = tiles && (glides || !self->glides) ? WFX_OK : wfx_out_of_memory(err);
     for (size_t first = 0; first < total && status == WFX_OK; first += UPLOAD_TILES) {
         const size_t count = wfx_min(total - first, UPLOAD_TILES);
-        wfx_plate_fill_tiles(self->plate, host, self->grid.tiles, first, count, tiles);
+        wfx_plate_fill_tiles(self->plate, host, self->grid.tiles, first, count, tiles, glides);
         status = self->gpu->write(self->gpu, self->tiles, first * sizeof *tiles, tiles,
                                   count * sizeof *tiles, err);
+        if (status == WFX_OK && glides)
+            status = self->gpu->write(self->gpu, self->glides, first * sizeof *glides, glides,
+                                      count * sizeof *glides, err);
     }
     host->release(tiles);
+    host->release(glides);
     return status;
 }
 
@@ -113,6 +122,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     *self = (gpu_plate){.plate = effect, .gpu = gpu, .grid = grid_of(effect)};
+    wfx_plate_tuning_start(&self->tuning, effect);
 
     wfx_status status = allocate(self, wfx_min(setup->max_frames, PASS_FRAMES), err);
     if (status == WFX_OK)
@@ -120,23 +130,52 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (status == WFX_OK)
         status = gpu->find_kernel(gpu, &wfx_gpu_modal, "gather", &self->gather, err);
     if (status == WFX_OK)
+        status = gpu->find_kernel(gpu, &wfx_gpu_modal, "retune_modes", &self->retune, err);
+    if (status == WFX_OK)
         status = gpu->write(gpu, self->channels, 0, self->plate->channels,
                             self->plate->pairs * sizeof(channel_pair), err);
     return status == WFX_OK ? upload_tiles(self, setup->host, err) : status;
 }
 
-/* What both kernels take first. */
+/* With nothing to change it is still one group, so that a live CUDA graph keeps its shape. */
+static wfx_status queue_retune(const gpu_plate *self, wfx_error *err)
+{
+    const modal_change *change = &self->tuning.change;
+    enum { FIRST_PHASE = 8 };
+    wfx_gpu_arg args[FIRST_PHASE + MODAL_COORDINATES] = {
+        wfx_arg_buffer(self->tiles),         wfx_arg_buffer(self->states),
+        wfx_arg_buffer(self->glides),        wfx_arg_u32(change->has_decay),
+        wfx_arg_f32(change->decay.damping),  wfx_arg_f32(change->decay.low_log),
+        wfx_arg_f32(change->decay.high_log), wfx_arg_u32(change->has_points)};
+    for (size_t i = 0; i < MODAL_COORDINATES; i++)
+        args[FIRST_PHASE + i] = wfx_arg_u32(change->phases[i]);
+    const size_t modes = self->plate->pairs * self->grid.tiles * MODAL_TILE_MODES;
+    const size_t groups = change->has_decay || change->has_points ? modes / MODAL_RING_THREADS : 1;
+    const wfx_gpu_launch launch = {
+        self->retune, {(uint32_t)groups, 1}, MODAL_RING_THREADS, args, sizeof args / sizeof *args};
+    return self->gpu->launch(self->gpu, &launch, err);
+}
+
+/* What the other two kernels take first. They take floats last, as tests/gpu/trace.c needs. */
 #define PASS_ARGS(self, in, frames)                                                               \
     wfx_arg_buffer((self)->sums), wfx_arg_u32((self)->grid.groups), wfx_arg_u32(frames),          \
         WFX_REVERB_BUS_ARGS(in), wfx_arg_buffer((self)->channels), wfx_arg_buffer((self)->lines), \
-        wfx_arg_u32((self)->plate->predelay_frames),                                              \
+        wfx_arg_u32(line_frames((self)->plate)),                                                  \
         wfx_arg_u32((self)->position % line_frames((self)->plate))
 
 static wfx_status queue_ring(const gpu_plate *self, wfx_bus in, size_t frames, wfx_error *err)
 {
-    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames), wfx_arg_buffer(self->tiles),
+    const wfx_plate_tuning *tuning = &self->tuning;
+    /* An argument must be some buffer, even if it is not read. */
+    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames),
+                                wfx_arg_buffer(self->tiles),
                                 wfx_arg_buffer(self->states),
-                                wfx_arg_u32(self->position % MODAL_RUN_FRAMES)};
+                                wfx_arg_u32(self->position % MODAL_RUN_FRAMES),
+                                wfx_arg_buffer(self->glides ? self->glides : self->tiles),
+                                wfx_arg_u32(tuning->points_fade),
+                                WFX_PREDELAY_ARGS(tuning->span.predelay),
+                                WFX_SHARE_ARGS(tuning->span.share),
+                                WFX_FADE_ARGS(tuning->input_gain)};
     const wfx_gpu_launch launch = {self->ring,
                                    {(uint32_t)self->grid.groups, self->plate->pairs},
                                    MODAL_RING_THREADS,
@@ -148,7 +187,14 @@ static wfx_status queue_ring(const gpu_plate *self, wfx_bus in, size_t frames, w
 static wfx_status queue_gather(const gpu_plate *self, wfx_bus in, wfx_bus out, size_t frames,
                                wfx_error *err)
 {
-    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames), WFX_REVERB_BUS_ARGS(out)};
+    const wfx_fade(*gains)[2] = self->tuning.output_gains;
+    const wfx_gpu_arg args[] = {PASS_ARGS(self, in, frames),
+                                WFX_REVERB_BUS_ARGS(out),
+                                WFX_SHARE_ARGS(self->tuning.span.share),
+                                WFX_FADE_ARGS(gains[0][0]),
+                                WFX_FADE_ARGS(gains[0][1]),
+                                WFX_FADE_ARGS(gains[1][0]),
+                                WFX_FADE_ARGS(gains[1][1])};
     const uint32_t groups = (uint32_t)wfx_divide_up(frames, MODAL_GATHER_FRAMES);
     const wfx_gpu_launch launch = {self->gather,
                                    {groups, self->plate->pairs},
@@ -162,13 +208,18 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 {
     gpu_plate *self = state;
     wfx_status status = WFX_OK;
-    for (size_t done = 0; done < frames && status == WFX_OK; done += PASS_FRAMES) {
-        const size_t count = wfx_min(frames - done, PASS_FRAMES);
+    for (uint32_t done = 0; done < frames && status == WFX_OK;) {
+        wfx_plate_tuning_next(&self->tuning, (uint32_t)wfx_min(frames - done, PASS_FRAMES));
+        const uint32_t count = self->tuning.span.frames;
         const wfx_bus from = wfx_bus_skip(in, done);
-        status = queue_ring(self, from, count, err);
-        if (status == WFX_OK)
+        if (self->glides)
+            status = queue_retune(self, err);
+        if (status == WFX_OK && count > 0)
+            status = queue_ring(self, from, count, err);
+        if (status == WFX_OK && count > 0)
             status = queue_gather(self, from, wfx_bus_skip(out, done), count, err);
         self->position += count;
+        done += count;
     }
     return status;
 }
@@ -177,6 +228,7 @@ static wfx_status reset(void *state, wfx_error *err)
 {
     gpu_plate *self = state;
     self->position = 0;
+    wfx_glides_reset(&self->tuning.glides);
     const wfx_status status = self->gpu->clear(self->gpu, self->states, err);
     return status == WFX_OK ? self->gpu->clear(self->gpu, self->lines, err) : status;
 }
@@ -186,11 +238,16 @@ static void stop(void *state)
     gpu_plate *self = state;
     self->gpu->release(self->gpu, self->tiles);
     self->gpu->release(self->gpu, self->states);
+    self->gpu->release(self->gpu, self->glides);
     self->gpu->release(self->gpu, self->lines);
     self->gpu->release(self->gpu, self->sums);
     self->gpu->release(self->gpu, self->channels);
     free(self);
 }
 
-const wfx_path wfx_plate_gpu = {
-    .plan = plan, .start = start, .process = process, .stop = stop, .reset = reset};
+const wfx_path wfx_plate_gpu = {.plan = plan,
+                                .start = start,
+                                .process = process,
+                                .stop = stop,
+                                .reset = reset,
+                                .glide = wfx_plate_glide};

@@ -3,20 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <warpfx/counts.h>
-
 /* An ideal rectangle has many modes at the very same frequency, and so sounds sparse and rings. */
 static const double DETUNING = 0.005;
 static const double DETUNED_ABOVE_HZ = 100;
-
-/* Modes below hearing are faded out, and do not count towards the loudness. */
-static const double BOTTOM_HZ = 20;
-
-/* A mode that moves less than this at both points, out of 1 at a crest, is left faint. */
-static const double FAINT_MOTION = 0.05;
-
-/* The loudness is reckoned from about this many modes at most. */
-enum { SAMPLED_MODES = 1 << 16 };
 
 /* The mode of m by n half waves is at this times (m / length)^2 + (n / breadth)^2. */
 static double hz_m2(const wfx_plate_sheet *sheet)
@@ -92,11 +81,11 @@ typedef struct motion {
 
 /* The two keep their signs and their ratio, but nearly every mode gets the same strength: the few
  * with a crest at every driver and pickup would otherwise ring out above the rest. */
-static motion motion_at(const wfx_plate_point *points, double m, double n)
+static motion motion_at(const double *points, double m, double n)
 {
-    const double left = sin(M_PI * m * points[0].x) * sin(M_PI * n * points[0].y);
-    const double right = sin(M_PI * m * points[1].x) * sin(M_PI * n * points[1].y);
-    const double strength = sqrt(square(left) + square(right) + square(FAINT_MOTION));
+    const double left = sin(M_PI * m * points[0]) * sin(M_PI * n * points[1]);
+    const double right = sin(M_PI * m * points[2]) * sin(M_PI * n * points[3]);
+    const double strength = sqrt(square(left) + square(right) + square(MODAL_FAINT));
     return (motion){left / strength, right / strength};
 }
 
@@ -123,46 +112,41 @@ wfx_plate_mode wfx_plate_mode_at(const wfx_plate *plate, size_t pair, size_t ind
     const double detuning = DETUNING * (2 * wfx_random_next(&random) - 1);
     if (hz > DETUNED_ABOVE_HZ)
         hz *= 1 + detuning;
-    const double nepers_per_second = 3 * M_LN10 / wfx_decay_seconds_at(plate->decay, hz);
+    const double band = wfx_decay_band_at(hz);
+    const double damping = wfx_plate_damping(plate, plate->keys.decay, band);
     const bool flipped =
-        2 * wfx_random_next(&random) - 1 > regularity(sheet, hz, nepers_per_second);
-
-    /* Dividing the state by the left driver's share saves a multiplication in every frame. */
-    const motion driven = motion_at(plate->drivers, m, n);
-    const double share = copysign(fmax(fabs(driven.left), 1e-6), driven.left);
-    const double level = (flipped ? -share : share) / hypot(1, square(BOTTOM_HZ / hz));
-    const motion heard = motion_at(plate->pickups, m, n);
-    const wfx_width width = plate->width;
+        2 * wfx_random_next(&random) - 1 > regularity(sheet, hz, damping * plate->rate_hz);
     return (wfx_plate_mode){
+        .m = (uint32_t)m,
+        .n = (uint32_t)n,
         .radians = 2 * M_PI * hz / plate->rate_hz,
-        .damping = nepers_per_second / plate->rate_hz,
-        .drive = driven.right / share,
-        .left = plate->gains[0] * level * (width.own * heard.left + width.other * heard.right),
-        .right = plate->gains[1] * level * (width.own * heard.right + width.other * heard.left),
+        .damping = damping,
+        .band = band,
+        .level = (flipped ? -1 : 1) / hypot(1, square(WFX_PLATE_BOTTOM_HZ / hz)),
     };
 }
 
-/* Gives each output the power of pink noise that is fed to both drivers. */
-static void set_gains(wfx_plate *plate)
+wfx_plate_coupling wfx_plate_couple(wfx_plate_mode mode, const double points[MODAL_COORDINATES])
 {
-    const size_t step = wfx_divide_up(plate->mode_count, SAMPLED_MODES) | 1;
-    const double bottom_radians = 2 * M_PI * BOTTOM_HZ / plate->rate_hz;
-    const double span = log(fmin(WFX_PLATE_TOP_HZ, plate->rate_hz / 2.0) / BOTTOM_HZ);
-    double powers[2] = {0};
-    plate->gains[0] = plate->gains[1] = 1;
-    for (size_t i = 0; i < plate->mode_count; i += step) {
-        const wfx_plate_mode mode = wfx_plate_mode_at(plate, 0, i);
-        const double energy = square(1 + mode.drive) / (4 * mode.damping);
-        const double pinkness = M_PI / (span * fmax(mode.radians, bottom_radians));
-        powers[0] += (double)step * energy * pinkness * square(mode.left);
-        powers[1] += (double)step * energy * pinkness * square(mode.right);
-    }
-    /* The floor serves a plate whose few modes all have a node at a pickup. */
-    for (size_t side = 0; side < 2; side++)
-        plate->gains[side] = 1 / sqrt(fmax(powers[side], 1e-6));
+    const motion driven = motion_at(points, mode.m, mode.n);
+    const motion heard = motion_at(points + MODAL_COORDINATES / 2, mode.m, mode.n);
+    return (wfx_plate_coupling){copysign(fmax(fabs(driven.left), MODAL_LEAST_DRIVE), driven.left),
+                                driven.right, mode.level * heard.left, mode.level * heard.right};
 }
 
-wfx_status wfx_plate_tune(wfx_plate *plate, wfx_error *err)
+double wfx_plate_damping(const wfx_plate *plate, wfx_decay decay, double band)
+{
+    return 3 * M_LN10 / (wfx_decay_seconds_in(decay, band) * plate->rate_hz);
+}
+
+modal_decay wfx_plate_modal_decay(const wfx_plate *plate, wfx_decay decay)
+{
+    return (modal_decay){(float)wfx_plate_damping(plate, decay, 0),
+                         (float)log(decay.mid_seconds / decay.low_seconds),
+                         (float)log(decay.mid_seconds / decay.high_seconds)};
+}
+
+wfx_status wfx_plate_list_modes(wfx_plate *plate, wfx_error *err)
 {
     const wfx_plate_sheet *sheet = &plate->sheet;
     const double top_hz = fmin(WFX_PLATE_TOP_HZ, plate->rate_hz / (2 * (1 + DETUNING)));
@@ -179,6 +163,5 @@ wfx_status wfx_plate_tune(wfx_plate *plate, wfx_error *err)
     for (size_t row = 0; row < plate->row_count; row++)
         plate->row_starts[row + 1] = plate->row_starts[row] + count_row(sheet, row, top_hz);
     plate->mode_count = plate->row_starts[plate->row_count];
-    set_gains(plate);
     return WFX_OK;
 }

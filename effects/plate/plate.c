@@ -4,18 +4,6 @@
 
 #include "effects/plate/paths.h"
 
-enum {
-    MODES = WFX_REVERB_PARAM_COUNT,
-    LENGTH,
-    BREADTH,
-    THICKNESS,
-    MATERIAL,
-    LEFT_DRIVER,
-    RIGHT_DRIVER = LEFT_DRIVER + 2,
-    LEFT_PICKUP = RIGHT_DRIVER + 2,
-    RIGHT_PICKUP = LEFT_PICKUP + 2,
-};
-
 static const char *const material_names[] = {"steel", "aluminium", "brass", "gold", NULL};
 static const wfx_plate_material materials[] = {
     {200e9, 0.30, 7850}, {69e9, 0.33, 2700}, {105e9, 0.34, 8500}, {79e9, 0.42, 19300}};
@@ -26,13 +14,16 @@ static const wfx_plate_material materials[] = {
      .fallback = (own_fallback)}
 
 /* Nothing moves at the very edge. */
+#define PLACE_PARAM(key, text, own_fallback)                                                     \
+    {.name = (key), .help = (text), .type = WFX_PARAM_NUMBER, .glides = true, .min = 0.02,       \
+     .max = 0.98, .fallback = (own_fallback)}
 #define POINT_PARAMS(key, what, x, y)                                                            \
-    NUMBER_PARAM(key "_x", "the place of the " what ", as a fraction of the length", 0.02, 0.98, x), \
-    NUMBER_PARAM(key "_y", "the same across the breadth", 0.02, 0.98, y)
+    PLACE_PARAM(key "_x", "the place of the " what ", as a fraction of the length", x),          \
+    PLACE_PARAM(key "_y", "the same across the breadth", y)
 /* clang-format on */
 
 static const wfx_param params[] = {
-    WFX_REVERB_PARAMS(NULL, "2s"),
+    WFX_REVERB_PARAMS(NULL, "2s", true),
     {.name = "modes",
      .help = "resizes the plate until this many modes lie below 20 kHz",
      .type = WFX_PARAM_INTEGER,
@@ -55,17 +46,13 @@ static const wfx_param params[] = {
     POINT_PARAMS("right_pickup", "right pickup", "0.823", "0.239"),
 };
 
-static wfx_plate_point point_at(const wfx_value *values)
-{
-    return (wfx_plate_point){values[0].number, values[1].number};
-}
-
 static wfx_status choose_sheet(const wfx_value *values, wfx_plate_sheet *sheet, wfx_error *err)
 {
-    *sheet = (wfx_plate_sheet){values[LENGTH].number, values[BREADTH].number,
-                               values[THICKNESS].number / 1000, materials[values[MATERIAL].word]};
-    if (values[MODES].word == WFX_NO_WORD) {
-        *sheet = wfx_plate_resize(*sheet, (size_t)values[MODES].number);
+    *sheet = (wfx_plate_sheet){values[WFX_PLATE_LENGTH].number, values[WFX_PLATE_BREADTH].number,
+                               values[WFX_PLATE_THICKNESS].number / 1000,
+                               materials[values[WFX_PLATE_MATERIAL].word]};
+    if (values[WFX_PLATE_MODES].word == WFX_NO_WORD) {
+        *sheet = wfx_plate_resize(*sheet, (size_t)values[WFX_PLATE_MODES].number);
         return WFX_OK;
     }
     const size_t modes = wfx_plate_count_modes(sheet, WFX_PLATE_TOP_HZ);
@@ -84,29 +71,36 @@ static wfx_status open_plate(const wfx_opening *opening, void **effect, wfx_shap
     wfx_plate *plate = *effect = malloc(sizeof *plate);
     if (!plate)
         return wfx_out_of_memory(err);
-    *plate = (wfx_plate){
-        .drivers = {point_at(values + LEFT_DRIVER), point_at(values + RIGHT_DRIVER)},
-        .pickups = {point_at(values + LEFT_PICKUP), point_at(values + RIGHT_PICKUP)},
-        .decay = wfx_decay_of(values),
-        .width = wfx_width_of(values),
-        .rate_hz = input.rate_hz,
-        .predelay_frames = wfx_predelay_frames(values, input.rate_hz),
-        .seed = (uint32_t)values[WFX_REVERB_SEED].number,
-    };
+    *plate =
+        (wfx_plate){.rate_hz = input.rate_hz, .seed = (uint32_t)values[WFX_REVERB_SEED].number};
+    for (size_t i = 0; i < MODAL_COORDINATES; i++)
+        plate->points[i] = values[WFX_PLATE_POINTS + i].number;
     plate->channels = wfx_pairing_open(opening, &plate->pairs);
     if (!plate->channels)
         return wfx_out_of_memory(err);
+    plate->keys = wfx_reverb_keys_of(opening, plate->pairs);
     wfx_status status = choose_sheet(values, &plate->sheet, err);
     if (status == WFX_OK)
-        status = wfx_plate_tune(plate, err);
+        status = wfx_plate_list_modes(plate, err);
+    if (status == WFX_OK)
+        status = wfx_plate_set_loudness(plate, err);
     if (status != WFX_OK)
         return status;
 
     shape->outputs = wfx_reverb_outputs(input.channels);
-    shape->tail_frames =
-        plate->predelay_frames + wfx_decay_tail_frames(plate->decay, input.rate_hz);
+    shape->decay_frames = wfx_decay_tail_frames(plate->keys.decay, input.rate_hz);
+    shape->tail_frames = plate->keys.predelay_frames + shape->decay_frames;
     opening->host->tell(opening->host, WFX_NOTE, "%zu modes of a %.4g x %.4g m plate",
                         plate->mode_count, plate->sheet.length_m, plate->sheet.breadth_m);
+    return WFX_OK;
+}
+
+static wfx_status check_glide(const void *effect, const wfx_opening *opening,
+                              wfx_glide_check *check, wfx_error *err)
+{
+    (void)err;
+    const wfx_plate *plate = effect;
+    wfx_reverb_check_glide(&plate->keys, opening, 0, wfx_decay_of(opening->values), check);
     return WFX_OK;
 }
 
@@ -114,6 +108,7 @@ static void close_plate(void *effect)
 {
     wfx_plate *plate = effect;
     free(plate->row_starts);
+    free(plate->probes);
     free(plate->channels);
     free(plate);
 }
@@ -130,6 +125,7 @@ const wfx_descriptor wfx_effect_plate = {
     .reference = &wfx_plate_reference,
     .cpu = &wfx_plate_cpu,
     .gpu = &wfx_plate_gpu,
+    .check_glide = check_glide,
     .largest_buffer = wfx_plate_largest_buffer,
     .self_tests = {&wfx_plate_self_test},
 };

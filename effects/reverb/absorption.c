@@ -79,7 +79,7 @@ static double least_loss_db(const double wanted_db[BANDS], size_t band, uint32_t
     return (1 - (is_between ? 2 : 1) * greatest_refund) * wanted_db[band];
 }
 
-wfx_absorption wfx_absorption_fit(wfx_decay decay, uint32_t delay_frames, uint32_t rate_hz)
+wfx_absorption wfx_absorption_fit(wfx_decay decay, double delay_frames, uint32_t rate_hz)
 {
     double wanted_db[BANDS], losses_db[BANDS], corners[NETWORK_SHELVES];
     for (size_t band = 0; band < BANDS; band++)
@@ -101,9 +101,8 @@ wfx_absorption wfx_absorption_fit(wfx_decay decay, uint32_t delay_frames, uint32
     return with_losses(losses_db, corners, rate_hz);
 }
 
-double wfx_absorption_power_at(const wfx_absorption *absorption, double hz, uint32_t rate_hz)
+static double power_at(const wfx_absorption *absorption, double warped)
 {
-    const double warped = tan(M_PI * hz / rate_hz);
     double power = absorption->gain * absorption->gain;
     for (size_t i = 0; i < NETWORK_SHELVES; i++) {
         const wfx_shelf_filter shelf = absorption->shelves[i];
@@ -112,4 +111,52 @@ double wfx_absorption_power_at(const wfx_absorption *absorption, double hz, uint
         power *= (1 + fourth * shelf.gain) / (1 + fourth / shelf.gain);
     }
     return power;
+}
+
+double wfx_absorption_power_at(const wfx_absorption *absorption, double hz, uint32_t rate_hz)
+{
+    return power_at(absorption, warp(hz, rate_hz));
+}
+
+/* The trips add up as a geometric series, which is taken at each third of an octave. */
+double wfx_absorption_loop_power(const wfx_absorption *lines, size_t count, uint32_t rate_hz)
+{
+    const int steps = (int)lround(3 * log2(fmin(20000, rate_hz / 2.0) / 20));
+    double sum = 0;
+    for (int step = 0; step < steps; step++) {
+        const double warped = warp(20 * exp2((step + 0.5) / 3), rate_hz);
+        double kept = 0;
+        for (size_t line = 0; line < count; line++)
+            kept += power_at(&lines[line], warped);
+        sum += 1 / (1 - kept / (double)count);
+    }
+    return sum / steps;
+}
+
+static wfx_absorption in_logarithms(wfx_absorption absorption)
+{
+    absorption.gain = log(absorption.gain);
+    for (size_t i = 0; i < NETWORK_SHELVES; i++)
+        absorption.shelves[i].gain = log(absorption.shelves[i].gain);
+    return absorption;
+}
+
+wfx_absorption_range wfx_absorption_fit_range(wfx_decay decay, double shortest_frames,
+                                              double longest_frames, uint32_t rate_hz)
+{
+    return (wfx_absorption_range){
+        in_logarithms(wfx_absorption_fit(decay, shortest_frames, rate_hz)),
+        in_logarithms(wfx_absorption_fit(decay, longest_frames, rate_hz))};
+}
+
+wfx_absorption wfx_absorption_within(const wfx_absorption_range *range, double place)
+{
+    const wfx_absorption *from = &range->shortest, *to = &range->longest;
+    wfx_absorption absorption = {.gain = exp(from->gain + place * (to->gain - from->gain))};
+    for (size_t i = 0; i < NETWORK_SHELVES; i++) {
+        const wfx_shelf_filter a = from->shelves[i], b = to->shelves[i];
+        absorption.shelves[i] = (wfx_shelf_filter){a.corner + place * (b.corner - a.corner),
+                                                   exp(a.gain + place * (b.gain - a.gain))};
+    }
+    return absorption;
 }

@@ -3,8 +3,7 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/reverb/network.h"
-#include "kernels/cpu/mix.h"
+#include "effects/reverb/paths.h"
 #include "kernels/cpu/network.h"
 #include "kernels/cpu/simd.h"
 
@@ -21,6 +20,7 @@ typedef struct pair {
     network_table table;
     wfx_shelf_states states;
     size_t step_frames;
+    ring predelays[NETWORK_SIDES];
     ring inputs[NETWORK_SIDES];
     ring diffused[DIFFUSER_STAGES - 1][DIFFUSER_CHANNELS];
     ring lines[NETWORK_MAX_LINES];
@@ -29,10 +29,10 @@ typedef struct pair {
 } pair;
 
 typedef struct networks {
+    wfx_network_tuning tuning; /* first, for glide() */
     const wfx_host *host;
     const wfx_reverb *reverb;
     const wfx_network_kernels *kernels;
-    const wfx_mix_kernels *mix;
     wfx_row *rows;  /* one per line, for each thread */
     uint32_t frame; /* wraps with the oscillators' phases */
     pair pairs[];
@@ -41,7 +41,6 @@ typedef struct networks {
 typedef struct call {
     networks *self;
     wfx_bus in, out;
-    size_t frames;
 } call;
 
 static void ring_write(ring *self, const float *from, size_t frames)
@@ -77,6 +76,39 @@ static const float *ring_peek(const ring *self, size_t frames_ago, wfx_row *spar
     return spare->frames;
 }
 
+static fade_share share_from(fade_share share, size_t frame)
+{
+    return (fade_share){wfx_share_at(share, frame), share.step};
+}
+
+/* From a frame of the span on. */
+static fade_gain gain_from(const networks *self, wfx_fade fade, double scale, size_t frame)
+{
+    return (fade_gain){(float)(scale * fade.end), (float)(scale * fade.gap),
+                       share_from(self->tuning.span.share, frame)};
+}
+
+static void take_input(const networks *self, pair *network, size_t side, const float *input,
+                       size_t done, size_t frames)
+{
+    const wfx_predelay predelay = self->tuning.span.predelay;
+    ring *past = &network->predelays[side];
+    if (wfx_predelay_capacity(&self->reverb->keys) == 0) {
+        ring_write(&network->inputs[side], input, frames);
+        return;
+    }
+    wfx_row delayed, old;
+    ring_write(past, input, frames);
+    ring_read(past, predelay.frames + frames, &delayed, frames);
+    if (predelay.share.step != 0) {
+        ring_read(past, predelay.old_frames + frames, &old, frames);
+        for (size_t i = 0; i < frames; i++)
+            delayed.frames[i] +=
+                wfx_share_at(predelay.share, done + i) * (old.frames[i] - delayed.frames[i]);
+    }
+    ring_write(&network->inputs[side], delayed.frames, frames);
+}
+
 static void diffuse(const networks *self, pair *network, wfx_row *channels, size_t frames)
 {
     const network_timing *timing = &network->table.timing;
@@ -94,10 +126,11 @@ static void diffuse(const networks *self, pair *network, wfx_row *channels, size
     }
 }
 
-static void circulate(const networks *self, pair *network, wfx_row *lines, uint32_t first_frame,
+static void circulate(const networks *self, pair *network, wfx_row *lines, size_t done,
                       size_t frames)
 {
     const wfx_network_kernels *kernels = self->kernels;
+    const wfx_network_tuning *tuning = &self->tuning;
     const size_t count = self->reverb->lines;
     wfx_row diffused[DIFFUSER_CHANNELS];
     diffuse(self, network, diffused, frames);
@@ -105,10 +138,13 @@ static void circulate(const networks *self, pair *network, wfx_row *lines, uint3
     const float *delayed[NETWORK_MAX_LINES];
     for (size_t i = 0; i < count; i++)
         delayed[i] = ring_peek(&network->lines[i], network->lines[i].frames, &lines[i], frames);
-    kernels->absorb(lines, delayed, count, frames, &network->table, &network->states);
-    kernels->rotate(lines, count, frames, &network->table, first_frame);
+    kernels->absorb(lines, delayed, count, frames, &network->table, &network->states,
+                    share_from(tuning->absorption_share, done));
+    kernels->rotate(lines, count, frames, &network->table, self->frame + (uint32_t)done,
+                    gain_from(self, tuning->depth, 1, done));
+    const fade_gain input_gain = gain_from(self, tuning->input_gain, 1, done);
     for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
-        kernels->add(&lines[i], diffused[i].frames, 1, frames);
+        kernels->add_faded(&lines[i], diffused[i].frames, input_gain, frames);
     kernels->hadamard(lines, count, frames);
     for (size_t i = 0; i < count; i++)
         ring_write(&network->lines[i], lines[i].frames, frames);
@@ -127,32 +163,51 @@ static void add_reflections(const networks *self, const pair *network, size_t si
     }
 }
 
+static void mix_output(const networks *self, const pair *network, const wfx_row *lines, wfx_bus out,
+                       size_t done, size_t frames)
+{
+    const wfx_network_kernels *kernels = self->kernels;
+    const wfx_network_tuning *tuning = &self->tuning;
+    const channel_pair *channels = &network->table.channels;
+    const fade_gain late_gain = gain_from(self, tuning->late_gain, network->table.late_gain, done);
+    wfx_row sides[NETWORK_SIDES] = {0};
+    for (size_t side = 0; side < NETWORK_SIDES; side++) {
+        wfx_row early = {0};
+        add_reflections(self, network, side, &early, frames);
+        kernels->add_faded(&sides[side], early.frames, gain_from(self, tuning->early_gain, 1, done),
+                           frames);
+        kernels->add_faded(&sides[side], lines[side].frames, late_gain, frames);
+    }
+    for (size_t side = 0; side < channels->output_count; side++) {
+        wfx_row sum = {0};
+        kernels->add_faded(&sum, sides[side].frames, gain_from(self, tuning->own_gain, 1, done),
+                           frames);
+        kernels->add_faded(&sum, sides[1 - side].frames,
+                           gain_from(self, tuning->other_gain, 1, done), frames);
+        memcpy(wfx_bus_f32(out, channels->outputs[side]) + done, sum.frames,
+               frames * sizeof(float));
+    }
+}
+
 static void run_pair(void *context, size_t index, unsigned thread)
 {
     const call *job = context;
     networks *self = job->self;
     pair *network = &self->pairs[index];
-    const network_table *table = &network->table;
-    const channel_pair *channels = &table->channels;
+    const channel_pair *channels = &network->table.channels;
+    const size_t span_frames = self->tuning.span.frames;
     wfx_row *lines = self->rows + (size_t)thread * self->reverb->lines;
 
-    wfx_pairing_silence(channels, job->out, job->frames);
-    for (size_t done = 0; done < job->frames; done += network->step_frames) {
-        const size_t frames = wfx_min(network->step_frames, job->frames - done);
+    if (self->tuning.absorption_changes)
+        wfx_network_retune(&network->table, self->reverb->lines, &self->tuning.range);
+    wfx_pairing_silence(channels, job->out, span_frames);
+    for (size_t done = 0; done < span_frames; done += network->step_frames) {
+        const size_t frames = wfx_min(network->step_frames, span_frames - done);
         for (size_t side = 0; side < NETWORK_SIDES; side++)
-            ring_write(&network->inputs[side], wfx_bus_f32(job->in, channels->inputs[side]) + done,
-                       frames);
-        circulate(self, network, lines, self->frame + (uint32_t)done, frames);
-
-        wfx_row sides[NETWORK_SIDES] = {0};
-        for (size_t side = 0; side < NETWORK_SIDES; side++) {
-            self->kernels->add(&sides[side], lines[side].frames, table->late_gain, frames);
-            add_reflections(self, network, side, &sides[side], frames);
-        }
-        for (size_t side = 0; side < channels->output_count; side++)
-            self->mix->mix(wfx_bus_f32(job->out, channels->outputs[side]) + done,
-                           sides[side].frames, table->own_gain, sides[1 - side].frames,
-                           table->other_gain, frames);
+            take_input(self, network, side, wfx_bus_f32(job->in, channels->inputs[side]) + done,
+                       done, frames);
+        circulate(self, network, lines, done, frames);
+        mix_output(self, network, lines, job->out, done, frames);
     }
 }
 
@@ -160,8 +215,12 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 {
     (void)err;
     networks *self = state;
-    self->host->parallel(self->host, self->reverb->pairs, run_pair, &(call){self, in, out, frames});
-    self->frame += frames;
+    for (uint32_t done = 0; done < frames; done += self->tuning.span.frames) {
+        wfx_network_tuning_next(&self->tuning, frames - done);
+        self->host->parallel(self->host, self->reverb->pairs, run_pair,
+                             &(call){self, wfx_bus_skip(in, done), wfx_bus_skip(out, done)});
+        self->frame += self->tuning.span.frames;
+    }
     return WFX_OK;
 }
 
@@ -169,7 +228,8 @@ static wfx_status reset(void *state, wfx_error *err)
 {
     (void)err;
     networks *self = state;
-    self->frame = 0;
+    self->frame = self->reverb->keys.slack_frames;
+    wfx_glides_reset(&self->tuning.glides);
     for (size_t i = 0; i < self->reverb->pairs; i++) {
         pair *network = &self->pairs[i];
         memset(network->samples, 0, network->sample_count * sizeof(float));
@@ -180,12 +240,11 @@ static wfx_status reset(void *state, wfx_error *err)
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
+    (void)request;
     const wfx_reverb *reverb = effect;
     /* The lines average just over half the size, and the other rings add up to about four. */
     const uint64_t samples = (uint64_t)reverb->size_frames * (reverb->lines * 9 / 16 + 4) +
-                             (uint64_t)reverb->predelay_frames * NETWORK_SIDES;
-    if (request->exact)
-        stage->block_frames = request->block_frames;
+                             (uint64_t)wfx_predelay_capacity(&reverb->keys) * NETWORK_SIDES;
     stage->batch_frames = reverb->pairs > 1 ? BATCH_FRAMES : WFX_ROW_FRAMES;
     stage->flops_per_frame = wfx_reverb_flops_per_frame(reverb);
     stage->fixed_bytes = reverb->pairs * (sizeof(pair) + samples * sizeof(float));
@@ -203,9 +262,11 @@ static void lay_out_rings(const wfx_reverb *reverb, pair *network)
 {
     const network_timing *timing = &network->table.timing;
     network->sample_count = 0;
-    for (size_t side = 0; side < NETWORK_SIDES; side++)
-        network->inputs[side] =
-            take_ring(network, reverb->predelay_frames + reverb->size_frames + WFX_ROW_FRAMES);
+    for (size_t side = 0; side < NETWORK_SIDES; side++) {
+        network->predelays[side] =
+            take_ring(network, wfx_predelay_capacity(&reverb->keys) + WFX_ROW_FRAMES);
+        network->inputs[side] = take_ring(network, reverb->size_frames + WFX_ROW_FRAMES);
+    }
     for (size_t stage = 1; stage < DIFFUSER_STAGES; stage++)
         for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
             network->diffused[stage - 1][i] =
@@ -225,9 +286,10 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         .host = host,
         .reverb = reverb,
         .kernels = WFX_SIMD_PICK(wfx_network),
-        .mix = WFX_SIMD_PICK(wfx_mix),
         .rows = host->allocate((size_t)host->threads * reverb->lines * sizeof(wfx_row)),
+        .frame = reverb->keys.slack_frames,
     };
+    wfx_network_tuning_start(&self->tuning, reverb);
     if (!self->rows)
         return wfx_out_of_memory(err);
 
@@ -254,5 +316,9 @@ static void stop(void *state)
     self->host->release(self);
 }
 
-const wfx_path wfx_reverb_cpu = {
-    .plan = plan, .start = start, .process = process, .stop = stop, .reset = reset};
+const wfx_path wfx_reverb_cpu = {.plan = plan,
+                                 .start = start,
+                                 .process = process,
+                                 .stop = stop,
+                                 .reset = reset,
+                                 .glide = wfx_network_glide};

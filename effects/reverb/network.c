@@ -6,7 +6,6 @@
 
 /* Times as shares of the size. The diffuser's echoes spread about as widely as the lines' lengths
  * do, which fills the gap before the first trip ends and hides the later trips. */
-static const double shortest_line = 0.25;
 static const double diffuser_spans[DIFFUSER_STAGES] = {0.5, 0.22, 0.1, 0.04};
 static const double reflections_span = 0.6;
 
@@ -42,13 +41,12 @@ static void place_reflections(const wfx_reverb *reverb, unsigned side, uint64_t 
     for (unsigned i = 0; i < NETWORK_REFLECTIONS; i++) {
         const double place = (i + 1 + wfx_random_next(random)) / (NETWORK_REFLECTIONS + 1);
         network->timing.reflection_sides[side][i] = side ^ (i % 3 == 2);
-        network->timing.reflection_delays[side][i] =
-            reverb->predelay_frames + (unsigned)(place * span_frames);
+        network->timing.reflection_delays[side][i] = (unsigned)(place * span_frames);
         gains[i] = random_sign(random) / (0.5 + place);
         power += gains[i] * gains[i];
     }
     for (size_t i = 0; i < NETWORK_REFLECTIONS; i++)
-        gains[i] *= sqrt(reverb->early_share / power);
+        gains[i] /= sqrt(power);
 }
 
 static void place_diffuser(const wfx_reverb *reverb, uint64_t *random, network_timing *timing)
@@ -58,7 +56,7 @@ static void place_diffuser(const wfx_reverb *reverb, uint64_t *random, network_t
         scatter(places, DIFFUSER_CHANNELS, random);
         for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
             timing->diffuser_delays[stage][i] =
-                (stage == 0 ? reverb->predelay_frames : 0) +
+
                 (unsigned)(places[i] * diffuser_spans[stage] * reverb->size_frames);
     }
 }
@@ -70,9 +68,9 @@ static void place_lines(const wfx_reverb *reverb, uint64_t *random, wfx_network 
     scatter(places, reverb->lines, random);
     for (size_t line = 0; line < reverb->lines; line++) {
         const unsigned delay =
-            (unsigned)ceil(reverb->size_frames * pow(shortest_line, places[line]));
+            (unsigned)ceil(reverb->size_frames * pow(WFX_SHORTEST_LINE, places[line]));
         timing->line_delays[line] = delay;
-        network->absorptions[line] = wfx_absorption_fit(reverb->decay, delay, reverb->rate_hz);
+        network->absorptions[line] = wfx_absorption_fit(reverb->keys.decay, delay, reverb->rate_hz);
         network->line_gains[line] = random_sign(random) / sqrt(reverb->lines);
     }
 
@@ -85,22 +83,6 @@ static void place_lines(const wfx_reverb *reverb, uint64_t *random, wfx_network 
     }
 }
 
-/* The power gain of the diffuser and the lines for pink noise, taken at each third of an octave.
- * Mixing shares the power out evenly, so the trips add up as a geometric series. */
-static double late_power(const wfx_reverb *reverb, const wfx_network *network)
-{
-    const int steps = (int)lround(3 * log2(fmin(20000, reverb->rate_hz / 2.0) / 20));
-    double sum = 0;
-    for (int step = 0; step < steps; step++) {
-        const double hz = 20 * exp2((step + 0.5) / 3);
-        double kept = 0;
-        for (size_t line = 0; line < reverb->lines; line++)
-            kept += wfx_absorption_power_at(&network->absorptions[line], hz, reverb->rate_hz);
-        sum += 1 / (1 - kept / reverb->lines);
-    }
-    return pow(DIFFUSER_CHANNELS, DIFFUSER_STAGES) * sum / steps;
-}
-
 void wfx_network_design(const wfx_reverb *reverb, size_t pair, wfx_network *out)
 {
     uint64_t random = reverb->seed + pair;
@@ -109,7 +91,8 @@ void wfx_network_design(const wfx_reverb *reverb, size_t pair, wfx_network *out)
         place_reflections(reverb, side, &random, out);
     place_diffuser(reverb, &random, &out->timing);
     place_lines(reverb, &random, out);
-    out->late_gain = sqrt((1 - reverb->early_share) / late_power(reverb, out));
+    const double loop = wfx_absorption_loop_power(out->absorptions, reverb->lines, reverb->rate_hz);
+    out->late_gain = 1 / sqrt(pow(DIFFUSER_CHANNELS, DIFFUSER_STAGES) * loop);
 }
 
 uint32_t wfx_network_shortest_line(const network_timing *timing, uint32_t lines)
@@ -118,4 +101,15 @@ uint32_t wfx_network_shortest_line(const network_timing *timing, uint32_t lines)
     for (size_t line = 0; line < lines; line++)
         frames = wfx_min(frames, timing->line_delays[line]);
     return (uint32_t)frames;
+}
+
+/* The fit holds for losses of up to 60 dB in a trip. */
+wfx_decay wfx_network_decay(const wfx_reverb *reverb, wfx_decay asked)
+{
+    const double trip_seconds = (double)reverb->size_frames / reverb->rate_hz;
+    const double mid = fmax(asked.mid_seconds, trip_seconds);
+    const double least = fmax(mid / WFX_MAX_DECAY_RATIO, trip_seconds);
+    const double most = mid * WFX_MAX_DECAY_RATIO;
+    return (wfx_decay){fmin(fmax(asked.low_seconds, least), most), mid,
+                       fmin(fmax(asked.high_seconds, least), most)};
 }

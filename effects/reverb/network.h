@@ -6,23 +6,33 @@
 #include "effects/reverb/absorption.h"
 #include "kernels/network_layout.h"
 
+enum {
+    WFX_REVERB_SIZE = WFX_REVERB_PARAM_COUNT,
+    WFX_REVERB_LINES,
+    WFX_REVERB_MODULATION,
+    WFX_REVERB_EARLY,
+};
+
+enum { WFX_EARLY_LEAST_DB = -40, WFX_EARLY_OFF_DB = -60 };
+
+/* As a share of the size. */
+#define WFX_SHORTEST_LINE 0.25
+
 /* The open effect. Each pair of channels has a network of its own. */
 typedef struct wfx_reverb {
     uint32_t rate_hz;
     uint32_t pairs, lines;
     channel_pair *channels; /* by pair */
-    uint32_t predelay_frames;
-    uint32_t size_frames; /* no delay is longer, the predelay aside */
+    uint32_t size_frames;   /* no delay is longer, the predelay aside */
     uint64_t seed;
-    wfx_decay decay;
-    wfx_width width;
-    double depth;       /* as in network_table */
-    double early_share; /* of the output's power */
+    wfx_reverb_keys keys;
+    double depth; /* the tangent of half the greatest angle of rotation */
+    double early_db;
 } wfx_reverb;
 
 typedef struct wfx_network {
     network_timing timing;
-    double reflection_gains[NETWORK_SIDES][NETWORK_REFLECTIONS];
+    double reflection_gains[NETWORK_SIDES][NETWORK_REFLECTIONS]; /* of unit power */
     wfx_absorption absorptions[NETWORK_MAX_LINES];
 
     /* Random signs. These and late_gain also make up for the gain of mixing by bare sums. */
@@ -32,18 +42,20 @@ typedef struct wfx_network {
 
 void wfx_network_design(const wfx_reverb *reverb, size_t pair, wfx_network *out);
 
-/* The same design, for the float32 kernels. */
-void wfx_network_tabulate(const wfx_reverb *reverb, size_t pair, network_table *out);
-
 uint32_t wfx_network_shortest_line(const network_timing *timing, uint32_t lines);
 
-static inline double wfx_reverb_flops_per_frame(const wfx_reverb *reverb)
+/* The nearest that the open network can come to a decay. */
+wfx_decay wfx_network_decay(const wfx_reverb *reverb, wfx_decay asked);
+
+/* For wfx_absorption_within(), from a length as a share of the size. */
+static inline double wfx_line_place(double length)
 {
-    return reverb->pairs * (1200.0 + 65.0 * reverb->lines);
+    return (length - WFX_SHORTEST_LINE) / (1 - WFX_SHORTEST_LINE);
 }
 
-extern const wfx_path wfx_reverb_reference, wfx_reverb_cpu, wfx_reverb_gpu;
-wfx_largest_buffer wfx_reverb_largest_buffer;
-extern const wfx_self_test wfx_reverb_self_test;
+static inline double wfx_early_db(const wfx_value *early)
+{
+    return early->word == WFX_NO_WORD ? early->number : WFX_EARLY_OFF_DB;
+}
 
 #endif

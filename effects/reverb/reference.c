@@ -4,42 +4,46 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/reverb/network.h"
+#include "effects/reverb/paths.h"
 
-typedef struct biquad {
-    double zeros[3], poles[3];
-    double inputs[2], outputs[2];
-} biquad;
+/* The states of a trapezoidal state-variable filter. */
+typedef struct integrators {
+    double band, low;
+} integrators;
 
 typedef struct pair {
     wfx_network network;
-    biquad shelves[NETWORK_MAX_LINES][NETWORK_SHELVES];
+    wfx_absorption old_absorptions[NETWORK_MAX_LINES];
+    integrators shelves[NETWORK_MAX_LINES][NETWORK_SHELVES];
 } pair;
 
 /* The signals whose past a pair remembers. */
 enum {
-    INPUTS = 0,
+    UNDELAYED = 0,
+    INPUTS = UNDELAYED + NETWORK_SIDES,
     DIFFUSED = INPUTS + NETWORK_SIDES,
     LINES = DIFFUSED + DIFFUSER_RINGS,
 };
 
 typedef struct reference {
+    wfx_network_tuning tuning; /* first, for glide() */
     const wfx_reverb *reverb;
     uint64_t frame;
+    size_t span_frame;
     double *past; /* by pair, then signal, then frame */
     pair pairs[];
 } reference;
 
 static size_t past_frames(const wfx_reverb *reverb, size_t signal)
 {
-    return 1 + reverb->size_frames + (signal < DIFFUSED ? reverb->predelay_frames : 0);
+    return 1 + (signal < INPUTS ? wfx_predelay_capacity(&reverb->keys) : reverb->size_frames);
 }
 
 /* Of all of a pair's signals before this one. */
 static size_t past_samples(const wfx_reverb *reverb, size_t signal)
 {
-    const size_t inputs = wfx_min(signal, DIFFUSED);
-    return inputs * past_frames(reverb, INPUTS) + (signal - inputs) * past_frames(reverb, LINES);
+    const size_t inputs = wfx_min(signal, INPUTS);
+    return inputs * past_frames(reverb, UNDELAYED) + (signal - inputs) * past_frames(reverb, LINES);
 }
 
 static size_t pair_samples(const wfx_reverb *reverb)
@@ -54,24 +58,34 @@ static double *past(const reference *self, size_t index, size_t signal, size_t f
            (self->frame + frames - frames_ago) % frames;
 }
 
-/* The bilinear transform of 1 + √2 s / corner + s² / corner². */
-static void butterworth(double corner, double terms[3])
+static double now(const reference *self, wfx_fade fade)
 {
-    const double linear = M_SQRT2 / corner, square = 1 / (corner * corner);
-    terms[0] = 1 + linear + square;
-    terms[1] = 2 - 2 * square;
-    terms[2] = 1 - linear + square;
+    return wfx_fade_at(fade, self->tuning.span.share, self->span_frame);
 }
 
-static double filter(biquad *self, double input)
+/* A shelf is a mix of the filter's low-pass, band-pass and high-pass outputs. */
+static double shelve(wfx_shelf_filter shelf, integrators *states, double input)
 {
-    double output = self->zeros[0] * input;
-    for (size_t i = 0; i < 2; i++)
-        output += self->zeros[i + 1] * self->inputs[i] - self->poles[i + 1] * self->outputs[i];
-    output /= self->poles[0];
-    self->inputs[1] = self->inputs[0], self->inputs[0] = input;
-    self->outputs[1] = self->outputs[0], self->outputs[0] = output;
-    return output;
+    const double root = sqrt(shelf.gain), pole = shelf.corner * sqrt(root);
+    const double high =
+        (input - (M_SQRT2 + pole) * states->band - states->low) / (1 + pole * (M_SQRT2 + pole));
+    const double band = states->band + pole * high, low = states->low + pole * band;
+    *states = (integrators){band + pole * high, low + pole * band};
+    return low + M_SQRT2 * root * band + shelf.gain * high;
+}
+
+/* In a fade the old shelves are still heard, but the new ones move the states. */
+static double absorb(pair *own, size_t line, double old_share, double sample)
+{
+    const wfx_absorption *new = &own->network.absorptions[line], *old = &own->old_absorptions[line];
+    sample *= own->network.line_gains[line] * (new->gain + old_share *(old->gain - new->gain));
+    for (size_t i = 0; i < NETWORK_SHELVES; i++) {
+        integrators states = own->shelves[line][i];
+        const double was = old_share == 0 ? 0 : shelve(old->shelves[i], &states, sample);
+        sample = old_share * was +
+                 (1 - old_share) * shelve(new->shelves[i], &own->shelves[line][i], sample);
+    }
+    return sample;
 }
 
 /* Sylvester's construction. */
@@ -119,21 +133,18 @@ static void diffuse(reference *self, size_t index, double channels[DIFFUSER_CHAN
 static void circulate(reference *self, size_t index, const double diffused[DIFFUSER_CHANNELS])
 {
     const size_t count = self->reverb->lines;
-    const wfx_network *network = &self->pairs[index].network;
-    const network_timing *timing = &network->timing;
+    const network_timing *timing = &self->pairs[index].network.timing;
     double lines[NETWORK_MAX_LINES] = {0};
 
-    for (size_t i = 0; i < count; i++) {
-        lines[i] = *past(self, index, LINES + i, timing->line_delays[i]);
-        lines[i] *= network->line_gains[i] * network->absorptions[i].gain;
-        for (size_t shelf = 0; shelf < NETWORK_SHELVES; shelf++)
-            lines[i] = filter(&self->pairs[index].shelves[i][shelf], lines[i]);
-    }
+    const double old_share = wfx_share_at(self->tuning.absorption_share, self->span_frame);
+    for (size_t i = 0; i < count; i++)
+        lines[i] = absorb(&self->pairs[index], i, old_share,
+                          *past(self, index, LINES + i, timing->line_delays[i]));
     for (size_t i = 0; i < count / 2; i++)
-        rotate(lines + 2 * i, self->reverb->depth,
+        rotate(lines + 2 * i, now(self, self->tuning.depth),
                (uint32_t)(timing->phases[i] + self->frame * timing->phase_steps[i]));
     for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
-        lines[i] += diffused[i];
+        lines[i] += now(self, self->tuning.input_gain) * diffused[i];
     hadamard(lines, count);
     for (size_t i = 0; i < count; i++)
         *past(self, index, LINES + i, 0) = lines[i];
@@ -142,35 +153,66 @@ static void circulate(reference *self, size_t index, const double diffused[DIFFU
 static double heard(const reference *self, size_t index, size_t side)
 {
     const wfx_network *network = &self->pairs[index].network;
-    double sum = network->late_gain * *past(self, index, LINES + side, 0);
+    double sum = 0;
     for (size_t i = 0; i < NETWORK_REFLECTIONS; i++)
         sum += network->reflection_gains[side][i] *
                *past(self, index, INPUTS + network->timing.reflection_sides[side][i],
                      network->timing.reflection_delays[side][i]);
-    return sum;
+    return now(self, self->tuning.early_gain) * sum + now(self, self->tuning.late_gain) *
+                                                          network->late_gain *
+                                                          *past(self, index, LINES + side, 0);
+}
+
+static void play_frame(reference *self, size_t index, wfx_bus in, wfx_bus out)
+{
+    const channel_pair *channels = &self->reverb->channels[index];
+    const wfx_predelay predelay = self->tuning.span.predelay;
+    const double old_share = wfx_share_at(predelay.share, self->span_frame);
+    for (size_t side = 0; side < NETWORK_SIDES; side++) {
+        *past(self, index, UNDELAYED + side, 0) = *wfx_bus_f64(in, channels->inputs[side]);
+        *past(self, index, INPUTS + side, 0) =
+            (1 - old_share) * *past(self, index, UNDELAYED + side, predelay.frames) +
+            old_share * *past(self, index, UNDELAYED + side, predelay.old_frames);
+    }
+
+    double diffused[DIFFUSER_CHANNELS];
+    diffuse(self, index, diffused);
+    circulate(self, index, diffused);
+
+    const double sides[] = {heard(self, index, 0), heard(self, index, 1)};
+    wfx_pairing_silence(channels, out, 1);
+    for (size_t side = 0; side < NETWORK_SIDES && side < channels->output_count; side++)
+        *wfx_bus_f64(out, channels->outputs[side]) =
+            now(self, self->tuning.own_gain) * sides[side] +
+            now(self, self->tuning.other_gain) * sides[1 - side];
+}
+
+static void retune(const reference *self, pair *own)
+{
+    for (size_t line = 0; line < self->reverb->lines; line++) {
+        const double length =
+            (double)own->network.timing.line_delays[line] / self->reverb->size_frames;
+        own->old_absorptions[line] = own->network.absorptions[line];
+        own->network.absorptions[line] =
+            wfx_absorption_within(&self->tuning.range, wfx_line_place(length));
+    }
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     (void)err;
     reference *self = state;
-    const wfx_width width = self->reverb->width;
-    for (size_t frame = 0; frame < frames; frame++, self->frame++) {
-        for (size_t index = 0; index < self->reverb->pairs; index++) {
-            const channel_pair *channels = &self->reverb->channels[index];
-            wfx_pairing_silence(channels, wfx_bus_skip(out, frame), 1);
-            for (size_t side = 0; side < NETWORK_SIDES; side++)
-                *past(self, index, INPUTS + side, 0) =
-                    wfx_bus_f64(in, channels->inputs[side])[frame];
-
-            double diffused[DIFFUSER_CHANNELS];
-            diffuse(self, index, diffused);
-            circulate(self, index, diffused);
-
-            const double sides[] = {heard(self, index, 0), heard(self, index, 1)};
-            for (size_t side = 0; side < NETWORK_SIDES && side < channels->output_count; side++)
-                wfx_bus_f64(out, channels->outputs[side])[frame] =
-                    width.own * sides[side] + width.other * sides[1 - side];
+    const size_t pairs = self->reverb->pairs;
+    for (uint32_t done = 0; done < frames;) {
+        wfx_network_tuning_next(&self->tuning, frames - done);
+        for (size_t index = 0; index < pairs && self->tuning.absorption_changes; index++)
+            retune(self, &self->pairs[index]);
+        for (self->span_frame = 0; self->span_frame < self->tuning.span.frames;
+             self->span_frame++) {
+            for (size_t index = 0; index < pairs; index++)
+                play_frame(self, index, wfx_bus_skip(in, done), wfx_bus_skip(out, done));
+            self->frame++;
+            done++;
         }
     }
     return WFX_OK;
@@ -183,19 +225,6 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     stage->fixed_bytes = reverb->pairs * (sizeof(pair) + pair_samples(reverb) * sizeof(double));
 }
 
-static void design_pair(const wfx_reverb *reverb, size_t index, pair *out)
-{
-    wfx_network_design(reverb, index, &out->network);
-    for (size_t line = 0; line < reverb->lines; line++) {
-        for (size_t i = 0; i < NETWORK_SHELVES; i++) {
-            const wfx_shelf_filter shelf = out->network.absorptions[line].shelves[i];
-            const double spread = sqrt(sqrt(shelf.gain));
-            butterworth(shelf.corner / spread, out->shelves[line][i].zeros);
-            butterworth(shelf.corner * spread, out->shelves[line][i].poles);
-        }
-    }
-}
-
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     (void)setup;
@@ -204,11 +233,12 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     self->reverb = reverb;
+    wfx_network_tuning_start(&self->tuning, reverb);
     self->past = calloc(reverb->pairs * pair_samples(reverb), sizeof(double));
     if (!self->past)
         return wfx_out_of_memory(err);
     for (size_t index = 0; index < reverb->pairs; index++)
-        design_pair(reverb, index, &self->pairs[index]);
+        wfx_network_design(reverb, index, &self->pairs[index].network);
     return WFX_OK;
 }
 
@@ -219,4 +249,4 @@ static void stop(void *state)
 }
 
 const wfx_path wfx_reverb_reference = {
-    .plan = plan, .start = start, .process = process, .stop = stop};
+    .plan = plan, .start = start, .process = process, .stop = stop, .glide = wfx_network_glide};

@@ -1,12 +1,12 @@
 /* Turns a network's design into the coefficients of the float32 kernels. */
-#include "effects/reverb/network.h"
+#include "effects/reverb/paths.h"
 
 #include <math.h>
 
 /* A trapezoidal state-variable filter, its three outputs weighted to make the shelf. */
 static void find_terms(wfx_shelf_filter shelf, double terms[SHELF_TERMS])
 {
-    const double pole = shelf.corner * pow(shelf.gain, 0.25);
+    const double pole = shelf.corner * sqrt(sqrt(shelf.gain));
     const double scale = 1 / (1 + pole * (pole + M_SQRT2));
     const double band_weight = M_SQRT2 * (sqrt(shelf.gain) - shelf.gain);
     const double low_weight = 1 - shelf.gain;
@@ -49,10 +49,7 @@ void wfx_network_tabulate(const wfx_reverb *reverb, size_t pair, network_table *
     wfx_network_design(reverb, pair, &network);
     *out = (network_table){
         .timing = network.timing,
-        .depth = (float)reverb->depth,
         .late_gain = (float)network.late_gain,
-        .own_gain = (float)reverb->width.own,
-        .other_gain = (float)reverb->width.other,
         .channels = reverb->channels[pair],
     };
     for (size_t side = 0; side < NETWORK_SIDES; side++)
@@ -61,8 +58,30 @@ void wfx_network_tabulate(const wfx_reverb *reverb, size_t pair, network_table *
 
     for (size_t line = 0; line < reverb->lines; line++) {
         const wfx_absorption *absorption = &network.absorptions[line];
+        out->line_places[line] =
+            (float)wfx_line_place((double)network.timing.line_delays[line] / reverb->size_frames);
         out->line_gains[line] = (float)(network.line_gains[line] * absorption->gain);
         for (size_t i = 0; i < NETWORK_SHELVES; i++)
             tabulate_shelf(absorption->shelves[i], i, line, out);
+    }
+}
+
+void wfx_network_retune(network_table *table, uint32_t lines, const wfx_absorption_range *range)
+{
+    for (size_t line = 0; line < lines; line++) {
+        const wfx_absorption absorption = wfx_absorption_within(range, table->line_places[line]);
+        const float gain =
+            (float)(copysign(absorption.gain, table->line_gains[line]) / sqrt(lines));
+        table->line_gain_gaps[line] = table->line_gains[line] - gain;
+        table->line_gains[line] = gain;
+        for (size_t i = 0; i < NETWORK_SHELVES; i++) {
+            double terms[SHELF_TERMS];
+            find_terms(absorption.shelves[i], terms);
+            for (size_t term = 0; term < SHELF_FADED_TERMS; term++)
+                table->shelf_gaps[i][term][line] =
+                    table->shelves[i][term][line] - (float)terms[term];
+            for (size_t term = 0; term < SHELF_TERMS; term++)
+                table->shelves[i][term][line] = (float)terms[term];
+        }
     }
 }

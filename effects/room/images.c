@@ -40,15 +40,20 @@ static uint32_t settle_frames(uint32_t rate_hz)
 }
 
 /* The nearest wall answers within the shortest side, and a metre covers the receivers' spacing. */
+uint64_t wfx_room_decay_frames(const wfx_shoebox *room, uint32_t rate_hz)
+{
+    double slowest = 0;
+    for (size_t band = 0; band < ROOM_BANDS; band++)
+        slowest = fmax(slowest, room->decay_seconds[band]);
+    return wfx_decay_tail_frames((wfx_decay){.mid_seconds = slowest}, rate_hz);
+}
+
 uint64_t wfx_room_frames(const wfx_shoebox *room, uint32_t rate_hz)
 {
     const double *size = room->size.at;
     const double gap_metres = fmin(size[0], fmin(size[1], size[2])) + 1;
-    double slowest = 0;
-    for (size_t band = 0; band < ROOM_BANDS; band++)
-        slowest = fmax(slowest, room->decay_seconds[band]);
     return (uint64_t)(gap_metres / WFX_SOUND_METRES_PER_SECOND * rate_hz) + settle_frames(rate_hz) +
-           wfx_decay_tail_frames((wfx_decay){.mid_seconds = slowest}, rate_hz);
+           wfx_room_decay_frames(room, rate_hz);
 }
 
 /* From a receiver to the source's image in the room that lies `cell` rooms away. */

@@ -17,6 +17,9 @@ typedef struct wfx_room_scene {
 /* The length of every response, wherever the source and the receivers are. */
 uint64_t wfx_room_frames(const wfx_shoebox *room, uint32_t rate_hz);
 
+/* The share of that in which the sound only dies away. */
+uint64_t wfx_room_decay_frames(const wfx_shoebox *room, uint32_t rate_hz);
+
 /* Frame 0 is the direct sound's arrival at the nearer receiver. The level is arbitrary.
  * free() *images, even after a failure. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_room_plan(const wfx_room_scene *scene, room_plan *plan, room_image **images,

@@ -35,7 +35,7 @@ enum { MAX_DECAY_RATIO = 100 };
 /* clang-format on */
 
 static const wfx_param params[PARAM_COUNT] = {
-    WFX_REVERB_PARAMS(wfx_auto_words, "auto"),
+    WFX_REVERB_PARAMS(wfx_auto_words, "auto", false),
     {.name = "walls",
      .help = "what lines the room, which sets every decay that is auto",
      .type = WFX_PARAM_CHOICE,
@@ -158,7 +158,7 @@ static wfx_status open_room(const wfx_opening *opening, void **effect, wfx_shape
         return status;
     self->source = point_of(&values[SOURCE], size);
     self->listener = point_of(&values[LISTENER], size);
-    self->width = wfx_width_of(values);
+    self->width = wfx_width_of(values[WFX_REVERB_WIDTH].number);
     self->seed = (uint64_t)values[WFX_REVERB_SEED].number;
     self->rate_hz = input.rate_hz;
     self->frames = wfx_room_frames(&self->shoebox, input.rate_hz);
@@ -174,6 +174,7 @@ static wfx_status open_room(const wfx_opening *opening, void **effect, wfx_shape
                         (double)frames / input.rate_hz, (double)limit / input.rate_hz);
     shape->outputs = wfx_reverb_outputs(input.channels);
     shape->tail_frames = frames - 1;
+    shape->decay_frames = wfx_room_decay_frames(&self->shoebox, input.rate_hz);
     shape->held_bytes = (uint64_t)input.channels * ROOM_RECEIVERS * frames * sizeof(double);
     self->channels = wfx_pairing_open(opening, &self->pairs);
     if (!self->channels)

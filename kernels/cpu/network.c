@@ -1,5 +1,7 @@
 #include "kernels/cpu/network.h"
 
+#include <stdbool.h>
+
 #include "kernels/cpu/lanes.h"
 
 #define LANE_NUMBER(l, n) (l)
@@ -16,19 +18,32 @@ WFX_INLINE void transpose(vec tile[LANES])
     }
 }
 
-WFX_INLINE vec shelve(vec input, const float terms[SHELF_TERMS][NETWORK_MAX_LINES], size_t line,
-                      vec states[SHELF_STATES])
+WFX_INLINE vec load_faded(const float *ends, const float *gaps, bool fades, float share)
 {
+    vec value = vec_load(ends);
+    if (fades)
+        value += share * vec_load(gaps);
+    return value;
+}
+
+WFX_INLINE vec shelve(vec input, const network_table *table, size_t shelf, size_t line,
+                      vec states[SHELF_STATES], bool fades, float share)
+{
+    const float(*terms)[NETWORK_MAX_LINES] = table->shelves[shelf];
+    const float(*gaps)[NETWORK_MAX_LINES] = table->shelf_gaps[shelf];
     const vec band = states[SHELF_BAND], low = states[SHELF_LOW], rest = input - low;
     const vec coupling = vec_load(terms[SHELF_COUPLING] + line);
     states[SHELF_LOW] = low + coupling * band + vec_load(terms[SHELF_DRIVE] + line) * rest;
     states[SHELF_BAND] = band - vec_load(terms[SHELF_DAMPING] + line) * band + coupling * rest;
-    return low + vec_load(terms[SHELF_OUT_BAND] + line) * band +
-           vec_load(terms[SHELF_OUT_REST] + line) * rest;
+    return low +
+           load_faded(terms[SHELF_OUT_BAND] + line, gaps[SHELF_OUT_BAND] + line, fades, share) *
+               band +
+           load_faded(terms[SHELF_OUT_REST] + line, gaps[SHELF_OUT_REST] + line, fades, share) *
+               rest;
 }
 
 /* Turns LANES rows into one vector per frame, in which the filters' recursion can run. */
-static void gather(vec *columns, const float *const *rows, size_t frames)
+WFX_INLINE void gather(vec *columns, const float *const *rows, size_t frames)
 {
     for (size_t first = 0; first < frames; first += LANES) {
         vec tile[LANES];
@@ -40,7 +55,7 @@ static void gather(vec *columns, const float *const *rows, size_t frames)
     }
 }
 
-static void scatter(wfx_row *rows, const vec *columns, size_t frames)
+WFX_INLINE void scatter(wfx_row *rows, const vec *columns, size_t frames)
 {
     for (size_t first = 0; first < frames; first += LANES) {
         vec tile[LANES];
@@ -52,8 +67,9 @@ static void scatter(wfx_row *rows, const vec *columns, size_t frames)
     }
 }
 
-static void absorb(wfx_row *lines, const float *const *inputs, size_t count, size_t frames,
-                   const network_table *table, wfx_shelf_states *states)
+WFX_INLINE void absorb_lines(wfx_row *lines, const float *const *inputs, size_t count,
+                             size_t frames, const network_table *table, wfx_shelf_states *states,
+                             bool fades, fade_share share)
 {
     for (size_t line = 0; line < count; line += LANES) {
         vec columns[WFX_ROW_FRAMES], held[NETWORK_SHELVES][SHELF_STATES];
@@ -63,9 +79,11 @@ static void absorb(wfx_row *lines, const float *const *inputs, size_t count, siz
                 held[shelf][i] = vec_load(states->of[shelf][i] + line);
 
         for (size_t frame = 0; frame < frames; frame++) {
-            vec column = columns[frame] * vec_load(table->line_gains + line);
+            const float old = share.first - (float)frame * share.step;
+            vec column = columns[frame] * load_faded(table->line_gains + line,
+                                                     table->line_gain_gaps + line, fades, old);
             for (size_t shelf = 0; shelf < NETWORK_SHELVES; shelf++)
-                column = shelve(column, table->shelves[shelf], line, held[shelf]);
+                column = shelve(column, table, shelf, line, held[shelf], fades, old);
             columns[frame] = column;
         }
 
@@ -76,12 +94,30 @@ static void absorb(wfx_row *lines, const float *const *inputs, size_t count, siz
     }
 }
 
+static void absorb(wfx_row *lines, const float *const *inputs, size_t count, size_t frames,
+                   const network_table *table, wfx_shelf_states *states, fade_share share)
+{
+    if (share.step == 0)
+        absorb_lines(lines, inputs, count, frames, table, states, false, share);
+    else
+        absorb_lines(lines, inputs, count, frames, table, states, true, share);
+}
+
+WFX_INLINE vec gains_from(fade_gain gain, size_t frame)
+{
+    const vec frames = (float)(int)frame + (vec){EACH_LANE(LANE_NUMBER, 0)};
+    return gain.end + gain.gap * (gain.share.first - frames * gain.share.step);
+}
+
 /* A sine and cosine made from the half angle's tangent keep the power, whatever its error. */
 static void rotate(wfx_row *lines, size_t count, size_t frames, const network_table *table,
-                   uint32_t first_frame)
+                   uint32_t first_frame, fade_gain depth)
 {
     const unsigned_vec first_frames = first_frame + (unsigned_vec){EACH_LANE(LANE_NUMBER, 0)};
-    const float depth = 4 * table->depth;
+    wfx_row depths;
+    for (size_t i = 0; i < frames; i += LANES)
+        vec_store(depths.frames + i, 4 * gains_from(depth, i));
+
     for (size_t pair = 0; pair < count / 2; pair++) {
         const uint32_t step = table->timing.phase_steps[pair];
         unsigned_vec phase = table->timing.phases[pair] + first_frames * step;
@@ -90,7 +126,7 @@ static void rotate(wfx_row *lines, size_t count, size_t frames, const network_ta
         for (size_t i = 0; i < frames; i += LANES, phase += LANES * step) {
             const vec ramp = __builtin_convertvector((signed_vec)phase, vec) * 0x1p-31f;
             const vec magnitude = (vec)((signed_vec)ramp & INT32_MAX);
-            const vec tangent = depth * ramp * (1 - magnitude);
+            const vec tangent = vec_load(depths.frames + i) * ramp * (1 - magnitude);
             const vec sine = 2 * tangent / (1 + tangent * tangent), cosine = 1 - tangent * sine;
             const vec a = vec_load(first + i), b = vec_load(second + i);
             vec_store(first + i, cosine * a - sine * b);
@@ -144,4 +180,15 @@ static void add(wfx_row *sum, const float *term, float gain, size_t frames)
         vec_store(sum->frames + i, vec_load(sum->frames + i) + gain * vec_load(term + i));
 }
 
-const wfx_network_kernels WFX_AT_LEVEL(wfx_network) = {absorb, rotate, hadamard, add};
+static void add_faded(wfx_row *sum, const float *term, fade_gain gain, size_t frames)
+{
+    if (gain.share.step == 0) {
+        add(sum, term, gain.end, frames);
+        return;
+    }
+    for (size_t i = 0; i < frames; i += LANES)
+        vec_store(sum->frames + i,
+                  vec_load(sum->frames + i) + gains_from(gain, i) * vec_load(term + i));
+}
+
+const wfx_network_kernels WFX_AT_LEVEL(wfx_network) = {absorb, rotate, hadamard, add, add_faded};

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/fade_layout.h"
 #include "kernels/network_layout.h"
 
 enum { WFX_ROW_FRAMES = 64 };
@@ -22,17 +23,19 @@ typedef struct wfx_network_kernels {
     /* Fills each line from its input, through its gain and shelves. An input is as long as a row,
      * at any alignment, and may be its own line. */
     void (*absorb)(wfx_row *lines, const float *const *inputs, size_t count, size_t frames,
-                   const network_table *table, wfx_shelf_states *states);
+                   const network_table *table, wfx_shelf_states *states, fade_share share);
 
-    /* Turns each pair of lines by its oscillator's angle. */
+    /* Turns each pair of lines by its oscillator's angle. `depth` is the tangent of half the
+     * greatest. */
     void (*rotate)(wfx_row *lines, size_t count, size_t frames, const network_table *table,
-                   uint32_t first_frame);
+                   uint32_t first_frame, fade_gain depth);
 
     /* Mixes a power of two of rows by sums and differences, which multiplies the power by it. */
     void (*hadamard)(wfx_row *rows, size_t count, size_t frames);
 
     /* `term` is as long as a row, at any alignment. */
     void (*add)(wfx_row *sum, const float *term, float gain, size_t frames);
+    void (*add_faded)(wfx_row *sum, const float *term, fade_gain gain, size_t frames);
 } wfx_network_kernels;
 
 extern const wfx_network_kernels wfx_network_baseline, wfx_network_avx2, wfx_network_avx512;

@@ -2,10 +2,11 @@
  * modes in registers and leaves each group's sum for every frame; "gather" adds the groups up in a
  * fixed order. GROUP_Y is the pair.
  *
- * The pre-delay is a ring of `delay` frames for each pair, whose oldest is at `oldest`. The first
- * launch reads it and the second refills it. */
+ * The first launch reads the pre-delay's ring and the second refills it. Before them,
+ * "retune_modes" may change the decay or the points. */
 #include "kernels/channel_pair.h"
 #include "kernels/gpu/dialect.h"
+#include "kernels/gpu/fade.h"
 #include "kernels/gpu/modal_layout.h"
 
 /* The threads leave their sums for a stride of frames in shared memory, one row for each frame and
@@ -26,24 +27,13 @@ typedef struct mode {
     float drive, left, right;
 } mode;
 
-typedef struct pair_input {
-    GLOBAL const float *left;
-    GLOBAL const float *right;
-} pair_input;
-
-DEVFN pair_input input_of(GLOBAL const float *in, u32 offset, u32 stride,
-                          GLOBAL const channel_pair *pairs)
-{
+/* What drives the modes. */
+typedef struct excitation {
     pair_input input;
-    input.left = in + offset + (size_t)pairs[GROUP_Y].inputs[0] * stride;
-    input.right = in + offset + (size_t)pairs[GROUP_Y].inputs[1] * stride;
-    return input;
-}
-
-DEVFN size_t delay_slot(u32 delay, u32 oldest, u32 frame)
-{
-    return (size_t)GROUP_Y * delay + (oldest + frame) % delay;
-}
+    u32 delay, old_delay;
+    fade_share delay_share;
+    fade_gain gain;
+} excitation;
 
 /* Through a pointer, because Mesa 25.0 miscompiles an array that is filled with returned structs.
  */
@@ -87,6 +77,26 @@ DEVFN float2 step_modes(mode *modes, u32 count, float2 input)
     return sum;
 }
 
+/* Takes one mode through a stride while the points fade, and adds it to the thread's column. One at
+ * a time, the fade needs few more registers. */
+DEVFN void step_faded(mode *own, GLOBAL const modal_glide *glide, SHARED_PTR float *column,
+                      SHARED_PTR const float2 *forces, u32 frames, fade_share share, u32 is_first)
+{
+    const u32 lane = THREAD_ID % MODAL_TILE_MODES;
+    const float2 drive_gap = F2(glide->left_drive_gap[lane], glide->right_drive_gap[lane]);
+    const float2 gap = F2(glide->left_gap[lane], glide->right_gap[lane]);
+    for (u32 i = 0; i < frames; i++) {
+        const float old = share_at(share, i);
+        const float2 input = forces[i];
+        const float force = fma(own->drive, input.y, input.x) +
+                            old * (drive_gap.x * input.x + drive_gap.y * input.y);
+        own->z = rotate_mode(own->z, own->pole, force);
+        SHARED_PTR float *left = column + 2 * i * PITCH;
+        left[0] = (is_first ? 0 : left[0]) + (own->left + old * gap.x) * own->z.x;
+        left[PITCH] = (is_first ? 0 : left[PITCH]) + (own->right + old * gap.y) * own->z.x;
+    }
+}
+
 DEVFN void cancel_drift(mode *modes, u32 count)
 {
     UNROLL
@@ -122,10 +132,10 @@ DEVFN void add_rows(GLOBAL float *totals, SHARED_PTR float *rows, u32 count)
     }
 }
 
-DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
-                GLOBAL const float2 *delayed, u32 delay, u32 oldest, GLOBAL const modal_tile *tiles,
-                GLOBAL modal_state *states, u32 phase, u32 count, SHARED_PTR float *rows,
-                SHARED_PTR float2 *forces)
+DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, excitation source,
+                GLOBAL const modal_tile *tiles, GLOBAL modal_state *states,
+                GLOBAL const modal_glide *glides, u32 fades, u32 phase, u32 count,
+                SHARED_PTR float *rows, SHARED_PTR float2 *forces)
 {
     const u32 group_tiles = MODAL_RING_THREADS / MODAL_TILE_MODES;
     const size_t group = (size_t)GROUP_Y * groups + GROUP_X;
@@ -142,18 +152,30 @@ DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
     for (u32 start = 0; start < frames;) {
         const u32 run_frames = min(frames - start, (u32)MODAL_RUN_FRAMES - phase);
         const u32 frame = start + THREAD_ID;
-        if (THREAD_ID < run_frames)
-            forces[THREAD_ID] = frame < delay
-                                    ? delayed[delay_slot(delay, oldest, frame)]
-                                    : F2(input.left[frame - delay], input.right[frame - delay]);
+        if (THREAD_ID < run_frames) {
+            const float2 sides = predelayed_frame(source.input, frame, source.delay,
+                                                  source.old_delay, source.delay_share);
+            const float gain = gain_at(source.gain, frame);
+            forces[THREAD_ID] = F2(gain * sides.x, gain * sides.y);
+        }
 
         for (u32 done = 0; done < run_frames; done += STRIDE_FRAMES) {
             const u32 stride_frames = min(run_frames - done, (u32)STRIDE_FRAMES);
             BARRIER();
-            for (u32 i = 0; i < stride_frames; i++) {
-                const float2 sum = step_modes(modes, count, forces[done + i]);
-                rows[2 * i * PITCH + THREAD_ID] = sum.x;
-                rows[(2 * i + 1) * PITCH + THREAD_ID] = sum.y;
+            if (fades) {
+                const fade_share share = {share_at(source.gain.share, start + done),
+                                          source.gain.share.step};
+                UNROLL
+                for (u32 i = 0; i < MODAL_MANY; i++)
+                    if (i < count)
+                        step_faded(&modes[i], glides + tile + i * group_tiles, rows + THREAD_ID,
+                                   forces + done, stride_frames, share, i == 0);
+            } else {
+                for (u32 i = 0; i < stride_frames; i++) {
+                    const float2 sum = step_modes(modes, count, forces[done + i]);
+                    rows[2 * i * PITCH + THREAD_ID] = sum.x;
+                    rows[(2 * i + 1) * PITCH + THREAD_ID] = sum.y;
+                }
             }
             add_rows(sums + 2 * (group * frames + start + done), rows, 2 * stride_frames);
         }
@@ -177,14 +199,22 @@ DEVFN void ring(GLOBAL float *sums, u32 groups, u32 frames, pair_input input,
     KERNEL_OF(MODAL_RING_THREADS)                                                               \
     void name(GLOBAL float *RESTRICT sums, u32 groups, u32 frames,                              \
               GLOBAL const float *RESTRICT in, u32 in_offset, u32 in_stride,                    \
-              GLOBAL const channel_pair *RESTRICT pairs, GLOBAL const float2 *RESTRICT delayed, \
-              u32 delay, u32 oldest, GLOBAL const modal_tile *RESTRICT tiles,                   \
-              GLOBAL modal_state *RESTRICT states, u32 phase)                                   \
+              GLOBAL const channel_pair *RESTRICT pairs, GLOBAL float2 *RESTRICT past,          \
+              u32 past_frames, u32 next, GLOBAL const modal_tile *RESTRICT tiles,               \
+              GLOBAL modal_state *RESTRICT states, u32 phase, GLOBAL const modal_glide *glides, \
+              u32 fades, u32 delay, u32 old_delay, float first_delay_share, float delay_step,   \
+              float first_share, float share_step, float gain_end, float gain_gap)              \
     {                                                                                           \
         SHARED float rows[ROWS * PITCH];                                                        \
         SHARED float2 forces[MODAL_RUN_FRAMES];                                                 \
-        ring(sums, groups, frames, input_of(in, in_offset, in_stride, pairs), delayed, delay,   \
-             oldest, tiles, states, phase, count, rows, forces);                                \
+        const excitation source = {                                                             \
+            input_of(in, in_offset, in_stride, pairs + GROUP_Y, past, past_frames, next),       \
+            delay,                                                                              \
+            old_delay,                                                                          \
+            {first_delay_share, delay_step},                                                    \
+            {gain_end, gain_gap, {first_share, share_step}}};                                   \
+        ring(sums, groups, frames, source, tiles, states, glides, fades, phase, count, rows,    \
+             forces);                                                                           \
     }
 
 RING_KERNEL(ring_few, 1)
@@ -234,8 +264,10 @@ DEVFN float2 fold(float2 sum, SHARED_PTR float2 *parts, u32 threads, u32 kept)
 KERNEL_OF(GROUP_THREADS)
 void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames, GLOBAL const float *in,
             u32 in_offset, u32 in_stride, GLOBAL const channel_pair *RESTRICT pairs,
-            GLOBAL float2 *RESTRICT delayed, u32 delay, u32 oldest, GLOBAL float *out,
-            u32 out_offset, u32 out_stride)
+            GLOBAL float2 *RESTRICT past, u32 past_frames, u32 next, GLOBAL float *out,
+            u32 out_offset, u32 out_stride, float first_share, float share_step, float left_end,
+            float left_gap, float right_to_left_end, float right_to_left_gap,
+            float left_to_right_end, float left_to_right_gap, float right_end, float right_gap)
 {
     SHARED float2 parts[GROUP_THREADS];
     const u32 frame = GROUP_X * MODAL_GATHER_FRAMES + THREAD_ID % MODAL_GATHER_FRAMES;
@@ -248,16 +280,94 @@ void gather(GLOBAL const float2 *RESTRICT sums, u32 groups, u32 frames, GLOBAL c
         return;
 
     GLOBAL const channel_pair *pair = pairs + GROUP_Y;
+    const float old = first_share - (float)frame * share_step;
     GLOBAL float *first = out + out_offset + frame;
-    first[(size_t)pair->outputs[0] * out_stride] = sum.x;
+    first[(size_t)pair->outputs[0] * out_stride] =
+        (left_end + old * left_gap) * sum.x + (right_to_left_end + old * right_to_left_gap) * sum.y;
     if (pair->output_count == 2)
-        first[(size_t)pair->outputs[1] * out_stride] = sum.y;
+        first[(size_t)pair->outputs[1] * out_stride] =
+            (left_to_right_end + old * left_to_right_gap) * sum.x +
+            (right_end + old * right_gap) * sum.y;
     for (u32 bits = pair->silenced, channel = 0; bits; bits >>= 1, channel++)
         if (bits & 1)
             first[(size_t)channel * out_stride] = 0;
 
-    if (frames - frame <= delay) {
-        const pair_input input = input_of(in, in_offset, in_stride, pairs);
-        delayed[delay_slot(delay, oldest, frame)] = F2(input.left[frame], input.right[frame]);
+    if (frames - frame <= past_frames)
+        keep_frame(input_of(in, in_offset, in_stride, pair, past, past_frames, next), frame);
+}
+
+/* The pole is the turn plus a small step, so what rounding takes from it is known. */
+DEVFN void change_decay(GLOBAL modal_tile *tile, GLOBAL const modal_glide *glide, u32 lane,
+                        modal_decay decay)
+{
+    const float band = glide->band[lane];
+    const float loss =
+        expm1(-decay.damping * exp(band * (band < 0 ? -decay.low_log : decay.high_log)));
+    const float2 turn = F2(glide->turn_re[lane], glide->turn_im[lane]);
+    const float2 step =
+        F2(glide->turn_error_re[lane] + loss * turn.x, glide->turn_error_im[lane] + loss * turn.y);
+    const float2 pole = add_frames(turn, step);
+    const float2 error = F2((turn.x - pole.x) + step.x, (turn.y - pole.y) + step.y);
+    tile->pole_re[lane] = pole.x;
+    tile->pole_im[lane] = pole.y;
+    tile->drift_re[lane] = MODAL_RUN_FRAMES * (error.x * turn.x + error.y * turn.y);
+    tile->drift_im[lane] = MODAL_RUN_FRAMES * (error.y * turn.x - error.x * turn.y);
+}
+
+/* Of a phase in 2^-32 turns, which is first mirrored to within a quarter turn of 0. */
+DEVFN float sine_of(u32 phase)
+{
+    const u32 mirrored = (phase ^ phase << 1) >> 31 ? 0x80000000u - phase : phase;
+    return sin((float)(int)mirrored * (3.14159265f * 0x1p-31f));
+}
+
+/* How far a mode moves at a left and a right point, as in effects/plate/model.c. */
+DEVFN float2 motion_at(u32 m, u32 n, u32 left_x, u32 left_y, u32 right_x, u32 right_y)
+{
+    const float left = sine_of(m * left_x) * sine_of(n * left_y);
+    const float right = sine_of(m * right_x) * sine_of(n * right_y);
+    const float strength = sqrt(left * left + right * right + MODAL_FAINT * MODAL_FAINT);
+    return F2(left / strength, right / strength);
+}
+
+DEVFN void replace(GLOBAL float *value, GLOBAL float *gap, float old_scale, float next)
+{
+    *gap = old_scale * *value - next;
+    *value = next;
+}
+
+DEVFN void change_points(GLOBAL modal_tile *tile, GLOBAL modal_state *state,
+                         GLOBAL modal_glide *glide, u32 lane, float2 driven, float2 heard)
+{
+    const float drive = fabs(driven.x) < MODAL_LEAST_DRIVE ? MODAL_LEAST_DRIVE : driven.x;
+    const float ratio = glide->left_drive[lane] / drive, level = drive * glide->level[lane];
+    glide->left_drive[lane] = drive;
+    glide->left_drive_gap[lane] = ratio - 1;
+    replace(tile->drive + lane, glide->right_drive_gap + lane, ratio, driven.y / drive);
+    replace(tile->left + lane, glide->left_gap + lane, 1 / ratio, level * heard.x);
+    replace(tile->right + lane, glide->right_gap + lane, 1 / ratio, level * heard.y);
+    state->re[lane] *= ratio;
+    state->im[lane] *= ratio;
+}
+
+/* A thread for each mode of all the pairs. It takes a modal_change, between two runs. */
+KERNEL_OF(MODAL_RING_THREADS)
+void retune_modes(GLOBAL modal_tile *RESTRICT tiles, GLOBAL modal_state *RESTRICT states,
+                  GLOBAL modal_glide *RESTRICT glides, u32 has_decay, float damping, float low_log,
+                  float high_log, u32 has_points, u32 left_driver_x, u32 left_driver_y,
+                  u32 right_driver_x, u32 right_driver_y, u32 left_pickup_x, u32 left_pickup_y,
+                  u32 right_pickup_x, u32 right_pickup_y)
+{
+    const size_t tile = ((size_t)GROUP_X * MODAL_RING_THREADS + THREAD_ID) / MODAL_TILE_MODES;
+    const u32 lane = THREAD_ID % MODAL_TILE_MODES;
+    const modal_decay decay = {damping, low_log, high_log};
+    if (has_decay)
+        change_decay(tiles + tile, glides + tile, lane, decay);
+    if (has_points) {
+        const u32 m = glides[tile].m[lane], n = glides[tile].n[lane];
+        change_points(
+            tiles + tile, states + tile, glides + tile, lane,
+            motion_at(m, n, left_driver_x, left_driver_y, right_driver_x, right_driver_y),
+            motion_at(m, n, left_pickup_x, left_pickup_y, right_pickup_x, right_pickup_y));
     }
 }

@@ -1,8 +1,9 @@
 /* The reverb's feedback delay network; GROUP_Y is the pair of channels.
  *
  * Signals lie in rings of a power of two of frames, addressed by the frame's absolute number. Only
- * `circulate` has feedback. The other kernels take one frame per thread. */
+ * `circulate` has feedback. `retune_lines` takes one line per thread, and the others one frame. */
 #include "kernels/gpu/dialect.h"
+#include "kernels/gpu/fade.h"
 #include "kernels/network_layout.h"
 
 /* One pair's rings of mask + 1 frames. */
@@ -35,31 +36,101 @@ DEVFN void butterflies(float *values, u32 count, u32 bit)
     }
 }
 
+/* A gain near 1 is applied thousands of times in a decay, so it may be rounded only once. */
+DEVFN float gain_between(float shortest_log, float longest_log, float place)
+{
+    const float exponent = shortest_log + place * (longest_log - shortest_log);
+    return exponent > -0.5f ? 1 + expm1(exponent) : exp(exponent);
+}
+
+/* As effects/reverb/table.c does it, but with the leaps summed from their small steps. */
+DEVFN void retune_shelf(GLOBAL network_table *table, u32 index, float corner, float gain)
+{
+    const u32 line = THREAD_ID;
+    const float root = sqrt(gain), pole = corner * sqrt(root), root_two = 1.41421356f;
+    const float rise = pole * (pole + root_two), scale = 1 / (1 + rise);
+    const float out_band = scale * (root_two * (root - gain) + (1 - gain) * pole);
+    const float coupling = 2 * scale * pole, drive = coupling * pole, damping = 2 * scale * rise;
+    const float terms[SHELF_TERMS] = {gain + pole * out_band, out_band, coupling, drive, damping};
+    UNROLL
+    for (u32 term = 0; term < SHELF_FADED_TERMS; term++)
+        table->shelf_gaps[index][term][line] = table->shelves[index][term][line] - terms[term];
+    UNROLL
+    for (u32 term = 0; term < SHELF_TERMS; term++)
+        table->shelves[index][term][line] = terms[term];
+
+    for (u32 from = 0; from < SHELF_STATES; from++) {
+        float band_leap = 0, low_leap = 0;
+        for (u32 frame = 0; frame < NETWORK_RUN; frame++) {
+            const float band = band_leap + (from == SHELF_BAND ? 1.0f : 0.0f);
+            const float low = low_leap + (from == SHELF_LOW ? 1.0f : 0.0f);
+            band_leap -= coupling * low + damping * band;
+            low_leap += coupling * band - drive * low;
+        }
+        table->leaps[index][SHELF_BAND][from][line] = band_leap;
+        table->leaps[index][SHELF_LOW][from][line] = low_leap;
+    }
+}
+
+/* One group per pair. Makes the lines fade to a wfx_absorption_range, if `lines` is not 0. */
 KERNEL_OF(NETWORK_THREADS)
-void store_input(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs,
-                 u32 input_frames, GLOBAL const float *in, u32 offset, u32 stride, u32 first_frame,
-                 u32 frames)
+void retune_lines(GLOBAL network_table *tables, u32 lines, float short_gain, float short_low_corner,
+                  float short_low_gain, float short_high_corner, float short_high_gain,
+                  float long_gain, float long_low_corner, float long_low_gain,
+                  float long_high_corner, float long_high_gain)
+{
+    const u32 line = THREAD_ID;
+    if (line >= lines)
+        return;
+    GLOBAL network_table *table = tables + GROUP_Y;
+    const float place = table->line_places[line], old = table->line_gains[line];
+
+    /* 1 / sqrt(lines), for a power of two, in two parts: a bias here would change the decay. */
+    float scale = 1;
+    u32 rest = lines;
+    for (; rest >= 4; rest /= 4)
+        scale /= 2;
+    const float level = copysign(scale, old) * gain_between(short_gain, long_gain, place);
+    const float gain = rest == 1 ? level : fma(level, 0.707106769f, level * 1.21016171e-8f);
+    table->line_gain_gaps[line] = old - gain;
+    table->line_gains[line] = gain;
+    retune_shelf(table, 0, short_low_corner + place * (long_low_corner - short_low_corner),
+                 gain_between(short_low_gain, long_low_gain, place));
+    retune_shelf(table, 1, short_high_corner + place * (long_high_corner - short_high_corner),
+                 gain_between(short_high_gain, long_high_gain, place));
+}
+
+/* Makes the pre-delay. Its ring has room for the slice too, or is of one frame and unused. */
+KERNEL_OF(NETWORK_THREADS)
+void store_input(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs, u32 ring_frames,
+                 u32 first_frame, u32 frames, GLOBAL const float *in, u32 offset, u32 stride,
+                 GLOBAL float2 *past, u32 past_frames, u32 next, u32 delay, u32 old_delay,
+                 float first_share, float share_step)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)
         return;
-    const rings to = own_rings(inputs, NETWORK_SIDES, input_frames);
-    for (u32 side = 0; side < NETWORK_SIDES; side++) {
-        const u32 channel = tables[GROUP_Y].channels.inputs[side];
-        *at(to, side, first_frame + frame) = in[(size_t)channel * stride + offset + frame];
-    }
+    const pair_input input =
+        input_of(in, offset, stride, &tables[GROUP_Y].channels, past, past_frames, next);
+    const fade_share share = {first_share, share_step};
+    const float2 sides = predelayed_frame(input, frame, delay, old_delay, share);
+    const rings to = own_rings(inputs, NETWORK_SIDES, ring_frames);
+    *at(to, 0, first_frame + frame) = sides.x;
+    *at(to, 1, first_frame + frame) = sides.y;
+    if (past_frames > 1)
+        keep_frame(input, frame);
 }
 
 /* Any stage but the last. */
 KERNEL_OF(NETWORK_THREADS)
-void diffuse(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs, u32 input_frames,
-             GLOBAL float *diffused, u32 diffused_frames, u32 stage, u32 first_frame, u32 frames)
+void diffuse(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs,
+             GLOBAL float *diffused, u32 ring_frames, u32 first_frame, u32 frames, u32 stage)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)
         return;
-    const rings sides = own_rings(inputs, NETWORK_SIDES, input_frames);
-    const rings stages = own_rings(diffused, DIFFUSER_RINGS, diffused_frames);
+    const rings sides = own_rings(inputs, NETWORK_SIDES, ring_frames);
+    const rings stages = own_rings(diffused, DIFFUSER_RINGS, ring_frames);
 
     float channels[DIFFUSER_CHANNELS];
     UNROLL
@@ -80,6 +151,7 @@ void diffuse(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs, 
 typedef struct shelf {
     float out_rest, out_band, coupling, drive, damping;
     float2 band_leap, low_leap;
+    float out_rest_gap, out_band_gap;
 } shelf;
 
 DEVFN shelf load_shelf(GLOBAL const network_table *table, u32 index, u32 line)
@@ -94,16 +166,19 @@ DEVFN shelf load_shelf(GLOBAL const network_table *table, u32 index, u32 line)
            table->leaps[index][SHELF_BAND][SHELF_LOW][line]),
         F2(table->leaps[index][SHELF_LOW][SHELF_BAND][line],
            table->leaps[index][SHELF_LOW][SHELF_LOW][line]),
+        table->shelf_gaps[index][SHELF_OUT_REST][line],
+        table->shelf_gaps[index][SHELF_OUT_BAND][line],
     };
     return terms;
 }
 
-DEVFN float shelve(shelf terms, float input, float2 *state)
+DEVFN float shelve(shelf terms, float input, float2 *state, float old_share)
 {
     const float band = state->x, low = state->y, rest = input - low;
     *state = F2(band + (terms.coupling * rest - terms.damping * band),
                 low + (terms.coupling * band + terms.drive * rest));
-    return low + terms.out_band * band + terms.out_rest * rest;
+    return low + (terms.out_band + old_share * terms.out_band_gap) * band +
+           (terms.out_rest + old_share * terms.out_rest_gap) * rest;
 }
 
 /* The state after a run, from the state before it and the one that its input alone would leave. */
@@ -116,14 +191,16 @@ DEVFN float2 leap(shelf terms, float2 before, float2 own)
 /* Filters the tile's rows in place. Each thread has a run of one line. It first finds the state
  * that its run leaves from silence; with those of the earlier runs it then knows its true state. */
 DEVFN void absorb(GLOBAL const network_table *table, GLOBAL float2 *states, SHARED_PTR float *tile,
-                  SHARED_PTR float2 *ends, u32 lines, u32 frames)
+                  SHARED_PTR float2 *ends, u32 lines, u32 frames, fade_share share)
 {
     const u32 line = THREAD_ID % lines, run = THREAD_ID / lines, first = run * NETWORK_RUN;
     SHARED_PTR float *row = tile + line * (NETWORK_TILE / lines + 1) + first;
+    const fade_gain gain = {
+        table->line_gains[line], table->line_gain_gaps[line], {share_at(share, first), share.step}};
     float values[NETWORK_RUN];
     UNROLL
     for (u32 i = 0; i < NETWORK_RUN; i++)
-        values[i] = table->line_gains[line] * row[i];
+        values[i] = gain_at(gain, i) * row[i];
 
     UNROLL
     for (u32 index = 0; index < NETWORK_SHELVES; index++) {
@@ -132,7 +209,7 @@ DEVFN void absorb(GLOBAL const network_table *table, GLOBAL float2 *states, SHAR
         float2 state = states[index * lines + line], end = F2(0, 0);
         UNROLL
         for (u32 i = 0; i < NETWORK_RUN; i++)
-            shelve(terms, values[i], &end);
+            shelve(terms, values[i], &end, 0);
         own_ends[THREAD_ID] = end;
         BARRIER();
 
@@ -141,7 +218,7 @@ DEVFN void absorb(GLOBAL const network_table *table, GLOBAL float2 *states, SHAR
         UNROLL
         for (u32 i = 0; i < NETWORK_RUN; i++)
             if (first + i < frames)
-                values[i] = shelve(terms, values[i], &state);
+                values[i] = shelve(terms, values[i], &state, share_at(gain.share, i));
         if (run == (frames - 1) / NETWORK_RUN)
             states[index * lines + line] = state;
     }
@@ -151,11 +228,12 @@ DEVFN void absorb(GLOBAL const network_table *table, GLOBAL float2 *states, SHAR
 }
 
 /* A sine and cosine made from the half angle's tangent keep the power, whatever its error. */
-DEVFN void rotate_pair(GLOBAL const network_table *table, u32 pair, u32 frame, float *values)
+DEVFN void rotate_pair(GLOBAL const network_table *table, u32 pair, u32 frame, float depth,
+                       float *values)
 {
     const u32 phase = table->timing.phases[pair] + frame * table->timing.phase_steps[pair];
     const float ramp = (float)(int)phase * 0x1p-31f;
-    const float tangent = 4 * table->depth * ramp * (1 - fabs(ramp));
+    const float tangent = 4 * depth * ramp * (1 - fabs(ramp));
     const float sine = 2 * tangent / (1 + tangent * tangent), cosine = 1 - tangent * sine;
     const float a = values[0], b = values[1];
     values[0] = cosine * a - sine * b;
@@ -165,7 +243,7 @@ DEVFN void rotate_pair(GLOBAL const network_table *table, u32 pair, u32 frame, f
 /* Rotates a run of neighbouring lines in one frame of the tile, adds the diffuser's channels to the
  * first run, and mixes within the run. */
 DEVFN void mix_neighbours(GLOBAL const network_table *table, rings stages, SHARED_PTR float *column,
-                          u32 pitch, u32 run, u32 frame)
+                          u32 pitch, u32 run, u32 frame, float depth, float input_gain)
 {
     float values[NETWORK_RUN];
     UNROLL
@@ -173,12 +251,13 @@ DEVFN void mix_neighbours(GLOBAL const network_table *table, rings stages, SHARE
         values[i] = column[(run * NETWORK_RUN + i) * pitch];
     UNROLL
     for (u32 i = 0; i < NETWORK_RUN; i += 2)
-        rotate_pair(table, (run * NETWORK_RUN + i) / 2, frame, values + i);
+        rotate_pair(table, (run * NETWORK_RUN + i) / 2, frame, depth, values + i);
     if (run == 0) {
         UNROLL
         for (u32 i = 0; i < DIFFUSER_CHANNELS; i++)
-            values[i] += *at(stages, DIFFUSER_RINGS - DIFFUSER_CHANNELS + i,
-                             frame - table->timing.diffuser_delays[DIFFUSER_STAGES - 1][i]);
+            values[i] +=
+                input_gain * *at(stages, DIFFUSER_RINGS - DIFFUSER_CHANNELS + i,
+                                 frame - table->timing.diffuser_delays[DIFFUSER_STAGES - 1][i]);
     }
     UNROLL
     for (u32 bit = 1; bit < NETWORK_RUN; bit *= 2)
@@ -212,21 +291,25 @@ DEVFN void mix_across(rings delays, rings heard, SHARED_PTR const float *column,
 /* One group per pair. It takes all the lines through a tile of frames at a time: `step_frames`,
  * which is at most NETWORK_TILE / lines and the shortest delay. */
 KERNEL_OF(NETWORK_THREADS)
-void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float2 *states,
-               GLOBAL float *diffused, GLOBAL float *late, u32 diffused_frames,
-               GLOBAL float *delayed, u32 delayed_frames, u32 lines, u32 step_frames,
-               u32 first_frame, u32 frames)
+void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float *diffused,
+               GLOBAL float *late, u32 ring_frames, u32 first_frame, u32 frames,
+               GLOBAL float2 *states, GLOBAL float *delayed, u32 delayed_frames, u32 lines,
+               u32 step_frames, float first_absorption_share, float absorption_step,
+               float first_share, float share_step, float depth_end, float depth_gap,
+               float input_end, float input_gap)
 {
     /* Rows have an odd pitch, so that neither a row nor a column meets itself in a bank. */
     SHARED float tile[NETWORK_TILE + NETWORK_MAX_LINES];
     SHARED float2 ends[NETWORK_SHELVES * NETWORK_THREADS];
 
     GLOBAL const network_table *table = tables + GROUP_Y;
-    const rings stages = own_rings(diffused, DIFFUSER_RINGS, diffused_frames);
-    const rings heard = own_rings(late, NETWORK_SIDES, diffused_frames);
+    const rings stages = own_rings(diffused, DIFFUSER_RINGS, ring_frames);
+    const rings heard = own_rings(late, NETWORK_SIDES, ring_frames);
     const rings delays = own_rings(delayed, lines, delayed_frames);
     const u32 width = NETWORK_TILE / lines, pitch = width + 1, runs = lines / NETWORK_RUN;
     const u32 column = THREAD_ID % width, run = THREAD_ID / width;
+    const fade_gain depth = {depth_end, depth_gap, {first_share, share_step}};
+    const fade_gain input_gain = {input_end, input_gap, {first_share, share_step}};
 
     for (u32 done = 0; done < frames; done += step_frames) {
         const u32 count = min(step_frames, frames - done), frame = first_frame + done + column;
@@ -237,10 +320,13 @@ void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float2 *state
                 column < count ? *at(delays, line, frame - table->timing.line_delays[line]) : 0;
         }
         BARRIER();
-        absorb(table, states + GROUP_Y * NETWORK_SHELVES * lines, tile, ends, lines, count);
+        const fade_share share = {first_absorption_share - (float)done * absorption_step,
+                                  absorption_step};
+        absorb(table, states + GROUP_Y * NETWORK_SHELVES * lines, tile, ends, lines, count, share);
         BARRIER();
         if (column < count)
-            mix_neighbours(table, stages, tile + column, pitch, run, frame);
+            mix_neighbours(table, stages, tile + column, pitch, run, frame,
+                           gain_at(depth, done + column), gain_at(input_gain, done + column));
         BARRIER();
         if (column < count)
             mix_across(delays, heard, tile + column, pitch, run, runs, frame);
@@ -250,31 +336,38 @@ void circulate(GLOBAL const network_table *RESTRICT tables, GLOBAL float2 *state
 
 /* Adds the early reflections, and sets the width. */
 KERNEL_OF(NETWORK_THREADS)
-void mix_output(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs, u32 input_frames,
-                GLOBAL float *late, u32 late_frames, GLOBAL float *out, u32 offset, u32 stride,
-                u32 first_frame, u32 frames)
+void mix_output(GLOBAL const network_table *RESTRICT tables, GLOBAL float *inputs,
+                GLOBAL float *late, u32 ring_frames, u32 first_frame, u32 frames, GLOBAL float *out,
+                u32 offset, u32 stride, float first_share, float share_step, float early_end,
+                float early_gap, float late_end, float late_gap, float own_end, float own_gap,
+                float other_end, float other_gap)
 {
     const u32 frame = GROUP_X * NETWORK_THREADS + THREAD_ID;
     if (frame >= frames)
         return;
     GLOBAL const network_table *table = tables + GROUP_Y;
-    const rings sides = own_rings(inputs, NETWORK_SIDES, input_frames);
-    const rings heard = own_rings(late, NETWORK_SIDES, late_frames);
+    const rings sides = own_rings(inputs, NETWORK_SIDES, ring_frames);
+    const rings heard = own_rings(late, NETWORK_SIDES, ring_frames);
 
+    const float old = first_share - (float)frame * share_step;
     float sums[NETWORK_SIDES];
     UNROLL
     for (u32 side = 0; side < NETWORK_SIDES; side++) {
-        sums[side] = table->late_gain * *at(heard, side, first_frame + frame);
+        float early = 0;
         for (u32 i = 0; i < NETWORK_REFLECTIONS; i++)
-            sums[side] += table->reflection_gains[side][i] *
-                          *at(sides, table->timing.reflection_sides[side][i],
-                              first_frame + frame - table->timing.reflection_delays[side][i]);
+            early += table->reflection_gains[side][i] *
+                     *at(sides, table->timing.reflection_sides[side][i],
+                         first_frame + frame - table->timing.reflection_delays[side][i]);
+        sums[side] =
+            (early_end + old * early_gap) * early +
+            (late_end + old * late_gap) * table->late_gain * *at(heard, side, first_frame + frame);
     }
     UNROLL
     for (u32 side = 0; side < NETWORK_SIDES; side++)
         if (side < table->channels.output_count)
             out[(size_t)table->channels.outputs[side] * stride + offset + frame] =
-                table->own_gain * sums[side] + table->other_gain * sums[1 - side];
+                (own_end + old * own_gap) * sums[side] +
+                (other_end + old * other_gap) * sums[1 - side];
     for (u32 bits = table->channels.silenced, channel = 0; bits; bits >>= 1, channel++)
         if (bits & 1)
             out[(size_t)channel * stride + offset + frame] = 0;

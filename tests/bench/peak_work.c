@@ -226,8 +226,9 @@ static void prepare_peak(peak_work *work)
 
 static void run_modal(const peak_work *work)
 {
-    WFX_SIMD_PICK(wfx_modal)->ring(work->buffers[OUT], work->buffers[IN], work->sizes[1], 0,
-                                   work->buffers[TABLE], work->buffers[STATE], work->sizes[0]);
+    const wfx_modal_bank bank = {work->buffers[TABLE], work->buffers[STATE], NULL, work->sizes[0]};
+    WFX_SIMD_PICK(wfx_modal)->ring(work->buffers[OUT], work->buffers[IN], work->sizes[1], 0, &bank,
+                                   (fade_share){0});
 }
 
 static void prepare_modal(peak_work *work)
@@ -249,8 +250,8 @@ static void run_network(const peak_work *work)
     wfx_row *rows = work->buffers[OUT];
     const size_t lines = work->sizes[0];
     kernels->absorb(rows, work->buffers[IN], lines, WFX_ROW_FRAMES, work->buffers[TABLE],
-                    work->buffers[STATE]);
-    kernels->rotate(rows, lines, WFX_ROW_FRAMES, work->buffers[TABLE], 0);
+                    work->buffers[STATE], (fade_share){0});
+    kernels->rotate(rows, lines, WFX_ROW_FRAMES, work->buffers[TABLE], 0, (fade_gain){0});
     kernels->hadamard(rows, lines, WFX_ROW_FRAMES);
 }
 

@@ -36,12 +36,11 @@ plate_job plate_job_create(plate_case shape)
         .shape = shape,
         .plate = {.sheet = wfx_plate_resize(sheet, shape.modes),
                   /* Half of the modes have a node at the left driver. */
-                  .drivers = {{0.5, 0.41}, {0.63, 0.27}},
-                  .pickups = {{0.11, 0.83}, {0.79, 0.33}},
-                  .decay = {10, 10, 10},
-                  .width = {0.96, 0.28},
-                  .rate_hz = 48000,
-                  .predelay_frames = shape.predelay_frames},
+                  .points = {0.5, 0.41, 0.63, 0.27, 0.11, 0.83, 0.79, 0.33},
+                  .keys = {.decay = {10, 10, 10},
+                           .width = 0.64,
+                           .predelay_frames = shape.predelay_frames},
+                  .rate_hz = 48000},
         .setup = {&host, .max_frames = shape.max_call_frames},
         .outputs = wfx_reverb_outputs(shape.inputs),
         .random = {shape.modes},
@@ -49,7 +48,8 @@ plate_job plate_job_create(plate_case shape)
     const wfx_layout layout = wfx_layout_or_usual(&(wfx_layout){0}, shape.inputs);
     job.plate.channels = wfx_pairing_create(&layout, shape.inputs, &job.plate.pairs);
     wfx_error err;
-    expect_ok(wfx_plate_tune(&job.plate, &err), &err);
+    expect_ok(wfx_plate_list_modes(&job.plate, &err), &err);
+    expect_ok(wfx_plate_set_loudness(&job.plate, &err), &err);
     job.input = test_noise(&job.random, shape.inputs * shape.frames);
     job.want = test_malloc(job.outputs * shape.frames * sizeof *job.want);
     play_reference(&job);

@@ -67,14 +67,17 @@ static void the_sixteen_lane_source_matches_the_reference(void **state)
     static modal_state states[TILES];
     static wfx_modal_frame in[FRAMES], out[FRAMES];
     static double got[2 * FRAMES];
-    wfx_plate_fill_tiles(&job.plate, job.setup.host, TILES, 0, TILES, tiles);
+    wfx_plate_fill_tiles(&job.plate, job.setup.host, TILES, 0, TILES, tiles, NULL);
     for (size_t i = 0; i < FRAMES; i++)
         in[i] = (wfx_modal_frame){(float)job.input[i], (float)job.input[FRAMES + i]};
 
-    wfx_modal_wide.ring(out, in, FRAMES, 0, tiles, states, TILES);
+    wfx_modal_wide.ring(out, in, FRAMES, 0, &(wfx_modal_bank){tiles, states, NULL, TILES},
+                        (fade_share){0});
+    const wfx_width width = wfx_width_of(job.plate.keys.width);
     for (size_t i = 0; i < FRAMES; i++) {
-        got[i] = out[i].left;
-        got[FRAMES + i] = out[i].right;
+        got[i] = job.plate.gains[0] * (width.own * out[i].left + width.other * out[i].right);
+        got[FRAMES + i] =
+            job.plate.gains[1] * (width.own * out[i].right + width.other * out[i].left);
     }
     plate_job_check(&job, got);
     plate_job_destroy(&job);

@@ -11,5 +11,11 @@ wfx_add_test_program(gpu_reverb SOURCES reverb_job.c ../../gpu/rig.c
                      LIBRARIES wfx_effects wfx_engine)
 wfx_add_gpu_test(gpu_reverb)
 
+wfx_add_test(reverb_glides SOURCES glide_job.c ../../gpu/rig.c
+             LIBRARIES wfx_effects wfx_graph wfx_dsp wfx_test_device)
+wfx_add_test_program(gpu_reverb_glides SOURCES glide_job.c ../../gpu/rig.c
+                     LIBRARIES wfx_effects wfx_graph)
+wfx_add_gpu_test(gpu_reverb_glides)
+
 wfx_add_test_program(surround LIBRARIES wfx_test_card)
 wfx_add_gpu_test(surround NO_SMALL_CASE)

@@ -19,12 +19,10 @@ void reverb_job_prepare(reverb_job *job)
     job->reverb = (wfx_reverb){
         .rate_hz = 96000,
         .lines = job->lines,
-        .predelay_frames = 11,
         .size_frames = job->size_frames,
-        .decay = {12, 10, 1},
-        .width = {0.96, 0.28},
+        .keys = {.decay = {12, 10, 1}, .width = 0.64, .predelay_frames = 11},
         .depth = 1,
-        .early_share = 0.001,
+        .early_db = -30,
     };
     const wfx_layout layout = wfx_layout_or_usual(&(wfx_layout){0}, job->inputs);
     job->reverb.channels = wfx_pairing_create(&layout, job->inputs, &job->reverb.pairs);

@@ -4,7 +4,7 @@
 
 #include "tests/support/signals.h"
 
-#include "effects/reverb/network.h"
+#include "effects/reverb/paths.h"
 
 typedef struct reverb_job {
     uint32_t lines, size_frames, inputs;

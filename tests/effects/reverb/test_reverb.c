@@ -30,6 +30,33 @@ static void nothing_outlasts_the_slowest_band_by_much(void **state)
     }
 }
 
+/* A glide may ask for any decay of a network of any size. */
+static void no_line_gains_after_a_glide(void **state)
+{
+    (void)state;
+    static const uint32_t rates_hz[] = {1000, 7000, 18000, 48000, 768000};
+    static const double seconds[] = {0.05, 0.24, 1, 9, 72}, sizes[] = {0.0125, 0.06, 0.24};
+    for (size_t i = 0; i < COUNT_OF(rates_hz) * COUNT_OF(sizes) * 125; i++) {
+        const uint32_t rate_hz = rates_hz[i / 375];
+        const uint32_t size = (uint32_t)(sizes[i / 125 % 3] * rate_hz);
+        const wfx_decay decay =
+            wfx_network_decay(&(wfx_reverb){.rate_hz = rate_hz, .size_frames = size},
+                              (wfx_decay){seconds[i % 5], seconds[i / 5 % 5], seconds[i / 25 % 5]});
+        const double slowest = fmax(decay.mid_seconds, fmax(decay.low_seconds, decay.high_seconds));
+        const wfx_absorption_range range =
+            wfx_absorption_fit_range(decay, WFX_SHORTEST_LINE * size, size, rate_hz);
+        for (int eighths = 2; eighths <= 8; eighths++) {
+            const wfx_absorption line =
+                wfx_absorption_within(&range, wfx_line_place(eighths / 8.0));
+            for (int step = 1; step < 100; step++) {
+                const double hz = rate_hz / 2.0 * exp2(-step / 6.0);
+                const double loss_db = -10 * log10(wfx_absorption_power_at(&line, hz, rate_hz));
+                assert_true(loss_db > 0.69 * 60 * eighths / 8 * size / rate_hz / slowest);
+            }
+        }
+    }
+}
+
 /* free() the result. */
 static float *play(const reverb_job *job)
 {
@@ -70,7 +97,8 @@ static void matches_the_reference_however_calls_are_cut(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest once[] = {cmocka_unit_test(nothing_outlasts_the_slowest_band_by_much)};
+    const struct CMUnitTest once[] = {cmocka_unit_test(nothing_outlasts_the_slowest_band_by_much),
+                                      cmocka_unit_test(no_line_gains_after_a_glide)};
     const struct CMUnitTest per_level[] = {
         cmocka_unit_test(matches_the_reference_however_calls_are_cut)};
     int failures = cmocka_run_group_tests(once, NULL, NULL);
