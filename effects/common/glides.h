@@ -58,7 +58,7 @@ wfx_span wfx_glides_next(wfx_glides *glides, uint32_t frames);
 
 void wfx_glides_reset(wfx_glides *glides);
 
-/* A number that follows the keys: end + gap * the span's share. Start it as {value}. */
+/* A number that follows the keys: end + gap * the span's share. It starts with no gap. */
 typedef struct wfx_fade {
     double end, gap;
 } wfx_fade;

@@ -48,8 +48,8 @@ static void follow_levels(wfx_network_tuning *tuning)
 
 void wfx_network_tuning_start(wfx_network_tuning *tuning, const wfx_reverb *reverb)
 {
-    *tuning =
-        (wfx_network_tuning){.input_gain = {1}, .reverb = reverb, .decay = reverb->keys.decay};
+    *tuning = (wfx_network_tuning){
+        .input_gain = {.end = 1}, .reverb = reverb, .decay = reverb->keys.decay};
     wfx_glides_start(&tuning->glides, &reverb->keys, reverb->rate_hz,
                      (double[]){reverb->depth, reverb->early_db}, 2);
     follow_levels(tuning);

@@ -148,7 +148,7 @@ WFX_INLINE vec sine(unsigned_vec phase)
     const signed_vec is_far = (signed_vec)(phase ^ phase << 1) >> 31;
     const signed_vec near = (signed_vec)choose(is_far, (vec)(0x80000000u - phase), (vec)phase);
     const vec x = __builtin_convertvector(near, vec) * (float)(M_PI * 0x1p-31), square = x * x;
-    vec sum = vec_splat(-1.0f / 39916800);
+    vec sum = vec_splat((float)(-1.0 / 39916800));
     sum = sum * square + 1.0f / 362880;
     sum = sum * square - 1.0f / 5040;
     sum = sum * square + 1.0f / 120;
