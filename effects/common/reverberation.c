@@ -1,6 +1,8 @@
 #include "effects/common/reverberation.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <warpfx/counts.h>
 
@@ -100,6 +102,37 @@ void wfx_reverb_check_glide(const wfx_reverb_keys *opened, const wfx_opening *op
     check->decay_frames = wfx_decay_tail_frames(decay, rate_hz);
     check->tail_frames = frames + onset_frames + check->decay_frames;
     check->max_slack_frames = frames;
+}
+
+wfx_status wfx_reverb_split(const wfx_descriptor *descriptor, const void *effect,
+                            size_t effect_bytes, uint32_t inputs, const wfx_split_request *request,
+                            wfx_part **parts, size_t *count, wfx_error *err)
+{
+    const wfx_reverb_keys *keys = effect;
+    *parts = NULL;
+    *count = 0;
+    if (request->worker_domain != WFX_DOMAIN_GPU || request->bought_frames > 0 ||
+        request->one_part || keys->predelay_frames < request->first_slack_frames)
+        return WFX_OK;
+
+    *parts = malloc(sizeof **parts);
+    wfx_reverb_keys *copy = *parts ? malloc(effect_bytes) : NULL;
+    if (!copy)
+        return wfx_out_of_memory(err);
+    memcpy(copy, effect, effect_bytes);
+    copy->slack_frames = request->first_slack_frames;
+    (*parts)[(*count)++] = (wfx_part){
+        .effect = copy,
+        .cpu = descriptor->cpu,
+        .gpu = descriptor->gpu,
+        .largest_buffer = descriptor->largest_buffer,
+        .inputs = inputs,
+        .outputs = wfx_reverb_outputs(inputs),
+        .block_frames = request->first_block_frames,
+        .slack_frames = request->first_slack_frames,
+        .deferred = true,
+    };
+    return WFX_OK;
 }
 
 /* The SplitMix64 generator, whose neighbouring seeds give unrelated numbers. */

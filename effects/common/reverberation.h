@@ -117,6 +117,12 @@ static inline uint32_t wfx_predelay_capacity(const wfx_reverb_keys *keys)
 void wfx_reverb_check_glide(const wfx_reverb_keys *opened, const wfx_opening *opening,
                             uint32_t onset_frames, wfx_decay decay, wfx_glide_check *check);
 
+/* A split() that gives a GPU its slack out of the pre-delay, so that it adds no latency. The
+ * effect begins with its wfx_reverb_keys, and the part is a shallow copy of it. */
+wfx_status wfx_reverb_split(const wfx_descriptor *descriptor, const void *effect,
+                            size_t effect_bytes, uint32_t inputs, const wfx_split_request *request,
+                            wfx_part **parts, size_t *count, wfx_error *err);
+
 /* A bus as the reverbs' GPU kernels take it. */
 #define WFX_REVERB_BUS_ARGS(bus) \
     wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride)

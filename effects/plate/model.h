@@ -34,10 +34,10 @@ typedef struct wfx_plate_probe {
 } wfx_plate_probe;
 
 typedef struct wfx_plate {
+    wfx_reverb_keys keys; /* first, for split() */
     wfx_plate_sheet sheet;
     double points[MODAL_COORDINATES]; /* in fractions of the length and of the breadth */
-    wfx_reverb_keys keys;
-    uint32_t rate_hz, seed;
+    uint32_t rate_hz, inputs, seed;
     uint32_t pairs;         /* of channels, each with a plate of its own */
     channel_pair *channels; /* by pair */
     bool forces_ring_many;  /* so that a small plate can test the GPU's kernel for large ones */

@@ -4,6 +4,7 @@
 
 #include "effects/plate/tuning.h"
 
+extern const wfx_descriptor wfx_effect_plate;
 extern const wfx_path wfx_plate_reference, wfx_plate_cpu, wfx_plate_gpu;
 wfx_largest_buffer wfx_plate_largest_buffer;
 extern const wfx_self_test wfx_plate_self_test;

@@ -71,8 +71,9 @@ static wfx_status open_plate(const wfx_opening *opening, void **effect, wfx_shap
     wfx_plate *plate = *effect = malloc(sizeof *plate);
     if (!plate)
         return wfx_out_of_memory(err);
-    *plate =
-        (wfx_plate){.rate_hz = input.rate_hz, .seed = (uint32_t)values[WFX_REVERB_SEED].number};
+    *plate = (wfx_plate){.rate_hz = input.rate_hz,
+                         .inputs = input.channels,
+                         .seed = (uint32_t)values[WFX_REVERB_SEED].number};
     for (size_t i = 0; i < MODAL_COORDINATES; i++)
         plate->points[i] = values[WFX_PLATE_POINTS + i].number;
     plate->channels = wfx_pairing_open(opening, &plate->pairs);
@@ -104,6 +105,14 @@ static wfx_status check_glide(const void *effect, const wfx_opening *opening,
     return WFX_OK;
 }
 
+static wfx_status split(const void *effect, const wfx_split_request *request, wfx_part **parts,
+                        size_t *count, wfx_error *err)
+{
+    const wfx_plate *plate = effect;
+    return wfx_reverb_split(&wfx_effect_plate, plate, sizeof *plate, plate->inputs, request, parts,
+                            count, err);
+}
+
 static void close_plate(void *effect)
 {
     wfx_plate *plate = effect;
@@ -126,6 +135,7 @@ const wfx_descriptor wfx_effect_plate = {
     .cpu = &wfx_plate_cpu,
     .gpu = &wfx_plate_gpu,
     .check_glide = check_glide,
+    .split = split,
     .largest_buffer = wfx_plate_largest_buffer,
     .self_tests = {&wfx_plate_self_test},
 };

@@ -20,12 +20,12 @@ enum { WFX_EARLY_LEAST_DB = -40, WFX_EARLY_OFF_DB = -60 };
 
 /* The open effect. Each pair of channels has a network of its own. */
 typedef struct wfx_reverb {
-    uint32_t rate_hz;
+    wfx_reverb_keys keys; /* first, for split() */
+    uint32_t rate_hz, inputs;
     uint32_t pairs, lines;
     channel_pair *channels; /* by pair */
     uint32_t size_frames;   /* no delay is longer, the predelay aside */
     uint64_t seed;
-    wfx_reverb_keys keys;
     double depth; /* the tangent of half the greatest angle of rotation */
     double early_db;
 } wfx_reverb;

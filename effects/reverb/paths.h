@@ -4,6 +4,7 @@
 
 #include "effects/reverb/tuning.h"
 
+extern const wfx_descriptor wfx_effect_reverb;
 extern const wfx_path wfx_reverb_reference, wfx_reverb_cpu, wfx_reverb_gpu;
 wfx_largest_buffer wfx_reverb_largest_buffer;
 extern const wfx_self_test wfx_reverb_self_test;

@@ -67,6 +67,7 @@ static wfx_status open_reverb(const wfx_opening *opening, void **effect, wfx_sha
     const double seconds = size_seconds(values[WFX_REVERB_SIZE].number, decay);
     *reverb = (wfx_reverb){
         .rate_hz = input.rate_hz,
+        .inputs = input.channels,
         .lines = (uint32_t)NETWORK_MIN_LINES << values[WFX_REVERB_LINES].word,
         .size_frames = (uint32_t)ceil(seconds * input.rate_hz),
         .seed = (uint64_t)values[WFX_REVERB_SEED].number,
@@ -92,6 +93,14 @@ static wfx_status check_glide(const void *effect, const wfx_opening *opening,
     return check_decay(opening, err);
 }
 
+static wfx_status split(const void *effect, const wfx_split_request *request, wfx_part **parts,
+                        size_t *count, wfx_error *err)
+{
+    const wfx_reverb *reverb = effect;
+    return wfx_reverb_split(&wfx_effect_reverb, reverb, sizeof *reverb, reverb->inputs, request,
+                            parts, count, err);
+}
+
 static void close_reverb(void *effect)
 {
     wfx_reverb *reverb = effect;
@@ -112,6 +121,7 @@ const wfx_descriptor wfx_effect_reverb = {
     .cpu = &wfx_reverb_cpu,
     .gpu = &wfx_reverb_gpu,
     .check_glide = check_glide,
+    .split = split,
     .largest_buffer = wfx_reverb_largest_buffer,
     .self_tests = {&wfx_reverb_self_test},
 };

@@ -197,3 +197,45 @@ void glide_job_compare(const glide_job *job, const double *got, const double *wa
             fail_msg("%s, channel %zu: %.1f dB", job->opening.effect->name, channel, db);
     }
 }
+
+static void check_part(const char *line, wfx_domain domain, wfx_device *device)
+{
+    enum { FRAMES = 3000, SLACK = 128 };
+    const wfx_split_request request = {64, WFX_DOMAIN_GPU, 1, 64, .first_slack_frames = SLACK};
+    glide_job *job = glide_job_open(line, (wfx_stream){16000, 1});
+    wfx_part *parts;
+    size_t count;
+    wfx_error err;
+    expect_ok(job->opening.effect->split(job->effect, &request, &parts, &count, &err), &err);
+    assert_int_equal(count, 1);
+    assert_true(parts->deferred && parts->block_frames == 64 && parts->slack_frames == SLACK);
+    assert_true(parts->inputs == 1 && parts->outputs == 2);
+
+    double *input = test_noise(&(test_random){1}, FRAMES);
+    glide_job_add(job, 700, 320, "decay=0.5s predelay=30ms width=0.3");
+    glide_job_add(job, 1900, 320, "predelay=8ms");
+    job->part = parts;
+    double *got = glide_job_play(job, domain, device, input, FRAMES);
+    for (double *channel = got; channel < got + 2 * (size_t)FRAMES; channel += FRAMES) {
+        memmove(channel + SLACK, channel, (FRAMES - SLACK) * sizeof *channel);
+        memset(channel, 0, SLACK * sizeof *channel);
+    }
+
+    job->part = NULL;
+    for (size_t i = 0; i < job->event_count; i++)
+        job->events[i].at += SLACK;
+    double *want = glide_job_play(job, WFX_DOMAIN_F64, NULL, input, FRAMES);
+    glide_job_compare(job, got, want, FRAMES);
+    free(want);
+    free(got);
+    free(input);
+    free(parts->effect);
+    free(parts);
+    glide_job_close(job);
+}
+
+void glide_job_check_parts(wfx_domain domain, wfx_device *device)
+{
+    check_part("reverb size=9 lines=16 predelay=8ms", domain, device);
+    check_part("plate modes=300 predelay=11ms", domain, device);
+}

@@ -48,6 +48,10 @@ void glide_job_add_random(glide_job *job, uint64_t seed, uint32_t frames, uint32
 double *glide_job_play(glide_job *job, wfx_domain domain, wfx_device *device, const double *input,
                        uint32_t frames);
 
+/* Splits reverb and plate for a GPU. Fails unless the part, late by its slack, is the whole effect
+ * with its glides as late. */
+void glide_job_check_parts(wfx_domain domain, wfx_device *device);
+
 /* Fails unless every channel is within 100 dB. */
 void glide_job_compare(const glide_job *job, const double *got, const double *want, size_t frames);
 

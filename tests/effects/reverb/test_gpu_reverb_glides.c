@@ -77,6 +77,11 @@ static void a_glide_adds_no_launch_to_a_call_within_a_period(void **state)
     }
 }
 
+static void a_part_has_the_predelay_less_its_slack(void **state)
+{
+    glide_job_check_parts(WFX_DOMAIN_GPU, *state);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -84,6 +89,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(random_glides_match_the_reference),
         cmocka_unit_test(a_long_decay_stays_in_tune_after_a_glide),
         cmocka_unit_test(a_glide_adds_no_launch_to_a_call_within_a_period),
+        cmocka_unit_test(a_part_has_the_predelay_less_its_slack),
     };
     return rig_run(argc, argv, tests, COUNT_OF(tests));
 }

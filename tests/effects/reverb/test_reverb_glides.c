@@ -380,6 +380,33 @@ static void a_room_states_its_decay_and_has_no_key_that_glides(void **state)
     glide_job_close(job);
 }
 
+static void a_part_can_move_to_the_cpu(void **state)
+{
+    (void)state;
+    glide_job_check_parts(WFX_DOMAIN_F32, NULL);
+}
+
+static void there_is_no_part_unless_a_gpu_needs_slack_that_the_predelay_has(void **state)
+{
+    (void)state;
+    static const wfx_split_request requests[] = {
+        {64, WFX_DOMAIN_GPU, 1, 64, .first_slack_frames = RATE_HZ / 100 + 1},
+        {64, WFX_DOMAIN_F32, 1, 64, .first_slack_frames = 64},
+        {64, WFX_DOMAIN_GPU, 1, 64, .first_slack_frames = 64, .bought_frames = 64},
+        {64, WFX_DOMAIN_GPU, 1, 64, .first_slack_frames = 64, .one_part = true},
+    };
+    glide_job *job = glide_job_open("reverb predelay=10ms", mono);
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        wfx_part *parts;
+        size_t count = 1;
+        wfx_error err;
+        expect_ok(wfx_effect_reverb.split(job->effect, &requests[i], &parts, &count, &err), &err);
+        assert_int_equal(count, 0);
+        free(parts);
+    }
+    glide_job_close(job);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -394,6 +421,8 @@ int main(void)
         cmocka_unit_test(a_check_gives_the_new_tail_and_the_errors_of_opening),
         cmocka_unit_test(very_many_channels_limit_the_predelay),
         cmocka_unit_test(a_room_states_its_decay_and_has_no_key_that_glides),
+        cmocka_unit_test(a_part_can_move_to_the_cpu),
+        cmocka_unit_test(there_is_no_part_unless_a_gpu_needs_slack_that_the_predelay_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
