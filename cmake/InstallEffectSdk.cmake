@@ -1,5 +1,5 @@
 # Installs what the author of a plugin needs.
-set(headers bus.h counts.h gpu.h host.h layout.h limits.h param.h plugin.h ramp.h status.h)
+set(headers bus.h counts.h gpu.h host.h layout.h limits.h param.h plan.h plugin.h ramp.h status.h)
 list(TRANSFORM headers PREPEND host/include/warpfx/)
 install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/warpfx)
 install(FILES cmake/GpuCBuild.cmake cmake/GpuEmbed.cmake cmake/GpuInline.cmake

@@ -43,8 +43,8 @@ size_t wfx_pair_span_frames(const wfx_pair *pair)
 
 void wfx_pair_each(const wfx_pair *pair, wfx_task *task, void *context)
 {
-    if (pair->pool) {
-        wfx_pool_loop(pair->pool, 2, task, context);
+    if (pair->scheduler) {
+        wfx_scheduler_run(pair->scheduler, (wfx_loop){task, context, 2, .threads = 2});
         return;
     }
     task(context, 0, 0);

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "host/base/pool.h"
+#include "host/context/scheduler.h"
 #include "host/io/reader.h"
 
 typedef struct wfx_pair {
@@ -14,7 +14,7 @@ typedef struct wfx_pair {
     uint64_t frames[2];
     wfx_layout layouts[2]; /* which a temporary copy may not be able to hold */
 
-    wfx_pool *pool; /* lets the two be read at once; may be NULL */
+    wfx_scheduler *scheduler; /* lets the two be read at once; may be NULL */
     /* Called on the caller's thread as each pass goes on; false cancels it. May be NULL. */
     bool (*progress)(void *context, uint64_t frames_done);
     void *context;

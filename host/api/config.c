@@ -3,47 +3,58 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <warpfx/limits.h>
+#include <strings.h>
 
 #include "effects/builtin.h"
-#include "host/graph/value.h"
+#include "host/base/backend.h"
+#include "host/context/context.h"
+#include "host/graph/spec.h"
 #include "host/plugins/plugins.h"
 
-enum { PRESET, SET, BACKEND, GPU, THREADS, BUDGET, FADE, PRIORITY, STEADY, SYNC, OPTION_COUNT };
-
+#define TEXT .type = WFX_PARAM_FILES
+#define SWITCH .type = WFX_PARAM_SWITCH
+#define INTEGER .type = WFX_PARAM_INTEGER
 #define TIME .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_SECONDS, .needs_unit = true
 
-static const wfx_param options[OPTION_COUNT] = {
-    [PRESET] = {"preset", .type = WFX_PARAM_FILES},
-    [SET] = {"set", .type = WFX_PARAM_FILES},
-    [BACKEND] = {"backend", .type = WFX_PARAM_CHOICE, .words = wfx_backend_names},
-    [GPU] = {"gpu", .type = WFX_PARAM_INTEGER, .max = 255},
-    [THREADS] = {"threads", .type = WFX_PARAM_INTEGER, .min = 1, .max = WFX_MAX_THREADS},
-    [BUDGET] = {"latency-budget", TIME, .max = 10},
-    [FADE] = {"fade", TIME, .max = 1},
-    [PRIORITY] = {"priority", .type = WFX_PARAM_INTEGER, .max = 99},
-    [STEADY] = {"steady", .type = WFX_PARAM_SWITCH},
-    [SYNC] = {"sync", .type = WFX_PARAM_SWITCH},
-};
-
-struct wfx_config {
-    wfx_value values[OPTION_COUNT];
-    wfx_value words;
-    wfx_audience audience;
+static const wfx_param options[WFX_OPTION_COUNT] = {
+    [WFX_OPTION_PRESET] = {"preset", TEXT},
+    [WFX_OPTION_SET] = {"set", TEXT},
+    [WFX_OPTION_AUTOMATE] = {"automate", TEXT},
+    [WFX_OPTION_BACKEND] = {"backend", .type = WFX_PARAM_CHOICE, .words = wfx_backend_names},
+    [WFX_OPTION_PIN_BACKEND] = {"pin-backend", SWITCH},
+    [WFX_OPTION_GPU] = {"gpu", INTEGER, .max = 255},
+    [WFX_OPTION_THREADS] = {"threads", INTEGER, .min = 1, .max = WFX_MAX_THREADS},
+    [WFX_OPTION_FADE] = {"fade", TIME, .max = 1},
+    [WFX_OPTION_STEADY] = {"steady", SWITCH},
+    [WFX_OPTION_MIN_LATENCY] = {"min-latency", INTEGER, .max = 4 * WFX_MAX_BLOCK_FRAMES},
+    [WFX_OPTION_OUTPUTS] = {"outputs", INTEGER, .min = 1, .max = WFX_MAX_CHANNELS},
+    [WFX_OPTION_EDITS] = {"edits", SWITCH},
+    [WFX_OPTION_START] = {"start", SWITCH},
+    [WFX_OPTION_BLOCK] = {"block", INTEGER, .min = 1, .max = WFX_MAX_BLOCK_FRAMES},
+    [WFX_OPTION_TAIL] = {"tail", TIME, .max = 1e12, .words = (const char *const[]){"full", NULL}},
+    [WFX_OPTION_BUDGET] = {"latency-budget", TIME, .max = 10},
+    [WFX_OPTION_LATENCY] = {"latency", .type = WFX_PARAM_CHOICE,
+                            .words = (const char *const[]){"fixed", "grow", NULL}},
+    [WFX_OPTION_PRIORITY] = {"priority", INTEGER, .max = 99},
+    [WFX_OPTION_SYNC] = {"sync", SWITCH},
+    [WFX_OPTION_OVERLOAD] = {"overload", SWITCH},
+    [WFX_OPTION_BYPASS] = {"bypass", SWITCH},
+    [WFX_OPTION_CROSSOVERS] = {"crossovers", SWITCH},
 };
 
 wfx_status wfx_config_create(wfx_config **out)
 {
     if (!out)
-        return wfx_call_refuse_null(__func__);
+        return wfx_api_call_refuse_null(__func__);
     wfx_error err;
     wfx_config *config = *out = calloc(1, sizeof *config);
     if (!config)
-        return wfx_call_result(wfx_out_of_memory(&err), &err);
-    config->values[BACKEND].word = WFX_BACKEND_AUTO;
-    config->values[BUDGET].number = INFINITY;
-    config->values[FADE].number = 0.01;
+        return wfx_api_call_result(wfx_out_of_memory(&err), &err);
+    wfx_value *values = config->values;
+    values[WFX_OPTION_BUDGET].number = INFINITY;
+    values[WFX_OPTION_FADE].number = 0.01;
+    values[WFX_OPTION_EDITS].number = values[WFX_OPTION_START].number = 1;
+    values[WFX_OPTION_CROSSOVERS].number = 1;
     return WFX_OK;
 }
 
@@ -65,17 +76,17 @@ wfx_status wfx_config_add_words(wfx_config *config, const char *const *words)
 {
     static const wfx_param word = {"a word", .type = WFX_PARAM_FILES};
     if (!config || !words)
-        return wfx_call_refuse_null(__func__);
+        return wfx_api_call_refuse_null(__func__);
     wfx_error err;
-    return wfx_call_result(take(&word, words, &config->words, &err), &err);
+    return wfx_api_call_result(take(&word, words, &config->words, &err), &err);
 }
 
-static wfx_status set_option(wfx_config *config, const char *name, const char *text, wfx_error *err)
+wfx_status wfx_option_set(wfx_value *values, const char *name, const char *text, wfx_error *err)
 {
     wfx_hint hint = {.typed = name};
-    for (size_t i = 0; i < OPTION_COUNT; i++) {
+    for (size_t i = 0; i < WFX_OPTION_COUNT; i++) {
         if (!strcmp(options[i].name, name))
-            return take(&options[i], (const char *[]){text, NULL}, &config->values[i], err);
+            return take(&options[i], (const char *[]){text, NULL}, &values[i], err);
         wfx_hint_offer(&hint, options[i].name);
     }
     return wfx_fail(err, WFX_ERR_ARGUMENT, "unknown option " WFX_QUOTED "; %s", name,
@@ -85,17 +96,90 @@ static wfx_status set_option(wfx_config *config, const char *name, const char *t
 wfx_status wfx_config_set(wfx_config *config, const char *option, const char *value)
 {
     if (!config || !option || !value)
-        return wfx_call_refuse_null(__func__);
-    wfx_call call;
-    wfx_call_begin(&call);
-    return wfx_call_end(&call, set_option(config, option, value, &call.err));
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_api_call_begin(&call);
+    return wfx_api_call_end(&call, wfx_option_set(config->values, option, value, &call.err));
 }
 
 wfx_status wfx_config_listen(wfx_config *config, wfx_message_handler *handler, void *context)
 {
     if (!config)
-        return wfx_call_refuse_null(__func__);
-    config->audience = (wfx_audience){.handler = handler, .context = context};
+        return wfx_api_call_refuse_null(__func__);
+    config->sink = (wfx_message_sink){.handler = handler, .context = context};
+    return WFX_OK;
+}
+
+wfx_status wfx_config_set_layout(wfx_config *config, const wfx_layout *layout)
+{
+    if (!config || !layout)
+        return wfx_api_call_refuse_null(__func__);
+    config->layout = *layout;
+    return WFX_OK;
+}
+
+static wfx_status add_bus(wfx_value *list, size_t limit, const char *what, const char *bus,
+                          wfx_error *err)
+{
+    wfx_value name = {0};
+    wfx_status status =
+        wfx_value_parse(&(wfx_param){"a bus", .type = WFX_PARAM_NAME}, bus, &name, err);
+    wfx_value_clear(&name);
+    for (size_t i = 0; i < list->count && status == WFX_OK; i++)
+        if (!strcasecmp(list->texts[i], bus))
+            status =
+                wfx_fail(err, WFX_ERR_ARGUMENT, "the bus '%s' is an %s twice; keep one", bus, what);
+    if (status == WFX_OK && list->count == limit)
+        status =
+            wfx_fail(err, WFX_ERR_ARGUMENT, "at most %zu buses can be %ss; use fewer", limit, what);
+    return status == WFX_OK
+               ? take(&(wfx_param){"a bus", TEXT}, (const char *[]){bus, NULL}, list, err)
+               : status;
+}
+
+wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t channels)
+{
+    if (!config || !bus)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_api_call_begin(&call);
+    wfx_status status;
+    if (!strcasecmp(bus, "in"))
+        status = wfx_fail(&call.err, WFX_ERR_ARGUMENT,
+                          "the bus 'in' is the chain's own input; choose another name");
+    else if (channels < 1 || channels > WFX_MAX_CHANNELS)
+        status = wfx_fail(&call.err, WFX_ERR_ARGUMENT, "channels is %u; it takes 1 to %d", channels,
+                          WFX_MAX_CHANNELS);
+    else
+        status = add_bus(&config->inputs, WFX_MAX_INPUTS - 1, "input", bus, &call.err);
+    if (status == WFX_OK)
+        config->input_channels[config->inputs.count - 1] = channels;
+    return wfx_api_call_end(&call, status);
+}
+
+wfx_status wfx_config_add_output(wfx_config *config, const char *bus)
+{
+    if (!config || !bus)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_api_call_begin(&call);
+    return wfx_api_call_end(
+        &call, add_bus(&config->outputs, WFX_MAX_BUS_OUTPUTS, "output", bus, &call.err));
+}
+
+wfx_status wfx_config_use_spec(wfx_config *config, const wfx_graph_spec *spec)
+{
+    if (!config)
+        return wfx_api_call_refuse_null(__func__);
+    config->spec = spec;
+    return WFX_OK;
+}
+
+wfx_status wfx_config_use_context(wfx_config *config, wfx_context *context)
+{
+    if (!config)
+        return wfx_api_call_refuse_null(__func__);
+    config->context = context;
     return WFX_OK;
 }
 
@@ -103,55 +187,53 @@ void wfx_config_destroy(wfx_config *config)
 {
     if (!config)
         return;
-    for (size_t i = 0; i < OPTION_COUNT; i++)
+    for (size_t i = 0; i < WFX_OPTION_COUNT; i++)
         wfx_value_clear(&config->values[i]);
     wfx_value_clear(&config->words);
+    wfx_value_clear(&config->inputs);
+    wfx_value_clear(&config->outputs);
     free(config);
 }
 
 wfx_status wfx_config_spec(const wfx_config *config, wfx_graph_spec **out, wfx_error *err)
 {
-    const wfx_value *presets = &config->values[PRESET];
+    const wfx_value *values = config->values, *presets = &values[WFX_OPTION_PRESET];
     const wfx_spec_source source = {
         .effects = wfx_builtin_effects,
         .loaders = wfx_plugin_loaders,
         .preset = presets->count ? presets->texts[presets->count - 1] : NULL,
         .words = (const char *const *)config->words.texts,
         .word_count = config->words.count,
-        .overrides = (const char *const *)config->values[SET].texts,
-        .override_count = config->values[SET].count,
+        .overrides = (const char *const *)values[WFX_OPTION_SET].texts,
+        .override_count = values[WFX_OPTION_SET].count,
+        .automation = (const char *const *)values[WFX_OPTION_AUTOMATE].texts,
+        .automation_count = values[WFX_OPTION_AUTOMATE].count,
     };
-    return wfx_spec_create(&source, out, err);
+    return config->spec ? wfx_spec_copy(config->spec, out, err)
+                        : wfx_spec_create(&source, out, err);
 }
 
-wfx_audience wfx_config_audience(const wfx_config *config)
+wfx_status wfx_config_read_spec(const wfx_config *config, wfx_graph_spec **out)
 {
-    return config->audience;
+    if (out)
+        *out = NULL;
+    if (!config || !out)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_api_call_begin(&call);
+    return wfx_api_call_end(&call, wfx_config_spec(config, out, &call.err));
 }
 
-wfx_chain_options wfx_config_offline(const wfx_config *config, wfx_stream input)
+wfx_status wfx_context_create(wfx_context **out)
 {
-    return (wfx_chain_options){.input = input,
-                               .backend = (wfx_backend)config->values[BACKEND].word,
-                               .gpu_index = (unsigned)config->values[GPU].number,
-                               .threads = (unsigned)config->values[THREADS].number};
+    if (!out)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_error err;
+    *out = wfx_context_make();
+    return wfx_api_call_result(*out ? WFX_OK : wfx_out_of_memory(&err), &err);
 }
 
-wfx_live_options wfx_config_live(const wfx_config *config, wfx_stream input, uint32_t block_frames)
+void wfx_context_destroy(wfx_context *context)
 {
-    const wfx_value *values = config->values;
-    const wfx_chain_options common = wfx_config_offline(config, input);
-    return (wfx_live_options){
-        .input = input,
-        .timing = {.callback_frames = block_frames,
-                   .steady = values[STEADY].number != 0,
-                   .budget_frames = wfx_budget_frames(values[BUDGET].number, input.rate_hz),
-                   .sync = values[SYNC].number != 0,
-                   .priority = (int)values[PRIORITY].number},
-        .fade_frames = (uint32_t)fmax(1, round(values[FADE].number * input.rate_hz)),
-        .transparent = true,
-        .backend = common.backend,
-        .gpu_index = common.gpu_index,
-        .threads = common.threads,
-    };
+    wfx_context_release(context);
 }

@@ -1,17 +1,52 @@
-/* A wfx_config, and what it means to the engine. */
+/* A wfx_config, as the library reads it. */
 #ifndef WFX_API_CONFIG_H
 #define WFX_API_CONFIG_H
 
-#include "host/api/call.h"
-#include "host/engine/live.h"
+#include <warpfx/limits.h>
 
-/* Errors: as wfx_spec_create(). */
+#include "host/api/boundary.h"
+
+typedef enum wfx_option {
+    WFX_OPTION_PRESET,
+    WFX_OPTION_SET,
+    WFX_OPTION_AUTOMATE,
+    WFX_OPTION_BACKEND,
+    WFX_OPTION_PIN_BACKEND,
+    WFX_OPTION_GPU,
+    WFX_OPTION_THREADS,
+    WFX_OPTION_FADE,
+    WFX_OPTION_STEADY,
+    WFX_OPTION_MIN_LATENCY,
+    WFX_OPTION_OUTPUTS,
+    WFX_OPTION_EDITS,
+    WFX_OPTION_START,
+    WFX_OPTION_BLOCK,
+    WFX_OPTION_TAIL,
+    WFX_OPTION_BUDGET,
+    WFX_OPTION_LATENCY, /* its word is 1 if it may grow */
+    WFX_OPTION_PRIORITY,
+    WFX_OPTION_SYNC,
+    WFX_OPTION_OVERLOAD,
+    WFX_OPTION_BYPASS,
+    WFX_OPTION_CROSSOVERS,
+    WFX_OPTION_COUNT,
+} wfx_option;
+
+struct wfx_config {
+    wfx_value values[WFX_OPTION_COUNT];
+    wfx_value words;
+    wfx_value inputs, outputs; /* the names of buses */
+    uint32_t input_channels[WFX_MAX_INPUTS];
+    wfx_layout layout;
+    const wfx_graph_spec *spec;
+    wfx_context *context;
+    wfx_message_sink sink;
+};
+
+/* Changes `values`, wholly or not at all. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
+wfx_status wfx_option_set(wfx_value *values, const char *name, const char *text, wfx_error *err);
+
+/* As wfx_config_read_spec(), or a copy of the spec that the config uses. */
 wfx_status wfx_config_spec(const wfx_config *config, wfx_graph_spec **out, wfx_error *err);
-
-wfx_audience wfx_config_audience(const wfx_config *config);
-
-/* Neither has a listener yet. */
-wfx_chain_options wfx_config_offline(const wfx_config *config, wfx_stream input);
-wfx_live_options wfx_config_live(const wfx_config *config, wfx_stream input, uint32_t block_frames);
 
 #endif

@@ -28,6 +28,14 @@ static inline double wfx_bus_sample(wfx_bus bus, size_t channel, size_t frame)
                                         : wfx_bus_f32(bus, channel)[frame];
 }
 
+/* Some of its channels. */
+static inline wfx_bus wfx_bus_slice(wfx_bus bus, size_t first, uint32_t channels)
+{
+    bus.offset += first * bus.stride;
+    bus.channels = channels;
+    return bus;
+}
+
 static inline size_t wfx_bus_bytes(wfx_bus bus)
 {
     return bus.channels * bus.stride * wfx_sample_bytes(bus.domain);

@@ -1,6 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
-add_library(wfx_batch STATIC batch.c collisions.c digest.c filename.c fingerprint.c fleet.c kit.c
-                             records.c list.c manifest.c shift.c prescan.c worker.c worker_chain.c)
-target_link_libraries(wfx_batch PUBLIC wfx_engine
+add_library(wfx_batch STATIC
+  batch.c batch_run.c collisions.c digest.c filename.c fingerprint.c gpus.c list.c manifest.c
+  prescan.c records.c worker.c worker_processor.c)
+target_link_libraries(wfx_batch PUBLIC wfx_render
                       PRIVATE wfx_plugins PkgConfig::JANSSON PkgConfig::XXHASH)

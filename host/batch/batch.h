@@ -2,7 +2,7 @@
 #ifndef WFX_BATCH_BATCH_H
 #define WFX_BATCH_BATCH_H
 
-#include "host/batch/fleet.h"
+#include "host/batch/gpus.h"
 #include "host/batch/list.h"
 #include "host/batch/options.h"
 
@@ -11,8 +11,8 @@
  * batch's. *backend is the one in use, which is still auto if that had nothing to choose for.
  * Errors: WFX_ERR_ARGUMENT (outputs that clash), WFX_ERR_FILE (the output folder), WFX_ERR_DEVICE,
  * WFX_ERR_MEMORY, WFX_ERR_CANCELLED. */
-wfx_status wfx_batch_run(wfx_list *list, const wfx_batch_options *options, wfx_backend *backend,
-                         wfx_error *err);
+wfx_status wfx_batch_render(wfx_list *list, const wfx_batch_options *options, wfx_backend *backend,
+                            wfx_error *err);
 
 /* The input that this thread is rendering, or NULL: what to name after a crash. */
 extern _Thread_local const char *wfx_batch_input;

@@ -6,9 +6,9 @@
 
 #include <warpfx/counts.h>
 
+#include "host/batch/batch_run.h"
 #include "host/batch/filename.h"
 #include "host/batch/records.h"
-#include "host/batch/shift.h"
 
 /* Every shard estimates the whole list, so it opens only a sample of the files. */
 enum { TYPICAL_SAMPLES = 16 };
@@ -69,64 +69,64 @@ wfx_item wfx_prescan_typical(const wfx_list *list, uint32_t rate_hz)
     return typical;
 }
 
-static void digest_variant(wfx_shift *shift, wfx_variant *variant)
+static void digest_variant(wfx_batch_run *run, wfx_variant *variant)
 {
-    const wfx_batch_sound *sound = &shift->options->sound;
+    const wfx_batch_sound *sound = &run->options->sound;
     const wfx_output_choices *choices = &sound->choices;
     wfx_error salt, err;
     wfx_error_set(&salt, "%s %s %u %u %d %d %u %d %d %a", sound->version,
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
                   (int)choices->format, choices->dither, choices->bitrate, choices->clip,
                   sound->whole_tail, sound->tail_seconds);
-    variant->digested = wfx_fingerprint_spec(variant->spec, salt.message, &shift->hashed,
+    variant->digested = wfx_fingerprint_spec(variant->spec, salt.message, &run->hashed,
                                              &variant->print, &err) == WFX_OK;
     if (!variant->digested)
         variant->error = strdup(err.message);
 }
 
-static void digest_variants(wfx_shift *shift, unsigned worker)
+static void digest_variants(wfx_batch_run *run, unsigned worker)
 {
     (void)worker;
-    while (!shift->cancelled) {
-        pthread_mutex_lock(&shift->lock);
-        wfx_variant *variant = shift->next_variant;
-        shift->next_variant = variant ? variant->next : NULL;
-        pthread_mutex_unlock(&shift->lock);
+    while (!run->cancelled) {
+        pthread_mutex_lock(&run->lock);
+        wfx_variant *variant = run->next_variant;
+        run->next_variant = variant ? variant->next : NULL;
+        pthread_mutex_unlock(&run->lock);
         if (!variant)
             return;
         if (variant->wanted)
-            digest_variant(shift, variant);
+            digest_variant(run, variant);
     }
 }
 
-static void examine_items(wfx_shift *shift, unsigned worker)
+static void examine_items(wfx_batch_run *run, unsigned worker)
 {
     (void)worker;
     for (;;) {
-        pthread_mutex_lock(&shift->lock);
-        wfx_item *item = wfx_shift_take(shift);
-        pthread_mutex_unlock(&shift->lock);
+        pthread_mutex_lock(&run->lock);
+        wfx_item *item = wfx_run_take(run);
+        pthread_mutex_unlock(&run->lock);
         if (!item)
             return;
 
         wfx_error err;
         const wfx_variant *variant = item->variant;
         if (!variant->digested)
-            wfx_shift_fail(shift, item, variant->error ? variant->error : "out of memory");
-        else if (!shift->options->force && wfx_records_up_to_date(shift->list, item))
+            wfx_run_fail(run, item, variant->error ? variant->error : "out of memory");
+        else if (!run->options->force && wfx_records_up_to_date(run->list, item))
             item->outcome = WFX_OUTCOME_SKIPPED;
-        else if (measure(item, shift->options->sound.rate_hz, &err) != WFX_OK)
-            wfx_shift_fail(shift, item, err.message);
+        else if (measure(item, run->options->sound.rate_hz, &err) != WFX_OK)
+            wfx_run_fail(run, item, err.message);
     }
 }
 
-wfx_status wfx_prescan_items(wfx_shift *shift, wfx_error *err)
+wfx_status wfx_prescan_items(wfx_batch_run *run, wfx_error *err)
 {
-    const wfx_list *list = shift->list;
-    const unsigned threads = (unsigned)wfx_min(shift->cores, list->count);
+    const wfx_list *list = run->list;
+    const unsigned threads = (unsigned)wfx_min(run->cores, list->count);
     for (size_t i = 0; i < list->count; i++)
         list->items[i].variant->wanted = true;
-    shift->next_variant = list->variants;
-    const wfx_status status = wfx_shift_spread(shift, threads, digest_variants, err);
-    return status == WFX_OK ? wfx_shift_spread(shift, threads, examine_items, err) : status;
+    run->next_variant = list->variants;
+    const wfx_status status = wfx_run_spread(run, threads, digest_variants, err);
+    return status == WFX_OK ? wfx_run_spread(run, threads, examine_items, err) : status;
 }

@@ -8,8 +8,8 @@
 #include <warpfx/counts.h>
 
 #include "host/base/clock.h"
-#include "host/base/memory.h"
-#include "host/engine/tail.h"
+#include "host/base/library.h"
+#include "host/base/silence.h"
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
@@ -27,15 +27,26 @@ struct wfx_player {
     side in, out;
     uint64_t position, end; /* the audio thread's own, in frames */
     uint64_t sound_end;     /* of an unknown tail so far, or WFX_ENDLESS; the audio thread's own */
-    _Atomic uint64_t tail_frames, unknown_tail_frames, frames, xruns, busy_nanoseconds;
+    wfx_ramp fade_in, fade_out; /* the audio thread's own */
+    wfx_bus mean;
+    _Atomic uint64_t tail_frames, unknown_tail_frames, gap_frames;
+    _Atomic uint64_t frames, xruns, clipped, busy_nanoseconds;
     atomic_bool stopping, ended;
 };
 
 static void learn_tail(wfx_player *player)
 {
-    uint64_t unknown_frames;
-    player->tail_frames = wfx_live_tail_frames(player->options.live, &unknown_frames);
-    player->unknown_tail_frames = unknown_frames;
+    uint64_t known_frames = 0, whole_frames = 0, gap_frames = 0;
+    for (size_t i = 0; i < 2 && wfx_sides_processor(player->options.sides, i); i++) {
+        const wfx_plan *plan = wfx_processor_plan(wfx_sides_processor(player->options.sides, i));
+        const uint64_t frames = plan->latency_frames + plan->tail_frames;
+        known_frames = wfx_max(known_frames, frames - plan->unknown_tail_frames);
+        whole_frames = wfx_max(whole_frames, frames);
+        gap_frames = wfx_max(gap_frames, plan->gap_frames);
+    }
+    player->tail_frames = whole_frames;
+    player->unknown_tail_frames = whole_frames - known_frames;
+    player->gap_frames = gap_frames;
 }
 
 wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err)
@@ -50,8 +61,13 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
     player->end = options->duration_frames;
     player->sound_end = WFX_ENDLESS;
     player->in.bus = wfx_memory_bus(WFX_DOMAIN_F32, options->inputs.count, capacity);
-    player->out.bus = wfx_memory_bus(WFX_DOMAIN_F32, wfx_live_outputs(options->live), capacity);
-    if (!player->in.bus.f32 || !player->out.bus.f32) {
+    const wfx_plan *plan = wfx_processor_plan(wfx_sides_processor(options->sides, 0));
+    player->out.bus = wfx_memory_bus(WFX_DOMAIN_F32, plan->all_outputs, capacity);
+    player->mean = wfx_memory_bus(WFX_DOMAIN_F32, 1, capacity);
+    /* A card's sound is already going, and would reach the chain as a click. */
+    wfx_ramp_aim(&player->fade_in, 1, options->playback ? 0 : options->fade_frames);
+    player->fade_out.end = 1;
+    if (!player->in.bus.f32 || !player->out.bus.f32 || !player->mean.f32) {
         wfx_player_destroy(player);
         return wfx_out_of_memory(err);
     }
@@ -65,15 +81,36 @@ static uint32_t meter_count(const side *metered)
     return metered->bus.channels <= WFX_MAX_METERS ? metered->bus.channels : 1;
 }
 
-static void meter(side *metered, uint32_t frames)
+static void meter(side *metered, uint32_t channel, float peak)
+{
+    _Atomic float *held = &metered->peaks[channel % meter_count(metered)];
+    if (peak > *held)
+        *held = peak;
+}
+
+static void clamp_and_meter(wfx_player *player, uint32_t frames)
 {
     const wfx_mix_kernels *mix = WFX_SIMD_PICK(wfx_mix);
-    for (uint32_t channel = 0; channel < metered->bus.channels; channel++) {
-        const float peak = mix->peak(wfx_bus_f32(metered->bus, channel), frames);
-        _Atomic float *held = &metered->peaks[channel % meter_count(metered)];
-        if (peak > *held)
-            *held = peak;
+    for (uint32_t channel = 0; channel < player->out.bus.channels; channel++) {
+        float *samples = wfx_bus_f32(player->out.bus, channel);
+        const float peak = mix->peak(samples, frames);
+        meter(&player->out, channel, fminf(peak, 1));
+        for (uint32_t i = 0; peak > 1 && i < frames; i++) {
+            if (fabsf(samples[i]) > 1) {
+                samples[i] = copysignf(1, samples[i]);
+                player->clipped++;
+            }
+        }
     }
+}
+
+static void apply_ramp(wfx_ramp *gain, wfx_bus bus, uint32_t frames)
+{
+    for (uint32_t channel = 0; (gain->frames_left || gain->end != 1) && channel < bus.channels;
+         channel++)
+        for (uint32_t i = 0; i < frames; i++)
+            wfx_bus_f32(bus, channel)[i] *= (float)wfx_ramp_at(gain, i);
+    wfx_ramp_advance(gain, frames);
 }
 
 static void gather(wfx_player *player, const float *const *in, uint32_t start, uint32_t frames)
@@ -103,7 +140,7 @@ static void follow_tail(wfx_player *player, uint32_t frames)
         return;
     if (wfx_bus_sounds(player->out.bus, frames))
         player->sound_end = now;
-    if (now - player->sound_end >= (uint64_t)WFX_TAIL_GAP_SECONDS * player->options.rate_hz)
+    if (now - player->sound_end >= player->gap_frames)
         player->end = wfx_min(player->end, now);
 }
 
@@ -129,30 +166,46 @@ static void fade_past_end(wfx_player *player, uint32_t first, uint32_t frames)
     player->ended = player->position + frames >= player->end + player->options.fade_frames;
 }
 
+static void record(wfx_player *player, uint32_t frames)
+{
+    const wfx_player_options *options = &player->options;
+    const wfx_bus out = player->out.bus;
+    for (uint32_t i = 0; options->records_mono && i < frames; i++)
+        player->mean.f32[i] = (wfx_bus_f32(out, 0)[i] + wfx_bus_f32(out, 1)[i]) / 2;
+    wfx_recording_push(options->recording, options->records_mono ? player->mean : out, frames,
+                       options->sync);
+}
+
 static void process_piece(wfx_player *player, uint32_t frames)
 {
     const wfx_player_options *options = &player->options;
-    wfx_live_process(options->live, player->in.bus, player->out.bus, frames);
+    for (uint32_t channel = 0; channel < player->in.bus.channels; channel++)
+        meter(&player->in, channel,
+              WFX_SIMD_PICK(wfx_mix)->peak(wfx_bus_f32(player->in.bus, channel), frames));
+    apply_ramp(&player->fade_in, player->in.bus, frames);
+    wfx_sides_process(options->sides, player->in.bus, player->out.bus, frames);
+    apply_ramp(&player->fade_out, player->out.bus, frames);
+    clamp_and_meter(player, frames);
     follow_tail(player, frames);
 
     const uint32_t kept =
         (uint32_t)wfx_min(frames, player->end - wfx_min(player->position, player->end));
     if (options->recording)
-        wfx_recording_push(options->recording, player->out.bus, kept, options->sync);
+        record(player, kept);
     player->frames += kept;
     if (kept < frames)
         fade_past_end(player, kept, frames);
     player->position += frames;
-    meter(&player->in, frames);
-    meter(&player->out, frames);
 }
 
 void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
                         uint32_t frames, bool xrun)
 {
     const double started = wfx_seconds();
-    if (player->stopping)
+    if (player->fade_out.end == 0 && player->fade_out.frames_left == 0)
         player->ended = true;
+    if (player->stopping && player->fade_out.end != 0)
+        wfx_ramp_aim(&player->fade_out, 0, player->options.fade_frames);
     if (xrun && !player->ended)
         player->xruns++;
     uint32_t done = 0;
@@ -169,7 +222,7 @@ void wfx_player_process(wfx_player *player, const float *const *in, float *const
     player->busy_nanoseconds += (uint64_t)(1e9 * (wfx_seconds() - started));
 }
 
-void wfx_player_stop(wfx_player *player)
+void wfx_player_fade_out(wfx_player *player)
 {
     player->stopping = true;
 }
@@ -188,6 +241,7 @@ wfx_player_status wfx_player_poll(wfx_player *player)
     const bool ended = player->ended; /* first, so that the counts that go with it are final */
     return (wfx_player_status){.frames = player->frames,
                                .xruns = player->xruns,
+                               .clipped = player->clipped,
                                .busy_seconds = 1e-9 * (double)player->busy_nanoseconds,
                                .ended = ended,
                                .in = take_meters(&player->in),
@@ -200,5 +254,6 @@ void wfx_player_destroy(wfx_player *player)
         return;
     wfx_memory_release(player->in.bus.f32);
     wfx_memory_release(player->out.bus.f32);
+    wfx_memory_release(player->mean.f32);
     free(player);
 }

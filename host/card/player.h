@@ -5,7 +5,7 @@
 
 #include "host/card/playback.h"
 #include "host/card/recording.h"
-#include "host/engine/live.h"
+#include "host/card/sides.h"
 
 typedef struct wfx_player wfx_player;
 
@@ -13,16 +13,16 @@ typedef struct wfx_player wfx_player;
 
 /* What it points to must outlive the player. */
 typedef struct wfx_player_options {
-    wfx_live *live;
+    wfx_sides *sides;
     wfx_playback *playback;   /* NULL to listen to the card */
     wfx_recording *recording; /* may be NULL */
+    bool records_mono;        /* the mean of the outputs, where a mono chain feeds two */
     wfx_channel_map inputs;   /* one per input of the chain */
     wfx_channel_map outputs;  /* one per output of the chain, or any number if it has just one */
     uint32_t callback_frames; /* the longest that is expected */
     uint64_t duration_frames; /* or WFX_ENDLESS, which a playback ends after its tail */
-    uint32_t fade_frames;     /* follows the end, and is not recorded; at least 1 */
+    uint32_t fade_frames;     /* of a card's start, and after the end; at least 1 */
     bool sync;                /* wait for the files */
-    uint32_t rate_hz;
 } wfx_player_options;
 
 enum { WFX_MAX_METERS = 4 };
@@ -35,7 +35,8 @@ typedef struct wfx_meters {
 
 typedef struct wfx_player_status {
     uint64_t frames;
-    uint64_t xruns; /* callbacks before which the card had lost sound */
+    uint64_t xruns;   /* callbacks before which the card had lost sound */
+    uint64_t clipped; /* output samples that were clamped to full scale */
     double busy_seconds;
     bool ended;
     wfx_meters in, out; /* since the last poll */
@@ -45,13 +46,13 @@ typedef struct wfx_player_status {
 wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err);
 
 /* `in` and `out` hold a buffer for each channel up to the maps' spans; with a playback, `in` is
- * not used. It overwrites the routed outputs and leaves the others alone. It never allocates,
- * locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
+ * not used. It overwrites the routed outputs, clamped to full scale, and leaves the others alone.
+ * It never allocates, locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
 void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
                         uint32_t frames, bool xrun);
 
-/* Ends it with the next callback, and with no fade of its own. [main-thread] */
-void wfx_player_stop(wfx_player *player);
+/* Fades the output to silence, which is recorded too, and then ends. [main-thread] */
+void wfx_player_fade_out(wfx_player *player);
 
 /* It also learns the tail of a chain that has changed. [main-thread] */
 wfx_player_status wfx_player_poll(wfx_player *player);

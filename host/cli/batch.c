@@ -171,7 +171,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         batch.progress = cli_progress_start(PROGRESS_STEPS, 1, cli_given(line, OPTION_QUIET));
         wfx_memory_recycle();
         cli_signals_defer();
-        status = wfx_batch_run(&batch.list, &batch.options, &batch.backend, err);
+        status = wfx_batch_render(&batch.list, &batch.options, &batch.backend, err);
         cli_progress_clear(&batch.progress);
     }
     if (status == WFX_OK)

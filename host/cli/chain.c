@@ -32,6 +32,8 @@ wfx_spec_source cli_spec_source(const cli_line *line, size_t first_word)
         .overrides = (const char *const *)overrides->texts,
         .override_count = overrides->count,
         .loaders = wfx_plugin_loaders,
+        .automation = (const char *const *)line->values[OPTION_AUTOMATE].texts,
+        .automation_count = line->values[OPTION_AUTOMATE].count,
     };
 }
 
@@ -53,50 +55,83 @@ uint32_t cli_callback_frames(const cli_line *line)
     return cli_integer_or(line, OPTION_BLOCK, USUAL_CALLBACK_FRAMES);
 }
 
-wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input, uint64_t frames)
+cli_processor_request cli_request_for(const cli_line *line, const wfx_graph_spec *spec,
+                                      wfx_stream input)
 {
-    return (wfx_chain_options){
-        .input = input,
-        .input_frames = frames == WFX_UNKNOWN_FRAMES ? 0 : frames,
-        .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
-        .gpu_index = cli_integer(line, OPTION_GPU),
-        .block_frames = cli_integer(line, OPTION_BLOCK),
-        .threads = cli_integer(line, OPTION_THREADS),
-        .listener = cli_listener(line),
-    };
+    return (cli_processor_request){
+        spec, input, .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
+        .frames = WFX_UNKNOWN_FRAMES, .sync = cli_given(line, OPTION_SYNC)};
 }
 
-wfx_status cli_chain_create(const cli_line *line, const wfx_graph_spec *spec,
-                            wfx_chain_options options, uint64_t *tail_frames, wfx_chain **out,
-                            wfx_error *err)
+static const char *on_if(bool condition)
 {
-    const int word = line->values[OPTION_TAIL].word;
-    *tail_frames = word == WFX_NO_WORD ? cli_frames(line, OPTION_TAIL, options.input.rate_hz) : 0;
-    options.tail_frames = word == TAIL_FULL ? NULL : tail_frames;
-    const wfx_status status = wfx_chain_create(spec, &options, out, err);
-    if (status == WFX_OK && word == TAIL_FULL)
-        *tail_frames = wfx_chain_plan(*out)->tail_frames;
+    return condition ? "on" : "off";
+}
+
+/* The library has an option of the same name, and the same default. */
+static void pass_on(const cli_line *line, cli_option_id id, wfx_config *config, wfx_status *status)
+{
+    const wfx_param *param = &cli_options[id].param;
+    if (cli_given(line, id) && line->values[id].word == WFX_NO_WORD)
+        wfx_config_put(config, status, param->name + strlen("--"), "%.17g%s",
+                       line->values[id].number, wfx_unit_name(param->unit));
+}
+
+static wfx_status configure(const cli_line *line, const cli_processor_request *request,
+                            wfx_config *config)
+{
+    static const cli_option_id shared[] = {OPTION_GPU,  OPTION_THREADS, OPTION_BLOCK,
+                                           OPTION_TAIL, OPTION_FADE,    OPTION_LATENCY_BUDGET};
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < sizeof shared / sizeof *shared; i++)
+        pass_on(line, shared[i], config, &status);
+    if (line->values[OPTION_TAIL].word == TAIL_NONE)
+        wfx_config_put(config, &status, "tail", "0s");
+    wfx_config_use_spec(config, request->spec);
+    wfx_config_use_context(config, request->context);
+    wfx_config_set_layout(config, &request->layout);
+    wfx_config_listen(config, request->listener ? wfx_relay_message : NULL,
+                      (void *)request->listener);
+    wfx_config_put(config, &status, "backend", "%s", wfx_backend_names[request->backend]);
+    wfx_config_put(config, &status, "pin-backend", "%s", on_if(request->is_side));
+    wfx_config_put(config, &status, "start", "%s", on_if(!request->only_plans));
+    wfx_config_put(config, &status, "edits", "%s",
+                   on_if(request->takes_edits || request->callback_frames));
+    wfx_config_put(config, &status, "steady", "%s", on_if(!request->uneven));
+    wfx_config_put(config, &status, "sync", "%s", on_if(request->sync));
+    wfx_config_put(config, &status, "overload", "%s", on_if(request->overload));
+    wfx_config_put(config, &status, "crossovers", "%s", on_if(!request->refuses_crossovers));
+    wfx_config_put(config, &status, "priority", "%d", request->priority);
+    wfx_config_put(config, &status, "outputs", "%u", request->outputs ? request->outputs : 1);
+    wfx_config_put(config, &status, "latency", "grow");
     return status;
 }
 
-wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames)
+wfx_status cli_processor_create(const cli_line *line, const cli_processor_request *request,
+                                wfx_processor **out, wfx_error *err)
 {
-    const uint32_t budget_frames =
-        wfx_budget_frames(line->values[OPTION_LATENCY_BUDGET].number, input.rate_hz);
-    uint32_t fade_frames = (uint32_t)cli_frames(line, OPTION_FADE, input.rate_hz);
-    return (wfx_live_options){
-        .input = input,
-        .timing = {.callback_frames = callback_frames,
-                   .steady = true,
-                   .budget_frames =
-                       cli_given(line, OPTION_LATENCY_BUDGET) ? budget_frames : WFX_NO_BUDGET,
-                   .sync = cli_given(line, OPTION_SYNC)},
-        .fade_frames = fade_frames ? fade_frames : 1,
-        .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
-        .gpu_index = cli_integer(line, OPTION_GPU),
-        .threads = cli_integer(line, OPTION_THREADS),
-        .listener = cli_listener(line),
-    };
+    const wfx_stream input = request->input;
+    const uint64_t frames = request->frames == WFX_UNKNOWN_FRAMES ? 0 : request->frames;
+    wfx_config *config;
+    wfx_status status = wfx_config_create(&config);
+    if (status == WFX_OK)
+        status = configure(line, request, config);
+    *out = NULL;
+    if (status == WFX_OK && request->callback_frames)
+        status = wfx_processor_create_realtime(config, input.rate_hz, input.channels,
+                                               request->callback_frames, out);
+    else if (status == WFX_OK)
+        status = wfx_processor_create_offline(config, input.rate_hz, input.channels, frames, out);
+    wfx_config_destroy(config);
+    return wfx_checked(status, err);
+}
+
+uint64_t cli_tail_frames(const cli_line *line, const wfx_plan *plan, uint32_t rate_hz)
+{
+    const int word = line->values[OPTION_TAIL].word;
+    return word == WFX_NO_WORD ? cli_frames(line, OPTION_TAIL, rate_hz)
+           : word == TAIL_FULL ? plan->tail_frames
+                               : 0;
 }
 
 wfx_phrase cli_backend_phrase(const wfx_plan *plan)

@@ -2,14 +2,17 @@
 #ifndef WFX_CLI_CHAIN_H
 #define WFX_CLI_CHAIN_H
 
+#include "host/base/backend.h"
+#include "host/base/library.h"
 #include "host/cli/command.h"
 #include "host/cli/options.h"
-#include "host/engine/live.h"
+#include "host/graph/spec.h"
 #include "host/io/format.h"
 
-#define CHAIN_OPTIONS                                                                  \
-    (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_BACKEND) | \
-     OPTION_BIT(OPTION_GPU) | OPTION_BIT(OPTION_BLOCK) | OPTION_BIT(OPTION_THREADS))
+#define CHAIN_OPTIONS                                                                   \
+    (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_AUTOMATE) | \
+     OPTION_BIT(OPTION_BACKEND) | OPTION_BIT(OPTION_GPU) | OPTION_BIT(OPTION_BLOCK) |   \
+     OPTION_BIT(OPTION_THREADS))
 
 /* Refuses a chain's first word where the "input" or "output" file belongs, since taking it for the
  * file would make a misleading message. Errors: WFX_ERR_ARGUMENT. */
@@ -27,17 +30,37 @@ wfx_status cli_spec_create(const cli_line *line, size_t first_word, wfx_graph_sp
 wfx_stream cli_usual_stream(const cli_line *line);
 uint32_t cli_callback_frames(const cli_line *line);
 
-/* The options of an offline chain; `frames` may be WFX_UNKNOWN_FRAMES. */
-wfx_chain_options cli_chain_options(const cli_line *line, wfx_stream input, uint64_t frames);
+/* What a processor is made for, besides the options of the line. */
+typedef struct cli_processor_request {
+    const wfx_graph_spec *spec;
+    wfx_stream input;
+    wfx_layout layout; /* all zero if nothing names it */
+    wfx_backend backend;
+    const wfx_listener *listener; /* must outlive the processor; may be NULL */
+    wfx_context *context;         /* NULL for the default one */
+    bool is_side;                 /* of an A/B, which runs every effect on its back end */
+    bool only_plans;              /* until wfx_processor_start() */
 
-/* wfx_chain_create() under --tail. Sets *tail_frames, which the chain borrows, to what is to follow
- * the input. */
-wfx_status cli_chain_create(const cli_line *line, const wfx_graph_spec *spec,
-                            wfx_chain_options options, uint64_t *tail_frames, wfx_chain **out,
-                            wfx_error *err);
+    uint64_t frames;  /* offline, or WFX_UNKNOWN_FRAMES */
+    bool takes_edits; /* as a live one always does */
 
-/* The options of a live chain under steady callbacks of this length. */
-wfx_live_options cli_live_options(const cli_line *line, wfx_stream input, uint32_t callback_frames);
+    uint32_t callback_frames; /* 0 offline */
+    uint32_t outputs;         /* that a mono chain feeds; 0 for one */
+    bool uneven, sync, overload;
+    bool refuses_crossovers;
+    int priority;
+} cli_processor_request;
+
+/* One with the line's --backend, and no listener. */
+cli_processor_request cli_request_for(const cli_line *line, const wfx_graph_spec *spec,
+                                      wfx_stream input);
+
+/* On failure *out is NULL. Errors: those of wfx_processor_create_offline() and _realtime(). */
+wfx_status cli_processor_create(const cli_line *line, const cli_processor_request *request,
+                                wfx_processor **out, wfx_error *err);
+
+/* What --tail says is to follow the input of a processor with this plan. */
+uint64_t cli_tail_frames(const cli_line *line, const wfx_plan *plan, uint32_t rate_hz);
 
 /* "cpu (8 threads)", followed by auto's reason. */
 wfx_phrase cli_backend_phrase(const wfx_plan *plan);

@@ -9,6 +9,7 @@
 typedef enum cli_option_id {
     OPTION_PRESET,
     OPTION_SET,
+    OPTION_AUTOMATE,
     OPTION_A,
     OPTION_B,
     OPTION_A_PRESET,

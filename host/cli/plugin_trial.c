@@ -1,10 +1,11 @@
 #include "host/cli/plugin_trial.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "effects/builtin.h"
+#include "host/base/library.h"
 #include "host/cli/print.h"
-#include "host/engine/rack.h"
 #include "host/graph/words.h"
 #include "host/plugins/plugins.h"
 
@@ -32,16 +33,25 @@ static wfx_status measure(const wfx_graph_spec *spec, json_t *facts, wfx_error *
 {
     const wfx_plugin_info *info = wfx_plugin_info_of(spec->first->plugin);
     const wfx_stream input = {CLI_TRIAL_RATE_HZ, info ? info->inputs : 2};
-    wfx_services services;
-    wfx_rack rack = {0};
-    wfx_status status = wfx_services_start(&services, 1, (wfx_listener){0}, err);
+    wfx_config *config;
+    wfx_processor *processor = NULL;
+    wfx_status status = wfx_config_create(&config);
+    wfx_config_use_spec(config, spec);
+    wfx_config_put(config, &status, "backend", "cpu");
+    wfx_config_put(config, &status, "pin-backend", "on");
+    wfx_config_put(config, &status, "steady", "on");
+    wfx_config_put(config, &status, "start", "off");
+    const char *sidechain = wfx_entry_sidechain(spec->first);
+    if (status == WFX_OK && sidechain && strcasecmp(sidechain, "in") != 0)
+        status = wfx_config_add_input(config, sidechain, 1);
     if (status == WFX_OK)
-        status = wfx_rack_open(spec, input, (wfx_layout){0}, 0, &services, &rack, err);
-    if (status == WFX_OK)
-        json_object_set_new(facts, "latency_frames",
-                            json_integer(rack.slots[0].shape.latency_frames));
-    wfx_rack_close(&rack);
-    wfx_services_stop(&services);
+        status = wfx_processor_create_offline(config, input.rate_hz, input.channels, 0, &processor);
+    if (wfx_checked(status, err) == WFX_OK)
+        json_object_set_new(
+            facts, "latency_frames",
+            json_integer((json_int_t)wfx_processor_plan(processor)->latency_frames));
+    wfx_processor_destroy(processor);
+    wfx_config_destroy(config);
     return status;
 }
 

@@ -10,8 +10,8 @@
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
 #include "host/cli/signals.h"
-#include "host/engine/render.h"
 #include "host/io/container.h"
+#include "host/render/render.h"
 
 enum { OPERAND_IN, OPERAND_OUT, OPERAND_CHAIN };
 
@@ -54,10 +54,22 @@ static wfx_status open_chain(session *render, wfx_error *err)
 {
     const wfx_sound_info *input = wfx_reader_info(render->job.reader);
     const wfx_stream stream = {.rate_hz = input->rate_hz, .channels = input->channels};
-    wfx_chain_options options = cli_chain_options(render->line, stream, input->frames);
-    options.layout = input->layout;
-    const wfx_status status = cli_chain_create(render->line, render->spec, options,
-                                               &render->job.tail_frames, &render->job.chain, err);
+    wfx_render_job *job = &render->job;
+    wfx_status status = wfx_checked(wfx_context_create(&job->shared), err);
+    cli_processor_request request = cli_request_for(render->line, render->spec, stream);
+    request.layout = input->layout;
+    request.frames = input->frames;
+    request.listener = &render->listener;
+    request.context = job->shared;
+    request.only_plans = true;
+    if (status == WFX_OK)
+        status = cli_processor_create(render->line, &request, &job->processor, err);
+    if (status != WFX_OK)
+        return status;
+    job->listener = render->listener;
+    job->tail_frames =
+        cli_tail_frames(render->line, wfx_processor_plan(job->processor), stream.rate_hz);
+    job->ends_with_sound = render->line->values[OPTION_TAIL].word == TAIL_FULL;
     render->out_frames = input->frames == WFX_UNKNOWN_FRAMES
                              ? WFX_UNKNOWN_FRAMES
                              : input->frames + render->job.tail_frames;
@@ -66,7 +78,7 @@ static wfx_status open_chain(session *render, wfx_error *err)
 
 static wfx_status open_writer(session *render, wfx_error *err)
 {
-    const wfx_plan *plan = wfx_chain_plan(render->job.chain);
+    const wfx_plan *plan = wfx_processor_plan(render->job.processor);
     wfx_writer_options options = {
         .channels = plan->outputs,
         .frames = render->out_frames,
@@ -86,14 +98,14 @@ static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_
 {
     wfx_render_job job = render->job;
     wfx_tell(render->listener, WFX_NOTE, "back end: %s",
-             cli_backend_phrase(wfx_chain_plan(job.chain)).text);
-    wfx_status status = wfx_chain_start(job.chain, err);
+             cli_backend_phrase(wfx_processor_plan(job.processor)).text);
+    wfx_status status = wfx_checked(wfx_processor_start(job.processor), err);
     if (status != WFX_OK)
         return status;
 
-    const uint64_t cap_frames = render->out_frames == WFX_UNKNOWN_FRAMES
+    const uint64_t cap_frames = render->out_frames == WFX_UNKNOWN_FRAMES || !job.ends_with_sound
                                     ? 0
-                                    : wfx_chain_plan(job.chain)->unknown_tail_frames;
+                                    : wfx_processor_plan(job.processor)->unknown_tail_frames;
     cli_progress progress =
         cli_progress_start(render->out_frames - cap_frames, wfx_reader_info(job.reader)->rate_hz,
                            cli_given(render->line, OPTION_QUIET));
@@ -113,7 +125,7 @@ static wfx_status process(const session *render, wfx_writer_totals *totals, wfx_
 
 static void report(const session *render, const wfx_writer_totals *totals, double seconds)
 {
-    const wfx_plan *plan = wfx_chain_plan(render->job.chain);
+    const wfx_plan *plan = wfx_processor_plan(render->job.processor);
     const char *name = render->to_stdout ? "standard output" : render->out_path;
     uint32_t rate_hz = totals->rate_hz;
     double peak_dbfs = cli_peak_dbfs(totals);
@@ -168,7 +180,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         report(&render, &totals, wfx_seconds() - started_seconds);
 
     wfx_writer_close(render.job.writer);
-    wfx_chain_destroy(render.job.chain);
+    wfx_processor_destroy(render.job.processor);
+    wfx_context_destroy(render.job.shared);
     wfx_reader_close(render.job.reader);
     wfx_spec_destroy(render.spec);
     return status;

@@ -1,5 +1,7 @@
 #include "host/cli/same_plans.h"
 
+#include "host/base/backend.h"
+#include "host/graph/entry.h"
 #include "host/graph/value.h"
 
 /* A plugin of another format has one path, which serves the reference too. */
@@ -7,6 +9,19 @@ static bool same_code(const wfx_descriptor *effect, wfx_backend a, wfx_backend b
 {
     return a == b ||
            (!wfx_backend_is_gpu(a) && !wfx_backend_is_gpu(b) && effect->reference == effect->cpu);
+}
+
+static bool same_automation(const wfx_automation *a, const wfx_automation *b)
+{
+    for (; a && b; a = a->next, b = b->next) {
+        bool same = a->key == b->key && a->count == b->count;
+        for (size_t i = 0; same && i < a->count; i++)
+            same = a->points[i].seconds == b->points[i].seconds &&
+                   a->points[i].number == b->points[i].number;
+        if (!same)
+            return false;
+    }
+    return a == b;
 }
 
 static bool same_work(const wfx_placement *a, const wfx_placement *b)
@@ -18,7 +33,7 @@ static bool same_work(const wfx_placement *a, const wfx_placement *b)
         same = key == WFX_KEY_ID || wfx_values_equal(&a->entry->host[key], &b->entry->host[key]);
     for (size_t i = 0; same && effect && i < effect->param_count; i++)
         same = wfx_values_equal(&a->entry->values[i], &b->entry->values[i]);
-    return same;
+    return same && same_automation(a->entry->automation, b->entry->automation);
 }
 
 /* The first placement that is not bypassed from *index on, or NULL. */

@@ -1,6 +1,7 @@
 #include "host/cli/sides.h"
 
 #include "host/cli/chain.h"
+#include "host/device/device.h"
 
 static bool has_two_chains(const cli_sides *sides)
 {
@@ -13,7 +14,7 @@ wfx_spec_source cli_side_source(const cli_sides *sides, size_t index, wfx_spec_s
         chain.preset = sides->presets[index];
         chain.word_count = 0;
         if (!sides->presets[!index])
-            chain.override_count = 0;
+            chain.override_count = chain.automation_count = 0;
     }
     return chain;
 }
@@ -81,7 +82,7 @@ wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *ou
         (cli_sides){.presets = {cli_text(line, OPTION_A_PRESET), cli_text(line, OPTION_B_PRESET)}};
     const wfx_spec_source source = cli_spec_source(line, first_word);
     out->chain_preset = source.preset;
-    out->edited = source.override_count > 0;
+    out->edited = source.override_count + source.automation_count > 0;
     const bool has_chain = source.preset || source.word_count;
     if (out->presets[0] && out->presets[1] && has_chain)
         return wfx_fail(err, WFX_ERR_ARGUMENT,

@@ -2,8 +2,9 @@
 #ifndef WFX_CLI_SIDES_H
 #define WFX_CLI_SIDES_H
 
+#include "host/base/backend.h"
 #include "host/cli/options.h"
-#include "host/engine/chain.h"
+#include "host/graph/spec.h"
 
 #define SIDES_OPTIONS                                                            \
     (OPTION_BIT(OPTION_A) | OPTION_BIT(OPTION_B) | OPTION_BIT(OPTION_A_PRESET) | \

@@ -63,14 +63,27 @@ wfx_status wfx_cache_share(wfx_cache *cache, const void *key, size_t key_bytes, 
     return status;
 }
 
+static item *holder_of(const wfx_cache *cache, const void *shared)
+{
+    item *found = cache->items;
+    while (found->value != shared)
+        found = found->next;
+    return found;
+}
+
+void wfx_cache_retain(wfx_cache *cache, const void *shared)
+{
+    pthread_mutex_lock(&cache->lock);
+    holder_of(cache, shared)->users++;
+    pthread_mutex_unlock(&cache->lock);
+}
+
 bool wfx_cache_unshare(wfx_cache *cache, const void *shared)
 {
     if (!shared)
         return false;
     pthread_mutex_lock(&cache->lock);
-    item *found = cache->items;
-    while (found->value != shared)
-        found = found->next;
+    item *found = holder_of(cache, shared);
     const bool last = --found->users == 0;
     if (last)
         drop(cache, found);

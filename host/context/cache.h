@@ -21,6 +21,9 @@ typedef struct wfx_cache {
 wfx_status wfx_cache_share(wfx_cache *cache, const void *key, size_t key_bytes, wfx_maker *make,
                            void *argument, void **out, wfx_error *err);
 
+/* Adds a user to what is already shared. */
+void wfx_cache_retain(wfx_cache *cache, const void *shared);
+
 /* As the host's unshare(). */
 bool wfx_cache_unshare(wfx_cache *cache, const void *shared);
 

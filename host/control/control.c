@@ -86,11 +86,11 @@ int wfx_control_fd(const wfx_control *control)
     return control->epoll;
 }
 
-void wfx_control_serve(wfx_control *control, wfx_live *live)
+void wfx_control_serve(wfx_control *control, wfx_sides *sides)
 {
-    control->router.live = live;
+    control->router.playing = sides;
     for (size_t i = 0; i < control->router.side_count; i++) {
-        control->router.sides[i].live = wfx_live_side(live, i);
+        control->router.sides[i].processor = wfx_sides_processor(sides, i);
         wfx_target_reload_if_saved(&control->router.sides[i]);
     }
     if (control->socket >= 0)

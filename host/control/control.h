@@ -2,7 +2,9 @@
 #ifndef WFX_CONTROL_CONTROL_H
 #define WFX_CONTROL_CONTROL_H
 
-#include "host/engine/live_pair.h"
+#include "host/base/listener.h"
+#include "host/card/sides.h"
+#include "host/graph/spec.h"
 
 typedef struct wfx_control wfx_control;
 
@@ -13,7 +15,7 @@ typedef struct wfx_control_side {
 
 typedef struct wfx_control_options {
     wfx_control_side sides[2];
-    size_t side_count;     /* 2 for a wfx_live that is a pair, and otherwise 1 */
+    size_t side_count;     /* 1 or 2 */
     const char *address;   /* for OSC: PORT (on loopback) or HOST:PORT; NULL for none */
     wfx_listener listener; /* hears of every change, and of why one failed */
 } wfx_control_options;
@@ -26,7 +28,7 @@ wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **ou
 int wfx_control_fd(const wfx_control *control);
 
 /* Applies what has arrived, without waiting for more. A change that fails keeps the old sound. */
-void wfx_control_serve(wfx_control *control, wfx_live *live);
+void wfx_control_serve(wfx_control *control, wfx_sides *sides);
 
 /* The preset that OSC last gave a side, as it was sent, or NULL. Until the next serving. */
 const char *wfx_control_loaded(const wfx_control *control, size_t side);

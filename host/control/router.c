@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "host/engine/live_pair.h"
+#include "host/base/library.h"
 #include "host/graph/value.h"
 
 /* Controllers send a button as 0 or 1. */
@@ -22,7 +22,7 @@ static wfx_status route_bypass(const wfx_router *router, const wfx_osc_message *
     wfx_status status =
         wfx_value_parse(&wfx_host_params[WFX_KEY_BYPASS], switch_text(message), &value, line);
     if (status == WFX_OK)
-        status = wfx_live_bypass(router->live, value.number != 0, line);
+        status = wfx_sides_bypass(router->playing, value.number != 0, line);
     if (status == WFX_OK)
         wfx_error_set(line, "bypass %s", value.number != 0 ? "on" : "off");
     return status;
@@ -39,7 +39,7 @@ static wfx_status route_side(const wfx_router *router, const wfx_osc_message *me
     const char *text = switch_text(message);
     for (size_t side = 0; side < 2; side++) {
         if (!strcasecmp(text, names[side][0]) || !strcasecmp(text, names[side][1])) {
-            wfx_live_pair_select(router->live, side);
+            wfx_sides_select(router->playing, side);
             wfx_error_set(line, "hearing %s", names[side][0]);
             return WFX_OK;
         }
@@ -59,23 +59,15 @@ static bool read_key_path(const char *address, key_path *out)
     return sscanf(address, "/%[^/.=]/%[^/=]%c", out->id, out->key, &extra) == 2;
 }
 
-static const wfx_param *find_param(const wfx_entry *entry, const key_path *path)
-{
-    const wfx_param *param = NULL;
-    for (; entry && !param; entry = entry->next)
-        param = strcasecmp(wfx_entry_id(entry), path->id) == 0 ? wfx_entry_param(entry, path->key)
-                                                               : find_param(entry->members, path);
-    return param;
-}
-
 /* NULL unless the address is that of a key of this side. */
 static const wfx_param *param_at(const wfx_target *side, const char *address)
 {
-    const wfx_plan *plan = wfx_live_plan(side->live);
     key_path path;
-    return plan->placement_count && read_key_path(address, &path)
-               ? find_param(plan->placements[0].entry, &path)
-               : NULL;
+    const wfx_entry *entry =
+        read_key_path(address, &path)
+            ? wfx_entries_find(wfx_processor_spec(side->processor)->first, path.id)
+            : NULL;
+    return entry ? wfx_entry_param(entry, path.key) : NULL;
 }
 
 /* An unknown id or key is left for the engine to explain. */
@@ -88,13 +80,14 @@ static wfx_status route_key(const wfx_target *side, const char *address,
                         *side->label ? "/side, /bypass, [/a|/b]/ID/KEY or [/a|/b]/preset"
                                      : "/ID/KEY, /preset or /bypass");
     const wfx_param *param = param_at(side, address);
-    char assignment[sizeof path + sizeof message->text + sizeof "kHz"];
-    snprintf(assignment, sizeof assignment, "%s.%s=%s%s", path.id, path.key,
+    char key[sizeof path], value[sizeof message->text + sizeof "kHz"];
+    snprintf(key, sizeof key, "%s.%s", path.id, path.key);
+    snprintf(value, sizeof value, "%s%s",
              param && param->type == WFX_PARAM_SWITCH ? switch_text(message) : message->text,
              param && message->is_number ? wfx_unit_name(param->unit) : "");
-    wfx_status status = wfx_live_set(side->live, assignment, line);
+    const wfx_status status = wfx_checked(wfx_processor_set(side->processor, key, value), line);
     if (status == WFX_OK)
-        wfx_error_set(line, "set %.1024s", assignment);
+        wfx_error_set(line, "set %s=%.1024s", key, value);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WFX_CONTROL_ROUTER_H
 #define WFX_CONTROL_ROUTER_H
 
+#include "host/card/sides.h"
 #include "host/control/log_throttle.h"
 #include "host/control/osc.h"
 #include "host/control/target.h"
@@ -11,7 +12,7 @@ typedef struct wfx_router {
     size_t side_count;
     wfx_log_throttle throttle;
 
-    wfx_live *live; /* while serving */
+    wfx_sides *playing; /* while serving */
 } wfx_router;
 
 /* The handler of a wfx_osc_inbox whose context is a router. Results go to the throttle. */

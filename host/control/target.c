@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "host/base/library.h"
 #include "host/base/same_file.h"
 #include "host/graph/preset_search.h"
 
@@ -31,10 +32,15 @@ static wfx_status load(const wfx_target *target, const char *path, const char *n
     if (path ? is_same_file(path, target->first_path) : first && !strcmp(name, first)) {
         source.overrides = target->source.overrides;
         source.override_count = target->source.override_count;
+        source.automation = target->source.automation;
+        source.automation_count = target->source.automation_count;
     }
     wfx_graph_spec *spec;
     wfx_status status = wfx_spec_create(&source, &spec, err);
-    return status == WFX_OK ? wfx_live_load(target->live, spec, err) : status;
+    if (status == WFX_OK)
+        status = wfx_checked(wfx_processor_load(target->processor, spec), err);
+    wfx_spec_destroy(spec);
+    return status;
 }
 
 void wfx_target_reload_if_saved(wfx_target *target)

@@ -61,17 +61,12 @@ typedef struct wfx_pinned {
 /* More than a 20 ms glide has, even of 64 frames at 768 kHz. */
 enum { WFX_GRAPH_REBUILD_BLOCKS = 256 };
 
-enum { WFX_MAX_TESTED_PROGRAMS = 16 };
-
 typedef struct wfx_device wfx_device;
 struct wfx_device {
     wfx_gpu gpu; /* first, so that its functions can find the device */
     wfx_device_info info;
-    pthread_mutex_t turn;         /* threads that share the device hold it for all but wait() */
     _Atomic uint64_t *timeout_ms; /* shared by the handles; whoever queues long work adds to it */
     atomic_bool *hung;            /* shared by all who have this GPU open */
-    const wfx_gpu_program
-        *tested[WFX_MAX_TESTED_PROGRAMS]; /* those that it is known to run right */
 
     /* Set it for the blocks of a glide or a cross-fade, and no graph is rebuilt for them. */
     bool transient;

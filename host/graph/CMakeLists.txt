@@ -4,7 +4,9 @@ add_library(wfx_graph STATIC
   automation.c builder.c builder_values.c controls.c document.c edit.c effects.c entry.c keys.c
   loader.c phrase.c preset.c preset_search.c reads.c routing.c settings.c spec.c value.c words.c
   yaml_nodes.c yaml_writer.c)
-target_link_libraries(wfx_graph PUBLIC wfx_base PRIVATE PkgConfig::YAML)
+# The chain as it is open for a stream.
+target_sources(wfx_graph PRIVATE crossover.c graph.c instance.c open_effect.c tail_length.c)
+target_link_libraries(wfx_graph PUBLIC wfx_context PRIVATE PkgConfig::YAML)
 
 # Each file in presets/ becomes a row of a table in preset_search.c: its name and its text.
 file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/presets/*.yaml)

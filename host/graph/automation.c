@@ -70,3 +70,26 @@ wfx_status wfx_automation_parse(wfx_entry *entry, size_t key, const char *text, 
     free(copy);
     return status;
 }
+
+size_t wfx_points_after(const wfx_point *points, size_t count, double seconds)
+{
+    size_t first = 0;
+    while (first < count) {
+        const size_t middle = (first + count) / 2;
+        if (points[middle].seconds > seconds)
+            count = middle;
+        else
+            first = middle + 1;
+    }
+    return first;
+}
+
+double wfx_points_at(const wfx_point *points, size_t count, double seconds)
+{
+    const size_t next = wfx_points_after(points, count, seconds);
+    if (next == 0 || next == count)
+        return points[next ? next - 1 : 0].number;
+    const wfx_point from = points[next - 1], to = points[next];
+    return from.number +
+           (to.number - from.number) * (seconds - from.seconds) / (to.seconds - from.seconds);
+}

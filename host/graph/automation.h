@@ -12,4 +12,10 @@ extern const wfx_param wfx_point_time;
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
 wfx_status wfx_automation_parse(wfx_entry *entry, size_t key, const char *text, wfx_error *err);
 
+/* The first point that is later than a time, or `count`. [any thread] */
+size_t wfx_points_after(const wfx_point *points, size_t count, double seconds);
+
+/* The number at a time. [any thread] */
+double wfx_points_at(const wfx_point *points, size_t count, double seconds);
+
 #endif

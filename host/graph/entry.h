@@ -2,6 +2,8 @@
 #ifndef WFX_GRAPH_ENTRY_H
 #define WFX_GRAPH_ENTRY_H
 
+#include <warpfx/warpfx.h>
+
 #include "host/graph/effects.h"
 #include "host/graph/loader.h"
 
@@ -30,17 +32,14 @@ struct wfx_entry {
     wfx_entry *next;
 };
 
-typedef struct wfx_graph_spec {
+struct wfx_graph_spec {
     char *description; /* may be NULL */
     char *preset_path; /* the file that it was read from, or NULL */
     wfx_entry *first;  /* NULL for an empty chain */
-} wfx_graph_spec;
+};
 
 /* On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_spec_copy(const wfx_graph_spec *spec, wfx_graph_spec **out, wfx_error *err);
-
-/* Accepts NULL. */
-void wfx_spec_destroy(wfx_graph_spec *spec);
 
 /* Makes these entries and their members follow the chain's back end, whatever they name. */
 void wfx_entries_forget_backends(wfx_entry *first);

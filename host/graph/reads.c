@@ -12,16 +12,20 @@ static bool find_in_value(const wfx_param *param, const wfx_value *value, wfx_pa
     return false;
 }
 
+bool wfx_entry_find_file(const wfx_entry *entry, wfx_path_visitor *visit, void *context)
+{
+    for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
+        if (find_in_value(&entry->effect->params[i], &entry->values[i], visit, context))
+            return true;
+    return false;
+}
+
 static bool find_in_entries(const wfx_entry *entry, wfx_path_visitor *visit, void *context)
 {
-    for (; entry; entry = entry->next) {
-        for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
-            if (find_in_value(&entry->effect->params[i], &entry->values[i], visit, context))
-                return true;
-        if (find_in_entries(entry->members, visit, context))
-            return true;
-    }
-    return false;
+    while (entry && !wfx_entry_find_file(entry, visit, context) &&
+           !find_in_entries(entry->members, visit, context))
+        entry = entry->next;
+    return entry != NULL;
 }
 
 bool wfx_spec_find_file(const wfx_graph_spec *spec, wfx_path_visitor *visit, void *context)

@@ -9,4 +9,7 @@ typedef bool wfx_path_visitor(void *context, const char *path);
 /* Visits each in the spec's order until one returns true, and says whether one did. */
 bool wfx_spec_find_file(const wfx_graph_spec *spec, wfx_path_visitor *visit, void *context);
 
+/* The same for one effect. */
+bool wfx_entry_find_file(const wfx_entry *entry, wfx_path_visitor *visit, void *context);
+
 #endif

@@ -1,4 +1,5 @@
-/* Levels and sums of float32 samples. Any length or alignment; buffers must not overlap. */
+/* Levels and sums of float32 samples. Any length or alignment. An output may be the very buffer of
+ * an input, and otherwise overlaps none. */
 #ifndef WFX_KERNELS_MIX_H
 #define WFX_KERNELS_MIX_H
 

@@ -8,31 +8,44 @@ DEVFN size_t sample_at(u32 offset, u32 stride, u32 channel, u32 frame)
     return (size_t)channel * stride + offset + frame;
 }
 
+/* It moves in a straight line over `length` frames, and reaches `end` at frame `last`. */
+DEVFN float gain_at(float end, float step, u32 last, u32 length, u32 frame)
+{
+    const u32 left = last > frame ? last - frame : 0;
+    return fma(-step, (float)(left < length ? left : length), end);
+}
+
 KERNEL_OF(GROUP_THREADS)
 void scale(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float *in, u32 in_offset,
-           u32 in_stride, u32 frames, float gain)
+           u32 in_stride, u32 frames, float end, float step, u32 last)
 {
     const u32 frame = GROUP_X * GROUP_THREADS + THREAD_ID;
     if (frame < frames)
         out[sample_at(out_offset, out_stride, GROUP_Y, frame)] =
-            gain * in[sample_at(in_offset, in_stride, GROUP_Y, frame)];
+            gain_at(end, step, last, last, frame) *
+            in[sample_at(in_offset, in_stride, GROUP_Y, frame)];
 }
 
-/* OpenCL C has a built-in function called mix, so this kernel cannot be. */
+/* OpenCL C has a built-in function called mix, so this kernel cannot be. With no rows, channels
+ * pair up in order. A term at a gain of 0 is not read, and `out` may be b. */
 KERNEL_OF(GROUP_THREADS)
 void mix_rows(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float *a,
-              u32 a_offset, u32 a_stride, GLOBAL const float *b, u32 b_offset, u32 b_stride,
-              GLOBAL const mix_row *RESTRICT rows, u32 frames)
+              u32 a_offset, u32 a_stride, float a_end, float a_step, u32 a_last, u32 a_length,
+              GLOBAL const float *b, u32 b_offset, u32 b_stride, float b_end, float b_step,
+              u32 b_last, u32 b_length, GLOBAL const mix_row *rows, u32 has_rows, u32 frames)
 {
     const u32 frame = GROUP_X * GROUP_THREADS + THREAD_ID;
     if (frame >= frames)
         return;
 
-    const mix_row row = rows[GROUP_Y];
+    const int a_channel = has_rows ? rows[GROUP_Y].a_channel : (int)GROUP_Y;
+    const int b_channel = has_rows ? rows[GROUP_Y].b_channel : (int)GROUP_Y;
+    const float a_gain = gain_at(a_end, a_step, a_last, a_length, frame);
+    const float b_gain = a_channel == MIX_PASS ? 1 : gain_at(b_end, b_step, b_last, b_length, frame);
     float sum = 0;
-    if (row.a_channel >= 0)
-        sum = row.a_gain * a[sample_at(a_offset, a_stride, (u32)row.a_channel, frame)];
-    if (row.b_channel >= 0)
-        sum = fma(row.b_gain, b[sample_at(b_offset, b_stride, (u32)row.b_channel, frame)], sum);
+    if (a_channel >= 0 && a_gain != 0)
+        sum = a_gain * a[sample_at(a_offset, a_stride, (u32)a_channel, frame)];
+    if (b_channel >= 0 && b_gain != 0)
+        sum = fma(b_gain, b[sample_at(b_offset, b_stride, (u32)b_channel, frame)], sum);
     out[sample_at(out_offset, out_stride, GROUP_Y, frame)] = sum;
 }

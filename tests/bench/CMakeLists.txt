@@ -5,7 +5,7 @@ wfx_add_gpu_program(gpu_bench copy gpu_copy.cl)
 add_dependencies(gpu_bench warpfx)
 target_compile_definitions(gpu_bench PRIVATE WARPFX_PROGRAM="$<TARGET_FILE:warpfx>"
                            PEERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/gpu_peers.py")
-target_link_libraries(gpu_bench PRIVATE wfx_card wfx_engine wfx_effects PkgConfig::JANSSON)
+target_link_libraries(gpu_bench PRIVATE wfx_card wfx_api wfx_effects PkgConfig::JANSSON)
 add_test(NAME gpu_bench.opencl COMMAND gpu_bench opencl small)
 set_tests_properties(gpu_bench.opencl PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 
@@ -23,7 +23,7 @@ add_library(live_harness OBJECT live_harness.c)
 target_include_directories(live_harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(live_harness PUBLIC PkgConfig::SNDFILE Threads::Threads)
 add_executable(live_warpfx live_warpfx.c)
-target_link_libraries(live_warpfx PRIVATE live_harness wfx_engine wfx_effects wfx_graph)
+target_link_libraries(live_warpfx PRIVATE live_harness wfx_api wfx_effects wfx_graph)
 
 # Optional, because ./dev gpu-check builds the tests on machines that have only the bundle.
 find_path(WFX_ZITA_INCLUDE zita-convolver.h DOC "The folder of zita-convolver.h")

@@ -1,5 +1,5 @@
 add_library(wfx_test_instance STATIC instance.c)
-target_link_libraries(wfx_test_instance PUBLIC wfx_effects wfx_engine wfx_test_support)
+target_link_libraries(wfx_test_instance PUBLIC wfx_effects wfx_api wfx_test_support)
 
 wfx_add_test(random_glides LIBRARIES wfx_test_instance)
 wfx_add_test(restarts LIBRARIES wfx_test_instance)

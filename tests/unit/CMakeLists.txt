@@ -3,7 +3,7 @@ wfx_add_test(pool LIBRARIES wfx_base)
 set_tests_properties(pool PROPERTIES TIMEOUT 60)
 
 add_library(wfx_test_fixtures STATIC fixtures.c)
-target_link_libraries(wfx_test_fixtures PUBLIC wfx_effects wfx_engine wfx_test_support
+target_link_libraries(wfx_test_fixtures PUBLIC wfx_effects wfx_api wfx_test_support
                       PRIVATE PkgConfig::SNDFILE)
 
 wfx_add_test(planner LIBRARIES wfx_test_fixtures)

@@ -13,12 +13,13 @@
 #include "host/cli/progress.h"
 #include "host/cli/same_plans.h"
 #include "host/cli/sides.h"
-#include "host/engine/render.h"
+#include "host/render/render.h"
 
 enum { OPERAND_IN, OPERAND_CHAIN };
 
 typedef struct side {
-    wfx_chain *chain;
+    wfx_context *context; /* of its own, so that its set-up is timed from cold */
+    wfx_processor *processor;
     wfx_backend backend; /* never auto */
     wfx_scratch sound;
     double setup_seconds, render_seconds;
@@ -27,6 +28,7 @@ typedef struct side {
 
 typedef struct session {
     const cli_line *line;
+    wfx_listener listener;
     cli_sides chosen;
     cli_input input;
     side sides[2];
@@ -46,26 +48,32 @@ static wfx_status check_outputs(const session *ab, wfx_error *err)
 
 static const wfx_plan *plan_of(const session *ab, size_t index)
 {
-    return wfx_chain_plan(ab->sides[index].chain);
+    return wfx_processor_plan(ab->sides[index].processor);
 }
 
 static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
 {
     const wfx_sound_info *info = &ab->input.info;
     const wfx_stream stream = {.rate_hz = info->rate_hz, .channels = info->channels};
-    wfx_chain_options options = cli_chain_options(ab->line, stream, info->frames);
-    options.layout = info->layout;
-    options.backend = ab->chosen.backends[index];
-    if (index && !ab->chosen.presets[0] && !ab->chosen.presets[1])
-        options.listener = (wfx_listener){0}; /* it would repeat what A's effects said */
-
     side *own = &ab->sides[index];
     const double started = wfx_seconds();
-    const wfx_status status = cli_chain_create(ab->line, ab->chosen.specs[index], options,
-                                               &own->tail_frames, &own->chain, err);
-    own->setup_seconds = wfx_seconds() - started;
+    wfx_status status = wfx_checked(wfx_context_create(&own->context), err);
+    cli_processor_request request = cli_request_for(ab->line, ab->chosen.specs[index], stream);
+    request.layout = info->layout;
+    request.frames = info->frames;
+    request.backend = ab->chosen.backends[index];
+    request.context = own->context;
+    request.only_plans = true;
+    /* B would repeat what A's effects said. */
+    request.listener =
+        index && !ab->chosen.presets[0] && !ab->chosen.presets[1] ? NULL : &ab->listener;
     if (status == WFX_OK)
+        status = cli_processor_create(ab->line, &request, &own->processor, err);
+    own->setup_seconds = wfx_seconds() - started;
+    if (status == WFX_OK) {
         own->backend = plan_of(ab, index)->backend;
+        own->tail_frames = cli_tail_frames(ab->line, plan_of(ab, index), info->rate_hz);
+    }
     return status;
 }
 
@@ -126,9 +134,12 @@ static wfx_status render_side(session *ab, size_t index, wfx_reader *reader, wfx
         &own->sound, reader, plan->outputs,
         plan->domain == WFX_DOMAIN_F64 ? WFX_FORMAT_DOUBLE : WFX_FORMAT_FLOAT, err);
     const wfx_render_job job = {.reader = reader,
-                                .chain = own->chain,
+                                .processor = own->processor,
+                                .shared = own->context,
+                                .listener = ab->listener,
                                 .writer = own->sound.writer,
                                 .tail_frames = own->tail_frames,
+                                .ends_with_sound = ab->line->values[OPTION_TAIL].word == TAIL_FULL,
                                 .progress = cli_progress_advance,
                                 .context = &progress};
     if (status == WFX_OK)
@@ -143,7 +154,7 @@ static wfx_status make_sound(session *ab, size_t index, wfx_error *err)
     side *own = &ab->sides[index];
     wfx_reader *reader = NULL;
     const double started = wfx_seconds();
-    wfx_status status = wfx_chain_start(own->chain, err);
+    wfx_status status = wfx_checked(wfx_processor_start(own->processor), err);
     json_object_set_new(ab->comparison.sides[index], "setup_seconds",
                         json_real(own->setup_seconds + wfx_seconds() - started));
     if (status == WFX_OK)
@@ -159,6 +170,14 @@ static wfx_status make_sound(session *ab, size_t index, wfx_error *err)
     return status;
 }
 
+static void close_side(side *own)
+{
+    wfx_processor_destroy(own->processor);
+    wfx_context_destroy(own->context);
+    own->processor = NULL;
+    own->context = NULL;
+}
+
 /* Each offline chain goes as soon as it is timed, so that its threads and memory disturb nothing.
  */
 static wfx_status time_sides(session *ab, wfx_error *err)
@@ -170,10 +189,9 @@ static wfx_status time_sides(session *ab, wfx_error *err)
                         fmax(sides[0].render_seconds, sides[1].render_seconds));
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < 2 && status == WFX_OK; i++) {
-        status = ab_time_offline(ab->line, sides[i].chain, &ab->input, timed_frames,
+        status = ab_time_offline(ab->line, sides[i].processor, &ab->input, timed_frames,
                                  ab->comparison.sides[i], err);
-        wfx_chain_destroy(sides[i].chain);
-        sides[i].chain = NULL;
+        close_side(&sides[i]);
     }
     for (size_t i = 0; i < 2 && status == WFX_OK; i++)
         status = ab_time_live(ab->line, ab->chosen.specs[i], sides[i].backend, &ab->input, frames,
@@ -183,7 +201,7 @@ static wfx_status time_sides(session *ab, wfx_error *err)
 
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
-    session ab = {.line = line};
+    session ab = {.line = line, .listener = cli_listener(line)};
     wfx_status status = cli_check_file_operand(&cli_ab, line->operands[OPERAND_IN], "input", err);
     if (status == WFX_OK)
         status = cli_sides_read(line, OPERAND_CHAIN, &ab.chosen, err);
@@ -203,7 +221,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     cli_comparison_release(&ab.comparison);
     for (size_t i = 0; i < 2; i++) {
         wfx_scratch_release(&ab.sides[i].sound);
-        wfx_chain_destroy(ab.sides[i].chain);
+        close_side(&ab.sides[i]);
     }
     cli_input_close(&ab.input);
     cli_sides_release(&ab.chosen);

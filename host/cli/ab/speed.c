@@ -22,10 +22,12 @@ enum {
     MAX_LATE_BLOCKS = 100, /* the result is clear by then, and each may be very late */
 };
 
+enum { UPLOAD, KERNELS, DOWNLOAD, QUEUES };
+
 static const double run_seconds = 0.25;
 
 typedef struct speed_test {
-    wfx_chain *chain;
+    wfx_processor *processor;
     const wfx_plan *plan;
     wfx_bus in, out;
     uint64_t frames, excerpt_frames;
@@ -75,8 +77,10 @@ static wfx_status run_once(const speed_test *self, double *seconds, wfx_error *e
     wfx_status status = WFX_OK;
     for (uint64_t done = 0; done < self->frames && status == WFX_OK; done += block_frames)
         status =
-            wfx_chain_process(self->chain, wfx_bus_skip(self->in, done % self->excerpt_frames),
-                              self->out, (uint32_t)wfx_min(self->frames - done, block_frames), err);
+            wfx_checked(wfx_processor_process_bus(
+                            self->processor, wfx_bus_skip(self->in, done % self->excerpt_frames),
+                            self->out, (uint32_t)wfx_min(self->frames - done, block_frames)),
+                        err);
     *seconds = wfx_seconds() - started;
     return status == WFX_OK ? cli_signals_check(err) : status;
 }
@@ -93,13 +97,13 @@ static wfx_status repeat(speed_test *self, bool serialized, runs *out, wfx_error
     wfx_status status = WFX_OK;
     for (int run = -1; run < REPEATS && status == WFX_OK; run++) {
         const int slot = run < 0 ? 0 : run;
-        wfx_queue_clock clock = {0};
-        wfx_chain_clock_queues(self->chain, serialized ? &clock : NULL);
+        double seconds[QUEUES] = {0};
+        wfx_processor_time_gpu(self->processor, serialized ? seconds : NULL);
         status = run_once(self, &out->whole[slot], err);
-        wfx_chain_clock_queues(self->chain, NULL);
+        wfx_processor_time_gpu(self->processor, NULL);
         cli_progress_show(&self->progress, ++self->runs_done * self->frames);
-        out->transfer[slot] = clock.seconds[WFX_QUEUE_UPLOAD] + clock.seconds[WFX_QUEUE_DOWNLOAD];
-        out->kernel[slot] = clock.seconds[WFX_QUEUE_COMPUTE];
+        out->transfer[slot] = seconds[UPLOAD] + seconds[DOWNLOAD];
+        out->kernel[slot] = seconds[KERNELS];
     }
     qsort(out->whole, REPEATS, sizeof(double), by_size);
     qsort(out->transfer, REPEATS, sizeof(double), by_size);
@@ -107,10 +111,11 @@ static wfx_status repeat(speed_test *self, bool serialized, runs *out, wfx_error
     return status;
 }
 
-wfx_status ab_time_offline(const cli_line *line, wfx_chain *chain, const cli_input *input,
+wfx_status ab_time_offline(const cli_line *line, wfx_processor *processor, const cli_input *input,
                            uint64_t frames, json_t *side, wfx_error *err)
 {
-    speed_test self = {.chain = chain, .plan = wfx_chain_plan(chain), .frames = frames};
+    speed_test self = {
+        .processor = processor, .plan = wfx_processor_plan(processor), .frames = frames};
     const bool on_gpu = cli_plan_uses_gpu(self.plan);
     self.progress = cli_progress_start(frames * (1 + REPEATS) * (on_gpu ? 2 : 1),
                                        input->info.rate_hz, cli_given(line, OPTION_QUIET));
@@ -140,9 +145,9 @@ static json_t *describe_blocks(const bench_trial *trial, const bench_result *res
     json_t *trace = json_array();
     for (size_t i = 0; i < result->trace_points; i++)
         json_array_append_new(trace, json_real(bench_microseconds(result->trace_seconds[i])));
-    const uint32_t block_frames = trial->options.timing.callback_frames;
+    const uint32_t block_frames = trial->request.callback_frames;
     return json_pack("{si sf so so sI sI sI}", "block_frames", (int)block_frames,           //
-                     "deadline_us", 1e6 * block_frames / trial->options.input.rate_hz,      //
+                     "deadline_us", 1e6 * block_frames / trial->request.input.rate_hz,      //
                      "block_us", bench_times_json(&result->times), "block_trace_us", trace, //
                      "blocks", (json_int_t)result->times.count,                             //
                      "late_blocks", (json_int_t)result->late_blocks,                        //
@@ -157,15 +162,15 @@ wfx_status ab_time_live(const cli_line *line, const wfx_graph_spec *spec, wfx_ba
     const wfx_stream stream = {.rate_hz = input->info.rate_hz, .channels = input->info.channels};
     const uint32_t block_frames = cli_callback_frames(line);
     const uint64_t live_frames = wfx_min(frames, (uint64_t)LIVE_SECONDS * stream.rate_hz);
-    bench_trial trial = {.spec = spec,
-                         .options = cli_live_options(line, stream, block_frames),
+    bench_trial trial = {.line = line,
+                         .request = cli_request_for(line, spec, stream),
                          .paced = true,
                          .hides_progress = cli_given(line, OPTION_QUIET),
                          .blocks = wfx_max(live_frames / block_frames, 1),
                          .max_late_blocks = MAX_LATE_BLOCKS};
-    trial.options.layout = input->info.layout;
-    trial.options.backend = backend;
-    trial.options.listener = (wfx_listener){0}; /* the effects' messages are printed already */
+    trial.request.layout = input->info.layout;
+    trial.request.backend = backend;
+    trial.request.callback_frames = block_frames;
 
     bench_result result;
     const wfx_status status = bench_trial_run(&trial, &result, err);

@@ -16,7 +16,7 @@ static wfx_status check_options(const cli_line *line, wfx_error *err)
 {
     const bool has_chain = line->operand_count || cli_given(line, OPTION_PRESET);
     const bool has_noise = cli_given(line, OPTION_IR_LENGTH);
-    if (has_noise && (has_chain || cli_given(line, OPTION_SET)))
+    if (has_noise && (has_chain || cli_given(line, OPTION_SET) || cli_given(line, OPTION_AUTOMATE)))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "--ir-length takes the place of a chain; give one or the other");
     if (!has_noise && cli_given(line, OPTION_MATRIX))
@@ -41,7 +41,8 @@ static wfx_status make_spec(const cli_line *line, wfx_graph_spec **out, wfx_erro
     return wfx_spec_create(&source, out, err);
 }
 
-static bench_trial make_trial(const cli_line *line, const wfx_graph_spec *spec)
+static bench_trial make_trial(const cli_line *line, const wfx_graph_spec *spec,
+                              const wfx_listener *listener)
 {
     const wfx_stream input = cli_usual_stream(line);
     const uint32_t block_frames = cli_callback_frames(line);
@@ -50,8 +51,11 @@ static bench_trial make_trial(const cli_line *line, const wfx_graph_spec *spec)
     const uint64_t frames = cli_given(line, OPTION_DURATION)
                                 ? cli_frames(line, OPTION_DURATION, input.rate_hz)
                                 : usual_seconds * input.rate_hz;
-    return (bench_trial){.spec = spec,
-                         .options = cli_live_options(line, input, block_frames),
+    cli_processor_request request = cli_request_for(line, spec, input);
+    request.callback_frames = block_frames;
+    request.listener = listener;
+    return (bench_trial){.line = line,
+                         .request = request,
                          .paced =
                              cli_given(line, OPTION_PACED) || cli_given(line, OPTION_MOST_CHANNELS),
                          .hides_progress = cli_given(line, OPTION_QUIET),
@@ -78,8 +82,8 @@ static void print_json(const bench_result *result)
 
 static void print_text(const bench_trial *trial, const bench_result *result)
 {
-    const uint32_t rate_hz = trial->options.input.rate_hz;
-    const uint32_t block_frames = trial->options.timing.callback_frames;
+    const uint32_t rate_hz = trial->request.input.rate_hz;
+    const uint32_t block_frames = trial->request.callback_frames;
     wfx_phrase times = {0}, xruns = {0};
     json_t *block_us = bench_times_json(&result->times), *us;
     const char *percentile;
@@ -104,7 +108,8 @@ static void print_text(const bench_trial *trial, const bench_result *result)
 
 static wfx_status measure(const cli_line *line, const wfx_graph_spec *spec, wfx_error *err)
 {
-    const bench_trial trial = make_trial(line, spec);
+    const wfx_listener listener = cli_listener(line);
+    const bench_trial trial = make_trial(line, spec, &listener);
     bench_result result;
     cli_signals_defer();
     const wfx_status status = cli_given(line, OPTION_MOST_CHANNELS)

@@ -25,7 +25,7 @@ static wfx_status try_channels(bench_trial *trial, bench_result *best, wfx_error
     for (int i = 0; i < TRIES && !cli_signals_pending(); i++) {
         const wfx_status status = bench_trial_run(trial, &result, err);
         /* Only the first trial prints the messages of the set-up. */
-        trial->options.listener = (wfx_listener){0};
+        trial->request.listener = NULL;
         if (status != WFX_OK)
             return status;
         if (kept_up(trial, &result)) {
@@ -38,14 +38,14 @@ static wfx_status try_channels(bench_trial *trial, bench_result *best, wfx_error
 
 wfx_status bench_search(const bench_trial *first, bench_result *best, wfx_error *err)
 {
-    const wfx_listener listener = first->options.listener;
+    const wfx_listener listener = *first->request.listener;
     bench_trial trial = *first;
     trial.hides_progress = true;
     trial.max_late_blocks =
         trial.blocks < BLOCKS_PER_ALLOWED_LATE ? 1 : trial.blocks / BLOCKS_PER_ALLOWED_LATE;
 
     const uint32_t untried = WFX_MAX_CHANNELS + 1;
-    uint32_t passed = 0, failed = untried, *channels = &trial.options.input.channels;
+    uint32_t passed = 0, failed = untried, *channels = &trial.request.input.channels;
     while (failed - passed > 1 && failed - passed > passed / RESOLUTION) {
         const wfx_status status = try_channels(&trial, best, err);
         if (cli_signals_pending())

@@ -19,7 +19,7 @@ enum { LOOP_FRAMES = 1 << 13, BLOCKS_PER_POLL = 256, BACKLOG_WAIT_MS = 2000 };
 typedef struct trial_state {
     const bench_trial *trial;
     bench_result *result;
-    wfx_live *live;
+    wfx_processor *processor;
     wfx_bus in, out;
     uint32_t frames;
     double period_seconds, due_seconds;
@@ -41,10 +41,11 @@ static void sleep_until(double seconds)
  * as near in the cache as a card's buffer. */
 static wfx_status make_buses(trial_state *self, wfx_error *err)
 {
-    const uint32_t inputs = self->trial->options.input.channels;
+    const uint32_t inputs = self->trial->request.input.channels;
     const size_t samples = (size_t)inputs * self->frames + LOOP_FRAMES;
     self->in = wfx_memory_bus(WFX_DOMAIN_F32, 1, samples);
-    self->out = wfx_memory_bus(WFX_DOMAIN_F32, wfx_live_outputs(self->live), self->frames);
+    self->out = wfx_memory_bus(WFX_DOMAIN_F32, wfx_processor_plan(self->processor)->all_outputs,
+                               self->frames);
     if (!self->in.f32 || !self->out.f32)
         return wfx_out_of_memory(err);
 
@@ -83,14 +84,14 @@ static void call_back(trial_state *self)
     bench_result *result = self->result;
     const wfx_bus in = wfx_bus_skip(self->in, result->times.count * self->frames % LOOP_FRAMES);
     const double started = wfx_seconds();
-    wfx_live_process(self->live, in, self->out, self->frames);
+    wfx_processor_process_bus(self->processor, in, self->out, self->frames);
     const double seconds = wfx_seconds() - started;
     trace(result, self->trial->blocks, seconds);
     bench_times_add(&result->times, seconds);
 
     bool late = seconds > self->period_seconds;
     if (self->trial->paced) {
-        const uint64_t engine_late_blocks = wfx_live_poll(self->live).late_blocks;
+        const uint64_t engine_late_blocks = wfx_figure_of(self->processor, WFX_FIGURE_LATE_BLOCKS);
         late = late || engine_late_blocks > self->engine_late_blocks;
         self->engine_late_blocks = engine_late_blocks;
     }
@@ -102,13 +103,13 @@ static void play(trial_state *self)
     const bench_trial *trial = self->trial;
     const bench_result *result = self->result;
     cli_progress progress = cli_progress_start(trial->blocks * self->frames,
-                                               trial->options.input.rate_hz, trial->hides_progress);
+                                               trial->request.input.rate_hz, trial->hides_progress);
     do {
         if (trial->paced)
             await_period(self);
         call_back(self);
         if (result->times.count % BLOCKS_PER_POLL == 0) {
-            wfx_live_poll(self->live);
+            wfx_processor_poll(self->processor);
             cli_progress_show(&progress, result->times.count * self->frames);
         }
     } while (result->times.count < trial->blocks && result->late_blocks <= trial->max_late_blocks &&
@@ -124,12 +125,13 @@ static void measure(trial_state *self)
     play(self);
     result->wall_seconds = wfx_seconds() - started;
     /* What the last callbacks gave to workers is part of their cost. */
-    for (int ms = 0; ms < BACKLOG_WAIT_MS && wfx_live_poll(self->live).backlog; ms++)
+    for (int ms = 0; ms < BACKLOG_WAIT_MS && wfx_figure_of(self->processor, WFX_FIGURE_BACKLOG);
+         ms++)
         sleep_until(wfx_seconds() + 1e-3);
     result->cpu_seconds = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_started;
     result->audio_seconds = (double)result->times.count * self->period_seconds;
 
-    const wfx_plan *plan = wfx_live_plan(self->live);
+    const wfx_plan *plan = wfx_processor_plan(self->processor);
     result->backend = plan->backend;
     result->backend_phrase = cli_backend_phrase(plan);
     result->uses_gpu = cli_plan_uses_gpu(plan);
@@ -143,36 +145,33 @@ static void restore(const scheduling *usual)
 
 wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_error *err)
 {
-    wfx_live_options options = trial->options;
-    *out = (bench_result){.channels = options.input.channels};
-    trial_state self = {.trial = trial, .result = out, .frames = options.timing.callback_frames};
-    self.period_seconds = (double)self.frames / options.input.rate_hz;
+    cli_processor_request request = trial->request;
+    *out = (bench_result){.channels = request.input.channels};
+    trial_state self = {.trial = trial, .result = out, .frames = request.callback_frames};
+    self.period_seconds = (double)self.frames / request.input.rate_hz;
 
     /* The workers' priority must be known for the set-up, which must not itself run in real time.
      */
     scheduling usual;
     pthread_getschedparam(pthread_self(), &usual.policy, &usual.param);
-    options.timing.priority = trial->paced ? wfx_realtime_promote(pthread_self()) : 0;
-    options.timing.sync = !trial->paced;
-    options.timing.overload = true;
+    request.priority = trial->paced ? wfx_realtime_promote(pthread_self()) : 0;
+    request.sync = !trial->paced;
+    request.overload = true;
     restore(&usual);
 
-    wfx_graph_spec *spec;
-    wfx_status status = wfx_spec_copy(trial->spec, &spec, err);
-    if (status == WFX_OK)
-        status = wfx_live_create(spec, &options, &self.live, err);
+    wfx_status status = cli_processor_create(trial->line, &request, &self.processor, err);
     if (status == WFX_OK)
         status = make_buses(&self, err);
     if (status == WFX_OK) {
         if (trial->paced) {
-            wfx_realtime_advise(options.timing.priority > 0, wfx_realtime_lock_memory(),
-                                options.listener);
+            wfx_realtime_advise(request.priority > 0, wfx_realtime_lock_memory(),
+                                request.listener ? *request.listener : (wfx_listener){0});
             wfx_realtime_promote(pthread_self());
         }
         measure(&self);
         restore(&usual);
     }
-    wfx_live_destroy(self.live);
+    wfx_processor_destroy(self.processor);
     wfx_memory_release(self.in.f32);
     wfx_memory_release(self.out.f32);
     return status;

@@ -3,12 +3,11 @@
 #define WFX_CLI_BENCH_TRIAL_H
 
 #include "host/cli/bench/times.h"
-#include "host/engine/live.h"
-#include "host/graph/phrase.h"
+#include "host/cli/chain.h"
 
 typedef struct bench_trial {
-    const wfx_graph_spec *spec;
-    wfx_live_options options; /* it sets the timing's sync, overload and priority itself */
+    const cli_line *line;
+    cli_processor_request request; /* it sets sync, overload and priority itself */
     bool paced;
     bool hides_progress;
     uint64_t blocks;
@@ -31,7 +30,7 @@ typedef struct bench_result {
     size_t trace_points;
 } bench_result;
 
-/* Errors: those of wfx_live_create(). */
+/* Errors: those of cli_processor_create(). */
 wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_error *err);
 
 #endif

@@ -5,7 +5,6 @@
 #include "host/cli/json.h"
 #include "host/cli/print.h"
 #include "host/cli/table.h"
-#include "host/graph/effects.h"
 
 enum { MEBIBYTE = 1 << 20 };
 
@@ -47,9 +46,8 @@ static json_t *describe_tiers(const wfx_placement *place)
 
 static json_t *describe_placement(const wfx_placement *place)
 {
-    json_t *row = json_pack("{ss ss si sb}", "id", wfx_entry_id(place->entry), "effect",
-                            wfx_effect_name(place->entry->effect), "depth", (int)place->depth,
-                            "bypassed", place->bypassed);
+    json_t *row = json_pack("{ss ss si sb}", "id", place->id, "effect", place->effect, "depth",
+                            (int)place->depth, "bypassed", place->bypassed);
     if (place->bypassed)
         return row;
     json_object_update_new(row,
@@ -88,7 +86,8 @@ static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t
                                "device_bytes", (json_int_t)plan->device_bytes,                  //
                                "effects", rows);
     if (live)
-        json_object_update_new(result, json_pack("{sf sf}", "callback_load", plan->callback_load,
+        json_object_update_new(result, json_pack("{si sf sf}", "gpu_visits", (int)plan->gpu_visits,
+                                                 "callback_load", plan->callback_load,
                                                  "worker_load", plan->worker_load));
     if (plan->unknown_tail_frames)
         json_object_set_new(result, "max_tail_frames", json_integer((json_int_t)plan->tail_frames));
@@ -191,26 +190,29 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 {
     const wfx_stream input = cli_usual_stream(line);
     wfx_graph_spec *spec = NULL;
-    wfx_chain *chain = NULL;
+    wfx_processor *processor = NULL;
     path_results found = {.paths = json_array()};
-    const wfx_timing timing = cli_live_options(line, input, cli_callback_frames(line)).timing;
-    wfx_chain_options options = cli_chain_options(line, input, WFX_UNKNOWN_FRAMES);
-    options.timing = cli_given(line, OPTION_LATENCY_BUDGET) ? &timing : NULL;
+    const wfx_listener listener = cli_listener(line);
 
     wfx_status status = cli_spec_create(line, 0, &spec, err);
+    cli_processor_request request = cli_request_for(line, spec, input);
+    request.listener = &listener;
+    request.only_plans = true;
+    request.callback_frames =
+        cli_given(line, OPTION_LATENCY_BUDGET) ? cli_callback_frames(line) : 0;
     if (status == WFX_OK)
-        status = wfx_chain_create(spec, &options, &chain, err);
+        status = cli_processor_create(line, &request, &processor, err);
     if (status == WFX_OK)
-        status = cli_check_paths(spec, &options, note_score, &found, err);
+        status = cli_check_paths(line, &request, note_score, &found, err);
     if (status == WFX_OK)
-        print_plan(line, wfx_chain_plan(chain), input, found.paths);
+        print_plan(line, wfx_processor_plan(processor), input, found.paths);
     if (status == WFX_OK && *found.faults.text)
         status = wfx_fail(err, WFX_ERR_CONTENT,
                           "over %d dB from the reference, in calls of random sizes: %s; look at "
                           "the state that is carried between calls",
                           CLI_PATH_LIMIT_DB, found.faults.text);
     json_decref(found.paths);
-    wfx_chain_destroy(chain);
+    wfx_processor_destroy(processor);
     wfx_spec_destroy(spec);
     return status;
 }

@@ -8,6 +8,8 @@
 #include "host/analysis/decibels.h"
 #include "host/base/memory.h"
 #include "host/cli/check/run.h"
+#include "host/cli/print.h"
+#include "host/graph/graph.h"
 #include "host/plugins/native.h"
 
 enum { LEAST_FRAMES = 1 << 14, MOST_SAMPLES = 1 << 18 };
@@ -16,12 +18,12 @@ enum { LEAST_FRAMES = 1 << 14, MOST_SAMPLES = 1 << 18 };
 static const uint32_t trial_frames[] = {64, 4096};
 
 typedef struct checker {
-    const wfx_chain_options *options;
+    const cli_line *line;
     cli_path_score_heard *heard;
     void *context;
     wfx_services services;
     /* Of the plugin in hand. */
-    const wfx_slot *slot;
+    const wfx_instance *instance;
     wfx_bus in, want, got;
     size_t frames;
 } checker;
@@ -41,10 +43,10 @@ static double residual_db(const checker *self)
 
 static cli_run run_of(const checker *self, wfx_domain domain, wfx_gpu *gpu, uint32_t max_frames)
 {
-    return (cli_run){self->slot, domain,
+    return (cli_run){self->instance, domain,
                      .setup = {.host = &self->services.host,
                                .gpu = gpu,
-                               .rate_hz = self->options->input.rate_hz,
+                               .rate_hz = self->instance->shape.rate_hz,
                                .max_frames = max_frames}};
 }
 
@@ -77,13 +79,14 @@ static wfx_status check_backend(const checker *self, wfx_backend backend, wfx_er
     wfx_status status = WFX_OK;
     if (wfx_backend_is_gpu(backend)) {
         domain = WFX_DOMAIN_GPU;
-        status = wfx_device_open(backend, self->options->gpu_index, &device, err);
+        status = wfx_device_open(backend, cli_integer(self->line, OPTION_GPU), &device, err);
     }
 
-    cli_path_score score = {wfx_entry_id(self->slot->entry), backend, .residual_db = -WFX_LIMIT_DB,
-                            .reset_residual_db = -WFX_LIMIT_DB};
-    const uint32_t *given = &self->options->block_frames, *sizes = *given ? given : trial_frames;
-    const size_t trials = *given ? 1 : sizeof trial_frames / sizeof *trial_frames;
+    cli_path_score score = {wfx_entry_id(self->instance->entry), backend,
+                            .residual_db = -WFX_LIMIT_DB, .reset_residual_db = -WFX_LIMIT_DB};
+    const uint32_t given = cli_integer(self->line, OPTION_BLOCK),
+                   *sizes = given ? &given : trial_frames;
+    const size_t trials = given ? 1 : sizeof trial_frames / sizeof *trial_frames;
     for (size_t i = 0; i < trials && status == WFX_OK; i++)
         status = compare_run(self, run_of(self, domain, device ? &device->gpu : NULL, sizes[i]),
                              &score, err);
@@ -95,7 +98,7 @@ static wfx_status check_backend(const checker *self, wfx_backend backend, wfx_er
 
 static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend named)
 {
-    const wfx_descriptor *effect = self->slot->entry->effect;
+    const wfx_descriptor *effect = self->instance->entry->effect;
     if (wfx_backend_is_gpu(named) && !effect->gpu)
         named = WFX_BACKEND_CPU;
     if (backend == named || backend == WFX_BACKEND_REFERENCE)
@@ -106,21 +109,22 @@ static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend name
     wfx_device_info info;
     wfx_error absence;
     if (!effect->gpu ||
-        wfx_device_describe(backend, self->options->gpu_index, &info, &absence) != WFX_OK ||
+        wfx_device_describe(backend, cli_integer(self->line, OPTION_GPU), &info, &absence) !=
+            WFX_OK ||
         info.problem[0])
         return false;
     if (wfx_device_check_program(&info, effect->program, &absence) == WFX_OK)
         return true;
-    wfx_tell(self->options->listener, WFX_WARNING, "%s cannot run on %s: %s",
-             wfx_entry_id(self->slot->entry), wfx_backend_names[backend], absence.message);
+    wfx_tell(cli_listener(self->line), WFX_WARNING, "%s cannot run on %s: %s",
+             wfx_entry_id(self->instance->entry), wfx_backend_names[backend], absence.message);
     return false;
 }
 
 /* Noise that float32 holds exactly, and what the reference makes of it in calls of one size. */
 static wfx_status render_reference(checker *self, wfx_error *err)
 {
-    const uint32_t inputs = wfx_slot_sends(self->slot), outputs = self->slot->shape.outputs;
-    const wfx_shape *shape = &self->slot->shape;
+    const uint32_t inputs = cli_run_inputs(self->instance), outputs = self->instance->shape.outputs;
+    const wfx_shape *shape = &self->instance->shape;
     self->frames = shape->latency_frames + LEAST_FRAMES +
                    wfx_min(shape->tail_frames, MOST_SAMPLES / wfx_max(inputs, outputs));
     self->in = wfx_memory_bus(WFX_DOMAIN_F64, inputs, self->frames);
@@ -141,10 +145,10 @@ static wfx_status render_reference(checker *self, wfx_error *err)
     return status;
 }
 
-static wfx_status check_plugin(checker *self, const wfx_slot *slot, wfx_backend named,
+static wfx_status check_plugin(checker *self, const wfx_instance *instance, wfx_backend named,
                                wfx_error *err)
 {
-    self->slot = slot;
+    self->instance = instance;
     wfx_status status = render_reference(self, err);
     for (wfx_backend backend = WFX_BACKEND_REFERENCE;
          backend > WFX_BACKEND_AUTO && status == WFX_OK; backend--)
@@ -156,15 +160,15 @@ static wfx_status check_plugin(checker *self, const wfx_slot *slot, wfx_backend 
     return status;
 }
 
-static wfx_status check_series(checker *self, const wfx_slot *slot, wfx_backend inherited,
+static wfx_status check_series(checker *self, const wfx_instance *instance, wfx_backend inherited,
                                wfx_error *err)
 {
     wfx_status status = WFX_OK;
-    for (; slot && status == WFX_OK; slot = slot->next) {
-        const wfx_backend named = wfx_slot_backend(slot, inherited);
-        status = !slot->bypassed && wfx_effect_is_native(slot->entry->effect)
-                     ? check_plugin(self, slot, named, err)
-                     : check_series(self, slot->members, named, err);
+    for (; instance && status == WFX_OK; instance = instance->next) {
+        const wfx_backend named = wfx_instance_backend(instance, inherited);
+        status = !instance->bypassed && wfx_effect_is_native(instance->entry->effect)
+                     ? check_plugin(self, instance, named, err)
+                     : check_series(self, instance->members, named, err);
     }
     return status;
 }
@@ -176,22 +180,27 @@ static bool has_plugin(const wfx_entry *entry)
     return entry != NULL;
 }
 
-wfx_status cli_check_paths(const wfx_graph_spec *spec, const wfx_chain_options *options,
+wfx_status cli_check_paths(const cli_line *line, const cli_processor_request *request,
                            cli_path_score_heard *heard, void *context, wfx_error *err)
 {
-    if (!has_plugin(spec->first))
+    if (!has_plugin(request->spec->first))
         return WFX_OK;
-    checker self = {options, heard, .context = context};
-    wfx_rack rack = {0};
-    /* No listener: the effects' messages were printed when the chain was planned. */
+    const wfx_named_bus input = {"in", {request->input.channels, request->layout}};
+    const wfx_graph_options options = {request->input.rate_hz, &input, .input_count = 1};
+    /* The effects have had their say already, when the chain was planned. */
+    checker self = {line, heard, context,
+                    .services =
+                        wfx_services_of(wfx_context_retain(NULL), cli_integer(line, OPTION_THREADS),
+                                        (wfx_listener){0})};
+    wfx_graph_spec *spec;
+    wfx_graph *graph = NULL;
     wfx_status status =
-        wfx_services_start(&self.services, options->threads, (wfx_listener){0}, err);
+        self.services.context ? wfx_spec_copy(request->spec, &spec, err) : wfx_out_of_memory(err);
     if (status == WFX_OK)
-        status =
-            wfx_rack_open(spec, options->input, options->layout, 0, &self.services, &rack, err);
+        status = wfx_graph_open(spec, &options, &self.services, NULL, NULL, &graph, err);
     if (status == WFX_OK)
-        status = check_series(&self, rack.slots, options->backend, err);
-    wfx_rack_close(&rack);
-    wfx_services_stop(&self.services);
+        status = check_series(&self, graph->instances, request->backend, err);
+    wfx_graph_destroy(graph);
+    wfx_context_release(self.services.context);
     return status;
 }

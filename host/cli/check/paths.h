@@ -2,7 +2,7 @@
 #ifndef WFX_CLI_CHECK_PATHS_H
 #define WFX_CLI_CHECK_PATHS_H
 
-#include "host/engine/chain.h"
+#include "host/cli/chain.h"
 
 /* The limit that the built-in recursive effects meet. */
 enum { CLI_PATH_LIMIT_DB = -100 };
@@ -20,7 +20,7 @@ typedef void cli_path_score_heard(void *context, const cli_path_score *score);
 
 /* Tries the reference itself, and then the back end that is named or else all that are present.
  * Errors: those of wfx_chain_create(). A mismatch is none: it is in a score. */
-wfx_status cli_check_paths(const wfx_graph_spec *spec, const wfx_chain_options *options,
+wfx_status cli_check_paths(const cli_line *line, const cli_processor_request *request,
                            cli_path_score_heard *heard, void *context, wfx_error *err);
 
 #endif

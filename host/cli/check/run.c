@@ -13,13 +13,13 @@ enum { IN, OUT, MAX_OFFSET = 7 };
 wfx_status cli_run_start(cli_run *run, wfx_error *err)
 {
     wfx_setup *setup = &run->setup;
-    run->path = wfx_path_in(run->slot->entry->effect, run->domain);
+    run->path = wfx_path_in(run->instance->entry->effect, run->domain);
     setup->stage = (wfx_stage){.block_frames = 1};
-    run->path->plan(run->slot->effect, &(wfx_request){.block_frames = setup->max_frames},
+    run->path->plan(run->instance->open->effect, &(wfx_request){.block_frames = setup->max_frames},
                     &setup->stage);
     setup->max_frames = (uint32_t)wfx_round_up(setup->max_frames, setup->stage.block_frames);
 
-    const uint32_t channels[] = {wfx_slot_sends(run->slot), run->slot->shape.outputs};
+    const uint32_t channels[] = {cli_run_inputs(run->instance), run->instance->shape.outputs};
     wfx_status status = WFX_OK;
     for (size_t side = IN; side <= OUT && status == WFX_OK; side++) {
         /* The strides differ, so that taking one for the other shows. */
@@ -31,7 +31,11 @@ wfx_status cli_run_start(cli_run *run, wfx_error *err)
         else if (setup->gpu)
             status = setup->gpu->allocate(setup->gpu, wfx_bus_bytes(bus), &run->buffers[side], err);
     }
-    return status == WFX_OK ? run->path->start(run->slot->effect, setup, &run->state, err) : status;
+    if (status == WFX_OK)
+        status =
+            wfx_open_effect_prepare(run->instance->open, setup->host, run->domain, setup->gpu, err);
+    return status == WFX_OK ? run->path->start(run->instance->open->effect, setup, &run->state, err)
+                            : status;
 }
 
 static double uniform(uint64_t *seed)

@@ -2,11 +2,11 @@
 #ifndef WFX_CLI_CHECK_RUN_H
 #define WFX_CLI_CHECK_RUN_H
 
-#include "host/engine/rack.h"
+#include "host/graph/instance.h"
 
 typedef struct cli_run {
     /* The caller sets these, and zeroes the rest. */
-    const wfx_slot *slot;
+    const wfx_instance *instance;
     wfx_domain domain;
     wfx_setup setup; /* but for its stage; max_frames is rounded up to whole blocks */
 
@@ -15,6 +15,12 @@ typedef struct cli_run {
     wfx_bus buses[2];           /* in and out, in host memory */
     wfx_gpu_buffer *buffers[2]; /* their copies on the GPU */
 } cli_run;
+
+/* With those of its side chain. */
+static inline uint32_t cli_run_inputs(const wfx_instance *instance)
+{
+    return instance->open->opening.input.channels + instance->open->opening.sidechain_channels;
+}
 
 /* Call cli_run_stop() even after a failure. Errors: the path's, and WFX_ERR_MEMORY. */
 wfx_status cli_run_start(cli_run *run, wfx_error *err);

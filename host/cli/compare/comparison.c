@@ -216,9 +216,8 @@ wfx_status cli_comparison_conclude(cli_comparison *self, wfx_error *err)
     measures found;
     self->pair.progress = keep_going;
     self->pair.context = &shown;
-    wfx_status status = wfx_pool_create(threads > 1 ? 2 : 1, &self->pair.pool, err);
-    if (status == WFX_OK)
-        status = measure(self, &found, err);
+    self->pair.scheduler = threads > 1 ? wfx_scheduler_create() : NULL;
+    wfx_status status = measure(self, &found, err);
     cli_progress_clear(&shown.progress);
     if (status == WFX_OK)
         status = publish(self, &found, err);
@@ -228,7 +227,7 @@ wfx_status cli_comparison_conclude(cli_comparison *self, wfx_error *err)
 
 void cli_comparison_release(cli_comparison *self)
 {
-    wfx_pool_destroy(self->pair.pool);
+    wfx_scheduler_destroy(self->pair.scheduler);
     wfx_writer_close(self->difference);
     json_decref(self->sides[0]);
     json_decref(self->sides[1]);

@@ -1,6 +1,6 @@
 #include "host/cli/list/backends.h"
 
-#include "host/base/pool.h"
+#include "host/context/scheduler.h"
 #include "host/cli/json.h"
 #include "host/cli/list/absent_gpus.h"
 #include "host/cli/print.h"

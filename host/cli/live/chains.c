@@ -49,47 +49,54 @@ static void hear_with_label(void *context, wfx_severity severity, const char *li
     wfx_tell(speaker->listener, severity, "%s%s", speaker->label, line);
 }
 
-static wfx_listener listener_of(cli_chains *chains, size_t side)
-{
-    return (wfx_listener){hear_with_label, &chains->listeners[side]};
-}
-
 wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
                            wfx_stream *output, wfx_error *err)
 {
-    const unsigned threads = cli_integer(chains->line, OPTION_THREADS);
+    uint32_t outputs[2] = {1, 1};
     for (size_t i = 0; i < chains->count; i++) {
+        cli_processor_request request =
+            cli_request_for(chains->line, chains->sides.specs[i], input);
+        request.layout = layout;
+        request.backend = WFX_BACKEND_CPU;
+        request.is_side = request.only_plans = request.takes_edits = true;
         const wfx_status status =
-            wfx_early_rack_open(chains->sides.specs[i], input, layout, threads,
-                                listener_of(chains, i), &chains->early[i], err);
+            cli_processor_create(chains->line, &request, &chains->processors[i], err);
         if (status != WFX_OK)
             return status;
+        outputs[i] = wfx_processor_plan(chains->processors[i])->outputs;
     }
-    *output = (wfx_stream){input.rate_hz, chains->early[0].outputs};
-    return chains->count == 1
-               ? WFX_OK
-               : wfx_live_pair_outputs(chains->early[0].outputs, chains->early[1].outputs,
-                                       &output->channels, err);
+    output->rate_hz = input.rate_hz;
+    return wfx_sides_outputs(outputs[0], outputs[1], &output->channels, err);
 }
 
-wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err)
+wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
+                            wfx_error *err)
 {
-    wfx_graph_spec *const specs[] = {chains->sides.specs[0], chains->sides.specs[1]};
-    chains->sides.specs[0] = chains->sides.specs[1] = NULL;
-    wfx_live_options each[] = {*options, *options};
+    request.is_side = chains->count == 2;
     for (size_t i = 0; i < chains->count; i++) {
-        each[i].listener = listener_of(chains, i);
-        each[i].opened = &chains->early[i].rack;
-        if (chains->count == 2)
-            each[i].backend = chains->sides.backends[i];
+        wfx_processor *planned = chains->processors[i];
+        chains->relays[i] = (wfx_listener){hear_with_label, &chains->listeners[i]};
+        request.listener = &chains->relays[i];
+        request.spec = chains->sides.specs[i];
+        request.backend = request.is_side ? chains->sides.backends[i] : request.backend;
+        request.refuses_crossovers = request.is_side && !wfx_processor_plan(planned)->is_crossover;
+        const wfx_status status =
+            cli_processor_create(chains->line, &request, &chains->processors[i], err);
+        wfx_processor_destroy(planned);
+        if (status != WFX_OK)
+            return request.is_side ? wfx_fail(err, status, "side %c: %s", "AB"[i], err -> message)
+                                   : status;
     }
-    return chains->count == 1 ? wfx_live_create(specs[0], each, &chains->live, err)
-                              : wfx_live_pair_create(specs, each, &chains->live, err);
+    const wfx_sides_options options = {{chains->processors[0], chains->processors[1]},
+                                       request.input.rate_hz,
+                                       fade_frames,
+                                       request.sync};
+    return wfx_sides_create(&options, &chains->playing, err);
 }
 
 static const wfx_plan *plan_of(const cli_chains *chains, size_t side)
 {
-    return wfx_live_plan(wfx_live_side(chains->live, side));
+    return wfx_processor_plan(chains->processors[side]);
 }
 
 wfx_phrase cli_chains_name(const cli_chains *chains, size_t side)
@@ -111,7 +118,7 @@ static void tell_of_side(const cli_chains *chains, size_t side)
     for (size_t i = 0; i < plan->placement_count; i++) {
         const wfx_placement *place = &plan->placements[i];
         if (place->tier_count)
-            wfx_tell(listener, WFX_NOTE, "%s%s: %s", label, wfx_entry_id(place->entry),
+            wfx_tell(listener, WFX_NOTE, "%s%s: %s", label, place->id,
                      cli_tiers_phrase(place).text);
     }
 }
@@ -132,7 +139,7 @@ void cli_chains_describe(const cli_chains *chains, json_t *result)
     if (chains->count == 1)
         return;
     static const char *const keys[] = {"a", "b"};
-    const wfx_live_pair_status pair = wfx_live_pair_status_of(chains->live);
+    const wfx_sides_status pair = wfx_sides_status_of(chains->playing);
     json_object_set_new(result, "side", json_string(keys[pair.heard]));
     for (size_t i = 0; i < 2; i++)
         json_object_set_new(result, keys[i],
@@ -140,14 +147,14 @@ void cli_chains_describe(const cli_chains *chains, json_t *result)
                                       "name", cli_json_text(cli_chains_name(chains, i).text),    //
                                       "backend", wfx_backend_names[plan_of(chains, i)->backend], //
                                       "gain_db", pair.gains_db[i],                               //
-                                      "late_blocks", (json_int_t)pair.late_blocks[i]));
+                                      "late_blocks", (json_int_t)pair.late_blocks_of[i]));
 }
 
 void cli_chains_release(cli_chains *chains)
 {
-    wfx_live_destroy(chains->live);
+    wfx_sides_destroy(chains->playing);
     for (size_t i = 0; i < chains->count; i++)
-        wfx_early_rack_close(&chains->early[i]);
+        wfx_processor_destroy(chains->processors[i]);
     wfx_control_close(chains->control);
     cli_sides_release(&chains->sides);
 }

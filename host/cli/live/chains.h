@@ -4,9 +4,9 @@
 
 #include <jansson.h>
 
+#include "host/cli/chain.h"
 #include "host/cli/sides.h"
 #include "host/control/control.h"
-#include "host/engine/early_rack.h"
 
 /* Puts a side's letter before what it says. */
 typedef struct cli_labelled_listener {
@@ -18,11 +18,14 @@ typedef struct cli_labelled_listener {
 typedef struct cli_chains {
     const cli_line *line;
     size_t count;
-    cli_sides sides; /* of which a single chain has only a spec; the live chain takes those */
+    cli_sides sides; /* of which a single chain has only a spec */
     cli_labelled_listener listeners[2];
-    wfx_early_rack early[2];
+    wfx_listener relays[2]; /* to those */
+    /* A sound card cannot be opened without the count of outputs. So each is first only planned,
+     * which also keeps its files open for the one that plays. */
+    wfx_processor *processors[2];
     wfx_control *control;
-    wfx_live *live;
+    wfx_sides *playing;
 } cli_chains;
 
 /* Reads the chains and opens their control. Release them with cli_chains_release(), even after a
@@ -30,12 +33,14 @@ typedef struct cli_chains {
 wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err);
 
 /* Opens their effects for the input, which gives the output.
- * Errors: those of wfx_early_rack_open() and wfx_live_pair_outputs(). */
+ * Errors: those of cli_processor_create() and wfx_sides_outputs(). */
 wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
                            wfx_stream *output, wfx_error *err);
 
-/* Errors: those of wfx_live_create() and wfx_live_pair_create(). */
-wfx_status cli_chains_start(cli_chains *chains, const wfx_live_options *options, wfx_error *err);
+/* Takes all of the request but its spec and listener.
+ * Errors: those of cli_processor_create() and wfx_sides_create(). */
+wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
+                            wfx_error *err);
 
 /* Names the back ends and the partitions. */
 void cli_chains_tell(const cli_chains *chains);

@@ -2,6 +2,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <warpfx/counts.h>
+
 #include "host/base/clock.h"
 #include "host/card/realtime.h"
 #include "host/cli/chain.h"
@@ -43,8 +45,9 @@ static wfx_status open_card(session *self, wfx_error *err)
     cli_use_real_stdout(true);
     if (status == WFX_OK && cli_given(line, OPTION_RECORD))
         status = wfx_recording_open(cli_text(line, OPTION_RECORD), self->io.chain_output,
-                                    self->chains.early[0].layout, cli_given(line, OPTION_REPLACE),
-                                    self->listener, &self->recording, err);
+                                    wfx_processor_plan(self->chains.processors[0])->layout,
+                                    cli_given(line, OPTION_REPLACE), self->listener,
+                                    &self->recording, err);
     cli_use_real_stdout(false);
     if (status == WFX_OK)
         status = wfx_duplex_open(&self->io.duplex, &self->duplex, err);
@@ -55,38 +58,41 @@ static wfx_status start_chain(session *self, wfx_error *err)
 {
     const cli_line *line = self->line;
     const cli_io_setup *io = &self->io;
-    wfx_live_options options = cli_live_options(line, io->chain_input, self->card.callback_frames);
-    options.layout = io->input_layout;
-    options.timing.steady = self->card.steady;
-    options.starts_with_input = io->playback != NULL;
+    const uint32_t rate_hz = io->duplex.rate_hz;
+    const uint32_t fade_frames = (uint32_t)wfx_max(cli_frames(line, OPTION_FADE, rate_hz), 1);
+    cli_processor_request request = cli_request_for(line, NULL, io->chain_input);
+    request.layout = io->input_layout;
+    request.callback_frames = self->card.callback_frames;
+    request.uneven = !self->card.steady;
+    /* A mono chain on two outputs may be followed by a stereo one. */
+    const bool spreads = io->chain_output.channels == 1 && io->outputs.count == 2;
+    request.outputs = spreads ? 2 : io->chain_output.channels;
     /* A callback that waits has no deadline to keep. */
-    const bool realtime = !options.timing.sync;
-    options.timing.priority = realtime ? wfx_realtime_promote(self->card.audio_thread) : 0;
-    wfx_status status = cli_chains_start(&self->chains, &options, err);
+    request.priority = request.sync ? 0 : wfx_realtime_promote(self->card.audio_thread);
+    wfx_status status = cli_chains_start(&self->chains, request, fade_frames, err);
     if (status != WFX_OK)
         return status;
-    if (wfx_live_outputs(self->chains.live) != io->chain_output.channels)
+    if (wfx_figure_of(self->chains.processors[0], WFX_FIGURE_OUTPUTS) != request.outputs)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "a file of the chain changed while it was being read; start warpfx again");
 
     const wfx_player_options player = {
-        .live = self->chains.live,
+        .sides = self->chains.playing,
         .playback = io->playback,
         .recording = self->recording,
+        .records_mono = spreads,
         .inputs = io->inputs,
         .outputs = io->outputs,
-        .rate_hz = io->duplex.rate_hz,
         .callback_frames = self->card.callback_frames,
         .duration_frames = cli_given(line, OPTION_DURATION)
-                               ? cli_frames(line, OPTION_DURATION, options.input.rate_hz)
+                               ? cli_frames(line, OPTION_DURATION, rate_hz)
                                : WFX_ENDLESS,
-        .fade_frames = options.fade_frames,
-        .sync = options.timing.sync,
+        .fade_frames = fade_frames,
+        .sync = request.sync,
     };
     status = wfx_player_create(&player, &self->player, err);
-    if (status == WFX_OK && realtime)
-        wfx_realtime_advise(options.timing.priority > 0, wfx_realtime_lock_memory(),
-                            self->listener);
+    if (status == WFX_OK && !request.sync)
+        wfx_realtime_advise(request.priority > 0, wfx_realtime_lock_memory(), self->listener);
     return status;
 }
 
@@ -97,7 +103,7 @@ static double device_latency_ms(const session *self)
 
 static void tell_setup(const session *self)
 {
-    const wfx_plan *plan = wfx_live_plan(self->chains.live);
+    const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
     const uint32_t rate_hz = self->io.duplex.rate_hz;
     cli_io_setup_tell(self->line, &self->io);
     wfx_tell(self->listener, WFX_NOTE, "stream: %u Hz, callbacks of %s%s", rate_hz,
@@ -113,11 +119,9 @@ static void tell_setup(const session *self)
 
 static void poll_status(session *self)
 {
-    self->reading.live = wfx_live_poll(self->chains.live);
-    self->reading.bypass = wfx_live_is_bypassed(self->chains.live);
+    wfx_sides_poll(self->chains.playing);
+    self->reading.sides = wfx_sides_status_of(self->chains.playing);
     self->reading.player = wfx_player_poll(self->player);
-    if (self->chains.count == 2)
-        self->reading.pair = wfx_live_pair_status_of(self->chains.live);
 
     /* Playing goes on without the recording, and the exit status reports the failure. */
     wfx_error failure;
@@ -130,9 +134,9 @@ static void poll_status(session *self)
 
 static void toggle_bypass(const session *self)
 {
-    wfx_live *live = self->chains.live;
+    wfx_sides *sides = self->chains.playing;
     wfx_error refusal;
-    if (wfx_live_bypass(live, !wfx_live_is_bypassed(live), &refusal) != WFX_OK)
+    if (wfx_sides_bypass(sides, !wfx_sides_status_of(sides).bypassed, &refusal) != WFX_OK)
         wfx_tell(self->listener, WFX_WARNING, "%s", refusal.message);
 }
 
@@ -144,8 +148,8 @@ static void handle_key(const session *self, int key)
     else if (key == (self->chains.count == 1 ? 'b' : 'd'))
         toggle_bypass(self);
     else if (self->chains.count == 2 && (key == 'a' || key == 'b' || key == ' '))
-        wfx_live_pair_select(self->chains.live,
-                             key == ' ' ? !self->reading.pair.heard : key == 'b');
+        wfx_sides_select(self->chains.playing,
+                         key == ' ' ? !self->reading.sides.heard : key == 'b');
 }
 
 /* Waits a moment for a key or a change, and acts on it. */
@@ -159,7 +163,7 @@ static void handle_events(session *self)
     if (keyboard_and_control[0].revents)
         handle_key(self, cli_terminal_key());
     if (keyboard_and_control[1].revents)
-        wfx_control_serve(self->chains.control, self->chains.live);
+        wfx_control_serve(self->chains.control, self->chains.playing);
 }
 
 static void fade_out(session *self)
@@ -167,10 +171,8 @@ static void fade_out(session *self)
     const double period_seconds = (double)self->card.callback_frames / self->io.duplex.rate_hz;
     const double deadline_seconds = wfx_seconds() + self->line->values[OPTION_FADE].number +
                                     2 * period_seconds + FADE_TIMEOUT_SECONDS;
-    wfx_live_fade_out(self->chains.live);
+    wfx_player_fade_out(self->player);
     while (!self->reading.player.ended && wfx_seconds() < deadline_seconds) {
-        if (self->reading.live.silent)
-            wfx_player_stop(self->player);
         poll(NULL, 0, FADING_TICK_MS);
         poll_status(self);
     }
@@ -208,7 +210,7 @@ static void report_recording(const session *self)
 static void report(const session *self)
 {
     const cli_live_status *last = &self->reading;
-    const wfx_plan *plan = wfx_live_plan(self->chains.live);
+    const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
     const uint32_t rate_hz = self->io.duplex.rate_hz;
     cli_view_sum_up(self->listener, last, rate_hz,
                     self->recording ? wfx_recording_dropped_frames(self->recording) : 0);
@@ -218,11 +220,11 @@ static void report(const session *self)
                                "backend", wfx_backend_names[plan->backend],              //
                                "added_latency_frames", (json_int_t)plan->latency_frames, //
                                "device_latency_ms", device_latency_ms(self),             //
-                               "late_blocks", (json_int_t)last->live.late_blocks,        //
+                               "late_blocks", (json_int_t)last->sides.late_blocks,       //
                                "xruns", (json_int_t)last->player.xruns,                  //
                                "frames", (json_int_t)last->player.frames,                //
                                "rate", (int)rate_hz,                                     //
-                               "clipped", (json_int_t)last->live.clipped);
+                               "clipped", (json_int_t)last->player.clipped);
     cli_chains_describe(&self->chains, result);
     cli_print_json(result);
     json_decref(result);

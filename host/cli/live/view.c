@@ -47,9 +47,9 @@ static wfx_phrase level_phrase(double level_db)
 /* "2 late blocks, 1 dropout, 0 clipped samples". */
 static wfx_phrase faults_phrase(const cli_live_status *reading)
 {
-    wfx_phrase phrase = cli_count(reading->live.late_blocks, "late block");
+    wfx_phrase phrase = cli_count(reading->sides.late_blocks, "late block");
     wfx_phrase_add(&phrase, ", %s, %s", cli_count(reading->player.xruns, "dropout").text,
-                   cli_count(reading->live.clipped, "clipped sample").text);
+                   cli_count(reading->player.clipped, "clipped sample").text);
     return phrase;
 }
 
@@ -103,13 +103,13 @@ static void add_meters(panel *to, const char *side, cli_meter *shown, const wfx_
 }
 
 /* To a tenth, and never minus zero. */
-static double shown_gain_db(const wfx_live_pair_status *pair, size_t side)
+static double shown_gain_db(const wfx_sides_status *pair, size_t side)
 {
     return (double)lround(10 * pair->gains_db[side]) / 10;
 }
 
 /* The panel is counted in bytes and is not escaped, so a name's other characters become '?'. */
-static void add_side(panel *to, const cli_view *view, const wfx_live_pair_status *pair, size_t side)
+static void add_side(panel *to, const cli_view *view, const wfx_sides_status *pair, size_t side)
 {
     wfx_phrase line = cli_say("%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
     wfx_phrase_add(&line, "%5.1f dB %-9s  %.160s", shown_gain_db(pair, side),
@@ -131,11 +131,12 @@ static const char *keys_text(const cli_view *view)
 static void add_status(panel *to, const cli_view *view, const cli_live_status *reading)
 {
     wfx_phrase figures = time_phrase(view, reading), keys = {0};
-    wfx_phrase_add(
-        &figures, "  load %.0f%%  late %" PRIu64 "  dropouts %" PRIu64 "  clipped %" PRIu64,
-        100 * view->load, reading->live.late_blocks, reading->player.xruns, reading->live.clipped);
+    wfx_phrase_add(&figures,
+                   "  load %.0f%%  late %" PRIu64 "  dropouts %" PRIu64 "  clipped %" PRIu64,
+                   100 * view->load, reading->sides.late_blocks, reading->player.xruns,
+                   reading->player.clipped);
     add_line(to, figures.text, to->size.columns);
-    wfx_phrase_add(&keys, "%s%s", reading->bypass ? "BYPASSED  " : "", keys_text(view));
+    wfx_phrase_add(&keys, "%s%s", reading->sides.bypassed ? "BYPASSED  " : "", keys_text(view));
     if (to->rows + 1 < to->size.rows)
         add_line(to, keys.text, to->size.columns);
 }
@@ -153,7 +154,7 @@ static void draw_panel(cli_view *view, const cli_live_status *reading, double no
         add_meters(&drawn, "out", view->out, &player->out, now, elapsed_seconds);
     }
     for (int side = 0; side < side_rows && side_rows + 1 < drawn.size.rows; side++)
-        add_side(&drawn, view, &reading->pair, (size_t)side);
+        add_side(&drawn, view, &reading->sides, (size_t)side);
     add_status(&drawn, view, reading);
     cli_terminal_draw(drawn.text, drawn.rows);
 }
@@ -167,10 +168,10 @@ static float loudest(float peak, const wfx_meters *meters)
 
 static uint64_t fault_count(const cli_live_status *reading)
 {
-    return reading->live.late_blocks + reading->live.clipped + reading->player.xruns;
+    return reading->sides.late_blocks + reading->player.clipped + reading->player.xruns;
 }
 
-static void tell_of_sides(const cli_view *view, const wfx_live_pair_status *pair)
+static void tell_of_sides(const cli_view *view, const wfx_sides_status *pair)
 {
     wfx_tell(view->listener, WFX_NOTE, "levels %s: A %.1f dB, B %.1f dB; %c is heard",
              pair->matched ? "matched" : "unmatched", shown_gain_db(pair, 0),
@@ -195,7 +196,7 @@ static void update_interval(cli_view *view, const cli_live_status *reading, bool
                  level_phrase(decibels(view->peak_out)).text, 100 * view->load,
                  faults_phrase(reading).text);
     if (plain && view->chains->count == 2)
-        tell_of_sides(view, &reading->pair);
+        tell_of_sides(view, &reading->sides);
     view->since = *reading;
     view->since_seconds = now;
     view->peak_in = view->peak_out = 0;
@@ -208,9 +209,9 @@ void cli_view_show(cli_view *view, const cli_live_status *reading)
     update_interval(view, reading, plain, now);
     if (!plain)
         draw_panel(view, reading, now);
-    else if (reading->pair.matched && !view->told_match)
-        tell_of_sides(view, &reading->pair);
-    view->told_match = reading->pair.matched;
+    else if (reading->sides.matched && !view->told_match)
+        tell_of_sides(view, &reading->sides);
+    view->told_match = reading->sides.matched;
 }
 
 void cli_view_sum_up(wfx_listener listener, const cli_live_status *last, uint32_t rate_hz,
@@ -220,12 +221,12 @@ void cli_view_sum_up(wfx_listener listener, const cli_live_status *last, uint32_
         uint64_t count;
         const char *noun, *advice;
     } counts[] = {
-        {last->live.late_blocks, "block",
+        {last->sides.late_blocks, "block",
          "came late; shorten the chain, or raise --latency-budget"},
         {last->player.xruns, "dropout", "at the sound card; give it a longer block"},
-        {last->live.clipped, "sample",
+        {last->player.clipped, "sample",
          "clipped; lower the input's level, or end the chain with 'limiter'"},
-        {last->live.not_finite, "sample",
+        {last->sides.not_finite, "sample",
          "replaced by 0 for being NaN or infinite; check the source and any plugin"},
         {unrecorded_frames, "frame", "left out of the recording; record to a faster disk"},
     };

@@ -8,9 +8,7 @@
 
 typedef struct cli_live_status {
     wfx_player_status player;
-    wfx_live_status live;
-    wfx_live_pair_status pair; /* with two sides */
-    bool bypass;
+    wfx_sides_status sides;
 } cli_live_status;
 
 typedef struct cli_meter {

@@ -21,7 +21,7 @@ typedef struct wfx_bus {
     uint32_t channels;
     size_t offset;
     size_t stride;
-    union {
+    __extension__ union { /* for C99 */
         double *f64;
         float *f32;
         wfx_gpu_buffer *gpu;

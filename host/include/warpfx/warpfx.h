@@ -16,6 +16,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <warpfx/param.h>
+#include <warpfx/plan.h>
 #include <warpfx/status.h>
 
 #ifdef __cplusplus
@@ -24,6 +26,9 @@ extern "C" {
 
 typedef struct wfx_config wfx_config;
 typedef struct wfx_processor wfx_processor;
+typedef struct wfx_context wfx_context;
+typedef struct wfx_graph_spec wfx_graph_spec;
+typedef struct wfx_asset wfx_asset;
 
 /* "MAJOR.MINOR.PATCH" of the library in use; a constant. It cannot fail. [any thread] */
 const char *wfx_version(void);
@@ -45,20 +50,85 @@ wfx_status wfx_config_add_words(wfx_config *config, const char *const *words);
  *
  *   preset          a name or a file, in place of words
  *   set             ID.KEY=VALUE, which changes one key of the chain; may be repeated
+ *   automate        ID.KEY=0s:-60dB,2s:0dB, which moves a key that glides; may be repeated
  *   backend         auto (the default), cuda, opencl, cpu or reference
+ *   pin-backend     on runs every effect there, whatever its own key backend says
  *   gpu             the device, from 0
- *   threads         by default one per core
+ *   threads         the most that the processor uses; by default one per core
+ *   fade            how long a cross-fade takes; by default 10ms
+ *   steady          on promises that every call is of block_frames, or offline a multiple of the
+ *                   plan's quantum_frames, which can save latency
+ *   min-latency     frames that the output is late at least, to leave room for later changes
+ *   outputs         how many channels a chain with one output feeds
+ *   edits           off promises that nothing is changed after the first frame, to save memory
+ *   start           off only plans, and leaves the rest to wfx_processor_start()
+ *
+ * Only an offline processor heeds these:
+ *
+ *   block           the frames that it works on at once; by default the fastest
+ *   tail            how much silence will follow the input, or full; it only guides the plan
  *
  * Only a real-time processor heeds these:
  *
  *   latency-budget  the most delay to add, such as 3ms; by default the least that can be sustained
- *   fade            how long a change of chain takes; by default 10ms
+ *   latency         fixed (the default), or grow, which lets a change take more within the budget
  *   priority        SCHED_FIFO for the workers, if it is allowed; by default 0, for none
- *   steady          on promises that every block is of block_frames, which can save latency
  *   sync            on makes processing wait for late work, to run faster than real time
+ *   overload        on runs even a chain that is expected not to keep up
+ *   bypass          on plays the input in the chain's place, as late as that; the chain runs on
+ *   crossovers      off refuses a change to a chain that may be one
  *
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
 wfx_status wfx_config_set(wfx_config *config, const char *option, const char *value);
+
+/* Names the speakers of the input. Errors: none other. [control-thread] */
+wfx_status wfx_config_set_layout(wfx_config *config, const wfx_layout *layout);
+
+/* Adds an input, as a bus of that name. Its channels follow those of the earlier inputs in every
+ * call. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
+wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t channels);
+
+/* Has a bus come out too, aligned with the output. Its channels follow those of the earlier outputs
+ * in every call; the plan says where. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
+wfx_status wfx_config_add_output(wfx_config *config, const char *bus);
+
+/* Reads the chain that the words, preset, set and automate describe, and checks its keys. It opens
+ * no file of an effect. Release it with wfx_spec_destroy(). On failure *out is NULL.
+ * Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [control-thread] */
+wfx_status wfx_config_read_spec(const wfx_config *config, wfx_graph_spec **out);
+
+/* Has processors copy this chain, in place of reading those options. The spec is borrowed for as
+ * long as the config is used, and may be NULL. Errors: none other. [control-thread] */
+wfx_status wfx_config_use_spec(wfx_config *config, const wfx_graph_spec *spec);
+
+/* Accepts NULL. */
+void wfx_spec_destroy(wfx_graph_spec *spec);
+
+/* Processors of one context share their threads, GPUs, IRs and spectra. Those that are given none
+ * share a default one, which lasts while any of them does. One of your own keeps its threads and
+ * GPUs between processors. After fork(), the child can go on using it on the CPU. Release it with
+ * wfx_context_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. [any thread] */
+wfx_status wfx_context_create(wfx_context **out);
+
+/* The context is borrowed for as long as the config is used, and may be NULL for the default one.
+ * Errors: none other. [control-thread] */
+wfx_status wfx_config_use_context(wfx_config *config, wfx_context *context);
+
+/* Accepts NULL. Its processors live on. [any thread] */
+void wfx_context_destroy(wfx_context *context);
+
+/* A copy of some bytes, or of a sound, as a file in memory. Any key that takes a file takes its
+ * path. Release it with wfx_asset_destroy(), once no effect will be opened with it. On failure *out
+ * is NULL. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [any thread] */
+wfx_status wfx_asset_create(const void *bytes, size_t size, wfx_asset **out);
+wfx_status wfx_asset_create_sound(const float *const *samples, uint32_t channels, size_t frames,
+                                  uint32_t rate_hz, wfx_asset **out);
+
+/* It lasts as long as the asset. NULL for NULL. [any thread] */
+const char *wfx_asset_path(const wfx_asset *asset);
+
+/* Accepts NULL. [any thread] */
+void wfx_asset_destroy(wfx_asset *asset);
 
 /* Treat a kind that you do not know as a note. */
 typedef enum wfx_message_kind { WFX_MESSAGE_NOTE, WFX_MESSAGE_WARNING } wfx_message_kind;
@@ -92,6 +162,10 @@ wfx_status wfx_processor_create_realtime(const wfx_config *config, uint32_t rate
                                          uint32_t channels, uint32_t block_frames,
                                          wfx_processor **out);
 
+/* With the option start off: takes the memory and prepares the filters. It does nothing a second
+ * time. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY, and those of a plugin. [control-thread] */
+wfx_status wfx_processor_start(wfx_processor *processor);
+
 /* Takes `frames` of each input channel and writes as many to each output channel, which are
  * WFX_FIGURE_LATENCY_FRAMES late. Any length will do. The buffers are borrowed, and an output may
  * be the very buffer of an input. Samples that are not finite are replaced by 0.
@@ -102,14 +176,24 @@ wfx_status wfx_processor_create_realtime(const wfx_config *config, uint32_t rate
 wfx_status wfx_processor_process(wfx_processor *processor, const float *const *in,
                                  float *const *out, size_t frames);
 
+/* The same with no copies, for buses of the plan's domain, all_inputs and all_outputs that do not
+ * overlap. In real time, a call beyond block_frames may be late, and has the next poll plan for it.
+ * Offline, the input must be finite, and the output is not checked.
+ * [audio-thread] */
+wfx_status wfx_processor_process_bus(wfx_processor *processor, wfx_bus in, wfx_bus out,
+                                     size_t frames);
+
 /* Sets a key of the chain: "reverb.wet" to "-12dB". A failure changes nothing.
  *
- * In real time, levels glide to the new value; any other key builds a new chain and fades the input
- * over to it, and is refused if that has more latency or other outputs. A chain with `paths`,
- * or with more outputs than inputs (mono to stereo aside), may be a crossover: from where it splits
- * the sound, no effect's `bypass` or `dry` can be turned on. An offline processor takes
- * changes only until its first frame, and its figures may then differ.
- * Errors: those of making the processor. [control-thread] */
+ * A key that glides moves to the new value over 20 ms. Any other key opens that one effect anew and
+ * fades its input over, while the old one rings out. The rest of the chain keeps its state. While
+ * four old ones of an effect ring, the newest change waits for a later poll.
+ *
+ * A change is refused if it needs more latency or other outputs. A chain with `paths`, or with more
+ * outputs than inputs (mono to stereo aside), may be a crossover: from where it splits the sound,
+ * no effect's `bypass` or `dry` can be turned on. Until an offline processor's first frame, any
+ * change takes effect at once, and its figures may then differ. Errors: those of making the
+ * processor. [control-thread] */
 wfx_status wfx_processor_set(wfx_processor *processor, const char *key, const char *value);
 
 /* The same for a number, whatever the locale. `unit` is such as "dB" or "ms", or "" for none.
@@ -117,8 +201,53 @@ wfx_status wfx_processor_set(wfx_processor *processor, const char *key, const ch
 wfx_status wfx_processor_set_number(wfx_processor *processor, const char *key, double number,
                                     const char *unit);
 
-/* Warns of a lost GPU or a faulty plugin, and frees chains that have rung out. Call it several
- * times a second in real time, and at the end offline. Errors: none other. [control-thread] */
+/* Changes to a copy of another chain in the same way. An effect that has the same id in both keeps
+ * its state if it can, unless one of its files has changed. Automation starts again.
+ * Errors: as wfx_processor_set(). [control-thread] */
+wfx_status wfx_processor_load(wfx_processor *processor, const wfx_graph_spec *spec);
+
+/* Changes the option bypass or min-latency, with a cross-fade.
+ * Errors: as wfx_processor_set(). [control-thread] */
+wfx_status wfx_processor_set_option(wfx_processor *processor, const char *option,
+                                    const char *value);
+
+/* One key of the chain. Its pointers last until the chain is next changed. */
+typedef struct wfx_parameter_info {
+    const char *id;         /* of its effect */
+    const wfx_param *param; /* its name, unit, range, and whether it glides */
+    const char *fallback;   /* its default, as a user would type it; NULL if it has none */
+    const wfx_value *value;
+    uint64_t handle; /* for wfx_processor_send(); the same in every chain with that id and key */
+} wfx_parameter_info;
+
+/* Describes the chain's keys, one for each index below WFX_FIGURE_PARAMETERS.
+ * Errors: WFX_ERR_ARGUMENT. [control-thread] */
+wfx_status wfx_processor_parameter(wfx_processor *processor, size_t index, wfx_parameter_info *out);
+
+/* A timed event: from frame `offset` of the next call on, a key that glides moves to `number` over
+ * `glide_frames`. Send events in the order of their frames. The number is in the key's own unit and
+ * is held to its range; -INFINITY stands for its word, such as off. The result does not depend on
+ * the lengths of the calls. In real time it never allocates, locks or waits.
+ * Errors: WFX_ERR_ARGUMENT if no such key glides, WFX_ERR_MEMORY if about a thousand events are
+ * waiting for its effect. [audio-thread] */
+wfx_status wfx_processor_send(wfx_processor *processor, uint64_t handle, double number,
+                              size_t offset, uint32_t glide_frames);
+
+/* Forgets all input, and goes on as a new processor of the present chain would.
+ * Errors: as wfx_processor_start(). [control-thread, processing stopped] */
+wfx_status wfx_processor_reset(wfx_processor *processor);
+
+/* The chain with every change so far. It lasts until the next call that changes or polls the
+ * processor. NULL for NULL. [control-thread] */
+const wfx_graph_spec *wfx_processor_spec(wfx_processor *processor);
+
+/* The same as the text of a preset. free() it. On failure *out is NULL.
+ * Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. [control-thread] */
+wfx_status wfx_processor_save(wfx_processor *processor, char **out);
+
+/* Warns of an effect that had to restart, moves the work of a lost GPU to the CPU, frees effects
+ * that have rung out, and makes a change that was waiting for that. Call it several times a second
+ * in real time, and at the end offline. Errors: none other. [control-thread] */
 wfx_status wfx_processor_poll(wfx_processor *processor);
 
 typedef enum wfx_figure {
@@ -128,11 +257,35 @@ typedef enum wfx_figure {
     WFX_FIGURE_FRAMES,         /* processed so far */
     WFX_FIGURE_LATE_BLOCKS,    /* that lacked some of their sound; always 0 offline */
     WFX_FIGURE_NOT_FINITE,     /* samples, in or out, that were replaced by 0 */
+    WFX_FIGURE_MISSES,         /* runs of late blocks */
+    WFX_FIGURE_BACKLOG,        /* stages that workers have yet to bring up to date */
+    WFX_FIGURE_MUTED,          /* 1 while a lost GPU's work is left undone */
+    WFX_FIGURE_RINGING,        /* replaced effects that still sound */
+    WFX_FIGURE_WAITING,        /* 1 while a change waits for those */
+    WFX_FIGURE_CHANGES,        /* of the chain, so far */
+    WFX_FIGURE_BYPASSED,       /* 1 while the option bypass is on */
+    WFX_FIGURE_PARAMETERS,     /* the chain's keys */
 } wfx_figure;
 
 /* Reads a figure, and polls on the way. On failure *out is 0.
  * Errors: WFX_ERR_ARGUMENT for a figure that this version lacks. [control-thread] */
 wfx_status wfx_processor_get(wfx_processor *processor, wfx_figure figure, uint64_t *out);
+
+/* The same without a poll. [control-thread] */
+wfx_status wfx_processor_peek(const wfx_processor *processor, wfx_figure figure, uint64_t *out);
+
+/* Where each effect runs, and what the whole takes. It lasts until the next call that changes or
+ * polls the processor. NULL for NULL. [control-thread] */
+const wfx_plan *wfx_processor_plan(const wfx_processor *processor);
+
+/* Offline: from now on, adds the time of a GPU's uploads, kernels and downloads to these three, or
+ * stops for NULL. Meanwhile each is waited for, so that none overlaps another and all is slower.
+ * Errors: none other. [control-thread] */
+wfx_status wfx_processor_time_gpu(wfx_processor *processor, double *seconds);
+
+/* Offline: the input is over. Warns of a plugin that has made only silence, and polls.
+ * Errors: none other. [control-thread] */
+wfx_status wfx_processor_finish(wfx_processor *processor);
 
 /* Names the back end of the effects that name none: never "auto". The name is a constant. On
  * failure *out is NULL. Errors: none other. [control-thread] */

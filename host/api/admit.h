@@ -1,0 +1,27 @@
+/* Whether a processor can take a plan: its latency, outputs, load and memory, and its GPUs.
+ * [control-thread] */
+#ifndef WFX_API_ADMIT_H
+#define WFX_API_ADMIT_H
+
+#include "host/api/processor_state.h"
+#include "host/graph/phrase.h"
+
+/* The option latency-budget in frames, or WFX_NO_BUDGET. */
+uint32_t wfx_budget_frames(const wfx_processor *processor);
+
+/* The most latency that a plan may have. If it `succeeds` another, the figures are fixed. */
+uint32_t wfx_latency_limit(const wfx_processor *processor, bool succeeds);
+
+/* Opens and tests the GPUs that the plan needs, and names them in it. With `must_keep_up`, no
+ * option lets it overload the machine. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
+wfx_status wfx_admit(wfx_processor *processor, const wfx_graph *graph, wfx_plan *plan,
+                     bool succeeds, bool must_keep_up, wfx_error *err);
+
+/* "limiter adds 72 frames", for each effect that adds any. */
+wfx_phrase wfx_latency_causes(const wfx_plan *plan);
+
+/* Keeps the plan's back end honest: auto's choice may apply to no effect. If it `tells`, it says
+ * that a GPU is idle. */
+void wfx_name_backend(const wfx_processor *processor, wfx_plan *plan, bool tells);
+
+#endif

@@ -1,0 +1,294 @@
+#include "host/api/edit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <warpfx/counts.h>
+
+#include "host/api/replan.h"
+#include "host/graph/crossover.h"
+#include "host/graph/edit.h"
+#include "host/graph/tail_length.h"
+#include "host/graph/yaml_writer.h"
+#include "host/plan/split.h"
+
+static wfx_status check_crossover(const wfx_processor *self, const wfx_graph *graph, wfx_error *err)
+{
+    if (self->graph && wfx_is_crossover(graph) && !wfx_option_number(self, WFX_OPTION_CROSSOVERS))
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "the new chain splits the sound and the other side does not: " WFX_CROSSOVER_RISK
+            "; restart with two such chains");
+    return wfx_crossover_check(self->graph, graph, err);
+}
+
+wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const char *reread_id,
+                          wfx_error *err)
+{
+    const wfx_runtime *runtime = &processor->runner.runtime;
+    if (wfx_option_number(processor, WFX_OPTION_PIN_BACKEND))
+        wfx_entries_forget_backends(spec->first);
+    wfx_collect_programs(processor);
+    /* Before the first frame, an effect is opened just as a new processor would open it. */
+    const wfx_graph *previous =
+        processor->taken || processor->keeps_figures ? wfx_newest_graph(processor) : NULL;
+    wfx_replanning change = {.request = processor->request,
+                             .refits = true,
+                             .restarts_automation =
+                                 !reread_id || processor->waiting_restarts_automation};
+    wfx_status status = wfx_graph_open(spec, &processor->graph_options, &runtime->services,
+                                       previous, reread_id, &change.graph, err);
+    if (status == WFX_OK && runtime->live)
+        status = check_crossover(processor, change.graph, err);
+    const bool ends_bypass =
+        status == WFX_OK && change.request.bypass && wfx_is_crossover(change.graph);
+    change.request.bypass = change.request.bypass && !ends_bypass;
+    if (status == WFX_OK)
+        status = wfx_replan(processor, change, err);
+    if (status != WFX_OK)
+        wfx_graph_destroy(change.graph);
+    else if (ends_bypass)
+        wfx_tell(runtime->services.listener, WFX_WARNING, "bypass off: " WFX_CROSSOVER_RISK);
+    return status;
+}
+
+/* Whether the effect can follow its entry's new values, with the slack that it was planned with. */
+static wfx_status refit_effect(const wfx_processor *self, wfx_instance *instance, bool *fits,
+                               wfx_error *err)
+{
+    const wfx_instance before = *instance;
+    const wfx_status status = wfx_instance_fit(instance, instance->open, fits, err);
+    const uint32_t slack_frames =
+        wfx_stage_timing_at(&self->request, self->request.site, 1).slack_frames;
+    const bool loses_slack = self->plan.gpu_visits && self->runner.runtime.live &&
+                             before.max_slack_frames >= slack_frames &&
+                             instance->max_slack_frames < slack_frames;
+    *fits = *fits && status == WFX_OK && !loses_slack;
+    if (!*fits)
+        *instance = before;
+    return wfx_instance_blame(instance, status, err);
+}
+
+/* Writes a value into a graph, if the effect can glide to it. With `parameter`, the effect is told.
+ */
+static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit edit,
+                           wfx_parameter *parameter, bool *glided, wfx_error *err)
+{
+    wfx_instance *instance = wfx_graph_find(graph, wfx_entry_id(edit.entry));
+    const bool is_heard = instance && !instance->bypassed;
+    const bool is_effects_own = is_heard && instance->open && edit.key >= WFX_KEY_COUNT;
+    const bool turns_dry_on = is_heard && edit.key == WFX_KEY_DRY && edit.value.word == WFX_NO_WORD;
+    *glided = !turns_dry_on ||
+              (wfx_instance_can_be_dry(instance) &&
+               !(self->runner.runtime.live && wfx_crossover_guards_dry(graph, instance)));
+    wfx_edit_swap(&edit);
+    const wfx_value *value = wfx_key_value(edit.entry, edit.key);
+    const wfx_status status = is_effects_own ? refit_effect(self, instance, glided, err) : WFX_OK;
+    if (*glided && is_effects_own &&
+        !(parameter ? parameter->node->queues != NULL
+                    : wfx_effect_takes_events(edit.entry->effect)))
+        *glided = parameter && value->word == WFX_NO_WORD &&
+                  wfx_node_set(parameter->node, parameter->index, value->number);
+    if (!*glided) {
+        wfx_edit_swap(&edit);
+        return status;
+    }
+
+    wfx_entry_end_automation(edit.entry, edit.key);
+    if (parameter && parameter->node->queues)
+        wfx_parameter_set(&self->program->parameters, parameter, value);
+    if (parameter && is_effects_own) {
+        const wfx_tail_length tail = wfx_instance_tail(instance);
+        wfx_node *node = parameter->node;
+        node->tail_frames = wfx_max(node->tail_frames, wfx_tail_total(tail));
+        node->gap_frames =
+            wfx_max(node->gap_frames, wfx_tail_gap(tail, self->runner.runtime.rate_hz));
+    }
+    if (graph == self->graph)
+        wfx_graph_describe_tail(graph, &self->plan);
+    self->has_moved = true;
+    return WFX_OK;
+}
+
+/* The same edit for another graph; false if that has no such effect. */
+static bool move_edit(wfx_edit *edit, const wfx_graph *graph)
+{
+    const wfx_descriptor *effect = edit->entry->effect;
+    edit->entry = wfx_entries_find(graph->spec->first, wfx_entry_id(edit->entry));
+    return edit->entry && edit->entry->effect == effect;
+}
+
+void wfx_learn_sent_values(wfx_processor *processor)
+{
+    const wfx_parameters *parameters = &processor->program->parameters;
+    for (wfx_parameter *each = parameters->all; each < parameters->all + parameters->count;
+         each++) {
+        if (!each->was_sent || !atomic_exchange(&each->was_sent, false))
+            continue;
+        wfx_edit edit = {
+            processor->graph->instances[each->instance].entry, each->key, {.word = each->word}};
+        edit.value.number = edit.value.word == WFX_NO_WORD ? each->number : 0;
+        bool glided;
+        wfx_error refusal;
+        glide_in(processor, processor->graph, edit, NULL, &glided, &refusal);
+        if (processor->waiting && move_edit(&edit, processor->waiting))
+            glide_in(processor, processor->waiting, edit, NULL, &glided, &refusal);
+        processor->has_moved = true;
+    }
+}
+
+/* While a graph waits, the one that plays follows as well as it can. */
+static wfx_status glide(wfx_processor *self, wfx_edit edit, bool *glided, wfx_error *err)
+{
+    wfx_parameter *parameter =
+        wfx_parameters_find(&self->program->parameters, wfx_parameter_handle(edit.entry, edit.key));
+    if (!self->waiting)
+        return glide_in(self, self->graph, edit, parameter, glided, err);
+    const wfx_status status = glide_in(self, self->waiting, edit, NULL, glided, err);
+    bool followed;
+    wfx_error refusal;
+    if (*glided && move_edit(&edit, self->graph))
+        glide_in(self, self->graph, edit, parameter, &followed, &refusal);
+    return status;
+}
+
+static wfx_status check_editable(wfx_processor *self, wfx_error *err)
+{
+    wfx_collect_programs(self);
+    wfx_learn_sent_values(self);
+    if (!self->taken || self->graph_options.takes_edits)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_ARGUMENT,
+                    "the processor is fixed from its first frame; make it with option 'edits=on'");
+}
+
+static wfx_status assign(wfx_processor *self, const char *assignment, wfx_error *err)
+{
+    wfx_edit edit = {0};
+    wfx_status status = check_editable(self, err);
+    const wfx_graph *graph = wfx_newest_graph(self);
+    if (status == WFX_OK)
+        status = wfx_spec_parse_edit(graph->spec, assignment, &edit, err);
+    if (status != WFX_OK)
+        return status;
+
+    const wfx_param *param = wfx_key_param(edit.entry, edit.key);
+    const bool plays = self->runner.runtime.live ? self->has_started : self->taken != NULL;
+    bool glided = false;
+    if (param->glides && plays && self->graph_options.takes_edits)
+        status = glide(self, edit, &glided, err);
+    wfx_value_clear(&edit.value);
+    wfx_graph_spec *spec = NULL;
+    if (status == WFX_OK && !glided)
+        status = wfx_spec_edit(graph->spec, assignment, &spec, err);
+    /* A fader may open an effect many times a second, and it has said its notes before. */
+    self->sink.hides_notes = true;
+    if (spec)
+        status = wfx_edit_chain(
+            self, spec, param->type == WFX_PARAM_FILES ? wfx_entry_id(edit.entry) : "", err);
+    self->changes += status == WFX_OK;
+    return status;
+}
+
+WFX_PRINTF(2, 3) static wfx_status set(wfx_processor *processor, const char *format, ...)
+{
+    wfx_api_call call;
+    wfx_processor_begin_call(processor, &call);
+    char *assignment;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&assignment, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return wfx_api_call_end(&call, wfx_out_of_memory(&call.err));
+
+    const wfx_status status = assign(processor, assignment, &call.err);
+    free(assignment);
+    return wfx_api_call_end(&call, status);
+}
+
+wfx_status wfx_processor_set(wfx_processor *processor, const char *key, const char *value)
+{
+    if (!processor || !key || !value)
+        return wfx_api_call_refuse_null(__func__);
+    return set(processor, "%s=%s", key, value);
+}
+
+wfx_status wfx_processor_set_number(wfx_processor *processor, const char *key, double number,
+                                    const char *unit)
+{
+    if (!processor || !key || !unit)
+        return wfx_api_call_refuse_null(__func__);
+    return set(processor, "%s=%.15g%s", key, number, unit);
+}
+
+wfx_status wfx_processor_load(wfx_processor *processor, const wfx_graph_spec *spec)
+{
+    if (!processor || !spec)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_processor_begin_call(processor, &call);
+    wfx_graph_spec *copy = NULL;
+    wfx_status status = check_editable(processor, &call.err);
+    if (status == WFX_OK)
+        status = wfx_spec_copy(spec, &copy, &call.err);
+    if (status == WFX_OK)
+        status = wfx_edit_chain(processor, copy, NULL, &call.err);
+    processor->changes += status == WFX_OK;
+    return wfx_api_call_end(&call, status);
+}
+
+static wfx_status change_option(wfx_processor *self, const char *option, const char *text,
+                                wfx_error *err)
+{
+    const bool live = self->runner.runtime.live, bypasses = !strcmp(option, "bypass");
+    if (bypasses ? !live : strcmp(option, "min-latency") != 0)
+        return wfx_fail(
+            err, WFX_ERR_ARGUMENT,
+            WFX_QUOTED " cannot be changed; only min-latency can, and in real time bypass", option);
+    wfx_value *value = &self->options[bypasses ? WFX_OPTION_BYPASS : WFX_OPTION_MIN_LATENCY];
+    const wfx_value before = *value;
+    wfx_status status = check_editable(self, err);
+    if (status == WFX_OK)
+        status = wfx_option_set(self->options, option, text, err);
+    wfx_replanning change = {self->graph, .request = self->request};
+    change.request.bypass = bypasses ? value->number != 0 : change.request.bypass;
+    if (status == WFX_OK && change.request.bypass && wfx_is_crossover(wfx_newest_graph(self)))
+        status = wfx_fail(err, WFX_ERR_CONTENT,
+                          "cannot bypass: " WFX_CROSSOVER_RISK
+                          "; set bypass=on on an effect that comes before the channels are split");
+    if (status == WFX_OK)
+        status = wfx_replan(self, change, err);
+    if (status != WFX_OK)
+        *value = before;
+    return status;
+}
+
+wfx_status wfx_processor_set_option(wfx_processor *processor, const char *option, const char *value)
+{
+    if (!processor || !option || !value)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_processor_begin_call(processor, &call);
+    return wfx_api_call_end(&call, change_option(processor, option, value, &call.err));
+}
+
+const wfx_graph_spec *wfx_processor_spec(wfx_processor *processor)
+{
+    if (!processor)
+        return NULL;
+    wfx_learn_sent_values(processor);
+    return wfx_newest_graph(processor)->spec;
+}
+
+wfx_status wfx_processor_save(wfx_processor *processor, char **out)
+{
+    if (out)
+        *out = NULL;
+    if (!processor || !out)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_processor_begin_call(processor, &call);
+    return wfx_api_call_end(&call,
+                            wfx_spec_write_yaml(wfx_processor_spec(processor), out, &call.err));
+}

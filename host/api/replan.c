@@ -1,0 +1,316 @@
+#include "host/api/replan.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <warpfx/counts.h>
+
+#include "host/api/admit.h"
+#include "host/base/memory.h"
+#include "host/graph/crossover.h"
+#include "host/graph/tail_length.h"
+#include "host/plan/choose_backend.h"
+
+wfx_playing wfx_processor_playing(const wfx_processor *processor)
+{
+    return (wfx_playing){processor->taken->schedule, processor->taken_clock,
+                         processor->runner.clock};
+}
+
+/* For when the newest program is no longer posted, and not because it was taken back. */
+static void note_taken(wfx_processor *self)
+{
+    if (self->taken == self->program)
+        return;
+    if (self->taken) {
+        self->taken->next = self->old_programs;
+        self->old_programs = self->taken;
+    }
+    self->taken = self->program;
+    self->taken_clock = self->runner.swap_clock;
+}
+
+static void free_old_programs(wfx_processor *self, bool all)
+{
+    for (wfx_program **link = &self->old_programs, *old; (old = *link);) {
+        if (all || wfx_program_is_idle(old)) {
+            *link = old->next;
+            wfx_program_destroy(old);
+        } else {
+            link = &old->next;
+        }
+    }
+}
+
+void wfx_collect_programs(wfx_processor *processor)
+{
+    if (processor->has_started && !processor->runner.posted)
+        note_taken(processor);
+    if (processor->runner.running == processor->taken)
+        free_old_programs(processor, false);
+}
+
+void wfx_forget_programs(wfx_processor *processor)
+{
+    /* A stage may be running an inner schedule that is not the newest, which a worker must let go.
+     */
+    wfx_collect_programs(processor);
+    if (processor->taken != processor->program) {
+        wfx_runner_swap(&processor->runner);
+        note_taken(processor);
+    }
+    while (processor->old_programs) {
+        free_old_programs(processor, !processor->runner.runtime.live);
+        sched_yield();
+    }
+    processor->taken = NULL;
+}
+
+/* Offline, it sizes the job by the input and what is known of the tail. */
+static wfx_status refit(wfx_processor *self, wfx_replanning *change, bool succeeds,
+                        wfx_error *reason, wfx_error *err)
+{
+    wfx_runtime *runtime = &self->runner.runtime;
+    wfx_plan_request *request = &change->request;
+    const uint32_t budget = wfx_budget_frames(self), limit = wfx_latency_limit(self, succeeds);
+    if (!runtime->live && succeeds)
+        return WFX_OK;
+    if (!runtime->live) {
+        const wfx_value *tail = &self->options[WFX_OPTION_TAIL];
+        wfx_plan plan;
+        wfx_graph_describe_tail(change->graph, &plan);
+        const uint64_t tail_frames = tail->word == WFX_NO_WORD
+                                         ? (uint64_t)(tail->number * runtime->rate_hz + 0.5)
+                                         : plan.tail_frames - plan.unknown_tail_frames;
+        request->job_frames = self->expected_frames ? self->expected_frames + tail_frames : 0;
+    }
+    const bool has_lost = request->lost[WFX_BACKEND_CUDA] || request->lost[WFX_BACKEND_OPENCL];
+    request->relieve_callback = false;
+    if (self->graph_options.backend == WFX_BACKEND_AUTO && !has_lost) {
+        const wfx_status status =
+            wfx_choose_backend(change->graph, request, budget == WFX_NO_BUDGET ? budget : limit,
+                               runtime, wfx_option_number(self, WFX_OPTION_GPU), reason);
+        if (status != WFX_OK)
+            return wfx_fail(err, status, "%s", reason->message);
+    }
+    return runtime->live ? wfx_spend_budget(change->graph, request, budget, limit, err) : WFX_OK;
+}
+
+static bool is_deferred(const wfx_placement *place)
+{
+    for (size_t i = 0; i < place->tier_count; i++)
+        if (place->tiers[i].deferred)
+            return true;
+    return false;
+}
+
+/* The effects that follow a crossover's first deferred filter go on sounding what they were given.
+ */
+static wfx_recovery recovery_of(const wfx_graph *graph, const wfx_plan *plan, bool lacks_gpu)
+{
+    size_t index = wfx_crossover_first_filter(graph);
+    while (index < graph->count && !is_deferred(&plan->placements[index]) && !lacks_gpu)
+        index++;
+    wfx_recovery recovery = {index < graph->count, plan->latency_frames, plan->latency_frames};
+    for (size_t i = index; i < graph->count; i++) {
+        const wfx_instance *each = &graph->instances[i];
+        const wfx_tail_length tail = each->open ? wfx_instance_tail(each) : (wfx_tail_length){0};
+        recovery.restart_frames += tail.exact_frames + tail.decay_frames;
+        recovery.late_frames += i > index ? tail.exact_frames + tail.decay_frames : 0;
+    }
+    return recovery;
+}
+
+/* NULL if memory ran out. */
+static wfx_program *make_program(const wfx_processor *self, const wfx_replanning *change,
+                                 const wfx_planned *planned)
+{
+    const wfx_plan_request *request = &change->request;
+    wfx_program *program = calloc(1, sizeof *program);
+    if (!program)
+        return NULL;
+    program->alters = planned->plan.alters || self->taken;
+    program->lacks_gpu =
+        !request->covers && (request->lost[WFX_BACKEND_CUDA] || request->lost[WFX_BACKEND_OPENCL]);
+    program->recovery = recovery_of(change->graph, &planned->plan, program->lacks_gpu);
+    if (self->taken) {
+        program->restarts_automation =
+            change->restarts_automation ||
+            (self->program != self->taken && self->program->restarts_automation);
+        program->schedule =
+            wfx_merge(wfx_processor_playing(self), planned->schedule, &program->fade_frames);
+    } else {
+        program->schedule = planned->schedule;
+        program->schedule->node.users++;
+    }
+    if (!program->schedule ||
+        !wfx_parameters_list(program->schedule, self->taken ? &self->taken->parameters : NULL,
+                             &program->parameters)) {
+        wfx_program_destroy(program);
+        return NULL;
+    }
+    for (size_t i = 0;
+         planned->plan.is_crossover && request->callback_frames && i < program->parameters.count;
+         i++) {
+        wfx_parameter *each = &program->parameters.all[i];
+        each->is_guarded =
+            each->key == WFX_KEY_DRY &&
+            wfx_crossover_guards_dry(change->graph, &change->graph->instances[each->instance]);
+    }
+    program->parameters.may_allocate = !self->runner.runtime.live;
+    return program;
+}
+
+static wfx_status start(wfx_processor *self, const wfx_graph *graph, const wfx_plan *plan,
+                        const wfx_program *program, wfx_error *err)
+{
+    wfx_runtime *runtime = &self->runner.runtime;
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < graph->count && status == WFX_OK; i++) {
+        const wfx_backend backend = plan->placements[i].backend;
+        wfx_device *device = runtime->gpus[backend].device;
+        runtime->services.speaker = plan->placements[i].id;
+        if (graph->instances[i].open)
+            status =
+                wfx_open_effect_prepare(graph->instances[i].open, &runtime->services.host,
+                                        wfx_domain_of(backend), device ? &device->gpu : NULL, err);
+    }
+    runtime->services.speaker = "an effect";
+    return status == WFX_OK ? wfx_node_start(&program->schedule->node, runtime, err) : status;
+}
+
+/* The buses of wfx_processor_process(), which change only before an offline one's first frame. */
+static wfx_status fit_buses(wfx_processor *self, const wfx_plan *plan, wfx_error *err)
+{
+    const wfx_bus in = wfx_memory_bus(plan->domain, plan->all_inputs, plan->block_frames);
+    const wfx_bus out = wfx_memory_bus(plan->domain, plan->all_outputs, plan->block_frames);
+    const bool allocated = in.f32 && out.f32;
+    wfx_memory_release((allocated ? self->in : in).f32);
+    wfx_memory_release((allocated ? self->out : out).f32);
+    if (!allocated)
+        return wfx_out_of_memory(err);
+    self->in = in;
+    self->out = out;
+    self->quantum_frames = self->runner.runtime.live ? 1 : plan->quantum_frames;
+    self->runner.piece_frames = plan->block_frames;
+    return self->runner.runtime.live
+               ? wfx_runner_start(&self->runner, in.channels, out.channels, err)
+               : WFX_OK;
+}
+
+wfx_status wfx_start_program(wfx_processor *processor, wfx_error *err)
+{
+    if (processor->has_started)
+        return WFX_OK;
+    /* Nodes that failed half way cannot be started again. */
+    if (processor->failure == WFX_OK)
+        processor->failure = fit_buses(processor, &processor->plan, &processor->cause);
+    if (processor->failure == WFX_OK)
+        processor->failure = start(processor, processor->graph, &processor->plan,
+                                   processor->program, &processor->cause);
+    processor->has_started = processor->failure == WFX_OK;
+    if (processor->has_started)
+        processor->runner.posted = processor->program;
+    else
+        *err = processor->cause;
+    return processor->failure;
+}
+
+static void commit(wfx_processor *self, const wfx_replanning *change, wfx_planned *planned,
+                   wfx_program *program)
+{
+    const wfx_plan *plan = &planned->plan;
+    const wfx_site site = program->schedule->node.site;
+    if (self->program && self->runner.runtime.live && change->refits &&
+        plan->latency_frames > self->plan.latency_frames) {
+        self->sink.hides_notes = false;
+        wfx_tell(self->runner.runtime.services.listener, WFX_NOTE,
+                 "the added latency is now %.2f ms (%llu frames): %s",
+                 1000.0 * (double)plan->latency_frames / site.rate_hz,
+                 (unsigned long long)plan->latency_frames, wfx_latency_causes(plan).text);
+    }
+    if (self->program != self->taken)
+        wfx_program_destroy(self->program);
+    if (change->graph != self->graph) {
+        if (change->graph != self->waiting)
+            wfx_graph_destroy(self->waiting);
+        self->waiting = NULL;
+        self->waiting_restarts_automation = false;
+        wfx_graph_destroy(self->graph);
+    }
+    self->has_moved = self->has_moved || self->taken;
+    self->graph = change->graph;
+    self->program = program;
+    self->request = change->request;
+    self->request.site = site;
+    self->request.outputs =
+        self->output_names.count ? plan->bus_outputs[0].first_channel : plan->all_outputs;
+    free(self->plan.placements);
+    self->plan = *plan;
+    planned->plan.placements = NULL;
+}
+
+static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bool succeeds,
+                                 wfx_planned *planned, wfx_error *err)
+{
+    wfx_plan_request *request = &change->request;
+    request->min_latency_frames = wfx_max(wfx_option_number(self, WFX_OPTION_MIN_LATENCY),
+                                          succeeds ? self->plan.latency_frames : 0);
+    if (!succeeds) {
+        request->outputs = wfx_option_number(self, WFX_OPTION_OUTPUTS);
+        request->site = self->runner.runtime.live ? request->site : (wfx_site){0};
+    }
+    wfx_error reason;
+    wfx_error_set(&reason, "%s", self->plan.reason);
+    wfx_status status = change->refits ? refit(self, change, succeeds, &reason, err) : WFX_OK;
+    if (status == WFX_OK)
+        status = wfx_plan_graph(change->graph, *request, planned, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_plan *plan = &planned->plan;
+    snprintf(plan->reason, sizeof plan->reason, "%.*s", (int)sizeof plan->reason - 1,
+             reason.message);
+    status = wfx_admit(self, change->graph, plan, succeeds, change->must_keep_up, err);
+    if (status == WFX_OK)
+        wfx_name_backend(self, plan, change->graph != self->graph && !self->sink.hides_notes);
+    return status;
+}
+
+wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error *err)
+{
+    /* One that the audio thread has not taken is never heard, and is planned into this one. */
+    wfx_runner *runner = &processor->runner;
+    const bool took_back = atomic_exchange(&runner->posted, NULL) != NULL;
+    if (processor->has_started && !took_back)
+        note_taken(processor);
+    const bool succeeds = processor->taken || processor->keeps_figures ||
+                          (processor->program && runner->runtime.live);
+
+    wfx_planned planned = {0};
+    wfx_program *program = NULL;
+    wfx_status status = plan_and_admit(processor, &change, succeeds, &planned, err);
+    if (status == WFX_OK && !(program = make_program(processor, &change, &planned)))
+        status = wfx_out_of_memory(err);
+    const bool waits = status == WFX_OK && change.graph != processor->graph &&
+                       wfx_most_ringing(program->schedule) > WFX_MAX_RINGING;
+    if (status == WFX_OK && !waits && processor->has_started)
+        status = start(processor, change.graph, &planned.plan, program, err);
+    if (status == WFX_OK && !succeeds && processor->has_started)
+        status = fit_buses(processor, &planned.plan, err);
+
+    const bool commits = status == WFX_OK && !waits;
+    if (commits)
+        commit(processor, &change, &planned, program);
+    else
+        wfx_program_destroy(program);
+    if (waits && change.graph != processor->waiting) {
+        wfx_graph_destroy(processor->waiting);
+        processor->waiting = change.graph;
+        processor->waiting_restarts_automation |= change.restarts_automation;
+    }
+    wfx_planned_release(&planned);
+    if (processor->has_started && (commits || took_back))
+        runner->posted = processor->program;
+    return status;
+}

@@ -1,0 +1,24 @@
+/* A worker keeps its started processor for as long as the plan of each next item comes out alike.
+ * Items arrive in an order that makes that long. */
+#ifndef WFX_BATCH_WORKER_PROCESSOR_H
+#define WFX_BATCH_WORKER_PROCESSOR_H
+
+#include "host/batch/batch_run.h"
+
+typedef struct wfx_worker_processor {
+    wfx_batch_run *run;
+    unsigned worker;
+    wfx_listener listener;    /* the worker may change it between calls of the processor */
+    wfx_processor *processor; /* with its memory claimed; or NULL */
+    wfx_item planned_for;
+} wfx_worker_processor;
+
+/* Leaves the processor started and fresh for the item. Errors: those of wfx_run_plan(),
+ * wfx_processor_reset() and wfx_processor_start(). */
+wfx_status wfx_worker_processor_ready(wfx_worker_processor *self, const wfx_item *item,
+                                      unsigned threads, wfx_error *err);
+
+/* It need not have one. */
+void wfx_worker_processor_drop(wfx_worker_processor *self);
+
+#endif

@@ -1,0 +1,37 @@
+/* How much louder one side of an A/B is than the other, by the K-weighted energy (ITU-R BS.1770)
+ * of what they have lately played, on the usual speakers for the count. Never on the audio
+ * thread. */
+#ifndef WFX_CARD_LEVEL_MATCH_H
+#define WFX_CARD_LEVEL_MATCH_H
+
+#include <warpfx/plugin.h>
+
+/* The difference is taken anew after every step of sound. */
+enum { WFX_MATCH_STEP_MS = 50 };
+
+typedef struct wfx_level_match wfx_level_match;
+
+/* `both` has A's channels, and then as many of B's. Release it with wfx_level_match_destroy(). On
+ * failure *out is NULL. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_level_match_create(wfx_stream both, wfx_level_match **out, wfx_error *err);
+
+/* Takes a float32 bus of finite samples. */
+void wfx_level_match_add(wfx_level_match *match, wfx_bus both, size_t frames);
+
+/* Leaves out the next frames, which are not what the sides really sound like. */
+void wfx_level_match_skip(wfx_level_match *match, uint64_t frames);
+
+/* A side has changed: it drops all that it has heard, and begins again once the other side is out
+ * of any pause. The difference stays until there is a new one. */
+void wfx_level_match_forget(wfx_level_match *match, size_t side);
+
+/* Whether both sides have sounded since it began, or forgot. */
+bool wfx_level_match_is_current(const wfx_level_match *match);
+
+/* Positive if B is the louder; 0 until both have sounded. */
+double wfx_level_match_difference_db(const wfx_level_match *match);
+
+/* Accepts NULL. */
+void wfx_level_match_destroy(wfx_level_match *match);
+
+#endif

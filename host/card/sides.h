@@ -1,0 +1,59 @@
+/* What a sound card plays: one real-time processor, or the two sides of an A/B. Both of those
+ * always run, at one latency and one loudness, and one is heard. A is side 0, and B is side 1.
+ * [main-thread, unless it says otherwise] */
+#ifndef WFX_CARD_SIDES_H
+#define WFX_CARD_SIDES_H
+
+#include <warpfx/plugin.h>
+#include <warpfx/warpfx.h>
+
+typedef struct wfx_sides wfx_sides;
+
+typedef struct wfx_sides_options {
+    wfx_processor *processors[2]; /* borrowed; the second is NULL for one side */
+    uint32_t rate_hz;
+    uint32_t fade_frames; /* at least 1 */
+    bool sync;            /* as the processors' option */
+} wfx_sides_options;
+
+typedef struct wfx_sides_status {
+    uint64_t late_blocks; /* callbacks that a stage was late for */
+    uint64_t not_finite;  /* samples that were replaced by 0 */
+    bool bypassed;
+
+    /* Of two sides. */
+    size_t heard;
+    bool matched;       /* the gains are for the sides as they now are */
+    double gains_db[2]; /* 0 for the quieter side */
+    uint64_t late_blocks_of[2];
+} wfx_sides_status;
+
+/* The outputs of two sides that have these: a mono side feeds all of the other's, by its option
+ * `outputs`. Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_sides_outputs(uint32_t of_a, uint32_t of_b, uint32_t *out, wfx_error *err);
+
+/* A is heard first. Release them with wfx_sides_destroy(). On failure *out is NULL.
+ * Errors: WFX_ERR_CONTENT if the sides do not go together; those of wfx_processor_set_option(). */
+wfx_status wfx_sides_create(const wfx_sides_options *options, wfx_sides **out, wfx_error *err);
+
+/* NULL for the second of one side. */
+wfx_processor *wfx_sides_processor(const wfx_sides *sides, size_t side);
+
+/* As wfx_processor_process_bus(). [audio-thread] */
+void wfx_sides_process(wfx_sides *sides, wfx_bus in, wfx_bus out, uint32_t frames);
+
+/* Fades over to one of two sides. */
+void wfx_sides_select(wfx_sides *sides, size_t side);
+
+/* Fades between the chain and the dry sound. Errors: WFX_ERR_CONTENT for a crossover. */
+wfx_status wfx_sides_bypass(wfx_sides *sides, bool bypass, wfx_error *err);
+
+/* Polls the processors, and brings two to one latency and one loudness. */
+void wfx_sides_poll(wfx_sides *sides);
+
+wfx_sides_status wfx_sides_status_of(const wfx_sides *sides);
+
+/* Accepts NULL. [processing stopped] */
+void wfx_sides_destroy(wfx_sides *sides);
+
+#endif

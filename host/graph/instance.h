@@ -1,0 +1,63 @@
+/* One effect or group of a graph, and what can change in it while it plays. [control-thread] */
+#ifndef WFX_GRAPH_INSTANCE_H
+#define WFX_GRAPH_INSTANCE_H
+
+#include "host/graph/open_effect.h"
+
+#define WFX_NO_BUS SIZE_MAX
+
+typedef struct wfx_instance wfx_instance;
+struct wfx_instance {
+    wfx_entry *entry;
+    size_t index; /* counting through the chain, groups before their members */
+    unsigned depth;
+    bool bypassed; /* then it is not opened, and a group has no members */
+    uint32_t inputs, outputs;
+    const wfx_value *picked; /* the channels of `on`, or NULL for all of them in order */
+    size_t bus;              /* that it names, reads, or has as its side chain; or WFX_NO_BUS */
+
+    wfx_open_effect *open;     /* NULL for a group and for routing */
+    wfx_shape shape;           /* for the picked channels and the present values */
+    uint32_t max_slack_frames; /* as in wfx_glide_check; the least that it has had */
+
+    /* An instance that is to keep the state of one in the graph before has its serial numbers: one
+     * for the effect, and one for the mix of wet and dry. */
+    uint64_t serial, mix_serial;
+
+    wfx_instance *members, *next;
+};
+
+/* How many channels go to its effect or members. */
+static inline uint32_t wfx_instance_sends(const wfx_instance *instance)
+{
+    return instance->picked ? (uint32_t)instance->picked->count : instance->inputs;
+}
+
+/* Mono feeds every output and equal counts pair up; otherwise the dry sound has no place. */
+static inline bool wfx_instance_can_be_dry(const wfx_instance *instance)
+{
+    return instance->inputs == 1 || instance->inputs == instance->outputs;
+}
+
+/* The back end that it names, or else the one that it inherits. */
+static inline wfx_backend wfx_instance_backend(const wfx_instance *instance, wfx_backend inherited)
+{
+    const wfx_backend named = (wfx_backend)instance->entry->host[WFX_KEY_BACKEND].word;
+    return named == WFX_BACKEND_AUTO ? inherited : named;
+}
+
+/* A level in dB as a factor; 0 for its word, off. */
+double wfx_level_gain(const wfx_value *level);
+
+/* Whether all of its paths take timed changes. */
+bool wfx_effect_takes_events(const wfx_descriptor *effect);
+
+/* Whether `open` can run with the entry's values and automation, and keep its state. If so, it sets
+ * the instance's shape and slack for them. Errors: what opening it with them would give. */
+wfx_status wfx_instance_fit(wfx_instance *instance, const wfx_open_effect *open, bool *fits,
+                            wfx_error *err);
+
+/* Puts the entry's id, and its line in a preset, before an error. Returns the status. */
+wfx_status wfx_instance_blame(const wfx_instance *instance, wfx_status status, wfx_error *err);
+
+#endif

@@ -1,0 +1,171 @@
+#include "host/graph/open_effect.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "host/base/hash.h"
+#include "host/graph/reads.h"
+
+typedef struct request {
+    const wfx_services *services;
+    const wfx_entry *entry;
+    wfx_opening opening;
+    uint64_t files;
+} request;
+
+/* A pipe's times change as it is read. */
+static bool hash_file(void *hash, const char *path)
+{
+    struct stat file = {0};
+    stat(path, &file);
+    const int64_t identity[] = {(int64_t)file.st_dev, (int64_t)file.st_ino, file.st_size,
+                                file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
+    const size_t count = S_ISFIFO(file.st_mode) ? 2 : sizeof identity / sizeof *identity;
+    *(uint64_t *)hash = wfx_hash(*(uint64_t *)hash, identity, count * sizeof *identity);
+    return false;
+}
+
+uint64_t wfx_files_identity(const wfx_entry *entry)
+{
+    uint64_t hash = WFX_HASH_START;
+    wfx_entry_find_file(entry, hash_file, &hash);
+    return hash;
+}
+
+static void write_values(FILE *key, const wfx_value *values, size_t count)
+{
+    for (const wfx_value *value = values; value < values + count; value++) {
+        fprintf(key, "%d %a %zu;", value->word, value->number, value->count);
+        for (size_t i = 0; value->texts && !value->cells && i < value->count; i++)
+            fwrite(value->texts[i], 1, strlen(value->texts[i]) + 1, key);
+        if (value->channels)
+            fwrite(value->channels, sizeof *value->channels, value->count, key);
+        if (value->numbers)
+            fwrite(value->numbers, sizeof *value->numbers, value->count * value->width, key);
+        if (value->cells)
+            write_values(key, value->cells, value->count * value->width);
+    }
+}
+
+/* All that open() can see. free() it; NULL if memory ran out. */
+static char *make_key(const request *wanted, wfx_backend backend, size_t *bytes)
+{
+    const wfx_opening *opening = &wanted->opening;
+    char *text = NULL;
+    FILE *key = open_memstream(&text, bytes);
+    if (!key)
+        return NULL;
+    fprintf(key, "%p %u %u %u %u %d %d %d;", (const void *)opening->effect, opening->input.rate_hz,
+            opening->input.channels, opening->sidechain_channels, opening->callback_frames,
+            opening->layout_is_assumed, opening->may_glide,
+            opening->effect->prepare ? (int)backend : 0);
+    fwrite(&opening->layout, sizeof opening->layout, 1, key);
+    fwrite(&wanted->files, sizeof wanted->files, 1, key);
+    write_values(key, opening->values, opening->effect->param_count);
+    if (fclose(key) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* Each line is kept as its severity, its text and a zero. */
+static void record(void *said, wfx_severity severity, const char *line)
+{
+    fprintf(said, "%d%s%c", severity, line, 0);
+}
+
+/* The effect's own lines were told under an empty id. */
+static void replay(const wfx_open_effect *open, const request *wanted)
+{
+    for (const char *line = open->said; line && line < open->said + open->said_bytes;
+         line += strlen(line) + 1)
+        wfx_tell(wanted->services->listener, (wfx_severity)(*line - '0'), "%s%s",
+                 line[1] == ':' ? wfx_entry_id(wanted->entry) : "", line + 1);
+}
+
+static void destroy(wfx_open_effect *open)
+{
+    if (open->effect)
+        open->opening.effect->close(open->effect);
+    free(open->said);
+    free(open);
+}
+
+static wfx_status make(void *argument, void **out, wfx_error *err)
+{
+    const request *wanted = argument;
+    const wfx_entry *entry = wanted->entry;
+    const size_t count = entry->effect->param_count;
+    wfx_open_effect *open = malloc(sizeof *open + count * sizeof *open->values);
+    if (!open)
+        return wfx_out_of_memory(err);
+    *open = (wfx_open_effect){wanted->opening, .shape = {.outputs = wanted->opening.input.channels},
+                              .files = wanted->files, .lock = PTHREAD_MUTEX_INITIALIZER};
+    FILE *said = open_memstream(&open->said, &open->said_bytes);
+    open->services = wfx_services_of(wanted->services->context, wanted->services->host.threads,
+                                     (wfx_listener){record, said});
+    open->opening.host = &open->services.host;
+
+    wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
+    const wfx_status status =
+        said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
+             : wfx_out_of_memory(err);
+    wfx_running_plugin = NULL;
+    open->services.listener = (wfx_listener){0};
+    if (said)
+        fclose(said);
+    for (size_t i = 0; i < count; i++)
+        open->values[i] = (wfx_value){entry->values[i].word, .number = entry->values[i].number};
+    open->opening.values = open->values;
+
+    *out = open;
+    if (status != WFX_OK) {
+        replay(open, wanted);
+        destroy(open);
+    }
+    return status;
+}
+
+wfx_status wfx_open_effect_get(const wfx_services *services, const wfx_entry *entry,
+                               wfx_opening opening, wfx_backend backend, wfx_open_effect **out,
+                               wfx_error *err)
+{
+    request wanted = {services, entry, opening, wfx_files_identity(entry)};
+    size_t key_bytes;
+    char *key = make_key(&wanted, backend, &key_bytes);
+    void *open = NULL;
+    const wfx_status status =
+        key ? wfx_cache_share(&services->context->cache, key, key_bytes, make, &wanted, &open, err)
+            : wfx_out_of_memory(err);
+    free(key);
+    *out = open;
+    if (open)
+        replay(open, &wanted);
+    return status;
+}
+
+wfx_status wfx_open_effect_prepare(wfx_open_effect *open, const wfx_host *host, wfx_domain domain,
+                                   wfx_gpu *gpu, wfx_error *err)
+{
+    const wfx_descriptor *effect = open->opening.effect;
+    pthread_mutex_lock(&open->lock);
+    const wfx_status status = effect->prepare && !open->prepared
+                                  ? effect->prepare(open->effect, host, domain, gpu, err)
+                                  : WFX_OK;
+    open->prepared = status == WFX_OK;
+    pthread_mutex_unlock(&open->lock);
+    return status;
+}
+
+wfx_open_effect *wfx_open_effect_retain(wfx_open_effect *open)
+{
+    wfx_cache_retain(&open->services.context->cache, open);
+    return open;
+}
+
+void wfx_open_effect_release(wfx_open_effect *open)
+{
+    if (open && wfx_cache_unshare(&open->services.context->cache, open))
+        destroy(open);
+}

@@ -1,0 +1,33 @@
+/* Fits a graph to the machine: which back end `auto` takes, how much latency a live chain buys, or
+ * why it cannot run. [control-thread] */
+#ifndef WFX_PLAN_CHOOSE_BACKEND_H
+#define WFX_PLAN_CHOOSE_BACKEND_H
+
+#include "host/plan/planner.h"
+
+/* 1 is all that the callback's core, the workers' or the whole machine can do. */
+double wfx_plan_strain(const wfx_plan *plan);
+
+/* Prices the request on the CPU and, if that is slow, on each GPU. It sets the request's back end,
+ * and leaves the reason in `why`. A GPU that it chooses is open in the runtime. Live, a GPU may
+ * take latency up to `budget_frames`. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
+                              uint32_t budget_frames, wfx_runtime *runtime, unsigned gpu_index,
+                              wfx_error *why);
+
+/* Live: plans with no latency bought, and from what that adds and costs, sets how much the request
+ * may spend, up to a latency of `limit_frames`. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_spend_budget(const wfx_graph *graph, wfx_plan_request *request,
+                            uint32_t budget_frames, uint32_t limit_frames, wfx_error *err);
+
+/* Opens a GPU into the runtime, unless it is open or the back end has none. `opened` is as for
+ * wfx_context_open_gpu(). Errors: the same. */
+wfx_status wfx_runtime_open_gpu(wfx_runtime *runtime, wfx_backend backend, unsigned index,
+                                wfx_device *opened, wfx_error *err);
+
+/* Runs the self-test of each program that the graph may give a GPU that is open.
+ * Errors: those of wfx_run_self_test(). */
+wfx_status wfx_test_gpu(const wfx_graph *graph, const wfx_runtime *runtime, wfx_backend backend,
+                        wfx_error *err);
+
+#endif

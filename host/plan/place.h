@@ -1,0 +1,14 @@
+/* The planner's first pass: each effect's back end and, offline, the length of a call. */
+#ifndef WFX_PLAN_PLACE_H
+#define WFX_PLAN_PLACE_H
+
+#include "host/plan/request.h"
+
+/* Fills a placement for each instance, and returns the site of the whole. */
+wfx_site wfx_place(const wfx_graph *graph, const wfx_plan_request *request,
+                   wfx_placement *placements);
+
+/* Whether it is placed on a GPU, and can be there with its wet and dry sound and its neighbours. */
+bool wfx_can_share_visit(const wfx_instance *instance, const wfx_placement *placements);
+
+#endif

@@ -1,0 +1,2 @@
+add_library(wfx_render STATIC render.c tail.c)
+target_link_libraries(wfx_render PUBLIC wfx_api)

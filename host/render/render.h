@@ -1,0 +1,29 @@
+/* File to file: reading, processing and writing overlapped, in memory that does not grow. */
+#ifndef WFX_RENDER_RENDER_H
+#define WFX_RENDER_RENDER_H
+
+#include <warpfx/warpfx.h>
+
+#include "host/io/writer.h"
+
+typedef struct wfx_render_job {
+    wfx_reader *reader;
+    wfx_processor *processor; /* offline, steady, started, and not yet fed */
+    wfx_context *shared;      /* its context, whose threads read and write too */
+    wfx_listener listener;
+    wfx_writer *writer;
+    uint64_t tail_frames; /* that follow the input's last */
+    /* Those are the plan's whole tail, which is to end sooner if the sound does. */
+    bool ends_with_sound;
+
+    /* Called on the caller's thread after each block; false cancels the render. May be NULL. */
+    bool (*progress)(void *context, uint64_t frames_done);
+    void *context;
+} wfx_render_job;
+
+/* Writes the latency-compensated result; the caller commits it. If it would clip, it may
+ * start again, so that the writer can turn all of it down.
+ * Errors: WFX_ERR_CANCELLED, WFX_ERR_MEMORY, and those of the reader, processor and writer. */
+wfx_status wfx_render(const wfx_render_job *job, wfx_error *err);
+
+#endif

@@ -1,0 +1,35 @@
+/* Hides a stage's absence. When it misses a callback, its last sample decays over 5 ms; when it is
+ * back, it fades in over as long. All on the audio thread. */
+#ifndef WFX_RUN_CONCEALER_H
+#define WFX_RUN_CONCEALER_H
+
+#include <stdbool.h>
+
+#include <warpfx/bus.h>
+
+#include "kernels/cpu/mix.h"
+
+typedef struct wfx_concealer {
+    const wfx_mix_kernels *mix;
+    struct wfx_concealed_channel {
+        float last; /* the latest sample given out */
+        float held; /* the one that is decaying */
+    } * channels;
+    uint32_t fade_frames;
+    uint32_t decayed_frames, risen_frames; /* each stops at fade_frames */
+    bool absent;
+} wfx_concealer;
+
+/* False without memory. free() the channels. [set-up] */
+bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz);
+
+/* The fade-in's gain after some of its frames, from 0 to 1. */
+float wfx_concealer_rise(const wfx_concealer *self, uint64_t frames);
+
+/* Adds the stage's sound to `out`. */
+void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames);
+
+/* Adds what stands in for it. */
+void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames);
+
+#endif

@@ -1,0 +1,182 @@
+#include "host/run/nan_guard.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "host/base/memory.h"
+#include "host/base/silence.h"
+#include "kernels/cpu/mix.h"
+#include "kernels/cpu/simd.h"
+
+typedef struct guard_node {
+    wfx_node node;
+    const char *plugin; /* its title, or NULL */
+    bool can_reset;
+    bool has_answered;                     /* with any sample but 0 */
+    uint64_t run_frames;                   /* since it started or restarted */
+    _Atomic uint64_t not_finite, restarts; /* since the last report */
+    _Atomic uint64_t unanswered_frames; /* since it first heard sound, if it has never made any */
+
+    /* The control thread's own. */
+    bool told_of_not_finite, told_of_silence, told_of_latency;
+} guard_node;
+
+uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)
+{
+    const wfx_mix_kernels *kernels = WFX_SIMD_PICK(wfx_mix);
+    const bool wide = bus.domain == WFX_DOMAIN_F64;
+    uint64_t replaced = 0;
+    for (size_t channel = 0; channel < bus.channels; channel++) {
+        if (!wide && kernels->peak(wfx_bus_f32(bus, channel), frames) <= FLT_MAX)
+            continue;
+        for (size_t i = 0; i < frames; i++) {
+            if (fabs(wfx_bus_sample(bus, channel, i)) <= FLT_MAX)
+                continue;
+            replaced++;
+            if (wide)
+                wfx_bus_f64(bus, channel)[i] = 0;
+            else
+                wfx_bus_f32(bus, channel)[i] = 0;
+        }
+    }
+    return replaced;
+}
+
+/* A state that is not finite goes on sounding so, to the end of the call. */
+static bool ends_badly(const wfx_call *call)
+{
+    for (size_t channel = 0; channel < call->out.channels; channel++)
+        if (!(fabs(wfx_bus_sample(call->out, channel, call->frames - 1)) <= FLT_MAX))
+            return true;
+    return false;
+}
+
+static wfx_status restart(guard_node *self, const wfx_call *call)
+{
+    /* One with no reset() takes long to start, and may go on failing whatever is done. */
+    if (!self->can_reset && self->run_frames < self->node.site.rate_hz)
+        return WFX_OK;
+    self->run_frames = 0;
+    self->restarts++;
+    if (self->can_reset || !self->node.runtime->live)
+        return wfx_node_reset(self->node.child, call);
+    self->node.broken = true;
+    return WFX_OK;
+}
+
+static void await_answer(guard_node *self, const wfx_call *call)
+{
+    self->has_answered = wfx_bus_last_above(call->out, call->frames, 0) > 0;
+    if (self->has_answered)
+        self->unanswered_frames = 0;
+    else if (self->unanswered_frames || wfx_bus_sounds(call->in, call->frames))
+        self->unanswered_frames += call->frames;
+}
+
+static wfx_status process(wfx_node *node, const wfx_call *call)
+{
+    guard_node *self = (guard_node *)node;
+    wfx_running_plugin = self->plugin;
+    wfx_status status = wfx_node_process(node->child, call);
+    self->run_frames += call->frames;
+    if (status == WFX_OK && ends_badly(call))
+        status = restart(self, call);
+    wfx_running_plugin = NULL;
+
+    const uint64_t replaced = wfx_bus_silence_non_finite(call->out, call->frames);
+    if (replaced)
+        self->not_finite += replaced;
+    if (self->plugin && !self->has_answered)
+        await_answer(self, call);
+    return status;
+}
+
+static wfx_status reset(wfx_node *node, const wfx_call *call)
+{
+    guard_node *self = (guard_node *)node;
+    *self = (guard_node){.node = *node, self->plugin, .can_reset = self->can_reset};
+    return wfx_node_reset(node->child, call);
+}
+
+static const wfx_node_class class = {.process = process, .reset = reset};
+
+wfx_node *wfx_nan_guard_node(const wfx_instance *instance, wfx_node *child)
+{
+    guard_node *self = child ? wfx_node_create(sizeof *self, &class, child->site, child) : NULL;
+    if (!self)
+        return NULL;
+    const wfx_entry *entry = instance->entry;
+    self->plugin = entry->plugin ? entry->plugin->title : NULL;
+    self->can_reset = !entry->plugin || child->cost.gpu_visits ||
+                      wfx_path_in(entry->effect, wfx_domain_of(child->site.backend))->reset;
+    return &self->node;
+}
+
+/* A key with a dot, such as host.state, is not the plugin's own. */
+static bool takes_files(const wfx_descriptor *effect)
+{
+    for (size_t i = 0; i < effect->param_count; i++)
+        if (effect->params[i].type == WFX_PARAM_FILES && !strchr(effect->params[i].name, '.'))
+            return true;
+    return false;
+}
+
+/* True only the first time that `happened` is. */
+static bool is_news(bool *told, bool happened)
+{
+    const bool news = happened && !*told;
+    *told = *told || happened;
+    return news;
+}
+
+static void report_plugin(guard_node *self, const wfx_instance *instance, uint64_t not_finite,
+                          uint64_t patience_frames)
+{
+    const wfx_entry *entry = instance->entry;
+    const wfx_listener listener = self->node.runtime->services.listener;
+    if (is_news(&self->told_of_not_finite, not_finite > 0))
+        wfx_tell(listener, WFX_WARNING,
+                 "%s: %s made NaN or infinity, silenced in %llu of its samples%s; check its "
+                 "settings",
+                 wfx_entry_id(entry), self->plugin, (unsigned long long)not_finite,
+                 patience_frames ? " so far" : "");
+    /* Samples that were silenced are explanation enough. */
+    if (is_news(&self->told_of_silence,
+                !self->told_of_not_finite && self->unanswered_frames > patience_frames))
+        wfx_tell(listener, WFX_WARNING, "%s: %s was given sound and made only silence; check %s",
+                 wfx_entry_id(entry), self->plugin,
+                 takes_files(entry->effect) ? "that it has a file that it can read"
+                                            : "its settings");
+    const bool overruled = entry->host[WFX_KEY_LATENCY].word == WFX_NO_WORD;
+    if (is_news(&self->told_of_latency, !overruled && entry->effect->latency_moved &&
+                                            entry->effect->latency_moved(instance->open->effect)))
+        wfx_tell(listener, WFX_WARNING,
+                 "%s: %s has changed its latency, and the %u frames that it began with are still "
+                 "compensated; start again with these settings, or give host.latency",
+                 wfx_entry_id(entry), self->plugin, instance->shape.latency_frames);
+}
+
+uint64_t wfx_nan_guard_report(wfx_node *node, const wfx_instance *instance,
+                              uint64_t patience_frames)
+{
+    if (node->class != &class || !node->runtime)
+        return 0;
+    guard_node *self = (guard_node *)node;
+    const uint64_t not_finite = atomic_exchange(&self->not_finite, 0);
+    const bool restarted = atomic_exchange(&self->restarts, 0) > 0;
+    if (self->plugin) {
+        report_plugin(self, instance, not_finite, patience_frames);
+        return not_finite;
+    }
+    /* Of an effect that restarts in every poll, only the first is told. */
+    if (is_news(&self->told_of_not_finite, restarted))
+        wfx_tell(node->runtime->services.listener, WFX_WARNING,
+                 "%s%s: made NaN or infinity, and has restarted; look for a level that is far too "
+                 "high before it",
+                 wfx_entry_id(instance->entry),
+                 node->child->pins_for && !node->child->child ? ", or its neighbour on the GPU"
+                                                              : "");
+    self->told_of_not_finite = restarted;
+    return not_finite;
+}
