@@ -191,7 +191,7 @@ wfx_status wfx_processor_peek(const wfx_processor *processor, wfx_figure figure,
     wfx_error err;
     if (read_figure(processor, figure, out))
         return WFX_OK;
-    wfx_error_set(&err, "there is no figure %d in warpfx %s; update the library", (int)figure,
+    wfx_error_set(&err, "figure is %d, which warpfx %s lacks; update the library", (int)figure,
                   wfx_version());
     return wfx_api_call_result(WFX_ERR_ARGUMENT, &err);
 }

@@ -53,6 +53,12 @@ static wfx_status check_values(const wfx_open_effect *open, const wfx_value *val
 static wfx_status check_automation(const wfx_entry *entry, const wfx_open_effect *open,
                                    wfx_glide_check *all, wfx_error *err)
 {
+    for (const wfx_automation *timed = entry->automation; timed; timed = timed->next)
+        if (timed->key >= WFX_KEY_COUNT && !wfx_effect_takes_events(entry->effect))
+            return wfx_fail(err, WFX_ERR_CONTENT,
+                            "%s cannot be automated, as the plugin has no glide(); set it, or use "
+                            "a later build of the plugin",
+                            wfx_key_param(entry, timed->key)->name);
     const size_t bytes = entry->effect->param_count * sizeof *entry->values;
     wfx_value *values = malloc(bytes + 1);
     wfx_status status = values ? WFX_OK : wfx_out_of_memory(err);
@@ -68,7 +74,7 @@ static wfx_status check_automation(const wfx_entry *entry, const wfx_open_effect
                         each == timed ? point.number
                                       : wfx_points_at(each->points, each->count, point.seconds);
             status = check_values(open, values, all, err);
-            if (status == WFX_OK && !(all->possible && wfx_effect_takes_events(entry->effect)))
+            if (status == WFX_OK && !all->possible)
                 status =
                     wfx_fail(err, WFX_ERR_CONTENT,
                              "%s cannot glide to %g at %g s; automate it over a smaller "

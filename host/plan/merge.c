@@ -10,8 +10,8 @@ enum { MARGIN_FRAMES = 4096 };
 
 /* What becomes of one step of either schedule. */
 typedef struct fate {
-    size_t partner; /* its step in the other schedule, or WFX_NONE */
-    size_t place;   /* in the result, or WFX_NONE if it is left out */
+    size_t partner;     /* its step in the other schedule, or WFX_NONE */
+    size_t place;       /* in the result, or WFX_NONE if it is left out */
     size_t run, before; /* for finding the longest run of partners that keeps both orders */
 } fate;
 
@@ -91,10 +91,12 @@ static bool share_an_effect(const wfx_schedule *old, const wfx_schedule *fresh)
 static bool can_keep(const wfx_step *old, const wfx_step *step)
 {
     const wfx_node *a = old->node, *b = step->node;
-    return old->identity == step->identity && old->role == step->role && !wfx_step_is_retired(old) &&
-           !a->broken && a->class == b->class && a->site.backend == b->site.backend &&
-           a->inputs == b->inputs && a->side_inputs == b->side_inputs && a->outputs == b->outputs &&
+    return old->identity == step->identity && old->role == step->role &&
+           !wfx_step_is_retired(old) && !a->broken && a->class == b->class &&
+           a->site.backend == b->site.backend && a->inputs == b->inputs &&
+           a->side_inputs == b->side_inputs && a->outputs == b->outputs &&
            a->latency_frames == b->latency_frames && !a->queues == !b->queues &&
+           (old->role != WFX_ROLE_MIX || old->latency == step->latency) &&
            (!old->inner || share_an_effect(old->inner, step->inner));
 }
 
@@ -153,7 +155,8 @@ static void choose_fades(merger *self)
     }
     for (size_t i = 0; i < self->fresh->count; i++) {
         const wfx_step *step = &self->fresh->steps[i];
-        self->at_outputs = self->at_outputs && !(self->news[i].partner == WFX_NONE && tail_of(step));
+        self->at_outputs =
+            self->at_outputs && !(self->news[i].partner == WFX_NONE && tail_of(step));
         self->overlap_end = later(self->overlap_end, step->latency + self->fade);
     }
 }
@@ -256,8 +259,8 @@ static bool add_retired(const merger *self, size_t index)
     int64_t unfed = WFX_AT_SWAP;
     for (size_t i = 0; i < step->link_count; i++) {
         /* The swap is no sooner than the clock, so this errs on the late side. */
-        const wfx_link link = wfx_link_at(self->result->links[step->first_link + i], self->old.clock,
-                                          (uint32_t)self->fade);
+        const wfx_link link = wfx_link_at(self->result->links[step->first_link + i],
+                                          self->old.clock, (uint32_t)self->fade);
         unfed = later(unfed, WFX_AT_SWAP + link.closes + self->fade - self->old.clock);
     }
     const uint64_t tail = tail_of(old);
@@ -324,7 +327,8 @@ static bool add_all(const merger *self)
     for (size_t i = 0; fits && i < self->fresh->count; i++) {
         const size_t partner = self->news[i].partner;
         for (; fits && partner != WFX_NONE && next_old <= partner; next_old++)
-            if (next_old < partner && !has_rung_out(self->old, &self->old.schedule->steps[next_old]))
+            if (next_old < partner &&
+                !has_rung_out(self->old, &self->old.schedule->steps[next_old]))
                 fits = add_retired(self, next_old);
         fits = fits && add_fresh(self, i);
     }
@@ -378,8 +382,8 @@ static size_t most_retired(const wfx_schedule *whole, const wfx_schedule *schedu
 {
     size_t most = 0;
     for (const wfx_step *step = schedule->steps; step < schedule->steps + schedule->count; step++) {
-        const size_t count =
-            step->inner ? most_retired(whole, step->inner) : count_retired(whole, &step->name, false);
+        const size_t count = step->inner ? most_retired(whole, step->inner)
+                                         : count_retired(whole, &step->name, false);
         most = count > most ? count : most;
     }
     return most;

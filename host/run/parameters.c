@@ -66,7 +66,7 @@ static bool add(const wfx_step *step, size_t key, size_t index, const wfx_parame
                             (uint32_t)index,
                             step->instance->index,
                             key,
-                            value->number,
+                            .number = value->number,
                             .word = value->word};
     for (const wfx_automation *timed = entry->automation; timed; timed = timed->next) {
         if (timed->key != key)

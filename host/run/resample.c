@@ -3,6 +3,7 @@
 
 #include "host/run/nodes.h"
 #include "kernels/cpu/resampler_pair.h"
+#include "kernels/cpu/resampling_filter.h"
 
 typedef struct resample_node {
     wfx_node node;
@@ -36,6 +37,15 @@ static int64_t to_inner(const resample_node *self, int64_t frames)
     return llround((double)frames * self->setup.inner_hz / self->setup.outer_hz);
 }
 
+/* The child's input is later than the node's by half a filter, and so are its events. */
+static int64_t inner_latency(const resample_node *self, int64_t latency)
+{
+    const wfx_resampler_pair_setup *setup = &self->setup;
+    const uint32_t lower_hz = setup->inner_hz < setup->outer_hz ? setup->inner_hz : setup->outer_hz;
+    const double filter_seconds = (double)wfx_resampling_filter_frames(lower_hz) / lower_hz;
+    return llround(((double)latency / setup->outer_hz + filter_seconds / 2) * setup->inner_hz);
+}
+
 static wfx_status process(wfx_node *node, const wfx_call *call)
 {
     resample_node *self = (resample_node *)node;
@@ -44,7 +54,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     self->has_clock = true;
     wfx_call inner = {.out = node->buses[0],
                       .clock = self->clock,
-                      .latency = to_inner(self, call->latency),
+                      .latency = inner_latency(self, call->latency),
                       .birth = to_inner(self, call->birth),
                       .err = call->err};
     inner.frames = (uint32_t)wfx_resampler_pair_down(self->pair, call->in, call->frames, &inner.in);

@@ -1,7 +1,18 @@
 add_library(wfx_test_api_rig STATIC rig.c)
 target_link_libraries(wfx_test_api_rig PUBLIC wfx_test_fixtures)
 
-wfx_add_test(api_sound LIBRARIES wfx_test_api_rig warpfx::warpfx)
+foreach(name api_sound api_edits api_graph)
+  wfx_add_test(${name} LIBRARIES wfx_test_api_rig warpfx::warpfx)
+endforeach()
+
+wfx_add_test_program(api_random LIBRARIES wfx_test_api_rig)
+add_test(NAME api_random.cpu COMMAND test_api_random cpu)
+wfx_add_gpu_test(api_random)
+
+if(TARGET wfx_cuda_standin)
+  wfx_add_test_program(api_standin LIBRARIES wfx_test_api_rig wfx_cuda_standin)
+  wfx_add_standin_test(api_standin test_api_standin)
+endif()
 
 # A locale with a decimal comma and nothing else, for which omissions localedef exits with 1.
 set(comma ${CMAKE_CURRENT_SOURCE_DIR}/comma)

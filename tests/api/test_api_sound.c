@@ -131,15 +131,22 @@ static void a_crossover_cannot_be_bypassed_in_real_time(void **state)
     wfx_processor_destroy(processor);
 }
 
-static void keys_change_offline_until_the_first_frame(void **state)
+static void keys_change_offline_at_once_and_then_by_gliding(void **state)
 {
     (void)state;
     wfx_processor *processor = test_processor("gain", 0);
     expect_done(wfx_processor_set(processor, "gain.wet", "20dB"));
     test_expect_failure(wfx_processor_set(processor, "gain.on", "2"), WFX_ERR_CONTENT, "channel");
     assert_float_equal(test_settle(processor, 0.5f, 1), 5, 1e-6f);
-    test_expect_failure(wfx_processor_set(processor, "gain.wet", "0dB"), WFX_ERR_ARGUMENT, "sync");
+    expect_done(wfx_processor_set(processor, "gain.wet", "0dB"));
+    assert_float_equal(test_settle(processor, 0.5f, TEST_RATE_HZ / 100), 2.75, 1e-6f);
+    assert_float_equal(test_settle(processor, 0.5f, TEST_RATE_HZ / 100), 0.5, 1e-6f);
+    wfx_processor_destroy(processor);
+
+    processor = test_processor("--edits=off gain", 0);
+    expect_done(wfx_processor_set(processor, "gain.wet", "20dB"));
     assert_float_equal(test_settle(processor, 0.5f, 1), 5, 1e-6f);
+    test_expect_failure(wfx_processor_set(processor, "gain.wet", "0dB"), WFX_ERR_ARGUMENT, "edits");
     wfx_processor_destroy(processor);
 }
 
@@ -176,7 +183,7 @@ int main(void)
         cmocka_unit_test(samples_that_are_not_finite_are_replaced_and_counted),
         cmocka_unit_test(keys_change_in_real_time),
         cmocka_unit_test(a_crossover_cannot_be_bypassed_in_real_time),
-        cmocka_unit_test(keys_change_offline_until_the_first_frame),
+        cmocka_unit_test(keys_change_offline_at_once_and_then_by_gliding),
         cmocka_unit_test(a_preset_plays_and_names_its_back_end),
         cmocka_unit_test(a_plugin_plays),
     };
