@@ -279,10 +279,12 @@ static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bo
 
 wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error *err)
 {
-    /* One that the audio thread has not taken is never heard, and is planned into this one. */
+    /* One that the audio thread has not taken is never heard, and is planned into this one. But
+     * the first stays posted meanwhile, since the audio thread has no other. */
     wfx_runner *runner = &processor->runner;
-    const bool took_back = atomic_exchange(&runner->posted, NULL) != NULL;
-    if (processor->has_started && !took_back)
+    wfx_program *first = runner->runtime.live && !processor->taken ? runner->posted : NULL;
+    const bool took_back = !first && atomic_exchange(&runner->posted, NULL) != NULL;
+    if (processor->has_started && !took_back && !first)
         note_taken(processor);
     const bool succeeds = processor->taken || processor->keeps_figures ||
                           (processor->program && runner->runtime.live);
@@ -299,7 +301,9 @@ wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error
     if (status == WFX_OK && !succeeds && processor->has_started)
         status = fit_buses(processor, &planned.plan, err);
 
-    const bool commits = status == WFX_OK && !waits;
+    const bool overtaken = status == WFX_OK && first &&
+                           !atomic_compare_exchange_strong(&runner->posted, &first, program);
+    const bool commits = status == WFX_OK && !waits && !overtaken;
     if (commits)
         commit(processor, &change, &planned, program);
     else
@@ -310,7 +314,9 @@ wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error
         processor->waiting_restarts_automation |= change.restarts_automation;
     }
     wfx_planned_release(&planned);
-    if (processor->has_started && (commits || took_back))
+    if (overtaken)
+        return wfx_replan(processor, change, err);
+    if (processor->has_started && !first && (commits || took_back))
         runner->posted = processor->program;
     return status;
 }

@@ -141,6 +141,18 @@ static uint64_t tail_of(const wfx_step *step)
     return has_failed ? frames > 0 : frames;
 }
 
+/* Whether it has a tail of its own, or passes on that of a retired step. */
+static bool rings(wfx_playing playing, const wfx_step *step)
+{
+    bool has_tail = tail_of(step) > 0;
+    for (size_t i = 0; i < step->link_count && !has_tail; i++) {
+        const wfx_step *source = &playing.schedule->steps[link_of(playing, step, i).from];
+        has_tail =
+            wfx_step_is_retired(source) && !has_rung_out(playing, source) && rings(playing, source);
+    }
+    return has_tail;
+}
+
 static void choose_fades(merger *self)
 {
     const wfx_schedule *old = self->old.schedule;
@@ -148,9 +160,7 @@ static void choose_fades(merger *self)
     for (size_t i = 0; i < old->count; i++) {
         const wfx_step *step = &old->steps[i];
         const bool retires = self->olds[i].partner == WFX_NONE && !wfx_step_is_retired(step);
-        self->at_outputs = self->at_outputs && !(retires && tail_of(step));
-        for (size_t k = 0; retires && k < step->link_count; k++)
-            self->at_outputs = self->at_outputs && link_of(self->old, step, k).closes == WFX_NEVER;
+        self->at_outputs = self->at_outputs && !(retires && rings(self->old, step));
         self->overlap_end = later(self->overlap_end, step->latency + self->fade);
     }
     for (size_t i = 0; i < self->fresh->count; i++) {

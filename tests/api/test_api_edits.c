@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <warpfx/counts.h>
+
 #include "tests/api/rig.h"
 
 enum { BLOCK = 64 };
@@ -248,7 +250,8 @@ static void edit_at_random(const test_take *take, test_random *random)
     static const char *const structural[][3] = {{"eq.type", "peak", "highshelf"},
                                                 {"delay.pingpong", "on", "off"},
                                                 {"reverb.seed", "1", "2"},
-                                                {"compressor.bypass", "on", "off"}};
+                                                {"compressor.bypass", "on", "off"},
+                                                {"limiter.bypass", "on", "off"}};
     const uint32_t pick = test_random_between(random, 0, 20 * COUNT_OF(keys));
     const double share = (test_random_sample(random) + 1) / 2;
     if (pick < 19 * COUNT_OF(keys)) {
@@ -278,7 +281,8 @@ static void ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail(void **
     (void)state;
     enum { EDITS = 10000 };
     const size_t minute = 60 * second, stop = minute - second;
-    test_take *take = open_live("eq compressor delay reverb lines=16 decay=4s gain", minute);
+    test_take *take =
+        open_live("eq compressor limiter delay reverb lines=16 decay=4s gain", minute);
     test_take_feed_tone(take, 0.1, 0, stop);
     for (size_t i = 0; i < 2 * second / 10; i++) {
         const float gain = (float)(i / 2) / ((float)second / 10);
@@ -286,13 +290,14 @@ static void ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail(void **
         take->in[i % 2][stop - 1 - i / 2] *= gain;
     }
     test_random random = {15};
+    const size_t take_bytes = 4 * minute * sizeof(float);
     size_t most_bytes[3] = {0};
     for (size_t edit = 1; edit <= EDITS; edit++) {
         test_take_play_to(take, edit * minute / EDITS);
         edit_at_random(take, &random);
         size_t *most = &most_bytes[(edit - 1) * 3 / EDITS];
-        *most = test_heap_bytes() > *most ? test_heap_bytes() : *most;
-        assert_true(test_figure(take->processor, WFX_FIGURE_RINGING) <= 4 * 4);
+        *most = wfx_max(*most, wfx_max(test_heap_bytes(), take_bytes) - take_bytes);
+        assert_true(test_figure(take->processor, WFX_FIGURE_RINGING) <= 5 * 4);
     }
     const double step_db = 20 * log10(worst_step(take, 2) / 0.1);
     const double fall_db = test_take_rms_db(take, stop - second / 2, stop - second / 10) -
@@ -301,7 +306,7 @@ static void ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail(void **
                   step_db, fall_db, most_bytes[0] >> 10, most_bytes[1] >> 10, most_bytes[2] >> 10);
     assert_true(step_db < -35);
     assert_true(fall_db < 40);
-    assert_true(most_bytes[2] <= most_bytes[0] + most_bytes[0] / 10);
+    assert_true(most_bytes[2] <= most_bytes[1] + most_bytes[1] / 100);
     assert_int_equal(take->warnings, 0);
     test_take_close(take);
 }

@@ -107,8 +107,9 @@ static void automate(graph *self, test_random *random)
            picked->unit, picked->least, picked->unit);
 }
 
-/* The same seed gives the same edit. Bypassing an effect may join or part stages on a GPU, or end
- * an offline convolver's wait for a block, and that changes the latency within the chain. */
+/* The same seed gives the same edit. No edit may change a latency within the chain, as the sound
+ * that is under way then depends on the back end. Bypassing a limiter or a convolver would, and on
+ * a GPU so would any bypass that joins or parts two stages. */
 static void edit(const graph *self, wfx_processor *processor, test_random random,
                  unsigned *structural)
 {
@@ -118,8 +119,8 @@ static void edit(const graph *self, wfx_processor *processor, test_random random
     const key *picked = pick_key(effect, &random, &number);
     char name[64];
     if (one_in(&random, 3) && effect->structural[1] && (*structural)++ < MOST_STRUCTURAL) {
-        const bool bypasses =
-            !on_gpu && strncmp(effect->words, "convolve", 8) != 0 && one_in(&random, 3);
+        const bool bypasses = !on_gpu && !strstr(effect->words, "convolve") &&
+                              !strstr(effect->words, "limiter") && one_in(&random, 3);
         snprintf(name, sizeof name, "e%zu.%s", index, bypasses ? "bypass" : effect->structural[0]);
         const bool first = !one_in(&random, 4);
         expect_done(wfx_processor_set(processor, name,
