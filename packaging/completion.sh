@@ -1,6 +1,6 @@
 # Completion for warpfx. It asks the program for commands, options, effects, keys and presets.
 # shellcheck shell=bash
-# The functions share the locals of _warpfx: program, command, help and typed.
+# The functions share the locals of _warpfx: program, command, help, typed, option and key.
 
 _warpfx_ask() {
     "$program" "$@" 2>/dev/null
@@ -38,6 +38,8 @@ _warpfx_option() {
 _warpfx_option_value() {
     local placeholder accepts
     { read -r placeholder && read -r accepts; } < <(_warpfx_option "$1")
+    # The name of a bus is the user's own, and comes before its file.
+    [[ $placeholder != NAME=FILE || $option && $key ]] || return 0
     _warpfx_offer_choices "$accepts"
     [[ $1 != *preset ]] || _warpfx_offer < <(_warpfx_names presets)
     [[ $1 != *preset && $placeholder != *@(FILE|DIR|FOLDER)* ]] || _warpfx_offer_files

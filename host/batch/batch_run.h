@@ -72,8 +72,10 @@ wfx_item wfx_prescan_typical(const wfx_list *list, uint32_t rate_hz);
  * Errors: those of wfx_run_spread(). */
 wfx_status wfx_prescan_items(wfx_batch_run *run, wfx_error *err);
 
-/* Opens an item's input, and notes its stream and frames. Errors: those of wfx_reader_open(). */
-wfx_status wfx_item_open(wfx_item *item, uint32_t rate_hz, wfx_reader **out, wfx_error *err);
+/* Opens an item's inputs, and notes its stream and frames. Close them even after a failure.
+ * Errors: those of wfx_inputs_open(). */
+wfx_status wfx_item_open(const wfx_list *list, wfx_item *item, uint32_t rate_hz, wfx_inputs *out,
+                         wfx_error *err);
 
 /* worker.c: renders items until none is left. */
 void wfx_worker_run(wfx_batch_run *run, unsigned index);

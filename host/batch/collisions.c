@@ -90,6 +90,8 @@ static wfx_status check_reads(const wfx_list *list, outputs *all, wfx_error *err
     is_output(all, list->manifest);
     for (size_t i = 0; i < list->count; i++)
         is_output(all, list->items[i].in);
+    for (size_t i = 0; i < list->buses.count; i++)
+        is_output(all, list->buses.all[i].path);
     for (const wfx_variant *variant = list->variants; variant; variant = variant->next) {
         is_output(all, variant->spec->preset_path);
         wfx_spec_find_file(variant->spec, is_output, all);

@@ -6,6 +6,7 @@
 
 #include "host/batch/digest.h"
 #include "host/graph/spec.h"
+#include "host/io/inputs.h"
 
 typedef struct wfx_fingerprint {
     wfx_digest whole; /* of every value, every plugin, and the files */
@@ -21,8 +22,9 @@ typedef struct wfx_hashed_files {
 
 /* `salt` goes into the whole. An absent file is its effect's to refuse.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. [any thread] */
-wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const char *salt,
-                                wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err);
+wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const wfx_bus_files *buses,
+                                const char *salt, wfx_hashed_files *hashed, wfx_fingerprint *out,
+                                wfx_error *err);
 
 void wfx_hashed_files_release(wfx_hashed_files *hashed);
 

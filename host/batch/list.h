@@ -35,17 +35,18 @@ typedef struct wfx_item {
     /* Filled in by a run. */
     wfx_stream stream;
     wfx_layout layout;
-    uint64_t frames; /* by the header; 0 if unknown */
+    uint64_t frames; /* of the longest input, by its header; 0 if unknown */
     wfx_outcome outcome;
     wfx_writer_totals totals; /* of one that was skipped, only the gain */
     char *error;              /* of one that failed; NULL even then if memory ran out */
 } wfx_item;
 
-/* Start it with the first three members, which it borrows, and release it even after a failure. */
+/* Start it with the first four members, which it borrows, and release it even after a failure. */
 typedef struct wfx_list {
     wfx_spec_source source;
     const char *out_dir;
     const char *extension; /* without its dot; NULL keeps each input's */
+    wfx_bus_files buses;   /* further inputs of every item, with their channels counted */
 
     const char *manifest;
     wfx_item *items;

@@ -13,30 +13,31 @@
 /* Every shard estimates the whole list, so it opens only a sample of the files. */
 enum { TYPICAL_SAMPLES = 16 };
 
-wfx_status wfx_item_open(wfx_item *item, uint32_t rate_hz, wfx_reader **out, wfx_error *err)
+wfx_status wfx_item_open(const wfx_list *list, wfx_item *item, uint32_t rate_hz, wfx_inputs *out,
+                         wfx_error *err)
 {
-    *out = NULL;
+    *out = (wfx_inputs){0};
     struct stat file;
     if (stat(item->in, &file) != 0 || access(item->in, R_OK) != 0)
         return wfx_filename_unreadable(item->in, errno, err);
     if (!S_ISREG(file.st_mode))
         return wfx_fail(err, WFX_ERR_FILE, "%s: is not an ordinary file; %s", item->in,
                         S_ISDIR(file.st_mode) ? "name the files in it" : "use render for a pipe");
-    const wfx_status status = wfx_reader_open(item->in, rate_hz, out, err);
+    const wfx_status status = wfx_inputs_open(item->in, &list->buses, rate_hz, out, err);
     if (status != WFX_OK)
         return status;
-    const wfx_sound_info *info = wfx_reader_info(*out);
+    const wfx_sound_info *info = &out->info;
     item->stream = (wfx_stream){info->rate_hz, info->channels};
     item->layout = info->layout;
     item->frames = info->frames == WFX_UNKNOWN_FRAMES ? 0 : info->frames;
     return WFX_OK;
 }
 
-static wfx_status measure(wfx_item *item, uint32_t rate_hz, wfx_error *err)
+static wfx_status measure(const wfx_list *list, wfx_item *item, uint32_t rate_hz, wfx_error *err)
 {
-    wfx_reader *reader;
-    const wfx_status status = wfx_item_open(item, rate_hz, &reader, err);
-    wfx_reader_close(reader);
+    wfx_inputs inputs;
+    const wfx_status status = wfx_item_open(list, item, rate_hz, &inputs, err);
+    wfx_inputs_close(&inputs);
     return status;
 }
 
@@ -56,7 +57,7 @@ wfx_item wfx_prescan_typical(const wfx_list *list, uint32_t rate_hz)
         const double bytes = size_bytes(&item);
         wfx_error unread;
         all_bytes += bytes;
-        if (i % step != 0 || measure(&item, rate_hz, &unread) != WFX_OK)
+        if (i % step != 0 || measure(list, &item, rate_hz, &unread) != WFX_OK)
             continue;
         measured_bytes += bytes;
         measured_samples += (double)wfx_item_samples(&item);
@@ -78,8 +79,8 @@ static void digest_variant(wfx_batch_run *run, wfx_variant *variant)
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
                   (int)choices->format, choices->dither, choices->bitrate, choices->clip,
                   sound->whole_tail, sound->tail_seconds);
-    variant->digested = wfx_fingerprint_spec(variant->spec, salt.message, &run->hashed,
-                                             &variant->print, &err) == WFX_OK;
+    variant->digested = wfx_fingerprint_spec(variant->spec, &run->list->buses, salt.message,
+                                             &run->hashed, &variant->print, &err) == WFX_OK;
     if (!variant->digested)
         variant->error = strdup(err.message);
 }
@@ -115,7 +116,7 @@ static void examine_items(wfx_batch_run *run, unsigned worker)
             wfx_run_fail(run, item, variant->error ? variant->error : "out of memory");
         else if (!run->options->force && wfx_records_up_to_date(run->list, item))
             item->outcome = WFX_OUTCOME_SKIPPED;
-        else if (measure(item, run->options->sound.rate_hz, &err) != WFX_OK)
+        else if (measure(run->list, item, run->options->sound.rate_hz, &err) != WFX_OK)
             wfx_run_fail(run, item, err.message);
     }
 }

@@ -59,8 +59,8 @@ static wfx_status open_input(worker *self, wfx_error *err)
 {
     const wfx_item *was = self->item;
     wfx_item now = *was;
-    const wfx_status status =
-        wfx_item_open(&now, self->run->options->sound.rate_hz, &self->job.reader, err);
+    const wfx_status status = wfx_item_open(
+        self->run->list, &now, self->run->options->sound.rate_hz, &self->job.inputs, err);
     if (status == WFX_OK &&
         (now.frames != was->frames || now.stream.rate_hz != was->stream.rate_hz ||
          now.stream.channels != was->stream.channels ||
@@ -85,7 +85,7 @@ static void describe_job(worker *self)
     job->ends_with_sound = sound->whole_tail;
     job->tail_frames = wfx_tail_frames(sound, self->item->stream.rate_hz,
                                        wfx_processor_plan(job->processor)->tail_frames);
-    const uint64_t frames = wfx_reader_info(job->reader)->frames;
+    const uint64_t frames = job->inputs.info.frames;
     self->out_frames = frames == WFX_UNKNOWN_FRAMES ? frames : frames + job->tail_frames;
 }
 
@@ -119,8 +119,8 @@ static wfx_status open_output(worker *self, const char *path, wfx_error *err)
     const wfx_status status = wfx_filename_make_folders(path, err);
     if (status != WFX_OK)
         return status;
-    return wfx_writer_open(path, self->job.reader, &options, wfx_run_file_listener(self->run),
-                           &self->job.writer, err);
+    return wfx_writer_open(path, self->job.inputs.readers[0], &options,
+                           wfx_run_file_listener(self->run), &self->job.outputs.writers[0], err);
 }
 
 static void report_samples(worker *self, uint64_t samples)
@@ -140,8 +140,8 @@ static bool keep_going(void *context, uint64_t frames_done)
 
 static wfx_status commit(const worker *self, wfx_digest input, wfx_error *err)
 {
-    wfx_writer *writer = self->job.writer;
-    wfx_reader_report(self->job.reader, wfx_run_file_listener(self->run));
+    wfx_writer *writer = self->job.outputs.writers[0];
+    wfx_inputs_report(&self->job.inputs, wfx_run_file_listener(self->run));
     wfx_status status = wfx_writer_finish(writer, &self->item->totals, err);
     if (status == WFX_OK)
         status = wfx_records_add(self->run->list, self->item, input, wfx_writer_path(writer),
@@ -156,8 +156,8 @@ static wfx_status commit(const worker *self, wfx_digest input, wfx_error *err)
 static wfx_status render_item(worker *self, wfx_error *err)
 {
     const wfx_filename path = wfx_filename_join(self->run->list->out_dir, self->item->out);
-    self->job =
-        (wfx_render_job){.shared = self->run->context, .progress = keep_going, .context = self};
+    self->job = (wfx_render_job){
+        .shared = self->run->context, .outputs.count = 1, .progress = keep_going, .context = self};
     self->reported_samples = 0;
 
     /* First, so that an input which changes under the render is redone next time. */
@@ -178,8 +178,8 @@ static wfx_status render_item(worker *self, wfx_error *err)
     if (status == WFX_OK)
         status = commit(self, input, err);
 
-    wfx_writer_close(self->job.writer);
-    wfx_reader_close(self->job.reader);
+    wfx_writer_close(self->job.outputs.writers[0]);
+    wfx_inputs_close(&self->job.inputs);
     report_samples(self, wfx_item_samples(self->item));
     return status;
 }

@@ -6,6 +6,7 @@
 
 #include "host/base/audio_ring.h"
 #include "host/base/thread.h"
+#include "host/io/decoder.h"
 
 enum { CHUNK_FRAMES = 2048 };
 
@@ -116,9 +117,9 @@ wfx_status wfx_playback_report(const wfx_playback *playback, wfx_listener listen
     const uint64_t underrun_frames = playback->underrun_frames;
     if (underrun_frames)
         wfx_tell(listener, WFX_WARNING,
-                 "the file of option 'play' was read too slowly, which put %" PRIu64
+                 "%s: was read too slowly, which put %" PRIu64
                  " frames of silence into it; play it from a faster disk",
-                 underrun_frames);
+                 wfx_reader_decoder(playback->reader)->name, underrun_frames);
     if (!playback->ended)
         return WFX_OK;
     if (playback->status != WFX_OK)

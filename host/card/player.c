@@ -25,6 +25,8 @@ struct wfx_player {
     wfx_player_options options;
     uint32_t capacity_frames;
     side in, out;
+    wfx_bus all_outputs; /* those of `out`, and then the buses */
+    wfx_bus bus_outputs[WFX_MAX_BUS_OUTPUTS];
     uint64_t position, end; /* the audio thread's own, in frames */
     uint64_t sound_end;     /* of an unknown tail so far, or WFX_ENDLESS; the audio thread's own */
     wfx_ramp fade_in, fade_out; /* the audio thread's own */
@@ -60,12 +62,18 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
     player->capacity_frames = capacity;
     player->end = options->duration_frames;
     player->sound_end = WFX_ENDLESS;
-    player->in.bus = wfx_memory_bus(WFX_DOMAIN_F32, options->inputs.count, capacity);
-    const wfx_plan *plan = wfx_processor_plan(wfx_sides_processor(options->sides, 0));
-    player->out.bus = wfx_memory_bus(WFX_DOMAIN_F32, plan->all_outputs, capacity);
+    const wfx_processor *processor = wfx_sides_processor(options->sides, 0);
+    const wfx_plan *plan = wfx_processor_plan(processor);
+    player->in.bus = wfx_memory_bus(WFX_DOMAIN_F32, plan->all_inputs, capacity);
+    player->all_outputs = wfx_memory_bus(WFX_DOMAIN_F32, plan->all_outputs, capacity);
+    player->out.bus = wfx_bus_slice(player->all_outputs, 0,
+                                    (uint32_t)wfx_figure_of(processor, WFX_FIGURE_OUTPUTS));
+    for (size_t i = 0; i < options->bus_recording_count; i++)
+        player->bus_outputs[i] = wfx_bus_slice(
+            player->all_outputs, plan->bus_outputs[i].first_channel, plan->bus_outputs[i].channels);
     player->mean = wfx_memory_bus(WFX_DOMAIN_F32, 1, capacity);
     /* A card's sound is already going, and would reach the chain as a click. */
-    wfx_ramp_aim(&player->fade_in, 1, options->playback ? 0 : options->fade_frames);
+    wfx_ramp_aim(&player->fade_in, 1, options->fade_frames);
     player->fade_out.end = 1;
     if (!player->in.bus.f32 || !player->out.bus.f32 || !player->mean.f32) {
         wfx_player_destroy(player);
@@ -104,27 +112,36 @@ static void clamp_and_meter(wfx_player *player, uint32_t frames)
     }
 }
 
-static void apply_ramp(wfx_ramp *gain, wfx_bus bus, uint32_t frames)
+static void apply_ramp(const wfx_ramp *gain, wfx_bus bus, uint32_t frames)
 {
     for (uint32_t channel = 0; (gain->frames_left || gain->end != 1) && channel < bus.channels;
          channel++)
         for (uint32_t i = 0; i < frames; i++)
             wfx_bus_f32(bus, channel)[i] *= (float)wfx_ramp_at(gain, i);
-    wfx_ramp_advance(gain, frames);
 }
 
 static void gather(wfx_player *player, const float *const *in, uint32_t start, uint32_t frames)
 {
     const wfx_player_options *options = &player->options;
-    if (!options->playback) {
-        for (uint32_t i = 0; i < options->inputs.count; i++)
-            memcpy(wfx_bus_f32(player->in.bus, i),
-                   in[wfx_channel_map_at(options->inputs, i)] + start, frames * sizeof(float));
-        return;
+    uint32_t got = 0; /* of the longest file */
+    for (size_t index = 0, first = 0; index <= options->bus_input_count; index++) {
+        const wfx_player_input input = index
+                                           ? options->bus_inputs[index - 1]
+                                           : (wfx_player_input){options->playback, options->inputs};
+        const wfx_bus to = wfx_bus_slice(player->in.bus, first, input.channels.count);
+        first += to.channels;
+        if (input.playback) {
+            got = (uint32_t)wfx_max(
+                got, wfx_playback_pull(input.playback, input.channels, to, frames, options->sync));
+            continue;
+        }
+        for (uint32_t i = 0; i < to.channels; i++)
+            memcpy(wfx_bus_f32(to, i), in[wfx_channel_map_at(input.channels, i)] + start,
+                   frames * sizeof(float));
+        apply_ramp(&player->fade_in, to, frames);
     }
-    const uint32_t got = wfx_playback_pull(options->playback, options->inputs, player->in.bus,
-                                           frames, options->sync);
-    if (got == frames || player->end != WFX_ENDLESS)
+    wfx_ramp_advance(&player->fade_in, frames);
+    if (!options->playback || got == frames || player->end != WFX_ENDLESS)
         return;
     const uint64_t tail_frames = player->tail_frames, unknown = player->unknown_tail_frames;
     player->end = player->position + got + tail_frames;
@@ -138,7 +155,7 @@ static void follow_tail(wfx_player *player, uint32_t frames)
     const uint64_t now = player->position + frames;
     if (now <= player->sound_end)
         return;
-    if (wfx_bus_sounds(player->out.bus, frames))
+    if (wfx_bus_sounds(player->all_outputs, frames))
         player->sound_end = now;
     if (now - player->sound_end >= player->gap_frames)
         player->end = wfx_min(player->end, now);
@@ -172,8 +189,12 @@ static void record(wfx_player *player, uint32_t frames)
     const wfx_bus out = player->out.bus;
     for (uint32_t i = 0; options->records_mono && i < frames; i++)
         player->mean.f32[i] = (wfx_bus_f32(out, 0)[i] + wfx_bus_f32(out, 1)[i]) / 2;
-    wfx_recording_push(options->recording, options->records_mono ? player->mean : out, frames,
-                       options->sync);
+    if (options->recording)
+        wfx_recording_push(options->recording, options->records_mono ? player->mean : out, frames,
+                           options->sync);
+    for (size_t i = 0; i < options->bus_recording_count; i++)
+        wfx_recording_push(options->bus_recordings[i], player->bus_outputs[i], frames,
+                           options->sync);
 }
 
 static void process_piece(wfx_player *player, uint32_t frames)
@@ -182,16 +203,15 @@ static void process_piece(wfx_player *player, uint32_t frames)
     for (uint32_t channel = 0; channel < player->in.bus.channels; channel++)
         meter(&player->in, channel,
               WFX_SIMD_PICK(wfx_mix)->peak(wfx_bus_f32(player->in.bus, channel), frames));
-    apply_ramp(&player->fade_in, player->in.bus, frames);
-    wfx_sides_process(options->sides, player->in.bus, player->out.bus, frames);
-    apply_ramp(&player->fade_out, player->out.bus, frames);
+    wfx_sides_process(options->sides, player->in.bus, player->all_outputs, frames);
+    apply_ramp(&player->fade_out, player->all_outputs, frames);
+    wfx_ramp_advance(&player->fade_out, frames);
     clamp_and_meter(player, frames);
     follow_tail(player, frames);
 
     const uint32_t kept =
         (uint32_t)wfx_min(frames, player->end - wfx_min(player->position, player->end));
-    if (options->recording)
-        record(player, kept);
+    record(player, kept);
     player->frames += kept;
     if (kept < frames)
         fade_past_end(player, kept, frames);

@@ -11,6 +11,12 @@ typedef struct wfx_player wfx_player;
 
 #define WFX_ENDLESS UINT64_MAX
 
+/* An input of the chain: some channels of a file, or of the card if there is no playback. */
+typedef struct wfx_player_input {
+    wfx_playback *playback;
+    wfx_channel_map channels;
+} wfx_player_input;
+
 /* What it points to must outlive the player. */
 typedef struct wfx_player_options {
     wfx_sides *sides;
@@ -20,9 +26,14 @@ typedef struct wfx_player_options {
     wfx_channel_map inputs;   /* one per input of the chain */
     wfx_channel_map outputs;  /* one per output of the chain, or any number if it has just one */
     uint32_t callback_frames; /* the longest that is expected */
-    uint64_t duration_frames; /* or WFX_ENDLESS, which a playback ends after its tail */
+    uint64_t duration_frames; /* or WFX_ENDLESS; `playback` then ends it after the longest file */
     uint32_t fade_frames;     /* of a card's start, and after the end; at least 1 */
     bool sync;                /* wait for the files */
+
+    /* One for each bus that the processors take in or put out, in their order. */
+    const wfx_player_input *bus_inputs;
+    wfx_recording *const *bus_recordings;
+    size_t bus_input_count, bus_recording_count;
 } wfx_player_options;
 
 enum { WFX_MAX_METERS = 4 };
@@ -45,9 +56,10 @@ typedef struct wfx_player_status {
 /* Release it with wfx_player_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out, wfx_error *err);
 
-/* `in` and `out` hold a buffer for each channel up to the maps' spans; with a playback, `in` is
- * not used. It overwrites the routed outputs, clamped to full scale, and leaves the others alone.
- * It never allocates, locks, waits (unless `sync`), logs or calls a driver. [audio-thread] */
+/* `in` and `out` hold a buffer for each channel up to the maps' spans; if all inputs are files,
+ * `in` is not used. It overwrites the routed outputs, clamped to full scale, and leaves the others
+ * alone. It never allocates, locks, waits (unless `sync`), logs or calls a driver. [audio-thread]
+ */
 void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
                         uint32_t frames, bool xrun);
 

@@ -2,8 +2,8 @@ add_executable(warpfx
   main.c help.c options.c
 
   # What several commands share.
-  chain.c subprocess.c output.c phrases.c plugin_trial.c print.c progress.c same_plans.c plugin_guard.c sides.c
-  signals.c table.c terminal.c
+  buses.c chain.c output.c phrases.c plugin_guard.c plugin_trial.c print.c progress.c same_plans.c
+  sides.c signals.c subprocess.c table.c terminal.c
 
   # The commands.
   ab/ab.c ab/speed.c

@@ -166,6 +166,10 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status == WFX_OK)
         status = cli_output_choices(line, &batch.options.sound.choices, err);
     if (status == WFX_OK)
+        status = cli_buses_read_inputs(line, NULL, CLI_FILES_ONLY, &batch.list.buses, err);
+    if (status == WFX_OK)
+        status = cli_buses_count_channels(&batch.list.buses, err);
+    if (status == WFX_OK)
         status = make_list(line, &batch.list, err);
     if (status == WFX_OK) {
         batch.progress = cli_progress_start(PROGRESS_STEPS, 1, cli_given(line, OPTION_QUIET));
@@ -187,8 +191,8 @@ const cli_command cli_batch = {
     .summary = "Run many files and folders through a chain",
     .example = "warpfx batch --out-dir wet dry --preset hall --ext flac",
     .max_operands = SIZE_MAX,
-    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | RENDER_OPTIONS | OPTION_BIT(OPTION_OUT_DIR) |
-               OPTION_BIT(OPTION_EXT) | OPTION_BIT(OPTION_MANIFEST) | OPTION_BIT(OPTION_JOBS) |
-               OPTION_BIT(OPTION_SHARD),
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | RENDER_OPTIONS | OPTION_BIT(OPTION_IN) |
+               OPTION_BIT(OPTION_OUT_DIR) | OPTION_BIT(OPTION_EXT) | OPTION_BIT(OPTION_MANIFEST) |
+               OPTION_BIT(OPTION_JOBS) | OPTION_BIT(OPTION_SHARD),
     .run = run,
 };

@@ -87,6 +87,11 @@ static wfx_status configure(const cli_line *line, const cli_processor_request *r
         pass_on(line, shared[i], config, &status);
     if (line->values[OPTION_TAIL].word == TAIL_NONE)
         wfx_config_put(config, &status, "tail", "0s");
+    const wfx_bus_files *in = request->bus_inputs, *out = request->bus_outputs;
+    for (size_t i = 0; in && i < in->count && status == WFX_OK; i++)
+        status = wfx_config_add_input(config, in->all[i].name, in->all[i].channels);
+    for (size_t i = 0; out && i < out->count && status == WFX_OK; i++)
+        status = wfx_config_add_output(config, out->all[i].name);
     wfx_config_use_spec(config, request->spec);
     wfx_config_use_context(config, request->context);
     wfx_config_set_layout(config, &request->layout);

@@ -4,10 +4,10 @@
 
 #include "host/base/backend.h"
 #include "host/base/library.h"
+#include "host/cli/buses.h"
 #include "host/cli/command.h"
 #include "host/cli/options.h"
 #include "host/graph/spec.h"
-#include "host/io/format.h"
 
 #define CHAIN_OPTIONS                                                                   \
     (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_AUTOMATE) | \
@@ -36,10 +36,11 @@ typedef struct cli_processor_request {
     wfx_stream input;
     wfx_layout layout; /* all zero if nothing names it */
     wfx_backend backend;
-    const wfx_listener *listener; /* must outlive the processor; may be NULL */
-    wfx_context *context;         /* NULL for the default one */
-    bool is_side;                 /* of an A/B, which runs every effect on its back end */
-    bool only_plans;              /* until wfx_processor_start() */
+    const wfx_listener *listener;                  /* must outlive the processor; may be NULL */
+    const wfx_bus_files *bus_inputs, *bus_outputs; /* either may be NULL */
+    wfx_context *context;                          /* NULL for the default one */
+    bool is_side;    /* of an A/B, which runs every effect on its back end */
+    bool only_plans; /* until wfx_processor_start() */
 
     uint64_t frames;  /* offline, or WFX_UNKNOWN_FRAMES */
     bool takes_edits; /* as a live one always does */

@@ -35,6 +35,10 @@ static uint64_t options_of(const char *name)
 
 static wfx_status check_usage(const cli_command *command, const cli_line *line, wfx_error *err)
 {
+    if (command == &cli_batch && cli_given(line, OPTION_OUT))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "batch has no option --out, since every input would write that one file; "
+                        "use render, or end the chain with 'take bus=NAME' and give --out-dir");
     for (cli_option_id id = 0; id < OPTION_COUNT; id++)
         if (cli_given(line, id) && !(command->options & OPTION_BIT(id)))
             return wfx_fail(err, WFX_ERR_ARGUMENT, "%s has no option %s; see 'warpfx %s --help'",

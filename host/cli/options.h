@@ -10,6 +10,8 @@ typedef enum cli_option_id {
     OPTION_PRESET,
     OPTION_SET,
     OPTION_AUTOMATE,
+    OPTION_IN,
+    OPTION_OUT,
     OPTION_A,
     OPTION_B,
     OPTION_A_PRESET,

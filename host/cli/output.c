@@ -16,6 +16,24 @@ static bool is_file(void *context, const char *path)
     return path && wfx_path_leads_to(path, context);
 }
 
+bool cli_would_replace(const char *output, const char *input)
+{
+    struct stat read;
+    return (cli_is_dash(input) ? fstat(STDIN_FILENO, &read) : stat(input, &read)) == 0 &&
+           wfx_path_leads_to(output, &read);
+}
+
+static bool would_replace_bus(const cli_line *line, const char *output)
+{
+    const wfx_value *buses = &line->values[OPTION_IN];
+    for (size_t i = 0; i < buses->count; i++) {
+        const char *equals = strchr(buses->texts[i], '=');
+        if (equals && cli_would_replace(output, equals + 1))
+            return true;
+    }
+    return false;
+}
+
 static wfx_status check_stdout(const cli_line *line, wfx_error *err)
 {
     if (cli_given(line, OPTION_JSON))
@@ -36,7 +54,7 @@ wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_gr
     if (stat(path, &existing) != 0 || !S_ISREG(existing.st_mode))
         return WFX_OK;
     if (wfx_spec_find_file(spec, is_file, &existing) || is_file(&existing, spec->preset_path) ||
-        is_file(&existing, cli_text(line, OPTION_PLAY)))
+        is_file(&existing, cli_text(line, OPTION_PLAY)) || would_replace_bus(line, path))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%s: the output would replace a file that the chain reads; choose another "
                         "name",

@@ -11,8 +11,11 @@
      OPTION_BIT(OPTION_DITHER) | OPTION_BIT(OPTION_BITRATE) | OPTION_BIT(OPTION_OVERS) | \
      OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_REPLACE))
 
-/* Checks "-" against the line, and any other path against the files that the chain and --play read.
- * Errors: WFX_ERR_ARGUMENT. */
+/* Whether an output is the file that an input, which may be "-", is read from. */
+bool cli_would_replace(const char *output, const char *input);
+
+/* Checks "-" against the line, and any other path against the files that the chain, --in and --play
+ * read. Errors: WFX_ERR_ARGUMENT. */
 wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_graph_spec *spec,
                             wfx_error *err);
 

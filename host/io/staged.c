@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/base/same_file.h"
+
 enum { MAX_SYMLINKS = 40 };
 
 /* Finds the file that a path leads to. Unlike with realpath(), it need not exist yet. */
@@ -31,6 +33,17 @@ static int find_target(wfx_staged *file, const char *path)
                                 : snprintf(file->target, PATH_MAX, "%s/%s", file->folder, text);
     }
     return ELOOP;
+}
+
+bool wfx_staged_same_target(const char *a, const char *b)
+{
+    wfx_staged first, second;
+    struct stat found;
+    if (stat(a, &found) == 0)
+        return wfx_path_leads_to(b, &found);
+    return !find_target(&first, a) && !find_target(&second, b) && stat(first.folder, &found) == 0 &&
+           wfx_path_leads_to(second.folder, &found) &&
+           !strcmp(basename(first.target), basename(second.target));
 }
 
 static int link_as(const wfx_staged *file, const char *path)

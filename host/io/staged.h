@@ -20,6 +20,9 @@ typedef struct wfx_staged {
  * it with wfx_staged_close(), even after a failure. */
 int wfx_staged_open(wfx_staged *file, const char *path);
 
+/* Whether writing to these paths would write one file, which need not exist yet. */
+bool wfx_staged_same_target(const char *a, const char *b);
+
 /* Where the file can be opened again, until it is published. */
 const char *wfx_staged_path(const wfx_staged *file);
 

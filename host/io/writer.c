@@ -9,6 +9,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/memory.h"
 #include "host/io/bitrate.h"
 #include "host/io/encoder.h"
 #include "host/io/peak_limiter.h"
@@ -82,9 +83,9 @@ static bool choose_overs_rule(wfx_writer *self, const wfx_writer_options *option
     const wfx_encoder_setup *setup = &self->setup;
     const wfx_decoder *source = setup->source;
     const double step = ldexp(1, 1 - (int)(setup->encoding->bits ? setup->encoding->bits : 16));
-    self->threshold = 1 + step;
     self->ceiling = 1 - (setup->dither ? 2 : 1) * step;
     self->totals.floating = !setup->encoding->bits && !setup->container->codec;
+    self->threshold = self->totals.floating ? INFINITY : 1 + step;
     self->counts_clipped = self->totals.floating || options->choices.clip;
 
     const bool copies_integers = source && source->encoding->bits && setup->encoding->bits &&
@@ -149,27 +150,43 @@ wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
     return status;
 }
 
-/* A lossy file's overs show only once it is decoded, so that always has a copy. */
-void wfx_writer_allow_restart(wfx_writer *writer)
-{
-    writer->may_restart = !writer->setup.container->codec;
-}
-
-bool wfx_writer_restart(wfx_writer *writer)
-{
-    if (!writer->wants_restart)
-        return false;
-    writer->may_restart = writer->wants_restart = false;
-    writer->totals.frames = 0;
-    writer->totals.peak = 0;
-    return true;
-}
-
 static void discard_encoded(wfx_writer *self)
 {
     wfx_encoder_close(self->encoder);
     self->encoder = NULL;
     wfx_sink_truncate(self->sink, 0);
+}
+
+/* A lossy file's overs show only once it is decoded, so that always has a copy. */
+void wfx_outputs_begin(const wfx_outputs *outputs, bool can_repeat)
+{
+    bool may_turn_down = false;
+    for (size_t i = 0; i < outputs->count; i++) {
+        const wfx_writer *self = outputs->writers[i];
+        may_turn_down = may_turn_down || self->rule == OVERS_TURN_DOWN;
+        can_repeat = can_repeat && !self->setup.container->codec && !self->setup.stream;
+    }
+    for (size_t i = 0; i < outputs->count && may_turn_down; i++) {
+        wfx_writer *self = outputs->writers[i];
+        self->may_restart = can_repeat;
+        if (!self->setup.stream)
+            self->rule = OVERS_TURN_DOWN;
+    }
+}
+
+bool wfx_outputs_restart(const wfx_outputs *outputs)
+{
+    bool wanted = false;
+    for (size_t i = 0; i < outputs->count; i++)
+        wanted = wanted || outputs->writers[i]->wants_restart;
+    for (size_t i = 0; i < outputs->count && wanted; i++) {
+        wfx_writer *self = outputs->writers[i];
+        discard_encoded(self);
+        self->may_restart = self->wants_restart = false;
+        self->totals.frames = 0;
+        self->totals.peak = 0;
+    }
+    return wanted;
 }
 
 static wfx_status encode(wfx_writer *self, wfx_samples chunk, wfx_error *err)
@@ -264,6 +281,19 @@ wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx
     return status;
 }
 
+wfx_status wfx_outputs_write(const wfx_outputs *outputs, wfx_bus from, size_t frames,
+                             wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (size_t i = 0, first = 0; i < outputs->count && status == WFX_OK; i++) {
+        const uint32_t channels = outputs->writers[i]->setup.channels;
+        status = wfx_writer_write(outputs->writers[i], wfx_bus_slice(from, first, channels), frames,
+                                  err);
+        first += channels;
+    }
+    return status;
+}
+
 /* Writes the whole file from the copy, at the gain in the totals. */
 static wfx_status encode_copy(wfx_writer *self, wfx_error *err)
 {
@@ -271,13 +301,16 @@ static wfx_status encode_copy(wfx_writer *self, wfx_error *err)
     discard_encoded(self);
     self->setup.altered = self->setup.altered || self->totals.gain < 1;
     wfx_status status = wfx_encoder_open(&self->setup, self->sink, &self->encoder, err);
-    wfx_sink_seek(self->copy, 0);
+    if (self->copy)
+        wfx_sink_seek(self->copy, 0);
+    self->totals.clipped = 0;
     for (uint64_t done = 0; done < self->totals.frames && status == WFX_OK; done += most) {
         const wfx_samples chunk = {
             self->domain, wfx_min(self->totals.frames - done, most) * channels, {self->samples}};
         status =
             wfx_sink_read(self->copy, chunk.f32, chunk.count * wfx_sample_bytes(chunk.domain), err);
         wfx_samples_scale(chunk, self->totals.gain);
+        self->totals.clipped += self->totals.floating ? wfx_pcm()->measure(chunk).overs : 0;
         if (status == WFX_OK)
             status = encode(self, chunk, err);
     }
@@ -305,41 +338,85 @@ static wfx_status measure_decoded(const wfx_writer *self, double *peak, wfx_erro
     return status;
 }
 
-static wfx_status finish_turned_down(wfx_writer *self, wfx_error *err)
+/* Writes what the resampler and the limiter still hold. */
+static wfx_status drain(wfx_writer *self, wfx_error *err)
+{
+    wfx_status status = self->resampler ? resample(self, NULL, 0, err) : WFX_OK;
+    if (status == WFX_OK && self->rule == OVERS_LIMIT) {
+        const wfx_samples none = {WFX_DOMAIN_F64, 0, {self->samples}};
+        status = encode(self, wfx_peak_limiter_run(&self->limiter, none, true), err);
+        self->totals.limiting = self->limiter.lowest_gain;
+        self->totals.peak = self->totals.limiting < 1 ? self->ceiling : self->totals.peak;
+    }
+    self->finished = true;
+    return status == WFX_OK && self->rule != OVERS_TURN_DOWN
+               ? wfx_encoder_finish(self->encoder, err)
+               : status;
+}
+
+/* Completes the file at this gain, and learns its peak. */
+static wfx_status finish_at(wfx_writer *self, double gain, wfx_error *err)
 {
     wfx_writer_totals *totals = &self->totals;
-    if (totals->peak > self->threshold)
-        totals->gain = self->ceiling / totals->peak;
-    wfx_status status =
-        self->encoder ? wfx_encoder_finish(self->encoder, err) : encode_copy(self, err);
-    totals->peak *= totals->gain;
-    for (int tries = 0; status == WFX_OK && self->setup.container->codec; tries++) {
-        status = measure_decoded(self, &totals->peak, err);
-        if (status != WFX_OK || totals->peak <= self->threshold || tries == MAX_LOSSY_TRIES)
-            break;
-        totals->gain *= pow(10, -ldexp(first_margin_db, tries) / 20) / totals->peak;
-        status = encode_copy(self, err);
+    totals->peak *= gain / totals->gain;
+    totals->gain = gain;
+    const wfx_status status = self->encoder && gain == 1 ? wfx_encoder_finish(self->encoder, err)
+                                                         : encode_copy(self, err);
+    return status == WFX_OK && self->setup.container->codec
+               ? measure_decoded(self, &totals->peak, err)
+               : status;
+}
+
+static bool would_clip(const wfx_writer *self)
+{
+    return self->rule == OVERS_TURN_DOWN && self->totals.peak > self->threshold;
+}
+
+static wfx_status finish_turned_down(const wfx_outputs *outputs, wfx_error *err)
+{
+    wfx_writer *const *writers = outputs->writers;
+    double gain = 1;
+    for (size_t i = 0; i < outputs->count; i++)
+        if (would_clip(writers[i]))
+            gain = fmin(gain, writers[i]->ceiling / writers[i]->totals.peak);
+    for (int tries = 0;; tries++) {
+        wfx_status status = WFX_OK;
+        double decoded_over = 0;
+        for (size_t i = 0; i < outputs->count && status == WFX_OK; i++) {
+            if (writers[i]->rule == OVERS_TURN_DOWN)
+                status = finish_at(writers[i], gain, err);
+            if (would_clip(writers[i]))
+                decoded_over = fmax(decoded_over, writers[i]->totals.peak);
+        }
+        if (status != WFX_OK || decoded_over == 0 || tries == MAX_LOSSY_TRIES)
+            return status;
+        gain *= pow(10, -ldexp(first_margin_db, tries) / 20) / decoded_over;
+    }
+}
+
+wfx_status wfx_outputs_finish(const wfx_outputs *outputs, wfx_writer_totals *totals, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < outputs->count && status == WFX_OK; i++)
+        status = drain(outputs->writers[i], err);
+    if (status == WFX_OK)
+        status = finish_turned_down(outputs, err);
+    for (size_t i = 0; i < outputs->count; i++) {
+        const wfx_writer *self = outputs->writers[i];
+        totals[i] = self->totals;
+        /* A full disk must show before any of the files is published. */
+        wfx_sink_flush(self->sink);
+        if (status == WFX_OK)
+            status = wfx_sink_check(self->sink, err);
+        if (status == WFX_OK)
+            wfx_encoder_report(self->encoder, self->listener);
     }
     return status;
 }
 
 wfx_status wfx_writer_finish(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
 {
-    wfx_status status = writer->resampler ? resample(writer, NULL, 0, err) : WFX_OK;
-    if (status == WFX_OK && writer->rule == OVERS_LIMIT) {
-        const wfx_samples none = {WFX_DOMAIN_F64, 0, {writer->samples}};
-        status = encode(writer, wfx_peak_limiter_run(&writer->limiter, none, true), err);
-        writer->totals.limiting = writer->limiter.lowest_gain;
-        writer->totals.peak = writer->totals.limiting < 1 ? writer->ceiling : writer->totals.peak;
-    }
-    if (status == WFX_OK)
-        status = writer->rule == OVERS_TURN_DOWN ? finish_turned_down(writer, err)
-                                                 : wfx_encoder_finish(writer->encoder, err);
-    if (status == WFX_OK)
-        wfx_encoder_report(writer->encoder, writer->listener);
-    writer->finished = true;
-    *totals = writer->totals;
-    return status;
+    return wfx_outputs_finish(&(wfx_outputs){{writer}, 1}, totals, err);
 }
 
 const char *wfx_writer_path(const wfx_writer *writer)

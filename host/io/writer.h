@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#include <warpfx/plan.h>
+
 #include "host/io/reader.h"
 
 typedef struct wfx_writer wfx_writer;
@@ -48,13 +50,6 @@ wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
                            const wfx_writer_options *options, wfx_listener listener,
                            wfx_writer **out, wfx_error *err);
 
-/* To turn a whole file down, the writer keeps a copy of the sound beside it. A caller that can make
- * the sound again says so before the first write, and the copy is spared until there is an over.
- * Then a write is WFX_ERR_CANCELLED, and wfx_writer_restart() is true, once: all must be written
- * anew. */
-void wfx_writer_allow_restart(wfx_writer *writer);
-bool wfx_writer_restart(wfx_writer *writer);
-
 /* Appends from a bus that is float32 or float64 in every call.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY; WFX_ERR_CONTENT if a sample is not finite. */
 wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx_error *err);
@@ -81,5 +76,25 @@ wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int 
 
 /* Discards a file that was not published. Accepts NULL. */
 void wfx_writer_close(wfx_writer *writer);
+
+/* The files of one render, which take the channels of one bus in turn. If one would clip, all are
+ * turned down by one gain, except a stream, which cannot be redone. */
+typedef struct wfx_outputs {
+    wfx_writer *writers[1 + WFX_MAX_BUS_OUTPUTS];
+    size_t count;
+} wfx_outputs;
+
+/* Call it before the first write. To turn a whole file down, a writer keeps a copy of the sound
+ * beside it. If the caller can make the sound again, the copy may be spared until there is an over.
+ * Then a write is WFX_ERR_CANCELLED, and wfx_outputs_restart() is true, once: all must be written
+ * anew. */
+void wfx_outputs_begin(const wfx_outputs *outputs, bool can_repeat);
+bool wfx_outputs_restart(const wfx_outputs *outputs);
+
+/* As the writer's functions of these names, with one of the totals for each file. */
+wfx_status wfx_outputs_write(const wfx_outputs *outputs, wfx_bus from, size_t frames,
+                             wfx_error *err);
+wfx_status wfx_outputs_finish(const wfx_outputs *outputs, wfx_writer_totals *totals,
+                              wfx_error *err);
 
 #endif

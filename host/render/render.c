@@ -38,7 +38,7 @@ static void run_read(void *context, size_t index, unsigned thread)
     (void)thread;
     transfer *self = context;
     self->status =
-        wfx_reader_read(self->render->reader, self->bus, self->frames, &self->frames, &self->err);
+        wfx_inputs_read(&self->render->inputs, self->bus, self->frames, &self->frames, &self->err);
 }
 
 static void run_write(void *context, size_t index, unsigned thread)
@@ -46,7 +46,7 @@ static void run_write(void *context, size_t index, unsigned thread)
     (void)index;
     (void)thread;
     transfer *self = context;
-    self->status = wfx_writer_write(self->render->writer, self->bus, self->frames, &self->err);
+    self->status = wfx_outputs_write(&self->render->outputs, self->bus, self->frames, &self->err);
 }
 
 static void begin(const pipeline *self, transfer *next, wfx_bus bus, size_t frames)
@@ -148,8 +148,7 @@ static wfx_status run(pipeline *self, wfx_error *err)
     if (status == WFX_OK) {
         const wfx_render_job *job = self->job;
         wfx_processor_finish(job->processor);
-        wfx_tail_report(&self->tail,
-                        (double)job->tail_frames / wfx_reader_info(job->reader)->rate_hz,
+        wfx_tail_report(&self->tail, (double)job->tail_frames / job->inputs.info.rate_hz,
                         job->listener);
     }
     return status;
@@ -158,8 +157,8 @@ static wfx_status run(pipeline *self, wfx_error *err)
 static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
 {
     const wfx_plan *plan = wfx_processor_plan(job->processor);
-    const uint32_t inputs = wfx_reader_info(job->reader)->channels;
-    const size_t block_samples = (size_t)plan->block_frames * (inputs + plan->outputs);
+    const size_t block_samples =
+        (size_t)plan->block_frames * (plan->all_inputs + plan->all_outputs);
     pipeline self = {
         .job = job,
         .plan = plan,
@@ -167,18 +166,18 @@ static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
         .read = {.loop = {run_read, &self.read, 1, .threads = plan->threads}, .render = job},
         .write = {.loop = {run_write, &self.write, 1, .threads = plan->threads}, .render = job},
         .end_frame = WFX_UNKNOWN_FRAMES,
-        .tail = {.writer = job->writer, .sound_end = WFX_UNKNOWN_FRAMES},
+        .tail = {.outputs = &job->outputs, .sound_end = WFX_UNKNOWN_FRAMES},
     };
     bool allocated = true;
     if (job->ends_with_sound && plan->unknown_tail_frames) {
         self.tail.gap_frames = plan->gap_frames;
         self.tail.is_cap = plan->tail_is_cap;
-        self.tail.held = wfx_memory_bus(plan->domain, plan->outputs, self.tail.gap_frames);
+        self.tail.held = wfx_memory_bus(plan->domain, plan->all_outputs, self.tail.gap_frames);
         allocated = self.tail.held.f32 != NULL;
     }
     for (size_t i = 0; i < 2; i++) {
-        self.in[i] = wfx_memory_bus(plan->domain, inputs, self.span_frames);
-        self.out[i] = wfx_memory_bus(plan->domain, plan->outputs, self.span_frames);
+        self.in[i] = wfx_memory_bus(plan->domain, plan->all_inputs, self.span_frames);
+        self.out[i] = wfx_memory_bus(plan->domain, plan->all_outputs, self.span_frames);
         allocated = allocated && self.in[i].f32 && self.out[i].f32;
     }
 
@@ -193,12 +192,11 @@ static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
 
 wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
 {
-    if (wfx_reader_can_rewind(job->reader))
-        wfx_writer_allow_restart(job->writer);
+    wfx_outputs_begin(&job->outputs, wfx_inputs_can_rewind(&job->inputs));
     wfx_status status = render_once(job, err);
-    if (!wfx_writer_restart(job->writer) || status != WFX_ERR_CANCELLED)
+    if (!wfx_outputs_restart(&job->outputs) || status != WFX_ERR_CANCELLED)
         return status;
-    status = wfx_reader_rewind(job->reader, err);
+    status = wfx_inputs_rewind(&job->inputs, err);
     if (status == WFX_OK)
         status = wfx_checked(wfx_processor_reset(job->processor), err);
     return status == WFX_OK ? render_once(job, err) : status;

@@ -4,15 +4,16 @@
 
 #include <warpfx/warpfx.h>
 
+#include "host/io/inputs.h"
 #include "host/io/writer.h"
 
 typedef struct wfx_render_job {
-    wfx_reader *reader;
+    wfx_inputs inputs;
     wfx_processor *processor; /* offline, steady, started, and not yet fed */
     wfx_context *shared;      /* its context, whose threads read and write too */
     wfx_listener listener;
-    wfx_writer *writer;
-    uint64_t tail_frames; /* that follow the input's last */
+    wfx_outputs outputs;  /* the chain's own, and then those of its buses */
+    uint64_t tail_frames; /* that follow the longest input's last */
     /* Those are the plan's whole tail, which is to end sooner if the sound does. */
     bool ends_with_sound;
 
@@ -21,9 +22,9 @@ typedef struct wfx_render_job {
     void *context;
 } wfx_render_job;
 
-/* Writes the latency-compensated result; the caller commits it. If it would clip, it may
- * start again, so that the writer can turn all of it down.
- * Errors: WFX_ERR_CANCELLED, WFX_ERR_MEMORY, and those of the reader, processor and writer. */
+/* Writes the latency-compensated result; the caller finishes and publishes it. If it would clip, it
+ * may start again, so that the writers can turn all of it down. Errors: WFX_ERR_CANCELLED,
+ * WFX_ERR_MEMORY, and those of the reader, processor and writer. */
 wfx_status wfx_render(const wfx_render_job *job, wfx_error *err);
 
 #endif

@@ -5,10 +5,10 @@
 #include "host/base/listener.h"
 #include "host/io/writer.h"
 
-/* Stands before a writer, and holds what is faint back until it knows what follows. Frames count
+/* Stands before the writers, and holds what is faint back until it knows what follows. Frames count
  * from the start of the output. */
 typedef struct wfx_tail {
-    wfx_writer *writer;
+    const wfx_outputs *outputs;
     uint64_t gap_frames;
     bool is_cap; /* a plugin's, which may sound on for ever */
     uint64_t position;

@@ -62,6 +62,7 @@ static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
     request.layout = info->layout;
     request.frames = info->frames;
     request.backend = ab->chosen.backends[index];
+    request.bus_inputs = &ab->input.buses;
     request.context = own->context;
     request.only_plans = true;
     /* B would repeat what A's effects said. */
@@ -122,7 +123,7 @@ static wfx_status plan_sides(session *ab, wfx_error *err)
 }
 
 /* The sound is kept in the chain's own precision, so nothing is quantised. */
-static wfx_status render_side(session *ab, size_t index, wfx_reader *reader, wfx_error *err)
+static wfx_status render_side(session *ab, size_t index, const wfx_inputs *inputs, wfx_error *err)
 {
     side *own = &ab->sides[index];
     const wfx_plan *plan = plan_of(ab, index);
@@ -131,13 +132,13 @@ static wfx_status render_side(session *ab, size_t index, wfx_reader *reader, wfx
         input_frames == WFX_UNKNOWN_FRAMES ? input_frames : input_frames + own->tail_frames,
         ab->input.info.rate_hz, cli_given(ab->line, OPTION_QUIET));
     wfx_status status = wfx_scratch_start(
-        &own->sound, reader, plan->outputs,
+        &own->sound, inputs->readers[0], plan->outputs,
         plan->domain == WFX_DOMAIN_F64 ? WFX_FORMAT_DOUBLE : WFX_FORMAT_FLOAT, err);
-    const wfx_render_job job = {.reader = reader,
+    const wfx_render_job job = {.inputs = *inputs,
                                 .processor = own->processor,
                                 .shared = own->context,
                                 .listener = ab->listener,
-                                .writer = own->sound.writer,
+                                .outputs = {{own->sound.writer}, 1},
                                 .tail_frames = own->tail_frames,
                                 .ends_with_sound = ab->line->values[OPTION_TAIL].word == TAIL_FULL,
                                 .progress = cli_progress_advance,
@@ -149,21 +150,22 @@ static wfx_status render_side(session *ab, size_t index, wfx_reader *reader, wfx
     return wfx_scratch_finish(&own->sound, index ? "side B" : "side A", status, err);
 }
 
-static wfx_status make_sound(session *ab, size_t index, wfx_error *err)
+static wfx_status run_side(session *ab, size_t index, wfx_error *err)
 {
     side *own = &ab->sides[index];
-    wfx_reader *reader = NULL;
+    wfx_inputs inputs = {0};
     const double started = wfx_seconds();
     wfx_status status = wfx_checked(wfx_processor_start(own->processor), err);
     json_object_set_new(ab->comparison.sides[index], "setup_seconds",
                         json_real(own->setup_seconds + wfx_seconds() - started));
     if (status == WFX_OK)
-        status = wfx_reader_open(ab->input.path, ab->input.info.rate_hz, &reader, err);
+        status =
+            wfx_inputs_open(ab->input.path, &ab->input.buses, ab->input.info.rate_hz, &inputs, err);
     if (status == WFX_OK)
-        status = render_side(ab, index, reader, err);
+        status = render_side(ab, index, &inputs, err);
     if (status == WFX_OK && index == 0)
-        wfx_reader_report(reader, cli_listener(ab->line));
-    wfx_reader_close(reader);
+        wfx_inputs_report(&inputs, cli_listener(ab->line));
+    wfx_inputs_close(&inputs);
     ab->comparison.pair.paths[index] = own->sound.path;
     ab->comparison.pair.frames[index] = own->sound.frames;
     ab->comparison.pair.layouts[index] = plan_of(ab, index)->layout;
@@ -212,7 +214,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status == WFX_OK)
         status = plan_sides(&ab, err);
     for (size_t i = 0; i < 2 && status == WFX_OK; i++)
-        status = make_sound(&ab, i, err);
+        status = run_side(&ab, i, err);
     if (status == WFX_OK)
         status = time_sides(&ab, err);
     if (status == WFX_OK)
@@ -236,6 +238,6 @@ const cli_command cli_ab = {
     .min_operands = OPERAND_CHAIN,
     .max_operands = SIZE_MAX,
     .options = GENERAL_OPTIONS | CHAIN_OPTIONS | SIDES_OPTIONS | COMPARISON_OPTIONS |
-               OPTION_BIT(OPTION_TAIL) | OPTION_BIT(OPTION_LATENCY_BUDGET),
+               OPTION_BIT(OPTION_IN) | OPTION_BIT(OPTION_TAIL) | OPTION_BIT(OPTION_LATENCY_BUDGET),
     .run = run,
 };

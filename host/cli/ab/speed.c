@@ -55,18 +55,19 @@ static wfx_status load_excerpt(speed_test *self, const cli_input *input, wfx_err
 {
     const wfx_plan *plan = self->plan;
     self->excerpt_frames = wfx_round_up(
-        wfx_min(self->frames, MAX_EXCERPT_SAMPLES / input->info.channels), plan->block_frames);
-    self->in = wfx_memory_bus(plan->domain, input->info.channels, self->excerpt_frames);
+        wfx_min(self->frames, MAX_EXCERPT_SAMPLES / plan->all_inputs), plan->block_frames);
+    self->in = wfx_memory_bus(plan->domain, plan->all_inputs, self->excerpt_frames);
     self->out = wfx_memory_bus(plan->domain, plan->outputs, plan->block_frames);
     if (!self->in.f32 || !self->out.f32)
         return wfx_out_of_memory(err);
 
-    wfx_reader *reader;
+    wfx_inputs inputs;
     size_t got;
-    wfx_status status = wfx_reader_open(input->path, input->info.rate_hz, &reader, err);
+    wfx_status status =
+        wfx_inputs_open(input->path, &input->buses, input->info.rate_hz, &inputs, err);
     if (status == WFX_OK)
-        status = wfx_reader_read(reader, self->in, self->excerpt_frames, &got, err);
-    wfx_reader_close(reader);
+        status = wfx_inputs_read(&inputs, self->in, self->excerpt_frames, &got, err);
+    wfx_inputs_close(&inputs);
     return status;
 }
 
@@ -119,12 +120,12 @@ wfx_status ab_time_offline(const cli_line *line, wfx_processor *processor, const
     const bool on_gpu = cli_plan_uses_gpu(self.plan);
     self.progress = cli_progress_start(frames * (1 + REPEATS) * (on_gpu ? 2 : 1),
                                        input->info.rate_hz, cli_given(line, OPTION_QUIET));
-    runs overlapped = {0}, apart = {0};
+    runs overlapped = {0}, serial = {0};
     wfx_status status = load_excerpt(&self, input, err);
     if (status == WFX_OK)
         status = repeat(&self, false, &overlapped, err);
     if (status == WFX_OK && on_gpu)
-        status = repeat(&self, true, &apart, err);
+        status = repeat(&self, true, &serial, err);
     cli_progress_clear(&self.progress);
     wfx_memory_release(self.in.f32);
     wfx_memory_release(self.out.f32);
@@ -135,8 +136,8 @@ wfx_status ab_time_offline(const cli_line *line, wfx_processor *processor, const
                         "seconds", overlapped.whole[REPEATS / 2],               //
                         "seconds_min", overlapped.whole[0],                     //
                         "seconds_max", overlapped.whole[REPEATS - 1],           //
-                        "transfer_seconds", on_gpu ? json_real(apart.transfer[REPEATS / 2]) : NULL,
-                        "kernel_seconds", on_gpu ? json_real(apart.kernel[REPEATS / 2]) : NULL));
+                        "transfer_seconds", on_gpu ? json_real(serial.transfer[REPEATS / 2]) : NULL,
+                        "kernel_seconds", on_gpu ? json_real(serial.kernel[REPEATS / 2]) : NULL));
     return status;
 }
 
@@ -169,6 +170,7 @@ wfx_status ab_time_live(const cli_line *line, const wfx_graph_spec *spec, wfx_ba
                          .blocks = wfx_max(live_frames / block_frames, 1),
                          .max_late_blocks = MAX_LATE_BLOCKS};
     trial.request.layout = input->info.layout;
+    trial.request.bus_inputs = &input->buses;
     trial.request.backend = backend;
     trial.request.callback_frames = block_frames;
 

@@ -41,7 +41,7 @@ static void sleep_until(double seconds)
  * as near in the cache as a card's buffer. */
 static wfx_status make_buses(trial_state *self, wfx_error *err)
 {
-    const uint32_t inputs = self->trial->request.input.channels;
+    const uint32_t inputs = wfx_processor_plan(self->processor)->all_inputs;
     const size_t samples = (size_t)inputs * self->frames + LOOP_FRAMES;
     self->in = wfx_memory_bus(WFX_DOMAIN_F32, 1, samples);
     self->out = wfx_memory_bus(WFX_DOMAIN_F32, wfx_processor_plan(self->processor)->all_outputs,

@@ -195,7 +195,13 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     const wfx_listener listener = cli_listener(line);
 
     wfx_status status = cli_spec_create(line, 0, &spec, err);
+    wfx_bus_files buses;
+    if (status == WFX_OK)
+        status = cli_buses_read_inputs(line, NULL, CLI_PIPES | CLI_CARD_INPUTS, &buses, err);
+    if (status == WFX_OK)
+        status = cli_buses_count_channels(&buses, err);
     cli_processor_request request = cli_request_for(line, spec, input);
+    request.bus_inputs = &buses;
     request.listener = &listener;
     request.only_plans = true;
     request.callback_frames =
@@ -223,7 +229,8 @@ const cli_command cli_check = {
     .summary = "Validate a chain, print its plan and test its native plugins",
     .example = "warpfx check --preset hall.yaml --channels 1 --rate 44.1kHz",
     .max_operands = SIZE_MAX,
-    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_CHANNELS) |
-               OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_LATENCY_BUDGET),
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_IN) |
+               OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_RATE) |
+               OPTION_BIT(OPTION_LATENCY_BUDGET),
     .run = run,
 };

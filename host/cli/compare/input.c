@@ -22,18 +22,22 @@ wfx_status cli_input_open(const cli_line *line, const char *path, cli_input *inp
 {
     input->path = path;
     input->name = cli_is_dash(path) ? "standard input" : path;
-    wfx_reader *reader = NULL;
-    wfx_status status = wfx_sink_is_stream(path) ? copy_stream(line, input, err) : WFX_OK;
+    wfx_inputs opened = {0};
+    wfx_status status = cli_buses_read_inputs(line, path, CLI_FILES_ONLY, &input->buses, err);
+    if (status == WFX_OK && wfx_sink_is_stream(path))
+        status = copy_stream(line, input, err);
     if (status == WFX_OK)
-        status = wfx_reader_open(input->path, cli_integer(line, OPTION_RATE), &reader, err);
+        status = wfx_inputs_open(input->path, &input->buses, cli_integer(line, OPTION_RATE),
+                                 &opened, err);
     if (status == WFX_OK) {
         /* The copy of a stream is a WAV file, whose mask cannot say every layout. */
         const wfx_layout of_stream = input->info.layout;
-        input->info = *wfx_reader_info(reader);
+        input->info = opened.info;
+        input->buses = opened.buses;
         if (input->copy.finished)
             input->info.layout = of_stream;
     }
-    wfx_reader_close(reader);
+    wfx_inputs_close(&opened);
     return status;
 }
 

@@ -1,21 +1,11 @@
 /* What a comparison checks of its outputs before it starts. */
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "host/base/same_file.h"
 #include "host/cli/compare/comparison.h"
 #include "host/cli/output.h"
 #include "host/io/container.h"
 #include "host/io/sink.h"
-
-static bool would_replace(const char *output, const char *input)
-{
-    struct stat read;
-    return (cli_is_dash(input) ? fstat(STDIN_FILENO, &read) : stat(input, &read)) == 0 &&
-           wfx_path_leads_to(output, &read);
-}
 
 static wfx_status check_output(const cli_line *line, cli_option_id id, size_t inputs,
                                wfx_error *err)
@@ -27,7 +17,7 @@ static wfx_status check_output(const cli_line *line, cli_option_id id, size_t in
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s cannot go to a stream; name a file", path,
                         option);
     for (size_t i = 0; i < inputs; i++)
-        if (would_replace(path, line->operands[i]))
+        if (cli_would_replace(path, line->operands[i]))
             return wfx_fail(err, WFX_ERR_ARGUMENT,
                             "%s: %s would replace an input; choose another name", path, option);
 

@@ -20,6 +20,29 @@ static wfx_status read_sides(cli_chains *chains, wfx_error *err)
                     sides->reason ? ", since " : "", sides->reason ? sides->reason : "");
 }
 
+static wfx_status check_recording(const cli_chains *chains, const char *path, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < chains->count && status == WFX_OK; i++)
+        status = cli_output_check(chains->line, path, chains->sides.specs[i], err);
+    return status == WFX_OK ? cli_refuse_existing(chains->line, path, err) : status;
+}
+
+static wfx_status read_files(cli_chains *chains, wfx_error *err)
+{
+    const cli_line *line = chains->line;
+    const char *record = cli_text(line, OPTION_RECORD);
+    wfx_status status = cli_buses_read_inputs(
+        line, cli_text(line, OPTION_PLAY), CLI_PIPES | CLI_CARD_INPUTS, &chains->bus_inputs, err);
+    if (status == WFX_OK)
+        status = cli_buses_read_outputs(line, record, &chains->bus_outputs, err);
+    if (status == WFX_OK && record)
+        status = check_recording(chains, record, err);
+    for (size_t i = 0; i < chains->bus_outputs.count && status == WFX_OK; i++)
+        status = check_recording(chains, chains->bus_outputs.all[i].path, err);
+    return status;
+}
+
 wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err)
 {
     const size_t count = line->given & SIDES_OPTIONS ? 2 : 1;
@@ -34,12 +57,9 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
         control.sides[i] =
             (wfx_control_side){cli_side_source(&out->sides, i, cli_spec_source(line, 0)),
                                out->sides.specs[i]->preset_path};
-        if (cli_given(line, OPTION_RECORD))
-            status =
-                cli_output_check(line, cli_text(line, OPTION_RECORD), out->sides.specs[i], err);
     }
-    if (status == WFX_OK && cli_given(line, OPTION_RECORD))
-        status = cli_refuse_existing(line, cli_text(line, OPTION_RECORD), err);
+    if (status == WFX_OK)
+        status = read_files(out, err);
     return status == WFX_OK ? wfx_control_open(&control, &out->control, err) : status;
 }
 
@@ -57,6 +77,8 @@ wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layo
         cli_processor_request request =
             cli_request_for(chains->line, chains->sides.specs[i], input);
         request.layout = layout;
+        request.bus_inputs = &chains->bus_inputs;
+        request.bus_outputs = &chains->bus_outputs;
         request.backend = WFX_BACKEND_CPU;
         request.is_side = request.only_plans = request.takes_edits = true;
         const wfx_status status =
@@ -73,6 +95,8 @@ wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, u
                             wfx_error *err)
 {
     request.is_side = chains->count == 2;
+    request.bus_inputs = &chains->bus_inputs;
+    request.bus_outputs = &chains->bus_outputs;
     for (size_t i = 0; i < chains->count; i++) {
         wfx_processor *planned = chains->processors[i];
         chains->relays[i] = (wfx_listener){hear_with_label, &chains->listeners[i]};

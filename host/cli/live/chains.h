@@ -19,6 +19,7 @@ typedef struct cli_chains {
     const cli_line *line;
     size_t count;
     cli_sides sides; /* of which a single chain has only a spec */
+    wfx_bus_files bus_inputs, bus_outputs;
     cli_labelled_listener listeners[2];
     wfx_listener relays[2]; /* to those */
     /* A sound card cannot be opened without the count of outputs. So each is first only planned,
@@ -29,15 +30,16 @@ typedef struct cli_chains {
 } cli_chains;
 
 /* Reads the chains and opens their control. Release them with cli_chains_release(), even after a
- * failure. Errors: those of cli_sides_read(), cli_output_check() and wfx_control_open(). */
+ * failure. Errors: those of cli_sides_read(), reading the buses, cli_output_check() and
+ * wfx_control_open(). */
 wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err);
 
-/* Opens their effects for the input, which gives the output.
- * Errors: those of cli_processor_create() and wfx_sides_outputs(). */
+/* Opens their effects for the input, which gives the output. The channels of bus_inputs must be
+ * set. Errors: those of cli_processor_create() and wfx_sides_outputs(). */
 wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
                            wfx_stream *output, wfx_error *err);
 
-/* Takes all of the request but its spec and listener.
+/* Takes all of the request but its spec, listener and buses.
  * Errors: those of cli_processor_create() and wfx_sides_create(). */
 wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
                             wfx_error *err);

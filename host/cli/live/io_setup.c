@@ -8,15 +8,24 @@
 
 enum { STEREO = 2 };
 
-wfx_status cli_io_setup_check(const cli_line *line, wfx_error *err)
+static bool captures(const cli_chains *chains)
 {
+    for (size_t i = 0; i < chains->bus_inputs.count; i++)
+        if (cli_bus_is_card(&chains->bus_inputs.all[i]))
+            return true;
+    return !cli_given(chains->line, OPTION_PLAY);
+}
+
+wfx_status cli_io_setup_check(const cli_chains *chains, wfx_error *err)
+{
+    const cli_line *line = chains->line;
     const size_t listed = line->values[OPTION_IN_CHANNELS].count;
     const uint32_t counted = cli_integer(line, OPTION_CHANNELS);
     if (listed && cli_given(line, OPTION_CHANNELS) && listed != counted)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "--in-channels lists %s, but --channels is %u; leave out --channels",
                         cli_count(listed, "channel").text, counted);
-    if (cli_given(line, OPTION_PLAY) && cli_given(line, OPTION_INPUT))
+    if (!captures(chains) && cli_given(line, OPTION_INPUT))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "--play takes the place of --input; leave out one of them");
     return WFX_OK;
@@ -29,9 +38,8 @@ static const char *wanted_card(const cli_line *line, wfx_direction direction)
 }
 
 /* The card that is named goes first, so that the other can default to the same sound system. */
-static wfx_status pick_cards(const cli_line *line, wfx_card *cards, wfx_error *err)
+static wfx_status pick_cards(const cli_line *line, bool listens, wfx_card *cards, wfx_error *err)
 {
-    const bool listens = !cli_given(line, OPTION_PLAY);
     const wfx_direction first =
         listens && wanted_card(line, WFX_CAPTURE) ? WFX_CAPTURE : WFX_PLAYBACK;
     const wfx_direction second = first == WFX_CAPTURE ? WFX_PLAYBACK : WFX_CAPTURE;
@@ -78,6 +86,30 @@ static wfx_status map_inputs(const cli_line *line, cli_io_setup *io, wfx_error *
     return WFX_OK;
 }
 
+static wfx_status map_bus_input(cli_io_setup *io, wfx_bus_file *bus, wfx_error *err)
+{
+    wfx_value *list = &io->card_lists[io->bus_input_count];
+    wfx_player_input *input = &io->bus_inputs[io->bus_input_count++];
+    const wfx_status status =
+        cli_bus_is_card(bus)
+            ? cli_bus_card_inputs(bus, list, err)
+            : wfx_playback_open(bus->path, io->duplex.rate_hz, &input->playback, err);
+    if (input->playback)
+        bus->channels = wfx_playback_channels(input->playback);
+    input->channels = (wfx_channel_map){bus->channels, list->channels};
+    if (status != WFX_OK || input->playback)
+        return status;
+
+    const wfx_card *card = &io->duplex.cards[WFX_CAPTURE];
+    const uint32_t span = wfx_channel_map_span(input->channels);
+    if (span > card->channels[WFX_CAPTURE])
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        WFX_QUOTED " has %s, so there is no input %u; change --in %s", card->name,
+                        cli_count(card->channels[WFX_CAPTURE], "input").text, span, bus->name);
+    io->duplex.channels[WFX_CAPTURE] = (uint32_t)wfx_max(io->duplex.channels[WFX_CAPTURE], span);
+    return WFX_OK;
+}
+
 static wfx_status map_outputs(const cli_line *line, cli_io_setup *io, wfx_error *err)
 {
     const wfx_card *card = &io->duplex.cards[WFX_PLAYBACK];
@@ -104,13 +136,15 @@ wfx_status cli_io_setup_make(const cli_line *line, cli_chains *chains, cli_io_se
     *out = (cli_io_setup){.duplex = {.block_frames = cli_integer(line, OPTION_BLOCK),
                                      .disconnected = cli_given(line, OPTION_NO_CONNECT)}};
     wfx_duplex_options *duplex = &out->duplex;
-    wfx_status status = pick_cards(line, duplex->cards, err);
+    wfx_status status = pick_cards(line, captures(chains), duplex->cards, err);
     duplex->rate_hz = cli_integer_or(line, OPTION_RATE, duplex->cards[WFX_PLAYBACK].rate_hz);
     if (status == WFX_OK && cli_given(line, OPTION_PLAY))
         status =
             wfx_playback_open(cli_text(line, OPTION_PLAY), duplex->rate_hz, &out->playback, err);
     if (status == WFX_OK)
         status = map_inputs(line, out, err);
+    for (size_t i = 0; i < chains->bus_inputs.count && status == WFX_OK; i++)
+        status = map_bus_input(out, &chains->bus_inputs.all[i], err);
     if (status == WFX_OK)
         status =
             cli_chains_open(chains, out->chain_input, out->input_layout, &out->chain_output, err);
@@ -132,13 +166,21 @@ static wfx_phrase channels_phrase(wfx_channel_map map)
     return phrase;
 }
 
-void cli_io_setup_tell(const cli_line *line, const cli_io_setup *io)
+void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io)
 {
+    const cli_line *line = chains->line;
     const wfx_listener listener = cli_listener(line);
     const wfx_card *in = &io->duplex.cards[WFX_CAPTURE], *out = &io->duplex.cards[WFX_PLAYBACK];
     wfx_tell(listener, WFX_NOTE, "input: %s (%s), %s",
              io->playback ? cli_text(line, OPTION_PLAY) : in->name,
              io->playback ? "file" : in->system, channels_phrase(io->inputs).text);
+    for (size_t i = 0; i < io->bus_input_count; i++) {
+        const wfx_bus_file *bus = &chains->bus_inputs.all[i];
+        const wfx_player_input *input = &io->bus_inputs[i];
+        wfx_tell(listener, WFX_NOTE, "bus %s: %s (%s), %s", bus->name,
+                 input->playback ? bus->path : in->name, input->playback ? "file" : in->system,
+                 channels_phrase(input->channels).text);
+    }
     wfx_tell(listener, WFX_NOTE, "output: %s (%s), %s", out->name, out->system,
              channels_phrase(io->outputs).text);
     if (!out->jack && cli_given(line, OPTION_NAME))
@@ -146,8 +188,17 @@ void cli_io_setup_tell(const cli_line *line, const cli_io_setup *io)
     if (out->jack)
         wfx_tell(listener, WFX_NOTE, "JACK client: %s%s", wfx_jack_client_name(),
                  io->duplex.disconnected ? ", not connected" : "");
-    else if (!io->playback && in->index != out->index) /* under JACK, all share one clock */
+    else if (captures(chains) && in->index != out->index) /* under JACK, all share one clock */
         wfx_tell(listener, WFX_WARNING,
                  "input and output are different devices, whose clocks drift apart and will cause "
                  "dropouts; use one card for both, or lock their clocks together");
+}
+
+void cli_io_setup_release(cli_io_setup *io)
+{
+    wfx_playback_close(io->playback);
+    for (size_t i = 0; i < io->bus_input_count; i++) {
+        wfx_playback_close(io->bus_inputs[i].playback);
+        wfx_value_clear(&io->card_lists[i]);
+    }
 }

@@ -1,4 +1,4 @@
-/* How the options of `live` connect sound cards, or a file, to a chain. */
+/* How the options of `live` connect sound cards, and files, to a chain. */
 #ifndef WFX_CLI_LIVE_IO_SETUP_H
 #define WFX_CLI_LIVE_IO_SETUP_H
 
@@ -8,21 +8,28 @@
 /* It borrows the line. */
 typedef struct cli_io_setup {
     wfx_duplex_options duplex;
-    wfx_playback *playback; /* the caller closes it, even after a failure */
+    wfx_playback *playback; /* of --play */
     wfx_stream chain_input, chain_output;
     wfx_layout input_layout; /* that of a file which is played whole; or else all zero */
     wfx_channel_map inputs, outputs;
+    wfx_player_input bus_inputs[WFX_MAX_INPUTS - 1];
+    wfx_value card_lists[WFX_MAX_INPUTS - 1]; /* that the maps of those borrow */
+    size_t bus_input_count;
 } cli_io_setup;
 
 /* Refuses options that contradict each other. Errors: WFX_ERR_ARGUMENT. */
-wfx_status cli_io_setup_check(const cli_line *line, wfx_error *err);
+wfx_status cli_io_setup_check(const cli_chains *chains, wfx_error *err);
 
-/* Picks cards and channels, and opens the file to play and the chains, all without opening a card.
+/* Picks cards and channels, and opens the files to play and the chains, all without opening a card.
+ * Release it with cli_io_setup_release(), even after a failure.
  * Errors: those of wfx_cards_find(), wfx_playback_open() and cli_chains_open(). */
 wfx_status cli_io_setup_make(const cli_line *line, cli_chains *chains, cli_io_setup *out,
                              wfx_error *err);
 
 /* Names the cards and channels, and warns of two clocks. */
-void cli_io_setup_tell(const cli_line *line, const cli_io_setup *io);
+void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io);
+
+/* Accepts one that is all zero. [processing stopped] */
+void cli_io_setup_release(cli_io_setup *io);
 
 #endif

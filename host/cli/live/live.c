@@ -16,7 +16,7 @@
 #include "host/cli/print.h"
 #include "host/cli/terminal.h"
 
-enum { TICK_MS = 50, FADING_TICK_MS = 5 };
+enum { TICK_MS = 50, FADING_TICK_MS = 5, MAX_RECORDINGS = 1 + WFX_MAX_BUS_OUTPUTS };
 
 /* How much longer than it should a fade may take before it is given up. */
 #define FADE_TIMEOUT_SECONDS 0.5
@@ -27,13 +27,38 @@ typedef struct session {
     cli_chains chains;
     bool has_cards;
     cli_io_setup io;
-    wfx_recording *recording;
-    bool recording_failed;
+    wfx_recording *recordings[MAX_RECORDINGS]; /* of --record, and then of each --out; or NULL */
+    bool recording_failed[MAX_RECORDINGS];
     wfx_duplex *duplex;
     wfx_duplex_info card;
     wfx_player *player;
     cli_live_status reading; /* the latest */
 } session;
+
+static const char *recording_path(const session *self, size_t index)
+{
+    return index ? self->chains.bus_outputs.all[index - 1].path
+                 : cli_text(self->line, OPTION_RECORD);
+}
+
+static wfx_status open_recordings(session *self, wfx_error *err)
+{
+    const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
+    wfx_status status = WFX_OK;
+    cli_use_real_stdout(true);
+    for (size_t i = 0; i <= self->chains.bus_outputs.count && status == WFX_OK; i++) {
+        const wfx_bus_output format =
+            i ? plan->bus_outputs[i - 1]
+              : (wfx_bus_output){0, self->io.chain_output.channels, plan->layout};
+        if (recording_path(self, i))
+            status = wfx_recording_open(recording_path(self, i),
+                                        (wfx_stream){self->io.duplex.rate_hz, format.channels},
+                                        format.layout, cli_given(self->line, OPTION_REPLACE),
+                                        self->listener, &self->recordings[i], err);
+    }
+    cli_use_real_stdout(false);
+    return status;
+}
 
 static wfx_status open_card(session *self, wfx_error *err)
 {
@@ -42,13 +67,8 @@ static wfx_status open_card(session *self, wfx_error *err)
     self->has_cards = status == WFX_OK;
     if (status == WFX_OK)
         status = cli_io_setup_make(line, &self->chains, &self->io, err);
-    cli_use_real_stdout(true);
-    if (status == WFX_OK && cli_given(line, OPTION_RECORD))
-        status = wfx_recording_open(cli_text(line, OPTION_RECORD), self->io.chain_output,
-                                    wfx_processor_plan(self->chains.processors[0])->layout,
-                                    cli_given(line, OPTION_REPLACE), self->listener,
-                                    &self->recording, err);
-    cli_use_real_stdout(false);
+    if (status == WFX_OK)
+        status = open_recordings(self, err);
     if (status == WFX_OK)
         status = wfx_duplex_open(&self->io.duplex, &self->duplex, err);
     return status == WFX_OK ? wfx_duplex_observe(self->duplex, &self->card, err) : status;
@@ -69,17 +89,22 @@ static wfx_status start_chain(session *self, wfx_error *err)
     request.outputs = spreads ? 2 : io->chain_output.channels;
     /* A callback that waits has no deadline to keep. */
     request.priority = request.sync ? 0 : wfx_realtime_promote(self->card.audio_thread);
+    const wfx_plan planned = *wfx_processor_plan(self->chains.processors[0]);
     wfx_status status = cli_chains_start(&self->chains, request, fade_frames, err);
     if (status != WFX_OK)
         return status;
-    if (wfx_figure_of(self->chains.processors[0], WFX_FIGURE_OUTPUTS) != request.outputs)
+    const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
+    bool changed = wfx_figure_of(self->chains.processors[0], WFX_FIGURE_OUTPUTS) != request.outputs;
+    for (size_t i = 0; i < self->chains.bus_outputs.count; i++)
+        changed = changed || plan->bus_outputs[i].channels != planned.bus_outputs[i].channels;
+    if (changed)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "a file of the chain changed while it was being read; start warpfx again");
 
     const wfx_player_options player = {
         .sides = self->chains.playing,
         .playback = io->playback,
-        .recording = self->recording,
+        .recording = self->recordings[0],
         .records_mono = spreads,
         .inputs = io->inputs,
         .outputs = io->outputs,
@@ -89,6 +114,10 @@ static wfx_status start_chain(session *self, wfx_error *err)
                                : WFX_ENDLESS,
         .fade_frames = fade_frames,
         .sync = request.sync,
+        .bus_inputs = io->bus_inputs,
+        .bus_recordings = self->recordings + 1,
+        .bus_input_count = io->bus_input_count,
+        .bus_recording_count = self->chains.bus_outputs.count,
     };
     status = wfx_player_create(&player, &self->player, err);
     if (status == WFX_OK && !request.sync)
@@ -105,7 +134,7 @@ static void tell_setup(const session *self)
 {
     const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
     const uint32_t rate_hz = self->io.duplex.rate_hz;
-    cli_io_setup_tell(self->line, &self->io);
+    cli_io_setup_tell(&self->chains, &self->io);
     wfx_tell(self->listener, WFX_NOTE, "stream: %u Hz, callbacks of %s%s", rate_hz,
              self->card.steady ? "" : "up to ",
              cli_count(self->card.callback_frames, "frame").text);
@@ -125,10 +154,12 @@ static void poll_status(session *self)
 
     /* Playing goes on without the recording, and the exit status reports the failure. */
     wfx_error failure;
-    if (self->recording && !self->recording_failed &&
-        wfx_recording_check(self->recording, &failure) != WFX_OK) {
-        self->recording_failed = true;
-        wfx_tell(self->listener, WFX_WARNING, "the recording has stopped: %s", failure.message);
+    for (size_t i = 0; i < MAX_RECORDINGS; i++) {
+        if (self->recordings[i] && !self->recording_failed[i] &&
+            wfx_recording_check(self->recordings[i], &failure) != WFX_OK) {
+            self->recording_failed[i] = true;
+            wfx_tell(self->listener, WFX_WARNING, "the recording has stopped: %s", failure.message);
+        }
     }
 }
 
@@ -180,7 +211,7 @@ static void fade_out(session *self)
 
 static wfx_status play(session *self, wfx_error *err)
 {
-    cli_watchdog_set_recording(self->recording);
+    cli_watchdog_set_recordings(self->recordings, MAX_RECORDINGS);
     cli_view view = cli_view_start(&self->chains, self->io.duplex.rate_hz);
     wfx_duplex_play(self->duplex, self->player);
     wfx_tell(self->listener, WFX_NOTE, "playing; Ctrl-C stops");
@@ -198,13 +229,15 @@ static wfx_status play(session *self, wfx_error *err)
     return status;
 }
 
-static void report_recording(const session *self)
+static bool finish_recording(const session *self, size_t index, wfx_error *err)
 {
-    const char *path = cli_text(self->line, OPTION_RECORD);
-    const wfx_writer_totals *totals = wfx_recording_totals(self->recording);
-    wfx_tell(self->listener, WFX_NOTE, "wrote %s", path);
+    if (wfx_recording_finish(self->recordings[index], err) != WFX_OK)
+        return false;
+    const wfx_writer_totals *totals = wfx_recording_totals(self->recordings[index]);
+    wfx_tell(self->listener, WFX_NOTE, "wrote %s", recording_path(self, index));
     if (!totals->floating)
-        cli_tell_overs(self->listener, path, totals);
+        cli_tell_overs(self->listener, recording_path(self, index), totals);
+    return true;
 }
 
 static void report(const session *self)
@@ -212,8 +245,11 @@ static void report(const session *self)
     const cli_live_status *last = &self->reading;
     const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
     const uint32_t rate_hz = self->io.duplex.rate_hz;
-    cli_view_sum_up(self->listener, last, rate_hz,
-                    self->recording ? wfx_recording_dropped_frames(self->recording) : 0);
+    uint64_t dropped_frames = 0;
+    for (size_t i = 0; i < MAX_RECORDINGS; i++)
+        dropped_frames +=
+            self->recordings[i] ? wfx_recording_dropped_frames(self->recordings[i]) : 0;
+    cli_view_sum_up(self->listener, last, rate_hz, dropped_frames);
     if (!cli_given(self->line, OPTION_JSON))
         return;
     json_t *result = json_pack("{ss sI sf sI sI sI si sI}",                              //
@@ -236,13 +272,15 @@ static wfx_status run_session(session *self, wfx_error *err)
 {
     tell_setup(self);
     wfx_status status = play(self, err);
-    if (self->io.playback && wfx_playback_report(self->io.playback, self->listener, err) != WFX_OK)
-        status = WFX_ERR_FILE;
-    if (self->recording && wfx_recording_finish(self->recording, err) != WFX_OK)
-        status = WFX_ERR_FILE;
-    else if (self->recording)
-        report_recording(self);
-    cli_watchdog_set_recording(NULL);
+    for (size_t i = 0; i <= self->io.bus_input_count; i++) {
+        const wfx_playback *playback = i ? self->io.bus_inputs[i - 1].playback : self->io.playback;
+        if (playback && wfx_playback_report(playback, self->listener, err) != WFX_OK)
+            status = WFX_ERR_FILE;
+    }
+    for (size_t i = 0; i < MAX_RECORDINGS; i++)
+        if (self->recordings[i] && !finish_recording(self, i, err))
+            status = WFX_ERR_FILE;
+    cli_watchdog_set_recordings(NULL, 0);
     report(self);
     return status;
 }
@@ -252,10 +290,11 @@ static void release(session *self)
     wfx_duplex_close(self->duplex);
     if (self->has_cards)
         wfx_cards_end();
-    wfx_recording_close(self->recording);
+    for (size_t i = 0; i < MAX_RECORDINGS; i++)
+        wfx_recording_close(self->recordings[i]);
     wfx_player_destroy(self->player);
     cli_chains_release(&self->chains);
-    wfx_playback_close(self->io.playback);
+    cli_io_setup_release(&self->io);
 }
 
 static wfx_status run(const cli_line *line, wfx_error *err)
@@ -265,9 +304,9 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         return status;
     session self = {.line = line, .listener = cli_listener(line)};
     /* All that can be refused without touching a card comes first. */
-    status = cli_io_setup_check(line, err);
+    status = cli_chains_read(line, &self.chains, err);
     if (status == WFX_OK)
-        status = cli_chains_read(line, &self.chains, err);
+        status = cli_io_setup_check(&self.chains, err);
     if (status == WFX_OK)
         status = open_card(&self, err);
     if (status == WFX_OK)
@@ -290,11 +329,12 @@ const cli_command cli_live = {
     .example =
         "warpfx live --in-channels 2 convolve ir=hall.wav normalize=energy wet=-15dB dry=0dB",
     .max_operands = SIZE_MAX,
-    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | SIDES_OPTIONS | OPTION_BIT(OPTION_DEVICE) |
-               OPTION_BIT(OPTION_INPUT) | OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_RATE) |
-               OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_IN_CHANNELS) |
-               OPTION_BIT(OPTION_OUT_CHANNELS) | OPTION_BIT(OPTION_LATENCY_BUDGET) |
-               OPTION_BIT(OPTION_PLAY) | OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_REPLACE) |
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | SIDES_OPTIONS | OPTION_BIT(OPTION_IN) |
+               OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_DEVICE) | OPTION_BIT(OPTION_INPUT) |
+               OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_CHANNELS) |
+               OPTION_BIT(OPTION_IN_CHANNELS) | OPTION_BIT(OPTION_OUT_CHANNELS) |
+               OPTION_BIT(OPTION_LATENCY_BUDGET) | OPTION_BIT(OPTION_PLAY) |
+               OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_REPLACE) |
                OPTION_BIT(OPTION_DURATION) | OPTION_BIT(OPTION_FADE) | OPTION_BIT(OPTION_CONTROL) |
                OPTION_BIT(OPTION_NAME) | OPTION_BIT(OPTION_NO_CONNECT) | OPTION_BIT(OPTION_SYNC),
     .run = run,

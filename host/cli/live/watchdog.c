@@ -18,7 +18,8 @@ static atomic_bool stop_requested;
 static sem_t wake;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of the rest */
-static wfx_recording *recording_to_finish;
+static wfx_recording *const *to_finish;
+static size_t to_finish_count;
 static wfx_status outcome;
 static wfx_error outcome_error;
 
@@ -33,9 +34,9 @@ static void *watch(void *unused)
     alarm(LAST_RESORT_SECONDS); /* for a recording into a pipe that nobody reads */
     pthread_mutex_lock(&lock);
     cli_terminal_release();
-    wfx_error failure;
-    if (recording_to_finish && wfx_recording_finish(recording_to_finish, &failure) != WFX_OK)
-        _exit(cli_conclude(WFX_ERR_FILE, &failure));
+    for (size_t i = 0; i < to_finish_count; i++)
+        if (to_finish[i] && wfx_recording_finish(to_finish[i], &outcome_error) != WFX_OK)
+            outcome = WFX_ERR_FILE;
     _exit(cli_conclude(outcome, &outcome_error));
 }
 
@@ -55,10 +56,11 @@ wfx_status cli_watchdog_start(wfx_error *err)
     return WFX_OK;
 }
 
-void cli_watchdog_set_recording(wfx_recording *recording)
+void cli_watchdog_set_recordings(wfx_recording *const *recordings, size_t count)
 {
     pthread_mutex_lock(&lock);
-    recording_to_finish = recording;
+    to_finish = recordings;
+    to_finish_count = count;
     pthread_mutex_unlock(&lock);
 }
 

@@ -8,8 +8,9 @@
 /* From now on SIGINT, SIGTERM and SIGHUP ask for the end. Errors: WFX_ERR_MEMORY. */
 wfx_status cli_watchdog_start(wfx_error *err);
 
-/* The recording to finish if the main thread does not get to it, or NULL. */
-void cli_watchdog_set_recording(wfx_recording *recording);
+/* The recordings to finish if the main thread does not get to them. They are borrowed, and any may
+ * be NULL. */
+void cli_watchdog_set_recordings(wfx_recording *const *recordings, size_t count);
 
 /* Asks `live` to stop, as those signals do. A few seconds later, the watchdog ends the process. */
 void cli_watchdog_request_stop(void);
