@@ -88,7 +88,7 @@ static wfx_status add_further_gpus(wfx_batch_run *run, wfx_backend backend, cons
          wfx_device_describe(backend, index, &info, &refusal) == WFX_OK;
          index++) {
         wfx_processor *trial = NULL;
-        if (wfx_batch_gpus_welcome(&run->gpus, &info) &&
+        if (wfx_batch_gpus_should_add(&run->gpus, &info) &&
             (!typical->variant ||
              wfx_run_plan(run, typical, backend, index, 1, NULL, &trial, &refusal) == WFX_OK))
             status = wfx_batch_gpus_open(&run->gpus, run->context, backend, index, err);
@@ -154,8 +154,8 @@ static wfx_status render_pending(wfx_batch_run *run, const wfx_item *typical, si
     qsort(list->items, list->count, sizeof *list->items, by_chain_then_length);
 
     /* It holds its effects open for the workers. */
-    wfx_processor *priced = typical->variant ? plan_as_one_job(run, *typical, files) : NULL;
-    const wfx_plan *plan = wfx_processor_plan(priced);
+    wfx_processor *estimate = typical->variant ? plan_as_one_job(run, *typical, files) : NULL;
+    const wfx_plan *plan = wfx_processor_plan(estimate);
     if (run->backend == WFX_BACKEND_AUTO)
         run->backend = plan ? plan->backend : WFX_BACKEND_CPU;
     wfx_status status = open_gpus(run, typical, pending, err);
@@ -167,7 +167,7 @@ static wfx_status render_pending(wfx_batch_run *run, const wfx_item *typical, si
         announce(run, plan ? plan->reason : "");
         status = wfx_run_spread(run, run->jobs, wfx_worker_run, err);
     }
-    wfx_processor_destroy(priced);
+    wfx_processor_destroy(estimate);
     return status;
 }
 

@@ -128,20 +128,27 @@ static void add_entries(reading *self, const wfx_entry *entry)
     add_fact(self, "end");
 }
 
-wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const wfx_bus_files *buses,
-                                const char *salt, wfx_hashed_files *hashed, wfx_fingerprint *out,
-                                wfx_error *err)
+wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const char *salt,
+                                wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err)
 {
     reading self = {hashed, out, WFX_OK, err};
     *out = (wfx_fingerprint){0};
     add_fact(&self, salt);
     add_entries(&self, spec->first);
+    wfx_spec_find_file(spec, fails_to_add, &self);
+    wfx_digest_add(&out->whole, &out->files, sizeof out->files);
+    return self.status;
+}
+
+wfx_status wfx_fingerprint_add_buses(const wfx_bus_files *buses, wfx_hashed_files *hashed,
+                                     wfx_fingerprint *print, wfx_error *err)
+{
+    reading self = {hashed, print, WFX_OK, err};
     for (size_t i = 0; i < buses->count; i++) {
         add_fact(&self, buses->all[i].name);
         add_file(&self, buses->all[i].path);
+        wfx_digest_add(&print->whole, &print->files, sizeof print->files);
     }
-    wfx_spec_find_file(spec, fails_to_add, &self);
-    wfx_digest_add(&out->whole, &out->files, sizeof out->files);
     return self.status;
 }
 

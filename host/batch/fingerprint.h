@@ -22,9 +22,12 @@ typedef struct wfx_hashed_files {
 
 /* `salt` goes into the whole. An absent file is its effect's to refuse.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. [any thread] */
-wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const wfx_bus_files *buses,
-                                const char *salt, wfx_hashed_files *hashed, wfx_fingerprint *out,
-                                wfx_error *err);
+wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const char *salt,
+                                wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err);
+
+/* Adds the name and the file of each further input. Errors and threads are as above. */
+wfx_status wfx_fingerprint_add_buses(const wfx_bus_files *buses, wfx_hashed_files *hashed,
+                                     wfx_fingerprint *print, wfx_error *err);
 
 void wfx_hashed_files_release(wfx_hashed_files *hashed);
 

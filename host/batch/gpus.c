@@ -6,7 +6,7 @@
 
 /* Beside a real GPU, any other OpenCL device would only hold it up. A second driver for the same
  * vendor offers the same GPUs again. */
-bool wfx_batch_gpus_welcome(const wfx_batch_gpus *gpus, const wfx_device_info *info)
+bool wfx_batch_gpus_should_add(const wfx_batch_gpus *gpus, const wfx_device_info *info)
 {
     for (size_t i = 0; i < gpus->count; i++) {
         const wfx_device_info *open = &gpus->all[i].info;

@@ -22,7 +22,7 @@ typedef struct wfx_batch_gpus {
 } wfx_batch_gpus;
 
 /* Whether a further device, beside those that are listed, is worth a share of the work. */
-bool wfx_batch_gpus_welcome(const wfx_batch_gpus *gpus, const wfx_device_info *info);
+bool wfx_batch_gpus_should_add(const wfx_batch_gpus *gpus, const wfx_device_info *info);
 
 /* Opens a device in the context and, unless `gpus` is NULL, lists it.
  * Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */

@@ -79,8 +79,10 @@ static void digest_variant(wfx_batch_run *run, wfx_variant *variant)
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
                   (int)choices->format, choices->dither, choices->bitrate, choices->clip,
                   sound->whole_tail, sound->tail_seconds);
-    variant->digested = wfx_fingerprint_spec(variant->spec, &run->list->buses, salt.message,
-                                             &run->hashed, &variant->print, &err) == WFX_OK;
+    variant->digested =
+        wfx_fingerprint_spec(variant->spec, salt.message, &run->hashed, &variant->print, &err) ==
+            WFX_OK &&
+        wfx_fingerprint_add_buses(&run->list->buses, &run->hashed, &variant->print, &err) == WFX_OK;
     if (!variant->digested)
         variant->error = strdup(err.message);
 }

@@ -6,7 +6,7 @@
 #include "host/base/memory.h"
 
 /* Gives up the processor's claim, and returns it. */
-static wfx_processor *let_go(wfx_worker_processor *self)
+static wfx_processor *detach(wfx_worker_processor *self)
 {
     wfx_processor *old = self->processor;
     if (old)
@@ -64,7 +64,7 @@ wfx_status wfx_worker_processor_ready(wfx_worker_processor *self, const wfx_item
         wfx_processor_destroy(next);
         status = wfx_checked(wfx_processor_reset(self->processor), err);
     } else {
-        wfx_processor *old = is_worth_keeping(self, item) ? let_go(self) : NULL;
+        wfx_processor *old = is_worth_keeping(self, item) ? detach(self) : NULL;
         wfx_worker_processor_drop(self);
         wfx_batch_gpus_claim(&run->gpus, self->worker, wfx_processor_plan(next));
         self->processor = next;

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sound
 
-LEDGER = ".warpfx-batch"
+RECORDS = ".warpfx-batch"
 
 
 def write(path, signal, **how):
@@ -25,11 +25,11 @@ def write_manifest(*lines):
 def outputs(folder="out"):
     """The bytes of everything but the records, hidden litter included."""
     return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*")
-            if path.is_file() and LEDGER not in path.parts}
+            if path.is_file() and RECORDS not in path.parts}
 
 
 def records(folder="out"):
-    return sorted(Path(folder, LEDGER).glob("*/*"))
+    return sorted(Path(folder, RECORDS).glob("*/*"))
 
 
 def batch(warpfx, line, status=0, **how):

@@ -74,7 +74,8 @@ def loud_then_silent(warpfx, words):
 @pytest.mark.parametrize("backend", ["cpu", "reference"])
 def test_old_audio_never_returns_from_any_effect(warpfx, backend):
     keys = {"convolve": "ir=ir.wav", "eq": "type=peak freq=100Hz gain=9dB", "plate": "modes=200",
-            "delay": "time=100ms", "room": "decay=0.2s"}
+            "delay": "time=100ms", "room": "decay=0.2s", "matrix": "row=0,1 row=1,0",
+            "tap": "bus=a", "take": "bus=in", "mix": "bus=in"}
     for effect in (row["name"] for row in warpfx.json("list effects")["effects"]):
         if effect != "group":
             loud_then_silent(warpfx, f"{effect} {keys.get(effect, '')} --backend {backend}")

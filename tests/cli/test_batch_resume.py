@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import sound
-from batches import LEDGER, batch, outputs, records, write, write_many
+from batches import RECORDS, batch, outputs, records, write, write_many
 from program import WITH_OWN_MOUNTS
 
 JOB = "--out-dir out in --preset chain.yaml"
@@ -113,7 +113,7 @@ def test_every_option_that_shapes_the_sound_counts(warpfx):
 def test_the_record_is_as_documented_and_moves_with_its_folder(warpfx):
     batch(warpfx, "--out-dir out in/0.wav gain")
     # xxh128sum of "0.wav".
-    assert records() == [Path("out", LEDGER, "1/1fba667ca8f0f926afdb0f5b3440474e")]
+    assert records() == [Path("out", RECORDS, "1/1fba667ca8f0f926afdb0f5b3440474e")]
     assert re.fullmatch("warpfx-batch 1\nchain [0-9a-f]{32}\ninput [0-9a-f]{32}\n"
                         "output [0-9a-f]{32}\n", records()[0].read_text())
     shutil.copytree("out", "copy")

@@ -91,7 +91,7 @@ def test_every_gpu_is_used_unless_one_is_named(warpfx):
 
 
 def test_auto_judges_the_whole_batch_whatever_the_shard(warpfx):
-    """Each file is priced far below a second, and all of them far above."""
+    """Each file is estimated far below a second, and all of them far above."""
     rates.plant(warpfx, start_seconds=999)
     write("in/0.wav", sound.noise(10, 2), rate=8000)
     write_manifest(*({"in": "in/0.wav", "out": f"{i}.wav"} for i in range(2000)))
@@ -106,8 +106,8 @@ def test_auto_judges_the_whole_batch_whatever_the_shard(warpfx):
 def test_one_file_gets_every_thread(warpfx):
     write_many(1)
     trace = traced(warpfx, f"{JOB} --threads 6 --backend cpu", "%process")
-    # Two prescans and the worker; then five helpers to load the IR, and five to render.
-    assert len(re.findall(r"clone3?\(.*CLONE_THREAD", trace)) == 3 + 5 + 5
+    # The prescans, the loading of the IR and the render share them.
+    assert len(re.findall(r"clone3?\(.*CLONE_THREAD", trace)) == 6
 
 
 def test_a_gpu_out_of_memory_fails_one_file_and_damages_nothing(warpfx):

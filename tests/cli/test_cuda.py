@@ -63,9 +63,9 @@ def test_a_driver_too_old_for_the_kernels_is_refused_and_auto_passes_over_it(war
 def test_uploads_kernels_and_downloads_are_in_flight_together(warpfx, ir):
     """Every block but the first is queued with nothing to order it after the one before."""
     counts = driver_counts(warpfx, JOB)
-    assert counts["uploads"] >= len(SIGNAL) // 1024
+    assert counts["downloads"] >= len(SIGNAL) // 1024
     for pair in "upload_with_kernel", "kernel_with_download", "upload_with_download":
-        assert counts[pair] >= counts["uploads"] - 1, counts
+        assert counts[pair] >= counts["downloads"] - 1, counts
     sound.assert_same(sound.read("out.wav"), sound.mix(sound.convolve_matrix(SIGNAL, ir), SIGNAL))
 
 

@@ -16,12 +16,14 @@ EFFECTS = {
     "convolve": {"ir": ["1.wav", "65.wav", "1500.wav", "44k.wav"], "predelay": ["0ms", "7ms"]},
     "delay": {"time": ["3ms", "41ms"], "feedback": [0, -0.5], "damping": ["off", "2kHz"]},
     "eq": {"type": ["peak", "lowshelf", "highshelf"], "freq": [80, 3000], "gain": [-9, 6]},
-    "gain": {"level": ["-7dB", "3dB"]},
+    "gain": {"level": ["-7dB", "3dB"], "invert": ["on", "off"]},
     "limiter": {"ceiling": ["-1dB", "-20dB"]},
+    "matrix": {},
     "plate": {"decay": ["0.2s"], "modes": [100, 333], "seed": [0, 5]},
     "reverb": {"decay": ["0.2s", "1s"], "lines": [16], "size": [5, 20]},
     "room": {"decay": ["0.1s"], "predelay": ["0ms", "3ms"]},
 }
+ROUTING = ["tap", "take", "mix"]
 GIVE_STEREO = {"binaural", "plate", "reverb", "room"}
 
 
@@ -46,7 +48,15 @@ def entry(chance, name, channels, depth):
     if outputs == width and chance.random() < 0.1:
         keys["bypass"] = "on"
     words += [f"{key}={value}" for key, value in keys.items()] + members
-    return words, channels if "on" in keys else outputs
+    if name == "matrix":
+        words += ["row=" + ",".join(chance.choices(["0.5", "-0.25", "1"], k=width))
+                  for _ in range(width)]
+    outputs = channels if "on" in keys else outputs
+    if outputs == channels and chance.random() < 0.3:
+        bus = f"bus=b{chance.getrandbits(32)}"
+        words = ["tap", bus, *words, *chance.choice([
+            ["mix", bus, "level=-9dB"], ["tap", f"{bus}x", "take", bus, "mix", f"{bus}x"]])]
+    return words, outputs
 
 
 def chain(chance, channels, depth=0, first=None):
@@ -58,7 +68,8 @@ def chain(chance, channels, depth=0, first=None):
 
 
 def test_no_effect_is_left_out(warpfx):
-    assert {row["name"] for row in warpfx.json("list effects")["effects"]} == EFFECTS.keys()
+    listed = {row["name"] for row in warpfx.json("list effects")["effects"]}
+    assert listed == {*EFFECTS, *ROUTING}
 
 
 @pytest.mark.parametrize("seed, backend", [*[(seed, "cpu") for seed in range(24)],

@@ -94,6 +94,22 @@ def test_a_sample_that_is_not_finite_is_counted_and_silences_nothing(rig, warpfx
     assert re.search(r"warning: \d+ samples .*NaN", warpfx.messages)
 
 
+def test_an_effect_that_overflows_restarts_with_a_warning_at_once(rig):
+    signal = sound.noise(30 * RATE, peak=0.1)
+    signal[1000] = 3e38
+    rig.start("--sync --channels 1 gain level=3dB reverb")
+    rig.feed(signal, 2)
+    warning = rig.wait_for("warning: ")
+    assert re.search("gain|reverb", warning) and "restart" in warning
+    rig.play_on(2 * SETTLING_FRAMES)
+    start = rig.position
+    rig.settle()
+    fed, heard = rig.take()
+    assert len(fed) < len(signal) and np.isfinite(heard).all()
+    dry = sound.factor(3) * fed[start:]
+    assert -40 < sound.residual_db(heard[start:], dry * [1, 1]) < -3
+
+
 def test_overs_are_clamped_and_counted(rig):
     rig.start("--sync gain level=20dB")
     rig.feed(NOISE, 2)
@@ -126,11 +142,11 @@ def test_duration_is_exact_however_long_the_file(rig, file_frames):
 
 
 @pytest.mark.parametrize("sides, labels", [("", [""]), ("--a cpu --b cpu", ["A: ", "B: "])])
-def test_an_ir_is_read_once_for_each_chain(server, warpfx, sides, labels):
+def test_an_ir_is_read_once_for_all_chains(server, warpfx, sides, labels):
     hall(1000, rate=44100)
     server.run(PERIOD)
     warpfx.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # which cannot run under ptrace
     line = f"live --sync --duration 10ms {sides} convolve ir=hall.wav"
     warpfx.finish(warpfx.start(line, ["strace", "-o", "trace", "--trace=openat"]))
-    assert Path("trace").read_text().count('"hall.wav"') == len(labels)
+    assert Path("trace").read_text().count('"hall.wav"') == 1
     assert re.findall(r"warpfx: (.*)convolve: hall.wav: resampled", warpfx.messages) == labels
