@@ -79,9 +79,9 @@ def test_a_bus_has_the_format_and_tags_of_its_input(warpfx):
             file.write(signal)
     warpfx.run("render vox.flac out.flac --in d=d.flac tap bus=a mix bus=d --out a=a.flac "
                "--out d=copy.flac")
-    for path, source, subtype in ("a.flac", "vox.flac", "PCM_16"), ("copy.flac", "d.flac", "PCM_24"):
+    for path, source, bits in ("a.flac", "vox.flac", 16), ("copy.flac", "d.flac", 24):
         with soundfile.SoundFile(path) as file:
-            assert (file.title, file.subtype) == (source, subtype)
+            assert (file.title, file.subtype) == (source, f"PCM_{bits}")
         assert np.array_equal(sound.read(path), sound.read(source))
 
 

@@ -1,5 +1,6 @@
 """tap, take, mix and side chains, and the files of --in, against numpy."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -169,3 +170,16 @@ def test_a_batch_gives_every_file_the_inputs_and_redoes_them_when_one_changes(wa
                    status=2)
     warpfx.refuses("batch --out-dir out in gain --out in=x.wav", "every input", "take bus=",
                    status=2)
+
+
+@pytest.mark.parametrize("line, offers", [
+    ("render a b --in ", []), ("render a b --in x=be", ["bed.wav"]),
+    ("live --out in=be", ["bed.wav"]), ("batch --ou", ["--out-dir"]), ("ab --au", ["--automate"]),
+    ("check --automate gain.level=0s:0dB gain inv", ["invert="])])
+def test_the_shell_completes_the_options(warpfx, line, offers):
+    Path("bed.wav").touch()
+    script = ('source "$1"; COMP_LINE="warpfx $2" COMP_POINT=$((7 + ${#2})); _warpfx "$3"; '
+              'echo "${COMPREPLY[@]}"')
+    completion = Path(__file__).resolve().parents[2] / "packaging/completion.sh"
+    words = ["bash", "-c", script, "-", completion, line, warpfx.build / "warpfx"]
+    assert subprocess.check_output(words, env=warpfx.env, text=True).split() == offers
