@@ -13,7 +13,7 @@ pytestmark = pytest.mark.acoustics
 RATE = 8000  # low, so that even the largest plate takes about a second
 LIMITS = "--tail 50ms --backend cpu --threads 1"
 # What an effect needs in order to run. The key under test overrides these.
-SETTINGS = {"convolve": {"ir": "in.wav"}, "matrix": {"row": "1,0"}, "tap": {"bus": "a"},
+SETTINGS = {"convolve": {"ir": "in.wav"}, "matrix": {"row": "1", "on": "1"}, "tap": {"bus": "a"},
             "take": {"bus": "in"}, "mix": {"bus": "in"}}
 
 
