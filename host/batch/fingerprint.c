@@ -140,6 +140,18 @@ wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const char *salt,
     return self.status;
 }
 
+wfx_status wfx_fingerprint_add_buses(const wfx_bus_files *buses, wfx_hashed_files *hashed,
+                                     wfx_fingerprint *print, wfx_error *err)
+{
+    reading self = {hashed, print, WFX_OK, err};
+    for (size_t i = 0; i < buses->count; i++) {
+        add_fact(&self, buses->all[i].name);
+        add_file(&self, buses->all[i].path);
+        wfx_digest_add(&print->whole, &print->files, sizeof print->files);
+    }
+    return self.status;
+}
+
 void wfx_hashed_files_release(wfx_hashed_files *hashed)
 {
     tdestroy(hashed->tree, free);
