@@ -126,5 +126,5 @@ def test_only_the_program_names_flags(sources):
     assert {
         source: flags(text)
         for source, text in sources.items()
-        if flags(text) and not within(source, ["host/cli", "host/engine"])
+        if flags(text) and not within(source, ["host/cli"])
     } == {}
