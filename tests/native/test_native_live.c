@@ -43,13 +43,13 @@ static double *render(const wfx_graph_spec *spec, const test_card *card)
 static void expect_exact(wfx_backend on, bool steady, uint64_t latency_frames)
 {
     const char *line = "ensemble voices=3 rate=5Hz";
-    wfx_live_options options = test_options(on, CALLBACK);
-    options.timing.steady = steady;
+    test_card_options options = test_options(on, CALLBACK);
+    options.steady = steady;
     test_card *card = test_card_open(line, options, FRAMES + SPARE_FRAMES);
     test_card_feed_noise(card, 0.1);
     test_card_play_to(card, FRAMES + latency_frames);
 
-    const wfx_placement *place = wfx_live_plan(card->live)->placements;
+    const wfx_placement *place = test_card_plan(card)->placements;
     assert_int_equal(place->backend, on);
     assert_int_equal(place->tiers[0].deferred, wfx_backend_is_gpu(on));
     assert_int_equal(card->latency_frames, latency_frames);

@@ -38,9 +38,9 @@ static void callback(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
 /* It has played one callback, in which it changed to the plugin. */
 static test_card *open_card(const char *label, const char *first, const char *second, size_t frames)
 {
-    wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
     options.input.rate_hz = RATE_HZ;
-    options.timing.steady = false;
+    options.steady = false;
     test_card *card = test_card_open("gain", options, frames);
     card->callback = callback;
 
@@ -59,7 +59,7 @@ static void a_control_changes_with_no_restart_and_nan_is_named_once(void **state
 {
     (void)state;
     test_card *card = open_card("label=faulty", "port.dry=0.5", "fault=0", 20 * (size_t)CALLBACK);
-    const wfx_plan *plan = wfx_live_plan(card->live);
+    const wfx_plan *plan = test_card_plan(card);
     test_card_feed_constant(card, 0.25f);
     test_card_play(card, CALLBACK);
     assert_true(card->out.f32[card->position - 1] == 0.125f);
@@ -68,7 +68,7 @@ static void a_control_changes_with_no_restart_and_nan_is_named_once(void **state
     const size_t changed = card->position, late = changed + 4 * (size_t)CALLBACK;
     card->in.f32[changed + 1] = card->in.f32[late] = 1;
     test_card_play_to(card, late + 1);
-    assert_ptr_equal(wfx_live_plan(card->live), plan);
+    assert_ptr_equal(test_card_plan(card), plan);
     for (size_t i = changed; i < card->position; i++)
         assert_true(card->out.f32[i] == (i == changed + 1 || i == late ? 0 : 0.5f));
     assert_int_equal(card->status.not_finite, 2);

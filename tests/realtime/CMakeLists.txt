@@ -1,5 +1,5 @@
 add_library(wfx_test_card STATIC card.c mock_device.c scenes.c)
-target_link_libraries(wfx_test_card PUBLIC wfx_test_fixtures)
+target_link_libraries(wfx_test_card PUBLIC wfx_test_fixtures wfx_card wfx_plugins)
 add_library(wfx_mock_gpu OBJECT mock_gpu.c)
 target_link_libraries(wfx_mock_gpu PRIVATE wfx_abi)
 
@@ -7,7 +7,7 @@ target_link_libraries(wfx_mock_gpu PRIVATE wfx_abi)
 # stalled device would wait for ever, hence the time limit.
 function(wfx_add_live_test name)
   wfx_add_test(${name} ${ARGN} LIBRARIES wfx_test_card wfx_mock_gpu)
-  target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open,--wrap=wfx_run_self_tests)
+  target_link_options(test_${name} PRIVATE LINKER:--wrap=wfx_device_open,--wrap=wfx_run_self_test)
   foreach(path wfx_convolver_gpu wfx_stagger_gpu)
     # With debug information, GNU ld 2.40 crashes unless the wrapped variable is linked in too.
     target_link_options(test_${name} PRIVATE LINKER:--wrap=${path},--undefined=${path})
@@ -21,14 +21,13 @@ target_link_options(test_live_faults PRIVATE LINKER:--wrap=wfx_partition_plan)
 wfx_add_live_test(live_changes)
 wfx_add_live_test(live_pair)
 wfx_add_live_test(live_plans)
-target_link_options(test_live_plans PRIVATE LINKER:--wrap=wfx_crew_yield)
+target_link_options(test_live_plans PRIVATE LINKER:--wrap=wfx_scheduler_run)
 wfx_add_live_test(live_sweeps)
 wfx_add_live_test(live_threads)
 
 # A sanitizer has an allocator and locks of its own, and makes system calls from any thread.
 if(NOT WFX_SANITIZE AND NOT WFX_SANITIZE_THREADS)
   wfx_add_live_test(live_audit SOURCES audit.c)
-  target_link_libraries(test_live_audit PRIVATE wfx_card)
 endif()
 
 wfx_add_test_program(live_gpu LIBRARIES wfx_test_card)

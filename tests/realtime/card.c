@@ -2,38 +2,60 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 #include "effects/builtin.h"
+#include "host/plugins/plugins.h"
 
-enum { LONGEST_CALLBACK = 4096 };
+enum { LONGEST_CALLBACK = 4096, MOST_PLAYER_CHANNELS = 8 };
 
-wfx_live_options test_options(wfx_backend backend, uint32_t callback_frames)
+static void expect_success(wfx_status status)
 {
-    return (wfx_live_options){.input = {TEST_RATE_HZ, 1},
-                              .timing = {callback_frames, true, .budget_frames = WFX_NO_BUDGET},
-                              .fade_frames = 1,
-                              .backend = backend,
-                              .threads = 2};
+    if (status != WFX_OK)
+        fail_msg("%s", wfx_last_error());
 }
 
-wfx_live_options test_gpu_options(bool wholly, uint32_t callback_frames)
+test_card_options test_options(wfx_backend backend, uint32_t callback_frames)
 {
-    wfx_live_options options = test_options(WFX_BACKEND_OPENCL, callback_frames);
+    return (test_card_options){.input = {TEST_RATE_HZ, 1},
+                               .callback_frames = callback_frames,
+                               .steady = true,
+                               .budget_frames = TEST_NO_BUDGET,
+                               .fade_frames = 1,
+                               .backend = backend,
+                               .threads = 2};
+}
+
+test_card_options test_gpu_options(bool wholly, uint32_t callback_frames)
+{
+    test_card_options options = test_options(WFX_BACKEND_OPENCL, callback_frames);
     if (wholly)
-        options.timing.budget_frames = callback_frames;
+        options.budget_frames = callback_frames;
     return options;
 }
 
-wfx_graph_spec *test_chain(const char *line)
+wfx_graph_spec *test_chain(const char *line, test_card_options options)
 {
-    return test_spec(wfx_builtin_effects, line);
+    char *text = strdup(line), *rest = text;
+    const char *words[TEST_LINE_BYTES / 2];
+    wfx_spec_source source = {options.effects ? options.effects : wfx_builtin_effects,
+                              .words = words, .loaders = wfx_plugin_loaders,
+                              .automation = &options.automation,
+                              .automation_count = options.automation != NULL};
+    while (rest)
+        words[source.word_count++] = strsep(&rest, " ");
+    wfx_graph_spec *spec;
+    wfx_error err;
+    expect_ok(wfx_spec_create(&source, &spec, &err), &err);
+    free(text);
+    return spec;
 }
 
-static void hear(void *context, wfx_severity severity, const char *line)
+static void hear(void *context, wfx_message_kind kind, const char *line)
 {
     test_card *card = context;
-    if (severity != WFX_WARNING)
+    if (kind != WFX_MESSAGE_WARNING)
         return;
     card->warnings++;
     wfx_error_set(&card->last_warning, "%s", line);
@@ -48,66 +70,188 @@ static wfx_bus make_bus(uint32_t channels, size_t frames)
     return (wfx_bus){WFX_DOMAIN_F32, channels, .stride = stride, .f32 = samples};
 }
 
-static test_card *new_card(wfx_live_options *options)
+static wfx_config *configure(const wfx_graph_spec *spec, test_card_options options)
+{
+    wfx_config *config;
+    wfx_status status = wfx_config_create(&config);
+    wfx_config_put(config, &status, "backend", "%s", wfx_backend_names[options.backend]);
+    wfx_config_put(config, &status, "threads", "%u", options.threads);
+    wfx_config_put(config, &status, "fade", "%.17gs",
+                   (double)options.fade_frames / options.input.rate_hz);
+    wfx_config_put(config, &status, "steady", options.steady ? "on" : "off");
+    wfx_config_put(config, &status, "sync", options.sync ? "on" : "off");
+    wfx_config_put(config, &status, "start", options.only_plans ? "off" : "on");
+    wfx_config_put(config, &status, "latency", options.latency_grows ? "grow" : "fixed");
+    if (options.budget_frames != TEST_NO_BUDGET)
+        wfx_config_put(config, &status, "latency-budget", "%.17gs",
+                       (double)options.budget_frames / options.input.rate_hz);
+    expect_success(status);
+    if (options.input_bus)
+        expect_success(wfx_config_add_input(config, options.input_bus, 1));
+    if (options.output_bus)
+        expect_success(wfx_config_add_output(config, options.output_bus));
+    expect_success(wfx_config_use_spec(config, spec));
+    return config;
+}
+
+/* The card hears its warnings, unless it is NULL. A mono chain feeds so many outputs. */
+static wfx_status create(const char *line, test_card_options options, test_card *card,
+                         uint32_t outputs, wfx_processor **out)
+{
+    wfx_graph_spec *spec = test_chain(line, options);
+    wfx_config *config = configure(spec, options);
+    wfx_status status = wfx_config_listen(config, card ? hear : NULL, card);
+    wfx_config_put(config, &status, "outputs", "%u", outputs);
+    expect_success(status);
+    status = wfx_processor_create_realtime(config, options.input.rate_hz, options.input.channels,
+                                           options.callback_frames, out);
+    wfx_config_destroy(config);
+    wfx_spec_destroy(spec);
+    return status;
+}
+
+wfx_status test_live_processor(const char *line, test_card_options options, wfx_processor **out)
+{
+    return create(line, options, NULL, 1, out);
+}
+
+static test_card *new_card(test_card_options options)
 {
     prctl(PR_SET_TIMERSLACK, 1); /* or every nap would last 50 us longer */
     test_device_set(TEST_DEVICE_WELL);
     test_card *card = malloc(sizeof *card);
     assert_non_null(card);
-    *card = (test_card){.callback_frames = options->timing.callback_frames,
-                        .random_sizes = !options->timing.steady,
-                        .callback = wfx_live_process,
-                        .random = {7}};
-    options->listener = (wfx_listener){hear, card};
+    *card =
+        (test_card){options, .callback_frames = options.callback_frames,
+                    .random_sizes = !options.steady, .callback = test_card_process, .random = {7}};
     return card;
 }
 
-static test_card *ready_card(test_card *card, uint32_t inputs, size_t frames)
+static test_card *ready_card(test_card *card, wfx_processor *b, size_t frames)
 {
-    card->warnings = 0;
-    card->latency_frames = wfx_live_plan(card->live)->latency_frames;
-    card->in = make_bus(inputs, frames);
-    card->out = make_bus(wfx_live_outputs(card->live), frames);
-    return card;
-}
-
-test_card *test_card_open(const char *line, wfx_live_options options, size_t frames)
-{
-    test_card *card = new_card(&options);
+    const test_card_options *options = &card->options;
+    const wfx_sides_options sides = {
+        {card->processor, b}, options->input.rate_hz, options->fade_frames, options->sync};
     wfx_error err;
-    expect_ok(wfx_live_create(test_chain(line), &options, &card->live, &err), &err);
-    return ready_card(card, options.input.channels, frames);
+    expect_ok(wfx_sides_create(&sides, &card->sides, &err), &err);
+    const wfx_plan *plan = test_card_plan(card);
+    card->warnings = 0;
+    card->latency_frames = plan->latency_frames;
+    card->in = make_bus(plan->all_inputs, frames);
+    card->out = make_bus(plan->all_outputs, frames);
+
+    const wfx_player_options player = {card->sides,
+                                       .inputs = {plan->all_inputs},
+                                       .outputs = {plan->all_outputs},
+                                       options->callback_frames,
+                                       WFX_ENDLESS,
+                                       options->fade_frames};
+    if (options->has_player) {
+        assert_true(plan->all_inputs <= MOST_PLAYER_CHANNELS &&
+                    plan->all_outputs <= MOST_PLAYER_CHANNELS);
+        expect_ok(wfx_player_create(&player, &card->player, &err), &err);
+    }
+    return card;
 }
 
-test_card *test_card_open_pair(const char *a, const char *b, wfx_live_options options,
+test_card *test_card_open(const char *line, test_card_options options, size_t frames)
+{
+    test_card *card = new_card(options);
+    expect_success(create(line, options, card, 1, &card->processor));
+    return ready_card(card, NULL, frames);
+}
+
+static uint32_t outputs_of(const char *line, test_card_options options)
+{
+    wfx_processor *processor;
+    options.only_plans = true;
+    expect_success(test_live_processor(line, options, &processor));
+    const uint32_t outputs = wfx_processor_plan(processor)->outputs;
+    wfx_processor_destroy(processor);
+    return outputs;
+}
+
+test_card *test_card_open_pair(const char *a, const char *b, test_card_options options,
                                size_t frames)
 {
-    test_card *card = new_card(&options);
-    wfx_live_options each[] = {options, options};
-    each[0].backend = WFX_BACKEND_CPU;
+    test_card *card = new_card(options);
+    test_card_options on_cpu = options;
+    on_cpu.backend = WFX_BACKEND_CPU;
+    uint32_t outputs;
     wfx_error err;
-    expect_ok(wfx_live_pair_create((wfx_graph_spec *[]){test_chain(a), test_chain(b)}, each,
-                                   &card->live, &err),
+    expect_ok(wfx_sides_outputs(outputs_of(a, on_cpu), outputs_of(b, options), &outputs, &err),
               &err);
-    return ready_card(card, options.input.channels, frames);
+    wfx_processor *second;
+    expect_success(create(a, on_cpu, card, outputs, &card->processor));
+    expect_success(create(b, options, card, outputs, &second));
+    return ready_card(card, second, frames);
+}
+
+const wfx_plan *test_card_plan(const test_card *card)
+{
+    return wfx_processor_plan(card->processor);
 }
 
 void test_card_close(test_card *card)
 {
-    assert_int_equal(wfx_live_plan(card->live)->latency_frames, card->latency_frames);
-    wfx_live_destroy(card->live);
+    if (!card->options.latency_grows)
+        assert_int_equal(test_card_plan(card)->latency_frames, card->latency_frames);
+    wfx_processor *b = wfx_sides_processor(card->sides, 1);
+    wfx_player_destroy(card->player);
+    wfx_sides_destroy(card->sides);
+    wfx_processor_destroy(card->processor);
+    wfx_processor_destroy(b);
     free(card->in.f32);
     free(card->out.f32);
     free(card);
 }
 
+void test_card_process(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    if (!card->player) {
+        wfx_sides_process(card->sides, in, out, frames);
+        return;
+    }
+    const float *inputs[MOST_PLAYER_CHANNELS];
+    float *outputs[MOST_PLAYER_CHANNELS];
+    for (size_t i = 0; i < MOST_PLAYER_CHANNELS; i++) {
+        inputs[i] = wfx_bus_f32(in, i % in.channels);
+        outputs[i] = wfx_bus_f32(out, i % out.channels);
+    }
+    wfx_player_process(card->player, inputs, outputs, frames, false);
+}
+
+static uint64_t figure(const test_card *card, wfx_figure which)
+{
+    const wfx_processor *b = wfx_sides_processor(card->sides, 1);
+    return wfx_figure_of(card->processor, which) + (b ? wfx_figure_of(b, which) : 0);
+}
+
+void test_card_poll(test_card *card)
+{
+    wfx_sides_poll(card->sides);
+    const wfx_player_status player =
+        card->player ? wfx_player_poll(card->player) : (wfx_player_status){0};
+    card->status = (test_card_status){wfx_figure_of(card->processor, WFX_FIGURE_FRAMES),
+                                      figure(card, WFX_FIGURE_LATE_BLOCKS),
+                                      figure(card, WFX_FIGURE_MISSES),
+                                      figure(card, WFX_FIGURE_NOT_FINITE),
+                                      figure(card, WFX_FIGURE_BACKLOG),
+                                      figure(card, WFX_FIGURE_RINGING),
+                                      figure(card, WFX_FIGURE_WAITING),
+                                      figure(card, WFX_FIGURE_MUTED),
+                                      player.clipped,
+                                      player.ended};
+}
+
+/* The poll comes after the workers' last word, so that what it finds does not depend on their
+ * speed. */
 void test_card_wait(test_card *card)
 {
-    card->status = wfx_live_poll(card->live);
-    while (card->status.backlog > card->allowed_backlog && !test_device_holds_a_worker()) {
+    while (figure(card, WFX_FIGURE_BACKLOG) > card->allowed_backlog &&
+           !test_device_holds_a_worker())
         test_nap();
-        card->status = wfx_live_poll(card->live);
-    }
+    test_card_poll(card);
 }
 
 void test_card_play_to(test_card *card, size_t frame)
@@ -117,7 +261,7 @@ void test_card_play_to(test_card *card, size_t frame)
                                     ? test_random_between(&card->random, 1, card->callback_frames)
                                     : card->callback_frames;
         assert_true(card->position + frames <= card->in.stride);
-        card->callback(card->live, wfx_bus_skip(card->in, card->position),
+        card->callback(card, wfx_bus_skip(card->in, card->position),
                        wfx_bus_skip(card->out, card->position), frames);
         card->position += frames;
         test_card_wait(card);
@@ -129,22 +273,46 @@ void test_card_play(test_card *card, size_t frames)
     test_card_play_to(card, card->position + frames);
 }
 
+wfx_status test_card_try_load(test_card *card, const char *line)
+{
+    wfx_graph_spec *spec = test_chain(line, card->options);
+    const wfx_status status = wfx_processor_load(card->processor, spec);
+    wfx_spec_destroy(spec);
+    return status;
+}
+
+wfx_status test_card_try_set(test_card *card, const char *assignment)
+{
+    char *value = strdup(assignment), *key = strsep(&value, "=");
+    const wfx_status status = wfx_processor_set(card->processor, key, value);
+    free(key);
+    return status;
+}
+
 void test_card_load(test_card *card, const char *line)
 {
-    wfx_error err;
-    expect_ok(wfx_live_load(card->live, test_chain(line), &err), &err);
+    expect_success(test_card_try_load(card, line));
 }
 
 void test_card_set(test_card *card, const char *assignment)
 {
-    wfx_error err;
-    expect_ok(wfx_live_set(card->live, assignment, &err), &err);
+    expect_success(test_card_try_set(card, assignment));
 }
 
 void test_card_bypass(test_card *card, bool bypass)
 {
     wfx_error err;
-    expect_ok(wfx_live_bypass(card->live, bypass, &err), &err);
+    expect_ok(wfx_sides_bypass(card->sides, bypass, &err), &err);
+}
+
+uint64_t test_card_handle(const test_card *card, const char *id, const char *key)
+{
+    wfx_parameter_info info;
+    size_t index = 0;
+    do
+        expect_success(wfx_processor_parameter(card->processor, index++, &info));
+    while (strcmp(info.id, id) != 0 || strcmp(info.param->name, key) != 0);
+    return info.handle;
 }
 
 void test_card_feed_tone(test_card *card, double level, double phase)
@@ -174,6 +342,37 @@ double *test_channel(wfx_bus bus, size_t channel)
     for (size_t i = 0; i < bus.stride; i++)
         samples[i] = wfx_bus_f32(bus, channel)[i];
     return samples;
+}
+
+double *test_card_reference(const test_card *card, const char *line, size_t frames)
+{
+    test_card_options options = card->options;
+    options.backend = WFX_BACKEND_REFERENCE;
+    options.steady = false;
+    wfx_graph_spec *spec = test_chain(line, options);
+    wfx_config *config = configure(spec, options);
+    wfx_processor *processor;
+    expect_success(wfx_processor_create_offline(config, options.input.rate_hz,
+                                                options.input.channels, frames, &processor));
+    wfx_config_destroy(config);
+    wfx_spec_destroy(spec);
+
+    const wfx_plan *plan = wfx_processor_plan(processor);
+    const size_t all = frames + plan->latency_frames;
+    const wfx_bus in = {WFX_DOMAIN_F64, plan->all_inputs, .stride = all,
+                        .f64 = calloc(plan->all_inputs * all, sizeof(double))};
+    const wfx_bus out = {WFX_DOMAIN_F64, plan->all_outputs, .stride = all,
+                         .f64 = calloc(plan->all_outputs * all, sizeof(double))};
+    assert_true(in.f64 && out.f64);
+    for (size_t i = 0; i < in.channels * frames; i++)
+        wfx_bus_f64(in, i / frames)[i % frames] = wfx_bus_f32(card->in, i / frames)[i % frames];
+    expect_success(wfx_processor_process_bus(processor, in, out, all));
+    for (size_t i = 0; i < out.channels; i++)
+        memmove(out.f64 + i * frames, wfx_bus_f64(out, i) + plan->latency_frames,
+                frames * sizeof(double));
+    wfx_processor_destroy(processor);
+    free(in.f64);
+    return out.f64;
 }
 
 void test_expect_output(const test_card *card, size_t channel, const double *want, size_t first)

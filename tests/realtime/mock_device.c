@@ -1,11 +1,15 @@
 #include "tests/realtime/mock_device.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "host/engine/self_tests.h"
+#include "host/context/self_tests.h"
+
+#define WFX_C_BUILD
+#include "kernels/gpu/mix.cl" /* NOLINT(bugprone-suspicious-include) */
 
 /* Relaxed throughout, so that the mock orders nothing that the engine fails to. */
 static _Atomic test_device_state condition;
@@ -47,6 +51,53 @@ static void release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
 {
     (void)gpu;
     free(buffer);
+}
+
+static wfx_status write_buffer(wfx_gpu *gpu, wfx_gpu_buffer *to, size_t offset_bytes,
+                               const void *from, size_t bytes, wfx_error *err)
+{
+    (void)gpu;
+    memcpy((char *)to + offset_bytes, from, bytes);
+    return test_device_answer(err);
+}
+
+static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
+{
+    (void)gpu;
+    memset(buffer, 0, malloc_usable_size(buffer));
+    return test_device_answer(err);
+}
+
+#define BUS(i) (void *)wfx_args[i].buffer, wfx_args[(i) + 1].u32, wfx_args[(i) + 2].u32
+#define GAIN(i) wfx_args[i].f32, wfx_args[(i) + 1].f32, wfx_args[(i) + 2].u32
+#undef WFX_CLONED /* an ifunc would run before a sanitizer has started */
+#define WFX_CLONED
+WFX_RUN_GROUP(run_scale, wfx_threads, scale(BUS(0), BUS(3), wfx_args[6].u32, GAIN(7)))
+WFX_RUN_GROUP(run_mix_rows, wfx_threads,
+              mix_rows(BUS(0), BUS(3), GAIN(6), wfx_args[9].u32, BUS(10), GAIN(13),
+                       wfx_args[16].u32, BUS(17)))
+
+static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
+                              wfx_gpu_kernel **out, wfx_error *err)
+{
+    static wfx_c_kernel kernels[] = {{"scale", .run_group = run_scale},
+                                     {"mix_rows", .run_group = run_mix_rows}};
+    (void)gpu, (void)program;
+    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
+        *out = (wfx_gpu_kernel *)&kernels[i];
+        if (!strcmp(kernels[i].name, name))
+            return test_device_answer(err);
+    }
+    return wfx_fail(err, WFX_ERR_DEVICE, "the mock has no kernel %s", name);
+}
+
+static wfx_status launch(wfx_gpu *gpu, const wfx_gpu_launch *asked, wfx_error *err)
+{
+    (void)gpu;
+    for (uint32_t y = 0; y < asked->groups[1]; y++)
+        for (uint32_t x = 0; x < asked->groups[0]; x++)
+            ((wfx_c_kernel *)asked->kernel)->run_group(asked->args, x, y, asked->threads);
+    return test_device_answer(err);
 }
 
 static wfx_status pin(wfx_device *device, size_t bytes, wfx_pinned *out, wfx_error *err)
@@ -121,13 +172,32 @@ static void close_device(wfx_device *device)
     free(device);
 }
 
-wfx_status test_device_open(wfx_device **out, wfx_error *err)
+/* A stall holds only those who wait for a block. */
+static wfx_status finish(wfx_device *device, wfx_error *err)
+{
+    (void)device;
+    return test_device_answer(err);
+}
+
+static wfx_status open_beside(wfx_device *device, wfx_device **out, wfx_error *err)
 {
     *out = malloc(sizeof **out);
     if (!*out)
         return wfx_out_of_memory(err);
-    **out = (wfx_device){.gpu = {.allocate = allocate, .release = release},
+    **out = *device;
+    return WFX_OK;
+}
+
+wfx_status test_device_open(wfx_device **out, wfx_error *err)
+{
+    static _Atomic uint64_t timeout_ms;
+    static atomic_bool hung;
+    wfx_device device = {.gpu = {allocate, release, write_buffer, NULL, clear, find_kernel, launch},
                          .info = {.name = "mock", .memory_bytes = UINT64_MAX},
+                         .timeout_ms = &timeout_ms,
+                         .hung = &hung,
+                         .open_beside = open_beside,
+                         .finish = finish,
                          .pin = pin,
                          .unpin = unpin,
                          .upload = upload,
@@ -139,14 +209,14 @@ wfx_status test_device_open(wfx_device **out, wfx_error *err)
                          .wait = wait_for,
                          .create_graph = create_graph,
                          .close = close_device};
-    return WFX_OK;
+    return open_beside(&device, out, err);
 }
 
-/* It has no kernels to test. */
-__typeof__(wfx_run_self_tests) __wrap_wfx_run_self_tests;
-wfx_status __wrap_wfx_run_self_tests(const wfx_rack *rack, wfx_backend backend, wfx_device *device,
-                                     wfx_error *err)
+/* It has none of the effects' kernels. */
+__typeof__(wfx_run_self_test) __wrap_wfx_run_self_test;
+wfx_status __wrap_wfx_run_self_test(wfx_context *context, wfx_gpu_handle gpu,
+                                    const wfx_self_test *test, wfx_error *err)
 {
-    (void)rack, (void)backend, (void)device, (void)err;
+    (void)context, (void)gpu, (void)test, (void)err;
     return WFX_OK;
 }

@@ -1,5 +1,5 @@
-/* A GPU that a test can stall or kill. Its buffers are ordinary memory and it has no kernels, so it
- * needs no driver. */
+/* A GPU that a test can stall or kill. Its buffers are ordinary memory and its only kernels are the
+ * engine's mixes, built as C, so it needs no driver. */
 #ifndef WFX_TESTS_MOCK_DEVICE_H
 #define WFX_TESTS_MOCK_DEVICE_H
 

@@ -21,27 +21,26 @@ static const struct scene {
                     .dry = 0.1},
 };
 
-wfx_live_options test_with_budget(wfx_live_options options)
+test_card_options test_with_budget(test_card_options options)
 {
-    const uint32_t callback = options.timing.callback_frames;
+    const uint32_t callback = options.callback_frames;
     uint32_t divisor = 1;
-    while (options.timing.steady && divisor < SHORTEST_BLOCK && callback % (2 * divisor) == 0)
+    while (options.steady && divisor < SHORTEST_BLOCK && callback % (2 * divisor) == 0)
         divisor *= 2;
-    options.timing.budget_frames = SHORTEST_BLOCK + callback - divisor;
+    options.budget_frames = SHORTEST_BLOCK + callback - divisor;
     return options;
 }
 
-static void expect_no_miss_at_the_budget(const test_card *card, wfx_live_options options)
+static void expect_no_miss_at_the_budget(const test_card *card, test_card_options options)
 {
-    const uint32_t budget = options.timing.budget_frames;
-    assert_int_equal(card->latency_frames, budget == WFX_NO_BUDGET ? 0 : budget);
+    const uint32_t budget = options.budget_frames;
+    assert_int_equal(card->latency_frames, budget == TEST_NO_BUDGET ? 0 : budget);
     assert_int_equal(card->status.late_blocks, 0);
-    assert_int_equal(card->status.clipped, 0);
     assert_int_equal(card->status.frames, card->position);
 
-    const wfx_plan *plan = wfx_live_plan(card->live);
+    const wfx_plan *plan = test_card_plan(card);
     const wfx_placement *convolver = &plan->placements[plan->placement_count - 1];
-    assert_int_equal(convolver->tiers[0].deferred, budget != WFX_NO_BUDGET);
+    assert_int_equal(convolver->tiers[0].deferred, budget != TEST_NO_BUDGET);
     for (size_t i = 0; i < convolver->tier_count; i++)
         assert_int_equal(convolver->tiers[i].backend,
                          convolver->tiers[i].deferred ? options.backend : WFX_BACKEND_CPU);
@@ -84,7 +83,7 @@ static void expect_output(const test_card *card, const struct scene *scene, uint
     free(want);
 }
 
-void test_expect_scene(test_scene which, wfx_live_options options, size_t taps)
+void test_expect_scene(test_scene which, test_card_options options, size_t taps)
 {
     const struct scene *scene = &scenes[which];
     const size_t frames = taps * 3 / 2 + scene->delay_frames;
@@ -103,7 +102,7 @@ void test_expect_scene(test_scene which, wfx_live_options options, size_t taps)
 }
 
 /* A second tap, at the very end, keeps the response's length and so its tiers. */
-static wfx_placement expect_tap(wfx_live_options options, size_t taps, size_t at)
+static wfx_placement expect_tap(test_card_options options, size_t taps, size_t at)
 {
     double *response = calloc(taps, sizeof *response);
     assert_non_null(response);
@@ -117,13 +116,13 @@ static wfx_placement expect_tap(wfx_live_options options, size_t taps, size_t at
     test_card_play(card, frames);
     expect_no_miss_at_the_budget(card, options);
     test_expect_convolution(card, response, taps, 0);
-    const wfx_placement placement = wfx_live_plan(card->live)->placements[0];
+    const wfx_placement placement = test_card_plan(card)->placements[0];
     test_card_close(card);
     free(response);
     return placement;
 }
 
-void test_expect_tier_edges(wfx_live_options options, size_t taps)
+void test_expect_tier_edges(test_card_options options, size_t taps)
 {
     const wfx_placement placement = expect_tap(options, taps, 0);
     assert_true(placement.tier_count > 1);

@@ -15,13 +15,13 @@ typedef enum test_scene {
 } test_scene;
 
 /* Steady or not, with the least budget that lets the whole of a convolution leave the callback. */
-wfx_live_options test_with_budget(wfx_live_options options);
+test_card_options test_with_budget(test_card_options options);
 
 /* Plays noise through responses of `taps` frames. It fails unless the output is exact, nothing is
  * missed, and the latency is the budget, or 0 without one. */
-void test_expect_scene(test_scene which, wfx_live_options options, size_t taps);
+void test_expect_scene(test_scene which, test_card_options options, size_t taps);
 
 /* The same for a response of one tap, on either side of every edge between its tiers. */
-void test_expect_tier_edges(wfx_live_options options, size_t taps);
+void test_expect_tier_edges(test_card_options options, size_t taps);
 
 #endif

@@ -87,7 +87,7 @@ static void audited_callback(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t f
                  found.heap_calls, found.locks, found.system_calls, found.last_system_call);
 }
 
-static test_card *open_card(wfx_live_options options)
+static test_card *open_card(test_card_options options)
 {
     options.fade_frames = FADE;
     test_card *card = test_card_open("convolve ir=ir.wav gain", options, RUN);
@@ -144,9 +144,9 @@ static void perform_to_the_end(test_card *card)
 static void the_engine_keeps_the_rules(void **state)
 {
     (void)state;
-    const wfx_live_options arrangements[] = {test_options(WFX_BACKEND_CPU, CALLBACK),
-                                             test_gpu_options(false, CALLBACK),
-                                             test_gpu_options(true, CALLBACK)};
+    const test_card_options arrangements[] = {test_options(WFX_BACKEND_CPU, CALLBACK),
+                                              test_gpu_options(false, CALLBACK),
+                                              test_gpu_options(true, CALLBACK)};
     for (size_t i = 0; i < COUNT_OF(arrangements); i++) {
         const bool on_gpu = wfx_backend_is_gpu(arrangements[i].backend);
         test_card *card = open_card(arrangements[i]);
@@ -164,16 +164,16 @@ static void the_engine_keeps_the_rules(void **state)
 static void two_sides_keep_the_rules(void **state)
 {
     (void)state;
-    wfx_live_options options = test_gpu_options(true, CALLBACK);
+    test_card_options options = test_gpu_options(true, CALLBACK);
     options.fade_frames = FADE;
     test_card *card = test_card_open_pair("gain level=6dB", "convolve ir=ir.wav", options, RUN);
     test_card_feed_noise(card, 2);
     card->callback = audited_callback;
     test_card_play(card, 2 * (size_t)PAUSE);
-    assert_true(wfx_live_pair_status_of(card->live).gains_db[0] < -6);
-    wfx_live_pair_select(card->live, 1);
+    assert_true(wfx_sides_status_of(card->sides).gains_db[0] < -6);
+    wfx_sides_select(card->sides, 1);
     perform_to_the_end(card);
-    assert_true(wfx_live_pair_status_of(card->live).late_blocks[1] > 0);
+    assert_true(wfx_sides_status_of(card->sides).late_blocks_of[1] > 0);
     test_card_close(card);
 }
 
@@ -196,8 +196,8 @@ static void every_effect_keeps_the_rules(void **state)
 
 static void perform_through_player(wfx_playback *playback)
 {
-    wfx_live_options options = test_gpu_options(false, CALLBACK);
-    options.timing.steady = false;
+    test_card_options options = test_gpu_options(false, CALLBACK);
+    options.steady = false;
     test_card *card = open_card(options);
     wfx_player_options wiring = {
         card->live,  playback, .inputs = {1, NULL}, .outputs = {1, NULL}, CALLBACK,

@@ -30,8 +30,8 @@ enum { ARRANGEMENTS = 3 };
 
 static test_card *open_card(const char *line, int arrangement)
 {
-    wfx_live_options options = arrangement ? test_gpu_options(arrangement == 2, CALLBACK)
-                                           : test_options(WFX_BACKEND_CPU, CALLBACK);
+    test_card_options options = arrangement ? test_gpu_options(arrangement == 2, CALLBACK)
+                                            : test_options(WFX_BACKEND_CPU, CALLBACK);
     options.fade_frames = FADE;
     return test_card_open(line, options, RUN);
 }
@@ -306,7 +306,7 @@ static void a_bypass_to_fewer_outputs_keeps_every_input(void **state)
         double level; /* of the first output, when only the last input sounds */
     } cases[] = {{"channels mix=mono", 2, 0.5 / 2}, {"channels mix=stereo", 3, 0.5 / 3}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+        test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
         options.input.channels = cases[i].inputs;
         test_card *card = test_card_open(cases[i].chain, options, RUN);
         test_card_feed_constant(card, 0.5f);
@@ -333,7 +333,7 @@ static void only_a_chain_that_spreads_its_sound_refuses_a_bypass(void **state)
                  {"channels pick=1,2,1,2", 2, WFX_ERR_CONTENT},
                  {"channels pick=1,2 channels pick=1,2,1,2", 4, WFX_ERR_CONTENT}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+        test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
         options.input.channels = cases[i].inputs;
         test_card *card = test_card_open(cases[i].chain, options, 0);
         wfx_error err;
@@ -376,7 +376,7 @@ static void callbacks_may_outgrow_the_plan(void **state)
         test_card_play(card, PAUSE);
         card->callback_frames = 2000;
         test_card_play(card, 2 * (size_t)TAPS);
-        assert_int_equal(wfx_live_plan(card->live)->block_frames, 2000);
+        assert_int_equal(test_card_plan(card)->block_frames, 2000);
         assert_int_equal(card->status.ringing, 0);
 
         const size_t settled = card->position;
@@ -416,7 +416,7 @@ static void callbacks_that_turn_uneven_are_planned_for(void **state)
     const uint64_t late_blocks = card->status.late_blocks;
     test_card_play(card, PAUSE);
     assert_int_equal(card->status.late_blocks, late_blocks);
-    assert_int_equal(wfx_live_plan(card->live)->latency_frames, 128);
+    assert_int_equal(test_card_plan(card)->latency_frames, 128);
     test_card_close(card);
 }
 

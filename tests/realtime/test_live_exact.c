@@ -10,11 +10,11 @@ enum { TAPS = 20000, LONG_TAPS = 70000 };
 /* On one worker and on three; then on a device, with the head on the CPU and without. */
 enum { ARRANGEMENTS = 4 };
 
-static wfx_live_options arrange(int arrangement, uint32_t callback_frames, bool steady)
+static test_card_options arrange(int arrangement, uint32_t callback_frames, bool steady)
 {
-    wfx_live_options options =
+    test_card_options options =
         test_options(arrangement < 2 ? WFX_BACKEND_CPU : WFX_BACKEND_OPENCL, callback_frames);
-    options.timing.steady = steady;
+    options.steady = steady;
     options.threads = arrangement == 1 ? 4 : 2;
     return arrangement == 3 ? test_with_budget(options) : options;
 }
@@ -56,8 +56,8 @@ static void a_callback_that_may_wait_needs_no_pause(void **state)
     taps[0] = taps[2000] = taps[TAPS - 1] = 0.25;
     test_write_ir("ir.wav", taps, 1, TAPS);
     for (int arrangement = 0; arrangement < ARRANGEMENTS; arrangement++) {
-        wfx_live_options options = arrange(arrangement, 48, true);
-        options.timing.sync = true;
+        test_card_options options = arrange(arrangement, 48, true);
+        options.sync = true;
         test_card *card = test_card_open("convolve ir=ir.wav", options, 3 * (size_t)TAPS);
         card->allowed_backlog = UINT64_MAX;
         test_card_feed_noise(card, 1);

@@ -150,9 +150,9 @@ static void the_cpu_takes_over_a_wide_chain_at_uneven_callbacks(void **state)
 {
     (void)state;
     write_response(true);
-    wfx_live_options options = test_options(WFX_BACKEND_OPENCL, 441);
+    test_card_options options = test_options(WFX_BACKEND_OPENCL, 441);
     options.input.channels = 64;
-    options.timing.steady = false;
+    options.steady = false;
     test_card *card = test_card_open("convolve ir=ir.wav", options, 3 * (size_t)TAPS);
     test_card_feed_noise(card, 0.5);
     expect_recovery(card, die);
@@ -184,8 +184,8 @@ static void stalls_of_any_length_are_survived_at_any_callback_size(void **state)
     (void)state;
     write_response(true);
     for (size_t i = 0; i < 24; i++) {
-        wfx_live_options options = test_options(WFX_BACKEND_OPENCL, i % 3 ? 441 : 48);
-        options.timing.steady = i % 3 < 2;
+        test_card_options options = test_options(WFX_BACKEND_OPENCL, i % 3 ? 441 : 48);
+        options.steady = i % 3 < 2;
         test_card *card = test_card_open(
             "convolve ir=ir.wav", i % 2 ? test_with_budget(options) : options, 4 * (size_t)TAPS);
         test_card_feed_tone(card, tone_level, 0);

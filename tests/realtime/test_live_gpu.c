@@ -11,8 +11,8 @@ static wfx_backend backend;
 
 static void expect_both_arrangements(test_scene scene, uint32_t callback_frames, bool steady)
 {
-    wfx_live_options options = test_options(backend, callback_frames);
-    options.timing.steady = steady;
+    test_card_options options = test_options(backend, callback_frames);
+    options.steady = steady;
     test_expect_scene(scene, options, TAPS);
     test_expect_scene(scene, test_with_budget(options), TAPS);
 }
@@ -42,11 +42,11 @@ static void no_tap_is_lost_at_the_edge_of_a_tier(void **state)
 
 static double *hear(const char *line, wfx_backend on, uint64_t *latency_frames)
 {
-    wfx_live_options options = test_options(on, 128);
+    test_card_options options = test_options(on, 128);
     test_card *card = test_card_open(line, options, REVERB_FRAMES + 256);
     test_card_feed_noise(card, 0.1);
     test_card_play_to(card, REVERB_FRAMES + 128);
-    assert_int_equal(wfx_live_plan(card->live)->placements[0].backend, on);
+    assert_int_equal(test_card_plan(card)->placements[0].backend, on);
     assert_int_equal(card->status.late_blocks, 0);
     *latency_frames = card->latency_frames;
     double *right = test_channel(card->out, 1);

@@ -9,14 +9,14 @@ enum { MATCHED_FRAMES = 200 * TEST_MS };
 
 static test_card *open_pair(const char *a, const char *b, size_t frames)
 {
-    wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
     options.fade_frames = FADE;
     return test_card_open_pair(a, b, options, frames);
 }
 
 static double difference_db(const test_card *card)
 {
-    const wfx_live_pair_status status = wfx_live_pair_status_of(card->live);
+    const wfx_sides_status status = wfx_sides_status_of(card->sides);
     assert_true(fmax(status.gains_db[0], status.gains_db[1]) == 0);
     return status.gains_db[0] - status.gains_db[1];
 }
@@ -44,7 +44,7 @@ static void sides_of_different_latency_agree_to_the_frame(void **state)
         test_card_feed_noise(card, 0.1);
         for (size_t turn = 1; turn <= 4; turn++) {
             test_card_play(card, SECOND / 8);
-            wfx_live_pair_select(card->live, turn % 2);
+            wfx_sides_select(card->sides, turn % 2);
         }
         test_card_load(card, "gain");
         test_card_play(card, SECOND / 8);
@@ -61,7 +61,7 @@ static void a_constant_stays_constant_through_switches_that_overtake_each_other(
     test_card_feed_constant(card, 0.3f);
     for (size_t turn = 1; card->position < SECOND / 2; turn++) {
         test_card_play(card, turn % 5 * CALLBACK);
-        wfx_live_pair_select(card->live, turn % 2);
+        wfx_sides_select(card->sides, turn % 2);
     }
     for (size_t i = FADE; i < card->position; i++)
         assert_true(card->out.f32[i] == 0.3f);
@@ -74,10 +74,10 @@ static void opposite_sides_switch_with_no_click(void **state)
     test_write_ir("ir.wav", (double[]){-2}, 1, 1);
     test_card *card = open_pair("gain", "convolve ir=ir.wav", SECOND);
     test_card_feed_tone(card, 0.25, 0.1);
-    wfx_live_pair_select(card->live, 1);
+    wfx_sides_select(card->sides, 1);
     for (size_t turn = 0; turn < 15; turn++) {
         test_card_play(card, 7 * (size_t)CALLBACK);
-        wfx_live_pair_select(card->live, turn % 2);
+        wfx_sides_select(card->sides, turn % 2);
     }
     test_card_play(card, 4 * (size_t)FADE);
     expect_gain(card, 1, card->position - FADE);
@@ -93,7 +93,7 @@ static void the_louder_side_is_turned_down_before_it_is_clamped(void **state)
     for (size_t louder = 0; louder < 2; louder++) {
         test_card *card = open_pair(lines[!louder], lines[louder], SECOND);
         test_card_feed_noise(card, 0.9);
-        wfx_live_pair_select(card->live, louder);
+        wfx_sides_select(card->sides, louder);
         test_card_play(card, SECOND / 2);
         assert_float_equal(difference_db(card), (louder ? 6.0206 : -6.0206), 0.001);
         expect_gain(card, 1, MATCHED_FRAMES);
@@ -151,7 +151,7 @@ static void the_match_neither_pumps_with_the_notes_nor_wanders_in_a_pause(void *
     const double paused_db = difference_db(card);
     set_b(card, "gain.level=12dB");
     test_card_play_to(card, END);
-    assert_true(difference_db(card) == paused_db && !wfx_live_pair_status_of(card->live).matched);
+    assert_true(difference_db(card) == paused_db && !wfx_sides_status_of(card->sides).matched);
     test_card_close(card);
 }
 
@@ -163,10 +163,10 @@ static void the_match_follows_a_change_unless_that_mutes_a_side(void **state)
     test_card_play(card, SECOND / 2);
     set_b(card, "gain.level=-20dB");
     test_card_play(card, SECOND / 2);
-    assert_true(wfx_live_pair_status_of(card->live).matched);
+    assert_true(wfx_sides_status_of(card->sides).matched);
     set_b(card, "gain.wet=off");
     test_card_play(card, SECOND / 2);
-    assert_false(wfx_live_pair_status_of(card->live).matched);
+    assert_false(wfx_sides_status_of(card->sides).matched);
     expect_gain(card, 0.1, 3 * (size_t)SECOND / 4);
     test_card_close(card);
 }
@@ -181,7 +181,7 @@ static void a_switch_lands_in_the_tail_and_a_mono_side_feeds_both_outputs(void *
     assert_true(wfx_live_tail_frames(card->live, &(uint64_t){0}) >= TAPS - 1);
     card->in.f32[FADE] = 0.5f;
     test_card_play(card, TAPS / 2);
-    wfx_live_pair_select(card->live, 1);
+    wfx_sides_select(card->sides, 1);
     test_card_play(card, TAPS);
     for (size_t channel = 0; channel < 2; channel++) {
         assert_float_equal(wfx_bus_f32(card->out, channel)[FADE], 0.5, 1e-6);
@@ -206,8 +206,8 @@ static void a_late_or_dead_gpu_leaves_the_other_side_exact(void **state)
         test_device_set(states[i]);
         test_card_play(card, SECOND / 2);
     }
-    const wfx_live_pair_status status = wfx_live_pair_status_of(card->live);
-    assert_true(status.matched && status.late_blocks[0] == 0 && status.late_blocks[1] > 0);
+    const wfx_sides_status status = wfx_sides_status_of(card->sides);
+    assert_true(status.matched && status.late_blocks_of[0] == 0 && status.late_blocks_of[1] > 0);
     assert_int_equal(card->warnings, 1);
     test_expect_convolution(card, taps, TAPS, 0);
     test_card_close(card);
@@ -215,8 +215,8 @@ static void a_late_or_dead_gpu_leaves_the_other_side_exact(void **state)
 
 static void expect_refusal(const char *a, const char *b, const char *mention)
 {
-    wfx_live_options options[2] = {test_options(WFX_BACKEND_CPU, CALLBACK)};
-    options[0].timing.budget_frames = 0;
+    test_card_options options[2] = {test_options(WFX_BACKEND_CPU, CALLBACK)};
+    options[0].budget_frames = 0;
     options[1] = options[0];
     wfx_live *live;
     wfx_error err;

@@ -18,7 +18,7 @@ static void write_response(size_t frames)
 }
 
 /* The plan alone, which takes none of the memory that playing would. */
-static wfx_placement place(wfx_live_options live, uint64_t *latency_frames)
+static wfx_placement place(test_card_options live, uint64_t *latency_frames)
 {
     const wfx_chain_options options = {.input = live.input,
                                        .backend = live.backend,
@@ -62,7 +62,7 @@ static void a_large_filter_visits_the_gpu_as_one_part(void **state)
 {
     (void)state;
     write_response(10 * (size_t)TEST_RATE_HZ);
-    wfx_live_options options = test_gpu_options(true, 64);
+    test_card_options options = test_gpu_options(true, 64);
     uint64_t latency;
     assert_int_equal(place(options, &latency).tier_count, 3);
 
@@ -76,14 +76,14 @@ static void a_budget_too_small_for_the_gpu_keeps_the_head_on_the_cpu(void **stat
 {
     (void)state;
     write_response(20000);
-    wfx_live_options options = test_gpu_options(true, 64);
-    options.timing.budget_frames = 63;
+    test_card_options options = test_gpu_options(true, 64);
+    options.budget_frames = 63;
     uint64_t latency;
     assert_false(place(options, &latency).tiers[0].deferred);
     assert_int_equal(latency, 0);
 }
 
-static wfx_error refusal(const char *line, wfx_live_options options)
+static wfx_error refusal(const char *line, test_card_options options)
 {
     wfx_live *live;
     wfx_error err;
@@ -103,13 +103,13 @@ static void a_budget_that_cannot_be_met_is_refused_with_figures(void **state)
 {
     (void)state;
     write_response(1000);
-    wfx_live_options options = test_options(WFX_BACKEND_CPU, 64);
+    test_card_options options = test_options(WFX_BACKEND_CPU, 64);
     options.input.rate_hz = 2 * TEST_RATE_HZ;
     uint64_t latency;
     place(options, &latency);
     assert_true(latency > 0);
 
-    options.timing.budget_frames = (uint32_t)latency - 1;
+    options.budget_frames = (uint32_t)latency - 1;
     const wfx_error err = refusal("convolve ir=ir.wav", options);
     wfx_error figures;
     wfx_error_set(&figures, "adds %u frames (%.2f ms), and the latency budget is %u",
@@ -117,12 +117,12 @@ static void a_budget_that_cannot_be_met_is_refused_with_figures(void **state)
     expect_phrase(&err, figures.message);
     expect_phrase(&err, "--latency-budget");
 
-    options.timing.budget_frames++;
+    options.budget_frames++;
     place(options, &latency);
-    assert_int_equal(latency, options.timing.budget_frames);
+    assert_int_equal(latency, options.budget_frames);
 
     /* Nor can such a chain take over from a quicker one. */
-    options.timing.budget_frames = WFX_NO_BUDGET;
+    options.budget_frames = TEST_NO_BUDGET;
     test_card *card = test_card_open("gain", options, 0);
     assert_int_equal(wfx_live_load(card->live, test_chain("convolve ir=ir.wav"), &figures),
                      WFX_ERR_CONTENT);
@@ -134,7 +134,7 @@ static void an_impossible_load_is_refused_with_figures(void **state)
 {
     (void)state;
     write_response(10 * (size_t)TEST_RATE_HZ);
-    wfx_live_options options = test_options(WFX_BACKEND_CPU, 64);
+    test_card_options options = test_options(WFX_BACKEND_CPU, 64);
     options.input.channels = 4096;
     const wfx_error err = refusal("convolve ir=ir.wav", options);
     expect_phrase(&err, "needs about ");
@@ -187,7 +187,7 @@ static void a_long_block_yields_to_shorter_ones(void **state)
         test_card_open("convolve ir=ir.wav", test_options(WFX_BACKEND_CPU, CALLBACK), TAPS);
     test_card_feed_noise(card, 1);
 
-    const wfx_placement *placement = wfx_live_plan(card->live)->placements;
+    const wfx_placement *placement = test_card_plan(card)->placements;
     const wfx_tier *longest = &placement->tiers[placement->tier_count - 1];
     assert_true(longest[-1].deferred && longest->block_frames >= 4 * longest[-1].block_frames);
     test_card_play(card, longest->block_frames - CALLBACK);

@@ -41,7 +41,7 @@ static void sweep(const wfx_descriptor *effect, const wfx_param *param)
 
     char line[128];
     snprintf(line, sizeof line, "%s %s", effect->name, starting_words(effect));
-    wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK_FRAMES);
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK_FRAMES);
     options.input.channels = 2;
     options.fade_frames = 10 * TEST_MS;
     test_card *card = test_card_open(line, options, (steps + 2) * STEP_FRAMES);

@@ -56,7 +56,7 @@ static void change_everything(storm *self, unsigned round)
     let_pass(self, 2048);
 }
 
-static void expect_calm_after_storm(wfx_live_options options, bool paired)
+static void expect_calm_after_storm(test_card_options options, bool paired)
 {
     static double taps[TAPS];
     taps[0] = taps[1500] = taps[TAPS - 1] = 0.25;
@@ -82,7 +82,7 @@ static void expect_calm_after_storm(wfx_live_options options, bool paired)
     test_card_wait(card);
     test_card_play(card, 4 * (size_t)TAPS);
     /* Whatever the match last made of the storm is in the sound. */
-    const double gain = paired ? pow(10, wfx_live_pair_status_of(card->live).gains_db[1] / 20) : 1;
+    const double gain = paired ? pow(10, wfx_sides_status_of(card->sides).gains_db[1] / 20) : 1;
     taps[0] = taps[1500] = taps[TAPS - 1] = 0.25 * gain;
     test_expect_convolution(card, taps, TAPS, 3 * (size_t)TAPS);
     assert_int_equal(card->warnings > 0, wfx_backend_is_gpu(options.backend));
@@ -93,7 +93,7 @@ static void expect_calm_after_storm(wfx_live_options options, bool paired)
 static void on_three_workers(void **state)
 {
     (void)state;
-    wfx_live_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
     options.threads = 4;
     expect_calm_after_storm(options, false);
 }

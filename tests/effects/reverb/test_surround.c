@@ -10,9 +10,9 @@ enum { CHANNELS = 6, LFE = 3, FRAMES = 2048, CALLBACK = 128 };
 
 static wfx_backend backend;
 
-static wfx_live_options surround_options(wfx_backend on)
+static test_card_options surround_options(wfx_backend on)
 {
-    wfx_live_options options = test_options(on, CALLBACK);
+    test_card_options options = test_options(on, CALLBACK);
     options.input.channels = CHANNELS;
     return options;
 }
@@ -84,7 +84,7 @@ static void an_ab_is_matched_by_the_weights_of_bs_1770(void **state)
     test_card_feed_noise(card, 0.1);
     test_card_play(card, TEST_RATE_HZ);
     const double want_db = 10 * log10((3 + 5 * 1.41) / (3 + 2 * 1.41));
-    assert_float_equal(wfx_live_pair_status_of(card->live).gains_db[1], -want_db, 0.15);
+    assert_float_equal(wfx_sides_status_of(card->sides).gains_db[1], -want_db, 0.15);
     test_card_close(card);
 }
 
