@@ -1,18 +1,16 @@
 /* A hosted plugin on the audio thread. */
 #include "tests/realtime/card.h"
 
+#include <float.h>
 #include <string.h>
 
-#include "effects/builtin.h"
-#include "host/card/player.h"
-#include "host/engine/tail.h"
-#include "host/plugins/plugins.h"
+#include "host/graph/tail_length.h"
 #include "tests/realtime/audit.h"
 
 enum { CALLBACK = 250, RATE_HZ = 1000, GAP = WFX_TAIL_GAP_SECONDS * RATE_HZ, CAP = 60 * RATE_HZ };
 
 typedef struct call {
-    wfx_live *live;
+    test_card *card;
     wfx_bus in, out;
     uint32_t frames;
 } call;
@@ -20,12 +18,12 @@ typedef struct call {
 static void process(void *context)
 {
     const call *self = context;
-    wfx_live_process(self->live, self->in, self->out, self->frames);
+    test_card_process(self->card, self->in, self->out, self->frames);
 }
 
-static void callback(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
+static void callback(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    call next = {live, in, out, frames};
+    call next = {card, in, out, frames};
 #ifdef AUDITED
     test_audit(process, &next);
     const test_offences found = test_take_offences();
@@ -44,13 +42,9 @@ static test_card *open_card(const char *label, const char *first, const char *se
     test_card *card = test_card_open("gain", options, frames);
     card->callback = callback;
 
-    const char *words[] = {"ladspa", ("file=" FIXTURES), label, first, second};
-    const wfx_spec_source source = {wfx_builtin_effects, .words = words, .word_count = 5,
-                                    .loaders = wfx_plugin_loaders};
-    wfx_graph_spec *spec;
-    wfx_error err;
-    expect_ok(wfx_spec_create(&source, &spec, &err), &err);
-    expect_ok(wfx_live_load(card->live, spec, &err), &err);
+    char line[TEST_LINE_BYTES];
+    snprintf(line, sizeof line, "ladspa file=%s %s %s %s", FIXTURES, label, first, second);
+    test_card_load(card, line);
     test_card_play_to(card, CALLBACK);
     return card;
 }
@@ -59,21 +53,41 @@ static void a_control_changes_with_no_restart_and_nan_is_named_once(void **state
 {
     (void)state;
     test_card *card = open_card("label=faulty", "port.dry=0.5", "fault=0", 20 * (size_t)CALLBACK);
-    const wfx_plan *plan = test_card_plan(card);
     test_card_feed_constant(card, 0.25f);
     test_card_play(card, CALLBACK);
     assert_true(card->out.f32[card->position - 1] == 0.125f);
 
     test_card_set(card, "ladspa.port.dry=2");
+    assert_int_equal(wfx_figure_of(card->processor, WFX_FIGURE_RINGING), 0);
     const size_t changed = card->position, late = changed + 4 * (size_t)CALLBACK;
     card->in.f32[changed + 1] = card->in.f32[late] = 1;
     test_card_play_to(card, late + 1);
-    assert_ptr_equal(test_card_plan(card), plan);
     for (size_t i = changed; i < card->position; i++)
         assert_true(card->out.f32[i] == (i == changed + 1 || i == late ? 0 : 0.5f));
     assert_int_equal(card->status.not_finite, 2);
     assert_int_equal(card->warnings, 1);
     assert_non_null(strstr(card->last_warning.message, "Test faulty made NaN"));
+    test_card_close(card);
+}
+
+/* A hosted plugin has no reset(), so a poll replaces it, once it has run for a second. */
+static void a_plugin_whose_state_overflows_is_replaced(void **state)
+{
+    (void)state;
+    test_card *card = open_card("label=hum", "pole=0.5", "floor=0", 20 * (size_t)CALLBACK);
+    card->random_sizes = false;
+    test_card_feed_constant(card, 0.25f);
+    for (unsigned round = 0; round < 2; round++) {
+        test_card_play(card, round ? CALLBACK : RATE_HZ);
+        assert_true(card->out.f32[card->position - 1] == 0.5f);
+        card->in.f32[card->position] = card->in.f32[card->position + 1] = FLT_MAX;
+        test_card_play(card, CALLBACK);
+        assert_true(card->out.f32[card->position - 1] == 0);
+        assert_true(card->warnings > 0);
+        assert_non_null(strstr(card->last_warning.message, "Test hum made NaN"));
+        test_card_play(card, round ? RATE_HZ : CALLBACK);
+        assert_true(card->out.f32[card->position - 1] == 0.5f);
+    }
     test_card_close(card);
 }
 
@@ -134,14 +148,13 @@ static void a_played_file_ends_once_an_unknown_tail_is_silent(void **state)
     enum { ECHO = 9000 };
     test_card *card = open_card("label=delay", "frames=9000", "reported=0", CALLBACK);
     test_write_ir("click.wav", (const double[]){0.5}, 1, 1);
-    wfx_player_options wiring = {.live = card->live,
+    wfx_player_options wiring = {.sides = card->sides,
                                  .inputs = {1, NULL},
                                  .outputs = {1, NULL},
                                  .callback_frames = CALLBACK,
                                  .duration_frames = WFX_ENDLESS,
                                  .fade_frames = 1,
-                                 .sync = true,
-                                 .rate_hz = RATE_HZ};
+                                 .sync = true};
     wfx_player *player;
     wfx_error err;
     expect_ok(wfx_playback_open("click.wav", TEST_RATE_HZ, &wiring.playback, &err), &err);
@@ -158,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_control_changes_with_no_restart_and_nan_is_named_once),
+        cmocka_unit_test(a_plugin_whose_state_overflows_is_replaced),
         cmocka_unit_test(a_latency_that_changes_is_warned_of_once),
         cmocka_unit_test(a_plugin_that_stays_silent_is_named_after_a_gap),
         cmocka_unit_test(an_old_chain_ends_by_silence_or_at_its_cap),

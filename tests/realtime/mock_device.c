@@ -14,6 +14,7 @@
 /* Relaxed throughout, so that the mock orders nothing that the engine fails to. */
 static _Atomic test_device_state condition;
 static atomic_uint waiting;
+static _Thread_local uint64_t calls;
 
 void test_device_set(test_device_state state)
 {
@@ -35,8 +36,14 @@ void test_nap(void)
     nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
 }
 
+uint64_t test_device_calls(void)
+{
+    return calls;
+}
+
 wfx_status test_device_answer(wfx_error *err)
 {
+    calls++;
     return is(TEST_DEVICE_DEAD) ? wfx_fail(err, WFX_ERR_DEVICE, "it fell off the bus") : WFX_OK;
 }
 

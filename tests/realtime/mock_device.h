@@ -20,6 +20,9 @@ void test_device_set(test_device_state state);
 /* What any call returns: a failure once the devices are dead. [any thread] */
 wfx_status test_device_answer(wfx_error *err);
 
+/* How many calls this thread has made of any device. */
+uint64_t test_device_calls(void);
+
 /* Whether a thread is waiting for a stalled device. [any thread] */
 bool test_device_holds_a_worker(void);
 

@@ -1,15 +1,18 @@
-/* The audio thread never allocates, locks or blocks, and memory does not grow. */
+/* The audio thread never allocates, locks, blocks, logs or calls a GPU, and memory does not grow.
+ */
 #include "tests/realtime/card.h"
 
+#include <float.h>
 #include <malloc.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
-#include "host/card/player.h"
 #include "tests/realtime/audit.h"
+#include "tests/realtime/onepole.h"
 
 enum { CALLBACK = 256, FADE = 480, TAPS = 20000, PAUSE = 2400, RUN = 12 * TAPS };
 
@@ -31,10 +34,12 @@ static void allocate(void *context)
     free(memory);
 }
 
-static void lock(void *mutex)
+static void lock(void *context)
 {
-    pthread_mutex_lock(mutex);
-    pthread_mutex_unlock(mutex);
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    (void)context;
+    pthread_mutex_lock(&mutex);
+    pthread_mutex_unlock(&mutex);
 }
 
 static void nap(void *context)
@@ -43,53 +48,88 @@ static void nap(void *context)
     test_nap();
 }
 
-static void the_audit_catches_an_allocation_a_lock_and_a_sleep(void **state)
+static void print(void *context)
 {
-    (void)state;
-    test_audit(allocate, NULL);
-    assert_int_equal(test_take_offences().heap_calls, 2);
-
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    test_audit(lock, &mutex);
-    assert_int_equal(test_take_offences().locks, 1);
-
-    test_audit(nap, NULL);
-    const test_offences offences = test_take_offences();
-    assert_int_equal(offences.system_calls, 1);
-    assert_int_equal(offences.last_system_call, SYS_clock_nanosleep);
+    (void)context;
+    (void)!write(STDERR_FILENO, "\n", 1);
 }
 
-/* The callback goes through the player while there is one. */
-static wfx_player *player;
+static void call_gpu(void *context)
+{
+    test_device_answer(context);
+}
 
 typedef struct call {
-    wfx_live *live;
+    test_card *card;
     wfx_bus in, out;
     uint32_t frames;
+    uint64_t gpu_calls;
 } call;
+
+/* The audio thread sends an event for each of these before every callback. */
+static struct {
+    uint64_t handles[8];
+    size_t count, taken, refused;
+} events;
 
 static void make_call(void *context)
 {
-    const call *self = context;
-    if (player)
-        wfx_player_process(player, (const float *[]){wfx_bus_f32(self->in, 0)},
-                           (float *[]){wfx_bus_f32(self->out, 0)}, self->frames, self->frames < 9);
-    else
-        wfx_live_process(self->live, self->in, self->out, self->frames);
+    call *self = context;
+    const uint64_t gpu_calls = test_device_calls();
+    for (size_t i = 0; i < events.count; i++) {
+        const wfx_status status =
+            wfx_processor_send(self->card->processor, events.handles[i],
+                               test_random_sample(&self->card->random) / 2, i, 64);
+        events.taken += status == WFX_OK;
+        events.refused += status != WFX_OK;
+    }
+    test_card_process(self->card, self->in, self->out, self->frames);
+    self->gpu_calls = test_device_calls() - gpu_calls;
 }
 
-static void audited_callback(wfx_live *live, wfx_bus in, wfx_bus out, uint32_t frames)
+static void audited_callback(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    test_audit(make_call, &(call){live, in, out, frames});
+    call next = {card, in, out, .frames = frames};
+    test_audit(make_call, &next);
     const test_offences found = test_take_offences();
-    if (found.heap_calls || found.locks || found.system_calls)
-        fail_msg("the callback made %u heap calls, %u locks and %u system calls (the last was %d)",
-                 found.heap_calls, found.locks, found.system_calls, found.last_system_call);
+    if (found.heap_calls || found.locks || found.system_calls || next.gpu_calls)
+        fail_msg("the callback made %u heap calls, %u locks, %u GPU calls and %u system calls (the "
+                 "last was %d)",
+                 found.heap_calls, found.locks, (unsigned)next.gpu_calls, found.system_calls,
+                 found.last_system_call);
+}
+
+static void the_audit_catches_an_effect_in_every_kind_of_offence(void **state)
+{
+    (void)state;
+    static const struct {
+        void (*commit)(void *context);
+        test_offences want;
+        uint64_t gpu_calls;
+    } cases[] = {{allocate, .want = {.heap_calls = 2}},
+                 {lock, .want = {.locks = 1}},
+                 {nap, .want = {.system_calls = 1, SYS_clock_nanosleep}},
+                 {print, .want = {.system_calls = 1, SYS_write}},
+                 {call_gpu, .gpu_calls = 1}};
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.effects = test_effects_with_onepole();
+    test_card *card = test_card_open("onepole", options, CALLBACK);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        call next = {card, card->in, card->out, .frames = CALLBACK};
+        test_onepole_hook = cases[i].commit;
+        test_audit(make_call, &next);
+        test_onepole_hook = NULL;
+        const test_offences found = test_take_offences();
+        assert_memory_equal(&found, &cases[i].want, sizeof found);
+        assert_int_equal(next.gpu_calls, cases[i].gpu_calls);
+    }
+    test_card_close(card);
 }
 
 static test_card *open_card(test_card_options options)
 {
     options.fade_frames = FADE;
+    options.has_player = true;
     test_card *card = test_card_open("convolve ir=ir.wav gain", options, RUN);
     test_card_feed_noise(card, 2);
     card->in.f32[PAUSE] = NAN;
@@ -128,10 +168,10 @@ static void end_badly(test_card *card)
     card->callback_frames = 3 * CALLBACK;
     test_card_play(card, PAUSE);
     test_device_set(TEST_DEVICE_DEAD);
-    test_card_play(card, 2 * (size_t)TAPS);
-    wfx_live_fade_out(card->live);
+    test_card_play(card, 3 * (size_t)TAPS);
+    wfx_player_fade_out(card->player);
     test_card_play(card, PAUSE);
-    assert_true(card->status.silent && card->status.ringing == 0);
+    assert_true(card->status.ended && card->status.ringing == 0);
 }
 
 static void perform_to_the_end(test_card *card)
@@ -166,6 +206,7 @@ static void two_sides_keep_the_rules(void **state)
     (void)state;
     test_card_options options = test_gpu_options(true, CALLBACK);
     options.fade_frames = FADE;
+    options.has_player = true;
     test_card *card = test_card_open_pair("gain level=6dB", "convolve ir=ir.wav", options, RUN);
     test_card_feed_noise(card, 2);
     card->callback = audited_callback;
@@ -181,16 +222,112 @@ static void every_effect_keeps_the_rules(void **state)
 {
     (void)state;
     test_card *card = test_card_open("eq delay compressor reverb plate modes=2000 room decay=0.3 "
-                                     "binaural channels pan=0 limiter",
+                                     "binaural matrix row=1,0 row=0,1 channels pan=0 limiter",
                                      test_options(WFX_BACKEND_CPU, CALLBACK), RUN);
     test_card_feed_noise(card, 0.5);
     card->callback = audited_callback;
-    const char *const edits[] = {"eq.gain=6dB", "compressor.ratio=8", "channels.pan=1",
-                                 "limiter.ceiling=-20dB", "reverb.decay=1"};
+    const char *const edits[] = {
+        "eq.gain=6dB",     "compressor.ratio=8",   "channels.pan=1", "limiter.ceiling=-20dB",
+        "reverb.decay=1",  "reverb.predelay=30ms", "plate.decay=1",  "plate.left_pickup_x=0.5",
+        "delay.time=10ms", "reverb.seed=1",        "room.seed=1"};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         test_card_set(card, edits[i]);
         test_card_play(card, PAUSE);
     }
+    test_card_close(card);
+}
+
+/* Every kind of node: a mix, a bus, a side chain, a delay, blocks, another rate, a worker or a
+ * visit to a GPU of one effect and of several. */
+#define ROUTING "tap bus=early compressor sidechain=key limiter mix bus=early "
+#define RESHAPING "onepole id=blocks block=512 backend=cpu onepole id=rate rate=44100 "
+#define VISIT "convolve ir=ir.wav on=1 group dry=-6dB gain onepole end "
+#define EVERY_NODE ROUTING RESHAPING VISIT "tap bus=late onepole id=heavy load=0.72 backend=cpu"
+
+static void overflow(test_card *card)
+{
+    const unsigned warnings = card->warnings;
+    for (size_t i = 0; i < 64; i++)
+        card->in.f32[card->position + i] = FLT_MAX;
+    test_card_play(card, 2 * (size_t)PAUSE);
+    assert_true(card->warnings > warnings);
+    assert_non_null(strstr(card->last_warning.message, "has restarted"));
+}
+
+static void change_every_node(test_card *card)
+{
+    const char *const edits[] = {
+        "onepole.pole=0.9", "convolve.predelay=1ms", "rate.rate=96000",
+        "blocks.block=256", "heavy.load=0.73",       "compressor.sidechain=early",
+        "group.bypass=on",  "group.bypass=off",      "gain.invert=on"};
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        test_card_set(card, edits[i]);
+        test_card_bypass(card, i % 4 == 1);
+        test_card_play(card, i % 2 ? PAUSE : CALLBACK);
+    }
+    assert_true(card->status.ringing > 0);
+}
+
+static void events_changes_and_restarts_keep_the_rules_in_every_kind_of_node(void **state)
+{
+    (void)state;
+    static const char *const keys[][2] = {
+        {"mix", "level"}, {"compressor", "makeup"}, {"blocks", "pole"}, {"rate", "pole"},
+        {"group", "dry"}, {"onepole", "pole"},      {"heavy", "pole"}};
+    for (int on_gpu = 0; on_gpu <= 1; on_gpu++) {
+        test_card_options options =
+            test_options(on_gpu ? WFX_BACKEND_OPENCL : WFX_BACKEND_CPU, CALLBACK);
+        options.effects = test_effects_with_onepole();
+        options.input.channels = 2;
+        options.fade_frames = FADE;
+        options.steady = on_gpu;
+        options.latency_grows = true;
+        options.automation = "gain.level=0s:-20dB,0.1s:0dB,2s:-6dB";
+        options.input_bus = "key";
+        options.output_bus = "late";
+        test_card *card = test_card_open(EVERY_NODE, options, RUN);
+        const wfx_plan *plan = test_card_plan(card);
+        assert_int_equal(plan->gpu_visits, on_gpu ? 2 : 0);
+        assert_true(plan->placements[plan->placement_count - 1].tiers[0].deferred);
+        test_card_feed_noise(card, 0.5);
+        card->callback = audited_callback;
+        events.taken = events.refused = 0;
+        for (events.count = 0; events.count < COUNT_OF(keys); events.count++)
+            events.handles[events.count] =
+                test_card_handle(card, keys[events.count][0], keys[events.count][1]);
+
+        test_card_play(card, PAUSE);
+        assert_true(events.taken > 0 && events.refused == 0);
+        overflow(card);
+        change_every_node(card);
+        assert_true(events.refused > 0);
+        stall(card, TAPS);
+        test_card_load(card, VISIT "onepole id=rate rate=44100 tap bus=late");
+        overflow(card);
+        test_device_set(TEST_DEVICE_DEAD);
+        test_card_play(card, 2 * (size_t)TAPS);
+        assert_int_equal(card->status.ringing, 0);
+        events.count = 0;
+        test_card_close(card);
+    }
+}
+
+static void send_until_refused(void *context)
+{
+    const test_card *card = context;
+    for (events.taken = 0;
+         wfx_processor_send(card->processor, events.handles[0], 0, 0, 0) == WFX_OK;)
+        events.taken++;
+}
+
+static void a_full_queue_of_events_does_not_grow(void **state)
+{
+    (void)state;
+    test_card *card = open_card(test_options(WFX_BACKEND_CPU, CALLBACK));
+    events.handles[0] = test_card_handle(card, "gain", "level");
+    test_audit(send_until_refused, card);
+    assert_in_range(events.taken, 1000, 1100);
+    audited_callback(card, card->in, card->out, CALLBACK);
     test_card_close(card);
 }
 
@@ -200,29 +337,26 @@ static void perform_through_player(wfx_playback *playback)
     options.steady = false;
     test_card *card = open_card(options);
     wfx_player_options wiring = {
-        card->live,  playback, .inputs = {1, NULL}, .outputs = {1, NULL}, CALLBACK,
+        card->sides, playback, .inputs = {1, NULL}, .outputs = {1, NULL}, CALLBACK,
         WFX_ENDLESS, FADE};
     wfx_error err;
-    expect_ok(wfx_recording_open("take.wav", options.input, options.layout, true, (wfx_listener){0},
-                                 &wiring.recording, &err),
+    expect_ok(wfx_recording_open("take.wav", options.input, (wfx_layout){0}, true,
+                                 (wfx_listener){0}, &wiring.recording, &err),
               &err);
-    expect_ok(wfx_player_create(&wiring, &player, &err), &err);
+    wfx_player_destroy(card->player);
+    expect_ok(wfx_player_create(&wiring, &card->player, &err), &err);
 
     if (playback) {
         card->callback = audited_callback;
-        while (!wfx_player_poll(player).ended)
+        while (!card->status.ended)
             test_card_play(card, PAUSE);
     } else {
         perform_to_the_end(card);
     }
-    wfx_player_stop(player);
     test_card_play(card, PAUSE);
-    assert_true(wfx_player_poll(player).frames > TAPS);
-
-    wfx_player_destroy(player);
-    player = NULL;
-    wfx_recording_close(wiring.recording);
+    assert_true(wfx_player_poll(card->player).frames > TAPS);
     test_card_close(card);
+    wfx_recording_close(wiring.recording);
 }
 
 static void the_player_keeps_the_rules(void **state)
@@ -243,7 +377,7 @@ static int64_t heap_bytes_after(test_card *card, int performances)
         card->position = 0;
         perform(card);
     }
-    test_card_play(card, 2 * (size_t)TAPS);
+    test_card_play(card, 3 * (size_t)TAPS);
     assert_int_equal(card->status.ringing, 0);
     return test_heap_bytes();
 }
@@ -267,10 +401,12 @@ static void memory_does_not_grow(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_audit_catches_an_allocation_a_lock_and_a_sleep),
+        cmocka_unit_test(the_audit_catches_an_effect_in_every_kind_of_offence),
         cmocka_unit_test(the_engine_keeps_the_rules),
         cmocka_unit_test(two_sides_keep_the_rules),
         cmocka_unit_test(every_effect_keeps_the_rules),
+        cmocka_unit_test(events_changes_and_restarts_keep_the_rules_in_every_kind_of_node),
+        cmocka_unit_test(a_full_queue_of_events_does_not_grow),
         cmocka_unit_test(the_player_keeps_the_rules),
         cmocka_unit_test(memory_does_not_grow),
     };

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <warpfx/fader.h>
-
 enum { CALLBACK = 64, FADE = 480, TAPS = 20000, PAUSE = 3200, RUN = 4 * TAPS };
 
 static const double rounding = 1e-6;
@@ -17,6 +15,7 @@ static int write_responses(void **state)
     if (test_enter_scratch_folder(state))
         return -1;
     test_write_ir("one.wav", (double[]){1}, 1, 1);
+    test_write_ir("same.wav", (double[]){1}, 1, 1);
     test_write_ir("minus.wav", (double[]){-1}, 1, 1);
     test_write_ir("pair.wav", (double[]){1, 1}, 2, 1);
     hall[0] = hall[3000] = hall[TAPS - 1] = 0.25;
@@ -28,19 +27,17 @@ static int write_responses(void **state)
 /* On the CPU, then on a device with the head on the CPU and without. */
 enum { ARRANGEMENTS = 3 };
 
-static test_card *open_card(const char *line, int arrangement)
+static test_card_options arrange(int arrangement)
 {
     test_card_options options = arrangement ? test_gpu_options(arrangement == 2, CALLBACK)
                                             : test_options(WFX_BACKEND_CPU, CALLBACK);
     options.fade_frames = FADE;
-    return test_card_open(line, options, RUN);
+    return options;
 }
 
-/* Silent until the fade-in is over, so that the chain hears all of it as it is. */
-static void feed_late_noise(test_card *card)
+static test_card *open_card(const char *line, int arrangement)
 {
-    test_card_feed_noise(card, 0.5);
-    memset(card->in.f32, 0, FADE * sizeof(float));
+    return test_card_open(line, arrange(arrangement), RUN);
 }
 
 static double largest_step(const test_card *card, size_t first)
@@ -66,7 +63,7 @@ static void a_swap_for_the_same_response_is_not_heard(void **state)
         test_card *card = open_card("convolve ir=one.wav", arrangement);
         test_card_feed_constant(card, 0.5f);
         test_card_play(card, PAUSE);
-        test_card_load(card, "convolve ir=one.wav");
+        test_card_load(card, "convolve ir=same.wav");
         test_card_play(card, TAPS);
         expect_level(card, PAUSE, 0.5);
         test_card_close(card);
@@ -82,8 +79,8 @@ static void a_swap_for_the_opposite_takes_even_steps(void **state)
         test_card_play(card, PAUSE);
         test_card_load(card, "convolve ir=minus.wav");
         test_card_play(card, PAUSE);
-        assert_true(largest_step(card, 0) < 1.0 / FADE + rounding);
-        expect_level(card, PAUSE + FADE + card->latency_frames, -0.5);
+        assert_true(largest_step(card, PAUSE) < 1.0 / FADE + rounding);
+        expect_level(card, PAUSE + 2 * FADE + card->latency_frames, -0.5);
         test_card_close(card);
     }
 }
@@ -94,7 +91,7 @@ static void the_old_tail_rings_to_its_end(void **state)
     (void)state;
     for (int arrangement = 0; arrangement < ARRANGEMENTS; arrangement++) {
         test_card *card = open_card("convolve ir=hall.wav", arrangement);
-        feed_late_noise(card);
+        test_card_feed_noise(card, 0.5);
         memset(card->in.f32 + PAUSE, 0, FADE * sizeof(float));
         test_card_play(card, PAUSE);
         test_card_load(card, "gain level=-20dB");
@@ -124,15 +121,14 @@ static void a_failed_change_keeps_the_old_sound(void **state)
       sets[] = {{"convolve.ir=absent.wav", "absent.wav"}, {"convolve.wet=loud", "loud"}};
 
     test_card *card = open_card("convolve ir=hall.wav", 0);
-    feed_late_noise(card);
-    wfx_error err;
+    test_card_feed_noise(card, 0.5);
     for (size_t i = 0; i < COUNT_OF(loads); i++) {
         test_card_play(card, PAUSE);
-        assert_int_not_equal(wfx_live_load(card->live, test_chain(loads[i].text), &err), WFX_OK);
-        assert_non_null(strstr(err.message, loads[i].complaint));
+        assert_int_not_equal(test_card_try_load(card, loads[i].text), WFX_OK);
+        assert_non_null(strstr(wfx_last_error(), loads[i].complaint));
         test_card_play(card, PAUSE);
-        assert_int_not_equal(wfx_live_set(card->live, sets[i].text, &err), WFX_OK);
-        assert_non_null(strstr(err.message, sets[i].complaint));
+        assert_int_not_equal(test_card_try_set(card, sets[i].text), WFX_OK);
+        assert_non_null(strstr(wfx_last_error(), sets[i].complaint));
     }
     test_card_play(card, TAPS);
     test_expect_convolution(card, hall, TAPS, 0);
@@ -150,32 +146,83 @@ static void rapid_loads_leave_no_mark_and_the_last_wins(void **state)
         test_card_feed_constant(card, 0.5f);
         test_card_play(card, PAUSE);
         for (size_t i = 0; i < 100; i++) {
-            test_card_load(card, "convolve ir=one.wav");
+            test_card_load(card, i % 2 ? "convolve ir=one.wav" : "convolve ir=same.wav");
             test_card_play(card, i % 3 * CALLBACK);
         }
         expect_level(card, PAUSE, 0.5);
 
         test_card_load(card, "convolve ir=minus.wav");
         test_card_play(card, TAPS);
-        assert_true(largest_step(card, 0) < 1.0 / FADE + rounding);
-        expect_level(card, card->position - TAPS + 3 * (size_t)FADE, -0.5);
+        assert_true(largest_step(card, PAUSE) < 1.0 / FADE + rounding);
+        expect_level(card, card->position - TAPS + 6 * (size_t)FADE, -0.5);
         assert_int_equal(card->status.ringing, 0);
         test_card_close(card);
     }
 }
 
-static void tails_that_pile_up_are_faded_without_a_click(void **state)
+static void set_predelay(test_card *card, size_t ms)
+{
+    char assignment[64];
+    snprintf(assignment, sizeof assignment, "convolve.predelay=%zums", ms);
+    test_card_set(card, assignment);
+}
+
+static void tails_that_pile_up_do_not_click(void **state)
 {
     (void)state;
-    test_card *card = open_card("convolve ir=hall.wav", 0);
+    test_card_options options = arrange(0);
+    options.has_player = true;
+    test_card *card = test_card_open("convolve ir=hall.wav", options, RUN);
     test_card_feed_tone(card, 0.5, 0);
-    for (size_t i = 0; i < 30; i++) {
+    for (size_t i = 0; i < 60; i++) {
         test_card_play(card, 1100);
-        assert_in_range(card->status.ringing, i > 0, 2);
-        test_card_load(card, "convolve ir=hall.wav");
+        assert_in_range(card->status.ringing, i > 0, 4);
+        set_predelay(card, i + 1);
     }
     assert_true(test_click_db(card->out.f32, card->position, 0.5) < TEST_CLICK_DB);
     test_card_close(card);
+}
+
+/* Plays some noise between two silences, and adds what a response that is so late makes of it. */
+static void play_burst(test_card *card, size_t predelay_ms, double *want)
+{
+    enum { BURST = 100 };
+    test_card_play(card, 2 * (size_t)FADE);
+    double burst[BURST];
+    for (size_t i = 0; i < BURST; i++)
+        card->in.f32[card->position + i] = (float)(burst[i] = test_random_sample(&card->random));
+    test_add_convolution(want + card->position + predelay_ms * TEST_MS, BURST + TAPS, burst, BURST,
+                         hall, TAPS);
+    test_card_play(card, BURST);
+}
+
+/* The sixth takes its place meanwhile, and every tail is whole. */
+static void a_fifth_change_waits_for_the_first_tail_and_then_happens(void **state)
+{
+    (void)state;
+    for (int arrangement = 0; arrangement < ARRANGEMENTS; arrangement++) {
+        test_card *card = open_card("convolve ir=hall.wav", arrangement);
+        double *want = test_channel(card->in, 0);
+        play_burst(card, 0, want);
+        const size_t first_change = card->position;
+        for (size_t change = 1; change <= 6; change++) {
+            set_predelay(card, change);
+            play_burst(card, change < 4 ? change : 4, want);
+            assert_int_equal(card->status.ringing, change < 4 ? change : 4);
+            assert_int_equal(card->status.waiting, change > 4);
+        }
+        while (card->status.waiting)
+            test_card_play(card, CALLBACK);
+        assert_in_range(card->position - first_change, TAPS - CALLBACK, TAPS + 2 * PAUSE);
+        assert_int_equal(card->status.ringing, 4);
+        play_burst(card, 6, want);
+        test_card_play(card, TAPS + 2 * PAUSE);
+        assert_int_equal(card->status.ringing, 0);
+        assert_int_equal(card->warnings, 0);
+        test_expect_output(card, 0, want, 0);
+        free(want);
+        test_card_close(card);
+    }
 }
 
 /* Through [-1], of a constant 0.25. No step may be larger than a fade's. */
@@ -198,7 +245,7 @@ static void levels_glide_in_the_chain_that_is_playing(void **state)
             assert_int_equal(card->status.ringing, 0);
             expect_level(card, card->position - PAUSE / 2, 0.25 * steps[i].gain);
         }
-        assert_true(largest_step(card, 0) < 0.25 / FADE + rounding);
+        assert_true(largest_step(card, PAUSE) < 0.25 / FADE + rounding);
 
         /* The levels outlive a change that takes a new chain. */
         test_card_set(card, "convolve.ir=one.wav");
@@ -223,7 +270,8 @@ static void changes_of_mind_in_mid_glide_do_not_click(void **state)
             test_card_set(card, assignments[i % COUNT_OF(assignments)]);
             test_card_bypass(card, i % 7 == 0);
         }
-        assert_true(test_click_db(card->out.f32, card->position, 0.5) < TEST_CLICK_DB);
+        assert_true(test_click_db(card->out.f32 + CALLBACK, card->position - CALLBACK, 0.5) <
+                    TEST_CLICK_DB);
         test_card_close(card);
     }
 }
@@ -233,7 +281,7 @@ static void bypass_is_the_input_as_late_and_keeps_the_chain_fed(void **state)
     (void)state;
     for (int arrangement = 0; arrangement < ARRANGEMENTS; arrangement++) {
         test_card *card = open_card("convolve ir=hall.wav", arrangement);
-        feed_late_noise(card);
+        test_card_feed_noise(card, 0.5);
         test_card_play(card, PAUSE);
         test_card_bypass(card, true);
         test_card_play(card, PAUSE);
@@ -255,7 +303,7 @@ static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **stat
     (void)state;
     for (int bypass = 0; bypass <= 1; bypass++) {
         test_card *card = open_card("convolve ir=minus.wav", 2);
-        feed_late_noise(card);
+        test_card_feed_noise(card, 0.5);
         test_card_bypass(card, true);
         test_card_play(card, PAUSE);
         test_card_bypass(card, false);
@@ -284,7 +332,7 @@ static void a_mono_chain_overwrites_both_outputs_of_a_stereo_one(void **state)
     assert_int_equal(card->out.channels, 2);
     for (size_t i = 0; i < 2 * card->out.stride; i++)
         card->out.f32[i] = 1;
-    feed_late_noise(card);
+    test_card_feed_noise(card, 0.5);
     test_card_play(card, PAUSE);
     test_card_load(card, "convolve ir=one.wav");
     test_card_play(card, TAPS);
@@ -337,8 +385,8 @@ static void only_a_chain_that_spreads_its_sound_refuses_a_bypass(void **state)
         options.input.channels = cases[i].inputs;
         test_card *card = test_card_open(cases[i].chain, options, 0);
         wfx_error err;
-        assert_int_equal(wfx_live_bypass(card->live, true, &err), cases[i].status);
-        assert_int_equal(wfx_live_is_bypassed(card->live), cases[i].status == WFX_OK);
+        assert_int_equal(wfx_sides_bypass(card->sides, true, &err), cases[i].status);
+        assert_int_equal(wfx_sides_status_of(card->sides).bypassed, cases[i].status == WFX_OK);
         test_card_close(card);
     }
 }
@@ -347,36 +395,37 @@ static void it_fades_in_and_out(void **state)
 {
     (void)state;
     for (int bypassed = 0; bypassed <= 1; bypassed++) {
-        test_card *card = open_card("convolve ir=one.wav", 2);
+        test_card_options options = arrange(2);
+        options.has_player = true;
+        test_card *card = test_card_open("convolve ir=one.wav", options, RUN);
         test_card_bypass(card, bypassed);
         test_card_feed_constant(card, 0.5f);
         test_card_play(card, PAUSE);
         expect_level(card, FADE + card->latency_frames, 0.5);
 
-        wfx_live_fade_out(card->live);
+        wfx_player_fade_out(card->player);
         test_card_play(card, FADE - CALLBACK);
-        assert_false(card->status.silent);
+        assert_false(card->status.ended);
         test_card_play(card, PAUSE);
-        assert_true(card->status.silent);
+        assert_true(card->status.ended);
         expect_level(card, PAUSE + FADE, 0);
         assert_true(test_click_db(card->out.f32, card->position, 0.5) < TEST_CLICK_DB);
-        assert_true(largest_step(card, 0) < (bypassed ? 1.0 : 0.5) / FADE + rounding);
+        assert_true(largest_step(card, 0) < 0.5 / FADE + rounding);
         test_card_close(card);
     }
 }
 
-/* The old chain rings on in callbacks that it was not planned for, and may be late until it ends.
+/* The old effect rings on in callbacks that it was not planned for, and may be late until it ends.
  */
 static void callbacks_may_outgrow_the_plan(void **state)
 {
     (void)state;
     for (int arrangement = 0; arrangement < ARRANGEMENTS; arrangement++) {
         test_card *card = open_card("convolve ir=hall.wav", arrangement);
-        feed_late_noise(card);
+        test_card_feed_noise(card, 0.5);
         test_card_play(card, PAUSE);
         card->callback_frames = 2000;
         test_card_play(card, 2 * (size_t)TAPS);
-        assert_int_equal(test_card_plan(card)->block_frames, 2000);
         assert_int_equal(card->status.ringing, 0);
 
         const size_t settled = card->position;
@@ -446,7 +495,8 @@ int main(void)
         cmocka_unit_test(the_old_tail_rings_to_its_end),
         cmocka_unit_test(a_failed_change_keeps_the_old_sound),
         cmocka_unit_test(rapid_loads_leave_no_mark_and_the_last_wins),
-        cmocka_unit_test(tails_that_pile_up_are_faded_without_a_click),
+        cmocka_unit_test(tails_that_pile_up_do_not_click),
+        cmocka_unit_test(a_fifth_change_waits_for_the_first_tail_and_then_happens),
         cmocka_unit_test(levels_glide_in_the_chain_that_is_playing),
         cmocka_unit_test(changes_of_mind_in_mid_glide_do_not_click),
         cmocka_unit_test(bypass_is_the_input_as_late_and_keeps_the_chain_fed),

@@ -81,22 +81,25 @@ static void a_sample_that_is_not_finite_is_zero_and_counted(void **state)
         static const float want[64] = {1, 0.5f, 1, 0.5f};
         assert_memory_equal(card->out.f32, want, sizeof want);
         assert_int_equal(card->status.not_finite, 1);
-        assert_int_equal(card->status.clipped, 0);
         test_card_close(card);
     }
 }
 
-static void overs_are_clamped_and_counted(void **state)
+static void only_the_player_clamps_overs_and_counts_them(void **state)
 {
     (void)state;
     test_write_ir("ir.wav", (double[]){2, 1, -3}, 1, 3);
-    test_card *card = test_card_open("convolve ir=ir.wav", arrange(0, 64, true), 64);
-    card->in.f32[0] = 1;
-    test_card_play(card, 64);
-    static const float want[64] = {1, 1, -1};
-    assert_memory_equal(card->out.f32, want, sizeof want);
-    assert_int_equal(card->status.clipped, 2);
-    test_card_close(card);
+    static const float want[2][64] = {{2, 1, -3}, {1, 1, -1}};
+    for (int has_player = 0; has_player <= 1; has_player++) {
+        test_card_options options = arrange(0, 64, true);
+        options.has_player = has_player;
+        test_card *card = test_card_open("convolve ir=ir.wav", options, 64);
+        card->in.f32[0] = 1;
+        test_card_play(card, 64);
+        assert_memory_equal(card->out.f32, want[has_player], sizeof *want);
+        assert_int_equal(card->status.clipped, has_player ? 2 : 0);
+        test_card_close(card);
+    }
 }
 
 static float last_output(int arrangement, float input)
@@ -134,7 +137,7 @@ int main(void)
         cmocka_unit_test(no_tap_is_lost_at_the_edge_of_a_tier),
         cmocka_unit_test(a_callback_that_may_wait_needs_no_pause),
         cmocka_unit_test(a_sample_that_is_not_finite_is_zero_and_counted),
-        cmocka_unit_test(overs_are_clamped_and_counted),
+        cmocka_unit_test(only_the_player_clamps_overs_and_counts_them),
         cmocka_unit_test(denormals_are_zero_on_every_thread),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);

@@ -2,10 +2,12 @@
 #include "tests/realtime/scenes.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "effects/convolver/partition.h"
+#include "tests/realtime/onepole.h"
 
 enum {
     CALLBACK = 64,
@@ -220,7 +222,6 @@ static void work_that_the_cpu_cannot_sustain_is_muted(void **state)
     for (int wholly = 0; wholly <= 1; wholly++) {
         unaffordable_block_frames = 2 * CALLBACK;
         test_card *card = open_card(wholly, 0);
-        unaffordable_block_frames = UINT32_MAX;
         test_card_feed_tone(card, tone_level, 0);
         test_card_play(card, TAPS + CHECKED_FRAMES);
         test_device_set(TEST_DEVICE_DEAD);
@@ -231,6 +232,8 @@ static void work_that_the_cpu_cannot_sustain_is_muted(void **state)
         expect_no_click(card, TAPS + CALLBACK, card->position);
         const double head = wholly ? 0 : taps[0];
         test_expect_convolution(card, &head, 1, card->position - TAPS / 2);
+        assert_true(card->status.muted);
+        unaffordable_block_frames = UINT32_MAX;
         test_card_close(card);
     }
 }
@@ -271,7 +274,6 @@ static void a_crossover_never_plays_part_of_a_filter(void **state)
         unaffordable_block_frames = recovers ? UINT32_MAX : 2 * CALLBACK;
         test_card *card = test_card_open("convolve ir=ways.wav", test_gpu_options(false, CALLBACK),
                                          8 * (size_t)TAPS);
-        unaffordable_block_frames = UINT32_MAX;
         test_card_feed_tone(card, tone_level, 0);
         test_card_play(card, TAPS + CHECKED_FRAMES);
         const size_t struck_frame = card->position;
@@ -285,6 +287,107 @@ static void a_crossover_never_plays_part_of_a_filter(void **state)
         expect_no_click(card, struck_frame - CHECKED_FRAMES / 2, card->position);
         if (recovers)
             test_expect_convolution(card, (double[]){1}, 1, exact_frame);
+        unaffordable_block_frames = UINT32_MAX;
+        test_card_close(card);
+    }
+}
+
+/* Several effects in one visit to the device. */
+static test_card *open_stage(const char *line, size_t frames)
+{
+    write_response(true);
+    test_card_options options = test_options(WFX_BACKEND_OPENCL, CALLBACK);
+    options.effects = test_effects_with_onepole();
+    options.fade_frames = 2 * FADE_FRAMES;
+    test_card *card = test_card_open(line, options, frames);
+    assert_int_equal(test_card_plan(card)->gpu_visits, 1);
+    assert_int_equal(card->latency_frames, CALLBACK);
+    return card;
+}
+
+static void expect_chain(const test_card *card, const char *line, size_t first)
+{
+    double *want = test_card_reference(card, line, card->position);
+    test_expect_output(card, 0, want, first);
+    free(want);
+}
+
+static void a_stage_of_several_effects_survives_every_fault(void **state)
+{
+    (void)state;
+    const char *line = "convolve ir=ir.wav gain level=-6dB onepole wet=-6dB dry=0dB";
+    fault *const strikes[] = {stall_briefly, stall_past_the_queue, die, stall_and_die};
+    for (size_t i = 0; i < 2 * COUNT_OF(strikes); i++) {
+        test_card *card = open_stage(line, 7 * (size_t)TAPS);
+        if (i % 2)
+            test_card_feed_tone(card, tone_level, 0.2);
+        else
+            test_card_feed_noise(card, 0.5);
+        test_card_play(card, TAPS + CHECKED_FRAMES);
+        const size_t exact_frame = strikes[i / 2](card) + TAPS + CHECKED_FRAMES;
+        test_card_play_to(card, exact_frame + CHECKED_FRAMES);
+        expect_chain(card, line, exact_frame);
+        if (i % 2)
+            expect_no_click(card, TAPS + CHECKED_FRAMES / 2, card->position);
+        assert_int_equal(test_card_plan(card)->gpu_visits, i / 2 < 2);
+        assert_int_equal(card->warnings, i / 2 >= 2);
+        assert_int_equal(card->status.ringing + card->status.muted, 0);
+        test_card_close(card);
+    }
+}
+
+/* It can still be edited, and a lighter chain goes to the CPU. */
+static void a_lost_stage_that_the_cpu_cannot_sustain_leaves_its_dry_sound(void **state)
+{
+    (void)state;
+    const char *const lines[] = {
+        "onepole dry=0dB onepole load=100 dry=-20dB",
+        "convolve ir=ir.wav wet=-200dB dry=0dB onepole load=100 dry=-20dB"};
+    for (size_t i = 0; i < 2 * COUNT_OF(lines); i++) {
+        test_card *card = open_stage(lines[i / 2], 5 * (size_t)TAPS);
+        test_card_feed_tone(card, tone_level / 2, 0);
+        test_card_play(card, CHECKED_FRAMES);
+        test_device_set(i % 2 ? TEST_DEVICE_STALLED : TEST_DEVICE_WELL);
+        test_card_play(card, TAPS);
+        test_device_set(TEST_DEVICE_DEAD);
+        test_card_play(card, 3 * (size_t)CHECKED_FRAMES);
+        assert_int_equal(card->warnings, 1);
+        assert_non_null(strstr(card->last_warning.message, "muted"));
+        assert_true(card->status.muted);
+        test_expect_convolution(card, (double[]){0.1}, 1, card->position - CHECKED_FRAMES);
+        expect_no_click(card, TAPS, card->position);
+
+        test_card_load(card, "convolve ir=ir.wav onepole");
+        test_card_play(card, TAPS + 2 * CHECKED_FRAMES);
+        assert_false(card->status.muted);
+        expect_chain(card, "convolve ir=ir.wav onepole", card->position - CHECKED_FRAMES);
+        test_card_close(card);
+    }
+}
+
+/* Its worker holds the first schedule throughout, and then goes on to the last that it was given.
+ */
+static void a_hung_stage_can_be_edited_and_dropped(void **state)
+{
+    (void)state;
+    for (int drops = 0; drops <= 1; drops++) {
+        const char *last = drops ? "onepole backend=cpu" : "onepole onepole gain level=-6dB";
+        test_card *card = open_stage("onepole onepole", TAPS);
+        test_card_feed_noise(card, 0.5);
+        test_card_play(card, CHECKED_FRAMES);
+        test_device_set(TEST_DEVICE_STALLED);
+        test_card_play(card, 2 * (size_t)CALLBACK);
+        test_card_load(card, "onepole gain onepole");
+        test_card_play(card, 2 * (size_t)CALLBACK);
+        test_card_load(card, last);
+        test_card_play(card, 4 * (size_t)CHECKED_FRAMES);
+        test_device_set(TEST_DEVICE_WELL);
+        /* The card does not count the backlog of a stage that has been dropped. */
+        for (int naps = 0; naps < 500; naps++)
+            test_nap();
+        test_card_play(card, 4 * (size_t)CHECKED_FRAMES);
+        expect_chain(card, last, card->position - CHECKED_FRAMES);
+        assert_int_equal(card->status.ringing, 0);
         test_card_close(card);
     }
 }
@@ -346,6 +449,9 @@ int main(void)
         cmocka_unit_test(stalls_of_any_length_are_survived_at_any_callback_size),
         cmocka_unit_test(work_that_the_cpu_cannot_sustain_is_muted),
         cmocka_unit_test(a_crossover_never_plays_part_of_a_filter),
+        cmocka_unit_test(a_stage_of_several_effects_survives_every_fault),
+        cmocka_unit_test(a_lost_stage_that_the_cpu_cannot_sustain_leaves_its_dry_sound),
+        cmocka_unit_test(a_hung_stage_can_be_edited_and_dropped),
         cmocka_unit_test(ten_dropouts_count_ten_and_add_no_delay),
         cmocka_unit_test(a_device_that_falters_does_not_click),
     };

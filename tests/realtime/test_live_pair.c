@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tests/realtime/onepole.h"
+
 enum { CALLBACK = 256, FADE = 10 * TEST_MS, SECOND = TEST_RATE_HZ, TAPS = 6000 };
 enum { MATCHED_FRAMES = 200 * TEST_MS };
 
@@ -26,10 +28,9 @@ static void expect_gain(const test_card *card, double gain, size_t first)
     test_expect_convolution(card, &gain, 1, first);
 }
 
-static void set_b(const test_card *card, const char *assignment)
+static void set_b(const test_card *card, const char *key, const char *value)
 {
-    wfx_error err;
-    expect_ok(wfx_live_set(wfx_live_side(card->live, 1), assignment, &err), &err);
+    assert_int_equal(wfx_processor_set(wfx_sides_processor(card->sides, 1), key, value), WFX_OK);
 }
 
 /* Under its ceiling, a limiter is its look-ahead and nothing else. */
@@ -48,7 +49,7 @@ static void sides_of_different_latency_agree_to_the_frame(void **state)
         }
         test_card_load(card, "gain");
         test_card_play(card, SECOND / 8);
-        expect_gain(card, 1, 2 * (size_t)FADE);
+        expect_gain(card, 1, 0);
         test_card_close(card);
     }
     test_card_close(alone);
@@ -63,7 +64,7 @@ static void a_constant_stays_constant_through_switches_that_overtake_each_other(
         test_card_play(card, turn % 5 * CALLBACK);
         wfx_sides_select(card->sides, turn % 2);
     }
-    for (size_t i = FADE; i < card->position; i++)
+    for (size_t i = 0; i < card->position; i++)
         assert_true(card->out.f32[i] == 0.3f);
     test_card_close(card);
 }
@@ -91,7 +92,10 @@ static void the_louder_side_is_turned_down_before_it_is_clamped(void **state)
     test_write_ir("ir.wav", (double[]){2}, 1, 1);
     const char *const lines[] = {"gain", "convolve ir=ir.wav"};
     for (size_t louder = 0; louder < 2; louder++) {
-        test_card *card = open_pair(lines[!louder], lines[louder], SECOND);
+        test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+        options.fade_frames = FADE;
+        options.has_player = true;
+        test_card *card = test_card_open_pair(lines[!louder], lines[louder], options, SECOND);
         test_card_feed_noise(card, 0.9);
         wfx_sides_select(card->sides, louder);
         test_card_play(card, SECOND / 2);
@@ -149,7 +153,7 @@ static void the_match_neither_pumps_with_the_notes_nor_wanders_in_a_pause(void *
     assert_true(moves <= 1);
 
     const double paused_db = difference_db(card);
-    set_b(card, "gain.level=12dB");
+    set_b(card, "gain.level", "12dB");
     test_card_play_to(card, END);
     assert_true(difference_db(card) == paused_db && !wfx_sides_status_of(card->sides).matched);
     test_card_close(card);
@@ -161,10 +165,10 @@ static void the_match_follows_a_change_unless_that_mutes_a_side(void **state)
     test_card *card = open_pair("gain", "gain level=6dB", 2 * (size_t)SECOND);
     test_card_feed_noise(card, 0.25);
     test_card_play(card, SECOND / 2);
-    set_b(card, "gain.level=-20dB");
+    set_b(card, "gain.level", "-20dB");
     test_card_play(card, SECOND / 2);
     assert_true(wfx_sides_status_of(card->sides).matched);
-    set_b(card, "gain.wet=off");
+    set_b(card, "gain.wet", "off");
     test_card_play(card, SECOND / 2);
     assert_false(wfx_sides_status_of(card->sides).matched);
     expect_gain(card, 0.1, 3 * (size_t)SECOND / 4);
@@ -178,7 +182,7 @@ static void a_switch_lands_in_the_tail_and_a_mono_side_feeds_both_outputs(void *
     test_write_ir("ir.wav", taps, 2, TAPS);
     test_card *card = open_pair("gain", "convolve ir=ir.wav", SECOND);
     assert_int_equal(card->out.channels, 2);
-    assert_true(wfx_live_tail_frames(card->live, &(uint64_t){0}) >= TAPS - 1);
+    assert_true(wfx_processor_plan(wfx_sides_processor(card->sides, 1))->tail_frames >= TAPS - 1);
     card->in.f32[FADE] = 0.5f;
     test_card_play(card, TAPS / 2);
     wfx_sides_select(card->sides, 1);
@@ -195,7 +199,7 @@ static void a_late_or_dead_gpu_leaves_the_other_side_exact(void **state)
     (void)state;
     static double taps[TAPS] = {0.25, [TAPS - 1] = 0.5};
     test_write_ir("ir.wav", taps, 1, TAPS);
-    const char *line = "convolve ir=ir.wav backend=opencl";
+    const char *line = "convolve ir=ir.wav";
     test_card *card =
         test_card_open_pair(line, line, test_gpu_options(true, CALLBACK), 3 * (size_t)SECOND);
     assert_int_equal(card->latency_frames, CALLBACK);
@@ -215,26 +219,51 @@ static void a_late_or_dead_gpu_leaves_the_other_side_exact(void **state)
 
 static void expect_refusal(const char *a, const char *b, const char *mention)
 {
-    test_card_options options[2] = {test_options(WFX_BACKEND_CPU, CALLBACK)};
-    options[0].budget_frames = 0;
-    options[1] = options[0];
-    wfx_live *live;
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.effects = test_effects_with_onepole();
+    options.budget_frames = 0;
+    wfx_sides_options wanted = {.rate_hz = TEST_RATE_HZ, .fade_frames = FADE};
+    assert_int_equal(test_live_processor(a, options, &wanted.processors[0]), WFX_OK);
+    assert_int_equal(test_live_processor(b, options, &wanted.processors[1]), WFX_OK);
+    wfx_sides *sides;
     wfx_error err;
-    assert_int_equal(wfx_live_pair_create((wfx_graph_spec *[]){test_chain(a), test_chain(b)},
-                                          options, &live, &err),
-                     WFX_ERR_CONTENT);
-    assert_null(live);
+    assert_int_equal(wfx_sides_create(&wanted, &sides, &err), WFX_ERR_CONTENT);
+    assert_null(sides);
     assert_non_null(strstr(err.message, mention));
+    wfx_processor_destroy(wanted.processors[0]);
+    wfx_processor_destroy(wanted.processors[1]);
 }
 
 static void sides_that_do_not_fit_are_refused(void **state)
 {
     (void)state;
-    test_write_ir("two.wav", (double[]){1, 1}, 2, 1);
-    test_write_ir("three.wav", (double[]){1, 1, 1}, 3, 1);
-    expect_refusal("convolve ir=two.wav", "convolve ir=three.wav", "2 outputs and side B has 3");
-    expect_refusal("limiter", "gain", "side A: the chain adds");
-    expect_refusal("gain", "limiter", "side B: the chain adds");
+    wfx_error err;
+    assert_int_equal(wfx_sides_outputs(2, 3, &(uint32_t){0}, &err), WFX_ERR_CONTENT);
+    assert_non_null(strstr(err.message, "2 outputs and side B has 3"));
+    expect_refusal("channels pick=1,1,1", "gain", "side A splits the sound and side B does not");
+    expect_refusal("gain", "channels pick=1,1,1", "side B splits the sound and side A does not");
+    expect_refusal("onepole load=0.6", "onepole load=0.6", "about 1.2 cores");
+}
+
+/* The other side follows at the next poll. */
+static void a_side_whose_latency_grows_takes_the_other_with_it(void **state)
+{
+    (void)state;
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.fade_frames = FADE;
+    options.latency_grows = true;
+    test_card *card = test_card_open_pair("gain", "gain", options, SECOND);
+    test_card_feed_noise(card, 0.1);
+    test_card_play(card, SECOND / 8);
+    test_card_load(card, "limiter");
+    card->latency_frames = test_card_plan(card)->latency_frames;
+    assert_true(card->latency_frames > 0);
+    test_card_play(card, SECOND / 8);
+    const size_t first = card->position;
+    wfx_sides_select(card->sides, 1);
+    test_card_play(card, SECOND / 8);
+    expect_gain(card, 1, first);
+    test_card_close(card);
 }
 
 int main(void)
@@ -250,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_switch_lands_in_the_tail_and_a_mono_side_feeds_both_outputs),
         cmocka_unit_test(a_late_or_dead_gpu_leaves_the_other_side_exact),
         cmocka_unit_test(sides_that_do_not_fit_are_refused),
+        cmocka_unit_test(a_side_whose_latency_grows_takes_the_other_with_it),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "host/context/scheduler.h"
+
 enum { MILLION = 1000000 };
 
 static void write_response(size_t frames)
@@ -18,20 +20,14 @@ static void write_response(size_t frames)
 }
 
 /* The plan alone, which takes none of the memory that playing would. */
-static wfx_placement place(test_card_options live, uint64_t *latency_frames)
+static wfx_placement place(test_card_options options, uint64_t *latency_frames)
 {
-    const wfx_chain_options options = {.input = live.input,
-                                       .backend = live.backend,
-                                       .threads = live.threads,
-                                       .timing = &live.timing};
-    wfx_graph_spec *spec = test_chain("convolve ir=ir.wav");
-    wfx_chain *chain;
-    wfx_error err;
-    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
-    const wfx_placement placement = wfx_chain_plan(chain)->placements[0];
-    *latency_frames = wfx_chain_plan(chain)->latency_frames;
-    wfx_chain_destroy(chain);
-    wfx_spec_destroy(spec);
+    wfx_processor *processor;
+    options.only_plans = options.sync = true;
+    assert_int_equal(test_live_processor("convolve ir=ir.wav", options, &processor), WFX_OK);
+    const wfx_placement placement = wfx_processor_plan(processor)->placements[0];
+    *latency_frames = wfx_processor_plan(processor)->latency_frames;
+    wfx_processor_destroy(processor);
     return placement;
 }
 
@@ -83,19 +79,17 @@ static void a_budget_too_small_for_the_gpu_keeps_the_head_on_the_cpu(void **stat
     assert_int_equal(latency, 0);
 }
 
-static wfx_error refusal(const char *line, test_card_options options)
+static void expect_refusal(const char *line, test_card_options options)
 {
-    wfx_live *live;
-    wfx_error err;
-    assert_int_equal(wfx_live_create(test_chain(line), &options, &live, &err), WFX_ERR_CONTENT);
-    assert_null(live);
-    return err;
+    wfx_processor *processor;
+    assert_int_equal(test_live_processor(line, options, &processor), WFX_ERR_CONTENT);
+    assert_null(processor);
 }
 
-static void expect_phrase(const wfx_error *err, const char *phrase)
+static void expect_phrase(const char *phrase)
 {
-    if (!strstr(err->message, phrase))
-        fail_msg("no '%s' in '%s'", phrase, err->message);
+    if (!strstr(wfx_last_error(), phrase))
+        fail_msg("no '%s' in '%s'", phrase, wfx_last_error());
 }
 
 /* A resampled response rings before its first tap, which can only be played late. */
@@ -110,12 +104,12 @@ static void a_budget_that_cannot_be_met_is_refused_with_figures(void **state)
     assert_true(latency > 0);
 
     options.budget_frames = (uint32_t)latency - 1;
-    const wfx_error err = refusal("convolve ir=ir.wav", options);
+    expect_refusal("convolve ir=ir.wav", options);
     wfx_error figures;
     wfx_error_set(&figures, "adds %u frames (%.2f ms), and the latency budget is %u",
                   (unsigned)latency, (double)latency / 96, (unsigned)latency - 1);
-    expect_phrase(&err, figures.message);
-    expect_phrase(&err, "--latency-budget");
+    expect_phrase(figures.message);
+    expect_phrase("option 'latency-budget'");
 
     options.budget_frames++;
     place(options, &latency);
@@ -124,9 +118,8 @@ static void a_budget_that_cannot_be_met_is_refused_with_figures(void **state)
     /* Nor can such a chain take over from a quicker one. */
     options.budget_frames = TEST_NO_BUDGET;
     test_card *card = test_card_open("gain", options, 0);
-    assert_int_equal(wfx_live_load(card->live, test_chain("convolve ir=ir.wav"), &figures),
-                     WFX_ERR_CONTENT);
-    expect_phrase(&figures, "fixed at 0");
+    assert_int_equal(test_card_try_load(card, "convolve ir=ir.wav"), WFX_ERR_CONTENT);
+    expect_phrase("fixed at 0");
     test_card_close(card);
 }
 
@@ -136,10 +129,10 @@ static void an_impossible_load_is_refused_with_figures(void **state)
     write_response(10 * (size_t)TEST_RATE_HZ);
     test_card_options options = test_options(WFX_BACKEND_CPU, 64);
     options.input.channels = 4096;
-    const wfx_error err = refusal("convolve ir=ir.wav", options);
-    expect_phrase(&err, "needs about ");
-    expect_phrase(&err, "fewer channels");
-    assert_true(strtod(strstr(err.message, " and ") + strlen(" and "), NULL) > 1);
+    expect_refusal("convolve ir=ir.wav", options);
+    expect_phrase("needs about ");
+    expect_phrase("fewer channels");
+    assert_true(strtod(strstr(wfx_last_error(), " and ") + strlen(" and "), NULL) > 1);
 }
 
 /* The linker sends workers here between the slices of a block. One stays in a slice, yielding as
@@ -147,16 +140,24 @@ static void an_impossible_load_is_refused_with_figures(void **state)
 static pthread_t card_thread;
 static _Atomic uint64_t slices_reached, slices_allowed = UINT64_MAX;
 
-void __real_wfx_crew_yield(void);
-void __wrap_wfx_crew_yield(void);
-void __wrap_wfx_crew_yield(void)
+__typeof__(wfx_scheduler_run) __real_wfx_scheduler_run, __wrap_wfx_scheduler_run;
+
+static void do_nothing(void *context, size_t index, unsigned thread)
+{
+    (void)context, (void)index, (void)thread;
+}
+
+void __wrap_wfx_scheduler_run(wfx_scheduler *scheduler, wfx_loop loop)
 {
     static _Thread_local bool yielding;
-    if (yielding || pthread_equal(pthread_self(), card_thread))
+    const bool may_hold =
+        !yielding && wfx_has_deadline && !pthread_equal(pthread_self(), card_thread);
+    yielding = yielding || may_hold;
+    __real_wfx_scheduler_run(scheduler, loop);
+    if (!may_hold)
         return;
-    yielding = true;
     for (const uint64_t slice = ++slices_reached; slice > slices_allowed; test_nap())
-        __real_wfx_crew_yield();
+        __real_wfx_scheduler_run(scheduler, (wfx_loop){do_nothing, .count = 1});
     yielding = false;
 }
 
@@ -169,7 +170,7 @@ static void hold_worker_in_longest_block(test_card *card)
     for (;; slices_allowed++) {
         while (slices_reached == slices_allowed)
             test_nap();
-        if (wfx_live_poll(card->live).backlog == 1)
+        if (wfx_figure_of(card->processor, WFX_FIGURE_BACKLOG) == 1)
             break;
     }
     card->allowed_backlog = 1;

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "effects/builtin.h"
-#include "host/engine/live.h"
+#include "host/base/library.h"
 
-enum { INPUTS = 5, OUTPUTS = 4, TAPS = 3000, BLOCK = 64, SILENT = BLOCK, FRAMES = 100 * BLOCK };
+enum { INPUTS = 5, OUTPUTS = 4, TAPS = 3000, BLOCK = 64, FRAMES = 100 * BLOCK };
 enum { FRAMES_PER_MS = TEST_RATE_HZ / 1000, PREDELAY_MS = 1 };
 
 /* The first and the last input, and outputs 1 and 3, have none. */
@@ -38,27 +38,33 @@ static wfx_graph_spec *read_and_edit(void)
 
 static void play(const double *signal, double *result)
 {
-    const wfx_live_options options = {
-        .input = {TEST_RATE_HZ, INPUTS},
-        .timing = {BLOCK, .steady = true, .sync = true, .overload = true},
-        .fade_frames = SILENT,
-        .backend = WFX_BACKEND_CPU,
-        .threads = 3};
-    wfx_live *live;
-    wfx_error err;
-    expect_ok(wfx_live_create(read_and_edit(), &options, &live, &err), &err);
-    assert_int_equal(wfx_live_outputs(live), OUTPUTS);
+    wfx_graph_spec *spec = read_and_edit();
+    wfx_config *config;
+    wfx_status status = wfx_config_create(&config);
+    wfx_config_put(config, &status, "backend", "cpu");
+    wfx_config_put(config, &status, "threads", "3");
+    wfx_config_put(config, &status, "steady", "on");
+    wfx_config_put(config, &status, "sync", "on");
+    assert_int_equal(status, WFX_OK);
+    assert_int_equal(wfx_config_use_spec(config, spec), WFX_OK);
+    wfx_processor *processor;
+    assert_int_equal(wfx_processor_create_realtime(config, TEST_RATE_HZ, INPUTS, BLOCK, &processor),
+                     WFX_OK);
+    wfx_config_destroy(config);
+    wfx_spec_destroy(spec);
+    assert_int_equal(wfx_figure_of(processor, WFX_FIGURE_OUTPUTS), OUTPUTS);
 
     for (size_t done = 0; done < FRAMES; done += BLOCK) {
         float in[INPUTS * BLOCK], out[OUTPUTS * BLOCK];
         for (size_t i = 0; i < COUNT_OF(in); i++)
             in[i] = (float)signal[i / BLOCK * FRAMES + done + i % BLOCK];
-        wfx_live_process(live, (wfx_bus){WFX_DOMAIN_F32, INPUTS, .stride = BLOCK, .f32 = in},
-                         (wfx_bus){WFX_DOMAIN_F32, OUTPUTS, .stride = BLOCK, .f32 = out}, BLOCK);
+        wfx_processor_process_bus(
+            processor, (wfx_bus){WFX_DOMAIN_F32, INPUTS, .stride = BLOCK, .f32 = in},
+            (wfx_bus){WFX_DOMAIN_F32, OUTPUTS, .stride = BLOCK, .f32 = out}, BLOCK);
         for (size_t i = 0; i < COUNT_OF(out); i++)
             result[i / BLOCK * FRAMES + done + i % BLOCK] = out[i];
     }
-    wfx_live_destroy(live);
+    wfx_processor_destroy(processor);
 }
 
 static void it_plays_with_no_latency(void **state)
@@ -69,7 +75,7 @@ static void it_plays_with_no_latency(void **state)
     double *taps = test_noise(&random, (size_t)2 * TAPS);
     double *signal = test_noise(&random, (size_t)INPUTS * FRAMES);
     for (size_t i = 0; i < (size_t)INPUTS * FRAMES; i++)
-        signal[i] = i % FRAMES < SILENT ? 0 : signal[i] / 256;
+        signal[i] /= 256;
     test_write_ir("ir.wav", taps, 2, TAPS);
 
     for (size_t i = 0; i < COUNT_OF(paths); i++) {

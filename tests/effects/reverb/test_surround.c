@@ -17,33 +17,6 @@ static test_card_options surround_options(wfx_backend on)
     return options;
 }
 
-/* The reference's answer to what the card played, channel after channel; free() it. */
-static double *render(const char *line, const test_card *card)
-{
-    const wfx_chain_options options = {{TEST_RATE_HZ, CHANNELS},
-                                       .backend = WFX_BACKEND_REFERENCE,
-                                       .block_frames = FRAMES,
-                                       .threads = 1};
-    static double input[CHANNELS * FRAMES];
-    const wfx_bus in = {WFX_DOMAIN_F64, CHANNELS, .stride = FRAMES, .f64 = input};
-    const wfx_bus out = {WFX_DOMAIN_F64, CHANNELS, .stride = FRAMES, .f64 = malloc(sizeof input)};
-    for (size_t i = 0; i < COUNT_OF(input); i++)
-        input[i] = wfx_bus_f32(card->in, i / FRAMES)[i % FRAMES];
-
-    wfx_graph_spec *spec = test_chain(line);
-    wfx_chain *chain;
-    wfx_error err;
-    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
-    const uint64_t latency_frames = wfx_chain_plan(chain)->latency_frames;
-    assert_int_equal(latency_frames % FRAMES, 0);
-    expect_ok(wfx_chain_start(chain, &err), &err);
-    for (uint64_t done = 0; done <= latency_frames; done += FRAMES)
-        expect_ok(wfx_chain_process(chain, in, out, FRAMES, &err), &err);
-    wfx_chain_destroy(chain);
-    wfx_spec_destroy(spec);
-    return out.f64;
-}
-
 static void expect_dry_lfe(const char *line, wfx_backend on)
 {
     test_card *card = test_card_open(line, surround_options(on), 2 * (size_t)FRAMES);
@@ -53,7 +26,7 @@ static void expect_dry_lfe(const char *line, wfx_backend on)
     assert_memory_equal(wfx_bus_f32(card->out, LFE) + card->latency_frames,
                         wfx_bus_f32(card->in, LFE), FRAMES * sizeof(float));
 
-    double *want = render(line, card);
+    double *want = test_card_reference(card, line, FRAMES);
     for (size_t channel = 0; channel < CHANNELS; channel++) {
         double *got = test_channel(card->out, channel);
         assert_true(test_residual_db(got + card->latency_frames, want + channel * FRAMES, FRAMES) <
