@@ -32,6 +32,7 @@ struct wfx_sides {
     wfx_audio_ring
         tap; /* A's outputs and then B's, before their gains, on their way to the match */
 
+    size_t selected;
     wfx_level_match *match;
     uint64_t seen_changes[2], seen_late_blocks[2];
 };
@@ -191,11 +192,6 @@ void wfx_sides_process(wfx_sides *sides, wfx_bus in, wfx_bus out, uint32_t frame
     }
 }
 
-void wfx_sides_select(wfx_sides *sides, size_t side)
-{
-    sides->aims[SHARE_OF_B] = (double)side;
-}
-
 static double gain_db(const wfx_sides *sides, size_t side)
 {
     const double difference_db = sides->match ? wfx_level_match_difference_db(sides->match) : 0;
@@ -203,22 +199,33 @@ static double gain_db(const wfx_sides *sides, size_t side)
     return excess_db > 0 ? -excess_db : 0;
 }
 
-/* The dry sound has its own level. */
-static void aim_gains(wfx_sides *sides)
+/* A side that is bypassed alone is the one to hear. */
+static void aim_levels(wfx_sides *sides)
 {
+    const uint64_t dry_a = figure_of(sides, 0, WFX_FIGURE_BYPASSED),
+                   dry_b = figure_of(sides, 1, WFX_FIGURE_BYPASSED);
+    sides->aims[SHARE_OF_B] = (double)(dry_a == dry_b ? sides->selected : dry_b);
     for (size_t side = 0; side < 2; side++)
-        sides->aims[side] =
-            figure_of(sides, side, WFX_FIGURE_BYPASSED) ? 1 : pow(10, gain_db(sides, side) / 20);
+        sides->aims[side] = pow(10, gain_db(sides, side) / 20);
 }
 
+void wfx_sides_select(wfx_sides *sides, size_t side)
+{
+    sides->selected = side;
+    aim_levels(sides);
+}
+
+/* The dry sound comes through a side that is not turned down, so that no gain has to move with it.
+ * Of two sides, both are crossovers or neither is. */
 wfx_status wfx_sides_bypass(wfx_sides *sides, bool bypass, wfx_error *err)
 {
-    /* Of two sides, both are crossovers or neither is. */
+    const size_t dry_side =
+        gain_db(sides, sides->selected) < 0 ? !sides->selected : sides->selected;
     wfx_status status = WFX_OK;
     for (size_t side = 0; side < 2 && sides->options.processors[side] && status == WFX_OK; side++)
         status = wfx_processor_set_option(sides->options.processors[side], "bypass",
-                                          bypass ? "on" : "off");
-    aim_gains(sides);
+                                          bypass && side == dry_side ? "on" : "off");
+    aim_levels(sides);
     return wfx_checked(status, err);
 }
 
@@ -262,7 +269,7 @@ void wfx_sides_poll(wfx_sides *sides)
         wfx_audio_ring_take(&sides->tap, sound.frames);
         waiting_frames -= sound.frames;
     }
-    aim_gains(sides);
+    aim_levels(sides);
 }
 
 /* Both sides hear the same input, and count its faults. */
@@ -273,8 +280,9 @@ wfx_sides_status wfx_sides_status_of(const wfx_sides *sides)
     return (wfx_sides_status){.late_blocks = late[0] + late[1],
                               .not_finite = wfx_max(figure_of(sides, 0, WFX_FIGURE_NOT_FINITE),
                                                     figure_of(sides, 1, WFX_FIGURE_NOT_FINITE)),
-                              .bypassed = figure_of(sides, 0, WFX_FIGURE_BYPASSED),
-                              .heard = sides->aims[SHARE_OF_B] != 0,
+                              .bypassed = figure_of(sides, 0, WFX_FIGURE_BYPASSED) ||
+                                          figure_of(sides, 1, WFX_FIGURE_BYPASSED),
+                              .heard = sides->selected,
                               .matched = sides->match && wfx_level_match_is_current(sides->match),
                               .gains_db = {gain_db(sides, 0), gain_db(sides, 1)},
                               .late_blocks_of = {late[0], late[1]}};

@@ -233,7 +233,7 @@ void wfx_async_set_work(wfx_node *stage, wfx_node *work)
 bool wfx_async_uses(const wfx_node *stage, const wfx_node *work)
 {
     const wfx_async *self = (const wfx_async *)stage;
-    return self->in_hand[0] == work || self->in_hand[1] == work;
+    return self->work == work || self->in_hand[0] == work || self->in_hand[1] == work;
 }
 
 int64_t wfx_async_clock(const wfx_node *stage)

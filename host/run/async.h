@@ -26,7 +26,7 @@ wfx_node *wfx_async_within(wfx_node *node);
 /* The next block that is begun runs this work. [audio-thread] */
 void wfx_async_set_work(wfx_node *stage, wfx_node *work);
 
-/* Whether a block of this work is in hand. [any thread] */
+/* Whether this work is in hand, or is what the next block will run. [any thread] */
 bool wfx_async_uses(const wfx_node *stage, const wfx_node *work);
 
 /* The clock up to which its work has run. [any thread] */

@@ -95,7 +95,7 @@ static void mute_while_incomplete(wfx_runner *runner, const wfx_program *program
     runner->mute_frames -= wfx_min(runner->mute_frames, frames);
 }
 
-/* Returns whether a stage was late. */
+/* Returns whether a stage was late, or has lost a GPU that the plan still counts on. */
 static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call call)
 {
     const wfx_bus out = call.out;
@@ -110,7 +110,7 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
     const uint64_t replaced = wfx_bus_silence_non_finite(out, call.frames);
     if (replaced)
         runner->not_finite += replaced;
-    return runner->runtime.late;
+    return runner->runtime.late || (runner->runtime.muted && !program->lacks_gpu);
 }
 
 static void keep_count(wfx_runner *runner, size_t frames, bool late)

@@ -138,8 +138,9 @@ static size_t frames_of_ringing(const char *feedback)
 static void an_old_chain_ends_by_silence_or_at_its_cap(void **state)
 {
     (void)state;
+    enum { MARGIN = 4096 }; /* that the engine adds to any tail */
     assert_in_range(frames_of_ringing("feedback=0"), GAP, GAP + 3 * CALLBACK);
-    assert_in_range(frames_of_ringing("feedback=1"), CAP, CAP + 3 * CALLBACK);
+    assert_in_range(frames_of_ringing("feedback=1"), CAP, CAP + MARGIN + 3 * CALLBACK);
 }
 
 static void a_played_file_ends_once_an_unknown_tail_is_silent(void **state)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "effects/convolver/convolver.h"
+#include "host/context/services.h"
 #include "tests/realtime/mock_device.h"
 
 __typeof__(wfx_device_open) __wrap_wfx_device_open;
@@ -14,7 +15,7 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
 }
 
 typedef struct kernel {
-    wfx_host host;
+    wfx_services services; /* the host is its first member */
     void *convolver;
 } kernel;
 
@@ -36,10 +37,10 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     kernel *self = *state = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->host = *setup->host;
-    self->host.parallel = run_to_the_end;
+    self->services = *(const wfx_services *)setup->host;
+    self->services.host.parallel = run_to_the_end;
     wfx_setup own = *setup;
-    own.host = &self->host;
+    own.host = &self->services.host;
     return wfx_convolver_cpu.start(effect, &own, &self->convolver, err);
 }
 

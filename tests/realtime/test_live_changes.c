@@ -7,6 +7,9 @@
 
 enum { CALLBACK = 64, FADE = 480, TAPS = 20000, PAUSE = 3200, RUN = 4 * TAPS };
 
+/* With no tail to ring, the new sound fades in unheard, and then the outputs are cross-faded. */
+enum { SWITCH = 2 * FADE };
+
 static const double rounding = 1e-6;
 static double hall[TAPS];
 
@@ -80,7 +83,7 @@ static void a_swap_for_the_opposite_takes_even_steps(void **state)
         test_card_load(card, "convolve ir=minus.wav");
         test_card_play(card, PAUSE);
         assert_true(largest_step(card, PAUSE) < 1.0 / FADE + rounding);
-        expect_level(card, PAUSE + 2 * FADE + card->latency_frames, -0.5);
+        expect_level(card, PAUSE + SWITCH + card->latency_frames, -0.5);
         test_card_close(card);
     }
 }
@@ -138,6 +141,7 @@ static void a_failed_change_keeps_the_old_sound(void **state)
     test_card_close(card);
 }
 
+/* Each change takes two fades, and the last may wait for four that came before it. */
 static void rapid_loads_leave_no_mark_and_the_last_wins(void **state)
 {
     (void)state;
@@ -154,7 +158,7 @@ static void rapid_loads_leave_no_mark_and_the_last_wins(void **state)
         test_card_load(card, "convolve ir=minus.wav");
         test_card_play(card, TAPS);
         assert_true(largest_step(card, PAUSE) < 1.0 / FADE + rounding);
-        expect_level(card, card->position - TAPS + 6 * (size_t)FADE, -0.5);
+        expect_level(card, card->position - TAPS + 12 * (size_t)FADE, -0.5);
         assert_int_equal(card->status.ringing, 0);
         test_card_close(card);
     }
@@ -285,19 +289,19 @@ static void bypass_is_the_input_as_late_and_keeps_the_chain_fed(void **state)
         test_card_play(card, PAUSE);
         test_card_bypass(card, true);
         test_card_play(card, PAUSE);
-        assert_memory_equal(card->out.f32 + PAUSE + FADE + card->latency_frames,
-                            card->in.f32 + PAUSE + FADE,
-                            (PAUSE - FADE - card->latency_frames) * sizeof(float));
+        assert_memory_equal(card->out.f32 + PAUSE + SWITCH + card->latency_frames,
+                            card->in.f32 + PAUSE + SWITCH,
+                            (PAUSE - SWITCH - card->latency_frames) * sizeof(float));
         test_card_bypass(card, false);
         test_card_play(card, TAPS);
-        test_expect_convolution(card, hall, TAPS, 2 * PAUSE + FADE);
+        test_expect_convolution(card, hall, TAPS, 2 * PAUSE + SWITCH + card->latency_frames);
         test_card_close(card);
     }
 }
 
 /* While only the wet sound is heard, nothing reads the delays of the dry one. Through [-1], the
  * gain then rises in a straight line: by 1 as `dry` opens, and by 2 in a bypass, which first waits
- * out the latency. An earlier bypass has left old sound in its delay. */
+ * out the latency and a fade. An earlier bypass has left old sound in its delay. */
 static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **state)
 {
     (void)state;
@@ -317,7 +321,8 @@ static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **stat
 
         const double glide_frames = bypass ? FADE : WFX_GLIDE_MS * TEST_MS;
         for (size_t i = asked; i < card->position; i++) {
-            const double glided_frames = fmax(0, (double)(i + 1 - asked) - bypass * CALLBACK);
+            const double glided_frames =
+                fmax(0, (double)(i + 1 - asked) - bypass * (CALLBACK + FADE));
             const double gain = (1 + bypass) * fmin(1, glided_frames / glide_frames) - 1;
             assert_true(fabs(card->out.f32[i] - gain * card->in.f32[i - CALLBACK]) < rounding);
         }

@@ -336,7 +336,7 @@ static void a_stage_of_several_effects_survives_every_fault(void **state)
     }
 }
 
-/* It can still be edited, and a lighter chain goes to the CPU. */
+/* It can still be edited. */
 static void a_lost_stage_that_the_cpu_cannot_sustain_leaves_its_dry_sound(void **state)
 {
     (void)state;
@@ -357,10 +357,11 @@ static void a_lost_stage_that_the_cpu_cannot_sustain_leaves_its_dry_sound(void *
         test_expect_convolution(card, (double[]){0.1}, 1, card->position - CHECKED_FRAMES);
         expect_no_click(card, TAPS, card->position);
 
-        test_card_load(card, "convolve ir=ir.wav onepole");
+        test_card_load(card, "convolve ir=ir.wav predelay=50ms dry=-6.0206dB onepole dry=0dB");
         test_card_play(card, TAPS + 2 * CHECKED_FRAMES);
-        assert_false(card->status.muted);
-        expect_chain(card, "convolve ir=ir.wav onepole", card->position - CHECKED_FRAMES);
+        assert_true(card->status.muted);
+        test_expect_convolution(card, (double[]){pow(10, -6.0206 / 20)}, 1,
+                                card->position - CHECKED_FRAMES);
         test_card_close(card);
     }
 }

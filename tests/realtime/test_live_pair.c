@@ -102,11 +102,30 @@ static void the_louder_side_is_turned_down_before_it_is_clamped(void **state)
         assert_float_equal(difference_db(card), (louder ? 6.0206 : -6.0206), 0.001);
         expect_gain(card, 1, MATCHED_FRAMES);
 
-        test_card_bypass(card, true);
-        test_card_play(card, SECOND / 4);
-        expect_gain(card, 1, MATCHED_FRAMES);
+        for (int bypass = 1; bypass >= 0; bypass--) {
+            test_card_bypass(card, bypass);
+            test_card_play(card, SECOND / 8);
+            assert_int_equal(wfx_sides_status_of(card->sides).bypassed, bypass);
+            assert_int_equal(wfx_sides_status_of(card->sides).heard, louder);
+            expect_gain(card, 1, MATCHED_FRAMES);
+        }
         test_card_close(card);
     }
+}
+
+static void a_bypass_is_the_input_whichever_side_is_chosen(void **state)
+{
+    (void)state;
+    test_card *card = open_pair("gain level=-6dB", "gain level=12dB invert=on", SECOND);
+    test_card_feed_noise(card, 0.1);
+    test_card_play(card, SECOND / 4);
+    test_card_bypass(card, true);
+    for (size_t turn = 1; turn <= 4; turn++) {
+        test_card_play(card, SECOND / 8);
+        wfx_sides_select(card->sides, turn % 2);
+    }
+    expect_gain(card, 1, SECOND / 4 + 3 * FADE);
+    test_card_close(card);
 }
 
 /* The two taps add up at 200 Hz, and have twice the power of one on white noise. */
@@ -273,6 +292,7 @@ int main(void)
         cmocka_unit_test(a_constant_stays_constant_through_switches_that_overtake_each_other),
         cmocka_unit_test(opposite_sides_switch_with_no_click),
         cmocka_unit_test(the_louder_side_is_turned_down_before_it_is_clamped),
+        cmocka_unit_test(a_bypass_is_the_input_whichever_side_is_chosen),
         cmocka_unit_test(the_match_is_for_what_is_played),
         cmocka_unit_test(the_match_neither_pumps_with_the_notes_nor_wanders_in_a_pause),
         cmocka_unit_test(the_match_follows_a_change_unless_that_mutes_a_side),
