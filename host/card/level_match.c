@@ -17,7 +17,7 @@ static const double silent_power = 1e-7, pause_ratio = 0.01;
 
 /* The difference settles this many times faster than the sums do. That irons out the swing between
  * a note and its tail, and still follows the first loud sound at once. */
-static const double haste = 4;
+static const double speed_up = 4;
 
 /* A smaller change is not passed on, so sides that agree are left exactly as they are. */
 static const double least_change_db = 0.1;
@@ -86,7 +86,7 @@ static void take_step(wfx_level_match *match)
 
     const double novelty = (a / energy_a + b / energy_b) / 2;
     match->smooth_db +=
-        fmin(1, haste * novelty) * (10 * log10(energy_b / energy_a) - match->smooth_db);
+        fmin(1, speed_up * novelty) * (10 * log10(energy_b / energy_a) - match->smooth_db);
     if (fabs(match->smooth_db - match->difference_db) >= least_change_db)
         match->difference_db = match->smooth_db;
     match->current = true;

@@ -231,7 +231,7 @@ wfx_status wfx_sides_bypass(wfx_sides *sides, bool bypass, wfx_error *err)
 
 /* A side that is late, muted or bypassed does not sound as it will, and the other must not be
  * turned down to it. Nor does one that has just changed. */
-static void skip_upsets(wfx_sides *sides, size_t side, uint64_t waiting_frames)
+static void skip_unsettled(wfx_sides *sides, size_t side, uint64_t waiting_frames)
 {
     const wfx_plan *plan = plan_of(sides, side);
     const uint64_t rate_hz = sides->options.rate_hz;
@@ -262,7 +262,7 @@ void wfx_sides_poll(wfx_sides *sides)
     /* Counted first, so that every miss within these frames is known below. */
     size_t waiting_frames = sides->tap.put_frames - sides->tap.taken_frames;
     for (size_t side = 0; side < 2; side++)
-        skip_upsets(sides, side, waiting_frames);
+        skip_unsettled(sides, side, waiting_frames);
     while (waiting_frames > 0) {
         const wfx_ring_region sound = wfx_audio_ring_readable(&sides->tap, waiting_frames);
         wfx_level_match_add(sides->match, sound.bus, sound.frames);

@@ -71,7 +71,7 @@ static void read_output(wfx_async *self, wfx_bus out, size_t frames)
     }
 }
 
-static void summon_worker(wfx_async *self, uint64_t blocks)
+static void wake_worker(wfx_async *self, uint64_t blocks)
 {
     for (; self->in_callback && blocks > 0; blocks--)
         self->job.begin(&self->job);
@@ -80,21 +80,21 @@ static void summon_worker(wfx_async *self, uint64_t blocks)
 }
 
 /* The worker may have muted the stage just now. */
-static void spoil(wfx_async *self)
+static void request_clear(wfx_async *self)
 {
-    if (atomic_compare_exchange_strong(&self->state, &(wfx_async_state){WFX_RUNNING}, WFX_SPOILT))
-        summon_worker(self, 1);
+    if (atomic_compare_exchange_strong(&self->state, &(wfx_async_state){WFX_RUNNING}, WFX_CLEARING))
+        wake_worker(self, 1);
 }
 
 static void feed(wfx_async *self, const wfx_call *call)
 {
     const uint64_t position = self->written, end = position + call->frames;
     if (end - self->done > self->ring_frames[WFX_IN_RING]) {
-        spoil(self);
+        request_clear(self);
         return;
     }
     write_input(self, call);
-    summon_worker(self, end / self->block_frames - position / self->block_frames);
+    wake_worker(self, end / self->block_frames - position / self->block_frames);
 }
 
 static bool is_on_time(const wfx_async *self)
@@ -118,7 +118,7 @@ static void process_live(wfx_async *self, const wfx_call *call)
     const wfx_bus out = wfx_bus_slice(call->out, self->first_output, self->node.outputs);
     if (!self->is_part)
         wfx_bus_clear(out, call->frames);
-    while (runtime->sync && self->state == WFX_SPOILT)
+    while (runtime->sync && self->state == WFX_CLEARING)
         sem_wait(&self->progress);
     restart_if_cleared(self);
     if (self->state == WFX_RUNNING)
@@ -154,7 +154,7 @@ static wfx_status reset(wfx_node *node, const wfx_call *call)
     wfx_async *self = (wfx_async *)node;
     if (node->runtime->live) {
         memset(self->concealer.channels, 0, node->outputs * sizeof *self->concealer.channels);
-        spoil(self);
+        request_clear(self);
         return WFX_OK;
     }
     const wfx_status status = wfx_async_clear_work(self, call->err);
@@ -233,7 +233,7 @@ void wfx_async_set_work(wfx_node *stage, wfx_node *work)
 bool wfx_async_uses(const wfx_node *stage, const wfx_node *work)
 {
     const wfx_async *self = (const wfx_async *)stage;
-    return self->work == work || self->in_hand[0] == work || self->in_hand[1] == work;
+    return self->work == work || self->in_use[0] == work || self->in_use[1] == work;
 }
 
 int64_t wfx_async_clock(const wfx_node *stage)

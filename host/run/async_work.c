@@ -19,7 +19,7 @@ static wfx_node *take_work(wfx_async *self, size_t turn)
 {
     wfx_node *work;
     do
-        self->in_hand[turn] = work = self->work;
+        self->in_use[turn] = work = self->work;
     while (work != self->work);
     return work;
 }
@@ -48,7 +48,7 @@ static wfx_status receive_block(wfx_async *self, wfx_error *err)
     const size_t turn = turn_at(self, self->done);
     const wfx_status status =
         self->device ? wfx_gpu_transfer_wait(&self->transfers[turn], err) : WFX_OK;
-    self->in_hand[turn] = NULL;
+    self->in_use[turn] = NULL;
     if (status == WFX_OK)
         self->done += self->block_frames;
     return status;
@@ -72,10 +72,11 @@ wfx_status wfx_async_clear_work(wfx_async *self, wfx_error *err)
         status = receive_block(self, err);
     self->sent = 0;
     if (status == WFX_OK)
-        status = wfx_node_reset(take_work(self, 0), &(wfx_call){.device = self->device, .err = err});
+        status =
+            wfx_node_reset(take_work(self, 0), &(wfx_call){.device = self->device, .err = err});
     if (status == WFX_OK && self->device)
         status = self->device->finish(self->device, err);
-    self->in_hand[0] = NULL;
+    self->in_use[0] = NULL;
     return status;
 }
 
@@ -84,14 +85,14 @@ static double due_seconds(const wfx_job *job)
     const wfx_async *self = stage_of(job);
     const wfx_async_state state = self->state;
     const uint64_t done = self->done, written = self->written;
-    if (state != WFX_SPOILT && (state != WFX_RUNNING || done + self->block_frames > written))
+    if (state != WFX_CLEARING && (state != WFX_RUNNING || done + self->block_frames > written))
         return INFINITY;
     return ((double)(done + self->slack_frames) - (double)written) / self->node.site.rate_hz;
 }
 
-/* Only a GPU fails. Its errors are sticky, so each of its stages is muted when its turn comes, until
- * the control thread has planned again. */
-static void conclude(wfx_async *self, wfx_status status, const wfx_error *cause)
+/* Only a GPU fails. Its errors are sticky, so each of its stages is muted when its turn comes,
+ * until the control thread has planned again. */
+static void end_job(wfx_async *self, wfx_status status, const wfx_error *cause)
 {
     wfx_runtime *runtime = self->node.runtime;
     const wfx_backend backend = self->node.pins_for;
@@ -100,7 +101,7 @@ static void conclude(wfx_async *self, wfx_status status, const wfx_error *cause)
         runtime->lost[backend] = true;
     }
     if (status != WFX_OK) {
-        self->in_hand[0] = NULL;
+        self->in_use[0] = NULL;
         self->state = WFX_MUTED;
     }
     if (runtime->sync && !self->in_callback)
@@ -110,7 +111,7 @@ static void conclude(wfx_async *self, wfx_status status, const wfx_error *cause)
 static void finish(wfx_job *job)
 {
     wfx_error err;
-    conclude(stage_of(job), receive_block(stage_of(job), &err), &err);
+    end_job(stage_of(job), receive_block(stage_of(job), &err), &err);
 }
 
 static bool begin(wfx_job *job)
@@ -120,7 +121,7 @@ static bool begin(wfx_job *job)
     wfx_status status = WFX_ERR_DEVICE;
     if (self->node.runtime->has_cause[self->node.pins_for]) {
         wfx_error_set(&err, "it has failed");
-    } else if (self->state == WFX_SPOILT) {
+    } else if (self->state == WFX_CLEARING) {
         status = wfx_async_clear_work(self, &err);
         if (status == WFX_OK)
             self->state = WFX_CLEARED;
@@ -131,7 +132,7 @@ static bool begin(wfx_job *job)
         if (status == WFX_OK)
             status = receive_block(self, &err);
     }
-    conclude(self, status, &err);
+    end_job(self, status, &err);
     return false;
 }
 

@@ -19,9 +19,9 @@ enum { WFX_MAX_TRANSFERS = 2 };
 
 typedef enum wfx_async_state {
     WFX_RUNNING,
-    WFX_SPOILT,  /* input was lost, or the sound is not finite; the worker is to clear the stage */
-    WFX_CLEARED, /* the worker has let go; the audio thread is to restart the stage */
-    WFX_MUTED,   /* for good */
+    WFX_CLEARING, /* input was lost, or the sound is not finite; the worker is to clear the stage */
+    WFX_CLEARED,  /* the worker has let go; the audio thread is to restart the stage */
+    WFX_MUTED,    /* for good */
 } wfx_async_state;
 
 typedef struct wfx_async {
@@ -50,7 +50,7 @@ typedef struct wfx_async {
     wfx_gpu_transfer transfers[WFX_MAX_TRANSFERS];
     size_t transfer_count;
     uint64_t sent; /* the position after the last block that was begun */
-    _Atomic(wfx_node *) in_hand[WFX_MAX_TRANSFERS];
+    _Atomic(wfx_node *) in_use[WFX_MAX_TRANSFERS];
 } wfx_async;
 
 /* A ring, from a position to the end of that position's block. */
@@ -63,7 +63,8 @@ static inline wfx_bus wfx_async_ring(const wfx_async *self, size_t ring, uint64_
     return bus;
 }
 
-/* Readies the worker's half. Live, it runs that on silence, so that the first sound finds it warm. */
+/* Readies the worker's half. Live, it runs that on silence, so that the first sound finds it warm.
+ */
 wfx_status wfx_async_start_work(wfx_async *self, wfx_error *err);
 
 /* Offline: sends each whole block, and then waits for the one before it. */

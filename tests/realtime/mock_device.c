@@ -15,9 +15,11 @@
 static _Atomic test_device_state condition;
 static atomic_uint waiting;
 static _Thread_local uint64_t calls;
+static _Thread_local bool is_the_tests_thread;
 
 void test_device_set(test_device_state state)
 {
+    is_the_tests_thread = true;
     atomic_store_explicit(&condition, state, memory_order_relaxed);
 }
 
@@ -165,7 +167,7 @@ static wfx_status order(wfx_device *device, wfx_queue queue, wfx_gpu_event *even
 static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *err)
 {
     (void)device, (void)event;
-    if (is(TEST_DEVICE_STALLED)) {
+    if (is(TEST_DEVICE_STALLED) && !is_the_tests_thread) {
         atomic_fetch_add_explicit(&waiting, 1, memory_order_relaxed);
         while (is(TEST_DEVICE_STALLED))
             test_nap();

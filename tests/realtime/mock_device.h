@@ -7,14 +7,15 @@
 
 typedef enum test_device_state {
     TEST_DEVICE_WELL,
-    TEST_DEVICE_STALLED, /* whoever waits for a block goes on waiting */
+    TEST_DEVICE_STALLED, /* a worker that waits for a block goes on waiting */
     TEST_DEVICE_DEAD,    /* every call fails */
 } test_device_state;
 
 /* Release it with wfx_device_close(). */
 wfx_status test_device_open(wfx_device **out, wfx_error *err);
 
-/* Of all devices at once. [any thread] */
+/* Of all devices at once. A stall does not hold the thread that calls this, since the mock has no
+ * time-out to end its wait. [any thread] */
 void test_device_set(test_device_state state);
 
 /* What any call returns: a failure once the devices are dead. [any thread] */

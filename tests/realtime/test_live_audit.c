@@ -303,6 +303,7 @@ static void events_changes_and_restarts_keep_the_rules_in_every_kind_of_node(voi
         assert_true(events.refused > 0);
         stall(card, TAPS);
         test_card_load(card, VISIT "onepole id=rate rate=44100 tap bus=late");
+        test_card_play(card, TAPS);
         overflow(card);
         test_device_set(TEST_DEVICE_DEAD);
         test_card_play(card, 2 * (size_t)TAPS);

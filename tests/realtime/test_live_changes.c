@@ -300,8 +300,8 @@ static void bypass_is_the_input_as_late_and_keeps_the_chain_fed(void **state)
 }
 
 /* While only the wet sound is heard, nothing reads the delays of the dry one. Through [-1], the
- * gain then rises in a straight line: by 1 as `dry` opens, and by 2 in a bypass, which first waits
- * out the latency and a fade. An earlier bypass has left old sound in its delay. */
+ * gain then rises in a straight line, from the input's next frame: by 1 as `dry` opens, and by 2 in
+ * a bypass, which first waits for a fade. An earlier bypass has left old sound in its delay. */
 static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **state)
 {
     (void)state;
@@ -322,9 +322,11 @@ static void the_dry_sound_is_in_time_from_the_first_frame_of_a_glide(void **stat
         const double glide_frames = bypass ? FADE : WFX_GLIDE_MS * TEST_MS;
         for (size_t i = asked; i < card->position; i++) {
             const double glided_frames =
-                fmax(0, (double)(i + 1 - asked) - bypass * (CALLBACK + FADE));
+                fmax(0, (double)(i + 1 - asked) - CALLBACK - bypass * FADE);
             const double gain = (1 + bypass) * fmin(1, glided_frames / glide_frames) - 1;
-            assert_true(fabs(card->out.f32[i] - gain * card->in.f32[i - CALLBACK]) < rounding);
+            if (!(fabs(card->out.f32[i] - gain * card->in.f32[i - CALLBACK]) < rounding))
+                fail_msg("the gain is %f, not %f, after %zu frames",
+                         card->out.f32[i] / card->in.f32[i - CALLBACK], gain, i - asked);
         }
         test_card_close(card);
     }

@@ -37,8 +37,10 @@ static void write_response(bool spread)
 
 static test_card *open_card(bool wholly, size_t fault_frames)
 {
-    test_card *card = test_card_open("convolve ir=ir.wav", test_gpu_options(wholly, CALLBACK),
-                                     fault_frames + 3 * (size_t)TAPS);
+    test_card_options options = test_gpu_options(wholly, CALLBACK);
+    options.fade_frames = FADE_FRAMES;
+    test_card *card =
+        test_card_open("convolve ir=ir.wav", options, fault_frames + 3 * (size_t)TAPS);
     assert_int_equal(card->latency_frames, wholly ? CALLBACK : 0);
     return card;
 }
@@ -345,7 +347,7 @@ static void a_lost_stage_that_the_cpu_cannot_sustain_leaves_its_dry_sound(void *
         "convolve ir=ir.wav wet=-200dB dry=0dB onepole load=100 dry=-20dB"};
     for (size_t i = 0; i < 2 * COUNT_OF(lines); i++) {
         test_card *card = open_stage(lines[i / 2], 5 * (size_t)TAPS);
-        test_card_feed_tone(card, tone_level / 2, 0);
+        test_card_feed_tone(card, tone_level / 8, 0);
         test_card_play(card, CHECKED_FRAMES);
         test_device_set(i % 2 ? TEST_DEVICE_STALLED : TEST_DEVICE_WELL);
         test_card_play(card, TAPS);

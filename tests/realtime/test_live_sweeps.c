@@ -15,7 +15,8 @@ enum {
     STEP = 36 * CALLBACK,       /* longer than any change */
     TAIL = 300 * TEST_MS,
     MOST_VALUES = 24,
-    LIMIT_DB = -45, /* as loud as a step of 1% */
+    LIMIT_DB = -45,       /* as loud as a step of 1% */
+    CHIRP_LIMIT_DB = -30, /* a resonance takes its ringing along, up into the detector's band */
 };
 static const double level = 0.25;
 static const char sofa[] = "/usr/share/libmysofa/default.sofa";
@@ -141,7 +142,7 @@ static void sweep(const char *effect, const wfx_param *param, const values *list
         test_card_play(card, param->glides && i + 1 < list->count ? GLIDE_STEP : STEP);
         const double click_db = click_db_since(card, first);
         worst_click_db = fmax(worst_click_db, click_db);
-        if (click_db > LIMIT_DB)
+        if (click_db > (param->unit == WFX_UNIT_HZ ? CHIRP_LIMIT_DB : LIMIT_DB))
             COMPLAIN("%s clicks at %.1f dB\n", assignment, click_db);
     }
     if (taken == 0 || card->status.not_finite)

@@ -159,12 +159,42 @@ static void with_two_sides(void **state)
     expect_calm_after_storm(test_gpu_options(true, CALLBACK), apart, true);
 }
 
+static test_card *starting_card;
+
+static void make_first_callback(void *unused)
+{
+    (void)unused;
+    test_onepole_hook = NULL;
+    test_card_process(starting_card, starting_card->in, starting_card->out, CALLBACK);
+    starting_card->position = CALLBACK;
+}
+
+/* The new effect is warmed up within the change, and that is when the callback comes. */
+static void the_first_callback_may_come_during_a_change(void **state)
+{
+    (void)state;
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.effects = test_effects_with_onepole();
+    options.latency_grows = true;
+    test_card *card = starting_card = test_card_open("gain", options, TAPS);
+    test_card_feed_constant(card, 0.25f);
+    test_onepole_hook = make_first_callback;
+    test_card_load(card, "onepole load=0.8");
+    assert_true(card->position == CALLBACK && card->out.f32[0] == 0.25f);
+    test_card_play(card, 16 * (size_t)CALLBACK);
+    assert_true(card->out.f32[card->position - 1] == 0.5f);
+    test_card_close(card);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(on_three_workers),   cmocka_unit_test(with_the_tail_on_a_device),
-        cmocka_unit_test(wholly_on_a_device), cmocka_unit_test(in_one_stage_on_a_device),
+        cmocka_unit_test(on_three_workers),
+        cmocka_unit_test(with_the_tail_on_a_device),
+        cmocka_unit_test(wholly_on_a_device),
+        cmocka_unit_test(in_one_stage_on_a_device),
         cmocka_unit_test(with_two_sides),
+        cmocka_unit_test(the_first_callback_may_come_during_a_change),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }
