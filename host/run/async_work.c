@@ -11,7 +11,7 @@ static wfx_async *stage_of(const wfx_job *job)
 
 static size_t turn_at(const wfx_async *self, uint64_t position)
 {
-    return position / self->block_frames % self->transfer_count;
+    return self->transfer_count > 1 ? position / self->block_frames % WFX_MAX_TRANSFERS : 0;
 }
 
 /* The control thread frees a schedule that has been replaced, unless it is in hand. */

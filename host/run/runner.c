@@ -30,18 +30,32 @@ void wfx_runner_stop(wfx_runner *runner)
     free(runner->mute.channels);
 }
 
+/* The control thread has not seen a value that was sent while it planned. */
+static void carry_sent_values(const wfx_parameters *old, wfx_parameters *parameters)
+{
+    for (const wfx_parameter *sent = old->all; sent < old->all + old->count; sent++) {
+        wfx_parameter *same = sent->was_sent ? wfx_parameters_find(parameters, sent->handle) : NULL;
+        if (!same || same->is_guarded || !same->node->queues)
+            continue;
+        wfx_parameter_set(parameters, same, &(wfx_value){sent->word, .number = sent->number});
+        same->was_set = same->is_new;
+        same->was_sent = true;
+    }
+}
+
 wfx_program *wfx_runner_swap(wfx_runner *runner)
 {
+    wfx_program *old = runner->running;
     if (!runner->posted)
-        return runner->running;
+        return old;
     /* The gains of a cross-fade add up to 1 only if it begins after the last has ended. The time is
      * stored first, so that it is there when the control thread finds the program gone. */
     const int64_t clock = runner->clock;
-    const int64_t swap_clock = runner->swap_clock =
-        clock > runner->fades_end ? clock : runner->fades_end;
+    const int64_t swap_clock = clock > runner->fades_end ? clock : runner->fades_end;
+    runner->swap_clock = swap_clock;
     wfx_program *program = atomic_exchange(&runner->posted, NULL);
     if (!program)
-        return runner->running;
+        return old;
 
     wfx_schedule *schedule = program->schedule;
     schedule->swap_clock = swap_clock;
@@ -52,11 +66,14 @@ wfx_program *wfx_runner_swap(wfx_runner *runner)
             wfx_async_set_work(wfx_async_within(step->node), &step->inner->node);
         }
     }
+    if (old)
+        carry_sent_values(&old->parameters, &program->parameters);
     /* Its keys first glide to where their automation begins. */
     if (program->restarts_automation)
         runner->automation_origin = clock + runner->runtime.rate_hz * WFX_GLIDE_MS / 1000;
     wfx_parameters_begin(&program->parameters, runner->automation_origin, clock);
-    return runner->running = program;
+    runner->running = program;
+    return program;
 }
 
 /* One NaN would otherwise restart the first effect. */

@@ -35,5 +35,6 @@ wfx_add_test_program(live_gpu LIBRARIES wfx_test_card)
 wfx_add_gpu_test(live_gpu)
 
 # What must be clean under ThreadSanitizer: build realtime_tests, and run `ctest -L threads`.
-add_custom_target(realtime_tests DEPENDS test_live_changes test_live_threads test_live_restarts)
+add_custom_target(realtime_tests DEPENDS test_live_changes test_live_threads test_live_restarts
+                                         test_scheduler test_cache)
 set_tests_properties(live_changes live_threads live_restarts PROPERTIES LABELS threads TIMEOUT 180)

@@ -141,8 +141,8 @@ static test_card *ready_card(test_card *card, wfx_processor *b, size_t frames)
     card->out = make_bus(plan->all_outputs, frames);
 
     const wfx_player_options player = {card->sides,
-                                       .inputs = {plan->all_inputs},
-                                       .outputs = {plan->all_outputs},
+                                       .inputs = {plan->all_inputs, NULL},
+                                       .outputs = {plan->all_outputs, NULL},
                                        options->callback_frames,
                                        WFX_ENDLESS,
                                        options->fade_frames};
@@ -359,11 +359,11 @@ double *test_card_reference(const test_card *card, const char *line, size_t fram
 
     const wfx_plan *plan = wfx_processor_plan(processor);
     const size_t all = frames + plan->latency_frames;
-    const wfx_bus in = {WFX_DOMAIN_F64, plan->all_inputs, .stride = all,
-                        .f64 = calloc(plan->all_inputs * all, sizeof(double))};
-    const wfx_bus out = {WFX_DOMAIN_F64, plan->all_outputs, .stride = all,
-                         .f64 = calloc(plan->all_outputs * all, sizeof(double))};
-    assert_true(in.f64 && out.f64);
+    double *input = calloc(plan->all_inputs * all, sizeof *input),
+           *output = calloc(plan->all_outputs * all, sizeof *output);
+    assert_true(input && output);
+    const wfx_bus in = {WFX_DOMAIN_F64, plan->all_inputs, .stride = all, .f64 = input};
+    const wfx_bus out = {WFX_DOMAIN_F64, plan->all_outputs, .stride = all, .f64 = output};
     for (size_t i = 0; i < in.channels * frames; i++)
         wfx_bus_f64(in, i / frames)[i % frames] = wfx_bus_f32(card->in, i / frames)[i % frames];
     expect_success(wfx_processor_process_bus(processor, in, out, all));
@@ -371,8 +371,8 @@ double *test_card_reference(const test_card *card, const char *line, size_t fram
         memmove(out.f64 + i * frames, wfx_bus_f64(out, i) + plan->latency_frames,
                 frames * sizeof(double));
     wfx_processor_destroy(processor);
-    free(in.f64);
-    return out.f64;
+    free(input);
+    return output;
 }
 
 void test_expect_output(const test_card *card, size_t channel, const double *want, size_t first)

@@ -9,11 +9,16 @@
 enum { CALLBACK = 256, FADE = 10 * TEST_MS, SECOND = TEST_RATE_HZ, TAPS = 6000 };
 enum { MATCHED_FRAMES = 200 * TEST_MS };
 
-static test_card *open_pair(const char *a, const char *b, size_t frames)
+static test_card_options with_fade(void)
 {
     test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
     options.fade_frames = FADE;
-    return test_card_open_pair(a, b, options, frames);
+    return options;
+}
+
+static test_card *open_pair(const char *a, const char *b, size_t frames)
+{
+    return test_card_open_pair(a, b, with_fade(), frames);
 }
 
 static double difference_db(const test_card *card)
@@ -92,8 +97,7 @@ static void the_louder_side_is_turned_down_before_it_is_clamped(void **state)
     test_write_ir("ir.wav", (double[]){2}, 1, 1);
     const char *const lines[] = {"gain", "convolve ir=ir.wav"};
     for (size_t louder = 0; louder < 2; louder++) {
-        test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
-        options.fade_frames = FADE;
+        test_card_options options = with_fade();
         options.has_player = true;
         test_card *card = test_card_open_pair(lines[!louder], lines[louder], options, SECOND);
         test_card_feed_noise(card, 0.9);
@@ -268,8 +272,7 @@ static void sides_that_do_not_fit_are_refused(void **state)
 static void a_side_whose_latency_grows_takes_the_other_with_it(void **state)
 {
     (void)state;
-    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
-    options.fade_frames = FADE;
+    test_card_options options = with_fade();
     options.latency_grows = true;
     test_card *card = test_card_open_pair("gain", "gain", options, SECOND);
     test_card_feed_noise(card, 0.1);

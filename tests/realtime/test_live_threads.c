@@ -159,14 +159,14 @@ static void with_two_sides(void **state)
     expect_calm_after_storm(test_gpu_options(true, CALLBACK), apart, true);
 }
 
-static test_card *starting_card;
+static test_card *hooked_card;
 
 static void make_first_callback(void *unused)
 {
     (void)unused;
     test_onepole_hook = NULL;
-    test_card_process(starting_card, starting_card->in, starting_card->out, CALLBACK);
-    starting_card->position = CALLBACK;
+    test_card_process(hooked_card, hooked_card->in, hooked_card->out, CALLBACK);
+    hooked_card->position = CALLBACK;
 }
 
 /* The new effect is warmed up within the change, and that is when the callback comes. */
@@ -176,7 +176,7 @@ static void the_first_callback_may_come_during_a_change(void **state)
     test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
     options.effects = test_effects_with_onepole();
     options.latency_grows = true;
-    test_card *card = starting_card = test_card_open("gain", options, TAPS);
+    test_card *card = hooked_card = test_card_open("gain", options, TAPS);
     test_card_feed_constant(card, 0.25f);
     test_onepole_hook = make_first_callback;
     test_card_load(card, "onepole load=0.8");
@@ -184,6 +184,38 @@ static void the_first_callback_may_come_during_a_change(void **state)
     test_card_play(card, 16 * (size_t)CALLBACK);
     assert_true(card->out.f32[card->position - 1] == 0.5f);
     test_card_close(card);
+}
+
+static uint64_t hooked_handle;
+
+static void send_level(void *unused)
+{
+    (void)unused;
+    test_onepole_hook = NULL;
+    assert_int_equal(wfx_processor_send(hooked_card->processor, hooked_handle, -20, 0, 0), WFX_OK);
+}
+
+/* Whether or not the change replaces its effect, and through a later change that does. */
+static void a_value_that_is_sent_during_a_change_is_kept(void **state)
+{
+    (void)state;
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.effects = test_effects_with_onepole();
+    options.latency_grows = true;
+    for (int inverts = 0; inverts <= 1; inverts++) {
+        test_card *card = hooked_card = test_card_open("gain", options, TAPS);
+        hooked_handle = test_card_handle(card, "gain", "level");
+        test_card_feed_constant(card, 0.25f);
+        test_card_play(card, CALLBACK);
+        test_onepole_hook = send_level;
+        test_card_load(card, inverts ? "gain invert=on onepole load=0.8" : "gain onepole load=0.8");
+        test_card_play(card, TAPS / 4);
+        assert_float_equal(card->out.f32[card->position - 1], (inverts ? -0.05 : 0.05), 1e-6);
+        test_card_set(card, inverts ? "gain.invert=off" : "gain.invert=on");
+        test_card_play(card, TAPS / 4);
+        assert_float_equal(card->out.f32[card->position - 1], (inverts ? 0.05 : -0.05), 1e-6);
+        test_card_close(card);
+    }
 }
 
 int main(void)
@@ -195,6 +227,7 @@ int main(void)
         cmocka_unit_test(in_one_stage_on_a_device),
         cmocka_unit_test(with_two_sides),
         cmocka_unit_test(the_first_callback_may_come_during_a_change),
+        cmocka_unit_test(a_value_that_is_sent_during_a_change_is_kept),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }
