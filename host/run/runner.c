@@ -134,7 +134,7 @@ static void keep_count(wfx_runner *runner, size_t frames, bool late)
 {
     if (frames > runner->longest_callback)
         runner->longest_callback = (uint32_t)wfx_min(frames, WFX_MAX_BLOCK_FRAMES);
-    if (runner->piece_frames % frames != 0)
+    if (frames > 0 && runner->piece_frames % frames != 0)
         runner->uneven = true;
     if (late) {
         runner->late_blocks++;
