@@ -30,18 +30,32 @@ void wfx_runner_stop(wfx_runner *runner)
     free(runner->mute.channels);
 }
 
+/* The control thread has not seen a value that was sent while it planned. */
+static void carry_sent_values(const wfx_parameters *old, wfx_parameters *parameters)
+{
+    for (const wfx_parameter *sent = old->all; sent < old->all + old->count; sent++) {
+        wfx_parameter *same = sent->was_sent ? wfx_parameters_find(parameters, sent->handle) : NULL;
+        if (!same || same->is_guarded || !same->node->queues)
+            continue;
+        wfx_parameter_set(parameters, same, &(wfx_value){sent->word, .number = sent->number});
+        same->was_set = same->is_new;
+        same->was_sent = true;
+    }
+}
+
 wfx_program *wfx_runner_swap(wfx_runner *runner)
 {
+    wfx_program *old = runner->running;
     if (!runner->posted)
-        return runner->running;
+        return old;
     /* The gains of a cross-fade add up to 1 only if it begins after the last has ended. The time is
      * stored first, so that it is there when the control thread finds the program gone. */
     const int64_t clock = runner->clock;
-    const int64_t swap_clock = runner->swap_clock =
-        clock > runner->fades_end ? clock : runner->fades_end;
+    const int64_t swap_clock = clock > runner->fades_end ? clock : runner->fades_end;
+    runner->swap_clock = swap_clock;
     wfx_program *program = atomic_exchange(&runner->posted, NULL);
     if (!program)
-        return runner->running;
+        return old;
 
     wfx_schedule *schedule = program->schedule;
     schedule->swap_clock = swap_clock;
@@ -52,11 +66,14 @@ wfx_program *wfx_runner_swap(wfx_runner *runner)
             wfx_async_set_work(wfx_async_within(step->node), &step->inner->node);
         }
     }
+    if (old)
+        carry_sent_values(&old->parameters, &program->parameters);
     /* Its keys first glide to where their automation begins. */
     if (program->restarts_automation)
         runner->automation_origin = clock + runner->runtime.rate_hz * WFX_GLIDE_MS / 1000;
     wfx_parameters_begin(&program->parameters, runner->automation_origin, clock);
-    return runner->running = program;
+    runner->running = program;
+    return program;
 }
 
 /* One NaN would otherwise restart the first effect. */
@@ -95,7 +112,7 @@ static void mute_while_incomplete(wfx_runner *runner, const wfx_program *program
     runner->mute_frames -= wfx_min(runner->mute_frames, frames);
 }
 
-/* Returns whether a stage was late. */
+/* Returns whether a stage was late, or has lost a GPU that the plan still counts on. */
 static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call call)
 {
     const wfx_bus out = call.out;
@@ -110,14 +127,14 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
     const uint64_t replaced = wfx_bus_silence_non_finite(out, call.frames);
     if (replaced)
         runner->not_finite += replaced;
-    return runner->runtime.late;
+    return runner->runtime.late || (runner->runtime.muted && !program->lacks_gpu);
 }
 
 static void keep_count(wfx_runner *runner, size_t frames, bool late)
 {
     if (frames > runner->longest_callback)
         runner->longest_callback = (uint32_t)wfx_min(frames, WFX_MAX_BLOCK_FRAMES);
-    if (runner->piece_frames % frames != 0)
+    if (frames > 0 && runner->piece_frames % frames != 0)
         runner->uneven = true;
     if (late) {
         runner->late_blocks++;
