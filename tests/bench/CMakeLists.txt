@@ -23,7 +23,7 @@ add_library(live_harness OBJECT live_harness.c)
 target_include_directories(live_harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(live_harness PUBLIC PkgConfig::SNDFILE Threads::Threads)
 add_executable(live_warpfx live_warpfx.c)
-target_link_libraries(live_warpfx PRIVATE live_harness wfx_api wfx_effects wfx_graph)
+target_link_libraries(live_warpfx PRIVATE live_harness wfx_api)
 
 # Optional, because ./dev gpu-check builds the tests on machines that have only the bundle.
 find_path(WFX_ZITA_INCLUDE zita-convolver.h DOC "The folder of zita-convolver.h")

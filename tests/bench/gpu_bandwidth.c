@@ -4,7 +4,7 @@
 #include "effects/convolver/gpu_filter.h"
 #include "effects/convolver/stagger.h"
 #include "host/base/memory.h"
-#include "host/engine/services.h"
+#include "host/context/services.h"
 #include "kernels/gpu/programs.h"
 
 /* A whole cycle of the stagger, in which every spectrum is read, and so none from a cache. */
@@ -139,14 +139,13 @@ static rig open_rig(wfx_gpu *gpu, const wfx_filter *filter, size_t copy_bytes)
     bench_must(
         gpu->find_kernel(gpu, &wfx_gpu_convolver, "stagger_multiply", &chosen, &bench_error));
 
-    wfx_services services;
-    bench_must(wfx_services_start(&services, 0, (wfx_listener){0}, &bench_error));
+    const wfx_services services = wfx_services_of(wfx_context_make(), 0, (wfx_listener){0});
     const wfx_setup setup = {.host = &services.host,
                              .gpu = gpu,
                              .stage = {.block_frames = BLOCK_FRAMES},
                              .max_frames = BLOCK_FRAMES};
     bench_must(wfx_stagger_gpu.start(filter, &setup, &self.convolver, &bench_error));
-    wfx_services_stop(&services);
+    wfx_context_release(services.context);
     return self;
 }
 

@@ -7,8 +7,9 @@
 
 #include "effects/noise/noise.h"
 #include "host/base/clock.h"
-#include "host/engine/chain.h"
+#include "host/context/context.h"
 #include "host/graph/phrase.h"
+#include "host/graph/spec.h"
 
 enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CONVOLUTION_DB = -120, RECURSIVE_DB = -100 };
 
@@ -57,6 +58,9 @@ _Noreturn WFX_PRINTF(1, 2) void bench_fail(const char *format, ...);
 /* For a call that was given &bench_error. */
 void bench_must(wfx_status status);
 
+/* For a call of the public API. */
+void bench_call(wfx_status status);
+
 /* Whether the job's spectra leave some of that memory over. */
 bool bench_fits(bench_size size, bool matrix, uint64_t bytes);
 
@@ -74,8 +78,7 @@ json_t *bench_ask(const char *const *arguments, FILE *input);
 /* gpu_chain.c: a chain with its input of noise and its output, both in ordinary memory. */
 
 typedef struct bench_chain {
-    wfx_graph_spec *spec;
-    wfx_chain *chain;
+    wfx_processor *processor;
     const wfx_plan *plan;
     size_t frames;
     size_t fed_frames; /* with enough silence to flush the latency */
@@ -90,6 +93,10 @@ typedef struct bench_words {
 bench_words bench_noise_words(bench_size size, bool matrix);
 
 wfx_graph_spec *bench_spec(const bench_words *words);
+
+/* With steady calls and, if it is live, one added block. Any warning ends the program. Release it
+ * with wfx_config_destroy(). */
+wfx_config *bench_config(const wfx_graph_spec *spec, wfx_backend backend, bool live);
 
 /* A live chain has one added block, and waits for its workers. */
 bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames,

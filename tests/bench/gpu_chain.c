@@ -8,7 +8,7 @@
 bench_words bench_noise_words(bench_size size, bool matrix)
 {
     bench_words words = {.effect = wfx_effect_noise.name};
-    wfx_phrase_add(&words.keys[0], "length=%g", size.ir_s);
+    wfx_phrase_add(&words.keys[0], "length=%.9g", size.ir_s);
     wfx_phrase_add(&words.keys[1], "matrix=%s", matrix ? "on" : "off");
     return words;
 }
@@ -25,19 +25,41 @@ wfx_graph_spec *bench_spec(const bench_words *words)
     return spec;
 }
 
+/* Such as that the GPU was lost, when the CPU would be measured in its place. */
+static void refuse_warnings(void *context, wfx_message_kind kind, const char *line)
+{
+    (void)context;
+    if (kind == WFX_MESSAGE_WARNING)
+        bench_fail("%s", line);
+}
+
+wfx_config *bench_config(const wfx_graph_spec *spec, wfx_backend backend, bool live)
+{
+    wfx_config *config;
+    bench_call(wfx_config_create(&config));
+    bench_call(wfx_config_use_spec(config, spec));
+    bench_call(wfx_config_listen(config, refuse_warnings, NULL));
+    bench_call(wfx_config_set(config, "backend", wfx_backend_names[backend]));
+    bench_call(wfx_config_set(config, "steady", "on"));
+    bench_call(live ? wfx_config_set(config, "latency-budget", "1.34ms")
+                    : wfx_config_set(config, "edits", "off"));
+    return config;
+}
+
 bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames,
                              wfx_backend backend, bool live)
 {
-    const wfx_timing timing = {BLOCK_FRAMES, .steady = true, .budget_frames = BLOCK_FRAMES,
-                               .sync = true};
-    const wfx_chain_options options = {.input = {RATE_HZ, channels},
-                                       .input_frames = frames,
-                                       .backend = backend,
-                                       .timing = live ? &timing : NULL};
-    bench_chain self = {bench_spec(&words), .frames = frames};
-    bench_must(wfx_chain_create(self.spec, &options, &self.chain, &bench_error));
-    bench_must(wfx_chain_start(self.chain, &bench_error));
-    self.plan = wfx_chain_plan(self.chain);
+    wfx_graph_spec *spec = bench_spec(&words);
+    wfx_config *config = bench_config(spec, backend, live);
+    bench_chain self = {.frames = frames};
+    bench_call(wfx_config_set(config, "sync", live ? "on" : "off"));
+    bench_call(
+        live ? wfx_processor_create_realtime(config, RATE_HZ, channels, BLOCK_FRAMES,
+                                             &self.processor)
+             : wfx_processor_create_offline(config, RATE_HZ, channels, frames, &self.processor));
+    wfx_config_destroy(config);
+    wfx_spec_destroy(spec);
+    self.plan = wfx_processor_plan(self.processor);
     if (self.plan->placements[0].backend != backend)
         bench_fail("the job is not on %s", wfx_backend_names[backend]);
 
@@ -53,11 +75,8 @@ bench_chain bench_chain_open(bench_words words, uint32_t channels, size_t frames
 
 void bench_chain_close(bench_chain *self)
 {
-    /* Otherwise the CPU might have stood in for the GPU. */
-    if (wfx_chain_health(self->chain)->loss != WFX_LOSS_NONE)
-        bench_fail("the GPU was lost: %s", wfx_chain_health(self->chain)->cause.message);
-    wfx_chain_destroy(self->chain);
-    wfx_spec_destroy(self->spec);
+    bench_call(wfx_processor_poll(self->processor));
+    wfx_processor_destroy(self->processor);
     wfx_memory_release(self->in.f32);
     wfx_memory_release(self->out.f32);
 }
@@ -67,9 +86,9 @@ double bench_chain_run(const bench_chain *self)
     const size_t block = self->plan->block_frames;
     const double start_s = wfx_seconds();
     for (size_t done = 0; done < self->fed_frames; done += block)
-        bench_must(wfx_chain_process(
-            self->chain, wfx_bus_skip(self->in, done), wfx_bus_skip(self->out, done),
-            (uint32_t)wfx_min(self->fed_frames - done, block), &bench_error));
+        bench_call(wfx_processor_process_bus(self->processor, wfx_bus_skip(self->in, done),
+                                             wfx_bus_skip(self->out, done),
+                                             wfx_min(self->fed_frames - done, block)));
     return wfx_seconds() - start_s;
 }
 

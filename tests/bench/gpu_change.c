@@ -1,14 +1,13 @@
-/* A live chain is rebuilt on the card while it plays: how long that takes, and what it disturbs. */
+/* A live chain is replaced on the GPU while it plays: how long that takes, and what it disturbs. */
 #include "tests/bench/gpu_bench.h"
 
 #include <pthread.h>
 
 #include "host/base/memory.h"
 #include "host/card/realtime.h"
-#include "host/engine/live.h"
 
 typedef struct player {
-    wfx_live *live;
+    wfx_processor *live;
     wfx_bus in, out;
     atomic_bool stops;
 } player;
@@ -25,7 +24,7 @@ static void *play(void *context)
     player *self = context;
     wfx_realtime_promote(pthread_self());
     for (double due_s = wfx_seconds(); !self->stops; sleep_until(due_s)) {
-        wfx_live_process(self->live, self->in, self->out, BLOCK_FRAMES);
+        bench_call(wfx_processor_process_bus(self->live, self->in, self->out, BLOCK_FRAMES));
         due_s = fmax(due_s + (double)BLOCK_FRAMES / RATE_HZ, wfx_seconds());
     }
     return NULL;
@@ -45,42 +44,52 @@ static pthread_t start_thread(void *(*run)(void *), void *context)
     return thread;
 }
 
-static void refuse_warnings(void *context, wfx_severity severity, const char *line)
-{
-    (void)context;
-    if (severity == WFX_WARNING)
-        bench_fail("%s", line);
-}
-
 static player open_player(wfx_backend gpu, bench_size size)
 {
-    wfx_live_options options = {
-        .input = {RATE_HZ, size.channels},
-        .timing = {BLOCK_FRAMES, .steady = true, .budget_frames = BLOCK_FRAMES, .overload = true},
-        .fade_frames = BLOCK_FRAMES,
-        .backend = gpu,
-        .listener = {.hear = refuse_warnings}};
-    pthread_join(start_thread(find_priority, &options.timing.priority), NULL);
+    int priority;
+    pthread_join(start_thread(find_priority, &priority), NULL);
+    wfx_phrase priority_text = {0};
+    wfx_phrase_add(&priority_text, "%d", priority);
 
     player self = {.in = bench_bus(size.channels, BLOCK_FRAMES),
                    .out = bench_bus(size.channels, BLOCK_FRAMES)};
     const bench_words words = bench_noise_words(size, false);
-    bench_must(wfx_live_create(bench_spec(&words), &options, &self.live, &bench_error));
+    wfx_graph_spec *spec = bench_spec(&words);
+    wfx_config *config = bench_config(spec, gpu, true);
+    bench_call(wfx_config_set(config, "priority", priority_text.text));
+    bench_call(wfx_config_set(config, "overload", "on"));
+    bench_call(wfx_config_set(config, "fade", "1.33ms"));
+    bench_call(
+        wfx_processor_create_realtime(config, RATE_HZ, size.channels, BLOCK_FRAMES, &self.live));
+    wfx_config_destroy(config);
+    wfx_spec_destroy(spec);
     uint64_t seed = 2;
     for (size_t i = 0; i < (size_t)size.channels * BLOCK_FRAMES; i++)
         self.in.f32[i] = (float)(0.1 * wfx_noise_next(&seed));
     return self;
 }
 
-/* Polling frees the chains that have rung out, which is part of a change. */
-static wfx_live_status play_for(wfx_live *live, double seconds)
+typedef struct progress {
+    uint64_t frames, late_blocks;
+} progress;
+
+static progress poll_progress(wfx_processor *live)
 {
-    for (const double end_s = wfx_seconds() + seconds; wfx_seconds() < end_s; wfx_live_poll(live))
-        sleep_until(wfx_seconds() + 0.01);
-    return wfx_live_poll(live);
+    progress now;
+    bench_call(wfx_processor_get(live, WFX_FIGURE_FRAMES, &now.frames));
+    bench_call(wfx_processor_peek(live, WFX_FIGURE_LATE_BLOCKS, &now.late_blocks));
+    return now;
 }
 
-static void count_late(wfx_phrase *phrase, wfx_live_status before, wfx_live_status after)
+/* Polling frees the effects that have rung out, which is part of a change. */
+static progress play_for(wfx_processor *live, double seconds)
+{
+    for (const double end_s = wfx_seconds() + seconds; wfx_seconds() < end_s; poll_progress(live))
+        sleep_until(wfx_seconds() + 0.01);
+    return poll_progress(live);
+}
+
+static void count_late(wfx_phrase *phrase, progress before, progress after)
 {
     wfx_phrase_add(phrase, "%llu of %llu late",
                    (unsigned long long)(after.late_blocks - before.late_blocks),
@@ -91,7 +100,6 @@ void bench_change(const bench_setting *setting)
 {
     enum { CHAINS_AT_ONCE = 4 };
     const bench_size size = bench_fit(setting->change, false, setting->gpu_bytes / CHAINS_AT_ONCE);
-    const bench_words words = bench_noise_words(size, false);
     bench_row row = {.residual_db = bench_check_live_noise(setting->gpu, size, false)};
     wfx_phrase_add(&row.job, "Live, %u channels, %g s IRs, replaced %u times", size.channels,
                    size.ir_s, setting->runs);
@@ -99,14 +107,19 @@ void bench_change(const bench_setting *setting)
 
     player self = open_player(setting->gpu, size);
     const pthread_t thread = start_thread(play, &self);
-    const wfx_live_status first = wfx_live_poll(self.live);
-    const wfx_live_status steady = play_for(self.live, setting->brief_s);
-    wfx_live_status last = steady;
+    const progress first = poll_progress(self.live);
+    const progress steady = play_for(self.live, setting->brief_s);
+    progress last = steady;
     double seconds[BENCH_MAX_RUNS];
     for (size_t run = 0; run < setting->runs; run++) {
+        /* An effect that is the same would be kept, so each is a frame longer than the last. */
+        const bench_size longer = {size.channels, size.ir_s + (double)(run + 1) / RATE_HZ};
+        const bench_words words = bench_noise_words(longer, false);
         const double start_s = wfx_seconds();
-        bench_must(wfx_live_load(self.live, bench_spec(&words), &bench_error));
+        wfx_graph_spec *spec = bench_spec(&words);
+        bench_call(wfx_processor_load(self.live, spec));
         seconds[run] = wfx_seconds() - start_s;
+        wfx_spec_destroy(spec);
         last = play_for(self.live, fmax(setting->brief_s / 2, 0.1));
     }
     self.stops = true;
@@ -120,7 +133,7 @@ void bench_change(const bench_setting *setting)
     row.verdict = bench_verdict(1000 * (last.late_blocks - steady.late_blocks) <=
                                 (last.frames - steady.frames) / BLOCK_FRAMES);
     bench_report(&row);
-    wfx_live_destroy(self.live);
+    wfx_processor_destroy(self.live);
     wfx_memory_release(self.in.f32);
     wfx_memory_release(self.out.f32);
 }

@@ -72,7 +72,7 @@ static void describe(wfx_phrase *phrase, const char *before, paced_run run)
 
 static void play_block(void *context, wfx_bus in, wfx_bus out)
 {
-    bench_must(wfx_chain_process(context, in, out, BLOCK_FRAMES, &bench_error));
+    bench_call(wfx_processor_process_bus(context, in, out, BLOCK_FRAMES));
 }
 
 double bench_check_live_noise(wfx_backend gpu, bench_size size, bool matrix)
@@ -80,7 +80,7 @@ double bench_check_live_noise(wfx_backend gpu, bench_size size, bool matrix)
     bench_chain live =
         bench_chain_open(bench_noise_words(size, matrix), size.channels, 0, gpu, true);
     const double db =
-        bench_check_responses(size, matrix, live.plan->latency_frames, play_block, live.chain);
+        bench_check_responses(size, matrix, live.plan->latency_frames, play_block, live.processor);
     bench_chain_close(&live);
     return db;
 }

@@ -21,6 +21,12 @@ void bench_fail(const char *format, ...)
     exit(1);
 }
 
+void bench_call(wfx_status status)
+{
+    if (status != WFX_OK)
+        bench_fail("%s", wfx_last_error());
+}
+
 void bench_must(wfx_status status)
 {
     if (status != WFX_OK)

@@ -3,38 +3,36 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "effects/builtin.h"
-#include "host/engine/live.h"
+#include <warpfx/warpfx.h>
+
 #include "tests/bench/live_harness.h"
 
-static wfx_live *live;
+static wfx_processor *live;
 static wfx_bus block_shape;
+
+static void must(wfx_status status)
+{
+    if (status != WFX_OK)
+        errx(EXIT_FAILURE, "%s", wfx_last_error());
+}
 
 void convolver_start(const live_job *job)
 {
     char *ir_word = NULL;
     if (asprintf(&ir_word, "ir=%s", job->ir_path) < 0)
         errx(EXIT_FAILURE, "out of memory");
-    const char *const words[] = {"convolve", ir_word};
-    const wfx_spec_source source = {
-        .effects = wfx_builtin_effects, .words = words, .word_count = 2};
-    const wfx_live_options options = {
-        .input = {.rate_hz = job->rate_hz, .channels = job->channels},
-        .timing = {.callback_frames = BLOCK_FRAMES,
-                   .steady = true,
-                   .budget_frames = WFX_NO_BUDGET,
-                   .sync = !job->paced,
-                   .overload = true,
-                   .priority = job->priority},
-        .fade_frames = 1,
-        .backend = WFX_BACKEND_CPU,
-    };
-
-    wfx_graph_spec *spec = NULL;
-    wfx_error error;
-    if (wfx_spec_create(&source, &spec, &error) != WFX_OK ||
-        wfx_live_create(spec, &options, &live, &error) != WFX_OK)
-        errx(EXIT_FAILURE, "%s", error.message);
+    char priority[16];
+    snprintf(priority, sizeof priority, "%d", job->priority);
+    wfx_config *config;
+    must(wfx_config_create(&config));
+    must(wfx_config_add_words(config, (const char *[]){"convolve", ir_word, NULL}));
+    must(wfx_config_set(config, "backend", "cpu"));
+    must(wfx_config_set(config, "steady", "on"));
+    must(wfx_config_set(config, "sync", job->paced ? "off" : "on"));
+    must(wfx_config_set(config, "overload", "on"));
+    must(wfx_config_set(config, "priority", priority));
+    must(wfx_processor_create_realtime(config, job->rate_hz, job->channels, BLOCK_FRAMES, &live));
+    wfx_config_destroy(config);
     free(ir_word);
     block_shape =
         (wfx_bus){.domain = WFX_DOMAIN_F32, .channels = job->channels, .stride = BLOCK_FRAMES};
@@ -46,15 +44,17 @@ void convolver_process(float *in, float *out)
     wfx_bus to = block_shape;
     from.f32 = in;
     to.f32 = out;
-    wfx_live_process(live, from, to, BLOCK_FRAMES);
+    must(wfx_processor_process_bus(live, from, to, BLOCK_FRAMES));
 }
 
 uint64_t convolver_late_blocks(void)
 {
-    return wfx_live_poll(live).late_blocks;
+    uint64_t late_blocks;
+    must(wfx_processor_get(live, WFX_FIGURE_LATE_BLOCKS, &late_blocks));
+    return late_blocks;
 }
 
 void convolver_stop(void)
 {
-    wfx_live_destroy(live);
+    wfx_processor_destroy(live);
 }

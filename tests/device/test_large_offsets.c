@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "effects/convolver/stagger.h"
+#include "kernels/gpu/mix_layout.h"
 #include "kernels/gpu/programs.h"
 #include "tests/device/open.h"
 
@@ -114,28 +115,29 @@ static void launch_mix(wfx_gpu *gpu, const char *name, const wfx_gpu_arg *args, 
     expect_ok(gpu->launch(gpu, &launch, &err), &err);
 }
 
+#define TERM_ARGS(bus, gain) \
+    BUS_ARGS(bus), wfx_arg_f32(gain), wfx_arg_f32(0), wfx_arg_u32(0), wfx_arg_u32(0)
+
 /* Gains that are powers of two leave only the sum to round. */
 static void check_mixing(wfx_device *device, const buses *noise)
 {
     wfx_gpu *gpu = &device->gpu;
     const wfx_gpu_arg scale[] = {BUS_ARGS(noise->out), BUS_ARGS(noise->in), wfx_arg_u32(FRAMES),
-                                 wfx_arg_f32(-0.5f)};
+                                 wfx_arg_f32(-0.5f),   wfx_arg_f32(0),      wfx_arg_u32(0)};
     launch_mix(gpu, "scale", scale, COUNT_OF(scale));
     const double *got = read_output(noise);
     for (size_t i = 0; i < SAMPLES; i++)
         assert_true(got[i] == -0.5 * noise->input[i]);
 
-    struct {
-        int32_t a_channel, b_channel;
-        float a_gain, b_gain;
-    } rows[CHANNELS];
+    mix_row rows[CHANNELS];
     for (int32_t row = 0; row < CHANNELS; row++)
-        rows[row] = (__typeof__(*rows)){row, CHANNELS - 1 - row, 0.25f, 2.0f};
+        rows[row] = (mix_row){row, CHANNELS - 1 - row};
     wfx_gpu_buffer *table = NULL;
     expect_ok(gpu->allocate(gpu, sizeof rows, &table, &err), &err);
     expect_ok(gpu->write(gpu, table, 0, rows, sizeof rows, &err), &err);
-    const wfx_gpu_arg mix[] = {BUS_ARGS(noise->out), BUS_ARGS(noise->in), BUS_ARGS(noise->in),
-                               wfx_arg_buffer(table), wfx_arg_u32(FRAMES)};
+    const wfx_gpu_arg mix[] = {BUS_ARGS(noise->out),    TERM_ARGS(noise->in, 0.25f),
+                               TERM_ARGS(noise->in, 2), wfx_arg_buffer(table),
+                               wfx_arg_u32(1),          wfx_arg_u32(FRAMES)};
     launch_mix(gpu, "mix_rows", mix, COUNT_OF(mix));
     got = read_output(noise);
     for (size_t i = 0; i < SAMPLES; i++) {

@@ -49,7 +49,7 @@ instance *instance_start(const char *words, instance_options options)
     for (const char *space = strchr(words, ' '); space; space = strchr(space + 1, ' '))
         assign(effect, space + 1, self->values);
 
-    expect_ok(wfx_services_start(&self->services, 1, (wfx_listener){0}, &err), &err);
+    self->services = wfx_services_of(wfx_context_make(), 1, (wfx_listener){0});
     self->services.speaker = effect->name;
     const wfx_layout unnamed = {0};
     self->opening = (wfx_opening){.effect = effect,
@@ -80,7 +80,7 @@ void instance_stop(instance *self)
     self->opening.effect->close(self->effect);
     for (size_t i = 0; i < self->opening.effect->param_count; i++)
         wfx_value_clear(&self->values[i]);
-    wfx_services_stop(&self->services);
+    wfx_context_release(self->services.context);
     free(self);
 }
 

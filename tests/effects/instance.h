@@ -6,7 +6,7 @@
 
 #include <warpfx/plugin.h>
 
-#include "host/engine/services.h"
+#include "host/context/services.h"
 
 enum { INSTANCE_RATE_HZ = 48000, INSTANCE_MAX_PARAMS = 8 };
 enum { EDIT_FRAMES = INSTANCE_RATE_HZ * WFX_GLIDE_MS / 1000 };
@@ -18,7 +18,6 @@ typedef struct instance_options {
 } instance_options;
 
 typedef struct instance {
-    wfx_services services;
     wfx_value values[INSTANCE_MAX_PARAMS]; /* after the glides so far */
     wfx_opening opening;
     wfx_shape shape;

@@ -1,6 +1,6 @@
-/* The jobs of docs/gpu-performance.md at full size, on a card that runs nothing: do they fit, fill
+/* The jobs of docs/gpu-performance.md at full size, on a GPU that runs nothing: do they fit, fill
  * an H100's 132 multiprocessors where they have the work, and use its memory well? */
-#include "tests/support/signals.h"
+#include "tests/unit/processors.h"
 
 #include <string.h>
 #include <time.h>
@@ -9,7 +9,6 @@
 
 #include "effects/noise/noise.h"
 #include "host/base/memory.h"
-#include "host/engine/chain.h"
 #include "kernels/gpu/convolver_layout.h"
 #include "tests/gpu/trace.h"
 
@@ -19,36 +18,34 @@ extern const wfx_descriptor wfx_effect_plate;
 
 typedef struct job {
     wfx_graph_spec *spec;
-    wfx_chain *chain;
+    wfx_processor *chain;
     wfx_bus in, out;
 } job;
 
-/* Live, it has one added block, and the planner may refuse it. */
+/* Live, it has one added block and takes edits, and the planner may refuse it. */
 static job start_job(const char *const words[3], uint32_t channels, bool live)
 {
-    const wfx_timing timing = {BLOCK_FRAMES, .steady = true, .budget_frames = BLOCK_FRAMES};
-    const wfx_chain_options options = {.input = {RATE_HZ, channels},
-                                       .backend = WFX_BACKEND_CUDA,
-                                       .threads = 1,
-                                       .timing = live ? &timing : NULL};
     const wfx_spec_source source = {
         .effects = (const wfx_descriptor *[]){&wfx_effect_noise, &wfx_effect_plate, NULL},
         .words = words,
         .word_count = 3};
-    const size_t bytes_before = idle_card_bytes();
-    idle_card_log.largest_buffer_bytes = 0;
+    const size_t bytes_before = idle_gpu_bytes();
+    idle_gpu_log.largest_buffer_bytes = 0;
     job self;
     wfx_error err;
     expect_ok(wfx_spec_create(&source, &self.spec, &err), &err);
-    expect_ok(wfx_chain_create(self.spec, &options, &self.chain, &err), &err);
-    expect_ok(wfx_chain_start(self.chain, &err), &err);
+    const test_processor_request request = {
+        self.spec, {RATE_HZ, channels}, .callback_frames = live ? BLOCK_FRAMES : 0};
+    expect_success(test_processor_create(&self.chain, request,
+                                         "backend=cuda threads=1 steady=on %s",
+                                         live ? "latency-budget=1.34ms" : "edits=off"));
 
-    const wfx_plan *plan = wfx_chain_plan(self.chain);
+    const wfx_plan *plan = wfx_processor_plan(self.chain);
     assert_true(!live || plan->latency_frames == BLOCK_FRAMES);
     assert_in_range(plan->host_bytes, 1, 1 << 29);
-    assert_in_range(idle_card_bytes() - bytes_before, plan->device_bytes / 2,
+    assert_in_range(idle_gpu_bytes() - bytes_before, plan->device_bytes / 2,
                     plan->device_bytes / 100 * 101);
-    assert_in_range(idle_card_log.largest_buffer_bytes, plan->largest_buffer_bytes / 10 * 8,
+    assert_in_range(idle_gpu_log.largest_buffer_bytes, plan->largest_buffer_bytes / 10 * 8,
                     plan->largest_buffer_bytes);
     self.in = wfx_memory_bus(WFX_DOMAIN_F32, channels, plan->block_frames);
     self.out = wfx_memory_bus(WFX_DOMAIN_F32, plan->outputs, plan->block_frames);
@@ -60,21 +57,20 @@ static job start_noise(const char *length, const char *matrix, uint32_t channels
     return start_job((const char *[]){"noise", length, matrix}, channels, live);
 }
 
-/* Leaves what the card was asked for one block in its log. */
+/* Leaves what the GPU was asked for one block in its log. */
 static void play_block(const job *self)
 {
-    wfx_error err;
-    idle_card_log.launch_count = idle_card_log.copies = idle_card_log.copied_bytes = 0;
-    expect_ok(wfx_chain_process(self->chain, self->in, self->out,
-                                wfx_chain_plan(self->chain)->block_frames, &err),
-              &err);
-    while (wfx_chain_backlog(self->chain))
+    idle_gpu_log.launch_count = idle_gpu_log.copies = idle_gpu_log.copied_bytes = 0;
+    expect_success(wfx_processor_process_bus(self->chain, self->in, self->out,
+                                             wfx_processor_plan(self->chain)->block_frames));
+    for (uint64_t backlog;
+         wfx_processor_peek(self->chain, WFX_FIGURE_BACKLOG, &backlog) == WFX_OK && backlog;)
         nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
 }
 
 static void stop_job(job *self)
 {
-    wfx_chain_destroy(self->chain);
+    wfx_processor_destroy(self->chain);
     wfx_spec_destroy(self->spec);
     wfx_memory_release(self->in.f32);
     wfx_memory_release(self->out.f32);
@@ -112,16 +108,16 @@ static size_t busy_groups(const idle_launch *launch)
 static void expect_groups(const job *self, const size_t *groups, size_t launches)
 {
     play_block(self);
-    assert_int_equal(idle_card_log.launch_count, launches);
+    assert_int_equal(idle_gpu_log.launch_count, launches);
     for (size_t i = 0; i < launches; i++)
-        assert_int_equal(busy_groups(&idle_card_log.launches[i]), groups[i]);
+        assert_int_equal(busy_groups(&idle_gpu_log.launches[i]), groups[i]);
 }
 
 /* Traces the latest block's launches first. */
 static void finish_job(job *self)
 {
-    for (size_t i = 0; i < idle_card_log.launch_count; i++)
-        expect_good_accesses(&idle_card_log.launches[i]);
+    for (size_t i = 0; i < idle_gpu_log.launch_count; i++)
+        expect_good_accesses(&idle_gpu_log.launches[i]);
     stop_job(self);
 }
 
@@ -165,7 +161,7 @@ static void flat_out_plate(void **state)
     (void)state;
     job self = start_plate(false);
     play_block(&self);
-    const idle_launch *pass = idle_card_log.launches;
+    const idle_launch *pass = idle_gpu_log.launches;
     assert_string_equal(pass[1].kernel, "gather");
     assert_int_equal(busy_groups(&pass[0]), 977);
     assert_int_equal(busy_groups(&pass[1]), 256);
@@ -187,11 +183,11 @@ static void the_kernels_of_a_small_live_job_use_memory_well(void **state)
     job self = start_noise("length=10s", "matrix=off", 16, true);
     for (size_t block = 0; block < CYCLE_BLOCKS; block++)
         play_block(&self);
-    assert_int_equal(idle_card_log.launch_count, 9);
+    assert_int_equal(idle_gpu_log.launch_count, 9);
     finish_job(&self);
 }
 
-/* A small job visits the card once for each tier that is due, and a large one once. */
+/* A small job visits the GPU once for each tier that is due, and a large one once. */
 static void launches_and_copies_do_not_grow_with_the_channels(void **state)
 {
     (void)state;
@@ -203,11 +199,11 @@ static void launches_and_copies_do_not_grow_with_the_channels(void **state)
         size_t launches = 0;
         for (size_t block = 0; block < CYCLE_BLOCKS; block++) {
             play_block(&self);
-            launches += idle_card_log.launch_count;
+            launches += idle_gpu_log.launch_count;
             if (counts[i] > 17) {
-                assert_int_equal(idle_card_log.launch_count, 3);
-                assert_int_equal(idle_card_log.copies, 2);
-                assert_int_equal(idle_card_log.copied_bytes, audio_bytes);
+                assert_int_equal(idle_gpu_log.launch_count, 3);
+                assert_int_equal(idle_gpu_log.copies, 2);
+                assert_int_equal(idle_gpu_log.copied_bytes, audio_bytes);
             }
         }
         assert_in_range(launches, 3 * CYCLE_BLOCKS, most_launches);

@@ -3,7 +3,7 @@
 #ifndef WFX_TESTS_GPU_TRACE_H
 #define WFX_TESTS_GPU_TRACE_H
 
-#include "tests/gpu/idle_card.h"
+#include "tests/gpu/idle_gpu.h"
 
 typedef struct trace_result {
     /* Global memory: the 32-byte sectors that were touched, and the fewest that hold as much. */

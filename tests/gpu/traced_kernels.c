@@ -5,7 +5,7 @@
 
 #include "kernels/gpu/dialect.h"
 
-/* A card stores a vector whole, but gcc would store a literal member by member. */
+/* A GPU stores a vector whole, but gcc would store a literal member by member. */
 #undef F4
 #undef F2
 #define F2(x, y)                         \

@@ -7,8 +7,8 @@
 
 #include "effects/convolver/convolver.h"
 #include "host/base/memory.h"
-#include "host/engine/nodes/mixer.h"
-#include "host/engine/services.h"
+#include "host/context/services.h"
+#include "host/run/mixer.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/cpu/fir.h"
 #include "kernels/cpu/mix.h"
@@ -187,10 +187,8 @@ static double *run_path(const job *self, wfx_domain domain, wfx_request request,
     const wfx_path *path = domain == WFX_DOMAIN_F64 ? &wfx_convolver_reference : &wfx_convolver_cpu;
     const wfx_filter *filter = &self->filter;
     wfx_error err;
-    wfx_services services;
-    expect_ok(
-        wfx_services_start(&services, test_random_between(random, 1, 3), (wfx_listener){0}, &err),
-        &err);
+    const wfx_services services =
+        wfx_services_of(wfx_context_make(), test_random_between(random, 1, 3), (wfx_listener){0});
 
     wfx_setup setup = {.host = &services.host, .stage = {.block_frames = 1}};
     path->plan(filter, &request, &setup.stage);
@@ -224,7 +222,7 @@ static double *run_path(const job *self, wfx_domain domain, wfx_request request,
     path->stop(state);
     wfx_memory_release(in.f32);
     wfx_memory_release(out.f32);
-    wfx_services_stop(&services);
+    wfx_context_release(services.context);
     return plain.f64;
 }
 

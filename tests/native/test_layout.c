@@ -1,10 +1,9 @@
 /* The channel layout that comes out of a chain, for each that goes in. */
-#include "tests/unit/fixtures.h"
+#include "tests/unit/processors.h"
 
 #include <string.h>
 
 #include "effects/builtin.h"
-#include "host/engine/chain.h"
 
 /* A letter for each speaker, in the order of wfx_speaker. E is the LFE, l and r are the backs, and
  * s and t the sides. A dash is none, and W stands for B-format. */
@@ -51,19 +50,16 @@ static void each_chain_gives_its_layout(void **state)
         {"LRCE", "channels pick=1,2,3,3,4", "-----"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const wfx_chain_options options = {{TEST_RATE_HZ, (uint32_t)strlen(cases[i][0])},
-                                           layout_of(cases[i][0]),
-                                           .backend = WFX_BACKEND_CPU,
-                                           .threads = 1};
         wfx_graph_spec *spec = test_spec(wfx_builtin_effects, cases[i][1]);
-        wfx_chain *chain;
-        wfx_error err;
-        expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
-        const wfx_plan *plan = wfx_chain_plan(chain);
+        const test_processor_request request = {
+            spec, {TEST_RATE_HZ, (uint32_t)strlen(cases[i][0])}, .layout = layout_of(cases[i][0])};
+        wfx_processor *chain;
+        expect_success(test_processor_create(&chain, request, "backend=cpu start=off"));
+        const wfx_plan *plan = wfx_processor_plan(chain);
         const wfx_layout want = layout_of(cases[i][2]);
         if (plan->outputs != strlen(cases[i][2]) || memcmp(&plan->layout, &want, sizeof want) != 0)
             fail_msg("%s through '%s' is not %s", cases[i][0], cases[i][1], cases[i][2]);
-        wfx_chain_destroy(chain);
+        wfx_processor_destroy(chain);
         wfx_spec_destroy(spec);
     }
 }

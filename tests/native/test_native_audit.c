@@ -1,7 +1,6 @@
 /* A kernel's C build is fit for the audio thread, from that thread's very first call. */
-#include "tests/unit/fixtures.h"
+#include "tests/unit/processors.h"
 
-#include "host/engine/chain.h"
 #include "host/plugins/native.h"
 #include "tests/realtime/audit.h"
 
@@ -11,10 +10,9 @@ static float in[CHANNELS][FRAMES] = {[CHANNELS - 1] = {1}}, out[CHANNELS][FRAMES
 
 static void call_back(void *chain)
 {
-    wfx_error err;
-    wfx_chain_process(chain, (wfx_bus){WFX_DOMAIN_F32, CHANNELS, .stride = FRAMES, .f32 = *in},
-                      (wfx_bus){WFX_DOMAIN_F32, CHANNELS, .stride = FRAMES, .f32 = *out}, FRAMES,
-                      &err);
+    wfx_processor_process_bus(
+        chain, (wfx_bus){WFX_DOMAIN_F32, CHANNELS, .stride = FRAMES, .f32 = *in},
+        (wfx_bus){WFX_DOMAIN_F32, CHANNELS, .stride = FRAMES, .f32 = *out}, FRAMES);
 }
 
 static void the_callback_neither_allocates_nor_waits(void **state)
@@ -24,18 +22,17 @@ static void the_callback_neither_allocates_nor_waits(void **state)
     wfx_error err;
     assert_int_equal(wfx_native_load(EXAMPLE, effects, &err), WFX_OK);
     wfx_graph_spec *spec = test_spec(effects, "ensemble voices=1 depth=0 wet=0dB dry=off");
-    const wfx_timing timing = {FRAMES, true, .budget_frames = 0};
-    const wfx_chain_options options = {
-        {TEST_RATE_HZ, CHANNELS}, .backend = WFX_BACKEND_CPU, .threads = 2, .timing = &timing};
-    wfx_chain *chain;
-    assert_int_equal(wfx_chain_create(spec, &options, &chain, &err), WFX_OK);
-    assert_int_equal(wfx_chain_start(chain, &err), WFX_OK);
+    const test_processor_request request = {
+        spec, {TEST_RATE_HZ, CHANNELS}, .callback_frames = FRAMES};
+    wfx_processor *chain;
+    expect_success(test_processor_create(&chain, request,
+                                         "backend=cpu threads=2 steady=on latency-budget=0ms"));
 
     test_audit(call_back, chain);
     const test_offences offences = test_take_offences();
     assert_int_equal(offences.heap_calls + offences.locks + offences.system_calls, 0);
     assert_true(out[CHANNELS - 1][TEST_RATE_HZ * 8 / 1000] == 1);
-    wfx_chain_destroy(chain);
+    wfx_processor_destroy(chain);
     wfx_spec_destroy(spec);
 }
 

@@ -1,8 +1,8 @@
 /* Auto, on a machine with every kind of GPU, for jobs that are too much for the CPU. */
-#include "tests/unit/fixtures.h"
+#include "tests/unit/processors.h"
 
 #include "effects/noise/noise.h"
-#include "host/engine/chain.h"
+#include "host/device/device.h"
 #include "host/plugins/native.h"
 
 wfx_status __wrap_wfx_device_describe(wfx_backend backend, unsigned index, wfx_device_info *out,
@@ -34,7 +34,19 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
     return wfx_fail(err, WFX_ERR_DEVICE, "it is busy");
 }
 
-static void plan_for(const wfx_cuda_code *code, bool loads, const wfx_timing *timing)
+static wfx_status plan(const wfx_graph_spec *spec, uint32_t channels, bool live)
+{
+    const test_processor_request request = {
+        spec, {192000, channels}, live ? 256 : 0, .expected_frames = UINT32_MAX};
+    wfx_processor *processor;
+    tried[WFX_BACKEND_CUDA] = tried[WFX_BACKEND_OPENCL] = false;
+    const wfx_status status =
+        test_processor_create(&processor, request, "threads=1 steady=on overload=on start=off");
+    wfx_processor_destroy(processor);
+    return status;
+}
+
+static void plan_for(const wfx_cuda_code *code, bool loads, bool live)
 {
     const wfx_descriptor *example[2] = {0};
     wfx_error err;
@@ -44,24 +56,15 @@ static void plan_for(const wfx_cuda_code *code, bool loads, const wfx_timing *ti
     program.cuda_fatbin = code;
     ((wfx_descriptor *)example[0])->program = &program;
     wfx_graph_spec *spec = test_spec(example, "ensemble voices=256");
-    const wfx_chain_options options = {{192000, 64},
-                                       .backend = WFX_BACKEND_AUTO,
-                                       .threads = 1,
-                                       .input_frames = UINT32_MAX,
-                                       .timing = timing};
-    wfx_chain *chain;
-    tried[WFX_BACKEND_CUDA] = tried[WFX_BACKEND_OPENCL] = false;
-    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
+    expect_success(plan(spec, 64, live));
     assert_int_equal(tried[WFX_BACKEND_CUDA], loads);
     assert_true(tried[WFX_BACKEND_OPENCL]);
-    wfx_chain_destroy(chain);
     wfx_spec_destroy(spec);
 }
 
 static void cuda_is_tried_only_if_there_is_code_for_it(void **state)
 {
     (void)state;
-    const wfx_timing live = {.callback_frames = 256, .steady = true, .overload = true};
     const struct {
         const wfx_cuda_code *code;
         bool loads;
@@ -73,8 +76,8 @@ static void cuda_is_tried_only_if_there_is_code_for_it(void **state)
         {&(wfx_cuda_code){WFX_CUDA_CODE_TAG, "", "", 13000, 12080}, false},
     };
     for (size_t i = 0; i < COUNT_OF(builds); i++) {
-        plan_for(builds[i].code, builds[i].loads, NULL);
-        plan_for(builds[i].code, builds[i].loads, &live);
+        plan_for(builds[i].code, builds[i].loads, false);
+        plan_for(builds[i].code, builds[i].loads, true);
     }
 }
 
@@ -82,24 +85,14 @@ static void cuda_is_tried_only_if_there_is_code_for_it(void **state)
 static void a_limit_on_buffers_is_held_against_the_largest(void **state)
 {
     (void)state;
-    const wfx_timing live = {.callback_frames = 256, .steady = true, .overload = true};
     wfx_graph_spec *spec =
         test_spec((const wfx_descriptor *[]){&wfx_effect_noise, NULL}, "noise length=2.5s");
     for (int i = 0; i < 4; i++) {
         const bool fits = i % 2;
-        const wfx_chain_options options = {{192000, 512},
-                                           .backend = WFX_BACKEND_AUTO,
-                                           .threads = 1,
-                                           .input_frames = UINT32_MAX,
-                                           .timing = i / 2 ? &live : NULL};
-        wfx_chain *chain;
-        wfx_error err;
         max_buffer_bytes = fits ? 2500000000 : 1900000000;
-        tried[WFX_BACKEND_OPENCL] = false;
-        const wfx_status status = wfx_chain_create(spec, &options, &chain, &err);
+        const wfx_status status = plan(spec, 512, i / 2);
         assert_true(status == WFX_OK || status == WFX_ERR_MEMORY); /* the CPU may have too little */
         assert_int_equal(tried[WFX_BACKEND_OPENCL], fits);
-        wfx_chain_destroy(chain);
     }
     wfx_spec_destroy(spec);
 }

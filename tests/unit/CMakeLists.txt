@@ -1,8 +1,10 @@
 wfx_add_test(cgroup LIBRARIES wfx_base)
-wfx_add_test(pool LIBRARIES wfx_base)
-set_tests_properties(pool PROPERTIES TIMEOUT 60)
+foreach(name scheduler cache)
+  wfx_add_test(${name} LIBRARIES wfx_context)
+  set_tests_properties(${name} PROPERTIES LABELS threads TIMEOUT 60)
+endforeach()
 
-add_library(wfx_test_fixtures STATIC fixtures.c)
+add_library(wfx_test_fixtures STATIC fixtures.c processors.c)
 target_link_libraries(wfx_test_fixtures PUBLIC wfx_effects wfx_api wfx_test_support
                       PRIVATE PkgConfig::SNDFILE)
 

@@ -1,6 +1,6 @@
 /* Seeded random chains, with groups, host keys, mixed back ends and any block size, against the
  * result worked out here from the definitions. */
-#include "tests/unit/fixtures.h"
+#include "tests/unit/processors.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,9 +8,8 @@
 
 #include "effects/builtin.h"
 #include "host/base/memory.h"
-#include "host/engine/chain.h"
-#include "host/engine/nodes/mixer.h"
-#include "host/engine/services.h"
+#include "host/context/services.h"
+#include "host/run/mixer.h"
 #include "tests/device/open.h"
 
 enum { MAX_CHANNELS = 4, MAX_FRAMES = 3000, MAX_TAPS = 300 };
@@ -165,31 +164,27 @@ static wfx_bus bus_of(sound *signal)
 }
 
 /* Feeds the chain in calls of any length that its plan allows, and takes out its latency. */
-static void run_chain(wfx_chain *chain, sound *signal, test_random *random)
+static void run_chain(wfx_processor *chain, sound *signal, test_random *random)
 {
-    const wfx_plan *plan = wfx_chain_plan(chain);
+    const wfx_plan *plan = wfx_processor_plan(chain);
     const size_t frames = MAX_FRAMES + plan->latency_frames;
     const wfx_bus in = wfx_memory_bus(plan->domain, signal->channels, frames + plan->block_frames);
     const wfx_bus out = wfx_memory_bus(plan->domain, plan->outputs, frames + plan->block_frames);
-    wfx_error err;
-    wfx_services services;
-    expect_ok(wfx_services_start(&services, 1, (wfx_listener){0}, &err), &err);
+    const wfx_services services = wfx_services_of(wfx_context_make(), 1, (wfx_listener){0});
     wfx_bus_copy(&services.host, in, bus_of(signal), MAX_FRAMES);
 
-    expect_ok(wfx_chain_start(chain, &err), &err);
     for (size_t done = 0; done < frames;) {
         const uint32_t call =
             plan->quantum_frames *
             test_random_between(random, 1, plan->block_frames / plan->quantum_frames);
-        expect_ok(
-            wfx_chain_process(chain, wfx_bus_skip(in, done), wfx_bus_skip(out, done), call, &err),
-            &err);
+        expect_success(wfx_processor_process_bus(chain, wfx_bus_skip(in, done),
+                                                 wfx_bus_skip(out, done), call));
         done += call;
     }
     signal->channels = plan->outputs;
     wfx_bus_copy(&services.host, bus_of(signal), wfx_bus_skip(out, plan->latency_frames),
                  MAX_FRAMES);
-    wfx_services_stop(&services);
+    wfx_context_release(services.context);
     wfx_memory_release(in.f32);
     wfx_memory_release(out.f32);
 }
@@ -206,17 +201,19 @@ static void check_case(uint64_t seed, wfx_backend backend, bool mixes_back_ends,
     *want = *got;
     add_series(&writer, want, pick(&writer, 1, MAX_CHANNELS), target.small ? 1 : 0);
 
-    const wfx_chain_options options = {.input = {TEST_RATE_HZ, got->channels},
-                                       .input_frames = MAX_FRAMES,
-                                       .backend = backend,
-                                       .block_frames = blocks[seed % COUNT_OF(blocks)],
-                                       .threads = pick(&writer, 1, 3)};
-    wfx_error err;
-    wfx_chain *chain;
+    const uint32_t block_frames = blocks[seed % COUNT_OF(blocks)];
+    char block[32] = "";
+    if (block_frames)
+        snprintf(block, sizeof block, "block=%u", block_frames);
+    wfx_processor *chain;
     wfx_graph_spec *spec = test_spec(wfx_builtin_effects, writer.line);
-    expect_ok(wfx_chain_create(spec, &options, &chain, &err), &err);
+    const test_processor_request request = {
+        spec, {TEST_RATE_HZ, got->channels}, .expected_frames = MAX_FRAMES};
+    expect_success(test_processor_create(
+        &chain, request, "backend=%s threads=%u steady=%s edits=%s %s", wfx_backend_names[backend],
+        pick(&writer, 1, 3), seed % 3 ? "on" : "off", seed % 5 % 2 ? "on" : "off", block));
     run_chain(chain, got, &writer.random);
-    wfx_chain_destroy(chain);
+    wfx_processor_destroy(chain);
     wfx_spec_destroy(spec);
 
     assert_int_equal(got->channels, want->channels);
@@ -226,7 +223,7 @@ static void check_case(uint64_t seed, wfx_backend backend, bool mixes_back_ends,
     free(want);
     if (residual > limit_db)
         fail_msg("case %llu, block %u: residual %.1f dB for %s", (unsigned long long)seed,
-                 options.block_frames, residual, writer.line);
+                 block_frames, residual, writer.line);
 }
 
 static void chains_on_the_reference_are_exact(void **state)

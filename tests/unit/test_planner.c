@@ -3,17 +3,17 @@
 
 #include <stdlib.h>
 
-#include "host/engine/planner.h"
+#include "host/plan/planner.h"
 
 extern const wfx_descriptor wfx_effect_convolve, wfx_effect_gain;
 
-enum { MAX_SLOTS = 8, IR_FRAMES = 4096 };
+enum { MAX_EFFECTS = 8, IR_FRAMES = 4096 };
 
 typedef struct outcome {
     wfx_site site;
     uint64_t latency_frames;
     wfx_cost cost;
-    wfx_placement placements[MAX_SLOTS];
+    wfx_placement placements[MAX_EFFECTS];
 } outcome;
 
 static int make_ir(void **state)
@@ -27,7 +27,8 @@ static int make_ir(void **state)
 }
 
 /* Besides convolve and gain, the line may name `hostgain`, which has no GPU path. */
-static outcome plan(const char *line, uint32_t channels, wfx_backend backend, wfx_request request)
+static outcome plan(const char *line, uint32_t channels, wfx_backend backend,
+                    wfx_plan_request request)
 {
     wfx_descriptor host_gain = wfx_effect_gain;
     host_gain.name = "hostgain";
@@ -36,31 +37,33 @@ static outcome plan(const char *line, uint32_t channels, wfx_backend backend, wf
                                              NULL};
 
     wfx_error err;
-    wfx_services services;
-    wfx_rack rack;
-    wfx_graph_spec *spec = test_spec(effects, line);
-    expect_ok(wfx_services_start(&services, 1, (wfx_listener){0}, &err), &err);
-    expect_ok(wfx_rack_open(spec, (wfx_stream){TEST_RATE_HZ, channels}, (wfx_layout){0}, 0,
-                            &services, &rack, &err),
-              &err);
+    const wfx_services services = wfx_services_of(wfx_context_make(), 1, (wfx_listener){0});
+    const wfx_named_bus input = {"in", {.channels = channels}};
+    const wfx_graph_options options = {TEST_RATE_HZ, &input, 1, .backend = backend};
+    wfx_graph *graph;
+    expect_ok(
+        wfx_graph_open(test_spec(effects, line), &options, &services, NULL, NULL, &graph, &err),
+        &err);
 
-    outcome result;
-    wfx_node *root = wfx_plan_nodes(&rack, backend, request, result.placements);
-    assert_non_null(root);
-    result.site = root->site;
-    result.latency_frames = root->latency_frames;
-    result.cost = wfx_node_total_cost(root);
+    request.backend = backend;
+    request.threads = 1;
+    request.steady = true;
+    wfx_planned planned = {0};
+    expect_ok(wfx_plan_graph(graph, request, &planned, &err), &err);
+    const wfx_node *root = &planned.schedule->node;
+    outcome result = {root->site, planned.plan.latency_frames, .cost = root->cost};
+    for (size_t i = 0; i < planned.plan.placement_count; i++)
+        result.placements[i] = planned.plan.placements[i];
 
-    wfx_node_destroy(root);
-    wfx_rack_close(&rack);
-    wfx_services_stop(&services);
-    wfx_spec_destroy(spec);
+    wfx_planned_release(&planned);
+    wfx_graph_destroy(graph);
+    wfx_context_release(services.context);
     return result;
 }
 
 static outcome plan_stereo(const char *line, wfx_backend backend, uint32_t block_frames)
 {
-    return plan(line, 2, backend, (wfx_request){.block_frames = block_frames});
+    return plan(line, 2, backend, (wfx_plan_request){.block_frames = block_frames});
 }
 
 static void reblocking_costs_the_block_less_the_common_divisor(void **state)
@@ -115,17 +118,20 @@ static void memory_does_not_grow_with_the_job(void **state)
 {
     (void)state;
     const char *line = "convolve ir=ir.wav dry=0dB";
-    const outcome hour = plan(line, 2, WFX_BACKEND_CPU, (wfx_request){.job_frames = 172800000});
-    const outcome week = plan(line, 2, WFX_BACKEND_CPU, (wfx_request){.job_frames = 29030400000});
+    const outcome hour =
+        plan(line, 2, WFX_BACKEND_CPU, (wfx_plan_request){.job_frames = 172800000});
+    const outcome week =
+        plan(line, 2, WFX_BACKEND_CPU, (wfx_plan_request){.job_frames = 29030400000});
     assert_int_equal(hour.cost.host_bytes, week.cost.host_bytes);
 }
 
 static void wide_and_short_jobs_get_shorter_calls(void **state)
 {
     (void)state;
-    assert_int_equal(plan("gain", 1024, WFX_BACKEND_CPU, (wfx_request){0}).site.max_frames, 4096);
+    assert_int_equal(plan("gain", 1024, WFX_BACKEND_CPU, (wfx_plan_request){0}).site.max_frames,
+                     4096);
     assert_int_equal(
-        plan("gain", 2, WFX_BACKEND_CUDA, (wfx_request){.job_frames = 10000}).site.max_frames,
+        plan("gain", 2, WFX_BACKEND_CUDA, (wfx_plan_request){.job_frames = 10000}).site.max_frames,
         2048);
 }
 

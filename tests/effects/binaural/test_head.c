@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "effects/binaural/sofa.h"
-#include "host/engine/services.h"
+#include "host/context/services.h"
 
 enum { PLACES = 3, RESPONSES = PLACES * WFX_EARS };
 
@@ -19,10 +19,9 @@ static void expect_delays(float *delays, unsigned count, double frequency, doubl
     const wfx_head head = {48000, PLACES, 1, places, taps, delays, count};
     const wfx_head_direction directions[] = {{80, 0}, {-90, 0}};
     size_t lead_frames;
-    wfx_services services;
     wfx_clip clip;
     wfx_error err;
-    expect_ok(wfx_services_start(&services, 1, (wfx_listener){0}, &err), &err);
+    const wfx_services services = wfx_services_of(wfx_context_make(), 1, (wfx_listener){0});
     expect_ok(
         wfx_head_responses(&services.host, "head", &head, directions, 2, &clip, &lead_frames, &err),
         &err);
@@ -40,7 +39,7 @@ static void expect_delays(float *delays, unsigned count, double frequency, doubl
         assert_true(hypot(in_phase - 1, quadrature) < tolerance);
     }
     services.host.release(clip.memory);
-    wfx_services_stop(&services);
+    wfx_context_release(services.context);
 }
 
 static void whole_delays_are_exact(void **state)

@@ -1,12 +1,11 @@
 /* A sparse matrix, copied, edited and played live, against the textbook convolution. */
-#include "tests/unit/fixtures.h"
+#include "tests/unit/processors.h"
 
 #include <stdlib.h>
 
 #include "effects/builtin.h"
-#include "host/engine/live.h"
 
-enum { INPUTS = 5, OUTPUTS = 4, TAPS = 3000, BLOCK = 64, SILENT = BLOCK, FRAMES = 100 * BLOCK };
+enum { INPUTS = 5, OUTPUTS = 4, TAPS = 3000, BLOCK = 64, FRAMES = 100 * BLOCK };
 enum { FRAMES_PER_MS = TEST_RATE_HZ / 1000, PREDELAY_MS = 1 };
 
 /* The first and the last input, and outputs 1 and 3, have none. */
@@ -38,27 +37,25 @@ static wfx_graph_spec *read_and_edit(void)
 
 static void play(const double *signal, double *result)
 {
-    const wfx_live_options options = {
-        .input = {TEST_RATE_HZ, INPUTS},
-        .timing = {BLOCK, .steady = true, .sync = true, .overload = true},
-        .fade_frames = SILENT,
-        .backend = WFX_BACKEND_CPU,
-        .threads = 3};
-    wfx_live *live;
-    wfx_error err;
-    expect_ok(wfx_live_create(read_and_edit(), &options, &live, &err), &err);
-    assert_int_equal(wfx_live_outputs(live), OUTPUTS);
+    wfx_graph_spec *spec = read_and_edit();
+    wfx_processor *live;
+    const test_processor_request request = {spec, {TEST_RATE_HZ, INPUTS}, .callback_frames = BLOCK};
+    expect_success(
+        test_processor_create(&live, request, "backend=cpu threads=3 steady=on sync=on"));
+    wfx_spec_destroy(spec);
+    assert_int_equal(wfx_processor_plan(live)->outputs, OUTPUTS);
 
     for (size_t done = 0; done < FRAMES; done += BLOCK) {
         float in[INPUTS * BLOCK], out[OUTPUTS * BLOCK];
         for (size_t i = 0; i < COUNT_OF(in); i++)
             in[i] = (float)signal[i / BLOCK * FRAMES + done + i % BLOCK];
-        wfx_live_process(live, (wfx_bus){WFX_DOMAIN_F32, INPUTS, .stride = BLOCK, .f32 = in},
-                         (wfx_bus){WFX_DOMAIN_F32, OUTPUTS, .stride = BLOCK, .f32 = out}, BLOCK);
+        expect_success(wfx_processor_process_bus(
+            live, (wfx_bus){WFX_DOMAIN_F32, INPUTS, .stride = BLOCK, .f32 = in},
+            (wfx_bus){WFX_DOMAIN_F32, OUTPUTS, .stride = BLOCK, .f32 = out}, BLOCK));
         for (size_t i = 0; i < COUNT_OF(out); i++)
             result[i / BLOCK * FRAMES + done + i % BLOCK] = out[i];
     }
-    wfx_live_destroy(live);
+    wfx_processor_destroy(live);
 }
 
 static void it_plays_with_no_latency(void **state)
@@ -69,7 +66,7 @@ static void it_plays_with_no_latency(void **state)
     double *taps = test_noise(&random, (size_t)2 * TAPS);
     double *signal = test_noise(&random, (size_t)INPUTS * FRAMES);
     for (size_t i = 0; i < (size_t)INPUTS * FRAMES; i++)
-        signal[i] = i % FRAMES < SILENT ? 0 : signal[i] / 256;
+        signal[i] /= 256;
     test_write_ir("ir.wav", taps, 2, TAPS);
 
     for (size_t i = 0; i < COUNT_OF(paths); i++) {

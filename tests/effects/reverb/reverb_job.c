@@ -4,7 +4,7 @@
 
 #include <warpfx/counts.h>
 
-#include "host/engine/services.h"
+#include "host/context/services.h"
 
 const reverb_job reverb_jobs[] = {
     {.lines = 16, .size_frames = 1500, .inputs = 1, .frames = 20000, .max_call_frames = 20000},
@@ -50,8 +50,7 @@ void reverb_job_play(const reverb_job *job, wfx_gpu *gpu, wfx_bus in, wfx_bus ou
 {
     const wfx_path *path = gpu ? &wfx_reverb_gpu : &wfx_reverb_cpu;
     wfx_error err;
-    wfx_services services = {0};
-    expect_ok(wfx_services_start(&services, 2, (wfx_listener){0}, &err), &err);
+    const wfx_services services = wfx_services_of(wfx_context_make(), 2, (wfx_listener){0});
     const wfx_setup setup = {&services.host, gpu, .max_frames = job->max_call_frames};
     void *state = NULL;
     expect_ok(path->start(&job->reverb, &setup, &state, &err), &err);
@@ -68,7 +67,7 @@ void reverb_job_play(const reverb_job *job, wfx_gpu *gpu, wfx_bus in, wfx_bus ou
         frames = test_random_between(&random, 1, job->max_call_frames);
     }
     path->stop(state);
-    wfx_services_stop(&services);
+    wfx_context_release(services.context);
 }
 
 void reverb_job_check(const reverb_job *job, const double *got)

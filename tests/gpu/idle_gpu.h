@@ -1,7 +1,7 @@
-/* A card of 78 GiB that runs nothing and only notes what it is asked, so that the largest jobs can
+/* A GPU of 78 GiB that runs nothing and only notes what it is asked, so that the largest jobs can
  * go through the real engine. The linker puts it in place of every device. */
-#ifndef WFX_TESTS_GPU_IDLE_CARD_H
-#define WFX_TESTS_GPU_IDLE_CARD_H
+#ifndef WFX_TESTS_GPU_IDLE_GPU_H
+#define WFX_TESTS_GPU_IDLE_GPU_H
 
 #include "host/device/device.h"
 
@@ -22,9 +22,9 @@ typedef struct idle_log {
 } idle_log;
 
 /* Read and zero it while no worker is busy. */
-extern idle_log idle_card_log;
+extern idle_log idle_gpu_log;
 
 /* What is allocated now. */
-size_t idle_card_bytes(void);
+size_t idle_gpu_bytes(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tests/gpu/idle_card.h"
+#include "tests/gpu/idle_gpu.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -12,10 +12,10 @@
 
 enum { HEADER_BYTES = 4096, MAX_TABLE_BYTES = 1 << 20 };
 
-idle_log idle_card_log;
+idle_log idle_gpu_log;
 static size_t held_bytes;
 
-size_t idle_card_bytes(void)
+size_t idle_gpu_bytes(void)
 {
     return held_bytes;
 }
@@ -29,8 +29,8 @@ static wfx_status allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer **out, wfx
     if (header == MAP_FAILED)
         return wfx_out_of_memory(err);
     held_bytes += *header = bytes;
-    if (bytes > idle_card_log.largest_buffer_bytes)
-        idle_card_log.largest_buffer_bytes = bytes;
+    if (bytes > idle_gpu_log.largest_buffer_bytes)
+        idle_gpu_log.largest_buffer_bytes = bytes;
     *out = (wfx_gpu_buffer *)((char *)header + HEADER_BYTES);
     return WFX_OK;
 }
@@ -66,7 +66,7 @@ static wfx_status find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, cons
 
 static wfx_status launch(wfx_gpu *gpu, const wfx_gpu_launch *asked, wfx_error *err)
 {
-    idle_launch *noted = &idle_card_log.launches[idle_card_log.launch_count++ % IDLE_MAX_LAUNCHES];
+    idle_launch *noted = &idle_gpu_log.launches[idle_gpu_log.launch_count++ % IDLE_MAX_LAUNCHES];
     *noted = (idle_launch){(const char *)asked->kernel,
                            {asked->groups[0], asked->groups[1]},
                            .threads = asked->threads};
@@ -78,8 +78,8 @@ static wfx_status launch(wfx_gpu *gpu, const wfx_gpu_launch *asked, wfx_error *e
 
 static wfx_status note_copy(size_t bytes)
 {
-    idle_card_log.copies++;
-    idle_card_log.copied_bytes += bytes;
+    idle_gpu_log.copies++;
+    idle_gpu_log.copied_bytes += bytes;
     return WFX_OK;
 }
 
@@ -103,13 +103,13 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
     const wfx_status status = test_device_open(out, err);
     if (status != WFX_OK)
         return status;
-    wfx_device *card = *out;
-    card->gpu = (wfx_gpu){allocate, release, write_table, NULL, clear, find_kernel, launch};
-    card->info = (wfx_device_info){.name = "an idle card", .memory_bytes = UINT64_C(78) << 30};
+    wfx_device *device = *out;
+    device->gpu = (wfx_gpu){allocate, release, write_table, NULL, clear, find_kernel, launch};
+    device->info = (wfx_device_info){.name = "an idle GPU", .memory_bytes = UINT64_C(78) << 30};
     static _Atomic uint64_t timeout_ms;
-    card->timeout_ms = &timeout_ms;
-    card->upload = upload;
-    card->download = download;
+    device->timeout_ms = &timeout_ms;
+    device->upload = upload;
+    device->download = download;
     return WFX_OK;
 }
 
