@@ -125,7 +125,7 @@ static void race(const rig *self, const wfx_filter *filter, unsigned runs, bench
     row->verdict = bench_verdict(percent >= TARGET_PERCENT);
 }
 
-static rig open_rig(wfx_gpu *gpu, const wfx_filter *filter, size_t copy_bytes)
+static rig open_rig(const wfx_host *host, wfx_gpu *gpu, const wfx_filter *filter, size_t copy_bytes)
 {
     rig self = {gpu, .in = {WFX_DOMAIN_GPU, filter->inputs, .stride = BLOCK_FRAMES},
                 .copy_bytes = copy_bytes};
@@ -139,13 +139,11 @@ static rig open_rig(wfx_gpu *gpu, const wfx_filter *filter, size_t copy_bytes)
     bench_must(
         gpu->find_kernel(gpu, &wfx_gpu_convolver, "stagger_multiply", &chosen, &bench_error));
 
-    const wfx_services services = wfx_services_of(wfx_context_make(), 0, (wfx_listener){0});
-    const wfx_setup setup = {.host = &services.host,
+    const wfx_setup setup = {.host = host,
                              .gpu = gpu,
                              .stage = {.block_frames = BLOCK_FRAMES},
                              .max_frames = BLOCK_FRAMES};
     bench_must(wfx_stagger_gpu.start(filter, &setup, &self.convolver, &bench_error));
-    wfx_context_release(services.context);
     return self;
 }
 
@@ -170,12 +168,14 @@ void bench_bandwidth(const bench_setting *setting)
     wfx_device *device;
     bench_must(wfx_noise_init(&noise, size.channels, false, bench_frames(size.ir_s), &bench_error));
     bench_must(wfx_device_open(setting->gpu, 0, &device, &bench_error));
-    rig self = open_rig(&device->gpu, &noise.filter, setting->copy_bytes);
+    const wfx_services services = wfx_services_of(wfx_context_make(), 0, (wfx_listener){0});
+    rig self = open_rig(&services.host, &device->gpu, &noise.filter, setting->copy_bytes);
     check_copy(&self);
     row.residual_db = bench_check_responses(size, false, 0, convolve_block, &self);
     race(&self, &noise.filter, setting->runs, &row);
     bench_report(&row);
     close_rig(&self);
+    wfx_context_release(services.context);
     wfx_device_close(device);
     wfx_noise_release(&noise);
 }

@@ -18,6 +18,7 @@ typedef struct instance_options {
 } instance_options;
 
 typedef struct instance {
+    wfx_services services;
     wfx_value values[INSTANCE_MAX_PARAMS]; /* after the glides so far */
     wfx_opening opening;
     wfx_shape shape;

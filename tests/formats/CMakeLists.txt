@@ -24,6 +24,11 @@ target_compile_definitions(test_adapter PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY
                                                 LADSPA="$<TARGET_FILE:ladspa_fixtures>")
 add_dependencies(test_adapter strict_lv2 strict_clap ladspa_fixtures)
 
+wfx_add_test(hosted_changes LIBRARIES wfx_test_fixtures)
+target_compile_definitions(test_hosted_changes PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}"
+                                                       LADSPA="$<TARGET_FILE:ladspa_fixtures>")
+add_dependencies(test_hosted_changes strict_lv2 strict_clap ladspa_fixtures)
+
 wfx_add_test(formats_live LIBRARIES wfx_plugins)
 target_compile_definitions(test_formats_live PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(test_formats_live strict_lv2 strict_clap)

@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_require(strstr(err.message, "eq.txt:") == err.message);
         return 0;
     }
-    fuzz_require(isfinite(cascade.gain_db) && wfx_cascade_ring_frames(&cascade) >= 0);
+    fuzz_require(isfinite(cascade.gain_db) &&
+                 wfx_bands_ring_frames(cascade.bands, cascade.count, RATE_HZ) >= 0);
     for (size_t i = 0; i < cascade.count; i++) {
         const wfx_svf svf = wfx_svf_of(cascade.bands[i], RATE_HZ);
         fuzz_require(svf.g > 0 && svf.k > 0);

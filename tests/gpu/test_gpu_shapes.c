@@ -147,12 +147,23 @@ static job start_plate(bool live)
     return start_job((const char *[]){"plate", "modes=1000000", "dry=off"}, 2, live);
 }
 
-/* A block's output is 16 sectors, and each has a group. */
+/* A block's output is 16 sectors, and each has a group. The launch that retunes the modes is
+ * one idle group until a key glides. */
 static void live_plate(void **state)
 {
     (void)state;
     job self = start_plate(true);
-    expect_groups(&self, (size_t[]){977, 16}, 2);
+    expect_groups(&self, (size_t[]){1, 977, 16}, 3);
+    assert_string_equal(idle_gpu_log.launches[0].kernel, "retune_modes");
+    expect_good_accesses(&idle_gpu_log.launches[1]);
+    expect_good_accesses(&idle_gpu_log.launches[2]);
+
+    expect_success(wfx_processor_set(self.chain, "plate.decay", "1s"));
+    play_block(&self);
+    for (size_t block = 0; block < 16 && busy_groups(idle_gpu_log.launches) == 1; block++)
+        play_block(&self);
+    assert_int_equal(idle_gpu_log.launch_count, 3);
+    assert_int_equal(busy_groups(idle_gpu_log.launches), 977 * 8);
     finish_job(&self);
 }
 

@@ -43,7 +43,8 @@ trace_kernel *trace_find_kernel(const char *name)
     } entries[] = {ENTRY(transform_taps),   ENTRY(transform_input),  ENTRY(multiply_tiles),
                    ENTRY(multiply_block),   ENTRY(transform_output), ENTRY(stagger_input),
                    ENTRY(stagger_multiply), ENTRY(stagger_output),   ENTRY(ring_few),
-                   ENTRY(ring_many),        ENTRY(gather),           ENTRY(scatter)};
+                   ENTRY(ring_many),        ENTRY(gather),           ENTRY(retune_modes),
+                   ENTRY(scatter)};
     for (size_t i = 0; i < sizeof entries / sizeof *entries; i++)
         if (strcmp(entries[i].name, name) == 0)
             return entries[i].kernel;

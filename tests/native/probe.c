@@ -173,6 +173,7 @@ __attribute__((visibility("default"))) wfx_plugin_export entry __asm__("wfx_plug
 static void grow_older(void)
 {
     entry.abi_version = 1;
+    params[1].glides = true;
     entry.param_bytes = offsetof(wfx_param, fields);
     memmove((char *)params + entry.param_bytes, &params[1], entry.param_bytes);
     entry.value_bytes = offsetof(wfx_value, cells);

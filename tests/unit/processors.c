@@ -17,6 +17,12 @@ wfx_status test_processor_create(wfx_processor **out, test_processor_request req
     expect_success(wfx_config_set_layout(config, &request.layout));
     for (char *name = strtok(text, "= "); name; name = strtok(NULL, "= "))
         expect_success(wfx_config_set(config, name, strtok(NULL, " ")));
+    snprintf(text, sizeof text, "%s", request.words ? request.words : "");
+    for (const char *word = strtok(text, " "); word; word = strtok(NULL, " "))
+        expect_success(wfx_config_add_words(config, (const char *[]){word, NULL}));
+    if (request.key_channels)
+        expect_success(wfx_config_add_input(config, "key", request.key_channels));
+
     const wfx_stream in = request.input;
     const wfx_status status = request.callback_frames
                                   ? wfx_processor_create_realtime(config, in.rate_hz, in.channels,

@@ -17,6 +17,8 @@ typedef struct test_processor_request {
     uint32_t callback_frames; /* 0 offline */
     uint64_t expected_frames;
     wfx_layout layout;
+    const char *words;     /* in place of a spec, with single spaces between them */
+    uint32_t key_channels; /* of a second input, the bus `key` */
 } test_processor_request;
 
 /* `options` is such as "backend=cpu threads=1". Returns what making the processor does. */
