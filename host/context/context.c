@@ -51,17 +51,17 @@ static void watch_forks(void)
     pthread_atfork(before_fork, in_parent, in_child);
 }
 
-/* Returns *slot with one more user, having made it if it was NULL. */
-static wfx_context *retain(wfx_context **slot)
+/* Returns *place with one more user, having made it if it was NULL. */
+static wfx_context *retain(wfx_context **place)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     pthread_mutex_lock(&lock);
-    wfx_context *context = *slot;
+    wfx_context *context = *place;
     wfx_scheduler *scheduler = context ? NULL : wfx_scheduler_create();
     if (scheduler && (context = malloc(sizeof *context))) {
         *context = (wfx_context){scheduler, WFX_EMPTY_CACHE, .next = contexts};
-        *slot = contexts = context;
+        *place = contexts = context;
     }
     if (context)
         context->users++;

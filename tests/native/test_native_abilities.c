@@ -28,9 +28,14 @@ static double between(double from, double to, double share)
 
 #define AUTOMATION "automate=keyed.gain=20ms:1,80ms:-1"
 
+static double sum_with_gain_of(double gain_time, double time)
+{
+    return between(1, -1, (gain_time - 960) / 2880) * tone(1000, time) + tone(300, time);
+}
+
 static double keyed_sum(double time)
 {
-    return between(1, -1, (time - 960) / 2880) * tone(1000, time) + tone(300, time);
+    return sum_with_gain_of(time, time);
 }
 
 /* Feeds two tones in calls of one length, or of any up to that. */
@@ -54,9 +59,7 @@ typedef struct keyed_case {
     double limit_db;
 } keyed_case;
 
-/* The dry sound is there too, so the latency must be right within the effect and after it. Returns
- * where the plugin ran, with the latency of the whole. */
-static wfx_placement check_keyed(keyed_case test, wfx_backend backend, bool live, bool uneven)
+static wfx_processor *open_keyed(keyed_case test, wfx_backend backend, bool live, bool uneven)
 {
     char line[TEST_LINE_BYTES];
     snprintf(line, sizeof line,
@@ -70,6 +73,14 @@ static wfx_placement check_keyed(keyed_case test, wfx_backend backend, bool live
     expect_success(test_processor_create(
         &processor, request, AUTOMATION " backend=%s block=256 sync=on steady=%s",
         wfx_backend_names[backend], live && !uneven ? "on" : "off"));
+    return processor;
+}
+
+/* The dry sound is there too, so the latency must be right within the effect and after it. Returns
+ * where the plugin ran, with the latency of the whole. */
+static wfx_placement check_keyed(keyed_case test, wfx_backend backend, bool live, bool uneven)
+{
+    wfx_processor *processor = open_keyed(test, backend, live, uneven);
     const wfx_plan *plan = wfx_processor_plan(processor);
     wfx_placement placement = plan->placements[0];
     placement.latency_frames = (uint32_t)plan->latency_frames;
@@ -86,8 +97,9 @@ static wfx_placement check_keyed(keyed_case test, wfx_backend backend, bool live
     }
     const double residual_db = test_residual_db(got, want, COUNT_OF(got));
     if (residual_db > test.limit_db)
-        fail_msg("%s, %s on %s%s: %.1f dB", line, live ? "live" : "offline",
-                 wfx_backend_names[backend], uneven ? ", uneven" : "", residual_db);
+        fail_msg("rate %u, lag %u, %s on %s%s: %.1f dB", test.rate_hz, test.lag_frames,
+                 live ? "live" : "offline", wfx_backend_names[backend], uneven ? ", uneven" : "",
+                 residual_db);
     return placement;
 }
 
@@ -130,6 +142,66 @@ static uint64_t figure(wfx_processor *processor, wfx_figure which)
     return number;
 }
 
+static void its_tail_has_the_ringing_of_the_resamplers(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        wfx_processor *processor = open_keyed(cases[i], WFX_BACKEND_CPU, false, true);
+        const size_t end = figure(processor, WFX_FIGURE_LATENCY_FRAMES) +
+                           figure(processor, WFX_FIGURE_TAIL_FRAMES);
+        memset(in, 0, sizeof in);
+        in[0][0] = 1;
+        expect_success(wfx_processor_process(processor, (const float *[]){in[0], in[1]},
+                                             (float *[]){out}, FRAMES));
+        wfx_processor_destroy(processor);
+        size_t last = FRAMES - 1;
+        while (last > 0 && out[last] == 0)
+            last--;
+        assert_in_range(end, last, last + (cases[i].rate_hz ? 8 : 0));
+    }
+}
+
+enum { CHANGE = 16 * CALLBACK_FRAMES, FADE = 480 };
+
+/* Automation passes to the new plugin, and leaves the old one's gain where it was. */
+static double fading_out(double time)
+{
+    return between(1, 0, (time + 1 - CHANGE) / FADE) * sum_with_gain_of(fmin(time, CHANGE), time);
+}
+
+static double fading_in(double time)
+{
+    return between(0, 1, (time + 1 - CHANGE) / FADE) * keyed_sum(time);
+}
+
+/* The old plugin's input fades out as the new one's fades in, and its echo is heard to the end. */
+static void a_new_key_opens_it_anew_while_the_old_one_rings_out(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 4; i++) {
+        wfx_processor *processor =
+            open_keyed((keyed_case){i / 2 ? 96000 : 0, 0, .echo_frames = 1000},
+                       i % 2 ? gpu : WFX_BACKEND_CPU, true, false);
+        const size_t latency = figure(processor, WFX_FIGURE_LATENCY_FRAMES);
+        play(processor, 0, CHANGE, false);
+        expect_success(wfx_processor_set(processor, "keyed.echo", "1500"));
+        play(processor, CHANGE, MAX_FRAMES, false);
+        wfx_processor_destroy(processor);
+
+        static double got[FRAMES * 3 / 2], want[COUNT_OF(got)];
+        for (size_t frame = 0; frame < COUNT_OF(got); frame++) {
+            const double now = (double)frame, old = now - (i / 2 ? 500 : 1000),
+                         fresh = now - (i / 2 ? 750 : 1500);
+            got[frame] = out[frame + latency];
+            want[frame] = tone(1000, now) + fading_out(now) + fading_out(old) / 2 + fading_in(now) +
+                          fading_in(fresh) / 2;
+        }
+        const double residual_db = test_residual_db(got, want, COUNT_OF(got));
+        if (residual_db > (i / 2 ? -69 : -120))
+            fail_msg("case %zu: %.1f dB", i, residual_db);
+    }
+}
+
 /* It gives in[n] + gain * in[n - 1], and its set() takes a gain at once. */
 static void a_plugin_with_only_set_takes_live_changes_but_no_automation(void **state)
 {
@@ -138,7 +210,7 @@ static void a_plugin_with_only_set_takes_live_changes_but_no_automation(void **s
     const test_processor_request request = {.words = "plugin file=" PROBE,
                                             .input = {TEST_RATE_HZ, 1},
                                             .callback_frames = CALLBACK_FRAMES};
-    const size_t change = (size_t)16 * CALLBACK_FRAMES;
+    const size_t change = CHANGE;
     wfx_processor *processor;
     expect_success(test_processor_create(&processor, request, "backend=cpu"));
     play(processor, 0, change, false);
@@ -162,7 +234,7 @@ static void such_a_plugin_is_opened_anew_where_it_cannot_be_set(void **state)
     setenv("PROBE_FAULT", "older", 1);
     const test_processor_request request = {.words = "plugin file=" PROBE,
                                             .input = {TEST_RATE_HZ, 1}};
-    const size_t change = (size_t)16 * CALLBACK_FRAMES, faded = change + 481;
+    const size_t change = CHANGE, faded = change + FADE + 1;
     for (int loads = 0; loads < 2; loads++) {
         wfx_processor *processor;
         expect_success(
@@ -186,6 +258,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(offline_it_follows_automation_and_a_side_chain_at_any_rate),
         cmocka_unit_test(live_it_does_the_same_in_parts),
+        cmocka_unit_test(its_tail_has_the_ringing_of_the_resamplers),
+        cmocka_unit_test(a_new_key_opens_it_anew_while_the_old_one_rings_out),
         cmocka_unit_test(a_plugin_with_only_set_takes_live_changes_but_no_automation),
         cmocka_unit_test(such_a_plugin_is_opened_anew_where_it_cannot_be_set),
     };
