@@ -9,7 +9,7 @@ set(WFX_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO (if nvcc is found)
 set_property(CACHE WFX_CUDA PROPERTY STRINGS AUTO ON OFF)
 set(WFX_CUDA_SM "" CACHE STRING "Build for this architecture alone, such as 90; empty for all")
 
-# The -gencode flags for sm_75 up to the newest card that this nvcc knows. The kernels use nothing
+# The -gencode flags for sm_75 up to the newest GPU that this nvcc knows. The kernels use nothing
 # newer than sm_75, so one PTX serves all, and only ptxas runs for each.
 function(wfx_cuda_architectures out)
   if(WFX_CUDA_SM)
@@ -23,7 +23,7 @@ function(wfx_cuda_architectures out)
   set(flags "")
   set(served_major 0)
   foreach(sm IN LISTS known)
-    # A cubin serves the later cards of its major version, but 8.6 doubled the float units.
+    # A cubin serves the later GPUs of its major version, but 8.6 doubled the float units.
     math(EXPR major "${sm} / 10")
     if(sm GREATER_EQUAL 75 AND (major GREATER served_major OR sm EQUAL 86))
       list(APPEND flags -gencode=arch=compute_75,code=sm_${sm})
@@ -34,7 +34,7 @@ function(wfx_cuda_architectures out)
 endfunction()
 
 # A driver loads no code from a later major version. So beside a toolkit of 13 or later, NVRTC 12
-# makes PTX for the drivers of 12. A build for one card goes without, unless it is given WFX_NVRTC.
+# makes PTX for the drivers of 12. A build for one GPU goes without, unless it is given WFX_NVRTC.
 function(wfx_find_nvrtc)
   execute_process(COMMAND ${WFX_NVCC} --version OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
   if(NOT text MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 13)

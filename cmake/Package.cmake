@@ -13,7 +13,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_STRIP_FILES ON)
 
 # GPU drivers are opened at run time, and warpfx works without them. The OpenCL loader is small and
-# serves every vendor; NVIDIA's driver comes under many names, and whoever has the card has it.
+# serves every vendor; NVIDIA's driver comes under many names, and whoever has the GPU has it.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These too are opened or run only when a job needs them, so no tool finds them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "${WFX_TAGLIB_PACKAGE}, libnetcdf19 | libnetcdf22, libmysofa1")

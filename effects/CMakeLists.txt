@@ -26,6 +26,6 @@ add_library(wfx_effects STATIC
   reverb/absorption.c reverb/cpu.c reverb/gpu.c reverb/network.c reverb/reference.c reverb/reverb.c
   reverb/self_test.c reverb/table.c reverb/tuning.c
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
-  room/room.c room/self_test.c room/shoebox.c room/voices.c)
+  room/room.c room/self_test.c room/shoebox.c room/subbands.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs ${CMAKE_DL_LIBS})
 target_include_directories(wfx_effects SYSTEM PRIVATE ${WFX_NETCDF_INCLUDE})

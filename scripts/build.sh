@@ -13,7 +13,7 @@ configure() {
 }
 
 # Leaves warnings and errors, and one line if there is anything to build.
-hush_ninja() {
+filter_progress() {
     local line building=''
     while IFS= read -r line; do
         case $line in
@@ -46,7 +46,7 @@ build_targets() {
         require "${build_needs[@]}"
         # One configuration serves both, so the stand-in has the very kernels that warpfx has.
         configure_with_cuda "$build" -DWFX_CUDA_STANDIN=ON
-        NINJA_STATUS='[%f/%t] ' ninja -C "$build" "$@" | hush_ninja
+        NINJA_STATUS='[%f/%t] ' ninja -C "$build" "$@" | filter_progress
     } 9>"$build/lock" >&2 </dev/null
 }
 

@@ -1,4 +1,4 @@
-# Part of ./dev: everything that needs a real NVIDIA card, most valuable first.
+# Part of ./dev: everything that needs a real NVIDIA GPU, most valuable first.
 
 gpu_build=$build/gpu-check
 gpu_rows=(bandwidth offline channels matrix plate change reverb wide)
@@ -46,7 +46,7 @@ check_cuda12() {
     CUDA_FORCE_PTX_JIT=1 check_cuda "that PTX"
 }
 
-# NVIDIA's OpenCL alone, so that no other vendor's can stand in for the card.
+# NVIDIA's OpenCL alone, so that no other vendor's can stand in for the GPU.
 check_opencl() {
     section "NVIDIA's OpenCL"
     # The dynamic loader complains if it cannot find the library.
@@ -102,7 +102,7 @@ profile_kernels() {
     profile "offline, 64 channels" 'input|tiles|output' 3 3 tests/bench/gpu_bench cuda short offline
     profile "plate, a million modes" . 2 2 "${render[@]}" plate modes=1000000
     profile reverb . 6 6 "${render[@]}" reverb
-    profile room 'gather_images|filter_voices' 0 2 "${render[@]}" room
+    profile room 'gather_images|filter_subbands' 0 2 "${render[@]}" room
 }
 
 # Every buffer is zeroed, so initcheck could find nothing. Only kernels that share memory can race.
@@ -126,8 +126,8 @@ check_sanitizers() {
     done
 }
 
-# Prints the cards' architecture, such as 90, if they have the same one and this nvcc knows it.
-card_architecture() {
+# Prints the GPUs' architecture, such as 90, if they have the same one and this nvcc knows it.
+gpu_architecture() {
     local sm
     sm=$(timeout 20 nvidia-smi --query-gpu=compute_cap --format=csv,noheader | sort -u) || return 0
     [[ ! $sm =~ ^[0-9]+\.[0-9]$ || $("$1" --list-gpu-code)$'\n' != *"sm_${sm/./}"$'\n'* ]] ||
@@ -144,14 +144,14 @@ describe_machine() {
 }
 
 # An nvcc that is newer than the driver makes cubins that it refuses, so those need NVRTC's PTX.
-build_for_card() {
+build_for_gpu() {
     local nvrtc=${WARPFX_NVRTC:-OFF}
     if [[ $(nvidia-smi) == *'CUDA Version: 12'* ]]; then
         nvrtc=$(require_nvrtc "$1")
     fi
     step nothing configure 60 cmake -S "$root" -B . -G Ninja -DWFX_TESTS=ON -DWFX_CUDA=ON \
         -DWFX_CUDA_STANDIN=OFF "-DWFX_NVCC=$1" "-DWFX_NVRTC=$nvrtc" \
-        "-DWFX_CUDA_SM=$(card_architecture "$1")"
+        "-DWFX_CUDA_SM=$(gpu_architecture "$1")"
     ((gpu_failures)) || step nothing build 900 ninja gpu_tests warpfx make_demo residual gpu_bench
 }
 
@@ -197,7 +197,7 @@ dev_gpu_check() {
     cd "$gpu_build" || exit
     rm -rf ./*.wav cache test-cache
     describe_machine "$nvcc"
-    build_for_card "$nvcc"
+    build_for_gpu "$nvcc"
     ((gpu_failures)) || step nothing "CUDA opens, copies and launches" 30 \
         env WFX_REQUIRE_GPU=1 tests/device/test_device cuda small
     if ((gpu_failures == 0)); then

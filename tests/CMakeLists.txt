@@ -1,7 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-# The tests' own kernels need no tuning for each card, and PTX runs on all. But a driver older than
-# nvcc refuses its PTX, so a build for one card has none.
+# The tests' own kernels need no tuning for each GPU, and PTX runs on all. But a driver older than
+# nvcc refuses its PTX, so a build for one GPU has none.
 if(NOT WFX_CUDA_SM)
   set(WFX_CUDA_ARCHITECTURES -gencode=arch=compute_75,code=compute_75)
 endif()

@@ -5,7 +5,7 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/room/voices.h"
+#include "effects/room/subbands.h"
 
 /* The images end when about this many have arrived, or sooner if the sound has fallen this far at 1
  * kHz or in any band but the top one: those that travel along the room meet few walls, and would
@@ -193,7 +193,7 @@ static double tail_energy(const survey *self, size_t band)
     const uint32_t count = plan->image_starts[1];
     const int late_frame = self->images[count - wfx_min(MATCHED_IMAGES, count)].frame;
     const double from = fmin(late_frame, plan->fade_start), lead = plan->fade_start - from;
-    const double loss = 2.0 * plan->voices.tail_loss[band];
+    const double loss = 2.0 * plan->subbands.tail_loss[band];
     return energy_from(self, band, from) * exp(-loss * lead) /
            -expm1(-loss * (lead + plan->fade_frames));
 }
@@ -208,11 +208,12 @@ static bool tail_is_too_faint(const survey *self)
 
 static void match_tail(const survey *self)
 {
-    room_voices *voices = &self->plan->voices;
-    for (size_t voice = 0; voice < ROOM_VOICES; voice++) {
-        const double power = tail_energy(self, voice % ROOM_BANDS) * 2 * voices->tail_loss[voice];
+    room_subbands *subbands = &self->plan->subbands;
+    for (size_t subband = 0; subband < ROOM_SUBBANDS; subband++) {
+        const double power =
+            tail_energy(self, subband % ROOM_BANDS) * 2 * subbands->tail_loss[subband];
         /* The noise's mean square is a third. */
-        voices->tail_gain[voice] = (float)(voices->first_gain[voice] * sqrt(3 * power));
+        subbands->tail_gain[subband] = (float)(subbands->first_gain[subband] * sqrt(3 * power));
     }
 }
 
@@ -231,7 +232,7 @@ wfx_status wfx_room_plan(const wfx_room_scene *scene, room_plan *plan, room_imag
     *plan = (room_plan){.settle_frames = settle_frames(scene->rate_hz),
                         .frames = (uint32_t)wfx_room_frames(scene->room, scene->rate_hz)};
     survey self = survey_of(scene, plan);
-    wfx_room_tune_voices(scene, self.first_metres, plan);
+    wfx_room_tune_subbands(scene, self.first_metres, plan);
 
     const double span_metres = longest_span_metres(&self);
     place_handover(&self, span_metres);

@@ -27,7 +27,7 @@ wfx_status wfx_room_render_gpu(wfx_gpu *gpu, const room_plan *plan, const room_i
                                double *taps, wfx_error *err)
 {
     const size_t tap_count = (size_t)ROOM_RECEIVERS * plan->frames;
-    const size_t cells = (size_t)ROOM_VOICES * plan->early_frames;
+    const size_t cells = (size_t)ROOM_SUBBANDS * plan->early_frames;
     const uint64_t runs = wfx_divide_up(plan->frames, plan->settle_frames);
     const size_t bytes[BUFFER_COUNT] = {
         [PLAN] = sizeof *plan,
@@ -50,7 +50,7 @@ wfx_status wfx_room_render_gpu(wfx_gpu *gpu, const room_plan *plan, const room_i
     if (status == WFX_OK)
         status = queue(gpu, "gather_images", cells, held[TRAINS], held[PLAN], held[IMAGES], err);
     if (status == WFX_OK)
-        status = queue(gpu, "filter_voices", runs * ROOM_VOICES, held[TAPS], held[PLAN],
+        status = queue(gpu, "filter_subbands", runs * ROOM_SUBBANDS, held[TAPS], held[PLAN],
                        held[TRAINS], err);
     if (status == WFX_OK)
         status = gpu->read(gpu, narrow, held[TAPS], 0, bytes[TAPS], err);

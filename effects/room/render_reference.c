@@ -1,4 +1,4 @@
-/* One voice at a time, in float64, through direct-form filters. */
+/* One subband at a time, in float64, through direct-form filters. */
 #include "effects/room/render.h"
 
 #include <math.h>
@@ -32,19 +32,19 @@ static biquad second_order(bool is_high_pass, double edge, double damping)
                     .a2 = (1 - damping * edge + square) / a0};
 }
 
-static double gain_in(const room_voices *voices, size_t voice, const room_image *image)
+static double gain_in(const room_subbands *subbands, size_t subband, const room_image *image)
 {
-    const double walls = exp(-(image->walls - 1.0) * voices->wall_loss[voice]);
-    const double air = exp(-(double)image->extra_metres * voices->air_loss[voice]);
-    return walls * air * voices->first_gain[voice] * image->gain;
+    const double walls = exp(-(image->walls - 1.0) * subbands->wall_loss[subband]);
+    const double air = exp(-(double)image->extra_metres * subbands->air_loss[subband]);
+    return walls * air * subbands->first_gain[subband] * image->gain;
 }
 
-static void add_image(train_frame *trains, const room_plan *plan, size_t voice,
+static void add_image(train_frame *trains, const room_plan *plan, size_t subband,
                       const room_image *image)
 {
-    const size_t band = voice % ROOM_BANDS;
-    const double gain = gain_in(&plan->voices, voice, image);
-    const double above = band + 1 < ROOM_BANDS ? gain_in(&plan->voices, voice + 1, image) : 0;
+    const size_t band = subband % ROOM_BANDS;
+    const double gain = gain_in(&plan->subbands, subband, image);
+    const double above = band + 1 < ROOM_BANDS ? gain_in(&plan->subbands, subband + 1, image) : 0;
     const int last = (int)fmin(image->frame + ROOM_SINC_REACH, plan->early_frames - 1);
     for (int frame = (int)fmax(image->frame - ROOM_SINC_REACH, 0); frame <= last; frame++) {
         const double x = frame - (image->frame + (double)image->fraction);
@@ -57,32 +57,33 @@ static void add_image(train_frame *trains, const room_plan *plan, size_t voice,
     }
 }
 
-static double tail(const room_plan *plan, size_t voice, uint32_t frame)
+static double tail(const room_plan *plan, size_t subband, uint32_t frame)
 {
-    const room_voices *voices = &plan->voices;
+    const room_subbands *subbands = &plan->subbands;
     const double age = (double)frame - plan->fade_start;
     if (age < 0)
         return 0;
-    uint32_t bits = frame + voices->noise_key[voice];
+    uint32_t bits = frame + subbands->noise_key[subband];
     ROOM_SCRAMBLE(bits);
-    const double gain = voices->tail_gain[voice] * exp(-age * voices->tail_loss[voice]);
+    const double gain = subbands->tail_gain[subband] * exp(-age * subbands->tail_loss[subband]);
     const double fade = age < plan->fade_frames ? sqrt(age / plan->fade_frames) : 1;
     return (int32_t)bits / 0x1p31 * fmax(gain, ROOM_QUIETEST) * fade;
 }
 
-static void add_voice(double *taps, const room_plan *plan, size_t voice, const train_frame *trains)
+static void add_subband(double *taps, const room_plan *plan, size_t subband,
+                        const train_frame *trains)
 {
-    const room_voices *voices = &plan->voices;
-    const double smoothing = voices->smoothing[voice];
+    const room_subbands *subbands = &plan->subbands;
+    const double smoothing = subbands->smoothing[subband];
     biquad one_pole = {smoothing, smoothing, .a1 = 2 * smoothing - 1};
     biquad sections[ROOM_SECTIONS];
     for (size_t i = 0; i < ROOM_SECTIONS / 2; i++) {
         const double damping = 2 * cos(M_PI * ((double)i + 0.5) / ROOM_SECTIONS);
-        sections[2 * i] = second_order(true, voices->lower_edge[voice], damping);
-        sections[2 * i + 1] = second_order(false, voices->upper_edge[voice], damping);
+        sections[2 * i] = second_order(true, subbands->lower_edge[subband], damping);
+        sections[2 * i + 1] = second_order(false, subbands->upper_edge[subband], damping);
     }
     for (uint32_t frame = 0; frame < plan->frames; frame++) {
-        double sample = tail(plan, voice, frame);
+        double sample = tail(plan, subband, frame);
         if (frame < plan->early_frames) {
             sample += trains[frame].scattered;
             taps[frame] += filter(&one_pole, trains[frame].specular);
@@ -97,14 +98,14 @@ wfx_status wfx_room_render_reference(const room_plan *plan, const room_image *im
                                      wfx_error *err)
 {
     memset(taps, 0, sizeof *taps * ROOM_RECEIVERS * plan->frames);
-    for (size_t voice = 0; voice < ROOM_VOICES; voice++) {
-        const size_t receiver = voice / ROOM_BANDS;
+    for (size_t subband = 0; subband < ROOM_SUBBANDS; subband++) {
+        const size_t receiver = subband / ROOM_BANDS;
         train_frame *trains = calloc(plan->early_frames, sizeof *trains);
         if (!trains)
             return wfx_out_of_memory(err);
         for (size_t i = plan->image_starts[receiver]; i < plan->image_starts[receiver + 1]; i++)
-            add_image(trains, plan, voice, &images[i]);
-        add_voice(taps + receiver * plan->frames, plan, voice, trains);
+            add_image(trains, plan, subband, &images[i]);
+        add_subband(taps + receiver * plan->frames, plan, subband, trains);
         free(trains);
     }
     return WFX_OK;

@@ -18,34 +18,34 @@ static const char *way_out(CUresult result)
     case CUDA_ERROR_NO_DEVICE:
         return "check nvidia-smi and CUDA_VISIBLE_DEVICES";
     case CUDA_ERROR_DEVICE_UNAVAILABLE:
-        return "close the program that holds the card, or change its compute mode with nvidia-smi";
+        return "close the program that holds the GPU, or change its compute mode with nvidia-smi";
     case CUDA_ERROR_UNKNOWN:
-        return "check that nvidia_uvm is loaded and that the card's compute mode is not prohibited";
+        return "check that nvidia_uvm is loaded and that the GPU's compute mode is not prohibited";
     case CUDA_ERROR_MPS_CONNECTION_FAILED:
     case CUDA_ERROR_MPS_SERVER_NOT_READY:
     case CUDA_ERROR_MPS_MAX_CLIENTS_REACHED:
-        return "check the MPS server that shares the card";
+        return "check the MPS server that shares the GPU";
     case CUDA_ERROR_STUB_LIBRARY:
         return "take the CUDA Toolkit's stubs folder out of LD_LIBRARY_PATH";
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
         return "restart the machine to finish the driver's update";
     case CUDA_ERROR_SYSTEM_NOT_READY:
-        return "start nvidia-fabricmanager, which cards on an NVSwitch need";
+        return "start nvidia-fabricmanager, which GPUs on an NVSwitch need";
     case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
         return "take CUDA's compat folder out of the library path";
     case CUDA_ERROR_NOT_INITIALIZED:
         return "start this process anew if it was forked from one that had used CUDA";
     case CUDA_ERROR_LAUNCH_TIMEOUT:
-        return "lower option 'block', since a card that drives a display stops long kernels";
+        return "lower option 'block', since a GPU that drives a display stops long kernels";
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
         return "update the NVIDIA driver";
     case CUDA_ERROR_JIT_COMPILATION_DISABLED:
         return "unset CUDA_DISABLE_JIT and CUDA_DISABLE_PTX_JIT";
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
-        return "build warpfx with a CUDA Toolkit that knows this card";
+        return "build warpfx with a CUDA Toolkit that knows this GPU";
     default:
-        return "check the card with nvidia-smi";
+        return "check the GPU with nvidia-smi";
     }
 }
 

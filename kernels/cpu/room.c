@@ -6,31 +6,31 @@
 #include "kernels/cpu/vector.h"
 
 /* The tail's gain is computed afresh for each block, before rounding can gather in it. */
-enum { BLOCK_FRAMES = 64, VECTORS = ROOM_VOICES / LANES };
+enum { BLOCK_FRAMES = 64, VECTORS = ROOM_SUBBANDS / LANES };
 
 /* A state-variable section, whose rounding stays small at any cut-off. */
 typedef struct section {
     vec slope, feedback, scale, band, low;
 } section;
 
-/* LANES voices. */
-typedef struct choir {
+/* LANES subbands. */
+typedef struct filter_bank {
     section sections[ROOM_SECTIONS];
     vec smoothing, smoothed;
     vec tail_gain, tail_fall;
     unsigned_vec noise_key;
-} choir;
+} filter_bank;
 
-static void add_image(wfx_room_trains *trains, const room_plan *plan, size_t first_voice,
+static void add_image(wfx_room_trains *trains, const room_plan *plan, size_t first_subband,
                       const room_image *image)
 {
-    const room_voices *voices = &plan->voices;
+    const room_subbands *subbands = &plan->subbands;
     const bool is_specular = image->walls <= plan->specular_walls;
     float gains[ROOM_BANDS + 1] = {0};
-    for (size_t band = 0, voice = first_voice; band < ROOM_BANDS; band++, voice++)
-        gains[band] = image->gain * voices->first_gain[voice] *
-                      expf(-(float)(image->walls - 1) * voices->wall_loss[voice] -
-                           image->extra_metres * voices->air_loss[voice]);
+    for (size_t band = 0, subband = first_subband; band < ROOM_BANDS; band++, subband++)
+        gains[band] = image->gain * subbands->first_gain[subband] *
+                      expf(-(float)(image->walls - 1) * subbands->wall_loss[subband] -
+                           image->extra_metres * subbands->air_loss[subband]);
     for (size_t band = 0; band < ROOM_BANDS; band++)
         if (is_specular)
             gains[band] -= gains[band + 1];
@@ -46,33 +46,35 @@ static void add_image(wfx_room_trains *trains, const room_plan *plan, size_t fir
         const float tap = angle == 0 ? 1 : root_window * root_window * sinf(angle) / angle;
         float *train = is_specular ? trains[frame].specular : trains[frame].scattered;
         for (size_t band = 0; band < ROOM_BANDS; band++)
-            train[first_voice + band] += tap * gains[band];
+            train[first_subband + band] += tap * gains[band];
     }
 }
 
-static void tune(choir *self, const room_voices *voices, size_t first_voice)
+static void tune(filter_bank *self, const room_subbands *subbands, size_t first_subband)
 {
-    *self = (choir){.smoothing = vec_load(voices->smoothing + first_voice)};
-    memcpy(&self->noise_key, voices->noise_key + first_voice, sizeof self->noise_key);
+    *self = (filter_bank){.smoothing = vec_load(subbands->smoothing + first_subband)};
+    memcpy(&self->noise_key, subbands->noise_key + first_subband, sizeof self->noise_key);
     for (size_t lane = 0; lane < LANES; lane++)
-        self->tail_fall[lane] = expm1f(-voices->tail_loss[first_voice + lane]);
+        self->tail_fall[lane] = expm1f(-subbands->tail_loss[first_subband + lane]);
     for (size_t i = 0; i < ROOM_SECTIONS; i++) {
-        const float *edges = i < ROOM_SECTIONS / 2 ? voices->lower_edge : voices->upper_edge;
+        const float *edges = i < ROOM_SECTIONS / 2 ? subbands->lower_edge : subbands->upper_edge;
         section *at = &self->sections[i];
-        at->slope = vec_load(edges + first_voice);
+        at->slope = vec_load(edges + first_subband);
         at->feedback = at->slope + ROOM_DAMPING(i);
         at->scale = 1 / (1 + at->slope * at->feedback);
     }
 }
 
-static void set_tail_gain(choir *self, const room_voices *voices, size_t first_voice, uint32_t age)
+static void set_tail_gain(filter_bank *self, const room_subbands *subbands, size_t first_subband,
+                          uint32_t age)
 {
-    for (size_t lane = 0, voice = first_voice; lane < LANES; lane++, voice++)
-        self->tail_gain[lane] = fmaxf(
-            voices->tail_gain[voice] * expf(-(float)age * voices->tail_loss[voice]), ROOM_QUIETEST);
+    for (size_t lane = 0, subband = first_subband; lane < LANES; lane++, subband++)
+        self->tail_gain[lane] =
+            fmaxf(subbands->tail_gain[subband] * expf(-(float)age * subbands->tail_loss[subband]),
+                  ROOM_QUIETEST);
 }
 
-WFX_INLINE vec next_tail(choir *self, uint32_t frame)
+WFX_INLINE vec next_tail(filter_bank *self, uint32_t frame)
 {
     unsigned_vec bits = self->noise_key + frame;
     ROOM_SCRAMBLE(bits);
@@ -81,7 +83,7 @@ WFX_INLINE vec next_tail(choir *self, uint32_t frame)
     return noise;
 }
 
-WFX_INLINE vec smooth(choir *self, vec sample)
+WFX_INLINE vec smooth(filter_bank *self, vec sample)
 {
     const vec rise = self->smoothing * (sample - self->smoothed);
     const vec result = self->smoothed + rise;
@@ -89,7 +91,7 @@ WFX_INLINE vec smooth(choir *self, vec sample)
     return result;
 }
 
-WFX_INLINE vec band_pass(choir *self, vec sample)
+WFX_INLINE vec band_pass(filter_bank *self, vec sample)
 {
     WFX_UNROLL
     for (size_t i = 0; i < ROOM_SECTIONS; i++) {
@@ -104,21 +106,21 @@ WFX_INLINE vec band_pass(choir *self, vec sample)
     return sample;
 }
 
-/* `sounds` takes a frame of every voice. */
-WFX_INLINE void sing(float *sounds, choir *choirs, const room_plan *plan,
-                     const wfx_room_trains *trains, uint32_t frame)
+/* `sounds` takes a frame of every subband. */
+WFX_INLINE void filter_frame(float *sounds, filter_bank *banks, const room_plan *plan,
+                             const wfx_room_trains *trains, uint32_t frame)
 {
     const float age = (float)frame - (float)plan->fade_start;
     const float fade = age >= (float)plan->fade_frames ? 1
                        : age > 0                       ? sqrtf(age / (float)plan->fade_frames)
                                                        : 0;
     for (size_t i = 0; i < VECTORS; i++) {
-        vec scattered = fade * next_tail(&choirs[i], frame), specular = {0};
+        vec scattered = fade * next_tail(&banks[i], frame), specular = {0};
         if (frame < plan->early_frames) {
             scattered += vec_load(trains[frame].scattered + i * LANES);
-            specular = smooth(&choirs[i], vec_load(trains[frame].specular + i * LANES));
+            specular = smooth(&banks[i], vec_load(trains[frame].specular + i * LANES));
         }
-        vec_store(sounds + i * LANES, specular + band_pass(&choirs[i], scattered));
+        vec_store(sounds + i * LANES, specular + band_pass(&banks[i], scattered));
     }
 }
 
@@ -129,17 +131,17 @@ static void render(double *taps, const room_plan *plan, const room_image *images
         for (size_t i = plan->image_starts[receiver]; i < plan->image_starts[receiver + 1]; i++)
             add_image(trains, plan, receiver * ROOM_BANDS, &images[i]);
 
-    choir choirs[VECTORS];
+    filter_bank banks[VECTORS];
     for (size_t i = 0; i < VECTORS; i++)
-        tune(&choirs[i], &plan->voices, i * LANES);
+        tune(&banks[i], &plan->subbands, i * LANES);
 
     for (uint32_t frame = 0; frame < plan->frames; frame++) {
         if (frame >= plan->fade_start && (frame - plan->fade_start) % BLOCK_FRAMES == 0)
             for (size_t i = 0; i < VECTORS; i++)
-                set_tail_gain(&choirs[i], &plan->voices, i * LANES, frame - plan->fade_start);
+                set_tail_gain(&banks[i], &plan->subbands, i * LANES, frame - plan->fade_start);
 
-        float sounds[ROOM_VOICES];
-        sing(sounds, choirs, plan, trains, frame);
+        float sounds[ROOM_SUBBANDS];
+        filter_frame(sounds, banks, plan, trains, frame);
         for (size_t receiver = 0; receiver < ROOM_RECEIVERS; receiver++) {
             float sum = 0;
             for (size_t band = 0; band < ROOM_BANDS; band++)

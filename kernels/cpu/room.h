@@ -1,12 +1,12 @@
-/* A room's responses from one source, with a voice of room_layout.h in each lane. */
+/* A room's responses from one source, with a subband of room_layout.h in each lane. */
 #ifndef WFX_KERNELS_ROOM_H
 #define WFX_KERNELS_ROOM_H
 
 #include "kernels/gpu/room_layout.h"
 
-/* One frame of every voice's trains. */
+/* One frame of every subband's trains. */
 typedef struct wfx_room_trains {
-    float specular[ROOM_VOICES], scattered[ROOM_VOICES];
+    float specular[ROOM_SUBBANDS], scattered[ROOM_SUBBANDS];
 } wfx_room_trains;
 
 typedef struct wfx_room_kernels {

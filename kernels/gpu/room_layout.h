@@ -1,6 +1,6 @@
 /* What the room's kernels, on every back end, are told about one source and its two receivers.
  *
- * A voice is one octave band at one receiver. It has two trains of impulses. The specular train
+ * A subband is one octave band at one receiver. It has two trains of impulses. The specular train
  * holds the first images' steps in gain from this band to the next, and goes through a one-pole
  * low-pass; these sum to a clean impulse where the gains are equal. The scattered train holds the
  * later images, is joined by decaying noise, and goes through a steep band-pass; their signs differ
@@ -10,7 +10,7 @@
 
 #define ROOM_BANDS 8 /* octaves from 125 Hz */
 #define ROOM_RECEIVERS 2
-#define ROOM_VOICES (ROOM_RECEIVERS * ROOM_BANDS)
+#define ROOM_SUBBANDS (ROOM_RECEIVERS * ROOM_BANDS)
 #define ROOM_SINC_REACH 8   /* frames on each side of an image, under a Hann window */
 #define ROOM_TILE_FRAMES 16 /* a GPU thread's run of frames is a multiple of this */
 
@@ -39,19 +39,19 @@ typedef struct room_image {
 } room_image;
 
 /* Losses are in nepers of amplitude. */
-typedef struct room_voices {
-    float first_gain[ROOM_VOICES]; /* after one wall and the first reflection's air */
-    float wall_loss[ROOM_VOICES];  /* at each further wall */
-    float air_loss[ROOM_VOICES];   /* in each extra metre */
-    float tail_gain[ROOM_VOICES];  /* at fade_start, of noise from -1 to 1 */
-    float tail_loss[ROOM_VOICES];  /* in each frame */
-    unsigned int noise_key[ROOM_VOICES];
-    float lower_edge[ROOM_VOICES], upper_edge[ROOM_VOICES]; /* as tan(pi hz / rate) */
-    float smoothing[ROOM_VOICES]; /* the one-pole's g / (1 + g), where 1 passes everything */
-} room_voices;
+typedef struct room_subbands {
+    float first_gain[ROOM_SUBBANDS]; /* after one wall and the first reflection's air */
+    float wall_loss[ROOM_SUBBANDS];  /* at each further wall */
+    float air_loss[ROOM_SUBBANDS];   /* in each extra metre */
+    float tail_gain[ROOM_SUBBANDS];  /* at fade_start, of noise from -1 to 1 */
+    float tail_loss[ROOM_SUBBANDS];  /* in each frame */
+    unsigned int noise_key[ROOM_SUBBANDS];
+    float lower_edge[ROOM_SUBBANDS], upper_edge[ROOM_SUBBANDS]; /* as tan(pi hz / rate) */
+    float smoothing[ROOM_SUBBANDS]; /* the one-pole's g / (1 + g), where 1 passes everything */
+} room_subbands;
 
 typedef struct room_plan {
-    room_voices voices;
+    room_subbands subbands;
     unsigned int image_starts[ROOM_RECEIVERS + 1]; /* each receiver's are in order of arrival */
     unsigned int specular_walls;                   /* an image behind more is scattered */
     unsigned int fade_start, fade_frames;          /* the tail's power rises in a straight line */

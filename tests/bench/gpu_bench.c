@@ -15,7 +15,7 @@ static const struct {
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
-/* The first is the default. Jobs that a card has no memory for are halved until it has. */
+/* The first is the default. Jobs that a GPU has no memory for are halved until it has. */
 static const bench_setting settings[] = {
     {.name = "full",
      .remark = "",

@@ -102,7 +102,7 @@ static bool play_noise(const bench_setting *setting, bench_size size, bool matri
     return keeps_up(run);
 }
 
-/* A card that misses is given half the channels as well. */
+/* A GPU that misses is given half the channels as well. */
 void bench_channels(const bench_setting *setting)
 {
     bench_size size = bench_fit(setting->live, false, setting->gpu_bytes);
@@ -115,7 +115,7 @@ void bench_channels(const bench_setting *setting)
     }
 }
 
-/* The matrix grows until `cpu` cannot play a tenth of its paths, or the card cannot go on. */
+/* The matrix grows until `cpu` cannot play a tenth of its paths, or the GPU cannot go on. */
 void bench_matrix(const bench_setting *setting)
 {
     bench_size size = bench_fit(setting->matrix, true, setting->gpu_bytes);

@@ -88,7 +88,7 @@ static double race_and_close(bench_chain *sides, unsigned runs, bench_row *row)
     return seconds[GPU];
 }
 
-/* The peers hold several copies of the whole sound on the card. */
+/* The peers hold several copies of the whole sound on the GPU. */
 void bench_offline(const bench_setting *setting)
 {
     const uint64_t peer_share = 16;

@@ -4,8 +4,8 @@ The job is three uint64 (channels, taps, frames), then in float32 the responses,
 warpfx's output. It prints a JSON object with the peer's medians in seconds, or why there are none.
 
 `pageable` is timed as warpfx is: from ordinary memory to ordinary memory that already exists, warm,
-and with the responses already on the card. `pinned` is the same for a caller who keeps the sound in
-pinned memory. Each peer has a process to itself, because both keep the card's memory once they have
+and with the responses already on the GPU. `pinned` is the same for a caller who keeps the sound in
+pinned memory. Each peer has a process to itself, because both keep the GPU's memory once they have
 used it, and they may need different CUDA libraries.
 """
 
@@ -52,11 +52,11 @@ def prepare_torchaudio(responses: Any, sound: Any, out: Any) -> Convolve:
 
 def prepare_cupy(responses: Any, sound: Any, out: Any) -> Convolve:
     cupy, signal = import_module("cupy"), import_module("cupyx.scipy.signal")
-    taps, on_card = cupy.asarray(responses), cupy.asarray(sound)
+    taps, on_gpu = cupy.asarray(responses), cupy.asarray(sound)
 
     def convolve() -> None:
-        on_card.set(sound)  # asarray() would first copy it all to pinned memory
-        signal.oaconvolve(on_card, taps, axes=1)[:, :sound.shape[1]].get(out=out)
+        on_gpu.set(sound)  # asarray() would first copy it all to pinned memory
+        signal.oaconvolve(on_gpu, taps, axes=1)[:, :sound.shape[1]].get(out=out)
     return convolve
 
 

@@ -100,7 +100,7 @@ static bool set_priority(int priority)
     return pthread_setschedparam(pthread_self(), priority ? SCHED_FIFO : SCHED_OTHER, &param) == 0;
 }
 
-/* Stores each callback's time. A card that has missed a period does not rush to catch up. */
+/* Stores each callback's time. A sound card that has missed a period does not rush to catch up. */
 static void play(const live_job *job, tape in, tape out, int64_t *callback_ns)
 {
     const int64_t period_ns = BLOCK_FRAMES * second_ns / job->rate_hz;

@@ -22,9 +22,9 @@ enum { OUT, IN, TABLE, STATE };
 enum { READ = 1, WRITTEN = 2 };
 
 /* Its pages are written, or they would all be the system's one page of zeros. */
-static void *add_buffer(peak_work *work, size_t slot, size_t bytes, unsigned use)
+static void *add_buffer(peak_work *work, size_t index, size_t bytes, unsigned use)
 {
-    void *memory = work->buffers[slot] = wfx_memory_allocate(bytes);
+    void *memory = work->buffers[index] = wfx_memory_allocate(bytes);
     if (!memory)
         errx(EXIT_FAILURE, "out of memory");
     explicit_bzero(memory, bytes);
@@ -271,16 +271,16 @@ static void prepare_network(peak_work *work)
 }
 
 /* The PCM kernels' sizes are channels and frames. */
-static wfx_samples samples_in(const peak_work *work, size_t slot)
+static wfx_samples samples_in(const peak_work *work, size_t index)
 {
     return (wfx_samples){WFX_DOMAIN_F32, work->sizes[0] * work->sizes[1],
-                         .f32 = work->buffers[slot]};
+                         .f32 = work->buffers[index]};
 }
 
-static wfx_bus bus_in(const peak_work *work, size_t slot)
+static wfx_bus bus_in(const peak_work *work, size_t index)
 {
     return (wfx_bus){WFX_DOMAIN_F32, (uint32_t)work->sizes[0], .stride = work->sizes[1],
-                     .f32 = work->buffers[slot]};
+                     .f32 = work->buffers[index]};
 }
 
 static void prepare_pcm(peak_work *work, void (*run)(const peak_work *), size_t in_bytes,

@@ -1,4 +1,4 @@
-"""The cluster recipes of docs/batch.md, on a real Slurm and a real GNU parallel."""
+"""The cluster scripts of docs/batch.md, on a real Slurm and a real GNU parallel."""
 
 import os
 import re
@@ -34,7 +34,7 @@ def expected(tmp_path, monkeypatch):
     return {name: np.convolve(take.astype(float), ir) for name, take in zip(NAMES, takes)}
 
 
-def recipe(script):
+def with_arguments(script):
     """The manual's command, with $1 and $2 for its folders, and $3 for the IR of its chain."""
     for word, text in ("wet", '"$1"'), ("dry", '"$2"'), ("--preset hall", 'convolve "ir=$3"'):
         script = script.replace(f" {word}", f" {text}")
@@ -100,7 +100,7 @@ exec '{WARPFX}' "$@"
 
     def submit(line):
         """The manual's eight shards become two, and its third the second."""
-        line = recipe(line).replace("1-8", "1-2").replace(" 8 ", " 2 ").replace("=3", "=2")
+        line = with_arguments(line).replace("1-8", "1-2").replace(" 8 ", " 2 ").replace("=3", "=2")
         return slurm.run("env", "WARPFX=./node", "bash", "-c", f"{line} --jobs 1", "bash",
                          WET, DRY, IR).split()[-1]
 
@@ -119,8 +119,8 @@ exec '{WARPFX}' "$@"
     check_outputs(expected)
 
 
-def test_the_gnu_parallel_recipe_of_the_manual(expected):
-    script = recipe(PARALLEL)
+def test_the_gnu_parallel_script_of_the_manual(expected):
+    script = with_arguments(PARALLEL)
 
     def run():
         return subprocess.run(["bash", "-c", script, "bash", WET, DRY, IR], env=os.environ | {

@@ -51,7 +51,7 @@ static void measured_rates_are_credible_and_come_back_exactly(void **state)
         assert_true(recalled.of[rate] == measured.of[rate]);
 }
 
-static void each_back_end_card_and_driver_has_its_own(void **state)
+static void each_back_end_gpu_and_driver_has_its_own(void **state)
 {
     (void)state;
     wfx_rates recalled;
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
     backend = test_gpu_backend(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(measured_rates_are_credible_and_come_back_exactly),
-        cmocka_unit_test(each_back_end_card_and_driver_has_its_own),
+        cmocka_unit_test(each_back_end_gpu_and_driver_has_its_own),
     };
     return cmocka_run_group_tests(tests, measure, remove_cache);
 }

@@ -5,7 +5,7 @@
 
 #include "kernels/gpu/fft.h"
 
-/* Of four bytes each. A card serves 8-byte accesses half a warp at a time. */
+/* Of four bytes each. A GPU serves 8-byte accesses half a warp at a time. */
 enum { BANKS = 32, THREADS_AT_ONCE = WARP_THREADS / 2 };
 
 static const u32 passes[] = {SAMPLE_PASS, MIDDLE_PASS, BIN_PASS};

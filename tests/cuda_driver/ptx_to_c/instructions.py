@@ -22,7 +22,7 @@ STORED = f"b8 s8 u8 {ANY}"
 
 ROUNDING = {"rn": "FE_TONEAREST", "rz": "FE_TOWARDZERO", "rm": "FE_DOWNWARD", "rp": "FE_UPWARD"}
 ROUNDED = "rn rz rm rp ftz sat"
-# An approximation is computed as well as libm can, so a card's last bits may differ.
+# An approximation is computed as well as libm can, so a GPU's last bits may differ.
 APPROXIMATE = "approx full ftz"
 # Threads run one at a time and there is no cache, so these change nothing.
 ORDERING = "volatile relaxed acquire release acq_rel sc cta gpu gl sys"

@@ -1,4 +1,4 @@
-#include "effects/room/voices.h"
+#include "effects/room/subbands.h"
 
 #include <math.h>
 
@@ -56,7 +56,7 @@ static double tilt_db(const wfx_shoebox *room, double first_metres, unsigned wal
     return (most - least) * 20 / M_LN10;
 }
 
-static void tune_voices(const wfx_room_scene *scene, double first_metres, room_voices *voices)
+static void tune_subbands(const wfx_room_scene *scene, double first_metres, room_subbands *subbands)
 {
     const wfx_shoebox *room = scene->room;
     const uint32_t rate_hz = scene->rate_hz;
@@ -71,24 +71,25 @@ static void tune_voices(const wfx_room_scene *scene, double first_metres, room_v
     }
 
     uint64_t seed = scene->noise_seed;
-    for (size_t voice = 0; voice < ROOM_VOICES; voice++) {
-        const size_t band = voice % ROOM_BANDS;
+    for (size_t subband = 0; subband < ROOM_SUBBANDS; subband++) {
+        const size_t band = subband % ROOM_BANDS;
         const double hz = upper_hz(room, band), upper = edge_at(hz, rate_hz);
         const bool is_top = band + 1 == ROOM_BANDS || hz >= HIGHEST_EDGE * rate_hz;
-        voices->first_gain[voice] = (float)exp(least - first_loss[band]);
-        voices->wall_loss[voice] = (float)room->wall_loss[band];
-        voices->air_loss[voice] = (float)room->air_loss[band];
-        voices->tail_loss[voice] = (float)(3 * M_LN10 / (room->decay_seconds[band] * rate_hz));
-        voices->noise_key[voice] = (uint32_t)(wfx_random_next(&seed) * 0x1p32);
-        voices->lower_edge[voice] = band ? (float)edge_at(upper_hz(room, band - 1), rate_hz) : 0;
-        voices->upper_edge[voice] = (float)upper;
-        voices->smoothing[voice] = is_top ? 1 : (float)(upper / (1 + upper));
+        subbands->first_gain[subband] = (float)exp(least - first_loss[band]);
+        subbands->wall_loss[subband] = (float)room->wall_loss[band];
+        subbands->air_loss[subband] = (float)room->air_loss[band];
+        subbands->tail_loss[subband] = (float)(3 * M_LN10 / (room->decay_seconds[band] * rate_hz));
+        subbands->noise_key[subband] = (uint32_t)(wfx_random_next(&seed) * 0x1p32);
+        subbands->lower_edge[subband] =
+            band ? (float)edge_at(upper_hz(room, band - 1), rate_hz) : 0;
+        subbands->upper_edge[subband] = (float)upper;
+        subbands->smoothing[subband] = is_top ? 1 : (float)(upper / (1 + upper));
     }
 }
 
-void wfx_room_tune_voices(const wfx_room_scene *scene, double first_metres, room_plan *plan)
+void wfx_room_tune_subbands(const wfx_room_scene *scene, double first_metres, room_plan *plan)
 {
-    tune_voices(scene, first_metres, &plan->voices);
+    tune_subbands(scene, first_metres, &plan->subbands);
     plan->specular_walls = 0;
     while (plan->specular_walls < MOST_SPECULAR_WALLS &&
            tilt_db(scene->room, first_metres, plan->specular_walls + 1) <= MOST_SPECULAR_TILT_DB)
