@@ -73,9 +73,11 @@ wfx_scheduler *wfx_scheduler_create(void)
 static void wake(wfx_scheduler *self, unsigned workers)
 {
     self->news++;
+    /* Read once and first: a worker that wakes meanwhile would otherwise be counted twice. */
+    const int sleepers = self->sleepers;
     int woken;
     sem_getvalue(&self->wakes, &woken);
-    for (; workers > 0 && woken < self->sleepers; workers--, woken++)
+    for (; workers > 0 && woken < sleepers; workers--, woken++)
         sem_post(&self->wakes);
 }
 

@@ -94,10 +94,10 @@ static void a_wide_live_chain_is_exact_with_its_head_on_the_cpu(void **device)
         taps[tap] = 0x1p-5 * (double)(tap % 5 + 1);
     test_write_ir("ir.wav", taps, 1, TAPS);
 
-    wfx_live_options options = test_options(backend, 256);
+    test_card_options options = test_options(backend, 256);
     options.input.channels = 64;
     test_card *card = test_card_open("convolve ir=ir.wav", options, FRAMES);
-    const wfx_placement *place = wfx_live_plan(card->live)->placements;
+    const wfx_placement *place = test_card_plan(card)->placements;
     assert_false(place->tiers[place->tier_count - 2].deferred);
     assert_int_equal(place->tiers[place->tier_count - 1].backend, backend);
     test_card_feed_noise(card, 0.05);
