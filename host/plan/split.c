@@ -195,6 +195,18 @@ static wfx_node *silence(const wfx_instance *instance, wfx_site site)
     return wfx_mix_node(site, (wfx_mix_request){whole.inputs, .outputs = whole.outputs}, &rows);
 }
 
+/* A lost GPU leaves only the parts that run in the callback. */
+static void drop_deferred_parts(part_list *list)
+{
+    const size_t count = list->count;
+    list->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (list->parts[i].deferred)
+            free(list->parts[i].effect);
+        else
+            list->parts[list->count++] = list->parts[i];
+}
+
 static wfx_node *live_effect(wfx_plan_request *request, const wfx_instance *instance, wfx_site site,
                              wfx_placement *placement)
 {
@@ -213,13 +225,16 @@ static wfx_node *live_effect(wfx_plan_request *request, const wfx_instance *inst
     const bool must = on_gpu && must_buy(request, instance, backend, timing);
     const bool buys =
         must || ((on_gpu || relieves) && timing.slack_frames <= request->spare_frames);
-    if (buys && request->lost[backend])
-        return silence(instance, site);
-    request->spare_frames -= buys && !must ? timing.slack_frames : 0;
-
-    const part_list list = split(request, instance, backend, timing, buys, false);
+    part_list list = split(request, instance, backend, timing, buys, false);
     if (list.failed)
         return NULL;
+    if (request->lost[backend])
+        drop_deferred_parts(&list);
+    if (request->lost[backend] && !list.count) {
+        free(list.parts);
+        return silence(instance, site);
+    }
+    request->spare_frames -= buys && !must ? timing.slack_frames : 0;
     return list.count || buys ? sum_of_parts(instance, list, site, timing, buys, placement)
                               : whole_effect(request, instance, site, placement);
 }
