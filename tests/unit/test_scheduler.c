@@ -146,10 +146,10 @@ static void a_loop_uses_every_thread(void **state)
 typedef struct named_job named_job;
 struct named_job {
     wfx_job job;
-    char name;
     double seconds;
-    bool on_gpu;
     void (*work)(named_job *self);
+    char name;
+    bool on_gpu;
     atomic_bool due, held, ended;
 };
 
