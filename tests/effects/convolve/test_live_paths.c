@@ -1,10 +1,9 @@
 /* A sparse matrix, copied, edited and played live, against the textbook convolution. */
-#include "tests/unit/fixtures.h"
+#include "tests/unit/processors.h"
 
 #include <stdlib.h>
 
 #include "effects/builtin.h"
-#include "host/base/library.h"
 
 enum { INPUTS = 5, OUTPUTS = 4, TAPS = 3000, BLOCK = 64, FRAMES = 100 * BLOCK };
 enum { FRAMES_PER_MS = TEST_RATE_HZ / 1000, PREDELAY_MS = 1 };
@@ -39,32 +38,24 @@ static wfx_graph_spec *read_and_edit(void)
 static void play(const double *signal, double *result)
 {
     wfx_graph_spec *spec = read_and_edit();
-    wfx_config *config;
-    wfx_status status = wfx_config_create(&config);
-    wfx_config_put(config, &status, "backend", "cpu");
-    wfx_config_put(config, &status, "threads", "3");
-    wfx_config_put(config, &status, "steady", "on");
-    wfx_config_put(config, &status, "sync", "on");
-    assert_int_equal(status, WFX_OK);
-    assert_int_equal(wfx_config_use_spec(config, spec), WFX_OK);
-    wfx_processor *processor;
-    assert_int_equal(wfx_processor_create_realtime(config, TEST_RATE_HZ, INPUTS, BLOCK, &processor),
-                     WFX_OK);
-    wfx_config_destroy(config);
+    wfx_processor *live;
+    const test_processor_request request = {spec, {TEST_RATE_HZ, INPUTS}, .callback_frames = BLOCK};
+    expect_success(
+        test_processor_create(&live, request, "backend=cpu threads=3 steady=on sync=on"));
     wfx_spec_destroy(spec);
-    assert_int_equal(wfx_figure_of(processor, WFX_FIGURE_OUTPUTS), OUTPUTS);
+    assert_int_equal(wfx_processor_plan(live)->outputs, OUTPUTS);
 
     for (size_t done = 0; done < FRAMES; done += BLOCK) {
         float in[INPUTS * BLOCK], out[OUTPUTS * BLOCK];
         for (size_t i = 0; i < COUNT_OF(in); i++)
             in[i] = (float)signal[i / BLOCK * FRAMES + done + i % BLOCK];
-        wfx_processor_process_bus(
-            processor, (wfx_bus){WFX_DOMAIN_F32, INPUTS, .stride = BLOCK, .f32 = in},
-            (wfx_bus){WFX_DOMAIN_F32, OUTPUTS, .stride = BLOCK, .f32 = out}, BLOCK);
+        expect_success(wfx_processor_process_bus(
+            live, (wfx_bus){WFX_DOMAIN_F32, INPUTS, .stride = BLOCK, .f32 = in},
+            (wfx_bus){WFX_DOMAIN_F32, OUTPUTS, .stride = BLOCK, .f32 = out}, BLOCK));
         for (size_t i = 0; i < COUNT_OF(out); i++)
             result[i / BLOCK * FRAMES + done + i % BLOCK] = out[i];
     }
-    wfx_processor_destroy(processor);
+    wfx_processor_destroy(live);
 }
 
 static void it_plays_with_no_latency(void **state)
