@@ -57,6 +57,7 @@ void wfx_forget_programs(wfx_processor *processor)
      */
     wfx_collect_programs(processor);
     if (processor->taken != processor->program) {
+        processor->runner.fades_end = 0;
         wfx_runner_swap(&processor->runner);
         note_taken(processor);
     }

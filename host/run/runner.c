@@ -15,6 +15,9 @@
 /* A stage restarts only after a miss that is well beyond this. */
 enum { SHORT_MISS_MS = 200 };
 
+/* Beyond so many queued fades a program stays posted, and a later edit replaces it. */
+enum { MOST_FADES_AHEAD = 6 };
+
 wfx_status wfx_runner_start(wfx_runner *runner, uint32_t inputs, uint32_t outputs, wfx_error *err)
 {
     runner->clean = wfx_memory_bus(WFX_DOMAIN_F32, inputs, runner->piece_frames);
@@ -46,11 +49,12 @@ static void carry_sent_values(const wfx_parameters *old, wfx_parameters *paramet
 wfx_program *wfx_runner_swap(wfx_runner *runner)
 {
     wfx_program *old = runner->running;
-    if (!runner->posted)
+    const int64_t clock = runner->clock;
+    if (!runner->posted ||
+        runner->fades_end - clock > MOST_FADES_AHEAD * (int64_t)runner->runtime.fade_frames)
         return old;
     /* The gains of a cross-fade add up to 1 only if it begins after the last has ended. The time is
      * stored first, so that it is there when the control thread finds the program gone. */
-    const int64_t clock = runner->clock;
     const int64_t swap_clock = clock > runner->fades_end ? clock : runner->fades_end;
     runner->swap_clock = swap_clock;
     wfx_program *program = atomic_exchange(&runner->posted, NULL);

@@ -175,7 +175,7 @@ uint64_t test_handle(wfx_processor *processor, const char *key)
     return info.handle;
 }
 
-size_t test_heap_bytes(void)
+size_t test_malloc_bytes(void)
 {
     const struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;

@@ -67,7 +67,7 @@ double test_take_residual_db(const test_take *take, const test_take *want);
 wfx_status test_load(wfx_processor *processor, const char *line);
 
 /* In use now; 0 under a sanitizer. */
-size_t test_heap_bytes(void);
+size_t test_malloc_bytes(void);
 
 /* The handle of ID.KEY. */
 uint64_t test_handle(wfx_processor *processor, const char *key);

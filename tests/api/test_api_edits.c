@@ -296,7 +296,7 @@ static void ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail(void **
         test_take_play_to(take, edit * minute / EDITS);
         edit_at_random(take, &random);
         size_t *most = &most_bytes[(edit - 1) * 3 / EDITS];
-        *most = wfx_max(*most, wfx_max(test_heap_bytes(), take_bytes) - take_bytes);
+        *most = wfx_max(*most, wfx_max(test_malloc_bytes(), take_bytes) - take_bytes);
         assert_true(test_figure(take->processor, WFX_FIGURE_RINGING) <= 5 * 4);
     }
     const double step_db = 20 * log10(worst_step(take, 2) / 0.1);
@@ -341,6 +341,21 @@ static void a_fifth_change_waits_and_no_tail_is_cut(void **state)
     test_take_close(take);
 }
 
+static void the_last_of_many_quick_changes_is_heard_soon(void **state)
+{
+    (void)state;
+    wfx_processor *processor = test_processor("gain level=-20dB", BLOCK);
+    for (size_t i = 0; i < 201; i++) {
+        test_settle(processor, 1, BLOCK);
+        expect_done(wfx_processor_set_option(processor, "bypass", i % 2 ? "off" : "on"));
+    }
+    for (size_t i = 0; i < second / 10; i += BLOCK)
+        test_settle(processor, 1, BLOCK);
+    for (size_t i = 0; i < second / 10; i += BLOCK)
+        expect_near(test_settle(processor, 1, BLOCK), 1, 1e-6);
+    wfx_processor_destroy(processor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -355,6 +370,7 @@ int main(void)
         cmocka_unit_test(reverbs_in_a_row_die_away_together),
         cmocka_unit_test(ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail),
         cmocka_unit_test(a_fifth_change_waits_and_no_tail_is_cut),
+        cmocka_unit_test(the_last_of_many_quick_changes_is_heard_soon),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }

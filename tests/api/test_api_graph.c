@@ -28,12 +28,12 @@ static void twenty_processors_have_the_threads_and_the_spectra_of_one(void **sta
     test_write_ir("long.wav", ir, 1, taps);
     free(ir);
     wfx_processor *processors[20];
-    size_t threads = 0, bytes[COUNT_OF(processors) + 1] = {test_heap_bytes()};
+    size_t threads = 0, bytes[COUNT_OF(processors) + 1] = {test_malloc_bytes()};
     for (size_t i = 0; i < COUNT_OF(processors); i++) {
         processors[i] =
             test_processor("--threads=8 --backend=cpu convolve ir=long.wav normalize=energy", 64);
         threads = i ? threads : count_threads();
-        bytes[i + 1] = test_heap_bytes();
+        bytes[i + 1] = test_malloc_bytes();
     }
     print_message("%zu threads; the first takes %zu KiB, and the last %zu\n", count_threads(),
                   (bytes[1] - bytes[0]) >> 10, (bytes[20] - bytes[19]) >> 10);
