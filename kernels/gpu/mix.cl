@@ -11,8 +11,8 @@ DEVFN size_t sample_at(u32 offset, u32 stride, u32 channel, u32 frame)
 /* It moves in a straight line over `length` frames, and reaches `end` at frame `last`. */
 DEVFN float gain_at(float end, float step, u32 last, u32 length, u32 frame)
 {
-    const u32 left = last > frame ? last - frame : 0;
-    return fma(-step, (float)(left < length ? left : length), end);
+    /* Written with ?:, this becomes a saturating subtraction, which Oclgrind cannot run. */
+    return fma(-step, (float)min(last - min(last, frame), length), end);
 }
 
 KERNEL_OF(GROUP_THREADS)
@@ -41,7 +41,8 @@ void mix_rows(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const fl
     const int a_channel = has_rows ? rows[GROUP_Y].a_channel : (int)GROUP_Y;
     const int b_channel = has_rows ? rows[GROUP_Y].b_channel : (int)GROUP_Y;
     const float a_gain = gain_at(a_end, a_step, a_last, a_length, frame);
-    const float b_gain = a_channel == MIX_PASS ? 1 : gain_at(b_end, b_step, b_last, b_length, frame);
+    const float b_gain =
+        a_channel == MIX_PASS ? 1 : gain_at(b_end, b_step, b_last, b_length, frame);
     float sum = 0;
     if (a_channel >= 0 && a_gain != 0)
         sum = a_gain * a[sample_at(a_offset, a_stride, (u32)a_channel, frame)];
