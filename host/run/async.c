@@ -47,7 +47,8 @@ static void write_input(wfx_async *self, const wfx_call *call)
                 wfx_bus_f32(ring, channel)[i] *=
                     wfx_concealer_rise(&self->concealer, position + done + i);
     }
-    self->written = position + call->frames;
+    /* Release ordering is enough, and a full fence would wait for the ring's cache misses. */
+    atomic_store_explicit(&self->written, position + call->frames, memory_order_release);
 }
 
 /* The first slack_frames have no sound yet, and read silence from the end of the ring. */

@@ -81,7 +81,13 @@ static void copy_channel(const sweep *piece, size_t channel)
 
 void wfx_bus_copy(const wfx_host *host, wfx_bus to, wfx_bus from, size_t frames)
 {
-    run_sweep(host, &(sweep){.run = copy_channel, .out = to, .a = {from}, .frames = frames});
+    /* For a live block, setting up a sweep would take longer than the copy. */
+    if (to.channels * frames <= PIECE_FRAMES && to.domain == WFX_DOMAIN_F32 &&
+        from.domain == to.domain)
+        for (size_t channel = 0; channel < to.channels; channel++)
+            memcpy(wfx_bus_f32(to, channel), wfx_bus_f32(from, channel), frames * sizeof(float));
+    else
+        run_sweep(host, &(sweep){.run = copy_channel, .out = to, .a = {from}, .frames = frames});
 }
 
 static double gain_at(const wfx_term *term, size_t frame)

@@ -6,7 +6,6 @@
 
 #include "host/base/memory.h"
 #include "host/base/silence.h"
-#include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
 typedef struct guard_node {
@@ -22,14 +21,23 @@ typedef struct guard_node {
     bool told_of_not_finite, told_of_silence, told_of_latency;
 } guard_node;
 
+bool wfx_bus_is_finite(const wfx_mix_kernels *kernels, wfx_bus bus, size_t frames)
+{
+    if (bus.stride == frames)
+        return kernels->peak(wfx_bus_f32(bus, 0), frames * bus.channels) <= FLT_MAX;
+    bool finite = true;
+    for (size_t channel = 0; channel < bus.channels && finite; channel++)
+        finite = kernels->peak(wfx_bus_f32(bus, channel), frames) <= FLT_MAX;
+    return finite;
+}
+
 uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)
 {
-    const wfx_mix_kernels *kernels = WFX_SIMD_PICK(wfx_mix);
     const bool wide = bus.domain == WFX_DOMAIN_F64;
+    if (!wide && wfx_bus_is_finite(WFX_SIMD_PICK(wfx_mix), bus, frames))
+        return 0;
     uint64_t replaced = 0;
     for (size_t channel = 0; channel < bus.channels; channel++) {
-        if (!wide && kernels->peak(wfx_bus_f32(bus, channel), frames) <= FLT_MAX)
-            continue;
         for (size_t i = 0; i < frames; i++) {
             if (fabs(wfx_bus_sample(bus, channel, i)) <= FLT_MAX)
                 continue;
@@ -80,11 +88,14 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_running_plugin = self->plugin;
     wfx_status status = wfx_node_process(node->child, call);
     self->run_frames += call->frames;
-    if (status == WFX_OK && ends_badly(call))
+    const bool is_stuck = status == WFX_OK && ends_badly(call);
+    if (is_stuck)
         status = restart(self, call);
     wfx_running_plugin = NULL;
 
-    const uint64_t replaced = wfx_bus_silence_non_finite(call->out, call->frames);
+    /* A built-in effect that has recovered by itself is left to the check of the output. */
+    const uint64_t replaced =
+        is_stuck || self->plugin ? wfx_bus_silence_non_finite(call->out, call->frames) : 0;
     if (replaced)
         self->not_finite += replaced;
     if (self->plugin && !self->has_answered)

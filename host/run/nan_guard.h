@@ -5,6 +5,7 @@
 
 #include "host/graph/instance.h"
 #include "host/run/node.h"
+#include "kernels/cpu/mix.h"
 
 /* Around an effect on the host, or a visit to a GPU that ends in it. */
 wfx_node *wfx_nan_guard_node(const wfx_instance *instance, wfx_node *child);
@@ -17,5 +18,8 @@ uint64_t wfx_nan_guard_report(wfx_node *node, const wfx_instance *instance,
 
 /* For a bus in host memory. Returns how many samples it has set to 0. [audio-thread] */
 uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames);
+
+/* Of float32 samples. */
+bool wfx_bus_is_finite(const wfx_mix_kernels *kernels, wfx_bus bus, size_t frames);
 
 #endif

@@ -109,9 +109,9 @@ wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err)
     node->runtime = runtime;
     wfx_device *device = runtime->gpus[node->site.backend].device;
     wfx_gpu_kernel **mix = &runtime->mix_kernels[node->site.backend];
-    wfx_status status = device && !*mix
-                            ? device->gpu.find_kernel(&device->gpu, &wfx_gpu_mix, "mix_rows", mix, err)
-                            : WFX_OK;
+    wfx_status status =
+        device && !*mix ? device->gpu.find_kernel(&device->gpu, &wfx_gpu_mix, "mix_rows", mix, err)
+                        : WFX_OK;
     if (status == WFX_OK && node->queues == &node->events &&
         !wfx_event_queue_init(&node->events, (double)node->site.rate_hz / runtime->rate_hz))
         status = wfx_out_of_memory(err);
@@ -147,19 +147,19 @@ wfx_status wfx_node_process(wfx_node *node, const wfx_call *call)
         }
         wfx_call piece = rest;
         if (event)
-            piece.frames = (uint32_t)wfx_min(
-                rest.frames,
-                wfx_round_up((uint64_t)frames_until(event, &rest), node->site.quantum_frames));
+            piece.frames =
+                (uint32_t)wfx_min(rest.frames, wfx_round_up((uint64_t)frames_until(event, &rest),
+                                                            node->site.quantum_frames));
         status = node->class->process(node, &piece);
         rest = wfx_call_skip(rest, piece.frames);
     }
     return status;
 }
 
-bool wfx_node_passes(const wfx_node *node, const wfx_call *call)
+bool wfx_node_passes(const wfx_node *node, int64_t until)
 {
     const wfx_event *event = wfx_events_peek(&node->events);
-    return node->class->passes(node) && (!event || frames_until(event, call) >= call->frames);
+    return node->class->passes(node) && (!event || event->frame >= until);
 }
 
 wfx_status wfx_node_reset(wfx_node *node, const wfx_call *call)

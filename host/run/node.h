@@ -126,8 +126,8 @@ static inline wfx_call wfx_call_skip(wfx_call call, uint32_t frames)
 /* Cuts the call at the frame of each event, or at the next quantum. */
 wfx_status wfx_node_process(wfx_node *node, const wfx_call *call);
 
-/* Whether the call would only copy `in`. */
-bool wfx_node_passes(const wfx_node *node, const wfx_call *call);
+/* Whether it would only copy `in`, up to that frame of the processor's input. */
+bool wfx_node_passes(const wfx_node *node, int64_t until);
 
 wfx_status wfx_node_reset(wfx_node *node, const wfx_call *call);
 

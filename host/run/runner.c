@@ -1,6 +1,5 @@
 #include "host/run/runner.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
@@ -83,10 +82,7 @@ wfx_program *wfx_runner_swap(wfx_runner *runner)
 /* One NaN would otherwise restart the first effect. */
 static wfx_bus clean_input(wfx_runner *runner, wfx_bus in, uint32_t frames)
 {
-    bool clean = true;
-    for (size_t channel = 0; channel < in.channels && clean; channel++)
-        clean = runner->mute.mix->peak(wfx_bus_f32(in, channel), frames) <= FLT_MAX;
-    if (clean)
+    if (wfx_bus_is_finite(runner->mute.mix, in, frames))
         return in;
     wfx_bus_copy(&runner->runtime.services.host, runner->clean, in, frames);
     runner->not_finite += wfx_bus_silence_non_finite(runner->clean, frames);
@@ -128,9 +124,8 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
     if (may_mute)
         mute_while_incomplete(runner, program, out, call.frames);
 
-    const uint64_t replaced = wfx_bus_silence_non_finite(out, call.frames);
-    if (replaced)
-        runner->not_finite += replaced;
+    if (!wfx_bus_is_finite(runner->mute.mix, out, call.frames))
+        runner->not_finite += wfx_bus_silence_non_finite(out, call.frames);
     return runner->runtime.late || (runner->runtime.muted && !program->lacks_gpu);
 }
 
@@ -169,7 +164,7 @@ wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_
             late |= play_piece(runner, program, call);
         else
             status = wfx_node_process(&program->schedule->node, &call);
-        runner->clock = call.clock + call.frames;
+        atomic_store_explicit(&runner->clock, call.clock + call.frames, memory_order_release);
     }
     if (live)
         keep_count(runner, frames, late);

@@ -51,12 +51,11 @@ static void place_outputs(wfx_schedule *self, const wfx_call *call)
         else
             step->out = buffer_of(self, step->buffer, channels);
 
-        const wfx_call own = {
-            .frames = call->frames, .clock = call->clock, .latency = step->latency};
         step->passes = step->link_count > 0 &&
                        self->steps[self->links[step->first_link].from].sole_reader ==
                            (size_t)(step - self->steps) &&
-                       self->links[step->first_link].port == 0 && wfx_node_passes(step->node, &own);
+                       self->links[step->first_link].port == 0 &&
+                       wfx_node_passes(step->node, call->clock + call->frames - step->latency);
     }
 }
 
