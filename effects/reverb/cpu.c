@@ -43,13 +43,18 @@ typedef struct call {
     wfx_bus in, out;
 } call;
 
-static void ring_write(ring *self, const float *from, size_t frames)
+static inline void ring_write(ring *self, const float *from, size_t frames)
 {
     const size_t room = self->frames - self->next;
-    memcpy(self->samples + self->next, from, wfx_min(frames, room) * sizeof(float));
-    if (frames > room)
-        memcpy(self->samples, from + room, (frames - room) * sizeof(float));
-    self->next = frames < room ? self->next + frames : frames - room;
+    float *to = self->samples + self->next;
+    if (frames < room) {
+        self->next += frames;
+        memcpy(to, from, frames * sizeof(float));
+        return;
+    }
+    self->next = frames - room;
+    memcpy(to, from, room * sizeof(float));
+    memcpy(self->samples, from + room, self->next * sizeof(float));
 }
 
 static size_t ring_index(const ring *self, size_t frames_ago)
@@ -67,7 +72,7 @@ static void ring_read(const ring *self, size_t frames_ago, wfx_row *to, size_t f
 }
 
 /* A row's worth of samples: where they lie, or in `spare` if they go round the ring's end. */
-static const float *ring_peek(const ring *self, size_t frames_ago, wfx_row *spare, size_t frames)
+static float *ring_peek(const ring *self, size_t frames_ago, wfx_row *spare, size_t frames)
 {
     const size_t first = ring_index(self, frames_ago);
     if (first + WFX_ROW_FRAMES <= self->frames)
@@ -99,14 +104,15 @@ static void take_input(const networks *self, pair *network, size_t side, const f
     }
     wfx_row delayed, old;
     ring_write(past, input, frames);
-    ring_read(past, predelay.frames + frames, &delayed, frames);
+    const float *sound = ring_peek(past, predelay.frames + frames, &delayed, frames);
     if (predelay.share.step != 0) {
         ring_read(past, predelay.old_frames + frames, &old, frames);
         for (size_t i = 0; i < frames; i++)
-            delayed.frames[i] +=
-                wfx_share_at(predelay.share, done + i) * (old.frames[i] - delayed.frames[i]);
+            old.frames[i] =
+                sound[i] + wfx_share_at(predelay.share, done + i) * (old.frames[i] - sound[i]);
+        sound = old.frames;
     }
-    ring_write(&network->inputs[side], delayed.frames, frames);
+    ring_write(&network->inputs[side], sound, frames);
 }
 
 static void diffuse(const networks *self, pair *network, wfx_row *channels, size_t frames)
@@ -117,7 +123,7 @@ static void diffuse(const networks *self, pair *network, wfx_row *channels, size
                   frames);
 
     for (size_t stage = 1; stage < DIFFUSER_STAGES; stage++) {
-        self->kernels->hadamard(channels, DIFFUSER_CHANNELS, frames);
+        self->kernels->hadamard(NULL, channels, DIFFUSER_CHANNELS, frames);
         for (size_t i = 0; i < DIFFUSER_CHANNELS; i++) {
             ring *delay = &network->diffused[stage - 1][i];
             ring_write(delay, channels[i].frames, frames);
@@ -126,8 +132,9 @@ static void diffuse(const networks *self, pair *network, wfx_row *channels, size
     }
 }
 
-static void circulate(const networks *self, pair *network, wfx_row *lines, size_t done,
-                      size_t frames)
+/* Leaves in `delayed` where each line's new samples are. */
+static void circulate(const networks *self, pair *network, wfx_row *lines, float **delayed,
+                      size_t done, size_t frames)
 {
     const wfx_network_kernels *kernels = self->kernels;
     const wfx_network_tuning *tuning = &self->tuning;
@@ -135,55 +142,60 @@ static void circulate(const networks *self, pair *network, wfx_row *lines, size_
     wfx_row diffused[DIFFUSER_CHANNELS];
     diffuse(self, network, diffused, frames);
 
-    const float *delayed[NETWORK_MAX_LINES];
     for (size_t i = 0; i < count; i++)
         delayed[i] = ring_peek(&network->lines[i], network->lines[i].frames, &lines[i], frames);
-    kernels->absorb(lines, delayed, count, frames, &network->table, &network->states,
-                    share_from(tuning->absorption_share, done));
+    kernels->absorb(lines, (const float *const *)delayed, count, frames, &network->table,
+                    &network->states, share_from(tuning->absorption_share, done));
     kernels->rotate(lines, count, frames, &network->table, self->frame + (uint32_t)done,
                     gain_from(self, tuning->depth, 1, done));
+    static const fade_gain unity = {.end = 1};
     const fade_gain input_gain = gain_from(self, tuning->input_gain, 1, done);
     for (size_t i = 0; i < DIFFUSER_CHANNELS; i++)
-        kernels->add_faded(&lines[i], diffused[i].frames, input_gain, frames);
-    kernels->hadamard(lines, count, frames);
-    for (size_t i = 0; i < count; i++)
-        ring_write(&network->lines[i], lines[i].frames, frames);
-}
+        kernels->mix(&lines[i], &lines[i], &unity, diffused[i].frames, &input_gain, frames);
 
-static void add_reflections(const networks *self, const pair *network, size_t side, wfx_row *sum,
-                            size_t frames)
-{
-    const network_table *table = &network->table;
-    for (size_t i = 0; i < NETWORK_REFLECTIONS; i++) {
-        wfx_row spare;
-        const float *reflection =
-            ring_peek(&network->inputs[table->timing.reflection_sides[side][i]],
-                      table->timing.reflection_delays[side][i] + frames, &spare, frames);
-        self->kernels->add(sum, reflection, table->reflection_gains[side][i], frames);
+    /* A whole row goes straight to where it was read, unless the ring ends there. */
+    for (size_t i = 0; frames < WFX_ROW_FRAMES && i < count; i++)
+        delayed[i] = lines[i].frames;
+    kernels->hadamard(delayed, lines, count, frames);
+    for (size_t i = 0; i < count; i++) {
+        ring *line = &network->lines[i];
+        if (delayed[i] == lines[i].frames)
+            ring_write(line, lines[i].frames, frames);
+        else
+            line->next = line->next + frames < line->frames ? line->next + frames : 0;
     }
 }
 
-static void mix_output(const networks *self, const pair *network, const wfx_row *lines, wfx_bus out,
+static void sum_reflections(const networks *self, const pair *network, size_t side, wfx_row *sum,
+                            size_t frames)
+{
+    const network_table *table = &network->table;
+    wfx_row spares[NETWORK_REFLECTIONS];
+    const float *reflections[NETWORK_REFLECTIONS];
+    for (size_t i = 0; i < NETWORK_REFLECTIONS; i++)
+        reflections[i] =
+            ring_peek(&network->inputs[table->timing.reflection_sides[side][i]],
+                      table->timing.reflection_delays[side][i] + frames, &spares[i], frames);
+    self->kernels->sum(sum, reflections, table->reflection_gains[side], NETWORK_REFLECTIONS);
+}
+
+static void mix_output(const networks *self, const pair *network, float *const *lines, wfx_bus out,
                        size_t done, size_t frames)
 {
     const wfx_network_kernels *kernels = self->kernels;
     const wfx_network_tuning *tuning = &self->tuning;
     const channel_pair *channels = &network->table.channels;
-    const fade_gain late_gain = gain_from(self, tuning->late_gain, network->table.late_gain, done);
-    wfx_row sides[NETWORK_SIDES] = {0};
+    const fade_gain early = gain_from(self, tuning->early_gain, 1, done);
+    const fade_gain late = gain_from(self, tuning->late_gain, network->table.late_gain, done);
+    const fade_gain own = gain_from(self, tuning->own_gain, 1, done);
+    const fade_gain other = gain_from(self, tuning->other_gain, 1, done);
+    wfx_row sides[NETWORK_SIDES], sum;
     for (size_t side = 0; side < NETWORK_SIDES; side++) {
-        wfx_row early = {0};
-        add_reflections(self, network, side, &early, frames);
-        kernels->add_faded(&sides[side], early.frames, gain_from(self, tuning->early_gain, 1, done),
-                           frames);
-        kernels->add_faded(&sides[side], lines[side].frames, late_gain, frames);
+        sum_reflections(self, network, side, &sum, frames);
+        kernels->mix(&sides[side], &sum, &early, lines[side], &late, frames);
     }
     for (size_t side = 0; side < channels->output_count; side++) {
-        wfx_row sum = {0};
-        kernels->add_faded(&sum, sides[side].frames, gain_from(self, tuning->own_gain, 1, done),
-                           frames);
-        kernels->add_faded(&sum, sides[1 - side].frames,
-                           gain_from(self, tuning->other_gain, 1, done), frames);
+        kernels->mix(&sum, &sides[side], &own, sides[1 - side].frames, &other, frames);
         memcpy(wfx_bus_f32(out, channels->outputs[side]) + done, sum.frames,
                frames * sizeof(float));
     }
@@ -206,8 +218,9 @@ static void run_pair(void *context, size_t index, unsigned thread)
         for (size_t side = 0; side < NETWORK_SIDES; side++)
             take_input(self, network, side, wfx_bus_f32(job->in, channels->inputs[side]) + done,
                        done, frames);
-        circulate(self, network, lines, done, frames);
-        mix_output(self, network, lines, job->out, done, frames);
+        float *newest[NETWORK_MAX_LINES];
+        circulate(self, network, lines, newest, done, frames);
+        mix_output(self, network, newest, job->out, done, frames);
     }
 }
 

@@ -93,8 +93,9 @@ static wfx_status gather(const wfx_schedule *self, const wfx_step *step, size_t 
     wfx_status status = WFX_OK;
     size_t summed = 0;
     for (size_t i = 0; i < step->link_count && status == WFX_OK; i++) {
-        const wfx_link link =
-            wfx_link_at(self->links[step->first_link + i], self->swap_clock, fade);
+        wfx_link link = self->links[step->first_link + i];
+        if (link.opens != WFX_ALWAYS || link.closes != WFX_NEVER)
+            link = wfx_link_at(link, self->swap_clock, fade);
         if (link.port != port || link.opens >= end || link.closes + fade <= call->clock)
             continue;
         if (bus->channels == 0) {

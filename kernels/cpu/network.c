@@ -136,7 +136,8 @@ static void rotate(wfx_row *lines, size_t count, size_t frames, const network_ta
 }
 
 /* The transform among `radix` rows that lie `span` apart, in registers. */
-WFX_INLINE void mix_rows(wfx_row *rows, size_t span, size_t radix, size_t frames)
+WFX_INLINE void mix_rows(float *const *outputs, const wfx_row *rows, size_t span, size_t radix,
+                         size_t frames)
 {
     for (size_t frame = 0; frame < frames; frame += LANES) {
         vec values[DIFFUSER_CHANNELS];
@@ -154,41 +155,59 @@ WFX_INLINE void mix_rows(wfx_row *rows, size_t span, size_t radix, size_t frames
             }
         }
         for (size_t i = 0; i < radix; i++)
-            vec_store(rows[i * span].frames + frame, values[i]);
+            vec_store(outputs[i] + frame, values[i]);
     }
 }
 
-WFX_INLINE size_t mix_pass(wfx_row *rows, size_t count, size_t span, size_t radix, size_t frames)
+WFX_INLINE size_t mix_pass(float *const *outputs, wfx_row *rows, size_t count, size_t span,
+                           size_t radix, size_t frames)
 {
-    for (size_t first = 0; first < count; first += span * radix)
-        for (size_t i = first; i < first + span; i++)
-            mix_rows(rows + i, span, radix, frames);
+    const bool stays = !outputs || span * radix < count;
+    for (size_t first = 0; first < count; first += span * radix) {
+        for (size_t row = first; row < first + span; row++) {
+            float *to[DIFFUSER_CHANNELS];
+            for (size_t i = 0; i < radix; i++)
+                to[i] = stays ? rows[row + i * span].frames : outputs[row + i * span];
+            mix_rows(to, rows + row, span, radix, frames);
+        }
+    }
     return span * radix;
 }
 
-static void hadamard(wfx_row *rows, size_t count, size_t frames)
+static void hadamard(float *const *outputs, wfx_row *rows, size_t count, size_t frames)
 {
     for (size_t span = 1; span < count;)
-        span = count >= 8 * span   ? mix_pass(rows, count, span, 8, frames)
-               : count == 4 * span ? mix_pass(rows, count, span, 4, frames)
-                                   : mix_pass(rows, count, span, 2, frames);
+        span = count >= 8 * span   ? mix_pass(outputs, rows, count, span, 8, frames)
+               : count == 4 * span ? mix_pass(outputs, rows, count, span, 4, frames)
+                                   : mix_pass(outputs, rows, count, span, 2, frames);
 }
 
-static void add(wfx_row *sum, const float *term, float gain, size_t frames)
+static void sum(wfx_row *out, const float *const *terms, const float *gains, size_t count)
 {
-    for (size_t i = 0; i < frames; i += LANES)
-        vec_store(sum->frames + i, vec_load(sum->frames + i) + gain * vec_load(term + i));
-}
-
-static void add_faded(wfx_row *sum, const float *term, fade_gain gain, size_t frames)
-{
-    if (gain.share.step == 0) {
-        add(sum, term, gain.end, frames);
-        return;
+    enum { VECTORS = WFX_ROW_FRAMES / LANES < 8 ? WFX_ROW_FRAMES / LANES : 8 };
+    for (size_t first = 0; first < WFX_ROW_FRAMES; first += (size_t)VECTORS * LANES) {
+        vec sums[VECTORS] = {0};
+        for (size_t term = 0; term < count; term++)
+#pragma GCC unroll 8
+            for (size_t i = 0; i < VECTORS; i++)
+                sums[i] += gains[term] * vec_load(terms[term] + first + i * LANES);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < VECTORS; i++)
+            vec_store(out->frames + first + i * LANES, sums[i]);
     }
-    for (size_t i = 0; i < frames; i += LANES)
-        vec_store(sum->frames + i,
-                  vec_load(sum->frames + i) + gains_from(gain, i) * vec_load(term + i));
 }
 
-const wfx_network_kernels WFX_AT_LEVEL(wfx_network) = {absorb, rotate, hadamard, add, add_faded};
+static void mix(wfx_row *out, const wfx_row *a, const fade_gain *a_gain, const float *b,
+                const fade_gain *b_gain, size_t frames)
+{
+    const float a_end = a_gain->end, b_end = b_gain->end;
+    if (a_gain->share.step == 0 && b_gain->share.step == 0)
+        for (size_t i = 0; i < frames; i += LANES)
+            vec_store(out->frames + i, a_end * vec_load(a->frames + i) + b_end * vec_load(b + i));
+    else
+        for (size_t i = 0; i < frames; i += LANES)
+            vec_store(out->frames + i, gains_from(*a_gain, i) * vec_load(a->frames + i) +
+                                           gains_from(*b_gain, i) * vec_load(b + i));
+}
+
+const wfx_network_kernels WFX_AT_LEVEL(wfx_network) = {absorb, rotate, hadamard, sum, mix};

@@ -30,12 +30,16 @@ typedef struct wfx_network_kernels {
     void (*rotate)(wfx_row *lines, size_t count, size_t frames, const network_table *table,
                    uint32_t first_frame, fade_gain depth);
 
-    /* Mixes a power of two of rows by sums and differences, which multiplies the power by it. */
-    void (*hadamard)(wfx_row *rows, size_t count, size_t frames);
+    /* Mixes a power of two of rows by sums and differences, which multiplies the power by it.
+     * The results go to `outputs`, at any alignment, or with NULL to the rows. */
+    void (*hadamard)(float *const *outputs, wfx_row *rows, size_t count, size_t frames);
 
-    /* `term` is as long as a row, at any alignment. */
-    void (*add)(wfx_row *sum, const float *term, float gain, size_t frames);
-    void (*add_faded)(wfx_row *sum, const float *term, fade_gain gain, size_t frames);
+    /* A weighted sum of terms that are each as long as a row, at any alignment. */
+    void (*sum)(wfx_row *out, const float *const *terms, const float *gains, size_t count);
+
+    /* `out` may be `a`. `b` is as long as a row, at any alignment. */
+    void (*mix)(wfx_row *out, const wfx_row *a, const fade_gain *a_gain, const float *b,
+                const fade_gain *b_gain, size_t frames);
 } wfx_network_kernels;
 
 extern const wfx_network_kernels wfx_network_baseline, wfx_network_avx2, wfx_network_avx512;

@@ -252,7 +252,7 @@ static void run_network(const peak_work *work)
     kernels->absorb(rows, work->buffers[IN], lines, WFX_ROW_FRAMES, work->buffers[TABLE],
                     work->buffers[STATE], (fade_share){0});
     kernels->rotate(rows, lines, WFX_ROW_FRAMES, work->buffers[TABLE], 0, (fade_gain){0});
-    kernels->hadamard(rows, lines, WFX_ROW_FRAMES);
+    kernels->hadamard(NULL, rows, lines, WFX_ROW_FRAMES);
 }
 
 static void prepare_network(peak_work *work)
