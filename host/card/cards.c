@@ -1,139 +1,172 @@
 #include "host/card/cards.h"
 
-#include <portaudio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/card/jack.h"
-#include "host/graph/phrase.h"
-
-/* NULL if PortAudio was built without ALSA. */
-typedef void alsa_handler(const char *file, int line, const char *function, int error,
-                          const char *format, ...);
-__attribute__((weak)) int snd_lib_error_set_handler(alsa_handler *handler);
+/* In the order of their cards' indices. The later is preferred. */
+static const wfx_driver *const drivers[WFX_DRIVER_COUNT] = {&wfx_portaudio_driver};
 
 static const char *const direction_names[WFX_DIRECTION_COUNT] = {"input", "output"};
 
-static void print_nothing(const char *file, int line, const char *function, int error,
-                          const char *format, ...)
+const wfx_driver *wfx_driver_named(const char *name)
 {
-    (void)file, (void)line, (void)function, (void)error, (void)format;
+    for (size_t i = 0; i < WFX_DRIVER_COUNT; i++)
+        if (!strcmp(drivers[i]->name, name))
+            return drivers[i];
+    return NULL;
 }
 
-wfx_status wfx_cards_begin(const char *jack_client_name, wfx_error *err)
+static wfx_status begin(wfx_cards *cards, size_t driver, wfx_error *err)
 {
-    if (snd_lib_error_set_handler)
-        snd_lib_error_set_handler(print_nothing);
-    const wfx_status status = wfx_jack_prepare(jack_client_name, err);
-    if (status != WFX_OK)
-        return status;
-    const PaError error = Pa_Initialize();
-    if (error)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "cannot look for sound cards (%s); check the sound system's set-up",
-                        Pa_GetErrorText(error));
+    /* ALSA's JACK plugin would start a server when it is probed. */
+    if (!getenv("JACK_NO_START_SERVER"))
+        setenv("JACK_NO_START_SERVER", "1", true);
+    const wfx_status status = drivers[driver]->begin(cards->client_name, err);
+    cards->tried[driver] = true;
+    cards->begun[driver] = status == WFX_OK;
+    return status;
+}
+
+static bool runs(wfx_cards *cards, size_t driver)
+{
+    if (!cards->tried[driver])
+        begin(cards, driver, &(wfx_error){0});
+    return cards->begun[driver];
+}
+
+static void end_all_but(wfx_cards *cards, const wfx_driver *kept)
+{
+    for (size_t i = 0; i < WFX_DRIVER_COUNT; i++) {
+        if (cards->begun[i] && drivers[i] != kept) {
+            drivers[i]->end();
+            cards->tried[i] = cards->begun[i] = false;
+        }
+    }
+}
+
+wfx_status wfx_cards_choose_driver(wfx_cards *cards, const wfx_driver *driver, wfx_error *err)
+{
+    cards->driver = driver;
+    end_all_but(cards, driver);
+    for (size_t i = 0; i < WFX_DRIVER_COUNT; i++)
+        if (drivers[i] == driver && !cards->begun[i])
+            return begin(cards, i, err);
     return WFX_OK;
 }
 
-void wfx_cards_end(void)
+void wfx_cards_release(wfx_cards *cards)
 {
-    Pa_Terminate();
+    end_all_but(cards, NULL);
 }
 
-int wfx_cards_count(void)
+bool wfx_cards_at(wfx_cards *cards, int index, wfx_card *out)
 {
-    return Pa_GetDeviceCount();
+    for (size_t i = 0; i < WFX_DRIVER_COUNT; i++)
+        for (int own = 0; runs(cards, i) && drivers[i]->card_at(own, out); own++)
+            if (index-- == 0)
+                return true;
+    return false;
 }
 
-wfx_card wfx_cards_at(int index)
+/* How well a card matches what is wanted. Only the best are candidates. */
+typedef enum card_match { NO_MATCH, HAS_CHANNELS, PART_OF_NAME, EXACT } card_match;
+
+static card_match match_name(const char *name, const char *wanted)
 {
-    const PaDeviceInfo *device = Pa_GetDeviceInfo(index);
-    const PaHostApiInfo *system = Pa_GetHostApiInfo(device->hostApi);
-    return (wfx_card){
-        .index = index,
-        .name = device->name,
-        .system = system->type == paJACK ? "JACK" : system->name,
-        .jack = system->type == paJACK,
-        .channels = {(uint32_t)device->maxInputChannels, (uint32_t)device->maxOutputChannels},
-        .rate_hz = (uint32_t)device->defaultSampleRate,
-    };
+    if (name && !strcasecmp(name, wanted))
+        return EXACT;
+    return name && strcasestr(name, wanted) ? PART_OF_NAME : HAS_CHANNELS;
 }
 
-static PaDeviceIndex default_index(wfx_direction direction, const wfx_card *partner)
+static bool is_index(const char *wanted)
 {
-    const PaHostApiInfo *system =
-        Pa_GetHostApiInfo(partner ? Pa_GetDeviceInfo(partner->index)->hostApi
-                                  : Pa_HostApiTypeIdToHostApiIndex(paJACK));
-    if (!system || !system->deviceCount)
-        system = Pa_GetHostApiInfo(Pa_GetDefaultHostApi());
-    if (!system)
-        return paNoDevice;
-    return direction == WFX_CAPTURE ? system->defaultInputDevice : system->defaultOutputDevice;
+    return wanted && *wanted && !wanted[strspn(wanted, "0123456789")];
 }
 
-/* How well a card matches a name. Only the best are candidates. */
-typedef enum name_match { NO_MATCH, HAS_CHANNELS, PART_OF_NAME, WHOLE_NAME } name_match;
-
-static name_match match_name(wfx_card card, const char *wanted, wfx_direction direction)
+static card_match match_card(const wfx_card *card, int index, const char *wanted,
+                             wfx_direction direction)
 {
-    if (!card.channels[direction])
+    if (!card->channels[direction])
         return NO_MATCH;
     if (!wanted)
-        return HAS_CHANNELS;
-    char *end;
-    const long index = strtol(wanted, &end, 10);
-    if (!*end)
-        return index == card.index ? WHOLE_NAME : HAS_CHANNELS;
-    if (!strcasecmp(card.name, wanted))
-        return WHOLE_NAME;
-    return strcasestr(card.name, wanted) ? PART_OF_NAME : HAS_CHANNELS;
+        return card->is_default[direction] ? EXACT : HAS_CHANNELS;
+    if (is_index(wanted))
+        return strtol(wanted, NULL, 10) == index ? EXACT : HAS_CHANNELS;
+    const card_match by_name = match_name(card->name, wanted),
+                     by_alias = match_name(card->alias, wanted);
+    return by_name > by_alias ? by_name : by_alias;
 }
 
 typedef struct candidates {
-    name_match best;
-    int count, last;
+    card_match best;
+    int count;
+    wfx_card last;
     wfx_phrase list;
 } candidates;
 
-static candidates find_candidates(const char *wanted, wfx_direction direction)
+/* Of the drivers that have begun. An index is known only if those before it have too. */
+static candidates find_candidates(const wfx_cards *cards, const wfx_driver *only,
+                                  const char *wanted, wfx_direction direction)
 {
     candidates found = {0};
-    for (int index = 0; index < wfx_cards_count(); index++) {
-        const wfx_card card = wfx_cards_at(index);
-        const name_match like = match_name(card, wanted, direction);
-        if (like > found.best)
-            found = (candidates){.best = like};
-        if (like == found.best) {
-            wfx_phrase_add(&found.list, "%s%d '%s'", found.count++ ? ", " : "", index, card.name);
-            found.last = index;
+    bool indexed = true;
+    wfx_card card;
+    for (int i = 0, index = 0; i < WFX_DRIVER_COUNT; i++) {
+        indexed = indexed && cards->tried[i];
+        for (int own = 0; cards->begun[i] && drivers[i]->card_at(own, &card); own++, index++) {
+            const card_match like =
+                only && only != drivers[i] ? NO_MATCH : match_card(&card, index, wanted, direction);
+            const bool preferred = like > HAS_CHANNELS && card.driver != found.last.driver;
+            if (like > found.best || (like == found.best && preferred))
+                found = (candidates){.best = like};
+            if (like < found.best)
+                continue;
+            wfx_phrase_add(&found.list, "%s", found.count++ ? ", " : "");
+            if (indexed)
+                wfx_phrase_add(&found.list, "%d ", index);
+            wfx_phrase_add(&found.list, "'%s'", card.name);
+            found.last = card;
         }
     }
     return found;
 }
 
-wfx_status wfx_cards_find(const char *wanted, wfx_direction direction, const wfx_card *partner,
+static const wfx_driver *preferred_driver(wfx_cards *cards)
+{
+    wfx_card any;
+    for (size_t i = WFX_DRIVER_COUNT; i-- > 0;)
+        if (runs(cards, i) && drivers[i]->card_at(0, &any))
+            return drivers[i];
+    return NULL;
+}
+
+wfx_status wfx_cards_find(wfx_cards *cards, const char *wanted, wfx_direction direction,
                           wfx_card *out, wfx_error *err)
 {
+    const wfx_driver *only = cards->driver || wanted ? cards->driver : preferred_driver(cards);
+    for (size_t i = 0; i < WFX_DRIVER_COUNT; i++)
+        if (!only || is_index(wanted))
+            runs(cards, i);
+
     const char *side = direction_names[direction];
-    const candidates found = find_candidates(wanted, direction);
+    const candidates found = find_candidates(cards, only, wanted, direction);
     if (found.best == NO_MATCH)
         return wfx_fail(
             err, WFX_ERR_DEVICE,
             "there is no sound card with an %s; plug one in, close the program that "
             "holds it, or %s",
             side, direction == WFX_CAPTURE ? "use option 'play=FILE'" : "start a JACK server");
-    if (wanted && found.best == HAS_CHANNELS)
+    if (found.best == HAS_CHANNELS && wanted)
         return wfx_fail(err, WFX_ERR_DEVICE, "no %s device matches " WFX_QUOTED "; choose from %s",
                         side, wanted, found.list.text);
-    if (wanted && found.count > 1)
+    if (found.best == HAS_CHANNELS)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "there is no default %s device; give option '%s' one of %s", side, side,
+                        found.list.text);
+    if (found.count > 1)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "several %s devices match " WFX_QUOTED "; choose from %s", side, wanted,
                         found.list.text);
-
-    const PaDeviceIndex index = wanted ? found.last : default_index(direction, partner);
-    if (index == paNoDevice)
-        return wfx_fail(err, WFX_ERR_DEVICE, "there is no default %s device; give --%s one of %s",
-                        side, side, found.list.text);
-    *out = wfx_cards_at(index);
+    *out = found.last;
     return WFX_OK;
 }

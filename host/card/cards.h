@@ -1,36 +1,35 @@
-/* The sound cards that PortAudio finds. [main-thread] */
+/* The cards of all drivers, and the choice among them. A driver begins when it is first needed.
+ * [main-thread] */
 #ifndef WFX_CARD_CARDS_H
 #define WFX_CARD_CARDS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "host/drivers/driver.h"
 
-#include <warpfx/status.h>
+enum { WFX_DRIVER_COUNT = 1 };
 
-typedef enum wfx_direction { WFX_CAPTURE, WFX_PLAYBACK, WFX_DIRECTION_COUNT } wfx_direction;
+/* Start it zeroed, but for the first two, and release it with wfx_cards_release(). */
+typedef struct wfx_cards {
+    const char *client_name;
+    const wfx_driver *driver; /* the only one to choose from, or NULL */
+    bool tried[WFX_DRIVER_COUNT], begun[WFX_DRIVER_COUNT];
+} wfx_cards;
 
-/* Its strings last until wfx_cards_end(). */
-typedef struct wfx_card {
-    int index;
-    const char *name;
-    const char *system; /* "ALSA", "JACK" */
-    bool jack;
-    uint32_t channels[WFX_DIRECTION_COUNT];
-    uint32_t rate_hz;
-} wfx_card;
+/* NULL if there is none of that name, as for "auto". */
+const wfx_driver *wfx_driver_named(const char *name);
 
-/* Looks for cards, with no chatter from ALSA or JACK. Call it with no other thread running, and
- * after a success call wfx_cards_end(). Errors: WFX_ERR_ARGUMENT, WFX_ERR_DEVICE. */
-wfx_status wfx_cards_begin(const char *jack_client_name, wfx_error *err);
-void wfx_cards_end(void);
+/* The card with this index, among those of all drivers. Returns false past the last. */
+bool wfx_cards_at(wfx_cards *cards, int index, wfx_card *out);
 
-int wfx_cards_count(void);
-wfx_card wfx_cards_at(int index);
-
-/* Finds the card with this index, name or part of a name. For a NULL `wanted` it is the default: on
- * the sound system of `partner` if there is one, and else JACK's if a server runs.
+/* Finds the card with this index, name or part of a name. For a NULL `wanted` it is the default of
+ * the first driver that runs: JACK, PipeWire, PortAudio.
  * Errors: WFX_ERR_DEVICE if there is no such card, WFX_ERR_ARGUMENT if there are several. */
-wfx_status wfx_cards_find(const char *wanted, wfx_direction direction, const wfx_card *partner,
+wfx_status wfx_cards_find(wfx_cards *cards, const char *wanted, wfx_direction direction,
                           wfx_card *out, wfx_error *err);
+
+/* Makes this the only driver to choose from, and ends the others.
+ * Errors: those of its begin(). */
+wfx_status wfx_cards_choose_driver(wfx_cards *cards, const wfx_driver *driver, wfx_error *err);
+
+void wfx_cards_release(wfx_cards *cards);
 
 #endif

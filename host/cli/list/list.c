@@ -50,20 +50,21 @@ static wfx_status collect_presets(json_t *rows, wfx_listener listener, wfx_error
     return status;
 }
 
-static bool is_default(wfx_card card, wfx_direction direction)
+static bool is_default(wfx_cards *cards, wfx_card card, wfx_direction direction)
 {
     wfx_card usual;
     wfx_error absence;
-    return wfx_cards_find(NULL, direction, NULL, &usual, &absence) == WFX_OK &&
-           usual.index == card.index;
+    return wfx_cards_find(cards, NULL, direction, &usual, &absence) == WFX_OK &&
+           usual.driver == card.driver && usual.id == card.id;
 }
 
-static json_t *describe_card(wfx_card card)
+static json_t *describe_card(wfx_cards *cards, int index, wfx_card card)
 {
     static const char *const roles[2][2] = {{NULL, "output"}, {"input", "both"}};
-    const char *role = roles[is_default(card, WFX_CAPTURE)][is_default(card, WFX_PLAYBACK)];
+    const char *role =
+        roles[is_default(cards, card, WFX_CAPTURE)][is_default(cards, card, WFX_PLAYBACK)];
     return json_pack("{si so so si si si so}",                    //
-                     "index", card.index,                         //
+                     "index", index,                              //
                      "name", cli_json_text(card.name),            //
                      "system", cli_json_text(card.system),        //
                      "inputs", (int)card.channels[WFX_CAPTURE],   //
@@ -72,18 +73,16 @@ static json_t *describe_card(wfx_card card)
                      "default", cli_json_text(role));
 }
 
-static wfx_status collect_cards(json_t *rows, const cli_line *line, wfx_error *err)
+static void collect_cards(json_t *rows, const cli_line *line)
 {
-    wfx_status status = wfx_cards_begin(cli_text(line, OPTION_NAME), err);
-    if (status != WFX_OK)
-        return status;
-    for (int index = 0; index < wfx_cards_count(); index++)
-        json_array_append_new(rows, describe_card(wfx_cards_at(index)));
-    if (wfx_cards_count() == 0)
+    wfx_cards cards = {.client_name = cli_text(line, OPTION_NAME)};
+    wfx_card card;
+    for (int index = 0; wfx_cards_at(&cards, index, &card); index++)
+        json_array_append_new(rows, describe_card(&cards, index, card));
+    if (json_array_size(rows) == 0)
         wfx_tell(cli_listener(line), WFX_NOTE,
                  "no sound cards found; plug one in, or start a JACK server");
-    wfx_cards_end();
-    return WFX_OK;
+    wfx_cards_release(&cards);
 }
 
 static void print_text(topic chosen, const json_t *rows)
@@ -124,7 +123,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     else if (chosen == TOPIC_PRESETS)
         status = collect_presets(rows, cli_listener(line), err);
     else if (chosen == TOPIC_DEVICES)
-        status = collect_cards(rows, line, err);
+        collect_cards(rows, line);
     else if (chosen == TOPIC_PLUGINS)
         status = cli_plugins_collect(rows, cli_listener(line), err);
     else

@@ -2,7 +2,6 @@
 
 #include <warpfx/counts.h>
 
-#include "host/card/jack.h"
 #include "host/cli/chain.h"
 #include "host/cli/print.h"
 
@@ -38,19 +37,25 @@ static const char *wanted_card(const cli_line *line, wfx_direction direction)
 }
 
 /* The card that is named goes first, so that the other can default to the same sound system. */
-static wfx_status pick_cards(const cli_line *line, bool listens, wfx_card *cards, wfx_error *err)
+static wfx_status pick_cards(const cli_line *line, bool listens, cli_io_setup *io, wfx_error *err)
 {
+    wfx_card *cards = io->duplex.cards;
     const wfx_direction first =
         listens && wanted_card(line, WFX_CAPTURE) ? WFX_CAPTURE : WFX_PLAYBACK;
     const wfx_direction second = first == WFX_CAPTURE ? WFX_PLAYBACK : WFX_CAPTURE;
-    wfx_status status = wfx_cards_find(wanted_card(line, first), first, NULL, &cards[first], err);
+    wfx_status status =
+        wfx_cards_find(&io->cards, wanted_card(line, first), first, &cards[first], err);
+    if (status == WFX_OK)
+        io->cards.driver = cards[first].driver;
     if (status == WFX_OK && listens)
-        status =
-            wfx_cards_find(wanted_card(line, second), second, &cards[first], &cards[second], err);
-    if (status == WFX_OK && cli_given(line, OPTION_NO_CONNECT) && !cards[WFX_PLAYBACK].jack)
+        status = wfx_cards_find(&io->cards, wanted_card(line, second), second, &cards[second], err);
+    if (status == WFX_OK)
+        status = wfx_cards_choose_driver(&io->cards, io->cards.driver, err);
+    if (status == WFX_OK && cli_given(line, OPTION_NO_CONNECT) &&
+        io->cards.driver == &wfx_portaudio_driver)
         return wfx_fail(err, WFX_ERR_DEVICE,
-                        "--no-connect needs JACK, and " WFX_QUOTED
-                        " is not a JACK device; start a server, or leave it out",
+                        "--no-connect needs JACK or PipeWire, and " WFX_QUOTED
+                        " is a device of neither; start a server, or leave it out",
                         cards[WFX_PLAYBACK].name);
     return status;
 }
@@ -133,10 +138,11 @@ static wfx_status map_outputs(const cli_line *line, cli_io_setup *io, wfx_error 
 wfx_status cli_io_setup_make(const cli_line *line, cli_chains *chains, cli_io_setup *out,
                              wfx_error *err)
 {
-    *out = (cli_io_setup){.duplex = {.block_frames = cli_integer(line, OPTION_BLOCK),
+    *out = (cli_io_setup){.cards.client_name = cli_text(line, OPTION_NAME),
+                          .duplex = {.block_frames = cli_integer(line, OPTION_BLOCK),
                                      .disconnected = cli_given(line, OPTION_NO_CONNECT)}};
-    wfx_duplex_options *duplex = &out->duplex;
-    wfx_status status = pick_cards(line, captures(chains), duplex->cards, err);
+    wfx_driver_options *duplex = &out->duplex;
+    wfx_status status = pick_cards(line, captures(chains), out, err);
     duplex->rate_hz = cli_integer_or(line, OPTION_RATE, duplex->cards[WFX_PLAYBACK].rate_hz);
     if (status == WFX_OK && cli_given(line, OPTION_PLAY))
         status =
@@ -166,7 +172,7 @@ static wfx_phrase channels_phrase(wfx_channel_map map)
     return phrase;
 }
 
-void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io)
+void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io, const char *client_name)
 {
     const cli_line *line = chains->line;
     const wfx_listener listener = cli_listener(line);
@@ -183,12 +189,12 @@ void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io)
     }
     wfx_tell(listener, WFX_NOTE, "output: %s (%s), %s", out->name, out->system,
              channels_phrase(io->outputs).text);
-    if (!out->jack && cli_given(line, OPTION_NAME))
+    if (!client_name && cli_given(line, OPTION_NAME))
         wfx_tell(listener, WFX_WARNING, "--name has no effect, since the device is not JACK's");
-    if (out->jack)
-        wfx_tell(listener, WFX_NOTE, "JACK client: %s%s", wfx_jack_client_name(),
+    if (client_name)
+        wfx_tell(listener, WFX_NOTE, "%s client: %s%s", out->system, client_name,
                  io->duplex.disconnected ? ", not connected" : "");
-    else if (captures(chains) && in->index != out->index) /* under JACK, all share one clock */
+    else if (captures(chains) && in->id != out->id) /* under JACK, all share one clock */
         wfx_tell(listener, WFX_WARNING,
                  "input and output are different devices, whose clocks drift apart and will cause "
                  "dropouts; use one card for both, or lock their clocks together");
@@ -196,6 +202,7 @@ void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io)
 
 void cli_io_setup_release(cli_io_setup *io)
 {
+    wfx_cards_release(&io->cards);
     wfx_playback_close(io->playback);
     for (size_t i = 0; i < io->bus_input_count; i++) {
         wfx_playback_close(io->bus_inputs[i].playback);

@@ -2,12 +2,14 @@
 #ifndef WFX_CLI_LIVE_IO_SETUP_H
 #define WFX_CLI_LIVE_IO_SETUP_H
 
-#include "host/card/duplex.h"
+#include "host/card/cards.h"
+#include "host/card/player.h"
 #include "host/cli/live/chains.h"
 
 /* It borrows the line. */
 typedef struct cli_io_setup {
-    wfx_duplex_options duplex;
+    wfx_cards cards;
+    wfx_driver_options duplex;
     wfx_playback *playback; /* of --play */
     wfx_stream chain_input, chain_output;
     wfx_layout input_layout; /* that of a file which is played whole; or else all zero */
@@ -27,7 +29,7 @@ wfx_status cli_io_setup_make(const cli_line *line, cli_chains *chains, cli_io_se
                              wfx_error *err);
 
 /* Names the cards and channels, and warns of two clocks. */
-void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io);
+void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io, const char *client_name);
 
 /* Accepts one that is all zero. [processing stopped] */
 void cli_io_setup_release(cli_io_setup *io);

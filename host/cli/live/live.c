@@ -5,6 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/clock.h"
+#include "host/card/duplex.h"
 #include "host/card/realtime.h"
 #include "host/cli/chain.h"
 #include "host/cli/command.h"
@@ -25,12 +26,11 @@ typedef struct session {
     const cli_line *line;
     wfx_listener listener;
     cli_chains chains;
-    bool has_cards;
     cli_io_setup io;
     wfx_recording *recordings[MAX_RECORDINGS]; /* of --record, and then of each --out; or NULL */
     bool recording_failed[MAX_RECORDINGS];
     wfx_duplex *duplex;
-    wfx_duplex_info card;
+    wfx_driver_state card;
     wfx_player *player;
     cli_live_status reading; /* the latest */
 } session;
@@ -63,15 +63,12 @@ static wfx_status open_recordings(session *self, wfx_error *err)
 static wfx_status open_card(session *self, wfx_error *err)
 {
     const cli_line *line = self->line;
-    wfx_status status = wfx_cards_begin(cli_text(line, OPTION_NAME), err);
-    self->has_cards = status == WFX_OK;
-    if (status == WFX_OK)
-        status = cli_io_setup_make(line, &self->chains, &self->io, err);
+    wfx_status status = cli_io_setup_make(line, &self->chains, &self->io, err);
     if (status == WFX_OK)
         status = open_recordings(self, err);
     if (status == WFX_OK)
         status = wfx_duplex_open(&self->io.duplex, &self->duplex, err);
-    return status == WFX_OK ? wfx_duplex_observe(self->duplex, &self->card, err) : status;
+    return status == WFX_OK ? wfx_duplex_poll(self->duplex, &self->card, err) : status;
 }
 
 static wfx_status start_chain(session *self, wfx_error *err)
@@ -88,7 +85,9 @@ static wfx_status start_chain(session *self, wfx_error *err)
     const bool spreads = io->chain_output.channels == 1 && io->outputs.count == 2;
     request.outputs = spreads ? 2 : io->chain_output.channels;
     /* A callback that waits has no deadline to keep. */
-    request.priority = request.sync ? 0 : wfx_realtime_promote(self->card.audio_thread);
+    pthread_t audio_thread;
+    if (!request.sync && wfx_duplex_audio_thread(self->duplex, &audio_thread))
+        request.priority = wfx_realtime_promote(audio_thread);
     const wfx_plan planned = *wfx_processor_plan(self->chains.processors[0]);
     wfx_status status = cli_chains_start(&self->chains, request, fade_frames, err);
     if (status != WFX_OK)
@@ -134,7 +133,7 @@ static void tell_setup(const session *self)
 {
     const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
     const uint32_t rate_hz = self->io.duplex.rate_hz;
-    cli_io_setup_tell(&self->chains, &self->io);
+    cli_io_setup_tell(&self->chains, &self->io, self->card.client_name);
     wfx_tell(self->listener, WFX_NOTE, "stream: %u Hz, callbacks of %s%s", rate_hz,
              self->card.steady ? "" : "up to ",
              cli_count(self->card.callback_frames, "frame").text);
@@ -221,7 +220,7 @@ static wfx_status play(session *self, wfx_error *err)
         handle_events(self);
         poll_status(self);
         cli_view_show(&view, &self->reading);
-        status = wfx_duplex_check(self->duplex, err);
+        status = wfx_duplex_poll(self->duplex, &self->card, err);
     }
     if (status == WFX_OK)
         fade_out(self);
@@ -288,8 +287,6 @@ static wfx_status run_session(session *self, wfx_error *err)
 static void release(session *self)
 {
     wfx_duplex_close(self->duplex);
-    if (self->has_cards)
-        wfx_cards_end();
     for (size_t i = 0; i < MAX_RECORDINGS; i++)
         wfx_recording_close(self->recordings[i]);
     wfx_player_destroy(self->player);

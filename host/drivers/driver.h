@@ -1,0 +1,110 @@
+/* What every way of reaching a sound card offers. A driver lists cards and calls back with buffers;
+ * it knows nothing of what is done with them. [main-thread, unless it says otherwise] */
+#ifndef WFX_DRIVERS_DRIVER_H
+#define WFX_DRIVERS_DRIVER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <warpfx/plugin.h>
+
+#include "host/graph/phrase.h"
+
+typedef enum wfx_direction { WFX_CAPTURE, WFX_PLAYBACK, WFX_DIRECTION_COUNT } wfx_direction;
+
+typedef struct wfx_driver wfx_driver;
+
+/* Its strings last until the driver's end(). */
+typedef struct wfx_card {
+    const wfx_driver *driver;
+    int id; /* the driver's own */
+    const char *name;
+    const char *alias;  /* another name that finds it, or NULL */
+    const char *system; /* "ALSA", "JACK", "PipeWire" */
+    uint32_t channels[WFX_DIRECTION_COUNT];
+    bool is_default[WFX_DIRECTION_COUNT];
+    uint32_t rate_hz;
+} wfx_card;
+
+/* One callback: a buffer for each channel that is open. The outputs hold anything at first. */
+typedef struct wfx_cycle {
+    const float *const *in;
+    float *const *out;
+    uint32_t frames, rate_hz;
+    bool xrun; /* the card has lost sound since the last one */
+} wfx_cycle;
+
+typedef struct wfx_driver_options {
+    void (*process)(void *context, const wfx_cycle *cycle); /* [audio-thread] */
+    void *context;
+
+    wfx_card cards[WFX_DIRECTION_COUNT];
+    uint32_t channels[WFX_DIRECTION_COUNT]; /* with no inputs, their card is not used */
+    uint32_t rate_hz;
+    uint32_t block_frames; /* 0 for the card's own, which adds no delay */
+    bool disconnected;     /* a server's ports are left unwired */
+
+    /* Only PipeWire has these. */
+    bool sink;                               /* the inputs are what programs play, not a card's */
+    bool fixes_rate;                         /* or else it follows the server's */
+    bool follows[WFX_DIRECTION_COUNT];       /* the default card, in the place of `cards` */
+    wfx_layout layouts[WFX_DIRECTION_COUNT]; /* speakers; all zero for the card's first channels */
+} wfx_driver_options;
+
+typedef struct wfx_driver_state {
+    uint32_t rate_hz;
+    uint32_t callback_frames; /* the longest; 0 until it is known */
+    bool steady;              /* every callback is that long, until callback_frames changes */
+    double latency_seconds;   /* in and out together */
+    bool idle;                /* no callbacks are due, since nothing plays or a card is away */
+    const char *client_name;  /* that a server granted, or NULL */
+    const char *lost;         /* NULL, or for good the cause and the way out */
+} wfx_driver_state;
+
+#define WFX_CARD_STOPPED "it has stopped, or was unplugged; plug it in"
+
+/* Those that are marked optional may be NULL. */
+struct wfx_driver {
+    const char *name;
+
+    /* Looks for cards, and prints nothing. The name is borrowed until end(), which follows only a
+     * success. Errors: WFX_ERR_DEVICE if its library or server is absent, WFX_ERR_ARGUMENT. */
+    wfx_status (*begin)(const char *client_name, wfx_error *err);
+    void (*end)(void);
+
+    /* Returns false past the last. */
+    bool (*card_at)(int index, wfx_card *out);
+
+    /* Starts calling back. It copies the options. Call close() on *stream even after a failure.
+     * Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+    wfx_status (*open)(const wfx_driver_options *options, void **stream, wfx_error *err);
+
+    wfx_driver_state (*poll)(void *stream);
+
+    /* Optional: tells other programs how much later the output is than the input. */
+    void (*publish_latency)(void *stream, uint32_t frames);
+
+    /* Optional, for a stream that can be idle: a descriptor that is readable when the state may
+     * have changed since the last poll, and a way to be called back although nothing plays. */
+    int (*wake_fd)(void *stream);
+    void (*keep_running)(void *stream, bool keep);
+
+    /* Plays what the card still holds, and stops. Never for a stream that is lost, which may block:
+     * the process ends instead. Accepts NULL. */
+    void (*close)(void *stream);
+};
+
+extern const wfx_driver wfx_jack_driver, wfx_pipewire_driver, wfx_portaudio_driver;
+
+/* "'USB Audio'", or "'Microphone' and 'Speakers'". */
+static inline wfx_phrase wfx_name_cards(const wfx_driver_options *options)
+{
+    const wfx_card *in = &options->cards[WFX_CAPTURE], *out = &options->cards[WFX_PLAYBACK];
+    wfx_phrase names = {0};
+    if (options->channels[WFX_CAPTURE] && !options->sink && in->id != out->id)
+        wfx_phrase_add(&names, WFX_QUOTED " and ", in->name);
+    wfx_phrase_add(&names, WFX_QUOTED, out->name);
+    return names;
+}
+
+#endif
