@@ -22,6 +22,9 @@ build_needs=(
     'libyaml-dev has_library yaml-0.1'
     'libjansson-dev has_library jansson'
     'portaudio19-dev has_library portaudio-2.0'
+    'libjack-jackd2-dev has_library jack'
+    'libpipewire-0.3-dev has_library libpipewire-0.3'
+    'libdbus-1-dev has_library dbus-1'
     'liblo-dev has_library liblo'
     'libnetcdf-dev has_header netcdf.h'
     'libmysofa1 has_file /usr/share/libmysofa/default.sofa'
@@ -40,7 +43,6 @@ c_test_needs=(
     "${build_needs[@]}"
     'libcmocka-dev has_library cmocka'
     'ocl-icd-opencl-dev has_library OpenCL'
-    'libjack-jackd2-dev has_library jack'
 )
 offline_bench_needs=(
     'python3-scipy has_module scipy'
@@ -60,6 +62,11 @@ live_bench_needs=(
     "${c_test_needs[@]}"
     "${offline_bench_needs[@]}"
     'libzita-convolver-dev has_cxx_header zita-convolver.h'
+)
+pipewire_needs=(
+    'pipewire has_program pipewire'
+    'pipewire-bin has_program pw-play'
+    'wireplumber has_program wireplumber'
 )
 plot_needs=(
     'python3-scipy has_module scipy'
@@ -100,6 +107,7 @@ quick_test_needs=(
 test_needs=(
     "${lint_needs[@]}"
     "${quick_test_needs[@]}"
+    "${pipewire_needs[@]}"
     'jackd2 has_program jackd'
     'liblo-tools has_program oscsend'
 )
@@ -118,6 +126,10 @@ extended_test_needs=(
     'slurmd has_program /usr/sbin/slurmd'
     'slurm-client has_program sbatch'
     'munge has_program /usr/sbin/munged'
+    'dbus-daemon has_program dbus-daemon'
+    'python3-dbus has_module dbus'
+    'python3-gi has_module gi'
+    'systemd has_program systemd-analyze'
     'iproute2 has_program ip'
     'parallel has_program parallel'
     'dpkg-dev has_program dpkg-shlibdeps'

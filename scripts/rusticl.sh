@@ -2,31 +2,9 @@
 
 rusticl=$build/rusticl
 
-# Unpacks the driver and all that it needs, the C library too, from the system's own Debian mirror.
+# Unpacks the driver and all that it needs, the C library too.
 require_rusticl() {
-    [[ ! -f $rusticl/unpacked ]] || return 0
-    local mirror package
-    # shellcheck disable=SC2016 # apt expands these
-    mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-        awk '$1 ~ /^(bookworm|trixie)$/ { mirror = $2 } END { print mirror }')
-    [[ $mirror ]] || die "the tests of Rusticl need Debian 12 or 13"
-
-    say "unpacking Debian 13's Rusticl in $rusticl"
-    rm -rf "$rusticl"
-    mkdir -p "$rusticl"/apt/{lists,archives}/partial
-    touch "$rusticl/apt/status"
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" \
-        >"$rusticl/apt/sources.list"
-    local apt=(apt-get -qq -o "Dir::State=$rusticl/apt" -o "Dir::Cache=$rusticl/apt"
-        -o "Dir::State::Status=$rusticl/apt/status" -o Dir::Etc::SourceParts=-
-        -o "Dir::Etc::SourceList=$rusticl/apt/sources.list" -o "APT::Sandbox::User=$(id -un)")
-    "${apt[@]}" update
-    "${apt[@]}" install --download-only --no-install-recommends mesa-opencl-icd
-    for package in "$rusticl"/apt/archives/*.deb; do
-        dpkg-deb --extract "$package" "$rusticl"
-    done
-    rm -r "$rusticl/apt"
-    touch "$rusticl/unpacked"
+    unpack_packages "$rusticl" trixie install --download-only --no-install-recommends mesa-opencl-icd
 }
 
 # with_rusticl COMMAND...: Rusticl is the command's only OpenCL driver. It looks for its files under

@@ -119,6 +119,7 @@ test_main() {
 install_extended() {
     require "${extended_test_needs[@]}"
     require_rusticl
+    require_new_pipewire
 }
 
 test_on_rusticl() {

@@ -4,7 +4,8 @@
 #include <string.h>
 
 /* In the order of their cards' indices. The later is preferred. */
-static const wfx_driver *const drivers[WFX_DRIVER_COUNT] = {&wfx_portaudio_driver};
+static const wfx_driver *const drivers[WFX_DRIVER_COUNT] = {&wfx_portaudio_driver,
+                                                            &wfx_pipewire_driver, &wfx_jack_driver};
 
 static const char *const direction_names[WFX_DIRECTION_COUNT] = {"input", "output"};
 
@@ -114,8 +115,9 @@ static candidates find_candidates(const wfx_cards *cards, const wfx_driver *only
     for (int i = 0, index = 0; i < WFX_DRIVER_COUNT; i++) {
         indexed = indexed && cards->tried[i];
         for (int own = 0; cards->begun[i] && drivers[i]->card_at(own, &card); own++, index++) {
+            const bool eligible = only ? only == drivers[i] : !card.emulated || is_index(wanted);
             const card_match like =
-                only && only != drivers[i] ? NO_MATCH : match_card(&card, index, wanted, direction);
+                eligible ? match_card(&card, index, wanted, direction) : NO_MATCH;
             const bool preferred = like > HAS_CHANNELS && card.driver != found.last.driver;
             if (like > found.best || (like == found.best && preferred))
                 found = (candidates){.best = like};
@@ -135,7 +137,7 @@ static const wfx_driver *preferred_driver(wfx_cards *cards)
 {
     wfx_card any;
     for (size_t i = WFX_DRIVER_COUNT; i-- > 0;)
-        if (runs(cards, i) && drivers[i]->card_at(0, &any))
+        if (runs(cards, i) && drivers[i]->card_at(0, &any) && !any.emulated)
             return drivers[i];
     return NULL;
 }

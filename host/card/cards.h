@@ -5,7 +5,7 @@
 
 #include "host/drivers/driver.h"
 
-enum { WFX_DRIVER_COUNT = 1 };
+enum { WFX_DRIVER_COUNT = 3 };
 
 /* Start it zeroed, but for the first two, and release it with wfx_cards_release(). */
 typedef struct wfx_cards {

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "host/base/clock.h"
 
@@ -21,28 +22,37 @@ struct wfx_duplex {
     const wfx_driver *driver;
     void *stream;
     wfx_player *_Atomic player;
+    uint32_t player_rate_hz; /* changed only while there is no player */
 
     /* Written by the audio thread. */
-    _Atomic pthread_t audio_thread;
+    _Atomic pid_t audio_thread;
+    atomic_bool changed_rate;
     _Atomic uint64_t begun_callbacks, finished_callbacks;
 
     uint64_t polled_callbacks;
     double polled_at_seconds, stalled_seconds;
     const char *lost;
+    uint32_t published_frames;
+    bool may_idle;
 };
 
 static void process(void *context, const wfx_cycle *cycle)
 {
     wfx_duplex *duplex = context;
     duplex->begun_callbacks++;
-    for (uint32_t channel = 0; channel < duplex->options.channels[WFX_PLAYBACK]; channel++)
+    for (uint32_t channel = 0; cycle->frames && channel < duplex->options.channels[WFX_PLAYBACK];
+         channel++)
         memset(cycle->out[channel], 0, cycle->frames * sizeof(float));
 
     wfx_player *player = duplex->player;
+    if (player && cycle->rate_hz != duplex->player_rate_hz) {
+        duplex->changed_rate = true;
+        wfx_player_fade_out(player);
+    }
     if (player)
         wfx_player_process(player, cycle->in, cycle->out, cycle->frames, cycle->xrun);
-    else
-        duplex->audio_thread = pthread_self();
+    if (!duplex->audio_thread)
+        duplex->audio_thread = gettid();
     duplex->finished_callbacks++;
 }
 
@@ -56,23 +66,51 @@ wfx_status wfx_duplex_open(const wfx_driver_options *options, wfx_duplex **out, 
     duplex->options.context = duplex;
     duplex->driver = options->cards[WFX_PLAYBACK].driver;
     wfx_status status = duplex->driver->open(&duplex->options, &duplex->stream, err);
-    for (wfx_driver_state state = {0};
-         status == WFX_OK && !(state.callback_frames && (state.idle || duplex->finished_callbacks));
-         poll(NULL, 0, NAP_MS))
+    for (wfx_driver_state state = {0}; status == WFX_OK; poll(NULL, 0, NAP_MS)) {
         status = wfx_duplex_poll(duplex, &state, err);
+        if (state.callback_frames && duplex->finished_callbacks)
+            break;
+    }
     return status;
 }
 
-bool wfx_duplex_audio_thread(const wfx_duplex *duplex, pthread_t *out)
+pid_t wfx_duplex_audio_thread(const wfx_duplex *duplex)
 {
-    const bool known = duplex->finished_callbacks > 0;
-    *out = duplex->audio_thread;
-    return known;
+    return duplex->audio_thread;
 }
 
-void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player)
+void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player, uint32_t rate_hz)
 {
+    const wfx_player *old = atomic_exchange(&duplex->player, NULL);
+    for (const uint64_t begun = duplex->begun_callbacks; old && duplex->finished_callbacks < begun;)
+        poll(NULL, 0, NAP_MS);
+    duplex->changed_rate = false;
+    duplex->player_rate_hz = rate_hz;
     duplex->player = player;
+}
+
+bool wfx_duplex_has_changed_rate(const wfx_duplex *duplex)
+{
+    return duplex->changed_rate;
+}
+
+void wfx_duplex_publish_latency(wfx_duplex *duplex, uint32_t frames)
+{
+    if (duplex->driver->publish_latency && frames != duplex->published_frames && !duplex->lost)
+        duplex->driver->publish_latency(duplex->stream, frames);
+    duplex->published_frames = frames;
+}
+
+void wfx_duplex_keep_running(wfx_duplex *duplex, bool keep)
+{
+    if (duplex->driver->keep_running && keep == duplex->may_idle)
+        duplex->driver->keep_running(duplex->stream, keep);
+    duplex->may_idle = !keep;
+}
+
+int wfx_duplex_wake_fd(const wfx_duplex *duplex)
+{
+    return duplex->driver->wake_fd ? duplex->driver->wake_fd(duplex->stream) : -1;
 }
 
 static bool has_stalled(wfx_duplex *duplex, const wfx_driver_state *state)
@@ -82,7 +120,9 @@ static bool has_stalled(wfx_duplex *duplex, const wfx_driver_state *state)
 
     /* A callback that has begun and is waiting, as `sync` allows, is not the card's fault. */
     const uint64_t finished = duplex->finished_callbacks;
-    if (state->idle || duplex->begun_callbacks != duplex->polled_callbacks)
+    /* A sink that has started waits for its card for as long as that takes. */
+    const bool waits = duplex->options.sink && state->callback_frames;
+    if (waits || duplex->begun_callbacks != duplex->polled_callbacks)
         duplex->stalled_seconds = 0;
     else
         duplex->stalled_seconds += fmin(seconds, LONGEST_POLL_SECONDS);
@@ -100,7 +140,7 @@ wfx_status wfx_duplex_poll(wfx_duplex *duplex, wfx_driver_state *out, wfx_error 
         duplex->lost = out->lost;
     }
     if (!duplex->lost && has_stalled(duplex, out))
-        duplex->lost = out->client_name ? "its server has stopped; restart it" : WFX_CARD_STOPPED;
+        duplex->lost = duplex->driver->stalled ? duplex->driver->stalled : WFX_CARD_STOPPED;
     if (!duplex->lost)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_DEVICE, "lost the sound card %s: %s, and start warpfx again",

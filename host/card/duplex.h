@@ -3,7 +3,7 @@
 #ifndef WFX_CARD_DUPLEX_H
 #define WFX_CARD_DUPLEX_H
 
-#include <pthread.h>
+#include <sys/types.h>
 
 #include "host/card/player.h"
 #include "host/drivers/driver.h"
@@ -14,11 +14,19 @@ typedef struct wfx_duplex wfx_duplex;
  * with wfx_duplex_close(), even after a failure. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
 wfx_status wfx_duplex_open(const wfx_driver_options *options, wfx_duplex **out, wfx_error *err);
 
-/* Returns false if there has been no callback yet. */
-bool wfx_duplex_audio_thread(const wfx_duplex *duplex, pthread_t *out);
+pid_t wfx_duplex_audio_thread(const wfx_duplex *duplex);
 
-/* From the next callback on, the stream runs the player, which must outlive it. */
-void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player);
+/* From the next callback on, the stream runs this player, or none for NULL. On return, the one
+ * before is no longer in use. */
+void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player, uint32_t rate_hz);
+
+/* Whether the card has left the player's rate, which fades the player out. */
+bool wfx_duplex_has_changed_rate(const wfx_duplex *duplex);
+
+/* These are the driver's, which hears only of changes. The descriptor is -1 if it has none. */
+void wfx_duplex_publish_latency(wfx_duplex *duplex, uint32_t frames);
+void wfx_duplex_keep_running(wfx_duplex *duplex, bool keep);
+int wfx_duplex_wake_fd(const wfx_duplex *duplex);
 
 /* Call it ten times a second or more, unless it is idle.
  * Errors: WFX_ERR_DEVICE if the card is lost. */

@@ -29,11 +29,12 @@ struct wfx_player {
     wfx_bus bus_outputs[WFX_MAX_BUS_OUTPUTS];
     uint64_t position, end; /* the audio thread's own, in frames */
     uint64_t sound_end;     /* of an unknown tail so far, or WFX_ENDLESS; the audio thread's own */
+    uint64_t rings_until;   /* the audio thread's own */
     wfx_ramp fade_in, fade_out; /* the audio thread's own */
     wfx_bus mean;
     _Atomic uint64_t tail_frames, unknown_tail_frames, gap_frames;
     _Atomic uint64_t frames, xruns, clipped, busy_nanoseconds;
-    atomic_bool stopping, ended;
+    atomic_bool stopping, ended, rings;
 };
 
 static void learn_tail(wfx_player *player)
@@ -200,9 +201,14 @@ static void record(wfx_player *player, uint32_t frames)
 static void process_piece(wfx_player *player, uint32_t frames)
 {
     const wfx_player_options *options = &player->options;
-    for (uint32_t channel = 0; channel < player->in.bus.channels; channel++)
-        meter(&player->in, channel,
-              WFX_SIMD_PICK(wfx_mix)->peak(wfx_bus_f32(player->in.bus, channel), frames));
+    for (uint32_t channel = 0; channel < player->in.bus.channels; channel++) {
+        const float peak =
+            WFX_SIMD_PICK(wfx_mix)->peak(wfx_bus_f32(player->in.bus, channel), frames);
+        meter(&player->in, channel, peak);
+        if (peak > 0)
+            player->rings_until = player->position + frames + player->tail_frames;
+    }
+    player->rings = player->position < player->rings_until;
     wfx_sides_process(options->sides, player->in.bus, player->all_outputs, frames);
     apply_ramp(&player->fade_out, player->all_outputs, frames);
     wfx_ramp_advance(&player->fade_out, frames);
@@ -264,6 +270,7 @@ wfx_player_status wfx_player_poll(wfx_player *player)
                                .clipped = player->clipped,
                                .busy_seconds = 1e-9 * (double)player->busy_nanoseconds,
                                .ended = ended,
+                               .rings = player->rings,
                                .in = take_meters(&player->in),
                                .out = take_meters(&player->out)};
 }

@@ -1,5 +1,5 @@
 /* All that a card's callback does: it routes channels through a live chain, plays and records
- * files, keeps time and meters. It knows nothing of PortAudio. */
+ * files, keeps time and meters. It knows nothing of drivers. */
 #ifndef WFX_CARD_PLAYER_H
 #define WFX_CARD_PLAYER_H
 
@@ -50,6 +50,7 @@ typedef struct wfx_player_status {
     uint64_t clipped; /* output samples that were clamped to full scale */
     double busy_seconds;
     bool ended;
+    bool rings;         /* the chain may yet sound, with no more input */
     wfx_meters in, out; /* since the last poll */
 } wfx_player_status;
 
@@ -63,7 +64,7 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
 void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
                         uint32_t frames, bool xrun);
 
-/* Fades the output to silence, which is recorded too, and then ends. [main-thread] */
+/* Fades the output to silence, which is recorded too, and then ends. [any thread] */
 void wfx_player_fade_out(wfx_player *player);
 
 /* It also learns the tail of a chain that has changed. [main-thread] */

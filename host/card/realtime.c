@@ -1,26 +1,30 @@
 #include "host/card/realtime.h"
 
+#include <dirent.h>
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+
+#include "host/card/rtkit.h"
 
 /* Above the kernel's interrupt threads, which run at 50. */
 enum { AUDIO_PRIORITY = 70 };
 
-static int current_priority(pthread_t thread)
+static int current_priority(pid_t thread)
 {
-    int policy;
     struct sched_param now;
-    return pthread_getschedparam(thread, &policy, &now) == 0 ? now.sched_priority : 0;
+    return sched_getparam(thread, &now) == 0 ? now.sched_priority : 0;
 }
 
-static int try_priority(pthread_t thread, int priority)
+static int try_priority(pid_t thread, int priority)
 {
     const struct sched_param wanted = {.sched_priority = priority};
-    return pthread_setschedparam(thread, SCHED_FIFO, &wanted) == 0 ? priority : 0;
+    return sched_setscheduler(thread, SCHED_FIFO, &wanted) == 0 ? priority : 0;
 }
 
-int wfx_realtime_promote(pthread_t audio_thread)
+int wfx_realtime_promote(pid_t audio_thread)
 {
     int priority = current_priority(audio_thread);
     if (!priority)
@@ -28,7 +32,35 @@ int wfx_realtime_promote(pthread_t audio_thread)
     struct rlimit limit;
     if (!priority && getrlimit(RLIMIT_RTPRIO, &limit) == 0 && limit.rlim_cur < AUDIO_PRIORITY)
         priority = try_priority(audio_thread, (int)limit.rlim_cur);
+    if (!priority)
+        priority = wfx_rtkit_promote(audio_thread, AUDIO_PRIORITY);
     return priority ? priority - 1 : 0;
+}
+
+static bool is_worker(pid_t thread)
+{
+    char path[64], name[32] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%d/comm", (int)thread);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    const bool named = fgets(name, sizeof name, file) && !strcmp(name, "warpfx-worker\n");
+    fclose(file);
+    return named;
+}
+
+bool wfx_realtime_promote_workers(int priority)
+{
+    DIR *threads = priority ? opendir("/proc/self/task") : NULL;
+    bool promoted = priority != 0;
+    for (const struct dirent *entry; threads && (entry = readdir(threads));) {
+        const pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (thread && !current_priority(thread) && is_worker(thread))
+            promoted = wfx_rtkit_promote(thread, priority) && promoted;
+    }
+    if (threads)
+        closedir(threads);
+    return promoted;
 }
 
 bool wfx_realtime_lock_memory(void)

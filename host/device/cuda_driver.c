@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "host/base/shared_library.h"
 #include "host/device/cuda_code.h"
 
 enum { OLDEST_CAPABILITY = 75 }; /* as in cmake/GpuPrograms.cmake */
@@ -63,7 +64,7 @@ wfx_status wfx_cuda_check(const wfx_cuda_driver *cu, CUresult result, const char
 
 static wfx_status start_driver(wfx_cuda_driver *cu, unsigned index, wfx_error *err)
 {
-    if (wfx_driver_load("libcuda.so.1", symbols, cu, err) != WFX_OK)
+    if (wfx_shared_library_load("libcuda.so.1", symbols, cu, err) != WFX_OK)
         return wfx_fail(
             err, WFX_ERR_DEVICE,
             "no usable NVIDIA driver (%s); install one, or use option 'backend=opencl' or cpu",

@@ -1,6 +1,5 @@
 #include "host/device/driver.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,23 +67,6 @@ wfx_status wfx_handle_find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, 
     pthread_mutex_unlock(&self->shared->kernels_lock);
     *out = status == WFX_OK ? kernel : NULL;
     return status;
-}
-
-wfx_status wfx_driver_load(const char *library, const wfx_symbol *symbols, void *table,
-                           wfx_error *err)
-{
-    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        return wfx_fail(err, WFX_ERR_DEVICE, "%s", dlerror());
-
-    for (; symbols->name; symbols++) {
-        void *function = dlsym(handle, symbols->name);
-        if (!function)
-            return wfx_fail(err, WFX_ERR_DEVICE, "%s is too old to have %s", library,
-                            symbols->name);
-        memcpy((char *)table + symbols->offset, &function, sizeof function);
-    }
-    return WFX_OK;
 }
 
 wfx_status wfx_check_index(const char *api, unsigned index, unsigned count, wfx_error *err)

@@ -78,17 +78,6 @@ void wfx_handle_free_shared(wfx_handle *self);
 wfx_status wfx_handle_find_kernel(wfx_gpu *gpu, const wfx_gpu_program *program, const char *name,
                                   wfx_gpu_kernel **out, wfx_error *err);
 
-/* A function to look up, and the offset of its pointer in a table. */
-typedef struct wfx_symbol {
-    const char *name;
-    size_t offset;
-} wfx_symbol;
-
-/* Fills a table from a library, up to the symbol with no name. The library stays loaded for good,
- * since drivers leave threads and exit handlers behind. */
-wfx_status wfx_driver_load(const char *library, const wfx_symbol *symbols, void *table,
-                           wfx_error *err);
-
 /* Refuses a described device that has a problem or has hung. Otherwise this is its first handle. */
 wfx_status wfx_device_admit(wfx_handle *handle, wfx_backend backend, unsigned index,
                             wfx_error *err);

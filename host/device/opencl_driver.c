@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/shared_library.h"
+
 enum { MAX_PLATFORMS = 16, MAX_PLATFORM_DEVICES = 64, MAX_TEXT_BYTES = 1024 };
 
 #define SYMBOL(function) {#function, offsetof(wfx_opencl_driver, function)},
@@ -154,7 +156,7 @@ static unsigned choose_device_alone(wfx_opencl_driver *cl, unsigned index)
 wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_info *info,
                            wfx_error *err)
 {
-    if (wfx_driver_load("libOpenCL.so.1", symbols, cl, err) != WFX_OK)
+    if (wfx_shared_library_load("libOpenCL.so.1", symbols, cl, err) != WFX_OK)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "no usable OpenCL driver (%s); install mesa-opencl-icd for an AMD or Intel "
                         "GPU, or NVIDIA's driver, or use option 'backend=cpu'",

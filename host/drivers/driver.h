@@ -23,10 +23,13 @@ typedef struct wfx_card {
     const char *system; /* "ALSA", "JACK", "PipeWire" */
     uint32_t channels[WFX_DIRECTION_COUNT];
     bool is_default[WFX_DIRECTION_COUNT];
+    wfx_layout speakers; /* of the outputs; all zero if they are unknown */
     uint32_t rate_hz;
+    bool emulated; /* another driver reaches it directly */
 } wfx_card;
 
-/* One callback: a buffer for each channel that is open. The outputs hold anything at first. */
+/* One callback: a buffer for each channel that is open, unless it has no frames. The outputs hold
+ * anything at first. */
 typedef struct wfx_cycle {
     const float *const *in;
     float *const *out;
@@ -44,11 +47,14 @@ typedef struct wfx_driver_options {
     uint32_t block_frames; /* 0 for the card's own, which adds no delay */
     bool disconnected;     /* a server's ports are left unwired */
 
-    /* Only PipeWire has these. */
-    bool sink;                               /* the inputs are what programs play, not a card's */
-    bool fixes_rate;                         /* or else it follows the server's */
-    bool follows[WFX_DIRECTION_COUNT];       /* the default card, in the place of `cards` */
-    wfx_layout layouts[WFX_DIRECTION_COUNT]; /* speakers; all zero for the card's first channels */
+    bool flat_out; /* the simulated card does not wait for its period */
+
+    /* Only PipeWire has these. A sink's inputs are what programs play, and its card may be away. */
+    bool sink;
+    bool smart;           /* a sink that WirePlumber puts before its card, as a smart filter */
+    bool follows_default; /* a sink that plays on the default card, remixed to its speakers */
+    bool fixes_rate;      /* the server resamples, if its own rate is or becomes another */
+    wfx_layout layouts[WFX_DIRECTION_COUNT]; /* of a sink, and of its output if that follows */
 } wfx_driver_options;
 
 typedef struct wfx_driver_state {
@@ -56,16 +62,19 @@ typedef struct wfx_driver_state {
     uint32_t callback_frames; /* the longest; 0 until it is known */
     bool steady;              /* every callback is that long, until callback_frames changes */
     double latency_seconds;   /* in and out together */
+    uint32_t limit_frames;    /* what a server may lengthen its callbacks to, or 0 if unknown */
     bool idle;                /* no callbacks are due, since nothing plays or a card is away */
     const char *client_name;  /* that a server granted, or NULL */
     const char *lost;         /* NULL, or for good the cause and the way out */
 } wfx_driver_state;
 
 #define WFX_CARD_STOPPED "it has stopped, or was unplugged; plug it in"
+#define WFX_SERVER_STOPPED(name) "the " name " server has stopped; restart it"
 
 /* Those that are marked optional may be NULL. */
 struct wfx_driver {
     const char *name;
+    const char *stalled; /* optional: why callbacks would stop, if not WFX_CARD_STOPPED */
 
     /* Looks for cards, and prints nothing. The name is borrowed until end(), which follows only a
      * success. Errors: WFX_ERR_DEVICE if its library or server is absent, WFX_ERR_ARGUMENT. */
@@ -85,7 +94,8 @@ struct wfx_driver {
     void (*publish_latency)(void *stream, uint32_t frames);
 
     /* Optional, for a stream that can be idle: a descriptor that is readable when the state may
-     * have changed since the last poll, and a way to be called back although nothing plays. */
+     * have changed since the last poll, and a way to be called back although nothing plays, which
+     * is how it starts. */
     int (*wake_fd)(void *stream);
     void (*keep_running)(void *stream, bool keep);
 
@@ -95,6 +105,10 @@ struct wfx_driver {
 };
 
 extern const wfx_driver wfx_jack_driver, wfx_pipewire_driver, wfx_portaudio_driver;
+
+/* Only a clock, of `block_frames` to a period. It has no channels, and no functions to list cards.
+ */
+extern const wfx_driver wfx_simulated_driver;
 
 /* "'USB Audio'", or "'Microphone' and 'Speakers'". */
 static inline wfx_phrase wfx_name_cards(const wfx_driver_options *options)

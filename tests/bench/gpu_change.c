@@ -2,6 +2,7 @@
 #include "tests/bench/gpu_bench.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include "host/base/memory.h"
 #include "host/card/realtime.h"
@@ -22,7 +23,7 @@ static void sleep_until(double seconds)
 static void *play(void *context)
 {
     player *self = context;
-    wfx_realtime_promote(pthread_self());
+    wfx_realtime_promote(gettid());
     for (double due_s = wfx_seconds(); !self->stops; sleep_until(due_s)) {
         bench_call(wfx_processor_process_bus(self->live, self->in, self->out, BLOCK_FRAMES));
         due_s = fmax(due_s + (double)BLOCK_FRAMES / RATE_HZ, wfx_seconds());
@@ -32,7 +33,7 @@ static void *play(void *context)
 
 static void *find_priority(void *priority)
 {
-    *(int *)priority = wfx_realtime_promote(pthread_self());
+    *(int *)priority = wfx_realtime_promote(gettid());
     return NULL;
 }
 

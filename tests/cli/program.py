@@ -36,6 +36,9 @@ class Program:
             XDG_CONFIG_HOME=str(Path("config").absolute()),
             XDG_DATA_HOME=str(Path("data").absolute()),
             XDG_DATA_DIRS=str(Path("data").absolute()),
+            # Never the desktop's own.
+            PIPEWIRE_REMOTE=str(Path("no-pipewire").absolute()),
+            DBUS_SYSTEM_BUS_ADDRESS=f"unix:path={Path('no-bus').absolute()}",
             TERM="xterm",
         )
 

@@ -1,9 +1,10 @@
-"""The tests share a JACK server of their own, and see none of the machine's sound cards."""
+"""The tests share a JACK server, or start a PipeWire each, and see none of the machine's sound cards."""
 
 import fcntl
 import importlib
 import os
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -44,6 +45,33 @@ def rig(warpfx, server):
     return Rig(warpfx, server)
 
 
+@pytest.fixture(params=["installed", pytest.param("unpacked", marks=pytest.mark.extended)])
+def pipewire(request, warpfx):
+    """Debian 12's PipeWire, or 1.4 with WirePlumber 0.5."""
+    from pipewire_server import PipeWire
+
+    root = TESTS.parent / "build/pipewire" if request.param == "unpacked" else None
+    assert not root or root.exists(), "./dev test extended unpacks it"
+    server = PipeWire(root)
+    Path("alsa.conf").write_text("pcm.unused { type hw card 99 }\n")
+    warpfx.env.update(server.variables, ALSA_CONFIG_PATH=str(Path("alsa.conf").absolute()))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def live(warpfx, pipewire):
+    """Starts warpfx on PipeWire, and returns its rig once it plays."""
+    from rig import Rig
+
+    def start(line, **how):
+        rig = Rig(warpfx, None)
+        rig.launch(line, pipewire.processes, **how)
+        return rig
+
+    return start
+
+
 @pytest.fixture
 def terminal():
     ends = os.openpty()
@@ -60,5 +88,6 @@ def port():
 
 
 @pytest.fixture
-def osc(server, port):
-    return lambda message: server.ask("oscsend", "127.0.0.1", str(port), *message.split())
+def osc(port):
+    return lambda message: subprocess.run(["oscsend", "127.0.0.1", str(port), *message.split()],
+                                          check=True)

@@ -27,9 +27,12 @@ class Rig:
     def start(self, line, period=PERIOD, terminal=None):
         """Returns once it plays. `terminal` is the two ends of a pseudo-terminal."""
         self.server.run(period)
+        self.launch(line, self.server.clients, terminal)
+
+    def launch(self, line, processes, terminal=None, wrapper=()):
         streams = {"stdin": terminal[1], "stderr": terminal[1]} if terminal else {}
-        self.process = self.warpfx.start(f"live --json {line}", TIED, **streams)
-        self.server.clients.append(self.process)
+        self.process = self.warpfx.start(f"live --json {line}", [*TIED, *wrapper], **streams)
+        processes.append(self.process)
         self.screen = terminal[0] if terminal else self.process.stderr.fileno()
         self.shown, self.awaited = b"", 0
         self.wait_for("warpfx: playing")

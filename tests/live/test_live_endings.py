@@ -1,6 +1,5 @@
 """However it ends, the recording holds what was heard."""
 
-import re
 import signal
 import time
 from pathlib import Path
@@ -67,12 +66,3 @@ def test_an_interruption_fades_out_and_keeps_the_recording(rig, name):
     assert silent - FADE_FRAMES >= played
     fade = np.clip((silent - 1 - np.arange(len(wet))) / FADE_FRAMES, 0, 1)
     sound.assert_same(wet, want * sound.columns(fade))
-
-
-def test_ports_are_kept_until_the_client_closes(server, warpfx):
-    """libjack's way to unregister them crashes too rarely to wait for, so ask the loader."""
-    server.run()
-    warpfx.env["LD_DEBUG"] = "bindings"
-    warpfx.run("live --sync --duration 10ms gain")
-    homes = re.findall(r"libportaudio.* to (.+) \[0\]: .*`jack_port_unregister'", warpfx.messages)
-    assert [Path(home).name for home in homes] == ["warpfx"]

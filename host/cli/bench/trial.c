@@ -1,8 +1,12 @@
 #include "host/cli/bench/trial.h"
 
 #include <math.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include <warpfx/counts.h>
 
@@ -13,8 +17,9 @@
 #include "host/cli/chain.h"
 #include "host/cli/progress.h"
 #include "host/cli/signals.h"
+#include "host/drivers/driver.h"
 
-enum { LOOP_FRAMES = 1 << 13, BLOCKS_PER_POLL = 256, BACKLOG_WAIT_MS = 2000 };
+enum { LOOP_FRAMES = 1 << 13, POLL_NANOSECONDS = 50 * 1000 * 1000, BACKLOG_WAIT_MS = 2000 };
 
 typedef struct trial_state {
     const bench_trial *trial;
@@ -22,20 +27,15 @@ typedef struct trial_state {
     wfx_processor *processor;
     wfx_bus in, out;
     uint32_t frames;
-    double period_seconds, due_seconds;
+    double period_seconds;
     uint64_t engine_late_blocks;
+
+    /* The card's thread waits for `go` in its first callback, and again after its last. */
+    sem_t go, waiting;
+    pid_t audio_thread;
+    bool ended;
+    _Atomic uint64_t played_blocks;
 } trial_state;
-
-typedef struct scheduling {
-    int policy;
-    struct sched_param param;
-} scheduling;
-
-static void sleep_until(double seconds)
-{
-    const struct timespec then = {(time_t)seconds, (long)(1e9 * (seconds - floor(seconds)))};
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &then, NULL);
-}
 
 /* The input is a window that slides along one noise, so feeding it costs nothing, and it is about
  * as near in the cache as a card's buffer. */
@@ -59,18 +59,6 @@ static wfx_status make_buses(trial_state *self, wfx_error *err)
     return WFX_OK;
 }
 
-/* A card that has missed a period starts again from now: it does not rush to catch up. */
-static void await_period(trial_state *self)
-{
-    self->due_seconds += self->period_seconds;
-    sleep_until(self->due_seconds);
-    const double now = wfx_seconds();
-    if (now > self->due_seconds + self->period_seconds) {
-        self->result->xruns++;
-        self->due_seconds = now;
-    }
-}
-
 static void trace(bench_result *result, uint64_t blocks, double seconds)
 {
     const size_t point =
@@ -79,7 +67,7 @@ static void trace(bench_result *result, uint64_t blocks, double seconds)
     result->trace_points = point + 1;
 }
 
-static void call_back(trial_state *self)
+static void play_block(trial_state *self)
 {
     bench_result *result = self->result;
     const wfx_bus in = wfx_bus_skip(self->in, result->times.count * self->frames % LOOP_FRAMES);
@@ -98,22 +86,53 @@ static void call_back(trial_state *self)
     result->late_blocks += late;
 }
 
+static void wait_for(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue;
+}
+
+static void call_back(void *context, const wfx_cycle *cycle)
+{
+    trial_state *self = context;
+    bench_result *result = self->result;
+    if (self->ended)
+        return;
+    if (self->audio_thread) {
+        /* The first block comes late by the set-up, which is no fault of the chain. */
+        result->xruns += cycle->xrun && result->times.count > 0;
+        play_block(self);
+        self->played_blocks = result->times.count;
+        self->ended = result->times.count >= self->trial->blocks ||
+                      result->late_blocks > self->trial->max_late_blocks || cli_signals_pending();
+        if (!self->ended)
+            return;
+    }
+    self->audio_thread = gettid();
+    sem_post(&self->waiting);
+    wait_for(&self->go);
+}
+
+static bool has_ended(trial_state *self)
+{
+    struct timespec then;
+    clock_gettime(CLOCK_MONOTONIC, &then);
+    then.tv_nsec += POLL_NANOSECONDS;
+    then.tv_sec += then.tv_nsec / 1000000000;
+    then.tv_nsec %= 1000000000;
+    return sem_clockwait(&self->waiting, CLOCK_MONOTONIC, &then) == 0;
+}
+
 static void play(trial_state *self)
 {
     const bench_trial *trial = self->trial;
-    const bench_result *result = self->result;
     cli_progress progress = cli_progress_start(trial->blocks * self->frames,
                                                trial->request.input.rate_hz, trial->hides_progress);
-    do {
-        if (trial->paced)
-            await_period(self);
-        call_back(self);
-        if (result->times.count % BLOCKS_PER_POLL == 0) {
-            wfx_processor_poll(self->processor);
-            cli_progress_show(&progress, result->times.count * self->frames);
-        }
-    } while (result->times.count < trial->blocks && result->late_blocks <= trial->max_late_blocks &&
-             !cli_signals_pending());
+    sem_post(&self->go);
+    while (!has_ended(self)) {
+        wfx_processor_poll(self->processor);
+        cli_progress_show(&progress, self->played_blocks * self->frames);
+    }
     cli_progress_clear(&progress);
 }
 
@@ -121,13 +140,13 @@ static void measure(trial_state *self)
 {
     bench_result *result = self->result;
     const double cpu_started = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
-    const double started = self->due_seconds = wfx_seconds();
+    const double started = wfx_seconds();
     play(self);
     result->wall_seconds = wfx_seconds() - started;
     /* What the last callbacks gave to workers is part of their cost. */
     for (int ms = 0; ms < BACKLOG_WAIT_MS && wfx_figure_of(self->processor, WFX_FIGURE_BACKLOG);
          ms++)
-        sleep_until(wfx_seconds() + 1e-3);
+        poll(NULL, 0, 1);
     result->cpu_seconds = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_started;
     result->audio_seconds = (double)result->times.count * self->period_seconds;
 
@@ -138,39 +157,45 @@ static void measure(trial_state *self)
     result->latency_frames = plan->latency_frames;
 }
 
-static void restore(const scheduling *usual)
+/* The workers' priority follows from that of the card's thread, so that runs first. */
+static wfx_status set_up(trial_state *self, wfx_error *err)
 {
-    pthread_setschedparam(pthread_self(), usual->policy, &usual->param);
+    const bench_trial *trial = self->trial;
+    cli_processor_request request = trial->request;
+    wait_for(&self->waiting);
+    request.priority = trial->paced ? wfx_realtime_promote(self->audio_thread) : 0;
+    request.sync = !trial->paced;
+    request.overload = true;
+    wfx_status status = cli_processor_create(trial->line, &request, &self->processor, err);
+    if (status == WFX_OK)
+        status = make_buses(self, err);
+    if (status == WFX_OK && trial->paced)
+        wfx_realtime_advise(wfx_realtime_promote_workers(request.priority),
+                            wfx_realtime_lock_memory(),
+                            request.listener ? *request.listener : (wfx_listener){0});
+    return status;
 }
 
 wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_error *err)
 {
-    cli_processor_request request = trial->request;
-    *out = (bench_result){.channels = request.input.channels};
-    trial_state self = {.trial = trial, .result = out, .frames = request.callback_frames};
-    self.period_seconds = (double)self.frames / request.input.rate_hz;
+    const wfx_stream input = trial->request.input;
+    *out = (bench_result){.channels = input.channels};
+    trial_state self = {.trial = trial, .result = out, .frames = trial->request.callback_frames};
+    self.period_seconds = (double)self.frames / input.rate_hz;
+    sem_init(&self.go, false, 0);
+    sem_init(&self.waiting, false, 0);
 
-    /* The workers' priority must be known for the set-up, which must not itself run in real time.
-     */
-    scheduling usual;
-    pthread_getschedparam(pthread_self(), &usual.policy, &usual.param);
-    request.priority = trial->paced ? wfx_realtime_promote(pthread_self()) : 0;
-    request.sync = !trial->paced;
-    request.overload = true;
-    restore(&usual);
-
-    wfx_status status = cli_processor_create(trial->line, &request, &self.processor, err);
+    const wfx_driver_options options = {call_back, &self, .rate_hz = input.rate_hz,
+                                        .block_frames = self.frames, .flat_out = !trial->paced};
+    void *card;
+    wfx_status status = wfx_simulated_driver.open(&options, &card, err);
     if (status == WFX_OK)
-        status = make_buses(&self, err);
-    if (status == WFX_OK) {
-        if (trial->paced) {
-            wfx_realtime_advise(request.priority > 0, wfx_realtime_lock_memory(),
-                                request.listener ? *request.listener : (wfx_listener){0});
-            wfx_realtime_promote(pthread_self());
-        }
+        status = set_up(&self, err);
+    if (status == WFX_OK)
         measure(&self);
-        restore(&usual);
-    }
+    self.ended = true;
+    sem_post(&self.go);
+    wfx_simulated_driver.close(card);
     wfx_processor_destroy(self.processor);
     wfx_memory_release(self.in.f32);
     wfx_memory_release(self.out.f32);

@@ -1,4 +1,4 @@
-/* One measured run of a live chain, with this thread in the place of a sound card. */
+/* One measured run of a live chain, on the simulated sound card. */
 #ifndef WFX_CLI_BENCH_TRIAL_H
 #define WFX_CLI_BENCH_TRIAL_H
 

@@ -1,5 +1,7 @@
 #include "host/cli/live/chains.h"
 
+#include <string.h>
+
 #include "host/cli/chain.h"
 #include "host/cli/output.h"
 #include "host/cli/print.h"
@@ -91,36 +93,81 @@ wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layo
     return wfx_sides_outputs(outputs[0], outputs[1], &output->channels, err);
 }
 
-wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
-                            wfx_error *err)
-{
-    request.is_side = chains->count == 2;
-    request.bus_inputs = &chains->bus_inputs;
-    request.bus_outputs = &chains->bus_outputs;
-    for (size_t i = 0; i < chains->count; i++) {
-        wfx_processor *planned = chains->processors[i];
-        chains->relays[i] = (wfx_listener){hear_with_label, &chains->listeners[i]};
-        request.listener = &chains->relays[i];
-        request.spec = chains->sides.specs[i];
-        request.backend = request.is_side ? chains->sides.backends[i] : request.backend;
-        request.refuses_crossovers = request.is_side && !wfx_processor_plan(planned)->is_crossover;
-        const wfx_status status =
-            cli_processor_create(chains->line, &request, &chains->processors[i], err);
-        wfx_processor_destroy(planned);
-        if (status != WFX_OK)
-            return request.is_side ? wfx_fail(err, status, "side %c: %s", "AB"[i], err -> message)
-                                   : status;
-    }
-    const wfx_sides_options options = {{chains->processors[0], chains->processors[1]},
-                                       request.input.rate_hz,
-                                       fade_frames,
-                                       request.sync};
-    return wfx_sides_create(&options, &chains->playing, err);
-}
-
 static const wfx_plan *plan_of(const cli_chains *chains, size_t side)
 {
     return wfx_processor_plan(chains->processors[side]);
+}
+
+static bool fits_the_card(const wfx_processor *processor, const wfx_plan *before,
+                          const cli_processor_request *request)
+{
+    const wfx_plan *plan = wfx_processor_plan(processor);
+    bool fits = wfx_figure_of(processor, WFX_FIGURE_OUTPUTS) == request->outputs &&
+                plan->is_crossover <= before->is_crossover;
+    for (size_t i = 0; i < request->bus_outputs->count; i++)
+        fits = fits && plan->bus_outputs[i].channels == before->bus_outputs[i].channels;
+    return fits;
+}
+
+static wfx_status start_side(cli_chains *chains, size_t side, cli_processor_request request,
+                             wfx_processor **out, wfx_error *err)
+{
+    chains->relays[side] = (wfx_listener){hear_with_label, &chains->listeners[side]};
+    request.listener = &chains->relays[side];
+    request.spec =
+        chains->playing ? wfx_processor_spec(chains->processors[side]) : chains->sides.specs[side];
+    request.is_side = chains->count == 2;
+    request.bus_inputs = &chains->bus_inputs;
+    request.bus_outputs = &chains->bus_outputs;
+    request.backend = request.is_side ? chains->sides.backends[side] : request.backend;
+    request.refuses_crossovers |= request.is_side && !plan_of(chains, side)->is_crossover;
+    wfx_status status = cli_processor_create(chains->line, &request, out, err);
+    if (status == WFX_OK && !fits_the_card(*out, plan_of(chains, side), &request))
+        status =
+            wfx_fail(err, WFX_ERR_CONTENT,
+                     "a file of the chain changed while it was being read; start warpfx again");
+    return status != WFX_OK && request.is_side
+               ? wfx_fail(err, status, "side %c: %s", "AB"[side], err -> message)
+               : status;
+}
+
+static wfx_status resume(wfx_sides *sides, wfx_sides_status before, wfx_error *err)
+{
+    wfx_sides_select(sides, before.heard);
+    return before.bypassed ? wfx_sides_bypass(sides, true, err) : WFX_OK;
+}
+
+wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
+                            wfx_error *err)
+{
+    wfx_sides_options options = {{NULL, NULL}, request.input.rate_hz, fade_frames, request.sync};
+    wfx_sides *sides = NULL;
+    wfx_status status = WFX_OK;
+    for (size_t i = 0; i < chains->count && status == WFX_OK; i++)
+        status = start_side(chains, i, request, &options.processors[i], err);
+    if (status == WFX_OK)
+        status = wfx_sides_create(&options, &sides, err);
+    if (status == WFX_OK && chains->playing)
+        status = resume(sides, wfx_sides_status_of(chains->playing), err);
+
+    wfx_sides_destroy(status == WFX_OK ? chains->playing : sides);
+    for (size_t i = 0; i < chains->count; i++)
+        wfx_processor_destroy((status == WFX_OK ? chains->processors : options.processors)[i]);
+    if (status == WFX_OK) {
+        chains->playing = sides;
+        memcpy(chains->processors, options.processors, sizeof chains->processors);
+    }
+    return status;
+}
+
+bool cli_chains_split_bands(const cli_chains *chains)
+{
+    for (size_t side = 0; side < chains->count; side++) {
+        const wfx_plan *plan = plan_of(chains, side);
+        if (plan->is_crossover && (plan->outputs > 2 || plan->outputs > plan->all_inputs))
+            return true;
+    }
+    return false;
 }
 
 wfx_phrase cli_chains_name(const cli_chains *chains, size_t side)

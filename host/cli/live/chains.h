@@ -39,10 +39,15 @@ wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err
 wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
                            wfx_stream *output, wfx_error *err);
 
-/* Takes all of the request but its spec, listener and buses.
+/* Takes all of the request but its spec, listener and buses. Chains that have been playing, and are
+ * stopped, start again with their edits, their bypass and the side that is heard. A failure changes
+ * nothing.
  * Errors: those of cli_processor_create() and wfx_sides_create(). */
 wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
                             wfx_error *err);
+
+/* Whether a chain may be feeding bare drivers, so that no other card will do. */
+bool cli_chains_split_bands(const cli_chains *chains);
 
 /* Names the back ends and the partitions. */
 void cli_chains_tell(const cli_chains *chains);

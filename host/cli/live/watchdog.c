@@ -1,8 +1,9 @@
 #include "host/cli/live/watchdog.h"
 
+#include <poll.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@
 enum { GRACE_TICKS = 20, TICK_NANOSECONDS = 100 * 1000 * 1000, LAST_RESORT_SECONDS = 10 };
 
 static atomic_bool stop_requested;
-static sem_t wake;
+static int stop_fd;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of the rest */
 static wfx_recording *const *to_finish;
@@ -26,7 +27,7 @@ static wfx_error outcome_error;
 static void *watch(void *unused)
 {
     (void)unused;
-    while (sem_wait(&wake) != 0)
+    while (poll(&(struct pollfd){stop_fd, POLLIN, 0}, 1, -1) != 1)
         continue;
     for (int tick = 0; tick < GRACE_TICKS; tick++)
         nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
@@ -49,7 +50,8 @@ static void on_signal(int number)
 wfx_status cli_watchdog_start(wfx_error *err)
 {
     pthread_t thread;
-    if (sem_init(&wake, false, 0) != 0 || !wfx_thread_start(&thread, watch, NULL))
+    stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (stop_fd < 0 || !wfx_thread_start(&thread, watch, NULL))
         return wfx_out_of_memory(err);
     pthread_detach(thread);
     cli_signals_catch(on_signal);
@@ -67,7 +69,12 @@ void cli_watchdog_set_recordings(wfx_recording *const *recordings, size_t count)
 void cli_watchdog_request_stop(void)
 {
     stop_requested = true;
-    sem_post(&wake);
+    eventfd_write(stop_fd, 1);
+}
+
+int cli_watchdog_fd(void)
+{
+    return stop_fd;
 }
 
 bool cli_watchdog_stop_requested(void)

@@ -17,6 +17,9 @@ void cli_watchdog_request_stop(void);
 
 bool cli_watchdog_stop_requested(void);
 
+/* Readable from then on. */
+int cli_watchdog_fd(void);
+
 /* The result that the watchdog reports, if it has to end the process. */
 void cli_watchdog_set_result(wfx_status status, const wfx_error *err);
 

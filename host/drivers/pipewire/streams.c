@@ -1,0 +1,407 @@
+#include "host/drivers/pipewire/streams.h"
+
+#include <spa/param/audio/format-utils.h>
+#include <spa/param/latency-utils.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <warpfx/counts.h>
+
+#include "host/drivers/pipewire/properties.h"
+#include "host/drivers/pipewire/wiring.h"
+
+/* Longer cycles are cut into callbacks of this. */
+enum { LONGEST_CALLBACK_FRAMES = 8192, PARAM_BYTES = 1024 };
+
+typedef struct streams streams;
+
+typedef struct stream {
+    streams *owner;
+    wfx_direction direction;
+    struct pw_stream *handle; /* NULL for no inputs */
+    struct spa_hook listener;
+    struct spa_latency_info latency; /* of what lies between it and its card */
+} stream;
+
+struct streams {
+    wfx_pw_server *server;
+    const char *name;
+    wfx_driver_options options;
+    stream both[WFX_DIRECTION_COUNT];
+    wfx_pw_wiring wiring;
+    int wake_fd;
+    uint32_t added_frames;
+    bool started;
+
+    struct spa_io_position *_Atomic position;
+    atomic_bool resumed;                       /* so that a jump of the clock is no dropout */
+    _Atomic uint32_t rate_hz, callback_frames; /* of the latest cycle; 0 before the first */
+
+    /* The audio thread's. */
+    struct spa_io_clock last_clock;
+    float silence[LONGEST_CALLBACK_FRAMES];
+};
+
+static void wake(const streams *self)
+{
+    eventfd_write(self->wake_fd, 1);
+}
+
+static bool has_skipped(streams *self, const struct spa_io_clock *clock)
+{
+    const struct spa_io_clock last = self->last_clock;
+    self->last_clock = *clock;
+    return !atomic_exchange(&self->resumed, false) && clock->id == last.id &&
+           clock->rate.denom == last.rate.denom && clock->duration == last.duration &&
+           clock->position > last.position + last.duration;
+}
+
+/* NULL if none has come. Older ones would only add latency. */
+static struct pw_buffer *newest_input(const streams *self)
+{
+    struct pw_stream *capture = self->both[WFX_CAPTURE].handle;
+    struct pw_buffer *newest = NULL;
+    for (struct pw_buffer *next; capture && (next = wfx_pw.stream_dequeue_buffer(capture));
+         newest = next)
+        if (newest)
+            wfx_pw.stream_queue_buffer(capture, newest);
+    return newest;
+}
+
+static bool is_mapped(const struct pw_buffer *buffer, uint32_t channels)
+{
+    return buffer && buffer->buffer->n_datas >= channels && buffer->buffer->datas[0].data;
+}
+
+/* `in` is NULL for silence. */
+static void call_back(streams *self, const struct spa_data *in, const struct spa_data *out,
+                      wfx_cycle cycle)
+{
+    const wfx_driver_options *options = &self->options;
+    const float *inputs[SPA_AUDIO_MAX_CHANNELS];
+    float *outputs[SPA_AUDIO_MAX_CHANNELS];
+    const uint32_t frames = cycle.frames;
+    cycle.in = inputs;
+    cycle.out = outputs;
+    for (uint32_t done = 0; done < frames; done += cycle.frames, cycle.xrun = false) {
+        cycle.frames = (uint32_t)wfx_min(frames - done, LONGEST_CALLBACK_FRAMES);
+        for (uint32_t i = 0; i < options->channels[WFX_CAPTURE]; i++)
+            inputs[i] = in ? SPA_PTROFF(in[i].data, in[i].chunk->offset, const float) + done
+                           : self->silence;
+        for (uint32_t i = 0; i < options->channels[WFX_PLAYBACK]; i++)
+            outputs[i] = (float *)out[i].data + done;
+        options->process(options->context, &cycle);
+    }
+    for (uint32_t i = 0; i < options->channels[WFX_PLAYBACK]; i++)
+        *out[i].chunk = (struct spa_chunk){.size = frames * sizeof(float), .stride = sizeof(float)};
+}
+
+static void on_playback(void *context)
+{
+    streams *self = ((stream *)context)->owner;
+    const wfx_driver_options *options = &self->options;
+    const struct spa_io_position *position = self->position;
+    struct pw_buffer *in = newest_input(self);
+    struct pw_buffer *out = wfx_pw.stream_dequeue_buffer(self->both[WFX_PLAYBACK].handle);
+    if (position && position->clock.rate.denom && is_mapped(out, options->channels[WFX_PLAYBACK])) {
+        const struct spa_io_clock *clock = &position->clock;
+        const struct spa_data *inputs =
+            is_mapped(in, options->channels[WFX_CAPTURE]) ? in->buffer->datas : NULL;
+        const uint32_t rate_hz = options->fixes_rate ? options->rate_hz : clock->rate.denom;
+        const uint64_t period = wfx_divide_up(clock->duration * rate_hz, clock->rate.denom);
+        const uint64_t frames = inputs           ? inputs->chunk->size / sizeof(float)
+                                : out->requested ? out->requested
+                                                 : period;
+        const wfx_cycle cycle = {
+            .frames = (uint32_t)wfx_min(frames, out->buffer->datas->maxsize / sizeof(float)),
+            .rate_hz = rate_hz,
+            .xrun = has_skipped(self, clock)};
+        self->rate_hz = rate_hz;
+        /* A resampler's calls vary by a frame or two. */
+        self->callback_frames = (uint32_t)period + (rate_hz == clock->rate.denom ? 0 : 2);
+        call_back(self, inputs, out->buffer->datas, cycle);
+    }
+    if (in)
+        wfx_pw.stream_queue_buffer(self->both[WFX_CAPTURE].handle, in);
+    if (out)
+        wfx_pw.stream_queue_buffer(self->both[WFX_PLAYBACK].handle, out);
+}
+
+/* The playback stream waits for this, and so runs later in the same cycle. */
+static void on_capture(void *context)
+{
+    wfx_pw.stream_trigger_process(((stream *)context)->owner->both[WFX_PLAYBACK].handle);
+}
+
+static void on_io(void *context, uint32_t id, void *area, uint32_t bytes)
+{
+    (void)bytes;
+    const stream *changed = context;
+    if (id == SPA_IO_Position && changed->direction == WFX_PLAYBACK)
+        changed->owner->position = area;
+}
+
+/* NULL until the server has it. */
+static wfx_pw_node *node_of(const streams *self, wfx_direction direction)
+{
+    struct pw_stream *handle = self->both[direction].handle;
+    return handle ? wfx_pw_node_at(self->server, wfx_pw.stream_get_node_id(handle)) : NULL;
+}
+
+static void on_graph_change(void *context)
+{
+    streams *self = context;
+    wfx_pw_node *const nodes[] = {node_of(self, WFX_CAPTURE), node_of(self, WFX_PLAYBACK)};
+    if (!self->server->lost)
+        wfx_pw_wiring_update(&self->wiring, nodes);
+    wake(self);
+}
+
+static void on_state(void *context, enum pw_stream_state old, enum pw_stream_state state,
+                     const char *error)
+{
+    (void)old, (void)state, (void)error;
+    streams *self = ((stream *)context)->owner;
+    self->resumed = true;
+    on_graph_change(self);
+}
+
+/* What one stream has learnt of its side, the other tells its own side, with the chain's share. */
+static void pass_on_latency(const streams *self, wfx_direction from)
+{
+    struct pw_stream *to = self->both[!from].handle;
+    struct spa_latency_info latency = self->both[from].latency;
+    latency.min_rate += self->added_frames;
+    latency.max_rate += self->added_frames;
+    uint8_t bytes[PARAM_BYTES];
+    const struct spa_pod *param =
+        spa_latency_build(&SPA_POD_BUILDER_INIT(bytes, sizeof bytes), SPA_PARAM_Latency, &latency);
+    if (to)
+        wfx_pw.stream_update_params(to, &param, 1);
+}
+
+static void on_param(void *context, uint32_t id, const struct spa_pod *param)
+{
+    stream *changed = context;
+    struct spa_latency_info latency;
+    if (id == SPA_PARAM_Latency && param && spa_latency_parse(param, &latency) >= 0 &&
+        latency.direction == changed->latency.direction) {
+        changed->latency = latency;
+        pass_on_latency(changed->owner, changed->direction);
+    }
+}
+
+static bool connect_stream(streams *self, wfx_direction direction)
+{
+#define EVENTS(on_process)                                                           \
+    {                                                                                \
+        PW_VERSION_STREAM_EVENTS, .state_changed = on_state, .io_changed = on_io,    \
+                                  .param_changed = on_param, .process = (on_process) \
+    }
+    static const struct pw_stream_events events[] = {EVENTS(on_capture), EVENTS(on_playback)};
+    const wfx_driver_options *options = &self->options;
+    stream *own = &self->both[direction];
+    own->handle = wfx_pw.stream_new(self->server->core, self->name,
+                                    wfx_pw_properties(options, self->name, direction));
+    if (!own->handle)
+        return false;
+    wfx_pw.stream_add_listener(own->handle, &own->listener, &events[direction], own);
+
+    enum pw_stream_flags flags = PW_STREAM_FLAG_MAP_BUFFERS | PW_STREAM_FLAG_RT_PROCESS;
+    if (direction == WFX_PLAYBACK && options->channels[WFX_CAPTURE])
+        flags |= PW_STREAM_FLAG_TRIGGER;
+    if (direction == WFX_PLAYBACK && options->follows_default)
+        flags |= PW_STREAM_FLAG_AUTOCONNECT;
+    uint8_t bytes[PARAM_BYTES];
+    struct spa_audio_info_raw format = wfx_pw_format(options, direction);
+    const struct spa_pod *param = spa_format_audio_raw_build(
+        &SPA_POD_BUILDER_INIT(bytes, sizeof bytes), SPA_PARAM_EnumFormat, &format);
+    return wfx_pw.stream_connect(own->handle, !wfx_pw_card_side(direction), PW_ID_ANY, flags,
+                                 &param, 1) >= 0;
+}
+
+static wfx_status check_options(const streams *self, wfx_error *err)
+{
+    const wfx_driver_options *options = &self->options;
+    const wfx_card *cards = options->cards;
+    if (wfx_max(options->channels[WFX_CAPTURE], options->channels[WFX_PLAYBACK]) >
+        SPA_AUDIO_MAX_CHANNELS)
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "a PipeWire stream has at most %u channels; use option 'driver=jack'",
+                        SPA_AUDIO_MAX_CHANNELS);
+    if (options->sink && wfx_pw_card_named(self->server, self->name, WFX_PLAYBACK))
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        "there is a sink named " WFX_QUOTED
+                        " already; stop it, or give this one another option 'name'",
+                        self->name);
+    wfx_pw_node *in = wfx_pw_card_named(self->server, cards[WFX_CAPTURE].alias, WFX_CAPTURE),
+                *out = wfx_pw_card_named(self->server, cards[WFX_PLAYBACK].alias, WFX_PLAYBACK);
+    if (!options->disconnected && in && out && in != out && wfx_pw_feeds(out, in))
+        return wfx_fail(err, WFX_ERR_DEVICE,
+                        WFX_QUOTED " hears " WFX_QUOTED ", which would make a loop; change option "
+                                   "'input' or option 'output', or use option 'sink'",
+                        cards[WFX_CAPTURE].name, cards[WFX_PLAYBACK].name);
+    return WFX_OK;
+}
+
+/* A sink may be idle from the start, and the caller wants to know its audio thread. */
+static int call_with_no_frames(struct spa_loop *loop, bool async, uint32_t sequence,
+                               const void *data, size_t bytes, void *context)
+{
+    (void)loop, (void)async, (void)sequence, (void)data, (void)bytes;
+    const wfx_driver_options *options = context;
+    options->process(options->context, &(wfx_cycle){.rate_hz = options->rate_hz});
+    return 0;
+}
+
+wfx_status wfx_pw_streams_open(wfx_pw_server *server, const char *name,
+                               const wfx_driver_options *options, void **opened, wfx_error *err)
+{
+    streams *self = *opened = calloc(1, sizeof *self);
+    if (!self)
+        return wfx_out_of_memory(err);
+    self->server = server;
+    self->name = name;
+    self->options = *options;
+    self->wiring = (wfx_pw_wiring){.server = server, .options = &self->options};
+    self->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT; direction++)
+        self->both[direction] =
+            (stream){self, direction, .latency = SPA_LATENCY_INFO(wfx_pw_card_side(direction))};
+
+    wfx_pw.thread_loop_lock(server->loop);
+    wfx_status status = check_options(self, err);
+    server->changed = on_graph_change;
+    server->changed_context = self;
+    /* The playback stream comes first, since the other triggers it. */
+    if (status == WFX_OK &&
+        (self->wake_fd < 0 || !connect_stream(self, WFX_PLAYBACK) ||
+         (options->channels[WFX_CAPTURE] && !connect_stream(self, WFX_CAPTURE))))
+        status = wfx_fail(err, WFX_ERR_DEVICE,
+                          "cannot make a PipeWire stream; check that all of PipeWire is installed");
+    if (status == WFX_OK && options->sink)
+        wfx_pw.data_loop_invoke(wfx_pw.context_get_data_loop(server->context), call_with_no_frames,
+                                0, NULL, 0, true, &self->options);
+    wfx_pw.thread_loop_unlock(server->loop);
+    return status;
+}
+
+static const char *why_lost(const streams *self)
+{
+    const wfx_driver_options *options = &self->options;
+    if (self->server->lost)
+        return WFX_SERVER_STOPPED("PipeWire");
+    for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT; direction++) {
+        if (!self->both[direction].handle)
+            continue;
+        /* A session manager also reports an error while there is no card to follow. */
+        if (wfx_pw.stream_get_state(self->both[direction].handle, NULL) ==
+            PW_STREAM_STATE_UNCONNECTED)
+            return "another program has removed its stream; find out which";
+        if (!options->sink && !options->disconnected &&
+            !wfx_pw_card_named(self->server, options->cards[direction].alias, direction))
+            return WFX_CARD_STOPPED;
+    }
+    return NULL;
+}
+
+static bool is_streaming(const stream *one)
+{
+    return wfx_pw.stream_get_state(one->handle, NULL) == PW_STREAM_STATE_STREAMING;
+}
+
+/* A sink is ready once programs can find it. Its card may be away. */
+static bool is_ready(const streams *self)
+{
+    const wfx_driver_options *options = &self->options;
+    const wfx_direction direction = options->sink ? WFX_CAPTURE : WFX_PLAYBACK;
+    wfx_pw_node *own = node_of(self, direction);
+    if (!own ||
+        !wfx_pw_port_of(own, !wfx_pw_card_side(direction), options->channels[direction] - 1))
+        return false;
+    const wfx_pw_node *card =
+        wfx_pw_card_named(self->server, options->cards[WFX_PLAYBACK].alias, WFX_PLAYBACK);
+    return options->sink || options->disconnected || (card && wfx_pw_feeds(own, card));
+}
+
+wfx_driver_state wfx_pw_streams_poll(void *opened)
+{
+    streams *self = opened;
+    const wfx_pw_server *server = self->server;
+    eventfd_read(self->wake_fd, &(eventfd_t){0});
+    wfx_pw.thread_loop_lock(server->loop);
+    wfx_driver_state state = {
+        .rate_hz = self->rate_hz ? self->rate_hz : self->options.rate_hz,
+        .callback_frames = self->callback_frames,
+        .limit_frames = (uint32_t)wfx_max(server->max_quantum, server->forced_quantum),
+        .idle = self->options.sink && !(is_streaming(&self->both[WFX_CAPTURE]) &&
+                                        is_streaming(&self->both[WFX_PLAYBACK])),
+        .client_name = self->name,
+        .lost = why_lost(self)};
+    self->started = self->started || is_ready(self);
+    if (!self->started)
+        state.callback_frames = 0;
+    else if (!state.callback_frames && self->options.sink)
+        state.callback_frames = server->forced_quantum ? server->forced_quantum : server->quantum;
+    for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT; direction++) {
+        const struct spa_latency_info *latency = &self->both[direction].latency;
+        const double frames =
+            (double)latency->max_quantum * state.callback_frames + latency->max_rate;
+        state.latency_seconds += frames / state.rate_hz + 1e-9 * (double)latency->max_ns;
+    }
+    wfx_pw.thread_loop_unlock(server->loop);
+    return state;
+}
+
+void wfx_pw_streams_publish_latency(void *opened, uint32_t frames)
+{
+    streams *self = opened;
+    wfx_pw.thread_loop_lock(self->server->loop);
+    self->added_frames = frames;
+    pass_on_latency(self, WFX_CAPTURE);
+    pass_on_latency(self, WFX_PLAYBACK);
+    wfx_pw.thread_loop_unlock(self->server->loop);
+}
+
+int wfx_pw_streams_wake_fd(void *opened)
+{
+    return ((streams *)opened)->wake_fd;
+}
+
+/* A sink's output is passive, so the graph would stop with the last program that plays. */
+void wfx_pw_streams_keep_running(void *opened, bool keep)
+{
+    const streams *self = opened;
+    const struct spa_dict_item items[] = {{PW_KEY_NODE_ALWAYS_PROCESS, keep ? "true" : "false"}};
+    wfx_pw.thread_loop_lock(self->server->loop);
+    for (wfx_direction direction = 0; self->options.sink && direction < WFX_DIRECTION_COUNT;
+         direction++)
+        wfx_pw.stream_update_properties(self->both[direction].handle, &SPA_DICT_INIT_ARRAY(items));
+    wfx_pw.thread_loop_unlock(self->server->loop);
+}
+
+void wfx_pw_streams_close(void *opened)
+{
+    streams *self = opened;
+    if (!self)
+        return;
+    wfx_pw.thread_loop_lock(self->server->loop);
+    self->server->changed = NULL;
+    /* Each stream's callback uses the other, so both stop before either goes. */
+    for (stream *each = self->both; each < self->both + WFX_DIRECTION_COUNT; each++)
+        if (each->handle)
+            wfx_pw.stream_disconnect(each->handle);
+    for (stream *each = self->both; each < self->both + WFX_DIRECTION_COUNT; each++) {
+        if (each->handle) {
+            spa_hook_remove(&each->listener);
+            wfx_pw.stream_destroy(each->handle);
+        }
+    }
+    wfx_pw_wiring_release(&self->wiring);
+    wfx_pw.thread_loop_unlock(self->server->loop);
+    if (self->wake_fd >= 0)
+        close(self->wake_fd);
+    free(self);
+}

@@ -1,0 +1,28 @@
+/* Keeps a client's two streams joined to the right cards, as those come and go. [server's lock] */
+#ifndef WFX_DRIVERS_PIPEWIRE_WIRING_H
+#define WFX_DRIVERS_PIPEWIRE_WIRING_H
+
+#include <spa/param/audio/raw.h>
+
+#include "host/drivers/pipewire/server.h"
+
+/* Start it zeroed, but for the first two. */
+typedef struct wfx_pw_wiring {
+    wfx_pw_server *server;
+    const wfx_driver_options *options;
+
+    struct wfx_pw_wire {
+        struct pw_proxy *link; /* or NULL */
+        uint32_t own_port, card_port;
+    } wires[WFX_DIRECTION_COUNT][SPA_AUDIO_MAX_CHANNELS];
+
+    char last_default[WFX_PW_NAME_BYTES]; /* that was not the sink itself */
+    char target[32];                      /* that the session manager was last given */
+} wfx_pw_wiring;
+
+/* Call it after every change of the graph. `nodes` are the streams', or NULL until they exist. */
+void wfx_pw_wiring_update(wfx_pw_wiring *wiring, wfx_pw_node *const nodes[WFX_DIRECTION_COUNT]);
+
+void wfx_pw_wiring_release(wfx_pw_wiring *wiring);
+
+#endif

@@ -1,0 +1,38 @@
+# Part of ./dev: packages of other Debian suites, with no change to the system.
+
+# unpack_packages FOLDER 'SUITES' APT_WORDS...: unpacks what apt-get downloads for those words, from
+# the system's own Debian mirror. It does nothing a second time.
+unpack_packages() {
+    local folder=$1 mirror suite package
+    [[ ! -f $folder/unpacked ]] || return 0
+    # shellcheck disable=SC2016 # apt expands these
+    mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+        awk '$1 ~ /^(bookworm|trixie)$/ { mirror = $2 } END { print mirror }')
+    [[ $mirror ]] || die "the extended tests need Debian 12 or 13"
+
+    say "unpacking packages of $2 in $folder"
+    rm -rf "$folder"
+    mkdir -p "$folder"/apt/{lists,archives}/partial
+    touch "$folder/apt/status"
+    for suite in $2; do
+        echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+    done >"$folder/apt/sources.list"
+    local apt=(apt-get -qq -o "Dir::State=$folder/apt" -o "Dir::Cache=$folder/apt"
+        -o "Dir::State::Status=$folder/apt/status" -o Dir::Etc::SourceParts=-
+        -o "Dir::Etc::SourceList=$folder/apt/sources.list" -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update
+    (cd "$folder/apt/archives" && "${apt[@]}" "${@:3}")
+    for package in "$folder"/apt/archives/*.deb; do
+        dpkg-deb --extract "$package" "$folder"
+    done
+    rm -r "$folder/apt"
+    touch "$folder/unpacked"
+}
+
+# PipeWire 1.4 and WirePlumber 0.5. They share their other libraries with the system's PipeWire.
+require_new_pipewire() {
+    local packages=(pipewire pipewire-bin pipewire-jack libpipewire-0.3-{0,common,modules}
+        libspa-0.2-modules wireplumber libwireplumber-0.5-0)
+    unpack_packages "$build/pipewire" 'bookworm bookworm-backports' download liblua5.4-0 \
+        "${packages[@]/%//bookworm-backports}"
+}
