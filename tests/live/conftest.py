@@ -53,10 +53,11 @@ def pipewire(request, warpfx):
     root = TESTS.parent / "build/pipewire" if request.param == "unpacked" else None
     assert not root or root.exists(), "./dev test extended unpacks it"
     server = PipeWire(root)
+    request.addfinalizer(server.stop)
+    server.run()
     Path("alsa.conf").write_text("pcm.unused { type hw card 99 }\n")
     warpfx.env.update(server.variables, ALSA_CONFIG_PATH=str(Path("alsa.conf").absolute()))
-    yield server
-    server.stop()
+    return server
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 10
 TIED = ["setpriv", "--pdeathsig", "KILL", "env", "--default-signal"]
 # PipeWire waits for nobody, so on a busy machine its programs need priority, where that is allowed.
 URGENT = ["chrt", "-f", "70"]
@@ -31,15 +31,13 @@ context.objects = [ { factory = spa-node-factory, args = { factory.name = suppor
     "link-factory", "session-manager"])
 WIREPLUMBER_0_4 = """
 load_module("metadata")
-default_access.enable()
 device_defaults.enable()
 stream_defaults.enable()
 load_script("suspend-node.lua")
 """
 WIREPLUMBER_0_5 = """
-wireplumber.profiles.main = { inherits = [ policy, mixin.systemwide-session ]
-    support.dbus = disabled, hardware.audio = disabled, hardware.bluetooth = disabled
-    hardware.video-capture = disabled }
+context.properties = { support.dbus = false }
+wireplumber.profiles = { test = { inherits = [ policy, mixin.systemwide-session ] } }
 """
 
 
@@ -54,14 +52,16 @@ class PipeWire:
         self.variables |= {"PIPEWIRE_REMOTE": "pipewire-0", "JACK_DEFAULT_SERVER": "warpfx-none"}
         for bus in ["SYSTEM", "SESSION"]:
             self.variables[f"DBUS_{bus}_BUS_ADDRESS"] = f"unix:path={self.folder}/no-bus"
+        self.profile: list[str] = []
         self.configure()
         self.env = os.environ | self.variables | {"XDG_CONFIG_HOME": str(self.folder)}
         self.processes: list[subprocess.Popen[bytes]] = []
+
+    def run(self) -> None:
         self.daemon = self.start("pipewire", "-c", self.folder / "daemon.conf")
         self.wait(lambda: (self.folder / "pipewire-0").exists(), "its socket")
-        self.start("wireplumber")
-        self.wait(lambda: any(each.get("props", {}).get("metadata.name") == "default"
-                              for each in self.objects("Metadata")), "WirePlumber")
+        self.start("wireplumber", *self.profile)
+        self.wait(lambda: '"default"' in self.ask("pw-cli", "ls", "Metadata"), "WirePlumber")
 
     def configure(self) -> None:
         (self.folder / "daemon.conf").write_text(DAEMON)
@@ -72,8 +72,11 @@ class PipeWire:
         if (settings / "main.lua.d").exists():
             (settings / "main.lua.d/90-enable-all.lua").write_text(WIREPLUMBER_0_4)
             (settings / "bluetooth.lua.d/90-enable-all.lua").write_text("")
+            main = settings / "wireplumber.conf"
+            main.write_text(main.read_text().replace("log.level = 2", "support.dbus = false"))
         else:
             (settings / "wireplumber.conf.d/test.conf").write_text(WIREPLUMBER_0_5)
+            self.profile = ["--profile", "test"]
         if self.root:
             libraries = next(self.root.glob("usr/lib/*/spa-0.2")).parent
             self.variables |= {name: str(path) for name, path in {

@@ -112,7 +112,7 @@ def test_an_edited_notch_keeps_its_frequency_at_a_new_rate(pipewire, live, port,
     pipewire.plug("speakers")
     rig = live(f"--sink --control {port} --preset notch.yaml {words}")
     wait_until_idle(pipewire)
-    for message in ["/b/eq/freq f 1000", "/ab s b"] if "--a" in words else ["/eq/freq f 1000"]:
+    for message in ["/b/eq/freq f 1000", "/side s b"] if "--a" in words else ["/eq/freq f 1000"]:
         osc(message)
     rig.wait_for("set eq")
     for rate in [44100, 96000]:

@@ -27,7 +27,7 @@ struct pw_properties *wfx_pw_properties(const wfx_driver_options *options, const
 {
     const bool in = direction == WFX_CAPTURE;
     struct pw_properties *props = wfx_pw.properties_new(
-        PW_KEY_MEDIA_TYPE, "audio", PW_KEY_NODE_DESCRIPTION, name, PW_KEY_NODE_ALWAYS_PROCESS,
+        PW_KEY_MEDIA_TYPE, "Audio", PW_KEY_NODE_DESCRIPTION, name, PW_KEY_NODE_ALWAYS_PROCESS,
         "true", "resample.disable", options->fixes_rate ? "false" : "true", NULL);
     if (!props)
         return NULL;

@@ -15,6 +15,10 @@
 /* Longer cycles are cut into callbacks of this. */
 enum { LONGEST_CALLBACK_FRAMES = 8192, PARAM_BYTES = 1024 };
 
+/* PW_STREAM_FLAG_ASYNC, which older headers lack: the stream's buffers are taken in another's
+ * callback, so it needs one more. */
+enum { STREAM_FLAG_ASYNC = 1 << 10 };
+
 typedef struct streams streams;
 
 typedef struct stream {
@@ -210,6 +214,8 @@ static bool connect_stream(streams *self, wfx_direction direction)
     wfx_pw.stream_add_listener(own->handle, &own->listener, &events[direction], own);
 
     enum pw_stream_flags flags = PW_STREAM_FLAG_MAP_BUFFERS | PW_STREAM_FLAG_RT_PROCESS;
+    if (direction == WFX_CAPTURE)
+ flags |= STREAM_FLAG_ASYNC;
     if (direction == WFX_PLAYBACK && options->channels[WFX_CAPTURE])
         flags |= PW_STREAM_FLAG_TRIGGER;
     if (direction == WFX_PLAYBACK && options->follows_default)
@@ -370,11 +376,14 @@ int wfx_pw_streams_wake_fd(void *opened)
     return ((streams *)opened)->wake_fd;
 }
 
-/* A sink's output is passive, so the graph would stop with the last program that plays. */
+/* A sink's output is passive, so the graph would stop with the last program that plays. The
+ * server looks at always-process again only when some other properties change, such as max-latency,
+ * and these values of that are too long to limit anything. */
 void wfx_pw_streams_keep_running(void *opened, bool keep)
 {
     const streams *self = opened;
-    const struct spa_dict_item items[] = {{PW_KEY_NODE_ALWAYS_PROCESS, keep ? "true" : "false"}};
+    const struct spa_dict_item items[] = {{PW_KEY_NODE_ALWAYS_PROCESS, keep ? "true" : "false"},
+{PW_KEY_NODE_MAX_LATENCY, keep ? "2/1" : "1/1"}};
     wfx_pw.thread_loop_lock(self->server->loop);
     for (wfx_direction direction = 0; self->options.sink && direction < WFX_DIRECTION_COUNT;
          direction++)
