@@ -16,6 +16,9 @@ enum {
     /* Rows per frame of the lower rate otherwise. Cubic interpolation then errs by -137 dB. */
     STEPS_PER_FRAME = 64,
 
+    /* In a frame of the lower rate: the most for which a phase times the steps fits 32 bits. */
+    VARIABLE_TICKS = (1ULL << 32) / STEPS_PER_FRAME,
+
     CACHE_LINE_BYTES = 64,
 };
 
@@ -83,24 +86,48 @@ static void fill_row(const wfx_polyphase *filter, const lowpass *shape, wfx_doma
     }
 }
 
+static size_t count_taps(uint32_t in_hz, uint32_t lower_hz)
+{
+    const uint64_t frames = wfx_resampling_filter_frames(lower_hz);
+    return wfx_round_up(wfx_divide_up(frames * in_hz, lower_hz), WFX_POLYPHASE_TAP_MULTIPLE);
+}
+
+static uint32_t count_steps(uint32_t in_hz, uint32_t lower_hz)
+{
+    return (uint32_t)wfx_divide_up((uint64_t)STEPS_PER_FRAME * lower_hz, in_hz);
+}
+
+static bool fill_rows(wfx_polyphase *filter, uint32_t lower_hz, wfx_domain domain)
+{
+    const lowpass shape = choose_lowpass(lower_hz);
+    const size_t rows =
+        filter->steps ? filter->steps + WFX_POLYPHASE_CUBIC_ROWS - 1 : filter->in_ticks;
+    filter->rows = aligned_alloc(CACHE_LINE_BYTES, rows * filter->taps * wfx_sample_bytes(domain));
+    for (size_t row = 0; filter->rows && row < rows; row++)
+        fill_row(filter, &shape, domain, row);
+    return filter->rows;
+}
+
 bool wfx_resampling_filter_design(uint32_t in_hz, uint32_t out_hz, wfx_domain domain,
                                   wfx_polyphase *out)
 {
     const uint32_t divisor = wfx_common_divisor(in_hz, out_hz);
     const uint32_t lower_hz = (uint32_t)wfx_min(in_hz, out_hz);
-    const lowpass shape = choose_lowpass(lower_hz);
-    const uint64_t in_frames = wfx_divide_up((uint64_t)shape.frames * in_hz, lower_hz);
     *out = (wfx_polyphase){.in_ticks = out_hz / divisor,
                            .out_ticks = in_hz / divisor,
-                           .taps = wfx_round_up(in_frames, WFX_POLYPHASE_TAP_MULTIPLE)};
+                           .taps = count_taps(in_hz, lower_hz)};
+    if (out->in_ticks * out->taps > MAX_EXACT_TAPS)
+        out->steps = count_steps(in_hz, lower_hz);
+    return fill_rows(out, lower_hz, domain);
+}
 
-    size_t rows = out->in_ticks;
-    if (rows * out->taps > MAX_EXACT_TAPS) {
-        out->steps = (uint32_t)wfx_divide_up((uint64_t)STEPS_PER_FRAME * lower_hz, in_hz);
-        rows = out->steps + WFX_POLYPHASE_CUBIC_ROWS - 1;
-    }
-    out->rows = aligned_alloc(CACHE_LINE_BYTES, rows * out->taps * wfx_sample_bytes(domain));
-    for (size_t row = 0; out->rows && row < rows; row++)
-        fill_row(out, &shape, domain, row);
-    return out->rows;
+bool wfx_resampling_filter_design_variable(uint32_t in_hz, uint32_t out_hz, wfx_polyphase *out)
+{
+    const uint32_t lower_hz = (uint32_t)wfx_min(in_hz, out_hz);
+    const uint64_t in_ticks = (uint64_t)VARIABLE_TICKS * lower_hz / in_hz;
+    *out = (wfx_polyphase){.in_ticks = (uint32_t)in_ticks,
+                           .out_ticks = (uint32_t)(in_ticks * in_hz / out_hz),
+                           .taps = count_taps(in_hz, lower_hz),
+                           .steps = count_steps(in_hz, lower_hz)};
+    return fill_rows(out, lower_hz, WFX_DOMAIN_F32);
 }

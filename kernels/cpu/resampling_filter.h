@@ -23,4 +23,8 @@ uint32_t wfx_resampling_filter_frames(uint32_t lower_hz);
 bool wfx_resampling_filter_design(uint32_t in_hz, uint32_t out_hz, wfx_domain domain,
                                   wfx_polyphase *out);
 
+/* The same in float32, with ticks so fine that the caller can trim the ratio by changing
+ * `out_ticks` between calls. */
+bool wfx_resampling_filter_design_variable(uint32_t in_hz, uint32_t out_hz, wfx_polyphase *out);
+
 #endif
