@@ -46,6 +46,7 @@ struct wfx_drift {
     interval measured;
     unsigned stray_intervals;
     wfx_drift_loop loop;
+    double speed; /* glides to the loop's */
     bool locked;
 
     wfx_polyphase filter;
@@ -76,7 +77,10 @@ wfx_status wfx_drift_create(const wfx_drift_setup *setup, wfx_drift **out, wfx_e
     drift->tolerance_seconds = fmax(buffer_seconds(playback) / 2, LEAST_TOLERANCE_SECONDS);
     drift->write_origin = INFINITY;
     drift->measured = empty_interval;
-    drift->loop = wfx_drift_loop_start(fmax(buffer_seconds(playback), LEAST_INTERVAL_SECONDS));
+    /* An interval has four periods or more of each card, so one of them is likely on time. */
+    drift->loop = wfx_drift_loop_start(
+        fmax(2 * fmax(buffer_seconds(capture), buffer_seconds(playback)), LEAST_INTERVAL_SECONDS));
+    drift->speed = drift->loop.speed;
     drift->kernels = WFX_SIMD_PICK(wfx_polyphase);
 
     if (wfx_resampling_filter_design_variable(capture.rate_hz, playback.rate_hz, &drift->filter)) {
@@ -94,12 +98,12 @@ wfx_status wfx_drift_create(const wfx_drift_setup *setup, wfx_drift **out, wfx_e
     return status;
 }
 
-double wfx_drift_latency_seconds(const wfx_drift *drift)
+double wfx_drift_delay_seconds(const wfx_drift *drift)
 {
     const wfx_drift_setup *setup = &drift->setup;
     const uint32_t lower_hz = (uint32_t)wfx_min(setup->capture.rate_hz, setup->playback.rate_hz);
     const double filter_seconds = 0.5 * wfx_resampling_filter_frames(lower_hz) / lower_hz;
-    return drift->target_seconds + filter_seconds + buffer_seconds(setup->playback);
+    return drift->target_seconds + filter_seconds;
 }
 
 void wfx_drift_write(wfx_drift *drift, const float *const *in, uint32_t frames, double now_seconds)
@@ -117,10 +121,15 @@ void wfx_drift_write(wfx_drift *drift, const float *const *in, uint32_t frames, 
         now_seconds - (double)drift->ring.put_frames / drift->setup.capture.rate_hz;
 }
 
+static double interval_frames(const wfx_drift *drift)
+{
+    return drift->loop.interval_seconds * drift->setup.playback.rate_hz;
+}
+
 /* Input frames for each output frame. */
 static double step_frames(const wfx_drift *drift)
 {
-    return drift->loop.speed * drift->setup.capture.rate_hz / drift->setup.playback.rate_hz;
+    return drift->speed * drift->setup.capture.rate_hz / drift->setup.playback.rate_hz;
 }
 
 static bool fill_window(wfx_drift *drift, size_t frames)
@@ -232,7 +241,7 @@ static void measure(wfx_drift *drift, uint32_t frames, double now_seconds)
     measured->read_origin =
         fmin(measured->read_origin, now_seconds - read_frames / drift->setup.capture.rate_hz);
     measured->frames += frames;
-    if ((double)measured->frames < drift->loop.interval_seconds * drift->setup.playback.rate_hz)
+    if ((double)measured->frames < interval_frames(drift))
         return;
 
     const double error_seconds =
@@ -246,9 +255,9 @@ static void measure(wfx_drift *drift, uint32_t frames, double now_seconds)
 
 bool wfx_drift_read(wfx_drift *drift, float *const *out, uint32_t frames, double now_seconds)
 {
-    const bool was_locked = drift->locked;
     for (size_t first = 0; first < frames; first += CHUNK_FRAMES) {
         const size_t count = wfx_min(frames - first, CHUNK_FRAMES);
+        drift->speed += (drift->loop.speed - drift->speed) * (double)count / interval_frames(drift);
         if (drift->locked && !resample(drift, out, first, count))
             unlock(drift);
         if (!drift->locked)
@@ -256,7 +265,7 @@ bool wfx_drift_read(wfx_drift *drift, float *const *out, uint32_t frames, double
         fade(drift, out, first, count);
     }
     measure(drift, frames, now_seconds);
-    return drift->locked || !was_locked;
+    return drift->locked;
 }
 
 void wfx_drift_destroy(wfx_drift *drift)

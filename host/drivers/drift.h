@@ -25,15 +25,16 @@ typedef struct wfx_drift_setup {
  * Errors: WFX_ERR_MEMORY. [main-thread] */
 wfx_status wfx_drift_create(const wfx_drift_setup *setup, wfx_drift **out, wfx_error *err);
 
-/* From the input of one card to the output of the other, with the buffers of both. [any thread] */
-double wfx_drift_latency_seconds(const wfx_drift *drift);
+/* From the capture card's input to the playback card's buffer, whose length adds to it.
+ * [any thread] */
+double wfx_drift_delay_seconds(const wfx_drift *drift);
 
 /* `now_seconds` is when the callback began, on a steady clock that both callbacks share.
  * [the capture's audio-thread] */
 void wfx_drift_write(wfx_drift *drift, const float *const *in, uint32_t frames, double now_seconds);
 
-/* Fills `out`, which is silent until both cards have run for a moment. If either card stalls, the
- * sound fades out, and comes back at the same delay; the call in which it fades out returns false.
+/* Fills `out`, and returns whether sound is flowing. It fades in once both cards have run for a
+ * moment. If either stalls it fades out, and comes back at the same delay.
  * [the playback's audio-thread] */
 bool wfx_drift_read(wfx_drift *drift, float *const *out, uint32_t frames, double now_seconds);
 

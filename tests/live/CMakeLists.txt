@@ -2,3 +2,12 @@ pkg_check_modules(JACK REQUIRED IMPORTED_TARGET jack)
 
 add_executable(jack_probe jack_probe.c)
 target_link_libraries(jack_probe PRIVATE PkgConfig::JACK)
+
+wfx_add_test(drift SOURCES tone_fit.c LIBRARIES wfx_drift)
+# A sanitizer has an allocator of its own, and would take minutes over the hour.
+if(NOT WFX_SANITIZE AND NOT WFX_SANITIZE_THREADS)
+  target_sources(test_drift PRIVATE ../realtime/audit.c)
+  target_compile_definitions(test_drift PRIVATE TEST_AUDITED)
+  add_test(NAME drift.hour COMMAND test_drift hour)
+  set_tests_properties(drift.hour PROPERTIES LABELS extended)
+endif()
