@@ -11,3 +11,8 @@ if(NOT WFX_SANITIZE AND NOT WFX_SANITIZE_THREADS)
   add_test(NAME drift.hour COMMAND test_drift hour)
   set_tests_properties(drift.hour PROPERTIES LABELS extended)
 endif()
+
+pkg_check_modules(ALSA REQUIRED IMPORTED_TARGET alsa)
+add_library(paced_card MODULE paced_card.c)
+target_compile_definitions(paced_card PRIVATE PIC) # for ALSA's version symbol
+target_link_libraries(paced_card PRIVATE wfx_abi PkgConfig::ALSA)
