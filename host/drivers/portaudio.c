@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include <warpfx/counts.h>
+#include <warpfx/limits.h>
 
 #include "host/base/clock.h"
 #include "host/base/memory.h"

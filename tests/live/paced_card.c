@@ -100,8 +100,11 @@ static snd_pcm_sframes_t transfer(snd_pcm_ioplug_t *io, const snd_pcm_channel_ar
     if (plays(self))
         return (snd_pcm_sframes_t)fwrite(samples, io->channels * sizeof(float), frames,
                                          self->sound);
+    /* ALSA may ask for a part of the buffer more than once. */
+    const snd_pcm_uframes_t size = io->buffer_size;
+    const snd_pcm_uframes_t first = io->appl_ptr + (offset + size - io->appl_ptr % size) % size;
     for (size_t i = 0; i < frames; i++) {
-        const double seconds = self->started_seconds + (double)(io->appl_ptr + i) / true_hz(self);
+        const double seconds = self->started_seconds + (double)(first + i) / true_hz(self);
         for (unsigned channel = 0; channel < io->channels; channel++)
             *samples++ = (float)(0.5 * sin(2 * M_PI * fmod(tones_hz[channel] * seconds, 1)));
     }
@@ -141,7 +144,7 @@ static void read_number(snd_config_t *conf, const char *key, long *out)
 static void constrain(card *self)
 {
     snd_pcm_ioplug_t *io = &self->io;
-    const unsigned access = SND_PCM_ACCESS_RW_INTERLEAVED, format = SND_PCM_FORMAT_FLOAT;
+    const unsigned access = SND_PCM_ACCESS_MMAP_INTERLEAVED, format = SND_PCM_FORMAT_FLOAT;
     const unsigned channels = (unsigned)self->channels, rate_hz = (unsigned)self->rate_hz;
     snd_pcm_ioplug_set_param_list(io, SND_PCM_IOPLUG_HW_ACCESS, 1, &access);
     snd_pcm_ioplug_set_param_list(io, SND_PCM_IOPLUG_HW_FORMAT, 1, &format);

@@ -32,8 +32,11 @@ def play(warpfx, server, plugin, form, signal, chain):
 
 
 def from_first_sound(data, width, count):
+    """The bytes of output 1. The card is opened in stereo, and output 2 must be silent."""
     first = np.argmax(data != 0) // width * width
-    return data[first:first + count * width]
+    frames = data[first:first + 2 * count * width].reshape(count, 2, width)
+    assert not frames[:, 1].any()
+    return frames[:, 0].flatten()
 
 
 @pytest.mark.parametrize("plugin, form, width, bits", CARDS)

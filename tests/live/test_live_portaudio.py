@@ -38,7 +38,7 @@ class Cards:
             logs = [Path(f"{name}.{way}") for name in self.ppm for way in ("capture", "playback")]
             for log in logs:
                 log.unlink(missing_ok=True)
-            result = self.warpfx.json(f"live --driver portaudio {line}")
+            result = self.warpfx.json(f"live {line}")
             if all(log.read_text().count("\n") == 1 for log in logs if log.exists()):
                 return result
         pytest.fail(f"a card had to be restarted in every run:\n{self.warpfx.messages}")
@@ -100,14 +100,14 @@ def test_two_cards_keep_the_pitch_and_the_delay_that_is_reported(cards, warpfx, 
 def test_an_input_that_stops_is_a_lost_card(cards, warpfx):
     cards.add("mic", stops_after_ms=600)
     cards.add("dac")
-    warpfx.run("live --driver portaudio --input mic --output dac --block 512 gain", status=1)
+    warpfx.run("live --input mic --output dac --block 512 gain", status=1)
     warpfx.said("lost the sound card 'mic' and 'dac'")
 
 
 def test_two_cards_refuse_buffers_of_seconds(cards, warpfx):
     cards.add("mic")
     cards.add("dac")
-    warpfx.run("live --driver portaudio --input mic --output dac --block 32768 gain", status=1)
+    warpfx.run("live --input mic --output dac --block 32768 gain", status=1)
     warpfx.said("'mic' and 'dac'", "2.0 s", "lower --block")
 
 
@@ -115,12 +115,12 @@ def test_two_cards_refuse_buffers_of_seconds(cards, warpfx):
                                         ({"rate": 96000, "plug": True}, 96000)])
 def test_a_card_runs_at_48_khz_if_it_can_and_else_at_its_own_rate(cards, warpfx, keys, rate):
     cards.add("card", **keys)
-    assert warpfx.json("live --driver portaudio --device card --duration 10ms gain")["rate"] == rate
+    assert warpfx.json("live --device card --duration 10ms gain")["rate"] == rate
 
 
 def test_a_block_has_two_more_behind_it(cards, warpfx):
     cards.add("card")
-    result = warpfx.json("live --driver portaudio --device card --block 256 --duration 10ms gain")
+    result = warpfx.json("live --device card --block 256 --duration 10ms gain")
     for way in "capture", "playback":
         assert Path(f"card.{way}").read_text().split()[3:5] == ["256", "768"]
     assert result["device_latency_ms"] == pytest.approx(1000 * 4 * 256 / 48000, abs=0.01)
@@ -145,5 +145,5 @@ def test_channels_are_picked_and_never_mixed_or_copied(cards, plug, channels, ta
                                           ("--out-channels", "outputs")])
 def test_a_channel_past_those_of_a_card_behind_plug_is_refused(cards, warpfx, option, side):
     cards.add("card", plug=True)
-    warpfx.refuses(f"live --driver portaudio --device card --channels 1 {option} 3 gain",
-                   "'card'", f"2 {side}", status=2)
+    warpfx.refuses(f"live --device card --channels 1 {option} 3 gain",
+                   "'card'", f"2 {side}")
