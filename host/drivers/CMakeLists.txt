@@ -1,5 +1,3 @@
-pkg_check_modules(PORTAUDIO REQUIRED IMPORTED_TARGET portaudio-2.0)
-
 # Only the headers of these are needed: the libraries are opened at run time.
 pkg_check_modules(JACK REQUIRED jack)
 pkg_check_modules(PIPEWIRE REQUIRED libpipewire-0.3>=0.3.56)
@@ -11,5 +9,9 @@ target_include_directories(wfx_drivers SYSTEM PRIVATE ${JACK_INCLUDE_DIRS} ${PIP
 target_link_libraries(wfx_drivers PUBLIC wfx_graph Threads::Threads)
 
 # PortAudio.
-target_sources(wfx_drivers PRIVATE portaudio.c)
-target_link_libraries(wfx_drivers PRIVATE PkgConfig::PORTAUDIO)
+pkg_check_modules(PORTAUDIO REQUIRED portaudio-2.0 alsa)
+add_library(wfx_drift STATIC drift.c drift_loop.c)
+target_link_libraries(wfx_drift PUBLIC wfx_base PRIVATE wfx_dsp)
+target_sources(wfx_drivers PRIVATE portaudio.c portaudio_cards.c portaudio_library.c)
+target_include_directories(wfx_drivers SYSTEM PRIVATE ${PORTAUDIO_INCLUDE_DIRS})
+target_link_libraries(wfx_drivers PRIVATE wfx_drift)
