@@ -16,3 +16,7 @@ pkg_check_modules(ALSA REQUIRED IMPORTED_TARGET alsa)
 add_library(paced_card MODULE paced_card.c)
 target_compile_definitions(paced_card PRIVATE PIC) # for ALSA's version symbol
 target_link_libraries(paced_card PRIVATE wfx_abi PkgConfig::ALSA)
+
+pkg_check_modules(PIPEWIRE REQUIRED IMPORTED_TARGET libpipewire-0.3)
+add_executable(pipewire_probe pipewire_probe.c)
+target_link_libraries(pipewire_probe PRIVATE PkgConfig::PIPEWIRE)

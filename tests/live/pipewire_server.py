@@ -25,7 +25,7 @@ context.spa-libs = { audio.convert.* = audioconvert/libspa-audioconvert
                      support.* = support/libspa-support }
 context.modules = [ %s ]
 context.objects = [ { factory = spa-node-factory, args = { factory.name = support.node.driver
-                      node.name = Dummy-Driver, priority.driver = 200 } } ]
+                      node.name = Dummy-Driver, node.group = dummy, priority.driver = 200 } } ]
 """ % " ".join(f"{{ name = libpipewire-module-{name} }}" for name in [
     "protocol-native", "metadata", "spa-node-factory", "client-node", "access", "adapter",
     "link-factory", "session-manager"])
@@ -88,8 +88,9 @@ class PipeWire:
                 "WIREPLUMBER_MODULE_DIR": libraries / "wireplumber-0.5",
                 "WIREPLUMBER_DATA_DIR": share / "wireplumber"}.items()}
 
-    def start(self, *words: str | Path) -> "subprocess.Popen[bytes]":
-        self.processes.append(subprocess.Popen([*TIED, *URGENT, *words], env=self.env))
+    def start(self, *words: str | Path, stdout: Any = None) -> "subprocess.Popen[bytes]":
+        self.processes.append(
+            subprocess.Popen([*TIED, *URGENT, *words], env=self.env, stdout=stdout))
         return self.processes[-1]
 
     def ask(self, *words: str) -> str:
@@ -119,7 +120,7 @@ class PipeWire:
                      if each["info"]["props"].get("node.name") == name), None)
 
     def links(self) -> set[tuple[str, str]]:
-        """Pairs such as ("warpfx.out:FL", "speakers:FL")."""
+        """Pairs such as ("warpfx.out:FL", "speakers:FL"), less that within the sink."""
         everything = self.objects()
         props = {each["id"]: each.get("info", {}).get("props", {}) for each in everything}
 
@@ -127,18 +128,21 @@ class PipeWire:
             node, port = (props.get(link[f"{side}-{part}-id"], {}) for part in ["node", "port"])
             return f"{node.get('node.name')}:{port.get('audio.channel')}"
 
-        return {(end(each["info"], "output"), end(each["info"], "input"))
-                for each in everything if each["type"].endswith("Link")}
+        pairs = {(end(each["info"], "output"), end(each["info"], "input"))
+                 for each in everything if each["type"].endswith("Link")}
+        return {pair for pair in pairs if not pair[1].startswith("warpfx.tail:")}
 
     def targets(self, node: str) -> set[str]:
         return {to.split(":")[0] for source, to in self.links() if source.startswith(f"{node}:")}
 
     def plug(self, name: str, positions: str = "FL,FR", kind: str = "Sink", priority: int = 1000,
-             description: str = "") -> None:
+             description: str = "", drives: bool = True) -> None:
+        """The monitor of a device that drives the graph is a cycle late, whatever its length."""
+        clock = {"priority.driver": priority} if drives else {"node.group": "dummy"}
         self.ask("pw-cli", "create-node", "adapter", json.dumps({
             "factory.name": "support.null-audio-sink", "object.linger": True, "node.name": name,
             "node.description": description or name, "media.class": f"Audio/{kind}",
-            "audio.position": positions, "priority.session": priority, "priority.driver": priority}))
+            "audio.position": positions, "priority.session": priority, **clock}))
         self.wait(lambda: len(self.ports(name, "in")) == len(positions.split(",")), name)
 
     def ports(self, name: str, direction: str) -> list[Any]:

@@ -18,20 +18,18 @@ ALSA_SURROUND = "FL,FR,RL,RR,FC,LFE,SL,SR"
 # Each output is marked by its level.
 CROSSOVER = "channels pick=1,2,1,2 gain level=-6dB on=3,4"
 # PipeWire drops what comes late. That can only spoil a take, so one that is exact is proof.
-TRIES = 6
+TRIES = 2
 
 
 def wait_until_idle(pipewire):
     pipewire.wait(lambda: pipewire.node("warpfx")["info"]["state"] != "running", "the sink to rest")
 
 
-def take(pipewire, signal, positions=STEREO, rate=RATE, target="warpfx", meanwhile=None):
+def take(pipewire, signal, positions=STEREO, rate=RATE, target="warpfx"):
     """Plays the signal after a moment of silence, and returns all that the speakers got."""
     sound.write("in.wav", np.pad(signal, [(rate // 4, 4096), (0, 0)]), rate)
     recorder = pipewire.record("out.wav", "speakers", positions, rate)
     player = pipewire.play("in.wav", target, "--channel-map", positions)
-    while meanwhile and player.poll() is None:
-        meanwhile()
     assert player.wait(30) == 0
     wait_until_idle(pipewire)
     pipewire.end(recorder)
@@ -44,12 +42,16 @@ def residual_db(heard, want):
     return sound.residual_db(heard[start:start + len(want)], want)
 
 
-def best_residual_db(pipewire, signal, want, **how):
+def best_of(measure):
     for _ in range(TRIES):
-        residual = residual_db(take(pipewire, signal, **how), want)
+        residual = measure()
         if residual <= -120:
             break
     return residual
+
+
+def best_residual_db(pipewire, signal, want, **how):
+    return best_of(lambda: residual_db(take(pipewire, signal, **how), want))
 
 
 def stays(pipewire, holds):
@@ -79,20 +81,37 @@ def test_it_is_exact_to_the_end_of_the_tail(pipewire, live, record_testsuite_pro
 
 @extended
 @pytest.mark.parametrize("positions", [STEREO, SURROUND])
-def test_a_change_of_quantum_is_seamless(pipewire, live, record_testsuite_property, positions):
+def test_a_change_of_quantum_is_seamless(pipewire, live, warpfx, record_testsuite_property,
+                                         positions):
+    """pw-play itself skips at such a change, so the truth is made from what the sink got."""
     channels = len(positions.split(","))
-    pipewire.plug("speakers", positions)
+    pipewire.plug("speakers", positions, drives=False)
     pipewire.force("quantum", 256)
     signal, ir = sound.noise(3 * RATE // 2, channels), hall(RATE // 2, channels)
+    sound.write("in.wav", signal)
     rig = live(f"--sink --channels {channels} convolve ir=hall.wav")
+    monitors = [f"{node}:monitor_{position}" for node in ["warpfx", "speakers"]
+                for position in positions.split(",")]
 
-    def change_quantum():
-        for quantum in [1024, 256, 2048, 512]:
-            time.sleep(0.2)
+    def residual_of_a_take():
+        with open("take.raw", "wb") as file:
+            probe = pipewire.start(warpfx.build / "tests/live/pipewire_probe", str(len(monitors)),
+                                   stdout=file)
+        pipewire.wait(lambda: len(pipewire.ports("probe", "in")) == len(monitors), "the probe")
+        for index, monitor in enumerate(monitors):
+            pipewire.ask("pw-link", "--passive", monitor, f"probe:in_{index}")
+        player = pipewire.play("in.wav", "warpfx", "--channel-map", positions)
+        for quantum in [1024, 256, 2048, 512, 256]:
+            time.sleep(0.25)
             pipewire.force("quantum", quantum)
+        assert player.wait(30) == 0
+        wait_until_idle(pipewire)
+        pipewire.end(probe)
+        fed, heard = np.hsplit(np.fromfile("take.raw", np.float32).reshape(-1, len(monitors)), 2)
+        assert np.count_nonzero(fed) > signal.size / 2
+        return sound.residual_db(heard, sound.convolve(fed, ir)[:len(heard)])
 
-    residual = best_residual_db(pipewire, signal, sound.convolve(signal, ir), positions=positions,
-                                meanwhile=change_quantum)
+    residual = best_of(residual_of_a_take)
     record_testsuite_property(f"residual_db.sink.quanta.{channels}", residual)
     assert residual <= -120
     assert "planned again" not in rig.messages
@@ -159,6 +178,7 @@ def test_a_chain_that_cannot_follow_keeps_its_rate(pipewire, live):
     sound.write("in.wav", np.zeros((44100, 2)), 44100)
     pipewire.play("in.wav", "warpfx")
     assert "--latency-budget" in rig.wait_for("staying at 48000 Hz")
+    stays(pipewire, lambda: pipewire.targets("warpfx.out") == {"speakers"})
     assert take(pipewire, sound.noise(10000, 2), rate=44100).any()
     assert rig.interrupt()["rate"] == RATE
 

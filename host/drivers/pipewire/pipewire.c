@@ -34,7 +34,8 @@ static void list_card(const wfx_pw_node *node)
         uint32_t *count = &card->channels[direction];
         for (const wfx_pw_port *port;
              node->is_card[direction] &&
-             (port = wfx_pw_port_of(node, wfx_pw_card_side(direction), *count));
+             (port = wfx_pw_port_of(node, wfx_pw_card_side(direction), *count)) &&
+             !port->is_monitor;
              ++*count)
             if (direction == WFX_PLAYBACK && *count < WFX_MAX_LAYOUT_CHANNELS)
                 card->speakers.speakers[*count] = (uint8_t)port->speaker;

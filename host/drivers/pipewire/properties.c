@@ -26,9 +26,10 @@ struct pw_properties *wfx_pw_properties(const wfx_driver_options *options, const
                                         wfx_direction direction)
 {
     const bool in = direction == WFX_CAPTURE;
-    struct pw_properties *props = wfx_pw.properties_new(
-        PW_KEY_MEDIA_TYPE, "Audio", PW_KEY_NODE_DESCRIPTION, name, PW_KEY_NODE_ALWAYS_PROCESS,
-        "true", "resample.disable", options->fixes_rate ? "false" : "true", NULL);
+    struct pw_properties *props =
+        wfx_pw.properties_new(PW_KEY_MEDIA_TYPE, "Audio", PW_KEY_NODE_DESCRIPTION, name,
+                              PW_KEY_NODE_ALWAYS_PROCESS, options->sink ? "false" : "true",
+                              "resample.disable", options->fixes_rate ? "false" : "true", NULL);
     if (!props)
         return NULL;
     wfx_pw.properties_setf(props, PW_KEY_NODE_NAME, "%s.%s", name, in ? "in" : "out");

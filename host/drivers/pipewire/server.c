@@ -66,8 +66,7 @@ static void add_node(wfx_pw_server *server, uint32_t id, const struct spa_dict *
 
 static void add_port(wfx_pw_server *server, uint32_t id, const struct spa_dict *props)
 {
-    const bool wanted = strstr(text_of(props, PW_KEY_FORMAT_DSP), "audio") &&
-                        !spa_atob(text_of(props, PW_KEY_PORT_MONITOR));
+    const bool wanted = strstr(text_of(props, PW_KEY_FORMAT_DSP), "audio");
     wfx_pw_port *port = wanted ? malloc(sizeof *port) : NULL;
     if (!port)
         return;
@@ -77,6 +76,7 @@ static void add_port(wfx_pw_server *server, uint32_t id, const struct spa_dict *
                           .node = number_in(text_of(props, PW_KEY_NODE_ID)),
                           .channel = number_in(text_of(props, PW_KEY_PORT_ID)),
                           .direction = in ? SPA_DIRECTION_INPUT : SPA_DIRECTION_OUTPUT,
+                          .is_monitor = spa_atob(text_of(props, PW_KEY_PORT_MONITOR)),
                           .speaker = wfx_position_named(position, strlen(position))};
     spa_list_append(&server->ports, &port->link);
 }

@@ -26,6 +26,7 @@ typedef struct wfx_pw_port {
     struct spa_list link;
     uint32_t id, node, channel;
     enum spa_direction direction;
+    bool is_monitor;
     wfx_speaker speaker;
 } wfx_pw_port;
 
@@ -41,7 +42,7 @@ struct wfx_pw_server {
         uint32_t id;
     } defaults, settings;
 
-    struct spa_list nodes, ports, links; /* the ports leave out monitors */
+    struct spa_list nodes, ports, links;
     char default_names[WFX_DIRECTION_COUNT][WFX_PW_NAME_BYTES];
     uint32_t rate_hz, forced_rate_hz, quantum, forced_quantum, max_quantum;
     int answered; /* the latest round trip */

@@ -9,6 +9,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/drivers/pipewire/keep_alive.h"
 #include "host/drivers/pipewire/properties.h"
 #include "host/drivers/pipewire/wiring.h"
 
@@ -34,6 +35,7 @@ struct streams {
     const char *name;
     wfx_driver_options options;
     stream both[WFX_DIRECTION_COUNT];
+    wfx_pw_keep_alive keep_alive; /* of a sink */
     wfx_pw_wiring wiring;
     int wake_fd;
     uint32_t added_frames;
@@ -159,7 +161,8 @@ static void on_graph_change(void *context)
     streams *self = context;
     wfx_pw_node *const nodes[] = {node_of(self, WFX_CAPTURE), node_of(self, WFX_PLAYBACK)};
     if (!self->server->lost)
-        wfx_pw_wiring_update(&self->wiring, nodes);
+        wfx_pw_wiring_update(&self->wiring, nodes,
+                             wfx_pw_keep_alive_node(&self->keep_alive, self->server));
     wake(self);
 }
 
@@ -215,7 +218,7 @@ static bool connect_stream(streams *self, wfx_direction direction)
 
     enum pw_stream_flags flags = PW_STREAM_FLAG_MAP_BUFFERS | PW_STREAM_FLAG_RT_PROCESS;
     if (direction == WFX_CAPTURE)
- flags |= STREAM_FLAG_ASYNC;
+        flags |= STREAM_FLAG_ASYNC;
     if (direction == WFX_PLAYBACK && options->channels[WFX_CAPTURE])
         flags |= PW_STREAM_FLAG_TRIGGER;
     if (direction == WFX_PLAYBACK && options->follows_default)
@@ -226,6 +229,15 @@ static bool connect_stream(streams *self, wfx_direction direction)
         &SPA_POD_BUILDER_INIT(bytes, sizeof bytes), SPA_PARAM_EnumFormat, &format);
     return wfx_pw.stream_connect(own->handle, !wfx_pw_card_side(direction), PW_ID_ANY, flags,
                                  &param, 1) >= 0;
+}
+
+/* The playback stream comes first, since the other triggers it. */
+static bool connect_all(streams *self)
+{
+    return connect_stream(self, WFX_PLAYBACK) &&
+           (!self->options.channels[WFX_CAPTURE] || connect_stream(self, WFX_CAPTURE)) &&
+           (!self->options.sink ||
+            wfx_pw_keep_alive_open(&self->keep_alive, self->server, self->name));
 }
 
 static wfx_status check_options(const streams *self, wfx_error *err)
@@ -281,10 +293,7 @@ wfx_status wfx_pw_streams_open(wfx_pw_server *server, const char *name,
     wfx_status status = check_options(self, err);
     server->changed = on_graph_change;
     server->changed_context = self;
-    /* The playback stream comes first, since the other triggers it. */
-    if (status == WFX_OK &&
-        (self->wake_fd < 0 || !connect_stream(self, WFX_PLAYBACK) ||
-         (options->channels[WFX_CAPTURE] && !connect_stream(self, WFX_CAPTURE))))
+    if (status == WFX_OK && (self->wake_fd < 0 || !connect_all(self)))
         status = wfx_fail(err, WFX_ERR_DEVICE,
                           "cannot make a PipeWire stream; check that all of PipeWire is installed");
     if (status == WFX_OK && options->sink)
@@ -376,18 +385,11 @@ int wfx_pw_streams_wake_fd(void *opened)
     return ((streams *)opened)->wake_fd;
 }
 
-/* A sink's output is passive, so the graph would stop with the last program that plays. The
- * server looks at always-process again only when some other properties change, such as max-latency,
- * and these values of that are too long to limit anything. */
 void wfx_pw_streams_keep_running(void *opened, bool keep)
 {
     const streams *self = opened;
-    const struct spa_dict_item items[] = {{PW_KEY_NODE_ALWAYS_PROCESS, keep ? "true" : "false"},
-{PW_KEY_NODE_MAX_LATENCY, keep ? "2/1" : "1/1"}};
     wfx_pw.thread_loop_lock(self->server->loop);
-    for (wfx_direction direction = 0; self->options.sink && direction < WFX_DIRECTION_COUNT;
-         direction++)
-        wfx_pw.stream_update_properties(self->both[direction].handle, &SPA_DICT_INIT_ARRAY(items));
+    wfx_pw_keep_alive_set(&self->keep_alive, keep);
     wfx_pw.thread_loop_unlock(self->server->loop);
 }
 
@@ -408,6 +410,7 @@ void wfx_pw_streams_close(void *opened)
             wfx_pw.stream_destroy(each->handle);
         }
     }
+    wfx_pw_keep_alive_close(&self->keep_alive);
     wfx_pw_wiring_release(&self->wiring);
     wfx_pw.thread_loop_unlock(self->server->loop);
     if (self->wake_fd >= 0)

@@ -10,37 +10,40 @@ static void unlink_wire(struct wfx_pw_wire *wire)
     *wire = (struct wfx_pw_wire){0};
 }
 
-static struct pw_proxy *link_ports(const wfx_pw_wiring *self, const wfx_pw_port *from,
-                                   const wfx_pw_port *to)
+/* Either port is NULL for no link. */
+static void set_wire(const wfx_pw_wiring *self, struct wfx_pw_wire *wire, const wfx_pw_port *from,
+                     const wfx_pw_port *to, bool passive)
 {
+    if (!from || !to || wire->from != from->id || wire->to != to->id)
+        unlink_wire(wire);
+    if (!from || !to || wire->link)
+        return;
     char output[16], input[16];
     snprintf(output, sizeof output, "%u", from->id);
     snprintf(input, sizeof input, "%u", to->id);
-    const struct spa_dict_item items[] = {
-        {PW_KEY_LINK_OUTPUT_PORT, output},
-        {PW_KEY_LINK_INPUT_PORT, input},
-        {PW_KEY_LINK_PASSIVE, self->options->sink ? "true" : "false"}};
-    return pw_core_create_object(self->server->core, "link-factory", PW_TYPE_INTERFACE_Link,
-                                 PW_VERSION_LINK, &SPA_DICT_INIT_ARRAY(items), 0);
+    const struct spa_dict_item items[] = {{PW_KEY_LINK_OUTPUT_PORT, output},
+                                          {PW_KEY_LINK_INPUT_PORT, input},
+                                          {PW_KEY_LINK_PASSIVE, passive ? "true" : "false"}};
+    *wire = (struct wfx_pw_wire){pw_core_create_object(self->server->core, "link-factory",
+                                                       PW_TYPE_INTERFACE_Link, PW_VERSION_LINK,
+                                                       &SPA_DICT_INIT_ARRAY(items), 0),
+                                 from->id, to->id};
+}
+
+static void join(const wfx_pw_wiring *self, struct wfx_pw_wire *wire, const wfx_pw_node *from,
+                 const wfx_pw_node *to, uint32_t channel, bool passive)
+{
+    set_wire(self, wire, from ? wfx_pw_port_of(from, SPA_DIRECTION_OUTPUT, channel) : NULL,
+             to ? wfx_pw_port_of(to, SPA_DIRECTION_INPUT, channel) : NULL, passive);
 }
 
 /* Channel to channel, and to nothing while the card is away. A session manager would remix the
  * channels, and move them to another card. */
-static void wire_card(wfx_pw_wiring *self, wfx_direction direction, const wfx_pw_node *own,
-                      const wfx_pw_node *card)
+static void wire_card(wfx_pw_wiring *self, wfx_direction direction, const wfx_pw_node *from,
+                      const wfx_pw_node *to)
 {
-    const enum spa_direction side = wfx_pw_card_side(direction);
-    for (uint32_t channel = 0; channel < self->options->channels[direction]; channel++) {
-        struct wfx_pw_wire *wire = &self->wires[direction][channel];
-        const wfx_pw_port *ours = own ? wfx_pw_port_of(own, !side, channel) : NULL;
-        const wfx_pw_port *theirs = card ? wfx_pw_port_of(card, side, channel) : NULL;
-        if (!ours || !theirs || wire->own_port != ours->id || wire->card_port != theirs->id)
-            unlink_wire(wire);
-        if (ours && theirs && !wire->link)
-            *wire = (struct wfx_pw_wire){direction == WFX_CAPTURE ? link_ports(self, theirs, ours)
-                                                                  : link_ports(self, ours, theirs),
-                                         ours->id, theirs->id};
-    }
+    for (uint32_t channel = 0; channel < self->options->channels[direction]; channel++)
+        join(self, &self->wires[direction][channel], from, to, channel, self->options->sink);
 }
 
 /* NULL if it is away, or would feed the sink. */
@@ -71,16 +74,18 @@ static void follow_default(wfx_pw_wiring *self, const wfx_pw_node *sink, const w
     }
 }
 
-void wfx_pw_wiring_update(wfx_pw_wiring *wiring, wfx_pw_node *const nodes[WFX_DIRECTION_COUNT])
+void wfx_pw_wiring_update(wfx_pw_wiring *wiring, wfx_pw_node *const nodes[WFX_DIRECTION_COUNT],
+                          const wfx_pw_node *keep_alive)
 {
     const wfx_driver_options *options = wiring->options;
     const wfx_pw_node *sink = options->sink ? nodes[WFX_CAPTURE] : NULL;
+    join(wiring, &wiring->monitor_wire, sink, keep_alive, 0, false);
     if (options->disconnected)
         return;
     if (!options->sink)
-        wire_card(
-            wiring, WFX_CAPTURE, nodes[WFX_CAPTURE],
-            wfx_pw_card_named(wiring->server, options->cards[WFX_CAPTURE].alias, WFX_CAPTURE));
+        wire_card(wiring, WFX_CAPTURE,
+                  wfx_pw_card_named(wiring->server, options->cards[WFX_CAPTURE].alias, WFX_CAPTURE),
+                  nodes[WFX_CAPTURE]);
     if (options->follows_default)
         follow_default(wiring, sink, nodes[WFX_PLAYBACK]);
     else
@@ -90,6 +95,7 @@ void wfx_pw_wiring_update(wfx_pw_wiring *wiring, wfx_pw_node *const nodes[WFX_DI
 
 void wfx_pw_wiring_release(wfx_pw_wiring *wiring)
 {
+    unlink_wire(&wiring->monitor_wire);
     for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT; direction++)
         for (uint32_t channel = 0; channel < SPA_AUDIO_MAX_CHANNELS; channel++)
             unlink_wire(&wiring->wires[direction][channel]);

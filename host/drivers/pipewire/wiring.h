@@ -13,15 +13,17 @@ typedef struct wfx_pw_wiring {
 
     struct wfx_pw_wire {
         struct pw_proxy *link; /* or NULL */
-        uint32_t own_port, card_port;
-    } wires[WFX_DIRECTION_COUNT][SPA_AUDIO_MAX_CHANNELS];
+        uint32_t from, to;     /* ports */
+    } wires[WFX_DIRECTION_COUNT][SPA_AUDIO_MAX_CHANNELS], monitor_wire;
 
     char last_default[WFX_PW_NAME_BYTES]; /* that was not the sink itself */
     char target[32];                      /* that the session manager was last given */
 } wfx_pw_wiring;
 
-/* Call it after every change of the graph. `nodes` are the streams', or NULL until they exist. */
-void wfx_pw_wiring_update(wfx_pw_wiring *wiring, wfx_pw_node *const nodes[WFX_DIRECTION_COUNT]);
+/* Call it after every change of the graph. `nodes` are the streams'. They and the keep-alive node
+ * are NULL until they exist. */
+void wfx_pw_wiring_update(wfx_pw_wiring *wiring, wfx_pw_node *const nodes[WFX_DIRECTION_COUNT],
+                          const wfx_pw_node *keep_alive);
 
 void wfx_pw_wiring_release(wfx_pw_wiring *wiring);
 
