@@ -22,6 +22,7 @@ build_needs=(
     'libyaml-dev has_library yaml-0.1'
     'libjansson-dev has_library jansson'
     'portaudio19-dev has_library portaudio-2.0'
+    'libasound2-dev has_library alsa'
     'libjack-jackd2-dev has_library jack'
     'libpipewire-0.3-dev has_library libpipewire-0.3'
     'libdbus-1-dev has_library dbus-1'
@@ -108,6 +109,7 @@ test_needs=(
     "${lint_needs[@]}"
     "${quick_test_needs[@]}"
     "${pipewire_needs[@]}"
+    'pipewire-alsa has_file /usr/share/alsa/alsa.conf.d/50-pipewire.conf'
     'jackd2 has_program jackd'
     'liblo-tools has_program oscsend'
 )

@@ -1,10 +1,10 @@
 /* ALSA cards, and those of other systems, through PortAudio. One card is one full-duplex stream.
  * Two cards are a stream each, joined by drift.h, and the playback's callback does the work. */
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <warpfx/counts.h>
 #include <warpfx/limits.h>
@@ -37,7 +37,7 @@ typedef struct second_card {
     float *channels[WFX_MAX_CHANNELS];
     uint64_t patience_frames;
 
-    _Atomic pthread_t threads[WFX_DIRECTION_COUNT];
+    _Atomic pid_t thread;
     _Atomic uint64_t silent_frames; /* since input last flowed */
     atomic_bool xrun, has_flowed;
 } second_card;
@@ -58,7 +58,8 @@ static int capture_callback(const void *in, void *out, unsigned long frames,
     /* PortAudio's own times come from each ALSA plugin, on any clock or none. */
     (void)out, (void)times;
     second_card *second = &((stream *)context)->second;
-    second->threads[WFX_CAPTURE] = pthread_self();
+    if (!second->thread)
+        second->thread = gettid();
     if (flags & XRUN_FLAGS)
         second->xrun = true;
     wfx_drift_write(second->drift, in, (uint32_t)frames, wfx_seconds());
@@ -67,7 +68,6 @@ static int capture_callback(const void *in, void *out, unsigned long frames,
 
 static void take_input(second_card *second, wfx_cycle *cycle)
 {
-    second->threads[WFX_PLAYBACK] = pthread_self();
     const bool flows =
         wfx_drift_read(second->drift, second->channels, cycle->frames, wfx_seconds());
     cycle->in = (const float *const *)second->channels;
@@ -241,15 +241,6 @@ static wfx_status open_stream(const wfx_driver_options *options, void **opened, 
     return error ? refuse(options, error, err) : WFX_OK;
 }
 
-/* The caller promotes the thread that calls it back, and the capture's must be as urgent. */
-static void match_priority(const second_card *second)
-{
-    int policy;
-    struct sched_param priority;
-    if (pthread_getschedparam(second->threads[WFX_PLAYBACK], &policy, &priority) == 0)
-        pthread_setschedparam(second->threads[WFX_CAPTURE], policy, &priority);
-}
-
 static void poll_second_card(const stream *self, wfx_driver_state *state)
 {
     const second_card *second = &self->second;
@@ -260,8 +251,7 @@ static void poll_second_card(const stream *self, wfx_driver_state *state)
         state->lost = WFX_CARD_STOPPED;
     if (!second->has_flowed)
         state->callback_frames = 0;
-    else if (!state->lost)
-        match_priority(second);
+    state->capture_thread = second->thread;
 }
 
 static wfx_driver_state poll_stream(void *opened)

@@ -81,7 +81,7 @@ static int stop(snd_pcm_ioplug_t *io)
 static snd_pcm_sframes_t pointer(snd_pcm_ioplug_t *io)
 {
     const card *self = io->private_data;
-    if (!self->started_seconds)
+    if (self->started_seconds == 0)
         return (snd_pcm_sframes_t)io->hw_ptr;
     double seconds = wfx_seconds() - self->started_seconds;
     if (self->stops_after_ms)

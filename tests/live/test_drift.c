@@ -25,6 +25,7 @@ typedef struct card {
     uint32_t period_frames, periods;
     uint32_t block_frames; /* if not 0, a period comes as a burst of callbacks up to this long */
     bool uneven;           /* those have random lengths */
+    bool usb;              /* a period is noticed at the next millisecond of the bus */
     double stall_at_seconds, stall_seconds; /* the card loses that time, and goes on */
 } card;
 
@@ -75,7 +76,8 @@ static double time_of(const clock_state *clock, double frame)
 static double lateness_seconds(simulation *self, const clock_state *clock)
 {
     const double chance = (1 - test_random_sample(&self->random)) / 2;
-    const double most = 0.9 * (buffer_frames(clock->card) - clock->card.period_frames) / clock->hz;
+    const double spare = (buffer_frames(clock->card) - clock->card.period_frames) / clock->hz;
+    const double most = 0.9 * spare - (clock->card.usb ? 1e-3 : 0);
     const bool spike = test_random_between(&self->random, 1, 300) == 1;
     return fmin(20e-6 + (spike ? chance * most : -80e-6 * log(chance)), most);
 }
@@ -88,11 +90,13 @@ static void schedule(simulation *self, clock_state *clock, uint32_t lead_frames)
         clock->callback_seconds += 5e-6;
         return;
     }
-    if (own->stall_seconds && clock->callback_seconds >= own->stall_at_seconds) {
+    if (own->stall_seconds > 0 && clock->callback_seconds >= own->stall_at_seconds) {
         clock->zero_seconds += own->stall_seconds;
         own->stall_seconds = 0;
     }
-    const double due = time_of(clock, (double)(clock->frames + own->period_frames) - lead_frames);
+    double due = time_of(clock, (double)(clock->frames + own->period_frames) - lead_frames);
+    if (own->usb)
+        due = ceil(due * 1000) / 1000;
     clock->callback_seconds = fmax(clock->callback_seconds, due + lateness_seconds(self, clock));
 }
 
@@ -294,6 +298,14 @@ static void blocks_may_be_unequal_uneven_and_in_bursts(void **state)
     }
 }
 
+static void usb_cards_call_back_on_whole_milliseconds(void **state)
+{
+    (void)state;
+    scene what = usual_scene(200, SHORT_FIT, 10, 30);
+    what.capture.usb = what.playback.usb = true;
+    expect_clean(what, 500e-6);
+}
+
 static void the_cards_may_have_different_rates(void **state)
 {
     (void)state;
@@ -367,6 +379,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(cards_200_ppm_apart_lock_within_seconds),
         cmocka_unit_test(the_pitch_is_within_a_cent_from_the_start),
         cmocka_unit_test(blocks_may_be_unequal_uneven_and_in_bursts),
+        cmocka_unit_test(usb_cards_call_back_on_whole_milliseconds),
         cmocka_unit_test(the_cards_may_have_different_rates),
         cmocka_unit_test(a_large_offset_is_followed),
         cmocka_unit_test(a_stall_is_one_dropout_with_no_click_and_the_delay_comes_back),

@@ -1,11 +1,15 @@
 """Real PortAudio and ALSA, on the cards of paced_card.c, each of which has its own clock."""
 
 import json
+import os
 from collections import namedtuple
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+import sound
+from rig import Rig
 
 TONES_HZ = [997, 3, 1499, 2003]  # at a card's inputs
 AMPLITUDE = 0.5
@@ -38,7 +42,7 @@ class Cards:
             logs = [Path(f"{name}.{way}") for name in self.ppm for way in ("capture", "playback")]
             for log in logs:
                 log.unlink(missing_ok=True)
-            result = self.warpfx.json(f"live {line}")
+            result = self.warpfx.json(f"live --driver portaudio {line}")
             if all(log.read_text().count("\n") == 1 for log in logs if log.exists()):
                 return result
         pytest.fail(f"a card had to be restarted in every run:\n{self.warpfx.messages}")
@@ -96,18 +100,30 @@ def test_two_cards_keep_the_pitch_and_the_delay_that_is_reported(cards, warpfx, 
     assert fit(seconds[-2400:], heard[-2400:, 0], TONES_HZ[0], degree=4)[1] < -100
 
 
+def test_the_input_of_two_cards_has_the_priority_of_the_output(cards, warpfx, server):
+    cards.add("mic")
+    cards.add("dac")
+    rig = Rig(warpfx, None)
+    rig.launch("--driver portaudio --input mic --output dac gain", server.clients)
+    threads = os.listdir(f"/proc/{rig.process.pid}/task")
+    priorities = sorted(os.sched_getparam(int(thread)).sched_priority for thread in threads)
+    rig.interrupt()
+    assert priorities[-2] == priorities[-1]
+    assert priorities[-1] or "without real-time priority" in warpfx.messages
+
+
 @pytest.mark.slow
 def test_an_input_that_stops_is_a_lost_card(cards, warpfx):
     cards.add("mic", stops_after_ms=600)
     cards.add("dac")
-    warpfx.run("live --input mic --output dac --block 512 gain", status=1)
+    warpfx.run("live --driver portaudio --input mic --output dac --block 512 gain", status=1)
     warpfx.said("lost the sound card 'mic' and 'dac'")
 
 
 def test_two_cards_refuse_buffers_of_seconds(cards, warpfx):
     cards.add("mic")
     cards.add("dac")
-    warpfx.run("live --input mic --output dac --block 32768 gain", status=1)
+    warpfx.run("live --driver portaudio --input mic --output dac --block 32768 gain", status=1)
     warpfx.said("'mic' and 'dac'", "2.0 s", "lower --block")
 
 
@@ -115,12 +131,12 @@ def test_two_cards_refuse_buffers_of_seconds(cards, warpfx):
                                         ({"rate": 96000, "plug": True}, 96000)])
 def test_a_card_runs_at_48_khz_if_it_can_and_else_at_its_own_rate(cards, warpfx, keys, rate):
     cards.add("card", **keys)
-    assert warpfx.json("live --device card --duration 10ms gain")["rate"] == rate
+    assert warpfx.json("live --driver portaudio --device card --duration 10ms gain")["rate"] == rate
 
 
 def test_a_block_has_two_more_behind_it(cards, warpfx):
     cards.add("card")
-    result = warpfx.json("live --device card --block 256 --duration 10ms gain")
+    result = warpfx.json("live --driver portaudio --device card --block 256 --duration 10ms gain")
     for way in "capture", "playback":
         assert Path(f"card.{way}").read_text().split()[3:5] == ["256", "768"]
     assert result["device_latency_ms"] == pytest.approx(1000 * 4 * 256 / 48000, abs=0.01)
@@ -145,5 +161,31 @@ def test_channels_are_picked_and_never_mixed_or_copied(cards, plug, channels, ta
                                           ("--out-channels", "outputs")])
 def test_a_channel_past_those_of_a_card_behind_plug_is_refused(cards, warpfx, option, side):
     cards.add("card", plug=True)
-    warpfx.refuses(f"live --device card --channels 1 {option} 3 gain",
+    warpfx.refuses(f"live --driver portaudio --device card --channels 1 {option} 3 gain",
                    "'card'", f"2 {side}")
+
+
+@pytest.mark.parametrize("pipewire", ["installed"], indirect=True)
+def test_through_alsa_pipewire_keeps_its_rate_and_its_channels(warpfx, pipewire):
+    pipewire.plug("speakers")
+    pipewire.plug("mic", kind="Source/Virtual")
+    pipewire.choose("speakers")
+    pipewire.choose("mic", "source")
+    with open("alsa.conf", "a") as conf:
+        conf.write("pcm.default { type pipewire }\n")
+    line = "--driver portaudio --device default"
+    warpfx.run(f"live {line} --in-channels 3 gain", status=1)
+    warpfx.said("'default' has 2 inputs")
+
+    for rate in 48000, 96000:
+        pipewire.force("rate", rate)
+        assert warpfx.json(f"live {line} --block 1024 --duration 10ms gain")["rate"] == rate
+
+    # Input 1 is a constant, so a mix would show in any sample, whatever the server drops.
+    sound.write("in.wav", np.tile([0.5, -0.25], (96000 * 20, 1)), 96000)
+    pipewire.play("in.wav", "0", "-P", "{ node.name = player }")
+    pipewire.wait(lambda: len(pipewire.ports("player", "out")) == 2, "pw-play")
+    for side in "FL", "FR":
+        pipewire.ask("pw-link", f"player:output_{side}", f"mic:input_{side}")
+    warpfx.run(f"live {line} --block 1024 --in-channels 1 --duration 0.5s --record take.wav gain")
+    assert sound.read("take.wav").max() == 0.5
