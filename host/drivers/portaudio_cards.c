@@ -31,18 +31,32 @@ static uint64_t channel_bit(uint32_t count)
     return count >= 1 && count <= MASK_BITS ? 1ULL << (count - 1) : 0;
 }
 
-static void read_identity(snd_pcm_t *pcm, alsa_facts *facts)
+static int hardware_of(snd_pcm_t *pcm)
 {
     snd_pcm_info_t *info;
     if (wfx_alsa.pcm_info_malloc(&info) < 0)
-        return;
-    if (wfx_alsa.pcm_info(pcm, info) >= 0) {
-        const char *name = wfx_alsa.pcm_info_get_name(info);
-        facts->hardware = wfx_alsa.pcm_info_get_card(info);
-        facts->is_server =
-            facts->hardware < 0 && (strstr(name, "PipeWire") || strstr(name, "PulseAudio"));
-    }
+        return NO_HARDWARE;
+    const int card =
+        wfx_alsa.pcm_info(pcm, info) < 0 ? NO_HARDWARE : wfx_alsa.pcm_info_get_card(info);
     wfx_alsa.pcm_info_free(info);
+    return card;
+}
+
+/* Only a dump names the plugin, as in "ALSA <-> PipeWire PCM I/O Plugin". */
+static bool leads_to_server(snd_pcm_t *pcm)
+{
+    snd_output_t *dump;
+    if (wfx_alsa.output_buffer_open(&dump) < 0)
+        return false;
+    wfx_alsa.pcm_dump(pcm, dump);
+    char *text;
+    const size_t bytes = wfx_alsa.output_buffer_string(dump, &text);
+    const char *const names[] = {"<-> PipeWire", "<-> PulseAudio"};
+    bool found = false;
+    for (size_t i = 0; bytes && i < sizeof names / sizeof *names; i++)
+        found = found || memmem(text, bytes, names[i], strlen(names[i]));
+    wfx_alsa.output_close(dump);
+    return found;
 }
 
 static void read_abilities(snd_pcm_t *pcm, uint32_t rate_hz, alsa_facts *facts)
@@ -78,7 +92,8 @@ static alsa_facts ask_alsa(const wfx_card *card, wfx_direction direction, uint32
             direction == WFX_CAPTURE ? SND_PCM_STREAM_CAPTURE : SND_PCM_STREAM_PLAYBACK,
             SND_PCM_NONBLOCK | SND_PCM_NO_AUTO_CHANNELS | SND_PCM_NO_AUTO_RESAMPLE) < 0)
         return facts;
-    read_identity(pcm, &facts);
+    facts.hardware = hardware_of(pcm);
+    facts.is_server = leads_to_server(pcm);
     read_abilities(pcm, rate_hz, &facts);
     wfx_alsa.pcm_close(pcm);
     return facts;

@@ -13,10 +13,11 @@
     X(GetDeviceInfo) X(GetErrorText) X(GetHostApiInfo) X(GetLastHostErrorInfo) X(GetStreamInfo)   \
     X(Initialize) X(IsStreamActive) X(OpenStream) X(StartStream) X(StopStream) X(Terminate)
 #define WFX_ALSA_FUNCTIONS(X)                                                                     \
-    X(lib_error_set_handler) X(pcm_close) X(pcm_hw_params_any) X(pcm_hw_params_free)              \
+    X(lib_error_set_handler) X(output_buffer_open) X(output_buffer_string) X(output_close)        \
+    X(pcm_close) X(pcm_dump) X(pcm_hw_params_any) X(pcm_hw_params_free)                           \
     X(pcm_hw_params_get_channels_max) X(pcm_hw_params_malloc) X(pcm_hw_params_test_channels)      \
     X(pcm_hw_params_test_rate) X(pcm_info) X(pcm_info_free) X(pcm_info_get_card)                  \
-    X(pcm_info_get_name) X(pcm_info_malloc) X(pcm_open)
+    X(pcm_info_malloc) X(pcm_open)
 // clang-format on
 
 #define WFX_PORTAUDIO_POINTER(name) __typeof__(Pa_##name) *(name);

@@ -174,7 +174,7 @@ def test_through_alsa_pipewire_keeps_its_rate_and_its_channels(warpfx, pipewire)
     with open("alsa.conf", "a") as conf:
         conf.write("pcm.default { type pipewire }\n")
     line = "--driver portaudio --device default"
-    warpfx.run(f"live {line} --in-channels 3 gain", status=1)
+    warpfx.run(f"live {line} --in-channels 3 --duration 10ms gain", status=1)
     warpfx.said("'default' has 2 inputs")
 
     for rate in 48000, 96000:
