@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <warpfx/plugin.h>
 
@@ -64,6 +65,7 @@ typedef struct wfx_driver_state {
     double latency_seconds;   /* in and out together */
     uint32_t limit_frames;    /* what a server may lengthen its callbacks to, or 0 if unknown */
     bool idle;                /* no callbacks are due, since nothing plays or a card is away */
+    pid_t capture_thread;     /* a second audio thread, if the input has one; or 0 */
     const char *client_name;  /* that a server granted, or NULL */
     const char *lost;         /* NULL, or for good the cause and the way out */
 } wfx_driver_state;

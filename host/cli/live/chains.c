@@ -162,12 +162,7 @@ wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, u
 
 bool cli_chains_split_bands(const cli_chains *chains)
 {
-    for (size_t side = 0; side < chains->count; side++) {
-        const wfx_plan *plan = plan_of(chains, side);
-        if (plan->is_crossover && (plan->outputs > 2 || plan->outputs > plan->all_inputs))
-            return true;
-    }
-    return false;
+    return plan_of(chains, 0)->is_crossover || plan_of(chains, chains->count - 1)->is_crossover;
 }
 
 wfx_phrase cli_chains_name(const cli_chains *chains, size_t side)

@@ -62,10 +62,12 @@ static wfx_status start_chains(cli_session *self, wfx_error *err)
     request.uneven = !self->card.steady;
     request.outputs = spreads(io) ? 2 : io->chain_output.channels;
     request.refuses_crossovers =
-        io->duplex.smart && request.outputs > wfx_min(2, request.input.channels);
+        io->duplex.smart;
     /* A callback that waits has no deadline to keep. */
     self->priority = request.priority =
         request.sync ? 0 : wfx_realtime_promote(wfx_duplex_audio_thread(self->duplex));
+    if (self->priority && self->card.capture_thread)
+        wfx_realtime_promote(self->card.capture_thread);
     return cli_chains_start(&self->chains, request, fade_frames(self), err);
 }
 

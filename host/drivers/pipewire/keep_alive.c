@@ -32,12 +32,6 @@ wfx_pw_node *wfx_pw_keep_alive_node(const wfx_pw_keep_alive *self, const wfx_pw_
     return self->filter ? wfx_pw_node_at(server, wfx_pw.filter_get_node_id(self->filter)) : NULL;
 }
 
-void wfx_pw_keep_alive_set(const wfx_pw_keep_alive *self, bool active)
-{
-    if (self->filter)
-        wfx_pw.filter_set_active(self->filter, active);
-}
-
 void wfx_pw_keep_alive_close(wfx_pw_keep_alive *self)
 {
     if (self->filter)

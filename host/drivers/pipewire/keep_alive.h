@@ -1,4 +1,4 @@
-/* A node that listens to a sink's monitor, and so keeps the graph running while it is active. The
+/* A node that listens to a sink's monitor, and so keeps the graph running while it is linked. The
  * sink's own output is passive, so the graph would stop with the last program that plays, and cut
  * off the chain's tail. [server's lock] */
 #ifndef WFX_DRIVERS_PIPEWIRE_KEEP_ALIVE_H
@@ -13,13 +13,12 @@ typedef struct wfx_pw_keep_alive {
     void *port;
 } wfx_pw_keep_alive;
 
-/* It starts active. Call wfx_pw_keep_alive_close() even after a failure. */
+/* Call wfx_pw_keep_alive_close() even after a failure. */
 bool wfx_pw_keep_alive_open(wfx_pw_keep_alive *self, const wfx_pw_server *server, const char *name);
 
 /* NULL until the server has it. */
 wfx_pw_node *wfx_pw_keep_alive_node(const wfx_pw_keep_alive *self, const wfx_pw_server *server);
 
-void wfx_pw_keep_alive_set(const wfx_pw_keep_alive *self, bool active);
 void wfx_pw_keep_alive_close(wfx_pw_keep_alive *self);
 
 #endif

@@ -14,6 +14,7 @@ static struct {
     const char *name;
     listed_card *cards; /* as they were at the start */
     int card_count;
+    int users; /* PortAudio's driver also asks for the cards */
 } client;
 
 static void list_card(const wfx_pw_node *node)
@@ -61,6 +62,8 @@ static wfx_status list_cards(wfx_error *err)
 
 static void end(void)
 {
+    if (--client.users)
+        return;
     wfx_pw_disconnect(&client.server);
     free(client.cards);
     memset(&client, 0, sizeof client);
@@ -68,6 +71,8 @@ static void end(void)
 
 static wfx_status begin(const char *client_name, wfx_error *err)
 {
+    if (client.users++)
+        return WFX_OK;
     client.name = client_name;
     wfx_status status = wfx_pw_connect(&client.server, client_name, err);
     if (status == WFX_OK) {

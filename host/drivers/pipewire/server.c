@@ -233,7 +233,7 @@ static void on_error(void *context, uint32_t id, int sequence, int error, const 
     tell_change(server);
 }
 
-static bool round_trip(wfx_pw_server *server)
+bool wfx_pw_round_trip(wfx_pw_server *server)
 {
     const int sequence = pw_core_sync(server->core, PW_ID_CORE, 0);
     while (server->answered != sequence)
@@ -259,7 +259,7 @@ static bool copy_graph(wfx_pw_server *server)
     /* One for the objects, and one for what they hold. */
     bool answers = true;
     for (int trip = 0; trip < 2; trip++)
-        answers = answers && round_trip(server);
+        answers = answers && wfx_pw_round_trip(server);
     return answers;
 }
 

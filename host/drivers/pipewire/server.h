@@ -57,6 +57,9 @@ struct wfx_pw_server {
 wfx_status wfx_pw_connect(wfx_pw_server *server, const char *client_name, wfx_error *err);
 void wfx_pw_disconnect(wfx_pw_server *server);
 
+/* Waits until the server has answered all that was sent. Returns false if it does not. */
+bool wfx_pw_round_trip(wfx_pw_server *server);
+
 /* Each returns NULL if there is none. */
 wfx_pw_node *wfx_pw_node_at(const wfx_pw_server *server, uint32_t id);
 wfx_pw_node *wfx_pw_card_named(const wfx_pw_server *server, const char *name,

@@ -39,7 +39,7 @@ struct streams {
     wfx_pw_wiring wiring;
     int wake_fd;
     uint32_t added_frames;
-    bool started;
+    bool started, may_rest;
 
     struct spa_io_position *_Atomic position;
     atomic_bool resumed;                       /* so that a jump of the clock is no dropout */
@@ -162,7 +162,7 @@ static void on_graph_change(void *context)
     wfx_pw_node *const nodes[] = {node_of(self, WFX_CAPTURE), node_of(self, WFX_PLAYBACK)};
     if (!self->server->lost)
         wfx_pw_wiring_update(&self->wiring, nodes,
-                             wfx_pw_keep_alive_node(&self->keep_alive, self->server));
+                             self->may_rest ? NULL : wfx_pw_keep_alive_node(&self->keep_alive, self->server));
     wake(self);
 }
 
@@ -290,6 +290,7 @@ wfx_status wfx_pw_streams_open(wfx_pw_server *server, const char *name,
             (stream){self, direction, .latency = SPA_LATENCY_INFO(wfx_pw_card_side(direction))};
 
     wfx_pw.thread_loop_lock(server->loop);
+    wfx_pw_round_trip(server); /* for the news of streams that were just closed */
     wfx_status status = check_options(self, err);
     server->changed = on_graph_change;
     server->changed_context = self;
@@ -387,9 +388,10 @@ int wfx_pw_streams_wake_fd(void *opened)
 
 void wfx_pw_streams_keep_running(void *opened, bool keep)
 {
-    const streams *self = opened;
+    streams *self = opened;
     wfx_pw.thread_loop_lock(self->server->loop);
-    wfx_pw_keep_alive_set(&self->keep_alive, keep);
+    self->may_rest = !keep;
+    on_graph_change(self);
     wfx_pw.thread_loop_unlock(self->server->loop);
 }
 

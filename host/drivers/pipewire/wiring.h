@@ -21,7 +21,7 @@ typedef struct wfx_pw_wiring {
 } wfx_pw_wiring;
 
 /* Call it after every change of the graph. `nodes` are the streams'. They and the keep-alive node
- * are NULL until they exist. */
+ * are NULL until they exist, and that is NULL too while the sink may rest. */
 void wfx_pw_wiring_update(wfx_pw_wiring *wiring, wfx_pw_node *const nodes[WFX_DIRECTION_COUNT],
                           const wfx_pw_node *keep_alive);
 
