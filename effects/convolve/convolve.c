@@ -198,6 +198,7 @@ static wfx_status open_convolve(const wfx_opening *opening, void **effect, wfx_s
     if (status == WFX_OK)
         status = wfx_impulse_respond(&self->impulse, input.rate_hz, values[PREDELAY].number / 1000,
                                      gain, &self->filter, shape, err);
+    shape->routes = values[PATHS].count > 0;
     if (status == WFX_OK && method == NORMALIZE_LOUDNESS)
         status = keep_loudness(self, &opening->layout, err);
     if (status == WFX_OK && method == NORMALIZE_NONE)

@@ -41,6 +41,7 @@ static wfx_status open_matrix(const wfx_opening *opening, void **effect, wfx_sha
     for (size_t i = 0; i < rows->count * inputs; i++)
         count += rows->numbers[i] != 0;
     shape->outputs = (uint32_t)rows->count;
+    shape->routes = true;
     shape->held_bytes = sizeof(matrix) + count * sizeof(term);
     matrix *self = *effect = calloc(1, shape->held_bytes);
     if (!self)

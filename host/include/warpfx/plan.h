@@ -54,7 +54,7 @@ typedef struct wfx_plan {
     unsigned threads;
     wfx_domain domain; /* of the buses that wfx_processor_process_bus() takes */
     bool alters;       /* false if no effect is at work, so that the output is the input */
-    bool is_crossover; /* its outputs may feed bare drivers, so it cannot be bypassed */
+    bool is_crossover; /* its outputs may be feeding bare drivers */
     uint32_t outputs;  /* the chain's own; 1 may stand for several that are alike */
     wfx_layout layout; /* of those; all zero if nothing names it */
     uint32_t all_inputs, all_outputs; /* of a call, with the buses */

@@ -67,6 +67,9 @@ typedef struct wfx_shape {
     /* The one rate at which it works, or 0 for the stream's. The host resamples around it, and its
      * paths and the frames above are then at this rate. */
     uint32_t rate_hz;
+    /* It decides which speaker gets which sound, as a crossover does. A live bypass then leaves it
+     * in place, with all that follows it. */
+    bool routes;
 } wfx_shape;
 
 typedef struct wfx_request {
