@@ -13,10 +13,11 @@ add_library(wfx_effects STATIC
   convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/filter_share.c
   convolver/gpu.c convolver/gpu_filter.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
+  crossover/crossover.c
   delay/delay.c delay/heads.c delay/interpolator.c delay/paths.c
   convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_gpu.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
-  eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/sweep.c eq/table.c
+  eq/graphic.c eq/heading.c eq/scanner.c eq/series.c eq/settings.c eq/sweep.c eq/table.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   matrix/matrix.c

@@ -24,6 +24,7 @@ DRAWINGS: dict[str, Callable[[Figure, Warpfx], None]] = {
     "channels": plots_effects.draw_channels,
     "compressor": plots_effects.draw_compressor,
     "convolve": plots_effects.draw_convolve,
+    "crossover": plots_effects.draw_crossover,
     "delay": plots_effects.draw_delay,
     "eq": plots_effects.draw_eq,
     "gain": plots_effects.draw_gain,

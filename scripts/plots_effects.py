@@ -79,6 +79,21 @@ def draw_convolve(figure: Figure, warpfx: Warpfx) -> None:
     label(accuracy, "A second of noise, against scipy's float64", "s", "dB", "center left")
 
 
+def draw_crossover(figure: Figure, warpfx: Warpfx) -> None:
+    bands, orders = figure.subplots(1, 2)
+    words = "crossover at=80Hz at=2kHz order=4"
+    response = warpfx.impulse_response(words)
+    hz, magnitude = spectrum(response)
+    bands.plot(hz, db(magnitude), label=["low", "middle", "high"])
+    bands.plot(hz, db(spectrum(response.sum(axis=1))[1]), label="their sum", **GUIDE)
+    label_spectrum(bands, words, (-60, 6), "lower center")
+    for colour, order in enumerate([2, 4, 8]):
+        hz, magnitude = spectrum(warpfx.impulse_response(f"crossover at=1kHz order={order}"))
+        orders.plot(hz, db(magnitude[:, 0]), color=f"C{colour}", label=f"order={order}")
+        orders.plot(hz, db(magnitude[:, 1]), color=f"C{colour}")
+    label_spectrum(orders, "crossover at=1kHz", (-60, 6), "center left")
+
+
 def draw_delay(figure: Figure, warpfx: Warpfx) -> None:
     words = "delay time=250ms feedback=0.6 damping=4kHz pingpong=on wet=0dB dry=off"
     figure.suptitle(words)

@@ -11,10 +11,16 @@ enum {
     WFX_EQ_Q,
     WFX_EQ_FILE,
     WFX_EQ_FILE_RATE,
+    WFX_EQ_ORDER,
+    WFX_EQ_ALIGNMENT,
+    WFX_EQ_TARGET_FREQ,
+    WFX_EQ_TARGET_Q,
+    WFX_EQ_BIQUAD,
     WFX_EQ_PARAM_COUNT
 };
 enum { WFX_EQ_MIN_HZ = 5, WFX_EQ_MAX_DB = 60, WFX_EQ_MAX_Q = 200, WFX_EQ_MAX_BANDS = 1024 };
 #define WFX_EQ_MIN_Q 0.01
+enum { WFX_EQ_MAX_ORDER = 16 };
 /* A file may cut as deep as REW does. */
 enum { WFX_EQ_MIN_FILE_DB = -120 };
 
@@ -27,7 +33,7 @@ typedef enum wfx_band_type {
     WFX_BAND_BANDPASS,
     WFX_BAND_NOTCH,
     WFX_BAND_ALLPASS,
-    /* Only files give the rest. These three are of the first order, and have no Q. */
+    /* No type names the rest. These three are of the first order, and have no Q. */
     WFX_BAND_LOWPASS_1,
     WFX_BAND_HIGHPASS_1,
     WFX_BAND_ALLPASS_1,
@@ -54,10 +60,19 @@ static inline bool wfx_band_has_gain(wfx_band_type type)
     return type <= WFX_BAND_HIGHSHELF;
 }
 
+/* A filter of some order, which series.h turns into bands. */
+typedef struct wfx_series {
+    wfx_band band; /* a general one stands for the Linkwitz transform, from its hz and q */
+    unsigned order;
+    bool linkwitz_riley; /* a low- or high-pass of even order; otherwise Butterworth's poles */
+    bool inverts;        /* only a high-pass of even order can */
+    double target_hz, target_q;
+} wfx_series;
+
 typedef struct wfx_cascade {
     wfx_stream stream;
-    bool glides;   /* if so, the paths run `keys` in place of all below */
-    wfx_band keys; /* the band that the keys give, at any frequency */
+    bool glides;     /* if so, the paths run `keys` in place of all below */
+    wfx_series keys; /* the filter that the keys give, at any frequency */
     /* Of the bands at or above half the rate, the lowest that was left out, and the lowest that
      * still acts on the sound below; or 0. */
     double left_out_hz, reaching_hz;

@@ -48,9 +48,15 @@ static section section_of(wfx_svf f)
                      .error_to_low = both(2 * a3)};
 }
 
+/* That a sound goes through. */
+static size_t series_count(const wfx_cascade *cascade)
+{
+    return cascade->glides ? wfx_series_count(&cascade->keys) : cascade->count;
+}
+
 static size_t section_count(const wfx_cascade *cascade)
 {
-    return cascade->glides ? WFX_SWEEP_FILTERS : cascade->count;
+    return (cascade->glides ? WFX_SWEEP_FORMS : 1) * series_count(cascade);
 }
 
 static size_t pair_count(const wfx_cascade *cascade)
@@ -67,14 +73,16 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
 {
     (void)request;
     const wfx_cascade *cascade = effect;
-    stage->flops_per_frame =
-        FLOPS_PER_BAND * (double)(pair_count(cascade) * (cascade->glides ? 1 : cascade->count));
+    stage->flops_per_frame = FLOPS_PER_BAND * (double)(pair_count(cascade) * series_count(cascade));
     stage->fixed_bytes = memory_bytes(cascade);
 }
 
 static void follow_sweep(cpu *self)
 {
-    self->sections[self->sweep.current] = section_of(self->sweep.filters[self->sweep.current]);
+    const wfx_sweep *sweep = &self->sweep;
+    for (size_t i = 0; i < sweep->count; i++)
+        self->sections[sweep->current * sweep->count + i] =
+            section_of(sweep->filters[sweep->current][i]);
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
@@ -141,19 +149,28 @@ static void run_in_series(cpu *self, size_t first, size_t count, wfx_bus in, wfx
     }
 }
 
+static pair run_form(cpu *self, size_t form, integrators *memory, pair x)
+{
+    const wfx_sweep *sweep = &self->sweep;
+    for (size_t i = 0, index = form * sweep->count; i < sweep->count; i++, index++) {
+        if (sweep->shares[form] != 0) {
+            x = step(&self->sections[index], &memory[index], x);
+        } else {
+            memory[index] = (integrators){.low = x};
+            x *= wfx_svf_steady_gain(&sweep->filters[form][i]);
+        }
+    }
+    return sweep->shares[form] * x;
+}
+
 static void run_sweep(cpu *self, wfx_bus in, wfx_bus out, size_t frame)
 {
     for (size_t left = 0; left < in.channels; left += 2) {
-        integrators *memory = self->memory + left / 2 * WFX_SWEEP_FILTERS;
+        integrators *memory = self->memory + left / 2 * section_count(self->cascade);
         const pair x = load(in, left, frame);
-        pair y = {0};
-        for (size_t i = 0; i < WFX_SWEEP_FILTERS; i++) {
-            if (self->sweep.shares[i] != 0)
-                y += self->sweep.shares[i] * step(&self->sections[i], &memory[i], x);
-            else
-                memory[i] = (integrators){.low = x};
-        }
-        store(out, left, frame, y);
+        store(out, left, frame,
+              run_form(self, WFX_SWEEP_BELOW, memory, x) +
+                  run_form(self, WFX_SWEEP_ABOVE, memory, x));
     }
 }
 
@@ -166,7 +183,7 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
         follow_sweep(self);
         run_sweep(self, in, out, i);
     }
-    run_in_series(self, self->sweep.current, self->cascade->glides ? 1 : self->cascade->count,
+    run_in_series(self, self->sweep.current * self->sweep.count, series_count(self->cascade),
                   wfx_bus_skip(in, i), wfx_bus_skip(out, i), frames - i);
     return WFX_OK;
 }

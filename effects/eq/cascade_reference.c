@@ -93,7 +93,8 @@ static biquad design(wfx_band band, uint32_t rate_hz)
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_cascade *cascade = effect;
-    const size_t count = cascade->glides ? WFX_SWEEP_FILTERS : cascade->count;
+    const size_t count =
+        cascade->glides ? WFX_SWEEP_FORMS * wfx_series_count(&cascade->keys) : cascade->count;
     reference *self = *state = calloc(1, sizeof *self + cascade->count * sizeof(biquad) +
                                              cascade->stream.channels * count * sizeof(memory));
     if (!self)
@@ -136,11 +137,17 @@ static double step_svf(wfx_svf f, memory *m, double x)
 static double step_sweep(const wfx_sweep *sweep, bool stepped, memory *memories, double x)
 {
     double y = 0;
-    for (size_t i = 0; i < WFX_SWEEP_FILTERS; i++) {
-        if (sweep->shares[i] != 0)
-            y += sweep->shares[i] * step_svf(sweep->filters[i], &memories[i], x);
-        else if (stepped)
-            memories[i] = (memory){.band = 0, .low = x};
+    for (size_t form = 0; form < WFX_SWEEP_FORMS; form++) {
+        double through = x;
+        for (size_t i = 0; i < sweep->count; i++, memories++) {
+            if (sweep->shares[form] != 0) {
+                through = step_svf(sweep->filters[form][i], memories, through);
+            } else if (stepped) {
+                *memories = (memory){.band = 0, .low = through};
+                through *= wfx_svf_steady_gain(&sweep->filters[form][i]);
+            }
+        }
+        y += sweep->shares[form] * through;
     }
     return y;
 }

@@ -55,6 +55,19 @@ wfx_status wfx_iir_scan(wfx_scanner *line, uint32_t rate_hz, wfx_band *band, wfx
                    band, err);
 }
 
+wfx_status wfx_biquad_of_row(const double *row, size_t count, uint32_t rate_hz, wfx_band *band,
+                             wfx_error *err)
+{
+    if (count != WFX_BIQUAD_TERMS && count != WFX_BIQUAD_TERMS + 1)
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "it takes 5 or 6 numbers, not %zu; write b0,b1,b2,a1,a2 or b0,b1,b2,a0,a1,a2", count);
+    const double a[] = {count == WFX_BIQUAD_TERMS ? 1 : row[3], row[count - 2], row[count - 1]};
+    return band_of(row, a, rate_hz,
+                   "put the b terms first, and negate a1 and a2 if they came from miniDSP", band,
+                   err);
+}
+
 static bool scan_heading(wfx_scanner *line)
 {
     wfx_scanner ahead = *line;

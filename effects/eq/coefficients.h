@@ -1,4 +1,4 @@
-/* Filters that a settings file gives as coefficients, which were computed for `rate_hz`. */
+/* Filters that are given as coefficients, which were computed for `rate_hz`. */
 #ifndef WFX_EQ_COEFFICIENTS_H
 #define WFX_EQ_COEFFICIENTS_H
 
@@ -9,6 +9,11 @@
 wfx_status wfx_iir_scan(wfx_scanner *line, uint32_t rate_hz, wfx_band *band, wfx_error *err);
 
 enum { WFX_BIQUAD_TERMS = 5 };
+
+/* From b0, b1, b2, a0, a1 and a2, where a0 may be left out if it is 1. The a terms are subtracted.
+ * Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_biquad_of_row(const double *row, size_t count, uint32_t rate_hz, wfx_band *band,
+                             wfx_error *err);
 
 /* One of miniDSP's biquads, which may take several lines. Start it zeroed. */
 typedef struct wfx_biquad_block {

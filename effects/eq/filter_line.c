@@ -4,11 +4,13 @@
 
 #include <warpfx/limits.h>
 
+#include "effects/eq/series.h"
+
 /* In dB per octave; the cookbook's S is 1 at the full slope. */
 #define FULL_SLOPE_DB 12.0
 #define DEFAULT_SLOPE_DB 10.8
 
-enum { DB_PER_ORDER = 6, MAX_ORDER = 16 };
+enum { DB_PER_ORDER = 6 };
 
 /* The first that matches is taken, so REW's longer names come before those that begin them. */
 static const wfx_filter_kind kinds[] = {
@@ -237,34 +239,24 @@ static wfx_status aim_at_target(const wfx_filter_line *line, unsigned marks, wfx
     const wfx_status status = resolve("Fp", line->target_frequency, marks, &target_hz, err);
     if (status != WFX_OK)
         return status;
-    const double ratio = band->hz / target_hz;
-    *band = (wfx_band){WFX_BAND_GENERAL, target_hz, .q = line->target_q,
-                       .zeros = {1, ratio / band->q, ratio * ratio}};
+    *band = wfx_linkwitz_transform(*band, target_hz, line->target_q);
     return wfx_setting_check("Qp", band->q, WFX_EQ_MIN_Q, WFX_EQ_MAX_Q, err);
 }
 
-/* A Linkwitz-Riley filter is two Butterworth filters of half its order. */
 static wfx_status add_crossover(const wfx_filter_line *line, wfx_band band, wfx_cascade *cascade,
                                 wfx_error *err)
 {
     const int passes = line->linkwitz_riley ? 2 : 1, step_db = passes * DB_PER_ORDER;
-    if (!(line->slope_db > 0 && line->slope_db <= MAX_ORDER * DB_PER_ORDER) ||
+    if (!(line->slope_db > 0 && line->slope_db <= WFX_EQ_MAX_ORDER * DB_PER_ORDER) ||
         fmod(line->slope_db, step_db) != 0)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the slope takes a multiple of %d dB up to %d, not %g; correct it", step_db,
-                        MAX_ORDER * DB_PER_ORDER, line->slope_db);
+                        WFX_EQ_MAX_ORDER * DB_PER_ORDER, line->slope_db);
 
-    const int order = (int)line->slope_db / step_db;
-    const wfx_band_type first_order =
-        band.type == WFX_BAND_LOWPASS ? WFX_BAND_LOWPASS_1 : WFX_BAND_HIGHPASS_1;
-    wfx_status status = WFX_OK;
-    for (int pole = 1; pole <= order; pole += 2) {
-        band.type = pole == order ? first_order : band.type;
-        band.q = 0.5 / sin(M_PI * pole / (2 * order));
-        for (int pass = 0; pass < passes && status == WFX_OK; pass++)
-            status = wfx_cascade_add(cascade, band, err);
-    }
-    return status;
+    band.q = M_SQRT1_2;
+    const wfx_series series = {band, (unsigned)line->slope_db / DB_PER_ORDER,
+                               .linkwitz_riley = line->linkwitz_riley};
+    return wfx_cascade_add_series(cascade, &series, err);
 }
 
 wfx_status wfx_filter_line_add(const wfx_filter_line *line, unsigned marks, wfx_cascade *cascade,

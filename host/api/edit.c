@@ -12,14 +12,15 @@
 #include "host/graph/yaml_writer.h"
 #include "host/plan/split.h"
 
-static wfx_status check_crossover(const wfx_processor *self, const wfx_graph *graph, wfx_error *err)
+static wfx_status check_crossover(const wfx_processor *self, const wfx_graph *graph, bool is_edit,
+                                  wfx_error *err)
 {
     if (self->graph && wfx_is_crossover(graph) && !wfx_option_number(self, WFX_OPTION_CROSSOVERS))
         return wfx_fail(
             err, WFX_ERR_CONTENT,
             "the new chain splits the sound and the other side does not: " WFX_CROSSOVER_RISK
             "; restart with two such chains");
-    return wfx_crossover_check(self->graph, graph, err);
+    return wfx_crossover_check(self->graph ? wfx_newest_graph(self) : NULL, graph, is_edit, err);
 }
 
 wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const char *reread_id,
@@ -39,9 +40,9 @@ wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const 
     wfx_status status = wfx_graph_open(spec, &processor->graph_options, &runtime->services,
                                        previous, reread_id, &change.graph, err);
     if (status == WFX_OK && runtime->live)
-        status = check_crossover(processor, change.graph, err);
+        status = check_crossover(processor, change.graph, reread_id != NULL, err);
     const bool ends_bypass =
-        status == WFX_OK && change.request.bypass && wfx_is_crossover(change.graph);
+        status == WFX_OK && change.request.bypass && !wfx_can_bypass(change.graph);
     change.request.bypass = change.request.bypass && !ends_bypass;
     if (status == WFX_OK)
         status = wfx_replan(processor, change, err);
@@ -253,10 +254,11 @@ static wfx_status change_option(wfx_processor *self, const char *option, const c
         status = wfx_option_set(self->options, option, text, err);
     wfx_replanning change = {self->graph, .request = self->request};
     change.request.bypass = bypasses ? value->number != 0 : change.request.bypass;
-    if (status == WFX_OK && change.request.bypass && wfx_is_crossover(wfx_newest_graph(self)))
+    if (status == WFX_OK && change.request.bypass &&
+        !(wfx_can_bypass(self->graph) && wfx_can_bypass(wfx_newest_graph(self))))
         status = wfx_fail(err, WFX_ERR_CONTENT,
                           "cannot bypass: " WFX_CROSSOVER_RISK
-                          "; set bypass=on on an effect that comes before the channels are split");
+                          "; set host.keep=on on the effect that splits the channels");
     if (status == WFX_OK)
         status = wfx_replan(self, change, err);
     if (status != WFX_OK)

@@ -71,7 +71,7 @@ static void drop_leftovers(wfx_processor *self)
     wfx_replanning change = {self->waiting, self->request, true,
                              .restarts_automation = self->waiting_restarts_automation};
     change.request.bypass =
-        change.request.bypass && !(self->waiting && wfx_is_crossover(self->waiting));
+        change.request.bypass && (!self->waiting || wfx_can_bypass(self->waiting));
     wfx_error err;
     if (self->waiting && wfx_replan(self, change, &err) != WFX_OK) {
         wfx_tell(self->runner.runtime.services.listener, WFX_WARNING, "kept the old sound: %s",

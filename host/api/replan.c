@@ -9,6 +9,7 @@
 #include "host/api/admit.h"
 #include "host/base/memory.h"
 #include "host/graph/crossover.h"
+#include "host/graph/handover.h"
 #include "host/graph/tail_length.h"
 #include "host/plan/choose_backend.h"
 
@@ -123,6 +124,13 @@ static wfx_recovery recovery_of(const wfx_graph *graph, const wfx_plan *plan, bo
     return recovery;
 }
 
+/* An old crossover that rings out can be late too. */
+static wfx_recovery longer_recovery(wfx_recovery a, wfx_recovery b)
+{
+    return (wfx_recovery){a.mutes || b.mutes, wfx_max(a.late_frames, b.late_frames),
+                          wfx_max(a.restart_frames, b.restart_frames)};
+}
+
 /* NULL if memory ran out. */
 static wfx_program *make_program(const wfx_processor *self, const wfx_replanning *change,
                                  const wfx_planned *planned)
@@ -151,6 +159,8 @@ static wfx_program *make_program(const wfx_processor *self, const wfx_replanning
         wfx_program_destroy(program);
         return NULL;
     }
+    if (self->taken && wfx_count_ringing(program->schedule) > 0)
+        program->recovery = longer_recovery(program->recovery, self->taken->recovery);
     for (size_t i = 0;
          planned->plan.is_crossover && request->callback_frames && i < program->parameters.count;
          i++) {
@@ -290,6 +300,11 @@ wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error
     const bool succeeds = processor->taken || processor->keeps_figures ||
                           (processor->program && runner->runtime.live);
 
+    if (runner->runtime.live && processor->taken && change.graph != processor->graph)
+        wfx_crossover_hand_over(processor->graph,
+                                processor->taken == processor->program &&
+                                    wfx_count_ringing(processor->program->schedule) == 0,
+                                change.graph);
     wfx_planned planned = {0};
     wfx_program *program = NULL;
     wfx_status status = plan_and_admit(processor, &change, succeeds, &planned, err);

@@ -97,14 +97,22 @@ static void add_value(wfx_digest *digest, const wfx_param *param, const wfx_valu
         add_value(digest, &param->fields[i % value->width], &value->cells[i]);
 }
 
-/* Stored records lack these two keys, and stay valid because they count only when they are on. */
+/* Stored records lack these keys, and stay valid because each counts only away from its default. */
+static const struct {
+    const char *effect, *key;
+} later_keys[] = {{"gain", "invert"},    {"eq", "order"},    {"eq", "alignment"},
+                  {"eq", "target_freq"}, {"eq", "target_q"}, {"eq", "biquad"}};
+
 static bool counts(const wfx_entry *entry, size_t key)
 {
     if (key == WFX_KEY_SIDECHAIN)
         return wfx_entry_sidechain(entry) != NULL;
-    const bool is_invert = !entry->plugin && !strcmp(wfx_effect_name(entry->effect), "gain") &&
-                           !strcmp(wfx_key_param(entry, key)->name, "invert");
-    return !is_invert || wfx_key_value(entry, key)->number != 0;
+    const wfx_param *param = wfx_key_param(entry, key);
+    for (size_t i = 0; !entry->plugin && i < sizeof later_keys / sizeof *later_keys; i++)
+        if (!strcmp(wfx_effect_name(entry->effect), later_keys[i].effect) &&
+            !strcmp(param->name, later_keys[i].key))
+            return !wfx_value_is_default(param, param->fallback, wfx_key_value(entry, key));
+    return key != WFX_KEY_KEEP;
 }
 
 static void add_entries(reading *self, const wfx_entry *entry)

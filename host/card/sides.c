@@ -64,6 +64,16 @@ static uint64_t figure_of(const wfx_sides *sides, size_t side, wfx_figure figure
                                            : 0;
 }
 
+/* The effect that makes a side's bands, or NULL. */
+static const wfx_placement *splitter_of(const wfx_plan *plan)
+{
+    for (const wfx_placement *each = plan->placements;
+         each < plan->placements + plan->placement_count; each++)
+        if (each->entry->effect && each->entry->effect->splits_bands)
+            return each;
+    return NULL;
+}
+
 /* Each side was planned as if it had the callback to itself. Switching from a crossover to any
  * other chain would bypass it. */
 static wfx_status check_pair(const wfx_sides *sides, wfx_error *err)
@@ -77,6 +87,12 @@ static wfx_status check_pair(const wfx_sides *sides, wfx_error *err)
                             "; end both chains in the same way, or compare them with 'warpfx ab'",
                             "AB"[side], "BA"[side]);
     }
+    const wfx_placement *of_a = splitter_of(a), *of_b = splitter_of(b);
+    if (a->is_crossover && of_a && of_b && of_a->inputs != of_b->inputs)
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "the two sides have different bands on the same outputs: " WFX_CROSSOVER_RISK
+            "; give each crossover as many channels");
     if (a->all_outputs != b->all_outputs)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the buses that come out of the two sides differ in their channels; give "

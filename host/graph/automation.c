@@ -48,6 +48,11 @@ wfx_status wfx_automation_parse(wfx_entry *entry, size_t key, const char *text, 
 {
     if (!can_be_automated(wfx_key_param(entry, key)))
         return refuse_key(entry, key, err);
+    if (wfx_key_value(entry, key)->count || strchr(text, ';'))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "%s can be automated only as one number; give it once, with commas between "
+                        "the points",
+                        wfx_key_param(entry, key)->name);
     size_t count = 1;
     for (const char *at = text; *at; at++)
         count += *at == ',';

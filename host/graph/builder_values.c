@@ -42,7 +42,7 @@ static wfx_status set_key(wfx_builder *builder, wfx_draft *draft, size_t key, co
     const wfx_param *param = wfx_key_param(draft->entry, key);
     wfx_value *value = wfx_key_value(draft->entry, key);
     const bool repeats = draft->layers[key] == builder->layer;
-    const bool is_list = param->type == WFX_PARAM_FILES || param->type == WFX_PARAM_ROWS;
+    const bool is_list = wfx_param_is_list(param);
     if (repeats && !is_list && builder->layer == WFX_LAYER_CHAIN)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; keep one", param->name);
     if (is_list && count_text(builder, text, err) != WFX_OK)

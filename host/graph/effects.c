@@ -25,6 +25,8 @@ const wfx_param wfx_host_params[WFX_KEY_COUNT] = {
                          WFX_PARAM_CHOICE, .words = wfx_backend_names, .fallback = "auto"},
     [WFX_KEY_ID] = {"id", "its name in option 'set' and in messages; repeats are numbered from 2",
                     .type = WFX_PARAM_NAME},
+    [WFX_KEY_KEEP] = {"host.keep", "a live bypass leaves it in place, with all that follows",
+                      WFX_PARAM_SWITCH, .fallback = "off"},
     [WFX_KEY_LATENCY] = {"host.latency", "the delay to compensate, in frames or as a time (2ms)",
                          WFX_PARAM_INTEGER, .max = WFX_MAX_BLOCK_FRAMES, .words = automatic,
                          .fallback = "auto"},

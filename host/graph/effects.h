@@ -12,6 +12,7 @@ typedef enum wfx_host_key {
     WFX_KEY_ON,      /* channels, or a word for all */
     WFX_KEY_BACKEND, /* the word is a wfx_backend; auto follows the enclosing group or chain */
     WFX_KEY_ID,      /* always set, and unique in the spec */
+    WFX_KEY_KEEP,    /* a switch */
     /* Only plugins take the next two. */
     WFX_KEY_LATENCY,   /* text for wfx_latency_parse(), or a word for what the plugin reports */
     WFX_KEY_TAIL,      /* seconds, or a word for what the plugin has */

@@ -18,7 +18,11 @@ typedef struct opening {
     wfx_error *err;
 } opening;
 
-static _Atomic uint64_t last_serial;
+uint64_t wfx_graph_new_serial(void)
+{
+    static _Atomic uint64_t last_serial;
+    return ++last_serial;
+}
 
 static size_t count_entries(const wfx_entry *entry)
 {
@@ -148,7 +152,7 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
         self->open = wfx_open_effect_retain(old->open);
         self->serial = old->serial;
     } else if (status == WFX_OK) {
-        self->serial = ++last_serial;
+        self->serial = wfx_graph_new_serial();
         self->max_slack_frames = UINT32_MAX;
         status = wfx_open_effect_get(work->services, self->entry, wanted, backend, &self->open,
                                      work->err);
@@ -241,7 +245,7 @@ static wfx_status open_instance(const opening *work, wfx_instance *self, wfx_bac
     }
     if (status == WFX_OK)
         status = join_outputs(self, work->err);
-    self->mix_serial = old && keeps_mix(old, self) ? old->mix_serial : ++last_serial;
+    self->mix_serial = old && keeps_mix(old, self) ? old->mix_serial : wfx_graph_new_serial();
     return wfx_instance_blame(self, status, work->err);
 }
 

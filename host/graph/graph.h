@@ -37,6 +37,11 @@ typedef struct wfx_graph {
     size_t bus_count;
     size_t output_buses[WFX_MAX_BUS_OUTPUTS];
     wfx_signal_format output;
+
+    /* Set by handover.h. A GPU's visit is kept only from a graph with the same serial. */
+    uint64_t visit_serial;
+    bool renews_filters;
+    size_t kept_head, kept_foot; /* then, the outermost instances before and after what is new */
 } wfx_graph;
 
 /* It takes over the spec, even on failure, when *out is NULL. An effect of `previous`, which may be
@@ -46,6 +51,9 @@ typedef struct wfx_graph {
 wfx_status wfx_graph_open(wfx_graph_spec *spec, const wfx_graph_options *options,
                           const wfx_services *services, const wfx_graph *previous,
                           const char *reread_id, wfx_graph **out, wfx_error *err);
+
+/* One that no graph has had. [any thread] */
+uint64_t wfx_graph_new_serial(void);
 
 /* NULL if it has no such id. */
 wfx_instance *wfx_graph_find(const wfx_graph *graph, const char *id);

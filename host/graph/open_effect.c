@@ -6,6 +6,7 @@
 
 #include "host/base/hash.h"
 #include "host/graph/reads.h"
+#include "host/graph/value.h"
 
 typedef struct request {
     const wfx_services *services;
@@ -88,6 +89,8 @@ static void destroy(wfx_open_effect *open)
 {
     if (open->effect)
         open->opening.effect->close(open->effect);
+    for (size_t i = 0; i < open->opening.effect->param_count; i++)
+        wfx_value_clear(&open->values[i]);
     free(open->said);
     free(open);
 }
@@ -108,15 +111,17 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
     open->opening.host = &open->services.host;
 
     wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
-    const wfx_status status =
-        said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
-             : wfx_out_of_memory(err);
+    wfx_status status = said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
+                             : wfx_out_of_memory(err);
     wfx_running_plugin = NULL;
     open->services.listener = (wfx_listener){0};
     if (said)
         fclose(said);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         open->values[i] = (wfx_value){entry->values[i].word, .number = entry->values[i].number};
+        if (status == WFX_OK && entry->effect->params[i].glides)
+            status = wfx_value_copy(&entry->values[i], &open->values[i], err);
+    }
     open->opening.values = open->values;
 
     *out = open;

@@ -7,7 +7,7 @@
 #include "host/graph/entry.h"
 
 typedef struct wfx_open_effect {
-    wfx_opening opening; /* its values are copies of the words and numbers alone */
+    wfx_opening opening; /* its values are words and numbers alone, unless they glide */
     void *effect;
     wfx_shape shape;
     uint64_t files;       /* as wfx_files_identity() found them */

@@ -148,8 +148,7 @@ static wfx_status read_setting(wfx_yaml *in, wfx_draft *draft, const char *key,
     const wfx_param *param = wfx_entry_param(draft->entry, key);
     if (!param || wfx_yaml_text(value))
         return wfx_builder_set(in->builder, draft, key, param ? wfx_yaml_text(value) : "", in->err);
-    if (value->type == YAML_SEQUENCE_NODE &&
-        (param->type == WFX_PARAM_FILES || param->type == WFX_PARAM_ROWS))
+    if (value->type == YAML_SEQUENCE_NODE && wfx_param_is_list(param))
         return read_repeats(in, draft, key, value, param->type == WFX_PARAM_ROWS);
     if (value->type == YAML_SEQUENCE_NODE && param->type == WFX_PARAM_CHANNELS)
         return read_joined(in, draft, key, value);

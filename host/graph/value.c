@@ -257,14 +257,38 @@ static wfx_status add_row(const wfx_param *param, char *row, wfx_value *value, w
     return status;
 }
 
-/* A semicolon starts another row, so that one edit can give them all. */
-static wfx_status parse_rows(const wfx_param *param, const char *text, wfx_value *value,
+/* The first stays a plain number, which can glide. Its range must leave out 0, which is unset. */
+static wfx_status add_number(const wfx_param *param, const char *text, wfx_value *value,
+                             wfx_error *err)
+{
+    wfx_value one = {0};
+    const wfx_status status = parse_number(param, text, &one, err);
+    if (status != WFX_OK || (value->count == 0 && value->number == 0)) {
+        value->number = one.number;
+        return status;
+    }
+    const size_t count = value->count ? value->count + 1 : 2;
+    double *numbers = reallocarray(value->numbers, count, sizeof *numbers);
+    if (!numbers)
+        return wfx_out_of_memory(err);
+    if (value->count == 0)
+        numbers[0] = value->number;
+    numbers[count - 1] = one.number;
+    *value = (wfx_value){WFX_NO_WORD, .count = count, .width = 1, .numbers = numbers};
+    return WFX_OK;
+}
+
+/* A semicolon starts another row or number, so that one edit can give them all. */
+static wfx_status parse_list(const wfx_param *param, const char *text, wfx_value *value,
                              wfx_error *err)
 {
     char *copy = strdup(text), *rest = copy;
     wfx_status status = copy ? WFX_OK : wfx_out_of_memory(err);
-    while (rest && status == WFX_OK)
-        status = add_row(param, strsep(&rest, ";"), value, err);
+    while (rest && status == WFX_OK) {
+        char *item = wfx_trim(strsep(&rest, ";"));
+        status = param->type == WFX_PARAM_ROWS ? add_row(param, item, value, err)
+                                               : add_number(param, item, value, err);
+    }
     free(copy);
     return status;
 }
@@ -287,13 +311,14 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
     switch (param->type) {
     case WFX_PARAM_NUMBER:
     case WFX_PARAM_INTEGER:
-        return parse_number(param, text, value, err);
+        return wfx_param_is_list(param) ? parse_list(param, text, value, err)
+                                        : parse_number(param, text, value, err);
     case WFX_PARAM_CHANNELS:
         return parse_channels(param, text, value, err);
     case WFX_PARAM_FILES:
         return add_text(param, text, value, err);
     case WFX_PARAM_ROWS:
-        return parse_rows(param, text, value, err);
+        return parse_list(param, text, value, err);
     case WFX_PARAM_NAME:
         if (strlen(text) > LONGEST_NAME)
             return refuse(param, text, "it is too long", err);
@@ -336,6 +361,16 @@ bool wfx_values_equal(const wfx_value *a, const wfx_value *b)
                          : a->numbers[i] == b->numbers[i];
     for (size_t i = 0; equal && !a->width && i < a->count; i++)
         equal = a->texts ? !strcmp(a->texts[i], b->texts[i]) : a->channels[i] == b->channels[i];
+    return equal;
+}
+
+bool wfx_value_is_default(const wfx_param *param, const char *fallback, const wfx_value *value)
+{
+    wfx_value usual = {0};
+    wfx_error err;
+    const bool equal = fallback && wfx_value_parse(param, fallback, &usual, &err) == WFX_OK &&
+                       wfx_values_equal(value, &usual);
+    wfx_value_clear(&usual);
     return equal;
 }
 

@@ -6,7 +6,14 @@
 
 #include "host/graph/phrase.h"
 
-/* Fills a value that is zeroed or cleared; a path or a row is added to those that it already holds.
+/* Whether a key may be given again, to add to its value. */
+static inline bool wfx_param_is_list(const wfx_param *param)
+{
+    return param->type == WFX_PARAM_FILES || param->type == WFX_PARAM_ROWS ||
+           (param->type == WFX_PARAM_NUMBER && param->repeats);
+}
+
+/* Fills a value that is zeroed or cleared; a list's item is added to those that it already holds.
  * Release it with wfx_value_clear(), even after a failure.
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
 wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *value,
@@ -18,6 +25,9 @@ wfx_status wfx_value_parse_in(const char *folder, const wfx_param *param, const 
 
 /* NaN equals NaN, and where a table's rows were written does not count. */
 bool wfx_values_equal(const wfx_value *a, const wfx_value *b);
+
+/* Whether it is what `fallback`, which may be NULL, would give. */
+bool wfx_value_is_default(const wfx_param *param, const char *fallback, const wfx_value *value);
 
 /* Release the copy with wfx_value_clear(), even after a failure. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err);

@@ -113,23 +113,15 @@ static void put_channels(writer *self, const wfx_value *value)
     EMIT(self, sequence_end);
 }
 
-static bool is_default(const wfx_param *param, const char *fallback, const wfx_value *value)
-{
-    wfx_value usual = {0};
-    wfx_error err;
-    const bool equal = fallback && wfx_value_parse(param, fallback, &usual, &err) == WFX_OK &&
-                       wfx_values_equal(value, &usual);
-    wfx_value_clear(&usual);
-    return equal;
-}
-
 static void put_value(writer *self, const wfx_param *param, const wfx_value *value);
 
-/* One path, or one row of numbers or of a table. */
+/* One path or number, or one row of numbers or of a table. */
 static void put_item(writer *self, const wfx_param *param, const wfx_value *value, size_t index)
 {
     const size_t first = index * value->width;
-    if (value->numbers) {
+    if (param->type == WFX_PARAM_NUMBER) {
+        put(self, "%s", spell(param, value->numbers[index]).text);
+    } else if (value->numbers) {
         begin_list(self, YAML_FLOW_SEQUENCE_STYLE);
         for (size_t i = 0; i < value->width; i++)
             put(self, "%s", spell(param, value->numbers[first + i]).text);
@@ -138,7 +130,7 @@ static void put_item(writer *self, const wfx_param *param, const wfx_value *valu
         begin_mapping(self);
         for (size_t i = 0; i < value->width; i++) {
             const wfx_param *field = &param->fields[i];
-            if (is_default(field, field->fallback, &value->cells[first + i]))
+            if (wfx_value_is_default(field, field->fallback, &value->cells[first + i]))
                 continue;
             put(self, "%s", field->name);
             put_value(self, field, &value->cells[first + i]);
@@ -200,7 +192,7 @@ static void put_key(writer *self, const wfx_entry *entry, size_t key)
     const wfx_value value = labelled(entry, key);
     const bool is_unset = (isnan(value.number) && value.word == WFX_NO_WORD) ||
                           wfx_key_conflict(entry, param) || (param->replaces && !value.count);
-    if (is_unset || is_default(param, wfx_effect_default(entry->effect, param), &value))
+    if (is_unset || wfx_value_is_default(param, wfx_effect_default(entry->effect, param), &value))
         return;
     put(self, "%s%s", prefix_of(entry, key), param->name);
     put_value(self, param, &value);

@@ -21,6 +21,7 @@ typedef struct planner {
     wfx_plan_request request;
     wfx_placement *placements;
     wfx_signal *buses;
+    size_t bypass_end;
     bool failed;
 } planner;
 
@@ -270,32 +271,13 @@ static wfx_signal add_visit(planner *self, wfx_schedule *schedule, const visit *
     }
     /* Whichever effects it has, it is told from others by those that it shares with them. */
     last_step(&steps)->inner = inner;
-    last_step(&steps)->identity = timing.block_frames + ((uint64_t)timing.callback_frames << 32);
+    const uint64_t facts[] = {timing.block_frames, timing.callback_frames,
+                              self->graph->visit_serial};
+    last_step(&steps)->identity = wfx_hash(WFX_HASH_START, facts, sizeof facts);
     placement->latency_frames += timing.slack_frames;
     self->request.spare_frames -=
         found->must_buy || !timing.callback_frames ? 0 : timing.slack_frames;
     signal.own_latency = sound.own_latency;
-    return signal;
-}
-
-static wfx_signal add_series(planner *self, wfx_schedule *schedule, const wfx_instance *first,
-                             const wfx_instance *end, wfx_signal signal)
-{
-    const wfx_site site = schedule->node.site;
-    for (const wfx_instance *each = first; each != end && !self->failed; each = each->next) {
-        if (each->bypassed)
-            continue;
-        const visit found =
-            wfx_backend_is_gpu(site.backend) ? (visit){.block_frames = 1} : find_visit(self, each);
-        const wfx_stage_timing timing =
-            wfx_stage_timing_at(&self->request, site, found.block_frames);
-        if (is_worth_making(self, &found, timing)) {
-            signal = add_visit(self, schedule, &found, timing, signal);
-            each = found.last;
-        } else {
-            signal = add_instance(self, schedule, each, signal);
-        }
-    }
     return signal;
 }
 
@@ -312,7 +294,7 @@ static wfx_signal fit_channels(const wfx_steps *steps, wfx_signal in, uint32_t o
     wfx_signal sum = in;
     for (uint32_t step = 0; step <= extra; step++) {
         mix_row *rows;
-        const wfx_steps own = {steps->schedule, steps->failed, .serial = step};
+        const wfx_steps own = {steps->schedule, steps->failed, steps->instance, step};
         sum = wfx_add_mix(&own, WFX_ROLE_COPY, "channels", in.backend, step ? more : first, sum,
                           step ? in : none, &rows);
         for (uint32_t i = 0; rows && i < outputs; i++)
@@ -320,6 +302,52 @@ static wfx_signal fit_channels(const wfx_steps *steps, wfx_signal in, uint32_t o
                            : (mix_row){(int)(i % in.channels), MIX_NONE};
     }
     return sum;
+}
+
+static size_t last_index(const wfx_instance *instance)
+{
+    size_t index = instance->index;
+    for (const wfx_instance *member = instance->members; member; member = member->next)
+        index = last_index(member);
+    return index;
+}
+
+/* The dry sound in the place of another, as late and as wide. What made that runs on, unheard. */
+static wfx_signal bypass(const wfx_steps *steps, wfx_signal dry, wfx_signal sound)
+{
+    dry = fit_channels(steps, wfx_signal_as(steps, "bypass", dry, sound.backend, sound.latency),
+                       sound.channels);
+    dry.own_latency = sound.own_latency;
+    return dry;
+}
+
+/* If a bypass ends within a group or a visit, both this series and that one skip their share. */
+static wfx_signal add_series(planner *self, wfx_schedule *schedule, const wfx_instance *first,
+                             const wfx_instance *end, wfx_signal signal)
+{
+    const wfx_signal dry = signal;
+    bool bypasses = self->request.bypass && first && first->index < self->bypass_end;
+    const wfx_site site = schedule->node.site;
+    for (const wfx_instance *each = first; each != end && !self->failed; each = each->next) {
+        if (each->bypassed)
+            continue;
+        const visit found =
+            wfx_backend_is_gpu(site.backend) ? (visit){.block_frames = 1} : find_visit(self, each);
+        const wfx_stage_timing timing =
+            wfx_stage_timing_at(&self->request, site, found.block_frames);
+        const bool visits = is_worth_making(self, &found, timing);
+        if (bypasses && last_index(visits ? found.last : each) >= self->bypass_end) {
+            signal = bypass(&(wfx_steps){schedule, &self->failed, .instance = each}, dry, signal);
+            bypasses = false;
+        }
+        if (visits) {
+            signal = add_visit(self, schedule, &found, timing, signal);
+            each = found.last;
+        } else {
+            signal = add_instance(self, schedule, each, signal);
+        }
+    }
+    return signal;
 }
 
 /* All the outputs are equally late. In a bypass the chain runs on, unheard. */
@@ -338,8 +366,9 @@ static void add_outputs(planner *self, wfx_schedule *schedule, wfx_signal sound,
         sound.channels == 1 ? (uint32_t)wfx_max(self->request.outputs, 1) : sound.channels;
 
     wfx_steps steps = {schedule, .failed = &self->failed};
-    sound = wfx_signal_as(&steps, self->request.bypass ? "bypass" : "output",
-                          self->request.bypass ? self->buses[0] : sound, backend, latency);
+    const bool is_dry = self->request.bypass && self->bypass_end == graph->count;
+    sound = wfx_signal_as(&steps, is_dry ? "bypass" : "output", is_dry ? self->buses[0] : sound,
+                          backend, latency);
     add_port(&steps, WFX_ROLE_OUTPUT, 0, plan->all_outputs,
              fit_channels(&steps, sound, plan->all_outputs));
     for (size_t i = 0; i < graph->options->output_count; i++) {
@@ -411,8 +440,12 @@ wfx_status wfx_plan_graph(const wfx_graph *graph, wfx_plan_request request, wfx_
                            .threads = request.threads,
                            .placements = calloc(graph->count + 1, sizeof(wfx_placement)),
                            .placement_count = graph->count};
-    planner self = {graph, request, out->plan.placements,
-                    calloc(graph->bus_count, sizeof(wfx_signal)), .failed = true};
+    planner self = {graph,
+                    request,
+                    out->plan.placements,
+                    calloc(graph->bus_count, sizeof(wfx_signal)),
+                    wfx_bypass_end(graph),
+                    .failed = true};
     if (self.placements && self.buses)
         add_graph(&self, out);
     free(self.buses);

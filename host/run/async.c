@@ -156,6 +156,7 @@ static wfx_status reset(wfx_node *node, const wfx_call *call)
     if (node->runtime->live) {
         memset(self->concealer.channels, 0, node->outputs * sizeof *self->concealer.channels);
         request_clear(self);
+        node->runtime->restarted = true;
         return WFX_OK;
     }
     const wfx_status status = wfx_async_clear_work(self, call->err);

@@ -94,7 +94,7 @@ static void mute_while_incomplete(wfx_runner *runner, const wfx_program *program
                                   uint32_t frames)
 {
     const wfx_runtime *runtime = &runner->runtime;
-    const bool lost = runtime->muted || program->lacks_gpu;
+    const bool lost = runtime->muted || runtime->restarted || program->lacks_gpu;
     runner->late_frames = runtime->late ? runner->late_frames + frames : 0;
     if (runtime->late || lost) {
         const bool restarts = lost || runner->late_frames > runtime->rate_hz * SHORT_MISS_MS / 1000;
@@ -117,7 +117,7 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
 {
     const wfx_bus out = call.out;
     const bool may_mute = program->recovery.mutes || runner->mute_frames > 0 || runner->mute.absent;
-    runner->runtime.late = runner->runtime.muted = false;
+    runner->runtime.late = runner->runtime.muted = runner->runtime.restarted = false;
     call.in = clean_input(runner, call.in, call.frames);
     call.out = may_mute ? runner->unmuted : out;
     wfx_node_process(&program->schedule->node, &call);

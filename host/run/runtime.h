@@ -22,8 +22,9 @@ typedef struct wfx_runtime {
     wfx_error causes[WFX_BACKEND_COUNT];
 
     /* The audio thread's own, for the present call. */
-    bool late;  /* a stage missed it */
-    bool muted; /* a stage has lost its GPU */
+    bool late;      /* a stage missed it */
+    bool muted;     /* a stage has lost its GPU */
+    bool restarted; /* a stage was told to forget its input */
 } wfx_runtime;
 
 /* Live work has one worker fewer than threads, since the callback needs a core too. */

@@ -75,6 +75,7 @@ def loud_then_silent(warpfx, words):
 def test_old_audio_never_returns_from_any_effect(warpfx, backend):
     keys = {"convolve": "ir=ir.wav", "eq": "type=peak freq=100Hz gain=9dB", "plate": "modes=200",
             "delay": "time=100ms", "room": "decay=0.2s", "matrix": "row=0,1 row=1,0",
+            "crossover": "at=100Hz",
             "tap": "bus=a", "take": "bus=in", "mix": "bus=in"}
     for effect in (row["name"] for row in warpfx.json("list effects")["effects"]):
         if effect != "group":

@@ -14,7 +14,8 @@ RATE = 8000  # low, so that even the largest plate takes about a second
 LIMITS = "--tail 50ms --backend cpu --threads 1"
 # What an effect needs in order to run. The key under test overrides these.
 SETTINGS = {"convolve": {"ir": "in.wav"}, "matrix": {"row": "1", "on": "1"}, "tap": {"bus": "a"},
-            "take": {"bus": "in"}, "mix": {"bus": "in"}}
+            "take": {"bus": "in"}, "mix": {"bus": "in"},
+            "crossover": {"at": "1kHz"}}
 
 
 def extremes(key):

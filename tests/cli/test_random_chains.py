@@ -14,6 +14,7 @@ EFFECTS = {
     "channels": {"mix": ["mono", "stereo"]},
     "compressor": {"threshold": ["-30dB", "-12dB"], "ratio": [2, 10], "attack": ["1ms", "9ms"]},
     "convolve": {"ir": ["1.wav", "65.wav", "1500.wav", "44k.wav"], "predelay": ["0ms", "7ms"]},
+    "crossover": {"at": [100, "60;900"], "order": [2, 4, 8]},
     "delay": {"time": ["3ms", "41ms"], "feedback": [0, -0.5], "damping": ["off", "2kHz"]},
     "eq": {"type": ["peak", "lowshelf", "highshelf"], "freq": [80, 3000], "gain": [-9, 6]},
     "gain": {"level": ["-7dB", "3dB"], "invert": ["on", "off"]},
@@ -31,6 +32,11 @@ def entry(chance, name, channels, depth):
     """The words for one effect or group, and the channels that come out."""
     words, width = [name], channels
     keys = {key: chance.choice(values) for key, values in EFFECTS.get(name, {}).items()}
+    if name == "crossover":  # and back to as many channels, from either end
+        made = channels * (2 + str(keys["at"]).count(";"))
+        picks = ",".join(str(made - i if i % 2 else i + 1) for i in range(channels))
+        words += [f"{key}={value}" for key, value in keys.items()]
+        return [*words, "channels", f"pick={picks}"], channels
     changes_width = name in GIVE_STEREO or name == "channels"
     if (changes_width and channels > 2) or (channels > 2 and chance.random() < 0.3):
         width = 2

@@ -8,7 +8,7 @@
 
 #include "host/context/services.h"
 
-enum { INSTANCE_RATE_HZ = 48000, INSTANCE_MAX_PARAMS = 8 };
+enum { INSTANCE_RATE_HZ = 48000, INSTANCE_MAX_PARAMS = 16 };
 enum { EDIT_FRAMES = INSTANCE_RATE_HZ * WFX_GLIDE_MS / 1000 };
 
 typedef struct instance_options {

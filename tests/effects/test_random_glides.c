@@ -28,7 +28,10 @@ static const char *const cases[] = {"eq gain=6",
                                     "channels",
                                     "delay time=5ms",
                                     "delay time=0.11ms",
-                                    "delay time=20ms pingpong=on"};
+                                    "delay time=20ms pingpong=on",
+                                    "eq type=highpass order=5",
+                                    "eq type=lowpass order=4 alignment=linkwitz-riley",
+                                    "eq type=highshelf gain=6 order=1"};
 
 typedef struct take {
     instance *effect;

@@ -152,13 +152,14 @@ static void add_key(author *self, size_t id, const wfx_param *param)
 {
     if (param->type == WFX_PARAM_TABLE || (param->fallback && pick(self, 3)))
         return;
-    const bool repeats = param->type == WFX_PARAM_FILES || param->type == WFX_PARAM_ROWS;
-    for (uint32_t left = repeats ? 1 + pick(self, 3) : 1; left > 0; left--) {
+    const bool repeats = wfx_param_is_list(param);
+    const uint32_t times = repeats ? 1 + pick(self, 3) : 1;
+    for (uint32_t left = times; left > 0; left--) {
         wfx_phrase *word = begin(self, false);
         wfx_phrase_add(word, "%s=", param->name);
         add_value(self, param, word);
     }
-    if (!param->glides || param->type != WFX_PARAM_NUMBER || pick(self, 2))
+    if (!param->glides || param->type != WFX_PARAM_NUMBER || times > 1 || pick(self, 2))
         return;
     wfx_phrase *text = begin(self, true);
     wfx_phrase_add(text, "e%zu.%s", id, param->name);

@@ -47,14 +47,14 @@ def assert_only_the_woofer_has_bass(rig, first):
     assert tweeter <= MOST_BASS
 
 
-def test_osc_cannot_bypass_it(rig, port, osc):
+def test_osc_cannot_bypass_its_filters(rig, port, osc):
     first = start(rig, f"--preset crossover.yaml --control {port}")
-    for message in ["/bypass i 1", "/high/bypass i 1", "/high/dry f 0", "/split/dry f 0",
+    for message in ["/high/on i 1", "/high/bypass i 1", "/high/dry f 0", "/split/dry f 0",
                     "/preset s stereo.yaml"]:
         osc(message)
         assert RISK in rig.wait_for(f"warning: OSC: ignored {message.split()[0]}")
-    for message, answer in [("/bypass i 0", "bypass off"), ("/volume/bypass i 1", "set volume"),
-                            ("/low/freq f 2100", "set low")]:
+    for message, answer in [("/bypass i 1", "bypass on"), ("/bypass i 0", "bypass off"),
+                            ("/volume/bypass i 1", "set volume"), ("/low/freq f 2100", "set low")]:
         osc(message)
         rig.wait_for(answer)
     assert_only_the_woofer_has_bass(rig, first)
@@ -75,20 +75,20 @@ def test_an_edit_cannot_bypass_it(rig):
     ("--preset crossover.yaml", b"b"),
     ("--a-preset crossover.yaml --b-preset crossover.yaml", b"d"),
 ])
-def test_the_key_cannot_bypass_it(rig, terminal, words, key):
+def test_the_key_bypasses_only_what_comes_before_it(rig, terminal, words, key):
+    Path("crossover.yaml").write_text(CROSSOVER.replace("id: volume", "id: volume, level: -20dB"))
     first = start(rig, words, terminal=terminal)
     os.write(terminal[0], key)
-    assert RISK in rig.wait_for("cannot bypass")
+    rig.wait_for("BYPASSED")
     assert_only_the_woofer_has_bass(rig, first)
-    assert "BYPASSED" not in rig.messages
 
 
-def test_loading_one_ends_the_bypass(rig, port, osc):
+def test_one_that_is_loaded_during_a_bypass_is_in_place(rig, port, osc):
     start(rig, f"--preset stereo.yaml --control {port}")
     osc("/bypass i 1")
     rig.wait_for("bypass on")
-    osc("/preset s crossover.yaml")
-    assert RISK in rig.wait_for("warning: bypass off")
+    osc("/preset s two-way")
+    rig.wait_for("loaded two-way")
     rig.settle()
     assert_only_the_woofer_has_bass(rig, rig.position)
 
@@ -105,6 +105,8 @@ def test_one_side_cannot_become_the_bypass_of_the_other(rig, port, osc, both, ot
     "--preset crossover.yaml --set split.bypass=on --set high.bypass=on",
     "--a-preset crossover.yaml --b-preset mono.yaml",
     "--a-preset stereo.yaml --b-preset crossover.yaml",
+    "crossover at=2kHz bypass=on",
+    "crossover at=2kHz dry=0dB",
     "channels pick=1,1,1 eq type=highpass freq=2kHz on=3 bypass=on",
 ])
 def test_it_cannot_start_bypassed(server, warpfx, words):

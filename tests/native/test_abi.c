@@ -98,6 +98,7 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_shape, layout, 32, 8);
     AT(wfx_shape, decay_frames, 40, 8);
     AT(wfx_shape, rate_hz, 48, 4);
+    AT(wfx_shape, routes, 52, 1);
     SIZE(wfx_request, 16);
     AT(wfx_request, block_frames, 0, 4);
     AT(wfx_request, exact, 4, 1);
@@ -189,7 +190,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_plugin_export, value_bytes, 16, 4);
     AT(wfx_plugin_export, descriptor, 24, 8);
     AT(wfx_plugin_export, c_builds, 32, 8);
-    SIZE(wfx_descriptor, 160);
+    SIZE(wfx_descriptor, 168);
     AT(wfx_descriptor, name, 0, 8);
     AT(wfx_descriptor, summary, 8, 8);
     AT(wfx_descriptor, params, 16, 8);
@@ -209,6 +210,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_descriptor, largest_buffer, 128, 8);
     AT(wfx_descriptor, program, 136, 8);
     AT(wfx_descriptor, self_tests, 144, 16);
+    AT(wfx_descriptor, splits_bands, 160, 1);
     SIZE(wfx_param, 88);
     AT(wfx_param, name, 0, 8);
     AT(wfx_param, help, 8, 8);

@@ -33,7 +33,7 @@ typedef struct wfx_param {
     wfx_unit unit;
     bool needs_unit;          /* a bare number would be ambiguous */
     bool glides;              /* its paths change it while they run, and keep their state */
-    bool repeats;             /* a list may name a channel more than once */
+    bool repeats;             /* a channel may be listed twice, or a number be given again */
     double min, max;          /* inclusive, in `unit` */
     const char *const *words; /* NULL, or a list that ends in NULL */
     const char *fallback;     /* the default, as a user would type it; NULL if it must be given */
@@ -58,7 +58,9 @@ typedef struct wfx_value {
     struct wfx_value *cells;
     size_t width;
 
-    double *numbers; /* since version 3: `count` rows of `width`, one row after another */
+    /* Since version 3: `count` rows of `width`, one row after another. A number that has been given
+     * more than once is here too, in rows of one, and `number` is then 0. */
+    double *numbers;
 } wfx_value;
 
 #endif

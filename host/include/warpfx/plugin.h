@@ -230,6 +230,10 @@ struct wfx_descriptor {
     wfx_largest_buffer *largest_buffer;
     const wfx_gpu_program *program; /* one that tells which GPUs can run it */
     const wfx_self_test *self_tests[WFX_MAX_SELF_TESTS];
+
+    /* Its outputs are the input's channels for each band in turn, as `crossover` makes them. Live,
+     * it takes no `bypass` or `dry`, and only a chain with the same bands can take its place. */
+    bool splits_bands;
 };
 
 static inline const wfx_path *wfx_path_in(const wfx_descriptor *effect, wfx_domain domain)

@@ -75,7 +75,8 @@ wfx_status wfx_config_add_words(wfx_config *config, const char *const *words);
  *   priority        SCHED_FIFO for the workers, if it is allowed; by default 0, for none
  *   sync            on makes processing wait for late work, to run faster than real time
  *   overload        on runs even a chain that is expected not to keep up
- *   bypass          on plays the input in the chain's place, as late as that; the chain runs on
+ *   bypass          on plays the input in the chain's place, as late as that; the chain runs on.
+ *                   A crossover, a matrix or the like stays in place, with all that follows it
  *   crossovers      off refuses a change to a chain that may be one
  *
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
@@ -189,9 +190,9 @@ wfx_status wfx_processor_process_bus(wfx_processor *processor, wfx_bus in, wfx_b
  * fades its input over, while the old one rings out. The rest of the chain keeps its state. While
  * four old ones of an effect ring, the newest change waits for a later poll.
  *
- * A change is refused if it needs more latency or other outputs. A chain with `paths`, or with more
- * outputs than inputs (mono to stereo aside), may be a crossover: from where it splits the sound,
- * no effect's `bypass` or `dry` can be turned on. Until an offline processor's first frame, any
+ * A change is refused if it needs more latency or other outputs. In a chain that may be a
+ * crossover, from where it splits the sound, no effect's `bypass` or `dry` can be turned on, nor
+ * its `on` changed. Until an offline processor's first frame, any
  * change takes effect at once, and its figures may then differ. Errors: those of making the
  * processor. [control-thread] */
 wfx_status wfx_processor_set(wfx_processor *processor, const char *key, const char *value);
