@@ -60,7 +60,8 @@ void wfx_crossover_hand_over(const wfx_graph *old, bool settled, wfx_graph *grap
     const size_t end = foot ? is.instances[is.count - foot]->index : graph->count;
     for (size_t i = head < is.count ? is.instances[head]->index : end; i < end; i++) {
         wfx_instance *instance = &graph->instances[i];
-        instance->serial = instance->open ? wfx_graph_new_serial() : 0;
-        instance->mix_serial = instance->bypassed ? 0 : wfx_graph_new_serial();
+        const uint64_t serial = wfx_graph_new_serial();
+        instance->serial = instance->serial ? serial : 0;
+        instance->mix_serial = instance->mix_serial ? serial : 0;
     }
 }

@@ -15,6 +15,10 @@ NOISE = sound.noise(3000, 2)
 LIMIT_DB = -135
 
 
+def extended(*cases):
+    return [pytest.param(case, marks=pytest.mark.extended) for case in cases]
+
+
 def butterworth(order, hz, kind, rate=RATE):
     return signal.butter(order, hz, kind, fs=rate, output="sos")
 
@@ -50,13 +54,13 @@ def assert_is(warpfx, words, sections):
 
 
 @pytest.mark.parametrize("kind, hz", [("lowpass", 150), ("highpass", 9000)])
-@pytest.mark.parametrize("order", [1, 3, 4, 7, 16])
+@pytest.mark.parametrize("order", [1, 3, *extended(4, 7, 16)])
 def test_butterworth(warpfx, kind, hz, order):
     assert_is(warpfx, f"type={kind} freq={hz} order={order}", butterworth(order, hz, kind))
 
 
 @pytest.mark.parametrize("kind, hz", [("lowpass", 9000), ("highpass", 150)])
-@pytest.mark.parametrize("order", [2, 4, 6, 8])
+@pytest.mark.parametrize("order", [4, 6, *extended(2, 8, 16)])
 def test_linkwitz_riley(warpfx, kind, hz, order):
     assert_is(warpfx, f"type={kind} freq={hz} order={order} alignment=linkwitz-riley",
               linkwitz_riley(order, hz, kind))
@@ -150,7 +154,8 @@ def bands_of(points, order, dry, frames, rate):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("order", [2, 4, 8])
-@pytest.mark.parametrize("points, rate", [([2000], RATE), ([20, 300, 19000], 192000)])
+@pytest.mark.parametrize("points, rate", [pytest.param([2000], RATE, marks=pytest.mark.extended),
+                                          ([20, 300, 19000], 192000)])
 def test_the_bands_are_linkwitz_rileys_and_sum_flat(warpfx, points, rate, order, backend):
     words = "crossover " + " ".join(f"at={hz}" for hz in points) + f" order={order}"
     dry = np.array([[0.5, -0.25]])

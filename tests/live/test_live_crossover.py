@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import fftconvolve
 
 import sound
 from sound import RATE
@@ -80,7 +81,11 @@ def test_the_key_bypasses_only_what_comes_before_it(rig, terminal, words, key):
     first = start(rig, words, terminal=terminal)
     os.write(terminal[0], key)
     rig.wait_for("BYPASSED")
-    assert_only_the_woofer_has_bass(rig, first)
+    rig.settle()
+    assert_only_the_woofer_has_bass(rig, rig.position)
+    # The corners of the fade are treble, so here the bass is measured period by period.
+    period = np.exp(2j * np.pi * np.arange(len(BASS)) / len(BASS)) * 2 / len(BASS)
+    assert np.abs(fftconvolve(rig.take()[1][first:, 1], period, "valid")).max() <= MOST_BASS
 
 
 def test_one_that_is_loaded_during_a_bypass_is_in_place(rig, port, osc):

@@ -90,7 +90,6 @@ static double bass_db(const test_card *card, size_t channel, size_t first)
 static void expect_safe(const test_card *card, size_t first, const char *label)
 {
     const double tweeter_db = bass_db(card, card->out.channels - 1, first);
-    print_message("%7.1f dB on the tweeter: %s\n", tweeter_db, label);
     if (!(tweeter_db < most_bass_db))
         fail_msg("%.1f dB of the bass is on the tweeter: %s", tweeter_db, label);
 }
@@ -361,7 +360,7 @@ static void a_late_gpu_leaves_no_half_of_a_filter(void **state)
     expect_split(card, first, 0, "a late GPU in a bypass");
     test_card_close(card);
 
-    /* The old filter sounds its first tap through the fade, and its last one much later. */
+    /* The new chain has no worker, but the old one is still heard, so all must be muted. */
     card = open_fir_on_gpu(FIR);
     test_card_load(card, "crossover at=2kHz");
     test_card_play(card, SETTLE_FRAMES);
