@@ -86,7 +86,7 @@ def draw_crossover(figure: Figure, warpfx: Warpfx) -> None:
     hz, magnitude = spectrum(response)
     bands.plot(hz, db(magnitude), label=["low", "middle", "high"])
     bands.plot(hz, db(spectrum(response.sum(axis=1))[1]), label="their sum", **GUIDE)
-    label_spectrum(bands, words, (-60, 6), "lower center")
+    label_spectrum(bands, words, (-90, 6), "lower left")
     for colour, order in enumerate([2, 4, 8]):
         hz, magnitude = spectrum(warpfx.impulse_response(f"crossover at=1kHz order={order}"))
         orders.plot(hz, db(magnitude[:, 0]), color=f"C{colour}", label=f"order={order}")

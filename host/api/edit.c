@@ -16,10 +16,10 @@ static wfx_status check_crossover(const wfx_processor *self, const wfx_graph *gr
                                   wfx_error *err)
 {
     if (self->graph && wfx_is_crossover(graph) && !wfx_option_number(self, WFX_OPTION_CROSSOVERS))
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "the new chain splits the sound and the other side does not: " WFX_CROSSOVER_RISK
-            "; restart with two such chains");
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the new chain splits the sound and the one that was started does "
+                        "not: " WFX_CROSSOVER_RISK
+                        "; restart with such a chain, on both sides of an A/B");
     return wfx_crossover_check(self->graph ? wfx_newest_graph(self) : NULL, graph, is_edit, err);
 }
 

@@ -111,7 +111,7 @@ static bool counts(const wfx_entry *entry, size_t key)
     for (size_t i = 0; !entry->plugin && i < sizeof later_keys / sizeof *later_keys; i++)
         if (!strcmp(wfx_effect_name(entry->effect), later_keys[i].effect) &&
             !strcmp(param->name, later_keys[i].key))
-            return !wfx_value_is_default(param, param->fallback, wfx_key_value(entry, key));
+            return !wfx_is_default(param, param->fallback, wfx_key_value(entry, key));
     return key != WFX_KEY_KEEP;
 }
 

@@ -118,10 +118,11 @@ static bool would_split(const wfx_entry *entry)
     for (const wfx_entry *member = entry->members; member; member = member->next)
         if (would_split(member))
             return true;
+    if (!entry->effect)
+        return false;
     const wfx_param *paths = wfx_entry_param(entry, "paths");
-    return (entry->effect && entry->effect->splits_bands) ||
-           (paths && paths->type == WFX_PARAM_TABLE &&
-            entry->values[paths - entry->effect->params].count > 0);
+    return entry->effect->splits_bands || (paths && paths->type == WFX_PARAM_TABLE &&
+                                           entry->values[paths - entry->effect->params].count > 0);
 }
 
 static wfx_status check_filters(const wfx_graph *graph, wfx_error *err)

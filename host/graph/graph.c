@@ -144,7 +144,7 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
         sidechain ? find_bus(work->graph, sidechain, &self->bus, work->err) : WFX_OK;
     const wfx_opening wanted = opening_for(work->graph, self, signal);
     bool fits = false;
-    if (status == WFX_OK && may_keep(work, old, self->entry, &wanted)) {
+    if (status == WFX_OK && old && may_keep(work, old, self->entry, &wanted)) {
         self->max_slack_frames = old->max_slack_frames;
         status = wfx_instance_fit(self, old->open, &fits, work->err);
     }

@@ -111,3 +111,13 @@ wfx_status wfx_key_parse(wfx_graph_spec *spec, const wfx_entry *entry, size_t ke
         return wfx_control_parse(entry->plugin, param, text, value, err);
     return wfx_value_parse_in(folder, param, text, value, err);
 }
+
+bool wfx_is_default(const wfx_param *param, const char *fallback, const wfx_value *value)
+{
+    wfx_value usual = {0};
+    wfx_error err;
+    const bool equal = fallback && wfx_value_parse(param, fallback, &usual, &err) == WFX_OK &&
+                       wfx_values_equal(value, &usual);
+    wfx_value_clear(&usual);
+    return equal;
+}

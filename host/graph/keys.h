@@ -28,4 +28,7 @@ const wfx_param *wfx_key_conflict(const wfx_entry *entry, const wfx_param *param
 /* Errors: WFX_ERR_ARGUMENT if wfx_key_conflict() finds one. */
 wfx_status wfx_key_check_conflict(const wfx_entry *entry, const wfx_param *param, wfx_error *err);
 
+/* Whether a value is what `fallback`, which may be NULL, would give. */
+bool wfx_is_default(const wfx_param *param, const char *fallback, const wfx_value *value);
+
 #endif

@@ -364,16 +364,6 @@ bool wfx_values_equal(const wfx_value *a, const wfx_value *b)
     return equal;
 }
 
-bool wfx_value_is_default(const wfx_param *param, const char *fallback, const wfx_value *value)
-{
-    wfx_value usual = {0};
-    wfx_error err;
-    const bool equal = fallback && wfx_value_parse(param, fallback, &usual, &err) == WFX_OK &&
-                       wfx_values_equal(value, &usual);
-    wfx_value_clear(&usual);
-    return equal;
-}
-
 static wfx_status copy_cells(const wfx_value *table, wfx_value *copy, wfx_error *err)
 {
     copy->cells = calloc(table->count * table->width, sizeof *copy->cells);

@@ -26,9 +26,6 @@ wfx_status wfx_value_parse_in(const char *folder, const wfx_param *param, const 
 /* NaN equals NaN, and where a table's rows were written does not count. */
 bool wfx_values_equal(const wfx_value *a, const wfx_value *b);
 
-/* Whether it is what `fallback`, which may be NULL, would give. */
-bool wfx_value_is_default(const wfx_param *param, const char *fallback, const wfx_value *value);
-
 /* Release the copy with wfx_value_clear(), even after a failure. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_value_copy(const wfx_value *value, wfx_value *copy, wfx_error *err);
 

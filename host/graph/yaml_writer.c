@@ -130,7 +130,7 @@ static void put_item(writer *self, const wfx_param *param, const wfx_value *valu
         begin_mapping(self);
         for (size_t i = 0; i < value->width; i++) {
             const wfx_param *field = &param->fields[i];
-            if (wfx_value_is_default(field, field->fallback, &value->cells[first + i]))
+            if (wfx_is_default(field, field->fallback, &value->cells[first + i]))
                 continue;
             put(self, "%s", field->name);
             put_value(self, field, &value->cells[first + i]);
@@ -192,7 +192,7 @@ static void put_key(writer *self, const wfx_entry *entry, size_t key)
     const wfx_value value = labelled(entry, key);
     const bool is_unset = (isnan(value.number) && value.word == WFX_NO_WORD) ||
                           wfx_key_conflict(entry, param) || (param->replaces && !value.count);
-    if (is_unset || wfx_value_is_default(param, wfx_effect_default(entry->effect, param), &value))
+    if (is_unset || wfx_is_default(param, wfx_effect_default(entry->effect, param), &value))
         return;
     put(self, "%s%s", prefix_of(entry, key), param->name);
     put_value(self, param, &value);

@@ -230,8 +230,8 @@ static visit find_visit(const planner *self, const wfx_instance *first)
 static bool is_worth_making(const planner *self, const visit *found, wfx_stage_timing timing)
 {
     const wfx_plan_request *request = &self->request;
-    if (!found->last || !request->callback_frames)
-        return found->last;
+    if (!request->callback_frames)
+        return true;
     return found->effects > 1 && !request->lost[self->placements[found->first->index].backend] &&
            (found->must_buy || timing.slack_frames <= request->spare_frames);
 }
@@ -271,9 +271,9 @@ static wfx_signal add_visit(planner *self, wfx_schedule *schedule, const visit *
     }
     /* Whichever effects it has, it is told from others by those that it shares with them. */
     last_step(&steps)->inner = inner;
-    const uint64_t facts[] = {timing.block_frames, timing.callback_frames,
-                              self->graph->visit_serial};
-    last_step(&steps)->identity = wfx_hash(WFX_HASH_START, facts, sizeof facts);
+    last_step(&steps)->identity =
+        wfx_hash(timing.block_frames + ((uint64_t)timing.callback_frames << 32),
+                 &self->graph->visit_serial, sizeof self->graph->visit_serial);
     placement->latency_frames += timing.slack_frames;
     self->request.spare_frames -=
         found->must_buy || !timing.callback_frames ? 0 : timing.slack_frames;
@@ -285,7 +285,7 @@ static wfx_signal add_visit(planner *self, wfx_schedule *schedule, const visit *
  * that cannot clip. */
 static wfx_signal fit_channels(const wfx_steps *steps, wfx_signal in, uint32_t outputs)
 {
-    if (in.channels == outputs)
+    if (in.channels == outputs || in.channels == 0)
         return in;
     const uint32_t extra = in.channels > outputs ? in.channels - outputs : 0;
     const wfx_mix_request first = {.outputs = outputs,
@@ -326,7 +326,7 @@ static wfx_signal add_series(planner *self, wfx_schedule *schedule, const wfx_in
                              const wfx_instance *end, wfx_signal signal)
 {
     const wfx_signal dry = signal;
-    bool bypasses = self->request.bypass && first && first->index < self->bypass_end;
+    bool bypasses = self->request.bypass && first != end && first->index < self->bypass_end;
     const wfx_site site = schedule->node.site;
     for (const wfx_instance *each = first; each != end && !self->failed; each = each->next) {
         if (each->bypassed)
@@ -335,7 +335,7 @@ static wfx_signal add_series(planner *self, wfx_schedule *schedule, const wfx_in
             wfx_backend_is_gpu(site.backend) ? (visit){.block_frames = 1} : find_visit(self, each);
         const wfx_stage_timing timing =
             wfx_stage_timing_at(&self->request, site, found.block_frames);
-        const bool visits = is_worth_making(self, &found, timing);
+        const bool visits = found.last && is_worth_making(self, &found, timing);
         if (bypasses && last_index(visits ? found.last : each) >= self->bypass_end) {
             signal = bypass(&(wfx_steps){schedule, &self->failed, .instance = each}, dry, signal);
             bypasses = false;
