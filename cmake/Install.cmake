@@ -37,6 +37,8 @@ if(WFX_PROGRAM)
   install(TARGETS warpfx)
   install(FILES ${packaging}/completion.sh RENAME warpfx
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  # systemd looks here under /usr, /usr/local and ~/.local alike.
+  install(FILES ${packaging}/warpfx@.service DESTINATION ${CMAKE_INSTALL_DATADIR}/systemd/user)
 endif()
 
 # The manual is what the program says of itself, so it takes a program that runs here.

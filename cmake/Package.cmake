@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "${WFX_TAGLIB_PACKAGE}, libnetcdf19 | libnetcdf22, libmysofa1, libportaudio2")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1, ffmpeg")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, jackd, bash-completion")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, jackd, pipewire, wireplumber, rtkit, bash-completion")
 
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")

@@ -1,7 +1,7 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
 # Each has a function bench_PART, and a place between markers on the page.
-bench_parts=(offline batch live edits effects kernels)
+bench_parts=(offline batch live sink edits effects kernels)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -38,6 +38,12 @@ bench_live() {
     require "${live_bench_needs[@]}"
     folder=$(build_harnesses warpfx live_warpfx live_zita)
     "$python" "$root/tests/bench/live_bench.py" --build "$folder" --scratch "$build" "$@"
+}
+
+bench_sink() {
+    dev_build
+    require "${offline_bench_needs[@]}" "${pipewire_needs[@]}"
+    "$python" "$root/tests/bench/sink_bench.py" --warpfx "$build/warpfx" --scratch "$build" "$@"
 }
 
 bench_edits() {

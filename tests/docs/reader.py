@@ -9,6 +9,7 @@ from pathlib import Path
 
 import stock
 from manual import blocks, runnable, split
+from pipewire_server import PipeWire
 from program import WITH_OWN_MOUNTS
 
 TIMEOUT_SECONDS = 200
@@ -82,7 +83,9 @@ class Reader:
                 self.send(command)
                 continue
             self.stop_playing()
-            if command.startswith("warpfx live "):
+            if command.startswith("warpfx live --sink "):
+                self.try_sink(command.removeprefix("warpfx live "))
+            elif command.startswith("warpfx live "):
                 self.rig.start(command.removeprefix("warpfx live "))
                 self.playing = True
             else:
@@ -102,6 +105,19 @@ class Reader:
         self.outputs.append(done.stdout)
         self.env = dict(re.findall(r"([^=\0]+)=([^\0]*)", self.saved_env.read_text()))
         os.chdir(self.env["PWD"])
+
+    def try_sink(self, line):
+        pipewire, env = PipeWire(), self.rig.warpfx.env
+        try:
+            pipewire.run()
+            pipewire.plug("system", "FL,FR,RL,RR")
+            self.rig.warpfx.env = env | pipewire.variables
+            self.rig.launch(line, pipewire.processes)
+            pipewire.wait(lambda: pipewire.targets("warpfx.out") == {"system"}, "its output")
+            self.rig.interrupt()
+        finally:
+            self.rig.warpfx.env = env
+            pipewire.stop()
 
     def send(self, command):
         assert self.playing

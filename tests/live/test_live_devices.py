@@ -103,6 +103,18 @@ def test_what_a_device_cannot_do_is_refused(server, warpfx):
     warpfx.refuses("live --rate 44100 --record wet.wav", "44100", f"--rate {RATE}")
 
 
+def test_the_server_hears_of_the_added_latency(rig, server):
+    def latency(port, way):
+        return int(re.search(rf"{way} latency = \[ (\d+)", server.ask("jack_lsp", "-l", port))[1])
+
+    rig.start("--sync limiter")
+    wait_until(lambda: latency("warpfx:out_0", "capture") > latency("warpfx:in_0", "capture"),
+               lambda: "the latency")
+    added = {latency("warpfx:out_0", "capture") - latency("system:capture_1", "capture"),
+             latency("warpfx:in_0", "playback") - latency("system:playback_1", "playback")}
+    assert added == {rig.interrupt()["added_latency_frames"]}
+
+
 def test_with_no_device_at_all(server, warpfx):
     server.stop()
     sound.write("take.wav", sound.noise(100))

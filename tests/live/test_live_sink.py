@@ -1,5 +1,6 @@
 """warpfx as a PipeWire sink, between pw-play and a null device whose monitor is recorded."""
 
+import subprocess
 import time
 from pathlib import Path
 
@@ -310,3 +311,22 @@ def test_the_end_of_the_server_ends_an_idle_sink(pipewire, live, warpfx):
     rig.finish(status=1)
     warpfx.said("PipeWire server has stopped")
     warpfx.refuses("live --sink", "no PipeWire server")
+
+
+@extended
+@pytest.mark.parametrize("pipewire", ["installed"], indirect=True)
+def test_the_unit_is_valid_and_its_command_fails_when_it_should_restart(pipewire, live, warpfx):
+    text = (Path(__file__).parents[2] / "packaging/warpfx@.service").read_text()
+    Path("warpfx@hall.service").write_text(text)
+    verified = subprocess.run(["systemd-analyze", "verify", "--man=no", "./warpfx@hall.service"],
+                              env=pipewire.env, capture_output=True, text=True)
+    assert verified.returncode == 0 and "warpfx" not in verified.stderr, verified.stderr
+
+    unit = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
+    words = unit["ExecStart"].split("warpfx live ")[1].replace("%i", "hall")
+    pipewire.plug("speakers")
+    rig = live(words.replace("--quiet", "").replace("$OPTIONS", "--layout 5.1"))
+    stays(pipewire, lambda: pipewire.targets("warpfx-hall.out") == {"speakers"})
+    pipewire.end(pipewire.daemon)
+    rig.finish(status=1)
+    assert (unit["Restart"], unit["RestartPreventExitStatus"]) == ("on-failure", "2")

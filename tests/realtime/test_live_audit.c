@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "host/card/duplex.h"
 #include "tests/realtime/audit.h"
 #include "tests/realtime/onepole.h"
 
@@ -360,6 +361,103 @@ static void perform_through_player(wfx_playback *playback)
     wfx_recording_close(wiring.recording);
 }
 
+/* The driver of the test below, whose callback the audited thread makes. */
+static struct {
+    wfx_driver_options options;
+    uint32_t rate_hz;
+} driver;
+
+static void call_as_driver(void *context)
+{
+    (void)context;
+    static const float key[CALLBACK] = {0.5f};
+    float out[CALLBACK];
+    const wfx_cycle cycle = {(const float *[]){key}, (float *[]){out}, CALLBACK, driver.rate_hz,
+                             .xrun = true};
+    driver.options.process(driver.options.context, &cycle);
+}
+
+static wfx_status open_driver(const wfx_driver_options *options, void **stream, wfx_error *err)
+{
+    (void)err;
+    driver.options = *options;
+    driver.rate_hz = options->rate_hz;
+    *stream = &driver;
+    call_as_driver(NULL);
+    return WFX_OK;
+}
+
+static wfx_driver_state poll_driver(void *stream)
+{
+    (void)stream;
+    return (wfx_driver_state){driver.rate_hz, CALLBACK, .steady = true};
+}
+
+static void close_driver(void *stream)
+{
+    (void)stream;
+}
+
+/* A bus comes from the card or from a file, and another is recorded. Then the rate changes. */
+static void perform_through_duplex(wfx_playback *playback)
+{
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.input_bus = "key";
+    options.output_bus = "late";
+    test_card *card = test_card_open("mix bus=key tap bus=late", options, RUN);
+    const wfx_driver stand_in = {.open = open_driver, .poll = poll_driver, .close = close_driver};
+    const wfx_driver_options stream = {
+        .cards[WFX_PLAYBACK].driver = &stand_in, .channels = {1, 1}, .rate_hz = TEST_RATE_HZ};
+    const wfx_channel_map first = {1, NULL};
+    wfx_recording *recording;
+    const wfx_player_options wiring = {card->sides,
+                                       .inputs = first,
+                                       .outputs = first,
+                                       CALLBACK,
+                                       WFX_ENDLESS,
+                                       FADE,
+                                       .bus_inputs = &(wfx_player_input){playback, first},
+                                       &recording,
+                                       1,
+                                       1};
+    wfx_player *player;
+    wfx_duplex *duplex;
+    wfx_error err;
+    expect_ok(wfx_recording_open("bus.wav", options.input, (wfx_layout){0}, true, (wfx_listener){0},
+                                 &recording, &err),
+              &err);
+    expect_ok(wfx_player_create(&wiring, &player, &err), &err);
+    expect_ok(wfx_duplex_open(&stream, &duplex, &err), &err);
+    wfx_duplex_play(duplex, player, TEST_RATE_HZ);
+
+    for (size_t frames = 0; !wfx_player_poll(player).ended; frames += CALLBACK) {
+        assert_true(frames < RUN);
+        driver.rate_hz = frames < PAUSE ? TEST_RATE_HZ : 44100;
+        test_audit(call_as_driver, NULL);
+        const test_offences offences = test_take_offences();
+        assert_int_equal(offences.heap_calls + offences.locks + offences.system_calls, 0);
+    }
+    assert_true(wfx_duplex_has_changed_rate(duplex));
+    expect_ok(wfx_recording_finish(recording, &err), &err);
+    assert_true(wfx_recording_totals(recording)->frames >= PAUSE);
+    wfx_duplex_close(duplex);
+    wfx_player_destroy(player);
+    wfx_recording_close(recording);
+    test_card_close(card);
+}
+
+static void buses_and_a_change_of_rate_keep_the_rules(void **state)
+{
+    (void)state;
+    perform_through_duplex(NULL);
+
+    wfx_playback *playback;
+    wfx_error err;
+    expect_ok(wfx_playback_open("ir.wav", TEST_RATE_HZ, &playback, &err), &err);
+    perform_through_duplex(playback);
+    wfx_playback_close(playback);
+}
+
 static void the_player_keeps_the_rules(void **state)
 {
     (void)state;
@@ -409,6 +507,7 @@ int main(void)
         cmocka_unit_test(events_changes_and_restarts_keep_the_rules_in_every_kind_of_node),
         cmocka_unit_test(a_full_queue_of_events_does_not_grow),
         cmocka_unit_test(the_player_keeps_the_rules),
+        cmocka_unit_test(buses_and_a_change_of_rate_keep_the_rules),
         cmocka_unit_test(memory_does_not_grow),
     };
     return cmocka_run_group_tests(tests, write_response, test_leave_scratch_folder);

@@ -63,7 +63,15 @@ static void handle_key(const cli_session *self, int key)
                          key == ' ' ? !self->reading.sides.heard : key == 'b');
 }
 
-/* Waits for an event, and acts on it. Returns whether the chain may have been changed. */
+static uint64_t count_changes(const cli_chains *chains)
+{
+    uint64_t count = 0;
+    for (size_t side = 0; side < chains->count; side++)
+        count += wfx_figure_of(chains->processors[side], WFX_FIGURE_CHANGES);
+    return count;
+}
+
+/* Waits for an event, and acts on it. Returns whether the sound has been changed. */
 static bool handle_events(cli_session *self, int timeout_ms)
 {
     struct pollfd sources[] = {{.fd = cli_terminal_keyboard(), .events = POLLIN},
@@ -72,11 +80,15 @@ static bool handle_events(cli_session *self, int timeout_ms)
                                {.fd = cli_watchdog_fd(), .events = POLLIN}};
     if (poll(sources, sizeof sources / sizeof *sources, timeout_ms) <= 0)
         return false;
+    const uint64_t changes = count_changes(&self->chains);
+    const wfx_sides_status before = wfx_sides_status_of(self->chains.playing);
     if (sources[0].revents)
         handle_key(self, cli_terminal_key());
     if (sources[1].revents)
         wfx_control_serve(self->chains.control, self->chains.playing);
-    return sources[0].revents || sources[1].revents;
+    const wfx_sides_status after = wfx_sides_status_of(self->chains.playing);
+    return count_changes(&self->chains) != changes || after.bypassed != before.bypassed ||
+           after.heard != before.heard;
 }
 
 /* Whether a sink has work to do, even if no program plays into it. */

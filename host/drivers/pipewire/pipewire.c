@@ -36,7 +36,7 @@ static void list_card(const wfx_pw_node *node)
         for (const wfx_pw_port *port;
              node->is_card[direction] &&
              (port = wfx_pw_port_of(node, wfx_pw_card_side(direction), *count)) &&
-             !port->is_monitor;
+             !(port->is_monitor && node->is_card[WFX_PLAYBACK]);
              ++*count)
             if (direction == WFX_PLAYBACK && *count < WFX_MAX_LAYOUT_CHANNELS)
                 card->speakers.speakers[*count] = (uint8_t)port->speaker;

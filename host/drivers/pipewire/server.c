@@ -285,8 +285,7 @@ wfx_status wfx_pw_connect(wfx_pw_server *server, const char *client_name, wfx_er
     }
     return connected ? WFX_OK
                      : wfx_fail(err, WFX_ERR_DEVICE,
-                                "no PipeWire server answers; start it with 'systemctl start "
-                                "pipewire' in your user's session");
+                                "no PipeWire server answers; start it, and WirePlumber with it");
 }
 
 void wfx_pw_disconnect(wfx_pw_server *server)

@@ -4,6 +4,7 @@
 #include <spa/param/latency-utils.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -13,12 +14,11 @@
 #include "host/drivers/pipewire/properties.h"
 #include "host/drivers/pipewire/wiring.h"
 
-/* Longer cycles are cut into callbacks of this. */
-enum { LONGEST_CALLBACK_FRAMES = 8192, PARAM_BYTES = 1024 };
+/* Four times PipeWire's longest quantum, for a stream at a higher rate than the graph's. */
+enum { CAPACITY_FRAMES = 32768, PARAM_BYTES = 1024 };
 
-/* PW_STREAM_FLAG_ASYNC, which older headers lack: the stream's buffers are taken in another's
- * callback, so it needs one more. */
-enum { STREAM_FLAG_ASYNC = 1 << 10 };
+/* A card's clock jumps as it starts, which is no dropout. */
+enum { SETTLING_CYCLES = 2 };
 
 typedef struct streams streams;
 
@@ -42,12 +42,14 @@ struct streams {
     bool started, may_rest;
 
     struct spa_io_position *_Atomic position;
-    atomic_bool resumed;                       /* so that a jump of the clock is no dropout */
+    atomic_bool resumed;
     _Atomic uint32_t rate_hz, callback_frames; /* of the latest cycle; 0 before the first */
 
     /* The audio thread's. */
     struct spa_io_clock last_clock;
-    float silence[LONGEST_CALLBACK_FRAMES];
+    uint64_t cycles;       /* since it resumed */
+    uint32_t input_frames; /* that wait for the playback stream */
+    float inputs[][CAPACITY_FRAMES];
 };
 
 static void wake(const streams *self)
@@ -59,86 +61,80 @@ static bool has_skipped(streams *self, const struct spa_io_clock *clock)
 {
     const struct spa_io_clock last = self->last_clock;
     self->last_clock = *clock;
-    return !atomic_exchange(&self->resumed, false) && clock->id == last.id &&
+    self->cycles = atomic_exchange(&self->resumed, false) ? 0 : self->cycles + 1;
+    return self->cycles > SETTLING_CYCLES && clock->id == last.id &&
            clock->rate.denom == last.rate.denom && clock->duration == last.duration &&
            clock->position > last.position + last.duration;
 }
 
-/* NULL if none has come. Older ones would only add latency. */
-static struct pw_buffer *newest_input(const streams *self)
+/* NULL if the buffer is not whole. */
+static const struct spa_data *planes_of(const struct pw_buffer *buffer, uint32_t channels)
 {
-    struct pw_stream *capture = self->both[WFX_CAPTURE].handle;
-    struct pw_buffer *newest = NULL;
-    for (struct pw_buffer *next; capture && (next = wfx_pw.stream_dequeue_buffer(capture));
-         newest = next)
-        if (newest)
-            wfx_pw.stream_queue_buffer(capture, newest);
-    return newest;
+    return buffer->buffer->n_datas >= channels && buffer->buffer->datas[0].data
+               ? buffer->buffer->datas
+               : NULL;
 }
 
-static bool is_mapped(const struct pw_buffer *buffer, uint32_t channels)
+/* The input is copied, since a buffer that waited for a playback stream with no card would never be
+ * given back. That stream waits for the trigger, and so runs later in the same cycle. */
+static void on_capture(void *context)
 {
-    return buffer && buffer->buffer->n_datas >= channels && buffer->buffer->datas[0].data;
+    const stream *capture = context;
+    streams *self = capture->owner;
+    const uint32_t channels = self->options.channels[WFX_CAPTURE];
+    for (struct pw_buffer *buffer; (buffer = wfx_pw.stream_dequeue_buffer(capture->handle));) {
+        const struct spa_data *in = planes_of(buffer, channels);
+        self->input_frames =
+            in ? (uint32_t)wfx_min(in->chunk->size / sizeof(float), CAPACITY_FRAMES) : 0;
+        for (uint32_t i = 0; in && i < channels; i++)
+            memcpy(self->inputs[i], SPA_PTROFF(in[i].data, in[i].chunk->offset, void),
+                   self->input_frames * sizeof(float));
+        wfx_pw.stream_queue_buffer(capture->handle, buffer);
+    }
+    wfx_pw.stream_trigger_process(self->both[WFX_PLAYBACK].handle);
 }
 
-/* `in` is NULL for silence. */
-static void call_back(streams *self, const struct spa_data *in, const struct spa_data *out,
-                      wfx_cycle cycle)
+/* As many frames as came in; or else silence goes in, for as many as are asked for. */
+static void call_back(streams *self, const struct spa_io_clock *clock, const struct spa_data *out,
+                      uint64_t requested_frames)
 {
     const wfx_driver_options *options = &self->options;
+    const uint32_t rate_hz = options->fixes_rate ? options->rate_hz : clock->rate.denom;
+    const uint64_t period = wfx_divide_up(clock->duration * rate_hz, clock->rate.denom);
+    const uint64_t wanted = self->input_frames ? self->input_frames
+                            : requested_frames ? requested_frames
+                                               : period;
+    const uint32_t frames =
+        (uint32_t)wfx_min(wanted, wfx_min(out->maxsize / sizeof(float), CAPACITY_FRAMES));
     const float *inputs[SPA_AUDIO_MAX_CHANNELS];
     float *outputs[SPA_AUDIO_MAX_CHANNELS];
-    const uint32_t frames = cycle.frames;
-    cycle.in = inputs;
-    cycle.out = outputs;
-    for (uint32_t done = 0; done < frames; done += cycle.frames, cycle.xrun = false) {
-        cycle.frames = (uint32_t)wfx_min(frames - done, LONGEST_CALLBACK_FRAMES);
-        for (uint32_t i = 0; i < options->channels[WFX_CAPTURE]; i++)
-            inputs[i] = in ? SPA_PTROFF(in[i].data, in[i].chunk->offset, const float) + done
-                           : self->silence;
-        for (uint32_t i = 0; i < options->channels[WFX_PLAYBACK]; i++)
-            outputs[i] = (float *)out[i].data + done;
-        options->process(options->context, &cycle);
-    }
-    for (uint32_t i = 0; i < options->channels[WFX_PLAYBACK]; i++)
+    for (uint32_t i = 0; i < options->channels[WFX_CAPTURE]; i++)
+        inputs[i] = self->input_frames ? self->inputs[i]
+                                       : memset(self->inputs[i], 0, frames * sizeof(float));
+    for (uint32_t i = 0; i < options->channels[WFX_PLAYBACK]; i++) {
+        outputs[i] = out[i].data;
         *out[i].chunk = (struct spa_chunk){.size = frames * sizeof(float), .stride = sizeof(float)};
+    }
+    self->input_frames = 0;
+    self->rate_hz = rate_hz;
+    /* A resampler's calls vary by a frame or two. */
+    self->callback_frames = (uint32_t)period + (rate_hz == clock->rate.denom ? 0 : 2);
+    options->process(options->context,
+                     &(wfx_cycle){inputs, outputs, frames, rate_hz, has_skipped(self, clock)});
 }
 
 static void on_playback(void *context)
 {
-    streams *self = ((stream *)context)->owner;
-    const wfx_driver_options *options = &self->options;
+    const stream *playback = context;
+    streams *self = playback->owner;
     const struct spa_io_position *position = self->position;
-    struct pw_buffer *in = newest_input(self);
-    struct pw_buffer *out = wfx_pw.stream_dequeue_buffer(self->both[WFX_PLAYBACK].handle);
-    if (position && position->clock.rate.denom && is_mapped(out, options->channels[WFX_PLAYBACK])) {
-        const struct spa_io_clock *clock = &position->clock;
-        const struct spa_data *inputs =
-            is_mapped(in, options->channels[WFX_CAPTURE]) ? in->buffer->datas : NULL;
-        const uint32_t rate_hz = options->fixes_rate ? options->rate_hz : clock->rate.denom;
-        const uint64_t period = wfx_divide_up(clock->duration * rate_hz, clock->rate.denom);
-        const uint64_t frames = inputs           ? inputs->chunk->size / sizeof(float)
-                                : out->requested ? out->requested
-                                                 : period;
-        const wfx_cycle cycle = {
-            .frames = (uint32_t)wfx_min(frames, out->buffer->datas->maxsize / sizeof(float)),
-            .rate_hz = rate_hz,
-            .xrun = has_skipped(self, clock)};
-        self->rate_hz = rate_hz;
-        /* A resampler's calls vary by a frame or two. */
-        self->callback_frames = (uint32_t)period + (rate_hz == clock->rate.denom ? 0 : 2);
-        call_back(self, inputs, out->buffer->datas, cycle);
-    }
-    if (in)
-        wfx_pw.stream_queue_buffer(self->both[WFX_CAPTURE].handle, in);
-    if (out)
-        wfx_pw.stream_queue_buffer(self->both[WFX_PLAYBACK].handle, out);
-}
-
-/* The playback stream waits for this, and so runs later in the same cycle. */
-static void on_capture(void *context)
-{
-    wfx_pw.stream_trigger_process(((stream *)context)->owner->both[WFX_PLAYBACK].handle);
+    struct pw_buffer *buffer = wfx_pw.stream_dequeue_buffer(playback->handle);
+    if (!buffer)
+        return;
+    const struct spa_data *out = planes_of(buffer, self->options.channels[WFX_PLAYBACK]);
+    if (out && position && position->clock.rate.denom)
+        call_back(self, &position->clock, out, buffer->requested);
+    wfx_pw.stream_queue_buffer(playback->handle, buffer);
 }
 
 static void on_io(void *context, uint32_t id, void *area, uint32_t bytes)
@@ -161,8 +157,9 @@ static void on_graph_change(void *context)
     streams *self = context;
     wfx_pw_node *const nodes[] = {node_of(self, WFX_CAPTURE), node_of(self, WFX_PLAYBACK)};
     if (!self->server->lost)
-        wfx_pw_wiring_update(&self->wiring, nodes,
-                             self->may_rest ? NULL : wfx_pw_keep_alive_node(&self->keep_alive, self->server));
+        wfx_pw_wiring_update(
+            &self->wiring, nodes,
+            self->may_rest ? NULL : wfx_pw_keep_alive_node(&self->keep_alive, self->server));
     wake(self);
 }
 
@@ -217,8 +214,6 @@ static bool connect_stream(streams *self, wfx_direction direction)
     wfx_pw.stream_add_listener(own->handle, &own->listener, &events[direction], own);
 
     enum pw_stream_flags flags = PW_STREAM_FLAG_MAP_BUFFERS | PW_STREAM_FLAG_RT_PROCESS;
-    if (direction == WFX_CAPTURE)
-        flags |= STREAM_FLAG_ASYNC;
     if (direction == WFX_PLAYBACK && options->channels[WFX_CAPTURE])
         flags |= PW_STREAM_FLAG_TRIGGER;
     if (direction == WFX_PLAYBACK && options->follows_default)
@@ -277,7 +272,8 @@ static int call_with_no_frames(struct spa_loop *loop, bool async, uint32_t seque
 wfx_status wfx_pw_streams_open(wfx_pw_server *server, const char *name,
                                const wfx_driver_options *options, void **opened, wfx_error *err)
 {
-    streams *self = *opened = calloc(1, sizeof *self);
+    streams *self = *opened =
+        calloc(1, sizeof *self + options->channels[WFX_CAPTURE] * sizeof *self->inputs);
     if (!self)
         return wfx_out_of_memory(err);
     self->server = server;
@@ -348,14 +344,17 @@ wfx_driver_state wfx_pw_streams_poll(void *opened)
     const wfx_pw_server *server = self->server;
     eventfd_read(self->wake_fd, &(eventfd_t){0});
     wfx_pw.thread_loop_lock(server->loop);
-    wfx_driver_state state = {
-        .rate_hz = self->rate_hz ? self->rate_hz : self->options.rate_hz,
-        .callback_frames = self->callback_frames,
-        .limit_frames = (uint32_t)wfx_max(server->max_quantum, server->forced_quantum),
-        .idle = self->options.sink && !(is_streaming(&self->both[WFX_CAPTURE]) &&
-                                        is_streaming(&self->both[WFX_PLAYBACK])),
-        .client_name = self->name,
-        .lost = why_lost(self)};
+    wfx_driver_state state = {.rate_hz = self->rate_hz ? self->rate_hz : self->options.rate_hz,
+                              .callback_frames = self->callback_frames,
+                              .idle =
+                                  self->options.sink && !(is_streaming(&self->both[WFX_CAPTURE]) &&
+                                                          is_streaming(&self->both[WFX_PLAYBACK])),
+                              .client_name = self->name,
+                              .lost = why_lost(self)};
+    /* The settings are for the usual rate, and a quantum grows with a higher one. */
+    state.limit_frames = (uint32_t)wfx_max(
+        server->max_quantum * wfx_max(state.rate_hz / wfx_max(server->rate_hz, 1), 1),
+        server->forced_quantum);
     self->started = self->started || is_ready(self);
     if (!self->started)
         state.callback_frames = 0;
