@@ -60,6 +60,12 @@ static bool is_port_of(const char *port, const char *card)
     return !strncmp(port, card, length) && !card[length];
 }
 
+/* Taking one for an input would make a loop. */
+static bool is_monitor(const char *port)
+{
+    return strstr(port, ":monitor_") != NULL;
+}
+
 static bool is_pipewires_library(void)
 {
     /* JACK 1 lacks this function. */
@@ -86,7 +92,8 @@ static wfx_card *card_of(const char *port)
     return &server.cards[server.card_count++];
 }
 
-/* The default has the first physical port. A monitor is not one, so the defaults make no loop. */
+/* The default has the first physical port. PipeWire puts the desktop's default first, whatever it
+ * is. */
 static void list_cards(wfx_direction direction)
 {
     const char **ports = server.ports[direction] =
@@ -94,11 +101,11 @@ static void list_cards(wfx_direction direction)
                        direction == WFX_CAPTURE ? JackPortIsOutput : JackPortIsInput);
     for (bool has_default = false; ports && *ports; ports++) {
         const jack_port_t *port = jack.port_by_name(server.client, *ports);
-        wfx_card *card = port ? card_of(*ports) : NULL;
+        wfx_card *card = port && !is_monitor(*ports) ? card_of(*ports) : NULL;
         if (!card)
             continue;
         card->channels[direction]++;
-        if (!has_default && (jack.port_flags(port) & JackPortIsPhysical))
+        if (!has_default && (card->emulated || (jack.port_flags(port) & JackPortIsPhysical)))
             has_default = card->is_default[direction] = true;
     }
 }
@@ -203,7 +210,7 @@ static bool connect_ports(stream *self, wfx_direction direction)
     uint32_t channel = 0;
     for (const char **port = server.ports[direction];
          port && *port && channel < options->channels[direction]; port++) {
-        if (!is_port_of(*port, options->cards[direction].name))
+        if (!is_port_of(*port, options->cards[direction].name) || is_monitor(*port))
             continue;
         if (channel == 0)
             self->card_ports[direction] = jack.port_by_name(server.client, *port);

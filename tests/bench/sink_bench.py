@@ -87,13 +87,15 @@ def load(server: PipeWire, sink: str, pid: int, music: Path, seconds: float) -> 
 
 
 def measure(server: PipeWire, warpfx: Path, quick: bool, folder: Path) -> dict[str, list[float]]:
-    runs, seconds, ir_s = (1, 0.2, 0.1) if quick else (3, 3.0, IR_S)
+    runs, seconds, ir_s = (1, 0.2, 0.1) if quick else (3, 2.0, IR_S)
     ir = write_noise(folder / "ir.wav", ir_s, (ir_s * RATE_HZ) ** -0.5)
     write_noise(folder / "music.wav", 2 * seconds + 10, 0.25)
     (folder / "peer.conf").write_text(filter_chain(folder / "ir.wav"))
     commands: dict[str, list[str | Path]] = {
         "warpfx": [warpfx, "live", "--quiet", "--sink", "convolve", f"ir={folder / 'ir.wav'}"],
-        "peer": ["pipewire", "-c", folder / "peer.conf"]}
+        "peer": ["pipewire", "-c", folder / "peer.conf"],
+        "plain": ["pw-loopback", "--capture-props", "media.class=Audio/Sink node.name=plain",
+                  "--playback-props", "node.passive=true node.name=plain.out"]}
     loads: dict[str, list[float]] = {sink: [] for sink in commands}
     server.plug("speakers")
     # They take turns, and only one exists at a time, since a device runs all that feed it.
@@ -102,7 +104,7 @@ def measure(server: PipeWire, warpfx: Path, quick: bool, folder: Path) -> dict[s
             progress(f"sink: {sink}, run {run + 1} of {runs}")
             process = server.start(*command)
             server.wait(lambda: server.targets(f"{sink}.out") == {"speakers"}, sink)
-            if run == 0:
+            if run == 0 and sink != "plain":
                 check(server, sink, ir, folder)
             server.force("quantum", QUANTUM)
             loads[sink].append(load(server, sink, process.pid, folder / "music.wav", seconds))
@@ -128,7 +130,9 @@ def report(warpfx: Path, quick: bool, folder: Path) -> str:
         table(["Sink", "% of one core (range)", "The peer's, over that", "Target"], [
             ["`warpfx live --sink`", shares["warpfx"], f"{ratio:.2f}",
              verdict(f"at least {TARGET}", ratio >= TARGET)],
-            [f"{peer}, its `convolver`", shares["peer"], "", ""]]),
+            [f"{peer}, its `convolver`", shares["peer"], "", ""],
+            ["`pw-loopback`, which only passes the sound on", shares["plain"],
+             f"{median(loads['peer']) / median(loads['plain']):.2f}", ""]]),
         headlines([Headline(f"A PipeWire sink, stereo, {IR_S} s IR: CPU time", peer, ratio, TARGET)])])
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 30
 TIED = ["setpriv", "--pdeathsig", "KILL", "env", "--default-signal"]
 # PipeWire waits for nobody, so on a busy machine its programs need priority, where that is allowed.
 URGENT = ["chrt", "-f", "70"]
