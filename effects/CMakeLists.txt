@@ -2,6 +2,8 @@
 find_path(WFX_NETCDF_INCLUDE netcdf.h REQUIRED DOC "The folder of netcdf.h")
 
 add_library(wfx_effects STATIC
+  apo/apo.c apo/channel_names.c apo/config.c apo/copy.c apo/devices.c apo/members.c apo/survey.c
+  apo/windows_path.c
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
   binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
   builtin.c
@@ -17,6 +19,7 @@ add_library(wfx_effects STATIC
   convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_gpu.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
   eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/sweep.c eq/table.c
+  eq/warnings.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   matrix/matrix.c

@@ -1,5 +1,6 @@
 #include "effects/builtin.h"
 
+extern const wfx_descriptor wfx_effect_apo;
 extern const wfx_descriptor wfx_effect_binaural;
 extern const wfx_descriptor wfx_effect_channels;
 extern const wfx_descriptor wfx_effect_compressor;
@@ -14,6 +15,7 @@ extern const wfx_descriptor wfx_effect_reverb;
 extern const wfx_descriptor wfx_effect_room;
 
 const wfx_descriptor *const wfx_builtin_effects[] = {
+    &wfx_effect_apo,
     &wfx_effect_binaural,
     &wfx_effect_channels,
     &wfx_effect_compressor,

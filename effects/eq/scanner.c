@@ -52,6 +52,26 @@ bool wfx_scan_word(wfx_scanner *scanner, const char *word)
     return true;
 }
 
+bool wfx_scan_command(wfx_scanner *scanner, const char *name)
+{
+    wfx_scanner ahead = *scanner;
+    if (!wfx_scan_word(&ahead, name))
+        return false;
+    if (!strcmp(name, "Filter"))
+        wfx_scan_number(&ahead, &(double){0});
+    if (!wfx_scan_word(&ahead, ":"))
+        return false;
+    scanner->at = ahead.at;
+    return true;
+}
+
+const char *wfx_next_line(const char *text)
+{
+    text += strcspn(text, "\r\n");
+    text += *text == '\r';
+    return text + (*text == '\n');
+}
+
 static unsigned mark_of(char c)
 {
     return c == '.' ? WFX_MARK_POINT : c == ',' ? WFX_MARK_COMMA : 0;

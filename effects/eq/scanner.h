@@ -23,12 +23,18 @@ typedef struct wfx_frequency {
 /* Of ASCII, in any locale. */
 bool wfx_is_letter(char c);
 
+/* What follows the next CR, LF or CR LF; or the end of the text. */
+const char *wfx_next_line(const char *text);
+
 /* Each of these skips blanks, and takes what it names and returns true, or takes nothing more. */
 
 bool wfx_scan_end(wfx_scanner *scanner);
 
 /* In any letter case. A letter may not follow a letter. A space also stands for an underscore. */
 bool wfx_scan_word(wfx_scanner *scanner, const char *word);
+
+/* A name, the number that a filter may have, and a colon. */
+bool wfx_scan_command(wfx_scanner *scanner, const char *name);
 
 /* A number too small for its digits to be grouped, so that any mark is decimal. It is finite. */
 bool wfx_scan_number(wfx_scanner *scanner, double *number);

@@ -5,7 +5,8 @@ add_library(wfx_graph STATIC
   loader.c phrase.c preset.c preset_search.c reads.c routing.c settings.c spec.c value.c words.c
   yaml_nodes.c yaml_writer.c)
 # The chain as it is open for a stream.
-target_sources(wfx_graph PRIVATE crossover.c graph.c instance.c open_effect.c tail_length.c)
+target_sources(wfx_graph PRIVATE crossover.c graph.c instance.c member_entry.c
+  open_effect.c tail_length.c)
 target_link_libraries(wfx_graph PUBLIC wfx_context PRIVATE PkgConfig::YAML)
 
 # Each file in presets/ becomes a row of a table in preset_search.c: its name and its text.

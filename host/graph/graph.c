@@ -8,6 +8,7 @@
 #include <warpfx/counts.h>
 #include <warpfx/limits.h>
 
+#include "host/graph/member_entry.h"
 #include "host/graph/value.h"
 
 typedef struct opening {
@@ -26,6 +27,15 @@ static size_t count_entries(const wfx_entry *entry)
     for (; entry; entry = entry->next)
         count += 1 + count_entries(entry->members);
     return count;
+}
+
+/* Only an effect that is described by files can have them. */
+static bool may_have_members(const wfx_entry *entry)
+{
+    while (entry &&
+           !(entry->effect ? entry->effect->find_file != NULL : may_have_members(entry->members)))
+        entry = entry->next;
+    return entry != NULL;
 }
 
 wfx_instance *wfx_graph_find(const wfx_graph *graph, const char *id)
@@ -100,16 +110,17 @@ static bool differs_by_glides(const wfx_entry *old, const wfx_entry *entry)
 static bool may_keep(const opening *work, const wfx_instance *old, const wfx_entry *entry,
                      const wfx_opening *wanted)
 {
-    if (!old || !old->open)
+    const wfx_open_effect *open = old ? wfx_instance_effect(old) : NULL;
+    if (!open)
         return false;
-    const wfx_opening *had = &old->open->opening;
+    const wfx_opening *had = &open->opening;
     return had->input.channels == wanted->input.channels && had->may_glide == wanted->may_glide &&
            had->sidechain_channels == wanted->sidechain_channels &&
            had->layout_is_assumed == wanted->layout_is_assumed &&
            !memcmp(&had->layout, &wanted->layout, sizeof had->layout) &&
            differs_by_glides(old->entry, entry) &&
            ((work->reread_id && strcasecmp(work->reread_id, wfx_entry_id(entry)) != 0) ||
-            old->open->files == wfx_files_identity(entry));
+            open->files == wfx_files_identity(entry));
 }
 
 static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
@@ -132,6 +143,48 @@ static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
                              self->bus == WFX_NO_BUS ? 0 : graph->buses[self->bus].format.channels};
 }
 
+/* From here on the effect is planned like a group. Its members keep their state if it has its own.
+ */
+static wfx_status add_members(const opening *work, wfx_instance *self, const wfx_instance *old)
+{
+    wfx_graph *graph = work->graph;
+    self->whole = self->open;
+    self->open = NULL;
+    if (self->shape.member_count > graph->member_room)
+        return wfx_fail(work->err, WFX_ERR_CONTENT,
+                        "brings the steps of the chain's configurations to more than %d; render "
+                        "it in two passes",
+                        WFX_MAX_MEMBERS);
+    graph->member_room -= self->shape.member_count;
+
+    const wfx_instance *kept = old && old->serial == self->serial ? old->members : NULL;
+    wfx_instance **link = &self->members;
+    uint32_t channels = wfx_instance_sends(self);
+    for (size_t i = 0; i < self->shape.member_count; i++, kept = kept ? kept->next : NULL) {
+        const wfx_member *member = &self->shape.members[i];
+        wfx_entry *entry = wfx_member_entry_create(self->entry, member, i + 1);
+        if (!entry)
+            return wfx_out_of_memory(work->err);
+        wfx_instance *added = *link = &graph->instances[graph->count];
+        link = &added->next;
+        *added = (wfx_instance){.entry = entry,
+                                .index = graph->count++,
+                                .depth = self->depth + 1,
+                                .inputs = channels,
+                                .outputs = member->channels ? channels : member->shape.outputs,
+                                .picked = member->channels ? &entry->host[WFX_KEY_ON] : NULL,
+                                .bus = WFX_NO_BUS,
+                                .open = wfx_open_effect_retain(self->whole->members[i]),
+                                .shape = member->shape,
+                                .max_slack_frames = UINT32_MAX,
+                                .serial = kept ? kept->serial : ++last_serial};
+        added->mix_serial = added->serial;
+        added->shape.rate_hz = self->shape.rate_hz;
+        channels = added->outputs;
+    }
+    return WFX_OK;
+}
+
 static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx_instance *old,
                               wfx_backend backend, wfx_signal_format *signal)
 {
@@ -142,10 +195,10 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
     bool fits = false;
     if (status == WFX_OK && may_keep(work, old, self->entry, &wanted)) {
         self->max_slack_frames = old->max_slack_frames;
-        status = wfx_instance_fit(self, old->open, &fits, work->err);
+        status = wfx_instance_fit(self, wfx_instance_effect(old), &fits, work->err);
     }
     if (status == WFX_OK && fits) {
-        self->open = wfx_open_effect_retain(old->open);
+        self->open = wfx_open_effect_retain(wfx_instance_effect(old));
         self->serial = old->serial;
     } else if (status == WFX_OK) {
         self->serial = ++last_serial;
@@ -155,6 +208,8 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
         if (status == WFX_OK)
             status = wfx_instance_fit(self, self->open, &fits, work->err);
     }
+    if (status == WFX_OK && self->open->members)
+        status = add_members(work, self, old);
     static const wfx_layout unnamed;
     if (status == WFX_OK && (self->shape.layout || self->shape.outputs != signal->channels))
         *signal = (wfx_signal_format){self->shape.outputs,
@@ -270,7 +325,8 @@ static wfx_status open_graph(const opening *work)
     wfx_graph *graph = work->graph;
     const wfx_graph_options *options = graph->options;
     const size_t count = count_entries(graph->spec->first);
-    graph->instances = calloc(count + 1, sizeof *graph->instances);
+    graph->member_room = may_have_members(graph->spec->first) ? WFX_MAX_MEMBERS : 0;
+    graph->instances = calloc(count + graph->member_room + 1, sizeof *graph->instances);
     graph->buses = calloc(count + options->input_count, sizeof *graph->buses);
     if (!graph->instances || !graph->buses)
         return wfx_out_of_memory(work->err);
@@ -309,8 +365,12 @@ void wfx_graph_destroy(wfx_graph *graph)
 {
     if (!graph)
         return;
-    for (size_t i = 0; i < graph->count; i++)
-        wfx_open_effect_release(graph->instances[i].open);
+    for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count;
+         each++) {
+        if (each->open && each->open->whole)
+            free(each->entry);
+        wfx_open_effect_release(wfx_instance_effect(each));
+    }
     free(graph->instances);
     free(graph->buses);
     wfx_spec_destroy(graph->spec);

@@ -33,6 +33,7 @@ typedef struct wfx_graph {
     wfx_graph_spec *spec;
     wfx_instance *instances; /* by index; the first starts the chain */
     size_t count;
+    size_t member_room;   /* how many more instances the members of effects may take */
     wfx_named_bus *buses; /* the inputs, and then those of `tap` */
     size_t bus_count;
     size_t output_buses[WFX_MAX_BUS_OUTPUTS];

@@ -17,6 +17,7 @@ struct wfx_instance {
     size_t bus;              /* that it names, reads, or has as its side chain; or WFX_NO_BUS */
 
     wfx_open_effect *open;     /* NULL for a group and for routing */
+    wfx_open_effect *whole;    /* in place of `open`, for an effect that runs as members */
     wfx_shape shape;           /* for the picked channels and the present values */
     uint32_t max_slack_frames; /* as in wfx_glide_check; the least that it has had */
 
@@ -26,6 +27,12 @@ struct wfx_instance {
 
     wfx_instance *members, *next;
 };
+
+/* NULL for a group and for routing. */
+static inline wfx_open_effect *wfx_instance_effect(const wfx_instance *instance)
+{
+    return instance->whole ? instance->whole : instance->open;
+}
 
 /* How many channels go to its effect or members. */
 static inline uint32_t wfx_instance_sends(const wfx_instance *instance)

@@ -86,10 +86,28 @@ static void replay(const wfx_open_effect *open, const request *wanted)
 
 static void destroy(wfx_open_effect *open)
 {
+    for (size_t i = 0; open->members && i < open->shape.member_count; i++)
+        free(open->members[i]);
+    free((void *)open->members);
     if (open->effect)
         open->opening.effect->close(open->effect);
     free(open->said);
     free(open);
+}
+
+static wfx_status adopt_members(wfx_open_effect *open, wfx_error *err)
+{
+    open->members = (wfx_open_effect **)calloc(open->shape.member_count, sizeof *open->members);
+    for (size_t i = 0; i < open->shape.member_count; i++) {
+        const wfx_member *member = &open->shape.members[i];
+        if (!open->members || !(open->members[i] = malloc(sizeof *open)))
+            return wfx_out_of_memory(err);
+        const wfx_opening opening = {member->descriptor, open->opening.host,
+                                     .input = {open->opening.input.rate_hz, member->inputs}};
+        *open->members[i] = (wfx_open_effect){opening, member->effect, member->shape,
+                                              .lock = PTHREAD_MUTEX_INITIALIZER, .whole = open};
+    }
+    return WFX_OK;
 }
 
 static wfx_status make(void *argument, void **out, wfx_error *err)
@@ -108,9 +126,8 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
     open->opening.host = &open->services.host;
 
     wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
-    const wfx_status status =
-        said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
-             : wfx_out_of_memory(err);
+    wfx_status status = said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
+                             : wfx_out_of_memory(err);
     wfx_running_plugin = NULL;
     open->services.listener = (wfx_listener){0};
     if (said)
@@ -118,6 +135,8 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
     for (size_t i = 0; i < count; i++)
         open->values[i] = (wfx_value){entry->values[i].word, .number = entry->values[i].number};
     open->opening.values = open->values;
+    if (status == WFX_OK && !entry->plugin && open->shape.member_count)
+        status = adopt_members(open, err);
 
     *out = open;
     if (status != WFX_OK) {
@@ -160,12 +179,14 @@ wfx_status wfx_open_effect_prepare(wfx_open_effect *open, const wfx_host *host, 
 
 wfx_open_effect *wfx_open_effect_retain(wfx_open_effect *open)
 {
-    wfx_cache_retain(&open->services.context->cache, open);
+    wfx_open_effect *counted = open->whole ? open->whole : open;
+    wfx_cache_retain(&counted->services.context->cache, counted);
     return open;
 }
 
 void wfx_open_effect_release(wfx_open_effect *open)
 {
-    if (open && wfx_cache_unshare(&open->services.context->cache, open))
-        destroy(open);
+    wfx_open_effect *counted = open && open->whole ? open->whole : open;
+    if (counted && wfx_cache_unshare(&counted->services.context->cache, counted))
+        destroy(counted);
 }

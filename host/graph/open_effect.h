@@ -13,6 +13,9 @@ typedef struct wfx_open_effect {
     uint64_t files;       /* as wfx_files_identity() found them */
     pthread_mutex_t lock; /* held to prepare it, and to start or stop a plugin */
 
+    /* One for each member of the shape. A member's users count as users of its whole. */
+    struct wfx_open_effect **members, *whole;
+
     /* open_effect.c's own. */
     wfx_services services;
     char *said; /* what it told as it opened */
@@ -21,7 +24,7 @@ typedef struct wfx_open_effect {
     wfx_value values[];
 } wfx_open_effect;
 
-/* A hash that changes when any file that the entry names is written or replaced. */
+/* A hash that changes when any file that the entry reads is written or replaced. */
 uint64_t wfx_files_identity(const wfx_entry *entry);
 
 /* Opens the entry's effect or shares it, and tells the services' listener what it said. An effect

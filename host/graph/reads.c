@@ -1,5 +1,7 @@
 #include "host/graph/reads.h"
 
+#include "host/context/services.h"
+
 static bool find_in_value(const wfx_param *param, const wfx_value *value, wfx_path_visitor *visit,
                           void *context)
 {
@@ -17,7 +19,10 @@ bool wfx_entry_find_file(const wfx_entry *entry, wfx_path_visitor *visit, void *
     for (size_t i = 0; entry->effect && i < entry->effect->param_count; i++)
         if (find_in_value(&entry->effect->params[i], &entry->values[i], visit, context))
             return true;
-    return false;
+    if (!entry->effect || !entry->effect->find_file)
+        return false;
+    const wfx_services services = wfx_services_of(NULL, 1, (wfx_listener){0});
+    return entry->effect->find_file(&services.host, entry->values, visit, context);
 }
 
 static bool find_in_entries(const wfx_entry *entry, wfx_path_visitor *visit, void *context)

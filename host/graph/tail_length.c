@@ -8,7 +8,7 @@
 wfx_tail_length wfx_instance_tail(const wfx_instance *instance)
 {
     const wfx_shape *shape = &instance->shape;
-    const uint64_t rate_hz = instance->open->opening.input.rate_hz;
+    const uint64_t rate_hz = wfx_instance_effect(instance)->opening.input.rate_hz;
     const wfx_resampler_pair_setup pair = {(uint32_t)rate_hz, .inner_hz = shape->rate_hz};
     const uint64_t frames = wfx_divide_up(shape->tail_frames * rate_hz, shape->rate_hz) +
                             (shape->rate_hz == rate_hz ? 0 : wfx_resampler_pair_tail_frames(&pair));

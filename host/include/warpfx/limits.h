@@ -9,7 +9,8 @@ enum {
     WFX_MIN_RATE_HZ = 1000,
     WFX_MAX_RATE_HZ = 768000,
     WFX_MAX_EFFECTS = 256,
-    WFX_MAX_INPUTS = 64, /* the chain's own, and those that are buses */
+    WFX_MAX_MEMBERS = 256, /* the steps into which the configurations of one chain expand */
+    WFX_MAX_INPUTS = 64,   /* the chain's own, and those that are buses */
     WFX_MAX_GROUP_DEPTH = 8,
     WFX_MAX_PRESET_BYTES = 1 << 20,
     WFX_MAX_TEXT_BYTES = 1 << 20,

@@ -33,6 +33,7 @@ typedef struct wfx_stream {
 } wfx_stream;
 
 typedef struct wfx_descriptor wfx_descriptor;
+typedef struct wfx_member wfx_member;
 
 /* What an effect is opened with. `values` is borrowed for the call. */
 typedef struct wfx_opening {
@@ -70,7 +71,23 @@ typedef struct wfx_shape {
     /* It decides which speaker gets which sound, as a crossover does. A live bypass then leaves it
      * in place, with all that follows it. */
     bool routes;
+    /* Not for plugins. If it has members, the host runs those in series in place of its paths, and
+     * places each on its own. They last until close(). */
+    const wfx_member *members;
+    size_t member_count;
 } wfx_shape;
+
+/* An open effect that is one step of another. It has no parameters, and keeps the stream's rate. */
+struct wfx_member {
+    const wfx_descriptor *descriptor;
+    void *effect;
+    wfx_shape shape;
+    uint32_t inputs;
+    uint32_t *channels; /* that it takes and gives back while the others pass; NULL for all */
+};
+
+/* Returns true to end the search. `path` is borrowed for the call. */
+typedef bool wfx_path_visitor(void *context, const char *path);
 
 typedef struct wfx_request {
     uint32_t block_frames; /* the size of call that the user asked for, or 0 for the fastest */
@@ -230,6 +247,12 @@ struct wfx_descriptor {
     wfx_largest_buffer *largest_buffer;
     const wfx_gpu_program *program; /* one that tells which GPUs can run it */
     const wfx_self_test *self_tests[WFX_MAX_SELF_TESTS];
+
+    /* For an effect whose files name other files. Visits each of those that exists until one visit
+     * returns true, and says whether one did. It may only read and release text through the host.
+     * [set-up] */
+    bool (*find_file)(const wfx_host *host, const wfx_value *values, wfx_path_visitor *visit,
+                      void *context);
 };
 
 static inline const wfx_path *wfx_path_in(const wfx_descriptor *effect, wfx_domain domain)
