@@ -4,14 +4,20 @@
 
 #include <warpfx/limits.h>
 
+#include "effects/apo/channel_names.h"
+#include "effects/apo/survey.h"
 #include "effects/eq/settings.h"
+#include "effects/eq/warnings.h"
 
 #define DEFAULT_HZ 1000
 #define DEFAULT_Q 0.70710678
 #define TEXT_OF(number) #number
 #define AS_TEXT(macro) TEXT_OF(macro)
 
-enum { MAX_TAIL_SECONDS = 60 };
+typedef struct eq {
+    wfx_cascade cascade;  /* first, for the cascade's paths */
+    wfx_members *members; /* in its place, if the files treat channels differently */
+} eq;
 
 static const wfx_param params[WFX_EQ_PARAM_COUNT] = {
     [WFX_EQ_TYPE] = {.name = "type",
@@ -95,62 +101,56 @@ static wfx_status add_band(const wfx_opening *opening, wfx_band band, wfx_cascad
     return status;
 }
 
-static void warn_of_high_bands(const wfx_host *host, const char *path, const wfx_cascade *self)
-{
-    const double half_hz = self->stream.rate_hz / 2.0;
-    if (self->left_out_hz != 0)
-        host->tell(
-            host, WFX_WARNING,
-            "%s: bands from %g Hz up are left out, as the sound ends at half its rate, %g Hz", path,
-            self->left_out_hz, half_hz);
-    if (self->reaching_hz != 0)
-        host->tell(host, WFX_NOTE,
-                   "%s: the band at %g Hz keeps only its effect below half the rate, %g Hz", path,
-                   self->reaching_hz, half_hz);
-}
-
-static wfx_status add_files(const wfx_opening *opening, wfx_band band, wfx_cascade *self,
+static wfx_status add_files(const wfx_opening *opening, wfx_band band, eq *self, wfx_shape *shape,
                             wfx_error *err)
 {
     const wfx_value *paths = &opening->values[WFX_EQ_FILE];
     const wfx_value *rate = &opening->values[WFX_EQ_FILE_RATE];
-    const uint32_t file_rate_hz = rate->word == WFX_NO_WORD ? (uint32_t)rate->number : 0;
-    wfx_status status = check_keys_unused(band, err);
-    for (size_t i = 0; i < paths->count && status == WFX_OK; i++) {
-        self->left_out_hz = self->reaching_hz = 0;
-        status = wfx_settings_read(opening->host, paths->texts[i], file_rate_hz, self, err);
-        if (status == WFX_OK)
-            warn_of_high_bands(opening->host, paths->texts[i], self);
-    }
-    return status;
+    const wfx_settings_request request = {opening->host, opening->input, opening->layout,
+                                          rate->word == WFX_NO_WORD ? (uint32_t)rate->number : 0,
+                                          .only_filters = true};
+    self->members = wfx_members_create(opening->host, opening->input,
+                                       opening->input.channels + WFX_MAX_VIRTUAL_CHANNELS);
+    wfx_status status = self->members ? check_keys_unused(band, err) : wfx_out_of_memory(err);
+    for (size_t i = 0; i < paths->count && status == WFX_OK; i++)
+        status = wfx_settings_read(&request, paths->texts[i], self->members, &shape->routes, err);
+    if (status != WFX_OK)
+        return status;
+    if (!wfx_members_as_cascade(self->members, &self->cascade))
+        return wfx_members_finish(self->members, shape, err);
+    wfx_members_destroy(self->members);
+    self->members = NULL;
+    return WFX_OK;
 }
 
 static wfx_status open_eq(const wfx_opening *opening, void **effect, wfx_shape *shape,
                           wfx_error *err)
 {
-    const wfx_host *host = opening->host;
     const wfx_value *values = opening->values;
-    const wfx_stream input = opening->input;
-    wfx_cascade *self = *effect = calloc(1, sizeof *self);
+    eq *self = *effect = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->stream = input;
+    self->cascade.stream = opening->input;
 
     const wfx_band band = band_of_keys(values);
     const wfx_status status = values[WFX_EQ_FILE].word == WFX_NO_WORD
-                                  ? add_files(opening, band, self, err)
-                                  : add_band(opening, band, self, err);
-    if (status != WFX_OK)
-        return status;
+                                  ? add_files(opening, band, self, shape, err)
+                                  : add_band(opening, band, &self->cascade, err);
+    if (status == WFX_OK && !self->members)
+        shape->tail_frames = wfx_cascade_tail_frames(&self->cascade, opening->host);
+    return status;
+}
 
-    const double ring_frames = wfx_bands_ring_frames(self->bands, self->count, input.rate_hz);
-    const double max_frames = (double)MAX_TAIL_SECONDS * input.rate_hz;
-    if (ring_frames > max_frames)
-        host->tell(host, WFX_WARNING,
-                   "rings for %.3g s, and its tail is cut after %d; option 'tail' keeps more",
-                   ring_frames / input.rate_hz, MAX_TAIL_SECONDS);
-    shape->tail_frames = (uint64_t)fmin(ring_frames, max_frames);
-    return WFX_OK;
+static void close_eq(void *effect)
+{
+    wfx_members_destroy(((eq *)effect)->members);
+    free(effect);
+}
+
+static bool find_file(const wfx_host *host, const wfx_value *values, wfx_path_visitor *visit,
+                      void *context)
+{
+    return wfx_configs_find_file(host, &values[WFX_EQ_FILE], visit, context);
 }
 
 static wfx_status check_glide(const void *effect, const wfx_opening *opening,
@@ -163,7 +163,7 @@ static wfx_status check_glide(const void *effect, const wfx_opening *opening,
     const uint32_t rate_hz = opening->input.rate_hz;
     const bool rings = 2 * band.hz < rate_hz || wfx_band_reduce(&band, rate_hz, &(double){0});
     check->tail_frames = (uint64_t)fmin(wfx_bands_ring_frames(&band, rings ? 1 : 0, rate_hz),
-                                        (double)MAX_TAIL_SECONDS * rate_hz);
+                                        (double)WFX_EQ_MAX_TAIL_SECONDS * rate_hz);
     return WFX_OK;
 }
 
@@ -173,8 +173,9 @@ const wfx_descriptor wfx_effect_eq = {
     .params = params,
     .param_count = WFX_EQ_PARAM_COUNT,
     .open = open_eq,
-    .close = free,
+    .close = close_eq,
     .reference = &wfx_cascade_reference,
     .cpu = &wfx_cascade_cpu,
     .check_glide = check_glide,
+    .find_file = find_file,
 };

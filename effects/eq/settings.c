@@ -23,7 +23,7 @@ enum { MAX_INCLUDE_DEPTH = 32 };
 enum { PRE_MIX = 1, POST_MIX = 2, CAPTURE = 4 };
 
 /* What the files of a configuration share. */
-typedef struct pass {
+typedef struct stage_pass {
     const wfx_settings_request *request;
     wfx_config config;
     const char *device;
@@ -32,10 +32,10 @@ typedef struct pass {
     double left_out_hz, reaching_hz;
     bool has_located_error;
     bool skips_stage;
-} pass;
+} stage_pass;
 
 typedef struct reader {
-    pass *pass;
+    stage_pass *pass;
     const char *path;
     unsigned depth;  /* in includes */
     unsigned stages; /* that the lines are for at this point */
@@ -102,7 +102,8 @@ static wfx_status add_filter(reader *self, const wfx_filter_line *filter, wfx_er
         return WFX_OK;
     wfx_cascade *cascade;
     const wfx_status status = find_cascade(self, &cascade, err);
-    return status == WFX_OK ? wfx_filter_line_add(filter, marks_around(self), cascade, err) : status;
+    return status == WFX_OK ? wfx_filter_line_add(filter, marks_around(self), cascade, err)
+                            : status;
 }
 
 static wfx_status add_coefficients(reader *self, wfx_band band, wfx_error *err)
@@ -189,9 +190,9 @@ static wfx_status read_graphic(reader *self, wfx_error *err)
     const wfx_host *host = self->pass->request->host;
     if (status == WFX_OK && miss.db > AUDIBLE_MISS_DB)
         host->tell(host, WFX_WARNING,
-                         "%s:%zu: the curve turns too sharply near %.0f Hz, and is missed by %.1f "
-                         "dB there; smooth it, or convolve with an impulse response of it",
-                         self->path, self->line_number, miss.hz, miss.db);
+                   "%s:%zu: the curve turns too sharply near %.0f Hz, and is missed by %.1f "
+                   "dB there; smooth it, or convolve with an impulse response of it",
+                   self->path, self->line_number, miss.hz, miss.db);
     free(curve.points);
     return status;
 }
@@ -233,7 +234,7 @@ static wfx_config_line line_with_comment(reader *self)
     return config_line(self);
 }
 
-static wfx_status read_file(pass *pass, const reader *parent, const char *path,
+static wfx_status read_file(stage_pass *pass, const reader *parent, const char *path,
                             wfx_config_file *file, wfx_error *err);
 
 /* The file begins with the channels that are selected here, and cannot change that selection. */
@@ -414,7 +415,7 @@ static void take_lower(double *lowest_hz, double *hz)
 }
 
 /* Those of all the cascades make one warning. */
-static void gather_high_bands(pass *self)
+static void gather_high_bands(stage_pass *self)
 {
     wfx_cascade *cascade = self->config.cascade;
     if (cascade) {
@@ -480,7 +481,7 @@ static void tell_assumptions(const reader *self)
 }
 
 /* `parent` is NULL for the first file. */
-static wfx_status read_file(pass *pass, const reader *parent, const char *path,
+static wfx_status read_file(stage_pass *pass, const reader *parent, const char *path,
                             wfx_config_file *file, wfx_error *err)
 {
     if (file->is_being_read)
@@ -515,7 +516,7 @@ static wfx_status read_file(pass *pass, const reader *parent, const char *path,
 }
 
 /* A stage begins with every real channel selected, and its virtual ones end with it. */
-static wfx_status read_stage_of(pass *self, unsigned stage, wfx_error *err)
+static wfx_status read_stage_of(stage_pass *self, unsigned stage, wfx_error *err)
 {
     wfx_config *config = &self->config;
     self->stage = stage;
@@ -532,7 +533,7 @@ static wfx_status read_stage_of(pass *self, unsigned stage, wfx_error *err)
     return status == WFX_OK ? status : wfx_fail(err, status, "%s: %s", file->path, err->message);
 }
 
-static wfx_status choose_device(pass *self, const char *path, wfx_error *err)
+static wfx_status choose_device(stage_pass *self, const char *path, wfx_error *err)
 {
     const wfx_host *host = self->request->host;
     const char *words = self->request->device;
@@ -548,7 +549,7 @@ static wfx_status choose_device(pass *self, const char *path, wfx_error *err)
     return WFX_OK;
 }
 
-static wfx_status read_stages(pass *self, const char *path, wfx_error *err)
+static wfx_status read_stages(stage_pass *self, const char *path, wfx_error *err)
 {
     const wfx_settings_request *request = self->request;
     wfx_status status = wfx_survey_take(&self->config.survey, path, err);
@@ -574,8 +575,8 @@ static wfx_status read_stages(pass *self, const char *path, wfx_error *err)
 wfx_status wfx_settings_read(const wfx_settings_request *request, const char *path,
                              wfx_members *members, bool *routes, wfx_error *err)
 {
-    pass self = {request,
-                 .config = {members, request->stream.rate_hz, .survey = {.host = request->host},
+    stage_pass self = {
+        request, .config = {members, request->stream.rate_hz, .survey = {.host = request->host},
                             .names = {request->layout, .real_count = request->stream.channels}}};
     self.config.selected = malloc(wfx_config_room(&self.config));
     const wfx_status status =

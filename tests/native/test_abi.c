@@ -89,7 +89,7 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_opening, layout_is_assumed, 68, 1);
     AT(wfx_opening, may_glide, 69, 1);
     AT(wfx_opening, sidechain_channels, 72, 4);
-    SIZE(wfx_shape, 56);
+    SIZE(wfx_shape, 72);
     AT(wfx_shape, outputs, 0, 4);
     AT(wfx_shape, latency_frames, 4, 4);
     AT(wfx_shape, tail_frames, 8, 8);
@@ -98,6 +98,8 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_shape, layout, 32, 8);
     AT(wfx_shape, decay_frames, 40, 8);
     AT(wfx_shape, rate_hz, 48, 4);
+    AT(wfx_shape, members, 56, 8);
+    AT(wfx_shape, member_count, 64, 8);
     SIZE(wfx_request, 16);
     AT(wfx_request, block_frames, 0, 4);
     AT(wfx_request, exact, 4, 1);
@@ -189,7 +191,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_plugin_export, value_bytes, 16, 4);
     AT(wfx_plugin_export, descriptor, 24, 8);
     AT(wfx_plugin_export, c_builds, 32, 8);
-    SIZE(wfx_descriptor, 160);
+    SIZE(wfx_descriptor, 168);
     AT(wfx_descriptor, name, 0, 8);
     AT(wfx_descriptor, summary, 8, 8);
     AT(wfx_descriptor, params, 16, 8);
@@ -209,6 +211,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_descriptor, largest_buffer, 128, 8);
     AT(wfx_descriptor, program, 136, 8);
     AT(wfx_descriptor, self_tests, 144, 16);
+    AT(wfx_descriptor, find_file, 160, 8);
     SIZE(wfx_param, 88);
     AT(wfx_param, name, 0, 8);
     AT(wfx_param, help, 8, 8);
