@@ -5,6 +5,7 @@ extern const wfx_descriptor wfx_effect_binaural;
 extern const wfx_descriptor wfx_effect_channels;
 extern const wfx_descriptor wfx_effect_compressor;
 extern const wfx_descriptor wfx_effect_convolve;
+extern const wfx_descriptor wfx_effect_crossover;
 extern const wfx_descriptor wfx_effect_delay;
 extern const wfx_descriptor wfx_effect_eq;
 extern const wfx_descriptor wfx_effect_gain;
@@ -20,6 +21,7 @@ const wfx_descriptor *const wfx_builtin_effects[] = {
     &wfx_effect_channels,
     &wfx_effect_compressor,
     &wfx_effect_convolve,
+    &wfx_effect_crossover,
     &wfx_effect_delay,
     &wfx_effect_eq,
     &wfx_effect_gain,

@@ -34,6 +34,11 @@ static inline wfx_open_effect *wfx_instance_effect(const wfx_instance *instance)
     return instance->whole ? instance->whole : instance->open;
 }
 
+static inline bool wfx_instance_is_effects_member(const wfx_instance *instance)
+{
+    return instance->open && instance->open->whole;
+}
+
 /* How many channels go to its effect or members. */
 static inline uint32_t wfx_instance_sends(const wfx_instance *instance)
 {

@@ -6,6 +6,7 @@
 
 #include "host/base/hash.h"
 #include "host/graph/reads.h"
+#include "host/graph/value.h"
 
 typedef struct request {
     const wfx_services *services;
@@ -91,6 +92,8 @@ static void destroy(wfx_open_effect *open)
     free((void *)open->members);
     if (open->effect)
         open->opening.effect->close(open->effect);
+    for (size_t i = 0; i < open->opening.effect->param_count; i++)
+        wfx_value_clear(&open->values[i]);
     free(open->said);
     free(open);
 }
@@ -132,8 +135,11 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
     open->services.listener = (wfx_listener){0};
     if (said)
         fclose(said);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         open->values[i] = (wfx_value){entry->values[i].word, .number = entry->values[i].number};
+        if (status == WFX_OK && entry->effect->params[i].glides)
+            status = wfx_value_copy(&entry->values[i], &open->values[i], err);
+    }
     open->opening.values = open->values;
     if (status == WFX_OK && !entry->plugin && open->shape.member_count)
         status = adopt_members(open, err);

@@ -248,6 +248,10 @@ struct wfx_descriptor {
     const wfx_gpu_program *program; /* one that tells which GPUs can run it */
     const wfx_self_test *self_tests[WFX_MAX_SELF_TESTS];
 
+    /* Its outputs are the input's channels for each band in turn, as `crossover` makes them. Live,
+     * it takes no `bypass` or `dry`, and only a chain with the same bands can take its place. */
+    bool splits_bands;
+
     /* For an effect whose files name other files. Visits each of those that exists until one visit
      * returns true, and says whether one did. It may only read and release text through the host.
      * [set-up] */
