@@ -181,8 +181,8 @@ static wfx_status add_members(const opening *work, wfx_instance *self, const wfx
                                 .open = wfx_open_effect_retain(self->whole->members[i]),
                                 .shape = member->shape,
                                 .max_slack_frames = UINT32_MAX,
-                                .serial = kept ? kept->serial : ++last_serial};
-        added->mix_serial = added->serial;
+                                .serial = kept ? kept->serial : wfx_graph_new_serial()};
+        added->mix_serial = kept ? kept->mix_serial : wfx_graph_new_serial();
         added->shape.rate_hz = self->shape.rate_hz;
         channels = added->outputs;
     }

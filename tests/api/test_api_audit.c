@@ -1,4 +1,5 @@
 /* A real-time processor of the shared library, on an audio thread that is watched. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/api/rig.h"
@@ -40,7 +41,12 @@ static void processing_neither_allocates_nor_locks_nor_waits(void **state)
     assert_true(test_take_offences().heap_calls > 0);
     wfx_config_destroy(config);
 
-    player self = {.processor = test_processor("convolve ir=ir.wav eq limiter", BLOCK_FRAMES)};
+    FILE *apo = fopen("config.txt", "w");
+    assert_non_null(apo);
+    fputs("Copy: X=1\nChannel: X\nDelay: 1 ms\nConvolution: ir.wav\nCopy: 1=1+-60dB*X", apo);
+    fclose(apo);
+    player self = {.processor = test_processor("apo file=config.txt convolve ir=ir.wav eq limiter",
+                                               BLOCK_FRAMES)};
     const char *const changes[][2] = {
         {"convolve.wet", "-40dB"}, {"convolve.predelay", "5ms"}, {"eq.type", "notch"}};
     for (size_t i = 0; i < COUNT_OF(changes); i++) {

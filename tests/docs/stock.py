@@ -19,6 +19,7 @@ SOUNDS_BY_CHANNELS = {
 TEXTS = {
     "hall.yaml": "chain: [{effect: convolve, ir: hall.wav}]\n",
     "plate.yaml": "chain: [{effect: plate, modes: 500}]\n",
+    "config.txt": "Copy: L=L+0.2*R R=R+0.2*L\nPreamp: -3 dB\nConvolution: cab.wav\n",
     "left.txt": "0.5\n0.25\n",
     "right.txt": "0.25\n0.5\n",
     "HD 650 ParametricEQ.txt": "Preamp: -3 dB\nFilter 1: ON PK Fc 200 Hz Gain 3 dB Q 1\n",
