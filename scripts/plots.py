@@ -20,6 +20,7 @@ STYLE = {"font.size": 8.5, "axes.titlesize": 9.5, "figure.titlesize": 10, "axes.
          "grid.color": "0.88", "lines.linewidth": 1.3, "legend.fontsize": 8,
          "legend.framealpha": 1, "axes.xmargin": 0, "axes.axisbelow": True}
 DRAWINGS: dict[str, Callable[[Figure, Warpfx], None]] = {
+    "apo": plots_effects.draw_apo,
     "binaural": plots_effects.draw_binaural,
     "channels": plots_effects.draw_channels,
     "compressor": plots_effects.draw_compressor,

@@ -14,6 +14,18 @@ def envelope_db(signal: Signal, frames: int = 240) -> tuple[Signal, Signal]:
     return seconds(blocks.size)[frames // 2::frames], db(np.sqrt(np.mean(blocks**2, axis=1)))
 
 
+def draw_apo(figure: Figure, warpfx: Warpfx) -> None:
+    figure.set_figheight(2.8)
+    (warpfx.folder / "config.txt").write_text("\n".join([
+        "Copy: BASS=0.5*L+0.5*R", "Channel: BASS", "Filter: ON LP Fc 120 Hz", "Channel: L R",
+        "Filter: ON HP Fc 120 Hz", "Delay: 1.5 ms", "Copy: L=L+BASS R=R+BASS"]))
+    hz, magnitude = spectrum(warpfx.render(np.eye(2)[[0]], "apo file=config.txt"))
+    axes = figure.subplots()
+    axes.plot(hz, db(magnitude), label=["left output", "right output"])
+    label_spectrum(axes, "apo: the example without its convolution, from the left input", (-42, 6),
+                   "lower right")
+
+
 def draw_binaural(figure: Figure, warpfx: Warpfx) -> None:
     figure.set_figheight(5.2)
     figure.suptitle("binaural, with MIT's KEMAR head, from an impulse in one channel of 5.1")

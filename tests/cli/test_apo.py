@@ -92,7 +92,8 @@ def speakers():
 
 
 @pytest.mark.parametrize("words", ["--backend reference", "--backend cpu", "--block 97",
-                                   "--backend cuda", "--backend opencl"])
+                                   "--backend cuda",
+                                   pytest.param("--backend opencl", marks=pytest.mark.pocl)])
 def test_all_the_commands_together(warpfx, words):
     want = speakers()
     assert_output(render(warpfx, SPEAKERS, words), want)
@@ -111,6 +112,7 @@ def test_surround_for_headphones_as_hesuvi_does_it(warpfx):
     names = "L L SL SL RL RL C R R SR SR RR RR C".split()
     ears = ["0 2 4 6 8 10 12".split(), "1 3 5 7 9 11 13".split()]
     save({"HeSuVi/conv.txt": "\r\n".join([
+        "Virtual speakers", "Speaker setup: 7.1", "Dated: 2024-01-31",
         "Copy: " + " ".join(f"V{i}={name}" for i, name in enumerate(names)),
         "Channel: " + " ".join(f"V{i}" for i in reversed(range(14))),
         "Convolution: hrir\\room.wav",
@@ -325,7 +327,7 @@ def test_the_host_keys_apply_to_the_whole(warpfx):
 def test_a_configuration_can_come_through_a_pipe(warpfx):
     signal = noise()
     warpfx.run("render in.wav out.wav apo file=/dev/stdin",
-           stdin=b"Stage: pre-mix post-mix\nPreamp: -3 dB")
+               stdin=b"Stage: pre-mix post-mix\nPreamp: -3 dB")
     sound.assert_same(sound.read("out.wav"), sound.factor(-6) * signal)
 
 
