@@ -17,8 +17,9 @@ def envelope_db(signal: Signal, frames: int = 240) -> tuple[Signal, Signal]:
 def draw_apo(figure: Figure, warpfx: Warpfx) -> None:
     figure.set_figheight(2.8)
     (warpfx.folder / "config.txt").write_text("\n".join([
-        "Copy: BASS=0.5*L+0.5*R", "Channel: BASS", "Filter: ON LP Fc 120 Hz", "Channel: L R",
-        "Filter: ON HP Fc 120 Hz", "Delay: 1.5 ms", "Copy: L=L+BASS R=R+BASS"]))
+        "Copy: BASS=0.5*L+0.5*R", "Channel: BASS", *2 * ["Filter: ON LP Fc 120 Hz"], "Channel: L R",
+        *2 * ["Filter: ON HP Fc 120 Hz"], "Copy: L=L+BASS R=R+BASS", "Channel: R",
+        "Delay: 1.5 ms"]))
     hz, magnitude = spectrum(warpfx.render(np.eye(2)[[0]], "apo file=config.txt"))
     axes = figure.subplots()
     axes.plot(hz, db(magnitude), label=["left output", "right output"])

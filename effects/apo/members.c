@@ -186,8 +186,10 @@ wfx_status wfx_members_convolve(wfx_members *members, const bool *selected, cons
         status = wfx_out_of_memory(err);
     for (uint32_t i = 0; i < wfx_min(count, clip.bus.channels) && status == WFX_OK; i++)
         status = wfx_impulse_add_channel(impulse, (wfx_impulse_source){file, i, .gain = 1}, err);
-    for (uint32_t i = 0, at = member->inputs; i < count; i++, at++)
-        convolver->filter.routes[at] = (wfx_route){at, at, first_response + i % clip.bus.channels};
+    for (uint32_t at = member->inputs, next = first_response; at < member->inputs + count; at++) {
+        convolver->filter.routes[at] = (wfx_route){at, at, next};
+        next = next + 1 < impulse->channels ? next + 1 : first_response;
+    }
     take_selected(members, selected, member);
     return status;
 }

@@ -114,7 +114,7 @@ static bool differs_by_glides(const wfx_entry *old, const wfx_entry *entry)
 static bool may_keep(const opening *work, const wfx_instance *old, const wfx_entry *entry,
                      const wfx_opening *wanted)
 {
-    const wfx_open_effect *open = old ? wfx_instance_effect(old) : NULL;
+    const wfx_open_effect *open = wfx_instance_effect(old);
     if (!open)
         return false;
     const wfx_opening *had = &open->opening;
@@ -197,7 +197,7 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
         sidechain ? find_bus(work->graph, sidechain, &self->bus, work->err) : WFX_OK;
     const wfx_opening wanted = opening_for(work->graph, self, signal);
     bool fits = false;
-    if (status == WFX_OK && may_keep(work, old, self->entry, &wanted)) {
+    if (status == WFX_OK && old && may_keep(work, old, self->entry, &wanted)) {
         self->max_slack_frames = old->max_slack_frames;
         status = wfx_instance_fit(self, wfx_instance_effect(old), &fits, work->err);
     }

@@ -89,7 +89,7 @@ static void destroy(wfx_open_effect *open)
 {
     for (size_t i = 0; open->members && i < open->shape.member_count; i++)
         free(open->members[i]);
-    free((void *)open->members);
+    free(open->members);
     if (open->effect)
         open->opening.effect->close(open->effect);
     for (size_t i = 0; i < open->opening.effect->param_count; i++)
@@ -100,7 +100,7 @@ static void destroy(wfx_open_effect *open)
 
 static wfx_status adopt_members(wfx_open_effect *open, wfx_error *err)
 {
-    open->members = (wfx_open_effect **)calloc(open->shape.member_count, sizeof *open->members);
+    open->members = calloc(open->shape.member_count, sizeof(wfx_open_effect *));
     for (size_t i = 0; i < open->shape.member_count; i++) {
         const wfx_member *member = &open->shape.members[i];
         if (!open->members || !(open->members[i] = malloc(sizeof *open)))
