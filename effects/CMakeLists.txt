@@ -3,7 +3,9 @@ find_path(WFX_NETCDF_INCLUDE netcdf.h REQUIRED DOC "The folder of netcdf.h")
 
 add_library(wfx_effects STATIC
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
-  binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
+  binaural/hesuvi_filter.c binaural/netcdf_file.c binaural/paths.c binaural/rings.c binaural/sofa.c
+  binaural/sofa_filter.c binaural/sofa_ring.c binaural/speakers.c binaural/turn.c
+  binaural/turn_cpu.c binaural/turn_gpu.c binaural/turn_reference.c
   builtin.c
   channels/channels.c
   common/glides.c common/pairing.c common/reverberation.c common/self_test.c

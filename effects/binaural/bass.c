@@ -21,22 +21,11 @@ static double frequency_of(size_t point)
     return 1 + ((double)point + 0.5) / POINTS;
 }
 
-static size_t find_onset(const double *taps, size_t frames)
-{
-    double peak = 0;
-    for (size_t i = 0; i < frames; i++)
-        peak = fmax(peak, fabs(taps[i]));
-    size_t onset = 0;
-    while (fabs(taps[onset]) < peak / 3)
-        onset++;
-    return onset;
-}
-
 static octave measure(const wfx_clip *clip, size_t channel, const wfx_spectrum *filter,
                       double low_hz)
 {
     const double *taps = wfx_bus_f64(clip->bus, channel);
-    const double onset = (double)find_onset(taps, clip->frames);
+    const double onset = (double)wfx_onset(taps, clip->frames);
     octave self = {.onset_seconds = onset / clip->rate_hz};
     for (size_t point = 0; point < POINTS; point++) {
         const double cycles = frequency_of(point) * low_hz / clip->rate_hz;

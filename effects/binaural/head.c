@@ -97,15 +97,26 @@ wfx_status wfx_head_responses(const wfx_host *host, const char *path, const wfx_
                               const wfx_head_direction *directions, uint32_t count, wfx_clip *out,
                               size_t *lead_frames, wfx_error *err)
 {
-    *out = (wfx_clip){0};
-    size_t chosen[WFX_MAX_DIRECTIONS], lead = 0, frames = head->frames;
-    for (size_t i = 0; i < count; i++) {
+    size_t chosen[WFX_MAX_DIRECTIONS];
+    for (size_t i = 0; i < count; i++)
         chosen[i] = choose_measurement(host, path, head, directions[i]);
+    *lead_frames = 0;
+    return wfx_head_gather(host, head, chosen, count, head->frames, out, lead_frames, err);
+}
+
+wfx_status wfx_head_gather(const wfx_host *host, const wfx_head *head, const size_t *chosen,
+                           uint32_t count, size_t most_taps, wfx_clip *out, size_t *lead_frames,
+                           wfx_error *err)
+{
+    *out = (wfx_clip){0};
+    const size_t tap_count = wfx_min(head->frames, most_taps);
+    size_t lead = *lead_frames, frames = tap_count;
+    for (size_t i = 0; i < count; i++) {
         for (size_t ear = 0; ear < WFX_EARS; ear++) {
             const double delay = delay_frames(head, chosen[i], ear);
             const size_t whole = (size_t)delay, reach = sinc_reach(delay);
             lead = wfx_max(lead + whole + 1, reach) - (whole + 1);
-            frames = wfx_max(frames, head->frames + whole + reach);
+            frames = wfx_max(frames, tap_count + whole + reach);
         }
     }
     frames += lead;
@@ -119,7 +130,7 @@ wfx_status wfx_head_responses(const wfx_host *host, const char *path, const wfx_
     for (size_t i = 0; i < count; i++)
         for (size_t ear = 0; ear < WFX_EARS; ear++)
             add_delayed(wfx_bus_f64(out->bus, i * WFX_EARS + ear),
-                        wfx_head_taps(head, chosen[i], ear), head->frames,
+                        wfx_head_taps(head, chosen[i], ear), tap_count,
                         (double)lead + delay_frames(head, chosen[i], ear));
     *lead_frames = lead;
     return WFX_OK;

@@ -5,7 +5,8 @@
 #include <warpfx/host.h>
 #include <warpfx/layout.h>
 
-enum { WFX_EARS = 2, WFX_MAX_DIRECTIONS = WFX_MASK_BITS };
+/* The most directions in one clip are those of a ring and the front pair. */
+enum { WFX_EARS = 2, WFX_RING_MEASUREMENTS = 72, WFX_MAX_DIRECTIONS = WFX_RING_MEASUREMENTS + 2 };
 
 /* In degrees: to the left of straight ahead, and above the ears. */
 typedef struct wfx_head_direction {
@@ -42,5 +43,11 @@ size_t wfx_head_nearest(const wfx_head *head, wfx_position wanted);
 wfx_status wfx_head_responses(const wfx_host *host, const char *path, const wfx_head *head,
                               const wfx_head_direction *directions, uint32_t count, wfx_clip *out,
                               size_t *lead_frames, wfx_error *err);
+
+/* The same for measurements that are chosen already, and at most so many of their taps. The lead is
+ * at least what *lead_frames arrives as. */
+wfx_status wfx_head_gather(const wfx_host *host, const wfx_head *head, const size_t *chosen,
+                           uint32_t count, size_t most_taps, wfx_clip *out, size_t *lead_frames,
+                           wfx_error *err);
 
 #endif

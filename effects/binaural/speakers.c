@@ -29,6 +29,11 @@ static const struct {
     [WFX_SPEAKER_TOP_BACK_RIGHT] = {"Tbr", {-135, 30}},
 };
 
+wfx_head_direction wfx_speaker_direction(wfx_speaker speaker)
+{
+    return speakers[speaker].direction;
+}
+
 static bool is_back(wfx_speaker speaker)
 {
     return speaker == WFX_SPEAKER_BACK_LEFT || speaker == WFX_SPEAKER_BACK_RIGHT;

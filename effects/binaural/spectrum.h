@@ -57,6 +57,18 @@ static inline double complex wfx_response_at(const double *taps, size_t count, d
     return response;
 }
 
+/* The first tap that has a third of the peak's height. */
+static inline size_t wfx_onset(const double *taps, size_t frames)
+{
+    double peak = 0;
+    for (size_t i = 0; i < frames; i++)
+        peak = fmax(peak, fabs(taps[i]));
+    size_t onset = 0;
+    while (fabs(taps[onset]) < peak / 3)
+        onset++;
+    return onset;
+}
+
 static inline double wfx_power(double complex bin)
 {
     return creal(bin) * creal(bin) + cimag(bin) * cimag(bin);

@@ -19,4 +19,7 @@ extern const wfx_gpu_program wfx_gpu_network;
 /* room.cl, which effects/room/render_gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_room;
 
+/* turn.cl, which effects/binaural/turn_gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_turn;
+
 #endif

@@ -70,3 +70,24 @@ def responses(warpfx, mask, words="", rate=sound.RATE):
     Path("out.wav").unlink(missing_ok=True)
     warpfx.run(f"render in.wav out.wav binaural {words}")
     return 4 * sound.read("out.wav")[:len(clicks)].reshape(channels, frames, 2).transpose(0, 2, 1)
+
+
+def arrivals(azimuths):
+    """In frames, by direction and ear: whole ones at each multiple of 5 degrees, and 0.75 ms apart
+    at the sides."""
+    ahead = np.degrees(np.arcsin(np.sin(np.radians(np.asarray(azimuths, float)))))
+    return 60 + ahead[:, None] / 5 * [-1, 1]
+
+
+def delayed(azimuths, frames=200):
+    """One tap for each ear, which is earlier and louder on the side of the source."""
+    gains = panned(np.c_[azimuths, np.zeros(len(azimuths))]).sum(axis=2)
+    return gains[..., None] * (np.arange(frames) == arrivals(azimuths).round()[..., None])
+
+
+def write_hesuvi(path, room_frames=0):
+    """The head of delayed(), and from 20 ms on a room."""
+    front, side, back, centre = delayed([30, 90, 135, 0])
+    half = np.vstack([front, side, back, centre[:1]]).T
+    room = np.vstack([np.zeros((760, 14)), sound.noise(room_frames, 14) / 100])
+    return sound.write(path, np.vstack([np.hstack([half, half]), *[room][:room_frames]]))

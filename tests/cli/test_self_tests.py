@@ -10,7 +10,7 @@ import sound
 
 KERNELS = Path(__file__).resolve().parents[2] / "kernels/gpu"
 CHAINS = {"convolver": "convolve ir=ir.wav", "mix": "gain", "modal": "plate modes=100",
-          "network": "reverb", "room": "room"}
+          "network": "reverb", "room": "room", "turn": "binaural"}
 
 
 def kernels_of(program):

@@ -229,7 +229,7 @@ static void every_effect_keeps_the_rules(void **state)
     const char *const edits[] = {
         "eq.gain=6dB",     "compressor.ratio=8",   "channels.pan=1", "limiter.ceiling=-20dB",
         "reverb.decay=1",  "reverb.predelay=30ms", "plate.decay=1",  "plate.left_pickup_x=0.5",
-        "delay.time=10ms", "reverb.seed=1",        "room.seed=1"};
+        "delay.time=10ms", "reverb.seed=1",        "room.seed=1",    "binaural.yaw=70"};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         test_card_set(card, edits[i]);
         test_card_play(card, PAUSE);
