@@ -9,7 +9,8 @@ add_executable(warpfx
   ab/ab.c ab/speed.c
   batch.c batch_summary.c
   bench/bench.c bench/search.c bench/times.c bench/trial.c
-  check/check.c check/paths.c check/run.c
+  check/check.c check/linearity.c check/measure.c check/paths.c check/probe.c check/report.c
+  check/run.c
   compare/compare.c compare/comparison.c compare/findings.c compare/input.c compare/outputs.c
   compare/verdict.c
   info/info.c info/params.c info/plugin.c

@@ -32,7 +32,7 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_A_PRESET] = {"NAME|FILE", {"--a-preset", "Side A's chain, if not CHAIN", TEXT}},
     [OPTION_B_PRESET] = {"NAME|FILE", {"--b-preset", "Side B's chain, if not CHAIN", TEXT}},
     [OPTION_REPORT] = {"FILE.html",
-                       {"--report", "Write a page with plots, a player and a blind test", TEXT}},
+                       {"--report", "Write a web page with the figures and plots", TEXT}},
     [OPTION_DIFFERENCE] = {"FILE", {"--difference", "Write B minus A as a sound file", TEXT}},
     [OPTION_MAX_RESIDUAL] = {"DB",
                              {"--max-residual", "Exit with status 3 if the residual is higher",

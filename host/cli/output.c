@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@
 #include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
 #include "host/graph/reads.h"
+#include "host/io/sink.h"
 
 static bool is_file(void *context, const char *path)
 {
@@ -60,6 +63,41 @@ wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_gr
                         "name",
                         path);
     return WFX_OK;
+}
+
+wfx_status cli_file_option_check(const cli_line *line, cli_option_id id, size_t inputs,
+                                 wfx_error *err)
+{
+    const char *path = cli_text(line, id), *option = cli_options[id].param.name;
+    if (!path)
+        return WFX_OK;
+    if (wfx_sink_is_stream(path))
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: %s cannot go to a stream; name a file", path,
+                        option);
+    for (size_t i = 0; i < inputs; i++)
+        if (cli_would_replace(path, line->operands[i]))
+            return wfx_fail(err, WFX_ERR_ARGUMENT,
+                            "%s: %s would replace an input; choose another name", path, option);
+
+    wfx_sink *trial;
+    const wfx_status status = wfx_sink_open(path, path, &trial, err);
+    wfx_sink_close(trial);
+    return status;
+}
+
+/* Requiring the extension keeps the page from replacing the difference, or a sound file named by
+ * mistake. */
+wfx_status cli_report_check(const cli_line *line, size_t inputs, wfx_error *err)
+{
+    const char *path = cli_text(line, OPTION_REPORT);
+    const wfx_status status = cli_file_option_check(line, OPTION_REPORT, inputs, err);
+    if (status != WFX_OK || !path)
+        return status;
+    const char *extension = strrchr(path, '.');
+    if (extension && (!strcasecmp(extension, ".html") || !strcasecmp(extension, ".htm")))
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "%s: --report writes a web page; end its name in .html",
+                    path);
 }
 
 static bool is_in_the_way(const cli_line *line, const char *path)

@@ -19,6 +19,14 @@ bool cli_would_replace(const char *output, const char *input);
 wfx_status cli_output_check(const cli_line *line, const char *path, const wfx_graph_spec *spec,
                             wfx_error *err);
 
+/* That the file which an option names, if it is given, can be written, and is none of the first
+ * `inputs` operands. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status cli_file_option_check(const cli_line *line, cli_option_id id, size_t inputs,
+                                 wfx_error *err);
+
+/* The same for --report, whose name must also be that of a page. */
+wfx_status cli_report_check(const cli_line *line, size_t inputs, wfx_error *err);
+
 /* Refuses a file that exists, unless --replace is given. Errors: WFX_ERR_ARGUMENT. */
 wfx_status cli_refuse_existing(const cli_line *line, const char *path, wfx_error *err);
 

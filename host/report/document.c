@@ -4,12 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char before_data[] =
-#include "before_data.inc"
-    ;
-static const char after_data[] =
-#include "after_data.inc"
-    ;
+static const char *const before_data[] = {[WFX_PAGE_COMPARISON] =
+#include "comparison_before_data.inc"
+                                              , [WFX_PAGE_RESPONSE] =
+#include "response_before_data.inc"
+};
+static const char *const after_data[] = {[WFX_PAGE_COMPARISON] =
+#include "comparison_after_data.inc"
+                                             , [WFX_PAGE_RESPONSE] =
+#include "response_after_data.inc"
+};
 
 json_t *wfx_document_floats(const float *values, size_t count)
 {
@@ -41,11 +45,11 @@ static int put_json(const char *text, size_t length, void *sink)
     return 0;
 }
 
-wfx_status wfx_document_write(wfx_sink *sink, const json_t *data, wfx_error *err)
+wfx_status wfx_document_write(wfx_sink *sink, wfx_page page, const json_t *data, wfx_error *err)
 {
-    put(sink, before_data, strlen(before_data));
+    put(sink, before_data[page], strlen(before_data[page]));
     if (json_dump_callback(data, put_json, sink, JSON_COMPACT) != 0)
         return wfx_out_of_memory(err);
-    put(sink, after_data, strlen(after_data));
+    put(sink, after_data[page], strlen(after_data[page]));
     return wfx_sink_commit(sink, err);
 }

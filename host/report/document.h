@@ -1,4 +1,4 @@
-/* The page, with the data that its script draws and plays. */
+/* A page, with the data that its script draws and plays. */
 #ifndef WFX_REPORT_DOCUMENT_H
 #define WFX_REPORT_DOCUMENT_H
 
@@ -6,10 +6,12 @@
 
 #include "host/io/sink.h"
 
+typedef enum wfx_page { WFX_PAGE_COMPARISON, WFX_PAGE_RESPONSE } wfx_page;
+
 /* An array as the page reads one: a string of base64. NULL if there is no memory. */
 json_t *wfx_document_floats(const float *values, size_t count);
 
 /* Writes the page and commits the sink. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
-wfx_status wfx_document_write(wfx_sink *sink, const json_t *data, wfx_error *err);
+wfx_status wfx_document_write(wfx_sink *sink, wfx_page page, const json_t *data, wfx_error *err);
 
 #endif

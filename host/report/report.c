@@ -103,7 +103,8 @@ static wfx_status write_contents(wfx_sink *sink, contents *all, json_t *findings
         wfx_envelope_describe(all->waveform), "ending", wfx_envelope_describe(all->ending),
         "spectra", wfx_spectrogram_finish(all->spectrogram), "excerpt",
         wfx_excerpt_finish(all->excerpt));
-    const wfx_status status = data ? wfx_document_write(sink, data, err) : wfx_out_of_memory(err);
+    const wfx_status status =
+        data ? wfx_document_write(sink, WFX_PAGE_COMPARISON, data, err) : wfx_out_of_memory(err);
     json_decref(data);
     return status;
 }

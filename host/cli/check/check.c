@@ -1,6 +1,7 @@
-/* warpfx check: validates a chain, prints its plan, and tests its native plugins. */
+/* warpfx check: validates a chain, prints its plan, tests its native plugins, and draws it. */
 #include "host/cli/chain.h"
 #include "host/cli/check/paths.h"
+#include "host/cli/check/report.h"
 #include "host/cli/command.h"
 #include "host/cli/json.h"
 #include "host/cli/print.h"
@@ -69,7 +70,7 @@ static uint64_t known_tail_frames(const wfx_plan *plan)
 }
 
 static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows,
-                       json_t *paths)
+                       json_t *paths, json_t *headroom)
 {
     json_t *result = json_pack("{ss so so si si si si sI sI sI sI sI sO}",                      //
                                "backend", wfx_backend_names[plan->backend],                     //
@@ -93,6 +94,8 @@ static void print_json(const wfx_plan *plan, wfx_stream input, bool live, json_t
         json_object_set_new(result, "max_tail_frames", json_integer((json_int_t)plan->tail_frames));
     if (json_array_size(paths))
         json_object_set(result, "paths", paths);
+    if (headroom)
+        json_object_set(result, "headroom", headroom);
     cli_print_json(result);
     json_decref(result);
 }
@@ -121,7 +124,8 @@ static void print_effects(const wfx_plan *plan, bool live, json_t *rows)
     cli_print_table(columns, rows);
 }
 
-static void print_text(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows)
+static void print_text(const wfx_plan *plan, wfx_stream input, bool live, json_t *rows,
+                       const json_t *headroom)
 {
     cli_print_line("back end  %s", cli_backend_phrase(plan).text);
     cli_print_line("channels  %u in, %u out, at %u Hz", input.channels, plan->outputs,
@@ -137,6 +141,8 @@ static void print_text(const wfx_plan *plan, wfx_stream input, bool live, json_t
     if (live)
         cli_print_line("load      about %.1f%% of a core in the callback, and %.1f%% on workers",
                        100 * plan->callback_load, 100 * plan->worker_load);
+    if (headroom)
+        cli_print_headroom(headroom);
     if (plan->placement_count)
         print_effects(plan, live, rows);
 }
@@ -171,16 +177,17 @@ static void print_paths(json_t *paths)
     }
 }
 
-static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream input, json_t *paths)
+static void print_plan(const cli_line *line, const wfx_plan *plan, wfx_stream input, json_t *paths,
+                       json_t *headroom)
 {
     const bool live = cli_given(line, OPTION_LATENCY_BUDGET);
     json_t *rows = json_array();
     for (size_t i = 0; i < plan->placement_count; i++)
         json_array_append_new(rows, describe_placement(&plan->placements[i]));
     if (cli_given(line, OPTION_JSON)) {
-        print_json(plan, input, live, rows, paths);
+        print_json(plan, input, live, rows, paths, headroom);
     } else if (!cli_given(line, OPTION_QUIET)) {
-        print_text(plan, input, live, rows);
+        print_text(plan, input, live, rows, headroom);
         print_paths(paths);
     }
     json_decref(rows);
@@ -210,13 +217,17 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         status = cli_processor_create(line, &request, &processor, err);
     if (status == WFX_OK)
         status = cli_check_paths(line, &request, note_score, &found, err);
+    json_t *headroom = NULL;
+    if (status == WFX_OK && !*found.faults.text && cli_given(line, OPTION_REPORT))
+        status = cli_check_report(line, request, wfx_processor_plan(processor), &headroom, err);
     if (status == WFX_OK)
-        print_plan(line, wfx_processor_plan(processor), input, found.paths);
+        print_plan(line, wfx_processor_plan(processor), input, found.paths, headroom);
     if (status == WFX_OK && *found.faults.text)
         status = wfx_fail(err, WFX_ERR_CONTENT,
                           "over %d dB from the reference, in calls of random sizes: %s; look at "
                           "the state that is carried between calls",
                           CLI_PATH_LIMIT_DB, found.faults.text);
+    json_decref(headroom);
     json_decref(found.paths);
     wfx_processor_destroy(processor);
     wfx_spec_destroy(spec);
@@ -231,6 +242,6 @@ const cli_command cli_check = {
     .max_operands = SIZE_MAX,
     .options = GENERAL_OPTIONS | CHAIN_OPTIONS | OPTION_BIT(OPTION_IN) |
                OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_RATE) |
-               OPTION_BIT(OPTION_LATENCY_BUDGET),
+               OPTION_BIT(OPTION_LATENCY_BUDGET) | OPTION_BIT(OPTION_REPORT),
     .run = run,
 };

@@ -1,4 +1,4 @@
-// Fills the page, from the top down.
+// Fills the page of a comparison, from the top down.
 import {showBlindTest} from './abx.js';
 import {showDecay} from './decay.js';
 import {showSpectrograms} from './spectrograms.js';

@@ -26,6 +26,12 @@ export function fillTable(table, rows) {
     ...cells.map((cell, column) => html(row && column ? 'td' : 'th', '', cell)))));
 }
 
+export function figure(name, text, note) {
+  const [number, unit = ''] = text.split(' ');
+  return html('div', '', html('dt', '', name),
+    html('dd', 'value', number, ' ', html('small', '', unit)), html('dd', 'note', note));
+}
+
 export const legend = entries => html('p', 'legend', ...entries.map(
   ({id, name, note = ''}) => html('span', id, html('b', '', name), ' ', note)));
 

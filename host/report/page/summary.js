@@ -1,6 +1,6 @@
 // The verdict and the figures.
 import {FLOOR_DB, clamp, findings, totalSeconds} from './data.js';
-import {byId, fillTable, html} from './dom.js';
+import {byId, figure, fillTable, html} from './dom.js';
 import {counted, decibels, duration, extent, fixed, moment, rounded, signed} from './format.js';
 import {describeSpeed} from './speed.js';
 
@@ -23,12 +23,6 @@ function describeSide(id) {
   return html('div', `side ${id}`, html('span', 'chip', id.toUpperCase()),
     html('div', '', html('b', '', html('bdi', '', side.name)),
       html('p', 'note', facts.join(' · '))));
-}
-
-function figure(name, text, note) {
-  const [number, unit = ''] = text.split(' ');
-  return html('div', '', html('dt', '', name),
-    html('dd', 'value', number, ' ', html('small', '', unit)), html('dd', 'note', note));
 }
 
 function listFigures() {

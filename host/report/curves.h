@@ -1,0 +1,28 @@
+/* One path's response, as the points that the page draws. */
+#ifndef WFX_REPORT_CURVES_H
+#define WFX_REPORT_CURVES_H
+
+#include <complex.h>
+
+#include "host/report/response.h"
+
+enum { WFX_CURVE_LOW_HZ = 10 };
+
+/* Room to transform responses, so finely that no peak hides between two bins. */
+typedef struct wfx_fine_spectrum {
+    uint32_t rate_hz;
+    size_t size;
+    double complex *bins, *roots;
+    double complex *timed_bins; /* of the taps times their frame numbers */
+} wfx_fine_spectrum;
+
+/* For responses of up to `frames`. free() its bins, which are NULL if there is no memory. */
+wfx_fine_spectrum wfx_fine_spectrum_create(uint32_t rate_hz, size_t frames);
+
+/* An object with "power", at even ratios from WFX_CURVE_LOW_HZ to half the rate. In detail, it also
+ * has the "least" and "most" power around each point, the group "delay" in seconds, and the
+ * "impulse". It leaves the path's spectrum in the bins. NULL if there is no memory. */
+json_t *wfx_curves_describe(const wfx_fine_spectrum *spectrum, const wfx_path_response *path,
+                            bool in_detail);
+
+#endif
