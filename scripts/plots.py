@@ -21,6 +21,7 @@ STYLE = {"font.size": 8.5, "axes.titlesize": 9.5, "figure.titlesize": 10, "axes.
          "legend.framealpha": 1, "axes.xmargin": 0, "axes.axisbelow": True}
 DRAWINGS: dict[str, Callable[[Figure, Warpfx], None]] = {
     "binaural": plots_effects.draw_binaural,
+    "binaural-yaw": plots_effects.draw_binaural_yaw,
     "channels": plots_effects.draw_channels,
     "compressor": plots_effects.draw_compressor,
     "convolve": plots_effects.draw_convolve,

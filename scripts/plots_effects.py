@@ -29,6 +29,27 @@ def draw_binaural(figure: Figure, warpfx: Warpfx) -> None:
         label_spectrum(level, name, (-40, 20), "upper left")
 
 
+def draw_binaural_yaw(figure: Figure, warpfx: Warpfx) -> None:
+    figure.suptitle("binaural, with MIT's KEMAR head: the centre speaker while yaw glides round")
+    clicks, frames = 121, RATE_HZ // 10
+    signal = np.tile(np.eye(frames, 1) / 4, (clicks, 1))
+    heard = warpfx.render(signal, "binaural --automate binaural.yaw=0s:-180,12s:180")
+    left, right = np.fft.rfft(heard[:len(signal)].reshape(clicks, frames, 2).T, axis=1)
+    hz, yaws = np.fft.rfftfreq(frames, 1 / RATE_HZ), np.linspace(-180, 180, clicks)
+    delay, level = figure.subplots(1, 2)
+    lag = np.unwrap(np.angle(right / left), axis=0)
+    for at_hz in (500, 1500, 6000):
+        band = abs(np.log2(np.maximum(hz, 1) / at_hz)) < 0.5
+        if at_hz < 2000:
+            delay.plot(yaws, np.mean(lag[band].T / (2e-3 * np.pi * hz[band]), axis=1),
+                       label=f"{at_hz} Hz")
+        ratio = np.linalg.norm(right[band], axis=0) / np.linalg.norm(left[band], axis=0)
+        level.plot(yaws, db(ratio), label=f"{at_hz} Hz")
+    for axes, name, unit in [(delay, "earlier", "ms"), (level, "louder", "dB")]:
+        axes.set(xticks=range(-180, 181, 90))
+        label(axes, f"The right ear is {name} by", "yaw in degrees", unit, "upper left")
+
+
 def draw_channels(figure: Figure, warpfx: Warpfx) -> None:
     pans = np.linspace(-1, 1, 41)
     for axes, inputs, name in zip(figure.subplots(1, 2), [1, 2], ["one channel", "two channels"]):

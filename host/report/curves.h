@@ -3,10 +3,18 @@
 #define WFX_REPORT_CURVES_H
 
 #include <complex.h>
-
-#include "host/report/response.h"
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 enum { WFX_CURVE_LOW_HZ = 10 };
+
+/* What an impulse of 1 at one input brings to one output. */
+typedef struct wfx_path_response {
+    float *taps; /* NULL if nothing comes */
+    size_t frames;
+    int64_t first_frame; /* with the chain's latency taken out */
+} wfx_path_response;
 
 /* Room to transform responses, so finely that no peak hides between two bins. */
 typedef struct wfx_fine_spectrum {

@@ -6,7 +6,6 @@
 #include <warpfx/counts.h>
 
 #include "host/analysis/decibels.h"
-#include "host/report/curves.h"
 #include "host/report/document.h"
 
 static double gain_db(double gain)

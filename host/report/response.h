@@ -8,12 +8,7 @@
 
 #include <warpfx/status.h>
 
-/* What an impulse of 1 at one input brings to one output. */
-typedef struct wfx_path_response {
-    float *taps; /* NULL if nothing comes */
-    size_t frames;
-    int64_t first_frame; /* with the chain's latency taken out */
-} wfx_path_response;
+#include "host/report/curves.h"
 
 typedef struct wfx_chain_response {
     uint32_t rate_hz, inputs, outputs;

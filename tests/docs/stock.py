@@ -15,6 +15,7 @@ SOUNDS_BY_CHANNELS = {
        "low",
     2: "in aux ours theirs hall high",
     6: "film surround",
+    14: "hesuvi",
 }
 TEXTS = {
     "hall.yaml": "chain: [{effect: convolve, ir: hall.wav}]\n",
