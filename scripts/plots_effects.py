@@ -14,6 +14,18 @@ def envelope_db(signal: Signal, frames: int = 240) -> tuple[Signal, Signal]:
     return seconds(blocks.size)[frames // 2::frames], db(np.sqrt(np.mean(blocks**2, axis=1)))
 
 
+def draw_apo(figure: Figure, warpfx: Warpfx) -> None:
+    figure.set_figheight(2.8)
+    (warpfx.folder / "config.txt").write_text("\n".join([
+        "Copy: BASS=0.5*L+0.5*R", "Channel: BASS", "Filter: ON LP Fc 120 Hz", "Channel: L R",
+        "Filter: ON HP Fc 120 Hz", "Delay: 1.5 ms", "Copy: L=L+BASS R=R+BASS"]))
+    hz, magnitude = spectrum(warpfx.render(np.eye(2)[[0]], "apo file=config.txt"))
+    axes = figure.subplots()
+    axes.plot(hz, db(magnitude), label=["left output", "right output"])
+    label_spectrum(axes, "apo: the example without its convolution, from the left input", (-42, 6),
+                   "lower right")
+
+
 def draw_binaural(figure: Figure, warpfx: Warpfx) -> None:
     figure.set_figheight(5.2)
     figure.suptitle("binaural, with MIT's KEMAR head, from an impulse in one channel of 5.1")
@@ -98,6 +110,21 @@ def draw_convolve(figure: Figure, warpfx: Warpfx) -> None:
     accuracy.plot(*envelope_db(got - exact[:, None]), color="C3", label="its error")
     accuracy.set(ylim=(-200, 0))
     label(accuracy, "A second of noise, against scipy's float64", "s", "dB", "center left")
+
+
+def draw_crossover(figure: Figure, warpfx: Warpfx) -> None:
+    bands, orders = figure.subplots(1, 2)
+    words = "crossover at=80Hz at=2kHz order=4"
+    response = warpfx.impulse_response(words)
+    hz, magnitude = spectrum(response)
+    bands.plot(hz, db(magnitude), label=["low", "middle", "high"])
+    bands.plot(hz, db(spectrum(response.sum(axis=1))[1]), label="their sum", **GUIDE)
+    label_spectrum(bands, words, (-60, 6), "lower center")
+    for colour, order in enumerate([2, 4, 8]):
+        hz, magnitude = spectrum(warpfx.impulse_response(f"crossover at=1kHz order={order}"))
+        orders.plot(hz, db(magnitude[:, 0]), color=f"C{colour}", label=f"order={order}")
+        orders.plot(hz, db(magnitude[:, 1]), color=f"C{colour}")
+    label_spectrum(orders, "crossover at=1kHz", (-60, 6), "center left")
 
 
 def draw_delay(figure: Figure, warpfx: Warpfx) -> None:
