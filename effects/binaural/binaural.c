@@ -1,5 +1,6 @@
 /* Speakers on headphones: each channel reaches both ears as it would from its speaker's place. */
 #include <stdlib.h>
+#include <string.h>
 
 #include <warpfx/counts.h>
 
@@ -21,7 +22,8 @@ static const wfx_param params[PARAM_COUNT] = {
     [HRIR] = {.name = "hrir",
               .help = "in place of sofa: a HeSuVi file of 14 or 7 channels, played as it is",
               .type = WFX_PARAM_FILES,
-              .replaces = &params[SOFA]},
+              .words = (const char *const[]){"none", NULL},
+              .fallback = "none"},
     [YAW] = {.name = "yaw",
              .help = "how far the head is turned to the left, in degrees",
              .type = WFX_PARAM_NUMBER,
@@ -99,6 +101,8 @@ static wfx_status open_binaural(const wfx_opening *opening, void **effect, wfx_s
     if (values[file].count > 1)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s is given more than once; keep one file",
                         params[file].name);
+    if (file == HRIR && strcmp(values[SOFA].texts[0], WFX_DEFAULT_SOFA) != 0)
+        return wfx_fail(err, WFX_ERR_CONTENT, "sofa cannot go with hrir; keep one");
     wfx_binaural *self = *effect = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);

@@ -100,8 +100,8 @@ static void add_value(wfx_digest *digest, const wfx_param *param, const wfx_valu
 /* Stored records lack these keys, and stay valid because each counts only away from its default. */
 static const struct {
     const char *effect, *key;
-} later_keys[] = {{"gain", "invert"},    {"eq", "order"},    {"eq", "alignment"},
-                  {"eq", "target_freq"}, {"eq", "target_q"}, {"eq", "biquad"}};
+} later_keys[] = {{"gain", "invert"}, {"eq", "order"},  {"eq", "alignment"},  {"eq", "target_freq"},
+                  {"eq", "target_q"}, {"eq", "biquad"}, {"binaural", "hrir"}, {"binaural", "yaw"}};
 
 static bool counts(const wfx_entry *entry, size_t key)
 {

@@ -62,4 +62,4 @@ def test_a_preset_finds_the_file_beside_it(warpfx):
 ])
 def test_refusals(warpfx, words, mentions):
     sound.write("in.wav", sound.noise(10, 2))
-    warpfx.refuses(f"check binaural {words}", *mentions, status=2 if "sofa" in words else 1)
+    warpfx.refuses(f"check binaural {words}", *mentions)

@@ -53,6 +53,15 @@ def test_a_real_head_turned_to_a_speaker_hears_it_ahead(warpfx, words, rate):
     sound.assert_same(turned[:rate // 80], ahead[:rate // 80], -30)
 
 
+def test_the_delays_in_a_file_turn_with_their_fractions(warpfx):
+    """The head turns to where the speaker is on the other side, and the file is resampled."""
+    heads.write("head.sofa", np.c_[SPARSE, 0 * SPARSE], rate=44100,
+                delays=(heads.arrivals(SPARSE) - 41) * 0.83)
+    words = "binaural sofa=head.sofa equalize=off"
+    turned = warpfx.render([[0.25, 0]], f"{words} yaw=60")
+    sound.assert_same(turned[:100], warpfx.render([[0, 0.25]], words)[:100], -60)
+
+
 def test_the_room_and_the_speaker_overhead_stay_put(warpfx):
     file = heads.write_hesuvi("room.wav", 3000)
     sound.assert_same(centre(warpfx, "hrir=room.wav yaw=90")[500:], file[500:, [6, 13]])

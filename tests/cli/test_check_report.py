@@ -79,3 +79,12 @@ def test_what_is_too_large_to_draw_is_refused(warpfx):
     warpfx.refuses("check --report report.html gain --channels 300", "256 inputs", "300")
     warpfx.refuses("check --report report.html delay time=2s feedback=0.95 --channels 1",
                    "lasts over 38 s")
+
+
+def test_a_configuration_of_equalizer_apo(warpfx):
+    Path("config.txt").write_text(
+        "Copy: R=0.5*L+R\nChannel: R\nFilter: ON PK Fc 900 Hz Gain 4 dB Q 2")
+    found = headroom(warpfx, "apo file=config.txt")
+    assert [output["peak_db"] for output in found["outputs"]] == pytest.approx(
+        [0, 4 + 20 * np.log10(1.5)], abs=0.01)
+    assert found["quiet_only"] == []

@@ -40,6 +40,14 @@ def test_the_bands_of_a_crossover_and_their_sum(page):
     assert "No input reaches it" in page.text("#outputs .heading")
 
 
+def test_linkwitz_riley_bands_sum_flat(page):
+    page.write("check crossover at=2kHz")
+    hz, db = page.curve("Bands", ".line.total", log_x=True)
+    assert abs(db).max() < 0.05
+    hz, db = page.curve("Bands", ".line.tint-0", log_x=True)
+    assert np.interp(2000, hz, db) == pytest.approx(-6.02, abs=0.1)
+
+
 def test_one_of_many_outputs_is_chosen_and_all_fits_a_phone(page):
     gains = np.random.default_rng(0).uniform(0.4, 1.5, (12, 16)).round(2) * np.tri(12, 16)
     rows = " ".join("row=" + ",".join(map(str, row)) for row in gains)
