@@ -93,12 +93,12 @@ static json_t *describe_impulse(const wfx_path_response *path)
     for (size_t i = 0; i < path->frames; i++)
         peak = fmaxf(peak, fabsf(path->taps[i]));
     size_t first = 0, end = path->frames;
-    while (fabsf(path->taps[first]) < visible_share * peak)
+    while (first + 1 < end && fabsf(path->taps[first]) < visible_share * peak)
         first++;
-    while (fabsf(path->taps[end - 1]) < visible_share * peak)
+    while (first + 1 < end && fabsf(path->taps[end - 1]) < visible_share * peak)
         end--;
 
-    const size_t slot_frames = wfx_divide_up(end - first, IMPULSE_SLOTS);
+    const size_t slot_frames = wfx_max(1, wfx_divide_up(end - first, IMPULSE_SLOTS));
     float bounds[IMPULSE_SLOTS][2];
     for (size_t i = 0; i < end - first; i++) {
         float *slot = bounds[i / slot_frames];
@@ -106,7 +106,7 @@ static json_t *describe_impulse(const wfx_path_response *path)
         slot[0] = i % slot_frames ? fminf(slot[0], tap) : tap;
         slot[1] = i % slot_frames ? fmaxf(slot[1], tap) : tap;
     }
-    return json_pack("{sI sI so}", "first_frame", (json_int_t)(path->first_frame + (int64_t)first),
+    return json_pack("{sI sI so}", "first_frame", path->first_frame + (json_int_t)first,
                      "slot_frames", (json_int_t)slot_frames, "low_high",
                      wfx_document_floats(*bounds, 2 * wfx_divide_up(end - first, slot_frames)));
 }

@@ -75,6 +75,7 @@ def test_no_input_is_replaced(warpfx):
     warpfx.refuses("check --report absent/report.html gain", "absent/report.html")
 
 
+@pytest.mark.extended
 def test_what_is_too_large_to_draw_is_refused(warpfx):
     warpfx.refuses("check --report report.html gain --channels 300", "256 inputs", "300")
     warpfx.refuses("check --report report.html delay time=2s feedback=0.95 --channels 1",

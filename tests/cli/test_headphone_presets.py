@@ -26,7 +26,9 @@ def test_virtual_surround_is_binaural_with_headroom(warpfx):
     sound.assert_same(warpfx.render(signal, "--preset virtual-surround --tail none"), want)
 
 
-@pytest.mark.parametrize("rate, channels", [(8000, 1), (44100, 2), (48000, 6), (192000, 8)])
+@pytest.mark.parametrize("rate, channels", [
+    (8000, 1), (48000, 6), pytest.param(44100, 2, marks=pytest.mark.extended),
+    pytest.param(192000, 8, marks=pytest.mark.extended)])
 @pytest.mark.parametrize("name", ["crossfeed", "virtual-surround"])
 def test_full_scale_in_every_channel_does_not_clip(warpfx, name, rate, channels):
     square = np.sign(sound.sine(110, rate // 20, rate)) * np.ones(channels)

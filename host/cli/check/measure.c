@@ -50,9 +50,9 @@ static wfx_status keep_path(measurement *self, const float *samples, size_t fram
                         "chain's tail",
                         floor((double)(MAX_FRAMES - END_FRAMES) / self->response->rate_hz));
     size_t first = 0;
-    while (fabsf(samples[first]) < kept_share * peak)
+    while (first + 1 < frames && fabsf(samples[first]) < kept_share * peak)
         first++;
-    while (fabsf(samples[frames - 1]) < kept_share * peak)
+    while (first + 1 < frames && fabsf(samples[frames - 1]) < kept_share * peak)
         frames--;
     frames -= first;
     self->taps += frames;
@@ -62,7 +62,7 @@ static wfx_status keep_path(measurement *self, const float *samples, size_t fram
                         "end the chain with 'channels pick=' to draw some of the outputs",
                         MAX_PATHS, MAX_TAPS);
 
-    *out = (wfx_path_response){malloc(frames * sizeof(float)), frames,
+    *out = (wfx_path_response){calloc(frames + 1, sizeof(float)), frames,
                                (int64_t)first - (int64_t)self->latency_frames};
     for (size_t i = 0; out->taps && i < frames; i++)
         out->taps[i] = samples[first + i] / self->level;
