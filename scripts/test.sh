@@ -112,7 +112,7 @@ test_main() {
     run_ctest "$release" --label-exclude extended
     run_pytest "$release" --numprocesses "$(nproc)" -m 'not extended'
     meanwhile clang-tidy chrt --idle 0 "${tidy[@]}" --shallow
-    run_pytest "$release" tests/live
+    run_pytest "$release" tests/live -m 'not extended'
     rejoin
 }
 
@@ -147,6 +147,7 @@ test_extended() {
     run_ctest "$threads" --label-regex '^threads$'
 
     meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"
+    run_pytest "$release" tests/live -m extended
     local folder
     for folder in docs install cluster; do # docs runs tests/report, by its page's command
         run_pytest "$release" "tests/$folder"

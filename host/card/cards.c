@@ -30,8 +30,9 @@ static wfx_status begin(wfx_cards *cards, size_t driver, wfx_error *err)
 
 static bool runs(wfx_cards *cards, size_t driver)
 {
-    if (!cards->tried[driver])
-        begin(cards, driver, &(wfx_error){0});
+    wfx_error err;
+    if (!cards->tried[driver] && begin(cards, driver, &err) == WFX_ERR_ARGUMENT)
+        cards->refusal = err;
     return cards->begun[driver];
 }
 
@@ -149,6 +150,9 @@ wfx_status wfx_cards_find(wfx_cards *cards, const char *wanted, wfx_direction di
     for (size_t i = 0; i < WFX_DRIVER_COUNT; i++)
         if (!only || is_index(wanted))
             runs(cards, i);
+
+    if (*cards->refusal.message)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s", cards->refusal.message);
 
     const char *side = direction_names[direction];
     const candidates found = find_candidates(cards, only, wanted, direction);

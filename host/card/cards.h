@@ -11,6 +11,7 @@ enum { WFX_DRIVER_COUNT = 3 };
 typedef struct wfx_cards {
     const char *client_name;
     const wfx_driver *driver; /* the only one to choose from, or NULL */
+    wfx_error refusal;        /* of the name, by a driver; or empty */
     bool tried[WFX_DRIVER_COUNT], begun[WFX_DRIVER_COUNT];
 } wfx_cards;
 
@@ -22,7 +23,8 @@ bool wfx_cards_at(wfx_cards *cards, int index, wfx_card *out);
 
 /* Finds the card with this index, name or part of a name. For a NULL `wanted` it is the default of
  * the first driver that runs: JACK, PipeWire, PortAudio.
- * Errors: WFX_ERR_DEVICE if there is no such card, WFX_ERR_ARGUMENT if there are several. */
+ * Errors: WFX_ERR_DEVICE if there is no such card, WFX_ERR_ARGUMENT if there are several, or if a
+ * driver refuses the name. */
 wfx_status wfx_cards_find(wfx_cards *cards, const char *wanted, wfx_direction direction,
                           wfx_card *out, wfx_error *err);
 

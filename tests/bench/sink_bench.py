@@ -68,7 +68,7 @@ def check(server: PipeWire, sink: str, ir: NDArray[np.float64], folder: Path) ->
         server.play(path, sink).wait()
         server.end(recorder)
         heard = np.pad(soundfile.read(folder / "heard.wav")[0], [(0, len(want)), (0, 0)])
-        start = np.argmax(correlate(heard[:, 0], want[:, 0], "valid"))
+        start = int(np.argmax(correlate(heard[:, 0], want[:, 0], "valid")))
         error = np.linalg.norm(heard[start:start + len(want)] - want) / np.linalg.norm(want)
         if error <= 10 ** (WORST_RESIDUAL_DB / 20):
             return
@@ -125,15 +125,17 @@ def report(warpfx: Path, quick: bool, folder: Path) -> str:
     ratio = median(loads["peer"]) / median(loads["warpfx"])
     shares = {sink: spread([100 * each for each in loads[sink]], 2) for sink in loads}
     return "\n\n".join([
-        f"Measured on {hardware()}: medians of {len(loads['peer'])} runs.\nEach is a whole process, "
-        f"as a stereo sink with a {IR_S} s IR at 48 kHz and a quantum of {QUANTUM}, fed by `pw-play`.",
+        f"Measured on {hardware()}: medians of {len(loads['peer'])} runs.\nEach is a whole "
+        f"process, as a stereo sink with a {IR_S} s IR at 48 kHz and a quantum of {QUANTUM}, fed by "
+        "`pw-play`.",
         table(["Sink", "% of one core (range)", "The peer's, over that", "Target"], [
             ["`warpfx live --sink`", shares["warpfx"], f"{ratio:.2f}",
              verdict(f"at least {TARGET}", ratio >= TARGET)],
             [f"{peer}, its `convolver`", shares["peer"], "", ""],
             ["`pw-loopback`, which only passes the sound on", shares["plain"],
              f"{median(loads['peer']) / median(loads['plain']):.2f}", ""]]),
-        headlines([Headline(f"A PipeWire sink, stereo, {IR_S} s IR: CPU time", peer, ratio, TARGET)])])
+        headlines([Headline(f"A PipeWire sink, stereo, {IR_S} s IR: CPU time", peer, ratio,
+                            TARGET)])])
 
 
 def main() -> None:

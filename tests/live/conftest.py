@@ -1,4 +1,4 @@
-"""The tests share a JACK server, or start a PipeWire each, and see none of the machine's sound cards."""
+"""The tests run sound servers of their own, and see none of the machine's sound cards."""
 
 import fcntl
 import importlib

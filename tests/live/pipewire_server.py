@@ -106,7 +106,8 @@ class PipeWire:
 
     def objects(self, kind: str = "") -> list[Any]:
         # What changes during a dump follows it, as further lists.
-        text, found = self.ask("pw-dump").strip(), {}
+        text = self.ask("pw-dump").strip()
+        found: dict[int, Any] = {}
         while text:
             some, end = json.JSONDecoder().raw_decode(text)
             found |= {each["id"]: each for each in some}
@@ -138,7 +139,7 @@ class PipeWire:
     def plug(self, name: str, positions: str = "FL,FR", kind: str = "Sink", priority: int = 1000,
              description: str = "", drives: bool = True) -> None:
         """The monitor of a device that drives the graph is a cycle late, whatever its length."""
-        clock = {"priority.driver": priority} if drives else {"node.group": "dummy"}
+        clock: dict[str, Any] = {"priority.driver": priority} if drives else {"node.group": "dummy"}
         self.ask("pw-cli", "create-node", "adapter", json.dumps({
             "factory.name": "support.null-audio-sink", "object.linger": True, "node.name": name,
             "node.description": description or name, "media.class": f"Audio/{kind}",
@@ -175,7 +176,8 @@ class PipeWire:
             "pw-record", "--target", "0", "-P", "{ node.name = recorder, node.passive = true }",
             "--format", "f32", "--rate", str(rate), "--channels", str(len(positions.split(","))),
             "--channel-map", positions, path)
-        self.wait(lambda: len(self.ports("recorder", "in")) == len(positions.split(",")), "pw-record")
+        self.wait(lambda: len(self.ports("recorder", "in")) == len(positions.split(",")),
+                  "pw-record")
         for position in positions.split(","):
             self.ask("pw-link", "--passive", f"{device}:monitor_{position}",
                      f"recorder:input_{position}")

@@ -96,6 +96,7 @@ def test_devices_are_chosen_by_index_or_part_of_a_name(devices, rig, server, wor
 def test_what_a_device_cannot_do_is_refused(server, warpfx):
     server.run()
     warpfx.refuses("live --device scarlett", "'scarlett'", "'system'")
+    warpfx.refuses(f"live --name {64 * 'x'}", "too long", status=2)
     warpfx.refuses("live --device 7", "'7'", "'system'")
     warpfx.refuses("live --in-channels 5", "4 inputs", "--in-channels")
     warpfx.refuses("live --out-channels 4,5", "4 outputs", "--out-channels")

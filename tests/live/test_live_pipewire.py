@@ -116,8 +116,9 @@ def test_pipewires_own_libjack_is_no_jack_server(desktop, live, warpfx):
         rig.interrupt()
         warpfx.said("PipeWire client")
 
-    rig = live("--driver jack")
-    assert desktop.targets("usb.in") == {"warpfx"} and desktop.targets("warpfx") == {"usb.out"}
+    rig = live(f"--driver jack --input '{SCARLETT}'")
+    desktop.wait(lambda: desktop.targets("usb.in") == {"warpfx"}
+                 and desktop.targets("warpfx") == {"usb.out"}, "the wires")
     desktop.force("rate", 44100)
     rig.wait_for("planned again for a rate of 44100 Hz")
     assert rig.interrupt()["device_latency_ms"] < 100

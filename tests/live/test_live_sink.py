@@ -202,9 +202,8 @@ def test_it_follows_the_default_and_never_feeds_itself(pipewire, live):
     pipewire.plug("headphones")
     pipewire.choose("headphones")
     plays_on("headphones")
-    if not pipewire.root:  # a smart filter cannot be the default
-        pipewire.choose("warpfx")
-        plays_on("headphones")
+    pipewire.choose("warpfx")
+    plays_on("headphones")
     pipewire.unplug("headphones")
     plays_on("speakers")
     pipewire.plug("headphones")

@@ -249,8 +249,9 @@ static bool copy_graph(wfx_pw_server *server)
     static const struct pw_registry_events registry_events = {PW_VERSION_REGISTRY_EVENTS, on_global,
                                                               on_global_remove};
     server->core = wfx_pw.context_connect(server->context, NULL, 0);
-    if (server->core)
-        server->registry = pw_core_get_registry(server->core, PW_VERSION_REGISTRY, 0);
+    if (!server->core)
+        return false;
+    server->registry = pw_core_get_registry(server->core, PW_VERSION_REGISTRY, 0);
     if (!server->registry)
         return false;
     pw_core_add_listener(server->core, &server->core_listener, &core_events, server);
