@@ -114,7 +114,7 @@ wfx_status wfx_config_set_layout(wfx_config *config, const wfx_layout *layout)
 {
     if (!config || !layout)
         return wfx_api_call_refuse_null(__func__);
-    config->layout = *layout;
+    config->formats[0].layout = *layout;
     return WFX_OK;
 }
 
@@ -137,12 +137,14 @@ static wfx_status add_bus(wfx_value *list, size_t limit, const char *what, const
                : status;
 }
 
-wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t channels)
+wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t channels,
+                                const wfx_layout *layout)
 {
     if (!config || !bus)
         return wfx_api_call_refuse_null(__func__);
     wfx_api_call call;
     wfx_api_call_begin(&call);
+    static const wfx_layout unnamed;
     wfx_status status;
     if (!strcasecmp(bus, "in"))
         status = wfx_fail(&call.err, WFX_ERR_ARGUMENT,
@@ -153,7 +155,8 @@ wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t ch
     else
         status = add_bus(&config->inputs, WFX_MAX_INPUTS - 1, "input", bus, &call.err);
     if (status == WFX_OK)
-        config->input_channels[config->inputs.count - 1] = channels;
+        config->formats[config->inputs.count] =
+            (wfx_signal_format){channels, layout ? *layout : unnamed};
     return wfx_api_call_end(&call, status);
 }
 

@@ -5,6 +5,7 @@
 #include <warpfx/limits.h>
 
 #include "host/api/boundary.h"
+#include "host/graph/graph.h"
 
 typedef enum wfx_option {
     WFX_OPTION_PRESET,
@@ -35,9 +36,8 @@ typedef enum wfx_option {
 struct wfx_config {
     wfx_value values[WFX_OPTION_COUNT];
     wfx_value words;
-    wfx_value inputs, outputs; /* the names of buses */
-    uint32_t input_channels[WFX_MAX_INPUTS];
-    wfx_layout layout;
+    wfx_value inputs, outputs;                 /* the names of buses */
+    wfx_signal_format formats[WFX_MAX_INPUTS]; /* of the chain's input, and then of `inputs` */
     const wfx_graph_spec *spec;
     wfx_context *context;
     wfx_message_sink sink;

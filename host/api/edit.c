@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <warpfx/counts.h>
-
 #include "host/api/replan.h"
 #include "host/graph/crossover.h"
 #include "host/graph/edit.h"
@@ -69,6 +67,12 @@ static wfx_status refit_effect(const wfx_processor *self, wfx_instance *instance
     return wfx_instance_blame(instance, status, err);
 }
 
+static void lengthen_tail(wfx_node *node, const wfx_instance *instance)
+{
+    const wfx_tail_length tail = wfx_instance_tail(instance);
+    wfx_node_lengthen_tail(node, wfx_tail_total(tail), wfx_tail_gap(tail, node->site.rate_hz));
+}
+
 /* Writes a value into a graph, if the effect can glide to it. With `parameter`, the effect is told.
  */
 static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit edit,
@@ -97,13 +101,8 @@ static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit
     wfx_entry_end_automation(edit.entry, edit.key);
     if (parameter && parameter->node->queues)
         wfx_parameter_set(&self->program->parameters, parameter, value);
-    if (parameter && is_effects_own) {
-        const wfx_tail_length tail = wfx_instance_tail(instance);
-        wfx_node *node = parameter->node;
-        node->tail_frames = wfx_max(node->tail_frames, wfx_tail_total(tail));
-        node->gap_frames =
-            wfx_max(node->gap_frames, wfx_tail_gap(tail, self->runner.runtime.rate_hz));
-    }
+    if (parameter && is_effects_own)
+        lengthen_tail(parameter->node, instance);
     if (graph == self->graph)
         wfx_graph_describe_tail(graph, &self->plan);
     self->has_moved = true;
@@ -125,12 +124,14 @@ void wfx_learn_sent_values(wfx_processor *processor)
          each++) {
         if (!each->was_sent || !atomic_exchange(&each->was_sent, false))
             continue;
-        wfx_edit edit = {
-            processor->graph->instances[each->instance].entry, each->key, {.word = each->word}};
+        const wfx_instance *instance = &processor->graph->instances[each->instance];
+        wfx_edit edit = {instance->entry, each->key, {.word = each->word}};
         edit.value.number = edit.value.word == WFX_NO_WORD ? each->number : 0;
         bool glided;
         wfx_error refusal;
         glide_in(processor, processor->graph, edit, NULL, &glided, &refusal);
+        if (instance->open && each->key >= WFX_KEY_COUNT)
+            lengthen_tail(each->node, instance);
         if (processor->waiting && move_edit(&edit, processor->waiting))
             glide_in(processor, processor->waiting, edit, NULL, &glided, &refusal);
         processor->has_moved = true;
@@ -162,13 +163,40 @@ static wfx_status check_editable(wfx_processor *self, wfx_error *err)
                     "the processor is fixed from its first frame; make it with option 'edits=on'");
 }
 
+/* Sets a key by opening the effect anew, in the newest graph. */
+static wfx_status reopen(wfx_processor *self, const char *assignment, wfx_edit edit, wfx_error *err)
+{
+    const bool rereads = wfx_key_param(edit.entry, edit.key)->type == WFX_PARAM_FILES;
+    wfx_graph_spec *spec;
+    const wfx_status status = wfx_spec_edit(wfx_newest_graph(self)->spec, assignment, &spec, err);
+    /* A fader may open an effect many times a second, and it has said its notes before. */
+    self->sink.hides_notes = true;
+    return status == WFX_OK
+               ? wfx_edit_chain(self, spec, rereads ? wfx_entry_id(edit.entry) : "", err)
+               : status;
+}
+
+/* A graph may wait for as long as a reverb rings. So the one that plays takes the change too,
+ * unless it would have to wait as well. */
+static void reopen_while_waiting(wfx_processor *self, const char *assignment, wfx_edit edit)
+{
+    wfx_graph *waiting = self->waiting;
+    const bool restarts_automation = self->waiting_restarts_automation;
+    self->waiting = NULL;
+    self->waiting_restarts_automation = false;
+    wfx_error refusal;
+    reopen(self, assignment, edit, &refusal);
+    wfx_graph_destroy(self->waiting);
+    self->waiting = waiting;
+    self->waiting_restarts_automation = restarts_automation;
+}
+
 static wfx_status assign(wfx_processor *self, const char *assignment, wfx_error *err)
 {
     wfx_edit edit = {0};
     wfx_status status = check_editable(self, err);
-    const wfx_graph *graph = wfx_newest_graph(self);
     if (status == WFX_OK)
-        status = wfx_spec_parse_edit(graph->spec, assignment, &edit, err);
+        status = wfx_spec_parse_edit(wfx_newest_graph(self)->spec, assignment, &edit, err);
     if (status != WFX_OK)
         return status;
 
@@ -178,14 +206,13 @@ static wfx_status assign(wfx_processor *self, const char *assignment, wfx_error 
     if (param->glides && plays && self->graph_options.takes_edits)
         status = glide(self, edit, &glided, err);
     wfx_value_clear(&edit.value);
-    wfx_graph_spec *spec = NULL;
-    if (status == WFX_OK && !glided)
-        status = wfx_spec_edit(graph->spec, assignment, &spec, err);
-    /* A fader may open an effect many times a second, and it has said its notes before. */
-    self->sink.hides_notes = true;
-    if (spec)
-        status = wfx_edit_chain(
-            self, spec, param->type == WFX_PARAM_FILES ? wfx_entry_id(edit.entry) : "", err);
+    if (status == WFX_OK && !glided) {
+        wfx_edit playing = edit;
+        const bool follows = self->waiting && move_edit(&playing, self->graph);
+        status = reopen(self, assignment, edit, err);
+        if (status == WFX_OK && follows && self->waiting)
+            reopen_while_waiting(self, assignment, playing);
+    }
     self->changes += status == WFX_OK;
     return status;
 }

@@ -63,10 +63,19 @@ static void follow_callbacks(wfx_processor *self)
     self->has_given_up_callbacks = true;
 }
 
+/* A GPU that is late may have hung, and would block this thread too until it is found lost. */
+static bool should_tidy(const wfx_processor *self)
+{
+    if (self->taken != self->program || (self->plan.gpu_visits && self->runner.was_late))
+        return false;
+    return wfx_has_leftovers(wfx_processor_playing(self)) ||
+           (self->waiting && wfx_most_ringing(self->program->schedule) < WFX_MAX_RINGING);
+}
+
 /* If there is no memory for this, the old nodes only stay for longer. */
 static void drop_leftovers(wfx_processor *self)
 {
-    if (self->taken != self->program || !wfx_has_leftovers(wfx_processor_playing(self)))
+    if (!should_tidy(self))
         return;
     wfx_replanning change = {self->waiting, self->request, true,
                              .restarts_automation = self->waiting_restarts_automation};
@@ -78,6 +87,7 @@ static void drop_leftovers(wfx_processor *self)
                  err.message);
         wfx_graph_destroy(self->waiting);
         self->waiting = NULL;
+        self->waiting_restarts_automation = false;
     }
     if (self->taken == self->program)
         wfx_replan(self, as_it_is(self), &err);
@@ -92,9 +102,9 @@ static wfx_status poll(wfx_processor *self, uint64_t patience_seconds)
     const wfx_runtime *runtime = &self->runner.runtime;
     const wfx_schedule *schedule = self->program->schedule;
     for (const wfx_step *step = schedule->steps; step < schedule->steps + schedule->count; step++)
-        if (step->instance)
-            self->not_finite += wfx_nan_guard_report(step->node, step->instance,
-                                                     patience_seconds * runtime->rate_hz);
+        self->not_finite += wfx_nan_guard_report(
+            step->node, step->instance ? &self->graph->instances[step->instance->index] : NULL,
+            patience_seconds * runtime->rate_hz);
     if (runtime->live) {
         handle_loss(self, WFX_BACKEND_CUDA);
         handle_loss(self, WFX_BACKEND_OPENCL);

@@ -10,7 +10,6 @@
 #include "host/graph/value.h"
 #include "host/plan/choose_backend.h"
 #include "host/run/mixer.h"
-#include "host/run/nan_guard.h"
 
 /* What a processor is made for. */
 typedef struct stream {
@@ -60,10 +59,9 @@ static void take_options(wfx_processor *self, const wfx_config *config, stream w
     runtime->sync = wfx_option_number(self, WFX_OPTION_SYNC);
     runtime->priority = (int)wfx_option_number(self, WFX_OPTION_PRIORITY);
 
-    self->inputs[0] = (wfx_named_bus){"in", {wanted.channels, config->layout}};
+    self->inputs[0] = (wfx_named_bus){"in", {wanted.channels, config->formats[0].layout}};
     for (size_t i = 0; i < self->input_names.count; i++)
-        self->inputs[i + 1] =
-            (wfx_named_bus){self->input_names.texts[i], {.channels = config->input_channels[i]}};
+        self->inputs[i + 1] = (wfx_named_bus){self->input_names.texts[i], config->formats[i + 1]};
     self->graph_options = (wfx_graph_options){wanted.rate_hz,
                                               self->inputs,
                                               self->input_names.count + 1,
@@ -196,7 +194,7 @@ static wfx_bus one_channel(const float *samples, size_t offset)
 static void replace_non_finite(wfx_processor *self, wfx_bus bus, size_t frames)
 {
     if (!self->runner.runtime.live)
-        self->runner.not_finite += wfx_bus_silence_non_finite(bus, frames);
+        wfx_runner_silence_non_finite(&self->runner, bus, frames);
 }
 
 wfx_status wfx_processor_process(wfx_processor *processor, const float *const *in,

@@ -77,7 +77,8 @@ wfx_status wfx_run_plan(const wfx_batch_run *run, const wfx_item *item, wfx_back
     wfx_status status = wfx_config_create(&config);
     const wfx_bus_files *buses = &run->list->buses;
     for (size_t i = 0; i < buses->count && status == WFX_OK; i++)
-        status = wfx_config_add_input(config, buses->all[i].name, buses->all[i].channels);
+        status = wfx_config_add_input(config, buses->all[i].name, buses->all[i].channels,
+                                      &buses->all[i].layout);
     wfx_config_use_spec(config, item->variant->spec);
     wfx_config_use_context(config, run->context);
     wfx_config_set_layout(config, &item->layout);

@@ -89,7 +89,8 @@ static wfx_status configure(const cli_line *line, const cli_processor_request *r
         wfx_config_put(config, &status, "tail", "0s");
     const wfx_bus_files *in = request->bus_inputs, *out = request->bus_outputs;
     for (size_t i = 0; in && i < in->count && status == WFX_OK; i++)
-        status = wfx_config_add_input(config, in->all[i].name, in->all[i].channels);
+        status =
+            wfx_config_add_input(config, in->all[i].name, in->all[i].channels, &in->all[i].layout);
     for (size_t i = 0; out && i < out->count && status == WFX_OK; i++)
         status = wfx_config_add_output(config, out->all[i].name);
     wfx_config_use_spec(config, request->spec);

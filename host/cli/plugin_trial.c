@@ -43,7 +43,7 @@ static wfx_status measure(const wfx_graph_spec *spec, json_t *facts, wfx_error *
     wfx_config_put(config, &status, "start", "off");
     const char *sidechain = wfx_entry_sidechain(spec->first);
     if (status == WFX_OK && sidechain && strcasecmp(sidechain, "in") != 0)
-        status = wfx_config_add_input(config, sidechain, 1);
+        status = wfx_config_add_input(config, sidechain, 1, NULL);
     if (status == WFX_OK)
         status = wfx_processor_create_offline(config, input.rate_hz, input.channels, 0, &processor);
     if (wfx_checked(status, err) == WFX_OK)

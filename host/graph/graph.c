@@ -44,7 +44,15 @@ static size_t look_up_bus(const wfx_graph *graph, const char *name)
     return WFX_NO_BUS;
 }
 
-static wfx_status find_bus(const wfx_graph *graph, const char *name, size_t *out, wfx_error *err)
+/* A wrong name is a fault of the preset that has it, and otherwise of the caller's words. */
+static wfx_status misnamed(const wfx_entry *entry)
+{
+    return entry && entry->origin ? WFX_ERR_CONTENT : WFX_ERR_ARGUMENT;
+}
+
+/* `reader` is NULL for an output. */
+static wfx_status find_bus(const wfx_graph *graph, const wfx_entry *reader, const char *name,
+                           size_t *out, wfx_error *err)
 {
     *out = look_up_bus(graph, name);
     if (*out != WFX_NO_BUS)
@@ -52,7 +60,7 @@ static wfx_status find_bus(const wfx_graph *graph, const char *name, size_t *out
     wfx_phrase known = {0};
     for (size_t i = 0; i < graph->bus_count; i++)
         wfx_phrase_add(&known, "%s%s", i ? ", " : "", graph->buses[i].name);
-    return wfx_fail(err, WFX_ERR_CONTENT,
+    return wfx_fail(err, misnamed(reader),
                     "there is no bus " WFX_QUOTED " at this point, only %s; name one earlier in "
                     "the chain with tap bus=NAME, or add an input",
                     name, known.text);
@@ -64,11 +72,11 @@ static wfx_status open_routing(const opening *work, wfx_instance *self, wfx_sign
     const wfx_descriptor *word = self->entry->effect;
     const char *name = self->entry->values[WFX_ROUTING_BUS].texts[0];
     if (word == &wfx_effect_tap && look_up_bus(graph, name) != WFX_NO_BUS)
-        return wfx_fail(work->err, WFX_ERR_CONTENT,
+        return wfx_fail(work->err, misnamed(self->entry),
                         "there is already a bus " WFX_QUOTED "; choose another name", name);
     if (word == &wfx_effect_tap)
         graph->buses[graph->bus_count++] = (wfx_named_bus){name, *signal};
-    const wfx_status status = find_bus(graph, name, &self->bus, work->err);
+    const wfx_status status = find_bus(graph, self->entry, name, &self->bus, work->err);
     if (status != WFX_OK)
         return status;
 
@@ -137,7 +145,7 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
 {
     const char *sidechain = wfx_entry_sidechain(self->entry);
     wfx_status status =
-        sidechain ? find_bus(work->graph, sidechain, &self->bus, work->err) : WFX_OK;
+        sidechain ? find_bus(work->graph, self->entry, sidechain, &self->bus, work->err) : WFX_OK;
     const wfx_opening wanted = opening_for(work->graph, self, signal);
     bool fits = false;
     if (status == WFX_OK && may_keep(work, old, self->entry, &wanted)) {
@@ -282,7 +290,7 @@ static wfx_status open_graph(const opening *work)
     wfx_status status =
         open_series(work, graph->spec->first, 0, options->backend, &first, &graph->output);
     for (size_t i = 0; i < options->output_count && status == WFX_OK; i++)
-        status = find_bus(graph, options->outputs[i], &graph->output_buses[i], work->err);
+        status = find_bus(graph, NULL, options->outputs[i], &graph->output_buses[i], work->err);
     return status;
 }
 

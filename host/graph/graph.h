@@ -42,7 +42,7 @@ typedef struct wfx_graph {
 /* It takes over the spec, even on failure, when *out is NULL. An effect of `previous`, which may be
  * NULL, is kept if the spec has one of that id that differs only in keys that glide. It is not if
  * its files have changed, and `reread_id` is its id or NULL. Release the graph with
- * wfx_graph_destroy(). Errors: those of the effects, and WFX_ERR_CONTENT. */
+ * wfx_graph_destroy(). Errors: those of the effects, WFX_ERR_ARGUMENT and WFX_ERR_CONTENT. */
 wfx_status wfx_graph_open(wfx_graph_spec *spec, const wfx_graph_options *options,
                           const wfx_services *services, const wfx_graph *previous,
                           const char *reread_id, wfx_graph **out, wfx_error *err);

@@ -24,6 +24,8 @@ struct wfx_instance {
      * for the effect, and one for the mix of wet and dry. */
     uint64_t serial, mix_serial;
 
+    bool told_of_not_finite; /* a plugin's restart makes a new node, which is not to tell again */
+
     wfx_instance *members, *next;
 };
 

@@ -15,10 +15,12 @@ wfx_status wfx_inputs_open(const char *path, const wfx_bus_files *buses, uint32_
         if (status != WFX_OK)
             return status;
         const wfx_sound_info *info = wfx_reader_info(out->readers[i]);
-        if (i == 0)
+        if (i == 0) {
             out->info = *info;
-        else
+        } else {
             out->buses.all[i - 1].channels = info->channels;
+            out->buses.all[i - 1].layout = info->layout;
+        }
         /* An unknown length is the largest number. */
         out->info.frames = wfx_max(out->info.frames, info->frames);
         out->all_channels += info->channels;

@@ -10,6 +10,7 @@ typedef struct wfx_bus_file {
     char name[72];
     const char *path;  /* borrowed */
     uint32_t channels; /* of an input, once they are known */
+    wfx_layout layout;
 } wfx_bus_file;
 
 typedef struct wfx_bus_files {

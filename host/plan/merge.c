@@ -24,6 +24,7 @@ typedef struct merger {
      * are cross-faded. The sum of two limiters then keeps within the ceiling. */
     bool at_outputs;
     int64_t overlap_end; /* by when, after the swap, such a cross-fade has begun everywhere */
+    int64_t lead; /* the most latency that a kept step loses; fades of inputs begin so much later */
     wfx_schedule *result;
     uint32_t *fade_frames;
 } merger;
@@ -128,7 +129,7 @@ static void find_partners(const merger *self)
             news[i].partner = WFX_NONE;
 }
 
-/* What is broken, or has lost its GPU, has nothing more to say. */
+/* A node that is broken, or has lost its GPU, makes no more sound, so its tail is one frame. */
 static uint64_t tail_of(const wfx_step *step)
 {
     const wfx_node *node = step->node;
@@ -168,6 +169,9 @@ static void choose_fades(merger *self)
         self->at_outputs =
             self->at_outputs && !(self->news[i].partner == WFX_NONE && tail_of(step));
         self->overlap_end = later(self->overlap_end, step->latency + self->fade);
+        if (self->news[i].partner != WFX_NONE)
+            self->lead =
+                later(self->lead, old->steps[self->news[i].partner].latency - step->latency);
     }
 }
 
@@ -198,6 +202,28 @@ static bool goes_on(const merger *self, size_t fresh_index, wfx_link old)
     return false;
 }
 
+static bool reads(const wfx_schedule *schedule, const wfx_step *step, size_t source)
+{
+    for (size_t i = 0; i < step->link_count; i++)
+        if (schedule->links[step->first_link + i].from == source)
+            return true;
+    return false;
+}
+
+/* The latency that is gained by the first kept step which an old step's input reaches. */
+static int64_t latency_gained(const merger *self, size_t old_index)
+{
+    const wfx_schedule *old = self->old.schedule;
+    for (size_t i = old_index; i < old->count; i++) {
+        if (i != old_index && !reads(old, &old->steps[i], old_index))
+            continue;
+        if (self->olds[i].partner != WFX_NONE)
+            return self->fresh->steps[self->olds[i].partner].latency - old->steps[i].latency;
+        old_index = i;
+    }
+    return 0;
+}
+
 static int64_t closing_time(const merger *self, size_t old_index, wfx_link link)
 {
     const size_t reader = self->olds[old_index].partner, source = self->olds[link.from].partner;
@@ -208,7 +234,9 @@ static int64_t closing_time(const merger *self, size_t old_index, wfx_link link)
                                   : switch_time(self, reader);
     if (source == WFX_NONE)
         return self->result->steps[self->olds[link.from].place].end - self->fade;
-    return fade_at(self, output_latency(&self->fresh->steps[source]));
+    /* The old path fades out just as the new one fades in, where the two meet. */
+    return fade_at(self, self->lead + output_latency(&self->old.schedule->steps[link.from]) +
+                             latency_gained(self, old_index));
 }
 
 /* Gives the result's last step the links that an old one still needs. */
@@ -299,10 +327,7 @@ static bool add_fresh(const merger *self, size_t index)
     if (old) {
         step.node = old->node;
         step.birth = wfx_clock_of(old->birth, self->old.swap_clock);
-        if (fresh->node->tail_frames > old->node->tail_frames) {
-            old->node->tail_frames = fresh->node->tail_frames;
-            old->node->gap_frames = fresh->node->gap_frames;
-        }
+        wfx_node_lengthen_tail(old->node, fresh->node->tail_frames, fresh->node->gap_frames);
     }
     if (old && old->inner)
         step.inner = wfx_merge(inner_of(self->old, old), fresh->inner, self->fade_frames);
@@ -323,7 +348,7 @@ static bool add_fresh(const merger *self, size_t index)
         if (old && self->at_outputs)
             link.opens = switch_time(self, index);
         else if (self->news[source].partner != WFX_NONE)
-            link.opens = fade_at(self, output_latency(&self->fresh->steps[source]));
+            link.opens = fade_at(self, self->lead + output_latency(&self->fresh->steps[source]));
         fits = wfx_schedule_add_link(self->result, link);
     }
     return fits;

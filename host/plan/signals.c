@@ -17,14 +17,16 @@ wfx_signal wfx_add_step(const wfx_steps *steps, wfx_role role, const char *purpo
     const uint64_t name = wfx_hash_name(
         wfx_hash_name(WFX_HASH_START, steps->instance ? wfx_entry_id(steps->instance->entry) : ""),
         purpose);
-    const int64_t own_latency = in.own_latency > side.own_latency ? in.own_latency : side.own_latency;
+    const uint64_t identity = wfx_hash(name, &steps->serial, sizeof steps->serial);
+    const int64_t own_latency =
+        in.own_latency > side.own_latency ? in.own_latency : side.own_latency;
     const wfx_step step = {role,
                            node,
                            .latency = in.latency,
                            .birth = WFX_AT_SWAP + in.latency - own_latency,
                            .end = WFX_NEVER,
-                           .name = name,
-                           .identity = wfx_hash(name, &steps->serial, sizeof steps->serial),
+                           .name = steps->instance ? name : identity,
+                           .identity = identity,
                            .instance = steps->instance};
     if (*steps->failed)
         wfx_node_release(node);
@@ -45,8 +47,8 @@ wfx_signal wfx_signal_as(const wfx_steps *steps, const char *purpose, wfx_signal
 {
     const wfx_site site = wfx_steps_site(steps, backend);
     if (signal.channels && signal.backend != site.backend)
-        signal = wfx_add_step(steps, WFX_ROLE_COPY, purpose, wfx_convert_node(site, signal.channels),
-                              signal, (wfx_signal){0});
+        signal = wfx_add_step(steps, WFX_ROLE_COPY, purpose,
+                              wfx_convert_node(site, signal.channels), signal, (wfx_signal){0});
     if (signal.channels && signal.latency < latency)
         signal = wfx_add_step(
             steps, WFX_ROLE_COPY, purpose,
@@ -65,8 +67,9 @@ wfx_signal wfx_add_mix(const wfx_steps *steps, wfx_role role, const char *purpos
     side = wfx_signal_as(steps, side_purpose, side, backend, in.latency);
     request.inputs = in.channels;
     request.side_inputs = side.channels;
-    const wfx_signal sum = wfx_add_step(
-        steps, role, purpose, wfx_mix_node(wfx_steps_site(steps, backend), request, rows), in, side);
+    const wfx_signal sum =
+        wfx_add_step(steps, role, purpose,
+                     wfx_mix_node(wfx_steps_site(steps, backend), request, rows), in, side);
     if (*steps->failed)
         *rows = NULL;
     return sum;

@@ -19,6 +19,7 @@ typedef struct guard_node {
 
     /* The control thread's own. */
     bool told_of_not_finite, told_of_silence, told_of_latency;
+    char id[]; /* it may ring out for longer than its entry lasts */
 } guard_node;
 
 bool wfx_bus_is_finite(const wfx_mix_kernels *kernels, wfx_bus bus, size_t frames)
@@ -51,9 +52,13 @@ uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)
     return replaced;
 }
 
-/* A state that is not finite goes on sounding so, to the end of the call. */
-static bool ends_badly(const wfx_call *call)
+/* A state that is not finite nearly always sounds so to the end of the call. But a single sample
+ * can circle in an echo, so once one has been seen anywhere, every sample is checked. */
+static bool has_bad_state(const guard_node *self, const wfx_call *call)
 {
+    if (self->node.runtime->has_seen_not_finite && !self->plugin &&
+        call->out.domain == WFX_DOMAIN_F32)
+        return !wfx_bus_is_finite(WFX_SIMD_PICK(wfx_mix), call->out, call->frames);
     for (size_t channel = 0; channel < call->out.channels; channel++)
         if (!(fabs(wfx_bus_sample(call->out, channel, call->frames - 1)) <= FLT_MAX))
             return true;
@@ -88,7 +93,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_running_plugin = self->plugin;
     wfx_status status = wfx_node_process(node->child, call);
     self->run_frames += call->frames;
-    const bool is_stuck = status == WFX_OK && ends_badly(call);
+    const bool is_stuck = status == WFX_OK && has_bad_state(self, call);
     if (is_stuck)
         status = restart(self, call);
     wfx_running_plugin = NULL;
@@ -96,8 +101,10 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     /* A built-in effect that has recovered by itself is left to the check of the output. */
     const uint64_t replaced =
         is_stuck || self->plugin ? wfx_bus_silence_non_finite(call->out, call->frames) : 0;
-    if (replaced)
+    if (replaced) {
         self->not_finite += replaced;
+        node->runtime->has_seen_not_finite = true;
+    }
     if (self->plugin && !self->has_answered)
         await_answer(self, call);
     return status;
@@ -106,7 +113,9 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
 static wfx_status reset(wfx_node *node, const wfx_call *call)
 {
     guard_node *self = (guard_node *)node;
-    *self = (guard_node){.node = *node, self->plugin, .can_reset = self->can_reset};
+    self->run_frames = self->not_finite = self->restarts = self->unanswered_frames = 0;
+    self->has_answered = self->told_of_not_finite = self->told_of_silence = self->told_of_latency =
+        false;
     return wfx_node_reset(node->child, call);
 }
 
@@ -114,10 +123,14 @@ static const wfx_node_class class = {.process = process, .reset = reset};
 
 wfx_node *wfx_nan_guard_node(const wfx_instance *instance, wfx_node *child)
 {
-    guard_node *self = child ? wfx_node_create(sizeof *self, &class, child->site, child) : NULL;
+    const wfx_entry *entry = instance->entry;
+    const size_t id_bytes = strlen(wfx_entry_id(entry)) + 1;
+    guard_node *self =
+        child ? wfx_node_create(sizeof *self + id_bytes, &class, child->site, child) : NULL;
     if (!self)
         return NULL;
-    const wfx_entry *entry = instance->entry;
+    memcpy(self->id, wfx_entry_id(entry), id_bytes);
+    self->told_of_not_finite = instance->told_of_not_finite;
     self->plugin = entry->plugin ? entry->plugin->title : NULL;
     self->can_reset = !entry->plugin || child->cost.gpu_visits ||
                       wfx_path_in(entry->effect, wfx_domain_of(child->site.backend))->reset;
@@ -141,17 +154,21 @@ static bool is_news(bool *told, bool happened)
     return news;
 }
 
-static void report_plugin(guard_node *self, const wfx_instance *instance, uint64_t not_finite,
+static void report_plugin(guard_node *self, wfx_instance *instance, uint64_t not_finite,
                           uint64_t patience_frames)
 {
-    const wfx_entry *entry = instance->entry;
     const wfx_listener listener = self->node.runtime->services.listener;
     if (is_news(&self->told_of_not_finite, not_finite > 0))
         wfx_tell(listener, WFX_WARNING,
                  "%s: %s made NaN or infinity, silenced in %llu of its samples%s; check its "
                  "settings",
-                 wfx_entry_id(entry), self->plugin, (unsigned long long)not_finite,
+                 self->id, self->plugin, (unsigned long long)not_finite,
                  patience_frames ? " so far" : "");
+    if (!instance)
+        return;
+    instance->told_of_not_finite = self->told_of_not_finite;
+
+    const wfx_entry *entry = instance->entry;
     /* Samples that were silenced are explanation enough. */
     if (is_news(&self->told_of_silence,
                 !self->told_of_not_finite && self->unanswered_frames > patience_frames))
@@ -168,8 +185,7 @@ static void report_plugin(guard_node *self, const wfx_instance *instance, uint64
                  wfx_entry_id(entry), self->plugin, instance->shape.latency_frames);
 }
 
-uint64_t wfx_nan_guard_report(wfx_node *node, const wfx_instance *instance,
-                              uint64_t patience_frames)
+uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t patience_frames)
 {
     if (node->class != &class || !node->runtime)
         return 0;
@@ -185,7 +201,7 @@ uint64_t wfx_nan_guard_report(wfx_node *node, const wfx_instance *instance,
         wfx_tell(node->runtime->services.listener, WFX_WARNING,
                  "%s%s: made NaN or infinity, and has restarted; look for a level that is far too "
                  "high before it",
-                 wfx_entry_id(instance->entry),
+                 instance ? wfx_entry_id(instance->entry) : self->id,
                  node->child->pins_for && !node->child->child ? ", or its neighbour on the GPU"
                                                               : "");
     self->told_of_not_finite = restarted;

@@ -180,6 +180,12 @@ bool wfx_node_set(wfx_node *node, size_t param, double number)
     return taken;
 }
 
+void wfx_node_lengthen_tail(wfx_node *node, uint64_t tail_frames, uint64_t gap_frames)
+{
+    node->tail_frames = wfx_max(node->tail_frames, tail_frames);
+    node->gap_frames = wfx_max(node->gap_frames, gap_frames);
+}
+
 wfx_status wfx_node_clear_bus(wfx_node *node, size_t index, const wfx_call *call)
 {
     const wfx_bus bus = node->buses[index];

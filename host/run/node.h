@@ -134,6 +134,9 @@ wfx_status wfx_node_reset(wfx_node *node, const wfx_call *call);
 /* False unless all the parts of its effect have taken the number. [control-thread] */
 bool wfx_node_set(wfx_node *node, size_t param, double number);
 
+/* Sound that is under way keeps the longer of the old and the new lengths. [control-thread] */
+void wfx_node_lengthen_tail(wfx_node *node, uint64_t tail_frames, uint64_t gap_frames);
+
 /* Makes buses[index] silent again, if it was reserved. */
 wfx_status wfx_node_clear_bus(wfx_node *node, size_t index, const wfx_call *call);
 

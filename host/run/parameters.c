@@ -27,7 +27,7 @@ uint64_t wfx_parameter_handle(const wfx_entry *entry, size_t key)
 wfx_parameter *wfx_parameters_find(const wfx_parameters *parameters, uint64_t handle)
 {
     for (size_t i = 0; i < parameters->count; i++)
-        if (parameters->all[i].handle == handle)
+        if (parameters->all[i].handle == handle && parameters->all[i].end == WFX_NEVER)
             return &parameters->all[i];
     return NULL;
 }
@@ -49,6 +49,17 @@ static bool needs_setting(const wfx_parameter *old, const wfx_parameter *self)
     return old->was_set || old->word != self->word || moved || old->automated != self->automated;
 }
 
+static bool automate(wfx_parameters *parameters, wfx_parameter *self, const wfx_point *points,
+                     size_t count)
+{
+    if (!(self->points = malloc(count * sizeof *points)))
+        return false;
+    memcpy(self->points, points, count * sizeof *points);
+    self->point_count = count;
+    self->automated = parameters->any_automated = true;
+    return true;
+}
+
 /* Without `out->all` it only counts. */
 static bool add(const wfx_step *step, size_t key, size_t index, const wfx_parameters *old,
                 wfx_parameters *out)
@@ -67,16 +78,11 @@ static bool add(const wfx_step *step, size_t key, size_t index, const wfx_parame
                             step->instance->index,
                             key,
                             .number = value->number,
-                            .word = value->word};
-    for (const wfx_automation *timed = entry->automation; timed; timed = timed->next) {
-        if (timed->key != key)
-            continue;
-        if (!(self->points = malloc(timed->count * sizeof *timed->points)))
+                            .word = value->word,
+                            .end = WFX_NEVER};
+    for (const wfx_automation *timed = entry->automation; timed; timed = timed->next)
+        if (timed->key == key && !automate(out, self, timed->points, timed->count))
             return false;
-        memcpy(self->points, timed->points, timed->count * sizeof *timed->points);
-        self->point_count = timed->count;
-        self->automated = out->any_automated = true;
-    }
     const wfx_parameter *before = old ? wfx_parameters_find(old, self->handle) : NULL;
     self->is_new = !before || before->node != self->node;
     if (!self->is_new && self->node->queues && !self->automated && needs_setting(before, self))
@@ -105,14 +111,43 @@ static bool add_all(const wfx_schedule *schedule, const wfx_parameters *old, wfx
     return fits;
 }
 
+/* When the step that has this node, or the stage around it, has rung out; else WFX_NEVER. */
+static int64_t end_of(const wfx_schedule *schedule, const wfx_node *node, int64_t stage_end)
+{
+    int64_t end = WFX_NEVER;
+    for (size_t i = 0; i < schedule->count && end == WFX_NEVER; i++) {
+        const wfx_step *step = &schedule->steps[i];
+        const int64_t own_end = stage_end == WFX_NEVER ? step->end : stage_end;
+        end = step->node == node ? own_end
+              : step->inner      ? end_of(step->inner, node, own_end)
+                                 : WFX_NEVER;
+    }
+    return end;
+}
+
+static bool add_retired(const wfx_schedule *schedule, const wfx_parameters *old,
+                        wfx_parameters *out)
+{
+    for (const wfx_parameter *each = old->all; each < old->all + old->count; each++) {
+        const int64_t end = each->automated ? end_of(schedule, each->node, WFX_NEVER) : WFX_NEVER;
+        if (end == WFX_NEVER)
+            continue;
+        wfx_parameter *self = &out->all[out->count++];
+        *self = (wfx_parameter){.param = each->param, each->node, each->index, .end = end};
+        if (!automate(out, self, each->points, each->point_count))
+            return false;
+    }
+    return true;
+}
+
 bool wfx_parameters_list(const wfx_schedule *schedule, const wfx_parameters *old,
                          wfx_parameters *out)
 {
     *out = (wfx_parameters){.rate_hz = schedule->node.site.rate_hz};
     add_all(schedule, NULL, out);
-    out->all = calloc(out->count + 1, sizeof *out->all);
+    out->all = calloc(out->count + (old ? old->count : 0) + 1, sizeof *out->all);
     out->count = 0;
-    return out->all && add_all(schedule, old, out);
+    return out->all && add_all(schedule, old, out) && (!old || add_retired(schedule, old, out));
 }
 
 void wfx_parameters_release(wfx_parameters *parameters)
@@ -164,8 +199,12 @@ void wfx_parameters_begin(wfx_parameters *parameters, int64_t origin, int64_t cl
     const bool restarts = origin >= clock;
     const double seconds = (double)(clock - 1 - origin) / parameters->rate_hz;
     parameters->origin = origin;
+    parameters->first_clock = clock;
     for (wfx_parameter *self = parameters->all; self < parameters->all + parameters->count;
          self++) {
+        /* New automation is for the new chain alone. */
+        if (restarts && self->end != WFX_NEVER)
+            self->automated = false;
         if (!self->automated)
             continue;
         /* From the line before, since the points' frames are rounded. */
@@ -202,7 +241,8 @@ static void queue_automation(const wfx_parameters *parameters, wfx_parameter *fi
         wfx_parameter *soonest = NULL;
         wfx_event event = {.frame = until}, next;
         for (wfx_parameter *self = first; self < end; self++) {
-            if (self->automated && next_step(parameters, self, &next) && next.frame < event.frame) {
+            if (self->automated && next_step(parameters, self, &next) && next.frame < event.frame &&
+                next.frame < wfx_clock_of(self->end, parameters->first_clock)) {
                 soonest = self;
                 event = next;
             }

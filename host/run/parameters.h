@@ -24,6 +24,7 @@ typedef struct wfx_parameter {
     atomic_bool automated; /* until the key is set */
     bool is_new;           /* its node is, and so has yet to hear where the automation is */
     size_t line, step;     /* the audio thread's place in that: the line to point `line` */
+    int64_t end; /* as in wfx_step. A retired node has only its automation, and no handle. */
 } wfx_parameter;
 
 typedef struct wfx_parameters {
@@ -32,8 +33,9 @@ typedef struct wfx_parameters {
     bool any_automated;
     atomic_bool any_set;
     uint32_t rate_hz;
-    bool may_allocate; /* offline */
-    int64_t origin;    /* the audio thread's own: the clock at the automation's time 0 */
+    bool may_allocate;   /* offline */
+    int64_t origin;      /* the audio thread's own: the clock at the automation's time 0 */
+    int64_t first_clock; /* and when they took over */
 } wfx_parameters;
 
 uint64_t wfx_parameter_handle(const wfx_entry *entry, size_t key);

@@ -79,6 +79,13 @@ wfx_program *wfx_runner_swap(wfx_runner *runner)
     return program;
 }
 
+void wfx_runner_silence_non_finite(wfx_runner *runner, wfx_bus bus, size_t frames)
+{
+    const uint64_t count = wfx_bus_silence_non_finite(bus, frames);
+    runner->not_finite += count;
+    runner->runtime.has_seen_not_finite |= count > 0;
+}
+
 /* One NaN would otherwise restart the first effect. */
 static wfx_bus clean_input(wfx_runner *runner, wfx_bus in, uint32_t frames)
 {
@@ -125,7 +132,7 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
         mute_while_incomplete(runner, program, out, call.frames);
 
     if (!wfx_bus_is_finite(runner->mute.mix, out, call.frames))
-        runner->not_finite += wfx_bus_silence_non_finite(out, call.frames);
+        wfx_runner_silence_non_finite(runner, out, call.frames);
     return runner->runtime.late || (runner->runtime.muted && !program->lacks_gpu);
 }
 
@@ -139,7 +146,7 @@ static void keep_count(wfx_runner *runner, size_t frames, bool late)
         runner->late_blocks++;
         runner->misses += !runner->was_late;
     }
-    runner->was_late = late;
+    atomic_store_explicit(&runner->was_late, late, memory_order_relaxed);
 }
 
 wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_t frames,
@@ -179,6 +186,7 @@ void wfx_runner_rewind(wfx_runner *runner)
     runner->clock = runner->fades_end = runner->automation_origin = 0;
     runner->late_blocks = runner->misses = runner->not_finite = 0;
     runner->late_frames = runner->mute_frames = 0;
+    runner->runtime.has_seen_not_finite = false;
 }
 
 bool wfx_program_is_idle(const wfx_program *program)

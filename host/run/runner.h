@@ -38,11 +38,11 @@ typedef struct wfx_runner {
     _Atomic int64_t clock;
     _Atomic uint64_t late_blocks, misses, not_finite;
     _Atomic uint32_t longest_callback;
-    atomic_bool uneven; /* a callback has left the grid of piece_frames */
+    atomic_bool uneven;   /* a callback has left the grid of piece_frames */
+    atomic_bool was_late; /* in the latest call */
 
     /* The audio thread's own. */
     int64_t fades_end, automation_origin;
-    bool was_late;
     wfx_bus clean, unmuted;
     wfx_concealer mute;
     uint64_t late_frames, mute_frames; /* of the present miss so far, and still to be muted */
@@ -59,6 +59,9 @@ wfx_program *wfx_runner_swap(wfx_runner *runner);
 /* Errors, offline: WFX_ERR_DEVICE. [audio-thread] */
 wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_t frames,
                               wfx_error *err);
+
+/* Sets such samples to 0, and counts them. [audio-thread] */
+void wfx_runner_silence_non_finite(wfx_runner *runner, wfx_bus bus, size_t frames);
 
 /* Back to the start of the clock, with no program. [processing stopped] */
 void wfx_runner_rewind(wfx_runner *runner);

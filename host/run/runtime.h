@@ -21,6 +21,8 @@ typedef struct wfx_runtime {
     atomic_bool lost[WFX_BACKEND_COUNT], has_cause[WFX_BACKEND_COUNT];
     wfx_error causes[WFX_BACKEND_COUNT];
 
+    bool has_seen_not_finite; /* the audio thread's own: guards then check every sample */
+
     /* The audio thread's own, for the present call. */
     bool late;  /* a stage missed it */
     bool muted; /* a stage has lost its GPU */

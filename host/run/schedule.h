@@ -17,8 +17,8 @@
 #define WFX_NONE SIZE_MAX
 
 typedef struct wfx_link {
-    size_t from; /* an earlier step */
-    size_t port; /* 0 for `in`, and 1 for `side` */
+    size_t from;           /* an earlier step */
+    size_t port;           /* 0 for `in`, and 1 for `side` */
     int64_t opens, closes; /* when each fade begins */
 } wfx_link;
 
@@ -45,10 +45,10 @@ typedef struct wfx_step {
     int64_t end;          /* when a retired step has rung out; WFX_NEVER for any other */
 
     /* For the control thread. */
-    uint64_t name;     /* a hash of its id and purpose */
+    uint64_t name;     /* a hash of its id and purpose, which the steps that replace it share */
     uint64_t identity; /* with the node's format: equal if it may keep another's node */
     const wfx_instance *instance; /* while its graph is the newest; NULL if it is retired */
-    int64_t unfed;                /* once it is retired: when it had the last of a link that is gone */
+    int64_t unfed; /* once it is retired: when it had the last of a link that is gone */
 
     /* Indices of buffers, or WFX_NONE. A port with one steady link needs no sum. */
     size_t buffer, sums[2];

@@ -265,6 +265,18 @@ static void edit_at_random(const test_take *take, test_random *random)
     }
 }
 
+/* A tone that swells and dies away over 100 ms, and so has no step of its own. */
+static void feed_smooth_tone(test_take *take, double level, size_t end)
+{
+    const size_t fade = second / 10;
+    test_take_feed_tone(take, level, 0, end);
+    for (size_t i = 0; i < 2 * fade; i++) {
+        const float gain = (float)(i / 2) / (float)fade;
+        take->in[i % 2][i / 2] *= gain;
+        take->in[i % 2][end - 1 - i / 2] *= gain;
+    }
+}
+
 /* A step in the sound shows in its second difference, of which a tone at 200 Hz has only 0.07%. */
 static double worst_step(const test_take *take, size_t first)
 {
@@ -283,12 +295,7 @@ static void ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail(void **
     const size_t minute = 60 * second, stop = minute - second;
     test_take *take =
         open_live("eq compressor limiter delay reverb lines=16 decay=4s gain", minute);
-    test_take_feed_tone(take, 0.1, 0, stop);
-    for (size_t i = 0; i < 2 * second / 10; i++) {
-        const float gain = (float)(i / 2) / ((float)second / 10);
-        take->in[i % 2][i / 2] *= gain;
-        take->in[i % 2][stop - 1 - i / 2] *= gain;
-    }
+    feed_smooth_tone(take, 0.1, stop);
     test_random random = {15};
     const size_t take_bytes = 4 * minute * sizeof(float);
     size_t most_bytes[3] = {0};
@@ -356,6 +363,150 @@ static void the_last_of_many_quick_changes_is_heard_soon(void **state)
     wfx_processor_destroy(processor);
 }
 
+/* The limiter never acts, so it is only a delay, and the reverb's tail is the same without it. */
+static void a_change_of_latency_before_a_reverb_neither_clicks_nor_cuts(void **state)
+{
+    (void)state;
+    static const char *const chains[] = {"gain", "limiter limiter limiter",
+                                         "delay time=5ms feedback=0 wet=-90dB"};
+    const char *reverb = "reverb lines=16 decay=2s modulation=0";
+    char line[256];
+    for (size_t i = 0; i < COUNT_OF(chains) * COUNT_OF(chains); i++) {
+        const char *from = chains[i / COUNT_OF(chains)], *to = chains[i % COUNT_OF(chains)];
+        test_take *takes[2];
+        for (size_t k = 0; k < 2; k++) {
+            snprintf(line, sizeof line, "--min-latency=1024 %s %s", from, reverb);
+            takes[k] = open_live(line, second);
+            feed_smooth_tone(takes[k], 0.1, second / 2);
+        }
+        /* Once under the tone, and once under its tail. */
+        for (size_t k = 0; k < 2; k++) {
+            test_take_play_to(takes[0], second / 4 + k * second / 3);
+            snprintf(line, sizeof line, "%s %s", k ? from : to, reverb);
+            expect_done(test_load(takes[0]->processor, line));
+        }
+        for (size_t k = 0; k < 2; k++)
+            test_take_play_to(takes[k], second);
+        assert_true(20 * log10(worst_step(takes[0], 2) / 0.1) < -50);
+        expect_near(test_take_rms_db(takes[0], 3 * second / 4, second),
+                    test_take_rms_db(takes[1], 3 * second / 4, second), 6);
+        test_take_close(takes[0]);
+        test_take_close(takes[1]);
+    }
+}
+
+static void a_tail_that_an_event_made_longer_rings_out(void **state)
+{
+    (void)state;
+    test_take *takes[2];
+    for (size_t i = 0; i < 2; i++) {
+        takes[i] = open_live("reverb lines=16 decay=0.2s", 2 * second);
+        feed_smooth_tone(takes[i], 0.25, second / 4);
+        wfx_processor *processor = takes[i]->processor;
+        expect_done(wfx_processor_send(processor, test_handle(processor, "reverb.decay"), 5, 0, 0));
+        test_take_play_to(takes[i], second / 4 + BLOCK);
+        if (i == 0)
+            set(takes[i], "reverb.seed", "9");
+        test_take_play_to(takes[i], 2 * second);
+    }
+    assert_true(test_take_residual_db(takes[0], takes[1]) < -120);
+    test_take_close(takes[0]);
+    test_take_close(takes[1]);
+}
+
+/* The input has ended by the time of the change, so only the old one sounds. */
+static void an_effect_that_is_replaced_follows_its_automation_to_the_end(void **state)
+{
+    (void)state;
+    test_take *takes[2];
+    for (size_t i = 0; i < 2; i++) {
+        takes[i] = open_live("--automate=delay.time=0s:100ms,0.5s:200ms delay feedback=0", second);
+        feed_smooth_tone(takes[i], 0.25, second / 4);
+        test_take_play_to(takes[i], second / 4 + BLOCK);
+        if (i == 0)
+            set(takes[i], "delay.pingpong", "on");
+        test_take_play_to(takes[i], second);
+    }
+    assert_true(test_take_residual_db(takes[0], takes[1]) < -120);
+    test_take_close(takes[0]);
+    test_take_close(takes[1]);
+}
+
+static void an_effect_that_overflows_as_it_is_replaced_is_warned_of(void **state)
+{
+    (void)state;
+    test_take *take = open_live("gain level=3dB reverb lines=16", second);
+    take->in[0][BLOCK] = 3e38f;
+    test_take_play_to(take, BLOCK);
+    set(take, "reverb.bypass", "on");
+    test_take_play_to(take, second / 2);
+    assert_int_equal(take->warnings, 1);
+    assert_non_null(strstr(take->last_warning.message, "reverb: made NaN or infinity"));
+    test_take_close(take);
+}
+
+/* Its echoes all fall in the middle of a block. */
+static void one_infinite_sample_does_not_go_round_a_delay_for_ever(void **state)
+{
+    (void)state;
+    test_take *take = open_live("gain level=3dB delay time=100ms feedback=0.5", second);
+    take->in[0][BLOCK / 2] = 3e38f;
+    test_take_play_to(take, second / 2);
+    const uint64_t silenced = test_figure(take->processor, WFX_FIGURE_NOT_FINITE);
+    test_take_play_to(take, second);
+    assert_int_equal(test_figure(take->processor, WFX_FIGURE_NOT_FINITE), silenced);
+    assert_int_equal(take->warnings, 1);
+    test_take_close(take);
+}
+
+static void a_change_that_waits_holds_up_no_other(void **state)
+{
+    (void)state;
+    wfx_processor *processor = test_processor("reverb lines=16 decay=30s wet=off gain", BLOCK);
+    for (unsigned seed = 2; seed <= 6; seed++) {
+        test_settle(processor, 1, 20 * (size_t)BLOCK);
+        expect_done(wfx_processor_set_number(processor, "reverb.seed", seed, ""));
+    }
+    expect_done(wfx_processor_set(processor, "gain.invert", "on"));
+    expect_near(test_settle(processor, 1, second / 10), -1, 1e-6);
+    assert_int_equal(test_figure(processor, WFX_FIGURE_WAITING), 1);
+    wfx_processor_destroy(processor);
+}
+
+/* Each of them has a delay, and all of those are replaced at once. */
+static void many_outputs_do_not_make_a_change_wait(void **state)
+{
+    (void)state;
+    static const char *const buses[] = {"in", "a", "b", "c", "d"};
+    wfx_config *config = test_config(
+        "--latency=grow tap bus=a tap bus=b tap bus=c tap bus=d limiter limiter id=more bypass=on");
+    for (size_t i = 0; i < COUNT_OF(buses); i++)
+        expect_done(wfx_config_add_output(config, buses[i]));
+    wfx_processor *processor;
+    expect_done(wfx_processor_create_realtime(config, TEST_RATE_HZ, 1, BLOCK, &processor));
+    float sample = 0, *channels[] = {&sample, &sample, &sample, &sample, &sample, &sample};
+    expect_done(wfx_processor_process(processor, (const float *[]){&sample}, channels, 1));
+    expect_done(wfx_processor_set(processor, "more.bypass", "off"));
+    assert_int_equal(test_figure(processor, WFX_FIGURE_WAITING), 0);
+    wfx_processor_destroy(processor);
+    wfx_config_destroy(config);
+}
+
+/* The limiter comes later within the same latency, as an effect with a tail gives way. */
+static void a_limiter_keeps_its_ceiling_when_the_latency_before_it_changes(void **state)
+{
+    (void)state;
+    test_take *take = open_live("--min-latency=1024 delay wet=-60dB limiter ceiling=-1dB", second);
+    for (size_t i = 0; i < second; i++)
+        take->in[0][i] = take->in[1][i] = 4;
+    test_take_play_to(take, second / 4);
+    expect_done(test_load(take->processor, "limiter id=a limiter id=b gain level=12dB "
+                                           "limiter id=limiter ceiling=-1dB"));
+    test_take_play_to(take, second / 2);
+    assert_true(peak_of(take) > 0.5 && peak_of(take) <= pow(10, -1.0 / 20) + 1e-6);
+    test_take_close(take);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -371,6 +522,14 @@ int main(void)
         cmocka_unit_test(ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail),
         cmocka_unit_test(a_fifth_change_waits_and_no_tail_is_cut),
         cmocka_unit_test(the_last_of_many_quick_changes_is_heard_soon),
+        cmocka_unit_test(a_change_of_latency_before_a_reverb_neither_clicks_nor_cuts),
+        cmocka_unit_test(a_tail_that_an_event_made_longer_rings_out),
+        cmocka_unit_test(an_effect_that_is_replaced_follows_its_automation_to_the_end),
+        cmocka_unit_test(an_effect_that_overflows_as_it_is_replaced_is_warned_of),
+        cmocka_unit_test(one_infinite_sample_does_not_go_round_a_delay_for_ever),
+        cmocka_unit_test(a_change_that_waits_holds_up_no_other),
+        cmocka_unit_test(many_outputs_do_not_make_a_change_wait),
+        cmocka_unit_test(a_limiter_keeps_its_ceiling_when_the_latency_before_it_changes),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }

@@ -44,11 +44,31 @@ static void in_real_time_a_stall_is_counted_and_not_waited_for(void **state)
     wfx_processor_destroy(processor);
 }
 
+/* The end of a fade would otherwise have it start a schedule there. */
+static void a_poll_leaves_a_stalled_gpu_alone(void **state)
+{
+    (void)state;
+    test_write_ir("ir.wav", (double[TAPS]){0.5}, 1, TAPS);
+    wfx_processor *processor = test_processor(
+        "--backend=cuda --latency-budget=1s convolve ir=ir.wav convolve ir=ir.wav", 64);
+    test_settle(processor, 1, 64);
+    test_device_set(TEST_DEVICE_STALLED);
+    expect_done(wfx_processor_set_option(processor, "bypass", "on"));
+    test_settle(processor, 1, TEST_RATE_HZ / 10);
+    const uint64_t calls = test_device_calls();
+    expect_done(wfx_processor_poll(processor));
+    const uint64_t polls_calls = test_device_calls() - calls;
+    test_device_set(TEST_DEVICE_WELL);
+    assert_int_equal(polls_calls, 0);
+    wfx_processor_destroy(processor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(offline_a_failure_is_returned_and_stays),
         cmocka_unit_test(in_real_time_a_stall_is_counted_and_not_waited_for),
+        cmocka_unit_test(a_poll_leaves_a_stalled_gpu_alone),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }

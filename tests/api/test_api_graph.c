@@ -165,10 +165,10 @@ static void buses_go_in_and_come_out_in_line(void **state)
     (void)state;
     wfx_config *config =
         test_config("limiter wet=off dry=0dB tap bus=early mix bus=extra level=20dB");
-    expect_done(wfx_config_add_input(config, "extra", 2));
+    expect_done(wfx_config_add_input(config, "extra", 2, NULL));
     expect_done(wfx_config_add_output(config, "in"));
     expect_done(wfx_config_add_output(config, "early"));
-    test_expect_failure(wfx_config_add_input(config, "IN", 1), WFX_ERR_ARGUMENT, "own input");
+    test_expect_failure(wfx_config_add_input(config, "IN", 1, NULL), WFX_ERR_ARGUMENT, "own input");
     test_expect_failure(wfx_config_add_output(config, "early"), WFX_ERR_ARGUMENT, "twice");
     wfx_processor *processor;
     expect_done(wfx_processor_create_realtime(config, TEST_RATE_HZ, 1, 64, &processor));
@@ -185,7 +185,7 @@ static void buses_go_in_and_come_out_in_line(void **state)
     for (size_t i = 0; i < COUNT_OF(want) * FRAMES; i++)
         expect_near(out[i / FRAMES][i % FRAMES],
                     i % FRAMES == plan->latency_frames ? want[i / FRAMES] : 0, 1e-6);
-    test_expect_failure(test_load(processor, "take bus=drums"), WFX_ERR_CONTENT, "only in, extra");
+    test_expect_failure(test_load(processor, "take bus=drums"), WFX_ERR_ARGUMENT, "only in, extra");
     test_expect_failure(test_load(processor, "take bus=extra tap bus=early"), WFX_ERR_CONTENT,
                         "fixed at 1");
     wfx_processor_destroy(processor);

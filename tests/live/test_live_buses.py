@@ -73,7 +73,7 @@ def test_what_would_spoil_a_file_is_refused(server, warpfx):
         warpfx.refuses(f"{line} --replace {reader}", "that the chain reads", status=2)
     warpfx.refuses(f"{line} --replace --in x=4,5", "no input 5", "--in x")
     warpfx.refuses(f"{line} --replace --in x=0", "--in", "from 1", status=2)
-    warpfx.refuses(f"{line} --replace --out x=x.wav", "no bus 'x'")
+    warpfx.refuses(f"{line} --replace --out x=x.wav", "no bus 'x'", status=2)
     warpfx.run(f"{line} --replace")
     assert sound.read("di.wav").shape == (480, 2)
     assert sorted(os.listdir()) == ["alsa.conf", "di.wav"]

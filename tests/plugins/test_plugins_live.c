@@ -83,7 +83,7 @@ static void a_plugin_whose_state_overflows_is_replaced(void **state)
         card->in.f32[card->position] = card->in.f32[card->position + 1] = FLT_MAX;
         test_card_play(card, CALLBACK);
         assert_true(card->out.f32[card->position - 1] == 0);
-        assert_true(card->warnings > 0);
+        assert_int_equal(card->warnings, 1);
         assert_non_null(strstr(card->last_warning.message, "Test hum made NaN"));
         test_card_play(card, round ? RATE_HZ : CALLBACK);
         assert_true(card->out.f32[card->position - 1] == 0.5f);

@@ -87,7 +87,7 @@ static wfx_config *configure(const wfx_graph_spec *spec, test_card_options optio
                        (double)options.budget_frames / options.input.rate_hz);
     expect_success(status);
     if (options.input_bus)
-        expect_success(wfx_config_add_input(config, options.input_bus, 1));
+        expect_success(wfx_config_add_input(config, options.input_bus, 1, NULL));
     if (options.output_bus)
         expect_success(wfx_config_add_output(config, options.output_bus));
     expect_success(wfx_config_use_spec(config, spec));

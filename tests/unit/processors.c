@@ -21,7 +21,7 @@ wfx_status test_processor_create(wfx_processor **out, test_processor_request req
     for (const char *word = strtok(text, " "); word; word = strtok(NULL, " "))
         expect_success(wfx_config_add_words(config, (const char *[]){word, NULL}));
     if (request.key_channels)
-        expect_success(wfx_config_add_input(config, "key", request.key_channels));
+        expect_success(wfx_config_add_input(config, "key", request.key_channels, NULL));
 
     const wfx_stream in = request.input;
     const wfx_status status = request.callback_frames

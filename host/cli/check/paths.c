@@ -188,7 +188,8 @@ wfx_status cli_check_paths(const cli_line *line, const cli_processor_request *re
     const wfx_bus_files *buses = request->bus_inputs;
     wfx_named_bus inputs[WFX_MAX_INPUTS] = {{"in", {request->input.channels, request->layout}}};
     for (size_t i = 0; i < buses->count; i++)
-        inputs[i + 1] = (wfx_named_bus){buses->all[i].name, {.channels = buses->all[i].channels}};
+        inputs[i + 1] =
+            (wfx_named_bus){buses->all[i].name, {buses->all[i].channels, buses->all[i].layout}};
     const wfx_graph_options options = {request->input.rate_hz, inputs,
                                        .input_count = 1 + buses->count};
     /* The effects have had their say already, when the chain was planned. */

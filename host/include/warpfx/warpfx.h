@@ -85,8 +85,10 @@ wfx_status wfx_config_set(wfx_config *config, const char *option, const char *va
 wfx_status wfx_config_set_layout(wfx_config *config, const wfx_layout *layout);
 
 /* Adds an input, as a bus of that name. Its channels follow those of the earlier inputs in every
- * call. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
-wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t channels);
+ * call. `layout` names their speakers, and may be NULL.
+ * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
+wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t channels,
+                                const wfx_layout *layout);
 
 /* Has a bus come out too, aligned with the output. Its channels follow those of the earlier outputs
  * in every call; the plan says where. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
