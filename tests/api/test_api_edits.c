@@ -507,6 +507,47 @@ static void a_limiter_keeps_its_ceiling_when_the_latency_before_it_changes(void 
     test_take_close(take);
 }
 
+/* Each piece passes a steady level as it is, but they differ in latency and in having a tail. */
+static void load_a_neutral_chain(const test_take *take, test_random *random)
+{
+    static const char *const pieces[] = {
+        "gain",
+        "gain id=other",
+        "limiter",
+        "limiter id=more",
+        "delay wet=off",
+        "convolve ir=unit.wav",
+        "group id=half wet=-6.0206dB dry=-6.0206dB limiter id=inner end",
+        "tap bus=a limiter id=apart mix bus=a gain id=down level=-6.0206dB"};
+    char line[512] = "gain id=first";
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        if (test_random_between(random, 0, 1))
+            snprintf(line + strlen(line), sizeof line - strlen(line), " %s", pieces[i]);
+    expect_done(test_load(take->processor, line));
+}
+
+/* The corner of one fade is a step of -54 dB, and a few may coincide. */
+static void random_changes_of_latency_make_no_click(void **state)
+{
+    (void)state;
+    test_write_ir("unit.wav", (double[]){1, 0}, 1, 2);
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        test_take *take =
+            open_live(seed % 2 ? "--min-latency=400 gain" : "--latency=grow gain", second);
+        for (size_t i = 0; i < second; i++)
+            take->in[0][i] = take->in[1][i] = 0.1f;
+        test_random random = {seed};
+        const size_t first = second / 20;
+        for (size_t at = first; at < second;
+             at += test_random_between(&random, 64, 3000)) {
+            test_take_play_to(take, at);
+            load_a_neutral_chain(take, &random);
+        }
+        assert_true(20 * log10(worst_step(take, first) / 0.1) < -40);
+        test_take_close(take);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -530,6 +571,7 @@ int main(void)
         cmocka_unit_test(a_change_that_waits_holds_up_no_other),
         cmocka_unit_test(many_outputs_do_not_make_a_change_wait),
         cmocka_unit_test(a_limiter_keeps_its_ceiling_when_the_latency_before_it_changes),
+        cmocka_unit_test(random_changes_of_latency_make_no_click),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }

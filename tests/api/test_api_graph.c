@@ -192,6 +192,19 @@ static void buses_go_in_and_come_out_in_line(void **state)
     wfx_config_destroy(config);
 }
 
+static void a_further_input_keeps_its_speakers(void **state)
+{
+    (void)state;
+    const wfx_layout layout = wfx_layout_of_mask(0x60F, 6);
+    wfx_config *config = test_config("take bus=film");
+    expect_done(wfx_config_add_input(config, "film", 6, &layout));
+    wfx_processor *processor;
+    expect_done(wfx_processor_create_offline(config, TEST_RATE_HZ, 1, 0, &processor));
+    assert_memory_equal(&wfx_processor_plan(processor)->layout, &layout, sizeof layout);
+    wfx_processor_destroy(processor);
+    wfx_config_destroy(config);
+}
+
 /* Two paths side by side add the latency of one. */
 static void only_the_earlier_path_is_delayed(void **state)
 {
@@ -292,6 +305,7 @@ int main(void)
         cmocka_unit_test(events_that_cannot_be_are_refused),
         cmocka_unit_test(automation_is_straight_in_db_until_the_key_is_set),
         cmocka_unit_test(buses_go_in_and_come_out_in_line),
+        cmocka_unit_test(a_further_input_keeps_its_speakers),
         cmocka_unit_test(only_the_earlier_path_is_delayed),
         cmocka_unit_test(sounds_and_texts_come_from_memory),
         cmocka_unit_test(a_reset_or_a_saved_preset_plays_the_edited_chain_from_silence),

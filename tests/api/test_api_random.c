@@ -51,6 +51,10 @@ typedef struct graph {
 static const char *backend;
 static bool on_gpu;
 
+/* Oclgrind takes minutes over the effects' self-tests alone, and checks their kernels elsewhere. So
+ * there every effect is a gain, which leaves the engine's own launches. */
+static bool is_interpreted;
+
 WFX_PRINTF(2, 3) static void append(char *text, const char *format, ...)
 {
     va_list arguments;
@@ -78,6 +82,7 @@ static void add_series(graph *self, test_random *random, size_t end, unsigned de
         /* Half are effects that run on a GPU, so that they often have such neighbours. */
         const kind *effect =
             &kinds[test_random_between(random, one_in(random, 2) ? 5 : 0, COUNT_OF(kinds) - 1)];
+        effect = is_interpreted ? kinds : effect;
         append(self->words, " %s id=e%zu", effect->words, self->count);
         self->effects[self->count++] = effect;
         if (one_in(random, 6))
@@ -228,6 +233,7 @@ int main(int argc, char **argv)
 {
     on_gpu = argc < 2 || strcmp(argv[1], "cpu") != 0;
     backend = on_gpu ? wfx_backend_names[test_gpu_backend(argc, argv)] : "cpu";
+    is_interpreted = getenv("OCLGRIND_LOG");
     const char *wanted = getenv("WFX_RANDOM_GRAPHS");
     graphs = wanted                      ? strtoul(wanted, NULL, 10)
              : !on_gpu                   ? 100
