@@ -85,7 +85,7 @@ static wfx_status check_outputs(const wfx_processor *processor, const wfx_plan *
 
 static wfx_status check_load(const wfx_plan *plan, wfx_error *err)
 {
-    if (wfx_plan_strain(plan) <= 1)
+    if (wfx_plan_load(plan) <= 1)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_CONTENT,
                     "the chain needs about %.1f cores in the callback, which has 1, and %.1f for "

@@ -20,8 +20,8 @@ wfx_status wfx_admit(wfx_processor *processor, const wfx_graph *graph, wfx_plan 
 /* "limiter adds 72 frames", for each effect that adds any. */
 wfx_phrase wfx_latency_causes(const wfx_plan *plan);
 
-/* Keeps the plan's back end honest: auto's choice may apply to no effect. If it `tells`, it says
- * that a GPU is idle. */
+/* Corrects the plan's back end if auto's choice applies to no effect. With `tells`, it reports a
+ * GPU that is given no work. */
 void wfx_name_backend(const wfx_processor *processor, wfx_plan *plan, bool tells);
 
 #endif

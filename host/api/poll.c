@@ -1,4 +1,4 @@
-/* Tending a processor while it plays, and what it can tell of itself. */
+/* Polling a processor, and reading its keys and figures. */
 #include <warpfx/counts.h>
 
 #include "host/api/edit.h"
@@ -9,7 +9,7 @@
 #include "host/run/async.h"
 #include "host/run/nan_guard.h"
 
-static wfx_replanning as_it_is(const wfx_processor *self)
+static wfx_replanning unchanged(const wfx_processor *self)
 {
     return (wfx_replanning){self->graph, .request = self->request};
 }
@@ -21,13 +21,13 @@ static void handle_loss(wfx_processor *self, wfx_backend backend)
         return;
     wfx_shared_gpu_forget(runtime->gpus[backend].shared);
     self->request.lost[backend] = true;
-    wfx_replanning change = as_it_is(self);
+    wfx_replanning change = unchanged(self);
     change.request.covers = change.refits = change.must_keep_up = true;
     wfx_error err;
     const bool covered = wfx_replan(self, change, &err) == WFX_OK;
     self->request.covers = covered;
     if (!covered)
-        wfx_replan(self, as_it_is(self), &err);
+        wfx_replan(self, unchanged(self), &err);
     wfx_tell(runtime->services.listener, WFX_WARNING, "the GPU was lost (%s); %s",
              runtime->causes[backend].message,
              covered
@@ -35,8 +35,8 @@ static void handle_loss(wfx_processor *self, wfx_backend backend)
                  : "the CPU cannot sustain its work, which stays muted until warpfx is restarted");
 }
 
-/* A sound server can change its period without a word. Latency that was bought for steady callbacks
- * is too little for uneven ones, even if they are shorter. */
+/* A sound server can change its period without notice. Latency that was planned for steady
+ * callbacks is too little for uneven ones, even if they are shorter. */
 static void follow_callbacks(wfx_processor *self)
 {
     wfx_plan_request *request = &self->request;
@@ -45,7 +45,7 @@ static void follow_callbacks(wfx_processor *self)
     const bool unsettled = request->steady && self->runner.uneven && self->plan.latency_frames > 0;
     if (longest == request->callback_frames && !unsettled)
         return;
-    wfx_replanning change = as_it_is(self);
+    wfx_replanning change = unchanged(self);
     change.refits = true;
     change.request.callback_frames = longest;
     change.request.steady = false;
@@ -64,7 +64,7 @@ static void follow_callbacks(wfx_processor *self)
 }
 
 /* A GPU that is late may have hung, and would block this thread too until it is found lost. */
-static bool should_tidy(const wfx_processor *self)
+static bool can_drop_leftovers(const wfx_processor *self)
 {
     if (self->taken != self->program || (self->plan.gpu_visits && self->runner.was_late))
         return false;
@@ -75,7 +75,7 @@ static bool should_tidy(const wfx_processor *self)
 /* If there is no memory for this, the old nodes only stay for longer. */
 static void drop_leftovers(wfx_processor *self)
 {
-    if (!should_tidy(self))
+    if (!can_drop_leftovers(self))
         return;
     wfx_replanning change = {self->waiting, self->request, true,
                              .restarts_automation = self->waiting_restarts_automation};
@@ -90,10 +90,10 @@ static void drop_leftovers(wfx_processor *self)
         self->waiting_restarts_automation = false;
     }
     if (self->taken == self->program)
-        wfx_replan(self, as_it_is(self), &err);
+        wfx_replan(self, unchanged(self), &err);
 }
 
-static wfx_status poll(wfx_processor *self, uint64_t patience_seconds)
+static wfx_status poll(wfx_processor *self, uint64_t max_silent_seconds)
 {
     wfx_api_call call;
     wfx_processor_begin_call(self, &call);
@@ -104,7 +104,7 @@ static wfx_status poll(wfx_processor *self, uint64_t patience_seconds)
     for (const wfx_step *step = schedule->steps; step < schedule->steps + schedule->count; step++)
         self->not_finite += wfx_nan_guard_report(
             step->node, step->instance ? &self->graph->instances[step->instance->index] : NULL,
-            patience_seconds * runtime->rate_hz);
+            max_silent_seconds * runtime->rate_hz);
     if (runtime->live) {
         handle_loss(self, WFX_BACKEND_CUDA);
         handle_loss(self, WFX_BACKEND_OPENCL);

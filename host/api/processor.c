@@ -190,7 +190,7 @@ static wfx_bus one_channel(const float *samples, size_t offset)
     return (wfx_bus){WFX_DOMAIN_F32, 1, offset, .f32 = (float *)samples};
 }
 
-/* In real time the runner sees to this. */
+/* In real time the runner does this itself. */
 static void replace_non_finite(wfx_processor *self, wfx_bus bus, size_t frames)
 {
     if (!self->runner.runtime.live)

@@ -171,13 +171,13 @@ static wfx_status start(wfx_processor *self, const wfx_graph *graph, const wfx_p
     for (size_t i = 0; i < graph->count && status == WFX_OK; i++) {
         const wfx_backend backend = plan->placements[i].backend;
         wfx_device *device = runtime->gpus[backend].device;
-        runtime->services.speaker = plan->placements[i].id;
+        runtime->services.effect_id = plan->placements[i].id;
         if (graph->instances[i].open)
             status =
                 wfx_open_effect_prepare(graph->instances[i].open, &runtime->services.host,
                                         wfx_domain_of(backend), device ? &device->gpu : NULL, err);
     }
-    runtime->services.speaker = "an effect";
+    runtime->services.effect_id = "an effect";
     return status == WFX_OK ? wfx_node_start(&program->schedule->node, runtime, err) : status;
 }
 

@@ -9,7 +9,7 @@
 typedef struct wfx_replanning {
     wfx_graph *graph; /* the processor's own, or one that it takes over if it succeeds */
     wfx_plan_request request;
-    bool refits; /* the back end and the budget are to be thought over */
+    bool refits; /* the back end and the budget are chosen again */
     bool restarts_automation;
     bool must_keep_up; /* as for wfx_admit() */
 } wfx_replanning;

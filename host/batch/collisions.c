@@ -1,5 +1,6 @@
 #include "host/batch/collisions.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,7 +19,7 @@ typedef struct outputs {
     place *places; /* sorted */
     size_t count;
     const place *hit;
-    const char *hit_path;
+    char hit_path[PATH_MAX];
 } outputs;
 
 static place locate(const char *path)
@@ -80,7 +81,7 @@ static bool is_output(void *context, const char *path)
     if (path && !self->hit) {
         const place read = locate(path);
         self->hit = bsearch(&read, self->places, self->count, sizeof read, by_identity);
-        self->hit_path = path;
+        snprintf(self->hit_path, sizeof self->hit_path, "%s", path);
     }
     return self->hit != NULL;
 }
@@ -99,7 +100,7 @@ static wfx_status check_reads(const wfx_list *list, outputs *all, wfx_error *err
     if (!all->hit)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_ARGUMENT,
-                    "the output of %.900s would replace %s, which the batch reads; change "
+                    "the output of %.900s would replace %.900s, which the batch reads; change "
                     "option 'out-dir'",
                     describe(list, all->hit->item).message, all->hit_path);
 }

@@ -22,9 +22,9 @@ struct wfx_scheduler {
     pthread_mutex_t lock;
     pthread_cond_t released; /* a worker has let go of a job or a loop */
     sem_t wakes;
-    atomic_uint news; /* changes whenever there may be something new to do */
+    atomic_uint generation; /* counts the times that there may have been new work */
     atomic_int sleepers;
-    atomic_bool crowded; /* it has more threads than there are cores */
+    atomic_bool oversubscribed; /* it has more threads than there are cores */
     bool closing;
     wfx_job *jobs;
     wfx_loop *loops; /* oldest first */
@@ -39,7 +39,7 @@ _Thread_local bool wfx_has_deadline;
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
     wfx_scheduler *scheduler;
     const wfx_job *job; /* the one in hand */
-    unsigned seen_news;
+    unsigned seen_generation;
 } worker;
 
 unsigned wfx_core_count(void)
@@ -72,7 +72,7 @@ wfx_scheduler *wfx_scheduler_create(void)
 
 static void wake(wfx_scheduler *self, unsigned workers)
 {
-    self->news++;
+    self->generation++;
     /* Read once and first: a worker that wakes meanwhile would otherwise be counted twice. */
     const int sleepers = self->sleepers;
     int woken;
@@ -88,7 +88,8 @@ void wfx_scheduler_wake(wfx_scheduler *scheduler)
 
 static double spin_deadline(const wfx_scheduler *self, double worked_seconds)
 {
-    const double earned_seconds = self->crowded ? 0 : fmin(worked_seconds, most_spin_seconds);
+    const double earned_seconds =
+        self->oversubscribed ? 0 : fmin(worked_seconds, most_spin_seconds);
     return wfx_seconds() + fmax(earned_seconds, least_spin_seconds);
 }
 
@@ -144,9 +145,9 @@ static wfx_job *serve(wfx_scheduler *self, wfx_job *job, wfx_job *queued)
 static void yield(void)
 {
     wfx_scheduler *self = worker.scheduler;
-    if (!self || self->news == worker.seen_news)
+    if (!self || self->generation == worker.seen_generation)
         return;
-    worker.seen_news = self->news;
+    worker.seen_generation = self->generation;
     pthread_mutex_lock(&self->lock);
     for (wfx_job *job;
          (job = take_job(self, worker.job ? worker.job->due_seconds(worker.job) : INFINITY));)
@@ -193,15 +194,15 @@ static double help(wfx_scheduler *self, wfx_loop *loop)
 
 /* With the lock held, which it lets go of meanwhile. A worker for jobs does not spin: they come a
  * callback apart. */
-static void await_news(wfx_scheduler *self, unsigned seen, double worked_seconds)
+static void await_work(wfx_scheduler *self, unsigned seen, double worked_seconds)
 {
     const bool spins = !self->jobs;
     pthread_mutex_unlock(&self->lock);
     const double deadline = spins ? spin_deadline(self, worked_seconds) : 0;
-    while (spins && self->news == seen && wfx_seconds() < deadline)
+    while (spins && self->generation == seen && wfx_seconds() < deadline)
         relax();
     self->sleepers++;
-    if (self->news == seen)
+    if (self->generation == seen)
         sem_wait(&self->wakes);
     self->sleepers--;
     pthread_mutex_lock(&self->lock);
@@ -214,7 +215,7 @@ static void *work(void *context)
     double worked_seconds = 0;
     pthread_mutex_lock(&self->lock);
     while (!self->closing) {
-        const unsigned seen = worker.seen_news = self->news;
+        const unsigned seen = worker.seen_generation = self->generation;
         wfx_job *job = take_job(self, INFINITY);
         wfx_loop *loop = job || queued ? NULL : find_loop(self);
         if (job || queued) {
@@ -222,7 +223,7 @@ static void *work(void *context)
         } else if (loop) {
             worked_seconds += help(self, loop);
         } else {
-            await_news(self, seen, worked_seconds);
+            await_work(self, seen, worked_seconds);
             worked_seconds = 0;
         }
     }
@@ -247,7 +248,7 @@ static void start_workers(wfx_scheduler *self, unsigned count)
     while (self->worker_count < wfx_min(count, WFX_MAX_THREADS) &&
            wfx_thread_start(&self->workers[self->worker_count], work, self))
         pthread_setname_np(self->workers[self->worker_count++], "warpfx-worker");
-    self->crowded = self->worker_count >= wfx_core_count();
+    self->oversubscribed = self->worker_count >= wfx_core_count();
     if (self->priority)
         apply_priority(self, first);
 }
@@ -371,7 +372,7 @@ void wfx_scheduler_destroy(wfx_scheduler *scheduler)
     pthread_mutex_unlock(&scheduler->lock);
     for (unsigned i = 0; i < scheduler->worker_count; i++)
         sem_post(&scheduler->wakes);
-    scheduler->news++;
+    scheduler->generation++;
     for (unsigned i = 0; i < scheduler->worker_count; i++)
         pthread_join(scheduler->workers[i], NULL);
     sem_destroy(&scheduler->wakes);

@@ -36,7 +36,7 @@ static void tell(const wfx_host *host, wfx_severity severity, const char *format
     va_start(arguments, format);
     vsnprintf(line.message, sizeof line.message, format, arguments);
     va_end(arguments);
-    wfx_tell(services_of(host)->listener, severity, "%s: %s", services_of(host)->speaker,
+    wfx_tell(services_of(host)->listener, severity, "%s: %s", services_of(host)->effect_id,
              line.message);
 }
 

@@ -9,7 +9,7 @@ typedef struct wfx_services {
     wfx_host host; /* first, so that its functions can find the rest */
     wfx_context *context;
     wfx_listener listener;
-    const char *speaker; /* the id under which an effect's notes are told */
+    const char *effect_id; /* the id under which an effect's notes are told */
 } wfx_services;
 
 /* Borrows the context. `threads` is 0 for one per core. */

@@ -12,7 +12,7 @@ static const double quick_seconds = 1;
 /* A render can wait for the CPU, so it leaves some of a GPU to others. */
 static const double offline_memory_share = 0.75;
 
-/* Live, a GPU's timing is less sure than a CPU's, so it is used only above this strain. */
+/* Live, a GPU's timing is less sure than a CPU's, so it is used only above this load. */
 static const double comfortable_load = 0.7;
 
 typedef struct choice {
@@ -20,11 +20,11 @@ typedef struct choice {
     wfx_plan_request request;
     wfx_runtime *runtime;
     unsigned gpu_index;
-    double on_cpu;   /* seconds offline, and the strain live */
+    double on_cpu;   /* seconds offline, and the load live */
     wfx_cost on_gpu; /* the two GPU back ends plan alike */
 } choice;
 
-double wfx_plan_strain(const wfx_plan *plan)
+double wfx_plan_load(const wfx_plan *plan)
 {
     const double callback = plan->callback_load, workers = plan->worker_load;
     const double cores = fmin(plan->threads + (plan->threads == 1), wfx_core_count());
@@ -58,7 +58,7 @@ wfx_status wfx_test_gpu(const wfx_graph *graph, const wfx_runtime *runtime, wfx_
     return status;
 }
 
-/* Its `pace` is the CPU's share of the job: seconds offline, and the strain live. */
+/* Its `pace` is the CPU's share of the job: seconds offline, and the load live. */
 static wfx_status price(const choice *self, wfx_backend backend, wfx_cost *cost, double *pace,
                         wfx_error *err)
 {
@@ -69,7 +69,7 @@ static wfx_status price(const choice *self, wfx_backend backend, wfx_cost *cost,
     const wfx_status status = wfx_plan_graph(self->graph, request, &planned, err);
     *cost = status == WFX_OK ? planned.schedule->node.cost : (wfx_cost){0};
     *pace = request.callback_frames
-                ? wfx_plan_strain(&planned.plan)
+                ? wfx_plan_load(&planned.plan)
                 : (double)request.job_frames * (cost->cpu_seconds + wfx_staging_seconds(*cost)) /
                       fmin(request.threads, wfx_core_count());
     wfx_planned_release(&planned);
@@ -203,11 +203,11 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
 wfx_status wfx_spend_budget(const wfx_graph *graph, wfx_plan_request *request,
                             uint32_t budget_frames, uint32_t limit_frames, wfx_error *err)
 {
-    wfx_plan_request frugal = *request;
-    frugal.spare_frames = 0;
-    frugal.min_latency_frames = 0;
+    wfx_plan_request least = *request;
+    least.spare_frames = 0;
+    least.min_latency_frames = 0;
     wfx_planned planned = {0};
-    const wfx_status status = wfx_plan_graph(graph, frugal, &planned, err);
+    const wfx_status status = wfx_plan_graph(graph, least, &planned, err);
     const uint64_t own = planned.plan.latency_frames;
     request->relieve_callback = planned.plan.callback_load > comfortable_load;
     const bool spends = budget_frames != WFX_NO_BUDGET || request->relieve_callback;

@@ -1,12 +1,13 @@
-/* Fits a graph to the machine: which back end `auto` takes, how much latency a live chain buys, or
+/* Fits a graph to the machine: which back end `auto` takes, how much latency a live chain adds, or
  * why it cannot run. [control-thread] */
 #ifndef WFX_PLAN_CHOOSE_BACKEND_H
 #define WFX_PLAN_CHOOSE_BACKEND_H
 
 #include "host/plan/planner.h"
 
-/* 1 is all that the callback's core, the workers' or the whole machine can do. */
-double wfx_plan_strain(const wfx_plan *plan);
+/* The highest of three loads: of the callback's core, the workers' and the whole machine. 1 is
+ * full. */
+double wfx_plan_load(const wfx_plan *plan);
 
 /* Prices the request on the CPU and, if that is slow, on each GPU. It sets the request's back end,
  * and leaves the reason in `why`. A GPU that it chooses is open in the runtime. Live, a GPU may
@@ -15,8 +16,8 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
                               uint32_t budget_frames, wfx_runtime *runtime, unsigned gpu_index,
                               wfx_error *why);
 
-/* Live: plans with no latency bought, and from what that adds and costs, sets how much the request
- * may spend, up to a latency of `limit_frames`. Errors: WFX_ERR_MEMORY. */
+/* Live: plans with the least latency, and from that plan and its load, sets how many more frames
+ * the request may add, up to `limit_frames` in all. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_spend_budget(const wfx_graph *graph, wfx_plan_request *request,
                             uint32_t budget_frames, uint32_t limit_frames, wfx_error *err);
 

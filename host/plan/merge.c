@@ -8,17 +8,17 @@
 /* The ringing that a resampled response has beyond its stated tail is shorter than this. */
 enum { MARGIN_FRAMES = 4096 };
 
-/* What becomes of one step of either schedule. */
-typedef struct fate {
+/* How one step of either schedule maps to the other, and to the result. */
+typedef struct step_map {
     size_t partner;     /* its step in the other schedule, or WFX_NONE */
     size_t place;       /* in the result, or WFX_NONE if it is left out */
     size_t run, before; /* for finding the longest run of partners that keeps both orders */
-} fate;
+} step_map;
 
 typedef struct merger {
     wfx_playing old;
     const wfx_schedule *fresh;
-    fate *olds, *news;
+    step_map *old_maps, *new_maps;
     int64_t fade;
     /* If no node that comes or goes has a tail, old and new both run in full while their outputs
      * are cross-faded. The sum of two limiters then keeps within the ceiling. */
@@ -105,28 +105,28 @@ static bool can_keep(const wfx_step *old, const wfx_step *step)
 static void find_partners(const merger *self)
 {
     const wfx_schedule *old = self->old.schedule;
-    fate *news = self->news;
+    step_map *new_maps = self->new_maps;
     size_t best = 0;
     for (size_t i = 0; i < self->fresh->count; i++) {
         size_t partner = 0;
         while (partner < old->count && !can_keep(&old->steps[partner], &self->fresh->steps[i]))
             partner++;
-        news[i] = (fate){partner, WFX_NONE, partner < old->count, WFX_NONE};
+        new_maps[i] = (step_map){partner, WFX_NONE, partner < old->count, WFX_NONE};
         for (size_t k = 0; k < i && partner < old->count; k++) {
-            if (news[k].run >= news[i].run && news[k].partner < partner) {
-                news[i].run = news[k].run + 1;
-                news[i].before = k;
+            if (new_maps[k].run >= new_maps[i].run && new_maps[k].partner < partner) {
+                new_maps[i].run = new_maps[k].run + 1;
+                new_maps[i].before = k;
             }
         }
-        best = news[i].run >= news[best].run ? i : best;
+        best = new_maps[i].run >= new_maps[best].run ? i : best;
     }
     for (size_t i = 0; i < old->count; i++)
-        self->olds[i] = (fate){WFX_NONE, .place = WFX_NONE};
-    for (size_t i = best; i != WFX_NONE; i = news[i].before)
-        self->olds[news[i].partner].partner = i;
+        self->old_maps[i] = (step_map){WFX_NONE, .place = WFX_NONE};
+    for (size_t i = best; i != WFX_NONE; i = new_maps[i].before)
+        self->old_maps[new_maps[i].partner].partner = i;
     for (size_t i = 0; i < self->fresh->count; i++)
-        if (news[i].run == 0 || self->olds[news[i].partner].partner != i)
-            news[i].partner = WFX_NONE;
+        if (new_maps[i].run == 0 || self->old_maps[new_maps[i].partner].partner != i)
+            new_maps[i].partner = WFX_NONE;
 }
 
 /* A node that is broken, or has lost its GPU, makes no more sound, so its tail is one frame. */
@@ -160,18 +160,18 @@ static void choose_fades(merger *self)
     self->at_outputs = true;
     for (size_t i = 0; i < old->count; i++) {
         const wfx_step *step = &old->steps[i];
-        const bool retires = self->olds[i].partner == WFX_NONE && !wfx_step_is_retired(step);
+        const bool retires = self->old_maps[i].partner == WFX_NONE && !wfx_step_is_retired(step);
         self->at_outputs = self->at_outputs && !(retires && rings(self->old, step));
         self->overlap_end = later(self->overlap_end, step->latency + self->fade);
     }
     for (size_t i = 0; i < self->fresh->count; i++) {
         const wfx_step *step = &self->fresh->steps[i];
         self->at_outputs =
-            self->at_outputs && !(self->news[i].partner == WFX_NONE && tail_of(step));
+            self->at_outputs && !(self->new_maps[i].partner == WFX_NONE && tail_of(step));
         self->overlap_end = later(self->overlap_end, step->latency + self->fade);
-        if (self->news[i].partner != WFX_NONE)
+        if (self->new_maps[i].partner != WFX_NONE)
             self->lead =
-                later(self->lead, old->steps[self->news[i].partner].latency - step->latency);
+                later(self->lead, old->steps[self->new_maps[i].partner].latency - step->latency);
     }
 }
 
@@ -186,7 +186,7 @@ static int64_t fade_at(const merger *self, int64_t frames)
 /* When the outputs that lead into a kept step are cross-faded: once the new ones have arrived. */
 static int64_t switch_time(const merger *self, size_t fresh_index)
 {
-    const wfx_step *old = &self->old.schedule->steps[self->news[fresh_index].partner];
+    const wfx_step *old = &self->old.schedule->steps[self->new_maps[fresh_index].partner];
     return fade_at(self, later(old->latency, self->fresh->steps[fresh_index].latency) + self->fade);
 }
 
@@ -196,7 +196,7 @@ static bool goes_on(const merger *self, size_t fresh_index, wfx_link old)
     const wfx_step *step = fresh_index == WFX_NONE ? NULL : &self->fresh->steps[fresh_index];
     for (size_t i = 0; step && old.closes == WFX_NEVER && i < step->link_count; i++) {
         const wfx_link *link = &self->fresh->links[step->first_link + i];
-        if (link->port == old.port && link->from == self->olds[old.from].partner)
+        if (link->port == old.port && link->from == self->old_maps[old.from].partner)
             return true;
     }
     return false;
@@ -217,8 +217,8 @@ static int64_t latency_gained(const merger *self, size_t old_index)
     for (size_t i = old_index; i < old->count; i++) {
         if (i != old_index && !reads(old, &old->steps[i], old_index))
             continue;
-        if (self->olds[i].partner != WFX_NONE)
-            return self->fresh->steps[self->olds[i].partner].latency - old->steps[i].latency;
+        if (self->old_maps[i].partner != WFX_NONE)
+            return self->fresh->steps[self->old_maps[i].partner].latency - old->steps[i].latency;
         old_index = i;
     }
     return 0;
@@ -226,14 +226,15 @@ static int64_t latency_gained(const merger *self, size_t old_index)
 
 static int64_t closing_time(const merger *self, size_t old_index, wfx_link link)
 {
-    const size_t reader = self->olds[old_index].partner, source = self->olds[link.from].partner;
+    const size_t reader = self->old_maps[old_index].partner,
+                 source = self->old_maps[link.from].partner;
     if (link.closes != WFX_NEVER || goes_on(self, reader, link))
         return link.closes;
     if (self->at_outputs)
         return reader == WFX_NONE ? fade_at(self, self->overlap_end + self->fade)
                                   : switch_time(self, reader);
     if (source == WFX_NONE)
-        return self->result->steps[self->olds[link.from].place].end - self->fade;
+        return self->result->steps[self->old_maps[link.from].place].end - self->fade;
     /* The old path fades out just as the new one fades in, where the two meet. */
     return fade_at(self, self->lead + output_latency(&self->old.schedule->steps[link.from]) +
                              latency_gained(self, old_index));
@@ -246,13 +247,13 @@ static bool carry_links(const merger *self, size_t old_index)
     const int64_t past = self->old.clock - self->fade;
     for (size_t i = 0; i < old->link_count; i++) {
         wfx_link link = link_of(self->old, old, i);
-        if (link.closes <= past || self->olds[link.from].place == WFX_NONE) {
+        if (link.closes <= past || self->old_maps[link.from].place == WFX_NONE) {
             self->result->steps[self->result->count - 1].unfed = self->old.clock;
             continue;
         }
         link.opens = link.opens <= past ? WFX_ALWAYS : link.opens;
         link.closes = closing_time(self, old_index, link);
-        link.from = self->olds[link.from].place;
+        link.from = self->old_maps[link.from].place;
         if (!wfx_schedule_add_link(self->result, link))
             return false;
     }
@@ -273,7 +274,7 @@ static wfx_step copy_of(const merger *self, const wfx_step *old)
                       old->node,
                       .first_channel = old->first_channel,
                       .latency = old->latency,
-                      .birth = wfx_clock_of(old->birth, self->old.swap_clock),
+                      .onset = wfx_clock_of(old->onset, self->old.swap_clock),
                       .end = wfx_clock_of(old->end, self->old.swap_clock),
                       .name = old->name,
                       .identity = old->identity,
@@ -288,7 +289,7 @@ static bool add_retired(const merger *self, size_t index)
     copy.inner = old->inner;
     if (old->inner)
         old->inner->node.users++;
-    if (!add_step(self, copy, &self->olds[index].place) || !carry_links(self, index))
+    if (!add_step(self, copy, &self->old_maps[index].place) || !carry_links(self, index))
         return false;
     if (wfx_step_is_retired(old))
         return true;
@@ -321,33 +322,33 @@ static bool has_link(const merger *self, const wfx_step *step, wfx_link wanted)
 static bool add_fresh(const merger *self, size_t index)
 {
     const wfx_step *fresh = &self->fresh->steps[index];
-    const size_t partner = self->news[index].partner;
+    const size_t partner = self->new_maps[index].partner;
     const wfx_step *old = partner == WFX_NONE ? NULL : &self->old.schedule->steps[partner];
     wfx_step step = *fresh;
     if (old) {
         step.node = old->node;
-        step.birth = wfx_clock_of(old->birth, self->old.swap_clock);
+        step.onset = wfx_clock_of(old->onset, self->old.swap_clock);
         wfx_node_lengthen_tail(old->node, fresh->node->tail_frames, fresh->node->gap_frames);
     }
     if (old && old->inner)
         step.inner = wfx_merge(inner_of(self->old, old), fresh->inner, self->fade_frames);
     else if (fresh->inner)
         fresh->inner->node.users++;
-    bool fits = (!fresh->inner || step.inner) && add_step(self, step, &self->news[index].place);
+    bool fits = (!fresh->inner || step.inner) && add_step(self, step, &self->new_maps[index].place);
     if (fits && old) {
-        self->olds[partner].place = self->news[index].place;
+        self->old_maps[partner].place = self->new_maps[index].place;
         fits = carry_links(self, partner);
     }
 
     for (size_t i = 0; fits && i < fresh->link_count; i++) {
         wfx_link link = self->fresh->links[fresh->first_link + i];
         const size_t source = link.from;
-        link.from = self->news[source].place;
+        link.from = self->new_maps[source].place;
         if (has_link(self, &self->result->steps[self->result->count - 1], link))
             continue;
         if (old && self->at_outputs)
             link.opens = switch_time(self, index);
-        else if (self->news[source].partner != WFX_NONE)
+        else if (self->new_maps[source].partner != WFX_NONE)
             link.opens = fade_at(self, self->lead + output_latency(&self->fresh->steps[source]));
         fits = wfx_schedule_add_link(self->result, link);
     }
@@ -360,7 +361,7 @@ static bool add_all(const merger *self)
     bool fits = true;
     size_t next_old = 0;
     for (size_t i = 0; fits && i < self->fresh->count; i++) {
-        const size_t partner = self->news[i].partner;
+        const size_t partner = self->new_maps[i].partner;
         for (; fits && partner != WFX_NONE && next_old <= partner; next_old++)
             if (next_old < partner &&
                 !has_rung_out(self->old, &self->old.schedule->steps[next_old]))
@@ -372,15 +373,15 @@ static bool add_all(const merger *self)
 
 wfx_schedule *wfx_merge(wfx_playing old, const wfx_schedule *fresh, uint32_t *fade_frames)
 {
-    fate *fates = calloc(old.schedule->count + fresh->count, sizeof *fates);
+    step_map *maps = calloc(old.schedule->count + fresh->count, sizeof *maps);
     merger self = {old,
                    fresh,
-                   fates,
-                   fates + old.schedule->count,
+                   maps,
+                   maps + old.schedule->count,
                    old.schedule->node.runtime->fade_frames,
                    .result = wfx_schedule_create(fresh->node.site)};
     self.fade_frames = fade_frames;
-    bool merged = fates && self.result;
+    bool merged = maps && self.result;
     if (merged) {
         self.result->node.inputs = fresh->node.inputs;
         self.result->node.outputs = fresh->node.outputs;
@@ -388,7 +389,7 @@ wfx_schedule *wfx_merge(wfx_playing old, const wfx_schedule *fresh, uint32_t *fa
         choose_fades(&self);
         merged = add_all(&self);
     }
-    free(fates);
+    free(maps);
     if (!merged && self.result)
         wfx_node_release(&self.result->node);
     return merged ? self.result : NULL;

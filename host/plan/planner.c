@@ -188,20 +188,21 @@ typedef struct visit {
     const wfx_instance *first, *last;
     uint32_t block_frames; /* offline: the longest that one of them takes */
     unsigned effects;      /* that are worth a visit of their own */
-    bool must_buy;
+    bool needs_latency;
 } visit;
 
-static void survey(const planner *self, const wfx_instance *instance, visit *out)
+static void add_to_visit(const planner *self, const wfx_instance *instance, visit *out)
 {
     const wfx_backend backend = self->placements[instance->index].backend;
     for (const wfx_instance *member = instance->members; member; member = member->next)
-        survey(self, member, out);
+        add_to_visit(self, member, out);
     if (!instance->open)
         return;
     const bool counts = instance->entry->effect->gpu->reset != NULL;
     out->effects += counts;
     if (self->request.callback_frames)
-        out->must_buy = out->must_buy || (counts && wfx_must_buy_latency(&self->request, instance));
+        out->needs_latency =
+            out->needs_latency || (counts && wfx_needs_latency(&self->request, instance));
     else
         out->block_frames = (uint32_t)wfx_max(
             out->block_frames, wfx_whole_stage(&self->request, instance, backend).block_frames);
@@ -220,7 +221,7 @@ static visit find_visit(const planner *self, const wfx_instance *first)
             (found.last && found.last->entry->plugin))
             break;
         found.last = each;
-        survey(self, each, &found);
+        add_to_visit(self, each, &found);
     }
     return found;
 }
@@ -232,7 +233,7 @@ static bool is_worth_making(const planner *self, const visit *found, wfx_stage_t
     if (!found->last || !request->callback_frames)
         return found->last;
     return found->effects > 1 && !request->lost[self->placements[found->first->index].backend] &&
-           (found->must_buy || timing.slack_frames <= request->spare_frames);
+           (found->needs_latency || timing.slack_frames <= request->spare_frames);
 }
 
 static wfx_signal add_visit(planner *self, wfx_schedule *schedule, const visit *found,
@@ -273,7 +274,7 @@ static wfx_signal add_visit(planner *self, wfx_schedule *schedule, const visit *
     last_step(&steps)->identity = timing.block_frames + ((uint64_t)timing.callback_frames << 32);
     placement->latency_frames += timing.slack_frames;
     self->request.spare_frames -=
-        found->must_buy || !timing.callback_frames ? 0 : timing.slack_frames;
+        found->needs_latency || !timing.callback_frames ? 0 : timing.slack_frames;
     signal.own_latency = sound.own_latency;
     return signal;
 }

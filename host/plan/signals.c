@@ -23,7 +23,7 @@ wfx_signal wfx_add_step(const wfx_steps *steps, wfx_role role, const char *purpo
     const wfx_step step = {role,
                            node,
                            .latency = in.latency,
-                           .birth = WFX_AT_SWAP + in.latency - own_latency,
+                           .onset = WFX_AT_SWAP + in.latency - own_latency,
                            .end = WFX_NEVER,
                            .name = steps->instance ? name : identity,
                            .identity = identity,

@@ -79,14 +79,15 @@ static void free_parts(part_list *list, size_t first)
 
 /* The effect was opened with values that may have glided since, and left it less slack. */
 static part_list split(const wfx_plan_request *request, const wfx_instance *instance,
-                       wfx_backend backend, wfx_stage_timing timing, bool buys, bool one_part)
+                       wfx_backend backend, wfx_stage_timing timing, bool adds_latency,
+                       bool one_part)
 {
     const wfx_split_request asked = {timing.callback_frames,
                                      wfx_domain_of(backend),
                                      wfx_worker_count(request->threads),
                                      timing.block_frames,
                                      timing.slack_frames,
-                                     buys ? timing.slack_frames : 0,
+                                     adds_latency ? timing.slack_frames : 0,
                                      one_part};
     const wfx_descriptor *effect = instance->entry->effect;
     part_list list = {0};
@@ -97,8 +98,8 @@ static part_list split(const wfx_plan_request *request, const wfx_instance *inst
     return list;
 }
 
-static bool must_buy(const wfx_plan_request *request, const wfx_instance *instance, wfx_backend gpu,
-                     wfx_stage_timing timing)
+static bool needs_latency(const wfx_plan_request *request, const wfx_instance *instance,
+                          wfx_backend gpu, wfx_stage_timing timing)
 {
     part_list list = split(request, instance, gpu, timing, false, false);
     const bool has_slack = list.count > 0;
@@ -106,10 +107,10 @@ static bool must_buy(const wfx_plan_request *request, const wfx_instance *instan
     return !has_slack;
 }
 
-bool wfx_must_buy_latency(const wfx_plan_request *request, const wfx_instance *instance)
+bool wfx_needs_latency(const wfx_plan_request *request, const wfx_instance *instance)
 {
-    return must_buy(request, instance, WFX_BACKEND_CUDA,
-                    wfx_stage_timing_at(request, request->site, 1));
+    return needs_latency(request, instance, WFX_BACKEND_CUDA,
+                         wfx_stage_timing_at(request, request->site, 1));
 }
 
 /* In exact blocks of its own. It is noted in the placement's tiers. */
@@ -131,12 +132,12 @@ static wfx_node *part_node(const wfx_instance *instance, const wfx_part *part, w
 
 /* It takes over the parts. With none, the effect is one. */
 static wfx_node *sum_of_parts(const wfx_instance *instance, part_list list, wfx_site site,
-                              wfx_stage_timing timing, bool buys, wfx_placement *placement)
+                              wfx_stage_timing timing, bool adds_latency, wfx_placement *placement)
 {
     const wfx_backend backend = placement->backend;
     const wfx_part whole = whole_part(instance, timing.block_frames);
     const wfx_part *parts = list.count ? list.parts : &whole;
-    const uint32_t bought_frames = buys ? timing.slack_frames : 0;
+    const uint32_t added_frames = adds_latency ? timing.slack_frames : 0;
     const bool overwrites = parts[0].block_frames == 1;
     placement->backend = WFX_BACKEND_CPU;
 
@@ -144,7 +145,7 @@ static wfx_node *sum_of_parts(const wfx_instance *instance, part_list list, wfx_
     size_t done = 0;
     for (; link && done < wfx_max(list.count, 1); link = *link ? &(*link)->next : NULL) {
         const wfx_part *part = &parts[done++];
-        const wfx_async_request stage = {part->slack_frames + bought_frames,
+        const wfx_async_request stage = {part->slack_frames + added_frames,
                                          timing.callback_frames,
                                          .in_callback = !part->deferred,
                                          .is_part = true,
@@ -162,7 +163,7 @@ static wfx_node *sum_of_parts(const wfx_instance *instance, part_list list, wfx_
     wfx_node *node =
         wfx_parts_node(site, whole.inputs, whole.outputs, overwrites, link ? first : NULL);
     if (node)
-        node->latency_frames = bought_frames;
+        node->latency_frames = added_frames;
     return node;
 }
 
@@ -220,12 +221,12 @@ static wfx_node *live_effect(wfx_plan_request *request, const wfx_instance *inst
     const bool relieves = request->relieve_callback && effect->cpu->reset &&
                           wfx_cpu_seconds(&on_cpu) * site.rate_hz > slight_load;
 
-    /* An effect that has no other way onto a GPU buys its block regardless, and the budget is held
-     * against the whole plan afterwards. */
-    const bool must = on_gpu && must_buy(request, instance, backend, timing);
-    const bool buys =
-        must || ((on_gpu || relieves) && timing.slack_frames <= request->spare_frames);
-    part_list list = split(request, instance, backend, timing, buys, false);
+    /* An effect that has no other way onto a GPU adds its block of latency regardless, and the
+     * budget is held against the whole plan afterwards. */
+    const bool is_forced = on_gpu && needs_latency(request, instance, backend, timing);
+    const bool adds_latency =
+        is_forced || ((on_gpu || relieves) && timing.slack_frames <= request->spare_frames);
+    part_list list = split(request, instance, backend, timing, adds_latency, false);
     if (list.failed)
         return NULL;
     if (request->lost[backend])
@@ -234,9 +235,10 @@ static wfx_node *live_effect(wfx_plan_request *request, const wfx_instance *inst
         free(list.parts);
         return silence(instance, site);
     }
-    request->spare_frames -= buys && !must ? timing.slack_frames : 0;
-    return list.count || buys ? sum_of_parts(instance, list, site, timing, buys, placement)
-                              : whole_effect(request, instance, site, placement);
+    request->spare_frames -= adds_latency && !is_forced ? timing.slack_frames : 0;
+    return list.count || adds_latency
+               ? sum_of_parts(instance, list, site, timing, adds_latency, placement)
+               : whole_effect(request, instance, site, placement);
 }
 
 /* As one of several effects in a live stage. */

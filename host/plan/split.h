@@ -1,4 +1,5 @@
-/* Turns one effect into a node. Live, only the parts of it that have slack go to workers or a GPU. */
+/* Turns one effect into a node. Live, only the parts of it that have slack go to workers or a GPU.
+ */
 #ifndef WFX_PLAN_SPLIT_H
 #define WFX_PLAN_SPLIT_H
 
@@ -19,10 +20,10 @@ wfx_stage wfx_whole_stage(const wfx_plan_request *request, const wfx_instance *i
                           wfx_backend backend);
 
 /* Live: whether it can get onto a GPU only by adding latency. */
-bool wfx_must_buy_latency(const wfx_plan_request *request, const wfx_instance *instance);
+bool wfx_needs_latency(const wfx_plan_request *request, const wfx_instance *instance);
 
 /* The effect on the placement's back end, to be called from `site`, which is on the host unless the
- * effect shares a visit to a GPU. It takes any latency that it buys from request->spare_frames, and
+ * effect shares a visit to a GPU. It takes any latency that it adds from request->spare_frames, and
  * notes its partitions in the placement. NULL if memory ran out. */
 wfx_node *wfx_plan_effect(wfx_plan_request *request, const wfx_instance *instance, wfx_site site,
                           wfx_placement *placement);

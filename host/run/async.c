@@ -34,9 +34,9 @@ static void write_input(wfx_async *self, const wfx_call *call)
     const bool fading = self->has_restarted && position < self->concealer.fade_frames;
     if (position == 0)
         self->origin = call->clock;
-    if (self->latency != call->latency || self->birth != call->birth) {
+    if (self->latency != call->latency || self->onset != call->onset) {
         self->latency = call->latency;
-        self->birth = call->birth;
+        self->onset = call->onset;
     }
     for (size_t done = 0, count; done < call->frames; done += count) {
         const wfx_bus ring = wfx_async_ring(self, WFX_IN_RING, position + done);

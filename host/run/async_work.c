@@ -34,7 +34,7 @@ static wfx_status send_block(wfx_async *self, bool warming, wfx_error *err)
                            .frames = self->block_frames,
                            .clock = self->origin + (int64_t)self->sent,
                            .latency = self->latency,
-                           .birth = self->birth,
+                           .onset = self->onset,
                            .warming = warming,
                            .device = self->device,
                            .err = err};

@@ -34,7 +34,7 @@ typedef struct wfx_async {
     _Atomic wfx_async_state state;
     _Atomic(wfx_node *) work;
     _Atomic int64_t origin;         /* the clock at position 0 */
-    _Atomic int64_t latency, birth; /* of the latest call */
+    _Atomic int64_t latency, onset; /* of the latest call */
     _Atomic uint64_t written;       /* the caller's position in the input */
     _Atomic uint64_t done;          /* the worker's, in both input and output */
     sem_t progress;                 /* posted only for a callback that may wait */

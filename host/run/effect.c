@@ -138,16 +138,16 @@ static wfx_status start(wfx_node *node, wfx_error *err)
     return start_path(self, err);
 }
 
-/* It waits for its birth, so that the phase of its modulation does not depend on the latency of
- * the blocks and stages before it. */
+/* It does not run before the onset of its input, so that the phase of its modulation does not
+ * depend on the latency of the blocks and stages before it. */
 static wfx_status process(wfx_node *node, const wfx_call *call)
 {
     effect_node *self = (effect_node *)node;
     use_device(self, call->device);
-    if (call->clock >= call->birth || call->warming || node->site.quantum_frames > 1)
+    if (call->clock >= call->onset || call->warming || node->site.quantum_frames > 1)
         return self->path->process(self->state, call->in, call->out, call->frames, call->err);
 
-    const uint32_t early = (uint32_t)wfx_min(call->frames, (uint64_t)(call->birth - call->clock));
+    const uint32_t early = (uint32_t)wfx_min(call->frames, (uint64_t)(call->onset - call->clock));
     const wfx_call rest = wfx_call_skip(*call, early);
     const wfx_status status = wfx_mix(node, call, NULL, call->out, WFX_NO_TERM, WFX_NO_TERM, early);
     return status == WFX_OK && rest.frames > 0 ? process(node, &rest) : status;

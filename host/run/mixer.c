@@ -12,9 +12,9 @@ enum { PIECE_FRAMES = 32768 };
 
 /* Work on whole buses, cut for the host's threads into pieces of one channel, or of many short
  * ones. */
-typedef struct sweep sweep;
-struct sweep {
-    void (*run)(const sweep *piece, size_t channel);
+typedef struct bus_task bus_task;
+struct bus_task {
+    void (*run)(const bus_task *piece, size_t channel);
     const mix_row *rows;
     wfx_bus out;
     wfx_term a, b;
@@ -32,7 +32,7 @@ static void skip_term(wfx_term *term, size_t frames)
 static void run_piece(void *context, size_t index, unsigned thread)
 {
     (void)thread;
-    sweep piece = *(const sweep *)context;
+    bus_task piece = *(const bus_task *)context;
     const size_t first = index / piece.rows_of_pieces * PIECE_FRAMES;
     piece.out = wfx_bus_skip(piece.out, first);
     skip_term(&piece.a, first);
@@ -44,7 +44,7 @@ static void run_piece(void *context, size_t index, unsigned thread)
         piece.run(&piece, channel);
 }
 
-static void run_sweep(const wfx_host *host, sweep *whole)
+static void run_task(const wfx_host *host, bus_task *whole)
 {
     const size_t channels = whole->out.channels;
     whole->kernels = WFX_SIMD_PICK(wfx_mix);
@@ -73,7 +73,7 @@ void wfx_channel_copy(wfx_bus to, wfx_bus from, size_t frames)
             wfx_bus_f64(to, 0)[i] = wfx_bus_f32(from, 0)[i];
 }
 
-static void copy_channel(const sweep *piece, size_t channel)
+static void copy_channel(const bus_task *piece, size_t channel)
 {
     wfx_channel_copy(wfx_bus_slice(piece->out, channel, 1), wfx_bus_slice(piece->a.bus, channel, 1),
                      piece->frames);
@@ -81,13 +81,13 @@ static void copy_channel(const sweep *piece, size_t channel)
 
 void wfx_bus_copy(const wfx_host *host, wfx_bus to, wfx_bus from, size_t frames)
 {
-    /* For a live block, setting up a sweep would take longer than the copy. */
+    /* For a live block, setting up a task would take longer than the copy. */
     if (to.channels * frames <= PIECE_FRAMES && to.domain == WFX_DOMAIN_F32 &&
         from.domain == to.domain)
         for (size_t channel = 0; channel < to.channels; channel++)
             memcpy(wfx_bus_f32(to, channel), wfx_bus_f32(from, channel), frames * sizeof(float));
     else
-        run_sweep(host, &(sweep){.run = copy_channel, .out = to, .a = {from}, .frames = frames});
+        run_task(host, &(bus_task){.run = copy_channel, .out = to, .a = {from}, .frames = frames});
 }
 
 static double gain_at(const wfx_term *term, size_t frame)
@@ -99,7 +99,7 @@ static double gain_at(const wfx_term *term, size_t frame)
 }
 
 /* Without the terms that are silent. */
-static mix_row row_of(const sweep *piece, size_t channel)
+static mix_row row_of(const bus_task *piece, size_t channel)
 {
     mix_row row = piece->rows ? piece->rows[channel] : (mix_row){(int)channel, (int)channel};
     if (row.a_channel == MIX_PASS)
@@ -112,7 +112,7 @@ static mix_row row_of(const sweep *piece, size_t channel)
 }
 
 /* For float64, and for gains that move. Adding -0 leaves even the sign of a zero as it is. */
-static void mix_exactly(const sweep *piece, size_t channel)
+static void mix_exactly(const bus_task *piece, size_t channel)
 {
     const mix_row row = row_of(piece, channel);
     for (size_t i = 0; i < piece->frames; i++) {
@@ -129,7 +129,7 @@ static void mix_exactly(const sweep *piece, size_t channel)
     }
 }
 
-static void mix_level(const sweep *piece, size_t channel)
+static void mix_level(const bus_task *piece, size_t channel)
 {
     const mix_row row = row_of(piece, channel);
     const float *a = row.a_channel < 0 ? NULL : wfx_bus_f32(piece->a.bus, (size_t)row.a_channel);
@@ -153,7 +153,7 @@ static void mix_level(const sweep *piece, size_t channel)
         wfx_arg_u32((size_t)(term).length)
 
 static wfx_status mix_on_gpu(const wfx_node *node, const wfx_call *call, const wfx_mix_rows *rows,
-                             const sweep *work)
+                             const bus_task *work)
 {
     const wfx_bus out = work->out;
     const wfx_gpu_arg args[] = {
@@ -183,12 +183,12 @@ static wfx_term simplify(wfx_term term, uint32_t frames)
 wfx_status wfx_mix(const wfx_node *node, const wfx_call *call, const wfx_mix_rows *rows,
                    wfx_bus out, wfx_term a, wfx_term b, uint32_t frames)
 {
-    sweep work = {mix_exactly,         rows ? rows->rows : NULL, out,
-                  simplify(a, frames), simplify(b, frames),      .frames = frames};
+    bus_task work = {mix_exactly,         rows ? rows->rows : NULL, out,
+                     simplify(a, frames), simplify(b, frames),      .frames = frames};
     if (out.domain == WFX_DOMAIN_GPU)
         return mix_on_gpu(node, call, rows, &work);
     if (out.domain == WFX_DOMAIN_F32 && work.a.step == 0 && work.b.step == 0)
         work.run = mix_level;
-    run_sweep(&node->runtime->services.host, &work);
+    run_task(&node->runtime->services.host, &work);
     return WFX_OK;
 }

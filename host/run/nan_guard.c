@@ -12,10 +12,10 @@ typedef struct guard_node {
     wfx_node node;
     const char *plugin; /* its title, or NULL */
     bool can_reset;
-    bool has_answered;                     /* with any sample but 0 */
+    bool has_sounded;                      /* with any sample but 0 */
     uint64_t run_frames;                   /* since it started or restarted */
     _Atomic uint64_t not_finite, restarts; /* since the last report */
-    _Atomic uint64_t unanswered_frames; /* since it first heard sound, if it has never made any */
+    _Atomic uint64_t silent_frames; /* since it first heard sound, if it has never made any */
 
     /* The control thread's own. */
     bool told_of_not_finite, told_of_silence, told_of_latency;
@@ -78,13 +78,13 @@ static wfx_status restart(guard_node *self, const wfx_call *call)
     return WFX_OK;
 }
 
-static void await_answer(guard_node *self, const wfx_call *call)
+static void count_silence(guard_node *self, const wfx_call *call)
 {
-    self->has_answered = wfx_bus_last_above(call->out, call->frames, 0) > 0;
-    if (self->has_answered)
-        self->unanswered_frames = 0;
-    else if (self->unanswered_frames || wfx_bus_sounds(call->in, call->frames))
-        self->unanswered_frames += call->frames;
+    self->has_sounded = wfx_bus_last_above(call->out, call->frames, 0) > 0;
+    if (self->has_sounded)
+        self->silent_frames = 0;
+    else if (self->silent_frames || wfx_bus_sounds(call->in, call->frames))
+        self->silent_frames += call->frames;
 }
 
 static wfx_status process(wfx_node *node, const wfx_call *call)
@@ -105,16 +105,16 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
         self->not_finite += replaced;
         node->runtime->has_seen_not_finite = true;
     }
-    if (self->plugin && !self->has_answered)
-        await_answer(self, call);
+    if (self->plugin && !self->has_sounded)
+        count_silence(self, call);
     return status;
 }
 
 static wfx_status reset(wfx_node *node, const wfx_call *call)
 {
     guard_node *self = (guard_node *)node;
-    self->run_frames = self->not_finite = self->restarts = self->unanswered_frames = 0;
-    self->has_answered = self->told_of_not_finite = self->told_of_silence = self->told_of_latency =
+    self->run_frames = self->not_finite = self->restarts = self->silent_frames = 0;
+    self->has_sounded = self->told_of_not_finite = self->told_of_silence = self->told_of_latency =
         false;
     return wfx_node_reset(node->child, call);
 }
@@ -147,45 +147,46 @@ static bool takes_files(const wfx_descriptor *effect)
 }
 
 /* True only the first time that `happened` is. */
-static bool is_news(bool *told, bool happened)
+static bool first_time(bool *told, bool happened)
 {
-    const bool news = happened && !*told;
+    const bool is_first = happened && !*told;
     *told = *told || happened;
-    return news;
+    return is_first;
 }
 
 static void report_plugin(guard_node *self, wfx_instance *instance, uint64_t not_finite,
-                          uint64_t patience_frames)
+                          uint64_t max_silent_frames)
 {
     const wfx_listener listener = self->node.runtime->services.listener;
-    if (is_news(&self->told_of_not_finite, not_finite > 0))
+    if (first_time(&self->told_of_not_finite, not_finite > 0))
         wfx_tell(listener, WFX_WARNING,
                  "%s: %s made NaN or infinity, silenced in %llu of its samples%s; check its "
                  "settings",
                  self->id, self->plugin, (unsigned long long)not_finite,
-                 patience_frames ? " so far" : "");
+                 max_silent_frames ? " so far" : "");
     if (!instance)
         return;
     instance->told_of_not_finite = self->told_of_not_finite;
 
     const wfx_entry *entry = instance->entry;
     /* Samples that were silenced are explanation enough. */
-    if (is_news(&self->told_of_silence,
-                !self->told_of_not_finite && self->unanswered_frames > patience_frames))
+    if (first_time(&self->told_of_silence,
+                   !self->told_of_not_finite && self->silent_frames > max_silent_frames))
         wfx_tell(listener, WFX_WARNING, "%s: %s was given sound and made only silence; check %s",
                  wfx_entry_id(entry), self->plugin,
                  takes_files(entry->effect) ? "that it has a file that it can read"
                                             : "its settings");
     const bool overruled = entry->host[WFX_KEY_LATENCY].word == WFX_NO_WORD;
-    if (is_news(&self->told_of_latency, !overruled && entry->effect->latency_moved &&
-                                            entry->effect->latency_moved(instance->open->effect)))
+    if (first_time(&self->told_of_latency,
+                   !overruled && entry->effect->latency_moved &&
+                       entry->effect->latency_moved(instance->open->effect)))
         wfx_tell(listener, WFX_WARNING,
                  "%s: %s has changed its latency, and the %u frames that it began with are still "
                  "compensated; start again with these settings, or give host.latency",
                  wfx_entry_id(entry), self->plugin, instance->shape.latency_frames);
 }
 
-uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t patience_frames)
+uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t max_silent_frames)
 {
     if (node->class != &class || !node->runtime)
         return 0;
@@ -193,11 +194,11 @@ uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t p
     const uint64_t not_finite = atomic_exchange(&self->not_finite, 0);
     const bool restarted = atomic_exchange(&self->restarts, 0) > 0;
     if (self->plugin) {
-        report_plugin(self, instance, not_finite, patience_frames);
+        report_plugin(self, instance, not_finite, max_silent_frames);
         return not_finite;
     }
     /* Of an effect that restarts in every poll, only the first is told. */
-    if (is_news(&self->told_of_not_finite, restarted))
+    if (first_time(&self->told_of_not_finite, restarted))
         wfx_tell(node->runtime->services.listener, WFX_WARNING,
                  "%s%s: made NaN or infinity, and has restarted; look for a level that is far too "
                  "high before it",

@@ -11,9 +11,9 @@
 wfx_node *wfx_nan_guard_node(const wfx_instance *instance, wfx_node *child);
 
 /* Warns of what a guard has seen, and returns how many samples it has silenced since the last call.
- * It waits `patience_frames` for a plugin's first sound, which is 0 once the input has ended. The
+ * It waits `max_silent_frames` for a plugin's first sound, which is 0 once the input has ended. The
  * instance is NULL for a retired node. Any other node has nothing to report. [control-thread] */
-uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t patience_frames);
+uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t max_silent_frames);
 
 /* For a bus in host memory. Returns how many samples it has set to 0. [audio-thread] */
 uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames);

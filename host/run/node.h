@@ -35,7 +35,7 @@ typedef struct wfx_call {
     uint32_t frames;
     int64_t clock;      /* at the first frame */
     int64_t latency;    /* of `in`: it holds frame clock - latency of the processor's input */
-    int64_t birth;      /* the clock before which `in` is silent, and an effect does not run */
+    int64_t onset;      /* the clock before which `in` is silent, and an effect does not run */
     bool warming;       /* the sound is only to load kernels and touch memory */
     wfx_device *device; /* whose queue takes the launches, on a GPU */
     wfx_error *err;

@@ -55,7 +55,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_call inner = {.out = node->buses[0],
                       .clock = self->clock,
                       .latency = inner_latency(self, call->latency),
-                      .birth = to_inner(self, call->birth),
+                      .onset = to_inner(self, call->onset),
                       .err = call->err};
     inner.frames = (uint32_t)wfx_resampler_pair_down(self->pair, call->in, call->frames, &inner.in);
     self->clock += inner.frames;

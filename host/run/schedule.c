@@ -118,7 +118,7 @@ static wfx_status run_step(const wfx_schedule *self, wfx_step *step, wfx_call ca
     call.side = buffer_of(self, step->sums[1], node->side_inputs);
     call.out = step->out;
     call.latency = step->latency;
-    call.birth = wfx_clock_of(step->birth, self->swap_clock);
+    call.onset = wfx_clock_of(step->onset, self->swap_clock);
     wfx_status status = gather(self, step, 0, &call, &call.in);
     if (status == WFX_OK && node->side_inputs)
         status = gather(self, step, 1, &call, &call.side);

@@ -41,7 +41,7 @@ typedef struct wfx_step {
     size_t first_link, link_count;
     size_t first_channel; /* of an input or an output */
     int64_t latency;      /* of its inputs */
-    int64_t birth;        /* as in wfx_call */
+    int64_t onset;        /* as in wfx_call */
     int64_t end;          /* when a retired step has rung out; WFX_NEVER for any other */
 
     /* For the control thread. */

@@ -50,7 +50,7 @@ instance *instance_start(const char *words, instance_options options)
         assign(effect, space + 1, self->values);
 
     self->services = wfx_services_of(wfx_context_make(), 1, (wfx_listener){0});
-    self->services.speaker = effect->name;
+    self->services.effect_id = effect->name;
     const wfx_layout unnamed = {0};
     self->opening = (wfx_opening){.effect = effect,
                                   .host = &self->services.host,
