@@ -132,7 +132,7 @@ static void list_keys(const wfx_entry *entry, size_t *count, size_t index, wfx_p
     for (; entry; entry = entry->next) {
         for (size_t key = 0; key < wfx_key_count(entry); key++) {
             const wfx_param *param = wfx_key_param(entry, key);
-            if (wfx_key_is_offered(entry, key) && (*count)++ == index)
+            if (wfx_key_is_offered(entry, key) && (*count)++ == index && out)
                 *out = (wfx_parameter_info){
                     wfx_entry_id(entry), param, wfx_effect_default(entry->effect, param),
                     wfx_key_value(entry, key), wfx_parameter_handle(entry, key)};

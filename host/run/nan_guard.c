@@ -113,7 +113,10 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
 static wfx_status reset(wfx_node *node, const wfx_call *call)
 {
     guard_node *self = (guard_node *)node;
-    self->run_frames = self->not_finite = self->restarts = self->silent_frames = 0;
+    self->run_frames = 0;
+    self->not_finite = 0;
+    self->restarts = 0;
+    self->silent_frames = 0;
     self->has_sounded = self->told_of_not_finite = self->told_of_silence = self->told_of_latency =
         false;
     return wfx_node_reset(node->child, call);

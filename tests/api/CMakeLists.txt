@@ -1,7 +1,7 @@
 add_library(wfx_test_api_rig STATIC rig.c)
 target_link_libraries(wfx_test_api_rig PUBLIC wfx_test_fixtures)
 
-foreach(name api_sound api_edits api_changes api_graph)
+foreach(name api_sound api_edits api_graph)
   wfx_add_test(${name} LIBRARIES wfx_test_api_rig warpfx::warpfx)
 endforeach()
 
@@ -35,3 +35,5 @@ add_executable(library_example ${PROJECT_SOURCE_DIR}/examples/library/echo.c)
 target_link_libraries(library_example PRIVATE warpfx::static)
 add_test(NAME api_example COMMAND library_example)
 set_tests_properties(api_example PROPERTIES PASS_REGULAR_EXPRESSION "^0.000 s: 1.00\n0.250 s: 0.10\n$")
+
+wfx_add_test(api_changes LIBRARIES wfx_test_api_rig warpfx::warpfx)

@@ -270,10 +270,10 @@ static void feed_smooth_tone(test_take *take, double level, size_t end)
 {
     const size_t fade = second / 10;
     test_take_feed_tone(take, level, 0, end);
-    for (size_t i = 0; i < 2 * fade; i++) {
-        const float gain = (float)(i / 2) / (float)fade;
-        take->in[i % 2][i / 2] *= gain;
-        take->in[i % 2][end - 1 - i / 2] *= gain;
+    for (size_t i = 0; i < fade; i++) {
+        const float gain = (float)i / (float)fade;
+        take->in[1][i] = take->in[0][i] *= gain;
+        take->in[1][end - 1 - i] = take->in[0][end - 1 - i] *= gain;
     }
 }
 
@@ -538,8 +538,7 @@ static void random_changes_of_latency_make_no_click(void **state)
             take->in[0][i] = take->in[1][i] = 0.1f;
         test_random random = {seed};
         const size_t first = second / 20;
-        for (size_t at = first; at < second;
-             at += test_random_between(&random, 64, 3000)) {
+        for (size_t at = first; at < second; at += test_random_between(&random, 64, 3000)) {
             test_take_play_to(take, at);
             load_a_neutral_chain(take, &random);
         }

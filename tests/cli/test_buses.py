@@ -117,7 +117,7 @@ def test_an_input_is_resampled_to_the_rate_of_the_first(warpfx, options, rate):
 ])
 def test_an_unknown_bus_is_an_error_that_lists_the_known_ones(warpfx, words, mentions):
     sound.write("in.wav", SIGNAL)
-    warpfx.refuses(f"render in.wav out.wav --in drums=in.wav {words}", mentions)
+    warpfx.refuses(f"render in.wav out.wav --in drums=in.wav {words}", mentions, status=2)
 
 
 @pytest.mark.parametrize("words, mentions", [
@@ -183,3 +183,19 @@ def test_the_shell_completes_the_options(warpfx, line, offers):
     completion = Path(__file__).resolve().parents[2] / "packaging/completion.sh"
     words = ["bash", "-c", script, "-", completion, line, warpfx.build / "warpfx"]
     assert subprocess.check_output(words, env=warpfx.env, text=True).split() == offers
+
+
+def test_an_unknown_bus_in_a_preset_is_no_usage_error(warpfx):
+    Path("stems.yaml").write_text("chain:\n  - effect: take\n    bus: drums\n")
+    warpfx.refuses("check --preset stems.yaml", "stems.yaml:2", "no bus 'drums'", status=1)
+
+
+def test_a_further_input_keeps_its_speakers(warpfx):
+    """Four channels are usually quad, and these are 3.1, whose LFE a downmix leaves out."""
+    sound.write("four.wav", sound.noise(3000, 4))
+    subprocess.run("ffmpeg -channel_layout 3.1 -i four.wav -c:a pcm_f32le film.wav".split(),
+                   check=True)
+    want = alone(warpfx, "film.wav", "channels mix=mono")
+    assert sound.residual_db(alone(warpfx, "four.wav", "channels mix=mono"), want) > -20
+    sound.write("in.wav", SIGNAL)
+    sound.assert_same(alone(warpfx, "in.wav", "--in x=film.wav take bus=x channels mix=mono"), want)
