@@ -58,7 +58,7 @@ static wfx_status check_latency(const wfx_processor *processor, const wfx_plan *
         err, WFX_ERR_CONTENT,
         "the chain adds %llu frames (%.2f ms), and the latency budget is %u (%.2f ms): "
         "%s; raise option 'latency-budget', or do without what adds it: a look-ahead, a "
-        "reverb on a GPU, an IR that is not at %u Hz",
+        "reverb on a GPU, an IR or an amp model that is not at %u Hz",
         latency, (double)latency * ms_per_frame, limit, limit * ms_per_frame,
         wfx_latency_causes(plan).text, processor->runner.runtime.rate_hz);
 }
