@@ -108,6 +108,8 @@ static bool differs_by_glides(const wfx_entry *old, const wfx_entry *entry)
 static bool may_keep(const opening *work, const wfx_instance *old, const wfx_entry *entry,
                      const wfx_opening *wanted)
 {
+    if (!old || !old->open)
+        return false;
     const wfx_opening *had = &old->open->opening;
     return had->input.channels == wanted->input.channels && had->may_glide == wanted->may_glide &&
            had->sidechain_channels == wanted->sidechain_channels &&
@@ -146,7 +148,7 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
         sidechain ? find_bus(work->graph, self->entry, sidechain, &self->bus, work->err) : WFX_OK;
     const wfx_opening wanted = opening_for(work->graph, self, signal);
     bool fits = false;
-    if (status == WFX_OK && old && old->open && may_keep(work, old, self->entry, &wanted)) {
+    if (status == WFX_OK && old && may_keep(work, old, self->entry, &wanted)) {
         self->max_slack_frames = old->max_slack_frames;
         status = wfx_instance_fit(self, old->open, &fits, work->err);
     }
