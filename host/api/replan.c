@@ -278,6 +278,19 @@ static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bo
     return status;
 }
 
+/* Old effects take as much of the callback as they did, so heavy ones must be fewer. */
+static bool must_wait(const wfx_processor *self, const wfx_schedule *merged)
+{
+    const wfx_runtime *runtime = &self->runner.runtime;
+    const wfx_cost cost = merged->node.cost;
+    const size_t ringing = wfx_most_ringing(merged);
+    const bool is_busy =
+        runtime->live &&
+        (cost.cpu_seconds - cost.worker_seconds) * runtime->rate_hz > WFX_COMFORTABLE_LOAD;
+    return ringing > WFX_MAX_RINGING ||
+           (is_busy && ringing > 1 && ringing > wfx_most_ringing(self->taken->schedule));
+}
+
 wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error *err)
 {
     /* One that the audio thread has not taken is never heard, and is planned into this one. But
@@ -296,7 +309,7 @@ wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error
     if (status == WFX_OK && !(program = make_program(processor, &change, &planned)))
         status = wfx_out_of_memory(err);
     const bool waits = status == WFX_OK && change.graph != processor->graph &&
-                       wfx_most_ringing(program->schedule) > WFX_MAX_RINGING;
+                       must_wait(processor, program->schedule);
     if (status == WFX_OK && !waits && processor->has_started)
         status = start(processor, change.graph, &planned.plan, program, err);
     if (status == WFX_OK && !succeeds && processor->has_started)

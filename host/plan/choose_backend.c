@@ -12,9 +12,6 @@ static const double quick_seconds = 1;
 /* A render can wait for the CPU, so it leaves some of a GPU to others. */
 static const double offline_memory_share = 0.75;
 
-/* Live, a GPU's timing is less sure than a CPU's, so it is used only above this load. */
-static const double comfortable_load = 0.7;
-
 typedef struct choice {
     const wfx_graph *graph;
     wfx_plan_request request;
@@ -169,7 +166,7 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
     const bool live = request->callback_frames;
     double cpu_share = 0;
     wfx_status status = price(&self, WFX_BACKEND_CPU, &self.on_gpu, &self.on_cpu, why);
-    const bool is_easy = live ? self.on_cpu <= comfortable_load : self.on_cpu < quick_seconds;
+    const bool is_easy = live ? self.on_cpu <= WFX_COMFORTABLE_LOAD : self.on_cpu < quick_seconds;
     if (status == WFX_OK && !is_easy)
         status = price(&self, WFX_BACKEND_OPENCL, &self.on_gpu, &cpu_share, why);
     if (status != WFX_OK)
@@ -209,7 +206,7 @@ wfx_status wfx_spend_budget(const wfx_graph *graph, wfx_plan_request *request,
     wfx_planned planned = {0};
     const wfx_status status = wfx_plan_graph(graph, least, &planned, err);
     const uint64_t own = planned.plan.latency_frames;
-    request->relieve_callback = planned.plan.callback_load > comfortable_load;
+    request->relieve_callback = planned.plan.callback_load > WFX_COMFORTABLE_LOAD;
     const bool spends = budget_frames != WFX_NO_BUDGET || request->relieve_callback;
     request->spare_frames = spends && limit_frames > own ? limit_frames - (uint32_t)own : 0;
     wfx_planned_release(&planned);

@@ -348,6 +348,21 @@ static void a_fifth_change_waits_and_no_tail_is_cut(void **state)
     test_take_close(take);
 }
 
+static void fewer_old_effects_ring_where_they_would_fill_the_callback(void **state)
+{
+    (void)state;
+    wfx_processor *processor = test_processor("--backend=cpu plate", BLOCK);
+    const double load = wfx_processor_plan(processor)->callback_load;
+    for (int seed = 2; seed < 6; seed++) {
+        test_settle(processor, 1, BLOCK);
+        expect_done(wfx_processor_set_number(processor, "plate.seed", seed, ""));
+    }
+    assert_in_range(fmax(floor(0.7 / load) - 1, 1), 1, 3);
+    assert_int_equal(test_figure(processor, WFX_FIGURE_RINGING), fmax(floor(0.7 / load) - 1, 1));
+    assert_int_equal(test_figure(processor, WFX_FIGURE_WAITING), 1);
+    wfx_processor_destroy(processor);
+}
+
 static void the_last_of_many_quick_changes_is_heard_soon(void **state)
 {
     (void)state;
@@ -561,6 +576,7 @@ int main(void)
         cmocka_unit_test(reverbs_in_a_row_die_away_together),
         cmocka_unit_test(ten_thousand_edits_in_a_minute_make_no_click_and_cut_no_tail),
         cmocka_unit_test(a_fifth_change_waits_and_no_tail_is_cut),
+        cmocka_unit_test(fewer_old_effects_ring_where_they_would_fill_the_callback),
         cmocka_unit_test(the_last_of_many_quick_changes_is_heard_soon),
         cmocka_unit_test(a_change_of_latency_before_a_reverb_neither_clicks_nor_cuts),
         cmocka_unit_test(a_tail_that_an_event_made_longer_rings_out),
