@@ -67,6 +67,9 @@ typedef struct wfx_shape {
     /* The one rate at which it works, or 0 for the stream's. The host resamples around it, and its
      * paths and the frames above are then at this rate. */
     uint32_t rate_hz;
+    /* It decides which speaker gets which sound, as a crossover does. A live bypass then leaves it
+     * in place, with all that follows it. */
+    bool routes;
 } wfx_shape;
 
 typedef struct wfx_request {
@@ -227,6 +230,10 @@ struct wfx_descriptor {
     wfx_largest_buffer *largest_buffer;
     const wfx_gpu_program *program; /* one that tells which GPUs can run it */
     const wfx_self_test *self_tests[WFX_MAX_SELF_TESTS];
+
+    /* Its outputs are the input's channels for each band in turn, as `crossover` makes them. Live,
+     * it takes no `bypass` or `dry`, and only a chain with the same bands can take its place. */
+    bool splits_bands;
 };
 
 static inline const wfx_path *wfx_path_in(const wfx_descriptor *effect, wfx_domain domain)
