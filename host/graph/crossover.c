@@ -164,7 +164,7 @@ static wfx_status check_keys(const wfx_graph *old, const wfx_graph *graph, bool 
                             "%s.dry cannot be turned on while playing: " WFX_CROSSOVER_RISK
                             "; if there are none, restart with it on",
                             wfx_entry_id(is->entry));
-        if (is && is_edit &&
+        if (is && is_edit && !wfx_instance_is_effects_member(was) &&
             !wfx_values_equal(&was->entry->host[WFX_KEY_ON], &is->entry->host[WFX_KEY_ON]))
             return wfx_fail(err, WFX_ERR_CONTENT,
                             "%s.on cannot be changed alone: " WFX_CROSSOVER_RISK
