@@ -56,7 +56,7 @@ static wfx_status refit_effect(const wfx_processor *self, wfx_instance *instance
                                wfx_error *err)
 {
     const wfx_instance before = *instance;
-    const wfx_status status = wfx_instance_fit(instance, instance->open, fits, err);
+    const wfx_status status = wfx_instance_fit(instance, wfx_instance_effect(instance), fits, err);
     const uint32_t slack_frames =
         wfx_stage_timing_at(&self->request, self->request.site, 1).slack_frames;
     const bool loses_slack = self->plan.gpu_visits && self->runner.runtime.live &&
@@ -81,7 +81,8 @@ static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit
 {
     wfx_instance *instance = wfx_graph_find(graph, wfx_entry_id(edit.entry));
     const bool is_heard = instance && !instance->bypassed;
-    const bool is_effects_own = is_heard && instance->open && edit.key >= WFX_KEY_COUNT;
+    const bool is_effects_own =
+        is_heard && wfx_instance_effect(instance) && edit.key >= WFX_KEY_COUNT;
     const bool turns_dry_on = is_heard && edit.key == WFX_KEY_DRY && edit.value.word == WFX_NO_WORD;
     *glided = !turns_dry_on ||
               (wfx_instance_can_be_dry(instance) &&

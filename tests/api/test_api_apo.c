@@ -111,12 +111,25 @@ static void one_crossover_can_follow_another(void **state)
     wfx_processor_destroy(processor);
 }
 
+static void an_eq_of_several_cascades_takes_no_band(void **state)
+{
+    (void)state;
+    save("config.txt", "Channel: L\nFilter: ON LP Fc 900 Hz");
+    test_take *take = open_with_noise(LIVE "eq file=config.txt", BLOCK);
+    test_take_play_to(take, TAPS);
+    test_expect_failure(wfx_processor_set(take->processor, "eq.gain", "3dB"), WFX_ERR_CONTENT,
+                        "file cannot go with");
+    expect_done(wfx_processor_set(take->processor, "eq.gain", "0dB"));
+    test_take_close(take);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_plays_as_the_reference_renders_it_with_no_latency),
         cmocka_unit_test(a_changed_include_is_read_again_without_a_click),
         cmocka_unit_test(bypass_leaves_only_a_configuration_that_copies),
+        cmocka_unit_test(an_eq_of_several_cascades_takes_no_band),
         cmocka_unit_test(one_crossover_can_follow_another),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
