@@ -19,4 +19,7 @@ extern const wfx_gpu_program wfx_gpu_network;
 /* room.cl, which effects/room/render_gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_room;
 
+/* wavenet.cl, which effects/amp/gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_wavenet;
+
 #endif
