@@ -2,6 +2,7 @@
 find_path(WFX_NETCDF_INCLUDE netcdf.h REQUIRED DOC "The folder of netcdf.h")
 
 add_library(wfx_effects STATIC
+  amp/amp.c amp/nam.c amp/nam_json.c amp/read_lstm.c amp/read_wavenet.c amp/reader.c amp/reference.c
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
   binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
   builtin.c
@@ -28,4 +29,5 @@ add_library(wfx_effects STATIC
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
   room/room.c room/self_test.c room/shoebox.c room/subbands.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs ${CMAKE_DL_LIBS})
+target_link_libraries(wfx_effects PUBLIC PkgConfig::JANSSON)
 target_include_directories(wfx_effects SYSTEM PRIVATE ${WFX_NETCDF_INCLUDE})

@@ -1,5 +1,6 @@
 #include "effects/builtin.h"
 
+extern const wfx_descriptor wfx_effect_amp;
 extern const wfx_descriptor wfx_effect_binaural;
 extern const wfx_descriptor wfx_effect_channels;
 extern const wfx_descriptor wfx_effect_compressor;
@@ -14,17 +15,11 @@ extern const wfx_descriptor wfx_effect_reverb;
 extern const wfx_descriptor wfx_effect_room;
 
 const wfx_descriptor *const wfx_builtin_effects[] = {
-    &wfx_effect_binaural,
-    &wfx_effect_channels,
-    &wfx_effect_compressor,
-    &wfx_effect_convolve,
-    &wfx_effect_delay,
-    &wfx_effect_eq,
-    &wfx_effect_gain,
-    &wfx_effect_limiter,
-    &wfx_effect_matrix,
-    &wfx_effect_plate,
-    &wfx_effect_reverb,
-    &wfx_effect_room,
-    NULL,
+    &wfx_effect_amp,      &wfx_effect_binaural,
+    &wfx_effect_channels, &wfx_effect_compressor,
+    &wfx_effect_convolve, &wfx_effect_delay,
+    &wfx_effect_eq,       &wfx_effect_gain,
+    &wfx_effect_limiter,  &wfx_effect_matrix,
+    &wfx_effect_plate,    &wfx_effect_reverb,
+    &wfx_effect_room,     NULL,
 };

@@ -9,6 +9,14 @@
 
 #include "kernels/activation_layout.h"
 
+enum {
+    WFX_AMP_MAX_WEIGHTS = 1 << 20,
+    WFX_AMP_MAX_LAYERS = 1024,
+    WFX_AMP_MAX_WIDTH = 1024,      /* a layer's channels, or an LSTM's hidden size */
+    WFX_AMP_MAX_FRAMES = 1 << 18,  /* of the receptive field */
+    WFX_AMP_MAX_HISTORY = 1 << 23, /* past samples that the layers of one instance hold */
+};
+
 /* With x the model's input and u the layer's:
  *
  *   z = activation(convolution(u) + bias + input_weights x)
