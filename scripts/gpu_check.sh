@@ -1,7 +1,7 @@
 # Part of ./dev: everything that needs a real NVIDIA GPU, most valuable first.
 
 gpu_build=$build/gpu-check
-gpu_rows=(bandwidth offline channels matrix plate change reverb wide)
+gpu_rows=(bandwidth offline channels matrix plate amps reamp change reverb wide)
 gpu_ctest_options=(--no-tests=error --parallel 4 --timeout 60 --verbose)
 gpu_small='' # `small`, or nothing
 
@@ -101,6 +101,7 @@ profile_kernels() {
     profile "live, 1024 channels" stagger 30 3 "${live[@]}" --ir-length 3s --channels 1024
     profile "offline, 64 channels" 'input|tiles|output' 3 3 tests/bench/gpu_bench cuda short offline
     profile "plate, a million modes" . 2 2 "${render[@]}" plate modes=1000000
+    profile "amp, 1000 instances" run_steps 30 1 tests/bench/gpu_bench cuda short amps
     profile reverb . 6 6 "${render[@]}" reverb
     profile room 'gather_images|filter_subbands' 0 2 "${render[@]}" room
 }

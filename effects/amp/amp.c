@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "effects/amp/gpu.h"
 #include "effects/amp/nam.h"
+#include "kernels/gpu/programs.h"
 
-enum { MODEL, INPUT, OUTPUT, SIZE, RAW };
+enum { MODEL, INPUT = WFX_AMP_INPUT, OUTPUT = WFX_AMP_OUTPUT, SIZE, RAW };
 
 /* The level to which the official plugin brings a model. A stated loudness outside the range is a
  * mistake, and to correct for it could be deafening. */
@@ -132,6 +134,7 @@ static wfx_status open_effect(const wfx_opening *opening, void **effect, wfx_sha
     shape->decay_frames = model->lstm.warm_up_frames +
                           (raw ? 0 : (uint64_t)ceil(log(factor_of(DC_TAIL_DB)) / dc_radians));
     shape->tail_frames = model->wavenet.history_frames + shape->decay_frames;
+    shape->cpu_only = !wfx_amp_gpu_can_run(model);
     shape->held_bytes = model->weight_count * sizeof *model->weights;
     return WFX_OK;
 }
@@ -161,4 +164,8 @@ const wfx_descriptor wfx_effect_amp = {
     .open = open_effect,
     .close = close_effect,
     .reference = &wfx_amp_reference,
+    .gpu = &wfx_amp_gpu,
+    .largest_buffer = wfx_amp_largest_buffer,
+    .program = &wfx_gpu_wavenet,
+    .self_tests = {&wfx_amp_self_test},
 };

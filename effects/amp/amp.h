@@ -12,6 +12,8 @@
 
 #include "effects/amp/model.h"
 
+enum { WFX_AMP_INPUT = 1, WFX_AMP_OUTPUT }; /* the parameters that glide */
+
 typedef struct wfx_amp_gains {
     wfx_ramp input, output;
     double trim; /* for the model's loudness; it is part of `output` */

@@ -49,7 +49,7 @@ wfx_status wfx_test_gpu(const wfx_graph *graph, const wfx_runtime *runtime, wfx_
     wfx_status status = wfx_run_self_test(context, runtime->gpus[backend], &wfx_mix_self_test, err);
     for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count;
          each++) {
-        if (!each->open || wfx_instance_backend(each, backend) != backend)
+        if (!each->open || each->shape.cpu_only || wfx_instance_backend(each, backend) != backend)
             continue;
         const wfx_self_test *const *tests = each->entry->effect->self_tests;
         for (size_t i = 0; i < WFX_MAX_SELF_TESTS && tests[i] && status == WFX_OK; i++)

@@ -30,8 +30,9 @@ static void place_series(const wfx_plan_request *request, const wfx_instance *in
         const wfx_descriptor *effect = instance->entry->effect;
         wfx_backend backend = wfx_instance_backend(instance, inherited);
         place_series(request, instance->members, backend, placements);
+        const bool has_path = !effect || (effect->gpu && !instance->shape.cpu_only);
         bool stays = !wfx_backend_is_gpu(backend) ||
-                     ((!effect || effect->gpu) && !(request->lost[backend] && request->covers));
+                     (has_path && !(request->lost[backend] && request->covers));
         for (const wfx_instance *member = instance->members; member; member = member->next)
             if (wfx_backend_is_gpu(backend) && !member->bypassed)
                 stays = stays && placements[member->index].backend == backend &&

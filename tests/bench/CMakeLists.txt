@@ -5,7 +5,8 @@ wfx_add_gpu_program(gpu_bench copy gpu_copy.cl)
 add_dependencies(gpu_bench warpfx)
 target_compile_definitions(gpu_bench PRIVATE WARPFX_PROGRAM="$<TARGET_FILE:warpfx>"
                            PEERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/gpu_peers.py")
-target_link_libraries(gpu_bench PRIVATE wfx_card wfx_api wfx_effects PkgConfig::JANSSON)
+target_link_libraries(gpu_bench PRIVATE wfx_card wfx_api wfx_effects wfx_test_amp_models
+                                        PkgConfig::JANSSON)
 add_test(NAME gpu_bench.opencl COMMAND gpu_bench opencl small)
 set_tests_properties(gpu_bench.opencl PROPERTIES ENVIRONMENT "${WFX_OPENCL_TEST_ENVIRONMENT}")
 

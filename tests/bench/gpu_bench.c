@@ -11,7 +11,7 @@ static const struct {
     bench_measure *measure;
 } rows[] = {{"bandwidth", bench_bandwidth}, {"channels", bench_channels}, {"matrix", bench_matrix},
             {"plate", bench_plate},         {"change", bench_change},     {"reverb", bench_reverb},
-            {"offline", bench_offline},     {"wide", bench_wide}};
+            {"offline", bench_offline},     {"wide", bench_wide}, {"amps", bench_amps}, {"reamp", bench_reamp}};
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
@@ -28,6 +28,9 @@ static const bench_setting settings[] = {
      .largest_matrix = 320,
      .modes = 1000000,
      .reverbs = 256,
+     .amps = 1000,
+     .amps_s = 0.3,
+     .reamp_s = 60,
      .offline_s = 60,
      .flat_out_s = 10,
      .plate_s = 2,
@@ -46,6 +49,9 @@ static const bench_setting settings[] = {
      .largest_matrix = 128,
      .modes = 1000000,
      .reverbs = 256,
+     .amps = 1000,
+     .amps_s = 0.15,
+     .reamp_s = 20,
      .offline_s = 10,
      .flat_out_s = 3,
      .plate_s = 0.2,
@@ -64,6 +70,9 @@ static const bench_setting settings[] = {
      .largest_matrix = 3,
      .modes = 200,
      .reverbs = 4,
+     .amps = 2,
+     .amps_s = 0.005,
+     .reamp_s = 0.01,
      .offline_s = 0.3,
      .flat_out_s = 0.1,
      .plate_s = 0.05,

@@ -10,6 +10,7 @@
 #include "host/context/context.h"
 #include "host/graph/phrase.h"
 #include "host/graph/spec.h"
+#include "tests/effects/amp_models.h"
 
 enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CONVOLUTION_DB = -120, RECURSIVE_DB = -100 };
 
@@ -25,6 +26,8 @@ typedef struct bench_setting {
     bench_size live, kernel, matrix, change, offline, wide;
     uint32_t largest_matrix, modes, reverbs; /* the last in channels */
     double offline_s, flat_out_s, plate_s;   /* of input */
+    uint32_t amps;                           /* instances, live */
+    double amps_s, reamp_s;                  /* of input */
     double paced_s, brief_s;                 /* the run that is judged, and a lesser one */
     size_t copy_bytes;
     unsigned runs; /* of which the median counts; at most BENCH_MAX_RUNS */
@@ -39,7 +42,7 @@ typedef struct bench_row {
 /* Reports one row or more. */
 typedef void bench_measure(const bench_setting *setting);
 bench_measure bench_bandwidth, bench_channels, bench_matrix, bench_plate, bench_change,
-    bench_reverb, bench_offline, bench_wide;
+    bench_reverb, bench_offline, bench_wide, bench_amps, bench_reamp;
 
 void bench_report(const bench_row *row);
 
@@ -91,6 +94,9 @@ typedef struct bench_words {
 } bench_words;
 
 bench_words bench_noise_words(bench_size size, bool matrix);
+
+/* The model is in a temporary file, which the next call overwrites. */
+bench_words bench_amp_words(test_amp_shape shape);
 
 wfx_graph_spec *bench_spec(const bench_words *words);
 

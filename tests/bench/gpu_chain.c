@@ -1,5 +1,7 @@
 #include "tests/bench/gpu_bench.h"
 
+#include <unistd.h>
+
 #include <warpfx/counts.h>
 
 #include "effects/builtin.h"
@@ -10,6 +12,20 @@ bench_words bench_noise_words(bench_size size, bool matrix)
     bench_words words = {.effect = wfx_effect_noise.name};
     wfx_phrase_add(&words.keys[0], "length=%.9g", size.ir_s);
     wfx_phrase_add(&words.keys[1], "matrix=%s", matrix ? "on" : "off");
+    return words;
+}
+
+/* The file has no name of its own, so that nothing is left behind after a failure. */
+bench_words bench_amp_words(test_amp_shape shape)
+{
+    static FILE *file;
+    file = file ? file : bench_scratch_file();
+    wfx_phrase path = {0};
+    wfx_phrase_add(&path, "/proc/%d/fd/%d", getpid(), fileno(file));
+    if (!test_amp_write(shape, 1, path.text))
+        bench_fail("cannot write the model; is the disk full?");
+    bench_words words = {"amp", {[1] = {"raw=off"}}};
+    wfx_phrase_add(&words.keys[0], "model=%s", path.text);
     return words;
 }
 

@@ -182,3 +182,34 @@ void bench_plate(const bench_setting *setting)
     row.verdict = bench_verdict(keeps_up(run) && rates[GPU] >= TIMES_THE_CPU * rates[CPU]);
     bench_report(&row);
 }
+
+/* Flat out, the GPU still takes a block at a time, and `cpu` has long calls on all the cores. */
+void bench_amps(const bench_setting *setting)
+{
+    enum { CPU, LIVE, SIDES };
+    const bench_words words = bench_amp_words(TEST_AMP_A2_FULL);
+    bench_row row = {0};
+    wfx_phrase_add(&row.job, "Live `amp`, %u instances of A2 full", setting->amps);
+    wfx_phrase_add(&row.target, "keeps up for %g s", setting->paced_s);
+
+    bench_chain sides[SIDES];
+    for (size_t i = 0; i < SIDES; i++)
+        sides[i] = bench_chain_open(words, setting->amps, bench_frames(setting->amps_s),
+                                    i == CPU ? WFX_BACKEND_CPU : setting->gpu, i == LIVE);
+    bench_chain_run(&sides[CPU]);
+    row.residual_db = bench_chain_check(&sides[LIVE], &sides[CPU], RECURSIVE_DB);
+    double seconds[SIDES], speeds[SIDES];
+    bench_chain_race(sides, SIDES, setting->runs, seconds);
+    for (size_t i = 0; i < SIDES; i++) {
+        speeds[i] = (double)sides[i].fed_frames / RATE_HZ / seconds[i];
+        bench_chain_close(&sides[i]);
+    }
+
+    const paced_run run = run_paced(setting->gpu, setting->amps, setting->paced_s,
+                                    (const char *[]){words.effect, words.keys[0].text, NULL});
+    describe(&row.measured, "", run);
+    wfx_phrase_add(&row.measured, "; flat out %.3g times real time", speeds[LIVE]);
+    wfx_phrase_add(&row.peer, "`cpu`, offline: %.3g times real time", speeds[CPU]);
+    row.verdict = bench_verdict(keeps_up(run));
+    bench_report(&row);
+}

@@ -7,7 +7,7 @@
 
 #include "host/base/memory.h"
 
-enum { TIMES_THE_PEER = 2 };
+enum { TIMES_THE_PEER = 2, TIMES_REAL_TIME = 2000 };
 enum { CPU, GPU, SIDES };
 
 static const char *const peer_names[] = {"torchaudio", "CuPy"};
@@ -131,6 +131,23 @@ void bench_reverb(const bench_setting *setting)
         wfx_phrase_add(&row.job, "Offline `reverb`, %g s of %u channels", setting->flat_out_s,
                        counts[i]);
         race_and_close(sides, setting->runs, &row);
+        bench_report(&row);
+    }
+}
+
+void bench_reamp(const bench_setting *setting)
+{
+    const test_amp_shape shapes[] = {TEST_AMP_A2_FULL, TEST_AMP_A1_STANDARD};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        bench_chain sides[SIDES];
+        bench_row row = {.residual_db = open_sides(sides, setting, bench_amp_words(shapes[i]), 1,
+                                                   setting->reamp_s, RECURSIVE_DB)};
+        wfx_phrase_add(&row.job, "Offline `amp`, %g s of mono, %s", setting->reamp_s,
+                       test_amp_name(shapes[i]));
+        wfx_phrase_add(&row.target, "%d times real time", TIMES_REAL_TIME);
+        const double speed = setting->reamp_s / race_and_close(sides, setting->runs, &row);
+        wfx_phrase_add(&row.measured, ", %.4g times real time", speed);
+        row.verdict = bench_verdict(speed >= TIMES_REAL_TIME);
         bench_report(&row);
     }
 }

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+import amp_models
 import rates
 import sound
 
 KERNELS = Path(__file__).resolve().parents[2] / "kernels/gpu"
 CHAINS = {"convolver": "convolve ir=ir.wav", "mix": "gain", "modal": "plate modes=100",
-          "network": "reverb", "room": "room"}
+          "network": "reverb", "room": "room", "wavenet": "amp model=amp.nam"}
 
 
 def kernels_of(program):
@@ -24,6 +25,7 @@ def files(warpfx):
     warpfx.env["OCL_ICD_VENDORS"] = "vendors"
     sound.write("in.wav", sound.noise(100, 2))
     sound.write("ir.wav", sound.noise(10))
+    amp_models.write("amp.nam", amp_models.make("tiny"))
 
 
 def test_the_chains_here_reach_every_program():

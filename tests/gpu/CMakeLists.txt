@@ -8,6 +8,10 @@ wfx_add_test_program(convolver_parts SOURCES convolver_job.c rig.c
                      LIBRARIES wfx_effects wfx_context wfx_base)
 wfx_add_gpu_test(convolver_parts NO_SMALL_CASE)
 
+wfx_add_test_program(gpu_amp SOURCES convolver_job.c rig.c
+                     LIBRARIES wfx_test_amp_models wfx_context wfx_base)
+wfx_add_gpu_test(gpu_amp)
+
 wfx_add_test_program(gpu_mix SOURCES rig.c LIBRARIES wfx_gpu_programs)
 wfx_add_gpu_test(gpu_mix)
 

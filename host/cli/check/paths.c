@@ -99,7 +99,8 @@ static wfx_status check_backend(const checker *self, wfx_backend backend, wfx_er
 static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend named)
 {
     const wfx_descriptor *effect = self->instance->entry->effect;
-    if (wfx_backend_is_gpu(named) && !effect->gpu)
+    const bool has_gpu = effect->gpu && !self->instance->shape.cpu_only;
+    if (wfx_backend_is_gpu(named) && !has_gpu)
         named = WFX_BACKEND_CPU;
     if (backend == named || backend == WFX_BACKEND_REFERENCE)
         return true;
@@ -108,7 +109,7 @@ static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend name
 
     wfx_device_info info;
     wfx_error absence;
-    if (!effect->gpu ||
+    if (!has_gpu ||
         wfx_device_describe(backend, cli_integer(self->line, OPTION_GPU), &info, &absence) !=
             WFX_OK ||
         info.problem[0])

@@ -64,6 +64,7 @@ typedef struct wfx_shape {
 
     /* Since version 3. */
     uint64_t decay_frames; /* the share of the tail that only dies away, as a reverb's does */
+    bool cpu_only;         /* the descriptor's GPU path cannot run it as it was opened */
     /* The one rate at which it works, or 0 for the stream's. The host resamples around it, and its
      * paths and the frames above are then at this rate. */
     uint32_t rate_hz;
