@@ -135,7 +135,7 @@ static uint64_t tail_of(const wfx_step *step)
     bool has_failed = node->broken;
     for (size_t i = 0; node->runtime && i < WFX_BACKEND_COUNT; i++)
         has_failed = has_failed || (node->cost.gpu_visits && node->runtime->lost[i]);
-    uint64_t frames = node->tail_frames;
+    uint64_t frames = node->saturates ? 0 : node->tail_frames;
     for (size_t i = 0; step->inner && i < step->inner->count; i++)
         frames += tail_of(&step->inner->steps[i]);
     return has_failed ? frames > 0 : frames;

@@ -83,6 +83,7 @@ static wfx_signal add_effect(planner *self, wfx_steps steps, wfx_signal signal)
         return signal;
     const wfx_tail_length tail = wfx_instance_tail(instance);
     node->tail_frames = wfx_tail_total(tail);
+    node->saturates = instance->shape.saturates;
     node->gap_frames = wfx_tail_gap(tail, site.rate_hz);
     placement->latency_frames += (uint32_t)node->latency_frames;
     signal.own_latency += instance->shape.rate_hz == site.rate_hz ? instance->shape.latency_frames

@@ -85,6 +85,7 @@ struct wfx_node {
     /* The control thread's own. */
     size_t users;
     uint64_t tail_frames; /* how long it may sound after its input, latency aside */
+    bool saturates;       /* as in wfx_shape */
     uint64_t gap_frames;  /* the silence after which it has ended sooner */
 };
 

@@ -64,6 +64,9 @@ typedef struct wfx_shape {
 
     /* Since version 3. */
     uint64_t decay_frames; /* the share of the tail that only dies away, as a reverb's does */
+    /* Less input may give as much output, as in an overdriven amplifier. So when it is replaced, its
+     * output is faded rather than its input, and its tail does not ring out. */
+    bool saturates;
     /* The one rate at which it works, or 0 for the stream's. The host resamples around it, and its
      * paths and the frames above are then at this rate. */
     uint32_t rate_hz;
