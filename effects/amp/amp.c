@@ -164,6 +164,7 @@ const wfx_descriptor wfx_effect_amp = {
     .open = open_effect,
     .close = close_effect,
     .reference = &wfx_amp_reference,
+    .cpu = &wfx_amp_cpu,
     .gpu = &wfx_amp_gpu,
     .largest_buffer = wfx_amp_largest_buffer,
     .program = &wfx_gpu_wavenet,

@@ -113,12 +113,13 @@ static wfx_status launch(const wavenets *self, size_t kernel, uint64_t groups,
 #define BUFFER_ARG(name) wfx_arg_buffer(self->buffers[name])
 #define RING_ARGS \
     BUFFER_ARG(RINGS), wfx_arg_u32(self->sizes.layout.ring_quads), wfx_arg_u32(self->position)
-#define MEAN_ARGS                                                                             \
+#define MEAN_ARGS                                                                              \
     wfx_arg_u32(self->sizes.layout.result.start), wfx_arg_u32(self->sizes.layout.result.mask), \
-        BUFFER_ARG(MEANS), wfx_arg_u32(self->turn), BUFFER_ARG(TOTALS),                       \
-        wfx_arg_u32(self->sizes.scan_groups), wfx_arg_f32((float)self->amp->dc_rate),         \
+        BUFFER_ARG(MEANS), wfx_arg_u32(self->turn), BUFFER_ARG(TOTALS),                        \
+        wfx_arg_u32(self->sizes.scan_groups), wfx_arg_f32((float)self->amp->dc_rate),          \
         wfx_arg_f32((float)log1p(-self->amp->dc_rate))
-#define BUS_ARGS(bus) wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride)
+#define BUS_ARGS(bus) \
+    wfx_arg_buffer((bus).gpu), wfx_arg_u32((bus).offset), wfx_arg_u32((bus).stride)
 #define GAIN_ARGS(ramp)                                                           \
     wfx_arg_f32((float)wfx_ramp_at(&(ramp), 0)), wfx_arg_f32((float)(ramp).step), \
         wfx_arg_u32((ramp).frames_left), wfx_arg_f32((float)(ramp).end)
@@ -216,7 +217,8 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     wfx_status status = WFX_OK;
     for (uint32_t done = 0; done < frames && status == WFX_OK;) {
         const uint32_t left = frames - done;
-        const uint64_t share = wfx_divide_up(left, wfx_divide_up(left, self->sizes.layout.slice_frames));
+        const uint64_t share =
+            wfx_divide_up(left, wfx_divide_up(left, self->sizes.layout.slice_frames));
         const uint32_t slice = (uint32_t)wfx_min(left, wfx_round_up(share, WAVENET_TILE_FRAMES));
         status = run_steps(self, wfx_bus_skip(in, done), slice, err);
         if (status == WFX_OK)

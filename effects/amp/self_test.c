@@ -21,12 +21,14 @@ static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, w
     uint32_t history_frames = 2 * (TAPS - 1);
     for (unsigned i = 0; i < LAYERS; i++) {
         const float *at = noise + (size_t)5 * i;
-        layers[i] = (wfx_wavenet_layer){TAPS, 1 + 7 * i, i, 0.1f, at, at + 1, at + 2, at + 3, at + 4};
+        layers[i] =
+            (wfx_wavenet_layer){TAPS, 1 + 7 * i, i, 0.1f, at, at + 1, at + 2, at + 3, at + 4};
         history_frames += (TAPS - 1) * layers[i].dilation;
     }
     wfx_wavenet_array arrays[] = {
         {1, WIDE, noise, WIDE_LAYERS, layers, NARROW, TAPS, noise + 1, NULL},
-        {WIDE, NARROW, noise + 2, LAYERS - WIDE_LAYERS, layers + WIDE_LAYERS, 1, TAPS, noise + 3, noise},
+        {WIDE, NARROW, noise + 2, LAYERS - WIDE_LAYERS, layers + WIDE_LAYERS, 1, TAPS, noise + 3,
+         noise},
     };
     const wfx_amp_model model = {.wavenet = {2, arrays, 0.5f, history_frames}, .rate_hz = 48000};
     const wfx_amp amp = {&model, 2, 1, {{.end = 1}, {.end = 1}, 1}, .dc_rate = 0.01};

@@ -43,7 +43,9 @@ DEVFN float saturate_by(u32 activation, float x)
         return x / (1 + fabs(x));
     const float curve = tanh(activation == ACTIVATION_TANH ? x : 0.5f * x);
     const float sigmoid = fma(0.5f, curve, 0.5f);
-    return activation == ACTIVATION_TANH ? curve : activation == ACTIVATION_SILU ? x * sigmoid : sigmoid;
+    return activation == ACTIVATION_TANH   ? curve
+           : activation == ACTIVATION_SILU ? x * sigmoid
+                                           : sigmoid;
 }
 
 DEVFN float4 activate(GLOBAL const wavenet_step *step, float4 a)
@@ -78,11 +80,11 @@ DEVFN u32 ring_at(GLOBAL const wavenet_ring *ring, u32 quad, u32 frame)
 }
 
 /* A thread's frames are a group apart, so each request of a warp is 512 bytes in a row. */
-DEVFN void load(float4 *values, GLOBAL const float4 *rings, GLOBAL const wavenet_ring *ring, u32 quad,
-                u32 frame)
+DEVFN void load(float4 *values, GLOBAL const float4 *rings, GLOBAL const wavenet_ring *ring,
+                u32 quad, u32 frame)
 {
-    UNROLL for (u32 i = 0; i < FRAMES; i++)
-        values[i] = rings[ring_at(ring, quad, frame + i * WAVENET_THREADS)];
+    UNROLL for (u32 i = 0; i < FRAMES; i++) values[i] =
+        rings[ring_at(ring, quad, frame + i * WAVENET_THREADS)];
 }
 
 DEVFN void store(GLOBAL float4 *rings, GLOBAL const wavenet_ring *ring, u32 quad, u32 frame,
@@ -96,7 +98,8 @@ DEVFN void store(GLOBAL float4 *rings, GLOBAL const wavenet_ring *ring, u32 quad
 DEVFN void add_product(float4 *sums, GLOBAL const float4 *matrix, const float4 *values)
 {
     const float4 x = matrix[0], y = matrix[1], z = matrix[2], w = matrix[3];
-    UNROLL for (u32 i = 0; i < FRAMES; i++) {
+    UNROLL for (u32 i = 0; i < FRAMES; i++)
+    {
         sums[i] = add_scaled(add_scaled(sums[i], x, values[i].x), y, values[i].y);
         sums[i] = add_scaled(add_scaled(sums[i], z, values[i].z), w, values[i].w);
     }
@@ -113,8 +116,7 @@ DEVFN void convolve(float4 *tile, GLOBAL const wavenet_step *step, GLOBAL const 
     float4 values[FRAMES], coming[FRAMES];
     load(coming, rings, &step->from, quad, frame);
     for (u32 term = 0; term < terms; term++, matrix += 4) {
-        UNROLL for (u32 i = 0; i < FRAMES; i++)
-            values[i] = coming[i];
+        UNROLL for (u32 i = 0; i < FRAMES; i++) values[i] = coming[i];
         if (++quad == step->input_quads) {
             quad = 0;
             frame += step->dilation;
@@ -126,7 +128,8 @@ DEVFN void convolve(float4 *tile, GLOBAL const wavenet_step *step, GLOBAL const 
     }
 }
 
-/* Adds one tile's share of the mix, so that z never leaves the registers, however wide the layer. */
+/* Adds one tile's share of the mix, so that z never leaves the registers, however wide the layer.
+ */
 DEVFN void mix_tile(const float4 *tile, GLOBAL const wavenet_step *step,
                     GLOBAL const float4 *weights, GLOBAL float4 *rings, u32 first_quad, u32 frame)
 {
@@ -135,8 +138,7 @@ DEVFN void mix_tile(const float4 *tile, GLOBAL const wavenet_step *step,
             weights + step->mix + 4 * (quad * step->padded_quads + first_quad);
         float4 sums[FRAMES];
         load(sums, rings, first_quad == 0 ? &step->from : &step->next, quad, frame);
-        UNROLL for (u32 q = 0; q < QUADS; q++)
-            add_product(sums, matrix + 4 * q, tile + q * FRAMES);
+        UNROLL for (u32 q = 0; q < QUADS; q++) add_product(sums, matrix + 4 * q, tile + q * FRAMES);
         store(rings, &step->next, quad, frame, sums);
     }
 }
@@ -145,14 +147,14 @@ DEVFN void run_tile(GLOBAL const wavenet_step *step, GLOBAL const float4 *weight
                     GLOBAL float4 *rings, u32 first_quad, u32 frame, const float *inputs)
 {
     float4 tile[QUADS * FRAMES];
-    UNROLL for (u32 i = 0; i < QUADS * FRAMES; i++)
-        tile[i] = add_scaled(F4(0, 0, 0, 0),
-                             weights[row_at(step, WAVENET_INPUT_WEIGHTS, first_quad + i / FRAMES)],
-                             inputs[i % FRAMES]);
+    UNROLL for (u32 i = 0; i < QUADS * FRAMES; i++) tile[i] = add_scaled(
+        F4(0, 0, 0, 0), weights[row_at(step, WAVENET_INPUT_WEIGHTS, first_quad + i / FRAMES)],
+        inputs[i % FRAMES]);
     if (step->taps > 0)
         convolve(tile, step, weights, rings, first_quad, frame);
     if (step->is_layer) {
-        UNROLL for (u32 i = 0; i < QUADS * FRAMES; i++) {
+        UNROLL for (u32 i = 0; i < QUADS * FRAMES; i++)
+        {
             const u32 quad = first_quad + i / FRAMES;
             const float4 sum = add(tile[i], weights[row_at(step, WAVENET_BIASES, quad)]);
             tile[i] = subtract(activate(step, sum), weights[row_at(step, WAVENET_RESTS, quad)]);
@@ -161,14 +163,15 @@ DEVFN void run_tile(GLOBAL const wavenet_step *step, GLOBAL const float4 *weight
     if (step->has_next)
         mix_tile(tile, step, weights, rings, first_quad, frame);
 
-    UNROLL for (u32 q = 0; q < QUADS; q++) {
+    UNROLL for (u32 q = 0; q < QUADS; q++)
+    {
         if (first_quad + q >= step->output_quads)
             continue;
         if (step->adds_to_sums) {
             float4 sums[FRAMES];
             load(sums, rings, &step->sums, first_quad + q, frame);
-            UNROLL for (u32 i = 0; i < FRAMES; i++)
-                tile[q * FRAMES + i] = add(tile[q * FRAMES + i], sums[i]);
+            UNROLL for (u32 i = 0; i < FRAMES; i++) tile[q * FRAMES + i] =
+                add(tile[q * FRAMES + i], sums[i]);
         }
         store(rings, &step->sums, first_quad + q, frame, tile + q * FRAMES);
     }
@@ -189,7 +192,8 @@ void run_steps(GLOBAL const wavenet_step *RESTRICT steps, u32 first_step, u32 en
     const u32 end = min((GROUP_X + 1) * group_frames, frames);
     for (u32 first = GROUP_X * group_frames; first < end; first += WAVENET_TILE_FRAMES) {
         float inputs[FRAMES];
-        UNROLL for (u32 i = 0; i < FRAMES; i++) {
+        UNROLL for (u32 i = 0; i < FRAMES; i++)
+        {
             const u32 frame = min(first + i * WAVENET_THREADS + THREAD_ID, frames - 1);
             inputs[i] = gain_at(gain_first, gain_step, gain_moving, gain_end, frame) * in[frame];
         }
@@ -244,7 +248,8 @@ void remove_means(GLOBAL const float4 *RESTRICT rings, u32 ring_quads, u32 posit
                   u32 result_start, u32 result_mask, GLOBAL float2 *RESTRICT means, u32 turn,
                   GLOBAL const float *RESTRICT totals, u32 total_stride, float rate, float decay,
                   float offset, u32 frames, GLOBAL float *RESTRICT out, u32 out_offset,
-                  u32 out_stride, float gain_first, float gain_step, u32 gain_moving, float gain_end)
+                  u32 out_stride, float gain_first, float gain_step, u32 gain_moving,
+                  float gain_end)
 {
     SHARED float sums[WAVENET_SCAN_FRAMES];
     const float2 mean = means[2 * GROUP_Y + turn];

@@ -27,7 +27,8 @@ enum { WAVENET_INPUT_WEIGHTS, WAVENET_BIASES, WAVENET_RESTS, WAVENET_ROWS };
  * and so has z, which goes to `sums`. Then `next` is `from` plus the mix of z.
  *
  * A matrix of four inputs and four outputs is four quads, one for each input. After the rows come
- * the convolution, as [output quad][tap][input quad], and the mix, as [output quad][padded quad]. */
+ * the convolution, as [output quad][tap][input quad], and the mix, as [output quad][padded quad].
+ */
 typedef struct wavenet_step {
     wavenet_ring from, sums, next;
     unsigned taps, dilation;

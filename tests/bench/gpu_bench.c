@@ -11,7 +11,8 @@ static const struct {
     bench_measure *measure;
 } rows[] = {{"bandwidth", bench_bandwidth}, {"channels", bench_channels}, {"matrix", bench_matrix},
             {"plate", bench_plate},         {"change", bench_change},     {"reverb", bench_reverb},
-            {"offline", bench_offline},     {"wide", bench_wide}, {"amps", bench_amps}, {"reamp", bench_reamp}};
+            {"offline", bench_offline},     {"wide", bench_wide},         {"amps", bench_amps},
+            {"reamp", bench_reamp}};
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 

@@ -43,8 +43,9 @@ static void play(amp_job of, const wfx_path *path, wfx_gpu *gpu, wfx_bus in, wfx
         const uint32_t drawn = test_random_between(&random, 1, of.max_frames);
         const uint32_t wish = call == 0 ? of.max_frames : call == 1 ? 1 : drawn;
         const uint32_t frames = (uint32_t)wfx_min(wish, of.frames - done);
-        expect_ok(path->process(state, wfx_bus_skip(in, done), wfx_bus_skip(out, done), frames, &err),
-                  &err);
+        expect_ok(
+            path->process(state, wfx_bus_skip(in, done), wfx_bus_skip(out, done), frames, &err),
+            &err);
         done += frames;
     }
     path->stop(state);
@@ -123,7 +124,8 @@ static void every_shape_in_short_calls_and_long(void **state)
 /* It is two slices, each of more groups than the scan has threads. */
 static void one_long_call_carries_the_mean(void **state)
 {
-    check_shape(*state, TEST_AMP_TINY, (amp_job){NULL, 1, 197000, 196900, .peak = 0.1, .offset = 0.2});
+    check_shape(*state, TEST_AMP_TINY,
+                (amp_job){NULL, 1, 197000, 196900, .peak = 0.1, .offset = 0.2});
 }
 
 static void each_channel_is_an_instance(void **state)
