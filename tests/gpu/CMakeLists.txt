@@ -21,7 +21,7 @@ wfx_add_gpu_test(gpu_stagger)
 # The trace borrows ThreadSanitizer's calls. Unoptimised, an access in the source stays one access.
 if(NOT WFX_SANITIZE_THREADS)
   wfx_add_test(gpu_shapes SOURCES idle_gpu.c trace.c traced_kernels.c ../realtime/mock_device.c
-               LIBRARIES wfx_test_fixtures)
+               LIBRARIES wfx_test_fixtures wfx_test_amp_models)
   target_link_options(test_gpu_shapes PRIVATE LINKER:--wrap=wfx_device_open
                       LINKER:--wrap=wfx_partition_taps,--wrap=wfx_run_self_test)
   set_source_files_properties(traced_kernels.c PROPERTIES

@@ -4,17 +4,19 @@
 
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include <warpfx/counts.h>
 
 #include "effects/noise/noise.h"
 #include "host/base/memory.h"
 #include "kernels/gpu/convolver_layout.h"
+#include "tests/effects/amp_models.h"
 #include "tests/gpu/trace.h"
 
 enum { RATE_HZ = 48000, BLOCK_FRAMES = 64, CYCLE_BLOCKS = 64 };
 
-extern const wfx_descriptor wfx_effect_plate;
+extern const wfx_descriptor wfx_effect_amp, wfx_effect_plate;
 
 typedef struct job {
     wfx_graph_spec *spec;
@@ -26,7 +28,8 @@ typedef struct job {
 static job start_job(const char *const words[3], uint32_t channels, bool live)
 {
     const wfx_spec_source source = {
-        .effects = (const wfx_descriptor *[]){&wfx_effect_noise, &wfx_effect_plate, NULL},
+        .effects =
+            (const wfx_descriptor *[]){&wfx_effect_noise, &wfx_effect_plate, &wfx_effect_amp, NULL},
         .words = words,
         .word_count = 3};
     const size_t bytes_before = idle_gpu_bytes();
@@ -188,6 +191,39 @@ static void offline_channels(void **state)
     finish_job(&self);
 }
 
+static job start_amp(uint32_t channels, bool live)
+{
+    char word[] = "model=/tmp/warpfx-amp-XXXXXX", *path = strchr(word, '/');
+    assert_int_equal(close(mkstemp(path)), 0);
+    assert_true(test_amp_write(TEST_AMP_A2_FULL, 1, path));
+    const job self = start_job((const char *[]){"amp", word, "raw=off"}, channels, live);
+    unlink(path);
+    return self;
+}
+
+static void live_amps(void **state)
+{
+    (void)state;
+    job self = start_amp(1000, true);
+    expect_groups(&self, (size_t[]){1000, 1000}, 2);
+    stop_job(&self);
+}
+
+/* A call of 2^19 frames is three slices, each of 25 steps and the DC filter. */
+static void one_offline_amp(void **state)
+{
+    (void)state;
+    enum { STEPS = 25, SLICES = 3 };
+    job self = start_amp(1, false);
+    play_block(&self);
+    assert_int_equal(idle_gpu_log.launch_count, SLICES * (STEPS + 2));
+    for (size_t i = 0; i < idle_gpu_log.launch_count; i++) {
+        const size_t least = i % (STEPS + 2) < STEPS ? 2730 : 682;
+        assert_in_range(busy_groups(&idle_gpu_log.launches[i]), least, least + 1);
+    }
+    stop_job(&self);
+}
+
 static void the_kernels_of_a_small_live_job_use_memory_well(void **state)
 {
     (void)state;
@@ -243,6 +279,8 @@ int main(void)
         cmocka_unit_test(live_plate),
         cmocka_unit_test(flat_out_plate),
         cmocka_unit_test(offline_channels),
+        cmocka_unit_test(live_amps),
+        cmocka_unit_test(one_offline_amp),
         cmocka_unit_test(the_kernels_of_a_small_live_job_use_memory_well),
         cmocka_unit_test(launches_and_copies_do_not_grow_with_the_channels),
         cmocka_unit_test(the_trace_finds_scattered_accesses_and_conflicts),
