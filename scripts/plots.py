@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import plots_effects
+from plots_amp import draw_amp
 from plots_common import Warpfx
 from plots_reverbs import draw_reverb
 
@@ -20,6 +21,7 @@ STYLE = {"font.size": 8.5, "axes.titlesize": 9.5, "figure.titlesize": 10, "axes.
          "grid.color": "0.88", "lines.linewidth": 1.3, "legend.fontsize": 8,
          "legend.framealpha": 1, "axes.xmargin": 0, "axes.axisbelow": True}
 DRAWINGS: dict[str, Callable[[Figure, Warpfx], None]] = {
+    "amp": draw_amp,
     "binaural": plots_effects.draw_binaural,
     "channels": plots_effects.draw_channels,
     "compressor": plots_effects.draw_compressor,

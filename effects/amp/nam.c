@@ -10,7 +10,7 @@
 #include "effects/amp/architectures.h"
 #include "effects/amp/nam_json.h"
 
-enum { DEFAULT_RATE_HZ = 48000 };
+enum { DEFAULT_RATE_HZ = 48000, MAX_SUBMODELS = 16 };
 
 static bool is_text(const json_t *value, const char *text)
 {
@@ -60,22 +60,31 @@ static void read_metadata(wfx_nam_reader *reader, const json_t *file, json_t *me
     }
 }
 
+static void read_header(wfx_nam_reader *reader, const json_t *file, wfx_nam *nam)
+{
+    check_version(reader, file);
+    read_rate(reader, file);
+    read_metadata(reader, file, nam->metadata);
+}
+
 static const json_t *pick_submodel(wfx_nam_reader *reader, const json_t *config, double size,
                                    wfx_nam *nam)
 {
     const json_t *submodels = json_object_get(config, "submodels");
-    nam->size_count = json_array_size(submodels);
-    nam->size_index = 0;
+    wfx_nam_limit(reader, json_array_size(submodels), MAX_SUBMODELS, "submodels");
+    const json_t *model = NULL;
     double before = -INFINITY;
-    for (size_t i = 0; i < nam->size_count; i++) {
-        const json_t *max = json_object_get(json_array_get(submodels, i), "max_value");
+    for (size_t i = 0; i < json_array_size(submodels); i++) {
+        const json_t *submodel = json_array_get(submodels, i);
+        const json_t *max = json_object_get(submodel, "max_value");
         if (!json_is_number(max) || json_number_value(max) <= before)
             wfx_nam_damaged(reader, "its 'submodels' are not in rising order of 'max_value'");
-        if (size >= before)
-            nam->size_index = i;
+        if (size >= before) {
+            model = json_object_get(submodel, "model");
+            nam->min_size = fmax(before, 0);
+        }
         before = json_number_value(max);
     }
-    const json_t *model = json_object_get(json_array_get(submodels, nam->size_index), "model");
     if (!json_is_object(model))
         wfx_nam_damaged(reader, "'submodels' is not a list of models");
     return model;
@@ -135,14 +144,14 @@ static wfx_status read_file(const json_t *file, double size, wfx_nam *nam, wfx_e
                         json_object_get(file, "in_shape")
                             ? "an AIDA-X or RTNeural model, which warpfx cannot play"
                             : "JSON with no 'architecture', so not a Neural Amp Modeler capture");
+    static const char container[] = "SlimmableContainer";
     wfx_nam_reader reader = {&nam->model, .err = err};
-    for (;;) {
-        check_version(&reader, file);
-        read_rate(&reader, file);
-        read_metadata(&reader, file, nam->metadata);
-        if (!is_text(json_object_get(file, "architecture"), "SlimmableContainer"))
-            break;
+    read_header(&reader, file, nam);
+    if (is_text(json_object_get(file, "architecture"), container)) {
         file = pick_submodel(&reader, json_object_get(file, "config"), size, nam);
+        if (is_text(json_object_get(file, "architecture"), container))
+            wfx_nam_lacks(&reader, "one %s inside another", container);
+        read_header(&reader, file, nam);
     }
     if (!nam->model.rate_hz)
         nam->model.rate_hz = DEFAULT_RATE_HZ;
@@ -154,7 +163,7 @@ wfx_status wfx_nam_of_json(const json_t *file, double size, wfx_nam **out, wfx_e
 {
     wfx_nam *nam = malloc(sizeof *nam);
     if (nam)
-        *nam = (wfx_nam){.size_count = 1, .metadata = json_object()};
+        *nam = (wfx_nam){.metadata = json_object()};
     const wfx_status status =
         nam && nam->metadata ? read_file(file, size, nam, err) : wfx_out_of_memory(err);
     *out = status == WFX_OK ? nam : NULL;

@@ -11,9 +11,8 @@
 typedef struct wfx_nam {
     wfx_amp_model model;
     const char *architecture; /* WaveNet, LSTM or Linear */
-    size_t size_count;        /* of the file's models; `model` is the one at size_index */
-    size_t size_index;
-    json_t *metadata; /* an object, whose members may be of any type */
+    double min_size;          /* the least `size` that picks this model from its file */
+    json_t *metadata;         /* an object, whose members may be of any type */
 } wfx_nam;
 
 /* `size`, from 0 to 1, picks from a file of several models. Messages name the file. On failure *out

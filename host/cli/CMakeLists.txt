@@ -12,7 +12,7 @@ add_executable(warpfx
   check/check.c check/paths.c check/run.c
   compare/compare.c compare/comparison.c compare/findings.c compare/input.c compare/outputs.c
   compare/verdict.c
-  info/info.c info/params.c info/plugin.c
+  info/amp_model.c info/info.c info/params.c info/plugin.c
   list/list.c list/absent_gpus.c list/backends.c list/plugins.c
   live/live.c live/chains.c live/watchdog.c live/io_setup.c live/view.c
   render.c)

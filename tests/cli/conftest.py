@@ -19,10 +19,20 @@ def warpfx(tmp_path, monkeypatch):
     return Program(BUILD, ROOT)
 
 
+def link_shared(name, tmp_path):
+    folder = ROOT.parent / "shared" / name
+    if not folder.is_dir():
+        pytest.skip(f"the files in ../shared/{name} are absent")
+    (tmp_path / name).symlink_to(folder)
+
+
 @pytest.fixture
 def recordings(tmp_path):
     """Links real recordings, which the project does not carry, into the folder as audio/."""
-    folder = ROOT.parent / "shared/audio"
-    if not folder.is_dir():
-        pytest.skip("the recordings in ../shared/audio are absent")
-    (tmp_path / "audio").symlink_to(folder)
+    link_shared("audio", tmp_path)
+
+
+@pytest.fixture
+def amps(tmp_path):
+    """The same for NeuralAmpModelerCore's example models and its output, as amps/."""
+    link_shared("amps", tmp_path)

@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 import riff
+import amp_models
 import sound
 import tools
 from batches import batch, outputs, rendered, write, write_many
@@ -76,6 +77,11 @@ def test_old_audio_never_returns_from_any_effect(warpfx, backend):
     keys = {"convolve": "ir=ir.wav", "eq": "type=peak freq=100Hz gain=9dB", "plate": "modes=200",
             "delay": "time=100ms", "room": "decay=0.2s", "matrix": "row=0,1 row=1,0",
             "tap": "bus=a", "take": "bus=in", "mix": "bus=in"}
+    # At the files' rate, and with no bias, so that its silence is exact.
+    config = {"receptive_field": 900, "bias": False}
+    model = amp_models.file_of("Linear", config, [0.01] * 900) | {"sample_rate": 8000}
+    amp_models.write("m.nam", model)
+    keys["amp"] = "model=m.nam"
     for effect in (row["name"] for row in warpfx.json("list effects")["effects"]):
         if effect != "group":
             loud_then_silent(warpfx, f"{effect} {keys.get(effect, '')} --backend {backend}")

@@ -12,6 +12,7 @@ from loudness import loudness
 pytestmark = pytest.mark.acoustics
 FOLDER = Path(__file__).resolve().parents[2] / "presets"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
+SPACES = [name for name in NAMES if name != "guitar-rig"]  # test_amp.py gives that one its files
 LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}
 SIGNAL = sound.noise(4000)
 
@@ -55,7 +56,7 @@ def test_set_changes_one(warpfx):
     sound.assert_same(got, SIGNAL * [0.1, 0.1])
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SPACES)
 def test_latency_is_a_limiters_or_none(warpfx, name):
     plan = warpfx.json(f"check --preset {name} --backend cpu --latency-budget 2ms")
     assert plan["latency_frames"] == (82 if name in LIMITED else 0)
@@ -63,7 +64,7 @@ def test_latency_is_a_limiters_or_none(warpfx, name):
 
 
 @pytest.mark.parametrize("rate, channels", [(8000, 1), (16000, 1), (96000, 2)])
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SPACES)
 def test_noise_with_the_spectrum_of_speech_keeps_its_loudness(warpfx, name, rate, channels):
     band = butter(1, [150, 800], "bandpass", fs=rate, output="sos")
     dry = sosfilt(band, sound.noise(rate // 2, channels), axis=0)
@@ -71,7 +72,7 @@ def test_noise_with_the_spectrum_of_speech_keeps_its_loudness(warpfx, name, rate
     assert abs(gain_lu(warpfx, name, dry, rate)) < 1.6
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SPACES)
 def test_recordings_keep_their_loudness_and_do_not_clip(warpfx, recordings, name):
     gains = []
     for path in Path("audio/dry").iterdir():

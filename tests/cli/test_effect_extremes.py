@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import amp_models
 import sound
 from program import TIMEOUT_SECONDS
 
@@ -14,7 +15,7 @@ RATE = 8000  # low, so that even the largest plate takes about a second
 LIMITS = "--tail 50ms --backend cpu --threads 1"
 # What an effect needs in order to run. The key under test overrides these.
 SETTINGS = {"convolve": {"ir": "in.wav"}, "matrix": {"row": "1", "on": "1"}, "tap": {"bus": "a"},
-            "take": {"bus": "in"}, "mix": {"bus": "in"}}
+            "take": {"bus": "in"}, "mix": {"bus": "in"}, "amp": {"model": "m.nam"}}
 
 
 def extremes(key):
@@ -44,6 +45,7 @@ def renders(warpfx, effect, key, value):
 @pytest.mark.slow
 def test_every_extreme_is_finite_or_refused_clearly(warpfx):
     sound.write("in.wav", sound.noise(RATE // 20, 2, peak=1), RATE)
+    amp_models.write("m.nam", amp_models.make("tiny"))
     effects = [row["name"] for row in warpfx.json("list effects")["effects"]]
     assert {"convolve", "plate"} <= set(effects)
     for effect in effects:

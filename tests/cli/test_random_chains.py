@@ -4,12 +4,14 @@ import random
 
 import pytest
 
+import amp_models
 import sound
 
 pytestmark = pytest.mark.acoustics
 RATE = 8000
 # Each key's choices. Reverbs and delays are short, since the reference is slow.
 EFFECTS = {
+    "amp": {"model": ["tiny.nam", "linear.nam"], "input": ["-6dB", "3dB"]},
     "binaural": {},
     "channels": {"mix": ["mono", "stereo"]},
     "compressor": {"threshold": ["-30dB", "-12dB"], "ratio": [2, 10], "attack": ["1ms", "9ms"]},
@@ -78,6 +80,8 @@ def test_a_random_chain_matches_the_reference(warpfx, seed, backend):
     for frames in (1, 65, 1500):
         sound.write(f"{frames}.wav", sound.noise(frames, peak=frames**-0.5), RATE)
     sound.write("44k.wav", sound.noise(300), 44100)
+    amp_models.write("tiny.nam", amp_models.make("tiny") | {"sample_rate": RATE})
+    amp_models.write("linear.nam", amp_models.make("linear"))
     chance = random.Random(seed)
     channels = chance.choice([1, 2, 2, 3, 7])
     names = [*EFFECTS, "group"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+import amp_models
 import sound
 from manual import ROOT
 
@@ -34,6 +35,7 @@ def own_files():
             sound.write(f"{name}.wav", sound.noise(FRAMES, channels, seed, FRAMES**-0.5))
     for name, text in TEXTS.items():
         Path(name).write_text(text)
+    amp_models.write("plexi.nam", amp_models.make("tiny"))
     np.float32([0.5, 0.25]).tofile("filter.raw")
     # It is only played live, and must not end before it is interrupted.
     soundfile.write("take.wav", np.zeros(60 * 8000, np.int16), 8000)

@@ -1,10 +1,11 @@
-/* warpfx info: an effect's or a plugin's keys, a built-in preset's text, or what a sound file
- * holds. */
+/* warpfx info: an effect's or a plugin's keys, a built-in preset's text, or what a sound file or
+ * an amp model holds. */
 #include <string.h>
 #include <unistd.h>
 
 #include "effects/builtin.h"
 #include "host/cli/command.h"
+#include "host/cli/info/amp_model.h"
 #include "host/cli/info/params.h"
 #include "host/cli/info/plugin.h"
 #include "host/cli/print.h"
@@ -64,6 +65,8 @@ static void print_sound_text(const char *path, const wfx_sound_info *sound)
 
 static wfx_status show_file(const char *path, bool as_json, wfx_error *err)
 {
+    if (cli_amp_model_is_meant(path))
+        return cli_amp_model_show(path, as_json, err);
     wfx_reader *reader;
     wfx_status status = wfx_reader_open(path, 0, &reader, err);
     if (status != WFX_OK)
@@ -115,7 +118,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 const cli_command cli_info = {
     .name = "info",
     .operands = "EFFECT|PLUGIN|PRESET|FILE",
-    .summary = "Describe an effect, a plugin, a built-in preset or a sound file",
+    .summary = "Describe an effect, a plugin, a built-in preset, a sound file or an amp model",
     .example = "warpfx info convolve",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
