@@ -64,6 +64,7 @@ typedef struct wfx_shape {
 
     /* Since version 3. */
     uint64_t decay_frames; /* the share of the tail that only dies away, as a reverb's does */
+    bool cpu_only;         /* the descriptor's GPU path cannot run it as it was opened */
     /* Less input may give as much output, as in an overdriven amplifier. So when it is replaced, its
      * output is faded rather than its input, and its tail does not ring out. */
     bool saturates;
