@@ -29,6 +29,7 @@ wfx_add_live_test(live_threads)
 # A sanitizer has an allocator and locks of its own, and makes system calls from any thread.
 if(NOT WFX_SANITIZE AND NOT WFX_SANITIZE_THREADS)
   wfx_add_live_test(live_audit SOURCES audit.c)
+  target_link_libraries(test_live_audit PRIVATE wfx_test_amp_models)
 endif()
 
 wfx_add_test_program(live_gpu LIBRARIES wfx_test_card)

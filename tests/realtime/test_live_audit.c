@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "tests/effects/amp_models.h"
 #include "tests/realtime/audit.h"
 #include "tests/realtime/onepole.h"
 
@@ -237,6 +238,28 @@ static void every_effect_keeps_the_rules(void **state)
     test_card_close(card);
 }
 
+static void amp_keeps_the_rules_through_changes_of_model(void **state)
+{
+    (void)state;
+    assert_true(test_amp_write(TEST_AMP_A2_LITE, 1, "a2.nam"));
+    assert_true(test_amp_write(TEST_AMP_ODD, 1, "odd.nam"));
+    assert_true(test_amp_write(TEST_AMP_DEEP_LSTM, 1, "lstm.nam"));
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.input.channels = 2;
+    options.fade_frames = FADE;
+    options.threads = 3;
+    test_card *card = test_card_open("amp model=a2.nam", options, RUN);
+    test_card_feed_noise(card, 0.25);
+    card->callback = audited_callback;
+    const char *const edits[] = {"amp.input=6dB", "amp.model=lstm.nam", "amp.output=-6dB",
+                                 "amp.model=odd.nam", "amp.raw=on"};
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        test_card_set(card, edits[i]);
+        test_card_play(card, PAUSE);
+    }
+    test_card_close(card);
+}
+
 /* Every kind of node: a mix, a bus, a side chain, a delay, blocks, another rate, a worker or a
  * visit to a GPU of one effect and of several. */
 #define ROUTING "tap bus=early compressor sidechain=key limiter mix bus=early "
@@ -406,6 +429,7 @@ int main(void)
         cmocka_unit_test(the_engine_keeps_the_rules),
         cmocka_unit_test(two_sides_keep_the_rules),
         cmocka_unit_test(every_effect_keeps_the_rules),
+        cmocka_unit_test(amp_keeps_the_rules_through_changes_of_model),
         cmocka_unit_test(events_changes_and_restarts_keep_the_rules_in_every_kind_of_node),
         cmocka_unit_test(a_full_queue_of_events_does_not_grow),
         cmocka_unit_test(the_player_keeps_the_rules),
