@@ -44,7 +44,7 @@ static void expect_reference(test_amp_shape shape, uint32_t callback_frames, dou
     enum { FRAMES = 1500 };
     test_card *card = open_card("amp model=a.nam", callback_frames, FRAMES + 2 * CALLBACK);
     const bool on_cpu = backend == WFX_BACKEND_CPU || shape >= TEST_AMP_WAVENETS;
-    assert_int_equal(test_card_plan(card)->effects[0].backend, on_cpu ? WFX_BACKEND_CPU : backend);
+    assert_int_equal(test_card_plan(card)->placements[0].backend, on_cpu ? WFX_BACKEND_CPU : backend);
     assert_int_equal(card->latency_frames == 0, on_cpu);
     test_random random = {1};
     for (size_t i = 0; i < 2 * (size_t)FRAMES; i++)
