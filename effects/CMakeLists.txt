@@ -2,6 +2,7 @@
 find_path(WFX_NETCDF_INCLUDE netcdf.h REQUIRED DOC "The folder of netcdf.h")
 
 add_library(wfx_effects STATIC
+  amp/cpu.c amp/lstm_cpu.c amp/wavenet_cpu.c
   amp/amp.c amp/nam.c amp/nam_json.c amp/read_lstm.c amp/read_wavenet.c amp/reader.c amp/reference.c
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
   binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c

@@ -129,6 +129,7 @@ static wfx_status open_effect(const wfx_opening *opening, void **effect, wfx_sha
 
     /* An LSTM is taken to come to rest in the time that warms it up. */
     shape->rate_hz = model->rate_hz;
+    shape->saturates = true;
     shape->decay_frames = model->lstm.warm_up_frames +
                           (raw ? 0 : (uint64_t)ceil(log(factor_of(DC_TAIL_DB)) / dc_radians));
     shape->tail_frames = model->wavenet.history_frames + shape->decay_frames;
@@ -161,4 +162,5 @@ const wfx_descriptor wfx_effect_amp = {
     .open = open_effect,
     .close = close_effect,
     .reference = &wfx_amp_reference,
+    .cpu = &wfx_amp_cpu,
 };
