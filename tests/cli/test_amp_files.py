@@ -225,8 +225,8 @@ def test_info_gives_the_gear_the_architecture_the_rate_and_the_cost(warpfx):
     assert facts.items() >= (gear | {"rate": 48000, "output_level_dbu": None}).items()
     keys = "min_size architecture layers channels receptive_field_frames multiply_adds loudness_db"
     assert facts["sizes"] == [dict(zip(keys.split(), row)) for row in [
-        (2 / 3, "WaveNet", 23, [8], 6347, 11776, -20),
-        (1 / 3, "WaveNet", 20, [16, 8], 4093, 13320, -20),
+        (pytest.approx(2 / 3), "WaveNet", 23, [8], 6347, 11776, -20),
+        (pytest.approx(1 / 3), "WaveNet", 20, [16, 8], 4093, 13320, -20),
         (0, "LSTM", 1, [16], None, 4 * 16 * 17 + 16, -20)]]
     text = warpfx.text("info m.NAM")
     for part in *gear.values(), "48000 Hz", "20 layers of width 16, then 8", "1.13 GFLOP/s":

@@ -28,6 +28,17 @@ typedef struct values {
 
 static double worst_click_db = -INFINITY;
 
+/* Linear, since a model's distortion would be taken for clicks. */
+static int write_model(const char *path, const char *taps)
+{
+    FILE *file = fopen(path, "w");
+    fprintf(file,
+            "{\"version\": \"0.7.0\", \"architecture\": \"Linear\", \"weights\": [%s], "
+            "\"config\": {\"receptive_field\": 2, \"bias\": true}}",
+            taps);
+    return fclose(file);
+}
+
 static int write_files(void **state)
 {
     if (test_enter_scratch_folder(state))
@@ -37,13 +48,15 @@ static int write_files(void **state)
     test_write_ir("other.wav", taps + 100, 1, COUNT_OF(taps) - 100);
     FILE *file = fopen("eq.txt", "w");
     fputs("Filter 1: ON PK Fc 200 Hz Gain -12 dB Q 1\n", file);
-    return fclose(file) || symlink(sofa, "head.sofa");
+    return fclose(file) || symlink(sofa, "head.sofa") || write_model("amp.nam", "0.5, 0.25, 0.1") ||
+           write_model("other.nam", "-1, 0.5, -0.2");
 }
 
 /* Each does something to the tone, and has a tail within TAIL. */
 static const char *line_of(const char *effect)
 {
-    static const char *const lines[] = {"channels pan=0.2",
+    static const char *const lines[] = {"amp model=amp.nam",
+                                        "channels pan=0.2",
                                         "convolve ir=ir.wav",
                                         "delay time=12ms wet=0dB",
                                         "eq freq=300Hz gain=6dB q=8",
@@ -71,8 +84,8 @@ static values values_of(const char *id, const wfx_param *param)
     static const double other_shares[] = {0.02, 0, 1, 0.001};
     static const char *const units[] = {"", "dB", "ms", "s", "Hz"};
     static const char *const texts[][2] = {
-        {"sofa", "head.sofa"}, {"ir", "other.wav"}, {"file", "eq.txt"}, {"pick", "2,1"},
-        {"on", "2"},           {"row", "0,-1"},     {"sidechain", "in"}};
+        {"sofa", "head.sofa"}, {"ir", "other.wav"}, {"file", "eq.txt"},  {"pick", "2,1"},
+        {"on", "2"},           {"row", "0,-1"},     {"sidechain", "in"}, {"model", "other.nam"}};
 
     values list = {0};
     const bool is_number = param->type == WFX_PARAM_NUMBER || param->type == WFX_PARAM_INTEGER;
@@ -202,7 +215,8 @@ static void no_key_clicks_or_cuts_a_tail_and_one_that_glides_replaces_nothing(vo
                 continue;
             const values list = values_of(name, key.param);
             sweep(name, key.param, &list);
-            if (!key.param->glides)
+            /* An amp is faded at its output, tail and all. */
+            if (!key.param->glides && strcmp(name, "amp") != 0)
                 expect_whole_tail(name, key.param, &list, unchanged);
         }
         test_card_close(unchanged);
