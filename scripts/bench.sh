@@ -1,7 +1,7 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
 # Each has a function bench_PART, and a place between markers on the page.
-bench_parts=(offline batch live edits effects kernels)
+bench_parts=(offline batch live edits effects amp kernels)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -50,6 +50,13 @@ bench_effects() {
     dev_build
     require "${effects_bench_needs[@]}"
     "$python" "$root/tests/bench/effects_bench.py" --warpfx "$build/warpfx" --scratch "$build" "$@"
+}
+
+bench_amp() {
+    local folder
+    require "${c_test_needs[@]}" "${offline_bench_needs[@]}"
+    folder=$(build_harnesses warpfx peaks)
+    "$python" "$root/tests/bench/amp_bench.py" --build "$folder" --scratch "$build" "$@"
 }
 
 bench_kernels() {

@@ -45,6 +45,18 @@ typedef struct convolution {
     size_t in_frames, oldest; /* where the oldest tap of the call's first frame is */
 } convolution;
 
+/* The shorter side stays in registers, of which the narrower levels have only sixteen. */
+WFX_INLINE void add_products(vec sums[][MOST_VECTORS], const float *weights, size_t count,
+                             const float *row, size_t vectors)
+{
+    WFX_UNROLL
+    for (size_t i = 0; i < count * vectors; i++) {
+        const size_t output = count > vectors ? i / vectors : i % count;
+        const size_t v = count > vectors ? i % vectors : i / count;
+        sums[output][v] += weights[output] * vec_load(row + v * LANES);
+    }
+}
+
 /* `count` outputs from `first` on, by `vectors` of frames from `frame` on, in registers. */
 WFX_INLINE void convolve_tile(const convolution *job, const float *weights, size_t first,
                               size_t count, size_t frame, size_t vectors)
@@ -56,13 +68,15 @@ WFX_INLINE void convolve_tile(const convolution *job, const float *weights, size
     if (job->residual) {
         WFX_UNROLL
         for (size_t i = 0; i < count * vectors; i++)
-            sums[i / vectors][i % vectors] += vec_load(
-                job->residual + (first + i / vectors) * job->residual_stride + frame + i % vectors * LANES);
+            sums[i / vectors][i % vectors] +=
+                vec_load(job->residual + (first + i / vectors) * job->residual_stride + frame +
+                         i % vectors * LANES);
     } else if (job->condition) {
         WFX_UNROLL
         for (size_t i = 0; i < count * vectors; i++)
             sums[i / vectors][i % vectors] +=
-                weights[count + i / vectors] * vec_load(job->condition + frame + i % vectors * LANES);
+                weights[count + i / vectors] *
+                vec_load(job->condition + frame + i % vectors * LANES);
     }
     weights += 2 * count;
 
@@ -71,13 +85,7 @@ WFX_INLINE void convolve_tile(const convolution *job, const float *weights, size
         const float *row = job->in + at + frame;
         const float *end = weights + job->filter.inputs * count;
         do {
-            WFX_UNROLL
-            for (size_t v = 0; v < vectors; v++) {
-                const vec x = vec_load(row + v * LANES);
-                WFX_UNROLL
-                for (size_t output = 0; output < count; output++)
-                    sums[output][v] += weights[output] * x;
-            }
+            add_products(sums, weights, count, row, vectors);
             row += job->in_stride;
             weights += count;
         } while (weights < end);
@@ -94,11 +102,12 @@ WFX_INLINE void convolve_tile(const convolution *job, const float *weights, size
 WFX_INLINE void convolve_group(const convolution *job, const float *weights, size_t first,
                                size_t count, size_t frames)
 {
-    /* The narrower levels have sixteen registers, of which the weights take `count`. */
-    const size_t vectors = LANES < 16 && count == WFX_NEURAL_GROUP ? 2 : MOST_VECTORS;
+    const size_t vectors = LANES < 16 && count == WFX_NEURAL_GROUP ? 3 : MOST_VECTORS;
     size_t frame = 0;
     for (; frame + (vectors - 1) * LANES < frames; frame += vectors * LANES)
         convolve_tile(job, weights, first, count, frame, vectors);
+    for (; frame + LANES < frames; frame += (size_t)2 * LANES)
+        convolve_tile(job, weights, first, count, frame, 2);
     for (; frame < frames; frame += LANES)
         convolve_tile(job, weights, first, count, frame, 1);
 }
@@ -210,8 +219,9 @@ static void lstm(const wfx_lstm_cell *cell, const float *input, float *h, float 
             vec_store(gates + first + i * LANES, sums[i] + more[i]);
     }
     for (size_t i = 0; i < padded; i += LANES) {
-        const vec memory = sigmoid_of(vec_load(gates + padded + i)) * vec_load(c + i) +
-                           sigmoid_of(vec_load(gates + i)) * tanh_of(vec_load(gates + 2 * padded + i));
+        const vec memory =
+            sigmoid_of(vec_load(gates + padded + i)) * vec_load(c + i) +
+            sigmoid_of(vec_load(gates + i)) * tanh_of(vec_load(gates + 2 * padded + i));
         vec_store(c + i, memory);
         vec_store(h + i, sigmoid_of(vec_load(gates + 3 * padded + i)) * tanh_of(memory));
     }
