@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "effects/amp/gpu.h"
 #include "effects/amp/nam.h"
 #include "kernels/gpu/programs.h"
 

@@ -31,5 +31,10 @@ typedef struct wfx_amp {
 void wfx_amp_glide(void *state, size_t param, const wfx_value *value, uint32_t frames);
 
 extern const wfx_path wfx_amp_reference, wfx_amp_cpu, wfx_amp_gpu;
+extern const wfx_self_test wfx_amp_self_test;
+wfx_largest_buffer wfx_amp_largest_buffer;
+
+/* Not an LSTM, nor a WaveNet with a convolution of about 60,000 taps or more. */
+bool wfx_amp_gpu_can_run(const wfx_amp_model *model);
 
 #endif

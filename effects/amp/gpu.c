@@ -1,12 +1,11 @@
 /* Drives kernels/gpu/wavenet.cl. Short calls take two launches. Longer ones are shared out over
  * time, with a launch for each step. Neither count depends on the channels. */
-#include "effects/amp/gpu.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
 
+#include "effects/amp/amp.h"
 #include "effects/amp/gpu_steps.h"
 #include "kernels/gpu/programs.h"
 

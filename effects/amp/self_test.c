@@ -1,6 +1,6 @@
 /* The known-answer test of kernels/gpu/wavenet.cl. */
 #include "effects/common/self_test.h"
-#include "effects/amp/gpu.h"
+#include "effects/amp/amp.h"
 #include "effects/common/reverberation.h"
 #include "kernels/gpu/programs.h"
 

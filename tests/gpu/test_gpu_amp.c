@@ -6,7 +6,7 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/amp/gpu.h"
+#include "effects/amp/amp.h"
 #include "tests/effects/amp_models.h"
 
 enum { LIMIT_DB = -100, BLOCK_FRAMES = 64 };
