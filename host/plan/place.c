@@ -30,16 +30,22 @@ static void place_series(const wfx_plan_request *request, const wfx_instance *in
         const wfx_descriptor *effect = instance->entry->effect;
         wfx_backend backend = wfx_instance_backend(instance, inherited);
         place_series(request, instance->members, backend, placements);
+        const bool has_path = !effect || (effect->gpu && !instance->shape.cpu_only);
         bool stays = !wfx_backend_is_gpu(backend) ||
-                     ((!effect || effect->gpu) && !(request->lost[backend] && request->covers));
+                     (has_path && !(request->lost[backend] && request->covers));
         for (const wfx_instance *member = instance->members; member; member = member->next)
             if (wfx_backend_is_gpu(backend) && !member->bypassed)
                 stays = stays && placements[member->index].backend == backend &&
                         wfx_can_share_visit(member, placements) && !member->entry->plugin;
         placements[instance->index] =
-            (wfx_placement){wfx_entry_id(instance->entry), wfx_effect_name(effect), instance->depth,
-                            instance->bypassed, stays && !instance->bypassed ? backend : WFX_BACKEND_CPU,
-                            instance->inputs, instance->outputs, .entry = instance->entry};
+            (wfx_placement){wfx_entry_id(instance->entry),
+                            wfx_effect_name(effect),
+                            instance->depth,
+                            instance->bypassed,
+                            stays && !instance->bypassed ? backend : WFX_BACKEND_CPU,
+                            instance->inputs,
+                            instance->outputs,
+                            .entry = instance->entry};
     }
 }
 
@@ -51,9 +57,11 @@ static wfx_site size_calls(const wfx_graph *graph, const wfx_plan_request *reque
     bool visits = false, works = false;
     for (size_t i = 0; i < graph->options->input_count; i++)
         channels += graph->buses[i].format.channels;
-    for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count; each++) {
+    for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count;
+         each++) {
         const wfx_backend backend = placements[each->index].backend;
-        const wfx_stage stage = each->open ? wfx_whole_stage(request, each, backend) : (wfx_stage){0};
+        const wfx_stage stage =
+            each->open ? wfx_whole_stage(request, each, backend) : (wfx_stage){0};
         quantum = (uint32_t)wfx_max(quantum, stage.block_frames);
         frames = (uint32_t)wfx_max(frames, stage.batch_frames);
         channels = (uint32_t)wfx_max(channels, each->outputs);
@@ -69,9 +77,9 @@ static wfx_site size_calls(const wfx_graph *graph, const wfx_plan_request *reque
     /* With nothing to do, float64 carries every format through bit for bit. */
     const bool exact = request->backend == WFX_BACKEND_REFERENCE || !works;
     return (wfx_site){exact ? WFX_BACKEND_REFERENCE : WFX_BACKEND_CPU, graph->options->rate_hz,
-                      !request->steady                     ? 1
+                      !request->steady                  ? 1
                       : visits || request->block_frames ? frames
-                                                           : quantum,
+                                                        : quantum,
                       frames};
 }
 

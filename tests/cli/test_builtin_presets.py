@@ -14,7 +14,8 @@ FOLDER = Path(__file__).resolve().parents[2] / "presets"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 # These are for the speakers, and have tests of their own.
 FOR_SPEAKERS = {"two-way"}
-SOUNDS = [name for name in NAMES if name not in FOR_SPEAKERS]
+NEED_FILES = {"guitar-rig"}  # test_amp.py gives them
+SOUNDS = [name for name in NAMES if name not in FOR_SPEAKERS | NEED_FILES]
 LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}
 SIGNAL = sound.noise(4000)
 

@@ -8,6 +8,10 @@ wfx_add_test_program(convolver_parts SOURCES convolver_job.c rig.c
                      LIBRARIES wfx_effects wfx_context wfx_base)
 wfx_add_gpu_test(convolver_parts NO_SMALL_CASE)
 
+wfx_add_test_program(gpu_amp SOURCES convolver_job.c rig.c
+                     LIBRARIES wfx_test_amp_models wfx_context wfx_base)
+wfx_add_gpu_test(gpu_amp)
+
 wfx_add_test_program(gpu_mix SOURCES rig.c LIBRARIES wfx_gpu_programs)
 wfx_add_gpu_test(gpu_mix)
 
@@ -17,7 +21,7 @@ wfx_add_gpu_test(gpu_stagger)
 # The trace borrows ThreadSanitizer's calls. Unoptimised, an access in the source stays one access.
 if(NOT WFX_SANITIZE_THREADS)
   wfx_add_test(gpu_shapes SOURCES idle_gpu.c trace.c traced_kernels.c ../realtime/mock_device.c
-               LIBRARIES wfx_test_fixtures)
+               LIBRARIES wfx_test_fixtures wfx_test_amp_models)
   target_link_options(test_gpu_shapes PRIVATE LINKER:--wrap=wfx_device_open
                       LINKER:--wrap=wfx_partition_taps,--wrap=wfx_run_self_test)
   set_source_files_properties(traced_kernels.c PROPERTIES
