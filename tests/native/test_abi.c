@@ -99,6 +99,8 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_shape, decay_frames, 40, 8);
     AT(wfx_shape, rate_hz, 48, 4);
     AT(wfx_shape, routes, 52, 1);
+    AT(wfx_shape, cpu_only, 53, 1);
+    AT(wfx_shape, saturates, 54, 1);
     AT(wfx_shape, members, 56, 8);
     AT(wfx_shape, member_count, 64, 8);
     SIZE(wfx_request, 16);

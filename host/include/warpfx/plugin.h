@@ -65,16 +65,16 @@ typedef struct wfx_shape {
 
     /* Since version 3. */
     uint64_t decay_frames; /* the share of the tail that only dies away, as a reverb's does */
-    bool cpu_only;         /* the descriptor's GPU path cannot run it as it was opened */
-    /* Less input may give as much output, as in an overdriven amplifier. So when it is replaced,
-     * its output is faded rather than its input, and its tail does not ring out. */
-    bool saturates;
     /* The one rate at which it works, or 0 for the stream's. The host resamples around it, and its
      * paths and the frames above are then at this rate. */
     uint32_t rate_hz;
     /* It decides which speaker gets which sound, as a crossover does. A live bypass then leaves it
      * in place, with all that follows it. */
     bool routes;
+    bool cpu_only;         /* the descriptor's GPU path cannot run it as it was opened */
+    /* Less input may give as much output, as in an overdriven amplifier. So when it is replaced,
+     * its output is faded rather than its input, and its tail does not ring out. */
+    bool saturates;
     /* Not for plugins. If it has members, the host runs those in series in place of its paths, and
      * places each on its own. They last until close(). */
     const wfx_member *members;
