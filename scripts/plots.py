@@ -24,6 +24,7 @@ DRAWINGS: dict[str, Callable[[Figure, Warpfx], None]] = {
     "amp": draw_amp,
     "apo": plots_effects.draw_apo,
     "binaural": plots_effects.draw_binaural,
+    "binaural-yaw": plots_effects.draw_binaural_yaw,
     "channels": plots_effects.draw_channels,
     "compressor": plots_effects.draw_compressor,
     "convolve": plots_effects.draw_convolve,

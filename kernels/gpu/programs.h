@@ -19,6 +19,9 @@ extern const wfx_gpu_program wfx_gpu_network;
 /* room.cl, which effects/room/render_gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_room;
 
+/* turn.cl, which effects/binaural/turn_gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_turn;
+
 /* wavenet.cl, which effects/amp/gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_wavenet;
 

@@ -12,10 +12,10 @@ from loudness import loudness
 pytestmark = pytest.mark.acoustics
 FOLDER = Path(__file__).resolve().parents[2] / "presets"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
-# These are for the speakers, and have tests of their own.
-FOR_SPEAKERS = {"two-way"}
+# These are for speakers or headphones, and have tests of their own.
+FOR_PLAYBACK = {"crossfeed", "two-way", "virtual-surround"}
 NEED_FILES = {"guitar-rig"}  # test_amp.py gives them
-SOUNDS = [name for name in NAMES if name not in FOR_SPEAKERS | NEED_FILES]
+SOUNDS = [name for name in NAMES if name not in FOR_PLAYBACK | NEED_FILES]
 LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}
 SIGNAL = sound.noise(4000)
 

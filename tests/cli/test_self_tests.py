@@ -11,7 +11,8 @@ import sound
 
 KERNELS = Path(__file__).resolve().parents[2] / "kernels/gpu"
 CHAINS = {"convolver": "convolve ir=ir.wav", "mix": "gain", "modal": "plate modes=100",
-          "network": "reverb", "room": "room", "wavenet": "amp model=amp.nam"}
+          "network": "reverb", "room": "room", "turn": "binaural",
+          "wavenet": "amp model=amp.nam"}
 
 
 def kernels_of(program):
