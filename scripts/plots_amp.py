@@ -35,8 +35,8 @@ def draw_amp(figure: Figure, warpfx: Warpfx) -> None:
         harmonics.plot(orders, db(np.fft.rfft(end)[2 * orders] / period), "o-", markersize=3,
                        label=words)
     label(wave, "The wave", "ms", "amplitude")
-    harmonics.set(ylim=(-120, 0), xlim=(0.5, 12.5), xticks=orders)
-    label(harmonics, "Its harmonics", "harmonic", "dBFS", "lower right")
+    harmonics.set(ylim=(-120, 20), xlim=(0.5, 12.5), xticks=orders)
+    label(harmonics, "Its harmonics", "harmonic", "dBFS", "upper right")
 
     burst = np.where((time_s >= 0.1) & (time_s < 0.4), tone, 0)[:RATE_HZ * 7 // 10]
     offset.axvspan(100, 400, color="0.92")

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#include <warpfx/counts.h>
 
 /* jansson takes about 50 bytes for a number, and 250 for an object. */
 enum { MAX_MIB = 64, MAX_VALUES = 1 << 21, MAX_STRUCTURES = 1 << 17, MAX_DEPTH = 32 };
@@ -13,10 +16,13 @@ static wfx_status read_bytes(const char *path, char **text, size_t *bytes, wfx_e
     FILE *file = fopen(path, "rbe");
     if (!file)
         return wfx_fail(err, WFX_ERR_FILE, "%s: %s", path, strerror(errno));
-    /* A pipe has no size to ask for, and pages that are not written cost nothing. */
+    /* A pipe has no size to ask for. One byte more shows that there is too much. */
     const size_t max_bytes = (size_t)MAX_MIB << 20;
-    *text = malloc(max_bytes + 1);
-    *bytes = *text ? fread(*text, 1, max_bytes + 1, file) : 0;
+    struct stat about;
+    const bool has_size = fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode);
+    const size_t room = 1 + (has_size ? wfx_min((uint64_t)about.st_size, max_bytes) : max_bytes);
+    *text = malloc(room + 1);
+    *bytes = *text ? fread(*text, 1, room, file) : 0;
     const int failure = ferror(file) ? errno : 0;
     fclose(file);
     if (!*text)

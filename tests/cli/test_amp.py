@@ -14,6 +14,9 @@ from loudness import loudness
 
 TRIM = sound.factor(-18 - amp_models.LOUDNESS_DB)
 SIMD_LEVELS = ["baseline", "avx2", "avx512"]
+GPUS = ["cuda", "opencl"]
+extended = pytest.mark.extended
+BACKENDS = ["cpu", "reference", *[pytest.param(name, marks=extended) for name in GPUS]]
 
 
 def make(shape, seed=0):

@@ -4,10 +4,11 @@
 
 #include "effects/amp/amp.h"
 #include "effects/amp/nam.h"
+#include "effects/amp/nam_json.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Enough for any path to leave its first block. */
-enum { FRAMES = 70 };
+enum { FRAMES = 70, MAX_ADDED_WEIGHTS = 3000 };
 
 static void *allocate(size_t bytes)
 {
@@ -42,6 +43,26 @@ static void play(const wfx_amp_model *model, const wfx_path *path)
     free(out);
 }
 
+/* A mutated shape hardly ever has the right number of weights, so it is given them. */
+static wfx_nam *with_enough_weights(const char *path, const char *refusal)
+{
+    static const char clue[] = "'config' needs ";
+    const char *at = strstr(refusal, clue);
+    const size_t count = at ? strtoul(at + strlen(clue), NULL, 10) : 0;
+    json_t *file;
+    wfx_error err;
+    if (count == 0 || count > MAX_ADDED_WEIGHTS || wfx_nam_json_read(path, &file, &err) != WFX_OK)
+        return NULL;
+    json_t *weights = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(weights, json_real(0.1));
+    json_object_set_new(file, "weights", weights);
+    wfx_nam *nam;
+    wfx_nam_of_json(file, 1, &nam, &err);
+    json_decref(file);
+    return nam;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = fuzz_file(data, size);
@@ -49,8 +70,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     wfx_error err = {""};
     if (wfx_nam_read(path, (double)(size % 3) / 2, &nam, &err) != WFX_OK) {
         fuzz_require(!nam && strstr(err.message, path) == err.message);
-        return 0;
+        nam = with_enough_weights(path, err.message);
     }
+    if (!nam)
+        return 0;
     fuzz_require(nam->model.multiply_adds <= nam->model.weight_count);
     fuzz_require(nam->model.wavenet.history_frames < WFX_AMP_MAX_FRAMES);
     /* An LSTM's whole warm-up would take nearly all of the fuzzer's time. */
