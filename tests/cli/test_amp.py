@@ -138,12 +138,17 @@ def test_at_another_rate_it_is_the_models_sound_resampled(warpfx, rate, model_ra
     sound.assert_same(play(warpfx, notes(rate), "raw=on", rate), want, -90)
 
 
-@pytest.mark.parametrize("shape, channels", [("a2-lite", 1), ("tiny", 3), ("deep-lstm", 2)])
-def test_any_number_of_threads_writes_the_same_samples(warpfx, shape, channels):
+@pytest.mark.parametrize("shape, channels, frames", [
+    ("tiny", 1, 150001), ("odd", 3, 50001), ("deep-lstm", 2, 9001),
+    pytest.param("a2-lite", 1, 600001, marks=extended)])
+def test_any_number_of_threads_writes_the_same_samples(warpfx, shape, channels, frames):
+    """Threads share a WaveNet's channel in pieces, and glides cross the joins."""
     make(shape)
-    signal = sound.noise(150001 // channels, channels)
-    one, *others = (play(warpfx, signal, f"--backend cpu --threads {count}") for count in (1, 2, 7))
-    assert all(np.array_equal(one, other) for other in others)
+    signal = sound.noise(frames, channels)
+    for glide in "", "--automate amp.input=0.1s:-6dB,0.6s:6dB,2s:6dB,2.5s:0dB":
+        one, *others = (play(warpfx, signal, f"{glide} --backend cpu --threads {count}")
+                        for count in (1, 2, 3, 7))
+        assert all(np.array_equal(one, other) for other in others)
 
 
 def test_batch_redoes_its_files_when_the_model_changes(warpfx):

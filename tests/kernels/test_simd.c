@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "effects/amp/amp.h"
 #include "effects/convolver/convolver.h"
 #include "host/base/memory.h"
 #include "host/context/services.h"
@@ -13,6 +14,7 @@
 #include "kernels/cpu/fir.h"
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
+#include "tests/effects/amp_models.h"
 
 enum { MAX_CHANNELS = 5, GUARD = 16 };
 
@@ -323,6 +325,42 @@ static void a_tap_beside_any_partition_edge_is_a_plain_delay(void **state)
     }
 }
 
+static void play_amp(const wfx_amp_model *model, const wfx_path *path, wfx_bus in, wfx_bus out,
+                     uint32_t frames)
+{
+    const wfx_services services = wfx_services_of(wfx_context_make(), 1, (wfx_listener){0});
+    const wfx_amp amp = {model, 1, 1, .gains = {{.end = 0.25}, {.end = 1}, 1}};
+    const wfx_setup setup = {&services.host, .rate_hz = model->rate_hz, .max_frames = frames};
+    void *state;
+    wfx_error err;
+    expect_ok(path->start(&amp, &setup, &state, &err), &err);
+    expect_ok(path->process(state, in, out, frames, &err), &err);
+    path->stop(state);
+    wfx_context_release(services.context);
+}
+
+static void amp_models_of_odd_shapes_match_the_reference(void **state)
+{
+    (void)state;
+    enum { FRAMES = 1013 };
+    double *noise = test_noise(&(test_random){1}, FRAMES), want[FRAMES], got[FRAMES];
+    float in[FRAMES], out[FRAMES];
+    to_floats(in, noise, FRAMES);
+    for (test_amp_shape shape = TEST_AMP_A2_LITE; shape < TEST_AMP_SHAPES; shape++) {
+        wfx_nam *nam = test_amp_make(shape, 1);
+        nam->model.lstm.warm_up_frames /= 100; /* which is most of the work */
+        play_amp(&nam->model, &wfx_amp_reference, (wfx_bus){WFX_DOMAIN_F64, 1, .f64 = noise},
+                 (wfx_bus){WFX_DOMAIN_F64, 1, .f64 = want}, FRAMES);
+        play_amp(&nam->model, &wfx_amp_cpu, (wfx_bus){WFX_DOMAIN_F32, 1, .f32 = in},
+                 (wfx_bus){WFX_DOMAIN_F32, 1, .f32 = out}, FRAMES);
+        for (size_t i = 0; i < FRAMES; i++)
+            got[i] = out[i];
+        assert_true(test_residual_db(got, want, FRAMES) < -100);
+        wfx_nam_destroy(nam);
+    }
+    free(noise);
+}
+
 #ifdef PORTABLE_WIDE
 /* The linker sends every question about the level here. */
 wfx_simd __wrap_wfx_simd_level(void);
@@ -346,6 +384,7 @@ int main(void)
         cmocka_unit_test(random_layouts_and_blocks_match_the_reference),
         cmocka_unit_test(single_blocks_of_many_partitions_match_the_reference),
         cmocka_unit_test(a_tap_beside_any_partition_edge_is_a_plain_delay),
+        cmocka_unit_test(amp_models_of_odd_shapes_match_the_reference),
     };
     int failures = cmocka_run_group_tests(once, NULL, NULL);
     for (int level = (int)wfx_simd_level(); level >= LOWEST_LEVEL; level--) {
