@@ -5,6 +5,8 @@ add_library(wfx_effects STATIC
   amp/cpu.c amp/lstm_cpu.c amp/wavenet_cpu.c
   amp/amp.c amp/nam.c amp/nam_json.c amp/read_lstm.c amp/read_wavenet.c amp/reader.c amp/reference.c
   amp/gpu.c amp/gpu_steps.c amp/self_test.c
+  apo/apo.c apo/channel_names.c apo/config.c apo/copy.c apo/devices.c apo/members.c apo/survey.c
+  apo/windows_path.c
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
   binaural/netcdf_file.c binaural/sofa.c binaural/speakers.c
   builtin.c
@@ -16,10 +18,12 @@ add_library(wfx_effects STATIC
   convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/filter_share.c
   convolver/gpu.c convolver/gpu_filter.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
+  crossover/crossover.c
   delay/delay.c delay/heads.c delay/interpolator.c delay/paths.c
   convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_gpu.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
-  eq/graphic.c eq/heading.c eq/scanner.c eq/settings.c eq/sweep.c eq/table.c
+  eq/graphic.c eq/heading.c eq/scanner.c eq/series.c eq/settings.c eq/sweep.c eq/table.c
+  eq/warnings.c
   gain/gain.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   matrix/matrix.c

@@ -22,10 +22,12 @@ STYLE = {"font.size": 8.5, "axes.titlesize": 9.5, "figure.titlesize": 10, "axes.
          "legend.framealpha": 1, "axes.xmargin": 0, "axes.axisbelow": True}
 DRAWINGS: dict[str, Callable[[Figure, Warpfx], None]] = {
     "amp": draw_amp,
+    "apo": plots_effects.draw_apo,
     "binaural": plots_effects.draw_binaural,
     "channels": plots_effects.draw_channels,
     "compressor": plots_effects.draw_compressor,
     "convolve": plots_effects.draw_convolve,
+    "crossover": plots_effects.draw_crossover,
     "delay": plots_effects.draw_delay,
     "eq": plots_effects.draw_eq,
     "gain": plots_effects.draw_gain,

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <warpfx/counts.h>
-
 #include "host/api/replan.h"
 #include "host/graph/crossover.h"
 #include "host/graph/edit.h"
@@ -12,14 +10,15 @@
 #include "host/graph/yaml_writer.h"
 #include "host/plan/split.h"
 
-static wfx_status check_crossover(const wfx_processor *self, const wfx_graph *graph, wfx_error *err)
+static wfx_status check_crossover(const wfx_processor *self, const wfx_graph *graph, bool is_edit,
+                                  wfx_error *err)
 {
     if (self->graph && wfx_is_crossover(graph) && !wfx_option_number(self, WFX_OPTION_CROSSOVERS))
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "the new chain splits the sound and the other side does not: " WFX_CROSSOVER_RISK
-            "; restart with two such chains");
-    return wfx_crossover_check(self->graph, graph, err);
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the new chain splits the sound and the one that was started does "
+                        "not: " WFX_CROSSOVER_RISK
+                        "; restart with such a chain, on both sides of an A/B");
+    return wfx_crossover_check(self->graph ? wfx_newest_graph(self) : NULL, graph, is_edit, err);
 }
 
 wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const char *reread_id,
@@ -39,9 +38,9 @@ wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const 
     wfx_status status = wfx_graph_open(spec, &processor->graph_options, &runtime->services,
                                        previous, reread_id, &change.graph, err);
     if (status == WFX_OK && runtime->live)
-        status = check_crossover(processor, change.graph, err);
+        status = check_crossover(processor, change.graph, reread_id != NULL, err);
     const bool ends_bypass =
-        status == WFX_OK && change.request.bypass && wfx_is_crossover(change.graph);
+        status == WFX_OK && change.request.bypass && !wfx_can_bypass(change.graph);
     change.request.bypass = change.request.bypass && !ends_bypass;
     if (status == WFX_OK)
         status = wfx_replan(processor, change, err);
@@ -57,7 +56,7 @@ static wfx_status refit_effect(const wfx_processor *self, wfx_instance *instance
                                wfx_error *err)
 {
     const wfx_instance before = *instance;
-    const wfx_status status = wfx_instance_fit(instance, instance->open, fits, err);
+    const wfx_status status = wfx_instance_fit(instance, wfx_instance_effect(instance), fits, err);
     const uint32_t slack_frames =
         wfx_stage_timing_at(&self->request, self->request.site, 1).slack_frames;
     const bool loses_slack = self->plan.gpu_visits && self->runner.runtime.live &&
@@ -69,6 +68,12 @@ static wfx_status refit_effect(const wfx_processor *self, wfx_instance *instance
     return wfx_instance_blame(instance, status, err);
 }
 
+static void lengthen_tail(wfx_node *node, const wfx_instance *instance)
+{
+    const wfx_tail_length tail = wfx_instance_tail(instance);
+    wfx_node_lengthen_tail(node, wfx_tail_total(tail), wfx_tail_gap(tail, node->site.rate_hz));
+}
+
 /* Writes a value into a graph, if the effect can glide to it. With `parameter`, the effect is told.
  */
 static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit edit,
@@ -76,7 +81,8 @@ static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit
 {
     wfx_instance *instance = wfx_graph_find(graph, wfx_entry_id(edit.entry));
     const bool is_heard = instance && !instance->bypassed;
-    const bool is_effects_own = is_heard && instance->open && edit.key >= WFX_KEY_COUNT;
+    const bool is_effects_own =
+        is_heard && wfx_instance_effect(instance) && edit.key >= WFX_KEY_COUNT;
     const bool turns_dry_on = is_heard && edit.key == WFX_KEY_DRY && edit.value.word == WFX_NO_WORD;
     *glided = !turns_dry_on ||
               (wfx_instance_can_be_dry(instance) &&
@@ -97,13 +103,8 @@ static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit
     wfx_entry_end_automation(edit.entry, edit.key);
     if (parameter && parameter->node->queues)
         wfx_parameter_set(&self->program->parameters, parameter, value);
-    if (parameter && is_effects_own) {
-        const wfx_tail_length tail = wfx_instance_tail(instance);
-        wfx_node *node = parameter->node;
-        node->tail_frames = wfx_max(node->tail_frames, wfx_tail_total(tail));
-        node->gap_frames =
-            wfx_max(node->gap_frames, wfx_tail_gap(tail, self->runner.runtime.rate_hz));
-    }
+    if (parameter && is_effects_own)
+        lengthen_tail(parameter->node, instance);
     if (graph == self->graph)
         wfx_graph_describe_tail(graph, &self->plan);
     self->has_moved = true;
@@ -125,12 +126,14 @@ void wfx_learn_sent_values(wfx_processor *processor)
          each++) {
         if (!each->was_sent || !atomic_exchange(&each->was_sent, false))
             continue;
-        wfx_edit edit = {
-            processor->graph->instances[each->instance].entry, each->key, {.word = each->word}};
+        const wfx_instance *instance = &processor->graph->instances[each->instance];
+        wfx_edit edit = {instance->entry, each->key, {.word = each->word}};
         edit.value.number = edit.value.word == WFX_NO_WORD ? each->number : 0;
         bool glided;
         wfx_error refusal;
         glide_in(processor, processor->graph, edit, NULL, &glided, &refusal);
+        if (instance->open && each->key >= WFX_KEY_COUNT)
+            lengthen_tail(each->node, instance);
         if (processor->waiting && move_edit(&edit, processor->waiting))
             glide_in(processor, processor->waiting, edit, NULL, &glided, &refusal);
         processor->has_moved = true;
@@ -162,13 +165,40 @@ static wfx_status check_editable(wfx_processor *self, wfx_error *err)
                     "the processor is fixed from its first frame; make it with option 'edits=on'");
 }
 
+/* Sets a key by opening the effect anew, in the newest graph. */
+static wfx_status reopen(wfx_processor *self, const char *assignment, wfx_edit edit, wfx_error *err)
+{
+    const bool rereads = wfx_key_param(edit.entry, edit.key)->type == WFX_PARAM_FILES;
+    wfx_graph_spec *spec;
+    const wfx_status status = wfx_spec_edit(wfx_newest_graph(self)->spec, assignment, &spec, err);
+    /* A fader may open an effect many times a second, and it has said its notes before. */
+    self->sink.hides_notes = true;
+    return status == WFX_OK
+               ? wfx_edit_chain(self, spec, rereads ? wfx_entry_id(edit.entry) : "", err)
+               : status;
+}
+
+/* A graph may wait for as long as a reverb rings. So the one that plays takes the change too,
+ * unless it would have to wait as well. */
+static void reopen_while_waiting(wfx_processor *self, const char *assignment, wfx_edit edit)
+{
+    wfx_graph *waiting = self->waiting;
+    const bool restarts_automation = self->waiting_restarts_automation;
+    self->waiting = NULL;
+    self->waiting_restarts_automation = false;
+    wfx_error refusal;
+    reopen(self, assignment, edit, &refusal);
+    wfx_graph_destroy(self->waiting);
+    self->waiting = waiting;
+    self->waiting_restarts_automation = restarts_automation;
+}
+
 static wfx_status assign(wfx_processor *self, const char *assignment, wfx_error *err)
 {
     wfx_edit edit = {0};
     wfx_status status = check_editable(self, err);
-    const wfx_graph *graph = wfx_newest_graph(self);
     if (status == WFX_OK)
-        status = wfx_spec_parse_edit(graph->spec, assignment, &edit, err);
+        status = wfx_spec_parse_edit(wfx_newest_graph(self)->spec, assignment, &edit, err);
     if (status != WFX_OK)
         return status;
 
@@ -178,14 +208,13 @@ static wfx_status assign(wfx_processor *self, const char *assignment, wfx_error 
     if (param->glides && plays && self->graph_options.takes_edits)
         status = glide(self, edit, &glided, err);
     wfx_value_clear(&edit.value);
-    wfx_graph_spec *spec = NULL;
-    if (status == WFX_OK && !glided)
-        status = wfx_spec_edit(graph->spec, assignment, &spec, err);
-    /* A fader may open an effect many times a second, and it has said its notes before. */
-    self->sink.hides_notes = true;
-    if (spec)
-        status = wfx_edit_chain(
-            self, spec, param->type == WFX_PARAM_FILES ? wfx_entry_id(edit.entry) : "", err);
+    if (status == WFX_OK && !glided) {
+        wfx_edit playing = edit;
+        const bool follows = self->waiting && move_edit(&playing, self->graph);
+        status = reopen(self, assignment, edit, err);
+        if (status == WFX_OK && follows && self->waiting)
+            reopen_while_waiting(self, assignment, playing);
+    }
     self->changes += status == WFX_OK;
     return status;
 }
@@ -253,10 +282,11 @@ static wfx_status change_option(wfx_processor *self, const char *option, const c
         status = wfx_option_set(self->options, option, text, err);
     wfx_replanning change = {self->graph, .request = self->request};
     change.request.bypass = bypasses ? value->number != 0 : change.request.bypass;
-    if (status == WFX_OK && change.request.bypass && wfx_is_crossover(wfx_newest_graph(self)))
+    if (status == WFX_OK && change.request.bypass &&
+        !(wfx_can_bypass(self->graph) && wfx_can_bypass(wfx_newest_graph(self))))
         status = wfx_fail(err, WFX_ERR_CONTENT,
                           "cannot bypass: " WFX_CROSSOVER_RISK
-                          "; set bypass=on on an effect that comes before the channels are split");
+                          "; set host.keep=on on the effect that splits the channels");
     if (status == WFX_OK)
         status = wfx_replan(self, change, err);
     if (status != WFX_OK)

@@ -9,6 +9,7 @@
 #include "host/api/admit.h"
 #include "host/base/memory.h"
 #include "host/graph/crossover.h"
+#include "host/graph/handover.h"
 #include "host/graph/tail_length.h"
 #include "host/plan/choose_backend.h"
 
@@ -123,6 +124,13 @@ static wfx_recovery recovery_of(const wfx_graph *graph, const wfx_plan *plan, bo
     return recovery;
 }
 
+/* An old crossover that rings out can be late too. */
+static wfx_recovery longer_recovery(wfx_recovery a, wfx_recovery b)
+{
+    return (wfx_recovery){a.mutes || b.mutes, wfx_max(a.late_frames, b.late_frames),
+                          wfx_max(a.restart_frames, b.restart_frames)};
+}
+
 /* NULL if memory ran out. */
 static wfx_program *make_program(const wfx_processor *self, const wfx_replanning *change,
                                  const wfx_planned *planned)
@@ -151,6 +159,8 @@ static wfx_program *make_program(const wfx_processor *self, const wfx_replanning
         wfx_program_destroy(program);
         return NULL;
     }
+    if (self->taken && wfx_count_ringing(program->schedule) > 0)
+        program->recovery = longer_recovery(program->recovery, self->taken->recovery);
     for (size_t i = 0;
          planned->plan.is_crossover && request->callback_frames && i < program->parameters.count;
          i++) {
@@ -171,13 +181,13 @@ static wfx_status start(wfx_processor *self, const wfx_graph *graph, const wfx_p
     for (size_t i = 0; i < graph->count && status == WFX_OK; i++) {
         const wfx_backend backend = plan->placements[i].backend;
         wfx_device *device = runtime->gpus[backend].device;
-        runtime->services.speaker = plan->placements[i].id;
+        runtime->services.effect_id = plan->placements[i].id;
         if (graph->instances[i].open)
             status =
                 wfx_open_effect_prepare(graph->instances[i].open, &runtime->services.host,
                                         wfx_domain_of(backend), device ? &device->gpu : NULL, err);
     }
-    runtime->services.speaker = "an effect";
+    runtime->services.effect_id = "an effect";
     return status == WFX_OK ? wfx_node_start(&program->schedule->node, runtime, err) : status;
 }
 
@@ -278,6 +288,19 @@ static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bo
     return status;
 }
 
+/* Old effects take as much of the callback as they did, so heavy ones must be fewer. */
+static bool must_wait(const wfx_processor *self, const wfx_schedule *merged)
+{
+    const wfx_runtime *runtime = &self->runner.runtime;
+    const wfx_cost cost = merged->node.cost;
+    const size_t ringing = wfx_most_ringing(merged);
+    const bool is_busy =
+        runtime->live &&
+        (cost.cpu_seconds - cost.worker_seconds) * runtime->rate_hz > WFX_COMFORTABLE_LOAD;
+    return ringing > WFX_MAX_RINGING ||
+           (is_busy && ringing > 1 && ringing > wfx_most_ringing(self->taken->schedule));
+}
+
 wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error *err)
 {
     /* One that the audio thread has not taken is never heard, and is planned into this one. But
@@ -290,13 +313,18 @@ wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error
     const bool succeeds = processor->taken || processor->keeps_figures ||
                           (processor->program && runner->runtime.live);
 
+    if (runner->runtime.live && processor->taken && change.graph != processor->graph)
+        wfx_crossover_hand_over(processor->graph,
+                                processor->taken == processor->program &&
+                                    wfx_count_ringing(processor->program->schedule) == 0,
+                                change.graph);
     wfx_planned planned = {0};
     wfx_program *program = NULL;
     wfx_status status = plan_and_admit(processor, &change, succeeds, &planned, err);
     if (status == WFX_OK && !(program = make_program(processor, &change, &planned)))
         status = wfx_out_of_memory(err);
     const bool waits = status == WFX_OK && change.graph != processor->graph &&
-                       wfx_most_ringing(program->schedule) > WFX_MAX_RINGING;
+                       must_wait(processor, program->schedule);
     if (status == WFX_OK && !waits && processor->has_started)
         status = start(processor, change.graph, &planned.plan, program, err);
     if (status == WFX_OK && !succeeds && processor->has_started)

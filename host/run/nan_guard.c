@@ -12,13 +12,14 @@ typedef struct guard_node {
     wfx_node node;
     const char *plugin; /* its title, or NULL */
     bool can_reset;
-    bool has_answered;                     /* with any sample but 0 */
+    bool has_sounded;                      /* with any sample but 0 */
     uint64_t run_frames;                   /* since it started or restarted */
     _Atomic uint64_t not_finite, restarts; /* since the last report */
-    _Atomic uint64_t unanswered_frames; /* since it first heard sound, if it has never made any */
+    _Atomic uint64_t silent_frames; /* since it first heard sound, if it has never made any */
 
     /* The control thread's own. */
     bool told_of_not_finite, told_of_silence, told_of_latency;
+    char id[]; /* it may ring out for longer than its entry lasts */
 } guard_node;
 
 bool wfx_bus_is_finite(const wfx_mix_kernels *kernels, wfx_bus bus, size_t frames)
@@ -51,9 +52,13 @@ uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)
     return replaced;
 }
 
-/* A state that is not finite goes on sounding so, to the end of the call. */
-static bool ends_badly(const wfx_call *call)
+/* A state that is not finite nearly always sounds so to the end of the call. But a single sample
+ * can circle in an echo, so once one has been seen anywhere, every sample is checked. */
+static bool has_bad_state(const guard_node *self, const wfx_call *call)
 {
+    if (self->node.runtime->has_seen_not_finite && !self->plugin &&
+        call->out.domain == WFX_DOMAIN_F32)
+        return !wfx_bus_is_finite(WFX_SIMD_PICK(wfx_mix), call->out, call->frames);
     for (size_t channel = 0; channel < call->out.channels; channel++)
         if (!(fabs(wfx_bus_sample(call->out, channel, call->frames - 1)) <= FLT_MAX))
             return true;
@@ -73,13 +78,13 @@ static wfx_status restart(guard_node *self, const wfx_call *call)
     return WFX_OK;
 }
 
-static void await_answer(guard_node *self, const wfx_call *call)
+static void count_silence(guard_node *self, const wfx_call *call)
 {
-    self->has_answered = wfx_bus_last_above(call->out, call->frames, 0) > 0;
-    if (self->has_answered)
-        self->unanswered_frames = 0;
-    else if (self->unanswered_frames || wfx_bus_sounds(call->in, call->frames))
-        self->unanswered_frames += call->frames;
+    self->has_sounded = wfx_bus_last_above(call->out, call->frames, 0) > 0;
+    if (self->has_sounded)
+        self->silent_frames = 0;
+    else if (self->silent_frames || wfx_bus_sounds(call->in, call->frames))
+        self->silent_frames += call->frames;
 }
 
 static wfx_status process(wfx_node *node, const wfx_call *call)
@@ -88,7 +93,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_running_plugin = self->plugin;
     wfx_status status = wfx_node_process(node->child, call);
     self->run_frames += call->frames;
-    const bool is_stuck = status == WFX_OK && ends_badly(call);
+    const bool is_stuck = status == WFX_OK && has_bad_state(self, call);
     if (is_stuck)
         status = restart(self, call);
     wfx_running_plugin = NULL;
@@ -96,17 +101,24 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     /* A built-in effect that has recovered by itself is left to the check of the output. */
     const uint64_t replaced =
         is_stuck || self->plugin ? wfx_bus_silence_non_finite(call->out, call->frames) : 0;
-    if (replaced)
+    if (replaced) {
         self->not_finite += replaced;
-    if (self->plugin && !self->has_answered)
-        await_answer(self, call);
+        node->runtime->has_seen_not_finite = true;
+    }
+    if (self->plugin && !self->has_sounded)
+        count_silence(self, call);
     return status;
 }
 
 static wfx_status reset(wfx_node *node, const wfx_call *call)
 {
     guard_node *self = (guard_node *)node;
-    *self = (guard_node){.node = *node, self->plugin, .can_reset = self->can_reset};
+    self->run_frames = 0;
+    self->not_finite = 0;
+    self->restarts = 0;
+    self->silent_frames = 0;
+    self->has_sounded = self->told_of_not_finite = self->told_of_silence = self->told_of_latency =
+        false;
     return wfx_node_reset(node->child, call);
 }
 
@@ -114,10 +126,14 @@ static const wfx_node_class class = {.process = process, .reset = reset};
 
 wfx_node *wfx_nan_guard_node(const wfx_instance *instance, wfx_node *child)
 {
-    guard_node *self = child ? wfx_node_create(sizeof *self, &class, child->site, child) : NULL;
+    const wfx_entry *entry = instance->entry;
+    const size_t id_bytes = strlen(wfx_entry_id(entry)) + 1;
+    guard_node *self =
+        child ? wfx_node_create(sizeof *self + id_bytes, &class, child->site, child) : NULL;
     if (!self)
         return NULL;
-    const wfx_entry *entry = instance->entry;
+    memcpy(self->id, wfx_entry_id(entry), id_bytes);
+    self->told_of_not_finite = instance->told_of_not_finite;
     self->plugin = entry->plugin ? entry->plugin->title : NULL;
     self->can_reset = !entry->plugin || child->cost.gpu_visits ||
                       wfx_path_in(entry->effect, wfx_domain_of(child->site.backend))->reset;
@@ -134,42 +150,46 @@ static bool takes_files(const wfx_descriptor *effect)
 }
 
 /* True only the first time that `happened` is. */
-static bool is_news(bool *told, bool happened)
+static bool first_time(bool *told, bool happened)
 {
-    const bool news = happened && !*told;
+    const bool is_first = happened && !*told;
     *told = *told || happened;
-    return news;
+    return is_first;
 }
 
-static void report_plugin(guard_node *self, const wfx_instance *instance, uint64_t not_finite,
-                          uint64_t patience_frames)
+static void report_plugin(guard_node *self, wfx_instance *instance, uint64_t not_finite,
+                          uint64_t max_silent_frames)
 {
-    const wfx_entry *entry = instance->entry;
     const wfx_listener listener = self->node.runtime->services.listener;
-    if (is_news(&self->told_of_not_finite, not_finite > 0))
+    if (first_time(&self->told_of_not_finite, not_finite > 0))
         wfx_tell(listener, WFX_WARNING,
                  "%s: %s made NaN or infinity, silenced in %llu of its samples%s; check its "
                  "settings",
-                 wfx_entry_id(entry), self->plugin, (unsigned long long)not_finite,
-                 patience_frames ? " so far" : "");
+                 self->id, self->plugin, (unsigned long long)not_finite,
+                 max_silent_frames ? " so far" : "");
+    if (!instance)
+        return;
+    instance->told_of_not_finite = self->told_of_not_finite;
+
+    const wfx_entry *entry = instance->entry;
     /* Samples that were silenced are explanation enough. */
-    if (is_news(&self->told_of_silence,
-                !self->told_of_not_finite && self->unanswered_frames > patience_frames))
+    if (first_time(&self->told_of_silence,
+                   !self->told_of_not_finite && self->silent_frames > max_silent_frames))
         wfx_tell(listener, WFX_WARNING, "%s: %s was given sound and made only silence; check %s",
                  wfx_entry_id(entry), self->plugin,
                  takes_files(entry->effect) ? "that it has a file that it can read"
                                             : "its settings");
     const bool overruled = entry->host[WFX_KEY_LATENCY].word == WFX_NO_WORD;
-    if (is_news(&self->told_of_latency, !overruled && entry->effect->latency_moved &&
-                                            entry->effect->latency_moved(instance->open->effect)))
+    if (first_time(&self->told_of_latency,
+                   !overruled && entry->effect->latency_moved &&
+                       entry->effect->latency_moved(instance->open->effect)))
         wfx_tell(listener, WFX_WARNING,
                  "%s: %s has changed its latency, and the %u frames that it began with are still "
                  "compensated; start again with these settings, or give host.latency",
                  wfx_entry_id(entry), self->plugin, instance->shape.latency_frames);
 }
 
-uint64_t wfx_nan_guard_report(wfx_node *node, const wfx_instance *instance,
-                              uint64_t patience_frames)
+uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t max_silent_frames)
 {
     if (node->class != &class || !node->runtime)
         return 0;
@@ -177,15 +197,15 @@ uint64_t wfx_nan_guard_report(wfx_node *node, const wfx_instance *instance,
     const uint64_t not_finite = atomic_exchange(&self->not_finite, 0);
     const bool restarted = atomic_exchange(&self->restarts, 0) > 0;
     if (self->plugin) {
-        report_plugin(self, instance, not_finite, patience_frames);
+        report_plugin(self, instance, not_finite, max_silent_frames);
         return not_finite;
     }
     /* Of an effect that restarts in every poll, only the first is told. */
-    if (is_news(&self->told_of_not_finite, restarted))
+    if (first_time(&self->told_of_not_finite, restarted))
         wfx_tell(node->runtime->services.listener, WFX_WARNING,
                  "%s%s: made NaN or infinity, and has restarted; look for a level that is far too "
                  "high before it",
-                 wfx_entry_id(instance->entry),
+                 instance ? wfx_entry_id(instance->entry) : self->id,
                  node->child->pins_for && !node->child->child ? ", or its neighbour on the GPU"
                                                               : "");
     self->told_of_not_finite = restarted;

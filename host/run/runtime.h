@@ -21,9 +21,12 @@ typedef struct wfx_runtime {
     atomic_bool lost[WFX_BACKEND_COUNT], has_cause[WFX_BACKEND_COUNT];
     wfx_error causes[WFX_BACKEND_COUNT];
 
+    bool has_seen_not_finite; /* the audio thread's own: guards then check every sample */
+
     /* The audio thread's own, for the present call. */
-    bool late;  /* a stage missed it */
-    bool muted; /* a stage has lost its GPU */
+    bool late;      /* a stage missed it */
+    bool muted;     /* a stage has lost its GPU */
+    bool restarted; /* a stage was told to forget its input */
 } wfx_runtime;
 
 /* Live work has one worker fewer than threads, since the callback needs a core too. */

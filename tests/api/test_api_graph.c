@@ -165,10 +165,10 @@ static void buses_go_in_and_come_out_in_line(void **state)
     (void)state;
     wfx_config *config =
         test_config("limiter wet=off dry=0dB tap bus=early mix bus=extra level=20dB");
-    expect_done(wfx_config_add_input(config, "extra", 2));
+    expect_done(wfx_config_add_input(config, "extra", 2, NULL));
     expect_done(wfx_config_add_output(config, "in"));
     expect_done(wfx_config_add_output(config, "early"));
-    test_expect_failure(wfx_config_add_input(config, "IN", 1), WFX_ERR_ARGUMENT, "own input");
+    test_expect_failure(wfx_config_add_input(config, "IN", 1, NULL), WFX_ERR_ARGUMENT, "own input");
     test_expect_failure(wfx_config_add_output(config, "early"), WFX_ERR_ARGUMENT, "twice");
     wfx_processor *processor;
     expect_done(wfx_processor_create_realtime(config, TEST_RATE_HZ, 1, 64, &processor));
@@ -185,9 +185,22 @@ static void buses_go_in_and_come_out_in_line(void **state)
     for (size_t i = 0; i < COUNT_OF(want) * FRAMES; i++)
         expect_near(out[i / FRAMES][i % FRAMES],
                     i % FRAMES == plan->latency_frames ? want[i / FRAMES] : 0, 1e-6);
-    test_expect_failure(test_load(processor, "take bus=drums"), WFX_ERR_CONTENT, "only in, extra");
+    test_expect_failure(test_load(processor, "take bus=drums"), WFX_ERR_ARGUMENT, "only in, extra");
     test_expect_failure(test_load(processor, "take bus=extra tap bus=early"), WFX_ERR_CONTENT,
                         "fixed at 1");
+    wfx_processor_destroy(processor);
+    wfx_config_destroy(config);
+}
+
+static void a_further_input_keeps_its_speakers(void **state)
+{
+    (void)state;
+    const wfx_layout layout = wfx_layout_of_mask(0x60F, 6);
+    wfx_config *config = test_config("take bus=film");
+    expect_done(wfx_config_add_input(config, "film", 6, &layout));
+    wfx_processor *processor;
+    expect_done(wfx_processor_create_offline(config, TEST_RATE_HZ, 1, 0, &processor));
+    assert_memory_equal(&wfx_processor_plan(processor)->layout, &layout, sizeof layout);
     wfx_processor_destroy(processor);
     wfx_config_destroy(config);
 }
@@ -292,6 +305,7 @@ int main(void)
         cmocka_unit_test(events_that_cannot_be_are_refused),
         cmocka_unit_test(automation_is_straight_in_db_until_the_key_is_set),
         cmocka_unit_test(buses_go_in_and_come_out_in_line),
+        cmocka_unit_test(a_further_input_keeps_its_speakers),
         cmocka_unit_test(only_the_earlier_path_is_delayed),
         cmocka_unit_test(sounds_and_texts_come_from_memory),
         cmocka_unit_test(a_reset_or_a_saved_preset_plays_the_edited_chain_from_silence),

@@ -344,7 +344,7 @@ static void amp_models_of_odd_shapes_match_the_reference(void **state)
     (void)state;
     enum { FRAMES = 1013 };
     double *noise = test_noise(&(test_random){1}, FRAMES), want[FRAMES], got[FRAMES];
-    float in[FRAMES], out[FRAMES];
+    float in[FRAMES], out[FRAMES] = {0};
     to_floats(in, noise, FRAMES);
     for (test_amp_shape shape = TEST_AMP_A2_LITE; shape < TEST_AMP_SHAPES; shape++) {
         wfx_nam *nam = test_amp_make(shape, 1);
