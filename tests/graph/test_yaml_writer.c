@@ -73,8 +73,13 @@ static void every_built_in_preset_reads_back(void **state)
     wfx_error err;
     expect_ok(wfx_preset_list_all(&list, &err), &err);
     assert_true(list.count >= 12);
-    for (size_t i = 0; i < list.count; i++)
-        expect_round_trip((wfx_spec_source){.preset = list.presets[i].name});
+    static const char *const rig_files[] = {"amp.model=a.nam", "cabinet.ir=b.wav"};
+    for (size_t i = 0; i < list.count; i++) {
+        const bool is_rig = strcmp(list.presets[i].name, "guitar-rig") == 0;
+        expect_round_trip((wfx_spec_source){.preset = list.presets[i].name,
+                                            .overrides = rig_files,
+                                            .override_count = is_rig ? COUNT_OF(rig_files) : 0});
+    }
     wfx_preset_list_release(&list);
     expect_round_trip((wfx_spec_source){0});
 }
