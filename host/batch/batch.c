@@ -181,7 +181,8 @@ wfx_status wfx_batch_render(wfx_list *list, const wfx_batch_options *options, wf
         .backend = options->sound.backend,
         .gpus = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
         .hashed = {.lock = PTHREAD_MUTEX_INITIALIZER},
-        .lock = PTHREAD_MUTEX_INITIALIZER};
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .planned = PTHREAD_COND_INITIALIZER};
     wfx_status status = wfx_collisions_check(list, err);
     if (status != WFX_OK)
         return status;

@@ -48,11 +48,28 @@ static bool take_item(worker *self)
     if (self->item) {
         self->own.listener =
             wfx_run_chain_listener(run, run->untaken_samples == run->total_samples);
+        self->item->variant->unplanned++;
         self->threads = threads_for(run, self->item);
         run->untaken_samples -= wfx_item_samples(self->item);
     }
     pthread_mutex_unlock(&run->lock);
     return self->item != NULL;
+}
+
+/* The worker has planned its item, if it has one. Before it gives up an earlier variant's
+ * processor, the others must have opened theirs, or they would read its files again. */
+static void end_planning(worker *self)
+{
+    wfx_batch_run *run = self->run;
+    wfx_variant *next = self->item ? self->item->variant : NULL;
+    const wfx_variant *last = self->own.processor ? self->own.planned_for.variant : next;
+    pthread_mutex_lock(&run->lock);
+    if (next)
+        next->unplanned--;
+    pthread_cond_broadcast(&run->planned);
+    while (last != next && last->unplanned > 0)
+        pthread_cond_wait(&run->planned, &run->lock);
+    pthread_mutex_unlock(&run->lock);
 }
 
 static wfx_status open_input(worker *self, wfx_error *err)
@@ -167,8 +184,14 @@ static wfx_status render_item(worker *self, wfx_error *err)
         status = check_output(self, path.text, err);
     if (status == WFX_OK)
         status = open_input(self, err);
+    wfx_processor *next = NULL;
     if (status == WFX_OK)
-        status = wfx_worker_processor_ready(&self->own, self->item, self->threads, err);
+        status = wfx_run_plan(self->run, self->item, self->run->backend,
+                              wfx_batch_gpu_of(&self->run->gpus, self->own.worker)->index,
+                              self->threads, &self->own.listener, &next, err);
+    end_planning(self);
+    if (status == WFX_OK)
+        status = wfx_worker_processor_ready(&self->own, self->item, next, err);
     if (status == WFX_OK) {
         describe_job(self);
         status = open_output(self, path.text, err);
@@ -199,5 +222,7 @@ void wfx_worker_run(wfx_batch_run *run, unsigned index)
         if (status != WFX_OK && status != WFX_ERR_CANCELLED)
             wfx_run_fail(run, self.item, err.message);
     }
+    self.item = NULL;
+    end_planning(&self);
     wfx_worker_processor_drop(&self.own);
 }

@@ -51,15 +51,10 @@ static bool is_worth_keeping(const wfx_worker_processor *self, const wfx_item *i
 }
 
 wfx_status wfx_worker_processor_ready(wfx_worker_processor *self, const wfx_item *item,
-                                      unsigned threads, wfx_error *err)
+                                      wfx_processor *next, wfx_error *err)
 {
     wfx_batch_run *run = self->run;
-    wfx_processor *next;
-    wfx_status status =
-        wfx_run_plan(run, item, run->backend, wfx_batch_gpu_of(&run->gpus, self->worker)->index,
-                     threads, &self->listener, &next, err);
-    if (status != WFX_OK)
-        return status;
+    wfx_status status;
     if (suits(self, item, wfx_processor_plan(next))) {
         wfx_processor_destroy(next);
         status = wfx_checked(wfx_processor_reset(self->processor), err);

@@ -13,10 +13,10 @@ typedef struct wfx_worker_processor {
     wfx_item planned_for;
 } wfx_worker_processor;
 
-/* Leaves the processor started and fresh for the item. Errors: those of wfx_run_plan(),
- * wfx_processor_reset() and wfx_processor_start(). */
+/* Takes over `next`, which has been planned for the item, and leaves a processor that is started
+ * and fresh for it. Errors: those of wfx_processor_reset() and wfx_processor_start(). */
 wfx_status wfx_worker_processor_ready(wfx_worker_processor *self, const wfx_item *item,
-                                      unsigned threads, wfx_error *err);
+                                      wfx_processor *next, wfx_error *err);
 
 /* It need not have one. */
 void wfx_worker_processor_drop(wfx_worker_processor *self);
