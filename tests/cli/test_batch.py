@@ -82,7 +82,9 @@ def test_old_audio_never_returns_from_any_effect(warpfx, backend):
     config = {"receptive_field": 900, "bias": False}
     model = amp_models.file_of("Linear", config, [0.01] * 900) | {"sample_rate": 8000}
     amp_models.write("m.nam", model)
-    keys["amp"] = "model=m.nam"
+    Path("apo.txt").write_text("Filter: ON HP Fc 50 Hz\nCopy: L=L+R\nDelay: 9 ms\n"
+                               "Convolution: ir.wav\n")
+    keys |= {"amp": "model=m.nam", "apo": "file=apo.txt"}
     for effect in (row["name"] for row in warpfx.json("list effects")["effects"]):
         if effect != "group":
             loud_then_silent(warpfx, f"{effect} {keys.get(effect, '')} --backend {backend}")

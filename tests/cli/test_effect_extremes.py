@@ -16,7 +16,7 @@ LIMITS = "--tail 50ms --backend cpu --threads 1"
 # What an effect needs in order to run. The key under test overrides these.
 SETTINGS = {"convolve": {"ir": "in.wav"}, "matrix": {"row": "1", "on": "1"}, "tap": {"bus": "a"},
             "take": {"bus": "in"}, "mix": {"bus": "in"},
-            "crossover": {"at": "1kHz"}, "amp": {"model": "m.nam"}}
+            "crossover": {"at": "1kHz"}, "amp": {"model": "m.nam"}, "apo": {"file": "apo.txt"}}
 
 
 def extremes(key):
@@ -46,6 +46,7 @@ def renders(warpfx, effect, key, value):
 @pytest.mark.slow
 def test_every_extreme_is_finite_or_refused_clearly(warpfx):
     sound.write("in.wav", sound.noise(RATE // 20, 2, peak=1), RATE)
+    Path("apo.txt").write_text("Filter: ON HP Fc 50 Hz\nDelay: 9 ms\n")
     amp_models.write("m.nam", amp_models.make("tiny"))
     effects = [row["name"] for row in warpfx.json("list effects")["effects"]]
     assert {"convolve", "plate"} <= set(effects)

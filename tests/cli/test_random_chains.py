@@ -1,6 +1,7 @@
 """Seeded random chains of every effect give the reference's result on every back end."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ RATE = 8000
 # Each key's choices. Reverbs and delays are short, since the reference is slow.
 EFFECTS = {
     "amp": {"model": ["tiny.nam", "linear.nam"], "input": ["-6dB", "3dB"]},
+    "apo": {"file": ["apo.txt"]},
     "binaural": {},
     "channels": {"mix": ["mono", "stereo"]},
     "compressor": {"threshold": ["-30dB", "-12dB"], "ratio": [2, 10], "attack": ["1ms", "9ms"]},
@@ -88,6 +90,8 @@ def test_a_random_chain_matches_the_reference(warpfx, seed, backend):
     sound.write("44k.wav", sound.noise(300), 44100)
     amp_models.write("tiny.nam", amp_models.make("tiny") | {"sample_rate": RATE})
     amp_models.write("linear.nam", amp_models.make("linear"))
+    Path("apo.txt").write_text("Filter: ON HP Fc 90 Hz\nChannel: 1\nDelay: 3 samples\n"
+                               "Convolution: 65.wav\nCopy: 1=0.5*1\n")
     chance = random.Random(seed)
     channels = chance.choice([1, 2, 2, 3, 7])
     names = [*EFFECTS, "group"]

@@ -28,14 +28,9 @@ static double between(double from, double to, double share)
 
 #define AUTOMATION "automate=keyed.gain=20ms:1,80ms:-1"
 
-static double sum_with_gain_of(double gain_time, double time)
-{
-    return between(1, -1, (gain_time - 960) / 2880) * tone(1000, time) + tone(300, time);
-}
-
 static double keyed_sum(double time)
 {
-    return sum_with_gain_of(time, time);
+    return between(1, -1, (time - 960) / 2880) * tone(1000, time) + tone(300, time);
 }
 
 /* Feeds two tones in calls of one length, or of any up to that. */
@@ -163,10 +158,10 @@ static void its_tail_has_the_ringing_of_the_resamplers(void **state)
 
 enum { CHANGE = 16 * CALLBACK_FRAMES, FADE = 480 };
 
-/* Automation passes to the new plugin, and leaves the old one's gain where it was. */
+/* Both plugins follow the automation. */
 static double fading_out(double time)
 {
-    return between(1, 0, (time + 1 - CHANGE) / FADE) * sum_with_gain_of(fmin(time, CHANGE), time);
+    return between(1, 0, (time + 1 - CHANGE) / FADE) * keyed_sum(time);
 }
 
 static double fading_in(double time)

@@ -27,7 +27,7 @@ static wfx_status invert(void *, wfx_bus in, wfx_bus out, uint32_t frames, wfx_e
 static const wfx_path path = {nullptr, start, invert, stop, nullptr, nullptr, nullptr};
 static const wfx_descriptor plugin = {"invert", "Inverts", nullptr, 0, nullptr, nullptr, open, stop,
                                       &path, &path, nullptr, false, nullptr, nullptr, nullptr,
-                                      nullptr, nullptr, nullptr, {}};
+                                      nullptr, nullptr, nullptr, {}, false, nullptr};
 WFX_EXPORT_PLUGIN(plugin);
 """
 

@@ -56,8 +56,10 @@ static int write_files(void **state)
 static const char *line_of(const char *effect)
 {
     static const char *const lines[] = {"amp model=amp.nam",
+                                        "apo file=eq.txt",
                                         "channels pan=0.2",
                                         "convolve ir=ir.wav",
+                                        "crossover at=300Hz",
                                         "delay time=12ms wet=0dB",
                                         "eq freq=300Hz gain=6dB q=8",
                                         "limiter ceiling=-15dB",
@@ -214,7 +216,8 @@ static void no_key_clicks_or_cuts_a_tail_and_one_that_glides_replaces_nothing(vo
             if (!is_swept(key.param))
                 continue;
             const values list = values_of(name, key.param);
-            sweep(name, key.param, &list);
+            const bool needs_slope = !strcmp(name, "eq") && !strcmp(key.param->name, "order");
+            sweep(needs_slope ? "eq type=lowpass freq=300Hz" : name, key.param, &list);
             /* An amp is faded at its output, tail and all. */
             if (!key.param->glides && strcmp(name, "amp") != 0)
                 expect_whole_tail(name, key.param, &list, unchanged);
