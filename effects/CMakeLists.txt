@@ -2,6 +2,8 @@
 find_path(WFX_NETCDF_INCLUDE netcdf.h REQUIRED DOC "The folder of netcdf.h")
 
 add_library(wfx_effects STATIC
+  amp/amp.c amp/cpu.c amp/gpu.c amp/gpu_steps.c amp/lstm_cpu.c amp/nam.c amp/nam_json.c
+  amp/read_lstm.c amp/read_wavenet.c amp/reader.c amp/reference.c amp/self_test.c amp/wavenet_cpu.c
   apo/apo.c apo/channel_names.c apo/config.c apo/copy.c apo/devices.c apo/members.c apo/survey.c
   apo/windows_path.c
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
@@ -34,4 +36,5 @@ add_library(wfx_effects STATIC
   room/images.c room/loudness.c room/render_cpu.c room/render_gpu.c room/render_reference.c
   room/room.c room/self_test.c room/shoebox.c room/subbands.c)
 target_link_libraries(wfx_effects PUBLIC wfx_abi PRIVATE wfx_dsp wfx_gpu_programs ${CMAKE_DL_LIBS})
+target_link_libraries(wfx_effects PUBLIC PkgConfig::JANSSON)
 target_include_directories(wfx_effects SYSTEM PRIVATE ${WFX_NETCDF_INCLUDE})

@@ -58,7 +58,7 @@ static wfx_status check_latency(const wfx_processor *processor, const wfx_plan *
         err, WFX_ERR_CONTENT,
         "the chain adds %llu frames (%.2f ms), and the latency budget is %u (%.2f ms): "
         "%s; raise option 'latency-budget', or do without what adds it: a look-ahead, a "
-        "reverb on a GPU, an IR that is not at %u Hz",
+        "reverb on a GPU, an IR or an amp model that is not at %u Hz",
         latency, (double)latency * ms_per_frame, limit, limit * ms_per_frame,
         wfx_latency_causes(plan).text, processor->runner.runtime.rate_hz);
 }
@@ -85,7 +85,7 @@ static wfx_status check_outputs(const wfx_processor *processor, const wfx_plan *
 
 static wfx_status check_load(const wfx_plan *plan, wfx_error *err)
 {
-    if (wfx_plan_strain(plan) <= 1)
+    if (wfx_plan_load(plan) <= 1)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_CONTENT,
                     "the chain needs about %.1f cores in the callback, which has 1, and %.1f for "

@@ -12,19 +12,16 @@ static const double quick_seconds = 1;
 /* A render can wait for the CPU, so it leaves some of a GPU to others. */
 static const double offline_memory_share = 0.75;
 
-/* Live, a GPU's timing is less sure than a CPU's, so it is used only above this strain. */
-static const double comfortable_load = 0.7;
-
 typedef struct choice {
     const wfx_graph *graph;
     wfx_plan_request request;
     wfx_runtime *runtime;
     unsigned gpu_index;
-    double on_cpu;   /* seconds offline, and the strain live */
+    double on_cpu;   /* seconds offline, and the load live */
     wfx_cost on_gpu; /* the two GPU back ends plan alike */
 } choice;
 
-double wfx_plan_strain(const wfx_plan *plan)
+double wfx_plan_load(const wfx_plan *plan)
 {
     const double callback = plan->callback_load, workers = plan->worker_load;
     const double cores = fmin(plan->threads + (plan->threads == 1), wfx_core_count());
@@ -49,7 +46,7 @@ wfx_status wfx_test_gpu(const wfx_graph *graph, const wfx_runtime *runtime, wfx_
     wfx_status status = wfx_run_self_test(context, runtime->gpus[backend], &wfx_mix_self_test, err);
     for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count;
          each++) {
-        if (!each->open || wfx_instance_backend(each, backend) != backend)
+        if (!each->open || each->shape.cpu_only || wfx_instance_backend(each, backend) != backend)
             continue;
         const wfx_self_test *const *tests = each->entry->effect->self_tests;
         for (size_t i = 0; i < WFX_MAX_SELF_TESTS && tests[i] && status == WFX_OK; i++)
@@ -58,7 +55,7 @@ wfx_status wfx_test_gpu(const wfx_graph *graph, const wfx_runtime *runtime, wfx_
     return status;
 }
 
-/* Its `pace` is the CPU's share of the job: seconds offline, and the strain live. */
+/* Its `pace` is the CPU's share of the job: seconds offline, and the load live. */
 static wfx_status price(const choice *self, wfx_backend backend, wfx_cost *cost, double *pace,
                         wfx_error *err)
 {
@@ -69,7 +66,7 @@ static wfx_status price(const choice *self, wfx_backend backend, wfx_cost *cost,
     const wfx_status status = wfx_plan_graph(self->graph, request, &planned, err);
     *cost = status == WFX_OK ? planned.schedule->node.cost : (wfx_cost){0};
     *pace = request.callback_frames
-                ? wfx_plan_strain(&planned.plan)
+                ? wfx_plan_load(&planned.plan)
                 : (double)request.job_frames * (cost->cpu_seconds + wfx_staging_seconds(*cost)) /
                       fmin(request.threads, wfx_core_count());
     wfx_planned_release(&planned);
@@ -169,7 +166,7 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
     const bool live = request->callback_frames;
     double cpu_share = 0;
     wfx_status status = price(&self, WFX_BACKEND_CPU, &self.on_gpu, &self.on_cpu, why);
-    const bool is_easy = live ? self.on_cpu <= comfortable_load : self.on_cpu < quick_seconds;
+    const bool is_easy = live ? self.on_cpu <= WFX_COMFORTABLE_LOAD : self.on_cpu < quick_seconds;
     if (status == WFX_OK && !is_easy)
         status = price(&self, WFX_BACKEND_OPENCL, &self.on_gpu, &cpu_share, why);
     if (status != WFX_OK)
@@ -203,13 +200,13 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
 wfx_status wfx_spend_budget(const wfx_graph *graph, wfx_plan_request *request,
                             uint32_t budget_frames, uint32_t limit_frames, wfx_error *err)
 {
-    wfx_plan_request frugal = *request;
-    frugal.spare_frames = 0;
-    frugal.min_latency_frames = 0;
+    wfx_plan_request least = *request;
+    least.spare_frames = 0;
+    least.min_latency_frames = 0;
     wfx_planned planned = {0};
-    const wfx_status status = wfx_plan_graph(graph, frugal, &planned, err);
+    const wfx_status status = wfx_plan_graph(graph, least, &planned, err);
     const uint64_t own = planned.plan.latency_frames;
-    request->relieve_callback = planned.plan.callback_load > comfortable_load;
+    request->relieve_callback = planned.plan.callback_load > WFX_COMFORTABLE_LOAD;
     const bool spends = budget_frames != WFX_NO_BUDGET || request->relieve_callback;
     request->spare_frames = spends && limit_frames > own ? limit_frames - (uint32_t)own : 0;
     wfx_planned_release(&planned);

@@ -35,7 +35,7 @@ typedef struct wfx_call {
     uint32_t frames;
     int64_t clock;      /* at the first frame */
     int64_t latency;    /* of `in`: it holds frame clock - latency of the processor's input */
-    int64_t birth;      /* the clock before which `in` is silent, and an effect does not run */
+    int64_t onset;      /* the clock before which `in` is silent, and an effect does not run */
     bool warming;       /* the sound is only to load kernels and touch memory */
     wfx_device *device; /* whose queue takes the launches, on a GPU */
     wfx_error *err;
@@ -85,6 +85,7 @@ struct wfx_node {
     /* The control thread's own. */
     size_t users;
     uint64_t tail_frames; /* how long it may sound after its input, latency aside */
+    bool saturates;       /* as in wfx_shape */
     uint64_t gap_frames;  /* the silence after which it has ended sooner */
 };
 
@@ -133,6 +134,9 @@ wfx_status wfx_node_reset(wfx_node *node, const wfx_call *call);
 
 /* False unless all the parts of its effect have taken the number. [control-thread] */
 bool wfx_node_set(wfx_node *node, size_t param, double number);
+
+/* Sound that is under way keeps the longer of the old and the new lengths. [control-thread] */
+void wfx_node_lengthen_tail(wfx_node *node, uint64_t tail_frames, uint64_t gap_frames);
 
 /* Makes buses[index] silent again, if it was reserved. */
 wfx_status wfx_node_clear_bus(wfx_node *node, size_t index, const wfx_call *call);

@@ -22,4 +22,7 @@ extern const wfx_gpu_program wfx_gpu_room;
 /* turn.cl, which effects/binaural/turn_gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_turn;
 
+/* wavenet.cl, which effects/amp/gpu.c drives. */
+extern const wfx_gpu_program wfx_gpu_wavenet;
+
 #endif

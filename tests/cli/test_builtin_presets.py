@@ -14,7 +14,8 @@ FOLDER = Path(__file__).resolve().parents[2] / "presets"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 # These are for speakers or headphones, and have tests of their own.
 FOR_PLAYBACK = {"crossfeed", "two-way", "virtual-surround"}
-SOUNDS = [name for name in NAMES if name not in FOR_PLAYBACK]
+NEED_FILES = {"guitar-rig"}  # test_amp.py gives them
+SOUNDS = [name for name in NAMES if name not in FOR_PLAYBACK | NEED_FILES]
 LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}
 SIGNAL = sound.noise(4000)
 

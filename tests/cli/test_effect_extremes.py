@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import amp_models
 import sound
 from program import TIMEOUT_SECONDS
 
@@ -15,7 +16,7 @@ LIMITS = "--tail 50ms --backend cpu --threads 1"
 # What an effect needs in order to run. The key under test overrides these.
 SETTINGS = {"convolve": {"ir": "in.wav"}, "matrix": {"row": "1", "on": "1"}, "tap": {"bus": "a"},
             "take": {"bus": "in"}, "mix": {"bus": "in"},
-            "crossover": {"at": "1kHz"}}
+            "crossover": {"at": "1kHz"}, "amp": {"model": "m.nam"}, "apo": {"file": "apo.txt"}}
 
 
 def extremes(key):
@@ -45,6 +46,8 @@ def renders(warpfx, effect, key, value):
 @pytest.mark.slow
 def test_every_extreme_is_finite_or_refused_clearly(warpfx):
     sound.write("in.wav", sound.noise(RATE // 20, 2, peak=1), RATE)
+    Path("apo.txt").write_text("Filter: ON HP Fc 50 Hz\nDelay: 9 ms\n")
+    amp_models.write("m.nam", amp_models.make("tiny"))
     effects = [row["name"] for row in warpfx.json("list effects")["effects"]]
     assert {"convolve", "plate"} <= set(effects)
     for effect in effects:

@@ -1,15 +1,19 @@
 """Seeded random chains of every effect give the reference's result on every back end."""
 
 import random
+from pathlib import Path
 
 import pytest
 
+import amp_models
 import sound
 
 pytestmark = pytest.mark.acoustics
 RATE = 8000
 # Each key's choices. Reverbs and delays are short, since the reference is slow.
 EFFECTS = {
+    "amp": {"model": ["tiny.nam", "linear.nam"], "input": ["-6dB", "3dB"]},
+    "apo": {"file": ["apo.txt"]},
     "binaural": {},
     "channels": {"mix": ["mono", "stereo"]},
     "compressor": {"threshold": ["-30dB", "-12dB"], "ratio": [2, 10], "attack": ["1ms", "9ms"]},
@@ -84,6 +88,10 @@ def test_a_random_chain_matches_the_reference(warpfx, seed, backend):
     for frames in (1, 65, 1500):
         sound.write(f"{frames}.wav", sound.noise(frames, peak=frames**-0.5), RATE)
     sound.write("44k.wav", sound.noise(300), 44100)
+    amp_models.write("tiny.nam", amp_models.make("tiny") | {"sample_rate": RATE})
+    amp_models.write("linear.nam", amp_models.make("linear"))
+    Path("apo.txt").write_text("Filter: ON HP Fc 90 Hz\nChannel: 1\nDelay: 3 samples\n"
+                               "Convolution: 65.wav\nCopy: 1=0.5*1\n")
     chance = random.Random(seed)
     channels = chance.choice([1, 2, 2, 3, 7])
     names = [*EFFECTS, "group"]

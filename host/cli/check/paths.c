@@ -99,7 +99,8 @@ static wfx_status check_backend(const checker *self, wfx_backend backend, wfx_er
 static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend named)
 {
     const wfx_descriptor *effect = self->instance->entry->effect;
-    if (wfx_backend_is_gpu(named) && !effect->gpu)
+    const bool has_gpu = effect->gpu && !self->instance->shape.cpu_only;
+    if (wfx_backend_is_gpu(named) && !has_gpu)
         named = WFX_BACKEND_CPU;
     if (backend == named || backend == WFX_BACKEND_REFERENCE)
         return true;
@@ -108,7 +109,7 @@ static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend name
 
     wfx_device_info info;
     wfx_error absence;
-    if (!effect->gpu ||
+    if (!has_gpu ||
         wfx_device_describe(backend, cli_integer(self->line, OPTION_GPU), &info, &absence) !=
             WFX_OK ||
         info.problem[0])
@@ -188,7 +189,8 @@ wfx_status cli_check_paths(const cli_line *line, const cli_processor_request *re
     const wfx_bus_files *buses = request->bus_inputs;
     wfx_named_bus inputs[WFX_MAX_INPUTS] = {{"in", {request->input.channels, request->layout}}};
     for (size_t i = 0; i < buses->count; i++)
-        inputs[i + 1] = (wfx_named_bus){buses->all[i].name, {.channels = buses->all[i].channels}};
+        inputs[i + 1] =
+            (wfx_named_bus){buses->all[i].name, {buses->all[i].channels, buses->all[i].layout}};
     const wfx_graph_options options = {request->input.rate_hz, inputs,
                                        .input_count = 1 + buses->count};
     /* The effects have had their say already, when the chain was planned. */

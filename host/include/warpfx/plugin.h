@@ -71,6 +71,10 @@ typedef struct wfx_shape {
     /* It decides which speaker gets which sound, as a crossover does. A live bypass then leaves it
      * in place, with all that follows it. */
     bool routes;
+    bool cpu_only;         /* the descriptor's GPU path cannot run it as it was opened */
+    /* Less input may give as much output, as in an overdriven amplifier. So when it is replaced,
+     * its output is faded rather than its input, and its tail does not ring out. */
+    bool saturates;
     /* Not for plugins. If it has members, the host runs those in series in place of its paths, and
      * places each on its own. They last until close(). */
     const wfx_member *members;
