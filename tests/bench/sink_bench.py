@@ -126,8 +126,8 @@ def report(warpfx: Path, quick: bool, folder: Path) -> str:
     shares = {sink: spread([100 * each for each in loads[sink]], 2) for sink in loads}
     return "\n\n".join([
         f"Measured on {hardware()}: medians of {len(loads['peer'])} runs.\nEach is a whole "
-        f"process, as a stereo sink with a {IR_S} s IR at 48 kHz and a quantum of {QUANTUM}, fed by "
-        "`pw-play`.",
+        f"process, as a stereo sink with a {IR_S} s IR at 48 kHz and a quantum of {QUANTUM}, "
+        "fed by `pw-play`.",
         table(["Sink", "% of one core (range)", "The peer's, over that", "Target"], [
             ["`warpfx live --sink`", shares["warpfx"], f"{ratio:.2f}",
              verdict(f"at least {TARGET}", ratio >= TARGET)],
