@@ -94,21 +94,21 @@ static wfx_status open_apo(const wfx_opening *opening, void **effect, wfx_shape 
     apo *self = *effect = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    *self = (apo){wfx_members_create(opening->host, opening->input,
-                                     channels + WFX_MAX_VIRTUAL_CHANNELS),
-                  opening->layout};
+    *self = (apo){
+        wfx_members_create(opening->host, opening->input, channels + WFX_MAX_VIRTUAL_CHANNELS),
+        opening->layout};
     if (!self->members)
         return wfx_out_of_memory(err);
 
     wfx_status status = outputs > inputs ? widen(self, opening, outputs, err) : WFX_OK;
-    const wfx_settings_request request = {
-        .host = opening->host,
-        .stream = {opening->input.rate_hz, channels},
-        .layout = self->layout,
-        .file_rate_hz =
-            values[FILE_RATE].word == WFX_NO_WORD ? (uint32_t)values[FILE_RATE].number : 0,
-        .device = device_of(&values[DEVICE]),
-        .captures = values[STAGE].word == STAGE_CAPTURE};
+    const wfx_settings_request request = {.host = opening->host,
+                                          .stream = {opening->input.rate_hz, channels},
+                                          .layout = self->layout,
+                                          .file_rate_hz = values[FILE_RATE].word == WFX_NO_WORD
+                                                              ? (uint32_t)values[FILE_RATE].number
+                                                              : 0,
+                                          .device = device_of(&values[DEVICE]),
+                                          .captures = values[STAGE].word == STAGE_CAPTURE};
     shape->routes = outputs != inputs;
     for (size_t i = 0; i < values[FILES].count && status == WFX_OK; i++)
         status =

@@ -16,11 +16,10 @@ static const struct {
     const char *name;
     wfx_speaker speaker;
 } speakers[] = {
-    {"L", WFX_SPEAKER_LEFT},         {"R", WFX_SPEAKER_RIGHT},
-    {"C", WFX_SPEAKER_CENTRE},       {"LFE", WFX_SPEAKER_LFE},
-    {"SUB", WFX_SPEAKER_LFE},        {"RL", WFX_SPEAKER_BACK_LEFT},
-    {"RR", WFX_SPEAKER_BACK_RIGHT},  {"RC", WFX_SPEAKER_BACK_CENTRE},
-    {"SL", WFX_SPEAKER_SIDE_LEFT},   {"SR", WFX_SPEAKER_SIDE_RIGHT},
+    {"L", WFX_SPEAKER_LEFT},        {"R", WFX_SPEAKER_RIGHT},        {"C", WFX_SPEAKER_CENTRE},
+    {"LFE", WFX_SPEAKER_LFE},       {"SUB", WFX_SPEAKER_LFE},        {"RL", WFX_SPEAKER_BACK_LEFT},
+    {"RR", WFX_SPEAKER_BACK_RIGHT}, {"RC", WFX_SPEAKER_BACK_CENTRE}, {"SL", WFX_SPEAKER_SIDE_LEFT},
+    {"SR", WFX_SPEAKER_SIDE_RIGHT},
 };
 
 typedef int comparison(const char *a, const char *b);
@@ -66,7 +65,8 @@ static int look_up(const wfx_channel_names *self, uint32_t known, const char *na
     const unsigned long number = is_number(name) ? strtoul(name, NULL, 10) : 0;
     if (number >= 1 && number <= self->real_count)
         return (int)number - 1;
-    const int real = wfx_speaker_channel(&self->layout, self->real_count, speaker_named(name, compare));
+    const int real =
+        wfx_speaker_channel(&self->layout, self->real_count, speaker_named(name, compare));
     for (uint32_t i = 0; real == NO_CHANNEL && i < known; i++)
         if (!compare(name, self->names[i]))
             return (int)(self->real_count + i);

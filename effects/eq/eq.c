@@ -222,12 +222,12 @@ static wfx_status add_biquads(const wfx_opening *opening, wfx_cascade *self, wfx
         status = wfx_cascade_add(self, band, err);
     }
     if (status == WFX_OK)
-        wfx_warn_of_high_bands(opening->host, "biquad", self->stream.rate_hz, self->left_out_hz, self->reaching_hz);
+        wfx_warn_of_high_bands(opening->host, "biquad", self->stream.rate_hz, self->left_out_hz,
+                               self->reaching_hz);
     return status;
 }
 
-static wfx_status add_files(const wfx_opening *opening, eq *self, wfx_shape *shape,
-                            wfx_error *err)
+static wfx_status add_files(const wfx_opening *opening, eq *self, wfx_shape *shape, wfx_error *err)
 {
     const wfx_value *paths = &opening->values[WFX_EQ_FILE];
     const wfx_value *rate = &opening->values[WFX_EQ_FILE_RATE];
@@ -236,7 +236,8 @@ static wfx_status add_files(const wfx_opening *opening, eq *self, wfx_shape *sha
                                           .only_filters = true};
     self->members = wfx_members_create(opening->host, opening->input,
                                        opening->input.channels + WFX_MAX_VIRTUAL_CHANNELS);
-    wfx_status status = self->members ? check_keys_unused(opening->values, err) : wfx_out_of_memory(err);
+    wfx_status status =
+        self->members ? check_keys_unused(opening->values, err) : wfx_out_of_memory(err);
     for (size_t i = 0; i < paths->count && status == WFX_OK; i++)
         status = wfx_settings_read(&request, paths->texts[i], self->members, &shape->routes, err);
     if (status != WFX_OK)
@@ -258,8 +259,9 @@ static wfx_status open_eq(const wfx_opening *opening, void **effect, wfx_shape *
     self->cascade.stream = opening->input;
 
     const wfx_status status = is_given(values, WFX_EQ_FILE) ? add_files(opening, self, shape, err)
-        : is_given(values, WFX_EQ_BIQUAD) ? add_biquads(opening, &self->cascade, err)
-        : add_band(opening, &self->cascade, err);
+                              : is_given(values, WFX_EQ_BIQUAD)
+                                  ? add_biquads(opening, &self->cascade, err)
+                                  : add_band(opening, &self->cascade, err);
     if (status == WFX_OK && !self->members)
         shape->tail_frames = wfx_cascade_tail_frames(&self->cascade, opening->host);
     return status;

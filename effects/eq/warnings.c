@@ -18,11 +18,12 @@ void wfx_warn_of_high_bands(const wfx_host *host, const char *subject, uint32_t 
                             double left_out_hz, double reaching_hz)
 {
     if (left_out_hz != 0)
-        host->tell(host, WFX_WARNING,
-                   "%s: bands from %g Hz up are left out, as the sound ends at half its rate, %g Hz",
-                   subject, left_out_hz, rate_hz / 2.0);
+        host->tell(
+            host, WFX_WARNING,
+            "%s: bands from %g Hz up are left out, as the sound ends at half its rate, %g Hz",
+            subject, left_out_hz, rate_hz / 2.0);
     if (reaching_hz != 0)
         host->tell(host, WFX_NOTE,
-                   "%s: the band at %g Hz keeps only its effect below half the rate, %g Hz", subject,
-                   reaching_hz, rate_hz / 2.0);
+                   "%s: the band at %g Hz keeps only its effect below half the rate, %g Hz",
+                   subject, reaching_hz, rate_hz / 2.0);
 }

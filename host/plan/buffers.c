@@ -38,8 +38,8 @@ static void find_sole_reads(const allocator *self, size_t index)
     }
 }
 
-static size_t take_buffer(const allocator *self, uint32_t channels,
-                          wfx_domain domain, size_t from, size_t until)
+static size_t take_buffer(const allocator *self, uint32_t channels, wfx_domain domain, size_t from,
+                          size_t until)
 {
     wfx_schedule *schedule = self->schedule;
     size_t index = 0;
@@ -48,7 +48,8 @@ static size_t take_buffer(const allocator *self, uint32_t channels,
         index++;
     schedule->buffer_count = wfx_max(schedule->buffer_count, index + 1);
     schedule->buffers[index].domain = domain;
-    schedule->buffers[index].channels = (uint32_t)wfx_max(schedule->buffers[index].channels, channels);
+    schedule->buffers[index].channels =
+        (uint32_t)wfx_max(schedule->buffers[index].channels, channels);
     self->busy_until[index] = until;
     return index;
 }
@@ -61,8 +62,8 @@ static void take_output(const allocator *self, size_t index, size_t now)
     if (step->role == WFX_ROLE_INPUT || step->role == WFX_ROLE_OUTPUT || step->buffer != WFX_NONE ||
         (may_pass && self->schedule->steps[step->sole_reader].role == WFX_ROLE_OUTPUT))
         return;
-    step->buffer = take_buffer(self, step->node->outputs, wfx_domain_of(step->node->site.backend), now,
-                               self->last_reads[index]);
+    step->buffer = take_buffer(self, step->node->outputs, wfx_domain_of(step->node->site.backend),
+                               now, self->last_reads[index]);
     if (may_pass)
         take_output(self, step->sole_reader, now);
 }

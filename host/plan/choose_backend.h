@@ -5,8 +5,8 @@
 
 #include "host/plan/planner.h"
 
-/* The share of a callback that is safe to fill. A GPU's timing is less sure than a CPU's, so live it
- * is used only above this. */
+/* The share of a callback that is safe to fill. A GPU's timing is less sure than a CPU's, so live
+ * it is used only above this. */
 #define WFX_COMFORTABLE_LOAD 0.7
 
 /* The highest of three loads: of the callback's core, the workers' and the whole machine. 1 is

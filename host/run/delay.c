@@ -41,7 +41,8 @@ static wfx_status reset(wfx_node *node, const wfx_call *call)
 
 wfx_node *wfx_delay_node(wfx_site site, uint32_t channels, uint64_t frames)
 {
-    static const wfx_node_class class = {.process = process, .reset = reset, .may_go_unheard = true};
+    static const wfx_node_class class = {
+        .process = process, .reset = reset, .may_go_unheard = true};
     delay_node *self = wfx_node_create(sizeof *self, &class, site, NULL);
     if (!self)
         return NULL;

@@ -35,7 +35,8 @@ bool wfx_events_push(wfx_event_queue *first, wfx_event event, bool may_grow)
         wfx_event *own = &queue->events[queue->pushed % queue->capacity];
         *own = event;
         own->frame = llround((double)event.frame * queue->rate_ratio);
-        own->glide_frames = (uint32_t)fmin(round(event.glide_frames * queue->rate_ratio), INT32_MAX);
+        own->glide_frames =
+            (uint32_t)fmin(round(event.glide_frames * queue->rate_ratio), INT32_MAX);
         queue->pushed++;
     }
     return true;

@@ -19,7 +19,7 @@ typedef struct wfx_event_queue {
     wfx_event *events;
     size_t capacity; /* 0 for a node that takes none */
     atomic_size_t pushed, popped;
-    double rate_ratio; /* the node's rate over the stream's */
+    double rate_ratio;            /* the node's rate over the stream's */
     struct wfx_event_queue *next; /* of another part of the same effect */
 } wfx_event_queue;
 

@@ -21,7 +21,8 @@ static wfx_status start(wfx_node *node, wfx_error *err)
     wfx_gpu *gpu = &wfx_node_device(node)->gpu;
     const size_t bytes = node->outputs * sizeof *self->rows;
     const wfx_status status = gpu->allocate(gpu, bytes, &self->table.on_gpu, err);
-    return status == WFX_OK ? gpu->write(gpu, self->table.on_gpu, 0, self->rows, bytes, err) : status;
+    return status == WFX_OK ? gpu->write(gpu, self->table.on_gpu, 0, self->rows, bytes, err)
+                            : status;
 }
 
 static wfx_term term_of(wfx_bus bus, const wfx_ramp *gain)
@@ -43,8 +44,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
 
 static void stop(wfx_node *node)
 {
-    wfx_node_release_bus(
-        node, (wfx_bus){WFX_DOMAIN_GPU, .gpu = ((mix_node *)node)->table.on_gpu});
+    wfx_node_release_bus(node, (wfx_bus){WFX_DOMAIN_GPU, .gpu = ((mix_node *)node)->table.on_gpu});
 }
 
 static void glide(wfx_node *node, const wfx_event *event)

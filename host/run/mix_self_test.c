@@ -45,8 +45,8 @@ static wfx_status scale_and_mix(wfx_gpu *gpu, float buses[BUSES][SAMPLES], wfx_e
     const wfx_gpu_arg scale[] = {BUS_ARGS(samples, SCALED), BUS_ARGS(samples, IN),
                                  wfx_arg_u32(FRAMES), GAIN_ARGS(gain)};
     const wfx_gpu_arg mix[] = {BUS_ARGS(samples, OUT), BUS_ARGS(samples, SCALED), GAIN_ARGS(a_gain),
-                               wfx_arg_u32(LENGTH), BUS_ARGS(samples, IN), GAIN_ARGS(b_gain),
-                               wfx_arg_u32(LENGTH), wfx_arg_buffer(table), wfx_arg_u32(true),
+                               wfx_arg_u32(LENGTH),    BUS_ARGS(samples, IN),     GAIN_ARGS(b_gain),
+                               wfx_arg_u32(LENGTH),    wfx_arg_buffer(table),     wfx_arg_u32(true),
                                wfx_arg_u32(FRAMES)};
     if (status == WFX_OK)
         status = launch(gpu, "scale", scale, sizeof scale / sizeof *scale, err);

@@ -28,8 +28,8 @@ wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames)
 static size_t deliver(reblock_node *self, wfx_bus out, size_t wanted)
 {
     const size_t frames = wanted < self->ready_frames ? wanted : self->ready_frames;
-    wfx_bus_copy(&self->node.runtime->services.host, out, wfx_bus_skip(self->node.buses[READY], self->ready_first),
-                 frames);
+    wfx_bus_copy(&self->node.runtime->services.host, out,
+                 wfx_bus_skip(self->node.buses[READY], self->ready_first), frames);
     self->ready_first += frames;
     self->ready_frames -= frames;
     return frames;

@@ -1,9 +1,9 @@
 #include "host/cli/list/backends.h"
 
-#include "host/context/scheduler.h"
 #include "host/cli/json.h"
 #include "host/cli/list/absent_gpus.h"
 #include "host/cli/print.h"
+#include "host/context/scheduler.h"
 #include "host/device/rates.h"
 #include "kernels/cpu/simd.h"
 

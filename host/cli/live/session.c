@@ -61,8 +61,7 @@ static wfx_status start_chains(cli_session *self, wfx_error *err)
         io->duplex.sink && !io->duplex.block_frames ? self->card.limit_frames : 0);
     request.uneven = !self->card.steady;
     request.outputs = spreads(io) ? 2 : io->chain_output.channels;
-    request.refuses_crossovers =
-        io->duplex.smart;
+    request.refuses_crossovers = io->duplex.smart;
     /* A callback that waits has no deadline to keep. */
     self->priority = request.priority =
         request.sync ? 0 : wfx_realtime_promote(wfx_duplex_audio_thread(self->duplex));

@@ -71,7 +71,7 @@ typedef struct wfx_shape {
     /* It decides which speaker gets which sound, as a crossover does. A live bypass then leaves it
      * in place, with all that follows it. */
     bool routes;
-    bool cpu_only;         /* the descriptor's GPU path cannot run it as it was opened */
+    bool cpu_only; /* the descriptor's GPU path cannot run it as it was opened */
     /* Less input may give as much output, as in an overdriven amplifier. So when it is replaced,
      * its output is faded rather than its input, and its tail does not ring out. */
     bool saturates;
