@@ -19,9 +19,10 @@ typedef struct wfx_batch_run {
     uint64_t total_samples; /* of the pending inputs */
     _Atomic uint64_t done_samples;
 
-    pthread_mutex_t lock;   /* of the rest, and of the observer */
-    pthread_cond_t planned; /* a variant has one item fewer that is unplanned */
-    size_t next;            /* the item that the present stage takes next */
+    pthread_mutex_t lock;          /* of the rest, and of the observer */
+    uint64_t turns, planned_turns; /* that workers have begun, and have planned in that order */
+    pthread_cond_t planned;
+    size_t next; /* the item that the present stage takes next */
     wfx_variant *next_variant;
     uint64_t untaken_samples;
     void *told; /* a tsearch() tree of digests */

@@ -13,7 +13,6 @@ typedef struct wfx_variant {
 
     /* Filled in by a run. */
     bool wanted, digested;
-    unsigned unplanned; /* items that workers have taken, and whose chain they have yet to open */
     wfx_fingerprint print;
     char *error; /* why it is not digested */
 } wfx_variant;

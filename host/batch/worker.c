@@ -21,6 +21,7 @@ typedef struct worker {
 
     /* Of the present item. */
     wfx_item *item;
+    uint64_t turn;
     unsigned threads;
     uint64_t reported_samples;
     wfx_render_job job;
@@ -45,10 +46,10 @@ static bool take_item(worker *self)
     wfx_batch_run *run = self->run;
     pthread_mutex_lock(&run->lock);
     self->item = wfx_run_take(run);
+    self->turn = run->turns++;
     if (self->item) {
         self->own.listener =
             wfx_run_chain_listener(run, run->untaken_samples == run->total_samples);
-        self->item->variant->unplanned++;
         self->threads = threads_for(run, self->item);
         run->untaken_samples -= wfx_item_samples(self->item);
     }
@@ -56,19 +57,16 @@ static bool take_item(worker *self)
     return self->item != NULL;
 }
 
-/* The worker has planned its item, if it has one. Before it gives up an earlier variant's
- * processor, the others must have opened theirs, or they would read its files again. */
-static void end_planning(worker *self)
+/* Before a worker gives up a processor, those with earlier items must have planned theirs, or they
+ * might have to read its files again. */
+static void end_planning(const worker *self)
 {
     wfx_batch_run *run = self->run;
-    wfx_variant *next = self->item ? self->item->variant : NULL;
-    const wfx_variant *last = self->own.processor ? self->own.planned_for.variant : next;
     pthread_mutex_lock(&run->lock);
-    if (next)
-        next->unplanned--;
-    pthread_cond_broadcast(&run->planned);
-    while (last != next && last->unplanned > 0)
+    while (run->planned_turns != self->turn)
         pthread_cond_wait(&run->planned, &run->lock);
+    run->planned_turns++;
+    pthread_cond_broadcast(&run->planned);
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -177,21 +175,24 @@ static wfx_status render_item(worker *self, wfx_error *err)
         .shared = self->run->context, .outputs.count = 1, .progress = keep_going, .context = self};
     self->reported_samples = 0;
 
-    /* First, so that an input which changes under the render is redone next time. */
+    wfx_processor *next = NULL;
+    wfx_status status = wfx_run_plan(self->run, self->item, self->run->backend,
+                                     wfx_batch_gpu_of(&self->run->gpus, self->own.worker)->index,
+                                     self->threads, &self->own.listener, &next, err);
+    end_planning(self);
+
+    /* Before it is opened, so that an input which changes under the render is redone next time. */
     wfx_digest input;
-    wfx_status status = wfx_digest_file(self->item->in, &input, err);
+    if (status == WFX_OK)
+        status = wfx_digest_file(self->item->in, &input, err);
     if (status == WFX_OK)
         status = check_output(self, path.text, err);
     if (status == WFX_OK)
         status = open_input(self, err);
-    wfx_processor *next = NULL;
-    if (status == WFX_OK)
-        status = wfx_run_plan(self->run, self->item, self->run->backend,
-                              wfx_batch_gpu_of(&self->run->gpus, self->own.worker)->index,
-                              self->threads, &self->own.listener, &next, err);
-    end_planning(self);
     if (status == WFX_OK)
         status = wfx_worker_processor_ready(&self->own, self->item, next, err);
+    else
+        wfx_processor_destroy(next);
     if (status == WFX_OK) {
         describe_job(self);
         status = open_output(self, path.text, err);
@@ -222,7 +223,7 @@ void wfx_worker_run(wfx_batch_run *run, unsigned index)
         if (status != WFX_OK && status != WFX_ERR_CANCELLED)
             wfx_run_fail(run, self.item, err.message);
     }
-    self.item = NULL;
-    end_planning(&self);
+    if (!self.item)
+        end_planning(&self);
     wfx_worker_processor_drop(&self.own);
 }
