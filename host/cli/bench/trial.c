@@ -150,6 +150,7 @@ static void measure(trial_state *self)
     result->cpu_seconds = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_started;
     result->audio_seconds = (double)result->times.count * self->period_seconds;
 
+    wfx_processor_poll(self->processor); /* to hear what went wrong in the last blocks */
     const wfx_plan *plan = wfx_processor_plan(self->processor);
     result->backend = plan->backend;
     result->backend_phrase = cli_backend_phrase(plan);
