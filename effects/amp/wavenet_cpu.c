@@ -21,61 +21,58 @@ static size_t count_layers(const wfx_wavenet *wavenet)
     return count;
 }
 
+/* A filter as the model has it. Its bias and its weights for the condition may be NULL. */
 typedef struct filter_source {
-    const float *weights, *bias, *condition; /* the last two may be NULL */
+    uint32_t inputs, outputs, taps, dilation;
+    const float *weights, *bias, *condition;
     float scale;
 } filter_source;
 
-static void pack_filter(wfx_dilated_filter filter, filter_source from, wfx_arena *arena,
-                        wfx_dilated_filter *out)
+/* It moves *next on, unless that is NULL because the arena only counts. */
+static void pack_filter(filter_source from, wfx_arena *arena, wfx_dilated_filter **next)
 {
-    const size_t terms = (size_t)filter.taps * filter.inputs;
-    filter.weights = wfx_arena_take(arena, (2 + terms) * filter.outputs * sizeof(float));
-    if (!filter.weights)
+    const size_t terms = (size_t)from.taps * from.inputs;
+    float *weights = wfx_arena_take(arena, (2 + terms) * from.outputs * sizeof(float));
+    if (!weights || !*next)
         return;
-    *out = filter;
-    for (size_t output = 0; output < filter.outputs; output++) {
+    *(*next)++ = (wfx_dilated_filter){from.inputs, from.outputs, from.taps, from.dilation, weights};
+    for (size_t output = 0; output < from.outputs; output++) {
         const size_t place = output % WFX_NEURAL_GROUP, first = output - place;
-        const size_t count = wfx_min(filter.outputs - first, WFX_NEURAL_GROUP);
-        float *to = filter.weights + first * (2 + terms) + place;
+        const size_t count = wfx_min(from.outputs - first, WFX_NEURAL_GROUP);
+        const float *row = from.weights + output * terms;
+        float *to = weights + first * (2 + terms) + place;
         to[0] = from.bias ? from.scale * from.bias[output] : 0;
         to[count] = from.condition ? from.condition[output] : 0;
         for (size_t term = 0; term < terms; term++)
             to[(2 + term) * count] =
-                from.scale * from.weights[output * terms + term % filter.inputs * filter.taps +
-                                          term / filter.inputs];
+                from.scale * row[term % from.inputs * from.taps + term / from.inputs];
     }
 }
 
 static void *pack(const wfx_cpu_network *network, wfx_arena *arena)
 {
     const wfx_wavenet *wavenet = &network->model->wavenet;
-    wfx_dilated_filter *filters =
-        wfx_arena_take(arena, (ARRAY_FILTERS * wavenet->array_count + 2 * count_layers(wavenet)) *
-                                  sizeof *filters);
-    size_t count = 0;
-#define NEXT (filters ? &filters[count++] : NULL)
+    const size_t count = ARRAY_FILTERS * wavenet->array_count + 2 * count_layers(wavenet);
+    wfx_dilated_filter *filters = wfx_arena_take(arena, count * sizeof *filters), *next = filters;
     for (size_t i = 0; i < wavenet->array_count; i++) {
         const wfx_wavenet_array *array = &wavenet->arrays[i];
-        const uint32_t channels = array->channels;
-        pack_filter((wfx_dilated_filter){array->inputs, channels, 1, .dilation = 1},
-                    (filter_source){array->rechannel, .scale = 1}, arena, NEXT);
-        pack_filter(
-            (wfx_dilated_filter){channels, array->head_outputs, array->head_taps, .dilation = 1},
-            (filter_source){array->head, array->head_bias,
-                            .scale = i + 1 == wavenet->array_count ? wavenet->scale : 1},
-            arena, NEXT);
+        const uint32_t width = array->channels;
+        const float scale = i + 1 == wavenet->array_count ? wavenet->scale : 1;
+        pack_filter((filter_source){array->inputs, width, 1, 1, array->rechannel, .scale = 1},
+                    arena, &next);
+        pack_filter((filter_source){width, array->head_outputs, array->head_taps, 1, array->head,
+                                    array->head_bias, .scale = scale},
+                    arena, &next);
         for (size_t k = 0; k < array->layer_count; k++) {
             const wfx_wavenet_layer *layer = &array->layers[k];
+            pack_filter((filter_source){width, width, layer->taps, layer->dilation,
+                                        layer->convolution, layer->bias, layer->input_weights, 1},
+                        arena, &next);
             pack_filter(
-                (wfx_dilated_filter){channels, channels, layer->taps, .dilation = layer->dilation},
-                (filter_source){layer->convolution, layer->bias, layer->input_weights, 1}, arena,
-                NEXT);
-            pack_filter((wfx_dilated_filter){channels, channels, 1, .dilation = 1},
-                        (filter_source){layer->mix, layer->mix_bias, .scale = 1}, arena, NEXT);
+                (filter_source){width, width, 1, 1, layer->mix, layer->mix_bias, .scale = 1}, arena,
+                &next);
         }
     }
-#undef NEXT
     return filters;
 }
 

@@ -20,10 +20,13 @@ static bool hash_file(void *hash, const char *path)
 {
     struct stat file = {0};
     stat(path, &file);
-    const int64_t identity[] = {(int64_t)file.st_dev, (int64_t)file.st_ino, file.st_size,
-                                file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
-    const size_t count = S_ISFIFO(file.st_mode) ? 2 : sizeof identity / sizeof *identity;
-    *(uint64_t *)hash = wfx_hash(*(uint64_t *)hash, identity, count * sizeof *identity);
+    uint64_t sum = wfx_hash(*(uint64_t *)hash, &file.st_dev, sizeof file.st_dev);
+    sum = wfx_hash(sum, &file.st_ino, sizeof file.st_ino);
+    if (!S_ISFIFO(file.st_mode)) {
+        sum = wfx_hash(sum, &file.st_size, sizeof file.st_size);
+        sum = wfx_hash(sum, &file.st_ctim, sizeof file.st_ctim);
+    }
+    *(uint64_t *)hash = sum;
     return false;
 }
 

@@ -87,7 +87,8 @@ void wfx_bus_copy(const wfx_host *host, wfx_bus to, wfx_bus from, size_t frames)
         for (size_t channel = 0; channel < to.channels; channel++)
             memcpy(wfx_bus_f32(to, channel), wfx_bus_f32(from, channel), frames * sizeof(float));
     else
-        run_task(host, &(bus_task){.run = copy_channel, .out = to, .a = {from}, .frames = frames});
+        run_task(host,
+                 &(bus_task){.run = copy_channel, .out = to, .a.bus = from, .frames = frames});
 }
 
 static double gain_at(const wfx_term *term, size_t frame)

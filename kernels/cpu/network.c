@@ -187,10 +187,11 @@ static void sum(wfx_row *out, const float *const *terms, const float *gains, siz
     enum { VECTORS = WFX_ROW_FRAMES / LANES < 8 ? WFX_ROW_FRAMES / LANES : 8 };
     for (size_t first = 0; first < WFX_ROW_FRAMES; first += (size_t)VECTORS * LANES) {
         vec sums[VECTORS] = {0};
-        for (size_t term = 0; term < count; term++)
+        for (size_t term = 0; term < count; term++) {
 #pragma GCC unroll 8
             for (size_t i = 0; i < VECTORS; i++)
                 sums[i] += gains[term] * vec_load(terms[term] + first + i * LANES);
+        }
 #pragma GCC unroll 8
         for (size_t i = 0; i < VECTORS; i++)
             vec_store(out->frames + first + i * LANES, sums[i]);

@@ -8,7 +8,7 @@
 
 #include "tests/api/rig.h"
 
-enum { FRAMES = 4800 };
+enum { FRAMES = 4800, PROCESSORS = 20 };
 
 static size_t count_threads(void)
 {
@@ -27,9 +27,9 @@ static void twenty_processors_have_the_threads_and_the_spectra_of_one(void **sta
     double *ir = test_noise(&(test_random){1}, taps);
     test_write_ir("long.wav", ir, 1, taps);
     free(ir);
-    wfx_processor *processors[20];
-    size_t threads = 0, bytes[COUNT_OF(processors) + 1] = {test_malloc_bytes()};
-    for (size_t i = 0; i < COUNT_OF(processors); i++) {
+    wfx_processor *processors[PROCESSORS];
+    size_t threads = 0, bytes[PROCESSORS + 1] = {test_malloc_bytes()};
+    for (size_t i = 0; i < PROCESSORS; i++) {
         processors[i] =
             test_processor("--threads=8 --backend=cpu convolve ir=long.wav normalize=energy", 64);
         threads = i ? threads : count_threads();
@@ -42,7 +42,7 @@ static void twenty_processors_have_the_threads_and_the_spectra_of_one(void **sta
     /* The taps are 8 bytes each, and so are their spectra. A sanitizer's heap is not counted. */
     if (bytes[1] > bytes[0])
         assert_true(bytes[20] - bytes[19] + 16 * taps <= bytes[1] - bytes[0]);
-    for (size_t i = 0; i < COUNT_OF(processors); i++)
+    for (size_t i = 0; i < PROCESSORS; i++)
         wfx_processor_destroy(processors[i]);
     assert_int_equal(count_threads(), alone);
 }
@@ -282,11 +282,11 @@ static void keys_are_listed_with_their_declarations(void **state)
     (void)state;
     wfx_processor *processor = test_processor("group id=send reverb decay=3s end", 0);
     const size_t count = test_figure(processor, WFX_FIGURE_PARAMETERS);
-    wfx_parameter_info info, decay = {0};
-    for (size_t i = 0; i < count; i++) {
-        expect_done(wfx_processor_parameter(processor, i, &info));
-        decay = strcmp(info.param->name, "decay") == 0 ? info : decay;
-    }
+    wfx_parameter_info info, decay;
+    size_t index = 0;
+    do
+        expect_done(wfx_processor_parameter(processor, index++, &decay));
+    while (strcmp(decay.param->name, "decay") != 0);
     assert_string_equal(decay.id, "reverb");
     assert_string_equal(decay.fallback, "2s");
     assert_true(decay.param->glides && decay.param->unit == WFX_UNIT_SECONDS);

@@ -25,8 +25,8 @@ typedef struct bench_setting {
     uint64_t gpu_bytes; /* that a job may count on */
     bench_size live, kernel, matrix, change, offline, wide;
     uint32_t largest_matrix, modes, reverbs; /* the last in channels */
-    double offline_s, flat_out_s, plate_s;   /* of input */
     uint32_t amps;                           /* instances, live */
+    double offline_s, flat_out_s, plate_s;   /* of input */
     double amps_s, reamp_s;                  /* of input */
     double paced_s, brief_s;                 /* the run that is judged, and a lesser one */
     size_t copy_bytes;
