@@ -5,6 +5,7 @@ release=$build/test-release
 sanitize=$build/test-sanitize
 threads=$build/test-threads
 pocl_cache=$build/pocl-cache
+product_tests=(tests/{cli,plugins,formats,native}) # pytest's usual folders, less the benchmarks'
 launcher=() # a command that runs ctest and pytest, if any
 
 announce() {
@@ -100,7 +101,7 @@ test_quick() {
     build_tests "$release" all "${with_cuda[@]}"
     run_ctest "$release" --label-exclude 'extended|gpu' --exclude-regex '\.opencl$'
     run_pytest "$release" --numprocesses "$(nproc)" -m 'not (extended or acoustics or slow)' \
-        -k 'not opencl' --ignore tests/bench
+        -k 'not opencl' "${product_tests[@]}"
 }
 
 # Downloads and real-time tests leave the cores idle, so each is paired with work that does not.
@@ -143,7 +144,7 @@ test_extended() {
     run_pytest "$release" --numprocesses "$(nproc)" -m extended
     test_on_rusticl
     run_ctest "$sanitize"
-    run_pytest "$sanitize" --numprocesses "$(nproc)" -m 'not acoustics' --ignore tests/bench
+    run_pytest "$sanitize" --numprocesses "$(nproc)" -m 'not acoustics' "${product_tests[@]}"
     run_ctest "$threads" --label-regex '^threads$'
 
     meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"

@@ -351,16 +351,17 @@ static void a_fifth_change_waits_and_no_tail_is_cut(void **state)
 static void fewer_old_effects_ring_where_they_would_fill_the_callback(void **state)
 {
     (void)state;
-    wfx_processor *processor = test_processor("--backend=cpu plate", BLOCK);
+    test_take *take = open_live("plate", second);
+    wfx_processor *processor = take->processor;
     const double load = wfx_processor_plan(processor)->callback_load;
     for (int seed = 2; seed < 6; seed++) {
-        test_settle(processor, 1, BLOCK);
+        test_take_play_to(take, take->position + BLOCK);
         expect_done(wfx_processor_set_number(processor, "plate.seed", seed, ""));
     }
     assert_in_range(fmax(floor(0.7 / load) - 1, 1), 1, 3);
     assert_int_equal(test_figure(processor, WFX_FIGURE_RINGING), fmax(floor(0.7 / load) - 1, 1));
     assert_int_equal(test_figure(processor, WFX_FIGURE_WAITING), 1);
-    wfx_processor_destroy(processor);
+    test_take_close(take);
 }
 
 static void the_last_of_many_quick_changes_is_heard_soon(void **state)

@@ -80,13 +80,15 @@ static void a_clap_plugin_gives_notice_of_a_new_latency(void **state)
     (void)state;
     enum { LAG = 1 };
     static wfx_plugin_info info = {.format = &wfx_clap_format};
-    static float samples[4][BLOCK_FRAMES];
-    float *in[] = {samples[0], samples[1]}, *out[] = {samples[2], samples[3]};
+    static float samples[6][BLOCK_FRAMES];
+    float *in[] = {samples[0], samples[1], samples[2], samples[3]},
+          *out[] = {samples[4], samples[5]};
     const wfx_format *format = info.format;
     const wfx_plugin_setup setup = {.rate_hz = 48000, .block_frames = BLOCK_FRAMES, .live = true};
     void *instance;
     wfx_error err;
     expect_ok(format->describe((const char *[]){DPF_CLAP, NULL}, &info, &err), &err);
+    assert_in_range(wfx_plugin_all_inputs(&info), 2, 4);
     expect_ok(format->instantiate(&info, &setup, &instance, &err), &err);
     format->run(instance, in, out, BLOCK_FRAMES);
     format->latency_moved(instance); /* DPF gives notice of its first latency too */
