@@ -53,7 +53,7 @@ WFX_INLINE void add_products(vec sums[][MOST_VECTORS], const float *weights, siz
     for (size_t i = 0; i < count * vectors; i++) {
         const size_t output = count > vectors ? i / vectors : i % count;
         const size_t v = count > vectors ? i % vectors : i / count;
-        sums[output][v] += weights[output] * vec_load(row + v * LANES);
+        sums[output][v] += weights[output] * vec_load_once(row + v * LANES);
     }
 }
 

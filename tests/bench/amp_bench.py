@@ -122,8 +122,8 @@ def report(build: Path, method: Method, folder: Path) -> str:
     return "\n\n".join([
         f"Measured on {hardware()}. The models have the usual shapes, and random weights.\n"
         f"Live, in mono at 48 kHz and 64 frames on one core: medians of {method.runs} runs, each "
-        "beside the peak of a loop of multiply-adds.\nActivations are not counted as work. The "
-        "residual is against `reference`.",
+        "beside the peak of a loop of multiply-adds.\nActivations and the last layer's unused "
+        "update are not counted as work. The residual is against `reference`.",
         table(LIVE_COLUMNS, live),
         f"`batch` on {method.files} mono files of {method.file_s:g} s, and `render` on one as long "
         "as all of them, with all cores:",
