@@ -27,6 +27,7 @@ typedef struct stream {
     wfx_direction direction;
     struct pw_stream *handle; /* NULL for no inputs */
     struct spa_hook listener;
+    atomic_bool is_streaming;
     struct spa_latency_info latency; /* of what lies between it and its card */
 } stream;
 
@@ -91,7 +92,11 @@ static void on_capture(void *context)
                    self->input_frames * sizeof(float));
         wfx_pw.stream_queue_buffer(capture->handle, buffer);
     }
-    wfx_pw.stream_trigger_process(self->both[WFX_PLAYBACK].handle);
+    /* PipeWire 0.3 would run its converter even while another thread is still setting that up. */
+    if (self->both[WFX_PLAYBACK].is_streaming)
+        wfx_pw.stream_trigger_process(self->both[WFX_PLAYBACK].handle);
+    else
+        self->input_frames = 0;
 }
 
 /* As many frames as came in; or else silence goes in, for as many as are asked for. */
@@ -166,8 +171,10 @@ static void on_graph_change(void *context)
 static void on_state(void *context, enum pw_stream_state old, enum pw_stream_state state,
                      const char *error)
 {
-    (void)old, (void)state, (void)error;
-    streams *self = ((stream *)context)->owner;
+    (void)old, (void)error;
+    stream *changed = context;
+    streams *self = changed->owner;
+    changed->is_streaming = state == PW_STREAM_STATE_STREAMING;
     self->resumed = true;
     on_graph_change(self);
 }
@@ -319,11 +326,6 @@ static const char *why_lost(const streams *self)
     return NULL;
 }
 
-static bool is_streaming(const stream *one)
-{
-    return wfx_pw.stream_get_state(one->handle, NULL) == PW_STREAM_STATE_STREAMING;
-}
-
 /* A sink is ready once programs can find it. Its card may be away. */
 static bool is_ready(const streams *self)
 {
@@ -344,13 +346,13 @@ wfx_driver_state wfx_pw_streams_poll(void *opened)
     const wfx_pw_server *server = self->server;
     eventfd_read(self->wake_fd, &(eventfd_t){0});
     wfx_pw.thread_loop_lock(server->loop);
-    wfx_driver_state state = {.rate_hz = self->rate_hz ? self->rate_hz : self->options.rate_hz,
-                              .callback_frames = self->callback_frames,
-                              .idle =
-                                  self->options.sink && !(is_streaming(&self->both[WFX_CAPTURE]) &&
-                                                          is_streaming(&self->both[WFX_PLAYBACK])),
-                              .client_name = self->name,
-                              .lost = why_lost(self)};
+    wfx_driver_state state = {
+        .rate_hz = self->rate_hz ? self->rate_hz : self->options.rate_hz,
+        .callback_frames = self->callback_frames,
+        .idle = self->options.sink &&
+                !(self->both[WFX_CAPTURE].is_streaming && self->both[WFX_PLAYBACK].is_streaming),
+        .client_name = self->name,
+        .lost = why_lost(self)};
     /* The settings are for the usual rate, and a quantum grows with a higher one. */
     state.limit_frames = (uint32_t)wfx_max(
         server->max_quantum * wfx_max(state.rate_hz / wfx_max(server->rate_hz, 1), 1),
