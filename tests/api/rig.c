@@ -51,10 +51,12 @@ uint64_t test_figure(wfx_processor *processor, wfx_figure figure)
 
 float test_settle(wfx_processor *processor, float level, size_t frames)
 {
-    float *samples = malloc(frames * sizeof *samples);
+    assert_in_range(wfx_processor_plan(processor)->all_outputs, 1, 2);
+    float *samples = malloc(2 * frames * sizeof *samples);
     for (size_t i = 0; i < frames; i++)
         samples[i] = level;
-    expect_done(wfx_processor_process(processor, (const float *[]){samples}, &samples, frames));
+    expect_done(wfx_processor_process(processor, (const float *[]){samples},
+                                      (float *[]){samples, samples + frames}, frames));
     const float last = samples[frames - 1];
     free(samples);
     return last;

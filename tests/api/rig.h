@@ -32,7 +32,7 @@ wfx_processor *test_processor(const char *line, uint32_t block_frames);
 
 uint64_t test_figure(wfx_processor *processor, wfx_figure figure);
 
-/* Feeds a mono chain a steady level, and returns its last output. */
+/* Feeds a chain's one input a steady level, and returns the last sample of its first output. */
 float test_settle(wfx_processor *processor, float level, size_t frames);
 
 /* A stereo processor, with all that it will be given and all that it has made. */
