@@ -12,14 +12,26 @@ enum { TAIL_DB = 96, MAX_SECONDS = 5 };
 /* The most that is set aside, in all the lines together, for the time to glide. */
 enum { MAX_GLIDE_SAMPLES = 1 << 24 };
 
+/* Fractions of a whole note: plain, dotted (3/16) and triplet (1/12). */
+#define NOTE_VALUES(X)                                                                           \
+    X(1, 1)                                                                                      \
+    X(3, 4)                                                                                      \
+    X(1, 2) X(7, 16) X(3, 8) X(1, 3) X(5, 16) X(1, 4) X(3, 16) X(1, 6) X(1, 8) X(3, 32) X(1, 12) \
+        X(1, 16) X(1, 24) X(1, 32)
+#define SPELL(count, note) #count "/" #note,
+#define QUARTERS(count, note) 4.0 * (count) / (note),
+static const char *const note_words[] = {NOTE_VALUES(SPELL) NULL};
+static const double note_quarters[] = {NOTE_VALUES(QUARTERS)};
+
 static const wfx_param params[DELAY_PARAM_COUNT] = {
     [DELAY_TIME] = {.name = "time",
-                    .help = "from one echo to the next",
+                    .help = "from one echo to the next; a note value follows the tempo",
                     .type = WFX_PARAM_NUMBER,
                     .unit = WFX_UNIT_MS,
                     .glides = true,
                     .min = 0,
                     .max = MAX_SECONDS * 1000,
+                    .words = note_words,
                     .fallback = "250ms"},
     [DELAY_FEEDBACK] = {.name = "feedback",
                         .help = "each echo as a fraction of the one before; 0 gives a single echo",
@@ -43,11 +55,27 @@ static const wfx_param params[DELAY_PARAM_COUNT] = {
                         .fallback = "off"},
 };
 
-static void read_values(wfx_delay *self, const wfx_value *values)
+double wfx_delay_frames(const wfx_value *time, double tempo_bpm, uint32_t rate_hz)
 {
-    self->frames = wfx_delay_frames(&values[DELAY_TIME], self->rate_hz);
+    return time->word == WFX_NO_WORD ? time->number * rate_hz / 1000
+                                     : note_quarters[time->word] * 60 * rate_hz / tempo_bpm;
+}
+
+static wfx_status read_values(wfx_delay *self, const wfx_opening *opening, wfx_error *err)
+{
+    const wfx_value *values = opening->values;
+    self->time = values[DELAY_TIME];
+    self->tempo_bpm = opening->tempo_bpm;
+    self->frames = wfx_delay_frames(&self->time, self->tempo_bpm, self->rate_hz);
     self->feedback = values[DELAY_FEEDBACK].number;
     self->pole = wfx_delay_pole(&values[DELAY_DAMPING], self->rate_hz);
+    if (self->time.word != WFX_NO_WORD && self->frames > (double)MAX_SECONDS * self->rate_hz)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "time=%s is %.3g s at %g BPM, and the most is %d s; take a shorter note or "
+                        "a faster tempo",
+                        note_words[self->time.word], self->frames / self->rate_hz, self->tempo_bpm,
+                        MAX_SECONDS);
+    return WFX_OK;
 }
 
 /* The low-pass makes each trip round the loop longer, and rings on after the last. */
@@ -78,13 +106,13 @@ static wfx_status open_delay(const wfx_opening *opening, void **effect, wfx_shap
     if (!self)
         return wfx_out_of_memory(err);
 
-    const bool fractional = values[DELAY_TIME].number < 1;
+    const bool fractional = values[DELAY_TIME].word == WFX_NO_WORD && values[DELAY_TIME].number < 1;
     *self = (wfx_delay){.rate_hz = input.rate_hz,
                         .lines = pingpong ? 2 : input.channels,
                         .pingpong = pingpong,
                         .interpolates = fractional || opening->may_glide,
                         .latency_frames = fractional ? WFX_INTERPOLATOR_REACH - 1 : 0};
-    read_values(self, values);
+    const wfx_status status = read_values(self, opening, err);
     const uint64_t glide_frames =
         wfx_min((uint64_t)MAX_SECONDS * input.rate_hz, MAX_GLIDE_SAMPLES / self->lines);
     self->longest_frames =
@@ -93,18 +121,17 @@ static wfx_status open_delay(const wfx_opening *opening, void **effect, wfx_shap
     shape->outputs = self->lines;
     shape->latency_frames = self->latency_frames;
     measure_tail(self, &shape->tail_frames, &shape->decay_frames);
-    return WFX_OK;
+    return status;
 }
 
 static wfx_status check_glide(const void *effect, const wfx_opening *opening,
                               wfx_glide_check *check, wfx_error *err)
 {
-    (void)err;
     wfx_delay after = *(const wfx_delay *)effect;
-    read_values(&after, opening->values);
+    const wfx_status status = read_values(&after, opening, err);
     check->possible = wfx_delay_at_rest(after.frames, after.rate_hz) <= after.longest_frames;
     measure_tail(&after, &check->tail_frames, &check->decay_frames);
-    return WFX_OK;
+    return status;
 }
 
 const wfx_descriptor wfx_effect_delay = {

@@ -14,13 +14,12 @@ typedef struct wfx_delay {
     bool pingpong;
     bool interpolates; /* its time is below 1 ms, or may glide */
     uint32_t latency_frames, longest_frames;
-    double frames, feedback, pole; /* as it was opened */
+    wfx_value time; /* this and the rest are as it was opened */
+    double tempo_bpm, frames, feedback, pole;
 } wfx_delay;
 
-static inline double wfx_delay_frames(const wfx_value *time, uint32_t rate_hz)
-{
-    return time->number * rate_hz / 1000;
-}
+/* The time may be a note value, which is one of its words. */
+double wfx_delay_frames(const wfx_value *time, double tempo_bpm, uint32_t rate_hz);
 
 /* From 1 ms up, a time that stands still is a whole number of frames. */
 static inline double wfx_delay_at_rest(double frames, uint32_t rate_hz)

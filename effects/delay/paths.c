@@ -12,6 +12,8 @@ typedef struct delay {
     const wfx_host *host;
     const wfx_delay *design;
     wfx_delay_heads heads;
+    wfx_value time;
+    double tempo_bpm;
     wfx_ramp feedback, pole;
     wfx_bus lines;   /* rings of `stride` frames */
     size_t position; /* where the coming frame is written */
@@ -55,6 +57,8 @@ static wfx_status start(const wfx_delay *design, const wfx_host *host, wfx_domai
         return wfx_out_of_memory(err);
     self->host = host;
     self->design = design;
+    self->time = design->time;
+    self->tempo_bpm = design->tempo_bpm;
     wfx_delay_heads_init(&self->heads, design);
     self->feedback.end = design->feedback;
     self->pole.end = design->pole;
@@ -98,12 +102,23 @@ static void glide(void *state, size_t param, const wfx_value *value, uint32_t fr
 {
     delay *self = state;
     const uint32_t rate_hz = self->design->rate_hz;
-    if (param == DELAY_TIME)
-        wfx_delay_heads_glide(&self->heads, wfx_delay_frames(value, rate_hz), frames);
-    else if (param == DELAY_FEEDBACK)
+    if (param == DELAY_TIME) {
+        self->time = *value;
+        wfx_delay_heads_glide(&self->heads, wfx_delay_frames(value, self->tempo_bpm, rate_hz),
+                              frames);
+    } else if (param == DELAY_FEEDBACK) {
         wfx_ramp_aim(&self->feedback, value->number, frames);
-    else
+    } else {
         wfx_ramp_aim(&self->pole, wfx_delay_pole(value, rate_hz), frames);
+    }
+}
+
+static void set_tempo(void *state, double bpm, uint32_t frames)
+{
+    delay *self = state;
+    self->tempo_bpm = bpm;
+    if (self->time.word != WFX_NO_WORD)
+        glide(self, DELAY_TIME, &self->time, frames);
 }
 
 static void advance(delay *self, uint32_t frames)
@@ -300,6 +315,7 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return WFX_OK;
 }
 
-const wfx_path wfx_delay_reference = {plan_reference, start_reference, process_reference,
-                                      stop,           reset,           .glide = glide};
-const wfx_path wfx_delay_cpu = {plan_cpu, start_cpu, process_cpu, stop, reset, .glide = glide};
+const wfx_path wfx_delay_reference = {plan_reference, start_reference, process_reference, stop,
+                                      reset,          .glide = glide,  set_tempo};
+const wfx_path wfx_delay_cpu = {plan_cpu, start_cpu,      process_cpu, stop,
+                                reset,    .glide = glide, set_tempo};

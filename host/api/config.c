@@ -20,6 +20,8 @@ static const wfx_param options[WFX_OPTION_COUNT] = {
     [WFX_OPTION_PRESET] = {"preset", TEXT},
     [WFX_OPTION_SET] = {"set", TEXT},
     [WFX_OPTION_AUTOMATE] = {"automate", TEXT},
+    [WFX_OPTION_TEMPO] = {"tempo", .type = WFX_PARAM_NUMBER, .min = WFX_MIN_TEMPO_BPM,
+                          .max = WFX_MAX_TEMPO_BPM},
     [WFX_OPTION_BACKEND] = {"backend", .type = WFX_PARAM_CHOICE, .words = wfx_backend_names},
     [WFX_OPTION_PIN_BACKEND] = {"pin-backend", SWITCH},
     [WFX_OPTION_GPU] = {"gpu", INTEGER, .max = 255},
@@ -52,6 +54,7 @@ wfx_status wfx_config_create(wfx_config **out)
         return wfx_api_call_result(wfx_out_of_memory(&err), &err);
     wfx_value *values = config->values;
     values[WFX_OPTION_BUDGET].number = INFINITY;
+    values[WFX_OPTION_TEMPO].number = WFX_USUAL_TEMPO_BPM;
     values[WFX_OPTION_FADE].number = 0.01;
     values[WFX_OPTION_EDITS].number = values[WFX_OPTION_START].number = 1;
     values[WFX_OPTION_CROSSOVERS].number = 1;

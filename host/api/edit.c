@@ -267,14 +267,38 @@ wfx_status wfx_processor_load(wfx_processor *processor, const wfx_graph_spec *sp
     return wfx_api_call_end(&call, status);
 }
 
+/* Each effect that follows the tempo is kept if it can glide to it, as for any other value. */
+static wfx_status change_tempo(wfx_processor *self, const char *text, wfx_error *err)
+{
+    double *bpm = &self->options[WFX_OPTION_TEMPO].number;
+    const double before = *bpm;
+    wfx_graph_spec *spec = NULL;
+    wfx_status status = check_editable(self, err);
+    if (status == WFX_OK)
+        status = wfx_option_set(self->options, "tempo", text, err);
+    if (status == WFX_OK)
+        status = wfx_spec_copy(wfx_newest_graph(self)->spec, &spec, err);
+    self->graph_options.tempo_bpm = *bpm;
+    self->sink.hides_notes = true;
+    if (status == WFX_OK)
+        status = wfx_edit_chain(self, spec, "", err);
+    if (status != WFX_OK)
+        self->graph_options.tempo_bpm = *bpm = before;
+    return status;
+}
+
 static wfx_status change_option(wfx_processor *self, const char *option, const char *text,
                                 wfx_error *err)
 {
+    if (!strcmp(option, "tempo"))
+        return change_tempo(self, text, err);
     const bool live = self->runner.runtime.live, bypasses = !strcmp(option, "bypass");
     if (bypasses ? !live : strcmp(option, "min-latency") != 0)
         return wfx_fail(
             err, WFX_ERR_ARGUMENT,
-            WFX_QUOTED " cannot be changed; only min-latency can, and in real time bypass", option);
+            WFX_QUOTED
+            " cannot be changed; only tempo and min-latency can, and in real time bypass",
+            option);
     wfx_value *value = &self->options[bypasses ? WFX_OPTION_BYPASS : WFX_OPTION_MIN_LATENCY];
     const wfx_value before = *value;
     wfx_status status = check_editable(self, err);

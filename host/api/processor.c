@@ -69,7 +69,8 @@ static void take_options(wfx_processor *self, const wfx_config *config, stream w
                                               self->output_names.count,
                                               callback_frames,
                                               backend,
-                                              wfx_option_number(self, WFX_OPTION_EDITS)};
+                                              wfx_option_number(self, WFX_OPTION_EDITS),
+                                              self->options[WFX_OPTION_TEMPO].number};
     self->request = (wfx_plan_request){
         .backend = backend == WFX_BACKEND_AUTO ? WFX_BACKEND_CPU : backend,
         .threads = runtime->services.host.threads,
@@ -222,6 +223,12 @@ wfx_status wfx_processor_process(wfx_processor *processor, const float *const *i
     return status;
 }
 
+static wfx_status refuse_event(void)
+{
+    return wfx_api_call_refuse(WFX_ERR_MEMORY, "too many events are waiting for one effect; send "
+                                               "fewer, or process more often");
+}
+
 wfx_status wfx_processor_send(wfx_processor *processor, uint64_t handle, double number,
                               size_t offset, uint32_t glide_frames)
 {
@@ -241,8 +248,26 @@ wfx_status wfx_processor_send(wfx_processor *processor, uint64_t handle, double 
     wfx_parameters_advance(&program->parameters, clock, frame);
     if (wfx_parameter_send(&program->parameters, parameter, number, frame, glide_frames))
         return WFX_OK;
-    return wfx_api_call_refuse(WFX_ERR_MEMORY, "too many events are waiting for one effect; send "
-                                               "fewer, or process more often");
+    return refuse_event();
+}
+
+wfx_status wfx_processor_send_midi(wfx_processor *processor, const uint8_t message[3],
+                                   size_t offset)
+{
+    if (!processor || !message)
+        return wfx_api_call_refuse_null(__func__);
+    if (message[0] < 0x80 || message[0] >= 0xf0 || (message[1] | message[2]) > 0x7f ||
+        offset > INT32_MAX)
+        return wfx_api_call_refuse(WFX_ERR_ARGUMENT,
+                                   "that is no MIDI channel message; give a status from 0x80 to "
+                                   "0xef, and two bytes below 0x80");
+    const wfx_status status = check_ready(processor);
+    if (status != WFX_OK)
+        return status;
+    wfx_parameters *parameters = &wfx_runner_swap(&processor->runner)->parameters;
+    const int64_t clock = processor->runner.clock, frame = clock + (int64_t)offset;
+    wfx_parameters_advance(parameters, clock, frame);
+    return wfx_parameters_send_midi(parameters, message, frame) ? WFX_OK : refuse_event();
 }
 
 wfx_status wfx_processor_time_gpu(wfx_processor *processor, double *seconds)

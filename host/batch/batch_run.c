@@ -86,6 +86,7 @@ wfx_status wfx_run_plan(const wfx_batch_run *run, const wfx_item *item, wfx_back
     wfx_config_put(config, &status, "backend", "%s", wfx_backend_names[backend]);
     wfx_config_put(config, &status, "gpu", "%u", gpu);
     wfx_config_put(config, &status, "threads", "%u", threads);
+    wfx_config_put(config, &status, "tempo", "%.17g", sound->tempo_bpm);
     wfx_config_put(config, &status, "steady", "on");
     wfx_config_put(config, &status, "edits", "off");
     wfx_config_put(config, &status, "start", "off");

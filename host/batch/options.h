@@ -11,6 +11,7 @@ typedef struct wfx_batch_sound {
     wfx_backend backend;
     uint32_t block_frames; /* 0 for the fastest */
     uint32_t rate_hz;      /* 0 for each input's own */
+    double tempo_bpm;
     wfx_output_choices choices;
     bool whole_tail;
     double tail_seconds; /* without whole_tail */

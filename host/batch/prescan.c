@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <warpfx/counts.h>
+#include <warpfx/limits.h>
 
 #include "host/batch/batch_run.h"
 #include "host/batch/filename.h"
@@ -79,6 +80,9 @@ static void digest_variant(wfx_batch_run *run, wfx_variant *variant)
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
                   (int)choices->format, choices->dither, choices->bitrate, choices->clip,
                   sound->whole_tail, sound->tail_seconds);
+    /* Stored records have no tempo, and stay valid at the usual one. */
+    if (sound->tempo_bpm != WFX_USUAL_TEMPO_BPM)
+        wfx_error_set(&salt, "%s %a BPM", salt.message, sound->tempo_bpm);
     variant->digested =
         wfx_fingerprint_spec(variant->spec, salt.message, &run->hashed, &variant->print, &err) ==
             WFX_OK &&

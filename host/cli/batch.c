@@ -146,6 +146,7 @@ static wfx_batch_options read_options(session *batch)
                   .backend = (wfx_backend)line->values[OPTION_BACKEND].word,
                   .block_frames = cli_integer(line, OPTION_BLOCK),
                   .rate_hz = cli_integer(line, OPTION_RATE),
+                  .tempo_bpm = line->values[OPTION_TEMPO].number,
                   .whole_tail = tail->word == TAIL_FULL,
                   .tail_seconds = tail->word == WFX_NO_WORD ? tail->number : 0},
         .gpu = cli_given(line, OPTION_GPU) ? (int)cli_integer(line, OPTION_GPU) : WFX_EVERY_GPU,

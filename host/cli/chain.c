@@ -81,7 +81,8 @@ static wfx_status configure(const cli_line *line, const cli_processor_request *r
                             wfx_config *config)
 {
     static const cli_option_id shared[] = {OPTION_GPU,  OPTION_THREADS, OPTION_BLOCK,
-                                           OPTION_TAIL, OPTION_FADE,    OPTION_LATENCY_BUDGET};
+                                           OPTION_TAIL, OPTION_FADE,    OPTION_LATENCY_BUDGET,
+                                           OPTION_TEMPO};
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < sizeof shared / sizeof *shared; i++)
         pass_on(line, shared[i], config, &status);

@@ -12,7 +12,7 @@
 #define CHAIN_OPTIONS                                                                   \
     (OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_SET) | OPTION_BIT(OPTION_AUTOMATE) | \
      OPTION_BIT(OPTION_BACKEND) | OPTION_BIT(OPTION_GPU) | OPTION_BIT(OPTION_BLOCK) |   \
-     OPTION_BIT(OPTION_THREADS))
+     OPTION_BIT(OPTION_THREADS) | OPTION_BIT(OPTION_TEMPO))
 
 /* Refuses a chain's first word where the "input" or "output" file belongs, since taking it for the
  * file would make a misleading message. Errors: WFX_ERR_ARGUMENT. */

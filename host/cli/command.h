@@ -14,7 +14,7 @@ typedef struct cli_command {
     const char *summary;
     const char *example;
     size_t min_operands, max_operands;
-    uint64_t options;
+    cli_option_set options;
     /* The line has only these options, and a number of operands within these bounds. */
     wfx_status (*run)(const cli_line *line, wfx_error *err);
 } cli_command;

@@ -27,7 +27,7 @@ static wfx_status find_command(const char *name, const cli_command **out, wfx_er
                     wfx_hint_phrase(&hint).text, hint.nearest ? "" : ", or see 'warpfx --help'");
 }
 
-static uint64_t options_of(const char *name)
+static cli_option_set options_of(const char *name)
 {
     const cli_command *command;
     return find_command(name, &command, &(wfx_error){0}) == WFX_OK ? command->options : UINT64_MAX;

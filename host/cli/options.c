@@ -23,6 +23,9 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_AUTOMATE] = {"KEY=POINTS",
                          {"--automate", "Move a key over time, as in gain.level=0s:-60dB,2s:0dB",
                           TEXT}},
+    [OPTION_TEMPO] = {"BPM",
+                      {"--tempo", "For note values and plugins", WFX_PARAM_NUMBER,
+                       .min = WFX_MIN_TEMPO_BPM, .max = WFX_MAX_TEMPO_BPM, .fallback = "120"}},
     [OPTION_IN] = {"NAME=FILE", {"--in", "Another input, as a bus; live also NAME=3,4", TEXT}},
     [OPTION_OUT] = {"NAME=FILE", {"--out", "Write a bus too, aligned with the output", TEXT}},
     [OPTION_A] = {"BACKEND",
@@ -142,7 +145,7 @@ static bool is_option(const char *word)
     return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
 }
 
-static wfx_status find_option(const char *word, uint64_t suggested, cli_option_id *out,
+static wfx_status find_option(const char *word, cli_option_set suggested, cli_option_id *out,
                               wfx_error *err)
 {
     if (!strcmp(word, "-h"))
@@ -167,10 +170,10 @@ static wfx_status find_option(const char *word, uint64_t suggested, cli_option_i
 /* A second would silently take the place of a file that the user named. */
 static wfx_status check_repeat(const cli_line *line, cli_option_id id, wfx_error *err)
 {
-    const uint64_t files = OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_A_PRESET) |
-                           OPTION_BIT(OPTION_B_PRESET) | OPTION_BIT(OPTION_REPORT) |
-                           OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_PLAY) |
-                           OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_MANIFEST);
+    const cli_option_set files = OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_A_PRESET) |
+                                 OPTION_BIT(OPTION_B_PRESET) | OPTION_BIT(OPTION_REPORT) |
+                                 OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_PLAY) |
+                                 OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_MANIFEST);
     if (!(line->given & files & OPTION_BIT(id)))
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; %s", cli_options[id].param.name,
@@ -178,7 +181,8 @@ static wfx_status check_repeat(const cli_line *line, cli_option_id id, wfx_error
 }
 
 /* Reads the option at *cursor, and leaves the cursor on the last word that it used. */
-static wfx_status read_option(cli_line *line, uint64_t suggested, char ***cursor, wfx_error *err)
+static wfx_status read_option(cli_line *line, cli_option_set suggested, char ***cursor,
+                              wfx_error *err)
 {
     cli_option_id id;
     wfx_status status = find_option(**cursor, suggested, &id, err);
@@ -204,7 +208,7 @@ static wfx_status read_option(cli_line *line, uint64_t suggested, char ***cursor
     return wfx_value_parse(&option->param, text, &line->values[id], err);
 }
 
-wfx_status cli_line_parse(int argc, char **argv, uint64_t (*options_of)(const char *command),
+wfx_status cli_line_parse(int argc, char **argv, cli_option_set (*options_of)(const char *command),
                           cli_line *out, wfx_error *err)
 {
     *out = (cli_line){.operands = calloc((size_t)argc + 1, sizeof *out->operands)};

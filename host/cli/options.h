@@ -10,6 +10,7 @@ typedef enum cli_option_id {
     OPTION_PRESET,
     OPTION_SET,
     OPTION_AUTOMATE,
+    OPTION_TEMPO,
     OPTION_IN,
     OPTION_OUT,
     OPTION_A,
@@ -65,8 +66,10 @@ typedef enum cli_option_id {
     OPTION_COUNT,
 } cli_option_id;
 
-/* A set of options is a mask of these. */
-#define OPTION_BIT(id) (UINT64_C(1) << (id))
+/* A mask of OPTION_BIT(). */
+__extension__ typedef unsigned __int128 cli_option_set;
+#define OPTION_BIT(id) ((cli_option_set)1 << (id))
+_Static_assert(OPTION_COUNT <= 128, "widen cli_option_set");
 
 enum { TAIL_FULL, TAIL_NONE }; /* the words of --tail */
 enum { DITHER_NONE, DITHER_TPDF };
@@ -83,14 +86,14 @@ typedef struct cli_line {
     const char *command; /* the first word that is no option, or NULL */
     const char **operands;
     size_t operand_count;
-    uint64_t given;
+    cli_option_set given;
     wfx_value values[OPTION_COUNT]; /* as given, or the default, or zero */
 } cli_line;
 
 /* Borrows argv. `options_of` gives those to suggest for a command, which may be NULL or unknown.
  * Release the line with cli_line_release(), even after a failure.
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
-wfx_status cli_line_parse(int argc, char **argv, uint64_t (*options_of)(const char *command),
+wfx_status cli_line_parse(int argc, char **argv, cli_option_set (*options_of)(const char *command),
                           cli_line *out, wfx_error *err);
 void cli_line_release(cli_line *line);
 

@@ -139,20 +139,20 @@ static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
                                const wfx_signal_format *sent)
 {
     const wfx_entry *entry = self->entry;
-    bool has_glides = false;
+    bool has_glides = entry->effect->cpu->set_tempo || entry->effect->cpu->midi;
     for (size_t i = 0; i < entry->effect->param_count; i++)
         has_glides = has_glides || entry->effect->params[i].glides;
     /* Built-in effects are not told of callbacks, so that all can share them. */
-    return (wfx_opening){.effect = entry->effect,
-                         .values = entry->values,
-                         .input = {graph->options->rate_hz, sent->channels},
-                         .callback_frames = entry->plugin ? graph->options->callback_frames : 0,
-                         .layout = wfx_layout_or_usual(&sent->layout, sent->channels),
-                         .layout_is_assumed = !wfx_layout_is_named(&sent->layout),
-                         .may_glide =
-                             has_glides && (graph->options->takes_edits || entry->automation),
-                         .sidechain_channels =
-                             self->bus == WFX_NO_BUS ? 0 : graph->buses[self->bus].format.channels};
+    return (wfx_opening){
+        .effect = entry->effect,
+        .values = entry->values,
+        .input = {graph->options->rate_hz, sent->channels},
+        .callback_frames = entry->plugin ? graph->options->callback_frames : 0,
+        .layout = wfx_layout_or_usual(&sent->layout, sent->channels),
+        .layout_is_assumed = !wfx_layout_is_named(&sent->layout),
+        .may_glide = has_glides && (graph->options->takes_edits || entry->automation),
+        .sidechain_channels = self->bus == WFX_NO_BUS ? 0 : graph->buses[self->bus].format.channels,
+        .tempo_bpm = self->tempo_bpm};
 }
 
 /* From here on the effect is planned like a group. Its members keep their state if it has its own.
@@ -203,6 +203,7 @@ static wfx_status open_effect(const opening *work, wfx_instance *self, const wfx
     const char *sidechain = wfx_entry_sidechain(self->entry);
     wfx_status status =
         sidechain ? find_bus(work->graph, self->entry, sidechain, &self->bus, work->err) : WFX_OK;
+    self->tempo_bpm = self->entry->effect->cpu->set_tempo ? work->graph->options->tempo_bpm : 0;
     const wfx_opening wanted = opening_for(work->graph, self, signal);
     bool fits = false;
     if (status == WFX_OK && old && may_keep(work, old, self->entry, &wanted)) {

@@ -26,6 +26,7 @@ typedef struct wfx_graph_options {
     uint32_t callback_frames; /* 0 offline */
     wfx_backend backend;
     bool takes_edits;
+    double tempo_bpm; /* of graphs that are opened from now on */
 } wfx_graph_options;
 
 typedef struct wfx_graph {

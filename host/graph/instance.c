@@ -31,12 +31,13 @@ wfx_status wfx_instance_blame(const wfx_instance *instance, wfx_status status, w
 
 /* Widens `all` to hold for these values too. */
 static wfx_status check_values(const wfx_open_effect *open, const wfx_value *values,
-                               wfx_glide_check *all, wfx_error *err)
+                               double tempo_bpm, wfx_glide_check *all, wfx_error *err)
 {
     const wfx_descriptor *effect = open->opening.effect;
     wfx_glide_check check = {true, open->shape.tail_frames, open->shape.decay_frames, UINT32_MAX};
     wfx_opening opening = open->opening;
     opening.values = values;
+    opening.tempo_bpm = tempo_bpm;
     const wfx_status status = effect->check_glide && opening.may_glide
                                   ? effect->check_glide(open->effect, &opening, &check, err)
                                   : WFX_OK;
@@ -50,9 +51,10 @@ static wfx_status check_values(const wfx_open_effect *open, const wfx_value *val
 }
 
 /* The values at the time of every point. */
-static wfx_status check_automation(const wfx_entry *entry, const wfx_open_effect *open,
+static wfx_status check_automation(const wfx_instance *instance, const wfx_open_effect *open,
                                    wfx_glide_check *all, wfx_error *err)
 {
+    const wfx_entry *entry = instance->entry;
     for (const wfx_automation *timed = entry->automation; timed; timed = timed->next)
         if (timed->key >= WFX_KEY_COUNT && !wfx_effect_takes_events(entry->effect))
             return wfx_fail(err, WFX_ERR_CONTENT,
@@ -73,7 +75,7 @@ static wfx_status check_automation(const wfx_entry *entry, const wfx_open_effect
                     values[each->key - WFX_KEY_COUNT].number =
                         each == timed ? point.number
                                       : wfx_points_at(each->points, each->count, point.seconds);
-            status = check_values(open, values, all, err);
+            status = check_values(open, values, instance->tempo_bpm, all, err);
             if (status == WFX_OK && !all->possible)
                 status =
                     wfx_fail(err, WFX_ERR_CONTENT,
@@ -107,13 +109,14 @@ static wfx_status overrule_plugin(const wfx_entry *entry, uint32_t rate_hz, wfx_
     return WFX_OK;
 }
 
-static bool has_own_values(const wfx_entry *entry, const wfx_open_effect *open)
+static bool has_own_values(const wfx_instance *instance, const wfx_open_effect *open)
 {
+    const wfx_entry *entry = instance->entry;
     for (size_t i = 0; i < entry->effect->param_count; i++)
         if (entry->effect->params[i].glides &&
             !wfx_values_equal(&entry->values[i], &open->values[i]))
             return false;
-    return true;
+    return instance->tempo_bpm == open->opening.tempo_bpm;
 }
 
 wfx_status wfx_instance_fit(wfx_instance *instance, const wfx_open_effect *open, bool *fits,
@@ -121,12 +124,12 @@ wfx_status wfx_instance_fit(wfx_instance *instance, const wfx_open_effect *open,
 {
     const wfx_entry *entry = instance->entry;
     wfx_glide_check check = {true, .max_slack_frames = instance->max_slack_frames};
-    wfx_status status = check_values(open, entry->values, &check, err);
+    wfx_status status = check_values(open, entry->values, instance->tempo_bpm, &check, err);
     *fits = status == WFX_OK &&
-            (has_own_values(entry, open) || (check.possible && open->opening.may_glide));
+            (has_own_values(instance, open) || (check.possible && open->opening.may_glide));
     check.possible = true;
     if (*fits && entry->automation)
-        status = check_automation(entry, open, &check, err);
+        status = check_automation(instance, open, &check, err);
     if (!*fits || status != WFX_OK)
         return status;
 

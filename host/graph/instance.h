@@ -16,6 +16,8 @@ struct wfx_instance {
     const wfx_value *picked; /* the channels of `on`, or NULL for all of them in order */
     size_t bus;              /* that it names, reads, or has as its side chain; or WFX_NO_BUS */
 
+    double tempo_bpm; /* 0 unless its effect follows the tempo */
+
     wfx_open_effect *open;     /* NULL for a group and for routing */
     wfx_open_effect *whole;    /* in place of `open`, for an effect that runs as members */
     wfx_shape shape;           /* for the picked channels and the present values */

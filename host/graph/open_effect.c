@@ -65,6 +65,7 @@ static char *make_key(const request *wanted, wfx_backend backend, size_t *bytes)
             opening->layout_is_assumed, opening->may_glide,
             opening->effect->prepare ? (int)backend : 0);
     fwrite(&opening->layout, sizeof opening->layout, 1, key);
+    fwrite(&opening->tempo_bpm, sizeof opening->tempo_bpm, 1, key);
     fwrite(&wanted->files, sizeof wanted->files, 1, key);
     write_values(key, opening->values, opening->effect->param_count);
     if (fclose(key) == 0)

@@ -25,6 +25,7 @@ typedef struct effect_node {
     void *state;
     gpu_proxy proxy;
     uint64_t timeout_ms; /* what it has added to its GPU's */
+    double tempo_bpm;    /* the latest */
     wfx_value values[];  /* the latest word and number of each parameter */
 } effect_node;
 
@@ -110,6 +111,9 @@ static wfx_status start_path(effect_node *self, wfx_error *err)
     lock_plugin(self, pthread_mutex_lock);
     const wfx_status status = self->path->start(self->effect, &setup, &self->state, err);
     lock_plugin(self, pthread_mutex_unlock);
+    if (status == WFX_OK && self->path->set_tempo &&
+        self->tempo_bpm != self->open->opening.tempo_bpm)
+        self->path->set_tempo(self->state, self->tempo_bpm, 0);
     for (size_t i = 0; i < effect->param_count && status == WFX_OK; i++)
         if (effect->params[i].glides && !wfx_values_equal(&self->values[i], &self->open->values[i]))
             apply(self, i, 0);
@@ -182,8 +186,17 @@ static wfx_status reset(wfx_node *node, const wfx_call *call)
 static void glide(wfx_node *node, const wfx_event *event)
 {
     effect_node *self = (effect_node *)node;
-    self->values[event->param] = (wfx_value){event->word, .number = event->number};
-    apply(self, event->param, event->glide_frames);
+    if (event->param == WFX_EVENT_TEMPO) {
+        self->tempo_bpm = event->number;
+        if (self->path->set_tempo)
+            self->path->set_tempo(self->state, event->number, event->glide_frames);
+    } else if (event->param == WFX_EVENT_MIDI) {
+        if (self->path->midi)
+            self->path->midi(self->state, event->midi);
+    } else {
+        self->values[event->param] = (wfx_value){event->word, .number = event->number};
+        apply(self, event->param, event->glide_frames);
+    }
 }
 
 static bool set(wfx_node *node, size_t param, double number)
@@ -235,6 +248,7 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx
                                                        : part->cpu;
     self->effect = part->effect;
     self->stage = stage;
+    self->tempo_bpm = instance->tempo_bpm;
     self->is_plugin = entry->plugin != NULL;
     self->proxy.gpu = (wfx_gpu){proxy_allocate, proxy_release,     proxy_write, proxy_read,
                                 proxy_clear,    proxy_find_kernel, proxy_launch};

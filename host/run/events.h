@@ -7,11 +7,15 @@
 
 #include <warpfx/param.h>
 
+/* In place of a parameter: the number is a tempo, or the event is a MIDI message. */
+enum { WFX_EVENT_TEMPO = INT32_MAX - 1, WFX_EVENT_MIDI };
+
 typedef struct wfx_event {
     int64_t frame; /* of the processor's input, so that latency does not move it */
     uint32_t glide_frames;
     uint32_t param;
     int word;
+    uint8_t midi[3];
     double number;
 } wfx_event;
 

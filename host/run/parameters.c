@@ -18,10 +18,14 @@ enum { STEPS_PER_DB = 50, STEPS_PER_LINE = 1024, LEAST_STEP_FRAMES = 4 };
 /* A hosted plugin takes each step at once. */
 enum { MOST_STEP_FRAMES = 512 };
 
+static uint64_t handle_of(const wfx_entry *entry, const char *name)
+{
+    return wfx_hash_name(wfx_hash_name(WFX_HASH_START, wfx_entry_id(entry)), name);
+}
+
 uint64_t wfx_parameter_handle(const wfx_entry *entry, size_t key)
 {
-    return wfx_hash_name(wfx_hash_name(WFX_HASH_START, wfx_entry_id(entry)),
-                         wfx_key_param(entry, key)->name);
+    return handle_of(entry, wfx_key_param(entry, key)->name);
 }
 
 wfx_parameter *wfx_parameters_find(const wfx_parameters *parameters, uint64_t handle)
@@ -60,6 +64,16 @@ static bool automate(wfx_parameters *parameters, wfx_parameter *self, const wfx_
     return true;
 }
 
+/* Has a node that is kept glide to the value, if that is new to it. */
+static void carry_over(wfx_parameters *out, wfx_parameter *self, const wfx_parameters *old,
+                       const wfx_value *value)
+{
+    const wfx_parameter *before = old ? wfx_parameters_find(old, self->handle) : NULL;
+    self->is_new = !before || before->node != self->node;
+    if (!self->is_new && self->node->queues && !self->automated && needs_setting(before, self))
+        wfx_parameter_set(out, self, value);
+}
+
 /* Without `out->all` it only counts. */
 static bool add(const wfx_step *step, size_t key, size_t index, const wfx_parameters *old,
                 wfx_parameters *out)
@@ -83,11 +97,30 @@ static bool add(const wfx_step *step, size_t key, size_t index, const wfx_parame
     for (const wfx_automation *timed = entry->automation; timed; timed = timed->next)
         if (timed->key == key && !automate(out, self, timed->points, timed->count))
             return false;
-    const wfx_parameter *before = old ? wfx_parameters_find(old, self->handle) : NULL;
-    self->is_new = !before || before->node != self->node;
-    if (!self->is_new && self->node->queues && !self->automated && needs_setting(before, self))
-        wfx_parameter_set(out, self, value);
+    carry_over(out, self, old, value);
     return true;
+}
+
+/* The same for WFX_EVENT_TEMPO or WFX_EVENT_MIDI, under a name that no key can have. */
+static void add_input(const wfx_step *step, uint32_t index, const wfx_parameters *old,
+                      wfx_parameters *out)
+{
+    if (!out->all) {
+        out->count++;
+        return;
+    }
+    const bool is_tempo = index == WFX_EVENT_TEMPO;
+    const wfx_value value = {WFX_NO_WORD, .number = is_tempo ? step->instance->tempo_bpm : 0};
+    wfx_parameter *self = &out->all[out->count++];
+    *self = (wfx_parameter){handle_of(step->instance->entry, is_tempo ? "=tempo" : "=midi"),
+                            .node = step->node,
+                            index,
+                            step->instance->index,
+                            WFX_KEY_ID,
+                            .number = value.number,
+                            .word = value.word,
+                            .end = WFX_NEVER};
+    carry_over(out, self, old, &value);
 }
 
 static bool add_all(const wfx_schedule *schedule, const wfx_parameters *old, wfx_parameters *out)
@@ -107,6 +140,11 @@ static bool add_all(const wfx_schedule *schedule, const wfx_parameters *old, wfx
         for (size_t i = 0; effect && step->role == WFX_ROLE_EFFECT && i < effect->param_count; i++)
             if (effect->params[i].glides && step->instance->open->opening.may_glide)
                 fits = fits && add(step, WFX_KEY_COUNT + i, i, old, out);
+        const bool takes_events = effect && step->role == WFX_ROLE_EFFECT && step->node->queues;
+        if (takes_events && effect->cpu->set_tempo)
+            add_input(step, WFX_EVENT_TEMPO, old, out);
+        if (takes_events && effect->cpu->midi)
+            add_input(step, WFX_EVENT_MIDI, old, out);
     }
     return fits;
 }
@@ -281,4 +319,15 @@ bool wfx_parameter_send(const wfx_parameters *parameters, wfx_parameter *paramet
     parameter->word = event.word;
     parameter->was_sent = true;
     return true;
+}
+
+bool wfx_parameters_send_midi(const wfx_parameters *parameters, const uint8_t message[3],
+                              int64_t frame)
+{
+    const wfx_event event = {frame, .midi = {message[0], message[1], message[2]}};
+    bool fits = true;
+    for (size_t i = 0; i < parameters->count; i++)
+        if (parameters->all[i].index == WFX_EVENT_MIDI)
+            fits = push(parameters, &parameters->all[i], event) && fits;
+    return fits;
 }

@@ -7,10 +7,10 @@
 
 typedef struct wfx_parameter {
     uint64_t handle;
-    const wfx_param *param;
-    wfx_node *node;  /* if it has no queues, only its set() can change the key */
-    uint32_t index;  /* as the node numbers it */
-    size_t instance; /* its index, and the key as keys.h numbers it */
+    const wfx_param *param; /* NULL for an effect's tempo or MIDI input */
+    wfx_node *node;         /* if it has no queues, only its set() can change the key */
+    uint32_t index;         /* as the node numbers it */
+    size_t instance;        /* its index, and the key as keys.h numbers it */
     size_t key;
     bool is_guarded; /* the dry level of a crossover's filter, which must stay off */
 
@@ -64,5 +64,9 @@ void wfx_parameters_advance(wfx_parameters *parameters, int64_t clock, int64_t u
 /* As wfx_processor_send(). False if the queue is full. [audio-thread] */
 bool wfx_parameter_send(const wfx_parameters *parameters, wfx_parameter *parameter, double number,
                         int64_t frame, uint32_t glide_frames);
+
+/* As wfx_processor_send_midi(). False if a queue is full. [audio-thread] */
+bool wfx_parameters_send_midi(const wfx_parameters *parameters, const uint8_t message[3],
+                              int64_t frame);
 
 #endif

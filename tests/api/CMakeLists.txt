@@ -1,7 +1,7 @@
 add_library(wfx_test_api_rig STATIC rig.c)
 target_link_libraries(wfx_test_api_rig PUBLIC wfx_test_fixtures)
 
-foreach(name api_sound api_edits api_graph api_apo)
+foreach(name api_sound api_edits api_graph api_apo api_tempo)
   wfx_add_test(${name} LIBRARIES wfx_test_api_rig warpfx::warpfx)
 endforeach()
 

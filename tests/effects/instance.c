@@ -59,7 +59,8 @@ instance *instance_start(const char *words, instance_options options)
                                   .layout = wfx_layout_or_usual(&unnamed, options.channels),
                                   .layout_is_assumed = true,
                                   .may_glide = !options.fixed,
-                                  .sidechain_channels = options.sidechain_channels};
+                                  .sidechain_channels = options.sidechain_channels,
+                                  .tempo_bpm = 120};
     self->shape.outputs = options.channels;
     expect_ok(effect->open(&self->opening, &self->effect, &self->shape, &err), &err);
 

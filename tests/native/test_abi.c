@@ -79,7 +79,7 @@ static void what_describes_kernels_never_changes(void **state)
 static void what_the_host_lends_only_grows(void **state)
 {
     (void)state;
-    SIZE(wfx_opening, 80);
+    SIZE(wfx_opening, 88);
     AT(wfx_opening, effect, 0, 8);
     AT(wfx_opening, host, 8, 8);
     AT(wfx_opening, values, 16, 8);
@@ -89,6 +89,7 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_opening, layout_is_assumed, 68, 1);
     AT(wfx_opening, may_glide, 69, 1);
     AT(wfx_opening, sidechain_channels, 72, 4);
+    AT(wfx_opening, tempo_bpm, 80, 8);
     SIZE(wfx_shape, 72);
     AT(wfx_shape, outputs, 0, 4);
     AT(wfx_shape, latency_frames, 4, 4);
@@ -231,7 +232,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_param, fields, 64, 8);
     AT(wfx_param, field_count, 72, 8);
     AT(wfx_param, replaces, 80, 8);
-    SIZE(wfx_path, 56);
+    SIZE(wfx_path, 72);
     AT(wfx_path, plan, 0, 8);
     AT(wfx_path, start, 8, 8);
     AT(wfx_path, process, 16, 8);
@@ -239,6 +240,8 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_path, reset, 32, 8);
     AT(wfx_path, set, 40, 8);
     AT(wfx_path, glide, 48, 8);
+    AT(wfx_path, set_tempo, 56, 8);
+    AT(wfx_path, midi, 64, 8);
 }
 
 #define COUNTS_FROM_ZERO(...)                                                           \

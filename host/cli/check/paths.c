@@ -192,7 +192,8 @@ wfx_status cli_check_paths(const cli_line *line, const cli_processor_request *re
         inputs[i + 1] =
             (wfx_named_bus){buses->all[i].name, {buses->all[i].channels, buses->all[i].layout}};
     const wfx_graph_options options = {request->input.rate_hz, inputs,
-                                       .input_count = 1 + buses->count};
+                                       .input_count = 1 + buses->count,
+                                       .tempo_bpm = line->values[OPTION_TEMPO].number};
     /* The effects have had their say already, when the chain was planned. */
     checker self = {line, heard, context,
                     .services =

@@ -16,6 +16,9 @@ enum {
     WFX_MAX_TEXT_BYTES = 1 << 20,
     WFX_MAX_BLOCK_FRAMES = 1 << 22,
     WFX_MAX_THREADS = 256,
+    WFX_MIN_TEMPO_BPM = 20,
+    WFX_USUAL_TEMPO_BPM = 120,
+    WFX_MAX_TEMPO_BPM = 999,
 };
 
 #endif

@@ -45,6 +45,12 @@ typedef struct wfx_param {
     const struct wfx_param *replaces;
 } wfx_param;
 
+/* Whether a knob or a pedal should move the number by ratios, as suits a time or a frequency. */
+static inline bool wfx_param_is_logarithmic(const wfx_param *param)
+{
+    return param->unit != WFX_UNIT_DB && param->min > 0 && param->max >= 20 * param->min;
+}
+
 enum { WFX_NO_WORD = -1 };
 
 typedef struct wfx_value {

@@ -50,6 +50,7 @@ typedef struct wfx_opening {
     /* So many channels follow the input's own in the bus that process() takes; 0 if no side chain
      * is connected. */
     uint32_t sidechain_channels;
+    double tempo_bpm; /* in quarter notes; heed it only if the paths have set_tempo() */
 } wfx_opening;
 
 /* What an open effect does to a stream, on every path alike. */
@@ -150,6 +151,12 @@ typedef struct wfx_path {
      * within the parameter's range, but may not have passed check_glide(), so clamp it if need be.
      * It is quick, and neither allocates nor calls the GPU. [the thread of process()] */
     void (*glide)(void *state, size_t param, const wfx_value *value, uint32_t frames);
+
+    /* Since version 3, for paths that have glide(), and called as that is. The first takes a new
+     * tempo; what depends on it should move over `frames`. The second takes a MIDI channel message
+     * for the next frame, padded with zeros. Either all of an effect's paths have one, or none. */
+    void (*set_tempo)(void *state, double bpm, uint32_t frames);
+    void (*midi)(void *state, const uint8_t message[3]);
 } wfx_path;
 
 /* The most that a GPU path asks of one allocate(), as OpenCL limits that; pure. Where there is no
@@ -227,9 +234,9 @@ struct wfx_descriptor {
     bool has_sidechain; /* see wfx_opening */
 
     /* Whether the effect can glide to the opening's values, which differ from those that it was
-     * opened with only where a parameter glides. `check` arrives saying that it can, with the tail
-     * unchanged and any slack. Pure, and done within microseconds. Errors: those that open() would
-     * give for such values. [main-thread, while process() may be running] */
+     * opened with only where a parameter glides, or in the tempo. `check` arrives saying that it
+     * can, with the tail unchanged and any slack. Pure, and done within microseconds. Errors: those
+     * that open() would give for such values. [main-thread, while process() may be running] */
     wfx_status (*check_glide)(const void *effect, const wfx_opening *opening,
                               wfx_glide_check *check, wfx_error *err);
 

@@ -51,6 +51,7 @@ wfx_status wfx_config_add_words(wfx_config *config, const char *const *words);
  *   preset          a name or a file, in place of words
  *   set             ID.KEY=VALUE, which changes one key of the chain; may be repeated
  *   automate        ID.KEY=0s:-60dB,2s:0dB, which moves a key that glides; may be repeated
+ *   tempo           in beats a minute, for note values and plugins; by default 120
  *   backend         auto (the default), cuda, opencl, cpu or reference
  *   pin-backend     on runs every effect there, whatever its own key backend says
  *   gpu             the device, from 0
@@ -209,7 +210,7 @@ wfx_status wfx_processor_set_number(wfx_processor *processor, const char *key, d
  * Errors: as wfx_processor_set(). [control-thread] */
 wfx_status wfx_processor_load(wfx_processor *processor, const wfx_graph_spec *spec);
 
-/* Changes the option bypass or min-latency, with a cross-fade.
+/* Changes the option tempo, bypass or min-latency, with a glide or a cross-fade.
  * Errors: as wfx_processor_set(). [control-thread] */
 wfx_status wfx_processor_set_option(wfx_processor *processor, const char *option,
                                     const char *value);
@@ -235,6 +236,12 @@ wfx_status wfx_processor_parameter(wfx_processor *processor, size_t index, wfx_p
  * waiting for its effect. [audio-thread] */
 wfx_status wfx_processor_send(wfx_processor *processor, uint64_t handle, double number,
                               size_t offset, uint32_t glide_frames);
+
+/* Gives a MIDI channel message, padded with zeros, to every effect that takes MIDI, at frame
+ * `offset` of the next call. It is an event like those above, and needs the option edits on.
+ * Errors: WFX_ERR_ARGUMENT for any other message, WFX_ERR_MEMORY as above. [audio-thread] */
+wfx_status wfx_processor_send_midi(wfx_processor *processor, const uint8_t message[3],
+                                   size_t offset);
 
 /* Forgets all input, and goes on as a new processor of the present chain would.
  * Errors: as wfx_processor_start(). [control-thread, processing stopped] */

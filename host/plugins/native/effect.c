@@ -129,6 +129,18 @@ static void glide(void *state, size_t param, const wfx_value *value, uint32_t fr
     self->path->glide(self->state, param, value, frames);
 }
 
+static void set_tempo(void *state, double bpm, uint32_t frames)
+{
+    const run *self = state;
+    self->path->set_tempo(self->state, bpm, frames);
+}
+
+static void midi(void *state, const uint8_t message[3])
+{
+    const run *self = state;
+    self->path->midi(self->state, message);
+}
+
 /* With the values laid out by the plugin's own wfx_value; free() them. NULL if memory ran out. */
 static wfx_opening convert_opening(const wfx_native *native, wfx_opening opening)
 {
@@ -192,7 +204,7 @@ static wfx_status prepare(void *effect, const wfx_host *host, wfx_domain domain,
 
 /* The host frees each part's effect, so parts cannot be wrapped, and their paths are used in place.
  */
-_Static_assert(sizeof(wfx_path) == 7 * sizeof(void (*)(void)),
+_Static_assert(sizeof(wfx_path) == 9 * sizeof(void (*)(void)),
                "widen the paths of a plugin's parts");
 
 static wfx_status split(const void *effect, const wfx_split_request *request, wfx_part **parts,
@@ -256,6 +268,8 @@ void wfx_native_adapt(wfx_native *native)
         ours->reset = theirs->reset ? reset : NULL;
         ours->set = theirs->set ? set : NULL;
         ours->glide = theirs->glide ? glide : NULL;
+        ours->set_tempo = theirs->set_tempo ? set_tempo : NULL;
+        ours->midi = theirs->midi ? midi : NULL;
         *paths[domain] = theirs->start ? ours : NULL;
     }
 }

@@ -94,8 +94,16 @@ static wfx_status check_path(const wfx_descriptor *plugin, const char *name, con
                       "its %s path has no reset(), which it needs to recover from a late block "
                       "when a worker runs it; add one",
                       name);
-    if (!path->glide != !plugin->reference->glide)
-        return refuse(err, "only one of its reference and %s paths has glide(); add it to each",
+    const wfx_path *reference = plugin->reference;
+    const char *odd = !path->glide != !reference->glide           ? "glide"
+                      : !path->set_tempo != !reference->set_tempo ? "set_tempo"
+                      : !path->midi != !reference->midi           ? "midi"
+                                                                  : NULL;
+    if (odd)
+        return refuse(err, "only one of its reference and %s paths has %s(); add it to each", name,
+                      odd);
+    if ((path->set_tempo || path->midi) && !path->glide)
+        return refuse(err, "its %s path takes the tempo or MIDI, but has no glide(); add one",
                       name);
     return WFX_OK;
 }
