@@ -29,7 +29,8 @@ function placesFor(id) {
   return {places, own};
 }
 
-const moveTo = (id, place) => place && command('move', {id, parent: place.parent, index: place.index});
+const moveTo = (id, place) =>
+  place && command('move', {id, parent: place.parent, index: place.index});
 
 function step(id, by) {
   const {places, own} = placesFor(id);
@@ -71,7 +72,8 @@ function focusAdded() {
 }
 
 function rowFor(parent) {
-  const adder = iconButton('add', `Add an effect${parent ? ` to ${parent}` : ''}`, () => add(parent));
+  const label = parent ? `Add an effect to ${parent}` : 'Add an effect';
+  const adder = iconButton('add', label, () => add(parent));
   acceptDrops(adder, ({places}) => places.find(place => place.parent === parent && !place.before));
   return {element: html('div', 'row'), adder};
 }
@@ -101,7 +103,8 @@ function create(entry) {
 function fill(row, entries, old) {
   arrange(row.element, [...entries.map(entry => {
     const declaration = JSON.stringify([entry.effect, entry.title, entry.params]);
-    const module = old.get(entry.id)?.declaration === declaration ? old.get(entry.id) : create(entry);
+    const before = old.get(entry.id);
+    const module = before?.declaration === declaration ? before : create(entry);
     module.declaration = declaration;
     modules.set(entry.id, module);
     module.show(entry);

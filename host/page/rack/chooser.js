@@ -23,7 +23,7 @@ export function choose(title, items, ifEmpty = '') {
       list.replaceChildren(...found.slice(0, MOST_SHOWN).map(row));
       byId('no-choices').textContent = !items.length ? ifEmpty
         : !found.length ? 'Nothing matches.'
-          : found.length > MOST_SHOWN ? `Search to see the other ${found.length - MOST_SHOWN}.` : '';
+          : found.length > MOST_SHOWN ? `Search for the other ${found.length - MOST_SHOWN}.` : '';
     };
     dialog.onkeydown = event => {
       const stops = [filter, ...list.querySelectorAll('button')];

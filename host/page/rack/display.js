@@ -10,7 +10,8 @@ import {clamp} from './widgets.js';
 const KEPT = 100, LEVEL_RANGE_DB = 60, REDUCTION_RANGE_DB = 24;
 
 function drawCurve({pen, width, height, colour}, db) {
-  const top = Math.max(12, Math.ceil(Math.max(...db) / 6) * 6 + 3), bottom = Math.min(-24, top - 48);
+  const top = Math.max(12, Math.ceil(Math.max(...db) / 6) * 6 + 3);
+  const bottom = Math.min(-24, top - 48);
   const yOf = level => clamp((top - level) / (top - bottom), 0, 1.1) * height;
   for (const [hz, name] of [[100, '100'], [1000, '1k'], [10000, '10k']]) {
     const x = Math.round(placeOf(hz) * width) + 0.5;

@@ -33,10 +33,10 @@ export function textField(setting, onDone = () => {}) {
     input.blur();
     onDone();
   };
-  const show = text => {
+  const show = wording => {
     const untouched = document.activeElement !== input || input.value === shown;
-    input.placeholder = shown = text;
-    if (untouched) input.value = text;
+    input.placeholder = shown = wording;
+    if (untouched) input.value = wording;
   };
   return {input, elements: [input, list], show};
 }

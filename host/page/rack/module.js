@@ -73,7 +73,8 @@ export class Module {
     this.head = html('div', 'head', ...bypass ? [this.power(id, this.settings.get(bypass))] : [],
       html('div', 'name', title, this.detail), this.backend);
     const front = frontOf(entry), rest = params.filter(p => p !== bypass && !front.includes(p));
-    const controlsOf = some => html('div', 'controls', ...some.map(p => control(this.settings.get(p))));
+    const controlsOf = some =>
+      html('div', 'controls', ...some.map(p => control(this.settings.get(p))));
     const more = html('details', 'more', html('summary', '', 'More'));
     more.firstChild.setAttribute('aria-label', `More of ${id}`);
     more.hidden = !rest.length;

@@ -30,7 +30,8 @@ function showLatency({added_ms: added, device_ms: device, budget_ms: budget}) {
   byId('latency').replaceChildren(html('b', '', milliseconds(added)), ' added',
     budget === null ? '' : `, of a budget of ${milliseconds(budget)}`);
   write(byId('round-trip'), `Round trip ${milliseconds(added + device)}`);
-  byId('budget').style.setProperty('--level', `${100 * (added / (budget ?? added + device) || 0)}%`);
+  const share = added / (budget ?? added + device) || 0;
+  byId('budget').style.setProperty('--level', `${100 * share}%`);
 }
 
 export function startTiming() {
