@@ -7,6 +7,7 @@
 #include "host/graph/keys.h"
 #include "host/graph/tail_length.h"
 #include "host/run/async.h"
+#include "host/run/meters.h"
 #include "host/run/nan_guard.h"
 
 static wfx_replanning unchanged(const wfx_processor *self)
@@ -214,6 +215,15 @@ wfx_status wfx_processor_get(wfx_processor *processor, wfx_figure figure, uint64
         return wfx_api_call_refuse_null(__func__);
     wfx_processor_poll(processor);
     return wfx_processor_peek(processor, figure, out);
+}
+
+wfx_status wfx_processor_meter(wfx_processor *processor, wfx_effect_meter *meters, size_t count)
+{
+    if (!processor)
+        return wfx_api_call_refuse_null(__func__);
+    processor->runner.runtime.meters = meters != NULL;
+    wfx_meters_take(processor->program->schedule, meters, meters ? count : 0);
+    return WFX_OK;
 }
 
 const wfx_plan *wfx_processor_plan(const wfx_processor *processor)

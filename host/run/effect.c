@@ -6,6 +6,7 @@
 
 #include "host/graph/value.h"
 #include "host/run/costs.h"
+#include "host/run/meters.h"
 #include "host/run/mixer.h"
 #include "host/run/nodes.h"
 
@@ -138,6 +139,16 @@ static wfx_status start(wfx_node *node, wfx_error *err)
     return start_path(self, err);
 }
 
+static wfx_status run_path(effect_node *self, const wfx_call *call)
+{
+    const wfx_status status =
+        self->path->process(self->state, call->in, call->out, call->frames, call->err);
+    if (self->node.reduces && wfx_meters_are_on(&self->node))
+        wfx_meter_hold(&self->node.reduction_db,
+                       (float)self->open->opening.effect->reduction_db(self->state));
+    return status;
+}
+
 /* It does not run before the onset of its input, so that the phase of its modulation does not
  * depend on the latency of the blocks and stages before it. */
 static wfx_status process(wfx_node *node, const wfx_call *call)
@@ -145,7 +156,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     effect_node *self = (effect_node *)node;
     use_device(self, call->device);
     if (call->clock >= call->onset || call->warming || node->site.quantum_frames > 1)
-        return self->path->process(self->state, call->in, call->out, call->frames, call->err);
+        return run_path(self, call);
 
     const uint32_t early = (uint32_t)wfx_min(call->frames, (uint64_t)(call->onset - call->clock));
     const wfx_call rest = wfx_call_skip(*call, early);
@@ -244,6 +255,8 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx
     wfx_node *node = &self->node;
     node->inputs = part->inputs;
     node->outputs = part->outputs;
+    node->reduces =
+        !entry->plugin && entry->effect->reduction_db && self->path == entry->effect->cpu;
     node->cost = cost_of(self, part->largest_buffer);
     if (instance->open->opening.may_glide && wfx_effect_takes_events(entry->effect))
         node->queues = &node->events;

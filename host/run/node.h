@@ -82,6 +82,9 @@ struct wfx_node {
     atomic_bool broken;          /* it cannot restart by itself, and is to be replaced */
     _Atomic int64_t sound_clock; /* once it is retired: the end of its latest sound */
 
+    _Atomic float peak, reduction_db; /* see meters.h */
+    bool reduces;                     /* it measures the second */
+
     /* The control thread's own. */
     size_t users;
     uint64_t tail_frames; /* how long it may sound after its input, latency aside */

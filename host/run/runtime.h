@@ -11,6 +11,7 @@ typedef struct wfx_runtime {
     bool live;
     bool sync;    /* the callback waits for late stages */
     int priority; /* SCHED_FIFO for the workers, if it is allowed; 0 for none */
+    atomic_bool meters;
 
     /* By back end. The handles are the control thread's, for building and freeing. */
     wfx_gpu_handle gpus[WFX_BACKEND_COUNT];

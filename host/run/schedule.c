@@ -5,6 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/silence.h"
+#include "host/run/meters.h"
 #include "host/run/mixer.h"
 
 wfx_link wfx_link_at(wfx_link link, int64_t swap_clock, uint32_t fade_frames)
@@ -134,11 +135,16 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
 {
     wfx_schedule *self = (wfx_schedule *)node;
     place_outputs(self, call);
+    const bool meters = wfx_meters_are_on(node);
     wfx_status status = WFX_OK;
-    for (wfx_step *step = self->steps; step < self->steps + self->count && status == WFX_OK; step++)
+    for (wfx_step *step = self->steps; step < self->steps + self->count && status == WFX_OK;
+         step++) {
         if (step->role != WFX_ROLE_INPUT && !step->passes &&
             call->clock < wfx_clock_of(step->end, self->swap_clock))
             status = run_step(self, step, *call);
+        if (meters)
+            wfx_meter_step(step, call->frames);
+    }
     return status;
 }
 

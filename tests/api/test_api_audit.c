@@ -52,6 +52,7 @@ static void processing_neither_allocates_nor_locks_nor_waits(void **state)
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         expect_done(wfx_processor_set(self.processor, changes[i][0], changes[i][1]));
         test_audit(play, &self);
+        expect_done(wfx_processor_meter(self.processor, &(wfx_effect_meter){0}, 1));
     }
     const test_offences offences = test_take_offences();
     assert_int_equal(offences.heap_calls + offences.locks + offences.system_calls, 0);

@@ -194,7 +194,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_plugin_export, value_bytes, 16, 4);
     AT(wfx_plugin_export, descriptor, 24, 8);
     AT(wfx_plugin_export, c_builds, 32, 8);
-    SIZE(wfx_descriptor, 176);
+    SIZE(wfx_descriptor, 184);
     AT(wfx_descriptor, name, 0, 8);
     AT(wfx_descriptor, summary, 8, 8);
     AT(wfx_descriptor, params, 16, 8);
@@ -216,6 +216,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_descriptor, self_tests, 144, 16);
     AT(wfx_descriptor, splits_bands, 160, 1);
     AT(wfx_descriptor, find_file, 168, 8);
+    AT(wfx_descriptor, reduction_db, 176, 8);
     SIZE(wfx_param, 88);
     AT(wfx_param, name, 0, 8);
     AT(wfx_param, help, 8, 8);

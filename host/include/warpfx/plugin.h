@@ -261,6 +261,10 @@ struct wfx_descriptor {
      * [set-up] */
     bool (*find_file)(const wfx_host *host, const wfx_value *values, wfx_path_visitor *visit,
                       void *context);
+
+    /* Not for plugins. How far a state of the `cpu` path is now turning the sound down, in dB from
+     * 0 up, for a meter. [the thread of process(), after that] */
+    double (*reduction_db)(const void *state);
 };
 
 static inline const wfx_path *wfx_path_in(const wfx_descriptor *effect, wfx_domain domain)

@@ -281,6 +281,16 @@ wfx_status wfx_processor_peek(const wfx_processor *processor, wfx_figure figure,
  * polls the processor. NULL for NULL. [control-thread] */
 const wfx_plan *wfx_processor_plan(const wfx_processor *processor);
 
+/* The greatest since the last reading. Each is NaN where it is not measured. */
+typedef struct wfx_effect_meter {
+    float peak;         /* of its output; not for one that a GPU hands straight to the next */
+    float reduction_db; /* from 0 up; only for built-in dynamics */
+} wfx_effect_meter;
+
+/* Reads a meter for each of the plan's first `count` placements. The first call turns the meters
+ * on, and NULL turns them off again. Errors: none other. [control-thread] */
+wfx_status wfx_processor_meter(wfx_processor *processor, wfx_effect_meter *meters, size_t count);
+
 /* Offline: from now on, adds the time of a GPU's uploads, kernels and downloads to these three, or
  * stops for NULL. Meanwhile each is waited for, so that none overlaps another and all is slower.
  * Errors: none other. [control-thread] */
