@@ -40,8 +40,8 @@ struct wfx_player {
 static void learn_tail(wfx_player *player)
 {
     uint64_t known_frames = 0, whole_frames = 0, gap_frames = 0;
-    for (size_t i = 0; i < 2 && wfx_sides_processor(player->options.sides, i); i++) {
-        const wfx_plan *plan = wfx_processor_plan(wfx_sides_processor(player->options.sides, i));
+    for (size_t i = 0; wfx_sides_chain(player->options.sides, i); i++) {
+        const wfx_plan *plan = wfx_processor_plan(wfx_sides_chain(player->options.sides, i));
         const uint64_t frames = plan->latency_frames + plan->tail_frames;
         known_frames = wfx_max(known_frames, frames - plan->unknown_tail_frames);
         whole_frames = wfx_max(whole_frames, frames);

@@ -1,11 +1,12 @@
-/* What a sound card plays: one real-time processor, or the two sides of an A/B. Both of those
- * always run, at one latency and one loudness, and one is heard. A is side 0, and B is side 1.
- * [main-thread, unless it says otherwise] */
+/* What a sound card plays: side A, which is one real-time processor or a setlist of them, and in an
+ * A/B also side B. Both of those always run, at one latency and one loudness, and one is heard. A is
+ * side 0, and B is side 1. [main-thread, unless it says otherwise] */
 #ifndef WFX_CARD_SIDES_H
 #define WFX_CARD_SIDES_H
 
 #include <warpfx/plugin.h>
-#include <warpfx/warpfx.h>
+
+#include "host/card/setlist.h"
 
 typedef struct wfx_sides wfx_sides;
 
@@ -14,6 +15,10 @@ typedef struct wfx_sides_options {
     uint32_t rate_hz;
     uint32_t fade_frames; /* at least 1 */
     bool sync;            /* as the processors' option */
+
+    /* A setlist, in place of the first of `processors`; each is borrowed. */
+    wfx_processor *const *entries;
+    size_t entry_count, first_entry;
 } wfx_sides_options;
 
 typedef struct wfx_sides_status {
@@ -36,8 +41,25 @@ wfx_status wfx_sides_outputs(uint32_t of_a, uint32_t of_b, uint32_t *out, wfx_er
  * Errors: WFX_ERR_CONTENT if the sides do not go together; those of wfx_processor_set_option(). */
 wfx_status wfx_sides_create(const wfx_sides_options *options, wfx_sides **out, wfx_error *err);
 
-/* NULL for the second of one side. */
+/* Adds side B while one side plays, and takes the processor over, even if it fails. A is still
+ * heard, but with B's latency if that is more. Errors: as wfx_sides_create(). */
+wfx_status wfx_sides_add(wfx_sides *sides, wfx_processor *b, wfx_error *err);
+
+/* Fades back to A at its own level, if B was added. A later poll frees B. */
+void wfx_sides_remove(wfx_sides *sides);
+
+/* Of side A, the entry that is selected. NULL for the second of one side. */
 wfx_processor *wfx_sides_processor(const wfx_sides *sides, size_t side);
+
+/* All the processors by number: A's entries, and then B. NULL past the last. */
+wfx_processor *wfx_sides_chain(const wfx_sides *sides, size_t index);
+
+/* Side A. A single chain is a setlist of one. [any thread] */
+wfx_setlist *wfx_sides_setlist(const wfx_sides *sides);
+
+/* B while it plays, or NULL. It is not freed until it is released. [audio-thread] */
+wfx_processor *wfx_sides_hold_b(wfx_sides *sides);
+void wfx_sides_release_b(wfx_sides *sides);
 
 /* As wfx_processor_process_bus(). [audio-thread] */
 void wfx_sides_process(wfx_sides *sides, wfx_bus in, wfx_bus out, uint32_t frames);
@@ -48,7 +70,10 @@ void wfx_sides_select(wfx_sides *sides, size_t side);
 /* Fades between the chain and the dry sound. Errors: WFX_ERR_CONTENT for a crossover. */
 wfx_status wfx_sides_bypass(wfx_sides *sides, bool bypass, wfx_error *err);
 
-/* Polls the processors, and brings two to one latency and one loudness. */
+/* For every chain. A failure changes nothing. Errors: those of wfx_processor_set_option(). */
+wfx_status wfx_sides_set_tempo(wfx_sides *sides, double bpm, double old_bpm, wfx_error *err);
+
+/* Polls the processors, and brings them to one latency, and two sides to one loudness. */
 void wfx_sides_poll(wfx_sides *sides);
 
 wfx_sides_status wfx_sides_status_of(const wfx_sides *sides);

@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/inotify.h>
+#include <unistd.h>
 
 #include "host/control/router.h"
-#include "host/control/timer.h"
 
 struct wfx_control {
-    int epoll, socket;
+    int epoll;
     wfx_osc_inbox inbox;
     wfx_router router;
+    wfx_midi *midi;
 };
 
 static bool wait_for(const wfx_control *control, int fd)
@@ -21,58 +21,39 @@ static bool wait_for(const wfx_control *control, int fd)
            0;
 }
 
-static bool open_side(wfx_control *control, const wfx_control_options *options, size_t index)
+static wfx_status open_sources(wfx_control *control, const wfx_editor_options *options,
+                               const char *address, wfx_error *err)
 {
-    static const char *const labels[] = {"A: ", "B: "};
-    wfx_target *side = &control->router.sides[index];
-    const char *path = options->sides[index].preset_path;
-    side->label = options->side_count == 2 ? labels[index] : "";
-    side->listener = options->listener;
-    side->source = options->sides[index].source;
-    side->watch.timer = wfx_timer_open();
-    /* A user has few inotify instances, and a run that can never have a preset needs none. */
-    side->watch.inotify = path || options->address ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
-    control->router.side_count++;
-    if (!wait_for(control, side->watch.timer) ||
-        (side->watch.inotify >= 0 && !wait_for(control, side->watch.inotify)))
-        return false;
-    if (path)
-        wfx_target_begin(side, path);
-    return true;
-}
-
-static wfx_status open_descriptors(wfx_control *control, const wfx_control_options *options,
-                                   wfx_error *err)
-{
-    control->socket = -1;
+    wfx_router *router = &control->router;
+    router->socket = -1;
     control->epoll = epoll_create1(EPOLL_CLOEXEC);
-    control->router.throttle.timer = wfx_timer_open();
-    wfx_status status =
-        options->address ? wfx_osc_listen(options->address, &control->socket, err) : WFX_OK;
+    wfx_status status = address ? wfx_osc_listen(address, &router->socket, err) : WFX_OK;
+    if (status == WFX_OK)
+        status = wfx_editor_create(options, &router->editor, err);
+    if (status == WFX_OK)
+        status = wfx_midi_create(router->editor, options,
+                                 &control->midi, err);
     if (status != WFX_OK)
         return status;
-
-    bool waiting = wait_for(control, control->router.throttle.timer) &&
-                   (control->socket < 0 || wait_for(control, control->socket));
-    for (size_t i = 0; i < options->side_count && waiting; i++)
-        waiting = open_side(control, options, i);
-    if (waiting)
+    if (wait_for(control, wfx_editor_fd(router->editor)) &&
+        wait_for(control, wfx_midi_fd(control->midi)) &&
+        (router->socket < 0 || wait_for(control, router->socket)))
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_FILE, "cannot wait for changes: %s; raise 'ulimit -n'",
                     strerror(errno));
 }
 
-wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **out, wfx_error *err)
+wfx_status wfx_control_open(const wfx_editor_options *options, const char *address,
+                            wfx_control **out, wfx_error *err)
 {
     *out = NULL;
     wfx_control *control = calloc(1, sizeof *control);
     if (!control)
         return wfx_out_of_memory(err);
-    control->router.throttle.listener = options->listener;
     control->inbox.handle = wfx_router_handle;
     control->inbox.context = &control->router;
 
-    wfx_status status = open_descriptors(control, options, err);
+    wfx_status status = open_sources(control, options, address, err);
     if (status != WFX_OK) {
         wfx_control_close(control);
         return status;
@@ -81,44 +62,40 @@ wfx_status wfx_control_open(const wfx_control_options *options, wfx_control **ou
     return WFX_OK;
 }
 
+wfx_editor *wfx_control_editor(const wfx_control *control)
+{
+    return control->router.editor;
+}
+
+wfx_midi *wfx_control_midi(const wfx_control *control)
+{
+    return control->midi;
+}
+
 int wfx_control_fd(const wfx_control *control)
 {
     return control->epoll;
 }
 
-void wfx_control_serve(wfx_control *control, wfx_sides *sides)
+/* MIDI comes first, since the audio thread has acted on it already. */
+void wfx_control_serve(wfx_control *control)
 {
-    control->router.playing = sides;
-    for (size_t i = 0; i < control->router.side_count; i++) {
-        control->router.sides[i].processor = wfx_sides_processor(sides, i);
-        wfx_target_reload_if_saved(&control->router.sides[i]);
-    }
-    if (control->socket >= 0)
-        wfx_osc_receive(control->socket, &control->inbox);
-    wfx_log_throttle_serve(&control->router.throttle);
-}
-
-const char *wfx_control_loaded(const wfx_control *control, size_t side)
-{
-    return *control->router.sides[side].loaded ? control->router.sides[side].loaded : NULL;
-}
-
-static void close_if_open(int fd)
-{
-    if (fd >= 0)
-        close(fd);
+    wfx_midi_serve(control->midi);
+    wfx_editor_serve(control->router.editor);
+    if (control->router.socket >= 0)
+        wfx_osc_receive(control->router.socket, &control->inbox);
+    wfx_midi_follow_maps(control->midi);
 }
 
 void wfx_control_close(wfx_control *control)
 {
     if (!control)
         return;
-    close_if_open(control->epoll);
-    close_if_open(control->socket);
-    close_if_open(control->router.throttle.timer);
-    for (size_t i = 0; i < control->router.side_count; i++) {
-        close_if_open(control->router.sides[i].watch.inotify);
-        close_if_open(control->router.sides[i].watch.timer);
-    }
+    wfx_midi_destroy(control->midi);
+    wfx_editor_destroy(control->router.editor);
+    if (control->epoll >= 0)
+        close(control->epoll);
+    if (control->router.socket >= 0)
+        close(control->router.socket);
     free(control);
 }

@@ -4,7 +4,9 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <float.h>
+#include <math.h>
 #include <netdb.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -85,16 +87,26 @@ static void deliver(wfx_osc_inbox *inbox)
     inbox->count = 0;
 }
 
+/* What comes before it may be for another entry of a setlist than what comes after. */
+static bool is_preset(const wfx_osc_message *message)
+{
+    return !strcasecmp(message->address, "/preset");
+}
+
 static void post(wfx_osc_inbox *inbox, const wfx_osc_message *message)
 {
     if (message->fault) {
         inbox->handle(inbox->context, message);
         return;
     }
-    size_t stale = 0;
-    while (stale < inbox->count &&
-           strcasecmp(inbox->messages[stale].address, message->address) != 0)
-        stale++;
+    size_t stale = inbox->count;
+    for (size_t i = inbox->count; !message->is_query && i-- > 0 && stale == inbox->count;) {
+        const wfx_osc_message *earlier = &inbox->messages[i];
+        if (!earlier->is_query && !strcasecmp(earlier->address, message->address))
+            stale = i;
+        else if (earlier->is_query || is_preset(earlier) || is_preset(message))
+            break;
+    }
     if (stale < inbox->count)
         memmove(&inbox->messages[stale], &inbox->messages[stale + 1],
                 (--inbox->count - stale) * sizeof *message);
@@ -105,8 +117,11 @@ static void post(wfx_osc_inbox *inbox, const wfx_osc_message *message)
 
 static void read_value(lo_message decoded, wfx_osc_message *message)
 {
+    message->is_query = lo_message_get_argc(decoded) == 0;
+    if (message->is_query)
+        return;
     if (lo_message_get_argc(decoded) != 1) {
-        message->fault = "it takes exactly one value; send a number, a string, true or false";
+        message->fault = "it takes one value; send a number, a string, true or false";
         return;
     }
     const lo_type type = (lo_type)*lo_message_get_types(decoded);
@@ -134,7 +149,7 @@ static bool read_message(wfx_osc_inbox *inbox, char *data, size_t bytes)
     lo_message decoded = lo_message_deserialise(data, bytes, NULL);
     if (!decoded)
         return false;
-    wfx_osc_message message = {0};
+    wfx_osc_message message = {.sender = inbox->sender, .sender_bytes = inbox->sender_bytes};
     snprintf(message.address, sizeof message.address, "%s", lo_get_path(data, (ssize_t)bytes));
     read_value(decoded, &message);
     lo_message_free(decoded);
@@ -165,11 +180,35 @@ void wfx_osc_receive(int socket, wfx_osc_inbox *inbox)
         .address = "a packet", .fault = "it is not OSC, or is cut short; check the sender"};
     char datagram[DATAGRAM_BYTES];
     for (unsigned i = 0; i < DATAGRAMS_PER_CALL; i++) {
-        const ssize_t bytes = recv(socket, datagram, sizeof datagram, 0);
+        inbox->sender_bytes = sizeof inbox->sender;
+        const ssize_t bytes = recvfrom(socket, datagram, sizeof datagram, 0,
+                                       (struct sockaddr *)&inbox->sender, &inbox->sender_bytes);
         if (bytes < 0)
             break;
         if (!read_packet(inbox, datagram, (size_t)bytes, 0))
             post(inbox, &malformed);
     }
     deliver(inbox);
+}
+
+void wfx_osc_send(int socket, const wfx_osc_message *query, wfx_osc_answer answer)
+{
+    lo_message message = lo_message_new();
+    if (!message)
+        return;
+    if (answer.type == 's')
+        lo_message_add_string(message, answer.text);
+    else if (answer.type == 'f')
+        lo_message_add_float(message, (float)answer.number);
+    else if (fabs(answer.number) <= INT32_MAX)
+        lo_message_add_int32(message, (int32_t)answer.number);
+    else
+        lo_message_add_double(message, answer.number);
+    size_t bytes;
+    void *datagram = lo_message_serialise(message, query->address, NULL, &bytes);
+    if (datagram)
+        sendto(socket, datagram, bytes, 0, (const struct sockaddr *)&query->sender,
+               query->sender_bytes);
+    free(datagram);
+    lo_message_free(message);
 }

@@ -1,9 +1,11 @@
-/* Open Sound Control over UDP: from datagrams to addresses with one value each. */
+/* Open Sound Control over UDP: from datagrams to addresses with one value each, or none
+ * for a query, and answers to those. */
 #ifndef WFX_CONTROL_OSC_H
 #define WFX_CONTROL_OSC_H
 
 #include <limits.h>
 #include <stdbool.h>
+#include <sys/socket.h>
 
 #include <warpfx/status.h>
 
@@ -14,6 +16,9 @@ typedef struct wfx_osc_message {
     char address[WFX_OSC_ADDRESS_BYTES];
     char text[PATH_MAX]; /* the value, as it would be typed */
     bool is_number;      /* it was sent as one, so the text has no unit */
+    bool is_query;       /* it has no value, and asks for the present one */
+    struct sockaddr_storage sender;
+    socklen_t sender_bytes;
 } wfx_osc_message;
 
 enum { WFX_OSC_BURST = 64 };
@@ -24,13 +29,25 @@ typedef struct wfx_osc_inbox {
     void *context;
     wfx_osc_message messages[WFX_OSC_BURST];
     size_t count;
+    struct sockaddr_storage sender; /* of the datagram that is being read */
+    socklen_t sender_bytes;
 } wfx_osc_inbox;
 
 /* Binds a socket to PORT on loopback, or to HOST:PORT. close() *out unless it is negative, even
  * after a failure. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE. */
 wfx_status wfx_osc_listen(const char *address, int *out, wfx_error *err);
 
-/* Hands over what has arrived, in order, but of several for one address only the last. */
+/* Hands over what has arrived, in order. Of several values for one address only the last counts,
+ * unless a query or a preset comes between them. */
 void wfx_osc_receive(int socket, wfx_osc_inbox *inbox);
+
+typedef struct wfx_osc_answer {
+    char type; /* 's', 'f' or 'i' */
+    const char *text;
+    double number;
+} wfx_osc_answer;
+
+/* To whoever sent a query, at the same address. It never waits. */
+void wfx_osc_send(int socket, const wfx_osc_message *query, wfx_osc_answer answer);
 
 #endif

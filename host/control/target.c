@@ -2,19 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "host/base/library.h"
 #include "host/base/same_file.h"
 #include "host/graph/preset_search.h"
-
-/* A preset that cannot be watched is only a warning: playing goes on. */
-static void follow(wfx_target *target, const char *path)
-{
-    wfx_error err;
-    if (wfx_watch_follow(&target->watch, path, &err) != WFX_OK)
-        wfx_tell(target->listener, WFX_WARNING, "%s", err.message);
-}
 
 static bool is_same_file(const char *path, const char *other_path)
 {
@@ -23,11 +16,11 @@ static bool is_same_file(const char *path, const char *other_path)
 }
 
 /* Takes a file's path, or else NULL and the name of a built-in preset. */
-static wfx_status load(const wfx_target *target, const char *path, const char *name, wfx_error *err)
+static wfx_status load(wfx_target *target, wfx_processor *processor, const char *path, const char *name, wfx_error *err)
 {
     wfx_spec_source source = {.effects = target->source.effects,
                               .loaders = target->source.loaders,
-                              .preset = path ? path : name};
+                              .preset = path ? path : name, .is_shared = target->source.is_shared};
     const char *first = target->source.preset;
     if (path ? is_same_file(path, target->first_path) : first && !strcmp(name, first)) {
         source.overrides = target->source.overrides;
@@ -38,42 +31,62 @@ static wfx_status load(const wfx_target *target, const char *path, const char *n
     wfx_graph_spec *spec;
     wfx_status status = wfx_spec_create(&source, &spec, err);
     if (status == WFX_OK)
-        status = wfx_checked(wfx_processor_load(target->processor, spec), err);
+        status = wfx_checked(wfx_processor_load(processor, spec), err);
     wfx_spec_destroy(spec);
+    target->edited = target->edited && status != WFX_OK;
     return status;
 }
 
-void wfx_target_reload_if_saved(wfx_target *target)
+/* Either may be NULL. */
+static void adopt(wfx_target *target, const char *preset, const char *path)
 {
-    if (!wfx_watch_saved(&target->watch))
-        return;
-    const char *path = target->watch.path;
-    follow(target, path);
-    wfx_error err;
-    if (load(target, path, NULL, &err) == WFX_OK)
-        wfx_tell(target->listener, WFX_NOTE, "%sreloaded %s", target->label, path);
-    else
-        wfx_tell(target->listener, WFX_WARNING, "%skept the old sound: %s", target->label,
-                 err.message);
+    wfx_target named = *target;
+    snprintf(named.preset, sizeof named.preset, "%s", preset ? preset : "");
+    snprintf(named.path, sizeof named.path, "%s", path ? path : "");
+    const char *slash = strrchr(named.preset, '/'), *name = slash ? slash + 1 : named.preset;
+    const char *dot = strrchr(name, '.');
+    const bool has_extension =
+        dot && dot > name && (!strcasecmp(dot, ".yaml") || !strcasecmp(dot, ".yml"));
+    snprintf(named.name, sizeof named.name, "%.*s", has_extension ? (int)(dot - name) : NAME_MAX,
+             name);
+    *target = named;
 }
 
-wfx_status wfx_target_load(wfx_target *target, const char *preset, wfx_error *line)
+void wfx_target_begin(wfx_target *target, wfx_spec_source source, const char *preset_path)
+{
+    target->source = source;
+    adopt(target, source.preset, preset_path);
+    memcpy(target->first_path, target->path, sizeof target->first_path);
+}
+
+bool wfx_target_is(const wfx_target *target, const char *preset)
+{
+    return !strcmp(target->preset, preset) || !strcmp(target->name, preset) ||
+           is_same_file(preset, target->path);
+}
+
+wfx_status wfx_target_load(wfx_target *target, wfx_processor *processor, const char *preset,
+                           wfx_error *err)
 {
     char *path;
-    wfx_status status = wfx_preset_find(preset, &path, line);
+    wfx_status status = wfx_preset_find(preset, &path, err);
     if (status == WFX_OK)
-        status = load(target, path, preset, line);
-    if (status == WFX_OK) {
-        follow(target, path ? path : "");
-        snprintf(target->loaded, sizeof target->loaded, "%s", preset);
-        wfx_error_set(line, "loaded %s", path ? path : preset);
-    }
+        status = load(target, processor, path, preset, err);
+    if (status == WFX_OK)
+        adopt(target, preset, path);
     free(path);
     return status;
 }
 
-void wfx_target_begin(wfx_target *target, const char *preset_path)
+wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_error *err)
 {
-    snprintf(target->first_path, sizeof target->first_path, "%s", preset_path);
-    follow(target, preset_path);
+    return load(target, processor, target->path, NULL, err);
+}
+
+void wfx_target_saved(wfx_target *target, const char *path)
+{
+    if (is_same_file(path, target->first_path))
+        *target->first_path = '\0';
+    adopt(target, path, path);
+    target->edited = false;
 }

@@ -1,30 +1,34 @@
-/* A chain under control, which may be one side of an A/B, and the preset that it follows. */
+/* The preset that a chain under control was made from, and follows. */
 #ifndef WFX_CONTROL_TARGET_H
 #define WFX_CONTROL_TARGET_H
 
-#include "host/base/listener.h"
-#include "host/control/watch.h"
+#include <limits.h>
+
 #include "host/graph/spec.h"
 
-/* Start it with all that comes before the paths, which are empty. */
+/* Each text is empty if there is none. */
 typedef struct wfx_target {
-    const char *label; /* what its messages begin with */
-    wfx_listener listener;
     wfx_spec_source source;
-    wfx_watch watch;
     char first_path[PATH_MAX]; /* of the preset that the source's overrides are meant for */
-    char loaded[PATH_MAX];     /* what wfx_target_load() last took */
-    wfx_processor *processor;  /* while serving */
+    char preset[PATH_MAX];     /* as it was typed */
+    char path[PATH_MAX];       /* of its file */
+    char name[NAME_MAX + 1];   /* with no folder or extension */
+    bool edited;
 } wfx_target;
 
-/* Watches the file that the chain was made from, if it was made from one. */
-void wfx_target_begin(wfx_target *target, const char *preset_path);
+/* `preset_path` may be NULL. */
+void wfx_target_begin(wfx_target *target, wfx_spec_source source, const char *preset_path);
 
-/* Tells the listener how it went. */
-void wfx_target_reload_if_saved(wfx_target *target);
+/* Whether it follows this preset, by name or file. */
+bool wfx_target_is(const wfx_target *target, const char *preset);
 
-/* Changes to a preset, by name or file, and watches that. It leaves in `line` what it did, or why
- * it failed. Errors: those of wfx_spec_create() and wfx_processor_load(). */
-wfx_status wfx_target_load(wfx_target *target, const char *preset, wfx_error *line);
+/* Changes a processor to a preset, by name or file, or to its own file as that now is.
+ * Errors: those of wfx_spec_create() and wfx_processor_load(). */
+wfx_status wfx_target_load(wfx_target *target, wfx_processor *processor, const char *preset,
+                           wfx_error *err);
+wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_error *err);
+
+/* The chain has been written to this file, overrides and all. */
+void wfx_target_saved(wfx_target *target, const char *path);
 
 #endif

@@ -1,36 +1,30 @@
-/* Notices that a file has been saved, in whichever way an editor does it. */
+/* Notices that files have been saved, in whichever way an editor does it. */
 #ifndef WFX_CONTROL_WATCH_H
 #define WFX_CONTROL_WATCH_H
 
-#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include <warpfx/status.h>
 
-enum { WFX_WATCH_HOPS = 8 };
+typedef struct wfx_watch wfx_watch;
 
-/* One name on the way to the file: a symbolic link, or the file itself. */
-typedef struct wfx_watch_hop {
-    int folder; /* inotify's watch descriptor */
-    char name[NAME_MAX + 1];
-} wfx_watch_hop;
-
-/* Start it with a non-blocking inotify descriptor and a timer, which it borrows, and the rest
- * zeroed. */
-typedef struct wfx_watch {
-    int inotify, timer;
-    char path[PATH_MAX];
-    wfx_watch_hop hops[WFX_WATCH_HOPS];
-    size_t hop_count;
-} wfx_watch;
+/* For so many files. It adds its descriptors to an epoll set, which it borrows. Release it with
+ * wfx_watch_close(). NULL on failure, with errno set. */
+wfx_watch *wfx_watch_open(size_t count, int epoll);
 
 /* Watches this file from now on; "" is none. It may be the same path, if a link on it has changed.
  * Errors: WFX_ERR_FILE. */
-wfx_status wfx_watch_follow(wfx_watch *watch, const char *path, wfx_error *err);
+wfx_status wfx_watch_follow(wfx_watch *watch, size_t index, const char *path, wfx_error *err);
 
-/* True once after each save, when the writes have stopped. Call it when either descriptor is
+/* True once after each save of a file, when the writes have stopped. Call it when the epoll set is
  * readable, or at any other time. */
-bool wfx_watch_saved(wfx_watch *watch);
+bool wfx_watch_saved(wfx_watch *watch, size_t *index);
+
+/* Forgets a save that has not been reported yet. */
+void wfx_watch_dismiss(wfx_watch *watch, size_t index);
+
+/* Accepts NULL. */
+void wfx_watch_close(wfx_watch *watch);
 
 #endif

@@ -4,6 +4,7 @@ add_library(wfx_graph STATIC
   automation.c builder.c builder_values.c controls.c document.c edit.c effects.c entry.c keys.c
   loader.c phrase.c preset.c preset_search.c reads.c routing.c settings.c spec.c value.c words.c
   yaml_nodes.c yaml_writer.c)
+target_sources(wfx_graph PRIVATE midi_map.c value_text.c)
 # The chain as it is open for a stream.
 target_sources(wfx_graph PRIVATE crossover.c graph.c handover.c instance.c member_entry.c
   open_effect.c tail_length.c)

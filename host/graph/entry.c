@@ -81,11 +81,21 @@ static wfx_status copy_entries(const wfx_entry *entry, wfx_entry **link, wfx_err
     return status;
 }
 
+static bool copy_map(const wfx_midi_map *map, wfx_midi_map *copy)
+{
+    const size_t bytes = map->count * sizeof *map->bindings;
+    if (bytes && (copy->bindings = malloc(bytes))) {
+        memcpy(copy->bindings, map->bindings, bytes);
+        copy->count = map->count;
+    }
+    return copy->count == map->count;
+}
+
 wfx_status wfx_spec_copy(const wfx_graph_spec *spec, wfx_graph_spec **out, wfx_error *err)
 {
     wfx_graph_spec *copy = calloc(1, sizeof *copy);
     const wfx_status status = copy && copy_text(spec->description, &copy->description) &&
-                                      copy_text(spec->preset_path, &copy->preset_path)
+                                      copy_text(spec->preset_path, &copy->preset_path) && copy_map(&spec->midi, &copy->midi)
                                   ? copy_entries(spec->first, &copy->first, err)
                                   : wfx_out_of_memory(err);
     if (status != WFX_OK)
@@ -127,5 +137,6 @@ void wfx_spec_destroy(wfx_graph_spec *spec)
     destroy_entries(spec->first);
     free(spec->description);
     free(spec->preset_path);
+    free(spec->midi.bindings);
     free(spec);
 }

@@ -32,10 +32,29 @@ struct wfx_entry {
     wfx_entry *next;
 };
 
+/* What a MIDI message comes from. */
+typedef struct wfx_midi_control {
+    bool is_note;    /* or else a controller */
+    uint8_t channel; /* 1 to 16, or 0 for any */
+    uint8_t number;
+} wfx_midi_control;
+
+/* One line of a MIDI map. */
+typedef struct wfx_midi_binding {
+    wfx_midi_control control;
+    char target[253]; /* as it was typed: "reverb.wet:-30dB:0dB" */
+} wfx_midi_binding;
+
+typedef struct wfx_midi_map {
+    wfx_midi_binding *bindings; /* free() them */
+    size_t count;
+} wfx_midi_map;
+
 struct wfx_graph_spec {
     char *description; /* may be NULL */
     char *preset_path; /* the file that it was read from, or NULL */
     wfx_entry *first;  /* NULL for an empty chain */
+    wfx_midi_map midi; /* a binding whose effect has been removed is ignored, and is not saved */
 };
 
 /* On failure *out is NULL. Errors: WFX_ERR_MEMORY. */

@@ -109,7 +109,7 @@ static wfx_status check_version(wfx_yaml *in, const yaml_node_t *root)
 /* Everything but the chain. The version comes first: a newer one may explain unknown keys. */
 static wfx_status read_heading(wfx_yaml *in, const yaml_node_t *root, char **description)
 {
-    static const char *const keys[] = {"version", "description", "chain", "automation", NULL};
+    static const char *const keys[] = {"version", "description", "chain", "automation", "midi", NULL};
     if (root->type != YAML_MAPPING_NODE)
         return wfx_yaml_refuse(in, root, "not a preset; start it with 'version: 1' and 'chain:'");
     wfx_status status = check_version(in, root);
@@ -154,6 +154,11 @@ static wfx_status read_file(wfx_yaml *in, const char *name, char **description)
         status = wfx_yaml_find(in, root, "automation", &automation);
     if (status == WFX_OK && automation)
         status = wfx_yaml_read_automation(in, automation);
+    const yaml_node_t *midi = NULL;
+    if (status == WFX_OK && in->builder)
+        status = wfx_yaml_find(in, root, "midi", &midi);
+    if (status == WFX_OK && midi)
+        status = wfx_yaml_read_midi(in, midi);
     yaml_document_delete(&in->document);
     return status;
 }

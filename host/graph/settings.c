@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "host/graph/midi_map.h"
 #include "host/graph/value.h"
 
 static wfx_status check_items(wfx_yaml *in, const char *key, const yaml_node_t *list)
@@ -197,6 +198,47 @@ wfx_status wfx_yaml_read_automation(wfx_yaml *in, const yaml_node_t *mapping)
         if (status == WFX_ERR_ARGUMENT)
             status = wfx_yaml_refuse(in, key, "automation of %.200s: %s", name, in->err->message);
         free(assignment);
+    }
+    return status;
+}
+
+static wfx_status read_binding(wfx_yaml *in, const char *control, const yaml_node_t *node)
+{
+    wfx_graph_spec *spec = in->builder->spec;
+    wfx_midi_binding binding;
+    wfx_status status = wfx_midi_binding_parse(control, wfx_yaml_text(node), &binding, in->err);
+    if (status == WFX_OK)
+        status = wfx_midi_target_find(spec, &binding, &(wfx_midi_target){0}, in->err);
+    if (status == WFX_OK)
+        status = wfx_midi_map_add(&spec->midi, &binding, in->err);
+    return status == WFX_ERR_ARGUMENT
+               ? wfx_yaml_refuse(in, node, "midi %.200s: %s", control, in->err->message)
+               : status;
+}
+
+wfx_status wfx_yaml_read_midi(wfx_yaml *in, const yaml_node_t *mapping)
+{
+    static const char form[] = "lines such as 'cc11: gain.level:-60dB:0dB'";
+    if (wfx_yaml_text(mapping) && !*wfx_yaml_text(mapping))
+        return WFX_OK;
+    if (mapping->type != YAML_MAPPING_NODE)
+        return wfx_yaml_refuse(in, mapping, "midi must be a mapping, with %s", form);
+    wfx_status status = wfx_builder_name(in->builder, in->err);
+    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+         pair < mapping->data.mapping.pairs.top && status == WFX_OK; pair++) {
+        const yaml_node_t *key = wfx_yaml_node(in, pair->key);
+        const yaml_node_t *value = wfx_yaml_node(in, pair->value);
+        const char *control = wfx_yaml_text(key);
+        if (!control || value->type == YAML_MAPPING_NODE)
+            return wfx_yaml_refuse(in, key, "midi takes %s", form);
+        if (wfx_yaml_text(value)) {
+            status = read_binding(in, control, value);
+            continue;
+        }
+        status = check_items(in, control, value);
+        for (const yaml_node_item_t *item = value->data.sequence.items.start;
+             item < value->data.sequence.items.top && status == WFX_OK; item++)
+            status = read_binding(in, control, wfx_yaml_node(in, *item));
     }
     return status;
 }

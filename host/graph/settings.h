@@ -11,4 +11,7 @@ wfx_status wfx_yaml_read_settings(wfx_yaml *in, wfx_draft *draft, const yaml_nod
 /* Reads a preset's `automation`, once its chain is whole. Errors: as above. */
 wfx_status wfx_yaml_read_automation(wfx_yaml *in, const yaml_node_t *mapping);
 
+/* The lines of `midi:`, once the chain has been read. */
+wfx_status wfx_yaml_read_midi(wfx_yaml *in, const yaml_node_t *mapping);
+
 #endif

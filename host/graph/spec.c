@@ -1,6 +1,7 @@
 #include "host/graph/spec.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/graph/preset.h"
 #include "host/graph/preset_search.h"
@@ -22,16 +23,27 @@ static wfx_status read_source(wfx_builder *builder, const wfx_spec_source *sourc
     return wfx_preset_read(builder, builder->spec->preset_path, source->preset, err);
 }
 
+bool wfx_spec_has_id(const wfx_graph_spec *spec, const char *text)
+{
+    wfx_phrase id = {0};
+    wfx_phrase_add(&id, "%.*s", (int)strcspn(text, ".="), text);
+    return wfx_entries_find(spec->first, id.text) != NULL;
+}
+
 static wfx_status apply_options(wfx_builder *builder, const wfx_spec_source *source, wfx_error *err)
 {
     builder->layer = WFX_LAYER_OVERRIDE;
     for (size_t i = 0; i < source->override_count; i++) {
+        if (source->is_shared && !wfx_spec_has_id(builder->spec, source->overrides[i]))
+            continue;
         const wfx_status status = wfx_builder_override(builder, source->overrides[i], err);
         if (status != WFX_OK)
             return wfx_fail(err, status, "option 'set' %.200s: %s", source->overrides[i],
                             err->message);
     }
     for (size_t i = 0; i < source->automation_count; i++) {
+        if (source->is_shared && !wfx_spec_has_id(builder->spec, source->automation[i]))
+            continue;
         const wfx_status status = wfx_builder_automate(builder, source->automation[i], err);
         if (status != WFX_OK)
             return wfx_fail(err, status, "option 'automate' %.200s: %s", source->automation[i],

@@ -16,11 +16,15 @@ typedef struct wfx_spec_source {
     const wfx_loader *loaders;     /* of the plugins that may be named; NULL for none */
     const char *const *automation; /* ID.KEY=TIME:VALUE,..., applied after the overrides */
     size_t automation_count;
+    bool is_shared; /* those two serve several chains, so one for an id that this lacks is skipped */
 } wfx_spec_source;
 
 /* Release the spec with wfx_spec_destroy(). On failure *out is NULL.
  * Errors: WFX_ERR_ARGUMENT (words, overrides, automation), WFX_ERR_FILE and WFX_ERR_CONTENT (the
  * preset), WFX_ERR_MEMORY. */
 wfx_status wfx_spec_create(const wfx_spec_source *source, wfx_graph_spec **out, wfx_error *err);
+
+/* Whether the chain has the effect that a text beginning with ID.KEY names. */
+bool wfx_spec_has_id(const wfx_graph_spec *spec, const char *text);
 
 #endif

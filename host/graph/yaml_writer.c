@@ -1,7 +1,6 @@
 #include "host/graph/yaml_writer.h"
 
 #include <errno.h>
-#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +12,8 @@
 #include "host/graph/automation.h"
 #include "host/graph/controls.h"
 #include "host/graph/document.h"
+#include "host/graph/midi_map.h"
+#include "host/graph/value_text.h"
 
 /* After a failure, all that follows is dropped. */
 typedef struct writer {
@@ -84,20 +85,6 @@ static void put_path(writer *self, const char *path)
     free(folder);
 }
 
-/* The fewest digits that are exact, and the unit unless the two would read as one of the words. */
-static wfx_phrase spell(const wfx_param *param, double number)
-{
-    wfx_phrase bare, whole;
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(bare.text, sizeof bare.text, "%.*g", digits, number);
-        if (strtod(bare.text, NULL) == number)
-            break;
-    }
-    whole = bare;
-    wfx_phrase_add(&whole, "%s", wfx_unit_name(param->unit));
-    return wfx_word_find(param->words, whole.text) == WFX_NO_WORD ? whole : bare;
-}
-
 static void put_channels(writer *self, const wfx_value *value)
 {
     const uint32_t *channels = value->channels;
@@ -120,11 +107,11 @@ static void put_item(writer *self, const wfx_param *param, const wfx_value *valu
 {
     const size_t first = index * value->width;
     if (param->type == WFX_PARAM_NUMBER) {
-        put(self, "%s", spell(param, value->numbers[index]).text);
+        put(self, "%s", wfx_number_text(param, value->numbers[index]).text);
     } else if (value->numbers) {
         begin_list(self, YAML_FLOW_SEQUENCE_STYLE);
         for (size_t i = 0; i < value->width; i++)
-            put(self, "%s", spell(param, value->numbers[first + i]).text);
+            put(self, "%s", wfx_number_text(param, value->numbers[first + i]).text);
         EMIT(self, sequence_end);
     } else if (value->cells) {
         begin_mapping(self);
@@ -159,7 +146,7 @@ static void put_value(writer *self, const wfx_param *param, const wfx_value *val
     } else if (param->type == WFX_PARAM_SWITCH) {
         put(self, value->number != 0 ? "on" : "off");
     } else {
-        put(self, "%s", spell(param, value->number).text);
+        put(self, "%s", wfx_number_text(param, value->number).text);
     }
 }
 
@@ -234,13 +221,40 @@ static bool put_automation(writer *self, const wfx_entry *entry, bool begun)
             put(self, "%s.%s%s", wfx_entry_id(entry), prefix_of(entry, at->key), param->name);
             begin_list(self, YAML_BLOCK_SEQUENCE_STYLE);
             for (const wfx_point *point = at->points; point < at->points + at->count; point++)
-                put(self, "%s:%s", spell(&wfx_point_time, point->seconds).text,
-                    spell(param, point->number).text);
+                put(self, "%s:%s", wfx_number_text(&wfx_point_time, point->seconds).text,
+                    wfx_number_text(param, point->number).text);
             EMIT(self, sequence_end);
         }
         begun = put_automation(self, entry->members, begun);
     }
     return begun;
+}
+
+/* Each control comes once, with a list if it has several targets. */
+static void put_midi(writer *self, const wfx_graph_spec *spec)
+{
+    const wfx_midi_binding *live[WFX_MAX_MIDI_BINDINGS];
+    size_t count = 0;
+    for (size_t i = 0; i < spec->midi.count; i++)
+        if (wfx_midi_target_find(spec, &spec->midi.bindings[i], &(wfx_midi_target){0},
+                                 &(wfx_error){0}) == WFX_OK)
+            live[count++] = &spec->midi.bindings[i];
+    if (count == 0)
+        return;
+    put(self, "midi");
+    begin_mapping(self);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && wfx_midi_controls_equal(live[end]->control, live[first]->control))
+            end++;
+        put(self, "%s", wfx_midi_control_name(live[first]->control).text);
+        if (end > first + 1)
+            begin_list(self, YAML_BLOCK_SEQUENCE_STYLE);
+        for (size_t i = first; i < end; i++)
+            put(self, "%s", live[i]->target);
+        if (end > first + 1)
+            EMIT(self, sequence_end);
+    }
+    EMIT(self, mapping_end);
 }
 
 static void put_document(writer *self, const wfx_graph_spec *spec, FILE *stream)
@@ -260,6 +274,7 @@ static void put_document(writer *self, const wfx_graph_spec *spec, FILE *stream)
     put_chain(self, spec->first);
     if (put_automation(self, spec->first, false))
         EMIT(self, mapping_end);
+    put_midi(self, spec);
     EMIT(self, mapping_end);
     EMIT(self, document_end, true);
     EMIT(self, stream_end);

@@ -1,0 +1,152 @@
+/* The one way in which a live chain is changed, whether by OSC, MIDI, a key, its file or the page,
+ * and in which each of those learns what the others did. A change that succeeds is told to the
+ * listener. One that fails keeps the old sound, and is left for the caller to report.
+ * [main-thread] */
+#ifndef WFX_CONTROL_EDITOR_H
+#define WFX_CONTROL_EDITOR_H
+
+#include "host/base/listener.h"
+#include "host/card/sides.h"
+#include "host/graph/midi_map.h"
+#include "host/graph/spec.h"
+
+typedef struct wfx_editor wfx_editor;
+
+typedef struct wfx_editor_chain {
+    wfx_spec_source source;  /* what it was made from; what that points to must outlive the editor */
+    const char *preset_path; /* the file to watch, or NULL */
+} wfx_editor_chain;
+
+typedef struct wfx_editor_options {
+    const wfx_editor_chain *chains; /* as wfx_sides_chain() numbers them; copied */
+    size_t chain_count;
+    bool is_setlist;
+    bool has_two_sides;    /* for good, and then there are two chains */
+    bool sides_are_alike;  /* those are one chain on two back ends */
+    wfx_midi_map map;      /* that holds for every chain; copied */
+    double tempo_bpm;      /* that the processors are made with */
+    wfx_listener listener; /* hears of every change */
+
+    /* Makes a processor like those that play, with every effect on a back end; auto for theirs. */
+    wfx_status (*make_side)(void *context, const wfx_graph_spec *spec, wfx_backend backend,
+                            wfx_processor **out, wfx_error *err);
+    void *context;
+} wfx_editor_options;
+
+/* Release it with wfx_editor_destroy(). On failure *out is NULL.
+ * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status wfx_editor_create(const wfx_editor_options *options, wfx_editor **out, wfx_error *err);
+
+/* Borrows what plays, in place of any that did. All that follows needs it, but for the last. */
+void wfx_editor_attach(wfx_editor *editor, wfx_sides *sides);
+wfx_sides *wfx_editor_sides(const wfx_editor *editor);
+
+/* Readable when wfx_editor_serve() has something to do. That reloads the presets that have been
+ * saved, and notices a program change. */
+int wfx_editor_fd(const wfx_editor *editor);
+void wfx_editor_serve(wfx_editor *editor);
+
+typedef enum wfx_comparison {
+    WFX_COMPARES_NOTHING,
+    WFX_COMPARES_BACKENDS, /* B was added as a copy of A, and takes the same changes */
+    WFX_COMPARES_CHAINS,   /* B was added with a chain of its own, which stays as it is */
+    WFX_COMPARES_SIDES,    /* the options' two */
+} wfx_comparison;
+
+/* Its pointers last until the next call that changes or serves the editor. */
+typedef struct wfx_editor_state {
+    uint64_t revision; /* grows with every change, from any source, of this or of the chain */
+    uint64_t map_revision; /* grows when any map may have changed, other than with its chain */
+
+    /* What is being edited: the setlist's entry, or of two fixed sides the one that is heard. */
+    size_t chain;
+    wfx_processor *processor; /* to be read; change it only through the editor */
+    const char *preset;       /* its name, with no folder or extension; or NULL */
+    const char *preset_path;  /* NULL for words and for a built-in preset */
+    bool edited;              /* since that was loaded or saved */
+
+    const char *last_change; /* "set reverb.wet=-12dB"; empty at first */
+    size_t setlist_count;    /* 0 if there is none */
+    size_t entry;            /* of the setlist, which is side A */
+    double tempo_bpm;
+    wfx_comparison comparison; /* wfx_sides_status_of() has the rest, and the bypass */
+    const char *learning;      /* the ID.KEY that the next MIDI control will get, or NULL */
+    bool has_midi;             /* there is a port or a device to hear it on */
+    bool midi_connected;
+} wfx_editor_state;
+
+wfx_editor_state wfx_editor_state_of(const wfx_editor *editor);
+
+/* A chain's preset, as in the state, and as it was last typed. Either is NULL for words. */
+const char *wfx_editor_preset_name(const wfx_editor *editor, size_t chain);
+const char *wfx_editor_preset(const wfx_editor *editor, size_t chain);
+
+/* In place of a chain's number: the one that is being edited, and any side that is its copy. */
+#define WFX_EDITED_CHAIN SIZE_MAX
+
+/* Sets ID.KEY to a value as it would be typed. Errors: those of wfx_processor_set(). */
+wfx_status wfx_editor_set(wfx_editor *editor, size_t chain, const char *key, const char *value,
+                          wfx_error *err);
+
+/* Changes to a copy of a spec, as an edit of the same preset. `what` is told as the change: "added
+ * reverb". Errors: those of wfx_processor_load(). */
+wfx_status wfx_editor_edit(wfx_editor *editor, size_t chain, const wfx_graph_spec *spec,
+                           const char *what, wfx_error *err);
+
+/* Changes to a preset, by name or file, and watches that. If it is another entry of the setlist,
+ * that is selected. Errors: those of wfx_spec_create() and wfx_processor_load(). */
+wfx_status wfx_editor_load(wfx_editor *editor, size_t chain, const char *preset, wfx_error *err);
+
+/* The caller has just saved the chain that is being edited, which now follows that file. */
+void wfx_editor_saved(wfx_editor *editor, const char *path);
+
+/* Takes an entry of the setlist, from 0. Errors: WFX_ERR_ARGUMENT. */
+wfx_status wfx_editor_select(wfx_editor *editor, size_t entry, wfx_error *err);
+
+/* Errors: those of wfx_sides_bypass() and wfx_sides_set_tempo(). */
+wfx_status wfx_editor_bypass(wfx_editor *editor, bool bypass, wfx_error *err);
+wfx_status wfx_editor_set_tempo(wfx_editor *editor, double bpm, wfx_error *err);
+
+/* Adds a level-matched side B, in place of any that was added before. It is a copy of `spec` or,
+ * for NULL, of the chain. A is still heard. Selecting or loading a preset ends the comparison.
+ * Errors: those of making a processor, and of wfx_sides_add(). */
+wfx_status wfx_editor_compare(wfx_editor *editor, const wfx_graph_spec *spec, wfx_backend backend,
+                              wfx_error *err);
+void wfx_editor_end_comparison(wfx_editor *editor);
+
+/* Fades to side 0 or 1. Errors: WFX_ERR_ARGUMENT if there is only one. */
+wfx_status wfx_editor_hear(wfx_editor *editor, size_t side, wfx_error *err);
+
+/* The next MIDI control that moves is mapped to ID.KEY, in the preset's own map; NULL stops waiting
+ * for one. Errors: WFX_ERR_ARGUMENT for a key that cannot be mapped. */
+wfx_status wfx_editor_learn(wfx_editor *editor, const char *key, wfx_error *err);
+
+/* Takes ID.KEY out of both maps. Errors: those of wfx_processor_load(). */
+wfx_status wfx_editor_forget(wfx_editor *editor, const char *key, wfx_error *err);
+
+/* Steps through the bindings that apply to a chain: first those that hold for all, and then its
+ * own. Start with a zeroed one; false after the last. */
+typedef struct wfx_mapping {
+    const wfx_midi_control *only; /* set it for the bindings that hear one source; may be NULL */
+    wfx_midi_control control; /* see wfx_midi_control_name() */
+    wfx_midi_target target;
+    bool is_shared;
+    size_t next;
+} wfx_mapping;
+bool wfx_editor_next_mapping(const wfx_editor *editor, size_t chain, wfx_mapping *mapping);
+
+/* For MIDI: a control has moved while a key waits for one; and the audio thread has set a key. */
+wfx_status wfx_editor_bind(wfx_editor *editor, wfx_midi_control control, wfx_error *err);
+void wfx_editor_note_sent(wfx_editor *editor, size_t chain, const char *key, const char *value);
+void wfx_editor_note_midi(wfx_editor *editor, bool has_midi, bool connected);
+
+/* Tells the listener of a failure, though not of each in a burst on one topic. */
+void wfx_editor_warn(wfx_editor *editor, const char *topic, const wfx_error *line);
+
+/* "A: " or "B: " for one of two fixed sides, and else "". */
+const char *wfx_editor_label(const wfx_editor *editor, size_t chain);
+
+/* Accepts NULL. */
+void wfx_editor_destroy(wfx_editor *editor);
+
+#endif
