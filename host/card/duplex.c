@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "host/base/clock.h"
+#include "host/drivers/raw_midi.h"
 
 enum { NAP_MS = 2 };
 
@@ -24,6 +25,11 @@ struct wfx_duplex {
     wfx_player *_Atomic player;
     uint32_t player_rate_hz; /* changed only while there is no player */
 
+    wfx_midi_handler *_Atomic midi_handler; /* or NULL; it is set after the next two */
+    void *midi_context;
+    wfx_raw_midi *raw_midi; /* NULL for the driver's port */
+    wfx_midi_event raw_events[WFX_MAX_MIDI_EVENTS];
+
     /* Written by the audio thread. */
     _Atomic pid_t audio_thread;
     atomic_bool changed_rate;
@@ -35,6 +41,19 @@ struct wfx_duplex {
     uint32_t published_frames;
     bool may_idle;
 };
+
+static void pass_on_midi(wfx_duplex *duplex, const wfx_cycle *cycle)
+{
+    wfx_midi_handler *handler = duplex->midi_handler;
+    if (!handler)
+        return;
+    wfx_midi_block block = {cycle->midi, cycle->midi_count, cycle->frames, cycle->rate_hz};
+    if (duplex->raw_midi) {
+        block.events = duplex->raw_events;
+        block.count = wfx_raw_midi_read(duplex->raw_midi, duplex->raw_events);
+    }
+    handler(duplex->midi_context, block);
+}
 
 static void process(void *context, const wfx_cycle *cycle)
 {
@@ -49,8 +68,10 @@ static void process(void *context, const wfx_cycle *cycle)
         duplex->changed_rate = true;
         wfx_player_fade_out(player);
     }
-    if (player)
+    if (player) {
+        pass_on_midi(duplex, cycle);
         wfx_player_process(player, cycle->in, cycle->out, cycle->frames, cycle->xrun);
+    }
     if (!duplex->audio_thread)
         duplex->audio_thread = gettid();
     duplex->finished_callbacks++;
@@ -87,6 +108,30 @@ void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player, uint32_t rate_hz)
     duplex->changed_rate = false;
     duplex->player_rate_hz = rate_hz;
     duplex->player = player;
+}
+
+bool wfx_duplex_has_midi_port(const wfx_duplex *duplex)
+{
+    return duplex->driver->open_midi != NULL;
+}
+
+wfx_status wfx_duplex_open_midi(wfx_duplex *duplex, const char *source, wfx_midi_handler *handler,
+                                void *context, wfx_error *err)
+{
+    const bool is_raw =
+        source && (!wfx_duplex_has_midi_port(duplex) || wfx_raw_midi_is_named(source));
+    const wfx_status status = is_raw ? wfx_raw_midi_open(source, &duplex->raw_midi, err)
+                                     : duplex->driver->open_midi(duplex->stream, source, err);
+    duplex->midi_context = context;
+    duplex->midi_handler = status == WFX_OK ? handler : NULL;
+    return status;
+}
+
+wfx_midi_sources wfx_duplex_midi_sources(const wfx_duplex *duplex)
+{
+    return duplex->raw_midi ? (wfx_midi_sources){wfx_raw_midi_sources(),
+                                                 wfx_raw_midi_is_connected(duplex->raw_midi)}
+                            : duplex->driver->midi_sources(duplex->stream);
 }
 
 bool wfx_duplex_has_changed_rate(const wfx_duplex *duplex)
@@ -138,6 +183,7 @@ wfx_status wfx_duplex_poll(wfx_duplex *duplex, wfx_driver_state *out, wfx_error 
     if (!duplex->lost) {
         *out = duplex->driver->poll(duplex->stream);
         duplex->lost = out->lost;
+        out->midi_connected |= duplex->raw_midi && wfx_raw_midi_is_connected(duplex->raw_midi);
     }
     if (!duplex->lost && has_stalled(duplex, out))
         duplex->lost = duplex->driver->stalled ? duplex->driver->stalled : WFX_CARD_STOPPED;
@@ -154,7 +200,9 @@ bool wfx_duplex_lost(const wfx_duplex *duplex)
 
 void wfx_duplex_close(wfx_duplex *duplex)
 {
-    if (duplex)
-        duplex->driver->close(duplex->stream);
+    if (!duplex)
+        return;
+    duplex->driver->close(duplex->stream);
+    wfx_raw_midi_close(duplex->raw_midi);
     free(duplex);
 }

@@ -20,6 +20,18 @@ pid_t wfx_duplex_audio_thread(const wfx_duplex *duplex);
  * before is no longer in use. */
 void wfx_duplex_play(wfx_duplex *duplex, wfx_player *player, uint32_t rate_hz);
 
+/* Whether the driver is a server's, so that MIDI needs no device. */
+bool wfx_duplex_has_midi_port(const wfx_duplex *duplex);
+
+/* Once for a stream: from now on, the handler is called before each call of the player. `source` is
+ * borrowed. It names a raw MIDI device, or the server's ports to join; for a server it may be NULL.
+ * Errors: those of wfx_raw_midi_open(), and WFX_ERR_DEVICE. */
+wfx_status wfx_duplex_open_midi(wfx_duplex *duplex, const char *source, wfx_midi_handler *handler,
+                                void *context, wfx_error *err);
+
+/* Once that has succeeded. */
+wfx_midi_sources wfx_duplex_midi_sources(const wfx_duplex *duplex);
+
 /* Whether the card has left the player's rate, which fades the player out. */
 bool wfx_duplex_has_changed_rate(const wfx_duplex *duplex);
 

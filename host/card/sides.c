@@ -23,7 +23,8 @@ enum { LEAST_CAPACITY_FRAMES = 8192 };
 
 enum { GAIN_OF_A, GAIN_OF_B, SHARE_OF_B, LEVELS };
 
-/* How long a side that is leaving may take to fade, beyond its time, when another needs its place. */
+/* How long a side that is leaving may take to fade, beyond its time, when another needs its place.
+ */
 #define LEAVING_TIMEOUT_SECONDS 0.2
 
 /* Side B, and all that it takes to hear it beside A. */
@@ -209,8 +210,13 @@ static wfx_status fill_pair(const wfx_sides *sides, pair *both, wfx_error *err)
     if (!both->sounds[0].f32 || !both->sounds[1].f32)
         return wfx_out_of_memory(err);
     const wfx_stream tapped = {options->rate_hz, 2 * sides->outputs};
-    const wfx_setlist_options b = {&both->processor, 1, 0, options->rate_hz, options->fade_frames,
-                                   options->sync, .fades_in = !options->processors[1]};
+    const wfx_setlist_options b = {&both->processor,
+                                   1,
+                                   0,
+                                   options->rate_hz,
+                                   options->fade_frames,
+                                   options->sync,
+                                   .fades_in = !options->processors[1]};
     wfx_status status = check_pair(sides, wfx_processor_plan(both->processor), err);
     if (status == WFX_OK)
         status = wfx_setlist_create(&b, &both->b, err);
@@ -255,7 +261,7 @@ wfx_status wfx_sides_create(const wfx_sides_options *options, wfx_sides **out, w
                                    options->first_entry,
                                    options->rate_hz,
                                    options->fade_frames,
-                                   options->sync};
+                                   .sync = options->sync};
     sides->outputs = (uint32_t)wfx_figure_of(a.processors[0], WFX_FIGURE_OUTPUTS);
     wfx_status status = wfx_setlist_create(&a, &sides->a, err);
     if (status == WFX_OK && options->processors[1])
@@ -457,8 +463,8 @@ static void skip_unsettled(const wfx_sides *sides, pair *both, size_t side, uint
     const uint64_t changes = figure_of(sides, side, WFX_FIGURE_CHANGES);
     const uint64_t late_blocks = figure_of(sides, side, WFX_FIGURE_LATE_BLOCKS);
     const size_t entry = side ? both->seen_entry : wfx_setlist_selected(sides->a);
-    const bool changed = entry != both->seen_entry ||
-        changes != both->seen_changes[side] || figure_of(sides, side, WFX_FIGURE_WAITING);
+    const bool changed = entry != both->seen_entry || changes != both->seen_changes[side] ||
+                         figure_of(sides, side, WFX_FIGURE_WAITING);
     if (changed)
         wfx_level_match_forget(both->match, side);
     if (changed || late_blocks != both->seen_late_blocks[side] ||

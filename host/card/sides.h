@@ -1,6 +1,6 @@
 /* What a sound card plays: side A, which is one real-time processor or a setlist of them, and in an
- * A/B also side B. Both of those always run, at one latency and one loudness, and one is heard. A is
- * side 0, and B is side 1. [main-thread, unless it says otherwise] */
+ * A/B also side B. Both of those always run, at one latency and one loudness, and one is heard. A
+ * is side 0, and B is side 1. [main-thread, unless it says otherwise] */
 #ifndef WFX_CARD_SIDES_H
 #define WFX_CARD_SIDES_H
 

@@ -111,6 +111,8 @@ static wfx_status configure(const cli_line *line, const cli_processor_request *r
     wfx_config_put(config, &status, "priority", "%d", request->priority);
     wfx_config_put(config, &status, "outputs", "%u", request->outputs ? request->outputs : 1);
     wfx_config_put(config, &status, "latency", "grow");
+    if (request->tempo_bpm > 0)
+        wfx_config_put(config, &status, "tempo", "%.17g", request->tempo_bpm);
     return status;
 }
 

@@ -50,6 +50,7 @@ typedef struct cli_processor_request {
     bool uneven, sync, overload;
     bool refuses_crossovers;
     int priority;
+    double tempo_bpm; /* in place of --tempo; 0 for that */
 } cli_processor_request;
 
 /* One with the line's --backend, and no listener. */

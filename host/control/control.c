@@ -31,8 +31,7 @@ static wfx_status open_sources(wfx_control *control, const wfx_editor_options *o
     if (status == WFX_OK)
         status = wfx_editor_create(options, &router->editor, err);
     if (status == WFX_OK)
-        status = wfx_midi_create(router->editor, options,
-                                 &control->midi, err);
+        status = wfx_midi_create(router->editor, options, &control->midi, err);
     if (status != WFX_OK)
         return status;
     if (wait_for(control, wfx_editor_fd(router->editor)) &&

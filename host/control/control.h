@@ -1,5 +1,5 @@
-/* Changing a live chain from outside: an editor, and the sources that need no terminal or page. Those
- * are its presets' files, OSC and MIDI. [main-thread] */
+/* Changing a live chain from outside: an editor, and the sources that need no terminal or page.
+ * Those are its presets' files, OSC and MIDI. [main-thread] */
 #ifndef WFX_CONTROL_CONTROL_H
 #define WFX_CONTROL_CONTROL_H
 
@@ -8,9 +8,9 @@
 
 typedef struct wfx_control wfx_control;
 
-/* Binds the port for OSC, and starts watching. `address` is PORT (on loopback) or HOST:PORT, or NULL
- * for none. Release it with wfx_control_close(). On failure *out is NULL.
- * Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
+/* Binds the port for OSC, and starts watching. `address` is PORT (on loopback) or HOST:PORT, or
+ * NULL for none. Release it with wfx_control_close(). On failure *out is NULL. Errors:
+ * WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_control_open(const wfx_editor_options *options, const char *address,
                             wfx_control **out, wfx_error *err);
 

@@ -172,7 +172,8 @@ static void update_copy(wfx_editor *editor, size_t chain)
 {
     wfx_processor *copy = copy_of(editor, chain);
     if (copy)
-        check_copy(editor, wfx_processor_load(copy, wfx_processor_spec(processor_of(editor, chain))));
+        check_copy(editor,
+                   wfx_processor_load(copy, wfx_processor_spec(processor_of(editor, chain))));
 }
 
 static void reload(wfx_editor *editor, size_t chain)
@@ -219,22 +220,22 @@ wfx_editor_state wfx_editor_state_of(const wfx_editor *editor)
 {
     const size_t chain = resolve(editor, WFX_EDITED_CHAIN);
     const wfx_target *target = &editor->targets[chain];
-    return (wfx_editor_state){
-        .revision = editor->revision,
-        .map_revision = editor->map_revision,
-        .chain = chain,
-        .processor = processor_of(editor, chain),
-        .preset = unless_empty(target->name),
-        .preset_path = unless_empty(target->path),
-        .edited = target->edited,
-        .last_change = editor->last_change.message,
-        .setlist_count = editor->options.is_setlist ? editor->options.chain_count : 0,
-        .entry = editor->options.has_two_sides ? 0 : chain,
-        .tempo_bpm = editor->options.tempo_bpm,
-        .comparison = editor->comparison,
-        .learning = unless_empty(editor->learning.text),
-        .has_midi = editor->has_midi,
-        .midi_connected = editor->midi_connected};
+    return (wfx_editor_state){.revision = editor->revision,
+                              .map_revision = editor->map_revision,
+                              .chain = chain,
+                              .processor = processor_of(editor, chain),
+                              .preset = unless_empty(target->name),
+                              .preset_path = unless_empty(target->path),
+                              .edited = target->edited,
+                              .last_change = editor->last_change.message,
+                              .setlist_count =
+                                  editor->options.is_setlist ? editor->options.chain_count : 0,
+                              .entry = editor->options.has_two_sides ? 0 : chain,
+                              .tempo_bpm = editor->options.tempo_bpm,
+                              .comparison = editor->comparison,
+                              .learning = unless_empty(editor->learning.text),
+                              .has_midi = editor->has_midi,
+                              .midi_connected = editor->midi_connected};
 }
 
 const char *wfx_editor_preset_name(const wfx_editor *editor, size_t chain)
@@ -250,8 +251,8 @@ const char *wfx_editor_preset(const wfx_editor *editor, size_t chain)
 void wfx_editor_note_sent(wfx_editor *editor, size_t chain, const char *key, const char *value)
 {
     editor->targets[chain].edited = true;
-    tell(editor, topic_of(chain, key).text, "%sset %s=%.1024s", wfx_editor_label(editor, chain), key,
-         value);
+    tell(editor, topic_of(chain, key).text, "%sset %s=%.1024s", wfx_editor_label(editor, chain),
+         key, value);
 }
 
 wfx_status wfx_editor_set(wfx_editor *editor, size_t chain, const char *key, const char *value,
@@ -351,7 +352,8 @@ wfx_status wfx_editor_compare(wfx_editor *editor, const wfx_graph_spec *spec, wf
     wfx_processor *b;
     wfx_status status = editor->options.make_side(
         editor->options.context,
-        spec ? spec : wfx_processor_spec(processor_of(editor, editor->seen_entry)), backend, &b, err);
+        spec ? spec : wfx_processor_spec(processor_of(editor, editor->seen_entry)), backend, &b,
+        err);
     if (status != WFX_OK)
         return status;
     wfx_editor_end_comparison(editor);

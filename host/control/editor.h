@@ -13,7 +13,7 @@
 typedef struct wfx_editor wfx_editor;
 
 typedef struct wfx_editor_chain {
-    wfx_spec_source source;  /* what it was made from; what that points to must outlive the editor */
+    wfx_spec_source source; /* what it was made from; what that points to must outlive the editor */
     const char *preset_path; /* the file to watch, or NULL */
 } wfx_editor_chain;
 
@@ -55,7 +55,7 @@ typedef enum wfx_comparison {
 
 /* Its pointers last until the next call that changes or serves the editor. */
 typedef struct wfx_editor_state {
-    uint64_t revision; /* grows with every change, from any source, of this or of the chain */
+    uint64_t revision;     /* grows with every change, from any source, of this or of the chain */
     uint64_t map_revision; /* grows when any map may have changed, other than with its chain */
 
     /* What is being edited: the setlist's entry, or of two fixed sides the one that is heard. */
@@ -128,7 +128,7 @@ wfx_status wfx_editor_forget(wfx_editor *editor, const char *key, wfx_error *err
  * own. Start with a zeroed one; false after the last. */
 typedef struct wfx_mapping {
     const wfx_midi_control *only; /* set it for the bindings that hear one source; may be NULL */
-    wfx_midi_control control; /* see wfx_midi_control_name() */
+    wfx_midi_control control;     /* see wfx_midi_control_name() */
     wfx_midi_target target;
     bool is_shared;
     size_t next;

@@ -76,7 +76,8 @@ static wfx_midi_routes *make_routes(const wfx_midi *midi, size_t chain, wfx_proc
         wfx_midi_route *route = &routes->all[routes->count++];
         route->control = each.control;
         route->is_shared = each.is_shared;
-        route->handle = wfx_midi_target_glides(&each.target) ? handle_of(processor, &each.target) : 0;
+        route->handle =
+            wfx_midi_target_glides(&each.target) ? handle_of(processor, &each.target) : 0;
         for (unsigned position = 0; route->handle && position < WFX_MIDI_POSITIONS; position++) {
             const wfx_value value = wfx_midi_target_at(&each.target, position);
             route->numbers[position] = value.word == WFX_NO_WORD ? value.number : -INFINITY;
@@ -114,12 +115,12 @@ static bool is_press(const wfx_midi_report *report)
 static bool has_value(const wfx_midi_target *target, wfx_value wanted)
 {
     wfx_value value = {0};
-    const bool equal = wfx_key_parse(NULL, target->entry, target->key,
-                                     wfx_value_text(target->param, &wanted).text, "", &value,
-                                     &(wfx_error){0}) == WFX_OK &&
-                       value.word == wfx_key_value(target->entry, target->key)->word &&
-                       (value.word != WFX_NO_WORD ||
-                        value.number == wfx_key_value(target->entry, target->key)->number);
+    const bool equal =
+        wfx_key_parse(NULL, target->entry, target->key, wfx_value_text(target->param, &wanted).text,
+                      "", &value, &(wfx_error){0}) == WFX_OK &&
+        value.word == wfx_key_value(target->entry, target->key)->word &&
+        (value.word != WFX_NO_WORD ||
+         value.number == wfx_key_value(target->entry, target->key)->number);
     wfx_value_clear(&value);
     return equal;
 }
@@ -175,10 +176,10 @@ static void apply(wfx_midi *midi, size_t chain, const wfx_midi_report *report, u
             continue;
         *done |= action == WFX_MIDI_SETS_KEY ? 0 : 1u << action;
         wfx_error err;
-        const wfx_status status = action == WFX_MIDI_SETS_KEY ? set_key(midi, chain, &each, report, &err)
-                                  : action == WFX_MIDI_BYPASSES
-                                      ? bypass(midi, &each.target, report, &err)
-                                      : tap(midi, report, &err);
+        const wfx_status status =
+            action == WFX_MIDI_SETS_KEY   ? set_key(midi, chain, &each, report, &err)
+            : action == WFX_MIDI_BYPASSES ? bypass(midi, &each.target, report, &err)
+                                          : tap(midi, report, &err);
         if (status != WFX_OK)
             warn(midi, wfx_editor_label(midi->editor, chain),
                  wfx_midi_control_name(each.control).text, &err);

@@ -125,8 +125,8 @@ static void release_notes(const call *now, uint32_t frame)
     memset(self->sustains, 0, sizeof self->sustains);
 }
 
-/* An entry that wakes takes the pedals that moved while it slept as they now stand, so that a volume
- * pedal at its heel keeps it silent. */
+/* An entry that wakes takes the pedals that moved while it slept as they now stand, so that a
+ * volume pedal at its heel keeps it silent. */
 static void enter(const call *now, size_t entry, uint32_t frame)
 {
     wfx_midi_dispatch *self = now->self;
@@ -142,7 +142,8 @@ static void enter(const call *now, size_t entry, uint32_t frame)
             self->last_moves[control.channel][control.number] > own->heard_moves)
             wfx_processor_send(wfx_setlist_processor(now->setlist, entry), each->handle,
                                each->numbers[self->positions[control.channel][control.number]],
-                               frame, wfx_setlist_sounds(now->setlist, entry) ? glide_frames(now) : 0);
+                               frame,
+                               wfx_setlist_sounds(now->setlist, entry) ? glide_frames(now) : 0);
     }
     own->is_behind = false;
 }
@@ -197,7 +198,8 @@ static void pass_on(const call *now, const wfx_midi_event *event)
         self->notes[channel][message[1]] = kind == WFX_MIDI_NOTE_ON && message[2] > 0;
     if (kind == WFX_MIDI_CONTROLLER && message[1] == SUSTAIN)
         self->sustains[channel] = message[2] >= PRESSED;
-    wfx_processor_send_midi(wfx_setlist_processor(now->setlist, self->entry), message, event->frame);
+    wfx_processor_send_midi(wfx_setlist_processor(now->setlist, self->entry), message,
+                            event->frame);
     if (now->b)
         wfx_processor_send_midi(now->b, message, event->frame);
 }
@@ -220,11 +222,13 @@ static void take_event(const call *now, const wfx_midi_event *event)
         kind == WFX_MIDI_CONTROLLER || kind == WFX_MIDI_NOTE_ON || kind == WFX_MIDI_NOTE_OFF;
     const bool is_mapped = is_control && take_control(now, source, event);
     if (is_control && (is_mapped || now->self->learns))
-        report(now, (wfx_midi_report){false, source, kind == WFX_MIDI_NOTE_OFF ? 0 : message[2]},
-               event->frame);
+        report(
+            now,
+            (wfx_midi_report){false, source, .value = kind == WFX_MIDI_NOTE_OFF ? 0 : message[2]},
+            event->frame);
     /* A note may have begun before it was mapped. */
-    const bool ends_note = is_control && source.is_note &&
-                           now->self->notes[source.channel - 1][source.number];
+    const bool ends_note =
+        is_control && source.is_note && now->self->notes[source.channel - 1][source.number];
     if (!is_mapped || ends_note)
         pass_on(now, event);
 }

@@ -63,7 +63,8 @@ static wfx_status route_side(const wfx_router *router, const wfx_osc_message *me
 {
     static const char *const names[2][2] = {{"a", "off"}, {"b", "on"}};
     if (message->is_query)
-        return answer(router, message, (wfx_osc_answer){'s', names[status_of(router).heard][0]});
+        return answer(router, message,
+                      (wfx_osc_answer){'s', .text = names[status_of(router).heard][0]});
     const char *text = switch_text(message);
     for (size_t side = 0; side < 2; side++)
         if (!strcasecmp(text, names[side][0]) || !strcasecmp(text, names[side][1]))
@@ -77,10 +78,11 @@ static wfx_status route_preset(const wfx_router *router, size_t chain,
 {
     const char *preset = wfx_editor_preset(router->editor, chain), *text = message->text;
     if (message->is_query)
-        return answer(router, message, (wfx_osc_answer){'s', preset ? preset : ""});
+        return answer(router, message, (wfx_osc_answer){'s', .text = preset ? preset : ""});
     const bool is_index = *text && !text[strspn(text, "0123456789")];
     if (message->is_number || (is_index && wfx_editor_state_of(router->editor).setlist_count))
-        return wfx_editor_select(router->editor, is_index ? strtoul(text, NULL, 10) : SIZE_MAX, err);
+        return wfx_editor_select(router->editor, is_index ? strtoul(text, NULL, 10) : SIZE_MAX,
+                                 err);
     return wfx_editor_load(router->editor, chain, text, err);
 }
 
@@ -108,8 +110,8 @@ static wfx_status find_key(const wfx_router *router, size_t chain, const char *a
     char assignment[sizeof path + 1];
     snprintf(assignment, sizeof assignment, "%s.%s=", path.id, path.key);
     wfx_processor *processor = wfx_sides_chain(wfx_editor_sides(router->editor), chain);
-    return wfx_edit_find((wfx_graph_spec *)wfx_processor_spec(processor), assignment, "/ID/KEY", out,
-                         err);
+    return wfx_edit_find((wfx_graph_spec *)wfx_processor_spec(processor), assignment, "/ID/KEY",
+                         out, err);
 }
 
 /* In the form that would set it again. */
@@ -122,10 +124,11 @@ static wfx_status answer_key(const wfx_router *router, const wfx_osc_message *qu
                             param->type == WFX_PARAM_SWITCH);
     const bool is_path = param->type == WFX_PARAM_FILES && value->count == 1;
     if (is_number)
-        return answer(router, query,
-                      (wfx_osc_answer){param->type == WFX_PARAM_NUMBER ? 'f' : 'i',
-                                       .number = value->number});
-    return answer(router, query, (wfx_osc_answer){'s', is_path ? *value->texts : text.text});
+        return answer(
+            router, query,
+            (wfx_osc_answer){param->type == WFX_PARAM_NUMBER ? 'f' : 'i', .number = value->number});
+    return answer(router, query,
+                  (wfx_osc_answer){'s', .text = is_path ? *value->texts : text.text});
 }
 
 static wfx_status route_key(const wfx_router *router, size_t chain, const char *address,
@@ -173,8 +176,8 @@ static bool has_key(const wfx_router *router, size_t chain, const char *address)
     return find_key(router, chain, address, &(wfx_edit){0}, &(wfx_error){0}) == WFX_OK;
 }
 
-/* With no /a or /b, an address is for both sides, unless only one has the key; a query then asks the
- * one that is heard. An effect's id may still be "a". */
+/* With no /a or /b, an address is for both sides, unless only one has the key; a query then asks
+ * the one that is heard. An effect's id may still be "a". */
 static void route_to_sides(const wfx_router *router, size_t heard, const wfx_osc_message *message)
 {
     const char *address = message->address;

@@ -16,11 +16,13 @@ static bool is_same_file(const char *path, const char *other_path)
 }
 
 /* Takes a file's path, or else NULL and the name of a built-in preset. */
-static wfx_status load(wfx_target *target, wfx_processor *processor, const char *path, const char *name, wfx_error *err)
+static wfx_status load(wfx_target *target, wfx_processor *processor, const char *path,
+                       const char *name, wfx_error *err)
 {
     wfx_spec_source source = {.effects = target->source.effects,
                               .loaders = target->source.loaders,
-                              .preset = path ? path : name, .is_shared = target->source.is_shared};
+                              .preset = path ? path : name,
+                              .is_shared = target->source.is_shared};
     const char *first = target->source.preset;
     if (path ? is_same_file(path, target->first_path) : first && !strcmp(name, first)) {
         source.overrides = target->source.overrides;

@@ -35,8 +35,8 @@ struct wfx_watch {
 
 static bool wait_for(const wfx_watch *watch, int fd)
 {
-    return fd >= 0 &&
-           epoll_ctl(watch->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
+    return fd >= 0 && epoll_ctl(watch->epoll, EPOLL_CTL_ADD, fd,
+                                &(struct epoll_event){.events = EPOLLIN}) == 0;
 }
 
 wfx_watch *wfx_watch_open(size_t count, int epoll)

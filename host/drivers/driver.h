@@ -9,7 +9,10 @@
 
 #include <warpfx/plugin.h>
 
+#include "host/drivers/midi_event.h"
 #include "host/graph/phrase.h"
+
+#define WFX_MIDI_PORT "midi_in"
 
 typedef enum wfx_direction { WFX_CAPTURE, WFX_PLAYBACK, WFX_DIRECTION_COUNT } wfx_direction;
 
@@ -36,6 +39,8 @@ typedef struct wfx_cycle {
     float *const *out;
     uint32_t frames, rate_hz;
     bool xrun; /* the card has lost sound since the last one */
+    const wfx_midi_event *midi;
+    size_t midi_count;
 } wfx_cycle;
 
 typedef struct wfx_driver_options {
@@ -68,7 +73,13 @@ typedef struct wfx_driver_state {
     pid_t capture_thread;     /* a second audio thread, if the input has one; or 0 */
     const char *client_name;  /* that a server granted, or NULL */
     const char *lost;         /* NULL, or for good the cause and the way out */
+    bool midi_connected;
 } wfx_driver_state;
+
+typedef struct wfx_midi_sources {
+    wfx_phrase names; /* of all that there are, for a message */
+    bool has_named;   /* the one that was asked for is among them */
+} wfx_midi_sources;
 
 #define WFX_CARD_STOPPED "it has stopped, or was unplugged; plug it in"
 #define WFX_SERVER_STOPPED(name) "the " name " server has stopped; restart it"
@@ -100,6 +111,11 @@ struct wfx_driver {
      * is how it starts. */
     int (*wake_fd)(void *stream);
     void (*keep_running)(void *stream, bool keep);
+
+    /* Optional: adds the port midi_in, once. It is joined to every port whose name holds `source`,
+     * whenever one appears. That is borrowed, and may be NULL. Errors: WFX_ERR_DEVICE. */
+    wfx_status (*open_midi)(void *stream, const char *source, wfx_error *err);
+    wfx_midi_sources (*midi_sources)(void *stream);
 
     /* Plays what the card still holds, and stops. Never for a stream that is lost, which may block:
      * the process ends instead. Accepts NULL. */

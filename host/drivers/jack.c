@@ -1,6 +1,7 @@
 /* A client of a JACK server. Each other client with audio ports counts as a card. */
 #include <dlfcn.h>
 #include <jack/jack.h>
+#include <jack/midiport.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,8 @@
     X(port_by_name) X(port_flags) X(port_get_buffer) X(port_get_latency_range) X(port_name)       \
     X(port_register) X(port_set_latency_range) X(recompute_total_latencies)                       \
     X(set_error_function) X(set_info_function) X(set_latency_callback) X(set_process_callback)    \
-    X(set_xrun_callback)
+    X(set_xrun_callback) X(midi_event_get) X(midi_get_event_count) X(port_connected)              \
+    X(port_connected_to) X(port_get_aliases) X(port_name_size)
 // clang-format on
 
 #define POINTER(name) __typeof__(jack_##name) *(name);
@@ -30,7 +32,7 @@ static struct library {
 
 #define LIBRARY "libjack.so.0"
 
-enum { MAX_CARDS = 256 };
+enum { MAX_CARDS = 256, PORT_NAME_BYTES = 1024 };
 
 static struct {
     jack_client_t *client;
@@ -46,6 +48,10 @@ typedef struct stream {
     jack_port_t *card_ports[WFX_DIRECTION_COUNT]; /* the first of each; or NULL */
     _Atomic uint32_t added_frames;
     atomic_bool xrun, stopped;
+
+    jack_port_t *_Atomic midi_port; /* or NULL */
+    const char *midi_source;
+    wfx_midi_event midi[WFX_MAX_MIDI_EVENTS];
 } stream;
 
 static void print_nothing(const char *line)
@@ -148,15 +154,31 @@ static bool card_at(int index, wfx_card *out)
     return index < server.card_count;
 }
 
+static size_t read_midi(stream *self, jack_nframes_t frames)
+{
+    void *buffer = self->midi_port ? jack.port_get_buffer(self->midi_port, frames) : NULL;
+    const uint32_t events = buffer ? jack.midi_get_event_count(buffer) : 0;
+    size_t count = 0;
+    jack_midi_event_t event;
+    for (uint32_t i = 0; i < events && count < WFX_MAX_MIDI_EVENTS; i++)
+        count += jack.midi_event_get(&event, buffer, i) == 0 && event.time < frames &&
+                 wfx_midi_event_read(event.buffer, event.size, event.time, &self->midi[count]);
+    return count;
+}
+
 static int process(jack_nframes_t frames, void *context)
 {
     stream *self = context;
     for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT; direction++)
         for (uint32_t i = 0; i < self->options.channels[direction]; i++)
             self->buffers[direction][i] = jack.port_get_buffer(self->ports[direction][i], frames);
-    const wfx_cycle cycle = {
-        (const float *const *)self->buffers[WFX_CAPTURE], self->buffers[WFX_PLAYBACK], frames,
-        jack.get_sample_rate(server.client), atomic_exchange(&self->xrun, false)};
+    const wfx_cycle cycle = {(const float *const *)self->buffers[WFX_CAPTURE],
+                             self->buffers[WFX_PLAYBACK],
+                             frames,
+                             jack.get_sample_rate(server.client),
+                             atomic_exchange(&self->xrun, false),
+                             self->midi,
+                             read_midi(self, frames)};
     self->options.process(self->options.context, &cycle);
     return 0;
 }
@@ -249,14 +271,65 @@ static wfx_status open_stream(const wfx_driver_options *options, void **opened, 
     return WFX_OK;
 }
 
+/* The ports of a card are system:midi_capture_1 and so on, and only their aliases name it. */
+static bool is_midi_source(const stream *self, const char *name)
+{
+    const jack_port_t *port = self->midi_source ? jack.port_by_name(server.client, name) : NULL;
+    if (!port)
+        return false;
+    char first[PORT_NAME_BYTES], second[PORT_NAME_BYTES];
+    const int aliases = jack.port_name_size() <= PORT_NAME_BYTES
+                            ? jack.port_get_aliases(port, (char *const[]){first, second})
+                            : 0;
+    return strcasestr(name, self->midi_source) ||
+           (aliases > 0 && strcasestr(first, self->midi_source)) ||
+           (aliases > 1 && strcasestr(second, self->midi_source));
+}
+
+/* A port cannot be joined until its client is active, of which no callback tells. */
+static wfx_midi_sources join_midi_sources(void *opened)
+{
+    const stream *self = opened;
+    wfx_midi_sources sources = {0};
+    const char **ports =
+        jack.get_ports(server.client, NULL, JACK_DEFAULT_MIDI_TYPE, JackPortIsOutput);
+    for (const char **port = ports; port && *port; port++) {
+        wfx_phrase_add(&sources.names, "%s" WFX_QUOTED, port == ports ? "" : ", ", *port);
+        if (!is_midi_source(self, *port))
+            continue;
+        sources.has_named = true;
+        if (!jack.port_connected_to(self->midi_port, *port))
+            jack.connect(server.client, *port, jack.port_name(self->midi_port));
+    }
+    jack.free((void *)ports);
+    return sources;
+}
+
+static wfx_status open_midi(void *opened, const char *source, wfx_error *err)
+{
+    stream *self = opened;
+    self->midi_source = source;
+    self->midi_port = jack.port_register(server.client, WFX_MIDI_PORT, JACK_DEFAULT_MIDI_TYPE,
+                                         JackPortIsInput, 0);
+    return self->midi_port
+               ? WFX_OK
+               : wfx_fail(err, WFX_ERR_DEVICE,
+                          "the JACK server has no room for a MIDI port; raise its limit");
+}
+
 static wfx_driver_state poll_stream(void *opened)
 {
     const stream *self = opened;
+    const bool has_midi = self->midi_port && !self->stopped;
+    if (has_midi && self->midi_source)
+        join_midi_sources(opened);
     wfx_driver_state state = {.rate_hz = jack.get_sample_rate(server.client),
                               .callback_frames = jack.get_buffer_size(server.client),
                               .steady = true,
                               .client_name = jack.get_client_name(server.client),
-                              .lost = self->stopped ? WFX_SERVER_STOPPED("JACK") : NULL};
+                              .lost = self->stopped ? WFX_SERVER_STOPPED("JACK") : NULL,
+                              .midi_connected =
+                                  has_midi && jack.port_connected(self->midi_port) > 0};
     for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT; direction++) {
         jack_latency_range_t range = {0};
         if (self->card_ports[direction])
@@ -294,5 +367,7 @@ const wfx_driver wfx_jack_driver = {
     .open = open_stream,
     .poll = poll_stream,
     .publish_latency = publish_latency,
+    .open_midi = open_midi,
+    .midi_sources = join_midi_sources,
     .close = close_stream,
 };

@@ -13,6 +13,7 @@ enum {
     WFX_MIDI_CONTROLLER = 0xb0,
     WFX_MIDI_PROGRAM = 0xc0,
     WFX_MIDI_PRESSURE = 0xd0,
+    WFX_MIDI_BEND = 0xe0,
     WFX_MIDI_SYSTEM = 0xf0,
 };
 
@@ -46,7 +47,8 @@ static inline bool wfx_midi_event_read(const uint8_t *bytes, size_t size, uint32
     if (size == 0 || *bytes < WFX_MIDI_NOTE_OFF || *bytes >= WFX_MIDI_SYSTEM ||
         size < wfx_midi_length(*bytes))
         return false;
-    *out = (wfx_midi_event){frame, {bytes[0], bytes[1], wfx_midi_length(*bytes) > 2 ? bytes[2] : 0}};
+    *out =
+        (wfx_midi_event){frame, {bytes[0], bytes[1], wfx_midi_length(*bytes) > 2 ? bytes[2] : 0}};
     return (out->message[1] | out->message[2]) < 0x80;
 }
 

@@ -95,7 +95,8 @@ wfx_status wfx_spec_copy(const wfx_graph_spec *spec, wfx_graph_spec **out, wfx_e
 {
     wfx_graph_spec *copy = calloc(1, sizeof *copy);
     const wfx_status status = copy && copy_text(spec->description, &copy->description) &&
-                                      copy_text(spec->preset_path, &copy->preset_path) && copy_map(&spec->midi, &copy->midi)
+                                      copy_text(spec->preset_path, &copy->preset_path) &&
+                                      copy_map(&spec->midi, &copy->midi)
                                   ? copy_entries(spec->first, &copy->first, err)
                                   : wfx_out_of_memory(err);
     if (status != WFX_OK)

@@ -86,7 +86,8 @@ static bool is_named(const wfx_midi_target *target, const wfx_graph_spec *spec, 
     wfx_phrase assignment = {0};
     wfx_phrase_add(&assignment, "%s=", name);
     wfx_edit edit;
-    if (wfx_edit_find((wfx_graph_spec *)spec, assignment.text, "", &edit, &(wfx_error){0}) != WFX_OK)
+    if (wfx_edit_find((wfx_graph_spec *)spec, assignment.text, "", &edit, &(wfx_error){0}) !=
+        WFX_OK)
         return !strcasecmp(target->name.text, name);
     return edit.entry == target->entry && edit.key == target->key;
 }
@@ -120,7 +121,7 @@ static bool is_off(const wfx_param *param, wfx_value value)
 static void choose_levels(const wfx_param *param, wfx_value ends[2])
 {
     const bool is_fader = param->min < floor_db;
-    const double low = is_fader                    ? floor_db
+    const double low = is_fader                     ? floor_db
                        : param->max > most_boost_db ? fmax(param->min, -most_boost_db)
                                                     : param->min;
     const double high = fmin(param->max, is_fader ? 0 : most_boost_db);
@@ -182,9 +183,9 @@ static wfx_status find_key(const wfx_graph_spec *spec, wfx_midi_target *target, 
     wfx_phrase assignment = target->name;
     wfx_phrase_add(&assignment, "=");
     wfx_edit edit;
-    const wfx_status status =
-        wfx_edit_find((wfx_graph_spec *)spec, assignment.text,
-                      "ID.KEY[:FROM:TO], such as gain.level:-60dB:0dB, or tap or bypass", &edit, err);
+    const wfx_status status = wfx_edit_find(
+        (wfx_graph_spec *)spec, assignment.text,
+        "ID.KEY[:FROM:TO], such as gain.level:-60dB:0dB, or tap or bypass", &edit, err);
     if (status != WFX_OK)
         return status;
     target->entry = edit.entry;
@@ -255,7 +256,7 @@ wfx_value wfx_midi_target_at(const wfx_midi_target *target, unsigned position)
     /* Each word has an equal share of the travel. */
     if (from.word != WFX_NO_WORD && to.word != WFX_NO_WORD) {
         const int step = (int)position * (abs(to.word - from.word) + 1) / WFX_MIDI_POSITIONS;
-        return (wfx_value){from.word + (to.word < from.word ? -step : step)};
+        return (wfx_value){.word = from.word + (to.word < from.word ? -step : step)};
     }
     if (from.word != to.word)
         return position < WFX_MIDI_POSITIONS / 2 ? from : to;

@@ -109,7 +109,8 @@ static wfx_status check_version(wfx_yaml *in, const yaml_node_t *root)
 /* Everything but the chain. The version comes first: a newer one may explain unknown keys. */
 static wfx_status read_heading(wfx_yaml *in, const yaml_node_t *root, char **description)
 {
-    static const char *const keys[] = {"version", "description", "chain", "automation", "midi", NULL};
+    static const char *const keys[] = {"version",    "description", "chain",
+                                       "automation", "midi",        NULL};
     if (root->type != YAML_MAPPING_NODE)
         return wfx_yaml_refuse(in, root, "not a preset; start it with 'version: 1' and 'chain:'");
     wfx_status status = check_version(in, root);

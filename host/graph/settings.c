@@ -211,9 +211,9 @@ static wfx_status read_binding(wfx_yaml *in, const char *control, const yaml_nod
         status = wfx_midi_target_find(spec, &binding, &(wfx_midi_target){0}, in->err);
     if (status == WFX_OK)
         status = wfx_midi_map_add(&spec->midi, &binding, in->err);
-    return status == WFX_ERR_ARGUMENT
-               ? wfx_yaml_refuse(in, node, "midi %.200s: %s", control, in->err->message)
-               : status;
+    if (status == WFX_ERR_ARGUMENT)
+        return wfx_yaml_refuse(in, node, "midi %.200s: %s", control, in->err->message);
+    return status;
 }
 
 wfx_status wfx_yaml_read_midi(wfx_yaml *in, const yaml_node_t *mapping)

@@ -16,7 +16,8 @@ typedef struct wfx_spec_source {
     const wfx_loader *loaders;     /* of the plugins that may be named; NULL for none */
     const char *const *automation; /* ID.KEY=TIME:VALUE,..., applied after the overrides */
     size_t automation_count;
-    bool is_shared; /* those two serve several chains, so one for an id that this lacks is skipped */
+    bool
+        is_shared; /* those two serve several chains, so one for an id that this lacks is skipped */
 } wfx_spec_source;
 
 /* Release the spec with wfx_spec_destroy(). On failure *out is NULL.

@@ -131,7 +131,7 @@ static test_card *ready_card(test_card *card, wfx_processor *b, size_t frames)
 {
     const test_card_options *options = &card->options;
     const wfx_sides_options sides = {
-        {card->processor, b}, options->input.rate_hz, options->fade_frames, options->sync};
+        {card->processor, b}, options->input.rate_hz, options->fade_frames, .sync = options->sync};
     wfx_error err;
     expect_ok(wfx_sides_create(&sides, &card->sides, &err), &err);
     const wfx_plan *plan = test_card_plan(card);

@@ -1,5 +1,6 @@
 #include "host/cli/live/chains.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "host/cli/chain.h"
@@ -7,7 +8,15 @@
 #include "host/cli/print.h"
 #include "host/cli/same_plans.h"
 
-static const char *const labels[] = {"A: ", "B: "};
+static wfx_graph_spec *const *specs_of(const cli_chains *chains)
+{
+    return chains->is_setlist ? chains->setlist.specs : chains->sides.specs;
+}
+
+static wfx_status blame(const cli_chains *chains, size_t index, wfx_status status, wfx_error *err)
+{
+    return chains->is_setlist ? cli_setlist_blame(&chains->setlist, index, status, err) : status;
+}
 
 static wfx_status read_sides(cli_chains *chains, wfx_error *err)
 {
@@ -26,7 +35,7 @@ static wfx_status check_recording(const cli_chains *chains, const char *path, wf
 {
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < chains->count && status == WFX_OK; i++)
-        status = cli_output_check(chains->line, path, chains->sides.specs[i], err);
+        status = cli_output_check(chains->line, path, specs_of(chains)[i], err);
     return status == WFX_OK ? cli_refuse_existing(chains->line, path, err) : status;
 }
 
@@ -45,24 +54,86 @@ static wfx_status read_files(cli_chains *chains, wfx_error *err)
     return status;
 }
 
+static const wfx_plan *plan_of(const cli_chains *chains, size_t side)
+{
+    return wfx_processor_plan(chains->processors[side]);
+}
+
+const wfx_plan *cli_chains_plan(const cli_chains *chains)
+{
+    if (chains->playing)
+        return wfx_processor_plan(wfx_sides_processor(chains->playing, 0));
+    size_t widest = 0;
+    for (size_t i = 1; chains->is_setlist && i < chains->count; i++)
+        widest = plan_of(chains, i)->outputs > plan_of(chains, widest)->outputs ? i : widest;
+    return plan_of(chains, widest);
+}
+
+/* For a comparison that begins while playing. */
+static wfx_status make_side(void *context, const wfx_graph_spec *spec, wfx_backend backend,
+                            wfx_processor **out, wfx_error *err)
+{
+    const cli_chains *chains = context;
+    cli_processor_request request = chains->request;
+    request.spec = spec;
+    request.listener = &chains->listeners->listener;
+    request.is_side = backend != WFX_BACKEND_AUTO;
+    request.backend = request.is_side ? backend : request.backend;
+    request.refuses_crossovers |= !cli_chains_plan(chains)->is_crossover;
+    request.tempo_bpm = wfx_editor_state_of(chains->editor).tempo_bpm;
+    return cli_processor_create(chains->line, &request, out, err);
+}
+
+static wfx_status open_control(cli_chains *chains, wfx_error *err)
+{
+    const cli_line *line = chains->line;
+    wfx_editor_chain each[WFX_MAX_SETLIST];
+    wfx_editor_options options = {.chains = each,
+                                  .chain_count = chains->count,
+                                  .is_setlist = chains->is_setlist,
+                                  .has_two_sides = chains->has_two_sides,
+                                  .sides_are_alike =
+                                      !chains->sides.presets[0] && !chains->sides.presets[1],
+                                  .tempo_bpm = line->values[OPTION_TEMPO].number,
+                                  .listener = cli_listener(line),
+                                  .make_side = make_side,
+                                  .context = chains};
+    for (size_t i = 0; i < chains->count; i++)
+        each[i] = (wfx_editor_chain){
+            chains->is_setlist ? cli_setlist_source(line, &chains->setlist, i)
+                               : cli_side_source(&chains->sides, i, cli_spec_source(line, 0)),
+            specs_of(chains)[i]->preset_path};
+    wfx_status status = cli_map_read(line, specs_of(chains), chains->count, &options.map, err);
+    if (status == WFX_OK)
+        status = wfx_control_open(&options, cli_text(line, OPTION_CONTROL), &chains->control, err);
+    free(options.map.bindings);
+    if (status != WFX_OK)
+        return status;
+    chains->editor = wfx_control_editor(chains->control);
+    for (size_t i = 0; i < chains->count; i++) {
+        cli_labelled_listener *own = &chains->listeners[i];
+        own->listener = options.listener;
+        if (chains->is_setlist)
+            snprintf(own->label, sizeof own->label,
+                     "%.60s: ", wfx_editor_preset_name(chains->editor, i));
+        else
+            snprintf(own->label, sizeof own->label, "%s", wfx_editor_label(chains->editor, i));
+    }
+    return WFX_OK;
+}
+
 wfx_status cli_chains_read(const cli_line *line, cli_chains *out, wfx_error *err)
 {
-    const size_t count = line->given & SIDES_OPTIONS ? 2 : 1;
-    *out = (cli_chains){.line = line, .count = count};
-    wfx_status status =
-        count == 2 ? read_sides(out, err) : cli_spec_create(line, 0, out->sides.specs, err);
-    wfx_control_options control = {.side_count = count,
-                                   .address = cli_text(line, OPTION_CONTROL),
-                                   .listener = cli_listener(line)};
-    for (size_t i = 0; i < count && status == WFX_OK; i++) {
-        out->listeners[i] = (cli_labelled_listener){control.listener, count == 2 ? labels[i] : ""};
-        control.sides[i] =
-            (wfx_control_side){cli_side_source(&out->sides, i, cli_spec_source(line, 0)),
-                               out->sides.specs[i]->preset_path};
-    }
+    *out = (cli_chains){.line = line,
+                        .has_two_sides = line->given & SIDES_OPTIONS,
+                        .is_setlist = cli_given(line, OPTION_SETLIST)};
+    wfx_status status = out->is_setlist      ? cli_setlist_read(line, &out->setlist, err)
+                        : out->has_two_sides ? read_sides(out, err)
+                                             : cli_spec_create(line, 0, out->sides.specs, err);
+    out->count = out->is_setlist ? out->setlist.count : 1 + (size_t)out->has_two_sides;
     if (status == WFX_OK)
         status = read_files(out, err);
-    return status == WFX_OK ? wfx_control_open(&control, &out->control, err) : status;
+    return status == WFX_OK ? open_control(out, err) : status;
 }
 
 static void hear_with_label(void *context, wfx_severity severity, const char *line)
@@ -74,10 +145,8 @@ static void hear_with_label(void *context, wfx_severity severity, const char *li
 wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layout,
                            wfx_stream *output, wfx_error *err)
 {
-    uint32_t outputs[2] = {1, 1};
     for (size_t i = 0; i < chains->count; i++) {
-        cli_processor_request request =
-            cli_request_for(chains->line, chains->sides.specs[i], input);
+        cli_processor_request request = cli_request_for(chains->line, specs_of(chains)[i], input);
         request.layout = layout;
         request.bus_inputs = &chains->bus_inputs;
         request.bus_outputs = &chains->bus_outputs;
@@ -86,16 +155,14 @@ wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layo
         const wfx_status status =
             cli_processor_create(chains->line, &request, &chains->processors[i], err);
         if (status != WFX_OK)
-            return status;
-        outputs[i] = wfx_processor_plan(chains->processors[i])->outputs;
+            return blame(chains, i, status, err);
     }
     output->rate_hz = input.rate_hz;
-    return wfx_sides_outputs(outputs[0], outputs[1], &output->channels, err);
-}
-
-static const wfx_plan *plan_of(const cli_chains *chains, size_t side)
-{
-    return wfx_processor_plan(chains->processors[side]);
+    return chains->is_setlist
+               ? cli_setlist_outputs(&chains->setlist, chains->processors, &output->channels, err)
+               : wfx_sides_outputs(plan_of(chains, 0)->outputs,
+                                   plan_of(chains, chains->count - 1)->outputs, &output->channels,
+                                   err);
 }
 
 static bool fits_the_card(const wfx_processor *processor, const wfx_plan *before,
@@ -115,12 +182,10 @@ static wfx_status start_side(cli_chains *chains, size_t side, cli_processor_requ
     chains->relays[side] = (wfx_listener){hear_with_label, &chains->listeners[side]};
     request.listener = &chains->relays[side];
     request.spec =
-        chains->playing ? wfx_processor_spec(chains->processors[side]) : chains->sides.specs[side];
-    request.is_side = chains->count == 2;
-    request.bus_inputs = &chains->bus_inputs;
-    request.bus_outputs = &chains->bus_outputs;
+        chains->playing ? wfx_processor_spec(chains->processors[side]) : specs_of(chains)[side];
+    request.is_side = chains->has_two_sides;
     request.backend = request.is_side ? chains->sides.backends[side] : request.backend;
-    request.refuses_crossovers |= request.is_side && !plan_of(chains, side)->is_crossover;
+    request.refuses_crossovers |= chains->count > 1 && !plan_of(chains, side)->is_crossover;
     wfx_status status = cli_processor_create(chains->line, &request, out, err);
     if (status == WFX_OK && !fits_the_card(*out, plan_of(chains, side), &request))
         status =
@@ -128,7 +193,7 @@ static wfx_status start_side(cli_chains *chains, size_t side, cli_processor_requ
                      "a file of the chain changed while it was being read; start warpfx again");
     return status != WFX_OK && request.is_side
                ? wfx_fail(err, status, "side %c: %s", "AB"[side], err -> message)
-               : status;
+               : blame(chains, side, status, err);
 }
 
 static wfx_status resume(wfx_sides *sides, wfx_sides_status before, wfx_error *err)
@@ -140,11 +205,26 @@ static wfx_status resume(wfx_sides *sides, wfx_sides_status before, wfx_error *e
 wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
                             wfx_error *err)
 {
-    wfx_sides_options options = {{NULL, NULL}, request.input.rate_hz, fade_frames, request.sync};
+    wfx_processor *started[WFX_MAX_SETLIST] = {0};
     wfx_sides *sides = NULL;
-    wfx_status status = WFX_OK;
+    request.bus_inputs = &chains->bus_inputs;
+    request.bus_outputs = &chains->bus_outputs;
+    if (chains->playing) {
+        wfx_editor_end_comparison(chains->editor);
+        request.tempo_bpm = wfx_editor_state_of(chains->editor).tempo_bpm;
+    }
+    wfx_status status = cli_setlist_check_crossovers(chains->line, &chains->setlist,
+                                                     chains->processors, request, err);
     for (size_t i = 0; i < chains->count && status == WFX_OK; i++)
-        status = start_side(chains, i, request, &options.processors[i], err);
+        status = start_side(chains, i, request, &started[i], err);
+    const wfx_sides_options options = {{started[0], chains->has_two_sides ? started[1] : NULL},
+                                       request.input.rate_hz,
+                                       fade_frames,
+                                       request.sync,
+                                       started,
+                                       chains->setlist.count,
+                                       chains->playing ? wfx_editor_state_of(chains->editor).entry
+                                                       : 0};
     if (status == WFX_OK)
         status = wfx_sides_create(&options, &sides, err);
     if (status == WFX_OK && chains->playing)
@@ -152,24 +232,32 @@ wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, u
 
     wfx_sides_destroy(status == WFX_OK ? chains->playing : sides);
     for (size_t i = 0; i < chains->count; i++)
-        wfx_processor_destroy((status == WFX_OK ? chains->processors : options.processors)[i]);
-    if (status == WFX_OK) {
-        chains->playing = sides;
-        memcpy(chains->processors, options.processors, sizeof chains->processors);
-    }
-    return status;
+        wfx_processor_destroy((status == WFX_OK ? chains->processors : started)[i]);
+    if (status != WFX_OK)
+        return status;
+    chains->playing = sides;
+    chains->request = request;
+    memcpy(chains->processors, started, sizeof started);
+    wfx_editor_attach(chains->editor, sides);
+    wfx_midi_follow_maps(wfx_control_midi(chains->control));
+    return WFX_OK;
 }
 
 bool cli_chains_split_bands(const cli_chains *chains)
 {
-    return plan_of(chains, 0)->is_crossover || plan_of(chains, chains->count - 1)->is_crossover;
+    bool splits = false;
+    for (size_t i = 0; i < chains->count; i++)
+        splits = splits || plan_of(chains, i)->is_crossover;
+    return splits;
 }
 
 wfx_phrase cli_chains_name(const cli_chains *chains, size_t side)
 {
     cli_sides now = chains->sides;
-    if (wfx_control_loaded(chains->control, side))
-        now.presets[side] = wfx_control_loaded(chains->control, side);
+    const char *first = now.presets[side] ? now.presets[side] : now.chain_preset;
+    const char *present = wfx_editor_preset(chains->editor, side);
+    if (present && (!first || strcmp(present, first) != 0))
+        now.presets[side] = present;
     return cli_side_name(&now, side, plan_of(chains, side));
 }
 
@@ -178,7 +266,7 @@ static void tell_of_side(const cli_chains *chains, size_t side)
     const wfx_listener listener = chains->listeners[side].listener;
     const char *label = chains->listeners[side].label;
     const wfx_plan *plan = plan_of(chains, side);
-    if (chains->count == 2)
+    if (chains->has_two_sides)
         wfx_tell(listener, WFX_NOTE, "%.1s is %s", label, cli_chains_name(chains, side).text);
     wfx_tell(listener, WFX_NOTE, "%sback end: %s", label, cli_backend_phrase(plan).text);
     for (size_t i = 0; i < plan->placement_count; i++) {
@@ -191,18 +279,26 @@ static void tell_of_side(const cli_chains *chains, size_t side)
 
 void cli_chains_tell(const cli_chains *chains)
 {
+    wfx_phrase entries = {0};
+    for (size_t i = 0; i < chains->setlist.count; i++)
+        wfx_phrase_add(&entries, "%s%s", i ? ", " : "", wfx_editor_preset_name(chains->editor, i));
+    if (chains->is_setlist)
+        wfx_tell(cli_listener(chains->line), WFX_NOTE, "setlist: %s", entries.text);
     for (size_t side = 0; side < chains->count; side++)
         tell_of_side(chains, side);
     /* Offline this is an error. Live it is a warning, since either side can be edited. */
     wfx_error same_plans;
-    if (chains->count == 2 &&
+    if (chains->has_two_sides &&
         cli_refuse_same_plans(plan_of(chains, 0), plan_of(chains, 1), &same_plans) != WFX_OK)
         wfx_tell(cli_listener(chains->line), WFX_WARNING, "%s", same_plans.message);
 }
 
 void cli_chains_describe(const cli_chains *chains, json_t *result)
 {
-    if (chains->count == 1)
+    if (chains->is_setlist)
+        json_object_set_new(result, "setlist_index",
+                            json_integer((json_int_t)wfx_editor_state_of(chains->editor).entry));
+    if (!chains->has_two_sides)
         return;
     static const char *const keys[] = {"a", "b"};
     const wfx_sides_status pair = wfx_sides_status_of(chains->playing);
@@ -223,4 +319,5 @@ void cli_chains_release(cli_chains *chains)
         wfx_processor_destroy(chains->processors[i]);
     wfx_control_close(chains->control);
     cli_sides_release(&chains->sides);
+    cli_setlist_release(&chains->setlist);
 }

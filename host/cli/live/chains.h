@@ -1,31 +1,36 @@
-/* What `live` plays: one chain, or the two sides of an A/B. */
+/* What `live` plays: one chain, a setlist, or the two sides of an A/B. */
 #ifndef WFX_CLI_LIVE_CHAINS_H
 #define WFX_CLI_LIVE_CHAINS_H
 
 #include <jansson.h>
 
 #include "host/cli/chain.h"
+#include "host/cli/live/setlist.h"
 #include "host/cli/sides.h"
 #include "host/control/control.h"
 
-/* Puts a side's letter before what it says. */
+/* Puts a side's letter, or an entry's name, before what it says. */
 typedef struct cli_labelled_listener {
     wfx_listener listener;
-    const char *label;
+    char label[64];
 } cli_labelled_listener;
 
 /* It borrows the line, and must stay where it is once it is open. */
 typedef struct cli_chains {
     const cli_line *line;
-    size_t count;
+    size_t count; /* of the setlist's entries, or else of sides */
+    bool has_two_sides, is_setlist;
     cli_sides sides; /* of which a single chain has only a spec */
+    cli_setlist setlist;
     wfx_bus_files bus_inputs, bus_outputs;
-    cli_labelled_listener listeners[2];
-    wfx_listener relays[2]; /* to those */
+    cli_labelled_listener listeners[WFX_MAX_SETLIST];
+    wfx_listener relays[WFX_MAX_SETLIST]; /* to those */
     /* A sound card cannot be opened without the count of outputs. So each is first only planned,
      * which also keeps its files open for the one that plays. */
-    wfx_processor *processors[2];
+    wfx_processor *processors[WFX_MAX_SETLIST];
+    cli_processor_request request; /* that those were started with */
     wfx_control *control;
+    wfx_editor *editor; /* the control's */
     wfx_sides *playing;
 } cli_chains;
 
@@ -40,11 +45,13 @@ wfx_status cli_chains_open(cli_chains *chains, wfx_stream input, wfx_layout layo
                            wfx_stream *output, wfx_error *err);
 
 /* Takes all of the request but its spec, listener and buses. Chains that have been playing, and are
- * stopped, start again with their edits, their bypass and the side that is heard. A failure changes
- * nothing.
- * Errors: those of cli_processor_create() and wfx_sides_create(). */
+ * stopped, start again with their edits, their bypass, their tempo and the one that is heard. A
+ * failure changes nothing. Errors: those of cli_processor_create() and wfx_sides_create(). */
 wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, uint32_t fade_frames,
                             wfx_error *err);
+
+/* The plan of the chain that plays, or of side A. Before that, of one with the most outputs. */
+const wfx_plan *cli_chains_plan(const cli_chains *chains);
 
 /* Whether a chain may be feeding bare drivers, so that no other card will do. */
 bool cli_chains_split_bands(const cli_chains *chains);
@@ -55,7 +62,7 @@ void cli_chains_tell(const cli_chains *chains);
 /* Of one of two sides, as it now is: "cuda", or "hall on cuda". */
 wfx_phrase cli_chains_name(const cli_chains *chains, size_t side);
 
-/* With two sides, adds what there is to say of them to the result. */
+/* With two sides or a setlist, adds what there is to say of them to the result. */
 void cli_chains_describe(const cli_chains *chains, json_t *result);
 
 /* [processing stopped] */

@@ -262,11 +262,10 @@ static wfx_status route_sink(const cli_chains *chains, cli_io_setup *io, wfx_err
                    : wfx_fail(err, WFX_ERR_ARGUMENT,
                               "the chain may be a crossover, whose bands must not follow the "
                               "default device; name the card with --output");
-    const wfx_layout layout =
-        wfx_layout_or_usual(io->outputs.count == io->chain_output.channels
-                                ? &wfx_processor_plan(chains->processors[0])->layout
-                                : &(wfx_layout){0},
-                            io->outputs.count);
+    const wfx_layout layout = wfx_layout_or_usual(io->outputs.count == io->chain_output.channels
+                                                      ? &cli_chains_plan(chains)->layout
+                                                      : &(wfx_layout){0},
+                                                  io->outputs.count);
     duplex->smart = !duplex->disconnected;
     if (duplex->follows_default)
         duplex->layouts[WFX_PLAYBACK] = layout;

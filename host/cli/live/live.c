@@ -29,7 +29,7 @@ static double device_latency_ms(const cli_session *self)
 
 static void tell_setup(const cli_session *self)
 {
-    const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
+    const wfx_plan *plan = cli_chains_plan(&self->chains);
     const uint32_t rate_hz = self->io.duplex.rate_hz;
     cli_io_setup_tell(&self->chains, &self->io, self->card.client_name);
     wfx_tell(self->listener, WFX_NOTE, "stream: %u Hz, callbacks of %s%s", rate_hz,
@@ -43,32 +43,25 @@ static void tell_setup(const cli_session *self)
              device_latency_ms(self) + added_ms);
 }
 
-static void toggle_bypass(const cli_session *self)
-{
-    wfx_sides *sides = self->chains.playing;
-    wfx_error refusal;
-    if (wfx_sides_bypass(sides, !wfx_sides_status_of(sides).bypassed, &refusal) != WFX_OK)
-        wfx_tell(self->listener, WFX_WARNING, "%s", refusal.message);
-}
-
-/* With two sides, the key b selects side B rather than bypass. */
+/* With two sides, the key b selects side B rather than bypass. The number keys count from 1, as
+ * they lie on the keyboard, so 0 is the tenth entry. */
 static void handle_key(const cli_session *self, int key)
 {
+    const cli_chains *chains = &self->chains;
+    const wfx_sides_status now = wfx_sides_status_of(chains->playing);
+    const size_t entry = key == '0' ? 9 : (size_t)(key - '1');
+    wfx_status status = WFX_OK;
+    wfx_error refusal;
     if (key == 'q')
         cli_watchdog_request_stop();
-    else if (key == (self->chains.count == 1 ? 'b' : 'd'))
-        toggle_bypass(self);
-    else if (self->chains.count == 2 && (key == 'a' || key == 'b' || key == ' '))
-        wfx_sides_select(self->chains.playing,
-                         key == ' ' ? !self->reading.sides.heard : key == 'b');
-}
-
-static uint64_t count_changes(const cli_chains *chains)
-{
-    uint64_t count = 0;
-    for (size_t side = 0; side < chains->count; side++)
-        count += wfx_figure_of(chains->processors[side], WFX_FIGURE_CHANGES);
-    return count;
+    else if (key == (chains->has_two_sides ? 'd' : 'b'))
+        status = wfx_editor_bypass(chains->editor, !now.bypassed, &refusal);
+    else if (chains->has_two_sides && (key == 'a' || key == 'b' || key == ' '))
+        status = wfx_editor_hear(chains->editor, key == ' ' ? !now.heard : key == 'b', &refusal);
+    else if (key >= '0' && key <= '9' && entry < chains->setlist.count)
+        status = wfx_editor_select(chains->editor, entry, &refusal);
+    if (status != WFX_OK)
+        wfx_tell(self->listener, WFX_WARNING, "%s", refusal.message);
 }
 
 /* Waits for an event, and acts on it. Returns whether the sound has been changed. */
@@ -80,27 +73,25 @@ static bool handle_events(cli_session *self, int timeout_ms)
                                {.fd = cli_watchdog_fd(), .events = POLLIN}};
     if (poll(sources, sizeof sources / sizeof *sources, timeout_ms) <= 0)
         return false;
-    const uint64_t changes = count_changes(&self->chains);
-    const wfx_sides_status before = wfx_sides_status_of(self->chains.playing);
+    const uint64_t revision = wfx_editor_state_of(self->chains.editor).revision;
     if (sources[0].revents)
         handle_key(self, cli_terminal_key());
-    if (sources[1].revents)
-        wfx_control_serve(self->chains.control, self->chains.playing);
-    const wfx_sides_status after = wfx_sides_status_of(self->chains.playing);
-    return count_changes(&self->chains) != changes || after.bypassed != before.bypassed ||
-           after.heard != before.heard;
+    wfx_control_serve(self->chains.control);
+    return wfx_editor_state_of(self->chains.editor).revision != revision;
 }
 
 /* Whether a sink has work to do, even if no program plays into it. */
 static bool is_busy(const cli_session *self)
 {
-    return self->reading.player.rings || cli_given(self->line, OPTION_DURATION) ||
-           cli_io_setup_has_files(&self->chains);
+    return self->reading.player.rings || self->card.midi_connected ||
+           cli_given(self->line, OPTION_DURATION) || cli_io_setup_has_files(&self->chains);
 }
 
 static wfx_status poll_card(cli_session *self, cli_view *view, wfx_error *err)
 {
     wfx_status status = wfx_duplex_poll(self->duplex, &self->card, err);
+    if (status == WFX_OK)
+        cli_midi_input_poll(&self->midi, &self->chains, self->duplex, &self->card);
     if (status != WFX_OK || !self->reading.player.ended ||
         !wfx_duplex_has_changed_rate(self->duplex))
         return status;
@@ -169,7 +160,7 @@ static bool finish_recording(const cli_session *self, size_t index, wfx_error *e
 static void report(const cli_session *self)
 {
     const cli_live_status *last = &self->reading;
-    const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
+    const wfx_plan *plan = cli_chains_plan(&self->chains);
     const uint32_t rate_hz = self->io.duplex.rate_hz;
     uint64_t dropped_frames = 0;
     for (size_t i = 0; i < CLI_MAX_RECORDINGS; i++)
@@ -248,6 +239,7 @@ const cli_command cli_live = {
                OPTION_BIT(OPTION_LATENCY_BUDGET) | OPTION_BIT(OPTION_PLAY) |
                OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_REPLACE) |
                OPTION_BIT(OPTION_DURATION) | OPTION_BIT(OPTION_FADE) | OPTION_BIT(OPTION_CONTROL) |
-               OPTION_BIT(OPTION_NAME) | OPTION_BIT(OPTION_NO_CONNECT) | OPTION_BIT(OPTION_SYNC),
+               OPTION_BIT(OPTION_NAME) | OPTION_BIT(OPTION_NO_CONNECT) | OPTION_BIT(OPTION_SYNC) |
+               OPTION_BIT(OPTION_SETLIST) | OPTION_BIT(OPTION_MIDI) | OPTION_BIT(OPTION_MAP),
     .run = run,
 };

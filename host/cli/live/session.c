@@ -15,7 +15,7 @@ const char *cli_session_recording_path(const cli_session *self, size_t index)
 
 static wfx_status open_recordings(cli_session *self, wfx_error *err)
 {
-    const wfx_plan *plan = wfx_processor_plan(self->chains.processors[0]);
+    const wfx_plan *plan = cli_chains_plan(&self->chains);
     wfx_status status = WFX_OK;
     cli_use_real_stdout(true);
     for (size_t i = 0; i <= self->chains.bus_outputs.count && status == WFX_OK; i++) {
@@ -113,6 +113,8 @@ wfx_status cli_session_open(cli_session *self, wfx_error *err)
         status = start_chains(self, err);
     if (status == WFX_OK)
         status = make_player(self, err);
+    if (status == WFX_OK)
+        status = cli_midi_input_open(&self->midi, &self->chains, self->duplex, err);
     if (status != WFX_OK)
         return status;
     if (!cli_given(self->line, OPTION_SYNC))
@@ -145,17 +147,20 @@ void cli_session_poll(cli_session *self)
     self->reading.sides = wfx_sides_status_of(self->chains.playing);
     self->reading.player = wfx_player_poll(self->player);
     add_counts(&self->reading, &self->earlier);
-    wfx_duplex_publish_latency(
-        self->duplex, (uint32_t)wfx_processor_plan(self->chains.processors[0])->latency_frames);
+    wfx_duplex_publish_latency(self->duplex,
+                               (uint32_t)cli_chains_plan(&self->chains)->latency_frames);
 
     /* Playing goes on without the recording, and the exit status reports the failure. */
     wfx_error failure;
+    self->reading.recording = NULL;
     for (size_t i = 0; i < CLI_MAX_RECORDINGS; i++) {
         if (self->recordings[i] && !self->recording_failed[i] &&
             wfx_recording_check(self->recordings[i], &failure) != WFX_OK) {
             self->recording_failed[i] = true;
             wfx_tell(self->listener, WFX_WARNING, "the recording has stopped: %s", failure.message);
         }
+        if (self->recordings[i] && !self->recording_failed[i] && !self->reading.recording)
+            self->reading.recording = cli_session_recording_path(self, i);
     }
 }
 
@@ -166,6 +171,7 @@ static wfx_status have_server_resample(cli_session *self, wfx_error *err)
              self->io.duplex.rate_hz, self->card.rate_hz, err->message);
     wfx_duplex_close(self->duplex);
     self->io.duplex.fixes_rate = true;
+    self->midi = (cli_midi_input){.is_wanted = self->midi.is_wanted};
     const wfx_status status = open_card(self, err);
     return status == WFX_OK ? start_chains(self, err) : status;
 }

@@ -5,6 +5,7 @@
 
 #include "host/card/duplex.h"
 #include "host/cli/live/io_setup.h"
+#include "host/cli/live/midi_input.h"
 #include "host/cli/live/view.h"
 
 enum { CLI_MAX_RECORDINGS = 1 + WFX_MAX_BUS_OUTPUTS };
@@ -21,6 +22,7 @@ typedef struct cli_session {
     bool recording_failed[CLI_MAX_RECORDINGS];
     wfx_duplex *duplex;
     wfx_driver_state card;
+    cli_midi_input midi;
     wfx_player *player;
     int priority; /* of the workers; 0 for none */
 

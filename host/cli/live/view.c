@@ -15,7 +15,7 @@ enum { LONGEST_BAR = 60, SHORTEST_BAR = 10, PLAIN_LINE_SECONDS = 10, LINE_BYTES 
 #define CLIPPING_PEAK 0.9999f
 
 typedef struct panel {
-    char text[(2 * WFX_MAX_METERS + 4) * LINE_BYTES];
+    char text[(2 * WFX_MAX_METERS + 6) * LINE_BYTES];
     int rows;
     cli_size size;
 } panel;
@@ -109,23 +109,62 @@ static double shown_gain_db(const wfx_sides_status *pair, size_t side)
 }
 
 /* The panel is counted in bytes and is not escaped, so a name's other characters become '?'. */
-static void add_side(panel *to, const cli_view *view, const wfx_sides_status *pair, size_t side)
+static void add_text(panel *to, wfx_phrase line)
 {
-    wfx_phrase line = cli_say("%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
-    wfx_phrase_add(&line, "%5.1f dB %-9s  %.160s", shown_gain_db(pair, side),
-                   pair->matched ? "matched" : "unmatched",
-                   cli_chains_name(view->chains, side).text);
+    line.text[LINE_BYTES - 2] = '\0';
     for (char *byte = line.text; *byte; byte++)
         if (*byte < ' ' || *byte > '~')
             *byte = '?';
     add_line(to, line.text, to->size.columns);
 }
 
+static void add_side(panel *to, const cli_view *view, const wfx_sides_status *pair, size_t side)
+{
+    wfx_phrase line = cli_say("%c %c ", side == pair->heard ? '>' : ' ', side ? 'B' : 'A');
+    wfx_phrase_add(&line, "%5.1f dB %-9s  %.160s", shown_gain_db(pair, side),
+                   pair->matched ? "matched" : "unmatched",
+                   cli_chains_name(view->chains, side).text);
+    add_text(to, line);
+}
+
+/* "RECORDING take.wav  preset 2/3 hall (edited)  MIDI connected", or as much of that as applies. */
+static wfx_phrase preset_phrase(const cli_view *view, const cli_live_status *reading)
+{
+    const wfx_editor_state state = wfx_editor_state_of(view->chains->editor);
+    wfx_phrase line = {0};
+    if (reading->recording)
+        wfx_phrase_add(&line, "RECORDING %.60s  ", basename(reading->recording));
+    if (state.preset && !view->chains->has_two_sides) {
+        wfx_phrase_add(&line, "preset ");
+        if (state.setlist_count)
+            wfx_phrase_add(&line, "%zu/%zu ", state.entry + 1, state.setlist_count);
+        wfx_phrase_add(&line, "%.60s%s  ", state.preset, state.edited ? " (edited)" : "");
+    }
+    if (state.midi_connected || cli_given(view->chains->line, OPTION_MIDI))
+        wfx_phrase_add(&line, "MIDI %s", state.midi_connected ? "connected" : "unplugged");
+    return line;
+}
+
+/* These lines are the first to go from a short terminal. */
+static void add_changes(panel *to, const cli_view *view, const cli_live_status *reading)
+{
+    enum { STATUS_ROWS = 2 };
+    const wfx_phrase preset = preset_phrase(view, reading);
+    const char *change = wfx_editor_state_of(view->chains->editor).last_change;
+    if (*preset.text && to->rows + STATUS_ROWS + 1 < to->size.rows)
+        add_text(to, preset);
+    if (*change && to->rows + STATUS_ROWS + 1 < to->size.rows)
+        add_text(to, cli_say("last change: %.200s", change));
+}
+
 static const char *keys_text(const cli_view *view)
 {
     if (cli_terminal_keyboard() < 0)
         return "Ctrl-C quit";
-    return view->chains->count == 2 ? "a b side  space swap  d bypass  q quit" : "b bypass  q quit";
+    if (view->chains->is_setlist)
+        return "1-9 preset  b bypass  q quit";
+    return view->chains->has_two_sides ? "a b side  space swap  d bypass  q quit"
+                                       : "b bypass  q quit";
 }
 
 static void add_status(panel *to, const cli_view *view, const cli_live_status *reading)
@@ -148,13 +187,14 @@ static void draw_panel(cli_view *view, const cli_live_status *reading, double no
     /* The first update has a very long elapsed time, so the meters start at their true levels. */
     const double elapsed_seconds = now - view->updated_seconds;
     view->updated_seconds = now;
-    const int side_rows = view->chains->count == 2 ? 2 : 0;
+    const int side_rows = view->chains->has_two_sides ? 2 : 0;
     if ((int)(player->in.count + player->out.count) + side_rows + 2 < drawn.size.rows) {
         add_meters(&drawn, "in", view->in, &player->in, now, elapsed_seconds);
         add_meters(&drawn, "out", view->out, &player->out, now, elapsed_seconds);
     }
     for (int side = 0; side < side_rows && side_rows + 1 < drawn.size.rows; side++)
         add_side(&drawn, view, &reading->sides, (size_t)side);
+    add_changes(&drawn, view, reading);
     add_status(&drawn, view, reading);
     cli_terminal_draw(drawn.text, drawn.rows);
 }
@@ -195,7 +235,7 @@ static void update_interval(cli_view *view, const cli_live_status *reading, bool
                  time_phrase(view, reading).text, level_phrase(decibels(view->peak_in)).text,
                  level_phrase(decibels(view->peak_out)).text, 100 * view->load,
                  faults_phrase(reading).text);
-    if (plain && view->chains->count == 2)
+    if (plain && view->chains->has_two_sides)
         tell_of_sides(view, &reading->sides);
     view->since = *reading;
     view->since_seconds = now;

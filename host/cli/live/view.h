@@ -9,6 +9,7 @@
 typedef struct cli_live_status {
     wfx_player_status player;
     wfx_sides_status sides;
+    const char *recording; /* the file that is being written, or NULL */
 } cli_live_status;
 
 typedef struct cli_meter {

@@ -11,6 +11,9 @@
     X(context_connect) X(context_destroy) X(context_get_data_loop) X(context_new)                 \
     X(core_disconnect) X(data_loop_invoke) X(init) X(log_set_level) X(properties_new)             \
     X(properties_set) X(properties_setf) X(proxy_destroy) X(proxy_get_bound_id)                   \
+    X(filter_add_listener) X(filter_add_port) X(filter_connect) X(filter_dequeue_buffer)          \
+    X(filter_destroy) X(filter_disconnect) X(filter_get_node_id) X(filter_new)                    \
+    X(filter_queue_buffer)                                                                        \
     X(stream_add_listener)                                                                        \
     X(stream_connect) X(stream_dequeue_buffer) X(stream_destroy) X(stream_disconnect)             \
     X(stream_get_node_id) X(stream_get_state) X(stream_new) X(stream_queue_buffer)                \

@@ -108,5 +108,7 @@ const wfx_driver wfx_pipewire_driver = {
     .publish_latency = wfx_pw_streams_publish_latency,
     .wake_fd = wfx_pw_streams_wake_fd,
     .keep_running = wfx_pw_streams_keep_running,
+    .open_midi = wfx_pw_streams_open_midi,
+    .midi_sources = wfx_pw_streams_midi_sources,
     .close = wfx_pw_streams_close,
 };

@@ -54,6 +54,18 @@ struct pw_properties *wfx_pw_properties(const wfx_driver_options *options, const
     return props;
 }
 
+struct pw_properties *wfx_pw_midi_properties(const wfx_driver_options *options, const char *name)
+{
+    struct pw_properties *props = wfx_pw.properties_new(
+        PW_KEY_MEDIA_TYPE, "Midi", PW_KEY_MEDIA_ROLE, "DSP", PW_KEY_NODE_DESCRIPTION, name,
+        PW_KEY_NODE_ALWAYS_PROCESS, options->sink ? "false" : "true", NULL);
+    if (!props)
+        return NULL;
+    wfx_pw.properties_setf(props, PW_KEY_NODE_NAME, "%s.midi", name);
+    wfx_pw.properties_setf(props, PW_KEY_NODE_GROUP, "%s-%d", name, (int)getpid());
+    return props;
+}
+
 struct spa_audio_info_raw wfx_pw_format(const wfx_driver_options *options, wfx_direction direction)
 {
     /* In the order of wfx_speaker. */

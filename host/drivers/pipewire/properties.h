@@ -13,4 +13,7 @@ struct pw_properties *wfx_pw_properties(const wfx_driver_options *options, const
 
 struct spa_audio_info_raw wfx_pw_format(const wfx_driver_options *options, wfx_direction direction);
 
+/* Of the node that has the MIDI port, in the same way. */
+struct pw_properties *wfx_pw_midi_properties(const wfx_driver_options *options, const char *name);
+
 #endif

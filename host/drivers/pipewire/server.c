@@ -66,8 +66,9 @@ static void add_node(wfx_pw_server *server, uint32_t id, const struct spa_dict *
 
 static void add_port(wfx_pw_server *server, uint32_t id, const struct spa_dict *props)
 {
-    const bool wanted = strstr(text_of(props, PW_KEY_FORMAT_DSP), "audio");
-    wfx_pw_port *port = wanted ? malloc(sizeof *port) : NULL;
+    const char *format = text_of(props, PW_KEY_FORMAT_DSP);
+    const bool is_midi = strstr(format, "midi") || strstr(format, "UMP");
+    wfx_pw_port *port = is_midi || strstr(format, "audio") ? malloc(sizeof *port) : NULL;
     if (!port)
         return;
     const char *position = text_of(props, PW_KEY_AUDIO_CHANNEL);
@@ -77,7 +78,10 @@ static void add_port(wfx_pw_server *server, uint32_t id, const struct spa_dict *
                           .channel = number_in(text_of(props, PW_KEY_PORT_ID)),
                           .direction = in ? SPA_DIRECTION_INPUT : SPA_DIRECTION_OUTPUT,
                           .is_monitor = spa_atob(text_of(props, PW_KEY_PORT_MONITOR)),
-                          .speaker = wfx_position_named(position, strlen(position))};
+                          .speaker = wfx_position_named(position, strlen(position)),
+                          .is_midi = is_midi};
+    snprintf(port->name, sizeof port->name, "%s", text_of(props, PW_KEY_PORT_NAME));
+    snprintf(port->alias, sizeof port->alias, "%s", text_of(props, PW_KEY_PORT_ALIAS));
     spa_list_append(&server->ports, &port->link);
 }
 
@@ -329,9 +333,19 @@ const wfx_pw_port *wfx_pw_port_of(const wfx_pw_node *node, enum spa_direction di
 {
     const wfx_pw_port *port;
     spa_list_for_each (port, &node->server->ports, link)
-        if (port->node == node->id && port->direction == direction && port->channel == channel)
+        if (port->node == node->id && port->direction == direction && port->channel == channel &&
+            !port->is_midi)
             return port;
     return NULL;
+}
+
+bool wfx_pw_is_fed(const wfx_pw_server *server, uint32_t node)
+{
+    const node_link *link;
+    spa_list_for_each (link, &server->links, link)
+        if (link->to == node)
+            return true;
+    return false;
 }
 
 static void reach(wfx_pw_node *node)

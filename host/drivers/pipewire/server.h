@@ -28,6 +28,8 @@ typedef struct wfx_pw_port {
     enum spa_direction direction;
     bool is_monitor;
     wfx_speaker speaker;
+    bool is_midi; /* or else audio */
+    char name[WFX_PW_NAME_BYTES], alias[WFX_PW_NAME_BYTES];
 } wfx_pw_port;
 
 struct wfx_pw_server {
@@ -64,8 +66,12 @@ bool wfx_pw_round_trip(wfx_pw_server *server);
 wfx_pw_node *wfx_pw_node_at(const wfx_pw_server *server, uint32_t id);
 wfx_pw_node *wfx_pw_card_named(const wfx_pw_server *server, const char *name,
                                wfx_direction direction);
+/* Of audio. */
 const wfx_pw_port *wfx_pw_port_of(const wfx_pw_node *node, enum spa_direction direction,
                                   uint32_t channel);
+
+/* Whether any link leads to a node. */
+bool wfx_pw_is_fed(const wfx_pw_server *server, uint32_t node);
 
 /* Whether sound that enters `from` comes to `to`, by links, monitors and filters. */
 bool wfx_pw_feeds(wfx_pw_node *from, const wfx_pw_node *to);

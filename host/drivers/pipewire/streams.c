@@ -11,6 +11,7 @@
 #include <warpfx/counts.h>
 
 #include "host/drivers/pipewire/keep_alive.h"
+#include "host/drivers/pipewire/midi_port.h"
 #include "host/drivers/pipewire/properties.h"
 #include "host/drivers/pipewire/wiring.h"
 
@@ -38,6 +39,7 @@ struct streams {
     stream both[WFX_DIRECTION_COUNT];
     wfx_pw_keep_alive keep_alive; /* of a sink */
     wfx_pw_wiring wiring;
+    wfx_pw_midi_port midi_port;
     int wake_fd;
     uint32_t added_frames;
     bool started, may_rest;
@@ -50,6 +52,7 @@ struct streams {
     struct spa_io_clock last_clock;
     uint64_t cycles;       /* since it resumed */
     uint32_t input_frames; /* that wait for the playback stream */
+    wfx_midi_event midi[WFX_MAX_MIDI_EVENTS];
     float inputs[][CAPACITY_FRAMES];
 };
 
@@ -124,8 +127,10 @@ static void call_back(streams *self, const struct spa_io_clock *clock, const str
     self->rate_hz = rate_hz;
     /* A resampler's calls vary by a frame or two. */
     self->callback_frames = (uint32_t)period + (rate_hz == clock->rate.denom ? 0 : 2);
-    options->process(options->context,
-                     &(wfx_cycle){inputs, outputs, frames, rate_hz, has_skipped(self, clock)});
+    options->process(
+        options->context,
+        &(wfx_cycle){inputs, outputs, frames, rate_hz, has_skipped(self, clock), self->midi,
+                     wfx_pw_midi_port_read(&self->midi_port, clock, frames, self->midi)});
 }
 
 static void on_playback(void *context)
@@ -165,6 +170,7 @@ static void on_graph_change(void *context)
         wfx_pw_wiring_update(
             &self->wiring, nodes,
             self->may_rest ? NULL : wfx_pw_keep_alive_node(&self->keep_alive, self->server));
+    wfx_pw_midi_port_update(&self->midi_port);
     wake(self);
 }
 
@@ -352,7 +358,8 @@ wfx_driver_state wfx_pw_streams_poll(void *opened)
         .idle = self->options.sink &&
                 !(self->both[WFX_CAPTURE].is_streaming && self->both[WFX_PLAYBACK].is_streaming),
         .client_name = self->name,
-        .lost = why_lost(self)};
+        .lost = why_lost(self),
+        .midi_connected = wfx_pw_midi_port_is_connected(&self->midi_port)};
     /* The settings are for the usual rate, and a quantum grows with a higher one. */
     state.limit_frames = (uint32_t)wfx_max(
         server->max_quantum * wfx_max(state.rate_hz / wfx_max(server->rate_hz, 1), 1),
@@ -396,6 +403,31 @@ void wfx_pw_streams_keep_running(void *opened, bool keep)
     wfx_pw.thread_loop_unlock(self->server->loop);
 }
 
+wfx_status wfx_pw_streams_open_midi(void *opened, const char *source, wfx_error *err)
+{
+    streams *self = opened;
+    wfx_pw.thread_loop_lock(self->server->loop);
+    const bool is_open =
+        wfx_pw_midi_port_open(&self->midi_port, self->server, self->name,
+                              wfx_pw_midi_properties(&self->options, self->name), source);
+    /* So that other programs can find the port from now on. */
+    for (int trip = 0; trip < 2 && is_open; trip++)
+        wfx_pw_round_trip(self->server);
+    wfx_pw.thread_loop_unlock(self->server->loop);
+    return is_open ? WFX_OK
+                   : wfx_fail(err, WFX_ERR_DEVICE,
+                              "cannot make a MIDI port; check that all of PipeWire is installed");
+}
+
+wfx_midi_sources wfx_pw_streams_midi_sources(void *opened)
+{
+    streams *self = opened;
+    wfx_pw.thread_loop_lock(self->server->loop);
+    const wfx_midi_sources sources = wfx_pw_midi_port_sources(&self->midi_port);
+    wfx_pw.thread_loop_unlock(self->server->loop);
+    return sources;
+}
+
 void wfx_pw_streams_close(void *opened)
 {
     streams *self = opened;
@@ -413,6 +445,7 @@ void wfx_pw_streams_close(void *opened)
             wfx_pw.stream_destroy(each->handle);
         }
     }
+    wfx_pw_midi_port_close(&self->midi_port);
     wfx_pw_keep_alive_close(&self->keep_alive);
     wfx_pw_wiring_release(&self->wiring);
     wfx_pw.thread_loop_unlock(self->server->loop);

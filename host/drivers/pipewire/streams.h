@@ -12,6 +12,8 @@ wfx_driver_state wfx_pw_streams_poll(void *opened);
 void wfx_pw_streams_publish_latency(void *opened, uint32_t frames);
 int wfx_pw_streams_wake_fd(void *opened);
 void wfx_pw_streams_keep_running(void *opened, bool keep);
+wfx_status wfx_pw_streams_open_midi(void *opened, const char *source, wfx_error *err);
+wfx_midi_sources wfx_pw_streams_midi_sources(void *opened);
 void wfx_pw_streams_close(void *opened);
 
 #endif

@@ -3,15 +3,14 @@
 #include <pipewire/extensions/metadata.h>
 #include <string.h>
 
-static void unlink_wire(struct wfx_pw_wire *wire)
+static void unlink_wire(wfx_pw_wire *wire)
 {
     if (wire->link)
         wfx_pw.proxy_destroy(wire->link);
-    *wire = (struct wfx_pw_wire){0};
+    *wire = (wfx_pw_wire){0};
 }
 
-/* Either port is NULL for no link. */
-static void set_wire(const wfx_pw_wiring *self, struct wfx_pw_wire *wire, const wfx_pw_port *from,
+void wfx_pw_wire_set(const wfx_pw_server *server, wfx_pw_wire *wire, const wfx_pw_port *from,
                      const wfx_pw_port *to, bool passive)
 {
     if (!from || !to || wire->from != from->id || wire->to != to->id)
@@ -24,17 +23,18 @@ static void set_wire(const wfx_pw_wiring *self, struct wfx_pw_wire *wire, const 
     const struct spa_dict_item items[] = {{PW_KEY_LINK_OUTPUT_PORT, output},
                                           {PW_KEY_LINK_INPUT_PORT, input},
                                           {PW_KEY_LINK_PASSIVE, passive ? "true" : "false"}};
-    *wire = (struct wfx_pw_wire){pw_core_create_object(self->server->core, "link-factory",
-                                                       PW_TYPE_INTERFACE_Link, PW_VERSION_LINK,
-                                                       &SPA_DICT_INIT_ARRAY(items), 0),
-                                 from->id, to->id};
+    *wire =
+        (wfx_pw_wire){pw_core_create_object(server->core, "link-factory", PW_TYPE_INTERFACE_Link,
+                                            PW_VERSION_LINK, &SPA_DICT_INIT_ARRAY(items), 0),
+                      from->id, to->id};
 }
 
-static void join(const wfx_pw_wiring *self, struct wfx_pw_wire *wire, const wfx_pw_node *from,
+static void join(const wfx_pw_wiring *self, wfx_pw_wire *wire, const wfx_pw_node *from,
                  const wfx_pw_node *to, uint32_t channel, bool passive)
 {
-    set_wire(self, wire, from ? wfx_pw_port_of(from, SPA_DIRECTION_OUTPUT, channel) : NULL,
-             to ? wfx_pw_port_of(to, SPA_DIRECTION_INPUT, channel) : NULL, passive);
+    wfx_pw_wire_set(self->server, wire,
+                    from ? wfx_pw_port_of(from, SPA_DIRECTION_OUTPUT, channel) : NULL,
+                    to ? wfx_pw_port_of(to, SPA_DIRECTION_INPUT, channel) : NULL, passive);
 }
 
 /* Channel to channel, and to nothing while the card is away. A session manager would remix the

@@ -6,15 +6,22 @@
 
 #include "host/drivers/pipewire/server.h"
 
+/* A link that we have asked for. Start it zeroed. */
+typedef struct wfx_pw_wire {
+    struct pw_proxy *link; /* or NULL */
+    uint32_t from, to;     /* ports */
+} wfx_pw_wire;
+
+/* Either port is NULL for no link. */
+void wfx_pw_wire_set(const wfx_pw_server *server, wfx_pw_wire *wire, const wfx_pw_port *from,
+                     const wfx_pw_port *to, bool passive);
+
 /* Start it zeroed, but for the first two. */
 typedef struct wfx_pw_wiring {
     wfx_pw_server *server;
     const wfx_driver_options *options;
 
-    struct wfx_pw_wire {
-        struct pw_proxy *link; /* or NULL */
-        uint32_t from, to;     /* ports */
-    } wires[WFX_DIRECTION_COUNT][SPA_AUDIO_MAX_CHANNELS], monitor_wire;
+    wfx_pw_wire wires[WFX_DIRECTION_COUNT][SPA_AUDIO_MAX_CHANNELS], monitor_wire;
 
     char last_default[WFX_PW_NAME_BYTES]; /* that was not the sink itself */
     char target[32];                      /* that the session manager was last given */

@@ -1,0 +1,188 @@
+#include "host/cli/live/setlist.h"
+
+#include <stdlib.h>
+
+#include "host/card/sides.h"
+#include "host/cli/sides.h"
+#include "host/graph/midi_map.h"
+
+wfx_spec_source cli_setlist_source(const cli_line *line, const cli_setlist *setlist, size_t index)
+{
+    wfx_spec_source source = cli_spec_source(line, 0);
+    source.preset = setlist->presets[index];
+    source.is_shared = true;
+    return source;
+}
+
+wfx_status cli_setlist_blame(const cli_setlist *setlist, size_t index, wfx_status status,
+                             wfx_error *err)
+{
+    return status == WFX_OK ? status
+                            : wfx_fail(err, status, WFX_QUOTED " of the setlist: %s",
+                                       setlist->presets[index], err->message);
+}
+
+static wfx_status check_alone(const cli_line *line, wfx_error *err)
+{
+    if (line->given & SIDES_OPTIONS)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "--setlist cannot go with the two sides of an A/B; leave out one of them");
+    if (line->operand_count || cli_given(line, OPTION_PRESET))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "--setlist takes the place of " WFX_QUOTED
+                        "; list its presets with commas, as in --setlist hall,echo.yaml",
+                        line->operand_count ? line->operands[0] : "--preset");
+    return WFX_OK;
+}
+
+static wfx_status split(const wfx_value *lists, cli_setlist *out, wfx_error *err)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < lists->count; i++)
+        bytes += strlen(lists->texts[i]) + 1;
+    char *end = out->text = calloc(bytes + 1, 1);
+    if (!end)
+        return wfx_out_of_memory(err);
+    for (size_t i = 0; i < lists->count; i++)
+        end = stpcpy(i ? stpcpy(end, ",") : end, lists->texts[i]);
+    for (char *rest = out->text; rest;) {
+        const char *preset = wfx_trim(strsep(&rest, ","));
+        if (!*preset)
+            return wfx_fail(err, WFX_ERR_ARGUMENT,
+                            "--setlist has an empty entry; list presets as in hall,echo.yaml");
+        if (out->count == WFX_MAX_SETLIST)
+            return wfx_fail(err, WFX_ERR_ARGUMENT,
+                            "--setlist has over %d entries, which is all the programs that MIDI "
+                            "has; remove some",
+                            WFX_MAX_SETLIST);
+        out->presets[out->count++] = preset;
+    }
+    return WFX_OK;
+}
+
+/* One that no entry has taken is a slip. */
+static wfx_status check_taken(const cli_line *line, cli_option_id option,
+                              const cli_setlist *setlist, wfx_error *err)
+{
+    const wfx_value *value = &line->values[option];
+    for (size_t i = 0; i < value->count; i++) {
+        bool taken = false;
+        for (size_t entry = 0; entry < setlist->count; entry++)
+            taken = taken || wfx_spec_has_id(setlist->specs[entry], value->texts[i]);
+        if (!taken)
+            return wfx_fail(err, WFX_ERR_ARGUMENT,
+                            "%s %.200s: no preset of the setlist has that effect; 'warpfx check' "
+                            "shows the ids of each",
+                            cli_options[option].param.name, value->texts[i]);
+    }
+    return WFX_OK;
+}
+
+wfx_status cli_setlist_read(const cli_line *line, cli_setlist *out, wfx_error *err)
+{
+    wfx_status status = check_alone(line, err);
+    if (status == WFX_OK)
+        status = split(&line->values[OPTION_SETLIST], out, err);
+    for (size_t i = 0; i < out->count && status == WFX_OK; i++) {
+        const wfx_spec_source source = cli_setlist_source(line, out, i);
+        status = cli_setlist_blame(out, i, wfx_spec_create(&source, &out->specs[i], err), err);
+    }
+    if (status == WFX_OK)
+        status = check_taken(line, OPTION_SET, out, err);
+    return status == WFX_OK ? check_taken(line, OPTION_AUTOMATE, out, err) : status;
+}
+
+void cli_setlist_release(cli_setlist *setlist)
+{
+    for (size_t i = 0; i < setlist->count; i++)
+        wfx_spec_destroy(setlist->specs[i]);
+    free(setlist->text);
+}
+
+wfx_status cli_setlist_outputs(const cli_setlist *setlist, wfx_processor *const *planned,
+                               uint32_t *out, wfx_error *err)
+{
+    const wfx_plan *first = wfx_processor_plan(*planned);
+    *out = 1;
+    for (size_t i = 0; i < setlist->count; i++) {
+        const wfx_plan *plan = wfx_processor_plan(planned[i]);
+        const uint32_t earlier = *out;
+        if (wfx_sides_outputs(earlier, plan->outputs, out, err) != WFX_OK)
+            return cli_setlist_blame(
+                setlist, i,
+                wfx_fail(err, WFX_ERR_CONTENT,
+                         "it has %u outputs, and an earlier one has %u; end it with 'channels', so "
+                         "that they have as many or one is mono",
+                         plan->outputs, earlier),
+                err);
+        for (size_t bus = 0; bus < WFX_MAX_BUS_OUTPUTS; bus++)
+            if (plan->bus_outputs[bus].channels != first->bus_outputs[bus].channels)
+                return cli_setlist_blame(
+                    setlist, i,
+                    wfx_fail(err, WFX_ERR_CONTENT,
+                             "a bus that comes out has other channels than in the first entry; "
+                             "give it as many, or leave it in"),
+                    err);
+    }
+    return WFX_OK;
+}
+
+wfx_status cli_setlist_check_crossovers(const cli_line *line, const cli_setlist *setlist,
+                                        wfx_processor *const *planned,
+                                        cli_processor_request request, wfx_error *err)
+{
+    size_t first = 0;
+    while (first < setlist->count && !wfx_processor_plan(planned[first])->is_crossover)
+        first++;
+    if (first == setlist->count)
+        return WFX_OK;
+    request.spec = wfx_processor_spec(planned[first]);
+    request.only_plans = true;
+    request.listener = NULL;
+    wfx_processor *trial;
+    wfx_status status =
+        cli_setlist_blame(setlist, first, cli_processor_create(line, &request, &trial, err), err);
+    for (size_t step = 1; step <= setlist->count && status == WFX_OK; step++) {
+        const size_t next = (first + step) % setlist->count;
+        status = cli_setlist_blame(
+            setlist, next,
+            wfx_checked(wfx_processor_load(trial, wfx_processor_spec(planned[next])), err), err);
+    }
+    wfx_processor_destroy(trial);
+    return status;
+}
+
+static wfx_status read_binding(const char *text, wfx_graph_spec *const *specs, size_t count,
+                               wfx_midi_binding *out, wfx_error *err)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "write it as " WFX_MIDI_BINDING_FORM);
+    wfx_phrase control = {0};
+    wfx_phrase_add(&control, "%.*s", (int)(equals - text), text);
+    wfx_status status = wfx_midi_binding_parse(wfx_trim(control.text), equals + 1, out, err);
+    bool found = false;
+    for (size_t i = 0; i < count && status == WFX_OK; i++) {
+        if (!wfx_spec_has_id(specs[i], out->target) && (found || i + 1 < count))
+            continue;
+        status = wfx_midi_target_find(specs[i], out, &(wfx_midi_target){0}, err);
+        found = true;
+    }
+    return status;
+}
+
+wfx_status cli_map_read(const cli_line *line, wfx_graph_spec *const *specs, size_t count,
+                        wfx_midi_map *out, wfx_error *err)
+{
+    const wfx_value *maps = &line->values[OPTION_MAP];
+    *out = (wfx_midi_map){0};
+    for (size_t i = 0; i < maps->count; i++) {
+        wfx_midi_binding binding;
+        wfx_status status = read_binding(maps->texts[i], specs, count, &binding, err);
+        if (status == WFX_OK)
+            status = wfx_midi_map_add(out, &binding, err);
+        if (status != WFX_OK)
+            return wfx_fail(err, status, "--map %.200s: %s", maps->texts[i], err->message);
+    }
+    return WFX_OK;
+}
