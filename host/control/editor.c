@@ -57,8 +57,8 @@ static wfx_status fill(wfx_editor *editor, const wfx_editor_options *options, wf
     for (size_t i = 0; i < options->map.count && status == WFX_OK; i++)
         status = wfx_midi_map_add(&editor->options.map, &options->map.bindings[i], err);
     for (size_t i = 0; i < options->chain_count && status == WFX_OK; i++) {
-        wfx_target_begin(&editor->targets[i], options->chains[i].source,
-                         options->chains[i].preset_path);
+        status = wfx_target_begin(&editor->targets[i], options->chains[i].source,
+                                  options->chains[i].spec, err);
         follow(editor, i);
     }
     return status;
@@ -227,6 +227,8 @@ wfx_editor_state wfx_editor_state_of(const wfx_editor *editor)
                               .preset = unless_empty(target->name),
                               .preset_path = unless_empty(target->path),
                               .edited = target->edited,
+                              .loaded = target->loaded,
+                              .loads = target->loads,
                               .last_change = editor->last_change.message,
                               .setlist_count =
                                   editor->options.is_setlist ? editor->options.chain_count : 0,
@@ -305,7 +307,8 @@ wfx_status wfx_editor_load(wfx_editor *editor, size_t chain, const char *preset,
 void wfx_editor_saved(wfx_editor *editor, const char *path)
 {
     const size_t chain = resolve(editor, WFX_EDITED_CHAIN);
-    wfx_target_saved(&editor->targets[chain], path);
+    wfx_target_saved(&editor->targets[chain], wfx_processor_spec(processor_of(editor, chain)),
+                     path);
     follow(editor, chain);
     wfx_watch_dismiss(editor->watch, chain);
     tell(editor, NULL, "%ssaved %s", wfx_editor_label(editor, chain), editor->targets[chain].path);
@@ -480,6 +483,8 @@ void wfx_editor_destroy(wfx_editor *editor)
         close(editor->epoll);
     if (editor->throttle.timer >= 0)
         close(editor->throttle.timer);
+    for (size_t i = 0; i < editor->options.chain_count; i++)
+        wfx_target_release(&editor->targets[i]);
     free(editor->options.map.bindings);
     free(editor);
 }

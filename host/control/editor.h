@@ -14,7 +14,7 @@ typedef struct wfx_editor wfx_editor;
 
 typedef struct wfx_editor_chain {
     wfx_spec_source source; /* what it was made from; what that points to must outlive the editor */
-    const char *preset_path; /* the file to watch, or NULL */
+    const wfx_graph_spec *spec; /* what that gave; copied. Its file is watched. */
 } wfx_editor_chain;
 
 typedef struct wfx_editor_options {
@@ -60,10 +60,12 @@ typedef struct wfx_editor_state {
 
     /* What is being edited: the setlist's entry, or of two fixed sides the one that is heard. */
     size_t chain;
-    wfx_processor *processor; /* to be read; change it only through the editor */
-    const char *preset;       /* its name, with no folder or extension; or NULL */
-    const char *preset_path;  /* NULL for words and for a built-in preset */
-    bool edited;              /* since that was loaded or saved */
+    wfx_processor *processor;     /* to be read; change it only through the editor */
+    const char *preset;           /* its name, with no folder or extension; or NULL */
+    const char *preset_path;      /* NULL for words and for a built-in preset */
+    bool edited;                  /* since that was loaded or saved */
+    const wfx_graph_spec *loaded; /* the chain as it was then */
+    uint64_t loads;               /* how often a preset has been loaded into this chain */
 
     const char *last_change; /* "set reverb.wet=-12dB"; empty at first */
     size_t setlist_count;    /* 0 if there is none */

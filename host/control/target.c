@@ -34,8 +34,12 @@ static wfx_status load(wfx_target *target, wfx_processor *processor, const char 
     wfx_status status = wfx_spec_create(&source, &spec, err);
     if (status == WFX_OK)
         status = wfx_checked(wfx_processor_load(processor, spec), err);
-    wfx_spec_destroy(spec);
-    target->edited = target->edited && status != WFX_OK;
+    wfx_spec_destroy(status == WFX_OK ? target->loaded : spec);
+    if (status == WFX_OK) {
+        target->loaded = spec;
+        target->loads++;
+        target->edited = false;
+    }
     return status;
 }
 
@@ -54,11 +58,18 @@ static void adopt(wfx_target *target, const char *preset, const char *path)
     *target = named;
 }
 
-void wfx_target_begin(wfx_target *target, wfx_spec_source source, const char *preset_path)
+wfx_status wfx_target_begin(wfx_target *target, wfx_spec_source source, const wfx_graph_spec *spec,
+                            wfx_error *err)
 {
     target->source = source;
-    adopt(target, source.preset, preset_path);
+    adopt(target, source.preset, spec->preset_path);
     memcpy(target->first_path, target->path, sizeof target->first_path);
+    return wfx_spec_copy(spec, &target->loaded, err);
+}
+
+void wfx_target_release(wfx_target *target)
+{
+    wfx_spec_destroy(target->loaded);
 }
 
 bool wfx_target_is(const wfx_target *target, const char *preset)
@@ -85,8 +96,13 @@ wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_e
     return load(target, processor, target->path, NULL, err);
 }
 
-void wfx_target_saved(wfx_target *target, const char *path)
+void wfx_target_saved(wfx_target *target, const wfx_graph_spec *spec, const char *path)
 {
+    wfx_graph_spec *copy;
+    if (wfx_spec_copy(spec, &copy, &(wfx_error){0}) == WFX_OK) {
+        wfx_spec_destroy(target->loaded);
+        target->loaded = copy;
+    }
     if (is_same_file(path, target->first_path))
         *target->first_path = '\0';
     adopt(target, path, path);

@@ -13,11 +13,15 @@ typedef struct wfx_target {
     char preset[PATH_MAX];     /* as it was typed */
     char path[PATH_MAX];       /* of its file */
     char name[NAME_MAX + 1];   /* with no folder or extension */
+    wfx_graph_spec *loaded;    /* as it was read, or last saved */
+    uint64_t loads;
     bool edited;
 } wfx_target;
 
-/* `preset_path` may be NULL. */
-void wfx_target_begin(wfx_target *target, wfx_spec_source source, const char *preset_path);
+/* Copies the spec. Start it zeroed, and release it even after a failure. Errors: WFX_ERR_MEMORY. */
+wfx_status wfx_target_begin(wfx_target *target, wfx_spec_source source, const wfx_graph_spec *spec,
+                            wfx_error *err);
+void wfx_target_release(wfx_target *target);
 
 /* Whether it follows this preset, by name or file. */
 bool wfx_target_is(const wfx_target *target, const char *preset);
@@ -29,6 +33,6 @@ wfx_status wfx_target_load(wfx_target *target, wfx_processor *processor, const c
 wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_error *err);
 
 /* The chain has been written to this file, overrides and all. */
-void wfx_target_saved(wfx_target *target, const char *path);
+void wfx_target_saved(wfx_target *target, const wfx_graph_spec *spec, const char *path);
 
 #endif

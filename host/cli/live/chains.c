@@ -102,7 +102,7 @@ static wfx_status open_control(cli_chains *chains, wfx_error *err)
         each[i] = (wfx_editor_chain){
             chains->is_setlist ? cli_setlist_source(line, &chains->setlist, i)
                                : cli_side_source(&chains->sides, i, cli_spec_source(line, 0)),
-            specs_of(chains)[i]->preset_path};
+            specs_of(chains)[i]};
     wfx_status status = cli_map_read(line, specs_of(chains), chains->count, &options.map, err);
     if (status == WFX_OK)
         status = wfx_control_open(&options, cli_text(line, OPTION_CONTROL), &chains->control, err);
