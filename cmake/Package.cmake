@@ -17,7 +17,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These too are opened or run only when a job needs them, so no tool finds them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "${WFX_TAGLIB_PACKAGE}, libnetcdf19 | libnetcdf22, libmysofa1, libportaudio2")
+    "${WFX_TAGLIB_PACKAGE}, ${WFX_WEBSOCKETS_PACKAGE}, libnetcdf19 | libnetcdf22, libmysofa1, libportaudio2")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1, ffmpeg")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opencl-icd, jackd, pipewire, wireplumber, rtkit, bash-completion")
 

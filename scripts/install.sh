@@ -27,6 +27,7 @@ build_needs=(
     'libpipewire-0.3-dev has_library libpipewire-0.3'
     'libdbus-1-dev has_library dbus-1'
     'liblo-dev has_library liblo'
+    'libwebsockets-dev has_library libwebsockets'
     'libnetcdf-dev has_header netcdf.h'
     'libmysofa1 has_file /usr/share/libmysofa/default.sofa'
     'libebur128-dev has_library libebur128'
@@ -112,6 +113,7 @@ test_needs=(
     'pipewire-alsa has_file /usr/share/alsa/alsa.conf.d/50-pipewire.conf'
     'jackd2 has_program jackd'
     'liblo-tools has_program oscsend'
+    'python3-websocket has_module websocket'
 )
 extended_test_needs=(
     "${test_needs[@]}"

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 /* Signals are the program's business, so the thread blocks all but those of its own faults, which
  * if blocked would pass by the program's handlers. Since glibc 2.41 that holds for abort() too. */
@@ -20,6 +22,14 @@ static inline bool wfx_thread_start(pthread_t *thread, void *(*run)(void *), voi
     const bool started = pthread_create(thread, NULL, run, context) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
+}
+
+/* For a thread whose work can wait: it gives way to the others, even to an audio thread that has no
+ * real-time priority. */
+static inline void wfx_thread_lower_priority(void)
+{
+    pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + 5);
 }
 
 #endif

@@ -193,6 +193,8 @@ static void record(wfx_player *player, uint32_t frames)
     if (options->recording)
         wfx_recording_push(options->recording, options->records_mono ? player->mean : out, frames,
                            options->sync);
+    if (options->monitor)
+        wfx_monitor_hear(options->monitor, player->in.bus, out, frames, options->sync);
     for (size_t i = 0; i < options->bus_recording_count; i++)
         wfx_recording_push(options->bus_recordings[i], player->bus_outputs[i], frames,
                            options->sync);
@@ -224,6 +226,16 @@ static void process_piece(wfx_player *player, uint32_t frames)
     player->position += frames;
 }
 
+static void count_time(wfx_player *player, double seconds, uint32_t frames)
+{
+    const wfx_player_options *options = &player->options;
+    player->busy_nanoseconds += (uint64_t)(1e9 * seconds);
+    if (options->monitor)
+        wfx_monitor_time(options->monitor, seconds, frames);
+    if (options->timed && !player->ended)
+        options->timed(options->timed_context, seconds);
+}
+
 void wfx_player_process(wfx_player *player, const float *const *in, float *const *out,
                         uint32_t frames, bool xrun)
 {
@@ -245,7 +257,7 @@ void wfx_player_process(wfx_player *player, const float *const *in, float *const
     const wfx_channel_map map = player->options.outputs;
     for (uint32_t i = 0; i < map.count && done < frames; i++)
         memset(out[wfx_channel_map_at(map, i)] + done, 0, (frames - done) * sizeof(float));
-    player->busy_nanoseconds += (uint64_t)(1e9 * (wfx_seconds() - started));
+    count_time(player, wfx_seconds() - started, frames);
 }
 
 void wfx_player_fade_out(wfx_player *player)

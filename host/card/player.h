@@ -3,6 +3,7 @@
 #ifndef WFX_CARD_PLAYER_H
 #define WFX_CARD_PLAYER_H
 
+#include "host/card/monitor.h"
 #include "host/card/playback.h"
 #include "host/card/recording.h"
 #include "host/card/sides.h"
@@ -34,6 +35,11 @@ typedef struct wfx_player_options {
     const wfx_player_input *bus_inputs;
     wfx_recording *const *bus_recordings;
     size_t bus_input_count, bus_recording_count;
+
+    /* Either may be NULL. The second hears how long each callback took. [audio-thread] */
+    wfx_monitor *monitor;
+    void (*timed)(void *context, double seconds);
+    void *timed_context;
 } wfx_player_options;
 
 enum { WFX_MAX_METERS = 4 };

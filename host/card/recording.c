@@ -124,6 +124,11 @@ void wfx_recording_push(wfx_recording *recording, wfx_bus from, uint32_t frames,
     }
 }
 
+uint64_t wfx_recording_frames(const wfx_recording *recording)
+{
+    return recording->ring.put_frames;
+}
+
 uint64_t wfx_recording_dropped_frames(const wfx_recording *recording)
 {
     return recording->dropped_frames;

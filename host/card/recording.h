@@ -21,6 +21,7 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout la
 void wfx_recording_push(wfx_recording *recording, wfx_bus from, uint32_t frames, bool wait);
 
 /* [any thread] */
+uint64_t wfx_recording_frames(const wfx_recording *recording);
 uint64_t wfx_recording_dropped_frames(const wfx_recording *recording);
 
 /* Whether writing has failed, after which nothing is recorded.

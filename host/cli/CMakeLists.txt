@@ -16,9 +16,10 @@ add_executable(warpfx
   info/amp_model.c info/info.c info/params.c info/plugin.c
   list/list.c list/absent_gpus.c list/backends.c list/plugins.c
   live/live.c live/chains.c live/watchdog.c live/io_setup.c live/midi_input.c live/session.c live/setlist.c live/view.c
+  live/ui.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfx PRIVATE
   wfx_analysis wfx_batch wfx_card wfx_control wfx_device wfx_effects wfx_api wfx_io wfx_plugins
-  wfx_graph wfx_render wfx_report wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
+  wfx_graph wfx_page wfx_render wfx_report wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
 set_target_properties(warpfx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -86,6 +86,11 @@ const cli_option cli_options[OPTION_COUNT] = {
                     {"--map", "As in cc11=gain.level:-60dB:0dB; may be repeated", TEXT}},
     [OPTION_CONTROL] = {"PORT",
                         {"--control", "Take OSC on this port of loopback, or on HOST:PORT", TEXT}},
+    [OPTION_UI] = {NULL,
+                   {"--ui", "Serve the control page; --ui=[HOST:]PORT says where", TEXT},
+                   .implied = "0"},
+    [OPTION_LIBRARY] = {"DIR",
+                        {"--library", "The page's presets, IRs and models; may be repeated", TEXT}},
     [OPTION_NAME] = {"NAME",
                      {"--name", "The name of the client, or of the sink", WFX_PARAM_NAME,
                       .fallback = "warpfx"}},
@@ -185,6 +190,13 @@ static wfx_status check_repeat(const cli_line *line, cli_option_id id, wfx_error
                     id == OPTION_MANIFEST ? "join the files into one" : "it takes only one");
 }
 
+/* PORT or HOST:PORT, which no word of a chain can be. */
+static bool is_address(const char *word)
+{
+    const char *colon = strrchr(word, ':'), *port = colon ? colon + 1 : word;
+    return *port && !port[strspn(port, "0123456789")] && !strchr(word, '=');
+}
+
 /* Reads the option at *cursor, and leaves the cursor on the last word that it used. */
 static wfx_status read_option(cli_line *line, cli_option_set suggested, char ***cursor,
                               wfx_error *err)
@@ -199,7 +211,11 @@ static wfx_status read_option(cli_line *line, cli_option_set suggested, char ***
     line->given |= OPTION_BIT(id);
 
     const char *equals = strchr(**cursor, '='), *next = (*cursor)[1];
-    if (!option->placeholder)
+    if (option->implied && !equals)
+        return wfx_value_parse(&option->param,
+                               next && is_address(next) ? *++*cursor : option->implied,
+                               &line->values[id], err);
+    if (!option->placeholder && !option->implied)
         return equals ? wfx_fail(err, WFX_ERR_ARGUMENT, "%s takes no value", option->param.name)
                       : WFX_OK;
     const char *text = "";
@@ -207,10 +223,10 @@ static wfx_status read_option(cli_line *line, cli_option_set suggested, char ***
         text = equals + 1;
     else if (next && strncmp(next, "--", 2) != 0)
         text = *++*cursor;
-    if (!*text)
+    if (!*text && option->placeholder)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s needs a value; write %s %s", option->param.name,
                         option->param.name, option->placeholder);
-    return wfx_value_parse(&option->param, text, &line->values[id], err);
+    return wfx_value_parse(&option->param, *text ? text : option->implied, &line->values[id], err);
 }
 
 wfx_status cli_line_parse(int argc, char **argv, cli_option_set (*options_of)(const char *command),

@@ -40,6 +40,8 @@ typedef enum cli_option_id {
     OPTION_MIDI,
     OPTION_MAP,
     OPTION_CONTROL,
+    OPTION_UI,
+    OPTION_LIBRARY,
     OPTION_NAME,
     OPTION_NO_CONNECT,
     OPTION_SYNC,
@@ -81,6 +83,7 @@ enum { OVERS_AVOID, OVERS_CLIP };
 typedef struct cli_option {
     const char *placeholder; /* NULL if it takes no value */
     wfx_param param;
+    const char *implied; /* the value of one that may be given an address, but need not be */
 } cli_option;
 
 extern const cli_option cli_options[OPTION_COUNT];

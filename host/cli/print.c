@@ -14,6 +14,7 @@ enum { LAST_CODE_POINT = 0x10FFFF };
 enum { EXIT_USAGE = 2, EXIT_OVER_LIMIT = 3 };
 
 static int failure_status = EXIT_FAILURE;
+static wfx_listener second_listener;
 
 static void *required(void *memory)
 {
@@ -69,8 +70,10 @@ static void put_message(const char *label, const char *text)
 static void hear_warnings(void *context, wfx_severity severity, const char *line)
 {
     (void)context;
-    if (severity == WFX_WARNING)
-        put_message("warning: ", line);
+    if (severity != WFX_WARNING)
+        return;
+    put_message("warning: ", line);
+    wfx_tell(second_listener, severity, "%s", line);
 }
 
 static void hear_everything(void *context, wfx_severity severity, const char *line)
@@ -83,6 +86,16 @@ static void hear_everything(void *context, wfx_severity severity, const char *li
 wfx_listener cli_listener(const cli_line *line)
 {
     return (wfx_listener){.hear = cli_given(line, OPTION_QUIET) ? hear_warnings : hear_everything};
+}
+
+void cli_copy_warnings(wfx_listener listener)
+{
+    second_listener = listener;
+}
+
+void cli_print_note(const char *label, const char *text)
+{
+    put_message(label, text);
 }
 
 wfx_status cli_over_limit(void)

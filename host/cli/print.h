@@ -16,6 +16,12 @@ void cli_print_init(void);
 /* Prints warnings, and notes unless the line says --quiet. */
 wfx_listener cli_listener(const cli_line *line);
 
+/* From now on, this listener hears each warning too. [while no other thread can warn] */
+void cli_copy_warnings(wfx_listener listener);
+
+/* Prints a note that --quiet does not leave out. */
+void cli_print_note(const char *label, const char *text);
+
 /* The status with which to fail over --max-residual, which has an exit status of its own. */
 wfx_status cli_over_limit(void);
 

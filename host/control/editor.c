@@ -314,6 +314,16 @@ void wfx_editor_saved(wfx_editor *editor, const char *path)
     tell(editor, NULL, "%ssaved %s", wfx_editor_label(editor, chain), editor->targets[chain].path);
 }
 
+void wfx_editor_return_to(wfx_editor *editor, const char *preset, const char *path,
+                          const wfx_graph_spec *loaded)
+{
+    const size_t chain = resolve(editor, WFX_EDITED_CHAIN);
+    wfx_target_return_to(&editor->targets[chain], wfx_processor_spec(processor_of(editor, chain)),
+                         preset, path, loaded);
+    follow(editor, chain);
+    editor->revision++;
+}
+
 wfx_status wfx_editor_select(wfx_editor *editor, size_t entry, wfx_error *err)
 {
     if (!editor->options.is_setlist)

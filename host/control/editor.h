@@ -102,6 +102,11 @@ wfx_status wfx_editor_load(wfx_editor *editor, size_t chain, const char *preset,
 /* The caller has just saved the chain that is being edited, which now follows that file. */
 void wfx_editor_saved(wfx_editor *editor, const char *path);
 
+/* After an undo: the chain that is being edited follows this preset, which was loaded so, and
+ * counts as edited unless it is the same. The texts may be NULL. */
+void wfx_editor_return_to(wfx_editor *editor, const char *preset, const char *path,
+                          const wfx_graph_spec *loaded);
+
 /* Takes an entry of the setlist, from 0. Errors: WFX_ERR_ARGUMENT. */
 wfx_status wfx_editor_select(wfx_editor *editor, size_t entry, wfx_error *err);
 

@@ -12,6 +12,7 @@
 
 #include <lo/lo.h>
 
+#include "host/control/socket.h"
 #include "host/graph/value.h"
 
 #define BUNDLE_TAG "#bundle"
@@ -24,60 +25,13 @@ enum {
     MAX_BUNDLE_DEPTH = 16,
 };
 
-static wfx_status resolve(const char *address, struct addrinfo **out, wfx_error *err)
-{
-    static const wfx_param port_param = {
-        .name = "the port", .type = WFX_PARAM_INTEGER, .min = 1, .max = UINT16_MAX};
-    const char *colon = strrchr(address, ':');
-    wfx_value value = {0};
-    wfx_status status = wfx_value_parse(&port_param, colon ? colon + 1 : address, &value, err);
-    if (status != WFX_OK)
-        return status;
-
-    char host[NI_MAXHOST] = "127.0.0.1", port[NI_MAXSERV];
-    snprintf(port, sizeof port, "%d", (int)value.number);
-    const int bracket = colon && *address == '[' && colon[-1] == ']';
-    if (colon)
-        snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * bracket,
-                 address + bracket);
-    /* Most senders speak only IPv4, even to a name that has both kinds of address. */
-    const struct addrinfo hints = {.ai_family = bracket ? AF_INET6 : AF_INET,
-                                   .ai_socktype = SOCK_DGRAM};
-    const int code = getaddrinfo(host, port, &hints, out);
-    if (code != 0)
-        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s; write PORT, HOST:PORT or [IPV6]:PORT",
-                        gai_strerror(code));
-    return WFX_OK;
-}
-
-static wfx_status bind_socket(const struct addrinfo *place, int *out, wfx_error *err)
-{
-    *out = socket(place->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (*out >= 0 && bind(*out, place->ai_addr, place->ai_addrlen) == 0) {
-        setsockopt(*out, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
-        return WFX_OK;
-    }
-    if (errno == EADDRINUSE)
-        return wfx_fail(err, WFX_ERR_FILE,
-                        "the port is in use; choose another, or end the program that has it");
-    return wfx_fail(err, WFX_ERR_FILE,
-                    "cannot listen there: %s; choose a port from 1024 up, on an address of this "
-                    "machine",
-                    strerror(errno));
-}
-
 wfx_status wfx_osc_listen(const char *address, int *out, wfx_error *err)
 {
-    *out = -1;
-    struct addrinfo *place;
-    wfx_status status = resolve(address, &place, err);
-    if (status == WFX_OK) {
-        status = bind_socket(place, out, err);
-        freeaddrinfo(place);
-    }
+    const wfx_status status = wfx_socket_open(address, SOCK_DGRAM, out, err);
     if (status != WFX_OK)
-        wfx_error_set(err, "option 'control' %.200s: %s", address, err->message);
-    return status;
+        return wfx_fail(err, status, "option 'control' %.200s: %s", address, err->message);
+    setsockopt(*out, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
+    return WFX_OK;
 }
 
 static void deliver(wfx_osc_inbox *inbox)

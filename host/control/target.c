@@ -96,15 +96,33 @@ wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_e
     return load(target, processor, target->path, NULL, err);
 }
 
-void wfx_target_saved(wfx_target *target, const wfx_graph_spec *spec, const char *path)
+static void keep_as_loaded(wfx_target *target, const wfx_graph_spec *spec)
 {
     wfx_graph_spec *copy;
     if (wfx_spec_copy(spec, &copy, &(wfx_error){0}) == WFX_OK) {
         wfx_spec_destroy(target->loaded);
         target->loaded = copy;
     }
+}
+
+void wfx_target_saved(wfx_target *target, const wfx_graph_spec *spec, const char *path)
+{
+    keep_as_loaded(target, spec);
     if (is_same_file(path, target->first_path))
         *target->first_path = '\0';
     adopt(target, path, path);
     target->edited = false;
+}
+
+void wfx_target_return_to(wfx_target *target, const wfx_graph_spec *spec, const char *preset,
+                          const char *path, const wfx_graph_spec *loaded)
+{
+    keep_as_loaded(target, loaded);
+    adopt(target, preset, path);
+    char *now, *then;
+    wfx_spec_write_yaml(spec, &now, &(wfx_error){0});
+    wfx_spec_write_yaml(target->loaded, &then, &(wfx_error){0});
+    target->edited = !now || !then || strcmp(now, then) != 0;
+    free(now);
+    free(then);
 }

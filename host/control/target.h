@@ -35,4 +35,8 @@ wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_e
 /* The chain has been written to this file, overrides and all. */
 void wfx_target_saved(wfx_target *target, const wfx_graph_spec *spec, const char *path);
 
+/* As wfx_editor_return_to(), for a chain that is now `spec`. */
+void wfx_target_return_to(wfx_target *target, const wfx_graph_spec *spec, const char *preset,
+                          const char *path, const wfx_graph_spec *loaded);
+
 #endif

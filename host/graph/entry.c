@@ -113,7 +113,7 @@ void wfx_entries_forget_backends(wfx_entry *first)
     }
 }
 
-static void destroy_entries(wfx_entry *entry)
+void wfx_entries_destroy(wfx_entry *entry)
 {
     while (entry) {
         wfx_entry *next = entry->next;
@@ -123,7 +123,7 @@ static void destroy_entries(wfx_entry *entry)
             wfx_value_clear(&entry->values[i]);
         while (entry->automation)
             wfx_entry_end_automation(entry, entry->automation->key);
-        destroy_entries(entry->members);
+        wfx_entries_destroy(entry->members);
         free(entry->values);
         free(entry->origin);
         free(entry);
@@ -135,7 +135,7 @@ void wfx_spec_destroy(wfx_graph_spec *spec)
 {
     if (!spec)
         return;
-    destroy_entries(spec->first);
+    wfx_entries_destroy(spec->first);
     free(spec->description);
     free(spec->preset_path);
     free(spec->midi.bindings);

@@ -63,6 +63,9 @@ wfx_status wfx_spec_copy(const wfx_graph_spec *spec, wfx_graph_spec **out, wfx_e
 /* Makes these entries and their members follow the chain's back end, whatever they name. */
 void wfx_entries_forget_backends(wfx_entry *first);
 
+/* Frees this entry, its members and all that follow it. Accepts NULL. */
+void wfx_entries_destroy(wfx_entry *entry);
+
 /* Looks an id up, in any letter case, among these entries and their members; NULL if absent. */
 wfx_entry *wfx_entries_find(wfx_entry *first, const char *id);
 

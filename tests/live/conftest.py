@@ -3,6 +3,7 @@
 import fcntl
 import importlib
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -92,3 +93,16 @@ def port():
 def osc(port):
     return lambda message: subprocess.run(["oscsend", "127.0.0.1", str(port), *message.split()],
                                           check=True)
+
+
+@pytest.fixture
+def pages(rig):
+    """Starts warpfx with the folder lib as its library, and returns an open page."""
+    from page_client import Page
+
+    def start(words="", channels=1):
+        rig.start(f"--sync --channels {channels} --ui --library lib {words}")
+        return Page(re.search(r"^warpfx: page: (.*)$", rig.messages, re.M)[1])
+
+    Path("lib").mkdir()
+    return start

@@ -368,6 +368,16 @@ static void perform_through_player(wfx_playback *playback)
     expect_ok(wfx_recording_open("take.wav", options.input, (wfx_layout){0}, true,
                                  (wfx_listener){0}, &wiring.recording, &err),
               &err);
+    /* As with a page that is open, and recording. */
+    wfx_monitor monitor = {.is_watched = true};
+    wfx_recording *take;
+    expect_ok(wfx_monitor_init(&monitor, 1, 1, &err), &err);
+    expect_ok(wfx_recording_open("take-1.wav", options.input, (wfx_layout){0}, true,
+                                 (wfx_listener){0}, &take, &err),
+              &err);
+    wfx_monitor_record(&monitor, take);
+    wfx_processor_meter(card->processor, &(wfx_effect_meter){0}, 1);
+    wiring.monitor = &monitor;
     wfx_player_destroy(card->player);
     expect_ok(wfx_player_create(&wiring, &card->player, &err), &err);
 
@@ -381,6 +391,10 @@ static void perform_through_player(wfx_playback *playback)
     test_card_play(card, PAUSE);
     assert_true(wfx_player_poll(card->player).frames > TAPS);
     test_card_close(card);
+    assert_true(monitor.sound.put_frames > TAPS && monitor.timed_frames > TAPS);
+    assert_true(wfx_recording_frames(take) > TAPS);
+    wfx_recording_close(take);
+    wfx_monitor_release(&monitor);
     wfx_recording_close(wiring.recording);
 }
 

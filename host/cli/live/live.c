@@ -67,15 +67,18 @@ static void handle_key(const cli_session *self, int key)
 /* Waits for an event, and acts on it. Returns whether the sound has been changed. */
 static bool handle_events(cli_session *self, int timeout_ms)
 {
-    struct pollfd sources[] = {{.fd = cli_terminal_keyboard(), .events = POLLIN},
-                               {.fd = wfx_control_fd(self->chains.control), .events = POLLIN},
-                               {.fd = wfx_duplex_wake_fd(self->duplex), .events = POLLIN},
-                               {.fd = cli_watchdog_fd(), .events = POLLIN}};
-    if (poll(sources, sizeof sources / sizeof *sources, timeout_ms) <= 0)
+    struct pollfd sources[] = {
+        {.fd = cli_terminal_keyboard(), .events = POLLIN},
+        {.fd = wfx_control_fd(self->chains.control), .events = POLLIN},
+        {.fd = wfx_duplex_wake_fd(self->duplex), .events = POLLIN},
+        {.fd = cli_watchdog_fd(), .events = POLLIN},
+        {.fd = self->ui.page ? wfx_page_fd(self->ui.page) : -1, .events = POLLIN}};
+    if (poll(sources, sizeof sources / sizeof *sources, timeout_ms) <= 0 && !self->ui.page)
         return false;
     const uint64_t revision = wfx_editor_state_of(self->chains.editor).revision;
     if (sources[0].revents)
         handle_key(self, cli_terminal_key());
+    cli_session_serve_page(self);
     wfx_control_serve(self->chains.control);
     return wfx_editor_state_of(self->chains.editor).revision != revision;
 }
@@ -83,7 +86,7 @@ static bool handle_events(cli_session *self, int timeout_ms)
 /* Whether a sink has work to do, even if no program plays into it. */
 static bool is_busy(const cli_session *self)
 {
-    return self->reading.player.rings || self->card.midi_connected ||
+    return self->reading.player.rings || self->card.midi_connected || self->reading.recording ||
            cli_given(self->line, OPTION_DURATION) || cli_io_setup_has_files(&self->chains);
 }
 
@@ -118,6 +121,7 @@ static wfx_status play(cli_session *self, wfx_error *err)
     cli_watchdog_set_recordings(self->recordings, CLI_MAX_RECORDINGS);
     cli_view view = cli_view_start(&self->chains, self->io.duplex.rate_hz);
     cli_session_play(self);
+    cli_ui_tell(&self->ui);
     wfx_tell(self->listener, WFX_NOTE, "playing; Ctrl-C stops");
 
     wfx_status status = WFX_OK;
@@ -126,7 +130,8 @@ static wfx_status play(cli_session *self, wfx_error *err)
         const bool busy = is_busy(self) || wfx_seconds() < woken_seconds + AWAKE_SECONDS;
         const bool sleeps = self->card.idle && !busy;
         wfx_duplex_keep_running(self->duplex, busy);
-        const bool changed = handle_events(self, !sleeps      ? TICK_MS
+        const bool ticks = !sleeps || (self->ui.page && wfx_page_is_watched(self->ui.page));
+        const bool changed = handle_events(self, ticks        ? TICK_MS
                                                  : view.panel ? IDLE_PANEL_TICK_MS
                                                               : -1);
         cli_session_poll(self);
@@ -182,6 +187,7 @@ static void report(const cli_session *self)
                                "frames", (json_int_t)last->player.frames,                //
                                "rate", (int)rate_hz,                                     //
                                "clipped", (json_int_t)last->player.clipped);
+    json_object_set_new(result, "callback_us", bench_times_json(&self->callback_times));
     cli_chains_describe(&self->chains, result);
     cli_print_json(result);
     json_decref(result);
@@ -201,6 +207,8 @@ static wfx_status run_session(cli_session *self, wfx_error *err)
     for (size_t i = 0; i < CLI_MAX_RECORDINGS; i++)
         if (self->recordings[i] && !finish_recording(self, i, err))
             status = WFX_ERR_FILE;
+    if (self->ui.page && wfx_page_stop_recording(self->ui.page, err) != WFX_OK)
+        status = WFX_ERR_FILE;
     cli_watchdog_set_recordings(NULL, 0);
     report(self);
     return status;
@@ -240,6 +248,7 @@ const cli_command cli_live = {
                OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_REPLACE) |
                OPTION_BIT(OPTION_DURATION) | OPTION_BIT(OPTION_FADE) | OPTION_BIT(OPTION_CONTROL) |
                OPTION_BIT(OPTION_NAME) | OPTION_BIT(OPTION_NO_CONNECT) | OPTION_BIT(OPTION_SYNC) |
-               OPTION_BIT(OPTION_SETLIST) | OPTION_BIT(OPTION_MIDI) | OPTION_BIT(OPTION_MAP),
+               OPTION_BIT(OPTION_SETLIST) | OPTION_BIT(OPTION_MIDI) | OPTION_BIT(OPTION_MAP) |
+               OPTION_BIT(OPTION_UI) | OPTION_BIT(OPTION_LIBRARY),
     .run = run,
 };

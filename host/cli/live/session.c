@@ -44,6 +44,11 @@ static bool spreads(const cli_io_setup *io)
     return io->chain_output.channels == 1 && io->outputs.count == 2;
 }
 
+static uint32_t chain_outputs(const cli_io_setup *io)
+{
+    return spreads(io) ? 2 : io->chain_output.channels;
+}
+
 static uint32_t fade_frames(const cli_session *self)
 {
     return (uint32_t)wfx_max(cli_frames(self->line, OPTION_FADE, self->card.rate_hz), 1);
@@ -60,7 +65,7 @@ static wfx_status start_chains(cli_session *self, wfx_error *err)
         self->card.callback_frames,
         io->duplex.sink && !io->duplex.block_frames ? self->card.limit_frames : 0);
     request.uneven = !self->card.steady;
-    request.outputs = spreads(io) ? 2 : io->chain_output.channels;
+    request.outputs = chain_outputs(io);
     request.refuses_crossovers = io->duplex.smart;
     /* A callback that waits has no deadline to keep. */
     self->priority = request.priority =
@@ -68,6 +73,11 @@ static wfx_status start_chains(cli_session *self, wfx_error *err)
     if (self->priority && self->card.capture_thread)
         wfx_realtime_promote(self->card.capture_thread);
     return cli_chains_start(&self->chains, request, fade_frames(self), err);
+}
+
+static void add_callback_time(void *times, double seconds)
+{
+    bench_times_add(times, seconds);
 }
 
 static wfx_status make_player(cli_session *self, wfx_error *err)
@@ -92,6 +102,9 @@ static wfx_status make_player(cli_session *self, wfx_error *err)
         .bus_recordings = self->recordings + 1,
         .bus_input_count = io->bus_input_count,
         .bus_recording_count = self->chains.bus_outputs.count,
+        .monitor = self->ui.page ? wfx_page_monitor(self->ui.page) : NULL,
+        .timed = cli_given(line, OPTION_JSON) ? add_callback_time : NULL,
+        .timed_context = &self->callback_times,
     };
     self->io.duplex.rate_hz = self->card.rate_hz;
     return wfx_player_create(&player, &self->player, err);
@@ -105,6 +118,9 @@ wfx_status cli_session_open(cli_session *self, wfx_error *err)
         status = cli_io_setup_check(&self->chains, err);
     if (status == WFX_OK)
         status = cli_io_setup_make(self->line, &self->chains, &self->io, err);
+    if (status == WFX_OK)
+        status = cli_ui_open(&self->ui, &self->chains, &self->io, chain_outputs(&self->io), err);
+    self->midi.is_wanted = self->ui.page != NULL;
     if (status == WFX_OK)
         status = open_recordings(self, err);
     if (status == WFX_OK)
@@ -152,7 +168,7 @@ void cli_session_poll(cli_session *self)
 
     /* Playing goes on without the recording, and the exit status reports the failure. */
     wfx_error failure;
-    self->reading.recording = NULL;
+    self->reading.recording = self->ui.page ? wfx_page_recording(self->ui.page) : NULL;
     for (size_t i = 0; i < CLI_MAX_RECORDINGS; i++) {
         if (self->recordings[i] && !self->recording_failed[i] &&
             wfx_recording_check(self->recordings[i], &failure) != WFX_OK) {
@@ -162,6 +178,15 @@ void cli_session_poll(cli_session *self)
         if (self->recordings[i] && !self->recording_failed[i] && !self->reading.recording)
             self->reading.recording = cli_session_recording_path(self, i);
     }
+}
+
+void cli_session_serve_page(cli_session *self)
+{
+    if (self->ui.page)
+        wfx_page_serve(self->ui.page,
+                       &(wfx_page_card){self->io.duplex.rate_hz, self->card.callback_frames,
+                                        self->card.latency_seconds, self->reading.player,
+                                        self->reading.sides.late_blocks});
 }
 
 /* For a chain that cannot run at the new rate, since it would be too slow, say. */
@@ -186,6 +211,7 @@ wfx_status cli_session_follow_rate(cli_session *self, wfx_error *err)
                         old_hz, self->card.rate_hz);
     wfx_duplex_play(self->duplex, NULL, 0);
     cli_session_poll(self);
+    cli_session_serve_page(self);
     wfx_status status = start_chains(self, err);
     if (status == WFX_OK)
         wfx_tell(self->listener, WFX_NOTE, "planned again for a rate of %u Hz", self->card.rate_hz);
@@ -211,6 +237,7 @@ void cli_session_release(cli_session *self)
     for (size_t i = 0; i < CLI_MAX_RECORDINGS; i++)
         wfx_recording_close(self->recordings[i]);
     wfx_player_destroy(self->player);
+    cli_ui_close(&self->ui);
     cli_chains_release(&self->chains);
     cli_io_setup_release(&self->io);
 }

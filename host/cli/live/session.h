@@ -4,8 +4,10 @@
 #define WFX_CLI_LIVE_SESSION_H
 
 #include "host/card/duplex.h"
+#include "host/cli/bench/times.h"
 #include "host/cli/live/io_setup.h"
 #include "host/cli/live/midi_input.h"
+#include "host/cli/live/ui.h"
 #include "host/cli/live/view.h"
 
 enum { CLI_MAX_RECORDINGS = 1 + WFX_MAX_BUS_OUTPUTS };
@@ -23,8 +25,10 @@ typedef struct cli_session {
     wfx_duplex *duplex;
     wfx_driver_state card;
     cli_midi_input midi;
+    cli_ui ui;
     wfx_player *player;
-    int priority; /* of the workers; 0 for none */
+    bench_times callback_times; /* for --json; the audio thread's until the player has ended */
+    int priority;               /* of the workers; 0 for none */
 
     cli_live_status reading; /* the latest, with all that was counted at earlier rates */
     cli_live_status earlier; /* at those; its frames are of the present rate */
@@ -37,6 +41,9 @@ void cli_session_play(cli_session *self);
 
 /* Renews `reading`, and tells the card of the chain's latency. */
 void cli_session_poll(cli_session *self);
+
+/* Serves the page, if there is one. */
+void cli_session_serve_page(cli_session *self);
 
 /* Plays the chain, as it has been edited, at the rate that the card now has. */
 wfx_status cli_session_follow_rate(cli_session *self, wfx_error *err);

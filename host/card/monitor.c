@@ -1,0 +1,76 @@
+#include "host/card/monitor.h"
+
+#include <string.h>
+
+#include <warpfx/counts.h>
+
+/* The ring's length goes by a rate. It is read many times a second, so this one suits any. */
+enum { RING_RATE_HZ = 48000 };
+
+wfx_status wfx_monitor_init(wfx_monitor *monitor, uint32_t inputs, uint32_t outputs, wfx_error *err)
+{
+    monitor->inputs = (uint32_t)wfx_min(inputs, WFX_MONITOR_CHANNELS);
+    monitor->outputs = (uint32_t)wfx_min(outputs, WFX_MONITOR_CHANNELS);
+    return wfx_audio_ring_init(&monitor->sound,
+                               (wfx_stream){RING_RATE_HZ, monitor->inputs + monitor->outputs}, err);
+}
+
+void wfx_monitor_release(wfx_monitor *monitor)
+{
+    wfx_audio_ring_release(&monitor->sound);
+}
+
+static void copy_sound(wfx_monitor *self, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    for (size_t done = 0; done < frames;) {
+        const wfx_ring_region room = wfx_audio_ring_writable(&self->sound, frames - done);
+        if (room.frames == 0)
+            return;
+        for (size_t i = 0; i < room.bus.channels; i++) {
+            const float *from =
+                i < self->inputs ? wfx_bus_f32(in, i) : wfx_bus_f32(out, i - self->inputs);
+            memcpy(wfx_bus_f32(room.bus, i), from + done, room.frames * sizeof(float));
+        }
+        wfx_audio_ring_put(&self->sound, room.frames);
+        done += room.frames;
+    }
+}
+
+void wfx_monitor_hear(wfx_monitor *monitor, wfx_bus in, wfx_bus out, uint32_t frames, bool wait)
+{
+    if (monitor->is_watched)
+        copy_sound(monitor, in, out, frames);
+    if (!monitor->recording)
+        return;
+    /* The flag comes first: whoever then takes the recording away sees it, and waits. */
+    monitor->is_recording = true;
+    wfx_recording *recording = monitor->recording;
+    if (recording)
+        wfx_recording_push(recording, out, frames, wait);
+    monitor->is_recording = false;
+}
+
+void wfx_monitor_time(wfx_monitor *monitor, double seconds, uint32_t frames)
+{
+    if (!monitor->is_watched || frames == 0)
+        return;
+    monitor->busy_nanoseconds += (uint64_t)(1e9 * seconds);
+    monitor->timed_frames += frames;
+    if (seconds / frames > monitor->most_seconds_per_frame)
+        monitor->most_seconds_per_frame = (float)(seconds / frames);
+}
+
+wfx_callback_load wfx_monitor_take_load(wfx_monitor *monitor, uint32_t rate_hz)
+{
+    const double frames = (double)atomic_exchange(&monitor->timed_frames, 0);
+    const double seconds = 1e-9 * (double)atomic_exchange(&monitor->busy_nanoseconds, 0);
+    const double most = atomic_exchange(&monitor->most_seconds_per_frame, 0);
+    return (wfx_callback_load){frames > 0 ? seconds * rate_hz / frames : 0, most * rate_hz};
+}
+
+void wfx_monitor_record(wfx_monitor *monitor, wfx_recording *recording)
+{
+    monitor->recording = recording;
+    while (monitor->is_recording)
+        wfx_audio_ring_sleep();
+}

@@ -1,0 +1,70 @@
+/* The control page of a live chain; docs/page.md has its protocol. With no page open, it does no
+ * work. [main-thread, unless it says otherwise] */
+#ifndef WFX_PAGE_PAGE_H
+#define WFX_PAGE_PAGE_H
+
+#include <jansson.h>
+
+#include "host/card/monitor.h"
+#include "host/card/player.h"
+#include "host/control/editor.h"
+
+typedef struct wfx_page wfx_page;
+
+/* What it points to must outlive the page. */
+typedef struct wfx_page_options {
+    const char *address;        /* PORT (on loopback) or HOST:PORT; port 0 is any that is free */
+    const char *const *folders; /* of the library; it writes in the first */
+    size_t folder_count;
+    wfx_editor *editor;
+    wfx_listener listener;
+    json_t *(*spell)(const char *message); /* a message as the program would print it */
+
+    uint32_t inputs, outputs; /* of the chain, with no buses */
+    const char *const *bus_inputs;
+    size_t bus_input_count;
+    const char *driver;
+    double budget_seconds; /* of latency; NaN for none */
+    wfx_backend gpu;       /* to compare the CPU with; WFX_BACKEND_AUTO if there is none */
+    const char *gpu_name;
+} wfx_page_options;
+
+/* The card as it is now, with all that has been counted. */
+typedef struct wfx_page_card {
+    uint32_t rate_hz, callback_frames;
+    double latency_seconds;
+    wfx_player_status player;
+    uint64_t late_blocks;
+} wfx_page_card;
+
+/* Begins to listen. Release it with wfx_page_close(). On failure *out is NULL.
+ * Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
+wfx_status wfx_page_open(const wfx_page_options *options, wfx_page **out, wfx_error *err);
+
+/* The address to open, with its token. */
+const char *wfx_page_url(const wfx_page *page);
+
+/* For the player to feed. */
+wfx_monitor *wfx_page_monitor(wfx_page *page);
+
+/* Readable when wfx_page_serve() has something to do. */
+int wfx_page_fd(const wfx_page *page);
+
+/* Carries out some requests, and tells each open page what has changed. It never waits for one.
+ * While any is open or it records, call it at least 20 times a second. */
+void wfx_page_serve(wfx_page *page, const wfx_page_card *card);
+bool wfx_page_is_watched(const wfx_page *page);
+
+/* The file that it is recording, or NULL. */
+const char *wfx_page_recording(const wfx_page *page);
+
+/* Completes that file. Errors: those of wfx_recording_finish(). */
+wfx_status wfx_page_stop_recording(wfx_page *page, wfx_error *err);
+
+/* Shows a warning on every open page. [any thread] */
+void wfx_page_warn(wfx_page *page, const char *line);
+
+/* Accepts NULL. [processing stopped] */
+void wfx_page_close(wfx_page *page);
+
+#endif

@@ -1,0 +1,36 @@
+/* Adding, removing and moving the entries of a spec. After a failure the spec is fit only to be
+ * destroyed, so these work on a copy. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
+#ifndef WFX_PAGE_STRUCTURE_H
+#define WFX_PAGE_STRUCTURE_H
+
+#include "host/graph/entry.h"
+
+typedef struct wfx_position {
+    const char *parent; /* the id of a group, or NULL for the chain itself */
+    size_t index;       /* among its entries, after the change */
+} wfx_position;
+
+typedef struct wfx_addition {
+    const char *effect; /* a built-in one; a group starts with a gain in it */
+    const char *path;   /* for wfx_required_file(), or NULL */
+    wfx_position position;
+    const wfx_plan *plan; /* of the spec so far, and its inputs, for the size of a matrix */
+    uint32_t inputs;
+} wfx_addition;
+
+/* The file that an effect cannot do without, or NULL. `effect` may be NULL. */
+const wfx_param *wfx_required_file(const wfx_descriptor *effect);
+
+/* Where an entry runs, or NULL while it waits to be planned. */
+const wfx_placement *wfx_placement_of(const wfx_plan *plan, const wfx_entry *entry);
+
+/* Other keys that it needs get a value that does no harm. *id lasts as long as the spec. */
+wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition, const char **id,
+                             wfx_error *err);
+
+/* A preset cannot hold an empty group, so with these two a group goes with its last entry. */
+wfx_status wfx_structure_remove(wfx_graph_spec *spec, const char *id, wfx_error *err);
+wfx_status wfx_structure_move(wfx_graph_spec *spec, const char *id, wfx_position to,
+                              wfx_error *err);
+
+#endif

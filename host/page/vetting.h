@@ -1,0 +1,32 @@
+/* What a chain from the page may read and run. Its files are in the library, and its plugins are
+ * installed, or else the user has named them in some other way, as on the command line.
+ * [main-thread] */
+#ifndef WFX_PAGE_VETTING_H
+#define WFX_PAGE_VETTING_H
+
+#include <jansson.h>
+
+#include "host/graph/entry.h"
+#include "host/page/library.h"
+
+typedef struct wfx_vetting {
+    const wfx_library *library;
+    json_t *trusted; /* its keys are real paths */
+} wfx_vetting;
+
+/* It trusts the built-in effects' default files. Release it with wfx_vetting_release(). */
+wfx_vetting wfx_vetting_for(const wfx_library *library);
+void wfx_vetting_release(wfx_vetting *vetting);
+
+/* Trusts the files and plugins of a chain that is playing, from now on. */
+void wfx_vetting_trust(wfx_vetting *vetting, const wfx_graph_spec *spec);
+
+/* Checks every file of a chain, and those that these name in turn. Errors: WFX_ERR_FILE. */
+wfx_status wfx_vetting_check(const wfx_vetting *vetting, const wfx_graph_spec *spec,
+                             wfx_error *err);
+
+/* Reads a preset and checks it. A plugin is checked before any of its code has run.
+ * Errors: WFX_ERR_FILE, and those of wfx_spec_create(). */
+wfx_status wfx_vetting_check_preset(const wfx_vetting *vetting, const char *preset, wfx_error *err);
+
+#endif
