@@ -4,12 +4,15 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <float.h>
+#include <math.h>
 #include <netdb.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include <lo/lo.h>
 
+#include "host/control/socket.h"
 #include "host/graph/value.h"
 
 #define BUNDLE_TAG "#bundle"
@@ -22,60 +25,13 @@ enum {
     MAX_BUNDLE_DEPTH = 16,
 };
 
-static wfx_status resolve(const char *address, struct addrinfo **out, wfx_error *err)
-{
-    static const wfx_param port_param = {
-        .name = "the port", .type = WFX_PARAM_INTEGER, .min = 1, .max = UINT16_MAX};
-    const char *colon = strrchr(address, ':');
-    wfx_value value = {0};
-    wfx_status status = wfx_value_parse(&port_param, colon ? colon + 1 : address, &value, err);
-    if (status != WFX_OK)
-        return status;
-
-    char host[NI_MAXHOST] = "127.0.0.1", port[NI_MAXSERV];
-    snprintf(port, sizeof port, "%d", (int)value.number);
-    const int bracket = colon && *address == '[' && colon[-1] == ']';
-    if (colon)
-        snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * bracket,
-                 address + bracket);
-    /* Most senders speak only IPv4, even to a name that has both kinds of address. */
-    const struct addrinfo hints = {.ai_family = bracket ? AF_INET6 : AF_INET,
-                                   .ai_socktype = SOCK_DGRAM};
-    const int code = getaddrinfo(host, port, &hints, out);
-    if (code != 0)
-        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s; write PORT, HOST:PORT or [IPV6]:PORT",
-                        gai_strerror(code));
-    return WFX_OK;
-}
-
-static wfx_status bind_socket(const struct addrinfo *place, int *out, wfx_error *err)
-{
-    *out = socket(place->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (*out >= 0 && bind(*out, place->ai_addr, place->ai_addrlen) == 0) {
-        setsockopt(*out, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
-        return WFX_OK;
-    }
-    if (errno == EADDRINUSE)
-        return wfx_fail(err, WFX_ERR_FILE,
-                        "the port is in use; choose another, or end the program that has it");
-    return wfx_fail(err, WFX_ERR_FILE,
-                    "cannot listen there: %s; choose a port from 1024 up, on an address of this "
-                    "machine",
-                    strerror(errno));
-}
-
 wfx_status wfx_osc_listen(const char *address, int *out, wfx_error *err)
 {
-    *out = -1;
-    struct addrinfo *place;
-    wfx_status status = resolve(address, &place, err);
-    if (status == WFX_OK) {
-        status = bind_socket(place, out, err);
-        freeaddrinfo(place);
-    }
+    const wfx_status status = wfx_socket_open(address, SOCK_DGRAM, out, err);
     if (status != WFX_OK)
-        wfx_error_set(err, "option 'control' %.200s: %s", address, err->message);
-    return status;
+        return wfx_fail(err, status, "option 'control' %.200s: %s", address, err->message);
+    setsockopt(*out, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
+    return WFX_OK;
 }
 
 static void deliver(wfx_osc_inbox *inbox)
@@ -85,16 +41,26 @@ static void deliver(wfx_osc_inbox *inbox)
     inbox->count = 0;
 }
 
+/* What comes before it may be for another entry of a setlist than what comes after. */
+static bool is_preset(const wfx_osc_message *message)
+{
+    return !strcasecmp(message->address, "/preset");
+}
+
 static void post(wfx_osc_inbox *inbox, const wfx_osc_message *message)
 {
     if (message->fault) {
         inbox->handle(inbox->context, message);
         return;
     }
-    size_t stale = 0;
-    while (stale < inbox->count &&
-           strcasecmp(inbox->messages[stale].address, message->address) != 0)
-        stale++;
+    size_t stale = inbox->count;
+    for (size_t i = inbox->count; !message->is_query && i-- > 0 && stale == inbox->count;) {
+        const wfx_osc_message *earlier = &inbox->messages[i];
+        if (!earlier->is_query && !strcasecmp(earlier->address, message->address))
+            stale = i;
+        else if (earlier->is_query || is_preset(earlier) || is_preset(message))
+            break;
+    }
     if (stale < inbox->count)
         memmove(&inbox->messages[stale], &inbox->messages[stale + 1],
                 (--inbox->count - stale) * sizeof *message);
@@ -105,8 +71,11 @@ static void post(wfx_osc_inbox *inbox, const wfx_osc_message *message)
 
 static void read_value(lo_message decoded, wfx_osc_message *message)
 {
+    message->is_query = lo_message_get_argc(decoded) == 0;
+    if (message->is_query)
+        return;
     if (lo_message_get_argc(decoded) != 1) {
-        message->fault = "it takes exactly one value; send a number, a string, true or false";
+        message->fault = "it takes one value; send a number, a string, true or false";
         return;
     }
     const lo_type type = (lo_type)*lo_message_get_types(decoded);
@@ -134,7 +103,7 @@ static bool read_message(wfx_osc_inbox *inbox, char *data, size_t bytes)
     lo_message decoded = lo_message_deserialise(data, bytes, NULL);
     if (!decoded)
         return false;
-    wfx_osc_message message = {0};
+    wfx_osc_message message = {.sender = inbox->sender, .sender_bytes = inbox->sender_bytes};
     snprintf(message.address, sizeof message.address, "%s", lo_get_path(data, (ssize_t)bytes));
     read_value(decoded, &message);
     lo_message_free(decoded);
@@ -165,11 +134,35 @@ void wfx_osc_receive(int socket, wfx_osc_inbox *inbox)
         .address = "a packet", .fault = "it is not OSC, or is cut short; check the sender"};
     char datagram[DATAGRAM_BYTES];
     for (unsigned i = 0; i < DATAGRAMS_PER_CALL; i++) {
-        const ssize_t bytes = recv(socket, datagram, sizeof datagram, 0);
+        inbox->sender_bytes = sizeof inbox->sender;
+        const ssize_t bytes = recvfrom(socket, datagram, sizeof datagram, 0,
+                                       (struct sockaddr *)&inbox->sender, &inbox->sender_bytes);
         if (bytes < 0)
             break;
         if (!read_packet(inbox, datagram, (size_t)bytes, 0))
             post(inbox, &malformed);
     }
     deliver(inbox);
+}
+
+void wfx_osc_send(int socket, const wfx_osc_message *query, wfx_osc_answer answer)
+{
+    lo_message message = lo_message_new();
+    if (!message)
+        return;
+    if (answer.type == 's')
+        lo_message_add_string(message, answer.text);
+    else if (answer.type == 'f')
+        lo_message_add_float(message, (float)answer.number);
+    else if (fabs(answer.number) <= INT32_MAX)
+        lo_message_add_int32(message, (int32_t)answer.number);
+    else
+        lo_message_add_double(message, answer.number);
+    size_t bytes;
+    void *datagram = lo_message_serialise(message, query->address, NULL, &bytes);
+    if (datagram)
+        sendto(socket, datagram, bytes, 0, (const struct sockaddr *)&query->sender,
+               query->sender_bytes);
+    free(datagram);
+    lo_message_free(message);
 }

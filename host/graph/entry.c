@@ -81,11 +81,22 @@ static wfx_status copy_entries(const wfx_entry *entry, wfx_entry **link, wfx_err
     return status;
 }
 
+static bool copy_map(const wfx_midi_map *map, wfx_midi_map *copy)
+{
+    const size_t bytes = map->count * sizeof *map->bindings;
+    if (bytes && (copy->bindings = malloc(bytes))) {
+        memcpy(copy->bindings, map->bindings, bytes);
+        copy->count = map->count;
+    }
+    return copy->count == map->count;
+}
+
 wfx_status wfx_spec_copy(const wfx_graph_spec *spec, wfx_graph_spec **out, wfx_error *err)
 {
     wfx_graph_spec *copy = calloc(1, sizeof *copy);
     const wfx_status status = copy && copy_text(spec->description, &copy->description) &&
-                                      copy_text(spec->preset_path, &copy->preset_path)
+                                      copy_text(spec->preset_path, &copy->preset_path) &&
+                                      copy_map(&spec->midi, &copy->midi)
                                   ? copy_entries(spec->first, &copy->first, err)
                                   : wfx_out_of_memory(err);
     if (status != WFX_OK)
@@ -102,7 +113,7 @@ void wfx_entries_forget_backends(wfx_entry *first)
     }
 }
 
-static void destroy_entries(wfx_entry *entry)
+void wfx_entries_destroy(wfx_entry *entry)
 {
     while (entry) {
         wfx_entry *next = entry->next;
@@ -112,7 +123,7 @@ static void destroy_entries(wfx_entry *entry)
             wfx_value_clear(&entry->values[i]);
         while (entry->automation)
             wfx_entry_end_automation(entry, entry->automation->key);
-        destroy_entries(entry->members);
+        wfx_entries_destroy(entry->members);
         free(entry->values);
         free(entry->origin);
         free(entry);
@@ -124,8 +135,9 @@ void wfx_spec_destroy(wfx_graph_spec *spec)
 {
     if (!spec)
         return;
-    destroy_entries(spec->first);
+    wfx_entries_destroy(spec->first);
     free(spec->description);
     free(spec->preset_path);
+    free(spec->midi.bindings);
     free(spec);
 }
