@@ -1,4 +1,4 @@
-"""Debian's Chromium with no window, for the report's tests and its screenshot."""
+"""Debian's Chromium with no window, for the pages' tests and their screenshots."""
 
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,12 @@ from selenium.webdriver.chrome.webdriver import WebDriver
 WIDTH = 1240
 FLAGS = [
     "--headless=new",
-    "--no-sandbox",  # which cannot start as root, as in CI; only our own files are opened
+    "--no-sandbox",  # which cannot start as root, as in CI; only our own pages are opened
     "--disable-dev-shm-usage",
     "--disable-gpu",
     "--disable-background-networking",
     "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--hide-scrollbars",
     "--mute-audio",
 ]
@@ -46,6 +46,11 @@ def set_window(driver: WebDriver, width: int = WIDTH, height: int = 200, scale: 
     driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
         "width": width, "height": height, "deviceScaleFactor": scale, "mobile": False})
     wait_for_plots(driver)
+
+
+def prefer_dark(driver: WebDriver) -> None:
+    driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+        "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
 
 
 def open_page(driver: WebDriver, path: Path) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 from PIL import Image
 
-from browser import WIDTH, evaluate, open_page, set_window, start_browser
+from browser import WIDTH, evaluate, open_page, prefer_dark, set_window, start_browser
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs/report.png"
 RATE = 48000
@@ -42,8 +42,7 @@ def write_phrase(path: Path) -> None:
 
 def photograph(report: Path) -> bytes:
     with start_browser() as driver:
-        driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-            "features": [{"name": "prefers-color-scheme", "value": "dark"}]})
+        prefer_dark(driver)
         open_page(driver, report)
         bottom = evaluate(driver, f"{LAST_CARD}.getBoundingClientRect().bottom")
         set_window(driver, WIDTH, int(bottom) + 15, SCALE)

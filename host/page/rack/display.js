@@ -11,7 +11,7 @@ const KEPT = 100, LEVEL_RANGE_DB = 60, REDUCTION_RANGE_DB = 24;
 
 function drawCurve({pen, width, height, colour}, db) {
   const top = Math.max(12, Math.ceil(Math.max(...db) / 6) * 6 + 3);
-  const bottom = Math.min(-24, top - 48);
+  const bottom = Math.min(...db) > -12 ? -top : Math.min(-30, top - 48);
   const yOf = level => clamp((top - level) / (top - bottom), 0, 1.1) * height;
   for (const [hz, name] of [[100, '100'], [1000, '1k'], [10000, '10k']]) {
     const x = Math.round(placeOf(hz) * width) + 0.5;

@@ -42,14 +42,18 @@ function control(setting) {
 // Effects declare what matters most first. The levels join them where the effect is mixed in.
 function frontOf({params, entries}) {
   const own = params.filter(param => !param.host);
-  const isPlain = param => param.default === null && param.type !== 'text' ||
-    param.glides || param.type === 'number' || param.type === 'choice' || param.type === 'switch';
+  const isPlain = param => param.default === null || param.glides ||
+    /^(number|choice|switch)$/.test(param.type);
   const end = own.findIndex(param => !isPlain(param));
-  const leading = end < 0 ? own : own.slice(0, end);
+  // An effect that only plays a file, as a convolver does, has little else to turn.
+  const playsFile = own[0]?.type === 'files' && !own.some(param => param.glides);
+  const leading = playsFile
+    ? [own[0], ...own.filter(param => param.type === 'number').slice(0, 1)]
+    : own.slice(0, end < 0 ? undefined : end);
   const [wet, dry] = ['wet', 'dry'].map(
     name => params.find(param => param.host && param.name.replace('host.', '') === name));
-  const mixes = entries || dry?.default.number !== null || leading.every(p => p.type === 'files');
-  if (!wet || !dry || !mixes) return leading.slice(0, MOST_ON_FRONT);
+  if (!wet || !dry || !(entries || playsFile || dry.default.number !== null))
+    return leading.slice(0, MOST_ON_FRONT);
   return [...leading.slice(0, MOST_ON_FRONT - 1), wet, dry].slice(0, MOST_ON_FRONT);
 }
 
