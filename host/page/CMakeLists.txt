@@ -1,9 +1,10 @@
 # Only its headers are needed: the library is opened at run time. Its structures differ between
 # releases, so that is the release of these headers.
 pkg_check_modules(WEBSOCKETS REQUIRED libwebsockets>=4.1)
-file(REAL_PATH ${pkgcfg_lib_WEBSOCKETS_websockets} library)
-string(REGEX MATCH "libwebsockets\\.so\\.([0-9]+)" soname ${library})
-set(WFX_WEBSOCKETS_PACKAGE libwebsockets${CMAKE_MATCH_1} CACHE INTERNAL "")
+file(STRINGS ${pkgcfg_lib_WEBSOCKETS_websockets} soname REGEX "^libwebsockets\\.so\\.[0-9]+$"
+     LIMIT_COUNT 1)
+string(REPLACE .so. "" package "${soname}")
+set(WFX_WEBSOCKETS_PACKAGE ${package} CACHE INTERNAL "")
 
 add_library(wfx_page STATIC
   analyser.c bands.c catalog.c comparison.c description.c editing.c endpoint.c files.c

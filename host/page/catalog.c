@@ -1,5 +1,5 @@
 /* An item's "path" is the index of its folder, a colon and its name; a built-in preset's is its
- * name alone. So the page is never told where the folders are. */
+ * name alone. */
 #include "host/page/catalog.h"
 
 #include <ctype.h>
@@ -123,6 +123,6 @@ wfx_status wfx_catalog_find_preset(const wfx_library *library, const char *item,
     const wfx_status status = wfx_catalog_find_file(library, item, preset, err);
     if (status == WFX_OK && strcmp(kind_of_file(item), "preset") != 0)
         return wfx_fail(err, WFX_ERR_FILE, WFX_QUOTED " is no preset; choose a .yaml file",
-                        wfx_library_name(library, preset));
+                        wfx_library_name(library, preset).text);
     return status;
 }

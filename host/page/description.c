@@ -68,7 +68,7 @@ static wfx_phrase text_of(const subject *self, const wfx_entry *entry, size_t ke
             wfx_phrase_add(&text, "%s", param->words[word]);
     for (size_t i = 0; param->type == WFX_PARAM_FILES && i < value->count; i++)
         wfx_phrase_add(&text, "%s%s", i ? ", " : "",
-                       wfx_library_name(self->library, value->texts[i]));
+                       wfx_library_name(self->library, value->texts[i]).text);
     if (value->cells)
         wfx_phrase_add(&text, "%zu in the preset", value->count);
     return *text.text ? text : wfx_value_text(param, value);
@@ -106,6 +106,7 @@ static json_t *describe_param(const subject *self, const wfx_entry *entry, size_
         param.min = control->min * self->rate_hz;
         param.max = control->max * self->rate_hz;
     }
+    const bool is_hosts = key < WFX_KEY_COUNT || (entry->plugin && entry->plugin->is_hosted && !control);
     json_t *words = json_array();
     for (size_t i = 0; param.type != WFX_PARAM_SWITCH && param.words && param.words[i]; i++)
         json_array_append_new(words, wfx_json_text(param.words[i]));
@@ -120,7 +121,7 @@ static json_t *describe_param(const subject *self, const wfx_entry *entry, size_
                                   "glides", param.glides,                                       //
                                   "curve", wfx_param_is_logarithmic(&param) ? "log" : "linear", //
                                   "default", describe_default(self, entry, key),                //
-                                  "host", key < WFX_KEY_COUNT);
+                                  "host", is_hosts);
     if (param.type == WFX_PARAM_FILES)
         json_object_set_new(described, "file_kind", json_string(wfx_catalog_kind_for(&param)));
     if (param.type == WFX_PARAM_TABLE)
@@ -209,6 +210,11 @@ static void describe_values(const subject *self, const wfx_entry *entry, json_t 
     }
 }
 
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return wfx_hash(hash, text, strlen(text) + 1);
+}
+
 /* A pedal moves a key without counting as a change, so the numbers themselves are hashed. */
 static void hash_entries(const subject *self, const wfx_entry *entry, uint64_t *chain,
                          uint64_t *values)
@@ -218,7 +224,7 @@ static void hash_entries(const subject *self, const wfx_entry *entry, uint64_t *
         const uint64_t facts[] = {
             (uintptr_t)entry->effect, place.bypassed, place.backend, place.inputs, place.outputs,
             place.latency_frames};
-        *chain = wfx_hash(wfx_hash_name(*chain, wfx_entry_id(entry)), facts, sizeof facts);
+        *chain = wfx_hash(hash_text(*chain, wfx_entry_id(entry)), facts, sizeof facts);
         for (size_t key = 0; key < wfx_key_count(entry); key++) {
             const wfx_value *value = wfx_key_value(entry, key);
             *chain = wfx_hash(*chain, &(bool){value->width > 0}, sizeof(bool));
@@ -226,10 +232,10 @@ static void hash_entries(const subject *self, const wfx_entry *entry, uint64_t *
                 wfx_hash(*values, (const double[]){value->word, value->number}, 2 * sizeof(double));
         }
         if (entry->effect == &wfx_effect_tap)
-            *chain = wfx_hash_name(*chain, entry->values[WFX_ROUTING_BUS].texts[0]);
+            *chain = hash_text(*chain, entry->values[WFX_ROUTING_BUS].texts[0]);
         hash_entries(self, entry->members, chain, values);
     }
-    *chain = wfx_hash_name(*chain, "end");
+    *chain = hash_text(*chain, "end");
 }
 
 bool wfx_description_update(wfx_description *description, wfx_processor *processor,

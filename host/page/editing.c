@@ -237,10 +237,10 @@ wfx_status wfx_editing_save(wfx_editing *editing, const char *name, bool may_rep
     *exists = error == EEXIST;
     if (*exists)
         return wfx_fail(err, WFX_ERR_FILE, "%s exists; replace it, or choose another name",
-                        wfx_library_name(library, path));
+                        wfx_library_name(library, path).text);
     if (error)
         return wfx_fail(err, WFX_ERR_FILE, "%s: cannot save: %s; check the folder and the disk",
-                        wfx_library_name(library, path), strerror(error));
+                        wfx_library_name(library, path).text, strerror(error));
     wfx_vetting_trust(&editing->vetting, spec_of(editing));
     end_comparison_with_preset(editing);
     wfx_editor_saved(editing->editor, path);

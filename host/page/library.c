@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 
 #include "host/base/folders.h"
-#include "host/graph/phrase.h"
 
 enum { LONGEST_NAME = 100 };
 
@@ -91,10 +90,25 @@ wfx_status wfx_library_find(const wfx_library *library, size_t folder, const cha
                     name);
 }
 
-const char *wfx_library_name(const wfx_library *library, const char *path)
+wfx_phrase wfx_library_name(const wfx_library *library, const char *path)
 {
-    const char *name = name_within(library, path);
-    return name ? name : basename(path);
+    char real[PATH_MAX];
+    const char *within = name_within(library, realpath(path, real) ? real : path);
+    wfx_phrase name = {0};
+    wfx_phrase_add(&name, "%s", within ? within : basename(path));
+    return name;
+}
+
+wfx_error wfx_library_shorten(const wfx_library *library, const char *message)
+{
+    wfx_error text;
+    wfx_error_set(&text, "%s", message);
+    for (size_t i = 0; i < library->count; i++) {
+        const size_t length = strlen(library->folders[i]);
+        for (char *at = text.message; length > 1 && (at = strstr(at, library->folders[i]));)
+            memmove(at, at + length, strlen(at + length) + 1);
+    }
+    return text;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)

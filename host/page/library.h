@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include <warpfx/status.h>
+#include "host/graph/phrase.h"
 
 enum { WFX_MOST_LISTED = 20000 }; /* files and folders */
 
@@ -30,8 +30,11 @@ bool wfx_library_holds(const wfx_library *library, const char *path);
 wfx_status wfx_library_find(const wfx_library *library, size_t folder, const char *name,
                             char path[static PATH_MAX], wfx_error *err);
 
-/* The end of a path: its name within the library, or else the file's own. */
-const char *wfx_library_name(const wfx_library *library, const char *path);
+/* A file's name within the library, or else its own. */
+wfx_phrase wfx_library_name(const wfx_library *library, const char *path);
+
+/* A message, with the library's folders left out of any paths in it. */
+wfx_error wfx_library_shorten(const wfx_library *library, const char *message);
 
 typedef void wfx_library_visitor(void *context, size_t folder, const char *name);
 

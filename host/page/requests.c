@@ -292,7 +292,7 @@ json_t *wfx_request_answer(wfx_page *page, uint64_t sender, json_t *request, con
     const wfx_status status = is_overtaken(request, next) ? WFX_OK : dispatch(&self);
     json_object_set_new(self.reply, "ok", json_boolean(status == WFX_OK));
     if (status != WFX_OK)
-        json_object_set_new(self.reply, "error", page->options.spell(self.err.message));
+        json_object_set_new(self.reply, "error", page->options.spell(wfx_library_shorten(&page->library, self.err.message).message));
     json_decref(self.request);
     return self.reply;
 }

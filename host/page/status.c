@@ -30,7 +30,7 @@ static json_t *describe_midi(const wfx_editor *editor, const wfx_editor_state *s
 static json_t *describe_recording(const wfx_page *page)
 {
     const char *path = wfx_page_recording(page);
-    return path ? json_pack("{so}", "file", wfx_json_text(wfx_library_name(&page->library, path)))
+    return path ? json_pack("{so}", "file", wfx_json_text(wfx_library_name(&page->library, path).text))
                 : json_null();
 }
 
@@ -51,7 +51,7 @@ json_t *wfx_status_describe(wfx_page *page)
         {"can_undo", json_boolean(wfx_editing_can_step(&page->editing, true))},
         {"can_redo", json_boolean(wfx_editing_can_step(&page->editing, false))},
         {"bypassed", json_boolean(wfx_sides_status_of(wfx_editor_sides(editor)).bypassed)},
-        {"last_change", wfx_json_text(state.last_change)},
+        {"last_change", wfx_json_text(wfx_library_shorten(&page->library, state.last_change).message)},
         {"setlist", describe_setlist(editor, state.setlist_count)},
         {"setlist_index",
          state.setlist_count ? json_integer((json_int_t)state.entry) : json_null()},

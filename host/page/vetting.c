@@ -75,7 +75,7 @@ static bool is_forbidden(void *context, const char *path)
     wfx_error_set(self->err,
                   "the chain names " WFX_QUOTED ", which is not a file in the library; move it "
                   "there, or add its folder with option 'library'",
-                  wfx_library_name(self->vetting->library, path));
+                  wfx_library_name(self->vetting->library, path).text);
     return true;
 }
 

@@ -189,6 +189,7 @@ def test_changes_from_osc_the_file_and_another_page_appear(pages, port, osc):
     other.do("bypass", on=True)
     other.do("tempo", bpm=90)
     page.wait(lambda: (page.status["bypassed"], page.status["tempo"]) == (True, 90))
+    page.do("remove", id="eq")
     assert page.status["can_undo"]
     osc("/preset s slap-back")
     page.wait(lambda: page.status["preset"] == "slap-back")
@@ -250,8 +251,10 @@ def test_meters_and_spectra_read_what_mathematics_says(pages, rig):
 
 @pytest.mark.extended
 def test_curves_are_the_filters_responses(pages):
-    ir = sound.write("lib/a.wav", [0.5, 0.25])
-    page = pages("eq freq=300Hz gain=6dB q=2 on=2 convolve ir=lib/a.wav reverb", channels=2)
+    Path("lib/cabs").mkdir()
+    ir = sound.write("lib/cabs/a.wav", [0.5, 0.25])
+    page = pages("eq freq=300Hz gain=6dB q=2 on=2 convolve ir=lib/cabs/a.wav reverb", channels=2)
+    assert page.values["convolve.ir"]["text"] == "cabs/a.wav"
 
     def shows(name, b, a=1):
         want = 20 * np.log10(np.abs(freqz(b, a, CENTRES_HZ, fs=RATE)[1]))
@@ -261,8 +264,9 @@ def test_curves_are_the_filters_responses(pages):
     shows("convolve", ir[:, 0])
     page.do("set", key="eq.gain", number=-9)
     shows("eq", *peak_filter(300, -9, 2))
-    sound.write("lib/a.wav", [0.125, -0.25])
-    page.do("set", key="convolve.ir", text="a.wav")
+    sound.write("lib/cabs/a.wav", [0.125, -0.25])
+    page.do("set", key="convolve.ir", text="cabs/a.wav")
+    assert page.status["last_change"] == "set convolve.ir=cabs/a.wav"
     shows("convolve", [0.125, -0.25])
     assert page.curves.keys() == {"eq", "convolve"}
 
