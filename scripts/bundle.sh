@@ -55,9 +55,12 @@ dev_bundle() {
     bundle_program pkg-config
     bundle_program ninja
     local package
-    for package in opencl-c-headers ladspa-sdk lv2-dev libserd-dev libnetcdf-dev; do
+    for package in opencl-c-headers ladspa-sdk lv2-dev libserd-dev libnetcdf-dev \
+        libcap-dev libssl-dev; do
         bundle_headers "$package"
     done
+    # The headers of libwebsockets include those of OpenSSL, some of which go by the architecture.
+    cp -rL "/usr/include/$(cc -print-multiarch)/openssl" "$bundle/include"
     bundle_library serd-0
     cp -rL /usr/share/dpf/distrho/src/clap "$bundle/include"
     local need probe subject
