@@ -41,6 +41,7 @@ struct wfx_setlist {
 
     /* The audio thread's. */
     size_t playing;
+    bool switches; /* in the present piece */
     uint32_t switch_offset, capacity_frames;
     wfx_bus in, out; /* of one entry */
 
@@ -160,7 +161,7 @@ static void switch_to(wfx_setlist *setlist, size_t index)
     entry *old = &setlist->entries[setlist->playing], *new = &setlist->entries[index];
     old->rung_frames = old->quiet_frames = 0;
     old->has_rung_out = false;
-    const bool is_silent = !is_open(&new->output) && new->has_rung_out && !new->is_loud;
+    const bool is_silent = new->has_rung_out && !new->is_loud;
     wfx_ramp_aim(&new->output, 1, is_silent ? 0 : setlist->options.fade_frames);
     setlist->playing = index;
     make_room(setlist);
@@ -176,19 +177,20 @@ static void fade_input(entry *self, wfx_bus to, wfx_bus in, uint32_t first, uint
     wfx_ramp_advance(&self->input, end - first);
 }
 
+/* At a switch every input is aimed anew, even one that is fading out, so that they add up to 1. */
 static wfx_bus feed(wfx_setlist *setlist, entry *self, wfx_bus in, uint32_t frames)
 {
-    const double aim = self == &setlist->entries[setlist->playing];
-    if (self->input.end == aim && self->input.frames_left == 0) {
-        if (aim == 1)
+    if (!setlist->switches && self->input.frames_left == 0) {
+        if (self->input.end == 1)
             return in;
         wfx_bus_clear(setlist->in, frames);
         return setlist->in;
     }
-    const uint32_t offset = self->input.end == aim ? 0 : setlist->switch_offset;
+    const uint32_t offset = setlist->switches ? setlist->switch_offset : 0;
     fade_input(self, setlist->in, in, 0, offset);
-    if (self->input.end != aim)
-        wfx_ramp_aim(&self->input, aim, setlist->options.fade_frames);
+    if (setlist->switches)
+        wfx_ramp_aim(&self->input, self == &setlist->entries[setlist->playing],
+                     setlist->options.fade_frames);
     fade_input(self, setlist->in, in, offset, frames);
     return setlist->in;
 }
@@ -206,13 +208,15 @@ static void add_output(entry *self, wfx_bus to, wfx_bus sound, uint32_t frames)
 static void follow_tail(const wfx_setlist *setlist, entry *self, uint32_t frames)
 {
     const uint64_t tail_frames = self->tail_frames, unknown_frames = self->unknown_tail_frames;
+    const bool is_past_end = self->rung_frames >= tail_frames;
     self->rung_frames += frames;
     if (self->rung_frames + unknown_frames < tail_frames)
         return;
     self->quiet_frames = wfx_bus_sounds(setlist->out, frames) ? 0 : self->quiet_frames + frames;
     self->is_loud = wfx_bus_last_above(setlist->out, frames, faint_level) > 0;
-    self->has_rung_out = !self->has_leftovers && (self->rung_frames >= tail_frames ||
-                                                  self->quiet_frames >= self->gap_frames);
+    self->has_rung_out =
+        !self->has_leftovers &&
+        (is_past_end || (self->quiet_frames > 0 && self->quiet_frames >= self->gap_frames));
     if (self->has_rung_out && self->output.end != 0)
         wfx_ramp_aim(&self->output, 0, setlist->options.fade_frames);
 }
@@ -248,7 +252,8 @@ static entry *find_unsettled(wfx_setlist *setlist, double load)
 static void process_piece(wfx_setlist *setlist, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     const size_t selected = setlist->selected, count = setlist->options.count;
-    if (selected != setlist->playing && setlist->switch_offset < frames)
+    setlist->switches = selected != setlist->playing && setlist->switch_offset < frames;
+    if (setlist->switches)
         switch_to(setlist, selected);
     entry *playing = &setlist->entries[setlist->playing];
 

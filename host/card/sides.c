@@ -202,6 +202,8 @@ static wfx_status fill_pair(const wfx_sides *sides, pair *both, wfx_error *err)
     const wfx_plan *plan = plan_of(sides, 0);
     both->capacity_frames = (uint32_t)wfx_max(plan->block_frames, LEAST_CAPACITY_FRAMES);
     both->seen_entry = wfx_setlist_selected(sides->a);
+    /* A side that is added must build up first, as one that has been changed must. */
+    both->seen_changes[1] = options->processors[1] ? 0 : UINT64_MAX;
     for (size_t side = 0; side < 2; side++) {
         both->aims[side] = both->levels[side].end = 1;
         both->sounds[side] =

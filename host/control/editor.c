@@ -291,9 +291,12 @@ wfx_status wfx_editor_load(wfx_editor *editor, size_t chain, const char *preset,
 {
     const size_t own = resolve(editor, chain);
     wfx_target *target = &editor->targets[own];
-    for (size_t i = 0; editor->options.is_setlist && i < editor->options.chain_count; i++)
-        if (!wfx_target_is(target, preset) && wfx_target_is(&editor->targets[i], preset))
-            return wfx_editor_select(editor, i, err);
+    if (editor->options.is_setlist && wfx_target_is(target, preset))
+        preset = target->preset;
+    else
+        for (size_t i = 0; editor->options.is_setlist && i < editor->options.chain_count; i++)
+            if (wfx_target_is(&editor->targets[i], preset))
+                return wfx_editor_select(editor, i, err);
     const wfx_status status = wfx_target_load(target, processor_of(editor, own), preset, err);
     if (status != WFX_OK)
         return status;

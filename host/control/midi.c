@@ -160,7 +160,7 @@ static wfx_status tap(wfx_midi *midi, const wfx_midi_report *report, wfx_error *
     return bpm > 0 ? wfx_editor_set_tempo(midi->editor, bpm, err) : WFX_OK;
 }
 
-static void warn(wfx_midi *midi, const char *label, const char *source, wfx_error *err)
+static void ignore(wfx_midi *midi, const char *label, const char *source, wfx_error *err)
 {
     wfx_error_set(err, "%sMIDI: ignored %s: %s", label, source, err->message);
     wfx_editor_warn(midi->editor, source, err);
@@ -181,8 +181,8 @@ static void apply(wfx_midi *midi, size_t chain, const wfx_midi_report *report, u
             : action == WFX_MIDI_BYPASSES ? bypass(midi, &each.target, report, &err)
                                           : tap(midi, report, &err);
         if (status != WFX_OK)
-            warn(midi, wfx_editor_label(midi->editor, chain),
-                 wfx_midi_control_name(each.control).text, &err);
+            ignore(midi, wfx_editor_label(midi->editor, chain),
+                   wfx_midi_control_name(each.control).text, &err);
     }
 }
 
@@ -204,10 +204,10 @@ static void take_report(wfx_midi *midi, const wfx_midi_report *report)
         wfx_phrase_add(&source, "program change %d", report->value);
         if (report->value >= state.setlist_count &&
             wfx_editor_select(midi->editor, report->value, &err) != WFX_OK)
-            warn(midi, "", source.text, &err);
+            ignore(midi, "", source.text, &err);
     } else if (state.learning && can_be_learnt(report)) {
         if (wfx_editor_bind(midi->editor, report->control, &err) != WFX_OK)
-            warn(midi, "", wfx_midi_control_name(report->control).text, &err);
+            ignore(midi, "", wfx_midi_control_name(report->control).text, &err);
     } else {
         apply(midi, report->entry, report, &done);
         if (state.comparison == WFX_COMPARES_SIDES)

@@ -20,3 +20,8 @@ target_link_libraries(paced_card PRIVATE wfx_abi PkgConfig::ALSA)
 pkg_check_modules(PIPEWIRE REQUIRED IMPORTED_TARGET libpipewire-0.3)
 add_executable(pipewire_probe pipewire_probe.c)
 target_link_libraries(pipewire_probe PRIVATE PkgConfig::PIPEWIRE)
+
+add_executable(jack_pedal jack_pedal.c pedal.c)
+target_link_libraries(jack_pedal PRIVATE wfx_abi PkgConfig::JACK m)
+add_executable(pipewire_pedal pipewire_pedal.c pedal.c)
+target_link_libraries(pipewire_pedal PRIVATE wfx_abi PkgConfig::PIPEWIRE m)

@@ -1,5 +1,5 @@
-add_library(wfx_test_card STATIC card.c mock_device.c onepole.c scenes.c)
-target_link_libraries(wfx_test_card PUBLIC wfx_test_fixtures wfx_card wfx_plugins)
+add_library(wfx_test_card STATIC card.c controller.c mock_device.c onepole.c scenes.c)
+target_link_libraries(wfx_test_card PUBLIC wfx_test_fixtures wfx_control wfx_plugins)
 add_library(wfx_mock_gpu OBJECT mock_gpu.c)
 target_link_libraries(wfx_mock_gpu PRIVATE wfx_abi)
 
@@ -24,6 +24,8 @@ wfx_add_live_test(live_pair)
 wfx_add_live_test(live_plans)
 target_link_options(test_live_plans PRIVATE LINKER:--wrap=wfx_scheduler_run)
 wfx_add_live_test(live_restarts)
+wfx_add_live_test(live_setlist)
+wfx_add_live_test(live_midi)
 wfx_add_live_test(live_sweeps)
 wfx_add_live_test(live_threads)
 

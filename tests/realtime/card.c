@@ -115,6 +115,16 @@ wfx_status test_live_processor(const char *line, test_card_options options, wfx_
     return create(line, options, NULL, 1, out);
 }
 
+wfx_status test_live_processor_of(const wfx_graph_spec *spec, test_card_options options,
+                                  wfx_processor **out)
+{
+    wfx_config *config = configure(spec, options);
+    const wfx_status status = wfx_processor_create_realtime(
+        config, options.input.rate_hz, options.input.channels, options.callback_frames, out);
+    wfx_config_destroy(config);
+    return status;
+}
+
 static test_card *new_card(test_card_options options)
 {
     prctl(PR_SET_TIMERSLACK, 1); /* or every nap would last 50 us longer */
@@ -127,11 +137,13 @@ static test_card *new_card(test_card_options options)
     return card;
 }
 
-static test_card *ready_card(test_card *card, wfx_processor *b, size_t frames)
+static test_card *ready_card(test_card *card, wfx_sides_options sides, size_t frames)
 {
     const test_card_options *options = &card->options;
-    const wfx_sides_options sides = {
-        {card->processor, b}, options->input.rate_hz, options->fade_frames, .sync = options->sync};
+    sides.processors[0] = card->processor;
+    sides.rate_hz = options->input.rate_hz;
+    sides.fade_frames = options->fade_frames;
+    sides.sync = options->sync;
     wfx_error err;
     expect_ok(wfx_sides_create(&sides, &card->sides, &err), &err);
     const wfx_plan *plan = test_card_plan(card);
@@ -158,7 +170,19 @@ test_card *test_card_open(const char *line, test_card_options options, size_t fr
 {
     test_card *card = new_card(options);
     expect_success(create(line, options, card, 1, &card->processor));
-    return ready_card(card, NULL, frames);
+    return ready_card(card, (wfx_sides_options){0}, frames);
+}
+
+test_card *test_card_open_setlist(const char *const *lines, test_card_options options,
+                                  size_t frames)
+{
+    test_card *card = new_card(options);
+    wfx_processor *entries[WFX_MAX_SETLIST] = {0};
+    size_t count = 0;
+    for (; lines[count]; count++)
+        expect_success(create(lines[count], options, card, 1, &entries[count]));
+    card->processor = *entries;
+    return ready_card(card, (wfx_sides_options){.entries = entries, .entry_count = count}, frames);
 }
 
 static uint32_t outputs_of(const char *line, test_card_options options)
@@ -184,7 +208,7 @@ test_card *test_card_open_pair(const char *a, const char *b, test_card_options o
     wfx_processor *second;
     expect_success(create(a, on_cpu, card, outputs, &card->processor));
     expect_success(create(b, options, card, outputs, &second));
-    return ready_card(card, second, frames);
+    return ready_card(card, (wfx_sides_options){.processors[1] = second}, frames);
 }
 
 const wfx_plan *test_card_plan(const test_card *card)
@@ -196,11 +220,15 @@ void test_card_close(test_card *card)
 {
     if (!card->options.latency_grows)
         assert_int_equal(test_card_plan(card)->latency_frames, card->latency_frames);
-    wfx_processor *b = wfx_sides_processor(card->sides, 1);
+    wfx_sides_remove(card->sides);
+    wfx_processor *chains[WFX_MAX_SETLIST + 1];
+    size_t count = 0;
+    while ((chains[count] = wfx_sides_chain(card->sides, count)))
+        count++;
     wfx_player_destroy(card->player);
     wfx_sides_destroy(card->sides);
-    wfx_processor_destroy(card->processor);
-    wfx_processor_destroy(b);
+    while (count > 0)
+        wfx_processor_destroy(chains[--count]);
     free(card->in.f32);
     free(card->out.f32);
     free(card);
@@ -223,8 +251,10 @@ void test_card_process(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames
 
 static uint64_t figure(const test_card *card, wfx_figure which)
 {
-    const wfx_processor *b = wfx_sides_processor(card->sides, 1);
-    return wfx_figure_of(card->processor, which) + (b ? wfx_figure_of(b, which) : 0);
+    uint64_t sum = 0;
+    for (size_t i = 0; wfx_sides_chain(card->sides, i); i++)
+        sum += wfx_figure_of(wfx_sides_chain(card->sides, i), which);
+    return sum;
 }
 
 void test_card_poll(test_card *card)

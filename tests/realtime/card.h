@@ -37,7 +37,7 @@ typedef struct test_card_options {
     const char *output_bus;
 } test_card_options;
 
-/* Figures of the processor, or the sums of both sides'. */
+/* Figures of the processor, or the sums over all chains. */
 typedef struct test_card_status {
     uint64_t frames, late_blocks, misses, not_finite, backlog, ringing, waiting, muted;
     uint64_t clipped; /* by the player */
@@ -77,6 +77,8 @@ wfx_graph_spec *test_chain(const char *line, test_card_options options);
 
 /* A real-time processor with no card. After a failure, wfx_last_error() says why. */
 wfx_status test_live_processor(const char *line, test_card_options options, wfx_processor **out);
+wfx_status test_live_processor_of(const wfx_graph_spec *spec, test_card_options options,
+                                  wfx_processor **out);
 
 /* Ready for `frames` of input, all silent so far. Callbacks that are not steady have random sizes.
  * Release it with test_card_close(). */
@@ -85,6 +87,10 @@ test_card *test_card_open(const char *line, test_card_options options, size_t fr
 /* The same for an A/B, where A is on the CPU and B on the options' back end. */
 test_card *test_card_open_pair(const char *a, const char *b, test_card_options options,
                                size_t frames);
+
+/* The same for a setlist. The lines end in NULL. */
+test_card *test_card_open_setlist(const char *const *lines, test_card_options options,
+                                  size_t frames);
 void test_card_close(test_card *card);
 
 /* The usual callback. */

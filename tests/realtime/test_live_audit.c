@@ -14,6 +14,7 @@
 #include "host/card/duplex.h"
 #include "tests/effects/amp_models.h"
 #include "tests/realtime/audit.h"
+#include "tests/realtime/controller.h"
 #include "tests/realtime/onepole.h"
 
 enum { CALLBACK = 256, FADE = 480, TAPS = 20000, PAUSE = 2400, RUN = 12 * TAPS };
@@ -85,6 +86,7 @@ static void make_call(void *context)
         events.taken += status == WFX_OK;
         events.refused += status != WFX_OK;
     }
+    test_controller_deliver(self->card, self->frames);
     test_card_process(self->card, self->in, self->out, self->frames);
     self->gpu_calls = test_device_calls() - gpu_calls;
 }
@@ -218,6 +220,33 @@ static void two_sides_keep_the_rules(void **state)
     perform_to_the_end(card);
     assert_true(wfx_sides_status_of(card->sides).late_blocks_of[1] > 0);
     test_card_close(card);
+}
+
+static void midi_a_setlist_and_an_added_side_keep_the_rules(void **state)
+{
+    (void)state;
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.fade_frames = FADE;
+    test_card *card = test_controller_open(
+        (const char *[]){"gain convolve ir=ir.wav", "gain delay time=1/32", "limiter", NULL},
+        (const char *[]){"cc11=gain.level", "cc80=delay.bypass", "note36=tap", NULL}, options, RUN);
+    test_card_feed_noise(card, 0.5);
+    card->callback = audited_callback;
+    wfx_error err;
+    for (uint8_t turn = 0; turn < 12; turn++) {
+        test_controller_send(card->position + 1, 0xb0, 11, turn);
+        test_controller_send(card->position + 2, 0x90, 60, 100);
+        test_controller_send(card->position + 3, 0xc0, turn % 4, 0);
+        test_controller_send(card->position + 4, 0xb0, 80, turn % 2 ? 127 : 0);
+        test_controller_send(card->position + 5, 0x90, 36, 100);
+        test_controller_play(card, PAUSE);
+        if (turn % 3 == 0)
+            expect_ok(wfx_editor_compare(test_editor, NULL, WFX_BACKEND_CPU, &err), &err);
+        test_controller_play(card, 2 * (size_t)PAUSE);
+    }
+    assert_int_equal(wfx_editor_state_of(test_editor).entry, 2);
+    assert_true(wfx_editor_state_of(test_editor).tempo_bpm > 300);
+    test_controller_close(card);
 }
 
 static void every_effect_keeps_the_rules(void **state)
@@ -526,6 +555,7 @@ int main(void)
         cmocka_unit_test(the_audit_catches_an_effect_in_every_kind_of_offence),
         cmocka_unit_test(the_engine_keeps_the_rules),
         cmocka_unit_test(two_sides_keep_the_rules),
+        cmocka_unit_test(midi_a_setlist_and_an_added_side_keep_the_rules),
         cmocka_unit_test(every_effect_keeps_the_rules),
         cmocka_unit_test(amp_keeps_the_rules_through_changes_of_model),
         cmocka_unit_test(events_changes_and_restarts_keep_the_rules_in_every_kind_of_node),

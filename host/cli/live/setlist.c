@@ -144,9 +144,11 @@ wfx_status cli_setlist_check_crossovers(const cli_line *line, const cli_setlist 
         cli_setlist_blame(setlist, first, cli_processor_create(line, &request, &trial, err), err);
     for (size_t step = 1; step <= setlist->count && status == WFX_OK; step++) {
         const size_t next = (first + step) % setlist->count;
-        status = cli_setlist_blame(
-            setlist, next,
-            wfx_checked(wfx_processor_load(trial, wfx_processor_spec(planned[next])), err), err);
+        const size_t last = (first + step - 1) % setlist->count;
+        status = wfx_processor_load(trial, wfx_processor_spec(planned[next]));
+        if (status != WFX_OK)
+            wfx_error_set(err, WFX_QUOTED " cannot follow " WFX_QUOTED " in a setlist: %s",
+                          setlist->presets[next], setlist->presets[last], wfx_last_error());
     }
     wfx_processor_destroy(trial);
     return status;
