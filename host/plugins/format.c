@@ -38,6 +38,9 @@ void wfx_plugin_info_release(const wfx_plugin_info *info)
         for (size_t label = 0; control->labels && label < control->label_count; label++)
             free(control->labels[label].text);
         free(control->labels);
+        free(control->shown_min);
+        free(control->shown_max);
+        free(control->shown_fallback);
         free(control->symbol);
         free(control->name);
     }

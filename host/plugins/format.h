@@ -26,6 +26,9 @@ typedef struct wfx_plugin_control {
     wfx_unit unit;
     double min, max, fallback; /* infinite bounds and a NaN default where none is stated */
     bool bounds_follow_rate, fallback_follows_rate; /* they are then fractions of the rate */
+    bool is_gain;                                   /* a factor, which may be given in dB */
+    /* Those three as the plugin shows them, if that is not as the numbers; or NULL. */
+    char *shown_min, *shown_max, *shown_fallback;
     wfx_label *labels;
     size_t label_count;
     uint32_t id; /* the format's own: a port's index, say */
@@ -47,6 +50,9 @@ typedef struct wfx_plugin_info {
     char *maker;              /* may be NULL */
     uint32_t inputs, outputs; /* of main audio */
     uint32_t sidechain_inputs;
+    bool guessed_sidechains; /* from their names, as the format marks none */
+    bool takes_midi;
+    bool reports_latency;
     bool needs_fixed_blocks;     /* every run must be of the same power of two */
     uint32_t min_block_frames;   /* 0 if any will do; more than 1 only with fixed blocks */
     wfx_audio_port *audio_ports; /* for the user's eyes */
@@ -96,6 +102,43 @@ size_t wfx_setup_files(const wfx_plugin_setup *setup);
 /* Whether it has a preset, a state or a file. */
 bool wfx_setup_loads(const wfx_plugin_setup *setup);
 
+enum { WFX_MIDI_EVENT = INT32_MAX, WFX_MAX_BLOCK_EVENTS = 1024 };
+
+/* A control's new value, or a MIDI message. */
+typedef struct wfx_plugin_event {
+    uint32_t frame;   /* within the block */
+    uint32_t control; /* an index, and not a file's; or WFX_MIDI_EVENT */
+    union {
+        double number; /* within its bounds */
+        uint8_t midi[3];
+    };
+} wfx_plugin_event;
+
+/* Where a block begins, in 4/4. The tempo holds for the whole block. */
+typedef struct wfx_transport {
+    double tempo_bpm;
+    double beats;
+    int64_t frame;
+    bool rolling; /* it stands at 0 while the plugin settles */
+} wfx_transport;
+
+/* All of a run but its samples. It holds no pointer, and only `event_count` events need copying. */
+typedef struct wfx_plugin_block {
+    uint32_t frames; /* 1 to block_frames */
+    uint32_t event_count;
+    wfx_transport transport;
+    wfx_plugin_event events[WFX_MAX_BLOCK_EVENTS]; /* in the order of their frames */
+} wfx_plugin_block;
+
+/* How an instance stands after a run. */
+typedef struct wfx_plugin_report {
+    uint32_t latency_frames; /* as latency_frames() last gave it, or newer */
+    bool wants_service;      /* a call of serve() is due */
+    bool wants_restart;      /* which only a serve() between runs can give it */
+} wfx_plugin_report;
+
+#define WFX_ENDLESS_TAIL UINT32_MAX
+
 /* Hears of a plugin by the values of the format's selectors; an unused one is NULL. */
 typedef void wfx_plugin_found(void *context, const char *const *selectors);
 
@@ -133,34 +176,40 @@ struct wfx_format {
     void (*trace)(const wfx_plugin_info *info, const char *preset, const char *state_path,
                   const wfx_tracer *tracer);
 
+    /* The number for a value as the plugin shows it, such as "5 ms". It needs no instance. May be
+     * NULL. Errors: WFX_ERR_ARGUMENT if the control has no such value, WFX_ERR_CONTENT. */
+    wfx_status (*parse)(const wfx_plugin_info *info, size_t control, const char *text,
+                        double *number, wfx_error *err);
+
     /* An active instance that has been given its files, and has yet to settle. The caller destroys
      * a non-NULL *instance even after a failure.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
     wfx_status (*instantiate)(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                               void **instance, wfx_error *err);
 
-    /* Between runs, while it settles: does what the plugin has asked of the host. Sets *asked if it
-     * has asked for anything since the last call. May be NULL. Errors: WFX_ERR_CONTENT. */
-    wfx_status (*serve)(void *instance, bool *asked, wfx_error *err);
+    /* Does what the plugin has asked of the host, and sets *asked if it has asked for anything
+     * since the last call. Unless `between_runs`, another thread may be in run(), so a restart is
+     * left undone. May be NULL. Errors: WFX_ERR_CONTENT. */
+    wfx_status (*serve)(void *instance, bool between_runs, bool *asked, wfx_error *err);
 
     /* Whether the plugin gives a sign that it has a setting's file, which it may have without one.
      * May be NULL if no control is a file. */
     bool (*shows_file)(void *instance, const wfx_plugin_setting *setting);
 
-    /* Takes effect in the next run. Not for files. [audio-thread] */
-    void (*set)(void *instance, size_t control, double number);
+    /* The side chains follow the main inputs. No two buffers overlap, and the plugin may overwrite
+     * the inputs. It does not allocate, lock or wait when live. [audio-thread] */
+    wfx_plugin_report (*run)(void *instance, float *const *in, float *const *out,
+                             const wfx_plugin_block *block);
 
-    /* 1 to block_frames frames, with the side chains after the main inputs. No two buffers overlap,
-     * and the plugin may overwrite the inputs. It does not allocate, lock or wait when live.
-     * [audio-thread] */
-    void (*run)(void *instance, float *const *in, float *const *out, uint32_t frames);
-
-    /* As the plugin reports it, which many do only once they have run. */
+    /* As the plugin reports it, which many do only once they have run. Between runs. */
     uint32_t (*latency_frames)(void *instance);
 
-    /* Whether the plugin has given notice of a new latency since the last call. If NULL,
-     * latency_frames() may be called on the audio thread instead. [audio-thread] */
-    bool (*latency_moved)(void *instance);
+    /* As the plugin states it: 0 if it does not, or WFX_ENDLESS_TAIL. Between runs. May be NULL. */
+    uint32_t (*tail_frames)(void *instance);
+
+    /* Writes what a setup's `state_path` takes. Another thread may be in run(). NULL unless it
+     * `takes_state`. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
+    wfx_status (*save_state)(void *instance, const char *path, wfx_error *err);
 
     void (*destroy)(void *instance);
 };
@@ -169,6 +218,6 @@ struct wfx_format {
 void wfx_formats_lock(const char *title);
 void wfx_formats_unlock(void);
 
-extern const wfx_format wfx_lv2_format, wfx_ladspa_format, wfx_clap_format;
+extern const wfx_format wfx_lv2_format, wfx_ladspa_format, wfx_clap_format, wfx_vst3_format;
 
 #endif
