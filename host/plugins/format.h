@@ -90,6 +90,7 @@ typedef struct wfx_plugin_setup {
     uint32_t rate_hz;
     uint32_t block_frames;  /* the longest run, a power of two */
     bool live;              /* if not, work that a plugin hands off is done at once, in order */
+    double tempo_bpm;       /* at the start */
     const char *preset;     /* a name, or NULL */
     const char *state_path; /* a saved state, or NULL */
     const wfx_plugin_setting *settings;
@@ -107,14 +108,16 @@ enum { WFX_MIDI_EVENT = INT32_MAX, WFX_MAX_BLOCK_EVENTS = 1024 };
 /* A control's new value, or a MIDI message. */
 typedef struct wfx_plugin_event {
     uint32_t frame;   /* within the block */
-    uint32_t control; /* an index, and not a file's; or WFX_MIDI_EVENT */
+    uint32_t control; /* an index, and not a file's; or WFX_MIDI_EVENT, if it takes MIDI */
     union {
         double number; /* within its bounds */
         uint8_t midi[3];
     };
 } wfx_plugin_event;
 
-/* Where a block begins, in 4/4. The tempo holds for the whole block. */
+enum { WFX_BEATS_PER_BAR = 4, WFX_BEAT_UNIT = 4 };
+
+/* Where a block begins. The tempo holds for the whole block. */
 typedef struct wfx_transport {
     double tempo_bpm;
     double beats;

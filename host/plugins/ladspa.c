@@ -19,8 +19,9 @@ enum {
 typedef struct instance {
     const wfx_plugin_info *info;
     LADSPA_Handle handle;
+    size_t latency_port;
     float *idle;    /* what the audio ports point at until the first run */
-    float values[]; /* by port */
+    float values[]; /* by port, and then a 0 */
 } instance;
 
 static bool port_is(const LADSPA_Descriptor *plugin, size_t port, int kind)
@@ -154,6 +155,17 @@ static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port,
     return control->name != NULL;
 }
 
+/* By custom, an output of either name; PortCount if it has none. */
+static size_t find_latency_port(const LADSPA_Descriptor *plugin)
+{
+    for (size_t port = 0; port < plugin->PortCount; port++) {
+        const char *name = plugin->PortNames[port];
+        if (port_is(plugin, port, CONTROL_OUT) && !strcasecmp(name + (*name == '_'), "latency"))
+            return port;
+    }
+    return plugin->PortCount;
+}
+
 static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
 {
     const LADSPA_Descriptor *plugin;
@@ -163,6 +175,7 @@ static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, 
     info->own = (void *)plugin;
     info->name = strdup(plugin->Name ? plugin->Name : plugin->Label);
     info->maker = plugin->Maker ? strdup(plugin->Maker) : NULL;
+    info->reports_latency = find_latency_port(plugin) < plugin->PortCount;
     info->controls = calloc(plugin->PortCount + 1, sizeof *info->controls);
     bool whole = info->name && info->controls;
     for (uint32_t port = 0; whole && port < plugin->PortCount; port++) {
@@ -179,9 +192,8 @@ static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, 
     return whole ? WFX_OK : wfx_out_of_memory(err);
 }
 
-static void set(void *state, size_t control, double number)
+static void set(instance *self, size_t control, double number)
 {
-    instance *self = state;
     self->values[self->info->controls[control].id] = (float)number;
 }
 
@@ -189,10 +201,11 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
                               void **state, wfx_error *err)
 {
     const LADSPA_Descriptor *plugin = info->own;
-    instance *self = *state = calloc(1, sizeof *self + plugin->PortCount * sizeof *self->values);
+    instance *self = *state = calloc(1, sizeof *self + (plugin->PortCount + 1) * sizeof *self->values);
     if (!self || !(self->idle = calloc(setup->block_frames, sizeof *self->idle)))
         return wfx_out_of_memory(err);
     self->info = info;
+    self->latency_port = find_latency_port(plugin);
     self->handle = plugin->instantiate(plugin, setup->rate_hz);
     if (!self->handle)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; change option 'rate'",
@@ -212,30 +225,37 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     return WFX_OK;
 }
 
-static void run(void *state, float *const *in, float *const *out, uint32_t frames)
-{
-    const instance *self = state;
-    const LADSPA_Descriptor *plugin = self->info->own;
-    for (size_t port = 0; port < plugin->PortCount; port++) {
-        if (port_is(plugin, port, AUDIO_IN))
-            plugin->connect_port(self->handle, port, *in++);
-        if (port_is(plugin, port, AUDIO_OUT))
-            plugin->connect_port(self->handle, port, *out++);
-    }
-    plugin->run(self->handle, frames);
-}
-
-/* By custom, an output of either name. */
 static uint32_t latency_frames(void *state)
 {
     const instance *self = state;
+    return (uint32_t)fmin(fmax(roundf(self->values[self->latency_port]), 0), UINT32_MAX);
+}
+
+static void run_piece(const instance *self, float *const *in, float *const *out, uint32_t start,
+                      uint32_t end)
+{
     const LADSPA_Descriptor *plugin = self->info->own;
     for (size_t port = 0; port < plugin->PortCount; port++) {
-        const char *name = plugin->PortNames[port];
-        if (port_is(plugin, port, CONTROL_OUT) && !strcasecmp(name + (*name == '_'), "latency"))
-            return (uint32_t)fmin(fmax(roundf(self->values[port]), 0), UINT32_MAX);
+        if (port_is(plugin, port, AUDIO_IN))
+            plugin->connect_port(self->handle, port, *in++ + start);
+        if (port_is(plugin, port, AUDIO_OUT))
+            plugin->connect_port(self->handle, port, *out++ + start);
     }
-    return 0;
+    plugin->run(self->handle, end - start);
+}
+
+/* A control holds for a whole call, so the block is cut at each change. */
+static wfx_plugin_report run(void *state, float *const *in, float *const *out,
+                             const wfx_plugin_block *block)
+{
+    const wfx_plugin_event *event = block->events, *last = event + block->event_count;
+    for (uint32_t start = 0, end; start < block->frames; start = end) {
+        for (; event < last && event->frame <= start; event++)
+            set(state, event->control, event->number);
+        end = event < last ? event->frame : block->frames;
+        run_piece(state, in, out, start, end);
+    }
+    return (wfx_plugin_report){.latency_frames = latency_frames(state)};
 }
 
 static void destroy(void *state)
@@ -258,7 +278,6 @@ const wfx_format wfx_ladspa_format = {
     .expand = expand,
     .describe = describe,
     .instantiate = instantiate,
-    .set = set,
     .run = run,
     .latency_frames = latency_frames,
     .destroy = destroy,

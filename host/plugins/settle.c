@@ -49,6 +49,10 @@ static bool run_block(wfx_settling *self, const float *samples, bool watchful)
 {
     const wfx_plugin_info *info = self->info;
     const uint32_t frames = self->setup->block_frames;
+    wfx_plugin_block block; /* too large to clear for each run */
+    block.frames = frames;
+    block.event_count = 0;
+    block.transport = (wfx_transport){.tempo_bpm = self->setup->tempo_bpm};
     const uint32_t float_mode = wfx_flush_denormals();
     for (size_t instance = 0; instance < self->instance_count; instance++) {
         for (size_t i = 0; i < (size_t)wfx_plugin_all_inputs(info) + info->outputs; i++) {
@@ -59,7 +63,7 @@ static bool run_block(wfx_settling *self, const float *samples, bool watchful)
         }
         wfx_clear_stack();
         info->format->run(self->instances[instance], self->ports,
-                          self->ports + wfx_plugin_all_inputs(info), frames);
+                          self->ports + wfx_plugin_all_inputs(info), &block);
     }
     wfx_set_float_mode(float_mode);
     if (watchful)
@@ -73,7 +77,7 @@ static wfx_status serve(const wfx_settling *self, bool *asked, wfx_error *err)
     const wfx_format *format = self->info->format;
     wfx_status status = WFX_OK;
     for (size_t i = 0; format->serve && i < self->instance_count && status == WFX_OK; i++)
-        status = format->serve(self->instances[i], asked, err);
+        status = format->serve(self->instances[i], true, asked, err);
     return status;
 }
 

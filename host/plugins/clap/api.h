@@ -8,12 +8,13 @@
 #include <clap/entry.h>
 #include <clap/ext/audio-ports.h>
 #include <clap/ext/latency.h>
+#include <clap/ext/note-ports.h>
 #include <clap/ext/params.h>
 #include <clap/ext/state.h>
 #include <clap/ext/thread-check.h>
 #include <clap/plugin-factory.h>
 
-/* The render extension, which DPF leaves out. */
+/* The render and tail extensions, which DPF leaves out. */
 #define CLAP_EXT_RENDER "clap.render"
 enum { CLAP_RENDER_REALTIME, CLAP_RENDER_OFFLINE };
 typedef int32_t clap_plugin_render_mode;
@@ -21,6 +22,11 @@ typedef struct clap_plugin_render {
     bool (*has_hard_realtime_requirement)(const clap_plugin_t *plugin);
     bool (*set)(const clap_plugin_t *plugin, clap_plugin_render_mode mode);
 } clap_plugin_render_t;
+
+#define CLAP_EXT_TAIL "clap.tail"
+typedef struct clap_plugin_tail {
+    uint32_t (*get)(const clap_plugin_t *plugin);
+} clap_plugin_tail_t;
 #endif
 
 #endif

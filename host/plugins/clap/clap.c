@@ -3,14 +3,15 @@
 #include <stdlib.h>
 
 #include "host/plugins/clap/buses.h"
-#include "host/plugins/clap/changes.h"
 #include "host/plugins/clap/describe.h"
+#include "host/plugins/clap/events.h"
 
 typedef struct clap_instance {
     wfx_clap_session session;
     wfx_clap_buses inputs, outputs;
-    wfx_clap_changes changes;
+    wfx_clap_events events;
     uint32_t input_count, rate_hz, block_frames;
+    uint32_t latency_frames; /* which only the main thread may ask for */
     bool live, active, processing;
     int64_t elapsed_frames;
 } clap_instance;
@@ -36,11 +37,12 @@ static wfx_status connect(clap_instance *instance, const wfx_plugin_info *info,
 static void apply_settings(clap_instance *instance, const wfx_plugin_setup *setup)
 {
     for (size_t i = 0; i < setup->setting_count; i++)
-        wfx_clap_changes_add(&instance->changes, setup->settings[i].control,
-                             setup->settings[i].number);
+        wfx_clap_events_add(&instance->events,
+                            &(wfx_plugin_event){.control = (uint32_t)setup->settings[i].control,
+                                                .number = setup->settings[i].number});
     const clap_plugin_params_t *params = wfx_clap_extension(&instance->session, CLAP_EXT_PARAMS);
     if (params && params->flush && setup->setting_count > 0)
-        params->flush(instance->session.plugin, &instance->changes.list, &wfx_clap_dropped_events);
+        params->flush(instance->session.plugin, &instance->events.list, &wfx_clap_dropped_events);
     wfx_clap_session_run_main(&instance->session);
 }
 
@@ -93,7 +95,7 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     if (status == WFX_OK && setup->state_path)
         status = wfx_clap_load_state(session, setup->state_path, err);
     if (status == WFX_OK)
-        status = wfx_clap_changes_init(&instance->changes, session, info, err);
+        status = wfx_clap_events_init(&instance->events, session, info, err);
     if (status != WFX_OK)
         return status;
 
@@ -108,53 +110,55 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     return status == WFX_OK ? activate(instance, err) : status;
 }
 
-static wfx_status serve(void *handle, bool *asked, wfx_error *err)
+static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error *err)
 {
     clap_instance *instance = handle;
     wfx_clap_session *session = &instance->session;
     *asked = *asked || session->wants_callback;
     wfx_clap_session_run_main(session);
-    if (!session->wants_restart)
+    if (!session->wants_restart || !between_runs)
         return WFX_OK;
     *asked = true;
     deactivate(instance);
     return activate(instance, err);
 }
 
-static void set(void *handle, size_t control, double number)
-{
-    clap_instance *instance = handle;
-    wfx_clap_changes_add(&instance->changes, control, number);
-}
-
-static void run(void *handle, float *const *in, float *const *out, uint32_t frames)
+static wfx_plugin_report run(void *handle, float *const *in, float *const *out,
+                             const wfx_plugin_block *block)
 {
     clap_instance *instance = handle;
     const clap_plugin_t *plugin = instance->session.plugin;
+    const uint32_t frames = block->frames;
     wfx_clap_buses_connect(&instance->inputs, in, instance->input_count, frames);
     wfx_clap_buses_connect(&instance->outputs, out, instance->outputs.main_channels, frames);
-    const clap_process_t block = {.steady_time = instance->elapsed_frames,
-                                  .frames_count = frames,
-                                  .audio_inputs = instance->inputs.ports,
-                                  .audio_outputs = instance->outputs.ports,
-                                  .audio_inputs_count = instance->inputs.port_count,
-                                  .audio_outputs_count = instance->outputs.port_count,
-                                  .in_events = &instance->changes.list,
-                                  .out_events = &wfx_clap_dropped_events};
+    for (uint32_t i = 0; i < block->event_count; i++)
+        wfx_clap_events_add(&instance->events, &block->events[i]);
+    const clap_event_transport_t transport =
+        wfx_clap_transport(&block->transport, instance->rate_hz);
+    const clap_process_t call = {.steady_time = instance->elapsed_frames,
+                                 .frames_count = frames,
+                                 .transport = &transport,
+                                 .audio_inputs = instance->inputs.ports,
+                                 .audio_outputs = instance->outputs.ports,
+                                 .audio_inputs_count = instance->inputs.port_count,
+                                 .audio_outputs_count = instance->outputs.port_count,
+                                 .in_events = &instance->events.list,
+                                 .out_events = &wfx_clap_dropped_events};
 
     instance->session.audio_thread = pthread_self();
     if (!instance->processing)
         instance->processing = plugin->start_processing(plugin);
-    const bool done = instance->processing && plugin->process(plugin, &block) != CLAP_PROCESS_ERROR;
+    const bool done = instance->processing && plugin->process(plugin, &call) != CLAP_PROCESS_ERROR;
     instance->session.audio_thread = 0;
 
     instance->elapsed_frames += frames;
-    if (done)
-        wfx_clap_changes_clear(&instance->changes);
+    instance->events.count = 0;
     /* A failed block must be discarded. As bad samples, it is silenced and reported. */
     for (uint32_t channel = 0; !done && channel < instance->outputs.main_channels; channel++)
         for (uint32_t i = 0; i < frames; i++)
             out[channel][i] = NAN;
+    return (wfx_plugin_report){instance->latency_frames, instance->session.wants_callback,
+                               instance->session.wants_restart};
 }
 
 static uint32_t latency_frames(void *handle)
@@ -162,13 +166,20 @@ static uint32_t latency_frames(void *handle)
     clap_instance *instance = handle;
     wfx_clap_session_run_main(&instance->session);
     const clap_plugin_latency_t *latency = wfx_clap_extension(&instance->session, CLAP_EXT_LATENCY);
-    return latency ? latency->get(instance->session.plugin) : 0;
+    return instance->latency_frames = latency ? latency->get(instance->session.plugin) : 0;
 }
 
-/* An active plugin may not change its latency, and asks for a restart in order to. */
-static bool latency_moved(void *handle)
+static uint32_t tail_frames(void *handle)
 {
-    return atomic_exchange(&((clap_instance *)handle)->session.wants_restart, false);
+    const wfx_clap_session *session = &((clap_instance *)handle)->session;
+    const clap_plugin_tail_t *tail = wfx_clap_extension(session, CLAP_EXT_TAIL);
+    const uint32_t frames = tail ? tail->get(session->plugin) : 0;
+    return frames < INT32_MAX ? frames : WFX_ENDLESS_TAIL;
+}
+
+static wfx_status save_state(void *handle, const char *path, wfx_error *err)
+{
+    return wfx_clap_save_state(&((clap_instance *)handle)->session, path, err);
 }
 
 static void destroy(void *handle)
@@ -178,7 +189,7 @@ static void destroy(void *handle)
     wfx_clap_session_close(&instance->session);
     wfx_clap_buses_release(&instance->inputs);
     wfx_clap_buses_release(&instance->outputs);
-    wfx_clap_changes_release(&instance->changes);
+    wfx_clap_events_release(&instance->events);
     free(instance);
 }
 
@@ -191,9 +202,9 @@ const wfx_format wfx_clap_format = {
     .describe = wfx_clap_describe,
     .instantiate = instantiate,
     .serve = serve,
-    .set = set,
     .run = run,
     .latency_frames = latency_frames,
-    .latency_moved = latency_moved,
+    .tail_frames = tail_frames,
+    .save_state = save_state,
     .destroy = destroy,
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "host/plugins/clap/buses.h"
+#include "host/plugins/clap/events.h"
 
 enum { MAX_LABELLED_STEPS = 128 };
 
@@ -104,8 +105,11 @@ static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_plugin_info *info, 
         status = read_audio_ports(&session, true, info, err);
     if (status == WFX_OK)
         status = read_audio_ports(&session, false, info, err);
-    if (status == WFX_OK)
+    if (status == WFX_OK) {
+        info->takes_midi = wfx_clap_note_dialects(&session) != 0;
+        info->reports_latency = wfx_clap_extension(&session, CLAP_EXT_LATENCY) != NULL;
         status = read_controls(&session, info, err);
+    }
     wfx_clap_session_close(&session);
     return status;
 }

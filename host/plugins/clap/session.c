@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "host/plugins/state_file.h"
+
 /* A plugin may ask for its next turn in every turn. */
 enum { MAX_CALLBACKS = 16 };
 
@@ -30,7 +32,7 @@ static void request_restart(const clap_host_t *host)
     session->wants_restart = true;
 }
 
-/* Most news needs no answer: the plugin is always processing, and nothing is shown or saved. */
+/* Most news needs no answer: the plugin is always processing, and nothing is shown. */
 static void ignore(const clap_host_t *host)
 {
     (void)host;
@@ -46,13 +48,22 @@ static void ignore_clear(const clap_host_t *host, clap_id id, clap_param_clear_f
     (void)host, (void)id, (void)flags;
 }
 
+static uint32_t note_dialects(const clap_host_t *host)
+{
+    (void)host;
+    return WFX_CLAP_NOTE_DIALECTS;
+}
+
 static const void *host_extension(const clap_host_t *host, const char *id)
 {
     static const clap_host_thread_check_t THREADS = {is_main_thread, is_audio_thread};
     static const clap_host_params_t PARAMS = {ignore_rescan, ignore_clear, ignore};
     static const clap_host_latency_t LATENCY = {ignore};
     static const clap_host_state_t STATE = {ignore};
+    static const clap_host_note_ports_t NOTES = {note_dialects, ignore_rescan};
     (void)host;
+    if (strcmp(id, CLAP_EXT_NOTE_PORTS) == 0)
+        return &NOTES;
     if (strcmp(id, CLAP_EXT_THREAD_CHECK) == 0)
         return &THREADS;
     if (strcmp(id, CLAP_EXT_PARAMS) == 0)
@@ -134,4 +145,23 @@ wfx_status wfx_clap_load_state(wfx_clap_session *session, const char *path, wfx_
                         path);
     wfx_clap_session_run_main(session);
     return WFX_OK;
+}
+
+static int64_t write_state(const clap_ostream_t *stream, const void *buffer, uint64_t bytes)
+{
+    return fwrite(buffer, 1, bytes, stream->ctx) == bytes ? (int64_t)bytes : -1;
+}
+
+wfx_status wfx_clap_save_state(wfx_clap_session *session, const char *path, wfx_error *err)
+{
+    const clap_plugin_state_t *state = wfx_clap_extension(session, CLAP_EXT_STATE);
+    if (!state)
+        return wfx_fail(err, WFX_ERR_CONTENT, "the plugin keeps no state; keep its keys instead");
+    wfx_state_file file;
+    const wfx_status status = wfx_state_file_open(&file, path, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_clap_session_run_main(session);
+    const bool saved = state->save(session->plugin, &(clap_ostream_t){file.stream, write_state});
+    return wfx_state_file_close(&file, saved, err);
 }

@@ -10,6 +10,8 @@
 
 #include "host/plugins/clap/library.h"
 
+enum { WFX_CLAP_NOTE_DIALECTS = CLAP_NOTE_DIALECT_CLAP | CLAP_NOTE_DIALECT_MIDI };
+
 /* It must not move. */
 typedef struct wfx_clap_session {
     clap_host_t host;
@@ -31,5 +33,8 @@ const void *wfx_clap_extension(const wfx_clap_session *session, const char *id);
 
 /* The plugin must be inactive. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. [set-up] */
 wfx_status wfx_clap_load_state(wfx_clap_session *session, const char *path, wfx_error *err);
+
+/* Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. [set-up] */
+wfx_status wfx_clap_save_state(wfx_clap_session *session, const char *path, wfx_error *err);
 
 #endif

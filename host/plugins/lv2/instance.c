@@ -1,6 +1,5 @@
 #include "host/plugins/lv2/instance.h"
 
-#include <lv2/patch/patch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +7,13 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
-#include "host/plugins/lv2/urids.h"
+
+/* The part of a block that one call of the plugin runs. */
+typedef struct piece {
+    uint32_t start, end;
+    const wfx_plugin_event *first, *last; /* its events end before `last` */
+    const wfx_transport *position;        /* NULL unless the plugin is to be told */
+} piece;
 
 static size_t buffer_bytes(wfx_lv2_role role, wfx_lv2_terms terms)
 {
@@ -70,10 +75,7 @@ wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin
     if (!instance->ports || !instance->messages)
         return wfx_out_of_memory(err);
 
-    lv2_atom_forge_init(&instance->forge, &wfx_lv2_map);
-    instance->patch_set = wfx_lv2_urid(LV2_PATCH__Set);
-    instance->patch_property = wfx_lv2_urid(LV2_PATCH__property);
-    instance->patch_value = wfx_lv2_urid(LV2_PATCH__value);
+    wfx_lv2_atoms_init(&instance->atoms);
 
     const wfx_lv2_terms terms = {
         .rate_hz = (float)setup->rate_hz,
@@ -94,12 +96,12 @@ wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin
     return connect_ports(instance, setup->live, err);
 }
 
-void wfx_lv2_set(void *handle, size_t control, double number)
+void wfx_lv2_set(wfx_lv2_instance *instance, size_t control, double number)
 {
-    wfx_lv2_instance *instance = handle;
     const uint32_t id = instance->info->controls[control].id;
     if (id < instance->plugin->port_count) {
         instance->ports[id].value = (float)number;
+        instance->tempo_is_set |= id == instance->plugin->tempo_port;
         return;
     }
     instance->messages[id - instance->plugin->port_count] =
@@ -107,57 +109,53 @@ void wfx_lv2_set(void *handle, size_t control, double number)
     instance->messages_due = true;
 }
 
-static void forge_value(LV2_Atom_Forge *forge, LV2_URID type, const wfx_lv2_message *message)
+static bool sets_port(const wfx_lv2_instance *instance, const wfx_plugin_event *event)
 {
-    const double number = message->number;
-    if (type == forge->Path)
-        lv2_atom_forge_path(forge, message->path, (uint32_t)strlen(message->path));
-    else if (type == forge->Float)
-        lv2_atom_forge_float(forge, (float)number);
-    else if (type == forge->Double)
-        lv2_atom_forge_double(forge, number);
-    else if (type == forge->Int)
-        lv2_atom_forge_int(forge, (int32_t)lrint(number));
-    else if (type == forge->Long)
-        lv2_atom_forge_long(forge, llrint(number));
-    else
-        lv2_atom_forge_bool(forge, number != 0);
+    return event->control != WFX_MIDI_EVENT &&
+           instance->info->controls[event->control].id < instance->plugin->port_count;
 }
 
-static void forge_messages(wfx_lv2_instance *instance)
+static void write_due_messages(wfx_lv2_instance *instance)
 {
-    LV2_Atom_Forge *forge = &instance->forge;
     for (uint32_t i = 0; i < instance->plugin->parameter_count; i++) {
-        if (!instance->messages[i].due)
-            continue;
-        instance->messages[i].due = false;
-        LV2_Atom_Forge_Frame object;
-        lv2_atom_forge_frame_time(forge, 0);
-        lv2_atom_forge_object(forge, &object, 0, instance->patch_set);
-        lv2_atom_forge_key(forge, instance->patch_property);
-        lv2_atom_forge_urid(forge, instance->plugin->parameters[i].property);
-        lv2_atom_forge_key(forge, instance->patch_value);
-        forge_value(forge, instance->plugin->parameters[i].type, &instance->messages[i]);
-        lv2_atom_forge_pop(forge, &object);
+        wfx_lv2_message *message = &instance->messages[i];
+        if (message->due)
+            wfx_lv2_write_set(&instance->atoms, 0, instance->plugin->parameters[i], message->number,
+                              message->path);
+        message->due = false;
     }
     instance->messages_due = false;
 }
 
-static void write_events(wfx_lv2_instance *instance, uint32_t index)
+static void write_events(wfx_lv2_instance *instance, uint32_t index, const piece *now)
 {
-    LV2_Atom_Forge *forge = &instance->forge;
+    const wfx_lv2_plugin *plugin = instance->plugin;
+    wfx_lv2_atoms *atoms = &instance->atoms;
     LV2_Atom_Forge_Frame sequence;
-    lv2_atom_forge_set_buffer(forge, instance->ports[index].buffer, instance->plugin->event_bytes);
-    lv2_atom_forge_sequence_head(forge, &sequence, 0);
-    if (instance->messages_due && index == instance->plugin->message_port)
-        forge_messages(instance);
-    lv2_atom_forge_pop(forge, &sequence);
+    lv2_atom_forge_set_buffer(&atoms->forge, instance->ports[index].buffer, plugin->event_bytes);
+    lv2_atom_forge_sequence_head(&atoms->forge, &sequence, 0);
+    if (now->position && index == plugin->position_port)
+        wfx_lv2_write_position(atoms, now->position);
+    if (instance->messages_due && index == plugin->message_port)
+        write_due_messages(instance);
+    for (const wfx_plugin_event *event = now->first; event < now->last; event++) {
+        const uint32_t frame = event->frame - now->start;
+        if (event->control == WFX_MIDI_EVENT) {
+            if (index == plugin->midi_port)
+                wfx_lv2_write_midi(atoms, frame, event->midi);
+        } else if (index == plugin->message_port && !sets_port(instance, event)) {
+            const uint32_t parameter = instance->info->controls[event->control].id - plugin->port_count;
+            wfx_lv2_write_set(atoms, frame, plugin->parameters[parameter], event->number, NULL);
+        }
+    }
+    lv2_atom_forge_pop(&atoms->forge, &sequence);
 }
 
 /* With no buses, it runs on silence in the ports' own buffers. */
-static void run_block(wfx_lv2_instance *instance, float *const *in, float *const *out,
-                      uint32_t start, uint32_t frames)
+static void run_piece(wfx_lv2_instance *instance, float *const *in, float *const *out,
+                      const piece *now)
 {
+    const uint32_t start = now->start, frames = now->end - start;
     const wfx_lv2_plugin *plugin = instance->plugin;
     float *const *sidechain = in ? in + instance->info->inputs : NULL;
     for (uint32_t index = 0; index < plugin->port_count; index++) {
@@ -173,9 +171,9 @@ static void run_block(wfx_lv2_instance *instance, float *const *in, float *const
             for (uint32_t i = 0; i < frames; i++)
                 ((float *)port->buffer)[i] = port->value;
         else if (role == WFX_LV2_EVENTS_IN)
-            write_events(instance, index);
+            write_events(instance, index, now);
         else if (role == WFX_LV2_EVENTS_OUT)
-            *(LV2_Atom *)port->buffer = (LV2_Atom){plugin->event_bytes, instance->forge.Chunk};
+            *(LV2_Atom *)port->buffer = (LV2_Atom){plugin->event_bytes, instance->atoms.forge.Chunk};
     }
     lilv_instance_run(instance->lilv, frames);
     wfx_lv2_worker_end_run(&instance->worker);
@@ -183,15 +181,63 @@ static void run_block(wfx_lv2_instance *instance, float *const *in, float *const
 
 void wfx_lv2_run_silence(wfx_lv2_instance *instance)
 {
-    run_block(instance, NULL, NULL, 0, (uint32_t)instance->features.terms.max_block_frames);
+    run_piece(instance, NULL, NULL,
+              &(piece){.end = (uint32_t)instance->features.terms.max_block_frames});
 }
 
-void wfx_lv2_run(void *handle, float *const *in, float *const *out, uint32_t frames)
+/* A plugin is told its position only when that is not what it would work out itself. */
+static bool follow_transport(wfx_lv2_instance *instance, const wfx_plugin_block *block)
+{
+    const wfx_transport *now = &block->transport;
+    wfx_transport *expected = &instance->expected;
+    const bool is_news = now->tempo_bpm != expected->tempo_bpm || now->frame != expected->frame ||
+                         now->rolling != expected->rolling;
+    *expected = *now;
+    expected->frame += now->rolling ? block->frames : 0;
+    if (instance->plugin->tempo_port != WFX_LV2_NO_PORT && !instance->tempo_is_set)
+        instance->ports[instance->plugin->tempo_port].value = (float)now->tempo_bpm;
+    return is_news;
+}
+
+static void set_ports(wfx_lv2_instance *instance, const piece *now, uint32_t last_frame)
+{
+    for (const wfx_plugin_event *event = now->first; event < now->last; event++)
+        if (event->frame <= last_frame && sets_port(instance, event))
+            wfx_lv2_set(instance, event->control, event->number);
+}
+
+/* A port holds for a whole call, so a piece ends at the next change of one. Where blocks are fixed,
+ * the change waits for the next. */
+static piece next_piece(const wfx_lv2_instance *instance, const wfx_plugin_block *block,
+                        const piece *before)
+{
+    const uint32_t most = (uint32_t)instance->features.terms.max_block_frames;
+    piece next = {before->end, (uint32_t)wfx_min(before->end + most, block->frames),
+                  .first = before->last};
+    const wfx_plugin_event *const all_end = block->events + block->event_count;
+    for (const wfx_plugin_event *event = next.first; event < all_end && event->frame < next.end;
+         event++)
+        if (event->frame > next.start && sets_port(instance, event) &&
+            !instance->info->needs_fixed_blocks)
+            next.end = event->frame;
+    for (next.last = next.first; next.last < all_end && next.last->frame < next.end;)
+        next.last++;
+    return next;
+}
+
+wfx_plugin_report wfx_lv2_run(void *handle, float *const *in, float *const *out,
+                              const wfx_plugin_block *block)
 {
     wfx_lv2_instance *instance = handle;
-    const uint32_t most = (uint32_t)instance->features.terms.max_block_frames;
-    for (uint32_t start = 0; start < frames; start += most)
-        run_block(instance, in, out, start, (uint32_t)wfx_min(frames - start, most));
+    const bool has_moved = follow_transport(instance, block);
+    for (piece now = {.last = block->events}; now.end < block->frames;) {
+        now = next_piece(instance, block, &now);
+        now.position = has_moved && now.start == 0 ? &block->transport : NULL;
+        set_ports(instance, &now, now.start);
+        run_piece(instance, in, out, &now);
+        set_ports(instance, &now, now.end);
+    }
+    return (wfx_plugin_report){.latency_frames = wfx_lv2_latency_frames(instance)};
 }
 
 uint32_t wfx_lv2_latency_frames(void *handle)

@@ -2,8 +2,7 @@
 #ifndef WFX_PLUGINS_LV2_INSTANCE_H
 #define WFX_PLUGINS_LV2_INSTANCE_H
 
-#include <lv2/atom/forge.h>
-
+#include "host/plugins/lv2/atoms.h"
 #include "host/plugins/lv2/features.h"
 #include "host/plugins/lv2/plugin.h"
 #include "host/plugins/lv2/worker.h"
@@ -30,8 +29,9 @@ typedef struct wfx_lv2_instance {
     wfx_lv2_port *ports;
     wfx_lv2_message *messages; /* one for each parameter */
     bool messages_due;
-    LV2_Atom_Forge forge;
-    LV2_URID patch_set, patch_property, patch_value;
+    wfx_lv2_atoms atoms;
+    wfx_transport expected; /* as the plugin will have it, if it is told nothing */
+    bool tempo_is_set;      /* by the user, so that its port no longer follows the transport */
 
     wfx_lv2_features features;
     wfx_lv2_worker worker;
@@ -45,9 +45,12 @@ wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin
 /* One whole block of silence, whose output is dropped. [set-up] */
 void wfx_lv2_run_silence(wfx_lv2_instance *instance);
 
+/* Takes effect in the next run. Not for files. [audio-thread] */
+void wfx_lv2_set(wfx_lv2_instance *instance, size_t control, double number);
+
 /* As in wfx_format. */
-void wfx_lv2_set(void *handle, size_t control, double number);
-void wfx_lv2_run(void *handle, float *const *in, float *const *out, uint32_t frames);
+wfx_plugin_report wfx_lv2_run(void *handle, float *const *in, float *const *out,
+                              const wfx_plugin_block *block);
 uint32_t wfx_lv2_latency_frames(void *handle);
 void wfx_lv2_destroy(void *handle);
 

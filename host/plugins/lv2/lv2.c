@@ -40,7 +40,7 @@ static void set_saved_port(const char *symbol, void *context, const void *value,
     (void)bytes;
     wfx_lv2_instance *instance = context;
     const wfx_plugin_info *info = instance->info;
-    const double number = number_in(&instance->forge, type, value);
+    const double number = number_in(&instance->atoms.forge, type, value);
     for (size_t i = 0; isfinite(number) && i < info->control_count; i++)
         if (info->controls[i].id < instance->plugin->port_count &&
             strcmp(info->controls[i].symbol, symbol) == 0)
@@ -95,6 +95,7 @@ static wfx_status start(wfx_lv2_instance *instance, const wfx_plugin_setup *setu
         status = wfx_lv2_restore(state, instance->lilv, instance->features.list, err);
     }
     if (status == WFX_OK) {
+        instance->tempo_is_set = false;
         set_numbers(instance, setup);
         lilv_instance_activate(instance->lilv);
         instance->active = true;
@@ -175,9 +176,9 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
 }
 
 /* The worker does the jobs, so there is only to tell of them. */
-static wfx_status serve(void *handle, bool *asked, wfx_error *err)
+static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error *err)
 {
-    (void)err;
+    (void)between_runs, (void)err;
     wfx_lv2_instance *instance = handle;
     *asked |= wfx_lv2_worker_was_asked(&instance->worker);
     return WFX_OK;
@@ -204,7 +205,6 @@ const wfx_format wfx_lv2_format = {
     .instantiate = instantiate,
     .serve = serve,
     .shows_file = shows_file,
-    .set = wfx_lv2_set,
     .run = wfx_lv2_run,
     .latency_frames = wfx_lv2_latency_frames,
     .destroy = wfx_lv2_destroy,

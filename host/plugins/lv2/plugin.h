@@ -30,7 +30,9 @@ enum { WFX_LV2_NO_PORT = INT32_MAX };
 typedef struct wfx_lv2_plugin {
     const LilvPlugin *lilv;
     wfx_lv2_role *roles;
-    uint32_t port_count, latency_port, message_port;
+    uint32_t port_count;
+    uint32_t latency_port, tempo_port;               /* of values */
+    uint32_t message_port, midi_port, position_port; /* of events */
     wfx_lv2_parameter *parameters;
     uint32_t parameter_count;
     uint32_t event_bytes; /* enough for any event port */

@@ -1,15 +1,17 @@
 /* What each of an LV2 plugin's ports is for. */
 #include <lv2/atom/atom.h>
+#include <lv2/midi/midi.h>
 #include <lv2/patch/patch.h>
 #include <lv2/port-groups/port-groups.h>
 #include <lv2/resize-port/resize-port.h>
+#include <lv2/time/time.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "host/plugins/lv2/plugin.h"
 
-/* The least leaves room for a message that holds the longest path. */
-enum { MIN_EVENT_BYTES = 1 << 15, MAX_EVENT_BYTES = 1 << 28 };
+/* The least leaves room for a block's events, and a message that holds the longest path. */
+enum { MIN_EVENT_BYTES = 1 << 17, MAX_EVENT_BYTES = 1 << 28 };
 
 static bool is_optional(const LilvNode *port)
 {
@@ -63,6 +65,14 @@ static void note_special(wfx_lv2_plugin *plugin, uint32_t index, const LilvNode 
          wfx_lv2_says(port, LV2_ATOM__supports, LV2_PATCH__Message)))
         plugin->message_port = index;
 
+    if (role == WFX_LV2_EVENTS_IN && plugin->midi_port == WFX_LV2_NO_PORT &&
+        wfx_lv2_says(port, LV2_ATOM__supports, LV2_MIDI__MidiEvent))
+        plugin->midi_port = index;
+    if (role == WFX_LV2_EVENTS_IN && wfx_lv2_says(port, LV2_ATOM__supports, LV2_TIME__Position))
+        plugin->position_port = index;
+    if (role == WFX_LV2_VALUE && wfx_lv2_says(port, LV2_CORE__designation, LV2_TIME__beatsPerMinute))
+        plugin->tempo_port = index;
+
     const double bytes = wfx_lv2_take_number(wfx_lv2_ask(port, LV2_RESIZE_PORT__minimumSize), 0);
     plugin->event_bytes = (uint32_t)fmin(fmax(bytes, plugin->event_bytes), MAX_EVENT_BYTES);
 }
@@ -92,7 +102,8 @@ wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_plugin_info *info,
     plugin->roles = calloc(plugin->port_count, sizeof *plugin->roles);
     if (!plugin->roles)
         return wfx_out_of_memory(err);
-    plugin->latency_port = plugin->message_port = WFX_LV2_NO_PORT;
+    plugin->latency_port = plugin->tempo_port = WFX_LV2_NO_PORT;
+    plugin->message_port = plugin->midi_port = plugin->position_port = WFX_LV2_NO_PORT;
     plugin->event_bytes = MIN_EVENT_BYTES;
 
     for (uint32_t index = 0; index < plugin->port_count; index++) {
@@ -110,5 +121,7 @@ wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_plugin_info *info,
         info->outputs += role == WFX_LV2_AUDIO_OUT;
         note_special(plugin, index, lilv_port_get_node(lilv, port));
     }
+    info->takes_midi = plugin->midi_port != WFX_LV2_NO_PORT;
+    info->reports_latency = plugin->latency_port != WFX_LV2_NO_PORT;
     return WFX_OK;
 }

@@ -1,0 +1,58 @@
+#include "host/plugins/lv2/save.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/plugins/lv2/instance.h"
+#include "host/plugins/lv2/urids.h"
+#include "host/plugins/state_file.h"
+
+static const void *port_value(const char *symbol, void *context, uint32_t *bytes, uint32_t *type)
+{
+    const wfx_lv2_instance *instance = context;
+    LilvNode *name = lilv_new_string(wfx_lv2_world(), symbol);
+    const LilvPlugin *lilv = instance->plugin->lilv;
+    const uint32_t index = lilv_port_get_index(lilv, lilv_plugin_get_port_by_symbol(lilv, name));
+    lilv_node_free(name);
+    *bytes = sizeof(float);
+    *type = instance->atoms.forge.Float;
+    return &instance->ports[index].value;
+}
+
+/* Relative to the file, so that a folder of a state and its files can be moved. NULL on failure. */
+static char *describe_state(wfx_lv2_instance *instance, const char *path)
+{
+    char files[PATH_MAX + sizeof ".files"];
+    snprintf(files, sizeof files, "%s.files", path);
+    const char *scratch = instance->features.scratch_folder;
+    LilvState *state = lilv_state_new_from_instance(
+        instance->plugin->lilv, instance->lilv, &wfx_lv2_map, *scratch ? scratch : NULL, files, NULL,
+        files, port_value, instance, LV2_STATE_IS_POD | LV2_STATE_IS_PORTABLE,
+        instance->features.list);
+    LilvNode *uri = lilv_new_file_uri(wfx_lv2_world(), NULL, path);
+    char *text = state && uri ? lilv_state_to_string(wfx_lv2_world(), &wfx_lv2_map, &wfx_lv2_unmap,
+                                                     state, lilv_node_as_uri(uri),
+                                                     lilv_node_as_uri(uri))
+                              : NULL;
+    lilv_node_free(uri);
+    lilv_state_free(state);
+    return text;
+}
+
+wfx_status wfx_lv2_save_state(void *handle, const char *path, wfx_error *err)
+{
+    wfx_state_file file;
+    const wfx_status status = wfx_state_file_open(&file, path, err);
+    if (status != WFX_OK)
+        return status;
+    char folder[PATH_MAX], absolute[2 * PATH_MAX], *text = NULL;
+    if (realpath(file.staged.folder, folder)) {
+        snprintf(absolute, sizeof absolute, "%s/%s", folder, basename(file.staged.target));
+        text = describe_state(handle, absolute);
+    }
+    const bool given = text != NULL;
+    if (given)
+        fputs(text, file.stream);
+    lilv_free(text);
+    return wfx_state_file_close(&file, given, err);
+}

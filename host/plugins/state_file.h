@@ -1,0 +1,24 @@
+/* The file that a plugin's state is saved in. An older one stays unless the new one is whole.
+ * [set-up] */
+#ifndef WFX_PLUGINS_STATE_FILE_H
+#define WFX_PLUGINS_STATE_FILE_H
+
+#include <stdio.h>
+
+#include <warpfx/status.h>
+
+#include "host/io/staged.h"
+
+typedef struct wfx_state_file {
+    FILE *stream; /* it can seek */
+    const char *path;
+    wfx_staged staged;
+} wfx_state_file;
+
+/* Close it only after a success. Errors: WFX_ERR_FILE. */
+wfx_status wfx_state_file_open(wfx_state_file *file, const char *path, wfx_error *err);
+
+/* `given` is whether the plugin gave its state. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
+wfx_status wfx_state_file_close(wfx_state_file *file, bool given, wfx_error *err);
+
+#endif

@@ -1,0 +1,50 @@
+#include "host/plugins/timeline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool wfx_timeline_init(wfx_timeline *self, const wfx_plugin_info *info,
+                       const wfx_plugin_setup *setup)
+{
+    *self = (wfx_timeline){{setup->tempo_bpm, .rolling = true}, .rate_hz = setup->rate_hz};
+    self->waiting = calloc(WFX_MAX_BLOCK_EVENTS + info->control_count, sizeof *self->waiting);
+    return self->waiting != NULL;
+}
+
+void wfx_timeline_add(wfx_timeline *self, wfx_plugin_event event)
+{
+    if (self->count >= WFX_MAX_BLOCK_EVENTS && event.control == WFX_MIDI_EVENT)
+        return;
+    for (size_t i = WFX_MAX_BLOCK_EVENTS; i < self->count; i++) {
+        if (self->waiting[i].event.control == event.control) {
+            self->waiting[i].event = event;
+            return;
+        }
+    }
+    self->waiting[self->count++] = (wfx_timed_event){self->transport.frame, event};
+}
+
+void wfx_timeline_advance(wfx_timeline *self, uint32_t frames, wfx_plugin_block *block)
+{
+    wfx_transport *transport = &self->transport;
+    block->frames = frames;
+    block->transport = *transport;
+
+    /* An event that is late, or out of order, falls as early as it still can. */
+    uint32_t count = 0;
+    for (int64_t offset = 0; count < self->count && count < WFX_MAX_BLOCK_EVENTS; count++) {
+        const wfx_timed_event *next = &self->waiting[count];
+        if (next->frame - transport->frame > offset)
+            offset = next->frame - transport->frame;
+        if (offset >= frames)
+            break;
+        block->events[count] = next->event;
+        block->events[count].frame = (uint32_t)offset;
+    }
+    block->event_count = count;
+    self->count -= count;
+    memmove(self->waiting, self->waiting + count, self->count * sizeof *self->waiting);
+
+    transport->frame += frames;
+    transport->beats += frames * transport->tempo_bpm / (60.0 * self->rate_hz);
+}
