@@ -7,6 +7,7 @@
 #include "host/graph/keys.h"
 #include "host/graph/tail_length.h"
 #include "host/run/async.h"
+#include "host/run/fallback.h"
 #include "host/run/nan_guard.h"
 
 static wfx_replanning unchanged(const wfx_processor *self)
@@ -106,6 +107,8 @@ static wfx_status poll(wfx_processor *self, uint64_t max_silent_seconds)
             step->node, step->instance ? &self->graph->instances[step->instance->index] : NULL,
             max_silent_seconds * runtime->rate_hz);
     if (runtime->live) {
+        wfx_fallbacks_update(schedule, self->graph);
+        wfx_fallbacks_report(schedule);
         handle_loss(self, WFX_BACKEND_CUDA);
         handle_loss(self, WFX_BACKEND_OPENCL);
     }

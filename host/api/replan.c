@@ -12,6 +12,7 @@
 #include "host/graph/handover.h"
 #include "host/graph/tail_length.h"
 #include "host/plan/choose_backend.h"
+#include "host/run/fallback.h"
 
 wfx_playing wfx_processor_playing(const wfx_processor *processor)
 {
@@ -169,6 +170,7 @@ static wfx_program *make_program(const wfx_processor *self, const wfx_replanning
             each->key == WFX_KEY_DRY &&
             wfx_crossover_guards_dry(change->graph, &change->graph->instances[each->instance]);
     }
+    wfx_fallbacks_update(program->schedule, change->graph);
     program->parameters.may_allocate = !self->runner.runtime.live;
     return program;
 }

@@ -14,7 +14,4 @@
 wfx_status wfx_batch_render(wfx_list *list, const wfx_batch_options *options, wfx_backend *backend,
                             wfx_error *err);
 
-/* The input that this thread is rendering, or NULL: what to name after a crash. */
-extern _Thread_local const char *wfx_batch_input;
-
 #endif

@@ -7,6 +7,7 @@
 
 #include "host/graph/reads.h"
 #include "host/plugins/plugins.h"
+#include "host/plugins/sandbox/sandbox.h"
 
 typedef struct hashed_file {
     pthread_mutex_t lock; /* held while it is read */
@@ -112,7 +113,7 @@ static bool counts(const wfx_entry *entry, size_t key)
         if (!strcmp(wfx_effect_name(entry->effect), later_keys[i].effect) &&
             !strcmp(param->name, later_keys[i].key))
             return !wfx_is_default(param, param->fallback, wfx_key_value(entry, key));
-    return key != WFX_KEY_KEEP;
+    return key != WFX_KEY_KEEP && strcmp(param->name, WFX_SANDBOX_KEY) != 0;
 }
 
 static void add_entries(reading *self, const wfx_entry *entry)

@@ -13,8 +13,6 @@
 /* A job shorter than this ends before a second thread would have saved its start-up time. */
 enum { THREAD_SAMPLES = 1 << 21 };
 
-_Thread_local const char *wfx_batch_input;
-
 typedef struct worker {
     wfx_batch_run *run;
     wfx_worker_processor own;
@@ -197,8 +195,10 @@ static wfx_status render_item(worker *self, wfx_error *err)
         describe_job(self);
         status = open_output(self, path.text, err);
     }
-    if (status == WFX_OK)
+    if (status == WFX_OK) {
         status = wfx_render(&self->job, err);
+        self->own.may_have_failed = status != WFX_OK;
+    }
     if (status == WFX_OK)
         status = commit(self, input, err);
 
@@ -215,9 +215,7 @@ void wfx_worker_run(wfx_batch_run *run, unsigned index)
     /* On a GPU that has failed, it would quickly fail the files that the others could do. */
     for (wfx_status status = WFX_OK; status != WFX_ERR_DEVICE && take_item(&self);) {
         wfx_error err;
-        wfx_batch_input = self.item->in;
         status = render_item(&self, &err);
-        wfx_batch_input = NULL;
         if (status == WFX_ERR_MEMORY)
             wfx_worker_processor_drop(&self.own);
         if (status != WFX_OK && status != WFX_ERR_CANCELLED)

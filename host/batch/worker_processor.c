@@ -27,7 +27,7 @@ static bool suits(const wfx_worker_processor *self, const wfx_item *item, const 
 {
     const wfx_item *last = &self->planned_for;
     const wfx_plan *had = wfx_processor_plan(self->processor);
-    if (!had || last->variant != item->variant || last->stream.rate_hz != item->stream.rate_hz ||
+    if (!had || self->may_have_failed || last->variant != item->variant || last->stream.rate_hz != item->stream.rate_hz ||
         last->stream.channels != item->stream.channels ||
         memcmp(&last->layout, &item->layout, sizeof item->layout) != 0)
         return false;
@@ -63,6 +63,7 @@ wfx_status wfx_worker_processor_ready(wfx_worker_processor *self, const wfx_item
         wfx_worker_processor_drop(self);
         wfx_batch_gpus_claim(&run->gpus, self->worker, wfx_processor_plan(next));
         self->processor = next;
+        self->may_have_failed = false;
         self->planned_for = *item;
         status = wfx_checked(wfx_processor_start(next), err);
         wfx_processor_destroy(old);

@@ -11,6 +11,7 @@ typedef struct wfx_worker_processor {
     wfx_listener listener;    /* the worker may change it between calls of the processor */
     wfx_processor *processor; /* with its memory claimed; or NULL */
     wfx_item planned_for;
+    bool may_have_failed; /* as when a plugin has crashed, and it cannot be reset */
 } wfx_worker_processor;
 
 /* Takes over `next`, which has been planned for the item, and leaves a processor that is started

@@ -14,7 +14,7 @@ add_executable(warpfx
   compare/compare.c compare/comparison.c compare/findings.c compare/input.c compare/outputs.c
   compare/verdict.c
   info/amp_model.c info/info.c info/params.c info/plugin.c
-  list/list.c list/absent_gpus.c list/backends.c list/plugins.c
+  list/list.c list/absent_gpus.c list/backends.c list/plugin_cache.c list/plugins.c
   live/live.c live/chains.c live/watchdog.c live/io_setup.c live/session.c live/view.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")

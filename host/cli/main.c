@@ -5,6 +5,10 @@
 #include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
 #include "host/cli/signals.h"
+#include "host/cli/terminal.h"
+#include "host/plugins/plugins.h"
+#include "host/plugins/sandbox/sandbox.h"
+#include "host/plugins/sandbox/server.h"
 #include "kernels/cpu/simd.h"
 
 static const cli_command *const commands[] = {&cli_render,  &cli_batch, &cli_live,  &cli_ab,
@@ -93,6 +97,9 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && !strcmp(argv[1], WFX_SANDBOX_ARGUMENT))
+        return wfx_sandbox_serve();
+    wfx_sandbox = (wfx_sandbox_options){true, "/proc/self/exe", cli_terminal_print};
     cli_print_init();
     cli_signals_init();
     cli_plugin_guard_init();
@@ -103,6 +110,8 @@ int main(int argc, char **argv)
     if (status == WFX_OK)
         status = run(&line, &err);
     cli_line_release(&line);
+    wfx_plugins_end_children();
+    cli_plugin_guard_end();
     cli_signals_raise_pending();
     return cli_conclude(status, &err);
 }

@@ -1,12 +1,16 @@
-/* Keeps a plugin's prints out of standard output, and names the plugin if it crashes. */
+/* For plugins that run in the program's own process: keeps their prints out of standard output, and
+ * their exit(0) from passing for success. */
 #ifndef WFX_CLI_PLUGIN_GUARD_H
 #define WFX_CLI_PLUGIN_GUARD_H
 
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Once a plugin is loaded, `stdout` is redirected to standard error and crashes are caught. */
+/* Once such a plugin is loaded, `stdout` is redirected to standard error. */
 void cli_plugin_guard_init(void);
+
+/* Call it before main() returns. */
+void cli_plugin_guard_end(void);
 
 /* The real standard output. */
 FILE *cli_results(void);

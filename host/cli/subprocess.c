@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "host/plugins/plugins.h"
+#include "host/plugins/sandbox/sandbox.h"
 
 enum { TIMEOUT_SECONDS = 5 };
 
@@ -20,7 +21,8 @@ enum { TIMEOUT_SECONDS = 5 };
 static _Noreturn void serve(cli_task_handler *handler, const json_t *tasks, size_t first,
                             int socket)
 {
-    wfx_plugins_on_load(NULL); /* the parent learns of a crash from its signal */
+    wfx_plugins_on_load(NULL);
+    wfx_sandbox = (wfx_sandbox_options){.program = wfx_sandbox.program}; /* this is a child already */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     const int nothing = open("/dev/null", O_RDWR);

@@ -1,6 +1,7 @@
 #include "host/cli/terminal.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -19,6 +20,9 @@ enum { USUAL_ROWS = 24, USUAL_COLUMNS = 80 };
 
 static atomic_bool held, has_keyboard, asked_to_suspend;
 static struct termios original;
+
+static pthread_mutex_t panel_lock = PTHREAD_MUTEX_INITIALIZER;
+static char *panel; /* as it was last drawn, or NULL */
 
 bool cli_terminal_can_erase(void)
 {
@@ -119,7 +123,23 @@ int cli_terminal_key(void)
 
 void cli_terminal_draw(const char *lines, int rows)
 {
-    dprintf(STDERR_FILENO, ERASE_PANEL "%s\033[%dA", lines, rows);
+    pthread_mutex_lock(&panel_lock);
+    free(panel);
+    if (asprintf(&panel, "%s\033[%dA", lines, rows) < 0)
+        panel = NULL;
+    dprintf(STDERR_FILENO, ERASE_PANEL "%s", panel ? panel : "");
+    pthread_mutex_unlock(&panel_lock);
+}
+
+void cli_terminal_print(const char *lines, size_t bytes)
+{
+    pthread_mutex_lock(&panel_lock);
+    const bool has_panel = held && panel;
+    /* Through stdio's lock, which is held while standard error is redirected. */
+    fprintf(stderr, "%s%.*s%s", has_panel ? ERASE_PANEL : "", (int)bytes, lines,
+            has_panel ? panel : "");
+    fflush(stderr);
+    pthread_mutex_unlock(&panel_lock);
 }
 
 const char *cli_terminal_eraser(void)

@@ -3,6 +3,7 @@
 #define WFX_CLI_TERMINAL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct cli_size {
     int rows, columns;
@@ -28,6 +29,9 @@ int cli_terminal_key(void);
 
 /* Replaces the panel with `rows` lines that each end in a newline, while the terminal is held. */
 void cli_terminal_draw(const char *lines, int rows);
+
+/* Writes whole lines of another program's, above the panel if there is one. [any thread] */
+void cli_terminal_print(const char *lines, size_t bytes);
 
 /* What a message must begin with to take the panel's place. [any thread] */
 const char *cli_terminal_eraser(void);

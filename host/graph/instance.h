@@ -41,6 +41,15 @@ static inline bool wfx_instance_is_effects_member(const wfx_instance *instance)
     return instance->open && instance->open->whole;
 }
 
+/* NULL unless it is a plugin that runs in a child process. */
+static inline const wfx_sandbox_path *wfx_instance_sandbox(const wfx_instance *instance)
+{
+    const wfx_loaded *plugin = instance->entry->plugin;
+    return instance->open && plugin && plugin->sandbox_of
+               ? plugin->sandbox_of(instance->open->effect)
+               : NULL;
+}
+
 /* How many channels go to its effect or members. */
 static inline uint32_t wfx_instance_sends(const wfx_instance *instance)
 {

@@ -4,8 +4,6 @@
 
 #include "host/graph/effects.h"
 
-_Thread_local const char *wfx_running_plugin;
-
 const wfx_loader *wfx_loader_find(const wfx_loader *loaders, const wfx_descriptor *const *effects,
                                   const char *name)
 {

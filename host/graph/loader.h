@@ -2,7 +2,7 @@
 #ifndef WFX_GRAPH_LOADER_H
 #define WFX_GRAPH_LOADER_H
 
-#include <warpfx/plugin.h>
+#include "host/graph/sandbox_path.h"
 
 enum { WFX_MAX_SELECTORS = 2 };
 
@@ -26,6 +26,10 @@ struct wfx_loaded {
 
     /* The number that a hosted plugin's word stands for, or NaN if it must stay a word. */
     double (*word_number)(const wfx_loaded *plugin, size_t param, int word);
+
+    /* The path to take in place of the effect's own, if it was opened to run in a child process;
+     * or NULL. The function may be NULL too. */
+    const wfx_sandbox_path *(*sandbox_of)(const void *effect);
 };
 
 /* A list of loaders ends in one with no load(). [any thread] */
@@ -42,9 +46,6 @@ struct wfx_loader {
     wfx_status (*load)(const wfx_loader *loader, const char *const *chosen, const char *folder,
                        const wfx_loaded **out, wfx_error *err);
 };
-
-/* The title of the plugin whose code this thread is in, or NULL: whom to blame for a crash. */
-extern _Thread_local const char *wfx_running_plugin __attribute__((tls_model("initial-exec")));
 
 /* The loader that a word starts, or NULL. Built-in effects come first. `loaders` may be NULL. */
 const wfx_loader *wfx_loader_find(const wfx_loader *loaders, const wfx_descriptor *const *effects,

@@ -131,10 +131,8 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
                                      (wfx_listener){record, said});
     open->opening.host = &open->services.host;
 
-    wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
     wfx_status status = said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
                              : wfx_out_of_memory(err);
-    wfx_running_plugin = NULL;
     open->services.listener = (wfx_listener){0};
     if (said)
         fclose(said);

@@ -6,6 +6,7 @@
 
 #include "host/run/async.h"
 #include "host/run/costs.h"
+#include "host/run/fallback.h"
 #include "host/run/mix.h"
 #include "host/run/nodes.h"
 
@@ -174,9 +175,13 @@ static wfx_node *whole_effect(const wfx_plan_request *request, const wfx_instanc
     const wfx_part whole = whole_part(instance, stage.block_frames);
     placement->partitions = stage.partitions;
     placement->partition_frames = stage.partitions ? stage.block_frames : 0;
-    if (placement->backend == site.backend)
-        return wfx_reblock_node(site, wfx_effect_node(wfx_reblocked_site(site, stage.block_frames),
-                                                      instance, &whole, stage));
+    if (placement->backend == site.backend) {
+        wfx_node *node =
+            wfx_effect_node(wfx_reblocked_site(site, stage.block_frames), instance, &whole, stage);
+        if (request->callback_frames && wfx_instance_sandbox(instance))
+            node = wfx_fallback_node(instance, node);
+        return wfx_reblock_node(site, node);
+    }
 
     const wfx_stage_timing timing = wfx_stage_timing_at(request, site, stage.block_frames);
     const wfx_site gpu = {placement->backend, site.rate_hz, timing.block_frames,

@@ -12,6 +12,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/clock.h"
+#include "host/plugins/heartbeat.h"
 
 /* A new thread inherits its maker's name, which tells a plugin's threads from any that the rest of
  * the process starts meanwhile. */
@@ -178,6 +179,7 @@ static bool wait_for(wfx_own_thread *thread, bool await_poll, double *budget_sec
         if (slept_seconds > thread->patience_seconds)
             break;
         *budget_seconds -= state == RUNNABLE ? 1e-9 * (double)(thread->cpu_ns - cpu_ns) : elapsed;
+        wfx_heartbeat();
         usleep(NAP_MICROSECONDS);
     }
     return first.id && (!thread->id || thread->cpu_ns > first.cpu_ns + WORK_NS);
@@ -187,6 +189,7 @@ bool wfx_own_threads_wait(wfx_own_threads *threads, bool await_polls, double *bu
 {
     wfx_own_thread *const list = threads->list, *const end = list + threads->count;
     bool worked = false;
+    wfx_heartbeat();
     for (wfx_own_thread *thread = list; thread < end; thread++) {
         worked |= wait_for(thread, false, budget_seconds);
         thread->patience_seconds =

@@ -21,7 +21,7 @@ typedef struct effect_node {
     const wfx_path *path;
     void *effect;
     wfx_stage stage;
-    bool is_plugin;
+    bool is_plugin; /* in this process */
     void *state;
     gpu_proxy proxy;
     uint64_t timeout_ms; /* what it has added to its GPU's */
@@ -233,9 +233,11 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx
     self->path = site.backend == WFX_BACKEND_REFERENCE ? entry->effect->reference
                  : wfx_backend_is_gpu(site.backend)    ? part->gpu
                                                        : part->cpu;
+    if (wfx_instance_sandbox(instance))
+        self->path = &wfx_instance_sandbox(instance)->path;
     self->effect = part->effect;
     self->stage = stage;
-    self->is_plugin = entry->plugin != NULL;
+    self->is_plugin = entry->plugin && !wfx_instance_sandbox(instance);
     self->proxy.gpu = (wfx_gpu){proxy_allocate, proxy_release,     proxy_write, proxy_read,
                                 proxy_clear,    proxy_find_kernel, proxy_launch};
     for (size_t i = 0; i < count; i++)
@@ -248,4 +250,9 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx
     if (instance->open->opening.may_glide && wfx_effect_takes_events(entry->effect))
         node->queues = &node->events;
     return node;
+}
+
+void *wfx_effect_node_state(const wfx_node *node)
+{
+    return ((const effect_node *)node)->state;
 }

@@ -90,13 +90,11 @@ static void count_silence(guard_node *self, const wfx_call *call)
 static wfx_status process(wfx_node *node, const wfx_call *call)
 {
     guard_node *self = (guard_node *)node;
-    wfx_running_plugin = self->plugin;
     wfx_status status = wfx_node_process(node->child, call);
     self->run_frames += call->frames;
     const bool is_stuck = status == WFX_OK && has_bad_state(self, call);
     if (is_stuck)
         status = restart(self, call);
-    wfx_running_plugin = NULL;
 
     /* A built-in effect that has recovered by itself is left to the check of the output. */
     const uint64_t replaced =

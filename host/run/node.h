@@ -43,7 +43,7 @@ typedef struct wfx_call {
 
 typedef struct wfx_node wfx_node;
 
-/* All but process() may be NULL. Only a GPU's work can fail, and live it is hidden. */
+/* All but process() may be NULL. Only a GPU or a sandbox can fail, and live it is hidden. */
 typedef struct wfx_node_class {
     /* Runs once the node's buses exist and its children have started. */
     wfx_status (*start)(wfx_node *node, wfx_error *err);

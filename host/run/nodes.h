@@ -11,6 +11,9 @@
 wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx_part *part,
                           wfx_stage stage);
 
+/* What the path of such a node has started, or NULL. */
+void *wfx_effect_node_state(const wfx_node *node);
+
 /* A live effect: the sum of `first` and the nodes after it. With `overwrites`, the first covers
  * every channel and does not add. */
 wfx_node *wfx_parts_node(wfx_site site, uint32_t inputs, uint32_t outputs, bool overwrites,

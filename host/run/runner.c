@@ -1,10 +1,12 @@
 #include "host/run/runner.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
 #include <warpfx/limits.h>
 
+#include "host/base/clock.h"
 #include "host/base/denormals.h"
 #include "host/base/memory.h"
 #include "host/run/async.h"
@@ -16,6 +18,9 @@ enum { SHORT_MISS_MS = 200 };
 
 /* Beyond so many queued fades a program stays posted, and a later edit replaces it. */
 enum { MOST_FADES_AHEAD = 6 };
+
+/* Of a callback's period, after which no sandboxed plugin is waited for. */
+static const double sandbox_share = 0.85;
 
 wfx_status wfx_runner_start(wfx_runner *runner, uint32_t inputs, uint32_t outputs, wfx_error *err)
 {
@@ -149,6 +154,14 @@ static void keep_count(wfx_runner *runner, size_t frames, bool late)
     atomic_store_explicit(&runner->was_late, late, memory_order_relaxed);
 }
 
+/* Uneven callbacks come in bursts, so a short one has the time of a long one. */
+static double deadline_of(const wfx_runner *runner, size_t frames)
+{
+    const double period_seconds =
+        (double)wfx_max(frames, runner->longest_callback) / runner->runtime.rate_hz;
+    return runner->runtime.sync ? INFINITY : wfx_seconds() + sandbox_share * period_seconds;
+}
+
 wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_t frames,
                               wfx_error *err)
 {
@@ -157,6 +170,8 @@ wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_
     /* A chain that does nothing leaves even denormals as they are. */
     const uint32_t float_mode = live || program->alters ? wfx_flush_denormals() : wfx_float_mode();
     wfx_has_deadline = had_deadline || live;
+    if (live)
+        runner->runtime.deadline_seconds = deadline_of(runner, frames);
 
     wfx_status status = WFX_OK;
     bool late = false;

@@ -1,5 +1,6 @@
 /* The audio thread's side of a processor, and the swap by which the control thread gives it a new
- * program. Live, nothing here allocates, locks, waits (unless `sync`), logs or calls a driver. */
+ * program. Live, nothing here allocates, locks, logs or calls a driver, and it waits
+ * only with `sync`, or until a deadline for a sandboxed plugin. */
 #ifndef WFX_RUN_RUNNER_H
 #define WFX_RUN_RUNNER_H
 
@@ -56,7 +57,7 @@ void wfx_runner_stop(wfx_runner *runner);
  * [audio-thread] */
 wfx_program *wfx_runner_swap(wfx_runner *runner);
 
-/* Errors, offline: WFX_ERR_DEVICE. [audio-thread] */
+/* Errors, offline: WFX_ERR_DEVICE, and WFX_ERR_CONTENT for a sandboxed plugin. [audio-thread] */
 wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_t frames,
                               wfx_error *err);
 

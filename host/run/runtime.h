@@ -24,6 +24,7 @@ typedef struct wfx_runtime {
     bool has_seen_not_finite; /* the audio thread's own: guards then check every sample */
 
     /* The audio thread's own, for the present call. */
+    double deadline_seconds; /* for the answers of sandboxed plugins; INFINITY with `sync` */
     bool late;      /* a stage missed it */
     bool muted;     /* a stage has lost its GPU */
     bool restarted; /* a stage was told to forget its input */

@@ -18,6 +18,7 @@
 #include "host/cli/progress.h"
 #include "host/cli/signals.h"
 #include "host/drivers/driver.h"
+#include "host/plugins/sandbox/sandbox.h"
 
 enum { LOOP_FRAMES = 1 << 13, POLL_NANOSECONDS = 50 * 1000 * 1000, BACKLOG_WAIT_MS = 2000 };
 
@@ -136,10 +137,15 @@ static void play(trial_state *self)
     cli_progress_clear(&progress);
 }
 
+static double cpu_seconds(void)
+{
+    return wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) + wfx_sandbox_cpu_seconds();
+}
+
 static void measure(trial_state *self)
 {
     bench_result *result = self->result;
-    const double cpu_started = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    const double cpu_started = cpu_seconds();
     const double started = wfx_seconds();
     play(self);
     result->wall_seconds = wfx_seconds() - started;
@@ -147,7 +153,7 @@ static void measure(trial_state *self)
     for (int ms = 0; ms < BACKLOG_WAIT_MS && wfx_figure_of(self->processor, WFX_FIGURE_BACKLOG);
          ms++)
         poll(NULL, 0, 1);
-    result->cpu_seconds = wfx_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_started;
+    result->cpu_seconds = fmax(0, cpu_seconds() - cpu_started);
     result->audio_seconds = (double)result->times.count * self->period_seconds;
 
     wfx_processor_poll(self->processor); /* to hear what went wrong in the last blocks */

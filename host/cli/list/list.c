@@ -115,6 +115,11 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status != WFX_OK)
         return status;
     topic chosen = (topic)choice.word;
+    const char *word = line->operand_count > 1 ? line->operands[1] : "";
+    if (line->operand_count > 1 && chosen != TOPIC_PLUGINS)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        WFX_QUOTED " is one argument too many; only 'list plugins' takes a word",
+                        word);
 
     json_t *rows = json_array();
     json_t *result = json_pack("{so}", topic_names[chosen], rows);
@@ -125,7 +130,7 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     else if (chosen == TOPIC_DEVICES)
         collect_cards(rows, line);
     else if (chosen == TOPIC_PLUGINS)
-        status = cli_plugins_collect(rows, cli_listener(line), err);
+        status = cli_plugins_collect(rows, word, cli_listener(line), err);
     else
         cli_backends_collect(rows);
 
@@ -139,11 +144,11 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 const cli_command cli_list = {
     .name = "list",
-    .operands = "effects|presets|backends|devices|plugins",
+    .operands = "effects|presets|backends|devices|plugins [WORD]",
     .summary = "Show what there is to choose from",
     .example = "warpfx list backends",
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = 2,
     .options = GENERAL_OPTIONS,
     .run = run,
 };

@@ -6,8 +6,9 @@
 
 #include "host/base/listener.h"
 
-/* Appends a row for each installed plugin. Errors: WFX_ERR_MEMORY. */
-wfx_status cli_plugins_collect(json_t *rows, wfx_listener listener, wfx_error *err);
+/* Appends a row for each installed plugin that has the word, which may be empty, in its name, maker
+ * or words. Errors: WFX_ERR_MEMORY. */
+wfx_status cli_plugins_collect(json_t *rows, const char *word, wfx_listener listener, wfx_error *err);
 void cli_plugins_print(const json_t *rows);
 
 #endif

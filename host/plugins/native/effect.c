@@ -16,7 +16,6 @@ typedef struct instance {
 } instance;
 
 typedef struct run {
-    const char *name;
     const wfx_path *path;
     wfx_domain domain; /* as the path sees it */
     wfx_soft_gpu soft;
@@ -58,7 +57,6 @@ static wfx_status start(const instance *self, wfx_domain domain, wfx_setup setup
     run *started = *state = calloc(1, sizeof *started);
     if (!started)
         return wfx_out_of_memory(err);
-    started->name = self->native->plugin.name;
     started->domain = serving_domain(self->native, domain);
     started->path = &self->native->paths[started->domain];
     if (started->domain != domain) {
@@ -70,10 +68,8 @@ static wfx_status start(const instance *self, wfx_domain domain, wfx_setup setup
         status = wfx_fail(
             err, WFX_ERR_DEVICE,
             "it was prepared on a GPU and has no cpu path; start again with option 'backend=cpu'");
-    wfx_running_plugin = started->name;
     if (status == WFX_OK)
         status = started->path->start(self->effect, &setup, &started->state, err);
-    wfx_running_plugin = NULL;
     if (status != WFX_OK)
         wfx_error_set(err, "%s: %s", self->native->plugin.name, err->message);
     return status;
@@ -104,10 +100,8 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 static void stop(void *state)
 {
     run *self = state;
-    wfx_running_plugin = self->name;
     if (self->state)
         self->path->stop(self->state);
-    wfx_running_plugin = NULL;
     free(self);
 }
 
@@ -182,11 +176,8 @@ static wfx_status prepare(void *effect, const wfx_host *host, wfx_domain domain,
     const wfx_domain serving = serving_domain(self->native, domain);
     self->soft = wfx_soft_gpu_on(host, self->native->entry->c_builds);
     self->is_prepared_on_gpu = domain == WFX_DOMAIN_GPU;
-    const char *before = wfx_running_plugin;
-    wfx_running_plugin = self->native->plugin.name;
     const wfx_status status = self->native->plugin.prepare(
         self->effect, host, serving, serving == domain ? gpu : &self->soft.gpu, err);
-    wfx_running_plugin = before;
     return status;
 }
 

@@ -4,8 +4,6 @@
 
 #include <warpfx/counts.h>
 
-#include "host/graph/loader.h"
-
 /* A buffer's size is kept in front of it, in as many bytes as keep it aligned. */
 enum { HEADER_BYTES = 64, GROUPS_PER_TASK = 16 };
 
@@ -94,24 +92,15 @@ static uint64_t group_count(const wfx_gpu_launch *launch)
     return (uint64_t)launch->groups[0] * launch->groups[1];
 }
 
-typedef struct launch_job {
-    const wfx_gpu_launch *launch;
-    const char *plugin; /* whom to blame for a crash, on whichever thread */
-} launch_job;
-
 static void run_groups(void *context, size_t task, unsigned thread)
 {
     (void)thread;
-    const launch_job *work = context;
-    const wfx_gpu_launch *launch = work->launch;
-    const char *before = wfx_running_plugin;
-    wfx_running_plugin = work->plugin;
+    const wfx_gpu_launch *launch = context;
     const uint64_t end = wfx_min((task + 1) * GROUPS_PER_TASK, group_count(launch));
     for (uint64_t group = task * GROUPS_PER_TASK; group < end; group++)
         ((const wfx_c_kernel *)launch->kernel)
             ->run_group(launch->args, (uint32_t)(group % launch->groups[0]),
                         (uint32_t)(group / launch->groups[0]), launch->threads);
-    wfx_running_plugin = before;
 }
 
 static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_error *err)
@@ -130,7 +119,7 @@ static wfx_status launch_kernel(wfx_gpu *gpu, const wfx_gpu_launch *launch, wfx_
                             i + 1, kernel->name, makers[kernel->arg_types[i]]);
 
     host_of(gpu)->parallel(host_of(gpu), wfx_divide_up(group_count(launch), GROUPS_PER_TASK),
-                           run_groups, &(launch_job){launch, wfx_running_plugin});
+                           run_groups, (void *)launch);
     return WFX_OK;
 }
 
