@@ -1,7 +1,7 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
 # Each has a function bench_PART, and a place between markers on the page.
-bench_parts=(offline batch live sink edits effects amp kernels)
+bench_parts=(offline batch live sink edits sandbox effects amp kernels)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -50,6 +50,12 @@ bench_edits() {
     dev_build
     require "${offline_bench_needs[@]}"
     "$python" "$root/tests/bench/edits_bench.py" --library "$build/libwarpfx.so" --scratch "$build" "$@"
+}
+
+bench_sandbox() {
+    dev_build
+    require "${offline_bench_needs[@]}" 'ladspa-sdk has_program applyplugin'
+    "$python" "$root/tests/bench/sandbox_bench.py" --warpfx "$build/warpfx" "$@"
 }
 
 bench_effects() {

@@ -80,16 +80,21 @@ def test_a_plugin_that_prints_leaves_the_json_clean(warpfx):
     warpfx.said("raw chatter")
 
 
-@pytest.mark.parametrize("fault", [2, 3], ids=["crash", "exit"])
-def test_a_plugin_that_ends_the_run_names_its_file_and_leaves_whole_ones(warpfx, fault):
-    for name, level in ("a", 0.25), ("b", 0.9), ("c", 0.25):
-        write(f"in/{name}.wav", [level] * 3, rate=RATE)
-    line = f"--out-dir out in {LADSPA} label=faulty fault={fault} --jobs 1"
-    warpfx.run(f"batch {line}", status=1)
-    warpfx.said("warpfx: in/b.wav: the plugin 'Test faulty'")
-    assert list(outputs()) == ["a.wav"] and sound.read("out/a.wav").tolist() == [[0.25]] * 3
-    Path("in/b.wav").unlink()
-    assert batch(warpfx, line)["skipped"] == 1
+@pytest.mark.parametrize("fault, jobs, fate", [
+    (2, 1, "crashed"), (3, 3, "ended its process"),
+    pytest.param(6, 1, "hung for 10 s", marks=pytest.mark.extended),
+])
+def test_ten_files_of_which_one_is_fatal_give_nine(warpfx, fault, jobs, fate):
+    for i in range(10):
+        write(f"in/{i}.wav", [0.9 if i == 4 else i / 32] * 3, rate=RATE)
+    line = f"--out-dir out in {LADSPA} label=faulty port.dry=2 fault={fault} --jobs {jobs}"
+    warpfx.run(f"batch {line} --json", status=1)
+    warpfx.said(f"warpfx: in/4.wav: the plugin 'Test faulty' {fate}")
+    assert (warpfx.result["rendered"], warpfx.result["failed"]) == (9, 1)
+    assert {name: sound.read(f"out/{name}").tolist() for name in outputs()} == \
+        {f"{i}.wav": [[i / 16]] * 3 for i in range(10) if i != 4}
+    Path("in/4.wav").unlink()
+    assert batch(warpfx, f"{line} --set ladspa.host.sandbox=off")["skipped"] == 9
 
 
 @pytest.mark.parametrize("words, binary", [

@@ -1,5 +1,6 @@
 """What is no plugin, or a badly made one, is refused in words that its author can act on."""
 
+import signal
 import subprocess
 from pathlib import Path
 
@@ -48,8 +49,6 @@ def test_a_wrong_declaration(warpfx, fault, mention):
     ("no outputs", "no outputs"),
     ("makes 3.1", "a layout that does not fit its outputs"),
     ("endless", "a tail of more than a day"),
-    ("aborts", "'probe' crashed"),
-    ("strays", "'probe.so' crashed"),
     ("odd block", "blocks of 48 frames; make that a power of two"),
     ("misspelt", "probe.cl has no C build of a kernel ecko"),
     ("too few", "kernel echo takes 9 arguments, and was given 8"),
@@ -59,6 +58,14 @@ def test_a_mistake_that_shows_only_at_work(warpfx, fault, mention):
     warpfx.env["PROBE_FAULT"] = fault
     sound.write("in.wav", sound.noise(100))
     warpfx.refuses("render in.wav out.wav plugin file=probe.so --backend cpu", mention)
+
+
+def test_a_crash_in_the_process_leaves_the_output_as_it_was(warpfx):
+    warpfx.env["PROBE_FAULT"] = "aborts"
+    sound.write("in.wav", sound.noise(100))
+    Path("out.wav").write_text("an earlier take")
+    warpfx.run("render in.wav out.wav plugin file=probe.so --backend cpu", status=-signal.SIGABRT)
+    assert Path("out.wav").read_text() == "an earlier take"
 
 
 @pytest.mark.parametrize("symbol, mention", [

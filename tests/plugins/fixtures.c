@@ -1,6 +1,7 @@
 /* LADSPA plugins with known sounds and known faults. Built with ON_LOAD, that is what they do. */
 #include <ladspa.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,10 +69,23 @@ static _Noreturn void hang(void)
         pause();
 }
 
+/* The 18th field of the thread's stat, which counts priority that it has inherited. */
+static float own_priority(void)
+{
+    char line[512] = "";
+    FILE *file = fopen("/proc/thread-self/stat", "re");
+    const char *at = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    for (int field = 2; at && field < 18; field++)
+        at = strchr(at + 1, ' ');
+    if (file)
+        fclose(file);
+    return at ? strtof(at, NULL) : NAN;
+}
+
 /* A gain that chatters if asked, and goes wrong at any sample above 0.5. */
 static void run_faulty(LADSPA_Handle handle, unsigned long frames)
 {
-    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER, OVERFLOW, HANG };
+    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER, OVERFLOW, HANG, SPIN, TELL_PRIORITY };
     const unit *self = handle;
     const int fault = (int)*self->ports[3];
     if (fault == CHATTER) {
@@ -90,8 +104,12 @@ static void run_faulty(LADSPA_Handle handle, unsigned long frames)
             descend(0);
         if (fault == HANG)
             hang();
+        for (volatile bool spins = fault == SPIN; spins;)
+            continue;
         self->ports[1][i] = fault == MAKE_NAN ? NAN : INFINITY;
     }
+    if (fault == TELL_PRIORITY)
+        self->ports[1][0] = self->ports[1][frames - 1] = own_priority();
 }
 
 /* A one-pole decay, over a floor that alternates in sign. */

@@ -172,7 +172,7 @@ def test_samples_that_are_not_finite_are_silenced_before_the_next_effect(host, w
 
 
 @pytest.mark.parametrize("fault, deed", [
-    (2, "crashed"), (3, "ended the program"), (5, "crashed"),
+    (2, "crashed (Aborted)"), (3, "ended its process"), (5, "crashed (Segmentation fault)"),
 ])
 def test_a_plugin_that_dies_is_named_and_leaves_no_output(host, fault, deed):
     sound.write("in.wav", sound.impulse(200000, 199999))

@@ -45,3 +45,40 @@ def test_info_gives_ports_ranges_defaults_and_latency(host):
 def test_a_crash_on_loading_is_named(host, bad):
     host.refuses(f"info ladspa file={bad}/aborts.so", "aborts.so", "crashed (Aborted)")
     host.refuses(f"check ladspa file={bad}/aborts.so", "aborts.so' crashed")
+
+
+@pytest.fixture
+def only_mine(host):
+    Path("mine").mkdir()
+    shutil.copy(Path(host.env["LADSPA_PATH"], "fixtures.so"), "mine/sample.so")
+    host.env["LADSPA_PATH"] = "mine"
+    return Path(host.env["XDG_CACHE_HOME"], "warpfx/plugins.json")
+
+
+def listed(host, word):
+    return [row["name"] for row in host.json(f"list plugins {word}")["plugins"]]
+
+
+@pytest.mark.extended
+def test_a_list_is_filtered_and_kept_until_a_file_changes(host, only_mine):
+    assert listed(host, "'TEST SPL'") == listed(host, "'sample.so label=split'") == ["Test split"]
+    assert listed(host, "no-such-plugin") == []
+    host.said("no plugin has 'no-such-plugin'")
+    host.refuses("list effects gain", "only 'list plugins'", status=2)
+
+    only_mine.write_text(only_mine.read_text().replace("Test split", "From the cache"))
+    assert listed(host, "'sample.so label=split'") == ["From the cache"]
+    Path("mine/sample.so").touch()
+    assert listed(host, "'sample.so label=split'") == ["Test split"]
+    only_mine.write_text(only_mine.read_text().replace('"facts"', '"other"'))
+    assert listed(host, "'sample.so label=split'") == ["Test split"]
+
+
+@pytest.mark.extended
+def test_an_edited_lv2_bundle_is_scanned_again(host):
+    shutil.copytree(host.build / "tests/formats/lv2/fixtures.lv2", "lv2/fixtures.lv2")
+    host.env["LV2_PATH"] = "lv2"
+    name = listed(host, "urn:warpfx:test:strict")[0]
+    for file in Path("lv2/fixtures.lv2").glob("*.ttl"):
+        file.write_text(file.read_text().replace(f'"{name}"', '"Renamed"'))
+    assert listed(host, "urn:warpfx:test:strict")[0] == "Renamed"

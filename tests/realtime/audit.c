@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "host/base/clock.h"
 #include "tests/support/signals.h"
 
 static _Thread_local bool watched;
@@ -89,34 +90,64 @@ WATCH_LOCK(pthread_spin_lock, pthread_spinlock_t)
 WATCH_LOCK(sem_wait, sem_t)
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
+/* A futex call that the filter is to let through says so in its last argument, which none of those
+ * heeds. Between callbacks the thread sleeps in one. */
+enum { ALLOWED = 0x0FFD0171 };
+
+#if defined(__x86_64__)
+#define REGISTERS(context) ((ucontext_t *)(context))->uc_mcontext.gregs
+enum { WORD = REG_RDI, OPERATION = REG_RSI, VALUE = REG_RDX, TIMEOUT = REG_R10, RESULT = REG_RAX };
+#else
+#define REGISTERS(context) ((ucontext_t *)(context))->uc_mcontext.regs
+enum { WORD, OPERATION, VALUE, TIMEOUT, RESULT = 0 };
+#endif
+
+static double sandbox_seconds;
+
+static bool ends_in_time(const struct timespec *until)
+{
+    return until && (double)until->tv_sec + 1e-9 * (double)until->tv_nsec <=
+                        wfx_clock_seconds(CLOCK_REALTIME) + sandbox_seconds;
+}
+
 static void note_system_call(int number, siginfo_t *info, void *context)
 {
-    (void)number, (void)context;
+    (void)number;
+    long *registers = (long *)REGISTERS(context);
+    const int operation = (int)registers[OPERATION];
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const struct timespec *until = (const void *)registers[TIMEOUT];
+    if (sandbox_seconds > 0 && info->si_syscall == SYS_futex &&
+        (operation == FUTEX_WAKE || (operation == FUTEX_LOCK_PI && ends_in_time(until)))) {
+        offences.sandbox_waits += operation == FUTEX_LOCK_PI;
+        const long result =
+            syscall(SYS_futex, registers[WORD], operation, registers[VALUE], until, NULL, ALLOWED);
+        registers[RESULT] = result < 0 ? -errno : result;
+        return;
+    }
     offences.system_calls++;
     offences.last_system_call = info->si_syscall;
 }
-
-/* Between callbacks the thread sleeps, and says so in an argument that FUTEX_WAIT ignores. */
-enum { OFF_DUTY = 0x0FFD0171 };
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define ALLOW_IF(value) \
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 #define TRAP BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP)
 
-/* Reading the clock is a system call only on machines whose vDSO cannot do it. */
+/* Reading the clock or the core's number is a system call only on machines whose vDSO cannot do it. */
 static bool trap_system_calls(void)
 {
     struct sock_filter rules[] = {
         LOAD(nr),
         ALLOW_IF(SYS_rt_sigreturn),
         ALLOW_IF(SYS_clock_gettime),
+        ALLOW_IF(SYS_getcpu),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex, 1, 0),
         TRAP,
         LOAD(args[1]),
         ALLOW_IF(FUTEX_WAKE_PRIVATE),
         LOAD(args[5]),
-        ALLOW_IF(OFF_DUTY),
+        ALLOW_IF(ALLOWED),
         TRAP,
     };
     const struct sigaction action = {.sa_sigaction = note_system_call, .sa_flags = SA_SIGINFO};
@@ -139,7 +170,7 @@ static void pass_turn(unsigned to)
 static void await_turn(unsigned own)
 {
     while (turn != own)
-        syscall(SYS_futex, &turn, FUTEX_WAIT_PRIVATE, !own, NULL, NULL, OFF_DUTY);
+        syscall(SYS_futex, &turn, FUTEX_WAIT_PRIVATE, !own, NULL, NULL, ALLOWED);
 }
 
 /* It ends with the process, since ending by itself would take system calls. */
@@ -168,6 +199,11 @@ void test_audit(void (*function)(void *context), void *context)
     job_context = context;
     pass_turn(AUDIO_TURN);
     await_turn(TEST_TURN);
+}
+
+void test_audit_allow_sandbox(double seconds)
+{
+    sandbox_seconds = seconds;
 }
 
 test_offences test_take_offences(void)
