@@ -24,7 +24,7 @@ def run(warpfx: Path, words: str) -> tuple[float, float, int]:
     result = json.loads(done.stdout)
     if result["added_latency_frames"]:
         raise BenchError("the plugin has added latency")
-    return result["block_us"]["p50"], result["block_us"]["p99"], result["late_blocks"]
+    return result["block_us"]["median"], result["block_us"]["p99"], result["late_blocks"]
 
 
 def row(warpfx: Path, name: str, options: str, runs: int) -> Row:

@@ -102,10 +102,8 @@ static wfx_status process_on_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t 
     if (has("gpu drops") && frames > 1024)
         reset(self, err);
     const wfx_gpu_arg gain = has("wrong type") ? wfx_arg_u32(1) : wfx_arg_f32((float)self->gain);
-    static const float read_only[256] = {1};
-    const bool strays = has("strays");
     const wfx_gpu_arg args[] = {
-        wfx_arg_buffer(strays ? (wfx_gpu_buffer *)read_only : out.gpu),
+        wfx_arg_buffer(out.gpu),
         wfx_arg_u32(out.offset),
         wfx_arg_u32(out.stride),
         wfx_arg_buffer(in.gpu),
@@ -116,7 +114,7 @@ static wfx_status process_on_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t 
         gain,
     };
     const wfx_gpu_launch launch = {self->kernel,
-                                   {strays ? 1024 : 1, in.channels},
+                                   {1, in.channels},
                                    32,
                                    args,
                                    sizeof args / sizeof *args - has("too few")};

@@ -13,7 +13,9 @@
 static void obey(const wfx_audio_thread *self, const wfx_command *command)
 {
     const wfx_path *path = &wfx_adapter_path;
-    if (command->type == WFX_COMMAND_GLIDE)
+    if (command->type == WFX_COMMAND_LOCATE)
+        path->locate(self->state, command->frame, command->number);
+    else if (command->type == WFX_COMMAND_GLIDE)
         path->glide(self->state, command->param,
                     &(wfx_value){WFX_NO_WORD, .number = command->number}, command->frames);
     else if (command->type == WFX_COMMAND_TEMPO)
@@ -39,7 +41,7 @@ static void run_call(const wfx_audio_thread *self)
                                      (uint32_t)wfx_min(frames - done, block_frames), &shared->err);
         shared->progress++;
     }
-    /*REPORT*/
+    shared->latency_moved = self->adapted->latency_moved;
 }
 
 static void move_to(int core)

@@ -24,7 +24,7 @@ wfx_status wfx_exchange_map(wfx_exchange *self, int file, const wfx_adapted *ada
         (uint32_t)wfx_min(max_frames, wfx_max(AMPLE_FRAMES, adapted->setup.block_frames));
     const uint32_t inputs = adapted->channels + adapted->sidechain_channels;
     const uint32_t outputs = adapted->instances * adapted->info->outputs;
-    const size_t max_commands = adapted->info->control_count + WFX_MAX_BLOCK_EVENTS;
+    const size_t max_commands = adapted->info->control_count + (size_t)2 * WFX_MAX_BLOCK_EVENTS;
     const size_t in_at = wfx_round_up(sizeof *self->shared, CACHE_LINE_BYTES);
     const size_t out_at = in_at + sizeof(double) * inputs * frames;
     const size_t commands_at = out_at + sizeof(double) * outputs * frames;

@@ -14,10 +14,11 @@
 
 /* A call of the path's that comes before process(). */
 typedef struct wfx_command {
-    enum { WFX_COMMAND_GLIDE, WFX_COMMAND_TEMPO, WFX_COMMAND_MIDI } type;
+    enum { WFX_COMMAND_LOCATE, WFX_COMMAND_GLIDE, WFX_COMMAND_TEMPO, WFX_COMMAND_MIDI } type;
     uint32_t param, frames;
     uint8_t midi[3];
-    double number;
+    int64_t frame;
+    double number; /* the beats, the value or the tempo */
 } wfx_command;
 
 /* The plugin can overwrite any of this, so the host takes no size or index from it. */
@@ -34,7 +35,7 @@ typedef struct wfx_shared {
 
     /* The answer. */
     wfx_status status;
-    wfx_adapter_report report;
+    bool latency_moved;
     wfx_error err;
 } wfx_shared;
 

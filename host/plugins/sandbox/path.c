@@ -17,6 +17,7 @@ typedef struct proxy {
     wfx_command *commands;
     size_t command_count;
     bool has_lost_commands;
+    wfx_command position; /* the latest */
     pid_t last_thread;
 } proxy;
 
@@ -47,32 +48,12 @@ static void stop(void *state)
     free(self);
 }
 
-static void add_command(proxy *self, wfx_command command)
+static void append(proxy *self, wfx_command command)
 {
     if (self->command_count < self->supervisor.exchange.max_commands)
         self->commands[self->command_count++] = command;
     else
         self->has_lost_commands = true;
-}
-
-static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
-{
-    proxy *self = state;
-    self->supervisor.numbers[param] = wfx_adapter_take_value(self->supervisor.adapted, param, value);
-    add_command(self,
-                (wfx_command){WFX_COMMAND_GLIDE, (uint32_t)param, frames, .number = value->number});
-}
-
-static void set_tempo(void *state, double bpm, uint32_t frames)
-{
-    proxy *self = state;
-    self->supervisor.tempo_bpm = bpm;
-    add_command(self, (wfx_command){WFX_COMMAND_TEMPO, .frames = frames, .number = bpm});
-}
-
-static void midi(void *state, const uint8_t message[3])
-{
-    add_command(state, (wfx_command){WFX_COMMAND_MIDI, .midi = {message[0], message[1], message[2]}});
 }
 
 /* The latest values, in place of commands that are too old or too many. */
@@ -81,10 +62,11 @@ static void sum_up_commands(proxy *self)
     const wfx_supervisor *supervisor = &self->supervisor;
     self->command_count = 0;
     self->has_lost_commands = false;
-    add_command(self, (wfx_command){WFX_COMMAND_TEMPO, .number = supervisor->tempo_bpm});
+    append(self, self->position);
+    append(self, (wfx_command){WFX_COMMAND_TEMPO, .number = supervisor->tempo_bpm});
     for (uint32_t i = 0; i < supervisor->adapted->info->control_count; i++)
         if (!isnan(supervisor->numbers[i]))
-            add_command(self, (wfx_command){WFX_COMMAND_GLIDE, i, .number = supervisor->numbers[i]});
+            append(self, (wfx_command){WFX_COMMAND_GLIDE, i, .number = supervisor->numbers[i]});
 }
 
 static void copy_bus(wfx_bus to, wfx_bus from, uint32_t frames)
@@ -114,8 +96,47 @@ static bool call_child(proxy *self, wfx_bus in, uint32_t frames)
     shared->command_count = (uint32_t)self->command_count;
     memcpy(exchange->commands, self->commands, self->command_count * sizeof *self->commands);
     self->command_count = 0;
-    copy_bus(wfx_exchange_bus(exchange->in, in.domain, frames), in, frames);
+    if (frames > 0)
+        copy_bus(wfx_exchange_bus(exchange->in, in.domain, frames), in, frames);
     return wfx_exchange_ask(exchange, &supervisor->audio_thread, self->deadline_seconds);
+}
+
+/* Offline, none is lost: those that wait go ahead, in a call of no frames. */
+static void add_command(proxy *self, wfx_command command)
+{
+    const wfx_exchange *exchange = &self->supervisor.exchange;
+    if (self->command_count == exchange->max_commands && !self->supervisor.adapted->setup.live)
+        call_child(self, exchange->in, 0);
+    append(self, command);
+}
+
+static void locate(void *state, int64_t frame, double beats)
+{
+    proxy *self = state;
+    self->position = (wfx_command){WFX_COMMAND_LOCATE, .frame = frame, .number = beats};
+    if (self->command_count && self->commands[self->command_count - 1].type == WFX_COMMAND_LOCATE)
+        self->command_count--;
+    add_command(self, self->position);
+}
+
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
+{
+    proxy *self = state;
+    self->supervisor.numbers[param] = wfx_adapter_take_value(self->supervisor.adapted, param, value);
+    add_command(self,
+                (wfx_command){WFX_COMMAND_GLIDE, (uint32_t)param, frames, .number = value->number});
+}
+
+static void set_tempo(void *state, double bpm, uint32_t frames)
+{
+    proxy *self = state;
+    self->supervisor.tempo_bpm = bpm;
+    add_command(self, (wfx_command){WFX_COMMAND_TEMPO, .frames = frames, .number = bpm});
+}
+
+static void midi(void *state, const uint8_t message[3])
+{
+    add_command(state, (wfx_command){WFX_COMMAND_MIDI, .midi = {message[0], message[1], message[2]}});
 }
 
 static wfx_status explain(const proxy *self, bool answered, wfx_error *err)
@@ -139,9 +160,19 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
         if (!answered || exchange->shared->status != WFX_OK)
             return explain(self, answered, err);
         copy_bus(wfx_bus_skip(out, done), wfx_exchange_bus(exchange->out, out.domain, count), count);
-        /*REPORT*/
+        if (exchange->shared->latency_moved)
+            ((wfx_adapted *)self->supervisor.adapted)->latency_moved = true;
     }
     return WFX_OK;
+}
+
+static wfx_status save_state(void *state, const char *path, wfx_error *err)
+{
+    wfx_child_request request = {.message = {WFX_REQUEST_SAVE}};
+    wfx_message_text(&request.message, &path);
+    const wfx_status status = wfx_supervisor_ask(&((proxy *)state)->supervisor, &request, err);
+    wfx_message_release(&request.message);
+    return status;
 }
 
 static void set_deadline(void *state, double seconds)
@@ -162,6 +193,8 @@ const wfx_sandbox_path wfx_remote_path = {{.plan = plan,
                                            .stop = stop,
                                            .glide = glide,
                                            .set_tempo = set_tempo,
-                                           .midi = midi},
+                                           .midi = midi,
+.locate = locate,
+.save_state = save_state},
                                           set_deadline,
                                           take_news};

@@ -137,7 +137,7 @@ static wfx_status trace(server *self, wfx_error *err)
 
 static wfx_status read_adapted(server *self, wfx_error *err)
 {
-    self->adapted = wfx_adapted_create(&self->hosted->info, &self->hosted->threads);
+    self->adapted = wfx_adapted_create(self->hosted);
     if (self->adapted)
         wfx_message_adapted(&self->request, self->adapted);
     return self->adapted && !self->request.has_failed ? WFX_OK : wfx_out_of_memory(err);
@@ -197,7 +197,7 @@ static wfx_status save(server *self, wfx_error *err)
     const char *path = NULL;
     wfx_message_text(&self->request, &path);
     const wfx_status status =
-        path ? wfx_adapter_save_state(self->audio.state, path, err) : wfx_out_of_memory(err);
+        path ? wfx_adapter_path.save_state(self->audio.state, path, err) : wfx_out_of_memory(err);
     free((char *)path);
     return status;
 }
@@ -278,7 +278,7 @@ int wfx_sandbox_serve(void)
             if (!answer(&self))
                 end_process();
         } else if (plays) {
-            wfx_adapter_serve(self.audio.state, &(wfx_error){0});
+            wfx_adapter_path.serve(self.audio.state);
         }
     }
 }
