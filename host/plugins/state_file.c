@@ -16,6 +16,7 @@ wfx_status wfx_state_file_open(wfx_state_file *file, const char *path, wfx_error
     if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return refuse(path, "it is not a plain file", err);
     file->path = path;
+    file->error = 0;
     int cause = wfx_staged_open(&file->staged, path);
     if (!cause && !(file->stream = fopen(wfx_staged_path(&file->staged), "wbe")))
         cause = errno;
@@ -27,7 +28,7 @@ wfx_status wfx_state_file_open(wfx_state_file *file, const char *path, wfx_error
 
 wfx_status wfx_state_file_close(wfx_state_file *file, bool given, wfx_error *err)
 {
-    int cause = ferror(file->stream) ? EIO : 0;
+    int cause = ferror(file->stream) ? EIO : file->error;
     if (fclose(file->stream) != 0)
         cause = errno;
     if (!cause && given)

@@ -11,6 +11,7 @@
 
 typedef struct wfx_state_file {
     FILE *stream; /* it can seek */
+    int error;    /* the errno of a write that went around the stream, or 0 */
     const char *path;
     wfx_staged staged;
 } wfx_state_file;

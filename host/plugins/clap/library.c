@@ -1,12 +1,10 @@
 #include "host/plugins/clap/library.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/base/folders.h"
+#include "host/plugins/folder_walk.h"
 
 /* A file's entry point is initialised once, however many chains use it. */
 typedef struct library {
@@ -17,29 +15,11 @@ typedef struct library {
 
 static library *libraries;
 
-static int by_name(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void search_folder(char *folder, wfx_plugin_found *found, void *context)
-{
-    FTS *walk = fts_open((char *[]){folder, NULL}, FTS_LOGICAL, by_name);
-    if (!walk)
-        return;
-    for (const FTSENT *entry; (entry = fts_read(walk));)
-        if (entry->fts_info == FTS_F && fnmatch("*.clap", entry->fts_name, 0) == 0)
-            found(context, (const char *[WFX_MAX_SELECTORS]){entry->fts_path});
-    fts_close(walk);
-}
-
 void wfx_clap_search(wfx_plugin_found *found, void *context)
 {
-    const char *lists[] = {getenv("CLAP_PATH"),
-                           "~/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap"};
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-        for (char folder[PATH_MAX]; wfx_next_folder(&lists[i], folder);)
-            search_folder(folder, found, context);
+    wfx_walk_folders(getenv("CLAP_PATH"), "*.clap", found, context);
+    wfx_walk_folders("~/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap", "*.clap", found,
+                     context);
 }
 
 static const library *start_once(const clap_plugin_entry_t *entry, const char *path)

@@ -1,0 +1,33 @@
+/* A VST3 plugin's audio buses in one direction, as it arranges them itself. The first is the main
+ * one; the others are side chains, or extra outputs, which are dropped. */
+#ifndef WFX_PLUGINS_VST3_BUSES_H
+#define WFX_PLUGINS_VST3_BUSES_H
+
+#include "host/plugins/vst3/session.h"
+
+enum { WFX_VST3_MAX_BUSES = 128 };
+
+typedef struct wfx_vst3_buses {
+    int32_t direction, count;
+    struct v3_audio_bus_buffers buffers[WFX_VST3_MAX_BUSES];
+    v3_speaker_arrangement speakers[WFX_VST3_MAX_BUSES];
+    uint32_t main_channels, other_channels;
+    float **channels; /* of every bus, the main one's first */
+    float *dropped;   /* the samples of extra outputs */
+} wfx_vst3_buses;
+
+/* Fills zeroed buses, and adds their names to a description unless that is NULL.
+ * Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. [set-up] */
+wfx_status wfx_vst3_buses_read(wfx_vst3_buses *buses, const wfx_vst3_session *session,
+                               int32_t direction, wfx_plugin_info *info, wfx_error *err);
+
+/* Turns on the main bus and, if `all`, the others. Release them even after a failure.
+ * Errors: WFX_ERR_MEMORY. [set-up] */
+wfx_status wfx_vst3_buses_activate(wfx_vst3_buses *buses, const wfx_vst3_session *session, bool all,
+                                   uint32_t block_frames, wfx_error *err);
+void wfx_vst3_buses_release(wfx_vst3_buses *buses);
+
+/* Points them at every input, or at the main outputs. [audio-thread] */
+void wfx_vst3_buses_connect(wfx_vst3_buses *buses, float *const *channels);
+
+#endif
