@@ -59,7 +59,7 @@ dev_bundle() {
         bundle_headers "$package"
     done
     bundle_library serd-0
-    cp -rL /usr/share/dpf/distrho/src/clap "$bundle/include"
+    cp -rL /usr/share/dpf/distrho/src/{clap,travesty} "$bundle/include"
     local need probe subject
     for need in "${c_test_needs[@]}"; do
         read -r package probe subject <<<"$need"

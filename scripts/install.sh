@@ -35,6 +35,7 @@ build_needs=(
     'nettle-dev has_library nettle'
     'ladspa-sdk has_header ladspa.h'
     'dpf-source has_clap_headers'
+    'dpf-source has_vst3_headers'
     'opencl-c-headers has_header CL/cl.h'
 )
 standin_needs=(
@@ -157,6 +158,7 @@ has_file() { [[ -e $1 ]]; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
 has_cxx_header() { c++ -E -x c++ - <<<"#include <$1>"; }
 has_clap_headers() { has_header clap/entry.h || has_file /usr/share/dpf; }
+has_vst3_headers() { has_header travesty/base.h || has_file /usr/share/dpf; }
 has_library() { pkg-config --exists "$1"; }
 has_module() { "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"; }
 

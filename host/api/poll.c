@@ -2,6 +2,7 @@
 #include <warpfx/counts.h>
 
 #include "host/api/edit.h"
+#include "host/api/plugin_requests.h"
 #include "host/api/replan.h"
 #include "host/graph/crossover.h"
 #include "host/graph/keys.h"
@@ -99,6 +100,7 @@ static wfx_status poll(wfx_processor *self, uint64_t max_silent_seconds)
     wfx_processor_begin_call(self, &call);
     wfx_collect_programs(self);
     wfx_learn_sent_values(self);
+    wfx_serve_plugins(self, max_silent_seconds == 0);
     const wfx_runtime *runtime = &self->runner.runtime;
     const wfx_schedule *schedule = self->program->schedule;
     for (const wfx_step *step = schedule->steps; step < schedule->steps + schedule->count; step++)

@@ -139,6 +139,7 @@ static wfx_program *make_program(const wfx_processor *self, const wfx_replanning
     wfx_program *program = calloc(1, sizeof *program);
     if (!program)
         return NULL;
+    program->tempo_bpm = self->graph_options.tempo_bpm;
     program->alters = planned->plan.alters || self->taken;
     program->lacks_gpu =
         !request->covers && (request->lost[WFX_BACKEND_CUDA] || request->lost[WFX_BACKEND_OPENCL]);

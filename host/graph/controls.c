@@ -116,6 +116,9 @@ wfx_status wfx_control_parse(const wfx_loaded *plugin, const wfx_param *param, c
     } else if (status == WFX_OK && plugin->is_hosted) {
         value->number = plugin->word_number(plugin, found[0], value->word);
         value->word = isnan(value->number) ? value->word : WFX_NO_WORD;
+    } else if (status == WFX_ERR_ARGUMENT && plugin->is_hosted) {
+        value->word = WFX_NO_WORD;
+        return plugin->parse(plugin, found[0], text, &value->number, err);
     }
     return status;
 }

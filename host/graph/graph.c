@@ -123,10 +123,11 @@ static bool may_keep(const opening *work, const wfx_instance *old, const wfx_ent
                      const wfx_opening *wanted)
 {
     const wfx_open_effect *open = wfx_instance_effect(old);
-    if (!open)
+    if (!open || old->must_reopen)
         return false;
     const wfx_opening *had = &open->opening;
     return had->input.channels == wanted->input.channels && had->may_glide == wanted->may_glide &&
+           had->holds_latency == wanted->holds_latency &&
            had->sidechain_channels == wanted->sidechain_channels &&
            had->layout_is_assumed == wanted->layout_is_assumed &&
            !memcmp(&had->layout, &wanted->layout, sizeof had->layout) &&
@@ -142,6 +143,7 @@ static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
     bool has_glides = entry->effect->cpu->set_tempo || entry->effect->cpu->midi;
     for (size_t i = 0; i < entry->effect->param_count; i++)
         has_glides = has_glides || entry->effect->params[i].glides;
+    const bool is_hosted = entry->plugin && entry->plugin->is_hosted;
     /* Built-in effects are not told of callbacks, so that all can share them. */
     return (wfx_opening){
         .effect = entry->effect,
@@ -152,7 +154,9 @@ static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
         .layout_is_assumed = !wfx_layout_is_named(&sent->layout),
         .may_glide = has_glides && (graph->options->takes_edits || entry->automation),
         .sidechain_channels = self->bus == WFX_NO_BUS ? 0 : graph->buses[self->bus].format.channels,
-        .tempo_bpm = self->tempo_bpm};
+        .tempo_bpm = self->tempo_bpm,
+        .is_automated = is_hosted && entry->automation,
+        .holds_latency = is_hosted && entry->host[WFX_KEY_LATENCY].word != WFX_NO_WORD};
 }
 
 /* From here on the effect is planned like a group. Its members keep their state if it has its own.

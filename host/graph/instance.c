@@ -109,7 +109,7 @@ static wfx_status overrule_plugin(const wfx_entry *entry, uint32_t rate_hz, wfx_
     return WFX_OK;
 }
 
-static bool has_own_values(const wfx_instance *instance, const wfx_open_effect *open)
+bool wfx_instance_has_own_values(const wfx_instance *instance, const wfx_open_effect *open)
 {
     const wfx_entry *entry = instance->entry;
     for (size_t i = 0; i < entry->effect->param_count; i++)
@@ -125,8 +125,8 @@ wfx_status wfx_instance_fit(wfx_instance *instance, const wfx_open_effect *open,
     const wfx_entry *entry = instance->entry;
     wfx_glide_check check = {true, .max_slack_frames = instance->max_slack_frames};
     wfx_status status = check_values(open, entry->values, instance->tempo_bpm, &check, err);
-    *fits = status == WFX_OK &&
-            (has_own_values(instance, open) || (check.possible && open->opening.may_glide));
+    *fits = status == WFX_OK && (wfx_instance_has_own_values(instance, open) ||
+                                 (check.possible && open->opening.may_glide));
     check.possible = true;
     if (*fits && entry->automation)
         status = check_automation(instance, open, &check, err);

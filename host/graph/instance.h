@@ -29,6 +29,11 @@ struct wfx_instance {
 
     bool told_of_not_finite; /* a plugin's restart makes a new node, which is not to tell again */
 
+    /* Of a plugin whose latency has moved: the next graph is not to keep it, or that has failed
+     * after so many changes. */
+    bool must_reopen, latency_refused;
+    uint64_t refused_changes;
+
     wfx_instance *members, *next;
 };
 
@@ -67,6 +72,9 @@ double wfx_level_gain(const wfx_value *level);
 
 /* Whether all of its paths take timed changes. */
 bool wfx_effect_takes_events(const wfx_descriptor *effect);
+
+/* Whether `open` was opened with the instance's present values and tempo. */
+bool wfx_instance_has_own_values(const wfx_instance *instance, const wfx_open_effect *open);
 
 /* Whether `open` can run with the entry's values and automation, and keep its state. If so, it sets
  * the instance's shape and slack for them. Errors: what opening it with them would give. */

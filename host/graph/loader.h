@@ -23,9 +23,15 @@ struct wfx_loaded {
     /* Of another format. Each parameter then answers to its `help` too, which is the control's
      * name, and one that the user leaves out has no files, no word and a NaN for its number. */
     bool is_hosted;
+    bool keeps_state; /* its paths have a save_state() that works */
 
     /* The number that a hosted plugin's word stands for, or NaN if it must stay a word. */
     double (*word_number)(const wfx_loaded *plugin, size_t param, int word);
+
+    /* For a text that a hosted plugin's parameter has refused: reads it in the plugin's own terms,
+     * or adds to the refusal in `err`. Errors: WFX_ERR_ARGUMENT, WFX_ERR_CONTENT. */
+    wfx_status (*parse)(const wfx_loaded *plugin, size_t param, const char *text, double *number,
+                        wfx_error *err);
 };
 
 /* A list of loaders ends in one with no load(). [any thread] */

@@ -64,6 +64,7 @@ static char *make_key(const request *wanted, wfx_backend backend, size_t *bytes)
             opening->input.channels, opening->sidechain_channels, opening->callback_frames,
             opening->layout_is_assumed, opening->may_glide,
             opening->effect->prepare ? (int)backend : 0);
+    fprintf(key, "%d %d;", opening->is_automated, opening->holds_latency);
     fwrite(&opening->layout, sizeof opening->layout, 1, key);
     fwrite(&opening->tempo_bpm, sizeof opening->tempo_bpm, 1, key);
     fwrite(&wanted->files, sizeof wanted->files, 1, key);

@@ -14,7 +14,8 @@ wfx_tail_length wfx_instance_tail(const wfx_instance *instance)
                             (shape->rate_hz == rate_hz ? 0 : wfx_resampler_pair_tail_frames(&pair));
     const uint64_t decay_frames = shape->decay_frames * rate_hz / shape->rate_hz;
     if (shape->tail_is_cap)
-        return (wfx_tail_length){.cap_frames = frames};
+        return (wfx_tail_length){shape->least_tail_frames * rate_hz / shape->rate_hz,
+                                 .cap_frames = frames};
     return (wfx_tail_length){frames - decay_frames, decay_frames, decay_frames, 0};
 }
 

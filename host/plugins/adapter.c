@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include <warpfx/counts.h>
+#include <warpfx/limits.h>
 
+#include "host/graph/tail_length.h"
 #include "host/plugins/adapter_path.h"
 #include "host/plugins/hosted.h"
 
@@ -16,6 +18,7 @@ enum {
     MIN_BLOCK_FRAMES = 16,
     MAX_BLOCK_FRAMES = 4096,
     TAIL_CAP_SECONDS = 60,
+    LONGEST_STATED_TAIL_SECONDS = 600,
 };
 
 static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, wfx_error *err)
@@ -24,23 +27,26 @@ static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, 
     const wfx_host *host = opening->host;
     const uint32_t channels = self->channels = opening->input.channels;
     self->instances = 1;
+    /* With no bus for them, side chains that only their names tell of are inputs like the rest. */
+    self->feeds_sidechains = info->guessed_sidechains && opening->sidechain_channels == 0;
+    const uint32_t inputs = self->feeds_sidechains ? wfx_plugin_all_inputs(info) : info->inputs;
 
-    if (channels == 1 && info->inputs > 1) {
+    if (channels == 1 && inputs > 1) {
         self->feed = WFX_FEED_MEAN;
-    } else if (channels > 1 && info->inputs == 1 && info->outputs == channels) {
+    } else if (channels > 1 && inputs == 1 && info->outputs == channels) {
         self->feed = WFX_FEED_MEAN;
         host->tell(host, WFX_NOTE, "%s has one input, which hears the mean of the %u channels",
                    info->name, channels);
-    } else if (channels < info->inputs) {
+    } else if (channels < inputs) {
         host->tell(host, WFX_NOTE, "%s has %u inputs, and all but the first %u hear silence",
-                   info->name, info->inputs, channels);
-    } else if (wfx_round_up(channels, info->inputs) == channels) {
-        self->instances = (uint32_t)wfx_divide_up(channels, info->inputs);
+                   info->name, inputs, channels);
+    } else if (wfx_round_up(channels, inputs) == channels) {
+        self->instances = (uint32_t)wfx_divide_up(channels, inputs);
     } else {
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s takes channels %u at a time, and the sound has %u here; pick some, as "
                         "in on=1-%u",
-                        info->name, info->inputs, channels, info->inputs);
+                        info->name, inputs, channels, inputs);
     }
     return WFX_OK;
 }
@@ -138,6 +144,30 @@ static wfx_status choose_start(wfx_adapted *self, const wfx_opening *opening, wf
     return resolve_file(hosted->state, state, &self->setup.state_path, err);
 }
 
+/* A render takes out one latency, and any amount of it. So where automation may move the plugin's,
+ * a second is set aside for that. */
+static void describe_latency(wfx_adapted *self, const wfx_opening *opening, wfx_shape *shape)
+{
+    const bool is_credible = self->latency_frames <= WFX_MAX_BLOCK_FRAMES - self->setup.rate_hz;
+    self->holds_latency = opening->holds_latency && is_credible;
+    if (self->holds_latency && opening->is_automated && self->info->reports_latency &&
+        !self->setup.live)
+        self->latency_frames += self->setup.rate_hz;
+    shape->latency_frames = self->latency_frames;
+}
+
+/* Plugins misstate their tails, so the host listens. That would miss an echo after a long silence,
+ * and only then does the plugin's word count. */
+static void describe_tail(const wfx_adapted *self, wfx_shape *shape)
+{
+    const uint64_t rate_hz = self->setup.rate_hz;
+    if (self->tail_frames >= WFX_TAIL_GAP_SECONDS * rate_hz &&
+        self->tail_frames <= LONGEST_STATED_TAIL_SECONDS * rate_hz)
+        shape->least_tail_frames = self->tail_frames;
+    shape->tail_frames = TAIL_CAP_SECONDS * rate_hz;
+    shape->tail_is_cap = true;
+}
+
 static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_shape *shape,
                               wfx_error *err)
 {
@@ -149,6 +179,8 @@ static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_sha
     self->info = &hosted->info;
     self->shared_threads = &hosted->threads;
     self->setup.rate_hz = opening->input.rate_hz;
+    self->setup.tempo_bpm = opening->tempo_bpm;
+    self->setup.sidechain = opening->sidechain_channels > 0;
     size_blocks(self, opening->callback_frames);
 
     wfx_status status = route_channels(self, opening, err);
@@ -160,10 +192,9 @@ static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_sha
         status = choose_start(self, opening, err);
     if (status == WFX_OK)
         status = wfx_adapter_probe(self, opening->host, err);
-    shape->latency_frames = self->latency_frames;
     shape->outputs = self->instances * self->info->outputs;
-    shape->tail_frames = (uint64_t)TAIL_CAP_SECONDS * opening->input.rate_hz;
-    shape->tail_is_cap = true;
+    describe_latency(self, opening, shape);
+    describe_tail(self, shape);
     return status;
 }
 
@@ -192,16 +223,10 @@ static wfx_status check_glide(const void *effect, const wfx_opening *opening,
     return status;
 }
 
-static bool latency_moved(const void *effect)
-{
-    return ((const wfx_adapted *)effect)->latency_moved;
-}
-
 const wfx_descriptor wfx_adapter = {
     .open = open_hosted,
     .close = close_hosted,
     .reference = &wfx_adapter_path,
     .cpu = &wfx_adapter_path,
     .check_glide = check_glide,
-    .latency_moved = latency_moved,
 };

@@ -10,7 +10,9 @@
 
 #include "host/base/memory.h"
 #include "host/plugins/file_check.h"
+#include "host/plugins/latency_pad.h"
 #include "host/plugins/settle.h"
+#include "host/plugins/timeline.h"
 
 /* For a plugin's own threads to go idle. */
 enum { WAIT_SECONDS = 20 };
@@ -18,14 +20,23 @@ enum { WAIT_SECONDS = 20 };
 static bool describing;
 static double probe_wait_seconds = WAIT_SECONDS;
 
+typedef struct instance_state {
+    wfx_latency_pad pad; /* with no rings if none is needed */
+    atomic_bool wants_service;
+} instance_state;
+
 typedef struct running {
     const wfx_adapted *adapted;
     const wfx_host *host;
     void **instances;
+    instance_state *states;
     uint32_t instance_count;
     float *samples;
     float **ports; /* as in wfx_settling, and shared by the instances */
     bool has_run;  /* since it settled */
+    atomic_bool latency_moved;
+    wfx_timeline timeline;
+    wfx_plugin_block block;
 } running;
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
@@ -47,9 +58,11 @@ static wfx_status allocate(const wfx_adapted *adapted, const wfx_host *host,
     self->adapted = adapted;
     self->host = host;
     self->instances = calloc(instance_count, sizeof *self->instances);
+    self->states = calloc(instance_count, sizeof *self->states);
     self->samples = host->allocate(port_count * adapted->setup.block_frames * sizeof(float));
     self->ports = calloc(port_count, sizeof *self->ports);
-    if (!self->instances || !self->samples || !self->ports)
+    if (!self->instances || !self->states || !self->samples || !self->ports ||
+        !wfx_timeline_init(&self->timeline, info, &adapted->setup))
         return wfx_out_of_memory(err);
     for (size_t i = 0; i < port_count; i++)
         self->ports[i] = self->samples + i * adapted->setup.block_frames;
@@ -87,6 +100,21 @@ static wfx_status make_instances(running *self, uint32_t count, wfx_settling *se
     return status == WFX_OK ? wfx_settle(settling, adapted->drift_frames, err) : status;
 }
 
+/* Under the formats' lock. Some formats report only a latency that they have been asked for. */
+static wfx_status watch_latency(running *self, wfx_error *err)
+{
+    const wfx_adapted *adapted = self->adapted;
+    const wfx_plugin_info *info = adapted->info;
+    const bool pads = adapted->holds_latency && adapted->latency_frames > 0;
+    for (size_t i = 0; i < self->instance_count; i++) {
+        info->format->latency_frames(self->instances[i]);
+        if (pads && !wfx_latency_pad_init(&self->states[i].pad, info->outputs,
+                                          adapted->latency_frames, adapted->setup.block_frames))
+            return wfx_out_of_memory(err);
+    }
+    return WFX_OK;
+}
+
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
 {
     const wfx_adapted *adapted = effect;
@@ -105,6 +133,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
                              .budget_seconds = budget_seconds,
                              .skips_polls = adapted->skips_polls};
     status = make_instances(*state, adapted->instances, &settling, err);
+    if (status == WFX_OK)
+        status = watch_latency(*state, err);
     wfx_thread_watch_end(&watch);
     wfx_formats_unlock();
     return status;
@@ -119,7 +149,11 @@ static void stop(void *state)
         if (self->instances[i])
             info->format->destroy(self->instances[i]);
     wfx_formats_unlock();
+    for (size_t i = 0; i < self->instance_count; i++)
+        wfx_memory_release(self->states[i].pad.rings);
     self->host->release(self->samples);
+    free(self->timeline.waiting);
+    free(self->states);
     free(self->instances);
     free(self->ports);
     free(self);
@@ -143,6 +177,8 @@ static wfx_status run_probe(wfx_adapted *adapted, running *probe, int opens, wfx
     if (status == WFX_OK) {
         adapted->drift_frames = drift.frames;
         adapted->latency_frames = info->format->latency_frames(probe->instances[0]);
+        if (info->format->tail_frames)
+            adapted->tail_frames = info->format->tail_frames(probe->instances[0]);
         status =
             wfx_file_check(opens, info, &adapted->setup, probe->instances[0], drift.silent, err);
     }
@@ -184,11 +220,33 @@ bool wfx_adapter_bound(const wfx_plugin_control *control, uint32_t rate_hz, doub
     return !control->bounds_follow_rate || fabs(*number - given) <= 1e-6 * fabs(given);
 }
 
+static void locate(void *state, int64_t frame, double beats)
+{
+    wfx_transport *transport = &((running *)state)->timeline.transport;
+    transport->frame = frame;
+    transport->beats = beats;
+}
+
+static void set_tempo(void *state, double bpm, uint32_t frames)
+{
+    (void)frames;
+    ((running *)state)->timeline.transport.tempo_bpm = bpm;
+}
+
+static void midi(void *state, const uint8_t message[3])
+{
+    running *self = state;
+    if (self->adapted->info->takes_midi)
+        wfx_timeline_add(&self->timeline,
+                         (wfx_plugin_event){.control = WFX_MIDI_EVENT,
+                                            .midi = {message[0], message[1], message[2]}});
+}
+
 /* The plugin gets the whole step at once, and does its own smoothing. */
 static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
 {
     (void)frames;
-    const running *self = state;
+    running *self = state;
     wfx_adapted *adapted = (wfx_adapted *)self->adapted;
     const wfx_plugin_control *control = &adapted->info->controls[param];
     double number = control->type == WFX_CONTROL_INTEGER ? round(value->number) : value->number;
@@ -196,8 +254,8 @@ static void glide(void *state, size_t param, const wfx_value *value, uint32_t fr
         number = wfx_plugin_default(control, adapted->setup.rate_hz);
     wfx_adapter_bound(control, adapted->setup.rate_hz, &number);
     adapted->is_set[param] = true;
-    for (size_t i = 0; i < self->instance_count; i++)
-        adapted->info->format->set(self->instances[i], param, number);
+    wfx_timeline_add(&self->timeline,
+                     (wfx_plugin_event){.control = (uint32_t)param, .number = number});
 }
 
 static void fill_port(wfx_feed feed, float *port, wfx_bus in, size_t channel, uint32_t frames)
@@ -226,56 +284,135 @@ static void copy_output(const float *port, wfx_bus out, size_t channel, uint32_t
             wfx_bus_f64(out, channel)[i] = port[i];
 }
 
-static void run_block(running *self, wfx_bus in, wfx_bus out, uint32_t frames)
+/* Ports are in the plugin's own order in its description, and main inputs come first in a run. */
+static void fill_all_inputs(const running *self, size_t instance, wfx_bus in, uint32_t frames)
+{
+    const wfx_plugin_info *info = self->adapted->info;
+    float *const *main = self->ports, *const *sidechain = main + info->inputs;
+    size_t channel = instance * wfx_plugin_all_inputs(info);
+    for (size_t i = 0; i < info->audio_port_count; i++)
+        if (info->audio_ports[i].is_input)
+            fill_port(self->adapted->feed, info->audio_ports[i].is_main ? *main++ : *sidechain++,
+                      in, channel++, frames);
+}
+
+static void fill_inputs(const running *self, size_t instance, wfx_bus in, uint32_t frames)
 {
     const wfx_adapted *adapted = self->adapted;
     const wfx_plugin_info *info = adapted->info;
-    float *const *inputs = self->ports, *const *outputs = inputs + wfx_plugin_all_inputs(info);
     wfx_bus sidechain = wfx_bus_skip(in, adapted->channels * in.stride);
     sidechain.channels = adapted->sidechain_channels;
     in.channels = adapted->channels;
-    for (size_t instance = 0; instance < self->instance_count; instance++) {
-        for (size_t i = 0; i < info->inputs; i++)
-            fill_port(adapted->feed, inputs[i], in, instance * info->inputs + i, frames);
-        const size_t first =
-            adapted->sidechain_feed == WFX_FEED_EACH ? 0 : instance * info->sidechain_inputs;
-        for (size_t i = 0; i < info->sidechain_inputs; i++)
-            fill_port(adapted->sidechain_feed, inputs[info->inputs + i], sidechain, first + i,
-                      frames);
-        /* An output that the plugin leaves unwritten must not repeat another's. */
-        for (size_t i = 0; i < info->outputs; i++)
-            memset(outputs[i], 0, frames * sizeof(float));
-        if (!self->has_run && instance == 0)
-            wfx_clear_stack();
-        info->format->run(self->instances[instance], inputs, outputs, frames);
-        for (size_t i = 0; i < info->outputs; i++)
-            copy_output(outputs[i], out, instance * info->outputs + i, frames);
+    if (adapted->feeds_sidechains) {
+        fill_all_inputs(self, instance, in, frames);
+        return;
     }
-    self->has_run = true;
+    for (size_t i = 0; i < info->inputs; i++)
+        fill_port(adapted->feed, self->ports[i], in, instance * info->inputs + i, frames);
+    const size_t first =
+        adapted->sidechain_feed == WFX_FEED_EACH ? 0 : instance * info->sidechain_inputs;
+    for (size_t i = 0; i < info->sidechain_inputs; i++)
+        fill_port(adapted->sidechain_feed, self->ports[info->inputs + i], sidechain, first + i,
+                  frames);
 }
 
-static void watch_latency(const running *self)
+/* Offline, the plugin is served at once, so that every render is the same. */
+static wfx_status serve_between_runs(const running *self, size_t index, wfx_plugin_report *report,
+                                     wfx_error *err)
 {
-    wfx_adapted *adapted = (wfx_adapted *)self->adapted;
-    const wfx_format *format = adapted->info->format;
-    void *first = self->instances[0];
-    if (format->latency_moved ? format->latency_moved(first)
-                              : format->latency_frames(first) != adapted->latency_frames)
-        adapted->latency_moved = true;
+    const wfx_plugin_info *info = self->adapted->info;
+    wfx_formats_lock(info->name);
+    const wfx_status status = info->format->serve(self->instances[index], true, &(bool){0}, err);
+    if (status == WFX_OK)
+        *report = (wfx_plugin_report){.latency_frames =
+                                          info->format->latency_frames(self->instances[index])};
+    wfx_formats_unlock();
+    return status;
 }
 
+static wfx_status run_instance(running *self, size_t index, float *const *outputs, wfx_error *err)
+{
+    const wfx_adapted *adapted = self->adapted;
+    const wfx_plugin_info *info = adapted->info;
+    instance_state *state = &self->states[index];
+    const uint32_t frames = self->block.frames;
+
+    /* An output that the plugin leaves unwritten must not repeat another's. */
+    for (size_t i = 0; i < info->outputs; i++)
+        memset(outputs[i], 0, frames * sizeof(float));
+    if (!self->has_run)
+        wfx_clear_stack();
+    self->has_run = true;
+    wfx_plugin_report report =
+        info->format->run(self->instances[index], self->ports, outputs, &self->block);
+
+    wfx_status status = WFX_OK;
+    if (!adapted->setup.live && (report.wants_service || report.wants_restart))
+        status = serve_between_runs(self, index, &report, err);
+    if (report.wants_service)
+        state->wants_service = true;
+    if (report.wants_restart || report.latency_frames > adapted->latency_frames)
+        self->latency_moved = true;
+    if (state->pad.rings)
+        wfx_latency_pad_process(&state->pad, outputs, frames, report.latency_frames);
+    return status;
+}
+
+/* Blocks that events cut short do not move the later ones. */
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
 {
-    (void)err;
     running *self = state;
+    const wfx_plugin_info *info = self->adapted->info;
     const uint32_t block_frames = self->adapted->setup.block_frames;
-    for (uint32_t done = 0; done < frames; done += block_frames) {
-        const uint32_t count = (uint32_t)wfx_min(frames - done, block_frames);
-        run_block(self, wfx_bus_skip(in, done), wfx_bus_skip(out, done), count);
-        watch_latency(self);
+    float *const *outputs = self->ports + wfx_plugin_all_inputs(info);
+    wfx_status status = WFX_OK;
+    for (uint32_t done = 0; done < frames && status == WFX_OK; done += self->block.frames) {
+        const size_t most = wfx_min(frames - done, block_frames - done % block_frames);
+        wfx_timeline_advance(&self->timeline, (uint32_t)most, &self->block);
+        for (size_t index = 0; index < self->instance_count && status == WFX_OK; index++) {
+            fill_inputs(self, index, wfx_bus_skip(in, done), self->block.frames);
+            status = run_instance(self, index, outputs, err);
+            for (size_t i = 0; i < info->outputs; i++)
+                copy_output(outputs[i], wfx_bus_skip(out, done), index * info->outputs + i,
+                            self->block.frames);
+        }
     }
-    return WFX_OK;
+    return status;
 }
 
-const wfx_path wfx_adapter_path = {
-    .plan = plan, .start = start, .process = process, .stop = stop, .glide = glide};
+/* Only a restart can fail, and none is done here. */
+static bool serve(void *state)
+{
+    const running *self = state;
+    const wfx_plugin_info *info = self->adapted->info;
+    for (size_t i = 0; i < self->instance_count; i++) {
+        if (!atomic_exchange(&self->states[i].wants_service, false))
+            continue;
+        wfx_formats_lock(info->name);
+        info->format->serve(self->instances[i], false, &(bool){0}, &(wfx_error){""});
+        wfx_formats_unlock();
+    }
+    return self->latency_moved;
+}
+
+/* All the instances have the same settings. */
+static wfx_status save_state(void *state, const char *path, wfx_error *err)
+{
+    const running *self = state;
+    const wfx_plugin_info *info = self->adapted->info;
+    wfx_formats_lock(info->name);
+    const wfx_status status = info->format->save_state(self->instances[0], path, err);
+    wfx_formats_unlock();
+    return status;
+}
+
+const wfx_path wfx_adapter_path = {.plan = plan,
+                                   .start = start,
+                                   .process = process,
+                                   .stop = stop,
+                                   .glide = glide,
+                                   .set_tempo = set_tempo,
+                                   .midi = midi,
+                                   .locate = locate,
+                                   .serve = serve,
+                                   .save_state = save_state};

@@ -20,17 +20,19 @@ typedef struct wfx_adapted {
     uint32_t instances;
     uint32_t channels, sidechain_channels;
     wfx_feed feed, sidechain_feed;
-    bool whole_blocks; /* every run is of setup.block_frames */
+    bool feeds_sidechains; /* the channels go to all inputs, in the plugin's own order */
+    bool holds_latency;    /* as in wfx_opening */
+    bool whole_blocks;     /* every run is of setup.block_frames */
     wfx_own_threads *shared_threads;
 
     /* From the probe. */
-    uint32_t latency_frames;
-    uint32_t drift_frames; /* of settling, beyond what every plugin gets */
-    bool never_idle;       /* one of its threads, so that none is waited for again */
-    bool skips_polls;      /* as in wfx_settling */
+    uint32_t latency_frames; /* with any room for it to grow */
+    uint32_t tail_frames;    /* as the plugin states it */
+    uint32_t drift_frames;   /* of settling, beyond what every plugin gets */
+    bool never_idle;         /* one of its threads, so that none is waited for again */
+    bool skips_polls;        /* as in wfx_settling */
 
-    /* Only these are written by a path. */
-    atomic_bool latency_moved;
+    /* Only this is written by a path. */
     atomic_bool is_set[]; /* whether each control has ever been given a value */
 } wfx_adapted;
 

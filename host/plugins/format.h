@@ -90,6 +90,7 @@ typedef struct wfx_plugin_setup {
     uint32_t rate_hz;
     uint32_t block_frames;  /* the longest run, a power of two */
     bool live;              /* if not, work that a plugin hands off is done at once, in order */
+    bool sidechain;         /* whether anything feeds those inputs */
     double tempo_bpm;       /* at the start */
     const char *preset;     /* a name, or NULL */
     const char *state_path; /* a saved state, or NULL */
@@ -125,7 +126,8 @@ typedef struct wfx_transport {
     bool rolling; /* it stands at 0 while the plugin settles */
 } wfx_transport;
 
-/* All of a run but its samples. It holds no pointer, and only `event_count` events need copying. */
+/* All of a run but its samples. Most plugins would take a new value at the start of its block, so
+ * a block begins at each. Only MIDI falls later, unless the plugin needs fixed blocks. */
 typedef struct wfx_plugin_block {
     uint32_t frames; /* 1 to block_frames */
     uint32_t event_count;
@@ -179,8 +181,8 @@ struct wfx_format {
     void (*trace)(const wfx_plugin_info *info, const char *preset, const char *state_path,
                   const wfx_tracer *tracer);
 
-    /* The number for a value as the plugin shows it, such as "5 ms". It needs no instance. May be
-     * NULL. Errors: WFX_ERR_ARGUMENT if the control has no such value, WFX_ERR_CONTENT. */
+    /* The number for a value as the plugin shows it, such as "5 ms" or "4". It needs no instance.
+     * May be NULL. Errors: WFX_ERR_ARGUMENT if the control has no such value, WFX_ERR_CONTENT. */
     wfx_status (*parse)(const wfx_plugin_info *info, size_t control, const char *text,
                         double *number, wfx_error *err);
 

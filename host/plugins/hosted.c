@@ -8,6 +8,7 @@
 
 #include "host/graph/controls.h"
 #include "host/graph/phrase.h"
+#include "host/plugins/control_text.h"
 
 /* A control's bound as it was written, which a float holds only roughly. */
 static double as_written(double number)
@@ -89,6 +90,15 @@ static double word_number(const wfx_loaded *plugin, size_t param, int word)
     return text == switch_digits[1];
 }
 
+static wfx_status parse(const wfx_loaded *plugin, size_t param, const char *text, double *number,
+                        wfx_error *err)
+{
+    const wfx_plugin_info *info = &((const wfx_hosted *)plugin->effect)->info;
+    if (param >= info->control_count)
+        return WFX_ERR_ARGUMENT;
+    return wfx_control_text_parse(info, param, &plugin->effect->params[param], text, number, err);
+}
+
 /* A bound that is no number is no bound, and bounds the wrong way round would admit no value. */
 static void repair_range(wfx_plugin_control *control)
 {
@@ -149,6 +159,8 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
     hosted->plugin.title = info->name;
     hosted->plugin.is_hosted = true;
     hosted->plugin.word_number = word_number;
+    hosted->plugin.parse = parse;
+    hosted->plugin.keeps_state = info->format->takes_state;
 
     bool whole = name_params(info, params);
     for (size_t i = 0; whole && i < info->control_count; i++)

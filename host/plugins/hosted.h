@@ -1,4 +1,4 @@
-/* An LV2, LADSPA or CLAP plugin as an effect, whose parameters are its controls and then
+/* An LV2, LADSPA, CLAP or VST3 plugin as an effect, whose parameters are its controls and then
  * host.preset and host.state. */
 #ifndef WFX_PLUGINS_HOSTED_H
 #define WFX_PLUGINS_HOSTED_H

@@ -16,12 +16,17 @@ enum {
     CONTROL_OUT = LADSPA_PORT_CONTROL | LADSPA_PORT_OUTPUT,
 };
 
+typedef struct port_state {
+    float value;
+    bool is_sidechain;
+} port_state;
+
 typedef struct instance {
     const wfx_plugin_info *info;
     LADSPA_Handle handle;
     size_t latency_port;
-    float *idle;    /* what the audio ports point at until the first run */
-    float values[]; /* by port, and then a 0 */
+    float *idle;        /* what the audio ports point at until the first run */
+    port_state ports[]; /* and then one that is 0 */
 } instance;
 
 static bool port_is(const LADSPA_Descriptor *plugin, size_t port, int kind)
@@ -151,6 +156,8 @@ static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port,
         control->min = 0;
         control->max = 1;
     }
+    /* LSP's mark. */
+    control->is_gain = control->min >= 0 && strstr(plugin->PortNames[port], "(G)");
     read_default(range, control);
     return control->name != NULL;
 }
@@ -166,6 +173,29 @@ static size_t find_latency_port(const LADSPA_Descriptor *plugin)
     return plugin->PortCount;
 }
 
+/* LADSPA marks no side chains, but their names tell. */
+static bool is_named_sidechain(const LADSPA_Descriptor *plugin, size_t port)
+{
+    const char *name = plugin->PortNames[port];
+    return port_is(plugin, port, AUDIO_IN) &&
+           (strcasestr(name, "sidechain") || strcasestr(name, "side chain") ||
+            strcasestr(name, "side-chain"));
+}
+
+/* They count only beside a main input. */
+static void count_audio(const LADSPA_Descriptor *plugin, wfx_plugin_info *info)
+{
+    uint32_t inputs = 0, named = 0;
+    for (size_t port = 0; port < plugin->PortCount; port++) {
+        inputs += port_is(plugin, port, AUDIO_IN);
+        named += is_named_sidechain(plugin, port);
+        info->outputs += port_is(plugin, port, AUDIO_OUT);
+    }
+    info->guessed_sidechains = named > 0 && named < inputs;
+    info->sidechain_inputs = info->guessed_sidechains ? named : 0;
+    info->inputs = inputs - info->sidechain_inputs;
+}
+
 static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
 {
     const LADSPA_Descriptor *plugin;
@@ -177,15 +207,16 @@ static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, 
     info->maker = plugin->Maker ? strdup(plugin->Maker) : NULL;
     info->reports_latency = find_latency_port(plugin) < plugin->PortCount;
     info->controls = calloc(plugin->PortCount + 1, sizeof *info->controls);
+    count_audio(plugin, info);
     bool whole = info->name && info->controls;
     for (uint32_t port = 0; whole && port < plugin->PortCount; port++) {
-        info->inputs += port_is(plugin, port, AUDIO_IN);
-        info->outputs += port_is(plugin, port, AUDIO_OUT);
+        const bool is_main = !info->guessed_sidechains || !is_named_sidechain(plugin, port);
         if (port_is(plugin, port, LADSPA_PORT_AUDIO))
             whole = wfx_plugin_info_add_port(
                 info, plugin->PortNames[port],
-                (wfx_audio_port){
-                    .channels = 1, .is_input = port_is(plugin, port, AUDIO_IN), .is_main = true});
+                (wfx_audio_port){.channels = 1,
+                                 .is_input = port_is(plugin, port, AUDIO_IN),
+                                 .is_main = is_main});
         else if (port_is(plugin, port, CONTROL_IN))
             whole = read_control(plugin, port, &info->controls[info->control_count++]);
     }
@@ -194,18 +225,21 @@ static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, 
 
 static void set(instance *self, size_t control, double number)
 {
-    self->values[self->info->controls[control].id] = (float)number;
+    self->ports[self->info->controls[control].id].value = (float)number;
 }
 
 static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                               void **state, wfx_error *err)
 {
     const LADSPA_Descriptor *plugin = info->own;
-    instance *self = *state = calloc(1, sizeof *self + (plugin->PortCount + 1) * sizeof *self->values);
+    instance *self = *state =
+        calloc(1, sizeof *self + (plugin->PortCount + 1) * sizeof *self->ports);
     if (!self || !(self->idle = calloc(setup->block_frames, sizeof *self->idle)))
         return wfx_out_of_memory(err);
     self->info = info;
     self->latency_port = find_latency_port(plugin);
+    for (size_t port = 0; info->guessed_sidechains && port < plugin->PortCount; port++)
+        self->ports[port].is_sidechain = is_named_sidechain(plugin, port);
     self->handle = plugin->instantiate(plugin, setup->rate_hz);
     if (!self->handle)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; change option 'rate'",
@@ -219,7 +253,7 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     for (size_t port = 0; port < plugin->PortCount; port++)
         plugin->connect_port(self->handle, port,
                              port_is(plugin, port, LADSPA_PORT_AUDIO) ? self->idle
-                                                                      : &self->values[port]);
+                                                                      : &self->ports[port].value);
     if (plugin->activate)
         plugin->activate(self->handle);
     return WFX_OK;
@@ -228,34 +262,26 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
 static uint32_t latency_frames(void *state)
 {
     const instance *self = state;
-    return (uint32_t)fmin(fmax(roundf(self->values[self->latency_port]), 0), UINT32_MAX);
+    return (uint32_t)fmin(fmax(roundf(self->ports[self->latency_port].value), 0), UINT32_MAX);
 }
 
-static void run_piece(const instance *self, float *const *in, float *const *out, uint32_t start,
-                      uint32_t end)
-{
-    const LADSPA_Descriptor *plugin = self->info->own;
-    for (size_t port = 0; port < plugin->PortCount; port++) {
-        if (port_is(plugin, port, AUDIO_IN))
-            plugin->connect_port(self->handle, port, *in++ + start);
-        if (port_is(plugin, port, AUDIO_OUT))
-            plugin->connect_port(self->handle, port, *out++ + start);
-    }
-    plugin->run(self->handle, end - start);
-}
-
-/* A control holds for a whole call, so the block is cut at each change. */
 static wfx_plugin_report run(void *state, float *const *in, float *const *out,
                              const wfx_plugin_block *block)
 {
-    const wfx_plugin_event *event = block->events, *last = event + block->event_count;
-    for (uint32_t start = 0, end; start < block->frames; start = end) {
-        for (; event < last && event->frame <= start; event++)
-            set(state, event->control, event->number);
-        end = event < last ? event->frame : block->frames;
-        run_piece(state, in, out, start, end);
+    instance *self = state;
+    const LADSPA_Descriptor *plugin = self->info->own;
+    for (uint32_t i = 0; i < block->event_count; i++)
+        set(self, block->events[i].control, block->events[i].number);
+    float *const *sidechain = in + self->info->inputs;
+    for (size_t port = 0; port < plugin->PortCount; port++) {
+        if (port_is(plugin, port, AUDIO_IN))
+            plugin->connect_port(self->handle, port,
+                                 self->ports[port].is_sidechain ? *sidechain++ : *in++);
+        if (port_is(plugin, port, AUDIO_OUT))
+            plugin->connect_port(self->handle, port, *out++);
     }
-    return (wfx_plugin_report){.latency_frames = latency_frames(state)};
+    plugin->run(self->handle, block->frames);
+    return (wfx_plugin_report){.latency_frames = latency_frames(self)};
 }
 
 static void destroy(void *state)

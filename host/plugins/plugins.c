@@ -15,7 +15,7 @@
 #include "host/plugins/native.h"
 #include "host/plugins/search.h"
 
-typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_NATIVE, KIND_NAMED } kind;
+typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_VST3, KIND_NATIVE, KIND_NAMED } kind;
 
 /* A plugin that has been loaded. Of a native one, `hosted` holds only the plugin. */
 typedef struct registered {
@@ -39,8 +39,8 @@ static const wfx_format *format_of(const wfx_loader *loader)
 {
     static const wfx_format *const formats[] = {
         [KIND_LV2] = &wfx_lv2_format,   [KIND_LADSPA] = &wfx_ladspa_format,
-        [KIND_CLAP] = &wfx_clap_format, [KIND_NATIVE] = &native_format,
-        [KIND_NAMED] = &native_format,
+        [KIND_CLAP] = &wfx_clap_format, [KIND_VST3] = &wfx_vst3_format,
+        [KIND_NATIVE] = &native_format, [KIND_NAMED] = &native_format,
     };
     return formats[loader - wfx_plugin_loaders];
 }
@@ -77,8 +77,9 @@ static wfx_status find_file(const wfx_loader *loader, const char *name, const ch
     snprintf(wanted.path, sizeof wanted.path, "%s%s", base, rest);
 
     struct stat file;
+    const bool is_bundle = format_of(loader) == &wfx_vst3_format && strcasestr(name, ".vst3");
     if (!strchr(name, '/') &&
-        (!loader->name || stat(wanted.path, &file) != 0 || !S_ISREG(file.st_mode))) {
+        (!loader->name || stat(wanted.path, &file) != 0 || !(S_ISREG(file.st_mode) || is_bundle))) {
         *wanted.path = '\0';
         format_of(loader)->search(match_name, &wanted);
         if (!*wanted.path)
@@ -182,6 +183,7 @@ const wfx_loader wfx_plugin_loaders[] = {
     [KIND_LV2] = {"lv2", .selectors = wfx_lv2_format.selectors, .load = load},
     [KIND_LADSPA] = {"ladspa", .selectors = wfx_ladspa_format.selectors, .load = load},
     [KIND_CLAP] = {"clap", .selectors = wfx_clap_format.selectors, .load = load},
+    [KIND_VST3] = {"vst3", .selectors = wfx_vst3_format.selectors, .load = load},
     [KIND_NATIVE] = {"plugin", .selectors = native_format.selectors, .load = load},
     [KIND_NAMED] = {.has = has_native, .load = load},
     {0},

@@ -6,7 +6,9 @@
 bool wfx_timeline_init(wfx_timeline *self, const wfx_plugin_info *info,
                        const wfx_plugin_setup *setup)
 {
-    *self = (wfx_timeline){{setup->tempo_bpm, .rolling = true}, .rate_hz = setup->rate_hz};
+    *self = (wfx_timeline){{setup->tempo_bpm, .rolling = true},
+                           setup->rate_hz,
+                           .fixed_blocks = info->needs_fixed_blocks};
     self->waiting = calloc(WFX_MAX_BLOCK_EVENTS + info->control_count, sizeof *self->waiting);
     return self->waiting != NULL;
 }
@@ -27,7 +29,6 @@ void wfx_timeline_add(wfx_timeline *self, wfx_plugin_event event)
 void wfx_timeline_advance(wfx_timeline *self, uint32_t frames, wfx_plugin_block *block)
 {
     wfx_transport *transport = &self->transport;
-    block->frames = frames;
     block->transport = *transport;
 
     /* An event that is late, or out of order, falls as early as it still can. */
@@ -36,11 +37,18 @@ void wfx_timeline_advance(wfx_timeline *self, uint32_t frames, wfx_plugin_block 
         const wfx_timed_event *next = &self->waiting[count];
         if (next->frame - transport->frame > offset)
             offset = next->frame - transport->frame;
+        if (offset > 0 && offset < frames && next->event.control != WFX_MIDI_EVENT &&
+            !self->fixed_blocks)
+            frames = (uint32_t)offset;
         if (offset >= frames)
             break;
         block->events[count] = next->event;
         block->events[count].frame = (uint32_t)offset;
     }
+    /* MIDI of the frame at which the block was cut belongs to the next. */
+    while (count > 0 && block->events[count - 1].frame >= frames)
+        count--;
+    block->frames = frames;
     block->event_count = count;
     self->count -= count;
     memmove(self->waiting, self->waiting + count, self->count * sizeof *self->waiting);

@@ -12,6 +12,7 @@ typedef struct wfx_timed_event {
 typedef struct wfx_timeline {
     wfx_transport transport; /* where the next event or block falls */
     uint32_t rate_hz;
+    bool fixed_blocks;
     wfx_timed_event *waiting;
     size_t count;
 } wfx_timeline;
@@ -23,7 +24,8 @@ bool wfx_timeline_init(wfx_timeline *self, const wfx_plugin_info *info,
 /* Once a block's worth are waiting, MIDI is dropped and a control keeps only its latest value. */
 void wfx_timeline_add(wfx_timeline *self, wfx_plugin_event event);
 
-/* Fills the next block, and moves the transport past it. */
+/* Fills the next block, which ends at the next change of a control or after `frames`, and moves the
+ * transport past it. */
 void wfx_timeline_advance(wfx_timeline *self, uint32_t frames, wfx_plugin_block *block);
 
 #endif

@@ -9,6 +9,9 @@
 #include "host/run/mixer.h"
 #include "host/run/nodes.h"
 
+/* As long as a hosted plugin's offline block, so that events never move those. */
+enum { EVENT_WINDOW_FRAMES = 512 };
+
 /* A path keeps the wfx_gpu that it started with, but starts on one queue and runs on another. */
 typedef struct gpu_proxy {
     wfx_gpu gpu;
@@ -24,9 +27,9 @@ typedef struct effect_node {
     bool is_plugin;
     void *state;
     gpu_proxy proxy;
-    uint64_t timeout_ms; /* what it has added to its GPU's */
-    double tempo_bpm;    /* the latest */
-    wfx_value values[];  /* the latest word and number of each parameter */
+    uint64_t timeout_ms;       /* what it has added to its GPU's */
+    wfx_beat_clock beat_clock; /* with the latest tempo */
+    wfx_value values[];        /* the latest word and number of each parameter */
 } effect_node;
 
 #define TARGET (((gpu_proxy *)gpu)->target)
@@ -112,8 +115,8 @@ static wfx_status start_path(effect_node *self, wfx_error *err)
     const wfx_status status = self->path->start(self->effect, &setup, &self->state, err);
     lock_plugin(self, pthread_mutex_unlock);
     if (status == WFX_OK && self->path->set_tempo &&
-        self->tempo_bpm != self->open->opening.tempo_bpm)
-        self->path->set_tempo(self->state, self->tempo_bpm, 0);
+        self->beat_clock.tempo_bpm != self->open->opening.tempo_bpm)
+        self->path->set_tempo(self->state, self->beat_clock.tempo_bpm, 0);
     for (size_t i = 0; i < effect->param_count && status == WFX_OK; i++)
         if (effect->params[i].glides && !wfx_values_equal(&self->values[i], &self->open->values[i]))
             apply(self, i, 0);
@@ -142,12 +145,20 @@ static wfx_status start(wfx_node *node, wfx_error *err)
     return start_path(self, err);
 }
 
+static void locate(const effect_node *self, int64_t frame)
+{
+    if (self->path->locate)
+        self->path->locate(self->state, frame,
+                           wfx_beats_at(self->beat_clock, frame, self->node.site.rate_hz));
+}
+
 /* It does not run before the onset of its input, so that the phase of its modulation does not
  * depend on the latency of the blocks and stages before it. */
 static wfx_status process(wfx_node *node, const wfx_call *call)
 {
     effect_node *self = (effect_node *)node;
     use_device(self, call->device);
+    locate(self, call->clock - call->latency);
     if (call->clock >= call->onset || call->warming || node->site.quantum_frames > 1)
         return self->path->process(self->state, call->in, call->out, call->frames, call->err);
 
@@ -186,8 +197,13 @@ static wfx_status reset(wfx_node *node, const wfx_call *call)
 static void glide(wfx_node *node, const wfx_event *event)
 {
     effect_node *self = (effect_node *)node;
-    if (event->param == WFX_EVENT_TEMPO) {
-        self->tempo_bpm = event->number;
+    wfx_beat_clock *clock = &self->beat_clock;
+    locate(self, event->frame);
+    if (event->param == WFX_EVENT_BEATS) {
+        *clock = (wfx_beat_clock){event->frame, event->number, clock->tempo_bpm};
+    } else if (event->param == WFX_EVENT_TEMPO) {
+        *clock = (wfx_beat_clock){
+            event->frame, wfx_beats_at(*clock, event->frame, node->site.rate_hz), event->number};
         if (self->path->set_tempo)
             self->path->set_tempo(self->state, event->number, event->glide_frames);
     } else if (event->param == WFX_EVENT_MIDI) {
@@ -229,10 +245,19 @@ static wfx_cost cost_of(const effect_node *self, wfx_largest_buffer *largest_buf
                       .gpu_calls = pace / site.max_frames};
 }
 
+static const wfx_node_class class = {start, process, stop, reset, glide, .set = set};
+
+wfx_running_path wfx_node_running_path(const wfx_node *node)
+{
+    while (node && node->class != &class)
+        node = node->child;
+    const effect_node *self = (const effect_node *)node;
+    return self ? (wfx_running_path){self->path, self->state} : (wfx_running_path){0};
+}
+
 wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx_part *part,
                           wfx_stage stage)
 {
-    static const wfx_node_class class = {start, process, stop, reset, glide, .set = set};
     const wfx_entry *entry = instance->entry;
     const size_t count = entry->effect->param_count;
     site.quantum_frames = stage.block_frames;
@@ -248,7 +273,7 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx
                                                        : part->cpu;
     self->effect = part->effect;
     self->stage = stage;
-    self->tempo_bpm = instance->tempo_bpm;
+    self->beat_clock.tempo_bpm = instance->tempo_bpm;
     self->is_plugin = entry->plugin != NULL;
     self->proxy.gpu = (wfx_gpu){proxy_allocate, proxy_release,     proxy_write, proxy_read,
                                 proxy_clear,    proxy_find_kernel, proxy_launch};
@@ -258,6 +283,8 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx
     wfx_node *node = &self->node;
     node->inputs = part->inputs;
     node->outputs = part->outputs;
+    if (self->path->locate)
+        node->event_window = (uint32_t)wfx_max(EVENT_WINDOW_FRAMES, stage.block_frames);
     node->cost = cost_of(self, part->largest_buffer);
     if (instance->open->opening.may_glide && wfx_effect_takes_events(entry->effect))
         node->queues = &node->events;

@@ -7,8 +7,20 @@
 
 #include <warpfx/param.h>
 
-/* In place of a parameter: the number is a tempo, or the event is a MIDI message. */
-enum { WFX_EVENT_TEMPO = INT32_MAX - 1, WFX_EVENT_MIDI };
+/* The transport's beats at one frame, and its tempo from there on. */
+typedef struct wfx_beat_clock {
+    int64_t frame;
+    double beats, tempo_bpm;
+} wfx_beat_clock;
+
+static inline double wfx_beats_at(wfx_beat_clock clock, int64_t frame, uint32_t rate_hz)
+{
+    return clock.beats + (double)(frame - clock.frame) * clock.tempo_bpm / (60.0 * rate_hz);
+}
+
+/* In place of a parameter: the number is the beats so far or a tempo, or the event is a MIDI
+ * message. */
+enum { WFX_EVENT_BEATS = INT32_MAX - 2, WFX_EVENT_TEMPO, WFX_EVENT_MIDI };
 
 typedef struct wfx_event {
     int64_t frame; /* of the processor's input, so that latency does not move it */

@@ -18,7 +18,7 @@ typedef struct guard_node {
     _Atomic uint64_t silent_frames; /* since it first heard sound, if it has never made any */
 
     /* The control thread's own. */
-    bool told_of_not_finite, told_of_silence, told_of_latency;
+    bool told_of_not_finite, told_of_silence;
     char id[]; /* it may ring out for longer than its entry lasts */
 } guard_node;
 
@@ -117,8 +117,7 @@ static wfx_status reset(wfx_node *node, const wfx_call *call)
     self->not_finite = 0;
     self->restarts = 0;
     self->silent_frames = 0;
-    self->has_sounded = self->told_of_not_finite = self->told_of_silence = self->told_of_latency =
-        false;
+    self->has_sounded = self->told_of_not_finite = self->told_of_silence = false;
     return wfx_node_reset(node->child, call);
 }
 
@@ -179,14 +178,6 @@ static void report_plugin(guard_node *self, wfx_instance *instance, uint64_t not
                  wfx_entry_id(entry), self->plugin,
                  takes_files(entry->effect) ? "that it has a file that it can read"
                                             : "its settings");
-    const bool overruled = entry->host[WFX_KEY_LATENCY].word == WFX_NO_WORD;
-    if (first_time(&self->told_of_latency,
-                   !overruled && entry->effect->latency_moved &&
-                       entry->effect->latency_moved(instance->open->effect)))
-        wfx_tell(listener, WFX_WARNING,
-                 "%s: %s has changed its latency, and the %u frames that it began with are still "
-                 "compensated; start again with these settings, or give host.latency",
-                 wfx_entry_id(entry), self->plugin, instance->shape.latency_frames);
 }
 
 uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t max_silent_frames)

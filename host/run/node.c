@@ -141,15 +141,20 @@ wfx_status wfx_node_process(wfx_node *node, const wfx_call *call)
         call->device->transient = true;
     wfx_status status = WFX_OK;
     for (wfx_call rest = *call; rest.frames > 0 && status == WFX_OK;) {
-        for (; event && frames_until(event, &rest) <= 0; event = wfx_events_peek(&node->events)) {
+        const uint32_t window = node->event_window;
+        const int64_t ahead = window ? (int64_t)wfx_min(window, rest.frames) : 1;
+        for (; event && frames_until(event, &rest) < ahead;
+             event = wfx_events_peek(&node->events)) {
             node->class->glide(node, event);
             node->events.popped++;
         }
         wfx_call piece = rest;
-        if (event)
-            piece.frames =
-                (uint32_t)wfx_min(rest.frames, wfx_round_up((uint64_t)frames_until(event, &rest),
-                                                            node->site.quantum_frames));
+        if (event) {
+            const uint64_t until = (uint64_t)frames_until(event, &rest);
+            piece.frames = (uint32_t)wfx_min(
+                rest.frames, window ? wfx_max(until / window, 1) * window
+                                    : wfx_round_up(until, node->site.quantum_frames));
+        }
         status = node->class->process(node, &piece);
         rest = wfx_call_skip(rest, piece.frames);
     }

@@ -72,6 +72,7 @@ struct wfx_node {
     wfx_cost cost; /* with the children's */
     wfx_node *child, *next;
     wfx_event_queue events;  /* its own */
+    uint32_t event_window;   /* frames whose events it takes ahead of them: whole quanta, or 0 */
     wfx_event_queue *queues; /* its own or its children's, or NULL */
 
     wfx_bus buses[WFX_NODE_BUSES]; /* silent at the start */
@@ -124,7 +125,8 @@ static inline wfx_call wfx_call_skip(wfx_call call, uint32_t frames)
     return call;
 }
 
-/* Cuts the call at the frame of each event, or at the next quantum. */
+/* Cuts the call at the frame of each event, or at the next quantum. With an event window, it cuts
+ * only between windows. */
 wfx_status wfx_node_process(wfx_node *node, const wfx_call *call);
 
 /* Whether it would only copy `in`, up to that frame of the processor's input. */

@@ -35,4 +35,12 @@ wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames);
 /* Gathers the site's calls into the child's blocks, with the least latency that can. */
 wfx_node *wfx_reblock_node(wfx_site site, wfx_node *child);
 
+typedef struct wfx_running_path {
+    const wfx_path *path;
+    void *state; /* NULL until it has started */
+} wfx_running_path;
+
+/* Of the effect that a node is, or wraps; zeroed if there is none. [control-thread] */
+wfx_running_path wfx_node_running_path(const wfx_node *node);
+
 #endif

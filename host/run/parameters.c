@@ -258,6 +258,14 @@ void wfx_parameters_begin(wfx_parameters *parameters, int64_t origin, int64_t cl
     }
 }
 
+void wfx_parameters_locate(const wfx_parameters *parameters, int64_t clock, double beats)
+{
+    const wfx_event event = {clock, .param = WFX_EVENT_BEATS, .number = beats};
+    for (size_t i = 0; clock > 0 && i < parameters->count; i++)
+        if (parameters->all[i].index == WFX_EVENT_TEMPO && parameters->all[i].is_new)
+            wfx_events_push(parameters->all[i].node->queues, event, parameters->may_allocate);
+}
+
 static void queue_settings(wfx_parameters *parameters, int64_t clock)
 {
     for (wfx_parameter *self = parameters->all; self < parameters->all + parameters->count;

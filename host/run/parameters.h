@@ -57,6 +57,9 @@ void wfx_parameter_set(wfx_parameters *parameters, wfx_parameter *parameter,
 /* They take over at `clock`, with the automation's time 0 at `origin`. [audio-thread] */
 void wfx_parameters_begin(wfx_parameters *parameters, int64_t origin, int64_t clock);
 
+/* Tells new nodes how many beats have passed at `clock`. [audio-thread] */
+void wfx_parameters_locate(const wfx_parameters *parameters, int64_t clock, double beats);
+
 /* Queues what has been set, for `clock`, and the automation before `until`. What finds its queue
  * full is left for the next call. [audio-thread] */
 void wfx_parameters_advance(wfx_parameters *parameters, int64_t clock, int64_t until);

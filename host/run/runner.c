@@ -75,6 +75,9 @@ wfx_program *wfx_runner_swap(wfx_runner *runner)
     if (program->restarts_automation)
         runner->automation_origin = clock + runner->runtime.rate_hz * WFX_GLIDE_MS / 1000;
     wfx_parameters_begin(&program->parameters, runner->automation_origin, clock);
+    const double beats = old ? wfx_beats_at(runner->beat_clock, clock, runner->runtime.rate_hz) : 0;
+    runner->beat_clock = (wfx_beat_clock){clock, beats, program->tempo_bpm};
+    wfx_parameters_locate(&program->parameters, clock, beats);
     runner->running = program;
     return program;
 }

@@ -18,6 +18,7 @@ typedef struct wfx_program wfx_program;
 struct wfx_program {
     wfx_schedule *schedule;
     wfx_parameters parameters;
+    double tempo_bpm;
     wfx_recovery recovery;
     bool alters;              /* as in wfx_plan */
     bool lacks_gpu;           /* the work of a lost one is left undone */
@@ -43,6 +44,7 @@ typedef struct wfx_runner {
 
     /* The audio thread's own. */
     int64_t fades_end, automation_origin;
+    wfx_beat_clock beat_clock;
     wfx_bus clean, unmuted;
     wfx_concealer mute;
     uint64_t late_frames, mute_frames; /* of the present miss so far, and still to be muted */

@@ -79,7 +79,7 @@ static void what_describes_kernels_never_changes(void **state)
 static void what_the_host_lends_only_grows(void **state)
 {
     (void)state;
-    SIZE(wfx_opening, 88);
+    SIZE(wfx_opening, 96);
     AT(wfx_opening, effect, 0, 8);
     AT(wfx_opening, host, 8, 8);
     AT(wfx_opening, values, 16, 8);
@@ -90,7 +90,9 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_opening, may_glide, 69, 1);
     AT(wfx_opening, sidechain_channels, 72, 4);
     AT(wfx_opening, tempo_bpm, 80, 8);
-    SIZE(wfx_shape, 72);
+    AT(wfx_opening, is_automated, 88, 1);
+    AT(wfx_opening, holds_latency, 89, 1);
+    SIZE(wfx_shape, 80);
     AT(wfx_shape, outputs, 0, 4);
     AT(wfx_shape, latency_frames, 4, 4);
     AT(wfx_shape, tail_frames, 8, 8);
@@ -104,6 +106,7 @@ static void what_the_host_lends_only_grows(void **state)
     AT(wfx_shape, saturates, 54, 1);
     AT(wfx_shape, members, 56, 8);
     AT(wfx_shape, member_count, 64, 8);
+    AT(wfx_shape, least_tail_frames, 72, 8);
     SIZE(wfx_request, 16);
     AT(wfx_request, block_frames, 0, 4);
     AT(wfx_request, exact, 4, 1);
@@ -232,7 +235,7 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_param, fields, 64, 8);
     AT(wfx_param, field_count, 72, 8);
     AT(wfx_param, replaces, 80, 8);
-    SIZE(wfx_path, 72);
+    SIZE(wfx_path, 96);
     AT(wfx_path, plan, 0, 8);
     AT(wfx_path, start, 8, 8);
     AT(wfx_path, process, 16, 8);
@@ -242,6 +245,9 @@ static void what_a_plugin_declares_only_grows(void **state)
     AT(wfx_path, glide, 48, 8);
     AT(wfx_path, set_tempo, 56, 8);
     AT(wfx_path, midi, 64, 8);
+    AT(wfx_path, locate, 72, 8);
+    AT(wfx_path, serve, 80, 8);
+    AT(wfx_path, save_state, 88, 8);
 }
 
 #define COUNTS_FROM_ZERO(...)                                                           \

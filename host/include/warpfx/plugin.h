@@ -50,7 +50,9 @@ typedef struct wfx_opening {
     /* So many channels follow the input's own in the bus that process() takes; 0 if no side chain
      * is connected. */
     uint32_t sidechain_channels;
-    double tempo_bpm; /* in quarter notes; heed it only if the paths have set_tempo() */
+    double tempo_bpm;   /* in quarter notes; heed it only if the paths have set_tempo() */
+    bool is_automated;  /* not for plugins */
+    bool holds_latency; /* not for plugins: the host goes by the shape's, as no key overrules it */
 } wfx_opening;
 
 /* What an open effect does to a stream, on every path alike. */
@@ -80,6 +82,7 @@ typedef struct wfx_shape {
      * places each on its own. They last until close(). */
     const wfx_member *members;
     size_t member_count;
+    uint64_t least_tail_frames; /* known to come before the tail, where that is a cap */
 } wfx_shape;
 
 /* An open effect that is one step of another. It has no parameters, and keeps the stream's rate. */
@@ -157,6 +160,19 @@ typedef struct wfx_path {
      * for the next frame, padded with zeros. Either all of an effect's paths have one, or none. */
     void (*set_tempo)(void *state, double bpm, uint32_t frames);
     void (*midi)(void *state, const uint8_t message[3]);
+
+    /* The rest is not for plugins. */
+
+    /* Says where on the transport the next call of process(), glide(), set_tempo() or midi() falls.
+     * A path that has it is told of changes ahead of their frames, and its calls are not cut. */
+    void (*locate)(void *state, int64_t frame, double beats);
+
+    /* Does what a hosted plugin has asked for. Returns whether it has more latency than open()
+     * said, or wants a restart. [main-thread, while process() may be running] */
+    bool (*serve)(void *state);
+
+    /* As wfx_processor_save_state(). [main-thread, while process() may be running] */
+    wfx_status (*save_state)(void *state, const char *path, wfx_error *err);
 } wfx_path;
 
 /* The most that a GPU path asks of one allocate(), as OpenCL limits that; pure. Where there is no

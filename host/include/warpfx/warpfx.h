@@ -243,6 +243,11 @@ wfx_status wfx_processor_send(wfx_processor *processor, uint64_t handle, double 
 wfx_status wfx_processor_send_midi(wfx_processor *processor, const uint8_t message[3],
                                    size_t offset);
 
+/* Writes the state of the running LV2, CLAP or VST3 plugin with that id, as its key host.state
+ * takes it. It has the keys that the plugin has heard so far, which is in the call after each is
+ * set. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [control-thread] */
+wfx_status wfx_processor_save_state(wfx_processor *processor, const char *id, const char *path);
+
 /* Forgets all input, and goes on as a new processor of the present chain would.
  * Errors: as wfx_processor_start(). [control-thread, processing stopped] */
 wfx_status wfx_processor_reset(wfx_processor *processor);

@@ -200,6 +200,7 @@ const wfx_format wfx_clap_format = {
     .search = wfx_clap_search,
     .expand = wfx_clap_expand,
     .describe = wfx_clap_describe,
+    .parse = wfx_clap_parse,
     .instantiate = instantiate,
     .serve = serve,
     .run = run,

@@ -1,55 +1,52 @@
 #include "host/plugins/clap/describe.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/plugins/clap/buses.h"
 #include "host/plugins/clap/events.h"
+#include "host/plugins/display.h"
 
-enum { MAX_LABELLED_STEPS = 128 };
+typedef struct parameter {
+    const clap_plugin_t *plugin;
+    const clap_plugin_params_t *params;
+    clap_id id;
+} parameter;
 
-/* CLAP lists no labels, but a stepped parameter that shows its values as words has them. */
-static bool read_labels(const clap_plugin_t *plugin, const clap_plugin_params_t *params,
-                        wfx_plugin_control *control)
+static bool show(void *context, double number, wfx_display_text *out)
 {
-    const double steps = control->max - control->min + 1;
-    if (!params->value_to_text || !(steps >= 1 && steps <= MAX_LABELLED_STEPS))
-        return true;
-    control->labels = calloc((size_t)steps, sizeof *control->labels);
-    if (!control->labels)
-        return false;
-    for (int step = 0; step < (int)steps; step++) {
-        const double value = control->min + step;
-        char text[CLAP_NAME_SIZE] = "";
-        if (!params->value_to_text(plugin, control->id, value, text, sizeof text - 1) ||
-            !isalpha((unsigned char)*text))
-            continue;
-        char *copy = strdup(text);
-        if (!copy)
-            return false;
-        control->labels[control->label_count++] = (wfx_label){copy, value};
-    }
-    return true;
+    const parameter *self = context;
+    return self->params->value_to_text &&
+           self->params->value_to_text(self->plugin, self->id, number, out->text,
+                                       sizeof out->text - 1);
+}
+
+static bool read_back(void *context, const char *text, double *number)
+{
+    const parameter *self = context;
+    return self->params->text_to_value &&
+           self->params->text_to_value(self->plugin, self->id, text, number);
+}
+
+static wfx_display display_of(parameter *shown)
+{
+    return (wfx_display){show, read_back, shown, .takes_fractions = true};
 }
 
 static bool add_control(const clap_plugin_t *plugin, const clap_plugin_params_t *params,
                         const clap_param_info_t *param, wfx_plugin_info *info)
 {
     wfx_plugin_control *control = &info->controls[info->control_count++];
+    const bool stepped = param->flags & CLAP_PARAM_IS_STEPPED;
     *control = (wfx_plugin_control){.name = strndup(param->name, sizeof param->name),
-                                    .type = WFX_CONTROL_NUMBER,
+                                    .type = stepped ? WFX_CONTROL_INTEGER : WFX_CONTROL_NUMBER,
                                     .min = param->min_value,
                                     .max = param->max_value,
                                     .fallback = param->default_value,
                                     .id = param->id};
-    if (param->flags & CLAP_PARAM_IS_STEPPED) {
-        if (!read_labels(plugin, params, control))
-            return false;
-        const bool two_way = control->min == 0 && control->max == 1 && control->label_count == 0;
-        control->type = two_way ? WFX_CONTROL_SWITCH : WFX_CONTROL_INTEGER;
-    }
-    return control->name != NULL;
+    parameter shown = {plugin, params, param->id};
+    const wfx_display display = display_of(&shown);
+    return control->name && wfx_display_describe(&display, control);
 }
 
 static wfx_status read_controls(const wfx_clap_session *session, wfx_plugin_info *info,
@@ -126,5 +123,21 @@ wfx_status wfx_clap_describe(const char *const *selectors, wfx_plugin_info *info
         info->own = kind;
     else
         free(kind);
+    return status;
+}
+
+wfx_status wfx_clap_parse(const wfx_plugin_info *info, size_t index, const char *text,
+                          double *number, wfx_error *err)
+{
+    const wfx_plugin_control *control = &info->controls[index];
+    wfx_clap_session session;
+    wfx_status status = wfx_clap_session_open(&session, info->own, err);
+    if (status == WFX_OK) {
+        parameter shown = {session.plugin, wfx_clap_extension(&session, CLAP_EXT_PARAMS),
+                           control->id};
+        const wfx_display display = display_of(&shown);
+        status = wfx_display_parse(&display, control, text, number, err);
+    }
+    wfx_clap_session_close(&session);
     return status;
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "host/plugins/lv2/plugin.h"
 #include "host/plugins/lv2/urids.h"
@@ -23,6 +24,17 @@ static wfx_unit unit_of(const LilvNode *subject)
         if (wfx_lv2_says(subject, LV2_UNITS__unit, URIS[unit]))
             return unit;
     return WFX_UNIT_NONE;
+}
+
+/* LV2 has no unit for a gain, so LSP and others declare their own. */
+static bool is_gain(const LilvNode *subject)
+{
+    LilvNode *unit = wfx_lv2_ask(subject, LV2_UNITS__unit);
+    LilvNode *label = unit ? wfx_lv2_ask(unit, LILV_NS_RDFS "label") : NULL;
+    const bool found = label && strcasecmp(lilv_node_as_string(label), "gain") == 0;
+    lilv_node_free(label);
+    lilv_node_free(unit);
+    return found;
 }
 
 static int by_value(const void *a, const void *b)
@@ -92,6 +104,7 @@ static bool add_control(wfx_plugin_info *info, const LilvNode *subject, wfx_cont
     name = name ? name : wfx_lv2_ask(subject, LILV_NS_RDFS "label");
     control->name = name ? wfx_lv2_take_text(name) : symbol_of(subject);
     read_range(subject, control);
+    control->is_gain = type == WFX_CONTROL_NUMBER && control->min >= 0 && is_gain(subject);
     return control->symbol && control->name && read_labels(subject, control);
 }
 

@@ -144,7 +144,8 @@ static void write_events(wfx_lv2_instance *instance, uint32_t index, const piece
             if (index == plugin->midi_port)
                 wfx_lv2_write_midi(atoms, frame, event->midi);
         } else if (index == plugin->message_port && !sets_port(instance, event)) {
-            const uint32_t parameter = instance->info->controls[event->control].id - plugin->port_count;
+            const uint32_t parameter =
+                instance->info->controls[event->control].id - plugin->port_count;
             wfx_lv2_write_set(atoms, frame, plugin->parameters[parameter], event->number, NULL);
         }
     }
@@ -173,7 +174,8 @@ static void run_piece(wfx_lv2_instance *instance, float *const *in, float *const
         else if (role == WFX_LV2_EVENTS_IN)
             write_events(instance, index, now);
         else if (role == WFX_LV2_EVENTS_OUT)
-            *(LV2_Atom *)port->buffer = (LV2_Atom){plugin->event_bytes, instance->atoms.forge.Chunk};
+            *(LV2_Atom *)port->buffer =
+                (LV2_Atom){plugin->event_bytes, instance->atoms.forge.Chunk};
     }
     lilv_instance_run(instance->lilv, frames);
     wfx_lv2_worker_end_run(&instance->worker);
@@ -191,9 +193,14 @@ static bool follow_transport(wfx_lv2_instance *instance, const wfx_plugin_block 
     const wfx_transport *now = &block->transport;
     wfx_transport *expected = &instance->expected;
     const bool is_news = now->tempo_bpm != expected->tempo_bpm || now->frame != expected->frame ||
-                         now->rolling != expected->rolling;
+                         now->rolling != expected->rolling ||
+                         fabs(now->beats - expected->beats) > 1e-6;
     *expected = *now;
-    expected->frame += now->rolling ? block->frames : 0;
+    if (now->rolling) {
+        expected->frame += block->frames;
+        expected->beats +=
+            block->frames * now->tempo_bpm / (60.0 * instance->features.terms.rate_hz);
+    }
     if (instance->plugin->tempo_port != WFX_LV2_NO_PORT && !instance->tempo_is_set)
         instance->ports[instance->plugin->tempo_port].value = (float)now->tempo_bpm;
     return is_news;
@@ -206,8 +213,6 @@ static void set_ports(wfx_lv2_instance *instance, const piece *now, uint32_t las
             wfx_lv2_set(instance, event->control, event->number);
 }
 
-/* A port holds for a whole call, so a piece ends at the next change of one. Where blocks are fixed,
- * the change waits for the next. */
 static piece next_piece(const wfx_lv2_instance *instance, const wfx_plugin_block *block,
                         const piece *before)
 {
@@ -215,11 +220,6 @@ static piece next_piece(const wfx_lv2_instance *instance, const wfx_plugin_block
     piece next = {before->end, (uint32_t)wfx_min(before->end + most, block->frames),
                   .first = before->last};
     const wfx_plugin_event *const all_end = block->events + block->event_count;
-    for (const wfx_plugin_event *event = next.first; event < all_end && event->frame < next.end;
-         event++)
-        if (event->frame > next.start && sets_port(instance, event) &&
-            !instance->info->needs_fixed_blocks)
-            next.end = event->frame;
     for (next.last = next.first; next.last < all_end && next.last->frame < next.end;)
         next.last++;
     return next;
@@ -235,6 +235,7 @@ wfx_plugin_report wfx_lv2_run(void *handle, float *const *in, float *const *out,
         now.position = has_moved && now.start == 0 ? &block->transport : NULL;
         set_ports(instance, &now, now.start);
         run_piece(instance, in, out, &now);
+        /* A port holds for a whole call, so a later change waits for the next. */
         set_ports(instance, &now, now.end);
     }
     return (wfx_plugin_report){.latency_frames = wfx_lv2_latency_frames(instance)};

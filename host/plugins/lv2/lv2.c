@@ -7,6 +7,7 @@
 
 #include "host/plugins/lv2/instance.h"
 #include "host/plugins/lv2/presets.h"
+#include "host/plugins/lv2/save.h"
 #include "host/plugins/lv2/state.h"
 #include "host/plugins/lv2/trace.h"
 #include "host/plugins/lv2/urids.h"
@@ -207,5 +208,6 @@ const wfx_format wfx_lv2_format = {
     .shows_file = shows_file,
     .run = wfx_lv2_run,
     .latency_frames = wfx_lv2_latency_frames,
+    .save_state = wfx_lv2_save_state,
     .destroy = wfx_lv2_destroy,
 };

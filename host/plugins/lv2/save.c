@@ -22,18 +22,18 @@ static const void *port_value(const char *symbol, void *context, uint32_t *bytes
 /* Relative to the file, so that a folder of a state and its files can be moved. NULL on failure. */
 static char *describe_state(wfx_lv2_instance *instance, const char *path)
 {
-    char files[PATH_MAX + sizeof ".files"];
+    char files[2 * PATH_MAX + sizeof ".files"];
     snprintf(files, sizeof files, "%s.files", path);
     const char *scratch = instance->features.scratch_folder;
     LilvState *state = lilv_state_new_from_instance(
-        instance->plugin->lilv, instance->lilv, &wfx_lv2_map, *scratch ? scratch : NULL, files, NULL,
-        files, port_value, instance, LV2_STATE_IS_POD | LV2_STATE_IS_PORTABLE,
+        instance->plugin->lilv, instance->lilv, &wfx_lv2_map, *scratch ? scratch : NULL, files,
+        NULL, files, port_value, instance, LV2_STATE_IS_POD | LV2_STATE_IS_PORTABLE,
         instance->features.list);
     LilvNode *uri = lilv_new_file_uri(wfx_lv2_world(), NULL, path);
-    char *text = state && uri ? lilv_state_to_string(wfx_lv2_world(), &wfx_lv2_map, &wfx_lv2_unmap,
-                                                     state, lilv_node_as_uri(uri),
-                                                     lilv_node_as_uri(uri))
-                              : NULL;
+    char *text = state && uri
+                     ? lilv_state_to_string(wfx_lv2_world(), &wfx_lv2_map, &wfx_lv2_unmap, state,
+                                            lilv_node_as_uri(uri), lilv_node_as_uri(uri))
+                     : NULL;
     lilv_node_free(uri);
     lilv_state_free(state);
     return text;

@@ -204,7 +204,7 @@ static wfx_status prepare(void *effect, const wfx_host *host, wfx_domain domain,
 
 /* The host frees each part's effect, so parts cannot be wrapped, and their paths are used in place.
  */
-_Static_assert(sizeof(wfx_path) == 9 * sizeof(void (*)(void)),
+_Static_assert(sizeof(wfx_path) == 12 * sizeof(void (*)(void)),
                "widen the paths of a plugin's parts");
 
 static wfx_status split(const void *effect, const wfx_split_request *request, wfx_part **parts,

@@ -49,7 +49,8 @@ static bool read_back(void *context, const char *text, double *number)
     v3_str_128 wide;
     wfx_vst3_write_text(text, wide);
     double value;
-    if ((*controller)->get_parameter_value_for_string(controller, control->id, wide, &value) != V3_OK)
+    if ((*controller)->get_parameter_value_for_string(controller, control->id, wide, &value) !=
+        V3_OK)
         return false;
     *number = control->type == WFX_CONTROL_NUMBER
                   ? (*controller)->normalised_parameter_to_plain(controller, control->id, value)
@@ -62,7 +63,8 @@ static void read_range(struct v3_edit_controller **controller, const struct v3_p
                        wfx_plugin_control *control)
 {
     double (*plain)(void *, v3_param_id, double) = (*controller)->normalised_parameter_to_plain;
-    const double first = plain(controller, control->id, 0), last = plain(controller, control->id, 1);
+    const double first = plain(controller, control->id, 0),
+                 last = plain(controller, control->id, 1);
     const double steps = stated->step_count, usual = stated->default_normalised_value;
     const bool counts = last - first == steps && first == round(first);
     if (steps > 0 && (counts || (stated->flags & V3_PARAM_IS_LIST) || (first == 0 && last == 1))) {
@@ -102,8 +104,8 @@ static wfx_status read_controls(const wfx_vst3_session *session, const wfx_vst3_
                                         .id = stated.param_id};
         read_range(controller, &stated, control);
         parameter shown = {session, control, wfx_vst3_read_text(stated.units)};
-        whole =
-            control->name && wfx_display_describe(&(wfx_display){show, read_back, &shown}, control);
+        whole = control->name &&
+                wfx_display_describe(&(wfx_display){show, read_back, .context = &shown}, control);
     }
     return whole ? WFX_OK : wfx_out_of_memory(err);
 }
@@ -115,8 +117,9 @@ static wfx_status read_plugin(const wfx_vst3_session *session, wfx_vst3_plugin *
     info->name = strdup(class->name);
     info->maker = *class->vendor ? strdup(class->vendor) : NULL;
     info->reports_latency = true;
-    info->takes_midi = wfx_vst3_read_midi_map(session, &plugin->midi) ||
-                       (*session->component)->get_bus_count(session->component, V3_EVENT, V3_INPUT) > 0;
+    info->takes_midi =
+        wfx_vst3_read_midi_map(session, &plugin->midi) ||
+        (*session->component)->get_bus_count(session->component, V3_EVENT, V3_INPUT) > 0;
 
     wfx_vst3_buses inputs = {0}, outputs = {0};
     wfx_status status = info->name ? WFX_OK : wfx_out_of_memory(err);
@@ -172,8 +175,8 @@ wfx_status wfx_vst3_parse(const wfx_plugin_info *info, size_t index, const char 
     wfx_status status = wfx_vst3_session_open(&session, &plugin->class, err);
     if (status == WFX_OK) {
         parameter shown = {&session, control, unit_of(&session, control->id)};
-        status =
-            wfx_display_parse(&(wfx_display){show, read_back, &shown}, control, text, number, err);
+        status = wfx_display_parse(&(wfx_display){show, read_back, .context = &shown}, control,
+                                   text, number, err);
     }
     wfx_vst3_session_close(&session);
     return status;

@@ -16,7 +16,7 @@
 /* A module is entered once, however many chains use it. */
 typedef struct module {
     void *code;
-    char binary[PATH_MAX];
+    char bundle[PATH_MAX];
     wfx_vst3_class *classes; /* those that process audio */
     size_t class_count;
     struct module *next;
@@ -102,7 +102,7 @@ static wfx_status list_classes(module *self, struct v3_plugin_factory **factory,
         return wfx_out_of_memory(err);
     for (int32_t i = 0; i < count; i++) {
         wfx_vst3_class *class = &self->classes[self->class_count];
-        *class = (wfx_vst3_class){factory, .binary = self->binary};
+        *class = (wfx_vst3_class){factory, .bundle = self->bundle};
         self->class_count += read_class(factory, i, &class->info);
     }
     return WFX_OK;
@@ -140,7 +140,7 @@ static wfx_status open_module(const char *bundle, const module **out, wfx_error 
         return wfx_out_of_memory(err);
     self->code = code;
     self->next = modules;
-    memcpy(self->binary, binary, sizeof binary);
+    snprintf(self->bundle, sizeof self->bundle, "%s", bundle);
     status = enter(self, bundle, err);
     if (status == WFX_OK)
         *out = modules = self;

@@ -10,7 +10,7 @@
 /* One plugin of a module that stays loaded. */
 typedef struct wfx_vst3_class {
     struct v3_plugin_factory **factory;
-    const char *binary; /* the module's path */
+    const char *bundle;
     struct v3_class_info_2 info;
 } wfx_vst3_class;
 

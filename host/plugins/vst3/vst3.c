@@ -236,7 +236,7 @@ static void trace(const wfx_plugin_info *info, const char *preset, const char *s
 {
     (void)state_path; /* it is among the entry's files */
     const wfx_vst3_plugin *plugin = info->own;
-    tracer->file(tracer->context, plugin->class.binary);
+    tracer->file(tracer->context, plugin->class.bundle);
     if (preset) {
         char path[PATH_MAX];
         wfx_vst3_preset_path(&plugin->class, preset, path);

@@ -1,0 +1,102 @@
+#include "host/api/plugin_requests.h"
+
+#include "host/api/edit.h"
+#include "host/api/replan.h"
+#include "host/graph/phrase.h"
+#include "host/run/nodes.h"
+
+/* The running state of an instance's effect; a zeroed one if it has none. */
+static wfx_running_path find_running(const wfx_processor *self, const wfx_instance *instance)
+{
+    const wfx_schedule *schedule = self->program->schedule;
+    for (const wfx_step *step = schedule->steps; step < schedule->steps + schedule->count; step++)
+        if (step->instance == instance && step->role == WFX_ROLE_EFFECT)
+            return wfx_node_running_path(step->node);
+    return (wfx_running_path){0};
+}
+
+/* Returns whether its latency has moved. */
+static bool serve(const wfx_processor *self, const wfx_instance *instance)
+{
+    const wfx_descriptor *effect = instance->entry->effect;
+    if (effect->latency_moved)
+        return effect->latency_moved(instance->open->effect);
+    const wfx_running_path running = find_running(self, instance);
+    return running.state && running.path->serve && running.path->serve(running.state);
+}
+
+static wfx_status reopen(wfx_processor *self, wfx_instance *instance, wfx_error *err)
+{
+    wfx_graph_spec *spec;
+    wfx_status status = wfx_spec_copy(self->graph->spec, &spec, err);
+    if (status != WFX_OK)
+        return status;
+    instance->must_reopen = self->sink.hides_notes = true;
+    status = wfx_edit_chain(self, spec, "", err);
+    if (status != WFX_OK)
+        instance->must_reopen = false;
+    return status;
+}
+
+void wfx_serve_plugins(wfx_processor *self, bool has_ended)
+{
+    for (size_t i = 0; i < self->graph->count; i++) {
+        wfx_instance *instance = &self->graph->instances[i];
+        const wfx_entry *entry = instance->entry;
+        if (!entry->plugin || !instance->open)
+            continue;
+        const bool moved =
+            serve(self, instance) && entry->host[WFX_KEY_LATENCY].word != WFX_NO_WORD;
+        const bool was_refused = instance->latency_refused;
+        instance->latency_refused = was_refused && moved && !has_ended;
+        /* After a refusal, only another change of keys is worth a try. */
+        if (!moved || self->waiting || (was_refused && instance->refused_changes == self->changes))
+            continue;
+
+        wfx_error cause = {"start again with these settings, or give host.latency"};
+        /* With the same keys, a new instance would only begin as this one did. */
+        const bool may_reopen = !has_ended && self->graph_options.takes_edits &&
+                                !wfx_instance_has_own_values(instance, instance->open);
+        if (may_reopen && reopen(self, instance, &cause) == WFX_OK)
+            return; /* the graph is gone, and the next poll serves the rest */
+        instance->latency_refused = !has_ended;
+        instance->refused_changes = self->changes;
+        if (!was_refused)
+            wfx_tell(self->runner.runtime.services.listener, WFX_WARNING,
+                     "%s: %s has changed its latency, and the %u frames that it began with are "
+                     "still compensated; %s",
+                     wfx_entry_id(entry), entry->plugin->title, instance->shape.latency_frames,
+                     cause.message);
+    }
+}
+
+static wfx_status save_state(wfx_processor *self, const char *id, const char *path, wfx_error *err)
+{
+    const wfx_instance *instance = wfx_graph_find(self->graph, id);
+    if (!instance || !instance->entry->plugin || !instance->entry->plugin->keeps_state)
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "the chain has no LV2, CLAP or VST3 plugin with the id " WFX_QUOTED
+                        "; only those have a state",
+                        id);
+    if (instance->bypassed)
+        return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is bypassed, so it has no state; set bypass=off",
+                        id);
+    wfx_status status = wfx_start_program(self, err);
+    if (status != WFX_OK)
+        return status;
+    const wfx_running_path running = find_running(self, instance);
+    if (running.state)
+        status = running.path->save_state(running.state, path, err);
+    else
+        status = wfx_fail(err, WFX_ERR_CONTENT, "it is not running; end the bypass first");
+    return wfx_instance_blame(instance, status, err);
+}
+
+wfx_status wfx_processor_save_state(wfx_processor *processor, const char *id, const char *path)
+{
+    if (!processor || !id || !path)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_processor_begin_call(processor, &call);
+    return wfx_api_call_end(&call, save_state(processor, id, path, &call.err));
+}
