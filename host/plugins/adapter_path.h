@@ -4,8 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "host/plugins/format.h"
-#include "host/plugins/own_threads.h"
+#include "host/plugins/hosted.h"
 
 /* How channels reach the inputs of the instances. */
 typedef enum wfx_feed {
@@ -14,27 +13,38 @@ typedef enum wfx_feed {
     WFX_FEED_MEAN,     /* every input hears the mean of the channels */
 } wfx_feed;
 
+/* The sandbox copies it to a child, and must be told of any new pointer in it. */
 typedef struct wfx_adapted {
     const wfx_plugin_info *info;
     wfx_plugin_setup setup;
     uint32_t instances;
     uint32_t channels, sidechain_channels;
     wfx_feed feed, sidechain_feed;
-    bool whole_blocks; /* every run is of setup.block_frames */
+    bool feeds_sidechains; /* the channels go to all inputs, in the plugin's own order */
+    bool holds_latency;    /* as in wfx_opening */
+    bool whole_blocks;     /* every run is of setup.block_frames */
+    bool is_sandboxed;
     wfx_own_threads *shared_threads;
 
     /* From the probe. */
-    uint32_t latency_frames;
-    uint32_t drift_frames; /* of settling, beyond what every plugin gets */
-    bool never_idle;       /* one of its threads, so that none is waited for again */
-    bool skips_polls;      /* as in wfx_settling */
+    uint32_t latency_frames; /* with any room for it to grow */
+    uint32_t tail_frames;    /* as the plugin states it */
+    uint32_t drift_frames;   /* of settling, beyond what every plugin gets */
+    bool never_idle;         /* one of its threads, so that none is waited for again */
+    bool skips_polls;        /* as in wfx_settling */
 
-    /* Only these are written by a path. */
-    atomic_bool latency_moved;
+    /* Only this is written by a path. */
     atomic_bool is_set[]; /* whether each control has ever been given a value */
 } wfx_adapted;
 
 extern const wfx_path wfx_adapter_path;
+
+/* Zeroed but for `info` and `shared_threads`. free() it; NULL if memory ran out. */
+wfx_adapted *wfx_adapted_create(wfx_hosted *hosted);
+
+/* Notes that a control has been set, and returns the number that the plugin is to get.
+ * [audio-thread] */
+double wfx_adapter_take_value(const wfx_adapted *adapted, size_t param, const wfx_value *value);
 
 /* Brings a number within the control's bounds at a rate; false if rounding cannot explain it. */
 bool wfx_adapter_bound(const wfx_plugin_control *control, uint32_t rate_hz, double *number);

@@ -62,7 +62,8 @@ static double mean_energy(wfx_bus bus, uint32_t channels, size_t first, size_t f
 {
     float sum = 0;
     for (size_t channel = 0; channel < channels; channel++)
-        for (const float *at = wfx_bus_f32(bus, channel) + first, *end = at + frames; at < end; at++)
+        for (const float *at = wfx_bus_f32(bus, channel) + first, *end = at + frames; at < end;
+             at++)
             sum += *at * *at;
     return sum / (float)channels;
 }
@@ -95,8 +96,9 @@ static void add_dry(fallback_node *self, wfx_bus out, uint32_t frames, bool rise
     if (rises && self->dry_frames == 0)
         self->dry_gain = safe_gain(self);
     for (size_t i = 0; i < frames && (rises || self->dry_frames > 0); i++) {
-        self->dry_frames = rises ? (uint32_t)wfx_min(self->dry_frames + 1, self->concealer.fade_frames)
-                                 : self->dry_frames - 1;
+        self->dry_frames =
+            rises ? (uint32_t)wfx_min(self->dry_frames + 1, self->concealer.fade_frames)
+                  : self->dry_frames - 1;
         const float gain = self->dry_gain * wfx_concealer_rise(&self->concealer, self->dry_frames);
         const size_t at = (self->position + i) % ring.stride;
         for (size_t channel = 0; channel < out.channels; channel++)
@@ -109,8 +111,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     fallback_node *self = (fallback_node *)node;
     wfx_call inner = *call;
     inner.out = node->buses[WET];
-    self->sandbox->set_deadline(wfx_effect_node_state(node->child),
-                                node->runtime->deadline_seconds);
+    self->sandbox->set_deadline(wfx_node_running_path(node).state, node->runtime->deadline_seconds);
     const bool answered = wfx_node_process(node->child, &inner) == WFX_OK;
 
     record_input(self, call);
@@ -127,7 +128,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     return WFX_OK;
 }
 
-static const wfx_node_class class = {start, process, stop};
+static const wfx_node_class class = {start, process, .stop = stop};
 
 wfx_node *wfx_fallback_node(const wfx_instance *instance, wfx_node *child)
 {
@@ -154,7 +155,8 @@ static fallback_node *find(wfx_node *node)
     return (fallback_node *)node;
 }
 
-static bool may_pass(const fallback_node *self, const wfx_graph *graph, const wfx_instance *instance)
+static bool may_pass(const fallback_node *self, const wfx_graph *graph,
+                     const wfx_instance *instance)
 {
     const wfx_value *keys = instance->entry->host;
     const bool has_place = self->channels == 1 || self->channels == self->node.outputs;
@@ -175,7 +177,7 @@ void wfx_fallbacks_update(const wfx_schedule *schedule, const wfx_graph *graph)
 static void report(const fallback_node *self)
 {
     const wfx_listener listener = self->node.runtime->services.listener;
-    void *state = wfx_effect_node_state(self->node.child);
+    void *state = wfx_node_running_path(&self->node).state;
     for (wfx_sandbox_news news; state && self->sandbox->take_news(state, &news);) {
         if (news.is_back)
             wfx_tell(listener, WFX_NOTE, "%s: the plugin has restarted", self->id);

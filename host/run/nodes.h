@@ -11,9 +11,6 @@
 wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx_part *part,
                           wfx_stage stage);
 
-/* What the path of such a node has started, or NULL. */
-void *wfx_effect_node_state(const wfx_node *node);
-
 /* A live effect: the sum of `first` and the nodes after it. With `overwrites`, the first covers
  * every channel and does not add. */
 wfx_node *wfx_parts_node(wfx_site site, uint32_t inputs, uint32_t outputs, bool overwrites,
@@ -37,5 +34,13 @@ wfx_site wfx_reblocked_site(wfx_site site, uint32_t block_frames);
 
 /* Gathers the site's calls into the child's blocks, with the least latency that can. */
 wfx_node *wfx_reblock_node(wfx_site site, wfx_node *child);
+
+typedef struct wfx_running_path {
+    const wfx_path *path;
+    void *state; /* NULL until it has started */
+} wfx_running_path;
+
+/* Of the effect that a node is, or wraps; zeroed if there is none. [control-thread] */
+wfx_running_path wfx_node_running_path(const wfx_node *node);
 
 #endif

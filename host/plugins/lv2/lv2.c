@@ -7,6 +7,7 @@
 
 #include "host/plugins/lv2/instance.h"
 #include "host/plugins/lv2/presets.h"
+#include "host/plugins/lv2/save.h"
 #include "host/plugins/lv2/state.h"
 #include "host/plugins/lv2/trace.h"
 #include "host/plugins/lv2/urids.h"
@@ -200,6 +201,7 @@ const wfx_format wfx_lv2_format = {
     .selectors = {"uri"},
     .takes_state = true,
     .search = wfx_lv2_search,
+    .locate = wfx_lv2_locate,
     .describe = wfx_lv2_describe,
     .trace = wfx_lv2_trace,
     .instantiate = instantiate,
@@ -207,5 +209,6 @@ const wfx_format wfx_lv2_format = {
     .shows_file = shows_file,
     .run = wfx_lv2_run,
     .latency_frames = wfx_lv2_latency_frames,
+    .save_state = wfx_lv2_save_state,
     .destroy = wfx_lv2_destroy,
 };

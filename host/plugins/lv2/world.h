@@ -10,6 +10,7 @@
 LilvWorld *wfx_lv2_world(void);
 
 void wfx_lv2_search(wfx_plugin_found *found, void *context);
+void wfx_lv2_locate(const char *uri, char path[static PATH_MAX]);
 
 /* The node for a URI. Never free it. */
 const LilvNode *wfx_lv2_node(const char *uri);

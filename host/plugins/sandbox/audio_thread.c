@@ -41,7 +41,8 @@ static void run_call(const wfx_audio_thread *self)
                                      (uint32_t)wfx_min(frames - done, block_frames), &shared->err);
         shared->progress++;
     }
-    shared->latency_moved = self->adapted->latency_moved;
+    if (!self->adapted->setup.live)
+        shared->latency_moved = wfx_adapter_path.serve(self->state);
 }
 
 static void move_to(int core)

@@ -27,6 +27,7 @@ typedef struct wfx_shared {
     atomic_uint lock;            /* a futex that holds a thread's id */
     atomic_bool is_awaited;      /* the host sleeps on `answered` */
     atomic_uint progress;        /* moves with each of the plugin's blocks */
+    atomic_bool latency_moved;   /* as the path's serve() last said */
 
     /* The call. */
     int core; /* to run on, or -1 for any */
@@ -35,7 +36,6 @@ typedef struct wfx_shared {
 
     /* The answer. */
     wfx_status status;
-    bool latency_moved;
     wfx_error err;
 } wfx_shared;
 
@@ -70,7 +70,8 @@ bool wfx_exchange_is_idle(const wfx_exchange *self, pid_t thread);
 
 /* Asks an idle child, and returns whether it answered by the deadline, which is on wfx_seconds() or
  * INFINITY. It gives up once *thread changes. [audio-thread] */
-bool wfx_exchange_ask(const wfx_exchange *self, const _Atomic pid_t *thread, double deadline_seconds);
+bool wfx_exchange_ask(const wfx_exchange *self, const _Atomic pid_t *thread,
+                      double deadline_seconds);
 
 /* Ends such a wait, once *thread has been changed. [any thread] */
 void wfx_exchange_interrupt(const wfx_exchange *self);

@@ -32,7 +32,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     self->deadline_seconds = INFINITY;
-    const wfx_status status = wfx_supervisor_start(&self->supervisor, effect, setup->max_frames, err);
+    const wfx_status status =
+        wfx_supervisor_start(&self->supervisor, effect, setup->max_frames, err);
     if (status != WFX_OK)
         return status;
     self->last_thread = self->supervisor.audio_thread;
@@ -122,7 +123,8 @@ static void locate(void *state, int64_t frame, double beats)
 static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
 {
     proxy *self = state;
-    self->supervisor.numbers[param] = wfx_adapter_take_value(self->supervisor.adapted, param, value);
+    self->supervisor.numbers[param] =
+        wfx_adapter_take_value(self->supervisor.adapted, param, value);
     add_command(self,
                 (wfx_command){WFX_COMMAND_GLIDE, (uint32_t)param, frames, .number = value->number});
 }
@@ -136,7 +138,8 @@ static void set_tempo(void *state, double bpm, uint32_t frames)
 
 static void midi(void *state, const uint8_t message[3])
 {
-    add_command(state, (wfx_command){WFX_COMMAND_MIDI, .midi = {message[0], message[1], message[2]}});
+    add_command(state,
+                (wfx_command){WFX_COMMAND_MIDI, .midi = {message[0], message[1], message[2]}});
 }
 
 static wfx_status explain(const proxy *self, bool answered, wfx_error *err)
@@ -159,16 +162,21 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
         const bool answered = call_child(self, wfx_bus_skip(in, done), count);
         if (!answered || exchange->shared->status != WFX_OK)
             return explain(self, answered, err);
-        copy_bus(wfx_bus_skip(out, done), wfx_exchange_bus(exchange->out, out.domain, count), count);
-        if (exchange->shared->latency_moved)
-            ((wfx_adapted *)self->supervisor.adapted)->latency_moved = true;
+        copy_bus(wfx_bus_skip(out, done), wfx_exchange_bus(exchange->out, out.domain, count),
+                 count);
     }
     return WFX_OK;
 }
 
+/* The child serves the plugin by itself. */
+static bool serve(void *state)
+{
+    return ((proxy *)state)->supervisor.exchange.shared->latency_moved;
+}
+
 static wfx_status save_state(void *state, const char *path, wfx_error *err)
 {
-    wfx_child_request request = {.message = {WFX_REQUEST_SAVE}};
+    wfx_child_request request = {.message = {.type = WFX_REQUEST_SAVE}};
     wfx_message_text(&request.message, &path);
     const wfx_status status = wfx_supervisor_ask(&((proxy *)state)->supervisor, &request, err);
     wfx_message_release(&request.message);
@@ -194,7 +202,8 @@ const wfx_sandbox_path wfx_remote_path = {{.plan = plan,
                                            .glide = glide,
                                            .set_tempo = set_tempo,
                                            .midi = midi,
-.locate = locate,
-.save_state = save_state},
+                                           .locate = locate,
+                                           .serve = serve,
+                                           .save_state = save_state},
                                           set_deadline,
                                           take_news};

@@ -18,7 +18,7 @@ static wfx_status load(const wfx_remote *self, wfx_child_request request, wfx_pl
                        wfx_child **out, wfx_error *err)
 {
     wfx_status status = wfx_child_spawn(request.title, out, err);
-    request.message = (wfx_message){WFX_REQUEST_LOAD};
+    request.message = (wfx_message){.type = WFX_REQUEST_LOAD};
     request.patience_seconds = LOAD_SECONDS;
     wfx_message_text(&request.message, &wfx_message_version);
     wfx_message_text(&request.message, &self->format.name);
@@ -34,12 +34,6 @@ static wfx_status load(const wfx_remote *self, wfx_child_request request, wfx_pl
     return status;
 }
 
-static bool is_alike(const wfx_plugin_info *a, const wfx_plugin_info *b)
-{
-    return a->inputs == b->inputs && a->outputs == b->outputs &&
-           a->sidechain_inputs == b->sidechain_inputs && a->control_count == b->control_count;
-}
-
 wfx_status wfx_remote_take(wfx_remote *self, const wfx_plugin_info *info,
                            const atomic_bool *cancelled, wfx_child **out, wfx_error *err)
 {
@@ -49,11 +43,10 @@ wfx_status wfx_remote_take(wfx_remote *self, const wfx_plugin_info *info,
     wfx_child_destroy(*out);
 
     wfx_plugin_info now = {0};
-    wfx_status status =
-        load(self, (wfx_child_request){.title = info->name, .cancelled = cancelled}, &now, out, err);
-    if (status == WFX_OK && !is_alike(info, &now))
-        status = wfx_fail(err, WFX_ERR_CONTENT,
-                          "the plugin '%s' has changed on disk; start warpfx again", info->name);
+    wfx_status status = load(self, (wfx_child_request){.title = info->name, .cancelled = cancelled},
+                             &now, out, err);
+    if (status == WFX_OK)
+        status = wfx_plugin_info_check_same(info, &now, err);
     wfx_plugin_info_release(&now);
     if (status != WFX_OK) {
         wfx_child_destroy(*out);
@@ -65,8 +58,8 @@ wfx_status wfx_remote_take(wfx_remote *self, const wfx_plugin_info *info,
 void wfx_remote_give_back(wfx_remote *self, wfx_child *child)
 {
     wfx_child *none = NULL;
-    if (child && !(wfx_child_is_alive(child) &&
-                   atomic_compare_exchange_strong(&self->spare, &none, child)))
+    if (child &&
+        !(wfx_child_is_alive(child) && atomic_compare_exchange_strong(&self->spare, &none, child)))
         wfx_child_destroy(child);
 }
 
@@ -86,7 +79,7 @@ static wfx_status ask(const wfx_plugin_info *info, wfx_child_request *request, w
 static wfx_status parse(const wfx_plugin_info *info, size_t control, const char *text,
                         double *number, wfx_error *err)
 {
-    wfx_child_request request = {.message = {WFX_REQUEST_PARSE}};
+    wfx_child_request request = {.message = {.type = WFX_REQUEST_PARSE}};
     WFX_MESSAGE_VALUE(&request.message, control);
     wfx_message_text(&request.message, &text);
     const wfx_status status = ask(info, &request, err);
@@ -99,7 +92,7 @@ static wfx_status parse(const wfx_plugin_info *info, size_t control, const char 
 static void trace(const wfx_plugin_info *info, const char *preset, const char *state_path,
                   const wfx_tracer *tracer)
 {
-    wfx_child_request request = {.message = {WFX_REQUEST_TRACE}, .tracer = tracer};
+    wfx_child_request request = {.message = {.type = WFX_REQUEST_TRACE}, .tracer = tracer};
     wfx_message_text(&request.message, &preset);
     wfx_message_text(&request.message, &state_path);
     ask(info, &request, &(wfx_error){0});
@@ -108,7 +101,7 @@ static void trace(const wfx_plugin_info *info, const char *preset, const char *s
 
 wfx_status wfx_remote_probe(wfx_adapted *adapted, const wfx_host *host, wfx_error *err)
 {
-    wfx_child_request request = {.message = {WFX_REQUEST_PROBE}, .host = host};
+    wfx_child_request request = {.message = {.type = WFX_REQUEST_PROBE}, .host = host};
     wfx_message_adapted(&request.message, adapted);
     const wfx_status status = ask(adapted->info, &request, err);
     if (status == WFX_OK) {
@@ -126,9 +119,9 @@ wfx_remote *wfx_remote_create(const wfx_format *format, const char *const *selec
     wfx_remote *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    self->format = (wfx_format){format->name, .takes_state = format->takes_state,
-                                .trace = format->trace ? trace : NULL,
-                                .parse = format->parse ? parse : NULL};
+    self->format =
+        (wfx_format){format->name, .takes_state = format->takes_state,
+                     .trace = format->trace ? trace : NULL, .parse = format->parse ? parse : NULL};
     for (size_t i = 0; i < WFX_MAX_SELECTORS; i++) {
         self->format.selectors[i] = format->selectors[i];
         self->selectors[i] = selectors[i];

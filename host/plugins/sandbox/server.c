@@ -30,7 +30,7 @@ typedef struct server {
 
 static void reply(wfx_message_type type, const char *text)
 {
-    wfx_message message = {type};
+    wfx_message message = {.type = type};
     wfx_message_text(&message, &text);
     wfx_message_send(&message, WFX_CHILD_SOCKET);
     wfx_message_release(&message);
@@ -83,13 +83,12 @@ static wfx_status load(server *self, wfx_error *err)
     const char *texts[TEXTS] = {0};
     for (size_t i = 0; i < TEXTS; i++)
         wfx_message_text(&self->request, &texts[i]);
-    const wfx_status status =
-        texts[VERSION] && !strcmp(texts[VERSION], wfx_message_version) && texts[FORMAT]
-            ? load_named(self, texts[FORMAT], &texts[SELECTORS], err)
-            : wfx_fail(err, WFX_ERR_FILE,
-                       "the warpfx program is of version %s, and the library is not; set "
-                       "WARPFX_PROGRAM to the library's own",
-                       wfx_message_version);
+    wfx_status status = wfx_fail(err, WFX_ERR_FILE,
+                                 "the warpfx program is of version %s, and the library is not; set "
+                                 "WARPFX_PROGRAM to the library's own",
+                                 wfx_message_version);
+    if (texts[VERSION] && !strcmp(texts[VERSION], wfx_message_version) && texts[FORMAT])
+        status = load_named(self, texts[FORMAT], &texts[SELECTORS], err);
     for (size_t i = 0; i < TEXTS; i++)
         free((char *)texts[i]);
     return status;
@@ -129,7 +128,7 @@ static wfx_status trace(server *self, wfx_error *err)
     const char *preset = NULL, *state_path = NULL;
     wfx_message_text(&self->request, &preset);
     wfx_message_text(&self->request, &state_path);
-    info->format->trace(info, preset, state_path, &(wfx_tracer){reply_fact, reply_file});
+    info->format->trace(info, preset, state_path, &(wfx_tracer){reply_fact, reply_file, NULL});
     free((char *)preset);
     free((char *)state_path);
     return WFX_OK;
@@ -172,13 +171,14 @@ static wfx_status probe(server *self, wfx_error *err)
 static wfx_status start(server *self, wfx_error *err)
 {
     wfx_audio_thread *audio = &self->audio;
-    wfx_setup setup = {&host};
+    wfx_setup setup = {.host = &host};
     wfx_status status = read_adapted(self, err);
     WFX_MESSAGE_VALUE(&self->request, setup.max_frames);
     audio->adapted = self->adapted;
     if (status == WFX_OK)
-        status = wfx_exchange_map(&audio->exchange, self->request.has_file ? self->request.file : -1,
-                                  self->adapted, setup.max_frames, err);
+        status =
+            wfx_exchange_map(&audio->exchange, self->request.has_file ? self->request.file : -1,
+                             self->adapted, setup.max_frames, err);
     if (self->request.has_file)
         close(self->request.file);
     if (status == WFX_OK) {
@@ -212,7 +212,7 @@ static bool answer(server *self)
         self->request.type > WFX_REQUEST_STOP)
         return false;
     wfx_error err = {""};
-    self->answer = (wfx_message){WFX_REPLY_DONE};
+    self->answer = (wfx_message){.type = WFX_REPLY_DONE};
     is_answering = true;
     const wfx_status status = handlers[self->request.type](self, &err);
     is_answering = false;
@@ -278,7 +278,7 @@ int wfx_sandbox_serve(void)
             if (!answer(&self))
                 end_process();
         } else if (plays) {
-            wfx_adapter_path.serve(self.audio.state);
+            self.audio.exchange.shared->latency_moved = wfx_adapter_path.serve(self.audio.state);
         }
     }
 }

@@ -19,7 +19,8 @@ enum {
     TICKS_PER_SECOND = 4, /* they are counted, so that time spent suspended is not */
     LIVE_HANG_SECONDS = 1,
     LIVE_STOP_SECONDS = 2,
-    /* A plugin that keeps failing waits ever longer for its restart, until it has lasted a while. */
+    /* A plugin that keeps failing waits ever longer for its restart, until it has lasted a while.
+     */
     LONGEST_PAUSE_SECONDS = 32,
     STABLE_SECONDS = 10,
 };
@@ -167,17 +168,16 @@ wfx_status wfx_supervisor_start(wfx_supervisor *self, const wfx_adapted *adapted
                                 uint32_t max_frames, wfx_error *err)
 {
     const size_t control_count = adapted->info->control_count;
-    *self = (wfx_supervisor){adapted,
-                             .numbers = calloc(control_count + 1, sizeof *self->numbers),
-                             .tempo_bpm = adapted->setup.tempo_bpm,
-                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    *self =
+        (wfx_supervisor){adapted, .numbers = calloc(control_count + 1, sizeof *self->numbers),
+                         .tempo_bpm = adapted->setup.tempo_bpm, .lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; self->numbers && i < control_count; i++)
         self->numbers[i] = NAN;
     self->stop_file = eventfd(0, EFD_CLOEXEC);
     self->memory_file = self->stop_file < 0 ? -1 : memfd_create("warpfx-sandbox", MFD_CLOEXEC);
 
-    wfx_status status = self->numbers ? wfx_exchange_map(&self->exchange, self->memory_file, adapted,
-                                                         max_frames, err)
+    wfx_status status = self->numbers ? wfx_exchange_map(&self->exchange, self->memory_file,
+                                                         adapted, max_frames, err)
                                       : wfx_out_of_memory(err);
     if (status == WFX_OK)
         status = start_child(self, err);
@@ -217,9 +217,9 @@ void wfx_supervisor_stop(wfx_supervisor *self)
         pthread_join(self->thread, NULL);
     }
     /* One that is still at a call may have hung. A crash at this point spoils no sound. */
-    wfx_child_request request = {
-        .message = {WFX_REQUEST_STOP},
-        .patience_seconds = self->adapted->setup.live ? LIVE_STOP_SECONDS : WFX_HANG_SECONDS};
+    wfx_child_request request = {.message = {.type = WFX_REQUEST_STOP},
+                                 .patience_seconds = self->adapted->setup.live ? LIVE_STOP_SECONDS
+                                                                               : WFX_HANG_SECONDS};
     if (self->child && wfx_exchange_is_idle(&self->exchange, self->audio_thread) &&
         wfx_supervisor_ask(self, &request, &(wfx_error){0}) == WFX_OK)
         wfx_remote_give_back(remote_of(self), self->child);
