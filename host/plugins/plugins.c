@@ -105,6 +105,7 @@ static wfx_status find_or_add(const wfx_loader *loader, const char *const *selec
 static wfx_status find_in_process(wfx_hosted **hosted, wfx_error *err)
 {
     const wfx_loaded *plugin = &(*hosted)->plugin, *own;
+    wfx_remote_end_spare((*hosted)->remote);
     wfx_formats_lock();
     const wfx_status status = find_or_add(plugin->loader, plugin->chosen, true, &own, err);
     wfx_formats_unlock();

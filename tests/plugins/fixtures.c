@@ -1,6 +1,7 @@
 /* LADSPA plugins with known sounds and known faults. Built with ON_LOAD, that is what they do. */
 #include <ladspa.h>
 #include <math.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -85,7 +86,7 @@ static float own_priority(void)
 /* A gain that chatters if asked, and goes wrong at any sample above 0.5. */
 static void run_faulty(LADSPA_Handle handle, unsigned long frames)
 {
-    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER, OVERFLOW, HANG, SPIN, TELL_PRIORITY };
+    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER, OVERFLOW, HANG, SPIN, TELL_PRIORITY, KILL };
     const unit *self = handle;
     const int fault = (int)*self->ports[3];
     if (fault == CHATTER) {
@@ -98,6 +99,8 @@ static void run_faulty(LADSPA_Handle handle, unsigned long frames)
             continue;
         if (fault == ABORT)
             abort();
+        if (fault == KILL)
+            raise(SIGKILL);
         if (fault == EXIT)
             exit(EXIT_SUCCESS);
         if (fault == OVERFLOW)

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -136,7 +137,8 @@ static void lose_and_regain(const char *fault, int signal, const char *fate)
     await_restart(card);
     expect_tone(card, card->position - CALLBACK + FADE, 2, 0);
     expect_warning(card, fate, "the sound goes around it");
-    print_message("%s: the longest gap is %.2f ms\n", fate, (double)longest_gap(card, 0.5) / TEST_MS);
+    print_message("%s: the longest gap is %.2f ms\n", fate,
+                  (double)longest_gap(card, 0.5) / TEST_MS);
     assert_in_range(longest_gap(card, 0.5), 1, TEST_MS);
     test_card_close(card);
 }
@@ -144,7 +146,7 @@ static void lose_and_regain(const char *fault, int signal, const char *fate)
 static void a_plugin_that_dies_is_passed_by_and_restarts_with_its_settings(void **state)
 {
     (void)state;
-    lose_and_regain("", SIGKILL, "'Test faulty' was killed");
+    lose_and_regain("fault=9", 0, "'Test faulty' was killed");
     lose_and_regain("fault=2", 0, "'Test faulty' crashed (Aborted)");
 }
 
@@ -158,7 +160,7 @@ static void so_is_one_that_spins_or_is_stopped(void **state)
 {
     (void)state;
     lose_and_regain("fault=7", 0, "'Test faulty' hung for 1 s");
-    lose_and_regain("", SIGSTOP, "'Test faulty' hung for 1 s");
+    lose_and_regain("fault=0", SIGSTOP, "'Test faulty' hung for 1 s");
 }
 
 static void a_plugin_that_is_only_late_keeps_its_process_and_misses_no_change(void **state)
@@ -171,10 +173,11 @@ static void a_plugin_that_is_only_late_keeps_its_process_and_misses_no_change(vo
     const uint64_t handle = test_card_handle(card, "ladspa", "dry");
     for (int round = 0; round < 3; round++) {
         for (int i = 1; i <= 500; i++)
-            expect_success(wfx_processor_send(card->processor, handle, 0.001 * i * round, 0, 0));
+            assert_int_equal(wfx_processor_send(card->processor, handle, 0.001 * i * round, 0, 0),
+                             WFX_OK);
         test_card_play(card, CALLBACK);
     }
-    expect_success(wfx_processor_send(card->processor, handle, 1.5, 0, 0));
+    assert_int_equal(wfx_processor_send(card->processor, handle, 1.5, 0, 0), WFX_OK);
     signal_children(SIGCONT);
     await_restart(card);
     expect_tone(card, card->position - CALLBACK + FADE, 1.5, 0);
@@ -211,7 +214,7 @@ static void where_that_would_not_be_safe_it_is_silent(void **state)
     static const struct {
         const char *line;
         double gain;
-    } cases[] = {{"crossover freq=1kHz " FAULTY " on=1", 0},
+    } cases[] = {{"crossover at=1kHz " FAULTY " on=1", 0},
                  {FAULTY " host.keep=on", 0},
                  {FAULTY " dry=0dB", 1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -230,8 +233,7 @@ static void the_plugin_runs_at_the_priority_of_the_audio_thread(void **state)
     test_card *card = open_card(FAULTY " fault=8");
     const float usual = card->out.f32[0];
     card->callback = test_card_process;
-    const bool is_allowed =
-        sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){PRIORITY}) == 0;
+    const bool is_allowed = sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){PRIORITY}) == 0;
     test_card_play(card, 2 * (size_t)CALLBACK);
     sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
     assert_true(usual >= 0);

@@ -15,7 +15,7 @@ FAULTY, DELAY = (f"ladspa file=fixtures label={label}" for label in ["faulty", "
 
 @pytest.mark.parametrize("words", ["", "--backend reference --block 441"])
 def test_the_sound_is_the_same_to_the_bit_in_and_out_of_the_process(host, words):
-    signal = sound.noise(70000, 2, level=0.1)
+    signal = sound.noise(70000, 2) / 8
     chain = f"--tail none {words} --automate ladspa.feedback=0s:0,1s:0.9 {DELAY} frames=700"
     sandboxed = host.render(signal, chain)
     assert sandboxed.any()

@@ -134,7 +134,8 @@ static void note_system_call(int number, siginfo_t *info, void *context)
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 #define TRAP BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP)
 
-/* Reading the clock or the core's number is a system call only on machines whose vDSO cannot do it. */
+/* Reading the clock or the core's number is a system call only on machines whose vDSO cannot do it.
+ */
 static bool trap_system_calls(void)
 {
     struct sock_filter rules[] = {
@@ -150,8 +151,7 @@ static bool trap_system_calls(void)
         ALLOW_IF(ALLOWED),
         TRAP,
     };
-    const struct sigaction action = {.sa_sigaction = note_system_call, .sa_flags = SA_SIGINFO};
-    return sigaction(SIGSYS, &action, NULL) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
                  &(struct sock_fprog){COUNT_OF(rules), rules}) == 0;
 }
@@ -192,6 +192,9 @@ static void *serve(void *unused)
 
 void test_audit(void (*function)(void *context), void *context)
 {
+    /* Each time, as cmocka sets its own for every test. */
+    const struct sigaction action = {.sa_sigaction = note_system_call, .sa_flags = SA_SIGINFO};
+    assert_int_equal(sigaction(SIGSYS, &action, NULL), 0);
     pthread_t thread;
     if (!job)
         assert_int_equal(pthread_create(&thread, NULL, serve, NULL), 0);
