@@ -62,7 +62,7 @@ dev_bundle() {
     # The headers of libwebsockets include those of OpenSSL, some of which go by the architecture.
     cp -rL "/usr/include/$(cc -print-multiarch)/openssl" "$bundle/include"
     bundle_library serd-0
-    cp -rL /usr/share/dpf/distrho/src/clap "$bundle/include"
+    cp -rL /usr/share/dpf/distrho/src/{clap,travesty} "$bundle/include"
     local need probe subject
     for need in "${c_test_needs[@]}"; do
         read -r package probe subject <<<"$need"

@@ -2,11 +2,13 @@
 #include <warpfx/counts.h>
 
 #include "host/api/edit.h"
+#include "host/api/plugin_requests.h"
 #include "host/api/replan.h"
 #include "host/graph/crossover.h"
 #include "host/graph/keys.h"
 #include "host/graph/tail_length.h"
 #include "host/run/async.h"
+#include "host/run/fallback.h"
 #include "host/run/meters.h"
 #include "host/run/nan_guard.h"
 
@@ -100,6 +102,7 @@ static wfx_status poll(wfx_processor *self, uint64_t max_silent_seconds)
     wfx_processor_begin_call(self, &call);
     wfx_collect_programs(self);
     wfx_learn_sent_values(self);
+    wfx_serve_plugins(self, max_silent_seconds == 0);
     const wfx_runtime *runtime = &self->runner.runtime;
     const wfx_schedule *schedule = self->program->schedule;
     for (const wfx_step *step = schedule->steps; step < schedule->steps + schedule->count; step++)
@@ -107,6 +110,8 @@ static wfx_status poll(wfx_processor *self, uint64_t max_silent_seconds)
             step->node, step->instance ? &self->graph->instances[step->instance->index] : NULL,
             max_silent_seconds * runtime->rate_hz);
     if (runtime->live) {
+        wfx_fallbacks_update(schedule, self->graph);
+        wfx_fallbacks_report(schedule);
         handle_loss(self, WFX_BACKEND_CUDA);
         handle_loss(self, WFX_BACKEND_OPENCL);
     }

@@ -8,6 +8,8 @@
 
 #include "host/graph/controls.h"
 #include "host/graph/phrase.h"
+#include "host/plugins/control_text.h"
+#include "host/plugins/sandbox/sandbox.h"
 
 /* A control's bound as it was written, which a float holds only roughly. */
 static double as_written(double number)
@@ -89,6 +91,15 @@ static double word_number(const wfx_loaded *plugin, size_t param, int word)
     return text == switch_digits[1];
 }
 
+static wfx_status parse(const wfx_loaded *plugin, size_t param, const char *text, double *number,
+                        wfx_error *err)
+{
+    const wfx_plugin_info *info = &((const wfx_hosted *)plugin->effect)->info;
+    if (param >= info->control_count)
+        return WFX_ERR_ARGUMENT;
+    return wfx_control_text_parse(info, param, &plugin->effect->params[param], text, number, err);
+}
+
 /* A bound that is no number is no bound, and bounds the wrong way round would admit no value. */
 static void repair_range(wfx_plugin_control *control)
 {
@@ -136,7 +147,7 @@ static bool declare_presets(const wfx_plugin_info *info, wfx_param *param)
 wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
 {
     const wfx_plugin_info *info = &hosted->info;
-    wfx_param *params = calloc(info->control_count + 2, sizeof *params);
+    wfx_param *params = calloc(info->control_count + 3, sizeof *params);
     if (!params)
         return wfx_out_of_memory(err);
     wfx_descriptor *effect = &hosted->effect;
@@ -149,6 +160,8 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
     hosted->plugin.title = info->name;
     hosted->plugin.is_hosted = true;
     hosted->plugin.word_number = word_number;
+    hosted->plugin.parse = parse;
+    hosted->plugin.keeps_state = info->format->takes_state;
 
     bool whole = name_params(info, params);
     for (size_t i = 0; whole && i < info->control_count; i++)
@@ -162,6 +175,9 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
         params[effect->param_count++] =
             (wfx_param){"host.state", "a state that the plugin saved", .type = WFX_PARAM_FILES};
     }
+    params[effect->param_count++] =
+        (wfx_param){WFX_SANDBOX_KEY, "run it in a child process, which may crash alone",
+                    .type = WFX_PARAM_SWITCH};
     return whole ? WFX_OK : wfx_out_of_memory(err);
 }
 
@@ -176,6 +192,12 @@ const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *val
 {
     const wfx_value *state = hosted->state ? &values[hosted->state - hosted->effect.params] : NULL;
     return state && state->count ? state : NULL;
+}
+
+bool wfx_hosted_is_sandboxed(const wfx_hosted *hosted, const wfx_value *values)
+{
+    const double given = values[hosted->effect.param_count - 1].number;
+    return isnan(given) ? wfx_sandbox.is_default : given != 0;
 }
 
 void wfx_hosted_release(wfx_hosted *hosted)

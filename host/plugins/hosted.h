@@ -1,5 +1,5 @@
-/* An LV2, LADSPA or CLAP plugin as an effect, whose parameters are its controls and then
- * host.preset and host.state. */
+/* An LV2, LADSPA, CLAP or VST3 plugin as an effect, whose parameters are its controls and then
+ * host.preset, host.state and host.sandbox. */
 #ifndef WFX_PLUGINS_HOSTED_H
 #define WFX_PLUGINS_HOSTED_H
 
@@ -12,7 +12,13 @@ typedef struct wfx_hosted {
     wfx_loaded plugin;
     const wfx_param *preset, *state; /* NULL if it takes none */
     wfx_own_threads threads;         /* those that outlive its instances; under the formats' lock */
+    struct wfx_remote *remote;       /* its children */
 } wfx_hosted;
+
+static inline const wfx_hosted *wfx_hosted_of(const wfx_plugin_info *info)
+{
+    return (const wfx_hosted *)((const char *)info - offsetof(wfx_hosted, info));
+}
 
 /* Makes the effect's parameters from the plugin's controls. Call wfx_hosted_release() after a
  * failure. Errors: WFX_ERR_MEMORY. */
@@ -24,5 +30,8 @@ void wfx_hosted_release(wfx_hosted *hosted);
 /* What the effect's values give as host.preset and as host.state; NULL if they give none. */
 const char *wfx_hosted_preset(const wfx_hosted *hosted, const wfx_value *values);
 const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *values);
+
+/* What they give as host.sandbox, or else the default. */
+bool wfx_hosted_is_sandboxed(const wfx_hosted *hosted, const wfx_value *values);
 
 #endif

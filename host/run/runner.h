@@ -1,5 +1,6 @@
 /* The audio thread's side of a processor, and the swap by which the control thread gives it a new
- * program. Live, nothing here allocates, locks, waits (unless `sync`), logs or calls a driver. */
+ * program. Live, nothing here allocates, locks, logs or calls a driver, and it waits
+ * only with `sync`, or until a deadline for a sandboxed plugin. */
 #ifndef WFX_RUN_RUNNER_H
 #define WFX_RUN_RUNNER_H
 
@@ -18,6 +19,7 @@ typedef struct wfx_program wfx_program;
 struct wfx_program {
     wfx_schedule *schedule;
     wfx_parameters parameters;
+    double tempo_bpm;
     wfx_recovery recovery;
     bool alters;              /* as in wfx_plan */
     bool lacks_gpu;           /* the work of a lost one is left undone */
@@ -43,6 +45,7 @@ typedef struct wfx_runner {
 
     /* The audio thread's own. */
     int64_t fades_end, automation_origin;
+    wfx_beat_clock beat_clock;
     wfx_bus clean, unmuted;
     wfx_concealer mute;
     uint64_t late_frames, mute_frames; /* of the present miss so far, and still to be muted */
@@ -56,7 +59,7 @@ void wfx_runner_stop(wfx_runner *runner);
  * [audio-thread] */
 wfx_program *wfx_runner_swap(wfx_runner *runner);
 
-/* Errors, offline: WFX_ERR_DEVICE. [audio-thread] */
+/* Errors, offline: WFX_ERR_DEVICE, and WFX_ERR_CONTENT for a sandboxed plugin. [audio-thread] */
 wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_t frames,
                               wfx_error *err);
 

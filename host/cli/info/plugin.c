@@ -12,6 +12,7 @@
 #include "host/cli/table.h"
 #include "host/graph/controls.h"
 #include "host/plugins/plugins.h"
+#include "host/plugins/sandbox/sandbox.h"
 
 /* The loader's word and first selector for a word that is just a URI or a plugin's file. */
 static const char *const *shorthand_for(const char *word)
@@ -89,7 +90,7 @@ static void describe_keys(const wfx_entry *entry, json_t *facts)
         } else if (i < info->control_count) {
             json_array_append_new(own, describe_control(effect, &info->controls[i], param));
         } else {
-            param.fallback = "none";
+            param.fallback = strcmp(param.name, WFX_SANDBOX_KEY) ? "none" : "on";
             json_array_append_new(host, cli_describe_param(effect, &param));
         }
     }
