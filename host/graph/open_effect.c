@@ -64,6 +64,7 @@ static char *make_key(const request *wanted, wfx_backend backend, size_t *bytes)
             opening->input.channels, opening->sidechain_channels, opening->callback_frames,
             opening->layout_is_assumed, opening->may_glide,
             opening->effect->prepare ? (int)backend : 0);
+    fprintf(key, "%d %d;", opening->is_automated, opening->holds_latency);
     fwrite(&opening->layout, sizeof opening->layout, 1, key);
     fwrite(&opening->tempo_bpm, sizeof opening->tempo_bpm, 1, key);
     fwrite(&wanted->files, sizeof wanted->files, 1, key);
@@ -132,10 +133,8 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
                                      (wfx_listener){record, said});
     open->opening.host = &open->services.host;
 
-    wfx_running_plugin = entry->plugin ? entry->plugin->title : NULL;
     wfx_status status = said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
                              : wfx_out_of_memory(err);
-    wfx_running_plugin = NULL;
     open->services.listener = (wfx_listener){0};
     if (said)
         fclose(said);

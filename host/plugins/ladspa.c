@@ -16,11 +16,17 @@ enum {
     CONTROL_OUT = LADSPA_PORT_CONTROL | LADSPA_PORT_OUTPUT,
 };
 
+typedef struct port_state {
+    float value;
+    bool is_sidechain;
+} port_state;
+
 typedef struct instance {
     const wfx_plugin_info *info;
     LADSPA_Handle handle;
-    float *idle;    /* what the audio ports point at until the first run */
-    float values[]; /* by port */
+    size_t latency_port;
+    float *idle;        /* what the audio ports point at until the first run */
+    port_state ports[]; /* and then one that is 0 */
 } instance;
 
 static bool port_is(const LADSPA_Descriptor *plugin, size_t port, int kind)
@@ -150,8 +156,44 @@ static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port,
         control->min = 0;
         control->max = 1;
     }
+    /* LSP's mark. */
+    control->is_gain = control->min >= 0 && strstr(plugin->PortNames[port], "(G)");
     read_default(range, control);
     return control->name != NULL;
+}
+
+/* By custom, an output of either name; PortCount if it has none. */
+static size_t find_latency_port(const LADSPA_Descriptor *plugin)
+{
+    for (size_t port = 0; port < plugin->PortCount; port++) {
+        const char *name = plugin->PortNames[port];
+        if (port_is(plugin, port, CONTROL_OUT) && !strcasecmp(name + (*name == '_'), "latency"))
+            return port;
+    }
+    return plugin->PortCount;
+}
+
+/* LADSPA marks no side chains, but their names tell. */
+static bool is_named_sidechain(const LADSPA_Descriptor *plugin, size_t port)
+{
+    const char *name = plugin->PortNames[port];
+    return port_is(plugin, port, AUDIO_IN) &&
+           (strcasestr(name, "sidechain") || strcasestr(name, "side chain") ||
+            strcasestr(name, "side-chain"));
+}
+
+/* They count only beside a main input. */
+static void count_audio(const LADSPA_Descriptor *plugin, wfx_plugin_info *info)
+{
+    uint32_t inputs = 0, named = 0;
+    for (size_t port = 0; port < plugin->PortCount; port++) {
+        inputs += port_is(plugin, port, AUDIO_IN);
+        named += is_named_sidechain(plugin, port);
+        info->outputs += port_is(plugin, port, AUDIO_OUT);
+    }
+    info->guessed_sidechains = named > 0 && named < inputs;
+    info->sidechain_inputs = info->guessed_sidechains ? named : 0;
+    info->inputs = inputs - info->sidechain_inputs;
 }
 
 static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
@@ -163,36 +205,41 @@ static wfx_status describe(const char *const *selectors, wfx_plugin_info *info, 
     info->own = (void *)plugin;
     info->name = strdup(plugin->Name ? plugin->Name : plugin->Label);
     info->maker = plugin->Maker ? strdup(plugin->Maker) : NULL;
+    info->reports_latency = find_latency_port(plugin) < plugin->PortCount;
     info->controls = calloc(plugin->PortCount + 1, sizeof *info->controls);
+    count_audio(plugin, info);
     bool whole = info->name && info->controls;
     for (uint32_t port = 0; whole && port < plugin->PortCount; port++) {
-        info->inputs += port_is(plugin, port, AUDIO_IN);
-        info->outputs += port_is(plugin, port, AUDIO_OUT);
+        const bool is_main = !info->guessed_sidechains || !is_named_sidechain(plugin, port);
         if (port_is(plugin, port, LADSPA_PORT_AUDIO))
             whole = wfx_plugin_info_add_port(
                 info, plugin->PortNames[port],
-                (wfx_audio_port){
-                    .channels = 1, .is_input = port_is(plugin, port, AUDIO_IN), .is_main = true});
+                (wfx_audio_port){.channels = 1,
+                                 .is_input = port_is(plugin, port, AUDIO_IN),
+                                 .is_main = is_main});
         else if (port_is(plugin, port, CONTROL_IN))
             whole = read_control(plugin, port, &info->controls[info->control_count++]);
     }
     return whole ? WFX_OK : wfx_out_of_memory(err);
 }
 
-static void set(void *state, size_t control, double number)
+static void set(instance *self, size_t control, double number)
 {
-    instance *self = state;
-    self->values[self->info->controls[control].id] = (float)number;
+    self->ports[self->info->controls[control].id].value = (float)number;
 }
 
 static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                               void **state, wfx_error *err)
 {
     const LADSPA_Descriptor *plugin = info->own;
-    instance *self = *state = calloc(1, sizeof *self + plugin->PortCount * sizeof *self->values);
+    instance *self = *state =
+        calloc(1, sizeof *self + (plugin->PortCount + 1) * sizeof *self->ports);
     if (!self || !(self->idle = calloc(setup->block_frames, sizeof *self->idle)))
         return wfx_out_of_memory(err);
     self->info = info;
+    self->latency_port = find_latency_port(plugin);
+    for (size_t port = 0; info->guessed_sidechains && port < plugin->PortCount; port++)
+        self->ports[port].is_sidechain = is_named_sidechain(plugin, port);
     self->handle = plugin->instantiate(plugin, setup->rate_hz);
     if (!self->handle)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; change option 'rate'",
@@ -206,36 +253,35 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     for (size_t port = 0; port < plugin->PortCount; port++)
         plugin->connect_port(self->handle, port,
                              port_is(plugin, port, LADSPA_PORT_AUDIO) ? self->idle
-                                                                      : &self->values[port]);
+                                                                      : &self->ports[port].value);
     if (plugin->activate)
         plugin->activate(self->handle);
     return WFX_OK;
 }
 
-static void run(void *state, float *const *in, float *const *out, uint32_t frames)
-{
-    const instance *self = state;
-    const LADSPA_Descriptor *plugin = self->info->own;
-    for (size_t port = 0; port < plugin->PortCount; port++) {
-        if (port_is(plugin, port, AUDIO_IN))
-            plugin->connect_port(self->handle, port, *in++);
-        if (port_is(plugin, port, AUDIO_OUT))
-            plugin->connect_port(self->handle, port, *out++);
-    }
-    plugin->run(self->handle, frames);
-}
-
-/* By custom, an output of either name. */
 static uint32_t latency_frames(void *state)
 {
     const instance *self = state;
+    return (uint32_t)fmin(fmax(roundf(self->ports[self->latency_port].value), 0), UINT32_MAX);
+}
+
+static wfx_plugin_report run(void *state, float *const *in, float *const *out,
+                             const wfx_plugin_block *block)
+{
+    instance *self = state;
     const LADSPA_Descriptor *plugin = self->info->own;
+    for (uint32_t i = 0; i < block->event_count; i++)
+        set(self, block->events[i].control, block->events[i].number);
+    float *const *sidechain = in + self->info->inputs;
     for (size_t port = 0; port < plugin->PortCount; port++) {
-        const char *name = plugin->PortNames[port];
-        if (port_is(plugin, port, CONTROL_OUT) && !strcasecmp(name + (*name == '_'), "latency"))
-            return (uint32_t)fmin(fmax(roundf(self->values[port]), 0), UINT32_MAX);
+        if (port_is(plugin, port, AUDIO_IN))
+            plugin->connect_port(self->handle, port,
+                                 self->ports[port].is_sidechain ? *sidechain++ : *in++);
+        if (port_is(plugin, port, AUDIO_OUT))
+            plugin->connect_port(self->handle, port, *out++);
     }
-    return 0;
+    plugin->run(self->handle, block->frames);
+    return (wfx_plugin_report){.latency_frames = latency_frames(self)};
 }
 
 static void destroy(void *state)
@@ -258,7 +304,6 @@ const wfx_format wfx_ladspa_format = {
     .expand = expand,
     .describe = describe,
     .instantiate = instantiate,
-    .set = set,
     .run = run,
     .latency_frames = latency_frames,
     .destroy = destroy,

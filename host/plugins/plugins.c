@@ -13,14 +13,18 @@
 #include "host/plugins/adapter_path.h"
 #include "host/plugins/hosted.h"
 #include "host/plugins/native.h"
+#include "host/plugins/sandbox/path.h"
+#include "host/plugins/sandbox/remote.h"
+#include "host/plugins/sandbox/sandbox.h"
 #include "host/plugins/search.h"
 
-typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_NATIVE, KIND_NAMED } kind;
+typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_VST3, KIND_NATIVE, KIND_NAMED } kind;
 
 /* A plugin that has been loaded. Of a native one, `hosted` holds only the plugin. */
 typedef struct registered {
     wfx_hosted hosted;
     char *first, *second; /* its selectors; the second may be empty */
+    bool is_in_process;   /* if not, only children have loaded its code */
     struct registered *next;
 } registered;
 
@@ -39,8 +43,8 @@ static const wfx_format *format_of(const wfx_loader *loader)
 {
     static const wfx_format *const formats[] = {
         [KIND_LV2] = &wfx_lv2_format,   [KIND_LADSPA] = &wfx_ladspa_format,
-        [KIND_CLAP] = &wfx_clap_format, [KIND_NATIVE] = &native_format,
-        [KIND_NAMED] = &native_format,
+        [KIND_CLAP] = &wfx_clap_format, [KIND_VST3] = &wfx_vst3_format,
+        [KIND_NATIVE] = &native_format, [KIND_NAMED] = &native_format,
     };
     return formats[loader - wfx_plugin_loaders];
 }
@@ -77,8 +81,9 @@ static wfx_status find_file(const wfx_loader *loader, const char *name, const ch
     snprintf(wanted.path, sizeof wanted.path, "%s%s", base, rest);
 
     struct stat file;
+    const bool is_bundle = format_of(loader) == &wfx_vst3_format && strcasestr(name, ".vst3");
     if (!strchr(name, '/') &&
-        (!loader->name || stat(wanted.path, &file) != 0 || !S_ISREG(file.st_mode))) {
+        (!loader->name || stat(wanted.path, &file) != 0 || !(S_ISREG(file.st_mode) || is_bundle))) {
         *wanted.path = '\0';
         format_of(loader)->search(match_name, &wanted);
         if (!*wanted.path)
@@ -93,24 +98,72 @@ static wfx_status find_file(const wfx_loader *loader, const char *name, const ch
     return WFX_OK;
 }
 
-static wfx_status describe_hosted(wfx_hosted *hosted, const char *const *selectors, wfx_error *err)
+static wfx_status find_or_add(const wfx_loader *loader, const char *const *selectors,
+                              bool in_process, const wfx_loaded **out, wfx_error *err);
+
+/* The same plugin, loaded into this process if it was not. */
+static wfx_status find_in_process(wfx_hosted **hosted, wfx_error *err)
+{
+    const wfx_loaded *plugin = &(*hosted)->plugin, *own;
+    wfx_remote_end_spare((*hosted)->remote);
+    wfx_formats_lock();
+    const wfx_status status = find_or_add(plugin->loader, plugin->chosen, true, &own, err);
+    wfx_formats_unlock();
+    if (status != WFX_OK)
+        return status;
+    *hosted = (wfx_hosted *)own->effect;
+    return wfx_plugin_info_check_same(wfx_plugin_info_of(plugin), &(*hosted)->info, err);
+}
+
+static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_shape *shape,
+                              wfx_error *err)
+{
+    wfx_hosted *hosted = (wfx_hosted *)opening->effect;
+    const bool is_sandboxed = wfx_hosted_is_sandboxed(hosted, opening->values);
+    wfx_status status = is_sandboxed ? WFX_OK : find_in_process(&hosted, err);
+    if (status == WFX_OK)
+        status = wfx_adapter_open(hosted, is_sandboxed ? wfx_remote_probe : wfx_adapter_probe,
+                                  opening, effect, shape, err);
+    if (status == WFX_OK)
+        ((wfx_adapted *)*effect)->is_sandboxed = is_sandboxed;
+    return status;
+}
+
+static const wfx_sandbox_path *sandbox_of(const void *effect)
+{
+    return ((const wfx_adapted *)effect)->is_sandboxed ? &wfx_remote_path : NULL;
+}
+
+static wfx_status describe_in_process(wfx_hosted *hosted, wfx_error *err)
 {
     wfx_plugin_info *info = &hosted->info;
     wfx_thread_watch watch;
     wfx_thread_watch_begin(&watch);
-    const wfx_status status = info->format->describe(selectors, info, err);
+    const wfx_status status = info->format->describe(hosted->plugin.chosen, info, err);
     wfx_thread_watch_collect(&watch, &hosted->threads);
     wfx_thread_watch_end(&watch);
+    return status;
+}
+
+static wfx_status describe_hosted(wfx_hosted *hosted, bool in_process, wfx_error *err)
+{
+    wfx_plugin_info *info = &hosted->info;
+    hosted->remote = wfx_remote_create(info->format, hosted->plugin.chosen);
+    if (!hosted->remote)
+        return wfx_out_of_memory(err);
+    const wfx_status status = in_process ? describe_in_process(hosted, err)
+                                         : wfx_remote_describe(hosted->remote, info, err);
     if (status != WFX_OK)
         return status;
     hosted->effect = wfx_adapter;
+    hosted->effect.open = open_hosted;
+    hosted->plugin.sandbox_of = sandbox_of;
     if (info->inputs && info->outputs)
         return wfx_hosted_declare(hosted, err);
     const char *lack = info->inputs    ? "output, as a meter or an analyser does"
                        : info->outputs ? "input, as an instrument or a generator does"
                                        : "input and output, as a MIDI or control plugin does";
-    return wfx_fail(err, WFX_ERR_CONTENT, "%s lacks audio %s; a chain takes only effects",
-                    info->name, lack);
+    return wfx_fail(err, WFX_ERR_CONTENT, "%s lacks audio %s; " WFX_ONLY_EFFECTS, info->name, lack);
 }
 
 static wfx_status add(const wfx_loader *loader, const char *const *selectors, registered *added,
@@ -126,32 +179,35 @@ static wfx_status add(const wfx_loader *loader, const char *const *selectors, re
     plugin->selectors = format_of(loader)->selectors;
     plugin->chosen[0] = added->first;
     plugin->chosen[1] = selectors[1] ? added->second : NULL;
-    if (load_hook)
+    if (load_hook && added->is_in_process)
         load_hook();
 
     if (format_of(loader) != &native_format) {
         added->hosted.info.format = format_of(loader);
-        return describe_hosted(&added->hosted, selectors, err);
+        return describe_hosted(&added->hosted, added->is_in_process, err);
     }
     plugin->title = basename(added->first);
     return wfx_native_load(selectors[0], &plugin->effect, err);
 }
 
 static wfx_status find_or_add(const wfx_loader *loader, const char *const *selectors,
-                              const wfx_loaded **out, wfx_error *err)
+                              bool in_process, const wfx_loaded **out, wfx_error *err)
 {
     for (const registered *known = registry; known; known = known->next) {
         *out = &known->hosted.plugin;
-        if ((*out)->loader == loader && !strcmp(known->first, selectors[0]) &&
+        if ((*out)->loader == loader && known->is_in_process == in_process &&
+            !strcmp(known->first, selectors[0]) &&
             !strcmp(known->second, selectors[1] ? selectors[1] : ""))
             return WFX_OK;
     }
     registered *added = calloc(1, sizeof *added);
     if (!added)
         return wfx_out_of_memory(err);
+    added->is_in_process = in_process;
     const wfx_status status = add(loader, selectors, added, err);
     if (status != WFX_OK) {
         wfx_hosted_release(&added->hosted);
+        wfx_remote_destroy(added->hosted.remote);
         free(added->first);
         free(added->second);
         free(added);
@@ -169,11 +225,12 @@ static wfx_status load(const wfx_loader *loader, const char *const *chosen, cons
     char path[PATH_MAX];
     const bool is_file = !strcmp(format_of(loader)->selectors[0], "file");
     const char *selectors[] = {is_file ? path : chosen[0], chosen[1]};
+    const bool in_process = !wfx_sandbox.is_default || format_of(loader) == &native_format;
 
-    wfx_formats_lock(chosen[0]);
+    wfx_formats_lock();
     wfx_status status = is_file ? find_file(loader, chosen[0], folder, path, err) : WFX_OK;
     if (status == WFX_OK)
-        status = find_or_add(loader, selectors, out, err);
+        status = find_or_add(loader, selectors, in_process, out, err);
     wfx_formats_unlock();
     return status;
 }
@@ -182,6 +239,7 @@ const wfx_loader wfx_plugin_loaders[] = {
     [KIND_LV2] = {"lv2", .selectors = wfx_lv2_format.selectors, .load = load},
     [KIND_LADSPA] = {"ladspa", .selectors = wfx_ladspa_format.selectors, .load = load},
     [KIND_CLAP] = {"clap", .selectors = wfx_clap_format.selectors, .load = load},
+    [KIND_VST3] = {"vst3", .selectors = wfx_vst3_format.selectors, .load = load},
     [KIND_NATIVE] = {"plugin", .selectors = native_format.selectors, .load = load},
     [KIND_NAMED] = {.has = has_native, .load = load},
     {0},
@@ -189,8 +247,17 @@ const wfx_loader wfx_plugin_loaders[] = {
 
 void wfx_plugins_search(const wfx_loader *loader, wfx_plugin_found *found, void *context)
 {
-    wfx_formats_lock(NULL);
+    wfx_formats_lock();
     format_of(loader)->search(found, context);
+    wfx_formats_unlock();
+}
+
+void wfx_plugins_locate(const wfx_loader *loader, const char *selector, char path[static PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s", selector);
+    wfx_formats_lock();
+    if (format_of(loader)->locate)
+        format_of(loader)->locate(selector, path);
     wfx_formats_unlock();
 }
 
@@ -201,7 +268,7 @@ wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
         found(context, (const char *[WFX_MAX_SELECTORS]){selector});
         return WFX_OK;
     }
-    wfx_formats_lock(selector);
+    wfx_formats_lock();
     const wfx_status status = format_of(loader)->expand(selector, found, context, err);
     wfx_formats_unlock();
     return status;
@@ -217,14 +284,14 @@ void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const w
     const registered *self =
         (const void *)((const char *)plugin - offsetof(registered, hosted.plugin));
     const wfx_hosted *hosted = &self->hosted;
-    const wfx_format *format = format_of(plugin->loader);
+    const wfx_format *format = plugin->is_hosted ? hosted->info.format : &native_format;
     tracer->fact(tracer->context, self->second);
     if (!format->trace) {
         tracer->file(tracer->context, self->first);
         return;
     }
     const wfx_value *state = wfx_hosted_state(hosted, values);
-    wfx_formats_lock(NULL);
+    wfx_formats_lock();
     format->trace(&hosted->info, wfx_hosted_preset(hosted, values), state ? state->texts[0] : NULL,
                   tracer);
     wfx_formats_unlock();
@@ -238,4 +305,12 @@ void wfx_plugins_describe_only(double wait_seconds)
 void wfx_plugins_on_load(void (*hook)(void))
 {
     load_hook = hook;
+}
+
+void wfx_plugins_end_children(void)
+{
+    wfx_formats_lock();
+    for (const registered *known = registry; known; known = known->next)
+        wfx_remote_end_spare(known->hosted.remote);
+    wfx_formats_unlock();
 }

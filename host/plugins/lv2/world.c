@@ -77,6 +77,19 @@ void wfx_lv2_search(wfx_plugin_found *found, void *context)
     }
 }
 
+void wfx_lv2_locate(const char *uri, char path[static PATH_MAX])
+{
+    LilvNode *node = lilv_new_uri(world, uri);
+    const LilvPlugin *plugin = lilv_plugins_get_by_uri(lilv_world_get_all_plugins(world), node);
+    char *bundle =
+        plugin ? lilv_file_uri_parse(lilv_node_as_uri(lilv_plugin_get_bundle_uri(plugin)), NULL)
+               : NULL;
+    if (bundle)
+        snprintf(path, PATH_MAX, "%s", bundle);
+    lilv_free(bundle);
+    lilv_node_free(node);
+}
+
 const LilvNode *wfx_lv2_node(const char *uri)
 {
     static LilvNode *nodes[WFX_LV2_MAX_URIDS];
