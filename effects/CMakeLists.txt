@@ -20,12 +20,14 @@ add_library(wfx_effects STATIC
   convolver/gpu.c convolver/gpu_filter.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
   crossover/crossover.c
+  deesser/cpu.c deesser/deesser.c deesser/reference.c
   delay/delay.c delay/heads.c delay/interpolator.c delay/paths.c
   convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_gpu.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
   eq/graphic.c eq/heading.c eq/scanner.c eq/series.c eq/settings.c eq/sweep.c eq/table.c
   eq/warnings.c
   gain/gain.c
+  gate/gate.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
   matrix/matrix.c
   noise/noise.c

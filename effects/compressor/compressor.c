@@ -1,11 +1,13 @@
 /* A feed-forward compressor. The loudest channel's level goes through the static curve, and the
  * reduction that it asks for is smoothed in dB: by the release as it falls, then by the attack. */
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
-#include <warpfx/plugin.h>
+
+#include "effects/common/dynamics.h"
+#include "kernels/cpu/exp_log.h"
+#include "kernels/cpu/simd.h"
 
 enum { THRESHOLD, RATIO, KNEE, ATTACK, RELEASE, MAKEUP, PARAM_COUNT };
 enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 20 };
@@ -14,21 +16,18 @@ enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 20 };
  * mute what follows. */
 #define FAULT_PEAK 1e10f
 
-#define DECIBELS .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_DB, .glides = true
-#define TIME .type = WFX_PARAM_NUMBER, .unit = WFX_UNIT_MS, .glides = true
-
 static const wfx_param params[PARAM_COUNT] = {
-    [THRESHOLD] = {"threshold", "the peak level above which it compresses", DECIBELS, .min = -80,
-                   .max = 0, .fallback = "-18dB"},
+    [THRESHOLD] = {"threshold", "the peak level above which it compresses", WFX_GLIDING_DB,
+                   .min = -80, .max = 0, .fallback = "-18dB"},
     [RATIO] = {"ratio", "dB in for each dB out, above the threshold", WFX_PARAM_NUMBER,
                .glides = true, .min = 1, .max = 100, .fallback = "4"},
-    [KNEE] = {"knee", "width of the bend around the threshold", DECIBELS, .max = 40,
+    [KNEE] = {"knee", "width of the bend around the threshold", WFX_GLIDING_DB, .max = 40,
               .fallback = "6dB"},
-    [ATTACK] = {"attack", "time constant of turning down", TIME, .min = 0.01, .max = 1000,
+    [ATTACK] = {"attack", "time constant of turning down", WFX_GLIDING_MS, .min = 0.01, .max = 1000,
                 .fallback = "10ms"},
-    [RELEASE] = {"release", "time constant of the recovery", TIME, .min = 1, .max = 5000,
+    [RELEASE] = {"release", "time constant of the recovery", WFX_GLIDING_MS, .min = 1, .max = 5000,
                  .fallback = "100ms"},
-    [MAKEUP] = {"makeup", "gain after the compression", DECIBELS, .min = -24, .max = 48,
+    [MAKEUP] = {"makeup", "gain after the compression", WFX_GLIDING_DB, .min = -24, .max = 48,
                 .fallback = "0dB"},
 };
 
@@ -40,6 +39,7 @@ typedef struct design {
 
 typedef struct compressor {
     const design *design;
+    const wfx_exp_log_kernels *exp_log;
     wfx_ramp settings[PARAM_COUNT];
     double released_db, reduction_db;
 } compressor;
@@ -48,7 +48,7 @@ typedef struct compressor {
 static double setting(size_t param, double number, uint32_t rate_hz)
 {
     if (param == ATTACK || param == RELEASE)
-        return -expm1(-1000 / (number * rate_hz));
+        return wfx_share_per_frame(number, rate_hz);
     return param == RATIO ? 1 - 1 / number : number;
 }
 
@@ -80,6 +80,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     if (!self)
         return wfx_out_of_memory(err);
     self->design = effect;
+    self->exp_log = WFX_SIMD_PICK(wfx_exp_log);
     for (size_t i = 0; i < PARAM_COUNT; i++)
         self->settings[i] = (wfx_ramp){.end = self->design->settings[i]};
     return WFX_OK;
@@ -100,18 +101,6 @@ static void glide(void *state, size_t param, const wfx_value *value, uint32_t fr
                  setting(param, value->number, self->design->stream.rate_hz), frames);
 }
 
-static void settings_at(const compressor *self, uint32_t frame, double *settings)
-{
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        settings[i] = wfx_ramp_at(&self->settings[i], frame);
-}
-
-static void advance(compressor *self, uint32_t frames)
-{
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        wfx_ramp_advance(&self->settings[i], frames);
-}
-
 static double static_reduction_db(const double *settings, double level_db)
 {
     const double over_db = level_db - settings[THRESHOLD], knee_db = settings[KNEE];
@@ -129,7 +118,7 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
     compressor *self = state;
     for (uint32_t i = 0; i < frames; i++) {
         double settings[PARAM_COUNT], peak = 0;
-        settings_at(self, i, settings);
+        wfx_ramps_at(self->settings, PARAM_COUNT, i, settings);
         for (size_t channel = self->design->first_detected; channel < self->design->end_detected;
              channel++)
             peak = fmax(peak, fabs(wfx_bus_f64(in, channel)[i]));
@@ -143,50 +132,48 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
         for (size_t channel = 0; channel < out.channels; channel++)
             wfx_bus_f64(out, channel)[i] = gain * wfx_bus_f64(in, channel)[i];
     }
-    advance(self, frames);
+    wfx_ramps_advance(self->settings, PARAM_COUNT, frames);
     return WFX_OK;
 }
 
-/* The envelopes stay in float64, where a slow one's tiny steps are not lost. */
-static float next_gain(compressor *self, float peak, uint32_t frame)
+/* Turns peaks into gains, both as powers of two. The envelopes stay in float64, where a slow one's
+ * tiny steps are not lost. */
+static void find_gains(compressor *self, float *levels, uint32_t frames)
 {
-    static const double db_per_neper = 20 / M_LN10;
-    double now[PARAM_COUNT];
-    settings_at(self, frame, now);
+    const uint32_t moving = wfx_ramps_frames_left(self->settings, PARAM_COUNT);
+    double now[PARAM_COUNT] = {0}, bend = 0;
+    double released_db = self->released_db, reduction_db = self->reduction_db;
+    for (uint32_t i = 0; i < frames; i++) {
+        if (i <= moving) {
+            wfx_ramps_at(self->settings, PARAM_COUNT, i, now);
+            bend = now[KNEE] > 1e-9 ? 0.5 / now[KNEE] : 0;
+        }
+        const double into_db =
+            wfx_larger(WFX_DB_PER_DOUBLING * levels[i] - now[THRESHOLD] + now[KNEE] / 2, 0);
+        const double bent_db = wfx_smaller(into_db, now[KNEE]);
+        const double wanted_db = now[RATIO] * (bend * bent_db * bent_db + into_db - bent_db);
 
-    const double level_db = db_per_neper * logf(peak < FAULT_PEAK ? peak : FLT_MIN);
-    const double into_knee_db = level_db - now[THRESHOLD] + now[KNEE] / 2;
-    double wanted_db = 0;
-    if (into_knee_db > 0)
-        wanted_db =
-            now[RATIO] * (into_knee_db < now[KNEE] ? into_knee_db * into_knee_db / (2 * now[KNEE])
-                                                   : into_knee_db - now[KNEE] / 2);
-
-    const double excess_db = self->released_db > wanted_db ? self->released_db - wanted_db : 0;
-    self->released_db = wanted_db + (1 - now[RELEASE]) * excess_db;
-    self->reduction_db = (1 - now[ATTACK]) * self->reduction_db + now[ATTACK] * self->released_db;
-    return expf((float)((now[MAKEUP] - self->reduction_db) * (1 / db_per_neper)));
+        released_db =
+            wfx_larger(wanted_db, (1 - now[RELEASE]) * released_db + now[RELEASE] * wanted_db);
+        reduction_db = (1 - now[ATTACK]) * reduction_db + now[ATTACK] * released_db;
+        levels[i] = (float)((now[MAKEUP] - reduction_db) * (1 / WFX_DB_PER_DOUBLING));
+    }
+    self->released_db = released_db;
+    self->reduction_db = reduction_db;
+    wfx_ramps_advance(self->settings, PARAM_COUNT, frames);
 }
 
 static void process_chunk(compressor *self, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    float peaks[CHUNK_FRAMES], gains[CHUNK_FRAMES];
+    float levels[CHUNK_FRAMES];
+    wfx_loudest_samples(in, self->design->first_detected, self->design->end_detected, frames,
+                        levels);
     for (size_t i = 0; i < frames; i++)
-        peaks[i] = FLT_MIN; /* the logarithm of 0 is slow */
-    for (size_t channel = self->design->first_detected; channel < self->design->end_detected;
-         channel++) {
-        const float *from = wfx_bus_f32(in, channel);
-        for (size_t i = 0; i < frames; i++)
-            peaks[i] = fabsf(from[i]) > peaks[i] ? fabsf(from[i]) : peaks[i];
-    }
-
-    for (uint32_t i = 0; i < frames; i++)
-        gains[i] = next_gain(self, peaks[i], i);
-    advance(self, frames);
-
-    for (size_t channel = 0; channel < out.channels; channel++)
-        for (size_t i = 0; i < frames; i++)
-            wfx_bus_f32(out, channel)[i] = gains[i] * wfx_bus_f32(in, channel)[i];
+        levels[i] = levels[i] < FAULT_PEAK ? levels[i] : 0;
+    self->exp_log->log2(levels, levels, frames);
+    find_gains(self, levels, frames);
+    self->exp_log->exp2(levels, levels, frames);
+    wfx_apply_gains(in, levels, frames, out);
 }
 
 static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)

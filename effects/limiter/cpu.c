@@ -6,13 +6,10 @@
 #include <warpfx/counts.h>
 
 #include "effects/limiter/envelope.h"
-#include "kernels/cpu/fir.h"
+#include "kernels/cpu/exp_log.h"
 #include "kernels/cpu/simd.h"
 
-enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 900, SAMPLE_FLOPS = 1200 };
-
-/* Up to here, the gain rounds to 1. */
-#define NO_REDUCTION 0x1p-25
+enum { CHUNK_FRAMES = WFX_PEAK_MAX_FRAMES, FRAME_FLOPS = 900, SAMPLE_FLOPS = 1200 };
 
 typedef struct need {
     uint32_t frame; /* wraps round */
@@ -22,10 +19,9 @@ typedef struct need {
 typedef struct limiter {
     const wfx_limiter *design;
     const wfx_fir_kernels *fir;
+    const wfx_exp_log_kernels *exp_log;
+    wfx_peak_detector detector;
     wfx_limiter_envelope envelope;
-    float midpoint[LIMITER_LONG_TAPS], margin[LIMITER_LONG_TAPS];
-    float sample_taps[LIMITER_MAX_POINTS][LIMITER_MAX_POINT_TAPS];
-    float midpoint_taps[LIMITER_MAX_POINTS][LIMITER_MIDPOINT_TAPS];
     uint32_t frame;
 
     float *attack;
@@ -53,12 +49,6 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
         FRAME_FLOPS + 2.0 * design->attack_frames + SAMPLE_FLOPS * design->channels;
 }
 
-static void narrow(float *to, const double *from, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        to[i] = (float)from[i];
-}
-
 static wfx_status reset(void *state, wfx_error *err)
 {
     (void)err;
@@ -80,57 +70,16 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         return wfx_out_of_memory(err);
     self->design = design;
     self->fir = WFX_SIMD_PICK(wfx_fir);
+    self->exp_log = WFX_SIMD_PICK(wfx_exp_log);
     self->attack = (float *)(self->needs + design->hold_frames);
     self->targets = self->attack + design->attack_frames;
     self->lines = self->targets + design->attack_frames + CHUNK_FRAMES;
 
     wfx_limiter_envelope_init(&self->envelope, design);
-    narrow(self->midpoint, design->midpoint, LIMITER_LONG_TAPS);
-    narrow(self->margin, design->margin, LIMITER_LONG_TAPS);
-    for (size_t i = 0; i < design->point_count; i++) {
-        narrow(self->sample_taps[i], design->points[i].samples, LIMITER_MAX_POINT_TAPS);
-        narrow(self->midpoint_taps[i], design->points[i].midpoints, LIMITER_MIDPOINT_TAPS);
-    }
-    narrow(self->attack, design->attack, design->attack_frames);
+    wfx_peak_detector_init(&self->detector, &design->filters);
+    for (size_t i = 0; i < design->attack_frames; i++)
+        self->attack[i] = (float)design->attack[i];
     return reset(self, err);
-}
-
-static void filter(const limiter *self, float *out, const float *in, const float *taps,
-                   size_t count, size_t frames)
-{
-    memset(out, 0, frames * sizeof *out);
-    self->fir->add(out, in, taps, count, frames);
-}
-
-static void raise_peaks(float *restrict peaks, const float *restrict values,
-                        const float *restrict margins, float share, size_t frames)
-{
-    for (size_t i = 0; i < frames; i++) {
-        const float size = fabsf(values[i]) + share * fabsf(margins[i]);
-        peaks[i] = size > peaks[i] ? size : peaks[i];
-    }
-}
-
-static void find_peaks(const limiter *self, const float *input, float *peaks, size_t frames)
-{
-    enum { PAST = LIMITER_MIDPOINT_TAPS - 1, MIDDLE = LIMITER_MIDPOINT_TAPS / 2 };
-    float midpoints[PAST + CHUNK_FRAMES], margins[CHUNK_FRAMES], values[CHUNK_FRAMES];
-    filter(self, midpoints, input - PAST, self->midpoint, LIMITER_LONG_TAPS, PAST + frames);
-    filter(self, margins, input - MIDDLE, self->margin, LIMITER_LONG_TAPS, frames);
-
-    const float *samples = input - LIMITER_PEAK_DELAY;
-    for (size_t i = 0; i < frames; i++)
-        peaks[i] = fabsf(samples[i]) > peaks[i] ? fabsf(samples[i]) : peaks[i];
-    raise_peaks(peaks, midpoints + PAST - MIDDLE, margins, 1, frames);
-    for (size_t i = 0; i < self->design->point_count; i++) {
-        const wfx_limiter_point *point = &self->design->points[i];
-        filter(self, values, samples + point->sample_taps / 2, self->sample_taps[i],
-               point->sample_taps, frames);
-        if (point->midpoint_taps)
-            self->fir->add(values, midpoints + PAST, self->midpoint_taps[i], point->midpoint_taps,
-                           frames);
-        raise_peaks(peaks, values, margins, (float)point->margin_share, frames);
-    }
 }
 
 static need *need_at(limiter *self, size_t place)
@@ -153,30 +102,45 @@ static float hold(limiter *self, float reduction)
     return need_at(self, 0)->reduction;
 }
 
-static void find_gains(limiter *self, const float *peaks, float *gains, uint32_t frames)
+/* Returns the lowest. */
+static float find_ceilings(limiter *self, float *ceilings, uint32_t frames)
+{
+    float lowest = INFINITY;
+    for (uint32_t i = 0; i < frames; i++) {
+        ceilings[i] = (float)wfx_limiter_next_ceiling(&self->envelope);
+        lowest = ceilings[i] < lowest ? ceilings[i] : lowest;
+    }
+    return lowest;
+}
+
+static void find_gains(limiter *self, const float *peaks, const float *ceilings, float *gains,
+                       uint32_t frames)
 {
     const size_t attack_frames = self->design->attack_frames;
     float *targets = self->targets + attack_frames;
     for (uint32_t i = 0; i < frames; i++) {
-        const float over = peaks[i] / (float)wfx_limiter_next_ceiling(&self->envelope);
-        const double reduction =
-            wfx_limiter_next_reduction(&self->envelope, hold(self, over > 1 ? logf(over) : 0));
-        targets[i] = reduction > NO_REDUCTION ? expf((float)-reduction) : 1;
+        const float needed = peaks[i] > ceilings[i] ? logf(peaks[i] / ceilings[i]) : 0;
+        targets[i] =
+            (float)(-M_LOG2E * wfx_limiter_next_reduction(&self->envelope, hold(self, needed)));
     }
-    filter(self, gains, targets, self->attack, attack_frames, frames);
+    self->exp_log->exp2(targets, targets, frames);
+    memset(gains, 0, frames * sizeof *gains);
+    self->fir->add(gains, targets, self->attack, attack_frames, frames);
     memmove(self->targets, self->targets + frames, attack_frames * sizeof *targets);
 }
 
 static void process_chunk(limiter *self, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     const size_t latency_frames = self->design->latency_frames;
-    float peaks[CHUNK_FRAMES] = {0}, gains[CHUNK_FRAMES];
+    float peaks[CHUNK_FRAMES] = {0}, ceilings[CHUNK_FRAMES], gains[CHUNK_FRAMES];
+    const float lowest_ceiling = find_ceilings(self, ceilings, frames);
     for (size_t channel = 0; channel < in.channels; channel++) {
         float *input = self->lines + channel * line_frames(self->design) + latency_frames;
         memcpy(input, wfx_bus_f32(in, channel), frames * sizeof *input);
-        find_peaks(self, input, peaks, frames);
+        if (!(wfx_peak_detector_bound(&self->detector, input, frames) <= lowest_ceiling))
+            wfx_peak_detector_raise(&self->detector, input, frames, true, peaks);
     }
-    find_gains(self, peaks, gains, frames);
+    find_gains(self, peaks, ceilings, gains, frames);
     for (size_t channel = 0; channel < in.channels; channel++) {
         float *line = self->lines + channel * line_frames(self->design);
         float *to = wfx_bus_f32(out, channel);

@@ -15,7 +15,7 @@ typedef struct wfx_limiter_envelope {
     double ceiling, reduction;
     /* A ring of the ceilings that came with the frames whose peaks are still to be measured; 0 for
      * those before the first. */
-    double ceilings[LIMITER_PEAK_DELAY];
+    double ceilings[WFX_PEAK_DELAY];
     uint32_t oldest;
 } wfx_limiter_envelope;
 
@@ -53,7 +53,7 @@ static inline double wfx_limiter_next_ceiling(wfx_limiter_envelope *self)
     }
     const double then = self->ceilings[self->oldest];
     self->ceilings[self->oldest] = self->ceiling;
-    self->oldest = self->oldest + 1 < LIMITER_PEAK_DELAY ? self->oldest + 1 : 0;
+    self->oldest = self->oldest + 1 < WFX_PEAK_DELAY ? self->oldest + 1 : 0;
     return then > 0 ? then : self->ceiling;
 }
 

@@ -61,20 +61,19 @@ static double filter(const limiter *self, const double *input, size_t ago, const
 
 static double true_peak(const limiter *self, const double *input)
 {
-    const wfx_limiter *design = self->design;
-    double midpoints[LIMITER_MIDPOINT_TAPS];
-    for (size_t ago = 0; ago < LIMITER_MIDPOINT_TAPS; ago++)
-        midpoints[ago] = filter(self, input, ago, design->midpoint, LIMITER_LONG_TAPS);
-    const size_t middle = LIMITER_MIDPOINT_TAPS / 2;
-    const double margin = fabs(filter(self, input, middle, design->margin, LIMITER_LONG_TAPS));
+    const wfx_peak_filters *filters = &self->design->filters;
+    double midpoints[WFX_PEAK_MIDPOINT_TAPS];
+    for (size_t ago = 0; ago < WFX_PEAK_MIDPOINT_TAPS; ago++)
+        midpoints[ago] = filter(self, input, ago, filters->midpoint, WFX_PEAK_LONG_TAPS);
+    const size_t middle = WFX_PEAK_MIDPOINT_TAPS / 2;
+    const double margin = fabs(filter(self, input, middle, filters->margin, WFX_PEAK_LONG_TAPS));
 
-    double peak =
-        fmax(fabs(past(self, input, LIMITER_PEAK_DELAY)), fabs(midpoints[middle]) + margin);
-    for (size_t i = 0; i < design->point_count; i++) {
-        const wfx_limiter_point *point = &design->points[i];
-        double value = filter(self, input, LIMITER_PEAK_DELAY - point->sample_taps / 2,
-                              point->samples, point->sample_taps);
-        for (size_t tap = 0; tap < LIMITER_MIDPOINT_TAPS; tap++)
+    double peak = fmax(fabs(past(self, input, WFX_PEAK_DELAY)), fabs(midpoints[middle]) + margin);
+    for (size_t i = 0; i < filters->point_count; i++) {
+        const wfx_peak_point *point = &filters->points[i];
+        double value = filter(self, input, WFX_PEAK_DELAY - point->sample_taps / 2, point->samples,
+                              point->sample_taps);
+        for (size_t tap = 0; tap < WFX_PEAK_MIDPOINT_TAPS; tap++)
             value += point->midpoints[tap] * midpoints[tap];
         peak = fmax(peak, fabs(value) + point->margin_share * margin);
     }
