@@ -1,5 +1,6 @@
 add_library(wfx_analysis STATIC
-  delay.c difference.c channel_reader.c locate.c match.c meter.c pair.c scratch.c stats.c)
+  delay.c difference.c channel_reader.c locate.c match.c meter.c pair.c scratch.c stats.c
+  gated_loudness.c)
 target_link_libraries(wfx_analysis
   PUBLIC wfx_context wfx_io
   PRIVATE wfx_dsp PkgConfig::EBUR128 PkgConfig::SNDFILE)

@@ -21,11 +21,11 @@ add_library(wfx_io STATIC
   codec_sndfile.c codec_wave.c decoder.c ffmpeg.c inputs.c reader.c source.c taps.c taps_text.c
 
   # Writing.
-  bitrate.c encoder.c peak_limiter.c sink.c vorbis.c wave.c writer.c
+  bitrate.c encoder.c peak_limiter.c sink.c sound_copy.c vorbis.c wave.c writer.c
 
   # Metadata.
-  losses.c metadata.c tag_keys.c taglib_load.c tags_read.c tags_write.c metadata_chunks.c
-  metadata_ixml.c)
+  losses.c metadata.c tag_keys.c tag_settings.c taglib_load.c tags_read.c tags_write.c
+  metadata_chunks.c metadata_cues.c metadata_ixml.c)
 target_link_libraries(wfx_io PUBLIC wfx_base
   PRIVATE wfx_pcm PkgConfig::CODECS PkgConfig::JANSSON PkgConfig::SNDFILE PkgConfig::SOXR ${CMAKE_DL_LIBS})
 

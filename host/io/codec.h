@@ -29,6 +29,9 @@ extern const wfx_codec wfx_codec_ogg;     /* Vorbis and Opus, link by link */
 extern const wfx_codec wfx_codec_sndfile; /* whatever else libsndfile opens */
 extern const wfx_codec wfx_codec_ffmpeg;
 
+/* Before any read: skips to first_frame, if that codec has the file and it is no pipe. */
+void wfx_codec_wave_seek(wfx_decoder *decoder);
+
 /* NULL unless that codec has the file. */
 SNDFILE *wfx_codec_sndfile_of(const wfx_decoder *decoder);
 

@@ -244,6 +244,15 @@ static void close_wave(void *state)
 
 const wfx_codec wfx_codec_wave = {sizeof(wave_state), open_wave, read_wave, close_wave};
 
+void wfx_codec_wave_seek(wfx_decoder *decoder)
+{
+    const wave_state *self = decoder->state;
+    const uint64_t frame = wfx_min(decoder->first_frame, decoder->info.frames);
+    if (frame && decoder->codec == &wfx_codec_wave && !decoder->source.piped &&
+        sf_seek(self->file, (sf_count_t)frame, SEEK_SET) >= 0)
+        decoder->frames_read = frame;
+}
+
 typedef struct parallel_read {
     const wfx_decoder *whole;
     wfx_bus to;

@@ -122,6 +122,7 @@ static wfx_status create(const char *path, int fd, const char *name, wfx_decoder
     else
         wfx_source_adopt_pipe(&decoder->source, fd);
     decoder->name = strdup(name);
+    decoder->end_frame = WFX_UNKNOWN_FRAMES;
     if (status == WFX_OK)
         status = decoder->name ? start(decoder, err) : wfx_out_of_memory(err);
     if (status == WFX_OK)
@@ -141,18 +142,30 @@ wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wf
     return create(NULL, fd, name, out, err);
 }
 
+void wfx_decoder_select(wfx_decoder *decoder, wfx_time_range range)
+{
+    const double rate_hz = decoder->info.rate_hz;
+    decoder->first_frame = (uint64_t)round(range.start_seconds * rate_hz);
+    if (range.length_seconds > 0)
+        decoder->end_frame =
+            decoder->first_frame + wfx_max((uint64_t)round(range.length_seconds * rate_hz), 1);
+    wfx_codec_wave_seek(decoder);
+}
+
 wfx_status wfx_decoder_rewind(wfx_decoder *decoder, wfx_error *err)
 {
     const wfx_sound_info before = decoder->info;
     close_codec(decoder);
     free(decoder->samples);
     const wfx_source source = {.fd = decoder->source.fd, .length = decoder->source.length};
-    *decoder = (wfx_decoder){.name = decoder->name, .source = source};
+    *decoder = (wfx_decoder){.name = decoder->name, .source = source, .first_frame = decoder->first_frame, .end_frame = decoder->end_frame};
     const wfx_status status = start(decoder, err);
     if (status == WFX_OK &&
         (decoder->info.channels != before.channels || decoder->info.rate_hz != before.rate_hz))
         return wfx_fail(err, WFX_ERR_FILE, "%s: changed while it was read; run it again",
                         decoder->name);
+    if (status == WFX_OK)
+        wfx_codec_wave_seek(decoder);
     return status;
 }
 
@@ -176,19 +189,46 @@ static size_t zero_not_finite(wfx_samples chunk, wfx_domain domain)
     return zeroed;
 }
 
+/* Up to so many frames, and none only at the end. */
+static wfx_status read_chunk(wfx_decoder *decoder, wfx_domain domain, uint64_t frames,
+                             wfx_samples *chunk, wfx_error *err)
+{
+    const uint32_t channels = decoder->info.channels;
+    const wfx_status status = decoder->codec->read(
+        decoder, domain, wfx_min(frames, wfx_chunk_frames(channels)), chunk, err);
+    if (decoder->source.error)
+        return wfx_source_check(&decoder->source, decoder->name, err);
+    decoder->ended = chunk->count == 0;
+    decoder->frames_read += chunk->count / channels;
+    return status == WFX_OK && decoder->ended && decoder->source.piped ? check_chunks(decoder, err)
+                                                                       : status;
+}
+
+static wfx_status skip_to(wfx_decoder *decoder, uint64_t frame, wfx_error *err)
+{
+    wfx_status status = WFX_OK;
+    while (status == WFX_OK && decoder->frames_read < frame && !decoder->ended)
+        status = read_chunk(decoder, WFX_DOMAIN_F32, frame - decoder->frames_read,
+                            &(wfx_samples){0}, err);
+    return status;
+}
+
 wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, size_t *got,
                             wfx_error *err)
 {
-    const size_t most = wfx_chunk_frames(decoder->info.channels);
-    for (*got = 0; *got < frames && !decoder->ended;) {
+    *got = 0;
+    wfx_status status = skip_to(decoder, decoder->first_frame, err);
+    while (status == WFX_OK && *got < frames && !decoder->ended) {
+        /* Metadata may follow the samples of a pipe that states its length. Any other may never
+         * end. */
+        if (decoder->frames_read >= decoder->end_frame)
+            return decoder->source.piped && !decoder->chunks.open_ended
+                       ? skip_to(decoder, decoder->promised_frames + 1, err)
+                       : WFX_OK;
         wfx_samples chunk = {0};
-        wfx_status status =
-            decoder->codec->read(decoder, to.domain, wfx_min(frames - *got, most), &chunk, err);
-        if (decoder->source.error)
-            return wfx_source_check(&decoder->source, decoder->name, err);
-        decoder->ended = chunk.count == 0;
-        if (status == WFX_OK && decoder->ended && decoder->source.piped)
-            status = check_chunks(decoder, err);
+        status = read_chunk(decoder, to.domain,
+                            wfx_min(frames - *got, decoder->end_frame - decoder->frames_read),
+                            &chunk, err);
         if (status != WFX_OK || decoder->ended)
             return status;
 
@@ -197,9 +237,8 @@ wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, siz
         wfx_surround_reorder(chunk, &decoder->order, false);
         wfx_pcm()->deinterleave(wfx_bus_skip(to, *got), chunk);
         *got += chunk.count / decoder->info.channels;
-        decoder->frames_read += chunk.count / decoder->info.channels;
     }
-    return WFX_OK;
+    return status;
 }
 
 void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener)

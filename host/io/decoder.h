@@ -9,9 +9,16 @@
 wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err);
 wfx_status wfx_decoder_read(wfx_decoder *decoder, wfx_bus to, size_t frames, size_t *got,
                             wfx_error *err);
+void wfx_decoder_select(wfx_decoder *decoder, wfx_time_range range);
 wfx_status wfx_decoder_rewind(wfx_decoder *decoder, wfx_error *err);
 void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener);
 void wfx_decoder_close(wfx_decoder *decoder);
+
+/* Whether the range that was selected may leave any of the sound out. */
+static inline bool wfx_decoder_is_trimmed(const wfx_decoder *decoder)
+{
+    return decoder->first_frame > 0 || decoder->end_frame < decoder->info.frames;
+}
 
 /* wfx_decoder_open() for the reading end of a pipe, which it takes over even on failure. */
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err);

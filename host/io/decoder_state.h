@@ -30,9 +30,10 @@ typedef struct wfx_decoder {
     bool has_cue_sheet, has_application_block; /* FLAC's, which TagLib does not show */
     unsigned other_tracks;                     /* of sound, in a film */
 
+    uint64_t first_frame, end_frame; /* of what is delivered; by default 0 and WFX_UNKNOWN_FRAMES */
     wfx_channel_order order;
     bool ended;
-    uint64_t frames_read;
+    uint64_t frames_read; /* those before first_frame too */
     uint64_t not_finite; /* samples that were delivered as 0 */
 } wfx_decoder;
 

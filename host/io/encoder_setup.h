@@ -3,6 +3,7 @@
 #define WFX_IO_ENCODER_SETUP_H
 
 #include "host/io/decoder.h"
+#include "host/io/tag_settings.h"
 
 typedef struct wfx_encoder_setup {
     const char *name;    /* for messages */
@@ -13,6 +14,7 @@ typedef struct wfx_encoder_setup {
     wfx_layout layout;
     uint64_t frames; /* a hint, or WFX_UNKNOWN_FRAMES */
     bool stream;     /* the sink cannot seek */
+    wfx_tag_settings tags;
     bool dither;
     bool altered; /* the sound is not the source's, so metadata such as its loudness is false */
 } wfx_encoder_setup;

@@ -20,6 +20,12 @@ extern const char *const wfx_sample_format_names[];
 
 #define WFX_UNKNOWN_FRAMES UINT64_MAX
 
+/* A stretch of a sound. All zero is the whole. */
+typedef struct wfx_time_range {
+    double start_seconds;
+    double length_seconds; /* 0 for all that follows */
+} wfx_time_range;
+
 typedef struct wfx_sound_info {
     uint32_t rate_hz;
     uint32_t channels;

@@ -1,8 +1,11 @@
 #include "host/io/inputs.h"
 
+#include <math.h>
+
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "host/io/decoder.h"
 
 wfx_status wfx_inputs_open(const char *path, const wfx_bus_files *buses, uint32_t rate_hz,
                            wfx_inputs *out, wfx_error *err)
@@ -28,6 +31,31 @@ wfx_status wfx_inputs_open(const char *path, const wfx_bus_files *buses, uint32_
     return WFX_OK;
 }
 
+void wfx_inputs_select(wfx_inputs *inputs, wfx_time_range range)
+{
+    inputs->info.frames = 0;
+    for (size_t i = 0; i <= inputs->buses.count; i++) {
+        wfx_reader_select(inputs->readers[i], range);
+        inputs->info.frames =
+            wfx_max(inputs->info.frames, wfx_reader_info(inputs->readers[i])->frames);
+    }
+}
+
+/* A header's length is only a hint, so this waits until the files have ended. */
+static wfx_status check_start(const wfx_inputs *inputs, wfx_error *err)
+{
+    double seconds = 0;
+    for (size_t i = 0; i <= inputs->buses.count; i++) {
+        const wfx_decoder *decoder = wfx_reader_decoder(inputs->readers[i]);
+        if (decoder->first_frame == 0 || decoder->frames_read > decoder->first_frame)
+            return WFX_OK;
+        seconds = fmax(seconds, (double)decoder->frames_read / decoder->info.rate_hz);
+    }
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "%s: ends at %.3f s, before the part to be taken; lower option 'start'",
+                    wfx_reader_decoder(inputs->readers[0])->name, seconds);
+}
+
 wfx_status wfx_inputs_read(const wfx_inputs *inputs, wfx_bus to, size_t frames, size_t *got,
                            wfx_error *err)
 {
@@ -44,7 +72,7 @@ wfx_status wfx_inputs_read(const wfx_inputs *inputs, wfx_bus to, size_t frames, 
         *got = wfx_max(*got, count);
         first += own.channels;
     }
-    return status;
+    return status == WFX_OK && *got < frames ? check_start(inputs, err) : status;
 }
 
 bool wfx_inputs_can_rewind(const wfx_inputs *inputs)

@@ -30,8 +30,12 @@ typedef struct wfx_inputs {
 wfx_status wfx_inputs_open(const char *path, const wfx_bus_files *buses, uint32_t rate_hz,
                            wfx_inputs *out, wfx_error *err);
 
+/* Before any read: takes the same range of each. */
+void wfx_inputs_select(wfx_inputs *inputs, wfx_time_range range);
+
 /* As wfx_reader_read(), with silence after a file that ends before the longest.
- * Errors: also WFX_ERR_FILE if the bus was made for other channels than the files now have. */
+ * Errors: also WFX_ERR_FILE if the bus was made for other channels than the files now have, and
+ * WFX_ERR_CONTENT if all end before the range starts. */
 wfx_status wfx_inputs_read(const wfx_inputs *inputs, wfx_bus to, size_t frames, size_t *got,
                            wfx_error *err);
 

@@ -1,5 +1,6 @@
 #include "host/io/metadata.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "host/io/bytes.h"
@@ -28,14 +29,36 @@ static bool names_level(const char *text)
            strcasestr(text, "MP3GAIN_") || strcasestr(text, "ITUNNORM");
 }
 
+/* Comments that give a time in the sound. */
+static bool names_position(const char *key)
+{
+    return (!strncmp(key, "CHAPTER", strlen("CHAPTER")) && isdigit(key[strlen("CHAPTER")])) ||
+           !strcmp(key, "CUESHEET") || !strcmp(key, "LOOPSTART") || !strcmp(key, "LOOPEND") ||
+           !strcmp(key, "LOOPLENGTH");
+}
+
+static bool is_set(const wfx_metadata_copy *copy, const char *key)
+{
+    wfx_tag_setting setting;
+    for (size_t i = 0; i < copy->settings.count; i++)
+        if (wfx_tag_setting_parse(copy->settings.texts[i], &setting, &(wfx_error){0}) == WFX_OK &&
+            !strcmp(setting.key, key))
+            return true;
+    return false;
+}
+
 static bool is_still_true(void *context, wfx_tag tag)
 {
     wfx_metadata_copy *copy = context;
     /* These describe how the input was stored, unless the mask is already the output's own. */
     if (!strcmp(tag.key, WFX_FLAC_MASK_TAG))
         return copy->container->type == SF_FORMAT_FLAC && copy->has_layout;
-    if (!strcmp(tag.key, "LENGTH") || strstr(tag.key, "ITUNSMPB"))
+    if (!strcmp(tag.key, "LENGTH") || strstr(tag.key, "ITUNSMPB") || is_set(copy, tag.key))
         return false;
+    if (copy->trimmed && tag.text && names_position(tag.key)) {
+        wfx_losses_add(&copy->losses, "chapter and loop tags" WFX_NO_LONGER_TRUE);
+        return false;
+    }
     const bool level = names_level(tag.key);
     if (level && copy->altered)
         wfx_losses_add(&copy->losses, "ReplayGain" WFX_NO_LONGER_TRUE);
@@ -46,6 +69,18 @@ static void drop_false_tags(wfx_metadata_copy *copy)
 {
     if (copy->tags)
         copy->taglib->filter(copy->tags, is_still_true, copy);
+}
+
+static wfx_status set_tags(wfx_metadata_copy *copy, wfx_error *err)
+{
+    wfx_status status = copy->settings.count ? wfx_tags_start(copy, err) : WFX_OK;
+    for (size_t i = 0; i < copy->settings.count && status == WFX_OK; i++) {
+        wfx_tag_setting setting;
+        status = wfx_tag_setting_parse(copy->settings.texts[i], &setting, err);
+        if (status == WFX_OK)
+            copy->taglib->set(copy->tags, setting.key, setting.value);
+    }
+    return status;
 }
 
 /* Without its zero bytes, a key reads the same in UTF-16. */
@@ -70,7 +105,8 @@ static bool converts_tags(const wfx_metadata_copy *copy, const wfx_chunk *chunk)
 {
     if (!wfx_chunk_has_tags(copy->from, chunk))
         return false;
-    return copy->from->chunks.family != copy->family ||
+    return copy->from->chunks.family != copy->family || copy->settings.count ||
+(copy->trimmed && wfx_id_is(chunk->id, "id3 |ID3 ")) ||
            (copy->altered && wfx_id_is(chunk->id, "id3 |ID3 |info") &&
             may_state_level(copy->from, chunk));
 }
@@ -145,10 +181,18 @@ wfx_status wfx_metadata_begin(wfx_metadata_copy *copy, const wfx_encoder_setup *
                                 .bits = 8 * setup->encoding->bytes,
                                 .stream = setup->stream,
                                 .has_layout = copy->has_layout,
-                                .altered = setup->altered};
+                                .altered = setup->altered,
+                                .settings = setup->tags};
+    const int type = setup->container->type;
+    if (setup->tags.count && (type == SF_FORMAT_W64 || type == SF_FORMAT_AU))
+        return wfx_fail(err, WFX_ERR_ARGUMENT,
+                        "%s: %s has no place for tags; leave out option 'tag', or write a .wav",
+                        setup->name, setup->container->name);
     if (!from)
         return state_layout(copy, setup, wave, err);
 
+    copy->trimmed = wfx_decoder_is_trimmed(from);
+    copy->altered = copy->altered || copy->trimmed;
     copy->resampled = setup->rate_hz != from->info.rate_hz;
     copy->remixed = setup->channels != from->info.channels;
     copy->identical = !copy->resampled && !copy->remixed && !copy->altered && !setup->dither &&
@@ -165,6 +209,8 @@ wfx_status wfx_metadata_begin(wfx_metadata_copy *copy, const wfx_encoder_setup *
     drop_false_tags(copy);
     if (status == WFX_OK)
         status = state_layout(copy, setup, wave, err);
+    if (status == WFX_OK && wave)
+        status = set_tags(copy, err);
     if (status == WFX_OK && wave)
         status = make_chunks(copy, 0, known, &wave->chunks, &wave->chunks_bytes, err);
     return status;
@@ -195,8 +241,10 @@ wfx_status wfx_metadata_end(wfx_metadata_copy *copy, wfx_sink *sink, wfx_error *
     const size_t known = from ? from->chunks_before_samples : 0,
                  all = from ? from->chunks.count : 0;
     const size_t first = copy->family == WFX_FAMILY_RIFF ? known : 0;
-    const wfx_status status = read_tag_chunks(copy, known, all, err);
+    wfx_status status = read_tag_chunks(copy, known, all, err);
     drop_false_tags(copy);
+    if (status == WFX_OK && copy->family != WFX_FAMILY_RIFF)
+        status = set_tags(copy, err);
     if (status != WFX_OK || (first == all && !copy->tags))
         return status;
     if (from && copy->family != WFX_FAMILY_OTHER && !copy->stream)

@@ -5,6 +5,7 @@
 #include "host/io/decoder.h"
 #include "host/io/resampler.h"
 #include "host/io/sink.h"
+#include "host/io/tag_settings.h"
 #include "host/io/taglib.h"
 
 /* A list of the metadata that was not copied, each item once. */
@@ -31,17 +32,39 @@ typedef struct wfx_metadata_copy {
     bool stream;
     bool has_layout;                  /* the output's header says which speakers it is for */
     bool resampled, remixed, altered; /* another rate, another channel count, another sound */
+    bool trimmed; /* only a range of the input is there */
     bool identical;                   /* every sample is stored as it was */
+    wfx_tag_settings settings;
     const wfx_taglib *taglib;         /* these two are NULL until a tag needs converting */
     wfx_tags *tags;
     wfx_losses losses;
 } wfx_metadata_copy;
 
-/* Where a frame of the input is in the output. */
+/* So many frames of the input, at the output's rate. */
 static inline uint64_t wfx_metadata_frame(const wfx_metadata_copy *copy, uint64_t frame)
 {
     return wfx_resampled_frames(frame, copy->from->info.rate_hz, copy->rate_hz);
 }
+
+/* The time of the output's first frame, from that of the input's. */
+static inline uint64_t wfx_metadata_time_stamp(const wfx_metadata_copy *copy, uint64_t frame)
+{
+    return wfx_metadata_frame(copy, frame + copy->from->first_frame);
+}
+
+typedef struct wfx_contents {
+    unsigned char *at;
+    size_t bytes;
+} wfx_contents;
+
+/* These update a WAV's cue chunk, adtl list and smpl chunk, which may shrink. They return false if
+ * it cannot be made to describe the output. */
+bool wfx_metadata_move_cues(const wfx_metadata_copy *copy, wfx_contents *cues);
+bool wfx_metadata_move_labels(const wfx_metadata_copy *copy, wfx_contents *labels);
+bool wfx_metadata_move_loops(wfx_metadata_copy *copy, wfx_contents *smpl);
+
+/* Puts an AIFF's markers among the output's chunks as cues, and returns whether it could. */
+bool wfx_metadata_convert_markers(const wfx_metadata_copy *copy);
 
 /* Carries a chunk over, or adds it to the losses. */
 void wfx_metadata_copy_chunk(wfx_metadata_copy *copy, const wfx_chunk *chunk);

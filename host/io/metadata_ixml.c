@@ -6,7 +6,7 @@
 
 #include "host/io/metadata_copy.h"
 
-typedef enum meaning { RATE, BITS, DURATION, POSITION, TRACKS, LOUDNESS } meaning;
+typedef enum meaning { RATE, BITS, DURATION, POSITION, SYNC_POINTS, TRACKS, LOUDNESS } meaning;
 
 typedef struct rule {
     meaning meaning;
@@ -21,6 +21,7 @@ static const rule rules[] = {
     {POSITION, "SYNC_POINT_LOW", "SYNC_POINT_HIGH"},
     {POSITION, "TIMESTAMP_SAMPLES_SINCE_MIDNIGHT_LO", "TIMESTAMP_SAMPLES_SINCE_MIDNIGHT_HI"},
     {POSITION, "BWF_TIME_REFERENCE_LOW", "BWF_TIME_REFERENCE_HIGH"},
+    {SYNC_POINTS, .name = "SYNC_POINT_LIST"},
     {TRACKS, .name = "TRACK_LIST"},
     {LOUDNESS, .name = "LOUDNESS"},
     {LOUDNESS, .name = "BWF_LOUDNESS_VALUE"},
@@ -74,7 +75,7 @@ static void move_position(wfx_metadata_copy *copy, const rule *pair, const char 
         wfx_losses_add(&copy->losses, "iXML %s" WFX_NO_LONGER_TRUE, pair->name);
         return;
     }
-    const uint64_t frame = wfx_metadata_frame(copy, high << 32 | low);
+    const uint64_t frame = wfx_metadata_time_stamp(copy, high << 32 | low);
     put_element(to, pair->name, frame & UINT32_MAX);
     put_element(to, pair->high_name, frame >> 32);
 }
@@ -95,13 +96,13 @@ static void apply(wfx_metadata_copy *copy, const rule *which, const char **at, F
         put_element(to, which->name, copy->bits);
     else
         wfx_losses_add(&copy->losses, "iXML %s" WFX_NO_LONGER_TRUE,
-                       which->meaning == TRACKS ? "track list" : "loudness");
+                       which->meaning == TRACKS ? "track list" : which->meaning == SYNC_POINTS ? "sync points" : "loudness");
 }
 
 static const rule *rule_for(const wfx_metadata_copy *copy, const char *text)
 {
     const bool changed[] = {[RATE] = copy->resampled,     [BITS] = true,
-                            [DURATION] = copy->resampled, [POSITION] = copy->resampled,
+                            [DURATION] = copy->resampled, [POSITION] = copy->resampled || copy->trimmed, [SYNC_POINTS] = copy->trimmed,
                             [TRACKS] = copy->remixed,     [LOUDNESS] = copy->altered};
     for (const rule *each = rules; each < rules + sizeof rules / sizeof *rules; each++)
         if (changed[each->meaning] &&

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
 #include <warpfx/limits.h>
 
 #include "host/base/memory.h"
@@ -52,6 +53,16 @@ wfx_status wfx_reader_open(const char *path, uint32_t rate_hz, wfx_reader **out,
     else
         wfx_reader_close(reader);
     return status;
+}
+
+void wfx_reader_select(wfx_reader *reader, wfx_time_range range)
+{
+    wfx_decoder *decoder = reader->decoder;
+    wfx_decoder_select(decoder, range);
+    const uint64_t end = wfx_min(decoder->info.frames, decoder->end_frame);
+    if (end != WFX_UNKNOWN_FRAMES)
+        reader->info.frames = wfx_resampled_frames(end - wfx_min(decoder->first_frame, end),
+                                                   decoder->info.rate_hz, reader->info.rate_hz);
 }
 
 const wfx_sound_info *wfx_reader_info(const wfx_reader *reader)

@@ -12,6 +12,9 @@ typedef struct wfx_reader wfx_reader;
  * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT (also for a file beyond the limits), WFX_ERR_MEMORY. */
 wfx_status wfx_reader_open(const char *path, uint32_t rate_hz, wfx_reader **out, wfx_error *err);
 
+/* Before any read: delivers only this range, as if the file held no more. */
+void wfx_reader_select(wfx_reader *reader, wfx_time_range range);
+
 /* The sound as it is delivered, after any resampling. */
 const wfx_sound_info *wfx_reader_info(const wfx_reader *reader);
 

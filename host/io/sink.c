@@ -216,8 +216,12 @@ wfx_status wfx_sink_open(const char *path, const char *name, wfx_sink **out, wfx
     if (!sink)
         return wfx_out_of_memory(err);
     sink->name = name;
-    sink->error =
-        wfx_sink_is_stream(path) ? open_stream(sink, path) : wfx_staged_open(&sink->file, path);
+    if (!path)
+        sink->error = (sink->file.fd = wfx_temporary_open()) < 0 ? errno : 0;
+    else if (wfx_sink_is_stream(path))
+        sink->error = open_stream(sink, path);
+    else
+        sink->error = wfx_staged_open(&sink->file, path);
 
     wfx_status status = wfx_sink_check(sink, err);
     if (status == WFX_OK && isatty(sink->file.fd))

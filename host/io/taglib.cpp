@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -10,12 +11,14 @@
 
 #include <apetag.h>
 #include <attachedpictureframe.h>
+#include <chapterframe.h>
 #include <fileref.h>
 #include <flacfile.h>
 #include <id3v1tag.h>
 #include <id3v2header.h>
 #include <id3v2tag.h>
 #include <mpegfile.h>
+#include <tableofcontentsframe.h>
 #include <tdebuglistener.h>
 #include <tpropertymap.h>
 #include <xiphcomment.h>
@@ -229,15 +232,19 @@ PropertyMap properties_of(ID3v2::Frame *frame)
 bool update_frames(ID3v2::Tag &tag, PropertyMap wanted)
 {
     const PropertyMap had = tag.properties();
+    PropertyMap kept;
+    for (const auto &property : had)
+        if (wanted.contains(property.first) && wanted[property.first] == property.second)
+            kept.replace(property.first, property.second);
     bool changed = false;
     for (ID3v2::Frame *frame : ID3v2::FrameList(tag.frameList())) {
         const PropertyMap own = properties_of(frame);
-        if (!own.isEmpty() && !wanted.contains(own.begin()->first)) {
+        if (!own.isEmpty() && !kept.contains(own.begin()->first)) {
             tag.removeFrame(frame);
             changed = true;
         }
     }
-    wanted.erase(had);
+    wanted.erase(kept);
     if (wanted.contains("COMMENT")) /* a frame holds only one */
         wanted.replace("COMMENT", wanted["COMMENT"].toString("\n"));
     ID3v2::Tag added;
@@ -247,6 +254,11 @@ bool update_frames(ID3v2::Tag &tag, PropertyMap wanted)
         tag.addFrame(frame);
     }
     return changed || !wanted.isEmpty();
+}
+
+ByteVector render_in_own_version(const ID3v2::Tag &tag)
+{
+    return tag.render(tag.header()->majorVersion() < 4 ? ID3v2::v3 : ID3v2::v4);
 }
 
 /* The input's own tag is kept byte for byte, if nothing in it has to change. */
@@ -265,7 +277,7 @@ ByteVector make_id3(const wfx_tags *tags)
         frame->setPicture(picture.data());
         tag.addFrame(frame);
     }
-    return tag.render(tag.header()->majorVersion() < 4 ? ID3v2::v3 : ID3v2::v4);
+    return render_in_own_version(tag);
 }
 
 ByteVector bytes_of(const void *bytes, size_t count)
@@ -329,6 +341,63 @@ void add_cover(wfx_tags *tags, const char *mime_type, const void *bytes, size_t 
         picture.setData(bytes_of(bytes, count));
         tags->pictures.push_back(picture.render());
     });
+}
+
+void set(wfx_tags *tags, const char *key, const char *text)
+{
+    locked_and_caught(tags, [&] {
+        if (*text)
+            tags->properties.replace(key, String(text, String::UTF8));
+        else
+            tags->properties.erase(key);
+    });
+}
+
+/* Returns whether any of it is left. */
+bool trim_chapter(ID3v2::ChapterFrame &chapter, double first_ms, double end_ms)
+{
+    const double start = chapter.startTime(), end = chapter.endTime();
+    if (start >= end_ms || (start < first_ms && end <= first_ms))
+        return false;
+    const auto moved = [&](double ms) {
+        return static_cast<unsigned>(std::round(std::clamp(ms, first_ms, end_ms) - first_ms));
+    };
+    chapter.setStartTime(moved(start));
+    chapter.setEndTime(moved(end));
+    chapter.setStartOffset(~0U); /* which says that it has no offset in bytes */
+    chapter.setEndOffset(~0U);
+    return true;
+}
+
+void remove_chapter(ID3v2::Tag &tag, ID3v2::ChapterFrame *chapter)
+{
+    for (ID3v2::Frame *frame : tag.frameList("CTOC")) {
+        auto *contents = dynamic_cast<ID3v2::TableOfContentsFrame *>(frame);
+        if (contents && contents->childElements().contains(chapter->elementID()))
+            contents->removeChildElement(chapter->elementID());
+    }
+    tag.removeFrame(chapter);
+}
+
+bool trim_id3(wfx_tags *tags, double first_ms, double end_ms)
+{
+    bool lost = false;
+    locked_and_caught(tags, [&] {
+        id3_tag tag(tags->id3);
+        const ID3v2::FrameList chapters = tag.frameList("CHAP");
+        for (ID3v2::Frame *frame : chapters) {
+            auto *chapter = dynamic_cast<ID3v2::ChapterFrame *>(frame);
+            if (chapter && !trim_chapter(*chapter, first_ms, end_ms))
+                remove_chapter(tag, chapter);
+        }
+        for (const char *id : {"SYLT", "ETCO", "SYTC"}) {
+            lost = lost || !tag.frameList(id).isEmpty();
+            tag.removeFrames(id);
+        }
+        if (lost || !chapters.isEmpty())
+            tags->id3 = render_in_own_version(tag);
+    });
+    return lost;
 }
 
 void filter(wfx_tags *tags, bool (*keep)(void *context, wfx_tag tag), void *context)
@@ -405,4 +474,4 @@ int prepend_id3(wfx_tags *tags, int fd)
 
 extern "C" const wfx_taglib wfx_taglib_functions = {
     create,    destroy, summarize,     read_file,  read_id3,       add,
-    add_cover, filter,  drop_pictures, render_id3, write_comments, prepend_id3};
+    add_cover, set, trim_id3, filter,  drop_pictures, render_id3, write_comments, prepend_id3};

@@ -30,6 +30,13 @@ typedef struct wfx_taglib {
     bool (*add)(wfx_tags *tags, const char *key, const char *text, size_t bytes); /* if UTF-8 */
     void (*add_cover)(wfx_tags *tags, const char *mime_type, const void *bytes, size_t count);
 
+    /* In place of any values that the key has. An empty text removes it. */
+    void (*set)(wfx_tags *tags, const char *key, const char *text);
+
+    /* Moves the chapters of an ID3 tag into this range of its sound. Returns whether it removed
+     * other frames that hold times. */
+    bool (*trim_id3)(wfx_tags *tags, double first_ms, double end_ms);
+
     /* A key is removed if `keep` is false of any of its values. Each of the others has a NULL text,
      * and stays. `keep` may not call these functions. */
     void (*filter)(wfx_tags *tags, bool (*keep)(void *context, wfx_tag tag), void *context);

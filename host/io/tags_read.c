@@ -59,6 +59,15 @@ static void read_caf_info(wfx_metadata_copy *copy, const char *info, size_t size
     }
 }
 
+static void trim_id3(wfx_metadata_copy *copy)
+{
+    const wfx_decoder *from = copy->from;
+    const double frame_ms = 1000.0 / from->info.rate_hz;
+    if (copy->trimmed && copy->taglib->trim_id3(copy->tags, (double)from->first_frame * frame_ms,
+                                                (double)from->end_frame * frame_ms))
+        wfx_losses_add(&copy->losses, "timed lyrics and events" WFX_NO_LONGER_TRUE);
+}
+
 bool wfx_chunk_has_tags(wfx_decoder *from, const wfx_chunk *chunk)
 {
     char kind[4] = "";
@@ -86,6 +95,8 @@ wfx_status wfx_tags_read_chunk(wfx_metadata_copy *copy, const wfx_chunk *chunk, 
         read_caf_info(copy, (char *)contents, size);
     else
         add_by_id(copy, chunk->id, contents, size);
+    if (contents && wfx_id_is(chunk->id, "id3 |ID3 "))
+        trim_id3(copy);
     free(contents);
     return WFX_OK;
 }
@@ -164,6 +175,7 @@ wfx_status wfx_tags_read_file(wfx_metadata_copy *copy, wfx_error *err)
     if (status != WFX_OK)
         return status;
     copy->taglib->read_file(copy->tags, from->source.fd, wfx_codec_is_mpeg(from));
+    trim_id3(copy);
     if (wfx_ffmpeg_probe_json(from))
         read_probed(copy, wfx_ffmpeg_probe_json(from));
     if (from->has_cue_sheet)

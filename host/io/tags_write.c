@@ -61,10 +61,18 @@ static void put_id3(wfx_metadata_copy *copy, const char *id)
     free(tag);
 }
 
+/* An entry of the input's INFO list that has no common name kept its id as its key. */
+static const char *info_id(const wfx_metadata_copy *copy, const char *key)
+{
+    const bool is_id = copy->from->chunks.family == WFX_FAMILY_RIFF && key[0] == 'I' &&
+                       strlen(key) == 4 && !wfx_tag_key_of_id(key);
+    return is_id ? key : wfx_tag_info_id(key);
+}
+
 static bool put_info_entry(void *context, wfx_tag tag)
 {
     entries *list = context;
-    const char *id = tag.text ? wfx_tag_info_id(tag.key) : NULL;
+    const char *id = tag.text ? info_id(list->copy, tag.key) : NULL;
     if (id && !strstr(list->ids, id)) {
         wfx_wave_put_chunk(list->to, id, tag.text, strlen(tag.text) + 1);
         wfx_list_add(list->ids, sizeof list->ids, "", id);
@@ -115,8 +123,9 @@ void wfx_tags_write_chunks(wfx_metadata_copy *copy)
     if (copy->family == WFX_FAMILY_CAF) {
         put_list(copy, true);
         lose_pictures(copy, 0);
-    } else if (copy->family == WFX_FAMILY_AIFF || copy->from->chunks.family == WFX_FAMILY_RIFF) {
-        /* From WAV, the INFO list is copied as a chunk. */
+    } else if (copy->family == WFX_FAMILY_AIFF ||
+               (copy->from->chunks.family == WFX_FAMILY_RIFF && !copy->settings.count)) {
+        /* From WAV, the INFO list is copied as a chunk unless a tag is set. */
         if (found.keys || found.pictures || found.others)
             put_id3(copy, copy->family == WFX_FAMILY_AIFF ? "ID3 " : "id3 ");
     } else if (!put_list(copy, false) || found.pictures) {

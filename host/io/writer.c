@@ -14,13 +14,14 @@
 #include "host/io/encoder.h"
 #include "host/io/peak_limiter.h"
 #include "host/io/resampler.h"
+#include "host/io/sound_copy.h"
 
 /* A lossy codec changes the peaks, and differently at each level. So each further try leaves twice
  * the margin of the one before. */
 static const double first_margin_db = 0.1;
 enum { MAX_LOSSY_TRIES = 8 };
 
-typedef enum overs_rule { OVERS_PASS, OVERS_LIMIT, OVERS_TURN_DOWN } overs_rule;
+typedef enum overs_rule { OVERS_PASS, OVERS_LIMIT, OVERS_TURN_DOWN, OVERS_HOLD } overs_rule;
 
 struct wfx_writer {
     char *path;
@@ -34,11 +35,10 @@ struct wfx_writer {
     bool counts_clipped;       /* if not, samples that are one step over are not reported */
     double threshold, ceiling; /* a peak above the threshold is brought to the ceiling */
     wfx_peak_limiter limiter;
-    wfx_sink *copy; /* the interleaved sound as it came, beside the file */
+    wfx_sound_copy copy;
     bool may_restart, wants_restart;
 
     soxr_t resampler; /* or NULL */
-    wfx_domain domain;
     void *samples;     /* one chunk */
     double *resampled; /* another */
     wfx_writer_totals totals;
@@ -88,6 +88,10 @@ static bool choose_overs_rule(wfx_writer *self, const wfx_writer_options *option
     self->threshold = self->totals.floating ? INFINITY : 1 + step;
     self->counts_clipped = self->totals.floating || options->choices.clip;
 
+    if (options->holds) {
+        self->rule = OVERS_HOLD;
+        return true;
+    }
     const bool copies_integers = source && source->encoding->bits && setup->encoding->bits &&
                                  !setup->altered && source->info.rate_hz == setup->rate_hz;
     if (self->counts_clipped || copies_integers)
@@ -108,7 +112,8 @@ static wfx_status start(wfx_writer *self, const wfx_reader *source,
                                  .channels = options->channels,
                                  .frames = options->frames,
                                  .stream = wfx_sink_is_stream(self->path),
-                                 .altered = options->altered};
+                                 .tags = options->choices.tags,
+.altered = options->altered || options->holds};
     if (options->layout)
         setup->layout = *options->layout;
     else if (source && wfx_reader_info(source)->channels == options->channels)
@@ -120,6 +125,7 @@ static wfx_status start(wfx_writer *self, const wfx_reader *source,
     if (status != WFX_OK)
         return status;
     self->totals = (wfx_writer_totals){.rate_hz = setup->rate_hz, .gain = 1, .limiting = 1};
+    self->copy = (wfx_sound_copy){.name = setup->name, .beside = setup->stream ? NULL : self->path, .channels = setup->channels};
     self->samples = wfx_chunk_allocate(setup->channels, sizeof(double));
     if (!self->samples || !choose_overs_rule(self, options) ||
         (setup->rate_hz != rate_hz && !start_resampling(self, rate_hz)))
@@ -197,16 +203,6 @@ static wfx_status encode(wfx_writer *self, wfx_samples chunk, wfx_error *err)
     return status;
 }
 
-static wfx_status keep_copy(wfx_writer *self, wfx_samples chunk, wfx_error *err)
-{
-    const wfx_status status =
-        self->copy ? WFX_OK : wfx_sink_open(self->path, self->setup.name, &self->copy, err);
-    if (status != WFX_OK)
-        return status;
-    wfx_sink_write(self->copy, chunk.f32, chunk.count * wfx_sample_bytes(chunk.domain));
-    return wfx_sink_check(self->copy, err);
-}
-
 /* Takes a chunk at the file's rate. */
 static wfx_status deliver(wfx_writer *self, wfx_samples chunk, wfx_error *err)
 {
@@ -222,6 +218,8 @@ static wfx_status deliver(wfx_writer *self, wfx_samples chunk, wfx_error *err)
     totals->peak = fmax(totals->peak, level.peak);
     if (self->counts_clipped && !self->setup.encoding->bits)
         totals->clipped += level.overs;
+    if (self->rule == OVERS_HOLD)
+        return wfx_sound_copy_add(&self->copy, chunk, err);
     if (self->rule == OVERS_PASS)
         return encode(self, chunk, err);
     if (self->rule == OVERS_LIMIT)
@@ -233,7 +231,7 @@ static wfx_status deliver(wfx_writer *self, wfx_samples chunk, wfx_error *err)
     }
     if (self->wants_restart)
         return wfx_fail(err, WFX_ERR_CANCELLED, "%s: would clip", self->setup.name);
-    const wfx_status status = self->may_restart ? WFX_OK : keep_copy(self, chunk, err);
+    const wfx_status status = self->may_restart ? WFX_OK : wfx_sound_copy_add(&self->copy, chunk, err);
     return status == WFX_OK && self->encoder ? encode(self, chunk, err) : status;
 }
 
@@ -272,8 +270,7 @@ wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx
     wfx_status status = WFX_OK;
     for (size_t done = 0; done < frames && status == WFX_OK; done += most) {
         const size_t count = wfx_min(frames - done, most);
-        writer->domain = working_domain(writer, from.domain);
-        const wfx_samples chunk = {writer->domain, count * from.channels, {writer->samples}};
+        const wfx_samples chunk = {working_domain(writer, from.domain), count * from.channels, {writer->samples}};
         wfx_pcm()->interleave(chunk, wfx_bus_skip(from, done));
         status = writer->resampler ? resample(writer, chunk.f64, count, err)
                                    : deliver(writer, chunk, err);
@@ -297,19 +294,14 @@ wfx_status wfx_outputs_write(const wfx_outputs *outputs, wfx_bus from, size_t fr
 /* Writes the whole file from the copy, at the gain in the totals. */
 static wfx_status encode_copy(wfx_writer *self, wfx_error *err)
 {
-    const size_t channels = self->setup.channels, most = wfx_chunk_frames(self->setup.channels);
+    const size_t most = wfx_chunk_frames(self->setup.channels);
     discard_encoded(self);
     self->setup.altered = self->setup.altered || self->totals.gain < 1;
     wfx_status status = wfx_encoder_open(&self->setup, self->sink, &self->encoder, err);
-    if (self->copy)
-        wfx_sink_seek(self->copy, 0);
     self->totals.clipped = 0;
     for (uint64_t done = 0; done < self->totals.frames && status == WFX_OK; done += most) {
-        const wfx_samples chunk = {
-            self->domain, wfx_min(self->totals.frames - done, most) * channels, {self->samples}};
-        status =
-            wfx_sink_read(self->copy, chunk.f32, chunk.count * wfx_sample_bytes(chunk.domain), err);
-        wfx_samples_scale(chunk, self->totals.gain);
+        wfx_samples chunk = {.f64 = self->samples};
+        status = wfx_sound_copy_read(&self->copy, done, most, self->totals.gain, &chunk, err);
         self->totals.clipped += self->totals.floating ? wfx_pcm()->measure(chunk).overs : 0;
         if (status == WFX_OK)
             status = encode(self, chunk, err);
@@ -339,19 +331,69 @@ static wfx_status measure_decoded(const wfx_writer *self, double *peak, wfx_erro
 }
 
 /* Writes what the resampler and the limiter still hold. */
-static wfx_status drain(wfx_writer *self, wfx_error *err)
+wfx_status wfx_writer_complete(wfx_writer *writer, wfx_error *err)
 {
-    wfx_status status = self->resampler ? resample(self, NULL, 0, err) : WFX_OK;
-    if (status == WFX_OK && self->rule == OVERS_LIMIT) {
-        const wfx_samples none = {WFX_DOMAIN_F64, 0, {self->samples}};
-        status = encode(self, wfx_peak_limiter_run(&self->limiter, none, true), err);
-        self->totals.limiting = self->limiter.lowest_gain;
-        self->totals.peak = self->totals.limiting < 1 ? self->ceiling : self->totals.peak;
+    if (writer->finished)
+        return WFX_OK;
+    wfx_status status = writer->resampler ? resample(writer, NULL, 0, err) : WFX_OK;
+    if (status == WFX_OK && writer->rule == OVERS_LIMIT) {
+        const wfx_samples none = {WFX_DOMAIN_F64, 0, {writer->samples}};
+        status = encode(writer, wfx_peak_limiter_run(&writer->limiter, none, true), err);
+        writer->totals.limiting = writer->limiter.lowest_gain;
+        writer->totals.peak = writer->totals.limiting < 1 ? writer->ceiling : writer->totals.peak;
     }
-    self->finished = true;
-    return status == WFX_OK && self->rule != OVERS_TURN_DOWN
-               ? wfx_encoder_finish(self->encoder, err)
+    writer->finished = true;
+    return status == WFX_OK && writer->rule != OVERS_TURN_DOWN
+               ? wfx_encoder_finish(writer->encoder, err)
                : status;
+}
+
+wfx_status wfx_writer_end_held(wfx_writer *writer, wfx_held_sound *out, wfx_error *err)
+{
+    const wfx_status status = writer->resampler ? resample(writer, NULL, 0, err) : WFX_OK;
+    soxr_delete(writer->resampler);
+    writer->resampler = NULL;
+    writer->rule = OVERS_PASS;
+
+    wfx_encoder_setup *setup = &writer->setup;
+    setup->frames = writer->copy.frames;
+    *out = (wfx_held_sound){
+        .name = setup->name,
+        .info = {setup->rate_hz, setup->channels, setup->frames, .layout = setup->layout},
+        .domain = writer->copy.domain,
+        .lossy = setup->container->codec,
+        .stream = setup->stream,
+        .step = setup->encoding->bits ? ldexp(1, 1 - (int)setup->encoding->bits) : 0};
+    return status;
+}
+
+wfx_status wfx_writer_read_held(wfx_writer *writer, uint64_t first, double gain, wfx_bus to,
+                                size_t frames, wfx_error *err)
+{
+    const size_t most = wfx_chunk_frames(to.channels);
+    size_t done = 0;
+    while (done < frames && first + done < writer->copy.frames) {
+        wfx_samples chunk = {.f64 = writer->samples};
+        const wfx_status status = wfx_sound_copy_read(
+            &writer->copy, first + done, wfx_min(frames - done, most), gain, &chunk, err);
+        if (status != WFX_OK)
+            return status;
+        wfx_pcm()->deinterleave(wfx_bus_skip(to, done), chunk);
+        done += chunk.count / to.channels;
+    }
+    wfx_bus_clear(wfx_bus_skip(to, done), frames - done);
+    return WFX_OK;
+}
+
+wfx_status wfx_writer_rewind(wfx_writer *writer, wfx_error *err)
+{
+    writer->totals.frames = writer->totals.clipped = 0;
+    writer->totals.peak = 0;
+    writer->finished = false;
+    if (writer->setup.stream)
+        return WFX_OK;
+    discard_encoded(writer);
+    return wfx_encoder_open(&writer->setup, writer->sink, &writer->encoder, err);
 }
 
 /* Completes the file at this gain, and learns its peak. */
@@ -398,7 +440,7 @@ wfx_status wfx_outputs_finish(const wfx_outputs *outputs, wfx_writer_totals *tot
 {
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < outputs->count && status == WFX_OK; i++)
-        status = drain(outputs->writers[i], err);
+        status = wfx_writer_complete(outputs->writers[i], err);
     if (status == WFX_OK)
         status = finish_turned_down(outputs, err);
     for (size_t i = 0; i < outputs->count; i++) {
@@ -453,7 +495,7 @@ void wfx_writer_close(wfx_writer *writer)
         return;
     wfx_encoder_close(writer->encoder);
     wfx_sink_close(writer->sink);
-    wfx_sink_close(writer->copy);
+    wfx_sound_copy_release(&writer->copy);
     soxr_delete(writer->resampler);
     free(writer->limiter.samples);
     free(writer->resampled);

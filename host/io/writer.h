@@ -8,6 +8,7 @@
 #include <warpfx/plan.h>
 
 #include "host/io/reader.h"
+#include "host/io/tag_settings.h"
 
 typedef struct wfx_writer wfx_writer;
 
@@ -17,6 +18,7 @@ typedef struct wfx_output_choices {
     uint32_t bitrate; /* of lossy output, in bits a second; 0 keeps the input's quality */
     bool dither;      /* seeded TPDF, for integer formats */
     bool clip;        /* overs are clamped, and the level is left alone */
+    wfx_tag_settings tags;
 } wfx_output_choices;
 
 typedef struct wfx_writer_options {
@@ -28,6 +30,7 @@ typedef struct wfx_writer_options {
     bool altered;       /* effects changed the sound, so metadata such as its loudness is false */
     bool bare;          /* it takes none of the source's tags and chunks */
     bool live;          /* it is published as it grows, and so cannot be redone */
+    bool holds; /* see wfx_writer_end_held() */
     bool keep_existing; /* a file of that name is an error */
 } wfx_writer_options;
 
@@ -44,7 +47,7 @@ typedef struct wfx_writer_totals {
 /* Starts a file, whose extension picks the container, or WAV on standard output for "-". It takes
  * its rate and metadata from `source`, which outlives it, and tells the listener what it cannot
  * keep. With a NULL source, the input counts as float. Release it with wfx_writer_close(). On
- * failure *out is NULL. Errors: WFX_ERR_ARGUMENT (extension, format or bit rate), WFX_ERR_CONTENT,
+ * failure *out is NULL. Errors: WFX_ERR_ARGUMENT (extension, format, bit rate or tags), WFX_ERR_CONTENT,
  * WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
                            const wfx_writer_options *options, wfx_listener listener,
@@ -76,6 +79,28 @@ wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int 
 
 /* Discards a file that was not published. Accepts NULL. */
 void wfx_writer_close(wfx_writer *writer);
+
+/* A writer that holds keeps what it is given as floats in a nameless file, at its own rate, and
+ * leaves the level to its owner. That reads the sound back and writes the file, as often as it
+ * needs, or once for a stream. */
+typedef struct wfx_held_sound {
+    const char *name; /* for messages */
+    wfx_sound_info info;
+    wfx_domain domain;
+    bool lossy, stream;
+    double step; /* between the file's integers, or 0 */
+} wfx_held_sound;
+
+/* Errors of these four: those of wfx_writer_open() and wfx_writer_write(). */
+wfx_status wfx_writer_end_held(wfx_writer *writer, wfx_held_sound *out, wfx_error *err);
+
+/* Silence follows its end. */
+wfx_status wfx_writer_read_held(wfx_writer *writer, uint64_t first, double gain, wfx_bus to,
+                                size_t frames, wfx_error *err);
+
+/* Before the first wfx_writer_write() of each try, and after its last. */
+wfx_status wfx_writer_rewind(wfx_writer *writer, wfx_error *err);
+wfx_status wfx_writer_complete(wfx_writer *writer, wfx_error *err);
 
 /* The files of one render, which take the channels of one bus in turn. If one would clip, all are
  * turned down by one gain, except a stream, which cannot be redone. */

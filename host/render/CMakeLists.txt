@@ -1,2 +1,2 @@
-add_library(wfx_render STATIC render.c tail.c)
-target_link_libraries(wfx_render PUBLIC wfx_api)
+add_library(wfx_render STATIC levels.c loudness.c render.c replay.c tail.c)
+target_link_libraries(wfx_render PUBLIC wfx_api PRIVATE wfx_analysis wfx_dsp)

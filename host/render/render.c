@@ -2,6 +2,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/analysis/gated_loudness.h"
 #include "host/base/library.h"
 #include "host/base/memory.h"
 #include "host/context/context.h"
@@ -108,6 +109,12 @@ static wfx_status deliver(pipeline *self, wfx_bus out, size_t frames, wfx_error 
     return status;
 }
 
+/* On a bar, the passes that bring the sound to its target count as much as the chain. */
+static bool counts_passes(const wfx_render_job *job)
+{
+    return job->target.has_ceiling && job->inputs.info.frames != WFX_UNKNOWN_FRAMES;
+}
+
 /* While one span is processed, the last is being written and the next read. */
 static wfx_status step(pipeline *self, size_t turn, wfx_error *err)
 {
@@ -130,8 +137,8 @@ static wfx_status step(pipeline *self, size_t turn, wfx_error *err)
                          err);
     self->fed_frames += frames;
 
-    if (self->job->progress &&
-        !self->job->progress(self->job->context, end > latency ? end - latency : 0))
+    const uint64_t done = (wfx_max(end, latency) - latency) / (counts_passes(self->job) ? 2 : 1);
+    if (self->job->progress && !self->job->progress(self->job->context, done))
         return wfx_fail(err, WFX_ERR_CANCELLED, "cancelled");
     return status;
 }
@@ -152,6 +159,27 @@ static wfx_status run(pipeline *self, wfx_error *err)
                         job->listener);
     }
     return status;
+}
+
+static bool report_passes(void *context, double share)
+{
+    const pipeline *self = context;
+    const wfx_render_job *job = self->job;
+    const double frames = (double)self->fed_frames * (counts_passes(job) ? (1 + share) / 2 : 1);
+    return !job->progress || job->progress(job->context, (uint64_t)frames);
+}
+
+static wfx_status reach_target(pipeline *self, wfx_error *err)
+{
+    const wfx_render_job *job = self->job;
+    const wfx_loudness_job passes = {.outputs = &job->outputs,
+                                     .target = job->target,
+                                     .shared = job->shared,
+                                     .in_float64 = self->plan->backend == WFX_BACKEND_REFERENCE,
+                                     .listener = job->listener,
+                                     .progress = report_passes,
+                                     .context = self};
+    return wfx_loudness_deliver(&passes, job->results, err);
 }
 
 static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
@@ -187,11 +215,15 @@ static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
         wfx_memory_release(self.out[i].f32);
     }
     wfx_memory_release(self.tail.held.f32);
-    return status;
+    return status == WFX_OK && job->target.has_ceiling ? reach_target(&self, err) : status;
 }
 
 wfx_status wfx_render(const wfx_render_job *job, wfx_error *err)
 {
+    if (job->target.has_ceiling && job->inputs.info.rate_hz < WFX_MIN_LOUDNESS_RATE_HZ)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "loudness cannot be measured at %u Hz; add option 'rate=%d'",
+                        job->inputs.info.rate_hz, WFX_MIN_LOUDNESS_RATE_HZ);
     wfx_outputs_begin(&job->outputs, wfx_inputs_can_rewind(&job->inputs));
     wfx_status status = render_once(job, err);
     if (!wfx_outputs_restart(&job->outputs) || status != WFX_ERR_CANCELLED)

@@ -1,0 +1,125 @@
+#include "host/analysis/gated_loudness.h"
+
+#include <ebur128.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include <warpfx/counts.h>
+
+#include "host/base/loudness_weights.h"
+
+enum { STEP_MS = 100, BLOCK_STEPS = 4, RELATIVE_GATE_LU = -10 };
+enum { BINS_PER_LU = 100, BIN_COUNT = 100 * BINS_PER_LU };
+
+/* Powers here are 1 at 0 LUFS. A bin keeps their exact sum, so only the gate's edge is rounded. */
+typedef struct bin {
+    double power, blocks;
+} bin;
+
+typedef struct channel {
+    ebur128_state *filter; /* NULL if it does not count */
+    double weight;
+} channel;
+
+struct wfx_gated_loudness {
+    size_t step_frames;
+    uint64_t frames;
+    double step_powers[BLOCK_STEPS];
+    bin bins[BIN_COUNT];
+    uint32_t channel_count;
+    channel channels[];
+};
+
+wfx_gated_loudness *wfx_gated_loudness_create(const wfx_sound_info *info)
+{
+    wfx_gated_loudness *meter = calloc(1, sizeof *meter + info->channels * sizeof(channel));
+    if (!meter)
+        return NULL;
+    meter->step_frames = (size_t)info->rate_hz * STEP_MS / 1000;
+    meter->channel_count = info->channels;
+    for (uint32_t i = 0; i < info->channels; i++) {
+        channel *own = &meter->channels[i];
+        own->weight = wfx_loudness_weight(&info->layout, info->channels, i);
+        if (own->weight > 0 && !(own->filter = ebur128_init(1, info->rate_hz, EBUR128_MODE_M))) {
+            wfx_gated_loudness_destroy(meter);
+            return NULL;
+        }
+    }
+    return meter;
+}
+
+static double recent_power(const wfx_gated_loudness *meter, unsigned long milliseconds)
+{
+    double power = 0;
+    for (const channel *own = meter->channels; own < meter->channels + meter->channel_count; own++) {
+        double lufs = -INFINITY;
+        if (own->filter)
+            ebur128_loudness_window(own->filter, milliseconds, &lufs);
+        power += own->weight * pow(10, lufs / 10);
+    }
+    return power;
+}
+
+static size_t bin_of(double lufs)
+{
+    return (size_t)fmin(fmax((lufs - WFX_SILENT_LUFS) * BINS_PER_LU, 0), BIN_COUNT - 1);
+}
+
+static void end_step(wfx_gated_loudness *meter)
+{
+    const uint64_t steps = meter->frames / meter->step_frames;
+    meter->step_powers[steps % BLOCK_STEPS] = recent_power(meter, STEP_MS);
+    double power = 0;
+    for (size_t i = 0; i < BLOCK_STEPS; i++)
+        power += meter->step_powers[i] / BLOCK_STEPS;
+    const double lufs = 10 * log10(power);
+    if (steps >= BLOCK_STEPS && lufs > WFX_SILENT_LUFS) {
+        meter->bins[bin_of(lufs)].power += power;
+        meter->bins[bin_of(lufs)].blocks++;
+    }
+}
+
+void wfx_gated_loudness_add(wfx_gated_loudness *meter, wfx_bus bus, size_t frames)
+{
+    for (size_t done = 0, count; done < frames; done += count) {
+        count = wfx_min(frames - done, meter->step_frames - meter->frames % meter->step_frames);
+        for (size_t i = 0; i < meter->channel_count; i++) {
+            ebur128_state *filter = meter->channels[i].filter;
+            if (filter && bus.domain == WFX_DOMAIN_F64)
+                ebur128_add_frames_double(filter, wfx_bus_f64(bus, i) + done, count);
+            else if (filter)
+                ebur128_add_frames_float(filter, wfx_bus_f32(bus, i) + done, count);
+        }
+        meter->frames += count;
+        if (meter->frames % meter->step_frames == 0)
+            end_step(meter);
+    }
+}
+
+static double mean_lufs_from(const wfx_gated_loudness *meter, size_t first_bin)
+{
+    bin sum = {0};
+    for (size_t i = first_bin; i < BIN_COUNT; i++) {
+        sum.power += meter->bins[i].power;
+        sum.blocks += meter->bins[i].blocks;
+    }
+    return sum.blocks > 0 ? 10 * log10(sum.power / sum.blocks) : -INFINITY;
+}
+
+double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter)
+{
+    const size_t block_frames = BLOCK_STEPS * meter->step_frames;
+    if (meter->frames >= block_frames)
+        return mean_lufs_from(meter, bin_of(mean_lufs_from(meter, 0) + RELATIVE_GATE_LU));
+    const double share = (double)wfx_max(meter->frames, 1) / (double)block_frames;
+    const double lufs = 10 * log10(recent_power(meter, (unsigned long)BLOCK_STEPS * STEP_MS) / share);
+    return lufs > WFX_SILENT_LUFS ? lufs : -INFINITY;
+}
+
+void wfx_gated_loudness_destroy(wfx_gated_loudness *meter)
+{
+    for (size_t i = 0; meter && i < meter->channel_count; i++)
+        if (meter->channels[i].filter)
+            ebur128_destroy(&meter->channels[i].filter);
+    free(meter);
+}
