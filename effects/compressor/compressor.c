@@ -185,6 +185,11 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return WFX_OK;
 }
 
+static double reduction_db(const void *state)
+{
+    return ((const compressor *)state)->reduction_db;
+}
+
 static const wfx_path reference = {NULL, start, process_reference, free, reset, .glide = glide};
 static const wfx_path cpu = {plan, start, process_cpu, free, reset, .glide = glide};
 
@@ -198,4 +203,5 @@ const wfx_descriptor wfx_effect_compressor = {
     .reference = &reference,
     .cpu = &cpu,
     .has_sidechain = true,
+    .reduction_db = reduction_db,
 };

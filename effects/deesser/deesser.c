@@ -34,6 +34,11 @@ static wfx_status open_deesser(const wfx_opening *opening, void **effect, wfx_sh
     return WFX_OK;
 }
 
+static double reduction_db(const void *state)
+{
+    return ((const wfx_deesser_control *)state)->reduction_db;
+}
+
 const wfx_descriptor wfx_effect_deesser = {
     .name = "deesser",
     .summary = "Turns harsh sibilants down, and leaves the rest of a voice untouched",
@@ -43,4 +48,5 @@ const wfx_descriptor wfx_effect_deesser = {
     .close = free,
     .reference = &wfx_deesser_reference,
     .cpu = &wfx_deesser_cpu,
+    .reduction_db = reduction_db,
 };

@@ -172,6 +172,12 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     return WFX_OK;
 }
 
+static double reduction_db(const void *state)
+{
+    const gate *self = state;
+    return 20 * log10(1 / (1 - (1 - wfx_ramp_at(&self->settings[RANGE], 0)) * self->closure));
+}
+
 static const wfx_path reference = {NULL, start, process_reference, free, reset, .glide = glide};
 static const wfx_path cpu = {plan, start, process_cpu, free, reset, .glide = glide};
 
@@ -185,4 +191,5 @@ const wfx_descriptor wfx_effect_gate = {
     .reference = &reference,
     .cpu = &cpu,
     .has_sidechain = true,
+    .reduction_db = reduction_db,
 };

@@ -164,4 +164,9 @@ static void glide(void *state, size_t param, const wfx_value *value, uint32_t fr
     wfx_limiter_envelope_glide(&((limiter *)state)->envelope, param, value->number, frames);
 }
 
+double wfx_limiter_cpu_reduction_db(const void *state)
+{
+    return ((const limiter *)state)->envelope.reduction * 20 / M_LN10;
+}
+
 const wfx_path wfx_limiter_cpu = {plan, start, process, free, reset, .glide = glide};

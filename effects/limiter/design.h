@@ -20,4 +20,6 @@ typedef struct wfx_limiter {
 
 extern const wfx_path wfx_limiter_reference, wfx_limiter_cpu;
 
+double wfx_limiter_cpu_reduction_db(const void *state);
+
 #endif

@@ -78,4 +78,5 @@ const wfx_descriptor wfx_effect_limiter = {
     .close = free,
     .reference = &wfx_limiter_reference,
     .cpu = &wfx_limiter_cpu,
+    .reduction_db = wfx_limiter_cpu_reduction_db,
 };

@@ -171,5 +171,6 @@ float wfx_peak_detector_bound(const wfx_peak_detector *detector, const float *in
     const float *first = input - WFX_PEAK_HISTORY;
     const size_t count = WFX_PEAK_HISTORY + frames;
     filter(detector, bends, first + 2, second_difference, 3, count - 2);
-    return 1.01f * detector->mix->peak(first, count) + 0.8f * detector->mix->peak(bends, count - 2);
+    return 1.02f * detector->mix->peak(first, count) +
+           0.85f * detector->mix->peak(bends, count - 2);
 }

@@ -31,7 +31,9 @@ static const char *const cases[] = {"eq gain=6",
                                     "delay time=20ms pingpong=on",
                                     "eq type=highpass order=5",
                                     "eq type=lowpass order=4 alignment=linkwitz-riley",
-                                    "eq type=highshelf gain=6 order=1"};
+                                    "eq type=highshelf gain=6 order=1",
+                                    "gate",
+                                    "deesser"};
 
 typedef struct take {
     instance *effect;

@@ -18,6 +18,8 @@ static const struct {
     {"eq type=highpass order=4", "freq=30kHz"},
     {"eq type=linkwitz-transform freq=60", "target_q=0.5"},
     {"compressor", "release=5s"},
+    {"deesser", "freq=7kHz"},
+    {"gate attack=20ms", "range=20"},
     {"limiter release=5s ceiling=-60", "ceiling=-6"},
     {"delay feedback=0.9 damping=2kHz", "time=7.01ms"},
     {"delay time=0 pingpong=on", "time=0.11ms"},

@@ -1,4 +1,5 @@
 wfx_add_test(simd LIBRARIES wfx_effects wfx_api wfx_dsp wfx_test_amp_models)
+wfx_add_test(true_peak LIBRARIES wfx_dsp)
 wfx_add_test(resampler_pair LIBRARIES wfx_base wfx_dsp)
 
 # The AVX-512 level's 16-lane source, in instructions that any x86-64 processor runs. Its tables
@@ -7,8 +8,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_executable(test_simd_wide test_simd.c)
   set(cpu ${PROJECT_SOURCE_DIR}/kernels/cpu)
   wfx_add_simd_level(test_simd_wide LEVEL avx512 LANES 16 FLAGS -Wno-psabi
-                     SOURCES ${cpu}/fft.c ${cpu}/fir.c ${cpu}/mix.c ${cpu}/multiply.c
-                             ${cpu}/neural.c)
+                     SOURCES ${cpu}/exp_log.c ${cpu}/fft.c ${cpu}/fir.c ${cpu}/mix.c
+                             ${cpu}/multiply.c ${cpu}/neural.c)
   target_compile_definitions(test_simd_wide PRIVATE PORTABLE_WIDE)
   target_link_options(test_simd_wide PRIVATE LINKER:--wrap=wfx_simd_level)
   target_link_libraries(test_simd_wide PRIVATE wfx_effects wfx_api wfx_dsp wfx_test_support

@@ -10,6 +10,7 @@
 #include "host/base/memory.h"
 #include "host/context/services.h"
 #include "host/run/mixer.h"
+#include "kernels/cpu/exp_log.h"
 #include "kernels/cpu/fft.h"
 #include "kernels/cpu/fir.h"
 #include "kernels/cpu/mix.h"
@@ -55,6 +56,32 @@ static void every_fft_size_returns_the_newer_block(void **state)
         free(got);
         free(want);
     }
+}
+
+static void logarithms_and_powers_are_right_at_any_length(void **state)
+{
+    (void)state;
+    enum { CAPACITY = 70 };
+    const wfx_exp_log_kernels *kernels = WFX_SIMD_PICK(wfx_exp_log);
+    test_random random = {9};
+    float in[CAPACITY] = {0}, powers[CAPACITY], logarithms[CAPACITY];
+    for (size_t count = 0; count < CAPACITY; count++) {
+        for (size_t i = 0; i < count; i++)
+            in[i] = (float)(test_random_sample(&random) * (i % 2 ? 125 : 1));
+        powers[count] = logarithms[count] = poison;
+        kernels->exp2(powers, in, count);
+        kernels->log2(logarithms, powers, count);
+        for (size_t i = 0; i < count; i++) {
+            const double exponent = in[i], power = powers[i];
+            assert_true(fabs(power / exp2(exponent) - 1) < 0x1p-22);
+            assert_true(fabs(logarithms[i] - log2(power)) < 0x1p-22 * fmax(fabs(exponent), 1));
+        }
+        assert_true(powers[count] == poison && logarithms[count] == poison);
+    }
+    kernels->exp2(powers, (float[]){0, 3, -127, -INFINITY}, 4);
+    assert_memory_equal(powers, ((float[]){1, 8, 0, 0}), 4 * sizeof(float));
+    kernels->log2(logarithms, (float[]){1, 8, 0, INFINITY}, 4);
+    assert_memory_equal(logarithms, ((float[]){0, 3, -127, 128}), 4 * sizeof(float));
 }
 
 static void scale_mix_and_add_take_any_length_and_alignment(void **state)
@@ -378,6 +405,7 @@ int main(void)
     const struct CMUnitTest once[] = {cmocka_unit_test(the_reference_is_convolution_by_definition)};
     const struct CMUnitTest per_level[] = {
         cmocka_unit_test(every_fft_size_returns_the_newer_block),
+        cmocka_unit_test(logarithms_and_powers_are_right_at_any_length),
         cmocka_unit_test(scale_mix_and_add_take_any_length_and_alignment),
         cmocka_unit_test(the_peak_is_found_wherever_it_lies),
         cmocka_unit_test(the_fir_adds_a_convolution_of_any_length),

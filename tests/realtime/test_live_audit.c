@@ -223,15 +223,17 @@ static void two_sides_keep_the_rules(void **state)
 static void every_effect_keeps_the_rules(void **state)
 {
     (void)state;
-    test_card *card = test_card_open("eq delay compressor reverb plate modes=2000 room decay=0.3 "
-                                     "binaural matrix row=1,0 row=0,1 channels pan=0 limiter",
-                                     test_options(WFX_BACKEND_CPU, CALLBACK), RUN);
+    test_card *card =
+        test_card_open("eq delay gate deesser compressor reverb plate modes=2000 room decay=0.3 "
+                       "binaural matrix row=1,0 row=0,1 channels pan=0 limiter",
+                       test_options(WFX_BACKEND_CPU, CALLBACK), RUN);
     test_card_feed_noise(card, 0.5);
     card->callback = audited_callback;
     const char *const edits[] = {
-        "eq.gain=6dB",     "compressor.ratio=8",   "channels.pan=1", "limiter.ceiling=-20dB",
-        "reverb.decay=1",  "reverb.predelay=30ms", "plate.decay=1",  "plate.left_pickup_x=0.5",
-        "delay.time=10ms", "reverb.seed=1",        "room.seed=1",    "binaural.yaw=70"};
+        "eq.gain=6dB",         "compressor.ratio=8",   "channels.pan=1", "limiter.ceiling=-20dB",
+        "reverb.decay=1",      "reverb.predelay=30ms", "plate.decay=1",  "plate.left_pickup_x=0.5",
+        "delay.time=10ms",     "reverb.seed=1",        "room.seed=1",    "binaural.yaw=70",
+        "gate.threshold=-3dB", "deesser.freq=7kHz"};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         test_card_set(card, edits[i]);
         test_card_play(card, PAUSE);

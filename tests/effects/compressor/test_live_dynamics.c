@@ -1,4 +1,4 @@
-/* The compressor and the limiter, changed while they play, and the compressor's side chain. */
+/* The dynamics: changes while they play, their meters, and the compressor's side chain. */
 #include "tests/effects/instance.h"
 
 #include <math.h>
@@ -144,12 +144,38 @@ static void the_side_chain_takes_the_inputs_place_in_the_detector(void **state)
     }
 }
 
+static void each_reports_how_far_it_turns_down(void **state)
+{
+    (void)state;
+    enum { FRAMES = 24000 };
+    static const struct {
+        const char *words;
+        double reduction_db;
+    } cases[] = {{"compressor threshold=-40 ratio=2 makeup=6", 10},
+                 {"limiter ceiling=-26", 6},
+                 {"gate threshold=-10 range=30", 30},
+                 {"gate", 0},
+                 {"deesser freq=1kHz threshold=-80 range=7", 7},
+                 {"deesser freq=16kHz", 0}};
+    static double out[FRAMES];
+    double *in = test_tone(2000, 0.1, FRAMES);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        instance *self = instance_start(cases[i].words, mono);
+        instance_play(self, in, out, FRAMES, FRAMES);
+        const double reported_db = self->opening.effect->reduction_db(self->state);
+        assert_true(fabs(reported_db - cases[i].reduction_db) < 0.1);
+        instance_stop(self);
+    }
+    free(in);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(levels_glide),
         cmocka_unit_test(any_run_of_extremes_stays_bounded),
         cmocka_unit_test(each_frame_obeys_the_ceiling_that_it_came_in_with),
+        cmocka_unit_test(each_reports_how_far_it_turns_down),
         cmocka_unit_test(the_side_chain_takes_the_inputs_place_in_the_detector),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
