@@ -16,10 +16,10 @@ typedef struct bin {
     double power, blocks;
 } bin;
 
-typedef struct channel {
+typedef struct weighted_channel {
     ebur128_state *filter; /* NULL if it does not count */
     double weight;
-} channel;
+} weighted_channel;
 
 struct wfx_gated_loudness {
     size_t step_frames;
@@ -27,18 +27,19 @@ struct wfx_gated_loudness {
     double step_powers[BLOCK_STEPS];
     bin bins[BIN_COUNT];
     uint32_t channel_count;
-    channel channels[];
+    weighted_channel channels[];
 };
 
 wfx_gated_loudness *wfx_gated_loudness_create(const wfx_sound_info *info)
 {
-    wfx_gated_loudness *meter = calloc(1, sizeof *meter + info->channels * sizeof(channel));
+    wfx_gated_loudness *meter =
+        calloc(1, sizeof *meter + info->channels * sizeof(weighted_channel));
     if (!meter)
         return NULL;
     meter->step_frames = (size_t)info->rate_hz * STEP_MS / 1000;
     meter->channel_count = info->channels;
     for (uint32_t i = 0; i < info->channels; i++) {
-        channel *own = &meter->channels[i];
+        weighted_channel *own = &meter->channels[i];
         own->weight = wfx_loudness_weight(&info->layout, info->channels, i);
         if (own->weight > 0 && !(own->filter = ebur128_init(1, info->rate_hz, EBUR128_MODE_M))) {
             wfx_gated_loudness_destroy(meter);
@@ -51,7 +52,8 @@ wfx_gated_loudness *wfx_gated_loudness_create(const wfx_sound_info *info)
 static double recent_power(const wfx_gated_loudness *meter, unsigned long milliseconds)
 {
     double power = 0;
-    for (const channel *own = meter->channels; own < meter->channels + meter->channel_count; own++) {
+    for (const weighted_channel *own = meter->channels;
+         own < meter->channels + meter->channel_count; own++) {
         double lufs = -INFINITY;
         if (own->filter)
             ebur128_loudness_window(own->filter, milliseconds, &lufs);
@@ -112,7 +114,8 @@ double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter)
     if (meter->frames >= block_frames)
         return mean_lufs_from(meter, bin_of(mean_lufs_from(meter, 0) + RELATIVE_GATE_LU));
     const double share = (double)wfx_max(meter->frames, 1) / (double)block_frames;
-    const double lufs = 10 * log10(recent_power(meter, (unsigned long)BLOCK_STEPS * STEP_MS) / share);
+    const double lufs =
+        10 * log10(recent_power(meter, (unsigned long)BLOCK_STEPS * STEP_MS) / share);
     return lufs > WFX_SILENT_LUFS ? lufs : -INFINITY;
 }
 

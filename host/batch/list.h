@@ -3,7 +3,7 @@
 #define WFX_BATCH_LIST_H
 
 #include "host/batch/fingerprint.h"
-#include "host/io/writer.h"
+#include "host/render/loudness.h"
 
 /* The chain, as one distinct `set` of a manifest leaves it. */
 typedef struct wfx_variant {
@@ -37,16 +37,19 @@ typedef struct wfx_item {
     wfx_layout layout;
     uint64_t frames; /* of the longest input, by its header; 0 if unknown */
     wfx_outcome outcome;
-    wfx_writer_totals totals; /* of one that was skipped, only the gain */
-    char *error;              /* of one that failed; NULL even then if memory ran out */
+    wfx_writer_totals totals;     /* of one that was skipped, only the gain */
+    wfx_loudness_result loudness; /* if the list has a target */
+    char *error;                  /* of one that failed; NULL even then if memory ran out */
 } wfx_item;
 
-/* Start it with the first four members, which it borrows, and release it even after a failure. */
+/* Start it with the first six members, which it borrows, and release it even after a failure. */
 typedef struct wfx_list {
     wfx_spec_source source;
     const char *out_dir;
-    const char *extension; /* without its dot; NULL keeps each input's */
-    wfx_bus_files buses;   /* further inputs of every item, with their channels counted */
+    const char *extension;      /* without its dot; NULL keeps each input's */
+    wfx_bus_files buses;        /* further inputs of every item, with their channels counted */
+    wfx_time_range range;       /* of every input */
+    wfx_loudness_target target; /* of every output */
 
     const char *manifest;
     wfx_item *items;

@@ -27,6 +27,7 @@ wfx_status wfx_item_open(const wfx_list *list, wfx_item *item, uint32_t rate_hz,
     const wfx_status status = wfx_inputs_open(item->in, &list->buses, rate_hz, out, err);
     if (status != WFX_OK)
         return status;
+    wfx_inputs_select(out, list->range);
     const wfx_sound_info *info = &out->info;
     item->stream = (wfx_stream){info->rate_hz, info->channels};
     item->layout = info->layout;
@@ -71,6 +72,19 @@ wfx_item wfx_prescan_typical(const wfx_list *list, uint32_t rate_hz)
     return typical;
 }
 
+/* Each counts only if it is given, so that records which were stored without them stay valid. */
+static void digest_delivery(const wfx_list *list, wfx_tag_settings tags, wfx_digest *digest)
+{
+    const wfx_loudness_target *target = &list->target;
+    const double numbers[] = {target->has_ceiling,       target->ceiling_db,
+                              target->has_lufs,          target->lufs,
+                              list->range.start_seconds, list->range.length_seconds};
+    if (target->has_ceiling || list->range.start_seconds > 0 || list->range.length_seconds > 0)
+        wfx_digest_add(digest, numbers, sizeof numbers);
+    for (size_t i = 0; i < tags.count; i++)
+        wfx_digest_add_text(digest, tags.texts[i]);
+}
+
 static void digest_variant(wfx_batch_run *run, wfx_variant *variant)
 {
     const wfx_batch_sound *sound = &run->options->sound;
@@ -87,6 +101,7 @@ static void digest_variant(wfx_batch_run *run, wfx_variant *variant)
         wfx_fingerprint_spec(variant->spec, salt.message, &run->hashed, &variant->print, &err) ==
             WFX_OK &&
         wfx_fingerprint_add_buses(&run->list->buses, &run->hashed, &variant->print, &err) == WFX_OK;
+    digest_delivery(run->list, choices->tags, &variant->print.whole);
     if (!variant->digested)
         variant->error = strdup(err.message);
 }

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,18 @@ static bool digest_output(const wfx_list *list, const wfx_item *item, wfx_digest
                            &(wfx_error){0}) == WFX_OK;
 }
 
+static bool read_loudness(const record *stored, wfx_loudness_result *out)
+{
+    double *const numbers[] = {&out->lufs, &out->true_peak_db, &out->gain_db, &out->limiting_db};
+    char *at = strstr(stored->text, "\nloudness ");
+    if (!at)
+        return false;
+    at += strlen("\nloudness ");
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        *numbers[i] = strtod(at, &at);
+    return *at == '\n' && isfinite(out->gain_db + out->limiting_db) && out->true_peak_db < INFINITY;
+}
+
 bool wfx_records_up_to_date(const wfx_list *list, wfx_item *item)
 {
     /* Line by line, so that no file is read once the answer is known. */
@@ -97,7 +110,7 @@ bool wfx_records_up_to_date(const wfx_list *list, wfx_item *item)
     const char *line = strstr(stored.text, "\ngain ");
     const double gain = line ? strtod(line + strlen("\ngain "), NULL) : 1;
     item->totals.gain = gain > 0 && gain < 1 ? gain : 1;
-    return true;
+    return !list->target.has_ceiling || read_loudness(&stored, &item->loudness);
 }
 
 static bool has_line(const record *stored, const char *name, wfx_digest digest)
@@ -132,6 +145,9 @@ wfx_status wfx_records_add(const wfx_list *list, const wfx_item *item, wfx_diges
     record made = compose(item, &input, &output);
     if (item->totals.gain < 1)
         add_line(&made, "gain %.17g\n", item->totals.gain);
+    if (list->target.has_ceiling)
+        add_line(&made, "loudness %.17g %.17g %.17g %.17g\n", item->loudness.lufs,
+                 item->loudness.true_peak_db, item->loudness.gain_db, item->loudness.limiting_db);
     if (replaced)
         add_line(&made, "replaces %s\n", wfx_digest_hex(*replaced).text);
     wfx_sink_write(sink, made.text, made.length);

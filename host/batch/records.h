@@ -12,7 +12,7 @@
 wfx_status wfx_records_create(const wfx_list *list, wfx_error *err);
 
 /* Whether the item's output is what its present input and chain were recorded to give. If so, the
- * item takes its recorded gain. */
+ * item takes its recorded gain and loudness. */
 bool wfx_records_up_to_date(const wfx_list *list, wfx_item *item);
 
 /* Whether the file in the output's place was written by a batch, and is unchanged. If so, *output

@@ -97,6 +97,8 @@ static void describe_job(worker *self)
     wfx_render_job *job = &self->job;
     job->processor = self->own.processor;
     job->listener = self->own.listener = (wfx_listener){hear_render, self};
+    job->target = self->run->list->target;
+    job->results = &self->item->loudness;
     job->ends_with_sound = sound->whole_tail;
     job->tail_frames = wfx_tail_frames(sound, self->item->stream.rate_hz,
                                        wfx_processor_plan(job->processor)->tail_frames);
@@ -130,6 +132,7 @@ static wfx_status open_output(worker *self, const char *path, wfx_error *err)
                                         .layout = &plan->layout,
                                         .choices = batch->sound.choices,
                                         .altered = plan->alters,
+                                        .holds = self->job.target.has_ceiling,
                                         .keep_existing = !batch->replace && !self->replaces_own};
     const wfx_status status = wfx_filename_make_folders(path, err);
     if (status != WFX_OK)

@@ -2,7 +2,7 @@ add_executable(warpfx
   main.c help.c options.c
 
   # What several commands share.
-  buses.c chain.c output.c phrases.c plugin_guard.c plugin_trial.c print.c progress.c same_plans.c
+  buses.c chain.c delivery.c output.c phrases.c plugin_guard.c plugin_trial.c print.c progress.c same_plans.c
   sides.c signals.c subprocess.c table.c terminal.c
 
   # The commands.

@@ -167,6 +167,10 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status == WFX_OK)
         status = cli_output_choices(line, &batch.options.sound.choices, err);
     if (status == WFX_OK)
+        status = cli_loudness_target(line, &batch.list.target, err);
+    if (status == WFX_OK)
+        status = cli_time_range(line, &batch.list.range, err);
+    if (status == WFX_OK)
         status = cli_buses_read_inputs(line, NULL, CLI_FILES_ONLY, &batch.list.buses, err);
     if (status == WFX_OK)
         status = cli_buses_count_channels(&batch.list.buses, err);

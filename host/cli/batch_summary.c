@@ -15,10 +15,14 @@ typedef struct levels {
     const wfx_item *loudest, *most_turned_down;
 } levels;
 
+static bool is_done(const wfx_item *item)
+{
+    return item->outcome == WFX_OUTCOME_RENDERED || item->outcome == WFX_OUTCOME_SKIPPED;
+}
+
 static bool is_turned_down(const wfx_item *item)
 {
-    return (item->outcome == WFX_OUTCOME_RENDERED || item->outcome == WFX_OUTCOME_SKIPPED) &&
-           item->totals.gain < 1;
+    return is_done(item) && item->totals.gain < 1;
 }
 
 static levels sum_levels(const wfx_list *list)
@@ -66,6 +70,21 @@ static void tell_levels(wfx_listener listener, const wfx_list *list, const level
                  sum->turned_down_files > 1 ? "up to " : "", cut_db, cli_gain_words(cut_db).text);
 }
 
+static void tell_limiting(wfx_listener listener, const wfx_list *list)
+{
+    const wfx_item *most = NULL;
+    size_t count = 0;
+    for (const wfx_item *item = list->items; item < list->items + list->count; item++) {
+        if (item->outcome == WFX_OUTCOME_RENDERED && item->loudness.limiting_db > 0) {
+            most = !most || item->loudness.limiting_db > most->loudness.limiting_db ? item : most;
+            count++;
+        }
+    }
+    if (most)
+        wfx_tell(listener, WFX_NOTE, "%s: limited by up to %.1f dB, to stay under the ceiling",
+                 name_files(list, most, count).message, fmax(most->loudness.limiting_db, 0.1));
+}
+
 /* Many to a line. */
 static void name_passed_over(wfx_listener listener, const wfx_list *list)
 {
@@ -80,13 +99,21 @@ static void name_passed_over(wfx_listener listener, const wfx_list *list)
     }
 }
 
-/* Takes over `value`. */
-static void add_item(json_t *array, const wfx_list *list, const wfx_item *item, const char *key,
-                     json_t *value)
+/* Returns the new row, which the array owns. */
+static json_t *add_item(json_t *array, const wfx_list *list, const wfx_item *item)
 {
     json_t *out = cli_json_text(wfx_filename_join(list->out_dir, item->out).text);
-    json_array_append_new(
-        array, json_pack("{so so so}", "in", cli_json_text(item->in), "out", out, key, value));
+    json_t *row = json_pack("{so so}", "in", cli_json_text(item->in), "out", out);
+    return json_array_append_new(array, row) == 0 ? row : NULL;
+}
+
+static json_t *describe_loudness(const wfx_list *list)
+{
+    json_t *rows = json_array();
+    for (const wfx_item *item = list->items; item < list->items + list->count; item++)
+        if (is_done(item))
+            cli_loudness_describe(&item->loudness, add_item(rows, list, item));
+    return rows;
 }
 
 static void print_json(const wfx_list *list, wfx_backend backend, const size_t *counts,
@@ -95,9 +122,11 @@ static void print_json(const wfx_list *list, wfx_backend backend, const size_t *
     json_t *failures = json_array(), *turned_down = json_array(), *passed_over = json_array();
     for (const wfx_item *item = list->items; item < list->items + list->count; item++) {
         if (item->outcome == WFX_OUTCOME_FAILED)
-            add_item(failures, list, item, "error", cli_json_message(item->error));
+            json_object_set_new(add_item(failures, list, item), "error",
+                                cli_json_message(item->error));
         if (is_turned_down(item))
-            add_item(turned_down, list, item, "gain_db", json_real(cli_gain_db(&item->totals)));
+            json_object_set_new(add_item(turned_down, list, item), "gain_db",
+                                json_real(cli_gain_db(&item->totals)));
     }
     for (size_t i = 0; i < list->passed_over_count; i++)
         json_array_append_new(passed_over, cli_json_text(list->passed_over[i]));
@@ -117,6 +146,8 @@ static void print_json(const wfx_list *list, wfx_backend backend, const size_t *
                                "turned_down", turned_down,                            //
                                "failures", failures,                                  //
                                "seconds", seconds);
+    if (list->target.has_ceiling)
+        json_object_set_new(result, "loudness", describe_loudness(list));
     cli_print_json(result);
     json_decref(result);
 }
@@ -147,6 +178,7 @@ wfx_status cli_batch_summary(const cli_line *line, const wfx_list *list, wfx_bac
     const wfx_listener listener = cli_listener(line);
     name_passed_over(listener, list);
     tell_levels(listener, list, &sum);
+    tell_limiting(listener, list);
 
     wfx_phrase others = {0};
     if (list->passed_over_count)

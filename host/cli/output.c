@@ -150,9 +150,10 @@ wfx_status cli_output_choices(const cli_line *line, wfx_output_choices *out, wfx
                                               : WFX_FORMAT_OF_INPUT,
                                 .dither = line->values[OPTION_DITHER].word == DITHER_TPDF,
                                 .clip = line->values[OPTION_OVERS].word == OVERS_CLIP};
-    return cli_given(line, OPTION_BITRATE)
+    const wfx_status status = cli_tag_settings(line, &out->tags, err);
+    return status == WFX_OK && cli_given(line, OPTION_BITRATE)
                ? parse_bitrate(cli_text(line, OPTION_BITRATE), &out->bitrate, err)
-               : WFX_OK;
+               : status;
 }
 
 double cli_peak_dbfs(const wfx_writer_totals *totals)

@@ -2,14 +2,14 @@
 #ifndef WFX_CLI_OUTPUT_H
 #define WFX_CLI_OUTPUT_H
 
-#include "host/cli/options.h"
+#include "host/cli/delivery.h"
 #include "host/graph/spec.h"
 #include "host/io/writer.h"
 
 #define RENDER_OPTIONS                                                                   \
     (OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_TAIL) |     \
      OPTION_BIT(OPTION_DITHER) | OPTION_BIT(OPTION_BITRATE) | OPTION_BIT(OPTION_OVERS) | \
-     OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_REPLACE))
+     OPTION_BIT(OPTION_FORCE) | OPTION_BIT(OPTION_REPLACE) | DELIVERY_OPTIONS)
 
 /* Whether an output is the file that an input, which may be "-", is read from. */
 bool cli_would_replace(const char *output, const char *input);

@@ -22,9 +22,11 @@ typedef struct session {
     wfx_listener listener;
     wfx_graph_spec *spec;
     wfx_output_choices choices;
+    wfx_time_range range;
     wfx_render_job job;
     uint64_t out_frames; /* expected, or WFX_UNKNOWN_FRAMES */
     wfx_writer_totals totals[1 + WFX_MAX_BUS_OUTPUTS];
+    wfx_loudness_result results[1 + WFX_MAX_BUS_OUTPUTS];
 } session;
 
 /* Output 0 is OUT, and those of --out follow. */
@@ -87,6 +89,17 @@ static wfx_status check_files(session *render, wfx_error *err)
     return status;
 }
 
+static wfx_status open_inputs(session *render, wfx_error *err)
+{
+    const cli_line *line = render->line;
+    const wfx_status status =
+        wfx_inputs_open(line->operands[OPERAND_IN], &render->bus_inputs,
+                        cli_integer(line, OPTION_RATE), &render->job.inputs, err);
+    if (status == WFX_OK)
+        wfx_inputs_select(&render->job.inputs, render->range);
+    return status;
+}
+
 static wfx_status open_chain(session *render, wfx_error *err)
 {
     const wfx_sound_info *input = &render->job.inputs.info;
@@ -140,6 +153,7 @@ static wfx_status open_writers(session *render, wfx_error *err)
             .layout = source ? NULL : &format.layout,
             .choices = render->choices,
             .altered = wfx_processor_plan(job->processor)->alters,
+            .holds = job->target.has_ceiling,
         };
         status = wfx_writer_open(path_of(render, i), job->inputs.readers[source], &options,
                                  render->listener, &job->outputs.writers[i], err);
@@ -165,6 +179,7 @@ static wfx_status process(session *render, wfx_error *err)
                            cli_given(render->line, OPTION_QUIET));
     job.progress = cli_progress_advance;
     job.context = &progress;
+    job.results = render->results;
     status = wfx_render(&job, err);
     cli_progress_clear(&progress);
     /* Ctrl-C also ends whatever feeds a pipe, and that must not pass for the end of the sound. */
@@ -193,6 +208,9 @@ static void tell_written(const session *render, double seconds)
                  (double)own.frames / own.rate_hz,
                  cli_count(format_of(render, i).channels, "channel").text, own.rate_hz,
                  cli_peak_dbfs(&own), seconds);
+        if (render->job.target.has_ceiling)
+            wfx_tell(render->listener, WFX_NOTE, "%s: %s", name,
+                     cli_loudness_phrase(&render->results[i]).text);
         if (own.gain < 1) {
             wfx_error_set(&turned_down, "%s%s%s", turned_down.message, shared.gain < 1 ? ", " : "",
                           name);
@@ -207,13 +225,16 @@ static void tell_written(const session *render, double seconds)
 static json_t *describe_output(const session *render, size_t index)
 {
     const wfx_writer_totals *totals = &render->totals[index];
-    return json_pack("{sI si si sf sf sI}",                              //
-                     "frames", (json_int_t)totals->frames,               //
-                     "channels", (int)format_of(render, index).channels, //
-                     "rate", (int)totals->rate_hz,                       //
-                     "peak_dbfs", cli_peak_dbfs(totals),                 //
-                     "gain_db", cli_gain_db(totals),                     //
-                     "clipped", (json_int_t)totals->clipped);
+    json_t *facts = json_pack("{sI si si sf sf sI}",                              //
+                              "frames", (json_int_t)totals->frames,               //
+                              "channels", (int)format_of(render, index).channels, //
+                              "rate", (int)totals->rate_hz,                       //
+                              "peak_dbfs", cli_peak_dbfs(totals),                 //
+                              "gain_db", cli_gain_db(totals),                     //
+                              "clipped", (json_int_t)totals->clipped);
+    if (render->job.target.has_ceiling)
+        cli_loudness_describe(&render->results[index], facts);
+    return facts;
 }
 
 static void print_json(const session *render, double seconds)
@@ -246,10 +267,13 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status == WFX_OK)
         status = cli_output_choices(line, &render.choices, err);
     if (status == WFX_OK)
+        status = cli_loudness_target(line, &render.job.target, err);
+    if (status == WFX_OK)
+        status = cli_time_range(line, &render.range, err);
+    if (status == WFX_OK)
         status = check_files(&render, err);
     if (status == WFX_OK)
-        status = wfx_inputs_open(line->operands[OPERAND_IN], &render.bus_inputs,
-                                 cli_integer(line, OPTION_RATE), &render.job.inputs, err);
+        status = open_inputs(&render, err);
     if (status == WFX_OK)
         status = open_chain(&render, err);
     if (status == WFX_OK)

@@ -8,7 +8,7 @@
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
 
-enum { READ_BYTES = 64 << 10 };
+enum { READ_BYTES = 64 << 10, OPUS_RATE_HZ = 48000 };
 
 /* Places in the first packet of a link. */
 enum { VORBIS_BITRATE_AT = 20, OPUS_MAPPING_AT = 18, OPUS_SURROUND = 1 };
@@ -117,8 +117,14 @@ static wfx_status open_next_link(wfx_decoder *decoder, SF_INFO *format, wfx_erro
     const ogg_link *link = &self->links[self->next++];
     close_link(self);
     *format = (SF_INFO){0};
-    return wfx_source_decode(&decoder->source, decoder->name, link->start, link->end - link->start,
-                             format, &self->file, err);
+    const wfx_status status = wfx_source_decode(&decoder->source, decoder->name, link->start,
+                                                link->end - link->start, format, &self->file, err);
+    if (status == WFX_OK && decoder->as_played &&
+        (format->format & SF_FORMAT_SUBMASK) == SF_FORMAT_OPUS) {
+        sf_command(self->file, SFC_SET_ORIGINAL_SAMPLERATE, &(int){OPUS_RATE_HZ}, sizeof(int));
+        sf_command(self->file, SFC_GET_CURRENT_SF_INFO, format, sizeof *format);
+    }
+    return status;
 }
 
 /* Adds up the links in the first's description. False unless libsndfile reads them all alike. */

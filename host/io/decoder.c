@@ -106,8 +106,8 @@ static wfx_status start(wfx_decoder *decoder, wfx_error *err)
 }
 
 /* Reads `fd` if there is no path. */
-static wfx_status create(const char *path, int fd, const char *name, wfx_decoder **out,
-                         wfx_error *err)
+static wfx_status create(const char *path, int fd, const char *name, bool as_played,
+                         wfx_decoder **out, wfx_error *err)
 {
     *out = NULL;
     wfx_decoder *decoder = calloc(1, sizeof *decoder);
@@ -122,6 +122,7 @@ static wfx_status create(const char *path, int fd, const char *name, wfx_decoder
     else
         wfx_source_adopt_pipe(&decoder->source, fd);
     decoder->name = strdup(name);
+    decoder->as_played = as_played;
     decoder->end_frame = WFX_UNKNOWN_FRAMES;
     if (status == WFX_OK)
         status = decoder->name ? start(decoder, err) : wfx_out_of_memory(err);
@@ -134,12 +135,17 @@ static wfx_status create(const char *path, int fd, const char *name, wfx_decoder
 
 wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
 {
-    return create(path, -1, strcmp(path, "-") ? path : "standard input", out, err);
+    return create(path, -1, strcmp(path, "-") ? path : "standard input", false, out, err);
+}
+
+wfx_status wfx_decoder_open_as_played(const char *path, wfx_decoder **out, wfx_error *err)
+{
+    return create(path, -1, path, true, out, err);
 }
 
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err)
 {
-    return create(NULL, fd, name, out, err);
+    return create(NULL, fd, name, false, out, err);
 }
 
 void wfx_decoder_select(wfx_decoder *decoder, wfx_time_range range)
@@ -158,7 +164,11 @@ wfx_status wfx_decoder_rewind(wfx_decoder *decoder, wfx_error *err)
     close_codec(decoder);
     free(decoder->samples);
     const wfx_source source = {.fd = decoder->source.fd, .length = decoder->source.length};
-    *decoder = (wfx_decoder){.name = decoder->name, .source = source, .first_frame = decoder->first_frame, .end_frame = decoder->end_frame};
+    *decoder = (wfx_decoder){.name = decoder->name,
+                             .as_played = decoder->as_played,
+                             .source = source,
+                             .first_frame = decoder->first_frame,
+                             .end_frame = decoder->end_frame};
     const wfx_status status = start(decoder, err);
     if (status == WFX_OK &&
         (decoder->info.channels != before.channels || decoder->info.rate_hz != before.rate_hz))

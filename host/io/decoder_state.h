@@ -12,7 +12,8 @@
 typedef struct wfx_codec wfx_codec;
 
 typedef struct wfx_decoder {
-    char *name; /* for messages */
+    char *name;     /* for messages */
+    bool as_played; /* see wfx_decoder_open_as_played() */
     wfx_source source;
     wfx_chunks chunks;
     size_t chunks_before_samples; /* from a pipe, the rest are listed only at the end */
@@ -34,7 +35,7 @@ typedef struct wfx_decoder {
     wfx_channel_order order;
     bool ended;
     uint64_t frames_read; /* those before first_frame too */
-    uint64_t not_finite; /* samples that were delivered as 0 */
+    uint64_t not_finite;  /* samples that were delivered as 0 */
 } wfx_decoder;
 
 #endif

@@ -106,7 +106,7 @@ static bool converts_tags(const wfx_metadata_copy *copy, const wfx_chunk *chunk)
     if (!wfx_chunk_has_tags(copy->from, chunk))
         return false;
     return copy->from->chunks.family != copy->family || copy->settings.count ||
-(copy->trimmed && wfx_id_is(chunk->id, "id3 |ID3 ")) ||
+           (copy->trimmed && wfx_id_is(chunk->id, "id3 |ID3 ")) ||
            (copy->altered && wfx_id_is(chunk->id, "id3 |ID3 |info") &&
             may_state_level(copy->from, chunk));
 }

@@ -47,7 +47,7 @@ static bool is_still_true(const wfx_metadata_copy *copy, const char *id)
 {
     return copy->identical ||
            wfx_id_is(id, "NAME|AUTH|(c) |ANNO|COMT|ID3 |id3 |info|strg|umid|edct") ||
-(wfx_id_is(id, "MIDI|midi|basc") && !copy->trimmed) ||
+           (wfx_id_is(id, "MIDI|midi|basc") && !copy->trimmed) ||
            (wfx_id_is(id, "MARK|INST|mark|regn|inst") && keeps_positions(copy));
 }
 

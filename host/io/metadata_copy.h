@@ -32,10 +32,10 @@ typedef struct wfx_metadata_copy {
     bool stream;
     bool has_layout;                  /* the output's header says which speakers it is for */
     bool resampled, remixed, altered; /* another rate, another channel count, another sound */
-    bool trimmed; /* only a range of the input is there */
+    bool trimmed;                     /* only a range of the input is there */
     bool identical;                   /* every sample is stored as it was */
     wfx_tag_settings settings;
-    const wfx_taglib *taglib;         /* these two are NULL until a tag needs converting */
+    const wfx_taglib *taglib; /* these two are NULL until a tag needs converting */
     wfx_tags *tags;
     wfx_losses losses;
 } wfx_metadata_copy;

@@ -127,7 +127,8 @@ bool wfx_metadata_move_cues(const wfx_metadata_copy *copy, wfx_contents *cues)
             remove_bytes(cues, at, CUE_BYTES);
             wfx_store_le(cues->at, 4, (cues->bytes - 4) / CUE_BYTES);
         } else {
-            moved = move_position(copy, cue + CUE_ORDER_AT) && move_position(copy, cue + CUE_FRAME_AT);
+            moved =
+                move_position(copy, cue + CUE_ORDER_AT) && move_position(copy, cue + CUE_FRAME_AT);
             at += CUE_BYTES;
         }
     }
@@ -141,7 +142,8 @@ bool wfx_metadata_move_labels(const wfx_metadata_copy *copy, wfx_contents *label
     bool moved = load_cue_list(copy, &list);
     for (size_t at = 4; at + LABEL_CUE_AT + 4 <= labels->bytes && moved;) {
         unsigned char *label = labels->at + at;
-        region part = {.frames = is_region(*labels, at) ? wfx_load_le(label + REGION_FRAMES_AT, 4) : 0};
+        region part = {.frames =
+                           is_region(*labels, at) ? wfx_load_le(label + REGION_FRAMES_AT, 4) : 0};
         if (copy->trimmed && !find_in_range(copy, &list, label + LABEL_CUE_AT, &part)) {
             remove_bytes(labels, at, label_bytes(*labels, at));
             continue;

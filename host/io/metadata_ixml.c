@@ -96,14 +96,18 @@ static void apply(wfx_metadata_copy *copy, const rule *which, const char **at, F
         put_element(to, which->name, copy->bits);
     else
         wfx_losses_add(&copy->losses, "iXML %s" WFX_NO_LONGER_TRUE,
-                       which->meaning == TRACKS ? "track list" : which->meaning == SYNC_POINTS ? "sync points" : "loudness");
+                       which->meaning == TRACKS        ? "track list"
+                       : which->meaning == SYNC_POINTS ? "sync points"
+                                                       : "loudness");
 }
 
 static const rule *rule_for(const wfx_metadata_copy *copy, const char *text)
 {
-    const bool changed[] = {[RATE] = copy->resampled,     [BITS] = true,
-                            [DURATION] = copy->resampled, [POSITION] = copy->resampled || copy->trimmed, [SYNC_POINTS] = copy->trimmed,
-                            [TRACKS] = copy->remixed,     [LOUDNESS] = copy->altered};
+    const bool changed[] = {
+        [RATE] = copy->resampled,      [BITS] = true,
+        [DURATION] = copy->resampled,  [POSITION] = copy->resampled || copy->trimmed,
+        [SYNC_POINTS] = copy->trimmed, [TRACKS] = copy->remixed,
+        [LOUDNESS] = copy->altered};
     for (const rule *each = rules; each < rules + sizeof rules / sizeof *rules; each++)
         if (changed[each->meaning] &&
             (after_opening(text, each->name) || after_opening(text, each->high_name)))

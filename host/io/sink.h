@@ -16,8 +16,8 @@ extern const SF_VIRTUAL_IO wfx_sink_io;
 /* Whether a path is "-", a pipe or a device. */
 bool wfx_sink_is_stream(const char *path);
 
-/* `name` is for messages, and must outlive the sink. With a NULL path it is a file in TMPDIR that is
- * never published. On failure *out is NULL. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+/* `name` is for messages, and must outlive the sink. With a NULL path it is a file in TMPDIR that
+ * is never published. On failure *out is NULL. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_sink_open(const char *path, const char *name, wfx_sink **out, wfx_error *err);
 
 /* Sets disk space aside, which makes writing cheaper. What is left over is given back by

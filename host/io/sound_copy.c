@@ -36,7 +36,8 @@ wfx_status wfx_sound_copy_read(const wfx_sound_copy *copy, uint64_t first, size_
     chunk->domain = copy->domain;
     chunk->count = wfx_min(frames, copy->frames - first) * copy->channels;
     wfx_sink_seek(copy->sink, (int64_t)(first * copy->channels * sample_bytes));
-    const wfx_status status = wfx_sink_read(copy->sink, chunk->f32, chunk->count * sample_bytes, err);
+    const wfx_status status =
+        wfx_sink_read(copy->sink, chunk->f32, chunk->count * sample_bytes, err);
     if (gain != 1)
         wfx_samples_scale(*chunk, gain);
     return status;

@@ -23,10 +23,11 @@ wfx_status wfx_tag_setting_parse(const char *text, wfx_tag_setting *out, wfx_err
     while (length && first[length - 1] == ' ')
         length--;
     if (*equals != '=' || length == 0 || length >= sizeof out->key)
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "option 'tag' takes KEY=VALUE with a short key in ASCII, not '%.80s'; write "
-                        "one like title=Intro",
-                        text);
+        return wfx_fail(
+            err, WFX_ERR_ARGUMENT,
+            "option 'tag' takes KEY=VALUE with a short key in ASCII, not '%.80s'; write "
+            "one like title=Intro",
+            text);
 
     char name[sizeof out->key] = "";
     memcpy(name, first, length);
@@ -35,9 +36,9 @@ wfx_status wfx_tag_setting_parse(const char *text, wfx_tag_setting *out, wfx_err
     for (size_t i = 0; key[i]; i++)
         out->key[i] = (char)toupper(key[i]);
     if (!strcmp(out->key, WFX_FLAC_MASK_TAG))
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "option 'tag' cannot set %s, which follows the sound's speakers; leave it out",
-                        name);
+        return wfx_fail(
+            err, WFX_ERR_ARGUMENT,
+            "option 'tag' cannot set %s, which follows the sound's speakers; leave it out", name);
     if (!is_utf8(out->value))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "option 'tag': the value of %s is not UTF-8; convert it with iconv", name);

@@ -473,5 +473,5 @@ int prepend_id3(wfx_tags *tags, int fd)
 } // namespace
 
 extern "C" const wfx_taglib wfx_taglib_functions = {
-    create,    destroy, summarize,     read_file,  read_id3,       add,
-    add_cover, set, trim_id3, filter,  drop_pictures, render_id3, write_comments, prepend_id3};
+    create,   destroy, summarize,     read_file,  read_id3,       add,        add_cover, set,
+    trim_id3, filter,  drop_pictures, render_id3, write_comments, prepend_id3};

@@ -38,7 +38,7 @@ struct wfx_writer {
     wfx_sound_copy copy;
     bool may_restart, wants_restart;
 
-    soxr_t resampler; /* or NULL */
+    soxr_t resampler;  /* or NULL */
     void *samples;     /* one chunk */
     double *resampled; /* another */
     wfx_writer_totals totals;
@@ -113,7 +113,7 @@ static wfx_status start(wfx_writer *self, const wfx_reader *source,
                                  .frames = options->frames,
                                  .stream = wfx_sink_is_stream(self->path),
                                  .tags = options->choices.tags,
-.altered = options->altered || options->holds};
+                                 .altered = options->altered || options->holds};
     if (options->layout)
         setup->layout = *options->layout;
     else if (source && wfx_reader_info(source)->channels == options->channels)
@@ -125,7 +125,9 @@ static wfx_status start(wfx_writer *self, const wfx_reader *source,
     if (status != WFX_OK)
         return status;
     self->totals = (wfx_writer_totals){.rate_hz = setup->rate_hz, .gain = 1, .limiting = 1};
-    self->copy = (wfx_sound_copy){.name = setup->name, .beside = setup->stream ? NULL : self->path, .channels = setup->channels};
+    self->copy = (wfx_sound_copy){.name = setup->name,
+                                  .beside = setup->stream ? NULL : self->path,
+                                  .channels = setup->channels};
     self->samples = wfx_chunk_allocate(setup->channels, sizeof(double));
     if (!self->samples || !choose_overs_rule(self, options) ||
         (setup->rate_hz != rate_hz && !start_resampling(self, rate_hz)))
@@ -231,7 +233,8 @@ static wfx_status deliver(wfx_writer *self, wfx_samples chunk, wfx_error *err)
     }
     if (self->wants_restart)
         return wfx_fail(err, WFX_ERR_CANCELLED, "%s: would clip", self->setup.name);
-    const wfx_status status = self->may_restart ? WFX_OK : wfx_sound_copy_add(&self->copy, chunk, err);
+    const wfx_status status =
+        self->may_restart ? WFX_OK : wfx_sound_copy_add(&self->copy, chunk, err);
     return status == WFX_OK && self->encoder ? encode(self, chunk, err) : status;
 }
 
@@ -270,7 +273,8 @@ wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx
     wfx_status status = WFX_OK;
     for (size_t done = 0; done < frames && status == WFX_OK; done += most) {
         const size_t count = wfx_min(frames - done, most);
-        const wfx_samples chunk = {working_domain(writer, from.domain), count * from.channels, {writer->samples}};
+        const wfx_samples chunk = {
+            working_domain(writer, from.domain), count * from.channels, {writer->samples}};
         wfx_pcm()->interleave(chunk, wfx_bus_skip(from, done));
         status = writer->resampler ? resample(writer, chunk.f64, count, err)
                                    : deliver(writer, chunk, err);

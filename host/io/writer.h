@@ -30,7 +30,7 @@ typedef struct wfx_writer_options {
     bool altered;       /* effects changed the sound, so metadata such as its loudness is false */
     bool bare;          /* it takes none of the source's tags and chunks */
     bool live;          /* it is published as it grows, and so cannot be redone */
-    bool holds; /* see wfx_writer_end_held() */
+    bool holds;         /* see wfx_writer_end_held() */
     bool keep_existing; /* a file of that name is an error */
 } wfx_writer_options;
 
@@ -47,8 +47,8 @@ typedef struct wfx_writer_totals {
 /* Starts a file, whose extension picks the container, or WAV on standard output for "-". It takes
  * its rate and metadata from `source`, which outlives it, and tells the listener what it cannot
  * keep. With a NULL source, the input counts as float. Release it with wfx_writer_close(). On
- * failure *out is NULL. Errors: WFX_ERR_ARGUMENT (extension, format, bit rate or tags), WFX_ERR_CONTENT,
- * WFX_ERR_FILE, WFX_ERR_MEMORY. */
+ * failure *out is NULL. Errors: WFX_ERR_ARGUMENT (extension, format, bit rate or tags),
+ * WFX_ERR_CONTENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
                            const wfx_writer_options *options, wfx_listener listener,
                            wfx_writer **out, wfx_error *err);

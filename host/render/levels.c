@@ -50,7 +50,8 @@ static void pass_line(wfx_level_meter *meter, float *history, size_t frames)
         const float cautious = highest_peak(detector, input, frames, true);
         meter->cautious_peak = fmaxf(meter->cautious_peak, cautious);
         if (cautious > meter->true_peak)
-            meter->true_peak = fmaxf(meter->true_peak, highest_peak(detector, input, frames, false));
+            meter->true_peak =
+                fmaxf(meter->true_peak, highest_peak(detector, input, frames, false));
     }
     memmove(history, history + frames, WFX_PEAK_HISTORY * sizeof *history);
 }

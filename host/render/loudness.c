@@ -40,12 +40,14 @@ static bool keep_going(void *context, double share)
 {
     const delivery *self = context;
     const double part = self->replay.writes ? share / 2 : 0;
-    return self->job->progress(self->job->context, self->share_done + part * (1 - self->share_done));
+    return self->job->progress(self->job->context,
+                               self->share_done + part * (1 - self->share_done));
 }
 
 static double limiting_db(const delivery *self)
 {
-    return fmax(self->original.cautious_peak_db + self->replay.gain_db - self->replay.ceiling_db, 0);
+    return fmax(self->original.cautious_peak_db + self->replay.gain_db - self->replay.ceiling_db,
+                0);
 }
 
 static double most_gain_db(const delivery *self)
@@ -124,10 +126,11 @@ static wfx_status refuse_loudness(const delivery *self, wfx_error *err)
 
 static wfx_status refuse_ceiling(const delivery *self, wfx_error *err)
 {
-    return wfx_fail(err, WFX_ERR_CONTENT,
-                    "%s: would need %.1f dB of limiting to stay under the ceiling, and %d dB is the "
-                    "most; turn it down in the chain with 'gain'",
-                    self->replay.sound.name, ceil(10 * limiting_db(self)) / 10, WFX_MAX_LIMITING_DB);
+    return wfx_fail(
+        err, WFX_ERR_CONTENT,
+        "%s: would need %.1f dB of limiting to stay under the ceiling, and %d dB is the "
+        "most; turn it down in the chain with 'gain'",
+        self->replay.sound.name, ceil(10 * limiting_db(self)) / 10, WFX_MAX_LIMITING_DB);
 }
 
 /* Tries until the file decodes under the ceiling and, if it `aims`, at the target's loudness. */
@@ -215,7 +218,8 @@ wfx_status wfx_loudness_deliver(const wfx_loudness_job *job, wfx_loudness_result
         wfx_tell(job->listener, WFX_WARNING,
                  "%s: is silent (under %d LUFS), so it was not raised to the target",
                  self.replay.sound.name, WFX_SILENT_LUFS);
-    status = write_file(&self, aims ? job->target.lufs - self.original.lufs : 0, aims, results, err);
+    status =
+        write_file(&self, aims ? job->target.lufs - self.original.lufs : 0, aims, results, err);
 
     for (size_t i = 1; i < job->outputs->count && status == WFX_OK; i++) {
         status = begin_file(&self, job->outputs->writers[i], err);

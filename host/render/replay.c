@@ -7,6 +7,7 @@
 #include "host/base/denormals.h"
 #include "host/base/library.h"
 #include "host/base/memory.h"
+#include "host/io/decoder.h"
 
 /* Of all channels together; so few stay in the processor's cache from step to step. */
 enum { CHUNK_SAMPLES = 16384, MIN_CHUNK_FRAMES = 256 };
@@ -98,8 +99,8 @@ wfx_status wfx_replay_run(const wfx_replay *replay, wfx_levels *out, wfx_error *
     self.limited = wfx_memory_bus(domain, info->channels, chunk_frames(info));
     self.meter = wfx_level_meter_create(info);
 
-    status =
-        self.in.f32 && self.limited.f32 && self.meter ? run_pass(&self, err) : wfx_out_of_memory(err);
+    status = self.in.f32 && self.limited.f32 && self.meter ? run_pass(&self, err)
+                                                           : wfx_out_of_memory(err);
     if (self.meter)
         *out = wfx_level_meter_finish(self.meter);
     wfx_memory_release(self.in.f32);
@@ -110,19 +111,19 @@ wfx_status wfx_replay_run(const wfx_replay *replay, wfx_levels *out, wfx_error *
 
 wfx_status wfx_replay_measure_file(const wfx_replay *replay, wfx_levels *out, wfx_error *err)
 {
-    wfx_reader *reader;
-    wfx_status status = wfx_reader_open(wfx_writer_path(replay->writer), 0, &reader, err);
+    wfx_decoder *decoder;
+    wfx_status status = wfx_decoder_open_as_played(wfx_writer_path(replay->writer), &decoder, err);
     if (status != WFX_OK)
         return wfx_fail(err, status,
                         "%s: cannot be read back to check its peak (%.900s); write a .wav or .flac",
                         replay->sound.name, err->message);
-    const wfx_sound_info *info = wfx_reader_info(reader);
+    const wfx_sound_info *info = &decoder->info;
     const size_t most = chunk_frames(info);
     const wfx_bus bus = wfx_memory_bus(WFX_DOMAIN_F32, info->channels, most);
     wfx_level_meter *meter = wfx_level_meter_create(info);
     status = bus.f32 && meter ? WFX_OK : wfx_out_of_memory(err);
     for (size_t got = most; status == WFX_OK && got == most;) {
-        status = wfx_reader_read(reader, bus, most, &got, err);
+        status = wfx_decoder_read(decoder, bus, most, &got, err);
         wfx_level_meter_add(meter, bus, got);
         if (status == WFX_OK)
             status = report(replay, 1, err);
@@ -130,6 +131,6 @@ wfx_status wfx_replay_measure_file(const wfx_replay *replay, wfx_levels *out, wf
     if (meter)
         *out = wfx_level_meter_finish(meter);
     wfx_memory_release(bus.f32);
-    wfx_reader_close(reader);
+    wfx_decoder_close(decoder);
     return status;
 }

@@ -27,7 +27,7 @@ typedef struct wfx_replay {
 /* Errors: WFX_ERR_CANCELLED, WFX_ERR_MEMORY, and those of the writer. */
 wfx_status wfx_replay_run(const wfx_replay *replay, wfx_levels *out, wfx_error *err);
 
-/* Decodes what a pass wrote. Errors: WFX_ERR_CANCELLED, and those of a reader. */
+/* Decodes what a pass wrote. Errors: WFX_ERR_CANCELLED, and those of a decoder. */
 wfx_status wfx_replay_measure_file(const wfx_replay *replay, wfx_levels *out, wfx_error *err);
 
 #endif
