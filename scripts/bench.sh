@@ -1,7 +1,7 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
 # Each has a function bench_PART, and a place between markers on the page.
-bench_parts=(offline batch live sink edits effects amp kernels)
+bench_parts=(offline batch loudness live sink edits effects amp kernels)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -31,6 +31,10 @@ bench_offline() {
 bench_batch() {
     require 'parallel has_program parallel'
     beside_ffmpeg batch_bench.py "$@"
+}
+
+bench_loudness() {
+    beside_ffmpeg loudness_bench.py "$@"
 }
 
 bench_live() {

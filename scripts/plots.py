@@ -29,9 +29,11 @@ DRAWINGS: dict[str, Callable[[Figure, Warpfx], None]] = {
     "compressor": plots_effects.draw_compressor,
     "convolve": plots_effects.draw_convolve,
     "crossover": plots_effects.draw_crossover,
+    "deesser": plots_effects.draw_deesser,
     "delay": plots_effects.draw_delay,
     "eq": plots_effects.draw_eq,
     "gain": plots_effects.draw_gain,
+    "gate": plots_effects.draw_gate,
     "limiter": plots_effects.draw_limiter,
     **{effect: partial(draw_reverb, effect) for effect in ("plate", "reverb", "room")},
 }

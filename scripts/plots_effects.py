@@ -128,6 +128,29 @@ def draw_crossover(figure: Figure, warpfx: Warpfx) -> None:
     label_spectrum(orders, "crossover at=1kHz", (-60, 6), "center left")
 
 
+def draw_deesser(figure: Figure, warpfx: Warpfx) -> None:
+    shelf, timing = figure.subplots(1, 2)
+    # A tone in one channel holds the shelf at its range, and an impulse in the other measures it.
+    time_s = seconds(RATE_HZ // 2)
+    probe = np.column_stack([1e-3 * (time_s == 0.25), 0.5 * np.sin(2 * np.pi * 12000 * time_s)])
+    for words in "range=3dB", "range=10dB", "range=18dB freq=7kHz":
+        hz, magnitude = spectrum(1e3 * warpfx.render(probe, f"deesser threshold=-50 {words}")[:, 0])
+        shelf.plot(hz, db(magnitude), label=words)
+    label_spectrum(shelf, "deesser: the shelf at its full range", (-19, 1))
+
+    def swell(start_s: float) -> Signal:
+        return np.asarray(np.sin(np.pi * np.clip((time_s - start_s) / 0.2, 0, 1))**2)
+
+    word = (0.5 * swell(0.02) * np.sin(2 * np.pi * 700 * time_s)
+            + 0.25 * swell(0.26) * np.sin(2 * np.pi * 8000 * time_s))
+    for name, signal, style in [("in", word[:, None], GUIDE),
+                                ("out", warpfx.render(word, "deesser"), {})]:
+        at_s, level_db = envelope_db(signal)
+        timing.plot(1000 * at_s, level_db, label=name, **style)
+    timing.set(ylim=(-60, 0))
+    label(timing, "A vowel at 700 Hz and an ess at 8 kHz, at the defaults", "ms", "RMS in dB")
+
+
 def draw_delay(figure: Figure, warpfx: Warpfx) -> None:
     words = "delay time=250ms feedback=0.6 damping=4kHz pingpong=on wet=0dB dry=off"
     figure.suptitle(words)
@@ -185,6 +208,25 @@ def draw_gain(figure: Figure, warpfx: Warpfx) -> None:
               label=["channel 1", "channel 2"])
     axes.set(xlim=(0, 12))
     label(axes, f"{words}, on the same tone in both channels", "ms", "amplitude", "upper right")
+
+
+def draw_gate(figure: Figure, warpfx: Warpfx) -> None:
+    curve, timing = figure.subplots(1, 2)
+    levels_db, step_frames = np.arange(-60, -35, 0.125), RATE_HZ // 40
+    for name, order_db in ("rising", levels_db), ("falling", levels_db[::-1]):
+        stairs = np.repeat(10**(order_db / 20), step_frames)
+        gain = warpfx.render(stairs, "gate range=30dB hold=0ms release=1ms")[:, 0] / stairs
+        curve.plot(order_db, db(gain[step_frames - 1::step_frames]), label=name)
+    label(curve, "gate: threshold=-45dB hysteresis=6dB range=30dB", "dB in", "gain in dB")
+
+    time_s = seconds(RATE_HZ)
+    burst = 10**(np.where((time_s >= 0.1) & (time_s < 0.3), -20, -60) / 20)
+    timing.axvspan(100, 300, color="0.92")
+    for colour, words in ("C2", "range=40dB"), ("C4", "range=12dB hold=200ms release=100ms"):
+        gain = warpfx.render(burst, f"gate {words}")[:, 0] / burst
+        timing.plot(1000 * time_s, db(gain), color=colour, label=words)
+    timing.set(ylim=(-52, 2))
+    label(timing, "A burst over the threshold", "ms", "gain in dB", "lower right")
 
 
 def draw_limiter(figure: Figure, warpfx: Warpfx) -> None:

@@ -81,7 +81,7 @@ lint_text() {
     project_files '*.py' | xargs -0 "$python" -m flake8
     announce mypy
     project_files 'scripts/*.py' 'tests/bench/*.py' 'cmake/*.py' 'tests/cuda_driver/*.py' \
-        tests/cli/amp_models.py ':!*/test_*.py' ':!*/conftest.py' | xargs -0 "$python" -m mypy --strict
+        tests/cli/{amp_models,delivery}.py ':!*/test_*.py' ':!*/conftest.py' | xargs -0 "$python" -m mypy --strict
 }
 
 # It takes a finished build, since sources include headers that the build generates.

@@ -15,7 +15,8 @@ NAMES = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 # These are for speakers or headphones, and have tests of their own.
 FOR_PLAYBACK = {"crossfeed", "two-way", "virtual-surround"}
 NEED_FILES = {"guitar-rig"}  # test_amp.py gives them
-SOUNDS = [name for name in NAMES if name not in FOR_PLAYBACK | NEED_FILES]
+FOR_DELIVERY = {"podcast"}  # which leaves its level to --loudness; see test_loudness.py
+SOUNDS = [name for name in NAMES if name not in FOR_PLAYBACK | NEED_FILES | FOR_DELIVERY]
 LIMITED = {"ambience", "chamber", "drum-room", "headphone-guitar"}
 SIGNAL = sound.noise(4000)
 

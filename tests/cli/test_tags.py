@@ -219,3 +219,50 @@ def test_a_wav_job_does_not_load_taglib_and_a_missing_one_is_named(warpfx):
     warpfx.run("render in.wav out.wav gain")
     assert found("out.wav") == (TAGS, PICTURES)
     warpfx.refuses("render in.wav out.flac", "out.flac", "install the package libtag")
+
+
+@pytest.mark.parametrize("kind, to", [
+    *((kind, kind) for kind in WITH_ID3 + WITH_COMMENTS), ("wav", "mp3"), ("mp3", "flac")])
+def test_tags_are_set_replaced_and_removed_and_the_rest_kept(warpfx, kind, to):
+    make(kind)
+    warpfx.run(f"render in.{kind} out.{to} --tag title=old --tag 'Title=Folge 1 = 練習 <b>' "
+               "--tag artist=Björk --tag composer= --tag album_artist=Duo --tag year=2031")
+    wanted = TAGS | {"title": ["Folge 1 = 練習 <b>"], "artist": ["Björk"], "albumartist": ["Duo"],
+                     "date": ["2031"]}
+    del wanted["composer"]
+    assert found(f"out.{to}") == (wanted, sorted(PICTURES)) and not warpfx.warnings
+
+
+@pytest.mark.parametrize("output", ["out.wav", "out.caf", "out.aiff", "out.mp3", "out.flac", "-"])
+def test_an_untagged_file_gets_them(warpfx, output):
+    riff.write("in.wav", [riff.fmt(), ("data", bytes(20000))])
+    warpfx.run(f"render in.wav {output} --tag title=Intro --tag comment=Hi")
+    Path("piped.wav").write_bytes(warpfx.output)
+    tags = probe("piped.wav" if output == "-" else output)[0]
+    assert {key.lower(): text for key, text in tags.items()}.items() >= {
+        "title": "Intro", "comment": "Hi"}.items()
+
+
+@pytest.mark.parametrize("source", ["in.wav", "-"])
+def test_an_info_list_loses_only_what_is_replaced(warpfx, source):
+    entries = [("INAM", b"Old\0"), ("ICMS", b"Radio\0"), ("IART", b"Me\0")]
+    riff.write("in.wav", [riff.fmt(), ("data", bytes(400)), ("LIST", b"INFO" + riff.join(entries))])
+    warpfx.run(f"render {source} out.wav --tag title=New", stdin=Path("in.wav").read_bytes())
+    assert probe("out.wav")[0] == {"title": "New", "ICMS": "Radio", "artist": "Me"}
+    assert b"Old" not in Path("out.wav").read_bytes()
+
+
+def test_a_level_that_the_user_states_is_kept(warpfx):
+    make("flac", {"replaygain_track_gain": ["1 dB"]}, [])
+    warpfx.run("render in.flac out.flac gain level=-1dB --tag 'replaygain_track_gain=2 dB'")
+    assert mutagen.File("out.flac")["replaygain_track_gain"] == ["2 dB"] and not warpfx.warnings
+
+
+@pytest.mark.parametrize("words, mention", [
+    ("out.wav --tag title", "KEY=VALUE"), ("out.wav --tag =x", "KEY=VALUE"),
+    ("out.wav --tag é=x", "ASCII"), ("out.wav --tag title=\udce9", "not UTF-8"),
+    ("out.flac --tag waveformatextensible_channel_mask=0x4", "speakers"),
+    ("out.w64 --tag title=x", "no place for tags")])
+def test_a_tag_that_cannot_be_set_is_refused(warpfx, words, mention):
+    sound.write("in.wav", sound.noise(10))
+    warpfx.refuses(f"render in.wav {words}", "--tag", mention, status=2)

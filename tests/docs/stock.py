@@ -13,7 +13,7 @@ from manual import ROOT
 FRAMES = sound.RATE // 10
 SOUNDS_BY_CHANNELS = {
     1: "voice dry/0001 dry/0002 rooms/17 cab church left right hall-left hall-right ll lr rl rr "
-       "low",
+       "low episodes/1",
     2: "in aux ours theirs hall high",
     6: "film surround",
     14: "hesuvi",
