@@ -183,9 +183,11 @@ static void a_tone_gets_no_click(void **state)
         const double corner = worst_corner(cases[i], self);
         if (corner > CLICK)
             fail_msg("%s: a corner of %g", cases[i], corner);
-        /* Jumps do click, but not in the limiter, whose attack smooths them. */
+        /* Jumps do click, but not in the limiter, whose attack smooths them, nor in the de-esser,
+         * which hardly touches so low a tone. */
         self.jumps = true;
-        assert_true(strcmp(cases[i], "limiter") == 0 || worst_corner(cases[i], self) > CLICK);
+        assert_true(strcmp(cases[i], "limiter") == 0 || strcmp(cases[i], "deesser") == 0 ||
+                    worst_corner(cases[i], self) > CLICK);
     }
     free(in);
 }
