@@ -111,7 +111,7 @@ wfx_phrase cli_loudness_phrase(const wfx_loudness_result *result)
 {
     wfx_phrase phrase =
         isfinite(result->lufs) ? cli_say("%.1f LUFS", result->lufs) : cli_say("silent");
-    if (isfinite(result->true_peak_db))
+    if (result->true_peak_db > -WFX_LIMIT_DB)
         wfx_phrase_add(&phrase, ", true peak %.1f dB", result->true_peak_db);
     wfx_phrase_add(&phrase, ", after a gain of %+.1f dB and ", result->gain_db);
     if (result->limiting_db > 0)

@@ -133,14 +133,19 @@ static wfx_status create(const char *path, int fd, const char *name, bool as_pla
     return status;
 }
 
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") ? path : "standard input";
+}
+
 wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
 {
-    return create(path, -1, strcmp(path, "-") ? path : "standard input", false, out, err);
+    return create(path, -1, name_of(path), false, out, err);
 }
 
 wfx_status wfx_decoder_open_as_played(const char *path, wfx_decoder **out, wfx_error *err)
 {
-    return create(path, -1, path, true, out, err);
+    return create(path, -1, name_of(path), true, out, err);
 }
 
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err)

@@ -360,7 +360,7 @@ bool trim_chapter(ID3v2::ChapterFrame &chapter, double first_ms, double end_ms)
     if (start >= end_ms || (start < first_ms && end <= first_ms))
         return false;
     const auto moved = [&](double ms) {
-        return static_cast<unsigned>(std::round(std::clamp(ms, first_ms, end_ms) - first_ms));
+        return static_cast<unsigned>(std::round(std::max(std::min(ms, end_ms) - first_ms, 0.0)));
     };
     chapter.setStartTime(moved(start));
     chapter.setEndTime(moved(end));

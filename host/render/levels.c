@@ -80,7 +80,7 @@ wfx_levels wfx_level_meter_finish(wfx_level_meter *meter)
         pass_line(meter, meter->lines[channel], WFX_PEAK_HISTORY);
     }
     const wfx_levels levels = {wfx_gated_loudness_lufs(meter->loudness),
-                               20 * log10(meter->true_peak), 20 * log10(meter->cautious_peak)};
+                               20 * log10f(meter->true_peak), 20 * log10f(meter->cautious_peak)};
     wfx_gated_loudness_destroy(meter->loudness);
     free(meter);
     return levels;

@@ -12,7 +12,7 @@ FORMANTS_HZ = [(730, 1090, 2440), (270, 2290, 3010), (530, 1840, 2480), (300, 87
 
 
 def vowel(frames: int, rate: int, random: np.random.Generator) -> NDArray[np.float64]:
-    pitch_hz = np.linspace(*random.uniform(90, 180, 2), frames)
+    pitch_hz = np.linspace(random.uniform(90, 180), random.uniform(90, 180), frames)
     wave = lfilter([1], [1, -0.9], np.diff(np.floor(np.cumsum(pitch_hz) / rate), prepend=0))
     for hz in FORMANTS_HZ[random.integers(len(FORMANTS_HZ))]:
         radius = np.exp(-np.pi * 90 / rate)

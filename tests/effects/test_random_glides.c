@@ -183,10 +183,9 @@ static void a_tone_gets_no_click(void **state)
         const double corner = worst_corner(cases[i], self);
         if (corner > CLICK)
             fail_msg("%s: a corner of %g", cases[i], corner);
-        /* Jumps do click, but not in the limiter, whose attack smooths them, nor in the de-esser,
-         * which hardly touches so low a tone. */
+        /* Jumps do click, but not where an attack smooths them. */
         self.jumps = true;
-        assert_true(strcmp(cases[i], "limiter") == 0 || strcmp(cases[i], "deesser") == 0 ||
+        assert_true(strstr("limiter gate deesser", cases[i]) ||
                     worst_corner(cases[i], self) > CLICK);
     }
     free(in);

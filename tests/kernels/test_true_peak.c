@@ -28,7 +28,7 @@ static void a_tone_reads_its_amplitude_whatever_its_phase(void **state)
             float peaks[WFX_PEAK_MAX_FRAMES] = {0};
             wfx_peak_detector_raise(&detector, wave + WFX_PEAK_HISTORY, WFX_PEAK_MAX_FRAMES, false,
                                     peaks);
-            assert_true(fabs(20 * log10(detector.mix->peak(peaks, WFX_PEAK_MAX_FRAMES))) < 0.12);
+            assert_true(fabsf(20 * log10f(detector.mix->peak(peaks, WFX_PEAK_MAX_FRAMES))) < 0.12);
         }
     }
 }

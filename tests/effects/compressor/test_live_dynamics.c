@@ -59,6 +59,9 @@ static void levels_glide(void **state)
     expect_move(words, "threshold=0", tone_db);
     expect_move(words, "ratio=20", -20 + over_db / 20);
     expect_move(words, "makeup=12", -20 + over_db / 2 + 12);
+    expect_move("gate threshold=0 range=40", "range=10", tone_db - 10);
+    expect_move("gate threshold=0 attack=5ms", "threshold=-20", tone_db);
+    expect_move("gate range=20 hysteresis=0", "threshold=0", tone_db - 20);
     expect_move("limiter", "ceiling=-30", -30);
     expect_move("limiter ceiling=-30", "ceiling=-12", -12);
 }
