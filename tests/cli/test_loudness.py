@@ -87,6 +87,7 @@ def test_with_room_to_spare_it_is_one_gain(warpfx):
     sound.assert_same(got, tone * sound.factor(result["gain_db"]))
 
 
+@extended
 def test_quiet_passages_are_gated_out_of_the_measure(warpfx):
     """As in case 4 of EBU Tech 3341, but shorter."""
     levels = np.repeat([-72, -36, -23, -23, -23, -23, -23, -23, -36, -72], 16000)
@@ -144,7 +145,8 @@ def test_a_sound_too_short_to_gate_is_measured_whole(warpfx):
     assert -0.691 + 20 * np.log10(1.53512 * got) == pytest.approx(-16, abs=0.01)
 
 
-@pytest.mark.parametrize("extension", ["wav", pytest.param("opus", marks=extended)])
+@extended
+@pytest.mark.parametrize("extension", ["wav", "opus"])
 def test_surrounds_count_more_and_the_lfe_not_at_all(warpfx, extension):
     signal = sound.noise(RATE, 6) * [0.1, 0.1, 0.2, 0, 1, 1]
     signal[:, 3:4] = 3 * sound.sine(60, RATE)
@@ -165,6 +167,7 @@ def test_pipes_give_what_files_do(warpfx):
     warpfx.said("temporary copy of standard output in absent (TMPDIR)")
 
 
+@extended
 def test_the_reference_agrees(warpfx):
     words = "--loudness -19LUFS --ceiling -6dB --json --backend"
     want = warpfx.render(VOICE[:24000], f"{words} reference")

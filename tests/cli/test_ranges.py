@@ -35,6 +35,7 @@ def test_either_may_stand_alone_and_be_a_clock_time(warpfx, words, first, end):
     assert np.array_equal(warpfx.render(SIGNAL, words), SIGNAL[first:end])
 
 
+@pytest.mark.extended
 def test_minutes_and_hours(warpfx):
     ramp = np.arange(3700 * 1000) / 2**22
     assert warpfx.render(ramp, "--start 1:01:02.5 --length 1ms", 1000).item() * 2**22 == 3662500
@@ -55,6 +56,7 @@ def test_other_inputs_stay_aligned(warpfx):
     sound.assert_same(got, sound.mix(SIGNAL, short)[12000:36000])
 
 
+@pytest.mark.extended
 def test_an_endless_pipe_is_left_once_the_part_has_come(warpfx):
     words = "ffmpeg -v quiet -f lavfi -i aevalsrc=t:s=48000 -c:a pcm_f32le -f wav -"
     with subprocess.Popen(words.split(), stdout=subprocess.PIPE) as source:
@@ -147,6 +149,7 @@ def test_chapters_follow(warpfx, version, kind):
     warpfx.said("timed lyrics")
 
 
+@pytest.mark.extended
 def test_comments_that_are_false_of_a_part_are_dropped_and_named(warpfx):
     sound.write("in.wav", SIGNAL)
     tools.ffmpeg("-i in.wav -metadata title=T -metadata REPLAYGAIN_TRACK_GAIN=1 "

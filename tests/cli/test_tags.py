@@ -222,7 +222,9 @@ def test_a_wav_job_does_not_load_taglib_and_a_missing_one_is_named(warpfx):
 
 
 @pytest.mark.parametrize("kind, to", [
-    *((kind, kind) for kind in WITH_ID3 + WITH_COMMENTS), ("wav", "mp3"), ("mp3", "flac")])
+    ("mp3", "mp3"), ("wav", "wav"), ("flac", "flac"),
+    *(pytest.param(*kinds, marks=pytest.mark.extended) for kinds in [
+        ("aiff", "aiff"), ("ogg", "ogg"), ("opus", "opus"), ("wav", "mp3"), ("mp3", "flac")])])
 def test_tags_are_set_replaced_and_removed_and_the_rest_kept(warpfx, kind, to):
     make(kind)
     warpfx.run(f"render in.{kind} out.{to} --tag title=old --tag 'Title=Folge 1 = 練習 <b>' "
@@ -233,6 +235,7 @@ def test_tags_are_set_replaced_and_removed_and_the_rest_kept(warpfx, kind, to):
     assert found(f"out.{to}") == (wanted, sorted(PICTURES)) and not warpfx.warnings
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("output", ["out.wav", "out.caf", "out.aiff", "out.mp3", "out.flac", "-"])
 def test_an_untagged_file_gets_them(warpfx, output):
     riff.write("in.wav", [riff.fmt(), ("data", bytes(20000))])
@@ -243,6 +246,7 @@ def test_an_untagged_file_gets_them(warpfx, output):
         "title": "Intro", "comment": "Hi"}.items()
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("source", ["in.wav", "-"])
 def test_an_info_list_loses_only_what_is_replaced(warpfx, source):
     entries = [("INAM", b"Old\0"), ("ICMS", b"Radio\0"), ("IART", b"Me\0")]
