@@ -90,14 +90,4 @@ wfx_status wfx_tags_read_chunk(wfx_metadata_copy *copy, const wfx_chunk *chunk, 
 void wfx_tags_write_chunks(wfx_metadata_copy *copy);
 void wfx_tags_write_file(wfx_metadata_copy *copy, wfx_sink *sink);
 
-/* The key, as TagLib names it, of a tag in WAV's INFO list or among AIFF's chunks, and back. Where
- * there is none, NULL. */
-const char *wfx_tag_key_of_id(const char *id);
-const char *wfx_tag_info_id(const char *key);
-
-/* TagLib's key for one of ffmpeg's, which CAF uses too, and back. Most differ only in letter case,
- * and are returned as they are. */
-const char *wfx_tag_key_of_name(const char *name);
-const char *wfx_tag_name(const char *key);
-
 #endif

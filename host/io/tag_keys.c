@@ -1,7 +1,7 @@
+#include "host/io/tag_keys.h"
+
 #include <string.h>
 #include <strings.h>
-
-#include "host/io/metadata_copy.h"
 
 typedef struct pair {
     const char *key, *other;

@@ -4,7 +4,8 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "host/io/metadata_copy.h"
+#include "host/io/surround.h"
+#include "host/io/tag_keys.h"
 
 static bool is_utf8(const char *text)
 {

@@ -10,6 +10,7 @@
 #include "host/io/codec.h"
 #include "host/io/ffmpeg.h"
 #include "host/io/metadata_copy.h"
+#include "host/io/tag_keys.h"
 
 enum { MAX_PICTURE_BYTES = 16 << 20 }; /* as in FLAC */
 

@@ -4,6 +4,7 @@
 
 #include "host/io/bytes.h"
 #include "host/io/metadata_copy.h"
+#include "host/io/tag_keys.h"
 #include "host/io/wave.h"
 
 enum { FLAC_BLOCK_LIMIT_BYTES = 1 << 24 };
