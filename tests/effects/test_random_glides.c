@@ -31,7 +31,9 @@ static const char *const cases[] = {"eq gain=6",
                                     "delay time=20ms pingpong=on",
                                     "eq type=highpass order=5",
                                     "eq type=lowpass order=4 alignment=linkwitz-riley",
-                                    "eq type=highshelf gain=6 order=1"};
+                                    "eq type=highshelf gain=6 order=1",
+                                    "gate",
+                                    "deesser"};
 
 typedef struct take {
     instance *effect;
@@ -181,9 +183,10 @@ static void a_tone_gets_no_click(void **state)
         const double corner = worst_corner(cases[i], self);
         if (corner > CLICK)
             fail_msg("%s: a corner of %g", cases[i], corner);
-        /* Jumps do click, but not in the limiter, whose attack smooths them. */
+        /* Jumps do click, but not where an attack smooths them. */
         self.jumps = true;
-        assert_true(strcmp(cases[i], "limiter") == 0 || worst_corner(cases[i], self) > CLICK);
+        assert_true(strstr("limiter gate deesser", cases[i]) ||
+                    worst_corner(cases[i], self) > CLICK);
     }
     free(in);
 }
