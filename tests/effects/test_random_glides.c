@@ -58,7 +58,10 @@ static void play(take *self, size_t frames)
 
 static void glide(take *self, const wfx_param *param, double number, uint32_t frames)
 {
-    /* A band that rings is swept up with its ringing, and that chirp has corners of its own. */
+    /* A band or a loop that rings is swept up with its ringing, and that chirp has corners of its
+     * own. */
+    if (self->tames_resonance && strcmp(param->name, "feedback") == 0)
+        number *= 0.8;
     if (self->tames_resonance && strcmp(param->name, "q") == 0)
         number = fmin(number, 2);
     if (self->tames_resonance && strcmp(param->name, "gain") == 0)
