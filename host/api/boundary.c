@@ -6,8 +6,9 @@
 #include <string.h>
 
 /* Messages are on the heap, since a library that is loaded with dlopen() gets very little static
- * thread storage. The key frees a thread's last. */
-static _Thread_local const char *last_error = "";
+ * thread storage. The key frees a thread's last. Initial-exec, because the other models may
+ * allocate when the audio thread is first refused. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) const char *last_error = "";
 static pthread_key_t message_key;
 static bool has_message_key;
 static locale_t plain_locale;

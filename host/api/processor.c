@@ -270,6 +270,15 @@ wfx_status wfx_processor_send_midi(wfx_processor *processor, const uint8_t messa
     return wfx_parameters_send_midi(parameters, message, frame) ? WFX_OK : refuse_event();
 }
 
+wfx_status wfx_processor_set_sync(wfx_processor *processor, bool sync)
+{
+    if (!processor)
+        return wfx_api_call_refuse_null(__func__);
+    if (processor->runner.runtime.sync != sync)
+        processor->runner.runtime.sync = sync;
+    return WFX_OK;
+}
+
 wfx_status wfx_processor_time_gpu(wfx_processor *processor, double *seconds)
 {
     if (!processor)

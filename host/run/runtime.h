@@ -9,8 +9,8 @@ typedef struct wfx_runtime {
     uint32_t rate_hz;
     uint32_t fade_frames; /* of a cross-fade; at least 1 */
     bool live;
-    bool sync;    /* the callback waits for late stages */
-    int priority; /* SCHED_FIFO for the workers, if it is allowed; 0 for none */
+    atomic_bool sync; /* the callback waits for late stages */
+    int priority;     /* SCHED_FIFO for the workers, if it is allowed; 0 for none */
 
     /* By back end. The handles are the control thread's, for building and freeing. */
     wfx_gpu_handle gpus[WFX_BACKEND_COUNT];

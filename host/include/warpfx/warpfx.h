@@ -187,6 +187,10 @@ wfx_status wfx_processor_process(wfx_processor *processor, const float *const *i
 wfx_status wfx_processor_process_bus(wfx_processor *processor, wfx_bus in, wfx_bus out,
                                      size_t frames);
 
+/* Turns the option sync on or off from the next call on, as a bounce begins or ends. It never
+ * allocates, locks or waits. Errors: none other. [audio-thread] */
+wfx_status wfx_processor_set_sync(wfx_processor *processor, bool sync);
+
 /* Sets a key of the chain: "reverb.wet" to "-12dB". A failure changes nothing.
  *
  * A key that glides moves to the new value over 20 ms. Any other key opens that one effect anew and
