@@ -33,7 +33,8 @@ struct wfx_scheduler {
     pthread_t workers[WFX_MAX_THREADS];
 };
 
-_Thread_local bool wfx_has_deadline;
+/* GCC takes the model from the definition, whatever the declaration says. */
+_Thread_local bool wfx_has_deadline __attribute__((tls_model("initial-exec")));
 
 /* Initial-exec, because the other models may allocate when the audio thread first looks. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
