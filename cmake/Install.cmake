@@ -32,6 +32,16 @@ list(JOIN WFX_LINK_FLAGS " " private_libs)
 configure_file(${packaging}/warpfx.pc.in ${made}/warpfx.pc @ONLY)
 install(FILES ${made}/warpfx.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+if(TARGET wfx_lv2)
+  # Hosts look in lib/lv2, also where libraries go in lib/x86_64-linux-gnu.
+  string(REGEX REPLACE "^(lib[^/]*)/.*" "\\1" lib ${CMAKE_INSTALL_LIBDIR})
+  set(WFX_INSTALL_LV2DIR ${lib}/lv2 CACHE STRING "Where warpfx.lv2 is installed")
+  add_dependencies(wfx_installed wfx_lv2)
+  install(TARGETS wfx_lv2 DESTINATION ${WFX_INSTALL_LV2DIR}/warpfx.lv2)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lv2/warpfx.lv2 DESTINATION ${WFX_INSTALL_LV2DIR}
+          PATTERN warpfx.so EXCLUDE)
+endif()
+
 if(WFX_PROGRAM)
   add_dependencies(wfx_installed warpfx)
   install(TARGETS warpfx)

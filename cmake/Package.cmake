@@ -7,7 +7,7 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "audio effects host for the CPU and GPU")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "warpfx runs convolution, reverbs and other effects, and LV2, LADSPA and CLAP
 plugins, on sound files or live. This package holds the program, the C
-library, and what it takes to write a plugin.")
+library, LV2 plugins for a DAW, and what it takes to write a plugin.")
 set(CPACK_DEBIAN_PACKAGE_SECTION sound)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_STRIP_FILES ON)

@@ -1,0 +1,25 @@
+"""The command line's fixtures, and a host for the bundle that was built."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path += [str(TESTS), str(TESTS / "cli"), str(TESTS / "live")]
+
+warpfx = importlib.import_module("cli.conftest").warpfx
+
+
+@pytest.fixture
+def bundle(warpfx):
+    warpfx.env["LV2_PATH"] = str(warpfx.build / "lv2")
+    return warpfx.build / "lv2/warpfx.lv2"
+
+
+@pytest.fixture
+def host(warpfx, bundle):
+    from scripted_host import ScriptedHost
+
+    return ScriptedHost(warpfx.build, warpfx.env)
