@@ -149,7 +149,8 @@ static void explain_outputs(const daw_instance *self, wfx_config *config, wfx_er
     wfx_status status = WFX_OK;
     set_option(config, "start", "off", &status);
     if (status == WFX_OK)
-        wfx_processor_create_realtime(config, self->rate_hz, channels, self->block_frames, &planned);
+        wfx_processor_create_realtime(config, self->rate_hz, channels, self->block_frames,
+                                      &planned);
     if (planned && wfx_processor_plan(planned)->outputs > channels)
         wfx_error_set(err, "%s: gives %u outputs, and a plugin has %u; use fewer channels",
                       self->path, wfx_processor_plan(planned)->outputs, channels);
@@ -257,11 +258,11 @@ static void load(daw_instance *self)
     self->loads++;
 }
 
-static bool have_controls_moved(const daw_instance *self, bool counts_glides)
+static bool have_controls_moved(const daw_instance *self, bool counts_all)
 {
     for (size_t i = 0; i < self->description->control_count; i++)
         if (self->values[i] != self->loaded[i] &&
-            (counts_glides || !self->description->controls[i].glides))
+            (counts_all || daw_must_load(self, &self->description->controls[i])))
             return true;
     return false;
 }
@@ -282,19 +283,21 @@ void daw_chain_update(daw_instance *instance)
     if (!instance->processor)
         return;
     const unsigned requests = instance->requests;
+    wfx_processor_poll(instance->processor);
     daw_chain_fetch_file(instance);
     follow_tempo(instance);
-    /* Before the first frame, an effect opens with its values, just as in a render. On a GPU, a
-     * shorter pre-delay may need another plan. */
-    const bool counts_glides = !instance->has_played || instance->status == DAW_FAILED ||
-                               wfx_processor_plan(instance->processor)->gpu_visits > 0;
-    if (instance->has_new_file || have_controls_moved(instance, counts_glides))
+    if (instance->has_new_file || have_controls_moved(instance, false))
         load(instance);
 
-    uint64_t latency_frames;
-    wfx_processor_get(instance->processor, WFX_FIGURE_LATENCY_FRAMES, &latency_frames);
-    instance->latency_frames = (uint32_t)latency_frames;
+    const wfx_plan *plan = wfx_processor_plan(instance->processor);
+    uint64_t is_waiting;
+    wfx_processor_peek(instance->processor, WFX_FIGURE_WAITING, &is_waiting);
+    instance->is_change_waiting = is_waiting;
+    instance->is_on_gpu = plan->gpu_visits > 0;
+    instance->latency_frames = (uint32_t)plan->latency_frames;
     instance->served = requests;
+    if (atomic_exchange(&instance->is_awaited, false))
+        sem_post(&instance->progress);
 }
 
 /* With an empty chain. The workers are above ordinary threads and below any host's audio thread.

@@ -2,10 +2,11 @@
 
 #include <semaphore.h>
 
+#include "host/base/clock.h"
 #include "host/base/thread.h"
 #include "host/lv2/chain.h"
 
-enum { POLL_NS = 100000000, SECOND_NS = 1000000000 };
+static const double poll_seconds = 0.1;
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER; /* taken before the list's */
 static pthread_t thread;
@@ -15,12 +16,12 @@ static sem_t wakes;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static daw_instance *instances;
 
-/* Returns whether there are any. One that is locked is being brought up to date already. */
-static bool update_instances(void)
+/* Returns whether there are any. One that the host has locked is left to the next poll. */
+static bool update_instances(bool polls)
 {
     pthread_mutex_lock(&list_lock);
     for (daw_instance *each = instances; each; each = each->next) {
-        if (pthread_mutex_trylock(&each->lock) != 0)
+        if ((!polls && each->requests == each->served) || pthread_mutex_trylock(&each->lock) != 0)
             continue;
         daw_chain_update(each);
         pthread_mutex_unlock(&each->lock);
@@ -30,25 +31,19 @@ static bool update_instances(void)
     return has_instances;
 }
 
-static void await_wake(void)
-{
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    due.tv_sec += (due.tv_nsec + POLL_NS) / SECOND_NS;
-    due.tv_nsec = (due.tv_nsec + POLL_NS) % SECOND_NS;
-    sem_clockwait(&wakes, CLOCK_MONOTONIC, &due);
-    while (sem_trywait(&wakes) == 0)
-        ;
-}
-
 static void *serve(void *unused)
 {
     /* The host may have started it from a real-time thread. */
     pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){0});
     pthread_setname_np(pthread_self(), "warpfx-control");
-    while (update_instances())
-        await_wake();
-    return unused;
+    for (double due = 0;;) {
+        const bool polls = wfx_seconds() >= due;
+        if (!update_instances(polls))
+            return unused;
+        due = polls ? wfx_seconds() + poll_seconds : due;
+        sem_clockwait(&wakes, CLOCK_MONOTONIC,
+                      &(struct timespec){(time_t)due, (long)(1e9 * (due - floor(due)))});
+    }
 }
 
 void daw_control_thread_add(daw_instance *instance)
@@ -89,7 +84,18 @@ void daw_control_thread_remove(daw_instance *instance)
     pthread_mutex_unlock(&start_lock);
 }
 
-void daw_control_thread_wake(void)
+void daw_control_thread_ask(daw_instance *instance)
 {
-    sem_post(&wakes);
+    instance->requests++;
+    if (instance->is_listed)
+        sem_post(&wakes);
+}
+
+void daw_control_thread_await(daw_instance *instance)
+{
+    while (instance->is_listed && instance->processor && instance->requests != instance->served) {
+        instance->is_awaited = true;
+        if (instance->requests != instance->served)
+            sem_wait(&instance->progress);
+    }
 }

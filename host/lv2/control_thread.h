@@ -10,7 +10,10 @@
 void daw_control_thread_add(daw_instance *instance);
 void daw_control_thread_remove(daw_instance *instance);
 
-/* It never waits. [audio-thread, of an instance that has been added] */
-void daw_control_thread_wake(void);
+/* Has it look at what the audio thread has published. It never waits. [audio-thread] */
+void daw_control_thread_ask(daw_instance *instance);
+
+/* Waits until it has done all that was asked. [audio-thread, offline] */
+void daw_control_thread_await(daw_instance *instance);
 
 #endif

@@ -3,6 +3,7 @@
 #define WFX_LV2_INSTANCE_H
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include <lv2/atom/forge.h>
 #include <lv2/core/lv2.h>
@@ -33,6 +34,7 @@ struct daw_instance {
     const LV2_URID_Map *map; /* NULL, like `log`, if the host has none */
     const LV2_Log_Log *log;
     daw_urids urids;
+    pthread_t creator;
 
     /* Replaced only by activate(). NULL before that, or if memory ran out. */
     wfx_processor *processor;
@@ -41,6 +43,7 @@ struct daw_instance {
     _Atomic float values[DAW_MAX_CONTROLS], tempo_bpm;
     daw_mailbox chosen;
     atomic_uint requests;
+    atomic_bool is_awaited; /* it sleeps on `progress` until they are served */
     atomic_bool has_played; /* since activate() */
 
     /* To the audio thread. */
@@ -48,7 +51,10 @@ struct daw_instance {
     _Atomic uint32_t latency_frames;
     _Atomic daw_status status;
     atomic_uint served, loads;
+    atomic_bool is_change_waiting; /* for old effects to ring out */
+    atomic_bool is_on_gpu;
     daw_mailbox shown;
+    sem_t progress;
 
     /* Under the lock, which is also that of the processor's control-thread calls. */
     pthread_mutex_t lock;

@@ -70,6 +70,7 @@ static void cleanup(LV2_Handle handle)
     daw_instance *self = handle;
     daw_control_thread_remove(self);
     daw_chain_release(self);
+    sem_destroy(&self->progress);
     pthread_mutex_destroy(&self->lock);
     free(self->samples);
     free(self);
@@ -87,7 +88,9 @@ static LV2_Handle instantiate(const LV2_Descriptor *descriptor, double rate_hz,
     self->description = description;
     self->rate_hz = (uint32_t)lround(rate_hz);
     self->status = description->file_key ? DAW_NO_FILE : DAW_LOADING;
+    self->creator = pthread_self();
     pthread_mutex_init(&self->lock, NULL);
+    sem_init(&self->progress, 0, 0);
     daw_mailbox_init(&self->chosen);
     daw_mailbox_init(&self->shown);
     take_features(self, features);

@@ -20,7 +20,7 @@ bool daw_read_controls(daw_instance *instance)
         if (value == instance->values[i])
             continue;
         instance->values[i] = value;
-        must_load = must_load || !control->glides;
+        must_load = must_load || daw_must_load(instance, control);
     }
     return must_load;
 }
@@ -70,20 +70,14 @@ static void report(const daw_instance *self, daw_port port, uint32_t value)
         *(float *)self->ports[port] = (float)value;
 }
 
-/* A bounce makes its changes itself, so that each lands on the frame at which it was asked for. */
-static void make_changes(daw_instance *self, bool is_freewheeling, daw_speed speed)
+/* Offline, it waits for each change, which then lands on the frame at which it was asked for. */
+static void ask_for_changes(daw_instance *self, bool is_offline)
 {
     const bool has_message = daw_messages_read(self);
-    const bool is_asked = daw_read_controls(self) || has_message;
-    if (is_asked)
-        self->requests++;
-    if (is_freewheeling || (speed == DAW_OFFLINE && self->requests != self->served)) {
-        pthread_mutex_lock(&self->lock);
-        daw_chain_update(self);
-        pthread_mutex_unlock(&self->lock);
-    } else if (is_asked && self->is_listed) {
-        daw_control_thread_wake();
-    }
+    if (daw_read_controls(self) || has_message || (is_offline && self->is_change_waiting))
+        daw_control_thread_ask(self);
+    if (is_offline)
+        daw_control_thread_await(self);
 }
 
 void daw_run(LV2_Handle handle, uint32_t frames)
@@ -95,7 +89,10 @@ void daw_run(LV2_Handle handle, uint32_t frames)
     /* A bounce that has said so leaves no lead for the playing that follows it. */
     if (is_freewheeling)
         self->pace.lead_frames = 0;
-    make_changes(self, is_freewheeling, speed);
+    /* The clock says nothing of a first call. But a host that makes it on the thread that made the
+     * instance, as ffmpeg does, has no audio thread. */
+    const bool starts_offline = !self->has_played && pthread_equal(pthread_self(), self->creator);
+    ask_for_changes(self, is_freewheeling || starts_offline || speed == DAW_OFFLINE);
 
     /* Read first, so that the sound is never older than the status says. */
     const daw_status status =

@@ -104,7 +104,7 @@ static void write_common_ports(FILE *file, uint32_t first)
 
     begin_port(file, first + DAW_PORT_STATUS, CONTROL_OUTPUT, "status",
                "lv2:enumeration, lv2:integer");
-    write_range(file, 0, 0, DAW_STATUS_COUNT - 1);
+    write_range(file, DAW_LOADING, 0, DAW_STATUS_COUNT - 1);
     for (size_t i = 0; i < DAW_STATUS_COUNT; i++)
         write_point(file, (daw_point){statuses[i], (float)i});
 

@@ -296,9 +296,7 @@ def test_run_never_allocates_locks_or_makes_a_system_call(host, offer):
         add urn:warpfx:amp; activate; set input 3; run 64; {choose('model', 'amp.nam')}; settle
         add urn:warpfx:chain; activate; {choose('preset', 'mine.yaml')}; tempo 90; settle
         {convolver()}; run 2000; {choose('ir', 'other-rate.wav')}; set dry 0; ask; settle; run 1000
-        {choose('ir', 'missing.wav')}; settle; run 300; offences
-        set freewheel 1; run 64; offences""")
+        {choose('ir', 'missing.wav')}; settle; run 300; offences""")
     assert out.any()
-    # A sanitized host cannot audit. The bounce, which does lock, shows that the audit can fail.
-    for in_real_time, in_a_bounce in [host.printed("offences")] if host.printed("offences") else []:
-        assert in_real_time == "0 0 0" != in_a_bounce
+    is_sanitized = b"libasan" in host.program.read_bytes()  # it has an allocator of its own
+    assert host.printed("offences") == ([] if is_sanitized else ["0 0 0"])
