@@ -1,7 +1,7 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
 # Each has a function bench_PART, and a place between markers on the page.
-bench_parts=(offline batch live sink edits effects amp kernels)
+bench_parts=(offline batch live sink daw edits effects amp kernels)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -44,6 +44,13 @@ bench_sink() {
     dev_build
     require "${offline_bench_needs[@]}" "${pipewire_needs[@]}"
     "$python" "$root/tests/bench/sink_bench.py" --warpfx "$build/warpfx" --scratch "$build" "$@"
+}
+
+bench_daw() {
+    local folder
+    require "${c_test_needs[@]}" "${offline_bench_needs[@]}" "${lv2_peer_needs[@]}"
+    folder=$(build_harnesses lv2_host)
+    "$python" "$root/tests/bench/daw_bench.py" --build "$folder" --scratch "$build" "$@"
 }
 
 bench_edits() {

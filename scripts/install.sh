@@ -64,6 +64,10 @@ live_bench_needs=(
     "${offline_bench_needs[@]}"
     'libzita-convolver-dev has_cxx_header zita-convolver.h'
 )
+lv2_peer_needs=(
+    'x42-plugins has_file /usr/lib/lv2/zeroconvo.lv2'
+    'lsp-plugins-lv2 has_file /usr/lib/lv2/lsp-plugins.lv2'
+)
 pipewire_needs=(
     'pipewire has_program pipewire'
     'pipewire-bin has_program pw-play'
@@ -117,8 +121,10 @@ extended_test_needs=(
     "${test_needs[@]}"
     'oclgrind has_program oclgrind'
     'lilv-utils has_program lv2apply'
-    'x42-plugins has_file /usr/lib/lv2/zeroconvo.lv2'
-    'lsp-plugins-lv2 has_file /usr/lib/lv2/lsp-plugins.lv2'
+    "${lv2_peer_needs[@]}"
+    'ardour has_program ardour7-export'
+    'jalv has_program jalv'
+    'sordi has_program sord_validate'
     'mda-lv2 has_file /usr/lib/lv2/mda.lv2'
     'dragonfly-reverb-lv2 has_file /usr/lib/lv2/DragonflyHallReverb.lv2'
     'swh-plugins has_file /usr/lib/ladspa/amp_1181.so'
@@ -229,6 +235,17 @@ require_nvrtc() {
             "${nvrtc_wheels[@]}"
         compgen -G "$library"
     fi
+}
+
+# JUCE's plugin host, for tests/lv2. It takes numpy from the system.
+require_minihost() {
+    local folder=$build/minihost
+    ! "$folder/bin/python" -c 'import minihost' &>/dev/null || return 0
+    require 'python3-venv has_module ensurepip' \
+        'ca-certificates has_program /usr/sbin/update-ca-certificates'
+    say "installing minihost in $folder"
+    "$python" -m venv --clear --system-site-packages "$folder"
+    "$folder/bin/pip" install --quiet minihost==0.11.0
 }
 
 # Prints the path of ffmpeg 9. Debian's is older and slower, which would flatter warpfx.

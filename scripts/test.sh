@@ -6,6 +6,7 @@ sanitize=$build/test-sanitize
 threads=$build/test-threads
 pocl_cache=$build/pocl-cache
 product_tests=(tests/{cli,plugins,formats,native}) # pytest's usual folders, less the benchmarks'
+product_tests+=(tests/lv2/test_lv2_plugins.py) # other people's hosts cannot load a sanitized plugin
 launcher=() # a command that runs ctest and pytest, if any
 
 announce() {
@@ -121,6 +122,7 @@ install_extended() {
     require "${extended_test_needs[@]}"
     require_rusticl
     require_new_pipewire
+    require_minihost
 }
 
 test_on_rusticl() {

@@ -1,5 +1,4 @@
 # warpfx.lv2, in build/lv2. It holds the whole library, so it can be copied anywhere.
-pkg_check_modules(LV2 REQUIRED IMPORTED_TARGET GLOBAL lv2>=1.18)
 set(bundle ${PROJECT_BINARY_DIR}/lv2/warpfx.lv2)
 set(describer ${PROJECT_SOURCE_DIR}/packaging/lv2)
 
@@ -19,7 +18,7 @@ add_custom_command(
 add_library(wfx_lv2 MODULE chain.c control_thread.c controls.c messages.c plugin.c run.c state.c
                            descriptions.inc)
 target_include_directories(wfx_lv2 PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(wfx_lv2 PRIVATE wfx_api PkgConfig::LV2 Threads::Threads)
+target_link_libraries(wfx_lv2 PRIVATE wfx_api PkgConfig::LILV Threads::Threads)
 # Symbols are bound at once, and not by the first run(). GPU drivers cannot be unloaded, so it stays.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(wfx_lv2 PRIVATE LINKER:--version-script=${exports},--no-undefined

@@ -14,7 +14,7 @@ from reader import Reader
 
 # Their reader starts from a clone, which a test of their own lays out.
 FIRST_PAGES = ["README.md", "docs/install.md", "docs/library.md", "docs/writing-plugins.md",
-               "docs/development.md", "docs/report.md", "docs/gpu.md"]
+               "docs/development.md", "docs/report.md", "docs/gpu.md", "docs/daw.md"]
 PROGRAMS = {"$", *(command.split()[0] for page in PAGES for command in commands(page))}
 
 
@@ -51,6 +51,13 @@ def test_a_developer_repeats_single_tests_and_tries_the_benchmarks(warpfx, reade
     assert " 1 passed" in cli_test and " 1 passed" in named_folder
     assert re.search(r"^\| short: .* warpfx .*\n\| +\| sox ", offline, re.M)
     assert len(re.findall(r"^\| .*ultiply.*% \|$", kernels, re.M)) == kernels.count("% |") == 1
+
+
+def test_the_lv2_plugins_are_found_where_the_page_puts_them(warpfx, reader):
+    stock.own_files()
+    Path("build").symlink_to(warpfx.build)
+    reader.read("docs/daw.md")
+    assert "urn:warpfx:convolve" in "".join(reader.outputs)
 
 
 def test_the_stand_in_driver_renders_with_no_gpu(warpfx, reader):

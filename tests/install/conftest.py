@@ -63,9 +63,10 @@ def built(tmp_path_factory):
     default_cache = (build / "CMakeCache.txt").read_text()
     fetched = {name: run(build / f"echo_{name}") for name in ["warpfx", "static"]}
 
-    type_in(project, package, WFX_PROGRAM="ON", WFX_INSTALL="ON")
+    type_in(project, package, WFX_PROGRAM="ON", WFX_LV2="ON", WFX_INSTALL="ON")
     # What ./dev build makes must be enough to install.
-    for made in [*project.rglob("libwarpfx*"), *project.rglob("warpfx.1.gz")]:
+    for made in [*project.rglob("libwarpfx*"), *project.rglob("warpfx.1.gz"),
+                 *project.rglob("warpfx.so")]:
         made.unlink()
     run("ninja", "-C", project / "build/package", "wfx_installed")
     run("cmake", "--install", build, "--prefix", "/opt/first", DESTDIR=top / "stage")

@@ -44,6 +44,18 @@ def test_the_program_renders_a_built_in_preset(built, place):
     assert np.flatnonzero(out)[1] == 5280
 
 
+@pytest.mark.parametrize("place", ["prefix", "unpacked"])
+def test_a_host_finds_the_lv2_plugins_and_their_presets(built, place):
+    folder = getattr(built, place) / "lib/lv2"
+    soundfile.write("click.wav", np.pad([[0.5, 0.5]], [(0, 4800), (0, 0)]), 48000, "FLOAT")
+    run("lv2apply", "-i", "click.wav", "-o", "out.wav", "urn:warpfx:reverb", LV2_PATH=folder)
+    out = soundfile.read("out.wav")[0]
+    assert out[0, 0] == pytest.approx(0.5) and out[2400:].any()
+    assert symbols("-D", "--defined-only", folder / "warpfx.lv2/warpfx.so") == {"lv2_descriptor"}
+    named = re.findall(r"<(presets/.*?)>", (folder / "warpfx.lv2/presets.ttl").read_text())
+    assert named and all((folder / "warpfx.lv2" / name).is_file() for name in named)
+
+
 def test_everything_lands_under_the_prefix_and_names_no_path(built):
     assert not [path for path in built.stage.rglob("*") if not path.is_dir()]
     presets = {path.name for path in (built.prefix / "share/warpfx/presets").iterdir()}

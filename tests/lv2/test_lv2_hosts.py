@@ -1,5 +1,6 @@
 """The bundle in other people's hosts and tools."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 import amp_models
 import sound
 from jack_server import PATIENCE_SECONDS, TIED, Server, wait_until
+from pipewire_server import PipeWire
 from sound import RATE, assert_same, noise
 
 pytestmark = pytest.mark.extended
@@ -22,8 +24,6 @@ SIGNAL = sound.padded(noise(RATE // 2, 2), 2 * RATE, delay=RATE // 4)
 
 @pytest.fixture
 def tool(warpfx, bundle):
-    if b"libasan" in (bundle / "warpfx.so").read_bytes():
-        pytest.fail("these hosts cannot load a sanitized plugin; use a plain build")
     Path("home").mkdir()
     warpfx.env["HOME"] = str(Path("home").absolute())
 
@@ -39,7 +39,8 @@ def state_with_file(effect, key, path, subject=""):
     return f"""<{subject}> a <http://lv2plug.in/ns/ext/presets#Preset> ;
         <http://lv2plug.in/ns/lv2core#appliesTo> <urn:warpfx:{effect}> ;
         <http://www.w3.org/2000/01/rdf-schema#label> "mine" ;
-        <http://lv2plug.in/ns/ext/state#state> [ <urn:warpfx:{key}> <{Path(path).absolute().as_uri()}> ] .
+        <http://lv2plug.in/ns/ext/state#state> [
+            <urn:warpfx:{key}> <{Path(path).absolute().as_uri()}> ] .
         """
 
 
@@ -53,7 +54,8 @@ def test_lv2apply_and_ffmpeg_play_a_reverb(warpfx, tool):
     want = warpfx.render(SIGNAL, "--tail none reverb size=20")
     tool("lv2apply", "-i", "in.wav", "-o", "lilv.wav", "-c", "size", "20", "urn:warpfx:reverb")
     assert_same(sound.read("lilv.wav"), want, -100)
-    tool("ffmpeg", "-i", "in.wav", "-af", r"lv2=p=urn\\:warpfx\\:reverb:c=size=20", "-c:a", "pcm_f32le", "ffmpeg.wav")
+    tool("ffmpeg", "-i", "in.wav", "-af", r"lv2=p=urn\\:warpfx\\:reverb:c=size=20",
+         "-c:a", "pcm_f32le", "ffmpeg.wav")
     assert_same(sound.read("ffmpeg.wav"), want, -100)
 
 
@@ -89,6 +91,38 @@ def test_jalv_plays_each_plugin(warpfx, tool):
         for client in server.clients:
             client.kill()
         server.stop()
+
+
+def test_pipewire_plays_the_manuals_filter_chain(warpfx, tool):
+    """The reverb is modulated, so its tail has the level of a render's and not the samples."""
+    page = (ROOT / "docs/daw.md").read_text()
+    [module] = re.findall(r"```text\n(context.modules.*?)```", page, re.S)
+    needs = "".join(f"{{ name = libpipewire-module-{name} }}"
+                    for name in ["protocol-native", "client-node", "adapter"])
+    Path("filter.conf").write_text("""context.properties = { support.dbus = false }
+        context.spa-libs = { audio.convert.* = audioconvert/libspa-audioconvert
+                             support.* = support/libspa-support }
+        """ + module.replace("[", f"[ {needs}", 1))
+    want = warpfx.render(SIGNAL, "--tail none reverb decay=1.2s wet=-9dB")
+    server = PipeWire()
+    try:
+        server.run()
+        server.plug("speakers")
+        server.start("env", f"LV2_PATH={warpfx.env['LV2_PATH']}",
+                     "pipewire", "-c", Path("filter.conf").absolute())
+        server.wait(lambda: server.targets("hall.out") == {"speakers"}, "the filter")
+        server.force("quantum", 2048)
+        recorder = server.record(Path("heard.wav").absolute(), "speakers")
+        server.play(Path("in.wav").absolute(), "hall").wait()
+        server.end(recorder)
+    finally:
+        server.stop()
+
+    def tail_db(signal):
+        end = np.flatnonzero(np.abs(signal[:, 0]) > 0.2)[-1]
+        return 10 * np.log10(np.sum(signal[end + RATE // 10:] ** 2))
+
+    assert tail_db(sound.read("heard.wav")) == pytest.approx(tail_db(want), abs=3)
 
 
 MINIHOST = """
@@ -128,10 +162,11 @@ def test_minihost_gives_the_sound_of_a_render(warpfx, tool, bundle, effect, key,
 ARDOUR_SCRIPT = """
 assert (AudioEngine:set_backend ("None (Dummy)", "", ""))
 local session = create_session (folder, "song", 48000)
-local track = session:new_audio_track (channels, 2, nil, 1, "track", ARDOUR.PresentationInfo.max_order,
-                                       ARDOUR.TrackMode.Normal, false):front ()
+local track = session:new_audio_track (channels, 2, nil, 1, "track",
+    ARDOUR.PresentationInfo.max_order, ARDOUR.TrackMode.Normal, false):front ()
 for index, wanted in ipairs (plugins) do
-    local insert = ARDOUR.LuaAPI.new_plugin (session, wanted.uri, ARDOUR.PluginType.LV2, wanted.preset)
+    local insert = ARDOUR.LuaAPI.new_plugin (session, wanted.uri, ARDOUR.PluginType.LV2,
+        wanted.preset)
     assert (track:add_processor_by_index (insert, index - 1, nil, true) == 0)
     local plugin = insert:to_insert ():plugin (0)
     for i = 0, plugin:parameter_count () - 1 do
@@ -164,21 +199,24 @@ def add_take(project, signal):
 
 
 def make_project(tool, signal, plugins):
-    """Each plugin is its name, a preset's label or "", and its controls as a Lua table's entries."""
-    rows = ", ".join(f'{{uri = "urn:warpfx:{effect}", preset = "{preset}", controls = {{{controls}}}}}'
-                     for effect, preset, controls in plugins)
-    Path("make.lua").write_text(f'folder = "{Path("song").absolute()}"; channels = {signal.shape[1]}\n'
-                                f"plugins = {{{rows}}}\n{ARDOUR_SCRIPT}")
+    """Each plugin is its name, a preset's label or "", and its controls in Lua."""
+    rows = ", ".join(
+        f'{{uri = "urn:warpfx:{effect}", preset = "{preset}", controls = {{{controls}}}}}'
+        for effect, preset, controls in plugins)
+    Path("make.lua").write_text(
+        f'folder = "{Path("song").absolute()}"; channels = {signal.shape[1]}\n'
+        f"plugins = {{{rows}}}\n{ARDOUR_SCRIPT}")
     tool("ardour7-lua", "make.lua")
     add_take(Path("song"), signal)
 
 
 @pytest.mark.parametrize("channels, plugins, words", [
-    (2, [("convolve", "mine", "wet = -3, dry = -6, predelay = 0"),
+    (2, [("amp", "mine", ""), ("convolve", "mine", "wet = -3, dry = -6"),
          ("reverb", "", "modulation = 0, decay = 0.7, size = 21.5"),
          ("plate", "", "modes = 2000"), ("room", "", "decay = 0.4"), ("chain", "mine", "")],
-     "convolve ir=files/ir.wav wet=-3dB dry=-6dB reverb modulation=0 decay=0.7s size=21.5 "
-     "plate modes=2000 room decay=0.4s convolve ir=files/cab.wav limiter"),
+     "amp model=files/amp.nam convolve ir=files/ir.wav wet=-3dB dry=-6dB "
+     "reverb modulation=0 decay=0.7s size=21.5 plate modes=2000 room decay=0.4s "
+     "convolve ir=files/cab.wav limiter"),
     (1, [("amp", "mine", "input = 6"), ("reverb", "", "modulation = 0")],
      "amp model=files/amp.nam input=6dB reverb modulation=0"),
 ], ids=["stereo", "mono"])
@@ -191,8 +229,9 @@ def test_an_ardour_project_that_was_moved_exports_the_sound_of_a_render(
     amp_models.write("files/amp.nam", amp_models.make("tiny"))
     Path("files/cab.yaml").write_text("chain: [{effect: convolve, ir: cab.wav}, {effect: limiter}]")
     Path("files/mine.lv2/manifest.ttl").write_text("".join(
-        state_with_file(effect, key, f"files/{name}", f"urn:test:{effect}") for effect, key, name in [
-            ("convolve", "ir", "ir.wav"), ("amp", "model", "amp.nam"), ("chain", "preset", "cab.yaml")]))
+        state_with_file(effect, key, f"files/{name}", f"urn:test:{effect}")
+        for effect, key, name in [("convolve", "ir", "ir.wav"), ("amp", "model", "amp.nam"),
+                                  ("chain", "preset", "cab.yaml")]))
     warpfx.env["LV2_PATH"] += f":{Path('files').absolute()}"
     want = warpfx.render(SIGNAL[:, :channels], f"--tail none {words}")
     make_project(tool, SIGNAL[:, :channels], plugins)

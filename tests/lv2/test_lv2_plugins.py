@@ -33,6 +33,10 @@ def choose(key, name):
     return f"choose urn:warpfx:{key} '{Path(name).absolute()}'"
 
 
+def save(folder):
+    return f"save '{Path(folder).absolute()}'"
+
+
 def convolver(name="ir.wav"):
     return f"add urn:warpfx:convolve; activate; {choose('ir', name)}; settle"
 
@@ -66,7 +70,8 @@ def test_any_blocks_give_the_convolution_with_no_latency(host, offer, blocks):
 
 
 @extended
-@pytest.mark.parametrize("offer, blocks", [("nominal 64", "64"), ("max 512", "512 100"), ("", "1024")])
+@pytest.mark.parametrize("offer, blocks",
+                         [("nominal 64", "64"), ("max 512", "512 100"), ("", "1024")])
 def test_a_bounce_is_exact_in_a_host_that_does_not_say_so(host, offer, blocks):
     """The plugin goes by the clock, which a stall at the very start can mislead."""
     want = convolve(SIGNAL, write_ir())[:FRAMES]
@@ -87,7 +92,8 @@ def test_a_mono_track_feeds_both_inputs(host, channels):
     pytest.param("plate", "", "", marks=extended),
     pytest.param("room", "", "", marks=extended),
     pytest.param("reverb", "decay 0.3; high_decay 0.2; lines 32; early -40; dry -90; wet -3.3",
-                 "decay=0.3s high_decay=0.2s lines=32 early=-40dB dry=off wet=-3.3dB", marks=extended),
+                 "decay=0.3s high_decay=0.2s lines=32 early=-40dB dry=off wet=-3.3dB",
+                 marks=extended),
     pytest.param("plate", "modes 500; material 3; left_pickup_x 0.917",
                  "modes=500 material=gold left_pickup_x=0.917", marks=extended),
     pytest.param("room", "decay 0.4; length 6.3; seed 999999", "decay=0.4s length=6.3 seed=999999",
@@ -107,14 +113,16 @@ def test_a_reverb_needs_no_feature_and_sounds_as_in_a_render(warpfx, host, effec
 def test_the_hosts_locale_changes_nothing(warpfx, host):
     want = warpfx.render(SIGNAL, "--tail none reverb size=12.5")
     host.env["LOCPATH"] = str(warpfx.build / "tests/lv2")
-    assert_same(bounce(host, "locale comma; add urn:warpfx:reverb; set size 12.5; activate"), want, -100)
+    out = bounce(host, "locale comma; add urn:warpfx:reverb; set size 12.5; activate")
+    assert_same(out, want, -100)
 
 
 @extended
 def test_an_amp_is_mono_and_sounds_as_in_a_render(warpfx, host):
     amp_models.write("amp.nam", amp_models.make("tiny"))
     want = warpfx.render(SIGNAL[:, :1], "--tail none amp model=amp.nam input=6dB raw=on")
-    out = bounce(host, f"add urn:warpfx:amp; activate; set input 6; set raw 1; {choose('model', 'amp.nam')}")
+    out = bounce(host, "add urn:warpfx:amp; activate; set input 6; set raw 1;"
+                 + choose("model", "amp.nam"))
     assert_same(out[:, :1], want, -100)
 
 
@@ -122,7 +130,8 @@ def test_an_amp_is_mono_and_sounds_as_in_a_render(warpfx, host):
 def test_the_controls_have_the_keys_names_and_defaults(warpfx, host):
     """Every key that is a number in `info` is a port that starts at that number."""
     for effect in "convolve", "reverb", "plate", "room", "amp":
-        numbers = {key["name"]: float(found[0]) for key in warpfx.json(f"info {effect}")["parameters"]
+        keys = warpfx.json(f"info {effect}")["parameters"]
+        numbers = {key["name"]: float(found[0]) for key in keys
                    if (found := re.match(r"-?[\d.]+", str(key["default"])))}
         host.play(SIGNAL, f"add urn:warpfx:{effect};" + "".join(f"print {key};" for key in numbers))
         assert len(numbers) >= 3 and {key: host.numbers(key)[0] for key in numbers} == numbers
@@ -144,7 +153,8 @@ def test_a_new_ir_takes_over_the_input_and_the_old_one_rings_out(host):
     first, second = write_ir(), write_ir("second.wav", seed=2)
     before, after = SIGNAL.copy(), SIGNAL.copy()
     before[4000:], after[:6000] = 0, 0
-    out = host.play(before + after, f"{convolver()}; {BOUNCE}; run 4000; {choose('ir', 'second.wav')}; run {FRAMES - 4000}")
+    out = host.play(before + after, f"{convolver()}; {BOUNCE}; run 4000;"
+                    f"{choose('ir', 'second.wav')}; run {FRAMES - 4000}")
     assert_same(out, (convolve(before, first) + convolve(after, second))[:FRAMES])
 
 
@@ -168,20 +178,22 @@ def test_activating_again_starts_from_silence(warpfx, host, meanwhile):
     out = host.play(SIGNAL, f"add urn:warpfx:reverb; activate; run 3000; {meanwhile}; deactivate; "
                             f"activate; {BOUNCE}; run 9000")
     start = len(out) - 9000
-    assert_same(out[start:], warpfx.render(SIGNAL[start:len(out)], f"--tail none reverb {words}"), -100)
+    want = warpfx.render(SIGNAL[start:len(out)], f"--tail none reverb {words}")
+    assert_same(out[start:], want, -100)
 
 
 @extended
 def test_with_no_file_it_passes_the_sound(host):
     for effect in "convolve", "chain":
-        assert_same(bounce(host, f"add urn:warpfx:{effect}; activate; settle; print status"), SIGNAL)
+        out = bounce(host, f"add urn:warpfx:{effect}; activate; settle; print status")
+        assert_same(out, SIGNAL)
         assert host.numbers("status") == [NO_FILE] and not host.printed("Error")
 
 
 def test_a_missing_file_leaves_the_dry_sound_is_saved_again_and_is_found_when_it_is_back(host):
     ir = write_ir("elsewhere.wav")
     out = host.play(SIGNAL, f"""{convolver()}; set dry -6; {BOUNCE}; run 1000; print status
-        save {Path('project').absolute()}; move elsewhere.wav ir.wav
+        {save('project')}; move elsewhere.wav ir.wav
         deactivate; activate; run 3000; print status""")
     [error] = host.printed("Error")
     assert "ir.wav" in error and "No such file" in error
@@ -200,7 +212,8 @@ def test_a_missing_file_leaves_the_dry_sound_is_saved_again_and_is_found_when_it
 ])
 def test_a_file_that_is_refused_is_named_and_silent(host, effect, key, text, mention):
     Path("bad.yaml").write_text(text)
-    out = bounce(host, f"add urn:warpfx:{effect}; activate; {choose(key, 'bad.yaml')}; settle; print status")
+    out = bounce(host, f"add urn:warpfx:{effect}; activate; {choose(key, 'bad.yaml')};"
+                       "settle; print status")
     [error] = host.printed("Error")
     assert "bad.yaml" in error and mention in error
     assert host.numbers("status") == [FAILED] and not out.any()
@@ -209,7 +222,8 @@ def test_a_file_that_is_refused_is_named_and_silent(host, effect, key, text, men
 @extended
 def test_decays_that_are_too_far_apart_are_held_near_their_limit(warpfx, host):
     want = warpfx.render(SIGNAL, "--tail none reverb decay=20s high_decay=0.5s size=10")
-    out = bounce(host, "add urn:warpfx:reverb; set size 10; set decay 20; set high_decay 0.1; activate")
+    out = bounce(host, "add urn:warpfx:reverb; set size 10; set decay 20;"
+                       "set high_decay 0.1; activate")
     assert "too far" in host.printed("Warning")[0]
     assert_same(out, want, -60)
 
@@ -229,7 +243,7 @@ def test_a_gpu_gives_the_same_sound_and_one_that_is_absent_gives_way_to_the_cpu(
 def test_the_host_is_told_of_the_file(host):
     name = "a häll, 100% = wet.wav"
     write_ir(name, 100)
-    host.play(SIGNAL, f"{convolver(name)}; run 1; ask; run 1; save {Path('project').absolute()}\n"
+    host.play(SIGNAL, f"{convolver(name)}; run 1; ask; run 1; {save('project')};"
                       "choose urn:warpfx:ir; settle; restore project/state.ttl; run 1; print status")
     chosen, asked, cleared, restored = host.printed("file")
     assert chosen == asked == str(Path(name).absolute()) and cleared == ""
@@ -237,26 +251,28 @@ def test_the_host_is_told_of_the_file(host):
 
 
 @extended
-@pytest.mark.parametrize("effect, key, file", [("convolve", "ir", "irs/ir.wav"), ("chain", "preset", "mine.yaml")])
+@pytest.mark.parametrize("effect, key, file",
+                         [("convolve", "ir", "irs/ir.wav"), ("chain", "preset", "mine.yaml")])
 def test_a_project_that_was_archived_and_moved_plays_the_same(host, effect, key, file):
     """An archive has copies in place of the links, and the preset's own folder is left behind."""
     Path("home/irs").mkdir(parents=True)
     want = convolve(SIGNAL, write_ir("home/irs/ir.wav"))[:FRAMES]
     Path("home/mine.yaml").write_text("chain: [{effect: convolve, id: hall, ir: irs/ir.wav}]")
     add = f"add urn:warpfx:{effect}"
-    host.play(SIGNAL, f"{add}; activate; {choose(key, f'home/{file}')}; run 1; save {Path('project').absolute()}")
+    host.play(SIGNAL, f"{add}; activate; {choose(key, f'home/{file}')}; run 1; {save('project')}")
     assert_same(bounce(host, f"{add}; restore project/state.ttl; activate"), want)
 
     shutil.copytree("project", "archive")
     shutil.rmtree("project"), shutil.rmtree("home")
-    assert_same(bounce(host, f"{add}; activate; restore archive/state.ttl; save {Path('again').absolute()}"), want)
+    assert_same(bounce(host, f"{add}; activate; restore archive/state.ttl; {save('again')}"), want)
     assert_same(bounce(host, f"{add}; restore again/state.ttl; activate"), want)
     assert not host.printed("Error")
 
 
 @extended
 def test_the_built_in_presets_are_offered(warpfx, host, bundle):
-    offered = set(re.findall(r"<urn:warpfx:(\w+)#preset-([\w-]+)>", (bundle / "manifest.ttl").read_text()))
+    manifest = (bundle / "manifest.ttl").read_text()
+    offered = set(re.findall(r"<urn:warpfx:(\w+)#preset-([\w-]+)>", manifest))
     assert {("chain", "hall"), ("plate", "vocal-plate"), ("room", "chamber")} <= offered
     assert not {("chain", "two-way"), ("chain", "guitar-rig"), ("reverb", "echo")} & offered
     for effect, name, words in [
@@ -269,8 +285,10 @@ def test_the_built_in_presets_are_offered(warpfx, host, bundle):
 
 @extended
 def test_a_preset_follows_the_hosts_tempo(host):
-    Path("echo.yaml").write_text("chain: [{effect: delay, time: 1/16, feedback: 0, wet: 0dB, dry: off}]")
-    out = bounce(host, f"add urn:warpfx:chain; activate; {choose('preset', 'echo.yaml')}; tempo 100", sound.impulse(FRAMES))
+    Path("echo.yaml").write_text(
+        "chain: [{effect: delay, time: 1/16, feedback: 0, wet: 0dB, dry: off}]")
+    out = bounce(host, f"add urn:warpfx:chain; activate; {choose('preset', 'echo.yaml')}; tempo 100",
+                 sound.impulse(FRAMES))
     assert np.argmax(out[:, 0]) == RATE * 60 // 100 // 4
 
 
