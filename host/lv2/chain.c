@@ -144,16 +144,15 @@ static void describe_stand_in(const daw_instance *self, bool is_silent, wfx_conf
 /* The library's way out of too many outputs is a restart, which does not help a plugin. */
 static void explain_outputs(const daw_instance *self, wfx_config *config, wfx_error *err)
 {
-    const uint32_t channels = self->description->channels;
     wfx_processor *planned = NULL;
     wfx_status status = WFX_OK;
     set_option(config, "start", "off", &status);
     if (status == WFX_OK)
-        wfx_processor_create_realtime(config, self->rate_hz, channels, self->block_frames,
+        wfx_processor_create_realtime(config, self->rate_hz, DAW_CHANNELS, self->block_frames,
                                       &planned);
-    if (planned && wfx_processor_plan(planned)->outputs > channels)
-        wfx_error_set(err, "%s: gives %u outputs, and a plugin has %u; use fewer channels",
-                      self->path, wfx_processor_plan(planned)->outputs, channels);
+    if (planned && wfx_processor_plan(planned)->outputs > DAW_CHANNELS)
+        wfx_error_set(err, "%s: gives %u outputs, and a plugin has %d; use fewer channels",
+                      self->path, wfx_processor_plan(planned)->outputs, DAW_CHANNELS);
     wfx_processor_destroy(planned);
 }
 
@@ -304,19 +303,18 @@ void daw_chain_update(daw_instance *instance)
  * A chain that is too heavy to play is still worth bouncing. */
 static wfx_processor *create_processor(daw_instance *self)
 {
-    const uint32_t channels = self->description->channels;
     wfx_config *config;
     wfx_processor *processor = NULL;
     wfx_status status = wfx_config_create(&config);
-    set_option(config, "outputs", daw_number_word(NULL, channels, "").text, &status);
+    set_option(config, "outputs", daw_number_word(NULL, DAW_CHANNELS, "").text, &status);
     set_option(config, "latency", "grow", &status);
     set_option(config, "priority", "1", &status);
     set_option(config, "overload", "on", &status);
     if (status == WFX_OK)
         status = wfx_config_listen(config, hear, self);
     if (status == WFX_OK)
-        status = wfx_processor_create_realtime(config, self->rate_hz, channels, self->block_frames,
-                                               &processor);
+        status = wfx_processor_create_realtime(config, self->rate_hz, DAW_CHANNELS,
+                                               self->block_frames, &processor);
     if (status != WFX_OK) {
         log_line(self, self->urids.error, wfx_last_error(), "");
         self->status = DAW_FAILED;

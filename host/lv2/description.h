@@ -7,7 +7,10 @@
 
 #define DAW_URI "urn:warpfx:"
 
-enum { DAW_MAX_CHANNELS = 2, DAW_MAX_CONTROLS = 32, DAW_MAX_POINTS = 16 };
+/* Even an amp is stereo: Ardour 7 doubles a mono plugin for a stereo track, and loses its file. */
+enum { DAW_CHANNELS = 2, DAW_AUDIO_PORTS = 2 * DAW_CHANNELS };
+
+enum { DAW_MAX_CONTROLS = 32, DAW_MAX_POINTS = 16 };
 
 /* A word, and the value of the port that stands for it. */
 typedef struct daw_point {
@@ -33,7 +36,6 @@ typedef struct daw_description {
     const char *effect;   /* NULL if its file is a preset */
     const char *file_key; /* NULL if it takes no file */
     const char *file_uri;
-    uint32_t channels;
     size_t control_count;
     const daw_control *controls;
 } daw_description;
@@ -49,9 +51,9 @@ typedef enum daw_port {
     DAW_PORT_COUNT,
 } daw_port;
 
-static inline uint32_t daw_first_control(const daw_description *description)
+static inline uint32_t daw_first_control(bool has_file)
 {
-    return 2 * description->channels + (description->file_key ? DAW_PORT_COUNT : DAW_PORT_EVENTS);
+    return DAW_AUDIO_PORTS + (has_file ? DAW_PORT_COUNT : DAW_PORT_EVENTS);
 }
 
 /* What DAW_PORT_STATUS shows. */

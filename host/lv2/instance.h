@@ -71,7 +71,7 @@ struct daw_instance {
     bool is_listed;
 
     /* The audio thread's own. */
-    float *audio[2 * DAW_MAX_CHANNELS];
+    float *audio[DAW_AUDIO_PORTS];
     void *ports[DAW_PORT_COUNT];
     const float *controls[DAW_MAX_CONTROLS];
     float sent[DAW_MAX_CONTROLS];

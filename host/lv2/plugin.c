@@ -96,7 +96,7 @@ static LV2_Handle instantiate(const LV2_Descriptor *descriptor, double rate_hz,
     take_features(self, features);
 
     /* Touched, so that the audio thread meets no page fault. */
-    const size_t bytes = 2 * sizeof(float) * description->channels * DAW_MAX_BLOCK_FRAMES;
+    const size_t bytes = sizeof(float) * DAW_AUDIO_PORTS * DAW_MAX_BLOCK_FRAMES;
     self->samples = aligned_alloc(64, bytes);
     if (!self->samples || (description->file_key && !self->map)) {
         cleanup(self);
@@ -109,12 +109,11 @@ static LV2_Handle instantiate(const LV2_Descriptor *descriptor, double rate_hz,
 static void connect_port(LV2_Handle handle, uint32_t port, void *data)
 {
     daw_instance *self = handle;
-    const uint32_t audio_ports = 2 * self->description->channels;
-    const uint32_t first_control = daw_first_control(self->description);
-    if (port < audio_ports)
+    const uint32_t first_control = daw_first_control(self->description->file_key != NULL);
+    if (port < DAW_AUDIO_PORTS)
         self->audio[port] = data;
     else if (port < first_control)
-        self->ports[port - audio_ports] = data;
+        self->ports[port - DAW_AUDIO_PORTS] = data;
     else if (port - first_control < self->description->control_count)
         self->controls[port - first_control] = data;
 }

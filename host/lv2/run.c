@@ -49,18 +49,18 @@ static void send_controls(daw_instance *self, uint32_t frames)
  * each call whole, and so plans again if they grow longer. */
 static void process(daw_instance *self, uint32_t frames)
 {
-    const uint32_t channels = self->description->channels;
     for (size_t done = 0, count; done < frames; done += count) {
         count = wfx_min(frames - done, DAW_MAX_BLOCK_FRAMES);
-        const wfx_bus in = {WFX_DOMAIN_F32, channels, 0, count, .f32 = self->samples};
-        const wfx_bus out = {WFX_DOMAIN_F32, channels, channels * count, count, .f32 = in.f32};
-        for (size_t i = 0; i < channels; i++)
+        const wfx_bus in = {WFX_DOMAIN_F32, DAW_CHANNELS, 0, count, .f32 = self->samples};
+        const wfx_bus out = wfx_bus_skip(in, DAW_CHANNELS * count);
+        for (size_t i = 0; i < DAW_CHANNELS; i++)
             memcpy(wfx_bus_f32(in, i), self->audio[i] + done, count * sizeof(float));
         if (!self->processor ||
             wfx_processor_process_bus(self->processor, in, out, count) != WFX_OK)
-            memset(wfx_bus_f32(out, 0), 0, channels * count * sizeof(float));
-        for (size_t i = 0; i < channels; i++)
-            memcpy(self->audio[channels + i] + done, wfx_bus_f32(out, i), count * sizeof(float));
+            memset(wfx_bus_f32(out, 0), 0, DAW_CHANNELS * count * sizeof(float));
+        for (size_t i = 0; i < DAW_CHANNELS; i++)
+            memcpy(self->audio[DAW_CHANNELS + i] + done, wfx_bus_f32(out, i),
+                   count * sizeof(float));
     }
 }
 

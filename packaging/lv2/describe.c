@@ -9,17 +9,17 @@
 
 enum { RATE_HZ = 48000, BLOCK_FRAMES = 256 };
 
-/* An amp is mono, since each channel costs a whole model. Hosts double it for a stereo track. */
 static plugin plugins[] = {
     {"convolve", "ReverbPlugin",
-     "Convolves with an impulse response: a room, a cabinet or a filter", "ir",
-     "An impulse response of 1, 2 or 4 channels", .channels = 2},
-    {"reverb", "ReverbPlugin", "A hall or chamber, from a feedback delay network", .channels = 2},
-    {"plate", "ReverbPlugin", "A physical plate, as a bank of modes", .channels = 2},
-    {"room", "ReverbPlugin", "A room, from its size and walls", .channels = 2},
+     "Convolves with an impulse response: a room, a cabinet or a filter", .file_key = "ir",
+     .file_comment = "An impulse response of 1, 2 or 4 channels"},
+    {"reverb", "ReverbPlugin", .comment = "A hall or chamber, from a feedback delay network"},
+    {"plate", "ReverbPlugin", .comment = "A physical plate, as a bank of modes"},
+    {"room", "ReverbPlugin", .comment = "A room, from its size and walls"},
     {"amp", "SimulatorPlugin", "Plays a Neural Amp Modeler capture of an amplifier or a pedal",
-     "model", "A .nam file", .channels = 1},
-    {"chain", NULL, "Plays any warpfx preset", "preset", "A .yaml file", .channels = 2},
+     .file_key = "model", .file_comment = "A .nam file"},
+    {"chain", NULL, "Plays any warpfx preset", .file_key = "preset",
+     .file_comment = "A .yaml file"},
 };
 enum { PLUGIN_COUNT = sizeof plugins / sizeof *plugins, CHAIN = PLUGIN_COUNT - 1 };
 
@@ -39,7 +39,7 @@ static wfx_processor *plan(const char *const *words, const char *preset)
     check(wfx_config_set(config, "backend", "cpu"));
     check(wfx_config_set(config, "overload", "on"));
     wfx_processor *processor;
-    wfx_processor_create_realtime(config, RATE_HZ, DAW_MAX_CHANNELS, BLOCK_FRAMES, &processor);
+    wfx_processor_create_realtime(config, RATE_HZ, DAW_CHANNELS, BLOCK_FRAMES, &processor);
     wfx_config_destroy(config);
     return processor;
 }
@@ -84,7 +84,7 @@ static void write_control(FILE *table, const daw_control *control)
 
 static void write_description(FILE *table, const plugin *self)
 {
-    fprintf(table, "{.uri = DAW_URI \"%s\", .channels = %u,\n", self->name, self->channels);
+    fprintf(table, "{.uri = DAW_URI \"%s\",\n", self->name);
     if (self->file_key)
         fprintf(table, " .file_key = \"%s\", .file_uri = DAW_URI \"%s\",\n", self->file_key,
                 self->file_key);
@@ -131,7 +131,7 @@ static void write_presets(const bundle *files, const char *path)
     char name[NAME_MAX];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(basename(path), "."), basename(path));
     wfx_processor *processor = plan(NULL, path);
-    if (processor && wfx_processor_plan(processor)->outputs <= DAW_MAX_CHANNELS) {
+    if (processor && wfx_processor_plan(processor)->outputs <= DAW_CHANNELS) {
         write_preset(files, &plugins[CHAIN], name, NULL);
         for (size_t i = 0; i < CHAIN; i++)
             write_reverb_preset(files, &plugins[i], name, processor);

@@ -16,7 +16,6 @@ typedef struct port {
 typedef struct plugin {
     const char *name, *class, *comment;
     const char *file_key, *file_comment;
-    uint32_t channels;
     size_t port_count;
     port ports[DAW_MAX_CONTROLS];
 } plugin;

@@ -75,40 +75,40 @@ static void begin_port(FILE *file, uint32_t index, const char *types, const char
 
 static void write_audio_ports(FILE *file, const plugin *self)
 {
-    for (uint32_t index = 0; index < 2 * self->channels; index++) {
-        const bool is_input = index < self->channels, is_right = index % self->channels;
+    for (uint32_t index = 0; index < DAW_AUDIO_PORTS; index++) {
+        const bool is_input = index < DAW_CHANNELS, is_right = index % DAW_CHANNELS;
         const char *way = is_input ? "in" : "out", *side = is_right ? "right" : "left";
         char symbol[16];
         snprintf(symbol, sizeof symbol, "%s_%s", way, side);
         begin_port(file, index,
                    is_input ? "lv2:AudioPort, lv2:InputPort" : "lv2:AudioPort, lv2:OutputPort",
-                   self->channels > 1 ? symbol : way, NULL);
+                   symbol, NULL);
         fprintf(file, "        pg:group <" DAW_URI "%s#%s> ; lv2:designation pg:%s ;\n", self->name,
-                way, self->channels > 1 ? side : "center");
+                way, side);
     }
 }
 
 #define CONTROL_INPUT "lv2:ControlPort, lv2:InputPort"
 #define CONTROL_OUTPUT "lv2:ControlPort, lv2:OutputPort"
 
-static void write_common_ports(FILE *file, uint32_t first)
+static void write_common_ports(FILE *file)
 {
     static const char *const statuses[DAW_STATUS_COUNT] = {[DAW_PLAYING] = "playing",
                                                            [DAW_LOADING] = "loading",
                                                            [DAW_NO_FILE] = "no file",
                                                            [DAW_FAILED] = "failed: see the log"};
-    begin_port(file, first + DAW_PORT_LATENCY, CONTROL_OUTPUT, "latency",
+    begin_port(file, DAW_AUDIO_PORTS + DAW_PORT_LATENCY, CONTROL_OUTPUT, "latency",
                "lv2:reportsLatency, lv2:integer, pprops:notOnGUI");
     fputs("        lv2:designation lv2:latency ; units:unit units:frame ;\n", file);
     write_range(file, 0, 0, 192000);
 
-    begin_port(file, first + DAW_PORT_STATUS, CONTROL_OUTPUT, "status",
+    begin_port(file, DAW_AUDIO_PORTS + DAW_PORT_STATUS, CONTROL_OUTPUT, "status",
                "lv2:enumeration, lv2:integer");
     write_range(file, DAW_LOADING, 0, DAW_STATUS_COUNT - 1);
     for (size_t i = 0; i < DAW_STATUS_COUNT; i++)
         write_point(file, (daw_point){statuses[i], (float)i});
 
-    begin_port(file, first + DAW_PORT_FREEWHEEL, CONTROL_INPUT, "freewheel",
+    begin_port(file, DAW_AUDIO_PORTS + DAW_PORT_FREEWHEEL, CONTROL_INPUT, "freewheel",
                "lv2:toggled, pprops:notOnGUI");
     fputs("        lv2:designation lv2:freeWheeling ;\n", file);
     write_range(file, 0, 0, 1);
@@ -147,24 +147,23 @@ static void write_control_port(FILE *file, uint32_t index, const port *self)
 
 static void write_ports(FILE *file, const plugin *self)
 {
-    const daw_description layout = {.file_key = self->file_key, .channels = self->channels};
     write_audio_ports(file, self);
-    write_common_ports(file, 2 * self->channels);
+    write_common_ports(file);
     if (self->file_key) {
-        write_atom_port(file, 2 * self->channels + DAW_PORT_EVENTS, true, plays_presets(self));
-        write_atom_port(file, 2 * self->channels + DAW_PORT_NOTIFY, false, false);
+        write_atom_port(file, DAW_AUDIO_PORTS + DAW_PORT_EVENTS, true, plays_presets(self));
+        write_atom_port(file, DAW_AUDIO_PORTS + DAW_PORT_NOTIFY, false, false);
     }
     for (uint32_t i = 0; i < self->port_count; i++)
-        write_control_port(file, daw_first_control(&layout) + i, &self->ports[i]);
+        write_control_port(file, daw_first_control(self->file_key != NULL) + i, &self->ports[i]);
     fputs("    ] .\n", file);
 }
 
 static void write_group(FILE *file, const plugin *self, const char *way, const char *class)
 {
     fprintf(file,
-            "\n<" DAW_URI "%s#%s> a pg:%sGroup, pg:%sGroup ;\n"
+            "\n<" DAW_URI "%s#%s> a pg:%sGroup, pg:StereoGroup ;\n"
             "    lv2:symbol \"main_%s\" ; rdfs:label \"%s\" .\n",
-            self->name, way, class, self->channels > 1 ? "Stereo" : "Mono", way, class);
+            self->name, way, class, way, class);
 }
 
 void write_plugin(const bundle *files, const plugin *self)
@@ -215,6 +214,8 @@ void write_preset(const bundle *files, const plugin *self, const char *name, con
                 "    lv2:appliesTo <" DAW_URI "%s> ; rdfs:label \"%s\"",
                 self->name, name, self->name, name);
     fputs(" ;\n    rdfs:seeAlso <presets.ttl> .\n", files->manifest);
+    /* Ardour takes a preset with no comment for the user's own, and offers to delete it. */
+    fputs(" ;\n    rdfs:comment \"Built into warpfx\"", files->presets);
     if (plays_presets(self))
         fprintf(files->presets, " ;\n    state:state [ <" DAW_URI "%s> <presets/%s.yaml> ]",
                 self->file_key, name);

@@ -30,7 +30,7 @@ void slot_send_tempo(slot *self, float bpm);
 void slot_restore(slot *self, const char *source);
 void slot_save(slot *self, const char *folder);
 
-/* Takes interleaved stereo, and adds to it. A mono plugin has the left side. It calls nothing but
+/* Takes interleaved stereo, and adds to it. It calls nothing but
  * the plugin. */
 void slot_run(slot *self, const float *in, float *out, uint32_t frames);
 

@@ -132,7 +132,7 @@ plugin = minihost.Plugin.from_descriptor(
     f'<PLUGIN name="{effect}" format="LV2" file="urn:warpfx:{effect}"/>', 48000, 512)
 plugin.non_realtime = True
 plugin.set_state(state.encode() or plugin.get_state())
-signal = np.load("signal.npy")[:plugin.num_input_channels]
+signal = np.load("signal.npy")
 blocks = [np.ascontiguousarray(block) for block in np.array_split(signal, 190, axis=1)]
 outputs = [np.zeros_like(block) for block in blocks]
 for block, output in zip(blocks, outputs):
@@ -152,7 +152,7 @@ def test_minihost_gives_the_sound_of_a_render(warpfx, tool, bundle, effect, key,
     Path("chain.yaml").write_text("chain: [{effect: convolve, ir: ir.wav}, {effect: compressor}]")
     if key:
         shutil.copy({"ir": "ir.wav", "model": "amp.nam", "preset": "chain.yaml"}[key], "file")
-    want = warpfx.render(SIGNAL[:, :1] if effect == "amp" else SIGNAL, f"--tail none {words}")
+    want = warpfx.render(SIGNAL, f"--tail none {words}")
     np.save("signal.npy", np.float32(SIGNAL.T))
     state = state_with_file(effect, key, "file", "urn:test:state") if key else ""
     tool(ROOT / "build/minihost/bin/python", "-c", MINIHOST, effect, state)

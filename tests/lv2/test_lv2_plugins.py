@@ -118,12 +118,12 @@ def test_the_hosts_locale_changes_nothing(warpfx, host):
 
 
 @extended
-def test_an_amp_is_mono_and_sounds_as_in_a_render(warpfx, host):
+def test_an_amp_sounds_as_in_a_render(warpfx, host):
     amp_models.write("amp.nam", amp_models.make("tiny"))
-    want = warpfx.render(SIGNAL[:, :1], "--tail none amp model=amp.nam input=6dB raw=on")
+    want = warpfx.render(SIGNAL, "--tail none amp model=amp.nam input=6dB raw=on")
     out = bounce(host, "add urn:warpfx:amp; activate; set input 6; set raw 1;"
                  + choose("model", "amp.nam"))
-    assert_same(out[:, :1], want, -100)
+    assert_same(out, want, -100)
 
 
 @extended
@@ -244,7 +244,8 @@ def test_the_host_is_told_of_the_file(host):
     name = "a häll, 100% = wet.wav"
     write_ir(name, 100)
     host.play(SIGNAL, f"{convolver(name)}; run 1; ask; run 1; {save('project')};"
-                      "choose urn:warpfx:ir; settle; restore project/state.ttl; run 1; print status")
+                      "choose urn:warpfx:ir; settle; restore project/state.ttl; run 1;"
+                      "print status")
     chosen, asked, cleared, restored = host.printed("file")
     assert chosen == asked == str(Path(name).absolute()) and cleared == ""
     assert Path(restored).samefile(name) and host.numbers("status") == [PLAYING]
@@ -287,8 +288,8 @@ def test_the_built_in_presets_are_offered(warpfx, host, bundle):
 def test_a_preset_follows_the_hosts_tempo(host):
     Path("echo.yaml").write_text(
         "chain: [{effect: delay, time: 1/16, feedback: 0, wet: 0dB, dry: off}]")
-    out = bounce(host, f"add urn:warpfx:chain; activate; {choose('preset', 'echo.yaml')}; tempo 100",
-                 sound.impulse(FRAMES))
+    out = bounce(host, f"add urn:warpfx:chain; activate; {choose('preset', 'echo.yaml')};"
+                       "tempo 100", sound.impulse(FRAMES))
     assert np.argmax(out[:, 0]) == RATE * 60 // 100 // 4
 
 
