@@ -22,4 +22,6 @@ def bundle(warpfx):
 def host(warpfx, bundle):
     from scripted_host import ScriptedHost
 
+    # PoCL's LLVM gives the control thread a signal stack, which ASan would try to unmap.
+    warpfx.env["ASAN_OPTIONS"] += ":use_sigaltstack=0"
     return ScriptedHost(warpfx.build, warpfx.env)

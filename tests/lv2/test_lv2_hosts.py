@@ -1,5 +1,6 @@
 """The bundle in other people's hosts and tools."""
 
+import contextlib
 import re
 import shutil
 import subprocess
@@ -27,8 +28,9 @@ def tool(warpfx, bundle):
     Path("home").mkdir()
     warpfx.env["HOME"] = str(Path("home").absolute())
 
-    def run(*words):
-        done = subprocess.run(words, env=warpfx.env, capture_output=True, text=True, timeout=120)
+    def run(*words, timeout=120):
+        done = subprocess.run(words, env=warpfx.env, capture_output=True, text=True,
+                              timeout=timeout)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout + done.stderr
 
@@ -210,6 +212,18 @@ def make_project(tool, signal, plugins):
     add_take(Path("song"), signal)
 
 
+def export(tool, project):
+    """Now and then Ardour 7.3 deadlocks with its own butler thread, before the first frame."""
+    file = Path("export.wav").absolute()
+    for seconds in 10, 10, 20, 20, 60:
+        file.unlink(missing_ok=True)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            tool("ardour7-export", "-b", "float", "-o", file, project.absolute(), "song",
+                 timeout=seconds)
+            return sound.read(file)
+    pytest.fail("ardour7-export hangs every time")
+
+
 @pytest.mark.parametrize("channels, plugins, words", [
     (2, [("amp", "mine", ""), ("convolve", "mine", "wet = -3, dry = -6"),
          ("reverb", "", "modulation = 0, decay = 0.7, size = 21.5"),
@@ -239,8 +253,6 @@ def test_an_ardour_project_that_was_moved_exports_the_sound_of_a_render(
     # As to another machine: links become copies, and nothing is left where it was.
     shutil.copytree("song", "another place/song")
     shutil.rmtree("song"), shutil.rmtree("files")
-    tool("ardour7-export", "-b", "float", "-o", Path("export.wav").absolute(),
-         Path("another place/song").absolute(), "song")
-    residual_db = sound.residual_db(sound.read("export.wav"), want)
+    residual_db = sound.residual_db(export(tool, Path("another place/song")), want)
     print(f"Ardour's export against the render: {residual_db:.1f} dB")
     assert residual_db <= -100
