@@ -215,12 +215,13 @@ def make_project(tool, signal, plugins):
 def export(tool, project):
     """Now and then Ardour 7.3 deadlocks with its own butler thread, before the first frame."""
     file = Path("export.wav").absolute()
-    for seconds in 10, 10, 20, 20, 60:
+    for seconds in 20, 20, 20, 20, 60:
         file.unlink(missing_ok=True)
         with contextlib.suppress(subprocess.TimeoutExpired):
             tool("ardour7-export", "-b", "float", "-o", file, project.absolute(), "song",
                  timeout=seconds)
             return sound.read(file)
+        assert not file.exists() or file.stat().st_size < 1000, "it hung after it had begun"
     pytest.fail("ardour7-export hangs every time")
 
 
