@@ -12,6 +12,9 @@
 /* Room for callbacks that grow, as when a JACK server changes its period. */
 enum { LEAST_CAPACITY_FRAMES = 8192 };
 
+/* Switches that are closer together than the latency. Any more merge into the last. */
+enum { MAX_LATE_SWITCHES = 16 };
+
 /* Of a core. One tail may fill the callback, but several only this much of it. */
 static const double comfortable_load = 0.7;
 
@@ -23,13 +26,15 @@ typedef struct entry {
     uint64_t seen_changes;
 
     /* What the main thread knows of its plan. The tail includes the latency. */
-    _Atomic uint64_t tail_frames, unknown_tail_frames, gap_frames, settling_frames;
+    _Atomic uint64_t latency_frames, tail_frames, unknown_tail_frames, gap_frames, settling_frames;
     _Atomic double load;
     atomic_bool has_leftovers; /* effects that an edit replaced still ring, or an edit waits */
     atomic_bool was_edited;
 
     /* The audio thread's. */
-    wfx_ramp input, output;
+    wfx_ramp input, late_input; /* its share, and the same as it reaches the output */
+    wfx_ramp output;            /* 1 until it is muted */
+    bool fades_late;            /* it takes the whole input, and its share applies to its output */
     uint64_t rung_frames, quiet_frames; /* since its input ended, and since it last sounded */
     uint64_t unsettled_frames;          /* until its last edit is through */
     bool has_rung_out, is_loud;
@@ -44,6 +49,11 @@ struct wfx_setlist {
     bool switches; /* in the present piece */
     uint32_t switch_offset, capacity_frames;
     wfx_bus in, out; /* of one entry */
+    struct late_switch {
+        uint64_t frame; /* at the output, from the start of the present piece */
+        size_t entry;
+    } late_switches[MAX_LATE_SWITCHES];
+    size_t late_count;
 
     entry entries[];
 };
@@ -51,6 +61,7 @@ struct wfx_setlist {
 static void learn_plan(const wfx_setlist *setlist, entry *self)
 {
     const wfx_plan *plan = wfx_processor_plan(self->processor);
+    self->latency_frames = plan->latency_frames;
     self->tail_frames = plan->latency_frames + plan->tail_frames;
     self->unknown_tail_frames = plan->unknown_tail_frames;
     self->gap_frames = plan->gap_frames;
@@ -81,7 +92,7 @@ wfx_status wfx_setlist_create(const wfx_setlist_options *options, wfx_setlist **
         learn_plan(setlist, &setlist->entries[i]);
     }
     entry *first = &setlist->entries[options->first];
-    first->output.end = 1;
+    first->output.end = first->late_input.end = 1;
     wfx_ramp_aim(&first->input, 1, options->fades_in ? options->fade_frames : 0);
 
     if (options->count > 1 || options->fades_in) {
@@ -155,10 +166,25 @@ static void make_room(wfx_setlist *setlist)
     }
 }
 
+/* Two limiters whose inputs are cross-faded can add up to twice their ceiling. So an entry that has
+ * no tail to spill over is faded at its output. It keeps its way until the fade is through. */
+static void choose_fade(const wfx_setlist *setlist, entry *self)
+{
+    if (!is_open(&self->output))
+        self->late_input = (wfx_ramp){0};
+    if (!is_open(&self->output) || (setlist->late_count == 0 && self->late_input.frames_left == 0))
+        self->fades_late = self->tail_frames == self->latency_frames && !self->has_leftovers;
+}
+
 /* Makes an entry heard. The inputs are left for feed() to fade, at the frame of the switch. */
 static void switch_to(wfx_setlist *setlist, size_t index)
 {
     entry *old = &setlist->entries[setlist->playing], *new = &setlist->entries[index];
+    choose_fade(setlist, old);
+    choose_fade(setlist, new);
+    setlist->late_count += setlist->late_count < MAX_LATE_SWITCHES;
+    setlist->late_switches[setlist->late_count - 1] =
+        (struct late_switch){setlist->switch_offset + new->latency_frames, index};
     old->rung_frames = old->quiet_frames = 0;
     old->has_rung_out = false;
     const bool is_silent = new->has_rung_out && !new->is_loud;
@@ -170,10 +196,13 @@ static void switch_to(wfx_setlist *setlist, size_t index)
 /* Frames `first` to `end` of an entry's input. */
 static void fade_input(entry *self, wfx_bus to, wfx_bus in, uint32_t first, uint32_t end)
 {
-    for (size_t channel = 0; channel < in.channels; channel++)
-        for (uint32_t i = first; i < end; i++)
+    for (size_t channel = 0; channel < in.channels; channel++) {
+        for (uint32_t i = first; i < end; i++) {
+            const double share = wfx_ramp_at(&self->input, i - first);
             wfx_bus_f32(to, channel)[i] =
-                (float)wfx_ramp_at(&self->input, i - first) * wfx_bus_f32(in, channel)[i];
+                (float)(self->fades_late ? share > 0 : share) * wfx_bus_f32(in, channel)[i];
+        }
+    }
     wfx_ramp_advance(&self->input, end - first);
 }
 
@@ -195,13 +224,46 @@ static wfx_bus feed(wfx_setlist *setlist, entry *self, wfx_bus in, uint32_t fram
     return setlist->in;
 }
 
-static void add_output(entry *self, wfx_bus to, wfx_bus sound, uint32_t frames)
+/* Frames `first` to `end` of an entry's output. */
+static void add_frames(entry *self, wfx_bus to, wfx_bus sound, uint32_t first, uint32_t end)
 {
-    for (size_t channel = 0; channel < to.channels; channel++)
-        for (uint32_t i = 0; i < frames; i++)
-            wfx_bus_f32(to, channel)[i] +=
-                (float)wfx_ramp_at(&self->output, i) * wfx_bus_f32(sound, channel)[i];
-    wfx_ramp_advance(&self->output, frames);
+    for (size_t channel = 0; channel < to.channels; channel++) {
+        for (uint32_t i = first; i < end; i++) {
+            const double gain = wfx_ramp_at(&self->output, i - first) *
+                                (self->fades_late ? wfx_ramp_at(&self->late_input, i - first) : 1);
+            wfx_bus_f32(to, channel)[i] += (float)gain * wfx_bus_f32(sound, channel)[i];
+        }
+    }
+    wfx_ramp_advance(&self->output, end - first);
+    wfx_ramp_advance(&self->late_input, end - first);
+}
+
+static void add_output(const wfx_setlist *setlist, entry *self, wfx_bus to, uint32_t frames)
+{
+    uint32_t done = 0;
+    for (size_t i = 0; i < setlist->late_count && setlist->late_switches[i].frame < frames; i++) {
+        const struct late_switch *next = &setlist->late_switches[i];
+        const uint32_t frame = (uint32_t)wfx_max(next->frame, done);
+        add_frames(self, to, setlist->out, done, frame);
+        wfx_ramp_aim(&self->late_input, self == &setlist->entries[next->entry],
+                     setlist->options.fade_frames);
+        done = frame;
+    }
+    add_frames(self, to, setlist->out, done, frames);
+}
+
+static void end_piece(wfx_setlist *setlist, uint32_t frames)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < setlist->late_count; i++) {
+        struct late_switch each = setlist->late_switches[i];
+        if (each.frame < frames && kept == 0)
+            continue;
+        each.frame -= wfx_min(each.frame, frames);
+        setlist->late_switches[kept++] = each;
+    }
+    setlist->late_count = kept;
+    setlist->switch_offset -= (uint32_t)wfx_min(setlist->switch_offset, frames);
 }
 
 /* After a call with no input. It fades out at the end, since a plugin may sound for ever. */
@@ -228,7 +290,7 @@ static void run(wfx_setlist *setlist, entry *self, wfx_bus in, wfx_bus out, uint
     wfx_processor_process_bus(self->processor, feed(setlist, self, in, frames), setlist->out,
                               frames);
     if (is_open(&self->output))
-        add_output(self, out, setlist->out, frames);
+        add_output(setlist, self, out, frames);
     if (rings)
         follow_tail(setlist, self, frames);
 }
@@ -262,8 +324,8 @@ static void process_piece(wfx_setlist *setlist, wfx_bus in, wfx_bus out, uint32_
         load += is_open(&each->output) ? each->load : 0;
     entry *unsettled = find_unsettled(setlist, load);
 
-    const bool is_steady =
-        playing->input.end == 1 && !playing->input.frames_left && !playing->output.frames_left;
+    const bool is_steady = setlist->late_count == 0 && !playing->input.frames_left &&
+                           !playing->late_input.frames_left && !playing->output.frames_left;
     if (is_steady)
         wfx_processor_process_bus(playing->processor, in, out, frames);
     else
@@ -271,7 +333,7 @@ static void process_piece(wfx_setlist *setlist, wfx_bus in, wfx_bus out, uint32_
     for (entry *each = setlist->entries; each < setlist->entries + count; each++)
         if (each == playing ? !is_steady : each == unsettled || is_open(&each->output))
             run(setlist, each, in, out, frames);
-    setlist->switch_offset -= (uint32_t)wfx_min(setlist->switch_offset, frames);
+    end_piece(setlist, frames);
 }
 
 void wfx_setlist_process(wfx_setlist *setlist, wfx_bus in, wfx_bus out, uint32_t frames)

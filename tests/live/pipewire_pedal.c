@@ -1,16 +1,29 @@
-/* pedal.h as the PipeWire node "pedal", until it is killed. */
+/* pedal.h as the PipeWire node "pedal", until it is killed. With the argument ump1 or ump2, it sends
+ * controllers and program changes as Universal MIDI Packets of MIDI 1.0 or 2.0. */
 #include <pipewire/pipewire.h>
 #include <spa/control/control.h>
 #include <spa/pod/builder.h>
 
 #include "tests/live/pedal.h"
 
+enum { CONTROL_UMP = 4 };
+
 static void *midi, *tone, *mark;
+static int ump_version;
 
 static void send_message(void *builder, uint32_t frame, const uint8_t *bytes, size_t length)
 {
-    spa_pod_builder_control(builder, frame, SPA_CONTROL_Midi);
-    spa_pod_builder_bytes(builder, bytes, (uint32_t)length);
+    const uint32_t head = (uint32_t)bytes[0] << 16, first = bytes[1], second = bytes[2];
+    const uint32_t packet_1[] = {2u << 28 | head | first << 8 | second};
+    const uint32_t packet_2[] = {4u << 28 | head | (length == 3 ? first << 8 : 0),
+                                 length == 3 ? second << 25 : first << 24};
+    spa_pod_builder_control(builder, frame, ump_version ? CONTROL_UMP : SPA_CONTROL_Midi);
+    if (ump_version == 1)
+        spa_pod_builder_bytes(builder, packet_1, sizeof packet_1);
+    else if (ump_version == 2)
+        spa_pod_builder_bytes(builder, packet_2, sizeof packet_2);
+    else
+        spa_pod_builder_bytes(builder, bytes, (uint32_t)length);
 }
 
 static void on_process(void *context, struct spa_io_position *position)
@@ -39,8 +52,9 @@ static void *add_port(struct pw_filter *filter, const char *name, const char *fo
         pw_properties_new(PW_KEY_FORMAT_DSP, format, PW_KEY_PORT_NAME, name, NULL), NULL, 0);
 }
 
-int main(void)
+int main(int count, char **words)
 {
+    ump_version = count < 2 ? 0 : spa_streq(words[1], "ump1") ? 1 : 2;
     pw_init(NULL, NULL);
     struct pw_main_loop *loop = pw_main_loop_new(NULL);
     static const struct pw_filter_events events = {PW_VERSION_FILTER_EVENTS, .process = on_process};

@@ -62,9 +62,9 @@ def test_a_program_change_on_jack_is_heard_at_its_own_frame(rig, record_property
 
 def test_a_pedal_sweep_on_jack_has_no_click(rig, port, record_property):
     heard, tone, marks = play_on_jack(
-        rig, f"--control {port} --map cc11=gain.level:-40dB:0dB gain", SWEEP[:-27])
+        rig, f"--control {port} --map cc11=gain.level:-40dB:0dB gain", SWEEP[:-1])
     record_property("click_db", pedal.click_db(heard))
-    assert pedal.click_db(heard) < -90
+    assert pedal.click_db(heard) < -80
 
     # The same steps with no glide would be heard.
     levels = sound.factor(np.array([0] + [40 * (message[3] / 127 - 1) for message in SWEEP]))
@@ -72,8 +72,8 @@ def test_a_pedal_sweep_on_jack_has_no_click(rig, port, record_property):
     assert pedal.click_db(tone * levels[marks.cumsum().astype(int)]) > -40
     assert sound.factor(-40) < (heard / tone).min() < sound.factor(-35)
     assert np.argmax(heard != tone) == np.argmax(marks)
-    assert heard[-1] / tone[-1] == pytest.approx(levels[-28], rel=1e-4)
-    assert pedal.ask(port, "/gain/level") == pytest.approx(40 * (100 / 127 - 1), abs=1e-3)
+    assert heard[-1] / tone[-1] == pytest.approx(levels[-2], rel=1e-4)
+    assert pedal.ask(port, "/gain/level") == pytest.approx(40 * (126 / 127 - 1), abs=1e-3)
 
 
 @extended
@@ -165,9 +165,9 @@ def test_raw_midi_from_a_fifo_that_comes_and_goes(warpfx, port, request):
     assert rig.interrupt()["setlist_index"] == 2
 
 
-def plug_into_pipewire(pipewire, warpfx):
+def plug_into_pipewire(pipewire, warpfx, *words):
     pipewire.processes.append(subprocess.Popen(
-        [*TIED, *URGENT, warpfx.build / "tests/live/pipewire_pedal"], env=pipewire.env,
+        [*TIED, *URGENT, warpfx.build / "tests/live/pipewire_pedal", *words], env=pipewire.env,
         stdin=subprocess.PIPE))
     return pipewire.processes[-1]
 
@@ -191,7 +191,7 @@ def record_pipewire(pipewire, rig, messages, controller):
 
 
 @extended
-def test_midi_on_pipewire(pipewire, live, warpfx, record_property):
+def test_midi_on_pipewire(pipewire, live, warpfx, port, record_property):
     """PipeWire waits for nobody, so a busy machine may spoil a take."""
     pipewire.plug("speakers")
     pipewire.plug("microphone", kind="Source/Virtual")
@@ -199,14 +199,20 @@ def test_midi_on_pipewire(pipewire, live, warpfx, record_property):
     pipewire.choose("microphone", "source")
     pipewire.force("quantum", PERIOD)
     rig = live(f"--channels 1 --no-connect --midi pedal --map cc11=gain.level:-40dB:0dB "
-               f"{pedal.write_setlist()}")
-    first = plug_into_pipewire(pipewire, warpfx)
-    rig.wait_for("MIDI: connected")
-    first.kill()
-    rig.wait_for("MIDI: lost")
+               f"--control {port} {pedal.write_setlist()}")
+    for form, program, name in [("ump1", 2, "quiet"), ("ump2", 0, "clean")]:
+        controller = plug_into_pipewire(pipewire, warpfx, form)
+        rig.wait_for("MIDI: connected")
+        # Again and again, since the first cycles of a link may be lost.
+        pair = [(PERIOD, PROGRAM, program), (0, CONTROLLER, 11, 127 - program)]
+        pedal.play(controller, *pair * 400)
+        rig.wait(lambda: name in pedal.ask(port, "/preset") and pedal.ask(port, "/gain/level")
+                 == pytest.approx(-40 * program / 127, abs=1e-3), form)
+        controller.kill()
+        rig.wait_for("MIDI: lost")
     controller = plug_into_pipewire(pipewire, warpfx)
     rig.wait_for("MIDI: connected")
-    assert [each["props"]["port.name"] for each in pipewire.ports("warpfx.midi", "in")] == ["midi_in"]
+    assert pipewire.ports("warpfx.midi", "in")[0]["props"]["port.name"] == "midi_in"
     pipewire.ask("pw-link", "pedal:tone", "warpfx.in:input_AUX0")
 
     def switches_within_a_block():

@@ -87,7 +87,7 @@ static void only_entries_that_sound_are_run(void **state)
 static void all_entries_are_as_late_as_the_slowest(void **state)
 {
     (void)state;
-    test_card *card = open_card((const char *[]){"gain", "limiter", "gain", NULL}, false);
+    test_card *card = open_card((const char *[]){"gain", "limiter", "onepole pole=0", NULL}, false);
     const uint64_t latency = wfx_processor_plan(wfx_sides_chain(card->sides, 1))->latency_frames;
     assert_true(latency > 0);
     assert_int_equal(card->latency_frames, latency);
@@ -98,6 +98,24 @@ static void all_entries_are_as_late_as_the_slowest(void **state)
         test_card_play(card, test_random_between(&card->random, 1, 1500));
     }
     expect_level(card, latency, 0.25);
+    test_card_close(card);
+}
+
+static void two_limiters_stay_within_their_ceiling(void **state)
+{
+    (void)state;
+    test_card *card = open_card((const char *[]){"gain level=30dB limiter ceiling=-6dB",
+                                                 "gain level=24dB limiter ceiling=-6dB", NULL},
+                                false);
+    test_card_feed_tone(card, 0.5, 0);
+    for (size_t turn = 1; card->position < RUN - 4000; turn++) {
+        test_card_play(card, test_random_between(&card->random, 1, 3000));
+        select_entry(card, turn % 2);
+    }
+    double peak = 0;
+    for (size_t i = 0; i < card->position; i++)
+        peak = fmax(peak, fabs((double)card->out.f32[i]));
+    assert_true(fabs(20 * log10(peak) + 6) < 0.1);
     test_card_close(card);
 }
 
@@ -193,6 +211,7 @@ int main(void)
         cmocka_unit_test(a_switch_begins_at_its_frame_and_the_tail_spills_over),
         cmocka_unit_test(only_entries_that_sound_are_run),
         cmocka_unit_test(all_entries_are_as_late_as_the_slowest),
+        cmocka_unit_test(two_limiters_stay_within_their_ceiling),
         cmocka_unit_test(what_was_changed_in_a_sleeping_entry_is_through_when_it_returns),
         cmocka_unit_test(the_oldest_tail_makes_room_and_never_comes_back),
         cmocka_unit_test(a_side_is_added_matched_and_removed_with_no_click),
