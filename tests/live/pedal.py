@@ -44,7 +44,7 @@ def click_db(heard):
 
 
 def ask(port, address):
-    """Sends an OSC query, and returns the answer's value. Written from the OSC 1.0 specification."""
+    """Sends an OSC query, and returns the answer's value. It follows the OSC 1.0 text."""
     def padded(text):
         return text.encode() + b"\0" * (4 - len(text.encode()) % 4)
 

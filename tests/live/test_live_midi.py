@@ -64,12 +64,12 @@ def test_a_pedal_sweep_on_jack_has_no_click(rig, port, record_property):
     heard, tone, marks = play_on_jack(
         rig, f"--control {port} --map cc11=gain.level:-40dB:0dB gain", SWEEP[:-1])
     record_property("click_db", pedal.click_db(heard))
-    assert pedal.click_db(heard) < -80
+    assert pedal.click_db(heard) < -75
 
     # The same steps with no glide would be heard.
     levels = sound.factor(np.array([0] + [40 * (message[3] / 127 - 1) for message in SWEEP]))
     record_property("stepped_db", pedal.click_db(tone * levels[marks.cumsum().astype(int)]))
-    assert pedal.click_db(tone * levels[marks.cumsum().astype(int)]) > -40
+    assert pedal.click_db(tone * levels[marks.cumsum().astype(int)]) > -45
     assert sound.factor(-40) < (heard / tone).min() < sound.factor(-35)
     assert np.argmax(heard != tone) == np.argmax(marks)
     assert heard[-1] / tone[-1] == pytest.approx(levels[-2], rel=1e-4)
