@@ -103,6 +103,7 @@ void wfx_midi_follow_maps(wfx_midi *midi)
         *before = routes ? now : (origin){0};
     }
     midi->map_revision = state.map_revision;
+    wfx_midi_dispatch_collect(midi->dispatch);
     wfx_midi_dispatch_learn(midi->dispatch, state.learning != NULL);
 }
 

@@ -74,6 +74,10 @@ void wfx_midi_dispatch_post(wfx_midi_dispatch *dispatch, size_t index, wfx_midi_
 void wfx_midi_dispatch_learn(wfx_midi_dispatch *dispatch, bool learns)
 {
     dispatch->learns = learns;
+}
+
+void wfx_midi_dispatch_collect(wfx_midi_dispatch *dispatch)
+{
     for (size_t i = 0; i < dispatch->chain_count; i++)
         free(atomic_exchange(&dispatch->chains[i].retired, NULL));
 }

@@ -38,7 +38,10 @@ wfx_status wfx_midi_dispatch_create(size_t chain_count, bool is_setlist, wfx_mid
                                     wfx_error *err);
 
 /* Takes over a chain's routes, in place of those that it had. */
-void wfx_midi_dispatch_post(wfx_midi_dispatch *dispatch, size_t chain, wfx_midi_routes *routes);
+void wfx_midi_dispatch_post(wfx_midi_dispatch *dispatch, size_t index, wfx_midi_routes *routes);
+
+/* Frees the routes that the audio thread has done with. */
+void wfx_midi_dispatch_collect(wfx_midi_dispatch *dispatch);
 
 /* While it is set, controls that are not mapped are reported too. */
 void wfx_midi_dispatch_learn(wfx_midi_dispatch *dispatch, bool learns);

@@ -235,6 +235,24 @@ def test_midi_on_pipewire(pipewire, live, warpfx, port, record_property):
     rig.interrupt()
 
 
+@extended
+def test_a_sink_keeps_its_entry_and_pedal_through_a_change_of_rate(pipewire, live, warpfx, port):
+    pipewire.plug("speakers")
+    pipewire.choose("speakers")
+    rig = live(f"--sink --control {port} --midi pedal --map cc7=gain.level:-127dB:0dB "
+               f"{pedal.write_setlist()}")
+    controller = plug_into_pipewire(pipewire, warpfx)
+    rig.wait_for("MIDI: connected")
+    pedal.play(controller, *[(PERIOD, PROGRAM, 1)] * 40)
+    rig.wait_for("preset 2 of 3")
+    pipewire.force("rate", 44100)
+    rig.wait_for("planned again for a rate of 44100 Hz")
+    assert pedal.ask(port, "/preset") == "flipped.yaml"
+    pedal.play(controller, *[(PERIOD, CONTROLLER, 7, 120)] * 40)
+    rig.wait_for("set gain.level=-7dB")
+    assert rig.interrupt()["setlist_index"] == 1
+
+
 @pytest.mark.parametrize("words, mentions", [
     ("--map cc11 gain", ["--map cc11", "cc11=ID.KEY"]),
     ("--map cc128=gain.level gain", ["'cc128'", "cc0 to cc127"]),

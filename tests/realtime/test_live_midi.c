@@ -206,7 +206,7 @@ static void taps_set_the_tempo_of_every_entry(void **state)
     const size_t start = card->position;
     card->in.f32[start] = 1;
     test_controller_play(card, BEAT);
-    assert_true(fabs(card->out.f32[start + BEAT / 2] - 1) < 1e-6);
+    assert_true(fabsf(card->out.f32[start + BEAT / 2] - 1) < 1e-6);
     test_controller_close(card);
 }
 

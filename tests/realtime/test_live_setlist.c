@@ -158,7 +158,7 @@ static void the_oldest_tail_makes_room_and_never_comes_back(void **state)
     test_card_play(card, 4 * (size_t)ECHO);
     select_entry(card, 0);
     test_card_play(card, 2 * (size_t)ECHO);
-    assert_true(fabs(card->out.f32[ECHO + 1500] - 1) < 1e-6);
+    assert_true(fabsf(card->out.f32[ECHO + 1500] - 1) < 1e-6);
     card->out.f32[ECHO + 1500] = 0;
     expect_level(card, 0, 0);
     test_card_close(card);
