@@ -114,12 +114,12 @@ def test_a_setlist_keeps_its_edits_and_follows_its_files(rig, port, osc):
     for messages, line, level_db in [
             (["/preset i 2"], "preset 3 of 3: quiet", -26),
             (["/gain/level f -10", "/preset f 0"], "preset 1 of 3: clean", -6),
-            (["/preset i 3", "/preset s quiet"], "preset 3 of 3: quiet", -16)]:
+            (["/preset i 3"], "the entries 0 to 2", -6),
+            (["/preset s quiet"], "preset 3 of 3: quiet", -16)]:
         for message in messages:
             osc(message)
         rig.wait_for(line)
         rig.assert_sounds_like([[sound.factor(level_db)]])
-    assert "the entries 0 to 2" in rig.messages
     Path("clean.yaml").write_text("chain: [{effect: gain, level: -1dB}]")
     rig.wait_for("reloaded clean.yaml")
     rig.assert_sounds_like([[sound.factor(-16)]])
