@@ -9,7 +9,9 @@
 #include "host/page/catalog.h"
 #include "host/page/json.h"
 #include "host/page/structure.h"
+#include "host/plugins/hosted.h"
 #include "host/plugins/plugins.h"
+#include "host/plugins/sandbox/sandbox.h"
 
 typedef struct subject {
     const wfx_library *library;
@@ -24,13 +26,36 @@ static bool is_shown(const wfx_entry *entry, size_t key)
     return key != WFX_KEY_ID && wfx_key_is_offered(entry, key) && !wfx_key_conflict(entry, param);
 }
 
-/* What a hosted plugin says of one of its controls; NULL for any other key. */
-static const wfx_plugin_control *control_of(const wfx_entry *entry, size_t key)
+/* NULL unless it is a plugin of another format. */
+static const wfx_hosted *hosted_of(const wfx_entry *entry)
 {
     const wfx_plugin_info *info = entry->plugin ? wfx_plugin_info_of(entry->plugin) : NULL;
-    return info && key >= WFX_KEY_COUNT && key - WFX_KEY_COUNT < info->control_count
-               ? &info->controls[key - WFX_KEY_COUNT]
+    return info ? wfx_hosted_of(info) : NULL;
+}
+
+/* What such a plugin says of one of its controls; NULL for any other key. */
+static const wfx_plugin_control *control_of(const wfx_entry *entry, size_t key)
+{
+    const wfx_hosted *hosted = hosted_of(entry);
+    return hosted && key >= WFX_KEY_COUNT && key - WFX_KEY_COUNT < hosted->info.control_count
+               ? &hosted->info.controls[key - WFX_KEY_COUNT]
                : NULL;
+}
+
+/* Its keys are unset until the user sets them. This is the number that one then has, or NaN. */
+static double unset_number(const subject *self, const wfx_entry *entry, size_t key)
+{
+    const wfx_plugin_control *control = control_of(entry, key);
+    if (control && control->type != WFX_CONTROL_FILE)
+        return wfx_plugin_default(control, self->rate_hz);
+    return strcmp(wfx_key_param(entry, key)->name, WFX_SANDBOX_KEY) != 0
+               ? NAN
+               : (double)wfx_sandbox.is_default;
+}
+
+static bool is_sandboxed(const wfx_entry *entry)
+{
+    return hosted_of(entry) && wfx_hosted_is_sandboxed(hosted_of(entry), entry->values);
 }
 
 static wfx_phrase name_of(const wfx_entry *entry, size_t key)
@@ -85,13 +110,10 @@ static json_t *describe_value(const subject *self, const wfx_entry *entry, size_
 static json_t *describe_default(const subject *self, const wfx_entry *entry, size_t key)
 {
     const wfx_param *param = wfx_key_param(entry, key);
-    const wfx_plugin_control *control = control_of(entry, key);
     const char *fallback = wfx_effect_default(entry->effect, param);
-    wfx_value value = {.word = WFX_NO_WORD};
-    bool has_default = control && param->type != WFX_PARAM_FILES;
-    if (has_default)
-        value.number = wfx_plugin_default(control, self->rate_hz);
-    else if (fallback)
+    wfx_value value = {WFX_NO_WORD, .number = fallback ? 0 : unset_number(self, entry, key)};
+    bool has_default = !isnan(value.number);
+    if (fallback)
         has_default = wfx_value_parse(param, fallback, &value, &(wfx_error){0}) == WFX_OK;
     json_t *described = has_default ? describe_value(self, entry, key, &value) : json_null();
     wfx_value_clear(&value);
@@ -106,7 +128,7 @@ static json_t *describe_param(const subject *self, const wfx_entry *entry, size_
         param.min = control->min * self->rate_hz;
         param.max = control->max * self->rate_hz;
     }
-    const bool is_hosts = key < WFX_KEY_COUNT || (entry->plugin && entry->plugin->is_hosted && !control);
+    const bool is_hosts = key < WFX_KEY_COUNT || (hosted_of(entry) && !control);
     json_t *words = json_array();
     for (size_t i = 0; param.type != WFX_PARAM_SWITCH && param.words && param.words[i]; i++)
         json_array_append_new(words, wfx_json_text(param.words[i]));
@@ -151,31 +173,35 @@ static wfx_placement placement_of(const subject *self, const wfx_entry *entry, b
                : (wfx_placement){.bypassed = bypassed, .backend = self->plan->backend};
 }
 
+static json_t *describe_entry(const subject *self, const wfx_entry *entry, wfx_placement place)
+{
+    const char *effect = wfx_effect_name(entry->effect);
+    return json_pack("{ss ss so so ss? sI sI sI sb so}",                                    //
+                     "id", wfx_entry_id(entry),                                             //
+                     "effect", effect,                                                      //
+                     "title", wfx_json_text(entry->plugin ? entry->plugin->title : effect), //
+                     "summary", wfx_json_text(wfx_catalog_summary(entry->effect)),          //
+                     "backend", place.bypassed ? NULL : wfx_backend_names[place.backend],   //
+                     "inputs", (json_int_t)place.inputs,                                    //
+                     "outputs", (json_int_t)place.outputs,                                  //
+                     "latency_frames", (json_int_t)place.latency_frames,                    //
+                     "sandboxed", is_sandboxed(entry),                                      //
+                     "params", describe_params(self, entry));
+}
+
 static json_t *describe_entries(const subject *self, const wfx_entry *entry, bool in_bypass,
                                 json_t *buses)
 {
     json_t *entries = json_array();
     for (; entry; entry = entry->next) {
         const wfx_placement place = placement_of(self, entry, in_bypass);
-        const char *effect = wfx_effect_name(entry->effect);
+        json_t *described = describe_entry(self, entry, place);
+        json_array_append_new(entries, described);
         if (entry->effect == &wfx_effect_tap)
             json_array_append_new(buses, json_string(entry->values[WFX_ROUTING_BUS].texts[0]));
-        json_array_append_new(
-            entries,
-            json_pack("{ss ss so so ss? sI sI sI so so*}",                                   //
-                      "id", wfx_entry_id(entry),                                             //
-                      "effect", effect,                                                      //
-                      "title", wfx_json_text(entry->plugin ? entry->plugin->title : effect), //
-                      "summary", wfx_json_text(wfx_catalog_summary(entry->effect)),          //
-                      "backend", place.bypassed ? NULL : wfx_backend_names[place.backend],   //
-                      "inputs", (json_int_t)place.inputs,                                    //
-                      "outputs", (json_int_t)place.outputs,                                  //
-                      "latency_frames", (json_int_t)place.latency_frames,                    //
-                      "params", describe_params(self, entry),                                //
-                      "entries",
-                      entry->effect
-                          ? NULL
-                          : describe_entries(self, entry->members, place.bypassed, buses)));
+        if (!entry->effect)
+            json_object_set_new(described, "entries",
+                                describe_entries(self, entry->members, place.bypassed, buses));
     }
     return entries;
 }
@@ -183,12 +209,9 @@ static json_t *describe_entries(const subject *self, const wfx_entry *entry, boo
 /* A preset or a state of the plugin's own has moved its controls to where the host cannot see. */
 static bool restores_state(const wfx_entry *entry)
 {
-    for (size_t key = WFX_KEY_COUNT; entry->plugin && key < wfx_key_count(entry); key++) {
-        const wfx_value *value = wfx_key_value(entry, key);
-        if (!control_of(entry, key) && (value->count || value->word != WFX_NO_WORD))
-            return true;
-    }
-    return false;
+    const wfx_hosted *hosted = hosted_of(entry);
+    return hosted &&
+           (wfx_hosted_preset(hosted, entry->values) || wfx_hosted_state(hosted, entry->values));
 }
 
 static void describe_values(const subject *self, const wfx_entry *entry, json_t *values)
@@ -199,9 +222,8 @@ static void describe_values(const subject *self, const wfx_entry *entry, json_t 
             if (!is_shown(entry, key))
                 continue;
             wfx_value value = *wfx_key_value(entry, key);
-            const wfx_plugin_control *control = control_of(entry, key);
-            if (control && has_defaults && isnan(value.number) && control->type != WFX_CONTROL_FILE)
-                value.number = wfx_plugin_default(control, self->rate_hz);
+            if (isnan(value.number) && (has_defaults || !control_of(entry, key)))
+                value.number = unset_number(self, entry, key);
             wfx_phrase name = {0};
             wfx_phrase_add(&name, "%s.%s", wfx_entry_id(entry), name_of(entry, key).text);
             json_object_set_new(values, name.text, describe_value(self, entry, key, &value));
@@ -221,9 +243,13 @@ static void hash_entries(const subject *self, const wfx_entry *entry, uint64_t *
 {
     for (; entry; entry = entry->next) {
         const wfx_placement place = placement_of(self, entry, false);
-        const uint64_t facts[] = {
-            (uintptr_t)entry->effect, place.bypassed, place.backend, place.inputs, place.outputs,
-            place.latency_frames};
+        const uint64_t facts[] = {(uintptr_t)entry->effect,
+                                  place.bypassed,
+                                  place.backend,
+                                  place.inputs,
+                                  place.outputs,
+                                  place.latency_frames,
+                                  is_sandboxed(entry)};
         *chain = wfx_hash(hash_text(*chain, wfx_entry_id(entry)), facts, sizeof facts);
         for (size_t key = 0; key < wfx_key_count(entry); key++) {
             const wfx_value *value = wfx_key_value(entry, key);

@@ -3,7 +3,6 @@
 import fcntl
 import importlib
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -98,11 +97,11 @@ def osc(port):
 @pytest.fixture
 def pages(rig):
     """Starts warpfx with the folder lib as its library, and returns an open page."""
-    from page_client import Page
+    from page_client import Page, page_address
 
     def start(words="", channels=1):
         rig.start(f"--sync --channels {channels} --ui --library lib {words}")
-        return Page(re.search(r"^warpfx: page: (.*)$", rig.messages, re.M)[1])
+        return Page(page_address(rig.messages))
 
     Path("lib").mkdir()
     return start

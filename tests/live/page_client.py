@@ -1,6 +1,7 @@
 """A client of the control page's protocol, which keeps the latest of all that it is told."""
 
 import json
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,11 @@ import websocket
 PATIENCE_SECONDS = 60
 
 Message = dict[str, Any]
+
+
+def page_address(messages: str) -> str:
+    [url] = re.findall(r"^warpfx: page: (.*)$", messages, re.MULTILINE)
+    return str(url)
 
 
 def open_socket(url: str, **options: Any) -> Any:

@@ -10,7 +10,7 @@ from scipy.signal import freqz
 import amp_models
 import sound
 from cookbook import peak_filter
-from page_client import Page
+from page_client import Page, page_address
 from sound import RATE, factor
 
 NOISE = sound.noise(4096)
@@ -164,6 +164,8 @@ def test_controls_come_from_the_declarations_of_effects_and_plugins(pages, rig, 
     page.do("set", key="ladspa.hold", number=0)
     assert page.values["ladspa.port.wet"]["number"] == 0.5
     assert page.values["ladspa.hold"]["text"] == "off"
+    assert page.latest["chain"]["entries"][1]["sandboxed"] and knobs["host.sandbox"]["host"]
+    assert page.values["ladspa.host.sandbox"]["text"] == "on"
     status = page.status
     assert (status["rate"], status["driver"], status["budget_ms"]) == (RATE, "jack", 20)
     assert status["added_ms"] == pytest.approx(
@@ -354,3 +356,17 @@ def test_the_cpu_is_compared_with_the_gpu(pages, rig, backend, names):
     page.do("remove", id="convolve")
     assert "would run on the GPU" in page.refusal("compare", what="backend")
     assert page.status["compare"] is None
+
+
+@pytest.mark.extended
+def test_a_sink_that_sleeps_still_serves_the_page(live, pipewire):
+    Path("lib").mkdir()
+    pipewire.plug("card", "FL,FR")
+    rig = live("--sink --ui --library lib gain")
+    page = Page(page_address(rig.messages))
+    page.wait(lambda: page.next("meters")["block_mean"] == 0)
+    page.do("add", effect="eq", index=0)
+    page.do("record", on=True)
+    page.wait(lambda: page.next("meters")["recorded_seconds"] > 1)
+    rig.interrupt()
+    assert len(sound.read("lib/take-1.wav")) > RATE

@@ -14,7 +14,7 @@ import pytest
 import websocket
 
 import sound
-from page_client import Page, open_socket
+from page_client import Page, open_socket, page_address
 
 RACK = Path(__file__).resolve().parents[2] / "host/page/rack"
 NOISE = sound.noise(4096)
@@ -172,7 +172,7 @@ def test_with_no_library_nothing_is_read_or_written_and_each_run_has_its_own_tok
     urls = []
     for _ in range(2):
         rig.start(f"--ui localhost:{port} gain")
-        urls.append(re.search(r"^warpfx: page: (.*)$", rig.messages, re.M)[1])
+        urls.append(page_address(rig.messages))
         page = Page(urls[-1])
         assert not page.latest["catalog"]["can_write"]
         assert all(item["builtin"] for item in page.latest["catalog"]["library"])
@@ -180,6 +180,20 @@ def test_with_no_library_nothing_is_read_or_written_and_each_run_has_its_own_tok
         assert "--library DIR" in page.refusal("record", on=True)
         rig.interrupt()
     assert urls[0] != urls[1] and urls[1].startswith(f"http://localhost:{port}/")
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("host, listed", [("127.0.0.2", "0200007F"), ("0.0.0.0", "00000000")])
+def test_a_named_host_is_listened_on_with_the_same_guards(rig, host, listed):
+    rig.start(f"--ui={host}:0")
+    printed = urlsplit(page_address(rig.messages))
+    assert listening_addresses(printed.port) == [listed] and printed.hostname != "0.0.0.0"
+    url = f"http://127.0.0.2:{printed.port}{printed.path}"
+    assert socket_status(url) == 101 and fetch(url, "/")[0] == 403
+    assert fetch(url, printed.path, Host=f"other.test:{printed.port}")[0] == 403
+    by_name = fetch(url, printed.path, Host=f"{socket.gethostname()}.local:{printed.port}")
+    assert by_name[0] == (200 if host == "0.0.0.0" else 403)
+    rig.interrupt()
 
 
 @pytest.mark.extended
@@ -258,3 +272,22 @@ def test_idle_stalled_and_flooding_clients_touch_neither_the_sound_nor_other_pag
     fed, heard = rig.take()
     sound.assert_same(heard[start:], np.hstack([fed, fed])[start:] * sound.factor(-6))
     assert rig.interrupt()["late_blocks"] == 0
+
+
+@pytest.mark.extended
+def test_a_dead_connection_is_closed_and_a_quiet_page_stays(pages):
+    page = pages("gain")
+    address = urlsplit(page.url)
+    dead = open_socket(page.url).sock
+    idle = socket.create_connection((address.hostname, address.port))
+
+    def is_closed(connection):
+        """It takes what comes, but answers no ping."""
+        try:
+            return not connection.recv(1 << 20, socket.MSG_DONTWAIT)
+        except (BlockingIOError, ConnectionError) as error:
+            return isinstance(error, ConnectionError)
+
+    dead.setblocking(False)
+    page.wait(lambda: is_closed(dead) and is_closed(idle))
+    page.do("set", key="gain.level", number=-3)
