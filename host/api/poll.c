@@ -9,7 +9,6 @@
 #include "host/graph/tail_length.h"
 #include "host/run/async.h"
 #include "host/run/fallback.h"
-#include "host/run/meters.h"
 #include "host/run/nan_guard.h"
 
 static wfx_replanning unchanged(const wfx_processor *self)
@@ -227,7 +226,7 @@ wfx_status wfx_processor_meter(wfx_processor *processor, wfx_effect_meter *meter
     if (!processor)
         return wfx_api_call_refuse_null(__func__);
     processor->runner.runtime.meters = meters != NULL;
-    wfx_meters_take(processor->program->schedule, meters, meters ? count : 0);
+    wfx_schedule_take_meters(processor->program->schedule, meters, meters ? count : 0);
     return WFX_OK;
 }
 

@@ -81,12 +81,11 @@ bool wfx_page_is_watched(const wfx_page *page)
 
 const char *wfx_page_recording(const wfx_page *page)
 {
-    return page->take.recording ? page->take.path : NULL;
+    return wfx_take_path(&page->take);
 }
 
 wfx_status wfx_page_stop_recording(wfx_page *page, wfx_error *err)
 {
-    page->has_new_files |= page->take.recording != NULL;
     return wfx_take_stop(&page->take, err);
 }
 
@@ -98,7 +97,8 @@ static void check_recording(wfx_page *self)
     if (!recording || (!self->card.player.ended && self->card.rate_hz == self->take.rate_hz &&
                        wfx_recording_check(recording, &err) == WFX_OK))
         return;
-    if (wfx_page_stop_recording(self, &err) != WFX_OK)
+    self->has_new_files = true;
+    if (wfx_take_stop(&self->take, &err) != WFX_OK)
         wfx_tell(self->options.listener, WFX_WARNING, "the recording has stopped: %s", err.message);
 }
 

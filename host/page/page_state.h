@@ -4,13 +4,14 @@
 
 #include "host/page/description.h"
 #include "host/page/editing.h"
-#include "host/page/page.h"
+#include "host/page/options.h"
 #include "host/page/readings.h"
 #include "host/page/responses.h"
 #include "host/page/server.h"
 #include "host/page/subscriber.h"
 #include "host/page/take.h"
 
+typedef struct wfx_page wfx_page;
 struct wfx_page {
     wfx_page_options options;
     wfx_page_card card;

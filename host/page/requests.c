@@ -183,8 +183,12 @@ static wfx_status record(exchange *self)
     wfx_page *page = self->page;
     int on;
     const wfx_status status = unpack(self, "{sb}", "on", &on);
-    if (status != WFX_OK || !on)
-        return status == WFX_OK ? wfx_page_stop_recording(page, &self->err) : status;
+    if (status != WFX_OK)
+        return status;
+    if (!on) {
+        page->has_new_files |= page->take.recording != NULL;
+        return wfx_take_stop(&page->take, &self->err);
+    }
     const wfx_plan *plan = wfx_processor_plan(wfx_editor_state_of(self->editor).processor);
     const wfx_stream stream = {page->card.rate_hz, page->options.outputs};
     return wfx_take_start(&page->take, &page->library, stream,
@@ -292,7 +296,9 @@ json_t *wfx_request_answer(wfx_page *page, uint64_t sender, json_t *request, con
     const wfx_status status = is_overtaken(request, next) ? WFX_OK : dispatch(&self);
     json_object_set_new(self.reply, "ok", json_boolean(status == WFX_OK));
     if (status != WFX_OK)
-        json_object_set_new(self.reply, "error", page->options.spell(wfx_library_shorten(&page->library, self.err.message).message));
+        json_object_set_new(
+            self.reply, "error",
+            page->options.spell(wfx_library_shorten(&page->library, self.err.message).message));
     json_decref(self.request);
     return self.reply;
 }

@@ -20,8 +20,8 @@ enum {
     SEND_BUFFER_BYTES = 1 << 16, /* small, so that a slow page skips readings rather than lags */
     HEADER_BYTES = 16384, /* a browser sends the cookies of every other server on localhost */
     HEADER_SECONDS = 10,
-    PING_SECONDS = 5,
-    DEAD_SECONDS = 15,
+    PING_SECONDS = 2,
+    DEAD_SECONDS = 20,
     DIGITS = 10, /* of a number in JSON */
 };
 

@@ -29,8 +29,9 @@ static json_t *describe_midi(const wfx_editor *editor, const wfx_editor_state *s
 
 static json_t *describe_recording(const wfx_page *page)
 {
-    const char *path = wfx_page_recording(page);
-    return path ? json_pack("{so}", "file", wfx_json_text(wfx_library_name(&page->library, path).text))
+    const char *path = wfx_take_path(&page->take);
+    return path ? json_pack("{so}", "file",
+                            wfx_json_text(wfx_library_name(&page->library, path).text))
                 : json_null();
 }
 
@@ -51,7 +52,8 @@ json_t *wfx_status_describe(wfx_page *page)
         {"can_undo", json_boolean(wfx_editing_can_step(&page->editing, true))},
         {"can_redo", json_boolean(wfx_editing_can_step(&page->editing, false))},
         {"bypassed", json_boolean(wfx_sides_status_of(wfx_editor_sides(editor)).bypassed)},
-        {"last_change", wfx_json_text(wfx_library_shorten(&page->library, state.last_change).message)},
+        {"last_change",
+         wfx_json_text(wfx_library_shorten(&page->library, state.last_change).message)},
         {"setlist", describe_setlist(editor, state.setlist_count)},
         {"setlist_index",
          state.setlist_count ? json_integer((json_int_t)state.entry) : json_null()},

@@ -20,6 +20,12 @@ typedef struct wfx_take {
 wfx_status wfx_take_start(wfx_take *take, const wfx_library *library, wfx_stream stream,
                           wfx_layout layout, wfx_error *err);
 
+/* NULL unless one is running. */
+static inline const char *wfx_take_path(const wfx_take *take)
+{
+    return take->recording ? take->path : NULL;
+}
+
 /* Completes the file, if one is running, and tells the listener.
  * Errors: those of wfx_recording_finish(). */
 wfx_status wfx_take_stop(wfx_take *take, wfx_error *err);

@@ -3,7 +3,7 @@
 #ifndef WFX_RUN_METERS_H
 #define WFX_RUN_METERS_H
 
-#include "host/run/schedule.h"
+#include "host/run/node.h"
 
 static inline bool wfx_meters_are_on(const wfx_node *node)
 {
@@ -17,11 +17,11 @@ static inline void wfx_meter_hold(_Atomic float *held, float value)
         atomic_store_explicit(held, value, memory_order_relaxed);
 }
 
-/* Measures a step that has run, if it gives an effect's output on the host. [audio-thread] */
-void wfx_meter_step(const wfx_step *step, uint32_t frames);
+/* Holds the peak of a float32 bus that the node has made. [audio-thread] */
+void wfx_meter_output(wfx_node *node, wfx_bus out, uint32_t frames);
 
-/* Fills in the meters of the newest schedule's instances, by their indices, and starts them anew.
+/* Of the effect within a guard, a resampler or a stage; NaN if it measures none. It starts anew.
  * [control-thread] */
-void wfx_meters_take(const wfx_schedule *schedule, wfx_effect_meter *meters, size_t count);
+float wfx_meter_take_reduction_db(wfx_node *node);
 
 #endif

@@ -1,5 +1,6 @@
 #include "host/run/schedule.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
@@ -131,6 +132,13 @@ static wfx_status run_step(const wfx_schedule *self, wfx_step *step, wfx_call ca
     return status;
 }
 
+/* A visit to a GPU brings back only the output of its last effect. */
+static bool is_metered(const wfx_step *step)
+{
+    return (step->role == WFX_ROLE_MIX || step->role == WFX_ROLE_VISIT) &&
+           !wfx_step_is_retired(step) && wfx_domain_of(step->node->site.backend) == WFX_DOMAIN_F32;
+}
+
 static wfx_status process(wfx_node *node, const wfx_call *call)
 {
     wfx_schedule *self = (wfx_schedule *)node;
@@ -142,10 +150,25 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
         if (step->role != WFX_ROLE_INPUT && !step->passes &&
             call->clock < wfx_clock_of(step->end, self->swap_clock))
             status = run_step(self, step, *call);
-        if (meters)
-            wfx_meter_step(step, call->frames);
+        if (meters && is_metered(step))
+            wfx_meter_output(step->node, step->out, call->frames);
     }
     return status;
+}
+
+void wfx_schedule_take_meters(const wfx_schedule *schedule, wfx_effect_meter *meters, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        meters[i] = (wfx_effect_meter){NAN, NAN};
+    for (const wfx_step *step = schedule->steps; step < schedule->steps + schedule->count; step++) {
+        if (!step->instance || step->instance->index >= count)
+            continue;
+        wfx_effect_meter *meter = &meters[step->instance->index];
+        if (is_metered(step))
+            meter->peak = atomic_exchange(&step->node->peak, 0);
+        if (step->role == WFX_ROLE_EFFECT)
+            meter->reduction_db = wfx_meter_take_reduction_db(step->node);
+    }
 }
 
 /* A stage goes before the schedule that its worker may be running. */

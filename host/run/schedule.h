@@ -77,6 +77,10 @@ wfx_schedule *wfx_schedule_create(wfx_site site);
 bool wfx_schedule_add_step(wfx_schedule *schedule, wfx_step step);
 bool wfx_schedule_add_link(wfx_schedule *schedule, wfx_link link);
 
+/* Fills in the meters of the newest schedule's instances, by their indices, and starts them anew.
+ * [control-thread] */
+void wfx_schedule_take_meters(const wfx_schedule *schedule, wfx_effect_meter *meters, size_t count);
+
 /* The node of an input or an output. */
 wfx_node *wfx_port_node(wfx_site site, uint32_t channels);
 

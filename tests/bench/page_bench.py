@@ -109,8 +109,10 @@ def report(warpfx: Path, seconds: float, rounds: int, folder: Path) -> str:
     finally:
         server.terminate()
         server.wait()
+    is_real_time = not subprocess.run("chrt --fifo 1 true".split(), capture_output=True).returncode
     return "\n\n".join([
-        f"Measured on {hardware()}, in stereo on JACK's dummy driver.\nA callback of "
+        f"Measured on {hardware()}, in stereo on JACK's dummy driver,\n"
+        f"with{'' if is_real_time else 'out'} real-time priority. A callback of "
         f"{BLOCK_FRAMES} frames has {1e6 * BLOCK_FRAMES / RATE_HZ:,.0f} µs. The chain is\n"
         f"`{CHAIN.format(ir='IR')}`, with a {IR_S} s IR.\nThe pages are WebSocket clients on the "
         f"same machine, and one sets `{KNOB}` {TURNS_PER_S} times a second.\nEach case has "
@@ -124,7 +126,7 @@ def main() -> None:
     parser.add_argument("--scratch", help="a folder with room for 10 MB")
     parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
     options = parser.parse_args()
-    seconds, rounds = (1, 1) if options.quick else (10, 3)
+    seconds, rounds = (1, 1) if options.quick else (4, 3)
     print_report(lambda folder: report(options.warpfx, seconds, rounds, folder), options.scratch)
 
 
