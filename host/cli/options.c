@@ -87,8 +87,8 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_CONTROL] = {"PORT",
                         {"--control", "Take OSC on this port of loopback, or on HOST:PORT", TEXT}},
     [OPTION_UI] = {NULL,
-                   {"--ui", "Serve the control page; --ui=[HOST:]PORT says where", TEXT},
-                   .implied = "0"},
+                   {"--ui", "Serve the control page; --ui=[HOST:]PORT says where", TEXT,
+                    .fallback = "0"}},
     [OPTION_LIBRARY] = {"DIR",
                         {"--library", "The page's presets, IRs and models; may be repeated", TEXT}},
     [OPTION_NAME] = {"NAME",
@@ -221,11 +221,12 @@ static wfx_status read_option(cli_line *line, cli_option_set suggested, char ***
     line->given |= OPTION_BIT(id);
 
     const char *equals = strchr(**cursor, '='), *next = (*cursor)[1];
-    if (option->implied && !equals)
-        return wfx_value_parse(&option->param,
-                               next && is_address(next) ? *++*cursor : option->implied,
+    if (!option->placeholder && option->param.fallback) {
+        const char *address = equals ? equals + 1 : next && is_address(next) ? *++*cursor : "";
+        return wfx_value_parse(&option->param, *address ? address : option->param.fallback,
                                &line->values[id], err);
-    if (!option->placeholder && !option->implied)
+    }
+    if (!option->placeholder)
         return equals ? wfx_fail(err, WFX_ERR_ARGUMENT, "%s takes no value", option->param.name)
                       : WFX_OK;
     const char *text = "";
@@ -233,10 +234,10 @@ static wfx_status read_option(cli_line *line, cli_option_set suggested, char ***
         text = equals + 1;
     else if (next && strncmp(next, "--", 2) != 0)
         text = *++*cursor;
-    if (!*text && option->placeholder)
+    if (!*text)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s needs a value; write %s %s", option->param.name,
                         option->param.name, option->placeholder);
-    return wfx_value_parse(&option->param, *text ? text : option->implied, &line->values[id], err);
+    return wfx_value_parse(&option->param, text, &line->values[id], err);
 }
 
 wfx_status cli_line_parse(int argc, char **argv, cli_option_set (*options_of)(const char *command),

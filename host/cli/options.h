@@ -86,9 +86,9 @@ enum { DITHER_NONE, DITHER_TPDF };
 enum { OVERS_AVOID, OVERS_CLIP };
 
 typedef struct cli_option {
-    const char *placeholder; /* NULL if it takes no value */
+    const char
+        *placeholder; /* NULL if it takes no value; with a fallback, it may take an address */
     wfx_param param;
-    const char *implied; /* the value of one that may be given an address, but need not be */
 } cli_option;
 
 extern const cli_option cli_options[OPTION_COUNT];

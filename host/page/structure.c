@@ -186,8 +186,9 @@ wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition,
     wfx_entry *rest = *builder.tails[0];
     wfx_draft *draft = NULL;
     status = wfx_builder_add(&builder, addition->effect, &draft, err);
-    if (draft)
-        draft->entry->next = rest;
+    if (!draft)
+        return status;
+    draft->entry->next = rest;
     if (status == WFX_OK)
         status = set_file(&builder, draft, addition->path, err);
     if (status == WFX_OK) {

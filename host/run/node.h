@@ -80,11 +80,11 @@ struct wfx_node {
     wfx_pinned pinned[WFX_NODE_BUSES];
     wfx_runtime *runtime; /* NULL until it starts */
 
+    bool reduces;                /* it measures its gain reduction */
     atomic_bool broken;          /* it cannot restart by itself, and is to be replaced */
     _Atomic int64_t sound_clock; /* once it is retired: the end of its latest sound */
 
     _Atomic float peak, reduction_db; /* see meters.h */
-    bool reduces;                     /* it measures the second */
 
     /* The control thread's own. */
     size_t users;
