@@ -249,7 +249,7 @@ wfx_status cli_line_parse(int argc, char **argv, cli_option_set (*options_of)(co
 
     wfx_status status = WFX_OK;
     bool options_ended = false;
-    for (char **cursor = argv + 1; cursor < argv + argc && status == WFX_OK; cursor++) {
+    for (char **cursor = argv + 1; cursor < argv + argc && *cursor && status == WFX_OK; cursor++) {
         if (!options_ended && !strcmp(*cursor, "--"))
             options_ended = true;
         else if (!options_ended && is_option(*cursor))

@@ -86,14 +86,17 @@ static wfx_phrase text_of(const subject *self, const wfx_entry *entry, size_t ke
                           const wfx_value *value)
 {
     const wfx_param *param = wfx_key_param(entry, key);
-    const bool has_labels = control_of(entry, key) && param->type != WFX_PARAM_SWITCH;
+    const bool is_control = control_of(entry, key) && param->type != WFX_PARAM_SWITCH;
     wfx_phrase text = {0};
-    for (int word = 0; has_labels && param->words && param->words[word] && !*text.text; word++)
+    for (int word = 0; is_control && param->words && param->words[word] && !*text.text; word++)
         if (entry->plugin->word_number(entry->plugin, key - WFX_KEY_COUNT, word) == value->number)
             wfx_phrase_add(&text, "%s", param->words[word]);
     for (size_t i = 0; param->type == WFX_PARAM_FILES && i < value->count; i++)
         wfx_phrase_add(&text, "%s%s", i ? ", " : "",
                        wfx_library_name(self->library, value->texts[i]).text);
+    /* A plugin's controls are floats, whose further digits are noise. */
+    if (is_control && !*text.text && param->type != WFX_PARAM_FILES && !isnan(value->number))
+        wfx_phrase_add(&text, "%.7g%s", value->number, wfx_unit_name(param->unit));
     if (value->cells)
         wfx_phrase_add(&text, "%zu in the preset", value->count);
     return *text.text ? text : wfx_value_text(param, value);

@@ -96,7 +96,7 @@ def osc(port):
 
 @pytest.fixture
 def pages(rig):
-    """Starts warpfx with the folder lib as its library, and returns an open page."""
+    """Starts warpfx with the folder lib as its library, and returns an open page. It must end well."""
     from page_client import Page, page_address
 
     def start(words="", channels=1):
@@ -104,4 +104,6 @@ def pages(rig):
         return Page(page_address(rig.messages))
 
     Path("lib").mkdir()
-    return start
+    yield start
+    if hasattr(rig, "process") and rig.process.poll() is None:
+        rig.interrupt()
