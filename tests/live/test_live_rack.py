@@ -246,7 +246,7 @@ def test_a_picked_control_learns_the_next_controller(racks):
         rack, other = racks("--midi ./pedal reverb")
         rack["MIDI learn"].click()
         rack["Learn a controller for reverb width"].click()
-        other.wait(lambda: other.status["midi"]["learning"] == "reverb.width")
+        other.wait(lambda: (other.status["midi"] or {}).get("learning") == "reverb.width")
         pedal.write(bytes([0xb0, 21, 64]))
         rack["Forget cc21 for reverb width"]
         pedal.write(bytes([0xb0, 21, 0]))
