@@ -1,5 +1,6 @@
 """The program runs each hosted plugin in a child process."""
 
+import os
 import signal as signals
 import time
 from pathlib import Path
@@ -32,15 +33,19 @@ def start_hung(host, words=""):
 @pytest.mark.parametrize("words, mappers", [("", [False, True]), ("host.sandbox=off", [True])])
 def test_only_the_process_that_runs_the_plugin_has_loaded_it(host, words, mappers):
     process = start_hung(host, words)
-    assert ["fixtures.so" in Path(f"/proc/{each}/maps").read_text()
-            for each in [process.pid, *children_of(process.pid)]] == mappers
+    found = ["fixtures.so" in Path(f"/proc/{each}/maps").read_text()
+             for each in [process.pid, *children_of(process.pid)]]
     process.kill()
     host.finish(process, status=-signals.SIGKILL)
+    assert found == mappers
 
 
-def test_a_hung_child_ends_with_a_host_that_is_killed(host):
+@pytest.mark.parametrize("stopped", [False, True], ids=["hung", "stopped"])
+def test_a_child_ends_with_a_host_that_is_killed(host, stopped):
     process = start_hung(host)
     [child] = children_of(process.pid)
+    if stopped:
+        os.kill(child, signals.SIGSTOP)
     process.kill()
     host.finish(process, status=-signals.SIGKILL)
     deadline = time.monotonic() + 60

@@ -234,6 +234,8 @@ wfx_phrase wfx_child_kill(wfx_child *self, unsigned hung_seconds)
         wfx_phrase_add(&self->fate, "hung for %u s", hung_seconds);
     else if (!WIFSIGNALED(status))
         wfx_phrase_add(&self->fate, "ended its process");
+    else if (WTERMSIG(status) == SIGXCPU)
+        wfx_phrase_add(&self->fate, "hung");
     else if (WTERMSIG(status) == SIGKILL)
         wfx_phrase_add(&self->fate, "was killed");
     else

@@ -236,7 +236,7 @@ static _Noreturn void end_process(void)
     _exit(EXIT_FAILURE);
 }
 
-/* PR_SET_PDEATHSIG would end it with the host's thread that started it, which may be any. */
+/* PR_SET_PDEATHSIG also fires when just the host's thread that started it ends, so it cannot kill. */
 static void *end_with_host(void *unused)
 {
     (void)unused;
@@ -248,6 +248,7 @@ static void *end_with_host(void *unused)
 static void prepare_process(void)
 {
     prctl(PR_SET_NAME, "warpfx-sandbox");
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* one that is stopped must see its host go */
     fcntl(WFX_CHILD_SOCKET, F_SETFD, FD_CLOEXEC);
     syscall(SYS_close_range, WFX_CHILD_SOCKET + 1, ~0U, 0);
     setvbuf(stdout, NULL, _IOLBF, 0);
