@@ -122,6 +122,7 @@ extended_test_needs=(
     'lsp-plugins-lv2 has_file /usr/lib/lv2/lsp-plugins.lv2'
     'mda-lv2 has_file /usr/lib/lv2/mda.lv2'
     'dragonfly-reverb-lv2 has_file /usr/lib/lv2/DragonflyHallReverb.lv2'
+    'patchelf has_program patchelf'
     'swh-plugins has_file /usr/lib/ladspa/amp_1181.so'
     'chromium has_program chromium'
     'chromium-driver has_program chromedriver'
@@ -231,6 +232,18 @@ require_nvrtc() {
             "${nvrtc_wheels[@]}"
         compgen -G "$library"
     fi
+}
+
+# Another VST3 host, for the extended tests to compare with.
+require_pedalboard() {
+    local folder=$build/pedalboard
+    "$folder/bin/python" -c 'import pedalboard' 2>/dev/null && return
+    require 'python3-venv has_module ensurepip' \
+        'ca-certificates has_program /usr/sbin/update-ca-certificates'
+    say "installing pedalboard in $folder"
+    "$python" -m venv --clear --system-site-packages "$folder"
+    "$folder/bin/pip" install --quiet --no-deps pedalboard==0.9.26 ||
+        die "could not install pedalboard with pip; check the way to PyPI"
 }
 
 # Prints the path of ffmpeg 9. Debian's is older and slower, which would flatter warpfx.

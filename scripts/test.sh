@@ -121,6 +121,8 @@ install_extended() {
     require "${extended_test_needs[@]}"
     require_rusticl
     require_new_pipewire
+    require_other_plugins
+    require_pedalboard
 }
 
 test_on_rusticl() {

@@ -36,3 +36,9 @@ require_new_pipewire() {
     unpack_packages "$build/pipewire" 'bookworm bookworm-backports' download liblua5.4-0 \
         "${packages[@]/%//bookworm-backports}"
 }
+
+# Debian 12 has no CLAP or VST3 plugins. Most of Debian 13's need its C and C++ libraries too.
+require_other_plugins() {
+    unpack_packages "$build/plugins" trixie download {dragonfly-reverb,lsp-plugins}-{clap,vst3} \
+        vst3sdk-plugins libc6 libstdc++6
+}

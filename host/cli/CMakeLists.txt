@@ -16,6 +16,7 @@ add_executable(warpfx
   info/amp_model.c info/info.c info/params.c info/plugin.c
   list/list.c list/absent_gpus.c list/backends.c list/plugins.c
   live/live.c live/chains.c live/watchdog.c live/io_setup.c live/session.c live/view.c
+  plugin_states.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfx PRIVATE

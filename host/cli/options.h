@@ -11,6 +11,7 @@ typedef enum cli_option_id {
     OPTION_SET,
     OPTION_AUTOMATE,
     OPTION_TEMPO,
+    OPTION_SAVE_STATE,
     OPTION_IN,
     OPTION_OUT,
     OPTION_A,

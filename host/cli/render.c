@@ -8,6 +8,7 @@
 #include "host/cli/command.h"
 #include "host/cli/output.h"
 #include "host/cli/plugin_guard.h"
+#include "host/cli/plugin_states.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
 #include "host/cli/signals.h"
@@ -253,12 +254,16 @@ static wfx_status run(const cli_line *line, wfx_error *err)
     if (status == WFX_OK)
         status = open_chain(&render, err);
     if (status == WFX_OK)
+        status = cli_states_check(line, OPERAND_CHAIN, render.job.processor, err);
+    if (status == WFX_OK)
         status = open_writers(&render, err);
     if (status == WFX_OK)
         status = process(&render, err);
     const double seconds = wfx_seconds() - started_seconds;
     if (status == WFX_OK)
         tell_written(&render, seconds);
+    if (status == WFX_OK)
+        status = cli_states_save(line, render.job.processor, err);
     if (status == WFX_OK && cli_given(line, OPTION_JSON))
         print_json(&render, seconds);
 
@@ -280,6 +285,6 @@ const cli_command cli_render = {
     .min_operands = OPERAND_CHAIN,
     .max_operands = SIZE_MAX,
     .options = GENERAL_OPTIONS | CHAIN_OPTIONS | RENDER_OPTIONS | OPTION_BIT(OPTION_IN) |
-               OPTION_BIT(OPTION_OUT),
+               OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_SAVE_STATE),
     .run = run,
 };

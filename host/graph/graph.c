@@ -155,7 +155,7 @@ static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
         .may_glide = has_glides && (graph->options->takes_edits || entry->automation),
         .sidechain_channels = self->bus == WFX_NO_BUS ? 0 : graph->buses[self->bus].format.channels,
         .tempo_bpm = self->tempo_bpm,
-        .is_automated = is_hosted && entry->automation,
+        .is_automated = is_hosted && entry->automation && !graph->options->takes_edits,
         .holds_latency = is_hosted && entry->host[WFX_KEY_LATENCY].word != WFX_NO_WORD};
 }
 

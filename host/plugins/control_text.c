@@ -20,8 +20,8 @@ static double decibels(double factor)
  */
 static bool is_gain(const wfx_plugin_control *control)
 {
-    static const char *const names[] = {"gain",  "level",  "thresh", "volume", "makeup",   "amount",
-                                        "input", "output", "limit",  "knee",   "reduction"};
+    static const char *const names[] = {"gain",  "level",  "thresh", "volume", "makeup", "amount",
+                                        "input", "output", "limit",  "knee",   "dry",    "wet"};
     if (control->is_gain)
         return true;
     if (control->type != WFX_CONTROL_NUMBER || control->unit != WFX_UNIT_NONE ||
@@ -54,7 +54,7 @@ static wfx_status parse_gain(const wfx_plugin_control *control, const wfx_param 
 static wfx_status refuse(const wfx_plugin_control *control, const wfx_param *param,
                          const char *text, wfx_error *err)
 {
-    if (!control->shown_min || control->label_count > 0)
+    if (!control->shown_min || param->words[0])
         return WFX_ERR_ARGUMENT;
     wfx_quantity most;
     const bool has_unit = wfx_quantity_read(control->shown_max, &most) && *most.unit;
@@ -74,7 +74,10 @@ wfx_status wfx_control_text_parse(const wfx_plugin_info *info, size_t index, con
     const bool is_quantity = wfx_quantity_read(text, &typed);
     if (is_quantity && !strcasecmp(typed.unit, "dB") && is_gain(control))
         return parse_gain(control, param, text, typed.number, number, err);
-    if (!info->format->parse || (is_quantity && !*typed.unit))
+    /* A unit or a list of labels says all that the plugin could. */
+    const bool is_settled =
+        param->unit != WFX_UNIT_NONE || (is_quantity ? !*typed.unit : param->words[0] != NULL);
+    if (!info->format->parse || (is_settled && !is_shown))
         return refuse(control, param, text, err);
 
     wfx_error cause;

@@ -216,11 +216,16 @@ static double find_number(const search *self, const char *text)
     const double wanted = self->wanted.number;
     char bare[32];
     snprintf(bare, sizeof bare, "%.9g", wanted);
-    const double exact[] = {read_text(self->display, text), read_text(self->display, bare),
-                            pow(10, wanted / 20), wanted};
-    for (size_t i = 0; i < sizeof exact / sizeof *exact; i++)
-        if (is_answer(self, exact[i]))
-            return exact[i];
+    if (is_answer(self, wanted))
+        return wanted;
+    if (is_answer(self, pow(10, wanted / 20)))
+        return pow(10, wanted / 20);
+    const char *const spellings[] = {text, bare};
+    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
+        const double number = read_text(self->display, spellings[i]);
+        if (is_answer(self, number))
+            return number;
+    }
     for (int direction = 1; direction >= -1; direction -= 2) {
         double middle = (find_edge(self, direction, false) + find_edge(self, direction, true)) / 2;
         middle = control->type == WFX_CONTROL_NUMBER ? middle : round(middle);

@@ -3,12 +3,20 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "host/base/folders.h"
 
 static int by_name(const FTSENT **a, const FTSENT **b)
 {
     return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool is_bundle(const FTSENT *entry)
+{
+    char contents[PATH_MAX];
+    snprintf(contents, sizeof contents, "%s/Contents", entry->fts_path);
+    return entry->fts_info == FTS_D && access(contents, F_OK) == 0;
 }
 
 void wfx_walk_folder(const char *folder, const char *pattern, wfx_plugin_found *found,
@@ -18,10 +26,8 @@ void wfx_walk_folder(const char *folder, const char *pattern, wfx_plugin_found *
     if (!walk)
         return;
     for (FTSENT *entry; (entry = fts_read(walk));) {
-        /* A search path such as ~/.vst3 is not itself a bundle. */
-        const bool is_bundle = entry->fts_info == FTS_D && entry->fts_level > FTS_ROOTLEVEL;
-        if ((entry->fts_info != FTS_F && !is_bundle) ||
-            fnmatch(pattern, entry->fts_name, FNM_PERIOD) != 0)
+        if (fnmatch(pattern, entry->fts_name, FNM_PERIOD) != 0 ||
+            !(entry->fts_info == FTS_F || is_bundle(entry)))
             continue;
         fts_set(walk, entry, FTS_SKIP);
         found(context, (const char *[WFX_MAX_SELECTORS]){entry->fts_path});

@@ -4,7 +4,7 @@
 
 #include "host/plugins/format.h"
 
-/* Names, in alphabetical order, each file or folder whose name fits the pattern. Colons separate
+/* Names, in alphabetical order, each file or bundle whose name fits the pattern. Colons separate
  * the folders, which may begin with ~/; the list may be NULL. */
 void wfx_walk_folders(const char *folders, const char *pattern, wfx_plugin_found *found,
                       void *context);

@@ -123,7 +123,7 @@ typedef struct wfx_transport {
     double tempo_bpm;
     double beats;
     int64_t frame;
-    bool rolling; /* it stands at 0 while the plugin settles */
+    bool rolling; /* it stands at 0 until the first sound */
 } wfx_transport;
 
 /* All of a run but its samples. Most plugins would take a new value at the start of its block, so

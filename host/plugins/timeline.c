@@ -1,5 +1,6 @@
 #include "host/plugins/timeline.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +31,13 @@ void wfx_timeline_advance(wfx_timeline *self, uint32_t frames, wfx_plugin_block 
 {
     wfx_transport *transport = &self->transport;
     block->transport = *transport;
+    block->transport.beats = fmax(transport->beats, 0);
+    /* A latency before the plugin makes it start early, and plugins mistake a negative position. */
+    if (transport->frame < 0) {
+        block->transport = (wfx_transport){.tempo_bpm = transport->tempo_bpm};
+        if (!self->fixed_blocks && frames > -transport->frame)
+            frames = (uint32_t)-transport->frame;
+    }
 
     /* An event that is late, or out of order, falls as early as it still can. */
     uint32_t count = 0;

@@ -16,5 +16,5 @@ warpfx = importlib.import_module("cli.conftest").warpfx
 def fixtures(warpfx):
     folder = warpfx.build / "tests/formats"
     warpfx.env.update(LV2_PATH=f"{folder}/lv2:/usr/lib/lv2", CLAP_PATH=str(folder / "clap"),
-                      TMPDIR=str(Path.cwd()))
+                      VST3_PATH=str(folder / "vst3"), TMPDIR=str(Path.cwd()))
     return folder

@@ -1,7 +1,8 @@
-/* A CLAP file of three mono plugins, which abort when their host breaks a rule. `strict` multiplies
+/* A CLAP file of four mono plugins, which abort when their host breaks a rule. `strict` multiplies
  * its input by its one parameter and adds its stereo side chain as L - 2 R, and `failing` fails
  * every block. `late` is silent until it has been told that it is offline, has had a callback after
- * its third block, and has been restarted; it then also has one frame of latency. */
+ * its third block, and has been restarted; it then also has one frame of latency. `caller`
+ * takes a new gain only in a callback, and takes CLAP's own notes, which it adds as velocities. */
 #undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ static const clap_plugin_descriptor_t KINDS[] = {
     {CLAP_VERSION_INIT, .id = "strict", .name = "Strict"},
     {CLAP_VERSION_INIT, .id = "failing", .name = "Failing"},
     {CLAP_VERSION_INIT, .id = "late", .name = "Late"},
+    {CLAP_VERSION_INIT, .id = "caller", .name = "Caller"},
 };
 
 typedef struct strict {
@@ -23,7 +25,7 @@ typedef struct strict {
     const clap_host_t *host;
     const clap_host_thread_check_t *threads;
     enum stage stage;
-    double gain;
+    _Atomic double gain, next_gain;
     uint32_t max_frames;
     int64_t elapsed_frames;
 
@@ -35,6 +37,11 @@ typedef struct strict {
 static bool is_late(const clap_plugin_t *plugin)
 {
     return plugin->desc == &KINDS[2];
+}
+
+static bool is_caller(const clap_plugin_t *plugin)
+{
+    return plugin->desc == &KINDS[3];
 }
 
 static void advance(const clap_plugin_t *plugin, enum stage from, enum stage to)
@@ -58,6 +65,11 @@ static bool init(const clap_plugin_t *plugin)
 static void on_main_thread(const clap_plugin_t *plugin)
 {
     strict *self = plugin->plugin_data;
+    if (is_caller(plugin) && self->stage != CREATED) {
+        assert(self->threads->is_main_thread(self->host));
+        self->gain = self->next_gain;
+        return;
+    }
     if (self->blocks == 0) {
         advance(plugin, CREATED, CALLED_BACK);
         return;
@@ -119,8 +131,16 @@ static clap_process_status process(const clap_plugin_t *plugin, const clap_proce
     for (uint32_t i = 0; i < block->in_events->size(block->in_events); i++) {
         const clap_event_param_value_t *event =
             (const void *)block->in_events->get(block->in_events, i);
+        if (event->header.type == CLAP_EVENT_NOTE_ON) {
+            const clap_event_note_t *note = (const void *)event;
+            assert(is_caller(plugin) && note->header.size == sizeof *note && note->key == 60);
+            block->audio_inputs->data32[0][note->header.time] += (float)note->velocity;
+            continue;
+        }
         assert(event->header.size == sizeof *event && event->param_id == GAIN_ID);
-        *(double *)event->cookie = event->value;
+        *(_Atomic double *)event->cookie = event->value;
+        if (is_caller(plugin))
+            self->host->request_callback(self->host);
     }
     for (uint32_t i = 0; i < block->frames_count; i++)
         block->audio_outputs->data32[0][i] = (float)self->gain * block->audio_inputs->data32[0][i];
@@ -158,12 +178,26 @@ static uint32_t count_params(const clap_plugin_t *plugin)
 static bool get_param(const clap_plugin_t *plugin, uint32_t index, clap_param_info_t *info)
 {
     (void)index;
+    strict *self = plugin->plugin_data;
     *info = (clap_param_info_t){.id = GAIN_ID,
                                 .flags = CLAP_PARAM_REQUIRES_PROCESS,
-                                .cookie = &((strict *)plugin->plugin_data)->gain,
+                                .cookie = is_caller(plugin) ? &self->next_gain : &self->gain,
                                 .name = "Gain",
                                 .max_value = 8,
                                 .default_value = 1};
+    return true;
+}
+
+static uint32_t count_note_ports(const clap_plugin_t *plugin, bool input)
+{
+    return is_caller(plugin) && input;
+}
+
+static bool get_note_port(const clap_plugin_t *plugin, uint32_t index, bool input,
+                          clap_note_port_info_t *info)
+{
+    (void)plugin, (void)index, (void)input;
+    *info = (clap_note_port_info_t){.supported_dialects = CLAP_NOTE_DIALECT_CLAP};
     return true;
 }
 
@@ -182,12 +216,15 @@ static const void *get_extension(const clap_plugin_t *plugin, const char *id)
 {
     static const clap_plugin_audio_ports_t PORTS = {count_ports, get_port};
     static const clap_plugin_params_t PARAMS = {.count = count_params, .get_info = get_param};
+    static const clap_plugin_note_ports_t NOTES = {count_note_ports, get_note_port};
     static const clap_plugin_latency_t LATENCY = {get_latency};
     static const clap_plugin_render_t RENDER = {.set = set_render_mode};
     if (is_late(plugin) && strcmp(id, CLAP_EXT_LATENCY) == 0)
         return &LATENCY;
     if (is_late(plugin) && strcmp(id, "clap.render") == 0)
         return &RENDER;
+    if (strcmp(id, CLAP_EXT_NOTE_PORTS) == 0)
+        return &NOTES;
     if (strcmp(id, CLAP_EXT_AUDIO_PORTS) == 0)
         return &PORTS;
     return strcmp(id, CLAP_EXT_PARAMS) == 0 ? &PARAMS : NULL;

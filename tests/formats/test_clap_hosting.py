@@ -1,4 +1,4 @@
-"""CLAP's rules, held by strict_clap.c; and one DPF plugin, dpf/echo.cpp, as both CLAP and LV2."""
+"""CLAP's rules, held by strict_clap.c; and one DPF plugin, dpf/echo.cpp, as CLAP and LV2."""
 
 from pathlib import Path
 

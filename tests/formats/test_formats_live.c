@@ -1,4 +1,4 @@
-/* LV2 and CLAP instances on an audio thread, while a control changes. */
+/* LV2, CLAP and VST3 instances on an audio thread, while a control changes. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,16 +19,24 @@ typedef struct scene {
     float setting, heard;
 } scene;
 
+/* With no control, the block has no event. */
+static const wfx_plugin_block *block_with(const uint32_t *control, double number)
+{
+    static wfx_plugin_block block = {BLOCK_FRAMES, .transport = {120, .rolling = true}};
+    block.event_count = control != NULL;
+    block.events[0] = (wfx_plugin_event){.control = control ? *control : 0, .number = number};
+    return &block;
+}
+
 static void play_turn(void *context)
 {
     scene *self = context;
     float in[BLOCK_FRAMES] = {1}, keys[2][BLOCK_FRAMES], out[BLOCK_FRAMES];
+    const uint32_t last = (uint32_t)self->info.control_count - 1;
     do {
-        if (self->changes > 0)
-            self->format->set(self->instance, self->info.control_count - 1, self->setting);
         memset(keys, 0, sizeof keys);
         self->format->run(self->instance, (float *[]){in, keys[0], keys[1]}, (float *[]){out},
-                          BLOCK_FRAMES);
+                          block_with(self->changes > 0 ? &last : NULL, self->setting));
     } while (--self->changes > 0);
     self->heard = out[0];
 }
@@ -78,7 +86,7 @@ static void changes_arrive_without_offence(void **state)
 static void a_clap_plugin_gives_notice_of_a_new_latency(void **state)
 {
     (void)state;
-    enum { LAG = 1 };
+    const uint32_t lag = 1;
     static wfx_plugin_info info = {.format = &wfx_clap_format};
     static float samples[6][BLOCK_FRAMES];
     float *in[] = {samples[0], samples[1], samples[2], samples[3]},
@@ -90,13 +98,11 @@ static void a_clap_plugin_gives_notice_of_a_new_latency(void **state)
     expect_ok(format->describe((const char *[]){DPF_CLAP, NULL}, &info, &err), &err);
     assert_in_range(wfx_plugin_all_inputs(&info), 2, 4);
     expect_ok(format->instantiate(&info, &setup, &instance, &err), &err);
-    format->run(instance, in, out, BLOCK_FRAMES);
-    format->latency_moved(instance); /* DPF gives notice of its first latency too */
-    format->run(instance, in, out, BLOCK_FRAMES);
-    assert_false(format->latency_moved(instance));
-    format->set(instance, LAG, 100);
-    format->run(instance, in, out, BLOCK_FRAMES);
-    assert_true(format->latency_moved(instance));
+    format->run(instance, in, out, block_with(NULL, 0));
+    /* DPF gives notice of its first latency too. */
+    expect_ok(format->serve(instance, true, &(bool){0}, &err), &err);
+    assert_false(format->run(instance, in, out, block_with(NULL, 0)).wants_restart);
+    assert_true(format->run(instance, in, out, block_with(&lag, 100)).wants_restart);
     format->destroy(instance);
 }
 #endif
@@ -106,9 +112,11 @@ int main(void)
     setenv("LV2_PATH", FIXTURES "/lv2", 1);
     static scene lv2 = {&wfx_lv2_format, {"urn:warpfx:test:strict"}, .factor = 0.5f};
     static scene clap = {&wfx_clap_format, {FIXTURES "/clap/strict.clap", "strict"}, .factor = 1};
+    static scene vst3 = {&wfx_vst3_format, {FIXTURES "/vst3/strict.vst3"}, .factor = 1};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(changes_arrive_without_offence, &lv2),
         cmocka_unit_test_prestate(changes_arrive_without_offence, &clap),
+        cmocka_unit_test_prestate(changes_arrive_without_offence, &vst3),
 #ifdef DPF_CLAP
         cmocka_unit_test(a_clap_plugin_gives_notice_of_a_new_latency),
 #endif

@@ -10,11 +10,13 @@ enum { BLOCK = 512, FRAMES = 24 * BLOCK, STEP_FRAME = 5 * BLOCK };
 static const struct hosted {
     const char *words, *control;
     double scale, key_gain;
+    bool fixed_blocks; /* so that a change waits for the next */
 } plugins[] = {
-    {"ladspa file=" LADSPA " label=faulty", "ladspa.port.dry", 1, 0},
+    {"ladspa file=" LADSPA " label=faulty", "ladspa.port.dry", 1, 0, false},
     {"clap file=" FIXTURES "/clap/strict.clap plugin=strict host.sidechain=key", "clap.gain", 1,
-     -1},
-    {"lv2 uri=urn:warpfx:test:strict host.sidechain=key", "lv2.voltage", 0.5, 1},
+     -1, false},
+    {"vst3 file=" FIXTURES "/vst3/strict.vst3 host.latency=0 host.sidechain=key", "vst3.gain", 1, 1, false},
+    {"lv2 uri=urn:warpfx:test:strict host.sidechain=key", "lv2.voltage", 0.5, 1, true},
 };
 
 static float in[2][FRAMES], out[FRAMES];
@@ -68,13 +70,19 @@ static void a_change_reaches_the_running_plugin_at_once(void **state)
     }
 }
 
+/* The frame whose value the plugin has. */
+static size_t heard_at(const struct hosted *plugin, size_t frame)
+{
+    return plugin->fixed_blocks ? frame / BLOCK * BLOCK : frame;
+}
+
 static double line_at(double frame)
 {
     return 1 + 2 * fmin(fmax((frame - 2400) / 7200, 0), 1);
 }
 
-/* A plugin takes a new value for each of its blocks, which are at most BLOCK long. */
-static void automation_reaches_it_within_a_block(void **state)
+/* The line is made of steps of 7 or 8 frames, and a plugin takes each at once. */
+static void automation_reaches_it_within_a_step(void **state)
 {
     (void)state;
     for (size_t i = 0; i < 2 * COUNT_OF(plugins); i++) {
@@ -86,8 +94,29 @@ static void automation_reaches_it_within_a_block(void **state)
         play(processor, 0, FRAMES);
         wfx_processor_destroy(processor);
         for (size_t frame = 0; frame < FRAMES; frame++)
-            expect_control(plugin, frame, line_at((double)frame - BLOCK),
+            expect_control(plugin, frame, line_at((double)heard_at(plugin, frame)),
                            line_at((double)frame + 8));
+    }
+}
+
+static void a_change_falls_on_its_frame(void **state)
+{
+    (void)state;
+    enum { UP_FRAME = 1200, DOWN_FRAME = UP_FRAME + 3 };
+    for (size_t i = 0; i < 2 * COUNT_OF(plugins); i++) {
+        const struct hosted *plugin = &plugins[i / 2];
+        wfx_processor *processor;
+        expect_success(test_processor_create(
+            &processor, request_for(plugin, i % 2),
+            "steady=on block=512 automate=%s=25ms:1,25ms:3,25.0625ms:3,25.0625ms:2",
+            plugin->control));
+        play(processor, 0, FRAMES);
+        wfx_processor_destroy(processor);
+        for (size_t frame = 0; frame < FRAMES; frame++) {
+            const size_t heard = heard_at(plugin, frame);
+            const double value = heard < UP_FRAME ? 1 : heard < DOWN_FRAME ? 3 : 2;
+            expect_control(plugin, frame, value, value);
+        }
     }
 }
 
@@ -95,7 +124,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_reaches_the_running_plugin_at_once),
-        cmocka_unit_test(automation_reaches_it_within_a_block),
+        cmocka_unit_test(automation_reaches_it_within_a_step),
+        cmocka_unit_test(a_change_falls_on_its_frame),
     };
     setenv("LV2_PATH", FIXTURES "/lv2", 1);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -91,7 +91,7 @@ static void a_plugin_whose_state_overflows_is_replaced(void **state)
     test_card_close(card);
 }
 
-static void a_latency_that_changes_is_warned_of_once(void **state)
+static void a_latency_that_has_no_room_to_grow_is_warned_of_once(void **state)
 {
     (void)state;
     test_card *card = open_card("label=delay", "frames=64", "reported=0", 20 * (size_t)CALLBACK);
@@ -173,7 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_control_changes_with_no_restart_and_nan_is_named_once),
         cmocka_unit_test(a_plugin_whose_state_overflows_is_replaced),
-        cmocka_unit_test(a_latency_that_changes_is_warned_of_once),
+        cmocka_unit_test(a_latency_that_has_no_room_to_grow_is_warned_of_once),
         cmocka_unit_test(a_plugin_that_stays_silent_is_named_after_a_gap),
         cmocka_unit_test(an_old_chain_ends_by_silence_or_at_its_cap),
         cmocka_unit_test(a_played_file_ends_once_an_unknown_tail_is_silent),

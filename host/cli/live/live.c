@@ -11,6 +11,7 @@
 #include "host/cli/live/watchdog.h"
 #include "host/cli/output.h"
 #include "host/cli/plugin_guard.h"
+#include "host/cli/plugin_states.h"
 #include "host/cli/print.h"
 #include "host/cli/terminal.h"
 
@@ -211,8 +212,9 @@ static wfx_status run_session(cli_session *self, wfx_error *err)
         if (self->recordings[i] && !finish_recording(self, i, err))
             status = WFX_ERR_FILE;
     cli_watchdog_set_recordings(NULL, 0);
+    const wfx_status saved = cli_states_save(self->line, self->chains.processors[0], err);
     report(self);
-    return status;
+    return saved == WFX_OK ? status : saved;
 }
 
 static wfx_status run(const cli_line *line, wfx_error *err)
@@ -222,6 +224,9 @@ static wfx_status run(const cli_line *line, wfx_error *err)
         return status;
     cli_session self = {.line = line, .listener = cli_listener(line)};
     status = cli_session_open(&self, err);
+    if (status == WFX_OK)
+        status = cli_states_check(line, 0,
+                                  self.chains.count == 1 ? self.chains.processors[0] : NULL, err);
     if (status == WFX_OK && !cli_watchdog_stop_requested())
         status = run_session(&self, err);
 
@@ -240,13 +245,13 @@ const cli_command cli_live = {
     .example =
         "warpfx live --in-channels 2 convolve ir=hall.wav normalize=energy wet=-15dB dry=0dB",
     .max_operands = SIZE_MAX,
-    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | SIDES_OPTIONS | OPTION_BIT(OPTION_IN) |
-               OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_DRIVER) | OPTION_BIT(OPTION_SINK) |
-               OPTION_BIT(OPTION_LAYOUT) | OPTION_BIT(OPTION_DEVICE) | OPTION_BIT(OPTION_INPUT) |
-               OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_RATE) | OPTION_BIT(OPTION_CHANNELS) |
-               OPTION_BIT(OPTION_IN_CHANNELS) | OPTION_BIT(OPTION_OUT_CHANNELS) |
-               OPTION_BIT(OPTION_LATENCY_BUDGET) | OPTION_BIT(OPTION_PLAY) |
-               OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_REPLACE) |
+    .options = GENERAL_OPTIONS | CHAIN_OPTIONS | SIDES_OPTIONS | OPTION_BIT(OPTION_SAVE_STATE) |
+               OPTION_BIT(OPTION_IN) | OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_DRIVER) |
+               OPTION_BIT(OPTION_SINK) | OPTION_BIT(OPTION_LAYOUT) | OPTION_BIT(OPTION_DEVICE) |
+               OPTION_BIT(OPTION_INPUT) | OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_RATE) |
+               OPTION_BIT(OPTION_CHANNELS) | OPTION_BIT(OPTION_IN_CHANNELS) |
+               OPTION_BIT(OPTION_OUT_CHANNELS) | OPTION_BIT(OPTION_LATENCY_BUDGET) |
+               OPTION_BIT(OPTION_PLAY) | OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_REPLACE) |
                OPTION_BIT(OPTION_DURATION) | OPTION_BIT(OPTION_FADE) | OPTION_BIT(OPTION_CONTROL) |
                OPTION_BIT(OPTION_NAME) | OPTION_BIT(OPTION_NO_CONNECT) | OPTION_BIT(OPTION_SYNC),
     .run = run,

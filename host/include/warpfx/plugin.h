@@ -51,7 +51,7 @@ typedef struct wfx_opening {
      * is connected. */
     uint32_t sidechain_channels;
     double tempo_bpm;   /* in quarter notes; heed it only if the paths have set_tempo() */
-    bool is_automated;  /* not for plugins */
+    bool is_automated;  /* not for plugins: and nothing else will change it */
     bool holds_latency; /* not for plugins: the host goes by the shape's, as no key overrules it */
 } wfx_opening;
 

@@ -1,11 +1,22 @@
 #include "host/plugins/lv2/save.h"
 
+#include <lv2/presets/presets.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "host/plugins/lv2/instance.h"
+#include "host/plugins/lv2/stderr_capture.h"
 #include "host/plugins/lv2/urids.h"
 #include "host/plugins/state_file.h"
+
+/* lilv uses these in a string, but declares them only in a bundle. */
+static const char PREFIXES[] = "@prefix atom: <" LV2_ATOM_PREFIX "> .\n"
+                               "@prefix lv2: <" LV2_CORE_PREFIX "> .\n"
+                               "@prefix pset: <" LV2_PRESETS_PREFIX "> .\n"
+                               "@prefix rdf: <" LILV_NS_RDF "> .\n"
+                               "@prefix rdfs: <" LILV_NS_RDFS "> .\n"
+                               "@prefix state: <" LV2_STATE_PREFIX "> .\n"
+                               "@prefix xsd: <" LILV_NS_XSD "> .\n";
 
 static const void *port_value(const char *symbol, void *context, uint32_t *bytes, uint32_t *type)
 {
@@ -19,7 +30,7 @@ static const void *port_value(const char *symbol, void *context, uint32_t *bytes
     return &instance->ports[index].value;
 }
 
-/* Relative to the file, so that a folder of a state and its files can be moved. NULL on failure. */
+/* It calls itself <>, so the file can be moved. NULL on failure. */
 static char *describe_state(wfx_lv2_instance *instance, const char *path)
 {
     char files[2 * PATH_MAX + sizeof ".files"];
@@ -30,10 +41,13 @@ static char *describe_state(wfx_lv2_instance *instance, const char *path)
         NULL, files, port_value, instance, LV2_STATE_IS_POD | LV2_STATE_IS_PORTABLE,
         instance->features.list);
     LilvNode *uri = lilv_new_file_uri(wfx_lv2_world(), NULL, path);
+    wfx_stderr_capture capture; /* for a warning about each path that is absolute */
+    wfx_stderr_capture_begin(&capture);
     char *text = state && uri
                      ? lilv_state_to_string(wfx_lv2_world(), &wfx_lv2_map, &wfx_lv2_unmap, state,
                                             lilv_node_as_uri(uri), lilv_node_as_uri(uri))
                      : NULL;
+    wfx_stderr_capture_end(&capture);
     lilv_node_free(uri);
     lilv_state_free(state);
     return text;
@@ -52,7 +66,7 @@ wfx_status wfx_lv2_save_state(void *handle, const char *path, wfx_error *err)
     }
     const bool given = text != NULL;
     if (given)
-        fputs(text, file.stream);
+        fprintf(file.stream, "%s\n%s", PREFIXES, text);
     lilv_free(text);
     return wfx_state_file_close(&file, given, err);
 }

@@ -58,6 +58,13 @@ static bool read_back(void *context, const char *text, double *number)
     return true;
 }
 
+/* To six digits, since a plugin's curve in float32 may end at 0.09999999. */
+static double tidy(double number)
+{
+    const double scale = pow(10, 5 - floor(log10(fabs(number))));
+    return isfinite(scale * number) ? round(number * scale) / scale : number;
+}
+
 /* Many plugins have no plain values but those from 0 to 1, even for a list. */
 static void read_range(struct v3_edit_controller **controller, const struct v3_param_info *stated,
                        wfx_plugin_control *control)
@@ -73,9 +80,9 @@ static void read_range(struct v3_edit_controller **controller, const struct v3_p
         control->max = control->min + steps;
         control->fallback = control->min + round(usual * steps);
     } else {
-        control->min = fmin(first, last);
-        control->max = fmax(first, last);
-        control->fallback = plain(controller, control->id, usual);
+        control->min = tidy(fmin(first, last));
+        control->max = tidy(fmax(first, last));
+        control->fallback = tidy(plain(controller, control->id, usual));
     }
 }
 

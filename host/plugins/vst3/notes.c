@@ -26,8 +26,8 @@ bool wfx_vst3_read_midi_map(const wfx_vst3_session *session, wfx_vst3_midi_map *
     for (int channel = 0; channel < WFX_MIDI_CHANNELS; channel++) {
         for (int number = 0; number < WFX_VST3_CONTROLLERS; number++) {
             v3_param_id *id = &map->assigned[channel][number];
-            if (!mapping || (*mapping)->get_midi_controller_assignment(mapping, 0, (int16_t)channel,
-                                                                       (int16_t)number, id) != V3_OK)
+            if (!mapping || (*mapping)->get_midi_controller_assignment(
+                                mapping, 0, (int16_t)channel, (int16_t)number, id) != V3_OK)
                 *id = WFX_VST3_NO_PARAMETER;
             any = any || *id != WFX_VST3_NO_PARAMETER;
         }
@@ -125,11 +125,8 @@ void wfx_vst3_add_midi(wfx_vst3_notes *notes, wfx_vst3_parameters *parameters,
         value = (double)(midi[1] | midi[2] << 7) / MOST_BEND;
         break;
     case WFX_MIDI_PROGRAM:
-        id = assigned[WFX_VST3_PROGRAM];
-        if (id == WFX_VST3_NO_PARAMETER && midi[1] <= map->last_program) {
-            id = map->program;
-            value = midi[1] / fmax(map->last_program, 1);
-        }
+        id = midi[1] <= map->last_program ? map->program : WFX_VST3_NO_PARAMETER;
+        value = midi[1] / fmax(map->last_program, 1);
         break;
     default:
         add_note(notes, event, beats);

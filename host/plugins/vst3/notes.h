@@ -5,15 +5,15 @@
 
 #include "host/plugins/vst3/session.h"
 
-/* VST3 numbers channel pressure, pitch bend and program change after MIDI's own controllers. */
-enum { WFX_VST3_PRESSURE = 128, WFX_VST3_BEND, WFX_VST3_PROGRAM, WFX_VST3_CONTROLLERS };
+/* VST3 numbers channel pressure and pitch bend after MIDI's own controllers. */
+enum { WFX_VST3_PRESSURE = 128, WFX_VST3_BEND, WFX_VST3_CONTROLLERS };
 enum { WFX_MIDI_CHANNELS = 16 };
 
 #define WFX_VST3_NO_PARAMETER UINT32_MAX
 
 typedef struct wfx_vst3_midi_map {
     v3_param_id assigned[WFX_MIDI_CHANNELS][WFX_VST3_CONTROLLERS];
-    v3_param_id program; /* for a channel that assigns none */
+    v3_param_id program; /* the one that a program change sets */
     int32_t last_program;
 } wfx_vst3_midi_map;
 

@@ -113,6 +113,9 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
                                             (int32_t)setup->block_frames, setup->rate_hz};
     const wfx_vst3_plugin *plugin = info->own;
     wfx_status status = wfx_vst3_session_open(&self->session, &plugin->class, err);
+    /* LSP's plugins work out their times as a state is loaded, so they need the rate by then. */
+    if (status == WFX_OK && wfx_setup_loads(setup))
+        (*self->session.processor)->setup_processing(self->session.processor, &self->setup);
     if (status == WFX_OK)
         status = load(self, setup, err);
     if (status == WFX_OK)
