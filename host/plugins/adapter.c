@@ -9,8 +9,6 @@
 #include <warpfx/limits.h>
 
 #include "host/graph/tail_length.h"
-#include "host/plugins/adapter_path.h"
-#include "host/plugins/hosted.h"
 
 enum {
     /* Many plugins work once a block, so offline every --block gives them the same ones. */
@@ -168,16 +166,12 @@ static void describe_tail(const wfx_adapted *self, wfx_shape *shape)
     shape->tail_is_cap = true;
 }
 
-static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_shape *shape,
-                              wfx_error *err)
+wfx_status wfx_adapter_open(wfx_hosted *hosted, wfx_prober *probe, const wfx_opening *opening,
+                            void **effect, wfx_shape *shape, wfx_error *err)
 {
-    wfx_hosted *hosted = (wfx_hosted *)opening->effect;
-    wfx_adapted *self = *effect =
-        calloc(1, sizeof *self + hosted->info.control_count * sizeof *self->is_set);
+    wfx_adapted *self = *effect = wfx_adapted_create(hosted);
     if (!self)
         return wfx_out_of_memory(err);
-    self->info = &hosted->info;
-    self->shared_threads = &hosted->threads;
     self->setup.rate_hz = opening->input.rate_hz;
     self->setup.tempo_bpm = opening->tempo_bpm;
     self->setup.sidechain = opening->sidechain_channels > 0;
@@ -191,7 +185,7 @@ static wfx_status open_hosted(const wfx_opening *opening, void **effect, wfx_sha
     if (status == WFX_OK)
         status = choose_start(self, opening, err);
     if (status == WFX_OK)
-        status = wfx_adapter_probe(self, opening->host, err);
+        status = probe(self, opening->host, err);
     shape->outputs = self->instances * self->info->outputs;
     describe_latency(self, opening, shape);
     describe_tail(self, shape);
@@ -224,7 +218,6 @@ static wfx_status check_glide(const void *effect, const wfx_opening *opening,
 }
 
 const wfx_descriptor wfx_adapter = {
-    .open = open_hosted,
     .close = close_hosted,
     .reference = &wfx_adapter_path,
     .cpu = &wfx_adapter_path,

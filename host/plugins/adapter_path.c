@@ -10,6 +10,7 @@
 
 #include "host/base/memory.h"
 #include "host/plugins/file_check.h"
+#include "host/plugins/heartbeat.h"
 #include "host/plugins/latency_pad.h"
 #include "host/plugins/settle.h"
 #include "host/plugins/timeline.h"
@@ -38,6 +39,16 @@ typedef struct running {
     wfx_timeline timeline;
     wfx_plugin_block block;
 } running;
+
+wfx_adapted *wfx_adapted_create(wfx_hosted *hosted)
+{
+    wfx_adapted *self = calloc(1, sizeof *self + hosted->info.control_count * sizeof *self->is_set);
+    if (self) {
+        self->info = &hosted->info;
+        self->shared_threads = &hosted->threads;
+    }
+    return self;
+}
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
@@ -88,7 +99,7 @@ static wfx_status make_instances(running *self, uint32_t count, wfx_settling *se
     const wfx_plugin_info *info = adapted->info;
     wfx_status status = WFX_OK;
     clear_new_memory(true);
-    while (self->instance_count < count && status == WFX_OK)
+    for (; self->instance_count < count && status == WFX_OK; wfx_heartbeat())
         status = info->format->instantiate(info, &adapted->setup,
                                            &self->instances[self->instance_count++], err);
     clear_new_memory(false);
@@ -123,7 +134,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
         return status;
 
     wfx_thread_watch watch;
-    wfx_formats_lock(adapted->info->name);
+    wfx_formats_lock();
     wfx_thread_watch_begin(&watch);
     wfx_own_threads threads = *adapted->shared_threads;
     /* More than the probe was given, so that what ended in time there does so here. */
@@ -144,7 +155,7 @@ static void stop(void *state)
 {
     running *self = state;
     const wfx_plugin_info *info = self->adapted->info;
-    wfx_formats_lock(info->name);
+    wfx_formats_lock();
     for (size_t i = 0; i < self->instance_count; i++)
         if (self->instances[i])
             info->format->destroy(self->instances[i]);
@@ -163,7 +174,7 @@ static wfx_status run_probe(wfx_adapted *adapted, running *probe, int opens, wfx
 {
     const wfx_plugin_info *info = adapted->info;
     wfx_thread_watch watch;
-    wfx_formats_lock(info->name);
+    wfx_formats_lock();
     wfx_thread_watch_begin(&watch);
     /* The threads that end with the probe drop out of the list when they are next looked at. */
     wfx_settling settling = {
@@ -242,18 +253,23 @@ static void midi(void *state, const uint8_t message[3])
                                             .midi = {message[0], message[1], message[2]}});
 }
 
-/* The plugin gets the whole step at once, and does its own smoothing. */
-static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
+double wfx_adapter_take_value(const wfx_adapted *adapted, size_t param, const wfx_value *value)
 {
-    (void)frames;
-    running *self = state;
-    wfx_adapted *adapted = (wfx_adapted *)self->adapted;
     const wfx_plugin_control *control = &adapted->info->controls[param];
     double number = control->type == WFX_CONTROL_INTEGER ? round(value->number) : value->number;
     if (isnan(number))
         number = wfx_plugin_default(control, adapted->setup.rate_hz);
     wfx_adapter_bound(control, adapted->setup.rate_hz, &number);
-    adapted->is_set[param] = true;
+    ((wfx_adapted *)adapted)->is_set[param] = true;
+    return number;
+}
+
+/* The plugin gets the whole step at once, and does its own smoothing. */
+static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
+{
+    (void)frames;
+    running *self = state;
+    const double number = wfx_adapter_take_value(self->adapted, param, value);
     wfx_timeline_add(&self->timeline,
                      (wfx_plugin_event){.control = (uint32_t)param, .number = number});
 }
@@ -321,7 +337,7 @@ static wfx_status serve_between_runs(const running *self, size_t index, wfx_plug
                                      wfx_error *err)
 {
     const wfx_plugin_info *info = self->adapted->info;
-    wfx_formats_lock(info->name);
+    wfx_formats_lock();
     const wfx_status status = info->format->serve(self->instances[index], true, &(bool){0}, err);
     if (status == WFX_OK)
         *report = (wfx_plugin_report){.latency_frames =
@@ -388,7 +404,7 @@ static bool serve(void *state)
     for (size_t i = 0; i < self->instance_count; i++) {
         if (!atomic_exchange(&self->states[i].wants_service, false))
             continue;
-        wfx_formats_lock(info->name);
+        wfx_formats_lock();
         info->format->serve(self->instances[i], false, &(bool){0}, &(wfx_error){""});
         wfx_formats_unlock();
     }
@@ -400,7 +416,7 @@ static wfx_status save_state(void *state, const char *path, wfx_error *err)
 {
     const running *self = state;
     const wfx_plugin_info *info = self->adapted->info;
-    wfx_formats_lock(info->name);
+    wfx_formats_lock();
     const wfx_status status = info->format->save_state(self->instances[0], path, err);
     wfx_formats_unlock();
     return status;

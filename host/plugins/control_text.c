@@ -81,7 +81,7 @@ wfx_status wfx_control_text_parse(const wfx_plugin_info *info, size_t index, con
         return refuse(control, param, text, err);
 
     wfx_error cause;
-    wfx_formats_lock(info->name);
+    wfx_formats_lock();
     const wfx_status status = info->format->parse(
         info, index, text + (is_shown ? strlen(SHOWN_PREFIX) : 0), number, &cause);
     wfx_formats_unlock();

@@ -7,15 +7,13 @@
 
 static pthread_mutex_t formats_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-void wfx_formats_lock(const char *title)
+void wfx_formats_lock(void)
 {
     pthread_mutex_lock(&formats_mutex);
-    wfx_running_plugin = title;
 }
 
 void wfx_formats_unlock(void)
 {
-    wfx_running_plugin = NULL;
     pthread_mutex_unlock(&formats_mutex);
 }
 
@@ -53,6 +51,17 @@ void wfx_plugin_info_release(const wfx_plugin_info *info)
     free(info->controls);
     free(info->maker);
     free(info->name);
+}
+
+wfx_status wfx_plugin_info_check_same(const wfx_plugin_info *info, const wfx_plugin_info *again,
+                                      wfx_error *err)
+{
+    if (info->inputs == again->inputs && info->outputs == again->outputs &&
+        info->sidechain_inputs == again->sidechain_inputs &&
+        info->control_count == again->control_count)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_CONTENT, "the plugin '%s' has changed on disk; start warpfx again",
+                    info->name);
 }
 
 double wfx_plugin_default(const wfx_plugin_control *control, uint32_t rate_hz)

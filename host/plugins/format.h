@@ -3,6 +3,8 @@
 #ifndef WFX_PLUGINS_FORMAT_H
 #define WFX_PLUGINS_FORMAT_H
 
+#include <limits.h>
+
 #include "host/graph/loader.h"
 
 typedef enum wfx_control_type {
@@ -43,7 +45,8 @@ typedef struct wfx_audio_port {
 
 typedef struct wfx_format wfx_format;
 
-/* A plugin, described but not running. Its strings and arrays are from malloc(). */
+/* A plugin, described but not running. Its strings and arrays are from malloc(), and
+ * sandbox/message.c lists them. */
 typedef struct wfx_plugin_info {
     const wfx_format *format;
     char *name;
@@ -74,6 +77,10 @@ bool wfx_plugin_info_add_port(wfx_plugin_info *info, const char *name, wfx_audio
 
 /* Frees all but `own`. Accepts one that is half filled. */
 void wfx_plugin_info_release(const wfx_plugin_info *info);
+
+/* For a plugin that has been loaded a second time. Errors: WFX_ERR_CONTENT if it has changed. */
+wfx_status wfx_plugin_info_check_same(const wfx_plugin_info *info, const wfx_plugin_info *again,
+                                      wfx_error *err);
 
 /* A control's default at a rate. If none is stated, it is the nearest to 0 within its bounds. */
 double wfx_plugin_default(const wfx_plugin_control *control, uint32_t rate_hz);
@@ -166,6 +173,9 @@ struct wfx_format {
     /* Names the first selector of everything installed, and runs no plugin's code. */
     void (*search)(wfx_plugin_found *found, void *context);
 
+    /* Writes the folder of a plugin that search() named. NULL if the first selector is a path. */
+    void (*locate)(const char *selector, char path[static PATH_MAX]);
+
     /* Names each plugin behind a first selector. May be NULL if there is always just one.
      * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
     wfx_status (*expand)(const char *selector, wfx_plugin_found *found, void *context,
@@ -219,8 +229,8 @@ struct wfx_format {
     void (*destroy)(void *instance);
 };
 
-/* Around every [set-up] call of a format. `title` is whom to blame for a crash, or NULL. */
-void wfx_formats_lock(const char *title);
+/* Around every [set-up] call of a format. */
+void wfx_formats_lock(void);
 void wfx_formats_unlock(void);
 
 extern const wfx_format wfx_lv2_format, wfx_ladspa_format, wfx_clap_format, wfx_vst3_format;

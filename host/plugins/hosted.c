@@ -9,6 +9,7 @@
 #include "host/graph/controls.h"
 #include "host/graph/phrase.h"
 #include "host/plugins/control_text.h"
+#include "host/plugins/sandbox/sandbox.h"
 
 /* A control's bound as it was written, which a float holds only roughly. */
 static double as_written(double number)
@@ -146,7 +147,7 @@ static bool declare_presets(const wfx_plugin_info *info, wfx_param *param)
 wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
 {
     const wfx_plugin_info *info = &hosted->info;
-    wfx_param *params = calloc(info->control_count + 2, sizeof *params);
+    wfx_param *params = calloc(info->control_count + 3, sizeof *params);
     if (!params)
         return wfx_out_of_memory(err);
     wfx_descriptor *effect = &hosted->effect;
@@ -174,6 +175,9 @@ wfx_status wfx_hosted_declare(wfx_hosted *hosted, wfx_error *err)
         params[effect->param_count++] =
             (wfx_param){"host.state", "a state that the plugin saved", .type = WFX_PARAM_FILES};
     }
+    params[effect->param_count++] =
+        (wfx_param){WFX_SANDBOX_KEY, "run it in a child process, which may crash alone",
+                    .type = WFX_PARAM_SWITCH};
     return whole ? WFX_OK : wfx_out_of_memory(err);
 }
 
@@ -188,6 +192,12 @@ const wfx_value *wfx_hosted_state(const wfx_hosted *hosted, const wfx_value *val
 {
     const wfx_value *state = hosted->state ? &values[hosted->state - hosted->effect.params] : NULL;
     return state && state->count ? state : NULL;
+}
+
+bool wfx_hosted_is_sandboxed(const wfx_hosted *hosted, const wfx_value *values)
+{
+    const double given = values[hosted->effect.param_count - 1].number;
+    return isnan(given) ? wfx_sandbox.is_default : given != 0;
 }
 
 void wfx_hosted_release(wfx_hosted *hosted)

@@ -5,6 +5,9 @@
 #include "host/graph/loader.h"
 #include "host/plugins/format.h"
 
+/* How the refusal of an instrument or a meter ends. */
+#define WFX_ONLY_EFFECTS "a chain takes only effects"
+
 /* For wfx_spec_source. A plugin is loaded once, and stays until the process ends. */
 extern const wfx_loader wfx_plugin_loaders[];
 
@@ -12,7 +15,11 @@ extern const wfx_loader wfx_plugin_loaders[];
  * plugin's code. */
 void wfx_plugins_search(const wfx_loader *loader, wfx_plugin_found *found, void *context);
 
-/* Names each plugin behind a first selector. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
+/* The file or folder behind a first selector. It runs no plugin's code. */
+void wfx_plugins_locate(const wfx_loader *loader, const char *selector, char path[static PATH_MAX]);
+
+/* Names each plugin behind a first selector, in this process. Errors: WFX_ERR_FILE,
+ * WFX_ERR_CONTENT. */
 wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
                               wfx_plugin_found *found, void *context, wfx_error *err);
 
@@ -27,7 +34,10 @@ void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const w
  * and their threads are waited for only so long. Call it before any is opened. */
 void wfx_plugins_describe_only(double wait_seconds);
 
-/* Has `hook` called before each plugin is loaded. Call it before any is. */
+/* Has `hook` called before each plugin is loaded into this process. Call it before any is. */
 void wfx_plugins_on_load(void (*hook)(void));
+
+/* Ends the spare children and waits for them, which would otherwise end just after the process. */
+void wfx_plugins_end_children(void);
 
 #endif

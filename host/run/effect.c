@@ -24,7 +24,7 @@ typedef struct effect_node {
     const wfx_path *path;
     void *effect;
     wfx_stage stage;
-    bool is_plugin;
+    bool is_plugin; /* in this process */
     void *state;
     gpu_proxy proxy;
     uint64_t timeout_ms;       /* what it has added to its GPU's */
@@ -271,10 +271,12 @@ wfx_node *wfx_effect_node(wfx_site site, const wfx_instance *instance, const wfx
     self->path = site.backend == WFX_BACKEND_REFERENCE ? entry->effect->reference
                  : wfx_backend_is_gpu(site.backend)    ? part->gpu
                                                        : part->cpu;
+    if (wfx_instance_sandbox(instance))
+        self->path = &wfx_instance_sandbox(instance)->path;
     self->effect = part->effect;
     self->stage = stage;
     self->beat_clock.tempo_bpm = instance->tempo_bpm;
-    self->is_plugin = entry->plugin != NULL;
+    self->is_plugin = entry->plugin && !wfx_instance_sandbox(instance);
     self->proxy.gpu = (wfx_gpu){proxy_allocate, proxy_release,     proxy_write, proxy_read,
                                 proxy_clear,    proxy_find_kernel, proxy_launch};
     for (size_t i = 0; i < count; i++)

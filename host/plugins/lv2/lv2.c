@@ -201,6 +201,7 @@ const wfx_format wfx_lv2_format = {
     .selectors = {"uri"},
     .takes_state = true,
     .search = wfx_lv2_search,
+    .locate = wfx_lv2_locate,
     .describe = wfx_lv2_describe,
     .trace = wfx_lv2_trace,
     .instantiate = instantiate,

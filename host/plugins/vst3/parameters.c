@@ -4,7 +4,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-#define OWNER(member_pointer, type, member) ((type *)((char *)(member_pointer)-offsetof(type, member)))
+#define OWNER(member_pointer, type, member) \
+    ((type *)((char *)(member_pointer)-offsetof(type, member)))
 
 struct wfx_vst3_parameter {
     /* Its queues in the two lists. */
@@ -181,8 +182,8 @@ wfx_status wfx_vst3_parameters_init(wfx_vst3_parameters *self,
     for (int32_t i = 0; i < stated; i++) {
         struct v3_param_info info = {0};
         if ((*controller)->get_parameter_info(controller, i, &info) == V3_OK)
-            self->all[count++] = (wfx_vst3_parameter){
-                &INPUT_QUEUE, &OUTPUT_QUEUE, self, info.param_id, .edit = NAN, .news = NAN};
+            self->all[count++] = (wfx_vst3_parameter){&INPUT_QUEUE,  &OUTPUT_QUEUE, self,
+                                                      info.param_id, .edit = NAN,   .news = NAN};
     }
     qsort(self->all, count, sizeof *self->all, by_id);
     self->count = count;

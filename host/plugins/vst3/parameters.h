@@ -18,7 +18,7 @@ typedef struct wfx_vst3_parameters {
 
     wfx_vst3_parameter *all; /* in the order of their ids */
     size_t count;
-    v3_param_id program; /* the one that chooses among programs */
+    v3_param_id program;             /* the one that chooses among programs */
     atomic_bool has_edits, has_news; /* for the processor, and for the controller */
 
     /* What the next run changes. */

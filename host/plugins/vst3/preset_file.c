@@ -85,7 +85,8 @@ static wfx_status load(const wfx_vst3_session *session, const char *path, int fd
         memcmp(head.tag, "VST3", TAG_BYTES) != 0)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: not a VST3 preset; give a .vstpreset that a host saved", path);
-    if (strncasecmp(head.class_id, wfx_vst3_id_text(plugin->class_id).text, WFX_VST3_ID_DIGITS) != 0)
+    if (strncasecmp(head.class_id, wfx_vst3_id_text(plugin->class_id).text, WFX_VST3_ID_DIGITS) !=
+        0)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: this is a preset of another plugin than %s; use it with that one",
                         path, plugin->name);

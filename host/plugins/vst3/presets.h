@@ -6,9 +6,11 @@
 #include "host/plugins/vst3/module.h"
 
 /* Errors: WFX_ERR_MEMORY. */
-wfx_status wfx_vst3_list_presets(const wfx_vst3_class *class, wfx_plugin_info *info, wfx_error *err);
+wfx_status wfx_vst3_list_presets(const wfx_vst3_class *class, wfx_plugin_info *info,
+                                 wfx_error *err);
 
 /* The user's own comes before the system's. If none exists, it is the last place that was tried. */
-void wfx_vst3_preset_path(const wfx_vst3_class *class, const char *name, char path[static PATH_MAX]);
+void wfx_vst3_preset_path(const wfx_vst3_class *class, const char *name,
+                          char path[static PATH_MAX]);
 
 #endif

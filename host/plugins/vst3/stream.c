@@ -23,7 +23,8 @@ static v3_result read_bytes(void *object, void *buffer, int32_t bytes, int32_t *
     wfx_vst3_stream *self = object;
     const int64_t left = self->bytes - self->position, wanted = bytes < left ? bytes : left;
     return advance(
-        self, wanted > 0 ? pread(self->fd, buffer, (size_t)wanted, self->start + self->position) : 0,
+        self,
+        wanted > 0 ? pread(self->fd, buffer, (size_t)wanted, self->start + self->position) : 0,
         got);
 }
 
