@@ -21,5 +21,5 @@ add_executable(warpfx
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfx PRIVATE
   wfx_analysis wfx_batch wfx_card wfx_control wfx_device wfx_effects wfx_api wfx_io wfx_plugins
-  wfx_graph wfx_render wfx_report wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
+  wfx_graph wfx_render wfx_report wfx_sandbox_server wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
 set_target_properties(warpfx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

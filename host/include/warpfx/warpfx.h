@@ -174,9 +174,10 @@ wfx_status wfx_processor_start(wfx_processor *processor);
  * WFX_FIGURE_LATENCY_FRAMES late. Any length will do. The buffers are borrowed, and an output may
  * be the very buffer of an input. Samples that are not finite are replaced by 0.
  *
- * In real time, a call with valid arguments cannot fail, and never allocates, locks, waits (unless
- * `sync` is on) or calls a driver; work that is late is faded out and counted.
- * Errors, offline: WFX_ERR_DEVICE, which every later call repeats. [audio-thread] */
+ * In real time, a call with valid arguments cannot fail, and never allocates, locks or calls a
+ * driver; work that is late is faded out and counted. It waits only if `sync` is on, or until a
+ * deadline for a plugin with host.sandbox=on. Errors, offline: WFX_ERR_DEVICE, and WFX_ERR_CONTENT
+ * if such a plugin dies or hangs; every later call repeats them. [audio-thread] */
 wfx_status wfx_processor_process(wfx_processor *processor, const float *const *in,
                                  float *const *out, size_t frames);
 

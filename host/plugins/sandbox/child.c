@@ -76,9 +76,9 @@ static int start_program(wfx_child *self, const char *title, int socket, int pri
 {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, socket, WFX_CHILD_SOCKET);
     for (int output = STDOUT_FILENO; prints >= 0 && output <= STDERR_FILENO; output++)
         posix_spawn_file_actions_adddup2(&files, prints, output);
-    posix_spawn_file_actions_adddup2(&files, socket, WFX_CHILD_SOCKET);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
     sigset_t no_signals;
@@ -236,7 +236,7 @@ wfx_phrase wfx_child_kill(wfx_child *self, unsigned hung_seconds)
         wfx_phrase_add(&self->fate, "ended its process");
     else if (WTERMSIG(status) == SIGXCPU)
         wfx_phrase_add(&self->fate, "hung");
-    else if (WTERMSIG(status) == SIGKILL)
+    else if (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)
         wfx_phrase_add(&self->fate, "was killed");
     else
         wfx_phrase_add(&self->fate, "crashed (%s)", strsignal(WTERMSIG(status)));
