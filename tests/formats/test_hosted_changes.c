@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BLOCK = 512, FRAMES = 24 * BLOCK, STEP_FRAME = 5 * BLOCK };
+enum { BLOCK = 512, FIXED_BLOCK = 256, FRAMES = 24 * BLOCK, STEP_FRAME = 5 * BLOCK };
 
 /* Each gives scale * control * input + key_gain * side chain. */
 static const struct hosted {
@@ -13,9 +13,10 @@ static const struct hosted {
     bool fixed_blocks; /* so that a change waits for the next */
 } plugins[] = {
     {"ladspa file=" LADSPA " label=faulty", "ladspa.port.dry", 1, 0, false},
-    {"clap file=" FIXTURES "/clap/strict.clap plugin=strict host.sidechain=key", "clap.gain", 1,
-     -1, false},
-    {"vst3 file=" FIXTURES "/vst3/strict.vst3 host.latency=0 host.sidechain=key", "vst3.gain", 1, 1, false},
+    {"clap file=" FIXTURES "/clap/strict.clap plugin=strict host.sidechain=key", "clap.gain", 1, -1,
+     false},
+    {"vst3 file=" FIXTURES "/vst3/strict.vst3 host.latency=0 host.sidechain=key", "vst3.gain", 1, 1,
+     false},
     {"lv2 uri=urn:warpfx:test:strict host.sidechain=key", "lv2.voltage", 0.5, 1, true},
 };
 
@@ -73,7 +74,7 @@ static void a_change_reaches_the_running_plugin_at_once(void **state)
 /* The frame whose value the plugin has. */
 static size_t heard_at(const struct hosted *plugin, size_t frame)
 {
-    return plugin->fixed_blocks ? frame / BLOCK * BLOCK : frame;
+    return plugin->fixed_blocks ? frame / FIXED_BLOCK * FIXED_BLOCK : frame;
 }
 
 static double line_at(double frame)

@@ -16,6 +16,7 @@ struct wfx_vst3_parameter {
     int32_t point_count;
     wfx_vst3_point *first, *last;
     _Atomic double edit, news; /* for the processor, and for the controller; NaN if there is none */
+    double before_program;
 };
 
 struct wfx_vst3_point {
@@ -258,13 +259,41 @@ void wfx_vst3_parameters_change(wfx_vst3_parameters *self, v3_param_id id, uint3
     leave_news(parameter, value);
 }
 
+/* Some plugins keep their programs in the controller alone, so what one changes there is passed on.
+ * A value that the processor has been given since then stands. */
+static void tell_controller(wfx_vst3_parameters *self, struct v3_edit_controller **controller,
+                            v3_param_id id, double value)
+{
+    wfx_vst3_parameter *const end = self->all + (id == self->program ? self->count : 0);
+    for (wfx_vst3_parameter *each = self->all; each < end; each++)
+        each->before_program = (*controller)->get_parameter_normalised(controller, each->id);
+    (*controller)->set_parameter_normalised(controller, id, value);
+    for (wfx_vst3_parameter *each = self->all; each < end; each++) {
+        const double after = (*controller)->get_parameter_normalised(controller, each->id);
+        if (each->id != id && after != each->before_program && isnan(each->news))
+            wfx_vst3_parameters_edit(self, each->id, after);
+    }
+}
+
+void wfx_vst3_parameters_set(wfx_vst3_parameters *self, struct v3_edit_controller **controller,
+                             v3_param_id id, double value)
+{
+    tell_controller(self, controller, id, value);
+    wfx_vst3_parameters_edit(self, id, value);
+}
+
+static void pass_news(wfx_vst3_parameter *parameter, struct v3_edit_controller **controller)
+{
+    if (parameter && !isnan(parameter->news))
+        tell_controller(parameter->owner, controller, parameter->id,
+                        atomic_exchange(&parameter->news, NAN));
+}
+
 void wfx_vst3_parameters_update(wfx_vst3_parameters *self, struct v3_edit_controller **controller)
 {
     if (!atomic_exchange(&self->has_news, false))
         return;
-    for (wfx_vst3_parameter *each = self->all; each < self->all + self->count; each++) {
-        const double value = isnan(each->news) ? NAN : atomic_exchange(&each->news, NAN);
-        if (!isnan(value))
-            (*controller)->set_parameter_normalised(controller, each->id, value);
-    }
+    pass_news(find(self, self->program), controller);
+    for (size_t i = 0; i < self->count; i++)
+        pass_news(&self->all[i], controller);
 }

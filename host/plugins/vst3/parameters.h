@@ -41,6 +41,10 @@ void wfx_vst3_parameters_begin(wfx_vst3_parameters *self);
 void wfx_vst3_parameters_change(wfx_vst3_parameters *self, v3_param_id id, uint32_t frame,
                                 double value);
 
+/* Gives a value to the controller now, and to the processor in its next run. [set-up] */
+void wfx_vst3_parameters_set(wfx_vst3_parameters *self, struct v3_edit_controller **controller,
+                             v3_param_id id, double value);
+
 /* Tells the controller what the processor has been given, and what it has reported. [set-up] */
 void wfx_vst3_parameters_update(wfx_vst3_parameters *self, struct v3_edit_controller **controller);
 

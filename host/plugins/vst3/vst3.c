@@ -97,8 +97,7 @@ static void apply_settings(vst3_instance *self, const wfx_plugin_setup *setup, b
         if ((control->id == plugin->midi.program) != programs)
             continue;
         const double value = wfx_vst3_normalise(session, control, setup->settings[i].number);
-        (*session->controller)->set_parameter_normalised(session->controller, control->id, value);
-        wfx_vst3_parameters_edit(&session->parameters, control->id, value);
+        wfx_vst3_parameters_set(&session->parameters, session->controller, control->id, value);
     }
 }
 
