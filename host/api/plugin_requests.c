@@ -2,6 +2,7 @@
 
 #include "host/api/edit.h"
 #include "host/api/replan.h"
+#include "host/graph/automation.h"
 #include "host/graph/phrase.h"
 #include "host/run/nodes.h"
 
@@ -23,6 +24,18 @@ static bool serve(const wfx_processor *self, const wfx_instance *instance)
         return effect->latency_moved(instance->open->effect);
     const wfx_running_path running = find_running(self, instance);
     return running.state && running.path->serve && running.path->serve(running.state);
+}
+
+/* An automated key's own value is only the one that a new instance begins with. */
+static void catch_up_with_automation(const wfx_processor *self, wfx_entry *entry)
+{
+    const wfx_runner *runner = &self->runner;
+    const double seconds =
+        (double)(runner->clock - runner->automation_origin) / runner->runtime.rate_hz;
+    for (const wfx_automation *timed = entry->automation; timed; timed = timed->next)
+        if (timed->key >= WFX_KEY_COUNT)
+            entry->values[timed->key - WFX_KEY_COUNT].number =
+                wfx_points_at(timed->points, timed->count, seconds);
 }
 
 static wfx_status reopen(wfx_processor *self, wfx_instance *instance, wfx_error *err)
@@ -54,10 +67,12 @@ void wfx_serve_plugins(wfx_processor *self, bool has_ended)
             continue;
 
         wfx_error cause = {"start again with these settings, or give host.latency"};
+        const bool may_change = !has_ended && self->graph_options.takes_edits;
+        if (may_change)
+            catch_up_with_automation(self, instance->entry);
         /* With the same keys, a new instance would only begin as this one did. */
-        const bool may_reopen = !has_ended && self->graph_options.takes_edits &&
-                                !wfx_instance_has_own_values(instance, instance->open);
-        if (may_reopen && reopen(self, instance, &cause) == WFX_OK)
+        if (may_change && !wfx_instance_has_own_values(instance, instance->open) &&
+            reopen(self, instance, &cause) == WFX_OK)
             return; /* the graph is gone, and the next poll serves the rest */
         instance->latency_refused = !has_ended;
         instance->refused_changes = self->changes;

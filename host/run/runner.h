@@ -44,7 +44,8 @@ typedef struct wfx_runner {
     atomic_bool was_late; /* in the latest call */
 
     /* The audio thread's own. */
-    int64_t fades_end, automation_origin;
+    int64_t fades_end;
+    _Atomic int64_t automation_origin; /* the control thread may read it */
     wfx_beat_clock beat_clock;
     wfx_bus clean, unmuted;
     wfx_concealer mute;

@@ -112,13 +112,16 @@ static void midi_falls_on_its_frame(void **state)
 static void a_new_latency_is_compensated_while_playing(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < 2 * COUNT_OF(echoes); i++) {
-        const char *plugin = echoes[i / 2];
-        const bool grows = i % 2;
-        wfx_processor *processor =
-            open_chain(plugin, "lag=64 polarity=1 gain=0.5 dry=0dB", true, "latency=grow");
+    enum { FALLS, GROWS, AUTOMATED, WAYS };
+    for (size_t i = 0; i < WAYS * COUNT_OF(echoes); i++) {
+        const char *plugin = echoes[i / WAYS];
+        const bool grows = i % WAYS != FALLS, is_automated = i % WAYS == AUTOMATED;
+        wfx_processor *processor = open_chain(
+            plugin, "lag=64 polarity=1 gain=0.5 dry=0dB", true,
+            is_automated ? "latency=grow automate=echo.lag=175ms:64,175ms:200" : "latency=grow");
         play(processor, 0, CHANGE_FRAME);
-        expect_success(wfx_processor_set(processor, "echo.lag", grows ? "200" : "10"));
+        if (!is_automated)
+            expect_success(wfx_processor_set(processor, "echo.lag", grows ? "200" : "10"));
         play(processor, CHANGE_FRAME, FRAMES);
         const size_t latency = wfx_processor_plan(processor)->latency_frames;
         wfx_processor_destroy(processor);

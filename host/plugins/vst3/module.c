@@ -67,21 +67,41 @@ static wfx_status find_binary(const char *bundle, char binary[static PATH_MAX], 
     return WFX_OK;
 }
 
+static void narrow_name(const int16_t *wide, size_t bytes, char *name, size_t size)
+{
+    v3_str_128 padded = {0};
+    memcpy(padded, wide, bytes);
+    snprintf(name, size, "%.*s", (int)size - 1, wfx_vst3_read_text(padded).text);
+}
+
+/* There are three versions of the description, and the oldest is the start of the second. A class
+ * with names in UTF-16 may answer only for the third. */
+static bool read_description(struct v3_plugin_factory **factory, int32_t index,
+                             struct v3_class_info_2 *info)
+{
+    struct v3_plugin_factory_2 **second = wfx_vst3_query(factory, v3_plugin_factory_2_iid);
+    struct v3_plugin_factory_3 **third = wfx_vst3_query(factory, v3_plugin_factory_3_iid);
+    bool found = (second && (*second)->get_class_info_2(second, index, info) == V3_OK) ||
+                 (*factory)->get_class_info(factory, index, (void *)info) == V3_OK;
+    struct v3_class_info_3 wide = {0};
+    if (!found && third && (*third)->get_class_info_utf16(third, index, &wide) == V3_OK) {
+        found = true;
+        memcpy(info->class_id, wide.class_id, sizeof info->class_id);
+        memcpy(info->category, wide.category, sizeof info->category);
+        narrow_name(wide.name, sizeof wide.name, info->name, sizeof info->name);
+        narrow_name(wide.vendor, sizeof wide.vendor, info->vendor, sizeof info->vendor);
+    }
+    wfx_vst3_release(second);
+    wfx_vst3_release(third);
+    return found;
+}
+
 /* False unless the class is a processor of audio. */
 static bool read_class(struct v3_plugin_factory **factory, int32_t index,
                        struct v3_class_info_2 *info)
 {
-    /* The older description is the start of the newer. */
-    struct v3_class_info basic = {0};
-    if ((*factory)->get_class_info(factory, index, &basic) != V3_OK)
+    if (!read_description(factory, index, info))
         return false;
-    struct v3_plugin_factory_2 **newer = wfx_vst3_query(factory, v3_plugin_factory_2_iid);
-    if (!newer || (*newer)->get_class_info_2(newer, index, info) != V3_OK) {
-        *info = (struct v3_class_info_2){0};
-        memcpy(info, &basic, sizeof basic);
-    }
-    wfx_vst3_release(newer);
-
     struct v3_factory_info maker = {0};
     if (!*info->vendor && (*factory)->get_factory_info(factory, &maker) == V3_OK)
         memcpy(info->vendor, maker.vendor, sizeof info->vendor);
