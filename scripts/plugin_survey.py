@@ -50,7 +50,7 @@ def survey(warpfx: Path, plugins: list[dict[str, Any]], tail: str,
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("warpfx", type=Path)
+    parser.add_argument("warpfx", type=lambda text: Path(text).absolute())
     parser.add_argument("--tail", default="full", help="as in warpfx render")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="renders at once")
     arguments = parser.parse_args()

@@ -5,7 +5,7 @@ static const char chain_help[] =
     "A CHAIN is --preset NAME|FILE, or words: a word without = starts an effect, and\n"
     "key=value words set it. 'group ... end' makes one effect of several.\n"
     "'warpfx list effects' names the effects, and 'warpfx info EFFECT' their keys.\n"
-    "'warpfx list plugins' shows how to name each LV2, LADSPA, CLAP or native plugin.\n";
+    "'warpfx list plugins' shows how to name each LV2, LADSPA, CLAP, VST3 or native plugin.\n";
 
 void cli_help_program(const cli_command *const *commands)
 {

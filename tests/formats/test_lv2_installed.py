@@ -134,3 +134,18 @@ def test_memory_that_a_plugin_forgets_to_clear_is_silent_in_every_file(warpfx):
         sound.write(name, sound.noise(48000))
     warpfx.run(f"batch --out-dir wet {' '.join(names)} --jobs 1 --tail none lv2 uri={MDA}BeatBox")
     assert max(np.abs(sound.read(f"wet/{name}")).max() for name in names) < 2
+
+
+def test_a_saved_state_names_the_file_that_was_loaded(warpfx, leaky):
+    ir = sound.write("ir.wav", sound.noise(300, channels=2))
+    convolver = f"lv2 uri={X42}zeroconvolv#CfgStereo"
+    warpfx.render(SIGNAL, f"{convolver} ir=ir.wav --tail none --save-state lv2=kept.ttl")
+    got = warpfx.render(SIGNAL, f"{convolver} host.state=kept.ttl --tail none")
+    sound.assert_same(got, sound.convolve(SIGNAL, ir)[:len(SIGNAL)], -110)
+
+
+def test_lsps_gains_take_db(warpfx, leaky):
+    compressor = "lv2 uri=http://lsp-plug.in/plugins/lv2/compressor_stereo --tail none"
+    got = warpfx.render(SIGNAL, f"{compressor} al=-45dB")
+    sound.assert_same(got, warpfx.render(SIGNAL, f"{compressor} al={sound.factor(-45)}"))
+    assert sound.residual_db(got, SIGNAL) > -6

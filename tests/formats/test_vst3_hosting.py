@@ -65,8 +65,9 @@ def test_a_bad_preset_is_refused(warpfx, content, cause):
     warpfx.refuses(f"render in.wav out.wav {STRICT} host.state=bad.vstpreset", "bad.vst", cause)
 
 
-def test_a_bundle_is_listed_and_may_be_renamed(warpfx, fixtures):
-    listed = warpfx.json(f"info {STRICT}")
+def test_a_bundle_is_described_and_may_be_renamed(warpfx, fixtures):
+    assert "shown as 0.000000 s to 20.000000 s" in " ".join(warpfx.text(f"info {STRICT}").split())
+    listed = warpfx.json("info strict.vst3")
     assert [port["name"] for port in listed["audio_ports"]] == ["Büs"] * 3
     Path("mine.vst3").mkdir()
     Path("mine.vst3/Contents").symlink_to(fixtures / "vst3/strict.vst3/Contents")

@@ -24,6 +24,16 @@ def test_osc_sets_a_plugins_control(rig, warpfx, port, osc):
     assert rig.interrupt()["added_latency_frames"] == 0
 
 
+@pytest.mark.extended
+def test_a_new_latency_is_compensated_and_the_state_is_kept(rig, warpfx, port, osc):
+    plugin = f"vst3 file={warpfx.build}/tests/formats/vst3/nested/echo.vst3"
+    rig.start(f"--sync --channels 2 --control {port} {plugin} --save-state vst3=kept.vstpreset")
+    osc("/vst3/lag f 200")
+    rig.wait_for("(200 frames)")
+    assert rig.interrupt()["added_latency_frames"] == 200
+    assert warpfx.json(f"info {plugin} host.state=kept.vstpreset")["latency_frames"] == 200
+
+
 def test_the_notes_of_a_chain_with_a_plugin_are_said_once(rig, warpfx):
     hall(1000, rate=44100)
     plugin = f"ladspa file={warpfx.build}/tests/plugins/good/fixtures.so label=knobs"

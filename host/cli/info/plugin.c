@@ -17,12 +17,15 @@
 /* The loader's word and first selector for a word that is just a URI or a plugin's file. */
 static const char *const *shorthand_for(const char *word)
 {
-    static const char *const forms[][2] = {{"lv2", "uri"}, {"clap", "file"}, {"plugin", "file"}};
+    static const char *const forms[][2] = {
+        {"lv2", "uri"}, {"clap", "file"}, {"plugin", "file"}, {"vst3", "file"}};
     const char *extension = strrchr(word, '.') ? strrchr(word, '.') : "";
     if (strstr(word, "://") || !strncmp(word, "urn:", strlen("urn:")))
         return forms[0];
     if (!strcmp(extension, ".clap"))
         return forms[1];
+    if (!strcmp(extension, ".vst3") || !strcmp(extension, ".vst3/"))
+        return forms[3];
     return !strcmp(extension, ".so") ? forms[2] : NULL;
 }
 
@@ -49,6 +52,11 @@ static json_t *describe_control(const wfx_descriptor *effect, const wfx_plugin_c
         param.min = round(control->min * CLI_TRIAL_RATE_HZ * 1000) / 1000;
         param.max = round(control->max * CLI_TRIAL_RATE_HZ * 1000) / 1000;
     }
+    wfx_phrase help = cli_say("%s", param.help);
+    if (control->shown_min && !param.words[0])
+        wfx_phrase_add(&help, ", shown as %s to %s, by default %s", control->shown_min,
+                       control->shown_max, control->shown_fallback);
+    param.help = help.text;
     json_t *row = cli_describe_param(effect, &param);
     json_object_set_new(row, "default", default_text(control));
     json_t *labels = json_array();
