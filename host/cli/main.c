@@ -97,8 +97,10 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && !strcmp(argv[1], WFX_SANDBOX_ARGUMENT))
+    if (argc > 1 && !strcmp(argv[1], WFX_SANDBOX_ARGUMENT)) {
+        setvbuf(stdout, NULL, _IOLBF, 0); /* the plugin's, which is a pipe */
         return wfx_sandbox_serve();
+    }
     wfx_sandbox = (wfx_sandbox_options){true, "/proc/self/exe", cli_terminal_print};
     cli_print_init();
     cli_signals_init();

@@ -225,6 +225,21 @@ static void where_that_would_not_be_safe_it_is_silent(void **state)
     }
 }
 
+static void a_latency_that_grows_in_the_child_is_followed(void **state)
+{
+    (void)state;
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.latency_grows = options.sync = true;
+    test_card *card = test_card_open(SANDBOXED " label=delay frames=64", options, CALLBACK);
+    assert_int_equal(card->latency_frames, 64);
+    test_card_set(card, "ladspa.frames=100");
+    test_card_play(card, CALLBACK);
+    for (; test_card_plan(card)->latency_frames != 100; test_card_poll(card))
+        usleep(1000);
+    assert_int_equal(card->warnings, 0);
+    test_card_close(card);
+}
+
 /* The plugin's output is its thread's priority as /proc gives it, negative if it is real-time. */
 static void the_plugin_runs_at_the_priority_of_the_audio_thread(void **state)
 {
@@ -269,6 +284,7 @@ int main(int argc, char **argv)
         TEST(a_plugin_that_dies_is_passed_by_and_restarts_with_its_settings),
         TEST(so_is_one_that_hangs),
         TEST(the_plugin_runs_at_the_priority_of_the_audio_thread),
+        TEST(a_latency_that_grows_in_the_child_is_followed),
         TEST(a_program_that_is_absent_is_named),
     };
     const struct CMUnitTest slow[] = {

@@ -8,7 +8,7 @@
 #define WFX_SANDBOX_KEY "host.sandbox"
 
 /* The first argument of a child, which is the warpfx program. */
-#define WFX_SANDBOX_ARGUMENT "--plugin-sandbox"
+#define WFX_SANDBOX_ARGUMENT "plugin-sandbox"
 
 /* Until these are set, a plugin runs in a child only with host.sandbox=on. That child is
  * $WARPFX_PROGRAM or the `warpfx` on the PATH, and shares the standard output and error. */

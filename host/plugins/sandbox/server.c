@@ -222,7 +222,6 @@ static bool answer(server *self)
         WFX_MESSAGE_VALUE(&self->answer, status);
         WFX_MESSAGE_VALUE(&self->answer, err);
     }
-    fflush(stdout);
     const bool sent = wfx_message_send(&self->answer, WFX_CHILD_SOCKET);
     wfx_message_release(&self->answer);
     return sent;
@@ -236,7 +235,8 @@ static _Noreturn void end_process(void)
     _exit(EXIT_FAILURE);
 }
 
-/* PR_SET_PDEATHSIG also fires when just the host's thread that started it ends, so it cannot kill. */
+/* PR_SET_PDEATHSIG also fires when just the host's thread that started it ends, so it cannot kill.
+ */
 static void *end_with_host(void *unused)
 {
     (void)unused;
@@ -251,7 +251,6 @@ static void prepare_process(void)
     prctl(PR_SET_PDEATHSIG, SIGCONT); /* one that is stopped must see its host go */
     fcntl(WFX_CHILD_SOCKET, F_SETFD, FD_CLOEXEC);
     syscall(SYS_close_range, WFX_CHILD_SOCKET + 1, ~0U, 0);
-    setvbuf(stdout, NULL, _IOLBF, 0);
     /* A crash must end it at once. Only a limit of 1 stops a dump that would go to a program. */
     struct rlimit core;
     if (getrlimit(RLIMIT_CORE, &core) == 0)
