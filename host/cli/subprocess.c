@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/base/clock.h"
 #include "host/plugins/plugins.h"
 #include "host/plugins/sandbox/sandbox.h"
 
@@ -22,7 +23,8 @@ static _Noreturn void serve(cli_task_handler *handler, const json_t *tasks, size
                             int socket)
 {
     wfx_plugins_on_load(NULL);
-    wfx_sandbox = (wfx_sandbox_options){.program = wfx_sandbox.program}; /* this is a child already */
+    wfx_sandbox =
+        (wfx_sandbox_options){.program = wfx_sandbox.program}; /* this is a child already */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     const int nothing = open("/dev/null", O_RDWR);
@@ -40,18 +42,38 @@ static _Noreturn void serve(cli_task_handler *handler, const json_t *tasks, size
     _exit(EXIT_SUCCESS);
 }
 
+/* A clock that stands still while the child only waits for a core, as on a loaded machine. */
+static double own_seconds(pid_t child)
+{
+    char path[64], line[128] = "";
+    snprintf(path, sizeof path, "/proc/%d/schedstat", (int)child);
+    FILE *file = fopen(path, "re");
+    const char *waited_ns = file && fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    if (file)
+        fclose(file);
+    return wfx_seconds() - (waited_ns ? 1e-9 * strtod(waited_ns, NULL) : 0);
+}
+
 /* Returns whether the child stopped answering without ending. */
-static bool collect(FILE *stream, size_t count, json_t *answers)
+static bool collect(pid_t child, FILE *stream, size_t count, json_t *answers)
 {
     setsockopt(fileno(stream), SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){TIMEOUT_SECONDS, 0},
                sizeof(struct timeval));
     char *line = NULL;
     size_t size = 0;
-    while (json_array_size(answers) < count && getline(&line, &size, stream) > 0)
-        if (json_array_append_new(answers, json_loads(line, 0, NULL)) != 0)
+    bool hung = false;
+    for (double began = own_seconds(child); json_array_size(answers) < count && !hung;) {
+        clearerr(stream);
+        if (getline(&line, &size, stream) > 0 &&
+            json_array_append_new(answers, json_loads(line, 0, NULL)) == 0)
+            began = own_seconds(child);
+        else if (!ferror(stream))
             break;
+        else
+            hung = own_seconds(child) > began + 0.9 * TIMEOUT_SECONDS;
+    }
     free(line);
-    return ferror(stream);
+    return hung;
 }
 
 static json_t *describe_failure(bool hung, int wait_status)
@@ -76,7 +98,7 @@ static wfx_status run_child(cli_task_handler *handler, const json_t *tasks, json
     close(ends[1]);
 
     FILE *stream = child > 0 ? fdopen(ends[0], "r") : NULL;
-    const bool hung = stream && collect(stream, count, answers);
+    const bool hung = stream && collect(child, stream, count, answers);
     int wait_status = 0;
     if (child > 0) {
         kill(child, SIGKILL);

@@ -28,6 +28,8 @@ def test_plugins_that_abort_or_hang_are_named_and_the_rest_listed(host, bad):
     assert [split[key] for key in ["name", "inputs", "outputs", "problem"]] == \
         ["Test split", 1, 2, None]
     host.run(f"check {split['chain']}")
+    assert "hung" in Path(host.env["XDG_CACHE_HOME"], "warpfx/plugins.json").read_text()
+    assert host.json("list plugins")["plugins"] == list(rows.values())
 
 
 def test_info_gives_ports_ranges_defaults_and_latency(host):

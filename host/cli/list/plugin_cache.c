@@ -61,9 +61,11 @@ static bool find_file(char path[static PATH_MAX])
 
 static bool is_whole(const json_t *plugins)
 {
-    for (size_t i = 0; i < json_array_size(plugins); i++)
-        if (json_object_size(json_object_get(json_array_get(plugins, i), "facts")) == 0)
+    for (size_t i = 0; i < json_array_size(plugins); i++) {
+        const json_t *facts = json_object_get(json_array_get(plugins, i), "facts");
+        if (!json_is_string(facts) && json_object_size(facts) == 0)
             return false;
+    }
     return json_array_size(plugins) > 0;
 }
 

@@ -113,7 +113,8 @@ static void name_members(json_t *source, json_t *members, json_t *untried, json_
     }
     const size_t count = json_array_size(members);
     for (size_t i = 0; i < count || i == 0; i++) {
-        json_t *plugin = json_pack("{sO?}", "member", count > 1 ? json_array_get(members, i) : NULL);
+        json_t *plugin =
+            json_pack("{sO?}", "member", count > 1 ? json_array_get(members, i) : NULL);
         json_array_append(untried, plugin);
         json_array_append_new(words, words_of(source, plugin));
         json_array_append_new(plugins, plugin);
@@ -138,13 +139,15 @@ static wfx_status scan(const json_t *sources, wfx_error *err)
     return status;
 }
 
-/* A crash, a hang or a missing library may end with no change to the plugin's own files. */
+/* A crash or a missing library may end with no change to the plugin's own files, and is quick to
+ * find again. A hang is not. */
 static bool is_worth_caching(const json_t *plugins)
 {
     for (size_t i = 0; i < json_array_size(plugins); i++) {
         const json_t *facts = json_object_get(json_array_get(plugins, i), "facts");
         const char *problem = cli_get_string(facts, "problem");
-        if (!json_is_object(facts) || (problem && !strstr(problem, WFX_ONLY_EFFECTS)))
+        if (json_is_string(facts) ? !strstr(json_string_value(facts), "hung")
+                                  : problem && !strstr(problem, WFX_ONLY_EFFECTS))
             return false;
     }
     return true;
@@ -195,9 +198,9 @@ static void add_rows(json_t *rows, const json_t *source, const char *word, wfx_l
     for (size_t i = 0; i < json_array_size(plugins); i++) {
         json_t *words = words_of(source, json_array_get(plugins, i));
         json_t *facts = json_object_get(json_array_get(plugins, i), "facts");
-        json_t *row = json_pack("{sO so sn sO?}", "format", json_array_get(words, 0), "chain",
-                                chain_text(words), "name", "problem",
-                                json_is_string(facts) ? facts : NULL);
+        json_t *row =
+            json_pack("{sO so sn sO?}", "format", json_array_get(words, 0), "chain",
+                      chain_text(words), "name", "problem", json_is_string(facts) ? facts : NULL);
         json_object_update(row, facts);
         json_object_del(row, "status");
         if (matches(row, word))
