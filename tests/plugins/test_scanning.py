@@ -28,6 +28,8 @@ def test_plugins_that_abort_or_hang_are_named_and_the_rest_listed(host, bad):
     assert [split[key] for key in ["name", "inputs", "outputs", "problem"]] == \
         ["Test split", 1, 2, None]
     host.run(f"check {split['chain']}")
+    assert "hung" in Path(host.env["XDG_CACHE_HOME"], "warpfx/plugins.json").read_text()
+    assert host.json("list plugins")["plugins"] == list(rows.values())
 
 
 def test_info_gives_ports_ranges_defaults_and_latency(host):
@@ -82,3 +84,10 @@ def test_an_edited_lv2_bundle_is_scanned_again(host):
     for file in Path("lv2/fixtures.lv2").glob("*.ttl"):
         file.write_text(file.read_text().replace(f'"{name}"', '"Renamed"'))
     assert listed(host, "urn:warpfx:test:strict")[0] == "Renamed"
+
+
+def test_info_gives_a_range_as_the_plugin_shows_it(host):
+    facts = host.json(f"info vst3 file={host.build}/tests/formats/vst3/strict.vst3")
+    [wait] = [row for row in facts["parameters"] if row["name"] == "wait"]
+    assert wait["takes"].endswith(f"(shown as {wait['shown']['min']} to {wait['shown']['max']})")
+    assert (wait["max"], float(wait["shown"]["max"].split()[0])) == (1, 20)
