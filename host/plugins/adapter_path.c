@@ -332,18 +332,29 @@ static void fill_inputs(const running *self, size_t instance, wfx_bus in, uint32
                   frames);
 }
 
-/* Offline, the plugin is served at once, so that every render is the same. */
-static wfx_status serve_between_runs(const running *self, size_t index, wfx_plugin_report *report,
-                                     wfx_error *err)
+static void call_here(void (*job)(void *), void *argument)
 {
-    const wfx_plugin_info *info = self->adapted->info;
+    job(argument);
+}
+
+void (*wfx_adapter_call_main_thread)(void (*job)(void *), void *argument) = call_here;
+
+typedef struct service {
+    const wfx_format *format;
+    void *instance;
+    wfx_error *err;
+    wfx_status status;
+    uint32_t latency_frames;
+} service;
+
+static void serve_between_runs(void *argument)
+{
+    service *self = argument;
     wfx_formats_lock();
-    const wfx_status status = info->format->serve(self->instances[index], true, &(bool){0}, err);
-    if (status == WFX_OK)
-        *report = (wfx_plugin_report){.latency_frames =
-                                          info->format->latency_frames(self->instances[index])};
+    self->status = self->format->serve(self->instance, true, &(bool){0}, self->err);
+    if (self->status == WFX_OK)
+        self->latency_frames = self->format->latency_frames(self->instance);
     wfx_formats_unlock();
-    return status;
 }
 
 static wfx_status run_instance(running *self, size_t index, float *const *outputs, wfx_error *err)
@@ -362,16 +373,19 @@ static wfx_status run_instance(running *self, size_t index, float *const *output
     wfx_plugin_report report =
         info->format->run(self->instances[index], self->ports, outputs, &self->block);
 
-    wfx_status status = WFX_OK;
-    if (!adapted->setup.live && (report.wants_service || report.wants_restart))
-        status = serve_between_runs(self, index, &report, err);
+    /* Offline, the plugin is served at once, so that every render is the same. */
+    service turn = {info->format, self->instances[index], .err = err};
+    if (!adapted->setup.live && (report.wants_service || report.wants_restart)) {
+        wfx_adapter_call_main_thread(serve_between_runs, &turn);
+        report = (wfx_plugin_report){.latency_frames = turn.latency_frames};
+    }
     if (report.wants_service)
         state->wants_service = true;
     if (report.wants_restart || report.latency_frames > adapted->latency_frames)
         self->latency_moved = true;
     if (state->pad.rings)
         wfx_latency_pad_process(&state->pad, outputs, frames, report.latency_frames);
-    return status;
+    return turn.status;
 }
 
 /* Blocks that events cut short do not move the later ones. */

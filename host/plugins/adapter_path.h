@@ -39,6 +39,10 @@ typedef struct wfx_adapted {
 
 extern const wfx_path wfx_adapter_path;
 
+/* Offline, process() serves a plugin through this, and waits. By default it calls the job itself.
+ */
+extern void (*wfx_adapter_call_main_thread)(void (*job)(void *), void *argument);
+
 /* Zeroed but for `info` and `shared_threads`. free() it; NULL if memory ran out. */
 wfx_adapted *wfx_adapted_create(wfx_hosted *hosted);
 

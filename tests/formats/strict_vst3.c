@@ -5,6 +5,7 @@
 #undef NDEBUG
 #include <assert.h>
 #include <math.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ typedef struct strict {
     const struct v3_audio_processor *processor;
     const struct v3_edit_controller *controller;
     uint32_t users;
+    pthread_t main_thread;
     enum stage stage;
     struct v3_process_setup setup;
     bool active_buses[2][2];
@@ -284,6 +286,7 @@ static double to_normalised(void *object, v3_param_id id, double plain)
 /* The processor hears nothing of this. */
 static v3_result set_value(void *object, v3_param_id id, double value)
 {
+    assert(pthread_equal(SELF(controller)->main_thread, pthread_self()));
     return V3_OK;
 }
 
@@ -328,7 +331,8 @@ static v3_result create(void *factory, const v3_tuid class_id, const v3_tuid iid
         .set_component_handler = set_handler};
     strict *self = *out = malloc(sizeof *self);
     assert(self && v3_tuid_match(iid, v3_component_iid));
-    *self = (strict){&COMPONENT, &PROCESSOR, &CONTROLLER, .users = 1};
+    *self =
+        (strict){&COMPONENT, &PROCESSOR, &CONTROLLER, .users = 1, .main_thread = pthread_self()};
     memcpy(self->values, DEFAULTS, sizeof DEFAULTS);
     return V3_OK;
 }

@@ -65,3 +65,13 @@ def test_a_state_that_could_not_be_saved_is_refused_before_the_work(warpfx, word
     sound.write("in.wav", SIGNAL)
     Path("old").write_text("mine")
     warpfx.refuses(f"render in.wav out.wav clap file=echo id=echo {words}", *mentions, status=status)
+
+
+@pytest.mark.parametrize("plugin", ["lv2 uri=urn:warpfx:test:strict",
+                                    "clap file=strict plugin=strict"])
+def test_a_plugin_that_gives_no_state_leaves_the_old_file(warpfx, plugin):
+    sound.write("in.wav", SIGNAL)
+    Path("old").write_text("mine")
+    warpfx.run(f"render in.wav out.wav {plugin} id=it --save-state it=old --replace", status=1)
+    warpfx.said("it: the plugin", "keep its keys instead")
+    assert Path("old").read_text() == "mine"

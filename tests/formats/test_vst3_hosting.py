@@ -27,6 +27,11 @@ def test_it_is_told_of_a_render_and_takes_a_list_by_its_words(warpfx):
     assert not warpfx.render(SIGNAL, f"{STRICT} mode=Live --tail none").any()
 
 
+def test_the_controller_hears_of_automation_on_its_own_thread(warpfx):
+    got = warpfx.render(SIGNAL, f"{STRICT} --automate vst3.gain=10ms:1,10ms:2")
+    sound.assert_same(got[480:], 2 * SIGNAL[480:])
+
+
 def test_a_side_chain_is_heard(warpfx):
     key = sound.write("key.wav", sound.noise(1500, seed=1))
     got = warpfx.render(SIGNAL, f"--in key=key.wav {STRICT} host.sidechain=key")

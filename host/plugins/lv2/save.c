@@ -33,6 +33,10 @@ static const void *port_value(const char *symbol, void *context, uint32_t *bytes
 /* It calls itself <>, so the file can be moved. NULL on failure. */
 static char *describe_state(wfx_lv2_instance *instance, const char *path)
 {
+    const LV2_State_Interface *interface =
+        lilv_instance_get_extension_data(instance->lilv, LV2_STATE__interface);
+    if (interface && !interface->save)
+        return NULL;
     char files[2 * PATH_MAX + sizeof ".files"];
     snprintf(files, sizeof files, "%s.files", path);
     const char *scratch = instance->features.scratch_folder;

@@ -1,4 +1,4 @@
-target_sources(wfx_plugins PRIVATE child.c exchange.c message.c path.c remote.c supervisor.c)
+target_sources(wfx_plugins PRIVATE child.c exchange.c main_thread.c message.c path.c remote.c supervisor.c)
 target_compile_definitions(wfx_plugins PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 
 # The child's side, which only the program has.

@@ -18,6 +18,7 @@
 #include "host/plugins/plugins.h"
 #include "host/plugins/sandbox/audio_thread.h"
 #include "host/plugins/sandbox/child.h"
+#include "host/plugins/sandbox/main_thread.h"
 
 enum { SERVICE_MS = 20 };
 
@@ -269,13 +270,20 @@ int wfx_sandbox_serve(void)
         !wfx_thread_start(&watcher, end_with_host, NULL))
         return EXIT_FAILURE;
     prepare_process();
+    const int jobs = wfx_main_thread_open();
+    if (jobs < 0)
+        return EXIT_FAILURE;
+    wfx_adapter_call_main_thread = wfx_main_thread_call;
 
     server self = {0};
     for (;;) {
         const bool plays = self.audio.id && self.adapted->setup.live;
-        struct pollfd request = {.fd = WFX_CHILD_SOCKET, .events = POLLIN};
-        if (poll(&request, 1, plays ? SERVICE_MS : -1) > 0) {
-            if (!answer(&self))
+        struct pollfd sources[] = {{.fd = WFX_CHILD_SOCKET, .events = POLLIN},
+                                   {.fd = jobs, .events = POLLIN}};
+        if (poll(sources, sizeof sources / sizeof *sources, plays ? SERVICE_MS : -1) > 0) {
+            if (sources[1].revents)
+                wfx_main_thread_work();
+            else if (!answer(&self))
                 end_process();
         } else if (plays) {
             self.audio.exchange.shared->latency_moved = wfx_adapter_path.serve(self.audio.state);
