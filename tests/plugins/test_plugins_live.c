@@ -5,33 +5,9 @@
 #include <string.h>
 
 #include "host/graph/tail_length.h"
-#include "tests/realtime/audit.h"
+#include "tests/plugins/audited_card.h"
 
 enum { CALLBACK = 250, RATE_HZ = 1000, GAP = WFX_TAIL_GAP_SECONDS * RATE_HZ, CAP = 60 * RATE_HZ };
-
-typedef struct call {
-    test_card *card;
-    wfx_bus in, out;
-    uint32_t frames;
-} call;
-
-static void process(void *context)
-{
-    const call *self = context;
-    test_card_process(self->card, self->in, self->out, self->frames);
-}
-
-static void callback(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
-{
-    call next = {card, in, out, frames};
-#ifdef AUDITED
-    test_audit(process, &next);
-    const test_offences found = test_take_offences();
-    assert_int_equal(found.heap_calls + found.locks + found.system_calls, 0);
-#else
-    process(&next);
-#endif
-}
 
 /* It has played one callback, in which it changed to the plugin. */
 static test_card *open_card(const char *label, const char *first, const char *second, size_t frames)
@@ -40,7 +16,7 @@ static test_card *open_card(const char *label, const char *first, const char *se
     options.input.rate_hz = RATE_HZ;
     options.steady = false;
     test_card *card = test_card_open("gain", options, frames);
-    card->callback = callback;
+    card->callback = test_audited_callback;
 
     char line[TEST_LINE_BYTES];
     snprintf(line, sizeof line, "ladspa file=%s %s %s %s", FIXTURES, label, first, second);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "host/plugins/plugins.h"
-#include "tests/realtime/audit.h"
+#include "tests/plugins/audited_card.h"
 
 enum { CALLBACK = 100 * TEST_TONE_PERIOD, CALLBACKS = 12, FADE = 5 * TEST_MS };
 
@@ -20,38 +20,12 @@ enum { CALLBACK = 100 * TEST_TONE_PERIOD, CALLBACKS = 12, FADE = 5 * TEST_MS };
 
 static const double level = 0.25;
 
-typedef struct call {
-    test_card *card;
-    wfx_bus in, out;
-    uint32_t frames;
-} call;
-
-static void process(void *context)
-{
-    const call *self = context;
-    test_card_process(self->card, self->in, self->out, self->frames);
-}
-
-static void callback(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
-{
-    call next = {card, in, out, frames};
-#ifdef AUDITED
-    test_audit_allow_sandbox((double)CALLBACK / TEST_RATE_HZ);
-    test_audit(process, &next);
-    const test_offences found = test_take_offences();
-    assert_int_equal(found.heap_calls + found.locks + found.system_calls, 0);
-    assert_in_range(found.sandbox_waits, 0, 2); /* a change of a control cuts a call in two */
-#else
-    process(&next);
-#endif
-}
-
 /* It has played a callback of a tone. */
 static test_card *open_card(const char *line)
 {
     test_card *card =
         test_card_open(line, test_options(WFX_BACKEND_CPU, CALLBACK), (size_t)CALLBACKS * CALLBACK);
-    card->callback = callback;
+    card->callback = test_audited_callback;
     test_card_feed_tone(card, level, 0.25);
     test_card_play(card, CALLBACK);
     assert_int_equal(card->status.late_blocks, 0);
@@ -102,7 +76,7 @@ static size_t longest_gap(const test_card *card, double gain)
 {
     size_t longest = 0;
     for (size_t i = 0, run = 0; i < card->position; i++) {
-        run = fabs(card->out.f32[i]) < 0.1 * gain * level ? run + 1 : 0;
+        run = fabsf(card->out.f32[i]) < 0.1 * gain * level ? run + 1 : 0;
         longest = run > longest ? run : longest;
     }
     return longest;
@@ -280,6 +254,9 @@ static int end_spare_children(void **state)
 int main(int argc, char **argv)
 {
     setenv("WARPFX_PROGRAM", PROGRAM, true);
+#ifdef AUDITED
+    test_audit_allow_sandbox((double)CALLBACK / TEST_RATE_HZ);
+#endif
     const struct CMUnitTest quick[] = {
         TEST(a_plugin_that_dies_is_passed_by_and_restarts_with_its_settings),
         TEST(so_is_one_that_hangs),

@@ -119,7 +119,6 @@ static void note_system_call(int number, siginfo_t *info, void *context)
     const struct timespec *until = (const void *)registers[TIMEOUT];
     if (sandbox_seconds > 0 && info->si_syscall == SYS_futex &&
         (operation == FUTEX_WAKE || (operation == FUTEX_LOCK_PI && ends_in_time(until)))) {
-        offences.sandbox_waits += operation == FUTEX_LOCK_PI;
         const long result =
             syscall(SYS_futex, registers[WORD], operation, registers[VALUE], until, NULL, ALLOWED);
         registers[RESULT] = result < 0 ? -errno : result;

@@ -10,7 +10,6 @@ typedef struct test_offences {
     unsigned locks;        /* even those that did not have to wait */
     unsigned system_calls; /* other than waking a thread, or reading the clock */
     int last_system_call;
-    unsigned sandbox_waits; /* that were allowed */
 } test_offences;
 
 /* Runs the function on the audio thread, and waits for it. A trapped call is not carried out. */

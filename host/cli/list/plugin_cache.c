@@ -22,10 +22,9 @@ static uint64_t stamp_files(const char *path)
         if (entry->fts_info != FTS_F)
             continue;
         const struct stat *file = entry->fts_statp;
-        const int64_t facts[] = {(int64_t)file->st_ino, file->st_size, file->st_ctim.tv_sec,
-                                 file->st_ctim.tv_nsec};
-        sum += wfx_hash(wfx_hash(WFX_HASH_START, entry->fts_path, entry->fts_pathlen), facts,
-                        sizeof facts);
+        uint64_t hash = wfx_hash(WFX_HASH_START, entry->fts_path, entry->fts_pathlen);
+        hash = wfx_hash(hash, &file->st_size, sizeof file->st_size);
+        sum += wfx_hash(hash, &file->st_ctim, sizeof file->st_ctim);
     }
     if (walk)
         fts_close(walk);
@@ -43,10 +42,10 @@ wfx_phrase cli_plugin_cache_key(const wfx_loader *loader, const char *selector, 
 {
     char place[PATH_MAX];
     wfx_plugins_locate(loader, selector, place);
-    const uint64_t files[] = {stamp_once(place, stamps), stamp_once("/proc/self/exe", stamps)};
-    const uint64_t hash = wfx_hash(WFX_HASH_START, selector, strlen(selector));
+    const uint64_t files = stamp_once(place, stamps) + stamp_once("/proc/self/exe", stamps);
     wfx_phrase key = {0};
-    wfx_phrase_add(&key, "%s-%016" PRIx64, loader->name, wfx_hash(hash, files, sizeof files));
+    wfx_phrase_add(&key, "%s-%016" PRIx64, loader->name,
+                   wfx_hash(files, selector, strlen(selector)));
     return key;
 }
 

@@ -38,8 +38,8 @@ void wfx_message_bytes(wfx_message *self, const void *data, size_t size)
 {
     if (size == 0)
         return;
-    self->has_failed = self->has_failed || (self->is_received ? size > self->size - self->position
-                                                              : !grow(self, size));
+    self->has_failed = self->has_failed ||
+                       (self->is_received ? size > self->size - self->position : !grow(self, size));
     if (self->has_failed && self->is_received)
         memset((void *)data, 0, size);
     if (self->has_failed)
@@ -51,18 +51,23 @@ void wfx_message_bytes(wfx_message *self, const void *data, size_t size)
     self->position += size;
 }
 
-/* Returns the items, which are from calloc() if they were read. Their pointers are then stale. */
-static void *pass_array(wfx_message *self, const void *items, size_t *count, size_t item_bytes)
+static void *write_array(wfx_message *self, const void *items, size_t count, size_t item_bytes)
+{
+    WFX_MESSAGE_VALUE(self, count);
+    wfx_message_bytes(self, items, count * item_bytes);
+    return (void *)items;
+}
+
+/* From calloc(), with a zeroed item after the last. Any pointers in them are the other side's. */
+static void *read_array(wfx_message *self, size_t *count, size_t item_bytes)
 {
     WFX_MESSAGE_VALUE(self, *count);
-    if (self->is_received) {
-        const bool fits = *count <= (self->size - self->position) / item_bytes;
-        items = fits && !self->has_failed ? calloc(*count + 1, item_bytes) : NULL;
-        self->has_failed = !items;
-        *count = items ? *count : 0;
-    }
+    const bool fits = *count <= (self->size - self->position) / item_bytes;
+    void *items = fits && !self->has_failed ? calloc(*count + 1, item_bytes) : NULL;
+    self->has_failed = !items;
+    *count = items ? *count : 0;
     wfx_message_bytes(self, items, *count * item_bytes);
-    return (void *)items;
+    return items;
 }
 
 void wfx_message_text(wfx_message *self, const char *const *text)
@@ -70,9 +75,10 @@ void wfx_message_text(wfx_message *self, const char *const *text)
     bool exists = !self->is_received && *text;
     size_t length = exists ? strlen(*text) : 0;
     WFX_MESSAGE_VALUE(self, exists);
-    const char *passed = exists ? pass_array(self, self->is_received ? NULL : *text, &length, 1) : NULL;
     if (self->is_received)
-        *(const char **)text = passed;
+        *(const char **)text = exists ? read_array(self, &length, 1) : NULL;
+    else if (exists)
+        write_array(self, *text, length, 1);
 }
 
 static void pass_text(wfx_message *self, char **text)
@@ -80,7 +86,9 @@ static void pass_text(wfx_message *self, char **text)
     wfx_message_text(self, (const char *const *)text);
 }
 
-#define PASS_ARRAY(items, count) ((items) = pass_array(self, items, &(count), sizeof *(items)))
+#define PASS_ARRAY(items, count)                                               \
+    ((items) = self->is_received ? read_array(self, &(count), sizeof *(items)) \
+                                 : write_array(self, items, count, sizeof *(items)))
 
 static void pass_control(wfx_message *self, wfx_plugin_control *control)
 {

@@ -277,7 +277,7 @@ int wfx_sandbox_serve(void)
 
     server self = {0};
     for (;;) {
-        const bool plays = self.audio.id && self.adapted->setup.live;
+        const bool plays = self.adapted && self.audio.id && self.adapted->setup.live;
         struct pollfd sources[] = {{.fd = WFX_CHILD_SOCKET, .events = POLLIN},
                                    {.fd = jobs, .events = POLLIN}};
         if (poll(sources, sizeof sources / sizeof *sources, plays ? SERVICE_MS : -1) > 0) {
