@@ -84,10 +84,3 @@ def test_an_edited_lv2_bundle_is_scanned_again(host):
     for file in Path("lv2/fixtures.lv2").glob("*.ttl"):
         file.write_text(file.read_text().replace(f'"{name}"', '"Renamed"'))
     assert listed(host, "urn:warpfx:test:strict")[0] == "Renamed"
-
-
-def test_info_gives_a_range_as_the_plugin_shows_it(host):
-    facts = host.json(f"info vst3 file={host.build}/tests/formats/vst3/strict.vst3")
-    [wait] = [row for row in facts["parameters"] if row["name"] == "wait"]
-    assert wait["takes"].endswith(f"(shown as {wait['shown']['min']} to {wait['shown']['max']})")
-    assert (wait["max"], float(wait["shown"]["max"].split()[0])) == (1, 20)

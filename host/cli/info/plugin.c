@@ -45,20 +45,6 @@ static json_t *default_text(const wfx_plugin_control *control)
     return json_sprintf("%.7g", number);
 }
 
-/* "0 to 1 (shown as 0.1 ms to 20 ms)", for a plugin that shows other values than its numbers. */
-static void add_shown_values(json_t *row, const wfx_plugin_control *control)
-{
-    if (!control->shown_min || !control->shown_max)
-        return;
-    json_t *shown = json_pack("{so so so}", "min", cli_json_text(control->shown_min), "max",
-                              cli_json_text(control->shown_max), "default",
-                              cli_json_text(control->shown_fallback));
-    json_object_set_new(row, "takes",
-                        json_sprintf("%s (shown as %s to %s)", cli_get_string(row, "takes"),
-                                     cli_get_string(shown, "min"), cli_get_string(shown, "max")));
-    json_object_set_new(row, "shown", shown);
-}
-
 static json_t *describe_control(const wfx_descriptor *effect, const wfx_plugin_control *control,
                                 wfx_param param)
 {
@@ -73,7 +59,6 @@ static json_t *describe_control(const wfx_descriptor *effect, const wfx_plugin_c
     param.help = help.text;
     json_t *row = cli_describe_param(effect, &param);
     json_object_set_new(row, "default", default_text(control));
-    add_shown_values(row, control);
     json_t *labels = json_array();
     for (size_t i = 0; i < control->label_count; i++)
         json_array_append_new(labels,
