@@ -61,10 +61,11 @@ def test_a_gain_may_be_given_in_db(warpfx, echo):
     ("--save-state echo=old", 2, ["old", "--replace"]),
     ("--save-state echo=absent/new", 1, ["absent/new", "cannot write"]),
 ])
-def test_a_state_that_could_not_be_saved_is_refused_before_the_work(warpfx, words, status, mentions):
+def test_a_bad_place_for_a_state_is_refused_before_the_work(warpfx, words, status, mentions):
     sound.write("in.wav", SIGNAL)
     Path("old").write_text("mine")
-    warpfx.refuses(f"render in.wav out.wav clap file=echo id=echo {words}", *mentions, status=status)
+    warpfx.refuses(f"render in.wav out.wav clap file=echo id=echo {words}", *mentions,
+                   status=status)
 
 
 @pytest.mark.parametrize("plugin", ["lv2 uri=urn:warpfx:test:strict",
