@@ -123,6 +123,8 @@ install_extended() {
     require_rusticl
     require_new_pipewire
     require_minihost
+    require_other_plugins
+    require_pedalboard
 }
 
 test_on_rusticl() {

@@ -17,9 +17,10 @@ add_executable(warpfx
   list/list.c list/absent_gpus.c list/backends.c list/plugin_cache.c list/plugins.c
   live/live.c live/chains.c live/watchdog.c live/io_setup.c live/midi_input.c live/session.c
   live/setlist.c live/ui.c live/view.c
+  plugin_states.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfx PRIVATE
   wfx_analysis wfx_batch wfx_card wfx_control wfx_device wfx_effects wfx_api wfx_io wfx_plugins
-  wfx_graph wfx_page wfx_render wfx_report wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
+  wfx_graph wfx_page wfx_render wfx_report wfx_sandbox_server wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
 set_target_properties(warpfx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

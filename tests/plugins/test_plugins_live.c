@@ -5,33 +5,9 @@
 #include <string.h>
 
 #include "host/graph/tail_length.h"
-#include "tests/realtime/audit.h"
+#include "tests/plugins/audited_card.h"
 
 enum { CALLBACK = 250, RATE_HZ = 1000, GAP = WFX_TAIL_GAP_SECONDS * RATE_HZ, CAP = 60 * RATE_HZ };
-
-typedef struct call {
-    test_card *card;
-    wfx_bus in, out;
-    uint32_t frames;
-} call;
-
-static void process(void *context)
-{
-    const call *self = context;
-    test_card_process(self->card, self->in, self->out, self->frames);
-}
-
-static void callback(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
-{
-    call next = {card, in, out, frames};
-#ifdef AUDITED
-    test_audit(process, &next);
-    const test_offences found = test_take_offences();
-    assert_int_equal(found.heap_calls + found.locks + found.system_calls, 0);
-#else
-    process(&next);
-#endif
-}
 
 /* It has played one callback, in which it changed to the plugin. */
 static test_card *open_card(const char *label, const char *first, const char *second, size_t frames)
@@ -40,7 +16,7 @@ static test_card *open_card(const char *label, const char *first, const char *se
     options.input.rate_hz = RATE_HZ;
     options.steady = false;
     test_card *card = test_card_open("gain", options, frames);
-    card->callback = callback;
+    card->callback = test_audited_callback;
 
     char line[TEST_LINE_BYTES];
     snprintf(line, sizeof line, "ladspa file=%s %s %s %s", FIXTURES, label, first, second);
@@ -91,7 +67,7 @@ static void a_plugin_whose_state_overflows_is_replaced(void **state)
     test_card_close(card);
 }
 
-static void a_latency_that_changes_is_warned_of_once(void **state)
+static void a_latency_that_has_no_room_to_grow_is_warned_of_once(void **state)
 {
     (void)state;
     test_card *card = open_card("label=delay", "frames=64", "reported=0", 20 * (size_t)CALLBACK);
@@ -173,7 +149,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_control_changes_with_no_restart_and_nan_is_named_once),
         cmocka_unit_test(a_plugin_whose_state_overflows_is_replaced),
-        cmocka_unit_test(a_latency_that_changes_is_warned_of_once),
+        cmocka_unit_test(a_latency_that_has_no_room_to_grow_is_warned_of_once),
         cmocka_unit_test(a_plugin_that_stays_silent_is_named_after_a_gap),
         cmocka_unit_test(an_old_chain_ends_by_silence_or_at_its_cap),
         cmocka_unit_test(a_played_file_ends_once_an_unknown_tail_is_silent),

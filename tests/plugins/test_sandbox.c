@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "host/plugins/plugins.h"
-#include "tests/realtime/audit.h"
+#include "tests/plugins/audited_card.h"
 
 enum { CALLBACK = 100 * TEST_TONE_PERIOD, CALLBACKS = 12, FADE = 5 * TEST_MS };
 
@@ -20,38 +20,12 @@ enum { CALLBACK = 100 * TEST_TONE_PERIOD, CALLBACKS = 12, FADE = 5 * TEST_MS };
 
 static const double level = 0.25;
 
-typedef struct call {
-    test_card *card;
-    wfx_bus in, out;
-    uint32_t frames;
-} call;
-
-static void process(void *context)
-{
-    const call *self = context;
-    test_card_process(self->card, self->in, self->out, self->frames);
-}
-
-static void callback(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
-{
-    call next = {card, in, out, frames};
-#ifdef AUDITED
-    test_audit_allow_sandbox((double)CALLBACK / TEST_RATE_HZ);
-    test_audit(process, &next);
-    const test_offences found = test_take_offences();
-    assert_int_equal(found.heap_calls + found.locks + found.system_calls, 0);
-    assert_in_range(found.sandbox_waits, 0, 2); /* a change of a control cuts a call in two */
-#else
-    process(&next);
-#endif
-}
-
 /* It has played a callback of a tone. */
 static test_card *open_card(const char *line)
 {
     test_card *card =
         test_card_open(line, test_options(WFX_BACKEND_CPU, CALLBACK), (size_t)CALLBACKS * CALLBACK);
-    card->callback = callback;
+    card->callback = test_audited_callback;
     test_card_feed_tone(card, level, 0.25);
     test_card_play(card, CALLBACK);
     assert_int_equal(card->status.late_blocks, 0);
@@ -102,7 +76,7 @@ static size_t longest_gap(const test_card *card, double gain)
 {
     size_t longest = 0;
     for (size_t i = 0, run = 0; i < card->position; i++) {
-        run = fabs(card->out.f32[i]) < 0.1 * gain * level ? run + 1 : 0;
+        run = fabsf(card->out.f32[i]) < 0.1 * gain * level ? run + 1 : 0;
         longest = run > longest ? run : longest;
     }
     return longest;
@@ -225,6 +199,21 @@ static void where_that_would_not_be_safe_it_is_silent(void **state)
     }
 }
 
+static void a_latency_that_grows_in_the_child_is_followed(void **state)
+{
+    (void)state;
+    test_card_options options = test_options(WFX_BACKEND_CPU, CALLBACK);
+    options.latency_grows = options.sync = true;
+    test_card *card = test_card_open(SANDBOXED " label=delay frames=64", options, CALLBACK);
+    assert_int_equal(card->latency_frames, 64);
+    test_card_set(card, "ladspa.frames=100");
+    test_card_play(card, CALLBACK);
+    for (; test_card_plan(card)->latency_frames != 100; test_card_poll(card))
+        usleep(1000);
+    assert_int_equal(card->warnings, 0);
+    test_card_close(card);
+}
+
 /* The plugin's output is its thread's priority as /proc gives it, negative if it is real-time. */
 static void the_plugin_runs_at_the_priority_of_the_audio_thread(void **state)
 {
@@ -265,10 +254,14 @@ static int end_spare_children(void **state)
 int main(int argc, char **argv)
 {
     setenv("WARPFX_PROGRAM", PROGRAM, true);
+#ifdef AUDITED
+    test_audit_allow_sandbox((double)CALLBACK / TEST_RATE_HZ);
+#endif
     const struct CMUnitTest quick[] = {
         TEST(a_plugin_that_dies_is_passed_by_and_restarts_with_its_settings),
         TEST(so_is_one_that_hangs),
         TEST(the_plugin_runs_at_the_priority_of_the_audio_thread),
+        TEST(a_latency_that_grows_in_the_child_is_followed),
         TEST(a_program_that_is_absent_is_named),
     };
     const struct CMUnitTest slow[] = {

@@ -18,6 +18,7 @@
 #include "host/plugins/plugins.h"
 #include "host/plugins/sandbox/audio_thread.h"
 #include "host/plugins/sandbox/child.h"
+#include "host/plugins/sandbox/main_thread.h"
 
 enum { SERVICE_MS = 20 };
 
@@ -222,7 +223,6 @@ static bool answer(server *self)
         WFX_MESSAGE_VALUE(&self->answer, status);
         WFX_MESSAGE_VALUE(&self->answer, err);
     }
-    fflush(stdout);
     const bool sent = wfx_message_send(&self->answer, WFX_CHILD_SOCKET);
     wfx_message_release(&self->answer);
     return sent;
@@ -236,7 +236,8 @@ static _Noreturn void end_process(void)
     _exit(EXIT_FAILURE);
 }
 
-/* PR_SET_PDEATHSIG would end it with the host's thread that started it, which may be any. */
+/* PR_SET_PDEATHSIG also fires when just the host's thread that started it ends, so it cannot kill.
+ */
 static void *end_with_host(void *unused)
 {
     (void)unused;
@@ -248,9 +249,9 @@ static void *end_with_host(void *unused)
 static void prepare_process(void)
 {
     prctl(PR_SET_NAME, "warpfx-sandbox");
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* one that is stopped must see its host go */
     fcntl(WFX_CHILD_SOCKET, F_SETFD, FD_CLOEXEC);
     syscall(SYS_close_range, WFX_CHILD_SOCKET + 1, ~0U, 0);
-    setvbuf(stdout, NULL, _IOLBF, 0);
     /* A crash must end it at once. Only a limit of 1 stops a dump that would go to a program. */
     struct rlimit core;
     if (getrlimit(RLIMIT_CORE, &core) == 0)
@@ -269,13 +270,20 @@ int wfx_sandbox_serve(void)
         !wfx_thread_start(&watcher, end_with_host, NULL))
         return EXIT_FAILURE;
     prepare_process();
+    const int jobs = wfx_main_thread_open();
+    if (jobs < 0)
+        return EXIT_FAILURE;
+    wfx_adapter_call_main_thread = wfx_main_thread_call;
 
     server self = {0};
     for (;;) {
-        const bool plays = self.audio.id && self.adapted->setup.live;
-        struct pollfd request = {.fd = WFX_CHILD_SOCKET, .events = POLLIN};
-        if (poll(&request, 1, plays ? SERVICE_MS : -1) > 0) {
-            if (!answer(&self))
+        const bool plays = self.adapted && self.audio.id && self.adapted->setup.live;
+        struct pollfd sources[] = {{.fd = WFX_CHILD_SOCKET, .events = POLLIN},
+                                   {.fd = jobs, .events = POLLIN}};
+        if (poll(sources, sizeof sources / sizeof *sources, plays ? SERVICE_MS : -1) > 0) {
+            if (sources[1].revents)
+                wfx_main_thread_work();
+            else if (!answer(&self))
                 end_process();
         } else if (plays) {
             self.audio.exchange.shared->latency_moved = wfx_adapter_path.serve(self.audio.state);

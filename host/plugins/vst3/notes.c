@@ -125,11 +125,8 @@ void wfx_vst3_add_midi(wfx_vst3_notes *notes, wfx_vst3_parameters *parameters,
         value = (double)(midi[1] | midi[2] << 7) / MOST_BEND;
         break;
     case WFX_MIDI_PROGRAM:
-        id = assigned[WFX_VST3_PROGRAM];
-        if (id == WFX_VST3_NO_PARAMETER && midi[1] <= map->last_program) {
-            id = map->program;
-            value = midi[1] / fmax(map->last_program, 1);
-        }
+        id = midi[1] <= map->last_program ? map->program : WFX_VST3_NO_PARAMETER;
+        value = midi[1] / fmax(map->last_program, 1);
         break;
     default:
         add_note(notes, event, beats);
