@@ -7,6 +7,6 @@
 /* Gives each plugin the turn that it has asked for. One whose latency has moved is opened anew with
  * its present keys, so that the plan has the new one; failing that, or if the sound `has_ended`,
  * the user is warned. */
-void wfx_serve_plugins(wfx_processor *processor, bool has_ended);
+void wfx_serve_plugins(wfx_processor *self, bool has_ended);
 
 #endif

@@ -5,8 +5,7 @@
 #include "host/plugins/format.h"
 
 /* As parse() in wfx_loaded. */
-wfx_status wfx_control_text_parse(const wfx_plugin_info *info, size_t control,
-                                  const wfx_param *param, const char *text, double *number,
-                                  wfx_error *err);
+wfx_status wfx_control_text_parse(const wfx_plugin_info *info, size_t index, const wfx_param *param,
+                                  const char *text, double *number, wfx_error *err);
 
 #endif

@@ -24,7 +24,7 @@ static inline int wfx_midi_kind(const uint8_t message[static 3])
 
 static inline int16_t wfx_midi_channel(const uint8_t message[static 3])
 {
-    return message[0] & 0x0f;
+    return (int16_t)(message[0] & 0x0f);
 }
 
 static inline uint32_t wfx_midi_bytes(const uint8_t message[static 3])

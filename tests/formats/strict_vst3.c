@@ -8,10 +8,11 @@
 #include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <stdlib.h> // NOLINT(readability-duplicate-include): clang-tidy 14 is mistaken
 
 #include "host/plugins/vst3/api.h"
 
+/* The interfaces fix the signatures. NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 enum { WAIT, MODE, GAIN, PARAMETER_COUNT, FIRST_ID = 900 };
@@ -46,6 +47,7 @@ static void advance(strict *self, enum stage from, enum stage to)
 static v3_result query(void *object, const v3_tuid iid, void **out)
 {
     strict *self = object;
+    assert(self != NULL);
     *out = v3_tuid_match(iid, v3_audio_processor_iid)   ? (void *)&self->processor
            : v3_tuid_match(iid, v3_edit_controller_iid) ? (void *)&self->controller
                                                         : NULL;
@@ -377,3 +379,4 @@ void *GetPluginFactory(void)
     assert(entered);
     return (void *)&factory;
 }
+/* NOLINTEND(misc-unused-parameters) */

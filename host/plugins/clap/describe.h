@@ -6,7 +6,7 @@
 
 /* As in wfx_format. A control's `id` is its parameter's. */
 wfx_status wfx_clap_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err);
-wfx_status wfx_clap_parse(const wfx_plugin_info *info, size_t control, const char *text,
+wfx_status wfx_clap_parse(const wfx_plugin_info *info, size_t index, const char *text,
                           double *number, wfx_error *err);
 
 #endif

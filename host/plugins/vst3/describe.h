@@ -13,7 +13,7 @@ typedef struct wfx_vst3_plugin {
 /* As in wfx_format. A control's `id` is its parameter's. Its numbers are the plugin's plain values
  * or, if it is a list or a switch, count its steps. */
 wfx_status wfx_vst3_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err);
-wfx_status wfx_vst3_parse(const wfx_plugin_info *info, size_t control, const char *text,
+wfx_status wfx_vst3_parse(const wfx_plugin_info *info, size_t index, const char *text,
                           double *number, wfx_error *err);
 
 /* A control's number as a value from 0 to 1. It is only arithmetic, so the controller is

@@ -93,7 +93,7 @@ wfx_status wfx_vst3_session_open(wfx_vst3_session *self, const wfx_vst3_class *c
         (*self->component)->initialize(self->component, wfx_vst3_application()) == V3_OK;
     if (self->is_initialised)
         self->processor = wfx_vst3_query(self->component, v3_audio_processor_iid);
-    if (!self->processor || !find_controller(self))
+    if (!self->is_initialised || !self->processor || !find_controller(self))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s would not start, and gives no reason; see that it is fully installed",
                         class->info.name);

@@ -20,8 +20,8 @@ typedef struct wfx_vst3_session {
 } wfx_vst3_session;
 
 /* Close it even after a failure. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-wfx_status wfx_vst3_session_open(wfx_vst3_session *session, const wfx_vst3_class *class,
+wfx_status wfx_vst3_session_open(wfx_vst3_session *self, const wfx_vst3_class *class,
                                  wfx_error *err);
-void wfx_vst3_session_close(wfx_vst3_session *session);
+void wfx_vst3_session_close(wfx_vst3_session *self);
 
 #endif
