@@ -37,6 +37,7 @@ def test_a_render_stays_aligned_as_automation_moves_the_latency(warpfx, echo):
         sound.assert_same(got[stretch], SIGNAL[stretch])
 
 
+@pytest.mark.extended
 def test_a_saved_state_has_what_the_plugin_ended_with(warpfx, echo):
     warpfx.render(SIGNAL, f"{echo} lag=9 polarity=inverted --automate echo.gain=0s:1,50ms:2.5 "
                           "--save-state echo=first")
@@ -47,6 +48,7 @@ def test_a_saved_state_has_what_the_plugin_ended_with(warpfx, echo):
     sound.assert_same(warpfx.render(SIGNAL, words)[9:], -2 * SIGNAL[:-9])
 
 
+@pytest.mark.extended
 def test_a_gain_may_be_given_in_db(warpfx, echo):
     sound.assert_same(warpfx.render(SIGNAL, f"{echo} gain=-45dB"), sound.factor(-45) * SIGNAL)
     warpfx.refuses(f"render in.wav new.wav {echo} gain=13dB", "to 12.0 dB", status=2)
