@@ -20,7 +20,7 @@
 enum {
     MOST_CHANNELS = 16,
     MOST_FRAMES = 1 << 20, /* of a response; what follows is left out */
-    REST_MICROSECONDS = 30000,
+    REST_MICROSECONDS = 50000,
 };
 
 /* The built-in effects that are linear, and whose response says more than their keys do. */
@@ -93,9 +93,9 @@ static wfx_bus play_impulse(wfx_processor *processor, size_t frames)
 /* The mean power of the outputs, or the power of their sum if they are bands. */
 static json_t *describe_levels(wfx_bus taps, size_t frames, uint32_t rate_hz, bool are_bands)
 {
-    /* A second's length makes the bins narrower than the lowest band. */
+    /* Bins of at most 4 Hz, between which the lowest bands are interpolated. */
     const wfx_power_spectrum spectrum =
-        wfx_power_spectrum_create(rate_hz, wfx_max(frames, rate_hz));
+        wfx_power_spectrum_create(rate_hz, wfx_max(frames, rate_hz / 4));
     if (!spectrum.samples)
         return NULL;
     const size_t summed = are_bands ? taps.channels : 1, count = taps.channels / summed;
