@@ -96,7 +96,7 @@ def osc(port):
 
 @pytest.fixture
 def pages(rig):
-    """Starts warpfx with the folder lib as its library, and returns an open page. It must end well."""
+    """Starts warpfx with lib as its library, and returns an open page. It must end well."""
     from page_client import Page, page_address
 
     def start(words="", channels=1):
