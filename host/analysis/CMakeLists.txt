@@ -1,4 +1,5 @@
 add_library(wfx_analysis STATIC
+  acoustics.c decay.c fourier.c is_impulse.c octave.c
   delay.c difference.c channel_reader.c locate.c match.c meter.c pair.c scratch.c stats.c)
 target_link_libraries(wfx_analysis
   PUBLIC wfx_context wfx_io

@@ -3,6 +3,7 @@ add_executable(warpfx
 
   # What several commands share.
   buses.c chain.c output.c phrases.c plugin_guard.c plugin_trial.c print.c progress.c same_plans.c
+  card_choice.c
   sides.c signals.c subprocess.c table.c terminal.c
 
   # The commands.
@@ -14,11 +15,14 @@ add_executable(warpfx
   compare/compare.c compare/comparison.c compare/findings.c compare/input.c compare/outputs.c
   compare/verdict.c
   info/amp_model.c info/info.c info/params.c info/plugin.c
+  info/acoustics.c info/sound.c
   list/list.c list/absent_gpus.c list/backends.c list/plugins.c
   live/live.c live/chains.c live/watchdog.c live/io_setup.c live/session.c live/view.c
+  measure/measure.c measure/play.c measure/result.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfx PRIVATE
   wfx_analysis wfx_batch wfx_card wfx_control wfx_device wfx_effects wfx_api wfx_io wfx_plugins
   wfx_graph wfx_render wfx_report wfx_simd PkgConfig::JANSSON PkgConfig::SNDFILE)
+target_link_libraries(warpfx PRIVATE wfx_measure)
 set_target_properties(warpfx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -20,7 +20,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_render, cli_live, cli_bench, cli_check, cli_list, cli_info;
-extern const cli_command cli_batch, cli_ab, cli_compare;
+extern const cli_command cli_batch, cli_ab, cli_compare, cli_measure;
 
 /* `commands` ends in NULL. */
 void cli_help_program(const cli_command *const *commands);

@@ -7,9 +7,9 @@
 #include "host/cli/signals.h"
 #include "kernels/cpu/simd.h"
 
-static const cli_command *const commands[] = {&cli_render,  &cli_batch, &cli_live,  &cli_ab,
-                                              &cli_compare, &cli_bench, &cli_check, &cli_list,
-                                              &cli_info,    NULL};
+static const cli_command *const commands[] = {&cli_render,  &cli_batch,   &cli_live,  &cli_ab,
+                                              &cli_compare, &cli_measure, &cli_bench, &cli_check,
+                                              &cli_list,    &cli_info,    NULL};
 
 static wfx_status find_command(const char *name, const cli_command **out, wfx_error *err)
 {

@@ -74,7 +74,7 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_PLAY] = {"FILE", {"--play", "Play a file in place of the card's input", TEXT}},
     [OPTION_RECORD] = {"FILE", {"--record", "Record the output", TEXT}},
     [OPTION_DURATION] = {"TIME",
-                         {"--duration", "Stop after this much sound", TIME, .min = 0.001,
+                         {"--duration", "How long to play, or to sweep", TIME, .min = 0.001,
                           .max = 1e7}},
     [OPTION_FADE] = {"TIME",
                      {"--fade", "Length of the fades at the start, the end and a change", TIME,
@@ -87,6 +87,21 @@ const cli_option cli_options[OPTION_COUNT] = {
     [OPTION_NO_CONNECT] = {NULL, {"--no-connect", .help = "Leave the server's ports unwired"}},
     [OPTION_SYNC] = {NULL,
                      {"--sync", .help = "Wait for late work, as a freewheeling server needs"}},
+    [OPTION_WRITE_SWEEP] = {"FILE",
+                            {"--write-sweep", "Only write the sweep, to play elsewhere", TEXT}},
+    [OPTION_SWEEP] = {"FILE", {"--sweep", "The sweep that was played elsewhere", TEXT}},
+    [OPTION_RECORDING] = {"FILE", {"--recording", "What was recorded while it played", TEXT}},
+    [OPTION_LEVEL] = {"DB",
+                      {"--level", "The sweep's peak", WFX_PARAM_NUMBER, WFX_UNIT_DB, .min = -80,
+                       .max = -1, .fallback = "-18dB"}},
+    [OPTION_PAUSE] = {"TIME",
+                      {"--pause", "The silence after a sweep, and so the longest IR", TIME,
+                       .min = 0.25, .max = 120, .fallback = "3s"}},
+    [OPTION_CALIBRATION] = {"FILE",
+                            {"--calibration",
+                             "The microphone's response; may be one for each input", TEXT}},
+    [OPTION_IR] = {NULL,
+                   {"--ir", .help = "Take the file for an impulse response, whatever it seems"}},
     [OPTION_PACED] = {NULL,
                       {"--paced", .help = "Keep a sound card's pace, rather than run flat out"}},
     [OPTION_IR_LENGTH] = {"TIME",
@@ -170,10 +185,11 @@ static wfx_status find_option(const char *word, cli_option_set suggested, cli_op
 /* A second would silently take the place of a file that the user named. */
 static wfx_status check_repeat(const cli_line *line, cli_option_id id, wfx_error *err)
 {
-    const cli_option_set files = OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_A_PRESET) |
-                                 OPTION_BIT(OPTION_B_PRESET) | OPTION_BIT(OPTION_REPORT) |
-                                 OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_PLAY) |
-                                 OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_MANIFEST);
+    const cli_option_set files =
+        OPTION_BIT(OPTION_PRESET) | OPTION_BIT(OPTION_A_PRESET) | OPTION_BIT(OPTION_B_PRESET) |
+        OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_DIFFERENCE) | OPTION_BIT(OPTION_PLAY) |
+        OPTION_BIT(OPTION_RECORD) | OPTION_BIT(OPTION_MANIFEST) | OPTION_BIT(OPTION_WRITE_SWEEP) |
+        OPTION_BIT(OPTION_SWEEP) | OPTION_BIT(OPTION_RECORDING);
     if (!(line->given & files & OPTION_BIT(id)))
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is given twice; %s", cli_options[id].param.name,

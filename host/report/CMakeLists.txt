@@ -1,7 +1,7 @@
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
 
 add_library(wfx_report STATIC
-  curves.c document.c envelope.c excerpt.c report.c response.c spectrogram.c)
+  curves.c document.c envelope.c excerpt.c report.c response.c sound.c spectrogram.c)
 target_link_libraries(wfx_report
   PUBLIC wfx_analysis PkgConfig::JANSSON
   PRIVATE wfx_dsp wfx_io PkgConfig::EBUR128 PkgConfig::NETTLE PkgConfig::SNDFILE
@@ -46,7 +46,8 @@ function(generate_page name)
   generate_string(${name}_after_data "${CMAKE_MATCH_2}")
 endfunction()
 
-generate_page(comparison MODULES speed summary waveforms spectrum spectrograms decay audio player
-                                 transport abx)
+generate_page(comparison MODULES speed summary waveforms spectrum heatmap spectrograms decay audio
+                                 player transport abx)
 generate_page(response STYLES response MODULES headroom curves outputs)
+generate_page(sound STYLES response sound MODULES curves heatmap octaves signal levels)
 target_include_directories(wfx_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -11,9 +11,6 @@
 enum {
     POINTS = 720,
     IMPULSE_SLOTS = 800,
-    /* A peak is then missed by under 0.2 dB, and one that is not as narrow as can be by far less.
-     */
-    BINS_PER_FRAME = 8,
     LEAST_SIZE = 1024,
     /* A point that stands for fewer bins than this is worked out at its own frequency. */
     LEAST_BAND_BINS = 4,
@@ -22,10 +19,10 @@ enum {
 /* The impulse is drawn as far as it is within 60 dB of its peak. */
 static const float visible_share = 1e-3f;
 
-wfx_fine_spectrum wfx_fine_spectrum_create(uint32_t rate_hz, size_t frames)
+wfx_fine_spectrum wfx_fine_spectrum_create(uint32_t rate_hz, size_t least_size)
 {
     wfx_fine_spectrum self = {rate_hz, .size = LEAST_SIZE};
-    while (self.size < BINS_PER_FRAME * frames)
+    while (self.size < least_size)
         self.size *= 2;
     self.bins = malloc((2 * self.size + self.size / 2) * sizeof *self.bins);
     if (self.bins) {
@@ -87,7 +84,7 @@ static band measure_band(const wfx_fine_spectrum *spectrum, const wfx_path_respo
     return self;
 }
 
-static json_t *describe_impulse(const wfx_path_response *path)
+json_t *wfx_curves_describe_impulse(const wfx_path_response *path)
 {
     float peak = 0;
     for (size_t i = 0; i < path->frames; i++)
@@ -133,5 +130,5 @@ json_t *wfx_curves_describe(const wfx_fine_spectrum *spectrum, const wfx_path_re
                      "least", wfx_document_floats(least, POINTS), //
                      "most", wfx_document_floats(most, POINTS),   //
                      "delay", wfx_document_floats(delay, POINTS), //
-                     "impulse", describe_impulse(path));
+                     "impulse", wfx_curves_describe_impulse(path));
 }

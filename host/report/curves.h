@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 enum { WFX_CURVE_LOW_HZ = 10 };
+/* A peak is then missed by under 0.2 dB, and one that is not as narrow as can be by far less. */
+enum { WFX_FINE_BINS_PER_FRAME = 8 };
 
 /* What an impulse of 1 at one input brings to one output. */
 typedef struct wfx_path_response {
@@ -16,7 +18,7 @@ typedef struct wfx_path_response {
     int64_t first_frame; /* with the chain's latency taken out */
 } wfx_path_response;
 
-/* Room to transform responses, so finely that no peak hides between two bins. */
+/* Room to transform responses. */
 typedef struct wfx_fine_spectrum {
     uint32_t rate_hz;
     size_t size;
@@ -24,13 +26,17 @@ typedef struct wfx_fine_spectrum {
     double complex *timed_bins; /* of the taps times their frame numbers */
 } wfx_fine_spectrum;
 
-/* For responses of up to `frames`. free() its bins, which are NULL if there is no memory. */
-wfx_fine_spectrum wfx_fine_spectrum_create(uint32_t rate_hz, size_t frames);
+/* The size is at least the longest response's frames. free() its bins, which are NULL if there is
+ * no memory. */
+wfx_fine_spectrum wfx_fine_spectrum_create(uint32_t rate_hz, size_t least_size);
 
 /* An object with "power", at even ratios from WFX_CURVE_LOW_HZ to half the rate. In detail, it also
  * has the "least" and "most" power around each point, the group "delay" in seconds, and the
  * "impulse". It leaves the path's spectrum in the bins. NULL if there is no memory. */
 json_t *wfx_curves_describe(const wfx_fine_spectrum *spectrum, const wfx_path_response *path,
                             bool in_detail);
+
+/* Only the "impulse". */
+json_t *wfx_curves_describe_impulse(const wfx_path_response *path);
 
 #endif

@@ -6,13 +6,19 @@
 
 static const char *const before_data[] = {[WFX_PAGE_COMPARISON] =
 #include "comparison_before_data.inc"
-                                              , [WFX_PAGE_RESPONSE] =
+                                              ,
+                                          [WFX_PAGE_RESPONSE] =
 #include "response_before_data.inc"
+                                              , [WFX_PAGE_SOUND] =
+#include "sound_before_data.inc"
 };
 static const char *const after_data[] = {[WFX_PAGE_COMPARISON] =
 #include "comparison_after_data.inc"
-                                             , [WFX_PAGE_RESPONSE] =
+                                             ,
+                                         [WFX_PAGE_RESPONSE] =
 #include "response_after_data.inc"
+                                             , [WFX_PAGE_SOUND] =
+#include "sound_after_data.inc"
 };
 
 json_t *wfx_document_floats(const float *values, size_t count)
@@ -52,4 +58,17 @@ wfx_status wfx_document_write(wfx_sink *sink, wfx_page page, const json_t *data,
         return wfx_out_of_memory(err);
     put(sink, after_data[page], strlen(after_data[page]));
     return wfx_sink_commit(sink, err);
+}
+
+wfx_status wfx_document_save(const char *path, wfx_page page, json_t *findings, json_t *plots,
+                             wfx_error *err)
+{
+    json_t *data = json_pack("{sO sO}", "findings", findings, "plots", plots);
+    wfx_sink *sink = NULL;
+    wfx_status status = data ? wfx_sink_open(path, path, &sink, err) : wfx_out_of_memory(err);
+    if (status == WFX_OK)
+        status = wfx_document_write(sink, page, data, err);
+    wfx_sink_close(sink);
+    json_decref(data);
+    return status;
 }

@@ -38,7 +38,8 @@ static bool add_output(const wfx_chain_response *response, size_t output, json_t
     size_t frames = 0;
     for (size_t input = 0; input < response->inputs; input++)
         frames = wfx_max(frames, paths[input].frames);
-    const wfx_fine_spectrum spectrum = wfx_fine_spectrum_create(response->rate_hz, frames);
+    const wfx_fine_spectrum spectrum =
+        wfx_fine_spectrum_create(response->rate_hz, WFX_FINE_BINS_PER_FRAME * frames);
     const size_t bins = spectrum.size / 2 + 1;
     double *tone_gains = calloc(bins, sizeof *tone_gains), worst_gain = 0;
     json_t *curves = json_array();
@@ -84,7 +85,8 @@ static bool add_sum(const wfx_chain_response *response, size_t input, json_t *su
 
     const size_t frames = (size_t)(end - first);
     const wfx_path_response sum = {calloc(frames, sizeof(float)), frames, first};
-    const wfx_fine_spectrum spectrum = wfx_fine_spectrum_create(response->rate_hz, frames);
+    const wfx_fine_spectrum spectrum =
+        wfx_fine_spectrum_create(response->rate_hz, WFX_FINE_BINS_PER_FRAME * frames);
     for (size_t output = 0; output < response->outputs && sum.taps; output++) {
         const wfx_path_response *path = &response->paths[output * response->inputs + input];
         for (size_t i = 0; i < path->frames; i++)
@@ -109,16 +111,4 @@ wfx_status wfx_response_analyse(const wfx_chain_response *response, json_t **plo
     for (size_t input = 0; response->has_bands && input < response->inputs && fits; input++)
         fits = add_sum(response, input, json_object_get(*plots, "sums"));
     return fits ? WFX_OK : wfx_out_of_memory(err);
-}
-
-wfx_status wfx_response_write(const char *path, json_t *findings, json_t *plots, wfx_error *err)
-{
-    json_t *data = json_pack("{sO sO}", "findings", findings, "plots", plots);
-    wfx_sink *sink = NULL;
-    wfx_status status = data ? wfx_sink_open(path, path, &sink, err) : wfx_out_of_memory(err);
-    if (status == WFX_OK)
-        status = wfx_document_write(sink, WFX_PAGE_RESPONSE, data, err);
-    wfx_sink_close(sink);
-    json_decref(data);
-    return status;
 }

@@ -22,7 +22,4 @@ typedef struct wfx_chain_response {
 wfx_status wfx_response_analyse(const wfx_chain_response *response, json_t **plots,
                                 json_t **headroom, wfx_error *err);
 
-/* The file appears whole or not at all. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
-wfx_status wfx_response_write(const char *path, json_t *findings, json_t *plots, wfx_error *err);
-
 #endif

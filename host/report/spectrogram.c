@@ -12,6 +12,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/analysis/fourier.h"
 #include "host/report/document.h"
 #include "kernels/cpu/dft.h"
 
@@ -50,19 +51,19 @@ struct wfx_spectrogram {
     float cells[1 + MAX_COLUMNS + 1][WFX_REPORT_SOUNDS][ROWS];
 };
 
-static size_t choose_window_frames(const wfx_pair *pair, uint64_t frames)
+static size_t choose_window_frames(uint32_t channels, uint64_t frames, size_t wanted_frames)
 {
-    const uint64_t most = wfx_min(frames / 4, MAX_HISTORY_SAMPLES / pair->channels);
+    const uint64_t most = wfx_min(frames / 4, MAX_HISTORY_SAMPLES / channels);
     size_t size = MIN_WINDOW_FRAMES;
-    while (size * MAX_WINDOWS_PER_SECOND < pair->rate_hz &&
-           size * 2 <= wfx_min(most, MAX_WINDOW_FRAMES))
+    while (size < wanted_frames && size * 2 <= wfx_min(most, MAX_WINDOW_FRAMES))
         size *= 2;
     return size;
 }
 
-wfx_spectrogram *wfx_spectrogram_create(const wfx_pair *pair, uint64_t frames, double gain)
+static wfx_spectrogram *create(uint32_t rate_hz, uint32_t channels, uint64_t frames,
+                               size_t window_frames)
 {
-    const size_t size = choose_window_frames(pair, frames);
+    const size_t size = choose_window_frames(channels, frames, window_frames);
     size_t hop = size / 4;
     while (hop > size / 16 && frames / hop < MAX_COLUMNS / 2)
         hop /= 2;
@@ -71,32 +72,35 @@ wfx_spectrogram *wfx_spectrogram_create(const wfx_pair *pair, uint64_t frames, d
     wfx_spectrogram *spectrogram = calloc(1, sizeof *spectrogram);
     if (!spectrogram)
         return NULL;
-    spectrogram->channels = pair->channels;
+    spectrogram->channels = channels;
     spectrogram->frames = frames;
     spectrogram->column_frames = hops_per_column * hop;
     spectrogram->windows_per_transform =
-        wfx_divide_up(hops_per_column * pair->channels, TRANSFORMS_PER_COLUMN);
+        wfx_divide_up(hops_per_column * channels, TRANSFORMS_PER_COLUMN);
     spectrogram->window_frames = size;
     spectrogram->hop_frames = hop;
     spectrogram->columns = wfx_divide_up(frames, spectrogram->column_frames);
-    spectrogram->gain = gain;
-    spectrogram->bin_hz = pair->rate_hz / (double)size;
+    spectrogram->bin_hz = rate_hz / (double)size;
     spectrogram->low_hz = fmax(20, spectrogram->bin_hz);
-    spectrogram->high_hz = pair->rate_hz / 2.0;
+    spectrogram->high_hz = rate_hz / 2.0;
     for (size_t i = 0; i < size; i++)
         spectrogram->window[i] = 0.5 - 0.5 * cos(2 * M_PI * (double)i / (double)size);
     wfx_dft_roots(spectrogram->roots, size);
 
-    spectrogram->history = calloc(pair->channels * size, sizeof *spectrogram->history);
+    spectrogram->history = calloc(channels * size, sizeof *spectrogram->history);
     if (spectrogram->history)
         return spectrogram;
     free(spectrogram);
     return NULL;
 }
 
-static double power_of(double complex x)
+wfx_spectrogram *wfx_spectrogram_create(const wfx_pair *pair, uint64_t frames, double gain)
 {
-    return creal(x) * creal(x) + cimag(x) * cimag(x);
+    wfx_spectrogram *spectrogram = create(pair->rate_hz, pair->channels, frames,
+                                          wfx_divide_up(pair->rate_hz, MAX_WINDOWS_PER_SECOND));
+    if (spectrogram)
+        spectrogram->gain = gain;
+    return spectrogram;
 }
 
 static void transform_sum(wfx_spectrogram *spectrogram)
@@ -109,10 +113,10 @@ static void transform_sum(wfx_spectrogram *spectrogram)
         const double complex a = (x[bin] + mirror) / 2, turned = (x[bin] - mirror) / 2;
         const double complex difference = cimag(turned) - I * creal(turned);
         const double sides = bin == 0 || bin == size / 2 ? 1 : 2;
-        spectrogram->in_column[WFX_REPORT_A][bin] += sides * power_of(a);
+        spectrogram->in_column[WFX_REPORT_A][bin] += sides * wfx_power_of(a);
         spectrogram->in_column[WFX_REPORT_B][bin] +=
-            sides * power_of(spectrogram->gain * (a + difference));
-        spectrogram->in_column[WFX_REPORT_DIFFERENCE][bin] += sides * power_of(difference);
+            sides * wfx_power_of(spectrogram->gain * (a + difference));
+        spectrogram->in_column[WFX_REPORT_DIFFERENCE][bin] += sides * wfx_power_of(difference);
     }
     memset(x, 0, size * sizeof *x);
     spectrogram->windows_summed = 0;
@@ -200,18 +204,20 @@ void wfx_spectrogram_add(wfx_spectrogram *spectrogram, const wfx_report_block *b
         const size_t frames = wfx_min(block->frames - done, frames_left_in_hop(spectrogram));
         for (uint32_t channel = 0; channel < spectrogram->channels; channel++) {
             const double *a = wfx_bus_f64(block->sounds[WFX_REPORT_A], channel) + done;
+            const wfx_bus differences = block->sounds[WFX_REPORT_DIFFERENCE];
             const double *difference =
-                wfx_bus_f64(block->sounds[WFX_REPORT_DIFFERENCE], channel) + done;
+                differences.f64 ? wfx_bus_f64(differences, channel) + done : NULL;
             double complex *head = ring_head(spectrogram, channel);
             for (size_t i = 0; i < frames; i++)
-                head[i] = a[i] + I * difference[i];
+                head[i] = a[i] + I * (difference ? difference[i] : 0);
         }
         advance(spectrogram, frames);
         done += frames;
     }
 }
 
-json_t *wfx_spectrogram_finish(wfx_spectrogram *spectrogram)
+/* Of the first few sounds. */
+static json_t *finish(wfx_spectrogram *spectrogram, size_t sounds)
 {
     while (spectrogram->position < spectrogram->frames + spectrogram->window_frames) {
         const size_t frames = frames_left_in_hop(spectrogram);
@@ -222,15 +228,35 @@ json_t *wfx_spectrogram_finish(wfx_spectrogram *spectrogram)
     close_column(spectrogram);
 
     float points[WFX_REPORT_SOUNDS][POINTS];
-    for (size_t sound = 0; sound < WFX_REPORT_SOUNDS; sound++)
+    for (size_t sound = 0; sound < sounds; sound++)
         gather_bands(spectrogram, spectrogram->in_all[sound], spectrogram->frames, point_octaves,
                      points[sound], POINTS);
-    const size_t cells = spectrogram->columns * WFX_REPORT_SOUNDS * ROWS;
-    return json_pack(
-        "{sf sf sI si so so}", "low_hz", spectrogram->low_hz, "high_hz", spectrogram->high_hz,
-        "column_frames", (json_int_t)spectrogram->column_frames, "rows", ROWS, "cells",
-        wfx_document_floats((const float *)spectrogram->cells[1], cells), "points",
-        wfx_document_floats((const float *)points, WFX_REPORT_SOUNDS * (size_t)POINTS));
+    float *cells = (float *)spectrogram->cells;
+    for (size_t column = 0; column < spectrogram->columns; column++)
+        memcpy(cells + column * sounds * ROWS, spectrogram->cells[1 + column],
+               sounds * ROWS * sizeof *cells);
+    return json_pack("{sf sf sI si so so}", "low_hz", spectrogram->low_hz, "high_hz",
+                     spectrogram->high_hz, "column_frames", (json_int_t)spectrogram->column_frames,
+                     "rows", ROWS, "cells",
+                     wfx_document_floats(cells, spectrogram->columns * sounds * ROWS), "points",
+                     wfx_document_floats((const float *)points, sounds * POINTS));
+}
+
+json_t *wfx_spectrogram_finish(wfx_spectrogram *spectrogram)
+{
+    return finish(spectrogram, WFX_REPORT_SOUNDS);
+}
+
+json_t *wfx_spectrogram_of(const wfx_clip *sound, size_t window_frames)
+{
+    wfx_spectrogram *spectrogram =
+        create(sound->rate_hz, sound->bus.channels, sound->frames, window_frames);
+    if (!spectrogram)
+        return NULL;
+    wfx_spectrogram_add(spectrogram, &(wfx_report_block){0, sound->frames, {sound->bus}});
+    json_t *described = finish(spectrogram, 1);
+    wfx_spectrogram_destroy(spectrogram);
+    return described;
 }
 
 void wfx_spectrogram_destroy(wfx_spectrogram *spectrogram)

@@ -5,6 +5,8 @@
 
 #include <jansson.h>
 
+#include <warpfx/host.h>
+
 #include "host/analysis/pair.h"
 #include "host/report/block.h"
 
@@ -17,6 +19,10 @@ void wfx_spectrogram_add(wfx_spectrogram *spectrogram, const wfx_report_block *b
 
 /* Call once, after the last block. NULL if there is no memory. */
 json_t *wfx_spectrogram_finish(wfx_spectrogram *spectrogram);
+
+/* The same of one float64 sound in memory, with windows of about this length. NULL if there is no
+ * memory. */
+json_t *wfx_spectrogram_of(const wfx_clip *sound, size_t window_frames);
 
 /* Accepts NULL. */
 void wfx_spectrogram_destroy(wfx_spectrogram *spectrogram);

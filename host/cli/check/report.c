@@ -8,6 +8,7 @@
 #include "host/cli/phrases.h"
 #include "host/cli/print.h"
 #include "host/graph/entry.h"
+#include "host/report/document.h"
 
 /* Less than this over full scale is rounding. */
 static const double rounding_db = 0.005;
@@ -72,7 +73,8 @@ static wfx_status write_page(const cli_line *line, const wfx_plan *plan,
                       "rate", (int)response->rate_hz,                    //
                       "inputs", (int)response->inputs,                   //
                       "latency_frames", (json_int_t)plan->latency_frames, "headroom", *headroom);
-        status = wfx_response_write(cli_text(line, OPTION_REPORT), findings, plots, err);
+        status = wfx_document_save(cli_text(line, OPTION_REPORT), WFX_PAGE_RESPONSE, findings,
+                                   plots, err);
     }
     json_decref(findings);
     json_decref(outputs);

@@ -8,10 +8,10 @@
 #include "host/cli/info/amp_model.h"
 #include "host/cli/info/params.h"
 #include "host/cli/info/plugin.h"
+#include "host/cli/info/sound.h"
 #include "host/cli/print.h"
 #include "host/graph/effects.h"
 #include "host/graph/preset_search.h"
-#include "host/io/reader.h"
 
 static void show_effect(const wfx_descriptor *effect, bool as_json)
 {
@@ -34,51 +34,6 @@ static void show_effect(const wfx_descriptor *effect, bool as_json)
     json_decref(result);
 }
 
-static void print_sound_json(const char *path, const wfx_sound_info *sound)
-{
-    bool known = sound->frames != WFX_UNKNOWN_FRAMES;
-    json_t *result =
-        json_pack("{so ss ss si si so so}",                                                //
-                  "path", cli_json_text(path),                                             //
-                  "container", sound->container,                                           //
-                  "encoding", sound->encoding,                                             //
-                  "channels", (int)sound->channels,                                        //
-                  "rate", (int)sound->rate_hz,                                             //
-                  "frames", known ? json_integer((json_int_t)sound->frames) : json_null(), //
-                  "duration_seconds",
-                  known ? json_real((double)sound->frames / sound->rate_hz) : json_null());
-    cli_print_json(result);
-    json_decref(result);
-}
-
-static void print_sound_text(const char *path, const wfx_sound_info *sound)
-{
-    cli_print_line("file      %s", path);
-    cli_print_line("format    %s, %s", sound->container, sound->encoding);
-    cli_print_line("channels  %u", sound->channels);
-    cli_print_line("rate      %u Hz", sound->rate_hz);
-    if (sound->frames == WFX_UNKNOWN_FRAMES)
-        cli_print_line("length    unknown");
-    else
-        cli_print_line("length    %s", cli_length(sound->frames, sound->rate_hz).text);
-}
-
-static wfx_status show_file(const char *path, bool as_json, wfx_error *err)
-{
-    if (cli_amp_model_is_meant(path))
-        return cli_amp_model_show(path, as_json, err);
-    wfx_reader *reader;
-    wfx_status status = wfx_reader_open(path, 0, &reader, err);
-    if (status != WFX_OK)
-        return status;
-    if (as_json)
-        print_sound_json(path, wfx_reader_info(reader));
-    else
-        print_sound_text(path, wfx_reader_info(reader));
-    wfx_reader_close(reader);
-    return WFX_OK;
-}
-
 /* Never the user's own of that name, which `info hall > hall.yaml` may just have emptied. */
 static void show_preset(const char *name, bool as_json)
 {
@@ -90,29 +45,45 @@ static void show_preset(const char *name, bool as_json)
     json_decref(result);
 }
 
+/* For every subject but a sound file. */
+static wfx_status refuse_sound_options(const cli_line *line, wfx_error *err)
+{
+    if (!cli_given(line, OPTION_IR) && !cli_given(line, OPTION_REPORT))
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_ARGUMENT,
+                    "%s is for a sound file, and " WFX_QUOTED " is not one; leave it out",
+                    cli_given(line, OPTION_IR) ? "--ir" : "--report", line->operands[0]);
+}
+
 static wfx_status run(const cli_line *line, wfx_error *err)
 {
     const char *subject = line->operands[0];
-    bool as_json = cli_given(line, OPTION_JSON);
-    if (!wfx_preset_builtin(subject) && cli_plugin_is_meant(subject))
-        return cli_plugin_show(line, err);
-    if (line->operand_count > 1)
+    const bool as_json = cli_given(line, OPTION_JSON), is_preset = wfx_preset_builtin(subject);
+    const bool is_plugin = !is_preset && cli_plugin_is_meant(subject);
+    if (!is_plugin && line->operand_count > 1)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         WFX_QUOTED " is one argument too many; usage: warpfx info %s",
                         line->operands[1], cli_info.operands);
     const wfx_descriptor *effect;
-    const wfx_status status = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
-    if (status == WFX_OK) {
+    const wfx_status found = wfx_effect_find(wfx_builtin_effects, subject, &effect, err);
+    const bool is_file = !is_plugin && !is_preset && found != WFX_OK;
+    if (is_file && !strpbrk(subject, "./") && !cli_is_dash(subject) && access(subject, F_OK) != 0)
+        return found;
+    if (is_file && !cli_amp_model_is_meant(subject))
+        return cli_sound_show(line, err);
+
+    const wfx_status status = refuse_sound_options(line, err);
+    if (status != WFX_OK)
+        return status;
+    if (is_plugin)
+        return cli_plugin_show(line, err);
+    if (is_file)
+        return cli_amp_model_show(subject, as_json, err);
+    if (found == WFX_OK)
         show_effect(effect, as_json);
-        return WFX_OK;
-    }
-    if (wfx_preset_builtin(subject)) {
+    else
         show_preset(subject, as_json);
-        return WFX_OK;
-    }
-    const bool is_path =
-        strpbrk(subject, "./") || cli_is_dash(subject) || access(subject, F_OK) == 0;
-    return is_path ? show_file(subject, as_json, err) : status;
+    return WFX_OK;
 }
 
 const cli_command cli_info = {
@@ -122,6 +93,6 @@ const cli_command cli_info = {
     .example = "warpfx info convolve",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = GENERAL_OPTIONS,
+    .options = GENERAL_OPTIONS | OPTION_BIT(OPTION_IR) | OPTION_BIT(OPTION_REPORT),
     .run = run,
 };

@@ -1,8 +1,7 @@
 // A path's gain, group delay and impulse response.
 import {clamp, findings, lane, largest, powerDb, report, unpackFloats} from './data.js';
 import {legend} from './dom.js';
-import {duration, hertz, rounded} from './format.js';
-import {gainText} from './headroom.js';
+import {duration, gainText, hertz, rounded} from './format.js';
 import {addPlot} from './plot.js';
 import {linearAxis, logAxis, timeAxis} from './scale.js';
 
@@ -13,11 +12,12 @@ const DELAY_RANGE_DB = 40;
 const LEAST_DELAY_RANGE_MS = 0.2;
 const PAD_SHARE = 0.08;
 
-const frequencies = logAxis('Frequency (Hz)', report.plots.low_hz, report.plots.high_hz);
-const smallest = values => values.reduce((least, value) => Math.min(least, value), Infinity);
-const pointsOf = values =>
+export const frequencies = logAxis('Frequency (Hz)', report.plots.low_hz, report.plots.high_hz);
+export const smallest = values => values.reduce((least, value) => Math.min(least, value), Infinity);
+export const pointsOf = values =>
   Array.from(values, (value, at) => [frequencies.valueAt(at / (values.length - 1)), value]);
-const pointAt = (values, hz) => values[Math.round(frequencies.place(hz) * (values.length - 1))];
+export const pointAt = (values, hz) =>
+  values[Math.round(frequencies.place(hz) * (values.length - 1))];
 
 export function unpackPath(path) {
   const levels = key => path[key] && unpackFloats(path[key]).map(powerDb);
@@ -34,7 +34,7 @@ export function tinted(curves) {
     ({...curve, id: named.includes(curve) ? `tint-${inOrder.indexOf(curve)}` : 'others'}));
 }
 
-function padded(title, low, high, leastRange) {
+export function padded(title, low, high, leastRange) {
   const pad = Math.max(PAD_SHARE * (high - low), (leastRange - (high - low)) / 2);
   return linearAxis(title, low - pad, high + pad);
 }

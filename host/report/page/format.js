@@ -16,6 +16,7 @@ export function rounded(value, digits = 3) {
 }
 
 export const decibels = (db, unit = 'dB') => (db > FLOOR_DB ? `${fixed(db, 1)} ${unit}` : 'none');
+export const gainText = (db, places = 1) => (db > FLOOR_DB ? `${signed(db, places)} dB` : 'silent');
 export const hertz = hz => (hz < 1000 ? `${rounded(hz)} Hz` : `${rounded(hz / 1000)} kHz`);
 
 export function duration(seconds) {

@@ -1,11 +1,9 @@
 // Whether a chain can clip, and what cures that.
 import {FLOOR_DB, findings} from './data.js';
 import {byId, figure, fillTable, html} from './dom.js';
-import {counted, duration, hertz, rounded, signed} from './format.js';
+import {counted, duration, gainText, hertz, rounded} from './format.js';
 
 const {headroom} = findings;
-
-export const gainText = (db, places = 1) => (db > FLOOR_DB ? `${signed(db, places)} dB` : 'silent');
 
 export const peakFrequency = ({peak_db: db, peak_hz: hz}) => (db > FLOOR_DB ? hertz(hz) : '');
 

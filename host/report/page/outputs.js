@@ -4,8 +4,7 @@ import {
   plotDelay, plotGains, plotImpulse, signedTime, tinted, unpackImpulse, unpackPath,
 } from './curves.js';
 import {byId, html} from './dom.js';
-import {fixed, rounded} from './format.js';
-import {gainText} from './headroom.js';
+import {fixed, gainText, rounded} from './format.js';
 
 // Of more, one is shown at a time.
 const MOST_CARDS = 8;

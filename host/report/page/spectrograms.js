@@ -1,18 +1,12 @@
 // The three spectrograms. A and B share a colour scale, and the difference has another.
-import {
-  FLOOR_DB, SOUNDS, clamp, findings, largest, powerDb, report, unpackFloats,
-} from './data.js';
+import {FLOOR_DB, SOUNDS, findings, largest, powerDb, report, unpackFloats} from './data.js';
 import {byId, html, legend} from './dom.js';
-import {decibels, fixed, hertz, moment} from './format.js';
+import {decibels, hertz, moment} from './format.js';
+import {EMBER, LAGOON, colourScale, paint} from './heatmap.js';
 import {addPlot, valueNear} from './plot.js';
 import {levelBounds, timeAxis} from './scale.js';
 import {frequencyAxis} from './spectrum.js';
 
-// Lightness rises steadily through each, so that they read without colour too.
-const EMBER = [[8, 9, 20], [40, 24, 96], [122, 36, 130], [208, 66, 96], [250, 148, 66],
-  [255, 242, 190]];
-const LAGOON = [[8, 9, 20], [16, 42, 84], [14, 94, 124], [22, 152, 142], [104, 212, 160],
-  [236, 252, 212]];
 const SOUND_RANGE_DB = 100;
 const DIFFERENCE_RANGE_DB = 60;
 
@@ -32,32 +26,6 @@ const widenPeaks = columns => columns.map((levels, at) => {
   const [before, after] = [columns[at - 1] || levels, columns[at + 1] || levels];
   return levels.map((db, row) => Math.max(before[row], db, after[row]));
 });
-
-function paint(columns, colours, [bottom, top]) {
-  const canvas = html('canvas', '');
-  const [width, height] = [columns.length, report.spectra.rows];
-  const image = new ImageData(width, height);
-  image.data.fill(255);
-  columns.forEach((levels, column) => levels.forEach((db, row) => {
-    const place = clamp((db - bottom) / (top - bottom), 0, 1) * (colours.length - 1);
-    const below = Math.min(Math.floor(place), colours.length - 2);
-    const pixel = 4 * ((height - 1 - row) * width + column);
-    for (let part = 0; part < 3; part++) {
-      const from = colours[below][part];
-      image.data[pixel + part] = from + (place - below) * (colours[below + 1][part] - from);
-    }
-  }));
-  Object.assign(canvas, {width, height});
-  canvas.getContext('2d').putImageData(image, 0, 0);
-  return canvas;
-}
-
-function colourScale(colours, [bottom, top]) {
-  const bar = html('i', '');
-  bar.style.background = `linear-gradient(90deg, ${colours.map(rgb => `rgb(${rgb})`)})`;
-  const labels = [bottom, (bottom + top) / 2, top].map(db => `${fixed(db, 0)} dBFS`);
-  return html('div', 'colours', bar, html('p', '', ...labels.map(text => html('span', '', text))));
-}
 
 export function showSpectrograms() {
   const sounds = unpackColumns();

@@ -1,0 +1,131 @@
+/* A. Lundeby et al., "Uncertainties of measurements in room acoustics", Acustica 81 (1995). */
+#include "host/analysis/decay.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+#include <warpfx/counts.h>
+
+#include "host/analysis/decibels.h"
+#include "host/analysis/sums.h"
+
+enum {
+    ITERATIONS = 5,
+    INTERVALS_PER_10_DB = 5,
+    LEAST_INTERVALS = 32, /* in the first pass, so that a cabinet has a slope too */
+    MARGIN_DB = 10,       /* between the noise and what counts as decay */
+    LATE_RANGE_DB = 20,
+    NOISE_PART = 10, /* at least the last tenth is noise */
+};
+
+/* Least squares, in the running form that loses no digits. */
+typedef struct line {
+    double count, mean_frame, mean_db, spread, covariance;
+} line;
+
+static void add_point(line *self, double frame, double db)
+{
+    const double step = frame - self->mean_frame;
+    self->count++;
+    self->mean_frame += step / self->count;
+    self->mean_db += (db - self->mean_db) / self->count;
+    self->spread += step * (frame - self->mean_frame);
+    self->covariance += step * (db - self->mean_db);
+}
+
+static bool falls(line self)
+{
+    return self.covariance < 0;
+}
+
+static double db_per_frame(line self)
+{
+    return self.covariance / self.spread;
+}
+
+static double frame_at(line self, double db)
+{
+    return self.mean_frame + (db - self.mean_db) / db_per_frame(self);
+}
+
+static double level_db(const double *samples, size_t count)
+{
+    return wfx_energy_db(wfx_mean_power(samples, count), 1);
+}
+
+/* Through the averages after the loudest, from the first under `top_db` to the last over
+ * `bottom_db`. */
+static line fit_between(const double *response, size_t frames, size_t interval, double top_db,
+                        double bottom_db)
+{
+    line so_far = {0}, fitted = {0};
+    double loudest_db = -INFINITY;
+    for (size_t at = 0; at + interval <= frames; at += interval) {
+        const double db = level_db(response + at, interval);
+        if (db > loudest_db) {
+            loudest_db = db;
+            so_far = (line){0};
+        }
+        if ((so_far.count > 0 || db <= top_db) && db > -WFX_LIMIT_DB)
+            add_point(&so_far, (double)at + (double)interval / 2, db);
+        if (db >= bottom_db)
+            fitted = so_far;
+    }
+    return fitted;
+}
+
+static size_t clamp_frames(double frames, size_t most)
+{
+    return (size_t)fmax(1, fmin(frames, (double)most));
+}
+
+wfx_truncation wfx_decay_truncate(const double *response, size_t frames, size_t interval_frames)
+{
+    const size_t last_part = frames - wfx_divide_up(frames, NOISE_PART);
+    double noise_db = level_db(response + last_part, frames - last_part);
+    size_t interval = wfx_max(1, wfx_min(interval_frames, frames / LEAST_INTERVALS));
+    line decay = fit_between(response, frames, interval, INFINITY, noise_db + MARGIN_DB);
+    /* A decay may be over within one interval. */
+    while (!falls(decay) && (interval /= 2))
+        decay = fit_between(response, frames, interval, INFINITY, noise_db + MARGIN_DB);
+    if (!falls(decay))
+        return (wfx_truncation){frames, pow(10, noise_db / 10),
+                                wfx_dot(response, response, frames)};
+
+    for (int i = 0; i < ITERATIONS; i++) {
+        interval = clamp_frames(-10 / db_per_frame(decay) / INTERVALS_PER_10_DB, frames);
+        const size_t noise = clamp_frames(frame_at(decay, noise_db - MARGIN_DB), last_part);
+        noise_db = level_db(response + noise, frames - noise);
+        const double bottom_db = noise_db + MARGIN_DB;
+        const line late = fit_between(response, wfx_max(noise, interval), interval,
+                                      bottom_db + LATE_RANGE_DB, bottom_db);
+        if (!falls(late))
+            break;
+        decay = late;
+    }
+    const size_t kept = clamp_frames(frame_at(decay, noise_db), frames);
+    const double end_db = decay.mean_db + ((double)kept - decay.mean_frame) * db_per_frame(decay);
+    const double time_constant_frames = -10 / M_LN10 / db_per_frame(decay);
+    return (wfx_truncation){kept, pow(10, noise_db / 10),
+                            pow(10, end_db / 10) * time_constant_frames};
+}
+
+void wfx_decay_integrate(double *response, wfx_truncation truncation)
+{
+    double left = truncation.lost_energy;
+    for (size_t i = truncation.frames; i-- > 0;)
+        response[i] = left += response[i] * response[i];
+}
+
+double wfx_decay_frames(const double *curve, size_t frames, double from_db, double to_db)
+{
+    enum { LEAST_POINTS = 8 };
+    const double top = curve[0] * pow(10, from_db / 10), bottom = curve[0] * pow(10, to_db / 10);
+    line fitted = {0};
+    size_t at = 0;
+    for (; at < frames && curve[at] >= bottom; at++)
+        if (curve[at] <= top)
+            add_point(&fitted, (double)at, 10 * log10(curve[at]));
+    return at < frames && fitted.count >= LEAST_POINTS && falls(fitted) ? -60 / db_per_frame(fitted)
+                                                                        : NAN;
+}

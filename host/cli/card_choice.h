@@ -1,0 +1,19 @@
+/* The sound cards that --driver, --device, --input and --output name. */
+#ifndef WFX_CLI_CARD_CHOICE_H
+#define WFX_CLI_CARD_CHOICE_H
+
+#include "host/card/cards.h"
+#include "host/cli/options.h"
+
+/* NULL for auto. */
+const wfx_driver *cli_named_driver(const cli_line *line);
+
+/* NULL for the default. */
+const char *cli_wanted_card(const cli_line *line, wfx_direction direction);
+
+/* Finds the card to play on and, if it `listens`, one of the same driver to listen to. That driver
+ * is then the only one. Errors: those of wfx_cards_find() and wfx_cards_choose_driver(). */
+wfx_status cli_choose_cards(const cli_line *line, bool listens, wfx_cards *all,
+                            wfx_card out[WFX_DIRECTION_COUNT], wfx_error *err);
+
+#endif
