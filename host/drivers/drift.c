@@ -25,7 +25,8 @@ enum {
 
 #define LEAST_INTERVAL_SECONDS 0.05
 #define LEAST_TOLERANCE_SECONDS 0.002
-#define MARGIN_SECONDS 0.001 /* for the loop's own error */
+#define MARGIN_SECONDS 0.001     /* for the loop's own error */
+#define FIXED_MARGIN_SECONDS 0.1 /* which clocks 250 ppm apart use up in 400 s */
 #define FADE_SECONDS 0.005
 
 typedef struct interval {
@@ -73,7 +74,8 @@ wfx_status wfx_drift_create(const wfx_drift_setup *setup, wfx_drift **out, wfx_e
     const wfx_drift_card capture = setup->capture, playback = setup->playback;
     drift->setup = *setup;
     /* So the ring runs dry only for a callback so late that its card has overrun anyway. */
-    drift->target_seconds = buffer_seconds(capture) + MARGIN_SECONDS;
+    drift->target_seconds =
+        buffer_seconds(capture) + (setup->fixed_ratio ? FIXED_MARGIN_SECONDS : MARGIN_SECONDS);
     drift->tolerance_seconds = fmax(buffer_seconds(playback) / 2, LEAST_TOLERANCE_SECONDS);
     drift->write_origin = INFINITY;
     drift->measured = empty_interval;
@@ -247,10 +249,10 @@ static void measure(wfx_drift *drift, uint32_t frames, double now_seconds)
     const double error_seconds =
         measured->read_origin - measured->write_origin - drift->target_seconds;
     *measured = empty_interval;
-    if (drift->locked)
-        steer(drift, error_seconds);
-    else
+    if (!drift->locked)
         seek(drift, error_seconds);
+    else if (!drift->setup.fixed_ratio)
+        steer(drift, error_seconds);
 }
 
 bool wfx_drift_read(wfx_drift *drift, float *const *out, uint32_t frames, double now_seconds)

@@ -19,6 +19,7 @@ typedef struct wfx_drift_card {
 typedef struct wfx_drift_setup {
     uint32_t channels;
     wfx_drift_card capture, playback;
+    bool fixed_ratio; /* the nominal one; the delay is then longer, and drifts with the clocks */
 } wfx_drift_setup;
 
 /* Release it with wfx_drift_destroy(). On failure *out is NULL.

@@ -49,6 +49,9 @@ typedef struct wfx_driver_options {
     bool disconnected;     /* a server's ports are left unwired */
 
     bool flat_out; /* the simulated card does not wait for its period */
+    /* The input never reaches the output, so it may hear that. Two cards of PortAudio drift apart
+     * evenly, rather than keep in step with some wow. */
+    bool measures;
 
     /* Only PipeWire has these. A sink's inputs are what programs play, and its card may be away. */
     bool sink;

@@ -217,7 +217,8 @@ static wfx_status open_two_cards(stream *self, wfx_error *err)
         return status;
     const wfx_drift_setup setup = {.channels = in.channels[WFX_CAPTURE],
                                    .capture = estimate_buffer(self->second.handle, &in),
-                                   .playback = estimate_buffer(self->handle, &out)};
+                                   .playback = estimate_buffer(self->handle, &out),
+                                   .fixed_ratio = self->options.measures};
     return join_cards(self, &setup, err);
 }
 

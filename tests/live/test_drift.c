@@ -35,6 +35,7 @@ typedef struct scene {
     uint32_t channels; /* the second is the first inverted */
     double judged_from_seconds;
     uint32_t fit_frames;
+    bool fixed_ratio;
 } scene;
 
 typedef struct outcome {
@@ -206,7 +207,8 @@ static outcome simulate(scene what)
                                     .most_late_seconds = -INFINITY}};
     const wfx_drift_setup setup = {what.channels,
                                    {what.capture.rate_hz, buffer_frames(what.capture)},
-                                   {what.playback.rate_hz, buffer_frames(what.playback)}};
+                                   {what.playback.rate_hz, buffer_frames(what.playback)},
+                                   what.fixed_ratio};
     wfx_error err;
     expect_ok(wfx_drift_create(&setup, &self.drift, &err), &err);
 #ifdef TEST_AUDITED
@@ -372,6 +374,19 @@ static void a_high_tone_is_clean_once_the_loop_is_calm(void **state)
     expect_clean(what, 25e-6);
 }
 
+static void a_fixed_ratio_has_no_wow(void **state)
+{
+    (void)state;
+    for (int ppm = -200; ppm <= 200; ppm += 400) {
+        scene what = usual_scene(ppm, LONG_FIT, 0.5, 3);
+        what.fixed_ratio = true;
+        const outcome got = simulate(what);
+        assert_int_equal(got.dropouts, 0);
+        assert_true(got.worst_thd_n_db < -100);
+        assert_true(fabs(got.worst_pitch_ppm - fabs(what.capture.ppm - what.playback.ppm)) < 0.1);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -382,6 +397,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(usb_cards_call_back_on_whole_milliseconds),
         cmocka_unit_test(the_cards_may_have_different_rates),
         cmocka_unit_test(a_large_offset_is_followed),
+        cmocka_unit_test(a_fixed_ratio_has_no_wow),
         cmocka_unit_test(a_stall_is_one_dropout_with_no_click_and_the_delay_comes_back),
     };
     const struct CMUnitTest long_tests[] = {

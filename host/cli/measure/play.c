@@ -44,6 +44,7 @@ wfx_status cli_sweep_player_choose(cli_sweep_player *self, const cli_line *line,
         (wfx_driver_options){.channels = {[WFX_CAPTURE] = wfx_channel_map_span(self->inputs),
                                           [WFX_PLAYBACK] = wfx_channel_map_span(outputs)},
                              .block_frames = cli_integer(line, OPTION_BLOCK),
+                             .measures = true,
                              .fixes_rate = true};
     wfx_status status = cli_choose_cards(line, true, &self->cards, self->setup.cards, err);
     if (status == WFX_ERR_DEVICE && strstr(err->message, "option 'play"))

@@ -258,7 +258,8 @@ static wfx_status check_options(const streams *self, wfx_error *err)
                         self->name);
     wfx_pw_node *in = wfx_pw_card_named(self->server, cards[WFX_CAPTURE].alias, WFX_CAPTURE),
                 *out = wfx_pw_card_named(self->server, cards[WFX_PLAYBACK].alias, WFX_PLAYBACK);
-    if (!options->disconnected && in && out && in != out && wfx_pw_feeds(out, in))
+    if (!options->disconnected && !options->measures && in && out && in != out &&
+        wfx_pw_feeds(out, in))
         return wfx_fail(err, WFX_ERR_DEVICE,
                         WFX_QUOTED " hears " WFX_QUOTED ", which would make a loop; change option "
                                    "'input' or option 'output', or use option 'sink'",
