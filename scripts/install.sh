@@ -197,12 +197,12 @@ find_nvcc() {
         compgen -G "$build/nvcc/lib/python*/site-packages/nvidia/cu13/bin/nvcc"
 }
 
-# install_wheels NAME WAY_OUT WHEELS...: installs one of NVIDIA's compilers in build/NAME.
+# install_wheels NAME WAY_OUT WHEELS...: installs them in a Python of their own, build/NAME.
 install_wheels() {
     local folder=$build/$1
     require 'python3-venv has_module ensurepip' \
         'ca-certificates has_program /usr/sbin/update-ca-certificates'
-    say "installing NVIDIA's $1 in $folder"
+    say "installing $1 in $folder"
     if ! { "$python" -m venv --clear "$folder" &&
         "$folder/bin/pip" install --quiet "${@:3}"; } >&2; then
         rm -rf "$folder"
@@ -229,6 +229,12 @@ require_nvrtc() {
             "${nvrtc_wheels[@]}"
         compgen -G "$library"
     fi
+}
+
+# An independent tool for the acoustics of the IRs in ../shared, and so of no use without them.
+require_pyrato() {
+    [[ ! -d $root/../shared/audio ]] || compgen -G "$build/pyrato/lib/*/*/pyrato" >/dev/null ||
+        install_wheels pyrato 'check the connection to PyPI' pyrato==1.1.0 pyfar==0.8.1
 }
 
 # Prints the path of ffmpeg 9. Debian's is older and slower, which would flatter warpfx.

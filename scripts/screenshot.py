@@ -1,4 +1,7 @@
-"""Makes docs/report.png: the top of a real `warpfx ab` report on a plucked phrase in a reverb."""
+"""Makes docs/report.png: the top of a real `warpfx ab` report on a plucked phrase in a reverb.
+
+With --info it makes docs/info.png, of `warpfx info` on a hall.
+"""
 
 import argparse
 import io
@@ -13,7 +16,7 @@ from PIL import Image
 
 from browser import WIDTH, evaluate, open_page, set_window, start_browser
 
-PICTURE = Path(__file__).resolve().parents[1] / "docs/report.png"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 RATE = 48000
 CHAIN = ["reverb", "decay=2s", "wet=-3dB", "dry=-3dB"]
 SEMITONES = [root + step for root in (0, -4, -7, -2) for step in (-12, 0, 7, 14, 19, 26)]
@@ -40,6 +43,18 @@ def write_phrase(path: Path) -> None:
     soundfile.write(path, 0.6 * phrase / np.abs(phrase).max(), RATE, "FLOAT")
 
 
+def write_report(warpfx: Path, folder: str, of_info: bool) -> None:
+    commands = [["ab", "phrase.wav", *CHAIN]]
+    if of_info:
+        soundfile.write(Path(folder, "click.wav"), [1.0], RATE, "FLOAT")
+        commands = [["render", "click.wav", "hall.wav", "--preset", "hall"], ["info", "hall.wav"]]
+    else:
+        write_phrase(Path(folder, "phrase.wav"))
+    commands[-1] += ["--report", "report.html"]
+    for command in commands:
+        subprocess.run([warpfx, *command], cwd=folder, check=True)
+
+
 def photograph(report: Path) -> bytes:
     with start_browser() as driver:
         driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
@@ -53,14 +68,14 @@ def photograph(report: Path) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--warpfx", required=True, type=Path)
-    warpfx = parser.parse_args().warpfx.resolve()
+    parser.add_argument("--info", action="store_true")
+    options = parser.parse_args()
+    picture = DOCS / ("info.png" if options.info else "report.png")
     with tempfile.TemporaryDirectory() as scratch:
-        write_phrase(Path(scratch, "phrase.wav"))
-        subprocess.run([warpfx, "ab", "phrase.wav", *CHAIN, "--report", "report.html"],
-                       cwd=scratch, check=True)
+        write_report(options.warpfx.resolve(), scratch, options.info)
         image = Image.open(io.BytesIO(photograph(Path(scratch, "report.html")))).convert("RGB")
-    image.quantize(256, MAX_COVERAGE, kmeans=SETTLED_COLOURS).save(PICTURE, optimize=True)
-    print(PICTURE)
+    image.quantize(256, MAX_COVERAGE, kmeans=SETTLED_COLOURS).save(picture, optimize=True)
+    print(picture)
 
 
 if __name__ == "__main__":

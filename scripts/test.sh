@@ -121,6 +121,7 @@ install_extended() {
     require "${extended_test_needs[@]}"
     require_rusticl
     require_new_pipewire
+    require_pyrato
 }
 
 test_on_rusticl() {

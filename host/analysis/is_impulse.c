@@ -13,7 +13,7 @@ enum {
     LEAST_FALL_DB = 20,
     MOST_RISE_DB = 10, /* which a later syllable or beat exceeds */
     HEARD_RANGE_DB = 40,
-    BINS_PER_BAND = 64,
+    BAND_HZ = 100,
 };
 
 /* A dense response has -2.5 dB, as noise has. */
@@ -38,14 +38,15 @@ static bool dies_away(const double *sound, size_t frames)
 }
 
 /* The geometric over the arithmetic mean of the power in narrow bands, weighted by that power. */
-static double flatness_db(const wfx_fourier *spectrum)
+static double flatness_db(const wfx_fourier *spectrum, uint32_t rate_hz)
 {
+    const size_t bins = spectrum->size * BAND_HZ / rate_hz;
     double total = 0, weighted_db = 0;
-    for (size_t first = 0; first + BINS_PER_BAND <= spectrum->bin_count; first += BINS_PER_BAND) {
+    for (size_t first = 0; first + bins <= spectrum->bin_count; first += bins) {
         double power = 0, mean_db = 0;
-        for (size_t k = first; k < first + BINS_PER_BAND; k++) {
-            power += wfx_power_of(spectrum->bins[k]) / BINS_PER_BAND;
-            mean_db += wfx_energy_db(wfx_power_of(spectrum->bins[k]), 1) / BINS_PER_BAND;
+        for (size_t k = first; k < first + bins; k++) {
+            power += wfx_power_of(spectrum->bins[k]) / (double)bins;
+            mean_db += wfx_energy_db(wfx_power_of(spectrum->bins[k]), 1) / (double)bins;
         }
         total += power;
         weighted_db += power * (mean_db - wfx_energy_db(power, 1));
@@ -85,7 +86,7 @@ wfx_status wfx_is_impulse_response(const wfx_clip *sound, bool *out, wfx_error *
     if (!spectrum.bins)
         return wfx_out_of_memory(err);
     wfx_fourier_forward(&spectrum, samples + onset, frames);
-    *out = flatness_db(&spectrum) >= least_flatness_db;
+    *out = flatness_db(&spectrum, sound->rate_hz) >= least_flatness_db;
     free(spectrum.bins);
     return WFX_OK;
 }

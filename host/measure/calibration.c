@@ -54,7 +54,7 @@ static bool scan_row(const char *line, row *out)
     return wfx_scan_end(&scanner) || strchr("#*/", *scanner.at);
 }
 
-typedef enum line_kind { LINE_ROW, LINE_COMMENT, LINE_OTHER } line_kind;
+typedef enum line_kind { LINE_ROW, LINE_COMMENT, LINE_WORDS, LINE_MISTAKE } line_kind;
 
 static line_kind read_line(const char *text, row *out)
 {
@@ -67,7 +67,15 @@ static line_kind read_line(const char *text, row *out)
     wfx_scanner scanner = {.at = line};
     if (wfx_scan_end(&scanner) || strchr("#*/%", *scanner.at))
         return LINE_COMMENT;
-    return scan_row(line, out) ? LINE_ROW : LINE_OTHER;
+    if (scan_row(line, out))
+        return LINE_ROW;
+    /* A heading may begin with a number, but it has words, which a slip of the keyboard has not. */
+    size_t letters = 0;
+    for (const char *at = line; *at; at++)
+        letters += wfx_is_letter(*at);
+    return letters <= 1 && wfx_scan_number(&scanner, &(double){0}) && strpbrk(scanner.at, " \t")
+               ? LINE_MISTAKE
+               : LINE_WORDS;
 }
 
 static wfx_status add_point(wfx_calibration *self, row own, unsigned marks, wfx_error *err)
@@ -110,7 +118,7 @@ static wfx_status parse(const char *path, const char *text, wfx_calibration *sel
     for (const char *line = text; *line; line = wfx_next_line(line), number++) {
         const line_kind kind = read_line(line, &own);
         wfx_status status = kind == LINE_ROW ? add_point(self, own, marks, err) : WFX_OK;
-        if (kind == LINE_OTHER && self->count)
+        if (kind == LINE_MISTAKE || (kind == LINE_WORDS && self->count))
             status = wfx_fail(err, WFX_ERR_CONTENT,
                               "expected a frequency and a level, not '%.*s'; correct the line, or "
                               "start it with # to leave it out",

@@ -92,13 +92,13 @@ static slot best_between(const search *self, int64_t first_frame, int64_t last_f
     return best;
 }
 
-/* The noise is taken to be the median. */
+/* The noise is that of the quietest fifth, since a long reverb may fill the rest. */
 static bool stands_out(const search *self, slot match)
 {
     size_t quiet = 0;
     for (size_t i = 0; i < self->whole_count; i++)
         quiet += LEAST_OVER_NOISE * self->slots[i].mean < match.peak;
-    return 2 * quiet > self->whole_count;
+    return 5 * quiet > self->whole_count;
 }
 
 /* free() the slots, even after a failure. */
@@ -264,6 +264,13 @@ static wfx_status measure_clock(const wfx_sweep *sweep, const wfx_clip *recordin
     return status;
 }
 
+/* Each chirp of a mark matches the others too, but less well. */
+static bool is_best_around(const search *found, slot match, uint32_t rate_hz)
+{
+    const int64_t reach = rate_hz / 2, at = match.peak_frame;
+    return best_between(found, at > reach ? at - reach : 0, at + reach).peak == match.peak;
+}
+
 /* The best pair at the marks' distance. The best single match will not do: through a subwoofer, the
  * sweep itself resembles a mark. */
 static wfx_status pair_marks(const wfx_sweep *sweep, const wfx_clip *recording, const search *found,
@@ -278,7 +285,9 @@ static wfx_status pair_marks(const wfx_sweep *sweep, const wfx_clip *recording, 
         const slot later = best_between(found, due - slack, due + slack);
         const bool alike =
             MOST_BETWEEN_MARKS * fmin(own->peak, later.peak) > fmax(own->peak, later.peak);
-        if (alike && own->peak * later.peak > first.peak * second.peak) {
+        if (alike && own->peak * later.peak > first.peak * second.peak &&
+            is_best_around(found, *own, recording->rate_hz) &&
+            is_best_around(found, later, recording->rate_hz)) {
             first = *own;
             second = later;
         }

@@ -139,7 +139,11 @@ def test_a_length_that_wrapped_at_4_gib_is_not_believed(warpfx):
     riff.write("in.wav", [riff.fmt(), SAMPLES])
     with open("in.wav", "r+b") as file:
         file.truncate(file.seek(0, 2) + 2**32)
-    assert warpfx.json("info in.wav")["frames"] == 2**30 + 100
+    # It gives the length before it reads all that for the loudness.
+    with warpfx.start("info in.wav") as process:
+        length = next(line for line in process.stdout if line.startswith(b"length"))
+        process.kill()
+    assert int(length.split()[1]) == 2**30 + 100
 
 
 IN_4_BYTES = {

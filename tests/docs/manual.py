@@ -15,6 +15,7 @@ ELSEWHERE = {
     "tests/install/conftest.py": r"cmake .*(-B|--build) build/release|\./dev package",
     "tests/install/test_installed.py": r"sudo ",
     "tests/cluster/test_cluster.py": r"sbatch |parallel ",
+    "tests/live/test_live_measure.py": r"warpfx measure (room|reverb)\.wav",
     "tests/docs/test_dev.py": r"\./dev test",
 }
 

@@ -22,6 +22,7 @@ TEXTS = {
     "hall.yaml": "chain: [{effect: convolve, ir: hall.wav}]\n",
     "plate.yaml": "chain: [{effect: plate, modes: 500}]\n",
     "config.txt": "Copy: L=L+0.2*R R=R+0.2*L\nPreamp: -3 dB\nConvolution: cab.wav\n",
+    "umik.txt": '"Sens Factor =-1.2dB, SERNO: 7000000"\n10.054\t-3.1\n1000\t0\n20016.816\t1.4\n',
     "left.txt": "0.5\n0.25\n",
     "right.txt": "0.25\n0.5\n",
     "HD 650 ParametricEQ.txt": "Preamp: -3 dB\nFilter 1: ON PK Fc 200 Hz Gain 3 dB Q 1\n",

@@ -1,14 +1,16 @@
 """A JACK client named "room", with speakers for inputs and microphones for outputs.
 
-    jack_room.py IR.wav SPEAKERS [noise_db=DB] [distorts_at=PEAK] [ppm=N]
+    jack_room.py IR.wav SPEAKERS [noise_db=DB] [distorts_at=PEAK] [ppm=N] [hurries=SECONDS]
 
 It runs until SIGTERM, and then leaves what its speakers got in played.wav. The server must be
-synchronous, since this takes its time in the callback.
+synchronous, since this takes its time in the callback. With `hurries`, the server freewheels from
+the first sound on, for that much sound.
 """
 
 import ctypes
 import signal
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +30,7 @@ class Room:
         self.ir, self.noise_db, self.distorts_at, self.ppm = ir, noise_db, distorts_at, ppm
         self.played = np.zeros((120 * sound.RATE, speakers))
         self.air = np.zeros((len(self.played), ir.shape[1] // speakers))
-        self.now = SLACK
+        self.now, self.sounding_frames = SLACK, 0
 
     def radiate(self, block: np.ndarray) -> None:
         end = self.now + len(block)
@@ -53,10 +55,11 @@ class Room:
         self.radiate(block)
         heard = self.listen(len(block))
         self.now += len(block)
+        self.sounding_frames += len(block) if self.sounding_frames or block.any() else 0
         return heard + rooms.hiss(heard.shape, self.noise_db, seed=self.now)
 
 
-def serve(room: Room) -> None:
+def serve(room: Room, hurried_frames: float) -> None:
     jack = ctypes.CDLL("libjack.so.0")
     jack.jack_client_open.restype = jack.jack_port_register.restype = ctypes.c_void_p
     jack.jack_port_get_buffer.restype = ctypes.POINTER(ctypes.c_float)
@@ -71,7 +74,15 @@ def serve(room: Room) -> None:
     speakers = ports("speaker", room.played.shape[1], PORT_IS_INPUT)
     microphones = ports("microphone", room.air.shape[1], PORT_IS_OUTPUT)
 
+    freewheels = False
+
+    def in_a_hurry() -> bool:
+        return 0 < room.sounding_frames < hurried_frames
+
     def process(frames: int, _: int) -> int:
+        # jackd can crash if a client leaves while it changes modes, so that must come well before.
+        if freewheels and not in_a_hurry():
+            time.sleep(frames / sound.RATE)
         buffers = [np.ctypeslib.as_array(jack.jack_port_get_buffer(port, frames), (frames,))
                    for port in speakers + microphones]
         heard = room.process(np.transpose(buffers[:len(speakers)]))
@@ -82,14 +93,18 @@ def serve(room: Room) -> None:
     callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint32, ctypes.c_void_p)(process)
     assert jack.jack_set_process_callback(client, callback, None) == jack.jack_activate(client) == 0
     print("ready", flush=True)
-    signal.sigwait([signal.SIGTERM])
+    while not signal.sigtimedwait([signal.SIGTERM], 0.01):
+        if freewheels != in_a_hurry():
+            freewheels = not freewheels
+            jack.jack_set_freewheel(client, freewheels)
     jack.jack_client_close(client)
 
 
 def main() -> None:
     flaws = {name: float(value) for name, value in (word.split("=") for word in sys.argv[3:])}
+    hurried_frames = flaws.pop("hurries", 0) * sound.RATE
     room = Room(sound.read(sys.argv[1]), int(sys.argv[2]), **flaws)
-    serve(room)
+    serve(room, hurried_frames)
     sound.write("played.wav", room.played[:room.now])
 
 

@@ -10,10 +10,12 @@ import pytest
 
 import rooms
 import sound
+from docs.manual import handed_to
 from jack_server import TIED, end, wait_until
 
 PERIOD = 4096
 MEASURE = f"measure ir.wav --device room --sync {rooms.BRIEF}"
+BRIEFEST = "--duration 1s --pause 0.25s"
 PEAK = sound.factor(-18)
 
 
@@ -21,11 +23,11 @@ PEAK = sound.factor(-18)
 def room(warpfx, server):
     def start(ir, speakers=1, **flaws):
         server.run(PERIOD)
-        sound.write("room.wav", ir, subtype="DOUBLE")
+        sound.write("truth.wav", ir, subtype="DOUBLE")
         # SIGTERM is blocked from the start, so that no thread of numpy's or JACK's takes it.
         client = subprocess.Popen(
             [*TIED, "--block-signal=TERM", sys.executable, Path(__file__).with_name("jack_room.py"),
-             "room.wav", str(speakers), *(f"{name}={value}" for name, value in flaws.items())],
+             "truth.wav", str(speakers), *(f"{name}={value}" for name, value in flaws.items())],
             env=server.env, stdout=subprocess.PIPE)
         server.clients.append(client)
         assert client.stdout.readline() == b"ready\n"
@@ -51,7 +53,7 @@ def left_behind():
 
 def test_a_room_is_recovered(warpfx, room):
     ir = rooms.room(delay=300)
-    client = room(ir)
+    client = room(ir, hurries=5.4)
     result = warpfx.json(MEASURE)
     assert error_db(ir) < -80 and not warpfx.warnings
     # JACK delays a loop by a period, and the simulation by half again as much as its slack.
@@ -75,7 +77,7 @@ def test_a_room_is_recovered(warpfx, room):
 ], ids=["noise", "distortion", "clocks"])
 def test_a_room_is_recovered_in_spite_of(warpfx, room, flaws, limit_db):
     ir = rooms.room()
-    room(ir, **flaws)
+    room(ir, hurries=5.4, **flaws)
     result = warpfx.json(MEASURE)
     assert error_db(ir) < limit_db and not warpfx.warnings
     assert result["clock_ppm"] == pytest.approx(flaws.get("ppm", 0), abs=0.01)
@@ -84,8 +86,8 @@ def test_a_room_is_recovered_in_spite_of(warpfx, room, flaws, limit_db):
 @pytest.mark.extended
 def test_the_listed_channels_are_taken_in_their_order(warpfx, room):
     paths = [rooms.room(0.1, seed, delay=50 * seed) for seed in range(6)]
-    room(rooms.side_by_side(*paths), speakers=2)
-    warpfx.run("measure ir.wav --device room --sync --duration 1s --pause 0.25s "
+    room(rooms.side_by_side(*paths), speakers=2, hurries=5.1)
+    warpfx.run(f"measure ir.wav --device room --sync {BRIEFEST} "
                "--out-channels 2,1 --in-channels 3,1")
     assert error_db(rooms.side_by_side(*(paths[i] for i in (5, 3, 2, 0)))) < -80
 
@@ -104,6 +106,37 @@ def test_it_stops_early_if_the_input_hears_only_noise(warpfx, room):
     warpfx.run("measure ir.wav --device room --sync --duration 60s", status=1)
     warpfx.said("does not hear", "--in-channels")
     assert len(played(client)) < 30 * sound.RATE and not left_behind()
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("pipewire", ["installed"], indirect=True)
+def test_a_cable_between_two_of_pipewires_devices_is_one_tap(warpfx, pipewire):
+    pipewire.plug("speakers")
+    pipewire.plug("mic", kind="Source/Virtual", drives=False)
+    pipewire.force("quantum", 8192)
+    pipewire.ask("pw-link", "speakers:monitor_FR", "mic:input_FL")
+    line = f"--output speakers --input mic --out-channels 2 {BRIEFEST} --block 8192"
+    # PipeWire waits for nobody, so a machine that stands still spoils a run, which warpfx says.
+    for _ in range(4):
+        process = warpfx.start(f"measure ir.wav --replace {line}")
+        messages = process.communicate()[1].decode()
+        if "xrun" not in messages:
+            break
+    assert process.returncode == 0, messages
+    assert error_db(sound.impulse(1)) < -80
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_the_manuals_commands(warpfx, room, outputs):
+    [mono, true_stereo] = handed_to(__file__)
+    paths = [rooms.room(0.1, seed) for seed in range(4)]
+    Path("umik.txt").write_text("20 6\n20000 6\n")
+    room(rooms.side_by_side(*paths), speakers=2, hurries=2.6 + 1.25 * outputs)
+    command, want = [(mono, sound.factor(-6) * paths[0]),
+                     (true_stereo, rooms.side_by_side(*paths))][outputs - 1]
+    result = warpfx.json(f"{command.removeprefix('warpfx ')} --device room --sync {BRIEFEST}")
+    assert rooms.error_db(sound.read(result["path"]), want) < -80
 
 
 def test_ctrl_c_leaves_nothing_in_the_way(warpfx, server):

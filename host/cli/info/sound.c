@@ -23,6 +23,7 @@ enum {
     BLOCK_FRAMES = 4096,
     LONGEST_UNASKED_SECONDS = 60, /* of a sound that may be found to be an IR */
     MOST_KEPT_SAMPLES = 1 << 27,
+    MOST_REPORTED_CHANNELS = 256,
 };
 
 typedef struct reading {
@@ -59,6 +60,10 @@ static wfx_status give_up_whole(reading *self, wfx_error *err)
 static wfx_status prepare(reading *self, wfx_error *err)
 {
     const wfx_sound_info *info = wfx_reader_info(self->reader);
+    if (cli_given(self->line, OPTION_REPORT) && info->channels > MOST_REPORTED_CHANNELS)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: has %u channels, and a report holds %d; use --json",
+                        self->line->operands[0], info->channels, MOST_REPORTED_CHANNELS);
     self->whole.rate_hz = info->rate_hz;
     self->most_frames = wfx_min(WFX_MAX_IR_FRAMES, MOST_KEPT_SAMPLES / info->channels);
     if (!needs_whole(self->line))
@@ -72,7 +77,9 @@ static wfx_status prepare(reading *self, wfx_error *err)
         return status;
     if (info->frames != WFX_UNKNOWN_FRAMES && info->frames > self->most_frames)
         return give_up_whole(self, err);
-    /* Only the pages that are used cost anything. */
+    /* A header's length is only a hint. */
+    if (info->frames != WFX_UNKNOWN_FRAMES)
+        self->most_frames = wfx_min(self->most_frames, 2 * info->frames + info->rate_hz);
     self->whole.bus = wfx_memory_bus(WFX_DOMAIN_F64, info->channels, self->most_frames);
     self->whole.memory = self->whole.bus.f64;
     return self->whole.memory ? WFX_OK : wfx_out_of_memory(err);
