@@ -48,10 +48,20 @@ static bool scan_row(const char *line, row *out)
     if (!wfx_scan_number(&scanner, &out->db))
         return false;
     wfx_scan_word(&scanner, "dB");
-    /* The phase. */
-    wfx_scan_number(&scanner, &(double){0});
+    while (wfx_scan_number(&scanner, &(double){0})) /* such as the phase */
+        ;
     out->marks = scanner.marks;
     return wfx_scan_end(&scanner) || strchr("#*/", *scanner.at);
+}
+
+/* Whether all but its first cell are numbers, as in no heading but one like "Serial 123". */
+static bool resembles_row(const char *line)
+{
+    wfx_scanner rest = {.at = line + strcspn(line, " \t")};
+    size_t numbers = 0;
+    while (wfx_scan_number(&rest, &(double){0}))
+        numbers++;
+    return wfx_scan_end(&rest) && numbers >= (wfx_is_letter(*line) ? 2 : 1);
 }
 
 typedef enum line_kind { LINE_ROW, LINE_COMMENT, LINE_WORDS, LINE_MISTAKE } line_kind;
@@ -69,13 +79,7 @@ static line_kind read_line(const char *text, row *out)
         return LINE_COMMENT;
     if (scan_row(line, out))
         return LINE_ROW;
-    /* A heading may begin with a number, but it has words, which a slip of the keyboard has not. */
-    size_t letters = 0;
-    for (const char *at = line; *at; at++)
-        letters += wfx_is_letter(*at);
-    return letters <= 1 && wfx_scan_number(&scanner, &(double){0}) && strpbrk(scanner.at, " \t")
-               ? LINE_MISTAKE
-               : LINE_WORDS;
+    return resembles_row(scanner.at) ? LINE_MISTAKE : LINE_WORDS;
 }
 
 static wfx_status add_point(wfx_calibration *self, row own, unsigned marks, wfx_error *err)

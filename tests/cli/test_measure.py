@@ -192,6 +192,7 @@ class TestCalibration:
         ("hello\n", ["no lines of a frequency"]),
         ("20 1\n2O0 2\n2000 3\n", ["mic.txt:2", "2O0"]),
         ("2O 1\n200 2\n2000 3\n", ["mic.txt:1", "2O"]),
+        ("Hz,dB,phase\nNaN,1,0\n200,2,0\n2000,3,0\n", ["mic.txt:2", "NaN"]),
         ("20 94\n2000 95\n", ["mic.txt:1", "-40 to 40"]),
         ("2000 1\n20 2\n200 1\n", ["mic.txt:2", "sort"]),
         ("20 1\n1.000 2\n", ["mic.txt:2", "1000 Hz or 1 Hz"]),

@@ -24,7 +24,7 @@ WITHOUT_SYSTEM_LADSPA = shlex.join(
 STAND_INS = {
     "warpfx render": {"render": "render --tail none"},
     "warpfx live": {"scarlett": "system"},  # the dummy driver's card
-    "warpfx measure --write-sweep": {"-sweep sweep.wav": "-sweep sweep.wav --duration 1s --pause 1s"},
+    "warpfx measure --write-sweep": {"sweep.wav": "sweep.wav --duration 1s --pause 1s"},
     # The sweep stands in for its recording.
     "warpfx measure chapel.wav": {"ZOOM0001.WAV": "sweep.wav"},
     "warpfx bench": {
