@@ -47,7 +47,8 @@ def write_report(warpfx: Path, folder: str, of_info: bool) -> None:
     commands = [["ab", "phrase.wav", *CHAIN]]
     if of_info:
         soundfile.write(Path(folder, "click.wav"), [1.0], RATE, "FLOAT")
-        commands = [["render", "click.wav", "hall.wav", "--preset", "hall"], ["info", "hall.wav"]]
+        commands = [["render", "click.wav", "hall.wav", "reverb", "decay=2s", "dry=off"],
+                    ["info", "hall.wav"]]
     else:
         write_phrase(Path(folder, "phrase.wav"))
     commands[-1] += ["--report", "report.html"]

@@ -83,7 +83,7 @@ function fillOctaveTable(acoustics) {
 export function showOctaves(acoustics) {
   const {octaves} = acoustics;
   plotByOctave(byId('times'), 'Decay times', octaves, TIMES, duration,
-    values => timeAxis(0, 1.15 * largest(values), 'Decay time'));
+    values => timeAxis(-0.03 * largest(values), 1.15 * largest(values), 'Decay time'));
   plotByOctave(byId('clarity'), 'Clarity', octaves, CLARITIES, gainText,
     values => padded('Clarity (dB)', smallest(values), largest(values), 6));
   fillOctaveTable(acoustics);
