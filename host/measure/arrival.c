@@ -4,10 +4,12 @@
 
 #include "host/analysis/sums.h"
 
-enum { BLOCKS_PER_SECOND = 200, NOISE_PART = 8 };
+enum { BLOCKS_PER_SECOND = 200, NOISE_PART = 8, LEAD_IN_BLOCKS_PER_SECOND = 2000 };
 
 /* Ratios of magnitude. Noise stays under ten times its RMS. */
 static const double over_noise = 10, arrival_share = 0.01, silent_share = 1e-3;
+/* Of the energy. A lead-in with less is not missed. */
+static const double missed_share = 1e-7;
 
 static double quietest_power(const double *response, size_t frames, size_t block)
 {
@@ -15,6 +17,31 @@ static double quietest_power(const double *response, size_t frames, size_t block
     for (size_t at = 0; at + block <= frames; at += block)
         quietest = fmin(quietest, wfx_mean_power(response + at, block));
     return isfinite(quietest) ? quietest : 0;
+}
+
+/* The energy of a sample, less the top of the band, where the converters' filters ring. */
+static double smoothed_energy(const double *x)
+{
+    return pow((x[-2] + 4 * x[-1] + 6 * x[0] + 4 * x[1] + x[2]) / 16, 2);
+}
+
+/* Goes back from the arrival for as long as the response stands out of what comes well before it,
+ * and then forward over what would not be missed. */
+static size_t find_start(const double *response, size_t frames, size_t arrival, uint32_t rate_hz)
+{
+    const size_t block = wfx_divide_up(rate_hz, LEAD_IN_BLOCKS_PER_SECOND);
+    const double least_power = over_noise * over_noise * wfx_mean_power(response, arrival / 2);
+    if (arrival < 4 * block)
+        return arrival;
+    /* The next block is kept in any case. */
+    const size_t end = arrival - block - 2;
+    size_t start = end;
+    while (start >= block + 2 && wfx_mean_power(response + start - block, block) > least_power)
+        start -= block;
+    double allowed = missed_share * wfx_dot(response, response, frames);
+    while (start < end && (allowed -= smoothed_energy(response + start)) >= 0)
+        start++;
+    return start < end ? start : arrival;
 }
 
 wfx_arrival wfx_arrival_find(const double *response, size_t frames, uint32_t rate_hz)
@@ -32,7 +59,7 @@ wfx_arrival wfx_arrival_find(const double *response, size_t frames, uint32_t rat
         first += block;
     const double before = fmax(lull, fmin(noise_power, wfx_mean_power(response, peak_frame / 2)));
     const double threshold = fmin(fmax(arrival_share * peak, over_noise * sqrt(before)), peak / 2);
-    return (wfx_arrival){peak > over_noise * sqrt(noise_power),
-                         first + wfx_first_reaching(response + first, frames - first, threshold),
-                         peak, noise_power};
+    const size_t frame = first + wfx_first_reaching(response + first, frames - first, threshold);
+    return (wfx_arrival){peak > over_noise * sqrt(noise_power), frame,
+                         find_start(response, frames, frame, rate_hz), peak, noise_power};
 }

@@ -10,6 +10,7 @@
 typedef struct wfx_arrival {
     bool heard; /* the peak stands out of the noise */
     size_t frame;
+    size_t start_frame; /* earlier if there is a quiet lead-in, as of a linear-phase filter */
     double peak, noise_power;
 } wfx_arrival;
 

@@ -200,7 +200,7 @@ static wfx_status finish_path(const work *self, uint32_t index, wfx_error *err)
         return WFX_OK;
     }
     result->paths[index] = (wfx_measured_path){
-        true, arrival.frame,
+        true, arrival.frame, arrival.start_frame,
         .snr_db = wfx_energy_db(arrival.peak * arrival.peak, arrival.noise_power)};
 
     wfx_status status = WFX_OK;
@@ -231,10 +231,10 @@ static wfx_status check_outputs(const work *self, wfx_error *err)
 }
 
 /* Silences what comes before a path's own lead, and fades in over the first half of that. */
-static void fade_in(double *response, size_t arrival_frame, size_t lead_frames)
+static void fade_in(double *response, size_t start_frame, size_t lead_frames)
 {
-    const double start = (double)arrival_frame - (double)lead_frames;
-    for (size_t i = 0; i < arrival_frame; i++) {
+    const double start = (double)start_frame - (double)lead_frames;
+    for (size_t i = 0; i < start_frame; i++) {
         const double share = fmax(0, fmin(1, 2 * ((double)i - start) / (double)lead_frames));
         response[i] *= 0.5 - 0.5 * cos(M_PI * share);
     }
@@ -252,14 +252,17 @@ static void trim(const work *self)
         double *response = wfx_bus_f64(all->bus, index);
         if (!path->heard)
             continue;
-        fade_in(response, path->arrival_frame, lead_frames);
+        fade_in(response, path->start_frame, lead_frames);
         path->gain_db = wfx_energy_db(wfx_dot(response, response, all->frames), 1);
-        earliest = wfx_min(earliest, path->arrival_frame);
+        earliest = wfx_min(earliest, path->start_frame);
         end = wfx_max(end, wfx_frames_before_rest(response, all->frames, inaudible_share));
     }
     const size_t first = earliest - wfx_min(earliest, lead_frames);
-    for (uint32_t index = 0; index < all->bus.channels; index++)
-        result->paths[index].arrival_frame -= result->paths[index].heard ? first : 0;
+    for (wfx_measured_path *path = result->paths; path < result->paths + all->bus.channels;
+         path++) {
+        path->arrival_frame -= path->heard ? first : 0;
+        path->start_frame -= path->heard ? first : 0;
+    }
     all->bus = wfx_bus_skip(all->bus, first);
     all->frames = wfx_max(end, earliest + 1) - first;
     result->delay_seconds =

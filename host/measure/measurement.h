@@ -18,10 +18,10 @@ typedef struct wfx_measurement_job {
 
 /* From one output to one input. */
 typedef struct wfx_measured_path {
-    bool heard; /* if not, it is silence, and the rest is not set */
-    size_t arrival_frame;
-    double gain_db; /* for white noise */
-    double snr_db;  /* of its peak over the noise */
+    bool heard;                        /* if not, it is silence, and the rest is not set */
+    size_t arrival_frame, start_frame; /* as in wfx_arrival */
+    double gain_db;                    /* for white noise */
+    double snr_db;                     /* of its peak over the noise */
 } wfx_measured_path;
 
 /* Release it with wfx_measurement_release(). */

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import butter, chirp, freqz, lfilter, resample, sosfilt
+from scipy.signal import butter, chirp, firwin, freqz, lfilter, resample, sosfilt
 
 import rooms
 import sound
@@ -127,6 +127,12 @@ class TestRecordings:
         truth = 0.05 * sound.impulse(10000) + 0.5 * sound.impulse(10000, 9999)
         sweep = sweep_of(warpfx, "--duration 6s --pause 0.5s")
         assert rooms.error_db(measure(warpfx, rooms.record(sweep, truth)), truth) < -80
+
+    def test_the_lead_in_of_a_linear_phase_filter_is_kept(self, warpfx):
+        truth = sound.convolve(ROOM, firwin(1001, 100, pass_zero=False, fs=sound.RATE))
+        clean = rooms.record(sweep_of(warpfx), truth)
+        assert rooms.error_db(measure(warpfx, rooms.on_clock(clean, 100)), truth) < -65
+        assert 0.005 < warpfx.result["paths"][0]["arrival_seconds"] <= (500 + 48) / sound.RATE
 
     def test_a_reverb_that_outlasts_the_pause_gets_a_warning(self, warpfx):
         measure(warpfx, rooms.record(sweep_of(warpfx), rooms.room(2)))

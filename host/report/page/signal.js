@@ -3,7 +3,7 @@ import {
   frequencies, padded, plotImpulse, pointAt, pointsOf, smallest, unpackImpulse,
 } from './curves.js';
 import {findings, largest, powerDb, report, unpackFloats} from './data.js';
-import {byId, legend} from './dom.js';
+import {byId, html, legend} from './dom.js';
 import {decibels, duration, gainText, hertz} from './format.js';
 import {EMBER, colourScale, paint} from './heatmap.js';
 import {addPlot, valueNear} from './plot.js';
@@ -85,6 +85,10 @@ export function showSpectrogram() {
 }
 
 export function showWaveform(channel) {
-  plotImpulse(byId('waveform'), 'Waveform', 'a',
-    unpackImpulse(report.plots.channels[channel].impulse));
+  const impulse = unpackImpulse(report.plots.channels[channel].impulse);
+  if (largest(impulse.high) === 0 && smallest(impulse.low) === 0) {
+    byId('waveform').append(html('p', 'note empty', 'This channel is silent.'));
+  } else {
+    plotImpulse(byId('waveform'), 'Waveform', 'a', impulse);
+  }
 }
