@@ -125,6 +125,7 @@ install_extended() {
     require_minihost
     require_other_plugins
     require_pedalboard
+    require_pyrato
 }
 
 test_on_rusticl() {
