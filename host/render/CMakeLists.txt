@@ -1,2 +1,2 @@
-add_library(wfx_render STATIC render.c tail.c)
+add_library(wfx_render STATIC render.c)
 target_link_libraries(wfx_render PUBLIC wfx_api)

@@ -4,8 +4,8 @@
 
 #include "host/base/library.h"
 #include "host/base/memory.h"
+#include "host/base/tail.h"
 #include "host/context/context.h"
-#include "host/render/tail.h"
 
 /* Small blocks are read and written many at a time. */
 enum { MIN_SPAN_SAMPLES = 65536 };
@@ -154,6 +154,11 @@ static wfx_status run(pipeline *self, wfx_error *err)
     return status;
 }
 
+static wfx_status write_tail(void *outputs, wfx_bus bus, size_t frames, wfx_error *err)
+{
+    return wfx_outputs_write(outputs, bus, frames, err);
+}
+
 static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
 {
     const wfx_plan *plan = wfx_processor_plan(job->processor);
@@ -166,7 +171,7 @@ static wfx_status render_once(const wfx_render_job *job, wfx_error *err)
         .read = {.loop = {run_read, &self.read, 1, .threads = plan->threads}, .render = job},
         .write = {.loop = {run_write, &self.write, 1, .threads = plan->threads}, .render = job},
         .end_frame = WFX_UNKNOWN_FRAMES,
-        .tail = {.outputs = &job->outputs, .sound_end = WFX_UNKNOWN_FRAMES},
+        .tail = {write_tail, (void *)&job->outputs, .sound_end = WFX_UNKNOWN_FRAMES},
     };
     bool allocated = true;
     if (job->ends_with_sound && plan->unknown_tail_frames) {

@@ -1,4 +1,4 @@
-#include "host/render/tail.h"
+#include "host/base/tail.h"
 
 #include <math.h>
 #include <string.h>
@@ -56,7 +56,7 @@ static wfx_status release(wfx_tail *tail, size_t frames, wfx_error *err)
 {
     const size_t allowed = wfx_min(frames, tail->cap_end - tail->sound_end);
     const size_t rest = tail->held_frames - allowed;
-    const wfx_status status = wfx_outputs_write(tail->outputs, tail->held, allowed, err);
+    const wfx_status status = tail->write(tail->writer, tail->held, allowed, err);
     tail->sound_end += allowed;
     tail->cut = allowed < frames;
     tail->ended = tail->ended || tail->cut;
@@ -92,7 +92,7 @@ wfx_status wfx_tail_pass(wfx_tail *tail, wfx_bus bus, size_t *frames, wfx_error 
 
     *frames = 0;
     size_t done = wfx_max(tail->sound_end, first) - first;
-    wfx_status status = wfx_outputs_write(tail->outputs, bus, done, err);
+    wfx_status status = tail->write(tail->writer, bus, done, err);
     while (status == WFX_OK && done < count && !tail->ended) {
         const size_t piece = wfx_min(count - done, tail->gap_frames - tail->held_frames);
         status = listen(tail, wfx_bus_skip(bus, done), piece, err);

@@ -1,14 +1,14 @@
 /* Ends a tail of unknown length where the sound does. */
-#ifndef WFX_RENDER_TAIL_H
-#define WFX_RENDER_TAIL_H
+#ifndef WFX_BASE_TAIL_H
+#define WFX_BASE_TAIL_H
 
 #include "host/base/listener.h"
-#include "host/io/writer.h"
 
 /* Stands before the writers, and holds what is faint back until it knows what follows. Frames count
  * from the start of the output. */
 typedef struct wfx_tail {
-    const wfx_outputs *outputs;
+    wfx_status (*write)(void *writer, wfx_bus bus, size_t frames, wfx_error *err);
+    void *writer;
     uint64_t gap_frames;
     bool is_cap; /* a plugin's, which may sound on for ever */
     uint64_t position;
