@@ -4,6 +4,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/clock.h"
 #include "host/device/cuda_graph.h"
 #include "host/device/memory_pool.h"
 
@@ -71,10 +72,11 @@ static wfx_status clear(wfx_gpu *gpu, wfx_gpu_buffer *buffer, wfx_error *err)
     return wfx_cuda_return(self, callers, result, "clear a buffer", err);
 }
 
+/* On a caller's stream there is no other queue to wait for. */
 static wfx_status zero(wfx_device *device, wfx_gpu_buffer *buffer, wfx_error *err)
 {
     const wfx_status status = clear(&device->gpu, buffer, err);
-    return status == WFX_OK ? finish(device, err) : status;
+    return status == WFX_OK && !((wfx_cuda *)device)->borrows_stream ? finish(device, err) : status;
 }
 
 static wfx_status grow_staging(wfx_cuda *self, size_t bytes, wfx_error *err)
@@ -299,12 +301,56 @@ static wfx_status end_graph(wfx_device *device, wfx_gpu_graph *graph, wfx_error 
     return wfx_cuda_return(self, callers, result, "launch a graph", err);
 }
 
+static void use_stream(wfx_device *device, void *stream)
+{
+    wfx_cuda *self = (wfx_cuda *)device;
+    wfx_handle_drain(&self->handle);
+    if (!self->borrows_stream)
+        wfx_memory_pool_count_stream(&self->handle, 1);
+    wfx_cuda_replace_streams(self, stream ? stream : CU_STREAM_LEGACY);
+}
+
+static wfx_status borrow(wfx_device *device, const void *address, wfx_gpu_buffer **out,
+                         wfx_error *err)
+{
+    (void)device;
+    wfx_gpu_block *block = malloc(sizeof *block);
+    *out = block ? malloc(sizeof **out) : NULL;
+    if (!*out) {
+        free(block);
+        return wfx_out_of_memory(err);
+    }
+    *block = (wfx_gpu_block){.address = (uintptr_t)address};
+    **out = (wfx_gpu_buffer){.block = block, .is_borrowed = true};
+    return WFX_OK;
+}
+
+static wfx_status wait_until(wfx_device *device, wfx_gpu_event *event, double deadline,
+                             bool *has_passed, wfx_error *err)
+{
+    static const struct timespec nap = {.tv_nsec = 50000};
+    wfx_cuda *self = (wfx_cuda *)device;
+    CUcontext callers;
+    CUresult result = wfx_cuda_enter(self, &callers);
+    if (result == CUDA_SUCCESS)
+        while ((result = self->cu.cuEventQuery((CUevent)event)) == CUDA_ERROR_NOT_READY &&
+               wfx_seconds() < deadline)
+            nanosleep(&nap, NULL);
+    *has_passed = result == CUDA_SUCCESS;
+    /* Nothing that is queued is ours, so closing need not wait for it. */
+    self->may_be_busy = false;
+    return wfx_cuda_return(self, callers, result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result,
+                           "finish the caller's work", err);
+}
+
 static void close_device(wfx_device *device)
 {
     wfx_cuda *self = (wfx_cuda *)device;
     if (self->context) {
         wfx_handle_drain(&self->handle);
         device->unpin(device, self->staging);
+        if (self->borrows_stream)
+            wfx_memory_pool_count_stream(&self->handle, -1);
         wfx_cuda_detach(self);
     }
     if (self->handle.shared && --self->handle.shared->handles == 0) {
@@ -345,6 +391,9 @@ static wfx_cuda *create_handle(void)
         .begin_graph = begin_graph,
         .end_graph = end_graph,
         .close = close_device,
+        .use_stream = use_stream,
+        .borrow = borrow,
+        .wait_until = wait_until,
     };
     return self;
 }

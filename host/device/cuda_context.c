@@ -128,6 +128,22 @@ void wfx_cuda_attach(wfx_cuda *self, CUcontext context)
     pthread_mutex_unlock(&open_handles_lock);
 }
 
+/* Under the lock, since whoever frees memory looks at every handle's streams. */
+void wfx_cuda_replace_streams(wfx_cuda *self, CUstream borrowed)
+{
+    CUcontext callers;
+    const bool answers = wfx_cuda_enter(self, &callers) != CUDA_ERROR_TIMEOUT;
+    pthread_mutex_lock(&open_handles_lock);
+    for (int q = 0; q < WFX_QUEUE_COUNT; q++) {
+        if (answers && self->streams[q] && !self->borrows_stream)
+            self->cu.cuStreamDestroy_v2(self->streams[q]);
+        self->streams[q] = borrowed;
+    }
+    self->borrows_stream = borrowed;
+    pthread_mutex_unlock(&open_handles_lock);
+    wfx_cuda_leave(self, callers, CUDA_SUCCESS);
+}
+
 void wfx_cuda_detach(wfx_cuda *self)
 {
     pthread_mutex_lock(&open_handles_lock);
@@ -136,11 +152,5 @@ void wfx_cuda_detach(wfx_cuda *self)
         link = &(*link)->next;
     *link = self->next;
     pthread_mutex_unlock(&open_handles_lock);
-
-    CUcontext callers;
-    const bool answers = wfx_cuda_enter(self, &callers) != CUDA_ERROR_TIMEOUT;
-    for (int q = 0; q < WFX_QUEUE_COUNT; q++)
-        if (answers && self->streams[q])
-            self->cu.cuStreamDestroy_v2(self->streams[q]);
-    wfx_cuda_leave(self, callers, CUDA_SUCCESS);
+    wfx_cuda_replace_streams(self, NULL);
 }

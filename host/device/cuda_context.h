@@ -10,6 +10,7 @@ typedef struct wfx_cuda {
     wfx_cuda_driver cu;
     CUcontext context;
     _Atomic(CUstream) streams[WFX_QUEUE_COUNT]; /* NULL until they are used */
+    bool borrows_stream;                        /* they are all one stream of the caller's */
     bool may_be_busy;                           /* something was queued since the last finish() */
     wfx_pinned staging;                         /* for write() and read() */
     size_t staging_bytes;
@@ -26,6 +27,9 @@ void wfx_cuda_attach(wfx_cuda *self, CUcontext context);
 
 /* Undoes that, and destroys its streams, which must have been drained. */
 void wfx_cuda_detach(wfx_cuda *self);
+
+/* Destroys its own streams, which must have been drained, and uses this one, or none for NULL. */
+void wfx_cuda_replace_streams(wfx_cuda *self, CUstream borrowed);
 
 /* The current context belongs to the thread. Any thread may call, and a program that links the
  * library may have a context of its own there, so every entry sets ours and puts that one back. */

@@ -115,6 +115,22 @@ struct wfx_device {
     wfx_status (*end_graph)(wfx_device *device, wfx_gpu_graph *graph, wfx_error *err);
 
     void (*close)(wfx_device *device);
+
+    /* The rest is for working amid another library's CUDA calls, and is NULL on OpenCL. */
+
+    /* All of this handle's queues become the caller's CUstream, or the legacy stream for NULL. The
+     * GPU then keeps released memory for the next such handle, since freeing stalls every stream.
+     */
+    void (*use_stream)(wfx_device *device, void *stream);
+
+    /* The caller's own device memory, for launches alone. Release it as any other buffer. */
+    wfx_status (*borrow)(wfx_device *device, const void *address, wfx_gpu_buffer **out,
+                         wfx_error *err);
+
+    /* For an event behind the caller's own work, before this handle has queued any. It gives up at
+     * a time of wfx_seconds(), and takes no delay for a hang. */
+    wfx_status (*wait_until)(wfx_device *device, wfx_gpu_event *event, double deadline,
+                             bool *has_passed, wfx_error *err);
 };
 
 /* Describes device `index` (from 0) of a GPU back end without opening it. If there is no such

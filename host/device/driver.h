@@ -9,7 +9,8 @@ typedef struct wfx_gpu_block {
     struct wfx_gpu_block *next; /* among the idle ones */
     size_t bytes;
     bool pinned;
-    void *memory; /* where the host sees a pinned one */
+    uint64_t released_at; /* the GPU's count of batches */
+    void *memory;         /* where the host sees a pinned one */
     union {
         unsigned long long address; /* CUdeviceptr */
         void *object;               /* cl_mem */
@@ -19,6 +20,7 @@ typedef struct wfx_gpu_block {
 struct wfx_gpu_buffer {
     size_t bytes; /* at the start of the block */
     wfx_gpu_block *block;
+    bool is_borrowed; /* then the block only says where it is */
 };
 
 /* A GPU keeps its kernels in a list. Those of one program share its module, whose owner is last. */
@@ -41,6 +43,8 @@ typedef struct wfx_shared_gpu {
     pthread_mutex_t pool_lock;
     wfx_gpu_block *idle;
     int live_stages;
+    int stream_users; /* handles that work on a caller's stream */
+    uint64_t batches; /* the times that those have begun from none */
 } wfx_shared_gpu;
 
 /* What the common code needs of a back end. */

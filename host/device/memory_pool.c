@@ -4,13 +4,13 @@
 
 #include <warpfx/counts.h>
 
-enum { ALIGNMENT = 256 };
+enum { ALIGNMENT = 256, KEPT_BATCHES = 8 };
 
 /* With the pool's lock. A device that is no GPU has nothing to stall, and Oclgrind can check bounds
  * only in a block of the exact size. */
 static bool is_pooling(const wfx_handle *self)
 {
-    return self->shared->live_stages > 0 && self->device.info.is_gpu;
+    return (self->shared->live_stages > 0 || self->shared->batches > 0) && self->device.info.is_gpu;
 }
 
 /* Four sizes to an octave. With so few, the pool stops growing whatever is asked of it. */
@@ -56,10 +56,28 @@ void wfx_memory_pool_count_stage(wfx_handle *handle, int change)
     pthread_mutex_unlock(&handle->shared->pool_lock);
 }
 
+void wfx_memory_pool_count_stream(wfx_handle *handle, int change)
+{
+    wfx_shared_gpu *shared = handle->shared;
+    pthread_mutex_lock(&shared->pool_lock);
+    shared->batches += shared->stream_users == 0;
+    shared->stream_users += change;
+    for (wfx_gpu_block **link = &shared->idle, *block; (block = *link);) {
+        if (shared->live_stages == 0 && block->released_at + KEPT_BATCHES < shared->batches) {
+            *link = block->next;
+            destroy(handle, block);
+        } else {
+            link = &block->next;
+        }
+    }
+    pthread_mutex_unlock(&shared->pool_lock);
+}
+
 static void give_back(wfx_handle *self, wfx_gpu_block *block)
 {
     wfx_handle_drain(self);
     pthread_mutex_lock(&self->shared->pool_lock);
+    block->released_at = self->shared->batches;
     block->next = self->shared->idle;
     self->shared->idle = block;
     if (!is_pooling(self))
@@ -144,7 +162,9 @@ wfx_status wfx_memory_pool_allocate(wfx_gpu *gpu, size_t bytes, wfx_gpu_buffer *
 
 void wfx_memory_pool_release(wfx_gpu *gpu, wfx_gpu_buffer *buffer)
 {
-    if (buffer)
+    if (buffer && buffer->is_borrowed)
+        free(buffer->block);
+    else if (buffer)
         give_back((wfx_handle *)gpu, buffer->block);
     free(buffer);
 }

@@ -1,5 +1,6 @@
 /* A GPU's device and pinned memory. Freeing either makes a driver wait for the whole GPU. So while
- * a live stage plays, released blocks are kept and used again; otherwise they are freed at once. */
+ * a live stage plays, or once a caller's stream has been used, released blocks are kept and used
+ * again; otherwise they are freed at once. */
 #ifndef WFX_DEVICE_MEMORY_POOL_H
 #define WFX_DEVICE_MEMORY_POOL_H
 
@@ -14,6 +15,9 @@ void wfx_memory_pool_unpin(wfx_device *device, wfx_pinned pinned);
 
 /* Counts a live stage in, with 1, or out, with -1 and drained queues. The last empties the pool. */
 void wfx_memory_pool_count_stage(wfx_handle *handle, int change);
+
+/* The same for a handle on a caller's stream. It frees what the last few batches have not used. */
+void wfx_memory_pool_count_stream(wfx_handle *handle, int change);
 
 /* Frees the blocks that are not in use, with the handle's queues drained. False if there were none.
  */

@@ -31,7 +31,7 @@ static standin_time finished;
 
 static size_t lane_of(CUstream stream)
 {
-    if (!stream)
+    if (!stream || stream == CU_STREAM_LEGACY)
         return 0;
     standin_check("stream", stream);
     return stream->lane;
@@ -89,7 +89,7 @@ void standin_queue(CUstream stream, standin_work work)
     operation *op = standin_calloc(sizeof *op);
     *op = (operation){.serial = serial++, .after = l->end, .work = work};
     count_overlaps(op);
-    standin_counts.device_syncs += !stream;
+    standin_counts.device_syncs += s == 0;
 
     *(l->first ? &l->last->next : &l->first) = op;
     l->last = op;
@@ -222,7 +222,7 @@ CUresult cuStreamDestroy(CUstream hStream)
 
 static size_t *waits_for(CUstream stream)
 {
-    return stream ? &standin_counts.stream_waits : &standin_counts.device_syncs;
+    return lane_of(stream) ? &standin_counts.stream_waits : &standin_counts.device_syncs;
 }
 
 CUresult cuStreamSynchronize(CUstream hStream)
