@@ -1,4 +1,6 @@
 /* Convolution with impulse response files: from the parameters to a filter for the convolver. */
+#include "effects/convolve/convolve.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -204,6 +206,15 @@ static wfx_status open_convolve(const wfx_opening *opening, void **effect, wfx_s
     if (status == WFX_OK && method == NORMALIZE_NONE)
         status = warn_of_level(self, input.rate_hz, err);
     return status;
+}
+
+bool wfx_convolve_keeps_taps(const wfx_descriptor *effect, const wfx_value *values)
+{
+    if (!effect || effect->open != open_convolve)
+        return false;
+    const wfx_trim trim = trim_of(values);
+    return !trim.from_onset && trim.start_ms == 0 && isinf(trim.length_seconds) &&
+           trim.fade_ms == 0 && values[NORMALIZE].word == NORMALIZE_NONE;
 }
 
 const wfx_descriptor wfx_effect_convolve = {

@@ -1,5 +1,7 @@
 /* The convolver on a GPU: three launches per call, whatever the channels and blocks.
  * See docs/gpu-kernels.md. */
+#include "effects/convolver/gpu.h"
+
 #include <warpfx/counts.h>
 
 #include "effects/convolver/gpu_filter.h"
@@ -83,9 +85,9 @@ static wfx_status allocate_history(convolver *self, const wfx_setup *setup, wfx_
     return status;
 }
 
-static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+wfx_status wfx_convolver_gpu_start(const wfx_filter *filter, wfx_gpu_buffer *taps,
+                                   const wfx_setup *setup, void **state, wfx_error *err)
 {
-    const wfx_filter *filter = effect;
     wfx_gpu *gpu = setup->gpu;
     *state = NULL;
     if (widest_bus(filter) * setup->max_frames > UINT32_MAX)
@@ -107,10 +109,15 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
 
     wfx_status status = allocate_history(self, setup, err);
     if (status == WFX_OK)
-        status = wfx_gpu_filter_acquire(filter, setup, &self->filter, err);
+        status = wfx_gpu_filter_acquire(filter, taps, setup, &self->filter, err);
     for (int i = 0; status == WFX_OK && i < KERNEL_COUNT; i++)
         status = gpu->find_kernel(gpu, &wfx_gpu_convolver, kernel_names[i], &self->kernels[i], err);
     return status;
+}
+
+static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
+{
+    return wfx_convolver_gpu_start(effect, NULL, setup, state, err);
 }
 
 static wfx_status transform_input(const convolver *self, wfx_bus in, uint32_t blocks,

@@ -17,6 +17,7 @@ typedef struct uploader {
     wfx_gpu *gpu;
     wfx_gpu_kernel *transform;
     uint32_t block_frames;
+    wfx_gpu_buffer *ready_taps;
     wfx_gpu_filter *out;
     uint32_t spectra;
     uint32_t *first_spectra; /* of each response */
@@ -32,7 +33,7 @@ static size_t delay_blocks(const wfx_response *response, uint32_t block_frames)
     return response->delay_frames / block_frames;
 }
 
-static size_t stored_partitions(const wfx_response *response, uint32_t block_frames)
+size_t wfx_gpu_partitions(const wfx_response *response, uint32_t block_frames)
 {
     return wfx_divide_up(response->delay_frames % block_frames + response->frames, block_frames);
 }
@@ -41,7 +42,7 @@ static uint64_t count_spectra(const wfx_filter *filter, uint32_t block_frames)
 {
     uint64_t spectra = 0;
     for (uint32_t i = 0; i < filter->response_count; i++)
-        spectra += stored_partitions(&filter->responses[i], block_frames);
+        spectra += wfx_gpu_partitions(&filter->responses[i], block_frames);
     return spectra;
 }
 
@@ -124,7 +125,7 @@ static wfx_status upload_routes(const uploader *upload, wfx_error *err)
             .input = route.input,
             .first_spectrum = upload->first_spectra[route.response],
             .delay_blocks = (uint32_t)delay_blocks(response, upload->block_frames),
-            .partitions = (uint32_t)stored_partitions(response, upload->block_frames),
+            .partitions = (uint32_t)wfx_gpu_partitions(response, upload->block_frames),
         };
     }
     return move_table(upload, table, bytes, &upload->out->routes, err);
@@ -167,6 +168,21 @@ static void cut_partition(void *context, size_t index, unsigned thread)
                        upload->taps + index * frames);
 }
 
+static wfx_status transform_taps(const uploader *upload, wfx_gpu_buffer *taps, uint32_t count,
+                                 wfx_error *err)
+{
+    const wfx_gpu_arg args[] = {
+        wfx_arg_buffer(upload->out->responses),
+        wfx_arg_u32(upload->piece_start),
+        wfx_arg_buffer(taps),
+        wfx_arg_buffer(upload->out->twiddles),
+        wfx_arg_u32(upload->out->bits),
+        wfx_arg_u32(count),
+    };
+    return wfx_gpu_transform(upload->gpu, upload->transform, (size_t)count << upload->out->bits,
+                             args, sizeof args / sizeof *args, err);
+}
+
 /* The GPU transforms each piece while the host cuts the next. */
 static wfx_status transform_pieces(uploader *upload, wfx_error *err)
 {
@@ -175,16 +191,10 @@ static wfx_status transform_pieces(uploader *upload, wfx_error *err)
     while (status == WFX_OK && upload->piece_start < upload->spectra) {
         const size_t taps = piece_taps(upload->spectra - upload->piece_start, upload->block_frames);
         const uint32_t count = (uint32_t)(taps >> upload->out->bits);
-        const wfx_gpu_arg args[] = {
-            wfx_arg_buffer(upload->out->responses), wfx_arg_u32(upload->piece_start),
-            wfx_arg_buffer(upload->device_taps),    wfx_arg_buffer(upload->out->twiddles),
-            wfx_arg_u32(upload->out->bits),         wfx_arg_u32(count),
-        };
         upload->host->parallel(upload->host, count, cut_partition, upload);
         status = gpu->write(gpu, upload->device_taps, 0, upload->taps, taps * sizeof(float), err);
         if (status == WFX_OK)
-            status = wfx_gpu_transform(gpu, upload->transform, taps, args,
-                                       sizeof args / sizeof *args, err);
+            status = transform_taps(upload, upload->device_taps, count, err);
         upload->piece_start += count;
     }
     return status;
@@ -195,13 +205,16 @@ static wfx_status upload_responses(uploader *upload, wfx_error *err)
     wfx_gpu *gpu = upload->gpu;
     const size_t bins = (size_t)upload->spectra * upload->block_frames;
     const size_t piece_bytes = piece_taps(upload->spectra, upload->block_frames) * sizeof(float);
+    wfx_status status = gpu->allocate(gpu, bins * WFX_GPU_BIN_BYTES, &upload->out->responses, err);
+    if (status != WFX_OK)
+        return status;
+    if (upload->ready_taps)
+        return transform_taps(upload, upload->ready_taps, upload->spectra, err);
+
     upload->taps = upload->host->allocate(piece_bytes);
     if (!upload->taps)
         return wfx_out_of_memory(err);
-
-    wfx_status status = gpu->allocate(gpu, bins * WFX_GPU_BIN_BYTES, &upload->out->responses, err);
-    if (status == WFX_OK)
-        status = gpu->allocate(gpu, piece_bytes, &upload->device_taps, err);
+    status = gpu->allocate(gpu, piece_bytes, &upload->device_taps, err);
     if (status == WFX_OK)
         status = transform_pieces(upload, err);
     /* This waits for the transforms, so other users' queues may read the spectra. */
@@ -227,7 +240,8 @@ static wfx_status upload_all(uploader *upload, wfx_error *err)
         return wfx_out_of_memory(err);
     for (uint32_t i = 0; i < filter->response_count; i++) {
         upload->first_spectra[i] = upload->spectra;
-        upload->spectra += (uint32_t)stored_partitions(&filter->responses[i], upload->block_frames);
+        upload->spectra +=
+            (uint32_t)wfx_gpu_partitions(&filter->responses[i], upload->block_frames);
     }
 
     wfx_status status = upload_twiddles(upload, err);
@@ -256,22 +270,25 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
     return status;
 }
 
-wfx_status wfx_gpu_filter_acquire(const wfx_filter *filter, const wfx_setup *setup,
-                                  wfx_gpu_filter *out, wfx_error *err)
+wfx_status wfx_gpu_filter_acquire(const wfx_filter *filter, wfx_gpu_buffer *taps,
+                                  const wfx_setup *setup, wfx_gpu_filter *out, wfx_error *err)
 {
     wfx_gpu *gpu = setup->gpu;
-    uploader upload = {filter, setup->host, gpu, .block_frames = setup->stage.block_frames};
+    uploader upload = {filter, setup->host, gpu, .block_frames = setup->stage.block_frames,
+                       .ready_taps = taps};
     if (count_spectra(filter, upload.block_frames) > UINT32_MAX)
         return wfx_fail(err, WFX_ERR_MEMORY,
                         "the impulse responses have more partitions than a GPU can address; use "
                         "fewer or shorter ones");
 
-    /* A kernel's address is the same on every handle of one GPU, and so tells GPUs apart. */
+    /* A kernel's address is the same on every handle of one GPU, and so tells GPUs apart. Taps
+     * that are there already are told apart by their buffer. */
     void *shared = NULL;
     wfx_status status =
         gpu->find_kernel(gpu, &wfx_gpu_convolver, "transform_taps", &upload.transform, err);
     if (status == WFX_OK)
-        status = wfx_filter_share(filter, setup, upload.transform, make, &upload, &shared, err);
+        status = wfx_filter_share(filter, setup, taps ? (void *)taps : upload.transform, make,
+                                  &upload, &shared, err);
     if (status == WFX_OK)
         *out = *(wfx_gpu_filter *)shared;
     return status;

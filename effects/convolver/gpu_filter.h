@@ -17,16 +17,20 @@ typedef struct wfx_gpu_filter {
     void *shared; /* the original, of which this is a copy */
 } wfx_gpu_filter;
 
+/* How many partitions of a response are kept: all but its whole blocks of delay. */
+size_t wfx_gpu_partitions(const wfx_response *response, uint32_t block_frames);
+
 /* The buffer of responses. */
 uint64_t wfx_gpu_response_bytes(const wfx_filter *filter, uint32_t block_frames);
 
 /* The most device memory that wfx_gpu_filter_acquire() holds at once. */
 uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames);
 
-/* Fills a zeroed `out`, which needs wfx_gpu_filter_release() even after a failure.
+/* Fills a zeroed `out`, which needs wfx_gpu_filter_release() even after a failure. `taps` is NULL,
+ * or has the kept partitions of each response in turn, times its gain and over the block's frames.
  * Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. [set-up] */
-wfx_status wfx_gpu_filter_acquire(const wfx_filter *filter, const wfx_setup *setup,
-                                  wfx_gpu_filter *out, wfx_error *err);
+wfx_status wfx_gpu_filter_acquire(const wfx_filter *filter, wfx_gpu_buffer *taps,
+                                  const wfx_setup *setup, wfx_gpu_filter *out, wfx_error *err);
 
 /* The last user frees the buffers, through its own `gpu`. [set-up] */
 void wfx_gpu_filter_release(wfx_gpu_filter *filter, const wfx_host *host, wfx_gpu *gpu);

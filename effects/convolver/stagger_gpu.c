@@ -115,7 +115,7 @@ static wfx_status start_tier(device_tier *own, const wfx_filter *filter, wfx_sta
     setup.stage.block_frames = tier.block_frames;
 
     wfx_status status = wfx_filter_cut(filter, tier.first_frame, tier.end_frame, &cut)
-                            ? wfx_gpu_filter_acquire(cut.effect, &setup, &own->filter, err)
+                            ? wfx_gpu_filter_acquire(cut.effect, NULL, &setup, &own->filter, err)
                             : wfx_out_of_memory(err);
     free(cut.effect);
     if (status == WFX_OK)

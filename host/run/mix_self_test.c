@@ -1,13 +1,15 @@
-/* The known-answer test of kernels/gpu/mix.cl: a bus is scaled, and then mixed with what it was. */
+/* The known-answer test of kernels/gpu/mix.cl: a bus is scaled, mixed with what it was, and
+ * reversed. */
 #include <math.h>
 
 #include <warpfx/counts.h>
 
 #include "host/run/mixer.h"
 #include "kernels/gpu/programs.h"
+#include "kernels/gpu/spans.h"
 
 enum { CHANNELS = 3, FRAMES = WFX_GPU_GROUP_THREADS + 9, SAMPLES = CHANNELS * FRAMES };
-enum { IN, SCALED, OUT, BUSES };
+enum { IN, SCALED, MIXED, OUT, BUSES };
 
 /* Every gain moves by this much a frame, until LAST; the mix's for only LENGTH frames. */
 enum { LAST = 200, LENGTH = 120 };
@@ -30,6 +32,20 @@ static wfx_status launch(wfx_gpu *gpu, const char *name, const wfx_gpu_arg *args
     return status == WFX_OK ? gpu->launch(gpu, &call, err) : status;
 }
 
+/* As the sum of two terms that overlap, from different frames on. */
+static wfx_status reverse(wfx_gpu *gpu, wfx_gpu_buffer *samples, wfx_error *err)
+{
+    mix_span_row spans[CHANNELS];
+    for (long channel = 0; channel < CHANNELS; channel++) {
+        const long from = (long)MIXED * SAMPLES + channel * FRAMES;
+        spans[channel] =
+            (mix_span_row){{(OUT + 1L) * SAMPLES - 1 - channel * FRAMES, -1, .end = FRAMES},
+                           {from, 1, 0, LAST, 1},
+                           {from, 1, LENGTH, FRAMES, 1}};
+    }
+    return wfx_mix_spans(gpu, samples, samples, samples, spans, CHANNELS, err);
+}
+
 static wfx_status scale_and_mix(wfx_gpu *gpu, float buses[BUSES][SAMPLES], wfx_error *err)
 {
     const size_t bytes = BUSES * sizeof *buses;
@@ -44,14 +60,17 @@ static wfx_status scale_and_mix(wfx_gpu *gpu, float buses[BUSES][SAMPLES], wfx_e
 
     const wfx_gpu_arg scale[] = {BUS_ARGS(samples, SCALED), BUS_ARGS(samples, IN),
                                  wfx_arg_u32(FRAMES), GAIN_ARGS(gain)};
-    const wfx_gpu_arg mix[] = {BUS_ARGS(samples, OUT), BUS_ARGS(samples, SCALED), GAIN_ARGS(a_gain),
-                               wfx_arg_u32(LENGTH),    BUS_ARGS(samples, IN),     GAIN_ARGS(b_gain),
-                               wfx_arg_u32(LENGTH),    wfx_arg_buffer(table),     wfx_arg_u32(true),
-                               wfx_arg_u32(FRAMES)};
+    const wfx_gpu_arg mix[] = {BUS_ARGS(samples, MIXED), BUS_ARGS(samples, SCALED),
+                               GAIN_ARGS(a_gain),        wfx_arg_u32(LENGTH),
+                               BUS_ARGS(samples, IN),    GAIN_ARGS(b_gain),
+                               wfx_arg_u32(LENGTH),      wfx_arg_buffer(table),
+                               wfx_arg_u32(true),        wfx_arg_u32(FRAMES)};
     if (status == WFX_OK)
         status = launch(gpu, "scale", scale, sizeof scale / sizeof *scale, err);
     if (status == WFX_OK)
         status = launch(gpu, "mix_rows", mix, sizeof mix / sizeof *mix, err);
+    if (status == WFX_OK)
+        status = reverse(gpu, samples, err);
     if (status == WFX_OK)
         status = gpu->read(gpu, buses, samples, 0, bytes, err);
     gpu->release(gpu, samples);
@@ -79,7 +98,9 @@ static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, w
         const double want =
             input_at(row.a_channel, i % FRAMES) * (gain - step * left) * (a_gain - fall) +
             input_at(row.b_channel, i % FRAMES) * (row.a_channel == MIX_PASS ? 1 : b_gain - fall);
-        error += (buses[OUT][i] - want) * (buses[OUT][i] - want);
+        const bool is_doubled = i % FRAMES >= LENGTH && i % FRAMES < LAST;
+        const double got = buses[OUT][SAMPLES - 1 - i] * (is_doubled ? 0.5 : 1);
+        error += (got - want) * (got - want);
         power += want * want;
     }
     *residual_db = 10 * log10(error / power);

@@ -50,3 +50,29 @@ void mix_rows(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const fl
         sum = fma(b_gain, b[sample_at(b_offset, b_stride, (u32)b_channel, frame)], sum);
     out[sample_at(out_offset, out_stride, GROUP_Y, frame)] = sum;
 }
+
+/* What is not finite is taken for silence, as on the host. */
+DEVFN float span_at(GLOBAL const float *samples, mix_span span, u32 frame)
+{
+    if (frame < span.first || frame >= span.end)
+        return 0;
+    const float sample = span.gain * samples[span.start + (long)frame * span.step];
+    return fabs(sample) <= 3.40282347e38f ? sample : 0;
+}
+
+/* For a batch, whose rows all differ in place, length and gain. The grid has `row_groups` groups
+ * for each row along its first axis, since the second is too short. */
+KERNEL_OF(GROUP_THREADS)
+void mix_spans(GLOBAL float *RESTRICT out, GLOBAL const float *a, GLOBAL const float *b,
+               GLOBAL const mix_span_row *RESTRICT rows, u32 row_groups)
+{
+    const mix_span_row row = rows[GROUP_X / row_groups];
+    const u32 first = GROUP_X % row_groups * SPAN_THREAD_FRAMES * GROUP_THREADS + THREAD_ID;
+    UNROLL
+    for (u32 i = 0; i < SPAN_THREAD_FRAMES; i++) {
+        const u32 frame = first + i * GROUP_THREADS;
+        if (frame < row.out.end)
+            out[row.out.start + (long)frame * row.out.step] =
+                span_at(a, row.a, frame) + span_at(b, row.b, frame);
+    }
+}
