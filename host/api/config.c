@@ -44,6 +44,23 @@ static const wfx_param options[WFX_OPTION_COUNT] = {
     [WFX_OPTION_CROSSOVERS] = {"crossovers", SWITCH},
 };
 
+wfx_status wfx_check_range(const char *name, uint64_t value, uint64_t min, uint64_t max,
+                           wfx_error *err)
+{
+    if (value >= min && value <= max)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is %llu; it takes %llu to %llu", name,
+                    (unsigned long long)value, (unsigned long long)min, (unsigned long long)max);
+}
+
+wfx_status wfx_check_format(uint64_t rate_hz, uint64_t channels, wfx_error *err)
+{
+    const wfx_status status =
+        wfx_check_range("rate_hz", rate_hz, WFX_MIN_RATE_HZ, WFX_MAX_RATE_HZ, err);
+    return status == WFX_OK ? wfx_check_range("channels", channels, 1, WFX_MAX_CHANNELS, err)
+                            : status;
+}
+
 wfx_status wfx_config_create(wfx_config **out)
 {
     if (!out)
@@ -201,7 +218,8 @@ void wfx_config_destroy(wfx_config *config)
     free(config);
 }
 
-wfx_status wfx_config_spec(const wfx_config *config, wfx_graph_spec **out, wfx_error *err)
+static wfx_status read_spec(const wfx_config *config, bool may_lack_keys, wfx_graph_spec **out,
+                            wfx_error *err)
 {
     const wfx_value *values = config->values, *presets = &values[WFX_OPTION_PRESET];
     const wfx_spec_source source = {
@@ -214,9 +232,34 @@ wfx_status wfx_config_spec(const wfx_config *config, wfx_graph_spec **out, wfx_e
         .override_count = values[WFX_OPTION_SET].count,
         .automation = (const char *const *)values[WFX_OPTION_AUTOMATE].texts,
         .automation_count = values[WFX_OPTION_AUTOMATE].count,
+        .may_lack_keys = may_lack_keys,
     };
     return config->spec ? wfx_spec_copy(config->spec, out, err)
                         : wfx_spec_create(&source, out, err);
+}
+
+wfx_status wfx_config_spec(const wfx_config *config, wfx_graph_spec **out, wfx_error *err)
+{
+    return read_spec(config, false, out, err);
+}
+
+wfx_status wfx_config_check(const wfx_config *config, const char *key, const wfx_param **out)
+{
+    if (out)
+        *out = NULL;
+    if (!config)
+        return wfx_api_call_refuse_null(__func__);
+    wfx_api_call call;
+    wfx_api_call_begin(&call);
+    wfx_graph_spec *spec;
+    wfx_edit found;
+    wfx_status status = read_spec(config, true, &spec, &call.err);
+    if (status == WFX_OK && key)
+        status = wfx_spec_find_key(spec, key, &found, &call.err);
+    if (status == WFX_OK && key && out)
+        *out = wfx_key_param(found.entry, found.key);
+    wfx_spec_destroy(spec);
+    return wfx_api_call_end(&call, status);
 }
 
 wfx_status wfx_config_read_spec(const wfx_config *config, wfx_graph_spec **out)

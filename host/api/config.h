@@ -42,7 +42,15 @@ struct wfx_config {
     const wfx_graph_spec *spec;
     wfx_context *context;
     wfx_message_sink sink;
+    /* A batch's own. If it is set, every effect runs on the back end's GPU, and the calls are of
+     * this many frames in buses that are there already. */
+    uint32_t gpu_block_frames;
 };
+
+/* Errors: WFX_ERR_ARGUMENT. */
+wfx_status wfx_check_range(const char *name, uint64_t value, uint64_t min, uint64_t max,
+                           wfx_error *err);
+wfx_status wfx_check_format(uint64_t rate_hz, uint64_t channels, wfx_error *err);
 
 /* Changes `values`, wholly or not at all. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
 wfx_status wfx_option_set(wfx_value *values, const char *name, const char *text, wfx_error *err);

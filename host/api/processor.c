@@ -18,25 +18,14 @@ typedef struct stream {
     bool live;
 } stream;
 
-static wfx_status check_range(const char *name, uint64_t value, uint64_t min, uint64_t max,
-                              wfx_error *err)
-{
-    if (value >= min && value <= max)
-        return WFX_OK;
-    return wfx_fail(err, WFX_ERR_ARGUMENT, "%s is %llu; it takes %llu to %llu", name,
-                    (unsigned long long)value, (unsigned long long)min, (unsigned long long)max);
-}
-
 static wfx_status check_stream(stream wanted, wfx_error *err)
 {
-    wfx_status status =
-        check_range("rate_hz", wanted.rate_hz, WFX_MIN_RATE_HZ, WFX_MAX_RATE_HZ, err);
-    if (status == WFX_OK)
-        status = check_range("channels", wanted.channels, 1, WFX_MAX_CHANNELS, err);
+    const wfx_status status = wfx_check_format(wanted.rate_hz, wanted.channels, err);
     if (status != WFX_OK)
         return status;
-    return wanted.live ? check_range("block_frames", wanted.frames, 1, WFX_MAX_BLOCK_FRAMES, err)
-                       : check_range("expected_frames", wanted.frames, 0, INT64_MAX, err);
+    return wanted.live
+               ? wfx_check_range("block_frames", wanted.frames, 1, WFX_MAX_BLOCK_FRAMES, err)
+               : wfx_check_range("expected_frames", wanted.frames, 0, INT64_MAX, err);
 }
 
 static void take_options(wfx_processor *self, const wfx_config *config, stream wanted)
@@ -79,6 +68,9 @@ static void take_options(wfx_processor *self, const wfx_config *config, stream w
         .bypass = wanted.live && wfx_option_number(self, WFX_OPTION_BYPASS),
         .block_frames = wanted.live ? 0 : wfx_option_number(self, WFX_OPTION_BLOCK),
         .callback_frames = callback_frames};
+    if (config->gpu_block_frames)
+        self->request.site =
+            (wfx_site){backend, wanted.rate_hz, config->gpu_block_frames, config->gpu_block_frames};
 }
 
 static wfx_status open_processor(wfx_processor *self, const wfx_config *config, stream wanted,
@@ -286,8 +278,9 @@ static wfx_status reset(wfx_processor *self, wfx_error *err)
     wfx_runner_rewind(&self->runner);
     self->runner.posted = self->program;
     self->not_finite = 0;
+    wfx_node *root = &self->program->schedule->node;
     if (!self->has_moved && !self->runner.runtime.live && !self->program->parameters.any_automated)
-        return wfx_node_reset(&self->program->schedule->node, &(wfx_call){.err = err});
+        return wfx_node_reset(root, &(wfx_call){.device = wfx_node_device(root), .err = err});
 
     wfx_graph_spec *spec;
     self->sink.hides_notes = true;

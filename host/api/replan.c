@@ -194,8 +194,9 @@ static wfx_status start(wfx_processor *self, const wfx_graph *graph, const wfx_p
 /* The buses of wfx_processor_process(), which change only before an offline one's first frame. */
 static wfx_status fit_buses(wfx_processor *self, const wfx_plan *plan, wfx_error *err)
 {
-    const wfx_bus in = wfx_memory_bus(plan->domain, plan->all_inputs, plan->block_frames);
-    const wfx_bus out = wfx_memory_bus(plan->domain, plan->all_outputs, plan->block_frames);
+    const size_t frames = plan->domain == WFX_DOMAIN_GPU ? 0 : plan->block_frames;
+    const wfx_bus in = wfx_memory_bus(plan->domain, plan->all_inputs, frames);
+    const wfx_bus out = wfx_memory_bus(plan->domain, plan->all_outputs, frames);
     const bool allocated = in.f32 && out.f32;
     wfx_memory_release((allocated ? self->in : in).f32);
     wfx_memory_release((allocated ? self->out : out).f32);
@@ -270,7 +271,8 @@ static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bo
                                           succeeds ? self->plan.latency_frames : 0);
     if (!succeeds) {
         request->outputs = wfx_option_number(self, WFX_OPTION_OUTPUTS);
-        request->site = self->runner.runtime.live ? request->site : (wfx_site){0};
+        if (!self->runner.runtime.live && !wfx_backend_is_gpu(request->site.backend))
+            request->site = (wfx_site){0};
     }
     wfx_error reason;
     wfx_error_set(&reason, "%s", self->plan.reason);

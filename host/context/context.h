@@ -26,6 +26,7 @@ struct wfx_shared_gpu {
 struct wfx_context {
     wfx_scheduler *scheduler;
     wfx_cache cache;
+    struct wfx_lent_sounds *lent_sounds; /* under the cache's lock */
 
     /* context.c's own. */
     wfx_shared_gpu *gpus;

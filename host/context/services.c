@@ -1,6 +1,7 @@
 #include "host/context/services.h"
 
 #include "host/base/memory.h"
+#include "host/context/lent_sounds.h"
 #include "host/io/clip.h"
 #include "host/io/text.h"
 
@@ -18,6 +19,9 @@ static void parallel(const wfx_host *host, size_t count, wfx_task *task, void *c
 /* On one thread, since a plugin may be reading several files in tasks of its own. */
 static wfx_status read_clip(const wfx_host *host, const char *path, wfx_clip *out, wfx_error *err)
 {
+    wfx_lent_sound lent;
+    if (wfx_lent_sound_find(services_of(host)->context, path, &lent))
+        return wfx_lent_sound_read(&lent, path, out, err);
     wfx_layout layout;
     return wfx_clip_read(NULL, path, services_of(host)->listener, out, &layout, err);
 }
@@ -25,6 +29,10 @@ static wfx_status read_clip(const wfx_host *host, const char *path, wfx_clip *ou
 static wfx_status read_taps(const wfx_host *host, const char *path, wfx_taps_format format,
                             wfx_clip *out, wfx_layout *layout, wfx_error *err)
 {
+    wfx_lent_sound lent;
+    *layout = (wfx_layout){0};
+    if (wfx_lent_sound_find(services_of(host)->context, path, &lent))
+        return wfx_lent_sound_read(&lent, path, out, err);
     return wfx_clip_read_taps(host, path, format, services_of(host)->listener, out, layout, err);
 }
 

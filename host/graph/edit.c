@@ -38,6 +38,17 @@ wfx_status wfx_edit_find(wfx_graph_spec *spec, const char *assignment, const cha
     return status;
 }
 
+wfx_status wfx_spec_find_key(wfx_graph_spec *spec, const char *key, wfx_edit *edit, wfx_error *err)
+{
+    char *assignment;
+    if (asprintf(&assignment, "%s=", key) < 0)
+        return wfx_out_of_memory(err);
+    const wfx_status status =
+        wfx_edit_find(spec, assignment, "ID.KEY, such as gain.level", edit, err);
+    free(assignment);
+    return status == WFX_OK ? status : wfx_fail(err, status, "%.200s: %s", key, err->message);
+}
+
 wfx_status wfx_spec_parse_edit(wfx_graph_spec *spec, const char *assignment, wfx_edit *edit,
                                wfx_error *err)
 {

@@ -15,6 +15,9 @@ typedef struct wfx_edit {
 wfx_status wfx_edit_find(wfx_graph_spec *spec, const char *assignment, const char *form,
                          wfx_edit *edit, wfx_error *err);
 
+/* The same for ID.KEY alone. A message begins with that. */
+wfx_status wfx_spec_find_key(wfx_graph_spec *spec, const char *key, wfx_edit *edit, wfx_error *err);
+
 #define WFX_EDIT_FORM "ID.KEY=VALUE, such as gain.level=-3dB"
 
 /* Reads ID.KEY=VALUE, and changes nothing. Release edit->value with wfx_value_clear(); after a

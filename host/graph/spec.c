@@ -55,7 +55,7 @@ wfx_status wfx_spec_create(const wfx_spec_source *source, wfx_graph_spec **out, 
         status = wfx_builder_name(&builder, err);
     if (status == WFX_OK)
         status = apply_options(&builder, source, err);
-    if (status == WFX_OK)
+    if (status == WFX_OK && !source->may_lack_keys)
         status = wfx_builder_finish(&builder, err);
     wfx_builder_release(&builder);
     if (status == WFX_OK)

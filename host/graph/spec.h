@@ -16,6 +16,7 @@ typedef struct wfx_spec_source {
     const wfx_loader *loaders;     /* of the plugins that may be named; NULL for none */
     const char *const *automation; /* ID.KEY=TIME:VALUE,..., applied after the overrides */
     size_t automation_count;
+    bool may_lack_keys; /* then no key has its default, and the spec serves only to look keys up */
 } wfx_spec_source;
 
 /* Release the spec with wfx_spec_destroy(). On failure *out is NULL.

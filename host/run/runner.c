@@ -165,6 +165,7 @@ wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_
                                .out = wfx_bus_skip(out, done),
                                .frames = (uint32_t)wfx_min(frames - done, runner->piece_frames),
                                .clock = runner->clock,
+                               .device = wfx_node_device(&program->schedule->node),
                                .err = err};
         wfx_parameters_advance(&program->parameters, call.clock, call.clock + call.frames);
         if (live)

@@ -101,6 +101,11 @@ wfx_status wfx_config_add_output(wfx_config *config, const char *bus);
  * Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [control-thread] */
 wfx_status wfx_config_read_spec(const wfx_config *config, wfx_graph_spec **out);
 
+/* Checks the chain as wfx_config_read_spec() does, but lets it lack the keys that have no default.
+ * With a `key` such as "reverb.decay", *out is that key's declaration, which is a constant. Both
+ * may be NULL. Errors: as wfx_config_read_spec(). [control-thread] */
+wfx_status wfx_config_check(const wfx_config *config, const char *key, const wfx_param **out);
+
 /* Has processors copy this chain, in place of reading those options. The spec is borrowed for as
  * long as the config is used, and may be NULL. Errors: none other. [control-thread] */
 wfx_status wfx_config_use_spec(wfx_config *config, const wfx_graph_spec *spec);
@@ -144,6 +149,19 @@ typedef void wfx_message_handler(void *context, wfx_message_kind kind, const cha
 /* Names who hears the notes and warnings of processors made from now on; `context` must outlive
  * them. Either may be NULL. Errors: none other. [control-thread] */
 wfx_status wfx_config_listen(wfx_config *config, wfx_message_handler *handler, void *context);
+
+/* Keeps warnings for a caller that cannot be called back, such as an interpreter: listen with
+ * wfx_log_keep() and the log. It holds the first few that have not been taken. Release it with
+ * wfx_log_destroy(). On failure *out is NULL. Errors: WFX_ERR_MEMORY. [control-thread] */
+typedef struct wfx_log wfx_log;
+wfx_status wfx_log_create(wfx_log **out);
+void wfx_log_keep(void *log, wfx_message_kind kind, const char *line);
+
+/* The oldest, which lasts until the next call; NULL if there is none. [control-thread] */
+const char *wfx_log_take(wfx_log *log);
+
+/* Accepts NULL. [control-thread] */
+void wfx_log_destroy(wfx_log *log);
 
 /* Accepts NULL. Its processors live on. [control-thread] */
 void wfx_config_destroy(wfx_config *config);
@@ -303,6 +321,60 @@ wfx_status wfx_processor_backend(const wfx_processor *processor, const char **ou
 
 /* Accepts NULL. [control-thread, processing stopped] */
 void wfx_processor_destroy(wfx_processor *processor);
+
+/* Clips of one shape. Frame f of channel c of clip k is
+ * data[k * clip_stride + c * channel_stride + f * frame_stride]; a stride may be 0 or negative. */
+typedef struct wfx_array {
+    float *data; /* may be NULL if there are no samples */
+    size_t clips, channels, frames;
+    ptrdiff_t clip_stride, channel_stride, frame_stride;
+    bool on_gpu; /* in the primary context of the CUDA device that the option gpu names */
+} wfx_array;
+
+/* Whole clips, each through the chain with settings of its own, on all cores. A clip's result does
+ * not depend on the others. It has no latency, and ends with the option tail. */
+typedef struct wfx_clip_batch wfx_clip_batch;
+
+/* The config and the samples are borrowed until the batch is done. The back end `auto` is the one
+ * where the samples are. Those on a GPU are processed on `cuda_stream`, a CUstream, which is NULL
+ * for the legacy default stream. The config's handler may be called on any of the batch's threads,
+ * one at a time. Release the batch with wfx_clip_batch_destroy(). On failure *out is NULL.
+ * Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread, of the config] */
+wfx_status wfx_clip_batch_create(const wfx_config *config, uint32_t rate_hz, const wfx_array *in,
+                                 void *cuda_stream, wfx_clip_batch **out);
+
+/* Before the first run: gives a key such as "reverb.decay" copies of one value for all the clips,
+ * or of one for each. They are checked as the batch runs. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY.
+ * [control-thread] */
+wfx_status wfx_clip_batch_set(wfx_clip_batch *batch, const char *key, const char *const *values,
+                              size_t count);
+
+/* The same for a key that takes an impulse response: sounds at the batch's rate, in `count` arrays
+ * that have one clip between them, or as many as the batch. Their samples are borrowed until it is
+ * done, and may be on the GPU if its own are. Errors: as above. [control-thread] */
+wfx_status wfx_clip_batch_set_sounds(wfx_clip_batch *batch, const char *key,
+                                     const wfx_array *arrays, size_t count);
+
+/* Works for about `seconds`, which may be INFINITY, and says whether the batch is done. No thread
+ * works on it between calls. Errors: those of making a processor, which name the clip, and which
+ * every later call repeats. [control-thread] */
+wfx_status wfx_clip_batch_run(wfx_clip_batch *batch, double seconds, bool *done);
+
+/* Once it is done: hands over the result, which has no gaps and is as long as the longest clip's.
+ * Silence follows the others. Release it with wfx_array_release(). On a GPU it gives only the
+ * shape, for wfx_clip_batch_copy(). Errors: WFX_ERR_ARGUMENT. [control-thread] */
+wfx_status wfx_clip_batch_take(wfx_clip_batch *batch, wfx_array *out);
+
+/* Then, on a GPU: writes the result to an array there, of that shape and any strides, and waits for
+ * the stream. Errors: WFX_ERR_ARGUMENT, WFX_ERR_DEVICE, WFX_ERR_MEMORY. [control-thread] */
+wfx_status wfx_clip_batch_copy(wfx_clip_batch *batch, const wfx_array *to);
+
+/* Takes the `data` of a result. Accepts NULL. [any thread] */
+void wfx_array_release(float *data);
+
+/* Until then, a batch that is done keeps its last clip's effects open, so the next batch of its
+ * context need not read their files again. Accepts NULL. [control-thread] */
+void wfx_clip_batch_destroy(wfx_clip_batch *batch);
 
 #ifdef __cplusplus
 }
