@@ -73,6 +73,10 @@ if(WFX_PROGRAM)
   add_subdirectory(host/cli)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(host/python)
+endif()
+
 if(WFX_INSTALL)
   include(cmake/Install.cmake)
   if(PROJECT_IS_TOP_LEVEL)
