@@ -17,7 +17,7 @@ add_library(wfx_effects STATIC
   convolve/bands.c convolve/convolve.c convolve/layout.c convolve/level.c convolve/onset.c
   convolve/paths.c convolve/spectrum.c convolve/storage.c convolve/trim.c
   convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/filter_share.c
-  convolver/gpu.c convolver/gpu_batch.c convolver/gpu_filter.c
+  convolver/gpu.c convolver/gpu_batch.c convolver/gpu_filter.c convolver/twiddles.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
   crossover/crossover.c
   delay/delay.c delay/heads.c delay/interpolator.c delay/paths.c

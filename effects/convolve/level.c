@@ -126,13 +126,21 @@ static wfx_status measure_filter(const wfx_impulse *impulse, const wfx_filter *f
     return WFX_OK;
 }
 
+/* In lanes, so that no addition waits for the one before. */
 static double energy_times_rate(const wfx_host *host, const double *taps, size_t frames,
                                 uint32_t rate_hz)
 {
     (void)host;
-    double sum = 0;
-    for (size_t i = 0; i < frames; i++)
+    enum { LANES = 8 };
+    double sums[LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= frames; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            sums[lane] += taps[i + lane] * taps[i + lane];
+    for (; i < frames; i++)
         sum += taps[i] * taps[i];
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += sums[lane];
     return sum * rate_hz;
 }
 

@@ -4,6 +4,7 @@
 
 #include "effects/convolver/filter_share.h"
 #include "effects/convolver/partition.h"
+#include "effects/convolver/twiddles.h"
 #include "kernels/cpu/simd.h"
 
 typedef struct preparation {
@@ -33,7 +34,6 @@ static void destroy(wfx_filter_spectra *self, const wfx_host *host)
 {
     host->release(self->silence);
     host->release(self->responses);
-    host->release(self->twiddles);
     free(self);
 }
 
@@ -51,15 +51,13 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
                                  .block_frames = stage.block_frames,
                                  .partitions = stage.partitions,
                                  .stride = stride,
-                                 .twiddles =
-                                     host->allocate(work->fft->twiddle_bytes(stage.block_frames)),
+                                 .twiddles = wfx_twiddles_for(work->fft, stage.block_frames),
                                  .responses = host->allocate(count * stride * sizeof(float)),
                                  .silence = host->allocate(stride * sizeof(float))};
     work->spectra = self;
     work->scratch = host->allocate(host->threads * self->block_frames * sizeof(float));
     const bool allocated = self->twiddles && self->responses && self->silence && work->scratch;
     if (allocated) {
-        self->fft->make_twiddles(self->twiddles, self->block_frames);
         host->parallel(host, count, transform_partition, work);
         *out = self;
     } else {

@@ -21,7 +21,7 @@ typedef struct wfx_filter_spectra {
     const wfx_fft_kernels *fft;
     size_t block_frames, partitions;
     size_t stride;
-    void *twiddles;
+    const void *twiddles;
     float *responses; /* by response, then from the last partition to the first */
     float *silence;   /* one spectrum of it */
 } wfx_filter_spectra;
