@@ -42,8 +42,8 @@ struct wfx_config {
     const wfx_graph_spec *spec;
     wfx_context *context;
     wfx_message_sink sink;
-    /* A batch's own. If it is set, every effect runs on the back end's GPU, and the calls are of
-     * this many frames in buses that are there already. */
+    /* A batch's own. If it is set, the calls are of this many frames, in buses on the back end's
+     * GPU, which the sound leaves only for an effect that cannot run there. */
     uint32_t gpu_block_frames;
 };
 

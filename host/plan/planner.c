@@ -69,15 +69,23 @@ static wfx_signal add_effect(planner *self, wfx_steps steps, wfx_signal signal)
     const wfx_instance *instance = steps.instance;
     wfx_placement *placement = &self->placements[instance->index];
     const wfx_site site = wfx_steps_site(&steps, placement->backend);
-    const bool on_host = !wfx_backend_is_gpu(site.backend);
+    const bool leaves_gpu =
+        wfx_backend_is_gpu(site.backend) &&
+        (placement->backend != site.backend || instance->shape.rate_hz != site.rate_hz);
+    const bool on_host = leaves_gpu || !wfx_backend_is_gpu(site.backend);
+    wfx_site own_site = site;
+    if (leaves_gpu)
+        own_site.backend = placement->backend = WFX_BACKEND_CPU;
     steps.serial = instance->serial;
     if (instance->bus != WFX_NO_BUS)
         signal = join_sidechain(self, &steps, signal);
     signal = wfx_signal_as(&steps, "input", signal, site.backend, 0);
 
-    wfx_node *node = wfx_plan_effect(&self->request, instance, site, placement);
+    wfx_node *node = wfx_plan_effect(&self->request, instance, own_site, placement);
     if (on_host && (instance->entry->plugin || instance->entry->effect->cpu->reset))
         node = wfx_nan_guard_node(instance, node);
+    if (leaves_gpu)
+        node = wfx_host_visit_node(site, node);
     steps.serial = identity_of_parts(self, placement, instance->serial);
     signal = wfx_add_step(&steps, WFX_ROLE_EFFECT, "effect", node, signal, none);
     if (self->failed || !node)

@@ -20,6 +20,9 @@ wfx_node *wfx_parts_node(wfx_site site, uint32_t inputs, uint32_t outputs, bool 
 wfx_node *wfx_resample_node(wfx_site site, wfx_node *child);
 wfx_site wfx_resampled_site(wfx_site site, uint32_t rate_hz);
 
+/* From a site on a GPU, runs a child that was planned for the same calls on the CPU. */
+wfx_node *wfx_host_visit_node(wfx_site site, wfx_node *child);
+
 /* A plain copy, `frames` late. */
 wfx_node *wfx_delay_node(wfx_site site, uint32_t channels, uint64_t frames);
 

@@ -88,7 +88,12 @@ static wfx_status run_in_turn(wfx_gpu_pass *self, double deadline, wfx_error *er
         wfx_gpu_stage_run_clip(&self->work, &self->in_turn, self->request, err);
     if (status != WFX_OK)
         return wfx_clip_chain_blame(self->chain, clip, status, err);
-    self->windows[clip].first += self->in_turn.processor->plan.latency_frames;
+    const uint64_t latency_frames = self->in_turn.processor->plan.latency_frames;
+    if (latency_frames > self->extents[clip].latency_frames)
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the chain has more latency on the GPU than on the CPU; use option "
+                        "'backend=cpu'");
+    self->windows[clip].first += latency_frames;
     if (++self->request.clip == self->chain->clips)
         end_stage(self);
     return WFX_OK;

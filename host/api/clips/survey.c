@@ -40,13 +40,13 @@ const wfx_instance *wfx_clip_survey_instance(const wfx_clip_survey *survey, size
     return instance;
 }
 
-static bool can_stay_on_gpu(const wfx_instance *instance, uint32_t rate_hz)
+static bool has_gpu_work(const wfx_instance *instance, uint32_t rate_hz)
 {
     for (const wfx_instance *member = instance->members; member; member = member->next)
-        if (!can_stay_on_gpu(member, rate_hz))
-            return false;
-    return !instance->open || (instance->entry->effect->gpu && !instance->shape.cpu_only &&
-                               instance->shape.rate_hz == rate_hz);
+        if (has_gpu_work(member, rate_hz))
+            return true;
+    return instance->open && instance->entry->effect->gpu && !instance->shape.cpu_only &&
+           instance->shape.rate_hz == rate_hz;
 }
 
 static wfx_stage_kind kind_of(const wfx_instance *instance, uint32_t rate_hz)
@@ -54,7 +54,7 @@ static wfx_stage_kind kind_of(const wfx_instance *instance, uint32_t rate_hz)
     const wfx_entry *entry = instance->entry;
     if (instance->bypassed)
         return WFX_STAGE_NONE;
-    if (!can_stay_on_gpu(instance, rate_hz))
+    if (!has_gpu_work(instance, rate_hz))
         return WFX_STAGE_ON_HOST;
     const bool is_simple = instance->open && !instance->picked && !entry->plugin &&
                            (wfx_filter_of(entry->effect, instance->open->effect) ||
@@ -168,7 +168,10 @@ wfx_clip_stage wfx_clip_survey_stage(const wfx_clip_survey *survey, size_t first
     for (; wfx_clip_survey_instance(survey, 0, stage.end); stage.end++) {
         const wfx_stage_kind kind = kind_of_entry(survey, stage.end);
         if (!is_separable)
-            stage.kind = (wfx_stage_kind)wfx_max(wfx_max(stage.kind, kind), WFX_STAGE_IN_TURN);
+            stage.kind = stage.kind == WFX_STAGE_IN_TURN || kind == WFX_STAGE_IN_TURN ||
+                                 kind == WFX_STAGE_TOGETHER
+                             ? WFX_STAGE_IN_TURN
+                             : WFX_STAGE_ON_HOST;
         else if (stage.kind == WFX_STAGE_NONE)
             stage = (wfx_clip_stage){kind, stage.end, stage.end};
         else if (stage.kind == WFX_STAGE_TOGETHER || (kind != stage.kind && kind != WFX_STAGE_NONE))

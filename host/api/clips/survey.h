@@ -9,7 +9,7 @@
 typedef enum wfx_stage_kind {
     WFX_STAGE_NONE,     /* every clip bypasses it */
     WFX_STAGE_TOGETHER, /* one filter or gain: all the clips in the same launches */
-    WFX_STAGE_IN_TURN,  /* on the GPU, clip by clip */
+    WFX_STAGE_IN_TURN,  /* clip by clip, in a processor on the GPU */
     WFX_STAGE_ON_HOST,
 } wfx_stage_kind;
 

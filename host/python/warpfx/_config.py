@@ -45,11 +45,12 @@ class Config:
 
     def __init__(self, chain: Description) -> None:
         self.chain = chain
+        self.context = context()
         self.log = Handle(lib.wfx_log_destroy)
         self.handle = Handle(lib.wfx_config_destroy)
         lib.wfx_log_create(self.log)
         lib.wfx_config_create(self.handle)
-        lib.wfx_config_use_context(self.handle, context())
+        lib.wfx_config_use_context(self.handle, self.context)
         lib.wfx_config_listen(self.handle, lib.wfx_log_keep, self.log)
         lib.wfx_config_add_words(self.handle, texts(chain.words))
         # The workers have the cores between them already.

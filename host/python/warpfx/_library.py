@@ -73,7 +73,7 @@ _declare("clip_batch_run", c_void_p, c_double, POINTER(c_bool))
 _declare("clip_batch_take", c_void_p, POINTER(Array))
 _declare("clip_batch_copy", c_void_p, POINTER(Array))
 _declare("array_release", c_void_p, returns=None)
-for _kind in "log", "config", "asset", "processor", "clip_batch":
+for _kind in "context", "log", "config", "asset", "processor", "clip_batch":
     _declare(f"{_kind}_destroy", c_void_p, returns=None)
 
 
@@ -97,9 +97,9 @@ class Handle(c_void_p):
 
 
 @functools.cache
-def context() -> c_void_p:
+def context() -> Handle:
     """The process's threads, GPUs and open files. None of them exists before it is needed."""
-    made = c_void_p()
+    made = Handle(lib.wfx_context_destroy)
     lib.wfx_context_create(made)
     return made
 
