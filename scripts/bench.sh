@@ -1,7 +1,7 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
 # Each has a function bench_PART, and a place between markers on the page.
-bench_parts=(offline batch live sink edits effects amp kernels)
+bench_parts=(offline batch live sink edits python effects amp kernels)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -50,6 +50,14 @@ bench_edits() {
     dev_build
     require "${offline_bench_needs[@]}"
     "$python" "$root/tests/bench/edits_bench.py" --library "$build/libwarpfx.so" --scratch "$build" "$@"
+}
+
+# The peers are PyPI's latest, as Debian's scipy is older and slower.
+bench_python() {
+    local peers
+    dev_build
+    peers=$(require_venv python-peers scipy soundfile pedalboard)
+    PYTHONPATH=$build/python "$peers" "$root/tests/bench/python_bench.py" "$@"
 }
 
 bench_effects() {

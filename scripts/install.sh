@@ -37,6 +37,10 @@ build_needs=(
     'dpf-source has_clap_headers'
     'opencl-c-headers has_header CL/cl.h'
 )
+venv_needs=(
+    'python3-venv has_module ensurepip'
+    'ca-certificates has_program /usr/sbin/update-ca-certificates'
+)
 standin_needs=(
     'python3 has_program python3'
 )
@@ -115,6 +119,8 @@ test_needs=(
 )
 extended_test_needs=(
     "${test_needs[@]}"
+    "${venv_needs[@]}"
+    'python3-torch has_module torch'
     'oclgrind has_program oclgrind'
     'lilv-utils has_program lv2apply'
     'x42-plugins has_file /usr/lib/lv2/zeroconvo.lv2'
@@ -200,8 +206,7 @@ find_nvcc() {
 # install_wheels NAME WAY_OUT WHEELS...: installs one of NVIDIA's compilers in build/NAME.
 install_wheels() {
     local folder=$build/$1
-    require 'python3-venv has_module ensurepip' \
-        'ca-certificates has_program /usr/sbin/update-ca-certificates'
+    require "${venv_needs[@]}"
     say "installing NVIDIA's $1 in $folder"
     if ! { "$python" -m venv --clear "$folder" &&
         "$folder/bin/pip" install --quiet "${@:3}"; } >&2; then

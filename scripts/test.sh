@@ -81,6 +81,7 @@ lint_text() {
     project_files '*.py' | xargs -0 "$python" -m flake8
     announce mypy
     project_files 'scripts/*.py' 'tests/bench/*.py' 'cmake/*.py' 'tests/cuda_driver/*.py' \
+        'host/python/*.py' 'packaging/*.py' tests/python/cuda_tensor.py \
         tests/cli/amp_models.py ':!*/test_*.py' ':!*/conftest.py' | xargs -0 "$python" -m mypy --strict
 }
 

@@ -14,6 +14,7 @@ PAGES = [page for page in subprocess.check_output(
 ELSEWHERE = {
     "tests/install/conftest.py": r"cmake .*(-B|--build) build/release|\./dev package",
     "tests/install/test_installed.py": r"sudo ",
+    "tests/install/test_wheel.py": r"pip install |\./dev wheel",
     "tests/cluster/test_cluster.py": r"sbatch |parallel ",
     "tests/docs/test_dev.py": r"\./dev test",
 }

@@ -120,7 +120,7 @@ def test_no_command_hides_in_another_kind_of_block():
         unread = re.sub(FENCED, "", (ROOT / page).read_text(), flags=re.M)
         assert not re.search("```|~~~|<pre|<code", unread), page
         for language, text in blocks(page):
-            assert language in {"sh", "yaml", "json", "c", "cmake", "text", ""}, page
+            assert language in {"sh", "yaml", "json", "c", "cmake", "python", "text", ""}, page
             for line in text.splitlines() if language != "sh" else []:
                 if line.lstrip().partition(" ")[0] in PROGRAMS:
                     assert re.search(r"\b[A-Z]{3,}\b|\w\|\w| A B ", line), f"{page}: not a synopsis"

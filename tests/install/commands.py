@@ -1,6 +1,7 @@
 """Running other programs."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,3 +14,14 @@ def run(*words, cwd=None, **environment):
                           capture_output=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def commit_working_tree(folder):
+    for name in run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    run("git", "init", "-b", "main", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Test", cwd=folder,
+        GIT_CONFIG_GLOBAL=os.devnull)

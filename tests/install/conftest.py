@@ -4,28 +4,16 @@ These tests do not depend on how any other build was made, so they run once, by 
 """
 
 import importlib
-import os
 import shutil
 import sys
 from types import SimpleNamespace
 
 import pytest
 
-from commands import ROOT, run
+from commands import ROOT, commit_working_tree, run
 
 sys.path.append(str(ROOT / "tests/docs"))
 handed_to = importlib.import_module("manual").handed_to
-
-
-def commit_working_tree(folder):
-    for name in run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    run("git", "init", "-b", "main", cwd=folder)
-    run("git", "add", ".", cwd=folder)
-    run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "Test", cwd=folder,
-        GIT_CONFIG_GLOBAL=os.devnull)
 
 
 def start_project(project):
