@@ -1,7 +1,7 @@
 # Part of ./dev: everything that needs a real NVIDIA GPU, most valuable first.
 
 gpu_build=$build/gpu-check
-gpu_rows=(bandwidth offline channels matrix plate amps reamp change reverb wide)
+gpu_rows=(bandwidth offline tensors channels matrix plate amps reamp change reverb wide)
 gpu_ctest_options=(--no-tests=error --parallel 4 --timeout 60 --verbose)
 gpu_small='' # `small`, or nothing
 

@@ -37,3 +37,12 @@ add_test(NAME api_example COMMAND library_example)
 set_tests_properties(api_example PROPERTIES PASS_REGULAR_EXPRESSION "^0.000 s: 1.00\n0.250 s: 0.10\n$")
 
 wfx_add_test(api_changes LIBRARIES wfx_test_api_rig warpfx::warpfx)
+
+if(TARGET wfx_cuda_standin)
+  wfx_add_test_program(api_clips LIBRARIES wfx_test_api_rig warpfx::warpfx wfx_cuda_standin)
+  target_compile_definitions(test_api_clips PRIVATE WITH_CUDA)
+  target_include_directories(test_api_clips SYSTEM PRIVATE ${WFX_CUDA_INCLUDE})
+  wfx_add_standin_test(api_clips test_api_clips)
+else()
+  wfx_add_test(api_clips LIBRARIES wfx_test_api_rig warpfx::warpfx)
+endif()

@@ -1,10 +1,12 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 add_executable(gpu_bench gpu_bandwidth.c gpu_bench.c gpu_chain.c gpu_change.c gpu_live.c
-                         gpu_offline.c gpu_responses.c gpu_support.c)
+                         gpu_offline.c gpu_responses.c gpu_support.c gpu_tensors.c)
 wfx_add_gpu_program(gpu_bench copy gpu_copy.cl)
-add_dependencies(gpu_bench warpfx)
+add_dependencies(gpu_bench warpfx wfx_shared)
 target_compile_definitions(gpu_bench PRIVATE WARPFX_PROGRAM="$<TARGET_FILE:warpfx>"
-                           PEERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/gpu_peers.py")
+                           PEERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/gpu_peers.py"
+                           TENSORS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/gpu_tensors.py"
+                           PYTHON_PACKAGE="${PROJECT_BINARY_DIR}/python")
 target_link_libraries(gpu_bench PRIVATE wfx_card wfx_api wfx_effects wfx_test_amp_models
                                         PkgConfig::JANSSON)
 add_test(NAME gpu_bench.opencl COMMAND gpu_bench opencl small)

@@ -12,7 +12,7 @@ static const struct {
 } rows[] = {{"bandwidth", bench_bandwidth}, {"channels", bench_channels}, {"matrix", bench_matrix},
             {"plate", bench_plate},         {"change", bench_change},     {"reverb", bench_reverb},
             {"offline", bench_offline},     {"wide", bench_wide},         {"amps", bench_amps},
-            {"reamp", bench_reamp}};
+            {"reamp", bench_reamp}, {"tensors", bench_tensors}};
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
@@ -26,6 +26,7 @@ static const bench_setting settings[] = {
      .change = {256, 3},
      .offline = {64, 10},
      .wide = {1024, 10},
+     .tensors = {256, 1},
      .largest_matrix = 320,
      .modes = 1000000,
      .reverbs = 256,
@@ -47,6 +48,7 @@ static const bench_setting settings[] = {
      .change = {64, 3},
      .offline = {64, 10},
      .wide = {256, 3},
+     .tensors = {256, 1},
      .largest_matrix = 128,
      .modes = 1000000,
      .reverbs = 256,
@@ -68,6 +70,7 @@ static const bench_setting settings[] = {
      .change = {2, 0.02},
      .offline = {2, 0.1},
      .wide = {5, 0.05},
+     .tensors = {3, 0.02},
      .largest_matrix = 3,
      .modes = 200,
      .reverbs = 4,

@@ -23,7 +23,7 @@ typedef struct bench_setting {
     const char *name, *remark;
     wfx_backend gpu;
     uint64_t gpu_bytes; /* that a job may count on */
-    bench_size live, kernel, matrix, change, offline, wide;
+    bench_size live, kernel, matrix, change, offline, wide, tensors;
     uint32_t largest_matrix, modes, reverbs; /* the last in channels */
     uint32_t amps;                           /* instances, live */
     double offline_s, flat_out_s, plate_s;   /* of input */
@@ -42,7 +42,7 @@ typedef struct bench_row {
 /* Reports one row or more. */
 typedef void bench_measure(const bench_setting *setting);
 bench_measure bench_bandwidth, bench_channels, bench_matrix, bench_plate, bench_change,
-    bench_reverb, bench_offline, bench_wide, bench_amps, bench_reamp;
+    bench_reverb, bench_offline, bench_wide, bench_amps, bench_reamp, bench_tensors;
 
 void bench_report(const bench_row *row);
 

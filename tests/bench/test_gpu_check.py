@@ -1,8 +1,10 @@
 """./dev gpu-check on the stand-in driver, in a project that takes the programs as built."""
 
 import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +47,7 @@ def gpu_check(build, tmp_path):
 
     def run(**settings):
         env = os.environ | settings | {
-            "PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "OUT": "",
+            "PATH": f"{tmp_path}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}", "OUT": "",
             "LD_LIBRARY_PATH": str(build / "tests/cuda_driver"),
             "WARPFX_SOUND": "noise.wav", "WARPFX_IR": "noise.wav"}
         done = subprocess.run(["./dev", "gpu-check", "quick", "small"], cwd=tmp_path, env=env,
@@ -67,6 +69,7 @@ def test_one_file_has_the_machine_the_renders_the_tests_and_every_row(build, gpu
     script = (ROOT / "scripts/gpu_check.sh").read_text()
     assert sorted(script.partition("gpu_rows=(")[2].partition(")")[0].split()) == sorted(rows)
     assert report.count("| Job |") == 1 and report.count("\n| ") > len(rows)
+    assert re.search(r"all on the GPU \| as fast as torchaudio \| -1[2-9]\d", report)
 
 
 def test_a_failed_smoke_test_stops_the_run(gpu_check):

@@ -215,6 +215,10 @@ def test_the_impulse_response_of_a_filter_is_the_cookbooks():
     assert_same(got, lfilter(*cookbook.peak_filter(1000, 6, 2), np.eye(1, len(got))[0]), -100)
 
 
+def test_a_response_may_be_one_frame_of_several_outputs():
+    assert np.array_equal(warpfx.impulse("matrix row=0.5 row=-1", RATE), [[0.5], [-1]])
+
+
 def test_room_makes_a_training_room_for_each_value():
     chain, decays = warpfx.Chain("room"), [0.2, 0.3]
     rooms = warpfx.impulse(chain, 8000, set={"room.decay": decays})

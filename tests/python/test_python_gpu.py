@@ -65,13 +65,14 @@ def test_the_current_stream_of_pytorch_or_cupy_is_the_callers(monkeypatch, libra
     module = SimpleNamespace(empty=cuda_tensor.empty, float32=cuda_tensor.float32)
     if library == "torch":
         module.Tensor = cuda_tensor.Tensor
-        module.cuda = SimpleNamespace(current_stream=lambda device: SimpleNamespace(cuda_stream=stream))
+        module.cuda = SimpleNamespace(current_stream=lambda _: SimpleNamespace(cuda_stream=stream),
+                                      device=contextlib.nullcontext)
     else:
         module.ndarray = cuda_tensor.Tensor
         module.cuda = SimpleNamespace(get_current_stream=lambda: SimpleNamespace(ptr=stream))
     monkeypatch.setitem(sys.modules, library, module)
     sound = asarray(np.zeros(100, np.float32))
-    sound.device = contextlib.nullcontext() if library == "cupy" else 0
+    monkeypatch.setattr(cuda_tensor.Tensor, "device", contextlib.nullcontext())
     sound.upload(noise(100), stream)
     assert_same(warpfx.Chain("gain level=20dB")(sound, RATE).numpy(), 10.0 * noise(100))
     assert sound.exported_to == [stream]

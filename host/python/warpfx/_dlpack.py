@@ -3,6 +3,7 @@
 A result is a tensor that the caller's library allocates, so it comes from that library's pool.
 """
 
+import contextlib
 import ctypes
 import sys
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
@@ -52,6 +53,13 @@ def gpu_of(tensor: Any) -> int | None:
     return int(number) if kind in (CUDA, CUDA_MANAGED) else None
 
 
+def its_device(tensor: Any) -> Any:
+    """A context in which that is the current device, as PyTorch and CuPy need it to be."""
+    if torch := library_of(tensor, "torch", "Tensor"):
+        return torch.cuda.device(tensor.device)
+    return tensor.device if library_of(tensor, "cupy", "ndarray") else contextlib.nullcontext()
+
+
 def current_stream(tensor: Any) -> int:
     """JAX names none. It orders its own work before whichever stream DLPack is told of."""
     if torch := library_of(tensor, "torch", "Tensor"):
@@ -81,12 +89,15 @@ def empty_like(tensor: Any, shape: tuple[int, ...]) -> Any:
 
 def to_float32(tensor: Any) -> Any:
     float32 = namespace_of(tensor).float32
-    return tensor.to(float32) if library_of(tensor, "torch", "Tensor") else tensor.astype(float32)
+    with its_device(tensor):
+        is_torch = library_of(tensor, "torch", "Tensor")
+        return tensor.to(float32) if is_torch else tensor.astype(float32)
 
 
 def view_of(tensor: Any, stream: int) -> View | None:
     """None unless it is of floats. The capsule is only read, so it frees the tensor by itself."""
-    capsule = tensor.__dlpack__(stream=stream)
+    with its_device(tensor):
+        capsule = tensor.__dlpack__(stream=stream)
     found = Tensor.from_address(_capsule_pointer(capsule, b"dltensor"))
     if found.code not in (FLOAT, BFLOAT) or found.lanes != 1:
         return None

@@ -31,7 +31,9 @@ def impulse(chain: Chain | str, rate: float, *, set: Values | None = None) -> Sa
     noise = np.random.default_rng(1).uniform(-PROBE_PEAK, PROBE_PEAK, frames).astype(np.float32)
     probe = np.broadcast_to(noise, (*axes, frames))
     got = chain(probe, rate, set=set)
-    want = convolve(probe, responses)
+    # So that a short response of several channels does not look transposed.
+    silence = np.zeros((*responses.shape[:-1], max(responses.shape[-2:-1], default=0)), np.float32)
+    want = convolve(probe, np.concatenate([responses, silence], axis=-1))
     shared = min(got.shape[-1], want.shape[-1])
     error = np.linalg.norm(got[..., :shared] - want[..., :shared], axis=-1)
     if np.any(error > MOST_ERROR * np.linalg.norm(want, axis=-1)):
