@@ -25,8 +25,8 @@ LICENCES = {
 }
 OURS = "gomp"
 NOTICE = """\
-The wheel carries these libraries in warpfx.libs, as they came in the packages named below, except
-for their names and search paths. Each is a separate file, which you may replace with your own build.
+The wheel carries these libraries in warpfx.libs, as they came in the packages named below, but
+for their names and search paths. Each is a separate file, which you may replace with your own.
 `apt-get source PACKAGE=VERSION` on {system} gives the source of each.
 
 libgomp there is not GCC's. It is packaging/wheel/serial_openmp.c of warpfx, under its licence.
@@ -76,8 +76,8 @@ def add_licences(tree: Path) -> None:
         if name == OURS and b"GOMP_barrier" not in library.read_bytes():
             continue
         if name not in LICENCES:
-            sys.exit(f"repair: the wheel would carry {stem}; if that is not GPL, add it to LICENCES "
-                     f"in {__file__}")
+            sys.exit(f"repair: the wheel would carry {stem}; if that is not GPL, add it to "
+                     f"LICENCES in {__file__}")
         notice += f"{stem}: {LICENCES[name]}, from {copy_licence(stem + suffix, folder)}\n"
     (folder / "README.txt").write_text(notice)
 

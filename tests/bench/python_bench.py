@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,8 @@ from bench_report import (Headline, Row, hardware, headlines, print_report, prog
                           verdict)
 
 Clips = NDArray[np.float32]
-# Takes (clips, 1, frames) and their IRs, and returns something that has each clip's result.
-Convolve = Callable[[Clips, Clips, int], "Clips | list[Clips]"]
+# Takes (clips, 1, frames), their IRs and the rate. Returns an array or a list of their results.
+Convolve = Callable[[Clips, Clips, int], Any]
 
 RATES_HZ = [16000, 48000]
 MAX_RESIDUAL_DB = -120
@@ -64,13 +65,12 @@ def with_pedalboard(block_frames: int) -> Convolve:
 def settings_of(peer: str) -> dict[str, Convolve]:
     if peer == "pedalboard":
         return {f"blocks of {frames}": with_pedalboard(frames) for frames in (2048, 8192, 32768)}
-    settings: dict[str, Convolve] = {
+    return {
         "`fftconvolve`, a clip at a time": lambda clips, irs, _: [
             fftconvolve(clip[0], ir[0])[None] for clip, ir in zip(clips, irs)],
         "`fftconvolve`, the batch": lambda clips, irs, _: fftconvolve(clips, irs, axes=-1),
         "`oaconvolve`, a clip at a time": lambda clips, irs, _: [
             oaconvolve(clip[0], ir[0])[None] for clip, ir in zip(clips, irs)]}
-    return settings
 
 
 def make_job(method: Method, rate_hz: int) -> tuple[Clips, Clips]:
@@ -81,7 +81,7 @@ def make_job(method: Method, rate_hz: int) -> tuple[Clips, Clips]:
     return clips.astype(np.float32), irs.astype(np.float32)
 
 
-def residual_db(program: str, result: "Clips | list[Clips]", want: NDArray[np.float64]) -> float:
+def residual_db(program: str, result: Any, want: NDArray[np.float64]) -> float:
     got = np.asarray(result)
     want = want[..., :got.shape[-1]] if program == "pedalboard" else want
     ratios = np.linalg.norm(got - want, axis=-1) / np.linalg.norm(want, axis=-1)
@@ -179,8 +179,8 @@ def report(method: Method, peers: list[str]) -> str:
     rows, ratios = zip(*(race(method, rate_hz, peers) for rate_hz in RATES_HZ))
     return "\n\n".join([
         f"Measured on {hardware()}, in one process.\n"
-        f"Batches are {method.clips} mono clips of {method.clip_s:g} s in float32, each with its own "
-        f"IR of {method.ir_s:g} s, whose preparation is counted.\n"
+        f"Batches are {method.clips} mono clips of {method.clip_s:g} s in float32, each with its "
+        f"own IR of {method.ir_s:g} s, whose preparation is counted.\n"
         f"Times are medians of {method.runs} interleaved runs, each peer at the fastest of the "
         "settings tried. pedalboard makes no tail.\n"
         "The residual is the worst clip's, against scipy's float64 convolution.",

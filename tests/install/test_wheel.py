@@ -45,7 +45,8 @@ def installed(tmp_path_factory):
             PIP_CACHE_DIR=top / "cache", PIP_NO_CACHE_DIR="", **settings)
 
     type_in(from_git.replace("pip install .", f"pip install {url}"), "git", **QUICKLY)
-    type_in(f"{make_wheel} {url}", "wheel", **QUICKLY)
+    # pip looks in its cache only for a requirement that has a name.
+    type_in(f"{make_wheel} {url}#egg=warpfx", "wheel", **QUICKLY)
     type_in(from_wheel, "wheel")
     [wheel] = clone.glob("build/wheel/*.whl")
     wheel = wheel.rename(top / wheel.name)
@@ -90,7 +91,7 @@ def test_the_wheel_loads_only_its_own_libraries_and_the_systems(installed):
     gain, _, maps = in_environment(installed, "wheel", "python", "-c", script).partition("\n")
     assert float(gain) == pytest.approx(0.5, abs=1e-3)
     home = installed.programs["wheel"].parent
-    [program] = home.glob("lib/*/site-packages/warpfx.scripts/warpfx")
+    [program] = home.glob("lib/*/site-packages/warpfx/bin/warpfx")
     [library] = home.glob("lib/*/site-packages/warpfx/libwarpfx.so")
     for path in re.findall(r"=> (\S+)", run("ldd", program, library)):
         assert path.startswith(str(home)) or re.match(SYSTEM_LIBRARY, Path(path).name), path

@@ -94,7 +94,8 @@ class Tensor:
         self.exported_to.append(stream)
         self.exports.append(DLManagedTensor(
             self.address, self.__dlpack_device__(), view.ndim, "iuf".index(view.dtype.kind),
-            8 * view.itemsize, 1, numbers(*view.shape), None if view.flags.c_contiguous else strides,
+            8 * view.itemsize, 1, numbers(*view.shape),
+            None if view.flags.c_contiguous else strides,
             view.ctypes.data - self.mirror.ctypes.data))
         return new_capsule(ctypes.addressof(self.exports[-1]), CAPSULE_NAME, None)
 
@@ -106,7 +107,7 @@ def empty(shape: tuple[int, ...], dtype: Any = float32, device: int = 0) -> Tens
     call("cuMemHostAlloc", byref(pinned), c_size_t(size), 0)
     atexit.register(call, "cuMemFree_v2", address)
     atexit.register(call, "cuMemFreeHost", pinned)
-    mirror = np.frombuffer((c_uint8 * size).from_address(pinned.value or 0), np.uint8)
+    mirror = np.ctypeslib.as_array((c_uint8 * size).from_address(pinned.value or 0))
     return Tensor(address.value, mirror, mirror[:used].view(dtype).reshape(shape))
 
 

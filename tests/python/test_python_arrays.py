@@ -122,5 +122,5 @@ def test_the_bindings_structures_and_constants_are_the_headers():
               for name, unit in {"DB": "dB", "MS": "ms", "SECONDS": "s", "HZ": "Hz"}.items()}
     source = "#include <warpfx/warpfx.h>\n" + "".join(
         f'_Static_assert({fact} == {value}, "{fact}");\n' for fact, value in facts.items())
-    subprocess.run(["cc", "-fsyntax-only", f"-I{Path(__file__).parents[2]}/host/include", "-xc", "-"],
-                   input=source, text=True, check=True)
+    subprocess.run(["cc", "-fsyntax-only", "-Ihost/include", "-xc", "-"],
+                   cwd=Path(__file__).parents[2], input=source, text=True, check=True)

@@ -100,7 +100,8 @@ def test_results_depend_on_neither_the_batch_nor_the_threads():
     decays = [0.2, 0.2, 0.1, 0.3, 0.2]
 
     def run(order, threads):
-        values = {"convolve.ir": [irs[i] for i in order], "reverb.decay": [decays[i] for i in order]}
+        values = {"convolve.ir": [irs[i] for i in order],
+                  "reverb.decay": [decays[i] for i in order]}
         return warpfx.Chain(words, threads=threads)(x[order], 8000, set=values)
 
     whole = run([0, 1, 2, 3, 4], 2)

@@ -19,7 +19,6 @@ import warpfx
 from clips import assert_same, convolved, noise, room
 
 
-
 class Interrupted(Exception):
     pass
 
@@ -149,5 +148,6 @@ def test_the_manuals_examples_run():
     soundfile.write("hall.wav", room(1000), 48000)
     blocks = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     Path("manual.py").write_text("\n".join(blocks))
-    printed = subprocess.check_output([sys.executable, "-W", "error::UserWarning:__main__", "manual.py"], text=True, timeout=300)
+    printed = subprocess.check_output([sys.executable, "-W", "error::UserWarning:__main__",
+                                       "manual.py"], text=True, timeout=300)
     assert "torch.Size([5, 1, 64000])" in printed

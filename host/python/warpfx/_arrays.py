@@ -87,8 +87,8 @@ def describe(name: str, sound: Any, place: Place) -> Sound:
         raise ValueError(f"{name} has the shape {shape}; it takes (frames,), (channels, frames) or "
                          "(clips, channels, frames)")
     if len(shape) > 1 and shape[-2] > shape[-1] > 0:
-        raise ValueError(f"{name} has the shape {shape}, with more channels than frames, so it looks "
-                         "transposed; put time last, as with .swapaxes(-1, -2)")
+        raise ValueError(f"{name} has the shape {shape}, with more channels than frames, so it "
+                         "looks transposed; put time last, as with .swapaxes(-1, -2)")
     return Sound(array_of(found, on_gpu), len(shape), found.owner)
 
 
@@ -107,7 +107,8 @@ class Result:
         self.array = Array()
 
     def samples(self, axes: int) -> Samples:
-        self.__array_interface__ = {"version": 3, "typestr": "=f4", "data": (self.array.data, False),
+        self.__array_interface__ = {"version": 3, "typestr": "=f4",
+                                    "data": (self.array.data, False),
                                     "shape": shape_of(self.array, axes)}
         return np.asarray(self)
 

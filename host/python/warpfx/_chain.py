@@ -83,7 +83,8 @@ class Chain:
 
     @overload
     def __call__(self, sound: NDArray[Any] | Sequence[Any], rate: float, *,  # type: ignore[misc]
-                 tail: Tail = ..., set: Values | None = ..., cuda_stream: None = ...) -> Samples: ...
+                 tail: Tail = ..., set: Values | None = ...,
+                 cuda_stream: None = ...) -> Samples: ...
 
     @overload
     def __call__(self, sound: Tensor, rate: float, *, tail: Tail = ..., set: Values | None = ...,
@@ -110,7 +111,8 @@ class Chain:
         if place.gpu is not None:
             config.set("gpu", str(place.gpu))
         batch = Handle(lib.wfx_clip_batch_destroy)
-        lib.wfx_clip_batch_create(config.handle, count("rate", rate), given.array, place.stream, batch)
+        lib.wfx_clip_batch_create(config.handle, count("rate", rate), given.array, place.stream,
+                                  batch)
 
         lent: list[_arrays.Sound] = []
         for key, value in {**self._values, **(set or {})}.items():
@@ -184,6 +186,6 @@ def convolve(sound: Any, ir: Any, rate: float | None = None, *, tail: Tail = "fu
         tail, cuda_stream: As for a Chain.
     """
     if rate is None and (tail not in ("full", "none") or _values.has_path(ir)):
-        raise ValueError("an IR in a file, or a tail in seconds, needs the sound's rate; give rate=")
+        raise ValueError("an IR file, or a tail in seconds, needs the sound's rate; give rate=")
     return _convolver(sound, 48000 if rate is None else rate, tail=tail, set={"convolve.ir": ir},
                       cuda_stream=cuda_stream)

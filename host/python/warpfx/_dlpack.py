@@ -48,8 +48,8 @@ def gpu_of(tensor: Any) -> int | None:
         return None
     kind, number = tensor.__dlpack_device__()
     if kind not in (CPU, CUDA, CUDA_HOST, CUDA_MANAGED):
-        raise TypeError(f"the tensor is on DLPack device type {int(kind)}; move it to the CPU or to "
-                        "a CUDA device")
+        raise TypeError(f"the tensor is on DLPack device type {int(kind)}; move it to the CPU or "
+                        "to a CUDA device")
     return int(number) if kind in (CUDA, CUDA_MANAGED) else None
 
 

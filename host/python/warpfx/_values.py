@@ -26,7 +26,8 @@ def plain(config: Config, key: str, value: Any) -> Any:
     if takes_files and _is_list(value) and len(value) and isinstance(value[0], numbers.Real):
         return np.asarray(value)
     holds_paths = isinstance(value, np.ndarray) and value.dtype.kind in "OUT"
-    return value.tolist() if hasattr(value, "tolist") and (holds_paths or not takes_files) else value
+    is_samples = takes_files and not holds_paths
+    return value.tolist() if hasattr(value, "tolist") and not is_samples else value
 
 
 def is_sound(config: Config, key: str, value: Any) -> bool:
@@ -55,8 +56,8 @@ def one_sound(key: str, value: Any, place: Place) -> Sound:
 
 def refuse_list(key: str, value: Any) -> None:
     if _is_list(value):
-        raise ValueError(f"{key}: a list has one value for each clip of a batch; give one value, or "
-                         "sound of the shape (clips, channels, frames)")
+        raise ValueError(f"{key}: a list has one value for each clip of a batch; give one value, "
+                         "or sound of the shape (clips, channels, frames)")
 
 
 def length_of(config: Config, key: str, value: Any) -> int | None:
@@ -73,8 +74,8 @@ def for_clips(config: Config, key: str, value: Any, clips: int | None,
         refuse_list(key, value)
     if _is_list(value):
         if len(value) != clips:
-            raise ValueError(f"{key}: has {len(value)} values for {clips} clips; give one for each, "
-                             "or one that is not in a list")
+            raise ValueError(f"{key}: has {len(value)} values for {clips} clips; give one for "
+                             "each, or one that is not in a list")
         kinds = {is_sound(config, key, each) for each in value}
         if len(kinds) > 1:
             raise TypeError(f"{key}: has both paths and arrays; give one kind")
@@ -86,8 +87,8 @@ def for_clips(config: Config, key: str, value: Any, clips: int | None,
 
     sound = describe(key, value, place)
     if sound.axes == 2 and sound.array.channels == clips != 1:
-        raise ValueError(f"{key}: its {clips} rows may be one for each clip, or the channels of one "
-                         "for all; write ir[:, None] for the first, and ir[None] for the second")
+        raise ValueError(f"{key}: its {clips} rows may be one for each clip, or the channels of "
+                         "one for all; write ir[:, None] for the first, or else ir[None]")
     return [], [sound]
 
 
