@@ -19,6 +19,10 @@ enum {
     MAX_TIERS = 6,
     /* What it costs to wake a worker, or to visit a GPU. */
     WAKE_FLOPS = 100000,
+    /* Callbacks this far apart find their spectra out of the cache, and a short tier reads all of
+     * them in each. That costs this much more for a partition of a route. */
+    COLD_CALLBACK_FRAMES = 256,
+    COLD_FLOPS = 24,
     /* A GPU finishes what it has begun. A tier of this many taps streams 128 MiB, which takes a
      * small GPU half of a 64-frame period. */
     GPU_VISIT_TAPS = 1 << 23,
@@ -54,13 +58,17 @@ static size_t earliest_frame(const wfx_split_request *request, uint32_t block_fr
     return slack > request->bought_frames ? slack - request->bought_frames : 0;
 }
 
-static double price(const wfx_filter *filter, const scheme *candidate)
+static double price(const wfx_filter *filter, const wfx_split_request *request,
+                    const scheme *candidate)
 {
+    const double cold_flops =
+        request->callback_frames >= COLD_CALLBACK_FRAMES ? COLD_FLOPS * filter->route_count : 0;
     double flops = 0;
     for (const tier *t = candidate->tiers; t < candidate->tiers + candidate->count; t++)
         if (t->block_frames > 1)
             flops += wfx_partition_flops(filter, t->block_frames, partitions_of(t)) +
-                     (t->deferred ? (double)WAKE_FLOPS / t->block_frames : 0);
+                     (t->deferred ? (double)WAKE_FLOPS / t->block_frames
+                                  : cold_flops * (double)partitions_of(t));
     return flops;
 }
 
@@ -73,7 +81,7 @@ static scheme cheapest_extension(const wfx_filter *filter, const wfx_split_reque
     /* A GPU that was asked for gets whatever it can have, even where the callback would be cheaper.
      */
     const bool idles_gpu = request->worker_domain == WFX_DOMAIN_GPU && !last.deferred;
-    best.flops_per_frame = idles_gpu ? INFINITY : price(filter, &start);
+    best.flops_per_frame = idles_gpu ? INFINITY : price(filter, request, &start);
     const unsigned max_bits =
         request->worker_domain == WFX_DOMAIN_GPU ? MAX_GPU_BITS : MAX_CPU_BITS;
 
