@@ -15,6 +15,7 @@
 #include "host/plan/split.h"
 #include "host/run/async.h"
 #include "host/run/nan_guard.h"
+#include "host/run/nodes.h"
 
 typedef struct planner {
     const wfx_graph *graph;

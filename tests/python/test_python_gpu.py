@@ -159,6 +159,17 @@ def test_a_chain_sounds_as_in_float64_and_stays_on_the_gpu_if_it_can(counted, na
 
 
 @pytest.mark.extended
+def test_in_a_group_only_the_effect_with_no_gpu_path_leaves_the_gpu(counted):
+    """So the convolver's four launches are added, and no download."""
+    x, asked = asarray(noise(1000)), []
+    for words in "gain", "gain", "gain convolve", "gain convolve":
+        chain = warpfx.Chain(f"group eq type=lowpass freq=1kHz {words} end",
+                             set={"convolve.ir": room(100)} if "convolve" in words else {})
+        asked.append(counted(chain, x, RATE, tail="none")[1])
+    assert asked[3].launches - asked[1].launches == 4 and asked[3].downloads == 1
+
+
+@pytest.mark.extended
 def test_automation_moves_a_key_on_the_gpu():
     chain = warpfx.Chain("gain limiter", automate={"gain.level": "0s:-30dB,0.2s:0dB"})
     x = noise(2, 1, 3000)
