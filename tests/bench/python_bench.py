@@ -55,7 +55,6 @@ def ours(threads: int | None, by_clip: bool) -> Convolve:
 
 
 def with_pedalboard(block_frames: int) -> Convolve:
-    """It drops the tail, and scales an IR to the norm that make_job() has given them already."""
     import pedalboard
     return lambda clips, irs, rate: [
         pedalboard.Convolution(ir, sample_rate=rate)(clip, rate, buffer_size=block_frames)
@@ -77,13 +76,16 @@ def make_job(method: Method, rate_hz: int) -> tuple[Clips, Clips]:
     random, taps = np.random.default_rng(1), round(method.ir_s * rate_hz)
     clips = random.uniform(-0.25, 0.25, (method.clips, 1, round(method.clip_s * rate_hz)))
     irs = random.uniform(-1, 1, (method.clips, 1, taps)) * np.logspace(0, -1, taps)
-    irs *= 0.125 / np.linalg.norm(irs, axis=-1, keepdims=True)
+    irs /= np.linalg.norm(irs, axis=-1, keepdims=True)
     return clips.astype(np.float32), irs.astype(np.float32)
 
 
 def residual_db(program: str, result: Any, want: NDArray[np.float64]) -> float:
     got = np.asarray(result)
-    want = want[..., :got.shape[-1]] if program == "pedalboard" else want
+    if program == "pedalboard":
+        # It drops the tail, and gives each IR a level of its own.
+        want = want[..., :got.shape[-1]]
+        want = want * (np.sum(got * want, axis=-1) / np.sum(want**2, axis=-1))[..., None]
     ratios = np.linalg.norm(got - want, axis=-1) / np.linalg.norm(want, axis=-1)
     level_db = float(20 * np.log10(ratios.max()))
     if not level_db <= MAX_RESIDUAL_DB:  # NaN fails too
@@ -178,11 +180,11 @@ def report(method: Method, peers: list[str]) -> str:
     progress("python: checking and timing")
     rows, ratios = zip(*(race(method, rate_hz, peers) for rate_hz in RATES_HZ))
     return "\n\n".join([
-        f"Measured on {hardware()}, in one process.\n"
+        f"Measured on {hardware()}.\n"
         f"Batches are {method.clips} mono clips of {method.clip_s:g} s in float32, each with its "
         f"own IR of {method.ir_s:g} s, whose preparation is counted.\n"
         f"Times are medians of {method.runs} interleaved runs, each peer at the fastest of the "
-        "settings tried. pedalboard makes no tail.\n"
+        "settings tried.\npedalboard makes no tail, and its own level is allowed for.\n"
         "The residual is the worst clip's, against scipy's float64 convolution.",
         table(COLUMNS, sum(rows, [])),
         f"One call on {BLOCK_FRAMES} frames of stereo at 48 kHz:",
