@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import fftconvolve, oaconvolve
+from scipy.signal import fftconvolve
 
 import warpfx
 from bench_jobs import BenchError
@@ -61,15 +61,15 @@ def with_pedalboard(block_frames: int) -> Convolve:
         for clip, ir in zip(clips, irs)]
 
 
-def settings_of(peer: str) -> dict[str, Convolve]:
-    if peer == "pedalboard":
-        return {f"blocks of {frames}": with_pedalboard(frames) for frames in (2048, 8192, 32768)}
-    return {
-        "`fftconvolve`, a clip at a time": lambda clips, irs, _: [
-            fftconvolve(clip[0], ir[0])[None] for clip, ir in zip(clips, irs)],
-        "`fftconvolve`, the batch": lambda clips, irs, _: fftconvolve(clips, irs, axes=-1),
-        "`oaconvolve`, a clip at a time": lambda clips, irs, _: [
-            oaconvolve(clip[0], ir[0])[None] for clip, ir in zip(clips, irs)]}
+def ways_of(peer: str, clips: Clips, irs: Clips, rate_hz: int) -> dict[str, Convolve]:
+    """scipy is much faster on a whole batch, which a data set's worker does not have."""
+    if peer == "scipy":
+        return {"`fftconvolve`, a clip at a time": lambda clips, irs, _: [
+                    fftconvolve(clip[0], ir[0])[None] for clip, ir in zip(clips, irs)],
+                "`fftconvolve`, the batch": lambda clips, irs, _: fftconvolve(clips, irs, axes=-1)}
+    frames = min((512, 2048, 8192, 32768), key=lambda frames: min(
+        time_ms(with_pedalboard(frames), clips[:4], irs[:4], rate_hz)[0] for _ in range(2)))
+    return {f"a clip at a time, in blocks of {frames}": with_pedalboard(frames)}
 
 
 def make_job(method: Method, rate_hz: int) -> tuple[Clips, Clips]:
@@ -104,15 +104,11 @@ def time_ms(convolve: Convolve, clips: Clips, irs: Clips, rate_hz: int) -> tuple
 
 def race(method: Method, rate_hz: int, peers: list[str]) -> tuple[list[Row], list[Headline]]:
     clips, irs = make_job(method, rate_hz)
-    racers = {("warpfx", "the batch, on all cores"): ours(None, False),
-              ("warpfx", "the batch, on one thread"): ours(1, False),
+    racers = {("warpfx", "the batch, on one thread"): ours(1, False),
+              ("warpfx", "the batch, on all cores"): ours(None, False),
               ("warpfx", "a clip at a time, on one thread"): ours(1, True)}
-    for peer in peers:
-        settings = settings_of(peer)
-        trials = {name: min(time_ms(convolve, clips[:8], irs[:8], rate_hz)[0] for _ in range(2))
-                  for name, convolve in settings.items()}
-        fastest = min(trials, key=trials.__getitem__)
-        racers[peer, fastest] = settings[fastest]
+    racers |= {(peer, way): convolve for peer in peers
+               for way, convolve in ways_of(peer, clips, irs, rate_hz).items()}
 
     want = fftconvolve(clips.astype(float), irs.astype(float), axes=-1)
     levels_db = {name: residual_db(name[0], convolve(clips, irs, rate_hz), want)
@@ -127,8 +123,9 @@ def race(method: Method, rate_hz: int, peers: list[str]) -> tuple[list[Row], lis
         judged = f"{ratio:.2f}"
         if program in TARGETS:
             title = f"{program} {importlib.metadata.version(program)}"
-            ratios.append(Headline(f"Python, an IR for each clip, {rate}: CPU time", title, ratio,
-                                   TARGETS[program]))
+            way = ", on the batch" if "the batch" in setting else ""
+            ratios.append(Headline(f"Python, an IR for each clip, {rate}: CPU time", title + way,
+                                   ratio, TARGETS[program]))
             judged += ", " + verdict(f"at least {TARGETS[program]}", ratios[-1].met)
         rows.append([rate, title, setting, spread(cpu_ms, 2), f"{median(wall_ms):.2f}",
                      f"{level_db:.1f}", judged])
@@ -183,8 +180,9 @@ def report(method: Method, peers: list[str]) -> str:
         f"Measured on {hardware()}.\n"
         f"Batches are {method.clips} mono clips of {method.clip_s:g} s in float32, each with its "
         f"own IR of {method.ir_s:g} s, whose preparation is counted.\n"
-        f"Times are medians of {method.runs} interleaved runs, each peer at the fastest of the "
-        "settings tried.\npedalboard makes no tail, and its own level is allowed for.\n"
+        f"Times are medians of {method.runs} interleaved runs. The peers use one thread.\n"
+        "pedalboard has the fastest block tried. It makes no tail, and its own level is allowed "
+        "for.\n"
         "The residual is the worst clip's, against scipy's float64 convolution.",
         table(COLUMNS, sum(rows, [])),
         f"One call on {BLOCK_FRAMES} frames of stereo at 48 kHz:",
