@@ -98,8 +98,9 @@ def time_ms(convolve: Convolve, clips: Clips, irs: Clips, rate_hz: int) -> tuple
     """The CPU time of all threads, and the wall time, for each clip."""
     started = time.process_time(), time.perf_counter()
     convolve(clips, irs, rate_hz)
-    scale = 1000 / len(clips)
-    return (time.process_time() - started[0]) * scale, (time.perf_counter() - started[1]) * scale
+    wall_s = time.perf_counter() - started[1]
+    time.sleep(0.005)  # workers spin for a while after a call, and that is its cost too
+    return 1000 * (time.process_time() - started[0]) / len(clips), 1000 * wall_s / len(clips)
 
 
 def race(method: Method, rate_hz: int, peers: list[str]) -> tuple[list[Row], list[Headline]]:
