@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import sys
 from types import SimpleNamespace
 
@@ -18,6 +19,16 @@ from cuda_tensor import asarray
 RATE = 8000
 COUNTS = ("calls allocations frees uploads downloads launches fatbin_loads ptx_loads "
           "instantiations node_updates graph_launches device_syncs").split()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def own_context():
+    """The stand-in aborts at the exit if anything is left, and Python need not free its globals."""
+    warpfx._library.context.cache_clear()
+    yield
+    warpfx._library.context.cache_clear()
+    warpfx._chain._convolver._last_batch = None
+    gc.collect()
 
 
 @pytest.fixture(autouse=True)
