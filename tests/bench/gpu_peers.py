@@ -81,9 +81,9 @@ def read_job() -> list[Any]:
             for count in (taps, frames, frames)]
 
 
-def median_seconds(convolve: Convolve) -> float:
+def median_seconds(convolve: Callable[[], object], runs: int = RUNS) -> float:
     seconds = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         start = time.perf_counter()
         convolve()
         seconds.append(time.perf_counter() - start)

@@ -7,16 +7,14 @@ Without a PyTorch that has CUDA, warpfx runs alone on the tests' own tensors.
 """
 
 import json
-import statistics
 import sys
-import time
 import traceback
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
-from gpu_peers import LIMIT_DB, fast_length
+from gpu_peers import LIMIT_DB, fast_length, median_seconds
 
 CHECKED_CLIPS = 4  # spread over the batch
 
@@ -29,15 +27,6 @@ def residual_db(got: Any, clips: Any, irs: Any) -> float:
     want = numpy.fft.irfft(spectra[0] * spectra[1], frames)
     errors = numpy.linalg.norm(got[some, :, :frames] - want, axis=-1)
     return float(20 * numpy.log10((errors / numpy.linalg.norm(want, axis=-1)).max()))
-
-
-def median_seconds(convolve: Callable[[], object], runs: int) -> float:
-    seconds = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        convolve()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
 
 
 def time_torchaudio(clips: Any, irs: Any, runs: int) -> float | str:

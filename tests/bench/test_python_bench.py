@@ -7,6 +7,8 @@ from scipy.signal import oaconvolve
 
 from bench_jobs import BenchError
 
+pytestmark = pytest.mark.extended
+
 
 @pytest.fixture
 def bench(build, monkeypatch):

@@ -116,6 +116,7 @@ def test_clips_that_are_alike_hear_nothing_of_each_other():
     assert np.array_equal(chain(x, 8000, tail=0.5), [chain(clip, 8000, tail=0.5) for clip in x])
 
 
+@pytest.mark.extended
 def test_a_batch_uses_every_core():
     script = ("import os, numpy, warpfx; threads = lambda: len(os.listdir('/proc/self/task'));"
               "chain = warpfx.Chain('gain'); before = threads();"

@@ -25,7 +25,7 @@ static void destroy_setting(const wfx_clip_chain *chain, wfx_clip_setting *setti
 static wfx_status create_setting(const wfx_clip_chain *chain, const char *key, size_t count,
                                  wfx_clip_setting **out, wfx_error *err)
 {
-    if (count != 1 && count != chain->clips)
+    if (count == 0 || (count != 1 && count != chain->clips))
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "%.200s: has %zu values for %zu clip%s; give one, or one for each clip",
                         key, count, chain->clips, chain->clips == 1 ? "" : "s");
