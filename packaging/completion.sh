@@ -53,7 +53,7 @@ _warpfx_keys() {
     group) ;;
     lv2) printf 'uri\ta URI\n' ;;
     ladspa) printf 'file\ta file\nlabel\ta label\n' ;;
-    plugin | clap) printf 'file\ta file\n' ;;
+    plugin | clap | vst3) printf 'file\ta file\n' ;;
     *) first='^(HOST )?KEY ' effect=$1 ;;
     esac
     _warpfx_ask info "$effect" | awk -F '  +' -v first="$first" \
@@ -73,7 +73,7 @@ _warpfx_chain() {
         return
     fi
     _warpfx_offer < <(awk -F '\t' 'NF { print $1 "=" }' <<<"$keys")
-    _warpfx_offer < <(_warpfx_names effects && printf '%s\n' group end plugin lv2 ladspa clap)
+    _warpfx_offer < <(_warpfx_names effects && printf '%s\n' group end plugin lv2 ladspa clap vst3)
     [[ ${COMPREPLY[*]} != *= ]] || compopt -o nospace 2>/dev/null
 }
 

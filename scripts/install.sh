@@ -39,6 +39,10 @@ build_needs=(
     'dpf-source has_vst3_headers'
     'opencl-c-headers has_header CL/cl.h'
 )
+venv_needs=(
+    'python3-venv has_module ensurepip'
+    'ca-certificates has_program /usr/sbin/update-ca-certificates'
+)
 standin_needs=(
     'python3 has_program python3'
 )
@@ -122,6 +126,8 @@ test_needs=(
 )
 extended_test_needs=(
     "${test_needs[@]}"
+    "${venv_needs[@]}"
+    'python3-torch has_module torch'
     'oclgrind has_program oclgrind'
     'lilv-utils has_program lv2apply'
     "${lv2_peer_needs[@]}"
@@ -211,8 +217,7 @@ find_nvcc() {
 # install_wheels NAME WAY_OUT WHEELS...: installs them in a Python of their own, build/NAME.
 install_wheels() {
     local folder=$build/$1
-    require 'python3-venv has_module ensurepip' \
-        'ca-certificates has_program /usr/sbin/update-ca-certificates'
+    require "${venv_needs[@]}"
     say "installing $1 in $folder"
     if ! { "$python" -m venv --clear "$folder" &&
         "$folder/bin/pip" install --quiet "${@:3}"; } >&2; then

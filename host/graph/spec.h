@@ -18,6 +18,7 @@ typedef struct wfx_spec_source {
     size_t automation_count;
     bool
         is_shared; /* those two serve several chains, so one for an id that this lacks is skipped */
+    bool may_lack_keys; /* then no key has its default, and the spec serves only to look keys up */
 } wfx_spec_source;
 
 /* Release the spec with wfx_spec_destroy(). On failure *out is NULL.

@@ -4,6 +4,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/cli/card_choice.h"
 #include "host/cli/chain.h"
 #include "host/cli/print.h"
 #include "host/drivers/positions.h"
@@ -27,13 +28,6 @@ bool cli_io_setup_has_files(const cli_chains *chains)
            cli_given(chains->line, OPTION_RECORD);
 }
 
-/* NULL for auto. */
-static const wfx_driver *named_driver(const cli_line *line)
-{
-    return wfx_driver_named(
-        cli_options[OPTION_DRIVER].param.words[line->values[OPTION_DRIVER].word]);
-}
-
 static wfx_status check_sink(const cli_chains *chains, wfx_error *err)
 {
     static const cli_option_id inputs[] = {OPTION_PLAY, OPTION_INPUT, OPTION_IN_CHANNELS};
@@ -47,7 +41,7 @@ static wfx_status check_sink(const cli_chains *chains, wfx_error *err)
         return wfx_fail(
             err, WFX_ERR_ARGUMENT,
             "--sink listens to no card, so --in cannot name its inputs; give it a file");
-    if (named_driver(line) && named_driver(line) != &wfx_pipewire_driver)
+    if (cli_named_driver(line) && cli_named_driver(line) != &wfx_pipewire_driver)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "--sink needs PipeWire; leave out --driver");
     return WFX_OK;
 }
@@ -72,29 +66,10 @@ wfx_status cli_io_setup_check(const cli_chains *chains, wfx_error *err)
     return WFX_OK;
 }
 
-static const char *wanted_card(const cli_line *line, wfx_direction direction)
-{
-    const char *own = cli_text(line, direction == WFX_CAPTURE ? OPTION_INPUT : OPTION_OUTPUT);
-    return own ? own : cli_text(line, OPTION_DEVICE);
-}
-
-/* The card that is named goes first, so that the other can default to the same sound system. */
 static wfx_status pick_cards(const cli_line *line, bool listens, cli_io_setup *io, wfx_error *err)
 {
     wfx_card *cards = io->duplex.cards;
-    const wfx_direction first =
-        listens && wanted_card(line, WFX_CAPTURE) ? WFX_CAPTURE : WFX_PLAYBACK;
-    const wfx_direction second = first == WFX_CAPTURE ? WFX_PLAYBACK : WFX_CAPTURE;
-    wfx_status status =
-        named_driver(line) ? wfx_cards_choose_driver(&io->cards, named_driver(line), err) : WFX_OK;
-    if (status == WFX_OK)
-        status = wfx_cards_find(&io->cards, wanted_card(line, first), first, &cards[first], err);
-    if (status == WFX_OK)
-        io->cards.driver = cards[first].driver;
-    if (status == WFX_OK && listens)
-        status = wfx_cards_find(&io->cards, wanted_card(line, second), second, &cards[second], err);
-    if (status == WFX_OK)
-        status = wfx_cards_choose_driver(&io->cards, io->cards.driver, err);
+    const wfx_status status = cli_choose_cards(line, listens, &io->cards, cards, err);
     if (status == WFX_OK && cli_given(line, OPTION_NO_CONNECT) &&
         io->cards.driver == &wfx_portaudio_driver)
         return wfx_fail(err, WFX_ERR_DEVICE,
@@ -113,7 +88,7 @@ static wfx_status pick_card_for_sink(const cli_line *line, cli_io_setup *io, wfx
 {
     wfx_driver_options *duplex = &io->duplex;
     wfx_card *card = &duplex->cards[WFX_PLAYBACK];
-    const char *wanted = wanted_card(line, WFX_PLAYBACK);
+    const char *wanted = cli_wanted_card(line, WFX_PLAYBACK);
     const bool picks = wanted || cli_given(line, OPTION_OUT_CHANNELS);
     duplex->follows_default = !picks && !duplex->disconnected;
     wfx_status status = wfx_cards_choose_driver(&io->cards, &wfx_pipewire_driver, err);
@@ -257,7 +232,7 @@ static wfx_status route_sink(const cli_chains *chains, cli_io_setup *io, wfx_err
 {
     wfx_driver_options *duplex = &io->duplex;
     if (cli_chains_split_bands(chains))
-        return duplex->disconnected || wanted_card(chains->line, WFX_PLAYBACK)
+        return duplex->disconnected || cli_wanted_card(chains->line, WFX_PLAYBACK)
                    ? WFX_OK
                    : wfx_fail(err, WFX_ERR_ARGUMENT,
                               "the chain may be a crossover, whose bands must not follow the "
