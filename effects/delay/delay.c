@@ -13,15 +13,16 @@ enum { TAIL_DB = 96, MAX_SECONDS = 5 };
 enum { MAX_GLIDE_SAMPLES = 1 << 24 };
 
 /* Fractions of a whole note: plain, dotted (3/16) and triplet (1/12). */
-#define NOTE_VALUES(X)                                                                           \
-    X(1, 1)                                                                                      \
-    X(3, 4)                                                                                      \
-    X(1, 2) X(7, 16) X(3, 8) X(1, 3) X(5, 16) X(1, 4) X(3, 16) X(1, 6) X(1, 8) X(3, 32) X(1, 12) \
-        X(1, 16) X(1, 24) X(1, 32)
-#define SPELL(count, note) #count "/" #note,
-#define QUARTERS(count, note) 4.0 * (count) / (note),
-static const char *const note_words[] = {NOTE_VALUES(SPELL) NULL};
-static const double note_quarters[] = {NOTE_VALUES(QUARTERS)};
+static const char *const note_words[] = {"1/1",  "3/4",  "1/2",  "7/16", "3/8", "1/3",
+                                         "5/16", "1/4",  "3/16", "1/6",  "1/8", "3/32",
+                                         "1/12", "1/16", "1/24", "1/32", NULL};
+
+static double quarter_notes(const char *fraction)
+{
+    char *slash;
+    const double count = (double)strtol(fraction, &slash, 10);
+    return 4 * count / (double)strtol(slash + 1, NULL, 10);
+}
 
 static const wfx_param params[DELAY_PARAM_COUNT] = {
     [DELAY_TIME] = {.name = "time",
@@ -57,8 +58,9 @@ static const wfx_param params[DELAY_PARAM_COUNT] = {
 
 double wfx_delay_frames(const wfx_value *time, double tempo_bpm, uint32_t rate_hz)
 {
-    return time->word == WFX_NO_WORD ? time->number * rate_hz / 1000
-                                     : note_quarters[time->word] * 60 * rate_hz / tempo_bpm;
+    return time->word == WFX_NO_WORD
+               ? time->number * rate_hz / 1000
+               : quarter_notes(note_words[time->word]) * 60 * rate_hz / tempo_bpm;
 }
 
 static wfx_status read_values(wfx_delay *self, const wfx_opening *opening, wfx_error *err)

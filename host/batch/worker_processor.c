@@ -27,7 +27,8 @@ static bool suits(const wfx_worker_processor *self, const wfx_item *item, const 
 {
     const wfx_item *last = &self->planned_for;
     const wfx_plan *had = wfx_processor_plan(self->processor);
-    if (!had || self->may_have_failed || last->variant != item->variant || last->stream.rate_hz != item->stream.rate_hz ||
+    if (!had || self->may_have_failed || last->variant != item->variant ||
+        last->stream.rate_hz != item->stream.rate_hz ||
         last->stream.channels != item->stream.channels ||
         memcmp(&last->layout, &item->layout, sizeof item->layout) != 0)
         return false;

@@ -26,7 +26,8 @@ static wfx_status refuse_key(const wfx_entry *entry, size_t refused, wfx_error *
 }
 
 /* Cuts `text` up in place. */
-static wfx_status parse_point(const wfx_loaded *plugin, const wfx_param *param, char *text, wfx_point *point, wfx_error *err)
+static wfx_status parse_point(const wfx_loaded *plugin, const wfx_param *param, char *text,
+                              wfx_point *point, wfx_error *err)
 {
     if (!strchr(text, ':'))
         return wfx_fail(
@@ -37,7 +38,8 @@ static wfx_status parse_point(const wfx_loaded *plugin, const wfx_param *param, 
     wfx_value time = {0}, value = {0};
     wfx_status status = wfx_value_parse(&wfx_point_time, wfx_trim(strsep(&text, ":")), &time, err);
     if (status == WFX_OK)
-        status = plugin ? wfx_control_parse(plugin, param, wfx_trim(text), &value, err) : wfx_value_parse(param, wfx_trim(text), &value, err);
+        status = plugin ? wfx_control_parse(plugin, param, wfx_trim(text), &value, err)
+                        : wfx_value_parse(param, wfx_trim(text), &value, err);
     if (status == WFX_OK && value.word != WFX_NO_WORD)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "a point takes a number from %.10g to %.10g%s, not " WFX_QUOTED, param->min,
@@ -62,7 +64,8 @@ wfx_status wfx_automation_parse(wfx_entry *entry, size_t key, const char *text, 
     char *copy = strdup(text), *rest = copy;
     wfx_status status = points && copy ? WFX_OK : wfx_out_of_memory(err);
     for (size_t i = 0; i < count && status == WFX_OK; i++) {
-        status = parse_point(entry->plugin, wfx_key_param(entry, key), strsep(&rest, ","), &points[i], err);
+        status = parse_point(entry->plugin, wfx_key_param(entry, key), strsep(&rest, ","),
+                             &points[i], err);
         if (status == WFX_OK && i > 0 && points[i].seconds < points[i - 1].seconds)
             status =
                 wfx_fail(err, WFX_ERR_ARGUMENT,

@@ -1,6 +1,6 @@
-/* Live, stands in for a sandboxed plugin that is late, hung or gone. The plugin's last sample decays
- * while its input fades in, as late as the plugin makes it and no louder than the plugin has lately
- * left it. Where that would not be safe, there is silence. */
+/* Live, stands in for a sandboxed plugin that is late, hung or gone. The plugin's last sample
+ * decays while its input fades in, as late as the plugin makes it and no louder than the plugin has
+ * lately left it. Where that would not be safe, there is silence. */
 #ifndef WFX_RUN_FALLBACK_H
 #define WFX_RUN_FALLBACK_H
 

@@ -26,9 +26,9 @@ typedef struct wfx_runtime {
 
     /* The audio thread's own, for the present call. */
     double deadline_seconds; /* for the answers of sandboxed plugins; INFINITY with `sync` */
-    bool late;      /* a stage missed it */
-    bool muted;     /* a stage has lost its GPU */
-    bool restarted; /* a stage was told to forget its input */
+    bool late;               /* a stage missed it */
+    bool muted;              /* a stage has lost its GPU */
+    bool restarted;          /* a stage was told to forget its input */
 } wfx_runtime;
 
 /* Live work has one worker fewer than threads, since the callback needs a core too. */

@@ -92,8 +92,8 @@ static void a_failure_names_its_clip_and_is_repeated(void **state)
     expect_done(wfx_log_create(&log));
     expect_done(wfx_config_listen(config, wfx_log_keep, log));
     wfx_clip_batch *batch;
-    expect_done(wfx_clip_batch_create(config, 8000, &(wfx_array){sound, CLIPS, 1, 1, .clip_stride = 1},
-                                      NULL, &batch));
+    expect_done(wfx_clip_batch_create(
+        config, 8000, &(wfx_array){sound, CLIPS, 1, 1, .clip_stride = 1}, NULL, &batch));
     const char *const decays[] = {"0.1s", "0.2s", "long"};
     test_expect_failure(wfx_clip_batch_set(batch, "reverb.decay", decays, 2), WFX_ERR_ARGUMENT,
                         "2 values for 3 clips");

@@ -12,7 +12,7 @@ static const struct {
 } rows[] = {{"bandwidth", bench_bandwidth}, {"channels", bench_channels}, {"matrix", bench_matrix},
             {"plate", bench_plate},         {"change", bench_change},     {"reverb", bench_reverb},
             {"offline", bench_offline},     {"wide", bench_wide},         {"amps", bench_amps},
-            {"reamp", bench_reamp}, {"tensors", bench_tensors}};
+            {"reamp", bench_reamp},         {"tensors", bench_tensors}};
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 

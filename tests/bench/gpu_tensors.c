@@ -14,13 +14,14 @@ void bench_tensors(const bench_setting *setting)
     wfx_phrase words[4] = {0};
     for (size_t i = 0; i < 4; i++)
         wfx_phrase_add(&words[i], "%zu", numbers[i]);
-    json_t *report = bench_ask((const char *[]){"python3", TENSORS_SCRIPT, PYTHON_PACKAGE, words[0].text,
-                                                words[1].text, words[2].text, words[3].text, NULL},
-                               NULL);
+    json_t *report =
+        bench_ask((const char *[]){"python3", TENSORS_SCRIPT, PYTHON_PACKAGE, words[0].text,
+                                   words[1].text, words[2].text, words[3].text, NULL},
+                  NULL);
 
     bench_row row = {.residual_db = NAN, .verdict = "peer absent"};
-    wfx_phrase_add(&row.job, "Python, %u clips of %g s with %g s IRs, all on the GPU", size.channels,
-                   CLIP_TO_IR * size.ir_s, size.ir_s);
+    wfx_phrase_add(&row.job, "Python, %u clips of %g s with %g s IRs, all on the GPU",
+                   size.channels, CLIP_TO_IR * size.ir_s, size.ir_s);
     wfx_phrase_add(&row.target, "as fast as torchaudio");
     const char *absent = json_string_value(json_object_get(report, "absent"));
     double our_s = 0;

@@ -1,5 +1,5 @@
-/* pedal.h as the PipeWire node "pedal", until it is killed. With the argument ump1 or ump2, it sends
- * controllers and program changes as Universal MIDI Packets of MIDI 1.0 or 2.0. */
+/* pedal.h as the PipeWire node "pedal", until it is killed. With the argument ump1 or ump2, it
+ * sends controllers and program changes as Universal MIDI Packets of MIDI 1.0 or 2.0. */
 #include <pipewire/pipewire.h>
 #include <spa/control/control.h>
 #include <spa/pod/builder.h>

@@ -103,21 +103,12 @@ static wfx_status process_on_gpu(void *state, wfx_bus in, wfx_bus out, uint32_t 
         reset(self, err);
     const wfx_gpu_arg gain = has("wrong type") ? wfx_arg_u32(1) : wfx_arg_f32((float)self->gain);
     const wfx_gpu_arg args[] = {
-        wfx_arg_buffer(out.gpu),
-        wfx_arg_u32(out.offset),
-        wfx_arg_u32(out.stride),
-        wfx_arg_buffer(in.gpu),
-        wfx_arg_u32(in.offset),
-        wfx_arg_u32(in.stride),
-        wfx_arg_buffer(self->carried),
-        wfx_arg_u32(frames),
-        gain,
+        wfx_arg_buffer(out.gpu),       wfx_arg_u32(out.offset), wfx_arg_u32(out.stride),
+        wfx_arg_buffer(in.gpu),        wfx_arg_u32(in.offset),  wfx_arg_u32(in.stride),
+        wfx_arg_buffer(self->carried), wfx_arg_u32(frames),     gain,
     };
-    const wfx_gpu_launch launch = {self->kernel,
-                                   {1, in.channels},
-                                   32,
-                                   args,
-                                   sizeof args / sizeof *args - has("too few")};
+    const wfx_gpu_launch launch = {
+        self->kernel, {1, in.channels}, 32, args, sizeof args / sizeof *args - has("too few")};
     return self->gpu->launch(self->gpu, &launch, err);
 }
 

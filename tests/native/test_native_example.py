@@ -24,10 +24,17 @@ static wfx_status invert(void *, wfx_bus in, wfx_bus out, uint32_t frames, wfx_e
     for (uint32_t i = 0; i < frames; i++) wfx_bus_f32(out, 0)[i] = -wfx_bus_f32(in, 0)[i];
     return WFX_OK;
 }
-static const wfx_path path = {nullptr, start, invert, stop, nullptr, nullptr, nullptr};
-static const wfx_descriptor plugin = {"invert", "Inverts", nullptr, 0, nullptr, nullptr, open, stop,
-                                      &path, &path, nullptr, false, nullptr, nullptr, nullptr,
-                                      nullptr, nullptr, nullptr, {}, false, nullptr};
+static const wfx_path path = [] {
+    wfx_path made{};
+    made.start = start, made.process = invert, made.stop = stop;
+    return made;
+}();
+static const wfx_descriptor plugin = [] {
+    wfx_descriptor made{};
+    made.name = "invert", made.summary = "Inverts", made.open = open, made.close = stop;
+    made.reference = made.cpu = &path;
+    return made;
+}();
 WFX_EXPORT_PLUGIN(plugin);
 """
 

@@ -86,7 +86,18 @@ static float own_priority(void)
 /* A gain that chatters if asked, and goes wrong at any sample above 0.5. */
 static void run_faulty(LADSPA_Handle handle, unsigned long frames)
 {
-    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER, OVERFLOW, HANG, SPIN, TELL_PRIORITY, KILL };
+    enum {
+        MAKE_NAN,
+        MAKE_INFINITY,
+        ABORT,
+        EXIT,
+        CHATTER,
+        OVERFLOW,
+        HANG,
+        SPIN,
+        TELL_PRIORITY,
+        KILL
+    };
     const unit *self = handle;
     const int fault = (int)*self->ports[3];
     if (fault == CHATTER) {

@@ -8,7 +8,8 @@
 
 /* Appends a row for each installed plugin that has the word, which may be empty, in its name, maker
  * or words. Errors: WFX_ERR_MEMORY. */
-wfx_status cli_plugins_collect(json_t *rows, const char *word, wfx_listener listener, wfx_error *err);
+wfx_status cli_plugins_collect(json_t *rows, const char *word, wfx_listener listener,
+                               wfx_error *err);
 void cli_plugins_print(const json_t *rows);
 
 #endif

@@ -86,7 +86,8 @@ void wfx_clap_events_add(wfx_clap_events *events, const wfx_plugin_event *event)
     } else if (events->takes_raw_midi) {
         added->midi = (clap_event_midi_t){header(sizeof added->midi, event->frame, CLAP_EVENT_MIDI),
                                           .data = {midi[0], midi[1], midi[2]}};
-    } else if (wfx_midi_kind(midi) == WFX_MIDI_NOTE_ON || wfx_midi_kind(midi) == WFX_MIDI_NOTE_OFF) {
+    } else if (wfx_midi_kind(midi) == WFX_MIDI_NOTE_ON ||
+               wfx_midi_kind(midi) == WFX_MIDI_NOTE_OFF) {
         const bool on = wfx_midi_kind(midi) == WFX_MIDI_NOTE_ON;
         added->note = (clap_event_note_t){
             header(sizeof added->note, event->frame, on ? CLAP_EVENT_NOTE_ON : CLAP_EVENT_NOTE_OFF),

@@ -80,7 +80,8 @@ void wfx_lv2_write_position(wfx_lv2_atoms *atoms, const wfx_transport *transport
     write_property(forge, atoms->frame, forge->Long, (double)transport->frame);
     write_property(forge, atoms->speed, forge->Float, transport->rolling);
     write_property(forge, atoms->bar, forge->Long, bar);
-    write_property(forge, atoms->bar_beat, forge->Float, transport->beats - bar * WFX_BEATS_PER_BAR);
+    write_property(forge, atoms->bar_beat, forge->Float,
+                   transport->beats - bar * WFX_BEATS_PER_BAR);
     write_property(forge, atoms->beat_unit, forge->Int, WFX_BEAT_UNIT);
     write_property(forge, atoms->beats_per_bar, forge->Float, WFX_BEATS_PER_BAR);
     write_property(forge, atoms->tempo, forge->Float, transport->tempo_bpm);

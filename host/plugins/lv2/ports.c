@@ -70,7 +70,8 @@ static void note_special(wfx_lv2_plugin *plugin, uint32_t index, const LilvNode 
         plugin->midi_port = index;
     if (role == WFX_LV2_EVENTS_IN && wfx_lv2_says(port, LV2_ATOM__supports, LV2_TIME__Position))
         plugin->position_port = index;
-    if (role == WFX_LV2_VALUE && wfx_lv2_says(port, LV2_CORE__designation, LV2_TIME__beatsPerMinute))
+    if (role == WFX_LV2_VALUE &&
+        wfx_lv2_says(port, LV2_CORE__designation, LV2_TIME__beatsPerMinute))
         plugin->tempo_port = index;
 
     const double bytes = wfx_lv2_take_number(wfx_lv2_ask(port, LV2_RESIZE_PORT__minimumSize), 0);

@@ -17,9 +17,9 @@ typedef struct wfx_child wfx_child;
 wfx_status wfx_child_spawn(const char *title, wfx_child **out, wfx_error *err);
 
 typedef struct wfx_child_request {
-    wfx_message message; /* which the answer replaces; the caller releases it */
-    const char *title;   /* of the plugin, for errors */
-    unsigned patience_seconds; /* without a reply; 0 for WFX_HANG_SECONDS */
+    wfx_message message;          /* which the answer replaces; the caller releases it */
+    const char *title;            /* of the plugin, for errors */
+    unsigned patience_seconds;    /* without a reply; 0 for WFX_HANG_SECONDS */
     const atomic_bool *cancelled; /* may be NULL */
 
     /* Each may be NULL. They hear the replies that come before the answer. */

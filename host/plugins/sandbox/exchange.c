@@ -91,7 +91,8 @@ static bool lend_priority(wfx_shared *shared, double deadline_seconds)
            errno == ETIMEDOUT || errno == ESRCH;
 }
 
-bool wfx_exchange_ask(const wfx_exchange *self, const _Atomic pid_t *thread, double deadline_seconds)
+bool wfx_exchange_ask(const wfx_exchange *self, const _Atomic pid_t *thread,
+                      double deadline_seconds)
 {
     wfx_shared *shared = self->shared;
     const pid_t asked_thread = *thread;
@@ -103,8 +104,10 @@ bool wfx_exchange_ask(const wfx_exchange *self, const _Atomic pid_t *thread, dou
     if (!is_bounded || !lend_priority(shared, deadline_seconds)) {
         const struct timespec until = time_of(is_bounded ? deadline_seconds : 0);
         shared->is_awaited = true;
-        for (unsigned seen; (seen = shared->answered) != count && asked_thread && *thread == asked_thread;)
-            if (futex(&shared->answered, FUTEX_WAIT_BITSET, seen, is_bounded ? &until : NULL) != 0 &&
+        for (unsigned seen;
+             (seen = shared->answered) != count && asked_thread && *thread == asked_thread;)
+            if (futex(&shared->answered, FUTEX_WAIT_BITSET, seen, is_bounded ? &until : NULL) !=
+                    0 &&
                 errno == ETIMEDOUT)
                 break;
         shared->is_awaited = false;

@@ -8,12 +8,12 @@
 
 typedef enum wfx_message_type {
     /* Requests, with their values and then those of the answer. */
-    WFX_REQUEST_LOAD,     /* version, format, selectors; the description */
-    WFX_REQUEST_PARSE,    /* control, text; the number */
-    WFX_REQUEST_TRACE,    /* preset, state */
-    WFX_REQUEST_PROBE,    /* a wfx_adapted; the same, with what the probe found */
-    WFX_REQUEST_START,    /* a wfx_adapted, the longest call, a memfd; the audio thread */
-    WFX_REQUEST_SAVE,     /* a path */
+    WFX_REQUEST_LOAD,  /* version, format, selectors; the description */
+    WFX_REQUEST_PARSE, /* control, text; the number */
+    WFX_REQUEST_TRACE, /* preset, state */
+    WFX_REQUEST_PROBE, /* a wfx_adapted; the same, with what the probe found */
+    WFX_REQUEST_START, /* a wfx_adapted, the longest call, a memfd; the audio thread */
+    WFX_REQUEST_SAVE,  /* a path */
     WFX_REQUEST_STOP,
 
     /* Any number of the first five may come before an answer. */

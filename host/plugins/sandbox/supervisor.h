@@ -37,7 +37,8 @@ typedef struct wfx_supervisor {
 wfx_status wfx_supervisor_start(wfx_supervisor *self, const wfx_adapted *adapted,
                                 uint32_t max_frames, wfx_error *err);
 
-/* Errors: those of wfx_child_ask(), and WFX_ERR_CONTENT while there is no child. [control-thread] */
+/* Errors: those of wfx_child_ask(), and WFX_ERR_CONTENT while there is no child. [control-thread]
+ */
 wfx_status wfx_supervisor_ask(wfx_supervisor *self, wfx_child_request *request, wfx_error *err);
 
 /* As in wfx_sandbox_path. */
