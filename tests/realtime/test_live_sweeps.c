@@ -14,7 +14,7 @@ enum {
     GLIDE_STEP = 11 * CALLBACK, /* shorter than a glide */
     STEP = 36 * CALLBACK,       /* longer than any change */
     TAIL = 300 * TEST_MS,
-    MOST_VALUES = 24,
+    MOST_VALUES = 32,
     LIMIT_DB = -45,       /* as loud as a step of 1% */
     CHIRP_LIMIT_DB = -30, /* a resonance takes its ringing along, up into the detector's band */
 };
@@ -209,7 +209,8 @@ static void no_key_clicks_or_cuts_a_tail_and_one_that_glides_replaces_nothing(vo
         float tail_peak = 0;
         for (size_t i = LEAD_IN + unchanged->latency_frames; i < unchanged->position; i++)
             tail_peak = fmaxf(tail_peak, fabsf(unchanged->out.f32[i]));
-        if ((tail_peak > 1e-3f) != has_tail)
+        /* The tone's end is a click, at which a de-esser's shelf rings for a few frames. */
+        if ((tail_peak > (strcmp(name, "deesser") ? 1e-3f : 2e-3f)) != has_tail)
             COMPLAIN("%s has a tail that peaks at %g, against its word\n", name, tail_peak);
 
         wfx_parameter_info key;
