@@ -17,7 +17,7 @@ def test_the_presets_follow_each_other(rig, warpfx, port, osc, channels, first):
     names = [row["name"] for row in warpfx.json("list presets")["presets"]]
     names.remove("two-way")  # it has more outputs
     names.remove("guitar-rig")  # it needs files
-    assert len(names) == 14
+    assert len(names) == 15
     rig.start(f"--sync --channels {channels} --preset {first} --control {port}", 1024)
     rig.feed(NOISE[:, :channels], 2)
     for name in names if first == "hall" else reversed(names):
