@@ -13,9 +13,6 @@
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
-/* Room for callbacks that grow, as when a JACK server changes its period. */
-enum { LEAST_CAPACITY_FRAMES = 8192 };
-
 typedef struct side {
     wfx_bus bus;
     _Atomic float peaks[WFX_MAX_METERS];
@@ -58,7 +55,8 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
     wfx_player *player = calloc(1, sizeof *player);
     if (!player)
         return wfx_out_of_memory(err);
-    const uint32_t capacity = (uint32_t)wfx_max(options->callback_frames, LEAST_CAPACITY_FRAMES);
+    const uint32_t capacity =
+        (uint32_t)wfx_max(options->callback_frames, WFX_LEAST_CAPACITY_FRAMES);
     player->options = *options;
     player->capacity_frames = capacity;
     player->end = options->duration_frames;

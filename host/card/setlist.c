@@ -9,9 +9,6 @@
 #include "host/base/library.h"
 #include "host/base/silence.h"
 
-/* Room for callbacks that grow, as when a JACK server changes its period. */
-enum { LEAST_CAPACITY_FRAMES = 8192 };
-
 /* Switches that are closer together than the latency. Any more merge into the last. */
 enum { MAX_LATE_SWITCHES = 16 };
 
@@ -45,8 +42,9 @@ struct wfx_setlist {
     atomic_size_t selected;
 
     /* The audio thread's. */
-    size_t playing;
-    bool switches; /* in the present piece */
+    size_t playing, next;
+    bool is_latched; /* `next` holds for the coming call, whatever is selected meanwhile */
+    bool switches;   /* in the present piece */
     uint32_t switch_offset, capacity_frames;
     wfx_bus in, out; /* of one entry */
     struct late_switch {
@@ -97,7 +95,7 @@ wfx_status wfx_setlist_create(const wfx_setlist_options *options, wfx_setlist **
 
     if (options->count > 1 || options->fades_in) {
         const wfx_plan *plan = wfx_processor_plan(first->processor);
-        setlist->capacity_frames = (uint32_t)wfx_max(plan->block_frames, LEAST_CAPACITY_FRAMES);
+        setlist->capacity_frames = (uint32_t)wfx_max(plan->block_frames, WFX_LEAST_CAPACITY_FRAMES);
         setlist->in = wfx_memory_bus(WFX_DOMAIN_F32, plan->all_inputs, setlist->capacity_frames);
         setlist->out = wfx_memory_bus(WFX_DOMAIN_F32, plan->all_outputs, setlist->capacity_frames);
         if (!setlist->in.f32 || !setlist->out.f32) {
@@ -131,8 +129,16 @@ void wfx_setlist_select(wfx_setlist *setlist, size_t index)
 
 void wfx_setlist_select_at(wfx_setlist *setlist, size_t index, uint32_t offset)
 {
-    setlist->selected = index;
+    setlist->selected = setlist->next = index;
     setlist->switch_offset = offset;
+}
+
+size_t wfx_setlist_latch(wfx_setlist *setlist)
+{
+    if (!setlist->is_latched)
+        setlist->next = setlist->selected;
+    setlist->is_latched = true;
+    return setlist->next;
 }
 
 static bool is_open(const wfx_ramp *gain)
@@ -313,7 +319,7 @@ static entry *find_unsettled(wfx_setlist *setlist, double load)
 
 static void process_piece(wfx_setlist *setlist, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    const size_t selected = setlist->selected, count = setlist->options.count;
+    const size_t selected = wfx_setlist_latch(setlist), count = setlist->options.count;
     setlist->switches = selected != setlist->playing && setlist->switch_offset < frames;
     if (setlist->switches)
         switch_to(setlist, selected);
@@ -346,6 +352,7 @@ void wfx_setlist_process(wfx_setlist *setlist, wfx_bus in, wfx_bus out, uint32_t
         count = (uint32_t)wfx_min(frames - done, setlist->capacity_frames);
         process_piece(setlist, wfx_bus_skip(in, done), wfx_bus_skip(out, done), count);
     }
+    setlist->is_latched = false;
 }
 
 wfx_status wfx_setlist_set_option(wfx_setlist *setlist, size_t index, const char *option,

@@ -9,6 +9,9 @@
 /* As many as there are MIDI programs. */
 enum { WFX_MAX_SETLIST = 128 };
 
+/* Room for callbacks that grow, as when a JACK server changes its period. */
+enum { WFX_LEAST_CAPACITY_FRAMES = 8192 };
+
 typedef struct wfx_setlist wfx_setlist;
 
 typedef struct wfx_setlist_options {
@@ -35,6 +38,10 @@ void wfx_setlist_select(wfx_setlist *setlist, size_t index);
 
 /* The same, at frame `offset` of that call. [audio-thread] */
 void wfx_setlist_select_at(wfx_setlist *setlist, size_t index, uint32_t offset);
+
+/* The entry for the coming call, so that it can be made ready. One that the main thread selects
+ * from now on waits for the call after that. [audio-thread] */
+size_t wfx_setlist_latch(wfx_setlist *setlist);
 
 /* Whether an entry was heard at the end of the last call, if only as a tail. [audio-thread] */
 bool wfx_setlist_sounds(const wfx_setlist *setlist, size_t index);

@@ -18,9 +18,6 @@
 /* Even a long reverb has most of its level after this, and has lost most of an earlier one. */
 enum { LONGEST_BUILD_UP_SECONDS = 1 };
 
-/* Room for callbacks that grow, as when a JACK server changes its period. */
-enum { LEAST_CAPACITY_FRAMES = 8192 };
-
 enum { GAIN_OF_A, GAIN_OF_B, SHARE_OF_B, LEVELS };
 
 /* How long a side that is leaving may take to fade, beyond its time, when another needs its place.
@@ -200,7 +197,7 @@ static wfx_status fill_pair(const wfx_sides *sides, pair *both, wfx_error *err)
 {
     const wfx_sides_options *options = &sides->options;
     const wfx_plan *plan = plan_of(sides, 0);
-    both->capacity_frames = (uint32_t)wfx_max(plan->block_frames, LEAST_CAPACITY_FRAMES);
+    both->capacity_frames = (uint32_t)wfx_max(plan->block_frames, WFX_LEAST_CAPACITY_FRAMES);
     both->seen_entry = wfx_setlist_selected(sides->a);
     /* A side that is added must build up first, as one that has been changed must. */
     both->seen_changes[1] = options->processors[1] ? 0 : UINT64_MAX;

@@ -10,6 +10,7 @@
 #include "host/control/target.h"
 #include "host/control/timer.h"
 #include "host/control/watch.h"
+#include "host/graph/crossover.h"
 
 struct wfx_editor {
     wfx_editor_options options;
@@ -125,17 +126,13 @@ void wfx_editor_warn(wfx_editor *editor, const char *topic, const wfx_error *lin
     wfx_log_throttle_tell(&editor->throttle, topic, WFX_WARNING, line);
 }
 
-static size_t selected_entry(const wfx_editor *editor)
-{
-    return wfx_setlist_selected(wfx_sides_setlist(editor->sides));
-}
-
+/* Not the entry that is selected, which a program change can alter in the middle of an edit. */
 static size_t resolve(const wfx_editor *editor, size_t chain)
 {
     if (chain != WFX_EDITED_CHAIN)
         return chain;
     return editor->options.has_two_sides ? wfx_sides_status_of(editor->sides).heard
-                                         : selected_entry(editor);
+                                         : editor->seen_entry;
 }
 
 static wfx_processor *processor_of(const wfx_editor *editor, size_t chain)
@@ -176,6 +173,25 @@ static void update_copy(wfx_editor *editor, size_t chain)
                    wfx_processor_load(copy, wfx_processor_spec(processor_of(editor, chain))));
 }
 
+/* For when the preset is no longer what side B plays. */
+static void end_comparison_with_preset(wfx_editor *editor)
+{
+    if (editor->comparison == WFX_COMPARES_CHAINS)
+        wfx_editor_end_comparison(editor);
+}
+
+/* An edit may make a crossover of side A alone, and side B would then be a way round it. */
+static void check_crossovers(wfx_editor *editor)
+{
+    if (editor->comparison != WFX_COMPARES_CHAINS ||
+        !wfx_processor_plan(processor_of(editor, editor->seen_entry))->is_crossover ||
+        wfx_processor_plan(wfx_sides_processor(editor->sides, 1))->is_crossover)
+        return;
+    wfx_tell(editor->options.listener, WFX_WARNING,
+             "ended the comparison, since only side A splits the sound: " WFX_CROSSOVER_RISK);
+    wfx_editor_end_comparison(editor);
+}
+
 static void reload(wfx_editor *editor, size_t chain)
 {
     wfx_target *target = &editor->targets[chain];
@@ -188,12 +204,14 @@ static void reload(wfx_editor *editor, size_t chain)
         return;
     }
     update_copy(editor, chain);
+    if (chain == editor->seen_entry)
+        end_comparison_with_preset(editor);
     tell(editor, NULL, "%sreloaded %s", label, target->path);
 }
 
 static void notice_entry(wfx_editor *editor)
 {
-    const size_t entry = selected_entry(editor);
+    const size_t entry = wfx_setlist_selected(wfx_sides_setlist(editor->sides));
     if (entry == editor->seen_entry)
         return;
     wfx_editor_end_comparison(editor);
@@ -208,6 +226,7 @@ void wfx_editor_serve(wfx_editor *editor)
     notice_entry(editor);
     for (size_t chain; wfx_watch_saved(editor->watch, &chain);)
         reload(editor, chain);
+    check_crossovers(editor);
     wfx_log_throttle_serve(&editor->throttle);
 }
 
@@ -310,6 +329,7 @@ wfx_status wfx_editor_load(wfx_editor *editor, size_t chain, const char *preset,
 void wfx_editor_saved(wfx_editor *editor, const char *path)
 {
     const size_t chain = resolve(editor, WFX_EDITED_CHAIN);
+    end_comparison_with_preset(editor);
     wfx_target_saved(&editor->targets[chain], wfx_processor_spec(processor_of(editor, chain)),
                      path);
     follow(editor, chain);
@@ -321,6 +341,8 @@ void wfx_editor_return_to(wfx_editor *editor, const char *preset, const char *pa
                           const wfx_graph_spec *loaded)
 {
     const size_t chain = resolve(editor, WFX_EDITED_CHAIN);
+    if (loaded != editor->targets[chain].loaded)
+        end_comparison_with_preset(editor);
     wfx_target_return_to(&editor->targets[chain], wfx_processor_spec(processor_of(editor, chain)),
                          preset, path, loaded);
     follow(editor, chain);
@@ -364,7 +386,6 @@ wfx_status wfx_editor_compare(wfx_editor *editor, const wfx_graph_spec *spec, wf
 {
     if (editor->options.has_two_sides)
         return wfx_fail(err, WFX_ERR_CONTENT, "there are two sides already; compare those");
-    notice_entry(editor);
     wfx_processor *b;
     wfx_status status = editor->options.make_side(
         editor->options.context,

@@ -58,7 +58,8 @@ typedef struct wfx_editor_state {
     uint64_t revision;     /* grows with every change, from any source, of this or of the chain */
     uint64_t map_revision; /* grows when any map may have changed, other than with its chain */
 
-    /* What is being edited: the setlist's entry, or of two fixed sides the one that is heard. */
+    /* What is being edited: the setlist's entry when the editor was last served or told to select
+     * one, or of two fixed sides the one that is heard. */
     size_t chain;
     wfx_processor *processor;     /* to be read; change it only through the editor */
     const char *preset;           /* its name, with no folder or extension; or NULL */
@@ -115,7 +116,8 @@ wfx_status wfx_editor_bypass(wfx_editor *editor, bool bypass, wfx_error *err);
 wfx_status wfx_editor_set_tempo(wfx_editor *editor, double bpm, wfx_error *err);
 
 /* Adds a level-matched side B, in place of any that was added before. It is a copy of `spec` or,
- * for NULL, of the chain. A is still heard. Selecting or loading a preset ends the comparison.
+ * for NULL, of the chain. A is still heard. Selecting or loading a preset ends the comparison, and
+ * one with a `spec` also ends when the chain's preset is saved or reloaded.
  * Errors: those of making a processor, and of wfx_sides_add(). */
 wfx_status wfx_editor_compare(wfx_editor *editor, const wfx_graph_spec *spec, wfx_backend backend,
                               wfx_error *err);

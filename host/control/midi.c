@@ -8,7 +8,7 @@
 #include "host/control/tap_tempo.h"
 #include "host/graph/value_text.h"
 
-enum { PRESSED = 64, BANK_SELECT = 0, BANK_SELECT_FINE = 32 };
+enum { BANK_SELECT = 0, BANK_SELECT_FINE = 32 };
 
 /* So that a sender who never stops cannot hold the main thread. */
 enum { REPORTS_PER_CALL = 4096 };
@@ -109,7 +109,7 @@ void wfx_midi_follow_maps(wfx_midi *midi)
 
 static bool is_press(const wfx_midi_report *report)
 {
-    return report->value >= (report->control.is_note ? 1 : PRESSED);
+    return report->value >= (report->control.is_note ? 1 : WFX_MIDI_PRESSED);
 }
 
 /* Through its text, since a plugin keeps a choice as a number. */

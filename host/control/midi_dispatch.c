@@ -11,7 +11,7 @@
 /* Four seconds of a MIDI cable at full speed, for while the main thread loads a preset. */
 enum { REPORTS = 4096 };
 
-enum { CHANNELS = 16, SUSTAIN = 64, PRESSED = 64 };
+enum { CHANNELS = 16, SUSTAIN = 64 };
 
 typedef struct chain {
     _Atomic(wfx_midi_routes *) posted, retired; /* on their ways to and from the audio thread */
@@ -201,7 +201,7 @@ static void pass_on(const call *now, const wfx_midi_event *event)
     if (kind == WFX_MIDI_NOTE_ON || kind == WFX_MIDI_NOTE_OFF)
         self->notes[channel][message[1]] = kind == WFX_MIDI_NOTE_ON && message[2] > 0;
     if (kind == WFX_MIDI_CONTROLLER && message[1] == SUSTAIN)
-        self->sustains[channel] = message[2] >= PRESSED;
+        self->sustains[channel] = message[2] >= WFX_MIDI_PRESSED;
     wfx_processor_send_midi(wfx_setlist_processor(now->setlist, self->entry), message,
                             event->frame);
     if (now->b)
@@ -240,7 +240,7 @@ static void take_event(const call *now, const wfx_midi_event *event)
 void wfx_midi_dispatch_run(wfx_midi_dispatch *dispatch, wfx_sides *sides, wfx_midi_block block)
 {
     const call now = {dispatch, wfx_sides_setlist(sides), wfx_sides_hold_b(sides), block.rate_hz};
-    enter(&now, wfx_setlist_selected(now.setlist), 0);
+    enter(&now, wfx_setlist_latch(now.setlist), 0);
     for (size_t i = 0; i < block.count; i++)
         take_event(&now, &block.events[i]);
     wfx_sides_release_b(sides);

@@ -8,6 +8,9 @@
 #include "host/drivers/midi_event.h"
 #include "host/graph/midi_map.h"
 
+/* A controller that is a switch is on from here up. */
+enum { WFX_MIDI_PRESSED = 64 };
+
 typedef struct wfx_midi_dispatch wfx_midi_dispatch;
 
 /* One binding of one chain, worked out beforehand. */

@@ -189,6 +189,43 @@ static void a_pedal_holds_across_a_setlist(void **state)
     test_controller_close(card);
 }
 
+static void select_within_the_callback(test_card *card, wfx_bus in, wfx_bus out, uint32_t frames)
+{
+    test_controller_deliver(card, frames);
+    wfx_setlist_select(wfx_sides_setlist(card->sides), 1);
+    test_card_process(card, in, out, frames);
+}
+
+static void an_entry_that_is_selected_during_a_callback_takes_the_pedal_first(void **state)
+{
+    (void)state;
+    test_card *card = open_card(LIST("gain", "gain"), LIST("cc7=gain.level:-127dB:0dB"));
+    send_and_play(card, CONTROLLER, 7, 87);
+    const size_t start = card->position;
+    card->callback = select_within_the_callback;
+    test_controller_play(card, WHILE);
+    assert_int_equal(wfx_editor_state_of(test_editor).entry, 1);
+    for (size_t i = start; i < card->position; i++)
+        assert_true(card->out.f32[i] < 0.010001);
+    test_controller_close(card);
+}
+
+static void a_program_change_during_an_edit_leaves_the_new_entry_alone(void **state)
+{
+    (void)state;
+    test_card *card = open_card(LIST("gain level=-3dB", "gain level=-40dB"), NO_MAP);
+    wfx_graph_spec *edited;
+    wfx_error err;
+    expect_ok(wfx_spec_copy(present_spec(), &edited, &err), &err);
+    test_controller_send(card->position, PROGRAM, 1, 0);
+    test_card_play(card, 1);
+    expect_ok(wfx_editor_edit(test_editor, WFX_EDITED_CHAIN, edited, "edited", &err), &err);
+    wfx_spec_destroy(edited);
+    test_controller_play(card, WHILE);
+    expect_level_db(card, -40);
+    test_controller_close(card);
+}
+
 static void taps_set_the_tempo_of_every_entry(void **state)
 {
     (void)state;
@@ -345,6 +382,8 @@ int main(void)
         cmocka_unit_test(each_kind_of_key_has_its_curve_and_a_safe_range),
         cmocka_unit_test(switches_bypass_one_effect_or_all),
         cmocka_unit_test(a_pedal_holds_across_a_setlist),
+        cmocka_unit_test(an_entry_that_is_selected_during_a_callback_takes_the_pedal_first),
+        cmocka_unit_test(a_program_change_during_an_edit_leaves_the_new_entry_alone),
         cmocka_unit_test(taps_set_the_tempo_of_every_entry),
         cmocka_unit_test(taps_are_averaged_until_a_pause_or_a_new_tempo),
         cmocka_unit_test(effects_hear_what_is_not_mapped_and_no_note_hangs),

@@ -196,6 +196,12 @@ static wfx_status start_side(cli_chains *chains, size_t side, cli_processor_requ
                : blame(chains, side, status, err);
 }
 
+/* The editor may not have seen the last program change yet. */
+static size_t selected_entry(const cli_chains *chains)
+{
+    return chains->playing ? wfx_setlist_selected(wfx_sides_setlist(chains->playing)) : 0;
+}
+
 static wfx_status resume(wfx_sides *sides, wfx_sides_status before, wfx_error *err)
 {
     wfx_sides_select(sides, before.heard);
@@ -223,8 +229,7 @@ wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, u
                                        request.sync,
                                        started,
                                        chains->setlist.count,
-                                       chains->playing ? wfx_editor_state_of(chains->editor).entry
-                                                       : 0};
+                                       selected_entry(chains)};
     if (status == WFX_OK)
         status = wfx_sides_create(&options, &sides, err);
     if (status == WFX_OK && chains->playing)
@@ -297,7 +302,7 @@ void cli_chains_describe(const cli_chains *chains, json_t *result)
 {
     if (chains->is_setlist)
         json_object_set_new(result, "setlist_index",
-                            json_integer((json_int_t)wfx_editor_state_of(chains->editor).entry));
+                            json_integer((json_int_t)selected_entry(chains)));
     if (!chains->has_two_sides)
         return;
     static const char *const keys[] = {"a", "b"};
