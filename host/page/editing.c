@@ -80,13 +80,11 @@ static wfx_status vet(wfx_editing *self, const wfx_graph_spec *spec, wfx_error *
 wfx_status wfx_editing_find(const wfx_editing *editing, const char *key, const wfx_param **out,
                             wfx_error *err)
 {
-    wfx_phrase assignment = {0};
-    wfx_phrase_add(&assignment, "%s=", key);
-    if (strchr(key, '=') || !strchr(key, '.') || !strchr(assignment.text, '='))
+    if (strchr(key, '='))
         return wfx_fail(err, WFX_ERR_ARGUMENT, WFX_QUOTED " is no key; write ID.KEY", key);
     wfx_edit edit;
     const wfx_status status =
-        wfx_edit_find((wfx_graph_spec *)spec_of(editing), assignment.text, "ID.KEY", &edit, err);
+        wfx_spec_find_key((wfx_graph_spec *)spec_of(editing), key, &edit, err);
     *out = status == WFX_OK ? wfx_key_param(edit.entry, edit.key) : NULL;
     return status;
 }
@@ -118,8 +116,10 @@ wfx_status wfx_editing_set(wfx_editing *editing, const char *key, const char *te
                          history == editing->gesture_history && history->undos > 0;
     wfx_snapshot before = {0};
     wfx_status status = vet_key(editing, key, text, err);
-    if (status == WFX_OK && !goes_on)
+    if (status == WFX_OK && !goes_on) {
         status = take_snapshot(editing, false, &before, err);
+        before.key = copy_text(key);
+    }
     if (status == WFX_OK)
         status = wfx_editor_set(editing->editor, WFX_EDITED_CHAIN, key, text, err);
     if (goes_on || conclude(editing, history, before, status) != WFX_OK)
@@ -136,6 +136,9 @@ static wfx_status change_to(wfx_editing *self, wfx_graph_spec *spec, wfx_status 
 {
     wfx_undo_stack *history = history_of(self);
     wfx_snapshot before = {0};
+    if (status == WFX_OK)
+        status = wfx_structure_check_filters(spec_of(self), wfx_processor_plan(processor_of(self)),
+                                             spec, err);
     if (status == WFX_OK)
         status = vet(self, spec, err);
     if (status == WFX_OK)
@@ -201,12 +204,6 @@ wfx_status wfx_editing_load(wfx_editing *editing, const char *preset, wfx_error 
     return conclude(editing, history, before, status);
 }
 
-static void end_comparison_with_preset(const wfx_editing *self)
-{
-    if (wfx_editor_state_of(self->editor).comparison == WFX_COMPARES_CHAINS)
-        wfx_editor_end_comparison(self->editor);
-}
-
 /* Returns 0 or an errno. */
 static int write_file(const char *path, const char *text, bool may_replace)
 {
@@ -242,7 +239,6 @@ wfx_status wfx_editing_save(wfx_editing *editing, const char *name, bool may_rep
         return wfx_fail(err, WFX_ERR_FILE, "%s: cannot save: %s; check the folder and the disk",
                         wfx_library_name(library, path).text, strerror(error));
     wfx_vetting_trust(&editing->vetting, spec_of(editing));
-    end_comparison_with_preset(editing);
     wfx_editor_saved(editing->editor, path);
     return WFX_OK;
 }
@@ -250,6 +246,26 @@ wfx_status wfx_editing_save(wfx_editing *editing, const char *name, bool may_rep
 bool wfx_editing_can_step(wfx_editing *editing, bool back)
 {
     return wfx_undo_stack_next(history_of(editing), back) != NULL;
+}
+
+/* Where a pedal or a switch now stands is no step either. Going back to an earlier place could open
+ * a volume pedal that is at its heel. Only the key that the step itself set goes back. */
+static void keep_midi_values(const wfx_editing *self, const char *stepped_key, wfx_graph_spec *spec)
+{
+    wfx_edit stepped = {0};
+    if (stepped_key)
+        wfx_spec_find_key(spec, stepped_key, &stepped, &(wfx_error){0});
+    for (wfx_mapping each = {0}; wfx_editor_next_mapping(self->editor, WFX_EDITED_CHAIN, &each);) {
+        const wfx_midi_target *now = &each.target;
+        wfx_entry *entry =
+            now->entry ? wfx_entries_find(spec->first, wfx_entry_id(now->entry)) : NULL;
+        if (!entry || entry->effect != now->entry->effect ||
+            (entry == stepped.entry && now->key == stepped.key))
+            continue;
+        wfx_edit edit = {entry, now->key, *wfx_key_value(now->entry, now->key)};
+        wfx_edit_swap(&edit);
+        wfx_value_clear(&edit.value);
+    }
 }
 
 wfx_status wfx_editing_step(wfx_editing *editing, bool back, wfx_error *err)
@@ -260,6 +276,9 @@ wfx_status wfx_editing_step(wfx_editing *editing, bool back, wfx_error *err)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "there is nothing to %s", back ? "undo" : "redo");
     wfx_snapshot before;
     wfx_status status = take_snapshot(editing, step->loaded != NULL, &before, err);
+    before.key = copy_text(step->key);
+    if (status == WFX_OK && !step->loaded)
+        keep_midi_values(editing, step->key, step->spec);
     if (status == WFX_OK) {
         /* What MIDI has learnt since is no step, and stays. */
         wfx_graph_spec spec = *step->spec;
@@ -272,12 +291,10 @@ wfx_status wfx_editing_step(wfx_editing *editing, bool back, wfx_error *err)
         return status;
     }
     const wfx_editor_state now = wfx_editor_state_of(editing->editor);
-    if (step->loaded) {
+    if (step->loaded)
         wfx_editor_return_to(editing->editor, step->preset, step->preset_path, step->loaded);
-        end_comparison_with_preset(editing);
-    } else {
+    else
         wfx_editor_return_to(editing->editor, preset_of(editing), now.preset_path, now.loaded);
-    }
     wfx_undo_stack_step(history, back, before);
     editing->gesture = (wfx_gesture){0};
     return WFX_OK;

@@ -93,13 +93,15 @@ wfx_status wfx_page_stop_recording(wfx_page *page, wfx_error *err)
 static void check_recording(wfx_page *self)
 {
     const wfx_recording *recording = self->take.recording;
+    const bool keeps_rate = !self->card.player.ended && self->card.rate_hz == self->take.rate_hz;
     wfx_error err;
-    if (!recording || (!self->card.player.ended && self->card.rate_hz == self->take.rate_hz &&
-                       wfx_recording_check(recording, &err) == WFX_OK))
+    if (!recording || (keeps_rate && wfx_recording_check(recording, &err) == WFX_OK))
         return;
     self->has_new_files = true;
-    if (wfx_take_stop(&self->take, &err) != WFX_OK)
-        wfx_tell(self->options.listener, WFX_WARNING, "the recording has stopped: %s", err.message);
+    wfx_tell(self->options.listener, WFX_WARNING, "the recording has stopped: %s",
+             wfx_take_stop(&self->take, &err) != WFX_OK
+                 ? err.message
+                 : "the card has changed its rate; start another");
 }
 
 static void note_who_is_open(wfx_page *self, const wfx_turn *turn)

@@ -8,6 +8,7 @@
 
 #include "effects/builtin.h"
 #include "host/graph/builder.h"
+#include "host/graph/crossover.h"
 
 const wfx_param *wfx_required_file(const wfx_descriptor *effect)
 {
@@ -77,6 +78,41 @@ static wfx_status check_limits(const wfx_graph_spec *spec, wfx_error *err)
                     "a chain holds at most %d effects and groups, which nest at most %d deep; "
                     "remove one first",
                     WFX_MAX_EFFECTS, WFX_MAX_GROUP_DEPTH);
+}
+
+/* NULL if there is none. *index gets the count of the entries before it. */
+static const wfx_entry *first_filter(const wfx_graph_spec *spec, const wfx_plan *plan,
+                                     size_t *index)
+{
+    const char *id =
+        plan->first_filter < plan->placement_count ? plan->placements[plan->first_filter].id : "";
+    const wfx_entry *entry = spec->first;
+    for (*index = 0; entry && strcmp(wfx_entry_id(entry), id) != 0; entry = entry->next)
+        ++*index;
+    return entry;
+}
+
+static bool have_same_order(const wfx_entry *a, const wfx_entry *b)
+{
+    for (; a && b; a = a->next, b = b->next)
+        if (strcmp(wfx_entry_id(a), wfx_entry_id(b)) != 0 ||
+            !have_same_order(a->members, b->members))
+            return false;
+    return !a && !b;
+}
+
+wfx_status wfx_structure_check_filters(const wfx_graph_spec *old, const wfx_plan *plan,
+                                       const wfx_graph_spec *spec, wfx_error *err)
+{
+    size_t index;
+    const wfx_entry *was = first_filter(old, plan, &index);
+    if (plan->first_filter == plan->placement_count ||
+        (was && have_same_order(was, first_filter(spec, plan, &index))))
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "from %s on, the page adds, removes and moves nothing: " WFX_CROSSOVER_RISK
+                    "; edit the preset's file instead",
+                    plan->placements[plan->first_filter].id);
 }
 
 /* What the entries before a new one have made. */
@@ -177,9 +213,13 @@ static wfx_status set_file(wfx_builder *builder, wfx_draft *draft, const char *p
 wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition, const char **id,
                              wfx_error *err)
 {
+    wfx_position position = addition->position;
+    size_t last;
+    if (!position.parent && first_filter(spec, addition->plan, &last))
+        position.index = wfx_min(position.index, last);
     wfx_builder builder;
     wfx_builder_init(&builder, wfx_builtin_effects, spec);
-    wfx_status status = find_position(spec, addition->position, &builder.tails[0], err);
+    wfx_status status = find_position(spec, position, &builder.tails[0], err);
     if (status != WFX_OK)
         return status;
 

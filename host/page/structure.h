@@ -24,7 +24,8 @@ const wfx_param *wfx_required_file(const wfx_descriptor *effect);
 /* Where an entry runs, or NULL while it waits to be planned. */
 const wfx_placement *wfx_placement_of(const wfx_plan *plan, const wfx_entry *entry);
 
-/* Other keys that it needs get a value that does no harm. *id lasts as long as the spec. */
+/* Other keys that it needs get a value that does no harm. In the chain itself, it goes no later
+ * than a crossover's filters begin. *id lasts as long as the spec. */
 wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition, const char **id,
                              wfx_error *err);
 
@@ -32,5 +33,10 @@ wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition,
 wfx_status wfx_structure_remove(wfx_graph_spec *spec, const char *id, wfx_error *err);
 wfx_status wfx_structure_move(wfx_graph_spec *spec, const char *id, wfx_position to,
                               wfx_error *err);
+
+/* Refuses any of those changes among the filters of a crossover, where one click could take a
+ * tweeter's away or mix the bands. `plan` is that of `old`. Errors: WFX_ERR_CONTENT. */
+wfx_status wfx_structure_check_filters(const wfx_graph_spec *old, const wfx_plan *plan,
+                                       const wfx_graph_spec *spec, wfx_error *err);
 
 #endif

@@ -7,6 +7,7 @@ void wfx_snapshot_release(wfx_snapshot *snapshot)
 {
     wfx_spec_destroy(snapshot->spec);
     wfx_spec_destroy(snapshot->loaded);
+    free(snapshot->key);
     free(snapshot->preset);
     free(snapshot->preset_path);
 }

@@ -11,6 +11,7 @@ enum { WFX_MOST_UNDOS = 100 };
 /* A chain as it once was. It owns all that it points to. */
 typedef struct wfx_snapshot {
     wfx_graph_spec *spec;
+    char *key; /* ID.KEY, if the step set one; or NULL */
 
     /* Only across a load, where the preset goes back too. The texts may be NULL even then. */
     wfx_graph_spec *loaded;

@@ -401,6 +401,7 @@ static void describe(const wfx_graph *graph, const wfx_schedule *schedule, wfx_p
     plan->block_frames = site.max_frames;
     plan->quantum_frames = site.quantum_frames;
     plan->is_crossover = wfx_is_crossover(graph);
+    plan->first_filter = wfx_crossover_first_filter(graph);
     wfx_graph_describe_tail(graph, plan);
     plan->device_bytes = cost.device_bytes;
     plan->largest_buffer_bytes = cost.largest_buffer_bytes;

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from scipy.signal import freqz
 
 import amp_models
@@ -227,6 +228,53 @@ def test_a_setlist_has_a_history_for_each_entry_and_a_pedal_is_learnt(pages, war
     os.close(pedal)
 
 
+@pytest.mark.extended
+def test_undo_leaves_a_pedal_where_it_stands(pages):
+    os.mkfifo("pedal")
+    with open("pedal", "r+b", buffering=0) as pedal:
+        page = pages("--midi ./pedal --map cc7=gain.level:-127dB:0dB gain eq")
+        page.do("set", key="eq.gain", number=3)
+        page.do("remove", id="eq")
+        pedal.write(bytes([0xB0, 7, 27]))
+        page.wait(lambda: page.values["gain.level"]["number"] == -100)
+    for action, gain_db in ("undo", 3), ("undo", 0), ("redo", 3):
+        page.do(action)
+        assert page.values["eq.gain"]["number"] == gain_db
+        assert page.values["gain.level"]["number"] == -100
+
+
+@pytest.mark.extended
+def test_no_click_changes_the_order_of_a_crossovers_filters(pages):
+    page = pages("gain crossover at=2kHz group eq type=highpass freq=1kHz on=2 end limiter")
+    page.do("add", effect="compressor", index=4)
+    want = ["gain", "compressor", "crossover", "group", ["eq"], "limiter"]
+    assert page.ids == want
+    for action, details in [("remove", dict(id="eq")), ("remove", dict(id="limiter")),
+                            ("move", dict(id="gain", index=2)),
+                            ("move", dict(id="limiter", index=0)),
+                            ("move", dict(id="eq", index=4)),
+                            ("add", dict(effect="mix", parent="group", index=1))]:
+        assert "from crossover on" in page.refusal(action, **details)
+        assert page.ids == want
+    page.do("remove", id="compressor")
+
+
+@pytest.mark.extended
+def test_a_comparison_ends_with_a_new_crossover_or_a_new_file(pages):
+    Path("lib/mine.yaml").write_text("chain: [{effect: gain}]")
+    page = pages("--preset lib/mine.yaml")
+    page.do("compare", what="saved")
+    Path("lib/mine.yaml").write_text("chain: [{effect: gain, level: -3dB}]")
+    page.wait(lambda: page.values["gain.level"]["number"] == -3)
+    assert "only one side" in page.refusal("hear", side=1)
+
+    page.do("compare", what="saved")
+    page.do("add", effect="crossover", index=1)
+    page.wait(lambda: page.notices)
+    assert "only side A splits" in page.notices[0]
+    assert "only one side" in page.refusal("hear", side=1)
+
+
 def test_meters_and_spectra_read_what_mathematics_says(pages, rig):
     page = pages("gain level=6dB compressor threshold=-18dB ratio=4 knee=0dB attack=1ms "
                  "release=5000ms makeup=3dB gain level=12dB limiter ceiling=-6dB", channels=2)
@@ -370,3 +418,42 @@ def test_a_sink_that_sleeps_still_serves_the_page(live, pipewire):
     page.wait(lambda: page.next("meters")["recorded_seconds"] > 1)
     rig.interrupt()
     assert len(sound.read("lib/take-1.wav")) > RATE
+
+
+@pytest.mark.extended
+def test_the_page_follows_a_change_of_rate(live, pipewire, warpfx):
+    Path("lib").mkdir()
+    pipewire.plug("card", "FL,FR")
+    pipewire.choose("card")
+    Path("lib/a.yaml").write_text("chain: [{effect: gain}]")
+    Path("lib/b.yaml").write_text(
+        "chain: [{effect: eq, freq: 9kHz}, {effect: ladspa, label: knobs, "
+        f"file: {warpfx.build}/tests/plugins/good/fixtures.so}}]")
+    rig = live("--sink --ui --library lib --setlist lib/a.yaml,lib/b.yaml")
+    page = Page(page_address(rig.messages))
+    page.do("select", index=1)
+    page.do("set", key="eq.gain", number=12)
+    page.do("set", key="ladspa.port.wet", number=0.5)
+    page.do("compare", what="saved")
+    page.do("hear", side=1)
+    page.do("record", on=True)
+    page.wait(lambda: page.next("meters")["recorded_seconds"] > 0.2)
+
+    pipewire.force("rate", 44100)
+    page.wait(lambda: page.status["rate"] == 44100)
+    assert page.status["recording"] is None and page.status["compare"] is None
+    assert page.status["setlist_index"] == 1
+    assert any("changed its rate" in notice for notice in page.notices)
+    assert len(sound.read("lib/take-1.wav")) > RATE // 5
+    assert params_of(page, 1)["cutoff"]["max"] == 22050
+    assert page.values["ladspa.port.wet"]["number"] == 0.5
+    want = 20 * np.log10(np.abs(freqz(*peak_filter(
+        9000 * RATE / 44100, 12, page.values["eq.q"]["number"]), CENTRES_HZ, fs=44100)[1]))
+    page.wait(lambda: np.abs(page.curves.get("eq", np.inf) - want).max() < 0.1)
+
+    page.do("undo")
+    assert page.values["ladspa.port.wet"]["number"] == 0.75
+    page.do("record", on=True)
+    page.wait(lambda: page.next("meters")["recorded_seconds"] > 0.2)
+    rig.interrupt()
+    assert soundfile.info("lib/take-2.wav").samplerate == 44100

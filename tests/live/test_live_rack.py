@@ -253,6 +253,14 @@ def test_a_picked_control_learns_the_next_controller(racks):
         rack.shows("reverb width", "0")
 
 
+def test_a_setlists_buttons_select_and_follow_their_entries(racks):
+    rack, other = racks("--setlist slap-back,echo")
+    rack["1echo"].click()
+    other.wait(lambda: other.status["setlist_index"] == 1)
+    other.do("save", name="mine")
+    assert rack["1mine"].get_attribute("aria-pressed") == "true"
+
+
 def test_names_stay_text(racks):
     name = "<img src=x onerror=alert(1)>"
     sound.write(f"lib/{name}.wav", sound.impulse(8))

@@ -74,6 +74,7 @@ typedef struct wfx_plan {
     double callback_load, worker_load; /* live: estimates, in cores */
     wfx_placement *placements;         /* in the chain's order */
     size_t placement_count;
+    size_t first_filter; /* any placement from here on may guard a driver; the count if none does */
 } wfx_plan;
 
 #endif

@@ -5,8 +5,6 @@ import {byId, html} from './dom.js';
 import {command, latest, on, request} from './socket.js';
 import {button, icon, press, write} from './widgets.js';
 
-const shortName = preset => preset.split('/').pop().replace(/\.ya?ml$/, '');
-
 async function save(replace) {
   const reply = await request('save', {name: byId('save-name').value.trim(), replace});
   if (reply.ok) byId('saver').close();
@@ -20,7 +18,7 @@ function showRefusal({error = '', exists = false}) {
 
 function askToSave() {
   showRefusal({});
-  byId('save-name').value = shortName(latest.status.preset ?? '');
+  byId('save-name').value = latest.status.preset ?? '';
   byId('saver').showModal();
   byId('save-name').select();
 }
@@ -28,11 +26,14 @@ function askToSave() {
 function showSetlist({setlist, setlist_index: playing}) {
   const list = byId('setlist');
   if (list.children.length !== setlist.length) {
-    list.replaceChildren(...setlist.map((name, index) => button('',
-      () => command('select', {index}), html('small', '', index), shortName(name))));
+    list.replaceChildren(...setlist.map((_, index) => button('',
+      () => command('select', {index}), html('small', '', index), new Text())));
   }
   list.hidden = !setlist.length;
-  [...list.children].forEach((entry, index) => press(entry, index === playing));
+  [...list.children].forEach((entry, index) => {
+    write(entry.lastChild, setlist[index]);
+    press(entry, index === playing);
+  });
 }
 
 // Fields keep their own undo, and a dialog its own keys.
@@ -62,7 +63,7 @@ export function startPresets() {
   }
   document.addEventListener('keydown', onKey);
   on('status', status => {
-    const name = status.preset === null ? 'No preset' : shortName(status.preset);
+    const name = status.preset ?? 'No preset';
     write(byId('preset'), name);
     document.title = `${name} · warpfx live`;
     byId('edited').hidden = !status.edited;
