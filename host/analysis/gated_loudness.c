@@ -108,12 +108,17 @@ static double mean_lufs_from(const wfx_gated_loudness *meter, size_t first_bin)
     return sum.blocks > 0 ? 10 * log10(sum.power / sum.blocks) : -INFINITY;
 }
 
+bool wfx_gated_loudness_has_block(const wfx_gated_loudness *meter)
+{
+    return meter->frames >= BLOCK_STEPS * meter->step_frames;
+}
+
 double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter)
 {
-    const size_t block_frames = BLOCK_STEPS * meter->step_frames;
-    if (meter->frames >= block_frames)
+    if (wfx_gated_loudness_has_block(meter))
         return mean_lufs_from(meter, bin_of(mean_lufs_from(meter, 0) + RELATIVE_GATE_LU));
-    const double share = (double)wfx_max(meter->frames, 1) / (double)block_frames;
+    const double share =
+        (double)wfx_max(meter->frames, 1) / (double)(BLOCK_STEPS * meter->step_frames);
     const double lufs =
         10 * log10(recent_power(meter, (unsigned long)BLOCK_STEPS * STEP_MS) / share);
     return lufs > WFX_SILENT_LUFS ? lufs : -INFINITY;

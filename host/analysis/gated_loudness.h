@@ -4,6 +4,8 @@
 #ifndef WFX_ANALYSIS_GATED_LOUDNESS_H
 #define WFX_ANALYSIS_GATED_LOUDNESS_H
 
+#include <stdbool.h>
+
 #include <warpfx/bus.h>
 
 #include "host/io/format.h"
@@ -18,7 +20,10 @@ wfx_gated_loudness *wfx_gated_loudness_create(const wfx_sound_info *info);
 /* Takes float32 or float64. */
 void wfx_gated_loudness_add(wfx_gated_loudness *meter, wfx_bus bus, size_t frames);
 
-/* Minus infinity under WFX_SILENT_LUFS. A sound too short for a block of 400 ms is one block. */
+/* Whether the sound fills a block of 400 ms, without which the standard gives it no loudness. */
+bool wfx_gated_loudness_has_block(const wfx_gated_loudness *meter);
+
+/* Minus infinity under WFX_SILENT_LUFS. A sound too short for a block is measured as one. */
 double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter);
 
 /* Accepts NULL. */

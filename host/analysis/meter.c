@@ -7,47 +7,21 @@
 
 #include <warpfx/counts.h>
 
-#include "host/base/loudness_weights.h"
+#include "host/analysis/gated_loudness.h"
 #include "host/base/memory.h"
 
 enum {
-    MAX_LOUDNESS_CHANNELS = 64, /* libebur128's limit */
-    /* Beyond this, gating takes a histogram in steps of 0.1 LU, so that memory stops growing. */
-    MAX_EXACT_SECONDS = 4 * 3600,
-    LEAD_FRAMES = 24, /* the longest memory of libebur128's interpolator */
+    MAX_LOUDNESS_CHANNELS = 64, /* each keeps 400 ms */
+    LEAD_FRAMES = 24,           /* the longest memory of libebur128's interpolator */
     STRETCH_FRAMES = 512,
 };
 
 struct wfx_meter {
-    ebur128_state *loudness; /* NULL if there are too many channels */
+    wfx_gated_loudness *loudness; /* NULL if there are too many channels */
     ebur128_state *interpolator;
-    double *interleaved;
     wfx_bus recent; /* the frames of a call, behind the last LEAD_FRAMES before it */
     double true_peak;
 };
-
-static void weigh_channels(ebur128_state *loudness, const wfx_layout *layout)
-{
-    for (unsigned channel = 0; channel < loudness->channels; channel++) {
-        const double weight = wfx_loudness_weight(layout, loudness->channels, channel);
-        ebur128_set_channel(loudness, channel,
-                            weight > 1   ? EBUR128_LEFT_SURROUND
-                            : weight > 0 ? EBUR128_CENTER
-                                         : EBUR128_UNUSED);
-    }
-}
-
-static bool start_loudness(wfx_meter *meter, const wfx_sound_info *info, size_t max_frames)
-{
-    const uint32_t channels = info->channels;
-    const bool exact = info->frames / info->rate_hz < MAX_EXACT_SECONDS;
-    meter->loudness = ebur128_init(channels, info->rate_hz,
-                                   EBUR128_MODE_I | (exact ? 0 : EBUR128_MODE_HISTOGRAM));
-    meter->interleaved = malloc(max_frames * channels * sizeof(double));
-    if (meter->loudness)
-        weigh_channels(meter->loudness, &info->layout);
-    return meter->loudness && meter->interleaved;
-}
 
 wfx_status wfx_meter_create(const wfx_sound_info *info, size_t max_frames, wfx_meter **out,
                             wfx_error *err)
@@ -59,7 +33,7 @@ wfx_status wfx_meter_create(const wfx_sound_info *info, size_t max_frames, wfx_m
     meter->interpolator = ebur128_init(1, info->rate_hz, EBUR128_MODE_TRUE_PEAK);
     meter->recent = wfx_memory_bus(WFX_DOMAIN_F64, channels, LEAD_FRAMES + max_frames);
     if (meter->interpolator && meter->recent.f64 &&
-        (channels > MAX_LOUDNESS_CHANNELS || start_loudness(meter, info, max_frames))) {
+        (channels > MAX_LOUDNESS_CHANNELS || (meter->loudness = wfx_gated_loudness_create(info)))) {
         ebur128_set_channel(meter->interpolator, 0, EBUR128_UNUSED);
         return WFX_OK;
     }
@@ -95,7 +69,7 @@ static void find_peak(wfx_meter *meter, const double *lead, size_t frames)
     meter->true_peak = fmax(meter->true_peak, peak);
 }
 
-wfx_status wfx_meter_add(wfx_meter *meter, wfx_bus bus, size_t frames, wfx_error *err)
+void wfx_meter_add(wfx_meter *meter, wfx_bus bus, size_t frames)
 {
     for (size_t channel = 0; channel < bus.channels; channel++) {
         const double *samples = wfx_bus_f64(bus, channel);
@@ -104,22 +78,16 @@ wfx_status wfx_meter_add(wfx_meter *meter, wfx_bus bus, size_t frames, wfx_error
         for (size_t first = 0; first < frames; first += STRETCH_FRAMES)
             find_peak(meter, recent + first, wfx_min(frames - first, STRETCH_FRAMES));
         memmove(recent, recent + frames, LEAD_FRAMES * sizeof *recent);
-
-        for (size_t i = 0; meter->loudness && i < frames; i++)
-            meter->interleaved[i * bus.channels + channel] = samples[i];
     }
-    if (meter->loudness &&
-        ebur128_add_frames_double(meter->loudness, meter->interleaved, frames) != EBUR128_SUCCESS)
-        return wfx_out_of_memory(err);
-    return WFX_OK;
+    if (meter->loudness)
+        wfx_gated_loudness_add(meter->loudness, bus, frames);
 }
 
 double wfx_meter_loudness_lufs(const wfx_meter *meter)
 {
-    double lufs = -INFINITY;
-    if (meter->loudness)
-        ebur128_loudness_global(meter->loudness, &lufs);
-    return lufs;
+    return meter->loudness && wfx_gated_loudness_has_block(meter->loudness)
+               ? wfx_gated_loudness_lufs(meter->loudness)
+               : -INFINITY;
 }
 
 double wfx_meter_true_peak(const wfx_meter *meter)
@@ -131,11 +99,9 @@ void wfx_meter_destroy(wfx_meter *meter)
 {
     if (!meter)
         return;
-    if (meter->loudness)
-        ebur128_destroy(&meter->loudness);
+    wfx_gated_loudness_destroy(meter->loudness);
     if (meter->interpolator)
         ebur128_destroy(&meter->interpolator);
-    free(meter->interleaved);
     wfx_memory_release(meter->recent.f64);
     free(meter);
 }

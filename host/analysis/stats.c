@@ -35,7 +35,7 @@ static void take_span(void *context, size_t index, unsigned thread)
         stats->energy += energy;
     }
     if (stats->energy < max_energy)
-        self->status = wfx_meter_add(self->meter, self->span, self->got, &self->err);
+        wfx_meter_add(self->meter, self->span, self->got);
 }
 
 static wfx_status run(side_state both[2], const wfx_pair *pair, wfx_error *err)

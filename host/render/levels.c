@@ -16,7 +16,7 @@ struct wfx_level_meter {
     wfx_peak_filters filters;
     wfx_peak_detector detector;
     float true_peak, cautious_peak;
-    uint32_t channels;
+    uint32_t channels, rate_hz;
     line lines[]; /* each channel's history, and then its newest frames */
 };
 
@@ -28,6 +28,7 @@ wfx_level_meter *wfx_level_meter_create(const wfx_sound_info *info)
         return NULL;
     }
     meter->channels = info->channels;
+    meter->rate_hz = info->rate_hz;
     wfx_peak_filters_design(&meter->filters, info->rate_hz);
     wfx_peak_detector_init(&meter->detector, &meter->filters);
     return meter;
@@ -80,7 +81,9 @@ wfx_levels wfx_level_meter_finish(wfx_level_meter *meter)
         pass_line(meter, meter->lines[channel], WFX_PEAK_HISTORY);
     }
     const wfx_levels levels = {wfx_gated_loudness_lufs(meter->loudness),
-                               20 * log10f(meter->true_peak), 20 * log10f(meter->cautious_peak)};
+                               20 * log10f(meter->true_peak), 20 * log10f(meter->cautious_peak),
+                               meter->rate_hz >= WFX_MIN_LOUDNESS_RATE_HZ &&
+                                   wfx_gated_loudness_has_block(meter->loudness)};
     wfx_gated_loudness_destroy(meter->loudness);
     free(meter);
     return levels;

@@ -2,6 +2,8 @@
 #ifndef WFX_RENDER_LEVELS_H
 #define WFX_RENDER_LEVELS_H
 
+#include <stdbool.h>
+
 #include <warpfx/bus.h>
 
 #include "host/io/format.h"
@@ -11,6 +13,7 @@ typedef struct wfx_levels {
     double lufs, true_peak_db;
     /* As the limiter sees it: with a margin for the top of the band, where meters differ. */
     double cautious_peak_db;
+    bool is_standard; /* the sound is long enough, and its rate high enough, to have a loudness */
 } wfx_levels;
 
 typedef struct wfx_level_meter wfx_level_meter;

@@ -47,6 +47,13 @@ def test_levels_of_a_tone_that_peaks_between_its_samples(warpfx):
                      warpfx.output, re.M)
 
 
+def test_the_true_peak_is_found_at_a_high_rate_too(warpfx):
+    tone = 0.5 * np.sin(np.pi / 2 * np.arange(2000) + np.pi / 4) * np.hanning(2000)
+    sound.write("in.wav", tone, 192000)
+    facts = warpfx.json("info in.wav")
+    assert facts["true_peak_db"] == pytest.approx(-6.02, abs=0.15) and facts["lufs"] is None
+
+
 def test_silence_has_no_levels(warpfx):
     facts = info(warpfx, np.zeros(RATE))
     assert [facts[key] for key in ("peak_db", "true_peak_db", "lufs", "ir")] == [None] * 4

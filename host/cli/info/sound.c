@@ -7,7 +7,6 @@
 
 #include "host/analysis/decibels.h"
 #include "host/analysis/is_impulse.h"
-#include "host/analysis/meter.h"
 #include "host/analysis/sums.h"
 #include "host/base/memory.h"
 #include "host/cli/info/acoustics.h"
@@ -16,6 +15,7 @@
 #include "host/cli/plugin_guard.h"
 #include "host/cli/print.h"
 #include "host/cli/progress.h"
+#include "host/render/levels.h"
 #include "host/report/document.h"
 #include "host/report/sound.h"
 
@@ -29,7 +29,7 @@ enum {
 typedef struct reading {
     const cli_line *line;
     wfx_reader *reader;
-    wfx_meter *meter;
+    wfx_levels levels;
     wfx_bus block;
     uint64_t frames;
     double peak;
@@ -72,9 +72,6 @@ static wfx_status prepare(reading *self, wfx_error *err)
     self->block = wfx_memory_bus(WFX_DOMAIN_F64, info->channels, BLOCK_FRAMES);
     if (!self->block.f64)
         return wfx_out_of_memory(err);
-    const wfx_status status = wfx_meter_create(info, BLOCK_FRAMES, &self->meter, err);
-    if (status != WFX_OK)
-        return status;
     if (info->frames != WFX_UNKNOWN_FRAMES && info->frames > self->most_frames)
         return give_up_whole(self, err);
     /* A header's length is only a hint. */
@@ -87,8 +84,8 @@ static wfx_status prepare(reading *self, wfx_error *err)
 
 static wfx_status take_block(reading *self, size_t frames, wfx_error *err)
 {
-    wfx_status status = wfx_meter_add(self->meter, self->block, frames, err);
-    if (status == WFX_OK && self->whole.memory && self->frames + frames > self->most_frames)
+    wfx_status status = WFX_OK;
+    if (self->whole.memory && self->frames + frames > self->most_frames)
         status = give_up_whole(self, err);
     for (uint32_t channel = 0; frames && channel < self->block.channels; channel++) {
         const double *samples = wfx_bus_f64(self->block, channel);
@@ -104,24 +101,25 @@ static wfx_status take_block(reading *self, size_t frames, wfx_error *err)
 static wfx_status read_all(reading *self, wfx_error *err)
 {
     const wfx_sound_info *info = wfx_reader_info(self->reader);
+    wfx_level_meter *meter = wfx_level_meter_create(info);
+    if (!meter)
+        return wfx_out_of_memory(err);
     cli_progress progress = cli_progress_start(
         info->frames, info->rate_hz, self->whole.memory || cli_given(self->line, OPTION_QUIET));
     wfx_status status = WFX_OK;
     for (size_t got = BLOCK_FRAMES; got == BLOCK_FRAMES && status == WFX_OK;) {
         status = wfx_reader_read(self->reader, self->block, BLOCK_FRAMES, &got, err);
-        if (status == WFX_OK)
-            status = take_block(self, got, err);
+        if (status != WFX_OK)
+            break;
+        wfx_level_meter_add(meter, self->block, got);
+        status = take_block(self, got, err);
         cli_progress_show(&progress, self->frames);
     }
     cli_progress_clear(&progress);
-    if (status != WFX_OK)
-        return status;
-    wfx_reader_report(self->reader, cli_listener(self->line));
-
-    /* The interpolator is a few frames late, and a filter's peak may be its last tap. */
-    enum { FLUSH_FRAMES = 32 };
-    wfx_bus_clear(self->block, FLUSH_FRAMES);
-    return wfx_meter_add(self->meter, self->block, FLUSH_FRAMES, err);
+    self->levels = wfx_level_meter_finish(meter);
+    if (status == WFX_OK)
+        wfx_reader_report(self->reader, cli_listener(self->line));
+    return status;
 }
 
 static wfx_status measure_acoustics(reading *self, wfx_error *err)
@@ -153,8 +151,8 @@ static json_t *describe_level(double magnitude)
 static json_t *describe(const reading *self)
 {
     const wfx_sound_info *info = wfx_reader_info(self->reader);
-    const double lufs = wfx_meter_loudness_lufs(self->meter);
-    const double true_peak = fmax(self->peak, wfx_meter_true_peak(self->meter));
+    const double lufs = self->levels.is_standard ? self->levels.lufs : -INFINITY;
+    const double true_peak = fmax(self->peak, pow(10, self->levels.true_peak_db / 20));
     return json_pack("{so ss ss si si sI sf so so so so}",                     //
                      "path", cli_json_text(self->line->operands[0]),           //
                      "container", info->container,                             //
@@ -192,7 +190,7 @@ static void print_levels(const json_t *result)
     cli_print_line("peak      %.2f dBFS", cli_get_number(result, "peak_db"));
     cli_print_line("true peak %.2f dBTP", cli_get_number(result, "true_peak_db"));
     if (json_is_null(json_object_get(result, "lufs")))
-        cli_print_line("loudness  none: it needs 0.4 s over -70 LUFS, in at most 64 channels");
+        cli_print_line("loudness  none: it needs 0.4 s over -70 LUFS, at 8 kHz or more");
     else
         cli_print_line("loudness  %.1f LUFS", cli_get_number(result, "lufs"));
 }
@@ -248,7 +246,6 @@ wfx_status cli_sound_show(const cli_line *line, wfx_error *err)
     free(self.acoustics);
     wfx_memory_release(self.whole.memory);
     wfx_memory_release(self.block.f64);
-    wfx_meter_destroy(self.meter);
     wfx_reader_close(self.reader);
     return status;
 }
