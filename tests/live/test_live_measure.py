@@ -139,13 +139,16 @@ def test_the_manuals_commands(warpfx, room, outputs):
     assert rooms.error_db(sound.read(result["path"]), want) < -80
 
 
-def test_ctrl_c_leaves_nothing_in_the_way(warpfx, server):
+def test_ctrl_c_leaves_nothing_in_the_way_and_replaces_nothing(warpfx, server):
     server.run(PERIOD)
-    process = warpfx.start("measure ir.wav --sync", TIED)
-    wait_until(lambda: Path("ir-recording.wav").exists(), lambda: "the recording")
+    earlier = {Path(name): name for name in ("ir.wav", "ir-sweep.wav", "ir-recording.wav")}
+    for path, text in earlier.items():
+        path.write_text(text)
+    process = warpfx.start("measure ir.wav --sync --replace", TIED)
+    wait_until(lambda: any(Path().glob("ir-recording.wav.*")), lambda: "the recording")
     process.send_signal(signal.SIGINT)
     warpfx.finish(process, -signal.SIGINT)
-    assert not left_behind()
+    assert {path: path.read_text() for path in left_behind()} == earlier
 
 
 def test_what_cannot_work_is_refused_before_any_sound(warpfx, server):

@@ -1,4 +1,5 @@
 /* warpfx measure: an impulse response from a sweep, which is played here or elsewhere. */
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -222,28 +223,50 @@ static wfx_status name_beside(const cli_line *line, const char *role, char path[
     return check_output(line, path, WFX_FORMAT_FLOAT, err);
 }
 
-/* The files of a run that was stopped are of no use, and would be in the way of the next. */
+typedef struct unfinished_name {
+    char path[PATH_MAX + 32];
+} unfinished_name;
+
+static unfinished_name name_unfinished(const char *path)
+{
+    unfinished_name name;
+    snprintf(name.path, sizeof name.path, "%s.%d.wav", path, (int)getpid());
+    return name;
+}
+
+/* Gives the file its final name, or removes it if the run has failed. */
+static wfx_status keep_if_finished(const char *unfinished, const char *path, wfx_status status,
+                                   wfx_error *err)
+{
+    if (status != WFX_OK)
+        unlink(unfinished);
+    else if (rename(unfinished, path) != 0)
+        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot be renamed to %s: %s; check the folder",
+                        unfinished, path, strerror(errno));
+    return status;
+}
+
+/* The files have other names until the run is over, so one that is stopped replaces nothing. */
 static wfx_status play(session *self, cli_sweep_player *player, wfx_error *err)
 {
+    const unfinished_name sweep = name_unfinished(self->sweep_path);
+    const unfinished_name recording = name_unfinished(self->recording_path);
     wfx_clip sound;
     wfx_status status = generate(self->line, player->setup.rate_hz, &sound, err);
-    if (status == WFX_OK)
-        status = write_clip(self->line, self->sweep_path, &sound, WFX_FORMAT_FLOAT, err);
-    wfx_memory_release(sound.memory);
-    if (status != WFX_OK)
-        return status;
     cli_signals_defer();
-    status = wfx_sweep_read(self->sweep_path, cli_listener(self->line), &self->sweep, err);
     if (status == WFX_OK)
-        status =
-            cli_sweep_player_run(player, &self->sweep, self->sweep_path, self->recording_path, err);
-    if (status != WFX_OK) {
-        unlink(self->sweep_path);
-        if (player->recording)
-            wfx_recording_finish(player->recording, &(wfx_error){0});
-        unlink(self->recording_path);
-    }
-    return status;
+        status = write_clip(self->line, sweep.path, &sound, WFX_FORMAT_FLOAT, err);
+    wfx_memory_release(sound.memory);
+    if (status == WFX_OK)
+        status = wfx_sweep_read(sweep.path, cli_listener(self->line), &self->sweep, err);
+    if (status == WFX_OK)
+        status = cli_signals_check(err);
+    if (status == WFX_OK)
+        status = cli_sweep_player_run(player, &self->sweep, sweep.path, recording.path, err);
+    if (status != WFX_OK && player->recording)
+        wfx_recording_finish(player->recording, &(wfx_error){0});
+    status = keep_if_finished(recording.path, self->recording_path, status, err);
+    return keep_if_finished(sweep.path, self->sweep_path, status, err);
 }
 
 static wfx_status measure_live(session *self, wfx_error *err)
