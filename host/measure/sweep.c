@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <warpfx/counts.h>
 #include <warpfx/limits.h>
@@ -151,11 +152,22 @@ static int by_time(const void *a, const void *b)
     return (one->span.first > other->span.first) - (one->span.first < other->span.first);
 }
 
+/* A mono sweep is often saved as stereo. */
+static bool repeats_an_output(const wfx_sweep *self, uint32_t channel)
+{
+    const wfx_bus bus = self->sound.bus;
+    for (uint32_t i = 0; i < self->outputs; i++)
+        if (!memcmp(wfx_bus_f64(bus, self->sweeps[i].channel), wfx_bus_f64(bus, channel),
+                    self->sound.frames * sizeof(double)))
+            return true;
+    return false;
+}
+
 static bool add_channel(wfx_sweep *self, uint32_t channel)
 {
     wfx_span bursts[MARKED_BURSTS];
     const size_t count = find_bursts(&self->sound, channel, bursts);
-    if (count == 0)
+    if (count == 0 || repeats_an_output(self, channel))
         return true;
     const bool marked = count == MARKED_BURSTS;
     if (self->outputs == WFX_MAX_SWEEP_OUTPUTS || (!marked && count != 1) ||

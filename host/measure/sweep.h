@@ -28,7 +28,8 @@ typedef struct wfx_span {
 /* Release it with wfx_sweep_release(). */
 typedef struct wfx_sweep {
     wfx_clip sound;
-    uint32_t outputs; /* its channels that are not silent, in the order of their sweeps */
+    uint32_t
+        outputs; /* its channels but for silent ones and copies, in the order of their sweeps */
     struct wfx_swept_output {
         uint32_t channel;
         wfx_span span;

@@ -138,6 +138,13 @@ class TestRecordings:
         measure(warpfx, rooms.record(sweep_of(warpfx), rooms.room(2)))
         assert warpfx.result["cut_short"] and "--pause" in warpfx.warnings[0]
 
+    def test_a_cough_in_the_pause_gets_a_warning(self, warpfx):
+        take = rooms.record(sweep_of(warpfx, "--duration 2s --pause 1s"), ROOM, before=0)
+        cough = slice(int(5.55 * sound.RATE), int(5.65 * sound.RATE))  # the pause ends at 5.7 s
+        take[cough] += rooms.hiss(take[cough].shape, -30)
+        measure(warpfx, take + rooms.hiss(take.shape, -80, seed=1))
+        assert "stray noise" in warpfx.warnings[0]
+
     def test_another_programs_sweep(self, warpfx):
         seconds = np.arange(2 * sound.RATE) / sound.RATE
         fades = np.minimum(1, np.minimum(seconds / 0.1, seconds[::-1] / 0.005))
@@ -145,6 +152,12 @@ class TestRecordings:
         truth = sosfilt(butter(4, [50, 12000], "band", fs=sound.RATE, output="sos"), ROOM, axis=0)
         assert rooms.error_db(measure(warpfx, rooms.record(sweep, truth)), truth) < -60
         assert warpfx.result["clock_ppm"] is None and "no timing marks" in warpfx.warnings[0]
+
+    def test_a_mono_sweep_saved_as_stereo_is_one_output(self, warpfx):
+        sweep = sweep_of(warpfx)
+        sound.write("sweep.wav", np.tile(sweep, 2))
+        assert rooms.error_db(measure(warpfx, rooms.record(sweep, ROOM)), ROOM) < -80
+        assert warpfx.result["outputs"] == 1
 
     def test_a_spoilt_recording_is_refused(self, warpfx):
         sweep = sweep_of(warpfx, f"--out-channels 1,2 {rooms.BRIEF}")

@@ -112,8 +112,8 @@ static void warn(const wfx_measurement_job *job, const wfx_measurement *measurem
                  "corrected; play louder, keep the room still, and turn off any modulation");
     if (measurement->cut_short)
         wfx_tell(job->listener, WFX_WARNING,
-                 "the sound had not died away when the pause ended, so the IR is cut short; "
-                 "measure again with a longer --pause");
+                 "the pause did not end in silence, so the IR is cut short or holds a stray noise; "
+                 "measure again with a longer --pause, or with the room kept still");
     if (overall_snr_db(measurement) < GOOD_SNR_DB)
         wfx_tell(
             job->listener, WFX_WARNING,
