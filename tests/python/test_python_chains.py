@@ -202,6 +202,18 @@ def test_a_stream_keeps_its_state_over_blocks_of_any_length():
         stream(x.T[:256])
 
 
+def test_a_chain_that_changes_only_later_has_no_impulse_response():
+    with pytest.raises(ValueError, match="changes with time"):
+        warpfx.impulse(warpfx.Chain("gain", automate={"gain.level": "1s:0dB,2s:-20dB"}), RATE)
+
+
+def test_a_mono_streams_tail_joins_its_blocks():
+    stream = warpfx.Chain("convolve").stream(RATE, set={"convolve.ir": [1, 0, 0.5]})
+    for block in np.ones(2), np.ones((1, 2)):
+        whole = np.concatenate([stream(block), stream.flush()], axis=-1)
+        assert whole.ndim == block.ndim and whole.ravel() == pytest.approx([1, 1, 0.5, 0.5])
+
+
 def test_a_streams_keys_change_smoothly():
     stream = warpfx.Chain("convolve gain").stream(RATE, set={"convolve.ir": [1.0]})
     level = np.ones(4800)

@@ -36,7 +36,9 @@ def impulse(chain: Chain | str, rate: float, *, set: Values | None = None) -> Sa
     want = convolve(probe, np.concatenate([responses, silence], axis=-1))
     shared = min(got.shape[-1], want.shape[-1])
     error = np.linalg.norm(got[..., :shared] - want[..., :shared], axis=-1)
-    if np.any(error > MOST_ERROR * np.linalg.norm(want, axis=-1)):
+    is_automated = "automate" in dict(chain._description.options)  # perhaps after the burst
+    if is_automated or np.any(error > MOST_ERROR * np.linalg.norm(want, axis=-1)):
         raise ValueError(f"{chain!r} is not linear, or changes with time, so it has no impulse "
-                         "response; leave out dynamics and amps, and give reverb modulation=0")
+                         "response; leave out dynamics, amps and automation, and give reverb "
+                         "modulation=0")
     return responses

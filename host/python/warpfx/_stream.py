@@ -49,6 +49,7 @@ class Stream:
         self.latency = self._figure(FIGURE_LATENCY_FRAMES)
         self._in, self._out = (c_void_p * self.channels)(), (c_void_p * self.outputs)()
         self._frames_since_poll = 0
+        self._block_axes: tuple[int, ...] = (self.channels,)  # all but time, of the last block
         self._config.warn()
 
     def _figure(self, figure: int) -> int:
@@ -93,6 +94,7 @@ class Stream:
         source, target = samples.ctypes.data, out.ctypes.data
         self._check_process()
         with self._lock:
+            self._block_axes = shape[:-1]
             for first in range(0, frames, PIECE_FRAMES):
                 piece = min(frames - first, PIECE_FRAMES)
                 _point_at(self._in, source + 4 * first, samples.strides[0])
@@ -109,10 +111,10 @@ class Stream:
         self._config.warn()
 
     def flush(self) -> Samples:
-        """Returns (outputs, frames) of all that is still to come out: the latency and the tail."""
+        """Returns all that is still to come out, the latency and the tail, shaped as a block."""
         with self._lock:
             frames = self.latency + self._figure(FIGURE_TAIL_FRAMES)
-        return self(np.zeros((self.channels, frames), np.float32))
+        return self(np.zeros((*self._block_axes, frames), np.float32))
 
     def set(self, key: str, value: Any) -> None:
         """Changes "ID.KEY" from the next block on, with a glide or a cross-fade and no click."""
