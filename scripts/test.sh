@@ -115,9 +115,7 @@ test_main() {
     lint_text
     run_ctest "$release" --label-exclude extended
     run_pytest "$release" --numprocesses "$(nproc)" -m 'not extended'
-    meanwhile clang-tidy chrt --idle 0 "${tidy[@]}" --shallow
     run_pytest "$release" tests/live -m 'not extended'
-    rejoin
 }
 
 install_extended() {

@@ -202,7 +202,9 @@ wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_
 void wfx_runner_rewind(wfx_runner *runner)
 {
     runner->posted = runner->running = NULL;
-    runner->clock = runner->fades_end = runner->automation_origin = 0;
+    runner->clock = 0;
+    runner->fades_end = 0;
+    runner->automation_origin = 0;
     runner->late_blocks = runner->misses = runner->not_finite = 0;
     runner->late_frames = runner->mute_frames = 0;
     runner->runtime.has_seen_not_finite = false;
