@@ -200,7 +200,27 @@ def add_take(project, signal):
     tree.write(project / "song.ardour")
 
 
-def make_project(tool, signal, plugins):
+def ardour(env, words, clean, is_midway=lambda: False):
+    """Ardour 7.3's tools fail in about one run of ten, even on a project with no plugin. An export
+    deadlocks before its first frame, as it holds the process lock that the butler thread waits for.
+    Or they abort, with a double free, as they close. So only a clean run counts, of several."""
+    for seconds in 20, 20, 20, 30, 30, 60, 60, 120:
+        clean()
+        with open("ardour.log", "w") as log, \
+                subprocess.Popen(words, env=env, stdout=log, stderr=log) as process:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(seconds)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(120 if is_midway() else 0)
+            process.kill()
+        said = f"{words[0]} ended with {process.returncode}: {Path('ardour.log').read_text()}"
+        if process.returncode == 0:
+            return
+        assert process.returncode < 0 and not is_midway(), said
+    pytest.fail(said)
+
+
+def make_project(env, signal, plugins):
     """Each plugin is its name, a preset's label or "", and its controls in Lua."""
     rows = ", ".join(
         f'{{uri = "urn:warpfx:{effect}", preset = "{preset}", controls = {{{controls}}}}}'
@@ -208,21 +228,17 @@ def make_project(tool, signal, plugins):
     Path("make.lua").write_text(
         f'folder = "{Path("song").absolute()}"; channels = {signal.shape[1]}\n'
         f"plugins = {{{rows}}}\n{ARDOUR_SCRIPT}")
-    tool("ardour7-lua", "make.lua")
+    ardour(env, ["ardour7-lua", "make.lua"], lambda: shutil.rmtree("song", ignore_errors=True))
     add_take(Path("song"), signal)
 
 
-def export(tool, project):
-    """Now and then Ardour 7.3 deadlocks with its own butler thread, before the first frame."""
+def export(env, project):
     file = Path("export.wav").absolute()
-    for seconds in 20, 20, 20, 20, 60:
-        file.unlink(missing_ok=True)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            tool("ardour7-export", "-b", "float", "-o", file, project.absolute(), "song",
-                 timeout=seconds)
-            return sound.read(file)
-        assert not file.exists() or file.stat().st_size < 1000, "it hung after it had begun"
-    pytest.fail("ardour7-export hangs every time")
+    words = ["ardour7-export", "-b", "float", "-o", file, project.absolute(), "song"]
+    whole_bytes = 2 * 4 * len(SIGNAL)
+    ardour(env, words, lambda: file.unlink(missing_ok=True),
+           lambda: file.exists() and 1000 < file.stat().st_size < whole_bytes)
+    return sound.read(file)
 
 
 @pytest.mark.parametrize("channels, plugins, words", [
@@ -249,11 +265,11 @@ def test_an_ardour_project_that_was_moved_exports_the_sound_of_a_render(
                                   ("chain", "preset", "cab.yaml")]))
     warpfx.env["LV2_PATH"] += f":{Path('files').absolute()}"
     want = warpfx.render(SIGNAL[:, :channels], f"--tail none {words}")
-    make_project(tool, SIGNAL[:, :channels], plugins)
+    make_project(warpfx.env, SIGNAL[:, :channels], plugins)
 
     # As to another machine: links become copies, and nothing is left where it was.
     shutil.copytree("song", "another place/song")
     shutil.rmtree("song"), shutil.rmtree("files")
-    residual_db = sound.residual_db(export(tool, Path("another place/song")), want)
+    residual_db = sound.residual_db(export(warpfx.env, Path("another place/song")), want)
     print(f"Ardour's export against the render: {residual_db:.1f} dB")
     assert residual_db <= -100
