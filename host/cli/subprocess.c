@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -14,11 +14,16 @@
 
 #include "host/base/clock.h"
 #include "host/plugins/plugins.h"
+#include "host/plugins/sandbox/message.h"
 #include "host/plugins/sandbox/sandbox.h"
 
-enum { TIMEOUT_SECONDS = 5 };
+/* For one task: with the child asleep, and in all. */
+enum { IDLE_SECONDS = 5, BUSY_SECONDS = WFX_LOAD_SECONDS };
 
-/* The child: one line for each answer. */
+/* In each second, of a child that is at work. One that waits for a disk uses little. */
+static const double busy_cpu_seconds = 0.002;
+
+/* The child: one message for each answer. */
 static _Noreturn void serve(cli_task_handler *handler, const json_t *tasks, size_t first,
                             int socket)
 {
@@ -26,18 +31,21 @@ static _Noreturn void serve(cli_task_handler *handler, const json_t *tasks, size
     wfx_sandbox =
         (wfx_sandbox_options){.program = wfx_sandbox.program}; /* this is a child already */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpgid(0, 0); /* so that it can be killed with all that its plugins start */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     const int nothing = open("/dev/null", O_RDWR);
     for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
 
-    FILE *stream = fdopen(socket, "w");
-    for (size_t i = first; stream && i < json_array_size(tasks); i++) {
+    for (size_t i = first; i < json_array_size(tasks); i++) {
         json_t *answer = handler(json_array_get(tasks, i));
-        json_dumpf(answer, stream, JSON_COMPACT);
+        char *text = json_dumps(answer, JSON_COMPACT);
+        wfx_message message = {.type = WFX_REPLY_DONE};
+        wfx_message_bytes(&message, text, text ? strlen(text) : 0);
+        wfx_message_send(&message, socket);
+        wfx_message_release(&message);
+        free(text);
         json_decref(answer);
-        fputc('\n', stream);
-        fflush(stream);
     }
     _exit(EXIT_SUCCESS);
 }
@@ -54,32 +62,46 @@ static double own_seconds(pid_t child)
     return wfx_seconds() - (waited_ns ? 1e-9 * strtod(waited_ns, NULL) : 0);
 }
 
-/* Returns whether the child stopped answering without ending. */
-static bool collect(pid_t child, FILE *stream, size_t count, json_t *answers)
+static double cpu_seconds(pid_t child)
 {
-    setsockopt(fileno(stream), SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){TIMEOUT_SECONDS, 0},
-               sizeof(struct timeval));
-    char *line = NULL;
-    size_t size = 0;
-    bool hung = false;
-    for (double began = own_seconds(child); json_array_size(answers) < count && !hung;) {
-        clearerr(stream);
-        if (getline(&line, &size, stream) > 0 &&
-            json_array_append_new(answers, json_loads(line, 0, NULL)) == 0)
-            began = own_seconds(child);
-        else if (!ferror(stream))
-            break;
-        else
-            hung = own_seconds(child) > began + 0.9 * TIMEOUT_SECONDS;
-    }
-    free(line);
-    return hung;
+    clockid_t clock;
+    return clock_getcpuclockid(child, &clock) == 0 ? wfx_clock_seconds(clock) : 0;
 }
 
-static json_t *describe_failure(bool hung, int wait_status)
+/* Returns 0 once the child has written or ended, or else the seconds for which it has hung. */
+static unsigned await_answer(pid_t child, int socket)
 {
-    if (hung)
-        return json_sprintf("hung for %d s", TIMEOUT_SECONDS);
+    const double began = own_seconds(child);
+    double worked = began, used = cpu_seconds(child);
+    while (poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, 1000) <= 0) {
+        const double now = own_seconds(child), used_before = used;
+        used = cpu_seconds(child);
+        worked = used > used_before + busy_cpu_seconds ? now : worked;
+        if (now > worked + IDLE_SECONDS)
+            return IDLE_SECONDS;
+        if (now > began + BUSY_SECONDS)
+            return BUSY_SECONDS;
+    }
+    return 0;
+}
+
+/* Returns what await_answer() last did. */
+static unsigned collect(pid_t child, int socket, size_t count, json_t *answers)
+{
+    unsigned hung_seconds = 0;
+    wfx_message message = {0};
+    while (json_array_size(answers) < count && !(hung_seconds = await_answer(child, socket)))
+        if (!wfx_message_receive(&message, socket) ||
+            json_array_append_new(answers, json_loadb(message.bytes, message.size, 0, NULL)) != 0)
+            break;
+    wfx_message_release(&message);
+    return hung_seconds;
+}
+
+static json_t *describe_failure(unsigned hung_seconds, int wait_status)
+{
+    if (hung_seconds)
+        return json_sprintf("hung for %u s", hung_seconds);
     if (WIFSIGNALED(wait_status))
         return json_sprintf("crashed (%s)", strsignal(WTERMSIG(wait_status)));
     return json_string("ended the process");
@@ -97,23 +119,25 @@ static wfx_status run_child(cli_task_handler *handler, const json_t *tasks, json
         serve(handler, tasks, first, ends[1]);
     close(ends[1]);
 
-    FILE *stream = child > 0 ? fdopen(ends[0], "r") : NULL;
-    const bool hung = stream && collect(child, stream, count, answers);
-    int wait_status = 0;
-    if (child > 0) {
-        kill(child, SIGKILL);
-        waitpid(child, &wait_status, 0);
-    }
-    if (!stream) {
+    if (child < 0) {
         close(ends[0]);
         return wfx_out_of_memory(err);
     }
-    fclose(stream);
+
+    /* For a child that stops half way through a message. */
+    const struct timeval limit = {.tv_sec = BUSY_SECONDS};
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    const unsigned hung_seconds = collect(child, ends[0], count, answers);
+    close(ends[0]);
+    kill(-child, SIGKILL);
+    kill(child, SIGKILL);
+    int wait_status = 0;
+    waitpid(child, &wait_status, 0);
 
     /* A crash may be the doing of an earlier task, so only a child's first is blamed for one. */
     const size_t done = json_array_size(answers);
-    if (done < count && (hung || done == first))
-        json_array_append_new(answers, describe_failure(hung, wait_status));
+    if (done < count && (hung_seconds || done == first))
+        json_array_append_new(answers, describe_failure(hung_seconds, wait_status));
     return WFX_OK;
 }
 

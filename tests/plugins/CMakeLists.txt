@@ -8,7 +8,8 @@ endfunction()
 
 wfx_add_ladspa_fixture(good fixtures)
 wfx_add_ladspa_fixture(bad aborts ON_LOAD=abort)
-wfx_add_ladspa_fixture(bad hangs ON_LOAD=pause)
+wfx_add_ladspa_fixture(bad hangs ON_LOAD=hang_with_helper)
+wfx_add_ladspa_fixture(slow slow ON_LOAD=load_slowly)
 
 add_library(ladspa_slow_start MODULE slow_start.c)
 target_include_directories(ladspa_slow_start SYSTEM PRIVATE ${LADSPA_INCLUDE_DIR})

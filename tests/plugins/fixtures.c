@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MAX_PORTS = 12, MEMORY_FRAMES = 1 << 15 };
@@ -70,6 +71,18 @@ static _Noreturn void hang(void)
         pause();
 }
 
+/* As a stray write might, it clears the start of the memory that it shares with its host. */
+static void overwrite(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    void *start;
+    for (char line[512]; maps && fgets(line, sizeof line, maps);)
+        if (strstr(line, "memfd:warpfx-sandbox") && sscanf(line, "%p", &start) == 1)
+            memset(start, 0, 64);
+    if (maps)
+        fclose(maps);
+}
+
 /* The 18th field of the thread's stat, which counts priority that it has inherited. */
 static float own_priority(void)
 {
@@ -86,7 +99,19 @@ static float own_priority(void)
 /* A gain that chatters if asked, and goes wrong at any sample above 0.5. */
 static void run_faulty(LADSPA_Handle handle, unsigned long frames)
 {
-    enum { MAKE_NAN, MAKE_INFINITY, ABORT, EXIT, CHATTER, OVERFLOW, HANG, SPIN, TELL_PRIORITY, KILL };
+    enum {
+        MAKE_NAN,
+        MAKE_INFINITY,
+        ABORT,
+        EXIT,
+        CHATTER,
+        OVERFLOW,
+        HANG,
+        SPIN,
+        TELL_PRIORITY,
+        KILL,
+        OVERWRITE
+    };
     const unit *self = handle;
     const int fault = (int)*self->ports[3];
     if (fault == CHATTER) {
@@ -105,7 +130,9 @@ static void run_faulty(LADSPA_Handle handle, unsigned long frames)
             exit(EXIT_SUCCESS);
         if (fault == OVERFLOW)
             descend(0);
-        if (fault == HANG)
+        if (fault == OVERWRITE)
+            overwrite();
+        if (fault == HANG || fault == OVERWRITE)
             hang();
         for (volatile bool spins = fault == SPIN; spins;)
             continue;
@@ -178,6 +205,31 @@ static const LADSPA_Descriptor plugins[] = {
     {PLUGIN("meter", NULL, IN), NAMES("In"), HINTS({0})},
     {PLUGIN("source", NULL, OUT), NAMES("Out"), HINTS({0})},
 };
+
+#ifdef ON_LOAD
+/* Starts a process, whose id it writes to a file, and then waits for ever. */
+__attribute__((unused)) static void hang_with_helper(void)
+{
+    const pid_t helper = fork();
+    FILE *file = helper > 0 ? fopen("helper.pid", "we") : NULL;
+    if (file) {
+        fprintf(file, "%d", helper);
+        fclose(file);
+    }
+    pause();
+}
+
+/* Works now and then, for the first 7 s. */
+__attribute__((unused)) static void load_slowly(void)
+{
+    static int turns;
+    for (; turns < 70; turns++) {
+        for (const clock_t end = clock() + CLOCKS_PER_SEC / 500; clock() < end;)
+            continue;
+        usleep(100000);
+    }
+}
+#endif
 
 const LADSPA_Descriptor *ladspa_descriptor(unsigned long index)
 {

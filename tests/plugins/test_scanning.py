@@ -1,9 +1,12 @@
 """`list plugins` and `info PLUGIN`."""
 
 import shutil
+import time
 from pathlib import Path
 
 import pytest
+
+from processes import is_running
 
 
 @pytest.fixture
@@ -30,6 +33,16 @@ def test_plugins_that_abort_or_hang_are_named_and_the_rest_listed(host, bad):
     host.run(f"check {split['chain']}")
     assert "hung" in Path(host.env["XDG_CACHE_HOME"], "warpfx/plugins.json").read_text()
     assert host.json("list plugins")["plugins"] == list(rows.values())
+    deadline = time.monotonic() + 60
+    while is_running(Path("helper.pid").read_text()):
+        assert time.monotonic() < deadline, "a process that the plugin started is left"
+        time.sleep(0.01)
+
+
+@pytest.mark.extended
+def test_a_plugin_that_is_slow_to_load_is_not_taken_for_hung(host):
+    slow = host.build / "tests/plugins/slow/slow.so"
+    assert host.json(f"info ladspa file={slow} label=split")["name"] == "Test split"
 
 
 def test_info_gives_ports_ranges_defaults_and_latency(host):

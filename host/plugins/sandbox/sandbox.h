@@ -10,6 +10,9 @@
 /* The first argument of a child, which is the warpfx program. */
 #define WFX_SANDBOX_ARGUMENT "plugin-sandbox"
 
+/* A cold disk, or a bridge that starts Wine, makes loading far slower than anything later. */
+enum { WFX_LOAD_SECONDS = 30 };
+
 /* Until these are set, a plugin runs in a child only with host.sandbox=on. That child is
  * $WARPFX_PROGRAM or the `warpfx` on the PATH, and shares the standard output and error. */
 typedef struct wfx_sandbox_options {
