@@ -332,13 +332,6 @@ static void fill_inputs(const running *self, size_t instance, wfx_bus in, uint32
                   frames);
 }
 
-static void call_here(void (*job)(void *), void *argument)
-{
-    job(argument);
-}
-
-void (*wfx_adapter_call_main_thread)(void (*job)(void *), void *argument) = call_here;
-
 typedef struct service {
     const wfx_format *format;
     void *instance;
@@ -376,7 +369,10 @@ static wfx_status run_instance(running *self, size_t index, float *const *output
     /* Offline, the plugin is served at once, so that every render is the same. */
     service turn = {info->format, self->instances[index], .err = err};
     if (!adapted->setup.live && (report.wants_service || report.wants_restart)) {
-        wfx_adapter_call_main_thread(serve_between_runs, &turn);
+        if (wfx_formats_call_main_thread)
+            wfx_formats_call_main_thread(serve_between_runs, &turn);
+        else
+            serve_between_runs(&turn);
         report = (wfx_plugin_report){.latency_frames = turn.latency_frames};
     }
     if (report.wants_service)

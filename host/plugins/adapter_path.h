@@ -26,7 +26,7 @@ typedef struct wfx_adapted {
     bool is_sandboxed;
     wfx_own_threads *shared_threads;
 
-    /* From the probe. */
+    /* From the probe; wfx_message_probed() lists them. */
     uint32_t latency_frames; /* with any room for it to grow */
     uint32_t tail_frames;    /* as the plugin states it */
     uint32_t drift_frames;   /* of settling, beyond what every plugin gets */
@@ -38,10 +38,6 @@ typedef struct wfx_adapted {
 } wfx_adapted;
 
 extern const wfx_path wfx_adapter_path;
-
-/* Offline, process() serves a plugin through this, and waits. By default it calls the job itself.
- */
-extern void (*wfx_adapter_call_main_thread)(void (*job)(void *), void *argument);
 
 /* Zeroed but for `info` and `shared_threads`. free() it; NULL if memory ran out. */
 wfx_adapted *wfx_adapted_create(wfx_hosted *hosted);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+void (*wfx_formats_call_main_thread)(void (*job)(void *), void *argument);
+
 static pthread_mutex_t formats_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void wfx_formats_lock(void)

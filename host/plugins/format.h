@@ -233,6 +233,10 @@ struct wfx_format {
 void wfx_formats_lock(void);
 void wfx_formats_unlock(void);
 
+/* Has a job done by the one thread that makes all those calls, and waits. NULL unless there is such
+ * a thread, as in a sandbox's child. */
+extern void (*wfx_formats_call_main_thread)(void (*job)(void *), void *argument);
+
 extern const wfx_format wfx_lv2_format, wfx_ladspa_format, wfx_clap_format, wfx_vst3_format;
 
 #endif

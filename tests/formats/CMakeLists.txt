@@ -33,7 +33,8 @@ add_dependencies(test_adapter strict_lv2 strict_clap ladspa_fixtures)
 wfx_add_test(hosted_changes LIBRARIES wfx_test_fixtures)
 target_compile_definitions(test_hosted_changes PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}"
                                                        LADSPA="$<TARGET_FILE:ladspa_fixtures>")
-add_dependencies(test_hosted_changes strict_lv2 strict_clap strict_vst3 ladspa_fixtures)
+target_compile_definitions(test_hosted_changes PRIVATE PROGRAM="$<TARGET_FILE:warpfx>")
+add_dependencies(test_hosted_changes strict_lv2 strict_clap strict_vst3 ladspa_fixtures warpfx)
 
 wfx_add_test(formats_live LIBRARIES wfx_plugins)
 target_compile_definitions(test_formats_live PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,8 +1,9 @@
-/* A CLAP file of four mono plugins, which abort when their host breaks a rule. `strict` multiplies
+/* A CLAP file of five mono plugins, which abort when their host breaks a rule. `strict` multiplies
  * its input by its one parameter and adds its stereo side chain as L - 2 R, and `failing` fails
  * every block. `late` is silent until it has been told that it is offline, has had a callback after
  * its third block, and has been restarted; it then also has one frame of latency. `caller`
- * takes a new gain only in a callback, and takes CLAP's own notes, which it adds as velocities. */
+ * takes a new gain only in a callback, and takes CLAP's own notes, which it adds as velocities.
+ * `ticker` takes a new gain only in a timer of 100 ms, which it registers if it can. */
 #undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
@@ -18,12 +19,15 @@ static const clap_plugin_descriptor_t KINDS[] = {
     {CLAP_VERSION_INIT, .id = "failing", .name = "Failing"},
     {CLAP_VERSION_INIT, .id = "late", .name = "Late"},
     {CLAP_VERSION_INIT, .id = "caller", .name = "Caller"},
+    {CLAP_VERSION_INIT, .id = "ticker", .name = "Ticker"},
 };
 
 typedef struct strict {
     clap_plugin_t plugin;
     const clap_host_t *host;
     const clap_host_thread_check_t *threads;
+    const clap_host_timer_support_t *timers;
+    clap_id timer;
     enum stage stage;
     _Atomic double gain, next_gain;
     uint32_t max_frames;
@@ -44,6 +48,11 @@ static bool is_caller(const clap_plugin_t *plugin)
     return plugin->desc == &KINDS[3];
 }
 
+static bool is_ticker(const clap_plugin_t *plugin)
+{
+    return plugin->desc == &KINDS[4];
+}
+
 static void advance(const clap_plugin_t *plugin, enum stage from, enum stage to)
 {
     strict *self = plugin->plugin_data;
@@ -59,7 +68,16 @@ static bool init(const clap_plugin_t *plugin)
     strict *self = plugin->plugin_data;
     self->threads = self->host->get_extension(self->host, CLAP_EXT_THREAD_CHECK);
     self->host->request_callback(self->host);
-    return true;
+    if (is_ticker(plugin))
+        self->timers = self->host->get_extension(self->host, CLAP_EXT_TIMER_SUPPORT);
+    return !self->timers || self->timers->register_timer(self->host, 100, &self->timer);
+}
+
+static void on_timer(const clap_plugin_t *plugin, clap_id id)
+{
+    strict *self = plugin->plugin_data;
+    assert(id == self->timer && self->threads->is_main_thread(self->host));
+    self->gain = self->next_gain;
 }
 
 static void on_main_thread(const clap_plugin_t *plugin)
@@ -108,6 +126,8 @@ static void deactivate(const clap_plugin_t *plugin)
 static void destroy(const clap_plugin_t *plugin)
 {
     advance(plugin, CALLED_BACK, CREATED);
+    const strict *self = plugin->plugin_data;
+    assert(!self->timers || self->timers->unregister_timer(self->host, self->timer));
     free(plugin->plugin_data);
 }
 
@@ -181,7 +201,8 @@ static bool get_param(const clap_plugin_t *plugin, uint32_t index, clap_param_in
     strict *self = plugin->plugin_data;
     *info = (clap_param_info_t){.id = GAIN_ID,
                                 .flags = CLAP_PARAM_REQUIRES_PROCESS,
-                                .cookie = is_caller(plugin) ? &self->next_gain : &self->gain,
+                                .cookie = is_caller(plugin) || is_ticker(plugin) ? &self->next_gain
+                                                                                 : &self->gain,
                                 .name = "Gain",
                                 .max_value = 8,
                                 .default_value = 1};
@@ -219,6 +240,9 @@ static const void *get_extension(const clap_plugin_t *plugin, const char *id)
     static const clap_plugin_note_ports_t NOTES = {count_note_ports, get_note_port};
     static const clap_plugin_latency_t LATENCY = {get_latency};
     static const clap_plugin_render_t RENDER = {.set = set_render_mode};
+    static const clap_plugin_timer_support_t TIMER = {on_timer};
+    if (strcmp(id, CLAP_EXT_TIMER_SUPPORT) == 0)
+        return &TIMER;
     if (is_late(plugin) && strcmp(id, CLAP_EXT_LATENCY) == 0)
         return &LATENCY;
     if (is_late(plugin) && strcmp(id, "clap.render") == 0)
@@ -255,7 +279,8 @@ static const clap_plugin_t *create(const clap_plugin_factory_t *factory, const c
                                 start_processing, stop_processing, NULL, process, get_extension,
                                 on_main_thread},
                      .host = host,
-                     .gain = 1};
+                     .gain = 1,
+                     .next_gain = 1};
     return &self->plugin;
 }
 

@@ -1,7 +1,9 @@
 /* A mono VST3 plugin that aborts when its host breaks a rule. It multiplies by its gain, adds its
  * side chain if that is on, and repeats its first sound after `Wait`. That runs from 0 to 1, is
  * shown as 20 s * value^2, and is its tail; like many, the plugin reads a time without heeding its
- * unit. `Mode` can mute it when offline, or when not. */
+ * unit. `Mode` can mute it when offline, or when not. Program n sets a gain of n + 1, in the
+ * controller alone. On MIDI channel 3 it adds the bend, twice the pressure, and a key's pressure.
+ */
 #undef NDEBUG
 #include <assert.h>
 #include <math.h>
@@ -15,7 +17,9 @@
 /* The interfaces fix the signatures. NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-enum { WAIT, MODE, GAIN, PARAMETER_COUNT, FIRST_ID = 900 };
+enum { PROGRAM, BEND, PRESSURE, WAIT, MODE, GAIN, PARAMETER_COUNT, FIRST_ID = 900 };
+enum { STATE_BYTES = (PARAMETER_COUNT - WAIT) * sizeof(double) };
+enum { MIDI_CHANNEL = 2, AFTERTOUCH_CONTROLLER = 128, BEND_CONTROLLER, LAST_PROGRAM = 4 };
 enum { ALWAYS, ONLY_OFFLINE, ONLY_LIVE };
 enum { MOST_GAIN = 8, LONGEST_WAIT_SECONDS = 20 };
 enum stage { CREATED, INITIALISED, ACTIVE, PROCESSING };
@@ -26,12 +30,13 @@ typedef struct strict {
     const struct v3_component *component;
     const struct v3_audio_processor *processor;
     const struct v3_edit_controller *controller;
+    const struct v3_midi_mapping *mapping;
     uint32_t users;
     pthread_t main_thread;
     enum stage stage;
     struct v3_process_setup setup;
     bool active_buses[2][2];
-    double values[PARAMETER_COUNT];
+    double values[PARAMETER_COUNT], controller_values[PARAMETER_COUNT];
     float first_sound;
     int64_t frames_since;
 } strict;
@@ -58,6 +63,12 @@ static v3_result query(void *object, const v3_tuid iid, void **out)
 static v3_result query_nothing(void *object, const v3_tuid iid, void **out)
 {
     return V3_NO_INTERFACE;
+}
+
+static v3_result query_controller(void *object, const v3_tuid iid, void **out)
+{
+    *out = v3_tuid_match(iid, v3_midi_mapping_iid) ? &SELF(controller)->mapping : NULL;
+    return *out ? V3_OK : V3_NO_INTERFACE;
 }
 
 static uint32_t unref(void *object)
@@ -142,14 +153,14 @@ static v3_result set_state(void *object, struct v3_bstream **stream)
 {
     strict *self = object;
     int32_t got;
-    (*stream)->read(stream, self->values, sizeof self->values, &got);
-    return got == sizeof self->values ? V3_OK : V3_FALSE;
+    (*stream)->read(stream, &self->values[WAIT], STATE_BYTES, &got);
+    return got == STATE_BYTES ? V3_OK : V3_FALSE;
 }
 
 static v3_result get_state(void *object, struct v3_bstream **stream)
 {
     strict *self = object;
-    return (*stream)->write(stream, self->values, sizeof self->values, NULL);
+    return (*stream)->write(stream, &self->values[WAIT], STATE_BYTES, NULL);
 }
 
 static v3_result no_state(void *object, struct v3_bstream **stream)
@@ -226,12 +237,19 @@ static v3_result process(void *object, struct v3_process_data *data)
     for (int32_t i = 0; i < data->nframes; i++) {
         float sample = (float)(MOST_GAIN * self->values[GAIN]) * in[i];
         sample += self->active_buses[V3_INPUT][1] ? key[i] : 0;
+        sample += (float)(self->values[BEND] + 2 * self->values[PRESSURE]);
         if (self->first_sound == 0)
             self->first_sound = in[i];
         else if (++self->frames_since == wait_frames)
             sample += self->first_sound;
         data->outputs->channel_buffers_32[0][i] = mutes ? 0 : sample;
     }
+    struct v3_event_list **events = data->input_events;
+    struct v3_event event;
+    for (int32_t i = 0; (*events)->get_event(events, i, &event) == V3_OK; i++)
+        if (event.type == V3_EVENT_POLY_PRESSURE && event.poly_pressure.channel == MIDI_CHANNEL)
+            data->outputs->channel_buffers_32[0][event.sample_offset] +=
+                event.poly_pressure.pressure;
     return V3_OK;
 }
 
@@ -248,10 +266,14 @@ static int32_t count_parameters(void *object)
 
 static v3_result get_parameter(void *object, int32_t index, struct v3_param_info *info)
 {
-    *info = (struct v3_param_info){
-        FIRST_ID + (v3_param_id)index, .step_count = index == MODE ? 2 : 0,
-        .default_normalised_value = DEFAULTS[index], .flags = V3_PARAM_CAN_AUTOMATE};
-    widen((const char *[]){"Wait", "Mode", "Gain"}[index], info->title);
+    static const int32_t STEPS[PARAMETER_COUNT] = {[PROGRAM] = LAST_PROGRAM, [MODE] = 2};
+    const int32_t flags = index == PROGRAM ? V3_PARAM_PROGRAM_CHANGE
+                          : index >= WAIT  ? V3_PARAM_CAN_AUTOMATE
+                                           : 0;
+    *info = (struct v3_param_info){FIRST_ID + (v3_param_id)index, .step_count = STEPS[index],
+                                   .default_normalised_value = DEFAULTS[index], .flags = flags};
+    widen((const char *[]){"Program", "Bend", "Pressure", "Wait", "Mode", "Gain"}[index],
+          info->title);
     widen(index == WAIT ? "s" : "", info->units);
     return V3_OK;
 }
@@ -289,7 +311,23 @@ static double to_normalised(void *object, v3_param_id id, double plain)
 static v3_result set_value(void *object, v3_param_id id, double value)
 {
     assert(pthread_equal(SELF(controller)->main_thread, pthread_self()));
+    double *values = SELF(controller)->controller_values;
+    values[id - FIRST_ID] = value;
+    if (id == FIRST_ID + PROGRAM)
+        values[GAIN] = (value * LAST_PROGRAM + 1) / MOST_GAIN;
     return V3_OK;
+}
+
+static double get_value(void *object, v3_param_id id)
+{
+    return SELF(controller)->controller_values[id - FIRST_ID];
+}
+
+static v3_result assign(void *object, int32_t bus, int16_t channel, int16_t number, v3_param_id *id)
+{
+    *id = FIRST_ID + (number == BEND_CONTROLLER ? BEND : PRESSURE);
+    const bool is_known = number == BEND_CONTROLLER || number == AFTERTOUCH_CONTROLLER;
+    return is_known && channel == MIDI_CHANNEL ? V3_OK : V3_FALSE;
 }
 
 static v3_result set_handler(void *object, struct v3_component_handler **handler)
@@ -318,7 +356,7 @@ static v3_result create(void *factory, const v3_tuid class_id, const v3_tuid iid
                                                         .process = process,
                                                         .get_tail_samples = get_tail};
     static const struct v3_edit_controller CONTROLLER = {
-        .query_interface = query_nothing,
+        .query_interface = query_controller,
         .unref = unref_controller,
         .set_component_state = no_state,
         .set_state = no_state,
@@ -329,13 +367,17 @@ static v3_result create(void *factory, const v3_tuid class_id, const v3_tuid iid
         .get_parameter_value_for_string = read_text,
         .normalised_parameter_to_plain = to_plain,
         .plain_parameter_to_normalised = to_normalised,
+        .get_parameter_normalised = get_value,
         .set_parameter_normalised = set_value,
         .set_component_handler = set_handler};
+    static const struct v3_midi_mapping MAPPING = {.unref = wfx_vst3_uncounted,
+                                                   .get_midi_controller_assignment = assign};
     strict *self = *out = malloc(sizeof *self);
     assert(self && v3_tuid_match(iid, v3_component_iid));
-    *self =
-        (strict){&COMPONENT, &PROCESSOR, &CONTROLLER, .users = 1, .main_thread = pthread_self()};
+    *self = (strict){&COMPONENT, &PROCESSOR, &CONTROLLER,
+                     &MAPPING,   .users = 1, .main_thread = pthread_self()};
     memcpy(self->values, DEFAULTS, sizeof DEFAULTS);
+    memcpy(self->controller_values, DEFAULTS, sizeof DEFAULTS);
     return V3_OK;
 }
 

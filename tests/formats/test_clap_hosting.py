@@ -32,6 +32,16 @@ def test_the_clap_build_matches_the_lv2_build(warpfx, gain, lag, polarity):
     sound.assert_same(got, want[:len(SIGNAL)])
 
 
+def test_a_timer_keeps_the_time_of_the_sound(warpfx):
+    """A change comes every 150 ms, and is taken within the timer's 100 ms and a block."""
+    gains = [2, 3, 4, 5]
+    steps = ",".join(f"{150 * i}ms:{gain - 1},{150 * i}ms:{gain}" for i, gain in enumerate(gains))
+    got = warpfx.render([0.125] * 4 * 7200, "--tail none clap file=strict plugin=ticker "
+                                            f"--automate clap.gain={steps}").reshape(4, 7200)
+    assert [set(8 * step[4800 + 512:]) for step in got] == [{gain} for gain in gains]
+    assert [8 * step[0] for step in got] == [1, 2, 3, 4]
+
+
 @pytest.mark.parametrize("folders", ["absent::~/mine", "home/mine"])
 def test_the_search_path_may_start_at_home_or_be_relative(warpfx, fixtures, folders):
     Path("home").mkdir()

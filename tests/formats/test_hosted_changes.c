@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { BLOCK = 512, FIXED_BLOCK = 256, FRAMES = 24 * BLOCK, STEP_FRAME = 5 * BLOCK };
 
@@ -121,13 +122,65 @@ static void a_change_falls_on_its_frame(void **state)
     }
 }
 
+/* Sends a message, and expects the last frame of the next two blocks. */
+static void expect_after_midi(wfx_processor *processor, const uint8_t message[3], double want)
+{
+    expect_success(wfx_processor_send_midi(processor, message, 0));
+    for (int block = 0; block < 2; block++) {
+        play(processor, 0, BLOCK);
+        expect_success(wfx_processor_poll(processor));
+    }
+    if (!(fabs(out[BLOCK - 1] - want) < 1e-6))
+        fail_msg("%g after status %x, and not %g", out[BLOCK - 1], message[0], want);
+}
+
+static void vst3_takes_programs_bend_and_pressure(void **state)
+{
+    (void)state;
+    const struct hosted plugin = {.words = "vst3 file=" FIXTURES "/vst3/strict.vst3"};
+    const double bend = (5 + 128 * 96) / 16383.0, pressure = 100 / 127.0;
+    for (int live = 0; live < 2; live++) {
+        test_processor_request request = request_for(&plugin, live);
+        request.key_channels = 0;
+        wfx_processor *processor;
+        expect_success(test_processor_create(&processor, request, "steady=on block=512"));
+        expect_after_midi(processor, (uint8_t[]){0xc2, 3, 0}, 4 * 0.25);
+        expect_after_midi(processor, (uint8_t[]){0xc2, 5, 0}, 1);  /* it has no such program */
+        expect_after_midi(processor, (uint8_t[]){0xe0, 5, 96}, 1); /* nor that channel */
+        expect_after_midi(processor, (uint8_t[]){0xe2, 5, 96}, 1 + bend);
+        expect_after_midi(processor, (uint8_t[]){0xd2, 100, 0}, 1 + bend + 2 * pressure);
+        expect_success(wfx_processor_send_midi(processor, (uint8_t[]){0xa2, 60, 100}, 7));
+        play(processor, 0, BLOCK);
+        wfx_processor_destroy(processor);
+        assert_true(fabs(out[7] - out[6] - pressure) < 1e-6 && out[8] == out[6]);
+    }
+}
+
+static void a_sandboxed_state_is_saved_in_the_present_folder(void **state)
+{
+    (void)state;
+    const test_processor_request request = {.words = "vst3 host.sandbox=on file=" FIXTURES
+                                                     "/vst3/strict.vst3",
+                                            .input = {TEST_RATE_HZ, 1}};
+    wfx_processor *processor;
+    expect_success(test_processor_create(&processor, request, "steady=on block=512"));
+    char folder[] = "state-XXXXXX";
+    assert_true(mkdtemp(folder) && chdir(folder) == 0);
+    expect_success(wfx_processor_save_state(processor, "vst3", "mine.vstpreset"));
+    wfx_processor_destroy(processor);
+    assert_true(unlink("mine.vstpreset") == 0 && chdir("..") == 0 && rmdir(folder) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_reaches_the_running_plugin_at_once),
         cmocka_unit_test(automation_reaches_it_within_a_step),
         cmocka_unit_test(a_change_falls_on_its_frame),
+        cmocka_unit_test(vst3_takes_programs_bend_and_pressure),
+        cmocka_unit_test(a_sandboxed_state_is_saved_in_the_present_folder),
     };
+    setenv("WARPFX_PROGRAM", PROGRAM, 1);
     setenv("LV2_PATH", FIXTURES "/lv2", 1);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

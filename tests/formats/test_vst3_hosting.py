@@ -32,6 +32,11 @@ def test_the_controller_hears_of_automation_on_its_own_thread(warpfx):
     sound.assert_same(got[480:], 2 * SIGNAL[480:])
 
 
+@pytest.mark.parametrize("words, gain", [("program=3", 4), ("gain=2 program=3", 2)])
+def test_a_program_is_chosen_under_the_other_keys(warpfx, words, gain):
+    sound.assert_same(warpfx.render(SIGNAL, f"{STRICT} {words} --tail none"), gain * SIGNAL)
+
+
 def test_a_side_chain_is_heard(warpfx):
     key = sound.write("key.wav", sound.noise(1500, seed=1))
     got = warpfx.render(SIGNAL, f"--in key=key.wav {STRICT} host.sidechain=key")

@@ -23,9 +23,9 @@ def test_the_sound_is_the_same_to_the_bit_in_and_out_of_the_process(host, words)
     assert np.array_equal(sandboxed, host.render(signal, f"{chain} host.sandbox=off"))
 
 
-def start_hung(host, words=""):
+def start_hung(host, words="", fault=6):
     sound.write("in.wav", sound.impulse(200000, 199999))
-    process = host.start(f"render in.wav out.wav --quiet {FAULTY} fault=6 {words}")
+    process = host.start(f"render in.wav out.wav --quiet {FAULTY} fault={fault} {words}")
     assert process.stderr.readline() == b"hanging\n"
     return process
 
@@ -56,9 +56,11 @@ def test_a_child_ends_with_a_host_that_is_killed(host, stopped):
 
 @pytest.mark.extended
 def test_a_block_that_takes_ten_seconds_is_a_hang(host):
+    """The second plugin first clears the shared memory, which then says that it is idle."""
     Path("out.wav").write_text("an earlier take")
-    host.finish(start_hung(host), status=1)
-    host.said("the plugin 'Test faulty' hung for 10 s")
+    for process in [start_hung(host, fault=6), start_hung(host, fault=10)]:
+        host.finish(process, status=1)
+        host.said("the plugin 'Test faulty' hung for 10 s")
     assert Path("out.wav").read_text() == "an earlier take"
 
 

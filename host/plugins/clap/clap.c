@@ -116,6 +116,7 @@ static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error 
     wfx_clap_session *session = &instance->session;
     *asked = *asked || session->wants_callback;
     wfx_clap_session_run_main(session);
+    wfx_clap_timers_fire(&session->timers, session->plugin);
     if (!session->wants_restart || !between_runs)
         return WFX_OK;
     *asked = true;
@@ -157,7 +158,10 @@ static wfx_plugin_report run(void *handle, float *const *in, float *const *out,
     for (uint32_t channel = 0; !done && channel < instance->outputs.main_channels; channel++)
         for (uint32_t i = 0; i < frames; i++)
             out[channel][i] = NAN;
-    return (wfx_plugin_report){instance->latency_frames, instance->session.wants_callback,
+    const bool is_timer_due = wfx_clap_timers_advance(
+        &instance->session.timers, 1000 * instance->elapsed_frames / instance->rate_hz);
+    return (wfx_plugin_report){instance->latency_frames,
+                               instance->session.wants_callback || is_timer_due,
                                instance->session.wants_restart};
 }
 

@@ -54,6 +54,16 @@ static uint32_t note_dialects(const clap_host_t *host)
     return WFX_CLAP_NOTE_DIALECTS;
 }
 
+static bool add_timer(const clap_host_t *host, uint32_t period_ms, clap_id *id)
+{
+    return wfx_clap_timers_add(&((wfx_clap_session *)host->host_data)->timers, period_ms, id);
+}
+
+static bool remove_timer(const clap_host_t *host, clap_id id)
+{
+    return wfx_clap_timers_remove(&((wfx_clap_session *)host->host_data)->timers, id);
+}
+
 static const void *host_extension(const clap_host_t *host, const char *id)
 {
     static const clap_host_thread_check_t THREADS = {is_main_thread, is_audio_thread};
@@ -61,7 +71,11 @@ static const void *host_extension(const clap_host_t *host, const char *id)
     static const clap_host_latency_t LATENCY = {ignore};
     static const clap_host_state_t STATE = {ignore};
     static const clap_host_note_ports_t NOTES = {note_dialects, ignore_rescan};
+    static const clap_host_timer_support_t TIMERS = {add_timer, remove_timer};
     (void)host;
+    /* Frameworks run their message loop in a timer, and on another thread would wait for it. */
+    if (strcmp(id, CLAP_EXT_TIMER_SUPPORT) == 0)
+        return wfx_formats_call_main_thread ? &TIMERS : NULL;
     if (strcmp(id, CLAP_EXT_NOTE_PORTS) == 0)
         return &NOTES;
     if (strcmp(id, CLAP_EXT_THREAD_CHECK) == 0)

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "host/plugins/clap/library.h"
+#include "host/plugins/clap/timers.h"
 
 enum { WFX_CLAP_NOTE_DIALECTS = CLAP_NOTE_DIALECT_CLAP | CLAP_NOTE_DIALECT_MIDI };
 
@@ -18,6 +19,7 @@ typedef struct wfx_clap_session {
     const clap_plugin_t *plugin;
     _Atomic pthread_t main_thread, audio_thread; /* or 0 */
     atomic_bool wants_callback, wants_restart;
+    wfx_clap_timers timers;
 } wfx_clap_session;
 
 /* Close it even after a failure. Errors: WFX_ERR_CONTENT. [set-up] */

@@ -27,7 +27,7 @@ typedef struct wfx_shared {
     atomic_uint lock;            /* a futex that holds a thread's id */
     atomic_bool is_awaited;      /* the host sleeps on `answered` */
     atomic_uint progress;        /* moves with each of the plugin's blocks */
-    atomic_bool latency_moved;   /* as the path's serve() last said */
+    atomic_uint latency_moved;   /* as the path's serve() last said */
 
     /* The call. */
     int core; /* to run on, or -1 for any */

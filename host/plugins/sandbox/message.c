@@ -148,6 +148,15 @@ void wfx_message_release_adapted(const wfx_adapted *adapted)
     free((char *)setup->state_path);
 }
 
+void wfx_message_probed(wfx_message *self, wfx_adapted *adapted)
+{
+    WFX_MESSAGE_VALUE(self, adapted->latency_frames);
+    WFX_MESSAGE_VALUE(self, adapted->tail_frames);
+    WFX_MESSAGE_VALUE(self, adapted->drift_frames);
+    WFX_MESSAGE_VALUE(self, adapted->never_idle);
+    WFX_MESSAGE_VALUE(self, adapted->skips_polls);
+}
+
 /* A descriptor travels with the first byte. */
 static bool send_all(int socket, const void *bytes, size_t size, const int *file)
 {

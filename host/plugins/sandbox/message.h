@@ -8,12 +8,12 @@
 
 typedef enum wfx_message_type {
     /* Requests, with their values and then those of the answer. */
-    WFX_REQUEST_LOAD,     /* version, format, selectors; the description */
-    WFX_REQUEST_PARSE,    /* control, text; the number */
-    WFX_REQUEST_TRACE,    /* preset, state */
-    WFX_REQUEST_PROBE,    /* a wfx_adapted; the same, with what the probe found */
-    WFX_REQUEST_START,    /* a wfx_adapted, the longest call, a memfd; the audio thread */
-    WFX_REQUEST_SAVE,     /* a path */
+    WFX_REQUEST_LOAD,  /* version, format, selectors; the description */
+    WFX_REQUEST_PARSE, /* control, text; the number */
+    WFX_REQUEST_TRACE, /* preset, state */
+    WFX_REQUEST_PROBE, /* a wfx_adapted; what the probe found */
+    WFX_REQUEST_START, /* a wfx_adapted, the longest call, a memfd; the audio thread */
+    WFX_REQUEST_SAVE,  /* a path */
     WFX_REQUEST_STOP,
 
     /* Any number of the first five may come before an answer. */
@@ -53,6 +53,9 @@ void wfx_message_info(wfx_message *self, wfx_plugin_info *info);
  * wfx_message_release_adapted(). */
 void wfx_message_adapted(wfx_message *self, wfx_adapted *adapted);
 void wfx_message_release_adapted(const wfx_adapted *adapted);
+
+/* Only what a probe finds, so that no child can change the size of the host's buses. */
+void wfx_message_probed(wfx_message *self, wfx_adapted *adapted);
 
 /* False if memory ran out, or the other side has gone. Receiving replaces what the message held. */
 bool wfx_message_send(const wfx_message *self, int socket);

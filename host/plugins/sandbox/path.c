@@ -1,9 +1,11 @@
 #include "host/plugins/sandbox/path.h"
 
+#include <errno.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <warpfx/counts.h>
 
@@ -81,7 +83,7 @@ static void copy_bus(wfx_bus to, wfx_bus from, uint32_t frames)
 /* Returns whether the child answered. It is not asked while it is still at an earlier call. */
 static bool call_child(proxy *self, wfx_bus in, uint32_t frames)
 {
-    const wfx_supervisor *supervisor = &self->supervisor;
+    wfx_supervisor *supervisor = &self->supervisor;
     const wfx_exchange *exchange = &supervisor->exchange;
     const pid_t thread = supervisor->audio_thread;
     if (!wfx_exchange_is_idle(exchange, thread))
@@ -99,7 +101,11 @@ static bool call_child(proxy *self, wfx_bus in, uint32_t frames)
     self->command_count = 0;
     if (frames > 0)
         copy_bus(wfx_exchange_bus(exchange->in, in.domain, frames), in, frames);
-    return wfx_exchange_ask(exchange, &supervisor->audio_thread, self->deadline_seconds);
+    supervisor->is_waiting = true;
+    const bool answered =
+        wfx_exchange_ask(exchange, &supervisor->audio_thread, self->deadline_seconds);
+    supervisor->is_waiting = false;
+    return answered;
 }
 
 /* Offline, none is lost: those that wait go ahead, in a call of no frames. */
@@ -147,10 +153,15 @@ static wfx_status explain(const proxy *self, bool answered, wfx_error *err)
     const wfx_supervisor *supervisor = &self->supervisor;
     if (supervisor->adapted->setup.live)
         return WFX_ERR_CONTENT;
-    if (!answered)
-        return wfx_child_blame(supervisor->adapted->info->name, supervisor->fate.text, err);
+    const char *name = supervisor->adapted->info->name;
+    const wfx_shared *shared = supervisor->exchange.shared;
+    if (!supervisor->audio_thread)
+        return wfx_child_blame(name, supervisor->fate.text, err);
+    /* A restart that is refused is all that can fail in the child's process(). */
+    if (!answered || shared->status != WFX_ERR_CONTENT)
+        return wfx_child_blame(name, "overwrote memory that is not its own", err);
     return wfx_fail(err, WFX_ERR_CONTENT, "%.*s", (int)sizeof err->message - 1,
-                    supervisor->exchange.shared->err.message);
+                    shared->err.message);
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -171,13 +182,19 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
 /* The child serves the plugin by itself. */
 static bool serve(void *state)
 {
-    return ((proxy *)state)->supervisor.exchange.shared->latency_moved;
+    return ((proxy *)state)->supervisor.exchange.shared->latency_moved != 0;
 }
 
+/* The host may have changed its working folder since the child was started. */
 static wfx_status save_state(void *state, const char *path, wfx_error *err)
 {
+    char folder[PATH_MAX] = "", absolute[2 * PATH_MAX];
+    if (*path != '/' && !getcwd(folder, sizeof folder))
+        return wfx_fail(err, WFX_ERR_FILE, "%s: cannot write the state: %s; give its full path",
+                        path, strerror(errno));
+    snprintf(absolute, sizeof absolute, "%s%s%s", folder, *folder ? "/" : "", path);
     wfx_child_request request = {.message = {.type = WFX_REQUEST_SAVE}};
-    wfx_message_text(&request.message, &path);
+    wfx_message_text(&request.message, &(const char *){absolute});
     const wfx_status status = wfx_supervisor_ask(&((proxy *)state)->supervisor, &request, err);
     wfx_message_release(&request.message);
     return status;

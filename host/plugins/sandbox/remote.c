@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 #include "host/plugins/hosted.h"
-
-/* A cold disk, or a bridge that starts Wine, makes loading far slower than anything later. */
-enum { LOAD_SECONDS = 30 };
+#include "host/plugins/sandbox/sandbox.h"
 
 struct wfx_remote {
     wfx_format format; /* stands in for the real one */
@@ -19,7 +17,7 @@ static wfx_status load(const wfx_remote *self, wfx_child_request request, wfx_pl
 {
     wfx_status status = wfx_child_spawn(request.title, out, err);
     request.message = (wfx_message){.type = WFX_REQUEST_LOAD};
-    request.patience_seconds = LOAD_SECONDS;
+    request.patience_seconds = WFX_LOAD_SECONDS;
     wfx_message_text(&request.message, &wfx_message_version);
     wfx_message_text(&request.message, &self->format.name);
     for (size_t i = 0; i < WFX_MAX_SELECTORS; i++)
@@ -104,12 +102,8 @@ wfx_status wfx_remote_probe(wfx_adapted *adapted, const wfx_host *host, wfx_erro
     wfx_child_request request = {.message = {.type = WFX_REQUEST_PROBE}, .host = host};
     wfx_message_adapted(&request.message, adapted);
     const wfx_status status = ask(adapted->info, &request, err);
-    if (status == WFX_OK) {
-        const wfx_plugin_setup setup = adapted->setup;
-        wfx_message_adapted(&request.message, adapted);
-        wfx_message_release_adapted(adapted);
-        adapted->setup = setup;
-    }
+    if (status == WFX_OK)
+        wfx_message_probed(&request.message, adapted);
     wfx_message_release(&request.message);
     return status;
 }

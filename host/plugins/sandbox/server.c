@@ -164,7 +164,7 @@ static wfx_status probe(server *self, wfx_error *err)
     if (status == WFX_OK)
         status = wfx_adapter_probe(self->adapted, &host, err);
     if (status == WFX_OK)
-        wfx_message_adapted(&self->answer, self->adapted);
+        wfx_message_probed(&self->answer, self->adapted);
     stop(self, err);
     return status;
 }
@@ -273,7 +273,7 @@ int wfx_sandbox_serve(void)
     const int jobs = wfx_main_thread_open();
     if (jobs < 0)
         return EXIT_FAILURE;
-    wfx_adapter_call_main_thread = wfx_main_thread_call;
+    wfx_formats_call_main_thread = wfx_main_thread_call;
 
     server self = {0};
     for (;;) {

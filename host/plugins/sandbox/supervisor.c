@@ -109,7 +109,8 @@ static unsigned watch(const wfx_supervisor *self)
     unsigned progress = shared->progress, ticks = 0;
     while (poll(files, 2, 1000 / TICKS_PER_SECOND) <= 0) {
         const unsigned before = progress;
-        const bool is_busy = !wfx_exchange_is_idle(&self->exchange, self->audio_thread);
+        const bool is_busy =
+            self->is_waiting || !wfx_exchange_is_idle(&self->exchange, self->audio_thread);
         progress = shared->progress;
         ticks = is_busy && progress == before ? ticks + 1 : 0;
         const unsigned seconds = self->has_deadline ? LIVE_HANG_SECONDS : WFX_HANG_SECONDS;

@@ -20,6 +20,7 @@ typedef struct wfx_supervisor {
     _Atomic double *numbers; /* the latest of each control; NaN until it has glided */
     _Atomic double tempo_bpm;
     atomic_bool has_deadline; /* so a hang is known sooner */
+    atomic_bool is_waiting;   /* for an answer, whatever the shared memory says */
 
     /* supervisor.c's own. */
     int memory_file, stop_file;
@@ -37,7 +38,8 @@ typedef struct wfx_supervisor {
 wfx_status wfx_supervisor_start(wfx_supervisor *self, const wfx_adapted *adapted,
                                 uint32_t max_frames, wfx_error *err);
 
-/* Errors: those of wfx_child_ask(), and WFX_ERR_CONTENT while there is no child. [control-thread] */
+/* Errors: those of wfx_child_ask(), and WFX_ERR_CONTENT while there is no child. [control-thread]
+ */
 wfx_status wfx_supervisor_ask(wfx_supervisor *self, wfx_child_request *request, wfx_error *err);
 
 /* As in wfx_sandbox_path. */
