@@ -20,6 +20,7 @@ typedef struct wfx_supervisor {
     _Atomic double *numbers; /* the latest of each control; NaN until it has glided */
     _Atomic double tempo_bpm;
     atomic_bool has_deadline; /* so a hang is known sooner */
+    atomic_bool is_waiting;   /* for an answer, whatever the shared memory says */
 
     /* supervisor.c's own. */
     int memory_file, stop_file;
