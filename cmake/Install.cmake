@@ -14,7 +14,7 @@ install(TARGETS wfx_shared wfx_static wfx_effect EXPORT warpfx
 install(FILES host/include/warpfx/warpfx.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/warpfx)
 install(DIRECTORY presets DESTINATION ${CMAKE_INSTALL_DATADIR}/warpfx)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
-install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # They lie as in the source tree, where the pages' links and paths expect them.
 install(DIRECTORY cluster docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 include(cmake/InstallEffectSdk.cmake)

@@ -1,5 +1,5 @@
 /* One stereo feedback delay network, as the reverb's CPU and GPU kernels read it.
- * docs/effects/reverb.md draws it. Valid in C, CUDA and OpenCL C. */
+ * docs/internals/algorithms.md draws it. Valid in C, CUDA and OpenCL C. */
 #ifndef WFX_KERNELS_NETWORK_LAYOUT_H
 #define WFX_KERNELS_NETWORK_LAYOUT_H
 

@@ -1,5 +1,5 @@
 /* The convolver on a GPU: three launches per call, whatever the channels and blocks.
- * See docs/gpu-kernels.md. */
+ * See docs/internals/gpu-kernels.md. */
 #include "effects/convolver/gpu.h"
 
 #include <warpfx/counts.h>

@@ -1,5 +1,6 @@
-/* The record of what is done, a stored format that docs/batch.md specifies: one small file for each
- * output. It says whether the output is up to date, and whether it is the batch's own to replace.
+/* The record of what is done, a stored format that docs/internals/architecture.md specifies: one
+ * small file for each output. It says whether the output is up to date, and whether it is the
+ * batch's own to replace.
  */
 #ifndef WFX_BATCH_RECORDS_H
 #define WFX_BATCH_RECORDS_H

@@ -1,5 +1,5 @@
-/* The control page of a live chain; docs/page.md has its protocol. With no page open, it does no
- * work. [main-thread, unless it says otherwise] */
+/* The control page of a live chain; docs/internals/web-pages.md has its protocol. With no page
+ * open, it does no work. [main-thread, unless it says otherwise] */
 #ifndef WFX_PAGE_PAGE_H
 #define WFX_PAGE_PAGE_H
 

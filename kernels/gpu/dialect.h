@@ -1,4 +1,4 @@
-/* Lets one kernel source build with nvcc, as OpenCL C 1.2, and as C. See docs/gpu.md.
+/* Lets one kernel source build with nvcc, as OpenCL C 1.2, and as C. See docs/writing-plugins.md.
  *
  *     KERNEL_OF(256) void scale(GLOBAL float *RESTRICT samples, u32 count, float gain)
  *

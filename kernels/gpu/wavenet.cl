@@ -1,5 +1,5 @@
 /* A WaveNet for each channel, and its DC filter. The second axis of a grid is the channel.
- * effects/amp/amp.h has the arithmetic, and docs/gpu-kernels.md the design. */
+ * effects/amp/amp.h has the arithmetic, and docs/internals/gpu-kernels.md the design. */
 #include "kernels/activation_layout.h"
 #include "kernels/gpu/dialect.h"
 #include "kernels/gpu/wavenet_layout.h"

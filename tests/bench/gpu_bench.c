@@ -1,5 +1,6 @@
-/* Measures the rows of docs/gpu-performance.md, each beside its peer and only once its output has
- * been checked. Prints Markdown, a line as soon as it is known. A missed target is no failure. */
+/* Measures the rows of docs/internals/gpu-performance.md, each beside its peer and only once its
+ * output has been checked. Prints Markdown, a line as soon as it is known. A missed target is no
+ * failure. */
 #include "tests/bench/gpu_bench.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ static const struct {
 } rows[] = {{"bandwidth", bench_bandwidth}, {"channels", bench_channels}, {"matrix", bench_matrix},
             {"plate", bench_plate},         {"change", bench_change},     {"reverb", bench_reverb},
             {"offline", bench_offline},     {"wide", bench_wide},         {"amps", bench_amps},
-            {"reamp", bench_reamp}, {"tensors", bench_tensors}};
+            {"reamp", bench_reamp},         {"tensors", bench_tensors}};
 
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 

@@ -1,4 +1,4 @@
-"""The code keeps to the table of folders in docs/architecture.md."""
+"""The code keeps to the table of folders in docs/internals/architecture.md."""
 
 import graphlib
 import os
@@ -29,7 +29,7 @@ STREAM_USERS = {
 @pytest.fixture(scope="module")
 def table():
     """What each folder may include, in the order of the page."""
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/internals/architecture.md").read_text()
     rows = page.split("| Folder | Job | May include |\n")[1].split("\n\n")[0].splitlines()[1:]
     cells = [row.split("|") for row in rows]
     return {cell[1].strip(" `"): re.findall(r"`(.+?)`", cell[3]) for cell in cells}

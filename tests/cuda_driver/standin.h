@@ -1,6 +1,6 @@
 /* A test-only libcuda.so.1. It runs the kernels' PTX, translated to C, does queued work in the
  * worst order that the streams allow, and aborts with "CUDA contract violated" at any breach of the
- * driver's rules. docs/gpu.md lists the rules and the settings. */
+ * driver's rules. docs/internals/gpu-backends.md lists the rules and the settings. */
 #ifndef WFX_TESTS_CUDA_DRIVER_STANDIN_H
 #define WFX_TESTS_CUDA_DRIVER_STANDIN_H
 

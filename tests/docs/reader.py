@@ -16,7 +16,10 @@ TIMEOUT_SECONDS = 200
 # The names that a page gives to the files that it shows.
 SHOWN_FILES = {
     ("docs/presets.md", "yaml"): "hall.yaml",
-    ("docs/batch.md", "json"): "training.jsonl",
+    ("docs/tutorial.md", "yaml"): "mine.yaml",
+    ("docs/recipes/guitar-rig.md", "yaml"): "lead.yaml",
+    ("docs/recipes/crossover.md", "yaml"): "speakers.yaml",
+    ("docs/recipes/training-set.md", "json"): "training.jsonl",
 }
 WITHOUT_SYSTEM_LADSPA = shlex.join(
     [*WITH_OWN_MOUNTS, 'mount -t tmpfs none /usr/lib/ladspa && exec "$@"', "sh"])

@@ -72,7 +72,7 @@ def test_each_command_in_the_text_gets_as_far_as_what_the_machine_lacks(last_wor
 def test_the_table_of_commands_is_that_of_the_usage():
     usage = subprocess.check_output([ROOT / "dev", "help"], text=True)
     synopses = dict(re.findall(r"^  ([a-z-]+)((?: \[.*\])?)", usage, re.M))
-    table = (ROOT / "docs/development.md").read_text().partition("## Tiers")[0]
+    table = (ROOT / "docs/internals/development.md").read_text().partition("## Tiers")[0]
     rows = re.findall(r"^\| `\./dev ([a-z-]+)(.*?)` ", table, re.M)
     assert [name for name, _ in rows] == list(synopses)
     for name, words in rows:

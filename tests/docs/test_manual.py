@@ -13,8 +13,10 @@ from manual import ELSEWHERE, FENCED, PAGES, ROOT, blocks, commands, inline_comm
 from reader import Reader
 
 # Their reader starts from a clone, which a test of their own lays out.
-FIRST_PAGES = ["README.md", "docs/install.md", "docs/library.md", "docs/writing-plugins.md",
-               "docs/development.md", "docs/report.md", "docs/gpu.md", "docs/daw.md"]
+FIRST_PAGES = ["README.md", "docs/tutorial.md", "docs/install.md", "docs/library.md",
+               "docs/writing-plugins.md", "docs/recipes/daw.md", "docs/daw.md",
+               "docs/internals/development.md", "docs/internals/web-pages.md",
+               "docs/internals/gpu-backends.md"]
 PROGRAMS = {"$", *(command.split()[0] for page in PAGES for command in commands(page))}
 
 
@@ -23,9 +25,10 @@ def reader(rig, port):
     return Reader(rig, port)
 
 
-def test_the_readme_needs_only_a_clone(warpfx, reader):
+def test_the_readme_and_the_tutorial_need_only_a_clone(warpfx, reader):
     stock.fresh_clone(warpfx)
     reader.read("README.md")
+    reader.read("docs/tutorial.md")
 
 
 def test_the_library_and_a_plugin_build_against_the_users_own_prefix(warpfx, reader):
@@ -45,7 +48,7 @@ def test_a_developer_repeats_single_tests_and_tries_the_benchmarks(warpfx, reade
     stock.pretend("ffmpeg", '[ "$*" = -version ] && echo ffmpeg version 9.0')
     reader.put_on_path("bin")
     reader.env["WARPFX_FFMPEG"] = "ffmpeg"
-    reader.read("docs/development.md")
+    reader.read("docs/internals/development.md")
     c_test, cli_test, named_folder, offline, kernels = reader.outputs
     assert "100% tests passed" in c_test
     assert " 1 passed" in cli_test and " 1 passed" in named_folder
@@ -56,8 +59,9 @@ def test_a_developer_repeats_single_tests_and_tries_the_benchmarks(warpfx, reade
 def test_the_lv2_plugins_are_found_where_the_page_puts_them(warpfx, reader):
     stock.own_files()
     Path("build").symlink_to(warpfx.build)
-    reader.read("docs/daw.md")
+    reader.read("docs/recipes/daw.md")
     assert "urn:warpfx:convolve" in "".join(reader.outputs)
+    reader.read("docs/daw.md")
 
 
 def test_the_stand_in_driver_renders_with_no_gpu(warpfx, reader):
@@ -68,7 +72,7 @@ def test_the_stand_in_driver_renders_with_no_gpu(warpfx, reader):
     reader.put_on_path(warpfx.build)
     del reader.env["LD_LIBRARY_PATH"]
     reader.env["WFX_STANDIN_LOG"] = "driver.log"
-    reader.read("docs/gpu.md")
+    reader.read("docs/internals/gpu-backends.md")
     assert re.search(r" launches=[1-9]", Path("driver.log").read_text())
 
 
@@ -84,7 +88,7 @@ def test_the_reports_tests_pass_and_its_picture_is_remade(warpfx, reader):
         sox -V1 "$2" note.wav trim 0 0.1
         exec "{warpfx.build}/warpfx" "$1" note.wav "${{@:3}}" --tail 0.1s""", "build")
     reader.put_on_path("build")
-    reader.read("docs/report.md")
+    reader.read("docs/internals/web-pages.md")
     *_, tests, _ = reader.outputs
     assert re.search(r"= \d+ passed in ", tests)
     made, shown = (Image.open(root / "docs/report.png") for root in (Path(), ROOT))

@@ -95,7 +95,7 @@ def test_a_dragonfly_reverb_rings_for_its_decay_time(warpfx):
 @pytest.mark.usefixtures("leaky")
 def test_lsps_convolver_has_its_file_from_the_first_frame_of_each_file(warpfx):
     ir = sound.write("ir.wav", sound.noise(3000, seed=1, peak=0.02))
-    manual = (Path(__file__).parents[2] / "docs/plugin-formats.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
     [state] = re.findall(r"```text\n(@prefix.*?)```", manual, re.S)
     Path("state.ttl").write_text(state.replace("hall.wav", "ir.wav"))
     words = f"lv2 uri={LSP_CONVOLVER} host.state=state.ttl --tail none"

@@ -1,5 +1,5 @@
-/* The jobs of docs/gpu-performance.md at full size, on a GPU that runs nothing: do they fit, fill
- * an H100's 132 multiprocessors where they have the work, and use its memory well? */
+/* The jobs of docs/internals/gpu-performance.md at full size, on a GPU that runs nothing: do they
+ * fit, fill an H100's 132 multiprocessors where they have the work, and use its memory well? */
 #include "tests/unit/processors.h"
 
 #include <string.h>

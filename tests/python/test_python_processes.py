@@ -144,7 +144,8 @@ def test_the_manuals_examples_run():
     Path("speech").mkdir()
     for index in range(5):
         soundfile.write(f"speech/{index}.wav", noise(8000 + 20000 * index, seed=index), 16000)
-    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    docs = Path(__file__).parents[2] / "docs"
+    page = (docs / "python.md").read_text() + (docs / "recipes/training-set.md").read_text()
     soundfile.write("hall.wav", room(1000), 48000)
     blocks = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     Path("manual.py").write_text("\n".join(blocks))

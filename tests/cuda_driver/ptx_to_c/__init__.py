@@ -1,1 +1,1 @@
-"""Translates PTX to C for the stand-in driver. docs/gpu.md says what is modelled."""
+"""Translates PTX to C for the stand-in driver. See docs/internals/gpu-backends.md."""
