@@ -89,7 +89,7 @@ class Reader:
                 self.send(command)
                 continue
             self.stop_playing()
-            if command.startswith("warpfx live --sink "):
+            if command.startswith("warpfx live --sink"):
                 self.try_sink(command.removeprefix("warpfx live "))
             elif command.startswith("warpfx live "):
                 self.rig.start(command.removeprefix("warpfx live "))
