@@ -118,7 +118,7 @@ def test_the_commands_in_the_text_and_tables(warpfx, reader):
         elif text == "./dev build" or not text.startswith("./dev "):
             reader.follow([text])
     assert all(reader.outputs[1:])  # the first made the program that the others ran
-    assert re.search(r"^swh-plugins +1 +0 +0 +0$", "".join(reader.outputs), re.M)
+    assert re.search(r"^ladspa +1 +0 +0 +0$", "".join(reader.outputs), re.M)
 
 
 @pytest.mark.parametrize("file", ELSEWHERE)
