@@ -11,7 +11,6 @@ from PIL import Image
 import stock
 from manual import ELSEWHERE, FENCED, PAGES, ROOT, blocks, commands, inline_commands, runnable
 from reader import Reader
-from rig import PERIOD
 
 # Their reader starts from a clone, which a test of their own lays out.
 FIRST_PAGES = ["README.md", "docs/tutorial.md", "docs/install.md", "docs/library.md",
@@ -110,7 +109,7 @@ def test_the_commands_in_the_text_and_tables(warpfx, reader):
     """One that is only named is asked for its help. test_dev.py has the rest of ./dev's."""
     stock.fresh_clone(warpfx)
     reader.put_on_path("build")
-    reader.rig.server.run(PERIOD)  # so that there is a device to list
+    reader.rig.server.run()  # so that there is a device to list
     Path(".ladspa").mkdir()
     shutil.copy("/usr/lib/ladspa/amp_1181.so", ".ladspa")
     for text in sorted({text for page in PAGES for text in inline_commands(page)}):
