@@ -1,5 +1,6 @@
-/* Measures the rows of docs/gpu-performance.md, each beside its peer and only once its output has
- * been checked. Prints Markdown, a line as soon as it is known. A missed target is no failure. */
+/* Measures the rows of docs/internals/gpu-performance.md, each beside its peer and only once its
+ * output has been checked. Prints Markdown, a line as soon as it is known. A missed target is no
+ * failure. */
 #include "tests/bench/gpu_bench.h"
 
 #include <string.h>
