@@ -26,7 +26,7 @@ SERVER = "warpfx-screenshot"
 FILLING_SECONDS = 10  # until the plots against time are full
 PRESET = """
 chain:
-  - {effect: compressor, threshold: -24dB, makeup: 4dB}
+  - {effect: compressor, threshold: -16dB, ratio: 3, release: 250ms}
   - {effect: amp, model: crunch.nam, input: 6dB, output: -9dB}
   - {effect: convolve, id: cabinet, ir: cabinet 4x12.wav, normalize: loudness}
   - {effect: eq, freq: 2.4kHz, gain: 4.5dB, q: 1.2}

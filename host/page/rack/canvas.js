@@ -26,9 +26,9 @@ export function stroke(pen, points, colour, width = 1) {
 }
 
 // Fills between the points and the level `base`, towards which it fades.
-export function shade(pen, points, base, colour, opacity, far = 0) {
+export function shade(pen, points, base, colour, opacity) {
   if (!points.length) return;
-  const fade = pen.createLinearGradient(0, far, 0, base);
+  const fade = pen.createLinearGradient(0, 0, 0, base);
   fade.addColorStop(0, colour);
   fade.addColorStop(1, `${colour}26`);
   trace(pen, [[points[0][0], base], ...points, [points[points.length - 1][0], base]]);

@@ -50,11 +50,12 @@ export class Display {
     const levels = this.levels.points(KEPT, 0, width,
       db => (0.08 + clamp(-db / LEVEL_RANGE_DB)) * height);
     shade(pen, levels, height, colour('tint'), 0.45);
-    stroke(pen, levels, colour('tint'), 1.25);
-    if (!this.reductions.length) return;
+    if (!this.reductions.length) {
+      stroke(pen, levels, colour('tint'), 1.25);
+      return;
+    }
     const reductions = this.reductions.points(KEPT, 0, width,
       db => 1 + clamp(db / REDUCTION_RANGE_DB) * height);
-    shade(pen, reductions, 0, colour('late'), 0.5, height / 2);
     stroke(pen, reductions, colour('late'), 1.5);
     const recent = Math.max(...this.reductions.slice(-10));
     label(pen, `${formatNumber(recent, 'dB')} reduction`, 8, height - 7, colour('ink'));

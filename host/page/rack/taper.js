@@ -4,8 +4,8 @@ import {clamp} from './widgets.js';
 
 // A knob covers what is of use, and a slip of the hand cannot add 60 dB. Any value can be typed.
 function rangeOf({min, max, unit, host}) {
-  if (unit === 'dB' && max - min > 120)
-    return [Math.max(min, -60), Math.min(max, host ? 12 : 24)];
+  if (unit === 'dB' && min < 0 && max > 24)
+    return [Math.max(min, min === -max ? -24 : -60), host ? 12 : 24];
   if (unit === 'Hz' && min <= 20 && max >= 20000) return [20, 20000];
   return [min, max];
 }
