@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "host/plugins/plugins.h"
@@ -32,6 +33,15 @@ static test_card *open_card(const char *line)
     return card;
 }
 
+/* A process stops only once one of its threads has been run, and till then another may answer. */
+static bool signal_child(pid_t child, int number)
+{
+    const bool is_there = kill(child, number) == 0;
+    if (is_there && number == SIGSTOP)
+        waitid(P_PID, (id_t)child, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT);
+    return is_there;
+}
+
 /* To every child of this process. Returns how many there are. */
 static size_t signal_children(int number)
 {
@@ -43,7 +53,7 @@ static size_t signal_children(int number)
         FILE *file = fopen(found.gl_pathv[i], "re");
         const char *name_end = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
         if (name_end && strtol(name_end + strlen(") S"), NULL, 10) == getpid())
-            count += kill((pid_t)strtol(line, NULL, 10), number) == 0;
+            count += signal_child((pid_t)strtol(line, NULL, 10), number);
         if (file)
             fclose(file);
     }
