@@ -96,6 +96,7 @@ _warpfx_operand() {
         done
         _warpfx_chain "$effect" "$key"
         ;;
+    *WORD*) ;;
     [[:lower:]]*) _warpfx_offer <<<"${slot//|/$'\n'}" ;;
     *)
         [[ $slot != *EFFECT* ]] || _warpfx_offer < <(_warpfx_names effects)
