@@ -22,7 +22,8 @@ RATE_HZ = 48000
 DECAY_S = 2
 DECAY_TOLERANCE = 0.05
 PEER = "Dragonfly Hall"
-PEER_WORDS = ["lv2", "uri=https://github.com/michaelwillis/dragonfly-reverb", f"decay={DECAY_S}s"]
+PEER_WORDS = ["lv2", "uri=https://github.com/michaelwillis/dragonfly-reverb", f"decay={DECAY_S}s",
+              "host.sandbox=off"]  # the sandbox's cost is not the peer's
 # The peer has no seed, but its modulation gives a later impulse another response.
 PEER_STAGGER_FRAMES = RATE_HZ // 5
 LEAST_PAIRS = 5  # fewer would be taken for surround sound
