@@ -274,12 +274,21 @@ void test_card_poll(test_card *card)
                                       player.ended};
 }
 
+/* Side A, where it is on the CPU beside a side whose GPU may hold its own worker up. */
+static bool cpu_side_is_behind(const test_card *card)
+{
+    wfx_processor *first = wfx_sides_processor(card->sides, 0);
+    return wfx_sides_processor(card->sides, 1) &&
+           wfx_processor_plan(first)->backend == WFX_BACKEND_CPU &&
+           wfx_figure_of(first, WFX_FIGURE_BACKLOG) > card->allowed_backlog;
+}
+
 /* The poll comes after the workers' last word, so that what it finds does not depend on their
  * speed. */
 void test_card_wait(test_card *card)
 {
     while (figure(card, WFX_FIGURE_BACKLOG) > card->allowed_backlog &&
-           !test_device_holds_a_worker())
+           (!test_device_holds_a_worker() || cpu_side_is_behind(card)))
         test_nap();
     test_card_poll(card);
 }
