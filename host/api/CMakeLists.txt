@@ -1,9 +1,9 @@
 # The library as others link it: warpfx::warpfx (shared), warpfx::static, and warpfx::effect for
 # the headers of the effect ABI. A checkout and an installed package give the same names.
 add_library(wfx_api STATIC admit.c asset.c boundary.c config.c edit.c plugin_requests.c poll.c processor.c replan.c)
-target_sources(wfx_api PRIVATE log.c clips/batch.c clips/chain.c clips/gpu_pass.c
-               clips/gpu_signal.c clips/gpu_sounds.c clips/gpu_stages.c clips/host_pass.c
-               clips/results.c clips/survey.c)
+target_sources(wfx_api PRIVATE log.c clips/batch.c clips/chain.c clips/gpu_finite.c
+               clips/gpu_pass.c clips/gpu_signal.c clips/gpu_sounds.c clips/gpu_stages.c
+               clips/host_pass.c clips/results.c clips/survey.c)
 target_compile_definitions(wfx_api PRIVATE WFX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(wfx_api PUBLIC wfx_plan wfx_effects wfx_plugins wfx_io)
 

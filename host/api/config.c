@@ -20,6 +20,7 @@ static const wfx_param options[WFX_OPTION_COUNT] = {
     [WFX_OPTION_PRESET] = {"preset", TEXT},
     [WFX_OPTION_SET] = {"set", TEXT},
     [WFX_OPTION_AUTOMATE] = {"automate", TEXT},
+    [WFX_OPTION_AUTOMATION] = {"automation", SWITCH},
     [WFX_OPTION_TEMPO] = {"tempo", .type = WFX_PARAM_NUMBER, .min = WFX_MIN_TEMPO_BPM,
                           .max = WFX_MAX_TEMPO_BPM},
     [WFX_OPTION_BACKEND] = {"backend", .type = WFX_PARAM_CHOICE, .words = wfx_backend_names},
@@ -74,7 +75,7 @@ wfx_status wfx_config_create(wfx_config **out)
     values[WFX_OPTION_TEMPO].number = WFX_USUAL_TEMPO_BPM;
     values[WFX_OPTION_FADE].number = 0.01;
     values[WFX_OPTION_EDITS].number = values[WFX_OPTION_START].number = 1;
-    values[WFX_OPTION_CROSSOVERS].number = 1;
+    values[WFX_OPTION_AUTOMATION].number = values[WFX_OPTION_CROSSOVERS].number = 1;
     return WFX_OK;
 }
 
@@ -165,14 +166,11 @@ wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t ch
     wfx_api_call call;
     wfx_api_call_begin(&call);
     static const wfx_layout unnamed;
-    wfx_status status;
+    wfx_status status = wfx_check_range("channels", channels, 1, WFX_MAX_CHANNELS, &call.err);
     if (!strcasecmp(bus, "in"))
         status = wfx_fail(&call.err, WFX_ERR_ARGUMENT,
                           "the bus 'in' is the chain's own input; choose another name");
-    else if (channels < 1 || channels > WFX_MAX_CHANNELS)
-        status = wfx_fail(&call.err, WFX_ERR_ARGUMENT, "channels is %u; it takes 1 to %d", channels,
-                          WFX_MAX_CHANNELS);
-    else
+    if (status == WFX_OK)
         status = add_bus(&config->inputs, WFX_MAX_INPUTS - 1, "input", bus, &call.err);
     if (status == WFX_OK)
         config->formats[config->inputs.count] =

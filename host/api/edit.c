@@ -21,6 +21,21 @@ static wfx_status check_crossover(const wfx_processor *self, const wfx_graph *gr
     return wfx_crossover_check(self->graph ? wfx_newest_graph(self) : NULL, graph, is_edit, err);
 }
 
+static wfx_status refuse_automation(const wfx_graph *graph, wfx_error *err)
+{
+    for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count;
+         each++) {
+        const wfx_automation *timed = each->bypassed ? NULL : each->entry->automation;
+        if (!timed)
+            continue;
+        wfx_error_set(err,
+                      "%s is automated, so the chain changes with time; give that key one value",
+                      wfx_key_param(each->entry, timed->key)->name);
+        return wfx_instance_blame(each, WFX_ERR_CONTENT, err);
+    }
+    return WFX_OK;
+}
+
 wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const char *reread_id,
                           wfx_error *err)
 {
@@ -37,6 +52,8 @@ wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const 
                                  !reread_id || processor->waiting_restarts_automation};
     wfx_status status = wfx_graph_open(spec, &processor->graph_options, &runtime->services,
                                        previous, reread_id, &change.graph, err);
+    if (status == WFX_OK && !wfx_option_number(processor, WFX_OPTION_AUTOMATION))
+        status = refuse_automation(change.graph, err);
     if (status == WFX_OK && runtime->live)
         status = check_crossover(processor, change.graph, reread_id != NULL, err);
     const bool ends_bypass =

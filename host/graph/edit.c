@@ -70,20 +70,27 @@ void wfx_edit_swap(wfx_edit *edit)
     edit->value = old;
 }
 
-wfx_status wfx_spec_edit(const wfx_graph_spec *spec, const char *assignment, wfx_graph_spec **out,
-                         wfx_error *err)
+wfx_status wfx_spec_assign(wfx_graph_spec *spec, const char *assignment, wfx_error *err)
 {
     wfx_edit edit;
-    wfx_status status = wfx_spec_copy(spec, out, err);
-    if (status == WFX_OK)
-        status = wfx_spec_parse_edit(*out, assignment, &edit, err);
-    if (status != WFX_OK) {
-        wfx_spec_destroy(*out);
-        *out = NULL;
+    const wfx_status status = wfx_spec_parse_edit(spec, assignment, &edit, err);
+    if (status != WFX_OK)
         return status;
-    }
     wfx_edit_swap(&edit);
     wfx_value_clear(&edit.value);
     wfx_entry_end_automation(edit.entry, edit.key);
     return WFX_OK;
+}
+
+wfx_status wfx_spec_edit(const wfx_graph_spec *spec, const char *assignment, wfx_graph_spec **out,
+                         wfx_error *err)
+{
+    wfx_status status = wfx_spec_copy(spec, out, err);
+    if (status == WFX_OK)
+        status = wfx_spec_assign(*out, assignment, err);
+    if (status != WFX_OK) {
+        wfx_spec_destroy(*out);
+        *out = NULL;
+    }
+    return status;
 }

@@ -29,8 +29,10 @@ wfx_status wfx_spec_parse_edit(wfx_graph_spec *spec, const char *assignment, wfx
 /* Exchanges the edit's value with the entry's, so a second call undoes it. Automation stays. */
 void wfx_edit_swap(wfx_edit *edit);
 
-/* A copy of the spec with one ID.KEY=VALUE applied, which ends that key's automation. On failure
- * *out is NULL. Errors: as wfx_spec_parse_edit(). */
+/* Applies ID.KEY=VALUE, which ends that key's automation. Errors: as wfx_spec_parse_edit(). */
+wfx_status wfx_spec_assign(wfx_graph_spec *spec, const char *assignment, wfx_error *err);
+
+/* The same on a new copy of the spec. On failure *out is NULL. */
 wfx_status wfx_spec_edit(const wfx_graph_spec *spec, const char *assignment, wfx_graph_spec **out,
                          wfx_error *err);
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 float32 = np.dtype(np.float32)
 CUDA, NON_BLOCKING, LEGACY_STREAM = 2, 1, 1
-CAPSULE_NAME = b"dltensor"
+CAPSULE_NAME, VERSIONED_NAME = b"dltensor", b"dltensor_versioned"
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi))
 
@@ -23,6 +23,11 @@ class DLManagedTensor(ctypes.Structure):
                 ("bits", c_uint8), ("lanes", c_uint16), ("shape", POINTER(c_int64)),
                 ("strides", POINTER(c_int64)), ("byte_offset", c_uint64),
                 ("manager_ctx", c_void_p), ("deleter", c_void_p)]
+
+
+class DLManagedTensorVersioned(ctypes.Structure):
+    _fields_ = [("version", c_int32 * 2), ("manager_ctx", c_void_p), ("deleter", c_void_p),
+                ("flags", c_uint64), ("tensor", DLManagedTensor)]  # which begins as a DLTensor
 
 
 @functools.cache
@@ -60,7 +65,7 @@ class Tensor:
         self.address, self.mirror, self.view = address, mirror, view
         self.shape, self.dtype = view.shape, view.dtype
         self.exported_to: list[int] = []
-        self.exports: list[DLManagedTensor] = []
+        self.exports: list[ctypes.Structure] = []
 
     def __getitem__(self, index: Any) -> "Tensor":
         return Tensor(self.address, self.mirror, self.view[index])
@@ -98,6 +103,19 @@ class Tensor:
             None if view.flags.c_contiguous else strides,
             view.ctypes.data - self.mirror.ctypes.data))
         return new_capsule(ctypes.addressof(self.exports[-1]), CAPSULE_NAME, None)
+
+
+def speak_version_1(tensor: Tensor, flags: int, major: int = 1) -> Tensor:
+    """Makes it refuse the old capsule, as a library must for a tensor that is read-only."""
+    def export(*, stream: int, max_version: tuple[int, int] = (0, 8)) -> Any:
+        if max_version < (1, 0):
+            raise BufferError("an old capsule cannot say that the tensor is read-only")
+        Tensor.__dlpack__(tensor, stream=stream)
+        tensor.exports.append(
+            DLManagedTensorVersioned((major, 1), None, None, flags, tensor.exports[-1]))
+        return new_capsule(ctypes.addressof(tensor.exports[-1]), VERSIONED_NAME, None)
+    vars(tensor)["__dlpack__"] = export
+    return tensor
 
 
 def empty(shape: tuple[int, ...], dtype: Any = float32, device: int = 0) -> Tensor:

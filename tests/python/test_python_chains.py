@@ -207,6 +207,23 @@ def test_a_chain_that_changes_only_later_has_no_impulse_response():
         warpfx.impulse(warpfx.Chain("gain", automate={"gain.level": "1s:0dB,2s:-20dB"}), RATE)
 
 
+@pytest.mark.parametrize("key", ["gain.level", "group.wet"])
+def test_a_presets_late_automation_leaves_no_impulse_response_unless_the_key_is_set(key):
+    Path("fade.yaml").write_text("chain: [{effect: group, chain: [{effect: gain}]}]\n"
+                                 f"automation:\n  {key}: 5s:0dB,6s:-20dB\n")
+    chain = warpfx.Chain.preset("fade.yaml")
+    with pytest.raises(ValueError, match="fade.yaml:1: .*is automated"):
+        warpfx.impulse(chain, RATE)
+    assert warpfx.impulse(chain, RATE, set={key: -20}) == pytest.approx([0.1])
+    assert chain(np.ones(1), RATE) == pytest.approx([1])
+
+
+def test_a_stream_warns_of_samples_that_are_not_finite():
+    with pytest.warns(warpfx.ChainWarning, match="not finite"):
+        got = warpfx.Chain("gain").stream(RATE)(np.array([1, np.nan, -np.inf]))
+    assert got.tolist() == [1, 0, 0]
+
+
 def test_a_mono_streams_tail_joins_its_blocks():
     stream = warpfx.Chain("convolve").stream(RATE, set={"convolve.ir": [1, 0, 0.5]})
     for block in np.ones(2), np.ones((1, 2)):

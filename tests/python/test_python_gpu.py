@@ -53,7 +53,8 @@ def test_a_batch_takes_the_same_launches_however_large_and_never_leaves_the_gpu(
         want = 10**(wet[:, None, None] / 20) * convolved(x, irs) + padded(x, 9199)
         assert_same(got.numpy(), want)
         launches.append((asked.launches, asked.downloads, asked.graph_launches))
-    assert launches[1:] == [(8, 0, 0)] * 2  # the first call has the self-tests too
+    # The first call has the self-tests too. The one download is the count of NaNs.
+    assert launches[1:] == [(9, 1, 0)] * 2
 
 
 def test_the_work_follows_the_callers_on_its_stream_and_stalls_no_other(counted):
@@ -89,15 +90,48 @@ def test_the_current_stream_of_pytorch_or_cupy_is_the_callers(monkeypatch, libra
     assert sound.exported_to == [stream]
 
 
-def test_any_stride_and_float_is_taken_and_what_is_not_finite_is_silence():
+def test_any_stride_and_float_is_taken():
     x, h = noise(2, 600, 2), room(2, 2, 100)
-    x[0, 11, 0] = np.nan
+    x[0, 10, 0] = h[0, 0, 0] = np.nan  # outside the views
     for dtype in np.float32, np.float16:
         sound, ir = asarray(x.astype(dtype)), asarray(h.astype(dtype))
         got = warpfx.convolve(sound.swapaxes(1, 2)[::-1, :, 1::2], ir[:, ::-1, :2:-1])
-        want = convolved(np.nan_to_num(x.astype(dtype)).swapaxes(1, 2)[::-1, :, 1::2],
+        want = convolved(x.astype(dtype).swapaxes(1, 2)[::-1, :, 1::2],
                          h.astype(dtype)[:, ::-1, :2:-1])
         assert_same(got.numpy(), want)
+
+
+@pytest.mark.parametrize("backend", [None, "cpu"])
+def test_samples_that_are_not_finite_are_silence_and_a_warning(backend):
+    x, h = noise(2, 2, 1500), room(100)
+    x[1, 0, [5, 6, 261, 1499]], x[1, 1, 0] = np.nan, -np.inf
+    with pytest.warns(warpfx.ChainWarning, match="clip 1: .*not finite.* 5 in all"):
+        got = warpfx.Chain("convolve", backend=backend)(asarray(x), RATE, set={"convolve.ir": h})
+    assert_same(got.numpy(), convolved(np.nan_to_num(x, neginf=0), h))
+
+
+@pytest.mark.parametrize("words", ["convolve", "convolve normalize=energy"])
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_an_ir_that_is_not_finite_is_refused(words, bad):
+    irs = [room(2, 100), room(2, 1100)]
+    irs[1][1, -1] = bad
+    with pytest.raises(ValueError, match="clip 1: convolve.ir: .*not finite"):
+        warpfx.Chain(words)(asarray(noise(2, 1, 100)), RATE,
+                            set={"convolve.ir": [asarray(ir) for ir in irs]})
+
+
+def test_a_read_only_tensor_is_read_but_never_written(monkeypatch):
+    x, chain, read_only = noise(100), warpfx.Chain("gain level=20dB"), 1
+    sound = cuda_tensor.speak_version_1(asarray(x), read_only)
+    assert_same(chain(sound, RATE).numpy(), 10.0 * x)
+    with pytest.raises(TypeError, match="needs DLPack 2"):
+        chain(cuda_tensor.speak_version_1(asarray(x), 0, major=2), RATE)
+
+    result = cuda_tensor.speak_version_1(asarray(0 * x), read_only)
+    monkeypatch.setattr(cuda_tensor, "empty", lambda *_, **__: result)
+    with pytest.raises(TypeError, match="cannot be written"):
+        chain(sound, RATE)
+    assert not result.numpy().any()
 
 
 def test_what_cannot_be_taken_is_refused():
@@ -106,6 +140,7 @@ def test_what_cannot_be_taken_is_refused():
     for job, error, mention in [
             (lambda: warpfx.convolve(asarray(np.ones(9, np.int16)), [1.0]), TypeError, "int16"),
             (lambda: warpfx.convolve(x.swapaxes(1, 2), [1.0]), ValueError, "transposed"),
+            (lambda: warpfx.convolve(x, [1.0], cuda_stream=-1), ValueError, "cuda_stream is -1"),
             (lambda: warpfx.convolve(noise(9), x[0]), ValueError, "sound is on the CPU"),
             (lambda: warpfx.convolve(x, elsewhere), ValueError, "on GPU 1, .* on GPU 0"),
             (lambda: warpfx.convolve(elsewhere, [1.0]), RuntimeError, "no CUDA device 1"),
@@ -166,7 +201,7 @@ def test_a_chain_sounds_as_in_float64_and_stays_on_the_gpu_if_it_can(counted, na
     chain(asarray(x[..., :2]), RATE, tail="none")  # for the self-tests, which download
     got, asked = counted(chain, asarray(x), RATE, tail=tail)
     assert_same(got.numpy(), want, -100)
-    assert (asked.downloads > 0) == visits_host
+    assert (asked.downloads > 1) == visits_host  # the first is the count of NaNs
 
 
 @pytest.mark.extended
@@ -177,7 +212,7 @@ def test_in_a_group_only_the_effect_with_no_gpu_path_leaves_the_gpu(counted):
         chain = warpfx.Chain(f"group eq type=lowpass freq=1kHz {words} end",
                              set={"convolve.ir": room(100)} if "convolve" in words else {})
         asked.append(counted(chain, x, RATE, tail="none")[1])
-    assert asked[3].launches - asked[1].launches == 4 and asked[3].downloads == 1
+    assert asked[3].launches - asked[1].launches == 4 and asked[3].downloads == asked[1].downloads == 2
 
 
 @pytest.mark.extended

@@ -1,5 +1,6 @@
 #include "host/api/clips/chain.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,19 +175,36 @@ void wfx_clip_chain_end(wfx_clip_chain *chain)
     chain->config = NULL;
 }
 
-static void relay(void *context, wfx_message_kind kind, const char *line)
+static void tell(wfx_clip_chain *chain, size_t clip, wfx_message_kind kind, const char *line)
 {
-    const wfx_clip_processor *self = context;
-    wfx_clip_chain *chain = self->chain;
-    if (!chain->config || !chain->config->sink.handler || self->request.was_surveyed)
+    if (!chain->config || !chain->config->sink.handler)
         return;
     wfx_error numbered;
     if (chain->clips > 1)
-        wfx_error_set(&numbered, "clip %zu: %s", self->request.clip, line);
+        wfx_error_set(&numbered, "clip %zu: %s", clip, line);
     pthread_mutex_lock(&chain->telling);
     chain->config->sink.handler(chain->config->sink.context, kind,
                                 chain->clips > 1 ? numbered.message : line);
     pthread_mutex_unlock(&chain->telling);
+}
+
+void wfx_clip_chain_warn_non_finite(wfx_clip_chain *chain, size_t clip, uint64_t count)
+{
+    if (count == 0)
+        return;
+    wfx_error line;
+    wfx_error_set(&line,
+                  "the input has samples that are not finite (NaN or infinity), %" PRIu64
+                  " in all, which are taken for 0",
+                  count);
+    tell(chain, clip, WFX_MESSAGE_WARNING, line.message);
+}
+
+static void relay(void *context, wfx_message_kind kind, const char *line)
+{
+    const wfx_clip_processor *self = context;
+    if (!self->request.was_surveyed)
+        tell(self->chain, self->request.clip, kind, line);
 }
 
 static void hear(void *context, wfx_severity severity, const char *line)
@@ -205,15 +223,8 @@ static wfx_status spec_of_clip(const wfx_clip_chain *chain, size_t clip, wfx_gra
 {
     wfx_status status = wfx_spec_copy(chain->spec, out, err);
     for (const wfx_clip_setting *each = chain->settings; each && status == WFX_OK;
-         each = each->next) {
-        wfx_edit edit;
-        status = wfx_spec_parse_edit(*out, assignment_for(each, clip), &edit, err);
-        if (status != WFX_OK)
-            break;
-        wfx_edit_swap(&edit);
-        wfx_value_clear(&edit.value);
-        wfx_entry_end_automation(edit.entry, edit.key);
-    }
+         each = each->next)
+        status = wfx_spec_assign(*out, assignment_for(each, clip), err);
     return status;
 }
 

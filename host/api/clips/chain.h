@@ -72,6 +72,9 @@ bool wfx_clip_chain_is_alike(const wfx_clip_chain *chain, size_t clip, size_t ot
 wfx_status wfx_clip_chain_blame(const wfx_clip_chain *chain, size_t clip, wfx_status status,
                                 wfx_error *err);
 
+/* Warns that a clip's input has so many NaNs and infinities, unless that is 0. [any thread] */
+void wfx_clip_chain_warn_non_finite(wfx_clip_chain *chain, size_t clip, uint64_t count);
+
 /* Lets go of all that was borrowed, and of the settings. */
 void wfx_clip_chain_end(wfx_clip_chain *chain);
 

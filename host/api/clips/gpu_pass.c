@@ -6,6 +6,7 @@
 
 #include <warpfx/counts.h>
 
+#include "host/api/clips/gpu_finite.h"
 #include "host/api/clips/gpu_sounds.h"
 #include "host/api/clips/gpu_stages.h"
 #include "host/api/clips/host_pass.h"
@@ -245,6 +246,8 @@ static wfx_status await_caller(wfx_gpu_pass *self, double deadline, wfx_error *e
     if (status != WFX_OK || !is_over)
         return status;
     status = wfx_run_self_test(self->chain->context, self->work.gpu, &wfx_mix_self_test, err);
+    if (status == WFX_OK)
+        status = wfx_gpu_check_finite(self->chain, device, &self->in, err);
     if (status != WFX_OK)
         return status;
     const int backend = self->chain->config->values[WFX_OPTION_BACKEND].word;

@@ -4,7 +4,6 @@
 
 #include "host/base/memory.h"
 #include "host/context/lent_sounds.h"
-#include "kernels/gpu/spans.h"
 
 static size_t bytes_of(const wfx_gpu_signal *signal)
 {
@@ -16,14 +15,30 @@ static long place_in(const wfx_gpu_signal *signal, size_t clip, size_t channel)
     return (long)((clip * signal->channels + channel) * signal->frames);
 }
 
-wfx_status wfx_gpu_signal_allocate(wfx_device *device, wfx_gpu_signal *signal, wfx_error *err)
+wfx_status wfx_gpu_check_size(size_t clips, size_t channels, size_t frames, wfx_error *err)
 {
     /* Kernels count samples in 32 bits, and a group may start just short of the end. */
-    if ((double)signal->clips * signal->channels * (double)signal->frames > 0xffff0000)
-        return wfx_fail(err, WFX_ERR_MEMORY,
-                        "%zu clips of %u channels of %zu frames are too many for a GPU at once; "
-                        "give fewer clips, or a shorter option 'tail'",
-                        signal->clips, signal->channels, signal->frames);
+    if ((double)clips * (double)channels * (double)frames <= 0xffff0000)
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_MEMORY,
+                    "%zu clips of %zu channels of %zu frames are too many for a GPU at once; "
+                    "give fewer clips, or a shorter option 'tail'",
+                    clips, channels, frames);
+}
+
+mix_span wfx_gpu_span_of(const wfx_array *array, size_t clip, size_t channel, const float *origin)
+{
+    const long offset = ((intptr_t)array->data - (intptr_t)origin) / (long)sizeof(float);
+    return (mix_span){offset + wfx_array_place(array, clip, channel), array->frame_stride, 0,
+                      (unsigned)array->frames, 1};
+}
+
+wfx_status wfx_gpu_signal_allocate(wfx_device *device, wfx_gpu_signal *signal, wfx_error *err)
+{
+    const wfx_status status =
+        wfx_gpu_check_size(signal->clips, signal->channels, signal->frames, err);
+    if (status != WFX_OK)
+        return status;
     return device->gpu.allocate(&device->gpu, bytes_of(signal), &signal->buffer, err);
 }
 
@@ -35,13 +50,12 @@ wfx_status wfx_gpu_signal_gather(wfx_device *device, const wfx_gpu_signal *signa
         return wfx_out_of_memory(err);
     size_t clip = 0;
     for (const wfx_array *from = arrays; from < arrays + count; from++) {
-        const long origin = ((intptr_t)from->data - (intptr_t)arrays->data) / (long)sizeof(float);
+
         const unsigned end = (unsigned)from->frames;
         for (size_t own = 0; own < from->clips; own++, clip++)
             for (size_t channel = 0; channel < from->channels; channel++)
                 *row++ = (mix_span_row){.out = {place_in(signal, clip, channel), 1, .end = end},
-                                        .a = {origin + wfx_array_place(from, own, channel),
-                                              from->frame_stride, 0, end, 1}};
+                                        .a = wfx_gpu_span_of(from, own, channel, arrays->data)};
     }
     wfx_gpu_buffer *theirs;
     wfx_status status = device->borrow(device, arrays->data, &theirs, err);
@@ -64,8 +78,7 @@ wfx_status wfx_gpu_signal_scatter(wfx_device *device, const wfx_gpu_signal *sign
     for (size_t clip = 0; clip < signal->clips; clip++) {
         const wfx_clip_window window = windows ? windows[clip] : (wfx_clip_window){0, to->frames};
         for (size_t channel = 0; channel < signal->channels; channel++)
-            *row++ = (mix_span_row){.out = {wfx_array_place(to, clip, channel), to->frame_stride,
-                                            .end = (unsigned)to->frames},
+            *row++ = (mix_span_row){.out = wfx_gpu_span_of(to, clip, channel, to->data),
                                     .a = {place_in(signal, clip, channel) + (long)window.first, 1,
                                           0, (unsigned)window.frames, 1}};
     }

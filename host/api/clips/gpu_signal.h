@@ -6,6 +6,7 @@
 #include <warpfx/warpfx.h>
 
 #include "host/device/device.h"
+#include "kernels/gpu/spans.h"
 
 /* Each clip's channels in turn. Release the buffer even after a failure. */
 typedef struct wfx_gpu_signal {
@@ -28,7 +29,13 @@ static inline wfx_bus wfx_gpu_signal_bus(const wfx_gpu_signal *signal, size_t fi
                      .gpu = signal->buffer};
 }
 
-/* Gives a signal that has its shape a silent buffer. */
+/* Refuses more samples than the kernels can address. */
+wfx_status wfx_gpu_check_size(size_t clips, size_t channels, size_t frames, wfx_error *err);
+
+/* One channel of an array, for a kernel whose buffer begins at `origin`. */
+mix_span wfx_gpu_span_of(const wfx_array *array, size_t clip, size_t channel, const float *origin);
+
+/* Allocates a silent buffer for the signal's shape. */
 wfx_status wfx_gpu_signal_allocate(wfx_device *device, wfx_gpu_signal *signal, wfx_error *err);
 
 /* From arrays on the GPU, in turn, whose channels and frames are at most the signal's. */

@@ -1,6 +1,5 @@
 #include "host/api/clips/host_pass.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -161,11 +160,7 @@ static wfx_status end_clip(lane *self, wfx_error *err)
     wfx_tail_report(&self->tail,
                     (double)wfx_clip_processor_tail(&self->own) / self->own.chain->rate_hz,
                     listener);
-    if (self->not_finite)
-        wfx_tell(listener, WFX_WARNING,
-                 "the input has samples that are not finite (NaN or infinity), %" PRIu64
-                 " in all, which are taken for 0",
-                 self->not_finite);
+    wfx_clip_chain_warn_non_finite(self->own.chain, self->own.request.clip, self->not_finite);
     wfx_memory_release(self->tail.held.f32);
     self->tail.held.f32 = NULL;
     self->has_clip = false;

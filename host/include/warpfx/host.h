@@ -31,7 +31,7 @@ typedef enum wfx_taps_format {
     WFX_TAPS_DOUBLE,
 } wfx_taps_format;
 
-/* Makes something that is to be shared. After a failure it leaves nothing to release. */
+/* Creates the object for share(). After a failure there is nothing to release. */
 typedef wfx_status wfx_maker(void *argument, void **out, wfx_error *err);
 
 /* Outlives every effect that it is given to. */
@@ -74,15 +74,15 @@ struct wfx_host {
     wfx_status (*read_taps)(const wfx_host *host, const char *path, wfx_taps_format format,
                             wfx_clip *out, wfx_layout *layout, wfx_error *err);
 
-    /* Gives what `make` has made for an equal key, if any instance still uses that, and otherwise
-     * calls it. So constants such as an IR's spectra are computed and held once. The key is copied
-     * and compared as bytes. On failure *out is NULL. Errors: WFX_ERR_MEMORY, and make's. [set-up]
-     */
+    /* Returns the object that `make` created for an equal key, if an instance still uses it, and
+     * otherwise calls `make`. So constants such as an IR's spectra are computed and held once. The
+     * key is copied and compared as bytes. On failure *out is NULL. Errors: WFX_ERR_MEMORY, and
+     * make's. [set-up] */
     wfx_status (*share)(const wfx_host *host, const void *key, size_t key_bytes, wfx_maker *make,
                         void *argument, void **out, wfx_error *err);
 
-    /* Ends a share. If it was the last it returns true, and the caller is to destroy the thing.
-     * Accepts NULL. [set-up] */
+    /* Gives up a shared object. Returns true to its last user, who must then destroy it. Accepts
+     * NULL. [set-up] */
     bool (*unshare)(const wfx_host *host, const void *shared);
 };
 

@@ -54,7 +54,7 @@ typedef struct wfx_plan {
     unsigned threads;
     wfx_domain domain; /* of the buses that wfx_processor_process_bus() takes */
     bool alters;       /* false if no effect is at work, so that the output is the input */
-    bool is_crossover; /* its outputs may be feeding bare drivers */
+    bool is_crossover; /* its outputs may feed unprotected speaker drivers */
     uint32_t outputs;  /* the chain's own; 1 may stand for several that are alike */
     wfx_layout layout; /* of those; all zero if nothing names it */
     uint32_t all_inputs, all_outputs; /* of a call, with the buses */
@@ -63,8 +63,9 @@ typedef struct wfx_plan {
     uint32_t quantum_frames; /* with the option steady, every call is a multiple of this */
     uint64_t latency_frames;
 
-    /* The sound may end within the last unknown_tail_frames of the tail. It has then ended once it
-     * has been silent for gap_frames. With tail_is_cap, a plugin may also sound on beyond it. */
+    /* The length of the last unknown_tail_frames of the tail is uncertain: there, the sound has
+     * ended once it has been silent for gap_frames. With tail_is_cap, a plugin may sound for even
+     * longer. */
     uint64_t tail_frames, unknown_tail_frames, gap_frames;
     bool tail_is_cap;
 
@@ -74,7 +75,7 @@ typedef struct wfx_plan {
     double callback_load, worker_load; /* live: estimates, in cores */
     wfx_placement *placements;         /* in the chain's order */
     size_t placement_count;
-    size_t first_filter; /* any placement from here on may guard a driver; the count if none does */
+    size_t first_filter; /* a crossover's filters begin here; the count if it has none */
 } wfx_plan;
 
 #endif

@@ -4,18 +4,17 @@
  * A plugin that was built against these headers loads in every later warpfx. To that end:
  *
  * - No member or enumerator is ever moved, removed or given a new meaning. Each addition raises
- *   WFX_ABI_VERSION, and a host refuses a plugin of a higher version than its own.
- * - What the host lends by pointer grows at its end: wfx_opening, wfx_shape, wfx_request,
- *   wfx_split_request, wfx_glide_check, wfx_setup, wfx_host and wfx_gpu. Set a shape's members one
- * by one, as it arrives filled.
- * - What a plugin declares grows at its end too, and zero in a new member keeps the old behaviour:
- *   wfx_descriptor, wfx_param, wfx_path and the entry. The entry gives their sizes, by which the
- *   host copies them and steps through `params`. It lays out `values` by the plugin's wfx_value.
- * - The rest is embedded, passed by value or read in place, and so never changes: wfx_stream,
- *   wfx_layout, wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg, wfx_gpu_launch,
- *   wfx_gpu_program, wfx_cuda_code, wfx_part, wfx_self_test, wfx_c_kernel and wfx_c_build. What
- * they cannot say will be a new member of one that grows, or a new structure that begins with a
- * tag, as wfx_cuda_code does. */
+ * WFX_ABI_VERSION, and a host refuses a plugin of a higher version than its own. - A structure that
+ * the host passes by pointer grows at its end: wfx_opening, wfx_shape, wfx_request,
+ * wfx_split_request, wfx_glide_check, wfx_setup, wfx_host and wfx_gpu. Set a shape's members one by
+ * one, as it arrives filled. - What a plugin declares grows at its end too, and zero in a new
+ * member keeps the old behaviour: wfx_descriptor, wfx_param, wfx_path and the entry. The entry
+ * gives their sizes, by which the host copies them and steps through `params`. It lays out `values`
+ * by the plugin's wfx_value. - The rest is embedded, passed by value or read in place, and so never
+ * changes: wfx_stream, wfx_layout, wfx_stage, wfx_bus, wfx_clip, wfx_error, wfx_gpu_arg,
+ * wfx_gpu_launch, wfx_gpu_program, wfx_cuda_code, wfx_part, wfx_self_test, wfx_c_kernel and
+ * wfx_c_build. What they cannot say will be a new member of one that grows, or a new structure that
+ * begins with a tag, as wfx_cuda_code does. */
 #ifndef WARPFX_PLUGIN_H
 #define WARPFX_PLUGIN_H
 
@@ -47,12 +46,12 @@ typedef struct wfx_opening {
 
     /* Since version 3. */
     bool may_glide; /* if not, glide() is never called, and needs no memory set aside */
-    /* So many channels follow the input's own in the bus that process() takes; 0 if no side chain
-     * is connected. */
+    /* The side chain's channels, which follow the input's in the bus that process() takes; 0 if no
+     * side chain is connected. */
     uint32_t sidechain_channels;
-    double tempo_bpm;   /* in quarter notes; heed it only if the paths have set_tempo() */
-    bool is_automated;  /* not for plugins: and nothing else will change it */
-    bool holds_latency; /* not for plugins: the host goes by the shape's, as no key overrules it */
+    double tempo_bpm;   /* in quarter notes; use it only if the paths have set_tempo() */
+    bool is_automated;  /* not for plugins: only automation will change it */
+    bool holds_latency; /* not for plugins: the host compensates the shape's latency */
 } wfx_opening;
 
 /* What an open effect does to a stream, on every path alike. */
@@ -103,11 +102,11 @@ typedef struct wfx_request {
     uint64_t job_frames;   /* the whole job with its tail, or 0 if unknown */
 } wfx_request;
 
-/* One way to run an effect, and its price. */
+/* One way to run an effect, and its cost. */
 typedef struct wfx_stage {
     uint32_t block_frames; /* a power of two; every call is a whole number of blocks */
     uint32_t batch_frames; /* calls shorter than this waste time; 0 if none does */
-    uint32_t partitions;   /* of block_frames each, for the user's eyes; 0 if it has none */
+    uint32_t partitions;   /* of block_frames each, only for display; 0 if it has none */
     double flops_per_frame;
     double streamed_bytes_per_frame; /* read once and not again soon, so that no cache helps */
     /* Memory in the stage's own domain: fixed_bytes + bytes_per_frame * the longest call. */
@@ -143,7 +142,7 @@ typedef struct wfx_path {
      * CPU's. With it, the host restarts an effect whose output is no longer finite. */
     wfx_status (*reset)(void *state, wfx_error *err);
 
-    /* For a path with no glide(). Aims a parameter that glides at a new number, whenever that is
+    /* For a path with no glide(). Starts a glide to a new number, each time that the parameter is
      * set. If it cannot, it returns false, and the host opens the effect anew.
      * [main-thread, while process() may be running] */
     bool (*set)(void *state, size_t param, double number);
@@ -163,8 +162,9 @@ typedef struct wfx_path {
 
     /* The rest is not for plugins. */
 
-    /* Says where on the transport the next call of process(), glide(), set_tempo() or midi() falls.
-     * A path that has it is told of changes ahead of their frames, and its calls are not cut. */
+    /* Gives the transport's position for the next call of process(), glide(), set_tempo() or
+     * midi(). A path that has it gets changes ahead of their frames, and its calls are not split at
+     * them. */
     void (*locate)(void *state, int64_t frame, double beats);
 
     /* Does what a hosted plugin has asked for. Returns whether it has more latency than open()
@@ -186,11 +186,12 @@ typedef struct wfx_split_request {
     unsigned workers;         /* how many of them can run at once */
 
     /* The first part can be deferred in blocks of first_block_frames, a power of two from 64 to
-     * 4096, if it has first_slack_frames. The host adds bought_frames of latency: that, or none. */
+     * 4096, if it has first_slack_frames. The host adds bought_frames of latency, which is either
+     * that slack or 0. */
     uint32_t first_block_frames, first_slack_frames, bought_frames;
 
-    /* The effect shares a GPU's visit with its neighbours, and has bought the slack. It is to be
-     * one deferred part, of first_block_frames and with no slack of its own. */
+    /* The effect shares one round trip to a GPU with its neighbours, and latency has been added for
+     * that. It must be one deferred part, of first_block_frames and with no slack of its own. */
     bool one_part;
 } wfx_split_request;
 
@@ -203,7 +204,7 @@ typedef struct wfx_part {
     uint32_t first_input, inputs;
     uint32_t first_output, outputs;
     uint32_t block_frames;
-    uint32_t slack_frames; /* free slack; the host adds what it bought */
+    uint32_t slack_frames; /* free slack; the host adds bought_frames */
     bool deferred;         /* to a worker; if not, it runs in the callback */
 } wfx_part;
 
@@ -235,8 +236,9 @@ struct wfx_descriptor {
     /* Defaults for the host's wet and dry keys, as a user would type them; NULL for 0dB and off. */
     const char *wet, *dry;
 
-    /* `shape` arrives as that of a wire. The host calls close() on a non-NULL *effect even after a
-     * failure. Many states may run from one effect at once, so they only read it. [set-up] */
+    /* `shape` arrives as that of an effect that changes nothing. The host calls close() on a
+     * non-NULL *effect even after a failure. Many states may run from one effect at once, so they
+     * only read it. [set-up] */
     wfx_status (*open)(const wfx_opening *opening, void **effect, wfx_shape *shape, wfx_error *err);
     void (*close)(void *effect);
 
@@ -256,8 +258,8 @@ struct wfx_descriptor {
     wfx_status (*check_glide)(const void *effect, const wfx_opening *opening,
                               wfx_glide_check *check, wfx_error *err);
 
-    /* Work that open() put off until the back end was known, done once before any path or part
-     * starts. `gpu` is NULL outside WFX_DOMAIN_GPU. [set-up] */
+    /* Set-up that depends on the back end, done once before any path or part starts. `gpu` is NULL
+     * outside WFX_DOMAIN_GPU. [set-up] */
     wfx_status (*prepare)(void *effect, const wfx_host *host, wfx_domain domain, wfx_gpu *gpu,
                           wfx_error *err);
 

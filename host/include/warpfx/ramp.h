@@ -1,5 +1,5 @@
-/* A number that moves to its aim in a straight line, as a path's glide() asks. Its value at a frame
- * does not depend on how the sound is cut into calls. [audio-thread] */
+/* A number that moves to its target in a straight line, as a path's glide() asks. Its value at a
+ * frame does not depend on how the sound is cut into calls. [audio-thread] */
 #ifndef WARPFX_RAMP_H
 #define WARPFX_RAMP_H
 

@@ -4,8 +4,8 @@
  * opaque, and later versions only add functions, options and enumerators. The library never prints,
  * exits or installs a signal handler, and does not depend on the program's locale.
  *
- * Strings are borrowed for the call. A pointer may not be NULL unless that is said, and any
- * function that returns a status answers one that is with WFX_ERR_ARGUMENT.
+ * Strings are borrowed for the call. A pointer may not be NULL unless that is said, and a function
+ * that returns a status fails with WFX_ERR_ARGUMENT if one is.
  *
  * [control-thread]  Any thread, but one at a time for each object. It may take long.
  * [audio-thread]    Any thread, but one at a time for each processor. For a real-time processor it
@@ -51,6 +51,7 @@ wfx_status wfx_config_add_words(wfx_config *config, const char *const *words);
  *   preset          a name or a file, in place of words
  *   set             ID.KEY=VALUE, which changes one key of the chain; may be repeated
  *   automate        ID.KEY=0s:-60dB,2s:0dB, which moves a key that glides; may be repeated
+ *   automation      off refuses a chain in which a key is automated
  *   tempo           in beats a minute, for note values and plugins; by default 120
  *   backend         auto (the default), cuda, opencl, cpu or reference
  *   pin-backend     on runs every effect there, whatever its own key backend says
@@ -64,12 +65,12 @@ wfx_status wfx_config_add_words(wfx_config *config, const char *const *words);
  *   edits           off promises that nothing is changed after the first frame, to save memory
  *   start           off only plans, and leaves the rest to wfx_processor_start()
  *
- * Only an offline processor heeds these:
+ * Only an offline processor uses these:
  *
  *   block           the frames that it works on at once; by default the fastest
  *   tail            how much silence will follow the input, or full; it only guides the plan
  *
- * Only a real-time processor heeds these:
+ * Only a real-time processor uses these:
  *
  *   latency-budget  the most delay to add, such as 3ms; by default the least that can be sustained
  *   latency         fixed (the default), or grow, which lets a change take more within the budget
@@ -92,8 +93,9 @@ wfx_status wfx_config_set_layout(wfx_config *config, const wfx_layout *layout);
 wfx_status wfx_config_add_input(wfx_config *config, const char *bus, uint32_t channels,
                                 const wfx_layout *layout);
 
-/* Has a bus come out too, aligned with the output. Its channels follow those of the earlier outputs
- * in every call; the plan says where. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. [control-thread] */
+/* Adds a bus as a further output, aligned with the output. Its channels follow those of the earlier
+ * outputs in every call; the plan says where. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY.
+ * [control-thread] */
 wfx_status wfx_config_add_output(wfx_config *config, const char *bus);
 
 /* Reads the chain that the words, preset, set and automate describe, and checks its keys. It opens
@@ -106,7 +108,7 @@ wfx_status wfx_config_read_spec(const wfx_config *config, wfx_graph_spec **out);
  * may be NULL. Errors: as wfx_config_read_spec(). [control-thread] */
 wfx_status wfx_config_check(const wfx_config *config, const char *key, const wfx_param **out);
 
-/* Has processors copy this chain, in place of reading those options. The spec is borrowed for as
+/* Makes processors copy this chain, in place of reading those options. The spec is borrowed for as
  * long as the config is used, and may be NULL. Errors: none other. [control-thread] */
 wfx_status wfx_config_use_spec(wfx_config *config, const wfx_graph_spec *spec);
 
@@ -146,8 +148,8 @@ typedef enum wfx_message_kind { WFX_MESSAGE_NOTE, WFX_MESSAGE_WARNING } wfx_mess
  * is borrowed. */
 typedef void wfx_message_handler(void *context, wfx_message_kind kind, const char *line);
 
-/* Names who hears the notes and warnings of processors made from now on; `context` must outlive
- * them. Either may be NULL. Errors: none other. [control-thread] */
+/* Sets the handler for the notes and warnings of processors made from now on; `context` must
+ * outlive them. Either may be NULL. Errors: none other. [control-thread] */
 wfx_status wfx_config_listen(wfx_config *config, wfx_message_handler *handler, void *context);
 
 /* Keeps warnings for a caller that cannot be called back, such as an interpreter: listen with
@@ -200,9 +202,8 @@ wfx_status wfx_processor_process(wfx_processor *processor, const float *const *i
                                  float *const *out, size_t frames);
 
 /* The same with no copies, for buses of the plan's domain, all_inputs and all_outputs that do not
- * overlap. In real time, a call beyond block_frames may be late, and has the next poll plan for it.
- * Offline, the input must be finite, and the output is not checked.
- * [audio-thread] */
+ * overlap. In real time, a call beyond block_frames may be late, and the next poll then plans for
+ * that length. Offline, the input must be finite, and the output is not checked. [audio-thread] */
 wfx_status wfx_processor_process_bus(wfx_processor *processor, wfx_bus in, wfx_bus out,
                                      size_t frames);
 
@@ -214,7 +215,7 @@ wfx_status wfx_processor_set_sync(wfx_processor *processor, bool sync);
  *
  * A key that glides moves to the new value over 20 ms. Any other key opens that one effect anew and
  * fades its input over, while the old one rings out. The rest of the chain keeps its state. While
- * four old ones of an effect ring, the newest change waits for a later poll.
+ * four old instances of an effect are still ringing out, the newest change waits for a later poll.
  *
  * A change is refused if it needs more latency or other outputs. In a chain that may be a
  * crossover, from where it splits the sound, no effect's `bypass` or `dry` can be turned on, nor
@@ -267,8 +268,9 @@ wfx_status wfx_processor_send_midi(wfx_processor *processor, const uint8_t messa
                                    size_t offset);
 
 /* Writes the state of the running LV2, CLAP or VST3 plugin with that id, as its key host.state
- * takes it. It has the keys that the plugin has heard so far, which is in the call after each is
- * set. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [control-thread] */
+ * takes it. It has the values that the plugin has received so far; a value arrives in the first
+ * call of process after it is set. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE, WFX_ERR_CONTENT,
+ * WFX_ERR_MEMORY. [control-thread] */
 wfx_status wfx_processor_save_state(wfx_processor *processor, const char *id, const char *path);
 
 /* Forgets all input, and goes on as a new processor of the present chain would.
@@ -293,10 +295,10 @@ typedef enum wfx_figure {
     WFX_FIGURE_LATENCY_FRAMES, /* drop this many from the start to line up with the input */
     WFX_FIGURE_TAIL_FRAMES,    /* the most that it sounds after the input ends, latency aside */
     WFX_FIGURE_FRAMES,         /* processed so far */
-    WFX_FIGURE_LATE_BLOCKS,    /* that lacked some of their sound; always 0 offline */
+    WFX_FIGURE_LATE_BLOCKS,    /* in which some sound was missing; always 0 offline */
     WFX_FIGURE_NOT_FINITE,     /* samples, in or out, that were replaced by 0 */
     WFX_FIGURE_MISSES,         /* runs of late blocks */
-    WFX_FIGURE_BACKLOG,        /* stages that workers have yet to bring up to date */
+    WFX_FIGURE_BACKLOG,        /* asynchronous stages that are behind */
     WFX_FIGURE_MUTED,          /* 1 while a lost GPU's work is left undone */
     WFX_FIGURE_RINGING,        /* replaced effects that still sound */
     WFX_FIGURE_WAITING,        /* 1 while a change waits for those */

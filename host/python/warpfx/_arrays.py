@@ -30,6 +30,8 @@ def place_of(sound: Any, stream: int | None) -> Place:
     gpu = None if type(sound) is np.ndarray else _dlpack.gpu_of(sound)
     if gpu is None:
         return Place()
+    if stream is not None and stream < 0:  # DLPack's -1, for no ordering, is no stream to work on
+        raise ValueError(f"cuda_stream is {stream}; give the handle of a CUDA stream")
     _dlpack.namespace_of(sound)  # so that it fails before the work
     return Place(gpu, (_dlpack.current_stream(sound) if stream is None else stream)
                  or _dlpack.LEGACY_STREAM)
@@ -41,7 +43,7 @@ def _refuse_type(name: str, dtype: object) -> TypeError:
 
 
 def floats(name: str, sound: Any) -> Samples:
-    """In host memory. Float32 is not copied."""
+    """The sound as float32 in host memory, without a copy if it is that already."""
     if type(sound) is not np.ndarray:
         if _dlpack.gpu_of(sound) is not None:
             raise TypeError(f"{name} is on a GPU, where only a call of the chain itself takes it; "
@@ -59,7 +61,7 @@ def floats(name: str, sound: Any) -> Samples:
 
 
 def view(name: str, sound: Any, place: Place) -> tuple[_dlpack.View, bool]:
-    """Also says whether it is on the GPU."""
+    """A view of the samples, and whether they are on the GPU."""
     gpu = None if type(sound) is np.ndarray else _dlpack.gpu_of(sound)
     if gpu is None:
         samples = floats(name, sound)
@@ -93,7 +95,7 @@ def describe(name: str, sound: Any, place: Place) -> Sound:
 
 
 def shape_of(result: Array, axes: int) -> tuple[int, ...]:
-    """With the input's axes, and one for the channels if mono has become more."""
+    """The input's axes, with a channel axis added if mono has become several channels."""
     kept = max(axes, 1 if result.channels == 1 else 2)
     return (result.clips, result.channels, result.frames)[-kept:]
 
@@ -117,7 +119,7 @@ class Result:
 
 
 def like(sound: Any, samples: Samples) -> Any:
-    """As a tensor of the same library, if the sound was one."""
+    """The samples as a tensor of the sound's library, if the sound was a tensor."""
     if isinstance(sound, np.ndarray):
         return samples
     if torch := _dlpack.library_of(sound, "torch", "Tensor"):

@@ -1,5 +1,7 @@
 """Chains, on whole clips."""
 
+import copy
+import dataclasses
 import os
 import shlex
 from collections.abc import Mapping, Sequence
@@ -134,8 +136,8 @@ class Chain:
             out = _arrays.like(sound, result.samples(given.axes))
         else:
             out = _dlpack.empty_like(sound, _arrays.shape_of(result.array, given.axes))
-            target = _arrays.view("the result", out, place)
-            lib.wfx_clip_batch_copy(batch, _arrays.array_of(*target))
+            target = _dlpack.writable_view_of(out, place.stream)
+            lib.wfx_clip_batch_copy(batch, _arrays.array_of(target, on_gpu=True))
         self._last_batch = batch  # its effects stay open for the next call
         config.warn()
         return out
@@ -151,6 +153,12 @@ class Chain:
             set: As in a call, with one value for each key.
         """
         return Stream(self._description, rate, channels, block, {**self._values, **(set or {})})
+
+    def _with_option(self, option: str, value: str) -> "Chain":
+        other = copy.copy(self)
+        other._description = dataclasses.replace(
+            self._description, options=[*self._description.options, (option, value)])
+        return other
 
     def _batch_size(self, values: Values) -> int | None:
         """How many clips these values are for; None if they suit any number."""

@@ -11,19 +11,19 @@ from ._library import UNITS, Handle, Param, context, decode, encode, lib, texts
 
 
 class ChainWarning(UserWarning):
-    """What the library has to say of a chain that runs, such as that an IR is silent."""
+    """A warning from a running chain, such as that an IR is silent."""
 
 
 @dataclasses.dataclass
 class Description:
-    """A chain, less the values of `set`. It holds nothing of the library's, and so pickles."""
+    """A chain without the values of `set`. It holds no C object, so it can be pickled."""
 
     words: list[str]
     options: list[tuple[str, str]]
     keys: dict[str, tuple[int, str]] = dataclasses.field(default_factory=dict)
-    # Warnings that have been given, less their numbers. Each of a million IRs may be too loud.
+    # The warnings given so far, without their numbers, so that a million clips give just one.
     told: set[str] = dataclasses.field(default_factory=set)
-    unwanted: tuple[str, ...] = ()  # the ids of effects whose advice is not to be given
+    unwanted: tuple[str, ...] = ()  # the ids of effects whose warnings are dropped
 
 
 def _is_data_loader_worker() -> bool:
@@ -53,7 +53,7 @@ class Config:
         lib.wfx_config_use_context(self.handle, self.context)
         lib.wfx_config_listen(self.handle, lib.wfx_log_keep, self.log)
         lib.wfx_config_add_words(self.handle, texts(chain.words))
-        # The workers have the cores between them already.
+        # A DataLoader's workers already use all the cores.
         if _is_data_loader_worker():
             self.set("threads", "1")
         for option, value in chain.options:
@@ -75,9 +75,12 @@ class Config:
         return self.chain.keys[key]
 
     def warn(self) -> None:
+        """Passes on the library's warnings."""
         while line := lib.wfx_log_take(self.log):
-            text = decode(line)
-            kind = re.sub(r"^clip \d+: |[-+.\d]+", "", text)
-            if kind not in self.chain.told and kind.partition(":")[0] not in self.chain.unwanted:
-                self.chain.told.add(kind)
-                warnings.warn(text, ChainWarning, _callers_level())
+            self.warn_once(decode(line))
+
+    def warn_once(self, text: str) -> None:
+        kind = re.sub(r"^clip \d+: |[-+.\d]+", "", text)
+        if kind not in self.chain.told and kind.partition(":")[0] not in self.chain.unwanted:
+            self.chain.told.add(kind)
+            warnings.warn(text, ChainWarning, _callers_level())

@@ -14,8 +14,8 @@ def impulse(chain: Chain | str, rate: float, *, set: Values | None = None) -> Sa
     """Returns what the chain makes of one sample of 1 in mono, so that convolve() equals the chain.
 
     It is (frames,) or (outputs, frames). With lists in `set`, it is (clips, outputs, frames): one
-    response for each value, made on all cores. A ValueError says that the chain has no response,
-    which is found by trying it on a burst of noise.
+    response for each value, made on all cores. A ValueError says that the chain has no response:
+    a key is automated, or a burst of noise shows that it is not linear.
 
     Args:
         chain: A Chain, or its words.
@@ -23,6 +23,7 @@ def impulse(chain: Chain | str, rate: float, *, set: Values | None = None) -> Sa
         set: As in a call of the chain.
     """
     chain = chain if isinstance(chain, Chain) else Chain(chain)
+    chain = chain._with_option("automation", "off")  # it may begin after the probe has ended
     clips = chain._batch_size(set or {})
     axes = () if clips is None else (clips, 1)
     responses = chain(np.ones((*axes, 1), np.float32), rate, set=set)
@@ -36,9 +37,7 @@ def impulse(chain: Chain | str, rate: float, *, set: Values | None = None) -> Sa
     want = convolve(probe, np.concatenate([responses, silence], axis=-1))
     shared = min(got.shape[-1], want.shape[-1])
     error = np.linalg.norm(got[..., :shared] - want[..., :shared], axis=-1)
-    is_automated = "automate" in dict(chain._description.options)  # perhaps after the burst
-    if is_automated or np.any(error > MOST_ERROR * np.linalg.norm(want, axis=-1)):
+    if np.any(error > MOST_ERROR * np.linalg.norm(want, axis=-1)):
         raise ValueError(f"{chain!r} is not linear, or changes with time, so it has no impulse "
-                         "response; leave out dynamics, amps and automation, and give reverb "
-                         "modulation=0")
+                         "response; leave out dynamics and amps, and give reverb modulation=0")
     return responses

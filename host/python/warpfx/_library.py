@@ -12,7 +12,7 @@ lib = ctypes.CDLL(str(Path(__file__).with_name("libwarpfx.so")))
 
 PARAM_SWITCH, PARAM_FILES = 3, 4
 UNITS = ["", "dB", "ms", "s", "Hz"]
-FIGURE_OUTPUTS, FIGURE_LATENCY_FRAMES, FIGURE_TAIL_FRAMES = range(3)
+FIGURE_OUTPUTS, FIGURE_LATENCY_FRAMES, FIGURE_TAIL_FRAMES, FIGURE_NOT_FINITE = 0, 1, 2, 5
 # By wfx_status, from WFX_ERR_ARGUMENT on.
 EXCEPTIONS = {1: ValueError, 2: ValueError, 3: OSError, 4: MemoryError}
 
@@ -78,9 +78,9 @@ for _kind in "context", "log", "config", "asset", "processor", "clip_batch":
 
 
 class Handle(c_void_p):
-    """Owns what a function creates in it. A forked child lacks its threads, so leaves it be."""
+    """Owns an object of the library. A forked child, lacking its threads, frees nothing."""
 
-    process: ClassVar[object] = object()  # another after each fork
+    process: ClassVar[object] = object()  # replaced after each fork
 
     def __init__(self, destroy: Callable[[c_void_p], None]) -> None:
         super().__init__()

@@ -10,10 +10,10 @@ import numpy as np
 from . import _arrays, _values
 from ._arrays import Samples
 from ._config import Config, Description
-from ._library import (FIGURE_LATENCY_FRAMES, FIGURE_OUTPUTS, FIGURE_TAIL_FRAMES, Handle, count,
-                       decode, encode, lib)
+from ._library import (FIGURE_LATENCY_FRAMES, FIGURE_NOT_FINITE, FIGURE_OUTPUTS,
+                       FIGURE_TAIL_FRAMES, Handle, count, decode, encode, lib)
 
-# Between polls, and between chances for Ctrl-C.
+# The most frames between two polls, and between two chances for Ctrl-C.
 PIECE_FRAMES = 16384
 
 
@@ -103,6 +103,9 @@ class Stream:
                 self._frames_since_poll += piece
                 if self._frames_since_poll >= PIECE_FRAMES:
                     self._poll()
+            if self._figure(FIGURE_NOT_FINITE):
+                self._config.warn_once("the stream has samples that are not finite (NaN or "
+                                       "infinity), which are taken for 0")
         return out
 
     def _poll(self) -> None:
@@ -132,4 +135,4 @@ class Stream:
             lib.wfx_processor_reset(self._processor)
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a Stream holds the sound's past, and cannot be pickled; pickle its Chain")
+        raise TypeError("a Stream cannot be pickled, as its effects have state; pickle its Chain")

@@ -21,7 +21,7 @@ def _is_list(value: Any) -> bool:
 
 
 def plain(config: Config, key: str, value: Any) -> Any:
-    """An array stays one only if it is a sound, and a list of samples becomes one."""
+    """Makes an array of a list of samples, and a list of an array that is not a sound."""
     takes_files = config.declaration(key)[0] == PARAM_FILES
     if takes_files and _is_list(value) and len(value) and isinstance(value[0], numbers.Real):
         return np.asarray(value)
@@ -61,7 +61,7 @@ def refuse_list(key: str, value: Any) -> None:
 
 
 def length_of(config: Config, key: str, value: Any) -> int | None:
-    """How many clips it has values for; None if it has one for any number."""
+    """How many clips there are values for; None if one value serves all."""
     value = plain(config, key, value)
     return len(value) if _is_list(value) or getattr(value, "ndim", 0) == 3 else None
 
