@@ -5,24 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/c_locale.h"
+
 /* Messages are on the heap, since a library that is loaded with dlopen() gets very little static
  * thread storage. The key frees a thread's last. Initial-exec, because the other models may
  * allocate when the audio thread is first refused. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) const char *last_error = "";
 static pthread_key_t message_key;
 static bool has_message_key;
-static locale_t plain_locale;
 
-static void start(void)
+static void create_message_key(void)
 {
     has_message_key = pthread_key_create(&message_key, free) == 0;
-    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-static void start_once(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
 }
 
 const char *wfx_version(void)
@@ -37,7 +31,8 @@ const char *wfx_last_error(void)
 
 static void keep_message(const char *message)
 {
-    start_once();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_message_key);
     last_error = "out of memory, even for the message";
     if (!has_message_key)
         return;
@@ -52,8 +47,7 @@ static void keep_message(const char *message)
 
 void wfx_api_call_begin(wfx_api_call *call)
 {
-    start_once();
-    call->outer = uselocale(plain_locale);
+    call->outer = uselocale(wfx_c_locale());
 }
 
 wfx_status wfx_api_call_end(wfx_api_call *call, wfx_status status)

@@ -1,7 +1,6 @@
 #include "host/graph/value.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 
 #include <warpfx/limits.h>
 
+#include "host/base/c_locale.h"
 #include "host/base/folders.h"
 
 #define BLANKS " \t"
@@ -132,12 +132,8 @@ static wfx_status apply_unit(const wfx_param *param, const char *text, const cha
 static wfx_status parse_number(const wfx_param *param, const char *text, wfx_value *value,
                                wfx_error *err)
 {
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    if (!plain)
-        return wfx_out_of_memory(err);
     char *end;
-    double number = strtod_l(text, &end, plain);
-    freelocale(plain);
+    double number = strtod_l(text, &end, wfx_c_locale());
 
     if (end[0] == ',' && isdigit((unsigned char)end[1]))
         return refuse(param, text, "the decimal mark is a point, and a number has no comma", err);

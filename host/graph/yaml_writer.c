@@ -1,7 +1,6 @@
 #include "host/graph/yaml_writer.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 
 #include <warpfx/limits.h>
 
+#include "host/base/c_locale.h"
 #include "host/graph/automation.h"
 #include "host/graph/controls.h"
 #include "host/graph/document.h"
@@ -303,16 +303,13 @@ wfx_status wfx_spec_write_yaml(const wfx_graph_spec *spec, char **out, wfx_error
     size_t length;
     writer self = {.err = err};
     FILE *stream = open_memstream(out, &length);
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    const bool ready = stream && plain && yaml_emitter_initialize(&self.emitter);
+    const bool ready = stream && yaml_emitter_initialize(&self.emitter);
     if (ready) {
-        locale_t callers = uselocale(plain);
+        locale_t callers = uselocale(wfx_c_locale());
         put_document(&self, spec, stream);
         uselocale(callers);
         yaml_emitter_delete(&self.emitter);
     }
-    if (plain)
-        freelocale(plain);
     if ((stream && fclose(stream)) || !ready)
         self.status = wfx_out_of_memory(err);
     if (self.status == WFX_OK)

@@ -1,8 +1,9 @@
 #include "host/lv2/controls.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
+
+#include "host/base/c_locale.h"
 
 enum { FLOAT_DIGITS = 7 };
 
@@ -27,13 +28,11 @@ double daw_control_number(const daw_control *control, float value)
 
 daw_word daw_number_word(const char *key, double number, const char *unit)
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), hosts = uselocale(plain);
+    locale_t hosts = uselocale(wfx_c_locale());
     daw_word word;
     snprintf(word.text, sizeof word.text, "%s%s%.*g%s", key ? key : "", key ? "=" : "",
              FLOAT_DIGITS, number, unit);
     uselocale(hosts);
-    if (plain)
-        freelocale(plain);
     return word;
 }
 

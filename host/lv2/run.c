@@ -1,14 +1,13 @@
 #include "host/lv2/run.h"
 
 #include <warpfx/counts.h>
+#include <warpfx/ramp.h>
 
 #include "host/base/clock.h"
 #include "host/lv2/chain.h"
 #include "host/lv2/control_thread.h"
 #include "host/lv2/controls.h"
 #include "host/lv2/messages.h"
-
-enum { GLIDE_MS = 20 };
 
 bool daw_read_controls(daw_instance *instance)
 {
@@ -31,7 +30,7 @@ static void send_controls(daw_instance *self, uint32_t frames)
     const unsigned loads = self->loads;
     const bool has_played = self->has_played, sends_all = !has_played || loads != self->seen_loads;
     const uint32_t glide_frames =
-        has_played ? (uint32_t)wfx_max(frames, self->rate_hz * GLIDE_MS / 1000) : 0;
+        has_played ? (uint32_t)wfx_max(frames, self->rate_hz * WFX_GLIDE_MS / 1000) : 0;
     self->seen_loads = loads;
     for (size_t i = 0; i < self->description->control_count; i++) {
         const float value = self->values[i];

@@ -194,12 +194,8 @@ wfx_status wfx_adapter_open(wfx_hosted *hosted, wfx_prober *probe, const wfx_ope
 
 static void close_hosted(void *effect)
 {
-    wfx_adapted *self = effect;
-    for (size_t i = 0; i < self->setup.setting_count; i++)
-        free((char *)self->setup.settings[i].path);
-    free((void *)self->setup.settings);
-    free((char *)self->setup.state_path);
-    free(self);
+    wfx_setup_release(&((wfx_adapted *)effect)->setup);
+    free(effect);
 }
 
 /* Only a new instance can say what a control is when the user leaves it out. */

@@ -19,25 +19,26 @@ static bool is_bundle(const FTSENT *entry)
     return entry->fts_info == FTS_D && access(contents, F_OK) == 0;
 }
 
-void wfx_walk_folder(const char *folder, const char *pattern, wfx_plugin_found *found,
-                     void *context)
+void wfx_walk_folder(const char *folder, wfx_walk_depth depth, const char *pattern,
+                     wfx_plugin_found *found, void *context)
 {
     FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_LOGICAL, by_name);
     if (!walk)
         return;
     for (FTSENT *entry; (entry = fts_read(walk));) {
-        if (fnmatch(pattern, entry->fts_name, FNM_PERIOD) != 0 ||
-            !(entry->fts_info == FTS_F || is_bundle(entry)))
-            continue;
-        fts_set(walk, entry, FTS_SKIP);
-        found(context, (const char *[WFX_MAX_SELECTORS]){entry->fts_path});
+        const bool matches = fnmatch(pattern, entry->fts_name, FNM_PERIOD) == 0 &&
+                             (entry->fts_info == FTS_F || is_bundle(entry));
+        if (matches)
+            found(context, (const char *[WFX_MAX_SELECTORS]){entry->fts_path});
+        if (matches || (depth == WFX_WALK_TOP && entry->fts_level > FTS_ROOTLEVEL))
+            fts_set(walk, entry, FTS_SKIP);
     }
     fts_close(walk);
 }
 
-void wfx_walk_folders(const char *folders, const char *pattern, wfx_plugin_found *found,
-                      void *context)
+void wfx_walk_folders(const char *folders, wfx_walk_depth depth, const char *pattern,
+                      wfx_plugin_found *found, void *context)
 {
     for (char folder[PATH_MAX]; wfx_next_folder(&folders, folder);)
-        wfx_walk_folder(folder, pattern, found, context);
+        wfx_walk_folder(folder, depth, pattern, found, context);
 }

@@ -74,6 +74,14 @@ double wfx_plugin_default(const wfx_plugin_control *control, uint32_t rate_hz)
     return control->fallback * (control->fallback_follows_rate ? scale : 1);
 }
 
+void wfx_setup_release(const wfx_plugin_setup *setup)
+{
+    for (size_t i = 0; i < setup->setting_count; i++)
+        free((char *)setup->settings[i].path);
+    free((void *)setup->settings);
+    free((char *)setup->state_path);
+}
+
 size_t wfx_setup_files(const wfx_plugin_setup *setup)
 {
     size_t count = 0;

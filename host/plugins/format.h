@@ -105,6 +105,9 @@ typedef struct wfx_plugin_setup {
     size_t setting_count;
 } wfx_plugin_setup;
 
+/* Frees the settings, their paths and the state's path, but not the preset's name. */
+void wfx_setup_release(const wfx_plugin_setup *setup);
+
 /* How many of the settings are files. */
 size_t wfx_setup_files(const wfx_plugin_setup *setup);
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "host/graph/phrase.h"
-#include "host/plugins/search.h"
+#include "host/plugins/errors.h"
+#include "host/plugins/folder_walk.h"
 
 enum {
     AUDIO_IN = LADSPA_PORT_AUDIO | LADSPA_PORT_INPUT,
@@ -36,9 +36,9 @@ static bool port_is(const LADSPA_Descriptor *plugin, size_t port, int kind)
 
 static void search(wfx_plugin_found *found, void *context)
 {
-    wfx_search_plugin_files(getenv("LADSPA_PATH"), ".so", found, context);
-    wfx_search_plugin_files("~/.ladspa:/usr/local/lib/ladspa:/usr/lib/ladspa:/usr/lib64/ladspa",
-                            ".so", found, context);
+    wfx_walk_folders(getenv("LADSPA_PATH"), WFX_WALK_TOP, "*.so", found, context);
+    wfx_walk_folders("~/.ladspa:/usr/local/lib/ladspa:/usr/lib/ladspa:/usr/lib64/ladspa",
+                     WFX_WALK_TOP, "*.so", found, context);
 }
 
 /* The library stays loaded, since its descriptors are borrowed. */
@@ -78,11 +78,7 @@ static wfx_status find_plugin(const char *path, const char *label, const LADSPA_
             return WFX_OK;
         wfx_hint_offer(&hint, (*out)->Label);
     }
-    if (!label)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: holds several plugins, so it needs a label; %s",
-                        path, wfx_hint_phrase(&hint).text);
-    return wfx_fail(err, WFX_ERR_CONTENT, "%s: no plugin has the label " WFX_QUOTED "; %s", path,
-                    label, wfx_hint_phrase(&hint).text);
+    return wfx_fail_plugin_choice(path, "label", &hint, err);
 }
 
 /* LADSPA has no units, but names end in them by custom. */

@@ -1,4 +1,4 @@
-/* The parts of a MIDI message, for formats that do not take it as bytes. */
+/* The parts of a MIDI channel message, for formats that do not take it as bytes. */
 #ifndef WFX_PLUGINS_MIDI_H
 #define WFX_PLUGINS_MIDI_H
 
@@ -7,12 +7,11 @@
 enum {
     WFX_MIDI_NOTE_OFF = 0x80,
     WFX_MIDI_NOTE_ON = 0x90,
-    WFX_MIDI_KEY_PRESSURE = 0xa0,
+
     WFX_MIDI_CONTROLLER = 0xb0,
     WFX_MIDI_PROGRAM = 0xc0,
     WFX_MIDI_CHANNEL_PRESSURE = 0xd0,
     WFX_MIDI_PITCH_BEND = 0xe0,
-    WFX_MIDI_SYSTEM = 0xf0,
 };
 
 /* A note with no velocity is the end of one. */
@@ -29,12 +28,8 @@ static inline int16_t wfx_midi_channel(const uint8_t message[static 3])
 
 static inline uint32_t wfx_midi_bytes(const uint8_t message[static 3])
 {
-    enum { TIME_CODE = 0xf1, SONG_POSITION, SONG_SELECT };
     const int kind = wfx_midi_kind(message);
-    if (kind == WFX_MIDI_PROGRAM || kind == WFX_MIDI_CHANNEL_PRESSURE || message[0] == TIME_CODE ||
-        message[0] == SONG_SELECT)
-        return 2;
-    return kind != WFX_MIDI_SYSTEM || message[0] == SONG_POSITION ? 3 : 1;
+    return kind == WFX_MIDI_PROGRAM || kind == WFX_MIDI_CHANNEL_PRESSURE ? 2 : 3;
 }
 
 /* A data byte, from 0 to 1. */

@@ -11,12 +11,12 @@
 #include "host/graph/phrase.h"
 #include "host/plugins/adapter.h"
 #include "host/plugins/adapter_path.h"
+#include "host/plugins/folder_walk.h"
 #include "host/plugins/hosted.h"
 #include "host/plugins/native.h"
 #include "host/plugins/sandbox/path.h"
 #include "host/plugins/sandbox/remote.h"
 #include "host/plugins/sandbox/sandbox.h"
-#include "host/plugins/search.h"
 
 typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_VST3, KIND_NATIVE, KIND_NAMED } kind;
 
@@ -33,7 +33,7 @@ static void (*load_hook)(void);
 
 static void search_native(wfx_plugin_found *found, void *context)
 {
-    wfx_search_plugin_files(getenv("WARPFX_PLUGIN_PATH"), ".so", found, context);
+    wfx_walk_folders(getenv("WARPFX_PLUGIN_PATH"), WFX_WALK_TOP, "*.so", found, context);
 }
 
 /* Native plugins are found as the others are, and share nothing else with them. */

@@ -1,13 +1,13 @@
 #include "host/plugins/quantity.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "host/base/c_locale.h"
 #include "host/graph/value.h"
 
 static const struct spelling {
@@ -20,12 +20,8 @@ static const struct spelling {
 
 bool wfx_quantity_read(const char *text, wfx_quantity *out)
 {
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    if (!plain)
-        return false;
     char *end;
-    out->number = strtod_l(text, &end, plain);
-    freelocale(plain);
+    out->number = strtod_l(text, &end, wfx_c_locale());
 
     /* "-inf dB" is a number, and "Infinite" is a word. */
     const char *first = text + strspn(text, " ");

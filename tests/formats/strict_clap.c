@@ -1,9 +1,9 @@
 /* A CLAP file of five mono plugins, which abort when their host breaks a rule. `strict` multiplies
  * its input by its one parameter and adds its stereo side chain as L - 2 R, and `failing` fails
  * every block. `late` is silent until it has been told that it is offline, has had a callback after
- * its third block, and has been restarted; it then also has one frame of latency. `caller`
- * takes a new gain only in a callback, and takes CLAP's own notes, which it adds as velocities.
- * `ticker` takes a new gain only in a timer of 100 ms, which it registers if it can. */
+ * its third block, and has been restarted; it then also has one frame of latency, and a new cookie.
+ * `caller` takes a new gain only in a callback, and takes CLAP's own notes, which it adds as
+ * velocities. `ticker` takes a new gain only in a timer of 100 ms, which it registers if it can. */
 #undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ typedef struct strict {
     const clap_host_timer_support_t *timers;
     clap_id timer;
     enum stage stage;
-    _Atomic double gain, next_gain;
+    _Atomic double gain, next_gain, restarted_gain;
     uint32_t max_frames;
     int64_t elapsed_frames;
 
@@ -121,6 +121,11 @@ static void stop_processing(const clap_plugin_t *plugin)
 static void deactivate(const clap_plugin_t *plugin)
 {
     advance(plugin, ACTIVE, CALLED_BACK);
+    strict *self = plugin->plugin_data;
+    const clap_host_params_t *params = self->host->get_extension(self->host, CLAP_EXT_PARAMS);
+    self->restarted_gain = self->gain;
+    if (self->asked_restart)
+        params->rescan(self->host, CLAP_PARAM_RESCAN_ALL);
 }
 
 static void destroy(const clap_plugin_t *plugin)
@@ -140,6 +145,11 @@ static void delay_or_mute(strict *self, float *samples, uint32_t frames)
         samples[i] = self->restarted ? self->previous : 0;
         self->previous = sample;
     }
+}
+
+static _Atomic double *gain_of(strict *self)
+{
+    return self->restarted ? &self->restarted_gain : &self->gain;
 }
 
 static clap_process_status process(const clap_plugin_t *plugin, const clap_process_t *block)
@@ -163,7 +173,8 @@ static clap_process_status process(const clap_plugin_t *plugin, const clap_proce
             self->host->request_callback(self->host);
     }
     for (uint32_t i = 0; i < block->frames_count; i++)
-        block->audio_outputs->data32[0][i] = (float)self->gain * block->audio_inputs->data32[0][i];
+        block->audio_outputs->data32[0][i] =
+            (float)*gain_of(self) * block->audio_inputs->data32[0][i];
     float *const *key = block->audio_inputs[1].data32;
     for (uint32_t i = 0; i < block->frames_count; i++) {
         block->audio_outputs->data32[0][i] += key[0][i] - 2 * key[1][i];
@@ -202,7 +213,7 @@ static bool get_param(const clap_plugin_t *plugin, uint32_t index, clap_param_in
     *info = (clap_param_info_t){.id = GAIN_ID,
                                 .flags = CLAP_PARAM_REQUIRES_PROCESS,
                                 .cookie = is_caller(plugin) || is_ticker(plugin) ? &self->next_gain
-                                                                                 : &self->gain,
+                                                                                 : gain_of(self),
                                 .name = "Gain",
                                 .max_value = 8,
                                 .default_value = 1};

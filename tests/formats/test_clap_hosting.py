@@ -88,6 +88,11 @@ def test_a_callback_and_a_restart_come_before_the_first_sound(warpfx):
     assert warpfx.json(f"info {late}")["latency_frames"] == 1
 
 
+def test_a_parameter_is_reached_after_a_restart_has_changed_its_cookie(warpfx):
+    got = warpfx.render(SIGNAL, "clap file=strict.clap plugin=late --automate clap.gain=0s:2,0s:3")
+    sound.assert_same(got, 3 * SIGNAL)
+
+
 def test_a_failed_block_is_silenced_and_named(warpfx):
     assert not warpfx.render(SIGNAL, "clap file=strict.clap plugin=failing --tail none").any()
     assert any("Failing" in warning for warning in warpfx.warnings)
@@ -95,7 +100,8 @@ def test_a_failed_block_is_silenced_and_named(warpfx):
 
 @pytest.mark.parametrize("words, mentions", [
     ("file=strict.clap", ["several", "strict, failing"]),
-    ("file=strict.clap plugin=lax", ["no plugin lax", "strict, failing"]),
+    ("file=strict.clap plugin=lax", ["no plugin 'lax'", "strict, failing"]),
+    ("file=strict.clap plugin=strikt", ["did you mean 'strict'"]),
     ("file=in.wav", ["in.wav", "CLAP"]),
     ("file=other.so", ["strict.so", "not a plugin of CLAP"]),
     ("file=strict.clap plugin=strict host.state=in.wav", ["in.wav", "keeps no state"]),

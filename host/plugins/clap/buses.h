@@ -3,16 +3,13 @@
 #ifndef WFX_PLUGINS_CLAP_BUSES_H
 #define WFX_PLUGINS_CLAP_BUSES_H
 
-#include <warpfx/bus.h>
-
+#include "host/plugins/channel_table.h"
 #include "host/plugins/clap/session.h"
 
 typedef struct wfx_clap_buses {
     clap_audio_buffer_t *ports;
-    uint32_t port_count, main_channels;
-    float **channels; /* of every port, the main one's first */
-    uint32_t spare_channels;
-    wfx_bus spare;
+    uint32_t port_count;
+    wfx_channel_table table;
 } wfx_clap_buses;
 
 /* Fills zeroed buses; release them even after a failure.
@@ -20,9 +17,5 @@ typedef struct wfx_clap_buses {
 wfx_status wfx_clap_buses_init(wfx_clap_buses *buses, const wfx_clap_session *session, bool input,
                                uint32_t block_frames, wfx_error *err);
 void wfx_clap_buses_release(wfx_clap_buses *buses);
-
-/* Points the ports at these channels as far as they go, and silences the rest. [audio-thread] */
-void wfx_clap_buses_connect(wfx_clap_buses *buses, float *const *channels, uint32_t count,
-                            uint32_t frames);
 
 #endif

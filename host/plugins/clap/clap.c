@@ -5,6 +5,7 @@
 #include "host/plugins/clap/buses.h"
 #include "host/plugins/clap/describe.h"
 #include "host/plugins/clap/events.h"
+#include "host/plugins/errors.h"
 
 typedef struct clap_instance {
     wfx_clap_session session;
@@ -23,26 +24,28 @@ static wfx_status connect(clap_instance *instance, const wfx_plugin_info *info,
     wfx_status status = wfx_clap_buses_init(&instance->inputs, session, true, block_frames, err);
     if (status == WFX_OK)
         status = wfx_clap_buses_init(&instance->outputs, session, false, block_frames, err);
-    if (status == WFX_OK && (instance->inputs.main_channels != info->inputs ||
-                             instance->outputs.main_channels != info->outputs))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the state changes the plugin's channels; save one with its usual %u "
-                        "inputs and %u outputs",
-                        info->inputs, info->outputs);
+    if (status == WFX_OK && (instance->inputs.table.main_channels != info->inputs ||
+                             instance->outputs.table.main_channels != info->outputs))
+        return wfx_fail_plugin_channels(info, err);
     return status;
 }
 
-/* Flushed first, so that the plugin starts on the values and does not glide to them. They stay due,
- * as some take effect only in a run. */
-static void apply_settings(clap_instance *instance, const wfx_plugin_setup *setup)
+static void queue_settings(clap_instance *instance, const wfx_plugin_setup *setup)
 {
     for (size_t i = 0; i < setup->setting_count; i++)
         wfx_clap_events_add(&instance->events,
                             &(wfx_plugin_event){.control = (uint32_t)setup->settings[i].control,
                                                 .number = setup->settings[i].number});
+}
+
+/* So that the plugin starts at these values, and does not glide to them. */
+static void flush_settings(clap_instance *instance, const wfx_plugin_setup *setup)
+{
+    queue_settings(instance, setup);
     const clap_plugin_params_t *params = wfx_clap_extension(&instance->session, CLAP_EXT_PARAMS);
     if (params && params->flush && setup->setting_count > 0)
         params->flush(instance->session.plugin, &instance->events.list, &wfx_clap_dropped_events);
+    instance->events.count = 0;
     wfx_clap_session_run_main(&instance->session);
 }
 
@@ -52,12 +55,10 @@ static wfx_status activate(clap_instance *instance, wfx_error *err)
     instance->session.wants_restart = false;
     instance->active = plugin->activate(plugin, instance->rate_hz, 1, instance->block_frames);
     if (!instance->active)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %u Hz with blocks of %u frames; change "
-                        "option 'rate'%s",
-                        instance->rate_hz, instance->block_frames,
-                        instance->live ? " or option 'block'" : "");
+        return wfx_fail_plugin_activation(instance->rate_hz, instance->block_frames, instance->live,
+                                          "", err);
     wfx_clap_session_run_main(&instance->session);
+    wfx_clap_events_read_cookies(&instance->events, &instance->session);
     return WFX_OK;
 }
 
@@ -101,13 +102,17 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
 
     if (!setup->live)
         say_offline(session);
-    apply_settings(instance, setup);
+    flush_settings(instance, setup);
     instance->input_count = wfx_plugin_all_inputs(info);
     instance->live = setup->live;
     instance->rate_hz = setup->rate_hz;
     instance->block_frames = setup->block_frames;
     status = connect(instance, info, setup->block_frames, err);
-    return status == WFX_OK ? activate(instance, err) : status;
+    if (status == WFX_OK)
+        status = activate(instance, err);
+    /* Again for the first run, as some parameters take effect only there. */
+    queue_settings(instance, setup);
+    return status;
 }
 
 static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error *err)
@@ -130,8 +135,9 @@ static wfx_plugin_report run(void *handle, float *const *in, float *const *out,
     clap_instance *instance = handle;
     const clap_plugin_t *plugin = instance->session.plugin;
     const uint32_t frames = block->frames;
-    wfx_clap_buses_connect(&instance->inputs, in, instance->input_count, frames);
-    wfx_clap_buses_connect(&instance->outputs, out, instance->outputs.main_channels, frames);
+    wfx_channel_table_connect(&instance->inputs.table, in, instance->input_count, frames);
+    wfx_channel_table_connect(&instance->outputs.table, out, instance->outputs.table.main_channels,
+                              frames);
     for (uint32_t i = 0; i < block->event_count; i++)
         wfx_clap_events_add(&instance->events, &block->events[i]);
     const clap_event_transport_t transport =
@@ -155,7 +161,7 @@ static wfx_plugin_report run(void *handle, float *const *in, float *const *out,
     instance->elapsed_frames += frames;
     instance->events.count = 0;
     /* A failed block must be discarded. As bad samples, it is silenced and reported. */
-    for (uint32_t channel = 0; !done && channel < instance->outputs.main_channels; channel++)
+    for (uint32_t channel = 0; !done && channel < instance->outputs.table.main_channels; channel++)
         for (uint32_t i = 0; i < frames; i++)
             out[channel][i] = NAN;
     const bool is_timer_due = wfx_clap_timers_advance(

@@ -72,8 +72,8 @@ static wfx_status read_audio_ports(const wfx_clap_session *session, bool input,
 {
     wfx_clap_buses buses = {0};
     wfx_status status = wfx_clap_buses_init(&buses, session, input, 1, err);
-    *(input ? &info->inputs : &info->outputs) = buses.main_channels;
-    info->sidechain_inputs += input ? buses.spare_channels : 0;
+    *(input ? &info->inputs : &info->outputs) = buses.table.main_channels;
+    info->sidechain_inputs += input ? buses.table.other_channels : 0;
     const clap_plugin_audio_ports_t *ports = wfx_clap_extension(session, CLAP_EXT_AUDIO_PORTS);
     for (uint32_t i = 0; status == WFX_OK && i < buses.port_count; i++) {
         clap_audio_port_info_t stated = {0};

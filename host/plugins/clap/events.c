@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/plugins/midi.h"
 
@@ -45,7 +46,14 @@ wfx_status wfx_clap_events_init(wfx_clap_events *events, const wfx_clap_session 
     if (!events->cookies || !events->all)
         return wfx_out_of_memory(err);
 
-    /* A cookie is the instance's own shortcut to a parameter, so the description cannot hold it. */
+    wfx_clap_events_read_cookies(events, session);
+    return WFX_OK;
+}
+
+void wfx_clap_events_read_cookies(wfx_clap_events *events, const wfx_clap_session *session)
+{
+    const wfx_plugin_info *info = events->info;
+    memset(events->cookies, 0, info->control_count * sizeof *events->cookies);
     const clap_plugin_params_t *params = wfx_clap_extension(session, CLAP_EXT_PARAMS);
     for (uint32_t index = 0; params && index < params->count(session->plugin); index++) {
         clap_param_info_t param = {.id = CLAP_INVALID_ID};
@@ -54,7 +62,6 @@ wfx_status wfx_clap_events_init(wfx_clap_events *events, const wfx_clap_session 
             if (info->controls[i].id == param.id)
                 events->cookies[i] = param.cookie;
     }
-    return WFX_OK;
 }
 
 void wfx_clap_events_release(wfx_clap_events *events)

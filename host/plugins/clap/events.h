@@ -32,6 +32,10 @@ wfx_status wfx_clap_events_init(wfx_clap_events *events, const wfx_clap_session 
                                 const wfx_plugin_info *info, wfx_error *err);
 void wfx_clap_events_release(wfx_clap_events *events);
 
+/* A cookie is an instance's own pointer to a parameter. While the plugin is inactive it may rebuild
+ * its parameters, so they must be read again after each activation. [set-up] */
+void wfx_clap_events_read_cookies(wfx_clap_events *events, const wfx_clap_session *session);
+
 /* [audio-thread] */
 void wfx_clap_events_add(wfx_clap_events *events, const wfx_plugin_event *event);
 clap_event_transport_t wfx_clap_transport(const wfx_transport *transport, uint32_t rate_hz);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/plugins/errors.h"
 #include "host/plugins/folder_walk.h"
 
 /* A file's entry point is initialised once, however many chains use it. */
@@ -17,9 +18,9 @@ static library *libraries;
 
 void wfx_clap_search(wfx_plugin_found *found, void *context)
 {
-    wfx_walk_folders(getenv("CLAP_PATH"), "*.clap", found, context);
-    wfx_walk_folders("~/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap", "*.clap", found,
-                     context);
+    wfx_walk_folders(getenv("CLAP_PATH"), WFX_WALK_SUBFOLDERS, "*.clap", found, context);
+    wfx_walk_folders("~/.clap:/usr/local/lib/clap:/usr/lib/clap:/usr/lib64/clap",
+                     WFX_WALK_SUBFOLDERS, "*.clap", found, context);
 }
 
 static const library *start_once(const clap_plugin_entry_t *entry, const char *path)
@@ -77,17 +78,14 @@ wfx_status wfx_clap_find(const char *file, const char *id, wfx_clap_kind *kind, 
     const wfx_status status = open_factory(file, &kind->factory, err);
     if (status != WFX_OK)
         return status;
-    wfx_error ids = {""};
+    wfx_hint hint = {.typed = id ? id : ""};
     for (uint32_t i = 0, count = kind->factory->get_plugin_count(kind->factory); i < count; i++) {
         kind->descriptor = kind->factory->get_plugin_descriptor(kind->factory, i);
         if (!kind->descriptor || !kind->descriptor->id)
             continue;
         if (id ? strcmp(kind->descriptor->id, id) == 0 : count == 1)
             return WFX_OK;
-        wfx_error_set(&ids, "%s%s%s", ids.message, *ids.message ? ", " : "", kind->descriptor->id);
+        wfx_hint_offer(&hint, kind->descriptor->id);
     }
-    if (!*ids.message)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: the file holds no plugin; use another", file);
-    return wfx_fail(err, WFX_ERR_CONTENT, "%s: the file holds %s%s; give plugin= one of: %s", file,
-                    id ? "no plugin " : "several plugins", id ? id : "", ids.message);
+    return wfx_fail_plugin_choice(file, "plugin", &hint, err);
 }

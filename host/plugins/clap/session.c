@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "host/plugins/errors.h"
 #include "host/plugins/state_file.h"
 
 /* A plugin may ask for its next turn in every turn. */
@@ -106,9 +107,7 @@ wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_kind 
     const char *id = kind->descriptor->id;
     session->plugin = kind->factory->create_plugin(kind->factory, &session->host, id);
     if (!session->plugin || !session->plugin->init(session->plugin))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s would not start, and gives no reason; see that it is fully installed",
-                        id);
+        return wfx_fail_plugin_creation(id, err);
     wfx_clap_session_run_main(session);
     return WFX_OK;
 }

@@ -7,6 +7,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "host/plugins/errors.h"
 
 /* The part of a block that one call of the plugin runs. */
 typedef struct piece {
@@ -87,11 +88,8 @@ wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin
     wfx_lv2_features_init(&instance->features, terms, &instance->worker.schedule);
     instance->lilv = lilv_plugin_instantiate(plugin->lilv, setup->rate_hz, instance->features.list);
     if (!instance->lilv)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %u Hz with blocks of %u frames%s; change "
-                        "option 'rate'%s",
-                        setup->rate_hz, block_frames, instance->features.complaint,
-                        setup->live ? " or option 'block'" : "");
+        return wfx_fail_plugin_activation(setup->rate_hz, block_frames, setup->live,
+                                          instance->features.complaint, err);
     wfx_lv2_worker_attach(&instance->worker, instance->lilv);
     return connect_ports(instance, setup->live, err);
 }

@@ -140,12 +140,8 @@ void wfx_message_adapted(wfx_message *self, wfx_adapted *adapted)
 
 void wfx_message_release_adapted(const wfx_adapted *adapted)
 {
-    const wfx_plugin_setup *setup = &adapted->setup;
-    for (size_t i = 0; i < setup->setting_count; i++)
-        free((char *)setup->settings[i].path);
-    free((void *)setup->settings);
-    free((char *)setup->preset);
-    free((char *)setup->state_path);
+    wfx_setup_release(&adapted->setup);
+    free((char *)adapted->setup.preset);
 }
 
 void wfx_message_probed(wfx_message *self, wfx_adapted *adapted)

@@ -1,10 +1,5 @@
 #include "host/plugins/vst3/buses.h"
 
-#include <stdlib.h>
-
-#include <warpfx/limits.h>
-
-#include "host/base/memory.h"
 #include "host/plugins/vst3/text.h"
 
 static wfx_status refuse(wfx_error *err)
@@ -24,7 +19,7 @@ wfx_status wfx_vst3_buses_read(wfx_vst3_buses *buses, const wfx_vst3_session *se
     for (int32_t i = 0; i < buses->count; i++) {
         struct v3_bus_info bus = {0};
         if ((*component)->get_bus_info(component, V3_AUDIO, direction, i, &bus) != V3_OK ||
-            (uint32_t)bus.channel_count > WFX_MAX_CHANNELS - buses->other_channels)
+            !wfx_channel_table_add_bus(&buses->table, i == 0, (uint32_t)bus.channel_count))
             return refuse(err);
         (*session->processor)
             ->get_bus_arrangement(session->processor, direction, i, &buses->speakers[i]);
@@ -32,7 +27,6 @@ wfx_status wfx_vst3_buses_read(wfx_vst3_buses *buses, const wfx_vst3_session *se
         const wfx_audio_port port = {.channels = (uint32_t)bus.channel_count,
                                      .is_input = direction == V3_INPUT,
                                      .is_main = i == 0};
-        *(port.is_main ? &buses->main_channels : &buses->other_channels) += port.channels;
         if (info && !wfx_plugin_info_add_port(info, wfx_vst3_read_text(bus.bus_name).text, port))
             return wfx_out_of_memory(err);
     }
@@ -42,39 +36,21 @@ wfx_status wfx_vst3_buses_read(wfx_vst3_buses *buses, const wfx_vst3_session *se
 wfx_status wfx_vst3_buses_activate(wfx_vst3_buses *buses, const wfx_vst3_session *session, bool all,
                                    uint32_t block_frames, wfx_error *err)
 {
-    const size_t dropped_channels = buses->direction == V3_OUTPUT ? buses->other_channels : 0;
-    const size_t dropped_bytes = (dropped_channels * block_frames + 1) * sizeof(float);
-    buses->channels =
-        calloc(buses->main_channels + buses->other_channels + 1, sizeof *buses->channels);
-    buses->dropped = wfx_memory_allocate(dropped_bytes);
-    if (!buses->channels || !buses->dropped)
-        return wfx_out_of_memory(err);
-    /* Touched now, so that the audio thread takes no page fault. */
-    memset(buses->dropped, 0, dropped_bytes);
-    for (size_t i = 0; i < dropped_channels; i++)
-        buses->channels[buses->main_channels + i] = buses->dropped + i * block_frames;
-
-    float **next = buses->channels;
-    for (int32_t i = 0; i < buses->count; i++) {
+    const wfx_status status = wfx_channel_table_allocate(&buses->table, block_frames, err);
+    float **next = buses->table.channels;
+    for (int32_t i = 0; status == WFX_OK && i < buses->count; i++) {
         buses->buffers[i].channel_buffers_32 = next;
         next += buses->buffers[i].num_channels;
         (*session->component)
             ->activate_bus(session->component, V3_AUDIO, buses->direction, i, all || i == 0);
     }
-    return WFX_OK;
+    return status;
 }
 
-void wfx_vst3_buses_release(wfx_vst3_buses *buses)
+void wfx_vst3_buses_connect(wfx_vst3_buses *buses, float *const *buffers, uint32_t count,
+                            uint32_t frames)
 {
-    free(buses->channels);
-    wfx_memory_release(buses->dropped);
-}
-
-void wfx_vst3_buses_connect(wfx_vst3_buses *buses, float *const *channels)
-{
-    const size_t count =
-        buses->main_channels + (buses->direction == V3_INPUT ? buses->other_channels : 0);
-    memcpy(buses->channels, channels, count * sizeof *channels);
+    wfx_channel_table_connect(&buses->table, buffers, count, frames);
     for (int32_t i = 0; i < buses->count; i++)
         buses->buffers[i].channel_silence_bitset = 0;
 }

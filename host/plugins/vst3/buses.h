@@ -3,6 +3,7 @@
 #ifndef WFX_PLUGINS_VST3_BUSES_H
 #define WFX_PLUGINS_VST3_BUSES_H
 
+#include "host/plugins/channel_table.h"
 #include "host/plugins/vst3/session.h"
 
 enum { WFX_VST3_MAX_BUSES = 128 };
@@ -11,9 +12,7 @@ typedef struct wfx_vst3_buses {
     int32_t direction, count;
     struct v3_audio_bus_buffers buffers[WFX_VST3_MAX_BUSES];
     v3_speaker_arrangement speakers[WFX_VST3_MAX_BUSES];
-    uint32_t main_channels, other_channels;
-    float **channels; /* of every bus, the main one's first */
-    float *dropped;   /* the samples of extra outputs */
+    wfx_channel_table table;
 } wfx_vst3_buses;
 
 /* Fills zeroed buses, and adds their names to a description unless that is NULL.
@@ -21,13 +20,13 @@ typedef struct wfx_vst3_buses {
 wfx_status wfx_vst3_buses_read(wfx_vst3_buses *buses, const wfx_vst3_session *session,
                                int32_t direction, wfx_plugin_info *info, wfx_error *err);
 
-/* Turns on the main bus and, if `all`, the others. Release them even after a failure.
+/* Turns on the main bus and, if `all`, the others. Release their table even after a failure.
  * Errors: WFX_ERR_MEMORY. [set-up] */
 wfx_status wfx_vst3_buses_activate(wfx_vst3_buses *buses, const wfx_vst3_session *session, bool all,
                                    uint32_t block_frames, wfx_error *err);
-void wfx_vst3_buses_release(wfx_vst3_buses *buses);
 
-/* Points them at every input, or at the main outputs. [audio-thread] */
-void wfx_vst3_buses_connect(wfx_vst3_buses *buses, float *const *channels);
+/* As wfx_channel_table_connect(). [audio-thread] */
+void wfx_vst3_buses_connect(wfx_vst3_buses *buses, float *const *buffers, uint32_t count,
+                            uint32_t frames);
 
 #endif

@@ -134,9 +134,9 @@ static wfx_status read_plugin(const wfx_vst3_session *session, wfx_vst3_plugin *
         status = wfx_vst3_buses_read(&inputs, session, V3_INPUT, info, err);
     if (status == WFX_OK)
         status = wfx_vst3_buses_read(&outputs, session, V3_OUTPUT, info, err);
-    info->inputs = inputs.main_channels;
-    info->sidechain_inputs = inputs.other_channels;
-    info->outputs = outputs.main_channels;
+    info->inputs = inputs.table.main_channels;
+    info->sidechain_inputs = inputs.table.other_channels;
+    info->outputs = outputs.table.main_channels;
     if (status == WFX_OK)
         status = read_controls(session, plugin, info, err);
     return status == WFX_OK ? wfx_vst3_list_presets(&plugin->class, info, err) : status;

@@ -8,7 +8,7 @@
 #include <strings.h>
 #include <sys/utsname.h>
 
-#include "host/graph/phrase.h"
+#include "host/plugins/errors.h"
 #include "host/plugins/folder_walk.h"
 #include "host/plugins/vst3/application.h"
 #include "host/plugins/vst3/text.h"
@@ -26,9 +26,9 @@ static module *modules;
 
 void wfx_vst3_search(wfx_plugin_found *found, void *context)
 {
-    wfx_walk_folders(getenv("VST3_PATH"), "*.vst3", found, context);
-    wfx_walk_folders("~/.vst3:/usr/local/lib/vst3:/usr/lib/vst3:/usr/lib64/vst3", "*.vst3", found,
-                     context);
+    wfx_walk_folders(getenv("VST3_PATH"), WFX_WALK_SUBFOLDERS, "*.vst3", found, context);
+    wfx_walk_folders("~/.vst3:/usr/local/lib/vst3:/usr/lib/vst3:/usr/lib64/vst3",
+                     WFX_WALK_SUBFOLDERS, "*.vst3", found, context);
 }
 
 static int is_library(const struct dirent *entry)
@@ -109,6 +109,16 @@ static bool read_class(struct v3_plugin_factory **factory, int32_t index,
     return strncmp(info->category, "Audio Module Class", sizeof info->category) == 0;
 }
 
+static wfx_vst3_text selector_of(const module *self, const wfx_vst3_class *class)
+{
+    wfx_vst3_text name;
+    snprintf(name.text, sizeof name.text, "%s", class->info.name);
+    for (size_t i = 0; i < self->class_count; i++)
+        if (&self->classes[i] != class && !strcasecmp(self->classes[i].info.name, name.text))
+            return wfx_vst3_id_text(class->info.class_id);
+    return name;
+}
+
 static wfx_status list_classes(module *self, struct v3_plugin_factory **factory, wfx_error *err)
 {
     struct v3_plugin_factory_3 **newest = wfx_vst3_query(factory, v3_plugin_factory_3_iid);
@@ -125,6 +135,8 @@ static wfx_status list_classes(module *self, struct v3_plugin_factory **factory,
         *class = (wfx_vst3_class){factory, .bundle = self->bundle};
         self->class_count += read_class(factory, i, &class->info);
     }
+    for (size_t i = 0; i < self->class_count; i++)
+        self->classes[i].selector = selector_of(self, &self->classes[i]);
     return WFX_OK;
 }
 
@@ -169,23 +181,13 @@ static wfx_status open_module(const char *bundle, const module **out, wfx_error 
     return status;
 }
 
-static wfx_vst3_text selector_of(const module *self, const wfx_vst3_class *class)
-{
-    wfx_vst3_text name;
-    snprintf(name.text, sizeof name.text, "%s", class->info.name);
-    for (size_t i = 0; i < self->class_count; i++)
-        if (&self->classes[i] != class && !strcasecmp(self->classes[i].info.name, name.text))
-            return wfx_vst3_id_text(class->info.class_id);
-    return name;
-}
-
 wfx_status wfx_vst3_expand(const char *bundle, wfx_plugin_found *found, void *context,
                            wfx_error *err)
 {
     const module *self;
     const wfx_status status = open_module(bundle, &self, err);
     for (size_t i = 0; status == WFX_OK && i < self->class_count; i++)
-        found(context, (const char *[]){bundle, selector_of(self, &self->classes[i]).text});
+        found(context, (const char *[]){bundle, self->classes[i].selector.text});
     return status;
 }
 
@@ -199,17 +201,11 @@ wfx_status wfx_vst3_find(const char *bundle, const char *name, wfx_vst3_class *o
     for (size_t i = 0; i < self->class_count; i++) {
         const wfx_vst3_class *class = &self->classes[i];
         *out = *class;
-        if (name ? !strcasecmp(name, selector_of(self, class).text) ||
+        if (name ? !strcasecmp(name, class->selector.text) ||
                        !strcasecmp(name, wfx_vst3_id_text(class->info.class_id).text)
                  : self->class_count == 1)
             return WFX_OK;
-        wfx_hint_offer(&hint, class->info.name);
+        wfx_hint_offer(&hint, class->selector.text);
     }
-    if (self->class_count == 0)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: holds no audio plugin; use another", bundle);
-    if (!name)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: holds several plugins, so it needs plugin=; %s",
-                        bundle, wfx_hint_phrase(&hint).text);
-    return wfx_fail(err, WFX_ERR_CONTENT, "%s: no one plugin has the name " WFX_QUOTED "; %s",
-                    bundle, name, wfx_hint_phrase(&hint).text);
+    return wfx_fail_plugin_choice(bundle, "plugin", &hint, err);
 }

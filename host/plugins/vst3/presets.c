@@ -55,7 +55,7 @@ wfx_status wfx_vst3_list_presets(const wfx_vst3_class *class, wfx_plugin_info *i
 {
     listing self = {.info = info};
     for (const char *roots = ROOTS; next_folder(&roots, class, self.folder);)
-        wfx_walk_folder(self.folder, "*" EXTENSION, add_preset, &self);
+        wfx_walk_folder(self.folder, WFX_WALK_SUBFOLDERS, "*" EXTENSION, add_preset, &self);
     return self.failed ? wfx_out_of_memory(err) : WFX_OK;
 }
 

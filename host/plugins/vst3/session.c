@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "host/plugins/errors.h"
 #include "host/plugins/vst3/application.h"
 #include "host/plugins/vst3/stream.h"
 
@@ -94,9 +95,7 @@ wfx_status wfx_vst3_session_open(wfx_vst3_session *self, const wfx_vst3_class *c
     if (self->is_initialised)
         self->processor = wfx_vst3_query(self->component, v3_audio_processor_iid);
     if (!self->is_initialised || !self->processor || !find_controller(self))
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s would not start, and gives no reason; see that it is fully installed",
-                        class->info.name);
+        return wfx_fail_plugin_creation(class->info.name, err);
 
     if (self->controller)
         (*self->controller)->set_component_handler(self->controller, (void *)&self->handler);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "host/plugins/errors.h"
 #include "host/plugins/vst3/buses.h"
 #include "host/plugins/vst3/describe.h"
 #include "host/plugins/vst3/preset_file.h"
@@ -38,12 +39,10 @@ static wfx_status connect(vst3_instance *self, const wfx_plugin_setup *setup, wf
         status = wfx_vst3_buses_read(outputs, session, V3_OUTPUT, NULL, err);
     if (status != WFX_OK)
         return status;
-    if (inputs->main_channels != info->inputs || inputs->other_channels != info->sidechain_inputs ||
-        outputs->main_channels != info->outputs)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the state changes the plugin's channels; save one with its usual %u "
-                        "inputs and %u outputs",
-                        info->inputs, info->outputs);
+    if (inputs->table.main_channels != info->inputs ||
+        inputs->table.other_channels != info->sidechain_inputs ||
+        outputs->table.main_channels != info->outputs)
+        return wfx_fail_plugin_channels(info, err);
     (*session->processor)
         ->set_bus_arrangements(session->processor, inputs->speakers, inputs->count,
                                outputs->speakers, outputs->count);
@@ -66,11 +65,9 @@ static wfx_status activate(vst3_instance *self, wfx_error *err)
     self->active = (prepared == V3_OK || prepared == V3_NOT_IMPLEMENTED) &&
                    (*session->component)->set_active(session->component, true) == V3_OK;
     if (!self->active)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not start at %.0f Hz with blocks of %d frames; change "
-                        "option 'rate'%s",
-                        self->setup.sample_rate, self->setup.max_block_size,
-                        self->setup.process_mode == V3_REALTIME ? " or option 'block'" : "");
+        return wfx_fail_plugin_activation((uint32_t)self->setup.sample_rate,
+                                          (uint32_t)self->setup.max_block_size,
+                                          self->setup.process_mode == V3_REALTIME, "", err);
     /* Many give notice of their latency as they start, and it has yet to be read. */
     session->wants_restart = false;
     (*processor)->set_processing(processor, true);
@@ -180,8 +177,8 @@ static wfx_plugin_report run(void *handle, float *const *in, float *const *out,
 {
     vst3_instance *self = handle;
     wfx_vst3_session *session = &self->session;
-    wfx_vst3_buses_connect(&self->inputs, in);
-    wfx_vst3_buses_connect(&self->outputs, out);
+    wfx_vst3_buses_connect(&self->inputs, in, wfx_plugin_all_inputs(self->info), block->frames);
+    wfx_vst3_buses_connect(&self->outputs, out, self->info->outputs, block->frames);
     queue_events(self, block);
     struct v3_process_context context = context_of(self, &block->transport);
     struct v3_process_data data = {.process_mode = self->setup.process_mode,
@@ -228,8 +225,8 @@ static void destroy(void *handle)
     vst3_instance *self = handle;
     deactivate(self);
     wfx_vst3_session_close(&self->session);
-    wfx_vst3_buses_release(&self->inputs);
-    wfx_vst3_buses_release(&self->outputs);
+    wfx_channel_table_release(&self->inputs.table);
+    wfx_channel_table_release(&self->outputs.table);
     free(self);
 }
 
