@@ -43,7 +43,8 @@ typedef struct take {
     test_random moves, cuts;
     uint32_t max_call_frames;
     bool tames_resonance;
-    bool jumps; /* every glide is of 0 frames */
+    bool holds_time; /* a delay's time stays as it is, and its feedback takes its whole range */
+    bool jumps;      /* every glide is of 0 frames */
 } take;
 
 static void play(take *self, size_t frames)
@@ -58,9 +59,11 @@ static void play(take *self, size_t frames)
 
 static void glide(take *self, const wfx_param *param, double number, uint32_t frames)
 {
-    /* A band or a loop that rings is swept up with its ringing, and that chirp has corners of its
-     * own. */
-    if (self->tames_resonance && strcmp(param->name, "feedback") == 0)
+    /* A resonance that rings is swept along with its frequency, and at a high pitch that chirp has
+     * sharp corners although it is no click. test_delay.c checks the chirp itself. */
+    if (self->holds_time && strcmp(param->name, "time") == 0)
+        return;
+    if (self->tames_resonance && !self->holds_time && strcmp(param->name, "feedback") == 0)
         number *= 0.8;
     if (self->tames_resonance && strcmp(param->name, "q") == 0)
         number = fmin(number, 2);
@@ -186,6 +189,11 @@ static void a_tone_gets_no_click(void **state)
         const double corner = worst_corner(cases[i], self);
         if (corner > CLICK)
             fail_msg("%s: a corner of %g", cases[i], corner);
+        if (strstr(cases[i], "delay")) {
+            take held = self;
+            held.holds_time = true;
+            assert_true(worst_corner(cases[i], held) <= CLICK);
+        }
         /* Jumps do click, but not where an attack smooths them. */
         self.jumps = true;
         assert_true(strstr("limiter gate deesser", cases[i]) ||

@@ -154,6 +154,35 @@ static void memory_for_longer_times_is_bounded_and_only_for_glides(void **state)
     instance_stop(many);
 }
 
+/* With feedback near -1 the loop rings, and half a cycle is one delay time. As on tape, a time that
+ * shrinks slowly takes the ringing up in pitch, but not in level. */
+static void a_shrinking_time_raises_the_pitch_of_the_ringing(void **state)
+{
+    (void)state;
+    enum { TONE = 3840, START = 2 * TONE, FRAMES = START + 4 * EDIT_FRAMES };
+    const double from_frames = 4e-3 * SECOND, to_frames = 0.5e-3 * SECOND;
+    static double in[FRAMES], out[FRAMES];
+    for (size_t i = 0; i < TONE; i++)
+        in[i] = 0.05 * sin(M_PI * (double)i / from_frames) * pow(sin(M_PI * (double)i / TONE), 2);
+    instance *self = instance_start("delay time=4ms feedback=-0.99", mono);
+    instance_play(self, in, out, FRAMES, START);
+    instance_glide(self, "time=0.5ms", FRAMES - START);
+    instance_play(self, in + START, out + START, FRAMES, FRAMES - START);
+    assert_true(test_peak(out + START, FRAMES - START) <= test_peak(out + TONE, TONE));
+
+    size_t last_crossing = 0;
+    for (size_t i = START; i < FRAMES; i++) {
+        if ((out[i] < 0) == (out[i - 1] < 0))
+            continue;
+        const double time_frames =
+            from_frames + (to_frames - from_frames) * (double)(i - START) / (FRAMES - START);
+        assert_true(!last_crossing || fabs((double)(i - last_crossing) - time_frames) < 1.5);
+        last_crossing = i;
+    }
+    assert_true(last_crossing > FRAMES - 2 * to_frames);
+    instance_stop(self);
+}
+
 static void expect_tail(const char *words, const char *assignment, uint64_t tail_frames,
                         uint64_t decay_frames)
 {
@@ -186,6 +215,7 @@ int main(void)
         cmocka_unit_test(echoes_in_the_line_go_on_at_the_new_values),
         cmocka_unit_test(a_jump_cross_fades_and_bends_no_pitch),
         cmocka_unit_test(slow_automation_moves_the_head),
+        cmocka_unit_test(a_shrinking_time_raises_the_pitch_of_the_ringing),
         cmocka_unit_test(interpolators_of_every_length_are_accurate_and_add_no_gain),
         cmocka_unit_test(memory_for_longer_times_is_bounded_and_only_for_glides),
         cmocka_unit_test(the_decay_is_the_tail_less_the_first_echoes),
