@@ -5,7 +5,7 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/common/dynamics.h"
+#include "effects/common/dynamics_settings.h"
 #include "kernels/cpu/exp_log.h"
 #include "kernels/cpu/simd.h"
 
@@ -31,16 +31,11 @@ static const wfx_param params[PARAM_COUNT] = {
                 .fallback = "0dB"},
 };
 
-typedef struct design {
-    wfx_stream stream;
-    uint32_t first_detected, end_detected; /* the channels that the detector hears */
-    double settings[PARAM_COUNT];
-} design;
+_Static_assert((int)PARAM_COUNT == WFX_DYNAMICS_SETTINGS, "every parameter glides");
 
 typedef struct compressor {
-    const design *design;
+    wfx_dynamics_settings settings;
     const wfx_exp_log_kernels *exp_log;
-    wfx_ramp settings[PARAM_COUNT];
     double released_db, reduction_db;
 } compressor;
 
@@ -56,21 +51,18 @@ static wfx_status open_compressor(const wfx_opening *opening, void **effect, wfx
                                   wfx_error *err)
 {
     (void)shape;
-    design *self = *effect = malloc(sizeof *self);
+    wfx_dynamics_settings *self = *effect = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->stream = opening->input;
-    self->first_detected = opening->sidechain_channels ? opening->input.channels : 0;
-    self->end_detected = opening->input.channels + opening->sidechain_channels;
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        self->settings[i] = setting(i, opening->values[i].number, opening->input.rate_hz);
+    *self = wfx_dynamics_settings_of(opening, setting);
     return WFX_OK;
 }
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     (void)request;
-    stage->flops_per_frame = FRAME_FLOPS + SAMPLE_FLOPS * ((const design *)effect)->end_detected;
+    stage->flops_per_frame =
+        FRAME_FLOPS + SAMPLE_FLOPS * ((const wfx_dynamics_settings *)effect)->end_detected;
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
@@ -79,10 +71,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     compressor *self = *state = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->design = effect;
+    self->settings = *(const wfx_dynamics_settings *)effect;
     self->exp_log = WFX_SIMD_PICK(wfx_exp_log);
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        self->settings[i] = (wfx_ramp){.end = self->design->settings[i]};
     return WFX_OK;
 }
 
@@ -92,13 +82,6 @@ static wfx_status reset(void *state, wfx_error *err)
     compressor *self = state;
     self->released_db = self->reduction_db = 0;
     return WFX_OK;
-}
-
-static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
-{
-    compressor *self = state;
-    wfx_ramp_aim(&self->settings[param],
-                 setting(param, value->number, self->design->stream.rate_hz), frames);
 }
 
 static double static_reduction_db(const double *settings, double level_db)
@@ -117,11 +100,9 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
     (void)err;
     compressor *self = state;
     for (uint32_t i = 0; i < frames; i++) {
-        double settings[PARAM_COUNT], peak = 0;
-        wfx_ramps_at(self->settings, PARAM_COUNT, i, settings);
-        for (size_t channel = self->design->first_detected; channel < self->design->end_detected;
-             channel++)
-            peak = fmax(peak, fabs(wfx_bus_f64(in, channel)[i]));
+        double settings[PARAM_COUNT];
+        wfx_ramps_at(self->settings.ramps, PARAM_COUNT, i, settings);
+        const double peak = wfx_dynamics_peak(&self->settings, in, i);
         const double wanted_db =
             peak < FAULT_PEAK ? static_reduction_db(settings, 20 * log10(peak)) : 0;
         self->released_db = fmax(
@@ -132,7 +113,7 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
         for (size_t channel = 0; channel < out.channels; channel++)
             wfx_bus_f64(out, channel)[i] = gain * wfx_bus_f64(in, channel)[i];
     }
-    wfx_ramps_advance(self->settings, PARAM_COUNT, frames);
+    wfx_ramps_advance(self->settings.ramps, PARAM_COUNT, frames);
     return WFX_OK;
 }
 
@@ -140,12 +121,12 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
  * tiny steps are not lost. */
 static void find_gains(compressor *self, float *levels, uint32_t frames)
 {
-    const uint32_t moving = wfx_ramps_frames_left(self->settings, PARAM_COUNT);
+    const uint32_t moving = wfx_ramps_frames_left(self->settings.ramps, PARAM_COUNT);
     double now[PARAM_COUNT] = {0}, bend = 0;
     double released_db = self->released_db, reduction_db = self->reduction_db;
     for (uint32_t i = 0; i < frames; i++) {
         if (i <= moving) {
-            wfx_ramps_at(self->settings, PARAM_COUNT, i, now);
+            wfx_ramps_at(self->settings.ramps, PARAM_COUNT, i, now);
             bend = now[KNEE] > 1e-9 ? 0.5 / now[KNEE] : 0;
         }
         const double into_db =
@@ -160,13 +141,13 @@ static void find_gains(compressor *self, float *levels, uint32_t frames)
     }
     self->released_db = released_db;
     self->reduction_db = reduction_db;
-    wfx_ramps_advance(self->settings, PARAM_COUNT, frames);
+    wfx_ramps_advance(self->settings.ramps, PARAM_COUNT, frames);
 }
 
 static void process_chunk(compressor *self, wfx_bus in, wfx_bus out, uint32_t frames)
 {
     float levels[CHUNK_FRAMES];
-    wfx_loudest_samples(in, self->design->first_detected, self->design->end_detected, frames,
+    wfx_loudest_samples(in, self->settings.first_detected, self->settings.end_detected, frames,
                         levels);
     for (size_t i = 0; i < frames; i++)
         levels[i] = levels[i] < FAULT_PEAK ? levels[i] : 0;
@@ -190,8 +171,9 @@ static double reduction_db(const void *state)
     return ((const compressor *)state)->reduction_db;
 }
 
-static const wfx_path reference = {NULL, start, process_reference, free, reset, .glide = glide};
-static const wfx_path cpu = {plan, start, process_cpu, free, reset, .glide = glide};
+static const wfx_path reference = {NULL, start, process_reference,
+                                   free, reset, .glide = wfx_dynamics_glide};
+static const wfx_path cpu = {plan, start, process_cpu, free, reset, .glide = wfx_dynamics_glide};
 
 const wfx_descriptor wfx_effect_compressor = {
     .name = "compressor",

@@ -28,7 +28,7 @@ typedef struct channel_pair {
 } channel_pair;
 
 typedef struct deesser {
-    wfx_deesser_control control;
+    wfx_deesser control;
     const wfx_exp_log_kernels *exp_log;
     size_t pair_count;
     channel_pair pairs[];
@@ -37,7 +37,7 @@ typedef struct deesser {
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     (void)request;
-    const size_t pairs = wfx_divide_up(((const wfx_deesser *)effect)->stream.channels, 2);
+    const size_t pairs = wfx_divide_up(((const wfx_deesser *)effect)->settings.stream.channels, 2);
     stage->fixed_bytes = pairs * sizeof(channel_pair);
     stage->flops_per_frame = FRAME_FLOPS + PAIR_FLOPS * (double)pairs;
 }
@@ -47,7 +47,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     deesser *self = *state = calloc(1, sizeof *self + setup->stage.fixed_bytes);
     if (!self)
         return wfx_out_of_memory(err);
-    wfx_deesser_control_init(&self->control, effect);
+    self->control = *(const wfx_deesser *)effect;
     self->exp_log = WFX_SIMD_PICK(wfx_exp_log);
     self->pair_count = setup->stage.fixed_bytes / sizeof(channel_pair);
     return WFX_OK;
@@ -101,14 +101,14 @@ static void split_pair(channel_pair *own, const wfx_ramp *freq, const float *lef
 }
 
 /* Turns peaks into the roots of the gains, both as powers of two. */
-static void find_gains(wfx_deesser_control *control, float *levels, uint32_t frames)
+static void find_gains(wfx_deesser *control, float *levels, uint32_t frames)
 {
-    const uint32_t moving = wfx_ramps_frames_left(control->settings, DEESSER_GLIDING_COUNT);
+    const uint32_t moving = wfx_ramps_frames_left(control->settings.ramps, DEESSER_GLIDING_COUNT);
     double now[DEESSER_GLIDING_COUNT] = {0};
     double released_db = control->released_db, reduction_db = control->reduction_db;
     for (uint32_t i = 0; i < frames; i++) {
         if (i <= moving)
-            wfx_ramps_at(control->settings, DEESSER_GLIDING_COUNT, i, now);
+            wfx_ramps_at(control->settings.ramps, DEESSER_GLIDING_COUNT, i, now);
         const double release = now[DEESSER_RELEASE], attack = now[DEESSER_ATTACK];
         const double over_db = WFX_DB_PER_DOUBLING * levels[i] - now[DEESSER_THRESHOLD];
         const double wanted_db =
@@ -123,17 +123,18 @@ static void find_gains(wfx_deesser_control *control, float *levels, uint32_t fra
 
 static void process_chunk(deesser *self, wfx_bus in, wfx_bus out, uint32_t frames)
 {
-    wfx_deesser_control *control = &self->control;
+    wfx_deesser *control = &self->control;
     float levels[CHUNK_FRAMES] = {0};
     for (size_t left = 0; left < in.channels; left += 2)
-        split_pair(&self->pairs[left / 2], &control->settings[DEESSER_FREQ], wfx_bus_f32(in, left),
-                   wfx_bus_f32(in, wfx_min(left + 1, in.channels - 1)), levels, frames);
+        split_pair(&self->pairs[left / 2], &control->settings.ramps[DEESSER_FREQ],
+                   wfx_bus_f32(in, left), wfx_bus_f32(in, wfx_min(left + 1, in.channels - 1)),
+                   levels, frames);
     self->exp_log->log2(levels, levels, frames);
     find_gains(control, levels, frames);
     self->exp_log->exp2(levels, levels, frames);
-    wfx_ramps_advance(control->settings, DEESSER_GLIDING_COUNT, frames);
+    wfx_ramps_advance(control->settings.ramps, DEESSER_GLIDING_COUNT, frames);
 
-    const bool listens = control->design->listens;
+    const bool listens = control->listens;
     for (size_t channel = 0; channel < in.channels; channel++) {
         const channel_pair *own = &self->pairs[channel / 2];
         const float *band = own->bands[channel % 2], *high = own->highs[channel % 2];
@@ -155,4 +156,4 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
-const wfx_path wfx_deesser_cpu = {plan, start, process, free, reset, .glide = wfx_deesser_glide};
+const wfx_path wfx_deesser_cpu = {plan, start, process, free, reset, .glide = wfx_dynamics_glide};

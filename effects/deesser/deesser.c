@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "effects/deesser/design.h"
+#include "effects/eq/series.h"
 
 static const wfx_param params[DEESSER_PARAM_COUNT] = {
     [DEESSER_FREQ] = {"freq", "where the band of the sibilants begins", WFX_PARAM_NUMBER,
@@ -20,23 +21,52 @@ static const wfx_param params[DEESSER_PARAM_COUNT] = {
                         .fallback = "off"},
 };
 
+/* The band begins at no more than this fraction of the sample rate. */
+#define MAX_FREQ_PER_RATE 0.45
+
+/* The frequency becomes the gain of the filter's integrators, the ratio becomes dB of reduction per
+ * dB over the threshold, and a time constant becomes a smoothing coefficient. */
+static double setting(size_t param, double number, uint32_t rate_hz)
+{
+    if (param == DEESSER_FREQ)
+        return tan(M_PI * fmin(number / rate_hz, MAX_FREQ_PER_RATE));
+    if (param == DEESSER_ATTACK || param == DEESSER_RELEASE)
+        return wfx_share_per_frame(number, rate_hz);
+    return param == DEESSER_RATIO ? 1 - 1 / number : number;
+}
+
+/* While it turns down, the shelf rings like a Butterworth high-pass, which has the same poles. */
+static uint64_t tail_frames(const wfx_opening *opening)
+{
+    const uint32_t rate_hz = opening->input.rate_hz;
+    const double hz = fmin(opening->values[DEESSER_FREQ].number, MAX_FREQ_PER_RATE * rate_hz);
+    const wfx_series high_pass = {{WFX_BAND_HIGHPASS, hz, .q = M_SQRT1_2}, .order = 2};
+    return (uint64_t)wfx_series_ring_frames(&high_pass, rate_hz);
+}
+
+static wfx_status check_glide(const void *effect, const wfx_opening *opening,
+                              wfx_glide_check *check, wfx_error *err)
+{
+    (void)effect, (void)err;
+    check->tail_frames = tail_frames(opening);
+    return WFX_OK;
+}
+
 static wfx_status open_deesser(const wfx_opening *opening, void **effect, wfx_shape *shape,
                                wfx_error *err)
 {
-    (void)shape;
     wfx_deesser *self = *effect = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->stream = opening->input;
-    self->listens = opening->values[DEESSER_LISTEN].number != 0;
-    for (size_t i = 0; i < DEESSER_GLIDING_COUNT; i++)
-        self->settings[i] = wfx_deesser_setting(i, opening->values[i].number, self->stream.rate_hz);
+    *self = (wfx_deesser){wfx_dynamics_settings_of(opening, setting),
+                          .listens = opening->values[DEESSER_LISTEN].number != 0};
+    shape->tail_frames = tail_frames(opening);
     return WFX_OK;
 }
 
 static double reduction_db(const void *state)
 {
-    return ((const wfx_deesser_control *)state)->reduction_db;
+    return ((const wfx_deesser *)state)->reduction_db;
 }
 
 const wfx_descriptor wfx_effect_deesser = {
@@ -46,6 +76,7 @@ const wfx_descriptor wfx_effect_deesser = {
     .param_count = DEESSER_PARAM_COUNT,
     .open = open_deesser,
     .close = free,
+    .check_glide = check_glide,
     .reference = &wfx_deesser_reference,
     .cpu = &wfx_deesser_cpu,
     .reduction_db = reduction_db,

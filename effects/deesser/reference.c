@@ -14,14 +14,14 @@ typedef struct channel {
 } channel;
 
 typedef struct deesser {
-    wfx_deesser_control control;
+    wfx_deesser control;
     channel channels[];
 } deesser;
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     (void)request;
-    stage->fixed_bytes = ((const wfx_deesser *)effect)->stream.channels * sizeof(channel);
+    stage->fixed_bytes = ((const wfx_deesser *)effect)->settings.stream.channels * sizeof(channel);
 }
 
 static wfx_status start(const void *effect, const wfx_setup *setup, void **state, wfx_error *err)
@@ -29,7 +29,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     deesser *self = *state = calloc(1, sizeof *self + setup->stage.fixed_bytes);
     if (!self)
         return wfx_out_of_memory(err);
-    wfx_deesser_control_init(&self->control, effect);
+    self->control = *(const wfx_deesser *)effect;
     return WFX_OK;
 }
 
@@ -38,7 +38,7 @@ static wfx_status reset(void *state, wfx_error *err)
     (void)err;
     deesser *self = state;
     self->control.released_db = self->control.reduction_db = 0;
-    memset(self->channels, 0, self->control.design->stream.channels * sizeof(channel));
+    memset(self->channels, 0, self->control.settings.stream.channels * sizeof(channel));
     return WFX_OK;
 }
 
@@ -51,7 +51,7 @@ static void step(filter *f, double g, double input)
     f->second = f->low + g * f->band;
 }
 
-static double next_gain(wfx_deesser_control *control, const double *settings, double peak)
+static double next_gain(wfx_deesser *control, const double *settings, double peak)
 {
     const double over_db = fmax(20 * log10(peak) - settings[DEESSER_THRESHOLD], 0);
     const double wanted_db = fmin(settings[DEESSER_RATIO] * over_db, settings[DEESSER_RANGE]);
@@ -68,7 +68,7 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     deesser *self = state;
     for (uint32_t i = 0; i < frames; i++) {
         double settings[DEESSER_GLIDING_COUNT], peak = 0;
-        wfx_ramps_at(self->control.settings, DEESSER_GLIDING_COUNT, i, settings);
+        wfx_ramps_at(self->control.settings.ramps, DEESSER_GLIDING_COUNT, i, settings);
         for (size_t index = 0; index < in.channels; index++) {
             channel *own = &self->channels[index];
             step(&own->split, settings[DEESSER_FREQ], wfx_bus_f64(in, index)[i]);
@@ -81,12 +81,12 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
             const double removed =
                 (M_SQRT2 - sqrt(2 * gain)) * split->band + (1 - gain) * split->high;
             wfx_bus_f64(out, index)[i] =
-                self->control.design->listens ? removed : wfx_bus_f64(in, index)[i] - removed;
+                self->control.listens ? removed : wfx_bus_f64(in, index)[i] - removed;
         }
     }
-    wfx_ramps_advance(self->control.settings, DEESSER_GLIDING_COUNT, frames);
+    wfx_ramps_advance(self->control.settings.ramps, DEESSER_GLIDING_COUNT, frames);
     return WFX_OK;
 }
 
 const wfx_path wfx_deesser_reference = {plan, start, process,
-                                        free, reset, .glide = wfx_deesser_glide};
+                                        free, reset, .glide = wfx_dynamics_glide};

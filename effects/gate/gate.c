@@ -4,7 +4,7 @@
 
 #include <warpfx/counts.h>
 
-#include "effects/common/dynamics.h"
+#include "effects/common/dynamics_settings.h"
 
 enum { THRESHOLD, HYSTERESIS, RANGE, ATTACK, HOLD, RELEASE, PARAM_COUNT };
 enum { CHUNK_FRAMES = 256, FRAME_FLOPS = 200, SAMPLE_FLOPS = 20 };
@@ -27,15 +27,10 @@ static const wfx_param params[PARAM_COUNT] = {
                  .fallback = "50ms"},
 };
 
-typedef struct design {
-    uint32_t rate_hz;
-    uint32_t first_detected, end_detected; /* the channels that the detector hears */
-    double settings[PARAM_COUNT];
-} design;
+_Static_assert((int)PARAM_COUNT == WFX_DYNAMICS_SETTINGS, "every parameter glides");
 
 typedef struct gate {
-    const design *design;
-    wfx_ramp settings[PARAM_COUNT];
+    wfx_dynamics_settings settings;
     bool is_open;
     uint32_t quiet_frames; /* since a sample last kept it open */
     double closure;        /* from 0, where the gain is 1, to 1, where it is the range's */
@@ -55,21 +50,18 @@ static wfx_status open_gate(const wfx_opening *opening, void **effect, wfx_shape
                             wfx_error *err)
 {
     (void)shape;
-    design *self = *effect = malloc(sizeof *self);
+    wfx_dynamics_settings *self = *effect = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->rate_hz = opening->input.rate_hz;
-    self->first_detected = opening->sidechain_channels ? opening->input.channels : 0;
-    self->end_detected = opening->input.channels + opening->sidechain_channels;
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        self->settings[i] = setting(i, opening->values[i].number, self->rate_hz);
+    *self = wfx_dynamics_settings_of(opening, setting);
     return WFX_OK;
 }
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
 {
     (void)request;
-    stage->flops_per_frame = FRAME_FLOPS + SAMPLE_FLOPS * ((const design *)effect)->end_detected;
+    stage->flops_per_frame =
+        FRAME_FLOPS + SAMPLE_FLOPS * ((const wfx_dynamics_settings *)effect)->end_detected;
 }
 
 static wfx_status reset(void *state, wfx_error *err)
@@ -88,17 +80,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     gate *self = *state = calloc(1, sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    self->design = effect;
-    for (size_t i = 0; i < PARAM_COUNT; i++)
-        self->settings[i] = (wfx_ramp){.end = self->design->settings[i]};
+    self->settings = *(const wfx_dynamics_settings *)effect;
     return reset(self, err);
-}
-
-static void glide(void *state, size_t param, const wfx_value *value, uint32_t frames)
-{
-    gate *self = state;
-    wfx_ramp_aim(&self->settings[param], setting(param, value->number, self->design->rate_hz),
-                 frames);
 }
 
 static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
@@ -107,11 +90,9 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
     (void)err;
     gate *self = state;
     for (uint32_t i = 0; i < frames; i++) {
-        double settings[PARAM_COUNT], peak = 0;
-        wfx_ramps_at(self->settings, PARAM_COUNT, i, settings);
-        for (size_t channel = self->design->first_detected; channel < self->design->end_detected;
-             channel++)
-            peak = fmax(peak, fabs(wfx_bus_f64(in, channel)[i]));
+        double settings[PARAM_COUNT];
+        wfx_ramps_at(self->settings.ramps, PARAM_COUNT, i, settings);
+        const double peak = wfx_dynamics_peak(&self->settings, in, i);
 
         if (peak >= settings[THRESHOLD])
             self->is_open = true;
@@ -129,7 +110,7 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
         for (size_t channel = 0; channel < out.channels; channel++)
             wfx_bus_f64(out, channel)[i] = gain * wfx_bus_f64(in, channel)[i];
     }
-    wfx_ramps_advance(self->settings, PARAM_COUNT, frames);
+    wfx_ramps_advance(self->settings.ramps, PARAM_COUNT, frames);
     return WFX_OK;
 }
 
@@ -137,13 +118,13 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
  */
 static void find_gains(gate *self, float *levels, uint32_t frames)
 {
-    const uint32_t moving = wfx_ramps_frames_left(self->settings, PARAM_COUNT);
+    const uint32_t moving = wfx_ramps_frames_left(self->settings.ramps, PARAM_COUNT);
     double now[PARAM_COUNT] = {0}, closure = self->closure;
     uint32_t quiet_frames = self->quiet_frames;
     bool is_open = self->is_open;
     for (uint32_t i = 0; i < frames; i++) {
         if (i <= moving)
-            wfx_ramps_at(self->settings, PARAM_COUNT, i, now);
+            wfx_ramps_at(self->settings.ramps, PARAM_COUNT, i, now);
         const uint32_t is_quiet = levels[i] < now[THRESHOLD] * now[HYSTERESIS];
         quiet_frames = (quiet_frames + 1) & -is_quiet;
         is_open = (levels[i] >= now[THRESHOLD]) | (is_open & (quiet_frames <= now[HOLD]));
@@ -154,7 +135,7 @@ static void find_gains(gate *self, float *levels, uint32_t frames)
     self->is_open = is_open;
     self->quiet_frames = quiet_frames;
     self->closure = closure;
-    wfx_ramps_advance(self->settings, PARAM_COUNT, frames);
+    wfx_ramps_advance(self->settings.ramps, PARAM_COUNT, frames);
 }
 
 static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -164,8 +145,8 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
     for (size_t done = 0; done < frames; done += CHUNK_FRAMES) {
         const uint32_t count = (uint32_t)wfx_min(frames - done, CHUNK_FRAMES);
         float levels[CHUNK_FRAMES];
-        wfx_loudest_samples(wfx_bus_skip(in, done), self->design->first_detected,
-                            self->design->end_detected, count, levels);
+        wfx_loudest_samples(wfx_bus_skip(in, done), self->settings.first_detected,
+                            self->settings.end_detected, count, levels);
         find_gains(self, levels, count);
         wfx_apply_gains(wfx_bus_skip(in, done), levels, count, wfx_bus_skip(out, done));
     }
@@ -175,11 +156,12 @@ static wfx_status process_cpu(void *state, wfx_bus in, wfx_bus out, uint32_t fra
 static double reduction_db(const void *state)
 {
     const gate *self = state;
-    return 20 * log10(1 / (1 - (1 - wfx_ramp_at(&self->settings[RANGE], 0)) * self->closure));
+    return 20 * log10(1 / (1 - (1 - wfx_ramp_at(&self->settings.ramps[RANGE], 0)) * self->closure));
 }
 
-static const wfx_path reference = {NULL, start, process_reference, free, reset, .glide = glide};
-static const wfx_path cpu = {plan, start, process_cpu, free, reset, .glide = glide};
+static const wfx_path reference = {NULL, start, process_reference,
+                                   free, reset, .glide = wfx_dynamics_glide};
+static const wfx_path cpu = {plan, start, process_cpu, free, reset, .glide = wfx_dynamics_glide};
 
 const wfx_descriptor wfx_effect_gate = {
     .name = "gate",

@@ -28,7 +28,7 @@ def test_a_sibilant_in_one_channel_sets_a_shelf_in_all(warpfx, backend, threshol
     faint = sound.noise(FRAMES, peak=1e-3)
     got = warpfx.render(np.hstack([faint, faint, sound.sine(hz, FRAMES)]),
                         f"deesser freq={freq} threshold={threshold} ratio={ratio} range={most} "
-                        f"release=1s --backend {backend}")
+                        f"release=1s --tail none --backend {backend}")
     want = shelf(faint, sound.factor(-reduction_db), freq)
     # The tone's abrupt start overshoots, which the long release remembers.
     sound.assert_same(got[FRAMES // 2:, :1], want[FRAMES // 2:], -100 if most == 9 else -40)
@@ -38,7 +38,7 @@ def test_a_sibilant_in_one_channel_sets_a_shelf_in_all(warpfx, backend, threshol
 def test_a_loud_vowel_and_a_quiet_ess_pass_bit_for_bit(warpfx, backend):
     voice = 3 * sound.sine(900, FRAMES) + 0.05 * sound.sine(7000, FRAMES)
     voice = (voice * np.hanning(FRAMES)[:, None]).astype(np.float32)
-    assert (warpfx.render(voice, f"deesser --backend {backend}") == voice).all()
+    assert (warpfx.render(voice, f"deesser --tail none --backend {backend}") == voice).all()
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -46,7 +46,8 @@ def test_attack_and_release_are_time_constants(warpfx, backend):
     """The shelf's whole depth is at half the rate, so a faint tone there shows the gain."""
     fastest = (-1.0) ** np.arange(2 * FRAMES)
     signal = np.column_stack([fastest * np.repeat([0.5, 0], FRAMES), fastest * 2**-12])
-    got = warpfx.render(signal, f"deesser range=6 attack=10ms release=40ms --backend {backend}")
+    got = warpfx.render(signal, "deesser range=6 attack=10ms release=40ms "
+                                f"--tail none --backend {backend}")
     reduction = -20 * np.log10(got[:, 1] / signal[:, 1])
     t = np.arange(1, FRAMES + 1) / sound.RATE
     assert reduction[:FRAMES] == pytest.approx(6 * (1 - np.exp(-t / 0.01)), abs=0.01)
@@ -57,9 +58,19 @@ def test_attack_and_release_are_time_constants(warpfx, backend):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_listen_gives_what_is_taken_away(warpfx, backend):
     signal = sound.noise(4000, 2)
-    taken = warpfx.render(signal, f"deesser listen=on --backend {backend}")
+    taken = warpfx.render(signal, f"deesser listen=on --tail none --backend {backend}")
     assert taken.std() > signal.std() / 4
-    sound.assert_same(taken + warpfx.render(signal, f"deesser --backend {backend}"), signal)
+    kept = warpfx.render(signal, f"deesser --tail none --backend {backend}")
+    sound.assert_same(taken + kept, signal)
+
+
+@pytest.mark.parametrize("rate, freq", [(48000, 1000), (48000, 4500), (8000, 16000)])
+def test_the_tail_holds_the_ringing_of_the_shelf(warpfx, rate, freq):
+    signal, words = sound.noise(4000), f"deesser freq={freq} threshold=-80 range=40 release=1s"
+    got = warpfx.render(signal, words, rate)
+    want = warpfx.render(sound.padded(signal, 8000), f"{words} --tail none", rate)
+    assert np.abs(got[4000:]).max() > 1e-3 and np.abs(want[len(got):]).max() < 2e-5
+    sound.assert_same(got, want[:len(got)])
 
 
 @pytest.mark.parametrize("rate, block, words", [

@@ -209,9 +209,9 @@ static void no_key_clicks_or_cuts_a_tail_and_one_that_glides_replaces_nothing(vo
         float tail_peak = 0;
         for (size_t i = LEAD_IN + unchanged->latency_frames; i < unchanged->position; i++)
             tail_peak = fmaxf(tail_peak, fabsf(unchanged->out.f32[i]));
-        /* The tone's end is a click, at which a de-esser's shelf rings for a few frames. */
-        if ((tail_peak > (strcmp(name, "deesser") ? 1e-3f : 2e-3f)) != has_tail)
-            COMPLAIN("%s has a tail that peaks at %g, against its word\n", name, tail_peak);
+        if ((tail_peak > 1e-3f) != has_tail)
+            COMPLAIN("%s declares %s tail, and what follows the sound peaks at %g\n", name,
+                     has_tail ? "a" : "no", tail_peak);
 
         wfx_parameter_info key;
         for (size_t i = 0; wfx_processor_parameter(unchanged->processor, i, &key) == WFX_OK; i++) {
