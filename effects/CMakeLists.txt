@@ -4,7 +4,7 @@ find_path(WFX_NETCDF_INCLUDE netcdf.h REQUIRED DOC "The folder of netcdf.h")
 add_library(wfx_effects STATIC
   amp/amp.c amp/cpu.c amp/gpu.c amp/gpu_steps.c amp/lstm_cpu.c amp/nam.c amp/nam_json.c
   amp/read_lstm.c amp/read_wavenet.c amp/reader.c amp/reference.c amp/self_test.c amp/wavenet_cpu.c
-  apo/apo.c apo/channel_names.c apo/config.c apo/copy.c apo/devices.c apo/members.c apo/survey.c
+  apo/apo.c apo/channel_names.c apo/config.c apo/devices.c apo/members.c apo/survey.c
   apo/windows_path.c
   binaural/bass.c binaural/binaural.c binaural/diffuse_field.c binaural/equalize.c binaural/head.c
   binaural/hesuvi_filter.c binaural/netcdf_file.c binaural/paths.c binaural/rings.c binaural/sofa.c
@@ -25,11 +25,11 @@ add_library(wfx_effects STATIC
   convolver/self_test.c convolver/spectra.c convolver/split.c convolver/stagger_gpu.c
   eq/cascade.c eq/cascade_cpu.c eq/cascade_reference.c eq/coefficients.c eq/eq.c eq/filter_line.c
   eq/graphic.c eq/heading.c eq/scanner.c eq/series.c eq/settings.c eq/sweep.c eq/table.c
-  eq/warnings.c
+  eq/filter_commands.c eq/settings_file.c eq/warnings.c
   gain/gain.c
   gate/gate.c
   limiter/cpu.c limiter/limiter.c limiter/reference.c
-  matrix/matrix.c
+  matrix/copy.c matrix/matrix.c
   noise/noise.c
   plate/cpu.c plate/gpu.c plate/loudness.c plate/model.c plate/plate.c plate/reference.c
   plate/self_test.c plate/tiles.c plate/tuning.c

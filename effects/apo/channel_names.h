@@ -2,8 +2,8 @@
 #ifndef WFX_APO_CHANNEL_NAMES_H
 #define WFX_APO_CHANNEL_NAMES_H
 
-#include "effects/apo/copy.h"
 #include "effects/eq/scanner.h"
+#include "effects/matrix/copy.h"
 
 enum { WFX_MAX_VIRTUAL_CHANNELS = 256, WFX_MAX_COPY_TERMS = 4096, WFX_CHANNEL_NAME_BYTES = 64 };
 

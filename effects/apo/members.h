@@ -6,8 +6,8 @@
 #ifndef WFX_APO_MEMBERS_H
 #define WFX_APO_MEMBERS_H
 
-#include "effects/apo/copy.h"
 #include "effects/eq/cascade.h"
+#include "effects/matrix/copy.h"
 
 enum { WFX_MAX_DELAY_SECONDS = 60 };
 

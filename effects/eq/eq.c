@@ -197,11 +197,9 @@ static wfx_status add_band(const wfx_opening *opening, wfx_cascade *self, wfx_er
     warn_of_idle_keys(host, &self->keys, type_name(opening->values));
     status = wfx_cascade_add_series(self, &self->keys, err);
     const double high_hz = fmax(self->left_out_hz, self->reaching_hz);
-    /* A warning if live, where a change of one key shows no notes. */
     if (high_hz != 0)
-        host->tell(host, opening->callback_frames ? WFX_WARNING : WFX_NOTE,
-                   "%g Hz is not below half the rate, %g Hz, so the band %s", high_hz,
-                   self->stream.rate_hz / 2.0,
+        host->tell(host, WFX_NOTE, "%g Hz is not below half the rate, %g Hz, so the band %s",
+                   high_hz, self->stream.rate_hz / 2.0,
                    self->reaching_hz == 0 ? "is left out" : "keeps only its effect below that");
     return status;
 }

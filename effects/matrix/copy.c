@@ -1,9 +1,12 @@
-#include "effects/apo/copy.h"
+#include "effects/matrix/copy.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include <warpfx/counts.h>
+
+/* A tile of every input stays in the cache while each output is made from it. */
+enum { TILE_FRAMES = 512, TERMS_AT_ONCE = 4 };
 
 /* An input that is delayed has a ring, which holds its delay and one call. */
 typedef struct state {
@@ -142,32 +145,69 @@ static void add_term(const state *self, wfx_copy_term term, wfx_bus in, float *t
     }
 }
 
-static wfx_status process_cpu(void *instance, wfx_bus in, wfx_bus out, uint32_t frames,
-                              wfx_error *err)
+/* Whether the next few terms all add an undelayed input to the same output. */
+static bool can_add_at_once(const state *self, const wfx_copy_term *t)
 {
-    (void)err;
-    state *self = instance;
+    if (self->copy->terms + self->copy->term_count - t < TERMS_AT_ONCE)
+        return false;
+    for (size_t i = 0; i < TERMS_AT_ONCE; i++)
+        if (t[i].output != t->output || t[i].input == WFX_COPY_CONSTANT ||
+            ring_frames(self, t[i].input))
+            return false;
+    return true;
+}
+
+static void add_at_once(const wfx_copy_term *t, wfx_bus in, float *restrict to, size_t frames)
+{
+    const float *a = wfx_bus_f32(in, t[0].input), gain_a = (float)t[0].gain;
+    const float *b = wfx_bus_f32(in, t[1].input), gain_b = (float)t[1].gain;
+    const float *c = wfx_bus_f32(in, t[2].input), gain_c = (float)t[2].gain;
+    const float *d = wfx_bus_f32(in, t[3].input), gain_d = (float)t[3].gain;
+    for (size_t i = 0; i < frames; i++)
+        to[i] += (gain_a * a[i] + gain_b * b[i]) + (gain_c * c[i] + gain_d * d[i]);
+}
+
+static void process_tile(state *self, wfx_bus in, wfx_bus out, size_t frames)
+{
     const wfx_copy *copy = self->copy;
     for (size_t input = 0; input < copy->inputs; input++)
         if (ring_frames(self, input))
             write_ring(self, input, wfx_bus_f32(in, input), frames);
     for (size_t output = 0; output < out.channels; output++)
         memset(wfx_bus_f32(out, output), 0, frames * sizeof(float));
-    for (const wfx_copy_term *t = copy->terms; t < copy->terms + copy->term_count; t++)
-        add_term(self, *t, in, wfx_bus_f32(out, t->output), frames);
+    for (const wfx_copy_term *t = copy->terms; t < copy->terms + copy->term_count;) {
+        float *to = wfx_bus_f32(out, t->output);
+        if (can_add_at_once(self, t)) {
+            add_at_once(t, in, to, frames);
+            t += TERMS_AT_ONCE;
+        } else {
+            add_term(self, *t++, in, to, frames);
+        }
+    }
     self->clock += frames;
+}
+
+static wfx_status process_cpu(void *instance, wfx_bus in, wfx_bus out, uint32_t frames,
+                              wfx_error *err)
+{
+    (void)err;
+    for (size_t done = 0; done < frames; done += TILE_FRAMES)
+        process_tile(instance, wfx_bus_skip(in, done), wfx_bus_skip(out, done),
+                     wfx_min(frames - done, TILE_FRAMES));
     return WFX_OK;
 }
 
-static void close_copy(void *effect)
+void wfx_copy_close(void *effect)
 {
     free(((wfx_copy *)effect)->delay_frames);
     free(effect);
 }
 
-static const wfx_path reference = {plan_reference, start_reference, process_reference, stop,
-                                   .reset = reset};
-static const wfx_path cpu = {plan_cpu, start_cpu, process_cpu, stop, .reset = reset};
+const wfx_path wfx_copy_reference = {plan_reference, start_reference, process_reference, stop,
+                                     .reset = reset};
+const wfx_path wfx_copy_cpu = {plan_cpu, start_cpu, process_cpu, stop, .reset = reset};
 
-const wfx_descriptor wfx_member_copy = {
-    .name = "copy", .close = close_copy, .reference = &reference, .cpu = &cpu};
+const wfx_descriptor wfx_member_copy = {.name = "copy",
+                                        .close = wfx_copy_close,
+                                        .reference = &wfx_copy_reference,
+                                        .cpu = &wfx_copy_cpu};
