@@ -1,6 +1,7 @@
 # The library as others link it: warpfx::warpfx (shared), warpfx::static, and warpfx::effect for
 # the headers of the effect ABI. A checkout and an installed package give the same names.
-add_library(wfx_api STATIC admit.c asset.c boundary.c config.c edit.c plugin_requests.c poll.c processor.c replan.c)
+add_library(wfx_api STATIC admit.c asset.c boundary.c config.c edit.c figures.c plugin_requests.c
+            poll.c process.c processor.c replan.c)
 target_sources(wfx_api PRIVATE log.c clips/batch.c clips/chain.c clips/gpu_finite.c
                clips/gpu_pass.c clips/gpu_signal.c clips/gpu_sounds.c clips/gpu_stages.c
                clips/host_pass.c clips/results.c clips/survey.c)
