@@ -18,6 +18,7 @@ add_library(wfx_effects STATIC
   convolve/paths.c convolve/spectrum.c convolve/storage.c convolve/trim.c
   convolver/cpu.c convolver/direct.c convolver/filter_cut.c convolver/filter_share.c
   convolver/gpu.c convolver/gpu_batch.c convolver/gpu_filter.c convolver/twiddles.c
+  convolver/gpu_plan.c convolver/gpu_twiddles.c
   convolver/history.c convolver/impulse.c convolver/partition.c convolver/reference.c
   crossover/crossover.c
   deesser/cpu.c deesser/deesser.c deesser/reference.c

@@ -2,22 +2,29 @@
  * See docs/internals/gpu-kernels.md. */
 #include "effects/convolver/gpu.h"
 
+#include <math.h>
+
 #include <warpfx/counts.h>
 
 #include "effects/convolver/gpu_filter.h"
-#include "effects/convolver/partition.h"
+#include "effects/convolver/gpu_plan.h"
 #include "kernels/gpu/programs.h"
 
-/* On the wider of the two buses: 1,024 groups per transform, in 16 MiB of audio. */
-enum { BATCH_SAMPLES = 1024 * FFT_POINTS };
-
-enum { TRANSFORM_INPUT, MULTIPLY_TILES, MULTIPLY_BLOCK, TRANSFORM_OUTPUT, KERNEL_COUNT };
+enum {
+    TRANSFORM_INPUT,
+    MULTIPLY_TILES,
+    MULTIPLY_BLOCK,
+    TRANSFORM_OUTPUT,
+    TRANSFORM_LONG_OUTPUT,
+    KERNEL_COUNT
+};
 
 static const char *const kernel_names[KERNEL_COUNT] = {
     [TRANSFORM_INPUT] = "transform_input",
     [MULTIPLY_TILES] = "multiply_tiles",
     [MULTIPLY_BLOCK] = "multiply_block",
     [TRANSFORM_OUTPUT] = "transform_output",
+    [TRANSFORM_LONG_OUTPUT] = "transform_long_output",
 };
 
 typedef struct convolver {
@@ -35,38 +42,6 @@ typedef struct convolver {
     /* Two, because one launch both reads the old block and keeps the new. */
     wfx_gpu_buffer *last_block, *next_last_block;
 } convolver;
-
-static uint64_t widest_bus(const wfx_filter *filter)
-{
-    return wfx_max(filter->inputs, filter->outputs);
-}
-
-static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)
-{
-    const wfx_filter *filter = effect;
-    wfx_partition_plan(filter, request, 1 << FFT_MIN_BITS, FFT_POINTS, stage);
-
-    stage->batch_frames = stage->block_frames;
-    while (2 * widest_bus(filter) * stage->batch_frames <= BATCH_SAMPLES)
-        stage->batch_frames *= 2;
-
-    const uint64_t block_samples = (uint64_t)filter->inputs * stage->block_frames;
-    stage->fixed_bytes = wfx_gpu_filter_bytes(filter, stage->block_frames) +
-                         block_samples * (stage->partitions - 1) * WFX_GPU_BIN_BYTES +
-                         2 * block_samples * sizeof(float);
-    stage->bytes_per_frame = (uint64_t)(filter->inputs + filter->outputs) * WFX_GPU_BIN_BYTES;
-}
-
-uint64_t wfx_convolver_largest_buffer(const void *effect, const wfx_stage *stage,
-                                      uint32_t max_frames)
-{
-    const wfx_filter *filter = effect;
-    const uint64_t ring_frames =
-        (uint64_t)(stage->partitions - 1) * stage->block_frames + max_frames;
-    const uint64_t bins =
-        wfx_max(filter->inputs * ring_frames, (uint64_t)filter->outputs * max_frames);
-    return wfx_max(bins * WFX_GPU_BIN_BYTES, wfx_gpu_response_bytes(filter, stage->block_frames));
-}
 
 static wfx_status allocate_history(convolver *self, const wfx_setup *setup, wfx_error *err)
 {
@@ -90,11 +65,11 @@ wfx_status wfx_convolver_gpu_start(const wfx_filter *filter, wfx_gpu_buffer *tap
 {
     wfx_gpu *gpu = setup->gpu;
     *state = NULL;
-    if (widest_bus(filter) * setup->max_frames > UINT32_MAX)
+    if (wfx_widest_bus(filter) * setup->max_frames > UINT32_MAX)
         return wfx_fail(err, WFX_ERR_MEMORY,
                         "%u frames of %u channels are more than a GPU can address at once; use a "
                         "smaller block",
-                        setup->max_frames, (unsigned)widest_bus(filter));
+                        setup->max_frames, (unsigned)wfx_widest_bus(filter));
 
     convolver *self = *state = setup->host->allocate(sizeof *self);
     if (!self)
@@ -120,10 +95,21 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     return wfx_convolver_gpu_start(effect, NULL, setup, state, err);
 }
 
-static wfx_status transform_input(const convolver *self, wfx_bus in, uint32_t blocks,
+/* The multiplier is 2^shift / value, rounded up. Its error is too small to reach the next whole
+ * quotient (Granlund and Montgomery, 1994). */
+static gpu_divisor divisor_of(uint32_t value)
+{
+    const uint32_t shift = 31 + (uint32_t)ilogb(2.0 * value - 1);
+    return (gpu_divisor){value, (uint32_t)wfx_divide_up(UINT64_C(1) << shift, value), shift};
+}
+
+#define DIVISOR_ARGS(divisor) \
+    wfx_arg_u32((divisor).value), wfx_arg_u32((divisor).multiplier), wfx_arg_u32((divisor).shift)
+
+static wfx_status transform_input(const convolver *self, wfx_bus in, gpu_divisor blocks,
                                   wfx_error *err)
 {
-    const size_t count = (size_t)self->inputs * blocks;
+    const size_t count = (size_t)self->inputs * blocks.value;
     const wfx_gpu_arg args[] = {
         wfx_arg_buffer(self->rings),
         wfx_arg_u32(self->ring_slots),
@@ -135,11 +121,13 @@ static wfx_status transform_input(const convolver *self, wfx_bus in, uint32_t bl
         wfx_arg_buffer(self->next_last_block),
         wfx_arg_buffer(self->filter.twiddles),
         wfx_arg_u32(self->filter.bits),
-        wfx_arg_u32(blocks),
+        DIVISOR_ARGS(blocks),
         wfx_arg_u32(count),
     };
-    return wfx_gpu_transform(self->gpu, self->kernels[TRANSFORM_INPUT], count << self->filter.bits,
-                             args, sizeof args / sizeof *args, err);
+    const uint32_t groups = wfx_gpu_transform_groups(count << self->filter.bits);
+    const wfx_gpu_launch launch = {
+        self->kernels[TRANSFORM_INPUT], {groups, 1}, FFT_THREADS, args, sizeof args / sizeof *args};
+    return self->gpu->launch(self->gpu, &launch, err);
 }
 
 static wfx_status multiply(const convolver *self, uint32_t blocks, wfx_error *err)
@@ -172,10 +160,10 @@ static wfx_status multiply(const convolver *self, uint32_t blocks, wfx_error *er
     return self->gpu->launch(self->gpu, blocks > 1 ? &tiled : &streamed, err);
 }
 
-static wfx_status transform_output(const convolver *self, wfx_bus out, uint32_t blocks,
+static wfx_status transform_output(const convolver *self, wfx_bus out, gpu_divisor blocks,
                                    wfx_error *err)
 {
-    const size_t count = (size_t)self->outputs * blocks;
+    const size_t count = (size_t)self->outputs * blocks.value;
     const wfx_gpu_arg args[] = {
         wfx_arg_buffer(out.gpu),
         wfx_arg_u32(out.offset),
@@ -183,11 +171,20 @@ static wfx_status transform_output(const convolver *self, wfx_bus out, uint32_t 
         wfx_arg_buffer(self->sums),
         wfx_arg_buffer(self->filter.twiddles),
         wfx_arg_u32(self->filter.bits),
-        wfx_arg_u32(blocks),
-        wfx_arg_u32(count),
+        DIVISOR_ARGS(blocks),
+        wfx_arg_u32(count), /* for transform_output alone */
     };
-    return wfx_gpu_transform(self->gpu, self->kernels[TRANSFORM_OUTPUT], count << self->filter.bits,
-                             args, sizeof args / sizeof *args, err);
+    const size_t arg_count = sizeof args / sizeof *args;
+    const uint32_t groups = wfx_gpu_transform_groups(count << self->filter.bits);
+
+    const wfx_gpu_launch whole = {
+        self->kernels[TRANSFORM_OUTPUT], {groups, 1}, FFT_THREADS, args, arg_count};
+    const wfx_gpu_launch segmented = {self->kernels[TRANSFORM_LONG_OUTPUT],
+                                      {(uint32_t)count, 1},
+                                      FFT_THREADS,
+                                      args,
+                                      arg_count - 1};
+    return self->gpu->launch(self->gpu, self->filter.bits > FFT_BITS ? &segmented : &whole, err);
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -199,11 +196,12 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
                         "the audio lies further into its buffer than a GPU can address; use a "
                         "smaller block");
 
-    wfx_status status = transform_input(self, in, blocks, err);
+    const gpu_divisor divisor = divisor_of(blocks);
+    wfx_status status = transform_input(self, in, divisor, err);
     if (status == WFX_OK)
         status = multiply(self, blocks, err);
     if (status == WFX_OK)
-        status = transform_output(self, out, blocks, err);
+        status = transform_output(self, out, divisor, err);
 
     wfx_gpu_buffer *kept = self->next_last_block;
     self->next_last_block = self->last_block;
@@ -232,4 +230,4 @@ static wfx_status reset(void *state, wfx_error *err)
     return status == WFX_OK ? self->gpu->clear(self->gpu, self->last_block, err) : status;
 }
 
-const wfx_path wfx_convolver_gpu = {plan, start, process, stop, .reset = reset};
+const wfx_path wfx_convolver_gpu = {wfx_convolver_gpu_plan, start, process, stop, .reset = reset};

@@ -10,7 +10,6 @@
 #include "kernels/gpu/spans.h"
 
 enum { BLOCK = WFX_GPU_BATCH_BLOCK_FRAMES };
-_Static_assert((int)BLOCK == (int)FFT_POINTS, "the largest block that the kernels take");
 
 typedef struct wide_filter {
     wfx_filter filter;

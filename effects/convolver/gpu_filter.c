@@ -5,6 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "effects/convolver/filter_share.h"
+#include "effects/convolver/gpu_twiddles.h"
 #include "effects/convolver/partition.h"
 #include "kernels/gpu/programs.h"
 
@@ -59,20 +60,12 @@ uint64_t wfx_gpu_response_bytes(const wfx_filter *filter, uint32_t block_frames)
 uint64_t wfx_gpu_filter_bytes(const wfx_filter *filter, uint32_t block_frames)
 {
     const uint64_t spectra = count_spectra(filter, block_frames);
-    return (FFT_POINTS + spectra * block_frames) * WFX_GPU_BIN_BYTES +
+    return wfx_gpu_twiddle_bytes(block_frames) + wfx_gpu_response_bytes(filter, block_frames) +
            piece_taps(spectra, block_frames) * sizeof(float) +
            filter->route_count * sizeof(gpu_route) + (filter->outputs + 1) * sizeof(uint32_t);
 }
 
-wfx_status wfx_gpu_transform(wfx_gpu *gpu, wfx_gpu_kernel *kernel, size_t frames,
-                             const wfx_gpu_arg *args, size_t arg_count, wfx_error *err)
-{
-    const uint32_t groups = (uint32_t)wfx_divide_up(frames, FFT_POINTS);
-    const wfx_gpu_launch launch = {kernel, {groups, 1}, FFT_THREADS, args, arg_count};
-    return gpu->launch(gpu, &launch, err);
-}
-
-/* Moves a table from the host's memory, or reports that there was none for it. */
+/* Uploads a table and frees it. A NULL one means that the host ran out of memory. */
 static wfx_status move_table(const uploader *upload, void *table, size_t bytes,
                              wfx_gpu_buffer **out, wfx_error *err)
 {
@@ -84,33 +77,13 @@ static wfx_status move_table(const uploader *upload, void *table, size_t bytes,
     return status;
 }
 
-/* After `depth` stages, the w with which the next one splits part `part`. X^N - i has w^2 = i, and
- * the two halves of a part have w^2 equal to plus and minus their parent's w. */
-static double twiddle_angle(uint32_t part, uint32_t depth)
-{
-    double angle = M_PI / 4;
-    while (depth--)
-        angle = (angle + (part >> depth & 1 ? M_PI : 0)) / 2;
-    return angle;
-}
-
-/* The stage of each index bit has a run of the table, in the order that twiddle() in fft.h reads:
- * by the higher index bits that lie within the stage's pass, then by those above it. */
 static wfx_status upload_twiddles(const uploader *upload, wfx_error *err)
 {
-    const uint32_t bits = upload->out->bits;
-    float(*table)[2] = upload->host->allocate(FFT_POINTS * sizeof *table);
-    for (uint32_t bit = 0; table && bit < bits; bit++) {
-        const uint32_t parts = FFT_POINTS >> (bit + 1);
-        const uint32_t columns = FFT_RADIX >> (bit % FFT_PASS_BITS + 1);
-        for (uint32_t part = 0; part < parts; part++) {
-            const double angle = twiddle_angle(part, bits - 1 - bit);
-            float *entry = table[parts + part % columns * (parts / columns) + part / columns];
-            entry[0] = (float)cos(angle);
-            entry[1] = (float)sin(angle);
-        }
-    }
-    return move_table(upload, table, FFT_POINTS * sizeof *table, &upload->out->twiddles, err);
+    const size_t bytes = wfx_gpu_twiddle_bytes(upload->block_frames);
+    void *table = upload->host->allocate(bytes);
+    if (table)
+        wfx_gpu_make_twiddles(table, upload->block_frames);
+    return move_table(upload, table, bytes, &upload->out->twiddles, err);
 }
 
 static wfx_status upload_routes(const uploader *upload, wfx_error *err)
@@ -179,8 +152,10 @@ static wfx_status transform_taps(const uploader *upload, wfx_gpu_buffer *taps, u
         wfx_arg_u32(upload->out->bits),
         wfx_arg_u32(count),
     };
-    return wfx_gpu_transform(upload->gpu, upload->transform, (size_t)count << upload->out->bits,
-                             args, sizeof args / sizeof *args, err);
+    const uint32_t groups = wfx_gpu_transform_groups((size_t)count << upload->out->bits);
+    const wfx_gpu_launch launch = {
+        upload->transform, {groups, 1}, FFT_THREADS, args, sizeof args / sizeof *args};
+    return upload->gpu->launch(upload->gpu, &launch, err);
 }
 
 /* The GPU transforms each piece while the host cuts the next. */

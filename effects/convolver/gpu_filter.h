@@ -3,6 +3,8 @@
 #ifndef WFX_EFFECTS_GPU_FILTER_H
 #define WFX_EFFECTS_GPU_FILTER_H
 
+#include <warpfx/counts.h>
+
 #include "effects/convolver/convolver.h"
 #include "kernels/gpu/convolver_layout.h"
 
@@ -35,8 +37,10 @@ wfx_status wfx_gpu_filter_acquire(const wfx_filter *filter, wfx_gpu_buffer *taps
 /* The last user frees the buffers, through its own `gpu`. [set-up] */
 void wfx_gpu_filter_release(wfx_gpu_filter *filter, const wfx_host *host, wfx_gpu *gpu);
 
-/* Queues one of the kernels of convolver_transforms.h, for `frames` over all its transforms. */
-wfx_status wfx_gpu_transform(wfx_gpu *gpu, wfx_gpu_kernel *kernel, size_t frames,
-                             const wfx_gpu_arg *args, size_t arg_count, wfx_error *err);
+/* The groups that transform so many frames. */
+static inline uint32_t wfx_gpu_transform_groups(uint64_t frames)
+{
+    return (uint32_t)wfx_divide_up(frames, FFT_POINTS);
+}
 
 #endif

@@ -16,6 +16,8 @@ static const struct {
     {&wfx_convolver_gpu, 64 * (TILE_BLOCKS + 3), 64, TILE_BLOCKS + 1, 2},
     /* Single blocks, with every stage of the transform. */
     {&wfx_convolver_gpu, FFT_POINTS + 100, FFT_POINTS, 1, 2},
+    /* Partitions of two segments. */
+    {&wfx_convolver_gpu, 2 * FFT_POINTS + 100, 2 * FFT_POINTS, 1, 2},
     /* All three tiers. */
     {&wfx_stagger_gpu, MOST_TAPS, 256, 1, MOST_TAPS / 256},
 };

@@ -174,7 +174,7 @@ static uint32_t transform_groups(const stagger *self, int kernel)
     uint64_t frames = 0;
     for (const gpu_share *share = shares; share < shares + self->tier_count; share++)
         frames = wfx_max(frames, (kernel == INPUT ? share->inputs : share->outputs) << share->bits);
-    return (uint32_t)wfx_divide_up(frames, FFT_POINTS);
+    return wfx_gpu_transform_groups(frames);
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)

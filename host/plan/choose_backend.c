@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#include "host/context/self_tests.h"
+#include "host/plan/fit_calls.h"
 #include "host/run/costs.h"
-#include "host/run/mixer.h"
 
 /* Offline, a saving this small is not worth even loading a driver for. */
 static const double quick_seconds = 1;
@@ -18,7 +17,7 @@ typedef struct choice {
     wfx_runtime *runtime;
     unsigned gpu_index;
     double on_cpu;   /* seconds offline, and the load live */
-    wfx_cost on_gpu; /* the two GPU back ends plan alike */
+    wfx_cost on_gpu; /* in the usual calls; the two GPU back ends plan alike */
 } choice;
 
 double wfx_plan_load(const wfx_plan *plan)
@@ -27,32 +26,6 @@ double wfx_plan_load(const wfx_plan *plan)
     const double cores = fmin(plan->threads + (plan->threads == 1), wfx_core_count());
     return fmax(callback,
                 fmax(workers / wfx_worker_count(plan->threads), (callback + workers) / cores));
-}
-
-wfx_status wfx_runtime_open_gpu(wfx_runtime *runtime, wfx_backend backend, unsigned index,
-                                wfx_device *opened, wfx_error *err)
-{
-    if (wfx_backend_is_gpu(backend) && !runtime->gpus[backend].device)
-        return wfx_context_open_gpu(runtime->services.context, backend, index, opened,
-                                    &runtime->gpus[backend], err);
-    wfx_device_close(opened);
-    return WFX_OK;
-}
-
-wfx_status wfx_test_gpu(const wfx_graph *graph, const wfx_runtime *runtime, wfx_backend backend,
-                        wfx_error *err)
-{
-    wfx_context *context = runtime->services.context;
-    wfx_status status = wfx_run_self_test(context, runtime->gpus[backend], &wfx_mix_self_test, err);
-    for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count;
-         each++) {
-        if (!each->open || each->shape.cpu_only || wfx_instance_backend(each, backend) != backend)
-            continue;
-        const wfx_self_test *const *tests = each->entry->effect->self_tests;
-        for (size_t i = 0; i < WFX_MAX_SELF_TESTS && tests[i] && status == WFX_OK; i++)
-            status = wfx_run_self_test(context, runtime->gpus[backend], tests[i], err);
-    }
-    return status;
 }
 
 /* Its `pace` is the CPU's share of the job: seconds offline, and the load live. */
@@ -99,13 +72,27 @@ static bool can_run(const choice *self, wfx_backend backend, const wfx_device_in
     return false;
 }
 
+/* With calls as long as this GPU has room for. */
+static wfx_cost cost_on(const choice *self, const wfx_device_info *gpu)
+{
+    choice fitted = *self;
+    fitted.request.backend = WFX_BACKEND_OPENCL;
+    fitted.request.gpu_call_samples = wfx_call_samples_for(self->graph, fitted.request, gpu);
+    wfx_cost cost;
+    double pace;
+    wfx_error ignored;
+    const wfx_status status = price(&fitted, WFX_BACKEND_OPENCL, &cost, &pace, &ignored);
+    return status == WFX_OK ? cost : self->on_gpu;
+}
+
 /* Offline, the CPU's share, the kernels and the transfers overlap, so the slowest sets the pace.
  * Live, one worker feeds the GPU and waits for it, so little overlaps. */
 static bool wins(const choice *self, double cpu_share, const wfx_device_info *gpu,
                  const wfx_rates *rates, const char *basis, wfx_error *why)
 {
-    const double kernels = wfx_kernel_seconds(self->on_gpu, rates);
-    const double transfers = wfx_transfer_seconds(self->on_gpu, rates);
+    const wfx_cost cost = cost_on(self, gpu);
+    const double kernels = wfx_kernel_seconds(cost, rates);
+    const double transfers = wfx_transfer_seconds(cost, rates);
     if (self->request.callback_frames) {
         const double load = self->runtime->rate_hz * (kernels + transfers);
         wfx_error_set(why, "that of %s would be about %.0f%%, at rates %s", gpu->name,
@@ -163,6 +150,7 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
 {
     choice self = {graph, *request, runtime, .gpu_index = gpu_index};
     self.request.spare_frames = budget_frames == WFX_NO_BUDGET ? 0 : budget_frames;
+    self.request.gpu_call_samples = 0;
     const bool live = request->callback_frames;
     double cpu_share = 0;
     wfx_status status = price(&self, WFX_BACKEND_CPU, &self.on_gpu, &self.on_cpu, why);

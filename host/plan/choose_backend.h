@@ -3,6 +3,7 @@
 #ifndef WFX_PLAN_CHOOSE_BACKEND_H
 #define WFX_PLAN_CHOOSE_BACKEND_H
 
+#include "host/plan/open_gpu.h"
 #include "host/plan/planner.h"
 
 /* The share of a callback that is safe to fill. A GPU's timing is less sure than a CPU's, so live
@@ -24,15 +25,5 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
  * the request may add, up to `limit_frames` in all. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_spend_budget(const wfx_graph *graph, wfx_plan_request *request,
                             uint32_t budget_frames, uint32_t limit_frames, wfx_error *err);
-
-/* Opens a GPU into the runtime, unless it is open or the back end has none. `opened` is as for
- * wfx_context_open_gpu(). Errors: the same. */
-wfx_status wfx_runtime_open_gpu(wfx_runtime *runtime, wfx_backend backend, unsigned index,
-                                wfx_device *opened, wfx_error *err);
-
-/* Runs the self-test of each program that the graph may give a GPU that is open.
- * Errors: those of wfx_run_self_test(). */
-wfx_status wfx_test_gpu(const wfx_graph *graph, const wfx_runtime *runtime, wfx_backend backend,
-                        wfx_error *err);
 
 #endif

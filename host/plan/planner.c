@@ -10,6 +10,7 @@
 #include "host/graph/keys.h"
 #include "host/graph/tail_length.h"
 #include "host/plan/buffers.h"
+#include "host/plan/call_length.h"
 #include "host/plan/place.h"
 #include "host/plan/signals.h"
 #include "host/plan/split.h"
@@ -422,7 +423,9 @@ static void describe(const wfx_graph *graph, const wfx_schedule *schedule, wfx_p
 static void add_graph(planner *self, wfx_planned *out)
 {
     const wfx_graph *graph = self->graph;
-    self->request.site = wfx_place(graph, &self->request, self->placements);
+    wfx_place(graph, &self->request, self->placements);
+    if (!self->request.site.max_frames)
+        self->request.site = wfx_size_calls(graph, &self->request, self->placements);
     wfx_schedule *schedule = out->schedule = wfx_schedule_create(self->request.site);
     self->failed = !schedule;
     if (!schedule)

@@ -20,6 +20,9 @@ typedef struct wfx_plan_request {
     /* Offline. */
     uint32_t block_frames; /* 0 for the fastest */
     uint64_t job_frames;   /* with the tail; 0 if unknown */
+    /* Over all channels: the longest call that memory allows, for an effect on a GPU that asks for
+     * more than the usual. See call_length.h. */
+    uint32_t gpu_call_samples;
 
     /* Live, where callback_frames is the longest, and otherwise 0. Effects take a block of latency
      * each, while spare_frames last, to leave the callback altogether: those on a GPU always, and

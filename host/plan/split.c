@@ -44,8 +44,9 @@ static wfx_stage stage_of(const wfx_path *path, const void *effect, wfx_request 
 wfx_stage wfx_whole_stage(const wfx_plan_request *request, const wfx_instance *instance,
                           wfx_backend backend)
 {
-    const uint32_t frames =
-        request->callback_frames ? request->site.max_frames : request->block_frames;
+    /* Live, and for sound that is on a GPU already, the caller has chosen the calls. */
+    const bool is_given = request->callback_frames || wfx_backend_is_gpu(request->site.backend);
+    const uint32_t frames = is_given ? request->site.max_frames : request->block_frames;
     return stage_of(wfx_path_in(instance->entry->effect, wfx_domain_of(backend)),
                     instance->open->effect, (wfx_request){frames, false, request->job_frames});
 }
@@ -139,7 +140,8 @@ static wfx_node *sum_of_parts(const wfx_instance *instance, part_list list, wfx_
     const wfx_part whole = whole_part(instance, timing.block_frames);
     const wfx_part *parts = list.count ? list.parts : &whole;
     const uint32_t added_frames = adds_latency ? timing.slack_frames : 0;
-    const bool overwrites = parts[0].block_frames == 1;
+    /* A first part that has every output need not add to a cleared bus. */
+    const bool overwrites = parts[0].block_frames == 1 || parts[0].outputs == whole.outputs;
     placement->backend = WFX_BACKEND_CPU;
 
     wfx_node *first = NULL, **link = &first;
@@ -149,7 +151,7 @@ static wfx_node *sum_of_parts(const wfx_instance *instance, part_list list, wfx_
         const wfx_async_request stage = {part->slack_frames + added_frames,
                                          timing.callback_frames,
                                          .in_callback = !part->deferred,
-                                         .is_part = true,
+                                         .is_part = done > 1 || !overwrites,
                                          part->first_input,
                                          part->first_output};
         placement->backend = part->deferred ? backend : placement->backend;

@@ -8,6 +8,10 @@ enum {
     FFT_POINTS = 1 << FFT_BITS,
     FFT_MIN_BITS = 6,
 
+    /* A longer partition is cut into segments of FFT_POINTS. See convolver_segments.h. */
+    MAX_SEGMENTS = 4,
+    MAX_PARTITION_FRAMES = MAX_SEGMENTS * FFT_POINTS,
+
     /* A pass deals with this many bits of a point's index, in one thread's registers. */
     FFT_PASS_BITS = 4,
     FFT_RADIX = 1 << FFT_PASS_BITS,
@@ -28,6 +32,11 @@ enum {
     PENDING_FRAMES = 2 * FFT_POINTS,
     PENDING_STRIDE = (STAGGER_TIERS - 1) * PENDING_FRAMES, /* a ring for each tier but the head */
 };
+
+/* A GPU has no instruction that divides. n / value is n * multiplier >> shift, for n below 2^31. */
+typedef struct gpu_divisor {
+    unsigned value, multiplier, shift;
+} gpu_divisor;
 
 /* One input through one response. Partitions that hold only delay are neither stored nor read. */
 typedef struct __attribute__((aligned(16))) gpu_route {

@@ -11,7 +11,7 @@
 
 enum {
     /* Partitions that are loaded together, to hide the memory's latency. */
-    TILE_FETCH = 8,
+    TILE_FETCH = 4,
     STREAM_FETCH = 4,
     STREAM_LANES = STREAM_BINS / 2,
     STREAM_WARPS = STREAM_THREADS / STREAM_LANES,
@@ -43,76 +43,106 @@ DEVFN u32 slot_before(u32 slot, u32 blocks, u32 ring_slots)
     return slot >= blocks ? slot - blocks : slot + ring_slots - blocks;
 }
 
-/* One bin of a ring, read backwards in time. */
-typedef struct ring_reader {
-    GLOBAL const float2 *bin;
-    u32 slot, slots;
-} ring_reader;
+/* One bin of a route: its response forwards, and its input's ring backwards in time. */
+typedef struct route_reader {
+    GLOBAL const float2 *response;
+    GLOBAL const float2 *ring;
+    u32 slot, slots, bins;
+} route_reader;
 
-DEVFN float2 read_older(ring_reader *ring, u32 bits)
+DEVFN float2 read_older(route_reader *route)
 {
-    const float2 value = ring->bin[(size_t)ring->slot << bits];
-    ring->slot = slot_before(ring->slot, 1, ring->slots);
+    const float2 value = route->ring[(size_t)route->slot * route->bins];
+    route->slot = slot_before(route->slot, 1, route->slots);
     return value;
 }
 
+typedef struct fetched {
+    float2 gains[TILE_FETCH], inputs[TILE_FETCH];
+} fetched;
+
+/* The next partitions, of which `left` remain. Those past the end are zero. */
+DEVFN void fetch(fetched *next, route_reader *route, int left)
+{
+    UNROLL
+    for (int i = 0; i < TILE_FETCH; i++) {
+        next->gains[i] = next->inputs[i] = F2(0.0f, 0.0f);
+        if (i < left) {
+            next->gains[i] = *route->response;
+            next->inputs[i] = read_older(route);
+        }
+        route->response += route->bins;
+    }
+}
+
 /* The long sums of a thread's blocks. Their totals are seldom needed, so they wait in shared
- * memory, TILE_THREADS apart, and leave the registers to loads. */
+ * memory, TILE_THREADS apart, and leave the registers to loads. Without `volatile`, NVRTC 12 moves
+ * them back into registers, and spills. */
 typedef struct tile_sums {
-    SHARED_PTR float2 *totals;
+    SHARED_PTR volatile float *totals;
     float2 recent[TILE_BLOCKS];
 } tile_sums;
 
-/* Adds up to TILE_BLOCKS partitions to a tile. Each needs one older input bin, which takes the
- * place of the newest, so the window slides by renaming registers and ends where it began. */
-DEVFN void add_partitions(tile_sums *tile, float2 *window, ring_reader *ring,
-                          GLOBAL const float2 *response, u32 partitions, u32 bits)
+DEVFN float2 get_total(const tile_sums *tile, u32 block)
+{
+    return F2(tile->totals[2 * block * TILE_THREADS], tile->totals[(2 * block + 1) * TILE_THREADS]);
+}
+
+DEVFN void set_total(const tile_sums *tile, u32 block, float2 total)
+{
+    tile->totals[2 * block * TILE_THREADS] = total.x;
+    tile->totals[(2 * block + 1) * TILE_THREADS] = total.y;
+}
+
+/* Adds the fetched partitions, which are the `first`-th and later of a round of TILE_BLOCKS. Each
+ * needs one older input bin, which takes the place of the newest. So the window slides by renaming
+ * registers, and after a round it is back where it began. */
+DEVFN void add_partitions(tile_sums *tile, float2 *window, const fetched *now, u32 first)
 {
     UNROLL
-    for (u32 first = 0; first < TILE_BLOCKS; first += TILE_FETCH) {
-        if (first >= partitions)
-            continue;
-        float2 gains[TILE_FETCH];
-        float2 inputs[TILE_FETCH];
+    for (u32 i = 0; i < TILE_FETCH; i++) {
+        const u32 oldest = (TILE_BLOCKS - first - i) % TILE_BLOCKS;
+        window[oldest] = now->inputs[i];
         UNROLL
-        for (u32 i = 0; i < TILE_FETCH; i++) {
-            gains[i] = inputs[i] = F2(0.0f, 0.0f);
-            if (first + i < partitions) {
-                gains[i] = response[(first + i) << bits];
-                inputs[i] = read_older(ring, bits);
-            }
-        }
-        UNROLL
-        for (u32 i = 0; i < TILE_FETCH; i++) {
-            const u32 oldest = (TILE_BLOCKS - first - i) % TILE_BLOCKS;
-            window[oldest] = inputs[i];
-            UNROLL
-            for (u32 block = 0; block < TILE_BLOCKS; block++)
-                tile->recent[block] = multiply_add(gains[i], window[(oldest + block) % TILE_BLOCKS],
-                                                   tile->recent[block]);
-        }
+        for (u32 block = 0; block < TILE_BLOCKS; block++)
+            tile->recent[block] = multiply_add(
+                now->gains[i], window[(oldest + block) % TILE_BLOCKS], tile->recent[block]);
     }
+}
+
+DEVFN void settle_tile(tile_sums *tile)
+{
     UNROLL
     for (u32 block = 0; block < TILE_BLOCKS; block++) {
-        long_sum sum = {tile->totals[block * TILE_THREADS], tile->recent[block]};
+        long_sum sum = {get_total(tile, block), tile->recent[block]};
         settle(&sum);
-        tile->totals[block * TILE_THREADS] = sum.total;
+        set_total(tile, block, sum.total);
         tile->recent[block] = sum.recent;
     }
 }
 
-/* `ring` starts at the input that the first partition turns into the last of the tile's blocks. */
-DEVFN void add_route(tile_sums *tile, u32 blocks, ring_reader *ring, GLOBAL const float2 *response,
-                     u32 partitions, u32 bits)
+/* The ring starts at the input that the first partition turns into the last of the tile's blocks.
+ * Two sets of registers take turns: one is being loaded while the other is multiplied. */
+DEVFN void add_route(tile_sums *tile, u32 blocks, route_reader *route, int partitions)
 {
     float2 window[TILE_BLOCKS];
     UNROLL
     for (u32 block = TILE_BLOCKS - 1; block > 0; block--)
-        window[block] = block < blocks ? read_older(ring, bits) : F2(0.0f, 0.0f);
+        window[block] = block < blocks ? read_older(route) : F2(0.0f, 0.0f);
 
-    for (u32 first = 0; first < partitions; first += TILE_BLOCKS)
-        add_partitions(tile, window, ring, response + ((size_t)first << bits), partitions - first,
-                       bits);
+    fetched sets[2];
+    fetch(&sets[0], route, partitions);
+    for (int left = partitions; left > 0;) {
+        UNROLL
+        for (int turn = 0; turn < TILE_BLOCKS / TILE_FETCH; turn++) {
+            left -= TILE_FETCH;
+            fetch(&sets[(turn + 1) % 2], route, left);
+            add_partitions(tile, window, &sets[turn % 2], (u32)turn * TILE_FETCH);
+            if (left <= 0)
+                return;
+        }
+        settle_tile(tile);
+    }
 }
 
 /* For calls of several blocks: 128 flops for every 16 bytes read. Warps are numbered by bins, then
@@ -123,7 +153,7 @@ void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RESTRICT 
                     GLOBAL const gpu_route *RESTRICT routes,
                     GLOBAL const u32 *RESTRICT route_starts, u32 bits, u32 outputs, u32 blocks)
 {
-    SHARED float2 totals[TILE_BLOCKS * TILE_THREADS];
+    SHARED float totals[2 * TILE_BLOCKS * TILE_THREADS];
     const u32 warp = GROUP_X * (TILE_THREADS / TILE_BINS) + THREAD_ID / TILE_BINS;
     const u32 tiles = (blocks + TILE_BLOCKS - 1) / TILE_BLOCKS;
     const u32 bin = warp / tiles / outputs * TILE_BINS + THREAD_ID % TILE_BINS;
@@ -137,22 +167,25 @@ void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RESTRICT 
     tile_sums tile;
     tile.totals = totals + THREAD_ID;
     UNROLL
-    for (u32 block = 0; block < TILE_BLOCKS; block++)
-        tile.totals[block * TILE_THREADS] = tile.recent[block] = F2(0.0f, 0.0f);
+    for (u32 block = 0; block < TILE_BLOCKS; block++) {
+        tile.recent[block] = F2(0.0f, 0.0f);
+        set_total(&tile, block, tile.recent[block]);
+    }
 
     for (u32 index = route_starts[output]; index < route_starts[output + 1]; index++) {
         const gpu_route route = routes[index];
-        ring_reader ring = {rings + ((size_t)route.input * ring_slots << bits) + bin,
-                            slot_before(last_slot, route.delay_blocks, ring_slots), ring_slots};
-        add_route(&tile, tile_blocks, &ring,
-                  responses + ((size_t)route.first_spectrum << bits) + bin, route.partitions, bits);
+        route_reader reader = {responses + ((size_t)route.first_spectrum << bits) + bin,
+                               rings + ((size_t)route.input * ring_slots << bits) + bin,
+                               slot_before(last_slot, route.delay_blocks, ring_slots), ring_slots,
+                               1u << bits};
+        add_route(&tile, tile_blocks, &reader, (int)route.partitions);
+        settle_tile(&tile);
     }
 
     UNROLL
     for (u32 block = 0; block < TILE_BLOCKS; block++)
         if (block < tile_blocks)
-            sums[((output * blocks + first_block + block) << bits) + bin] =
-                tile.totals[block * TILE_THREADS];
+            sums[((output * blocks + first_block + block) << bits) + bin] = get_total(&tile, block);
 }
 
 /* Adds every `pace`-th partition of a route, from `first` on, to two neighbouring bins. */

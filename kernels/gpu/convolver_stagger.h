@@ -38,9 +38,9 @@ void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32
     if (GROUP_X << (FFT_BITS - bits) >= share.inputs)
         return;
 
-    const u32 newer_block = is_head ? block : block - 1;
-    GLOBAL float *kept = history + (newer_block << bits) % HISTORY_FRAMES;
-    GLOBAL const float *older = history + ((newer_block - 1) << bits) % HISTORY_FRAMES;
+    const u32 newest = is_head ? block : block - 1;
+    GLOBAL float *kept = history + (newest << bits) % HISTORY_FRAMES;
+    GLOBAL const float *older = history + ((newest - 1) << bits) % HISTORY_FRAMES;
     GLOBAL const float *newer = is_head ? in + offset : kept;
     const u32 newer_stride = is_head ? stride : (u32)HISTORY_FRAMES;
     UNROLL

@@ -12,6 +12,12 @@
 
 enum { HEADER_BYTES = 4096, MAX_TABLE_BYTES = 1 << 20 };
 
+#define MEMORY_BYTES (UINT64_C(78) << 30)
+
+wfx_device_info idle_gpu_info = {.name = "an idle GPU",
+                                 .memory_bytes = MEMORY_BYTES,
+                                 .free_bytes = MEMORY_BYTES,
+                                 .max_buffer_bytes = MEMORY_BYTES};
 idle_log idle_gpu_log;
 static size_t held_bytes;
 
@@ -105,7 +111,7 @@ wfx_status __wrap_wfx_device_open(wfx_backend backend, unsigned index, wfx_devic
         return status;
     wfx_device *device = *out;
     device->gpu = (wfx_gpu){allocate, release, write_table, NULL, clear, find_kernel, launch};
-    device->info = (wfx_device_info){.name = "an idle GPU", .memory_bytes = UINT64_C(78) << 30};
+    device->info = idle_gpu_info;
     static _Atomic uint64_t timeout_ms;
     device->timeout_ms = &timeout_ms;
     device->upload = upload;

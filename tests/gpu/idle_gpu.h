@@ -24,6 +24,9 @@ typedef struct idle_log {
 /* Read and zero it while no worker is busy. */
 extern idle_log idle_gpu_log;
 
+/* What the next GPU to be opened reports. */
+extern wfx_device_info idle_gpu_info;
+
 /* What is allocated now. */
 size_t idle_gpu_bytes(void);
 

@@ -7,8 +7,8 @@
 
 #include "kernels/gpu/convolver_layout.h"
 
-/* Well inside the -120 dB that users are promised. */
-/* With no fused multiply-add there are twice as many roundings. */
+/* Well inside the -120 dB that users are promised. With no fused multiply-add there are twice as
+ * many roundings. */
 static double limit_db(const wfx_device *device)
 {
     return device->info.has_fma ? -130 : -127;
@@ -37,9 +37,16 @@ static void small_calls_through_all_three_passes(void **device)
     check_and_destroy(&self, *device, 512, 1, 2);
 }
 
+static void small_calls_in_segments(void **device)
+{
+    job self = job_create(7, JOB_PAIRS, 1, 1);
+    job_set_response(&self, 0, 3, 2 * FFT_POINTS, 501);
+    check_and_destroy(&self, *device, 2 * FFT_POINTS, 1, 2);
+}
+
 static void every_partition_size(void **device)
 {
-    for (uint32_t frames = 1 << FFT_MIN_BITS; frames <= FFT_POINTS; frames *= 2) {
+    for (uint32_t frames = 1 << FFT_MIN_BITS; frames <= MAX_PARTITION_FRAMES; frames *= 2) {
         job self = job_create(frames, JOB_PAIRS, 3, 3);
         job_set_ragged_responses(&self, 5 * frames, frames / 16 + 1);
         check_and_destroy(&self, *device, frames, 3, 14);
@@ -65,7 +72,9 @@ static void every_layout(void **device)
 /* As a delay, the tap is its response's only partition; after zeros, it is the last of several. */
 static void single_taps_beside_every_partition_edge(void **device)
 {
-    for (uint32_t frames = 1 << FFT_MIN_BITS; frames <= FFT_POINTS; frames *= 8) {
+    static const uint32_t sizes[] = {1 << FFT_MIN_BITS, 512, FFT_POINTS, MAX_PARTITION_FRAMES};
+    for (size_t size = 0; size < COUNT_OF(sizes); size++) {
+        const uint32_t frames = sizes[size];
         const uint32_t edges = frames == 1 << FFT_MIN_BITS ? 2 * TILE_BLOCKS + 2 : 2;
         job self = job_create(frames, JOB_PAIRS, 1, 4 * edges);
         for (uint32_t i = 0; i < 4 * edges; i++) {
@@ -138,17 +147,57 @@ static void the_plan_states_the_memory_taken(void **device)
     }
 }
 
-static void a_batch_is_four_million_samples_or_one_block(void **device)
+static void the_plan_states_the_memory_of_long_partitions(void **device)
+{
+    job self = job_create(8, JOB_PAIRS, 1, 2);
+    job_set_ragged_responses(&self, 3 * MAX_PARTITION_FRAMES, 1001);
+    job_plan(&self, *device, MAX_PARTITION_FRAMES, 2);
+    wfx_stage *stage = &self.setup.stage;
+    wfx_convolver_gpu.plan(&self.filter, &(wfx_request){MAX_PARTITION_FRAMES, .exact = true},
+                           stage);
+    job_check(&self, *device, 4, limit_db(*device));
+    assert_int_equal(self.meter.peak_bytes,
+                     stage->fixed_bytes + stage->bytes_per_frame * self.setup.max_frames);
+    job_destroy(&self);
+}
+
+static void long_filters_get_long_partitions_and_wide_ones_a_tile_of_blocks(void **device)
 {
     (void)device;
-    static const uint32_t channels_and_frames[][2] = {
-        {1, 1 << 22}, {2, 1 << 21}, {3, 1 << 20}, {64, 1 << 16}, {2048, FFT_POINTS}};
-    for (size_t i = 0; i < COUNT_OF(channels_and_frames); i++) {
-        job self = job_create(i, JOB_SHARED, 1, channels_and_frames[i][0]);
-        job_set_response(&self, 0, 0, 48000, 1);
+    enum { SECOND = 48000 };
+    static const struct {
+        uint32_t channels, taps;
+        wfx_request request;
+        uint32_t block_frames, batch_frames;
+    } cases[] = {
+        /* A narrow call has 2^22 samples, and a wide one 16 blocks, up to 2^26 samples. */
+        {1, SECOND, {0}, 4096, 1 << 22},
+        {2, SECOND, {0}, 4096, 1 << 21},
+        {3, SECOND, {0}, 4096, 1 << 20},
+        {64, SECOND, {0}, 4096, 16 * 4096},
+        {1024, SECOND, {0}, 4096, 16 * 4096},
+        {2048, SECOND, {0}, 4096, 8 * 4096},
+        {1024, 4 * 4096, {0}, 4096, 4 * 4096},
+        /* Longer partitions, where the call can still have 16 of them. */
+        {2, 3 * SECOND, {0}, 8192, 1 << 21},
+        {2, 10 * SECOND, {0}, 16384, 1 << 21},
+        {256, 10 * SECOND, {0}, 16384, 16 * 16384},
+        {512, 10 * SECOND, {0}, 8192, 16 * 8192},
+        {1024, 10 * SECOND, {0}, 4096, 16 * 4096},
+        {64, 10 * SECOND, {.job_frames = 70 * SECOND}, 16384, 16 * 16384},
+        {64, 10 * SECOND, {.job_frames = 11 * SECOND}, 4096, 16 * 4096},
+        {64, 10 * SECOND, {.block_frames = 65536}, 4096, 16 * 4096},
+        {64, 10 * SECOND, {4096, .exact = true}, 4096, 16 * 4096},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        job self = job_create(i, JOB_SHARED, cases[i].channels, cases[i].channels);
+        self.filter.responses[0].frames = self.filter.frames = cases[i].taps;
         wfx_stage stage = {0};
-        wfx_convolver_gpu.plan(&self.filter, &(wfx_request){0}, &stage);
-        assert_int_equal(stage.batch_frames, channels_and_frames[i][1]);
+        wfx_convolver_gpu.plan(&self.filter, &cases[i].request, &stage);
+        if (stage.block_frames != cases[i].block_frames ||
+            stage.batch_frames != cases[i].batch_frames)
+            fail_msg("case %zu has blocks of %u in calls of %u", i, stage.block_frames,
+                     stage.batch_frames);
         job_destroy(&self);
     }
 }
@@ -196,6 +245,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_blocks_in_a_matrix),
         cmocka_unit_test(small_calls_through_all_three_passes),
+        cmocka_unit_test(small_calls_in_segments),
         cmocka_unit_test(every_partition_size),
         cmocka_unit_test(every_layout),
         cmocka_unit_test(single_taps_beside_every_partition_edge),
@@ -204,7 +254,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(many_inputs_stay_accurate),
         cmocka_unit_test(responses_travel_in_several_pieces),
         cmocka_unit_test(the_plan_states_the_memory_taken),
-        cmocka_unit_test(a_batch_is_four_million_samples_or_one_block),
+        cmocka_unit_test(the_plan_states_the_memory_of_long_partitions),
+        cmocka_unit_test(long_filters_get_long_partitions_and_wide_ones_a_tile_of_blocks),
         cmocka_unit_test(a_failed_start_leaves_nothing_behind),
         cmocka_unit_test(what_cannot_be_addressed_is_refused),
     };

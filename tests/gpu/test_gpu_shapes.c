@@ -45,7 +45,9 @@ static job start_job(const char *const words[3], uint32_t channels, bool live)
 
     const wfx_plan *plan = wfx_processor_plan(self.chain);
     assert_true(!live || plan->latency_frames == BLOCK_FRAMES);
-    assert_in_range(plan->host_bytes, 1, 1 << 29);
+    /* Offline, the host holds eight calls' worth of sound. */
+    const uint64_t call_bytes = sizeof(float) * channels * plan->block_frames;
+    assert_in_range(plan->host_bytes, 1, wfx_max(1 << 29, live ? 0 : 9 * call_bytes));
     assert_in_range(idle_gpu_bytes() - bytes_before, plan->device_bytes / 2,
                     plan->device_bytes / 100 * 101);
     assert_in_range(idle_gpu_log.largest_buffer_bytes, plan->largest_buffer_bytes / 10 * 8,
@@ -127,9 +129,9 @@ static void finish_job(job *self)
 static void live_channels(void **state)
 {
     (void)state;
-    job self = start_noise("length=10s", "matrix=off", 4096, true);
+    job self = start_noise("length=10s", "matrix=off", 8192, true);
     for (size_t block = 0; block < CYCLE_BLOCKS; block++)
-        expect_groups(&self, (size_t[]){192, 12288, 192}, 3);
+        expect_groups(&self, (size_t[]){384, 24576, 384}, 3);
     finish_job(&self);
 }
 
@@ -187,8 +189,53 @@ static void offline_channels(void **state)
 {
     (void)state;
     job self = start_noise("length=10s", "matrix=off", 64, false);
+    assert_int_equal(wfx_processor_plan(self.chain)->placements[0].partition_frames, 16384);
+    expect_groups(&self, (size_t[]){4096, 8192, 1024}, 3);
+    finish_job(&self);
+}
+
+static void offline_channels_with_short_irs(void **state)
+{
+    (void)state;
+    job self = start_noise("length=1s", "matrix=off", 64, false);
     expect_groups(&self, (size_t[]){1024, 2048, 1024}, 3);
     finish_job(&self);
+}
+
+static uint64_t host_limit_bytes = UINT64_C(64) << 30;
+
+uint64_t __wrap_wfx_memory_limit(void);
+uint64_t __wrap_wfx_memory_limit(void)
+{
+    return host_limit_bytes;
+}
+
+/* In calls of one block the job takes 7.5 GiB of the GPU. Each further block takes 128 MiB more
+ * there, and as much on the host. */
+static void a_wide_call_has_the_blocks_that_memory_allows(void **state)
+{
+    (void)state;
+    static const struct {
+        uint64_t free_mib, buffer_mib, host_mib;
+        uint32_t blocks;
+    } cases[] = {
+        {24000, 24000, 16000, 16}, {10000, 24000, 16000, 8}, {7700, 24000, 16000, 1},
+        {24000, 3900, 16000, 4},   {24000, 24000, 4000, 8},
+    };
+    const wfx_device_info usual_gpu = idle_gpu_info;
+    const uint64_t usual_host_bytes = host_limit_bytes;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        idle_gpu_info.free_bytes = cases[i].free_mib << 20;
+        idle_gpu_info.max_buffer_bytes = cases[i].buffer_mib << 20;
+        host_limit_bytes = cases[i].host_mib << 20;
+        job self = start_noise("length=10s", "matrix=off", 1024, false);
+        const wfx_plan *plan = wfx_processor_plan(self.chain);
+        assert_int_equal(plan->placements[0].partition_frames, FFT_POINTS);
+        assert_int_equal(plan->block_frames, cases[i].blocks * FFT_POINTS);
+        stop_job(&self);
+    }
+    idle_gpu_info = usual_gpu;
+    host_limit_bytes = usual_host_bytes;
 }
 
 static job start_amp(uint32_t channels, bool live)
@@ -279,6 +326,8 @@ int main(void)
         cmocka_unit_test(live_plate),
         cmocka_unit_test(flat_out_plate),
         cmocka_unit_test(offline_channels),
+        cmocka_unit_test(offline_channels_with_short_irs),
+        cmocka_unit_test(a_wide_call_has_the_blocks_that_memory_allows),
         cmocka_unit_test(live_amps),
         cmocka_unit_test(one_offline_amp),
         cmocka_unit_test(the_kernels_of_a_small_live_job_use_memory_well),

@@ -40,10 +40,19 @@ trace_kernel *trace_find_kernel(const char *name)
     static const struct {
         const char *name;
         trace_kernel *kernel;
-    } entries[] = {ENTRY(transform_taps),   ENTRY(transform_input),  ENTRY(multiply_tiles),
-                   ENTRY(multiply_block),   ENTRY(transform_output), ENTRY(stagger_input),
-                   ENTRY(stagger_multiply), ENTRY(stagger_output),   ENTRY(ring_few),
-                   ENTRY(ring_many),        ENTRY(gather),           ENTRY(retune_modes),
+    } entries[] = {ENTRY(transform_taps),
+                   ENTRY(transform_input),
+                   ENTRY(multiply_tiles),
+                   ENTRY(multiply_block),
+                   ENTRY(transform_output),
+                   ENTRY(stagger_input),
+                   ENTRY(stagger_multiply),
+                   ENTRY(stagger_output),
+                   ENTRY(ring_few),
+                   ENTRY(ring_many),
+                   ENTRY(gather),
+                   ENTRY(retune_modes),
+                   ENTRY(transform_long_output),
                    ENTRY(scatter)};
     for (size_t i = 0; i < sizeof entries / sizeof *entries; i++)
         if (strcmp(entries[i].name, name) == 0)
