@@ -78,6 +78,22 @@ static wfx_status scale_and_mix(wfx_gpu *gpu, float buses[BUSES][SAMPLES], wfx_e
     return status;
 }
 
+/* Adds 1 to *error unless the count is right. */
+static wfx_status count_bad_samples(wfx_gpu *gpu, double *error, wfx_error *err)
+{
+    static const float samples[] = {NAN, 0x1p127f, -INFINITY};
+    wfx_gpu_buffer *buffer;
+    uint64_t count = 0;
+    wfx_status status = gpu->allocate(gpu, sizeof samples, &buffer, err);
+    if (status == WFX_OK)
+        status = gpu->write(gpu, buffer, 0, samples, sizeof samples, err);
+    if (status == WFX_OK)
+        status = wfx_count_non_finite(gpu, buffer, &(mix_span){0, 1, .end = 3}, 1, &count, err);
+    gpu->release(gpu, buffer);
+    *error += count != 2;
+    return status;
+}
+
 static double input_at(int channel, int frame)
 {
     return channel < 0 ? 0 : (float)sin(channel * FRAMES + frame);
@@ -89,9 +105,11 @@ static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, w
     float buses[BUSES][SAMPLES] = {{0}};
     for (int i = 0; i < SAMPLES; i++)
         buses[IN][i] = (float)input_at(i / FRAMES, i % FRAMES);
-    const wfx_status status = scale_and_mix(gpu, buses, err);
-
     double error = 0, power = 0;
+    wfx_status status = scale_and_mix(gpu, buses, err);
+    if (status == WFX_OK)
+        status = count_bad_samples(gpu, &error, err);
+
     for (int i = 0; i < SAMPLES; i++) {
         const mix_row row = rows[i / FRAMES];
         const double left = fmax(LAST - i % FRAMES, 0), fall = step * fmin(left, LENGTH);

@@ -51,13 +51,18 @@ void mix_rows(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const fl
     out[sample_at(out_offset, out_stride, GROUP_Y, frame)] = sum;
 }
 
+DEVFN int is_finite(float sample)
+{
+    return fabs(sample) <= 3.40282347e38f;
+}
+
 /* What is not finite is taken for silence, as on the host. */
 DEVFN float span_at(GLOBAL const float *samples, mix_span span, u32 frame)
 {
     if (frame < span.first || frame >= span.end)
         return 0;
     const float sample = span.gain * samples[span.start + (long)frame * span.step];
-    return fabs(sample) <= 3.40282347e38f ? sample : 0;
+    return is_finite(sample) ? sample : 0;
 }
 
 /* For a batch, whose rows all differ in place, length and gain. The grid has `row_groups` groups
@@ -75,4 +80,35 @@ void mix_spans(GLOBAL float *RESTRICT out, GLOBAL const float *a, GLOBAL const f
             out[row.out.start + (long)frame * row.out.step] =
                 span_at(a, row.a, frame) + span_at(b, row.b, frame);
     }
+}
+
+/* Each group counts the NaNs and infinities in its share of a span, on the grid of mix_spans.
+ * `counts` arrives zeroed. */
+KERNEL_OF(GROUP_THREADS)
+void count_non_finite(GLOBAL u32 *RESTRICT counts, GLOBAL const float *RESTRICT samples,
+                      GLOBAL const mix_span *RESTRICT spans, u32 row_groups)
+{
+    SHARED u32 found[GROUP_THREADS];
+    const mix_span span = spans[GROUP_X / row_groups];
+    const u32 first = GROUP_X % row_groups * SPAN_THREAD_FRAMES * GROUP_THREADS + THREAD_ID;
+    u32 own = 0;
+    UNROLL
+    for (u32 i = 0; i < SPAN_THREAD_FRAMES; i++) {
+        const u32 frame = first + i * GROUP_THREADS;
+        if (frame < span.end && !is_finite(samples[span.start + (long)frame * span.step]))
+            own++;
+    }
+    found[THREAD_ID] = own;
+    BARRIER();
+
+    /* They are rare, so only a thread that found some adds up. The first such thread writes. */
+    if (own == 0)
+        return;
+    u32 before = 0, total = 0;
+    for (u32 thread = 0; thread < GROUP_THREADS; thread++) {
+        before += thread < THREAD_ID ? found[thread] : 0;
+        total += found[thread];
+    }
+    if (before == 0)
+        counts[GROUP_X] = total;
 }

@@ -7,7 +7,7 @@
 /* convolver.cl, which effects/convolver/gpu.c drives. */
 extern const wfx_gpu_program wfx_gpu_convolver;
 
-/* mix.cl, with the kernels "scale", "mix_rows" and "mix_spans". */
+/* mix.cl, with the kernels "scale", "mix_rows", "mix_spans" and "count_non_finite". */
 extern const wfx_gpu_program wfx_gpu_mix;
 
 /* modal.cl, which effects/plate/gpu.c drives. */
