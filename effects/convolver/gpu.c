@@ -218,7 +218,7 @@ static void stop(void *state)
     gpu->release(gpu, self->sums);
     gpu->release(gpu, self->last_block);
     gpu->release(gpu, self->next_last_block);
-    /* Last, as those have waited for its launches, and another user may free the filter. */
+    /* Last, since another user may then free it. The releases above wait for our launches. */
     wfx_gpu_filter_release(&self->filter, self->host, gpu);
     self->host->release(self);
 }

@@ -9,7 +9,8 @@
 #include "effects/convolver/partition.h"
 #include "kernels/gpu/programs.h"
 
-/* Taps travel in pieces of this many: a group or more for every multiprocessor of a large GPU. */
+/* Taps are uploaded in pieces of this many: a group or more for every multiprocessor of a large
+ * GPU. */
 enum { PIECE_TAPS = 256 * FFT_POINTS };
 
 typedef struct uploader {

@@ -10,16 +10,16 @@ enum { CHANNELS = 2, ROUTES = 3, MOST_TAPS = 3 * FFT_POINTS };
 
 static const struct {
     const wfx_path *path;
-    uint32_t taps, block_frames, call_blocks, calls;
+    uint32_t channels, taps, block_frames, call_blocks, calls;
 } jobs[] = {
     /* More than a tile of blocks and of partitions. */
-    {&wfx_convolver_gpu, 64 * (TILE_BLOCKS + 3), 64, TILE_BLOCKS + 1, 2},
+    {&wfx_convolver_gpu, CHANNELS, 64 * (TILE_BLOCKS + 3), 64, TILE_BLOCKS + 1, 2},
     /* Single blocks, with every stage of the transform. */
-    {&wfx_convolver_gpu, FFT_POINTS + 100, FFT_POINTS, 1, 2},
-    /* Partitions of two segments. */
-    {&wfx_convolver_gpu, 2 * FFT_POINTS + 100, 2 * FFT_POINTS, 1, 2},
+    {&wfx_convolver_gpu, CHANNELS, FFT_POINTS + 100, FFT_POINTS, 1, 2},
+    /* The longest partition. */
+    {&wfx_convolver_gpu, 1, MOST_TAPS, MAX_PARTITION_FRAMES, 1, 2},
     /* All three tiers. */
-    {&wfx_stagger_gpu, MOST_TAPS, 256, 1, MOST_TAPS / 256},
+    {&wfx_stagger_gpu, CHANNELS, MOST_TAPS, 256, 1, MOST_TAPS / 256},
 };
 
 static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, wfx_error *err)
@@ -37,12 +37,12 @@ static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, w
         wfx_response responses[ROUTES];
         for (size_t r = 0; r < ROUTES; r++)
             responses[r] = (wfx_response){taps + r, jobs[i].taps, .gain = 1};
-        const wfx_filter filter = {CHANNELS, CHANNELS, responses,   ROUTES,
-                                   routes,   ROUTES,   jobs[i].taps};
+        const uint32_t channels = jobs[i].channels, used = channels == 1 ? 1 : ROUTES;
+        const wfx_filter filter = {channels, channels, responses, used, routes, used, jobs[i].taps};
         const wfx_path_test test = {.effect = &filter,
                                     .gpu_path = jobs[i].path,
                                     .reference_path = &wfx_convolver_reference,
-                                    .channels = CHANNELS,
+                                    .channels = channels,
                                     .block_frames = jobs[i].block_frames,
                                     .call_frames = jobs[i].call_blocks * jobs[i].block_frames,
                                     .calls = jobs[i].calls};

@@ -8,7 +8,7 @@
 /* Offline, a saving this small is not worth even loading a driver for. */
 static const double quick_seconds = 1;
 
-/* A render can wait for the CPU, so it leaves some of a GPU to others. */
+/* A render can wait for the CPU, so it leaves some of a GPU's memory to other programs. */
 static const double offline_memory_share = 0.75;
 
 typedef struct choice {
@@ -28,7 +28,7 @@ double wfx_plan_load(const wfx_plan *plan)
                 fmax(workers / wfx_worker_count(plan->threads), (callback + workers) / cores));
 }
 
-/* Its `pace` is the CPU's share of the job: seconds offline, and the load live. */
+/* Plans the job on a back end. *pace is the work left to the CPU: seconds offline, a load live. */
 static wfx_status price(const choice *self, wfx_backend backend, wfx_cost *cost, double *pace,
                         wfx_error *err)
 {
@@ -64,7 +64,7 @@ static bool can_run(const choice *self, wfx_backend backend, const wfx_device_in
         wfx_error_set(why, "no effect has work for a GPU");
     else if ((double)self->on_gpu.device_bytes >
              (live ? 1 : offline_memory_share) * (double)gpu->memory_bytes)
-        wfx_error_set(why, "the job would crowd the memory of %s", gpu->name);
+        wfx_error_set(why, "the job would take too much of the memory of %s", gpu->name);
     else if (self->on_gpu.largest_buffer_bytes > gpu->max_buffer_bytes)
         wfx_error_set(why, "the job needs a larger buffer than the driver of %s allows", gpu->name);
     else
@@ -107,7 +107,7 @@ static bool wins(const choice *self, double cpu_share, const wfx_device_info *gp
     return seconds < self->on_cpu;
 }
 
-/* A GPU is opened only to be measured, or once it has won. If there is one, `why` gets the verdict.
+/* A GPU is opened only to be measured, or once it is chosen. If it exists, `why` gets the reason.
  */
 static bool try_gpu(const choice *self, wfx_backend backend, double cpu_share, wfx_error *why)
 {
@@ -165,10 +165,10 @@ wfx_status wfx_choose_backend(const wfx_graph *graph, wfx_plan_request *request,
     if (is_easy)
         wfx_error_set(why, "%s",
                       live                  ? ""
-                      : request->job_frames ? "the job is too short for a GPU to pay"
+                      : request->job_frames ? "the job is too short for a GPU to help"
                                             : "the job's length is unknown");
     else if (!live && self.on_cpu - cpu_share < quick_seconds)
-        wfx_error_set(why, "a GPU could take over too little of the job to pay");
+        wfx_error_set(why, "a GPU could take over too little of the job to help");
     else if (try_gpu(&self, WFX_BACKEND_CUDA, cpu_share, why))
         request->backend = WFX_BACKEND_CUDA;
     else if (try_gpu(&self, WFX_BACKEND_OPENCL, cpu_share, why))

@@ -34,6 +34,8 @@ static bool has_room(uint64_t bytes, uint64_t usual_bytes, uint64_t available, d
 uint32_t wfx_call_samples_for(const wfx_graph *graph, wfx_plan_request request,
                               const wfx_device_info *gpu)
 {
+    if (request.site.max_frames) /* the caller has chosen the calls */
+        return 0;
     const wfx_plan usual = plan_with(graph, request, 0);
     for (uint32_t samples = WFX_MOST_CALL_SAMPLES; samples > WFX_USUAL_CALL_SAMPLES; samples /= 2) {
         const wfx_plan longer = plan_with(graph, request, samples);

@@ -101,7 +101,7 @@ static bool can_keep(const wfx_step *old, const wfx_step *step)
            (!old->inner || share_an_effect(old->inner, step->inner));
 }
 
-/* Nodes that have changed places cannot all be kept, or the links would form a circle. */
+/* Nodes that have changed places cannot all be kept, or the links would form a cycle. */
 static void find_partners(const merger *self)
 {
     const wfx_schedule *old = self->old.schedule;
@@ -267,7 +267,7 @@ static bool add_step(const merger *self, wfx_step step, size_t *place)
     return wfx_schedule_add_step(self->result, step);
 }
 
-/* The running thread writes the rest of a step, so that is not read. */
+/* The audio thread writes a step's other members, so they may not be read here. */
 static wfx_step copy_of(const merger *self, const wfx_step *old)
 {
     return (wfx_step){old->role,

@@ -8,7 +8,7 @@
 
 #include "host/run/schedule.h"
 
-/* So many old nodes of one effect may ring at once. */
+/* The most old nodes of one effect that may ring out at once. */
 enum { WFX_MAX_RINGING = 4 };
 
 typedef struct wfx_playing {
@@ -24,8 +24,10 @@ wfx_schedule *wfx_merge(wfx_playing old, const wfx_schedule *fresh, uint32_t *fa
 /* Whether a merge would leave out a fade that is over, or a node that has rung out or is broken. */
 bool wfx_has_leftovers(wfx_playing playing);
 
-/* How many old effects ring in all, or how many old nodes do for the purpose that has most. */
+/* How many replaced effects are still ringing out. */
 size_t wfx_count_ringing(const wfx_schedule *schedule);
+
+/* The most old nodes that are ringing out for any one step. */
 size_t wfx_most_ringing(const wfx_schedule *schedule);
 
 #endif

@@ -16,8 +16,8 @@ bool wfx_can_share_visit(const wfx_instance *instance, const wfx_placement *plac
            (!instance->open || instance->shape.rate_hz == instance->open->opening.input.rate_hz);
 }
 
-/* A group mixes on a GPU only if all its members run there. A plugin's sound must come back to be
- * checked. */
+/* A group mixes on a GPU only if all its members run there. A plugin's output must return to the
+ * host, to be checked for NaN. */
 static void place_series(const wfx_plan_request *request, const wfx_instance *instance,
                          wfx_backend inherited, wfx_placement *placements)
 {

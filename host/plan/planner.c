@@ -53,7 +53,7 @@ static wfx_signal join_sidechain(const planner *self, const wfx_steps *steps, wf
     return signal;
 }
 
-/* Parts of other sizes, or for other callbacks, are other nodes. */
+/* A merge may keep a node only if its parts have the same sizes, for the same callbacks. */
 static uint64_t identity_of_parts(const planner *self, const wfx_placement *placement,
                                   uint64_t hash)
 {
@@ -138,8 +138,8 @@ static wfx_signal pick_channels(const planner *self, const wfx_steps *steps, wfx
     return signal;
 }
 
-/* A mix that may change stands ready for any level. A channel that `on` leaves out passes as it is.
- */
+/* If the levels may change, the mix is added even where they now make it needless. A channel that
+ * `on` leaves out passes as it is. */
 static wfx_signal mix_wet_and_dry(const planner *self, const wfx_steps *steps, wfx_signal wet,
                                   wfx_signal dry)
 {
@@ -220,7 +220,7 @@ static void add_to_visit(const planner *self, const wfx_instance *instance, visi
             out->block_frames, wfx_whole_stage(&self->request, instance, backend).block_frames);
 }
 
-/* A plugin ends a visit, since only the host can check what it makes. */
+/* A plugin ends a visit, since its output is checked for NaN on the host. */
 static visit find_visit(const planner *self, const wfx_instance *first)
 {
     const wfx_backend backend = self->placements[first->index].backend;
@@ -281,7 +281,7 @@ static wfx_signal add_visit(planner *self, wfx_schedule *schedule, const visit *
         wfx_node_release(&inner->node);
         return signal;
     }
-    /* Whichever effects it has, it is told from others by those that it shares with them. */
+    /* The identity leaves out its effects: a merge keeps a visit that has any of the same ones. */
     last_step(&steps)->inner = inner;
     last_step(&steps)->identity =
         wfx_hash(timing.block_frames + ((uint64_t)timing.callback_frames << 32),
@@ -324,7 +324,8 @@ static size_t last_index(const wfx_instance *instance)
     return index;
 }
 
-/* The dry sound in the place of another, as late and as wide. What made that runs on, unheard. */
+/* Replaces `sound` with the dry signal, at the same latency and channels. The effects that made it
+ * keep running. */
 static wfx_signal bypass(const wfx_steps *steps, wfx_signal dry, wfx_signal sound)
 {
     dry = fit_channels(steps, wfx_signal_as(steps, "bypass", dry, sound.backend, sound.latency),

@@ -30,7 +30,7 @@ typedef struct wfx_plan_request {
     uint32_t callback_frames, spare_frames;
     bool relieve_callback;
 
-    /* A GPU that has failed. Its work goes to the CPU if that `covers`, and is otherwise undone. */
+    /* GPUs that have failed. If `covers`, the CPU takes over their work; otherwise it is muted. */
     bool lost[WFX_BACKEND_COUNT], covers;
 
     wfx_error *split_error; /* the planner's own: why an effect could not be split */

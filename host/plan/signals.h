@@ -1,5 +1,5 @@
-/* Adds steps to a schedule in terms of the signals that they take and make, and keeps those in line
- * with each other. Once memory has run out, every call does nothing. */
+/* Adds steps to a schedule in terms of the signals that they take and make, and delays or converts
+ * those to match. Once memory has run out, every call does nothing. */
 #ifndef WFX_PLAN_SIGNALS_H
 #define WFX_PLAN_SIGNALS_H
 

@@ -115,7 +115,7 @@ bool wfx_needs_latency(const wfx_plan_request *request, const wfx_instance *inst
                          wfx_stage_timing_at(request, request->site, 1));
 }
 
-/* In exact blocks of its own. It is noted in the placement's tiers. */
+/* A part's node, which takes one block in each call. Adds the part to the placement's tiers. */
 static wfx_node *part_node(const wfx_instance *instance, const wfx_part *part, wfx_site site,
                            wfx_backend backend, wfx_placement *placement)
 {
@@ -132,7 +132,7 @@ static wfx_node *part_node(const wfx_instance *instance, const wfx_part *part, w
     return wfx_effect_node(site, instance, part, stage);
 }
 
-/* It takes over the parts. With none, the effect is one. */
+/* Takes ownership of the parts. If there are none, the whole effect is the only part. */
 static wfx_node *sum_of_parts(const wfx_instance *instance, part_list list, wfx_site site,
                               wfx_stage_timing timing, bool adds_latency, wfx_placement *placement)
 {

@@ -232,8 +232,8 @@ DEVFN void stream_output(GLOBAL float4 *sums, GLOBAL const float4 *rings, u32 ri
     clear(&pair[0]);
     clear(&pair[1]);
 
-    /* The warps are dealt whole routes if there are many, so that each has more loads under way.
-     * Otherwise they are dealt partitions, and the dealing carries on from route to route. */
+    /* With many routes, each warp takes whole ones, and so has more loads under way. Otherwise the
+     * warps take partitions in turn, counting on from one route to the next. */
     const u32 pace = end - start < MANY_ROUTES ? STREAM_WARPS : 1;
     u32 first = own_warp & (pace - 1);
     for (u32 index = start + own_warp / pace; index < end; index += STREAM_WARPS / pace) {

@@ -61,7 +61,7 @@ void stagger_input(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32
         store_bins(OWN(rings), ring + block % share.ring_slots, points, bits);
 }
 
-/* Every tier has as many sums to make in a step as the head has. */
+/* In a step, every tier computes as many bins as the head. */
 KERNEL_OF(STREAM_THREADS)
 void stagger_multiply(GLOBAL const gpu_share *RESTRICT shares, u32 first_share, u32 step,
                       PER_TIER(float4, sums), PER_TIER(const float4, rings),

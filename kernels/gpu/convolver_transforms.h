@@ -1,4 +1,4 @@
-/* The convolver's way into and out of the frequency domain. A block has 1 << bits frames, and its
+/* The convolver's forward and inverse transforms. A block has 1 << bits frames, and its
  * spectrum as many complex bins. A launch numbers its `count` transforms by channel, then block,
  * and has a group for every FFT_POINTS frames, unless it says otherwise. */
 #ifndef WFX_KERNELS_GPU_CONVOLVER_TRANSFORMS_H

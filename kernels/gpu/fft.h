@@ -22,8 +22,8 @@ DEVFN u32 point_index(u32 pass, u32 held)
            (THREAD_ID & ((1u << pass) - 1));
 }
 
-/* Sixteen threads in a row differ either in bits 0-3 of the index or in bits 4-7. Folding the two
- * together gives each its own pair of banks, with no padding, for which there is no room. */
+/* Sixteen threads in a row differ either in bits 0-3 of the index or in bits 4-7. XORing the two
+ * gives each its own pair of banks. Padding would too, but the points already fill 32 KiB. */
 DEVFN u32 shared_place(u32 index)
 {
     return index ^ (index >> FFT_PASS_BITS & (FFT_RADIX - 1));
@@ -44,8 +44,8 @@ DEVFN void change_pass(float2 *points, SHARED_PTR float2 *exchange, u32 from, u3
 /* sum + ab */
 DEVFN float2 multiply_add(float2 a, float2 b, float2 sum)
 {
-#if defined(WFX_NO_FMA) /* then this order rounds less, and a butterfly's halves share a product \
-                         */
+#if defined(WFX_NO_FMA)
+    /* This order then rounds less, and a butterfly's halves share a product. */
     return F2(sum.x + (a.x * b.x - a.y * b.y), sum.y + (a.x * b.y + a.y * b.x));
 #else
     return F2(fma(a.x, b.x, fma(-a.y, b.y, sum.x)), fma(a.x, b.y, fma(a.y, b.x, sum.y)));

@@ -8,7 +8,7 @@ DEVFN size_t sample_at(u32 offset, u32 stride, u32 channel, u32 frame)
     return (size_t)channel * stride + offset + frame;
 }
 
-/* It moves in a straight line over `length` frames, and reaches `end` at frame `last`. */
+/* A gain that moves in a straight line over `length` frames, and reaches `end` at frame `last`. */
 DEVFN float gain_at(float end, float step, u32 last, u32 length, u32 frame)
 {
     /* Written with ?:, this becomes a saturating subtraction, which Oclgrind cannot run. */
@@ -26,7 +26,7 @@ void scale(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float
             in[sample_at(in_offset, in_stride, GROUP_Y, frame)];
 }
 
-/* OpenCL C has a built-in function called mix, so this kernel cannot be. With no rows, channels
+/* The name `mix` is taken by a built-in function of OpenCL C. With no rows, channels
  * pair up in order. A term at a gain of 0 is not read, and `out` may be b. */
 KERNEL_OF(GROUP_THREADS)
 void mix_rows(GLOBAL float *out, u32 out_offset, u32 out_stride, GLOBAL const float *a,

@@ -1,6 +1,5 @@
 /* A room's responses from one source, as room_layout.h describes them. */
 #include "kernels/gpu/dialect.h"
-
 #include "kernels/gpu/room_layout.h"
 
 #define PI 3.14159265f
@@ -122,7 +121,7 @@ DEVFN void store_tile(GLOBAL float *taps, GLOBAL const room_plan *plan, u32 offs
 }
 
 /* A thread filters one subband for a run of settle_frames. It starts a run earlier, from silence,
- * which makes the runs independent. Frames before the first wrap round, beyond every limit. */
+ * which makes the runs independent. Frames before 0 wrap to numbers past the end, so are silent. */
 KERNEL_OF(GROUP_THREADS)
 void filter_subbands(GLOBAL float *RESTRICT taps, GLOBAL const room_plan *RESTRICT plan,
                      GLOBAL const float2 *RESTRICT trains)

@@ -6,7 +6,7 @@
 
 #include "host/base/memory.h"
 
-/* Impulses fall anywhere in the longest block that a convolver has. */
+/* Impulses fall anywhere in the longest block that a live GPU convolver has. */
 enum { SPREAD_FRAMES = 4099 };
 
 double bench_residual_db(bench_tally tally, size_t channel, double limit_db)

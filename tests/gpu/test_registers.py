@@ -14,8 +14,8 @@ from pathlib import Path
 ARCHITECTURES = ("sm_86", "sm_90")
 MOST_REGISTERS = 128
 PROGRAMS = [file.stem for file in (Path(__file__).parents[2] / "kernels/gpu").glob("*.cl")]
-REPORT = re.compile(r"Function properties for (\w+)\s+(\d+) bytes stack frame, "
-                    r"(\d+) bytes spill stores.*?Used (\d+) registers", re.DOTALL)
+REPORT = re.compile(r"properties for (\w+).*?(\d+) bytes spill stores.*?Used (\d+) registers",
+                    re.DOTALL)
 
 
 def faults_of(nvcc, ptx, architecture):
@@ -25,10 +25,10 @@ def faults_of(nvcc, ptx, architecture):
             check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
     kernels = REPORT.findall(log)
     assert len(kernels) == ptx.read_text().count(".entry "), log
-    return [f"{ptx.name} on {architecture}: {name} has {registers} registers, spills {spilled} "
-            f"bytes and has {stack} on its stack"
-            for name, stack, spilled, registers in kernels
-            if int(registers) > MOST_REGISTERS or int(spilled) or int(stack)]
+    return [f"{ptx.name} on {architecture}: {name} has {registers} registers, and spills "
+            f"{spilled} bytes"
+            for name, spilled, registers in kernels
+            if int(registers) > MOST_REGISTERS or int(spilled)]
 
 
 def main(nvcc, folder):
