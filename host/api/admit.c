@@ -7,6 +7,7 @@
 
 #include "host/base/memory.h"
 #include "host/plan/choose_backend.h"
+#include "host/plan/place.h"
 
 /* Rounded down, since a budget is a limit, but not by the error of a decimal fraction. */
 uint32_t wfx_budget_frames(const wfx_processor *processor)
@@ -108,21 +109,12 @@ static wfx_status check_memory(uint64_t bytes, uint64_t available, const char *o
                     (double)bytes / 0x1p20, owner, (double)available / 0x1p20);
 }
 
-static bool names_backend(const wfx_graph *graph, const wfx_plan *plan, wfx_backend backend)
-{
-    bool named = plan->backend == backend;
-    for (const wfx_instance *each = graph->instances; each < graph->instances + graph->count;
-         each++)
-        named = named || (!each->bypassed && wfx_instance_backend(each, plan->backend) == backend);
-    return named;
-}
-
 /* A back end that is named but absent is an error, even if it would be given no work. */
 static wfx_status claim_gpu(wfx_processor *processor, const wfx_graph *graph, wfx_plan *plan,
                             wfx_backend backend, wfx_error *err)
 {
     wfx_runtime *runtime = &processor->runner.runtime;
-    if (!names_backend(graph, plan, backend) || runtime->lost[backend])
+    if (!wfx_names_backend(graph, plan->backend, backend) || runtime->lost[backend])
         return WFX_OK;
     wfx_status status = wfx_runtime_open_gpu(
         runtime, backend, wfx_option_number(processor, WFX_OPTION_GPU), NULL, err);
@@ -138,7 +130,7 @@ wfx_status wfx_admit(wfx_processor *processor, const wfx_graph *graph, wfx_plan 
                      bool succeeds, bool must_keep_up, wfx_error *err)
 {
     const wfx_runtime *runtime = &processor->runner.runtime;
-    if (runtime->live && names_backend(graph, plan, WFX_BACKEND_REFERENCE))
+    if (runtime->live && wfx_names_backend(graph, plan->backend, WFX_BACKEND_REFERENCE))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the reference back end is not built for real time; use cpu, or render");
     wfx_status status = check_latency(processor, plan, succeeds, err);

@@ -12,6 +12,7 @@
 #include "host/graph/handover.h"
 #include "host/graph/tail_length.h"
 #include "host/plan/choose_backend.h"
+#include "host/plan/fit_calls.h"
 #include "host/run/fallback.h"
 
 wfx_playing wfx_processor_playing(const wfx_processor *processor)
@@ -97,7 +98,10 @@ static wfx_status refit(wfx_processor *self, wfx_replanning *change, bool succee
         if (status != WFX_OK)
             return wfx_fail(err, status, "%s", reason->message);
     }
-    return runtime->live ? wfx_spend_budget(change->graph, request, budget, limit, err) : WFX_OK;
+    if (runtime->live)
+        return wfx_spend_budget(change->graph, request, budget, limit, err);
+    return wfx_fit_calls(change->graph, request, runtime, wfx_option_number(self, WFX_OPTION_GPU),
+                         err);
 }
 
 static bool is_deferred(const wfx_placement *place)
