@@ -63,7 +63,7 @@ static wfx_status read_model(void *values, void **out, wfx_error *err)
 
 static wfx_status share_model(const wfx_opening *opening, wfx_nam **out, wfx_error *err)
 {
-    /* If the file is missing, the reader says so. A pipe's times change as it is read. */
+    /* If the file is missing, the reader says so. A pipe's timestamps change as it is read. */
     struct stat file = {0};
     stat(opening->values[MODEL].texts[0], &file);
     const struct timespec changed = S_ISFIFO(file.st_mode) ? (struct timespec){0} : file.st_ctim;
@@ -128,7 +128,7 @@ static wfx_status open_effect(const wfx_opening *opening, void **effect, wfx_sha
                                     .trim = trim},
                           .dc_rate = raw ? 0 : -expm1(-dc_radians)};
 
-    /* An LSTM is taken to come to rest in the time that warms it up. */
+    /* An LSTM's tail is assumed to be as long as its warm-up. */
     shape->rate_hz = model->rate_hz;
     shape->saturates = true;
     shape->decay_frames = model->lstm.warm_up_frames +

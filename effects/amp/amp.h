@@ -3,8 +3,8 @@
  *   v = model(input gain times the sample)
  *   the result is output gain times (v - mean), and then mean += dc_rate (v - mean)
  *
- * A path starts as if it had always heard silence, with `mean` at the v that this gives. With a
- * dc_rate of 0, `mean` is 0. */
+ * A path starts as if its input had always been silent, with `mean` at the v that this gives. With
+ * a dc_rate of 0, `mean` is 0. */
 #ifndef WFX_EFFECTS_AMP_AMP_H
 #define WFX_EFFECTS_AMP_AMP_H
 

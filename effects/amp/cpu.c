@@ -6,9 +6,9 @@
 #include "effects/amp/network_cpu.h"
 #include "kernels/cpu/simd.h"
 
-/* A WaveNet forgets all before its history, so a channel's call can be cut into pieces, of which
- * each but the first begins by running that history again. A piece is at least so many histories
- * long, and the longer count is what a call is asked to give it. */
+/* A WaveNet depends only on its receptive field (its history), so a channel's call can be cut into
+ * pieces for several threads. Each piece but the first begins by running that history again. A
+ * piece is at least LEAST_HISTORIES long, and calls are requested to give it AMPLE_HISTORIES. */
 enum { LEAST_HISTORIES = 2, AMPLE_HISTORIES = 32 };
 
 /* Enough work to be worth waking threads for. */
@@ -21,7 +21,7 @@ typedef struct cpu_amp {
     const wfx_cpu_architecture *architecture;
     wfx_cpu_network network;
     size_t most_pieces;
-    void **instances; /* so many for each channel, whose own is the first */
+    void **instances; /* several per channel; the first has the channel's own state */
     double *means;
 } cpu_amp;
 
@@ -31,7 +31,7 @@ typedef struct call {
     size_t frames, pieces;
 } call;
 
-/* Of each channel, for a call of so many frames. */
+/* How many pieces each channel is cut into, for a call of this many frames. */
 static size_t count_pieces(const wfx_amp *amp, size_t frames)
 {
     const size_t history = amp->model->wavenet.history_frames;
@@ -69,7 +69,7 @@ static void run_piece(void *context, size_t index, unsigned thread)
     const size_t channel = index / job->pieces, piece = index % job->pieces;
     void *instance = self->instances[channel * self->most_pieces + piece];
     const float *in = wfx_bus_f32(job->in, channel);
-    /* With its history, each is as much work as the first. */
+    /* The pieces are sized so that each, including its history, is as much work as the first. */
     const size_t history = job->pieces > 1 ? self->amp->model->wavenet.history_frames : 0;
     const size_t first = piece ? history + (job->frames - history) * piece / job->pieces : 0;
     const size_t end = history + (job->frames - history) * (piece + 1) / job->pieces;

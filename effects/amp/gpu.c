@@ -14,7 +14,7 @@ enum {
     /* Over all channels: 3,072 warps, and a quarter of a power of two left for the rings' past. */
     SLICE_SAMPLES = 3 << 16,
     SLICE_BYTES = 3 << 26, /* a large model has shorter slices */
-    /* Mesa's llvmpipe silently ends a thread's loops after 65,535 turns in all. */
+    /* Mesa's llvmpipe silently ends a thread's loops after 65,535 iterations in total. */
     MAX_TURNS = 60000,
 };
 
@@ -163,7 +163,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     return status == WFX_OK ? write_model(self, err) : status;
 }
 
-/* The step after as many as one group can take a short slice through. */
+/* The end of the steps that one work group can run on a short slice in one launch. */
 static uint32_t end_of_launch(const wavenets *self, uint32_t first)
 {
     const wfx_wavenet_layout *layout = &self->sizes.layout;
@@ -193,7 +193,7 @@ static wfx_status run_steps(const wavenets *self, wfx_bus in, uint32_t frames, w
     return status;
 }
 
-/* The rings leave out the model's output in silence, which only `raw` wants back. */
+/* The rings leave out the model's output in silence, which is added back only with raw=on. */
 static wfx_status write_output(const wavenets *self, wfx_bus out, uint32_t frames, wfx_error *err)
 {
     const uint64_t groups = wfx_divide_up(frames, WAVENET_SCAN_FRAMES);

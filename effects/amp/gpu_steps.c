@@ -124,7 +124,7 @@ static void pack_matrices(float *to, size_t input_quads, convolution from, doubl
             }
 }
 
-/* Adds its response to an input that has always been the same. */
+/* Adds the convolution's response to a constant input. */
 static void add_response(double *sums, convolution of, const double *input)
 {
     for (size_t out = 0; out < of.outputs; out++) {

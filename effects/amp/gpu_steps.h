@@ -21,7 +21,7 @@ typedef struct wfx_wavenet_layout {
     uint64_t most_turns;     /* of one step */
 } wfx_wavenet_layout;
 
-/* At most so often, a thread goes round a loop to take its frames through the step. */
+/* The most loop iterations that a thread needs to take its frames through the step. */
 uint64_t wfx_wavenet_turns(const wavenet_step *step);
 
 /* Fills `steps` too, unless that is NULL. */

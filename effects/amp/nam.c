@@ -31,7 +31,7 @@ static void check_version(wfx_nam_reader *reader, const json_t *file)
                                   version);
 }
 
-/* The official engine's word for an unknown rate is -1. */
+/* The official engine's value for an unknown rate is -1. */
 static void read_rate(wfx_nam_reader *reader, const json_t *file)
 {
     const json_t *value = wfx_nam_member(file, "sample_rate");
@@ -46,7 +46,7 @@ static void read_rate(wfx_nam_reader *reader, const json_t *file)
     reader->model->rate_hz = rate_hz;
 }
 
-/* A container's word stands over its model's, but each size has a loudness of its own. */
+/* A container's metadata overrides its submodel's, except that each size has its own loudness. */
 static void read_metadata(wfx_nam_reader *reader, const json_t *file, json_t *metadata)
 {
     const char *key;

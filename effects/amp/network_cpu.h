@@ -32,7 +32,7 @@ typedef struct wfx_cpu_architecture {
     void *(*pack)(const wfx_cpu_network *network, wfx_arena *arena);
     void *(*instance)(const wfx_cpu_network *network, wfx_arena *arena);
 
-    /* As if it had always heard silence. Returns the output that this gives. */
+    /* Sets the state that endless silence would leave. Returns the output in that state. */
     float (*rest)(const wfx_cpu_network *network, void *instance);
 
     /* In place, for up to WFX_NEURAL_FRAMES. `samples` is that long. */

@@ -12,12 +12,12 @@
 
 typedef struct wfx_nam_reader {
     wfx_amp_model *model;
-    uint64_t weights_taken; /* may pass the model's weight_count */
+    uint64_t weights_taken; /* may exceed the model's weight_count */
     wfx_status status;
     wfx_error *err;
 } wfx_nam_reader;
 
-/* Each takes a clause, and adds the way out. */
+/* Each takes the cause as a clause, and adds advice. */
 WFX_PRINTF(2, 3) void wfx_nam_damaged(wfx_nam_reader *reader, const char *format, ...);
 WFX_PRINTF(2, 3) void wfx_nam_lacks(wfx_nam_reader *reader, const char *format, ...);
 

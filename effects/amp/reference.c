@@ -11,7 +11,7 @@ typedef struct reference {
     const wfx_host *host;
     uint64_t frame;
     /* An instance is its mean, and then the memory of each layer in turn. After one for each
-     * channel comes one that has heard only silence. */
+     * channel comes one whose input has only been silence. */
     size_t instance_size;
     double *instances;
     double u[WFX_AMP_MAX_WIDTH], z[WFX_AMP_MAX_WIDTH], sum[WFX_AMP_MAX_WIDTH];

@@ -6,7 +6,8 @@
 
 #include "effects/amp/network_cpu.h"
 
-/* A history is at least so long, so that few steps have to repeat their frames at its other end. */
+/* A history buffer has at least this many frames, so that few steps must copy their frames to its
+ * other end. */
 enum { LEAST_HISTORY_FRAMES = 1024 };
 
 /* Each array has these filters and histories, and then two and one for each layer. */
@@ -109,7 +110,8 @@ static void *instance(const wfx_cpu_network *network, wfx_arena *arena)
     return all;
 }
 
-/* Makes new frames readable by every tap. At rest, the first of them is all that there ever was. */
+/* Makes new frames readable by every tap. At rest, the whole history is filled with the first of
+ * them. */
 static void keep(const wfx_history_rows *rows, size_t channels, size_t frames, bool rests)
 {
     const size_t now = rows->now, end = now + frames, length = rows->frames;

@@ -131,7 +131,7 @@ static void close_apo(void *effect)
 static bool find_file(const wfx_host *host, const wfx_value *values, wfx_path_visitor *visit,
                       void *context)
 {
-    return wfx_configs_find_file(host, &values[FILES], visit, context);
+    return wfx_apo_visit_files(host, &values[FILES], visit, context);
 }
 
 /* It always has members, so its own paths only say where those can run. */

@@ -73,8 +73,8 @@ static int look_up(const wfx_channel_names *self, uint32_t known, const char *na
     return real;
 }
 
-/* A configuration may serve more speakers than the sound has, but to pass over all that it has for
- * left and right would not be to run it. */
+/* A configuration may name more speakers than the sound has. But it is an error if the sound has no
+ * left or right, because nearly every line would then be skipped. */
 static wfx_status note_lacking(wfx_channel_names *self, const char *name, wfx_error *err)
 {
     const wfx_speaker speaker = speaker_named(name, strcmp);

@@ -17,7 +17,7 @@ typedef struct wfx_channel_names {
     char lacking[WFX_CHANNEL_NAME_BYTES];
 } wfx_channel_names;
 
-/* The channel of a speaker, or -1. Side and back speakers stand in for each other. */
+/* The channel of a speaker, or -1. Side and back speakers are substitutes for each other. */
 int wfx_speaker_channel(const wfx_layout *layout, uint32_t channels, wfx_speaker speaker);
 
 /* Takes what follows "Channel:", and sets a flag for every channel. Errors: WFX_ERR_CONTENT. */

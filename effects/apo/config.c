@@ -4,8 +4,8 @@
 
 #include "effects/apo/windows_path.h"
 
-/* Once is enough: a configuration for 7.1 names six such channels, again and again. */
-static void warn_of_lacking(wfx_config *self, wfx_config_line line)
+/* This warns only once: a configuration for 7.1 names six such channels, again and again. */
+static void warn_of_lacking(wfx_apo_config *self, wfx_apo_line line)
 {
     const wfx_host *host = self->survey.host;
     if (!*self->names.lacking || self->told_of_lacking)
@@ -17,7 +17,7 @@ static void warn_of_lacking(wfx_config *self, wfx_config_line line)
                line.path, line.number, self->names.lacking, self->names.real_count);
 }
 
-wfx_status wfx_config_select(wfx_config *config, wfx_config_line line, wfx_error *err)
+wfx_status wfx_apo_select(wfx_apo_config *config, wfx_apo_line line, wfx_error *err)
 {
     config->cascade = NULL;
     const wfx_status status =
@@ -27,7 +27,7 @@ wfx_status wfx_config_select(wfx_config *config, wfx_config_line line, wfx_error
     return status;
 }
 
-static void warn_of_constant(wfx_config *self, wfx_config_line line, wfx_copy_term term)
+static void warn_of_constant(wfx_apo_config *self, wfx_apo_line line, wfx_copy_term term)
 {
     const wfx_host *host = self->survey.host;
     if (term.input != WFX_COPY_CONSTANT || term.gain == 0 || self->told_of_constant)
@@ -39,7 +39,7 @@ static void warn_of_constant(wfx_config *self, wfx_config_line line, wfx_copy_te
                line.path, line.number, term.gain, term.gain);
 }
 
-wfx_status wfx_config_copy(wfx_config *config, wfx_config_line line, wfx_error *err)
+wfx_status wfx_apo_copy(wfx_apo_config *config, wfx_apo_line line, wfx_error *err)
 {
     wfx_channel_names *names = &config->names;
     wfx_copy_term *terms = malloc(WFX_MAX_COPY_TERMS * sizeof *terms);
@@ -60,7 +60,7 @@ wfx_status wfx_config_copy(wfx_config *config, wfx_config_line line, wfx_error *
     return status;
 }
 
-wfx_status wfx_config_delay(wfx_config *config, wfx_config_line line, wfx_error *err)
+wfx_status wfx_apo_delay(wfx_apo_config *config, wfx_apo_line line, wfx_error *err)
 {
     wfx_scanner start = *line.rest;
     double length;
@@ -72,8 +72,8 @@ wfx_status wfx_config_delay(wfx_config *config, wfx_config_line line, wfx_error 
                              in_ms ? config->rate_hz * length / 1000 : length, err);
 }
 
-wfx_status wfx_config_find_file(wfx_config *config, wfx_config_line line, char **path,
-                                wfx_config_file **file, wfx_error *err)
+wfx_status wfx_apo_find_named_file(wfx_apo_config *config, wfx_apo_line line, char **path,
+                                   wfx_apo_file **file, wfx_error *err)
 {
     const wfx_host *host = config->survey.host;
     wfx_path_origin origin;
@@ -83,15 +83,16 @@ wfx_status wfx_config_find_file(wfx_config *config, wfx_config_line line, char *
         return status;
     if (origin != WFX_PATH_AS_WRITTEN && !wfx_scan_end(line.rest))
         host->tell(host, origin == WFX_PATH_GUESSED ? WFX_WARNING : WFX_NOTE,
-                   "%s:%zu: %s is taken for %s", line.path, line.number, *path, line.rest->at);
+                   "%s:%zu: %s is used in place of %s", line.path, line.number, *path,
+                   line.rest->at);
     return wfx_survey_file(&config->survey, *path, file, err);
 }
 
-wfx_status wfx_config_convolve(wfx_config *config, wfx_config_line line, wfx_error *err)
+wfx_status wfx_apo_convolve(wfx_apo_config *config, wfx_apo_line line, wfx_error *err)
 {
     char *path;
-    wfx_config_file *file;
-    wfx_status status = wfx_config_find_file(config, line, &path, &file, err);
+    wfx_apo_file *file;
+    wfx_status status = wfx_apo_find_named_file(config, line, &path, &file, err);
     if (status == WFX_OK)
         status = wfx_members_convolve(config->members, config->selected, path, err);
     free(path);

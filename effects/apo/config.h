@@ -7,13 +7,13 @@
 #include "effects/apo/members.h"
 #include "effects/apo/survey.h"
 
-typedef struct wfx_config_line {
+typedef struct wfx_apo_line {
     const char *path;
     size_t number;
     wfx_scanner *rest; /* after the command's colon */
-} wfx_config_line;
+} wfx_apo_line;
 
-typedef struct wfx_config {
+typedef struct wfx_apo_config {
     wfx_members *members;
     uint32_t rate_hz;
     wfx_survey survey;
@@ -22,22 +22,22 @@ typedef struct wfx_config {
     wfx_cascade *cascade; /* of the selected channels; NULL until it is needed */
     bool routes;
     bool told_of_lacking, told_of_constant;
-} wfx_config;
+} wfx_apo_config;
 
 /* The size of `selected`. */
-static inline size_t wfx_config_room(const wfx_config *config)
+static inline size_t wfx_apo_max_channels(const wfx_apo_config *config)
 {
     return config->names.real_count + (size_t)WFX_MAX_VIRTUAL_CHANNELS;
 }
 
 /* Errors, here and below: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
-wfx_status wfx_config_select(wfx_config *config, wfx_config_line line, wfx_error *err);
-wfx_status wfx_config_copy(wfx_config *config, wfx_config_line line, wfx_error *err);
-wfx_status wfx_config_delay(wfx_config *config, wfx_config_line line, wfx_error *err);
-wfx_status wfx_config_convolve(wfx_config *config, wfx_config_line line, wfx_error *err);
+wfx_status wfx_apo_select(wfx_apo_config *config, wfx_apo_line line, wfx_error *err);
+wfx_status wfx_apo_copy(wfx_apo_config *config, wfx_apo_line line, wfx_error *err);
+wfx_status wfx_apo_delay(wfx_apo_config *config, wfx_apo_line line, wfx_error *err);
+wfx_status wfx_apo_convolve(wfx_apo_config *config, wfx_apo_line line, wfx_error *err);
 
 /* Finds the file that the line names. free() *path, even after a failure. */
-wfx_status wfx_config_find_file(wfx_config *config, wfx_config_line line, char **path,
-                                wfx_config_file **file, wfx_error *err);
+wfx_status wfx_apo_find_named_file(wfx_apo_config *config, wfx_apo_line line, char **path,
+                                   wfx_apo_file **file, wfx_error *err);
 
 #endif

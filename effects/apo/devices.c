@@ -132,6 +132,6 @@ wfx_status wfx_devices_choose(const wfx_devices *devices, const char *words, con
         return WFX_OK;
     }
     if (holders > 1)
-        return refuse(devices, "device= fits several of its devices", words, err);
-    return holders ? WFX_OK : refuse(devices, "device= fits none of its devices", "", err);
+        return refuse(devices, "device= matches several of its devices", words, err);
+    return holders ? WFX_OK : refuse(devices, "device= matches none of its devices", "", err);
 }

@@ -1,5 +1,5 @@
-/* Which of a configuration's Device lines apply. A line has patterns, parted by semicolons, and a
- * pattern matches a device whose name holds all of its words. */
+/* Which of a configuration's Device lines apply. A line has patterns, separated by semicolons, and
+ * a pattern matches a device whose name holds all of its words. */
 #ifndef WFX_APO_DEVICES_H
 #define WFX_APO_DEVICES_H
 
@@ -22,9 +22,9 @@ wfx_status wfx_devices_add(wfx_devices *devices, const char *line, wfx_error *er
 
 void wfx_devices_release(wfx_devices *devices);
 
-/* Gives the name of the device that the user's words mean, which are parted by underscores. With
- * NULL for them there must be no choice. The name is borrowed from either. Errors: WFX_ERR_CONTENT.
- */
+/* Finds the name of the device that matches the user's words, which are separated by underscores.
+ * If `words` is NULL, there must be at most one device. The name points into `words` or the
+ * patterns. Errors: WFX_ERR_CONTENT. */
 wfx_status wfx_devices_choose(const wfx_devices *devices, const char *words, const char **name,
                               wfx_error *err);
 

@@ -13,7 +13,7 @@
 static const wfx_descriptor member_cascade = {
     .name = "eq", .close = free, .reference = &wfx_cascade_reference, .cpu = &wfx_cascade_cpu};
 
-/* Its files' paths are its own, since they are needed after the lines that gave them. */
+/* A convolver owns copies of its files' paths, because they outlive the lines that gave them. */
 static void close_convolver(void *effect)
 {
     const wfx_impulse *impulse = &((wfx_impulse_effect *)effect)->impulse;
@@ -148,7 +148,7 @@ wfx_status wfx_members_delay(wfx_members *members, const bool *selected, double 
     return WFX_OK;
 }
 
-/* One that has none of these channels yet. */
+/* Finds a convolver that has none of these channels yet. */
 static wfx_status find_convolver(wfx_members *self, const bool *selected, wfx_member **out,
                                  wfx_error *err)
 {

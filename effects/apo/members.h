@@ -1,7 +1,7 @@
 /* Turns a configuration's commands into a short series of cascades, convolvers and copies.
  *
- * Between two copies every command is a linear filter of single channels, so their order is free.
- * The filters of one selection share a cascade, convolutions of different channels share a
+ * Between two copies every command is a linear filter of single channels, so they can run in any
+ * order. The filters of one selection share a cascade, convolutions of different channels share a
  * convolver, and delays and plain gains become part of the next copy. [set-up] */
 #ifndef WFX_APO_MEMBERS_H
 #define WFX_APO_MEMBERS_H
@@ -29,7 +29,7 @@ wfx_status wfx_members_cascade(wfx_members *members, const bool *selected, wfx_c
 wfx_status wfx_members_delay(wfx_members *members, const bool *selected, double frames,
                              wfx_error *err);
 
-/* The channels take the file's in turn. */
+/* The selected channels use the file's channels in turn. */
 wfx_status wfx_members_convolve(wfx_members *members, const bool *selected, const char *path,
                                 wfx_error *err);
 

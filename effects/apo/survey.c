@@ -6,21 +6,20 @@
 #include "effects/apo/windows_path.h"
 #include "effects/eq/scanner.h"
 
-static bool is_same(const wfx_config_file *file, const char *path, const struct stat *identity)
+static bool is_same(const wfx_apo_file *file, const char *path, const struct stat *identity)
 {
     if (!file->exists || !identity)
         return !strcmp(file->path, path);
     return file->identity.st_dev == identity->st_dev && file->identity.st_ino == identity->st_ino;
 }
 
-wfx_status wfx_survey_file(wfx_survey *survey, const char *path, wfx_config_file **out,
-                           wfx_error *err)
+wfx_status wfx_survey_file(wfx_survey *survey, const char *path, wfx_apo_file **out, wfx_error *err)
 {
     struct stat identity = {0};
     const bool exists = stat(path, &identity) == 0;
     if (exists && survey->first && !S_ISREG(identity.st_mode))
         return wfx_fail(err, WFX_ERR_FILE, "%s: is not a plain file; check the path", path);
-    wfx_config_file **link = &survey->first;
+    wfx_apo_file **link = &survey->first;
     while (*link && !is_same(*link, path, exists ? &identity : NULL))
         link = &(*link)->next;
     *out = *link;
@@ -31,16 +30,16 @@ wfx_status wfx_survey_file(wfx_survey *survey, const char *path, wfx_config_file
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "a configuration may name at most %d files; remove those that are unused",
                         WFX_MAX_CONFIG_FILES);
-    wfx_config_file *file = *out = *link = malloc(sizeof *file + strlen(path) + 1);
+    wfx_apo_file *file = *out = *link = malloc(sizeof *file + strlen(path) + 1);
     if (!file)
         return wfx_out_of_memory(err);
-    *file = (wfx_config_file){.exists = exists, .identity = identity};
+    *file = (wfx_apo_file){.exists = exists, .identity = identity};
     memcpy(file->path, path, strlen(path) + 1);
     survey->count++;
     return WFX_OK;
 }
 
-wfx_status wfx_survey_read(wfx_survey *survey, wfx_config_file *file, wfx_error *err)
+wfx_status wfx_survey_read(wfx_survey *survey, wfx_apo_file *file, wfx_error *err)
 {
     if (file->text)
         return WFX_OK;
@@ -55,12 +54,12 @@ wfx_status wfx_survey_read(wfx_survey *survey, wfx_config_file *file, wfx_error 
     return file->text ? WFX_OK : wfx_out_of_memory(err);
 }
 
-/* A name that leads nowhere is a mistake only if its line turns out to apply. */
-static wfx_status add_named(wfx_survey *self, const wfx_config_file *parent, const char *written,
+/* A missing file is an error only if its line turns out to apply. */
+static wfx_status add_named(wfx_survey *self, const wfx_apo_file *parent, const char *written,
                             bool is_text, wfx_error *err)
 {
     char *path;
-    wfx_config_file *file;
+    wfx_apo_file *file;
     wfx_status status = wfx_windows_path_find(written, parent->path, self->first->path, &path,
                                               &(wfx_path_origin){0}, err);
     if (status != WFX_OK)
@@ -72,7 +71,7 @@ static wfx_status add_named(wfx_survey *self, const wfx_config_file *parent, con
     return status == WFX_ERR_FILE ? WFX_OK : status;
 }
 
-static wfx_status survey_line(wfx_survey *self, const wfx_config_file *file, char *text,
+static wfx_status survey_line(wfx_survey *self, const wfx_apo_file *file, char *text,
                               wfx_error *err)
 {
     wfx_scanner line = {.at = text};
@@ -87,7 +86,7 @@ static wfx_status survey_line(wfx_survey *self, const wfx_config_file *file, cha
     return WFX_OK;
 }
 
-static wfx_status survey_file(wfx_survey *self, wfx_config_file *file, wfx_error *err)
+static wfx_status survey_file(wfx_survey *self, wfx_apo_file *file, wfx_error *err)
 {
     file->is_surveyed = true;
     wfx_status status = wfx_survey_read(self, file, err);
@@ -109,9 +108,9 @@ static wfx_status survey_file(wfx_survey *self, wfx_config_file *file, wfx_error
     return WFX_OK;
 }
 
-static wfx_config_file *next_to_survey(const wfx_survey *self)
+static wfx_apo_file *next_to_survey(const wfx_survey *self)
 {
-    wfx_config_file *file = self->first;
+    wfx_apo_file *file = self->first;
     while (file && (!file->is_text || file->is_surveyed))
         file = file->next;
     return file;
@@ -119,7 +118,7 @@ static wfx_config_file *next_to_survey(const wfx_survey *self)
 
 wfx_status wfx_survey_take(wfx_survey *survey, const char *path, wfx_error *err)
 {
-    wfx_config_file *file;
+    wfx_apo_file *file;
     wfx_status status = wfx_survey_file(survey, path, &file, err);
     for (; status == WFX_OK && file; file = next_to_survey(survey))
         status = survey_file(survey, file, err);
@@ -128,7 +127,7 @@ wfx_status wfx_survey_take(wfx_survey *survey, const char *path, wfx_error *err)
 
 void wfx_survey_release(wfx_survey *survey)
 {
-    for (wfx_config_file *file = survey->first, *next; file; file = next) {
+    for (wfx_apo_file *file = survey->first, *next; file; file = next) {
         next = file->next;
         free(file->text);
         free(file);
@@ -136,8 +135,8 @@ void wfx_survey_release(wfx_survey *survey)
     wfx_devices_release(&survey->devices);
 }
 
-bool wfx_configs_find_file(const wfx_host *host, const wfx_value *paths, wfx_path_visitor *visit,
-                           void *context)
+bool wfx_apo_visit_files(const wfx_host *host, const wfx_value *paths, wfx_path_visitor *visit,
+                         void *context)
 {
     bool found = false;
     for (size_t i = 0; i < paths->count && !found; i++) {
@@ -148,7 +147,7 @@ bool wfx_configs_find_file(const wfx_host *host, const wfx_value *paths, wfx_pat
         /* If this fails, so will opening the effect, which says why. */
         wfx_survey survey = {.host = host};
         wfx_survey_take(&survey, paths->texts[i], &(wfx_error){""});
-        for (const wfx_config_file *file = survey.first; file && !found; file = file->next)
+        for (const wfx_apo_file *file = survey.first; file && !found; file = file->next)
             found = file != survey.first && file->exists && visit(context, file->path);
         wfx_survey_release(&survey);
     }

@@ -1,4 +1,4 @@
-/* All the files that a configuration names, and what must be known before any of them is obeyed.
+/* All the files that a configuration names, and what must be known before any of them is applied.
  * It follows every Include, whichever device or stage that is for. [set-up] */
 #ifndef WFX_APO_SURVEY_H
 #define WFX_APO_SURVEY_H
@@ -11,21 +11,21 @@
 
 enum { WFX_MAX_CONFIG_FILES = 1024, WFX_MAX_CONFIG_BYTES = 16 << 20 };
 
-typedef struct wfx_config_file {
-    struct wfx_config_file *next;
+typedef struct wfx_apo_file {
+    struct wfx_apo_file *next;
     bool exists;
     struct stat identity;
     bool is_text;       /* and not only an impulse response */
     bool is_surveyed;   /* or found unreadable */
     char *text;         /* NULL until it is read, which happens once, as it may be a pipe */
-    bool is_being_read; /* for the reader, to notice a circle */
+    bool is_being_read; /* for the reader, to detect an include cycle */
     char path[];
-} wfx_config_file;
+} wfx_apo_file;
 
 /* Start it as {.host = host}. */
 typedef struct wfx_survey {
     const wfx_host *host;
-    wfx_config_file *first;
+    wfx_apo_file *first;
     size_t count, text_bytes;
     wfx_devices devices;
     bool has_pre_mix;
@@ -38,14 +38,14 @@ wfx_status wfx_survey_take(wfx_survey *survey, const char *path, wfx_error *err)
 void wfx_survey_release(wfx_survey *survey);
 
 /* The one record of a file that a line names, by whichever path. */
-wfx_status wfx_survey_file(wfx_survey *survey, const char *path, wfx_config_file **out,
+wfx_status wfx_survey_file(wfx_survey *survey, const char *path, wfx_apo_file **out,
                            wfx_error *err);
 
 /* Sets its text, if that has not been done. */
-wfx_status wfx_survey_read(wfx_survey *survey, wfx_config_file *file, wfx_error *err);
+wfx_status wfx_survey_read(wfx_survey *survey, wfx_apo_file *file, wfx_error *err);
 
 /* An effect's find_file(), for a parameter that lists configurations. */
-bool wfx_configs_find_file(const wfx_host *host, const wfx_value *paths, wfx_path_visitor *visit,
-                           void *context);
+bool wfx_apo_visit_files(const wfx_host *host, const wfx_value *paths, wfx_path_visitor *visit,
+                         void *context);
 
 #endif

@@ -11,8 +11,8 @@ typedef enum wfx_path_origin {
 } wfx_path_origin;
 
 /* `written` is the rest of a line of the file `parent`, and `root` is the configuration's first
- * file. A relative path that leads nowhere is given all the same, so that reading it says why.
- * free() *out. Errors: WFX_ERR_CONTENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
+ * file. A relative path is returned even if it does not exist, so that reading it reports the
+ * error. free() *out. Errors: WFX_ERR_CONTENT, WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_windows_path_find(const char *written, const char *parent, const char *root,
                                  char **out, wfx_path_origin *origin, wfx_error *err);
 

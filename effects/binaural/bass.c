@@ -32,13 +32,14 @@ static octave measure(const wfx_clip *clip, size_t channel, const wfx_spectrum *
         self.points[point] = wfx_response_at(taps, clip->frames, cycles) *
                              filter->bins[lround(cycles * (double)filter->size)] *
                              wfx_phasor(cycles * onset);
-        /* The lowest points say most about the level below them. */
+        /* The lowest frequencies get the most weight, because they best predict the level below
+         * them. */
         self.power += wfx_power(self.points[point]) / pow(frequency_of(point), 6);
     }
     return self;
 }
 
-/* How much it is like a plain delay of some cycles. It is negative for an inverted one. */
+/* The correlation with a pure delay of this many cycles. It is negative for an inverted one. */
 static double correlate(const octave *self, double delay)
 {
     const double complex step = wfx_phasor(delay / POINTS);

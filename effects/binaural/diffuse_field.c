@@ -15,7 +15,7 @@ enum { BINS_PER_POWER = 8 };
 #define SMOOTHING_OCTAVES (1.0 / 6)
 
 /* Counts the points of an even spiral that are nearest to each measurement, which is the share of
- * the sphere that it stands for. Sets are seldom even. */
+ * the sphere that it stands for. Measurements are seldom evenly spaced. */
 static void weigh(const wfx_head *head, uint32_t *weights)
 {
     const double golden_degrees = 180 * (3 - sqrt(5));

@@ -19,7 +19,8 @@ static double cosine_between(wfx_position a, wfx_position b)
     return a.ahead * b.ahead + a.left * b.left + a.up * b.up;
 }
 
-/* Of two at one angle: the more distant, or else the one further ahead, as on the other side. */
+/* Between two measurements at the same angle, the more distant one wins, and then the one further
+ * ahead. That keeps left and right symmetric. */
 static bool wins_tie(wfx_position a, wfx_position b)
 {
     const double same_metres = 1e-3;

@@ -54,7 +54,7 @@ static void silence_hdf5(void)
     library.H5Eset_auto2(0, NULL, NULL);
 }
 
-/* It stays loaded for good, since HDF5 leaves an exit handler behind. */
+/* It is never unloaded, since HDF5 leaves an exit handler behind. */
 static bool load_library(void)
 {
     /* The functions used here are the same in all of them. */

@@ -17,7 +17,7 @@ typedef struct wfx_netcdf_array {
 } wfx_netcdf_array;
 
 /* Fills the arrays. free() their values, even after a failure. A message about the file gives the
- * cause and leaves the way out to the caller. Threads take turns.
+ * cause and the caller adds the advice. Calls from several threads are serialised.
  * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. [set-up] */
 wfx_status wfx_netcdf_read(const char *path, wfx_netcdf_array *arrays, size_t count,
                            wfx_error *err);

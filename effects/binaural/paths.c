@@ -14,7 +14,7 @@ enum { LEAST_STEP_FRAMES = 64, MOST_STEPS_PER_SECOND = 250 };
 typedef struct player {
     const wfx_binaural *effect;
     const wfx_path *convolver;
-    const wfx_turn_filter *turner; /* NULL if the head cannot turn */
+    const wfx_turn_filter *turn_filter; /* NULL if the head cannot turn */
     void *convolver_state, *turner_state;
     wfx_ramp yaw; /* as at the end of the present step */
     wfx_turn_piece piece;
@@ -77,18 +77,19 @@ uint64_t wfx_binaural_largest_buffer(const void *effect, const wfx_stage *stage,
 }
 
 static wfx_status start(const wfx_binaural *effect, const wfx_path *convolver,
-                        const wfx_turn_filter *turner, const wfx_setup *setup, void **state,
+                        const wfx_turn_filter *turn_filter, const wfx_setup *setup, void **state,
                         wfx_error *err)
 {
     player *self = *state = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
-    *self =
-        (player){effect, convolver, effect->rings.taps ? turner : NULL, .yaw = {.end = effect->yaw},
-                 .piece = {.to_yaw = effect->yaw, .step_frames = step_frames(effect)}};
+    *self = (player){effect, convolver, effect->rings.taps ? turn_filter : NULL,
+                     .yaw = {.end = effect->yaw},
+                     .piece = {.to_yaw = effect->yaw, .step_frames = step_frames(effect)}};
     const wfx_status status = convolver->start(effect, setup, &self->convolver_state, err);
-    return status == WFX_OK && self->turner ? turner->start(effect, setup, &self->turner_state, err)
-                                            : status;
+    return status == WFX_OK && self->turn_filter
+               ? turn_filter->start(effect, setup, &self->turner_state, err)
+               : status;
 }
 
 static wfx_status start_reference(const void *effect, const wfx_setup *setup, void **state,
@@ -129,12 +130,12 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     player *self = state;
     wfx_turn_piece *piece = &self->piece;
     wfx_status status = self->convolver->process(self->convolver_state, in, out, frames, err);
-    for (uint32_t done = 0; self->turner && done < frames && status == WFX_OK;
+    for (uint32_t done = 0; self->turn_filter && done < frames && status == WFX_OK;
          done += piece->frames) {
         begin_piece(self, frames - done);
         piece->in = wfx_bus_skip(in, done);
         piece->out = wfx_bus_skip(out, done);
-        status = self->turner->add(self->turner_state, piece, err);
+        status = self->turn_filter->add(self->turner_state, piece, err);
         piece->done_frames = (piece->done_frames + piece->frames) % piece->step_frames;
     }
     self->has_played = true;
@@ -161,14 +162,15 @@ static wfx_status reset(void *state, wfx_error *err)
     self->yaw.frames_left = 0;
     self->piece.to_yaw = wfx_yaw_wrapped(self->yaw.end);
     const wfx_status status = self->convolver->reset(self->convolver_state, err);
-    return status == WFX_OK && self->turner ? self->turner->reset(self->turner_state, err) : status;
+    return status == WFX_OK && self->turn_filter ? self->turn_filter->reset(self->turner_state, err)
+                                                 : status;
 }
 
 static void stop(void *state)
 {
     player *self = state;
     if (self->turner_state)
-        self->turner->stop(self->turner_state);
+        self->turn_filter->stop(self->turner_state);
     if (self->convolver_state)
         self->convolver->stop(self->convolver_state);
     free(self);

@@ -66,7 +66,7 @@ static void copy_direct_sound(const wfx_rings *rings, const wfx_response *respon
 /* One frequency of the two responses at the ends of an arc. */
 typedef struct arc_bin {
     double from_gain, to_gain;
-    double complex phasor, step; /* the phase at the degree in hand, and its change per degree */
+    double complex phasor, step; /* the phase at the current degree, and its change per degree */
 } arc_bin;
 
 static void transform(const wfx_spectrum *spectrum, const double *taps, size_t frames)

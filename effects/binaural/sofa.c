@@ -73,7 +73,8 @@ static const char *find_fault_of_value(const wfx_netcdf_array *arrays)
     return NULL;
 }
 
-/* Many files list the right ear first and yet store the left first, so the sound decides. */
+/* Many files list the right ear first and yet store the left first, so the order is found from the
+ * responses' levels. */
 static bool right_ear_is_first(const wfx_head *head, const wfx_netcdf_array *receivers)
 {
     if (!receivers->values ||

@@ -124,7 +124,7 @@ static wfx_status build_filter(wfx_impulse_effect *self, const wfx_filter_reques
     return request->equalized ? equalize(self, head, shape, err) : WFX_OK;
 }
 
-/* A speaker turns from where its measurement was, so that yaw 0 is no special case. */
+/* A speaker turns from where its measurement was, so that a yaw of 0 needs no special case. */
 static wfx_status build_rings(wfx_binaural *self, const wfx_filter_request *request,
                               const wfx_head *head, size_t lead_frames, wfx_error *err)
 {

@@ -1,6 +1,7 @@
 /* Turning the head. The convolver always plays the responses for the yaw that the effect was opened
  * with. At any other yaw, a short filter adds the difference in the direct sound, by the definition
- * of convolution. So a head that stays put costs nothing more, and a long room never does.
+ * of convolution. So a head that does not turn costs nothing extra, and the cost of turning does
+ * not grow with the room's length.
  *
  * The yaw is read once in each step of about 5 ms, and the filter is cross-faded over the step. */
 #ifndef WFX_BINAURAL_TURN_H
@@ -21,7 +22,7 @@ typedef struct wfx_binaural {
     int measured_azimuths[WFX_MAX_LAYOUT_CHANNELS]; /* of the responses that the file gave */
     double yaw;                                     /* that the convolver plays, from 0 to 360 */
 
-    /* What a part differs in. */
+    /* The fields below differ between the parts. */
     const wfx_path *cpu, *gpu;
     wfx_largest_buffer *largest_buffer;
     uint32_t first_ear;
@@ -45,8 +46,8 @@ typedef struct wfx_turn_piece {
     bool is_turned;                    /* if not, there is nothing to add */
 } wfx_turn_piece;
 
-/* The short filter, in one domain. Its functions are as those of a wfx_path, but for add(), which
- * notes the input and adds to the output. */
+/* The short filter, in one domain. Its functions are as those of a wfx_path, except add(), which
+ * stores the input and adds to the output. */
 typedef struct wfx_turn_filter {
     wfx_status (*start)(const wfx_binaural *effect, const wfx_setup *setup, void **state,
                         wfx_error *err);

@@ -16,7 +16,7 @@ typedef struct tap_set {
     float *taps; /* by output, then input */
 } tap_set;
 
-typedef struct turner {
+typedef struct turn_filter {
     const wfx_binaural *effect;
     const wfx_fir_kernels *fir;
     tap_set from, to;
@@ -25,32 +25,32 @@ typedef struct turner {
     float *lines;
     size_t past_frames, line_frames, now;
     float sums[2][TILE_FRAMES];
-} turner;
+} turn_filter;
 
 static wfx_status start(const wfx_binaural *effect, const wfx_setup *setup, void **state,
                         wfx_error *err)
 {
     (void)setup;
-    turner *self = *state = malloc(sizeof *self);
+    turn_filter *self = *state = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
     const wfx_filter *filter = &effect->base.filter;
     const size_t frames = effect->rings.frames, past = effect->rings.first_frame + frames;
     const size_t line_frames = 2 * past + TILE_FRAMES;
-    *self = (turner){effect,
-                     WFX_SIMD_PICK(wfx_fir),
-                     {effect->yaw, calloc(filter->route_count * frames, sizeof(float))},
-                     {effect->yaw, calloc(filter->route_count * frames, sizeof(float))},
-                     calloc(frames, sizeof(double)),
-                     calloc(filter->inputs * line_frames, sizeof(float)),
-                     past,
-                     line_frames,
-                     .now = past};
+    *self = (turn_filter){effect,
+                          WFX_SIMD_PICK(wfx_fir),
+                          {effect->yaw, calloc(filter->route_count * frames, sizeof(float))},
+                          {effect->yaw, calloc(filter->route_count * frames, sizeof(float))},
+                          calloc(frames, sizeof(double)),
+                          calloc(filter->inputs * line_frames, sizeof(float)),
+                          past,
+                          line_frames,
+                          .now = past};
     return self->from.taps && self->to.taps && self->exact && self->lines ? WFX_OK
                                                                           : wfx_out_of_memory(err);
 }
 
-static void aim(const turner *self, tap_set *set, double yaw)
+static void aim(const turn_filter *self, tap_set *set, double yaw)
 {
     const wfx_binaural *effect = self->effect;
     const wfx_filter *filter = &effect->base.filter;
@@ -67,7 +67,7 @@ static void aim(const turner *self, tap_set *set, double yaw)
     set->yaw = yaw;
 }
 
-static void store(turner *self, wfx_bus in, size_t frames)
+static void store(turn_filter *self, wfx_bus in, size_t frames)
 {
     const bool is_full = self->now + frames > self->line_frames;
     for (size_t input = 0; input < in.channels; input++) {
@@ -81,7 +81,7 @@ static void store(turner *self, wfx_bus in, size_t frames)
 }
 
 /* Of the newest frames. */
-static void convolve(const turner *self, const tap_set *set, size_t output, size_t frames,
+static void convolve(const turn_filter *self, const tap_set *set, size_t output, size_t frames,
                      float *sum)
 {
     const wfx_rings *rings = &self->effect->rings;
@@ -94,7 +94,7 @@ static void convolve(const turner *self, const tap_set *set, size_t output, size
                        frames);
 }
 
-static void add_tile(turner *self, const wfx_turn_piece *piece, size_t first, size_t frames)
+static void add_tile(turn_filter *self, const wfx_turn_piece *piece, size_t first, size_t frames)
 {
     const bool moves = piece->from_yaw != piece->to_yaw;
     float *from = self->sums[0], *to = self->sums[moves];
@@ -113,7 +113,7 @@ static void add_tile(turner *self, const wfx_turn_piece *piece, size_t first, si
 static wfx_status add(void *state, const wfx_turn_piece *piece, wfx_error *err)
 {
     (void)err;
-    turner *self = state;
+    turn_filter *self = state;
     if (self->from.yaw != piece->from_yaw) {
         const tap_set reached = self->to;
         self->to = self->from;
@@ -133,14 +133,14 @@ static wfx_status add(void *state, const wfx_turn_piece *piece, wfx_error *err)
 static wfx_status reset(void *state, wfx_error *err)
 {
     (void)err;
-    const turner *self = state;
+    const turn_filter *self = state;
     memset(self->lines, 0, self->effect->base.filter.inputs * self->line_frames * sizeof(float));
     return WFX_OK;
 }
 
 static void stop(void *state)
 {
-    turner *self = state;
+    turn_filter *self = state;
     free(self->from.taps);
     free(self->to.taps);
     free(self->exact);

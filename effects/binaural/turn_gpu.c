@@ -6,14 +6,14 @@
 #include "effects/binaural/turn.h"
 #include "kernels/gpu/programs.h"
 
-typedef struct turner {
+typedef struct turn_filter {
     const wfx_binaural *effect;
     wfx_gpu *gpu;
     wfx_gpu_kernel *store, *add;
     wfx_gpu_buffer *rings, *sources;
     wfx_gpu_buffer *lines; /* by input: a circular buffer, whose length is a power of two */
     uint32_t line_frames, now;
-} turner;
+} turn_filter;
 
 static wfx_status upload(wfx_gpu *gpu, const void *data, size_t bytes, wfx_gpu_buffer **out,
                          wfx_error *err)
@@ -22,7 +22,7 @@ static wfx_status upload(wfx_gpu *gpu, const void *data, size_t bytes, wfx_gpu_b
     return status == WFX_OK ? gpu->write(gpu, *out, 0, data, bytes, err) : status;
 }
 
-static wfx_status upload_rings(turner *self, wfx_error *err)
+static wfx_status upload_rings(turn_filter *self, wfx_error *err)
 {
     const wfx_rings *rings = &self->effect->rings;
     const size_t count = wfx_rings_tap_count(rings);
@@ -39,11 +39,11 @@ static wfx_status upload_rings(turner *self, wfx_error *err)
 static wfx_status start(const wfx_binaural *effect, const wfx_setup *setup, void **state,
                         wfx_error *err)
 {
-    turner *self = *state = malloc(sizeof *self);
+    turn_filter *self = *state = malloc(sizeof *self);
     if (!self)
         return wfx_out_of_memory(err);
     wfx_gpu *gpu = setup->gpu;
-    *self = (turner){effect, gpu, .line_frames = 1};
+    *self = (turn_filter){effect, gpu, .line_frames = 1};
     while (self->line_frames < effect->rings.first_frame + effect->rings.frames + setup->max_frames)
         self->line_frames *= 2;
 
@@ -60,7 +60,7 @@ static wfx_status start(const wfx_binaural *effect, const wfx_setup *setup, void
                             : status;
 }
 
-static wfx_status store(const turner *self, const wfx_turn_piece *piece, wfx_error *err)
+static wfx_status store(const turn_filter *self, const wfx_turn_piece *piece, wfx_error *err)
 {
     const wfx_gpu_arg args[] = {
         wfx_arg_buffer(self->lines),   wfx_arg_u32(self->line_frames),
@@ -78,7 +78,7 @@ static wfx_status store(const turner *self, const wfx_turn_piece *piece, wfx_err
 }
 
 /* A yaw goes as its whole degrees and the rest, which one float would round too coarsely. */
-static wfx_status convolve(const turner *self, const wfx_turn_piece *piece, wfx_error *err)
+static wfx_status convolve(const turn_filter *self, const wfx_turn_piece *piece, wfx_error *err)
 {
     const wfx_binaural *effect = self->effect;
     const wfx_gpu_arg args[] = {
@@ -114,7 +114,7 @@ static wfx_status convolve(const turner *self, const wfx_turn_piece *piece, wfx_
 
 static wfx_status add(void *state, const wfx_turn_piece *piece, wfx_error *err)
 {
-    turner *self = state;
+    turn_filter *self = state;
     wfx_status status = store(self, piece, err);
     if (status == WFX_OK && piece->is_turned)
         status = convolve(self, piece, err);
@@ -124,13 +124,13 @@ static wfx_status add(void *state, const wfx_turn_piece *piece, wfx_error *err)
 
 static wfx_status reset(void *state, wfx_error *err)
 {
-    const turner *self = state;
+    const turn_filter *self = state;
     return self->gpu->clear(self->gpu, self->lines, err);
 }
 
 static void stop(void *state)
 {
-    turner *self = state;
+    turn_filter *self = state;
     self->gpu->release(self->gpu, self->lines);
     self->gpu->release(self->gpu, self->rings);
     self->gpu->release(self->gpu, self->sources);

@@ -4,27 +4,27 @@
 
 #include "effects/binaural/turn.h"
 
-typedef struct turner {
+typedef struct turn_filter {
     const wfx_binaural *effect;
     size_t line_frames;
     double lines[]; /* by input, with the newest frame first */
-} turner;
+} turn_filter;
 
 static wfx_status start(const wfx_binaural *effect, const wfx_setup *setup, void **state,
                         wfx_error *err)
 {
     (void)setup;
     const size_t frames = effect->rings.first_frame + effect->rings.frames;
-    turner *self = *state =
+    turn_filter *self = *state =
         calloc(1, sizeof *self + effect->base.filter.inputs * frames * sizeof(double));
     if (!self)
         return wfx_out_of_memory(err);
-    *self = (turner){effect, frames};
+    *self = (turn_filter){effect, frames};
     return WFX_OK;
 }
 
 /* The direct sound of an input at an ear, if the head had always been at this yaw. */
-static double direct_sound(const turner *self, size_t input, size_t ear, double yaw)
+static double direct_sound(const turn_filter *self, size_t input, size_t ear, double yaw)
 {
     const wfx_rings *rings = &self->effect->rings;
     const turn_source source = self->effect->sources[input];
@@ -43,7 +43,7 @@ static double direct_sound(const turner *self, size_t input, size_t ear, double 
 static wfx_status add(void *state, const wfx_turn_piece *piece, wfx_error *err)
 {
     (void)err;
-    turner *self = state;
+    turn_filter *self = state;
     for (size_t input = 0; input < piece->in.channels; input++) {
         double *line = self->lines + input * self->line_frames;
         for (uint32_t i = 0; i < piece->frames && self->effect->sources[input].ring != TURN_NO_RING;

@@ -56,7 +56,7 @@ static uint32_t picked(const wfx_value *pick, uint32_t index)
 }
 
 /* A pick that reorders moves sound from one speaker to another, unless it brings the speakers into
- * WAV order. Otherwise 2,1 would swap nothing, and no pick could mend a mislabelled file. */
+ * WAV order. Otherwise 2,1 would swap nothing, and no pick could fix a mislabelled file. */
 static wfx_layout layout_picked(const wfx_opening *opening, const wfx_value *pick)
 {
     const wfx_layout unnamed = {0};
@@ -130,7 +130,7 @@ static wfx_status downmix(channels_design *self, const wfx_value *pick, uint32_t
                         wfx_speaker_opposite(layout.speakers[0]) == layout.speakers[1]));
 
     if (layout.b_format && outputs == 1)
-        spread(self, pick, 1, 1); /* W, which hears all directions alike */
+        spread(self, pick, 1, 1); /* W, the omnidirectional channel */
     else if (count == 1 || is_pair || (placed < count && outputs == 1))
         spread(self, pick, count, outputs);
     else if (placed == count)
@@ -193,7 +193,7 @@ static wfx_status check_pan(const channels_design *self, const wfx_value *pan, w
     return WFX_OK;
 }
 
-/* To a pair, off is the centre. */
+/* For a stereo input, pan=off is the same as the centre. */
 static double pan_of(const wfx_value *pan)
 {
     return pan->word == WFX_NO_WORD ? pan->number : 0;

@@ -39,11 +39,12 @@ typedef struct compressor {
     double released_db, reduction_db;
 } compressor;
 
-/* The ratio becomes dB of reduction per dB over, and a time the share covered in one frame. */
+/* The ratio becomes dB of reduction per dB over, and a time constant becomes a smoothing
+ * coefficient. */
 static double setting(size_t param, double number, uint32_t rate_hz)
 {
     if (param == ATTACK || param == RELEASE)
-        return wfx_share_per_frame(number, rate_hz);
+        return wfx_smoothing_coefficient(number, rate_hz);
     return param == RATIO ? 1 - 1 / number : number;
 }
 
@@ -117,7 +118,7 @@ static wfx_status process_reference(void *state, wfx_bus in, wfx_bus out, uint32
     return WFX_OK;
 }
 
-/* Turns peaks into gains, both as powers of two. The envelopes stay in float64, where a slow one's
+/* Turns log2 of the peaks into log2 of the gains. The envelopes stay in float64, where a slow one's
  * tiny steps are not lost. */
 static void find_gains(compressor *self, float *levels, uint32_t frames)
 {

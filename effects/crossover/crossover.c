@@ -14,7 +14,8 @@
 enum { AT, ORDER, PARAM_COUNT };
 enum { MAX_BANDS = 8 };
 
-/* Of the rate. A glide that check_glide() has not seen stops here. */
+/* The highest crossover frequency, as a fraction of the rate. It limits glides that check_glide()
+ * has not seen. */
 #define HIGHEST_SHARE 0.499
 
 static const wfx_param params[PARAM_COUNT] = {
@@ -44,7 +45,8 @@ static unsigned order_of(const wfx_value *values)
     return 2u << values[ORDER].word;
 }
 
-/* What one point does to one band. Of order 2, its two sides are in opposite phase. */
+/* The filter that one crossover point applies to one band. With order 2, the two sides are in
+ * opposite phase. */
 static wfx_series filter_of(size_t band, size_t point, double hz, unsigned order)
 {
     if (point > band)

@@ -12,7 +12,8 @@ enum { CHUNK_FRAMES = 128, FRAME_FLOPS = 400, PAIR_FLOPS = 400 };
 
 typedef double pair __attribute__((vector_size(2 * sizeof(double))));
 
-/* The filter solved for its outputs and its next state, so that none waits for another. */
+/* Coefficients that give the outputs and the next state directly, which keeps the dependency chain
+ * short. */
 typedef struct coefficients {
     double error_to_high, band_to_high, band_to_band, cross, error_to_low;
 } coefficients;
@@ -78,7 +79,8 @@ static inline pair step(coefficients f, integrators *memory, pair x)
     return f.error_to_high * error + f.band_to_high * band;
 }
 
-/* Keeps the pair's bands, and raises the peaks to what the detector hears of it. */
+/* Stores the pair's band-pass and high-pass, and raises `peaks` to the detector's level for this
+ * pair. */
 static void split_pair(channel_pair *own, const wfx_ramp *freq, const float *left,
                        const float *right, float *restrict peaks, uint32_t frames)
 {
@@ -100,7 +102,7 @@ static void split_pair(channel_pair *own, const wfx_ramp *freq, const float *lef
     own->detector = detector;
 }
 
-/* Turns peaks into the roots of the gains, both as powers of two. */
+/* Turns log2 of the peaks into log2 of the gains' square roots. */
 static void find_gains(wfx_deesser *control, float *levels, uint32_t frames)
 {
     const uint32_t moving = wfx_ramps_frames_left(control->settings.ramps, DEESSER_GLIDING_COUNT);

@@ -1,7 +1,7 @@
-/* What the de-esser's paths have in common. A state-variable filter splits the sound into
- * low + sqrt(2) band + high, and a second one high-passes `high` again for the detector. For a gain
- * g, the output is low + sqrt(2 g) band + g high: a shelf whose poles and zeros are both
- * Butterworth's, so that it has no bump at any depth, and is a wire for g = 1. */
+/* What the de-esser's paths have in common. A state-variable filter splits the sound into low +
+ * sqrt(2) band + high, and a second one high-passes `high` again for the detector. For a gain g,
+ * the output is low + sqrt(2 g) band + g high: a shelf whose poles and zeros are both
+ * Butterworth's, so that it has no bump at any depth, and passes the input unchanged for g = 1. */
 #ifndef WFX_DEESSER_DESIGN_H
 #define WFX_DEESSER_DESIGN_H
 

@@ -21,7 +21,7 @@ typedef struct wfx_delay {
 /* The time may be a note value, which is one of its words. */
 double wfx_delay_frames(const wfx_value *time, double tempo_bpm, uint32_t rate_hz);
 
-/* From 1 ms up, a time that stands still is a whole number of frames. */
+/* From 1 ms up, a time that is not gliding is a whole number of frames. */
 static inline double wfx_delay_at_rest(double frames, uint32_t rate_hz)
 {
     return frames < rate_hz / 1000.0 ? frames : round(frames);

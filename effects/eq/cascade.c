@@ -119,7 +119,7 @@ static double lag_frames(wfx_svf filter)
     return radius < 1 ? fmax(1, 1 / -log(radius)) : INFINITY;
 }
 
-/* About the most that a band adds to a sound, as a share of it. */
+/* An estimate of the most that a band changes a signal, as a fraction of that signal. */
 static double change_of(const wfx_band *band)
 {
     const wfx_quadratic zeros = band->zeros;
@@ -129,7 +129,7 @@ static double change_of(const wfx_band *band)
     return wfx_band_has_gain(band->type) ? fabs(pow(10, band->gain_db / 20) - 1) : fmax(1, band->q);
 }
 
-/* A band rings in proportion to what it changes. The longest ringing is then held up by the other
+/* A band rings in proportion to what it changes. The longest ringing is then delayed by the other
  * bands, each by as much as its group delay. */
 double wfx_bands_ring_frames(const wfx_band *bands, size_t count, uint32_t rate_hz)
 {

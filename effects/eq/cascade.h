@@ -1,4 +1,4 @@
-/* A level and a series of second-order bands: what every kind of equaliser comes to. */
+/* A level and a series of second-order bands: every kind of equaliser is reduced to this. */
 #ifndef WFX_EQ_CASCADE_H
 #define WFX_EQ_CASCADE_H
 
@@ -33,7 +33,7 @@ typedef enum wfx_band_type {
     WFX_BAND_BANDPASS,
     WFX_BAND_NOTCH,
     WFX_BAND_ALLPASS,
-    /* No type names the rest. These three are of the first order, and have no Q. */
+    /* The user cannot name the types below. These three are of the first order, and have no Q. */
     WFX_BAND_LOWPASS_1,
     WFX_BAND_HIGHPASS_1,
     WFX_BAND_ALLPASS_1,

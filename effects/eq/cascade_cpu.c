@@ -10,10 +10,12 @@
 
 enum { FLOPS_PER_BAND = 150 };
 
-/* Two channels at once. A recursion waits on latency, so wider vectors would only serve more. */
+/* Two channels at once. A recursive filter is limited by instruction latency, so wider vectors
+ * would help only with more channels. */
 typedef double pair __attribute__((vector_size(2 * sizeof(double))));
 
-/* The filter solved for its output and its next state, so that neither waits for the other. */
+/* Coefficients that give the output and the next state directly, which keeps the dependency chain
+ * short. */
 typedef struct section {
     pair input_to_out, band_to_out, low_to_out;
     pair band_to_band, cross, error_to_low;
@@ -48,7 +50,7 @@ static section section_of(wfx_svf f)
                      .error_to_low = both(2 * a3)};
 }
 
-/* That a sound goes through. */
+/* How many filters the sound goes through in series. */
 static size_t series_count(const wfx_cascade *cascade)
 {
     return cascade->glides ? wfx_series_count(&cascade->keys) : cascade->count;

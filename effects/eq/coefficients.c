@@ -77,7 +77,7 @@ static bool scan_heading(wfx_scanner *line)
     return true;
 }
 
-bool wfx_biquad_comes(wfx_scanner line)
+bool wfx_biquad_is_next(wfx_scanner line)
 {
     return scan_heading(&line) ||
            ((wfx_scan_word(&line, "a") || wfx_scan_word(&line, "b")) &&

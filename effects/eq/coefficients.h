@@ -22,8 +22,8 @@ typedef struct wfx_biquad_block {
     double terms[WFX_BIQUAD_TERMS];
 } wfx_biquad_block;
 
-/* Whether the line goes on as "biquad1," or "b0=" does. Takes nothing. */
-bool wfx_biquad_comes(wfx_scanner line);
+/* Whether the rest of the line starts like "biquad1," or "b0=". It consumes nothing. */
+bool wfx_biquad_is_next(wfx_scanner line);
 
 /* Takes a heading or a term. If that completes a biquad, sets *band and leaves the block closed.
  * Errors: WFX_ERR_CONTENT. */

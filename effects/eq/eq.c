@@ -274,7 +274,7 @@ static void close_eq(void *effect)
 static bool find_file(const wfx_host *host, const wfx_value *values, wfx_path_visitor *visit,
                       void *context)
 {
-    return wfx_configs_find_file(host, &values[WFX_EQ_FILE], visit, context);
+    return wfx_apo_visit_files(host, &values[WFX_EQ_FILE], visit, context);
 }
 
 static wfx_status check_glide(const void *effect, const wfx_opening *opening,

@@ -8,10 +8,10 @@
 #define AUDIBLE_MISS_DB 0.5
 #define DEEPEST_POINT_DB (-1000)
 
-/* That of the selected channels. */
+/* The cascade of the selected channels. */
 static wfx_status find_cascade(const wfx_settings_reader *self, wfx_cascade **out, wfx_error *err)
 {
-    wfx_config *config = &self->pass->config;
+    wfx_apo_config *config = &self->pass->config;
     const wfx_status status =
         config->cascade
             ? WFX_OK
@@ -20,7 +20,8 @@ static wfx_status find_cascade(const wfx_settings_reader *self, wfx_cascade **ou
     return status;
 }
 
-/* Its own line is the better witness: people paste lines from one file into another. */
+/* The decimal marks in the line itself come before those in the rest of the file, because people
+ * paste lines from one file into another. */
 static unsigned marks_around(const wfx_settings_reader *self)
 {
     return self->line.marks ? self->line.marks : self->file_marks;
@@ -140,8 +141,8 @@ wfx_status wfx_settings_read_graphic(wfx_settings_reader *self, wfx_error *err)
     const wfx_host *host = self->pass->request->host;
     if (status == WFX_OK && miss.db > AUDIBLE_MISS_DB)
         host->tell(host, WFX_WARNING,
-                   "%s:%zu: the curve turns too sharply near %.0f Hz, and is missed by %.1f "
-                   "dB there; smooth it, or convolve with an impulse response of it",
+                   "%s:%zu: the curve turns too sharply near %.0f Hz, and the filters differ from "
+                   "it by %.1f dB there; smooth it, or convolve with an impulse response of it",
                    self->path, self->line_number, miss.hz, miss.db);
     free(curve.points);
     return status;

@@ -18,7 +18,7 @@ enum {
     SPARE_PEAKS = PEAKS_PER_OCTAVE / 2,
     SPARE_PROBES = 3 * SPARE_PEAKS * PROBES_PER_PEAK,
     LOWEST_PEAK_HZ = 10,
-    /* A miss below this frequency, or this far under the curve's top, is not heard. */
+    /* An error below this frequency, or this far under the curve's top, is not heard. */
     LOWEST_HEARD_HZ = 20,
     HEARD_RANGE_DB = 60,
     /* A rise or fall of over this much gets shelves of its own. */
@@ -36,7 +36,8 @@ enum {
 #define HIGHEST_CYCLES_PER_FRAME 0.49
 /* Wide enough for a row of equal peaks to be flat, and narrow enough to tell neighbours apart. */
 #define PEAK_Q 7.0
-/* A slight price on gain keeps neighbours from cancelling each other at a corner. */
+/* A small penalty on gain (ridge regression) keeps neighbours from cancelling each other at a
+ * corner. */
 #define RIDGE 1e-3
 #define SETTLED_DB 0.01
 #define CORNER_Q 30.0
@@ -232,7 +233,8 @@ static void lay_out_shelves(fit *self, double low_warped, double high_warped)
         if (direction(from))
             left_db -= follow_slope(self, from->hz, point->hz);
     }
-    /* A gentle shelf leaves the least to the peaks, but would outreach those of a narrow curve. */
+    /* A gentle shelf leaves the least work for the peaks, but on a narrow curve it would extend
+     * beyond them. */
     if (log2(high_warped / low_warped) >= GENTLE_SHELF_OCTAVES)
         self->shelves[self->shelf_count++] = (shelf){sqrt(low_warped * high_warped), left_db, 0.5};
     else

@@ -1,14 +1,14 @@
-/* Tells the free text above a file's settings from a setting that was mistyped. */
+/* Distinguishes the free text above a file's settings from a setting that was mistyped. */
 #ifndef WFX_EQ_HEADING_H
 #define WFX_EQ_HEADING_H
 
 #include <stdbool.h>
 
-/* Whether the line begins with the command, or with one slip of the keyboard in it. If so, returns
- * what follows, and otherwise NULL. */
+/* Whether the line begins with the command, or with one typo in it. If so, returns what follows,
+ * and otherwise NULL. */
 const char *wfx_line_after_near(const char *line, const char *command);
 
-/* Whether the line has the marks of a preamp, a filter or a curve. */
+/* Whether the line looks like a preamp, a filter or a curve. */
 bool wfx_line_resembles_setting(const char *line);
 
 /* Whether it holds a level, a frequency or bare numbers. REW's notes may, and a title may not. */

@@ -6,18 +6,18 @@
 
 #include <warpfx/status.h>
 
-/* Decimal marks, as a set. */
+/* Bit flags for the decimal marks. */
 enum { WFX_MARK_POINT = 1, WFX_MARK_COMMA = 2 };
 
 typedef struct wfx_scanner {
     const char *at;
-    unsigned marks; /* those that its numbers so far have used beyond doubt */
+    unsigned marks; /* those that its numbers have used unambiguously so far */
 } wfx_scanner;
 
-/* In 1,250 and 1.250 the mark may be decimal, as in `value`, or may set off thousands. */
+/* In 1,250 and 1.250 the mark may be decimal, as in `value`, or may be a thousands separator. */
 typedef struct wfx_frequency {
     double value;
-    unsigned doubtful_mark; /* 0 if there is no doubt */
+    unsigned doubtful_mark; /* 0 if the number is unambiguous */
 } wfx_frequency;
 
 /* Of ASCII, in any locale. */
@@ -26,7 +26,8 @@ bool wfx_is_letter(char c);
 /* What follows the next CR, LF or CR LF; or the end of the text. */
 const char *wfx_next_line(const char *text);
 
-/* Each of these skips blanks, and takes what it names and returns true, or takes nothing more. */
+/* Each function below skips blanks. It then consumes what it names and returns true, or consumes
+ * nothing more and returns false. */
 
 bool wfx_scan_end(wfx_scanner *scanner);
 
@@ -39,10 +40,11 @@ bool wfx_scan_command(wfx_scanner *scanner, const char *name);
 /* A number too small for its digits to be grouped, so that any mark is decimal. It is finite. */
 bool wfx_scan_number(wfx_scanner *scanner, double *number);
 
-/* If `spaced`, a unit follows it, so even a plain space can set off thousands. */
+/* If `spaced`, a unit follows it, so even a plain space can be a thousands separator. */
 bool wfx_scan_frequency(wfx_scanner *scanner, bool spaced, wfx_frequency *frequency);
 
-/* Settles a doubt by the decimal marks in use around it. Errors: WFX_ERR_CONTENT. */
+/* Resolves an ambiguous frequency by the decimal marks in use around it.
+ * Errors: WFX_ERR_CONTENT. */
 wfx_status wfx_frequency_hz(wfx_frequency frequency, unsigned marks, double *hz, wfx_error *err);
 
 /* Errors: WFX_ERR_CONTENT. */

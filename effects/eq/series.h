@@ -11,7 +11,7 @@ static inline size_t wfx_series_count(const wfx_series *series)
     return (series->order + 1) / 2;
 }
 
-/* Whether the band's own q has a say. Otherwise the order fixes the poles. */
+/* Whether the band's own q is used. Otherwise the order fixes the poles. */
 static inline bool wfx_series_has_q(const wfx_series *series)
 {
     return series->order == 2 && !series->linkwitz_riley;

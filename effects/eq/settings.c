@@ -9,14 +9,14 @@
 /* A stage begins with every real channel selected, and its virtual ones end with it. */
 static wfx_status read_stage_of(wfx_settings_pass *self, unsigned stage, wfx_error *err)
 {
-    wfx_config *config = &self->config;
+    wfx_apo_config *config = &self->config;
     self->stage = stage;
     self->text_bytes = 0;
     config->cascade = NULL;
     config->names.virtual_count = 0;
-    for (size_t i = 0; i < wfx_config_room(config); i++)
+    for (size_t i = 0; i < wfx_apo_max_channels(config); i++)
         config->selected[i] = i < config->names.real_count;
-    wfx_config_file *file = config->survey.first;
+    wfx_apo_file *file = config->survey.first;
     wfx_status status = wfx_settings_read_file(self, NULL, file->path, file, err);
     if (status != WFX_OK)
         return status;
@@ -56,8 +56,8 @@ static wfx_status read_stages(wfx_settings_pass *self, const char *path, wfx_err
 
     if (self->skips_stage)
         request->host->tell(request->host, WFX_NOTE,
-                            "%s: has lines that are not for %s, which are left out; apo stage= "
-                            "chooses",
+                            "%s: has lines that are not for %s, which are left out; choose the "
+                            "stage with apo stage=",
                             path, request->captures ? "capture" : "playback");
     wfx_warn_of_high_bands(request->host, path, request->stream.rate_hz, self->left_out_hz,
                            self->reaching_hz);
@@ -70,7 +70,7 @@ wfx_status wfx_settings_read(const wfx_settings_request *request, const char *pa
     wfx_settings_pass self = {
         request, .config = {members, request->stream.rate_hz, .survey = {.host = request->host},
                             .names = {request->layout, .real_count = request->stream.channels}}};
-    self.config.selected = malloc(wfx_config_room(&self.config));
+    self.config.selected = malloc(wfx_apo_max_channels(&self.config));
     const wfx_status status =
         self.config.selected ? read_stages(&self, path, err) : wfx_out_of_memory(err);
     *routes = *routes || self.config.routes;

@@ -38,13 +38,13 @@ static wfx_status read_stage(wfx_settings_reader *self, wfx_error *err)
     return WFX_OK;
 }
 
-static wfx_config_line config_line(wfx_settings_reader *self)
+static wfx_apo_line config_line(wfx_settings_reader *self)
 {
-    return (wfx_config_line){self->path, self->line_number, &self->line};
+    return (wfx_apo_line){self->path, self->line_number, &self->line};
 }
 
 /* A # may be a part of a file's name. */
-static wfx_config_line line_with_comment(wfx_settings_reader *self)
+static wfx_apo_line line_with_comment(wfx_settings_reader *self)
 {
     memcpy(self->buffer, self->text, self->whole_line);
     self->buffer[self->whole_line] = '\0';
@@ -54,20 +54,20 @@ static wfx_config_line line_with_comment(wfx_settings_reader *self)
 /* The file begins with the channels that are selected here, and cannot change that selection. */
 static wfx_status read_include(wfx_settings_reader *self, wfx_error *err)
 {
-    wfx_config *config = &self->pass->config;
+    wfx_apo_config *config = &self->pass->config;
     if (!self->is_applying)
         return WFX_OK;
     if (self->depth == MAX_INCLUDE_DEPTH)
         return wfx_fail(err, WFX_ERR_CONTENT, "includes nest at most %d deep; join some files",
                         MAX_INCLUDE_DEPTH);
-    bool *outer = config->selected, *inner = malloc(wfx_config_room(config));
+    bool *outer = config->selected, *inner = malloc(wfx_apo_max_channels(config));
     if (!inner)
         return wfx_out_of_memory(err);
-    config->selected = memcpy(inner, outer, wfx_config_room(config));
+    config->selected = memcpy(inner, outer, wfx_apo_max_channels(config));
 
     char *path;
-    wfx_config_file *file;
-    wfx_status status = wfx_config_find_file(config, line_with_comment(self), &path, &file, err);
+    wfx_apo_file *file;
+    wfx_status status = wfx_apo_find_named_file(config, line_with_comment(self), &path, &file, err);
     if (status == WFX_OK)
         status = wfx_settings_read_file(self->pass, self, path, file, err);
     config->selected = outer;
@@ -79,30 +79,27 @@ static wfx_status read_include(wfx_settings_reader *self, wfx_error *err)
 
 static wfx_status read_channel(wfx_settings_reader *self, wfx_error *err)
 {
-    return self->is_applying ? wfx_config_select(&self->pass->config, config_line(self), err)
-                             : WFX_OK;
+    return self->is_applying ? wfx_apo_select(&self->pass->config, config_line(self), err) : WFX_OK;
 }
 
 static wfx_status read_copy(wfx_settings_reader *self, wfx_error *err)
 {
-    return self->is_applying ? wfx_config_copy(&self->pass->config, config_line(self), err)
-                             : WFX_OK;
+    return self->is_applying ? wfx_apo_copy(&self->pass->config, config_line(self), err) : WFX_OK;
 }
 
 static wfx_status read_delay(wfx_settings_reader *self, wfx_error *err)
 {
-    return self->is_applying ? wfx_config_delay(&self->pass->config, config_line(self), err)
-                             : WFX_OK;
+    return self->is_applying ? wfx_apo_delay(&self->pass->config, config_line(self), err) : WFX_OK;
 }
 
 static wfx_status read_convolution(wfx_settings_reader *self, wfx_error *err)
 {
-    return self->is_applying
-               ? wfx_config_convolve(&self->pass->config, line_with_comment(self), err)
-               : WFX_OK;
+    return self->is_applying ? wfx_apo_convolve(&self->pass->config, line_with_comment(self), err)
+                             : WFX_OK;
 }
 
-/* Where a command counts. The others count only for the device and the stage that are run. */
+/* When a command applies: only for the current device and stage, for any stage of that device, or
+ * always. */
 typedef enum command_scope { IN_STAGE, IN_ANY_STAGE, EVERYWHERE } command_scope;
 
 typedef struct command {
@@ -110,7 +107,7 @@ typedef struct command {
     wfx_status (*read)(wfx_settings_reader *self, wfx_error *err);
     command_scope scope;
     bool needs_apo;
-    const char *advice; /* if it has no read(). To pass over it would give a different sound. */
+    const char *advice; /* if it has no read(); ignoring it would change the sound */
 } command;
 
 static const command commands[] = {
@@ -133,7 +130,7 @@ static const command commands[] = {
     {"VSTPlugin", .advice = "remove it, and add the plugin as an effect of its own"},
 };
 
-/* heading.c knows the first few, and what their values look like. */
+/* The first commands in the table are the filter commands, whose typos heading.c detects. */
 enum { FILTER_COMMAND_COUNT = 3, COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static bool starts_with_word(const char *text, const char *word)
@@ -141,7 +138,7 @@ static bool starts_with_word(const char *text, const char *word)
     return wfx_scan_word(&(wfx_scanner){.at = text}, word);
 }
 
-/* Mistyped, or short of its colon, as in "Chanel: L" and "Include left.txt". */
+/* Mistyped, or missing its colon, as in "Chanel: L" and "Include left.txt". */
 static bool resembles_other_command(const char *text)
 {
     for (size_t i = FILTER_COMMAND_COUNT; i < COMMAND_COUNT; i++) {
@@ -175,7 +172,7 @@ static bool take_heading(wfx_settings_reader *self, const char *text)
 static wfx_status read_other(wfx_settings_reader *self, wfx_error *err)
 {
     wfx_scanner *line = &self->line;
-    if (wfx_biquad_comes(*line)) {
+    if (wfx_biquad_is_next(*line)) {
         self->settings++;
         return wfx_settings_read_biquads(self, err);
     }
@@ -232,7 +229,7 @@ static void keep_lowest(double *lowest_hz, double *hz)
     *hz = 0;
 }
 
-/* Those of all the cascades make one warning. */
+/* Collects the bands above half the rate from all the cascades, for one warning. */
 static void gather_high_bands(wfx_settings_pass *self)
 {
     wfx_cascade *cascade = self->config.cascade;
@@ -290,7 +287,7 @@ static void tell_assumptions(const wfx_settings_reader *self)
 {
     const wfx_host *host = self->pass->request->host;
     if (self->title_line)
-        host->tell(host, WFX_NOTE, "%s: the text up to line %zu is taken for a title", self->path,
+        host->tell(host, WFX_NOTE, "%s: the text up to line %zu is treated as a title", self->path,
                    self->title_line);
     if (self->has_coefficients && !self->pass->request->file_rate_hz)
         host->tell(host, WFX_NOTE,
@@ -300,7 +297,7 @@ static void tell_assumptions(const wfx_settings_reader *self)
 }
 
 wfx_status wfx_settings_read_file(wfx_settings_pass *pass, const wfx_settings_reader *parent,
-                                  const char *path, wfx_config_file *file, wfx_error *err)
+                                  const char *path, wfx_apo_file *file, wfx_error *err)
 {
     if (file->is_being_read)
         return wfx_fail(err, WFX_ERR_CONTENT,
@@ -308,7 +305,7 @@ wfx_status wfx_settings_read_file(wfx_settings_pass *pass, const wfx_settings_re
     wfx_status status = wfx_survey_read(&pass->config.survey, file, err);
     if (status != WFX_OK)
         return status;
-    /* However short a file is, to find it costs as much as to read this much. */
+    /* Each include is also charged a fixed cost, for finding the file. */
     pass->text_bytes += strlen(file->text) + WFX_MAX_CONFIG_BYTES / WFX_MAX_CONFIG_FILES / 4;
     if (pass->text_bytes > WFX_MAX_CONFIG_BYTES)
         return wfx_fail(err, WFX_ERR_CONTENT,

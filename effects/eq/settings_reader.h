@@ -7,13 +7,13 @@
 #include "effects/eq/settings_request.h"
 #include "effects/eq/table.h"
 
-/* As a set. */
+/* Bit flags for Equalizer APO's stages. */
 enum { WFX_STAGE_PRE_MIX = 1, WFX_STAGE_POST_MIX = 2, WFX_STAGE_CAPTURE = 4 };
 
 /* What the files of a configuration share. */
 typedef struct wfx_settings_pass {
     const wfx_settings_request *request;
-    wfx_config config;
+    wfx_apo_config config;
     const char *device;
     unsigned stage;
     size_t text_bytes; /* with each file counted as often as it is included */
@@ -31,7 +31,7 @@ typedef struct wfx_settings_reader {
     bool is_applying; /* false on the first reading */
     unsigned file_marks;
     size_t line_number, settings;
-    size_t title_line; /* the last */
+    size_t title_line; /* the last line that was treated as a title */
     bool in_header;    /* REW's, which holds the user's notes and runs up to the first filter */
     bool has_coefficients;
     wfx_table table;

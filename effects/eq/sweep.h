@@ -22,7 +22,7 @@ typedef struct wfx_sweep {
 
 void wfx_sweep_init(wfx_sweep *sweep, wfx_series series, uint32_t rate_hz);
 
-/* What a filter makes of a steady input. One that has never been designed makes nothing. */
+/* A filter's gain at DC, which is 0 if it has never been designed. */
 static inline double wfx_svf_steady_gain(const wfx_svf *filter)
 {
     return filter->direct + filter->low;

@@ -79,7 +79,8 @@ wfx_status wfx_table_read_header(char *line, wfx_table *table, wfx_error *err)
     return WFX_OK;
 }
 
-/* Whether REW leaves the column empty for this filter, which matters where blanks part cells. */
+/* Whether REW leaves the column empty for this filter, which matters where blanks separate the
+ * cells. */
 static bool is_left_empty(const wfx_filter_line *filter, unsigned column)
 {
     if (!filter->kind || column <= FREQUENCY)

@@ -1,4 +1,4 @@
-/* What the user is told of a cascade that cannot be all that was asked for. [set-up] */
+/* Warnings for a cascade that cannot do all that was requested. [set-up] */
 #ifndef WFX_EQ_WARNINGS_H
 #define WFX_EQ_WARNINGS_H
 

@@ -36,11 +36,12 @@ typedef struct gate {
     double closure;        /* from 0, where the gain is 1, to 1, where it is the range's */
 } gate;
 
-/* Levels become factors, the hold frames, and a time constant the share covered in one frame. */
+/* Levels become linear factors, the hold time becomes frames, and a time constant becomes a
+ * smoothing coefficient. */
 static double setting(size_t param, double number, uint32_t rate_hz)
 {
     if (param == ATTACK || param == RELEASE)
-        return wfx_share_per_frame(number, rate_hz);
+        return wfx_smoothing_coefficient(number, rate_hz);
     if (param == HOLD)
         return round((number + DETECTOR_MS) * rate_hz / 1000);
     return pow(10, (param == THRESHOLD ? number : -number) / 20);

@@ -28,7 +28,8 @@ typedef struct limiter {
     float *targets; /* the gains before smoothing: attack_frames of the past, then a chunk */
     float *lines;   /* by channel: latency_frames of the past, then a chunk */
 
-    /* A ring of hold_frames: the needs that no later one has outdone, so the greatest is first. */
+    /* A monotonic queue in a ring of hold_frames: the reductions that no later one has exceeded, so
+     * the greatest is first. */
     size_t first, count;
     need needs[];
 } limiter;

@@ -57,7 +57,8 @@ static inline double wfx_limiter_next_ceiling(wfx_limiter_envelope *self)
     return then > 0 ? then : self->ceiling;
 }
 
-/* Ends the frame, given the greatest need that is being held. Returns the reduction. */
+/* Ends the frame, given the greatest required reduction within the hold time. Returns the
+ * reduction. */
 static inline double wfx_limiter_next_reduction(wfx_limiter_envelope *self, double held)
 {
     const double release = wfx_ramp_at(&self->release, 0);

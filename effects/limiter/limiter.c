@@ -9,7 +9,7 @@
 enum {
     ATTACK_MICROSECONDS = 1200,
     MIN_ATTACK_FRAMES = 32, /* a steeper one would make peaks of its own */
-    /* Half a cycle of 33 Hz: the gain stays put between the peaks of a bass note. */
+    /* Half a cycle of 33 Hz: the gain stays constant between the peaks of a bass note. */
     HOLD_MS = 15,
 };
 

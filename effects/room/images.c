@@ -23,7 +23,7 @@ enum { MATCHED_IMAGES = 24 };
 enum { SETTLE_MS = 70, SETTLE_FRAMES = 512 };
 
 /* Lengths are of whole paths from the source. */
-typedef struct survey {
+typedef struct image_search {
     const wfx_room_scene *scene;
     room_plan *plan;
     double frames_per_metre;
@@ -31,7 +31,7 @@ typedef struct survey {
     double start_metres, last_metres; /* the farther one's first reflection, and the images' end */
     room_image *images;               /* NULL while they are only counted */
     uint32_t count;
-} survey;
+} image_search;
 
 static uint32_t settle_frames(uint32_t rate_hz)
 {
@@ -39,7 +39,8 @@ static uint32_t settle_frames(uint32_t rate_hz)
                                   ROOM_TILE_FRAMES);
 }
 
-/* The nearest wall answers within the shortest side, and a metre covers the receivers' spacing. */
+/* The first reflection comes within the length of the shortest side, and one metre covers the
+ * receivers' spacing. */
 uint64_t wfx_room_decay_frames(const wfx_shoebox *room, uint32_t rate_hz)
 {
     double slowest = 0;
@@ -80,12 +81,12 @@ static double first_reflection_metres(const wfx_room_scene *scene, size_t receiv
     return shortest;
 }
 
-static survey survey_of(const wfx_room_scene *scene, room_plan *plan)
+static image_search survey_of(const wfx_room_scene *scene, room_plan *plan)
 {
     const int home[WFX_ROOM_AXES] = {0};
     const double left = first_reflection_metres(scene, 0);
     const double right = first_reflection_metres(scene, 1);
-    return (survey){
+    return (image_search){
         .scene = scene,
         .plan = plan,
         .frames_per_metre = scene->rate_hz / WFX_SOUND_METRES_PER_SECOND,
@@ -96,7 +97,7 @@ static survey survey_of(const wfx_room_scene *scene, room_plan *plan)
 }
 
 /* There is one image in each room's worth of space. */
-static double longest_span_metres(const survey *self)
+static double longest_span_metres(const image_search *self)
 {
     const wfx_shoebox *room = self->scene->room;
     const double space = WANTED_IMAGES * room->size.at[0] * room->size.at[1] * room->size.at[2];
@@ -107,8 +108,8 @@ static double longest_span_metres(const survey *self)
                 seconds * WFX_SOUND_METRES_PER_SECOND);
 }
 
-/* The images have the first half of their span to themselves, and fade out in the second. */
-static void place_handover(survey *self, double span_metres)
+/* The images sound alone in the first half of their span, and fade out in the second. */
+static void place_handover(image_search *self, double span_metres)
 {
     room_plan *plan = self->plan;
     const double gap_metres = self->start_metres - self->direct_metres;
@@ -119,7 +120,7 @@ static void place_handover(survey *self, double span_metres)
     self->last_metres = self->direct_metres + end / self->frames_per_metre;
 }
 
-static void note_image(survey *self, const int *cell, double metres)
+static void note_image(image_search *self, const int *cell, double metres)
 {
     uint64_t seed = self->scene->wall_seed;
     unsigned walls = 0;
@@ -142,7 +143,7 @@ static void note_image(survey *self, const int *cell, double metres)
     self->count++;
 }
 
-static void find_images(survey *self, size_t receiver)
+static void find_images(image_search *self, size_t receiver)
 {
     int reach[WFX_ROOM_AXES], cell[WFX_ROOM_AXES];
     for (size_t axis = 0; axis < WFX_ROOM_AXES; axis++)
@@ -162,7 +163,7 @@ static int by_arrival(const void *a, const void *b)
     return (one->frame > other->frame) - (one->frame < other->frame);
 }
 
-static void list_images(survey *self)
+static void list_images(image_search *self)
 {
     self->count = 0;
     for (size_t receiver = 0; receiver < ROOM_RECEIVERS; receiver++) {
@@ -174,7 +175,7 @@ static void list_images(survey *self)
 }
 
 /* The mean over the receivers of all that arrives from a frame on, leaving out first_gain. */
-static double energy_from(const survey *self, size_t band, double frame)
+static double energy_from(const image_search *self, size_t band, double frame)
 {
     const wfx_shoebox *room = self->scene->room;
     double energy = 0;
@@ -187,7 +188,7 @@ static double energy_from(const survey *self, size_t band, double frame)
 }
 
 /* From fade_start on, of a tail that has the last images' energy in the time that they take. */
-static double tail_energy(const survey *self, size_t band)
+static double tail_energy(const image_search *self, size_t band)
 {
     const room_plan *plan = self->plan;
     const uint32_t count = plan->image_starts[1];
@@ -198,7 +199,7 @@ static double tail_energy(const survey *self, size_t band)
            -expm1(-loss * (lead + plan->fade_frames));
 }
 
-static bool tail_is_too_faint(const survey *self)
+static bool tail_is_too_faint(const image_search *self)
 {
     const size_t band = WFX_ROOM_MID_BAND;
     const double early =
@@ -206,7 +207,7 @@ static bool tail_is_too_faint(const survey *self)
     return early > MOST_EARLY_ENERGY * tail_energy(self, band);
 }
 
-static void match_tail(const survey *self)
+static void match_tail(const image_search *self)
 {
     room_subbands *subbands = &self->plan->subbands;
     for (size_t subband = 0; subband < ROOM_SUBBANDS; subband++) {
@@ -217,7 +218,7 @@ static void match_tail(const survey *self)
     }
 }
 
-static void fade_images(const survey *self)
+static void fade_images(const image_search *self)
 {
     const room_plan *plan = self->plan;
     for (room_image *image = self->images; image < self->images + self->count; image++) {
@@ -231,7 +232,7 @@ wfx_status wfx_room_plan(const wfx_room_scene *scene, room_plan *plan, room_imag
 {
     *plan = (room_plan){.settle_frames = settle_frames(scene->rate_hz),
                         .frames = (uint32_t)wfx_room_frames(scene->room, scene->rate_hz)};
-    survey self = survey_of(scene, plan);
+    image_search self = survey_of(scene, plan);
     wfx_room_tune_subbands(scene, self.first_metres, plan);
 
     const double span_metres = longest_span_metres(&self);

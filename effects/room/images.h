@@ -8,7 +8,7 @@
 /* The length of every response, wherever the source and the receivers are. */
 uint64_t wfx_room_frames(const wfx_shoebox *room, uint32_t rate_hz);
 
-/* The share of that in which the sound only dies away. */
+/* The part of that length in which the sound only dies away. */
 uint64_t wfx_room_decay_frames(const wfx_shoebox *room, uint32_t rate_hz);
 
 /* Frame 0 is the direct sound's arrival at the nearer receiver. The level is arbitrary.

@@ -60,13 +60,13 @@ typedef struct room {
     double *taps;
     size_t frames; /* of each response */
     wfx_shoebox shoebox;
-    wfx_point source, listener;
+    wfx_room_point source, listener;
     wfx_width width;
     uint64_t seed;
     uint32_t rate_hz;
 } room;
 
-static wfx_point point_of(const wfx_value *values, wfx_point scale)
+static wfx_room_point point_of(const wfx_value *values, wfx_room_point scale)
 {
     for (size_t axis = 0; axis < WFX_ROOM_AXES; axis++)
         scale.at[axis] *= values[axis].number;
@@ -74,7 +74,8 @@ static wfx_point point_of(const wfx_value *values, wfx_point scale)
 }
 
 /* The left or right one of a pair, kept clear of the walls. */
-static wfx_point beside(const room *self, wfx_point centre, double spacing_metres, size_t side)
+static wfx_room_point beside(const room *self, wfx_room_point centre, double spacing_metres,
+                             size_t side)
 {
     centre.at[ACROSS] += side ? spacing_metres / 2 : -spacing_metres / 2;
     for (size_t axis = 0; axis < WFX_ROOM_AXES; axis++)
@@ -150,7 +151,7 @@ static wfx_status open_room(const wfx_opening *opening, void **effect, wfx_shape
     if (!self)
         return wfx_out_of_memory(err);
 
-    const wfx_point size = point_of(&values[SIZE], (wfx_point){{1, 1, 1}});
+    const wfx_room_point size = point_of(&values[SIZE], (wfx_room_point){{1, 1, 1}});
     self->shoebox = wfx_shoebox_of(size, values[WALLS].word, values);
     const wfx_status status = wfx_decay_check(
         opening, self->shoebox.decay_seconds[WFX_ROOM_MID_BAND], MAX_DECAY_RATIO, INFINITY, err);
@@ -219,7 +220,7 @@ static void narrow(double *left, double *right, size_t frames, wfx_width width)
     }
 }
 
-/* Reflections all push the same way, so they pile up by 10 dB and more below hearing. */
+/* All reflections have the same polarity, so below 20 Hz they add up to 10 dB or more. */
 static void cut_subsonics(double *taps, size_t frames, uint32_t rate_hz)
 {
     const double corner_hz = 16;
@@ -233,7 +234,7 @@ static void cut_subsonics(double *taps, size_t frames, uint32_t rate_hz)
     }
 }
 
-/* The level is measured, since strong early reflections add up in ways that no formula foresees.
+/* The level is measured, since strong early reflections add up in ways that no formula predicts.
  * One gain serves the whole room, and keeps the reflections in their proportions. */
 static void set_loudness(const room *self, uint32_t pair)
 {

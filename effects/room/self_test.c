@@ -26,7 +26,7 @@ static wfx_status run(const wfx_host *host, wfx_gpu *gpu, double *residual_db, w
     (void)host;
     const wfx_value decay = {WFX_NO_WORD, .number = 0.2};
     const wfx_value values[WFX_REVERB_PARAM_COUNT] = {decay, decay, decay};
-    const wfx_shoebox room = wfx_shoebox_of((wfx_point){{5, 4, 3}}, 0, values);
+    const wfx_shoebox room = wfx_shoebox_of((wfx_room_point){{5, 4, 3}}, 0, values);
     const wfx_room_scene scene = {.room = &room,
                                   .source = {{1, 0.6, 1.3}},
                                   .receivers = {{{3.5, 2.3, 1.8}}, {{3.5, 2.7, 1.8}}},

@@ -51,7 +51,7 @@ static void follow_given_times(wfx_shoebox *room, const wfx_value *values)
         seconds[band] = wfx_decay_seconds_at(decay, wfx_room_band_hz(band));
 }
 
-wfx_shoebox wfx_shoebox_of(wfx_point size, int walls, const wfx_value *values)
+wfx_shoebox wfx_shoebox_of(wfx_room_point size, int walls, const wfx_value *values)
 {
     wfx_shoebox room = {.size = size};
     for (size_t band = 0; band < ROOM_BANDS; band++) {

@@ -1,4 +1,4 @@
-/* A rectangular room, and how fast it swallows each octave. */
+/* A rectangular room, and how fast each octave decays in it. */
 #ifndef WFX_EFFECTS_ROOM_SHOEBOX_H
 #define WFX_EFFECTS_ROOM_SHOEBOX_H
 
@@ -8,12 +8,12 @@
 enum { WFX_ROOM_AXES = 3, WFX_ROOM_MID_BAND = 3 };
 
 /* Metres along the length, the breadth and the height. */
-typedef struct wfx_point {
+typedef struct wfx_room_point {
     double at[WFX_ROOM_AXES];
-} wfx_point;
+} wfx_room_point;
 
 typedef struct wfx_shoebox {
-    wfx_point size;
+    wfx_room_point size;
     /* Nepers of amplitude at each wall and in each metre, and the times that they come to. */
     double wall_loss[ROOM_BANDS], air_loss[ROOM_BANDS];
     double decay_seconds[ROOM_BANDS];
@@ -25,7 +25,7 @@ extern const char *const wfx_wall_names[];
 
 /* `walls` indexes those words. `values` begins with the reverbs' common parameters, whose decay
  * times, where they are given, scale the losses. */
-wfx_shoebox wfx_shoebox_of(wfx_point size, int walls, const wfx_value *values);
+wfx_shoebox wfx_shoebox_of(wfx_room_point size, int walls, const wfx_value *values);
 
 static inline double wfx_room_band_hz(size_t band)
 {

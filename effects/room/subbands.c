@@ -31,7 +31,7 @@ static double upper_hz(const wfx_shoebox *room, size_t band)
     const double step = step_up(room, band);
     const double below = band ? -step_up(room, band - 1) : 0, above = step_up(room, band + 1);
     const double past_slower = step > 0 ? above : below, past_faster = step > 0 ? below : above;
-    /* A band between two slower ones suffers from both. */
+    /* A band between two slower ones gets leakage from both. */
     const double excess = fabs(step) + fmax(past_faster, 0) / 2 - STEEP_STEP;
     double shift = gentle_shift(fabs(step));
     if (excess > 0 && !(room->has_given_times && band + 2 == ROOM_BANDS))

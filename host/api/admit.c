@@ -9,7 +9,8 @@
 #include "host/plan/choose_backend.h"
 #include "host/plan/place.h"
 
-/* Rounded down, since a budget is a limit, but not by the error of a decimal fraction. */
+/* The budget is a limit, so it is rounded down. A small margin covers the rounding error of a
+ * decimal fraction. */
 uint32_t wfx_budget_frames(const wfx_processor *processor)
 {
     const wfx_runtime *runtime = &processor->runner.runtime;
@@ -22,10 +23,10 @@ static bool may_grow(const wfx_processor *processor)
     return processor->runner.runtime.live && processor->options[WFX_OPTION_LATENCY].word == 1;
 }
 
-uint32_t wfx_latency_limit(const wfx_processor *processor, bool succeeds)
+uint32_t wfx_latency_limit(const wfx_processor *processor, bool is_replacement)
 {
-    const uint64_t limit = succeeds && !may_grow(processor) ? processor->plan.latency_frames
-                                                            : wfx_budget_frames(processor);
+    const uint64_t limit = is_replacement && !may_grow(processor) ? processor->plan.latency_frames
+                                                                  : wfx_budget_frames(processor);
     return (uint32_t)wfx_max(limit, wfx_option_number(processor, WFX_OPTION_MIN_LATENCY));
 }
 
@@ -41,27 +42,26 @@ wfx_phrase wfx_latency_causes(const wfx_plan *plan)
     return causes;
 }
 
-static wfx_status check_latency(const wfx_processor *processor, const wfx_plan *plan, bool succeeds,
-                                wfx_error *err)
+static wfx_status check_latency(const wfx_processor *processor, const wfx_plan *plan,
+                                bool is_replacement, wfx_error *err)
 {
-    const uint32_t limit = wfx_latency_limit(processor, succeeds);
+    const uint32_t limit = wfx_latency_limit(processor, is_replacement);
     const double ms_per_frame = 1000.0 / processor->runner.runtime.rate_hz;
     const unsigned long long latency = plan->latency_frames;
     if (latency <= limit || limit == WFX_NO_BUDGET)
         return WFX_OK;
-    if (succeeds && !may_grow(processor))
+    if (is_replacement && !may_grow(processor))
         return wfx_fail(
             err, WFX_ERR_CONTENT,
             "the new chain adds %llu frames of latency (%s), and it is fixed at %u while "
             "playing; leave room for that with option 'min-latency'",
             latency, wfx_latency_causes(plan).text, limit);
-    return wfx_fail(
-        err, WFX_ERR_CONTENT,
-        "the chain adds %llu frames (%.2f ms), and the latency budget is %u (%.2f ms): "
-        "%s; raise option 'latency-budget', or do without what adds it: a look-ahead, a "
-        "reverb on a GPU, an IR or an amp model that is not at %u Hz",
-        latency, (double)latency * ms_per_frame, limit, limit * ms_per_frame,
-        wfx_latency_causes(plan).text, processor->runner.runtime.rate_hz);
+    return wfx_fail(err, WFX_ERR_CONTENT,
+                    "the chain adds %llu frames (%.2f ms), and the latency budget is %u (%.2f ms): "
+                    "%s; raise option 'latency-budget', or remove its cause: a look-ahead, a "
+                    "reverb on a GPU, an IR or an amp model that is not at %u Hz",
+                    latency, (double)latency * ms_per_frame, limit, limit * ms_per_frame,
+                    wfx_latency_causes(plan).text, processor->runner.runtime.rate_hz);
 }
 
 static wfx_status check_outputs(const wfx_processor *processor, const wfx_plan *plan,
@@ -127,17 +127,17 @@ static wfx_status claim_gpu(wfx_processor *processor, const wfx_graph *graph, wf
 }
 
 wfx_status wfx_admit(wfx_processor *processor, const wfx_graph *graph, wfx_plan *plan,
-                     bool succeeds, bool must_keep_up, wfx_error *err)
+                     bool is_replacement, bool forbids_overload, wfx_error *err)
 {
     const wfx_runtime *runtime = &processor->runner.runtime;
     if (runtime->live && wfx_names_backend(graph, plan->backend, WFX_BACKEND_REFERENCE))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "the reference back end is not built for real time; use cpu, or render");
-    wfx_status status = check_latency(processor, plan, succeeds, err);
-    if (status == WFX_OK && succeeds)
+    wfx_status status = check_latency(processor, plan, is_replacement, err);
+    if (status == WFX_OK && is_replacement)
         status = check_outputs(processor, plan, err);
     if (status == WFX_OK &&
-        (must_keep_up || !(runtime->sync || wfx_option_number(processor, WFX_OPTION_OVERLOAD))))
+        (forbids_overload || !(runtime->sync || wfx_option_number(processor, WFX_OPTION_OVERLOAD))))
         status = check_load(plan, err);
     if (status == WFX_OK)
         status = check_memory(plan->host_bytes, wfx_memory_limit(), "this process", err);
@@ -166,11 +166,12 @@ void wfx_name_backend(const wfx_processor *processor, wfx_plan *plan, bool tells
         }
         if (tells && runtime->gpus[backend].device && !runtime->lost[backend] &&
             effects[backend] == 0)
-            wfx_tell(runtime->services.listener, runtime->live ? WFX_WARNING : WFX_NOTE,
-                     "%s is given no work, since no effect that asks for it has any for a GPU%s",
-                     wfx_backend_names[backend],
-                     runtime->live
-                         ? "; a short IR needs one block of option 'latency-budget' to run there"
-                         : "");
+            wfx_tell(
+                runtime->services.listener, runtime->live ? WFX_WARNING : WFX_NOTE,
+                "%s is given no work, since none of the effects assigned to it runs on a GPU%s",
+                wfx_backend_names[backend],
+                runtime->live
+                    ? "; a short IR needs one block of option 'latency-budget' to run there"
+                    : "");
     }
 }

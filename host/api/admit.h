@@ -1,4 +1,4 @@
-/* Whether a processor can take a plan: its latency, outputs, load and memory, and its GPUs.
+/* Checks a plan before a processor uses it: its latency, outputs, CPU load, memory and GPUs.
  * [control-thread] */
 #ifndef WFX_API_ADMIT_H
 #define WFX_API_ADMIT_H
@@ -9,13 +9,15 @@
 /* The option latency-budget in frames, or WFX_NO_BUDGET. */
 uint32_t wfx_budget_frames(const wfx_processor *processor);
 
-/* The most latency that a plan may have. If it `succeeds` another, the figures are fixed. */
-uint32_t wfx_latency_limit(const wfx_processor *processor, bool succeeds);
+/* The most latency that a plan may have. A plan that replaces another must keep the latency that
+ * the processor already has, where that is fixed. */
+uint32_t wfx_latency_limit(const wfx_processor *processor, bool is_replacement);
 
-/* Opens and tests the GPUs that the plan needs, and names them in it. With `must_keep_up`, no
- * option lets it overload the machine. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
+/* Opens and tests the GPUs that the plan needs, and names them in it. With `forbids_overload`, a
+ * plan that overloads the CPU is refused, whatever the options say. Errors: WFX_ERR_CONTENT,
+ * WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
 wfx_status wfx_admit(wfx_processor *processor, const wfx_graph *graph, wfx_plan *plan,
-                     bool succeeds, bool must_keep_up, wfx_error *err);
+                     bool is_replacement, bool forbids_overload, wfx_error *err);
 
 /* "limiter adds 72 frames", for each effect that adds any. */
 wfx_phrase wfx_latency_causes(const wfx_plan *plan);

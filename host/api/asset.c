@@ -1,4 +1,5 @@
-/* Files in memory. They have paths, so every reader of files takes them as it is. */
+/* Assets are files in memory. Each has a path, so the code that reads files needs no special
+ * case. */
 #include <errno.h>
 #include <sndfile.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ struct wfx_asset {
     char path[sizeof "/proc/self/fd/2147483647"];
 };
 
-/* Its `file` is NULL after a failure. */
+/* The asset's `file` is NULL after a failure. */
 static wfx_asset begin(void)
 {
     const int fd = memfd_create("warpfx-asset", MFD_CLOEXEC);

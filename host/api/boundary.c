@@ -8,8 +8,8 @@
 #include "host/base/c_locale.h"
 
 /* Messages are on the heap, since a library that is loaded with dlopen() gets very little static
- * thread storage. The key frees a thread's last. Initial-exec, because the other models may
- * allocate when the audio thread is first refused. */
+ * thread storage. A pthread key frees a thread's last message. The TLS model is initial-exec,
+ * because the others may allocate the first time that a call fails on the audio thread. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) const char *last_error = "";
 static pthread_key_t message_key;
 static bool has_message_key;

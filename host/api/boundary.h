@@ -1,5 +1,5 @@
-/* The border between a program and the library: the program's locale stays outside, and the reason
- * for a failure is kept for wfx_last_error(). */
+/* What every public function does on entry and exit: it switches to the C locale and back, and
+ * keeps the reason for a failure for wfx_last_error(). */
 #ifndef WFX_API_BOUNDARY_H
 #define WFX_API_BOUNDARY_H
 
@@ -10,7 +10,7 @@
 #include "host/base/listener.h"
 
 typedef struct wfx_api_call {
-    locale_t outer; /* the thread's own, to go back to */
+    locale_t outer; /* the caller's locale, which is restored at the end */
     wfx_error err;
 } wfx_api_call;
 
@@ -29,7 +29,7 @@ wfx_status wfx_api_call_refuse(wfx_status status, const char *message);
 /* Fails with WFX_ERR_ARGUMENT, on behalf of a function that was given NULL. */
 wfx_status wfx_api_call_refuse_null(const char *function);
 
-/* Whether none of them is NULL. */
+/* Whether the array and all of its channel pointers are non-NULL. */
 static inline bool wfx_has_channels(const float *const *buffers, uint32_t channels)
 {
     for (uint32_t channel = 0; buffers && channel < channels; channel++)
@@ -42,7 +42,7 @@ static inline bool wfx_has_channels(const float *const *buffers, uint32_t channe
 typedef struct wfx_message_sink {
     wfx_message_handler *handler;
     void *context;
-    const wfx_api_call *call; /* the one in progress, whose outer locale the handler gets back */
+    const wfx_api_call *call; /* the current call; the handler runs in the caller's locale */
     bool hides_notes;
 } wfx_message_sink;
 

@@ -79,7 +79,7 @@ wfx_status wfx_config_create(wfx_config **out)
     return WFX_OK;
 }
 
-/* Adds to a list of texts or replaces any other value, wholly or not at all. */
+/* Adds to a list of texts or replaces any other value, and changes nothing on failure. */
 static wfx_status take(const wfx_param *param, const char *const *texts, wfx_value *value,
                        wfx_error *err)
 {

@@ -43,8 +43,8 @@ struct wfx_config {
     const wfx_graph_spec *spec;
     wfx_context *context;
     wfx_message_sink sink;
-    /* A batch's own. If it is set, the calls are of this many frames, in buses on the back end's
-     * GPU, which the sound leaves only for an effect that cannot run there. */
+    /* Set only by a batch of clips. If it is not 0, each call has this many frames, and the buses
+     * are in GPU memory. The sound then leaves the GPU only for an effect that cannot run there. */
     uint32_t gpu_block_frames;
 };
 
@@ -53,7 +53,8 @@ wfx_status wfx_check_range(const char *name, uint64_t value, uint64_t min, uint6
                            wfx_error *err);
 wfx_status wfx_check_format(uint64_t rate_hz, uint64_t channels, wfx_error *err);
 
-/* Changes `values`, wholly or not at all. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
+/* Changes `values`, or leaves them unchanged on failure. Errors: WFX_ERR_ARGUMENT,
+ * WFX_ERR_MEMORY. */
 wfx_status wfx_option_set(wfx_value *values, const char *name, const char *text, wfx_error *err);
 
 /* As wfx_config_read_spec(), or a copy of the spec that the config uses. */

@@ -45,9 +45,9 @@ wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const 
     wfx_collect_programs(processor);
     /* Before the first frame, an effect is opened just as a new processor would open it. */
     const wfx_graph *previous =
-        processor->taken || processor->keeps_figures ? wfx_newest_graph(processor) : NULL;
+        processor->taken || processor->is_resetting ? wfx_newest_graph(processor) : NULL;
     wfx_replanning change = {.request = processor->request,
-                             .refits = true,
+                             .chooses_backend = true,
                              .restarts_automation =
                                  !reread_id || processor->waiting_restarts_automation};
     wfx_status status = wfx_graph_open(spec, &processor->graph_options, &runtime->services,
@@ -68,7 +68,8 @@ wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const 
     return status;
 }
 
-/* Whether the effect can follow its entry's new values, with the slack that it was planned with. */
+/* Whether the effect can glide to its entry's new values, with the slack that it was planned
+ * with. */
 static wfx_status refit_effect(const wfx_processor *self, wfx_instance *instance, bool *fits,
                                wfx_error *err)
 {
@@ -91,8 +92,8 @@ static void lengthen_tail(wfx_node *node, const wfx_instance *instance)
     wfx_node_lengthen_tail(node, wfx_tail_total(tail), wfx_tail_gap(tail, node->site.rate_hz));
 }
 
-/* Writes a value into a graph, if the effect can glide to it. With `parameter`, the effect is told.
- */
+/* Writes a value into a graph, if the effect can glide to it. If `parameter` is given, the running
+ * effect is sent the value too. */
 static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit edit,
                            wfx_parameter *parameter, bool *glided, wfx_error *err)
 {
@@ -124,11 +125,11 @@ static wfx_status glide_in(wfx_processor *self, const wfx_graph *graph, wfx_edit
         lengthen_tail(parameter->node, instance);
     if (graph == self->graph)
         wfx_graph_describe_tail(graph, &self->plan);
-    self->has_moved = true;
+    self->has_changed = true;
     return WFX_OK;
 }
 
-/* The same edit for another graph; false if that has no such effect. */
+/* Finds the same key in another graph. Returns false if that graph has no such effect. */
 static bool move_edit(wfx_edit *edit, const wfx_graph *graph)
 {
     const wfx_descriptor *effect = edit->entry->effect;
@@ -153,11 +154,11 @@ void wfx_learn_sent_values(wfx_processor *processor)
             lengthen_tail(each->node, instance);
         if (processor->waiting && move_edit(&edit, processor->waiting))
             glide_in(processor, processor->waiting, edit, NULL, &glided, &refusal);
-        processor->has_moved = true;
+        processor->has_changed = true;
     }
 }
 
-/* While a graph waits, the one that plays follows as well as it can. */
+/* If a newer graph is waiting, the graph that is playing also glides, where it can. */
 static wfx_status glide(wfx_processor *self, wfx_edit edit, bool *glided, wfx_error *err)
 {
     wfx_parameter *parameter =
@@ -178,8 +179,9 @@ static wfx_status check_editable(wfx_processor *self, wfx_error *err)
     wfx_learn_sent_values(self);
     if (!self->taken || self->graph_options.takes_edits)
         return WFX_OK;
-    return wfx_fail(err, WFX_ERR_ARGUMENT,
-                    "the processor is fixed from its first frame; make it with option 'edits=on'");
+    return wfx_fail(
+        err, WFX_ERR_ARGUMENT,
+        "the processor cannot be changed after its first frame; create it with option 'edits=on'");
 }
 
 /* Sets a key by opening the effect anew, in the newest graph. */
@@ -188,15 +190,15 @@ static wfx_status reopen(wfx_processor *self, const char *assignment, wfx_edit e
     const bool rereads = wfx_key_param(edit.entry, edit.key)->type == WFX_PARAM_FILES;
     wfx_graph_spec *spec;
     const wfx_status status = wfx_spec_edit(wfx_newest_graph(self)->spec, assignment, &spec, err);
-    /* A fader may open an effect many times a second, and it has said its notes before. */
+    /* A fader may open an effect many times a second, and the user has already seen its notes. */
     self->sink.hides_notes = true;
     return status == WFX_OK
                ? wfx_edit_chain(self, spec, rereads ? wfx_entry_id(edit.entry) : "", err)
                : status;
 }
 
-/* A graph may wait for as long as a reverb rings. So the one that plays takes the change too,
- * unless it would have to wait as well. */
+/* The newest graph may have to wait for as long as a reverb's tail. So the change is also made to
+ * the graph that is playing, unless that change would have to wait too. */
 static void reopen_while_waiting(wfx_processor *self, const char *assignment, wfx_edit edit)
 {
     wfx_graph *waiting = self->waiting;

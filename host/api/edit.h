@@ -4,8 +4,8 @@
 
 #include "host/api/processor_state.h"
 
-/* Changes to a spec, which it takes over even on failure. `reread_id` is as for wfx_graph_open(),
- * and NULL for a whole new chain. Errors: those of making a processor. */
+/* Replaces the chain with `spec`, and takes ownership of the spec even on failure. `reread_id` is
+ * as for wfx_graph_open(), and NULL for a whole new chain. Errors: those of making a processor. */
 wfx_status wfx_edit_chain(wfx_processor *processor, wfx_graph_spec *spec, const char *reread_id,
                           wfx_error *err);
 

@@ -4,7 +4,7 @@
 
 #include "host/api/boundary.h"
 
-/* A batch may say the same of a million clips. */
+/* The log is limited, because a batch may give the same warning for a million clips. */
 enum { MAX_LINES = 32 };
 
 struct wfx_log {

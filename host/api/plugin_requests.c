@@ -16,7 +16,7 @@ static wfx_running_path find_running(const wfx_processor *self, const wfx_instan
     return (wfx_running_path){0};
 }
 
-/* Returns whether its latency has moved. */
+/* Returns whether the plugin's latency has changed. */
 static bool serve(const wfx_processor *self, const wfx_instance *instance)
 {
     const wfx_descriptor *effect = instance->entry->effect;
@@ -26,7 +26,8 @@ static bool serve(const wfx_processor *self, const wfx_instance *instance)
     return running.state && running.path->serve && running.path->serve(running.state);
 }
 
-/* An automated key's own value is only the one that a new instance begins with. */
+/* A new instance starts at a key's stored value, so an automated key is first set to its current
+ * value. */
 static void catch_up_with_automation(const wfx_processor *self, wfx_entry *entry)
 {
     const wfx_runner *runner = &self->runner;
@@ -62,7 +63,7 @@ void wfx_serve_plugins(wfx_processor *self, bool has_ended)
             serve(self, instance) && entry->host[WFX_KEY_LATENCY].word != WFX_NO_WORD;
         const bool was_refused = instance->latency_refused;
         instance->latency_refused = was_refused && moved && !has_ended;
-        /* After a refusal, only another change of keys is worth a try. */
+        /* If reopening has failed, try again only after a key has changed. */
         if (!moved || self->waiting || (was_refused && instance->refused_changes == self->changes))
             continue;
 
@@ -70,7 +71,8 @@ void wfx_serve_plugins(wfx_processor *self, bool has_ended)
         const bool may_change = !has_ended && self->graph_options.takes_edits;
         if (may_change)
             catch_up_with_automation(self, instance->entry);
-        /* With the same keys, a new instance would only begin as this one did. */
+        /* With the same values, a new instance would start with the same latency as this one
+         * did. */
         if (may_change && !wfx_instance_has_own_values(instance, instance->open) &&
             reopen(self, instance, &cause) == WFX_OK)
             return; /* the graph is gone, and the next poll serves the rest */
@@ -78,8 +80,8 @@ void wfx_serve_plugins(wfx_processor *self, bool has_ended)
         instance->refused_changes = self->changes;
         if (!was_refused)
             wfx_tell(self->runner.runtime.services.listener, WFX_WARNING,
-                     "%s: %s has changed its latency, and the %u frames that it began with are "
-                     "still compensated; %s",
+                     "%s: %s has changed its latency, but warpfx still compensates the %u frames "
+                     "that it began with; %s",
                      wfx_entry_id(entry), entry->plugin->title, instance->shape.latency_frames,
                      cause.message);
     }

@@ -4,9 +4,9 @@
 
 #include "host/api/processor_state.h"
 
-/* Gives each plugin the turn that it has asked for. One whose latency has moved is opened anew with
- * its present keys, so that the plan has the new one; failing that, or if the sound `has_ended`,
- * the user is warned. */
+/* Runs the main-thread work that each plugin has requested. A plugin whose latency has changed is
+ * reopened with its current values, so that the plan has the new latency. If that fails, or the
+ * sound `has_ended`, the user gets a warning. */
 void wfx_serve_plugins(wfx_processor *self, bool has_ended);
 
 #endif

@@ -22,7 +22,7 @@ static void handle_loss(wfx_processor *self, wfx_backend backend)
     wfx_shared_gpu_forget(runtime->gpus[backend].shared);
     self->request.lost[backend] = true;
     wfx_replanning change = unchanged(self);
-    change.request.covers = change.refits = change.must_keep_up = true;
+    change.request.covers = change.chooses_backend = change.forbids_overload = true;
     wfx_error err;
     const bool covered = wfx_replan(self, change, &err) == WFX_OK;
     self->request.covers = covered;
@@ -46,7 +46,7 @@ static void follow_callbacks(wfx_processor *self)
     if (longest == request->callback_frames && !unsettled)
         return;
     wfx_replanning change = unchanged(self);
-    change.refits = true;
+    change.chooses_backend = true;
     change.request.callback_frames = longest;
     change.request.steady = false;
     change.request.site.quantum_frames = 1;
@@ -72,7 +72,8 @@ static bool can_drop_leftovers(const wfx_processor *self)
            (self->waiting && wfx_most_ringing(self->program->schedule) < WFX_MAX_RINGING);
 }
 
-/* If there is no memory for this, the old nodes only stay for longer. */
+/* Frees old nodes whose tails have ended, and starts a graph that was waiting for that. If memory
+ * runs out, the old nodes just stay longer. */
 static void drop_leftovers(wfx_processor *self)
 {
     if (!can_drop_leftovers(self))

@@ -35,8 +35,9 @@ wfx_status wfx_processor_process_bus(wfx_processor *processor, wfx_bus in, wfx_b
     if (in.domain != processor->in.domain || in.channels != processor->in.channels ||
         out.domain != processor->out.domain || out.channels != processor->out.channels ||
         frames % processor->quantum_frames != 0)
-        return wfx_api_call_refuse(WFX_ERR_ARGUMENT, "the call does not fit the plan; give it its "
-                                                     "domain, all_inputs, all_outputs and quantum");
+        return wfx_api_call_refuse(
+            WFX_ERR_ARGUMENT, "the buses or the frame count do not match the plan; use the plan's "
+                              "domain, all_inputs and all_outputs, and a multiple of its quantum");
     return run(processor, in, out, frames);
 }
 
@@ -45,7 +46,7 @@ static wfx_bus one_channel(const float *samples, size_t offset)
     return (wfx_bus){WFX_DOMAIN_F32, 1, offset, .f32 = (float *)samples};
 }
 
-/* In real time the runner does this itself. */
+/* In real time the runner replaces NaN and infinity itself. */
 static void replace_non_finite(wfx_processor *self, wfx_bus bus, size_t frames)
 {
     if (!self->runner.runtime.live)
@@ -95,9 +96,9 @@ wfx_status wfx_processor_send(wfx_processor *processor, uint64_t handle, double 
     wfx_parameter *parameter = wfx_parameters_find(&program->parameters, handle);
     if (!parameter || !parameter->node->queues || isnan(number) || offset > INT32_MAX ||
         (parameter->is_guarded && number != -INFINITY))
-        return wfx_api_call_refuse(
-            WFX_ERR_ARGUMENT, "the event is not for a key that can glide there; take the handle "
-                              "from wfx_processor_parameter(), or use wfx_processor_set()");
+        return wfx_api_call_refuse(WFX_ERR_ARGUMENT,
+                                   "this key cannot take the event; take the handle "
+                                   "from wfx_processor_parameter(), or use wfx_processor_set()");
     const int64_t clock = processor->runner.clock, frame = clock + (int64_t)offset;
     wfx_parameters_advance(&program->parameters, clock, frame);
     if (wfx_parameter_send(&program->parameters, parameter, number, frame, glide_frames))
@@ -113,7 +114,7 @@ wfx_status wfx_processor_send_midi(wfx_processor *processor, const uint8_t messa
     if (message[0] < 0x80 || message[0] >= 0xf0 || (message[1] | message[2]) > 0x7f ||
         offset > INT32_MAX)
         return wfx_api_call_refuse(WFX_ERR_ARGUMENT,
-                                   "that is no MIDI channel message; give a status from 0x80 to "
+                                   "that is not a MIDI channel message; give a status from 0x80 to "
                                    "0xef, and two bytes below 0x80");
     const wfx_status status = check_ready(processor);
     if (status != WFX_OK)
@@ -141,7 +142,8 @@ wfx_status wfx_processor_time_gpu(wfx_processor *processor, double *seconds)
     return WFX_OK;
 }
 
-/* Nodes that are as they started need only forget their input. Any others are made anew. */
+/* If nothing has changed since the start, the nodes only need their state cleared. Otherwise the
+ * chain is built again. */
 static wfx_status reset(wfx_processor *self, wfx_error *err)
 {
     wfx_learn_sent_values(self);
@@ -150,16 +152,17 @@ static wfx_status reset(wfx_processor *self, wfx_error *err)
     self->runner.posted = self->program;
     self->not_finite = 0;
     wfx_node *root = &self->program->schedule->node;
-    if (!self->has_moved && !self->runner.runtime.live && !self->program->parameters.any_automated)
+    if (!self->has_changed && !self->runner.runtime.live &&
+        !self->program->parameters.any_automated)
         return wfx_node_reset(root, &(wfx_call){.device = wfx_node_device(root), .err = err});
 
     wfx_graph_spec *spec;
     self->sink.hides_notes = true;
-    self->keeps_figures = true;
+    self->is_resetting = true;
     wfx_status status = wfx_spec_copy(wfx_newest_graph(self)->spec, &spec, err);
     if (status == WFX_OK)
         status = wfx_edit_chain(self, spec, "", err);
-    self->keeps_figures = self->has_moved = false;
+    self->is_resetting = self->has_changed = false;
     return status;
 }
 

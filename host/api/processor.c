@@ -88,7 +88,7 @@ static wfx_status open_processor(wfx_processor *self, const wfx_config *config, 
 
     wfx_graph_spec *spec = NULL;
     status = wfx_config_spec(config, &spec, err);
-    /* So that an absent back end is refused before any file is read. */
+    /* Opened first, so that a missing back end is refused before any file is read. */
     if (status == WFX_OK)
         status = wfx_runtime_open_gpu(&self->runner.runtime, self->request.backend,
                                       wfx_option_number(self, WFX_OPTION_GPU), NULL, err);

@@ -24,10 +24,11 @@ struct wfx_processor {
     wfx_plan plan;
     wfx_program *program;
     bool has_started;
-    bool keeps_figures;          /* it is being reset, and so has been heard */
-    bool has_given_up_callbacks; /* it could not plan for those that came */
+    /* during a reset, which must not change the latency or the outputs */
+    bool is_resetting;
+    bool has_given_up_callbacks; /* planning for a new callback size has failed */
 
-    /* A later graph, while too many old effects ring for it; or NULL. */
+    /* A newer graph that must wait until fewer old effects are playing their tails; or NULL. */
     wfx_graph *waiting;
     bool waiting_restarts_automation;
 
@@ -37,11 +38,11 @@ struct wfx_processor {
     wfx_program *old_programs;
 
     uint64_t changes, not_finite;
-    bool has_moved; /* its nodes are no longer as they started, even after a reset */
+    bool has_changed; /* a node has changed since the start, so a reset must rebuild the chain */
 
     /* The audio thread's. */
     uint32_t quantum_frames; /* that every call must be a multiple of */
-    wfx_bus in, out;         /* for callers whose channels lie apart */
+    wfx_bus in, out;         /* for callers that pass one pointer per channel */
     wfx_status failure;
     wfx_error cause;
 };

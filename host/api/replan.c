@@ -21,7 +21,7 @@ wfx_playing wfx_processor_playing(const wfx_processor *processor)
                          processor->runner.clock};
 }
 
-/* For when the newest program is no longer posted, and not because it was taken back. */
+/* Call this when the audio thread has taken the newest program from `posted`. */
 static void note_taken(wfx_processor *self)
 {
     if (self->taken == self->program)
@@ -56,8 +56,8 @@ void wfx_collect_programs(wfx_processor *processor)
 
 void wfx_forget_programs(wfx_processor *processor)
 {
-    /* A stage may be running an inner schedule that is not the newest, which a worker must let go.
-     */
+    /* An asynchronous stage may still be running an old inner schedule, which cannot be freed until
+     * its worker has released it. */
     wfx_collect_programs(processor);
     if (processor->taken != processor->program) {
         processor->runner.fades_end = 0;
@@ -71,14 +71,16 @@ void wfx_forget_programs(wfx_processor *processor)
     processor->taken = NULL;
 }
 
-/* Offline, it sizes the job by the input and what is known of the tail. */
-static wfx_status refit(wfx_processor *self, wfx_replanning *change, bool succeeds,
-                        wfx_error *reason, wfx_error *err)
+/* Chooses the back end and the block sizes. Offline, the size of the job is the input's length plus
+ * the known part of the tail. */
+static wfx_status choose_placement(wfx_processor *self, wfx_replanning *change, bool is_replacement,
+                                   wfx_error *reason, wfx_error *err)
 {
     wfx_runtime *runtime = &self->runner.runtime;
     wfx_plan_request *request = &change->request;
-    const uint32_t budget = wfx_budget_frames(self), limit = wfx_latency_limit(self, succeeds);
-    if (!runtime->live && succeeds)
+    const uint32_t budget = wfx_budget_frames(self),
+                   limit = wfx_latency_limit(self, is_replacement);
+    if (!runtime->live && is_replacement)
         return WFX_OK;
     if (!runtime->live) {
         const wfx_value *tail = &self->options[WFX_OPTION_TAIL];
@@ -112,8 +114,8 @@ static bool is_deferred(const wfx_placement *place)
     return false;
 }
 
-/* The effects that follow a crossover's first deferred filter go on sounding what they were given.
- */
+/* How long the output stays wrong after a late block. The effects after a crossover's first
+ * deferred filter keep playing the tail of that block. */
 static wfx_recovery recovery_of(const wfx_graph *graph, const wfx_plan *plan, bool lacks_gpu)
 {
     size_t index = wfx_crossover_first_filter(graph);
@@ -129,7 +131,7 @@ static wfx_recovery recovery_of(const wfx_graph *graph, const wfx_plan *plan, bo
     return recovery;
 }
 
-/* An old crossover that rings out can be late too. */
+/* An old crossover that is still playing its tail can be late too. */
 static wfx_recovery longer_recovery(wfx_recovery a, wfx_recovery b)
 {
     return (wfx_recovery){a.mutes || b.mutes, wfx_max(a.late_frames, b.late_frames),
@@ -222,7 +224,7 @@ wfx_status wfx_start_program(wfx_processor *processor, wfx_error *err)
 {
     if (processor->has_started)
         return WFX_OK;
-    /* Nodes that failed half way cannot be started again. */
+    /* Nodes whose start has partly failed cannot be started again. */
     if (processor->failure == WFX_OK)
         processor->failure = fit_buses(processor, &processor->plan, &processor->cause);
     if (processor->failure == WFX_OK)
@@ -241,7 +243,7 @@ static void commit(wfx_processor *self, const wfx_replanning *change, wfx_planne
 {
     const wfx_plan *plan = &planned->plan;
     const wfx_site site = program->schedule->node.site;
-    if (self->program && self->runner.runtime.live && change->refits &&
+    if (self->program && self->runner.runtime.live && change->chooses_backend &&
         plan->latency_frames > self->plan.latency_frames) {
         self->sink.hides_notes = false;
         wfx_tell(self->runner.runtime.services.listener, WFX_NOTE,
@@ -258,7 +260,7 @@ static void commit(wfx_processor *self, const wfx_replanning *change, wfx_planne
         self->waiting_restarts_automation = false;
         wfx_graph_destroy(self->graph);
     }
-    self->has_moved = self->has_moved || self->taken;
+    self->has_changed = self->has_changed || self->taken;
     self->graph = change->graph;
     self->program = program;
     self->request = change->request;
@@ -270,20 +272,22 @@ static void commit(wfx_processor *self, const wfx_replanning *change, wfx_planne
     planned->plan.placements = NULL;
 }
 
-static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bool succeeds,
+static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bool is_replacement,
                                  wfx_planned *planned, wfx_error *err)
 {
     wfx_plan_request *request = &change->request;
     request->min_latency_frames = wfx_max(wfx_option_number(self, WFX_OPTION_MIN_LATENCY),
-                                          succeeds ? self->plan.latency_frames : 0);
-    if (!succeeds) {
+                                          is_replacement ? self->plan.latency_frames : 0);
+    if (!is_replacement) {
         request->outputs = wfx_option_number(self, WFX_OPTION_OUTPUTS);
         if (!self->runner.runtime.live && !wfx_backend_is_gpu(request->site.backend))
             request->site = (wfx_site){0};
     }
     wfx_error reason;
     wfx_error_set(&reason, "%s", self->plan.reason);
-    wfx_status status = change->refits ? refit(self, change, succeeds, &reason, err) : WFX_OK;
+    wfx_status status = change->chooses_backend
+                            ? choose_placement(self, change, is_replacement, &reason, err)
+                            : WFX_OK;
     if (status == WFX_OK)
         status = wfx_plan_graph(change->graph, *request, planned, err);
     if (status != WFX_OK)
@@ -291,13 +295,14 @@ static wfx_status plan_and_admit(wfx_processor *self, wfx_replanning *change, bo
     wfx_plan *plan = &planned->plan;
     snprintf(plan->reason, sizeof plan->reason, "%.*s", (int)sizeof plan->reason - 1,
              reason.message);
-    status = wfx_admit(self, change->graph, plan, succeeds, change->must_keep_up, err);
+    status = wfx_admit(self, change->graph, plan, is_replacement, change->forbids_overload, err);
     if (status == WFX_OK)
         wfx_name_backend(self, plan, change->graph != self->graph && !self->sink.hides_notes);
     return status;
 }
 
-/* Old effects take as much of the callback as they did, so heavy ones must be fewer. */
+/* An old effect costs as much CPU time during its tail as it did before, so fewer heavy ones may
+ * overlap. */
 static bool must_wait(const wfx_processor *self, const wfx_schedule *merged)
 {
     const wfx_runtime *runtime = &self->runner.runtime;
@@ -312,15 +317,15 @@ static bool must_wait(const wfx_processor *self, const wfx_schedule *merged)
 
 wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error *err)
 {
-    /* One that the audio thread has not taken is never heard, and is planned into this one. But
-     * the first stays posted meanwhile, since the audio thread has no other. */
+    /* A program that the audio thread has not taken yet is withdrawn, and merged into this one. The
+     * very first program stays posted meanwhile, because the audio thread has no other. */
     wfx_runner *runner = &processor->runner;
     wfx_program *first = runner->runtime.live && !processor->taken ? runner->posted : NULL;
     const bool took_back = !first && atomic_exchange(&runner->posted, NULL) != NULL;
     if (processor->has_started && !took_back && !first)
         note_taken(processor);
-    const bool succeeds = processor->taken || processor->keeps_figures ||
-                          (processor->program && runner->runtime.live);
+    const bool is_replacement =
+        processor->taken || processor->is_resetting || (processor->program && runner->runtime.live);
 
     if (runner->runtime.live && processor->taken && change.graph != processor->graph)
         wfx_crossover_hand_over(processor->graph,
@@ -329,14 +334,14 @@ wfx_status wfx_replan(wfx_processor *processor, wfx_replanning change, wfx_error
                                 change.graph);
     wfx_planned planned = {0};
     wfx_program *program = NULL;
-    wfx_status status = plan_and_admit(processor, &change, succeeds, &planned, err);
+    wfx_status status = plan_and_admit(processor, &change, is_replacement, &planned, err);
     if (status == WFX_OK && !(program = make_program(processor, &change, &planned)))
         status = wfx_out_of_memory(err);
     const bool waits = status == WFX_OK && change.graph != processor->graph &&
                        must_wait(processor, program->schedule);
     if (status == WFX_OK && !waits && processor->has_started)
         status = start(processor, change.graph, &planned.plan, program, err);
-    if (status == WFX_OK && !succeeds && processor->has_started)
+    if (status == WFX_OK && !is_replacement && processor->has_started)
         status = fit_buses(processor, &planned.plan, err);
 
     const bool overtaken = status == WFX_OK && first &&

@@ -7,7 +7,7 @@
 
 #include "host/graph/keys.h"
 
-/* Who set a key. A later layer replaces what an earlier one said. */
+/* Where a key's value came from. A later layer overrides an earlier one. */
 typedef enum wfx_layer {
     WFX_LAYER_NONE,
     WFX_LAYER_CHAIN,
@@ -15,7 +15,7 @@ typedef enum wfx_layer {
     WFX_LAYER_OVERRIDE
 } wfx_layer;
 
-/* An entry in the making. */
+/* An entry that is being built. */
 typedef struct wfx_draft {
     wfx_entry *entry;
     wfx_layer *layers; /* one per key, as keys.h numbers them */
@@ -59,7 +59,7 @@ wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char 
 wfx_status wfx_builder_parse(wfx_builder *builder, const wfx_param *param, const char *text,
                              wfx_value *value, wfx_error *err);
 
-/* Once the chain is whole: gives an id to each entry that has none. */
+/* Once the chain is complete: gives an id to each entry that has none. */
 wfx_status wfx_builder_name(wfx_builder *builder, wfx_error *err);
 
 /* These apply ID.KEY=VALUE and ID.KEY=TIME:VALUE,..., once every entry has its id. */

@@ -8,7 +8,7 @@
 #include "host/graph/builder.h"
 #include "host/graph/edit.h"
 
-/* More than a preset has room for, unless aliases repeat them. */
+/* A preset file is too small to reach this limit, except through YAML aliases. */
 enum { MAX_ROWS = 1 << 16 };
 
 static wfx_draft *draft_of(wfx_builder *builder, const wfx_entry *entry)
@@ -24,7 +24,7 @@ static wfx_status count_text(wfx_builder *builder, const char *text, wfx_error *
     builder->text_bytes += strlen(text) + 1;
     if (builder->text_bytes > 4 * (size_t)WFX_MAX_PRESET_BYTES)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "the chain's values come to more than %d MiB; use fewer aliases",
+                        "the chain's values take more than %d MiB; use fewer aliases",
                         4 * WFX_MAX_PRESET_BYTES >> 20);
     return WFX_OK;
 }
@@ -96,7 +96,8 @@ wfx_status wfx_builder_table(wfx_builder *builder, wfx_draft *draft, const char 
     return table->texts && table->cells ? WFX_OK : wfx_out_of_memory(err);
 }
 
-/* Takes the first of gain, gain2, gain3 that is free, so the user's own ids always stand. */
+/* Takes the first of gain, gain2, gain3 that is free, so the ids that the user gave never
+ * change. */
 static wfx_status name_entry(wfx_builder *builder, wfx_entry *entry, wfx_error *err)
 {
     if (entry->host[WFX_KEY_ID].count)

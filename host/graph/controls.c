@@ -8,7 +8,7 @@
 #include "host/graph/effects.h"
 #include "host/graph/value.h"
 
-/* From the best to the worst. */
+/* How a typed key matches a control, from the best match to the worst. */
 typedef enum match { MATCH_KEY, MATCH_NAME, MATCH_WORDS_OF_NAME, MATCH_NONE } match;
 
 void wfx_control_key(const char *name, char *key, size_t size)
@@ -79,13 +79,13 @@ wfx_status wfx_control_check(const wfx_loaded *plugin, const char *key, wfx_erro
 {
     if (wfx_loader_selector(plugin->loader, key) != WFX_NO_WORD)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "%s says which plugin is meant; change it in the chain itself", key);
+                        "%s selects the plugin; change it in the chain itself", key);
     size_t found[2];
     const size_t count = wfx_control_find(plugin, key, found);
     if (count < 2)
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_ARGUMENT,
-                    WFX_QUOTED " fits %zu controls; use a key such as %s or %s", key, count,
+                    WFX_QUOTED " matches %zu controls; use a key such as %s or %s", key, count,
                     plugin->effect->params[found[0]].name, plugin->effect->params[found[1]].name);
 }
 

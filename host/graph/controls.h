@@ -1,10 +1,10 @@
-/* How the keys of a plugin's entry are told apart. */
+/* Matches the keys that a user types to a plugin's controls. */
 #ifndef WFX_GRAPH_CONTROLS_H
 #define WFX_GRAPH_CONTROLS_H
 
 #include "host/graph/loader.h"
 
-/* Before a key, it says that the plugin's own is meant. */
+/* A key with this prefix always means the plugin's control, and never a key of the host. */
 #define WFX_PORT_PREFIX "port."
 
 /* Writes a name in lower case, with one _ for each run of what is not an ASCII letter or digit:

@@ -32,7 +32,7 @@ static bool routes_mono_to_two(const wfx_instance *instance)
     return is_router(instance) && instance->inputs == 1 && instance->outputs == STEREO;
 }
 
-/* The count if there is none. */
+/* Returns the number of instances if there is no match. */
 static size_t find_first(const wfx_graph *graph, bool (*matches)(const wfx_instance *))
 {
     size_t index = 0;
@@ -62,7 +62,8 @@ bool wfx_is_crossover(const wfx_graph *graph)
     return graph->output.channels == STEREO && has(graph, routes_mono_to_two);
 }
 
-/* Where the branch begins that an instance takes or mixes in; its own index if it reads none. */
+/* The index at which the bus that an instance reads branches off; its own index if it reads no
+ * bus. */
 static size_t fork_of(const wfx_graph *graph, const wfx_instance *reader)
 {
     if (reader->bypassed || !wfx_is_routing(reader->entry->effect))
@@ -73,8 +74,9 @@ static size_t fork_of(const wfx_graph *graph, const wfx_instance *reader)
     return reader->bus == 0 ? 0 : reader->index;
 }
 
-/* The ways to the speakers may part before the first router: where `channels` spreads the sound,
- * or at a tap that is read after the router. What lies between may then be a tweeter's filter. */
+/* The signals for the speakers may separate before the first router: where `channels` adds
+ * channels, or at a tap that is read after the router. An effect between those points may be a
+ * tweeter's filter. */
 size_t wfx_bypass_end(const wfx_graph *graph)
 {
     size_t end = find_first(graph, is_router);
@@ -112,7 +114,7 @@ bool wfx_crossover_guards_dry(const wfx_graph *graph, const wfx_instance *instan
     return !has_dry(instance) && instance->index >= wfx_crossover_first_filter(graph);
 }
 
-/* By its entry, since what is bypassed is not opened. */
+/* This looks at the entry, because a bypassed effect is not opened. */
 static bool would_split(const wfx_entry *entry)
 {
     for (const wfx_entry *member = entry->members; member; member = member->next)

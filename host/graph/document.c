@@ -131,7 +131,8 @@ static wfx_status count_events(const source *file, yaml_parser_t *parser, wfx_er
     return WFX_OK;
 }
 
-/* One pass over the file: the count if `out` is NULL, and otherwise the load. */
+/* One pass over the file. It only counts events if `out` is NULL, and otherwise loads the
+ * document. */
 static wfx_status parse(const source *file, yaml_document_t *out, wfx_error *err)
 {
     yaml_parser_t parser;

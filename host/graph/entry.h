@@ -11,7 +11,7 @@ typedef struct wfx_point {
     double seconds, number; /* the number is in the key's own unit */
 } wfx_point;
 
-/* Straight lines between points, and level beyond the ends. */
+/* Straight lines between points, and constant before the first point and after the last. */
 typedef struct wfx_automation {
     size_t key;        /* as keys.h numbers them; its own value is the first point's */
     wfx_point *points; /* at least one, in order of time; two at one time are a step */
@@ -32,7 +32,7 @@ struct wfx_entry {
     wfx_entry *next;
 };
 
-/* What a MIDI message comes from. */
+/* The controller or note that sends a MIDI message. */
 typedef struct wfx_midi_control {
     bool is_note;    /* or else a controller */
     uint8_t channel; /* 1 to 16, or 0 for any */
@@ -73,7 +73,7 @@ wfx_entry *wfx_entries_find(wfx_entry *first, const char *id);
 wfx_status wfx_entry_automate(wfx_entry *entry, size_t key, const wfx_point *points, size_t count,
                               wfx_error *err);
 
-/* The key need not have any. */
+/* Removes a key's automation, if it has any. */
 void wfx_entry_end_automation(wfx_entry *entry, size_t key);
 
 static inline const char *wfx_entry_id(const wfx_entry *entry)

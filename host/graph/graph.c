@@ -33,7 +33,7 @@ static size_t count_entries(const wfx_entry *entry)
     return count;
 }
 
-/* Only an effect that is described by files can have them. */
+/* Only an effect that reads a configuration file can have members. */
 static bool may_have_members(const wfx_entry *entry)
 {
     while (entry &&
@@ -58,8 +58,8 @@ static size_t look_up_bus(const wfx_graph *graph, const char *name)
     return WFX_NO_BUS;
 }
 
-/* A wrong name is a fault of the preset that has it, and otherwise of the caller's words. */
-static wfx_status misnamed(const wfx_entry *entry)
+/* The status for a wrong bus name: a content error in a preset, and otherwise an argument error. */
+static wfx_status bad_name_status(const wfx_entry *entry)
 {
     return entry && entry->origin ? WFX_ERR_CONTENT : WFX_ERR_ARGUMENT;
 }
@@ -74,7 +74,7 @@ static wfx_status find_bus(const wfx_graph *graph, const wfx_entry *reader, cons
     wfx_phrase known = {0};
     for (size_t i = 0; i < graph->bus_count; i++)
         wfx_phrase_add(&known, "%s%s", i ? ", " : "", graph->buses[i].name);
-    return wfx_fail(err, misnamed(reader),
+    return wfx_fail(err, bad_name_status(reader),
                     "there is no bus " WFX_QUOTED " at this point, only %s; name one earlier in "
                     "the chain with tap bus=NAME, or add an input",
                     name, known.text);
@@ -86,7 +86,7 @@ static wfx_status open_routing(const opening *work, wfx_instance *self, wfx_sign
     const wfx_descriptor *word = self->entry->effect;
     const char *name = self->entry->values[WFX_ROUTING_BUS].texts[0];
     if (word == &wfx_effect_tap && look_up_bus(graph, name) != WFX_NO_BUS)
-        return wfx_fail(work->err, misnamed(self->entry),
+        return wfx_fail(work->err, bad_name_status(self->entry),
                         "there is already a bus " WFX_QUOTED "; choose another name", name);
     if (word == &wfx_effect_tap)
         graph->buses[graph->bus_count++] = (wfx_named_bus){name, *signal};
@@ -144,7 +144,8 @@ static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
     for (size_t i = 0; i < entry->effect->param_count; i++)
         has_glides = has_glides || entry->effect->params[i].glides;
     const bool is_hosted = entry->plugin && entry->plugin->is_hosted;
-    /* Built-in effects are not told of callbacks, so that all can share them. */
+    /* Built-in effects do not get the callback size, so that live and offline processors can share
+     * them. */
     return (wfx_opening){
         .effect = entry->effect,
         .values = entry->values,
@@ -159,8 +160,8 @@ static wfx_opening opening_for(const wfx_graph *graph, const wfx_instance *self,
         .holds_latency = is_hosted && entry->host[WFX_KEY_LATENCY].word != WFX_NO_WORD};
 }
 
-/* From here on the effect is planned like a group. Its members keep their state if it has its own.
- */
+/* From here on the effect is planned like a group. Its members keep their state if the effect
+ * itself is kept. */
 static wfx_status add_members(const opening *work, wfx_instance *self, const wfx_instance *old)
 {
     wfx_graph *graph = work->graph;
@@ -168,8 +169,8 @@ static wfx_status add_members(const opening *work, wfx_instance *self, const wfx
     self->open = NULL;
     if (self->shape.member_count > graph->member_room)
         return wfx_fail(work->err, WFX_ERR_CONTENT,
-                        "brings the steps of the chain's configurations to more than %d; render "
-                        "it in two passes",
+                        "the chain's configuration files need more than %d processing steps; "
+                        "render the chain in two passes",
                         WFX_MAX_MEMBERS);
     graph->member_room -= self->shape.member_count;
 
@@ -259,20 +260,22 @@ static wfx_status join_outputs(wfx_instance *self, wfx_error *err)
         return wfx_fail(err, WFX_ERR_CONTENT, "makes %u channels, and the limit is %d; use fewer",
                         made, WFX_MAX_CHANNELS);
     if (self->picked && made != self->picked->count)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "on picks %zu of the channels, but %u would come back; with on, an effect "
-                        "must keep the channel count",
-                        self->picked->count, made);
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "on picks %zu of the channels, but the effect outputs %u; with on, an effect "
+            "must keep the channel count",
+            self->picked->count, made);
 
     self->outputs = self->picked ? self->inputs : made;
     if (!wfx_instance_can_be_dry(self) && wfx_level_gain(&self->entry->host[WFX_KEY_DRY]) > 0)
-        return wfx_fail(err, WFX_ERR_CONTENT,
-                        "turns %u channels into %u, so the dry sound has no place; set dry=off",
-                        self->inputs, self->outputs);
+        return wfx_fail(
+            err, WFX_ERR_CONTENT,
+            "turns %u channels into %u, so the dry sound cannot be mixed in; set dry=off",
+            self->inputs, self->outputs);
     return WFX_OK;
 }
 
-/* An old effect rings out at its own level, which may be far below that of the new one. */
+/* An old effect plays its tail at its own level, which may be far below that of the new one. */
 static bool keeps_mix(const wfx_instance *old, const wfx_instance *self)
 {
     const wfx_value *was = old->entry->host, *is = self->entry->host;

@@ -1,5 +1,5 @@
 /* A chain that is open for a stream: every file read, every bus found and every channel count
- * known, but nothing yet said about where it runs. [control-thread] */
+ * known, but no back end chosen yet. [control-thread] */
 #ifndef WFX_GRAPH_GRAPH_H
 #define WFX_GRAPH_GRAPH_H
 
@@ -40,21 +40,23 @@ typedef struct wfx_graph {
     size_t output_buses[WFX_MAX_BUS_OUTPUTS];
     wfx_signal_format output;
 
-    /* Set by handover.h. A GPU's visit is kept only from a graph with the same serial. */
+    /* Set by handover.h. A GPU visit (upload, effects, download) is reused only from a graph with
+     * the same serial number. */
     uint64_t visit_serial;
     bool renews_filters;
-    size_t kept_head, kept_foot; /* then, the outermost instances before and after what is new */
+    /* how many top-level instances are kept before and after the change */
+    size_t kept_before, kept_after;
 } wfx_graph;
 
 /* It takes over the spec, even on failure, when *out is NULL. An effect of `previous`, which may be
- * NULL, is kept if the spec has one of that id that differs only in keys that glide. It is not if
- * its files have changed, and `reread_id` is its id or NULL. Release the graph with
+ * NULL, is kept if the spec has one of that id that differs only in keys that glide. But an effect
+ * whose files have changed is reopened, if `reread_id` is its id or NULL. Release the graph with
  * wfx_graph_destroy(). Errors: those of the effects, WFX_ERR_ARGUMENT and WFX_ERR_CONTENT. */
 wfx_status wfx_graph_open(wfx_graph_spec *spec, const wfx_graph_options *options,
                           const wfx_services *services, const wfx_graph *previous,
                           const char *reread_id, wfx_graph **out, wfx_error *err);
 
-/* One that no graph has had. [any thread] */
+/* A serial number that no graph has used yet. [any thread] */
 uint64_t wfx_graph_new_serial(void);
 
 /* NULL if it has no such id. */

@@ -48,10 +48,10 @@ void wfx_crossover_hand_over(const wfx_graph *old, bool settled, wfx_graph *grap
                                  is.count - foot > wfx_max(head, is.first_filter);
     const bool overlaps = old->renews_filters && !settled;
     graph->renews_filters = changes_filters || overlaps;
-    graph->kept_head = head = overlaps ? wfx_min(head, old->kept_head) : head;
-    graph->kept_foot = foot = !overlaps         ? foot
-                              : changes_filters ? wfx_min(foot, old->kept_foot)
-                                                : old->kept_foot;
+    graph->kept_before = head = overlaps ? wfx_min(head, old->kept_before) : head;
+    graph->kept_after = foot = !overlaps         ? foot
+                               : changes_filters ? wfx_min(foot, old->kept_after)
+                                                 : old->kept_after;
     graph->visit_serial = old->visit_serial;
     if (!changes_filters)
         return;

@@ -4,11 +4,11 @@
 
 #include "host/graph/graph.h"
 
-/* A node that is kept between two changes would hear the old and the new sound before it, and feed
- * both the old and the new filters after it. Half of one crossover and half of another is none. So
- * this makes all of `graph` new from its first difference from `old` to its last, if that is among
- * the filters. Each chain then fades as a whole. Unless `old` has `settled`, what came before it
- * may still be heard, and so its own change counts too. */
+/* Makes every instance of `graph` new from its first difference from `old` to its last, if the
+ * change is among the crossover's filters. The old and the new chain then cross-fade as wholes. A
+ * node that was kept between two changes would mix their signals, and the result would not be a
+ * crossover. If `old` has not `settled`, the chain before it may still be audible, so its own
+ * change is included. */
 void wfx_crossover_hand_over(const wfx_graph *old, bool settled, wfx_graph *graph);
 
 #endif

@@ -29,7 +29,7 @@ wfx_status wfx_instance_blame(const wfx_instance *instance, wfx_status status, w
     return status;
 }
 
-/* Widens `all` to hold for these values too. */
+/* Checks these values, and updates `all` so that it covers them too. */
 static wfx_status check_values(const wfx_open_effect *open, const wfx_value *values,
                                double tempo_bpm, wfx_glide_check *all, wfx_error *err)
 {
@@ -50,7 +50,7 @@ static wfx_status check_values(const wfx_open_effect *open, const wfx_value *val
     return status;
 }
 
-/* The values at the time of every point. */
+/* Checks the values at every automation point. */
 static wfx_status check_automation(const wfx_instance *instance, const wfx_open_effect *open,
                                    wfx_glide_check *all, wfx_error *err)
 {
@@ -88,7 +88,7 @@ static wfx_status check_automation(const wfx_instance *instance, const wfx_open_
     return status;
 }
 
-/* The user's word on a plugin's latency and tail stands over the plugin's own. */
+/* host.latency and host.tail override what the plugin reports. */
 static wfx_status overrule_plugin(const wfx_entry *entry, uint32_t rate_hz, wfx_shape *shape,
                                   wfx_error *err)
 {

@@ -27,10 +27,10 @@ struct wfx_instance {
      * for the effect, and one for the mix of wet and dry. */
     uint64_t serial, mix_serial;
 
-    bool told_of_not_finite; /* a plugin's restart makes a new node, which is not to tell again */
+    bool told_of_not_finite; /* a plugin's restart makes a new node, which must not warn again */
 
-    /* Of a plugin whose latency has moved: the next graph is not to keep it, or that has failed
-     * after so many changes. */
+    /* For a plugin whose latency has changed: whether the next graph must reopen it, whether that
+     * has failed, and the processor's count of changes when it did. */
     bool must_reopen, latency_refused;
     uint64_t refused_changes;
 
@@ -63,7 +63,7 @@ static inline uint32_t wfx_instance_sends(const wfx_instance *instance)
     return instance->picked ? (uint32_t)instance->picked->count : instance->inputs;
 }
 
-/* Mono feeds every output and equal counts pair up; otherwise the dry sound has no place. */
+/* Mono feeds every output and equal counts pair up; otherwise the dry sound cannot be mixed in. */
 static inline bool wfx_instance_can_be_dry(const wfx_instance *instance)
 {
     return instance->inputs == 1 || instance->inputs == instance->outputs;

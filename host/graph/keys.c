@@ -67,7 +67,7 @@ wfx_status wfx_key_resolve(const wfx_entry *entry, const char *name, size_t *key
     if (entry->plugin && wfx_control_check(entry->plugin, name, err) != WFX_OK)
         return WFX_ERR_ARGUMENT;
     wfx_hint hint = {.typed = name};
-    /* The effect's own keys first: they are the likelier. */
+    /* The effect's own keys first: they are more likely to be meant. */
     for (size_t i = 0; i < wfx_key_count(entry); i++) {
         const size_t offered = (i + WFX_KEY_COUNT) % wfx_key_count(entry);
         if (wfx_key_is_offered(entry, offered))

@@ -33,7 +33,7 @@ wfx_status wfx_loader_load(const wfx_loader *loader, const char *name, const cha
     for (size_t i = 0; i < WFX_MAX_SELECTORS; i++)
         if (selectors[i] ? !*selectors[i] : i == 0)
             return wfx_fail(err, WFX_ERR_ARGUMENT,
-                            "%s: %s must say which plugin is meant; see 'warpfx list plugins'",
+                            "%s: %s is required, to select the plugin; see 'warpfx list plugins'",
                             loader->name, loader->selectors[i]);
     return loader->load(loader, selectors, folder, out, err);
 }

@@ -20,8 +20,9 @@ struct wfx_loaded {
     const char *const *selectors;
     const char *chosen[WFX_MAX_SELECTORS];
 
-    /* Of another format. Each parameter then answers to its `help` too, which is the control's
-     * name, and one that the user leaves out has no files, no word and a NaN for its number. */
+    /* An LV2, LADSPA, CLAP or VST3 plugin. Each parameter can then also be named by its `help`,
+     * which is the control's name, and one that the user leaves out has no files, no word and a NaN
+     * for its number. */
     bool is_hosted;
     bool keeps_state; /* its paths have a save_state() that works */
 

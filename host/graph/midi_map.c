@@ -49,8 +49,9 @@ wfx_status wfx_midi_binding_parse(const char *control, const char *target, wfx_m
             (out->control.is_note || take(&rest, "cc", 0, LAST_POSITION, &out->control.number));
     if (!valid || *rest)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        WFX_QUOTED " is no MIDI control; write cc0 to cc127 or note0 to note127, "
-                                   "or for one of the 16 channels ch2.cc11",
+                        WFX_QUOTED
+                        " is not a MIDI control; write cc0 to cc127 or note0 to note127, "
+                        "or for one of the 16 channels ch2.cc11",
                         control);
     if (!memccpy(out->target, target, '\0', sizeof out->target))
         return wfx_fail(err, WFX_ERR_ARGUMENT, "the target is over %zu bytes long; shorten the id",
@@ -233,7 +234,8 @@ wfx_status wfx_midi_target_find(const wfx_graph_spec *spec, const wfx_midi_bindi
     return status;
 }
 
-/* So that what is shown and saved is no longer than a pedal is exact. */
+/* Rounds a value to the precision of a MIDI controller, so that it is short when shown and
+ * saved. */
 static double shorten(double number, double span)
 {
     const double size = fmin(fabs(number), fabs(span));
@@ -253,7 +255,7 @@ wfx_value wfx_midi_target_at(const wfx_midi_target *target, unsigned position)
         from = number_value(fmin(fmax(floor_db, param->min), to.number));
     if (is_off(param, to))
         to = number_value(fmin(fmax(floor_db, param->min), from.number));
-    /* Each word has an equal share of the travel. */
+    /* Each word gets an equal part of the controller's range. */
     if (from.word != WFX_NO_WORD && to.word != WFX_NO_WORD) {
         const int step = (int)position * (abs(to.word - from.word) + 1) / WFX_MIDI_POSITIONS;
         return (wfx_value){.word = from.word + (to.word < from.word ? -step : step)};
@@ -262,7 +264,8 @@ wfx_value wfx_midi_target_at(const wfx_midi_target *target, unsigned position)
         return position < WFX_MIDI_POSITIONS / 2 ? from : to;
 
     const double share = (double)position / LAST_POSITION, span = to.number - from.number;
-    /* A frequency's own range may begin at 0, which only the pedal's need not. */
+    /* A frequency's own range may begin at 0, so it is the range of the binding that must be above
+     * 0. */
     const bool by_ratios = (wfx_param_is_logarithmic(param) || param->unit == WFX_UNIT_HZ) &&
                            from.number > 0 && to.number > 0;
     const double number =

@@ -27,12 +27,12 @@ static inline bool wfx_midi_control_hears(wfx_midi_control bound, wfx_midi_contr
 wfx_status wfx_midi_binding_parse(const char *control, const char *target, wfx_midi_binding *out,
                                   wfx_error *err);
 
-/* Puts it after the others of its control, unless it is there. Errors: WFX_ERR_ARGUMENT if the map
- * is full, WFX_ERR_MEMORY. */
+/* Adds the binding after the others of its control, unless the map already has it.
+ * Errors: WFX_ERR_ARGUMENT if the map is full, WFX_ERR_MEMORY. */
 wfx_status wfx_midi_map_add(wfx_midi_map *map, const wfx_midi_binding *binding, wfx_error *err);
 
-/* Removes the bindings whose target in `spec` is `name`, such as ID.KEY, and those that hear
- * `source` unless that is NULL. */
+/* Removes the bindings whose target in `spec` is `name`, such as ID.KEY, and those whose control
+ * matches `source` unless that is NULL. */
 void wfx_midi_map_unbind(wfx_midi_map *map, const wfx_graph_spec *spec, const char *name,
                          const wfx_midi_control *source);
 

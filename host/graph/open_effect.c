@@ -15,7 +15,7 @@ typedef struct request {
     uint64_t files;
 } request;
 
-/* A pipe's times change as it is read. */
+/* A pipe's timestamps change as it is read. */
 static bool hash_file(void *hash, const char *path)
 {
     struct stat file = {0};
@@ -52,7 +52,7 @@ static void write_values(FILE *key, const wfx_value *values, size_t count)
     }
 }
 
-/* All that open() can see. free() it; NULL if memory ran out. */
+/* The cache key, made of all the inputs of open(). free() it; NULL if memory ran out. */
 static char *make_key(const request *wanted, wfx_backend backend, size_t *bytes)
 {
     const wfx_opening *opening = &wanted->opening;
@@ -76,15 +76,15 @@ static char *make_key(const request *wanted, wfx_backend backend, size_t *bytes)
 }
 
 /* Each line is kept as its severity, its text and a zero. */
-static void record(void *said, wfx_severity severity, const char *line)
+static void record(void *messages, wfx_severity severity, const char *line)
 {
-    fprintf(said, "%d%s%c", severity, line, 0);
+    fprintf(messages, "%d%s%c", severity, line, 0);
 }
 
-/* The effect's own lines were told under an empty id. */
+/* Repeats the recorded messages. The effect's own were recorded with an empty id. */
 static void replay(const wfx_open_effect *open, const request *wanted)
 {
-    for (const char *line = open->said; line && line < open->said + open->said_bytes;
+    for (const char *line = open->messages; line && line < open->messages + open->said_bytes;
          line += strlen(line) + 1)
         wfx_tell(wanted->services->listener, (wfx_severity)(*line - '0'), "%s%s",
                  line[1] == ':' ? wfx_entry_id(wanted->entry) : "", line + 1);
@@ -99,7 +99,7 @@ static void destroy(wfx_open_effect *open)
         open->opening.effect->close(open->effect);
     for (size_t i = 0; i < open->opening.effect->param_count; i++)
         wfx_value_clear(&open->values[i]);
-    free(open->said);
+    free(open->messages);
     free(open);
 }
 
@@ -128,16 +128,17 @@ static wfx_status make(void *argument, void **out, wfx_error *err)
         return wfx_out_of_memory(err);
     *open = (wfx_open_effect){wanted->opening, .shape = {.outputs = wanted->opening.input.channels},
                               .files = wanted->files, .lock = PTHREAD_MUTEX_INITIALIZER};
-    FILE *said = open_memstream(&open->said, &open->said_bytes);
+    FILE *messages = open_memstream(&open->messages, &open->said_bytes);
     open->services = wfx_services_of(wanted->services->context, wanted->services->host.threads,
-                                     (wfx_listener){record, said});
+                                     (wfx_listener){record, messages});
     open->opening.host = &open->services.host;
 
-    wfx_status status = said ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
-                             : wfx_out_of_memory(err);
+    wfx_status status = messages
+                            ? entry->effect->open(&open->opening, &open->effect, &open->shape, err)
+                            : wfx_out_of_memory(err);
     open->services.listener = (wfx_listener){0};
-    if (said)
-        fclose(said);
+    if (messages)
+        fclose(messages);
     for (size_t i = 0; i < count; i++) {
         open->values[i] = (wfx_value){entry->values[i].word, .number = entry->values[i].number};
         if (status == WFX_OK && entry->effect->params[i].glides)

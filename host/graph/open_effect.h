@@ -13,12 +13,12 @@ typedef struct wfx_open_effect {
     uint64_t files;       /* as wfx_files_identity() found them */
     pthread_mutex_t lock; /* held to prepare it, and to start or stop a plugin */
 
-    /* One for each member of the shape. A member's users count as users of its whole. */
+    /* One for each member of the shape. A member's users count as users of its parent, `whole`. */
     struct wfx_open_effect **members, *whole;
 
     /* open_effect.c's own. */
     wfx_services services;
-    char *said; /* what it told as it opened */
+    char *messages; /* the messages that open() gave */
     size_t said_bytes;
     bool prepared;
     wfx_value values[];
@@ -27,9 +27,9 @@ typedef struct wfx_open_effect {
 /* A hash that changes when any file that the entry reads is written or replaced. */
 uint64_t wfx_files_identity(const wfx_entry *entry);
 
-/* Opens the entry's effect or shares it, and tells the services' listener what it said. An effect
- * with a prepare() is shared only within one `backend`. The opening lacks its host. On failure *out
- * is NULL. Errors: the effect's. */
+/* Opens the entry's effect or shares it, and passes the messages of its open() to the services'
+ * listener. An effect with a prepare() is shared only within one `backend`. The caller leaves the
+ * opening's `host` unset. On failure *out is NULL. Errors: the effect's. */
 wfx_status wfx_open_effect_get(const wfx_services *services, const wfx_entry *entry,
                                wfx_opening opening, wfx_backend backend, wfx_open_effect **out,
                                wfx_error *err);

@@ -6,7 +6,7 @@
 
 #include <warpfx/status.h>
 
-/* How a message quotes a user's word: cut short, so that the way out still fits behind it. */
+/* How a message quotes a user's word: cut short, so that the advice still fits after it. */
 #define WFX_QUOTED "'%.200s'"
 
 typedef struct wfx_phrase {
@@ -19,7 +19,7 @@ WFX_PRINTF(2, 3) void wfx_phrase_add(wfx_phrase *phrase, const char *format, ...
 /* Collects the names that would have been right. Start it as {.typed = word}; it borrows them. */
 typedef struct wfx_hint {
     const char *typed;
-    const char *nearest; /* NULL unless one is close enough to be a slip */
+    const char *nearest; /* NULL unless one is close enough to be a typo */
     size_t distance;
     wfx_phrase choices;
 } wfx_hint;

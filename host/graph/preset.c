@@ -64,7 +64,7 @@ static wfx_status read_entry(wfx_yaml *in, const yaml_node_t *item)
     return wfx_yaml_locate(in, item, wfx_builder_end_group(in->builder, in->err));
 }
 
-/* An alias may repeat an entry, or even hold itself; the builder's limits end both. */
+/* An alias may repeat an entry, or even contain itself; the builder's limits stop both. */
 static wfx_status read_chain(wfx_yaml *in, const yaml_node_t *owner)
 {
     const yaml_node_t *chain;

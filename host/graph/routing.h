@@ -7,7 +7,7 @@
 
 extern const wfx_descriptor wfx_effect_tap, wfx_effect_take, wfx_effect_mix;
 
-/* Those three, and NULL. */
+/* The three routing effects, followed by NULL. */
 extern const wfx_descriptor *const wfx_routing_effects[];
 
 /* Their parameters. Only mix has a level, which is in dB, or a word for off. */

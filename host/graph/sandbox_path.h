@@ -4,10 +4,10 @@
 
 #include <warpfx/plugin.h>
 
-/* What has become of a live plugin. */
+/* A change in a live plugin's status: it was lost, or has been restarted. */
 typedef struct wfx_sandbox_news {
     bool is_back;
-    wfx_error loss; /* if it is not: its name and its fate */
+    wfx_error loss; /* if it is not: its name and what happened */
 } wfx_sandbox_news;
 
 typedef struct wfx_sandbox_path {

@@ -8,7 +8,7 @@
  * Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
 wfx_status wfx_yaml_read_settings(wfx_yaml *in, wfx_draft *draft, const yaml_node_t *item);
 
-/* Reads a preset's `automation`, once its chain is whole. Errors: as above. */
+/* Reads a preset's `automation`, once its chain is complete. Errors: as above. */
 wfx_status wfx_yaml_read_automation(wfx_yaml *in, const yaml_node_t *mapping);
 
 /* The lines of `midi:`, once the chain has been read. */

@@ -1,5 +1,5 @@
 /* A chain as the user described it, in words or in YAML: checked against the effects' declared
- * parameters, but with no file opened and no stream in mind. */
+ * parameters, but with no file opened and no stream format known. */
 #ifndef WFX_GRAPH_SPEC_H
 #define WFX_GRAPH_SPEC_H
 
@@ -16,8 +16,7 @@ typedef struct wfx_spec_source {
     const wfx_loader *loaders;     /* of the plugins that may be named; NULL for none */
     const char *const *automation; /* ID.KEY=TIME:VALUE,..., applied after the overrides */
     size_t automation_count;
-    bool
-        is_shared; /* those two serve several chains, so one for an id that this lacks is skipped */
+    bool is_shared;     /* several chains share those two lists, so unknown ids are skipped */
     bool may_lack_keys; /* then no key has its default, and the spec serves only to look keys up */
 } wfx_spec_source;
 

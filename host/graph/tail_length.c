@@ -31,7 +31,8 @@ static wfx_tail_length in_series(wfx_tail_length a, wfx_tail_length b)
                              a.decay_frames + b.decay_frames, a.cap_frames + b.cap_frames};
 }
 
-/* It is known to last as long as either is, and may last as long as either may. */
+/* The tail of two parallel branches. Both its known part and its upper limit are those of the
+ * longer branch. */
 static wfx_tail_length in_parallel(wfx_tail_length a, wfx_tail_length b)
 {
     const uint64_t exact_frames = wfx_max(a.exact_frames, b.exact_frames);

@@ -24,7 +24,7 @@ static inline uint64_t wfx_tail_total(wfx_tail_length tail)
     return tail.exact_frames + tail.decay_frames + tail.cap_frames;
 }
 
-/* The silence after which it is surely over. */
+/* How long the output must be silent before the tail counts as ended. */
 uint64_t wfx_tail_gap(wfx_tail_length tail, uint32_t rate_hz);
 
 /* Sets the plan's tail, for the output and the buses that come out. */

@@ -28,7 +28,7 @@ static const struct {
     [WFX_UNIT_HZ] = {{"Hz", "kHz"}, {1, 1000}},
 };
 
-/* Off and on in turn. */
+/* Even indices mean off, and odd ones on. */
 static const char *const switch_words[] = {"off", "on", "false", "true", "no", "yes", NULL};
 
 const char *wfx_unit_name(wfx_unit unit)
@@ -83,7 +83,8 @@ static bool is_ascii(const char *text)
     return !*text;
 }
 
-/* Says what was wanted and what came. Without advice of the caller's, it looks for a slip. */
+/* Reports what was expected and what was given. If the caller has no advice, it looks for a
+ * typo. */
 static wfx_status refuse(const wfx_param *param, const char *text, const char *advice,
                          wfx_error *err)
 {
@@ -253,7 +254,8 @@ static wfx_status add_row(const wfx_param *param, char *row, wfx_value *value, w
     return status;
 }
 
-/* The first stays a plain number, which can glide. Its range must leave out 0, which is unset. */
+/* A single value is stored as a plain number, so that it can glide. The parameter's range must
+ * exclude 0, which means unset. */
 static wfx_status add_number(const wfx_param *param, const char *text, wfx_value *value,
                              wfx_error *err)
 {
@@ -299,7 +301,7 @@ wfx_status wfx_value_parse(const wfx_param *param, const char *text, wfx_value *
     value->word = wfx_word_find(param->words, strcasecmp(text, "false") ? text : "off");
     if (value->word != WFX_NO_WORD) {
         const int word = value->word;
-        wfx_value_clear(value); /* a word stands in place of any list */
+        wfx_value_clear(value); /* a word replaces the whole list */
         value->word = word;
         return WFX_OK;
     }

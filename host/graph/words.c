@@ -13,7 +13,7 @@ static bool looks_like_number(const char *word)
            word[numeric_length - 1] != '.';
 }
 
-/* A word that cannot be an effect's name is usually a value or a file that lost its way. */
+/* A word that cannot be an effect's name is usually a misplaced value or file name. */
 static wfx_status refuse_stray(const wfx_draft *current, const char *word, wfx_error *err)
 {
     if (current && wfx_entry_param(current->entry, word))
@@ -82,8 +82,9 @@ static wfx_status read_setting(wfx_builder *builder, wfx_draft *current, const c
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         WFX_QUOTED " follows 'end'; a group's keys go right after 'group'", word);
     if (!current)
-        return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        WFX_QUOTED " sets no effect; name one first, as in gain level=-3dB", word);
+        return wfx_fail(
+            err, WFX_ERR_ARGUMENT,
+            WFX_QUOTED " comes before any effect; name one first, as in gain level=-3dB", word);
 
     size_t key_length = strcspn(word, "=");
     char *key = strndup(word, key_length);

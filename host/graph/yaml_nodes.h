@@ -32,7 +32,7 @@ wfx_status wfx_yaml_find(wfx_yaml *in, const yaml_node_t *mapping, const char *n
 /* "hall.yaml:4"; free() it. */
 wfx_status wfx_yaml_place(wfx_yaml *in, const yaml_node_t *node, char **out);
 
-/* Turns a mistake that has no place yet into one at this node's line. */
+/* Puts this node's file and line before an error that has no location yet. */
 wfx_status wfx_yaml_locate(wfx_yaml *in, const yaml_node_t *node, wfx_status status);
 
 #define wfx_yaml_refuse(in, node, ...)                                                   \

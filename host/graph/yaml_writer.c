@@ -208,7 +208,7 @@ static void put_chain(writer *self, const wfx_entry *entry)
     EMIT(self, sequence_end);
 }
 
-/* Begins the mapping if it has not been, and says whether it has now. */
+/* Begins the mapping if it has not been, and returns whether it is now open. */
 static bool put_automation(writer *self, const wfx_entry *entry, bool begun)
 {
     for (; entry; entry = entry->next) {
@@ -285,7 +285,7 @@ static wfx_status check_readable(const char *text, wfx_error *err)
 {
     if (strlen(text) > WFX_MAX_PRESET_BYTES)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the chain comes to more than the %d MiB that a preset holds; shorten it",
+                        "the chain is larger than the %d MiB that a preset holds; shorten it",
                         WFX_MAX_PRESET_BYTES >> 20);
     yaml_document_t document;
     const wfx_status status = wfx_document_load("", text, &document, err);

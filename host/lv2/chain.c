@@ -5,14 +5,14 @@
 
 #include "host/lv2/controls.h"
 
-/* What a load goes without, once the chain has been refused as it is. */
-typedef struct concessions {
-    bool gpu;       /* the project comes from a machine that has one */
+/* The fallbacks that a load uses after the chain has been refused as it is. */
+typedef struct fallbacks {
+    bool gpu;       /* use backend=auto: the project's machine had a GPU */
     bool ratios;    /* keys such as high_decay open as auto, and then glide as far as they can */
     bool own_files; /* a preset has moved away from its files, so it takes the project's copies */
-} concessions;
+} fallbacks;
 
-/* The library says its warnings again whenever an effect is opened, and a fader opens many. */
+/* The library repeats its warnings whenever an effect is opened, and moving a fader opens many. */
 static void log_line(daw_instance *self, LV2_URID type, const char *line, const char *outcome)
 {
     if (!self->log || !strcmp(line, self->logged.message))
@@ -93,14 +93,14 @@ static bool is_level(const daw_control *control)
     return !strcmp(control->key, "wet") || !strcmp(control->key, "dry");
 }
 
-static bool is_conceded(const daw_control *control, concessions without)
+static bool is_conceded(const daw_control *control, fallbacks without)
 {
     return (without.gpu && !strcmp(control->key, "backend")) ||
            (without.ratios && control->glides && control->point_count &&
             !strcmp(control->points[0].word, "auto"));
 }
 
-static void describe_effect(const daw_instance *self, concessions without, wfx_config *config,
+static void describe_effect(const daw_instance *self, fallbacks without, wfx_config *config,
                             wfx_status *status)
 {
     const daw_description *description = self->description;
@@ -113,7 +113,7 @@ static void describe_effect(const daw_instance *self, concessions without, wfx_c
                      status);
 }
 
-static void describe_preset(const daw_instance *self, concessions without, wfx_config *config,
+static void describe_preset(const daw_instance *self, fallbacks without, wfx_config *config,
                             wfx_status *status)
 {
     /* Hosts keep a symbolic link, and the preset's own paths start from where it really is. */
@@ -123,10 +123,10 @@ static void describe_preset(const daw_instance *self, concessions without, wfx_c
         set_option(config, "set", assign(self->links[i].key, self->links[i].path).text, status);
 }
 
-/* In place of the effect, a wire or silence, with the same wet and dry. A send that had lost its IR
- * would otherwise double the dry sound. */
-static void describe_stand_in(const daw_instance *self, bool is_silent, wfx_config *config,
-                              wfx_status *status)
+/* A placeholder for the effect: a pass-through or silence, with the same wet and dry. A send that
+ * had lost its IR would otherwise double the dry sound. */
+static void describe_placeholder(const daw_instance *self, bool is_silent, wfx_config *config,
+                                 wfx_status *status)
 {
     const daw_description *description = self->description;
     add_word(config, "group", status);
@@ -141,7 +141,8 @@ static void describe_stand_in(const daw_instance *self, bool is_silent, wfx_conf
     add_word(config, "end", status);
 }
 
-/* The library's way out of too many outputs is a restart, which does not help a plugin. */
+/* The library's message about too many outputs advises a restart, which does not help in a
+ * plugin. */
 static void explain_outputs(const daw_instance *self, wfx_config *config, wfx_error *err)
 {
     wfx_processor *planned = NULL;
@@ -156,13 +157,13 @@ static void explain_outputs(const daw_instance *self, wfx_config *config, wfx_er
     wfx_processor_destroy(planned);
 }
 
-static wfx_status try_load(daw_instance *self, daw_status as, concessions without, wfx_error *err)
+static wfx_status try_load(daw_instance *self, daw_status as, fallbacks without, wfx_error *err)
 {
     wfx_config *config;
     wfx_graph_spec *spec = NULL;
     wfx_status status = wfx_config_create(&config);
     if (as != DAW_PLAYING)
-        describe_stand_in(self, as == DAW_FAILED, config, &status);
+        describe_placeholder(self, as == DAW_FAILED, config, &status);
     else if (self->description->effect)
         describe_effect(self, without, config, &status);
     else
@@ -180,8 +181,8 @@ static wfx_status try_load(daw_instance *self, daw_status as, concessions withou
     return status;
 }
 
-/* NULL if nothing could help. */
-static bool *concession_for(const daw_instance *self, wfx_status status, concessions *without)
+/* The fallback that may fix this error, or NULL. */
+static bool *fallback_for(const daw_instance *self, wfx_status status, fallbacks *without)
 {
     if (!self->description->effect)
         return status == WFX_ERR_FILE && self->link_count ? &without->own_files : NULL;
@@ -192,15 +193,15 @@ static bool *concession_for(const daw_instance *self, wfx_status status, concess
 
 static daw_status load_file_and_controls(daw_instance *self)
 {
-    concessions without = {0};
+    fallbacks without = {0};
     wfx_error refusal = {""};
     for (wfx_status status; (status = try_load(self, DAW_PLAYING, without, &refusal)) != WFX_OK;) {
-        bool *concession = concession_for(self, status, &without);
-        if (!concession || *concession) {
+        bool *fallback = fallback_for(self, status, &without);
+        if (!fallback || *fallback) {
             log_line(self, self->urids.error, refusal.message, ". The effect is silent meanwhile");
             return DAW_FAILED;
         }
-        *concession = true;
+        *fallback = true;
     }
     if (without.gpu || without.ratios)
         log_line(self, self->urids.warning, refusal.message,
@@ -244,7 +245,7 @@ static void load(daw_instance *self)
     const daw_status status =
         description->file_key && !*self->path ? DAW_NO_FILE : load_file_and_controls(self);
     if (status != DAW_PLAYING)
-        try_load(self, status, (concessions){0}, &(wfx_error){""});
+        try_load(self, status, (fallbacks){0}, &(wfx_error){""});
     else if (!description->effect)
         list_links(self);
 
@@ -326,8 +327,9 @@ static wfx_processor *create_processor(daw_instance *self)
 void daw_chain_restart(daw_instance *instance)
 {
     daw_chain_fetch_file(instance);
-    /* Hosts do this whenever the transport stops, and a reset is the quicker. A new processor gives
-     * back latency that is no longer needed, and looks again for a file that was missing. */
+    /* Hosts do this whenever the transport stops, and a reset is quicker than a new processor. A
+     * new processor drops latency that is no longer needed, and looks again for a file that was
+     * missing. */
     wfx_processor *old = instance->processor;
     const bool is_kept = old && !instance->was_edited && !instance->has_new_file &&
                          instance->status != DAW_FAILED && !have_controls_moved(instance, true) &&

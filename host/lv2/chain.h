@@ -5,9 +5,9 @@
 
 #include "host/lv2/instance.h"
 
-/* Whether a move of the control takes more than an event. Before the first frame, an effect opens
- * with its values, just as in a render. On a GPU, a shorter pre-delay may need another plan.
- * [any thread, no lock needed] */
+/* Whether a move of the control needs a reload, and not just an event. Before the first frame, an
+ * effect opens with its values, just as in a render. On a GPU, a shorter pre-delay may need another
+ * plan. [any thread, no lock needed] */
 static inline bool daw_must_load(const daw_instance *instance, const daw_control *control)
 {
     return !control->glides || !instance->has_played || instance->is_on_gpu;

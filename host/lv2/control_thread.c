@@ -16,7 +16,7 @@ static sem_t wakes;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static daw_instance *instances;
 
-/* Returns whether there are any. One that the host has locked is left to the next poll. */
+/* Returns whether there are any. An instance that the host has locked is left to the next poll. */
 static bool update_instances(bool polls)
 {
     pthread_mutex_lock(&list_lock);

@@ -10,7 +10,7 @@
 void daw_control_thread_add(daw_instance *instance);
 void daw_control_thread_remove(daw_instance *instance);
 
-/* Has it look at what the audio thread has published. It never waits. [audio-thread] */
+/* Wakes the thread to handle what the audio thread has published. It never waits. [audio-thread] */
 void daw_control_thread_ask(daw_instance *instance);
 
 /* Waits until it has done all that was asked. [audio-thread, offline] */

@@ -7,8 +7,8 @@
 
 enum { FLOAT_DIGITS = 7 };
 
-/* The 0.371 that the user typed, which the nearest float misses by enough to move a plate's modes.
- */
+/* Recovers the decimal that the user typed, such as 0.371. The nearest float differs by enough to
+ * move a plate's modes. */
 static double as_typed(double number)
 {
     if (fabs(number) < 1e-9)

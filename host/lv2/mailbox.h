@@ -10,7 +10,7 @@
 enum { DAW_MAILBOX_UNREAD = 4 };
 
 typedef struct daw_mailbox {
-    unsigned writer, reader; /* the slots that they have in hand */
+    unsigned writer, reader; /* the slot that each side is using */
     atomic_uint between;     /* the third, with DAW_MAILBOX_UNREAD */
     char slots[3][PATH_MAX];
 } daw_mailbox;

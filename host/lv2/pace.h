@@ -1,4 +1,4 @@
-/* Tells from the clock when a host runs faster than real time, since many bounce or render ahead
+/* Detects from the clock when a host runs faster than real time, since many bounce or render ahead
  * without saying so. Workers then have less time than they were promised. [audio-thread] */
 #ifndef WFX_LV2_PACE_H
 #define WFX_LV2_PACE_H
@@ -16,15 +16,16 @@ typedef enum daw_speed {
 /* It starts zeroed. */
 typedef struct daw_pace {
     double last_seconds;
-    double lead_frames; /* of the sound over the clock, at the end of the last call */
+    double lead_frames; /* how far the sound was ahead of the clock after the last call */
     double longest_frames;
 } daw_pace;
 
 static inline daw_speed daw_pace_advance(daw_pace *pace, uint32_t frames, double rate_hz,
                                          double now_seconds)
 {
-    /* The clock is taken to run fast, so that a card's drift builds up no lead, and a bounce's is
-     * soon gone. The jitter allowed is less than the least time that a worker is given. */
+    /* The clock is treated as running fast, so that a sound card's drift never adds up to a lead,
+     * and the lead from a bounce soon disappears. The allowed jitter is less than the shortest
+     * deadline of a worker. */
     const double clock_speed = 1.25, jitter_frames = 384, offline_seconds = 0.4, most_seconds = 0.5;
     const double elapsed_frames = clock_speed * (now_seconds - pace->last_seconds) * rate_hz;
     const double lead_frames =

@@ -14,8 +14,8 @@
 #include "host/lv2/run.h"
 #include "host/lv2/state.h"
 
-/* For a host that states none. Shorter blocks cost only a little more, and longer ones a new plan.
- */
+/* For a host that gives no block size. Shorter blocks cost only a little more, and longer ones
+ * cause a new plan. */
 enum { ASSUMED_BLOCK_FRAMES = 4096 };
 
 static const daw_description descriptions[] = {
@@ -95,7 +95,7 @@ static LV2_Handle instantiate(const LV2_Descriptor *descriptor, double rate_hz,
     daw_mailbox_init(&self->shown);
     take_features(self, features);
 
-    /* Touched, so that the audio thread meets no page fault. */
+    /* The pages are touched now, so that the audio thread takes no page fault. */
     const size_t bytes = sizeof(float) * DAW_AUDIO_PORTS * DAW_MAX_BLOCK_FRAMES;
     self->samples = aligned_alloc(64, bytes);
     if (!self->samples || (description->file_key && !self->map)) {

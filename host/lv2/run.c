@@ -24,7 +24,7 @@ bool daw_read_controls(daw_instance *instance)
     return must_load;
 }
 
-/* A load has the values of when it began, so all are sent again after one. */
+/* A load uses the values from when it began, so all the values are sent again afterwards. */
 static void send_controls(daw_instance *self, uint32_t frames)
 {
     const unsigned loads = self->loads;
@@ -44,8 +44,8 @@ static void send_controls(daw_instance *self, uint32_t frames)
     }
 }
 
-/* Through buses of its own, since a host may give any two ports one buffer. The processor sees
- * each call whole, and so plans again if they grow longer. */
+/* The samples are copied through the instance's own buses, since a host may give any two ports one
+ * buffer. The processor sees each call whole, and so plans again if they grow longer. */
 static void process(daw_instance *self, uint32_t frames)
 {
     for (size_t done = 0, count; done < frames; done += count) {
@@ -85,11 +85,12 @@ void daw_run(LV2_Handle handle, uint32_t frames)
     const float *freewheel = self->ports[DAW_PORT_FREEWHEEL];
     const bool is_freewheeling = freewheel && *freewheel > 0;
     const daw_speed speed = daw_pace_advance(&self->pace, frames, self->rate_hz, wfx_seconds());
-    /* A bounce that has said so leaves no lead for the playing that follows it. */
+    /* When the host signals a bounce, the lead is cleared, so that it does not affect the playback
+     * that follows. */
     if (is_freewheeling)
         self->pace.lead_frames = 0;
-    /* The clock says nothing of a first call. But a host that makes it on the thread that made the
-     * instance, as ffmpeg does, has no audio thread. */
+    /* The clock cannot tell whether the first call is offline. But a host that makes it on the
+     * thread that made the instance, as ffmpeg does, has no audio thread. */
     const bool starts_offline = !self->has_played && pthread_equal(pthread_self(), self->creator);
     ask_for_changes(self, is_freewheeling || starts_offline || speed == DAW_OFFLINE);
 

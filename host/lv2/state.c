@@ -122,7 +122,7 @@ static LV2_State_Status restore(LV2_Handle handle, LV2_State_Retrieve_Function r
         return status;
 
     pthread_mutex_lock(&instance->lock);
-    daw_chain_fetch_file(instance); /* or an earlier choice would follow this one */
+    daw_chain_fetch_file(instance); /* or an earlier choice would overwrite this one */
     daw_chain_set_file(instance, path);
     for (size_t i = 0; i < DAW_MAX_LINKS; i++) {
         retrieve_text(&self, link_urid(&self, i, "key"), key);

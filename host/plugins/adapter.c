@@ -11,7 +11,8 @@
 #include "host/graph/tail_length.h"
 
 enum {
-    /* Many plugins work once a block, so offline every --block gives them the same ones. */
+    /* Many plugins update once per block, so offline they always get this block size, whatever
+     * --block says. */
     OFFLINE_BLOCK_FRAMES = 512,
     MIN_BLOCK_FRAMES = 16,
     MAX_BLOCK_FRAMES = 4096,
@@ -25,7 +26,8 @@ static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, 
     const wfx_host *host = opening->host;
     const uint32_t channels = self->channels = opening->input.channels;
     self->instances = 1;
-    /* With no bus for them, side chains that only their names tell of are inputs like the rest. */
+    /* If no bus feeds them, side-chain ports that were guessed from their names are treated as main
+     * inputs. */
     self->feeds_sidechains = info->guessed_sidechains && opening->sidechain_channels == 0;
     const uint32_t inputs = self->feeds_sidechains ? wfx_plugin_all_inputs(info) : info->inputs;
 
@@ -33,10 +35,10 @@ static wfx_status route_channels(wfx_adapted *self, const wfx_opening *opening, 
         self->feed = WFX_FEED_MEAN;
     } else if (channels > 1 && inputs == 1 && info->outputs == channels) {
         self->feed = WFX_FEED_MEAN;
-        host->tell(host, WFX_NOTE, "%s has one input, which hears the mean of the %u channels",
+        host->tell(host, WFX_NOTE, "%s has one input, which gets the mean of the %u channels",
                    info->name, channels);
     } else if (channels < inputs) {
-        host->tell(host, WFX_NOTE, "%s has %u inputs, and all but the first %u hear silence",
+        host->tell(host, WFX_NOTE, "%s has %u inputs, and all but the first %u get silence",
                    info->name, inputs, channels);
     } else if (wfx_round_up(channels, inputs) == channels) {
         self->instances = (uint32_t)wfx_divide_up(channels, inputs);
@@ -142,8 +144,8 @@ static wfx_status choose_start(wfx_adapted *self, const wfx_opening *opening, wf
     return resolve_file(hosted->state, state, &self->setup.state_path, err);
 }
 
-/* A render takes out one latency, and any amount of it. So where automation may move the plugin's,
- * a second is set aside for that. */
+/* A render compensates one fixed latency, of any size. So if automation may change the plugin's
+ * latency, one second is reserved for it. */
 static void describe_latency(wfx_adapted *self, const wfx_opening *opening, wfx_shape *shape)
 {
     const bool is_credible = self->latency_frames <= WFX_MAX_BLOCK_FRAMES - self->setup.rate_hz;
@@ -154,8 +156,8 @@ static void describe_latency(wfx_adapted *self, const wfx_opening *opening, wfx_
     shape->latency_frames = self->latency_frames;
 }
 
-/* Plugins misstate their tails, so the host listens. That would miss an echo after a long silence,
- * and only then does the plugin's word count. */
+/* Plugins often report a wrong tail, so the host looks for silence instead. That would miss an echo
+ * after a long silence, so the reported tail is used only in that case. */
 static void describe_tail(const wfx_adapted *self, wfx_shape *shape)
 {
     const uint64_t rate_hz = self->setup.rate_hz;
@@ -198,7 +200,7 @@ static void close_hosted(void *effect)
     free(effect);
 }
 
-/* Only a new instance can say what a control is when the user leaves it out. */
+/* A control cannot glide to unset, because only a new instance knows that value. */
 static wfx_status check_glide(const void *effect, const wfx_opening *opening,
                               wfx_glide_check *check, wfx_error *err)
 {

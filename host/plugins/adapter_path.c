@@ -15,7 +15,7 @@
 #include "host/plugins/settle.h"
 #include "host/plugins/timeline.h"
 
-/* For a plugin's own threads to go idle. */
+/* How long to wait for a plugin's own threads to go idle. */
 enum { WAIT_SECONDS = 20 };
 
 static bool describing;
@@ -91,7 +91,7 @@ static void clear_new_memory(bool on)
 #endif
 }
 
-/* Under the formats' lock. `settling` brings its watch, threads and budget. */
+/* Call it under the formats' lock. `settling` has its watch, threads and budget. */
 static wfx_status make_instances(running *self, uint32_t count, wfx_settling *settling,
                                  wfx_error *err)
 {
@@ -111,7 +111,8 @@ static wfx_status make_instances(running *self, uint32_t count, wfx_settling *se
     return status == WFX_OK ? wfx_settle(settling, adapted->drift_frames, err) : status;
 }
 
-/* Under the formats' lock. Some formats report only a latency that they have been asked for. */
+/* Call it under the formats' lock. Some formats report only a latency that they have been asked
+ * for. */
 static wfx_status watch_latency(running *self, wfx_error *err)
 {
     const wfx_adapted *adapted = self->adapted;
@@ -137,7 +138,8 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     wfx_formats_lock();
     wfx_thread_watch_begin(&watch);
     wfx_own_threads threads = *adapted->shared_threads;
-    /* More than the probe was given, so that what ended in time there does so here. */
+    /* The budget is larger than the probe's, so that whatever finished in time there also does
+     * here. */
     const double budget_seconds = adapted->never_idle ? 0 : 2.0 * WAIT_SECONDS * adapted->instances;
     wfx_settling settling = {.watch = &watch,
                              .threads = &threads,

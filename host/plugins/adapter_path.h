@@ -8,12 +8,12 @@
 
 /* How channels reach the inputs of the instances. */
 typedef enum wfx_feed {
-    WFX_FEED_IN_ORDER, /* through one instance after another; inputs left over hear silence */
+    WFX_FEED_IN_ORDER, /* through one instance after another; inputs left over get silence */
     WFX_FEED_EACH,     /* the same, but every instance starts from the first channel */
-    WFX_FEED_MEAN,     /* every input hears the mean of the channels */
+    WFX_FEED_MEAN,     /* every input gets the mean of the channels */
 } wfx_feed;
 
-/* The sandbox copies it to a child, and must be told of any new pointer in it. */
+/* The sandbox copies it to a child, so sandbox/message.c must handle every pointer in it. */
 typedef struct wfx_adapted {
     const wfx_plugin_info *info;
     wfx_plugin_setup setup;
@@ -30,10 +30,10 @@ typedef struct wfx_adapted {
     uint32_t latency_frames; /* with any room for it to grow */
     uint32_t tail_frames;    /* as the plugin states it */
     uint32_t drift_frames;   /* of settling, beyond what every plugin gets */
-    bool never_idle;         /* one of its threads, so that none is waited for again */
+    bool never_idle;         /* a thread of the plugin never went idle, so none is waited for */
     bool skips_polls;        /* as in wfx_settling */
 
-    /* Only this is written by a path. */
+    /* This is the only field that a path writes. */
     atomic_bool is_set[]; /* whether each control has ever been given a value */
 } wfx_adapted;
 
@@ -46,7 +46,8 @@ wfx_adapted *wfx_adapted_create(wfx_hosted *hosted);
  * [audio-thread] */
 double wfx_adapter_take_value(const wfx_adapted *adapted, size_t param, const wfx_value *value);
 
-/* Brings a number within the control's bounds at a rate; false if rounding cannot explain it. */
+/* Brings a number within the control's bounds at a rate; false if it was out of bounds by more than
+ * a rounding error. */
 bool wfx_adapter_bound(const wfx_plugin_control *control, uint32_t rate_hz, double *number);
 
 /* Learns how the plugin settles, and its latency then, from an instance that is afterwards

@@ -7,7 +7,8 @@
 #include "host/graph/phrase.h"
 #include "host/plugins/quantity.h"
 
-/* A bare number is always the control's own. This says that it is the one that the plugin shows. */
+/* A bare number is always the control's raw value. With this prefix, it is the value that the
+ * plugin displays. */
 #define SHOWN_PREFIX "shown:"
 
 static double decibels(double factor)
@@ -74,7 +75,7 @@ wfx_status wfx_control_text_parse(const wfx_plugin_info *info, size_t index, con
     const bool is_quantity = wfx_quantity_read(text, &typed);
     if (is_quantity && !strcasecmp(typed.unit, "dB") && is_gain(control))
         return parse_gain(control, param, text, typed.number, number, err);
-    /* A unit or a list of labels says all that the plugin could. */
+    /* If the control has a unit or labels, there is no need to ask the plugin. */
     const bool is_settled =
         param->unit != WFX_UNIT_NONE || (is_quantity ? !*typed.unit : param->words[0] != NULL);
     if (!info->format->parse || (is_settled && !is_shown))

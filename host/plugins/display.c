@@ -33,7 +33,7 @@ static bool shows_text(const wfx_display *display, double number, const char *te
     return !strcasecmp(show(display, number).text, text);
 }
 
-/* What the plugin makes of a text; NaN if nothing. */
+/* The plugin's own parse of a text; NaN if it fails. */
 static double read_text(const wfx_display *display, const char *text)
 {
     double number = NAN;
@@ -208,8 +208,8 @@ static double find_edge(const search *self, double direction, bool past)
     return (low + high) / 2;
 }
 
-/* Plugins often pass over a unit as they read, so an answer counts only if it is shown as what was
- * asked for. The exact candidates come first. NaN if there is none. */
+/* Plugins often ignore the unit when they parse, so an answer counts only if it is shown as what
+ * was asked for. The exact candidates come first. NaN if there is none. */
 static double find_number(const search *self, const char *text)
 {
     const wfx_plugin_control *control = self->control;

@@ -22,7 +22,7 @@ static inline wfx_status wfx_fail_plugin_choice(const char *file, const char *ke
 static inline wfx_status wfx_fail_plugin_creation(const char *name, wfx_error *err)
 {
     return wfx_fail(err, WFX_ERR_CONTENT,
-                    "%s would not start, and gives no reason; check that it is fully installed",
+                    "%s failed to start, and gave no reason; check that it is fully installed",
                     name);
 }
 
@@ -31,7 +31,7 @@ static inline wfx_status wfx_fail_plugin_activation(uint32_t rate_hz, uint32_t b
                                                     bool live, const char *detail, wfx_error *err)
 {
     return wfx_fail(err, WFX_ERR_CONTENT,
-                    "the plugin would not start at %u Hz with blocks of %u frames%s; change "
+                    "the plugin failed to start at %u Hz with blocks of %u frames%s; change "
                     "option 'rate'%s",
                     rate_hz, block_frames, detail, live ? " or option 'block'" : "");
 }

@@ -33,7 +33,7 @@ static bool was_never_opened(int opens, const char *path)
 wfx_status wfx_file_check(int opens, const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                           void *instance, bool silent, wfx_error *err)
 {
-    /* Any other setting might be a mute. */
+    /* Silence proves nothing if other keys are set, since one of them might mute the plugin. */
     const bool only_files =
         !setup->preset && !setup->state_path && wfx_setup_files(setup) == setup->setting_count;
     for (size_t i = 0; i < setup->setting_count; i++) {

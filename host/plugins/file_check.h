@@ -1,5 +1,5 @@
-/* Finds out whether a plugin took the files that its keys name. No format has it say so. [set-up]
- */
+/* Finds out whether a plugin took the files that its keys name. No plugin format reports that.
+ * [set-up] */
 #ifndef WFX_PLUGINS_FILE_CHECK_H
 #define WFX_PLUGINS_FILE_CHECK_H
 

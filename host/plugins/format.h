@@ -1,5 +1,5 @@
-/* Other people's plugins, as each format presents them. What all formats share (keys, channels,
- * latency, tails and bad samples) is done once, above this interface. */
+/* The interface that each third-party plugin format implements. What all formats share (keys,
+ * channels, latency, tails and bad samples) is done once, above this interface. */
 #ifndef WFX_PLUGINS_FORMAT_H
 #define WFX_PLUGINS_FORMAT_H
 
@@ -58,7 +58,7 @@ typedef struct wfx_plugin_info {
     bool reports_latency;
     bool needs_fixed_blocks;     /* every run must be of the same power of two */
     uint32_t min_block_frames;   /* 0 if any will do; more than 1 only with fixed blocks */
-    wfx_audio_port *audio_ports; /* for the user's eyes */
+    wfx_audio_port *audio_ports; /* only for display */
     size_t audio_port_count;
     wfx_plugin_control *controls;
     size_t control_count;
@@ -85,7 +85,7 @@ wfx_status wfx_plugin_info_check_same(const wfx_plugin_info *info, const wfx_plu
 /* A control's default at a rate. If none is stated, it is the nearest to 0 within its bounds. */
 double wfx_plugin_default(const wfx_plugin_control *control, uint32_t rate_hz);
 
-/* What the user said of one control. */
+/* The value that the user gave one control. */
 typedef struct wfx_plugin_setting {
     size_t control;
     double number;    /* within its bounds */
@@ -133,11 +133,11 @@ typedef struct wfx_transport {
     double tempo_bpm;
     double beats;
     int64_t frame;
-    bool rolling; /* it stands at 0 until the first sound */
+    bool rolling; /* false until the first sound; the position stays at 0 */
 } wfx_transport;
 
-/* All of a run but its samples. Most plugins would take a new value at the start of its block, so
- * a block begins at each. Only MIDI falls later, unless the plugin needs fixed blocks. */
+/* The events and transport of one run. Most plugins would take a new value at the start of its
+ * block, so a block begins at each. Only MIDI falls later, unless the plugin needs fixed blocks. */
 typedef struct wfx_plugin_block {
     uint32_t frames; /* 1 to block_frames */
     uint32_t event_count;
@@ -145,7 +145,7 @@ typedef struct wfx_plugin_block {
     wfx_plugin_event events[WFX_MAX_BLOCK_EVENTS]; /* in the order of their frames */
 } wfx_plugin_block;
 
-/* How an instance stands after a run. */
+/* An instance's status after a run. */
 typedef struct wfx_plugin_report {
     uint32_t latency_frames; /* as latency_frames() last gave it, or newer */
     bool wants_service;      /* a call of serve() is due */
@@ -154,10 +154,11 @@ typedef struct wfx_plugin_report {
 
 #define WFX_ENDLESS_TAIL UINT32_MAX
 
-/* Hears of a plugin by the values of the format's selectors; an unused one is NULL. */
+/* Called for each plugin that is found, with the values of the format's selectors; an unused one is
+ * NULL. */
 typedef void wfx_plugin_found(void *context, const char *const *selectors);
 
-/* Hears of what decides a plugin's sound, besides its controls. */
+/* Callbacks that receive what determines a plugin's sound, besides its controls. */
 typedef struct wfx_tracer {
     void (*fact)(void *context, const char *text);
     void (*file)(void *context, const char *path); /* or a folder */
@@ -189,8 +190,8 @@ struct wfx_format {
      * by name. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT, WFX_ERR_MEMORY. */
     wfx_status (*describe)(const char *const *selectors, wfx_plugin_info *info, wfx_error *err);
 
-    /* Tells of the plugin, and of a preset or a state if one is not NULL. May be NULL if the first
-     * selector is the one file that counts. */
+    /* Reports the plugin to the tracer, and a preset or a state if one is not NULL. May be NULL if
+     * the first selector is the one file that counts. */
     void (*trace)(const wfx_plugin_info *info, const char *preset, const char *state_path,
                   const wfx_tracer *tracer);
 
@@ -210,8 +211,8 @@ struct wfx_format {
      * left undone. May be NULL. Errors: WFX_ERR_CONTENT. */
     wfx_status (*serve)(void *instance, bool between_runs, bool *asked, wfx_error *err);
 
-    /* Whether the plugin gives a sign that it has a setting's file, which it may have without one.
-     * May be NULL if no control is a file. */
+    /* Whether there is evidence that the plugin has loaded a setting's file. It may have loaded it
+     * even if there is none. May be NULL if no control is a file. */
     bool (*shows_file)(void *instance, const wfx_plugin_setting *setting);
 
     /* The side chains follow the main inputs. No two buffers overlap, and the plugin may overwrite
@@ -236,8 +237,8 @@ struct wfx_format {
 void wfx_formats_lock(void);
 void wfx_formats_unlock(void);
 
-/* Has a job done by the one thread that makes all those calls, and waits. NULL unless there is such
- * a thread, as in a sandbox's child. */
+/* Runs a job on the one thread that makes all those calls, and waits. NULL unless there is such a
+ * thread, as in a sandbox's child. */
 extern void (*wfx_formats_call_main_thread)(void (*job)(void *), void *argument);
 
 extern const wfx_format wfx_lv2_format, wfx_ladspa_format, wfx_clap_format, wfx_vst3_format;

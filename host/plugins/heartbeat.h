@@ -1,4 +1,4 @@
-/* Long set-up work shows that it goes on, so that it is not taken for a hang. */
+/* Long set-up work reports its progress, so that the host does not mistake it for a hang. */
 #ifndef WFX_PLUGINS_HEARTBEAT_H
 #define WFX_PLUGINS_HEARTBEAT_H
 

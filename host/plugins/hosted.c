@@ -19,7 +19,7 @@ static double as_written(double number)
     return strtod(text, NULL);
 }
 
-/* A name's brackets hold a unit or a legend, which a key does without. */
+/* The key leaves out the part of a name in brackets, which is a unit or a legend. */
 static wfx_phrase plain_key(const wfx_plugin_control *control)
 {
     wfx_phrase key = {0}, stem = {0};
@@ -33,7 +33,8 @@ static wfx_phrase plain_key(const wfx_plugin_control *control)
     return key;
 }
 
-/* Controls that would share a key are all numbered, so that the bare one is never a guess. */
+/* Controls that would share a key are all numbered, so that a key with no number is never
+ * ambiguous. */
 static bool name_params(const wfx_plugin_info *info, wfx_param *params)
 {
     wfx_phrase *keys = calloc(info->control_count + 1, sizeof *keys);
@@ -100,7 +101,8 @@ static wfx_status parse(const wfx_loaded *plugin, size_t param, const char *text
     return wfx_control_text_parse(info, param, &plugin->effect->params[param], text, number, err);
 }
 
-/* A bound that is no number is no bound, and bounds the wrong way round would admit no value. */
+/* A NaN bound is treated as absent. Reversed bounds are repaired, because they would allow no
+ * value. */
 static void repair_range(wfx_plugin_control *control)
 {
     const double min = isfinite(control->min) ? control->min : -INFINITY;
@@ -126,7 +128,7 @@ static bool declare_control(wfx_plugin_control *control, wfx_param *param)
     param->glides = true;
     param->min = as_written(control->min);
     param->max = as_written(control->max);
-    /* What any rate allows; the adapter holds the value against the stream's. */
+    /* The range for all sample rates. The adapter checks the value again at the stream's rate. */
     if (control->bounds_follow_rate) {
         param->min *= param->min < 0 ? WFX_MAX_RATE_HZ : WFX_MIN_RATE_HZ;
         param->max *= param->max > 0 ? WFX_MAX_RATE_HZ : WFX_MIN_RATE_HZ;

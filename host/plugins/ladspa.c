@@ -152,13 +152,14 @@ static bool read_control(const LADSPA_Descriptor *plugin, uint32_t port,
         control->min = 0;
         control->max = 1;
     }
-    /* LSP's mark. */
+    /* LSP's plugins mark their gains in the name. */
     control->is_gain = control->min >= 0 && strstr(plugin->PortNames[port], "(G)");
     read_default(range, control);
     return control->name != NULL;
 }
 
-/* By custom, an output of either name; PortCount if it has none. */
+/* By convention, the latency port is an output with one of these names. Returns; PortCount if it
+ * has none. */
 static size_t find_latency_port(const LADSPA_Descriptor *plugin)
 {
     for (size_t port = 0; port < plugin->PortCount; port++) {
@@ -178,7 +179,7 @@ static bool is_named_sidechain(const LADSPA_Descriptor *plugin, size_t port)
             strcasestr(name, "side-chain"));
 }
 
-/* They count only beside a main input. */
+/* Side chains count as such only if there is also a main input. */
 static void count_audio(const LADSPA_Descriptor *plugin, wfx_plugin_info *info)
 {
     uint32_t inputs = 0, named = 0;
@@ -238,7 +239,7 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
         self->ports[port].is_sidechain = is_named_sidechain(plugin, port);
     self->handle = plugin->instantiate(plugin, setup->rate_hz);
     if (!self->handle)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s would not start at %u Hz; change option 'rate'",
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s failed to start at %u Hz; change option 'rate'",
                         info->name, setup->rate_hz);
 
     for (size_t i = 0; i < info->control_count; i++)

@@ -19,8 +19,8 @@ bool wfx_latency_pad_init(wfx_latency_pad *self, uint32_t channels, uint32_t tot
     return self->rings != NULL;
 }
 
-/* Each sample is written where it is due. So what a longer latency repeats is heard once, and what
- * a shorter one skips is silent. */
+/* Each sample is written at the position where it is due. So samples that a longer latency repeats
+ * are played once, and those that a shorter one skips are silent. */
 void wfx_latency_pad_process(wfx_latency_pad *self, float *const *channels, uint32_t frames,
                              uint32_t own_frames)
 {

@@ -1,5 +1,5 @@
-/* Delays a plugin's outputs by what its latency falls short of the one that the host compensates,
- * so that the sum stays the same while the plugin's share moves. */
+/* Delays a plugin's outputs by the difference between the latency that the host compensates and the
+ * plugin's own, so that the total stays constant when the plugin's changes. */
 #ifndef WFX_PLUGINS_LATENCY_PAD_H
 #define WFX_PLUGINS_LATENCY_PAD_H
 

@@ -14,7 +14,7 @@ enum {
     WFX_MIDI_PITCH_BEND = 0xe0,
 };
 
-/* A note with no velocity is the end of one. */
+/* A note-on with a velocity of 0 counts as a note-off. */
 static inline int wfx_midi_kind(const uint8_t message[static 3])
 {
     const int kind = message[0] & 0xf0;
@@ -33,7 +33,7 @@ static inline uint32_t wfx_midi_bytes(const uint8_t message[static 3])
 }
 
 /* A data byte, from 0 to 1. */
-static inline double wfx_midi_share(uint8_t data)
+static inline double wfx_midi_fraction(uint8_t data)
 {
     return data / 127.0;
 }

@@ -14,20 +14,20 @@
 #include "host/base/clock.h"
 #include "host/plugins/heartbeat.h"
 
-/* A new thread inherits its maker's name, which tells a plugin's threads from any that the rest of
- * the process starts meanwhile. */
+/* A new thread inherits its creator's name. That distinguishes a plugin's threads from those that
+ * the rest of the process starts meanwhile. */
 #define OUR_PREFIX "warpfx"
 #define PLUGIN_THREAD_NAME OUR_PREFIX "-plugin"
 
 enum {
     NAP_MICROSECONDS = 200,
-    WORK_NS = 500000, /* far more than a look at an empty queue takes */
+    WORK_NS = 500000, /* far more than polling an empty queue takes */
 };
 
 /* LSP's threads poll every 20 to 100 ms, by release. */
 static const double longest_poll_seconds = 0.25;
 
-/* Nothing can cut a plain sleep short, so even a long one may stand before work. */
+/* A plain sleep cannot be woken early, so work may be waiting even behind a long one. */
 static const double longest_sleep_seconds = 2;
 
 typedef struct proc_text {
@@ -199,7 +199,7 @@ bool wfx_own_threads_wait(wfx_own_threads *threads, bool await_polls, double *bu
         if (thread->patience_seconds > 0)
             worked |= wait_for(thread, true, budget_seconds);
 
-    /* One may have handed work to another that was already passed. */
+    /* A thread may have given work to one that was checked earlier, so all are checked again. */
     threads->count = 0;
     for (wfx_own_thread *thread = list; thread < end; thread++) {
         worked |= wait_for(thread, false, budget_seconds);

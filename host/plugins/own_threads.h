@@ -40,7 +40,7 @@ void wfx_thread_watch_collect(const wfx_thread_watch *watch, wfx_own_threads *th
 /* Waits until all are asleep. With `await_polls`, each that wakes by a timer must also have woken
  * once, and so have seen any work that it was given. Returns whether one has done work since the
  * last call. It gives up once *budget_seconds is spent; time in which a thread only waits for a
- * core is free, so that a loaded machine gives the same result. */
+ * core is not counted, so that a loaded machine gives the same result. */
 bool wfx_own_threads_wait(wfx_own_threads *threads, bool await_polls, double *budget_seconds);
 
 #endif

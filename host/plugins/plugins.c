@@ -20,7 +20,7 @@
 
 typedef enum kind { KIND_LV2, KIND_LADSPA, KIND_CLAP, KIND_VST3, KIND_NATIVE, KIND_NAMED } kind;
 
-/* A plugin that has been loaded. Of a native one, `hosted` holds only the plugin. */
+/* A plugin that has been loaded. For a native one, `hosted` holds only the plugin. */
 typedef struct registered {
     wfx_hosted hosted;
     char *first, *second; /* its selectors; the second may be empty */

@@ -26,11 +26,11 @@ wfx_status wfx_plugins_expand(const wfx_loader *loader, const char *selector,
 /* What its format says of a plugin; NULL for a native one. */
 const wfx_plugin_info *wfx_plugin_info_of(const wfx_loaded *plugin);
 
-/* Tells which plugin it is, where its code lies, and what the preset or state among its `values`
+/* Reports which plugin it is, where its code is, and what the preset or state among its `values`
  * holds. What cannot be read is left for open() to refuse. */
 void wfx_plugin_trace(const wfx_loaded *plugin, const wfx_value *values, const wfx_tracer *tracer);
 
-/* For a process that only describes plugins: they get just enough settling to tell their latency,
+/* For a process that only describes plugins: they get just enough settling to report their latency,
  * and their threads are waited for only so long. Call it before any is opened. */
 void wfx_plugins_describe_only(double wait_seconds);
 

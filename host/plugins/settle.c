@@ -11,10 +11,11 @@
 enum {
     /* Lengths are whole periods, so that an LFO starts at the same phase under every block size. */
     PERIOD_FRAMES = 4096,
-    /* Many plugins smooth by a fixed share in each frame, so a low rate gets no fewer frames. */
+    /* Many plugins smooth with a fixed coefficient per frame, so a low rate gets no fewer
+     * frames. */
     LEAST_RATE_HZ = 48000,
     LONGEST_DRIFT_SECONDS = 6,
-    /* A load passes to and fro between run() and other threads, a block or two for each step. */
+    /* Loading a file alternates between run() and other threads, a block or two for each step. */
     STEP_BLOCKS = 6,
     LEAST_BLOCKS = 4 * STEP_BLOCKS,
 };
@@ -42,7 +43,7 @@ static size_t period_frames(const wfx_settling *self)
     return wfx_max(self->setup->block_frames, PERIOD_FRAMES);
 }
 
-/* Every main input hears `samples`, or silence for NULL. The plugin's threads are idle before and
+/* Every main input gets `samples`, or silence for NULL. The plugin's threads are idle before and
  * after, so that each block finds the same state in every run. If `watchful`, it also looks for new
  * threads and waits for polls. Returns whether any did work. */
 static bool run_block(wfx_settling *self, const float *samples, bool watchful)

@@ -23,7 +23,7 @@ wfx_status wfx_settle(wfx_settling *self, uint32_t extra_frames, wfx_error *err)
 
 /* Zeroes the stack that the caller's next call will use. Some plugins, such as swh's Chebyshev
  * distortion, expect their local variables to last from run to run, and what settling leaves there
- * would put NaN into their filters for good. [audio-thread] */
+ * would leave NaN in their filters permanently. [audio-thread] */
 void wfx_clear_stack(void);
 
 typedef struct wfx_drift {

@@ -38,6 +38,6 @@ wfx_status wfx_state_file_close(wfx_state_file *file, bool given, wfx_error *err
         return refuse(file->path, strerror(cause), err);
     if (!given)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the plugin would not give its state; keep its keys instead");
+                        "the plugin failed to save its state; save its keys in a preset instead");
     return WFX_OK;
 }

@@ -1,5 +1,5 @@
-/* The file that a plugin's state is saved in. An older one stays unless the new one is whole.
- * [set-up] */
+/* The file that a plugin's state is saved in. An existing file is replaced only once the new one is
+ * complete. [set-up] */
 #ifndef WFX_PLUGINS_STATE_FILE_H
 #define WFX_PLUGINS_STATE_FILE_H
 

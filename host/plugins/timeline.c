@@ -39,7 +39,8 @@ void wfx_timeline_advance(wfx_timeline *self, uint32_t frames, wfx_plugin_block 
             frames = (uint32_t)-transport->frame;
     }
 
-    /* An event that is late, or out of order, falls as early as it still can. */
+    /* An event that is late, or out of order, is placed at the earliest frame that is still
+     * possible. */
     uint32_t count = 0;
     for (int64_t offset = 0; count < self->count && count < WFX_MAX_BLOCK_EVENTS; count++) {
         const wfx_timed_event *next = &self->waiting[count];

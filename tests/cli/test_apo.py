@@ -236,8 +236,8 @@ def test_a_device_is_chosen_by_words(warpfx, device, db):
 
 @pytest.mark.parametrize("words, mention", [
     ("apo", "several devices: 'Speakers Realtek(R) Audio {1a2b}', 'Speakers USB DAC'"),
-    ("eq", "apo device="), ("apo device=speakers", "fits several"),
-    ("apo device=hdmi", "fits none"), ("apo device=microphone", "config.txt:9: VSTPlugin"),
+    ("eq", "apo device="), ("apo device=speakers", "matches several"),
+    ("apo device=hdmi", "matches none"), ("apo device=microphone", "config.txt:9: VSTPlugin"),
 ])
 def test_a_device_is_never_guessed(warpfx, words, mention):
     save({"config.txt": DEVICES})

@@ -164,7 +164,7 @@ def test_a_mistyped_setting_is_not_taken_for_a_title(warpfx, line):
 
 def test_a_title_is_pointed_out(warpfx):
     response_of(warpfx, f"A title\nand more\n{PEAK}")
-    warpfx.said("up to line 2 is taken for a title")
+    warpfx.said("up to line 2 is treated as a title")
 
 
 def test_bands_above_half_the_rate_cost_one_line(warpfx):

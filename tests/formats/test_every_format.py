@@ -76,5 +76,5 @@ def test_a_plugin_that_gives_no_state_leaves_the_old_file(warpfx, plugin):
     sound.write("in.wav", SIGNAL)
     Path("old").write_text("mine")
     warpfx.run(f"render in.wav out.wav {plugin} id=it --save-state it=old --replace", status=1)
-    warpfx.said("it: the plugin", "keep its keys instead")
+    warpfx.said("it: the plugin", "save its keys in a preset")
     assert Path("old").read_text() == "mine"

@@ -193,7 +193,7 @@ static void mistakes_are_explained(void **state)
         {"gain wet=-3", "needs a unit"},
         {"take3.wav", "looks like a file"},
         {"03.wav", "looks like a file"},
-        {"level=1", "sets no effect"},
+        {"level=1", "comes before any effect"},
         {"hall", "hall: ir is required; add ir=FILE"},
         {"hall ir=", "ir has no value"},
         {"gain id=a gain id=A", "used twice"},

@@ -30,7 +30,7 @@ import sound
     ("table", "gain is a table"),
     ("bad unit", "gain has no known unit"),
     ("no range", "gain has no range"),
-    ("no words", "gain is a choice of nothing"),
+    ("no words", "gain is a choice with no words"),
     ("no glide", "gain glides, but the paths have no glide()"),
     ("one glide", "only one of its reference and gpu paths has glide()"),
     ("gliding name", "only a number, a choice or a switch"),
@@ -83,6 +83,6 @@ def test_a_library_of_another_kind(warpfx, symbol, mention):
 def test_what_is_no_library(warpfx):
     Path("echo.c").write_text("/* The source, named by mistake. */\n" * 4)
     Path("echo.lv2").mkdir()
-    warpfx.refuses("check plugin file=echo.c", "echo.c: is no shared object")
+    warpfx.refuses("check plugin file=echo.c", "echo.c: cannot be loaded as a shared object")
     warpfx.refuses("check plugin file=./echo.lv2", "echo.lv2: is not a file")
     warpfx.refuses("check plugin file=absent.so", "absent.so")

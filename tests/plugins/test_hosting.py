@@ -46,7 +46,7 @@ def test_a_key_sets_one_control(host, word, index, value):
     (f"{KNOBS} label=delay", 2, "twice"),
     (f"{KNOBS} --set ladspa.label=delay", 2, "which plugin"),
     (f"{KNOBS} host.latency=soon", 2, "host.latency"),
-    (f"{KNOBS} --rate 1234", 1, "would not start at 1234 Hz"),
+    (f"{KNOBS} --rate 1234", 1, "failed to start at 1234 Hz"),
     (f"{DELAY} reported=1e9", 1, "host.latency"),
     (f"{PAIR} --channels 3", 1, "on=1-2"),
     ("gain host.latency=1", 2, "unknown key"),

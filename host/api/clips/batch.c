@@ -53,7 +53,7 @@ wfx_status wfx_clip_batch_create(const wfx_config *config, uint32_t rate_hz, con
                                     rate_hz,
                                     in->clips,
                                     threads ? threads : wfx_core_count(),
-                                    .telling = PTHREAD_MUTEX_INITIALIZER};
+                                    .handler_lock = PTHREAD_MUTEX_INITIALIZER};
     batch->in = *in;
     batch->cuda_stream = cuda_stream;
     *out = batch;

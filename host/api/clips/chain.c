@@ -22,7 +22,7 @@ static void destroy_setting(const wfx_clip_chain *chain, wfx_clip_setting *setti
     free(setting);
 }
 
-/* With its assignments still to be made. */
+/* The caller fills in the assignments. */
 static wfx_status create_setting(const wfx_clip_chain *chain, const char *key, size_t count,
                                  wfx_clip_setting **out, wfx_error *err)
 {
@@ -70,8 +70,8 @@ wfx_status wfx_clip_chain_set(wfx_clip_chain *chain, const char *key, const char
     return add_setting(chain, setting, status);
 }
 
-/* Only the shape of a sound on a GPU is read. So neighbours of one shape share a name, and with
- * that an open effect. */
+/* An effect reads only the shape of a sound that is on a GPU. So consecutive sounds of the same
+ * shape get the same name, and share one open effect. */
 wfx_status wfx_clip_chain_rename_sounds(const wfx_clip_chain *chain, wfx_clip_setting *setting,
                                         wfx_error *err)
 {
@@ -132,8 +132,8 @@ static const char *assignment_for(const wfx_clip_setting *setting, size_t clip)
     return setting->assignments[setting->count == 1 ? 0 : clip];
 }
 
-/* A key that has no default may come only from the settings. So the first clip's are read with the
- * chain, which also brings any error in them before the work begins. */
+/* A required key may be given only in the batch's settings, so the chain is read together with the
+ * first clip's settings. That also reports errors in them before any work begins. */
 wfx_status wfx_clip_chain_read(wfx_clip_chain *chain, wfx_error *err)
 {
     wfx_config config = *chain->config;
@@ -156,8 +156,8 @@ bool wfx_clip_chain_is_alike(const wfx_clip_chain *chain, size_t clip, size_t ot
     return true;
 }
 
-wfx_status wfx_clip_chain_blame(const wfx_clip_chain *chain, size_t clip, wfx_status status,
-                                wfx_error *err)
+wfx_status wfx_clip_chain_prefix_error(const wfx_clip_chain *chain, size_t clip, wfx_status status,
+                                       wfx_error *err)
 {
     if (status == WFX_OK || chain->clips == 1)
         return status;
@@ -182,10 +182,10 @@ static void tell(wfx_clip_chain *chain, size_t clip, wfx_message_kind kind, cons
     wfx_error numbered;
     if (chain->clips > 1)
         wfx_error_set(&numbered, "clip %zu: %s", clip, line);
-    pthread_mutex_lock(&chain->telling);
+    pthread_mutex_lock(&chain->handler_lock);
     chain->config->sink.handler(chain->config->sink.context, kind,
                                 chain->clips > 1 ? numbered.message : line);
-    pthread_mutex_unlock(&chain->telling);
+    pthread_mutex_unlock(&chain->handler_lock);
 }
 
 void wfx_clip_chain_warn_non_finite(wfx_clip_chain *chain, size_t clip, uint64_t count)
@@ -195,7 +195,7 @@ void wfx_clip_chain_warn_non_finite(wfx_clip_chain *chain, size_t clip, uint64_t
     wfx_error line;
     wfx_error_set(&line,
                   "the input has samples that are not finite (NaN or infinity), %" PRIu64
-                  " in all, which are taken for 0",
+                  " in all, which are replaced with 0",
                   count);
     tell(chain, clip, WFX_MESSAGE_WARNING, line.message);
 }
@@ -217,7 +217,7 @@ wfx_listener wfx_clip_processor_listener(wfx_clip_processor *self)
     return (wfx_listener){hear, self};
 }
 
-/* Release it even after a failure. */
+/* Release the spec even after a failure. */
 static wfx_status spec_of_clip(const wfx_clip_chain *chain, size_t clip, wfx_graph_spec **out,
                                wfx_error *err)
 {
@@ -258,7 +258,8 @@ static wfx_status create_processor(wfx_clip_processor *self, const wfx_graph_spe
         values[WFX_OPTION_BACKEND].word = (int)request->backend;
         values[WFX_OPTION_PIN_BACKEND].number = true;
     }
-    /* Its choice would depend on the threads, and so on the size of the batch. */
+    /* The choice of `auto` would depend on the number of threads, and so on the size of the
+     * batch. */
     if (values[WFX_OPTION_BACKEND].word == WFX_BACKEND_AUTO)
         values[WFX_OPTION_BACKEND].word = WFX_BACKEND_CPU;
 
@@ -284,7 +285,7 @@ static wfx_status replace(wfx_clip_processor *self, wfx_error *err)
         *end = rest;
     }
     wfx_spec_destroy(spec);
-    /* Only now, so that the effects which both have stay open. */
+    /* The old processor is destroyed last, so that the effects which both use stay open. */
     wfx_processor_destroy(self->processor);
     self->processor = next;
     return status;

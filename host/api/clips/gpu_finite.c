@@ -54,7 +54,7 @@ static wfx_status report(wfx_clip_chain *chain, const wfx_array *in, const uint6
             wfx_error_set(err,
                           "%.200s: has samples that are not finite (NaN or infinity); replace them",
                           setting->key);
-            return wfx_clip_chain_blame(chain, clip, WFX_ERR_CONTENT, err);
+            return wfx_clip_chain_prefix_error(chain, clip, WFX_ERR_CONTENT, err);
         }
     }
     return WFX_OK;

@@ -1,5 +1,5 @@
 /* Between stages a clip keeps its latency, and has room for the whole chain's tail. So each effect
- * hears just what it would in one processor. */
+ * gets the same input as it would in one processor. */
 #include "host/api/clips/gpu_pass.h"
 
 #include <stdlib.h>
@@ -15,7 +15,7 @@
 #include "host/context/self_tests.h"
 #include "host/run/mixer.h"
 
-/* Each does some of the work, and names the next when it is done. */
+/* A step does some of the work, and sets `next` when it has finished. */
 typedef wfx_status step(wfx_gpu_pass *self, double deadline, wfx_error *err);
 
 struct wfx_gpu_pass {
@@ -31,7 +31,7 @@ struct wfx_gpu_pass {
     wfx_clip_window *windows; /* whose `first` is the latency so far */
     wfx_clip_extent *extents;
 
-    /* The stage in hand. `work.in` is the sound so far. */
+    /* The current stage. `work.in` is the sound so far. */
     wfx_clip_stage stage;
     wfx_gpu_stage work;
     wfx_clip_request request;
@@ -88,7 +88,7 @@ static wfx_status run_in_turn(wfx_gpu_pass *self, double deadline, wfx_error *er
     const wfx_status status =
         wfx_gpu_stage_run_clip(&self->work, &self->in_turn, self->request, err);
     if (status != WFX_OK)
-        return wfx_clip_chain_blame(self->chain, clip, status, err);
+        return wfx_clip_chain_prefix_error(self->chain, clip, status, err);
     const uint64_t latency_frames = self->in_turn.processor->plan.latency_frames;
     if (latency_frames > self->extents[clip].latency_frames)
         return wfx_fail(err, WFX_ERR_CONTENT,
@@ -123,7 +123,7 @@ static wfx_status begin_on_host(wfx_gpu_pass *self, wfx_error *err)
     return status == WFX_OK ? wfx_host_pass_create(job, &self->host_pass, err) : status;
 }
 
-/* Its speakers are those that the entries before it give. */
+/* A section's speaker layout is the one that the entries before it produce. */
 static wfx_status find_section(wfx_gpu_pass *self, wfx_section *out, wfx_error *err)
 {
     *out = (wfx_section){self->stage.first, self->stage.end, self->whole.input};
@@ -191,7 +191,7 @@ static wfx_status run_whole_on_host(wfx_gpu_pass *self, wfx_error *err)
     return status == WFX_OK ? begin_on_host(self, err) : status;
 }
 
-/* Only the host can hear where a plugin's tail ends. */
+/* The end of a plugin's tail is found by looking for silence, which only the host path does. */
 static bool needs_host_throughout(const wfx_gpu_pass *self)
 {
     for (size_t clip = 0; clip < self->chain->clips; clip++)
@@ -237,7 +237,7 @@ static wfx_status survey(wfx_gpu_pass *self, double deadline, wfx_error *err)
     return take_input(self, wfx_gpu_stage_frames(longest, has_stage_in_turn(&self->survey)), err);
 }
 
-/* The caller's own work may take longer than our time-out, so it is waited for apart. */
+/* The caller's own work may take longer than our time-out, so it is waited for separately. */
 static wfx_status await_caller(wfx_gpu_pass *self, double deadline, wfx_error *err)
 {
     wfx_device *device = self->work.gpu.device;

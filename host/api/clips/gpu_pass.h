@@ -15,7 +15,8 @@ wfx_status wfx_gpu_pass_create(wfx_clip_chain *chain, wfx_section whole, wfx_arr
  * its shape. Errors: those of making a processor. */
 wfx_status wfx_gpu_pass_run(wfx_gpu_pass *pass, double deadline, wfx_array *result, wfx_error *err);
 
-/* Once: writes the result, and lets go of the GPU. Errors: WFX_ERR_DEVICE, WFX_ERR_MEMORY. */
+/* Writes the result and releases the GPU. Call it only once. Errors: WFX_ERR_DEVICE,
+ * WFX_ERR_MEMORY. */
 wfx_status wfx_gpu_pass_deliver(wfx_gpu_pass *pass, const wfx_array *to, wfx_error *err);
 
 /* Accepts NULL. */

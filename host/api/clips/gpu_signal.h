@@ -1,4 +1,4 @@
-/* A batch's sound on a GPU, in memory of our own, and its ways in and out.
+/* A batch's sound in a GPU buffer that the library owns, and the copies to and from it.
  * Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
 #ifndef WFX_API_CLIPS_GPU_SIGNAL_H
 #define WFX_API_CLIPS_GPU_SIGNAL_H
@@ -8,7 +8,7 @@
 #include "host/device/device.h"
 #include "kernels/gpu/spans.h"
 
-/* Each clip's channels in turn. Release the buffer even after a failure. */
+/* The layout is [clip][channel][frame]. Release the buffer even after a failure. */
 typedef struct wfx_gpu_signal {
     size_t clips;
     uint32_t channels;
@@ -38,12 +38,13 @@ mix_span wfx_gpu_span_of(const wfx_array *array, size_t clip, size_t channel, co
 /* Allocates a silent buffer for the signal's shape. */
 wfx_status wfx_gpu_signal_allocate(wfx_device *device, wfx_gpu_signal *signal, wfx_error *err);
 
-/* From arrays on the GPU, in turn, whose channels and frames are at most the signal's. */
+/* Copies GPU arrays into the signal, one after another. They may have fewer channels and frames
+ * than the signal. */
 wfx_status wfx_gpu_signal_gather(wfx_device *device, const wfx_gpu_signal *signal,
                                  const wfx_array *arrays, size_t count, wfx_error *err);
 
-/* To an array on the GPU, with silence after each window. NULL stands for the whole of each clip.
- */
+/* Copies the signal to a GPU array, with silence after each window. NULL stands for the whole of
+ * each clip. */
 wfx_status wfx_gpu_signal_scatter(wfx_device *device, const wfx_gpu_signal *signal,
                                   const wfx_clip_window *windows, const wfx_array *to,
                                   wfx_error *err);
@@ -52,7 +53,7 @@ wfx_status wfx_gpu_signal_scatter(wfx_device *device, const wfx_gpu_signal *sign
 wfx_status wfx_gpu_signal_download(wfx_device *device, const wfx_gpu_signal *signal, wfx_array *out,
                                    wfx_error *err);
 
-/* Makes a signal of an array in host memory that has no gaps. */
+/* Makes a signal of an array in host memory that is contiguous. */
 wfx_status wfx_gpu_signal_upload(wfx_device *device, const wfx_array *array, wfx_gpu_signal *out,
                                  wfx_error *err);
 

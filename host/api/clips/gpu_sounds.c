@@ -11,7 +11,7 @@
 #include "host/base/memory.h"
 #include "host/graph/edit.h"
 
-/* Its entry is NULL if an edit has changed the id. */
+/* The result's entry is NULL if an edit has changed the id. */
 static wfx_edit target_of(const wfx_clip_chain *chain, const wfx_clip_setting *setting)
 {
     wfx_edit edit;
@@ -28,8 +28,7 @@ static size_t count_on_gpu(const wfx_lent_sounds *lent)
     return count;
 }
 
-/* Whether a setting leaves the entry a plain filter with the taps that it is given, in every clip.
- */
+/* Whether the entry still uses its IR's taps unchanged with this setting, in every clip. */
 static bool keeps_taps(const wfx_clip_setting *setting, wfx_edit edit)
 {
     const bool is_harmless = edit.key == WFX_KEY_WET || edit.key == WFX_KEY_DRY ||

@@ -12,12 +12,12 @@ typedef struct wfx_gpu_sounds {
     size_t count;
 } wfx_gpu_sounds;
 
-/* Lends the chain's effects a copy of each that cannot stay, or of `all`.
- * Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
+/* Downloads each IR that cannot stay on the GPU, or `all` of them, and gives the copies to the
+ * chain's effects. Errors: WFX_ERR_MEMORY, WFX_ERR_DEVICE. */
 wfx_status wfx_gpu_sounds_download(wfx_gpu_sounds *sounds, wfx_clip_chain *chain,
                                    wfx_device *device, bool all, wfx_error *err);
 
-/* Those that have stayed for one of the outermost entries, or NULL. */
+/* The IRs of a top-level entry that are still on the GPU, or NULL. */
 const wfx_lent_sounds *wfx_gpu_sounds_of(const wfx_clip_chain *chain, size_t entry);
 
 void wfx_gpu_sounds_release(wfx_gpu_sounds *sounds);

@@ -42,7 +42,7 @@ static uint64_t longest_wait_ms(const wfx_gpu_batch *batch, size_t frames)
     return (uint64_t)(flops / 1e6);
 }
 
-/* A clip that bypasses the effect takes the filter of one that does not, and is not heard. */
+/* A clip that bypasses the effect uses another clip's filter, and the result is discarded. */
 static wfx_status convolve(const wfx_gpu_stage *stage, size_t entry, const wfx_filter *any,
                            const wfx_lent_sounds *sounds, const wfx_gpu_signal *wet, wfx_error *err)
 {

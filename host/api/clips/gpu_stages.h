@@ -19,7 +19,8 @@ size_t wfx_gpu_stage_frames(uint64_t frames, bool has_stage_in_turn);
 wfx_status wfx_gpu_stage_run_together(wfx_gpu_stage *stage, size_t entry,
                                       const wfx_lent_sounds *sounds, wfx_error *err);
 
-/* The request's clip, through a processor that has had the clip before it, or is zeroed. */
+/* Runs the request's clip through a processor, which is either zeroed or was used for the clip
+ * before. */
 wfx_status wfx_gpu_stage_run_clip(const wfx_gpu_stage *stage, wfx_clip_processor *own,
                                   wfx_clip_request request, wfx_error *err);
 

@@ -41,7 +41,8 @@ static wfx_status append(void *context, wfx_bus bus, size_t frames, wfx_error *e
     return wfx_results_append(&self->pass->results, self->own.request.clip, bus, frames, err);
 }
 
-/* As in a render, a plugin is heard out for a gap beyond its cap, to learn whether that cut it. */
+/* As in a render, a plugin runs a little beyond the cap on its tail, to find out whether the cap
+ * cut any sound. */
 static wfx_status watch_tail(lane *self, const wfx_plan *plan, wfx_error *err)
 {
     self->tail.gap_frames = plan->gap_frames;
@@ -207,7 +208,7 @@ wfx_status wfx_host_pass_create(wfx_host_job job, wfx_host_pass **out, wfx_error
     lane *first = pass->lanes;
     const wfx_status status = begin_clip(first, 0, err);
     if (status != WFX_OK)
-        return wfx_clip_chain_blame(job.chain, 0, status, err);
+        return wfx_clip_chain_prefix_error(job.chain, 0, status, err);
     return wfx_results_init(&pass->results, job.in.clips, first->own.processor->plan.all_outputs,
                             job.extents ? job.in.frames : first->tail.sound_end, err);
 }
@@ -239,7 +240,7 @@ wfx_status wfx_host_pass_run(wfx_host_pass *pass, double deadline, wfx_array *re
     }
     if (failed) {
         *err = failed->err;
-        return wfx_clip_chain_blame(chain, failed->own.request.clip, failed->status, err);
+        return wfx_clip_chain_prefix_error(chain, failed->own.request.clip, failed->status, err);
     }
     if (!is_done)
         return WFX_OK;

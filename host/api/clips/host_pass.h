@@ -7,8 +7,9 @@
 
 typedef struct wfx_host_pass wfx_host_pass;
 
-/* What a clip is to be after one section of several: its length with the whole chain's tail, and
- * the latency that it keeps, since later sections must hear what comes before time zero. */
+/* A clip's size after one of several sections: its length including the whole chain's tail, and the
+ * latency that stays in it. The latency stays because later sections need the samples before time
+ * zero. */
 typedef struct wfx_clip_extent {
     uint64_t frames, latency_frames;
 } wfx_clip_extent;
@@ -16,7 +17,7 @@ typedef struct wfx_clip_extent {
 typedef struct wfx_host_job {
     wfx_clip_chain *chain;
     wfx_array in;
-    wfx_clip_request request; /* less what differs by the clip, and the threads */
+    wfx_clip_request request; /* without the per-clip fields and the thread count */
     wfx_clip_extent *extents; /* NULL for the whole chain; a pass may lower their latency */
 } wfx_host_job;
 

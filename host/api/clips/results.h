@@ -1,6 +1,7 @@
-/* The results of a batch, in host memory. How long a clip sounds is known only once its effects are
- * open, or even once it has ended. So the array is laid out for the first clip, what another has
- * beyond that is kept aside, and only then is there a second copy. */
+/* The results of a batch, in host memory. The length of a clip's result is known only once its
+ * effects are open, or even once it has ended. So the array is laid out for the first clip, and the
+ * extra frames of a longer clip are stored separately. Only in that case is the array copied
+ * again. */
 #ifndef WFX_API_CLIPS_RESULTS_H
 #define WFX_API_CLIPS_RESULTS_H
 
@@ -16,7 +17,7 @@ typedef struct wfx_results {
     wfx_clip_result *clips;
 } wfx_results;
 
-/* Fills a zeroed one, which is to be released even after a failure. Errors: WFX_ERR_MEMORY. */
+/* Fills zeroed results. Release them even after a failure. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_results_init(wfx_results *results, size_t clips, uint32_t channels, uint64_t frames,
                             wfx_error *err);
 
@@ -24,11 +25,11 @@ wfx_status wfx_results_init(wfx_results *results, size_t clips, uint32_t channel
  * to the clip's `frames`. [any thread, but one for each clip] */
 wfx_bus wfx_results_room(const wfx_results *results, size_t clip, size_t frames);
 
-/* From either domain. Errors: WFX_ERR_MEMORY. [any thread, but one for each clip] */
+/* Appends float32 or float64 frames. Errors: WFX_ERR_MEMORY. [any thread, but one for each clip] */
 wfx_status wfx_results_append(wfx_results *results, size_t clip, wfx_bus from, size_t frames,
                               wfx_error *err);
 
-/* Makes the array hold them all. Errors: WFX_ERR_MEMORY. */
+/* Grows the array, if needed, to hold every clip's frames. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_results_finish(wfx_results *results, wfx_error *err);
 
 /* Leaves it zeroed. */

@@ -9,7 +9,7 @@
 #include "host/base/clock.h"
 #include "host/graph/routing.h"
 
-enum { CLIPS_PER_THREAD = 16 }; /* between two looks at the clock */
+enum { CLIPS_PER_THREAD = 16 }; /* between two checks of the deadline */
 
 static bool are_separable(const wfx_entry *entry)
 {
@@ -134,7 +134,7 @@ static wfx_status open_some(wfx_clip_survey *self, wfx_error *err)
             status = check_channels(self, clip, err);
         else
             *err = work.errors[clip - first];
-        status = wfx_clip_chain_blame(chain, clip, status, err);
+        status = wfx_clip_chain_prefix_error(chain, clip, status, err);
     }
     free(work.errors);
     return status;

@@ -5,7 +5,7 @@
 
 #include "host/api/clips/chain.h"
 
-/* Each kind can run whatever those before it can. */
+/* In order of generality: a later kind can run anything that an earlier one can. */
 typedef enum wfx_stage_kind {
     WFX_STAGE_NONE,     /* every clip bypasses it */
     WFX_STAGE_TOGETHER, /* one filter or gain: all the clips in the same launches */
@@ -31,14 +31,15 @@ typedef struct wfx_clip_survey {
     size_t count; /* that have been opened */
 } wfx_clip_survey;
 
-/* Whether the chain's outermost entries may run apart: no bus joins them, and none is automated. */
+/* Whether the chain's top-level entries can run separately: no bus joins them, and none is
+ * automated. */
 bool wfx_spec_is_separable(const wfx_graph_spec *spec);
 
-/* For one that has only its chain and request. It opens clips until it has all, or the deadline has
- * passed. Errors: those of making a processor. */
+/* Opens clips until all are open or the deadline has passed. Before the first call, set only the
+ * survey's chain and request. Errors: those of making a processor. */
 wfx_status wfx_clip_survey_advance(wfx_clip_survey *survey, double deadline, wfx_error *err);
 
-/* The rest is for one that has all. */
+/* The functions below need all the clips to be open. */
 
 /* The next stage that has work from entry `first` on; its kind is none if there is no more. */
 wfx_clip_stage wfx_clip_survey_stage(const wfx_clip_survey *survey, size_t first);

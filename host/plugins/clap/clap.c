@@ -110,7 +110,7 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     status = connect(instance, info, setup->block_frames, err);
     if (status == WFX_OK)
         status = activate(instance, err);
-    /* Again for the first run, as some parameters take effect only there. */
+    /* They are queued again for the first run, as some parameters take effect only there. */
     queue_settings(instance, setup);
     return status;
 }
@@ -160,7 +160,8 @@ static wfx_plugin_report run(void *handle, float *const *in, float *const *out,
 
     instance->elapsed_frames += frames;
     instance->events.count = 0;
-    /* A failed block must be discarded. As bad samples, it is silenced and reported. */
+    /* A failed block must be discarded. It is filled with NaN, which the engine silences and
+     * reports. */
     for (uint32_t channel = 0; !done && channel < instance->outputs.table.main_channels; channel++)
         for (uint32_t i = 0; i < frames; i++)
             out[channel][i] = NAN;

@@ -88,7 +88,7 @@ static wfx_status read_audio_ports(const wfx_clap_session *session, bool input,
     return status;
 }
 
-static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_plugin_info *info, wfx_error *err)
+static wfx_status read_plugin(const wfx_clap_class *kind, wfx_plugin_info *info, wfx_error *err)
 {
     const clap_plugin_descriptor_t *descriptor = kind->descriptor;
     info->name = strdup(descriptor->name ? descriptor->name : descriptor->id);
@@ -113,7 +113,7 @@ static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_plugin_info *info, 
 
 wfx_status wfx_clap_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
 {
-    wfx_clap_kind *kind = malloc(sizeof *kind);
+    wfx_clap_class *kind = malloc(sizeof *kind);
     if (!kind)
         return wfx_out_of_memory(err);
     wfx_status status = wfx_clap_find(selectors[0], selectors[1], kind, err);

@@ -99,7 +99,7 @@ void wfx_clap_events_add(wfx_clap_events *events, const wfx_plugin_event *event)
         added->note = (clap_event_note_t){
             header(sizeof added->note, event->frame, on ? CLAP_EVENT_NOTE_ON : CLAP_EVENT_NOTE_OFF),
             .note_id = -1, .channel = wfx_midi_channel(midi), .key = midi[1],
-            .velocity = wfx_midi_share(midi[2])};
+            .velocity = wfx_midi_fraction(midi[2])};
     } else {
         return;
     }

@@ -11,7 +11,7 @@ typedef union wfx_clap_event {
     clap_event_midi_t midi;
 } wfx_clap_event;
 
-/* It must not move. */
+/* Do not move it: the plugin has pointers into it. */
 typedef struct wfx_clap_events {
     clap_input_events_t list;
     const wfx_plugin_info *info;

@@ -53,8 +53,8 @@ static wfx_status open_factory(const char *path, const clap_plugin_factory_t **f
     if (!started)
         return wfx_out_of_memory(err);
     if (!started->factory)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: the file would not start; install it again",
-                        path);
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: the plugin file failed to initialise; install it again", path);
     *factory = started->factory;
     return WFX_OK;
 }
@@ -73,7 +73,7 @@ wfx_status wfx_clap_expand(const char *file, wfx_plugin_found *found, void *cont
     return WFX_OK;
 }
 
-wfx_status wfx_clap_find(const char *file, const char *id, wfx_clap_kind *kind, wfx_error *err)
+wfx_status wfx_clap_find(const char *file, const char *id, wfx_clap_class *kind, wfx_error *err)
 {
     const wfx_status status = open_factory(file, &kind->factory, err);
     if (status != WFX_OK)

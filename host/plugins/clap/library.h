@@ -6,10 +6,10 @@
 #include "host/plugins/format.h"
 
 /* One plugin of a file that stays loaded: the `own` of its wfx_plugin_info. */
-typedef struct wfx_clap_kind {
+typedef struct wfx_clap_class {
     const clap_plugin_factory_t *factory;
     const clap_plugin_descriptor_t *descriptor;
-} wfx_clap_kind;
+} wfx_clap_class;
 
 /* As in wfx_format. */
 void wfx_clap_search(wfx_plugin_found *found, void *context);
@@ -17,6 +17,6 @@ wfx_status wfx_clap_expand(const char *file, wfx_plugin_found *found, void *cont
                            wfx_error *err);
 
 /* The id may be NULL if the file holds one plugin. Errors: WFX_ERR_FILE, WFX_ERR_CONTENT. */
-wfx_status wfx_clap_find(const char *file, const char *id, wfx_clap_kind *kind, wfx_error *err);
+wfx_status wfx_clap_find(const char *file, const char *id, wfx_clap_class *kind, wfx_error *err);
 
 #endif

@@ -6,7 +6,7 @@
 #include "host/plugins/errors.h"
 #include "host/plugins/state_file.h"
 
-/* A plugin may ask for its next turn in every turn. */
+/* A plugin may request another callback from within every callback. */
 enum { MAX_CALLBACKS = 16 };
 
 static bool is_audio_thread(const clap_host_t *host)
@@ -33,7 +33,7 @@ static void request_restart(const clap_host_t *host)
     session->wants_restart = true;
 }
 
-/* Most news needs no answer: the plugin is always processing, and nothing is shown. */
+/* Most notifications need no action: the plugin is always processing, and nothing is shown. */
 static void ignore(const clap_host_t *host)
 {
     (void)host;
@@ -88,7 +88,7 @@ static const void *host_extension(const clap_host_t *host, const char *id)
     return strcmp(id, CLAP_EXT_STATE) == 0 ? &STATE : NULL;
 }
 
-wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_kind *kind,
+wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_class *kind,
                                  wfx_error *err)
 {
     *session = (wfx_clap_session){
@@ -169,7 +169,8 @@ wfx_status wfx_clap_save_state(wfx_clap_session *session, const char *path, wfx_
 {
     const clap_plugin_state_t *state = wfx_clap_extension(session, CLAP_EXT_STATE);
     if (!state)
-        return wfx_fail(err, WFX_ERR_CONTENT, "the plugin keeps no state; keep its keys instead");
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "the plugin keeps no state; save its keys in a preset instead");
     wfx_state_file file;
     const wfx_status status = wfx_state_file_open(&file, path, err);
     if (status != WFX_OK)

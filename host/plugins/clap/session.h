@@ -13,7 +13,7 @@
 
 enum { WFX_CLAP_NOTE_DIALECTS = CLAP_NOTE_DIALECT_CLAP | CLAP_NOTE_DIALECT_MIDI };
 
-/* It must not move. */
+/* Do not move it: the plugin has pointers into it. */
 typedef struct wfx_clap_session {
     clap_host_t host;
     const clap_plugin_t *plugin;
@@ -23,11 +23,12 @@ typedef struct wfx_clap_session {
 } wfx_clap_session;
 
 /* Close it even after a failure. Errors: WFX_ERR_CONTENT. [set-up] */
-wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_kind *kind,
+wfx_status wfx_clap_session_open(wfx_clap_session *session, const wfx_clap_class *kind,
                                  wfx_error *err);
 void wfx_clap_session_close(wfx_clap_session *session);
 
-/* Takes the main role, and gives the plugin any turn in it that it has asked for. [set-up] */
+/* Makes the caller CLAP's main thread, and runs any callback that the plugin has requested.
+ * [set-up] */
 void wfx_clap_session_run_main(wfx_clap_session *session);
 
 /* The plugin's side of an extension, or NULL. */

@@ -1,5 +1,5 @@
-/* A CLAP plugin's timers. Their clock is the sound that it has been given, so that renders repeat.
- */
+/* A CLAP plugin's timers. Their clock counts the frames that it has processed, so that renders are
+ * reproducible. */
 #ifndef WFX_PLUGINS_CLAP_TIMERS_H
 #define WFX_PLUGINS_CLAP_TIMERS_H
 

@@ -21,7 +21,7 @@ static wfx_unit unit_of(const LilvNode *subject)
         [WFX_UNIT_HZ] = LV2_UNITS__hz,
     };
     for (wfx_unit unit = WFX_UNIT_DB; unit <= WFX_UNIT_HZ; unit++)
-        if (wfx_lv2_says(subject, LV2_UNITS__unit, URIS[unit]))
+        if (wfx_lv2_has_value(subject, LV2_UNITS__unit, URIS[unit]))
             return unit;
     return WFX_UNIT_NONE;
 }
@@ -29,8 +29,8 @@ static wfx_unit unit_of(const LilvNode *subject)
 /* LV2 has no unit for a gain, so LSP and others declare their own. */
 static bool is_gain(const LilvNode *subject)
 {
-    LilvNode *unit = wfx_lv2_ask(subject, LV2_UNITS__unit);
-    LilvNode *label = unit ? wfx_lv2_ask(unit, LILV_NS_RDFS "label") : NULL;
+    LilvNode *unit = wfx_lv2_get(subject, LV2_UNITS__unit);
+    LilvNode *label = unit ? wfx_lv2_get(unit, LILV_NS_RDFS "label") : NULL;
     const bool found = label && strcasecmp(lilv_node_as_string(label), "gain") == 0;
     lilv_node_free(label);
     lilv_node_free(unit);
@@ -54,9 +54,9 @@ static bool read_labels(const LilvNode *subject, wfx_plugin_control *control)
         LILV_FOREACH(nodes, at, points)
         {
             const LilvNode *point = lilv_nodes_get(points, at);
-            const double value = wfx_lv2_take_number(wfx_lv2_ask(point, LILV_NS_RDF "value"), NAN);
+            const double value = wfx_lv2_take_number(wfx_lv2_get(point, LILV_NS_RDF "value"), NAN);
             char *text =
-                isnan(value) ? NULL : wfx_lv2_take_text(wfx_lv2_ask(point, LILV_NS_RDFS "label"));
+                isnan(value) ? NULL : wfx_lv2_take_text(wfx_lv2_get(point, LILV_NS_RDFS "label"));
             if (text)
                 control->labels[control->label_count++] = (wfx_label){text, value};
         }
@@ -68,15 +68,15 @@ static bool read_labels(const LilvNode *subject, wfx_plugin_control *control)
 
 static void read_range(const LilvNode *subject, wfx_plugin_control *control)
 {
-    control->min = wfx_lv2_take_number(wfx_lv2_ask(subject, LV2_CORE__minimum), -INFINITY);
-    control->max = wfx_lv2_take_number(wfx_lv2_ask(subject, LV2_CORE__maximum), INFINITY);
-    control->fallback = wfx_lv2_says(subject, LV2_CORE__designation, LV2_CORE__enabled)
+    control->min = wfx_lv2_take_number(wfx_lv2_get(subject, LV2_CORE__minimum), -INFINITY);
+    control->max = wfx_lv2_take_number(wfx_lv2_get(subject, LV2_CORE__maximum), INFINITY);
+    control->fallback = wfx_lv2_has_value(subject, LV2_CORE__designation, LV2_CORE__enabled)
                             ? 1
-                            : wfx_lv2_take_number(wfx_lv2_ask(subject, LV2_CORE__default), NAN);
+                            : wfx_lv2_take_number(wfx_lv2_get(subject, LV2_CORE__default), NAN);
 
     /* The specification scales only the bounds, but many plugins mean the default too. */
     control->bounds_follow_rate =
-        wfx_lv2_says(subject, LV2_CORE__portProperty, LV2_CORE__sampleRate);
+        wfx_lv2_has_value(subject, LV2_CORE__portProperty, LV2_CORE__sampleRate);
     control->fallback_follows_rate =
         control->bounds_follow_rate && control->fallback <= control->max;
 }
@@ -84,7 +84,7 @@ static void read_range(const LilvNode *subject, wfx_plugin_control *control)
 /* A parameter seldom has a symbol, so the end of its URI serves. */
 static char *symbol_of(const LilvNode *subject)
 {
-    LilvNode *symbol = wfx_lv2_ask(subject, LV2_CORE__symbol);
+    LilvNode *symbol = wfx_lv2_get(subject, LV2_CORE__symbol);
     if (symbol)
         return wfx_lv2_take_text(symbol);
     const char *uri = lilv_node_as_string(subject);
@@ -100,8 +100,8 @@ static bool add_control(wfx_plugin_info *info, const LilvNode *subject, wfx_cont
     wfx_plugin_control *control = &info->controls[info->control_count++];
     *control = (wfx_plugin_control){
         .symbol = symbol_of(subject), .type = type, .unit = unit_of(subject), .id = id};
-    LilvNode *name = wfx_lv2_ask(subject, LV2_CORE__name);
-    name = name ? name : wfx_lv2_ask(subject, LILV_NS_RDFS "label");
+    LilvNode *name = wfx_lv2_get(subject, LV2_CORE__name);
+    name = name ? name : wfx_lv2_get(subject, LILV_NS_RDFS "label");
     control->name = name ? wfx_lv2_take_text(name) : symbol_of(subject);
     read_range(subject, control);
     control->is_gain = type == WFX_CONTROL_NUMBER && control->min >= 0 && is_gain(subject);
@@ -136,7 +136,7 @@ static bool add_parameter(wfx_lv2_plugin *plugin, wfx_plugin_info *info, const L
         {LV2_ATOM__Long, WFX_CONTROL_INTEGER},  {LV2_ATOM__Bool, WFX_CONTROL_SWITCH},
     };
     for (size_t i = 0; i < sizeof RANGES / sizeof *RANGES; i++) {
-        if (!wfx_lv2_says(property, LILV_NS_RDFS "range", RANGES[i].uri))
+        if (!wfx_lv2_has_value(property, LILV_NS_RDFS "range", RANGES[i].uri))
             continue;
         const uint32_t index = plugin->parameter_count++;
         plugin->parameters[index] = (wfx_lv2_parameter){wfx_lv2_urid(lilv_node_as_uri(property)),

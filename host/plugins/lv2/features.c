@@ -14,8 +14,9 @@
 
 enum { MAP, UNMAP, OPTIONS, WORKER, LOG, MAP_PATH, MAKE_PATH, FREE_PATH };
 
-/* Those without data are promises. The last few are made only when blocks are fixed. */
-enum { FIXED_BLOCK_PROMISES = 3 };
+/* A feature with no data only declares how the host behaves. The last few are offered only with
+ * fixed blocks. */
+enum { FIXED_BLOCK_FEATURES = 3 };
 static const char *const FEATURES[WFX_LV2_FEATURE_COUNT] = {
     [MAP] = LV2_URID__map,
     [UNMAP] = LV2_URID__unmap,
@@ -40,11 +41,11 @@ static const struct {
     const char *uri, *type;
     size_t offset;
 } OPTIONS_GIVEN[WFX_LV2_OPTION_COUNT] = {
-    {LV2_PARAMETERS__sampleRate, LV2_ATOM__Float, offsetof(wfx_lv2_terms, rate_hz)},
-    {LV2_BUF_SIZE__minBlockLength, LV2_ATOM__Int, offsetof(wfx_lv2_terms, min_block_frames)},
-    {LV2_BUF_SIZE__maxBlockLength, LV2_ATOM__Int, offsetof(wfx_lv2_terms, max_block_frames)},
-    {LV2_BUF_SIZE__nominalBlockLength, LV2_ATOM__Int, offsetof(wfx_lv2_terms, max_block_frames)},
-    {LV2_BUF_SIZE__sequenceSize, LV2_ATOM__Int, offsetof(wfx_lv2_terms, event_bytes)},
+    {LV2_PARAMETERS__sampleRate, LV2_ATOM__Float, offsetof(wfx_lv2_options, rate_hz)},
+    {LV2_BUF_SIZE__minBlockLength, LV2_ATOM__Int, offsetof(wfx_lv2_options, min_block_frames)},
+    {LV2_BUF_SIZE__maxBlockLength, LV2_ATOM__Int, offsetof(wfx_lv2_options, max_block_frames)},
+    {LV2_BUF_SIZE__nominalBlockLength, LV2_ATOM__Int, offsetof(wfx_lv2_options, max_block_frames)},
+    {LV2_BUF_SIZE__sequenceSize, LV2_ATOM__Int, offsetof(wfx_lv2_options, event_bytes)},
 };
 
 bool wfx_lv2_gives_feature(const char *uri)
@@ -71,10 +72,10 @@ static int log_list(LV2_Log_Handle handle, LV2_URID type, const char *format, va
         (type != wfx_lv2_urid(LV2_LOG__Error) && type != wfx_lv2_urid(LV2_LOG__Warning)) ||
         !atomic_exchange(&features->listening, false))
         return 0;
-    char text[sizeof features->complaint - sizeof " ()"];
+    char text[sizeof features->logged_error - sizeof " ()"];
     const int length = vsnprintf(text, sizeof text, format, arguments);
     text[strcspn(text, "\n")] = '\0';
-    snprintf(features->complaint, sizeof features->complaint, " (%s)", text);
+    snprintf(features->logged_error, sizeof features->logged_error, " (%s)", text);
     return length;
 }
 
@@ -122,7 +123,7 @@ static char *make_path(LV2_State_Make_Path_Handle handle, const char *name)
     return path;
 }
 
-void wfx_lv2_features_init(wfx_lv2_features *features, wfx_lv2_terms terms,
+void wfx_lv2_features_init(wfx_lv2_features *features, wfx_lv2_options terms,
                            LV2_Worker_Schedule *schedule)
 {
     static LV2_State_Map_Path path_mapper = {NULL, copy_path, copy_path};
@@ -150,7 +151,7 @@ void wfx_lv2_features_init(wfx_lv2_features *features, wfx_lv2_terms terms,
         [FREE_PATH] = &path_freer,
     };
     const bool fixed = terms.min_block_frames == terms.max_block_frames;
-    for (int i = 0; i < WFX_LV2_FEATURE_COUNT - (fixed ? 0 : FIXED_BLOCK_PROMISES); i++) {
+    for (int i = 0; i < WFX_LV2_FEATURE_COUNT - (fixed ? 0 : FIXED_BLOCK_FEATURES); i++) {
         features->features[i] = (LV2_Feature){FEATURES[i], data[i]};
         features->list[i] = &features->features[i];
     }
@@ -158,7 +159,7 @@ void wfx_lv2_features_init(wfx_lv2_features *features, wfx_lv2_terms terms,
 
 void wfx_lv2_features_listen(wfx_lv2_features *features)
 {
-    *features->complaint = '\0';
+    *features->logged_error = '\0';
     features->listening = true;
 }
 

@@ -16,7 +16,7 @@ typedef struct piece {
     const wfx_transport *position;        /* NULL unless the plugin is to be told */
 } piece;
 
-static size_t buffer_bytes(wfx_lv2_role role, wfx_lv2_terms terms)
+static size_t buffer_bytes(wfx_lv2_role role, wfx_lv2_options terms)
 {
     switch (role) {
     case WFX_LV2_AUDIO_IN:
@@ -78,7 +78,7 @@ wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin
 
     wfx_lv2_atoms_init(&instance->atoms);
 
-    const wfx_lv2_terms terms = {
+    const wfx_lv2_options terms = {
         .rate_hz = (float)setup->rate_hz,
         .min_block_frames = info->needs_fixed_blocks ? (int32_t)block_frames : 1,
         .max_block_frames = (int32_t)block_frames,
@@ -89,7 +89,7 @@ wfx_status wfx_lv2_instance_create(const wfx_plugin_info *info, const wfx_plugin
     instance->lilv = lilv_plugin_instantiate(plugin->lilv, setup->rate_hz, instance->features.list);
     if (!instance->lilv)
         return wfx_fail_plugin_activation(setup->rate_hz, block_frames, setup->live,
-                                          instance->features.complaint, err);
+                                          instance->features.logged_error, err);
     wfx_lv2_worker_attach(&instance->worker, instance->lilv);
     return connect_ports(instance, setup->live, err);
 }
@@ -185,7 +185,7 @@ void wfx_lv2_run_silence(wfx_lv2_instance *instance)
               &(piece){.end = (uint32_t)instance->features.terms.max_block_frames});
 }
 
-/* A plugin is told its position only when that is not what it would work out itself. */
+/* The plugin is sent its position only when that differs from what it would compute itself. */
 static bool follow_transport(wfx_lv2_instance *instance, const wfx_plugin_block *block)
 {
     const wfx_transport *now = &block->transport;
@@ -233,7 +233,7 @@ wfx_plugin_report wfx_lv2_run(void *handle, float *const *in, float *const *out,
         now.position = has_moved && now.start == 0 ? &block->transport : NULL;
         set_ports(instance, &now, now.start);
         run_piece(instance, in, out, &now);
-        /* A port holds for a whole call, so a later change waits for the next. */
+        /* A control port has one value for a whole call, so a later change waits for the next. */
         set_ports(instance, &now, now.end);
     }
     return (wfx_plugin_report){.latency_frames = wfx_lv2_latency_frames(instance)};

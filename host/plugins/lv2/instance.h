@@ -12,12 +12,12 @@ typedef struct wfx_lv2_port {
     void *buffer; /* of samples or events; NULL where the role needs none */
 } wfx_lv2_port;
 
-/* What a parameter is to be told in the next run. */
+/* A value to send to a parameter in the next run. */
 typedef struct wfx_lv2_message {
     bool due;
     double number;
     const char *path;
-    bool started_job; /* a file's message did */
+    bool started_job; /* the file's message started a worker job */
 } wfx_lv2_message;
 
 typedef struct wfx_lv2_instance {
@@ -30,7 +30,7 @@ typedef struct wfx_lv2_instance {
     wfx_lv2_message *messages; /* one for each parameter */
     bool messages_due;
     wfx_lv2_atoms atoms;
-    wfx_transport expected; /* as the plugin will have it, if it is told nothing */
+    wfx_transport expected; /* the position that the plugin assumes if it is sent none */
     bool tempo_is_set;      /* by the user, so that its port no longer follows the transport */
 
     wfx_lv2_features features;

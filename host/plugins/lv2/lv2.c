@@ -54,7 +54,8 @@ static void restore_default_state(wfx_lv2_instance *instance)
     if (!lilv_world_ask(wfx_lv2_world(), uri, wfx_lv2_node(LV2_STATE__state), NULL))
         return;
     LilvState *state = lilv_state_new_from_world(wfx_lv2_world(), &wfx_lv2_map, uri);
-    /* A default that fails is no fault of the user's, whose settings may well replace it. */
+    /* An error in the default state is ignored: the user did not cause it, and the user's settings
+     * may replace it. */
     wfx_error ignored;
     if (state)
         wfx_lv2_restore(state, instance->lilv, instance->features.list, &ignored);
@@ -70,8 +71,9 @@ static void set_numbers(wfx_lv2_instance *instance, const wfx_plugin_setup *setu
     }
 }
 
-/* Lets the plugin hear its messages and do the jobs that they start, which it may put off for a
- * run. False if a job failed, which only now can be put down to one state or file. */
+/* Runs the plugin so that it reads its messages and finishes the worker jobs that they start, which
+ * it may delay by a run. Returns false if a job failed. Only at this point can a failure be traced
+ * to one state or file. */
 static bool finish_jobs(wfx_lv2_instance *instance)
 {
     instance->worker.job_failed = false;
@@ -106,7 +108,7 @@ static wfx_status start(wfx_lv2_instance *instance, const wfx_plugin_setup *setu
     if (status != WFX_OK)
         wfx_error_set(err, "%s: %s%s; check the files that it names, or save it again",
                       setup->state_path ? setup->state_path : setup->preset, err->message,
-                      status == WFX_ERR_FILE ? "" : instance->features.complaint);
+                      status == WFX_ERR_FILE ? "" : instance->features.logged_error);
     return status;
 }
 
@@ -121,12 +123,12 @@ static bool send_file(wfx_lv2_instance *instance, uint32_t parameter, const char
     if (done)
         return true;
 
-    /* In some releases of x42's IR Convolver the worker rejects every such message, with no
-     * complaint about the file, and yet the same property works as state. */
-    return !*features->complaint &&
+    /* In some releases of x42's IR Convolver the worker rejects every such message, with no error
+     * about the file, and yet the same property works as state. */
+    return !*features->logged_error &&
            wfx_lv2_restore_path(instance->plugin->parameters[parameter].property, path,
                                 instance->lilv, features->list) &&
-           finish_jobs(instance) && !*features->complaint;
+           finish_jobs(instance) && !*features->logged_error;
 }
 
 static wfx_status load_file(wfx_lv2_instance *instance, const wfx_plugin_setting *setting,
@@ -140,7 +142,7 @@ static wfx_status load_file(wfx_lv2_instance *instance, const wfx_plugin_setting
     if (!send_file(instance, control->id - instance->plugin->port_count, setting->path))
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: the plugin could not load it%s; give %s= a file that it can read",
-                        setting->path, instance->features.complaint, control->symbol);
+                        setting->path, instance->features.logged_error, control->symbol);
     return WFX_OK;
 }
 
@@ -176,7 +178,7 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     return status;
 }
 
-/* The worker does the jobs, so there is only to tell of them. */
+/* The worker does the jobs, so this only reports whether there were any. */
 static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error *err)
 {
     (void)between_runs, (void)err;
@@ -185,7 +187,8 @@ static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error 
     return WFX_OK;
 }
 
-/* Its state names the file; or it saves no state, and the file's message started a job. */
+/* The plugin has the file if its state names it; or it saves no state, and the file's message
+ * started a job. */
 static bool shows_file(void *handle, const wfx_plugin_setting *setting)
 {
     const wfx_lv2_instance *instance = handle;

@@ -26,7 +26,8 @@ static const LilvPlugin *find(LilvWorld *world, const char *uri)
     return NULL;
 }
 
-/* Adds to a list all that the plugin demands under a property, and is not given. */
+/* Lists the features or options that the plugin requires under a property, and that warpfx
+ * lacks. */
 static void list_unmet(const LilvPlugin *lilv, const char *property, bool (*given)(const char *),
                        wfx_error *list)
 {
@@ -52,7 +53,8 @@ static wfx_status check_demands(const LilvPlugin *lilv, wfx_error *err)
     return WFX_OK;
 }
 
-/* Ahead of lilv, which would print why it failed, and unload the code with the last instance. */
+/* The binary is loaded here first, because lilv would print why it failed, and unload the code with
+ * the last instance. */
 static wfx_status load_code(const LilvPlugin *lilv, wfx_error *err)
 {
     const LilvNode *uri = lilv_plugin_get_library_uri(lilv);
@@ -68,7 +70,7 @@ static wfx_status load_code(const LilvPlugin *lilv, wfx_error *err)
 
 static uint32_t block_bound(const LilvPlugin *lilv, const char *property, uint32_t otherwise)
 {
-    const double frames = wfx_lv2_take_number(wfx_lv2_ask(lilv_plugin_get_uri(lilv), property), 0);
+    const double frames = wfx_lv2_take_number(wfx_lv2_get(lilv_plugin_get_uri(lilv), property), 0);
     return frames >= 1 && frames <= WFX_MAX_BLOCK_FRAMES ? (uint32_t)frames : otherwise;
 }
 
@@ -79,7 +81,8 @@ static void describe_blocks(wfx_lv2_plugin *plugin, wfx_plugin_info *info)
     plugin->max_block_frames =
         block_bound(lilv, LV2_BUF_SIZE__maxBlockLength, WFX_MAX_BLOCK_FRAMES);
 
-    /* A mere wish for coarse blocks counts, as some convolvers fall silent without them. */
+    /* Coarse blocks are given even if that feature is only optional, as some convolvers fall silent
+     * without them. */
     LilvNodes *required = lilv_plugin_get_required_features(lilv);
     info->needs_fixed_blocks =
         info->min_block_frames > 1 ||
@@ -100,7 +103,7 @@ static wfx_status read_data(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_e
                         "the plugin's description is broken (%s); install it again",
                         *capture.first_line ? capture.first_line : "it has no name or no ports");
 
-    info->name = wfx_lv2_take_text(wfx_lv2_ask(lilv_plugin_get_uri(plugin->lilv), DOAP_NAME));
+    info->name = wfx_lv2_take_text(wfx_lv2_get(lilv_plugin_get_uri(plugin->lilv), DOAP_NAME));
     if (!info->name)
         info->name = strdup(lilv_node_as_uri(lilv_plugin_get_uri(plugin->lilv)));
     if (!info->name)

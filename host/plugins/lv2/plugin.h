@@ -45,7 +45,7 @@ wfx_status wfx_lv2_describe(const char *const *selectors, wfx_plugin_info *info,
  */
 wfx_status wfx_lv2_describe_ports(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_error *err);
 
-/* Follows the ports. Errors: WFX_ERR_MEMORY. */
+/* Call it after wfx_lv2_describe_ports(). Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_lv2_describe_controls(wfx_lv2_plugin *plugin, wfx_plugin_info *info, wfx_error *err);
 
 #endif

@@ -10,21 +10,21 @@
 
 #include "host/plugins/lv2/plugin.h"
 
-/* The least leaves room for a block's events, and a message that holds the longest path. */
+/* The minimum has room for a block's events, and a message that holds the longest path. */
 enum { MIN_EVENT_BYTES = 1 << 17, MAX_EVENT_BYTES = 1 << 28 };
 
 static bool is_optional(const LilvNode *port)
 {
-    return wfx_lv2_says(port, LV2_CORE__portProperty, LV2_CORE__connectionOptional);
+    return wfx_lv2_has_value(port, LV2_CORE__portProperty, LV2_CORE__connectionOptional);
 }
 
 static bool is_side_chain(const LilvPlugin *lilv, const LilvNode *port)
 {
-    LilvNode *group = wfx_lv2_ask(port, LV2_PORT_GROUPS__group);
-    LilvNode *served = group ? wfx_lv2_ask(group, LV2_PORT_GROUPS__sideChainOf) : NULL;
-    LilvNode *main_group = wfx_lv2_ask(lilv_plugin_get_uri(lilv), LV2_PORT_GROUPS__mainInput);
+    LilvNode *group = wfx_lv2_get(port, LV2_PORT_GROUPS__group);
+    LilvNode *served = group ? wfx_lv2_get(group, LV2_PORT_GROUPS__sideChainOf) : NULL;
+    LilvNode *main_group = wfx_lv2_get(lilv_plugin_get_uri(lilv), LV2_PORT_GROUPS__mainInput);
     const bool side_chain =
-        wfx_lv2_says(port, LV2_CORE__portProperty, LV2_CORE_PREFIX "isSideChain") || served ||
+        wfx_lv2_has_value(port, LV2_CORE__portProperty, LV2_CORE_PREFIX "isSideChain") || served ||
         (main_group && is_optional(port) && !lilv_node_equals(group, main_group));
     lilv_node_free(main_group);
     lilv_node_free(served);
@@ -37,8 +37,9 @@ static wfx_lv2_role role_of(const LilvPlugin *lilv, const LilvPort *port)
     const LilvNode *node = lilv_port_get_node(lilv, port);
     const bool input = lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_CORE__InputPort));
     if (lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_CORE__ControlPort)))
-        return wfx_lv2_says(node, LV2_CORE__designation, LV2_CORE__freeWheeling) ? WFX_LV2_FREEWHEEL
-                                                                                 : WFX_LV2_VALUE;
+        return wfx_lv2_has_value(node, LV2_CORE__designation, LV2_CORE__freeWheeling)
+                   ? WFX_LV2_FREEWHEEL
+                   : WFX_LV2_VALUE;
     if (lilv_port_is_a(lilv, port, wfx_lv2_node(LV2_CORE__AudioPort))) {
         if (!input)
             return WFX_LV2_AUDIO_OUT;
@@ -55,26 +56,27 @@ static void note_special(wfx_lv2_plugin *plugin, uint32_t index, const LilvNode 
 {
     const wfx_lv2_role role = plugin->roles[index];
     if (role == WFX_LV2_VALUE &&
-        (wfx_lv2_says(port, LV2_CORE__designation, LV2_CORE__latency) ||
-         wfx_lv2_says(port, LV2_CORE__portProperty, LV2_CORE__reportsLatency)))
+        (wfx_lv2_has_value(port, LV2_CORE__designation, LV2_CORE__latency) ||
+         wfx_lv2_has_value(port, LV2_CORE__portProperty, LV2_CORE__reportsLatency)))
         plugin->latency_port = index;
 
     if (role == WFX_LV2_EVENTS_IN &&
         (plugin->message_port == WFX_LV2_NO_PORT ||
-         wfx_lv2_says(port, LV2_CORE__designation, LV2_CORE__control) ||
-         wfx_lv2_says(port, LV2_ATOM__supports, LV2_PATCH__Message)))
+         wfx_lv2_has_value(port, LV2_CORE__designation, LV2_CORE__control) ||
+         wfx_lv2_has_value(port, LV2_ATOM__supports, LV2_PATCH__Message)))
         plugin->message_port = index;
 
     if (role == WFX_LV2_EVENTS_IN && plugin->midi_port == WFX_LV2_NO_PORT &&
-        wfx_lv2_says(port, LV2_ATOM__supports, LV2_MIDI__MidiEvent))
+        wfx_lv2_has_value(port, LV2_ATOM__supports, LV2_MIDI__MidiEvent))
         plugin->midi_port = index;
-    if (role == WFX_LV2_EVENTS_IN && wfx_lv2_says(port, LV2_ATOM__supports, LV2_TIME__Position))
+    if (role == WFX_LV2_EVENTS_IN &&
+        wfx_lv2_has_value(port, LV2_ATOM__supports, LV2_TIME__Position))
         plugin->position_port = index;
     if (role == WFX_LV2_VALUE &&
-        wfx_lv2_says(port, LV2_CORE__designation, LV2_TIME__beatsPerMinute))
+        wfx_lv2_has_value(port, LV2_CORE__designation, LV2_TIME__beatsPerMinute))
         plugin->tempo_port = index;
 
-    const double bytes = wfx_lv2_take_number(wfx_lv2_ask(port, LV2_RESIZE_PORT__minimumSize), 0);
+    const double bytes = wfx_lv2_take_number(wfx_lv2_get(port, LV2_RESIZE_PORT__minimumSize), 0);
     plugin->event_bytes = (uint32_t)fmin(fmax(bytes, plugin->event_bytes), MAX_EVENT_BYTES);
 }
 

@@ -15,9 +15,9 @@
 /* NULL if it has none. It may be in the manifest, which spares reading the preset itself. */
 static LilvNode *label_of(const LilvNode *preset)
 {
-    LilvNode *label = wfx_lv2_ask(preset, LILV_NS_RDFS "label");
+    LilvNode *label = wfx_lv2_get(preset, LILV_NS_RDFS "label");
     if (!label && lilv_world_load_resource(wfx_lv2_world(), preset) > 0)
-        label = wfx_lv2_ask(preset, LILV_NS_RDFS "label");
+        label = wfx_lv2_get(preset, LILV_NS_RDFS "label");
     return label;
 }
 
@@ -37,7 +37,7 @@ static char *name_of(const LilvNodes *presets, const LilvNode *preset)
     return name;
 }
 
-/* With every label read, so that shared ones show. */
+/* Loads every preset's label, so that duplicates can be found. */
 static LilvNodes *presets_of(const LilvPlugin *lilv)
 {
     LilvNodes *presets = lilv_plugin_get_related(lilv, wfx_lv2_node(LV2_PRESETS__Preset));
@@ -126,7 +126,8 @@ wfx_status wfx_lv2_read_state(const LilvPlugin *lilv, const char *path, LilvStat
     if (status != WFX_OK)
         return status;
 
-    /* After a syntax error lilv returns what it has read so far; only its complaint tells. */
+    /* After a syntax error lilv returns what it has read so far; only its message on standard error
+     * shows the failure. */
     wfx_stderr_capture capture;
     wfx_stderr_capture_begin(&capture);
     *state = lilv_state_new_from_file(wfx_lv2_world(), &wfx_lv2_map, NULL, file);

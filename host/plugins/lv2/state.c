@@ -1,5 +1,5 @@
-/* lilv drops the plugin's verdict on a state, and plugins pass over a missing file in silence. So
- * lilv restores a go-between, which watches what the real plugin fetches and answers. */
+/* lilv discards the status that the plugin's restore() returns, and plugins ignore a missing file.
+ * So lilv restores a proxy instance, which records what the real plugin retrieves and returns. */
 #include "host/plugins/lv2/state.h"
 
 #include <errno.h>
@@ -10,18 +10,18 @@
 
 #include "host/plugins/lv2/urids.h"
 
-typedef struct go_between {
+typedef struct proxy {
     LilvInstance *instance;
     LV2_State_Retrieve_Function retrieve;
     LV2_State_Handle source;
     wfx_status status;
     wfx_error *err;
-} go_between;
+} proxy;
 
 static const void *retrieve(LV2_State_Handle handle, uint32_t key, size_t *size, uint32_t *type,
                             uint32_t *flags)
 {
-    go_between *between = handle;
+    proxy *between = handle;
     size_t own_size = 0;
     uint32_t own_type = 0, own_flags = 0;
     type = type ? type : &own_type;
@@ -39,18 +39,18 @@ static LV2_State_Status restore(LV2_Handle handle, LV2_State_Retrieve_Function f
                                 LV2_State_Handle source, uint32_t flags,
                                 const LV2_Feature *const *features)
 {
-    go_between *between = handle;
+    proxy *between = handle;
     between->retrieve = from_source;
     between->source = source;
     const LV2_State_Interface *real =
         lilv_instance_get_extension_data(between->instance, LV2_STATE__interface);
     if (!real || !real->restore)
         return LV2_STATE_SUCCESS;
-    const LV2_State_Status verdict = real->restore(lilv_instance_get_handle(between->instance),
-                                                   retrieve, between, flags, features);
-    if (verdict != LV2_STATE_SUCCESS && between->status == WFX_OK)
+    const LV2_State_Status plugin_status = real->restore(
+        lilv_instance_get_handle(between->instance), retrieve, between, flags, features);
+    if (plugin_status != LV2_STATE_SUCCESS && between->status == WFX_OK)
         between->status = wfx_fail(between->err, WFX_ERR_CONTENT, "the plugin refused it");
-    return verdict;
+    return plugin_status;
 }
 
 static const void *extension_data(const char *uri)
@@ -63,7 +63,7 @@ wfx_status wfx_lv2_restore(const LilvState *state, LilvInstance *instance,
                            const LV2_Feature *const *features, wfx_error *err)
 {
     static const LV2_Descriptor DESCRIPTOR = {.extension_data = extension_data};
-    go_between between = {.instance = instance, .err = err};
+    proxy between = {.instance = instance, .err = err};
     LilvInstance stand_in = {.lv2_descriptor = &DESCRIPTOR, .lv2_handle = &between};
     if (lilv_state_get_num_properties(state) > 0)
         lilv_state_restore(state, &stand_in, NULL, NULL, 0, features);
@@ -93,7 +93,7 @@ bool wfx_lv2_restore_path(LV2_URID key, const char *path, LilvInstance *instance
                           const LV2_Feature *const *features)
 {
     wfx_error unused;
-    go_between between = {.instance = instance, .err = &unused};
+    proxy between = {.instance = instance, .err = &unused};
     lone_path only = {.key = key, .path = path};
     restore(&between, retrieve_lone_path, &only, 0, features);
     return only.fetched && between.status == WFX_OK;

@@ -10,7 +10,7 @@ void wfx_stderr_capture_begin(wfx_stderr_capture *capture)
 {
     *capture = (wfx_stderr_capture){.standard_error = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
     capture->caught = capture->standard_error < 0 ? -1 : memfd_create("lilv", MFD_CLOEXEC);
-    /* Another thread's message would be lost, and taken for a complaint. */
+    /* Without the lock, another thread's message would be lost, and mistaken for lilv's. */
     flockfile(stderr);
     fflush(stderr);
     if (capture->caught >= 0)

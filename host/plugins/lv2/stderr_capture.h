@@ -1,4 +1,4 @@
-/* lilv and its parser report only by printing, so standard error is borrowed while they read. */
+/* lilv and its parser report only by printing, so standard error is redirected while they read. */
 #ifndef WFX_PLUGINS_LV2_STDERR_CAPTURE_H
 #define WFX_PLUGINS_LV2_STDERR_CAPTURE_H
 

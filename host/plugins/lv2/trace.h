@@ -1,4 +1,4 @@
-/* What an LV2 plugin's sound rests on: its bundle, its binary, and a state with its files. */
+/* What an LV2 plugin's sound depends on: its bundle, its binary, and a state with its files. */
 #ifndef WFX_PLUGINS_LV2_TRACE_H
 #define WFX_PLUGINS_LV2_TRACE_H
 

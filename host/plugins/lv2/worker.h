@@ -41,7 +41,7 @@ void wfx_lv2_worker_attach(wfx_lv2_worker *worker, const LilvInstance *instance)
 /* Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_lv2_worker_start_thread(wfx_lv2_worker *worker, wfx_error *err);
 
-/* Follows every run. [audio-thread] */
+/* Call it after every run. [audio-thread] */
 void wfx_lv2_worker_end_run(wfx_lv2_worker *worker);
 
 /* Whether the plugin has handed off a job since the last call. [set-up] */

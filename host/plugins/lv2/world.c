@@ -99,12 +99,12 @@ const LilvNode *wfx_lv2_node(const char *uri)
     return nodes[urid];
 }
 
-LilvNode *wfx_lv2_ask(const LilvNode *subject, const char *property)
+LilvNode *wfx_lv2_get(const LilvNode *subject, const char *property)
 {
     return lilv_world_get(world, subject, wfx_lv2_node(property), NULL);
 }
 
-bool wfx_lv2_says(const LilvNode *subject, const char *property, const char *value)
+bool wfx_lv2_has_value(const LilvNode *subject, const char *property, const char *value)
 {
     return lilv_world_ask(world, subject, wfx_lv2_node(property), wfx_lv2_node(value));
 }

@@ -16,10 +16,10 @@ void wfx_lv2_locate(const char *uri, char path[static PATH_MAX]);
 const LilvNode *wfx_lv2_node(const char *uri);
 
 /* One value of a property, or NULL. Free it with lilv_node_free(). */
-LilvNode *wfx_lv2_ask(const LilvNode *subject, const char *property);
+LilvNode *wfx_lv2_get(const LilvNode *subject, const char *property);
 
 /* Whether the property has this URI among its values. */
-bool wfx_lv2_says(const LilvNode *subject, const char *property, const char *value);
+bool wfx_lv2_has_value(const LilvNode *subject, const char *property, const char *value);
 
 /* Accepts NULL. */
 bool wfx_lv2_is(const LilvNode *node, const char *uri);

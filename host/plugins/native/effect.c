@@ -75,7 +75,7 @@ static wfx_status start(const instance *self, wfx_domain domain, wfx_setup setup
     return status;
 }
 
-/* The engine tells a path's domain only by which path it calls. */
+/* A path's functions are not passed their domain, so each domain needs its own set. */
 #define DEFINE_DOMAIN(name, domain)                                                           \
     static void plan_##name(const void *effect, const wfx_request *request, wfx_stage *stage) \
     {                                                                                         \

@@ -30,7 +30,7 @@ static wfx_status open_library(const char *path, void **library, wfx_error *err)
         *library = dlopen(whole, RTLD_NOW | RTLD_LOCAL);
     if (status == WFX_OK && !*library)
         status = wfx_fail(err, WFX_ERR_CONTENT,
-                          "is no shared object that loads here (%s); name the .so that "
+                          "cannot be loaded as a shared object (%s); name the .so that "
                           "warpfx_add_plugin() built for this machine",
                           dlerror());
     free(whole);
@@ -138,7 +138,7 @@ wfx_status wfx_native_load(const char *path, const wfx_descriptor **out, wfx_err
     pthread_mutex_unlock(&lock);
     if (status == WFX_OK)
         return WFX_OK;
-    /* So that a live chain reads the file anew once it has been mended. */
+    /* So that a live chain reads the file anew once it has been fixed. */
     if (library)
         dlclose(library);
     return wfx_fail(err, status, "%s: %s", path, err->message);

@@ -71,7 +71,7 @@ static wfx_status check_param(const wfx_param *param, const wfx_path *cpu, wfx_e
     else if ((numeric || param->type == WFX_PARAM_ROWS) && !(param->min < param->max))
         fault = "has no range; set min below max";
     else if (param->type == WFX_PARAM_CHOICE && !(param->words && *param->words))
-        fault = "is a choice of nothing; list its words, ending in NULL";
+        fault = "is a choice with no words; list its words, ending in NULL";
     else if (param->glides && !cpu->set && !cpu->glide)
         fault = "glides, but the paths have no glide(); add it to each";
     else if (param->glides && cpu->glide && param->type > WFX_PARAM_SWITCH)

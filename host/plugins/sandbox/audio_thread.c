@@ -10,7 +10,7 @@
 
 #include "host/base/denormals.h"
 
-static void obey(const wfx_audio_thread *self, const wfx_command *command)
+static void apply_command(const wfx_audio_thread *self, const wfx_command *command)
 {
     const wfx_path *path = &wfx_adapter_path;
     if (command->type == WFX_COMMAND_LOCATE)
@@ -29,7 +29,7 @@ static void run_call(const wfx_audio_thread *self)
     const wfx_exchange *exchange = &self->exchange;
     wfx_shared *shared = exchange->shared;
     for (size_t i = 0; i < shared->command_count; i++)
-        obey(self, &exchange->commands[i]);
+        apply_command(self, &exchange->commands[i]);
 
     const uint32_t frames = shared->frames, block_frames = self->adapted->setup.block_frames;
     const wfx_bus in = wfx_exchange_bus(exchange->in, shared->domain, frames);

@@ -22,7 +22,7 @@ struct wfx_child {
     int socket, prints;
     pthread_t relay;
     bool has_relay;
-    wfx_phrase fate; /* empty until it has been killed */
+    wfx_phrase exit_cause; /* empty until it has been killed */
     wfx_child *next;
 };
 
@@ -37,7 +37,8 @@ static void close_if_open(int file)
         close(file);
 }
 
-/* The socket tells when to end, as something that the plugin started may keep the pipe open. */
+/* The thread ends when the socket closes, as something that the plugin started may keep the pipe
+ * open. */
 static void *relay_prints(void *argument)
 {
     const wfx_child *self = argument;
@@ -151,7 +152,7 @@ static bool await_reply(const wfx_child *self, const wfx_child_request *request,
     return false;
 }
 
-static void hear(wfx_child_request *request)
+static void handle_reply(wfx_child_request *request)
 {
     const wfx_message_type type = request->message.type;
     const wfx_tracer *tracer = request->tracer;
@@ -179,8 +180,7 @@ wfx_status wfx_child_ask(wfx_child *self, wfx_child_request *request, wfx_error 
     wfx_message *message = &request->message;
     if (message->has_failed)
         return wfx_out_of_memory(err);
-    const unsigned seconds =
-        request->patience_seconds ? request->patience_seconds : WFX_HANG_SECONDS;
+    const unsigned seconds = request->timeout_seconds ? request->timeout_seconds : WFX_HANG_SECONDS;
     bool hangs = false;
     for (bool talks = wfx_message_send(message, self->socket); talks;) {
         hangs = !await_reply(self, request, seconds);
@@ -190,9 +190,9 @@ wfx_status wfx_child_ask(wfx_child *self, wfx_child_request *request, wfx_error 
         if (talks && message->type == WFX_REPLY_FAILED)
             return take_failure(message, err);
         if (talks)
-            hear(request);
+            handle_reply(request);
     }
-    return wfx_child_blame(request->title, wfx_child_kill(self, hangs ? seconds : 0).text, err);
+    return wfx_child_fail(request->title, wfx_child_kill(self, hangs ? seconds : 0).text, err);
 }
 
 int wfx_child_socket(const wfx_child *self)
@@ -217,10 +217,10 @@ static void unlist(const wfx_child *self)
 
 wfx_phrase wfx_child_kill(wfx_child *self, unsigned hung_seconds)
 {
-    if (*self->fate.text || !self->id || self->parent_id != getpid())
-        return self->fate;
+    if (*self->exit_cause.text || !self->id || self->parent_id != getpid())
+        return self->exit_cause;
     unlist(self);
-    /* One that is already on its way out keeps its own status. */
+    /* A child that is already exiting keeps its own exit status. */
     kill(-self->id, SIGKILL);
     kill(self->id, SIGKILL);
     int status = 0;
@@ -231,22 +231,22 @@ wfx_phrase wfx_child_kill(wfx_child *self, unsigned hung_seconds)
         pthread_join(self->relay, NULL);
 
     if (hung_seconds)
-        wfx_phrase_add(&self->fate, "hung for %u s", hung_seconds);
+        wfx_phrase_add(&self->exit_cause, "hung for %u s", hung_seconds);
     else if (!WIFSIGNALED(status))
-        wfx_phrase_add(&self->fate, "ended its process");
+        wfx_phrase_add(&self->exit_cause, "ended its process");
     else if (WTERMSIG(status) == SIGXCPU)
-        wfx_phrase_add(&self->fate, "hung");
+        wfx_phrase_add(&self->exit_cause, "hung");
     else if (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)
-        wfx_phrase_add(&self->fate, "was killed");
+        wfx_phrase_add(&self->exit_cause, "was killed");
     else
-        wfx_phrase_add(&self->fate, "crashed (%s)", strsignal(WTERMSIG(status)));
-    return self->fate;
+        wfx_phrase_add(&self->exit_cause, "crashed (%s)", strsignal(WTERMSIG(status)));
+    return self->exit_cause;
 }
 
-wfx_status wfx_child_blame(const char *title, const char *fate, wfx_error *err)
+wfx_status wfx_child_fail(const char *title, const char *exit_cause, wfx_error *err)
 {
     return wfx_fail(err, WFX_ERR_CONTENT, "the plugin '%s' %s; leave it out, or try other settings",
-                    title, fate);
+                    title, exit_cause);
 }
 
 void wfx_child_destroy(wfx_child *self)

@@ -19,15 +19,15 @@ wfx_status wfx_child_spawn(const char *title, wfx_child **out, wfx_error *err);
 typedef struct wfx_child_request {
     wfx_message message;          /* which the answer replaces; the caller releases it */
     const char *title;            /* of the plugin, for errors */
-    unsigned patience_seconds;    /* without a reply; 0 for WFX_HANG_SECONDS */
+    unsigned timeout_seconds;     /* without a reply; 0 for WFX_HANG_SECONDS */
     const atomic_bool *cancelled; /* may be NULL */
 
-    /* Each may be NULL. They hear the replies that come before the answer. */
+    /* Each may be NULL. They receive the replies that come before the answer. */
     const wfx_host *host;
     const wfx_tracer *tracer;
 } wfx_child_request;
 
-/* A child that does not answer is killed. Errors: its own, and wfx_child_blame()'s. */
+/* A child that does not answer is killed. Errors: its own, and wfx_child_fail()'s. */
 wfx_status wfx_child_ask(wfx_child *self, wfx_child_request *request, wfx_error *err);
 
 /* poll() finds it hung up once the child has gone. */
@@ -36,12 +36,13 @@ int wfx_child_socket(const wfx_child *self);
 /* False, too, in a fork of the process that started it. */
 bool wfx_child_is_alive(const wfx_child *self);
 
-/* Kills the child and all that it started, unless that was done, and passes on its last prints.
- * Returns what became of it, such as "crashed (Aborted)". `hung_seconds` is 0 unless it hung. */
+/* Kills the child and all that it started, unless that was done, and passes on its last output.
+ * Returns the cause of its exit, such as "crashed (Aborted)". `hung_seconds` is 0 unless it
+ * hung. */
 wfx_phrase wfx_child_kill(wfx_child *self, unsigned hung_seconds);
 
-/* The error for such a fate. Returns WFX_ERR_CONTENT. */
-wfx_status wfx_child_blame(const char *title, const char *fate, wfx_error *err);
+/* Sets the error for a child that exited with this cause. Returns WFX_ERR_CONTENT. */
+wfx_status wfx_child_fail(const char *title, const char *exit_cause, wfx_error *err);
 
 /* Kills it too. Accepts NULL. */
 void wfx_child_destroy(wfx_child *self);

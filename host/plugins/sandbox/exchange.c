@@ -14,7 +14,7 @@
 
 enum {
     CACHE_LINE_BYTES = 64,
-    AMPLE_FRAMES = 16384, /* in a call, for the trip's cost to vanish */
+    AMPLE_FRAMES = 16384, /* per call, which makes the cost of a round trip negligible */
 };
 
 wfx_status wfx_exchange_map(wfx_exchange *self, int file, const wfx_adapted *adapted,
@@ -81,10 +81,11 @@ void wfx_exchange_post(const wfx_exchange *self)
     futex(&self->shared->asked, FUTEX_WAKE, 1, NULL);
 }
 
-/* Returns whether the wait is over, as it is unless the kernel lacks such locks. */
+/* Waits on a priority-inheriting futex. Returns false if the kernel has none, and the caller must
+ * then wait in another way. */
 static bool lend_priority(wfx_shared *shared, double deadline_seconds)
 {
-    /* This operation knows only the wall clock. */
+    /* FUTEX_LOCK_PI takes its time-out on CLOCK_REALTIME only. */
     const struct timespec until =
         time_of(wfx_clock_seconds(CLOCK_REALTIME) + (deadline_seconds - wfx_seconds()));
     return shared->lock == 0 || futex(&shared->lock, FUTEX_LOCK_PI, 0, &until) == 0 ||

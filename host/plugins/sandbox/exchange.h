@@ -1,10 +1,10 @@
-/* The memory that the host's audio thread shares with a child's, and their turns at it. The host
- * writes a call and asks; the child runs it and answers.
+/* The memory that the host's audio thread shares with a child's, and how they take turns to use it.
+ * The host writes a call and asks; the child runs it and answers.
  *
  * Live, the call is much like one within the process. The child's thread is kept on the caller's
  * core, so no idle core has to wake and the samples stay in cache. The caller waits for a
- * priority-inheriting lock that it has put in the child's name, so the kernel runs the child at the
- * caller's priority until it answers, dies or misses the deadline, and no longer. */
+ * priority-inheriting lock that it has marked as owned by the child, so the kernel runs the child
+ * at the caller's priority until it answers, dies or misses the deadline, and no longer. */
 #ifndef WFX_PLUGINS_SANDBOX_EXCHANGE_H
 #define WFX_PLUGINS_SANDBOX_EXCHANGE_H
 
@@ -26,7 +26,7 @@ typedef struct wfx_shared {
     atomic_uint asked, answered; /* counts of calls, and futexes */
     atomic_uint lock;            /* a futex that holds a thread's id */
     atomic_bool is_awaited;      /* the host sleeps on `answered` */
-    atomic_uint progress;        /* moves with each of the plugin's blocks */
+    atomic_uint progress;        /* incremented for each of the plugin's blocks */
     atomic_uint latency_moved;   /* as the path's serve() last said */
 
     /* The call. */

@@ -1,5 +1,5 @@
-/* In a child: lets the audio thread of a render have a job done by the main thread, which made the
- * plugin. A VST3 controller expects no other. */
+/* In a child: lets the audio thread of a render run a job on the main thread, which made the
+ * plugin. A VST3 controller must be called only from that thread. */
 #ifndef WFX_PLUGINS_SANDBOX_MAIN_THREAD_H
 #define WFX_PLUGINS_SANDBOX_MAIN_THREAD_H
 

@@ -1,6 +1,6 @@
 /* What the host and a plugin's child process say to each other over their socket. Both are the same
- * program, so values travel as they lie in memory. One function both writes and reads a value, so
- * that the two sides cannot disagree. [set-up] */
+ * program, so values are sent in their in-memory layout. One function both writes and reads a
+ * value, so that the two sides cannot disagree. [set-up] */
 #ifndef WFX_PLUGINS_SANDBOX_MESSAGE_H
 #define WFX_PLUGINS_SANDBOX_MESSAGE_H
 

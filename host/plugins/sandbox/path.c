@@ -15,7 +15,7 @@ typedef struct proxy {
     wfx_supervisor supervisor;
     double deadline_seconds;
 
-    /* Commands wait here for the next call that the child is there to take. */
+    /* Commands are queued here until a call reaches the child. */
     wfx_command *commands;
     size_t command_count;
     bool has_lost_commands;
@@ -59,8 +59,8 @@ static void append(proxy *self, wfx_command command)
         self->has_lost_commands = true;
 }
 
-/* The latest values, in place of commands that are too old or too many. */
-static void sum_up_commands(proxy *self)
+/* Replaces commands that are too old or too many with the latest value of each control. */
+static void coalesce_commands(proxy *self)
 {
     const wfx_supervisor *supervisor = &self->supervisor;
     self->command_count = 0;
@@ -89,7 +89,7 @@ static bool call_child(proxy *self, wfx_bus in, uint32_t frames)
     if (!wfx_exchange_is_idle(exchange, thread))
         return false;
     if (self->has_lost_commands || thread != self->last_thread)
-        sum_up_commands(self);
+        coalesce_commands(self);
     self->last_thread = thread;
 
     wfx_shared *shared = exchange->shared;
@@ -108,7 +108,7 @@ static bool call_child(proxy *self, wfx_bus in, uint32_t frames)
     return answered;
 }
 
-/* Offline, none is lost: those that wait go ahead, in a call of no frames. */
+/* Offline, no command may be lost, so a full queue is sent first, in a call of 0 frames. */
 static void add_command(proxy *self, wfx_command command)
 {
     const wfx_exchange *exchange = &self->supervisor.exchange;
@@ -156,10 +156,10 @@ static wfx_status explain(const proxy *self, bool answered, wfx_error *err)
     const char *name = supervisor->adapted->info->name;
     const wfx_shared *shared = supervisor->exchange.shared;
     if (!supervisor->audio_thread)
-        return wfx_child_blame(name, supervisor->fate.text, err);
+        return wfx_child_fail(name, supervisor->exit_cause.text, err);
     /* A restart that is refused is all that can fail in the child's process(). */
     if (!answered || shared->status != WFX_ERR_CONTENT)
-        return wfx_child_blame(name, "overwrote memory that is not its own", err);
+        return wfx_child_fail(name, "overwrote memory that is not its own", err);
     return wfx_fail(err, WFX_ERR_CONTENT, "%.*s", (int)sizeof err->message - 1,
                     shared->err.message);
 }

@@ -6,7 +6,7 @@
 #include "host/plugins/sandbox/sandbox.h"
 
 struct wfx_remote {
-    wfx_format format; /* stands in for the real one */
+    wfx_format format; /* a proxy for the real format */
     const char *selectors[WFX_MAX_SELECTORS];
     _Atomic(wfx_child *) spare;
 };
@@ -17,7 +17,7 @@ static wfx_status load(const wfx_remote *self, wfx_child_request request, wfx_pl
 {
     wfx_status status = wfx_child_spawn(request.title, out, err);
     request.message = (wfx_message){.type = WFX_REQUEST_LOAD};
-    request.patience_seconds = WFX_LOAD_SECONDS;
+    request.timeout_seconds = WFX_LOAD_SECONDS;
     wfx_message_text(&request.message, &wfx_message_version);
     wfx_message_text(&request.message, &self->format.name);
     for (size_t i = 0; i < WFX_MAX_SELECTORS; i++)

@@ -228,7 +228,7 @@ static bool answer(server *self)
     return sent;
 }
 
-/* With all that the plugin has started. */
+/* Ends this process, and every process that the plugin has started. */
 static _Noreturn void end_process(void)
 {
     if (getpgrp() == getpid())
@@ -236,8 +236,8 @@ static _Noreturn void end_process(void)
     _exit(EXIT_FAILURE);
 }
 
-/* PR_SET_PDEATHSIG also fires when just the host's thread that started it ends, so it cannot kill.
- */
+/* PR_SET_PDEATHSIG also fires when just the host's thread that started it ends, so its signal must
+ * not be fatal. */
 static void *end_with_host(void *unused)
 {
     (void)unused;
@@ -249,7 +249,7 @@ static void *end_with_host(void *unused)
 static void prepare_process(void)
 {
     prctl(PR_SET_NAME, "warpfx-sandbox");
-    prctl(PR_SET_PDEATHSIG, SIGCONT); /* one that is stopped must see its host go */
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* a stopped child must wake when its host exits */
     fcntl(WFX_CHILD_SOCKET, F_SETFD, FD_CLOEXEC);
     syscall(SYS_close_range, WFX_CHILD_SOCKET + 1, ~0U, 0);
     /* A crash must end it at once. Only a limit of 1 stops a dump that would go to a program. */

@@ -19,8 +19,8 @@ enum {
     TICKS_PER_SECOND = 4, /* they are counted, so that time spent suspended is not */
     LIVE_HANG_SECONDS = 1,
     LIVE_STOP_SECONDS = 2,
-    /* A plugin that keeps failing waits ever longer for its restart, until it has lasted a while.
-     */
+    /* A plugin that keeps failing waits longer for each restart, until it has run for a while
+     * without failing. */
     LONGEST_PAUSE_SECONDS = 32,
     STABLE_SECONDS = 10,
 };
@@ -85,7 +85,7 @@ static wfx_status start_child(wfx_supervisor *self, wfx_error *err)
     return status;
 }
 
-/* If nobody has taken the earlier news, the oldest goes. */
+/* If the queue is full, the oldest item is dropped. */
 static void add_news(wfx_supervisor *self, const wfx_sandbox_news *news)
 {
     if (self->news_count == WFX_MAX_NEWS)
@@ -100,7 +100,8 @@ static void tell(wfx_supervisor *self, const wfx_sandbox_news *news)
     pthread_mutex_unlock(&self->lock);
 }
 
-/* Returns once the child has gone or it is to stop, with 0; or with the seconds of a hang. */
+/* Returns 0 when the child has exited or the supervisor is stopping. If the child hangs, it returns
+ * for how many seconds. */
 static unsigned watch(const wfx_supervisor *self)
 {
     const wfx_shared *shared = self->exchange.shared;
@@ -123,18 +124,19 @@ static unsigned watch(const wfx_supervisor *self)
 static void end_child(wfx_supervisor *self, unsigned hung_seconds)
 {
     pthread_mutex_lock(&self->lock);
-    self->fate = wfx_child_kill(self->child, hung_seconds);
+    self->exit_cause = wfx_child_kill(self->child, hung_seconds);
     wfx_child_destroy(self->child);
     self->child = NULL;
     wfx_sandbox_news news = {0};
-    wfx_error_set(&news.loss, "the plugin '%s' %s", self->adapted->info->name, self->fate.text);
+    wfx_error_set(&news.loss, "the plugin '%s' %s", self->adapted->info->name,
+                  self->exit_cause.text);
     add_news(self, &news);
     pthread_mutex_unlock(&self->lock);
     self->audio_thread = 0;
     wfx_exchange_interrupt(&self->exchange);
 }
 
-/* Returns false if it is to stop. */
+/* Returns false if the supervisor is stopping. */
 static bool restart(wfx_supervisor *self, unsigned *pause_seconds)
 {
     struct pollfd stop = {.fd = self->stop_file, .events = POLLIN};
@@ -192,8 +194,9 @@ wfx_status wfx_supervisor_ask(wfx_supervisor *self, wfx_child_request *request, 
 {
     request->title = self->adapted->info->name;
     pthread_mutex_lock(&self->lock);
-    const wfx_status status = self->child ? wfx_child_ask(self->child, request, err)
-                                          : wfx_child_blame(request->title, self->fate.text, err);
+    const wfx_status status = self->child
+                                  ? wfx_child_ask(self->child, request, err)
+                                  : wfx_child_fail(request->title, self->exit_cause.text, err);
     pthread_mutex_unlock(&self->lock);
     return status;
 }
@@ -217,10 +220,11 @@ void wfx_supervisor_stop(wfx_supervisor *self)
         eventfd_write(self->stop_file, 1);
         pthread_join(self->thread, NULL);
     }
-    /* One that is still at a call may have hung. A crash at this point spoils no sound. */
+    /* A child that is still in a call may have hung. A crash at this point does not affect the
+     * sound. */
     wfx_child_request request = {.message = {.type = WFX_REQUEST_STOP},
-                                 .patience_seconds = self->adapted->setup.live ? LIVE_STOP_SECONDS
-                                                                               : WFX_HANG_SECONDS};
+                                 .timeout_seconds = self->adapted->setup.live ? LIVE_STOP_SECONDS
+                                                                              : WFX_HANG_SECONDS};
     if (self->child && wfx_exchange_is_idle(&self->exchange, self->audio_thread) &&
         wfx_supervisor_ask(self, &request, &(wfx_error){0}) == WFX_OK)
         wfx_remote_give_back(remote_of(self), self->child);

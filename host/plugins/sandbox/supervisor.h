@@ -14,7 +14,7 @@ typedef struct wfx_supervisor {
     const wfx_adapted *adapted;
     wfx_exchange exchange;
     _Atomic pid_t audio_thread; /* the child's, or 0 while there is none */
-    wfx_phrase fate;            /* offline, once there is none */
+    wfx_phrase exit_cause;      /* offline, once there is none */
 
     /* Written by the host's audio thread. */
     _Atomic double *numbers; /* the latest of each control; NaN until it has glided */
@@ -27,7 +27,7 @@ typedef struct wfx_supervisor {
     pthread_t thread;
     bool has_thread;
     atomic_bool is_stopping;
-    pthread_mutex_t lock; /* of the rest */
+    pthread_mutex_t lock; /* guards the fields below */
     wfx_child *child;
     wfx_sandbox_news news[WFX_MAX_NEWS];
     size_t news_count;

@@ -33,8 +33,8 @@ static inline void wfx_vst3_release(void *object)
 }
 
 /* The query_interface() of one of our objects, whose one interface is `own`. */
-static inline v3_result wfx_vst3_answer(void *self, const v3_tuid own, const v3_tuid iid,
-                                        void **out)
+static inline v3_result wfx_vst3_query_own(void *self, const v3_tuid own, const v3_tuid iid,
+                                           void **out)
 {
     *out = v3_tuid_match(iid, own) || v3_tuid_match(iid, v3_funknown_iid) ? self : NULL;
     if (!*out)

@@ -16,7 +16,7 @@ typedef struct attribute {
     max_align_t value[];
 } attribute;
 
-/* A message and its list of attributes are two interfaces with one count of users. */
+/* A message and its list of attributes are two interfaces with one reference count. */
 typedef struct message {
     const struct v3_message *methods;
     const struct v3_attribute_list *list_methods;
@@ -63,7 +63,7 @@ static uint32_t unref_list(void *list)
 
 static v3_result query_list(void *list, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(list, v3_attribute_list_iid, iid, out);
+    return wfx_vst3_query_own(list, v3_attribute_list_iid, iid, out);
 }
 
 /* The link to the attribute of that id, or the one at the end of the list. */
@@ -155,7 +155,7 @@ static v3_result get_binary(void *list, const char *id, const void **data, uint3
 
 static v3_result query_message(void *self, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(self, v3_message_iid, iid, out);
+    return wfx_vst3_query_own(self, v3_message_iid, iid, out);
 }
 
 static const char *get_id(void *self)
@@ -217,7 +217,7 @@ static v3_result get_name(void *self, v3_str_128 name)
 
 static v3_result query_application(void *self, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(self, v3_host_application_iid, iid, out);
+    return wfx_vst3_query_own(self, v3_host_application_iid, iid, out);
 }
 
 struct v3_funknown **wfx_vst3_application(void)

@@ -148,8 +148,8 @@ static wfx_status enter(module *self, const char *bundle, wfx_error *err)
         return wfx_fail(err, WFX_ERR_CONTENT, "%s: not a VST3 plugin; check its format", bundle);
     struct v3_plugin_factory **factory = !entry || entry(self->code) ? get_factory() : NULL;
     if (!factory)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: the bundle would not start; install it again",
-                        bundle);
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "%s: the bundle failed to initialise; install it again", bundle);
     return list_classes(self, factory, err);
 }
 

@@ -48,7 +48,7 @@ bool wfx_vst3_is_assigned(const wfx_vst3_midi_map *map, v3_param_id id)
 
 static v3_result query(void *self, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(self, v3_event_list_iid, iid, out);
+    return wfx_vst3_query_own(self, v3_event_list_iid, iid, out);
 }
 
 static uint32_t count_events(void *self)
@@ -89,7 +89,7 @@ struct v3_event_list **wfx_vst3_dropped_events(void)
 static void add_note(wfx_vst3_notes *notes, const wfx_plugin_event *event, double beats)
 {
     const int16_t channel = wfx_midi_channel(event->midi), pitch = event->midi[1];
-    const float force = (float)wfx_midi_share(event->midi[2]);
+    const float force = (float)wfx_midi_fraction(event->midi[2]);
     struct v3_event *note = &notes->all[notes->count++];
     *note = (struct v3_event){.sample_offset = (int32_t)event->frame, .ppq_position = beats};
     if (wfx_midi_kind(event->midi) == WFX_MIDI_NOTE_ON) {
@@ -111,11 +111,11 @@ void wfx_vst3_add_midi(wfx_vst3_notes *notes, wfx_vst3_parameters *parameters,
     const uint8_t *midi = event->midi;
     const v3_param_id *assigned = map->assigned[wfx_midi_channel(midi)];
     v3_param_id id;
-    double value = wfx_midi_share(midi[1]);
+    double value = wfx_midi_fraction(midi[1]);
     switch (wfx_midi_kind(midi)) {
     case WFX_MIDI_CONTROLLER:
         id = assigned[midi[1]];
-        value = wfx_midi_share(midi[2]);
+        value = wfx_midi_fraction(midi[2]);
         break;
     case WFX_MIDI_CHANNEL_PRESSURE:
         id = assigned[WFX_VST3_PRESSURE];

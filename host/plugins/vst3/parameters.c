@@ -15,7 +15,8 @@ struct wfx_vst3_parameter {
     v3_param_id id;
     int32_t point_count;
     wfx_vst3_point *first, *last;
-    _Atomic double edit, news; /* for the processor, and for the controller; NaN if there is none */
+    _Atomic double edit,
+        update; /* for the processor, and for the controller; NaN if there is none */
     double before_program;
 };
 
@@ -40,18 +41,18 @@ static wfx_vst3_parameter *find(const wfx_vst3_parameters *self, v3_param_id id)
 
 static void leave_news(wfx_vst3_parameter *parameter, double value)
 {
-    parameter->news = value;
-    parameter->owner->has_news = true;
+    parameter->update = value;
+    parameter->owner->has_updates = true;
 }
 
 static v3_result query_queue(void *queue, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(queue, v3_param_value_queue_iid, iid, out);
+    return wfx_vst3_query_own(queue, v3_param_value_queue_iid, iid, out);
 }
 
 static v3_result query_list(void *list, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(list, v3_param_changes_iid, iid, out);
+    return wfx_vst3_query_own(list, v3_param_changes_iid, iid, out);
 }
 
 /* What the processor reads. */
@@ -184,7 +185,7 @@ wfx_status wfx_vst3_parameters_init(wfx_vst3_parameters *self,
         struct v3_param_info info = {0};
         if ((*controller)->get_parameter_info(controller, i, &info) == V3_OK)
             self->all[count++] = (wfx_vst3_parameter){&INPUT_QUEUE,  &OUTPUT_QUEUE, self,
-                                                      info.param_id, .edit = NAN,   .news = NAN};
+                                                      info.param_id, .edit = NAN,   .update = NAN};
     }
     qsort(self->all, count, sizeof *self->all, by_id);
     self->count = count;
@@ -260,7 +261,7 @@ void wfx_vst3_parameters_change(wfx_vst3_parameters *self, v3_param_id id, uint3
 }
 
 /* Some plugins keep their programs in the controller alone, so what one changes there is passed on.
- * A value that the processor has been given since then stands. */
+ * A value that the processor has been given since then is kept. */
 static void tell_controller(wfx_vst3_parameters *self, struct v3_edit_controller **controller,
                             v3_param_id id, double value)
 {
@@ -270,7 +271,7 @@ static void tell_controller(wfx_vst3_parameters *self, struct v3_edit_controller
     (*controller)->set_parameter_normalised(controller, id, value);
     for (wfx_vst3_parameter *each = self->all; each < end; each++) {
         const double after = (*controller)->get_parameter_normalised(controller, each->id);
-        if (each->id != id && after != each->before_program && isnan(each->news))
+        if (each->id != id && after != each->before_program && isnan(each->update))
             wfx_vst3_parameters_edit(self, each->id, after);
     }
 }
@@ -284,14 +285,14 @@ void wfx_vst3_parameters_set(wfx_vst3_parameters *self, struct v3_edit_controlle
 
 static void pass_news(wfx_vst3_parameter *parameter, struct v3_edit_controller **controller)
 {
-    if (parameter && !isnan(parameter->news))
+    if (parameter && !isnan(parameter->update))
         tell_controller(parameter->owner, controller, parameter->id,
-                        atomic_exchange(&parameter->news, NAN));
+                        atomic_exchange(&parameter->update, NAN));
 }
 
 void wfx_vst3_parameters_update(wfx_vst3_parameters *self, struct v3_edit_controller **controller)
 {
-    if (!atomic_exchange(&self->has_news, false))
+    if (!atomic_exchange(&self->has_updates, false))
         return;
     pass_news(find(self, self->program), controller);
     for (size_t i = 0; i < self->count; i++)

@@ -11,15 +11,15 @@
 typedef struct wfx_vst3_parameter wfx_vst3_parameter;
 typedef struct wfx_vst3_point wfx_vst3_point;
 
-/* It must not move. */
+/* Do not move it: the plugin has pointers into it. */
 typedef struct wfx_vst3_parameters {
     /* The lists that process() reads and writes. */
     const struct v3_param_changes *input, *output;
 
     wfx_vst3_parameter *all; /* in the order of their ids */
     size_t count;
-    v3_param_id program;             /* the one that chooses among programs */
-    atomic_bool has_edits, has_news; /* for the processor, and for the controller */
+    v3_param_id program;                /* the one that chooses among programs */
+    atomic_bool has_edits, has_updates; /* for the processor, and for the controller */
 
     /* What the next run changes. */
     wfx_vst3_parameter **changed;

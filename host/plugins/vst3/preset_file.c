@@ -60,7 +60,7 @@ static struct v3_bstream **open_chunk(int fd, const chunk_list *list, const char
     return NULL;
 }
 
-/* The controller holds only what a window shows, so its verdict does not count. */
+/* The controller holds only what a window shows, so its result is ignored. */
 static bool restore(const wfx_vst3_session *session, int fd, const chunk_list *list)
 {
     struct v3_edit_controller **controller = session->controller;

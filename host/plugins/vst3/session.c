@@ -9,7 +9,7 @@
 
 static v3_result query_handler(void *self, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(self, v3_component_handler_iid, iid, out);
+    return wfx_vst3_query_own(self, v3_component_handler_iid, iid, out);
 }
 
 static v3_result ignore_gesture(void *self, v3_param_id id)

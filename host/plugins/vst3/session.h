@@ -6,7 +6,7 @@
 #include "host/plugins/vst3/module.h"
 #include "host/plugins/vst3/parameters.h"
 
-/* It must not move. */
+/* Do not move it: the plugin has pointers into it. */
 typedef struct wfx_vst3_session {
     const struct v3_component_handler *handler;
     const wfx_vst3_class *class;

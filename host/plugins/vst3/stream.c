@@ -5,7 +5,7 @@
 
 static v3_result query(void *self, const v3_tuid iid, void **out)
 {
-    return wfx_vst3_answer(self, v3_bstream_iid, iid, out);
+    return wfx_vst3_query_own(self, v3_bstream_iid, iid, out);
 }
 
 static v3_result advance(wfx_vst3_stream *self, ssize_t moved, int32_t *out)

@@ -1,4 +1,4 @@
-/* A stretch of a file, as the stream that a VST3 plugin reads or writes its state through. */
+/* A byte range of a file, as the stream that a VST3 plugin reads or writes its state through. */
 #ifndef WFX_PLUGINS_VST3_STREAM_H
 #define WFX_PLUGINS_VST3_STREAM_H
 
@@ -9,7 +9,7 @@ typedef struct wfx_vst3_stream {
     int fd;
     int64_t start, bytes; /* writing past the end adds to it */
     int64_t position;
-    int error; /* the errno of a write that failed, which plugins tend to pass over */
+    int error; /* the errno of a write that failed, which plugins tend to ignore */
 } wfx_vst3_stream;
 
 /* Returns it as the plugin takes it. */

@@ -28,7 +28,8 @@ static wfx_status load(const vst3_instance *self, const wfx_plugin_setup *setup,
     return path ? wfx_vst3_load_preset(&self->session, path, err) : WFX_OK;
 }
 
-/* A plugin may refuse an arrangement, and then keeps its own, which this is. */
+/* The plugin may refuse a bus arrangement and keep its own. That is harmless, because its own is
+ * the one requested here. */
 static wfx_status connect(vst3_instance *self, const wfx_plugin_setup *setup, wfx_error *err)
 {
     const wfx_vst3_session *session = &self->session;
@@ -68,7 +69,8 @@ static wfx_status activate(vst3_instance *self, wfx_error *err)
         return wfx_fail_plugin_activation((uint32_t)self->setup.sample_rate,
                                           (uint32_t)self->setup.max_block_size,
                                           self->setup.process_mode == V3_REALTIME, "", err);
-    /* Many give notice of their latency as they start, and it has yet to be read. */
+    /* Many plugins report a latency change as they start. That needs no restart, because the
+     * latency has not been read yet. */
     session->wants_restart = false;
     (*processor)->set_processing(processor, true);
     return WFX_OK;
@@ -83,8 +85,8 @@ static void deactivate(vst3_instance *self)
     self->active = false;
 }
 
-/* The processor hears of each in its first runs. A program sets every other parameter, so it goes
- * first. */
+/* The processor receives each setting in its first runs. A program sets every other parameter, so
+ * it goes first. */
 static void apply_settings(vst3_instance *self, const wfx_plugin_setup *setup, bool programs)
 {
     wfx_vst3_session *session = &self->session;
@@ -196,7 +198,7 @@ static wfx_plugin_report run(void *handle, float *const *in, float *const *out,
     /* Plugins that work return all kinds of result, so it is ignored. */
     (*session->processor)->process(session->processor, &data);
     self->elapsed_frames += block->frames;
-    return (wfx_plugin_report){self->latency_frames, session->parameters.has_news,
+    return (wfx_plugin_report){self->latency_frames, session->parameters.has_updates,
                                session->wants_restart};
 }
 

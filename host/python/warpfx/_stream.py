@@ -105,7 +105,7 @@ class Stream:
                     self._poll()
             if self._figure(FIGURE_NOT_FINITE):
                 self._config.warn_once("the stream has samples that are not finite (NaN or "
-                                       "infinity), which are taken for 0")
+                                       "infinity), which are replaced with 0")
         return out
 
     def _poll(self) -> None:

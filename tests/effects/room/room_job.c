@@ -19,7 +19,7 @@ room_job room_job_create(room_case sizes)
         [WFX_REVERB_HIGH_DECAY] = {WFX_NO_WORD, .number = sizes.high_seconds},
     };
     const wfx_shoebox room =
-        wfx_shoebox_of((wfx_point){{sizes.length, sizes.breadth, sizes.height}}, 0, values);
+        wfx_shoebox_of((wfx_room_point){{sizes.length, sizes.breadth, sizes.height}}, 0, values);
     /* So near the floor that, at a low rate, the first reflection is cut off by frame 0. */
     const wfx_room_scene scene = {
         .room = &room,
