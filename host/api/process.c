@@ -97,7 +97,7 @@ wfx_status wfx_processor_send(wfx_processor *processor, uint64_t handle, double 
     if (!parameter || !parameter->node->queues || isnan(number) || offset > INT32_MAX ||
         (parameter->is_guarded && number != -INFINITY))
         return wfx_api_call_refuse(WFX_ERR_ARGUMENT,
-                                   "this key cannot take the event; take the handle "
+                                   "the event is invalid, or its key cannot glide; take the handle "
                                    "from wfx_processor_parameter(), or use wfx_processor_set()");
     const int64_t clock = processor->runner.clock, frame = clock + (int64_t)offset;
     wfx_parameters_advance(&program->parameters, clock, frame);

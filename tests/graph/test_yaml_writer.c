@@ -235,7 +235,7 @@ static void what_no_preset_can_hold_is_refused(void **state)
     memset(huge + 3, 'a', 1 << 20);
     expect_unwritable(
         (wfx_spec_source){.words = (const char *[]){"convolve", huge}, .word_count = 2},
-        "more than the 1 MiB");
+        "larger than the 1 MiB");
 }
 
 int main(void)
