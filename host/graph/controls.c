@@ -79,7 +79,7 @@ wfx_status wfx_control_check(const wfx_loaded *plugin, const char *key, wfx_erro
 {
     if (wfx_loader_selector(plugin->loader, key) != WFX_NO_WORD)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "%s selects the plugin; change it in the chain itself", key);
+                        "%s chooses which plugin to load; change it in the chain itself", key);
     size_t found[2];
     const size_t count = wfx_control_find(plugin, key, found);
     if (count < 2)

@@ -44,7 +44,7 @@ def test_a_key_sets_one_control(host, word, index, value):
     (f"{KNOBS} width=2", 2, "0.1 to 1"),
     (f"{KNOBS} cutoff=30kHz", 1, "0 to 24000 at a rate of 48000 Hz"),
     (f"{KNOBS} label=delay", 2, "twice"),
-    (f"{KNOBS} --set ladspa.label=delay", 2, "selects the plugin"),
+    (f"{KNOBS} --set ladspa.label=delay", 2, "which plugin"),
     (f"{KNOBS} host.latency=soon", 2, "host.latency"),
     (f"{KNOBS} --rate 1234", 1, "failed to start at 1234 Hz"),
     (f"{DELAY} reported=1e9", 1, "host.latency"),

@@ -212,7 +212,8 @@ def test_in_a_group_only_the_effect_with_no_gpu_path_leaves_the_gpu(counted):
         chain = warpfx.Chain(f"group eq type=lowpass freq=1kHz {words} end",
                              set={"convolve.ir": room(100)} if "convolve" in words else {})
         asked.append(counted(chain, x, RATE, tail="none")[1])
-    assert asked[3].launches - asked[1].launches == 4 and asked[3].downloads == asked[1].downloads == 2
+    assert asked[3].launches - asked[1].launches == 4
+    assert asked[3].downloads == asked[1].downloads == 2
 
 
 @pytest.mark.extended

@@ -179,7 +179,7 @@ static void a_shrinking_time_raises_the_pitch_of_the_ringing(void **state)
         assert_true(!last_crossing || fabs((double)(i - last_crossing) - time_frames) < 1.5);
         last_crossing = i;
     }
-    assert_true(last_crossing > FRAMES - 2 * to_frames);
+    assert_true((double)last_crossing > FRAMES - 2 * to_frames);
     instance_stop(self);
 }
 
