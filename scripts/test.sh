@@ -9,6 +9,10 @@ product_tests=(tests/{cli,plugins,formats,native}) # pytest's usual folders, les
 product_tests+=(tests/lv2/test_lv2_plugins.py) # other people's hosts cannot load a sanitized plugin
 launcher=() # a command that runs ctest and pytest, if any
 
+# GCC 12's sanitizers guess the size of a loaded library's thread-local block from its address, and
+# crash if that is 16 bytes into a page. The block comes from malloc, so they check it anyway.
+export ASAN_OPTIONS=intercept_tls_get_addr=0 TSAN_OPTIONS=intercept_tls_get_addr=0
+
 announce() {
     printf '\n== %s (at %d s)\n' "$1" "$SECONDS"
 }

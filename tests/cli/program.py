@@ -26,7 +26,7 @@ class Program:
         self.output, self.messages = b"", ""
         self.env = {name: value for name, value in os.environ.items() if name != "WARPFX_SIMD"}
         self.env.update(
-            ASAN_OPTIONS=f"exitcode={SANITIZER_STATUS}",
+            ASAN_OPTIONS=f"{os.environ.get('ASAN_OPTIONS', '')}:exitcode={SANITIZER_STATUS}",
             UBSAN_OPTIONS=f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
             LSAN_OPTIONS=f"suppressions='{root}/tests/device/lsan.supp':print_suppressions=0",
             POCL_CACHE_DIR=os.environ.get("POCL_CACHE_DIR", str(build / "pocl-cache")),
