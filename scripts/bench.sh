@@ -1,7 +1,8 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
-# Each has a function bench_PART, and a place between markers on the page.
-bench_parts=(offline batch loudness live sink daw edits page sandbox python effects amp kernels)
+# Each has a function bench_PART. Those of the page have a place between markers there.
+page_parts=(offline batch loudness live sink daw edits page sandbox python effects amp soak)
+bench_parts=("${page_parts[@]}" kernels)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -63,11 +64,20 @@ bench_edits() {
     "$python" "$root/tests/bench/edits_bench.py" --library "$build/libwarpfx.so" --scratch "$build" "$@"
 }
 
-bench_page() {
+# on_jack SCRIPT [OPTIONS]
+on_jack() {
     dev_build
     require "${offline_bench_needs[@]}" 'jackd2 has_program jackd' \
         'python3-websocket has_module websocket'
-    "$python" "$root/tests/bench/page_bench.py" --warpfx "$build/warpfx" --scratch "$build" "$@"
+    "$python" "$root/tests/bench/$1" --warpfx "$build/warpfx" --scratch "$build" "${@:2}"
+}
+
+bench_page() {
+    on_jack page_bench.py "$@"
+}
+
+bench_soak() {
+    on_jack soak_bench.py "$@"
 }
 
 bench_sandbox() {
@@ -106,9 +116,10 @@ bench_kernels() {
 
 # publish PART <REPORT
 publish() {
-    local files=("$root/docs/performance.md" "$root/docs/performance.png")
-    "$python" "$root/tests/bench/bench_page.py" "${files[@]}" "$1"
-    "$python" "$root/tests/bench/bench_chart.py" "${files[@]}"
+    local page=$root/docs/performance.md
+    [[ " ${page_parts[*]} " == *" $1 "* ]] || return 0
+    "$python" "$root/tests/bench/bench_page.py" "$page" "$1"
+    "$python" "$root/tests/bench/bench_chart.py" "$page" "${page%.md}.png"
 }
 
 dev_bench() {
@@ -128,7 +139,8 @@ dev_bench() {
         fi
         shift
     done
-    ((${#parts[@]})) || parts=("${bench_parts[@]}")
+    # The soak takes an hour, so it runs only if it is named.
+    ((${#parts[@]})) || read -ra parts <<<"${bench_parts[*]/soak/}"
     # Only a whole part at full size belongs on the page.
     ((${#options[@]})) || require "${plot_needs[@]}"
     for part in "${parts[@]}"; do

@@ -13,17 +13,15 @@ import soundfile
 
 from bench_jobs import RATE_HZ, BenchError, read_frames
 from bench_measure import Command, race, run
-from bench_report import Row, hardware, print_report, progress, simd_name, table, verdict
+from bench_report import Row, hardware, print_report, progress, simd_name, table
 
 sys.path.append(str(Path(__file__).parents[1] / "cli"))
 import amp_models  # noqa: E402
 
-# Each shape's title, and the least share of the peak that it should reach on AVX2.
-MODELS = {"a2-full": ("A2 full", 0.4), "a1-standard": ("A1 standard", 0.4),
-          "a2-lite": ("A2 lite", None)}
+MODELS = {"a2-full": "A2 full", "a1-standard": "A1 standard", "a2-lite": "A2 lite"}
 MAX_RESIDUAL_DB = -100
 LIVE_COLUMNS = ["Model", "Multiply-adds a frame", "Kernels", "Residual dB", "Share of one core",
-                "GFLOP/s", "Peak GFLOP/s", "Share of peak (range)", "Target"]
+                "Share of peak (range)"]
 FILE_COLUMNS = ["Model", "Folder: times real time", "One file: times real time"]
 
 
@@ -74,7 +72,6 @@ def residual_db(warpfx: Command, model: Path) -> float:
 def live_row(build: Path, simd: str, model: Path, method: Method) -> Row:
     """The peak is measured before each run, so that a slow spell falls on both alike."""
     held: Command = ["env", f"WARPFX_SIMD={simd}"]
-    title, least = MODELS[model.stem]
     count = multiply_adds(amp_models.WAVENETS[model.stem])
     level_db = residual_db([*held, build / "warpfx"], model)
     peaks, loads = [], []
@@ -87,11 +84,9 @@ def live_row(build: Path, simd: str, model: Path, method: Method) -> Row:
             "--duration", f"{method.live_s}s", "--json"]))["cpu_seconds_per_second"])
     flops = 2 * count * RATE_HZ
     shares = [flops / load / peak for load, peak in zip(loads, peaks)]
-    return [title, f"{count:,}", f"`{fma['simd']}`", f"{level_db:.1f}", f"{median(loads):.2%}",
-            f"{flops / median(loads) / 1e9:.0f}", f"{median(peaks) / 1e9:.0f}",
-            f"{median(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})",
-            verdict(f"at least {least:.0%}", median(shares) >= least)
-            if least and simd == "avx2" else ""]
+    return [MODELS[model.stem], f"{count:,}", f"`{fma['simd']}`", f"{level_db:.1f}",
+            f"{median(loads):.2%}",
+            f"{median(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})"]
 
 
 def file_row(warpfx: Path, model: Path, method: Method) -> Row:
@@ -102,7 +97,7 @@ def file_row(warpfx: Path, model: Path, method: Method) -> Row:
         folder / "wet.wav": [warpfx, "render", folder / "long.wav", folder / "wet.wav", *words]}
     walls_s = [median(race({"": command}, output, min(method.runs, 3))[""].wall_s)
                for output, command in jobs.items()]
-    return [MODELS[model.stem][0],
+    return [MODELS[model.stem],
             *(f"{method.files * method.file_s / wall_s:,.0f}" for wall_s in walls_s)]
 
 

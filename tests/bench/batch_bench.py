@@ -18,7 +18,6 @@ from offline_bench import SPEED_COLUMNS, read_options, time_cells
 
 JOB = Job("E", channels=2, input_s=2, ir_s=3)
 FILES = 1000
-TARGET_RATIO = 10
 # The peer takes most of a minute, and sums a thousand runs as it is.
 OWN_RUNS, PEER_RUNS = 3, 1
 CHECKED_FILES = 8
@@ -98,7 +97,7 @@ def speed_rows(job: Job, rivals: Mapping[str, tuple[str, Command]], folders: Fol
         own_s = own_s or median(times.wall_s)
         ratio = median(times.wall_s) / own_s
         if rows:
-            judged.append(Headline(f"Batch of {len(names):,} files", rival, ratio, TARGET_RATIO))
+            judged.append(Headline(f"Batch of {len(names):,} files", rival, ratio))
         rows.append([f"{job}, {len(names):,} files", rival, f"`{settings}`", *time_cells(times),
                      f"{residual_db:.1f}", f"{ratio:.2f}"])
     return rows, judged
@@ -126,8 +125,7 @@ def report(job: Job, count: int, warpfx: str, ffmpeg: str | None, folder: Path) 
     return "\n\n".join([
         f"Measured on {hardware()}. Files are 48 kHz float32 WAV in the page cache.\n"
         f"warpfx's time is the median of {OWN_RUNS} runs, with its hashing and its records; the "
-        "peer runs once, at the fastest of the settings tried.\nThe residual is the worst "
-        f"channel's of {CHECKED_FILES} files, against scipy's float64 convolution.",
+        f"peer runs once. The residual is the worst of {CHECKED_FILES} files.",
         table(SPEED_COLUMNS, speed),
         f"How warpfx grows with the number of files ({short}):",
         table(GROWTH_COLUMNS, growth),

@@ -1,28 +1,23 @@
-"""Draws the page's headline ratios beside their targets."""
+"""Draws the page's headline ratios."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from bench_report import Headline, read_headlines
 
-MET, MISSED = "#2a7ab0", "#e08a2e"
+BLUE = "#2a7ab0"
 
 
 def draw(rows: Sequence[Headline], path: Path) -> None:
-    figure = Figure(figsize=(10, 1.3 + 0.42 * len(rows)), dpi=90)
+    figure = Figure(figsize=(10, 0.8 + 0.34 * len(rows)), dpi=90)
     axes = figure.subplots()
     places = range(len(rows))
-    axes.barh(places, [row.ratio for row in rows], height=0.56,
-              color=[MET if row.met else MISSED for row in rows])
-    marks = axes.scatter([row.target for row in rows], places, marker="|", s=420, linewidths=2,
-                         color="black", zorder=3, label="Target")
-    ends = [max(row.ratio, row.target) for row in rows]
-    for place, row, end in zip(places, rows, ends):
-        axes.annotate(f"{row.ratio:.2f}× {row.peer}", (end, place), xytext=(7, 0),
+    axes.barh(places, [row.ratio for row in rows], height=0.56, color=BLUE)
+    for place, row in zip(places, rows):
+        axes.annotate(f"{row.ratio:.1f}× {row.peer}", (row.ratio, place), xytext=(7, 0),
                       textcoords="offset points", va="center")
 
     axes.axvline(1, color="0.45", linewidth=0.8, linestyle="--", zorder=0)
@@ -31,10 +26,8 @@ def draw(rows: Sequence[Headline], path: Path) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.set(xlim=(0.5, 1.1 * max(ends)), ylim=(len(rows) - 0.4, -0.6),
+    axes.set(xlim=(0.5, 1.1 * max(row.ratio for row in rows)), ylim=(len(rows) - 0.4, -0.6),
              xlabel="Times as fast as the peer (1 is a tie)")
-    axes.legend(handles=[Patch(color=MET, label="Met"), Patch(color=MISSED, label="Missed"), marks],
-                loc="lower left", bbox_to_anchor=(0, 1), ncol=3, frameon=False, markerscale=0.6)
     figure.savefig(path, bbox_inches="tight")
 
 

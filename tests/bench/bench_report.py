@@ -19,16 +19,11 @@ Row = list[str]
 
 @dataclass(frozen=True)
 class Headline:
-    """A row of the page's first table and chart. Ratios are the peer's cost over warpfx's."""
+    """A bar of the page's chart. The ratio is the peer's cost over warpfx's."""
 
     job: str
     peer: str
     ratio: float
-    target: float  # the least
-
-    @property
-    def met(self) -> bool:
-        return self.ratio >= self.target
 
 
 def headlines(rows: Sequence[Headline]) -> str:
@@ -48,10 +43,6 @@ def progress(message: str) -> None:
 
 def spread(values: Sequence[float], digits: int) -> str:
     return f"{median(values):.{digits}f} ({min(values):.{digits}f}-{max(values):.{digits}f})"
-
-
-def verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**MISSED**'}"
 
 
 def table(columns: Row, rows: Sequence[Row]) -> str:

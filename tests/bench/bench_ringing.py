@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bench_jobs import BenchError
 from bench_measure import Command, run
-from bench_report import Row, table, verdict
+from bench_report import Row, table
 
 # The measures are those that the effects' own tests use.
 sys.path.append(str(Path(__file__).parents[1] / "cli"))
@@ -27,7 +27,7 @@ PEER_WORDS = ["lv2", "uri=https://github.com/michaelwillis/dragonfly-reverb", f"
 # The peer has no seed, but its modulation gives a later impulse another response.
 PEER_STAGGER_FRAMES = RATE_HZ // 5
 LEAST_PAIRS = 5  # fewer would be taken for surround sound
-MAX_EXCESS_DB = {"reverb": 0, "plate": 1}
+EFFECTS = ["reverb", "plate"]
 
 
 def responses(warpfx: Command, words: list[str], starts: list[int], folder: Path) -> list[Samples]:
@@ -59,7 +59,7 @@ def ringing_db(name: str, stereo_responses: list[Samples]) -> Samples:
 def measure(warpfx: Command, seeds: int, folder: Path) -> dict[str, Samples]:
     starts = [seed * PEER_STAGGER_FRAMES for seed in range(seeds)]
     heard = {PEER: responses(warpfx, [*PEER_WORDS, "dry_level=0"], starts, folder)}
-    for effect in MAX_EXCESS_DB:
+    for effect in EFFECTS:
         words = [effect, f"decay={DECAY_S}s", "wet=0dB", "dry=off"]
         heard[effect] = responses(warpfx, words, [0] * max(seeds, LEAST_PAIRS), folder)[:seeds]
     return {name: ringing_db(name, each) for name, each in heard.items()}
@@ -72,17 +72,16 @@ def figures(levels_db: Samples) -> Row:
 
 def effect_row(effect: str, ours_db: Samples, peers_db: Samples) -> Row:
     excess_db = ours_db - peers_db
-    first_db, mean_db, most_db = excess_db[0].mean(), excess_db.mean(), MAX_EXCESS_DB[effect]
-    return [f"`{effect}`", *figures(ours_db), f"{first_db:+.1f}, {mean_db:+.1f}",
-            verdict(f"at most {most_db:+} dB", max(first_db, mean_db) <= most_db)]
+    return [f"`{effect}`", *figures(ours_db),
+            f"{excess_db[0].mean():+.1f}, {excess_db.mean():+.1f}"]
 
 
 def ringing_report(warpfx: Command, seeds: int, folder: Path) -> str:
     levels_db = measure(warpfx, seeds, folder)
-    rows = [effect_row(effect, levels_db[effect], levels_db[PEER]) for effect in MAX_EXCESS_DB]
+    rows = [effect_row(effect, levels_db[effect], levels_db[PEER]) for effect in EFFECTS]
     return (f"Ringing in dB at a {DECAY_S} s decay, wet only, where noise has 9.7. Each response "
             "is compensated at all frequencies by its own T30 at 1 kHz. For its seeds, "
             f"{PEER} is struck at different times:\n\n") + table(
         ["Effect", "First seed: left, right", f"Mean of {seeds} seeds (range)",
-         f"Over {PEER}: first, mean", "Target"],
-        [[PEER, *figures(levels_db[PEER]), "", ""], *rows])
+         f"Over {PEER}: first, mean"],
+        [[PEER, *figures(levels_db[PEER]), ""], *rows])

@@ -13,13 +13,12 @@ import soundfile
 from scipy.signal import fftconvolve
 
 from bench_jobs import RATE_HZ, BenchError
-from bench_report import (Headline, hardware, headlines, print_report, progress, spread, table,
-                          verdict)
+from bench_report import Headline, hardware, headlines, print_report, progress, spread, table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "lv2"))
 from scripted_host import ScriptedHost, Signal  # noqa: E402
 
-TRACKS, IR_S, BLOCKS, TARGET = 16, 3, [64, 256, 1024], 3
+TRACKS, IR_S, BLOCKS = 16, 3, [64, 256, 1024]
 WORST_RESIDUAL_DB = -80  # LSP reaches about -88
 TAKES = 4  # one with a dropout says nothing of the plugin
 X42 = "http://gareus.org/oss/lv2/zeroconvolv#"
@@ -114,16 +113,15 @@ def report(build: Path, quick: bool, folder: Path, blocks: list[int]) -> str:
         for name, each in shares.items():
             ratio, is_peer = median(each) / median(shares["warpfx"]), name != "warpfx"
             rows.append(["" if is_peer else str(block), name, spread(each, 1),
-                         str(takes[name][0][1]), f"{ratio:.2f}" * is_peer,
-                         verdict(f"at least {TARGET}", ratio >= TARGET) * is_peer])
+                         str(takes[name][0][1]), f"{ratio:.2f}" * is_peer])
             if is_peer and block == 256:
                 summary.append(Headline(f"{TRACKS} LV2 convolvers, {IR_S} s IRs: CPU time",
-                                        name, ratio, TARGET))
+                                        name, ratio))
     return "\n\n".join([
         f"Measured on {hardware()}: medians of {runs} runs.\nEach is a whole host that plays "
         f"{len(job.irs)} stereo tracks in real time at 48 kHz, each with a {IR_S} s IR of its own.",
-        table(["Block", "Plugin", "% of one core (range)", "Latency, frames",
-               "Over warpfx's", "Target"], rows),
+        table(["Block", "Plugin", "% of one core (range)", "Latency, frames", "Over warpfx's"],
+              rows),
         headlines(summary)])
 
 

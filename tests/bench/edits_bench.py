@@ -11,14 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench_jobs import RATE_HZ, BenchError, Job, make_files
-from bench_report import Row, hardware, print_report, progress, table, verdict
+from bench_report import Row, hardware, print_report, progress, table
 
 BLOCK_FRAMES, CHANNELS = 64, 2
 IR_S = 10
 CHAIN = "compressor convolve ir={ir} delay reverb plate limiter"
-MAX_GLIDE_US = 50
-COLUMNS = ["Change", "Times", "Median µs", "99th percentile µs", "Making it anew, over that",
-           "Target"]
+COLUMNS = ["Change", "Times", "Median µs", "99th percentile µs", "Making it anew, over that"]
 
 
 @dataclass(frozen=True)
@@ -94,8 +92,7 @@ def edit_us(library: ctypes.CDLL, words: Sequence[str], edit: Edit, count: int) 
 def edit_row(edit: Edit, times_us: Sequence[float], anew_us: float) -> Row:
     median_us, slow_us = np.quantile(times_us, [0.5, 0.99])
     return [f"`{edit.key}`", f"{len(times_us):,}", f"{median_us:,.1f}", f"{slow_us:,.1f}",
-            f"{anew_us / median_us:,.0f}",
-            verdict(f"99% under {MAX_GLIDE_US} µs", slow_us < MAX_GLIDE_US) if edit.glides else ""]
+            f"{anew_us / median_us:,.0f}"]
 
 
 def report(library_path: Path, quick: bool, folder: Path) -> str:

@@ -9,15 +9,12 @@ import numpy as np
 import soundfile
 
 from bench_measure import Command, race, run
-from bench_report import Headline, Row, hardware, headlines, print_report, progress, table, verdict
+from bench_report import Headline, Row, hardware, headlines, print_report, progress, table
 from bench_ringing import PEER, PEER_WORDS, RATE_HZ, ringing_report
 
 RUNS = 5
 SEEDS = 12
-MAX_LOAD = {"reverb": 0.02, "plate": 0.5, "room": None}
-MAX_SHARE_OF_PEER = 0.5
-MAX_READY_S = 1
-MAX_SILENCE_RATIO = 1.1
+EFFECTS = ["reverb", "plate", "room"]
 # So short that a tail falls below the least normal float32 well before the silence ends.
 SHORT_DECAY = "decay=300ms"
 # Few modes turn denormal just as many do, and take less of the benchmark's time.
@@ -27,7 +24,7 @@ ONE_CORE = ["--backend", "cpu", "--threads", "1"]
 
 def live_loads(warpfx: Command, duration_s: float, runs: int) -> dict[str, list[float]]:
     """Shares of one core. The chains take turns, so that a slow spell falls on all alike."""
-    chains = {PEER: PEER_WORDS} | {effect: [effect] for effect in MAX_LOAD}
+    chains = {PEER: PEER_WORDS} | {effect: [effect] for effect in EFFECTS}
     loads: dict[str, list[float]] = {name: [] for name in chains}
     for _ in range(runs):
         for name, words in chains.items():
@@ -41,29 +38,18 @@ def spread(loads: list[float]) -> str:
     return f"{median(loads):.2%} ({min(loads):.2%} to {max(loads):.2%})"
 
 
-def load_row(effect: str, loads: list[float]) -> Row:
-    most = MAX_LOAD[effect]
-    return [f"`{effect}`", spread(loads),
-            verdict(f"at most {most:.0%}", median(loads) <= most) if most else ""]
-
-
-def peer_row(ours: list[float], peers: list[float]) -> Row:
-    share = median(ours) / median(peers)
-    return [spread(ours), spread(peers), f"{share:.2f}",
-            verdict(f"at most {MAX_SHARE_OF_PEER}", share <= MAX_SHARE_OF_PEER)]
+def load_row(name: str, loads: list[float]) -> Row:
+    return [name if name == PEER else f"`{name}`", spread(loads)]
 
 
 def render(warpfx: Command, source: Path, *words: str) -> Command:
     return [*warpfx, "render", source, source.with_name("out.wav"), *words, "--tail", "none"]
 
 
-def ready_row(warpfx: Command, folder: Path, runs: int) -> Row:
+def ready_s(warpfx: Command, folder: Path, runs: int) -> float:
     soundfile.write(folder / "frame.wav", [[0.5, 0.5]], RATE_HZ, "FLOAT")
     command = render(warpfx, folder / "frame.wav", "room", "--backend", "cpu")
-    times = race({"room": command}, folder / "out.wav", runs)["room"]
-    wall_s = median(times.wall_s)
-    return [f"{wall_s:.3f}", f"{median(times.cpu_s):.3f}",
-            verdict(f"within {MAX_READY_S} s", wall_s <= MAX_READY_S)]
+    return median(race({"room": command}, folder / "out.wav", runs)["room"].wall_s)
 
 
 def write_inputs(folder: Path, duration_s: float) -> dict[str, Path]:
@@ -84,8 +70,7 @@ def silence_row(warpfx: Command, effect: str, inputs: dict[str, Path], runs: int
     # A shared machine varies by more than the margin, and its interference only ever adds.
     noise_s, silence_s = min(times["noise"].cpu_s), min(times["silence"].cpu_s)
     return [f"`{' '.join(words)}`", f"{noise_s:.3f}", f"{silence_s:.3f}",
-            f"{silence_s / noise_s:.2f}",
-            verdict(f"at most {MAX_SILENCE_RATIO}", silence_s <= MAX_SILENCE_RATIO * noise_s)]
+            f"{silence_s / noise_s:.2f}"]
 
 
 def report(program: Path, quick: bool, folder: Path) -> str:
@@ -96,23 +81,19 @@ def report(program: Path, quick: bool, folder: Path) -> str:
     progress("reverbs: timing")
     loads = live_loads(warpfx, duration_s, runs)
     inputs = write_inputs(folder, duration_s)
-    silences = [silence_row(warpfx, effect, inputs, runs) for effect in MAX_LOAD]
+    silences = [silence_row(warpfx, effect, inputs, runs) for effect in EFFECTS]
     return "\n\n".join([
         f"Measured on {hardware()}, in stereo at 48 kHz with `WARPFX_SIMD=avx2`: medians of "
         f"{runs} runs.\nEach reverb at its defaults, live on noise in blocks of 64 frames:",
-        table(["Effect", "Share of one core (range)", "Target"],
-              [load_row(effect, loads[effect]) for effect in MAX_LOAD]),
-        f"`reverb` beside {PEER}, hosted as LV2 with the same decay, in those same runs:",
-        table(["`reverb`", PEER, "Ratio", "Target"], [peer_row(loads["reverb"], loads[PEER])]),
+        table(["Effect", "Share of one core (range)"], [load_row(*each) for each in loads.items()]),
+        f"{PEER} is hosted as LV2, with the same decay. The default `room` is ready "
+        f"{1000 * ready_s(warpfx, folder, runs):.0f} ms after warpfx starts.",
         ringing,
-        "The default `room`, from the start of warpfx until it has rendered one frame:",
-        table(["Wall s", "CPU s", "Target"], [ready_row(warpfx, folder, runs)]),
         f"CPU time to render {duration_s} s with `{SHORT_DECAY}`, where a tail would turn "
         f"denormal; the least of {3 * runs} runs:",
-        table(["Effect", "Noise s", "Impulse, then silence s", "Ratio", "Target"], silences),
+        table(["Effect", "Noise s", "Impulse, then silence s", "Ratio"], silences),
         headlines([Headline("Live, the default `reverb`: CPU time", PEER,
-                            median(loads[PEER]) / median(loads["reverb"]),
-                            1 / MAX_SHARE_OF_PEER)])])
+                            median(loads[PEER]) / median(loads["reverb"]))])])
 
 
 def main() -> None:

@@ -13,21 +13,16 @@ import numpy as np
 import soundfile
 
 from bench_jobs import RATE_HZ, Files, Job, Reference, make_files, read_frames
-from bench_measure import cheapest, peak_memory_mib, run
-from bench_report import (Headline, Row, hardware, headlines, print_report, progress, spread, table,
-                          verdict)
+from bench_measure import cheapest, run
+from bench_report import Headline, Row, hardware, headlines, print_report, progress, spread, table
 
 JOBS = [
     Job("C", channels=2, input_s=30, ir_s=3),
     Job("D", channels=16, input_s=20, ir_s=10),
 ]
-CPU_TARGET, CALLBACK_TARGET = 2, 1
-MAX_GROWTH_MIB = 1
-LIGHT_CHAIN = ["--backend", "cpu", "--channels", "1", "--ir-length", "500ms"]
 CPU_COLUMNS = ["Job", "Program", "Settings", "Residual dB", "CPU s per s (range)"]
 PACED_COLUMNS = ["Job", "Program", "Real-time priority", "99.9% µs (range)", "Worst µs",
                  "Late blocks"]
-MEMORY_COLUMNS = ["Simulated s", "Peak MiB", "Target"]
 
 Figure = TypeVar("Figure")
 
@@ -37,13 +32,12 @@ class Method:
     flat_runs: int
     paced_runs: int
     paced_s: float
-    soaks_s: Sequence[int]
     zita_settings: Sequence[str]
 
 
-FULL = Method(flat_runs=5, paced_runs=15, paced_s=5, soaks_s=(60, 3600), zita_settings=[
+FULL = Method(flat_runs=5, paced_runs=15, paced_s=5, zita_settings=[
     f"{longest} OPT_VECTOR_MODE OPT_FFTW_MEASURE" for longest in (2048, 4096, 8192)])
-QUICK = Method(flat_runs=1, paced_runs=1, paced_s=0.05, soaks_s=(1, 2), zita_settings=["2048"])
+QUICK = Method(flat_runs=1, paced_runs=1, paced_s=0.05, zita_settings=["2048"])
 
 
 @dataclass(frozen=True)
@@ -68,8 +62,8 @@ class Convolver:
     settings: str = ""
 
     def play(self, mode: str, files: Files) -> Trial:
-        return Trial(**json.loads(run([self.program, mode, files.input, files.ir, files.output,
-                                       *self.settings.split()])))
+        return Trial(**json.loads(run(["env", "WARPFX_SIMD=avx2", self.program, mode, files.input,
+                                       files.ir, files.output, *self.settings.split()])))
 
     def load(self, files: Files) -> float:
         """CPU seconds per second of sound."""
@@ -106,7 +100,7 @@ def cpu_rows(job: Job, files: Files, ours: Convolver, zita: Convolver,
     return ([[str(job), convolver.name, convolver.settings, f"{residuals[convolver]:.1f}",
               spread(load, 4)] for convolver, load in timed.items()],
             Headline(f"{title(job)}: CPU time", zita.name,
-                     median(timed[zita]) / median(timed[ours]), CPU_TARGET))
+                     median(timed[zita]) / median(timed[ours])))
 
 
 def paced_rows(job: Job, trials: Mapping[Convolver, list[Trial]]) -> tuple[list[Row], Headline]:
@@ -119,7 +113,7 @@ def paced_rows(job: Job, trials: Mapping[Convolver, list[Trial]]) -> tuple[list[
               f"{max(max(trial.callback_ns) for trial in runs) / 1000:.0f}",
               str(sum(trial.late_blocks for trial in runs))] for convolver, runs in trials.items()],
             Headline(f"{title(job)}: 99.9% callback", zita.name,
-                     median(slow_us[zita]) / median(slow_us[ours]), CALLBACK_TARGET))
+                     median(slow_us[zita]) / median(slow_us[ours])))
 
 
 def play_paced(convolvers: Sequence[Convolver], files: Files,
@@ -130,19 +124,6 @@ def play_paced(convolvers: Sequence[Convolver], files: Files,
     os.sync()  # or the files would be written back among the callbacks
     return take_turns(convolvers, lambda convolver: convolver.play("paced", brief),
                       method.paced_runs)
-
-
-def soak_mib(warpfx: Path, duration_s: int, folder: Path) -> float:
-    progress(f"measuring memory over {duration_s} s of sound")
-    return peak_memory_mib([warpfx, "bench", *LIGHT_CHAIN, "--duration", f"{duration_s}s"],
-                           folder / "soak")
-
-
-def memory_rows(peaks_mib: Mapping[int, float]) -> list[Row]:
-    (short_s, short_mib), (long_s, long_mib) = peaks_mib.items()
-    return [[str(short_s), f"{short_mib:.1f}", ""],
-            [str(long_s), f"{long_mib:.1f}",
-             verdict(f"at most {MAX_GROWTH_MIB} more", long_mib - short_mib <= MAX_GROWTH_MIB)]]
 
 
 def report(build: Path, jobs: Sequence[Job], method: Method, folder: Path) -> str:
@@ -163,22 +144,16 @@ def report(build: Path, jobs: Sequence[Job], method: Method, folder: Path) -> st
         cpu += flat_out
         paced += at_pace
         judged += [cpu_time, callback_time]
-    peaks_mib = {duration_s: soak_mib(build / "warpfx", duration_s, folder)
-                 for duration_s in method.soaks_s}
 
     return "\n\n".join([
         f"Measured on {hardware()}, at 48 kHz in blocks of 64 frames with no added latency.\n"
-        "CPU time is that of all threads, flat out, set-up excluded: medians of "
-        f"{method.flat_runs} interleaved runs.\nzita-convolver has the cheapest of the longest "
-        "partitions tried.\nThe residual is the worst channel's, against scipy's float64 "
-        "convolution.",
+        "warpfx is held to AVX2. CPU time is that of all threads, flat out, set-up excluded: "
+        f"medians of {method.flat_runs} interleaved runs.",
         table(CPU_COLUMNS, cpu),
         f"Callback times in {method.paced_runs} interleaved runs of {method.paced_s:g} s at a "
         "sound card's pace, where a block lasts 1,333 µs.\nThe percentile is the median run's. "
         "A block is late if a worker had not finished its share:",
         table(PACED_COLUMNS, paced),
-        *([f"Peak resident memory of `warpfx bench {' '.join(LIGHT_CHAIN)}`:",
-           table(MEMORY_COLUMNS, memory_rows(peaks_mib))] if peaks_mib else []),
         headlines(judged)])
 
 
@@ -193,8 +168,6 @@ def main() -> None:
     jobs = [job.scaled(0.01, 0.02) if options.quick else job
             for job in JOBS if options.job in (None, job.name)]
     method = QUICK if options.quick else FULL
-    if options.job:
-        method = replace(method, soaks_s=())
     print_report(lambda folder: report(options.build, jobs, method, folder), options.scratch)
 
 

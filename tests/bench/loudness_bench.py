@@ -16,7 +16,6 @@ sys.path.append(str(Path(__file__).parents[1] / "cli"))
 import delivery  # noqa: E402
 
 LUFS, CEILING_DB = -16, -1
-TARGET_RATIO = 5
 SECONDS, RUNS = 120, 3
 # loudnorm limits by riding the gain, and then lands less near.
 OWN_TOLERANCE_LU, PEER_TOLERANCE_LU = 0.2, 2
@@ -76,8 +75,7 @@ def report(warpfx: str, ffmpeg: str, seconds: float, runs: int, folder: Path) ->
         "passes of `loudnorm`, and no other filter. The levels are by its `ebur128`.",
         table(COLUMNS, rows),
         f"With the preset, warpfx peaks at {peak_memory_mib(own[with_preset], output):.0f} MiB.",
-        headlines([Headline(f"{PODCAST} to a loudness", f"{peer} loudnorm", ratios[with_preset],
-                            TARGET_RATIO)])])
+        headlines([Headline(f"{PODCAST} to a loudness", f"{peer} loudnorm", ratios[with_preset])])])
 
 
 def main() -> None:

@@ -15,26 +15,25 @@ from bench_jobs import (RATE_HZ, BenchError, Files, Job, Reference, check_shape,
                         read_frames)
 from bench_measure import Command, Times, fastest, peak_memory_mib, race, run
 from bench_report import (Headline, Row, hardware, headlines, print_report, progress, simd_name,
-                          table, verdict)
+                          table)
 from bench_tools import Tool
 
 RUNS = 5
-CLOSE_RUNS = 21  # of a job whose target is within the noise of fewer
+CLOSE_RUNS = 21  # of a job whose times vary widely
 BRIEF_RUNS = 41  # of a job that is over in milliseconds
 LONGER = 10
 PEERS = {"sox": bench_tools.sox, "fconvolver": bench_tools.fconvolver,
          "BruteFIR": bench_tools.brutefir}
 SPEED_COLUMNS = ["Job", "Program", "Settings", "Wall s (range)", "CPU s", "Residual dB",
                  "Time over warpfx's"]
-MEMORY_COLUMNS = ["Job", "Peak MiB", f"With input {LONGER} times as long", "Target"]
+MEMORY_COLUMNS = ["Job", "Peak MiB", f"With input {LONGER} times as long"]
 
 
 @dataclass(frozen=True)
-class Target:
-    """`own` should be `ratio` times as fast as the fastest of `rivals`. All are keys of tools."""
+class Comparison:
+    """Of `own` with the fastest of `rivals`. All are keys of tools."""
 
     title: str
-    ratio: float
     rivals: tuple[str, ...]
     own: str = "warpfx"
 
@@ -42,35 +41,35 @@ class Target:
 @dataclass(frozen=True)
 class Contest:
     job: Job
-    targets: Sequence[Target]
-    max_memory_mib: int | None = None
+    comparisons: Sequence[Comparison]
+    measures_memory: bool = False
     runs: int = RUNS
     weighs_cores: bool = False  # whether two whole renders also run at once
 
 
-def held_to_avx2(name: str) -> Target:
-    return Target(f"Offline {name}, held to AVX2", 2, ("ffmpeg on AVX2",), "warpfx on AVX2")
+def held_to_avx2(name: str) -> Comparison:
+    return Comparison(f"Offline {name}, held to AVX2", ("ffmpeg on AVX2",), "warpfx on AVX2")
 
 
 def short_ir(taps: int) -> Contest:
     return Contest(Job(f"taps{taps}", 2, 300, taps / RATE_HZ, "shared", "PCM_24"),
-                   [Target(f"Offline, {taps:,} taps, 24-bit", 2, ("ffmpeg", "sox"))])
+                   [Comparison(f"Offline, {taps:,} taps, 24-bit", ("ffmpeg", "sox"))])
 
 
 CONTESTS = [
     Contest(Job("A", channels=2, input_s=300, ir_s=3),
-            [Target("Offline A: stereo, 3 s IR", 2.5, ("ffmpeg",)), held_to_avx2("A")],
-            max_memory_mib=64),
+            [Comparison("Offline A: stereo, 3 s IR", ("ffmpeg",)), held_to_avx2("A")],
+            measures_memory=True),
     Contest(Job("B", channels=16, input_s=60, ir_s=10),
-            [Target("Offline B: 16 channels, 10 s IR", 3, ("ffmpeg",)), held_to_avx2("B"),
-             Target("Offline B, two threads", 1.7, ("one thread",), "two threads")],
-            max_memory_mib=320, runs=CLOSE_RUNS, weighs_cores=True),
+            [Comparison("Offline B: 16 channels, 10 s IR", ("ffmpeg",)), held_to_avx2("B"),
+             Comparison("Offline B, two threads", ("one thread",), "two threads")],
+            measures_memory=True, runs=CLOSE_RUNS, weighs_cores=True),
     short_ir(512),
     short_ir(7520),
     Contest(Job("matrix", channels=8, input_s=30, ir_s=2, layout="matrix"),
-            [Target("Offline, 8 × 8 matrix of 2 s IRs", 3, ("fconvolver", "BruteFIR"))]),
+            [Comparison("Offline, 8 × 8 matrix of 2 s IRs", ("fconvolver", "BruteFIR"))]),
     Contest(Job("short", channels=2, input_s=2, ir_s=1, layout="shared"),
-            [Target("A 2 s file, 1 s IR, whole process", 1, ("sox",))], runs=BRIEF_RUNS),
+            [Comparison("A 2 s file, 1 s IR, whole process", ("sox",))], runs=BRIEF_RUNS),
 ]
 
 
@@ -130,13 +129,14 @@ def compete(job: Job, files: Files, tools: Sequence[Tool], runs: int) -> dict[To
     return {tool: Result(*checked[tool], timed) for tool, timed in zip(tools, times)}
 
 
-def judge(target: Target, tools: Mapping[str, Tool], results: Mapping[Tool, Result]) -> Headline:
-    key = min(target.rivals, key=lambda key: results[tools[key]].wall_s)
-    rival, own = tools[key], tools[target.own]
-    repeats = target.own != "warpfx" and own == tools["warpfx"]
-    return Headline(target.title + (" (same run)" if repeats else ""),
+def judge(comparison: Comparison, tools: Mapping[str, Tool],
+          results: Mapping[Tool, Result]) -> Headline:
+    key = min(comparison.rivals, key=lambda key: results[tools[key]].wall_s)
+    rival, own = tools[key], tools[comparison.own]
+    repeats = comparison.own != "warpfx" and own == tools["warpfx"]
+    return Headline(comparison.title + (" (same run)" if repeats else ""),
                     key if rival.name == own.name else rival.name,
-                    results[rival].wall_s / results[own].wall_s, target.ratio)
+                    results[rival].wall_s / results[own].wall_s)
 
 
 def time_cells(times: Times) -> Row:
@@ -163,7 +163,7 @@ def second_core_note(job: Job, one: Result, two_at_once: Result) -> str:
             f"get through **{2 * one.wall_s / two_at_once.wall_s:.2f}** times the work of one.")
 
 
-def memory_row(job: Job, most_mib: int, files: Files, warpfx: str) -> Row:
+def memory_row(job: Job, files: Files, warpfx: str) -> Row:
     """Leaves the input lengthened."""
     progress(f"{job}: measuring memory")
     command = bench_tools.render_command(warpfx, job, files) + ["--threads", "2"]
@@ -174,8 +174,7 @@ def memory_row(job: Job, most_mib: int, files: Files, warpfx: str) -> Row:
             sound.write(frames)
     peaks_mib.append(peak_memory_mib(command, files.output))
     check_shape(job.scaled(LONGER), files, "warpfx")
-    return [str(job), *(f"{mib:.1f}" for mib in peaks_mib),
-            verdict(f"at most {most_mib}", max(peaks_mib) <= most_mib)]
+    return [str(job), *(f"{mib:.1f}" for mib in peaks_mib)]
 
 
 def method(unjudged: Sequence[str]) -> str:
@@ -183,13 +182,12 @@ def method(unjudged: Sequence[str]) -> str:
         f"Measured on {hardware()}.",
         "Files are 48 kHz WAV in the page cache, and float32 unless marked.",
         f"Times are medians of {RUNS} interleaved runs ({CLOSE_RUNS} for B, {BRIEF_RUNS} for "
-        "`short`), each program at the fastest of the settings tried.",
-        "The residual is the worst channel's, against scipy's float64 convolution."]
+        "`short`)."]
     if simd_name() != "AVX-512":
         lines.append("This processor has no AVX-512, so holding the programs to AVX2 changes "
-                     "nothing, and one run serves both targets.")
+                     "nothing, and one run serves both.")
     if unjudged:
-        lines.append(f"Not judged, because a peer was left out: {'; '.join(unjudged)}.")
+        lines.append(f"Not compared, because a peer was left out: {'; '.join(unjudged)}.")
     return "\n".join(lines)
 
 
@@ -202,24 +200,25 @@ def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
     notes = []
     for contest in contests:
         job = contest.job
-        keys = [key for target in contest.targets for key in (target.own, *target.rivals)]
+        keys = [key for comparison in contest.comparisons
+                for key in (comparison.own, *comparison.rivals)]
         keys += ["two renders"] if contest.weighs_cores else []
         entrants = [*dict.fromkeys(tools[key] for key in keys if key in tools),
                     bench_tools.FILE_COPY]
         with tempfile.TemporaryDirectory(dir=folder) as own_folder:
             files = make_files(job, Path(own_folder))
             results = compete(job, files, entrants, contest.runs)
-            if contest.max_memory_mib:
-                memory.append(memory_row(job, contest.max_memory_mib, files, warpfx))
+            if contest.measures_memory:
+                memory.append(memory_row(job, files, warpfx))
         speed += speed_rows(job, results)
         if contest.weighs_cores:
             notes.append(second_core_note(job, results[tools["one thread"]],
                                           results[tools["two renders"]]))
-        for target in contest.targets:
-            if tools.keys() >= set(target.rivals):
-                judged.append(judge(target, tools, results))
+        for comparison in contest.comparisons:
+            if tools.keys() >= set(comparison.rivals):
+                judged.append(judge(comparison, tools, results))
             else:
-                unjudged.append(target.title)
+                unjudged.append(comparison.title)
 
     blocks = [method(unjudged), table(SPEED_COLUMNS, speed), *notes]
     if memory:
@@ -246,7 +245,7 @@ def main() -> None:
     options = read_options(__doc__, choices)
     contests = CONTESTS
     if options.job:
-        contests = [replace(contest, max_memory_mib=None) for contest in contests
+        contests = [replace(contest, measures_memory=False) for contest in contests
                     if contest.job.name == options.job]
     if options.quick:
         contests = [replace(contest, job=contest.job.scaled(0.002, 0.01), runs=1)

@@ -2,12 +2,15 @@
 Prints Markdown."""
 
 import argparse
+import fcntl
 import json
 import math
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -39,16 +42,22 @@ class Run:
     cpu_percent: float
 
 
-def start_server() -> subprocess.Popen[bytes]:
-    """It keeps a card's pace, and waits for no client."""
-    env = os.environ | SERVER
-    server = subprocess.Popen(
-        f"jackd -n {SERVER['JACK_DEFAULT_SERVER']} -d dummy -r {RATE_HZ} -p {BLOCK_FRAMES}".split(),
-        env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    if subprocess.run(["jack_wait", "-w", "-t", "10"], env=env, capture_output=True).returncode:
-        server.kill()
-        raise BenchError("jackd did not start")
-    return server
+@contextmanager
+def jack_server() -> Iterator[None]:
+    """It keeps a card's pace, and waits for no client. Runs take turns, as they share its name."""
+    env, name = os.environ | SERVER, SERVER["JACK_DEFAULT_SERVER"]
+    words = f"jackd -n {name} -d dummy -r {RATE_HZ} -p {BLOCK_FRAMES}".split()
+    with open(f"/dev/shm/{name}-{os.getuid()}.lock", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with subprocess.Popen(words, env=env, stdout=subprocess.DEVNULL,
+                              stderr=subprocess.DEVNULL) as server:
+            try:
+                if subprocess.run("jack_wait -w -t 10".split(), env=env,
+                                  capture_output=True).returncode:
+                    raise BenchError("jackd did not start")
+                yield
+            finally:
+                server.terminate()
 
 
 def turn_knob(pages: list[Page]) -> None:
@@ -96,19 +105,15 @@ def row(case: str, runs: list[Run]) -> Row:
 
 def report(warpfx: Path, seconds: float, rounds: int, folder: Path) -> str:
     files = make_files(Job("page", 2, seconds, min(IR_S, seconds)), folder)
-    words = [str(warpfx), *"live --quiet --json --driver jack --backend cpu".split(), "--play",
-             str(files.input), "--duration", f"{seconds}s",
+    words = [str(warpfx), *"live --quiet --json --driver jack --name bench --backend cpu".split(),
+             "--play", str(files.input), "--duration", f"{seconds}s",
              *(word.format(ir=files.ir) for word in CHAIN.split())]
     runs: dict[str, list[Run]] = {case: [] for case in CASES}
-    server = start_server()
-    try:
+    with jack_server():
         for number in range(rounds):
             progress(f"page: round {number + 1} of {rounds}")
             for case, pages in CASES.items():
                 runs[case].append(play(words, pages))
-    finally:
-        server.terminate()
-        server.wait()
     is_real_time = not subprocess.run("chrt --fifo 1 true".split(), capture_output=True).returncode
     return "\n\n".join([
         f"Measured on {hardware()}, in stereo on JACK's dummy driver,\n"

@@ -16,8 +16,7 @@ from scipy.signal import fftconvolve
 
 import warpfx
 from bench_jobs import BenchError
-from bench_report import (Headline, Row, hardware, headlines, print_report, progress, spread, table,
-                          verdict)
+from bench_report import Headline, Row, hardware, headlines, print_report, progress, spread, table
 
 Clips = NDArray[np.float32]
 # Takes (clips, 1, frames), their IRs and the rate. Returns an array or a list of their results.
@@ -25,9 +24,8 @@ Convolve = Callable[[Clips, Clips, int], Any]
 
 RATES_HZ = [16000, 48000]
 MAX_RESIDUAL_DB = -120
-MAX_GROWTH_MIB = 2.0
 BLOCK_FRAMES = 256
-TARGETS = {"scipy": 4, "pedalboard": 10}
+PEERS = ["scipy", "pedalboard"]
 COLUMNS = ["Rate", "Program", "Settings", "CPU ms a clip (range)", "Wall ms", "Residual dB",
            "CPU time over warpfx's"]
 
@@ -121,15 +119,13 @@ def race(method: Method, rate_hz: int, peers: list[str]) -> tuple[list[Row], lis
     for ((program, setting), level_db), times in zip(levels_db.items(), zip(*runs)):
         cpu_ms, wall_ms = zip(*times)
         ratio, title = median(cpu_ms) / our_ms, program
-        judged = f"{ratio:.2f}"
-        if program in TARGETS:
+        if program in peers:
             title = f"{program} {importlib.metadata.version(program)}"
             way = ", on the batch" if "the batch" in setting else ""
             ratios.append(Headline(f"Python, an IR for each clip, {rate}: CPU time", title + way,
-                                   ratio, TARGETS[program]))
-            judged += ", " + verdict(f"at least {TARGETS[program]}", ratios[-1].met)
+                                   ratio))
         rows.append([rate, title, setting, spread(cpu_ms, 2), f"{median(wall_ms):.2f}",
-                     f"{level_db:.1f}", judged])
+                     f"{level_db:.1f}", f"{ratio:.2f}"])
     return rows, ratios
 
 
@@ -168,8 +164,7 @@ def memory_row(method: Method) -> Row:
         del wet
     tenth = len(sizes_mib) // 10
     first, last = max(sizes_mib[:tenth]), max(sizes_mib[-tenth:])
-    return [f"{method.memory_clips:,}", f"{first:.1f}", f"{last:.1f}",
-            verdict(f"grows by less than {MAX_GROWTH_MIB:g} MiB", last - first < MAX_GROWTH_MIB)]
+    return [f"{method.memory_clips:,}", f"{first:.1f}", f"{last:.1f}"]
 
 
 def report(method: Method, peers: list[str]) -> str:
@@ -183,13 +178,12 @@ def report(method: Method, peers: list[str]) -> str:
         f"own IR of {method.ir_s:g} s, whose preparation is counted.\n"
         f"Times are medians of {method.runs} interleaved runs. The peers use one thread.\n"
         "pedalboard has the fastest block tried. It makes no tail, and its own level is allowed "
-        "for.\n"
-        "The residual is the worst clip's, against scipy's float64 convolution.",
+        "for.",
         table(COLUMNS, sum(rows, [])),
         f"One call on {BLOCK_FRAMES} frames of stereo at 48 kHz:",
         table(["Call", "CPU µs (range)"], call_rows(method)),
         f"The process's resident memory, over such batches at {RATES_HZ[0] // 1000} kHz:",
-        table(["Clips", "Peak MiB in the first tenth", "In the last", "Target"], [memory]),
+        table(["Clips", "Peak MiB in the first tenth", "In the last"], [memory]),
         headlines(sum(ratios, []))])
 
 
@@ -197,7 +191,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="tiny jobs, to try the benchmark out")
     method = QUICK if parser.parse_args().quick else FULL
-    print_report(lambda _: report(method, list(TARGETS)), None)
+    print_report(lambda _: report(method, PEERS), None)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,11 @@ from pathlib import Path
 from statistics import median
 
 from bench_jobs import BenchError
-from bench_report import Row, hardware, print_report, progress, spread, table, verdict
+from bench_report import Row, hardware, print_report, progress, spread, table
 
 PLUGIN = "ladspa file=amp label=amp_stereo"  # of ladspa-sdk: a gain, so the rest is the host's
-MAX_COST_US = 20
 COLUMNS = ["Callbacks", "`host.sandbox=off` µs", "Sandboxed µs", "99th percentile µs", "Late",
-           "Cost µs", "Target"]
+           "Cost µs"]
 
 
 def run(warpfx: Path, words: str) -> tuple[float, float, int]:
@@ -35,7 +34,7 @@ def row(warpfx: Path, name: str, options: str, runs: int) -> Row:
     cost_us = median(on_us) - median(off_us)
     return [name, spread(off_us, 1), spread(on_us, 1),
             f"{median(on[1] for _, on in pairs):.1f}", str(sum(on[2] for _, on in pairs)),
-            f"{cost_us:.1f}", verdict(f"under {MAX_COST_US} µs", cost_us < MAX_COST_US)]
+            f"{cost_us:.1f}"]
 
 
 def report(warpfx: Path, quick: bool) -> str:

@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 from scipy.signal import correlate, fftconvolve
 
 from bench_jobs import RATE_HZ, BenchError
-from bench_report import (Headline, hardware, headlines, print_report, progress, spread, table,
-                          verdict)
+from bench_report import Headline, hardware, headlines, print_report, progress, spread, table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "live"))
 from pipewire_server import PipeWire  # noqa: E402
 
-QUANTUM, IR_S, TARGET = 256, 3, 3
+QUANTUM, IR_S = 256, 3
 WORST_RESIDUAL_DB = -100
 CHECKS = 6  # a take with a dropout says nothing of the sink
 
@@ -128,14 +127,12 @@ def report(warpfx: Path, quick: bool, folder: Path) -> str:
         f"Measured on {hardware()}: medians of {len(loads['peer'])} runs.\nEach is a whole "
         f"process, as a stereo sink with a {IR_S} s IR at 48 kHz and a quantum of {QUANTUM}, "
         "fed by `pw-play`.",
-        table(["Sink", "% of one core (range)", "The peer's, over that", "Target"], [
-            ["`warpfx live --sink`", shares["warpfx"], f"{ratio:.2f}",
-             verdict(f"at least {TARGET}", ratio >= TARGET)],
-            [f"{peer}, its `convolver`", shares["peer"], "", ""],
+        table(["Sink", "% of one core (range)", "The peer's, over that"], [
+            ["`warpfx live --sink`", shares["warpfx"], f"{ratio:.2f}"],
+            [f"{peer}, its `convolver`", shares["peer"], ""],
             ["`pw-loopback`, which only passes the sound on", shares["plain"],
-             f"{median(loads['peer']) / median(loads['plain']):.2f}", ""]]),
-        headlines([Headline(f"A PipeWire sink, stereo, {IR_S} s IR: CPU time", peer, ratio,
-                            TARGET)])])
+             f"{median(loads['peer']) / median(loads['plain']):.2f}"]]),
+        headlines([Headline(f"A PipeWire sink, stereo, {IR_S} s IR: CPU time", peer, ratio)])])
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The amp benchmark must count its work rightly, refuse wrong sound, and mark a missed target."""
+"""The amp benchmark must count its work rightly, and refuse wrong sound."""
 
 import amp_bench
 import pytest
@@ -16,15 +16,14 @@ def test_every_weight_but_the_biases_and_the_last_update_is_one_multiply_add(sha
     assert amp_bench.multiply_adds(arrays) == weights - biases - arrays[-1].channels ** 2 - 1
 
 
-def test_each_target_gets_its_own_verdict(build, tmp_path, monkeypatch):
-    monkeypatch.setattr(amp_bench, "MODELS", {"tiny": ("Tiny", 1e-9), "odd": ("Odd", 10)})
-    report = amp_bench.report(build, amp_bench.QUICK, tmp_path)
-    verdicts = [line.split()[-2] for line in report.splitlines() if "at least" in line]
-    assert verdicts == ["met", "**MISSED**"]
+def test_a_quick_run_reports_each_model_live_and_on_files(build, tmp_path, monkeypatch):
+    monkeypatch.setattr(amp_bench, "MODELS", {"tiny": "Tiny", "odd": "Odd"})
+    live, files = amp_bench.report(build, amp_bench.QUICK, tmp_path).split("`batch`")
+    assert all(f"| {title} |" in part for title in ("Tiny", "Odd") for part in (live, files))
 
 
 def test_a_wrong_output_is_refused(build, tmp_path, monkeypatch):
-    monkeypatch.setattr(amp_bench, "MODELS", {"tiny": ("Tiny", None)})
+    monkeypatch.setattr(amp_bench, "MODELS", {"tiny": "Tiny"})
     monkeypatch.setattr(amp_bench, "MAX_RESIDUAL_DB", -200)
     with pytest.raises(BenchError, match="from the float64 reference"):
         amp_bench.report(build, amp_bench.QUICK, tmp_path)

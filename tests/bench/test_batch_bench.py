@@ -23,7 +23,7 @@ def test_a_peer_under_parallel_counts_only_if_right(build, tmp_path, words, kept
             batch_bench.speed_rows(JOB, rivals, folders, names)
     else:
         _, [headline] = batch_bench.speed_rows(JOB, rivals, folders, names)
-        assert headline.target == 10
+        assert (headline.job, headline.peer) == ("Batch of 3 files", "peer")
 
 
 def test_a_tiny_run_reports_speed_and_growth(build, tmp_path):

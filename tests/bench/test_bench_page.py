@@ -1,4 +1,4 @@
-"""A part must replace its own section of the page, and its own rows of the first table."""
+"""A part must replace its own section of the page, and its own bars of the chart."""
 
 import re
 from pathlib import Path
@@ -6,26 +6,26 @@ from pathlib import Path
 import pytest
 
 from bench_jobs import BenchError
-from bench_page import with_report
-from bench_report import Headline, headlines
+from bench_page import with_section
+from bench_report import Headline, headlines, read_headlines
 
 ROOT = Path(__file__).parents[2]
 PAGE = "".join(f"On {name}.\n<!-- bench {name} -->\nstale\n<!-- end {name} -->\n"
-               for name in ("summary", "first", "second"))
+               for name in ("first", "second"))
 
 
 def with_ratio(page, part, ratio):
-    report = f"{part} took {ratio} \\1\n\n" + headlines([Headline(f"{part} × 2", "peer", ratio, 2)])
-    return with_report(page, part, report, "chart.png")
+    report = f"{part} took {ratio} \\1\n\n" + headlines([Headline(f"{part} × 2", "peer", ratio)])
+    return with_section(page, part, report)
 
 
 def test_parts_run_alone_and_in_any_order():
     page = with_ratio(with_ratio(with_ratio(PAGE, "second", 2), "first", 7), "first", 1.99)
     assert page == with_ratio(with_ratio(PAGE, "first", 1.99), "second", 2)
-    assert re.findall("^On .*", page, re.MULTILINE) == ["On summary.", "On first.", "On second."]
+    assert re.findall("^On .*", page, re.MULTILINE) == ["On first.", "On second."]
     assert "stale" not in page and "second took 2 \\1" in page
-    assert ("| first × 2 | peer | 1.99 | at least 2: **MISSED** |\n"
-            "| second × 2 | peer | 2.00 | at least 2: met |\n") in page
+    assert read_headlines(page) == [Headline("first × 2", "peer", 1.99),
+                                    Headline("second × 2", "peer", 2)]
 
 
 def test_a_page_with_a_lost_marker_is_refused():
@@ -34,6 +34,6 @@ def test_a_page_with_a_lost_marker_is_refused():
 
 
 def test_the_real_page_has_a_place_for_every_part():
-    parts = re.search(r"bench_parts=\((.+)\)", (ROOT / "scripts/bench.sh").read_text())[1]
+    parts = re.search(r"page_parts=\((.+)\)", (ROOT / "scripts/bench.sh").read_text())[1]
     for part in parts.split():
-        assert f"| {part} × 2 |" in with_ratio((ROOT / "docs/performance.md").read_text(), part, 1)
+        assert f"{part} took 1" in with_ratio((ROOT / "docs/performance.md").read_text(), part, 1)

@@ -1,4 +1,4 @@
-"""The DAW benchmark must mark a missed target, and time no plugin that plays something else."""
+"""The DAW benchmark must report each peer, and time no plugin that plays something else."""
 
 import daw_bench
 import pytest
@@ -7,9 +7,10 @@ from bench_jobs import BenchError
 pytestmark = pytest.mark.extended
 
 
-def test_a_missed_target_is_marked(build, tmp_path, monkeypatch):
-    monkeypatch.setattr(daw_bench, "TARGET", 1000)
-    assert daw_bench.report(build, True, tmp_path, [1024]).count("at least 1000: **MISSED**") == 2
+def test_each_peer_has_a_ratio(build, tmp_path):
+    rows = daw_bench.report(build, True, tmp_path, [1024]).strip().splitlines()[-2:]
+    for plugin, row in zip(daw_bench.PLUGINS[1:], rows):
+        assert plugin.name in row and float(row.split("|")[-2]) > 0
 
 
 def test_a_plugin_that_plays_wrong_is_refused(build, tmp_path, monkeypatch):

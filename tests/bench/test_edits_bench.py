@@ -1,4 +1,4 @@
-"""The edits benchmark must refuse a change that is not heard, and mark a missed target."""
+"""The edits benchmark must refuse a change that is not heard."""
 
 import edits_bench
 import pytest
@@ -6,13 +6,11 @@ from bench_jobs import BenchError
 from edits_bench import Edit
 
 
-@pytest.mark.parametrize("most_us, want", [(0, "**MISSED**"), (1e9, "met")])
-def test_only_a_glide_is_judged(build, tmp_path, monkeypatch, most_us, want):
+def test_a_glide_and_a_change_of_structure_are_timed(build, tmp_path, monkeypatch):
     monkeypatch.setattr(edits_bench, "CHAIN", "convolve ir={ir} reverb lines=16")
     monkeypatch.setattr(edits_bench, "EDITS", [edits_bench.EDITS[0], edits_bench.EDITS[-1]])
-    monkeypatch.setattr(edits_bench, "MAX_GLIDE_US", most_us)
     glide, other = edits_bench.report(build / "libwarpfx.so", True, tmp_path).splitlines()[-2:]
-    assert glide.endswith(f": {want} |") and other.endswith("|  |")
+    assert glide.startswith("| `reverb.decay` | 4 |") and other.startswith("| `reverb.size` | 4 |")
 
 
 @pytest.mark.parametrize("edit, cause", [(Edit("gain.level", ("0dB", "0dB")), "not heard"),

@@ -1,23 +1,19 @@
-"""The effects benchmark must refuse wrong sound, and mark missed targets. No speed is asserted."""
+"""The effects benchmark must refuse wrong sound. No speed is asserted."""
 
 import bench_ringing
 import effects_bench
 import numpy as np
 import pytest
 from bench_jobs import BenchError
+from bench_report import read_headlines
 
 pytestmark = pytest.mark.extended
 
 
-def test_each_target_gets_its_own_verdict(build, tmp_path, monkeypatch):
-    monkeypatch.setattr(effects_bench, "MAX_LOAD", {"reverb": 1e-9, "plate": 1e9})
-    monkeypatch.setattr(effects_bench, "MAX_SHARE_OF_PEER", 1e9)
-    monkeypatch.setattr(bench_ringing, "MAX_EXCESS_DB", {"reverb": -10})
-    monkeypatch.setattr(effects_bench, "MAX_READY_S", 0)
-    monkeypatch.setattr(effects_bench, "MAX_SILENCE_RATIO", 1e9)
+def test_a_quick_run_reports_each_reverb_beside_the_peer(build, tmp_path):
     report = effects_bench.report(build / "warpfx", True, tmp_path)
-    verdicts = [line.split()[-2] for line in report.splitlines() if line.endswith(("met |", "* |"))]
-    assert verdicts == ["**MISSED**", "met", "met", "**MISSED**", "**MISSED**", "met", "met"]
+    assert all(f"| `{effect}` |" in report for effect in effects_bench.EFFECTS)
+    assert read_headlines(report)[0].peer == "Dragonfly Hall"
 
 
 def test_reverb_rings_no_more_than_dragonfly_hall_and_plate_at_most_1_db_more(build, tmp_path):

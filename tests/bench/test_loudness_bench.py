@@ -13,7 +13,7 @@ pytestmark = pytest.mark.extended
 def test_a_tiny_run_has_all_three_and_a_headline(build, tmp_path):
     report = loudness_bench.report(str(build / "warpfx"), "ffmpeg", 4, 1, tmp_path)
     assert report.count("\n| warpfx, ") == 2 and "\n| ffmpeg " in report
-    assert [row.target for row in read_headlines(report)] == [5]
+    assert [row.peer.split()[-1] for row in read_headlines(report)] == ["loudnorm"]
 
 
 @pytest.mark.parametrize("words", [["--loudness", "-16.4"], ["--ceiling", "0dB"]])

@@ -99,13 +99,13 @@ def test_peak_memory_is_the_childs_own(tmp_path):
     assert 32 <= peak_memory_mib(fill_32_mib, tmp_path / "out") < 48 < ballast.nbytes / 2**20
 
 
-def test_a_target_is_judged_against_the_fastest_rival():
+def test_the_ratio_is_against_the_fastest_rival():
     walls_s = {"warpfx": [2, 1, 9], "slow": [8, 8, 1], "fast": [5, 6, 7]}
     tools = {name: bench_tools.Tool(name, None) for name in walls_s}
     results = {tools[name]: offline_bench.Result("", None, Times(wall_s))
                for name, wall_s in walls_s.items()}
-    target = offline_bench.Target("job", 4, ("slow", "fast"))
-    assert offline_bench.judge(target, tools, results) == Headline("job", "fast", 3, 4)
+    comparison = offline_bench.Comparison("job", ("slow", "fast"))
+    assert offline_bench.judge(comparison, tools, results) == Headline("job", "fast", 3)
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def quick_run(build, tmp_path, monkeypatch, capsys):
 def test_a_quick_run_reports_every_job_and_cleans_up(quick_run, tmp_path):
     report = quick_run("--without", "ffmpeg", "sox", "fconvolver", "BruteFIR")
     for contest in offline_bench.CONTESTS:
-        assert report.count(f"| {contest.job.name}: ") == (2 if contest.max_memory_mib else 1)
+        assert report.count(f"| {contest.job.name}: ") == (2 if contest.measures_memory else 1)
     assert [row.peer for row in read_headlines(report)] == ["one thread"]
     assert "a peer was left out: Offline A" in report
     assert not list(tmp_path.iterdir())

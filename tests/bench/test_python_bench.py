@@ -1,4 +1,4 @@
-"""The Python benchmark must refuse wrong sound, and mark a missed target."""
+"""The Python benchmark must refuse wrong sound."""
 
 import importlib
 
@@ -6,6 +6,7 @@ import pytest
 from scipy.signal import oaconvolve
 
 from bench_jobs import BenchError
+from bench_report import read_headlines
 
 pytestmark = pytest.mark.extended
 
@@ -16,11 +17,9 @@ def bench(build, monkeypatch):
     return importlib.import_module("python_bench")
 
 
-@pytest.mark.parametrize("least, most_mib, want", [(0, 1e9, "met"), (1e9, -1e9, "**MISSED**")])
-def test_each_target_gets_a_verdict(bench, monkeypatch, least, most_mib, want):
-    monkeypatch.setattr(bench, "TARGETS", {"scipy": least})
-    monkeypatch.setattr(bench, "MAX_GROWTH_MIB", most_mib)
-    assert bench.report(bench.QUICK, ["scipy"]).count(f": {want} |") == 5
+def test_scipy_is_a_peer_both_ways_at_each_rate(bench):
+    rows = read_headlines(bench.report(bench.QUICK, ["scipy"]))
+    assert [row.peer.endswith("on the batch") for row in rows] == [False, True] * 2
 
 
 def test_a_wrong_output_is_refused(bench, monkeypatch):

@@ -1,15 +1,14 @@
-"""The sandbox's benchmark must mark a missed target, and refuse a plugin that does not run."""
+"""The sandbox's benchmark must report the cost, and refuse a plugin that does not run."""
 
 import pytest
 import sandbox_bench
 from bench_jobs import BenchError
 
 
-@pytest.mark.parametrize("most_us, want", [(-1e9, "**MISSED**"), (1e9, "met")])
-def test_the_cost_is_judged(build, monkeypatch, most_us, want):
-    monkeypatch.setattr(sandbox_bench, "MAX_COST_US", most_us)
-    rows = sandbox_bench.report(build / "warpfx", True).splitlines()[-2:]
-    assert [row.endswith(f": {want} |") for row in rows] == [True, True]
+def test_the_cost_is_the_difference(build):
+    for row in sandbox_bench.report(build / "warpfx", True).splitlines()[-2:]:
+        off_us, on_us, *_, cost_us = (float(cell.split()[0]) for cell in row.split("|")[2:-1])
+        assert cost_us == pytest.approx(on_us - off_us, abs=0.16)
 
 
 def test_an_absent_plugin_gives_no_figures(build, monkeypatch):

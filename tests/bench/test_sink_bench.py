@@ -1,15 +1,16 @@
-"""The sink benchmark must mark a missed target, and time no sink that plays something else."""
+"""The sink benchmark must report its peer, and time no sink that plays something else."""
 
 import pytest
 import sink_bench
 from bench_jobs import BenchError
+from bench_report import read_headlines
 
 pytestmark = pytest.mark.extended
 
 
-def test_a_missed_target_is_marked(build, tmp_path, monkeypatch):
-    monkeypatch.setattr(sink_bench, "TARGET", 1000)
-    assert "at least 1000: **MISSED**" in sink_bench.report(build / "warpfx", True, tmp_path)
+def test_the_peer_is_pipewire(build, tmp_path):
+    [headline] = read_headlines(sink_bench.report(build / "warpfx", True, tmp_path))
+    assert headline.peer.startswith("PipeWire") and headline.ratio > 0
 
 
 def test_a_sink_that_plays_wrong_is_refused(build, tmp_path, monkeypatch):
