@@ -62,8 +62,8 @@ class Convolver:
     settings: str = ""
 
     def play(self, mode: str, files: Files) -> Trial:
-        return Trial(**json.loads(run(["env", "WARPFX_SIMD=avx2", self.program, mode, files.input,
-                                       files.ir, files.output, *self.settings.split()])))
+        return Trial(**json.loads(run([self.program, mode, files.input, files.ir, files.output,
+                                       *self.settings.split()])))
 
     def load(self, files: Files) -> float:
         """CPU seconds per second of sound."""

@@ -5,6 +5,7 @@
 
 #include <warpfx/warpfx.h>
 
+#include "kernels/cpu/simd.h"
 #include "tests/bench/live_harness.h"
 
 static wfx_processor *live;
@@ -18,6 +19,7 @@ static void must(wfx_status status)
 
 void convolver_start(const live_job *job)
 {
+    wfx_simd_limit(WFX_SIMD_AVX2);
     char *ir_word = NULL;
     if (asprintf(&ir_word, "ir=%s", job->ir_path) < 0)
         errx(EXIT_FAILURE, "out of memory");
