@@ -24,19 +24,25 @@ typedef struct job {
     wfx_bus in, out;
 } job;
 
-/* Live, it has one added block and takes edits, and the planner may refuse it. */
-static job start_job(const char *const words[3], uint32_t channels, bool live)
+static wfx_graph_spec *spec_of(const char *const words[3])
 {
     const wfx_spec_source source = {
         .effects =
             (const wfx_descriptor *[]){&wfx_effect_noise, &wfx_effect_plate, &wfx_effect_amp, NULL},
         .words = words,
         .word_count = 3};
+    wfx_graph_spec *spec;
+    wfx_error err;
+    expect_ok(wfx_spec_create(&source, &spec, &err), &err);
+    return spec;
+}
+
+/* Live, it has one added block and takes edits, and the planner may refuse it. */
+static job start_job(const char *const words[3], uint32_t channels, bool live)
+{
     const size_t bytes_before = idle_gpu_bytes();
     idle_gpu_log.largest_buffer_bytes = 0;
-    job self;
-    wfx_error err;
-    expect_ok(wfx_spec_create(&source, &self.spec, &err), &err);
+    job self = {.spec = spec_of(words)};
     const test_processor_request request = {
         self.spec, {RATE_HZ, channels}, .callback_frames = live ? BLOCK_FRAMES : 0};
     expect_success(test_processor_create(&self.chain, request,
@@ -222,18 +228,22 @@ static void a_wide_call_has_the_blocks_that_memory_allows(void **state)
         {24000, 24000, 16000, 16}, {10000, 24000, 16000, 8}, {7700, 24000, 16000, 1},
         {24000, 3900, 16000, 4},   {24000, 24000, 4000, 8},
     };
+    wfx_graph_spec *spec = spec_of((const char *[]){"noise", "length=10s", "matrix=off"});
+    const test_processor_request request = {spec, .input = {RATE_HZ, 1024}};
     const wfx_device_info usual_gpu = idle_gpu_info;
     const uint64_t usual_host_bytes = host_limit_bytes;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         idle_gpu_info.free_bytes = cases[i].free_mib << 20;
         idle_gpu_info.max_buffer_bytes = cases[i].buffer_mib << 20;
         host_limit_bytes = cases[i].host_mib << 20;
-        job self = start_noise("length=10s", "matrix=off", 1024, false);
-        const wfx_plan *plan = wfx_processor_plan(self.chain);
+        wfx_processor *chain;
+        expect_success(test_processor_create(&chain, request, "backend=cuda steady=on start=off"));
+        const wfx_plan *plan = wfx_processor_plan(chain);
         assert_int_equal(plan->placements[0].partition_frames, FFT_POINTS);
         assert_int_equal(plan->block_frames, cases[i].blocks * FFT_POINTS);
-        stop_job(&self);
+        wfx_processor_destroy(chain);
     }
+    wfx_spec_destroy(spec);
     idle_gpu_info = usual_gpu;
     host_limit_bytes = usual_host_bytes;
 }
