@@ -21,7 +21,8 @@ add_library(wfx_io STATIC
   codec_sndfile.c codec_wave.c decoder.c ffmpeg.c inputs.c reader.c source.c taps.c taps_text.c
 
   # Writing.
-  bitrate.c encoder.c peak_limiter.c sink.c sound_copy.c vorbis.c wave.c writer.c
+  bitrate.c encoder.c peak_limiter.c sink.c sound_copy.c vorbis.c wave.c writer.c writer_finish.c
+  writer_held.c
 
   # Metadata.
   losses.c metadata.c tag_keys.c tag_settings.c taglib_load.c tags_read.c tags_write.c

@@ -11,38 +11,7 @@
 
 #include "host/base/memory.h"
 #include "host/io/bitrate.h"
-#include "host/io/encoder.h"
-#include "host/io/peak_limiter.h"
-#include "host/io/resampler.h"
-#include "host/io/sound_copy.h"
-
-/* A lossy codec changes the peaks, and differently at each level. So each further try leaves twice
- * the margin of the one before. */
-static const double first_margin_db = 0.1;
-enum { MAX_LOSSY_TRIES = 8 };
-
-typedef enum overs_rule { OVERS_PASS, OVERS_LIMIT, OVERS_TURN_DOWN, OVERS_HOLD } overs_rule;
-
-struct wfx_writer {
-    char *path;
-    wfx_listener listener;
-    wfx_encoder_setup setup;
-    wfx_sink *sink;
-    wfx_encoder *encoder; /* NULL from an over until the sound is turned down */
-    bool keep_existing, finished;
-
-    overs_rule rule;
-    bool counts_clipped;       /* if not, samples that are one step over are not reported */
-    double threshold, ceiling; /* a peak above the threshold is brought to the ceiling */
-    wfx_peak_limiter limiter;
-    wfx_sound_copy copy;
-    bool may_restart, wants_restart;
-
-    soxr_t resampler;  /* or NULL */
-    void *samples;     /* one chunk */
-    double *resampled; /* another */
-    wfx_writer_totals totals;
-};
+#include "host/io/writer_state.h"
 
 static wfx_status choose_format(wfx_writer *self, const wfx_writer_options *options,
                                 uint32_t rate_hz, wfx_error *err)
@@ -89,15 +58,15 @@ static bool choose_overs_rule(wfx_writer *self, const wfx_writer_options *option
     self->counts_clipped = self->totals.floating || options->choices.clip;
 
     if (options->holds) {
-        self->rule = OVERS_HOLD;
+        self->rule = WFX_OVERS_HOLD;
         return true;
     }
     const bool copies_integers = source && source->encoding->bits && setup->encoding->bits &&
                                  !setup->altered && source->info.rate_hz == setup->rate_hz;
     if (self->counts_clipped || copies_integers)
         return true;
-    self->rule = setup->stream || options->live ? OVERS_LIMIT : OVERS_TURN_DOWN;
-    return self->rule != OVERS_LIMIT ||
+    self->rule = setup->stream || options->live ? WFX_OVERS_LIMIT : WFX_OVERS_TURN_DOWN;
+    return self->rule != WFX_OVERS_LIMIT ||
            wfx_peak_limiter_init(&self->limiter, setup->channels, setup->rate_hz,
                                  wfx_chunk_frames(setup->channels), self->threshold, self->ceiling);
 }
@@ -158,46 +127,14 @@ wfx_status wfx_writer_open(const char *path, const wfx_reader *source,
     return status;
 }
 
-static void discard_encoded(wfx_writer *self)
+void wfx_writer_discard_encoded(wfx_writer *self)
 {
     wfx_encoder_close(self->encoder);
     self->encoder = NULL;
     wfx_sink_truncate(self->sink, 0);
 }
 
-/* A lossy file's overs show only once it is decoded, so that always has a copy. */
-void wfx_outputs_begin(const wfx_outputs *outputs, bool can_repeat)
-{
-    bool may_turn_down = false;
-    for (size_t i = 0; i < outputs->count; i++) {
-        const wfx_writer *self = outputs->writers[i];
-        may_turn_down = may_turn_down || self->rule == OVERS_TURN_DOWN;
-        can_repeat = can_repeat && !self->setup.container->codec && !self->setup.stream;
-    }
-    for (size_t i = 0; i < outputs->count && may_turn_down; i++) {
-        wfx_writer *self = outputs->writers[i];
-        self->may_restart = can_repeat;
-        if (!self->setup.stream)
-            self->rule = OVERS_TURN_DOWN;
-    }
-}
-
-bool wfx_outputs_restart(const wfx_outputs *outputs)
-{
-    bool wanted = false;
-    for (size_t i = 0; i < outputs->count; i++)
-        wanted = wanted || outputs->writers[i]->wants_restart;
-    for (size_t i = 0; i < outputs->count && wanted; i++) {
-        wfx_writer *self = outputs->writers[i];
-        discard_encoded(self);
-        self->may_restart = self->wants_restart = false;
-        self->totals.frames = 0;
-        self->totals.peak = 0;
-    }
-    return wanted;
-}
-
-static wfx_status encode(wfx_writer *self, wfx_samples chunk, wfx_error *err)
+wfx_status wfx_writer_encode(wfx_writer *self, wfx_samples chunk, wfx_error *err)
 {
     uint64_t clamped = 0;
     const wfx_status status = wfx_encoder_write(self->encoder, chunk, &clamped, err);
@@ -220,22 +157,22 @@ static wfx_status deliver(wfx_writer *self, wfx_samples chunk, wfx_error *err)
     totals->peak = fmax(totals->peak, level.peak);
     if (self->counts_clipped && !self->setup.encoding->bits)
         totals->clipped += level.overs;
-    if (self->rule == OVERS_HOLD)
+    if (self->rule == WFX_OVERS_HOLD)
         return wfx_sound_copy_add(&self->copy, chunk, err);
-    if (self->rule == OVERS_PASS)
-        return encode(self, chunk, err);
-    if (self->rule == OVERS_LIMIT)
-        return encode(self, wfx_peak_limiter_run(&self->limiter, chunk, false), err);
+    if (self->rule == WFX_OVERS_PASS)
+        return wfx_writer_encode(self, chunk, err);
+    if (self->rule == WFX_OVERS_LIMIT)
+        return wfx_writer_encode(self, wfx_peak_limiter_run(&self->limiter, chunk, false), err);
 
     if (level.peak > self->threshold && self->encoder) {
-        discard_encoded(self);
+        wfx_writer_discard_encoded(self);
         self->wants_restart = self->may_restart;
     }
     if (self->wants_restart)
         return wfx_fail(err, WFX_ERR_CANCELLED, "%s: would clip", self->setup.name);
     const wfx_status status =
         self->may_restart ? WFX_OK : wfx_sound_copy_add(&self->copy, chunk, err);
-    return status == WFX_OK && self->encoder ? encode(self, chunk, err) : status;
+    return status == WFX_OK && self->encoder ? wfx_writer_encode(self, chunk, err) : status;
 }
 
 /* NULL drains the filter. */
@@ -256,12 +193,17 @@ static wfx_status resample(wfx_writer *self, const double *samples, size_t frame
     return status;
 }
 
+wfx_status wfx_writer_drain_resampler(wfx_writer *writer, wfx_error *err)
+{
+    return writer->resampler ? resample(writer, NULL, 0, err) : WFX_OK;
+}
+
 /* The precision that a chunk is gathered in: the file's own, or enough to round just once. */
 static wfx_domain working_domain(const wfx_writer *self, wfx_domain bus)
 {
     const wfx_encoding *encoding = self->setup.encoding;
-    if (self->resampler || self->rule == OVERS_LIMIT || self->setup.dither || encoding->bits > 24 ||
-        encoding->subtype == SF_FORMAT_DOUBLE)
+    if (self->resampler || self->rule == WFX_OVERS_LIMIT || self->setup.dither ||
+        encoding->bits > 24 || encoding->subtype == SF_FORMAT_DOUBLE)
         return WFX_DOMAIN_F64;
     return encoding->bits ? bus : WFX_DOMAIN_F32;
 }
@@ -282,187 +224,22 @@ wfx_status wfx_writer_write(wfx_writer *writer, wfx_bus from, size_t frames, wfx
     return status;
 }
 
-wfx_status wfx_outputs_write(const wfx_outputs *outputs, wfx_bus from, size_t frames,
-                             wfx_error *err)
-{
-    wfx_status status = WFX_OK;
-    for (size_t i = 0, first = 0; i < outputs->count && status == WFX_OK; i++) {
-        const uint32_t channels = outputs->writers[i]->setup.channels;
-        status = wfx_writer_write(outputs->writers[i], wfx_bus_slice(from, first, channels), frames,
-                                  err);
-        first += channels;
-    }
-    return status;
-}
-
-/* Writes the whole file from the copy, at the gain in the totals. */
-static wfx_status encode_copy(wfx_writer *self, wfx_error *err)
-{
-    const size_t most = wfx_chunk_frames(self->setup.channels);
-    discard_encoded(self);
-    self->setup.altered = self->setup.altered || self->totals.gain < 1;
-    wfx_status status = wfx_encoder_open(&self->setup, self->sink, &self->encoder, err);
-    self->totals.clipped = 0;
-    for (uint64_t done = 0; done < self->totals.frames && status == WFX_OK; done += most) {
-        wfx_samples chunk = {.f64 = self->samples};
-        status = wfx_sound_copy_read(&self->copy, done, most, self->totals.gain, &chunk, err);
-        self->totals.clipped += self->totals.floating ? wfx_pcm()->measure(chunk).overs : 0;
-        if (status == WFX_OK)
-            status = encode(self, chunk, err);
-    }
-    return status == WFX_OK ? wfx_encoder_finish(self->encoder, err) : status;
-}
-
-static wfx_status measure_decoded(const wfx_writer *self, double *peak, wfx_error *err)
-{
-    const size_t most = wfx_chunk_frames(self->setup.channels);
-    const wfx_bus bus = {WFX_DOMAIN_F32, self->setup.channels, .stride = most,
-                         .f32 = self->samples};
-    const wfx_samples all = {WFX_DOMAIN_F32, most * bus.channels, {self->samples}};
-    memset(all.f32, 0, all.count * sizeof(float));
-    wfx_decoder *decoder;
-    wfx_status status = wfx_decoder_open(wfx_sink_path(self->sink), &decoder, err);
-    for (*peak = 0; status == WFX_OK && !decoder->ended;) {
-        status = wfx_decoder_read(decoder, bus, most, &(size_t){0}, err);
-        *peak = fmax(*peak, wfx_pcm()->measure(all).peak);
-    }
-    wfx_decoder_close(decoder);
-    if (status != WFX_OK)
-        wfx_error_set(err,
-                      "%s: cannot be read back to check its peak (%.900s); add option 'overs=clip'",
-                      self->setup.name, err->message);
-    return status;
-}
-
 /* Writes what the resampler and the limiter still hold. */
 wfx_status wfx_writer_complete(wfx_writer *writer, wfx_error *err)
 {
     if (writer->finished)
         return WFX_OK;
-    wfx_status status = writer->resampler ? resample(writer, NULL, 0, err) : WFX_OK;
-    if (status == WFX_OK && writer->rule == OVERS_LIMIT) {
+    wfx_status status = wfx_writer_drain_resampler(writer, err);
+    if (status == WFX_OK && writer->rule == WFX_OVERS_LIMIT) {
         const wfx_samples none = {WFX_DOMAIN_F64, 0, {writer->samples}};
-        status = encode(writer, wfx_peak_limiter_run(&writer->limiter, none, true), err);
+        status = wfx_writer_encode(writer, wfx_peak_limiter_run(&writer->limiter, none, true), err);
         writer->totals.limiting = writer->limiter.lowest_gain;
         writer->totals.peak = writer->totals.limiting < 1 ? writer->ceiling : writer->totals.peak;
     }
     writer->finished = true;
-    return status == WFX_OK && writer->rule != OVERS_TURN_DOWN
+    return status == WFX_OK && writer->rule != WFX_OVERS_TURN_DOWN
                ? wfx_encoder_finish(writer->encoder, err)
                : status;
-}
-
-wfx_status wfx_writer_end_held(wfx_writer *writer, wfx_held_sound *out, wfx_error *err)
-{
-    const wfx_status status = writer->resampler ? resample(writer, NULL, 0, err) : WFX_OK;
-    soxr_delete(writer->resampler);
-    writer->resampler = NULL;
-    writer->rule = OVERS_PASS;
-
-    wfx_encoder_setup *setup = &writer->setup;
-    setup->frames = writer->copy.frames;
-    *out = (wfx_held_sound){
-        .name = setup->name,
-        .info = {setup->rate_hz, setup->channels, setup->frames, .layout = setup->layout},
-        .domain = writer->copy.domain,
-        .lossy = setup->container->codec,
-        .stream = setup->stream,
-        .step = setup->encoding->bits ? ldexp(1, 1 - (int)setup->encoding->bits) : 0};
-    return status;
-}
-
-wfx_status wfx_writer_read_held(wfx_writer *writer, uint64_t first, double gain, wfx_bus to,
-                                size_t frames, wfx_error *err)
-{
-    const size_t most = wfx_chunk_frames(to.channels);
-    size_t done = 0;
-    while (done < frames && first + done < writer->copy.frames) {
-        wfx_samples chunk = {.f64 = writer->samples};
-        const wfx_status status = wfx_sound_copy_read(
-            &writer->copy, first + done, wfx_min(frames - done, most), gain, &chunk, err);
-        if (status != WFX_OK)
-            return status;
-        wfx_pcm()->deinterleave(wfx_bus_skip(to, done), chunk);
-        done += chunk.count / to.channels;
-    }
-    wfx_bus_clear(wfx_bus_skip(to, done), frames - done);
-    return WFX_OK;
-}
-
-wfx_status wfx_writer_rewind(wfx_writer *writer, wfx_error *err)
-{
-    writer->totals.frames = writer->totals.clipped = 0;
-    writer->totals.peak = 0;
-    writer->finished = false;
-    if (writer->setup.stream)
-        return WFX_OK;
-    discard_encoded(writer);
-    return wfx_encoder_open(&writer->setup, writer->sink, &writer->encoder, err);
-}
-
-/* Completes the file at this gain, and learns its peak. */
-static wfx_status finish_at(wfx_writer *self, double gain, wfx_error *err)
-{
-    wfx_writer_totals *totals = &self->totals;
-    totals->peak *= gain / totals->gain;
-    totals->gain = gain;
-    const wfx_status status = self->encoder && gain == 1 ? wfx_encoder_finish(self->encoder, err)
-                                                         : encode_copy(self, err);
-    return status == WFX_OK && self->setup.container->codec
-               ? measure_decoded(self, &totals->peak, err)
-               : status;
-}
-
-static bool would_clip(const wfx_writer *self)
-{
-    return self->rule == OVERS_TURN_DOWN && self->totals.peak > self->threshold;
-}
-
-static wfx_status finish_turned_down(const wfx_outputs *outputs, wfx_error *err)
-{
-    wfx_writer *const *writers = outputs->writers;
-    double gain = 1;
-    for (size_t i = 0; i < outputs->count; i++)
-        if (would_clip(writers[i]))
-            gain = fmin(gain, writers[i]->ceiling / writers[i]->totals.peak);
-    for (int tries = 0;; tries++) {
-        wfx_status status = WFX_OK;
-        double decoded_over = 0;
-        for (size_t i = 0; i < outputs->count && status == WFX_OK; i++) {
-            if (writers[i]->rule == OVERS_TURN_DOWN)
-                status = finish_at(writers[i], gain, err);
-            if (would_clip(writers[i]))
-                decoded_over = fmax(decoded_over, writers[i]->totals.peak);
-        }
-        if (status != WFX_OK || decoded_over == 0 || tries == MAX_LOSSY_TRIES)
-            return status;
-        gain *= pow(10, -ldexp(first_margin_db, tries) / 20) / decoded_over;
-    }
-}
-
-wfx_status wfx_outputs_finish(const wfx_outputs *outputs, wfx_writer_totals *totals, wfx_error *err)
-{
-    wfx_status status = WFX_OK;
-    for (size_t i = 0; i < outputs->count && status == WFX_OK; i++)
-        status = wfx_writer_complete(outputs->writers[i], err);
-    if (status == WFX_OK)
-        status = finish_turned_down(outputs, err);
-    for (size_t i = 0; i < outputs->count; i++) {
-        const wfx_writer *self = outputs->writers[i];
-        totals[i] = self->totals;
-        /* A full disk must show before any of the files is published. */
-        wfx_sink_flush(self->sink);
-        if (status == WFX_OK)
-            status = wfx_sink_check(self->sink, err);
-        if (status == WFX_OK)
-            wfx_encoder_report(self->encoder, self->listener);
-    }
-    return status;
-}
-
-wfx_status wfx_writer_finish(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
-{
-    return wfx_outputs_finish(&(wfx_outputs){{writer}, 1}, totals, err);
 }
 
 const char *wfx_writer_path(const wfx_writer *writer)
@@ -476,21 +253,9 @@ wfx_status wfx_writer_publish(wfx_writer *writer, wfx_error *err)
     return status == WFX_OK ? wfx_sink_publish(writer->sink, !writer->keep_existing, err) : status;
 }
 
-wfx_status wfx_writer_commit(wfx_writer *writer, wfx_writer_totals *totals, wfx_error *err)
-{
-    const wfx_status status = wfx_writer_finish(writer, totals, err);
-    return status == WFX_OK ? wfx_writer_publish(writer, err) : status;
-}
-
 wfx_status wfx_writer_sync(const wfx_writer *writer, wfx_error *err)
 {
     return wfx_sink_sync(writer->sink, err);
-}
-
-wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int *fd, wfx_error *err)
-{
-    const wfx_status status = wfx_writer_finish(writer, totals, err);
-    return status == WFX_OK ? wfx_sink_detach(writer->sink, fd, err) : status;
 }
 
 void wfx_writer_close(wfx_writer *writer)
