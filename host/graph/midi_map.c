@@ -7,12 +7,9 @@
 #include <strings.h>
 
 #include "host/graph/edit.h"
+#include "host/graph/useful_range.h"
 
 enum { CHANNELS = 16, LAST_POSITION = WFX_MIDI_POSITIONS - 1, SIGNIFICANT_DIGITS = 5 };
-
-/* Where a range is not given, a pedal must not reach a level that could hurt, or spend its travel
- * on what cannot be heard. */
-static const double floor_db = -60, most_boost_db = 12, lowest_hz = 20, highest_hz = 20000;
 
 wfx_phrase wfx_midi_control_name(wfx_midi_control control)
 {
@@ -117,22 +114,6 @@ static bool is_off(const wfx_param *param, wfx_value value)
     return param->unit == WFX_UNIT_DB && value.word == 0 && !strcasecmp(*param->words, "off");
 }
 
-/* A level that can fall silent is a fader, up to 0 dB. Any other is a trim. */
-static void choose_levels(const wfx_param *param, wfx_value ends[2])
-{
-    const bool is_fader = param->min < floor_db;
-    const double low = is_fader                     ? floor_db
-                       : param->max > most_boost_db ? fmax(param->min, -most_boost_db)
-                                                    : param->min;
-    const double high = fmin(param->max, is_fader ? 0 : most_boost_db);
-    if (low >= high)
-        return;
-    ends[0] = number_value(low);
-    ends[1] = number_value(high);
-    if (is_fader && wfx_word_find(param->words, "off") == 0)
-        ends[0] = (wfx_value){0};
-}
-
 static wfx_status choose_ends(wfx_midi_target *target, wfx_error *err)
 {
     const wfx_param *param = target->param;
@@ -155,12 +136,12 @@ static wfx_status choose_ends(wfx_midi_target *target, wfx_error *err)
     if (!(param->min < param->max) || !isfinite(param->max - param->min))
         return wfx_fail(err, WFX_ERR_ARGUMENT, "%s has no range of its own; add one, as :FROM:TO",
                         target->name.text);
-    const bool spans_hearing = param->unit == WFX_UNIT_HZ && param->max > highest_hz;
-    ends[0] = number_value(spans_hearing && param->min < highest_hz ? fmax(param->min, lowest_hz)
-                                                                    : param->min);
-    ends[1] = number_value(spans_hearing && param->min < highest_hz ? highest_hz : param->max);
-    if (param->unit == WFX_UNIT_DB)
-        choose_levels(param, ends);
+    const wfx_range range = wfx_useful_range(param, WFX_PEDAL);
+    ends[0] = number_value(range.low);
+    ends[1] = number_value(range.high);
+    if (range.low == WFX_FADER_FLOOR_DB && range.low > param->min && param->unit == WFX_UNIT_DB &&
+        wfx_word_find(param->words, "off") == 0)
+        ends[0] = (wfx_value){0};
     return WFX_OK;
 }
 
@@ -250,9 +231,9 @@ wfx_value wfx_midi_target_at(const wfx_midi_target *target, unsigned position)
     if (position == 0 || position == LAST_POSITION)
         return position ? to : from;
     if (is_off(param, from))
-        from = number_value(fmin(fmax(floor_db, param->min), to.number));
+        from = number_value(fmin(fmax(WFX_FADER_FLOOR_DB, param->min), to.number));
     if (is_off(param, to))
-        to = number_value(fmin(fmax(floor_db, param->min), from.number));
+        to = number_value(fmin(fmax(WFX_FADER_FLOOR_DB, param->min), from.number));
     /* Each word has an equal share of the travel. */
     if (from.word != WFX_NO_WORD && to.word != WFX_NO_WORD) {
         const int step = (int)position * (abs(to.word - from.word) + 1) / WFX_MIDI_POSITIONS;

@@ -5,6 +5,7 @@
 #include "host/base/library.h"
 #include "host/graph/controls.h"
 #include "host/graph/keys.h"
+#include "host/graph/useful_range.h"
 #include "host/graph/value_text.h"
 #include "host/page/catalog.h"
 #include "host/page/json.h"
@@ -147,6 +148,9 @@ static json_t *describe_param(const subject *self, const wfx_entry *entry, size_
                                   "curve", wfx_param_is_logarithmic(&param) ? "log" : "linear", //
                                   "default", describe_default(self, entry, key),                //
                                   "host", is_hosts);
+    const wfx_range knob = wfx_useful_range(&param, WFX_KNOB);
+    json_object_set_new(described, "knob_range",
+                        json_pack("[oo]", wfx_json_number(knob.low), wfx_json_number(knob.high)));
     if (param.type == WFX_PARAM_FILES)
         json_object_set_new(described, "file_kind", json_string(wfx_catalog_kind_for(&param)));
     if (param.type == WFX_PARAM_TABLE)

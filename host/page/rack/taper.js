@@ -2,14 +2,6 @@
 
 import {clamp} from './widgets.js';
 
-// A knob covers what is of use, and a slip of the hand cannot add 60 dB. Any value can be typed.
-function rangeOf({min, max, unit, host}) {
-  if (unit === 'dB' && min < 0 && max > 24)
-    return [Math.max(min, min === -max ? -24 : -60), host ? 12 : 24];
-  if (unit === 'Hz' && min <= 20 && max >= 20000) return [20, 20000];
-  return [min, max];
-}
-
 // What a hand can set: three digits, or tenths of a decibel.
 function round(param, number) {
   if (param.type === 'integer') return Math.round(number);
@@ -18,7 +10,7 @@ function round(param, number) {
 }
 
 export function taperOf(param) {
-  const [low, high] = rangeOf(param);
+  const [low, high] = param.knob_range;
   const logarithmic = param.curve === 'log' && low > 0;
   const power = low === 0 && high >= 500 && /^m?s$/.test(param.unit) ? 3 : 1;
   const positionOf = number => logarithmic
