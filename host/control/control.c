@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
+#include "host/control/events.h"
 #include "host/control/router.h"
 
 struct wfx_control {
@@ -14,12 +14,6 @@ struct wfx_control {
     wfx_router router;
     wfx_midi *midi;
 };
-
-static bool wait_for(const wfx_control *control, int fd)
-{
-    return epoll_ctl(control->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) ==
-           0;
-}
 
 static wfx_status open_sources(wfx_control *control, const wfx_editor_options *options,
                                const char *address, wfx_error *err)
@@ -34,9 +28,9 @@ static wfx_status open_sources(wfx_control *control, const wfx_editor_options *o
         status = wfx_midi_create(router->editor, options, &control->midi, err);
     if (status != WFX_OK)
         return status;
-    if (wait_for(control, wfx_editor_fd(router->editor)) &&
-        wait_for(control, wfx_midi_fd(control->midi)) &&
-        (router->socket < 0 || wait_for(control, router->socket)))
+    if (wfx_epoll_add(control->epoll, wfx_editor_fd(router->editor)) &&
+        wfx_epoll_add(control->epoll, wfx_midi_fd(control->midi)) &&
+        (router->socket < 0 || wfx_epoll_add(control->epoll, router->socket)))
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_FILE, "cannot wait for changes: %s; raise 'ulimit -n'",
                     strerror(errno));

@@ -7,6 +7,7 @@
 
 #include "host/base/listener.h"
 #include "host/card/sides.h"
+#include "host/control/pedals.h"
 #include "host/graph/midi_map.h"
 #include "host/graph/spec.h"
 
@@ -148,6 +149,11 @@ bool wfx_editor_next_mapping(const wfx_editor *editor, size_t chain, wfx_mapping
 wfx_status wfx_editor_bind(wfx_editor *editor, wfx_midi_control control, wfx_error *err);
 void wfx_editor_note_sent(wfx_editor *editor, size_t chain, const char *key, const char *value);
 void wfx_editor_note_midi(wfx_editor *editor, bool has_midi, bool connected);
+
+/* Borrows the dispatch, which knows where the pedals stand. A preset that is loaded follows them.
+ */
+void wfx_editor_use_dispatch(wfx_editor *editor, const wfx_midi_dispatch *dispatch);
+wfx_pedals wfx_editor_pedals(const wfx_editor *editor);
 
 /* Tells the listener of a failure, though not of each in a burst on one topic. */
 void wfx_editor_warn(wfx_editor *editor, const char *topic, const wfx_error *line);

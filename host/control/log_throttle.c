@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "host/control/timer.h"
+#include "host/control/events.h"
 
 /* A burst ends when a whole tick passes with no line on its topic. */
 enum { TICK_MS = 250 };

@@ -37,6 +37,7 @@ wfx_status wfx_midi_create(wfx_editor *editor, const wfx_editor_options *options
     midi->editor = editor;
     const wfx_status status =
         wfx_midi_dispatch_create(chains, options->is_setlist, &midi->dispatch, err);
+    wfx_editor_use_dispatch(editor, midi->dispatch);
     if (status != WFX_OK) {
         free(midi);
         *out = NULL;

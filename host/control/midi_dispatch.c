@@ -55,6 +55,9 @@ wfx_status wfx_midi_dispatch_create(size_t chain_count, bool is_setlist, wfx_mid
         return wfx_out_of_memory(err);
     self->chain_count = chain_count;
     self->is_setlist = is_setlist;
+    for (size_t channel = 0; channel <= CHANNELS; channel++)
+        for (size_t number = 0; number < WFX_MIDI_POSITIONS; number++)
+            self->positions[channel][number] = WFX_MIDI_NOT_MOVED;
     const wfx_status status = wfx_wakeup_create(&self->wakeup, err);
     if (status != WFX_OK) {
         free(self);

@@ -11,6 +11,9 @@
 /* A controller that is a switch is on from here up. */
 enum { WFX_MIDI_PRESSED = 64 };
 
+/* The position of a controller that has sent nothing yet. */
+enum { WFX_MIDI_NOT_MOVED = 255 };
+
 typedef struct wfx_midi_dispatch wfx_midi_dispatch;
 
 /* One binding of one chain, worked out beforehand. */
@@ -56,8 +59,8 @@ void wfx_midi_dispatch_run(wfx_midi_dispatch *dispatch, wfx_sides *sides, wfx_mi
 int wfx_midi_dispatch_fd(const wfx_midi_dispatch *dispatch);
 bool wfx_midi_dispatch_take(wfx_midi_dispatch *dispatch, wfx_midi_report *out);
 
-/* Where a controller is now, on one channel or for 0 on any. The events that it made are sent no
- * earlier than this changes. */
+/* A controller's position on one channel, or for channel 0 on any; or WFX_MIDI_NOT_MOVED. The
+ * position is stored before the controller's events are sent. */
 uint8_t wfx_midi_dispatch_position(const wfx_midi_dispatch *dispatch, wfx_midi_control control);
 
 /* Accepts NULL. [processing stopped] */

@@ -15,9 +15,23 @@ static bool is_same_file(const char *path, const char *other_path)
     return stat(path, &file) == 0 && wfx_path_leads_to(other_path, &file);
 }
 
+/* `spec` itself stays as it was read. */
+static wfx_status play_with_pedals(wfx_processor *processor, const wfx_graph_spec *spec,
+                                   wfx_pedals pedals, wfx_error *err)
+{
+    wfx_graph_spec *copy;
+    wfx_status status = wfx_spec_copy(spec, &copy, err);
+    if (status != WFX_OK)
+        return status;
+    wfx_pedals_apply(pedals, copy);
+    status = wfx_checked(wfx_processor_load(processor, copy), err);
+    wfx_spec_destroy(copy);
+    return status;
+}
+
 /* Takes a file's path, or else NULL and the name of a built-in preset. */
 static wfx_status load(wfx_target *target, wfx_processor *processor, const char *path,
-                       const char *name, wfx_error *err)
+                       const char *name, wfx_pedals pedals, wfx_error *err)
 {
     wfx_spec_source source = {.effects = target->source.effects,
                               .loaders = target->source.loaders,
@@ -33,7 +47,7 @@ static wfx_status load(wfx_target *target, wfx_processor *processor, const char 
     wfx_graph_spec *spec;
     wfx_status status = wfx_spec_create(&source, &spec, err);
     if (status == WFX_OK)
-        status = wfx_checked(wfx_processor_load(processor, spec), err);
+        status = play_with_pedals(processor, spec, pedals, err);
     wfx_spec_destroy(status == WFX_OK ? target->loaded : spec);
     if (status == WFX_OK) {
         target->loaded = spec;
@@ -79,21 +93,22 @@ bool wfx_target_is(const wfx_target *target, const char *preset)
 }
 
 wfx_status wfx_target_load(wfx_target *target, wfx_processor *processor, const char *preset,
-                           wfx_error *err)
+                           wfx_pedals pedals, wfx_error *err)
 {
     char *path;
     wfx_status status = wfx_preset_find(preset, &path, err);
     if (status == WFX_OK)
-        status = load(target, processor, path, preset, err);
+        status = load(target, processor, path, preset, pedals, err);
     if (status == WFX_OK)
         adopt(target, preset, path);
     free(path);
     return status;
 }
 
-wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_error *err)
+wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_pedals pedals,
+                             wfx_error *err)
 {
-    return load(target, processor, target->path, NULL, err);
+    return load(target, processor, target->path, NULL, pedals, err);
 }
 
 static void keep_as_loaded(wfx_target *target, const wfx_graph_spec *spec)

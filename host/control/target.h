@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "host/control/pedals.h"
 #include "host/graph/spec.h"
 
 /* Each text is empty if there is none. */
@@ -26,11 +27,12 @@ void wfx_target_release(wfx_target *target);
 /* Whether it follows this preset, by name or file. */
 bool wfx_target_is(const wfx_target *target, const char *preset);
 
-/* Changes a processor to a preset, by name or file, or to its own file as that now is.
- * Errors: those of wfx_spec_create() and wfx_processor_load(). */
+/* The first loads a preset, by name or file, into the processor. The second reads the target's own
+ * file again. Errors: those of wfx_spec_create() and wfx_processor_load(). */
 wfx_status wfx_target_load(wfx_target *target, wfx_processor *processor, const char *preset,
-                           wfx_error *err);
-wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_error *err);
+                           wfx_pedals pedals, wfx_error *err);
+wfx_status wfx_target_reload(wfx_target *target, wfx_processor *processor, wfx_pedals pedals,
+                             wfx_error *err);
 
 /* The chain has been written to this file, overrides and all. */
 void wfx_target_saved(wfx_target *target, const wfx_graph_spec *spec, const char *path);

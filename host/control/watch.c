@@ -5,11 +5,10 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-#include "host/control/timer.h"
+#include "host/control/events.h"
 
 enum { REST_MS = 50, EVENT_BYTES = 4096, MAX_HOPS = 8 };
 
@@ -33,12 +32,6 @@ struct wfx_watch {
     file files[];
 };
 
-static bool wait_for(const wfx_watch *watch, int fd)
-{
-    return fd >= 0 && epoll_ctl(watch->epoll, EPOLL_CTL_ADD, fd,
-                                &(struct epoll_event){.events = EPOLLIN}) == 0;
-}
-
 wfx_watch *wfx_watch_open(size_t count, int epoll)
 {
     wfx_watch *watch = calloc(1, sizeof *watch + count * sizeof(file));
@@ -48,7 +41,7 @@ wfx_watch *wfx_watch_open(size_t count, int epoll)
     watch->inotify = -1;
     while (watch->count < count) {
         const int timer = watch->files[watch->count++].timer = wfx_timer_open();
-        if (!wait_for(watch, timer)) {
+        if (!wfx_epoll_add(epoll, timer)) {
             wfx_watch_close(watch);
             return NULL;
         }
@@ -106,7 +99,7 @@ wfx_status wfx_watch_follow(wfx_watch *watch, size_t index, const char *path, wf
     snprintf(self->path, sizeof self->path, "%s", path);
     self->hop_count = 0;
     if (*path && watch->inotify < 0)
-        wait_for(watch, watch->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+        wfx_epoll_add(watch->epoll, watch->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
 
     /* A pipe or a terminal cannot be read a second time. */
     struct stat found;

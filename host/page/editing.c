@@ -277,7 +277,9 @@ wfx_status wfx_editing_step(wfx_editing *editing, bool back, wfx_error *err)
     wfx_snapshot before;
     wfx_status status = take_snapshot(editing, step->loaded != NULL, &before, err);
     before.key = copy_text(step->key);
-    if (status == WFX_OK && !step->loaded)
+    if (status == WFX_OK && step->loaded)
+        wfx_pedals_apply(wfx_editor_pedals(editing->editor), step->spec);
+    else if (status == WFX_OK)
         keep_midi_values(editing, step->key, step->spec);
     if (status == WFX_OK) {
         /* What MIDI has learnt since is no step, and stays. */
