@@ -43,6 +43,27 @@ void wfx_audio_ring_put(wfx_audio_ring *ring, size_t frames)
     ring->put_frames += frames;
 }
 
+size_t wfx_audio_ring_write(wfx_audio_ring *ring, wfx_bus first, wfx_bus second, size_t frames)
+{
+    size_t done = 0;
+    for (wfx_ring_region room; (room = wfx_audio_ring_writable(ring, frames - done)).frames;
+         done += room.frames) {
+        for (size_t i = 0; i < room.bus.channels; i++) {
+            const float *from = i < first.channels ? wfx_bus_f32(first, i)
+                                                   : wfx_bus_f32(second, i - first.channels);
+            memcpy(wfx_bus_f32(room.bus, i), from + done, room.frames * sizeof(float));
+        }
+        wfx_audio_ring_put(ring, room.frames);
+    }
+    return done;
+}
+
+size_t wfx_audio_ring_frames(const wfx_audio_ring *ring)
+{
+    const uint64_t taken = ring->taken_frames;
+    return ring->put_frames - taken;
+}
+
 wfx_ring_region wfx_audio_ring_readable(const wfx_audio_ring *ring, size_t most_frames)
 {
     const uint64_t taken = ring->taken_frames, held = ring->put_frames - taken;

@@ -28,13 +28,20 @@ void wfx_audio_ring_release(wfx_audio_ring *ring);
 wfx_ring_region wfx_audio_ring_writable(const wfx_audio_ring *ring, size_t most_frames);
 void wfx_audio_ring_put(wfx_audio_ring *ring, size_t frames);
 
+/* Copies in as many of the frames as fit, and returns that count. The ring's channels come from
+ * `first`, and any more from `second`. Both are float32. [audio-thread or one other] */
+size_t wfx_audio_ring_write(wfx_audio_ring *ring, wfx_bus first, wfx_bus second, size_t frames);
+
+/* The frames that have been written and not yet read. [any thread] */
+size_t wfx_audio_ring_frames(const wfx_audio_ring *ring);
+
 /* The reader uses the region, of up to `most_frames`, and then takes as many as it used.
  * [audio-thread or one other] */
 wfx_ring_region wfx_audio_ring_readable(const wfx_audio_ring *ring, size_t most_frames);
 void wfx_audio_ring_take(wfx_audio_ring *ring, size_t frames);
 
-/* For a side that may wait, when it has nothing to do. Polling spares the audio thread the system
- * call that waking the other side would be. */
+/* Sleeps briefly, for a thread that waits for the other end. It polls, so that the audio thread
+ * needs no system call to wake it. */
 void wfx_audio_ring_sleep(void);
 
 #endif

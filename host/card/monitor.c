@@ -1,8 +1,8 @@
 #include "host/card/monitor.h"
 
-#include <string.h>
-
 #include <warpfx/counts.h>
+
+#include "host/base/memory.h"
 
 /* The ring's length goes by a rate. It is read many times a second, so this one suits any. */
 enum { RING_RATE_HZ = 48000 };
@@ -20,26 +20,10 @@ void wfx_monitor_release(wfx_monitor *monitor)
     wfx_audio_ring_release(&monitor->sound);
 }
 
-static void copy_sound(wfx_monitor *self, wfx_bus in, wfx_bus out, uint32_t frames)
-{
-    for (size_t done = 0; done < frames;) {
-        const wfx_ring_region room = wfx_audio_ring_writable(&self->sound, frames - done);
-        if (room.frames == 0)
-            return;
-        for (size_t i = 0; i < room.bus.channels; i++) {
-            const float *from =
-                i < self->inputs ? wfx_bus_f32(in, i) : wfx_bus_f32(out, i - self->inputs);
-            memcpy(wfx_bus_f32(room.bus, i), from + done, room.frames * sizeof(float));
-        }
-        wfx_audio_ring_put(&self->sound, room.frames);
-        done += room.frames;
-    }
-}
-
 void wfx_monitor_hear(wfx_monitor *monitor, wfx_bus in, wfx_bus out, uint32_t frames, bool wait)
 {
     if (monitor->is_watched)
-        copy_sound(monitor, in, out, frames);
+        wfx_audio_ring_write(&monitor->sound, wfx_bus_slice(in, 0, monitor->inputs), out, frames);
     if (!monitor->recording)
         return;
     /* The flag comes first: whoever then takes the recording away sees it, and waits. */

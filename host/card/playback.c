@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "host/base/audio_ring.h"
+#include "host/base/memory.h"
 #include "host/base/thread.h"
 #include "host/io/decoder.h"
 
@@ -104,8 +105,7 @@ uint32_t wfx_playback_pull(wfx_playback *playback, wfx_channel_map map, wfx_bus 
         wfx_audio_ring_take(&playback->ring, sound.frames);
         done += (uint32_t)sound.frames;
     }
-    for (uint32_t i = 0; i < map.count; i++)
-        memset(wfx_bus_f32(to, i) + done, 0, (frames - done) * sizeof(float));
+    wfx_bus_clear(wfx_bus_slice(wfx_bus_skip(to, done), 0, map.count), frames - done);
     if (ended)
         return done;
     playback->underrun_frames += frames - done;

@@ -1,7 +1,6 @@
 #include "host/card/recording.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include <warpfx/counts.h>
 
@@ -109,18 +108,14 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout la
 void wfx_recording_push(wfx_recording *recording, wfx_bus from, uint32_t frames, bool wait)
 {
     for (size_t done = 0; done < frames && !recording->ended;) {
-        const wfx_ring_region room = wfx_audio_ring_writable(&recording->ring, frames - done);
-        if (!room.frames && !wait) {
+        done += wfx_audio_ring_write(&recording->ring, wfx_bus_skip(from, done), (wfx_bus){0},
+                                     frames - done);
+        if (done < frames && !wait) {
             recording->dropped_frames += frames - done;
             return;
         }
-        if (!room.frames)
+        if (done < frames)
             wfx_audio_ring_sleep();
-        for (uint32_t channel = 0; channel < room.bus.channels; channel++)
-            memcpy(wfx_bus_f32(room.bus, channel), wfx_bus_f32(from, channel) + done,
-                   room.frames * sizeof(float));
-        wfx_audio_ring_put(&recording->ring, room.frames);
-        done += room.frames;
     }
 }
 

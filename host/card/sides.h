@@ -1,6 +1,6 @@
-/* What a sound card plays: side A, which is one real-time processor or a setlist of them, and in an
- * A/B also side B. Both of those always run, at one latency and one loudness, and one is heard. A
- * is side 0, and B is side 1. [main-thread, unless it says otherwise] */
+/* All the chains that a sound card plays, kept at one latency, tempo and bypass state. Side A (0)
+ * is one real-time processor or a setlist of them. Side B (1) exists only in an A/B; see ab_pair.h.
+ * [main-thread, unless it says otherwise] */
 #ifndef WFX_CARD_SIDES_H
 #define WFX_CARD_SIDES_H
 
@@ -28,12 +28,12 @@ typedef struct wfx_sides_status {
 
     /* Of two sides. */
     size_t heard;
-    bool matched;       /* the gains are for the sides as they now are */
+    bool matched;       /* the gains were measured since the last change */
     double gains_db[2]; /* 0 for the quieter side */
     uint64_t late_blocks_of[2];
 } wfx_sides_status;
 
-/* The outputs of two sides that have these: a mono side feeds all of the other's, by its option
+/* The output count that two sides can share. A mono side feeds all outputs, by its option
  * `outputs`. Errors: WFX_ERR_CONTENT. */
 wfx_status wfx_sides_outputs(uint32_t of_a, uint32_t of_b, uint32_t *out, wfx_error *err);
 
@@ -41,14 +41,15 @@ wfx_status wfx_sides_outputs(uint32_t of_a, uint32_t of_b, uint32_t *out, wfx_er
  * Errors: WFX_ERR_CONTENT if the sides do not go together; those of wfx_processor_set_option(). */
 wfx_status wfx_sides_create(const wfx_sides_options *options, wfx_sides **out, wfx_error *err);
 
-/* Adds side B while one side plays, and takes the processor over, even if it fails. A is still
- * heard, but with B's latency if that is more. Errors: as wfx_sides_create(). */
+/* Adds side B while playing, if the options had only one side. It owns the processor from now on,
+ * even after a failure. A is still heard, but with B's latency if that is more. Errors: as
+ * wfx_sides_create(). */
 wfx_status wfx_sides_add(wfx_sides *sides, wfx_processor *b, wfx_error *err);
 
 /* Fades back to A at its own level, if B was added. A later poll frees B. */
 void wfx_sides_remove(wfx_sides *sides);
 
-/* Of side A, the entry that is selected. NULL for the second of one side. */
+/* For side A, the selected entry. NULL for side B if there is none. */
 wfx_processor *wfx_sides_processor(const wfx_sides *sides, size_t side);
 
 /* All the processors by number: A's entries, and then B. NULL past the last. */
@@ -73,7 +74,7 @@ wfx_status wfx_sides_bypass(wfx_sides *sides, bool bypass, wfx_error *err);
 /* For every chain. A failure changes nothing. Errors: those of wfx_processor_set_option(). */
 wfx_status wfx_sides_set_tempo(wfx_sides *sides, double bpm, double old_bpm, wfx_error *err);
 
-/* Polls the processors, and brings them to one latency, and two sides to one loudness. */
+/* Polls the processors, aligns their latencies, and updates the level match. */
 void wfx_sides_poll(wfx_sides *sides);
 
 wfx_sides_status wfx_sides_status_of(const wfx_sides *sides);

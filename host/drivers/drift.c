@@ -213,7 +213,7 @@ static void seek(wfx_drift *drift, double error_seconds)
     drift->position += error_seconds * drift->setup.capture.rate_hz;
     if (drift->position < 0)
         return;
-    const uint64_t held = drift->ring.put_frames - drift->ring.taken_frames;
+    const uint64_t held = wfx_audio_ring_frames(&drift->ring);
     const uint64_t skipped = wfx_min((uint64_t)drift->position, held);
     wfx_audio_ring_take(&drift->ring, skipped);
     drift->position -= (double)skipped;

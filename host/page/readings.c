@@ -14,7 +14,7 @@
 static size_t drain(wfx_readings *self)
 {
     wfx_monitor *monitor = self->monitor;
-    const size_t frames = monitor->sound.put_frames - monitor->sound.taken_frames;
+    const size_t frames = wfx_audio_ring_frames(&monitor->sound);
     for (size_t done = 0; done < frames;) {
         const wfx_ring_region sound = wfx_audio_ring_readable(&monitor->sound, frames - done);
         wfx_analyser_add(self->in, sound.bus, sound.frames);
@@ -35,7 +35,7 @@ static bool start(wfx_readings *self, uint32_t rate_hz)
     self->out = wfx_analyser_create((wfx_stream){rate_hz, monitor->outputs});
     if (!self->in || !self->out)
         return false;
-    wfx_audio_ring_take(&monitor->sound, monitor->sound.put_frames - monitor->sound.taken_frames);
+    wfx_audio_ring_take(&monitor->sound, wfx_audio_ring_frames(&monitor->sound));
     wfx_monitor_take_load(monitor, rate_hz);
     self->rate_hz = rate_hz;
     monitor->is_watched = true;
