@@ -5,34 +5,8 @@
 #ifndef WFX_CONTROL_EDITOR_H
 #define WFX_CONTROL_EDITOR_H
 
-#include "host/base/listener.h"
-#include "host/card/sides.h"
+#include "host/control/editor_options.h"
 #include "host/control/pedals.h"
-#include "host/graph/midi_map.h"
-#include "host/graph/spec.h"
-
-typedef struct wfx_editor wfx_editor;
-
-typedef struct wfx_editor_chain {
-    wfx_spec_source source; /* what it was made from; what that points to must outlive the editor */
-    const wfx_graph_spec *spec; /* what that gave; copied. Its file is watched. */
-} wfx_editor_chain;
-
-typedef struct wfx_editor_options {
-    const wfx_editor_chain *chains; /* as wfx_sides_chain() numbers them; copied */
-    size_t chain_count;
-    bool is_setlist;
-    bool has_two_sides;    /* for good, and then there are two chains */
-    bool sides_are_alike;  /* those are one chain on two back ends */
-    wfx_midi_map map;      /* that holds for every chain; copied */
-    double tempo_bpm;      /* that the processors are made with */
-    wfx_listener listener; /* hears of every change */
-
-    /* Makes a processor like those that play, with every effect on a back end; auto for theirs. */
-    wfx_status (*make_side)(void *context, const wfx_graph_spec *spec, wfx_backend backend,
-                            wfx_processor **out, wfx_error *err);
-    void *context;
-} wfx_editor_options;
 
 /* Release it with wfx_editor_destroy(). On failure *out is NULL.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
@@ -46,13 +20,6 @@ wfx_sides *wfx_editor_sides(const wfx_editor *editor);
  * saved, and notices a program change. */
 int wfx_editor_fd(const wfx_editor *editor);
 void wfx_editor_serve(wfx_editor *editor);
-
-typedef enum wfx_comparison {
-    WFX_COMPARES_NOTHING,
-    WFX_COMPARES_BACKENDS, /* B was added as a copy of A, and takes the same changes */
-    WFX_COMPARES_CHAINS,   /* B was added with a chain of its own, which stays as it is */
-    WFX_COMPARES_SIDES,    /* the options' two */
-} wfx_comparison;
 
 /* Its pointers last until the next call that changes or serves the editor. */
 typedef struct wfx_editor_state {
@@ -84,9 +51,6 @@ wfx_editor_state wfx_editor_state_of(const wfx_editor *editor);
 /* A chain's preset, as in the state, and as it was last typed. Either is NULL for words. */
 const char *wfx_editor_preset_name(const wfx_editor *editor, size_t chain);
 const char *wfx_editor_preset(const wfx_editor *editor, size_t chain);
-
-/* In place of a chain's number: the one that is being edited, and any side that is its copy. */
-#define WFX_EDITED_CHAIN SIZE_MAX
 
 /* Sets ID.KEY to a value as it would be typed. Errors: those of wfx_processor_set(). */
 wfx_status wfx_editor_set(wfx_editor *editor, size_t chain, const char *key, const char *value,

@@ -1,5 +1,6 @@
 /* The editor's live A/B: adding side B, keeping it in step with side A, and removing it. */
 #include "host/base/library.h"
+#include "host/control/editor.h"
 #include "host/control/editor_state.h"
 #include "host/graph/crossover.h"
 

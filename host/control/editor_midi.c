@@ -1,6 +1,7 @@
 /* The editor's MIDI maps: listing their bindings, and MIDI learn. */
 #include <stdio.h>
 
+#include "host/control/editor.h"
 #include "host/control/editor_state.h"
 
 static const wfx_graph_spec *edited_spec(const wfx_editor *editor)

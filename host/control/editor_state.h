@@ -2,8 +2,9 @@
 #ifndef WFX_CONTROL_EDITOR_STATE_H
 #define WFX_CONTROL_EDITOR_STATE_H
 
-#include "host/control/editor.h"
+#include "host/control/editor_options.h"
 #include "host/control/log_throttle.h"
+#include "host/control/pedals.h"
 #include "host/control/target.h"
 #include "host/control/watch.h"
 

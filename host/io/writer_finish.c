@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/base/memory.h"
+#include "host/io/writer.h"
 #include "host/io/writer_state.h"
 
 /* A lossy codec changes the peaks, and differently at each level. So each further try leaves twice
@@ -81,7 +82,8 @@ static wfx_status measure_decoded(const wfx_writer *self, double *peak, wfx_erro
     const wfx_samples all = {WFX_DOMAIN_F32, most * bus.channels, {self->samples}};
     memset(all.f32, 0, all.count * sizeof(float));
     wfx_decoder *decoder;
-    wfx_status status = wfx_decoder_open(wfx_sink_path(self->sink), &decoder, err);
+    wfx_status status =
+        wfx_decoder_open_named(wfx_sink_path(self->sink), self->setup.name, false, &decoder, err);
     for (*peak = 0; status == WFX_OK && !decoder->ended;) {
         status = wfx_decoder_read(decoder, bus, most, &(size_t){0}, err);
         *peak = fmax(*peak, wfx_pcm()->measure(all).peak);

@@ -4,6 +4,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "host/io/writer.h"
 #include "host/io/writer_state.h"
 
 wfx_status wfx_writer_end_held(wfx_writer *writer, wfx_held_sound *out, wfx_error *err)

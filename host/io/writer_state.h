@@ -6,7 +6,7 @@
 #include "host/io/peak_limiter.h"
 #include "host/io/resampler.h"
 #include "host/io/sound_copy.h"
-#include "host/io/writer.h"
+#include "host/io/writer_options.h"
 
 /* What happens to overs, which are samples beyond full scale. */
 typedef enum wfx_overs_rule {
