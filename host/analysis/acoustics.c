@@ -31,6 +31,7 @@ static const double early_seconds[] = {[WFX_C50] = 0.05, [WFX_C80] = 0.08};
 typedef struct analysis {
     const double *response;
     size_t frames, onset;
+    size_t decay_frames; /* from the onset to the end, or to a fade-out */
     uint32_t rate_hz;
     const wfx_octave *octave; /* NULL for the whole band */
     size_t lead, ring_frames; /* 0 for the whole band */
@@ -84,8 +85,8 @@ static double measure_band(const analysis *self, wfx_band_acoustics *band)
     const double interval_seconds = octave ? 0.01 + 0.8 / octave->nominal_hz : 0.03;
     const double energy = filter(self, 0, self->frames, self->frames + self->ring_frames);
     double *curve = self->filtered + self->onset;
-    const wfx_truncation truncation = wfx_decay_truncate(
-        curve, self->frames - self->onset, (size_t)(interval_seconds * self->rate_hz));
+    const wfx_truncation truncation =
+        wfx_decay_truncate(curve, self->decay_frames, (size_t)(interval_seconds * self->rate_hz));
     wfx_decay_integrate(curve, truncation);
 
     *band = (wfx_band_acoustics){.hz = octave ? octave->nominal_hz : 0,
@@ -112,8 +113,9 @@ wfx_status wfx_acoustics_measure(const double *response, size_t frames, uint32_t
     const double peak = fabs(response[wfx_peak_frame(response, frames)]);
     const size_t onset = wfx_first_reaching(response, frames, onset_share * peak);
     const size_t longest_ring_frames = wfx_octave_design(0, rate_hz).ring_frames;
-    analysis self = {response, frames, onset, rate_hz,
-                     .filtered = malloc((frames + longest_ring_frames) * sizeof(double))};
+    analysis self = {response, frames,
+                     onset,    wfx_frames_before_fade(response + onset, frames - onset),
+                     rate_hz,  .filtered = malloc((frames + longest_ring_frames) * sizeof(double))};
     if (!self.filtered)
         return wfx_out_of_memory(err);
 

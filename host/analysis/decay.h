@@ -11,6 +11,10 @@ typedef struct wfx_truncation {
     double lost_energy; /* that the decay would have had from there on */
 } wfx_truncation;
 
+/* The length of a response without its fade-out, if it has one. The noise must be measured before
+ * that, or it would seem lower than it is. */
+size_t wfx_frames_before_fade(const double *response, size_t frames);
+
 /* By Lundeby's iteration, which begins with averages of `interval_frames`. A response that does
  * not decay is kept whole, and as much again counts as lost. */
 wfx_truncation wfx_decay_truncate(const double *response, size_t frames, size_t interval_frames);

@@ -111,6 +111,17 @@ def test_noise_is_left_out_and_marks_what_it_spoils(warpfx, range_db, unreliable
     assert last_row.count("?") + last_row.count(" - ") == len(unreliable)
 
 
+@pytest.mark.parametrize("seconds, fade_seconds, tolerance_db", [
+    (1.5, 0.15, 1), (1.5, 0.7, 3), (0.6, 0.2, 6)], ids=["short", "long", "from the noise on"])
+def test_a_fade_out_does_not_hide_the_noise(warpfx, seconds, fade_seconds, tolerance_db):
+    decay = even_decay(0.5, seconds)
+    left = np.minimum(1, np.arange(len(decay))[::-1] / (fade_seconds * RATE))
+    faded = (decay + rooms.hiss(len(decay), -6 - 50)) * np.sin(np.pi / 2 * left) ** 2
+    [ir] = info(warpfx, faded, "--ir")["ir"]
+    assert [ir["snr_db"], ir["range_db"]] == pytest.approx([50, 50], abs=tolerance_db)
+    assert ir["t30_seconds"] == pytest.approx(0.5, rel=0.03)
+
+
 def test_other_sounds_are_not_taken_for_responses(warpfx):
     hit, seconds = even_decay(0.2, 0.25), np.arange(RATE) / RATE
     for other in [sound.noise(RATE), np.pad(sound.noise(4800), [(0, RATE), (0, 0)]),
