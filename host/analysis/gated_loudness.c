@@ -124,6 +124,23 @@ double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter)
     return lufs > WFX_SILENT_LUFS ? lufs : -INFINITY;
 }
 
+/* Speech and music span more than this even if they were recorded very low. The quietest tenth of
+ * the blocks is left out, as in EBU Tech 3342, so that fades do not count. */
+bool wfx_gated_loudness_is_background(const wfx_gated_loudness *meter)
+{
+    enum { LOUDEST_LUFS = -50, WIDEST_SPAN_LU = 5, LEAST_STEPS = 1000 / STEP_MS };
+    double blocks = 0;
+    size_t highest = 0, lowest = 0;
+    for (size_t i = 0; i < BIN_COUNT; i++) {
+        blocks += meter->bins[i].blocks;
+        highest = meter->bins[i].blocks > 0 ? i : highest;
+    }
+    for (double below = 0; lowest < highest && (below += meter->bins[lowest].blocks) < blocks / 10;)
+        lowest++;
+    return blocks + BLOCK_STEPS > LEAST_STEPS && highest < bin_of(LOUDEST_LUFS) &&
+           highest - lowest < WIDEST_SPAN_LU * BINS_PER_LU;
+}
+
 void wfx_gated_loudness_destroy(wfx_gated_loudness *meter)
 {
     for (size_t i = 0; meter && i < meter->channel_count; i++)

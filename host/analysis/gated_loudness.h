@@ -26,6 +26,10 @@ bool wfx_gated_loudness_has_block(const wfx_gated_loudness *meter);
 /* Minus infinity under WFX_SILENT_LUFS. A sound too short for a block is measured as one. */
 double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter);
 
+/* Whether the sound is quiet and steady, as room tone and hiss are: under -50 LUFS, at least a
+ * second long, and with no block that stands out. */
+bool wfx_gated_loudness_is_background(const wfx_gated_loudness *meter);
+
 /* Accepts NULL. */
 void wfx_gated_loudness_destroy(wfx_gated_loudness *meter);
 

@@ -83,7 +83,8 @@ wfx_levels wfx_level_meter_finish(wfx_level_meter *meter)
     const wfx_levels levels = {wfx_gated_loudness_lufs(meter->loudness),
                                20 * log10f(meter->true_peak), 20 * log10f(meter->cautious_peak),
                                meter->rate_hz >= WFX_MIN_LOUDNESS_RATE_HZ &&
-                                   wfx_gated_loudness_has_block(meter->loudness)};
+                                   wfx_gated_loudness_has_block(meter->loudness),
+                               wfx_gated_loudness_is_background(meter->loudness)};
     wfx_gated_loudness_destroy(meter->loudness);
     free(meter);
     return levels;

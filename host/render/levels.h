@@ -13,7 +13,8 @@ typedef struct wfx_levels {
     double lufs, true_peak_db;
     /* As the limiter sees it: with a margin for the top of the band, where meters differ. */
     double cautious_peak_db;
-    bool is_standard; /* the sound is long enough, and its rate high enough, to have a loudness */
+    bool is_standard;   /* the sound is long enough, and its rate high enough, to have a loudness */
+    bool is_background; /* see wfx_gated_loudness_is_background() */
 } wfx_levels;
 
 typedef struct wfx_level_meter wfx_level_meter;

@@ -22,6 +22,9 @@ static const double lossy_reach_margin_lu = 0.5;
 /* Dither and rounding move a sample by up to 1.5 steps, and a peak between samples by more. */
 enum { ROUNDING_STEPS = 4 };
 
+/* Room tone is raised by no more than this. Beyond it, the user would get a file of loud hiss. */
+enum { MOST_BACKGROUND_GAIN_DB = 20 };
+
 enum { MAX_SEARCH_PASSES = 16, MAX_TRIES = 8, LOWEST_LIMITER_CEILING_DB = -60 };
 
 typedef struct delivery {
@@ -206,6 +209,27 @@ static wfx_status write_file(delivery *self, double gain_db, bool aims, wfx_loud
     return status;
 }
 
+/* Warns if the sound is to keep its level, although there is a target. */
+static bool should_reach_target(const delivery *self)
+{
+    const wfx_loudness_job *job = self->job;
+    const wfx_levels *sound = &self->original;
+    if (!job->target.has_lufs)
+        return false;
+    if (!isfinite(sound->lufs))
+        wfx_tell(job->listener, WFX_WARNING,
+                 "%s: is silent (under %d LUFS), so it was not raised to the target",
+                 self->replay.sound.name, WFX_SILENT_LUFS);
+    else if (sound->is_background && job->target.lufs - sound->lufs > MOST_BACKGROUND_GAIN_DB)
+        wfx_tell(job->listener, WFX_WARNING,
+                 "%s: has only steady background noise at %.0f LUFS, so it was not raised to the "
+                 "target; to raise it anyway, end the chain with 'gain level=30dB'",
+                 self->replay.sound.name, sound->lufs);
+    else
+        return true;
+    return false;
+}
+
 wfx_status wfx_loudness_deliver(const wfx_loudness_job *job, wfx_loudness_result *results,
                                 wfx_error *err)
 {
@@ -213,11 +237,7 @@ wfx_status wfx_loudness_deliver(const wfx_loudness_job *job, wfx_loudness_result
     wfx_status status = begin_file(&self, job->outputs->writers[0], err);
     if (status != WFX_OK)
         return status;
-    const bool aims = job->target.has_lufs && isfinite(self.original.lufs);
-    if (job->target.has_lufs && !aims)
-        wfx_tell(job->listener, WFX_WARNING,
-                 "%s: is silent (under %d LUFS), so it was not raised to the target",
-                 self.replay.sound.name, WFX_SILENT_LUFS);
+    const bool aims = should_reach_target(&self);
     status =
         write_file(&self, aims ? job->target.lufs - self.original.lufs : 0, aims, results, err);
 

@@ -257,3 +257,16 @@ def test_an_interrupt_after_the_chain_has_run_leaves_nothing(warpfx):
     process.send_signal(signal.SIGINT)
     warpfx.finish(process, -signal.SIGINT)
     assert [path.name for path in Path().iterdir()] == ["in.wav"]
+
+
+def test_room_tone_is_not_raised_but_a_quiet_recording_is(warpfx):
+    tone = sound.noise(2 * RATE, peak=2e-3)
+    assert np.array_equal(warpfx.render(tone, "--loudness -16LUFS --json"), tone)
+    assert -70 < warpfx.result["lufs"] < -50 and warpfx.result["gain_db"] == 0
+    assert len(warpfx.warnings) == 1 and "out.wav: has only steady background" in warpfx.messages
+
+    bursts = tone * np.where(np.arange(len(tone)) % RATE < RATE / 2, 1.5, 0.5)[:, None]
+    for signal, words, lufs in [(bursts, "", -16), (tone, "", -45), (tone, "gain level=30dB", -16)]:
+        warpfx.render(signal, f"--loudness {lufs} {words}")
+        assert warpfx.warnings == []
+        assert_delivered("out.wav", lufs)
