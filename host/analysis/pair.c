@@ -121,13 +121,14 @@ wfx_status wfx_pair_open(const wfx_pair *pair, size_t index, wfx_reader **reader
                          wfx_error *err)
 {
     *span = wfx_memory_bus(WFX_DOMAIN_F64, pair->channels, wfx_pair_span_frames(pair));
-    const wfx_status status = wfx_reader_open(pair->paths[index], pair->rate_hz, reader, err);
+    const wfx_status status =
+        wfx_reader_open_named(pair->paths[index], pair->names[index], pair->rate_hz, reader, err);
     if (status != WFX_OK)
         return status;
     if (wfx_pair_channels(wfx_reader_info(*reader)->channels, pair->channels) != pair->channels)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: changed while it was being compared; wait until it is written",
-                        pair->paths[index]);
+                        pair->names[index]);
     return span->f64 ? WFX_OK : wfx_out_of_memory(err);
 }
 

@@ -10,6 +10,7 @@
 
 typedef struct wfx_pair {
     const char *paths[2];
+    const char *names[2]; /* for messages */
     uint32_t rate_hz, channels;
     uint64_t frames[2];
     wfx_layout layouts[2]; /* which a temporary copy may not be able to hold */

@@ -98,22 +98,9 @@ static void add_value(wfx_digest *digest, const wfx_param *param, const wfx_valu
         add_value(digest, &param->fields[i % value->width], &value->cells[i]);
 }
 
-/* Stored records lack these keys, and stay valid because each counts only away from its default. */
-static const struct {
-    const char *effect, *key;
-} later_keys[] = {{"gain", "invert"}, {"eq", "order"},  {"eq", "alignment"},  {"eq", "target_freq"},
-                  {"eq", "target_q"}, {"eq", "biquad"}, {"binaural", "hrir"}, {"binaural", "yaw"}};
-
-static bool counts(const wfx_entry *entry, size_t key)
+static bool changes_sound(const wfx_entry *entry, size_t key)
 {
-    if (key == WFX_KEY_SIDECHAIN)
-        return wfx_entry_sidechain(entry) != NULL;
-    const wfx_param *param = wfx_key_param(entry, key);
-    for (size_t i = 0; !entry->plugin && i < sizeof later_keys / sizeof *later_keys; i++)
-        if (!strcmp(wfx_effect_name(entry->effect), later_keys[i].effect) &&
-            !strcmp(param->name, later_keys[i].key))
-            return !wfx_is_default(param, param->fallback, wfx_key_value(entry, key));
-    return key != WFX_KEY_KEEP && strcmp(param->name, WFX_SANDBOX_KEY) != 0;
+    return key != WFX_KEY_KEEP && strcmp(wfx_key_param(entry, key)->name, WFX_SANDBOX_KEY) != 0;
 }
 
 static void add_entries(reading *self, const wfx_entry *entry)
@@ -124,7 +111,7 @@ static void add_entries(reading *self, const wfx_entry *entry)
         if (entry->plugin)
             wfx_plugin_trace(entry->plugin, entry->values, &(wfx_tracer){add_fact, add_file, self});
         for (size_t key = 0; key < wfx_key_count(entry); key++)
-            if (counts(entry, key))
+            if (changes_sound(entry, key))
                 add_value(whole, wfx_key_param(entry, key), wfx_key_value(entry, key));
         for (const wfx_automation *at = entry->automation; at; at = at->next) {
             add_fact(self, "automation");

@@ -24,7 +24,7 @@ wfx_status wfx_item_open(const wfx_list *list, wfx_item *item, uint32_t rate_hz,
     if (!S_ISREG(file.st_mode))
         return wfx_fail(err, WFX_ERR_FILE, "%s: is not an ordinary file; %s", item->in,
                         S_ISDIR(file.st_mode) ? "name the files in it" : "use render for a pipe");
-    const wfx_status status = wfx_inputs_open(item->in, &list->buses, rate_hz, out, err);
+    const wfx_status status = wfx_inputs_open(item->in, NULL, &list->buses, rate_hz, out, err);
     if (status != WFX_OK)
         return status;
     wfx_inputs_select(out, list->range);
@@ -72,15 +72,13 @@ wfx_item wfx_prescan_typical(const wfx_list *list, uint32_t rate_hz)
     return typical;
 }
 
-/* Each counts only if it is given, so that records which were stored without them stay valid. */
 static void digest_delivery(const wfx_list *list, wfx_tag_settings tags, wfx_digest *digest)
 {
     const wfx_loudness_target *target = &list->target;
     const double numbers[] = {target->has_ceiling,       target->ceiling_db,
                               target->has_lufs,          target->lufs,
                               list->range.start_seconds, list->range.length_seconds};
-    if (target->has_ceiling || list->range.start_seconds > 0 || list->range.length_seconds > 0)
-        wfx_digest_add(digest, numbers, sizeof numbers);
+    wfx_digest_add(digest, numbers, sizeof numbers);
     for (size_t i = 0; i < tags.count; i++)
         wfx_digest_add_text(digest, tags.texts[i]);
 }
@@ -90,13 +88,10 @@ static void digest_variant(wfx_batch_run *run, wfx_variant *variant)
     const wfx_batch_sound *sound = &run->options->sound;
     const wfx_output_choices *choices = &sound->choices;
     wfx_error salt, err;
-    wfx_error_set(&salt, "%s %s %u %u %d %d %u %d %d %a", sound->version,
+    wfx_error_set(&salt, "%s %s %u %u %d %d %u %d %d %a %a", sound->version,
                   wfx_backend_names[sound->backend], sound->block_frames, sound->rate_hz,
                   (int)choices->format, choices->dither, choices->bitrate, choices->clip,
-                  sound->whole_tail, sound->tail_seconds);
-    /* Stored records have no tempo, and stay valid at the usual one. */
-    if (sound->tempo_bpm != WFX_USUAL_TEMPO_BPM)
-        wfx_error_set(&salt, "%s %a BPM", salt.message, sound->tempo_bpm);
+                  sound->whole_tail, sound->tail_seconds, sound->tempo_bpm);
     variant->digested =
         wfx_fingerprint_spec(variant->spec, salt.message, &run->hashed, &variant->print, &err) ==
             WFX_OK &&

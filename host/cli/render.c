@@ -94,7 +94,7 @@ static wfx_status open_inputs(session *render, wfx_error *err)
 {
     const cli_line *line = render->line;
     const wfx_status status =
-        wfx_inputs_open(line->operands[OPERAND_IN], &render->bus_inputs,
+        wfx_inputs_open(line->operands[OPERAND_IN], NULL, &render->bus_inputs,
                         cli_integer(line, OPTION_RATE), &render->job.inputs, err);
     if (status == WFX_OK)
         wfx_inputs_select(&render->job.inputs, render->range);

@@ -37,18 +37,23 @@ static bool has_gpu_path(const wfx_entry *entry)
     return false;
 }
 
+wfx_backend cli_find_gpu(const cli_line *line, wfx_device_info *out)
+{
+    for (wfx_backend gpu = WFX_BACKEND_CUDA; gpu <= WFX_BACKEND_OPENCL; gpu++)
+        if (wfx_device_find_gpu(gpu, cli_integer(line, OPTION_GPU), out))
+            return gpu;
+    return WFX_BACKEND_AUTO;
+}
+
 /* The back end to compare `cpu` with: a GPU, or else the reference. */
 static wfx_backend choose_other_backend(const cli_line *line, cli_sides *sides)
 {
     sides->reason = "no effect of the chain has a GPU path";
     if (!has_gpu_path(sides->specs[0]->first))
         return WFX_BACKEND_REFERENCE;
-    sides->reason = "it is the best GPU here";
-    for (wfx_backend gpu = WFX_BACKEND_CUDA; gpu <= WFX_BACKEND_OPENCL; gpu++)
-        if (wfx_device_find_gpu(gpu, cli_integer(line, OPTION_GPU), &(wfx_device_info){0}))
-            return gpu;
-    sides->reason = "no GPU was found";
-    return WFX_BACKEND_REFERENCE;
+    const wfx_backend gpu = cli_find_gpu(line, &(wfx_device_info){0});
+    sides->reason = gpu == WFX_BACKEND_AUTO ? "no GPU was found" : "it is the best GPU here";
+    return gpu == WFX_BACKEND_AUTO ? WFX_BACKEND_REFERENCE : gpu;
 }
 
 static wfx_status choose_backends(const cli_line *line, cli_sides *sides, wfx_error *err)

@@ -4,6 +4,7 @@
 
 #include "host/base/backend.h"
 #include "host/cli/options.h"
+#include "host/device/device.h"
 #include "host/graph/spec.h"
 
 #define SIDES_OPTIONS                                                            \
@@ -25,6 +26,9 @@ typedef struct cli_sides {
  * Errors: those of wfx_spec_create(); WFX_ERR_DEVICE for a --gpu that is absent. */
 wfx_status cli_sides_read(const cli_line *line, size_t first_word, cli_sides *out, wfx_error *err);
 void cli_sides_release(cli_sides *sides);
+
+/* The back end of the GPU to compare the CPU with, or auto if there is none. */
+wfx_backend cli_find_gpu(const cli_line *line, wfx_device_info *out);
 
 /* What a side is made from, given what CHAIN is. --set goes with CHAIN where a side runs that, so
  * that a preset can face an edit of itself. */

@@ -133,19 +133,17 @@ static wfx_status create(const char *path, int fd, const char *name, bool as_pla
     return status;
 }
 
-static const char *name_of(const char *path)
+wfx_status wfx_decoder_open_named(const char *path, const char *name, bool as_played,
+                                  wfx_decoder **out, wfx_error *err)
 {
-    return strcmp(path, "-") ? path : "standard input";
+    if (!name)
+        name = strcmp(path, "-") ? path : "standard input";
+    return create(path, -1, name, as_played, out, err);
 }
 
 wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
 {
-    return create(path, -1, name_of(path), false, out, err);
-}
-
-wfx_status wfx_decoder_open_as_played(const char *path, wfx_decoder **out, wfx_error *err)
-{
-    return create(path, -1, name_of(path), true, out, err);
+    return wfx_decoder_open_named(path, NULL, false, out, err);
 }
 
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err)

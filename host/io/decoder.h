@@ -20,9 +20,10 @@ static inline bool wfx_decoder_is_trimmed(const wfx_decoder *decoder)
     return decoder->first_frame > 0 || decoder->end_frame < decoder->info.frames;
 }
 
-/* wfx_decoder_open(), but Opus comes at the 48 kHz that players use, whatever rate it was made
- * from. Its level there is not quite the same. */
-wfx_status wfx_decoder_open_as_played(const char *path, wfx_decoder **out, wfx_error *err);
+/* wfx_decoder_open(), with a name for messages, or NULL for the path. With `as_played`, Opus comes
+ * at the 48 kHz that players use, and not at its original rate. The level differs slightly. */
+wfx_status wfx_decoder_open_named(const char *path, const char *name, bool as_played,
+                                  wfx_decoder **out, wfx_error *err);
 
 /* wfx_decoder_open() for the reading end of a pipe, which it takes over even on failure. */
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err);

@@ -13,7 +13,7 @@ typedef struct wfx_codec wfx_codec;
 
 typedef struct wfx_decoder {
     char *name;     /* for messages */
-    bool as_played; /* see wfx_decoder_open_as_played() */
+    bool as_played; /* see wfx_decoder_open_named() */
     wfx_source source;
     wfx_chunks chunks;
     size_t chunks_before_samples; /* from a pipe, the rest are listed only at the end */

@@ -7,14 +7,14 @@
 #include "host/base/memory.h"
 #include "host/io/decoder.h"
 
-wfx_status wfx_inputs_open(const char *path, const wfx_bus_files *buses, uint32_t rate_hz,
-                           wfx_inputs *out, wfx_error *err)
+wfx_status wfx_inputs_open(const char *path, const char *name, const wfx_bus_files *buses,
+                           uint32_t rate_hz, wfx_inputs *out, wfx_error *err)
 {
     *out = (wfx_inputs){.buses = *buses};
     for (size_t i = 0; i <= buses->count; i++) {
         const wfx_status status =
-            wfx_reader_open(i ? buses->all[i - 1].path : path, i ? out->info.rate_hz : rate_hz,
-                            &out->readers[i], err);
+            i ? wfx_reader_open(buses->all[i - 1].path, out->info.rate_hz, &out->readers[i], err)
+              : wfx_reader_open_named(path, name, rate_hz, &out->readers[i], err);
         if (status != WFX_OK)
             return status;
         const wfx_sound_info *info = wfx_reader_info(out->readers[i]);

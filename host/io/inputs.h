@@ -25,10 +25,11 @@ typedef struct wfx_inputs {
     uint32_t all_channels;
 } wfx_inputs;
 
-/* Opens all at `rate_hz`, or for 0 at the rate of `path`. Release them with wfx_inputs_close(),
- * even after a failure. Errors: those of wfx_reader_open(). */
-wfx_status wfx_inputs_open(const char *path, const wfx_bus_files *buses, uint32_t rate_hz,
-                           wfx_inputs *out, wfx_error *err);
+/* Opens all at `rate_hz`, or for 0 at the rate of `path`. `name` is as in wfx_reader_open_named().
+ * Release them with wfx_inputs_close(), even after a failure. Errors: those of
+ * wfx_reader_open(). */
+wfx_status wfx_inputs_open(const char *path, const char *name, const wfx_bus_files *buses,
+                           uint32_t rate_hz, wfx_inputs *out, wfx_error *err);
 
 /* Before any read: takes the same range of each. */
 void wfx_inputs_select(wfx_inputs *inputs, wfx_time_range range);

@@ -37,12 +37,18 @@ static wfx_status start_resampling(wfx_reader *reader, uint32_t rate_hz, wfx_err
 
 wfx_status wfx_reader_open(const char *path, uint32_t rate_hz, wfx_reader **out, wfx_error *err)
 {
+    return wfx_reader_open_named(path, NULL, rate_hz, out, err);
+}
+
+wfx_status wfx_reader_open_named(const char *path, const char *name, uint32_t rate_hz,
+                                 wfx_reader **out, wfx_error *err)
+{
     *out = NULL;
     wfx_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return wfx_out_of_memory(err);
 
-    wfx_status status = wfx_decoder_open(path, &reader->decoder, err);
+    wfx_status status = wfx_decoder_open_named(path, name, false, &reader->decoder, err);
     if (status == WFX_OK) {
         reader->info = reader->decoder->info;
         if (rate_hz && rate_hz != reader->info.rate_hz)

@@ -12,6 +12,11 @@ typedef struct wfx_reader wfx_reader;
  * Errors: WFX_ERR_FILE, WFX_ERR_CONTENT (also for a file beyond the limits), WFX_ERR_MEMORY. */
 wfx_status wfx_reader_open(const char *path, uint32_t rate_hz, wfx_reader **out, wfx_error *err);
 
+/* The same for a temporary copy, whose path would mean nothing to the user: messages use `name`,
+ * unless that is NULL. */
+wfx_status wfx_reader_open_named(const char *path, const char *name, uint32_t rate_hz,
+                                 wfx_reader **out, wfx_error *err);
+
 /* Before any read: delivers only this range, as if the file held no more. */
 void wfx_reader_select(wfx_reader *reader, wfx_time_range range);
 

@@ -112,7 +112,8 @@ wfx_status wfx_replay_run(const wfx_replay *replay, wfx_levels *out, wfx_error *
 wfx_status wfx_replay_measure_file(const wfx_replay *replay, wfx_levels *out, wfx_error *err)
 {
     wfx_decoder *decoder;
-    wfx_status status = wfx_decoder_open_as_played(wfx_writer_path(replay->writer), &decoder, err);
+    wfx_status status = wfx_decoder_open_named(wfx_writer_path(replay->writer), replay->sound.name,
+                                               true, &decoder, err);
     if (status != WFX_OK)
         return wfx_fail(err, status,
                         "%s: cannot be read back to check its peak (%.900s); write a .wav or .flac",

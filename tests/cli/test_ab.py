@@ -169,3 +169,12 @@ def test_no_room_for_a_temporary_file_is_a_clear_error(warpfx):
                    wrapper=["prlimit", "--fsize=10000"])
     warpfx.env["TMPDIR"] = "missing"
     warpfx.refuses(f"{JOB} --b cpu", "missing (TMPDIR)", "No such file")
+
+
+def test_a_warning_about_a_pipe_names_the_pipe(warpfx):
+    """The sample fits the float64 copy of the pipe, and not the float32 chain that reads that."""
+    sound.write("huge.wav", np.append(np.zeros(99), 1e300), subtype="DOUBLE")
+    warpfx.run("ab - gain level=-3dB --a cpu --b reference", status=1,
+               stdin=Path("huge.wav").read_bytes())
+    assert "warning: standard input: 1 sample was not finite" in warpfx.messages
+    assert "/proc/" not in warpfx.messages

@@ -17,6 +17,8 @@
 
 enum { OPERAND_IN, OPERAND_CHAIN };
 
+static const char *const side_names[] = {"side A", "side B"};
+
 typedef struct side {
     wfx_context *context; /* of its own, so that its set-up is timed from cold */
     wfx_processor *processor;
@@ -147,7 +149,7 @@ static wfx_status render_side(session *ab, size_t index, const wfx_inputs *input
         status = wfx_render(&job, err);
     own->render_seconds = wfx_seconds() - progress.started_seconds;
     cli_progress_clear(&progress);
-    return wfx_scratch_finish(&own->sound, index ? "side B" : "side A", status, err);
+    return wfx_scratch_finish(&own->sound, side_names[index], status, err);
 }
 
 static wfx_status run_side(session *ab, size_t index, wfx_error *err)
@@ -159,14 +161,15 @@ static wfx_status run_side(session *ab, size_t index, wfx_error *err)
     json_object_set_new(ab->comparison.sides[index], "setup_seconds",
                         json_real(own->setup_seconds + wfx_seconds() - started));
     if (status == WFX_OK)
-        status =
-            wfx_inputs_open(ab->input.path, &ab->input.buses, ab->input.info.rate_hz, &inputs, err);
+        status = wfx_inputs_open(ab->input.path, ab->input.name, &ab->input.buses,
+                                 ab->input.info.rate_hz, &inputs, err);
     if (status == WFX_OK)
         status = render_side(ab, index, &inputs, err);
     if (status == WFX_OK && index == 0)
         wfx_inputs_report(&inputs, cli_listener(ab->line));
     wfx_inputs_close(&inputs);
     ab->comparison.pair.paths[index] = own->sound.path;
+    ab->comparison.pair.names[index] = side_names[index];
     ab->comparison.pair.frames[index] = own->sound.frames;
     ab->comparison.pair.layouts[index] = plan_of(ab, index)->layout;
     return status;

@@ -64,7 +64,7 @@ static wfx_status load_excerpt(speed_test *self, const cli_input *input, wfx_err
     wfx_inputs inputs;
     size_t got;
     wfx_status status =
-        wfx_inputs_open(input->path, &input->buses, input->info.rate_hz, &inputs, err);
+        wfx_inputs_open(input->path, input->name, &input->buses, input->info.rate_hz, &inputs, err);
     if (status == WFX_OK)
         status = wfx_inputs_read(&inputs, self->in, self->excerpt_frames, &got, err);
     wfx_inputs_close(&inputs);

@@ -27,6 +27,7 @@ static wfx_status compare(const cli_line *line, const cli_input inputs[2], wfx_e
         cli_comparison_start(&comparison, line, inputs[0].info.rate_hz, channels, err);
     for (size_t i = 0; i < 2; i++) {
         comparison.pair.paths[i] = inputs[i].path;
+        comparison.pair.names[i] = inputs[i].name;
         comparison.pair.frames[i] = inputs[i].info.frames;
         comparison.pair.layouts[i] = inputs[i].info.layout;
         json_object_set_new(comparison.sides[i], "name", cli_json_text(inputs[i].name));

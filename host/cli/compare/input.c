@@ -27,8 +27,8 @@ wfx_status cli_input_open(const cli_line *line, const char *path, cli_input *inp
     if (status == WFX_OK && wfx_sink_is_stream(path))
         status = copy_stream(line, input, err);
     if (status == WFX_OK)
-        status = wfx_inputs_open(input->path, &input->buses, cli_integer(line, OPTION_RATE),
-                                 &opened, err);
+        status = wfx_inputs_open(input->path, input->name, &input->buses,
+                                 cli_integer(line, OPTION_RATE), &opened, err);
     if (status == WFX_OK) {
         /* The copy of a stream is a WAV file, whose mask cannot say every layout. */
         const wfx_layout of_stream = input->info.layout;
