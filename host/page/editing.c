@@ -152,16 +152,15 @@ static wfx_status change_to(wfx_editing *self, wfx_graph_spec *spec, wfx_status 
     return conclude(self, history, before, status);
 }
 
-wfx_status wfx_editing_add(wfx_editing *editing, const char *effect, const char *path,
-                           wfx_position position, wfx_phrase *id, wfx_error *err)
+wfx_status wfx_editing_add(wfx_editing *editing, const wfx_addition *addition, wfx_phrase *id,
+                           wfx_error *err)
 {
     wfx_graph_spec *spec;
     wfx_status status = wfx_spec_copy(spec_of(editing), &spec, err);
-    const wfx_addition addition = {effect, path, position,
-                                   wfx_processor_plan(processor_of(editing)), editing->inputs};
     const char *added = "";
     if (status == WFX_OK)
-        status = wfx_structure_add(spec, &addition, &added, err);
+        status = wfx_structure_add(spec, wfx_processor_plan(processor_of(editing)), editing->inputs,
+                                   addition, &added, err);
     wfx_phrase_add(id, "%s", added);
     return change_to(editing, spec, status, "added", id->text, err);
 }

@@ -32,9 +32,8 @@ wfx_status wfx_editing_find(const wfx_editing *editing, const char *key, const w
 wfx_status wfx_editing_set(wfx_editing *editing, const char *key, const char *text,
                            wfx_gesture gesture, wfx_error *err);
 
-/* `path` may be NULL. */
-wfx_status wfx_editing_add(wfx_editing *editing, const char *effect, const char *path,
-                           wfx_position position, wfx_phrase *id, wfx_error *err);
+wfx_status wfx_editing_add(wfx_editing *editing, const wfx_addition *addition, wfx_phrase *id,
+                           wfx_error *err);
 wfx_status wfx_editing_remove(wfx_editing *editing, const char *id, wfx_error *err);
 wfx_status wfx_editing_move(wfx_editing *editing, const char *id, wfx_position to, wfx_error *err);
 

@@ -16,6 +16,8 @@ typedef struct wfx_page_options {
     wfx_listener listener;
     json_t *(*spell)(const char *message); /* a message as the program would print it */
 
+    const char *const *list_plugins; /* the command of wfx_plugin_list_scan(), ending in NULL */
+
     uint32_t inputs, outputs; /* of the chain, with no buses */
     const char *const *bus_inputs;
     size_t bus_input_count;

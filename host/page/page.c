@@ -181,6 +181,7 @@ static void serve_pages(wfx_page *self, const wfx_turn *turn)
     answer_requests(self, turn, replies);
     update_topics(self);
     json_t *const topics[WFX_TOPIC_COUNT] = {[WFX_TOPIC_CATALOG] = self->catalog,
+                                             [WFX_TOPIC_PLUGINS] = self->plugins.message,
                                              [WFX_TOPIC_CHAIN] = self->description.chain,
                                              [WFX_TOPIC_VALUES] = self->description.values,
                                              [WFX_TOPIC_STATUS] = self->status,
@@ -203,6 +204,7 @@ void wfx_page_serve(wfx_page *page, const wfx_page_card *card)
 {
     page->card = *card;
     check_recording(page);
+    wfx_plugin_list_poll(&page->plugins);
     wfx_turn turn;
     if (!wfx_mailboxes_begin_turn(&page->boxes, &turn))
         return;
@@ -226,6 +228,7 @@ void wfx_page_close(wfx_page *page)
     wfx_server_close(page->server);
     wfx_recording_close(page->take.recording);
     wfx_responses_destroy(page->responses);
+    wfx_plugin_list_release(&page->plugins);
     for (size_t i = 0; i < WFX_MAX_PAGES; i++)
         wfx_subscriber_release(&page->subscribers[i]);
     json_decref(page->catalog);

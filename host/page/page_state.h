@@ -5,6 +5,7 @@
 #include "host/page/description.h"
 #include "host/page/editing.h"
 #include "host/page/options.h"
+#include "host/page/plugin_list.h"
 #include "host/page/readings.h"
 #include "host/page/responses.h"
 #include "host/page/server.h"
@@ -21,6 +22,7 @@ struct wfx_page {
 
     wfx_editing editing;
     wfx_take take;
+    wfx_plugin_list plugins;
 
     wfx_monitor monitor;
     wfx_readings readings;

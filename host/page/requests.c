@@ -87,20 +87,38 @@ static wfx_status set(exchange *self)
                            (wfx_gesture){isnan(gesture) ? 0 : self->sender, gesture}, &self->err);
 }
 
+static wfx_status scan_plugins(exchange *self)
+{
+    return wfx_plugin_list_scan(&self->page->plugins, self->page->options.list_plugins, &self->err);
+}
+
+static wfx_status load_plugin(exchange *self, const char *id, const wfx_loaded **out)
+{
+    wfx_listed_plugin found;
+    const wfx_status status = wfx_plugin_list_find(&self->page->plugins, id, &found, &self->err);
+    return status == WFX_OK ? wfx_vetting_load_plugin(&self->page->editing.vetting, found.loader,
+                                                      found.chosen, "", out, &self->err)
+                            : status;
+}
+
 static wfx_status add(exchange *self)
 {
-    const char *effect, *item = NULL;
+    const char *plugin = NULL, *item = NULL;
     char path[PATH_MAX];
-    wfx_position position;
+    wfx_addition addition = {0};
     wfx_phrase id = {0};
-    wfx_status status = unpack(self, "{ss s?s}", "effect", &effect, "path", &item);
+    wfx_status status = unpack(self, "{s?s}", "plugin", &plugin);
     if (status == WFX_OK)
-        status = unpack_position(self, &position);
-    if (status == WFX_OK && item)
+        status = unpack_position(self, &addition.position);
+    if (status == WFX_OK)
+        status = plugin ? load_plugin(self, plugin, &addition.plugin)
+                        : unpack(self, "{ss s?s}", "effect", &addition.effect, "path", &item);
+    if (status == WFX_OK && item) {
         status = wfx_catalog_find_file(&self->page->library, item, path, &self->err);
+        addition.path = path;
+    }
     if (status == WFX_OK)
-        status = wfx_editing_add(&self->page->editing, effect, item ? path : NULL, position, &id,
-                                 &self->err);
+        status = wfx_editing_add(&self->page->editing, &addition, &id, &self->err);
     if (status == WFX_OK)
         json_object_set_new(self->reply, "id", json_string(id.text));
     return status;
@@ -244,10 +262,11 @@ static const struct {
     const char *name;
     wfx_status (*run)(exchange *self);
 } actions[] = {
-    {"set", set},         {"add", add},       {"remove", remove_entry}, {"move", move},
-    {"undo", undo},       {"redo", redo},     {"load", load},           {"select", select_entry},
-    {"save", save},       {"bypass", bypass}, {"tempo", set_tempo},     {"record", record},
-    {"compare", compare}, {"hear", hear},     {"learn", learn},         {"forget", forget},
+    {"set", set},           {"add", add},       {"remove", remove_entry}, {"move", move},
+    {"undo", undo},         {"redo", redo},     {"load", load},           {"select", select_entry},
+    {"save", save},         {"bypass", bypass}, {"tempo", set_tempo},     {"record", record},
+    {"compare", compare},   {"hear", hear},     {"learn", learn},         {"forget", forget},
+    {"scan", scan_plugins},
 };
 
 static wfx_status dispatch(exchange *self)

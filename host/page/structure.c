@@ -210,12 +210,12 @@ static wfx_status set_file(wfx_builder *builder, wfx_draft *draft, const char *p
     return file ? wfx_builder_set(builder, draft, file->name, path, err) : WFX_OK;
 }
 
-wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition, const char **id,
-                             wfx_error *err)
+wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_plan *plan, uint32_t inputs,
+                             const wfx_addition *addition, const char **id, wfx_error *err)
 {
     wfx_position position = addition->position;
     size_t last;
-    if (!position.parent && first_filter(spec, addition->plan, &last))
+    if (!position.parent && first_filter(spec, plan, &last))
         position.index = wfx_min(position.index, last);
     wfx_builder builder;
     wfx_builder_init(&builder, wfx_builtin_effects, spec);
@@ -225,14 +225,15 @@ wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition,
 
     wfx_entry *rest = *builder.tails[0];
     wfx_draft *draft = NULL;
-    status = wfx_builder_add(&builder, addition->effect, &draft, err);
+    status = addition->plugin ? wfx_builder_add_plugin(&builder, addition->plugin, &draft, err)
+                              : wfx_builder_add(&builder, addition->effect, &draft, err);
     if (!draft)
         return status;
     draft->entry->next = rest;
-    if (status == WFX_OK)
+    if (status == WFX_OK && !addition->plugin)
         status = set_file(&builder, draft, addition->path, err);
-    if (status == WFX_OK) {
-        upstream before = {addition->plan, addition->inputs, "in"};
+    if (status == WFX_OK && !addition->plugin) {
+        upstream before = {plan, inputs, "in"};
         look_upstream(spec->first, draft->entry, &before);
         status = set_first_values(&builder, draft, before, err);
     }

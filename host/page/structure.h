@@ -4,6 +4,7 @@
 #define WFX_PAGE_STRUCTURE_H
 
 #include "host/graph/entry.h"
+#include "host/graph/loader.h"
 
 typedef struct wfx_position {
     const char *parent; /* the id of a group, or NULL for the chain itself */
@@ -11,11 +12,10 @@ typedef struct wfx_position {
 } wfx_position;
 
 typedef struct wfx_addition {
-    const char *effect; /* a built-in one; a group starts with a gain in it */
-    const char *path;   /* for wfx_required_file(), or NULL */
+    const char *effect;       /* a built-in one; a group starts with a gain in it */
+    const wfx_loaded *plugin; /* in place of `effect`, or NULL */
+    const char *path;         /* for wfx_required_file(), or NULL */
     wfx_position position;
-    const wfx_plan *plan; /* of the spec so far, and its inputs, for the size of a matrix */
-    uint32_t inputs;
 } wfx_addition;
 
 /* The file that an effect cannot do without, or NULL. `effect` may be NULL. */
@@ -24,10 +24,11 @@ const wfx_param *wfx_required_file(const wfx_descriptor *effect);
 /* Where an entry runs, or NULL while it waits to be planned. */
 const wfx_placement *wfx_placement_of(const wfx_plan *plan, const wfx_entry *entry);
 
-/* Other keys that it needs get a value that does no harm. In the chain itself, it goes no later
- * than a crossover's filters begin. *id lasts as long as the spec. */
-wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_addition *addition, const char **id,
-                             wfx_error *err);
+/* Required keys get a harmless value; a matrix gets its size from `plan` and `inputs`, which are
+ * those of the spec so far. At the top level, the entry goes before a crossover's filters. *id
+ * lasts as long as the spec. */
+wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_plan *plan, uint32_t inputs,
+                             const wfx_addition *addition, const char **id, wfx_error *err);
 
 /* A preset cannot hold an empty group, so with these two a group goes with its last entry. */
 wfx_status wfx_structure_remove(wfx_graph_spec *spec, const char *id, wfx_error *err);

@@ -8,6 +8,7 @@
 /* In the order in which they are sent. */
 typedef enum wfx_topic {
     WFX_TOPIC_CATALOG,
+    WFX_TOPIC_PLUGINS,
     WFX_TOPIC_CHAIN,
     WFX_TOPIC_VALUES, /* no message, but the values by key */
     WFX_TOPIC_STATUS,

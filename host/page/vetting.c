@@ -85,22 +85,19 @@ wfx_status wfx_vetting_check(const wfx_vetting *vetting, const wfx_graph_spec *s
                                                                                : WFX_OK;
 }
 
-/* A loader has no context of its own. These are set while a preset is read. */
-static const wfx_vetting *reading;
-static const wfx_loader *guarded_loaders;
-
 static void add_installed(void *context, const char *const *selectors)
 {
     trust_file(context, selectors[0]);
 }
 
 /* A bare name that is no file beside the preset is looked for among those that are installed. */
-static bool may_load(const wfx_loader *loader, const char *name, const char *folder)
+static bool may_load(const wfx_vetting *vetting, const wfx_loader *loader, const char *name,
+                     const char *folder)
 {
     char path[PATH_MAX], real[PATH_MAX];
     const char *rest = name, *base = wfx_path_base(&rest, folder);
     snprintf(path, sizeof path, "%s%s", base, rest);
-    if ((!strchr(name, '/') && !realpath(path, real)) || is_among(reading->trusted, path))
+    if ((!strchr(name, '/') && !realpath(path, real)) || is_among(vetting->trusted, path))
         return true;
     json_t *installed = json_object();
     wfx_plugins_search(loader, add_installed, installed);
@@ -110,16 +107,27 @@ static bool may_load(const wfx_loader *loader, const char *name, const char *fol
 }
 
 /* Being in the library is not enough: a pack of presets from anywhere may have been put there. */
-static wfx_status load_guarded(const wfx_loader *guarded, const char *const *chosen,
-                               const char *folder, const wfx_loaded **out, wfx_error *err)
+wfx_status wfx_vetting_load_plugin(const wfx_vetting *vetting, const wfx_loader *loader,
+                                   const char *const *chosen, const char *folder,
+                                   const wfx_loaded **out, wfx_error *err)
 {
-    const wfx_loader *loader = &wfx_plugin_loaders[guarded - guarded_loaders];
-    if (names_a_file(loader->selectors) && !may_load(loader, chosen[0], folder))
+    if (names_a_file(loader->selectors) && !may_load(vetting, loader, chosen[0], folder))
         return wfx_fail(err, WFX_ERR_FILE,
                         "the plugin " WFX_QUOTED " is not installed, and the page runs no other; "
                         "install it, or start warpfx with this preset",
                         chosen[0]);
     return loader->load(loader, chosen, folder, out, err);
+}
+
+/* A loader has no context pointer, so these are set while a preset is read. */
+static const wfx_vetting *reading;
+static const wfx_loader *guarded_loaders;
+
+static wfx_status load_guarded(const wfx_loader *guarded, const char *const *chosen,
+                               const char *folder, const wfx_loaded **out, wfx_error *err)
+{
+    return wfx_vetting_load_plugin(reading, &wfx_plugin_loaders[guarded - guarded_loaders], chosen,
+                                   folder, out, err);
 }
 
 wfx_status wfx_vetting_check_preset(const wfx_vetting *vetting, const char *preset, wfx_error *err)

@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "host/graph/entry.h"
+#include "host/graph/loader.h"
 #include "host/page/library.h"
 
 typedef struct wfx_vetting {
@@ -24,6 +25,12 @@ void wfx_vetting_trust(wfx_vetting *vetting, const wfx_graph_spec *spec);
 /* Checks every file of a chain, and those that these name in turn. Errors: WFX_ERR_FILE. */
 wfx_status wfx_vetting_check(const wfx_vetting *vetting, const wfx_graph_spec *spec,
                              wfx_error *err);
+
+/* Loads a plugin that is installed or trusted, and refuses any other. `folder` is as in wfx_loader.
+ * Errors: WFX_ERR_FILE, and those of the loader. */
+wfx_status wfx_vetting_load_plugin(const wfx_vetting *vetting, const wfx_loader *loader,
+                                   const char *const *chosen, const char *folder,
+                                   const wfx_loaded **out, wfx_error *err);
 
 /* Reads a preset and checks it. A plugin is checked before any of its code has run.
  * Errors: WFX_ERR_FILE, and those of wfx_spec_create(). */

@@ -21,6 +21,7 @@ PRINTING = re.compile(
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
 STREAM_USERS = {
     "host/io/sink.c": {"STDOUT_FILENO"},  # the output "-"
+    "host/page/plugin_list.c": {"STDOUT_FILENO"},  # a child's, to a file in memory
     "host/plugins/lv2/stderr_capture.c": {"stderr", "STDERR_FILENO"},  # for what lilv prints
     "host/plugins/sandbox/child.c": {"STDOUT_FILENO", "STDERR_FILENO"},  # a child's, to a pipe
 }

@@ -76,6 +76,19 @@ def test_a_pedal_sweep_on_jack_has_no_click(rig, port, record_property):
     assert pedal.ask(port, "/gain/level") == pytest.approx(40 * (126 / 127 - 1), abs=1e-3)
 
 
+def test_a_preset_that_is_loaded_follows_the_pedals_that_have_moved(rig, port, osc):
+    Path("loud.yaml").write_text("chain: [{effect: gain, level: 0dB}, {effect: eq, freq: 100Hz}]")
+    rig.start(f"--sync --channels 1 --no-connect --midi PEDAL --control {port} "
+              "--map cc11=gain.level:-40dB:0dB --map cc1=eq.freq gain eq")
+    controller = plug_into_jack(rig)
+    rig.wait_for("MIDI: connected")
+    pedal.play(controller, (0, CONTROLLER, 11, 0))
+    rig.wait_for("set gain.level=-40dB")
+    osc("/preset s loud.yaml")
+    rig.wait_for("loaded loud.yaml")
+    assert [pedal.ask(port, key) for key in ("/gain/level", "/eq/freq")] == [-40, 100]
+
+
 @extended
 def test_a_controller_on_jack_that_returns_is_reconnected(rig, server):
     rig.start(f"--sync --midi pedal {pedal.write_setlist()}")

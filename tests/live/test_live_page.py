@@ -157,6 +157,7 @@ def test_controls_come_from_the_declarations_of_effects_and_plugins(pages, rig, 
             "default": {"text": "1000Hz", "number": 1000}}.items() <= eq["freq"].items()
     assert eq["type"]["words"][0] == "peak" and eq["file"]["file_kind"] == "other"
     assert eq["wet"]["host"] and "id" not in eq
+    assert [eq[key]["knob_range"] for key in ("wet", "gain")] == [[-72, 12], [-24, 24]]
     assert [entry["backend"] for entry in page.latest["chain"]["entries"]] == [None, "cpu", "cpu"]
 
     assert knobs["cutoff"]["max"] == RATE / 2 and not knobs["port.wet"]["host"]

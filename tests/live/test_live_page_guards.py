@@ -168,6 +168,30 @@ def test_only_an_installed_plugin_is_loaded(pages, warpfx):
 
 
 @pytest.mark.extended
+def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
+    Path("installed").mkdir()
+    shutil.copy(warpfx.build / "tests/plugins/good/fixtures.so", "installed")
+    for variable in "LV2", "LADSPA", "CLAP", "VST3", "WARPFX_PLUGIN":
+        warpfx.env[f"{variable}_PATH"] = os.path.abspath("installed" if variable == "LADSPA" else "no")
+    Path("fixtures.so").write_text("A bare name would find this file first.")
+    warpfx.run("list plugins")  # fills the cache, so that the page's scan is quick
+    page = pages("gain")
+    page.do("scan")
+    page.wait(lambda: "plugins" in page.latest)
+    listed = page.latest["plugins"]["plugins"]
+    assert "fixtures.so" not in str(listed)
+    for named in "fixtures.so", os.path.abspath("installed/fixtures.so"), "0":
+        assert "not installed" in page.refusal("add", plugin=named, index=0)
+
+    [delay] = [each for each in listed if each["name"] == "Test delay"]
+    assert page.do("add", plugin=delay["id"], index=0)["id"] == "ladspa"
+    first = page.latest["chain"]["entries"][0]
+    assert page.ids == ["ladspa", "gain"] and first["title"] == delay["name"] and first["sandboxed"]
+    page.do("undo")
+    assert page.ids == ["gain"]
+
+
+@pytest.mark.extended
 def test_with_no_library_nothing_is_read_or_written_and_each_run_has_its_own_token(rig, port):
     urls = []
     for _ in range(2):

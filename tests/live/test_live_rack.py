@@ -154,6 +154,17 @@ def test_a_chain_is_built_heard_saved_and_loaded_again(racks, rig, warpfx):
     sound.assert_same(warpfx.impulse_response("--preset lib/Mine.yaml"), ir * factor(-6))
 
 
+def test_an_installed_plugin_is_chosen_by_its_name(racks, warpfx):
+    for variable in "LV2", "CLAP", "VST3", "WARPFX_PLUGIN":
+        warpfx.env[f"{variable}_PATH"] = os.path.abspath("none")
+    warpfx.env["LADSPA_PATH"] = str(warpfx.build / "tests/plugins/good")
+    warpfx.run("list plugins")  # fills the cache, so that the page's scan is quick
+    rack, _ = racks("gain")
+    for label in "Add an effect", "plugin", "Test delay":
+        rack[label].click()
+    rack.holds("gain", "ladspa")
+
+
 def test_a_preset_is_replaced_only_when_that_is_asked_for(racks):
     Path("lib/mine.yaml").write_text("chain: []\n")
     rack, _ = racks("gain")

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "host/cli/json.h"
 #include "host/cli/list/plugin_cache.h"
@@ -27,7 +28,8 @@ static bool is_new(json_t *seen, const char *text)
     return !json_object_get(seen, text) && !json_object_set_nocheck(seen, text, json_true());
 }
 
-/* A file goes by its bare name, unless an earlier one has taken that. */
+/* A file is listed by its bare name, unless that would find another file first: one that was listed
+ * earlier, or one in the current folder. */
 static void add_source(void *context, const char *const *selectors)
 {
     const search *self = context;
@@ -38,7 +40,9 @@ static void add_source(void *context, const char *const *selectors)
         free(real);
         if (repeated)
             return;
-        name = is_new(self->seen, basename(name)) ? basename(name) : name;
+        name = is_new(self->seen, basename(name)) && access(basename(name), F_OK) != 0
+                   ? basename(name)
+                   : name;
     }
     json_t *words = json_pack("[s]", self->loader->name);
     cli_add_key(words, key, name);
@@ -92,6 +96,14 @@ static json_t *chain_text(const json_t *words)
     json_t *chain = cli_json_text(text);
     free(text);
     return chain;
+}
+
+static json_t *printable(const json_t *words)
+{
+    json_t *texts = json_array();
+    for (size_t i = 0; i < json_array_size(words); i++)
+        json_array_append_new(texts, cli_json_text(json_string_value(json_array_get(words, i))));
+    return texts;
 }
 
 static json_t *words_of(const json_t *source, const json_t *plugin)
@@ -203,6 +215,7 @@ static void add_rows(json_t *rows, const json_t *source, const char *word, wfx_l
                       chain_text(words), "name", "problem", json_is_string(facts) ? facts : NULL);
         json_object_update(row, facts);
         json_object_del(row, "status");
+        json_object_set_new(row, "words", printable(words));
         if (matches(row, word))
             json_array_append(rows, row);
         if (matches(row, word) && json_is_string(facts))

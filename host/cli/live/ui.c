@@ -3,14 +3,10 @@
 #include <math.h>
 
 #include "host/cli/print.h"
+#include "host/cli/sides.h"
 
-static wfx_backend find_gpu(const cli_line *line, wfx_device_info *out)
-{
-    for (wfx_backend gpu = WFX_BACKEND_CUDA; gpu <= WFX_BACKEND_OPENCL; gpu++)
-        if (wfx_device_find_gpu(gpu, cli_integer(line, OPTION_GPU), out))
-            return gpu;
-    return WFX_BACKEND_AUTO;
-}
+static const char *const list_plugins[] = {"/proc/self/exe", "list",    "plugins",
+                                           "--json",         "--quiet", NULL};
 
 static void relay_warning(void *page, wfx_severity severity, const char *line)
 {
@@ -29,7 +25,7 @@ wfx_status cli_ui_open(cli_ui *ui, const cli_chains *chains, const cli_io_setup 
                               : WFX_OK;
     for (size_t i = 0; i < chains->bus_inputs.count; i++)
         ui->bus_inputs[i] = chains->bus_inputs.all[i].name;
-    const wfx_backend gpu = find_gpu(line, &ui->gpu);
+    const wfx_backend gpu = cli_find_gpu(line, &ui->gpu);
     const wfx_page_options options = {
         .address = cli_text(line, OPTION_UI),
         .folders = (const char *const *)folders->texts,
@@ -37,6 +33,7 @@ wfx_status cli_ui_open(cli_ui *ui, const cli_chains *chains, const cli_io_setup 
         .editor = chains->editor,
         .listener = cli_listener(line),
         .spell = cli_json_message,
+        .list_plugins = list_plugins,
         .inputs = io->chain_input.channels,
         .outputs = outputs,
         .bus_inputs = ui->bus_inputs,

@@ -1,6 +1,6 @@
 // The row of modules, and adding to it and reordering it.
 
-import {choose, chooseFile} from './chooser.js';
+import {choose, chooseFile, choosePlugin} from './chooser.js';
 import {byId, html} from './dom.js';
 import {Module} from './module.js';
 import {command, latest, on} from './socket.js';
@@ -55,12 +55,21 @@ function acceptDrops(element, pick) {
   };
 }
 
-async function add(parent) {
-  const effect = await choose('Add an effect', latest.catalog.effects);
+const PLUGIN = {name: 'plugin', summary: 'An installed LV2, LADSPA, CLAP, VST3 or native plugin'};
+
+// Gives what the request "add" needs to know of the effect, or null.
+async function chooseEffect() {
+  const effect = await choose('Add an effect', [...latest.catalog.effects, PLUGIN]);
+  if (effect === PLUGIN) return choosePlugin();
   const file = effect?.needs ? await chooseFile(effect.needs.kind) : {};
-  if (!effect || !file) return;
+  return effect && file && {effect: effect.name, ...file};
+}
+
+async function add(parent) {
+  const chosen = await chooseEffect();
+  if (!chosen) return;
   const index = placesFor(null).places.filter(place => place.parent === parent).length - 1;
-  const reply = await command('add', {effect: effect.name, parent, index, ...file});
+  const reply = await command('add', {...chosen, parent, index});
   toFocus = reply.id;
   focusAdded();
 }

@@ -1,7 +1,8 @@
 // One dialog for choosing from a list: an effect, a file or a preset.
 
 import {byId, html} from './dom.js';
-import {latest} from './socket.js';
+import {notify} from './notices.js';
+import {command, latest, on} from './socket.js';
 import {button} from './widgets.js';
 
 const MOST_SHOWN = 300;
@@ -40,6 +41,20 @@ export function choose(title, items, ifEmpty = '') {
     filter.oninput();
     dialog.showModal();
   });
+}
+
+let onScanned = () => {};
+on('plugins', ({plugins}) => onScanned(plugins));
+
+// Gives {plugin} with the id of an installed plugin, or null.
+export async function choosePlugin() {
+  if (!(await command('scan')).ok) return null;
+  notify('Looking for plugins…', 'note');
+  const plugins = await new Promise(resolve => onScanned = resolve);
+  const chosen = await choose('Add a plugin', plugins.map(({id, name, maker, format}) =>
+    ({id, name, summary: [maker, format].filter(Boolean).join(' · ')})),
+  'No plugin is installed. See "warpfx list plugins".');
+  return chosen && {plugin: chosen.id};
 }
 
 // Gives {path} for a file of the library, {text} for one of the words, or null.
