@@ -4,14 +4,14 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include <warpfx/counts.h>
 
+#include "host/base/clock.h"
 #include "host/base/library.h"
 #include "host/batch/filename.h"
 
-enum { TICK_NANOSECONDS = 50 * 1000 * 1000, SECOND_NANOSECONDS = 1000 * 1000 * 1000 };
+static const double progress_seconds = 0.05;
 
 typedef struct spread {
     wfx_batch_run *run;
@@ -37,16 +37,6 @@ static void report_progress(wfx_batch_run *run)
     pthread_mutex_unlock(&run->lock);
 }
 
-static bool returns_within_a_tick(spread *self)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += TICK_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / SECOND_NANOSECONDS;
-    until.tv_nsec %= SECOND_NANOSECONDS;
-    return sem_timedwait(&self->returned, &until) == 0;
-}
-
 wfx_status wfx_run_spread(wfx_batch_run *run, unsigned count,
                           void (*work)(wfx_batch_run *run, unsigned worker), wfx_error *err)
 {
@@ -62,7 +52,7 @@ wfx_status wfx_run_spread(wfx_batch_run *run, unsigned count,
     for (unsigned i = 0; i < count; i++)
         do
             report_progress(run);
-        while (!returns_within_a_tick(&self));
+        while (!wfx_sem_wait_for(&self.returned, progress_seconds));
     wfx_scheduler_await(scheduler, &loop);
     sem_destroy(&self.returned);
     return run->cancelled ? wfx_fail(err, WFX_ERR_CANCELLED, "interrupted") : WFX_OK;

@@ -16,7 +16,7 @@ add_executable(warpfx
   info/info.c info/acoustics.c info/amp_model.c info/params.c info/plugin.c info/sound.c
   list/list.c list/absent_gpus.c list/backends.c list/plugin_cache.c list/plugins.c
   live/live.c live/chains.c live/watchdog.c live/io_setup.c live/midi_input.c live/session.c
-  live/setlist.c live/ui.c live/view.c
+  live/map.c live/setlist.c live/ui.c live/view.c
   measure/measure.c measure/play.c measure/result.c
   render.c)
 target_compile_definitions(warpfx PRIVATE WFX_VERSION="${PROJECT_VERSION}")

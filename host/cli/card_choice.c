@@ -1,5 +1,7 @@
 #include "host/cli/card_choice.h"
 
+#include "host/cli/phrases.h"
+
 const wfx_driver *cli_named_driver(const cli_line *line)
 {
     return wfx_driver_named(
@@ -28,4 +30,21 @@ wfx_status cli_choose_cards(const cli_line *line, bool listens, wfx_cards *all,
     if (status == WFX_OK && listens)
         status = wfx_cards_find(all, cli_wanted_card(line, second), second, &out[second], err);
     return status == WFX_OK ? wfx_cards_choose_driver(all, all->driver, err) : status;
+}
+
+wfx_channel_map cli_channel_map(const cli_line *line, cli_option_id list, uint32_t usual_count)
+{
+    const wfx_value *value = &line->values[list];
+    return (wfx_channel_map){value->count ? (uint32_t)value->count : usual_count, value->channels};
+}
+
+wfx_status cli_check_card_channels(const wfx_card *card, wfx_direction direction, uint32_t needed,
+                                   const char *culprit, wfx_error *err)
+{
+    const char *noun = direction == WFX_CAPTURE ? "input" : "output";
+    if (needed <= card->channels[direction])
+        return WFX_OK;
+    return wfx_fail(err, WFX_ERR_DEVICE, WFX_QUOTED " has %s, so there is no %s %u; change %s",
+                    card->name, cli_count(card->channels[direction], noun).text, noun, needed,
+                    culprit);
 }

@@ -34,7 +34,8 @@ static wfx_status find_command(const char *name, const cli_command **out, wfx_er
 static cli_option_set options_of(const char *name)
 {
     const cli_command *command;
-    return find_command(name, &command, &(wfx_error){0}) == WFX_OK ? command->options : UINT64_MAX;
+    return find_command(name, &command, &(wfx_error){0}) == WFX_OK ? command->options
+                                                                   : ~(cli_option_set)0;
 }
 
 static wfx_status check_usage(const cli_command *command, const cli_line *line, wfx_error *err)

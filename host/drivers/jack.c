@@ -1,5 +1,6 @@
 /* A client of a JACK server. Each other client with audio ports counts as a card. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <jack/jack.h>
 #include <jack/midiport.h>
 #include <stdatomic.h>
@@ -237,8 +238,11 @@ static bool connect_ports(stream *self, wfx_direction direction)
         if (channel == 0)
             self->card_ports[direction] = jack.port_by_name(server.client, *port);
         const char *own = jack.port_name(self->ports[direction][channel++]);
-        if (!options->disconnected &&
-            jack.connect(server.client, in ? *port : own, in ? own : *port) != 0)
+        /* EEXIST: a patch bay has made the same connection first. */
+        const int error = options->disconnected
+                              ? 0
+                              : jack.connect(server.client, in ? *port : own, in ? own : *port);
+        if (error != 0 && error != EEXIST)
             return false;
     }
     return true;

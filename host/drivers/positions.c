@@ -23,11 +23,6 @@ static const struct {
 
 enum { USUAL_LAYOUTS = sizeof usual_layouts / sizeof *usual_layouts };
 
-const char *wfx_position_name(wfx_speaker speaker)
-{
-    return names[speaker];
-}
-
 wfx_speaker wfx_position_named(const char *name, size_t length)
 {
     for (wfx_speaker speaker = WFX_SPEAKER_LEFT; speaker <= WFX_SPEAKER_TOP_BACK_RIGHT; speaker++)

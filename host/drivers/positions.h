@@ -4,9 +4,6 @@
 
 #include <warpfx/plugin.h>
 
-/* NULL for WFX_SPEAKER_NONE. */
-const char *wfx_position_name(wfx_speaker speaker);
-
 /* In any letter case. WFX_SPEAKER_NONE if there is none of that name. */
 wfx_speaker wfx_position_named(const char *name, size_t length);
 

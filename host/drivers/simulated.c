@@ -17,7 +17,7 @@ typedef struct stream {
 
 static void sleep_until(double seconds)
 {
-    const struct timespec then = {(time_t)seconds, (long)(1e9 * (seconds - floor(seconds)))};
+    const struct timespec then = wfx_timespec(seconds);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &then, NULL);
 }
 

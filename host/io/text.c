@@ -75,7 +75,7 @@ wfx_status wfx_text_read(const char *path, char **out, wfx_error *err)
     char *text = wfx_memory_allocate(WFX_MAX_TEXT_BYTES + 1);
     if (!text)
         return wfx_out_of_memory(err);
-    FILE *stream = fopen(path, "rb");
+    FILE *stream = fopen(path, "rbe");
     const wfx_status status = fill_text(stream, path, &text, err);
     if (stream)
         fclose(stream);

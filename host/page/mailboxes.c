@@ -45,8 +45,7 @@ static void unlock(wfx_mailboxes *boxes)
 
 static void ask_for_turn(const wfx_mailboxes *boxes)
 {
-    const double due = boxes->rests_until_seconds;
-    const struct itimerspec time = {.it_value = {(time_t)due, (long)(1e9 * (due - floor(due)))}};
+    const struct itimerspec time = {.it_value = wfx_timespec(boxes->rests_until_seconds)};
     timerfd_settime(boxes->timer, TFD_TIMER_ABSTIME, &time, NULL);
 }
 

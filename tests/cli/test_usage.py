@@ -81,7 +81,8 @@ def test_control_characters_in_a_name_stay_text(warpfx):
 
 @pytest.mark.parametrize("line, hint", [
     ("render a b --jobz 1", None), ("bench --difference2 x", None), ("ab a --bitrat 9k", None),
-    ("render a b --bitrat 9k", "--bitrate"), ("batch --shar 1/2", "--shard")])
+    ("render a b --bitrat 9k", "--bitrate"), ("batch --shar 1/2", "--shard"),
+    ("--treads 2 render a b", "--threads")])
 def test_only_an_option_of_the_command_is_suggested(warpfx, line, hint):
     warpfx.refuses(line, status=2)
     assert f"did you mean '{hint}'" in warpfx.messages if hint else "did you" not in warpfx.messages

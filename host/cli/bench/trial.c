@@ -20,7 +20,8 @@
 #include "host/drivers/driver.h"
 #include "host/plugins/sandbox/sandbox.h"
 
-enum { LOOP_FRAMES = 1 << 13, POLL_NANOSECONDS = 50 * 1000 * 1000, BACKLOG_WAIT_MS = 2000 };
+enum { LOOP_FRAMES = 1 << 13, BACKLOG_WAIT_MS = 2000 };
+static const double progress_seconds = 0.05;
 
 typedef struct trial_state {
     const bench_trial *trial;
@@ -114,23 +115,13 @@ static void call_back(void *context, const wfx_cycle *cycle)
     wait_for(&self->go);
 }
 
-static bool has_ended(trial_state *self)
-{
-    struct timespec then;
-    clock_gettime(CLOCK_MONOTONIC, &then);
-    then.tv_nsec += POLL_NANOSECONDS;
-    then.tv_sec += then.tv_nsec / 1000000000;
-    then.tv_nsec %= 1000000000;
-    return sem_clockwait(&self->waiting, CLOCK_MONOTONIC, &then) == 0;
-}
-
 static void play(trial_state *self)
 {
     const bench_trial *trial = self->trial;
     cli_progress progress = cli_progress_start(trial->blocks * self->frames,
                                                trial->request.input.rate_hz, trial->hides_progress);
     sem_post(&self->go);
-    while (!has_ended(self)) {
+    while (!wfx_sem_wait_for(&self->waiting, progress_seconds)) {
         wfx_processor_poll(self->processor);
         cli_progress_show(&progress, self->played_blocks * self->frames);
     }

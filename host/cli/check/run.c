@@ -54,8 +54,7 @@ static void copy(wfx_bus to, wfx_bus from, size_t frames)
 {
     for (size_t channel = 0; channel < to.channels; channel++)
         for (size_t i = 0; i < frames; i++) {
-            const double sample = from.domain == WFX_DOMAIN_F64 ? wfx_bus_f64(from, channel)[i]
-                                                                : wfx_bus_f32(from, channel)[i];
+            const double sample = wfx_bus_sample(from, channel, i);
             if (to.domain == WFX_DOMAIN_F64)
                 wfx_bus_f64(to, channel)[i] = sample;
             else

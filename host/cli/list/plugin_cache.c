@@ -2,13 +2,14 @@
 
 #include <fts.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "host/base/folders.h"
 #include "host/base/hash.h"
+#include "host/io/staged.h"
 #include "host/plugins/plugins.h"
 
 #define FILE_NAME "/warpfx/plugins.json"
@@ -85,14 +86,13 @@ json_t *cli_plugin_cache_read(void)
 
 void cli_plugin_cache_write(const json_t *cache)
 {
-    char path[PATH_MAX], temporary[PATH_MAX + sizeof ".XXXXXX"];
+    char path[PATH_MAX];
     if (!find_file(path) || wfx_make_parents(path) != 0)
         return;
-    snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
-    const int file = mkstemp(temporary);
-    if (file < 0)
-        return;
-    close(file);
-    if (json_dump_file(cache, temporary, JSON_COMPACT) != 0 || rename(temporary, path) != 0)
-        unlink(temporary);
+    char *text = json_dumps(cache, JSON_COMPACT);
+    wfx_staged file;
+    if (wfx_staged_open(&file, path) == 0 && text && dprintf(file.fd, "%s", text) > 0)
+        wfx_staged_publish(&file, true);
+    wfx_staged_close(&file);
+    free(text);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/cli/chain.h"
+#include "host/cli/live/map.h"
 #include "host/cli/output.h"
 #include "host/cli/print.h"
 #include "host/cli/same_plans.h"

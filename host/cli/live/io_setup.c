@@ -104,13 +104,6 @@ static wfx_status pick_card_for_sink(const cli_line *line, cli_io_setup *io, wfx
     return WFX_OK;
 }
 
-static wfx_channel_map channel_map_of(const cli_line *line, cli_option_id list,
-                                      uint32_t usual_count)
-{
-    const wfx_value *value = &line->values[list];
-    return (wfx_channel_map){value->count ? (uint32_t)value->count : usual_count, value->channels};
-}
-
 static wfx_status map_inputs(const cli_line *line, cli_io_setup *io, wfx_error *err)
 {
     const wfx_card *card = &io->duplex.cards[WFX_CAPTURE];
@@ -120,19 +113,19 @@ static wfx_status map_inputs(const cli_line *line, cli_io_setup *io, wfx_error *
     if (!cli_given(line, OPTION_CHANNELS))
         count = io->playback ? present : (uint32_t)wfx_min(count, present);
 
-    io->inputs = channel_map_of(line, OPTION_IN_CHANNELS, count);
+    io->inputs = cli_channel_map(line, OPTION_IN_CHANNELS, count);
     const uint32_t span = wfx_channel_map_span(io->inputs);
-    if (span > present)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        WFX_QUOTED " has %s, so there is no input %u; change %s",
-                        io->playback ? cli_text(line, OPTION_PLAY) : card->name,
-                        cli_count(present, io->playback ? "channel" : "input").text, span,
-                        io->inputs.channels ? "--in-channels" : "--channels");
+    const char *option = io->inputs.channels ? "--in-channels" : "--channels";
+    if (io->playback && span > present)
+        return wfx_fail(
+            err, WFX_ERR_DEVICE, WFX_QUOTED " has %s, so there is no input %u; change %s",
+            cli_text(line, OPTION_PLAY), cli_count(present, "channel").text, span, option);
     io->chain_input = (wfx_stream){io->duplex.rate_hz, io->inputs.count};
     if (io->playback && !io->inputs.channels && count == present)
         io->input_layout = wfx_playback_layout(io->playback);
     io->duplex.channels[WFX_CAPTURE] = io->playback ? 0 : span;
-    return WFX_OK;
+    return cli_check_card_channels(card, WFX_CAPTURE, io->duplex.channels[WFX_CAPTURE], option,
+                                   err);
 }
 
 static wfx_status map_sink_inputs(const cli_line *line, cli_io_setup *io, wfx_error *err)
@@ -171,32 +164,28 @@ static wfx_status map_bus_input(cli_io_setup *io, wfx_bus_file *bus, wfx_error *
 
     const wfx_card *card = &io->duplex.cards[WFX_CAPTURE];
     const uint32_t span = wfx_channel_map_span(input->channels);
-    if (span > card->channels[WFX_CAPTURE])
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        WFX_QUOTED " has %s, so there is no input %u; change --in %s", card->name,
-                        cli_count(card->channels[WFX_CAPTURE], "input").text, span, bus->name);
+    wfx_phrase option = {0};
+    wfx_phrase_add(&option, "--in %s", bus->name);
     io->duplex.channels[WFX_CAPTURE] = (uint32_t)wfx_max(io->duplex.channels[WFX_CAPTURE], span);
-    return WFX_OK;
+    return cli_check_card_channels(card, WFX_CAPTURE, span, option.text, err);
 }
 
 static wfx_status map_outputs(const cli_line *line, cli_io_setup *io, wfx_error *err)
 {
     const wfx_card *card = &io->duplex.cards[WFX_PLAYBACK];
     const uint32_t present = card->channels[WFX_PLAYBACK], made = io->chain_output.channels;
-    io->outputs = channel_map_of(line, OPTION_OUT_CHANNELS,
-                                 made == 1 ? (uint32_t)wfx_min(STEREO, present) : made);
+    io->outputs = cli_channel_map(line, OPTION_OUT_CHANNELS,
+                                  made == 1 ? (uint32_t)wfx_min(STEREO, present) : made);
     if (made != 1 && io->outputs.count != made)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
                         "--out-channels lists %s, but the chain has %u outputs; list as many",
                         cli_count(io->outputs.count, "channel").text, made);
     const uint32_t span = wfx_channel_map_span(io->outputs);
-    if (span > present)
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        WFX_QUOTED " has %s, so there is no output %u; change %s, or the card",
-                        card->name, cli_count(present, "output").text, span,
-                        io->outputs.channels ? "--out-channels" : "the chain or its inputs");
     io->duplex.channels[WFX_PLAYBACK] = span;
-    return WFX_OK;
+    return cli_check_card_channels(card, WFX_PLAYBACK, span,
+                                   io->outputs.channels ? "--out-channels, or the card"
+                                                        : "the chain or its inputs, or the card",
+                                   err);
 }
 
 /* The card's output for a speaker, or NULL. The surrounds of 5.1 go by two names. */

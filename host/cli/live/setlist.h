@@ -1,4 +1,4 @@
-/* Reading --setlist and --map, and refusing entries that do not go together. */
+/* Reading --setlist, and refusing entries that do not go together. */
 #ifndef WFX_CLI_LIVE_SETLIST_H
 #define WFX_CLI_LIVE_SETLIST_H
 
@@ -34,10 +34,5 @@ wfx_status cli_setlist_outputs(const cli_setlist *setlist, wfx_processor *const 
 wfx_status cli_setlist_check_crossovers(const cli_line *line, const cli_setlist *setlist,
                                         wfx_processor *const *planned,
                                         cli_processor_request request, wfx_error *err);
-
-/* Reads each --map, which must suit every chain that has its effect, and at least one. free() the
- * bindings, even after a failure. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
-wfx_status cli_map_read(const cli_line *line, wfx_graph_spec *const *specs, size_t count,
-                        wfx_midi_map *out, wfx_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "host/base/memory.h"
+#include "host/cli/card_choice.h"
 #include "host/cli/chain.h"
 #include "host/cli/measure/play.h"
 #include "host/cli/measure/result.h"
@@ -100,16 +101,10 @@ static wfx_status check_output(const cli_line *line, const char *path, wfx_sampl
     return status;
 }
 
-static wfx_channel_map outputs_of(const cli_line *line)
-{
-    const wfx_value *listed = &line->values[OPTION_OUT_CHANNELS];
-    return (wfx_channel_map){listed->count ? (uint32_t)listed->count : 1, listed->channels};
-}
-
 /* Release the sound's memory, even after a failure. */
 static wfx_status generate(const cli_line *line, uint32_t rate_hz, wfx_clip *out, wfx_error *err)
 {
-    const wfx_channel_map outputs = outputs_of(line);
+    const wfx_channel_map outputs = cli_channel_map(line, OPTION_OUT_CHANNELS, 1);
     const wfx_sweep_design design = {.rate_hz = rate_hz,
                                      .outputs = outputs.count,
                                      .channels = outputs.channels,
@@ -280,10 +275,12 @@ static wfx_status measure_live(session *self, wfx_error *err)
     if (status == WFX_OK)
         status = name_beside(line, "recording", recording_path, err);
     if (status == WFX_OK)
-        status = cli_sweep_player_choose(&player, line, outputs_of(line), err);
+        status = cli_sweep_player_choose(&player, line,
+                                         cli_channel_map(line, OPTION_OUT_CHANNELS, 1), err);
     if (status == WFX_OK)
-        status = wfx_measurement_check(outputs_of(line).count, player.inputs.count,
-                                       line->values[OPTION_CALIBRATION].count, err);
+        status =
+            wfx_measurement_check(cli_channel_map(line, OPTION_OUT_CHANNELS, 1).count,
+                                  player.inputs.count, line->values[OPTION_CALIBRATION].count, err);
     if (status == WFX_OK)
         status = play(self, &player, err);
     if (wfx_duplex_lost(player.duplex))

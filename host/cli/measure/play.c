@@ -20,26 +20,12 @@ static const float clipping_level = 0.999f;
 /* After the first mark: time for the round trip, and for the recording to reach its file. */
 static const double answer_seconds = 1.25;
 
-static wfx_status check_channels(const cli_sweep_player *self, wfx_direction direction,
-                                 wfx_error *err)
-{
-    const wfx_card *card = &self->setup.cards[direction];
-    const uint32_t present = card->channels[direction], needed = self->setup.channels[direction];
-    const char *noun = direction == WFX_CAPTURE ? "input" : "output";
-    if (needed <= present)
-        return WFX_OK;
-    return wfx_fail(err, WFX_ERR_DEVICE, WFX_QUOTED " has %s, so there is no %s %u; change %s",
-                    card->name, cli_count(present, noun).text, noun, needed,
-                    direction == WFX_CAPTURE ? "--in-channels" : "--out-channels");
-}
-
 wfx_status cli_sweep_player_choose(cli_sweep_player *self, const cli_line *line,
                                    wfx_channel_map outputs, wfx_error *err)
 {
-    const wfx_value *listed = &line->values[OPTION_IN_CHANNELS];
     self->line = line;
     self->cards.client_name = cli_text(line, OPTION_NAME);
-    self->inputs = (wfx_channel_map){listed->count ? (uint32_t)listed->count : 1, listed->channels};
+    self->inputs = cli_channel_map(line, OPTION_IN_CHANNELS, 1);
     self->setup =
         (wfx_driver_options){.channels = {[WFX_CAPTURE] = wfx_channel_map_span(self->inputs),
                                           [WFX_PLAYBACK] = wfx_channel_map_span(outputs)},
@@ -55,7 +41,9 @@ wfx_status cli_sweep_player_choose(cli_sweep_player *self, const cli_line *line,
         cli_integer_or(line, OPTION_RATE, self->setup.cards[WFX_PLAYBACK].rate_hz);
     for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT && status == WFX_OK;
          direction++)
-        status = check_channels(self, direction, err);
+        status = cli_check_card_channels(
+            &self->setup.cards[direction], direction, self->setup.channels[direction],
+            direction == WFX_CAPTURE ? "--in-channels" : "--out-channels", err);
     return status;
 }
 

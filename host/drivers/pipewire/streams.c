@@ -88,11 +88,15 @@ static void on_capture(void *context)
     const uint32_t channels = self->options.channels[WFX_CAPTURE];
     for (struct pw_buffer *buffer; (buffer = wfx_pw.stream_dequeue_buffer(capture->handle));) {
         const struct spa_data *in = planes_of(buffer, channels);
-        self->input_frames =
-            in ? (uint32_t)wfx_min(in->chunk->size / sizeof(float), CAPACITY_FRAMES) : 0;
-        for (uint32_t i = 0; in && i < channels; i++)
-            memcpy(self->inputs[i], SPA_PTROFF(in[i].data, in[i].chunk->offset, void),
+        self->input_frames = in ? CAPACITY_FRAMES : 0;
+        for (uint32_t i = 0; in && i < channels; i++) {
+            /* PipeWire does not promise that a chunk lies inside its buffer. */
+            const uint32_t offset = SPA_MIN(in[i].chunk->offset, in[i].maxsize);
+            const uint32_t bytes = SPA_MIN(in[i].chunk->size, in[i].maxsize - offset);
+            self->input_frames = (uint32_t)wfx_min(self->input_frames, bytes / sizeof(float));
+            memcpy(self->inputs[i], SPA_PTROFF(in[i].data, offset, void),
                    self->input_frames * sizeof(float));
+        }
         wfx_pw.stream_queue_buffer(capture->handle, buffer);
     }
     /* PipeWire 0.3 would run its converter even while another thread is still setting that up. */
