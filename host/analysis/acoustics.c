@@ -11,15 +11,16 @@
 #include "host/analysis/sums.h"
 
 enum {
-    NOISE_MARGIN_DB = 10, /* under the lowest level that a figure rests on */
-    /* Of bandwidth and decay time: twice that of the filter's own ringing (ISO 3382-2, 7.3). */
+    NOISE_MARGIN_DB = 10, /* how far the noise must be under a figure's lowest level */
+    /* The least product of bandwidth and decay time. It is twice that of the filter's own ringing
+     * (ISO 3382-2, 7.3). */
     LEAST_PRODUCT = 24,
     LEAST_CLARITY_RANGE_DB = 20,
-    MOST_CLARITY_DB = 60, /* beyond it, there is no late sound to speak of */
+    MOST_CLARITY_DB = 60, /* above this, the late sound is negligible */
 };
 
 /* The early part starts this long before the onset. A cut at the onset itself would be a click,
- * which drowns a weak octave. */
+ * which would mask a quiet octave. */
 static const double lead_seconds = 0.01;
 static const double onset_share = 0.1;
 /* The early decay begins just under 0 dB, which leaves out the filter's delay. */
@@ -27,7 +28,7 @@ static const double decay_spans_db[][2] = {
     [WFX_T30] = {-5, -35}, [WFX_T20] = {-5, -25}, [WFX_EDT] = {-0.1, -10.1}};
 static const double early_seconds[] = {[WFX_C50] = 0.05, [WFX_C80] = 0.08};
 
-/* A response, and room for one band of it. */
+/* A response, and a buffer for one filtered band of it. */
 typedef struct analysis {
     const double *response;
     size_t frames, onset;

@@ -29,7 +29,7 @@ wfx_channel_reader wfx_channel_reader_open(const wfx_pair *pair, const wfx_stats
 /* Skips the silence before the sound, and returns its frames. */
 uint64_t wfx_channel_reader_find_onset(wfx_channel_reader *self);
 
-/* 0 once it has ended. */
+/* The next sample, or 0 after the end. */
 double wfx_channel_reader_next(wfx_channel_reader *self);
 
 /* Errors: WFX_ERR_CANCELLED, and those of the reader. */

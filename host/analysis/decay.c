@@ -12,13 +12,13 @@
 enum {
     ITERATIONS = 5,
     INTERVALS_PER_10_DB = 5,
-    LEAST_INTERVALS = 32, /* in the first pass, so that a cabinet has a slope too */
+    LEAST_INTERVALS = 32, /* in the first pass, so that even a short cabinet IR has a slope */
     MARGIN_DB = 10,       /* between the noise and what counts as decay */
     LATE_RANGE_DB = 20,
     NOISE_PART = 10, /* at least the last tenth is noise */
 };
 
-/* Least squares, in the running form that loses no digits. */
+/* A least-squares line, updated incrementally for numerical stability. */
 typedef struct line {
     double count, mean_frame, mean_db, spread, covariance;
 } line;
@@ -53,8 +53,8 @@ static double level_db(const double *samples, size_t count)
     return wfx_energy_db(wfx_mean_power(samples, count), 1);
 }
 
-/* Through the averages after the loudest, from the first under `top_db` to the last over
- * `bottom_db`. */
+/* Fits a line to the interval averages that follow the loudest one, from the first under `top_db`
+ * to the last over `bottom_db`. */
 static line fit_between(const double *response, size_t frames, size_t interval, double top_db,
                         double bottom_db)
 {

@@ -15,8 +15,9 @@ typedef struct wfx_truncation {
  * that, or it would seem lower than it is. */
 size_t wfx_frames_before_fade(const double *response, size_t frames);
 
-/* By Lundeby's iteration, which begins with averages of `interval_frames`. A response that does
- * not decay is kept whole, and as much again counts as lost. */
+/* Finds the truncation point by Lundeby's iteration, which begins with averages of
+ * `interval_frames`. A response that does not decay is kept whole, and its lost energy is taken to
+ * equal its own. */
 wfx_truncation wfx_decay_truncate(const double *response, size_t frames, size_t interval_frames);
 
 /* Schroeder's backward integral, in place: each sample becomes the energy that is left. */

@@ -6,8 +6,8 @@
 
 enum { WFX_LIMIT_DB = 300 };
 
-/* Always within WFX_LIMIT_DB of 0: the bottom if `energy` is 0, or else the top if `unit` is or
- * either is NaN. */
+/* The ratio in dB, clamped to WFX_LIMIT_DB either way. It is the lower limit if `energy` is 0.
+ * Otherwise it is the upper limit if `unit` is 0 or either is NaN. */
 static inline double wfx_energy_db(double energy, double unit)
 {
     if (energy == 0)

@@ -11,7 +11,7 @@
 
 enum { EXCERPT_SECONDS = 10, MAX_EXCERPT_FRAMES = 1 << 20 };
 
-/* A steady tone fits itself about equally well at every period. */
+/* Peaks this close count as equal: a steady tone correlates with itself at every period. */
 static const double tie_share = 1 - 1e-4;
 
 typedef struct search {

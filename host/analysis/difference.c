@@ -18,7 +18,7 @@ typedef struct totals {
     wfx_writer *writer;
 } totals;
 
-/* Of equal windows the last is kept, so that a lone click is at the start of its own. */
+/* If windows tie, the last one wins, so that a single click is at the start of its window. */
 static void add_to_hop(totals *self, uint32_t channel, uint64_t frame, double energy)
 {
     const uint64_t hop = frame / self->hop_frames;

@@ -1,4 +1,4 @@
-/* How B differs from A as they are. */
+/* How B differs from A, without aligning their time or level. */
 #ifndef WFX_ANALYSIS_DIFFERENCE_H
 #define WFX_ANALYSIS_DIFFERENCE_H
 

@@ -1,4 +1,4 @@
-/* Room to transform one real signal at a time, and back. */
+/* Buffers for the forward and inverse FFT of one real signal at a time. */
 #ifndef WFX_ANALYSIS_FOURIER_H
 #define WFX_ANALYSIS_FOURIER_H
 
@@ -14,10 +14,10 @@ typedef struct wfx_fourier {
 
 wfx_fourier wfx_fourier_create(size_t least_frames);
 
-/* Of the samples, followed by silence. */
+/* Transforms the samples, padded with zeros. */
 void wfx_fourier_forward(const wfx_fourier *self, const double *samples, size_t frames);
 
-/* Writes the first `frames` of the signal that has these bins, and spoils them. */
+/* Writes the first `frames` of the signal that has these bins, and overwrites the bins. */
 void wfx_fourier_inverse(const wfx_fourier *self, double *samples, size_t frames);
 
 /* A copy of the bins, to free(). NULL if there is no memory. */

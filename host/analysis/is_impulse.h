@@ -6,8 +6,8 @@
 
 #include <warpfx/host.h>
 
-/* Whether the strongest channel starts suddenly, dies away for good, and has no pitch. Some drum
- * hits do too. Errors: WFX_ERR_MEMORY. */
+/* Whether the strongest channel starts suddenly, decays without rising again, and has no pitch.
+ * Some drum hits do too. Errors: WFX_ERR_MEMORY. */
 wfx_status wfx_is_impulse_response(const wfx_clip *sound, bool *out, wfx_error *err);
 
 #endif

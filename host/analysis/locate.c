@@ -11,13 +11,14 @@
 #include "host/base/memory.h"
 #include "kernels/cpu/dft.h"
 
-/* A pattern that is any shorter is found in anything. */
+/* A shorter pattern would match any sound by chance. */
 enum { MIN_PATTERN_FRAMES = 256, MAX_PATTERN_FRAMES = 1 << 17, PATTERNS_PER_TRANSFORM = 4 };
 
-/* Rounding is in proportion to the whole window, and must not pass for a match in its silences. */
+/* Rounding errors scale with the whole window, and must not look like a match where it is
+ * silent. */
 static const double floor_share = 1e-12;
 
-/* Of places that are equally good, as in a loop, the first is kept. */
+/* If several positions match equally well, as in a loop, the first wins. */
 static const double tie_share = 1 + 1e-6;
 
 typedef struct search {

@@ -9,11 +9,11 @@
 #include "host/analysis/locate.h"
 #include "host/analysis/sums.h"
 
-/* At one level, two sounds that correlate less than this differ by more than either. */
+/* With less correlation, the difference of two equally loud sounds is louder than either. */
 static const double least_correlation = 0.5;
 static const double sufficient_correlation = 0.999;
 
-/* A long file has so many places that one may resemble a clip by chance. */
+/* A long file has so many positions that one may resemble a clip by chance. */
 static const double least_clip_correlation = 0.9;
 
 /* Even one frame of delay would leave more than this of a 20 Hz tone at 768 kHz. */
@@ -59,7 +59,8 @@ static wfx_status add_products(void *context, uint64_t first_frame, wfx_bus a, w
     return WFX_OK;
 }
 
-/* The products would give this too, but their rounding would hide anything below -140 dB. */
+/* The residual could be derived from the dot products, but their rounding would hide anything below
+ * -140 dB. */
 static wfx_status add_what_is_left(void *context, uint64_t first_frame, wfx_bus a, wfx_bus b,
                                    size_t frames, wfx_error *err)
 {
@@ -109,14 +110,15 @@ static wfx_status find_best_fit(const wfx_pair *pair, const wfx_stats stats[2], 
     status = wfx_delay_propose(pair, stats, &delay_frames, err);
     if (status == WFX_OK)
         status = try_delay(pair, delay_frames, correlation(best), best, err);
-    /* A copy that has lost its start, and with it perhaps its loudest part, still ends in step. */
+    /* Also tries lining up the ends: a copy may have lost its start, and with it its loudest
+     * part. */
     if (status == WFX_OK && correlation(best) < sufficient_correlation)
         status = try_delay(pair, (int64_t)pair->frames[1] - (int64_t)pair->frames[0],
                            correlation(best), best, err);
     if (status != WFX_OK || correlation(best) >= sufficient_correlation)
         return status;
 
-    /* Music repeats itself, so another place must halve the error to be believed. */
+    /* Music repeats itself, so another position is accepted only if it halves the error. */
     const double to_beat = fmax(least_clip_correlation, (1 + correlation(best)) / 2);
     status = wfx_locate_clip(pair, stats, &delay_frames, err);
     return status == WFX_OK ? try_delay(pair, delay_frames, to_beat, best, err) : status;

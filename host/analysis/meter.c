@@ -42,8 +42,8 @@ wfx_status wfx_meter_create(const wfx_sound_info *info, size_t max_frames, wfx_m
     return wfx_out_of_memory(err);
 }
 
-/* A wave rises above its samples only as far as it bends between them. Both factors are above
- * what libebur128's interpolators can make of any input. */
+/* An inter-sample peak is bounded by the samples and their second differences. Both factors are
+ * above what libebur128's interpolators can reach for any input. */
 static bool may_exceed(const double *samples, size_t count, double peak)
 {
     double height = fmax(fabs(samples[0]), fabs(samples[1])), bend = 0;

@@ -6,7 +6,8 @@
 
 #include "host/base/memory.h"
 
-/* Over all channels: enough to be worth a thread's waking, and few enough to stay in the cache. */
+/* Samples in a span, over all channels: enough to be worth waking a thread, and few enough to stay
+ * in the cache. */
 enum { SPAN_SAMPLES = 1 << 15, MIN_SPAN_FRAMES = 1024 };
 
 typedef struct side {

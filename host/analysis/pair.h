@@ -21,10 +21,10 @@ typedef struct wfx_pair {
     void *context;
 } wfx_pair;
 
-/* The channels of a pair whose sounds have these, or 0 if they do not go together. */
+/* The channel count of a pair with these counts, or 0 if they are incompatible. */
 uint32_t wfx_pair_channels(uint32_t of_a, uint32_t of_b);
 
-/* What makes B most like A. */
+/* The delay and gain that best match B to A. */
 typedef struct wfx_match {
     int64_t delay_frames; /* positive when B is later */
     double gain;          /* of B over A, negative when B is inverted, and never 0 */
@@ -48,7 +48,7 @@ typedef wfx_status wfx_pair_visitor(void *context, uint64_t first_frame, wfx_bus
 wfx_status wfx_pair_walk(const wfx_pair *pair, int64_t delay_frames, wfx_pair_visitor *visit,
                          void *context, wfx_error *err);
 
-/* The rest is for passes that take each sound alone. */
+/* The functions below are for passes that read each sound separately. */
 
 size_t wfx_pair_span_frames(const wfx_pair *pair);
 
@@ -62,7 +62,7 @@ void wfx_pair_close(wfx_reader *reader, wfx_bus span);
 wfx_status wfx_pair_read(wfx_reader *reader, wfx_bus span, size_t frames, size_t *got,
                          wfx_error *err);
 
-/* Runs a task for A and for B, at once if it can. */
+/* Runs a task for A and for B, in parallel if there is a scheduler. */
 void wfx_pair_each(const wfx_pair *pair, wfx_task *task, void *context);
 
 /* Reports progress. Errors: WFX_ERR_CANCELLED. */

@@ -1,5 +1,5 @@
-/* A sound kept in TMPDIR, so that it can be read many times. It has no name there, so it goes with
- * the process, however that ends. */
+/* A sound kept in TMPDIR, so that it can be read many times. It has no name there, so it disappears
+ * when the process ends, even in a crash. */
 #ifndef WFX_ANALYSIS_SCRATCH_H
 #define WFX_ANALYSIS_SCRATCH_H
 
@@ -26,7 +26,7 @@ wfx_status wfx_scratch_start(wfx_scratch *scratch, const wfx_reader *source, uin
 wfx_status wfx_scratch_finish(wfx_scratch *scratch, const char *name, wfx_status status,
                               wfx_error *err);
 
-/* Starts it, gives it all that the reader has left, and finishes it. Errors: also the reader's. */
+/* Copies the rest of the reader's sound into a new scratch file. Errors: also the reader's. */
 wfx_status wfx_scratch_copy(wfx_scratch *scratch, wfx_reader *source, wfx_error *err);
 
 void wfx_scratch_release(wfx_scratch *scratch);

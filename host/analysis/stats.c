@@ -5,7 +5,7 @@
 #include "host/analysis/meter.h"
 #include "host/analysis/sums.h"
 
-/* Samples of +300 dBFS are no sound, and sums of them would soon overflow. */
+/* Samples of +300 dBFS are not real audio, and sums of them would soon overflow. */
 static const double max_energy = 1e30;
 
 typedef struct side_state {

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stddef.h>
 
-/* Several sums side by side, so that no addition waits for the last. */
+/* The dot product. It keeps several partial sums, so that the additions can run in parallel. */
 static inline double wfx_dot(const double *a, const double *b, size_t count)
 {
     enum { LANES = 8 };
@@ -21,7 +21,7 @@ static inline double wfx_dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
-/* The mean square, and 0 of no samples. */
+/* The mean square, or 0 if there are no samples. */
 static inline double wfx_mean_power(const double *samples, size_t count)
 {
     return count ? wfx_dot(samples, samples, count) / (double)count : 0;

@@ -1,5 +1,5 @@
-/* Sound on its way between the audio thread and a slower one: a ring with one writer and one
- * reader, neither of which ever waits for the other. */
+/* A lock-free ring of sound between the audio thread and a slower thread. It has one writer and one
+ * reader. */
 #ifndef WFX_BASE_AUDIO_RING_H
 #define WFX_BASE_AUDIO_RING_H
 

@@ -16,7 +16,7 @@ const char *wfx_path_base(const char **path, const char *folder)
     return **path == '/' || !**path ? "" : folder;
 }
 
-/* False if it is too long. */
+/* False if the path is too long. */
 static bool expand(const char *written, size_t length, char folder[static PATH_MAX])
 {
     const char *rest = written, *home = wfx_path_base(&rest, "");

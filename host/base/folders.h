@@ -10,7 +10,7 @@
 const char *wfx_path_base(const char **path, const char *folder);
 
 /* Takes the next folder off a list that colons separate, with the home folder in place of the ~ of
- * ~/, or returns false. Items that are empty or too long are passed over. *list may be NULL. */
+ * ~/, or returns false. Items that are empty or too long are skipped. *list may be NULL. */
 bool wfx_next_folder(const char **list, char folder[static PATH_MAX]);
 
 /* The folder that an XDG variable names, or else `usual`; either may begin with ~/. By the XDG

@@ -1,4 +1,4 @@
-/* FNV-1a, for telling small things apart. */
+/* The FNV-1a hash, for short keys. It is not cryptographic. */
 #ifndef WFX_BASE_HASH_H
 #define WFX_BASE_HASH_H
 
@@ -15,7 +15,7 @@ static inline uint64_t wfx_hash(uint64_t hash, const void *bytes, size_t count)
     return hash;
 }
 
-/* In any letter case, and with its end. */
+/* Hashes a name and its terminator, ignoring letter case. */
 static inline uint64_t wfx_hash_name(uint64_t hash, const char *name)
 {
     do

@@ -1,4 +1,5 @@
-/* For the program's calls of the public API: their failures and messages, in its own terms. */
+/* Helpers for calling the public API: they turn its errors and messages into wfx_error and
+ * wfx_listener. */
 #ifndef WFX_BASE_LIBRARY_H
 #define WFX_BASE_LIBRARY_H
 

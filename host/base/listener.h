@@ -5,7 +5,7 @@
 #include <warpfx/host.h>
 
 typedef struct wfx_listener {
-    /* Called on the thread that called the library. `line` is borrowed. NULL hears nothing. */
+    /* Called on the thread that called the library. `line` is borrowed. May be NULL. */
     void (*hear)(void *context, wfx_severity severity, const char *line);
     void *context;
 } wfx_listener;

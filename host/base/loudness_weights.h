@@ -22,7 +22,7 @@ static inline double wfx_loudness_weight(const wfx_layout *named, uint32_t chann
         return 1.41;
     case WFX_SPEAKER_BACK_LEFT:
     case WFX_SPEAKER_BACK_RIGHT:
-        /* They stand at 135 degrees behind side speakers, and otherwise at 110. */
+        /* Rear speakers stand at 135 degrees if there are side speakers, and otherwise at 110. */
         return memchr(layout.speakers, WFX_SPEAKER_SIDE_LEFT, sizeof layout.speakers) ? 1 : 1.41;
     default:
         return 1;

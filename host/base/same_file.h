@@ -1,4 +1,4 @@
-/* One file may go by many paths. */
+/* Tells whether different paths lead to the same file. */
 #ifndef WFX_BASE_SAME_FILE_H
 #define WFX_BASE_SAME_FILE_H
 

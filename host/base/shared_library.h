@@ -12,7 +12,7 @@ typedef struct wfx_symbol {
     size_t offset;
 } wfx_symbol;
 
-/* Fills a table from a library, up to the symbol with no name. The library stays loaded for good,
+/* Fills a table from a library, up to the symbol with no name. The library is never unloaded,
  * since drivers leave threads and exit handlers behind. Errors: WFX_ERR_DEVICE. */
 wfx_status wfx_shared_library_load(const char *library, const wfx_symbol *symbols, void *table,
                                    wfx_error *err);

@@ -1,4 +1,4 @@
-/* Whether a bus in host memory still sounds. [audio-thread] */
+/* Detects silence in a bus in host memory. [audio-thread] */
 #ifndef WFX_BASE_SILENCE_H
 #define WFX_BASE_SILENCE_H
 

@@ -13,7 +13,7 @@ static const double faint = 1e-4;
 /* The peaks of steady noise differ by less from one second to another. */
 static const double steady_ratio = 1.5;
 
-/* Of a gap, which for a plugin are seconds. */
+/* A gap is measured in this many pieces. For a plugin, each lasts a second. */
 enum { PIECES = 10 };
 
 static double peak_of(wfx_bus bus, size_t frames)
@@ -25,8 +25,8 @@ static double peak_of(wfx_bus bus, size_t frames)
     return peak;
 }
 
-/* The peak of the gap's second half if all its seconds sound alike, which neither a decay nor
- * sparse echoes do; otherwise 0. */
+/* The peak of the gap's second half if all its pieces have about the same peak, unlike a decay or
+ * sparse echoes; otherwise 0. */
 static double steady_peak(const wfx_tail *tail)
 {
     const size_t second_frames = tail->gap_frames / PIECES;

@@ -1,11 +1,11 @@
-/* Ends a tail of unknown length where the sound does. */
+/* Ends a tail of unknown length when the sound falls silent. */
 #ifndef WFX_BASE_TAIL_H
 #define WFX_BASE_TAIL_H
 
 #include "host/base/listener.h"
 
-/* Stands before the writers, and holds what is faint back until it knows what follows. Frames count
- * from the start of the output. */
+/* Sits in front of the writers, and buffers very quiet sound until it knows whether louder sound
+ * follows. Frames count from the start of the output. */
 typedef struct wfx_tail {
     wfx_status (*write)(void *writer, wfx_bus bus, size_t frames, wfx_error *err);
     void *writer;
@@ -23,7 +23,8 @@ typedef struct wfx_tail {
  * none once the tail has begun, which it writes itself. Errors: those of the writer. */
 wfx_status wfx_tail_pass(wfx_tail *tail, wfx_bus bus, size_t *frames, wfx_error *err);
 
-/* After the last frames: writes what it holds, as far as that sounds. Errors: the writer's. */
+/* Call it after the last frames. Writes the buffered sound, without its trailing silence. Errors:
+ * the writer's. */
 wfx_status wfx_tail_finish(wfx_tail *tail, wfx_error *err);
 
 /* Warns if it ended in anything but silence. */

@@ -8,8 +8,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Signals are the program's business, so the thread blocks all but those of its own faults, which
- * if blocked would pass by the program's handlers. Since glibc 2.41 that holds for abort() too. */
+/* The new thread blocks all signals, so that the program handles them, except those of its own
+ * faults. Blocking these would bypass the program's handlers. Since glibc 2.41 that holds for
+ * abort() too. */
 static inline bool wfx_thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 {
     sigset_t all;

@@ -20,8 +20,8 @@ static int compare(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
-/* Files that share IRs follow each other, and so do those that share effects, and a plan. The
- * longest go first, so that the workers end together. */
+/* Sorts files that share IRs next to each other, and among them those that share effects and a
+ * plan. The longest go first, so that the workers finish together. */
 static int by_chain_then_length(const void *first, const void *second)
 {
     const wfx_item *a = first, *b = second;
@@ -76,7 +76,7 @@ static void find_backends(const wfx_entry *entry, bool named[WFX_BACKEND_COUNT])
     }
 }
 
-/* If auto chose the back end, a further GPU that cannot run the typical item is passed over. */
+/* If auto chose the back end, a further GPU that cannot run the typical item is skipped. */
 static wfx_status add_further_gpus(wfx_batch_run *run, wfx_backend backend, const wfx_item *typical,
                                    size_t most, wfx_error *err)
 {
@@ -97,7 +97,7 @@ static wfx_status add_further_gpus(wfx_batch_run *run, wfx_backend backend, cons
     return status;
 }
 
-/* A worker has one index for both GPU back ends, so with both it is the first. */
+/* A worker passes one GPU index to both GPU back ends, so if both are used, it is the first GPU. */
 static wfx_status open_gpus(wfx_batch_run *run, const wfx_item *typical, size_t pending,
                             wfx_error *err)
 {
@@ -153,7 +153,7 @@ static wfx_status render_pending(wfx_batch_run *run, const wfx_item *typical, si
     run->untaken_samples = run->total_samples;
     qsort(list->items, list->count, sizeof *list->items, by_chain_then_length);
 
-    /* It holds its effects open for the workers. */
+    /* This processor keeps the effects open, so that the workers share their files. */
     wfx_processor *estimate = typical->variant ? plan_as_one_job(run, *typical, files) : NULL;
     const wfx_plan *plan = wfx_processor_plan(estimate);
     if (run->backend == WFX_BACKEND_AUTO)

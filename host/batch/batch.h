@@ -7,9 +7,9 @@
 #include "host/batch/options.h"
 
 /* Cuts the list down to the shard, sorts it by output, and gives each item its outcome: pending
- * only after a cancellation or once every GPU has failed. A file that fails is no error of the
- * batch's. *backend is the one in use, which is still auto if that had nothing to choose for.
- * Errors: WFX_ERR_ARGUMENT (outputs that clash), WFX_ERR_FILE (the output folder), WFX_ERR_DEVICE,
+ * only after a cancellation or once every GPU has failed. A file that fails does not make this
+ * function fail. *backend is the one in use, which is still auto if no file needed one. Errors:
+ * WFX_ERR_ARGUMENT (outputs that clash), WFX_ERR_FILE (the output folder), WFX_ERR_DEVICE,
  * WFX_ERR_MEMORY, WFX_ERR_CANCELLED. */
 wfx_status wfx_batch_render(wfx_list *list, const wfx_batch_options *options, wfx_backend *backend,
                             wfx_error *err);

@@ -107,7 +107,7 @@ static int by_digest(const void *a, const void *b)
     return memcmp(a, b, sizeof(wfx_digest));
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static bool is_first_time(wfx_batch_run *run, const char *text)
 {
     wfx_digest *digest = malloc(sizeof *digest);

@@ -36,10 +36,10 @@ wfx_status wfx_run_spread(wfx_batch_run *run, unsigned count,
 /* With the lock held: the next item that is pending, or NULL at the end or once cancelled. */
 wfx_item *wfx_run_take(wfx_batch_run *run);
 
-/* Fails an item, for a cause that lies in its own files, or in a chain that others may share. */
+/* Marks an item as failed, because of its own files or of a chain that other items may share. */
 void wfx_run_fail(wfx_batch_run *run, wfx_item *item, const char *cause);
 
-/* Passes on what is said of chains, once: each distinct warning, and the first chain's notes. */
+/* Forwards messages about chains: each distinct warning once, and the notes of the first chain. */
 wfx_listener wfx_run_chain_listener(wfx_batch_run *run, bool first);
 
 /* Plans an item as `render` would, so that the bytes are the same, and does not start it. The
@@ -49,7 +49,7 @@ wfx_status wfx_run_plan(const wfx_batch_run *run, const wfx_item *item, wfx_back
                         unsigned gpu, unsigned threads, const wfx_listener *listener,
                         wfx_processor **out, wfx_error *err);
 
-/* Passes on what is said of files: every warning, and each kind of note once. */
+/* Forwards messages about files: every warning, and each kind of note once. */
 wfx_listener wfx_run_file_listener(wfx_batch_run *run);
 
 /* An item's share of the work. */
@@ -64,7 +64,7 @@ static inline uint64_t wfx_tail_frames(const wfx_batch_sound *sound, uint32_t ra
     return sound->whole_tail ? whole_frames : (uint64_t)(sound->tail_seconds * rate_hz + 0.5);
 }
 
-/* prescan.c: what is found out before any rendering. */
+/* prescan.c: the checks that run before any rendering. */
 
 /* An input that stands for the whole list, with the frames of all of them. Its variant is NULL if
  * none of those that it tries can be read. */

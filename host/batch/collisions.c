@@ -8,7 +8,7 @@
 #include "host/batch/filename.h"
 #include "host/graph/reads.h"
 
-/* Where a path leads: the inode of the longest part of it that exists, and the rest. */
+/* A path's identity: the inode of its longest existing prefix, and the rest of the path. */
 typedef struct place {
     wfx_digest identity;
     const wfx_item *item; /* whose output it is */
@@ -62,7 +62,7 @@ static wfx_error describe(const wfx_list *list, const wfx_item *item)
     return text;
 }
 
-/* An output is replaced by renaming, so hard links to one file do not get in each other's way. */
+/* An output is replaced by renaming, so hard links to one file do not collide. */
 static wfx_status check_pair(const wfx_list *list, const place *a, const place *b, wfx_error *err)
 {
     if (by_identity(a, b) != 0 || (a->has_other_names && strcmp(a->item->out, b->item->out) != 0))

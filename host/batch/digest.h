@@ -21,11 +21,11 @@ wfx_digest wfx_digest_bytes(const void *bytes, size_t count);
 void wfx_digest_add(wfx_digest *digest, const void *bytes, size_t count);
 void wfx_digest_add_text(wfx_digest *digest, const char *text);
 
-/* Of an ordinary file's contents. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+/* The digest of a regular file's contents. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_digest_file(const char *path, wfx_digest *out, wfx_error *err);
 
-/* Adds the name and contents of a file, or of a folder and all in it. An absent file counts as
- * such. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
+/* Adds the name and contents of a file, or of a folder and all in it. A missing file is hashed as
+ * missing, and is no error. Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_digest_add_tree(wfx_digest *digest, const char *path, wfx_error *err);
 
 /* As `xxh128sum` prints it. */

@@ -8,7 +8,7 @@
 
 #include <warpfx/status.h>
 
-/* One that is too long stays too long for the system, which refuses it. */
+/* A path that is cut to fit is still too long for the system, so it is never taken for another. */
 typedef struct wfx_filename {
     char text[PATH_MAX + 1];
 } wfx_filename;
@@ -19,7 +19,8 @@ wfx_filename wfx_filename_join(const char *folder, const char *name);
  * name. */
 bool wfx_filename_confine(const char *path, wfx_filename *out);
 
-/* Walks a file or a folder in the order of its names, through links. NULL leaves an errno. */
+/* Walks a file or a folder in the order of its names, through links. On failure, returns NULL and
+ * sets errno. */
 FTS *wfx_filename_walk(const char *path);
 
 /* Creates the folders that lead to a file. Errors: WFX_ERR_FILE. */

@@ -77,8 +77,8 @@ static void add_fact(void *context, const char *text)
     wfx_digest_add_text(&((reading *)context)->print->whole, text);
 }
 
-/* Files are added apart, and a table's texts are only line numbers. A control that is not set is
- * NaN, whose bits may be any. */
+/* Files are hashed separately, and a table's texts are only line numbers, so both are skipped. An
+ * unset control is NaN, whose bits can vary. */
 static void add_value(wfx_digest *digest, const wfx_param *param, const wfx_value *value)
 {
     const bool unset = isnan(value->number);

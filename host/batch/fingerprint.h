@@ -13,14 +13,14 @@ typedef struct wfx_fingerprint {
     wfx_digest files; /* of their names and contents alone, whatever their folders */
 } wfx_fingerprint;
 
-/* The files that have been hashed, so that each is read once however many chains name it. Start it
- * with just its lock. */
+/* The files that have been hashed, so that each is read once however many chains name it.
+ * Initialize only its lock. */
 typedef struct wfx_hashed_files {
     pthread_mutex_t lock;
     void *tree;
 } wfx_hashed_files;
 
-/* `salt` goes into the whole. An absent file is its effect's to refuse.
+/* `salt` is hashed into `whole`. A missing file is no error here: its effect reports it.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. [any thread] */
 wfx_status wfx_fingerprint_spec(const wfx_graph_spec *spec, const char *salt,
                                 wfx_hashed_files *hashed, wfx_fingerprint *out, wfx_error *err);

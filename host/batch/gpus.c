@@ -4,8 +4,8 @@
 
 #include "host/base/memory.h"
 
-/* Beside a real GPU, any other OpenCL device would only hold it up. A second driver for the same
- * vendor offers the same GPUs again. */
+/* Beside a real GPU, any other OpenCL device would only slow the batch down. A second driver for
+ * the same vendor offers the same GPUs again. */
 bool wfx_batch_gpus_should_add(const wfx_batch_gpus *gpus, const wfx_device_info *info)
 {
     for (size_t i = 0; i < gpus->count; i++) {

@@ -73,7 +73,7 @@ wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_er
         list->items = items;
         list->capacity = capacity;
     }
-    /* Elsewhere, "-" is standard input. */
+    /* The reader would take a plain "-" for standard input. */
     item.in = strdup(strcmp(item.in, "-") ? item.in : "./-");
     item.converted =
         mirrors && !list->extension && (!wfx_container_named(item.out) || wfx_is_ogg_flac(item.in));
@@ -85,7 +85,7 @@ wfx_status wfx_list_add_item(wfx_list *list, wfx_item item, bool mirrors, wfx_er
 
 static bool is_out_dir(const wfx_list *list, const struct stat *folder)
 {
-    /* Asked each time, since another shard may create it during the walk. */
+    /* Checked each time, since another shard may create the output folder during the walk. */
     return wfx_path_leads_to(list->out_dir, folder);
 }
 

@@ -37,12 +37,12 @@ typedef struct wfx_item {
     wfx_layout layout;
     uint64_t frames; /* of the longest input, by its header; 0 if unknown */
     wfx_outcome outcome;
-    wfx_writer_totals totals;     /* of one that was skipped, only the gain */
+    wfx_writer_totals totals;     /* for a skipped item, only the gain is set */
     wfx_loudness_result loudness; /* if the list has a target */
-    char *error;                  /* of one that failed; NULL even then if memory ran out */
+    char *error;                  /* why it failed; NULL if memory ran out */
 } wfx_item;
 
-/* Start it with the first six members, which it borrows, and release it even after a failure. */
+/* Set the first six members, which it borrows. Release it even after a failure. */
 typedef struct wfx_list {
     wfx_spec_source source;
     const char *out_dir;
@@ -61,7 +61,8 @@ typedef struct wfx_list {
 } wfx_list;
 
 /* Adds a file under its own name, or the sound files below a folder under their paths within it.
- * What cannot be read is added too, to fail in its turn. Errors: those of wfx_list_vary(). */
+ * An unreadable path is added too, and fails when it is rendered. Errors: those of wfx_list_vary().
+ */
 wfx_status wfx_list_add_path(wfx_list *list, const char *path, wfx_error *err);
 
 /* With `mirrors`, `out` is the input's own name, and takes the list's extension.

@@ -20,7 +20,8 @@ typedef struct reading {
     wfx_error *err;
 } reading;
 
-/* JSON has no units, so a number is in its key's own, even where a word would have to say so. */
+/* A JSON number has no unit, so it gets the key's unit, even where the command line would demand
+ * one. */
 static const char *implied_unit(const char *setting)
 {
     const char *dot = strchr(setting, '.');
@@ -95,7 +96,7 @@ static wfx_status create_variant(const reading *self, json_t *set, wfx_variant *
     return status == WFX_ERR_ARGUMENT ? WFX_ERR_CONTENT : status;
 }
 
-/* Lines that set the same share a variant, and so their prepared chains. */
+/* Lines with the same `set` share a variant, and so their prepared chains. */
 static wfx_status find_variant(const reading *self, json_t *set, wfx_variant **out)
 {
     if (!set)
@@ -168,7 +169,7 @@ static wfx_status add_line(const reading *self, const char *text, bool last)
             self->err, WFX_ERR_CONTENT,
             "is UTF-16, is not text, or is longer than %d MiB; save JSON lines as UTF-8",
             WFX_MAX_TEXT_BYTES >> 20);
-    /* On any line, since manifests are joined with cat. */
+    /* A byte order mark may start any line, since manifests are joined with cat. */
     text += wfx_text_mark_bytes(text);
     if (!text[strspn(text, " \t\r\n")])
         return WFX_OK;

@@ -31,10 +31,10 @@ typedef struct wfx_batch_options {
     wfx_batch_sound sound;
     int gpu;          /* an index, or WFX_EVERY_GPU */
     unsigned threads; /* in all; 0 for one per core */
-    unsigned jobs;    /* files at once; 0 for as many as pay */
+    unsigned jobs;    /* files at once; 0 chooses a count */
     uint32_t shard, shard_count;
     bool force;   /* redoes what is done */
-    bool replace; /* even files that the records do not show as its own */
+    bool replace; /* even files that no batch wrote */
     wfx_batch_observer observer;
 } wfx_batch_options;
 

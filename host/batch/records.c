@@ -15,7 +15,7 @@
 
 /* The prefix of host/io/staged.c's temporary files, on file systems without O_TMPFILE. */
 #define TEMPORARY_PREFIX ".warpfx-"
-enum { ASIDE_DIGITS = 16 };
+enum { TEMPORARY_DIGITS = 16 };
 
 /* A younger file might be in use by another shard, on a machine whose clock is off. */
 enum { ABANDONED_SECONDS = 3600 };
@@ -44,7 +44,7 @@ WFX_PRINTF(2, 3) static void add_line(record *made, const char *format, ...)
     va_end(arguments);
 }
 
-/* Up to the first digest that is NULL. */
+/* Builds a record's text, up to the first digest that is NULL. */
 static record compose(const wfx_item *item, const wfx_digest *input, const wfx_digest *output)
 {
     const wfx_digest *const digests[] = {&item->variant->print.whole, input, output};
@@ -66,7 +66,7 @@ wfx_status wfx_records_create(const wfx_list *list, wfx_error *err)
                                      err);
 }
 
-/* Empty if there is none. */
+/* Reads a record, which is empty if there is none. */
 static record load(const wfx_list *list, const wfx_item *item)
 {
     record stored = {0};
@@ -159,8 +159,8 @@ wfx_status wfx_records_add(const wfx_list *list, const wfx_item *item, wfx_diges
 static bool is_temporary(const char *name)
 {
     const size_t prefix = strlen(TEMPORARY_PREFIX);
-    return !strncmp(name, TEMPORARY_PREFIX, prefix) && strlen(name + prefix) == ASIDE_DIGITS &&
-           strspn(name + prefix, "0123456789abcdef") == ASIDE_DIGITS;
+    return !strncmp(name, TEMPORARY_PREFIX, prefix) && strlen(name + prefix) == TEMPORARY_DIGITS &&
+           strspn(name + prefix, "0123456789abcdef") == TEMPORARY_DIGITS;
 }
 
 static void clean_folder(const char *path)

@@ -28,7 +28,7 @@ typedef struct worker {
     wfx_digest replaced;
 } worker;
 
-/* Its share of the cores, or more if it is so long that the others would end up waiting for it. */
+/* An item gets an equal share of the cores, or more if it is so long that it would finish last. */
 static unsigned threads_for(const wfx_batch_run *run, const wfx_item *item)
 {
     const double samples = (double)wfx_item_samples(item);
@@ -82,7 +82,7 @@ static wfx_status open_input(worker *self, wfx_error *err)
     return status;
 }
 
-/* What a chain says of the sound, such as a plugin's NaN, is said of each file. */
+/* Warnings about the sound, such as a plugin's NaN, are reported for each file. */
 static void hear_render(void *context, wfx_severity severity, const char *line)
 {
     const worker *self = context;
@@ -182,7 +182,8 @@ static wfx_status render_item(worker *self, wfx_error *err)
                                      self->threads, &self->own.listener, &next, err);
     end_planning(self);
 
-    /* Before it is opened, so that an input which changes under the render is redone next time. */
+    /* The input is hashed before it is opened, so that one that changes during the render is redone
+     * next time. */
     wfx_digest input;
     if (status == WFX_OK)
         status = wfx_digest_file(self->item->in, &input, err);
@@ -215,7 +216,7 @@ void wfx_worker_run(wfx_batch_run *run, unsigned index)
 {
     worker self = {run, .own = {run, .worker = index}};
 
-    /* On a GPU that has failed, it would quickly fail the files that the others could do. */
+    /* A worker whose GPU has failed stops, or it would fail files that the others could render. */
     for (wfx_status status = WFX_OK; status != WFX_ERR_DEVICE && take_item(&self);) {
         wfx_error err;
         status = render_item(&self, &err);

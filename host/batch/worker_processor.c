@@ -40,8 +40,8 @@ static bool suits(const wfx_worker_processor *self, const wfx_item *item, const 
            had->latency_frames == plan->latency_frames;
 }
 
-/* If it stays until the next has started, that finds the spectra of the IRs which they share. Every
- * job must then have room for two. */
+/* Keeping the old processor until the next has started lets that reuse its IR spectra. Every job
+ * must then have memory for two processors. */
 static bool is_worth_keeping(const wfx_worker_processor *self, const wfx_item *item)
 {
     const wfx_plan *plan = wfx_processor_plan(self->processor);

@@ -1,5 +1,5 @@
-/* A worker keeps its started processor for as long as the plan of each next item comes out alike.
- * Items arrive in an order that makes that long. */
+/* A worker reuses its started processor while each next item has the same plan. Items are sorted so
+ * that this happens often. */
 #ifndef WFX_BATCH_WORKER_PROCESSOR_H
 #define WFX_BATCH_WORKER_PROCESSOR_H
 
@@ -19,7 +19,7 @@ typedef struct wfx_worker_processor {
 wfx_status wfx_worker_processor_ready(wfx_worker_processor *self, const wfx_item *item,
                                       wfx_processor *next, wfx_error *err);
 
-/* It need not have one. */
+/* Does nothing if there is no processor. */
 void wfx_worker_processor_drop(wfx_worker_processor *self);
 
 #endif

@@ -68,17 +68,18 @@ static wfx_status check_plans(const wfx_plan *a, const wfx_plan *b, bool sync, w
         return wfx_fail(
             err, WFX_ERR_CONTENT,
             "the two sides have different bands on the same outputs: " WFX_CROSSOVER_RISK
-            "; give each crossover as many channels");
+            "; give both crossovers the same number of channels");
     if (a->all_outputs != b->all_outputs)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the buses that come out of the two sides differ in their channels; give "
-                        "them as many, or leave them in");
+                        "an output bus has different channel counts on the two sides; make them "
+                        "equal, or do not output that bus");
     if (a->callback_load + b->callback_load <= 1 || sync)
         return WFX_OK;
-    return wfx_fail(err, WFX_ERR_CONTENT,
-                    "the two sides need about %.1f cores in the callback, which has 1; use lighter "
-                    "chains, or compare them with 'warpfx ab'",
-                    a->callback_load + b->callback_load);
+    return wfx_fail(
+        err, WFX_ERR_CONTENT,
+        "the two sides need about %.1f cores in the audio callback, which runs on one; use lighter "
+        "chains, or compare them with 'warpfx ab'",
+        a->callback_load + b->callback_load);
 }
 
 static wfx_status fill(wfx_ab_pair *pair, wfx_error *err)

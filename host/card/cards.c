@@ -106,7 +106,8 @@ typedef struct candidates {
     wfx_phrase list;
 } candidates;
 
-/* Of the drivers that have begun. An index is known only if those before it have too. */
+/* Searches the drivers that have started. A card's index is known only if all earlier drivers have
+ * started too. */
 static candidates find_candidates(const wfx_cards *cards, const wfx_driver *only,
                                   const char *wanted, wfx_direction direction)
 {

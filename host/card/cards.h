@@ -7,7 +7,7 @@
 
 enum { WFX_DRIVER_COUNT = 3 };
 
-/* Start it zeroed, but for the first two, and release it with wfx_cards_release(). */
+/* Set the first two members and zero the rest. Release it with wfx_cards_release(). */
 typedef struct wfx_cards {
     const char *client_name;
     const wfx_driver *driver; /* the only one to choose from, or NULL */

@@ -8,14 +8,14 @@
 
 #include "host/base/loudness_weights.h"
 
-/* Of sound, not of time: a pause makes it forget nothing. */
+/* The averaging time. Pauses do not count towards it. */
 static const double memory_seconds = 10;
 
 /* A step is a pause if both sides are under -70 LUFS, or 20 LU under their own means. The 10 LU of
  * BS.1770 would cut off tails, which are much of a reverb's energy. */
 static const double silent_power = 1e-7, pause_ratio = 0.01;
 
-/* The difference settles this many times faster than the sums do. That irons out the swing between
+/* The difference settles this many times faster than the sums do. That smooths the swing between
  * a note and its tail, and still follows the first loud sound at once. */
 static const double speed_up = 4;
 

@@ -6,7 +6,7 @@
 
 #include <warpfx/plugin.h>
 
-/* The difference is taken anew after every step of sound. */
+/* The difference is updated after every step of sound. */
 enum { WFX_MATCH_STEP_MS = 50 };
 
 typedef struct wfx_level_match wfx_level_match;
@@ -21,11 +21,11 @@ void wfx_level_match_add(wfx_level_match *match, wfx_bus both, size_t frames);
 /* Leaves out the next frames, which are not what the sides really sound like. */
 void wfx_level_match_skip(wfx_level_match *match, uint64_t frames);
 
-/* A side has changed: it drops all that it has heard, and begins again once the other side is out
- * of any pause. The difference stays until there is a new one. */
+/* Call it when a side has changed. It restarts the measurement, once the other side is not in a
+ * pause. The old difference stays until there is a new one. */
 void wfx_level_match_forget(wfx_level_match *match, size_t side);
 
-/* Whether both sides have sounded since it began, or forgot. */
+/* Whether both sides have sounded since the measurement last started. */
 bool wfx_level_match_is_current(const wfx_level_match *match);
 
 /* Positive if B is the louder; 0 until both have sounded. */

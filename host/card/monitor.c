@@ -4,7 +4,8 @@
 
 #include "host/base/memory.h"
 
-/* The ring's length goes by a rate. It is read many times a second, so this one suits any. */
+/* Only sets the ring's size. The ring is read many times a second, so it is large enough at any
+ * rate. */
 enum { RING_RATE_HZ = 48000 };
 
 wfx_status wfx_monitor_init(wfx_monitor *monitor, uint32_t inputs, uint32_t outputs, wfx_error *err)
@@ -26,7 +27,8 @@ void wfx_monitor_hear(wfx_monitor *monitor, wfx_bus in, wfx_bus out, uint32_t fr
         wfx_audio_ring_write(&monitor->sound, wfx_bus_slice(in, 0, monitor->inputs), out, frames);
     if (!monitor->recording)
         return;
-    /* The flag comes first: whoever then takes the recording away sees it, and waits. */
+    /* The flag is set before the pointer is read, so a thread that removes the recording sees the
+     * flag and waits. */
     monitor->is_recording = true;
     wfx_recording *recording = monitor->recording;
     if (recording)

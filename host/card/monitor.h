@@ -1,5 +1,5 @@
-/* What a player gives to those who look on while it plays: its sound, the time that its callbacks
- * take, and a recording that starts and stops. [main-thread, unless it says otherwise] */
+/* What the control page reads from a player while it plays: its sound and its callback times. It
+ * can also start and stop a recording. [main-thread, unless it says otherwise] */
 #ifndef WFX_CARD_MONITOR_H
 #define WFX_CARD_MONITOR_H
 
@@ -8,7 +8,7 @@
 
 enum { WFX_MONITOR_CHANNELS = 8 }; /* at most, of the input and of the output */
 
-/* It must stay where it is. */
+/* Do not move it once it is initialized. */
 typedef struct wfx_monitor {
     uint32_t inputs, outputs;
     wfx_audio_ring sound; /* the inputs and then the outputs; what does not fit is dropped */
@@ -41,7 +41,7 @@ void wfx_monitor_time(wfx_monitor *monitor, double seconds, uint32_t frames);
 wfx_callback_load wfx_monitor_take_load(wfx_monitor *monitor, uint32_t rate_hz);
 
 /* Records the whole output from the next callback on, or stops for NULL. When it returns, the audio
- * thread has let go of the recording before. */
+ * thread no longer uses the previous recording. */
 void wfx_monitor_record(wfx_monitor *monitor, wfx_recording *recording);
 
 #endif

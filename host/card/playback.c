@@ -92,7 +92,7 @@ uint32_t wfx_playback_pull(wfx_playback *playback, wfx_channel_map map, wfx_bus 
     uint32_t done = 0;
     bool ended = false;
     while (done < frames) {
-        /* Asked first: after the end, an empty ring stays empty. */
+        /* Read before the ring: after the end, an empty ring stays empty. */
         ended = playback->ended;
         const wfx_ring_region sound = wfx_audio_ring_readable(&playback->ring, frames - done);
         if (!sound.frames && (ended || !wait))

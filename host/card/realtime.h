@@ -17,7 +17,7 @@ int wfx_realtime_promote(pid_t audio_thread);
 bool wfx_realtime_promote_workers(int priority);
 
 /* Keeps the pages that are in use, and later ones if no limit can make them fail, from being
- * swapped out. Call it once the chain is warm. Returns whether it is allowed. */
+ * swapped out. Call it once the chain has run. Returns whether it is allowed. */
 bool wfx_realtime_lock_memory(void);
 
 /* One note that says how to get whichever of the two was refused. */

@@ -61,7 +61,7 @@ static void *write_behind(void *context)
             wfx_audio_ring_sleep();
     }
 
-    /* A file that merely cannot grow any longer is still worth having. */
+    /* A file that has only reached its size limit is still finished and kept. */
     wfx_error ignored, *err = status == WFX_OK ? &recording->error : &ignored;
     wfx_status committed = wfx_writer_commit(recording->writer, &recording->totals, err);
     if (committed == WFX_OK)

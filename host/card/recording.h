@@ -17,7 +17,8 @@ wfx_status wfx_recording_open(const char *path, wfx_stream stream, wfx_layout la
                               bool may_replace, wfx_listener listener, wfx_recording **out,
                               wfx_error *err);
 
-/* Unless it may wait, it drops what the disk has left no room for. [audio-thread] */
+/* Unless it may wait, it drops sound when the disk is too slow and the ring is full. [audio-thread]
+ */
 void wfx_recording_push(wfx_recording *recording, wfx_bus from, uint32_t frames, bool wait);
 
 /* [any thread] */
@@ -32,7 +33,7 @@ wfx_status wfx_recording_check(const wfx_recording *recording, wfx_error *err);
  * stopped. Errors: as wfx_recording_check(). [any thread, any number of times] */
 wfx_status wfx_recording_finish(wfx_recording *recording, wfx_error *err);
 
-/* Once it has finished without an error. */
+/* Valid once it has finished without an error. */
 const wfx_writer_totals *wfx_recording_totals(const wfx_recording *recording);
 
 /* A file that was not finished stays as far as it was published. Accepts NULL. [processing stopped]

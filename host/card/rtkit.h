@@ -9,8 +9,8 @@
  * only once for each thread. */
 int wfx_rtkit_promote(pid_t thread, int priority);
 
-/* The kernel kills a process if such a thread works for too long with no pause. They all give up
- * their priority before that, and for good. */
+/* The kernel kills a process if such a thread works for too long with no pause. Before that
+ * happens, all of them drop their priority permanently. */
 bool wfx_rtkit_has_given_up(void);
 
 #endif

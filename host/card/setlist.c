@@ -9,10 +9,11 @@
 #include "host/base/library.h"
 #include "host/base/silence.h"
 
-/* Switches that are closer together than the latency. Any more merge into the last. */
+/* How many switches can be pending within one latency. Any more merge into the last. */
 enum { MAX_LATE_SWITCHES = 16 };
 
-/* Of a core. One tail may fill the callback, but several only this much of it. */
+/* A share of one core. One tail may fill the callback, but several may take only this much of
+ * it. */
 static const double comfortable_load = 0.7;
 
 /* An entry that was muted while it made less than -60 dBFS can be unmuted with no fade. */
@@ -28,7 +29,7 @@ typedef struct entry {
     atomic_bool has_leftovers; /* effects that an edit replaced still ring, or an edit waits */
     atomic_bool was_edited;
 
-    /* The audio thread's. */
+    /* Audio thread only. */
     wfx_ramp input, late_input; /* its share, and the same as it reaches the output */
     wfx_ramp output;            /* 1 until it is muted */
     bool fades_late;            /* it takes the whole input, and its share applies to its output */
@@ -41,7 +42,7 @@ struct wfx_setlist {
     wfx_setlist_options options;
     atomic_size_t selected;
 
-    /* The audio thread's. */
+    /* Audio thread only. */
     size_t playing, next;
     bool is_latched; /* `next` holds for the coming call, whatever is selected meanwhile */
     bool switches;   /* in the present piece */
@@ -173,7 +174,7 @@ static void make_room(wfx_setlist *setlist)
 }
 
 /* Two limiters whose inputs are cross-faded can add up to twice their ceiling. So an entry that has
- * no tail to spill over is faded at its output. It keeps its way until the fade is through. */
+ * no tail to spill over is faded at its output. The choice stays fixed until the fade ends. */
 static void choose_fade(const wfx_setlist *setlist, entry *self)
 {
     if (!is_open(&self->output))
@@ -212,7 +213,8 @@ static void fade_input(entry *self, wfx_bus to, wfx_bus in, uint32_t first, uint
     wfx_ramp_advance(&self->input, end - first);
 }
 
-/* At a switch every input is aimed anew, even one that is fading out, so that they add up to 1. */
+/* At a switch every input's fade is restarted, even one that is fading out, so that they add up
+ * to 1. */
 static wfx_bus feed(wfx_setlist *setlist, entry *self, wfx_bus in, uint32_t frames)
 {
     if (!setlist->switches && self->input.frames_left == 0) {
@@ -272,7 +274,8 @@ static void end_piece(wfx_setlist *setlist, uint32_t frames)
     setlist->switch_offset -= (uint32_t)wfx_min(setlist->switch_offset, frames);
 }
 
-/* After a call with no input. It fades out at the end, since a plugin may sound for ever. */
+/* Tracks an entry's tail after a call with no input. The tail is faded out at its end, since a
+ * plugin may sound for ever. */
 static void follow_tail(const wfx_setlist *setlist, entry *self, uint32_t frames)
 {
     const uint64_t tail_frames = self->tail_frames, unknown_frames = self->unknown_tail_frames;
@@ -361,7 +364,7 @@ wfx_status wfx_setlist_set_option(wfx_setlist *setlist, size_t index, const char
     entry *self = &setlist->entries[index];
     const wfx_status status = wfx_processor_set_option(self->processor, option, value);
     learn_plan(setlist, self);
-    /* One that has never run takes the new plan as its first. */
+    /* An entry that has never run starts with the new plan, with no cross-fade. */
     if (wfx_figure_of(self->processor, WFX_FIGURE_FRAMES) > 0)
         self->was_edited = true;
     return wfx_checked(status, err);

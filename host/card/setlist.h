@@ -49,7 +49,7 @@ bool wfx_setlist_sounds(const wfx_setlist *setlist, size_t index);
 /* As wfx_processor_process_bus(). [audio-thread] */
 void wfx_setlist_process(wfx_setlist *setlist, wfx_bus in, wfx_bus out, uint32_t frames);
 
-/* wfx_processor_set_option() for one entry, which takes it in even if it sleeps. Errors: its own.
+/* wfx_processor_set_option() for one entry, which applies it even while it sleeps. Errors: its own.
  */
 wfx_status wfx_setlist_set_option(wfx_setlist *setlist, size_t index, const char *option,
                                   const char *value, wfx_error *err);

@@ -30,7 +30,7 @@ wfx_status wfx_sides_outputs(uint32_t of_a, uint32_t of_b, uint32_t *out, wfx_er
         return WFX_OK;
     return wfx_fail(err, WFX_ERR_CONTENT,
                     "side A has %u outputs and side B has %u; end one chain with 'channels', so "
-                    "that they have as many or one is mono",
+                    "that the counts match or one is mono",
                     of_a, of_b);
 }
 

@@ -111,7 +111,7 @@ static wfx_status make_list(const cli_line *line, wfx_list *list, wfx_error *err
         status = wfx_manifest_read(list, cli_text(line, OPTION_MANIFEST), err);
     if (status == WFX_OK && list->count == 0)
         return wfx_fail(err, WFX_ERR_FILE,
-                        "%s: no sound file was found, and %zu passed over; check the path",
+                        "%s: no sound file was found, and %zu skipped; check the path",
                         paths ? line->operands[0] : list->manifest, list->passed_over_count);
     return status == WFX_OK ? wfx_list_separate_converted(list, err) : status;
 }
@@ -199,5 +199,7 @@ const cli_command cli_batch = {
     .options = GENERAL_OPTIONS | CHAIN_OPTIONS | RENDER_OPTIONS | OPTION_BIT(OPTION_IN) |
                OPTION_BIT(OPTION_OUT_DIR) | OPTION_BIT(OPTION_EXT) | OPTION_BIT(OPTION_MANIFEST) |
                OPTION_BIT(OPTION_JOBS) | OPTION_BIT(OPTION_SHARD),
+    .own_help = {{OPTION_FORCE, "Render every file again, even if it is up to date"},
+                 {OPTION_GPU, "One GPU, as 'list backends' numbers it; by default all"}},
     .run = run,
 };

@@ -85,7 +85,7 @@ static void tell_limiting(wfx_listener listener, const wfx_list *list)
                  name_files(list, most, count).message, fmax(most->loudness.limiting_db, 0.1));
 }
 
-/* Many to a line. */
+/* Lists the skipped files, several to a line. */
 static void name_passed_over(wfx_listener listener, const wfx_list *list)
 {
     for (size_t i = 0; i < list->passed_over_count;) {
@@ -94,7 +94,7 @@ static void name_passed_over(wfx_listener listener, const wfx_list *list)
         while (i < list->passed_over_count &&
                strlen(names.message) + strlen(list->passed_over[i]) < NAMES_BYTES)
             wfx_error_set(&names, "%s, %s", names.message, list->passed_over[i++]);
-        wfx_tell(listener, WFX_NOTE, "passed over, as hidden or not named as sound: %s",
+        wfx_tell(listener, WFX_NOTE, "skipped, as hidden or without a sound file's extension: %s",
                  names.message);
     }
 }
@@ -163,8 +163,8 @@ static wfx_status name_failures(const wfx_list *list, const size_t *counts, wfx_
     if (named < failed)
         wfx_error_set(err, "%s and %zu more, which --json lists", err->message, failed - named);
     if (counts[WFX_OUTCOME_PENDING])
-        wfx_error_set(err, "%s; no GPU was left for the other %zu, so run it again", err->message,
-                      counts[WFX_OUTCOME_PENDING]);
+        wfx_error_set(err, "%s; no working GPU was left for the other %zu, so run the batch again",
+                      err->message, counts[WFX_OUTCOME_PENDING]);
     return WFX_ERR_FILE;
 }
 

@@ -12,8 +12,8 @@ const wfx_driver *cli_named_driver(const cli_line *line);
 /* NULL for the default. */
 const char *cli_wanted_card(const cli_line *line, wfx_direction direction);
 
-/* Finds the card to play on and, if it `listens`, one of the same driver to listen to. That driver
- * is then the only one. Errors: those of wfx_cards_find() and wfx_cards_choose_driver(). */
+/* Finds the card for output and, if it `listens`, one of the same driver for input. The other
+ * drivers are then closed. Errors: those of wfx_cards_find() and wfx_cards_choose_driver(). */
 wfx_status cli_choose_cards(const cli_line *line, bool listens, wfx_cards *all,
                             wfx_card out[WFX_DIRECTION_COUNT], wfx_error *err);
 

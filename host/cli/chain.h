@@ -1,4 +1,4 @@
-/* What every command that takes a CHAIN does with it. */
+/* Builds a spec and a processor from the command line, for every command that takes a CHAIN. */
 #ifndef WFX_CLI_CHAIN_H
 #define WFX_CLI_CHAIN_H
 
@@ -53,7 +53,7 @@ typedef struct cli_processor_request {
     double tempo_bpm; /* in place of --tempo; 0 for that */
 } cli_processor_request;
 
-/* One with the line's --backend, and no listener. */
+/* A request with the line's --backend, and no listener. */
 cli_processor_request cli_request_for(const cli_line *line, const wfx_graph_spec *spec,
                                       wfx_stream input);
 
@@ -61,7 +61,7 @@ cli_processor_request cli_request_for(const cli_line *line, const wfx_graph_spec
 wfx_status cli_processor_create(const cli_line *line, const cli_processor_request *request,
                                 wfx_processor **out, wfx_error *err);
 
-/* What --tail says is to follow the input of a processor with this plan. */
+/* The frames that follow the input's end, according to --tail and the plan. */
 uint64_t cli_tail_frames(const cli_line *line, const wfx_plan *plan, uint32_t rate_hz);
 
 /* "cpu (8 threads)", followed by auto's reason. */

@@ -4,9 +4,15 @@
 
 #include "host/cli/options.h"
 
-/* Those that every command takes. */
+/* The options that every command takes. */
 #define GENERAL_OPTIONS \
     (OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_QUIET) | OPTION_BIT(OPTION_HELP))
+
+/* A command's own help for an option, in place of the usual text, range and default. */
+typedef struct cli_option_help {
+    cli_option_id id;
+    const char *text;
+} cli_option_help;
 
 typedef struct cli_command {
     const char *name;
@@ -15,6 +21,7 @@ typedef struct cli_command {
     const char *example;
     size_t min_operands, max_operands;
     cli_option_set options;
+    cli_option_help own_help[4];
     /* The line has only these options, and a number of operands within these bounds. */
     wfx_status (*run)(const cli_line *line, wfx_error *err);
 } cli_command;

@@ -103,7 +103,7 @@ wfx_status cli_time_range(const cli_line *line, wfx_time_range *out, wfx_error *
         status = parse_time(line, OPTION_LENGTH, &out->length_seconds, err);
     if (status == WFX_OK && cli_given(line, OPTION_LENGTH) && out->length_seconds == 0)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "--length of 0 takes no sound; leave it out to take all that follows");
+                        "--length is 0; leave it out to use the rest of the input");
     return status;
 }
 

@@ -42,10 +42,10 @@ double cli_peak_dbfs(const wfx_writer_totals *totals);
 
 double cli_gain_db(const wfx_writer_totals *totals);
 
-/* "gain level=-3.1dB": what ends a chain so that it loses at least this much. */
+/* "gain level=-3.1dB": the effect to append to a chain to attenuate it by at least this much. */
 wfx_phrase cli_gain_words(double cut_db);
 
-/* "3 samples clipped", with the peak and the way out. */
+/* "3 samples clipped", with the peak and advice. */
 wfx_phrase cli_overs_phrase(const wfx_writer_totals *totals);
 
 /* One line if the sound passed full scale, or was kept from it. */

@@ -6,7 +6,7 @@
 
 #include "host/graph/phrase.h"
 
-/* As much as fits. */
+/* Formats like printf, and cuts off what does not fit. */
 WFX_PRINTF(1, 2) wfx_phrase cli_say(const char *format, ...);
 
 /* "1 channel", "2 channels". */

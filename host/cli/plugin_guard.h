@@ -1,5 +1,5 @@
 /* For plugins that run in the program's own process: keeps their prints out of standard output, and
- * their exit(0) from passing for success. */
+ * their exit(0) from being taken for success. */
 #ifndef WFX_CLI_PLUGIN_GUARD_H
 #define WFX_CLI_PLUGIN_GUARD_H
 

@@ -21,7 +21,7 @@ static request request_at(const cli_line *line, size_t index)
     return out;
 }
 
-/* Whether the line has it for a sound, or for an earlier state. */
+/* Whether the command line already uses this path, for a sound or for an earlier state. */
 static bool is_taken(const cli_line *line, size_t file_operands, size_t index)
 {
     static const cli_option_id options[] = {OPTION_RECORD, OPTION_OUT, OPTION_SAVE_STATE};

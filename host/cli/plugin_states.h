@@ -5,8 +5,9 @@
 #include "host/base/library.h"
 #include "host/cli/options.h"
 
-/* So that a slip shows before the work, and not after it. The first `file_operands` of the line are
- * sound files. The processor is NULL if there are several. Errors: WFX_ERR_ARGUMENT, WFX_ERR_FILE.
+/* Checks --save-state before the work, so that a mistake shows at once. The first `file_operands`
+ * of the line are sound files. The processor is NULL if there are several. Errors:
+ * WFX_ERR_ARGUMENT, WFX_ERR_FILE.
  */
 wfx_status cli_states_check(const cli_line *line, size_t file_operands, wfx_processor *processor,
                             wfx_error *err);

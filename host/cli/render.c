@@ -183,7 +183,8 @@ static wfx_status process(session *render, wfx_error *err)
     job.results = render->results;
     status = wfx_render(&job, err);
     cli_progress_clear(&progress);
-    /* Ctrl-C also ends whatever feeds a pipe, and that must not pass for the end of the sound. */
+    /* Ctrl-C also ends whatever feeds a pipe, and that must not be taken for the end of the sound.
+     */
     if (cli_signals_pending())
         return cli_signals_check(err);
     if (status != WFX_OK)
@@ -196,7 +197,7 @@ static wfx_status process(session *render, wfx_error *err)
     return status;
 }
 
-/* The files that share a gain share the line that tells of it. */
+/* Files that share a gain get one message about it. */
 static void tell_written(const session *render, double seconds)
 {
     wfx_error turned_down = {0};

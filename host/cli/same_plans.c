@@ -58,7 +58,7 @@ wfx_status cli_refuse_same_plans(const wfx_plan *a, const wfx_plan *b, wfx_error
 
     wfx_phrase cause = {0};
     if (!a->alters)
-        wfx_phrase_add(&cause, "no effect is at work");
+        wfx_phrase_add(&cause, "no effect is active");
     else if (a->backend == b->backend)
         wfx_phrase_add(&cause, "both are one chain on %s", wfx_backend_names[a->backend]);
     else

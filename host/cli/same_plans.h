@@ -1,4 +1,4 @@
-/* An A/B of a thing with itself would prove nothing. */
+/* Detects an A/B whose two sides run the same code, which would prove nothing. */
 #ifndef WFX_CLI_SAME_PLANS_H
 #define WFX_CLI_SAME_PLANS_H
 

@@ -75,7 +75,7 @@ static wfx_status choose_backends(const cli_line *line, cli_sides *sides, wfx_er
 
     if (sides->reason && cli_given(line, OPTION_GPU) && !wfx_backend_is_gpu(*b))
         return wfx_fail(err, WFX_ERR_DEVICE,
-                        "--gpu %u cannot be a side, since %s; see 'warpfx list backends', and "
+                        "--gpu %u cannot be compared, since %s; see 'warpfx list backends', and "
                         "name a back end with --b",
                         cli_integer(line, OPTION_GPU), sides->reason);
     return WFX_OK;

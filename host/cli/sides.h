@@ -31,7 +31,7 @@ void cli_sides_release(cli_sides *sides);
 wfx_backend cli_find_gpu(const cli_line *line, wfx_device_info *out);
 
 /* What a side is made from, given what CHAIN is. --set goes with CHAIN where a side runs that, so
- * that a preset can face an edit of itself. */
+ * that a preset can be compared with an edit of itself. */
 wfx_spec_source cli_side_source(const cli_sides *sides, size_t index, wfx_spec_source chain);
 
 /* "cuda", or "hall on cuda" where the chains differ. */

@@ -17,10 +17,11 @@
 #include "host/plugins/sandbox/message.h"
 #include "host/plugins/sandbox/sandbox.h"
 
-/* For one task: with the child asleep, and in all. */
+/* A task's time limits: while the child is idle, and in total. */
 enum { IDLE_SECONDS = 5, BUSY_SECONDS = WFX_LOAD_SECONDS };
 
-/* In each second, of a child that is at work. One that waits for a disk uses little. */
+/* The CPU time per second above which a child counts as busy. One that waits for a disk uses
+ * little. */
 static const double busy_cpu_seconds = 0.002;
 
 /* The child: one message for each answer. */
@@ -134,7 +135,8 @@ static wfx_status run_child(cli_task_handler *handler, const json_t *tasks, json
     int wait_status = 0;
     waitpid(child, &wait_status, 0);
 
-    /* A crash may be the doing of an earlier task, so only a child's first is blamed for one. */
+    /* A crash may be caused by an earlier task, so a task is blamed only if it was the child's
+     * first. */
     const size_t done = json_array_size(answers);
     if (done < count && (hung_seconds || done == first))
         json_array_append_new(answers, describe_failure(hung_seconds, wait_status));

@@ -8,7 +8,7 @@
 
 enum { MAX_COLUMNS = 8, COLUMN_GAP = 2, MAX_WIDTH = 50 };
 
-/* A new string. A NULL row is that of the headings. */
+/* A cell's text, as a new string. A NULL row gives the heading. */
 static json_t *cell_of(const cli_column *columns, size_t column, const json_t *row)
 {
     const json_t *value = json_object_get(row, columns[column].key);

@@ -38,7 +38,7 @@ cli_size cli_terminal_size(void)
                       (size.ws_col ? size.ws_col : USUAL_COLUMNS) - 1};
 }
 
-/* Past stdio, so that a signal handler may call it. */
+/* Bypasses stdio, so that a signal handler may call it. */
 static void put(const char *text)
 {
     (void)!write(STDERR_FILENO, text, strlen(text));
@@ -93,7 +93,7 @@ bool cli_terminal_hold(void)
         cli_terminal_release();
         raise(SIGTSTP);
     }
-    /* A terminal that controls no process has no background to be in. */
+    /* If it is not a controlling terminal, the program cannot be in its background. */
     const pid_t foreground = tcgetpgrp(STDERR_FILENO);
     if (foreground > 0 && foreground != getpgrp())
         return false;

@@ -11,7 +11,7 @@ typedef struct cli_size {
 
 bool cli_terminal_can_erase(void);
 
-/* Less the last column, since writing there wraps on some terminals. */
+/* The terminal's size without its last column, since writing there wraps on some terminals. */
 cli_size cli_terminal_size(void);
 
 /* Call it often. While the program is in the foreground, it hides the cursor, takes keys without

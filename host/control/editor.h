@@ -1,7 +1,6 @@
-/* The one way in which a live chain is changed, whether by OSC, MIDI, a key, its file or the page,
- * and in which each of those learns what the others did. A change that succeeds is told to the
- * listener. One that fails keeps the old sound, and is left for the caller to report.
- * [main-thread] */
+/* All changes to a live chain go through the editor: OSC, MIDI, keys, the preset's file and the
+ * page. Each of those also learns here what the others did. A change that succeeds is reported to
+ * the listener. One that fails keeps the old sound, and the caller reports it. [main-thread] */
 #ifndef WFX_CONTROL_EDITOR_H
 #define WFX_CONTROL_EDITOR_H
 
@@ -12,7 +11,8 @@
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_editor_create(const wfx_editor_options *options, wfx_editor **out, wfx_error *err);
 
-/* Borrows what plays, in place of any that did. All that follows needs it, but for the last. */
+/* Borrows the sides that play, in place of any earlier ones. All the functions below need them,
+ * except wfx_editor_destroy(). */
 void wfx_editor_attach(wfx_editor *editor, wfx_sides *sides);
 wfx_sides *wfx_editor_sides(const wfx_editor *editor);
 
@@ -68,8 +68,8 @@ wfx_status wfx_editor_load(wfx_editor *editor, size_t chain, const char *preset,
 /* The caller has just saved the chain that is being edited, which now follows that file. */
 void wfx_editor_saved(wfx_editor *editor, const char *path);
 
-/* After an undo: the chain that is being edited follows this preset, which was loaded so, and
- * counts as edited unless it is the same. The texts may be NULL. */
+/* After an undo: makes the edited chain follow this preset again. `loaded` is the chain as that
+ * preset gave it; a chain that differs counts as edited. The texts may be NULL. */
 void wfx_editor_return_to(wfx_editor *editor, const char *preset, const char *path,
                           const wfx_graph_spec *loaded);
 
@@ -109,7 +109,8 @@ typedef struct wfx_mapping {
 } wfx_mapping;
 bool wfx_editor_next_mapping(const wfx_editor *editor, size_t chain, wfx_mapping *mapping);
 
-/* For MIDI: a control has moved while a key waits for one; and the audio thread has set a key. */
+/* For the MIDI handler. wfx_editor_bind() finishes MIDI learn with a control that has moved.
+ * wfx_editor_note_sent() records a key that the audio thread has set. */
 wfx_status wfx_editor_bind(wfx_editor *editor, wfx_midi_control control, wfx_error *err);
 void wfx_editor_note_sent(wfx_editor *editor, size_t chain, const char *key, const char *value);
 void wfx_editor_note_midi(wfx_editor *editor, bool has_midi, bool connected);
@@ -119,7 +120,7 @@ void wfx_editor_note_midi(wfx_editor *editor, bool has_midi, bool connected);
 void wfx_editor_use_dispatch(wfx_editor *editor, const wfx_midi_dispatch *dispatch);
 wfx_pedals wfx_editor_pedals(const wfx_editor *editor);
 
-/* Tells the listener of a failure, though not of each in a burst on one topic. */
+/* Warns the listener of a failure. A burst on one topic prints few lines. */
 void wfx_editor_warn(wfx_editor *editor, const char *topic, const wfx_error *line);
 
 /* "A: " or "B: " for one of two fixed sides, and else "". */

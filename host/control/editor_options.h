@@ -11,20 +11,21 @@ typedef struct wfx_editor wfx_editor;
 
 typedef struct wfx_editor_chain {
     wfx_spec_source source; /* what it was made from; what that points to must outlive the editor */
-    const wfx_graph_spec *spec; /* what that gave; copied. Its file is watched. */
+    const wfx_graph_spec *spec; /* made from the source; copied. Its file is watched. */
 } wfx_editor_chain;
 
 typedef struct wfx_editor_options {
     const wfx_editor_chain *chains; /* as wfx_sides_chain() numbers them; copied */
     size_t chain_count;
     bool is_setlist;
-    bool has_two_sides;    /* for good, and then there are two chains */
+    bool has_two_sides;    /* an A/B from the start, so there are two chains */
     bool sides_are_alike;  /* those are one chain on two back ends */
-    wfx_midi_map map;      /* that holds for every chain; copied */
+    wfx_midi_map map;      /* applies to every chain; copied */
     double tempo_bpm;      /* that the processors are made with */
     wfx_listener listener; /* hears of every change */
 
-    /* Makes a processor like those that play, with every effect on a back end; auto for theirs. */
+    /* Makes a processor like those that play, with every effect on `backend`; auto keeps their back
+     * end. */
     wfx_status (*make_side)(void *context, const wfx_graph_spec *spec, wfx_backend backend,
                             wfx_processor **out, wfx_error *err);
     void *context;

@@ -10,7 +10,7 @@
 
 enum { BANK_SELECT = 0, BANK_SELECT_FINE = 32 };
 
-/* So that a sender who never stops cannot hold the main thread. */
+/* A limit, so that a sender who never stops cannot block the main thread. */
 enum { REPORTS_PER_CALL = 4096 };
 
 /* What a chain's routes were worked out from. */
@@ -113,7 +113,7 @@ static bool is_press(const wfx_midi_report *report)
     return report->value >= (report->control.is_note ? 1 : WFX_MIDI_PRESSED);
 }
 
-/* Through its text, since a plugin keeps a choice as a number. */
+/* Compares the values as text, since a plugin keeps a choice as a number. */
 static bool has_value(const wfx_midi_target *target, wfx_value wanted)
 {
     wfx_value value = {0};
@@ -168,7 +168,7 @@ static void ignore(wfx_midi *midi, const char *label, const char *source, wfx_er
     wfx_editor_warn(midi->editor, source, err);
 }
 
-/* `done` has a bit for each action that is the whole program's, and is not to be done twice. */
+/* `done` has a bit for each action that affects all chains, so that it is done only once. */
 static void apply(wfx_midi *midi, size_t chain, const wfx_midi_report *report, unsigned *done)
 {
     for (wfx_mapping each = {.only = &report->control};

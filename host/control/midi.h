@@ -1,6 +1,6 @@
-/* MIDI as a source of changes. The audio thread moves the keys that glide and switches the setlist;
- * this half works the maps out for it, and does the rest. [main-thread, unless it says otherwise]
- */
+/* The main thread's half of MIDI. The audio thread moves the keys that glide and switches the
+ * setlist. This half prepares its routes, and makes all other changes. [main-thread, unless it says
+ * otherwise] */
 #ifndef WFX_CONTROL_MIDI_H
 #define WFX_CONTROL_MIDI_H
 

@@ -8,7 +8,8 @@
 
 #include "host/control/wakeup.h"
 
-/* Four seconds of a MIDI cable at full speed, for while the main thread loads a preset. */
+/* Holds four seconds of a MIDI cable at full speed, as the main thread may be busy loading a
+ * preset. */
 enum { REPORTS = 4096 };
 
 enum { CHANNELS = 16, SUSTAIN = 64 };
@@ -16,7 +17,7 @@ enum { CHANNELS = 16, SUSTAIN = 64 };
 typedef struct chain {
     _Atomic(wfx_midi_routes *) posted, retired; /* on their ways to and from the audio thread */
 
-    /* The audio thread's. */
+    /* Audio thread only. */
     wfx_midi_routes *routes;
     uint64_t heard_moves; /* the count of all moves when it was last left to sleep */
     bool is_behind;
@@ -31,7 +32,7 @@ struct wfx_midi_dispatch {
     atomic_size_t pushed, popped;
     _Atomic uint8_t positions[1 + CHANNELS][WFX_MIDI_POSITIONS];
 
-    /* The audio thread's. */
+    /* Audio thread only. */
     size_t entry;
     double seconds;
     uint64_t moves, last_moves[1 + CHANNELS][WFX_MIDI_POSITIONS]; /* of controllers, counted */
@@ -39,7 +40,7 @@ struct wfx_midi_dispatch {
     chain chains[];
 };
 
-/* What one call works with. */
+/* The state of one wfx_midi_dispatch_run(). */
 typedef struct call {
     wfx_midi_dispatch *self;
     wfx_setlist *setlist;
@@ -68,7 +69,7 @@ wfx_status wfx_midi_dispatch_create(size_t chain_count, bool is_setlist, wfx_mid
 
 void wfx_midi_dispatch_post(wfx_midi_dispatch *dispatch, size_t index, wfx_midi_routes *routes)
 {
-    /* The audio thread takes none while it has nowhere to leave the old ones. */
+    /* The audio thread takes no new routes until the main thread has freed the old ones. */
     chain *own = &dispatch->chains[index];
     free(atomic_exchange(&own->posted, routes));
     free(atomic_exchange(&own->retired, NULL));
@@ -113,7 +114,7 @@ static uint32_t glide_frames(const call *now)
     return now->rate_hz * WFX_GLIDE_MS / 1000;
 }
 
-/* Or a note that began in one entry would never end there. */
+/* Ends an entry's notes when it is left, or they would never end there. */
 static void release_notes(const call *now, uint32_t frame)
 {
     wfx_midi_dispatch *self = now->self;
@@ -132,8 +133,8 @@ static void release_notes(const call *now, uint32_t frame)
     memset(self->sustains, 0, sizeof self->sustains);
 }
 
-/* An entry that wakes takes the pedals that moved while it slept as they now stand, so that a
- * volume pedal at its heel keeps it silent. */
+/* An entry that wakes gets the present positions of the pedals that moved while it slept, so that a
+ * closed volume pedal keeps it silent. */
 static void enter(const call *now, size_t entry, uint32_t frame)
 {
     wfx_midi_dispatch *self = now->self;

@@ -41,7 +41,8 @@ static void deliver(wfx_osc_inbox *inbox)
     inbox->count = 0;
 }
 
-/* What comes before it may be for another entry of a setlist than what comes after. */
+/* A preset message keeps its place in the order: the messages around it may be for different
+ * setlist entries. */
 static bool is_preset(const wfx_osc_message *message)
 {
     return !strcasecmp(message->address, "/preset");

@@ -12,7 +12,7 @@
 enum { WFX_OSC_ADDRESS_BYTES = 256 };
 
 typedef struct wfx_osc_message {
-    const char *fault; /* why it has no value, and the way out; or NULL */
+    const char *fault; /* why it has no value, with advice; or NULL */
     char address[WFX_OSC_ADDRESS_BYTES];
     char text[PATH_MAX]; /* the value, as it would be typed */
     bool is_number;      /* it was sent as one, so the text has no unit */
@@ -47,7 +47,7 @@ typedef struct wfx_osc_answer {
     double number;
 } wfx_osc_answer;
 
-/* To whoever sent a query, at the same address. It never waits. */
+/* Replies to the sender of a query, with the same OSC address. It never waits. */
 void wfx_osc_send(int socket, const wfx_osc_message *query, wfx_osc_answer answer);
 
 #endif

@@ -114,7 +114,7 @@ static wfx_status find_key(const wfx_router *router, size_t chain, const char *a
                          out, err);
 }
 
-/* In the form that would set it again. */
+/* Replies with a key's value, in the form that would set it again. */
 static wfx_status answer_key(const wfx_router *router, const wfx_osc_message *query,
                              const wfx_param *param, const wfx_value *value)
 {

@@ -44,7 +44,8 @@ static wfx_status bind_socket(const struct addrinfo *place, int *out, wfx_error 
 {
     const bool listens = place->ai_socktype == SOCK_STREAM;
     *out = socket(place->ai_family, place->ai_socktype | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    /* Or the connections of a run that has just ended would hold the port for a minute. */
+    /* Without this, the connections of a run that has just ended would hold the port for a
+     * minute. */
     if (listens)
         setsockopt(*out, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (*out >= 0 && bind(*out, place->ai_addr, place->ai_addrlen) == 0 &&

@@ -1,4 +1,4 @@
-/* A tempo from the taps of a foot. */
+/* Tap tempo, from presses of a foot switch. */
 #ifndef WFX_CONTROL_TAP_TEMPO_H
 #define WFX_CONTROL_TAP_TEMPO_H
 
@@ -12,7 +12,7 @@ typedef struct wfx_tap_tempo {
     size_t count;
 } wfx_tap_tempo;
 
-/* The mean of the latest beats in BPM, to a tenth; or 0 if this tap ends none. */
+/* The mean of the latest beats in BPM, to a tenth; or 0 if this tap does not complete a beat. */
 double wfx_tap_tempo_tap(wfx_tap_tempo *taps, double seconds);
 
 #endif

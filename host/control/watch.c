@@ -27,7 +27,7 @@ typedef struct file {
 
 struct wfx_watch {
     int epoll;
-    int inotify; /* a user has few of these, so it is shared, and opened only for the first file */
+    int inotify; /* instances are limited, so one is shared, and opened only when needed */
     size_t count;
     file files[];
 };
@@ -108,12 +108,13 @@ wfx_status wfx_watch_follow(wfx_watch *watch, size_t index, const char *path, wf
     if (!*path)
         wfx_timer_set(self->timer, 0);
     else if (!is_stream && !add_hops(watch->inotify, self, path))
-        status = wfx_fail(err, WFX_ERR_FILE, "%s: saving it will not reload it: %s", path,
-                          errno == ENOSPC || errno == EBADF
-                              ? "inotify has run out; raise the limits in /proc/sys/fs/inotify"
-                              : strerror(errno));
+        status =
+            wfx_fail(err, WFX_ERR_FILE, "%s: will not be reloaded when it is saved: %s", path,
+                     errno == ENOSPC || errno == EBADF
+                         ? "too many files are watched; raise the limits in /proc/sys/fs/inotify"
+                         : strerror(errno));
 
-    /* Only now, so that no save slips through between the old watches and the new. */
+    /* The old watches are removed only after the new ones exist, so that no save is missed. */
     for (size_t i = 0; i < before.hop_count; i++)
         drop_unless_used(watch, before.hops[i].folder);
     return status;
@@ -125,7 +126,7 @@ static void handle_event(const file *self, const struct inotify_event *event)
     if (!lost && !(event->len && is_watched(self, event->wd, event->name)))
         return;
     /* Half a preset can be a valid one, and a loud one, so a file that is being written counts
-     * only once it is closed. A link is whole from its creation. */
+     * only once it is closed. A symbolic link counts as soon as it is created. */
     struct stat found;
     const bool unfinished =
         event->mask & IN_MODIFY ||

@@ -4,7 +4,7 @@ pkg_check_modules(PIPEWIRE REQUIRED libpipewire-0.3>=0.3.56)
 
 add_library(wfx_drivers STATIC jack.c positions.c simulated.c pipewire/library.c
             pipewire/keep_alive.c pipewire/pipewire.c
-            pipewire/properties.c pipewire/server.c pipewire/streams.c pipewire/wiring.c)
+            pipewire/properties.c pipewire/server.c pipewire/streams.c pipewire/linker.c)
 target_sources(wfx_drivers PRIVATE raw_midi.c pipewire/midi_port.c)
 target_include_directories(wfx_drivers SYSTEM PRIVATE ${JACK_INCLUDE_DIRS} ${PIPEWIRE_INCLUDE_DIRS})
 target_link_libraries(wfx_drivers PUBLIC wfx_graph Threads::Threads)

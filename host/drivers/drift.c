@@ -43,7 +43,7 @@ struct wfx_drift {
     wfx_audio_ring ring;
     _Atomic double write_origin; /* the latest; infinite once the reader has taken it */
 
-    /* The rest is the reader's. */
+    /* The members below belong to the reader's thread. */
     interval measured;
     unsigned stray_intervals;
     wfx_drift_loop loop;
@@ -207,7 +207,7 @@ static void unlock(wfx_drift *drift)
     wfx_drift_loop_restart(&drift->loop);
 }
 
-/* Jumps to the target delay, and locks if the ring holds that place. */
+/* Jumps to the target delay, and locks if the ring has the frames there. */
 static void seek(wfx_drift *drift, double error_seconds)
 {
     drift->position += error_seconds * drift->setup.capture.rate_hz;

@@ -39,8 +39,8 @@ void wfx_drift_loop_update(wfx_drift_loop *loop, double error_seconds)
 
 void wfx_drift_loop_restart(wfx_drift_loop *loop)
 {
-    /* One stall leaves the loop calm. If a wrong offset is the cause, more follow and quicken it.
-     */
+    /* One stall barely shortens the memory. If a wrong offset is the cause, more stalls follow and
+     * make the loop faster. */
     loop->memory_seconds =
         fmax(loop->memory_seconds / 4, LEAST_MEMORY_INTERVALS * loop->interval_seconds);
     loop->smoothed_seconds[0] = loop->smoothed_seconds[1] = 0;

@@ -1,5 +1,6 @@
-/* What every way of reaching a sound card offers. A driver lists cards and calls back with buffers;
- * it knows nothing of what is done with them. [main-thread, unless it says otherwise] */
+/* The interface of an audio driver: JACK, PipeWire or PortAudio. A driver lists cards and calls
+ * back with buffers; it knows nothing of what is done with them. [main-thread, unless it says
+ * otherwise] */
 #ifndef WFX_DRIVERS_DRIVER_H
 #define WFX_DRIVERS_DRIVER_H
 
@@ -32,8 +33,8 @@ typedef struct wfx_card {
     bool emulated; /* another driver reaches it directly */
 } wfx_card;
 
-/* One callback: a buffer for each channel that is open, unless it has no frames. The outputs hold
- * anything at first. */
+/* One callback: a buffer for each channel that is open, unless it has no frames. The outputs are
+ * not initialized. */
 typedef struct wfx_cycle {
     const float *const *in;
     float *const *out;
@@ -51,14 +52,15 @@ typedef struct wfx_driver_options {
     uint32_t channels[WFX_DIRECTION_COUNT]; /* with no inputs, their card is not used */
     uint32_t rate_hz;
     uint32_t block_frames; /* 0 for the card's own, which adds no delay */
-    bool disconnected;     /* a server's ports are left unwired */
+    bool disconnected;     /* a server's ports are left unconnected */
 
-    bool flat_out; /* the simulated card does not wait for its period */
-    /* The input never reaches the output, so it may hear that. Two cards of PortAudio drift apart
-     * evenly, rather than keep in step with some wow. */
+    bool unpaced; /* the simulated card does not wait for its period */
+    /* For a measurement. The input never reaches the output, so it may be the output's monitor. Two
+     * PortAudio cards are resampled at a fixed ratio, since following their drift would add wow. */
     bool measures;
 
-    /* Only PipeWire has these. A sink's inputs are what programs play, and its card may be away. */
+    /* Only PipeWire has these. A sink's inputs are what programs play, and its card may be
+     * unplugged. */
     bool sink;
     bool smart;           /* a sink that WirePlumber puts before its card, as a smart filter */
     bool follows_default; /* a sink that plays on the default card, remixed to its speakers */
@@ -75,7 +77,7 @@ typedef struct wfx_driver_state {
     bool idle;                /* no callbacks are due, since nothing plays or a card is away */
     pid_t capture_thread;     /* a second audio thread, if the input has one; or 0 */
     const char *client_name;  /* that a server granted, or NULL */
-    const char *lost;         /* NULL, or for good the cause and the way out */
+    const char *lost;         /* NULL, or why the stream has stopped for ever, with advice */
     bool midi_connected;
 } wfx_driver_state;
 

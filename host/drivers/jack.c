@@ -67,7 +67,7 @@ static bool is_port_of(const char *port, const char *card)
     return !strncmp(port, card, length) && !card[length];
 }
 
-/* Taking one for an input would make a loop. */
+/* A monitor port is skipped, since using it as an input would make a feedback loop. */
 static bool is_monitor(const char *port)
 {
     return strstr(port, ":monitor_") != NULL;
@@ -290,7 +290,8 @@ static bool is_midi_source(const stream *self, const char *name)
            (aliases > 1 && strcasestr(second, self->midi_source));
 }
 
-/* A port cannot be joined until its client is active, of which no callback tells. */
+/* Polled, because a port cannot be connected until its client is active, and no callback reports
+ * that. */
 static wfx_midi_sources join_midi_sources(void *opened)
 {
     const stream *self = opened;

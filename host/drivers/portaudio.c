@@ -18,24 +18,25 @@
 enum {
     OBSERVED_CALLBACKS = 8,
     OBSERVED_MS = 100,
-    /* With one, a callback that is a little late is a dropout. */
+    /* With only one spare block, a callback that is a little late is a dropout. */
     SPARE_BLOCKS = 2,
     /* PortAudio asks ALSA for periods of this share of the latency. */
     PERIODS_IN_LATENCY = 4,
-    /* With no input for this long, and for the time that it takes to lock, its card is gone. */
+    /* The capture card counts as lost after this long with no input, plus the time that the drift
+     * loop takes to lock. */
     LOST_AFTER_SECONDS = 2,
     LOCKING_BUFFERS = 8,
 };
 
 #define XRUN_FLAGS (paInputUnderflow | paInputOverflow | paOutputUnderflow | paOutputOverflow)
 
-/* What two cards need beyond one. */
+/* The extra state for separate input and output cards. */
 typedef struct second_card {
     PaStream *handle; /* the capture's */
     wfx_drift *drift;
     wfx_bus input; /* on the playback's clock */
     float *channels[WFX_MAX_CHANNELS];
-    uint64_t patience_frames;
+    uint64_t timeout_frames;
 
     _Atomic pid_t thread;
     _Atomic uint64_t silent_frames; /* since input last flowed */
@@ -195,7 +196,7 @@ static wfx_status join_cards(stream *self, const wfx_drift_setup *setup, wfx_err
                         wfx_name_cards(&self->options).text, buffer_seconds);
 
     second_card *second = &self->second;
-    second->patience_frames =
+    second->timeout_frames =
         (uint64_t)((LOST_AFTER_SECONDS + LOCKING_BUFFERS * buffer_seconds) * out.rate_hz);
     second->silent_frames = 1; /* the silence at the start is no dropout */
     second->input = wfx_memory_bus(WFX_DOMAIN_F32, setup->channels, out.rate_hz);
@@ -248,7 +249,7 @@ static void poll_second_card(const stream *self, wfx_driver_state *state)
     state->latency_seconds +=
         wfx_drift_delay_seconds(second->drift) + (double)self->longest_frames / state->rate_hz;
     if (wfx_pa.IsStreamActive(second->handle) != 1 ||
-        second->silent_frames > second->patience_frames)
+        second->silent_frames > second->timeout_frames)
         state->lost = WFX_CARD_STOPPED;
     if (!second->has_flowed)
         state->callback_frames = 0;

@@ -24,7 +24,7 @@ struct wfx_raw_midi {
     atomic_bool is_connected;
     wfx_midi_queue queue;
 
-    /* The reading thread's. */
+    /* Reading thread only. */
     int fd;
     char path[PATH_MAX];
     struct stat file;
@@ -94,7 +94,7 @@ bool wfx_raw_midi_is_named(const char *name)
     return is_path(name) || is_hardware(name);
 }
 
-/* Anew each time, since a device may come back as another card. */
+/* Looked up each time, since a device may come back with another card number. */
 static void find_path(wfx_raw_midi *self)
 {
     snprintf(self->path, sizeof self->path, "%s", self->name);
@@ -112,7 +112,7 @@ static void find_path(wfx_raw_midi *self)
     }
 }
 
-/* It is no error that the device is away. */
+/* An unplugged device is no error. */
 static wfx_status connect_device(wfx_raw_midi *self, wfx_error *err)
 {
     find_path(self);
@@ -122,7 +122,7 @@ static wfx_status connect_device(wfx_raw_midi *self, wfx_error *err)
         return wfx_fail(err, WFX_ERR_FILE,
                         "%s is not a MIDI device or a FIFO; name one, such as /dev/snd/midiC1D0",
                         self->path);
-    /* As one of its own writers, we see no end of a FIFO when the others come and go. */
+    /* A FIFO is opened for writing too, so that it does not end when other writers close it. */
     self->fd = open(self->path, (S_ISFIFO(self->file.st_mode) ? O_RDWR : O_RDONLY) | O_NONBLOCK |
                                     O_NOCTTY | O_CLOEXEC);
     if (self->fd < 0 && errno != ENODEV && errno != ENXIO)
@@ -148,7 +148,8 @@ static bool rest(const wfx_raw_midi *self, int milliseconds)
     return poll(&(struct pollfd){self->stop_fd, .events = POLLIN}, 1, milliseconds) > 0;
 }
 
-/* A status holds for the messages that follow it, until any other but a real-time one. */
+/* Running status: a status byte applies to the following messages, until the next one that is not a
+ * real-time byte. */
 static void take_byte(wfx_raw_midi *self, uint8_t byte)
 {
     if (byte >= FIRST_REAL_TIME_STATUS)

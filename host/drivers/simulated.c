@@ -29,7 +29,7 @@ static void *run(void *context)
     wfx_cycle cycle = {.frames = options->block_frames, .rate_hz = options->rate_hz};
     const double period_seconds = (double)cycle.frames / cycle.rate_hz;
     for (double due_seconds = wfx_seconds(); !self->closing;) {
-        if (!options->flat_out) {
+        if (!options->unpaced) {
             due_seconds += period_seconds;
             sleep_until(due_seconds);
             const double now = wfx_seconds();

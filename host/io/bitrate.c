@@ -2,7 +2,7 @@
 
 #include <warpfx/counts.h>
 
-/* For each channel. */
+/* Bits a second for each channel. */
 enum { HIGH_MP3 = 160000, HIGH_OGG = 128000, LEAST_OGG = 6000, MOST_OGG = 256000 };
 
 /* LAME's header, which gives the exact length, needs a frame of this size. */
@@ -17,7 +17,7 @@ static bool is_mp3(const wfx_encoder_setup *setup)
     return setup->container->type == SF_FORMAT_MPEG;
 }
 
-/* libsndfile's compression level spans it. */
+/* The range of bit rates that libsndfile's compression level spans. */
 static range range_of(const wfx_encoder_setup *setup)
 {
     if (!is_mp3(setup))
@@ -26,7 +26,8 @@ static range range_of(const wfx_encoder_setup *setup)
                                    : (range){8000, setup->rate_hz >= 16000 ? 160000 : 64000};
 }
 
-/* The next that an MP3 frame can have. A constant rate measures a little off its own. */
+/* Rounds up to a bit rate that an MP3 frame can have. A constant rate measures a little off its
+ * own. */
 static uint32_t next_mp3_bitrate(uint32_t bitrate, uint32_t rate_hz)
 {
     static const uint32_t kilobits[] = {8,  16,  24,  32,  40,  48,  56,  64,  80,

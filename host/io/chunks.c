@@ -68,7 +68,7 @@ static bool is_open_ended(wfx_source *source, const wfx_chunks *chunks)
         return false;
     if (chunks->family == WFX_FAMILY_AIFF && labs(samples->bytes - SOX_AIFF_SIZE) < 1 << 16)
         return true;
-    /* Others write on past 4 GiB, and let the size wrap around. */
+    /* Other programs keep writing past 4 GiB, and let the size wrap around. */
     return (FOUR_GIB - samples->bytes) % (FOUR_GIB / 2) < 1 << 16 ||
            (!source->piped && beyond >= FOUR_GIB);
 }

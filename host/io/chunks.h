@@ -1,4 +1,4 @@
-/* The chunks that a file is made of. libsndfile passes over most of them, and believes lengths that
+/* The chunks that a file is made of. libsndfile skips most of them, and trusts lengths that
  * are only placeholders. */
 #ifndef WFX_IO_CHUNKS_H
 #define WFX_IO_CHUNKS_H

@@ -126,8 +126,8 @@ static wfx_status open_flac(wfx_decoder *decoder, wfx_error *err)
     return self->block ? WFX_OK : wfx_out_of_memory(err);
 }
 
-/* A fault after all the sound that was promised is only a tag, or the rest of a recording's last
- * block. */
+/* An error after the declared length is ignored: it is only a tag, or the rest of a recording's
+ * last block. */
 static wfx_status check_end(wfx_decoder *decoder, wfx_error *err)
 {
     const flac_state *self = decoder->state;

@@ -68,7 +68,8 @@ bool wfx_codec_is_mpeg(wfx_decoder *decoder)
     return find_first_packet(decoder) >= 0;
 }
 
-/* Between joined files lie their tags. Anything else between two frames is lost sound. */
+/* Between joined files lie their tags. Anything else between two frames means that sound was lost.
+ */
 static bool is_tag(wfx_source *source, int64_t at)
 {
     char name[6] = "";

@@ -10,7 +10,7 @@
 
 enum { READ_BYTES = 64 << 10, OPUS_RATE_HZ = 48000 };
 
-/* Places in the first packet of a link. */
+/* Byte offsets in the first packet of a link. */
 enum { VORBIS_BITRATE_AT = 20, OPUS_MAPPING_AT = 18, OPUS_SURROUND = 1 };
 
 typedef struct ogg_link {
@@ -47,7 +47,7 @@ static ogg_link *begin_link(ogg_state *self, const ogg_page *page, int64_t at)
     return &links[self->count - 1];
 }
 
-/* libogg passes over a page that fails its checksum, which leaves a gap. */
+/* libogg skips a page that fails its checksum, which leaves a gap. */
 static wfx_status take_page(wfx_decoder *decoder, const ogg_page *page, int64_t at,
                             bool after_first, wfx_error *err)
 {

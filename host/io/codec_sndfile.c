@@ -30,7 +30,7 @@ static wfx_status open_sndfile(wfx_decoder *decoder, wfx_error *err)
         wfx_source_decode(source, decoder->name, 0, source->length, &format, &self->file, err);
     if (status != WFX_OK)
         return status == WFX_ERR_CONTENT ? WFX_OK : status;
-    /* Of these, it would read only a part. */
+    /* libsndfile would read only a part of these formats, so other codecs take them. */
     const int type = format.format & SF_FORMAT_TYPEMASK;
     if (type == SF_FORMAT_OGG || (format.format & SF_FORMAT_SUBMASK) == SF_FORMAT_MPEG_LAYER_III ||
         type == SF_FORMAT_MPEG)

@@ -77,7 +77,7 @@ const char *wfx_container_name(int format)
     return other.name ? other.name : "unknown";
 }
 
-/* WAV and its larger kin. */
+/* WAV, and its variants for large files. */
 static bool is_wave(int format)
 {
     const int type = format & SF_FORMAT_TYPEMASK;
@@ -118,7 +118,7 @@ void wfx_list_add(char *list, size_t capacity, const char *prefix, const char *i
 SNDFILE *wfx_sound_open(const SF_VIRTUAL_IO *io, int mode, SF_INFO *format, void *context,
                         wfx_error *err)
 {
-    /* libsndfile keeps the cause in a global, which every other opening clears. */
+    /* libsndfile keeps its open error in a global, which any other thread's open clears. */
     static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
     SF_VIRTUAL_IO functions = *io;
     pthread_mutex_lock(&opening);

@@ -45,7 +45,7 @@ static inline wfx_domain wfx_encoding_domain(const wfx_encoding *encoding, wfx_d
 /* Whether the file's bytes are samples that the SIMD kernels convert. */
 bool wfx_is_raw(int format);
 
-/* Frames to convert at a time, so that they stay in the processor's second cache. */
+/* Frames to convert at a time, so that they stay in the CPU's L2 cache. */
 size_t wfx_chunk_frames(uint32_t channels);
 
 /* Room for one such chunk, or NULL; free() it. */
@@ -79,12 +79,12 @@ wfx_status wfx_encoding_choose(const char *name, const wfx_container *container,
                                wfx_sample_format wanted, const wfx_encoding *input,
                                wfx_listener listener, const wfx_encoding **out, wfx_error *err);
 
-/* sf_open_virtual() for any thread. On failure it returns NULL, and leaves libsndfile's words in
+/* sf_open_virtual() for any thread. On failure it returns NULL, and leaves libsndfile's message in
  * `err`. */
 SNDFILE *wfx_sound_open(const SF_VIRTUAL_IO *io, int mode, SF_INFO *format, void *context,
                         wfx_error *err);
 
-/* Says why, by errno. Always WFX_ERR_FILE. */
+/* Reports that a file cannot be opened, with errno as the cause. Always WFX_ERR_FILE. */
 wfx_status wfx_cannot_open(const char *name, wfx_error *err);
 
 /* Appends to a list with commas between its items. */

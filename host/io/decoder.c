@@ -88,7 +88,7 @@ static wfx_status start(wfx_decoder *decoder, wfx_error *err)
 
     if (!decoder->encoding && !starts_as_sound(decoder))
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: no sound file of a known kind came down the pipe; send WAV, as "
+                        "%s: the data in the pipe is in no known sound format; send WAV, as "
                         "'ffmpeg -i FILE -f wav -' does, or name a file",
                         decoder->name);
     if (!decoder->encoding) {
@@ -270,7 +270,7 @@ void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener)
     if (decoder->ended && (decoder->cut_short || decoder->frames_read < decoder->promised_frames))
         wfx_tell(listener, WFX_WARNING,
                  "%s: is cut short, ending after %" PRIu64
-                 " frames when it promises more; copy or export it again",
+                 " frames although its header says it has more; copy or export it again",
                  decoder->name, decoder->frames_read);
     if (decoder->not_finite)
         wfx_tell(listener, WFX_WARNING,

@@ -29,8 +29,8 @@ wfx_status wfx_decoder_open_named(const char *path, const char *name, bool as_pl
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err);
 
 /* Before any other read: decodes nearly all of a long, plain file on the host's threads, into a bus
- * with room for it, and returns how many frames that was. It returns 0 for any other file, and if
- * anything is amiss, which wfx_decoder_read() will then find. */
+ * with room for it, and returns how many frames that was. It returns 0 for any other file, and on
+ * any error, which wfx_decoder_read() will then find. */
 size_t wfx_decoder_read_parallel(wfx_decoder *decoder, const wfx_host *host, wfx_bus to);
 
 #endif

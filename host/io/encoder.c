@@ -39,9 +39,10 @@ static bool is_wave(const wfx_encoder *self)
 
 static wfx_status too_long(const wfx_encoder_setup *setup, wfx_error *err)
 {
-    return wfx_fail(err, WFX_ERR_FILE,
-                    "%s: the result passes the 4 GiB that %s holds; write a .rf64, .w64 or .caf",
-                    setup->name, setup->container->name);
+    return wfx_fail(
+        err, WFX_ERR_FILE,
+        "%s: the result is larger than the 4 GiB that %s holds; write a .rf64, .w64 or .caf",
+        setup->name, setup->container->name);
 }
 
 /* Sets the most frames that the file can take. A WAV that may come anywhere near 4 GiB keeps room
@@ -310,7 +311,7 @@ wfx_status wfx_encoder_finish(wfx_encoder *encoder, wfx_error *err)
     const wfx_encoder_setup *setup = encoder->setup;
     wfx_sink *sink = encoder->sink;
     if (encoder->frames == 0 && setup->container->codec)
-        return wfx_fail(err, WFX_ERR_FILE, "%s: %s cannot hold a sound of no frames; write a .wav",
+        return wfx_fail(err, WFX_ERR_FILE, "%s: %s cannot hold an empty sound; write a .wav",
                         setup->name, setup->container->name);
     if (wfx_lfe_check_fails(&encoder->lfe, setup->rate_hz))
         return wfx_fail(

@@ -52,7 +52,7 @@ static wfx_status check_start(const wfx_inputs *inputs, wfx_error *err)
         seconds = fmax(seconds, (double)decoder->frames_read / decoder->info.rate_hz);
     }
     return wfx_fail(err, WFX_ERR_CONTENT,
-                    "%s: ends at %.3f s, before the part to be taken; lower option 'start'",
+                    "%s: ends at %.3f s, before the start time; lower option 'start'",
                     wfx_reader_decoder(inputs->readers[0])->name, seconds);
 }
 

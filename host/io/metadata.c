@@ -99,8 +99,8 @@ static bool may_state_level(wfx_decoder *from, const wfx_chunk *chunk)
     return found;
 }
 
-/* Within one family, tags that are still true are chunks like any other. That spares most WAV jobs
- * TagLib. */
+/* Within one family, tags that are still true are chunks like any other. So most WAV jobs need not
+ * load TagLib. */
 static bool converts_tags(const wfx_metadata_copy *copy, const wfx_chunk *chunk)
 {
     if (!wfx_chunk_has_tags(copy->from, chunk))

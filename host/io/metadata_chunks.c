@@ -42,7 +42,7 @@ static bool keeps_positions(const wfx_metadata_copy *copy)
     return !copy->resampled && !copy->trimmed;
 }
 
-/* AIFF's and CAF's markers and loops hold where the frames stay in place. */
+/* AIFF's and CAF's markers and loops stay valid only if no frame moves. */
 static bool is_still_true(const wfx_metadata_copy *copy, const char *id)
 {
     return copy->identical ||

@@ -17,7 +17,7 @@ enum { MAX_MARKERS = 2500 }; /* libsndfile reads no more */
 /* In a range, each cue is looked up among the labels, and each label among the cues. */
 enum { MAX_TRIMMED_CUES = 10000, MAX_TRIMMED_LABELS = 3 * MAX_TRIMMED_CUES };
 
-/* A point has no frames. */
+/* A cue's range. A plain marker has 0 frames. */
 typedef struct region {
     uint64_t first, frames;
 } region;
@@ -168,7 +168,7 @@ bool wfx_metadata_move_loops(wfx_metadata_copy *copy, wfx_contents *smpl)
         const uint64_t end = wfx_load_le(loop + LOOP_LAST_AT, 4) + 1;
         if (wfx_load_le(loop + LOOP_FIRST_AT, 4) < copy->from->first_frame ||
             end > copy->from->end_frame) {
-            wfx_losses_add(&copy->losses, "loops outside the part that was taken");
+            wfx_losses_add(&copy->losses, "loops outside the rendered range");
             remove_bytes(smpl, at, LOOP_BYTES);
             continue;
         }

@@ -15,7 +15,7 @@ enum { WRITE_ALIGNMENT_BYTES = 64 << 10 };
 struct wfx_sink {
     const char *name;
     bool stream;
-    wfx_staged file; /* of which a stream has only the descriptor */
+    wfx_staged file; /* for a stream, only its descriptor is set */
     int error;       /* the first errno */
     sf_count_t position, length, published_length;
 

@@ -1,11 +1,12 @@
-/* A sound as it came to a writer, interleaved in a nameless file, until its level is known. */
+/* A temporary copy of what a writer was given, interleaved in a nameless file. It is kept until the
+ * final gain is known. */
 #ifndef WFX_IO_SOUND_COPY_H
 #define WFX_IO_SOUND_COPY_H
 
 #include "host/io/sink.h"
 #include "kernels/cpu/pcm/pcm.h"
 
-/* Start it with the first three members. The texts are borrowed. */
+/* Set the first three members and zero the rest. The texts are borrowed. */
 typedef struct wfx_sound_copy {
     const char *name;   /* of the output, for messages */
     const char *beside; /* a path in the folder that it goes to; NULL for TMPDIR */

@@ -13,7 +13,8 @@
 
 #define STATE_FORMAT "ir_format=float, double, pcm16, pcm24, pcm32 or text"
 
-/* So that no file takes long to refuse. Two numbers in full need less. */
+/* A limit, so that refusing a file is quick. A line with two full-precision numbers needs under 64
+ * bytes. */
 enum { MAX_TEXT_BYTES = 64 * WFX_MAX_IR_FRAMES };
 
 static const char *const text_extensions[] = {"txt", "csv", "tsv", "dat", NULL};
@@ -28,8 +29,7 @@ static const unsigned raw_bytes[] = {[WFX_TAPS_PCM16] = 2,
 wfx_status wfx_clip_reserve_taps(const char *path, uint64_t count, wfx_clip *clip, wfx_error *err)
 {
     if (count == 0)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: is empty of coefficients; export it again",
-                        path);
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: has no coefficients; export it again", path);
     if (count > WFX_MAX_IR_FRAMES)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: has more than the limit of %d coefficients; trim it", path,

@@ -76,7 +76,7 @@ wfx_status wfx_vorbis_open(const wfx_encoder_setup *setup, wfx_sink *sink, wfx_v
     return WFX_OK;
 }
 
-/* No frames mark the end. */
+/* A call with 0 frames marks the end. */
 static void encode(wfx_vorbis *self, size_t frames)
 {
     vorbis_analysis_wrote(&self->dsp, (int)frames);

@@ -43,9 +43,9 @@ wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int 
 /* Discards a file that was not published. Accepts NULL. */
 void wfx_writer_close(wfx_writer *writer);
 
-/* A writer that holds keeps what it is given as floats in a nameless file, at its own rate, and
- * leaves the level to its owner. That reads the sound back and writes the file, as often as it
- * needs, or once for a stream. */
+/* With the option `holds`, a writer stores its input as floats in a nameless file, and the caller
+ * chooses the level. The caller reads the sound back and writes the file as often as it needs, or
+ * once for a stream. */
 typedef struct wfx_held_sound {
     const char *name; /* for messages */
     wfx_sound_info info;
@@ -57,7 +57,7 @@ typedef struct wfx_held_sound {
 /* Errors of these four: those of wfx_writer_open() and wfx_writer_write(). */
 wfx_status wfx_writer_end_held(wfx_writer *writer, wfx_held_sound *out, wfx_error *err);
 
-/* Silence follows its end. */
+/* Reads the held sound from frame `first`, times `gain`. Past its end, it gives silence. */
 wfx_status wfx_writer_read_held(wfx_writer *writer, uint64_t first, double gain, wfx_bus to,
                                 size_t frames, wfx_error *err);
 
@@ -73,9 +73,9 @@ typedef struct wfx_outputs {
 } wfx_outputs;
 
 /* Call it before the first write. To turn a whole file down, a writer keeps a copy of the sound
- * beside it. If the caller can make the sound again, the copy may be spared until there is an over.
- * Then a write is WFX_ERR_CANCELLED, and wfx_outputs_restart() is true, once: all must be written
- * anew. */
+ * beside it. If the caller can make the sound again, the copy is not made until a sample would
+ * clip. Then a write is WFX_ERR_CANCELLED, and wfx_outputs_restart() is true, once: all must be
+ * written anew. */
 void wfx_outputs_begin(const wfx_outputs *outputs, bool can_repeat);
 bool wfx_outputs_restart(const wfx_outputs *outputs);
 

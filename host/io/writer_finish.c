@@ -11,7 +11,7 @@
 static const double first_margin_db = 0.1;
 enum { MAX_LOSSY_TRIES = 8 };
 
-/* A lossy file's overs show only once it is decoded, so that always has a copy. */
+/* A lossy file's overs show only once it is decoded, so a copy is always kept for it. */
 void wfx_outputs_begin(const wfx_outputs *outputs, bool can_repeat)
 {
     bool may_turn_down = false;

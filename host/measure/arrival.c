@@ -8,7 +8,7 @@ enum { BLOCKS_PER_SECOND = 200, NOISE_PART = 8, LEAD_IN_BLOCKS_PER_SECOND = 2000
 
 /* Ratios of magnitude. Noise stays under ten times its RMS. */
 static const double over_noise = 10, arrival_share = 0.01, silent_share = 1e-3;
-/* Of the energy. A lead-in with less is not missed. */
+/* A lead-in with less than this share of the energy is dropped. */
 static const double missed_share = 1e-7;
 
 static double quietest_power(const double *response, size_t frames, size_t block)
@@ -26,7 +26,7 @@ static double smoothed_energy(const double *x)
 }
 
 /* Goes back from the arrival for as long as the response stands out of what comes well before it,
- * and then forward over what would not be missed. */
+ * and then forward over what is negligible. */
 static size_t find_start(const double *response, size_t frames, size_t arrival, uint32_t rate_hz)
 {
     const size_t block = wfx_divide_up(rate_hz, LEAD_IN_BLOCKS_PER_SECOND);

@@ -54,7 +54,8 @@ static bool scan_row(const char *line, row *out)
     return wfx_scan_end(&scanner) || strchr("#*/", *scanner.at);
 }
 
-/* Whether all but its first cell are numbers, as in no heading but one like "Serial 123". */
+/* Whether all cells after the first are numbers. The only headings like that are such as "Serial
+ * 123". */
 static bool resembles_row(const char *line)
 {
     wfx_scanner rest = {.at = line + strcspn(line, " \t")};

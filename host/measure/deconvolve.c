@@ -4,7 +4,8 @@
 
 #include "host/analysis/sums.h"
 
-/* Of the sweep's mean power in a bin. An exponential sweep has ten times this at its weakest. */
+/* The regularization, as a share of the sweep's mean power in a bin. An exponential sweep has ten
+ * times this at its weakest. */
 static const double least_power_share = 0.01;
 
 wfx_status wfx_deconvolver_init(wfx_deconvolver *self, const double *sweep, size_t sweep_frames,
@@ -17,7 +18,8 @@ wfx_status wfx_deconvolver_init(wfx_deconvolver *self, const double *sweep, size
     const double least_power = least_power_share * wfx_dot(sweep, sweep, sweep_frames);
     for (double complex *bin = self->fourier.bins;
          bin < self->fourier.bins + self->fourier.bin_count; bin++) {
-        /* So steep that it leaves the sweep's band alone, and yet raises no noise outside it. */
+        /* The regularization is steep, so that it leaves the sweep's band alone and does not
+         * amplify noise outside it. */
         const double power = wfx_power_of(*bin) / least_power, cubed = power * power * power;
         *bin = conj(*bin) / least_power * cubed / (1 + cubed * power);
     }

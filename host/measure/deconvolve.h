@@ -17,7 +17,7 @@ typedef struct wfx_deconvolver {
 wfx_status wfx_deconvolver_init(wfx_deconvolver *self, const double *sweep, size_t sweep_frames,
                                 size_t recorded_frames, wfx_error *err);
 
-/* Frame 0 of the response is a delay of none. */
+/* Frame 0 of the response means no delay. */
 void wfx_deconvolve(const wfx_deconvolver *self, const double *recorded, size_t recorded_frames,
                     double *response, size_t response_frames);
 

@@ -69,7 +69,7 @@ static size_t clamp_frame(double frame, const wfx_clip *clip)
     return (size_t)fmax(0, fmin(frame, (double)clip->frames));
 }
 
-/* Only the sweeps count, since a recorder is handled before and after them. */
+/* Only the sweeps are checked, since there may be handling noise before and after them. */
 static wfx_status check_clipping(const work *self, const wfx_clip *original, wfx_error *err)
 {
     const wfx_sweep *sweep = self->job->sweep;
@@ -240,7 +240,7 @@ static void fade_in(double *response, size_t start_frame, size_t lead_frames)
     }
 }
 
-/* All paths lose the same time, so they keep their timing. */
+/* The same time is cut from all paths, so they keep their relative timing. */
 static void trim(const work *self)
 {
     wfx_measurement *result = self->result;

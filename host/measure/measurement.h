@@ -35,7 +35,7 @@ typedef struct wfx_measurement {
     bool cut_short;       /* the response outlasted the pause */
 } wfx_measurement;
 
-/* What can be refused before there is a recording. Errors: WFX_ERR_ARGUMENT. */
+/* The checks that need no recording. Errors: WFX_ERR_ARGUMENT. */
 wfx_status wfx_measurement_check(uint32_t outputs, uint32_t inputs, size_t calibrations,
                                  wfx_error *err);
 
@@ -43,7 +43,7 @@ wfx_status wfx_measurement_check(uint32_t outputs, uint32_t inputs, size_t calib
  * output; WFX_ERR_ARGUMENT; those of wfx_clip_read(). */
 wfx_status wfx_measure(const wfx_measurement_job *job, wfx_measurement *out, wfx_error *err);
 
-/* Also after a failure. */
+/* Call it even after a failure. */
 void wfx_measurement_release(wfx_measurement *measurement);
 
 #endif

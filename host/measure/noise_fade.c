@@ -18,7 +18,7 @@ enum {
 };
 
 static const double least_block_seconds = 0.01;
-/* Shares of energy. An ending under the first is not missed, and one under the second is rounding.
+/* Shares of energy. An ending under the first is negligible, and one under the second is rounding.
  */
 static const double missed_share = 1e-5, rounding_share = 1e-12;
 
@@ -42,7 +42,7 @@ static double band_gain(double hz, double centre_hz, bool lowest, bool highest)
     return highest ? 1 : hz >= centre_hz * 2 ? 0 : half_cosine(log2(hz / centre_hz));
 }
 
-/* From the end, unless it was clearly quieter before the response. */
+/* The noise power at the end of the response, unless the noise before it was clearly quieter. */
 static double noise_power(const band *self)
 {
     const size_t part = (self->frames - self->onset) / NOISE_PART, before = self->onset / 2;
@@ -77,7 +77,8 @@ static fade plan_fade(const band *self)
     const bool still_falls =
         3 * held > 2 * room &&
         wfx_mean_power(self->samples + first - recent, recent) > OVER_NOISE * rest_power;
-    /* In a third more, an even decay from 45 dB over the noise ends 10 dB under it. */
+    /* The fade lasts a third as long again. By then, an even decay from 45 dB over the noise is 10
+     * dB under it. */
     return (fade){first, wfx_min(wfx_max(held / 3, self->block), rest),
                   (sounding > held || still_falls) &&
                       rest_power * (double)rest > missed_share * self->whole_energy};

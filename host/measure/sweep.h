@@ -45,7 +45,7 @@ wfx_status wfx_sweep_generate(const wfx_sweep_design *design, wfx_clip *out, wfx
  * Errors: WFX_ERR_CONTENT for any other sound, and those of wfx_clip_read(). */
 wfx_status wfx_sweep_read(const char *path, wfx_listener listener, wfx_sweep *out, wfx_error *err);
 
-/* Also after a failure. */
+/* Call it even after a failure. */
 void wfx_sweep_release(wfx_sweep *sweep);
 
 #endif

@@ -15,7 +15,7 @@ enum {
     SLOT_FRAMES = 256,
     NEWTON_STEPS = 6,
     BINS_PER_BAND = 128,
-    STANDARD_ERRORS = 5, /* by which a shift is told from none */
+    STANDARD_ERRORS = 5, /* a smaller shift counts as none */
     /* Ratios of power. The highest of a million samples of noise has about 25 times its mean. */
     LEAST_OVER_NOISE = 100,
     MOST_BETWEEN_MARKS = 10,
@@ -169,7 +169,7 @@ static double complex cross_at(const comparison *self, size_t bin, double shift_
     return self->cross[bin] * cexp(I * radians_of(self, bin) * shift_frames);
 }
 
-/* Drops the bands in which the marks are unlike, which hold only noise. False if all are. */
+/* Drops the bands in which the marks differ, which hold only noise. False if all are. */
 static bool keep_coherent_bands(const comparison *self, double shift_frames)
 {
     bool any = false;
@@ -201,8 +201,8 @@ static double coarse_shift(const comparison *self)
     return (double)best - (2 * best < fourier->size ? 0 : (double)fourier->size);
 }
 
-/* Climbs to that top between the frames, by Newton's method. Returns the standard error, from the
- * scatter of the phases that are left. */
+/* Refines that peak to a fraction of a frame, by Newton's method. Returns the standard error, from
+ * the scatter of the phases that are left. */
 static double refine_shift(const comparison *self, double *shift_frames)
 {
     double error_frames = INFINITY;
@@ -301,7 +301,7 @@ static wfx_status pair_marks(const wfx_sweep *sweep, const wfx_clip *recording, 
     const wfx_status status = measure_clock(sweep, recording, marks, timing, err);
     if (status == WFX_OK && fabs(timing->clock_ppm) > MOST_CLOCK_PPM)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "its timing marks are %.1f ms too %s for a difference of clocks, so sound "
+                        "its timing marks are %.1f ms too %s to be clock drift, so sound "
                         "was lost or added; record it again",
                         fabs(timing->clock_ppm) * 1e-3 * (double)apart / recording->rate_hz,
                         timing->clock_ppm > 0 ? "far apart" : "close");

@@ -9,7 +9,7 @@
 typedef struct wfx_timing {
     /* The frame of the recording at which the strongest path brings the sweep's frame 0. */
     int64_t start_frame;
-    bool has_clock;   /* there are two marks, and they came back alike */
+    bool has_clock;   /* there are two marks, and their recordings match */
     double clock_ppm; /* by which the recorder ran fast; 0 if too little to tell */
 } wfx_timing;
 

@@ -10,7 +10,7 @@ add_library(wfx_page STATIC
   analyser.c bands.c catalog.c comparison.c description.c editing.c endpoint.c files.c
   library.c mailboxes.c page.c plugin_list.c readings.c requests.c responses.c server.c
   status.c structure.c
-  subscriber.c take.c undo_stack.c vetting.c websockets_library.c)
+  subscriber.c take.c undo_stack.c access.c websockets_library.c)
 target_compile_definitions(wfx_page PRIVATE WFX_WEBSOCKETS_LIBRARY="${soname}")
 target_include_directories(wfx_page SYSTEM PRIVATE ${WEBSOCKETS_INCLUDE_DIRS})
 target_link_libraries(wfx_page PUBLIC wfx_control PkgConfig::JANSSON PRIVATE wfx_dsp)

@@ -122,7 +122,7 @@ wfx_status wfx_catalog_find_preset(const wfx_library *library, const char *item,
     }
     const wfx_status status = wfx_catalog_find_file(library, item, preset, err);
     if (status == WFX_OK && strcmp(kind_of_file(item), "preset") != 0)
-        return wfx_fail(err, WFX_ERR_FILE, WFX_QUOTED " is no preset; choose a .yaml file",
+        return wfx_fail(err, WFX_ERR_FILE, WFX_QUOTED " is not a preset; choose a .yaml file",
                         wfx_library_name(library, preset).text);
     return status;
 }

@@ -43,7 +43,8 @@ static const wfx_plugin_control *control_of(const wfx_entry *entry, size_t key)
                : NULL;
 }
 
-/* Its keys are unset until the user sets them. This is the number that one then has, or NaN. */
+/* A hosted plugin's keys are unset until the user sets them. This gives an unset key's actual
+ * number, or NaN. */
 static double unset_number(const subject *self, const wfx_entry *entry, size_t key)
 {
     const wfx_plugin_control *control = control_of(entry, key);
@@ -170,7 +171,8 @@ static json_t *describe_params(const subject *self, const wfx_entry *entry)
     return params;
 }
 
-/* The entries of a bypassed group have none. Nor has one that waits for an old tail to end. */
+/* The entries of a bypassed group have no placement. Nor has one that waits for an old tail to end.
+ */
 static wfx_placement placement_of(const subject *self, const wfx_entry *entry, bool in_bypass)
 {
     const wfx_placement *found = wfx_placement_of(self->plan, entry);
@@ -213,7 +215,8 @@ static json_t *describe_entries(const subject *self, const wfx_entry *entry, boo
     return entries;
 }
 
-/* A preset or a state of the plugin's own has moved its controls to where the host cannot see. */
+/* Whether the plugin loads its own preset or state, which sets controls to values that the host
+ * cannot see. */
 static bool restores_state(const wfx_entry *entry)
 {
     const wfx_hosted *hosted = hosted_of(entry);

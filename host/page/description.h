@@ -8,7 +8,7 @@
 
 #include "host/page/library.h"
 
-/* Start it with the first two. Release it with wfx_description_release(). */
+/* Set the first two members and zero the rest. Release it with wfx_description_release(). */
 typedef struct wfx_description {
     const wfx_library *library;
     json_t *inputs; /* the names of the buses that come in; it owns them */
@@ -18,7 +18,8 @@ typedef struct wfx_description {
     uint64_t chain_hash, values_hash;
 } wfx_description;
 
-/* Makes anew what has changed, and says whether anything has. It is quick if nothing has. */
+/* Rebuilds the messages that have changed, and returns whether any has. It is quick if nothing has.
+ */
 bool wfx_description_update(wfx_description *description, wfx_processor *processor,
                             uint32_t rate_hz);
 

@@ -32,7 +32,7 @@ static const char *preset_of(const wfx_editing *self)
     return wfx_editor_preset(self->editor, wfx_editor_state_of(self->editor).chain);
 }
 
-/* Once another source has loaded a preset, the steps so far are of a chain that is gone. */
+/* Once another source has loaded a preset, the undo steps belong to a chain that is gone. */
 static wfx_undo_stack *history_of(wfx_editing *self)
 {
     const wfx_editor_state state = wfx_editor_state_of(self->editor);
@@ -70,18 +70,18 @@ static wfx_status conclude(wfx_editing *self, wfx_undo_stack *history, wfx_snaps
     return status;
 }
 
-/* Whatever is playing has been vetted, or was named by the user in another way. */
-static wfx_status vet(wfx_editing *self, const wfx_graph_spec *spec, wfx_error *err)
+/* The playing chain is trusted: it was checked, or the user named it outside the page. */
+static wfx_status check_access(wfx_editing *self, const wfx_graph_spec *spec, wfx_error *err)
 {
-    wfx_vetting_trust(&self->vetting, spec_of(self));
-    return wfx_vetting_check(&self->vetting, spec, err);
+    wfx_access_trust(&self->policy, spec_of(self));
+    return wfx_access_check(&self->policy, spec, err);
 }
 
 wfx_status wfx_editing_find(const wfx_editing *editing, const char *key, const wfx_param **out,
                             wfx_error *err)
 {
     if (strchr(key, '='))
-        return wfx_fail(err, WFX_ERR_ARGUMENT, WFX_QUOTED " is no key; write ID.KEY", key);
+        return wfx_fail(err, WFX_ERR_ARGUMENT, WFX_QUOTED " is not a key; write ID.KEY", key);
     wfx_edit edit;
     const wfx_status status =
         wfx_spec_find_key((wfx_graph_spec *)spec_of(editing), key, &edit, err);
@@ -89,7 +89,8 @@ wfx_status wfx_editing_find(const wfx_editing *editing, const char *key, const w
     return status;
 }
 
-static wfx_status vet_key(wfx_editing *self, const char *key, const char *text, wfx_error *err)
+static wfx_status check_key_access(wfx_editing *self, const char *key, const char *text,
+                                   wfx_error *err)
 {
     const wfx_param *param;
     wfx_status status = wfx_editing_find(self, key, &param, err);
@@ -101,7 +102,7 @@ static wfx_status vet_key(wfx_editing *self, const char *key, const char *text, 
     wfx_graph_spec *spec;
     status = wfx_spec_edit(spec_of(self), assignment, &spec, err);
     if (status == WFX_OK)
-        status = vet(self, spec, err);
+        status = check_access(self, spec, err);
     wfx_spec_destroy(spec);
     free(assignment);
     return status;
@@ -115,7 +116,7 @@ wfx_status wfx_editing_set(wfx_editing *editing, const char *key, const char *te
                          gesture.number == editing->gesture.number &&
                          history == editing->gesture_history && history->undos > 0;
     wfx_snapshot before = {0};
-    wfx_status status = vet_key(editing, key, text, err);
+    wfx_status status = check_key_access(editing, key, text, err);
     if (status == WFX_OK && !goes_on) {
         status = take_snapshot(editing, false, &before, err);
         before.key = copy_text(key);
@@ -140,7 +141,7 @@ static wfx_status change_to(wfx_editing *self, wfx_graph_spec *spec, wfx_status 
         status = wfx_structure_check_filters(spec_of(self), wfx_processor_plan(processor_of(self)),
                                              spec, err);
     if (status == WFX_OK)
-        status = vet(self, spec, err);
+        status = check_access(self, spec, err);
     if (status == WFX_OK)
         status = take_snapshot(self, false, &before, err);
     if (status == WFX_OK) {
@@ -186,9 +187,9 @@ wfx_status wfx_editing_move(wfx_editing *editing, const char *id, wfx_position t
 wfx_status wfx_editing_load(wfx_editing *editing, const char *preset, wfx_error *err)
 {
     wfx_undo_stack *history = history_of(editing);
-    wfx_vetting_trust(&editing->vetting, spec_of(editing));
+    wfx_access_trust(&editing->policy, spec_of(editing));
     wfx_snapshot before = {0};
-    wfx_status status = wfx_vetting_check_preset(&editing->vetting, preset, err);
+    wfx_status status = wfx_access_check_preset(&editing->policy, preset, err);
     if (status == WFX_OK)
         status = take_snapshot(editing, true, &before, err);
     if (status == WFX_OK)
@@ -219,7 +220,7 @@ static int write_file(const char *path, const char *text, bool may_replace)
 wfx_status wfx_editing_save(wfx_editing *editing, const char *name, bool may_replace, bool *exists,
                             wfx_error *err)
 {
-    const wfx_library *library = editing->vetting.library;
+    const wfx_library *library = editing->policy.library;
     const char *dot = strrchr(name, '.');
     char path[PATH_MAX], *yaml = NULL;
     wfx_status status = wfx_library_place(
@@ -237,7 +238,7 @@ wfx_status wfx_editing_save(wfx_editing *editing, const char *name, bool may_rep
     if (error)
         return wfx_fail(err, WFX_ERR_FILE, "%s: cannot save: %s; check the folder and the disk",
                         wfx_library_name(library, path).text, strerror(error));
-    wfx_vetting_trust(&editing->vetting, spec_of(editing));
+    wfx_access_trust(&editing->policy, spec_of(editing));
     wfx_editor_saved(editing->editor, path);
     return WFX_OK;
 }
@@ -247,8 +248,8 @@ bool wfx_editing_can_step(wfx_editing *editing, bool back)
     return wfx_undo_stack_next(history_of(editing), back) != NULL;
 }
 
-/* Where a pedal or a switch now stands is no step either. Going back to an earlier place could open
- * a volume pedal that is at its heel. Only the key that the step itself set goes back. */
+/* Undo keeps the keys that MIDI controls at their present values, or it could open a closed volume
+ * pedal. Only the key that the step itself set goes back. */
 static void keep_midi_values(const wfx_editing *self, const char *stepped_key, wfx_graph_spec *spec)
 {
     wfx_edit stepped = {0};
@@ -281,7 +282,7 @@ wfx_status wfx_editing_step(wfx_editing *editing, bool back, wfx_error *err)
     else if (status == WFX_OK)
         keep_midi_values(editing, step->key, step->spec);
     if (status == WFX_OK) {
-        /* What MIDI has learnt since is no step, and stays. */
+        /* Undo keeps the present MIDI map. */
         wfx_graph_spec spec = *step->spec;
         spec.midi = step->loaded ? spec.midi : before.spec->midi;
         status = wfx_editor_edit(editing->editor, WFX_EDITED_CHAIN, &spec,
@@ -305,5 +306,5 @@ void wfx_editing_release(wfx_editing *editing)
 {
     for (size_t i = 0; i < WFX_MAX_SETLIST; i++)
         wfx_undo_stack_clear(&editing->histories[i]);
-    wfx_vetting_release(&editing->vetting);
+    wfx_access_release(&editing->policy);
 }

@@ -1,12 +1,13 @@
-/* The page's changes to a chain: each is vetted, goes through the editor, and can be undone. One
- * that fails changes nothing, with the errors of the vetting and the editor. [main-thread] */
+/* The page's changes to a chain: each passes the access check, goes through the editor, and can be
+ * undone. One that fails changes nothing, with the errors of the access check and the editor.
+ * [main-thread] */
 #ifndef WFX_PAGE_EDITING_H
 #define WFX_PAGE_EDITING_H
 
 #include "host/control/editor.h"
+#include "host/page/access.h"
 #include "host/page/structure.h"
 #include "host/page/undo_stack.h"
-#include "host/page/vetting.h"
 
 /* A movement of one control on one page. Its changes are undone together. */
 typedef struct wfx_gesture {
@@ -14,10 +15,10 @@ typedef struct wfx_gesture {
     double number;
 } wfx_gesture;
 
-/* Start it with the first three. Release it with wfx_editing_release(). */
+/* Set the first three members and zero the rest. Release it with wfx_editing_release(). */
 typedef struct wfx_editing {
     wfx_editor *editor;
-    wfx_vetting vetting;
+    wfx_access policy;
     uint32_t inputs;
 
     wfx_undo_stack histories[WFX_MAX_SETLIST]; /* by chain */

@@ -37,7 +37,7 @@ static numeric own_address(int socket)
     return spell((struct sockaddr *)&address);
 }
 
-/* The first by which a phone could reach the machine, or else loopback. */
+/* The first address by which a phone could reach the machine, or else loopback. */
 static numeric network_address(void)
 {
     numeric found = {.host = "127.0.0.1"};
@@ -93,7 +93,7 @@ static bool names(const wfx_endpoint *self, const char *header, const char *host
     return !strcasecmp(header, whole);
 }
 
-/* Any other name may be one that a stranger's DNS has pointed here. */
+/* Refusing other host names prevents DNS rebinding. */
 static bool is_own_host(const wfx_endpoint *self, int connection, const char *header)
 {
     const numeric own = own_address(connection);
@@ -118,7 +118,8 @@ const char *wfx_endpoint_resource(const wfx_endpoint *endpoint, const char *path
 {
     if (strlen(path) < WFX_TOKEN_DIGITS + 2 || path[0] != '/' || path[WFX_TOKEN_DIGITS + 1] != '/')
         return NULL;
-    /* The time that this takes must not tell how many digits were right. */
+    /* A constant-time comparison, so that its duration does not reveal how many digits were
+     * right. */
     int difference = 0;
     for (size_t i = 0; i < WFX_TOKEN_DIGITS; i++)
         difference |= path[i + 1] ^ endpoint->token[i];

@@ -44,7 +44,7 @@ void wfx_library_release(wfx_library *library)
     free(library->folders);
 }
 
-/* That takes in "." and "..". */
+/* This includes "." and "..". */
 static bool is_hidden(const char *name)
 {
     return *name == '.' || strstr(name, "/.");

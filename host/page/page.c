@@ -11,7 +11,7 @@
 /* A turn begins no further request after this long, so that MIDI and OSC are not kept waiting. */
 #define TURN_SECONDS 0.005
 
-/* A little less than the main thread's tick, so that none is passed over. */
+/* A little less than the main thread's tick, so that no tick is skipped. */
 #define METER_SECONDS 0.045
 
 /* A page that opens has the folders read again, though not more often than this. */
@@ -21,7 +21,7 @@ static wfx_status fill(wfx_page *self, wfx_error *err)
 {
     const wfx_page_options *options = &self->options;
     self->editing.editor = options->editor;
-    self->editing.vetting = wfx_vetting_for(&self->library);
+    self->editing.policy = wfx_access_for(&self->library);
     self->editing.inputs = options->inputs;
     self->take.listener = options->listener;
     self->take.monitor = self->readings.monitor = &self->monitor;
@@ -101,7 +101,7 @@ static void check_recording(wfx_page *self)
     wfx_tell(self->options.listener, WFX_WARNING, "the recording has stopped: %s",
              wfx_take_stop(&self->take, &err) != WFX_OK
                  ? err.message
-                 : "the card has changed its rate; start another");
+                 : "the card has changed its rate; start a new recording");
 }
 
 static void note_who_is_open(wfx_page *self, const wfx_turn *turn)
@@ -120,7 +120,7 @@ static void note_who_is_open(wfx_page *self, const wfx_turn *turn)
         wfx_readings_stop(&self->readings, wfx_editor_sides(self->options.editor));
 }
 
-/* One from each page in turn, so that a flood from one holds no other up. */
+/* Takes one request from each page in turn, so that one busy page cannot delay the others. */
 static void answer_requests(wfx_page *self, const wfx_turn *turn, json_t *replies[WFX_MAX_PAGES])
 {
     for (size_t idle = 0; idle < WFX_MAX_PAGES;) {
@@ -174,7 +174,7 @@ static void update_topics(wfx_page *self)
     }
 }
 
-/* A reply follows the state that its request has led to. */
+/* Replies are sent after the state that their requests produced. */
 static void serve_pages(wfx_page *self, const wfx_turn *turn)
 {
     json_t *replies[WFX_MAX_PAGES] = {0};

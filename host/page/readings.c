@@ -4,7 +4,7 @@
 #include "host/base/memory.h"
 #include "host/page/json.h"
 
-/* Of each reading in "load", which so follows about the last second. */
+/* The weight of each reading in "load", which thus averages about the last second. */
 #define LOAD_SHARE 0.05
 
 /* A sink that nothing plays into gets no callbacks, and is silent. */

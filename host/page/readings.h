@@ -15,11 +15,12 @@ typedef struct wfx_readings {
     double load;
 } wfx_readings;
 
-/* Since the last call. The first has the audio thread begin to measure. NULL if there is no memory.
+/* Since the last call. The first call turns on measuring in the audio thread. NULL if there is no
+ * memory.
  */
 json_t *wfx_readings_take(wfx_readings *readings, wfx_processor *processor, uint32_t rate_hz);
 
-/* Has the audio thread measure nothing, until the next reading. */
+/* Turns off measuring in the audio thread, until the next reading. */
 void wfx_readings_stop(wfx_readings *readings, const wfx_sides *sides);
 
 void wfx_readings_release(wfx_readings *readings);

@@ -96,8 +96,8 @@ static wfx_status load_plugin(exchange *self, const char *id, const wfx_loaded *
 {
     wfx_listed_plugin found;
     const wfx_status status = wfx_plugin_list_find(&self->page->plugins, id, &found, &self->err);
-    return status == WFX_OK ? wfx_vetting_load_plugin(&self->page->editing.vetting, found.loader,
-                                                      found.chosen, "", out, &self->err)
+    return status == WFX_OK ? wfx_access_load_plugin(&self->page->editing.policy, found.loader,
+                                                     found.chosen, "", out, &self->err)
                             : status;
 }
 
@@ -244,7 +244,7 @@ static wfx_status learn(exchange *self)
     const char *key = NULL;
     const wfx_status status = unpack(self, "{s?s}", "key", &key);
     const wfx_param *param;
-    /* A binding can name values too, which would not be vetted. */
+    /* A binding can name values too, which would bypass the access check. */
     if (status != WFX_OK ||
         (key && wfx_editing_find(&self->page->editing, key, &param, &self->err) != WFX_OK))
         return WFX_ERR_ARGUMENT;

@@ -12,7 +12,8 @@ typedef struct wfx_responses wfx_responses;
 /* Release it with wfx_responses_destroy(). NULL if there is no memory, or no thread. */
 wfx_responses *wfx_responses_create(void);
 
-/* Has it measure whatever has changed in this chain, in place of any that still waits. */
+/* Asks the thread to measure the filters that have changed. It replaces any request that is still
+ * waiting. */
 void wfx_responses_follow(wfx_responses *responses, const wfx_graph_spec *spec,
                           const wfx_plan *plan, uint32_t rate_hz);
 

@@ -15,7 +15,7 @@
 #define PROTOCOL "warpfx"
 
 enum {
-    MOST_GUESTS = 64,            /* connections that are not, or not yet, the socket of a page */
+    MOST_HTTP_CLIENTS = 64,      /* connections that are not, or not yet, the socket of a page */
     REQUEST_BYTES = 8192,        /* room for the longest path */
     SEND_BUFFER_BYTES = 1 << 16, /* small, so that a slow page skips readings rather than lags */
     HEADER_BYTES = 16384, /* a browser sends the cookies of every other server on localhost */
@@ -41,13 +41,13 @@ struct wfx_server {
     atomic_bool closing;
 
     /* The thread's own. */
-    struct lws *guests[MOST_GUESTS]; /* a ring in the order of arrival, with gaps */
-    size_t next_guest;
+    struct lws *http_clients[MOST_HTTP_CLIENTS]; /* a ring in the order of arrival, with gaps */
+    size_t next_http_client;
     page_socket pages[WFX_MAX_PAGES];
 };
 
-/* The oldest guest makes room, so that idle connections cannot lock the user out. */
-static void accept_guest(wfx_server *self)
+/* The oldest HTTP connection is closed to make room, so that idle ones cannot lock the user out. */
+static void accept_http_client(wfx_server *self)
 {
     const int fd = accept4(self->endpoint.socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0) {
@@ -58,17 +58,17 @@ static void accept_guest(wfx_server *self)
     }
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    struct lws **place = &self->guests[self->next_guest++ % MOST_GUESTS];
+    struct lws **place = &self->http_clients[self->next_http_client++ % MOST_HTTP_CLIENTS];
     if (*place)
         wfx_lws.set_timeout(*place, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
     *place = wfx_lws.adopt_socket_vhost(self->vhost, fd);
 }
 
-static void forget_guest(wfx_server *self, const struct lws *connection)
+static void forget_http_client(wfx_server *self, const struct lws *connection)
 {
-    for (size_t i = 0; i < MOST_GUESTS; i++)
-        if (self->guests[i] == connection)
-            self->guests[i] = NULL;
+    for (size_t i = 0; i < MOST_HTTP_CLIENTS; i++)
+        if (self->http_clients[i] == connection)
+            self->http_clients[i] = NULL;
 }
 
 /* WFX_MAX_PAGES if there is none. NULL finds a free place. */
@@ -111,7 +111,7 @@ static bool send_bytes(struct lws *connection, const char *text, enum lws_write_
     return sent;
 }
 
-/* Returns what has the library close the connection, once all is sent. */
+/* Returns the value that makes libwebsockets close the connection once all is sent. */
 static int respond(struct lws *connection, unsigned code, const char *type, const char *body)
 {
     static const char *const headers[][2] = {
@@ -170,7 +170,7 @@ static int open_page(wfx_server *self, struct lws *connection)
     const size_t index = find_page(self, NULL);
     if (index == WFX_MAX_PAGES)
         return -1;
-    forget_guest(self, connection);
+    forget_http_client(self, connection);
     self->pages[index].connection = connection;
     self->pages[index].length = 0;
     wfx_mailbox_open(self->boxes, index);
@@ -179,7 +179,7 @@ static int open_page(wfx_server *self, struct lws *connection)
 
 static void close_connection(wfx_server *self, const struct lws *connection)
 {
-    forget_guest(self, connection);
+    forget_http_client(self, connection);
     const size_t index = find_page(self, connection);
     if (index == WFX_MAX_PAGES)
         return;
@@ -247,7 +247,7 @@ static int handle(struct lws *connection, enum lws_callback_reasons reason, void
         return 0;
     switch (reason) {
     case LWS_CALLBACK_RAW_RX_FILE:
-        accept_guest(self);
+        accept_http_client(self);
         return 0;
     case LWS_CALLBACK_HTTP:
         return serve_file(self, connection);
@@ -279,7 +279,8 @@ static void *run(void *context)
     return NULL;
 }
 
-/* The listening socket is ours, so that the errors name its cause and the guests are limited. */
+/* We open the listening socket ourselves, so that errors name their cause and connections can be
+ * limited. */
 static bool start(wfx_server *self)
 {
     static const struct lws_protocols protocols[] = {
@@ -292,7 +293,7 @@ static bool start(wfx_server *self)
         .protocols = protocols,
         .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_VALIDATE_UTF8,
         .user = self,
-        .fd_limit_per_thread = 2 * (MOST_GUESTS + WFX_MAX_PAGES),
+        .fd_limit_per_thread = 2 * (MOST_HTTP_CLIENTS + WFX_MAX_PAGES),
         .max_http_header_data = HEADER_BYTES,
         .timeout_secs_ah_idle = HEADER_SECONDS,
         .retry_and_idle_policy = &pings};

@@ -18,7 +18,7 @@ wfx_status wfx_server_open(const char *address, wfx_mailboxes *boxes, wfx_server
 /* The address to open, with its token. */
 const char *wfx_server_url(const wfx_server *server);
 
-/* Has it look at the mailboxes again. [any thread] */
+/* Wakes the server's thread, to check the mailboxes. [any thread] */
 void wfx_server_wake(wfx_server *server);
 
 /* Accepts NULL. */

@@ -30,13 +30,13 @@ const wfx_placement *wfx_placement_of(const wfx_plan *plan, const wfx_entry *ent
 wfx_status wfx_structure_add(wfx_graph_spec *spec, const wfx_plan *plan, uint32_t inputs,
                              const wfx_addition *addition, const char **id, wfx_error *err);
 
-/* A preset cannot hold an empty group, so with these two a group goes with its last entry. */
+/* A preset cannot hold an empty group, so these two delete a group when its last entry leaves. */
 wfx_status wfx_structure_remove(wfx_graph_spec *spec, const char *id, wfx_error *err);
 wfx_status wfx_structure_move(wfx_graph_spec *spec, const char *id, wfx_position to,
                               wfx_error *err);
 
-/* Refuses any of those changes among the filters of a crossover, where one click could take a
- * tweeter's away or mix the bands. `plan` is that of `old`. Errors: WFX_ERR_CONTENT. */
+/* Refuses any of those changes among the filters of a crossover, where one click could remove a
+ * tweeter's filter or mix the bands. `plan` is that of `old`. Errors: WFX_ERR_CONTENT. */
 wfx_status wfx_structure_check_filters(const wfx_graph_spec *old, const wfx_plan *plan,
                                        const wfx_graph_spec *spec, wfx_error *err);
 

@@ -26,7 +26,7 @@ typedef struct wfx_subscriber {
  * its address has. */
 json_t *wfx_subscriber_update(wfx_subscriber *subscriber, json_t *const topics[WFX_TOPIC_COUNT]);
 
-/* It can be used again. */
+/* Leaves it ready to be used again. */
 void wfx_subscriber_release(wfx_subscriber *subscriber);
 
 #endif

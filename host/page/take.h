@@ -6,7 +6,7 @@
 #include "host/card/monitor.h"
 #include "host/page/library.h"
 
-/* Start it with the first two. */
+/* Set the first two members and zero the rest. */
 typedef struct wfx_take {
     wfx_monitor *monitor;
     wfx_listener listener;

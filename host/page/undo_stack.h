@@ -33,10 +33,11 @@ void wfx_undo_stack_push(wfx_undo_stack *stack, wfx_snapshot before);
 /* The step to go back or forward to, or NULL. */
 wfx_snapshot *wfx_undo_stack_next(wfx_undo_stack *stack, bool back);
 
-/* That step has been taken. It takes over the chain as it was before, which undoes it in turn. */
+/* Records that the step was made. It takes over the chain as it was before, so that the step can be
+ * reversed. */
 void wfx_undo_stack_step(wfx_undo_stack *stack, bool back, wfx_snapshot before);
 
-/* It can be used again. */
+/* Leaves it ready to be used again. */
 void wfx_undo_stack_clear(wfx_undo_stack *stack);
 
 #endif

@@ -1,4 +1,4 @@
-/* libwebsockets, opened at run time: it brings OpenSSL with it, which no other job should pay for.
+/* libwebsockets, opened at run time: it loads OpenSSL, which would slow the start of every command.
  */
 #ifndef WFX_PAGE_WEBSOCKETS_LIBRARY_H
 #define WFX_PAGE_WEBSOCKETS_LIBRARY_H

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum { WFX_CURVE_LOW_HZ = 10 };
-/* A peak is then missed by under 0.2 dB, and one that is not as narrow as can be by far less. */
+/* With this much zero padding, the narrowest possible peak reads under 0.2 dB low. */
 enum { WFX_FINE_BINS_PER_FRAME = 8 };
 
 /* What an impulse of 1 at one input brings to one output. */
@@ -18,7 +18,7 @@ typedef struct wfx_path_response {
     int64_t first_frame; /* with the chain's latency taken out */
 } wfx_path_response;
 
-/* Room to transform responses. */
+/* Buffers for the FFT of responses. */
 typedef struct wfx_fine_spectrum {
     uint32_t rate_hz;
     size_t size;

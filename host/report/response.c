@@ -70,7 +70,8 @@ static bool add_output(const wfx_chain_response *response, size_t output, json_t
     return fits;
 }
 
-/* Of all that one input brings to the outputs. Plain gains are no bands. */
+/* Adds the curve of the sum of one input's paths. Paths that are plain gains are not bands, and get
+ * none. */
 static bool add_sum(const wfx_chain_response *response, size_t input, json_t *sums)
 {
     int64_t first = INT64_MAX, end = INT64_MIN;

@@ -3,7 +3,7 @@
  * A is the real part and the difference the imaginary part of one transform, and B follows from
  * those. Where a column has more windows than it may have transforms, several are first summed with
  * random signs. Their powers then add on average, so a long input costs no more transforms than a
- * short one, and yet no click is passed over. */
+ * short one, and yet no click is missed. */
 #include "host/report/spectrogram.h"
 
 #include <math.h>
@@ -216,7 +216,7 @@ void wfx_spectrogram_add(wfx_spectrogram *spectrogram, const wfx_report_block *b
     }
 }
 
-/* Of the first few sounds. */
+/* Finishes the spectrogram, and describes the first `sounds` of A, B and the difference. */
 static json_t *finish(wfx_spectrogram *spectrogram, size_t sounds)
 {
     while (spectrogram->position < spectrogram->frames + spectrogram->window_frames) {

@@ -140,7 +140,7 @@ def test_an_empty_input_has_an_answer(warpfx):
     ("in.wav gain --a cpu --b cpu", "very same code", 1),
     ("in.wav gain --a auto --b cpu", "very same code", 1),
     ("in.wav limiter --b cuda", "separate paths for cpu and cuda", 1),
-    ("in.wav gain bypass=on", "no effect is at work", 1),
+    ("in.wav gain bypass=on", "no effect is active", 1),
     ("in.wav gain level=-1dB --a-preset one.yaml", "very same code", 1),
     ("in.wav gain --b cuda --gpu 7", "no CUDA device 7", 1),
     ("in.wav gain --gpu 7", "--gpu 7", 1),

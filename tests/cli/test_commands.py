@@ -65,6 +65,7 @@ def test_info_describes_a_file(warpfx):
                       "--preset --set --json --quiet"),
     ("render in.wav out.wav gain --help", "--format"),
     ("check --help", "--channels --rate"),
+    ("measure --help", "--duration 10s"),
     ("list --help", "--json"),
     ("info --help", "--json"),
 ])

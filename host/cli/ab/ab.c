@@ -20,7 +20,7 @@ enum { OPERAND_IN, OPERAND_CHAIN };
 static const char *const side_names[] = {"side A", "side B"};
 
 typedef struct side {
-    wfx_context *context; /* of its own, so that its set-up is timed from cold */
+    wfx_context *context; /* one for each side, so that its set-up is timed from cold */
     wfx_processor *processor;
     wfx_backend backend; /* never auto */
     wfx_scratch sound;
@@ -67,7 +67,7 @@ static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
     request.bus_inputs = &ab->input.buses;
     request.context = own->context;
     request.only_plans = true;
-    /* B would repeat what A's effects said. */
+    /* B's messages would repeat A's. */
     request.listener =
         index && !ab->chosen.presets[0] && !ab->chosen.presets[1] ? NULL : &ab->listener;
     if (status == WFX_OK)
@@ -110,11 +110,10 @@ static wfx_status plan_sides(session *ab, wfx_error *err)
     const wfx_plan *a = plan_of(ab, 0), *b = plan_of(ab, 1);
     const uint32_t channels = wfx_pair_channels(a->outputs, b->outputs);
     if (channels == 0)
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "A makes %s and B makes %u; add the 'channels' effect to one chain, so that "
-            "they make as many or one is mono",
-            cli_count(a->outputs, "channel").text, b->outputs);
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "A makes %s and B makes %u; add the 'channels' effect to one chain, so "
+                        "that the counts match or one is mono",
+                        cli_count(a->outputs, "channel").text, b->outputs);
     status = cli_refuse_same_plans(a, b, err);
     if (status == WFX_OK)
         status =
@@ -183,7 +182,8 @@ static void close_side(side *own)
     own->context = NULL;
 }
 
-/* Each offline chain goes as soon as it is timed, so that its threads and memory disturb nothing.
+/* Each offline chain is destroyed as soon as it is timed, so that its threads and memory disturb
+ * nothing.
  */
 static wfx_status time_sides(session *ab, wfx_error *err)
 {

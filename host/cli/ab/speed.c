@@ -35,7 +35,7 @@ typedef struct speed_test {
     uint64_t runs_done;
 } speed_test;
 
-/* Sorted. */
+/* The times of repeated runs, sorted. */
 typedef struct runs {
     double whole[REPEATS], transfer[REPEATS], kernel[REPEATS];
 } runs;
@@ -91,13 +91,16 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The first run only warms up. Each leaves a block with the GPU and takes one over from the last.
+/* The first run only warms up. Each run leaves one block in flight on the GPU and finishes the
+ * previous run's.
  */
 static wfx_status repeat(speed_test *self, bool serialized, runs *out, wfx_error *err)
 {
     wfx_status status = WFX_OK;
     for (int run = -1; run < REPEATS && status == WFX_OK; run++) {
         const int slot = run < 0 ? 0 : run;
+        /* Each queue is timed by itself, driver time included. In a render the queues overlap, so
+         * their times may add up to more than the whole. */
         double seconds[QUEUES] = {0};
         wfx_processor_time_gpu(self->processor, serialized ? seconds : NULL);
         status = run_once(self, &out->whole[slot], err);

@@ -5,7 +5,7 @@
 #include "host/cli/phrases.h"
 #include "host/cli/signals.h"
 
-/* Too much work is late in every try, whereas a noisy machine is late now and then. */
+/* An overloaded chain is late in every try, whereas a busy machine is late only now and then. */
 enum { TRIES = 3, BLOCKS_PER_ALLOWED_LATE = 500 };
 static const double max_stretch = 1.05; /* of the wall time, by xruns */
 

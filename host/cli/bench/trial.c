@@ -56,7 +56,7 @@ static wfx_status make_buses(trial_state *self, wfx_error *err)
         self->in.f32[i] = (float)(0.1 * wfx_noise_next(&seed));
     self->in.channels = inputs;
     self->in.stride = self->frames;
-    /* So that the first callback meets no page fault of ours. */
+    /* Touched now, so that the first callback takes no page fault on it. */
     memset(self->out.f32, 0, self->out.channels * self->out.stride * sizeof(float));
     return WFX_OK;
 }
@@ -101,7 +101,7 @@ static void call_back(void *context, const wfx_cycle *cycle)
     if (self->ended)
         return;
     if (self->audio_thread) {
-        /* The first block comes late by the set-up, which is no fault of the chain. */
+        /* The set-up delays the first block, which is not the chain's fault. */
         result->xruns += cycle->xrun && result->times.count > 0;
         play_block(self);
         self->played_blocks = result->times.count;
@@ -140,7 +140,7 @@ static void measure(trial_state *self)
     const double started = wfx_seconds();
     play(self);
     result->wall_seconds = wfx_seconds() - started;
-    /* What the last callbacks gave to workers is part of their cost. */
+    /* Waits for the work that the last callbacks gave to workers, which is part of their cost. */
     for (int ms = 0; ms < BACKLOG_WAIT_MS && wfx_figure_of(self->processor, WFX_FIGURE_BACKLOG);
          ms++)
         poll(NULL, 0, 1);
@@ -184,7 +184,7 @@ wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_erro
     sem_init(&self.waiting, false, 0);
 
     const wfx_driver_options options = {call_back, &self, .rate_hz = input.rate_hz,
-                                        .block_frames = self.frames, .flat_out = !trial->paced};
+                                        .block_frames = self.frames, .unpaced = !trial->paced};
     void *card;
     wfx_status status = wfx_simulated_driver.open(&options, &card, err);
     if (status == WFX_OK)

@@ -1,4 +1,6 @@
-/* One measured run of a live chain, on the simulated sound card. */
+/* One measured run of a live chain, on the simulated sound card. When it is not paced, a callback
+ * waits for the workers, so all work is counted, and its time includes that wait. When paced, it
+ * never waits, so work that an overloaded engine drops is not counted. */
 #ifndef WFX_CLI_BENCH_TRIAL_H
 #define WFX_CLI_BENCH_TRIAL_H
 
@@ -24,7 +26,7 @@ typedef struct bench_result {
     uint64_t latency_frames;
     double audio_seconds, wall_seconds, cpu_seconds;
     uint64_t late_blocks;
-    uint64_t xruns; /* times that the pace could not be kept, and was taken up afresh */
+    uint64_t xruns; /* times that the card fell behind real time, and restarted its clock */
     bench_times times;
     double trace_seconds[BENCH_TRACE_POINTS]; /* in order, each the worst of its stretch */
     size_t trace_points;

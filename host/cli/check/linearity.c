@@ -1,5 +1,6 @@
-/* An effect is tried by itself, so that a plugin is judged as a built-in one is. If it is linear
- * and time-invariant, then noise that comes later, weaker and inverted comes out just so. */
+/* Each effect is tested alone, so that plugins and built-in effects get the same test. If it is
+ * linear and time-invariant, then delaying, attenuating and inverting the input noise does the same
+ * to the output. */
 #include "host/cli/check/linearity.h"
 
 #include <math.h>
@@ -21,7 +22,7 @@ static const float loud_level = 16, weaker = -1.0f / 64;
 /* -60 dB, which moves a curve by 0.01 dB. */
 static const double error_share = 1e-6;
 
-/* These are linear whatever their keys say, and some cannot stand alone. */
+/* These are linear whatever their keys say, and some cannot run outside their chain. */
 static bool needs_no_trial(const wfx_placement *place)
 {
     static const char *const names[] = {
@@ -49,7 +50,7 @@ static wfx_status play_noise(const trial *self, float level, size_t start_frame,
 
 typedef enum verdict { NOT_LINEAR, SILENT, LINEAR } verdict;
 
-/* Both begin with silence, in which a plugin's controls can settle. */
+/* Both signals begin with silence, in which a plugin's controls can settle. */
 static wfx_status try_level(const trial *self, float level, verdict *out, wfx_error *err)
 {
     wfx_status status = play_noise(self, level, self->noise_frames, self->first, err);
@@ -121,10 +122,11 @@ wfx_status cli_check_linearity(const cli_line *line, const wfx_plan *plan, uint3
     for (size_t i = 0; i < plan->placement_count; i++) {
         const wfx_placement *place = &plan->placements[i];
         if (!place->bypassed && place->entry->automation)
-            return wfx_fail(err, WFX_ERR_CONTENT,
-                            "%s: is automated, so the chain has no one response to draw; give its "
-                            "keys fixed values with --set",
-                            place->id);
+            return wfx_fail(
+                err, WFX_ERR_CONTENT,
+                "%s: is automated, so the chain has no fixed response to draw; give its "
+                "keys fixed values with --set",
+                place->id);
         if (place->bypassed || needs_no_trial(place))
             continue;
         verdict loud = LINEAR, quiet = LINEAR;

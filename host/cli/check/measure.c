@@ -23,7 +23,8 @@ enum {
     SETTLING_MS = 250,
 };
 
-/* Of a path's peak: under -180 dB is left out, and -100 dB may be cut off. */
+/* Relative to a path's peak: samples under -180 dB are dropped, and a tail under -100 dB may be cut
+ * off. */
 static const float kept_share = 1e-9f, ended_share = 1e-5f;
 
 typedef struct measurement {

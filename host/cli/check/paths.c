@@ -22,7 +22,7 @@ typedef struct checker {
     cli_path_score_heard *heard;
     void *context;
     wfx_services services;
-    /* Of the plugin in hand. */
+    /* Of the plugin that is being tested. */
     const wfx_instance *instance;
     wfx_bus in, want, got;
     size_t frames;
@@ -121,7 +121,7 @@ static bool is_wanted(const checker *self, wfx_backend backend, wfx_backend name
     return false;
 }
 
-/* Noise that float32 holds exactly, and what the reference makes of it in calls of one size. */
+/* Noise that float32 holds exactly, and the reference's output for it, in calls of one size. */
 static wfx_status render_reference(checker *self, wfx_error *err)
 {
     const uint32_t inputs = cli_run_inputs(self->instance), outputs = self->instance->shape.outputs;
@@ -194,7 +194,7 @@ wfx_status cli_check_paths(const cli_line *line, const cli_processor_request *re
     const wfx_graph_options options = {request->input.rate_hz, inputs,
                                        .input_count = 1 + buses->count,
                                        .tempo_bpm = line->values[OPTION_TEMPO].number};
-    /* The effects have had their say already, when the chain was planned. */
+    /* The effects' messages were already printed when the chain was planned. */
     checker self = {line, heard, context,
                     .services =
                         wfx_services_of(wfx_context_retain(NULL), cli_integer(line, OPTION_THREADS),

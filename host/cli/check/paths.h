@@ -19,7 +19,8 @@ typedef struct cli_path_score {
 typedef void cli_path_score_heard(void *context, const cli_path_score *score);
 
 /* Tries the reference itself, and then the back end that is named or else all that are present.
- * Errors: those of wfx_chain_create(). A mismatch is none: it is in a score. */
+ * Errors: those of opening a device and of running a path. A mismatch is not an error: it shows in
+ * a score. */
 wfx_status cli_check_paths(const cli_line *line, const cli_processor_request *request,
                            cli_path_score_heard *heard, void *context, wfx_error *err);
 

@@ -44,7 +44,7 @@ static json_t *describe_headroom(json_t *outputs, json_t *quiet_only)
                      "quiet_only", quiet_only, "outputs", outputs);
 }
 
-/* As it was typed. */
+/* The chain as it was typed. */
 static json_t *describe_chain(const cli_line *line)
 {
     json_t *words = json_array();
@@ -89,7 +89,7 @@ wfx_status cli_check_report(const cli_line *line, cli_processor_request request,
     json_t *quiet_only = json_array();
     wfx_processor *processor = NULL;
     wfx_chain_response response = {0};
-    /* The effects have had their say already, when the chain was planned. */
+    /* The effects' messages were already printed when the chain was planned. */
     request.listener = NULL;
     request.only_plans = false;
     request.callback_frames = 0;
@@ -109,9 +109,10 @@ wfx_status cli_check_report(const cli_line *line, cli_processor_request request,
     if (status == WFX_OK)
         status = write_page(line, plan, &response, quiet_only, headroom, err);
     for (size_t i = 0; i < json_array_size(quiet_only) && status == WFX_OK; i++)
-        wfx_tell(cli_listener(line), WFX_NOTE,
-                 "%s: is linear only for quiet sound, and the report shows it so",
-                 json_string_value(json_array_get(quiet_only, i)));
+        wfx_tell(
+            cli_listener(line), WFX_NOTE,
+            "%s: is linear only for quiet sound, so the report shows its response to quiet sound",
+            json_string_value(json_array_get(quiet_only, i)));
     cli_response_release(&response);
     json_decref(quiet_only);
     return status;

@@ -22,7 +22,7 @@ wfx_status cli_run_start(cli_run *run, wfx_error *err)
     const uint32_t channels[] = {cli_run_inputs(run->instance), run->instance->shape.outputs};
     wfx_status status = WFX_OK;
     for (size_t side = IN; side <= OUT && status == WFX_OK; side++) {
-        /* The strides differ, so that taking one for the other shows. */
+        /* The input and output strides differ, so that a plugin that confuses them fails. */
         const wfx_bus bus = run->buses[side] =
             wfx_memory_bus(setup->gpu ? WFX_DOMAIN_F32 : run->domain, channels[side],
                            setup->max_frames + MAX_OFFSET + 64 * side);
@@ -90,7 +90,7 @@ wfx_status cli_run_play(cli_run *run, wfx_bus in, wfx_bus out, size_t frames, ui
         const size_t kept = wfx_min(call, frames - done);
         wfx_bus buses[] = {run->buses[IN], run->buses[OUT]};
         for (size_t side = IN; side <= OUT; side++) {
-            /* NaNs, which give away a read beyond the call or a sample left unwritten. */
+            /* NaNs, which reveal a read beyond the call or a sample left unwritten. */
             memset(buses[side].f32, 0xff, wfx_bus_bytes(buses[side]));
             buses[side].offset = seed ? (size_t)(uniform(seed) * (MAX_OFFSET + 1)) : 0;
         }

@@ -16,7 +16,7 @@ typedef struct cli_run {
     wfx_gpu_buffer *buffers[2]; /* their copies on the GPU */
 } cli_run;
 
-/* With those of its side chain. */
+/* The input channels, including those of the side chain. */
 static inline uint32_t cli_run_inputs(const wfx_instance *instance)
 {
     return instance->open->opening.input.channels + instance->open->opening.sidechain_channels;

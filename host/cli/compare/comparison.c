@@ -190,7 +190,7 @@ static wfx_status check_limit(const cli_line *line, double residual_db, wfx_erro
                     residual_db, limit_db);
 }
 
-/* The findings come first, since they stand even if an output then fails. */
+/* The findings are printed first, since they are valid even if an output then fails. */
 static wfx_status publish(cli_comparison *self, const measures *found, wfx_error *err)
 {
     json_t *findings = describe(self, found);

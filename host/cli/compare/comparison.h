@@ -28,7 +28,8 @@ typedef struct cli_comparison {
 wfx_status cli_comparison_start(cli_comparison *self, const cli_line *line, uint32_t rate_hz,
                                 uint32_t channels, wfx_error *err);
 
-/* Measures the pair, prints the findings, writes the outputs and holds the residual to its limit.
+/* Measures the pair, prints the findings, writes the outputs and checks the residual against
+ * --max-residual.
  */
 wfx_status cli_comparison_conclude(cli_comparison *self, wfx_error *err);
 

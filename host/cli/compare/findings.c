@@ -19,7 +19,7 @@ static void print_verdict(const json_t *findings)
     const char *no_color = getenv("NO_COLOR");
     const bool bold =
         isatty(fileno(cli_results())) && cli_terminal_can_erase() && !(no_color && *no_color);
-    /* It holds none of the user's text. */
+    /* No escaping is needed: it holds none of the user's text. */
     fprintf(cli_results(), bold ? "\033[1m%s\033[m\n" : "%s\n",
             cli_get_string(findings, "verdict"));
 }

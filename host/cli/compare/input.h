@@ -1,4 +1,4 @@
-/* A sound file that can be read again and again, even if it came down a pipe. */
+/* A sound file that can be read again and again, even if it came from a pipe. */
 #ifndef WFX_CLI_COMPARE_INPUT_H
 #define WFX_CLI_COMPARE_INPUT_H
 

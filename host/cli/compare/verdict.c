@@ -1,4 +1,4 @@
-/* Says what was measured, and nothing of what anyone will hear: that takes the blind test. */
+/* States only what was measured. Whether it is audible is for the blind test to show. */
 #include <math.h>
 #include <string.h>
 
@@ -32,7 +32,7 @@ static wfx_phrase span(double frames, double rate_hz)
     return phrase;
 }
 
-/* Two back ends go by their own names. */
+/* If the sides are two back ends, they are named after them. */
 static side_names name_sides(const json_t *findings)
 {
     const char *names[2];
@@ -196,7 +196,7 @@ static void add_speed(wfx_phrase *text, const json_t *findings, side_names who)
     const double ratio = cli_get_number(slow, "seconds") / cli_get_number(fast, "seconds");
     if (ratio < least_speed_ratio ||
         cli_get_number(fast, "seconds_max") >= cli_get_number(slow, "seconds_min"))
-        wfx_phrase_add(text, "; neither is faster beyond the spread of the timings");
+        wfx_phrase_add(text, "; their speeds differ by less than the timings vary");
     else
         wfx_phrase_add(text, "; %s is %.*f times as fast", faster ? who.b : who.a, ratio < 10,
                        ratio);

@@ -122,7 +122,6 @@ void cli_acoustics_print(const json_t *channels)
     }
     if (marked) {
         cli_print_blank_line();
-        cli_print_line(
-            "? unreliable: the noise is too near, or the decay too short for the octave");
+        cli_print_line("? unreliable: too much noise, or the decay too short for the octave");
     }
 }

@@ -34,7 +34,8 @@ static void show_effect(const wfx_descriptor *effect, bool as_json)
     json_decref(result);
 }
 
-/* Never the user's own of that name, which `info hall > hall.yaml` may just have emptied. */
+/* Shows the built-in preset, never the user's file of that name, which `info hall > hall.yaml` may
+ * just have emptied. */
 static void show_preset(const char *name, bool as_json)
 {
     json_t *result = json_pack("{ss ss}", "name", name, "text", wfx_preset_builtin(name));

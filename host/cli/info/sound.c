@@ -208,7 +208,7 @@ static wfx_status write_report(const reading *self, json_t *result, wfx_error *e
 static wfx_status show(reading *self, wfx_error *err)
 {
     const bool as_json = cli_given(self->line, OPTION_JSON);
-    /* A long file takes a while to measure, so what its header says comes at once. */
+    /* A long file takes a while to measure, so the header's facts are printed first. */
     const bool announces = !as_json && !self->whole.memory;
     if (announces)
         print_format(self, wfx_reader_info(self->reader)->frames);

@@ -104,7 +104,7 @@ static wfx_phrase advise(const vendor *maker, const char *folder)
 {
     const wfx_phrase driver = kernel_driver(folder);
     if (strcmp(driver.text, "vfio-pci") == 0)
-        return cli_say("it is kept for a virtual machine; unbind it from vfio-pci");
+        return cli_say("it is reserved for a virtual machine; unbind it from vfio-pci");
     return maker->backend == WFX_BACKEND_CUDA ? advise_on_nvidia(maker, driver.text)
                                               : advise_on_mesa(maker, driver.text, folder);
 }

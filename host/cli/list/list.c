@@ -144,8 +144,8 @@ static wfx_status run(const cli_line *line, wfx_error *err)
 
 const cli_command cli_list = {
     .name = "list",
-    .operands = "effects|presets|backends|devices|plugins [WORD]",
-    .summary = "Show what there is to choose from",
+    .operands = "KIND [WORD]",
+    .summary = "List effects, presets, backends, devices or plugins",
     .example = "warpfx list backends",
     .min_operands = 1,
     .max_operands = 2,

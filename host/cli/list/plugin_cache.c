@@ -14,7 +14,8 @@
 
 #define FILE_NAME "/warpfx/plugins.json"
 
-/* Of a file, or of all in a folder. It is a sum, so their order does not count. */
+/* A hash of the state of a file, or of all files in a folder. It is a sum, so their order does not
+ * matter. */
 static uint64_t stamp_files(const char *path)
 {
     uint64_t sum = 0;

@@ -151,8 +151,8 @@ static wfx_status scan(const json_t *sources, wfx_error *err)
     return status;
 }
 
-/* A crash or a missing library may end with no change to the plugin's own files, and is quick to
- * find again. A hang is not. */
+/* A crash or a missing library is not cached: it may be fixed with no change to the plugin's files,
+ * and is quick to detect again. A hang is slow to detect, so it is cached. */
 static bool is_worth_caching(const json_t *plugins)
 {
     for (size_t i = 0; i < json_array_size(plugins); i++) {

@@ -15,7 +15,7 @@ typedef struct cli_labelled_listener {
     char label[64];
 } cli_labelled_listener;
 
-/* It borrows the line, and must stay where it is once it is open. */
+/* It borrows the line. Do not move it. */
 typedef struct cli_chains {
     const cli_line *line;
     size_t count; /* of the setlist's entries, or else of sides */
@@ -53,16 +53,17 @@ wfx_status cli_chains_start(cli_chains *chains, cli_processor_request request, u
 /* The plan of the chain that plays, or of side A. Before that, of one with the most outputs. */
 const wfx_plan *cli_chains_plan(const cli_chains *chains);
 
-/* Whether a chain may be feeding bare drivers, so that no other card will do. */
+/* Whether a chain may be a crossover that feeds loudspeaker drivers directly, and so must not move
+ * to another card. */
 bool cli_chains_split_bands(const cli_chains *chains);
 
-/* Names the back ends and the partitions. */
+/* Prints the back ends and the partitions. */
 void cli_chains_tell(const cli_chains *chains);
 
-/* Of one of two sides, as it now is: "cuda", or "hall on cuda". */
+/* The current name of one of two sides: "cuda", or "hall on cuda". */
 wfx_phrase cli_chains_name(const cli_chains *chains, size_t side);
 
-/* With two sides or a setlist, adds what there is to say of them to the result. */
+/* With two sides or a setlist, adds their details to the result. */
 void cli_chains_describe(const cli_chains *chains, json_t *result);
 
 /* [processing stopped] */

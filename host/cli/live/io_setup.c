@@ -40,7 +40,7 @@ static wfx_status check_sink(const cli_chains *chains, wfx_error *err)
     if (captures(chains))
         return wfx_fail(
             err, WFX_ERR_ARGUMENT,
-            "--sink listens to no card, so --in cannot name its inputs; give it a file");
+            "--sink opens no input card, so --in cannot list a card's inputs; give it a file");
     if (cli_named_driver(line) && cli_named_driver(line) != &wfx_pipewire_driver)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "--sink needs PipeWire; leave out --driver");
     return WFX_OK;
@@ -74,9 +74,9 @@ static wfx_status pick_cards(const cli_line *line, bool listens, cli_io_setup *i
         io->cards.driver == &wfx_portaudio_driver)
         return wfx_fail(err, WFX_ERR_DEVICE,
                         "--no-connect needs JACK or PipeWire, and " WFX_QUOTED
-                        " is a device of neither; start a server, or leave it out",
+                        " belongs to neither; start a server, or leave it out",
                         cards[WFX_PLAYBACK].name);
-    /* Ports that are left unwired need no counterpart on the card. */
+    /* Ports that are left unconnected need no counterpart on the card. */
     if (cli_given(line, OPTION_NO_CONNECT))
         cards[WFX_CAPTURE].channels[WFX_CAPTURE] = cards[WFX_PLAYBACK].channels[WFX_PLAYBACK] =
             WFX_MAX_CHANNELS;
@@ -178,7 +178,7 @@ static wfx_status map_outputs(const cli_line *line, cli_io_setup *io, wfx_error 
                                   made == 1 ? (uint32_t)wfx_min(STEREO, present) : made);
     if (made != 1 && io->outputs.count != made)
         return wfx_fail(err, WFX_ERR_ARGUMENT,
-                        "--out-channels lists %s, but the chain has %u outputs; list as many",
+                        "--out-channels lists %s, but the chain has %u outputs; list one for each",
                         cli_count(io->outputs.count, "channel").text, made);
     const uint32_t span = wfx_channel_map_span(io->outputs);
     io->duplex.channels[WFX_PLAYBACK] = span;
@@ -203,7 +203,8 @@ static const uint8_t *find_speaker(const wfx_layout *card, const wfx_layout *cha
                : memchr(card->speakers, other, sizeof card->speakers);
 }
 
-/* Cards order their speakers in several ways. One that lacks any is taken channel by channel. */
+/* Cards order their speakers in several ways. If a card lacks one of the speakers, channels are
+ * connected in plain order. */
 static void map_speakers(cli_io_setup *io, const wfx_layout *layout)
 {
     const wfx_layout *card = &io->duplex.cards[WFX_PLAYBACK].speakers;
@@ -304,7 +305,8 @@ void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io, const c
     wfx_tell(listener, WFX_NOTE, "output: %s (%s), %s", out->name, out->system,
              channels_phrase(io->outputs).text);
     if (!client_name && cli_given(line, OPTION_NAME))
-        wfx_tell(listener, WFX_WARNING, "--name has no effect, since the device is not a server's");
+        wfx_tell(listener, WFX_WARNING,
+                 "--name has no effect, since the device is not a JACK or PipeWire one");
     if (client_name)
         wfx_tell(listener, WFX_NOTE, "%s client: %s%s", out->system, client_name,
                  io->duplex.disconnected ? ", not connected" : "");

@@ -6,7 +6,7 @@
 #include "host/card/player.h"
 #include "host/cli/live/chains.h"
 
-/* It borrows the line, and must stay where it is. */
+/* It borrows the line. Do not move it. */
 typedef struct cli_io_setup {
     wfx_cards cards;
     wfx_driver_options duplex;
@@ -33,7 +33,7 @@ wfx_status cli_io_setup_make(const cli_line *line, cli_chains *chains, cli_io_se
 /* Whether a file is played or recorded, which has one rate from its start to its end. */
 bool cli_io_setup_has_files(const cli_chains *chains);
 
-/* Names the cards and channels. */
+/* Prints the cards and channels. */
 void cli_io_setup_tell(const cli_chains *chains, const cli_io_setup *io, const char *client_name);
 
 /* Accepts one that is all zero. [processing stopped] */

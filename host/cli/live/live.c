@@ -20,7 +20,7 @@ enum { TICK_MS = 50, FADING_TICK_MS = 5, IDLE_PANEL_TICK_MS = 1000 };
 /* How much longer than it should a fade may take before it is given up. */
 #define FADE_TIMEOUT_SECONDS 0.5
 
-/* How long a sink runs after it has woken or been changed, although it hears nothing. */
+/* How long a sink runs after it has woken or been changed, although it has no input. */
 #define AWAKE_SECONDS 0.5
 
 static double device_latency_ms(const cli_session *self)
@@ -140,7 +140,8 @@ static wfx_status play(cli_session *self, wfx_error *err)
         status = poll_card(self, &view, err);
         if (changed || (sleeps && !self->card.idle))
             woken_seconds = wfx_seconds();
-        /* A change may have started workers. A fader makes many, so this is not done for each. */
+        /* A change may have started workers. A fader makes many changes, so their priority is not
+         * raised after each one. */
         if (promoted_seconds < woken_seconds && wfx_seconds() > promoted_seconds + AWAKE_SECONDS) {
             wfx_realtime_promote_workers(self->priority);
             promoted_seconds = wfx_seconds();
@@ -195,7 +196,7 @@ static void report(const cli_session *self)
     fflush(cli_results());
 }
 
-/* Every step is taken whatever went wrong before it, and the last failure is the one returned. */
+/* Every step runs even if an earlier one failed, and the last failure is the one returned. */
 static wfx_status run_session(cli_session *self, wfx_error *err)
 {
     tell_setup(self);

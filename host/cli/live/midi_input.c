@@ -39,7 +39,8 @@ wfx_status cli_midi_input_open(cli_midi_input *self, const cli_chains *chains, w
     if (!source && !wfx_duplex_has_midi_port(duplex)) {
         if (has_map(chains))
             wfx_tell(listener, WFX_WARNING,
-                     "the MIDI map hears nothing, since there is no server; name a device with "
+                     "the MIDI map has no input, since neither JACK nor PipeWire is in use; name a "
+                     "device with "
                      "--midi");
         return WFX_OK;
     }

@@ -112,7 +112,7 @@ static wfx_status make_player(cli_session *self, wfx_error *err)
 
 wfx_status cli_session_open(cli_session *self, wfx_error *err)
 {
-    /* All that can be refused without touching a card comes first. */
+    /* Checks that need no sound card come first. */
     wfx_status status = cli_chains_read(self->line, &self->chains, err);
     if (status == WFX_OK)
         status = cli_io_setup_check(&self->chains, err);

@@ -12,7 +12,7 @@
 
 enum { CLI_MAX_RECORDINGS = 1 + WFX_MAX_BUS_OUTPUTS };
 
-/* Start it zeroed, but for the first two. It must stay where it is. */
+/* Set the first two members and zero the rest. Do not move it afterwards. */
 typedef struct cli_session {
     const cli_line *line;
     wfx_listener listener;
@@ -31,7 +31,8 @@ typedef struct cli_session {
     int priority;               /* of the workers; 0 for none */
 
     cli_live_status reading; /* the latest, with all that was counted at earlier rates */
-    cli_live_status earlier; /* at those; its frames are of the present rate */
+    /* the totals at earlier rates, with frames converted to the present rate */
+    cli_live_status earlier;
 } cli_session;
 
 /* Makes it ready to play. Release it with cli_session_release(), even after a failure. */

@@ -50,16 +50,16 @@ static wfx_status split(const wfx_value *lists, cli_setlist *out, wfx_error *err
             return wfx_fail(err, WFX_ERR_ARGUMENT,
                             "--setlist has an empty entry; list presets as in hall,echo.yaml");
         if (out->count == WFX_MAX_SETLIST)
-            return wfx_fail(err, WFX_ERR_ARGUMENT,
-                            "--setlist has over %d entries, which is all the programs that MIDI "
-                            "has; remove some",
-                            WFX_MAX_SETLIST);
+            return wfx_fail(
+                err, WFX_ERR_ARGUMENT,
+                "--setlist has over %d entries, which is the number of MIDI programs; remove some",
+                WFX_MAX_SETLIST);
         out->presets[out->count++] = preset;
     }
     return WFX_OK;
 }
 
-/* One that no entry has taken is a slip. */
+/* A --set or --automate that matches no entry is probably a typing mistake. */
 static wfx_status check_taken(const cli_line *line, cli_option_id option,
                               const cli_setlist *setlist, wfx_error *err)
 {
@@ -111,7 +111,7 @@ wfx_status cli_setlist_outputs(const cli_setlist *setlist, wfx_processor *const 
                 setlist, i,
                 wfx_fail(err, WFX_ERR_CONTENT,
                          "it has %u outputs, and an earlier one has %u; end it with 'channels', so "
-                         "that they have as many or one is mono",
+                         "that the counts match or one is mono",
                          plan->outputs, earlier),
                 err);
         for (size_t bus = 0; bus < WFX_MAX_BUS_OUTPUTS; bus++)
@@ -119,8 +119,8 @@ wfx_status cli_setlist_outputs(const cli_setlist *setlist, wfx_processor *const 
                 return cli_setlist_blame(
                     setlist, i,
                     wfx_fail(err, WFX_ERR_CONTENT,
-                             "a bus that comes out has other channels than in the first entry; "
-                             "give it as many, or leave it in"),
+                             "an output bus has a different channel count than in the first entry; "
+                             "make them equal, or do not output that bus"),
                     err);
     }
     return WFX_OK;

@@ -29,7 +29,7 @@ wfx_status cli_setlist_blame(const cli_setlist *setlist, size_t index, wfx_statu
 wfx_status cli_setlist_outputs(const cli_setlist *setlist, wfx_processor *const *planned,
                                uint32_t *out, wfx_error *err);
 
-/* If any entry is a crossover, each must be fit to take another's place, as when a preset is
+/* If any entry is a crossover, each must be able to replace another safely, as when a preset is
  * loaded. Errors: WFX_ERR_CONTENT, and those of cli_processor_create(). */
 wfx_status cli_setlist_check_crossovers(const cli_line *line, const cli_setlist *setlist,
                                         wfx_processor *const *planned,

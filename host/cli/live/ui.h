@@ -6,7 +6,7 @@
 #include "host/device/device.h"
 #include "host/page/page.h"
 
-/* Start it zeroed. It must stay where it is. */
+/* Start it zeroed. Do not move it. */
 typedef struct cli_ui {
     wfx_page *page; /* NULL without --ui */
     const char *bus_inputs[WFX_MAX_INPUTS];
@@ -18,7 +18,7 @@ typedef struct cli_ui {
 wfx_status cli_ui_open(cli_ui *ui, const cli_chains *chains, const cli_io_setup *io,
                        uint32_t outputs, wfx_error *err);
 
-/* Prints the address, even with --quiet, since there is no other way in. */
+/* Prints the address, even with --quiet, since the page cannot be opened without its token. */
 void cli_ui_tell(const cli_ui *ui);
 
 /* [processing stopped] */

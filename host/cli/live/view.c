@@ -11,7 +11,7 @@
 enum { FLOOR_DB = -60, WARNING_DB = -6, FALL_DB_PER_SECOND = 30, CLIP_SHOWN_SECONDS = 2 };
 enum { LONGEST_BAR = 60, SHORTEST_BAR = 10, PLAIN_LINE_SECONDS = 10, LINE_BYTES = 256 };
 
-/* Converters stop a step short of full scale. */
+/* A sound card's largest sample is one step below full scale. */
 #define CLIPPING_PEAK 0.9999f
 
 typedef struct panel {
@@ -145,7 +145,7 @@ static wfx_phrase preset_phrase(const cli_view *view, const cli_live_status *rea
     return line;
 }
 
-/* These lines are the first to go from a short terminal. */
+/* These lines are the first to be dropped on a short terminal. */
 static void add_changes(panel *to, const cli_view *view, const cli_live_status *reading)
 {
     enum { STATUS_ROWS = 2 };

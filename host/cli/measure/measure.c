@@ -79,7 +79,7 @@ static wfx_sample_format format_or(const cli_line *line, wfx_sample_format usual
                                           : usual;
 }
 
-/* All that could keep a file from being written is found before any sound is played. */
+/* Checks that the output can be written before any sound is played. */
 static wfx_status check_output(const cli_line *line, const char *path, wfx_sample_format format,
                                wfx_error *err)
 {
@@ -129,7 +129,7 @@ static wfx_status write_sweep(const cli_line *line, wfx_error *err)
     if (line->operand_count)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "--write-sweep makes no IR; leave out " WFX_QUOTED,
                         line->operands[0]);
-    /* Not every player takes float. */
+    /* The format of --format, or else `usual`: not every player can read a sweep in float. */
     const wfx_sample_format format = format_or(
         line, extension && !strcasecmp(extension, ".wav") ? WFX_FORMAT_PCM24 : WFX_FORMAT_OF_INPUT);
     wfx_clip sound = {0};
@@ -204,7 +204,8 @@ static wfx_status measure_files(session *self, wfx_error *err)
     if (status == WFX_OK)
         status = wfx_sweep_read(self->sweep_path, cli_listener(line), &self->sweep, err);
     if (status == WFX_OK && self->sweep.marks[0].frames)
-        status = refuse_options(line, OPTION_BIT(OPTION_PAUSE), "a sweep that has its pauses", err);
+        status =
+            refuse_options(line, OPTION_BIT(OPTION_PAUSE), "a sweep that includes its pauses", err);
     return status == WFX_OK ? analyse(self, false, err) : status;
 }
 
@@ -323,5 +324,8 @@ const cli_command cli_measure = {
     .options = GENERAL_OPTIONS | SWEEP_OPTIONS | CARD_OPTIONS | FILE_OPTIONS | ANALYSIS_OPTIONS |
                OPTION_BIT(OPTION_WRITE_SWEEP) | OPTION_BIT(OPTION_PAUSE) |
                OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_REPLACE),
+    .own_help = {{OPTION_FORMAT, "Sample format, such as pcm24; by default float for an IR"},
+                 {OPTION_RATE, "Sample rate; by default the card's, or 48000"},
+                 {OPTION_DURATION, "The length of the sweep, from 1s; by default 10s"}},
     .run = run,
 };

@@ -110,7 +110,7 @@ static wfx_status start(cli_sweep_player *self, const char *sweep_path, const ch
     return status;
 }
 
-/* The meters have the sweep too, but that stays under full scale. */
+/* The meters include the sweep too, but it never reaches full scale. */
 static wfx_status check_level(const cli_sweep_player *self, const wfx_meters *meters,
                               wfx_error *err)
 {
@@ -169,9 +169,10 @@ static wfx_status check_continuity(const cli_sweep_player *self, uint64_t xruns,
     if (wfx_duplex_has_changed_rate(self->duplex))
         return wfx_fail(err, WFX_ERR_DEVICE, "the server has changed its rate; measure again");
     if (xruns && !cli_given(self->line, OPTION_SYNC))
-        return wfx_fail(err, WFX_ERR_DEVICE,
-                        "the sound card lost sound (an xrun), which spoils the measurement; close "
-                        "other programs, or raise --block or the server's period");
+        return wfx_fail(
+            err, WFX_ERR_DEVICE,
+            "the sound card dropped samples (an xrun), which spoils the measurement; close "
+            "other programs, or raise --block or the server's period");
     return WFX_OK;
 }
 

@@ -7,7 +7,7 @@
 #include "host/cli/options.h"
 #include "host/measure/sweep.h"
 
-/* Start it zeroed. It borrows the line, and must stay where it is. */
+/* Start it zeroed. It borrows the line. Do not move it. */
 typedef struct cli_sweep_player {
     const cli_line *line;
     wfx_cards cards;

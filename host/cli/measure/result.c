@@ -34,7 +34,7 @@ static json_t *describe_paths(const cli_line *line, const wfx_sweep *sweep,
     return paths;
 }
 
-/* That of the output which is heard worst, at the input that hears it best. */
+/* For each output, takes the input with the best SNR, and returns the worst of those. */
 static double overall_snr_db(const wfx_measurement *measurement)
 {
     double worst_db = INFINITY;
@@ -108,7 +108,7 @@ static void warn(const wfx_measurement_job *job, const wfx_measurement *measurem
                  "--write-sweep makes one that has");
     else if (!measurement->timing.has_clock)
         wfx_tell(job->listener, WFX_WARNING,
-                 "the two timing marks came back unlike, so a recorder's own clock is not "
+                 "the two timing marks were recorded differently, so a recorder's own clock is not "
                  "corrected; play louder, keep the room still, and turn off any modulation");
     if (measurement->cut_short)
         wfx_tell(job->listener, WFX_WARNING,

@@ -131,10 +131,10 @@ static const wfx_pw_port *own_port(const wfx_pw_midi_port *self)
     return NULL;
 }
 
-/* The wire from a port, or for 0 one that is free; NULL if there is none. */
-static wfx_pw_wire *wire_from(wfx_pw_midi_port *self, uint32_t port)
+/* The link from a port, or for 0 one that is free; NULL if there is none. */
+static wfx_pw_own_link *link_from(wfx_pw_midi_port *self, uint32_t port)
 {
-    for (wfx_pw_wire *each = self->wires; each < self->wires + WFX_PW_MAX_MIDI_SOURCES; each++)
+    for (wfx_pw_own_link *each = self->links; each < self->links + WFX_PW_MAX_MIDI_SOURCES; each++)
         if (each->from == port)
             return each;
     return NULL;
@@ -149,15 +149,15 @@ void wfx_pw_midi_port_update(wfx_pw_midi_port *self)
     spa_list_for_each (port, &self->server->ports, link) {
         if (!is_source(port) || !is_named(self, port))
             continue;
-        wfx_pw_wire *wire = wire_from(self, port->id);
-        if (wire || (wire = wire_from(self, 0))) {
-            wfx_pw_wire_set(self->server, wire, port, own, false);
-            is_used[wire - self->wires] = true;
+        wfx_pw_own_link *link = link_from(self, port->id);
+        if (link || (link = link_from(self, 0))) {
+            wfx_pw_own_link_set(self->server, link, port, own, false);
+            is_used[link - self->links] = true;
         }
     }
     for (size_t i = 0; i < WFX_PW_MAX_MIDI_SOURCES; i++)
         if (!is_used[i])
-            wfx_pw_wire_set(self->server, &self->wires[i], NULL, NULL, false);
+            wfx_pw_own_link_set(self->server, &self->links[i], NULL, NULL, false);
 }
 
 bool wfx_pw_midi_port_is_connected(const wfx_pw_midi_port *self)
@@ -184,7 +184,7 @@ void wfx_pw_midi_port_close(wfx_pw_midi_port *self)
     if (!self->filter)
         return;
     for (size_t i = 0; i < WFX_PW_MAX_MIDI_SOURCES; i++)
-        wfx_pw_wire_set(self->server, &self->wires[i], NULL, NULL, false);
+        wfx_pw_own_link_set(self->server, &self->links[i], NULL, NULL, false);
     self->source = NULL;
     wfx_pw.filter_disconnect(self->filter);
     spa_hook_remove(&self->listener);

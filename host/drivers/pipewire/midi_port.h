@@ -4,18 +4,18 @@
 #define WFX_DRIVERS_PIPEWIRE_MIDI_PORT_H
 
 #include "host/drivers/midi_queue.h"
-#include "host/drivers/pipewire/wiring.h"
+#include "host/drivers/pipewire/linker.h"
 
 enum { WFX_PW_MAX_MIDI_SOURCES = 16 };
 
-/* Start it zeroed. It must stay where it is. */
+/* Start it zeroed. Do not move it. */
 typedef struct wfx_pw_midi_port {
     wfx_pw_server *server;
     const char *source;
     struct pw_filter *filter; /* NULL unless it is open */
     struct spa_hook listener;
     void *_Atomic port;
-    wfx_pw_wire wires[WFX_PW_MAX_MIDI_SOURCES];
+    wfx_pw_own_link links[WFX_PW_MAX_MIDI_SOURCES];
 
     wfx_midi_queue queue;
     _Atomic uint64_t position; /* of the cycle that the newest events came in */

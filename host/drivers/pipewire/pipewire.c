@@ -1,4 +1,4 @@
-/* PipeWire as a driver. Its sinks and sources are the cards; a sink's monitor is none. */
+/* PipeWire as a driver. Its sinks and sources are the cards; a sink's monitor is not a card. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -7,7 +7,7 @@
 
 #include "host/drivers/positions.h"
 
-enum { PATIENCE_SECONDS = 5 };
+enum { TIMEOUT_SECONDS = 5 };
 
 typedef struct node_link {
     struct spa_list link;
@@ -241,7 +241,7 @@ bool wfx_pw_round_trip(wfx_pw_server *server)
 {
     const int sequence = pw_core_sync(server->core, PW_ID_CORE, 0);
     while (server->answered != sequence)
-        if (server->lost || wfx_pw.thread_loop_timed_wait(server->loop, PATIENCE_SECONDS) != 0)
+        if (server->lost || wfx_pw.thread_loop_timed_wait(server->loop, TIMEOUT_SECONDS) != 0)
             return false;
     return true;
 }
@@ -261,7 +261,7 @@ static bool copy_graph(wfx_pw_server *server)
     pw_core_add_listener(server->core, &server->core_listener, &core_events, server);
     pw_registry_add_listener(server->registry, &server->registry_listener, &registry_events,
                              server);
-    /* One for the objects, and one for what they hold. */
+    /* Two round trips: one for the objects, and one for their properties. */
     bool answers = true;
     for (int trip = 0; trip < 2; trip++)
         answers = answers && wfx_pw_round_trip(server);

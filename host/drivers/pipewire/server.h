@@ -66,7 +66,7 @@ bool wfx_pw_round_trip(wfx_pw_server *server);
 wfx_pw_node *wfx_pw_node_at(const wfx_pw_server *server, uint32_t id);
 wfx_pw_node *wfx_pw_card_named(const wfx_pw_server *server, const char *name,
                                wfx_direction direction);
-/* Of audio. */
+/* Finds an audio port. */
 const wfx_pw_port *wfx_pw_port_of(const wfx_pw_node *node, enum spa_direction direction,
                                   uint32_t channel);
 
@@ -76,7 +76,8 @@ bool wfx_pw_is_fed(const wfx_pw_server *server, uint32_t node);
 /* Whether sound that enters `from` comes to `to`, by links, monitors and filters. */
 bool wfx_pw_feeds(wfx_pw_node *from, const wfx_pw_node *to);
 
-/* The way that a card's ports face. Those of a stream that uses it face the other way. */
+/* The direction of a card's ports. A stream that uses the card has ports of the opposite
+ * direction. */
 static inline enum spa_direction wfx_pw_card_side(wfx_direction direction)
 {
     return direction == WFX_CAPTURE ? SPA_DIRECTION_OUTPUT : SPA_DIRECTION_INPUT;

@@ -11,9 +11,9 @@
 #include <warpfx/counts.h>
 
 #include "host/drivers/pipewire/keep_alive.h"
+#include "host/drivers/pipewire/linker.h"
 #include "host/drivers/pipewire/midi_port.h"
 #include "host/drivers/pipewire/properties.h"
-#include "host/drivers/pipewire/wiring.h"
 
 /* Four times PipeWire's longest quantum, for a stream at a higher rate than the graph's. */
 enum { CAPACITY_FRAMES = 32768, PARAM_BYTES = 1024 };
@@ -38,7 +38,7 @@ struct streams {
     wfx_driver_options options;
     stream both[WFX_DIRECTION_COUNT];
     wfx_pw_keep_alive keep_alive; /* of a sink */
-    wfx_pw_wiring wiring;
+    wfx_pw_linker linker;
     wfx_pw_midi_port midi_port;
     int wake_fd;
     uint32_t added_frames;
@@ -48,7 +48,7 @@ struct streams {
     atomic_bool resumed;
     _Atomic uint32_t rate_hz, callback_frames; /* of the latest cycle; 0 before the first */
 
-    /* The audio thread's. */
+    /* Audio thread only. */
     struct spa_io_clock last_clock;
     uint64_t cycles;       /* since it resumed */
     uint32_t input_frames; /* that wait for the playback stream */
@@ -106,7 +106,8 @@ static void on_capture(void *context)
         self->input_frames = 0;
 }
 
-/* As many frames as came in; or else silence goes in, for as many as are asked for. */
+/* Processes as many frames as were captured. With no input, it processes silence for as many frames
+ * as are asked for. */
 static void call_back(streams *self, const struct spa_io_clock *clock, const struct spa_data *out,
                       uint64_t requested_frames)
 {
@@ -171,8 +172,8 @@ static void on_graph_change(void *context)
     streams *self = context;
     wfx_pw_node *const nodes[] = {node_of(self, WFX_CAPTURE), node_of(self, WFX_PLAYBACK)};
     if (!self->server->lost)
-        wfx_pw_wiring_update(
-            &self->wiring, nodes,
+        wfx_pw_linker_update(
+            &self->linker, nodes,
             self->may_rest ? NULL : wfx_pw_keep_alive_node(&self->keep_alive, self->server));
     wfx_pw_midi_port_update(&self->midi_port);
     wake(self);
@@ -189,7 +190,8 @@ static void on_state(void *context, enum pw_stream_state old, enum pw_stream_sta
     on_graph_change(self);
 }
 
-/* What one stream has learnt of its side, the other tells its own side, with the chain's share. */
+/* Each stream reports the other stream's latency, plus the chain's, to its own side of the
+ * graph. */
 static void pass_on_latency(const streams *self, wfx_direction from)
 {
     struct pw_stream *to = self->both[!from].handle;
@@ -297,14 +299,14 @@ wfx_status wfx_pw_streams_open(wfx_pw_server *server, const char *name,
     self->server = server;
     self->name = name;
     self->options = *options;
-    self->wiring = (wfx_pw_wiring){.server = server, .options = &self->options};
+    self->linker = (wfx_pw_linker){.server = server, .options = &self->options};
     self->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     for (wfx_direction direction = 0; direction < WFX_DIRECTION_COUNT; direction++)
         self->both[direction] =
             (stream){self, direction, .latency = SPA_LATENCY_INFO(wfx_pw_card_side(direction))};
 
     wfx_pw.thread_loop_lock(server->loop);
-    wfx_pw_round_trip(server); /* for the news of streams that were just closed */
+    wfx_pw_round_trip(server); /* to learn of streams that were just closed */
     wfx_status status = check_options(self, err);
     server->changed = on_graph_change;
     server->changed_context = self;
@@ -329,7 +331,7 @@ static const char *why_lost(const streams *self)
         /* A session manager also reports an error while there is no card to follow. */
         if (wfx_pw.stream_get_state(self->both[direction].handle, NULL) ==
             PW_STREAM_STATE_UNCONNECTED)
-            return "another program has removed its stream; find out which";
+            return "another program has removed its PipeWire stream; start warpfx again";
         if (!options->sink && !options->disconnected &&
             !wfx_pw_card_named(self->server, options->cards[direction].alias, direction))
             return WFX_CARD_STOPPED;
@@ -337,7 +339,7 @@ static const char *why_lost(const streams *self)
     return NULL;
 }
 
-/* A sink is ready once programs can find it. Its card may be away. */
+/* A sink is ready once programs can find it. Its card may be unplugged. */
 static bool is_ready(const streams *self)
 {
     const wfx_driver_options *options = &self->options;
@@ -440,7 +442,7 @@ void wfx_pw_streams_close(void *opened)
         return;
     wfx_pw.thread_loop_lock(self->server->loop);
     self->server->changed = NULL;
-    /* Each stream's callback uses the other, so both stop before either goes. */
+    /* Each stream's callback uses the other, so both are stopped before either is destroyed. */
     for (stream *each = self->both; each < self->both + WFX_DIRECTION_COUNT; each++)
         if (each->handle)
             wfx_pw.stream_disconnect(each->handle);
@@ -452,7 +454,7 @@ void wfx_pw_streams_close(void *opened)
     }
     wfx_pw_midi_port_close(&self->midi_port);
     wfx_pw_keep_alive_close(&self->keep_alive);
-    wfx_pw_wiring_release(&self->wiring);
+    wfx_pw_linker_release(&self->linker);
     wfx_pw.thread_loop_unlock(self->server->loop);
     if (self->wake_fd >= 0)
         close(self->wake_fd);

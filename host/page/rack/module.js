@@ -39,13 +39,13 @@ function control(setting) {
   return element;
 }
 
-// Effects declare what matters most first. The levels join them where the effect is mixed in.
+// Effects declare their main keys first. Wet and dry are shown with them if the effect is mixed in.
 function frontOf({params, entries}) {
   const own = params.filter(param => !param.host);
   const isPlain = param => param.default === null || param.glides ||
     /^(number|choice|switch)$/.test(param.type);
   const end = own.findIndex(param => !isPlain(param));
-  // An effect that only plays a file, as a convolver does, has little else to turn.
+  // An effect that only plays a file, as a convolver does, has few other controls.
   const playsFile = own[0]?.type === 'files' && !own.some(param => param.glides);
   const leading = playsFile
     ? [own[0], ...own.filter(param => param.type === 'number').slice(0, 1)]

@@ -2,7 +2,7 @@
 
 import {clamp} from './widgets.js';
 
-// What a hand can set: three digits, or tenths of a decibel.
+// The precision of a drag: three digits, or tenths of a decibel.
 function round(param, number) {
   if (param.type === 'integer') return Math.round(number);
   if (param.unit === 'dB') return Math.round(number * 10) / 10;

@@ -29,7 +29,7 @@ function listFigures() {
   const {delay_frames: delay, worst_residual_db: worst} = findings;
   const where = `at ${moment(findings.worst_seconds)}, channel ${findings.worst_channel}`;
   const lag = `${duration(Math.abs(delay) / findings.rate)} ${delay > 0 ? 'later' : 'earlier'}`;
-  const inStep = findings.related ? 'in step' : 'too unlike to align';
+  const inStep = findings.related ? 'in step' : 'too different to align';
   const polarity = findings.inverted ? 'polarity inverted' : 'same polarity';
   const matched = findings.related ? 'in level and time' : 'in level';
   return [

@@ -1,4 +1,4 @@
-#include "host/page/vetting.h"
+#include "host/page/access.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "host/graph/spec.h"
 #include "host/plugins/plugins.h"
 
-/* Goes on to the next file. */
+/* Always lets the walk go on to the next file. */
 static bool trust_file(void *context, const char *path)
 {
     char real[PATH_MAX];
@@ -24,9 +24,9 @@ static bool is_among(const json_t *real_paths, const char *path)
     return realpath(path, real) && json_object_get(real_paths, real);
 }
 
-wfx_vetting wfx_vetting_for(const wfx_library *library)
+wfx_access wfx_access_for(const wfx_library *library)
 {
-    const wfx_vetting self = {library, json_object()};
+    const wfx_access self = {library, json_object()};
     for (const wfx_descriptor *const *effect = wfx_builtin_effects; *effect; effect++) {
         for (size_t i = 0; i < (*effect)->param_count; i++) {
             const wfx_param *param = &(*effect)->params[i];
@@ -37,9 +37,9 @@ wfx_vetting wfx_vetting_for(const wfx_library *library)
     return self;
 }
 
-void wfx_vetting_release(wfx_vetting *vetting)
+void wfx_access_release(wfx_access *policy)
 {
-    json_decref(vetting->trusted);
+    json_decref(policy->trusted);
 }
 
 static bool names_a_file(const char *const *selectors)
@@ -47,7 +47,7 @@ static bool names_a_file(const char *const *selectors)
     return selectors && !strcmp(selectors[0], "file");
 }
 
-static void trust_plugins(wfx_vetting *self, const wfx_entry *entry)
+static void trust_plugins(wfx_access *self, const wfx_entry *entry)
 {
     for (; entry; entry = entry->next) {
         if (entry->plugin && names_a_file(entry->plugin->selectors))
@@ -56,33 +56,33 @@ static void trust_plugins(wfx_vetting *self, const wfx_entry *entry)
     }
 }
 
-void wfx_vetting_trust(wfx_vetting *vetting, const wfx_graph_spec *spec)
+void wfx_access_trust(wfx_access *policy, const wfx_graph_spec *spec)
 {
-    wfx_spec_find_file(spec, trust_file, vetting->trusted);
-    trust_plugins(vetting, spec->first);
+    wfx_spec_find_file(spec, trust_file, policy->trusted);
+    trust_plugins(policy, spec->first);
 }
 
 typedef struct inspection {
-    const wfx_vetting *vetting;
+    const wfx_access *policy;
     wfx_error *err;
 } inspection;
 
 static bool is_forbidden(void *context, const char *path)
 {
     const inspection *self = context;
-    if (wfx_library_holds(self->vetting->library, path) || is_among(self->vetting->trusted, path))
+    if (wfx_library_holds(self->policy->library, path) || is_among(self->policy->trusted, path))
         return false;
     wfx_error_set(self->err,
                   "the chain names " WFX_QUOTED ", which is not a file in the library; move it "
                   "there, or add its folder with option 'library'",
-                  wfx_library_name(self->vetting->library, path).text);
+                  wfx_library_name(self->policy->library, path).text);
     return true;
 }
 
-wfx_status wfx_vetting_check(const wfx_vetting *vetting, const wfx_graph_spec *spec, wfx_error *err)
+wfx_status wfx_access_check(const wfx_access *policy, const wfx_graph_spec *spec, wfx_error *err)
 {
-    return wfx_spec_find_file(spec, is_forbidden, &(inspection){vetting, err}) ? WFX_ERR_FILE
-                                                                               : WFX_OK;
+    return wfx_spec_find_file(spec, is_forbidden, &(inspection){policy, err}) ? WFX_ERR_FILE
+                                                                              : WFX_OK;
 }
 
 static void add_installed(void *context, const char *const *selectors)
@@ -91,13 +91,13 @@ static void add_installed(void *context, const char *const *selectors)
 }
 
 /* A bare name that is no file beside the preset is looked for among those that are installed. */
-static bool may_load(const wfx_vetting *vetting, const wfx_loader *loader, const char *name,
+static bool may_load(const wfx_access *policy, const wfx_loader *loader, const char *name,
                      const char *folder)
 {
     char path[PATH_MAX], real[PATH_MAX];
     const char *rest = name, *base = wfx_path_base(&rest, folder);
     snprintf(path, sizeof path, "%s%s", base, rest);
-    if ((!strchr(name, '/') && !realpath(path, real)) || is_among(vetting->trusted, path))
+    if ((!strchr(name, '/') && !realpath(path, real)) || is_among(policy->trusted, path))
         return true;
     json_t *installed = json_object();
     wfx_plugins_search(loader, add_installed, installed);
@@ -107,30 +107,31 @@ static bool may_load(const wfx_vetting *vetting, const wfx_loader *loader, const
 }
 
 /* Being in the library is not enough: a pack of presets from anywhere may have been put there. */
-wfx_status wfx_vetting_load_plugin(const wfx_vetting *vetting, const wfx_loader *loader,
-                                   const char *const *chosen, const char *folder,
-                                   const wfx_loaded **out, wfx_error *err)
+wfx_status wfx_access_load_plugin(const wfx_access *policy, const wfx_loader *loader,
+                                  const char *const *chosen, const char *folder,
+                                  const wfx_loaded **out, wfx_error *err)
 {
-    if (names_a_file(loader->selectors) && !may_load(vetting, loader, chosen[0], folder))
+    if (names_a_file(loader->selectors) && !may_load(policy, loader, chosen[0], folder))
         return wfx_fail(err, WFX_ERR_FILE,
-                        "the plugin " WFX_QUOTED " is not installed, and the page runs no other; "
+                        "the plugin " WFX_QUOTED
+                        " is not installed, and the page loads only installed plugins; "
                         "install it, or start warpfx with this preset",
                         chosen[0]);
     return loader->load(loader, chosen, folder, out, err);
 }
 
 /* A loader has no context pointer, so these are set while a preset is read. */
-static const wfx_vetting *reading;
+static const wfx_access *reading;
 static const wfx_loader *guarded_loaders;
 
 static wfx_status load_guarded(const wfx_loader *guarded, const char *const *chosen,
                                const char *folder, const wfx_loaded **out, wfx_error *err)
 {
-    return wfx_vetting_load_plugin(reading, &wfx_plugin_loaders[guarded - guarded_loaders], chosen,
-                                   folder, out, err);
+    return wfx_access_load_plugin(reading, &wfx_plugin_loaders[guarded - guarded_loaders], chosen,
+                                  folder, out, err);
 }
 
-wfx_status wfx_vetting_check_preset(const wfx_vetting *vetting, const char *preset, wfx_error *err)
+wfx_status wfx_access_check_preset(const wfx_access *policy, const char *preset, wfx_error *err)
 {
     size_t count = 0;
     while (wfx_plugin_loaders[count].load)
@@ -142,14 +143,14 @@ wfx_status wfx_vetting_check_preset(const wfx_vetting *vetting, const char *pres
         loaders[i] = wfx_plugin_loaders[i];
         loaders[i].load = load_guarded;
     }
-    reading = vetting;
+    reading = policy;
     guarded_loaders = loaders;
     const wfx_spec_source source = {wfx_builtin_effects, preset, .loaders = loaders};
     wfx_graph_spec *spec;
     wfx_status status = wfx_spec_create(&source, &spec, err);
     free(loaders);
     if (status == WFX_OK)
-        status = wfx_vetting_check(vetting, spec, err);
+        status = wfx_access_check(policy, spec, err);
     wfx_spec_destroy(spec);
     return status;
 }
