@@ -163,7 +163,7 @@ static wfx_status name_failures(const wfx_list *list, const size_t *counts, wfx_
     if (named < failed)
         wfx_error_set(err, "%s and %zu more, which --json lists", err->message, failed - named);
     if (counts[WFX_OUTCOME_PENDING])
-        wfx_error_set(err, "%s; no working GPU was left for the other %zu, so run the batch again",
+        wfx_error_set(err, "%s; no working GPU was left for the other %zu, so run it again",
                       err->message, counts[WFX_OUTCOME_PENDING]);
     return WFX_ERR_FILE;
 }

@@ -29,7 +29,8 @@ static const unsigned raw_bytes[] = {[WFX_TAPS_PCM16] = 2,
 wfx_status wfx_clip_reserve_taps(const char *path, uint64_t count, wfx_clip *clip, wfx_error *err)
 {
     if (count == 0)
-        return wfx_fail(err, WFX_ERR_CONTENT, "%s: has no coefficients; export it again", path);
+        return wfx_fail(err, WFX_ERR_CONTENT, "%s: is empty, with no coefficients; export it again",
+                        path);
     if (count > WFX_MAX_IR_FRAMES)
         return wfx_fail(err, WFX_ERR_CONTENT,
                         "%s: has more than the limit of %d coefficients; trim it", path,

@@ -68,7 +68,7 @@ def test_an_endless_pipe_is_left_once_the_part_has_come(warpfx):
 @pytest.mark.parametrize("words, status, mention", [
     ("--start 1s", 1, "in.wav: ends at 1.000 s"), ("--start 9:00 --length 1s", 1, "lower --start"),
     ("--start 5", 2, "needs a unit"), ("--start -1s", 2, "--start takes 0 to"),
-    ("--length 0s", 2, "no sound"), ("--start 1:75", 2, "1:30"), ("--length 1:2:3:4", 2, "1:30"),
+    ("--length 0s", 2, "--length is 0"), ("--start 1:75", 2, "1:30"), ("--length 1:2:3:4", 2, "1:30"),
     ("--start 1.5:00", 2, "1:30"), ("--start 1:", 2, "1:30")])
 def test_a_wrong_part_is_refused(warpfx, words, status, mention):
     sound.write("in.wav", SIGNAL)
@@ -105,7 +105,7 @@ def test_cues_regions_loops_and_the_time_stamp_follow(warpfx, source, words, sca
         (2, 0, 0), (3, 0, 0), (4, scale * 18000, scale * 18000)]
     assert chunks["adtl"] == [names[1], region(2, scale * 3000), names[3], region(4, scale * 6000)]
     assert chunks["smpl"][12:] == loops((scale * 1000, scale * 24000 - 1))[12:]
-    assert len(warpfx.warnings) == 1 and warpfx.warnings[0].endswith("the part that was taken")
+    assert len(warpfx.warnings) == 1 and warpfx.warnings[0].endswith("the rendered range")
 
 
 def test_ixml_moves_its_time_stamp_and_names_what_it_drops(warpfx):

@@ -108,7 +108,7 @@ def test_no_key_or_link_reaches_a_file_outside_the_library(pages, rig, warpfx):
                       page.refusal("set", key="convolve.ir", path=f"0:{name}"),
                       page.refusal("add", effect="convolve", index=0, path=name)]:
             assert f"'{name}' is not a file in the library" in error and "--library" in error
-    assert "no key" in page.refusal("set", key=f"convolve.ir={secret}", text="")
+    assert "not a key" in page.refusal("set", key=f"convolve.ir={secret}", text="")
     assert "not a file in" in page.refusal("set", key="eq.file", text="include.txt")
     for name in "include.txt", "convolution.txt":
         assert "not a file in" in page.refusal("add", effect="apo", index=0, path=page.item(name))

@@ -196,7 +196,7 @@ static void add_speed(wfx_phrase *text, const json_t *findings, side_names who)
     const double ratio = cli_get_number(slow, "seconds") / cli_get_number(fast, "seconds");
     if (ratio < least_speed_ratio ||
         cli_get_number(fast, "seconds_max") >= cli_get_number(slow, "seconds_min"))
-        wfx_phrase_add(text, "; their speeds differ by less than the timings vary");
+        wfx_phrase_add(text, "; neither is faster by more than the timings vary");
     else
         wfx_phrase_add(text, "; %s is %.*f times as fast", faster ? who.b : who.a, ratio < 10,
                        ratio);
