@@ -266,7 +266,7 @@ def test_room_tone_is_not_raised_but_a_quiet_recording_is(warpfx):
     assert len(warpfx.warnings) == 1 and "out.wav: has only steady background" in warpfx.messages
 
     bursts = tone * np.where(np.arange(len(tone)) % RATE < RATE / 2, 1.5, 0.5)[:, None]
-    for signal, words, lufs in [(bursts, "", -16), (tone, "", -45), (tone, "gain level=30dB", -16)]:
-        warpfx.render(signal, f"--loudness {lufs} {words}")
+    for clip, words, lufs in [(bursts, "", -16), (tone, "", -45), (tone, "gain level=30dB", -16)]:
+        warpfx.render(clip, f"--loudness {lufs} {words}")
         assert warpfx.warnings == []
         assert_delivered("out.wav", lufs)

@@ -68,8 +68,8 @@ def test_an_endless_pipe_is_left_once_the_part_has_come(warpfx):
 @pytest.mark.parametrize("words, status, mention", [
     ("--start 1s", 1, "in.wav: ends at 1.000 s"), ("--start 9:00 --length 1s", 1, "lower --start"),
     ("--start 5", 2, "needs a unit"), ("--start -1s", 2, "--start takes 0 to"),
-    ("--length 0s", 2, "--length is 0"), ("--start 1:75", 2, "1:30"), ("--length 1:2:3:4", 2, "1:30"),
-    ("--start 1.5:00", 2, "1:30"), ("--start 1:", 2, "1:30")])
+    ("--length 0s", 2, "--length is 0"), ("--start 1:75", 2, "1:30"),
+    ("--length 1:2:3:4", 2, "1:30"), ("--start 1.5:00", 2, "1:30"), ("--start 1:", 2, "1:30")])
 def test_a_wrong_part_is_refused(warpfx, words, status, mention):
     sound.write("in.wav", SIGNAL)
     warpfx.refuses(f"render in.wav out.wav {words}", mention, status=status)

@@ -171,8 +171,9 @@ def test_only_an_installed_plugin_is_loaded(pages, warpfx):
 def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
     Path("installed").mkdir()
     shutil.copy(warpfx.build / "tests/plugins/good/fixtures.so", "installed")
-    for variable in "LV2", "LADSPA", "CLAP", "VST3", "WARPFX_PLUGIN":
-        warpfx.env[f"{variable}_PATH"] = os.path.abspath("installed" if variable == "LADSPA" else "no")
+    for variable in "LV2", "CLAP", "VST3", "WARPFX_PLUGIN":
+        warpfx.env[f"{variable}_PATH"] = os.path.abspath("none")
+    warpfx.env["LADSPA_PATH"] = os.path.abspath("installed")
     Path("fixtures.so").write_text("A bare name would find this file first.")
     warpfx.run("list plugins")  # fills the cache, so that the page's scan is quick
     page = pages("gain")
