@@ -39,7 +39,7 @@ function control(setting) {
   return element;
 }
 
-// Effects declare their main keys first. Wet and dry are shown with them if the effect is mixed in.
+// Effects declare their main keys first. Wet and dry join them if the effect is mixed in.
 function frontOf({params, entries}) {
   const own = params.filter(param => !param.host);
   const isPlain = param => param.default === null || param.glides ||
