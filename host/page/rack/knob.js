@@ -89,7 +89,7 @@ class Knob {
   step(size) {
     let {position, value} = this;
     const before = value.number;
-    // A typed value may lie beyond the knob's range, and a step must not move it in the wrong direction.
+    // A typed value may lie beyond the knob's range, and a step must not reverse there.
     if (before !== null && (size > 0 ? before >= this.taper.high : before < this.taper.low)) return;
     do {
       position = clamp(position + size);
