@@ -94,7 +94,7 @@ static wfx_status open_inputs(session *render, wfx_error *err)
 {
     const cli_line *line = render->line;
     const wfx_status status =
-        wfx_inputs_open(line->operands[OPERAND_IN], &render->bus_inputs,
+        wfx_inputs_open(line->operands[OPERAND_IN], NULL, &render->bus_inputs,
                         cli_integer(line, OPTION_RATE), &render->job.inputs, err);
     if (status == WFX_OK)
         wfx_inputs_select(&render->job.inputs, render->range);
@@ -183,7 +183,8 @@ static wfx_status process(session *render, wfx_error *err)
     job.results = render->results;
     status = wfx_render(&job, err);
     cli_progress_clear(&progress);
-    /* Ctrl-C also ends whatever feeds a pipe, and that must not pass for the end of the sound. */
+    /* Ctrl-C also ends whatever feeds a pipe, and that must not be taken for the end of the sound.
+     */
     if (cli_signals_pending())
         return cli_signals_check(err);
     if (status != WFX_OK)
@@ -196,7 +197,7 @@ static wfx_status process(session *render, wfx_error *err)
     return status;
 }
 
-/* The files that share a gain share the line that tells of it. */
+/* Files that share a gain get one message about it. */
 static void tell_written(const session *render, double seconds)
 {
     wfx_error turned_down = {0};

@@ -3,46 +3,9 @@
 #ifndef WFX_IO_WRITER_H
 #define WFX_IO_WRITER_H
 
-#include <stdbool.h>
-
 #include <warpfx/plan.h>
 
-#include "host/io/reader.h"
-#include "host/io/tag_settings.h"
-
-typedef struct wfx_writer wfx_writer;
-
-/* What a user may choose of any output. */
-typedef struct wfx_output_choices {
-    wfx_sample_format format;
-    uint32_t bitrate; /* of lossy output, in bits a second; 0 keeps the input's quality */
-    bool dither;      /* seeded TPDF, for integer formats */
-    bool clip;        /* overs are clamped, and the level is left alone */
-    wfx_tag_settings tags;
-} wfx_output_choices;
-
-typedef struct wfx_writer_options {
-    uint32_t channels;
-    uint32_t rate_hz;         /* of a sound that has no source */
-    uint64_t frames;          /* a hint, or WFX_UNKNOWN_FRAMES */
-    const wfx_layout *layout; /* NULL for the source's, if that has as many channels */
-    wfx_output_choices choices;
-    bool altered;       /* effects changed the sound, so metadata such as its loudness is false */
-    bool bare;          /* it takes none of the source's tags and chunks */
-    bool live;          /* it is published as it grows, and so cannot be redone */
-    bool holds;         /* see wfx_writer_end_held() */
-    bool keep_existing; /* a file of that name is an error */
-} wfx_writer_options;
-
-typedef struct wfx_writer_totals {
-    uint64_t frames;
-    uint32_t rate_hz;
-    double peak;      /* the largest magnitude, before clamping */
-    double gain;      /* by which the whole sound was turned down; or 1 */
-    double limiting;  /* the lowest gain of the limiter, for a sound that cannot be redone; or 1 */
-    uint64_t clipped; /* samples beyond full scale */
-    bool floating;    /* the format keeps those */
-} wfx_writer_totals;
+#include "host/io/writer_options.h"
 
 /* Starts a file, whose extension picks the container, or WAV on standard output for "-". It takes
  * its rate and metadata from `source`, which outlives it, and tells the listener what it cannot
@@ -80,9 +43,9 @@ wfx_status wfx_writer_detach(wfx_writer *writer, wfx_writer_totals *totals, int 
 /* Discards a file that was not published. Accepts NULL. */
 void wfx_writer_close(wfx_writer *writer);
 
-/* A writer that holds keeps what it is given as floats in a nameless file, at its own rate, and
- * leaves the level to its owner. That reads the sound back and writes the file, as often as it
- * needs, or once for a stream. */
+/* With the option `holds`, a writer stores its input as floats in a nameless file, and the caller
+ * chooses the level. The caller reads the sound back and writes the file as often as it needs, or
+ * once for a stream. */
 typedef struct wfx_held_sound {
     const char *name; /* for messages */
     wfx_sound_info info;
@@ -94,7 +57,7 @@ typedef struct wfx_held_sound {
 /* Errors of these four: those of wfx_writer_open() and wfx_writer_write(). */
 wfx_status wfx_writer_end_held(wfx_writer *writer, wfx_held_sound *out, wfx_error *err);
 
-/* Silence follows its end. */
+/* Reads the held sound from frame `first`, times `gain`. Past its end, it gives silence. */
 wfx_status wfx_writer_read_held(wfx_writer *writer, uint64_t first, double gain, wfx_bus to,
                                 size_t frames, wfx_error *err);
 
@@ -110,9 +73,9 @@ typedef struct wfx_outputs {
 } wfx_outputs;
 
 /* Call it before the first write. To turn a whole file down, a writer keeps a copy of the sound
- * beside it. If the caller can make the sound again, the copy may be spared until there is an over.
- * Then a write is WFX_ERR_CANCELLED, and wfx_outputs_restart() is true, once: all must be written
- * anew. */
+ * beside it. If the caller can make the sound again, the copy is not made until a sample would
+ * clip. Then a write is WFX_ERR_CANCELLED, and wfx_outputs_restart() is true, once: all must be
+ * written anew. */
 void wfx_outputs_begin(const wfx_outputs *outputs, bool can_repeat);
 bool wfx_outputs_restart(const wfx_outputs *outputs);
 

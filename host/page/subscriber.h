@@ -8,6 +8,7 @@
 /* In the order in which they are sent. */
 typedef enum wfx_topic {
     WFX_TOPIC_CATALOG,
+    WFX_TOPIC_PLUGINS,
     WFX_TOPIC_CHAIN,
     WFX_TOPIC_VALUES, /* no message, but the values by key */
     WFX_TOPIC_STATUS,
@@ -25,7 +26,7 @@ typedef struct wfx_subscriber {
  * its address has. */
 json_t *wfx_subscriber_update(wfx_subscriber *subscriber, json_t *const topics[WFX_TOPIC_COUNT]);
 
-/* It can be used again. */
+/* Leaves it ready to be used again. */
 void wfx_subscriber_release(wfx_subscriber *subscriber);
 
 #endif

@@ -20,7 +20,8 @@
 #include "host/drivers/driver.h"
 #include "host/plugins/sandbox/sandbox.h"
 
-enum { LOOP_FRAMES = 1 << 13, POLL_NANOSECONDS = 50 * 1000 * 1000, BACKLOG_WAIT_MS = 2000 };
+enum { LOOP_FRAMES = 1 << 13, BACKLOG_WAIT_MS = 2000 };
+static const double progress_seconds = 0.05;
 
 typedef struct trial_state {
     const bench_trial *trial;
@@ -55,7 +56,7 @@ static wfx_status make_buses(trial_state *self, wfx_error *err)
         self->in.f32[i] = (float)(0.1 * wfx_noise_next(&seed));
     self->in.channels = inputs;
     self->in.stride = self->frames;
-    /* So that the first callback meets no page fault of ours. */
+    /* Touched now, so that the first callback takes no page fault on it. */
     memset(self->out.f32, 0, self->out.channels * self->out.stride * sizeof(float));
     return WFX_OK;
 }
@@ -100,7 +101,7 @@ static void call_back(void *context, const wfx_cycle *cycle)
     if (self->ended)
         return;
     if (self->audio_thread) {
-        /* The first block comes late by the set-up, which is no fault of the chain. */
+        /* The set-up delays the first block, which is not the chain's fault. */
         result->xruns += cycle->xrun && result->times.count > 0;
         play_block(self);
         self->played_blocks = result->times.count;
@@ -114,23 +115,13 @@ static void call_back(void *context, const wfx_cycle *cycle)
     wait_for(&self->go);
 }
 
-static bool has_ended(trial_state *self)
-{
-    struct timespec then;
-    clock_gettime(CLOCK_MONOTONIC, &then);
-    then.tv_nsec += POLL_NANOSECONDS;
-    then.tv_sec += then.tv_nsec / 1000000000;
-    then.tv_nsec %= 1000000000;
-    return sem_clockwait(&self->waiting, CLOCK_MONOTONIC, &then) == 0;
-}
-
 static void play(trial_state *self)
 {
     const bench_trial *trial = self->trial;
     cli_progress progress = cli_progress_start(trial->blocks * self->frames,
                                                trial->request.input.rate_hz, trial->hides_progress);
     sem_post(&self->go);
-    while (!has_ended(self)) {
+    while (!wfx_sem_wait_for(&self->waiting, progress_seconds)) {
         wfx_processor_poll(self->processor);
         cli_progress_show(&progress, self->played_blocks * self->frames);
     }
@@ -149,7 +140,7 @@ static void measure(trial_state *self)
     const double started = wfx_seconds();
     play(self);
     result->wall_seconds = wfx_seconds() - started;
-    /* What the last callbacks gave to workers is part of their cost. */
+    /* Waits for the work that the last callbacks gave to workers, which is part of their cost. */
     for (int ms = 0; ms < BACKLOG_WAIT_MS && wfx_figure_of(self->processor, WFX_FIGURE_BACKLOG);
          ms++)
         poll(NULL, 0, 1);
@@ -193,7 +184,7 @@ wfx_status bench_trial_run(const bench_trial *trial, bench_result *out, wfx_erro
     sem_init(&self.waiting, false, 0);
 
     const wfx_driver_options options = {call_back, &self, .rate_hz = input.rate_hz,
-                                        .block_frames = self.frames, .flat_out = !trial->paced};
+                                        .block_frames = self.frames, .unpaced = !trial->paced};
     void *card;
     wfx_status status = wfx_simulated_driver.open(&options, &card, err);
     if (status == WFX_OK)

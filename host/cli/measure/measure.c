@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "host/base/memory.h"
+#include "host/cli/card_choice.h"
 #include "host/cli/chain.h"
 #include "host/cli/measure/play.h"
 #include "host/cli/measure/result.h"
@@ -78,7 +79,7 @@ static wfx_sample_format format_or(const cli_line *line, wfx_sample_format usual
                                           : usual;
 }
 
-/* All that could keep a file from being written is found before any sound is played. */
+/* Checks that the output can be written before any sound is played. */
 static wfx_status check_output(const cli_line *line, const char *path, wfx_sample_format format,
                                wfx_error *err)
 {
@@ -100,16 +101,10 @@ static wfx_status check_output(const cli_line *line, const char *path, wfx_sampl
     return status;
 }
 
-static wfx_channel_map outputs_of(const cli_line *line)
-{
-    const wfx_value *listed = &line->values[OPTION_OUT_CHANNELS];
-    return (wfx_channel_map){listed->count ? (uint32_t)listed->count : 1, listed->channels};
-}
-
 /* Release the sound's memory, even after a failure. */
 static wfx_status generate(const cli_line *line, uint32_t rate_hz, wfx_clip *out, wfx_error *err)
 {
-    const wfx_channel_map outputs = outputs_of(line);
+    const wfx_channel_map outputs = cli_channel_map(line, OPTION_OUT_CHANNELS, 1);
     const wfx_sweep_design design = {.rate_hz = rate_hz,
                                      .outputs = outputs.count,
                                      .channels = outputs.channels,
@@ -134,7 +129,7 @@ static wfx_status write_sweep(const cli_line *line, wfx_error *err)
     if (line->operand_count)
         return wfx_fail(err, WFX_ERR_ARGUMENT, "--write-sweep makes no IR; leave out " WFX_QUOTED,
                         line->operands[0]);
-    /* Not every player takes float. */
+    /* The format of --format, or else `usual`: not every player can read a sweep in float. */
     const wfx_sample_format format = format_or(
         line, extension && !strcasecmp(extension, ".wav") ? WFX_FORMAT_PCM24 : WFX_FORMAT_OF_INPUT);
     wfx_clip sound = {0};
@@ -209,7 +204,8 @@ static wfx_status measure_files(session *self, wfx_error *err)
     if (status == WFX_OK)
         status = wfx_sweep_read(self->sweep_path, cli_listener(line), &self->sweep, err);
     if (status == WFX_OK && self->sweep.marks[0].frames)
-        status = refuse_options(line, OPTION_BIT(OPTION_PAUSE), "a sweep that has its pauses", err);
+        status =
+            refuse_options(line, OPTION_BIT(OPTION_PAUSE), "a sweep that includes its pauses", err);
     return status == WFX_OK ? analyse(self, false, err) : status;
 }
 
@@ -280,10 +276,12 @@ static wfx_status measure_live(session *self, wfx_error *err)
     if (status == WFX_OK)
         status = name_beside(line, "recording", recording_path, err);
     if (status == WFX_OK)
-        status = cli_sweep_player_choose(&player, line, outputs_of(line), err);
+        status = cli_sweep_player_choose(&player, line,
+                                         cli_channel_map(line, OPTION_OUT_CHANNELS, 1), err);
     if (status == WFX_OK)
-        status = wfx_measurement_check(outputs_of(line).count, player.inputs.count,
-                                       line->values[OPTION_CALIBRATION].count, err);
+        status =
+            wfx_measurement_check(cli_channel_map(line, OPTION_OUT_CHANNELS, 1).count,
+                                  player.inputs.count, line->values[OPTION_CALIBRATION].count, err);
     if (status == WFX_OK)
         status = play(self, &player, err);
     if (wfx_duplex_lost(player.duplex))
@@ -326,5 +324,8 @@ const cli_command cli_measure = {
     .options = GENERAL_OPTIONS | SWEEP_OPTIONS | CARD_OPTIONS | FILE_OPTIONS | ANALYSIS_OPTIONS |
                OPTION_BIT(OPTION_WRITE_SWEEP) | OPTION_BIT(OPTION_PAUSE) |
                OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_REPLACE),
+    .own_help = {{OPTION_FORMAT, "Sample format, such as pcm24; by default float for an IR"},
+                 {OPTION_RATE, "Sample rate; by default the card's, or 48000"},
+                 {OPTION_DURATION, "The length of the sweep, from 1s; by default 10s"}},
     .run = run,
 };
