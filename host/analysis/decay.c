@@ -12,13 +12,13 @@
 enum {
     ITERATIONS = 5,
     INTERVALS_PER_10_DB = 5,
-    LEAST_INTERVALS = 32, /* in the first pass, so that a cabinet has a slope too */
+    LEAST_INTERVALS = 32, /* in the first pass, so that even a short cabinet IR has a slope */
     MARGIN_DB = 10,       /* between the noise and what counts as decay */
     LATE_RANGE_DB = 20,
     NOISE_PART = 10, /* at least the last tenth is noise */
 };
 
-/* Least squares, in the running form that loses no digits. */
+/* A least-squares line, updated incrementally for numerical stability. */
 typedef struct line {
     double count, mean_frame, mean_db, spread, covariance;
 } line;
@@ -53,8 +53,8 @@ static double level_db(const double *samples, size_t count)
     return wfx_energy_db(wfx_mean_power(samples, count), 1);
 }
 
-/* Through the averages after the loudest, from the first under `top_db` to the last over
- * `bottom_db`. */
+/* Fits a line to the interval averages that follow the loudest one, from the first under `top_db`
+ * to the last over `bottom_db`. */
 static line fit_between(const double *response, size_t frames, size_t interval, double top_db,
                         double bottom_db)
 {
@@ -72,6 +72,43 @@ static line fit_between(const double *response, size_t frames, size_t interval, 
             fitted = so_far;
     }
     return fitted;
+}
+
+/* In dB, a natural decay is straight or gets flatter. A fade makes it steeper, so the level then
+ * bulges above a straight line from some earlier point to the end. The fade begins at the top of
+ * the largest bulge. Each level takes in its neighbours, so that a gap between echoes is no bulge.
+ */
+size_t wfx_frames_before_fade(const double *response, size_t frames)
+{
+    enum {
+        BLOCKS = 32,
+        LAST = BLOCKS - 1,
+        LEAST_BLOCK_FRAMES = 64,
+        LEAST_BULGE_DB = 7,
+        LEAST_FALL_DB = 20
+    };
+    const size_t block = frames / BLOCKS;
+    if (block < LEAST_BLOCK_FRAMES)
+        return frames;
+    double levels_db[BLOCKS], loudest_db = -INFINITY;
+    for (size_t i = 1; i < LAST; i++) {
+        levels_db[i] = level_db(response + (i - 1) * block, 3 * block);
+        loudest_db = fmax(loudest_db, levels_db[i]);
+    }
+    const double end_db = level_db(response + LAST * block, frames - LAST * block);
+
+    double most_db = LEAST_BULGE_DB;
+    for (size_t from = 1; from < LAST; from++) {
+        const double slope_db = (end_db - levels_db[from]) / (double)(LAST - from);
+        for (size_t i = from + 1; i < LAST && levels_db[from] > end_db; i++) {
+            const double bulge_db = levels_db[i] - levels_db[from] - slope_db * (double)(i - from);
+            if (bulge_db > most_db && levels_db[i] < loudest_db - LEAST_FALL_DB) {
+                most_db = bulge_db;
+                frames = (i + 1) * block;
+            }
+        }
+    }
+    return frames;
 }
 
 static size_t clamp_frames(double frames, size_t most)

@@ -1,43 +1,18 @@
-/* The one way in which a live chain is changed, whether by OSC, MIDI, a key, its file or the page,
- * and in which each of those learns what the others did. A change that succeeds is told to the
- * listener. One that fails keeps the old sound, and is left for the caller to report.
- * [main-thread] */
+/* All changes to a live chain go through the editor: OSC, MIDI, keys, the preset's file and the
+ * page. Each of those also learns here what the others did. A change that succeeds is reported to
+ * the listener. One that fails keeps the old sound, and the caller reports it. [main-thread] */
 #ifndef WFX_CONTROL_EDITOR_H
 #define WFX_CONTROL_EDITOR_H
 
-#include "host/base/listener.h"
-#include "host/card/sides.h"
-#include "host/graph/midi_map.h"
-#include "host/graph/spec.h"
-
-typedef struct wfx_editor wfx_editor;
-
-typedef struct wfx_editor_chain {
-    wfx_spec_source source; /* what it was made from; what that points to must outlive the editor */
-    const wfx_graph_spec *spec; /* what that gave; copied. Its file is watched. */
-} wfx_editor_chain;
-
-typedef struct wfx_editor_options {
-    const wfx_editor_chain *chains; /* as wfx_sides_chain() numbers them; copied */
-    size_t chain_count;
-    bool is_setlist;
-    bool has_two_sides;    /* for good, and then there are two chains */
-    bool sides_are_alike;  /* those are one chain on two back ends */
-    wfx_midi_map map;      /* that holds for every chain; copied */
-    double tempo_bpm;      /* that the processors are made with */
-    wfx_listener listener; /* hears of every change */
-
-    /* Makes a processor like those that play, with every effect on a back end; auto for theirs. */
-    wfx_status (*make_side)(void *context, const wfx_graph_spec *spec, wfx_backend backend,
-                            wfx_processor **out, wfx_error *err);
-    void *context;
-} wfx_editor_options;
+#include "host/control/editor_options.h"
+#include "host/control/pedals.h"
 
 /* Release it with wfx_editor_destroy(). On failure *out is NULL.
  * Errors: WFX_ERR_FILE, WFX_ERR_MEMORY. */
 wfx_status wfx_editor_create(const wfx_editor_options *options, wfx_editor **out, wfx_error *err);
 
-/* Borrows what plays, in place of any that did. All that follows needs it, but for the last. */
+/* Borrows the sides that play, in place of any earlier ones. All the functions below need them,
+ * except wfx_editor_destroy(). */
 void wfx_editor_attach(wfx_editor *editor, wfx_sides *sides);
 wfx_sides *wfx_editor_sides(const wfx_editor *editor);
 
@@ -45,13 +20,6 @@ wfx_sides *wfx_editor_sides(const wfx_editor *editor);
  * saved, and notices a program change. */
 int wfx_editor_fd(const wfx_editor *editor);
 void wfx_editor_serve(wfx_editor *editor);
-
-typedef enum wfx_comparison {
-    WFX_COMPARES_NOTHING,
-    WFX_COMPARES_BACKENDS, /* B was added as a copy of A, and takes the same changes */
-    WFX_COMPARES_CHAINS,   /* B was added with a chain of its own, which stays as it is */
-    WFX_COMPARES_SIDES,    /* the options' two */
-} wfx_comparison;
 
 /* Its pointers last until the next call that changes or serves the editor. */
 typedef struct wfx_editor_state {
@@ -84,9 +52,6 @@ wfx_editor_state wfx_editor_state_of(const wfx_editor *editor);
 const char *wfx_editor_preset_name(const wfx_editor *editor, size_t chain);
 const char *wfx_editor_preset(const wfx_editor *editor, size_t chain);
 
-/* In place of a chain's number: the one that is being edited, and any side that is its copy. */
-#define WFX_EDITED_CHAIN SIZE_MAX
-
 /* Sets ID.KEY to a value as it would be typed. Errors: those of wfx_processor_set(). */
 wfx_status wfx_editor_set(wfx_editor *editor, size_t chain, const char *key, const char *value,
                           wfx_error *err);
@@ -103,8 +68,8 @@ wfx_status wfx_editor_load(wfx_editor *editor, size_t chain, const char *preset,
 /* The caller has just saved the chain that is being edited, which now follows that file. */
 void wfx_editor_saved(wfx_editor *editor, const char *path);
 
-/* After an undo: the chain that is being edited follows this preset, which was loaded so, and
- * counts as edited unless it is the same. The texts may be NULL. */
+/* After an undo: makes the edited chain follow this preset again. `loaded` is the chain as that
+ * preset gave it; a chain that differs counts as edited. The texts may be NULL. */
 void wfx_editor_return_to(wfx_editor *editor, const char *preset, const char *path,
                           const wfx_graph_spec *loaded);
 
@@ -144,12 +109,18 @@ typedef struct wfx_mapping {
 } wfx_mapping;
 bool wfx_editor_next_mapping(const wfx_editor *editor, size_t chain, wfx_mapping *mapping);
 
-/* For MIDI: a control has moved while a key waits for one; and the audio thread has set a key. */
+/* For the MIDI handler. wfx_editor_bind() finishes MIDI learn with a control that has moved.
+ * wfx_editor_note_sent() records a key that the audio thread has set. */
 wfx_status wfx_editor_bind(wfx_editor *editor, wfx_midi_control control, wfx_error *err);
 void wfx_editor_note_sent(wfx_editor *editor, size_t chain, const char *key, const char *value);
 void wfx_editor_note_midi(wfx_editor *editor, bool has_midi, bool connected);
 
-/* Tells the listener of a failure, though not of each in a burst on one topic. */
+/* Borrows the dispatch, which knows where the pedals stand. A preset that is loaded follows them.
+ */
+void wfx_editor_use_dispatch(wfx_editor *editor, const wfx_midi_dispatch *dispatch);
+wfx_pedals wfx_editor_pedals(const wfx_editor *editor);
+
+/* Warns the listener of a failure. A burst on one topic prints few lines. */
 void wfx_editor_warn(wfx_editor *editor, const char *topic, const wfx_error *line);
 
 /* "A: " or "B: " for one of two fixed sides, and else "". */

@@ -1,5 +1,6 @@
 /* A client of a JACK server. Each other client with audio ports counts as a card. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <jack/jack.h>
 #include <jack/midiport.h>
 #include <stdatomic.h>
@@ -66,7 +67,7 @@ static bool is_port_of(const char *port, const char *card)
     return !strncmp(port, card, length) && !card[length];
 }
 
-/* Taking one for an input would make a loop. */
+/* A monitor port is skipped, since using it as an input would make a feedback loop. */
 static bool is_monitor(const char *port)
 {
     return strstr(port, ":monitor_") != NULL;
@@ -237,8 +238,11 @@ static bool connect_ports(stream *self, wfx_direction direction)
         if (channel == 0)
             self->card_ports[direction] = jack.port_by_name(server.client, *port);
         const char *own = jack.port_name(self->ports[direction][channel++]);
-        if (!options->disconnected &&
-            jack.connect(server.client, in ? *port : own, in ? own : *port) != 0)
+        /* EEXIST: a patch bay has made the same connection first. */
+        const int error = options->disconnected
+                              ? 0
+                              : jack.connect(server.client, in ? *port : own, in ? own : *port);
+        if (error != 0 && error != EEXIST)
             return false;
     }
     return true;
@@ -286,7 +290,8 @@ static bool is_midi_source(const stream *self, const char *name)
            (aliases > 1 && strcasestr(second, self->midi_source));
 }
 
-/* A port cannot be joined until its client is active, of which no callback tells. */
+/* Polled, because a port cannot be connected until its client is active, and no callback reports
+ * that. */
 static wfx_midi_sources join_midi_sources(void *opened)
 {
     const stream *self = opened;

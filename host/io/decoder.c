@@ -88,7 +88,7 @@ static wfx_status start(wfx_decoder *decoder, wfx_error *err)
 
     if (!decoder->encoding && !starts_as_sound(decoder))
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "%s: no sound file of a known kind came down the pipe; send WAV, as "
+                        "%s: the data in the pipe is in no known sound format; send WAV, as "
                         "'ffmpeg -i FILE -f wav -' does, or name a file",
                         decoder->name);
     if (!decoder->encoding) {
@@ -133,19 +133,17 @@ static wfx_status create(const char *path, int fd, const char *name, bool as_pla
     return status;
 }
 
-static const char *name_of(const char *path)
+wfx_status wfx_decoder_open_named(const char *path, const char *name, bool as_played,
+                                  wfx_decoder **out, wfx_error *err)
 {
-    return strcmp(path, "-") ? path : "standard input";
+    if (!name)
+        name = strcmp(path, "-") ? path : "standard input";
+    return create(path, -1, name, as_played, out, err);
 }
 
 wfx_status wfx_decoder_open(const char *path, wfx_decoder **out, wfx_error *err)
 {
-    return create(path, -1, name_of(path), false, out, err);
-}
-
-wfx_status wfx_decoder_open_as_played(const char *path, wfx_decoder **out, wfx_error *err)
-{
-    return create(path, -1, name_of(path), true, out, err);
+    return wfx_decoder_open_named(path, NULL, false, out, err);
 }
 
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err)
@@ -272,7 +270,7 @@ void wfx_decoder_report(const wfx_decoder *decoder, wfx_listener listener)
     if (decoder->ended && (decoder->cut_short || decoder->frames_read < decoder->promised_frames))
         wfx_tell(listener, WFX_WARNING,
                  "%s: is cut short, ending after %" PRIu64
-                 " frames when it promises more; copy or export it again",
+                 " frames although its header says it has more; copy or export it again",
                  decoder->name, decoder->frames_read);
     if (decoder->not_finite)
         wfx_tell(listener, WFX_WARNING,

@@ -20,16 +20,17 @@ static inline bool wfx_decoder_is_trimmed(const wfx_decoder *decoder)
     return decoder->first_frame > 0 || decoder->end_frame < decoder->info.frames;
 }
 
-/* wfx_decoder_open(), but Opus comes at the 48 kHz that players use, whatever rate it was made
- * from. Its level there is not quite the same. */
-wfx_status wfx_decoder_open_as_played(const char *path, wfx_decoder **out, wfx_error *err);
+/* wfx_decoder_open(), with a name for messages, or NULL for the path. With `as_played`, Opus comes
+ * at the 48 kHz that players use, and not at its original rate. The level differs slightly. */
+wfx_status wfx_decoder_open_named(const char *path, const char *name, bool as_played,
+                                  wfx_decoder **out, wfx_error *err);
 
 /* wfx_decoder_open() for the reading end of a pipe, which it takes over even on failure. */
 wfx_status wfx_decoder_open_pipe(int fd, const char *name, wfx_decoder **out, wfx_error *err);
 
 /* Before any other read: decodes nearly all of a long, plain file on the host's threads, into a bus
- * with room for it, and returns how many frames that was. It returns 0 for any other file, and if
- * anything is amiss, which wfx_decoder_read() will then find. */
+ * with room for it, and returns how many frames that was. It returns 0 for any other file, and on
+ * any error, which wfx_decoder_read() will then find. */
 size_t wfx_decoder_read_parallel(wfx_decoder *decoder, const wfx_host *host, wfx_bus to);
 
 #endif

@@ -17,8 +17,10 @@
 
 enum { OPERAND_IN, OPERAND_CHAIN };
 
+static const char *const side_names[] = {"side A", "side B"};
+
 typedef struct side {
-    wfx_context *context; /* of its own, so that its set-up is timed from cold */
+    wfx_context *context; /* one for each side, so that its set-up is timed from cold */
     wfx_processor *processor;
     wfx_backend backend; /* never auto */
     wfx_scratch sound;
@@ -65,7 +67,7 @@ static wfx_status plan_side(session *ab, size_t index, wfx_error *err)
     request.bus_inputs = &ab->input.buses;
     request.context = own->context;
     request.only_plans = true;
-    /* B would repeat what A's effects said. */
+    /* B's messages would repeat A's. */
     request.listener =
         index && !ab->chosen.presets[0] && !ab->chosen.presets[1] ? NULL : &ab->listener;
     if (status == WFX_OK)
@@ -108,11 +110,10 @@ static wfx_status plan_sides(session *ab, wfx_error *err)
     const wfx_plan *a = plan_of(ab, 0), *b = plan_of(ab, 1);
     const uint32_t channels = wfx_pair_channels(a->outputs, b->outputs);
     if (channels == 0)
-        return wfx_fail(
-            err, WFX_ERR_CONTENT,
-            "A makes %s and B makes %u; add the 'channels' effect to one chain, so that "
-            "they make as many or one is mono",
-            cli_count(a->outputs, "channel").text, b->outputs);
+        return wfx_fail(err, WFX_ERR_CONTENT,
+                        "A makes %s and B makes %u; add the 'channels' effect to one chain, so "
+                        "that the counts match or one is mono",
+                        cli_count(a->outputs, "channel").text, b->outputs);
     status = cli_refuse_same_plans(a, b, err);
     if (status == WFX_OK)
         status =
@@ -147,7 +148,7 @@ static wfx_status render_side(session *ab, size_t index, const wfx_inputs *input
         status = wfx_render(&job, err);
     own->render_seconds = wfx_seconds() - progress.started_seconds;
     cli_progress_clear(&progress);
-    return wfx_scratch_finish(&own->sound, index ? "side B" : "side A", status, err);
+    return wfx_scratch_finish(&own->sound, side_names[index], status, err);
 }
 
 static wfx_status run_side(session *ab, size_t index, wfx_error *err)
@@ -159,14 +160,15 @@ static wfx_status run_side(session *ab, size_t index, wfx_error *err)
     json_object_set_new(ab->comparison.sides[index], "setup_seconds",
                         json_real(own->setup_seconds + wfx_seconds() - started));
     if (status == WFX_OK)
-        status =
-            wfx_inputs_open(ab->input.path, &ab->input.buses, ab->input.info.rate_hz, &inputs, err);
+        status = wfx_inputs_open(ab->input.path, ab->input.name, &ab->input.buses,
+                                 ab->input.info.rate_hz, &inputs, err);
     if (status == WFX_OK)
         status = render_side(ab, index, &inputs, err);
     if (status == WFX_OK && index == 0)
         wfx_inputs_report(&inputs, cli_listener(ab->line));
     wfx_inputs_close(&inputs);
     ab->comparison.pair.paths[index] = own->sound.path;
+    ab->comparison.pair.names[index] = side_names[index];
     ab->comparison.pair.frames[index] = own->sound.frames;
     ab->comparison.pair.layouts[index] = plan_of(ab, index)->layout;
     return status;
@@ -180,7 +182,8 @@ static void close_side(side *own)
     own->context = NULL;
 }
 
-/* Each offline chain goes as soon as it is timed, so that its threads and memory disturb nothing.
+/* Each offline chain is destroyed as soon as it is timed, so that its threads and memory disturb
+ * nothing.
  */
 static wfx_status time_sides(session *ab, wfx_error *err)
 {

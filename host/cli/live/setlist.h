@@ -1,4 +1,4 @@
-/* Reading --setlist and --map, and refusing entries that do not go together. */
+/* Reading --setlist, and refusing entries that do not go together. */
 #ifndef WFX_CLI_LIVE_SETLIST_H
 #define WFX_CLI_LIVE_SETLIST_H
 
@@ -29,15 +29,10 @@ wfx_status cli_setlist_blame(const cli_setlist *setlist, size_t index, wfx_statu
 wfx_status cli_setlist_outputs(const cli_setlist *setlist, wfx_processor *const *planned,
                                uint32_t *out, wfx_error *err);
 
-/* If any entry is a crossover, each must be fit to take another's place, as when a preset is
+/* If any entry is a crossover, each must be able to replace another safely, as when a preset is
  * loaded. Errors: WFX_ERR_CONTENT, and those of cli_processor_create(). */
 wfx_status cli_setlist_check_crossovers(const cli_line *line, const cli_setlist *setlist,
                                         wfx_processor *const *planned,
                                         cli_processor_request request, wfx_error *err);
-
-/* Reads each --map, which must suit every chain that has its effect, and at least one. free() the
- * bindings, even after a failure. Errors: WFX_ERR_ARGUMENT, WFX_ERR_MEMORY. */
-wfx_status cli_map_read(const cli_line *line, wfx_graph_spec *const *specs, size_t count,
-                        wfx_midi_map *out, wfx_error *err);
 
 #endif
