@@ -44,7 +44,7 @@ typedef struct compressor {
 static double setting(size_t param, double number, uint32_t rate_hz)
 {
     if (param == ATTACK || param == RELEASE)
-        return wfx_smoothing_coefficient(number, rate_hz);
+        return wfx_share_per_frame(number, rate_hz);
     return param == RATIO ? 1 - 1 / number : number;
 }
 

@@ -31,7 +31,7 @@ static double setting(size_t param, double number, uint32_t rate_hz)
     if (param == DEESSER_FREQ)
         return tan(M_PI * fmin(number / rate_hz, MAX_FREQ_PER_RATE));
     if (param == DEESSER_ATTACK || param == DEESSER_RELEASE)
-        return wfx_smoothing_coefficient(number, rate_hz);
+        return wfx_share_per_frame(number, rate_hz);
     return param == DEESSER_RATIO ? 1 - 1 / number : number;
 }
 

@@ -41,7 +41,7 @@ typedef struct gate {
 static double setting(size_t param, double number, uint32_t rate_hz)
 {
     if (param == ATTACK || param == RELEASE)
-        return wfx_smoothing_coefficient(number, rate_hz);
+        return wfx_share_per_frame(number, rate_hz);
     if (param == HOLD)
         return round((number + DETECTOR_MS) * rate_hz / 1000);
     return pow(10, (param == THRESHOLD ? number : -number) / 20);
