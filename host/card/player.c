@@ -10,25 +10,28 @@
 #include "host/base/clock.h"
 #include "host/base/library.h"
 #include "host/base/silence.h"
-#include "kernels/cpu/mix.h"
+#include "kernels/cpu/bus.h"
 #include "kernels/cpu/simd.h"
 
-typedef struct side {
+typedef struct metered_bus {
     wfx_bus bus;
     _Atomic float peaks[WFX_MAX_METERS];
-} side;
+} metered_bus;
 
 struct wfx_player {
     wfx_player_options options;
     uint32_t capacity_frames;
-    side in, out;
+    metered_bus in, out;
     wfx_bus all_outputs; /* those of `out`, and then the buses */
     wfx_bus bus_outputs[WFX_MAX_BUS_OUTPUTS];
-    uint64_t position, end; /* the audio thread's own, in frames */
-    uint64_t sound_end;     /* of an unknown tail so far, or WFX_ENDLESS; the audio thread's own */
-    uint64_t rings_until;   /* the audio thread's own */
-    wfx_ramp fade_in, fade_out; /* the audio thread's own */
     wfx_bus mean;
+
+    /* The audio thread's own. Positions are in frames. */
+    uint64_t position, end;
+    uint64_t sound_end; /* where a tail of unknown length last sounded, or WFX_ENDLESS */
+    uint64_t rings_until;
+    wfx_ramp fade_in, fade_out;
+
     _Atomic uint64_t tail_frames, unknown_tail_frames, gap_frames;
     _Atomic uint64_t frames, xruns, clipped, busy_nanoseconds;
     atomic_bool stopping, ended, rings;
@@ -71,7 +74,7 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
         player->bus_outputs[i] = wfx_bus_slice(
             player->all_outputs, plan->bus_outputs[i].first_channel, plan->bus_outputs[i].channels);
     player->mean = wfx_memory_bus(WFX_DOMAIN_F32, 1, capacity);
-    /* A card's sound is already going, and would reach the chain as a click. */
+    /* The card's input is already sounding, so without a fade it would begin with a click. */
     wfx_ramp_aim(&player->fade_in, 1, options->fade_frames);
     player->fade_out.end = 1;
     if (!player->in.bus.f32 || !player->out.bus.f32 || !player->mean.f32) {
@@ -83,32 +86,39 @@ wfx_status wfx_player_create(const wfx_player_options *options, wfx_player **out
     return WFX_OK;
 }
 
-static uint32_t meter_count(const side *metered)
+static uint32_t meter_count(const metered_bus *metered)
 {
     return metered->bus.channels <= WFX_MAX_METERS ? metered->bus.channels : 1;
 }
 
-static void meter(side *metered, uint32_t channel, float peak)
+/* Returns the peak of all the channels. */
+static float meter(metered_bus *metered, uint32_t frames)
 {
-    _Atomic float *held = &metered->peaks[channel % meter_count(metered)];
-    if (peak > *held)
-        *held = peak;
+    const uint32_t count = meter_count(metered), width = metered->bus.channels / count;
+    float most = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const float peak =
+            WFX_SIMD_PICK(wfx_bus)->peak(wfx_bus_slice(metered->bus, i, width), frames);
+        if (peak > metered->peaks[i])
+            metered->peaks[i] = peak;
+        most = fmaxf(most, peak);
+    }
+    return most;
 }
 
-static void clamp_and_meter(wfx_player *player, uint32_t frames)
+/* Returns how many samples were beyond full scale. */
+static uint64_t clamp(wfx_bus bus, uint32_t frames)
 {
-    const wfx_mix_kernels *mix = WFX_SIMD_PICK(wfx_mix);
-    for (uint32_t channel = 0; channel < player->out.bus.channels; channel++) {
-        float *samples = wfx_bus_f32(player->out.bus, channel);
-        const float peak = mix->peak(samples, frames);
-        meter(&player->out, channel, fminf(peak, 1));
-        for (uint32_t i = 0; peak > 1 && i < frames; i++) {
-            if (fabsf(samples[i]) > 1) {
-                samples[i] = copysignf(1, samples[i]);
-                player->clipped++;
-            }
+    uint64_t clipped = 0;
+    for (uint32_t channel = 0; channel < bus.channels; channel++) {
+        float *samples = wfx_bus_f32(bus, channel);
+        for (uint32_t i = 0; i < frames; i++) {
+            const bool clips = fabsf(samples[i]) > 1;
+            samples[i] = clips ? copysignf(1, samples[i]) : samples[i];
+            clipped += clips;
         }
     }
+    return clipped;
 }
 
 static void apply_ramp(const wfx_ramp *gain, wfx_bus bus, uint32_t frames)
@@ -201,18 +211,14 @@ static void record(wfx_player *player, uint32_t frames)
 static void process_piece(wfx_player *player, uint32_t frames)
 {
     const wfx_player_options *options = &player->options;
-    for (uint32_t channel = 0; channel < player->in.bus.channels; channel++) {
-        const float peak =
-            WFX_SIMD_PICK(wfx_mix)->peak(wfx_bus_f32(player->in.bus, channel), frames);
-        meter(&player->in, channel, peak);
-        if (peak > 0)
-            player->rings_until = player->position + frames + player->tail_frames;
-    }
+    if (meter(&player->in, frames) > 0)
+        player->rings_until = player->position + frames + player->tail_frames;
     player->rings = player->position < player->rings_until;
     wfx_sides_process(options->sides, player->in.bus, player->all_outputs, frames);
     apply_ramp(&player->fade_out, player->all_outputs, frames);
     wfx_ramp_advance(&player->fade_out, frames);
-    clamp_and_meter(player, frames);
+    if (meter(&player->out, frames) > 1)
+        player->clipped += clamp(player->out.bus, frames);
     follow_tail(player, frames);
 
     const uint32_t kept =
@@ -263,11 +269,11 @@ void wfx_player_fade_out(wfx_player *player)
     player->stopping = true;
 }
 
-static wfx_meters take_meters(side *metered)
+static wfx_meters take_meters(metered_bus *metered, float ceiling)
 {
     wfx_meters meters = {.count = meter_count(metered)};
     for (uint32_t i = 0; i < meters.count; i++)
-        meters.peaks[i] = atomic_exchange(&metered->peaks[i], 0);
+        meters.peaks[i] = fminf(atomic_exchange(&metered->peaks[i], 0), ceiling);
     return meters;
 }
 
@@ -281,8 +287,8 @@ wfx_player_status wfx_player_poll(wfx_player *player)
                                .busy_seconds = 1e-9 * (double)player->busy_nanoseconds,
                                .ended = ended,
                                .rings = player->rings,
-                               .in = take_meters(&player->in),
-                               .out = take_meters(&player->out)};
+                               .in = take_meters(&player->in, INFINITY),
+                               .out = take_meters(&player->out, 1)};
 }
 
 void wfx_player_destroy(wfx_player *player)

@@ -255,6 +255,24 @@ static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *
     return wfx_cuda_return(self, callers, result, "finish its work", err);
 }
 
+/* A stream runs as soon as it has work. */
+static wfx_status send_block(wfx_device *device, wfx_error *err)
+{
+    (void)device;
+    (void)err;
+    return WFX_OK;
+}
+
+static wfx_status wait_for_block(wfx_device *device, wfx_error *err)
+{
+    wfx_cuda *self = (wfx_cuda *)device;
+    CUcontext callers;
+    CUresult result = wfx_cuda_enter_queue(self, WFX_QUEUE_COMPUTE, &callers);
+    if (result == CUDA_SUCCESS)
+        result = wfx_cuda_await_block(self);
+    return wfx_cuda_return(self, callers, result, "finish its work", err);
+}
+
 /* The stream is created now, so that the stage's first block need not. */
 static wfx_status create_graph(wfx_device *device, wfx_gpu_graph **out, wfx_error *err)
 {
@@ -386,6 +404,8 @@ static wfx_cuda *create_handle(void)
         .record = record,
         .follow = follow,
         .wait = wait_for,
+        .send_block = send_block,
+        .wait_for_block = wait_for_block,
         .create_graph = create_graph,
         .destroy_graph = destroy_graph,
         .begin_graph = begin_graph,

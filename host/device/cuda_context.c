@@ -5,9 +5,17 @@ static pthread_mutex_t open_handles_lock = PTHREAD_MUTEX_INITIALIZER;
 
 CUresult wfx_cuda_enter(wfx_cuda *self, CUcontext *callers)
 {
+    const wfx_device *device = &self->handle.device;
     *callers = NULL;
-    self->cu.cuCtxGetCurrent(callers); /* if this fails, so does the next */
-    return *self->handle.device.hung ? CUDA_ERROR_TIMEOUT : self->cu.cuCtxSetCurrent(self->context);
+    if (!device->has_own_thread)
+        self->cu.cuCtxGetCurrent(callers); /* if this fails, so does the next */
+    if (*device->hung)
+        return CUDA_ERROR_TIMEOUT;
+    if (device->has_own_thread && self->stays_current)
+        return CUDA_SUCCESS;
+    const CUresult result = self->cu.cuCtxSetCurrent(self->context);
+    self->stays_current = device->has_own_thread && result == CUDA_SUCCESS;
+    return result;
 }
 
 CUresult wfx_cuda_enter_queue(wfx_cuda *self, wfx_queue queue, CUcontext *callers)
@@ -25,6 +33,8 @@ CUresult wfx_cuda_enter_queue(wfx_cuda *self, wfx_queue queue, CUcontext *caller
 
 CUresult wfx_cuda_leave(wfx_cuda *self, CUcontext callers, CUresult result)
 {
+    if (self->handle.device.has_own_thread)
+        return result;
     const CUresult left = self->cu.cuCtxSetCurrent(callers);
     return result == CUDA_SUCCESS ? left : result;
 }
@@ -59,6 +69,13 @@ CUresult wfx_cuda_await_stream(wfx_cuda *self, CUstream stream)
 CUresult wfx_cuda_await_event(wfx_cuda *self, CUevent event)
 {
     return await_query(self, (query){&self->cu, .event = event});
+}
+
+CUresult wfx_cuda_await_block(wfx_cuda *self)
+{
+    query asked = {&self->cu, .stream = self->streams[WFX_QUEUE_COMPUTE]};
+    return wfx_handle_await_block(&self->handle, is_over, &asked) ? asked.result
+                                                                  : CUDA_ERROR_TIMEOUT;
 }
 
 /* Another handle's stream may never be idle, so an event marks what it holds now. */

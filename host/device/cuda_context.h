@@ -12,6 +12,7 @@ typedef struct wfx_cuda {
     _Atomic(CUstream) streams[WFX_QUEUE_COUNT]; /* NULL until they are used */
     bool borrows_stream;                        /* they are all one stream of the caller's */
     bool may_be_busy;                           /* something was queued since the last finish() */
+    bool stays_current;                         /* on the thread that it has to itself */
     wfx_pinned staging;                         /* for write() and read() */
     size_t staging_bytes;
     wfx_gpu_graph *collecting; /* between begin_graph() and end_graph() */
@@ -32,7 +33,8 @@ void wfx_cuda_detach(wfx_cuda *self);
 void wfx_cuda_replace_streams(wfx_cuda *self, CUstream borrowed);
 
 /* The current context belongs to the thread. Any thread may call, and a program that links the
- * library may have a context of its own there, so every entry sets ours and puts that one back. */
+ * library may have a context of its own there, so every entry sets ours and puts that one back.
+ * On a handle's own thread, the first entry sets it for good. */
 CUresult wfx_cuda_enter(wfx_cuda *self, CUcontext *callers);
 
 /* The same, before queuing work. It creates the queue's stream if need be. */
@@ -55,5 +57,6 @@ wfx_status wfx_cuda_return(wfx_cuda *self, CUcontext callers, CUresult result, c
 /* Between entering and leaving. */
 CUresult wfx_cuda_await_stream(wfx_cuda *self, CUstream stream);
 CUresult wfx_cuda_await_event(wfx_cuda *self, CUevent event);
+CUresult wfx_cuda_await_block(wfx_cuda *self);
 
 #endif

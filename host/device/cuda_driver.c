@@ -95,13 +95,15 @@ static void read_release(wfx_device_info *info)
 
 static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
 {
-    int multiprocessors = 0;
+    int multiprocessors = 0, integrated = 0, unified = 0;
     size_t memory_bytes = 0;
     const struct {
         CUdevice_attribute name;
         int *value;
     } wanted[] = {
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors},
+        {CU_DEVICE_ATTRIBUTE_INTEGRATED, &integrated},
+        {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, &unified},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &cu->capability[0]},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &cu->capability[1]},
     };
@@ -120,6 +122,8 @@ static CUresult describe(wfx_cuda_driver *cu, wfx_device_info *info)
                  "option 'backend=opencl'",
                  info->name, cu->capability[0], cu->capability[1], OLDEST_CAPABILITY / 10,
                  OLDEST_CAPABILITY % 10);
+    /* With unified addressing, pinned memory has the same address on the GPU as on the host. */
+    info->is_integrated = integrated && unified;
     info->has_fma = true;
     info->vendor_id = WFX_VENDOR_NVIDIA;
     info->cuda_version = cu->version;

@@ -30,6 +30,7 @@ typedef struct wfx_device_info {
     int cuda_version;   /* `driver` as a number, such as 12020; 0 on OpenCL */
     bool is_cpu;        /* an OpenCL device such as PoCL's */
     bool is_gpu;        /* a real one, not an accelerator or emulator, and fit for the kernels */
+    bool is_integrated; /* its kernels read pinned memory as fast as their own, through borrow() */
     bool has_fma;       /* a multiply-add that rounds once */
     uint32_t vendor_id; /* as on the PCI bus */
     uint32_t compute_units;
@@ -71,6 +72,10 @@ struct wfx_device {
     /* Set it for the blocks of a glide or a cross-fade, and no graph is rebuilt for them. */
     bool transient;
 
+    /* While it is set, only one thread uses the handle, and that thread is ours and serves no other
+     * GPU. CUDA's context then stays current there, which saves three calls around each. */
+    bool has_own_thread;
+
     /* Another handle on this GPU; close them in any order. It makes no call to the driver. On
      * failure *out is NULL. [any thread, while `device` is in use] */
     wfx_status (*open_beside)(wfx_device *device, wfx_device **out, wfx_error *err);
@@ -101,6 +106,12 @@ struct wfx_device {
     /* Sleeps until the event has passed. */
     wfx_status (*wait)(wfx_device *device, wfx_gpu_event *event, wfx_error *err);
 
+    /* For a live block, which has the compute queue to itself and so needs no event. send_block()
+     * follows its last copy or launch. wait_for_block() sleeps until it is done, and expects that
+     * to take as long as the last time. */
+    wfx_status (*send_block)(wfx_device *device, wfx_error *err);
+    wfx_status (*wait_for_block)(wfx_device *device, wfx_error *err);
+
     /* While a graph exists the GPU counts as playing, and released memory is kept for reuse.
      * destroy_graph() waits for queued work, and accepts NULL. */
     wfx_status (*create_graph)(wfx_device *device, wfx_gpu_graph **out, wfx_error *err);
@@ -123,12 +134,13 @@ struct wfx_device {
      */
     void (*use_stream)(wfx_device *device, void *stream);
 
-    /* The caller's own device memory, for launches alone. Release it as any other buffer. */
+    /* The caller's device memory, or pinned memory, for launches alone. Release it as any other
+     * buffer. */
     wfx_status (*borrow)(wfx_device *device, const void *address, wfx_gpu_buffer **out,
                          wfx_error *err);
 
     /* For an event behind the caller's own work, before this handle has queued any. It gives up at
-     * a time of wfx_seconds(), and takes no delay for a hang. */
+     * a time of wfx_seconds(), and does not then count the GPU as hung. */
     wfx_status (*wait_until)(wfx_device *device, wfx_gpu_event *event, double deadline,
                              bool *has_passed, wfx_error *err);
 };

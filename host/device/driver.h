@@ -35,7 +35,7 @@ struct wfx_gpu_kernel {
 };
 
 /* What a GPU's handles share. No launch, copy or event takes either lock. */
-typedef struct wfx_shared_gpu {
+typedef struct wfx_gpu_state {
     atomic_uint handles;
     _Atomic uint64_t timeout_ms;
     pthread_mutex_t kernels_lock;
@@ -45,7 +45,7 @@ typedef struct wfx_shared_gpu {
     int live_stages;
     int stream_users; /* handles that work on a caller's stream */
     uint64_t batches; /* the times that those have begun from none */
-} wfx_shared_gpu;
+} wfx_gpu_state;
 
 /* What the common code needs of a back end. */
 typedef struct wfx_driver_ops {
@@ -66,7 +66,8 @@ typedef struct wfx_driver_ops {
 typedef struct wfx_handle {
     wfx_device device;
     const wfx_driver_ops *ops;
-    wfx_shared_gpu *shared;
+    wfx_gpu_state *shared;
+    long block_wait_ns; /* that a live block has lately needed at least */
 } wfx_handle;
 
 /* Makes a new handle one more of another's GPU. */
@@ -91,6 +92,10 @@ typedef bool wfx_poll(void *context);
 
 /* Polls between naps. False if the device is hung, or if the time-out makes it so. */
 bool wfx_device_await(wfx_device *device, wfx_poll *is_over, void *context);
+
+/* The same for a live block. It first sleeps for as long as the last ones needed, and so polls
+ * about twice. */
+bool wfx_handle_await_block(wfx_handle *self, wfx_poll *is_over, void *context);
 
 /* WFX_ERR_DEVICE, for a device that is hung. */
 wfx_status wfx_device_hung(const wfx_device *device, wfx_error *err);

@@ -58,7 +58,7 @@ void wfx_memory_pool_count_stage(wfx_handle *handle, int change)
 
 void wfx_memory_pool_count_stream(wfx_handle *handle, int change)
 {
-    wfx_shared_gpu *shared = handle->shared;
+    wfx_gpu_state *shared = handle->shared;
     pthread_mutex_lock(&shared->pool_lock);
     shared->batches += shared->stream_users == 0;
     shared->stream_users += change;

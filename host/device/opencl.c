@@ -8,16 +8,17 @@
 
 enum { MAX_FILL_BYTES = 1 << 30 }; /* NVIDIA's driver hangs or fails on a fill of 2 GiB */
 
+struct wfx_gpu_event {
+    cl_event marker; /* NULL until recorded */
+};
+
 typedef struct opencl {
     wfx_handle handle;
     wfx_opencl_driver cl;
     cl_context context;
     cl_command_queue queues[WFX_QUEUE_COUNT]; /* NULL until they are used */
+    wfx_gpu_event block_end;
 } opencl;
-
-struct wfx_gpu_event {
-    cl_event marker; /* NULL until recorded */
-};
 
 /* A result of our own, for a device that is hung. OpenCL's errors are negative. */
 enum { HUNG = 1 };
@@ -326,6 +327,22 @@ static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *
     return event->marker ? check(self, await(self, event->marker), "finish its work", err) : WFX_OK;
 }
 
+static wfx_status send_block(wfx_device *device, wfx_error *err)
+{
+    return record(device, WFX_QUEUE_COMPUTE, &((opencl *)device)->block_end, err);
+}
+
+static wfx_status wait_for_block(wfx_device *device, wfx_error *err)
+{
+    opencl *self = (opencl *)device;
+    cl_event marker = self->block_end.marker;
+    const cl_int result =
+        wfx_handle_await_block(&self->handle, is_over, &(query){&self->cl, marker})
+            ? self->cl.clWaitForEvents(1, &marker)
+            : HUNG;
+    return check(self, result, "finish its work", err);
+}
+
 /* OpenCL 1.2 has no graphs, so launches go straight to the queue and any pointer will do. */
 static wfx_status create_graph(wfx_device *device, wfx_gpu_graph **out, wfx_error *err)
 {
@@ -368,6 +385,7 @@ static void close_device(wfx_device *device)
     opencl *self = (opencl *)device;
     if (self->context)
         wfx_handle_drain(&self->handle);
+    drop_marker(self, &self->block_end);
     const bool is_last = self->handle.shared && --self->handle.shared->handles == 0;
     if (is_last) {
         wfx_memory_pool_empty(&self->handle);
@@ -414,6 +432,8 @@ static opencl *create_handle(void)
         .record = record,
         .follow = follow,
         .wait = wait_for,
+        .send_block = send_block,
+        .wait_for_block = wait_for_block,
         .create_graph = create_graph,
         .destroy_graph = destroy_graph,
         .begin_graph = begin_graph,

@@ -10,6 +10,7 @@ enum {
     OTHER_TIMEOUT_MS = 60000, /* a CPU's driver compiles kernels in the queue, among other work */
     FIRST_NAP_NS = 10000,
     LONGEST_NAP_NS = 1000000,
+    NAP_GROWTH = 16,
     MAX_DEVICES = 1024,
 };
 
@@ -35,7 +36,7 @@ wfx_status wfx_device_admit(wfx_handle *handle, wfx_backend backend, unsigned in
     handle->shared = malloc(sizeof *handle->shared);
     if (!handle->shared)
         return wfx_out_of_memory(err);
-    *handle->shared = (wfx_shared_gpu){
+    *handle->shared = (wfx_gpu_state){
         .handles = 1,
         .timeout_ms = device->info.is_gpu ? GPU_TIMEOUT_MS : OTHER_TIMEOUT_MS,
         .kernels_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -45,19 +46,48 @@ wfx_status wfx_device_admit(wfx_handle *handle, wfx_backend backend, unsigned in
     return WFX_OK;
 }
 
-/* Naps grow by a sixteenth, so that little of a wait is overslept. They are added up in place of a
- * clock, which would run on while the process is stopped. */
-bool wfx_device_await(wfx_device *device, wfx_poll *is_over, void *context)
+static void nap(long nanoseconds)
 {
-    struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
-    for (uint64_t slept_ns = 0; !*device->hung; slept_ns += (uint64_t)nap.tv_nsec) {
+    nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
+/* Naps grow by a sixteenth, so that little of a wait is overslept. They are added up in place of a
+ * clock, which would run on while the process is stopped. *busy_ns is how long it had slept when it
+ * last found the work unfinished, or -1. */
+static bool poll_after(wfx_device *device, long first_ns, wfx_poll *is_over, void *context,
+                       int64_t *busy_ns)
+{
+    *busy_ns = -1;
+    if (first_ns > 0)
+        nap(first_ns);
+    long nap_ns = first_ns / NAP_GROWTH > FIRST_NAP_NS ? first_ns / NAP_GROWTH : FIRST_NAP_NS;
+    for (int64_t slept_ns = first_ns; !*device->hung; slept_ns += nap_ns) {
         if (is_over(context))
             return true;
-        if (slept_ns / 1000000 >= *device->timeout_ms)
+        *busy_ns = slept_ns;
+        if ((uint64_t)slept_ns / 1000000 >= *device->timeout_ms)
             *device->hung = true;
-        if (nap.tv_nsec < LONGEST_NAP_NS)
-            nap.tv_nsec += nap.tv_nsec / 16;
-        nanosleep(&nap, NULL);
+        if (nap_ns < LONGEST_NAP_NS)
+            nap_ns += nap_ns / NAP_GROWTH;
+        nap(nap_ns);
     }
     return false;
+}
+
+bool wfx_device_await(wfx_device *device, wfx_poll *is_over, void *context)
+{
+    return poll_after(device, 0, is_over, context, &(int64_t){0});
+}
+
+/* The first nap grows only slowly, so that one slow block does not make the next ones late. */
+bool wfx_handle_await_block(wfx_handle *self, wfx_poll *is_over, void *context)
+{
+    const long first_ns = self->block_wait_ns, step_ns = first_ns / NAP_GROWTH + FIRST_NAP_NS;
+    int64_t busy_ns;
+    const bool answered = poll_after(&self->device, first_ns, is_over, context, &busy_ns);
+    const long next_ns = busy_ns < 0                    ? first_ns - step_ns
+                         : busy_ns < first_ns + step_ns ? (long)busy_ns
+                                                        : first_ns + step_ns;
+    self->block_wait_ns = next_ns < 0 ? 0 : next_ns < LONGEST_NAP_NS ? next_ns : LONGEST_NAP_NS;
+    return answered;
 }

@@ -16,7 +16,7 @@ enum { QUEUE_MS = 250 };
 static wfx_status start(wfx_node *node, wfx_error *err)
 {
     wfx_async *self = (wfx_async *)node;
-    if (!wfx_concealer_init(&self->concealer, node->outputs, node->site.rate_hz))
+    if (!wfx_concealer_init(&self->concealer, node->outputs, node->site.rate_hz, self->is_part))
         return wfx_out_of_memory(err);
     return wfx_async_start_work(self, err);
 }
@@ -34,6 +34,10 @@ static void write_input(wfx_async *self, const wfx_call *call)
     const bool fading = self->has_restarted && position < self->concealer.fade_frames;
     if (position == 0)
         self->origin = call->clock;
+    /* An idle worker needs nothing in the ring, so its first block, which is in the cache, is used
+     * again. */
+    if (position == self->done)
+        self->in_ring_start = position;
     if (self->latency != call->latency || self->onset != call->onset) {
         self->latency = call->latency;
         self->onset = call->onset;
@@ -117,8 +121,6 @@ static void process_live(wfx_async *self, const wfx_call *call)
 {
     wfx_runtime *runtime = self->node.runtime;
     const wfx_bus out = wfx_bus_slice(call->out, self->first_output, self->node.outputs);
-    if (!self->is_part)
-        wfx_bus_clear(out, call->frames);
     while (runtime->sync && self->state == WFX_CLEARING)
         sem_wait(&self->progress);
     restart_if_cleared(self);

@@ -11,7 +11,7 @@ typedef struct wfx_async_request {
     uint32_t callback_frames; /* live, the longest; 0 offline */
     bool in_callback;         /* the caller does the work too, as it always does offline */
 
-    /* It is one part of an effect: it takes these channels of the call's, and adds to `out`. */
+    /* It takes these channels of the call's. As one of several parts, it adds to `out`. */
     bool is_part;
     uint32_t first_input, first_output;
 } wfx_async_request;

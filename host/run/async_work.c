@@ -166,13 +166,15 @@ wfx_status wfx_async_start_work(wfx_async *self, wfx_error *err)
     for (size_t i = 0; set_up && i < self->transfer_count && status == WFX_OK; i++)
         status = wfx_gpu_transfer_start(&self->transfers[i], self->device,
                                         &self->node.buses[WFX_TRANSFER_BUSES + 2 * i],
-                                        !runtime->live, err);
+                                        runtime->live ? &self->node.buses[WFX_IN_RING] : NULL, err);
     if (status == WFX_OK && runtime->live)
         status = warm_up(self, err);
     if (status != WFX_OK || self->in_callback)
         return status;
 
     /* One worker keeps a GPU busy. */
+    if (self->device)
+        self->device->has_own_thread = true;
     self->scheduler = set_up ? runtime->gpus[self->node.pins_for].shared->scheduler
                              : runtime->services.context->scheduler;
     return wfx_scheduler_add(self->scheduler, &self->job,
@@ -184,6 +186,8 @@ void wfx_async_stop_work(wfx_async *self)
 {
     if (self->scheduler)
         wfx_scheduler_remove(self->scheduler, &self->job);
+    if (self->device)
+        self->device->has_own_thread = false;
     for (size_t i = 0; i < self->transfer_count; i++)
         wfx_gpu_transfer_stop(&self->transfers[i]);
     wfx_device_close(self->device);

@@ -37,7 +37,9 @@ typedef struct wfx_async {
     _Atomic int64_t latency, onset; /* of the latest call */
     _Atomic uint64_t written;       /* the caller's position in the input */
     _Atomic uint64_t done;          /* the worker's, in both input and output */
-    sem_t progress;                 /* posted only for a callback that may wait */
+    uint64_t
+        in_ring_start; /* the position at that ring's start; it moves while the worker is idle */
+    sem_t progress;    /* posted only for a callback that may wait */
 
     /* The caller's own. */
     bool has_restarted;
@@ -57,14 +59,14 @@ typedef struct wfx_async {
 static inline wfx_bus wfx_async_ring(const wfx_async *self, size_t ring, uint64_t position)
 {
     wfx_bus bus = self->node.buses[ring];
-    const size_t at = position % self->ring_frames[ring];
+    const uint64_t start = ring == WFX_IN_RING ? self->in_ring_start : 0;
+    const size_t at = (position - start) % self->ring_frames[ring];
     bus.channels = ring == WFX_IN_RING ? self->node.inputs : self->node.outputs;
     bus.offset = at / self->block_frames * bus.channels * bus.stride + at % self->block_frames;
     return bus;
 }
 
-/* Readies the worker's half. Live, it runs that on silence, so that the first sound finds it warm.
- */
+/* Sets up the worker's half. Live, it also runs the work on silence, to warm it up. */
 wfx_status wfx_async_start_work(wfx_async *self, wfx_error *err);
 
 /* Offline: sends each whole block, and then waits for the one before it. */

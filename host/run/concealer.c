@@ -4,14 +4,16 @@
 
 #include <warpfx/counts.h>
 
+#include "host/base/memory.h"
 #include "kernels/cpu/simd.h"
 
 enum { FADE_MS = 5, RUN_FRAMES = 64 };
 
-bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz)
+bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz, bool adds)
 {
     const uint32_t frames = rate_hz * FADE_MS / 1000;
-    *self = (wfx_concealer){.mix = WFX_SIMD_PICK(wfx_mix),
+    *self = (wfx_concealer){.kernels = WFX_SIMD_PICK(wfx_bus),
+                            .adds = adds,
                             .channels = calloc(channels, sizeof *self->channels),
                             .fade_frames = frames,
                             .decayed_frames = frames,
@@ -50,7 +52,8 @@ static void add_fading(wfx_concealer *self, wfx_bus out, const wfx_bus *sound, s
                 sum[i - 1] = 0;
             for (size_t i = 0; sound && i < count; i++)
                 sum[i] += risen[i] * wfx_bus_f32(*sound, channel)[done + i];
-            self->mix->add(wfx_bus_f32(out, channel) + done, sum, count);
+            self->kernels->add(wfx_bus_skip(wfx_bus_slice(out, channel, 1), done),
+                               (wfx_bus){WFX_DOMAIN_F32, 1, .f32 = sum}, count);
             self->channels[channel].last = sum[count - 1];
         }
     }
@@ -60,12 +63,15 @@ void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t 
 {
     const bool steady =
         self->decayed_frames == self->fade_frames && self->risen_frames == self->fade_frames;
-    for (size_t i = 0; steady && i < out.channels; i++) {
-        self->mix->add(wfx_bus_f32(out, i), wfx_bus_f32(sound, i), frames);
-        self->channels[i].last = wfx_bus_f32(sound, i)[frames - 1];
-    }
-    if (!steady)
+    if (steady) {
+        (self->adds ? self->kernels->add : self->kernels->copy)(out, sound, frames);
+        for (size_t i = 0; i < out.channels; i++)
+            self->channels[i].last = wfx_bus_f32(sound, i)[frames - 1];
+    } else {
+        if (!self->adds)
+            wfx_bus_clear(out, frames);
         add_fading(self, out, &sound, frames);
+    }
     self->absent = false;
     self->decayed_frames = advance(self, self->decayed_frames, frames);
     self->risen_frames = advance(self, self->risen_frames, frames);
@@ -79,6 +85,8 @@ void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames)
         self->absent = true;
         self->decayed_frames = self->risen_frames = 0;
     }
+    if (!self->adds)
+        wfx_bus_clear(out, frames);
     if (self->decayed_frames < self->fade_frames)
         add_fading(self, out, NULL, frames);
     self->decayed_frames = advance(self, self->decayed_frames, frames);

@@ -7,10 +7,11 @@
 
 #include <warpfx/bus.h>
 
-#include "kernels/cpu/mix.h"
+#include "kernels/cpu/bus.h"
 
 typedef struct wfx_concealer {
-    const wfx_mix_kernels *mix;
+    const wfx_bus_kernels *kernels;
+    bool adds; /* to what the output holds; otherwise it overwrites that */
     struct wfx_concealed_channel {
         float last; /* the latest sample given out */
         float held; /* the one that is decaying */
@@ -21,15 +22,15 @@ typedef struct wfx_concealer {
 } wfx_concealer;
 
 /* False without memory. free() the channels. [set-up] */
-bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz);
+bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz, bool adds);
 
 /* The fade-in's gain after some of its frames, from 0 to 1. */
 float wfx_concealer_rise(const wfx_concealer *self, uint64_t frames);
 
-/* Adds the stage's sound to `out`. */
+/* Puts out the stage's sound. */
 void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames);
 
-/* Adds what stands in for it. */
+/* Puts out what takes its place. */
 void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames);
 
 #endif

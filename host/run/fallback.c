@@ -36,7 +36,7 @@ typedef struct fallback_node {
 static wfx_status start(wfx_node *node, wfx_error *err)
 {
     fallback_node *self = (fallback_node *)node;
-    return wfx_concealer_init(&self->concealer, node->outputs, node->site.rate_hz)
+    return wfx_concealer_init(&self->concealer, node->outputs, node->site.rate_hz, false)
                ? WFX_OK
                : wfx_out_of_memory(err);
 }
@@ -115,7 +115,6 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     const bool answered = wfx_node_process(node->child, &inner) == WFX_OK;
 
     record_input(self, call);
-    wfx_bus_clear(call->out, call->frames);
     if (answered) {
         follow_gain(self, inner.out, call->frames);
         wfx_concealer_play(&self->concealer, call->out, inner.out, call->frames);

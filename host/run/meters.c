@@ -2,14 +2,12 @@
 
 #include <math.h>
 
-#include "kernels/cpu/mix.h"
+#include "kernels/cpu/bus.h"
 #include "kernels/cpu/simd.h"
 
 void wfx_meter_output(wfx_node *node, wfx_bus out, uint32_t frames)
 {
-    for (size_t channel = 0; channel < out.channels; channel++)
-        wfx_meter_hold(&node->peak,
-                       WFX_SIMD_PICK(wfx_mix)->peak(wfx_bus_f32(out, channel), frames));
+    wfx_meter_hold(&node->peak, WFX_SIMD_PICK(wfx_bus)->peak(out, frames));
 }
 
 float wfx_meter_take_reduction_db(wfx_node *node)

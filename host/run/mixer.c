@@ -5,6 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "kernels/cpu/bus.h"
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
@@ -14,12 +15,11 @@ enum { PIECE_FRAMES = 32768 };
  * ones. */
 typedef struct bus_task bus_task;
 struct bus_task {
-    void (*run)(const bus_task *piece, size_t channel);
+    void (*run)(const bus_task *piece, size_t first_channel, size_t end_channel);
     const mix_row *rows;
     wfx_bus out;
     wfx_term a, b;
     size_t frames;
-    const wfx_mix_kernels *kernels;
     size_t piece_channels, rows_of_pieces;
 };
 
@@ -39,18 +39,15 @@ static void run_piece(void *context, size_t index, unsigned thread)
     skip_term(&piece.b, first);
     piece.frames = wfx_min(piece.frames - first, PIECE_FRAMES);
     const size_t first_channel = index % piece.rows_of_pieces * piece.piece_channels;
-    const size_t end = wfx_min(first_channel + piece.piece_channels, piece.out.channels);
-    for (size_t channel = first_channel; channel < end; channel++)
-        piece.run(&piece, channel);
+    piece.run(&piece, first_channel,
+              wfx_min(first_channel + piece.piece_channels, piece.out.channels));
 }
 
 static void run_task(const wfx_host *host, bus_task *whole)
 {
     const size_t channels = whole->out.channels;
-    whole->kernels = WFX_SIMD_PICK(wfx_mix);
     if (channels * whole->frames <= PIECE_FRAMES) {
-        for (size_t channel = 0; channel < channels; channel++)
-            whole->run(whole, channel);
+        whole->run(whole, 0, channels);
         return;
     }
     whole->piece_channels = wfx_max(1, PIECE_FRAMES / whole->frames);
@@ -73,10 +70,17 @@ void wfx_channel_copy(wfx_bus to, wfx_bus from, size_t frames)
             wfx_bus_f64(to, 0)[i] = wfx_bus_f32(from, 0)[i];
 }
 
-static void copy_channel(const bus_task *piece, size_t channel)
+static void copy_channels(const bus_task *piece, size_t first, size_t end)
 {
-    wfx_channel_copy(wfx_bus_slice(piece->out, channel, 1), wfx_bus_slice(piece->a.bus, channel, 1),
-                     piece->frames);
+    const wfx_bus to = piece->out, from = piece->a.bus;
+    const uint32_t count = (uint32_t)(end - first);
+    if (to.domain == WFX_DOMAIN_F32 && from.domain == WFX_DOMAIN_F32)
+        WFX_SIMD_PICK(wfx_bus)->copy(wfx_bus_slice(to, first, count),
+                                     wfx_bus_slice(from, first, count), piece->frames);
+    else
+        for (size_t channel = first; channel < end; channel++)
+            wfx_channel_copy(wfx_bus_slice(to, channel, 1), wfx_bus_slice(from, channel, 1),
+                             piece->frames);
 }
 
 void wfx_bus_copy(const wfx_host *host, wfx_bus to, wfx_bus from, size_t frames)
@@ -84,11 +88,10 @@ void wfx_bus_copy(const wfx_host *host, wfx_bus to, wfx_bus from, size_t frames)
     /* For a live block, setting up a task would take longer than the copy. */
     if (to.channels * frames <= PIECE_FRAMES && to.domain == WFX_DOMAIN_F32 &&
         from.domain == to.domain)
-        for (size_t channel = 0; channel < to.channels; channel++)
-            memcpy(wfx_bus_f32(to, channel), wfx_bus_f32(from, channel), frames * sizeof(float));
+        WFX_SIMD_PICK(wfx_bus)->copy(to, from, frames);
     else
         run_task(host,
-                 &(bus_task){.run = copy_channel, .out = to, .a.bus = from, .frames = frames});
+                 &(bus_task){.run = copy_channels, .out = to, .a.bus = from, .frames = frames});
 }
 
 static double gain_at(const wfx_term *term, size_t frame)
@@ -113,7 +116,7 @@ static mix_row row_of(const bus_task *piece, size_t channel)
 }
 
 /* For float64, and for gains that move. Adding -0 leaves even the sign of a zero as it is. */
-static void mix_exactly(const bus_task *piece, size_t channel)
+static void mix_channel_exactly(const bus_task *piece, size_t channel)
 {
     const mix_row row = row_of(piece, channel);
     for (size_t i = 0; i < piece->frames; i++) {
@@ -130,20 +133,31 @@ static void mix_exactly(const bus_task *piece, size_t channel)
     }
 }
 
-static void mix_level(const bus_task *piece, size_t channel)
+static void mix_exactly(const bus_task *piece, size_t first, size_t end)
 {
-    const mix_row row = row_of(piece, channel);
-    const float *a = row.a_channel < 0 ? NULL : wfx_bus_f32(piece->a.bus, (size_t)row.a_channel);
-    const float *b = row.b_channel < 0 ? NULL : wfx_bus_f32(piece->b.bus, (size_t)row.b_channel);
+    for (size_t channel = first; channel < end; channel++)
+        mix_channel_exactly(piece, channel);
+}
+
+/* For float32 at gains that stand still. */
+static void mix_steadily(const bus_task *piece, size_t first, size_t end)
+{
+    const wfx_mix_kernels *kernels = WFX_SIMD_PICK(wfx_mix);
+    const wfx_bus a_bus = piece->a.bus, b_bus = piece->b.bus;
     const float a_gain = (float)piece->a.end;
-    const float b_gain = row.a_channel == MIX_PASS ? 1 : (float)piece->b.end;
-    float *out = wfx_bus_f32(piece->out, channel);
-    if (a && b)
-        piece->kernels->mix(out, a, a_gain, b, b_gain, piece->frames);
-    else if (a || b)
-        piece->kernels->scale(out, a ? a : b, a ? a_gain : b_gain, piece->frames);
-    else
-        memset(out, 0, piece->frames * sizeof *out);
+    for (size_t channel = first; channel < end; channel++) {
+        const mix_row row = row_of(piece, channel);
+        const float *a = row.a_channel < 0 ? NULL : wfx_bus_f32(a_bus, (size_t)row.a_channel);
+        const float *b = row.b_channel < 0 ? NULL : wfx_bus_f32(b_bus, (size_t)row.b_channel);
+        const float b_gain = row.a_channel == MIX_PASS ? 1 : (float)piece->b.end;
+        float *out = wfx_bus_f32(piece->out, channel);
+        if (a && b)
+            kernels->mix(out, a, a_gain, b, b_gain, piece->frames);
+        else if (a || b)
+            kernels->scale(out, a ? a : b, a ? a_gain : b_gain, piece->frames);
+        else
+            memset(out, 0, piece->frames * sizeof *out);
+    }
 }
 
 /* A term that is not read still needs a buffer. */
@@ -189,7 +203,7 @@ wfx_status wfx_mix(const wfx_node *node, const wfx_call *call, const wfx_mix_row
     if (out.domain == WFX_DOMAIN_GPU)
         return mix_on_gpu(node, call, rows, &work);
     if (out.domain == WFX_DOMAIN_F32 && work.a.step == 0 && work.b.step == 0)
-        work.run = mix_level;
+        work.run = !rows && work.a.end == 1 && work.b.end == 0 ? copy_channels : mix_steadily;
     run_task(&node->runtime->services.host, &work);
     return WFX_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "host/base/memory.h"
 #include "host/base/silence.h"
+#include "kernels/cpu/bus.h"
 #include "kernels/cpu/simd.h"
 
 typedef struct guard_node {
@@ -24,12 +25,9 @@ typedef struct guard_node {
 
 bool wfx_bus_is_finite(const wfx_mix_kernels *kernels, wfx_bus bus, size_t frames)
 {
-    if (bus.stride == frames)
-        return kernels->peak(wfx_bus_f32(bus, 0), frames * bus.channels) <= FLT_MAX;
-    bool finite = true;
-    for (size_t channel = 0; channel < bus.channels && finite; channel++)
-        finite = kernels->peak(wfx_bus_f32(bus, channel), frames) <= FLT_MAX;
-    return finite;
+    const float peak = bus.channels == 1 ? kernels->peak(wfx_bus_f32(bus, 0), frames)
+                                         : WFX_SIMD_PICK(wfx_bus)->peak(bus, frames);
+    return peak <= FLT_MAX;
 }
 
 uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)

@@ -58,7 +58,9 @@ typedef struct wfx_node_class {
     bool (*set)(wfx_node *node, size_t param, double number);
     /* Whether it would only copy `in`, for as long as no event comes. */
     bool (*passes)(const wfx_node *node);
-    bool may_go_unheard; /* `out` may have no channels, if nobody listens */
+    /* For a delay. `out` has no channels while nobody listens, and it is not called for input that
+     * nobody will hear. */
+    bool may_go_unheard;
 } wfx_node_class;
 
 enum { WFX_NODE_BUSES = 6 };

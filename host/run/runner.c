@@ -12,6 +12,7 @@
 #include "host/run/async.h"
 #include "host/run/mixer.h"
 #include "host/run/nan_guard.h"
+#include "kernels/cpu/simd.h"
 
 /* A stage restarts only after a miss that is well beyond this. */
 enum { SHORT_MISS_MS = 200 };
@@ -26,7 +27,8 @@ wfx_status wfx_runner_start(wfx_runner *runner, uint32_t inputs, uint32_t output
 {
     runner->clean = wfx_memory_bus(WFX_DOMAIN_F32, inputs, runner->piece_frames);
     runner->unmuted = wfx_memory_bus(WFX_DOMAIN_F32, outputs, runner->piece_frames);
-    const bool has_mute = wfx_concealer_init(&runner->mute, outputs, runner->runtime.rate_hz);
+    const bool has_mute =
+        wfx_concealer_init(&runner->mute, outputs, runner->runtime.rate_hz, false);
     return runner->clean.f32 && runner->unmuted.f32 && has_mute ? WFX_OK : wfx_out_of_memory(err);
 }
 
@@ -97,7 +99,7 @@ void wfx_runner_silence_non_finite(wfx_runner *runner, wfx_bus bus, size_t frame
 /* One NaN would otherwise restart the first effect. */
 static wfx_bus clean_input(wfx_runner *runner, wfx_bus in, uint32_t frames)
 {
-    if (wfx_bus_is_finite(runner->mute.mix, in, frames))
+    if (wfx_bus_is_finite(WFX_SIMD_PICK(wfx_mix), in, frames))
         return in;
     wfx_bus_copy(&runner->runtime.services.host, runner->clean, in, frames);
     runner->not_finite += wfx_bus_silence_non_finite(runner->clean, frames);
@@ -119,7 +121,6 @@ static void mute_while_incomplete(wfx_runner *runner, const wfx_program *program
         runner->mute_frames =
             wfx_max(runner->mute_frames, frames + wrong_frames + runner->mute.fade_frames);
     }
-    wfx_bus_clear(out, frames);
     if (runner->mute_frames)
         wfx_concealer_miss(&runner->mute, out, frames);
     else
@@ -139,8 +140,7 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
     if (may_mute)
         mute_while_incomplete(runner, program, out, call.frames);
 
-    if (!wfx_bus_is_finite(runner->mute.mix, out, call.frames))
-        wfx_runner_silence_non_finite(runner, out, call.frames);
+    wfx_runner_silence_non_finite(runner, out, call.frames);
     return runner->runtime.late || (runner->runtime.muted && !program->lacks_gpu);
 }
 

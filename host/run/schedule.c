@@ -38,7 +38,8 @@ static wfx_bus buffer_of(const wfx_schedule *self, size_t index, uint32_t channe
     return index == WFX_NONE ? (wfx_bus){0} : wfx_bus_slice(self->buffers[index], 0, channels);
 }
 
-/* From the last step back, so that one whose reader only copies can write where that one would. */
+/* A step whose reader would only copy writes straight to that reader's output, so this goes from
+ * the last step back. */
 static void place_outputs(wfx_schedule *self, const wfx_call *call)
 {
     for (wfx_step *step = self->steps + self->count; step-- > self->steps;) {
@@ -53,6 +54,10 @@ static void place_outputs(wfx_schedule *self, const wfx_call *call)
         else
             step->out = buffer_of(self, step->buffer, channels);
 
+        /* Events are delayed as the sound is, so the reader knows by now whether it will want this
+         * call's input. After an edit, new links open no sooner. */
+        step->rests = reader && reader->passes && step->sole_port == 1 &&
+                      wfx_node_passes(reader->node, call->clock + call->frames - step->latency);
         step->passes = step->link_count > 0 &&
                        self->steps[self->links[step->first_link].from].sole_reader ==
                            (size_t)(step - self->steps) &&
@@ -147,7 +152,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_status status = WFX_OK;
     for (wfx_step *step = self->steps; step < self->steps + self->count && status == WFX_OK;
          step++) {
-        if (step->role != WFX_ROLE_INPUT && !step->passes &&
+        if (step->role != WFX_ROLE_INPUT && !step->passes && !step->rests &&
             call->clock < wfx_clock_of(step->end, self->swap_clock))
             status = run_step(self, step, *call);
         if (meters && is_metered(step))

@@ -58,6 +58,7 @@ typedef struct wfx_step {
     /* The running thread's own, for the present call. */
     wfx_bus out;
     bool passes; /* its input has been written straight to its output */
+    bool rests;  /* a delay whose present input will never be heard */
 } wfx_step;
 
 struct wfx_schedule {

@@ -40,6 +40,9 @@ foreach(name standin_memory standin_order standin_rules cuda_failures cuda_graph
   wfx_add_standin_test(${name} test_${name})
 endforeach()
 
+wfx_add_test_program(live_blocks LIBRARIES wfx_test_api_rig wfx_cuda_standin)
+wfx_add_standin_test(live_blocks test_live_blocks)
+
 if(WFX_CUDA12_PTX)
   wfx_add_test_program(cuda_versions LIBRARIES wfx_standin_rig wfx_device)
   wfx_add_standin_test(cuda_versions test_cuda_versions)

@@ -64,6 +64,13 @@ void standin_leave(const CUresult *result)
         pthread_mutex_unlock(&lock);
 }
 
+void standin_count_context_query(void)
+{
+    pthread_mutex_lock(&lock);
+    standin_counts.context_queries++;
+    pthread_mutex_unlock(&lock);
+}
+
 standin_tally standin_read_counts(void)
 {
     pthread_mutex_lock(&lock);
@@ -124,6 +131,7 @@ __attribute__((destructor)) static void write_log(void)
             n->allocations, n->uploads, n->downloads, n->launches);
     fprintf(log, "frees=%zu device_syncs=%zu stream_waits=%zu event_waits=%zu ", n->frees,
             n->device_syncs, n->stream_waits, n->event_waits);
+    fprintf(log, "context_queries=%zu ", n->context_queries);
     fprintf(log, "fatbin_loads=%zu ptx_loads=%zu ", n->fatbin_loads, n->ptx_loads);
     fprintf(log, "instantiations=%zu node_updates=%zu graph_launches=%zu ", n->instantiations,
             n->node_updates, n->graph_launches);

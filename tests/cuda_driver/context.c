@@ -107,6 +107,12 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
         *pi = 0;
         return result;
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
+        *pi = (int)standin_setting("WFX_STANDIN_INTEGRATED", 0);
+        return result;
+    case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
+        *pi = 1;
+        return result;
     default:
         standin_violation("attribute %d is not modelled", (int)attrib);
     }
@@ -136,6 +142,7 @@ CUresult cuCtxGetCurrent(CUcontext *pctx)
 {
     if (forked)
         return CUDA_ERROR_NOT_INITIALIZED;
+    standin_count_context_query();
     *pctx = current;
     return CUDA_SUCCESS;
 }

@@ -19,6 +19,7 @@ bool standin_is_hung(void);
 
 CUresult standin_enter(const char *function, bool needs_context);
 void standin_leave(const CUresult *result);
+void standin_count_context_query(void);
 
 /* Each entry point opens with one of these, which declare its `result`. A call that releases still
  * does so on a failed device; any other returns at once, and so do all in a forked process. */

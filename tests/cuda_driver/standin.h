@@ -12,7 +12,8 @@ typedef enum standin_kind { UPLOAD, KERNEL_RUN, DOWNLOAD, FILL, KIND_COUNT } sta
 
 /* What the process has asked for so far. A test that links the stand-in may read and zero it. */
 typedef struct standin_tally {
-    size_t calls;
+    size_t calls;              /* that can fail */
+    size_t context_queries;    /* cuCtxGetCurrent(), which cannot */
     size_t allocations, frees; /* of device or pinned memory */
     size_t uploads, downloads; /* from and to pinned memory */
     size_t launches;           /* outside graphs */

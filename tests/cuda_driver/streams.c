@@ -83,6 +83,10 @@ static void count_overlaps(const operation *new)
 void standin_queue(CUstream stream, standin_work work)
 {
     static size_t serial;
+    if (standin_setting("WFX_STANDIN_IDLE", 0)) {
+        free(work.staged);
+        return;
+    }
     const size_t s = lane_of(stream);
     lane *l = &lanes[s];
     require(l->end.count[s] - finished.count[s] < MAX_QUEUED, "a full queue would block");

@@ -46,6 +46,9 @@ wfx_add_gpu_test(gauge NO_SMALL_CASE)
 wfx_add_test_program(timeout)
 wfx_add_gpu_test(timeout NO_SMALL_CASE)
 
+wfx_add_test(block_wait LIBRARIES wfx_device)
+target_link_options(test_block_wait PRIVATE LINKER:--wrap=nanosleep)
+
 # PoCL would really fill these buffers, so this is for CUDA alone.
 wfx_add_test_program(large_offsets SOURCES ../gpu/convolver_job.c ../gpu/rig.c
                      LIBRARIES wfx_effects wfx_context wfx_base wfx_test_device)

@@ -1,4 +1,5 @@
 wfx_add_test(simd LIBRARIES wfx_effects wfx_api wfx_dsp wfx_test_amp_models)
+wfx_add_test(bus_kernels LIBRARIES wfx_dsp)
 wfx_add_test(true_peak LIBRARIES wfx_dsp)
 wfx_add_test(resampler_pair LIBRARIES wfx_base wfx_dsp)
 
@@ -8,7 +9,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_executable(test_simd_wide test_simd.c)
   set(cpu ${PROJECT_SOURCE_DIR}/kernels/cpu)
   wfx_add_simd_level(test_simd_wide LEVEL avx512 LANES 16 FLAGS -Wno-psabi
-                     SOURCES ${cpu}/exp_log.c ${cpu}/fft.c ${cpu}/fir.c ${cpu}/mix.c
+                     SOURCES ${cpu}/bus.c
+                             ${cpu}/exp_log.c ${cpu}/fft.c ${cpu}/fir.c ${cpu}/mix.c
                              ${cpu}/multiply.c ${cpu}/neural.c)
   target_compile_definitions(test_simd_wide PRIVATE PORTABLE_WIDE)
   target_link_options(test_simd_wide PRIVATE LINKER:--wrap=wfx_simd_level)

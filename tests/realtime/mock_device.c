@@ -176,6 +176,11 @@ static wfx_status wait_for(wfx_device *device, wfx_gpu_event *event, wfx_error *
     return test_device_answer(err);
 }
 
+static wfx_status wait_for_block(wfx_device *device, wfx_error *err)
+{
+    return wait_for(device, NULL, err);
+}
+
 static void close_device(wfx_device *device)
 {
     free(device);
@@ -216,6 +221,8 @@ wfx_status test_device_open(wfx_device **out, wfx_error *err)
                          .record = order,
                          .follow = order,
                          .wait = wait_for,
+                         .send_block = finish,
+                         .wait_for_block = wait_for_block,
                          .create_graph = create_graph,
                          .close = close_device};
     return open_beside(&device, out, err);

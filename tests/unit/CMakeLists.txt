@@ -13,3 +13,4 @@ wfx_add_test(planner LIBRARIES wfx_test_fixtures)
 # With no arguments it tests the CPU.
 wfx_add_test(chain LIBRARIES wfx_test_fixtures)
 wfx_add_gpu_test(chain)
+wfx_add_test(dry_delay LIBRARIES wfx_test_api_rig)
