@@ -2,7 +2,7 @@
 
 # Each has a function bench_PART. Those of the page have a place between markers there.
 page_parts=(offline batch loudness live sink daw edits page sandbox python effects amp soak)
-bench_parts=("${page_parts[@]}" kernels)
+bench_parts=("${page_parts[@]}" kernels host)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -43,6 +43,13 @@ bench_live() {
     require "${live_bench_needs[@]}"
     folder=$(build_harnesses warpfx live_warpfx live_zita)
     "$python" "$root/tests/bench/live_bench.py" --build "$folder" --scratch "$build" "$@"
+}
+
+bench_host() {
+    dev_build_standin >&2
+    require "${offline_bench_needs[@]}"
+    "$python" "$root/tests/bench/host_bench.py" --warpfx "$build/warpfx" \
+        --standin "$build/standin" "$@"
 }
 
 bench_sink() {

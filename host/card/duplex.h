@@ -32,10 +32,10 @@ wfx_status wfx_duplex_open_midi(wfx_duplex *duplex, const char *source, wfx_midi
 /* Once that has succeeded. */
 wfx_midi_sources wfx_duplex_midi_sources(const wfx_duplex *duplex);
 
-/* Whether the card has left the player's rate, which fades the player out. */
+/* Whether the card's rate is no longer the player's. The player then fades out. */
 bool wfx_duplex_has_changed_rate(const wfx_duplex *duplex);
 
-/* These are the driver's, which hears only of changes. The descriptor is -1 if it has none. */
+/* As in wfx_driver, which is called only for a change. The descriptor is -1 if there is none. */
 void wfx_duplex_publish_latency(wfx_duplex *duplex, uint32_t frames);
 void wfx_duplex_keep_running(wfx_duplex *duplex, bool keep);
 int wfx_duplex_wake_fd(const wfx_duplex *duplex);

@@ -193,8 +193,8 @@ static double help(wfx_scheduler *self, wfx_loop *loop)
     return seconds;
 }
 
-/* With the lock held, which it lets go of meanwhile. A worker for jobs does not spin: they come a
- * callback apart. */
+/* With the lock held, which it lets go of meanwhile. While there are jobs it does not spin, since
+ * those come a whole callback apart. */
 static void await_work(wfx_scheduler *self, unsigned seen, double worked_seconds)
 {
     const bool spins = !self->jobs;

@@ -9,7 +9,7 @@
 
 #include "host/base/folders.h"
 
-/* A GPU that was busy with another's work when it was timed is not misjudged for ever. */
+/* Entries expire, as another program may have been using the GPU when it was timed. */
 enum { KEEP_SECONDS = 7 * 24 * 3600 };
 
 /* False if the user has no cache. By the XDG rules, a relative XDG_CACHE_HOME is ignored. */

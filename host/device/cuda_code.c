@@ -8,7 +8,7 @@
 
 enum { OLDEST_NVRTC_VERSION = 12000 };
 
-/* It stands for all of warpfx's own programs. */
+/* All of warpfx's own programs are built alike, so this one is asked for them all. */
 extern const wfx_gpu_program wfx_gpu_gauge;
 
 /* A plugin of ABI version 1 has a bare fatbin. It does not say which toolkit made it, so that is

@@ -93,7 +93,7 @@ static void drain(wfx_cuda *owner, CUstream stream)
         owner->cu.cuEventDestroy_v2(marker);
 }
 
-/* Whoever releases has no use for an error, and a failed context still wants its objects back. */
+/* Errors are ignored: the objects of a failed context must still be freed. */
 bool wfx_cuda_enter_to_free(wfx_cuda *self, CUcontext *callers)
 {
     wfx_cuda_enter(self, callers);

@@ -73,7 +73,7 @@ typedef struct wfx_handle {
 /* Makes a new handle one more of another's GPU. */
 void wfx_handle_join(wfx_handle *self, const wfx_handle *other);
 
-/* finish(), for whoever releases and so has no use for an error. */
+/* finish() before releasing something, where an error cannot be reported. */
 void wfx_handle_drain(wfx_handle *self);
 
 /* For the GPU's last handle, once the pool is empty. */

@@ -62,7 +62,7 @@ static wfx_status multiply_add(const gauge *self, size_t groups, wfx_error *err)
     return run_groups(self, self->multiply_add, wfx_arg_f32(0.5f), ARITHMETIC_ROUNDS, groups, err);
 }
 
-static wfx_status launch_idly(const gauge *self, size_t count, wfx_error *err)
+static wfx_status launch_empty(const gauge *self, size_t count, wfx_error *err)
 {
     wfx_status status = WFX_OK;
     for (size_t i = 0; i < count && status == WFX_OK; i++)
@@ -85,7 +85,7 @@ static wfx_status transfer(const gauge *self, size_t count, wfx_error *err)
 }
 
 /* Makes the next queue, or after the last one the host, wait for what this one has. */
-static wfx_status hand_on(const gauge *self, wfx_queue queue, wfx_error *err)
+static wfx_status order_after(const gauge *self, wfx_queue queue, wfx_error *err)
 {
     wfx_device *device = self->device;
     const wfx_status status = device->record(device, queue, self->done[queue], err);
@@ -105,36 +105,36 @@ static wfx_status make_trips(const gauge *self, size_t count, wfx_error *err)
             status = device->upload(device, WFX_QUEUE_UPLOAD, self->data, self->up.memory,
                                     sizeof(float), err);
         else if (queue == WFX_QUEUE_COMPUTE)
-            status = launch_idly(self, 1, err);
+            status = launch_empty(self, 1, err);
         else
             status = device->download(device, WFX_QUEUE_DOWNLOAD, self->down.memory, self->sums,
                                       sizeof(float), err);
         if (status == WFX_OK)
-            status = hand_on(self, queue, err);
+            status = order_after(self, queue, err);
     }
     return status;
 }
 
-static wfx_status clock_trial(const gauge *self, trial *work, size_t amount, double *seconds,
-                              wfx_error *err)
+static wfx_status time_trial(const gauge *self, trial *work, size_t amount, double *seconds,
+                             wfx_error *err)
 {
     const double start = wfx_seconds();
     wfx_status status = work(self, amount, err);
     for (wfx_queue queue = 0; queue < WFX_QUEUE_COUNT && status == WFX_OK; queue++)
-        status = hand_on(self, queue, err);
+        status = order_after(self, queue, err);
     *seconds = wfx_seconds() - start;
     return status;
 }
 
 /* The quickest of a few tries, so that one stall does not count. One under `enough` will do. */
-static wfx_status clock_best(const gauge *self, trial *work, size_t amount, double enough,
-                             double *best, wfx_error *err)
+static wfx_status time_best(const gauge *self, trial *work, size_t amount, double enough,
+                            double *best, wfx_error *err)
 {
     wfx_status status = WFX_OK;
     *best = INFINITY;
     for (int i = 0; i < TRIES && *best >= enough && status == WFX_OK; i++) {
         double seconds;
-        status = clock_trial(self, work, amount, &seconds, err);
+        status = time_trial(self, work, amount, &seconds, err);
         *best = fmin(*best, seconds);
     }
     return status;
@@ -145,17 +145,17 @@ static wfx_status time_unit(const gauge *self, trial *work, size_t most, double 
                             wfx_error *err)
 {
     size_t amount = 1;
-    wfx_status status = clock_best(self, work, amount, 0, seconds, err);
+    wfx_status status = time_best(self, work, amount, 0, seconds, err);
     const double enough = fmax(trial_seconds, 3 * *seconds);
     while (status == WFX_OK && *seconds < enough && 2 * amount <= most) {
         amount *= 2;
-        status = clock_best(self, work, amount, enough, seconds, err);
+        status = time_best(self, work, amount, enough, seconds, err);
     }
     *seconds /= (double)amount;
     return status;
 }
 
-static wfx_status equip(gauge *self, wfx_error *err)
+static wfx_status create_resources(gauge *self, wfx_error *err)
 {
     wfx_device *device = self->device;
     wfx_gpu *gpu = &device->gpu;
@@ -181,7 +181,7 @@ static wfx_status equip(gauge *self, wfx_error *err)
     return status;
 }
 
-static void unequip(const gauge *self)
+static void release_resources(const gauge *self)
 {
     wfx_device *device = self->device;
     for (wfx_queue queue = 0; queue < WFX_QUEUE_COUNT; queue++)
@@ -200,7 +200,7 @@ static wfx_status run_trials(const gauge *self, wfx_rates *rates, wfx_error *err
         size_t units_per_call;
         double unit; /* in bytes or flops; 0 where the time is what is wanted */
     } trials[] = {
-        {WFX_LAUNCH_SECONDS, launch_idly, 1, 0},
+        {WFX_LAUNCH_SECONDS, launch_empty, 1, 0},
         {WFX_TRIP_SECONDS, make_trips, 1, 0},
         {WFX_TRANSFER_BYTES_PER_SECOND, transfer, 1, 2.0 * (double)self->pinned_bytes},
         {WFX_MEMORY_BYTES_PER_SECOND, read_memory, self->groups, GROUP_BYTES},
@@ -226,13 +226,13 @@ wfx_status wfx_device_open_timed(wfx_backend backend, unsigned index, wfx_device
         return status;
 
     gauge self = {.device = *out};
-    status = equip(&self, err);
+    status = create_resources(&self, err);
     if (status == WFX_OK)
         status = make_trips(&self, 1, err);
     rates->of[WFX_START_SECONDS] = wfx_seconds() - start;
     if (status == WFX_OK)
         status = run_trials(&self, rates, err);
-    unequip(&self);
+    release_resources(&self);
     if (status != WFX_OK) {
         wfx_device_close(*out);
         *out = NULL;

@@ -19,8 +19,7 @@ void wfx_memory_pool_count_stage(wfx_handle *handle, int change);
 /* The same for a handle on a caller's stream. It frees what the last few batches have not used. */
 void wfx_memory_pool_count_stream(wfx_handle *handle, int change);
 
-/* Frees the blocks that are not in use, with the handle's queues drained. False if there were none.
- */
+/* Frees the idle blocks; false if there were none. The handle's queues must be drained. */
 bool wfx_memory_pool_empty(wfx_handle *handle);
 
 #endif

@@ -14,7 +14,7 @@ static size_t turn_at(const wfx_async *self, uint64_t position)
     return self->transfer_count > 1 ? position / self->block_frames % WFX_MAX_TRANSFERS : 0;
 }
 
-/* The control thread frees a schedule that has been replaced, unless it is in hand. */
+/* A hazard pointer: the control thread frees a replaced schedule unless it is in `in_use`. */
 static wfx_node *take_work(wfx_async *self, size_t turn)
 {
     wfx_node *work;
@@ -137,7 +137,7 @@ static bool begin(wfx_job *job)
 }
 
 /* Drivers load kernels and build graphs on first use, and memory is mapped on first touch. Even
- * silence moves an effect's modulation on, so it is cleared afterwards. */
+ * silence advances an effect's modulation, so the work is reset afterwards. */
 static wfx_status warm_up(wfx_async *self, wfx_error *err)
 {
     wfx_status status = WFX_OK;
@@ -172,7 +172,7 @@ wfx_status wfx_async_start_work(wfx_async *self, wfx_error *err)
     if (status != WFX_OK || self->in_callback)
         return status;
 
-    /* One worker keeps a GPU busy. */
+    /* A GPU has one worker, which is enough to keep it busy. */
     if (self->device)
         self->device->has_own_thread = true;
     self->scheduler = set_up ? runtime->gpus[self->node.pins_for].shared->scheduler

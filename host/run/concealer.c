@@ -5,6 +5,7 @@
 #include <warpfx/counts.h>
 
 #include "host/base/memory.h"
+#include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
 enum { FADE_MS = 5, RUN_FRAMES = 64 };
@@ -47,13 +48,12 @@ static void add_fading(wfx_concealer *self, wfx_bus out, const wfx_bus *sound, s
             const float held = self->channels[channel].held;
             for (size_t i = 0; i < count; i++)
                 sum[i] = left[i] * held;
-            /* What is held may not be finite, and must still end. */
+            /* A held sample may be NaN or infinite, which a gain of 0 would not silence. */
             for (size_t i = count; i > 0 && left[i - 1] <= 0; i--)
                 sum[i - 1] = 0;
             for (size_t i = 0; sound && i < count; i++)
                 sum[i] += risen[i] * wfx_bus_f32(*sound, channel)[done + i];
-            self->kernels->add(wfx_bus_skip(wfx_bus_slice(out, channel, 1), done),
-                               (wfx_bus){WFX_DOMAIN_F32, 1, .f32 = sum}, count);
+            WFX_SIMD_PICK(wfx_mix)->add(wfx_bus_f32(out, channel) + done, sum, count);
             self->channels[channel].last = sum[count - 1];
         }
     }

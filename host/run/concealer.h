@@ -1,5 +1,5 @@
-/* Hides a stage's absence. When it misses a callback, its last sample decays over 5 ms; when it is
- * back, it fades in over as long. All on the audio thread. */
+/* Conceals a dropout. When a stage misses a callback, its last sample decays over 5 ms. When the
+ * stage is back, it fades in over 5 ms. [audio-thread] */
 #ifndef WFX_RUN_CONCEALER_H
 #define WFX_RUN_CONCEALER_H
 

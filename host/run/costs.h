@@ -18,8 +18,7 @@ static inline double wfx_cpu_seconds(const wfx_stage *stage)
            stage->streamed_bytes_per_frame / bytes_per_second;
 }
 
-/* Per frame, on one core, offline: the copies to and from pinned memory, each a read and a write.
- */
+/* Per frame, on one core, offline. A copy to or from pinned memory is a read and a write. */
 static inline double wfx_staging_seconds(wfx_cost cost)
 {
     return wfx_cpu_seconds(&(wfx_stage){.streamed_bytes_per_frame = 2 * cost.transfer_bytes});

@@ -10,7 +10,7 @@
 #include "host/run/mixer.h"
 #include "host/run/nodes.h"
 
-/* As long as a hosted plugin's offline block, so that events never move those. */
+/* The length of a hosted plugin's offline block, so that events never cut one. */
 enum { EVENT_WINDOW_FRAMES = 512 };
 
 /* A path keeps the wfx_gpu that it started with, but starts on one queue and runs on another. */
@@ -86,7 +86,7 @@ static void apply(const effect_node *self, size_t param, uint32_t frames)
         self->path->set(self->state, param, self->values[param].number);
 }
 
-/* Several threads may have states of one open effect. A plugin starts and stops one at a time. */
+/* Several threads may start states of one open effect, and a plugin need not be thread-safe. */
 static void lock_plugin(const effect_node *self, int (*change)(pthread_mutex_t *))
 {
     if (self->is_plugin)

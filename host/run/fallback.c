@@ -15,7 +15,7 @@
 /* The node's buses. */
 enum { HISTORY, WET };
 
-/* Over which the plugin's gain is averaged. */
+/* The plugin's gain is averaged over this time. */
 static const double level_seconds = 2;
 
 typedef struct fallback_node {
@@ -68,7 +68,7 @@ static double mean_energy(wfx_bus bus, uint32_t channels, size_t first, size_t f
     return sum / (float)channels;
 }
 
-/* The average stands still in a pause, so it is that of the latest sound. */
+/* Silent input is skipped, so the average is that of the latest sound. */
 static void follow_gain(fallback_node *self, wfx_bus wet, uint32_t frames)
 {
     const wfx_bus ring = self->node.buses[HISTORY];
@@ -83,7 +83,7 @@ static void follow_gain(fallback_node *self, wfx_bus wet, uint32_t frames)
     self->out_energy = kept * self->out_energy + out;
 }
 
-/* The plugin may be a volume control, far down. */
+/* The input goes around at no more than the plugin's gain: that may be a volume control. */
 static float safe_gain(const fallback_node *self)
 {
     return self->out_energy < self->in_energy ? (float)sqrt(self->out_energy / self->in_energy) : 1;

@@ -5,8 +5,7 @@
 
 #include "host/run/mixer.h"
 
-/* Its parameters, in dB or a word for off: the level of `in`, which is the rows' a, and of `side`.
- */
+/* Its parameters, in dB or the word off: the levels of `in` (a in the rows) and of `side`. */
 enum { WFX_MIX_IN_LEVEL, WFX_MIX_SIDE_LEVEL };
 
 typedef struct wfx_mix_request {

@@ -20,7 +20,7 @@ typedef struct guard_node {
 
     /* The control thread's own. */
     bool told_of_not_finite, told_of_silence;
-    char id[]; /* it may ring out for longer than its entry lasts */
+    char id[]; /* a copy, as the node may ring out after its entry is freed */
 } guard_node;
 
 bool wfx_bus_is_finite(const wfx_mix_kernels *kernels, wfx_bus bus, size_t frames)
@@ -50,8 +50,8 @@ uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)
     return replaced;
 }
 
-/* A state that is not finite nearly always sounds so to the end of the call. But a single sample
- * can circle in an echo, so once one has been seen anywhere, every sample is checked. */
+/* NaN in an effect's state nearly always reaches the call's last frame, so only that is checked.
+ * But one bad sample can circle in an echo, so once any has been seen, every sample is checked. */
 static bool has_bad_state(const guard_node *self, const wfx_call *call)
 {
     if (self->node.runtime->has_seen_not_finite && !self->plugin &&
@@ -65,7 +65,7 @@ static bool has_bad_state(const guard_node *self, const wfx_call *call)
 
 static wfx_status restart(guard_node *self, const wfx_call *call)
 {
-    /* One with no reset() takes long to start, and may go on failing whatever is done. */
+    /* A plugin with no reset() is slow to restart and may fail again, so at most once a second. */
     if (!self->can_reset && self->run_frames < self->node.site.rate_hz)
         return WFX_OK;
     self->run_frames = 0;
@@ -167,7 +167,7 @@ static void report_plugin(guard_node *self, wfx_instance *instance, uint64_t not
     instance->told_of_not_finite = self->told_of_not_finite;
 
     const wfx_entry *entry = instance->entry;
-    /* Samples that were silenced are explanation enough. */
+    /* After a warning of NaN, its silence needs no second one. */
     if (first_time(&self->told_of_silence,
                    !self->told_of_not_finite && self->silent_frames > max_silent_frames))
         wfx_tell(listener, WFX_WARNING, "%s: %s was given sound and made only silence; check %s",
@@ -187,7 +187,7 @@ uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t m
         report_plugin(self, instance, not_finite, max_silent_frames);
         return not_finite;
     }
-    /* Of an effect that restarts in every poll, only the first is told. */
+    /* An effect that restarts again and again is reported once. */
     if (first_time(&self->told_of_not_finite, restarted))
         wfx_tell(node->runtime->services.listener, WFX_WARNING,
                  "%s%s: made NaN or infinity, and has restarted; look for a level that is far too "

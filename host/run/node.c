@@ -66,7 +66,7 @@ wfx_status wfx_node_allocate_bus(const wfx_node *node, wfx_bus *bus, wfx_error *
 {
     if (bus->domain != WFX_DOMAIN_GPU) {
         *bus = wfx_memory_bus(bus->domain, bus->channels, bus->stride);
-        /* So that the audio thread meets no page fault. */
+        /* Touches the pages now, so that the audio thread has no page faults. */
         if (bus->f32 && node->runtime->live)
             memset(bus->f32, 0, wfx_bus_bytes(*bus));
         return bus->f32 ? WFX_OK : wfx_out_of_memory(err);
@@ -122,7 +122,7 @@ wfx_status wfx_node_start(wfx_node *node, wfx_runtime *runtime, wfx_error *err)
         status = wfx_node_start(child, runtime, err);
     if (status == WFX_OK && node->class->start)
         status = node->class->start(node, err);
-    /* It will run on a stage's queue, which does not follow this one. */
+    /* It will run on a stage's queue, which would not wait for this set-up. */
     return status == WFX_OK && device ? device->finish(device, err) : status;
 }
 

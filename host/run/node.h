@@ -1,6 +1,6 @@
-/* A node turns one or two buses into another, and keeps the state that this takes. Making a node
- * takes nothing but its own few bytes, so plans can be made, priced and thrown away; starting it
- * takes the rest. It lasts for as long as any schedule has it. */
+/* A node turns one or two buses into another, and keeps the state that this takes. A new node holds
+ * no buffers until it is started, so a plan is cheap to make, estimate and discard. Schedules share
+ * nodes, which count their users. */
 #ifndef WFX_RUN_NODE_H
 #define WFX_RUN_NODE_H
 
@@ -43,12 +43,13 @@ typedef struct wfx_call {
 
 typedef struct wfx_node wfx_node;
 
-/* All but process() may be NULL. Only a GPU or a sandbox can fail, and live it is hidden. */
+/* All but process() may be NULL. Only work on a GPU or in a sandbox can fail. Live, the node around
+ * that work conceals the failure. */
 typedef struct wfx_node_class {
     /* Runs once the node's buses exist and its children have started. */
     wfx_status (*start)(wfx_node *node, wfx_error *err);
     wfx_status (*process)(wfx_node *node, const wfx_call *call);
-    /* Runs whether or not the node started, and before its children go. */
+    /* Runs whether or not the node started, and before its children are released. */
     void (*stop)(wfx_node *node);
     /* Forgets all input, its children's too. Of the call it takes only the device and err. */
     wfx_status (*reset)(wfx_node *node, const wfx_call *call);
@@ -78,7 +79,7 @@ struct wfx_node {
     wfx_event_queue *queues; /* its own or its children's, or NULL */
 
     wfx_bus buses[WFX_NODE_BUSES]; /* silent at the start */
-    wfx_backend pins_for;          /* a GPU's, if those on the host are pinned and have no gaps */
+    wfx_backend pins_for; /* the GPU for which its host buses are pinned, with no gaps; or 0 */
     wfx_pinned pinned[WFX_NODE_BUSES];
     wfx_runtime *runtime; /* NULL until it starts */
 
@@ -92,7 +93,7 @@ struct wfx_node {
     size_t users;
     uint64_t tail_frames; /* how long it may sound after its input, latency aside */
     bool saturates;       /* as in wfx_shape */
-    uint64_t gap_frames;  /* the silence after which it has ended sooner */
+    uint64_t gap_frames;  /* so much silence ends its tail early */
 };
 
 /* A zeroed node of `bytes` with one user. It owns `child`, and starts out with its channels,
@@ -142,7 +143,8 @@ wfx_status wfx_node_reset(wfx_node *node, const wfx_call *call);
 /* False unless all the parts of its effect have taken the number. [control-thread] */
 bool wfx_node_set(wfx_node *node, size_t param, double number);
 
-/* Sound that is under way keeps the longer of the old and the new lengths. [control-thread] */
+/* For a node that an edit keeps: the old sound may still ring, so lengths only grow.
+ * [control-thread] */
 void wfx_node_lengthen_tail(wfx_node *node, uint64_t tail_frames, uint64_t gap_frames);
 
 /* Makes buses[index] silent again, if it was reserved. */

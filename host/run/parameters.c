@@ -10,9 +10,8 @@
 #include "host/graph/automation.h"
 #include "host/run/mix.h"
 
-/* An effect glides in terms of its own, such as a factor for a level. So a line of automation is
- * made of steps, between which those differ from the key's unit by too little to matter: for a
- * level, by under -120 dB. */
+/* Automation is linear in the key's unit, such as dB, but an effect may glide in another, such as a
+ * factor. So a line is sent as many short glides. For a level, the error is under -120 dB. */
 enum { STEPS_PER_DB = 50, STEPS_PER_LINE = 1024, LEAST_STEP_FRAMES = 4 };
 
 /* A hosted plugin takes each step at once. */

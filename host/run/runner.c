@@ -14,13 +14,13 @@
 #include "host/run/nan_guard.h"
 #include "kernels/cpu/simd.h"
 
-/* A stage restarts only after a miss that is well beyond this. */
+/* A miss of up to this length never makes a stage restart: async.c queues 250 ms of input. */
 enum { SHORT_MISS_MS = 200 };
 
-/* Beyond so many queued fades a program stays posted, and a later edit replaces it. */
+/* While more fades than this are queued, a new program is not taken. A later edit replaces it. */
 enum { MOST_FADES_AHEAD = 6 };
 
-/* Of a callback's period, after which no sandboxed plugin is waited for. */
+/* The share of a callback's period after which no sandboxed plugin is waited for. */
 static const double sandbox_share = 0.85;
 
 wfx_status wfx_runner_start(wfx_runner *runner, uint32_t inputs, uint32_t outputs, wfx_error *err)
@@ -39,7 +39,7 @@ void wfx_runner_stop(wfx_runner *runner)
     free(runner->mute.channels);
 }
 
-/* The control thread has not seen a value that was sent while it planned. */
+/* The new program lacks the values that the audio thread was sent while it was being planned. */
 static void carry_sent_values(const wfx_parameters *old, wfx_parameters *parameters)
 {
     for (const wfx_parameter *sent = old->all; sent < old->all + old->count; sent++) {
@@ -78,7 +78,7 @@ wfx_program *wfx_runner_swap(wfx_runner *runner)
     }
     if (old)
         carry_sent_values(&old->parameters, &program->parameters);
-    /* Its keys first glide to where their automation begins. */
+    /* The keys first glide to where their automation begins. */
     if (program->restarts_automation)
         runner->automation_origin = clock + runner->runtime.rate_hz * WFX_GLIDE_MS / 1000;
     wfx_parameters_begin(&program->parameters, runner->automation_origin, clock);
@@ -106,7 +106,7 @@ static wfx_bus clean_input(wfx_runner *runner, wfx_bus in, uint32_t frames)
     return runner->clean;
 }
 
-/* Overwrites `out` with a crossover's sound, which is muted until its filters are whole. */
+/* Overwrites `out` with a crossover's sound, muted while part of a filter is missing. */
 static void mute_while_incomplete(wfx_runner *runner, const wfx_program *program, wfx_bus out,
                                   uint32_t frames)
 {
@@ -144,7 +144,7 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
     return runner->runtime.late || (runner->runtime.muted && !program->lacks_gpu);
 }
 
-static void keep_count(wfx_runner *runner, size_t frames, bool late)
+static void count_callback(wfx_runner *runner, size_t frames, bool late)
 {
     if (frames > runner->longest_callback)
         runner->longest_callback = (uint32_t)wfx_min(frames, WFX_MAX_BLOCK_FRAMES);
@@ -157,7 +157,7 @@ static void keep_count(wfx_runner *runner, size_t frames, bool late)
     atomic_store_explicit(&runner->was_late, late, memory_order_relaxed);
 }
 
-/* Uneven callbacks come in bursts, so a short one has the time of a long one. */
+/* Callbacks of uneven length come in bursts, so each may take as long as the longest. */
 static double deadline_of(const wfx_runner *runner, size_t frames)
 {
     const double period_seconds =
@@ -193,7 +193,7 @@ wfx_status wfx_runner_process(wfx_runner *runner, wfx_bus in, wfx_bus out, size_
         atomic_store_explicit(&runner->clock, call.clock + call.frames, memory_order_release);
     }
     if (live)
-        keep_count(runner, frames, late);
+        count_callback(runner, frames, late);
     wfx_has_deadline = had_deadline;
     wfx_set_float_mode(float_mode);
     return status;

@@ -8,7 +8,7 @@
 #include "host/run/parameters.h"
 
 /* How long a crossover's output is wrong after a worker has caught up, or has restarted from
- * silence. Part of a high-pass filter is no high-pass filter. */
+ * silence. A high-pass filter that lacks some taps passes bass, which can destroy a tweeter. */
 typedef struct wfx_recovery {
     bool mutes; /* it is a crossover that leaves part of a filter to a worker */
     uint64_t late_frames, restart_frames;
@@ -40,7 +40,7 @@ typedef struct wfx_runner {
     _Atomic int64_t clock;
     _Atomic uint64_t late_blocks, misses, not_finite;
     _Atomic uint32_t longest_callback;
-    atomic_bool uneven;   /* a callback has left the grid of piece_frames */
+    atomic_bool uneven;   /* a callback's length has not divided piece_frames */
     atomic_bool was_late; /* in the latest call */
 
     /* The audio thread's own. */

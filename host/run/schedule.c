@@ -90,8 +90,8 @@ static wfx_status add_link(const wfx_schedule *self, const wfx_call *call, wfx_l
     return status;
 }
 
-/* Leaves in *bus the sum of a port's links. That is the bus which it is given, unless there is
- * none or a single link is wide open. */
+/* Sums a port's links into *bus. A port with one steady link has no bus of its own, and *bus then
+ * becomes that link's source. */
 static wfx_status gather(const wfx_schedule *self, const wfx_step *step, size_t port,
                          const wfx_call *call, wfx_bus *bus)
 {
@@ -176,7 +176,7 @@ void wfx_schedule_take_meters(const wfx_schedule *schedule, wfx_effect_meter *me
     }
 }
 
-/* A stage goes before the schedule that its worker may be running. */
+/* The stage is released first, as its worker may be running the inner schedule. */
 static void release_step(const wfx_step *step)
 {
     wfx_node_release(step->node);

@@ -48,7 +48,7 @@ typedef struct wfx_step {
     uint64_t name;     /* a hash of its id and purpose, which the steps that replace it share */
     uint64_t identity; /* with the node's format: equal if it may keep another's node */
     const wfx_instance *instance; /* while its graph is the newest; NULL if it is retired */
-    int64_t unfed; /* once it is retired: when it had the last of a link that is gone */
+    int64_t unfed; /* once it is retired: the clock at which a closed link was last removed */
 
     /* Indices of buffers, or WFX_NONE. A port with one steady link needs no sum. */
     size_t buffer, sums[2];

@@ -1,4 +1,5 @@
 /* What edits ask of NVIDIA's driver, as the stand-in counts it. */
+#include <poll.h>
 #include <stdlib.h>
 
 #include "tests/api/rig.h"
@@ -36,13 +37,20 @@ static void neighbours_are_one_visit_and_one_block(void **state)
     test_take_close(take);
 }
 
+static standin_tally counts_when_idle(const test_take *take)
+{
+    while (test_figure(take->processor, WFX_FIGURE_BACKLOG))
+        poll(NULL, 0, 1);
+    return standin_read_counts();
+}
+
 static void a_glide_allocates_and_synchronises_nothing(void **state)
 {
     (void)state;
     static const char *const keys[] = {"reverb.decay", "reverb.width",   "reverb.modulation",
                                        "plate.decay",  "plate.predelay", "plate.left_pickup_x"};
     test_take *take = play_on_the_gpu();
-    const standin_tally before = standin_read_counts();
+    const standin_tally before = counts_when_idle(take);
     for (size_t i = 0; i < 300; i++) {
         const double number = 0.5 + 0.001 * (double)i;
         expect_done(
@@ -51,13 +59,15 @@ static void a_glide_allocates_and_synchronises_nothing(void **state)
             take->processor, test_handle(take->processor, "convolve.wet"), -number, i % BLOCK, 40));
         test_take_play_to(take, take->position + BLOCK);
     }
-    const standin_tally after = standin_read_counts();
+    const standin_tally after = counts_when_idle(take);
     assert_int_equal(after.allocations, before.allocations);
     assert_int_equal(after.frees, before.frees);
     assert_int_equal(after.instantiations, before.instantiations);
     assert_int_equal(after.fatbin_loads + after.ptx_loads, before.fatbin_loads + before.ptx_loads);
     assert_int_equal(after.device_syncs, before.device_syncs);
-    assert_int_equal(after.stream_waits, before.stream_waits);
+    /* The only waits are those for the blocks themselves. */
+    assert_int_equal(after.stream_waits, before.stream_waits + 300);
+    assert_int_equal(after.event_waits, before.event_waits);
     test_take_close(take);
 }
 
