@@ -61,19 +61,22 @@ static void read_output(wfx_async *self, wfx_bus out, size_t frames)
     const wfx_runtime *runtime = self->node.runtime;
     const uint64_t position = self->written - frames;
     size_t done = 0;
+    bool is_finite = runtime->live;
     if (self->has_restarted && position < self->slack_frames) {
         done = wfx_min(frames, self->slack_frames - position);
         wfx_concealer_miss(&self->concealer, out, done);
+        is_finite = false;
     }
     for (size_t count; done < frames; done += count) {
         const uint64_t at = position + done + self->ring_frames[WFX_OUT_RING] - self->slack_frames;
         const wfx_bus ring = wfx_async_ring(self, WFX_OUT_RING, at);
         count = wfx_min(frames - done, left_in_block(self, at));
         if (runtime->live)
-            wfx_concealer_play(&self->concealer, wfx_bus_skip(out, done), ring, count);
+            is_finite &= wfx_concealer_play(&self->concealer, wfx_bus_skip(out, done), ring, count);
         else
             wfx_bus_copy(&runtime->services.host, wfx_bus_skip(out, done), ring, count);
     }
+    self->node.is_finite = is_finite;
 }
 
 static void wake_worker(wfx_async *self, uint64_t blocks)
@@ -135,6 +138,7 @@ static void process_live(wfx_async *self, const wfx_call *call)
         return;
     }
     wfx_concealer_miss(&self->concealer, out, call->frames);
+    self->node.is_finite = false;
     *(state == WFX_MUTED ? &runtime->muted : &runtime->late) = true;
 }
 

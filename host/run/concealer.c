@@ -1,5 +1,6 @@
 #include "host/run/concealer.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
@@ -8,7 +9,7 @@
 #include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
-enum { FADE_MS = 5, RUN_FRAMES = 64 };
+enum { FADE_MS = 5, RUN_FRAMES = 64, RUN_CHANNELS = 32 };
 
 bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz, bool adds)
 {
@@ -59,22 +60,33 @@ static void add_fading(wfx_concealer *self, wfx_bus out, const wfx_bus *sound, s
     }
 }
 
-void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames)
+/* A few channels at a time, so that a wide bus is read from memory only once. */
+static bool play_steadily(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames)
 {
-    const bool steady =
-        self->decayed_frames == self->fade_frames && self->risen_frames == self->fade_frames;
-    if (steady) {
-        (self->adds ? self->kernels->add : self->kernels->copy)(out, sound, frames);
-        for (size_t i = 0; i < out.channels; i++)
-            self->channels[i].last = wfx_bus_f32(sound, i)[frames - 1];
-    } else {
-        if (!self->adds)
-            wfx_bus_clear(out, frames);
-        add_fading(self, out, &sound, frames);
+    bool is_finite = !self->adds;
+    for (size_t first = 0; first < out.channels; first += RUN_CHANNELS) {
+        const uint32_t count = (uint32_t)wfx_min(out.channels - first, RUN_CHANNELS);
+        const wfx_bus to = wfx_bus_slice(out, first, count),
+                      from = wfx_bus_slice(sound, first, count);
+        (self->adds ? self->kernels->add : self->kernels->copy)(to, from, frames);
+        is_finite = is_finite && self->kernels->peak(from, frames) <= FLT_MAX;
+        for (size_t i = 0; i < count; i++)
+            self->channels[first + i].last = wfx_bus_f32(from, i)[frames - 1];
     }
+    return is_finite;
+}
+
+bool wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames)
+{
+    if (self->decayed_frames == self->fade_frames && self->risen_frames == self->fade_frames)
+        return play_steadily(self, out, sound, frames);
+    if (!self->adds)
+        wfx_bus_clear(out, frames);
+    add_fading(self, out, &sound, frames);
     self->absent = false;
     self->decayed_frames = advance(self, self->decayed_frames, frames);
     self->risen_frames = advance(self, self->risen_frames, frames);
+    return false;
 }
 
 void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames)

@@ -27,8 +27,8 @@ bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz
 /* The fade-in's gain after some of its frames, from 0 to 1. */
 float wfx_concealer_rise(const wfx_concealer *self, uint64_t frames);
 
-/* Puts out the stage's sound. */
-void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames);
+/* Puts out the stage's sound. True only if it has seen that `out` is now finite. */
+bool wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames);
 
 /* Puts out what takes its place. */
 void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames);

@@ -90,7 +90,8 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     guard_node *self = (guard_node *)node;
     wfx_status status = wfx_node_process(node->child, call);
     self->run_frames += call->frames;
-    const bool is_stuck = status == WFX_OK && has_bad_state(self, call);
+    node->is_finite = node->child->is_finite;
+    const bool is_stuck = status == WFX_OK && !node->is_finite && has_bad_state(self, call);
     if (is_stuck)
         status = restart(self, call);
 

@@ -83,6 +83,9 @@ struct wfx_node {
     wfx_pinned pinned[WFX_NODE_BUSES];
     wfx_runtime *runtime; /* NULL until it starts */
 
+    /* It checked the output of its latest call as it wrote it, so nobody need read that again. */
+    bool is_finite;
+
     bool reduces;                /* it measures its gain reduction */
     atomic_bool broken;          /* it cannot restart by itself, and is to be replaced */
     _Atomic int64_t sound_clock; /* once it is retired: the end of its latest sound */

@@ -14,6 +14,7 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_status status = WFX_OK;
     for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
         status = wfx_node_process(child, call);
+    node->is_finite = node->child->is_finite && !node->child->next;
     return status;
 }
 

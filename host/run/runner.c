@@ -139,8 +139,8 @@ static bool play_piece(wfx_runner *runner, const wfx_program *program, wfx_call 
     wfx_node_process(&program->schedule->node, &call);
     if (may_mute)
         mute_while_incomplete(runner, program, out, call.frames);
-
-    wfx_runner_silence_non_finite(runner, out, call.frames);
+    if (may_mute || !program->schedule->node.is_finite)
+        wfx_runner_silence_non_finite(runner, out, call.frames);
     return runner->runtime.late || (runner->runtime.muted && !program->lacks_gpu);
 }
 

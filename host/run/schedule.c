@@ -149,15 +149,21 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_schedule *self = (wfx_schedule *)node;
     place_outputs(self, call);
     const bool meters = wfx_meters_are_on(node);
+    bool is_finite = true;
     wfx_status status = WFX_OK;
     for (wfx_step *step = self->steps; step < self->steps + self->count && status == WFX_OK;
          step++) {
-        if (step->role != WFX_ROLE_INPUT && !step->passes && !step->rests &&
-            call->clock < wfx_clock_of(step->end, self->swap_clock))
+        const bool runs = step->role != WFX_ROLE_INPUT && !step->passes && !step->rests &&
+                          call->clock < wfx_clock_of(step->end, self->swap_clock);
+        if (runs)
             status = run_step(self, step, *call);
+        step->is_finite = step->passes ? self->steps[self->links[step->first_link].from].is_finite
+                                       : runs && step->node->is_finite;
+        is_finite = is_finite && (step->role != WFX_ROLE_OUTPUT || step->is_finite);
         if (meters && is_metered(step))
             wfx_meter_output(step->node, step->out, call->frames);
     }
+    node->is_finite = is_finite && status == WFX_OK;
     return status;
 }
 

@@ -57,8 +57,9 @@ typedef struct wfx_step {
 
     /* The running thread's own, for the present call. */
     wfx_bus out;
-    bool passes; /* its input has been written straight to its output */
-    bool rests;  /* a delay whose present input will never be heard */
+    bool passes;    /* its input has been written straight to its output */
+    bool is_finite; /* as in wfx_node */
+    bool rests;     /* a delay whose present input will never be heard */
 } wfx_step;
 
 struct wfx_schedule {

@@ -1,4 +1,5 @@
 /* What the blocks of a live chain ask of NVIDIA's driver. */
+#include <float.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -35,24 +36,35 @@ static standin_tally play_blocks(wfx_processor *processor, wfx_bus in, wfx_bus o
     return standin_read_counts();
 }
 
-static outcome play(live_chain chain)
+static wfx_processor *start(live_chain chain)
 {
-    test_random random = {1};
-    double *taps = test_noise(&random, TAPS);
+    double *taps = test_noise(&(test_random){1}, TAPS);
     test_write_ir("ir.wav", taps, 1, TAPS);
     free(taps);
-    float noise[MAX_CHANNELS * BLOCK + BLOCKS];
-    for (size_t i = 0; i < COUNT_OF(noise); i++)
-        noise[i] = (float)(0.1 * test_random_sample(&random));
-
     wfx_config *config = test_config(chain.line);
     wfx_processor *processor;
     expect_done(
         wfx_processor_create_realtime(config, TEST_RATE_HZ, chain.channels, BLOCK, &processor));
     wfx_config_destroy(config);
+    return processor;
+}
+
+static wfx_bus bus_of(float *samples, uint32_t channels)
+{
+    return (wfx_bus){WFX_DOMAIN_F32, channels, 0, BLOCK, .f32 = samples};
+}
+
+static outcome play(live_chain chain)
+{
+    test_random random = {2};
+    float noise[MAX_CHANNELS * BLOCK + BLOCKS];
+    for (size_t i = 0; i < COUNT_OF(noise); i++)
+        noise[i] = (float)(0.1 * test_random_sample(&random));
+
+    wfx_processor *processor = start(chain);
     outcome got = {0};
-    const wfx_bus in = {WFX_DOMAIN_F32, chain.channels, 0, BLOCK, .f32 = noise};
-    const wfx_bus out = {WFX_DOMAIN_F32, chain.channels, 0, BLOCK, .f32 = (float *)got.sound};
+    const wfx_bus in = bus_of(noise, chain.channels),
+                  out = bus_of((float *)got.sound, chain.channels);
     const standin_tally before = play_blocks(processor, in, out);
     const standin_tally after = play_blocks(processor, in, out);
     wfx_processor_destroy(processor);
@@ -97,12 +109,33 @@ static void an_integrated_gpu_makes_the_same_sound_with_no_copies(void **state)
     }
 }
 
+/* The stage checks its sound as it copies it, in the place of the checks that follow. */
+static void an_overflow_on_the_gpu_is_silenced_in_any_channel(void **state)
+{
+    (void)state;
+    enum { LOUD = (MAX_CHANNELS - 1) * BLOCK };
+    float in[MAX_CHANNELS * BLOCK] = {0}, out[MAX_CHANNELS * BLOCK];
+    wfx_processor *processor = start(wide_filter);
+    for (size_t block = 0; block < BLOCKS; block++) {
+        for (size_t i = 0; i < BLOCK; i++)
+            in[LOUD + i] = block == 2 ? FLT_MAX : 0;
+        expect_done(wfx_processor_process_bus(processor, bus_of(in, MAX_CHANNELS),
+                                              bus_of(out, MAX_CHANNELS), BLOCK));
+        for (size_t i = 0; i < BLOCK; i++)
+            assert_true(isfinite(out[LOUD + i]));
+    }
+    expect_done(wfx_processor_poll(processor));
+    assert_in_range(test_figure(processor, WFX_FIGURE_NOT_FINITE), 1, BLOCKS * BLOCK);
+    wfx_processor_destroy(processor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_block_of_a_wide_filter_is_eight_calls),
         cmocka_unit_test(a_block_of_a_chain_is_five_calls_and_one_for_each_kernel_that_changes),
         cmocka_unit_test(an_integrated_gpu_makes_the_same_sound_with_no_copies),
+        cmocka_unit_test(an_overflow_on_the_gpu_is_silenced_in_any_channel),
     };
     return cmocka_run_group_tests(tests, test_enter_scratch_folder, test_leave_scratch_folder);
 }
