@@ -12,9 +12,11 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     if (!((parts_node *)node)->overwrites)
         wfx_bus_clear(call->out, call->frames);
     wfx_status status = WFX_OK;
-    for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next)
+    for (wfx_node *child = node->child; child && status == WFX_OK; child = child->next) {
         status = wfx_node_process(child, call);
-    node->is_finite = node->child->is_finite && !node->child->next;
+        /* The last part decides, and one that adds is never known to be finite. */
+        node->is_finite = child->is_finite;
+    }
     return status;
 }
 
