@@ -48,9 +48,9 @@ def test_a_paced_run_takes_as_long_as_its_sound(warpfx):
 
 @pytest.mark.parametrize("pace", ["", "--paced"])
 def test_callbacks_that_outlast_the_period_are_late(warpfx, pace):
-    # 4096 paths in every period of 1.3 microseconds.
+    # 4096 paths in every period of 1.3 microseconds, which no budget lets a worker take.
     result = warpfx.json(f"bench --ir-length 1ms --matrix --channels 64 --rate 768kHz --block 1 "
-                         f"--duration 1ms --backend cpu {pace}")
+                         f"--duration 1ms --backend cpu --latency-budget 0ms {pace}")
     assert result["late_blocks"] == result["blocks"] == 768
 
 
