@@ -6,6 +6,7 @@
 
 #include "host/base/memory.h"
 #include "host/base/silence.h"
+#include "kernels/cpu/bus.h"
 #include "kernels/cpu/simd.h"
 
 typedef struct guard_node {
@@ -19,17 +20,14 @@ typedef struct guard_node {
 
     /* The control thread's own. */
     bool told_of_not_finite, told_of_silence;
-    char id[]; /* it may ring out for longer than its entry lasts */
+    char id[]; /* a copy, as the node may ring out after its entry is freed */
 } guard_node;
 
 bool wfx_bus_is_finite(const wfx_mix_kernels *kernels, wfx_bus bus, size_t frames)
 {
-    if (bus.stride == frames)
-        return kernels->peak(wfx_bus_f32(bus, 0), frames * bus.channels) <= FLT_MAX;
-    bool finite = true;
-    for (size_t channel = 0; channel < bus.channels && finite; channel++)
-        finite = kernels->peak(wfx_bus_f32(bus, channel), frames) <= FLT_MAX;
-    return finite;
+    const float peak = bus.channels == 1 ? kernels->peak(wfx_bus_f32(bus, 0), frames)
+                                         : WFX_SIMD_PICK(wfx_bus)->peak(bus, frames);
+    return peak <= FLT_MAX;
 }
 
 uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)
@@ -52,8 +50,8 @@ uint64_t wfx_bus_silence_non_finite(wfx_bus bus, size_t frames)
     return replaced;
 }
 
-/* A state that is not finite nearly always sounds so to the end of the call. But a single sample
- * can circle in an echo, so once one has been seen anywhere, every sample is checked. */
+/* NaN in an effect's state nearly always reaches the call's last frame, so only that is checked.
+ * But one bad sample can circle in an echo, so once any has been seen, every sample is checked. */
 static bool has_bad_state(const guard_node *self, const wfx_call *call)
 {
     if (self->node.runtime->has_seen_not_finite && !self->plugin &&
@@ -67,7 +65,7 @@ static bool has_bad_state(const guard_node *self, const wfx_call *call)
 
 static wfx_status restart(guard_node *self, const wfx_call *call)
 {
-    /* One with no reset() takes long to start, and may go on failing whatever is done. */
+    /* A plugin with no reset() is slow to restart and may fail again, so at most once a second. */
     if (!self->can_reset && self->run_frames < self->node.site.rate_hz)
         return WFX_OK;
     self->run_frames = 0;
@@ -92,7 +90,8 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     guard_node *self = (guard_node *)node;
     wfx_status status = wfx_node_process(node->child, call);
     self->run_frames += call->frames;
-    const bool is_stuck = status == WFX_OK && has_bad_state(self, call);
+    node->is_finite = node->child->is_finite;
+    const bool is_stuck = status == WFX_OK && !node->is_finite && has_bad_state(self, call);
     if (is_stuck)
         status = restart(self, call);
 
@@ -169,7 +168,7 @@ static void report_plugin(guard_node *self, wfx_instance *instance, uint64_t not
     instance->told_of_not_finite = self->told_of_not_finite;
 
     const wfx_entry *entry = instance->entry;
-    /* Samples that were silenced are explanation enough. */
+    /* After a warning of NaN, its silence needs no second one. */
     if (first_time(&self->told_of_silence,
                    !self->told_of_not_finite && self->silent_frames > max_silent_frames))
         wfx_tell(listener, WFX_WARNING, "%s: %s was given sound and made only silence; check %s",
@@ -189,7 +188,7 @@ uint64_t wfx_nan_guard_report(wfx_node *node, wfx_instance *instance, uint64_t m
         report_plugin(self, instance, not_finite, max_silent_frames);
         return not_finite;
     }
-    /* Of an effect that restarts in every poll, only the first is told. */
+    /* An effect that restarts again and again is reported once. */
     if (first_time(&self->told_of_not_finite, restarted))
         wfx_tell(node->runtime->services.listener, WFX_WARNING,
                  "%s%s: made NaN or infinity, and has restarted; look for a level that is far too "
