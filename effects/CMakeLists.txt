@@ -32,6 +32,7 @@ add_library(wfx_effects STATIC
   matrix/matrix.c
   noise/noise.c
   plate/cpu.c plate/gpu.c plate/loudness.c plate/model.c plate/plate.c plate/reference.c
+  plate/cpu_convolution.c plate/cpu_modes.c plate/response.c
   plate/self_test.c plate/tiles.c plate/tuning.c
   reverb/absorption.c reverb/cpu.c reverb/gpu.c reverb/network.c reverb/reference.c reverb/reverb.c
   reverb/self_test.c reverb/table.c reverb/tuning.c

@@ -9,6 +9,13 @@ extern const wfx_path wfx_plate_reference, wfx_plate_cpu, wfx_plate_gpu;
 wfx_largest_buffer wfx_plate_largest_buffer;
 extern const wfx_self_test wfx_plate_self_test;
 
+/* wfx_plate_cpu chooses between these. The second has no glide(), and must know the job's length.
+ */
+extern const wfx_path wfx_plate_cpu_modes, wfx_plate_cpu_convolution;
+
+/* Whether its keys are fixed, and its impulse responses are short enough to hold. */
+bool wfx_plate_can_convolve(const wfx_plate *plate);
+
 /* A mode takes seven multiply-adds, but from registers they cost less than most. */
 static inline double wfx_plate_flops_per_frame(const wfx_plate *plate)
 {

@@ -66,6 +66,16 @@ def ready_row(warpfx: Command, folder: Path, runs: int) -> Row:
             verdict(f"within {MAX_READY_S} s", wall_s <= MAX_READY_S)]
 
 
+def fixed_plate_rows(warpfx: Command, folder: Path, duration_s: float, runs: int) -> list[Row]:
+    """With a block size, the plate is played by its modes."""
+    source = write_inputs(folder, duration_s)["noise"]
+    plate = render(warpfx, source, "plate", *ONE_CORE)
+    commands = {"As a convolution": plate, "Mode by mode": [*plate, "--block", "65536"]}
+    times = race(commands, source.with_name("out.wav"), min(runs, 3))
+    return [[name, f"{median(timed.cpu_s):.2f}", f"{median(timed.cpu_s) / duration_s:.2%}"]
+            for name, timed in times.items()]
+
+
 def write_inputs(folder: Path, duration_s: float) -> dict[str, Path]:
     noise = np.random.default_rng(0).uniform(-0.25, 0.25, (round(duration_s * RATE_HZ), 2))
     impulse = np.zeros_like(noise)
@@ -97,6 +107,7 @@ def report(program: Path, quick: bool, folder: Path) -> str:
     loads = live_loads(warpfx, duration_s, runs)
     inputs = write_inputs(folder, duration_s)
     silences = [silence_row(warpfx, effect, inputs, runs) for effect in MAX_LOAD]
+    render_s = duration_s if quick else 60
     return "\n\n".join([
         f"Measured on {hardware()}, in stereo at 48 kHz with `WARPFX_SIMD=avx2`: medians of "
         f"{runs} runs.\nEach reverb at its defaults, live on noise in blocks of 64 frames:",
@@ -105,6 +116,9 @@ def report(program: Path, quick: bool, folder: Path) -> str:
         f"`reverb` beside {PEER}, hosted as LV2 with the same decay, in those same runs:",
         table(["`reverb`", PEER, "Ratio", "Target"], [peer_row(loads["reverb"], loads[PEER])]),
         ringing,
+        f"The default `plate`, rendering {render_s} s with no automation:",
+        table(["Played", "CPU s", "Share of one core"],
+              fixed_plate_rows(warpfx, folder, render_s, runs)),
         "The default `room`, from the start of warpfx until it has rendered one frame:",
         table(["Wall s", "CPU s", "Target"], [ready_row(warpfx, folder, runs)]),
         f"CPU time to render {duration_s} s with `{SHORT_DECAY}`, where a tail would turn "
