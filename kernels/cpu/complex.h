@@ -14,10 +14,23 @@ WFX_INLINE cvec cvec_load(const cvec *from)
     return (cvec){from->re, from->im};
 }
 
+WFX_INLINE cvec cvec_load_once(const cvec *from)
+{
+    return (cvec){vec_load_once((const float *)&from->re), vec_load_once((const float *)&from->im)};
+}
+
 WFX_INLINE void cvec_store(cvec *to, cvec value)
 {
     to->re = value.re;
     to->im = value.im;
+}
+
+/* Asks for every cache line of `count` of them, which need not exist. */
+WFX_INLINE void cvec_prefetch(const cvec *first, size_t count)
+{
+    enum { LINE_BYTES = 64 };
+    for (size_t byte = 0; byte < count * sizeof *first; byte += LINE_BYTES)
+        __builtin_prefetch((const char *)first + byte);
 }
 
 WFX_INLINE cvec cvec_add(cvec a, cvec b)

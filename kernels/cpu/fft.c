@@ -4,7 +4,7 @@
  * The transform splits the modulus again and again, x^2n - w = (x^n - sqrt w)(x^n + sqrt w), down
  * to single values. So each butterfly pass has one twiddle for its whole span, and nothing is ever
  * reordered or untangled. The splits form a binary tree: node 1 is the whole, node k has children
- * 2k and 2k + 1, and a leaf is four vectors, which it finishes in registers. */
+ * 2k and 2k + 1, and a leaf is four vectors, whose splits go on within the lanes. */
 #include "kernels/cpu/fft.h"
 
 #include <math.h>
@@ -13,6 +13,8 @@
 
 enum {
     LEAF_VECTORS = 4,
+    /* The steps within a vector that the first of a leaf's two passes takes. Two need no second. */
+    EARLY_STEPS = LANES == 4 ? LANE_STEPS : 1,
     /* Spans above this go depth first, so that the rest of their passes stay in the L1 cache. */
     CACHED_VECTORS = 16384 / sizeof(cvec),
 };
@@ -46,7 +48,7 @@ static tree tree_in(const void *twiddles, size_t frames)
     return (tree){leaves, lane_roots, (node_roots *)(lane_roots + leaves * LANE_STEPS)};
 }
 
-/* Follows the angles of the moduli, exact in float32, through the shuffles of forward_leaf(). */
+/* Follows the angles of the moduli, exact in float32, through the shuffles of split_lanes(). */
 static void make_lane_roots(cvec *roots, double turns)
 {
     vec angles = vec_splat((float)(turns / 4));
@@ -89,8 +91,8 @@ WFX_INLINE cvec root(const node_roots *roots, int power)
 
 WFX_INLINE quad quad_load(const cvec *x, size_t step)
 {
-    return (quad){cvec_load(x), cvec_load(x + step), cvec_load(x + 2 * step),
-                  cvec_load(x + 3 * step)};
+    return (quad){cvec_load_once(x), cvec_load_once(x + step), cvec_load_once(x + 2 * step),
+                  cvec_load_once(x + 3 * step)};
 }
 
 WFX_INLINE void quad_store(cvec *x, size_t step, quad q)
@@ -147,8 +149,8 @@ WFX_INLINE void split2_pass(cvec *x, cvec twiddle)
 {
     WFX_UNROLL
     for (size_t i = 0; i < LEAF_VECTORS; i++) {
-        const cvec low = cvec_load(x + i);
-        const cvec high = cvec_mul(cvec_load(x + i + LEAF_VECTORS), twiddle);
+        const cvec low = cvec_load_once(x + i);
+        const cvec high = cvec_mul(cvec_load_once(x + i + LEAF_VECTORS), twiddle);
         cvec_store(x + i, cvec_add(low, high));
         cvec_store(x + i + LEAF_VECTORS, cvec_sub(low, high));
     }
@@ -158,42 +160,75 @@ WFX_INLINE void merge2_pass(cvec *x, cvec twiddle)
 {
     WFX_UNROLL
     for (size_t i = 0; i < LEAF_VECTORS; i++) {
-        const cvec plus = cvec_load(x + i);
-        const cvec minus = cvec_load(x + i + LEAF_VECTORS);
+        const cvec plus = cvec_load_once(x + i);
+        const cvec minus = cvec_load_once(x + i + LEAF_VECTORS);
         cvec_store(x + i, cvec_add(plus, minus));
         cvec_store(x + i + LEAF_VECTORS, cvec_mul_conj(cvec_sub(plus, minus), twiddle));
     }
 }
 
 /* Lane by lane, the moduli of b and d are those of a and c negated, so one root serves both. */
-WFX_INLINE void forward_leaf(const tree *t, cvec *x, size_t node)
+WFX_INLINE quad split_lanes(quad q, const cvec *roots, int first_step, int end_step)
 {
-    const cvec *roots = t->lane_roots + (node - t->leaves) * LANE_STEPS;
-    quad q = split4(quad_load(x, 1), &t->roots[node]);
     WFX_UNROLL
-    for (int step = 0; step < LANE_STEPS; step++) {
+    for (int step = first_step; step < end_step; step++) {
+        const cvec twiddle = cvec_load_once(roots + step);
         cvec_part(&q.a, &q.c, step);
         cvec_part(&q.b, &q.d, step);
-        const cvec c = cvec_mul(q.c, cvec_load(roots + step));
-        const cvec d = cvec_mul(q.d, cvec_load(roots + step));
+        const cvec c = cvec_mul(q.c, twiddle);
+        const cvec d = cvec_mul(q.d, twiddle);
         q = (quad){cvec_add(q.a, c), cvec_sub(q.a, c), cvec_add_i(q.b, d), cvec_sub_i(q.b, d)};
     }
-    quad_store(x, 1, q);
+    return q;
 }
 
-WFX_INLINE void inverse_leaf(const tree *t, cvec *x, size_t node)
+/* Undoes split_lanes(), times 2 for each step. */
+WFX_INLINE quad merge_lanes(quad q, const cvec *roots, int first_step, int end_step)
 {
-    const cvec *roots = t->lane_roots + (node - t->leaves) * LANE_STEPS;
-    quad q = quad_load(x, 1);
     WFX_UNROLL
-    for (int step = LANE_STEPS - 1; step >= 0; step--) {
+    for (int step = end_step - 1; step >= first_step; step--) {
+        const cvec twiddle = cvec_load_once(roots + step);
         q = (quad){cvec_add(q.a, q.b), cvec_add(q.c, q.d),
-                   cvec_mul_conj(cvec_sub(q.a, q.b), cvec_load(roots + step)),
-                   cvec_mul_conj(cvec_sub_over_i(q.c, q.d), cvec_load(roots + step))};
+                   cvec_mul_conj(cvec_sub(q.a, q.b), twiddle),
+                   cvec_mul_conj(cvec_sub_over_i(q.c, q.d), twiddle)};
         cvec_rejoin(&q.a, &q.c, step);
         cvec_rejoin(&q.b, &q.d, step);
     }
-    quad_store(x, 1, merge4(q, &t->roots[node]));
+    return q;
+}
+
+/* Leaves take two passes. In one, a leaf's chain of dependent operations is so long that the
+ * processor cannot overlap it with the next leaf's. */
+WFX_INLINE void forward_leaves(const tree *t, cvec *x, size_t node, size_t count)
+{
+    const cvec *lane_roots = t->lane_roots + (node - t->leaves) * LANE_STEPS;
+    for (size_t i = 0; i < count; i++) {
+        cvec *leaf = x + i * LEAF_VECTORS;
+        const quad q = split4(quad_load(leaf, 1), &t->roots[node + i]);
+        quad_store(leaf, 1, split_lanes(q, lane_roots + i * LANE_STEPS, 0, EARLY_STEPS));
+    }
+    for (size_t i = 0; i < count; i++) {
+        cvec *leaf = x + i * LEAF_VECTORS;
+        const quad q = quad_load(leaf, 1);
+        quad_store(leaf, 1, split_lanes(q, lane_roots + i * LANE_STEPS, EARLY_STEPS, LANE_STEPS));
+    }
+}
+
+WFX_INLINE void inverse_leaves(const tree *t, cvec *x, size_t node, size_t count)
+{
+    const cvec *lane_roots = t->lane_roots + (node - t->leaves) * LANE_STEPS;
+    for (size_t i = 0; i < count; i++) {
+        cvec *leaf = x + i * LEAF_VECTORS;
+        const quad q = quad_load(leaf, 1);
+        quad_store(leaf, 1, merge_lanes(q, lane_roots + i * LANE_STEPS, EARLY_STEPS, LANE_STEPS));
+    }
+    for (size_t i = 0; i < count; i++) {
+        cvec *leaf = x + i * LEAF_VECTORS;
+        const quad q = merge_lanes(quad_load(leaf, 1), lane_roots + i * LANE_STEPS, 0, EARLY_STEPS);
+        quad_store(leaf, 1, merge4(q, &t->roots[node + i]));
+        /* Leaves are the first to touch a long spectrum, so the next span is still far away. */
+        cvec_prefetch(leaf + CACHED_VECTORS, LEAF_VECTORS);
+    }
 }
 
 /* Transforms `count` neighbouring nodes from `node` on, each of `span` vectors. */
@@ -203,8 +238,7 @@ static void forward_nodes(tree t, cvec *x, size_t node, size_t count, size_t spa
         for (size_t i = 0; i < count; i++)
             forward_nodes(t, x + i * span, node + i, 1, span);
     } else if (span == LEAF_VECTORS) {
-        for (size_t i = 0; i < count; i++)
-            forward_leaf(&t, x + i * LEAF_VECTORS, node + i);
+        forward_leaves(&t, x, node, count);
     } else if (span == 2 * LEAF_VECTORS) {
         for (size_t i = 0; i < count; i++)
             split2_pass(x + i * span, root(&t.roots[node + i], 2));
@@ -222,8 +256,7 @@ static void inverse_nodes(tree t, cvec *x, size_t node, size_t count, size_t spa
         for (size_t i = 0; i < count; i++)
             inverse_nodes(t, x + i * span, node + i, 1, span);
     } else if (span == LEAF_VECTORS) {
-        for (size_t i = 0; i < count; i++)
-            inverse_leaf(&t, x + i * LEAF_VECTORS, node + i);
+        inverse_leaves(&t, x, node, count);
     } else if (span == 2 * LEAF_VECTORS) {
         inverse_nodes(t, x, 2 * node, 2 * count, span / 2);
         for (size_t i = 0; i < count; i++)
@@ -237,7 +270,7 @@ static void inverse_nodes(tree t, cvec *x, size_t node, size_t count, size_t spa
 
 WFX_INLINE cvec blocks_at(const float *older, const float *newer, size_t vector)
 {
-    return (cvec){vec_load(older + vector * LANES), vec_load(newer + vector * LANES)};
+    return (cvec){vec_load_once(older + vector * LANES), vec_load_once(newer + vector * LANES)};
 }
 
 static void forward(const void *twiddles, size_t frames, float *spectrum, const float *older,

@@ -8,17 +8,12 @@ enum {
     /* Dozens of spectra are read side by side, more than hardware prefetchers follow. The
      * requests are spread among the arithmetic, because a burst of them stalls. */
     PREFETCH_FLOATS = 128,
-    /* The locality to prefetch with. So many requests at once are slower into the L1 cache. */
-    INTO_L2 = 2,
-    LINE_FLOATS = 16,
     RUN_VECTORS = 4,
 };
 
-/* With 16 lanes a cvec is two lines, and asking for one of them is slower than asking for none. */
 WFX_INLINE void prefetch_beyond(const float *at)
 {
-    for (size_t line = 0; line < 2 * LANES; line += LINE_FLOATS)
-        __builtin_prefetch(at + PREFETCH_FLOATS + line, 0, INTO_L2);
+    cvec_prefetch((const cvec *)(at + PREFETCH_FLOATS), 1);
 }
 
 WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_t tile_blocks)
@@ -32,7 +27,8 @@ WFX_INLINE void sum_tile(const wfx_products *job, size_t at, size_t block, size_
         prefetch_beyond(inputs[p] + at);
         WFX_UNROLL
         for (size_t b = 0; b < tile_blocks; b++)
-            sums[b] = cvec_mul_add(sums[b], taps, cvec_load((const cvec *)(inputs[p + b] + at)));
+            sums[b] =
+                cvec_mul_add(sums[b], taps, cvec_load_once((const cvec *)(inputs[p + b] + at)));
     }
     WFX_UNROLL
     for (size_t b = 0; b < tile_blocks; b++) {
@@ -52,7 +48,7 @@ WFX_INLINE void sum_run(const wfx_products *job, size_t at)
         const cvec *input = (const cvec *)(job->inputs[p] + at);
         WFX_UNROLL
         for (size_t i = 0; i < RUN_VECTORS; i++)
-            sums[i] = cvec_mul_add(sums[i], cvec_load(taps + i), cvec_load(input + i));
+            sums[i] = cvec_mul_add(sums[i], cvec_load_once(taps + i), cvec_load_once(input + i));
     }
     cvec *out = (cvec *)(job->sums + at);
     WFX_UNROLL

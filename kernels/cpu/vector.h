@@ -29,11 +29,11 @@ WFX_INLINE vec vec_load(const float *from)
     return value;
 }
 
-/* For a vector that is used several times. With AVX-512, gcc would load it again for each use. */
+/* For a vector that is used several times. With AVX, gcc would load it again for each use. */
 WFX_INLINE vec vec_load_once(const float *from)
 {
     vec value = vec_load(from);
-#if defined(__AVX512F__)
+#if defined(__AVX__)
     __asm__("" : "+v"(value));
 #endif
     return value;

@@ -234,12 +234,17 @@ static wfx_pcm_level measure_f32(const float *samples, size_t count)
         int32_t bits;
     } word;
     int32_t peak = 0;
-    uint32_t overs = 0;
-    for (size_t i = 0; i < count; i++) {
-        const int32_t magnitude = (word){samples[i]}.bits & INT32_MAX;
-        peak = magnitude > peak ? magnitude : peak;
-        overs += magnitude > (word){1}.bits;
+    for (size_t i = 0, half = (count + 1) / 2; i < half; i++) {
+        /* Two at a time, so that the running maximum does not set the pace. */
+        const int32_t early = (word){samples[i]}.bits & INT32_MAX;
+        const int32_t late = (word){samples[count - half + i]}.bits & INT32_MAX;
+        const int32_t larger = early > late ? early : late;
+        peak = larger > peak ? larger : peak;
     }
+    uint32_t overs = 0;
+    if (peak > (word){1}.bits)
+        for (size_t i = 0; i < count; i++)
+            overs += ((word){samples[i]}.bits & INT32_MAX) > (word){1}.bits;
     return (wfx_pcm_level){(word){.bits = peak}.value, overs};
 }
 
