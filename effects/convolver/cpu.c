@@ -197,7 +197,9 @@ static void run_channel(void *context, size_t channel, unsigned thread)
     own.first_input = own.first_output = channel;
     own.inputs = own.outputs = 1;
     own.sums += thread * own.blocks * own.self->spectra->stride;
+    wfx_history_borrow(&own.self->history, channel, own.blocks, thread);
     run_group(&own, loop_alone);
+    wfx_history_give_back(&own.self->history, channel, own.blocks, thread);
 }
 
 static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames, wfx_error *err)
@@ -266,7 +268,7 @@ static wfx_status start(const void *effect, const wfx_setup *setup, void **state
     const wfx_status status = wfx_filter_spectra_acquire(filter, setup, &self->spectra, err);
     if (status != WFX_OK)
         return status;
-    if (!wfx_history_init(&self->history, filter, self->spectra, setup))
+    if (!wfx_history_init(&self->history, filter, self->spectra, setup, self->by_channel))
         return wfx_out_of_memory(err);
 
     const size_t sum_count =

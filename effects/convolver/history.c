@@ -22,25 +22,63 @@ static size_t size_passes(const wfx_filter *filter, const wfx_filter_spectra *sp
                    wfx_max(wfx_divide_up(partitions, passes), wfx_divide_up(terms, STREAM_PASSES)));
 }
 
-bool wfx_history_init(wfx_history *self, const wfx_filter *filter,
-                      const wfx_filter_spectra *spectra, const wfx_setup *setup)
+/* Slots are counted from that of the oldest block that the present call needs. */
+static wfx_history_slot *slot_at(const wfx_history *self, size_t input, size_t slot)
 {
-    const size_t slots = spectra->partitions - 1 + setup->max_frames / spectra->block_frames;
-    const size_t count = filter->inputs * slots;
+    return &self->rings[input * self->slots + (self->oldest_slot + slot) % self->slots];
+}
+
+static wfx_history_slot *new_slot(const wfx_history *self, size_t input, size_t block)
+{
+    return slot_at(self, input, self->spectra->partitions - 1 + block);
+}
+
+bool wfx_history_init(wfx_history *self, const wfx_filter *filter,
+                      const wfx_filter_spectra *spectra, const wfx_setup *setup, bool lends)
+{
+    const size_t max_blocks = setup->max_frames / spectra->block_frames;
+    const size_t slots = spectra->partitions - 1 + max_blocks;
+    const size_t kept = lends ? slots - max_blocks : slots;
+    const size_t spares = lends ? setup->host->threads * max_blocks : 0;
+    const size_t floats = (filter->inputs * kept + spares) * spectra->stride;
     *self = (wfx_history){.filter = filter,
                           .spectra = spectra,
                           .multiply = WFX_SIMD_PICK(wfx_multiply),
                           .pass_partitions = size_passes(filter, spectra),
+                          .max_blocks = max_blocks,
                           .slots = slots,
-                          .rings = setup->host->allocate(count * spectra->stride * sizeof(float)),
-                          .sounding = calloc(count, sizeof(bool))};
-    return self->rings && self->sounding;
+                          .rings = calloc(filter->inputs * slots, sizeof *self->rings),
+                          .spares = (float **)calloc(spares + 1, sizeof *self->spares),
+                          .memory = setup->host->allocate(floats * sizeof(float))};
+    if (!self->rings || !self->spares || !self->memory)
+        return false;
+
+    float *next = self->memory;
+    for (size_t input = 0; input < filter->inputs; input++)
+        for (size_t slot = 0; slot < kept; slot++, next += spectra->stride)
+            slot_at(self, input, slot)->spectrum = next;
+    for (size_t i = 0; i < spares; i++, next += spectra->stride)
+        self->spares[i] = next;
+    return true;
 }
 
 void wfx_history_release(wfx_history *self, const wfx_host *host)
 {
-    host->release(self->rings);
-    free(self->sounding);
+    host->release(self->memory);
+    free((void *)self->spares);
+    free(self->rings);
+}
+
+void wfx_history_borrow(const wfx_history *self, size_t input, size_t blocks, unsigned thread)
+{
+    for (size_t block = 0; block < blocks; block++)
+        new_slot(self, input, block)->spectrum = self->spares[thread * self->max_blocks + block];
+}
+
+void wfx_history_give_back(const wfx_history *self, size_t input, size_t blocks, unsigned thread)
+{
+    for (size_t block = 0; block < blocks; block++)
+        self->spares[thread * self->max_blocks + block] = slot_at(self, input, block)->spectrum;
 }
 
 static bool sounds(const wfx_filter_spectra *spectra, const float *block)
@@ -53,18 +91,11 @@ void wfx_history_store(const wfx_history *self, size_t input, size_t block, cons
                        const float *newer)
 {
     const wfx_filter_spectra *spectra = self->spectra;
-    const size_t index = input * self->slots + (self->next_slot + block) % self->slots;
-    self->sounding[index] = sounds(spectra, newer) || sounds(spectra, older);
-    if (self->sounding[index])
-        spectra->fft->forward(spectra->twiddles, spectra->block_frames,
-                              self->rings + index * spectra->stride, older, newer);
-}
-
-static const float *spectrum_in(const wfx_history *self, size_t input, size_t slot)
-{
-    const size_t index = input * self->slots + slot;
-    return self->sounding[index] ? self->rings + index * self->spectra->stride
-                                 : self->spectra->silence;
+    wfx_history_slot *slot = new_slot(self, input, block);
+    slot->sounds = sounds(spectra, newer) || sounds(spectra, older);
+    if (slot->sounds)
+        spectra->fft->forward(spectra->twiddles, spectra->block_frames, slot->spectrum, older,
+                              newer);
 }
 
 /* Leaves out the partitions at either end that meet only silence: for a short sound, most do. */
@@ -89,6 +120,7 @@ void wfx_history_multiply(const wfx_history *self, wfx_terms terms, wfx_products
     const wfx_response *response = &self->filter->responses[terms.route->response];
     const size_t first = response->delay_frames / spectra->block_frames;
     size_t end = wfx_divide_up(response->delay_frames + response->frames, spectra->block_frames);
+    const wfx_history_slot *ring = self->rings + terms.route->input * self->slots;
     const float *inputs[WFX_PASS_BLOCKS + WFX_PASS_PARTITIONS];
 
     for (end = wfx_min(end, terms.partitions); end > first; products->add = true) {
@@ -96,11 +128,12 @@ void wfx_history_multiply(const wfx_history *self, wfx_terms terms, wfx_products
         products->filter = wfx_spectrum_of(spectra, terms.route->response, end - 1);
         products->inputs = inputs;
         products->partitions = wfx_min(end - first, self->pass_partitions);
-        size_t slot = (self->next_slot + terms.first_block + self->slots + 1 - end) % self->slots;
+        const wfx_history_slot *slot =
+            slot_at(self, terms.route->input, terms.first_block + spectra->partitions - end);
         for (size_t i = 0; i < products->blocks + products->partitions - 1; i++) {
             const bool stored = terms.first_block + i + 1 < end + terms.stored_blocks;
-            inputs[i] = stored ? spectrum_in(self, terms.route->input, slot) : spectra->silence;
-            slot = slot + 1 < self->slots ? slot + 1 : 0;
+            inputs[i] = stored && slot->sounds ? slot->spectrum : spectra->silence;
+            slot = slot + 1 < ring + self->slots ? slot + 1 : ring;
         }
         end -= products->partitions;
         trim(products, spectra->silence);
@@ -111,10 +144,11 @@ void wfx_history_multiply(const wfx_history *self, wfx_terms terms, wfx_products
 
 void wfx_history_advance(wfx_history *self, size_t blocks)
 {
-    self->next_slot = (self->next_slot + blocks) % self->slots;
+    self->oldest_slot = (self->oldest_slot + blocks) % self->slots;
 }
 
 void wfx_history_clear(wfx_history *self)
 {
-    memset(self->sounding, 0, self->filter->inputs * self->slots * sizeof(bool));
+    for (size_t i = 0; i < self->filter->inputs * self->slots; i++)
+        self->rings[i].sounds = false;
 }
