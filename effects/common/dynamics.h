@@ -12,7 +12,7 @@
 
 #define WFX_DB_PER_DOUBLING (20 * M_LN2 / M_LN10)
 
-/* How much of the way to its aim a smoother with this time constant covers in one frame. */
+/* The coefficient of a one-pole smoother with this time constant. */
 static inline double wfx_share_per_frame(double milliseconds, uint32_t rate_hz)
 {
     return -expm1(-1000 / (milliseconds * rate_hz));

@@ -6,7 +6,7 @@
 
 enum { LEAST_PERIOD_FRAMES = 64, MOST_PERIODS_PER_SECOND = 200 };
 
-/* So that a live edit is one cross-fade. */
+/* The pre-delay cross-fades for as long as a live edit glides, so one edit is one cross-fade. */
 enum { PREDELAY_PERIODS = MOST_PERIODS_PER_SECOND * WFX_GLIDE_MS / 1000 };
 
 static double ramp_after(const wfx_ramp *ramp, uint32_t frames)

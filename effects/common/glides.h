@@ -11,7 +11,8 @@
 
 /* Ramps are numbered as the common parameters are, and then come these. */
 enum {
-    /* An outer band's time is its own ramp plus this times the decay, so auto is a number too. */
+    /* An outer band's time is its own ramp plus this ramp times the decay. That lets a key glide to
+     * and from `auto`. */
     WFX_RAMP_LOW_RATIO = WFX_REVERB_WIDTH + 1,
     WFX_RAMP_HIGH_RATIO,
     WFX_RAMP_OWN, /* the first of the effect's own */

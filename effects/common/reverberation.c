@@ -6,7 +6,7 @@
 
 #include <warpfx/counts.h>
 
-/* For pre-delays to glide in, among all of an effect's pairs: 64 MiB of float32. */
+/* The room for pre-delays to glide in, over all of an effect's pairs: 64 MiB of float32. */
 enum { MAX_PREDELAY_FRAMES = 1 << 23 };
 
 const char *const wfx_auto_words[] = {"auto", NULL};

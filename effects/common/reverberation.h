@@ -54,7 +54,8 @@ typedef struct wfx_decay {
 #define WFX_AUTO_LOW_RATIO 1.2
 #define WFX_AUTO_HIGH_RATIO 0.5
 
-/* From the first three values, with `decay` a number, of which auto is those multiples. */
+/* Reads the first three values. `decay` must be a number, and `auto` in an outer band is the ratio
+ * above times that. */
 wfx_decay wfx_decay_of(const wfx_value *values);
 
 static inline bool wfx_decay_equals(wfx_decay a, wfx_decay b)

@@ -73,7 +73,8 @@ static double mean_power(const double *taps, size_t count)
     return sum / (double)count;
 }
 
-/* Where taps begin to resemble those at `mirror` less their place, as noise would not for long. */
+/* The start of the first run of taps that match their mirror images, taps[mirror - i]. Noise would
+ * not match for long. */
 static size_t first_mirrored(const double *taps, size_t frames, size_t lead, size_t mirror)
 {
     size_t first = 0;
@@ -125,8 +126,9 @@ static double noise_power(const double *taps, size_t count)
     return powers[(blocks - 1) / 2];
 }
 
-/* Noise is steady, and a filter's ringing grows towards the arrival. So this walks back until the
- * level is that of all that is left, in windows that lengthen to span a slow ring's cycles. */
+/* Noise is steady, while a filter's pre-ringing grows towards the arrival. So this walks back from
+ * the arrival until a window is no louder than the taps before it. The windows grow, to span the
+ * cycles of slow ringing. */
 static size_t end_of_noise(const double *taps, size_t lead)
 {
     size_t end = lead;

@@ -8,8 +8,8 @@
 
 enum { LATE_MS = 250 };
 
-/* start=onset may change the response by the first. A trim that changes it by the second gets a
- * warning. */
+/* start=onset may change the frequency response by NEGLIGIBLE_CHANGE_DB. Any trim that changes it
+ * by the larger figure gets a warning. */
 #define NEGLIGIBLE_CHANGE_DB 0.1
 #define HEARD_CHANGE_DB 0.5
 
@@ -48,7 +48,7 @@ static void fade_out(wfx_impulse *impulse, double seconds)
     }
 }
 
-/* Frees both. */
+/* Frees `before` and `after`. */
 static wfx_status compare(const wfx_impulse *impulse, double *before, double *after,
                           wfx_band_change *change, wfx_error *err)
 {

@@ -8,8 +8,7 @@
 #include "effects/convolver/partition.h"
 
 enum {
-    /* A larger transform is far beyond the L2 cache, and costs more than the partitions it saves.
-     */
+    /* A larger transform is far beyond the L2 cache, and costs more than it saves. */
     MAX_PARTITION_FRAMES = 65536,
     /* Every call reads all the spectra from memory once, so it should use each several times. But
      * the caller's buses grow with it. */
@@ -31,7 +30,7 @@ typedef struct convolver {
     size_t block_frames;
     bool looks_ahead;
     bool by_channel;      /* whether each thread takes whole channels */
-    size_t group_outputs; /* outputs in hand at once */
+    size_t group_outputs; /* outputs that are processed together */
     size_t *first_route;  /* of each output, and one past the last */
     float *sums;          /* by output (of the group, unless it looks ahead), then block */
     float *last_blocks;   /* by input */
@@ -229,8 +228,9 @@ static wfx_status process(void *state, wfx_bus in, wfx_bus out, uint32_t frames,
     return WFX_OK;
 }
 
-/* With enough channels that share no input, threads need neither meet between the steps nor pass
- * spectra from core to core. A call of one block may be live, where tasks must stay short. */
+/* With enough channels that share no input, each thread can take whole channels. That needs no
+ * barrier between the three steps, and no spectrum moves between cores. A call of one block may be
+ * live, where tasks must stay short. */
 static bool goes_by_channel(const wfx_filter *filter, const wfx_setup *setup)
 {
     bool apart = filter->route_count == filter->outputs;

@@ -7,8 +7,9 @@
 
 #include "kernels/cpu/simd.h"
 
-/* Hardware prefetchers follow only a few long spectra at once, and without them those come from
- * memory at half speed. But each pass rounds the sums, so an output gets only so many. */
+/* Hardware prefetchers follow only a few long spectra at once, and the rest come from memory at
+ * half speed. So a pass takes about STREAM_PARTITIONS. But each pass rounds the sums, so an output
+ * gets at most about STREAM_PASSES. */
 enum { STREAM_PARTITIONS = 4, STREAM_PASSES = 32 };
 
 static size_t size_passes(const wfx_filter *filter, const wfx_filter_spectra *spectra)
@@ -98,7 +99,7 @@ void wfx_history_store(const wfx_history *self, size_t input, size_t block, cons
                               newer);
 }
 
-/* Leaves out the partitions at either end that meet only silence: for a short sound, most do. */
+/* Skips the partitions at either end whose inputs are all silent. For a short sound, most are. */
 static void trim(wfx_products *products, const float *silence)
 {
     size_t first = 0, end = products->blocks + products->partitions - 1;

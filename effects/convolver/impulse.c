@@ -80,7 +80,8 @@ static double frame_energy(const wfx_clip *clip, size_t frame)
     return energy;
 }
 
-/* Lead beyond free_frames is latency, and a response that opens with silence needs none of it. */
+/* Drops negligible frames from the resampler's ringing before time zero, because any of it beyond
+ * free_frames adds latency. */
 static void shorten_lead(wfx_impulse_file *file, size_t free_frames)
 {
     double allowance = 0;

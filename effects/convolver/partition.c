@@ -28,7 +28,8 @@ static double flops_per_frame(const wfx_filter *filter, uint32_t frames)
     return wfx_partition_flops(filter, frames, count_partitions(filter, frames));
 }
 
-/* A short job also feels the filter's own transforms, and the padding of its last block. */
+/* The work of a whole job, with the filter's own transforms and the padding of the last block,
+ * which matter when the job is short. */
 static double job_flops(const wfx_filter *filter, uint32_t frames, uint64_t job_frames)
 {
     const double filter_frames =

@@ -1,5 +1,5 @@
-/* The truth that the other paths are held to: partitioned overlap-add in float64, with the
- * textbook FFT. It shares no arithmetic with them. */
+/* The reference for the other paths: partitioned overlap-add in float64, with the textbook FFT. It
+ * shares no arithmetic with them. */
 #include <stdlib.h>
 
 #include "effects/convolver/convolver.h"
@@ -13,13 +13,13 @@ typedef struct convolver {
     size_t block_frames, partitions;
     size_t size; /* of a transform: two blocks */
     size_t blocks_done;
-    wfx_bus in, out; /* the block in hand */
+    wfx_bus in, out; /* the current block */
 
     double complex *roots;
     double complex *filter_spectra; /* by response, then partition */
     double complex *input_spectra;  /* by input, then block number modulo partitions */
     double complex *sums;           /* by output */
-    double *overlaps;               /* by output: what the last block rang on into this one */
+    double *overlaps;               /* by output: the last block's overlap into this one */
 } convolver;
 
 static void plan(const void *effect, const wfx_request *request, wfx_stage *stage)

@@ -9,9 +9,9 @@
 /* From this many frames, a spectrum fills a page of memory. */
 enum { WFX_LONG_SPECTRUM_FRAMES = 512 };
 
-/* Floats from one spectrum to the next. Long ones lie five cache lines apart, so that one bin of
- * many does not crowd one cache set. Short ones touch, and are read as one stream: a callback finds
- * them cold, and would pay for every line that is prefetched in vain. */
+/* Floats from one spectrum to the next. Long spectra are padded by five cache lines, so that the
+ * same bin of each falls in a different cache set. Short ones are contiguous: a callback finds them
+ * out of the cache, and reads them fastest as one stream. */
 static inline size_t wfx_spectrum_stride(size_t block_frames)
 {
     return 2 * block_frames + (block_frames < WFX_LONG_SPECTRUM_FRAMES ? 0 : 80);

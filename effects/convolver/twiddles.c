@@ -14,8 +14,8 @@ typedef struct table {
     _Alignas(ALIGNMENT) char twiddles[];
 } table;
 
-/* It only grows, and so needs no lock that a fork could leave held. Two threads may both add one.
- */
+/* The list only grows, so it needs no lock that a fork could leave held. If two threads add the
+ * same table, both copies work. */
 static _Atomic(table *) tables;
 
 const void *wfx_twiddles_for(const wfx_fft_kernels *fft, size_t frames)

@@ -5,11 +5,11 @@
 
 #include <warpfx/counts.h>
 
-/* The loudness is reckoned from about this many modes at most, and followed through a glide by
- * about this many of those. */
+/* The loudness is computed from at most about SAMPLED_MODES modes. During a glide, about PROBES of
+ * those track it. */
 enum { SAMPLED_MODES = 1 << 16, PROBES = 1024 };
 
-/* This serves a plate whose few modes all have a node at a pickup. */
+/* Avoids dividing by zero when a plate's few modes all have a node at a pickup. */
 static const double least_power = 1e-6;
 
 static size_t sampling_step(const wfx_plate *plate)
@@ -17,7 +17,7 @@ static size_t sampling_step(const wfx_plate *plate)
     return wfx_divide_up(plate->mode_count, SAMPLED_MODES) | 1;
 }
 
-/* What a sampled mode adds to the power, but for its coupling and its damping. */
+/* A sampled mode's contribution to the power, before its coupling and damping are applied. */
 static double weight_of(const wfx_plate *plate, wfx_plate_mode mode)
 {
     const double bottom_radians = 2 * M_PI * WFX_PLATE_BOTTOM_HZ / plate->rate_hz;
@@ -26,8 +26,9 @@ static double weight_of(const wfx_plate *plate, wfx_plate_mode mode)
     return (double)sampling_step(plate) * pinkness * mode.level * mode.level / 4;
 }
 
-/* A mode of more than a probe's share of the weight is always taken. The others are taken by
- * chance, in proportion to theirs, and then stand for a whole share. */
+/* Importance sampling. A mode with more than one probe's share of the weight is always picked. The
+ * others are picked at random, in proportion to their weight, and each then counts for a whole
+ * share. */
 static wfx_status pick_probes(wfx_plate *plate, double total_weight, wfx_error *err)
 {
     plate->probes = calloc(PROBES + 1, sizeof *plate->probes);

@@ -16,7 +16,7 @@ extern const wfx_path wfx_plate_cpu_modes, wfx_plate_cpu_convolution;
 /* Whether its keys are fixed, and its impulse responses are short enough to hold. */
 bool wfx_plate_can_convolve(const wfx_plate *plate);
 
-/* A mode takes seven multiply-adds, but from registers they cost less than most. */
+/* A mode takes 14 flops. They run from registers, faster than most work, so they count as 9. */
 static inline double wfx_plate_flops_per_frame(const wfx_plate *plate)
 {
     return 9.0 * plate->pairs * (double)plate->mode_count;

@@ -36,21 +36,22 @@ typedef struct synthesis {
     atomic_bool failed;
 } synthesis;
 
-size_t wfx_plate_response_frames(const wfx_plate *plate)
+/* The least or the greatest damping of the three bands. Every mode's lies between them. */
+static double extreme_damping(const wfx_plate *plate, double (*pick)(double, double))
 {
     const wfx_decay decay = plate->keys.decay;
-    const double slowest =
-        fmin(fmin(wfx_plate_damping(plate, decay, -1), wfx_plate_damping(plate, decay, 0)),
-             wfx_plate_damping(plate, decay, 1));
-    return (size_t)ceil(SILENT_NEPERS / slowest);
+    return pick(pick(wfx_plate_damping(plate, decay, -1), wfx_plate_damping(plate, decay, 0)),
+                wfx_plate_damping(plate, decay, 1));
+}
+
+size_t wfx_plate_response_frames(const wfx_plate *plate)
+{
+    return (size_t)ceil(SILENT_NEPERS / extreme_damping(plate, fmin));
 }
 
 static segment first_segment(const wfx_plate *plate)
 {
-    const wfx_decay decay = plate->keys.decay;
-    const double fastest =
-        fmax(fmax(wfx_plate_damping(plate, decay, -1), wfx_plate_damping(plate, decay, 0)),
-             wfx_plate_damping(plate, decay, 1));
+    const double fastest = extreme_damping(plate, fmax);
     size_t frames = MAX_SEGMENT_FRAMES;
     while (frames > MIN_SEGMENT_FRAMES && fastest * (double)frames > FIRST_SEGMENT_NEPERS)
         frames /= 2;

@@ -1,4 +1,5 @@
-/* What a running plate's keys come to as they glide, for all three paths. [audio-thread] */
+/* The coefficients of a running plate, updated as its keys glide. All three paths use them.
+ * [audio-thread] */
 #ifndef WFX_EFFECTS_PLATE_TUNING_H
 #define WFX_EFFECTS_PLATE_TUNING_H
 
@@ -8,12 +9,12 @@
 typedef struct wfx_plate_tuning {
     wfx_span span;
 
-    /* What the modes are to take before the span is played. They fade only to new points. */
+    /* The change to apply to the modes before the span is played. Only new points cross-fade. */
     modal_change change;
     bool points_fade;
 
-    /* What the decay and the drivers do to the loudness is undone on the way in, which leaves a
-     * tail as it is. */
+    /* Makes up for the loudness of a new decay or new drivers. It is applied to the input, so a
+     * tail that is already ringing keeps its level. */
     wfx_fade input_gain;
     wfx_fade output_gains[2][2]; /* by output, then pickup */
 

@@ -9,17 +9,18 @@ static const double band_hz[BANDS] = {125, 1000, 8000};
 /* A little outside the midpoints between the bands, to disturb the middle one less. */
 static const double corner_hz[NETWORK_SHELVES] = {330, 3100};
 
-/* The fit may take back only this much of a band's loss, which keeps the loop stable. */
-static const double greatest_refund = 0.15;
+/* The fit may lower a band's loss by at most this share, which keeps the loop stable. */
+static const double max_correction = 0.15;
 
-/* What one shelf may add to the loss of a slower band, so that the fit can take it back. The middle
- * band has a shelf on each side. */
-static const double greatest_spill[BANDS] = {0.12, 0.06, 0.12};
+/* The loss that one shelf may leak into a slower band, as a share of that band's own. The fit must
+ * be able to correct it, and the middle band has a shelf on each side. */
+static const double max_leakage[BANDS] = {0.12, 0.06, 0.12};
 
-/* Of a corner's frequency. Shelves that came closer to each other could add up to a gain. */
-static const double greatest_move = 2;
+/* A corner moves by at most this factor. Shelves that came closer to each other could add up to a
+ * gain. */
+static const double max_corner_ratio = 2;
 
-static bool is_carried(double hz, uint32_t rate_hz)
+static bool fits_rate(double hz, uint32_t rate_hz)
 {
     return hz < 0.45 * rate_hz;
 }
@@ -36,18 +37,19 @@ static double place_corner(const double wanted_db[BANDS], size_t shelf, uint32_t
     const bool rises = wanted_db[shelf] < wanted_db[shelf + 1];
     const size_t slower = rises ? shelf : shelf + 1;
     const double corner = warp(corner_hz[shelf], rate_hz);
-    if (!is_carried(band_hz[slower], rate_hz))
+    if (!fits_rate(band_hz[slower], rate_hz))
         return corner;
     const double gain = pow(10, fabs(wanted_db[shelf] - wanted_db[shelf + 1]) / 20);
-    const double spill = 10 / M_LN10 * (gain - 1 / gain) / wanted_db[slower];
-    const double distance = pow(spill / greatest_spill[slower], 0.25);
+    const double leakage = 10 / M_LN10 * (gain - 1 / gain) / wanted_db[slower];
+    const double distance = pow(leakage / max_leakage[slower], 0.25);
     const double centre = warp(band_hz[slower], rate_hz);
     const double moved = rises ? centre * distance / corner : corner * distance / centre;
-    return corner * pow(fmin(fmax(moved, 1), greatest_move), rises ? 1 : -1);
+    return corner * pow(fmin(fmax(moved, 1), max_corner_ratio), rises ? 1 : -1);
 }
 
-/* Where a corner has come near a fast outer band, the inner edge of that octave is slower than its
- * centre, and is what lasts. So the band is fitted nearer that edge. */
+/* When a corner has moved close to a fast outer band, the inner edge of that octave decays more
+ * slowly than its centre, and so sets the measured time. The band is then fitted nearer that
+ * edge. */
 static double fitted_hz(const double wanted_db[BANDS], const double corners[NETWORK_SHELVES],
                         size_t band, uint32_t rate_hz)
 {
@@ -64,19 +66,19 @@ static wfx_absorption with_losses(const double losses_db[BANDS],
     wfx_absorption absorption = {.gain = pow(10, -losses_db[0] / 20)};
     for (size_t i = 0; i < NETWORK_SHELVES; i++)
         absorption.shelves[i] =
-            is_carried(corner_hz[i], rate_hz)
+            fits_rate(corner_hz[i], rate_hz)
                 ? (wfx_shelf_filter){corners[i], pow(10, (losses_db[i] - losses_db[i + 1]) / 20)}
                 : (wfx_shelf_filter){1, 1};
     return absorption;
 }
 
 /* Between two fast bands, one shelf or the other adds loss at every frequency, so the middle band
- * can take back as much from each. */
+ * can safely be corrected twice as far. */
 static double least_loss_db(const double wanted_db[BANDS], size_t band, uint32_t rate_hz)
 {
-    const bool is_between = band == MID_BAND && is_carried(band_hz[2], rate_hz) &&
+    const bool is_between = band == MID_BAND && fits_rate(band_hz[2], rate_hz) &&
                             fmin(wanted_db[0], wanted_db[2]) > 8 * wanted_db[band];
-    return (1 - (is_between ? 2 : 1) * greatest_refund) * wanted_db[band];
+    return (1 - (is_between ? 2 : 1) * max_correction) * wanted_db[band];
 }
 
 wfx_absorption wfx_absorption_fit(wfx_decay decay, double delay_frames, uint32_t rate_hz)
@@ -91,7 +93,7 @@ wfx_absorption wfx_absorption_fit(wfx_decay decay, double delay_frames, uint32_t
     /* Each shelf reaches a little way into the bands on both sides of it. */
     for (int round = 0; round < FIT_ROUNDS; round++) {
         const wfx_absorption trial = with_losses(losses_db, corners, rate_hz);
-        for (size_t band = 0; band < BANDS && is_carried(band_hz[band], rate_hz); band++) {
+        for (size_t band = 0; band < BANDS && fits_rate(band_hz[band], rate_hz); band++) {
             const double hz = fitted_hz(wanted_db, corners, band, rate_hz);
             const double got_db = -10 * log10(wfx_absorption_power_at(&trial, hz, rate_hz));
             losses_db[band] = fmax(losses_db[band] + wanted_db[band] - got_db,

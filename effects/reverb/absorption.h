@@ -17,10 +17,11 @@ typedef struct wfx_absorption {
     wfx_shelf_filter shelves[NETWORK_SHELVES];
 } wfx_absorption;
 
-/* How far an outer band's decay time may be from the middle one's, either way, and be met. */
+/* An outer band's decay time can be met if it is within this factor of the middle band's. */
 enum { WFX_MAX_DECAY_RATIO = 40 };
 
-/* Below 1 at every frequency, as long as no band loses more than 60 dB in the trip. */
+/* The fitted gain is below 1 at every frequency, as long as no band loses more than 60 dB in the
+ * trip. */
 wfx_absorption wfx_absorption_fit(wfx_decay decay, double delay_frames, uint32_t rate_hz);
 
 /* The share of the power that is left, at a frequency below half the rate. */

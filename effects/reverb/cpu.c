@@ -71,7 +71,8 @@ static void ring_read(const ring *self, size_t frames_ago, wfx_row *to, size_t f
         memcpy(to->frames + room, self->samples, (frames - room) * sizeof(float));
 }
 
-/* A row's worth of samples: where they lie, or in `spare` if they go round the ring's end. */
+/* Returns a row of samples: in the ring itself, or copied to `spare` if they wrap around its
+ * end. */
 static float *ring_peek(const ring *self, size_t frames_ago, wfx_row *spare, size_t frames)
 {
     const size_t first = ring_index(self, frames_ago);
@@ -132,7 +133,7 @@ static void diffuse(const networks *self, pair *network, wfx_row *channels, size
     }
 }
 
-/* Leaves in `delayed` where each line's new samples are. */
+/* One step of the feedback loop. Afterwards `delayed` points to each line's new samples. */
 static void circulate(const networks *self, pair *network, wfx_row *lines, float **delayed,
                       size_t done, size_t frames)
 {
@@ -270,7 +271,7 @@ static ring take_ring(pair *network, size_t frames)
     return (ring){samples, frames, 0};
 }
 
-/* Without `samples`, it only counts them. */
+/* Gives each ring its part of `samples`. If that is NULL, it only counts the samples needed. */
 static void lay_out_rings(const wfx_reverb *reverb, pair *network)
 {
     const network_timing *timing = &network->table.timing;

@@ -44,7 +44,7 @@ void wfx_network_design(const wfx_reverb *reverb, size_t pair, wfx_network *out)
 
 uint32_t wfx_network_shortest_line(const network_timing *timing, uint32_t lines);
 
-/* The nearest that the open network can come to a decay. */
+/* The decay closest to `decay` that the open network can produce. */
 wfx_decay wfx_network_decay(const wfx_reverb *reverb, wfx_decay asked);
 
 /* For wfx_absorption_within(), from a length as a share of the size. */

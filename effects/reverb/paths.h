@@ -17,7 +17,7 @@ static inline double wfx_reverb_flops_per_frame(const wfx_reverb *reverb)
 /* A network's design, for the float32 kernels. */
 void wfx_network_tabulate(const wfx_reverb *reverb, size_t pair, network_table *out);
 
-/* Makes a table fade to a new absorption. It leaves the leaps, which only the GPU reads. */
+/* Makes a table fade to a new absorption. It does not update `leaps`, which only the GPU reads. */
 void wfx_network_retune(network_table *table, uint32_t lines, const wfx_absorption_range *range);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct pair {
     integrators shelves[NETWORK_MAX_LINES][NETWORK_SHELVES];
 } pair;
 
-/* The signals whose past a pair remembers. */
+/* The signals for which each pair keeps a delay line. */
 enum {
     UNDELAYED = 0,
     INPUTS = UNDELAYED + NETWORK_SIDES,
@@ -39,7 +39,7 @@ static size_t past_frames(const wfx_reverb *reverb, size_t signal)
     return 1 + (signal < INPUTS ? wfx_predelay_capacity(&reverb->keys) : reverb->size_frames);
 }
 
-/* Of all of a pair's signals before this one. */
+/* The total length of a pair's delay lines before this one. */
 static size_t past_samples(const wfx_reverb *reverb, size_t signal)
 {
     const size_t inputs = wfx_min(signal, INPUTS);

@@ -27,7 +27,7 @@ static double estimate_power(const wfx_reverb *reverb, const wfx_absorption_rang
     return wfx_absorption_loop_power(lines, SAMPLED_LINES, reverb->rate_hz);
 }
 
-/* Below the key's range the level falls in a straight line, so that off is a number too. */
+/* Below the key's range the level falls linearly to 0, so that a glide can reach `off`. */
 static double early_level(double db)
 {
     const double fraction = (db - WFX_EARLY_OFF_DB) / (WFX_EARLY_LEAST_DB - WFX_EARLY_OFF_DB);

@@ -1,4 +1,5 @@
-/* What a running network's keys come to as they glide, for all three paths. [audio-thread] */
+/* The coefficients of a running network, updated as its keys glide. All three paths use them.
+ * [audio-thread] */
 #ifndef WFX_EFFECTS_REVERB_TUNING_H
 #define WFX_EFFECTS_REVERB_TUNING_H
 
@@ -13,7 +14,8 @@ typedef struct wfx_network_tuning {
     fade_share absorption_share;
     wfx_absorption_range range;
 
-    /* A new decay's loudness is set on the way into the lines, which leaves a tail as it is. */
+    /* Makes up for the loudness of a new decay. It is applied to the lines' input, so a tail that
+     * is already ringing keeps its level. */
     wfx_fade input_gain;
     wfx_fade depth, early_gain, late_gain, own_gain, other_gain;
 

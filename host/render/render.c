@@ -71,7 +71,7 @@ static wfx_status finish(const pipeline *self, transfer *last, wfx_status status
     return last->status;
 }
 
-/* A plugin's tail is heard out for a gap beyond its cap, to learn whether the cap cut it. */
+/* A plugin's tail runs for one gap beyond its cap, to find out whether the cap cut it short. */
 static void end_input(pipeline *self, uint64_t input_frames)
 {
     wfx_tail *tail = &self->tail;
@@ -109,7 +109,7 @@ static wfx_status deliver(pipeline *self, wfx_bus out, size_t frames, wfx_error 
     return status;
 }
 
-/* On a bar, the passes that bring the sound to its target count as much as the chain. */
+/* On a progress bar, the loudness passes count as much as the chain. */
 static bool counts_passes(const wfx_render_job *job)
 {
     return job->target.has_ceiling && job->inputs.info.frames != WFX_UNKNOWN_FRAMES;

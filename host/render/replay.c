@@ -9,7 +9,7 @@
 #include "host/base/memory.h"
 #include "host/io/decoder.h"
 
-/* Of all channels together; so few stay in the processor's cache from step to step. */
+/* A chunk, over all channels, is small enough to stay in the cache from step to step. */
 enum { CHUNK_SAMPLES = 16384, MIN_CHUNK_FRAMES = 256 };
 
 static size_t chunk_frames(const wfx_sound_info *info)

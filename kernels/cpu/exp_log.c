@@ -31,7 +31,7 @@ WFX_INLINE vec vec_exp2(vec x)
     return series * (vec)((biased << MANTISSA_BITS) & in_range);
 }
 
-/* The last few take the same arithmetic, so that no result depends on its place. */
+/* The last partial vector takes the same arithmetic, so a result does not depend on its index. */
 WFX_INLINE void map(vec (*function)(vec), float *out, const float *in, size_t count)
 {
     size_t i = 0;

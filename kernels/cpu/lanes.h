@@ -25,8 +25,7 @@ enum { LANE_STEPS = 4 };
 #if defined(__clang__)
 #define SHUFFLE(a, b, source, n) __builtin_shufflevector(a, b, EACH_LANE(source, n))
 #else
-typedef int32_t lane_indices __attribute__((vector_size(sizeof(vec))));
-#define SHUFFLE(a, b, source, n) __builtin_shuffle(a, b, (lane_indices){EACH_LANE(source, n)})
+#define SHUFFLE(a, b, source, n) __builtin_shuffle(a, b, (signed_vec){EACH_LANE(source, n)})
 #endif
 
 /* Runs of n lanes, from a and b in turn: the even-numbered runs of each, or the odd. */

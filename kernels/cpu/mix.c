@@ -30,7 +30,7 @@ static void add(float *out, const float *in, size_t frames)
         out[i] += in[i];
 }
 
-/* Magnitudes are in the order of their bits, and the compiler vectorises a search of integers. */
+/* Magnitudes sort as their bit patterns do, and the compiler vectorises a maximum of integers. */
 static float peak(const float *in, size_t frames)
 {
     int32_t most = 0;

@@ -10,7 +10,7 @@
 /* Independent modes in registers, to hide the latency of a rotation. */
 enum { VECTORS = 4 };
 
-/* Such as one frame's outputs, before the lanes are added up. */
+/* For example, one frame's outputs before the lanes are added up. */
 typedef struct stereo_vec {
     vec left, right;
 } stereo_vec;
@@ -80,15 +80,6 @@ WFX_INLINE void ring_vectors(stereo_vec *sums, const wfx_modal_frame *in, size_t
     }
 }
 
-WFX_INLINE float add_lanes(vec lanes)
-{
-    float sum = 0;
-    WFX_UNROLL
-    for (size_t i = 0; i < LANES; i++)
-        sum += lanes[i];
-    return sum;
-}
-
 WFX_INLINE void ring_tiles(stereo_vec *sums, const wfx_modal_frame *in, size_t frames,
                            bool ends_run, const wfx_modal_bank *bank, bool fades, fade_share share)
 {
@@ -113,13 +104,8 @@ static void ring(wfx_modal_frame *out, const wfx_modal_frame *in, size_t frames,
             ring_tiles(sums, in + done, count, phase == 0, bank, true, share);
         share.first -= (float)count * share.step;
         for (size_t i = 0; i < count; i++)
-            out[done++] = (wfx_modal_frame){add_lanes(sums[i].left), add_lanes(sums[i].right)};
+            out[done++] = (wfx_modal_frame){vec_sum(sums[i].left), vec_sum(sums[i].right)};
     }
-}
-
-WFX_INLINE vec choose(signed_vec mask, vec if_set, vec if_clear)
-{
-    return (vec)((mask & (signed_vec)if_set) | (~mask & (signed_vec)if_clear));
 }
 
 /* exp(x) - 1, for |x| up to 0.5. */
@@ -146,7 +132,7 @@ WFX_INLINE vec exponential(vec x)
 WFX_INLINE vec sine(unsigned_vec phase)
 {
     const signed_vec is_far = (signed_vec)(phase ^ phase << 1) >> 31;
-    const signed_vec near = (signed_vec)choose(is_far, (vec)(0x80000000u - phase), (vec)phase);
+    const signed_vec near = (signed_vec)vec_select(is_far, (vec)(0x80000000u - phase), (vec)phase);
     const vec x = __builtin_convertvector(near, vec) * (float)(M_PI * 0x1p-31), square = x * x;
     vec sum = vec_splat((float)(-1.0 / 39916800));
     sum = sum * square + 1.0f / 362880;
@@ -166,12 +152,13 @@ WFX_INLINE vec inverse_root(vec x)
     return y;
 }
 
-/* The pole is the turn plus a small step, so what rounding takes from it is known. */
+/* The pole is a unit rotation plus a small step, so its rounding error can be computed. */
 WFX_INLINE void change_decay(modal_tile *tile, const modal_glide *glide, size_t mode,
                              modal_decay decay)
 {
     const vec band = vec_load(glide->band + mode);
-    const vec outer = band * choose(band < 0, vec_splat(-decay.low_log), vec_splat(decay.high_log));
+    const vec outer =
+        band * vec_select(band < 0, vec_splat(-decay.low_log), vec_splat(decay.high_log));
     const vec loss = small_expm1(-decay.damping * exponential(outer));
     const cvec unit = load_parts(glide->turn_re, glide->turn_im, mode);
     const cvec step = cvec_add(load_parts(glide->turn_error_re, glide->turn_error_im, mode),
@@ -208,7 +195,7 @@ WFX_INLINE void change_points(modal_tile *tile, modal_state *state, modal_glide 
     const stereo_vec driven = motion_at(glide, mode, phases);
     const stereo_vec heard = motion_at(glide, mode, phases + MODAL_COORDINATES / 2);
     const vec least = vec_splat(MODAL_LEAST_DRIVE);
-    const vec drive = choose(driven.left * driven.left < least * least, least, driven.left);
+    const vec drive = vec_select(driven.left * driven.left < least * least, least, driven.left);
     const vec ratio = vec_load(glide->left_drive + mode) / drive, inverse = 1 / ratio;
     const vec level = drive * vec_load(glide->level + mode);
     vec_store(glide->left_drive + mode, drive);

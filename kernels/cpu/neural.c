@@ -4,11 +4,6 @@
 
 enum { MOST_VECTORS = 4 };
 
-WFX_INLINE vec choose(signed_vec mask, vec if_set, vec if_clear)
-{
-    return (vec)(((signed_vec)if_set & mask) | ((signed_vec)if_clear & ~mask));
-}
-
 WFX_INLINE vec magnitude_of(vec x)
 {
     return (vec)((signed_vec)x & INT32_MAX);
@@ -17,7 +12,7 @@ WFX_INLINE vec magnitude_of(vec x)
 WFX_INLINE vec clamp(vec x, float limit)
 {
     const signed_vec signed_limit = ((signed_vec)x & INT32_MIN) | (signed_vec)vec_splat(limit);
-    return choose(magnitude_of(x) > limit, (vec)signed_limit, x);
+    return vec_select(magnitude_of(x) > limit, (vec)signed_limit, x);
 }
 
 /* The minimax ratio up to 8.5, within 1.2e-8 of tanh: less than float32 can show. */
@@ -45,7 +40,8 @@ typedef struct convolution {
     size_t in_frames, oldest; /* where the oldest tap of the call's first frame is */
 } convolution;
 
-/* The shorter side stays in registers, of which the narrower levels have only sixteen. */
+/* Whichever are fewer, the weights or the inputs, stay in registers. SSE2 and AVX2 have only
+ * sixteen. */
 WFX_INLINE void add_products(vec sums[][MOST_VECTORS], const float *weights, size_t count,
                              const float *row, size_t vectors)
 {
@@ -160,7 +156,7 @@ WFX_INLINE vec activation_of(vec x, unsigned activation, float slope)
     case ACTIVATION_SOFTSIGN:
         return x / (1 + magnitude_of(x));
     default:
-        return choose(x < 0, slope * x, x);
+        return vec_select(x < 0, slope * x, x);
     }
 }
 
@@ -177,7 +173,7 @@ WFX_INLINE void activate_rows(wfx_history_rows rows, wfx_history_rows sum, size_
     }
 }
 
-/* The two that nearly all models use have loops of their own. */
+/* The two activations that nearly all models use have loops of their own. */
 static void activate(const wfx_history_rows *rows, const wfx_history_rows *sum, size_t count,
                      unsigned activation, float slope, size_t frames)
 {

@@ -7,9 +7,7 @@
 /* Independent sums, to hide the latency of a multiply-add. */
 enum { SUMS = WFX_POLYPHASE_TAP_MULTIPLE / LANES };
 
-typedef float quad __attribute__((vector_size(4 * sizeof(float))));
-
-/* Leaves the lanes to be summed. */
+/* The caller sums the lanes of the result. */
 WFX_INLINE vec dot(const float *in, const float *row, size_t taps)
 {
     vec sums[SUMS] = {0};
@@ -36,16 +34,6 @@ WFX_INLINE vec interpolated_dot(const wfx_polyphase *filter, const float *in, ui
     return sum;
 }
 
-WFX_INLINE float sum_lanes(vec value)
-{
-    quad quads[LANES / 4];
-    memcpy(quads, &value, sizeof value);
-    WFX_UNROLL
-    for (size_t i = 1; i < LANES / 4; i++)
-        quads[0] += quads[i];
-    return (quads[0][0] + quads[0][2]) + (quads[0][1] + quads[0][3]);
-}
-
 static void run(const wfx_polyphase *filter, float *out, const float *in, uint32_t phase,
                 size_t frames)
 {
@@ -53,8 +41,8 @@ static void run(const wfx_polyphase *filter, float *out, const float *in, uint32
     const float *rows = own.rows;
     const uint32_t whole = own.out_ticks / own.in_ticks, rest = own.out_ticks % own.in_ticks;
     for (size_t i = 0; i < frames; i++) {
-        out[i] = sum_lanes(own.steps ? interpolated_dot(&own, in, phase)
-                                     : dot(in, rows + phase * own.taps, own.taps));
+        out[i] = vec_sum(own.steps ? interpolated_dot(&own, in, phase)
+                                   : dot(in, rows + phase * own.taps, own.taps));
         phase += rest;
         const bool carry = phase >= own.in_ticks;
         phase -= carry ? own.in_ticks : 0;

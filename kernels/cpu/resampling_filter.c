@@ -5,6 +5,8 @@
 
 #include <warpfx/counts.h>
 
+#include "kernels/cpu/bessel.h"
+
 enum {
     /* For two filters, and one frame more that makes their delay a whole number of frames. */
     MAX_DELAY_MICROSECONDS = 1500,
@@ -36,16 +38,6 @@ uint32_t wfx_resampling_filter_frames(uint32_t lower_hz)
     return (uint32_t)wfx_min(wfx_max(allowed, MIN_FRAMES + 1) - 1, MAX_FRAMES);
 }
 
-static double bessel_i0(double x)
-{
-    double sum = 1, term = 1;
-    for (int k = 1; term > 1e-17 * sum; k++) {
-        term *= x * x / (4.0 * k * k);
-        sum += term;
-    }
-    return sum;
-}
-
 /* The length goes first to passing all that is audible with no alias in it, then to rejection, and
  * then to ending the transition at half the rate. The constants are Kaiser's. */
 static lowpass choose_lowpass(uint32_t lower_hz)
@@ -55,7 +47,7 @@ static lowpass choose_lowpass(uint32_t lower_hz)
     const double rejection_db = fmin(7.95 + db_per_width * (1 - 2 * least_pass), max_rejection_db);
     const double width = (rejection_db - 7.95) / db_per_width;
     const double beta = 0.1102 * (rejection_db - 8.7);
-    return (lowpass){frames, fmax(least_pass, 0.5 - width) + width / 2, beta, bessel_i0(beta)};
+    return (lowpass){frames, fmax(least_pass, 0.5 - width) + width / 2, beta, wfx_bessel_i0(beta)};
 }
 
 /* The impulse response, which begins at time 0. */
@@ -67,7 +59,7 @@ static double response_at(const lowpass *self, double time_frames)
     const double sinc = from_centre == 0
                             ? 2 * self->cutoff
                             : sin(2 * M_PI * self->cutoff * from_centre) / (M_PI * from_centre);
-    return sinc * bessel_i0(self->beta * sqrt(1 - x * x)) / self->window_peak;
+    return sinc * wfx_bessel_i0(self->beta * sqrt(1 - x * x)) / self->window_peak;
 }
 
 static void fill_row(const wfx_polyphase *filter, const lowpass *shape, wfx_domain domain,

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/cpu/bessel.h"
+
 #include "kernels/cpu/simd.h"
 
 enum {
@@ -25,13 +27,8 @@ static double hann(double position, double reach)
 /* Not scaled to a height of 1. */
 static double kaiser(double position, double reach, double beta)
 {
-    const double square = beta * beta / 4 * (1 - pow(position / reach, 2));
-    double sum = 0, term = square > 0;
-    for (int k = 1; term > 1e-12; k++) {
-        sum += term;
-        term *= square / (k * k);
-    }
-    return sum;
+    const double square = 1 - pow(position / reach, 2);
+    return square > 0 ? wfx_bessel_i0(beta * sqrt(square)) : 0;
 }
 
 static double sinc(double position)

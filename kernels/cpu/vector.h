@@ -49,4 +49,22 @@ WFX_INLINE vec vec_splat(float value)
     return value - (vec){0};
 }
 
+/* Each lane of `mask` is all ones or all zeros, as a comparison gives. */
+WFX_INLINE vec vec_select(signed_vec mask, vec if_set, vec if_clear)
+{
+    return (vec)((mask & (signed_vec)if_set) | (~mask & (signed_vec)if_clear));
+}
+
+/* The sum of the lanes. */
+WFX_INLINE float vec_sum(vec value)
+{
+    typedef float four_lanes __attribute__((vector_size(4 * sizeof(float))));
+    four_lanes parts[LANES / 4];
+    memcpy(parts, &value, sizeof value);
+    WFX_UNROLL
+    for (size_t i = 1; i < LANES / 4; i++)
+        parts[0] += parts[i];
+    return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
+}
+
 #endif

@@ -72,22 +72,22 @@ WFX_INLINE void move_square(matrix to, matrix from, size_t row, size_t column)
     store_quad(to, to_row + 3, to_column, SHUFFLE(quad_i32, ab_high, cd_high, 2, 3, 6, 7));
 }
 
-/* `woven` has a row per frame, and `planar` one per channel. */
-WFX_INLINE void move_frames(matrix planar, matrix woven, bool to_planar, size_t channels,
+/* `interleaved` has a row per frame, and `planar` one per channel. */
+WFX_INLINE void move_frames(matrix planar, matrix interleaved, bool to_planar, size_t channels,
                             size_t first, size_t end)
 {
-    woven.pitch = channels;
+    interleaved.pitch = channels;
     for (size_t frame = first; frame < end; frame++) {
         for (size_t channel = 0; channel < channels; channel++) {
             if (to_planar)
-                move_sample(planar, woven, frame, channel);
+                move_sample(planar, interleaved, frame, channel);
             else
-                move_sample(woven, planar, channel, frame);
+                move_sample(interleaved, planar, channel, frame);
         }
     }
 }
 
-WFX_INLINE void move_tile(matrix planar, matrix woven, bool to_planar, size_t channels,
+WFX_INLINE void move_tile(matrix planar, matrix interleaved, bool to_planar, size_t channels,
                           size_t first)
 {
     for (size_t next = 0; next < channels; next += 4) {
@@ -95,9 +95,9 @@ WFX_INLINE void move_tile(matrix planar, matrix woven, bool to_planar, size_t ch
         const size_t channel = next + 4 <= channels ? next : channels - 4;
         for (size_t frame = first; frame < first + TILE_FRAMES; frame += 4) {
             if (to_planar)
-                move_square(planar, woven, frame, channel);
+                move_square(planar, interleaved, frame, channel);
             else
-                move_square(woven, planar, channel, frame);
+                move_square(interleaved, planar, channel, frame);
         }
     }
 }
@@ -108,21 +108,21 @@ WFX_INLINE void transpose(wfx_bus bus, bool wide_bus, wfx_samples samples, bool 
     const size_t channels = bus.channels, frames = samples.count / channels;
     void *first = wide_bus ? (void *)wfx_bus_f64(bus, 0) : (void *)wfx_bus_f32(bus, 0);
     const matrix planar = {first, bus.stride, wide_bus};
-    const matrix woven = {samples.f32, channels, wide_samples};
+    const matrix interleaved = {samples.f32, channels, wide_samples};
     const bool from_f32 = to_planar ? !wide_samples : !wide_bus;
 
     /* With a constant count of channels, the plain loop is vectorised. */
     if (channels == 1) {
-        move_frames(planar, woven, to_planar, 1, 0, frames);
+        move_frames(planar, interleaved, to_planar, 1, 0, frames);
     } else if (channels == 2) {
-        move_frames(planar, woven, to_planar, 2, 0, frames);
+        move_frames(planar, interleaved, to_planar, 2, 0, frames);
     } else if (channels == 3) {
-        move_frames(planar, woven, to_planar, 3, 0, frames);
+        move_frames(planar, interleaved, to_planar, 3, 0, frames);
     } else {
         size_t frame = 0;
         for (; from_f32 && frame + TILE_FRAMES <= frames; frame += TILE_FRAMES)
-            move_tile(planar, woven, to_planar, channels, frame);
-        move_frames(planar, woven, to_planar, channels, frame, frames);
+            move_tile(planar, interleaved, to_planar, channels, frame);
+        move_frames(planar, interleaved, to_planar, channels, frame, frames);
     }
 }
 
