@@ -48,40 +48,60 @@ static tree tree_in(const void *twiddles, size_t frames)
     return (tree){leaves, lane_roots, (node_roots *)(lane_roots + leaves * LANE_STEPS)};
 }
 
+/* A leaf's lane roots are the product of a root of its own w and these, which all leaves share. */
+typedef struct lane_factors {
+    double re[LANE_STEPS][LANES], im[LANE_STEPS][LANES];
+} lane_factors;
+
 /* Follows the angles of the moduli, exact in float32, through the shuffles of split_lanes(). */
-static void make_lane_roots(cvec *roots, double turns)
+static lane_factors make_lane_factors(void)
 {
-    vec angles = vec_splat((float)(turns / 4));
+    lane_factors factors;
+    vec turns = {0};
     for (int step = 0; step < LANE_STEPS; step++) {
-        vec others = angles + 0.25f;
-        vec_part(&angles, &others, step);
-        angles *= 0.5f;
+        vec others = turns + 0.25f;
+        vec_part(&turns, &others, step);
+        turns *= 0.5f;
         for (int lane = 0; lane < LANES; lane++) {
-            roots[step].re[lane] = (float)cos(2 * M_PI * angles[lane]);
-            roots[step].im[lane] = (float)sin(2 * M_PI * angles[lane]);
+            factors.re[step][lane] = cos(2 * M_PI * turns[lane]);
+            factors.im[step][lane] = sin(2 * M_PI * turns[lane]);
+        }
+    }
+    return factors;
+}
+
+static void make_lane_roots(cvec *roots, const lane_factors *factors, double turns)
+{
+    for (int step = 0; step < LANE_STEPS; step++) {
+        const double radians = M_PI_2 * turns / (2 << step), re = cos(radians), im = sin(radians);
+        for (int lane = 0; lane < LANES; lane++) {
+            const double by_re = factors->re[step][lane], by_im = factors->im[step][lane];
+            roots[step].re[lane] = (float)(re * by_re - im * by_im);
+            roots[step].im[lane] = (float)(re * by_im + im * by_re);
         }
     }
 }
 
 /* The node's w is exp(2 pi i turns). */
-static void make_roots(const tree *t, size_t node, double turns)
+static void make_roots(const tree *t, const lane_factors *factors, size_t node, double turns)
 {
     for (int i = 0; i < 3; i++) {
         t->roots[node].power[i].re = (float)cos(M_PI_2 * turns * (i + 1));
         t->roots[node].power[i].im = (float)sin(M_PI_2 * turns * (i + 1));
     }
     if (node >= t->leaves) {
-        make_lane_roots(t->lane_roots + (node - t->leaves) * LANE_STEPS, turns);
+        make_lane_roots(t->lane_roots + (node - t->leaves) * LANE_STEPS, factors, turns);
         return;
     }
-    make_roots(t, 2 * node, turns / 2);
-    make_roots(t, 2 * node + 1, turns / 2 + 0.5);
+    make_roots(t, factors, 2 * node, turns / 2);
+    make_roots(t, factors, 2 * node + 1, turns / 2 + 0.5);
 }
 
 static void make_twiddles(void *twiddles, size_t frames)
 {
     const tree t = tree_in(twiddles, frames);
-    make_roots(&t, 1, 0.25);
+    const lane_factors factors = make_lane_factors();
+    make_roots(&t, &factors, 1, 0.25);
 }
 
 WFX_INLINE cvec root(const node_roots *roots, int power)
