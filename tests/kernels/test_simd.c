@@ -318,6 +318,27 @@ static void random_layouts_and_blocks_match_the_reference(void **state)
     }
 }
 
+/* Each thread then takes whole channels, which share the room for their new spectra. */
+static void many_separate_channels_match_the_reference(void **state)
+{
+    (void)state;
+    enum { CHANNELS = 12 };
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        test_random random = {seed};
+        job work = {.filter = {CHANNELS, CHANNELS, work.responses, 0, work.routes, CHANNELS, 0},
+                    .frames = 6000};
+        for (uint32_t i = 0; i < CHANNELS; i++) {
+            const size_t taps = test_random_between(&random, 1, 64u << seed);
+            add_response(&work, test_noise(&random, taps), taps, 0, 1);
+            work.routes[i] = (wfx_route){i, i, i};
+        }
+        work.input = test_noise(&random, CHANNELS * work.frames);
+        expect_match(&work,
+                     run_path(&work, WFX_DOMAIN_F32, (wfx_request){.block_frames = 64}, &random),
+                     run_path(&work, WFX_DOMAIN_F64, (wfx_request){0}, &random), -128, seed);
+    }
+}
+
 static void single_blocks_of_many_partitions_match_the_reference(void **state)
 {
     (void)state;
@@ -410,6 +431,7 @@ int main(void)
         cmocka_unit_test(the_peak_is_found_wherever_it_lies),
         cmocka_unit_test(the_fir_adds_a_convolution_of_any_length),
         cmocka_unit_test(random_layouts_and_blocks_match_the_reference),
+        cmocka_unit_test(many_separate_channels_match_the_reference),
         cmocka_unit_test(single_blocks_of_many_partitions_match_the_reference),
         cmocka_unit_test(a_tap_beside_any_partition_edge_is_a_plain_delay),
         cmocka_unit_test(amp_models_of_odd_shapes_match_the_reference),
