@@ -22,6 +22,11 @@ endif()
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -fno-math-errno
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# On ARM, gcc 12 crashes as it vectorises some loops that seek a maximum or a minimum.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_C_COMPILER_ID STREQUAL GNU
+   AND CMAKE_C_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-fno-builtin-fmax -fno-builtin-fmin -fno-builtin-fmaxf -fno-builtin-fminf)
+endif()
 if(WFX_WERROR)
   add_compile_options(-Werror)
 endif()

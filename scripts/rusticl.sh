@@ -4,7 +4,8 @@ rusticl=$build/rusticl
 
 # Unpacks the driver and all that it needs, the C library too.
 require_rusticl() {
-    unpack_packages "$rusticl" trixie install --download-only --no-install-recommends mesa-opencl-icd
+    unpack_packages "$rusticl" trixie native \
+        install --download-only --no-install-recommends mesa-opencl-icd
 }
 
 # with_rusticl COMMAND...: Rusticl is the command's only OpenCL driver. It looks for its files under

@@ -1,9 +1,10 @@
-# Part of ./dev: packages of other Debian suites, with no change to the system.
+# Part of ./dev: packages of other Debian suites and architectures, with no change to the system.
 
-# unpack_packages FOLDER 'SUITES' APT_WORDS...: unpacks what apt-get downloads for those words, from
-# the system's own Debian mirror. It does nothing a second time.
+# unpack_packages FOLDER 'SUITES' ARCHITECTURE APT_WORDS...: unpacks what apt-get downloads for those
+# words, from the system's own Debian mirror. It does nothing a second time.
 unpack_packages() {
-    local folder=$1 mirror suite package
+    local folder=$1 architecture=$3 mirror suite package
+    [[ $architecture != native ]] || architecture=$(dpkg --print-architecture)
     [[ ! -f $folder/unpacked ]] || return 0
     # shellcheck disable=SC2016 # apt expands these
     mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
@@ -19,9 +20,10 @@ unpack_packages() {
     done >"$folder/apt/sources.list"
     local apt=(apt-get -qq -o "Dir::State=$folder/apt" -o "Dir::Cache=$folder/apt"
         -o "Dir::State::Status=$folder/apt/status" -o Dir::Etc::SourceParts=-
-        -o "Dir::Etc::SourceList=$folder/apt/sources.list" -o "APT::Sandbox::User=$(id -un)")
+        -o "Dir::Etc::SourceList=$folder/apt/sources.list" -o "APT::Sandbox::User=$(id -un)"
+        -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
     "${apt[@]}" update
-    (cd "$folder/apt/archives" && "${apt[@]}" "${@:3}")
+    (cd "$folder/apt/archives" && "${apt[@]}" "${@:4}")
     for package in "$folder"/apt/archives/*.deb; do
         dpkg-deb --extract "$package" "$folder"
     done
@@ -33,12 +35,12 @@ unpack_packages() {
 require_new_pipewire() {
     local packages=(pipewire pipewire-bin pipewire-jack libpipewire-0.3-{0,common,modules}
         libspa-0.2-modules wireplumber libwireplumber-0.5-0)
-    unpack_packages "$build/pipewire" 'bookworm bookworm-backports' download liblua5.4-0 \
+    unpack_packages "$build/pipewire" 'bookworm bookworm-backports' native download liblua5.4-0 \
         "${packages[@]/%//bookworm-backports}"
 }
 
 # Debian 12 has no CLAP or VST3 plugins. Most of Debian 13's need its C and C++ libraries too.
 require_other_plugins() {
-    unpack_packages "$build/plugins" trixie download {dragonfly-reverb,lsp-plugins}-{clap,vst3} \
-        vst3sdk-plugins libc6 libstdc++6
+    unpack_packages "$build/plugins" trixie native download \
+        {dragonfly-reverb,lsp-plugins}-{clap,vst3} vst3sdk-plugins libc6 libstdc++6
 }

@@ -127,7 +127,7 @@ static void take_samples(wfx_source *source, wfx_chunks *chunks, wfx_chunk *chun
 void wfx_chunks_close_length(wfx_source *source, const wfx_chunks *chunks)
 {
     const syntax *rules = &syntaxes[chunks->family];
-    const size_t count = rules->size_bytes;
+    const size_t count = wfx_min(rules->size_bytes, sizeof source->window.patch);
     const uint64_t bytes = (uint64_t)(source->length - chunks->samples.at);
     if (!chunks->open_ended || rules->size_counts_head || (count == 4 && bytes > UINT32_MAX))
         return;
