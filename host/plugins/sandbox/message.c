@@ -72,7 +72,7 @@ static void *read_array(wfx_message *self, size_t *count, size_t item_bytes)
 
 void wfx_message_text(wfx_message *self, const char *const *text)
 {
-    bool exists = !self->is_received && *text;
+    uint8_t exists = !self->is_received && *text; /* any byte may arrive, so it is no bool */
     size_t length = exists ? strlen(*text) : 0;
     WFX_MESSAGE_VALUE(self, exists);
     if (self->is_received)
@@ -86,20 +86,30 @@ static void pass_text(wfx_message *self, char **text)
     wfx_message_text(self, (const char *const *)text);
 }
 
+/* A text that cannot be NULL. */
+static void pass_name(wfx_message *self, char **name)
+{
+    pass_text(self, name);
+    self->has_failed = self->has_failed || !*name;
+}
+
 #define PASS_ARRAY(items, count)                                               \
     ((items) = self->is_received ? read_array(self, &(count), sizeof *(items)) \
                                  : write_array(self, items, count, sizeof *(items)))
 
 static void pass_control(wfx_message *self, wfx_plugin_control *control)
 {
+    /* The host looks these up in tables. */
+    self->has_failed =
+        self->has_failed || control->type > WFX_CONTROL_FILE || control->unit > WFX_UNIT_HZ;
     pass_text(self, &control->symbol);
-    pass_text(self, &control->name);
+    pass_name(self, &control->name);
     pass_text(self, &control->shown_min);
     pass_text(self, &control->shown_max);
     pass_text(self, &control->shown_fallback);
     PASS_ARRAY(control->labels, control->label_count);
     for (size_t i = 0; i < control->label_count; i++)
-        pass_text(self, &control->labels[i].text);
+        pass_name(self, &control->labels[i].text);
 }
 
 void wfx_message_info(wfx_message *self, wfx_plugin_info *info)
@@ -108,17 +118,17 @@ void wfx_message_info(wfx_message *self, wfx_plugin_info *info)
     WFX_MESSAGE_VALUE(self, *info);
     info->format = before.format;
     info->own = before.own;
-    pass_text(self, &info->name);
+    pass_name(self, &info->name);
     pass_text(self, &info->maker);
     PASS_ARRAY(info->audio_ports, info->audio_port_count);
     for (size_t i = 0; i < info->audio_port_count; i++)
-        pass_text(self, &info->audio_ports[i].name);
+        pass_name(self, &info->audio_ports[i].name);
     PASS_ARRAY(info->controls, info->control_count);
     for (size_t i = 0; i < info->control_count; i++)
         pass_control(self, &info->controls[i]);
     PASS_ARRAY(info->presets, info->preset_count);
     for (size_t i = 0; i < info->preset_count; i++)
-        pass_text(self, &info->presets[i]);
+        pass_name(self, &info->presets[i]);
 }
 
 void wfx_message_adapted(wfx_message *self, wfx_adapted *adapted)

@@ -27,7 +27,7 @@ static wfx_status load(const wfx_remote *self, wfx_child_request request, wfx_pl
     if (status == WFX_OK)
         wfx_message_info(&request.message, info);
     if (status == WFX_OK && request.message.has_failed)
-        status = wfx_out_of_memory(err);
+        status = wfx_child_blame(request.title, "gave a damaged description", err);
     wfx_message_release(&request.message);
     return status;
 }
