@@ -24,22 +24,29 @@ run_fuzzer() {
     fi
 }
 
+# dev_fuzz [SECONDS] [TARGETS]: one target runs on each core, and they share the time.
 dev_fuzz() {
-    local seconds=${1:-600} name job jobs=() failed=0
-    [[ $# -le 1 && $seconds =~ ^[1-9][0-9]*$ ]] || wrong_usage "fuzz takes a number of seconds"
-    local names=("$root"/tests/fuzz/seeds/*)
-    names=("${names[@]##*/}")
+    local seconds=600 name
+    if [[ ${1:-} =~ ^[1-9][0-9]*$ ]]; then
+        seconds=$1
+        shift
+    fi
+    local targets=("$root"/tests/fuzz/seeds/*)
+    targets=("${targets[@]##*/}")
+    for name; do
+        [[ $name =~ ^[a-z]+$ && " ${targets[*]} " == *" $name "* ]] ||
+            wrong_usage "fuzz takes a number of seconds and targets (${targets[*]}), but not '$name'"
+    done
+    (($# == 0)) || targets=("$@")
     require "${fuzz_needs[@]}"
     configure "$build/fuzz" -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
         "$sanitizer_flags" -DWFX_TESTS=ON -DWFX_FUZZ=ON -DWFX_SANITIZE=ON -DWFX_CUDA=OFF
-    ninja -C "$build/fuzz" "${names[@]/#/fuzz_}" >&2
+    ninja -C "$build/fuzz" "${targets[@]/#/fuzz_}" >&2
 
-    for name in "${names[@]}"; do
-        run_fuzzer "$name" "$seconds" &
-        jobs+=($!)
-    done
-    for job in "${jobs[@]}"; do
-        wait "$job" || failed=1
-    done
-    return "$failed"
+    local cores rounds
+    cores=$(nproc)
+    rounds=$(((${#targets[@]} + cores - 1) / cores))
+    export -f run_fuzzer say die
+    printf '%s\n' "${targets[@]}" | root=$root build=$build xargs -P "$cores" -I NAME \
+        bash -c 'run_fuzzer "$@"' - NAME $(((seconds + rounds - 1) / rounds)) || exit 1
 }
