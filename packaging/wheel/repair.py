@@ -14,7 +14,8 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# All that a wheel may carry. None is GPL; read a library's licence before adding it here.
+# All that a wheel may carry, under the licence that its authors give. None is GPL; read a library's
+# licence before adding it here.
 LICENCES = {
     "FLAC": "BSD-3-Clause", "ebur128": "MIT", "jansson": "MIT", "lilv-0": "ISC",
     "lo": "LGPL-2.1-or-later", "mp3lame": "LGPL-2.0-or-later", "mpg123": "LGPL-2.1-only",
@@ -30,6 +31,9 @@ for their names and search paths. Each is a separate file, which you may replace
 `apt-get source PACKAGE=VERSION` on {system} gives the source of each.
 
 libgomp there is not GCC's. It is packaging/wheel/serial_openmp.c of warpfx, under its licence.
+
+libsndfile writes MP3 with LAME, https://lame.sourceforge.io, which is libmp3lame. Its authors
+release it under the LGPL; Debian lists one of its files, fft.c, under the GPL. Both texts are here.
 
 """
 
@@ -65,11 +69,22 @@ def copy_licence(file_name: str, folder: Path) -> str:
     return f"{package}={version}"
 
 
+def declare_licences(metadata: Path, licences: set[str]) -> None:
+    """The field is about all that the wheel carries, so ours alone would be untrue."""
+    text, count = re.subn(r"(?m)^License-Expression: MIT$",
+                          f"License-Expression: {' AND '.join(sorted({'MIT', *licences}))}",
+                          metadata.read_text(), count=1)
+    if not count:
+        sys.exit("repair: the wheel does not declare the MIT licence; is it a wheel of warpfx?")
+    metadata.write_text(text)
+
+
 def add_licences(tree: Path) -> None:
     [metadata] = tree.glob("*.dist-info")
     folder = metadata / "licenses/libraries"
     folder.mkdir(parents=True)
     notice = NOTICE.format(system=platform.freedesktop_os_release()["PRETTY_NAME"])
+    carried = set()
     for library in sorted((tree / "warpfx.libs").iterdir()):
         stem, suffix = re.split(r"-[0-9a-f]{8}(?=\.)", library.name)
         name = stem.removeprefix("lib")
@@ -79,7 +94,9 @@ def add_licences(tree: Path) -> None:
             sys.exit(f"repair: the wheel would carry {stem}; if that is not GPL, add it to "
                      f"LICENCES in {__file__}")
         notice += f"{stem}: {LICENCES[name]}, from {copy_licence(stem + suffix, folder)}\n"
+        carried.add(LICENCES[name])
     (folder / "README.txt").write_text(notice)
+    declare_licences(metadata / "METADATA", carried)
 
 
 def main() -> None:

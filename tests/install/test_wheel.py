@@ -111,3 +111,8 @@ def test_each_library_of_the_wheel_has_its_licence_and_none_is_gpl(installed):
     assert {name for name, _, _ in listed} == set(libraries) > {"libsndfile", "libsoxr"}
     for _, licence, package in listed:
         assert not licence.startswith(("GPL", "AGPL")) and "opyright" in licences[f"{package}.txt"]
+    assert "libmp3lame" in libraries and "https://lame.sourceforge.io" in licences["README.txt"]
+    assert "GNU LIBRARY GENERAL PUBLIC" in licences["LGPL-2"] and "GPL-1" in licences
+    [metadata] = [name for name in wheel.namelist() if name.endswith("/METADATA")]
+    [declared] = re.findall(r"^License-Expression: (.*)", wheel.read(metadata).decode(), re.M)
+    assert set(declared.split(" AND ")) == {"MIT", *(licence for _, licence, _ in listed)}
