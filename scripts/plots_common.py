@@ -48,7 +48,8 @@ def seconds(frames: int) -> Signal:
 def spectrum(response: Signal) -> tuple[Signal, Signal]:
     """Frequencies in Hz, at most 1 Hz apart, and the magnitudes there."""
     frames = max(len(response), RATE_HZ)
-    return np.fft.rfftfreq(frames, 1 / RATE_HZ), np.abs(np.fft.rfft(response, frames, axis=0))
+    frequencies = np.fft.rfftfreq(frames, 1 / RATE_HZ).astype(np.float64)
+    return frequencies, np.abs(np.fft.rfft(response, frames, axis=0))
 
 
 def label(axes: Axes, title: str, x: str, y: str, legend: str = "best") -> None:

@@ -18,7 +18,7 @@ import warpfx
 from bench_jobs import BenchError
 from bench_report import Headline, Row, hardware, headlines, print_report, progress, spread, table
 
-Clips = NDArray[np.float32]
+Clips = NDArray[Any]
 # Takes (clips, 1, frames), their IRs and the rate. Returns an array or a list of their results.
 Convolve = Callable[[Clips, Clips, int], Any]
 

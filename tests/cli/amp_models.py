@@ -33,7 +33,7 @@ class Weights:
         self.values: list[float] = []
 
     def add(self, count: int, rms: float) -> None:
-        self.values += np.round(self.random.uniform(-1, 1, count) * rms * 3**0.5, 7).tolist()
+        self.values += map(float, np.round(self.random.uniform(-1, 1, count) * rms * 3**0.5, 7))
 
     def add_matrix(self, rows: int, columns: int, gain: float) -> None:
         """Rows of random signs, which multiply the level by `gain` even where they are short."""

@@ -190,8 +190,10 @@ static void pass_on_latency(const streams *self, wfx_direction from)
 {
     struct pw_stream *to = self->both[!from].handle;
     struct spa_latency_info latency = self->both[from].latency;
-    latency.min_rate += self->added_frames;
-    latency.max_rate += self->added_frames;
+    /* These are signed in newer releases of PipeWire. */
+    const __typeof__(latency.min_rate) frames = (__typeof__(latency.min_rate))self->added_frames;
+    latency.min_rate += frames;
+    latency.max_rate += frames;
     uint8_t bytes[PARAM_BYTES];
     const struct spa_pod *param =
         spa_latency_build(&SPA_POD_BUILDER_INIT(bytes, sizeof bytes), SPA_PARAM_Latency, &latency);
