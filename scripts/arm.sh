@@ -16,13 +16,16 @@ require_arm() {
         read -r package probe _ <<<"$need"
         [[ $probe == has_program ]] || packages+=("$package")
     done
-    unpack_packages "$arm_sysroot" "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" arm64 \
+    unpack_packages "$arm_sysroot" bookworm arm64 \
         install --download-only --no-install-recommends "${packages[@]}"
-    # Since Debian 13, packages put nothing in /lib, where programs look for their loader.
-    [[ -e $arm_sysroot/lib ]] || ln -s usr/lib "$arm_sysroot/lib"
+    # An absolute link would lead to the system's own file, or to none.
+    local link
+    while read -rd '' link; do
+        ln -sfnr "$arm_sysroot$(readlink "$link")" "$link"
+    done < <(find "$arm_sysroot/usr/lib" -lname '/*' -print0)
 }
 
 build_for_arm() {
-    build_tests "$arm" cpu_tests -DWFX_CUDA=OFF "-DCMAKE_SYSROOT=$arm_sysroot" \
+    build_tests "$arm" arm_tests -DWFX_CUDA=OFF "-DCMAKE_SYSROOT=$arm_sysroot" \
         --toolchain "$root/cmake/Arm64Toolchain.cmake"
 }

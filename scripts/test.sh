@@ -26,9 +26,24 @@ meanwhile() {
     trap wait EXIT
 }
 
+# when_idle TITLE COMMAND...: the same on cores that nothing else wants. Unlike an installation, it
+# may be cut short, so it has a process group of its own, which a failed step ends.
+when_idle() {
+    set -m
+    meanwhile "$1" at_idle_priority "${@:2}"
+    set +m
+    trap 'kill -- "-$background_pid"' EXIT
+}
+
+at_idle_priority() {
+    chrt --idle --pid 0 "$BASHPID"
+    "$@" </dev/null
+}
+
 rejoin() {
     local status=0
     wait "$background_pid" || status=$?
+    trap - EXIT
     announce "$background_title"
     cat "$build/meanwhile.log"
     return "$status"
@@ -74,8 +89,10 @@ run_pytest() {
 }
 
 lint_text() {
+    local formatter
     announce clang-format
-    project_files '*.c' '*.cpp' '*.h' '*.cl' | xargs -0 clang-format --dry-run --Werror
+    formatter=$(require_clang_format)
+    project_files '*.c' '*.cpp' '*.h' '*.cl' | xargs -0 "$formatter" --dry-run --Werror
     announce shellcheck
     shellcheck --external-sources --check-sourced dev .ci/run
     project_files '*.sh' '*.sbatch' ':!scripts' | xargs -0 shellcheck
@@ -126,10 +143,10 @@ install_extended() {
     require "${extended_test_needs[@]}"
     require_rusticl
     require_new_pipewire
-    require_minihost
     require_other_plugins
-    require_pedalboard
+    require_plugin_hosts
     require_pyrato
+    require_arm
 }
 
 test_on_rusticl() {
@@ -139,7 +156,14 @@ test_on_rusticl() {
     run_pytest "$release" --numprocesses "$(nproc)" -m 'not (extended or slow or pocl)'
 }
 
+build_for_arm_and_tidy() {
+    build_for_arm
+    announce clang-tidy
+    "${tidy[@]}"
+}
+
 test_extended() {
+    debian_mirror >/dev/null
     meanwhile "Installing what the tests need" install_extended
     build_tests "$release" all "${with_cuda[@]}"
     # The stand-in driver runs the kernels' PTX, so one architecture will do.
@@ -149,20 +173,20 @@ test_extended() {
         "$sanitizer_flags"
     rejoin
 
+    when_idle "What ran on idle cores" build_for_arm_and_tidy
     run_ctest "$release" --label-regex extended
     run_pytest "$release" --numprocesses "$(nproc)" -m extended
     test_on_rusticl
     run_ctest "$sanitize"
     run_pytest "$sanitize" --numprocesses "$(nproc)" -m 'not acoustics' "${product_tests[@]}"
     run_ctest "$threads" --label-regex '^threads$'
-
-    meanwhile clang-tidy chrt --idle 0 "${tidy[@]}"
     run_pytest "$release" tests/live -m extended
     local folder
     for folder in docs install cluster; do # docs runs tests/report, by its page's command
         run_pytest "$release" "tests/$folder"
     done
     rejoin
+    run_ctest "$arm" --label-regex '^arm$'
 }
 
 dev_test() {

@@ -16,10 +16,27 @@ function(wfx_add_test_program name)
   target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} wfx_test_support)
 endfunction()
 
-# The same, run as one test with no arguments.
+# The tests that also run under qemu-user: build arm_tests, and run `ctest -L arm`.
+add_custom_target(arm_tests)
+
+# Each is a test of the current folder, named after its program and perhaps ending in .cpu.
+function(wfx_test_on_arm)
+  foreach(test IN LISTS ARGN)
+    cmake_path(GET test STEM program)
+    add_dependencies(arm_tests test_${program})
+    set_property(TEST ${test} APPEND PROPERTY LABELS arm)
+  endforeach()
+endfunction()
+
+# Builds test_<name>, and runs it as one test with no arguments. That of a kernel or an effect runs
+# on ARM too, unless its name is followed by TOO_SLOW_FOR_QEMU, which is up to 150 times as slow.
 function(wfx_add_test name)
   wfx_add_test_program(${ARGV})
   add_test(NAME ${name} COMMAND test_${name})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
+  if(folder MATCHES "^(kernels|effects)" AND NOT TOO_SLOW_FOR_QEMU IN_LIST ARGN)
+    wfx_test_on_arm(${name})
+  endif()
 endfunction()
 
 # Where the tests' GPUs are remembered, in place of the user's own cache.

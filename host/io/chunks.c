@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include <warpfx/counts.h>
+
 #include "host/io/bytes.h"
 
 /* Far beyond any file, and safe to add to. */

@@ -1,4 +1,5 @@
 wfx_add_test(pcm LIBRARIES wfx_pcm)
+wfx_test_on_arm(pcm)
 wfx_add_portable_wide_sources(test_pcm ${PROJECT_SOURCE_DIR}/kernels/cpu/pcm/convert.c)
 
 add_library(wfx_test_files STATIC files.c)

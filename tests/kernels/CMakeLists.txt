@@ -1,6 +1,14 @@
 wfx_add_test(simd LIBRARIES wfx_effects wfx_api wfx_dsp wfx_test_amp_models)
 wfx_add_test(true_peak LIBRARIES wfx_dsp)
 wfx_add_test(resampler_pair LIBRARIES wfx_base wfx_dsp)
+wfx_add_test(denormals LIBRARIES wfx_dsp)
+
+# qemu lists the instructions that it runs. Only the kernels are built to fuse a multiply and an add.
+if(CMAKE_CROSSCOMPILING_EMULATOR MATCHES qemu-aarch64)
+  add_test(NAME neon COMMAND test_denormals)
+  set_tests_properties(neon PROPERTIES LABELS arm ENVIRONMENT QEMU_LOG=in_asm
+                                       PASS_REGULAR_EXPRESSION "fmla +v[0-9]+\\.4s")
+endif()
 
 # The AVX-512 level's 16-lane source, in instructions that any x86-64 processor runs. Its tables
 # take the place of the library's.

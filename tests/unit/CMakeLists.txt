@@ -12,4 +12,5 @@ wfx_add_test(planner LIBRARIES wfx_test_fixtures)
 
 # With no arguments it tests the CPU.
 wfx_add_test(chain LIBRARIES wfx_test_fixtures)
+wfx_test_on_arm(chain)
 wfx_add_gpu_test(chain)

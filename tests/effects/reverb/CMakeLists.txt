@@ -11,7 +11,7 @@ wfx_add_test_program(gpu_reverb SOURCES reverb_job.c ../../gpu/rig.c
                      LIBRARIES wfx_effects wfx_api)
 wfx_add_gpu_test(gpu_reverb)
 
-wfx_add_test(reverb_glides SOURCES glide_job.c ../../gpu/rig.c
+wfx_add_test(reverb_glides TOO_SLOW_FOR_QEMU SOURCES glide_job.c ../../gpu/rig.c
              LIBRARIES wfx_effects wfx_graph wfx_dsp wfx_test_device)
 wfx_add_test_program(gpu_reverb_glides SOURCES glide_job.c ../../gpu/rig.c
                      LIBRARIES wfx_effects wfx_graph)
