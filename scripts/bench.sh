@@ -88,10 +88,10 @@ bench_sandbox() {
 
 # The peers are PyPI's latest, as Debian's scipy is older and slower.
 bench_python() {
-    local peers
     dev_build
-    peers=$(require_venv python-peers scipy soundfile pedalboard)
-    PYTHONPATH=$build/python "$peers" "$root/tests/bench/python_bench.py" "$@"
+    require_venv python-peers '' scipy soundfile pedalboard
+    PYTHONPATH=$build/python "$build/python-peers/bin/python" \
+        "$root/tests/bench/python_bench.py" "$@"
 }
 
 bench_effects() {

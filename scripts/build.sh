@@ -80,7 +80,7 @@ render_demo() {
 
 dev_package() {
     has_program dpkg >/dev/null || die "a .deb is built on Debian or Ubuntu; see docs/install.md"
-    require "${build_needs[@]}" 'dpkg-dev has_program dpkg-shlibdeps' 'file has_program file'
+    require "${build_needs[@]}" "${package_needs[@]}"
     local folder=$build/package
     configure_with_cuda "$folder" -DCMAKE_INSTALL_PREFIX=/usr
     rm -f "$folder"/*.deb

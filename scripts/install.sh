@@ -43,6 +43,10 @@ venv_needs=(
     'python3-venv has_module ensurepip'
     'ca-certificates has_program /usr/sbin/update-ca-certificates'
 )
+package_needs=(
+    'dpkg-dev has_program dpkg-shlibdeps'
+    'file has_program file'
+)
 standin_needs=(
     'python3 has_program python3'
 )
@@ -150,8 +154,7 @@ extended_test_needs=(
     'systemd has_program systemd-analyze'
     'iproute2 has_program ip'
     'parallel has_program parallel'
-    'dpkg-dev has_program dpkg-shlibdeps'
-    'file has_program file'
+    "${package_needs[@]}"
 )
 
 nvcc_wheels=(
@@ -177,11 +180,15 @@ has_vst3_headers() { has_header travesty/base.h || has_file /usr/share/dpf; }
 has_library() { pkg-config --exists "$1"; }
 has_module() { "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))"; }
 
+# Each is named once, though it may meet several needs.
 missing_packages() {
-    local need package probe subject
+    local need package probe subject named=' '
     for need; do
         read -r package probe subject <<<"$need"
-        "$probe" "$subject" &>/dev/null || echo "$package"
+        if [[ $named != *" $package "* ]] && ! "$probe" "$subject" &>/dev/null; then
+            echo "$package"
+            named+="$package "
+        fi
     done
 }
 
@@ -193,7 +200,7 @@ require() {
 
     has_program apt-get >/dev/null ||
         die "install your system's counterparts of these Debian packages: ${missing[*]}"
-    local install=(install -y --no-install-recommends "${missing[@]}")
+    local install=(install --no-install-recommends "${missing[@]}")
     local by_hand="as root, run this and try again: apt-get update; apt-get ${install[*]}"
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0)
     say "installing ${missing[*]}"
@@ -204,7 +211,8 @@ require() {
     fi
     # One unreachable source fails an update that is still good enough to install from.
     "${apt[@]}" update >/dev/null </dev/null || true
-    "${apt[@]}" "${install[@]}" >/dev/null </dev/null ||
+    # Only the user may agree to remove a package, such as PulseAudio for pipewire-alsa.
+    "${apt[@]}" "${install[@]}" --yes --no-remove >/dev/null </dev/null ||
         die "could not install the packages; $by_hand"
 }
 
@@ -214,21 +222,26 @@ find_nvcc() {
         compgen -G "$build/nvcc/lib/python*/site-packages/nvidia/cu13/bin/nvcc"
 }
 
-# install_wheels NAME WAY_OUT WHEELS...: installs them in a Python of their own, build/NAME.
-install_wheels() {
+venv_options=() # for the next function's caller to override
+
+# require_venv NAME WAY_OUT PIP_WORDS...: installs packages of PyPI in a Python of their own,
+# build/NAME. It does nothing a second time.
+require_venv() {
     local folder=$build/$1
+    [[ ! -f $folder/installed || $(<"$folder/installed") != "${*:3}" ]] || return 0
     require "${venv_needs[@]}"
     say "installing $1 in $folder"
-    if ! { "$python" -m venv --clear "$folder" &&
+    if ! { "$python" -m venv --clear "${venv_options[@]}" "$folder" &&
         "$folder/bin/pip" install --quiet "${@:3}"; } >&2; then
         rm -rf "$folder"
-        die "could not install $1 with pip; $2"
+        die "could not install $1 with pip; ${2:-check the connection to PyPI}"
     fi
+    echo "${*:3}" >"$folder/installed"
 }
 
 require_nvcc() {
     find_nvcc && return
-    install_wheels nvcc "put the CUDA Toolkit's nvcc on the PATH" "${nvcc_wheels[@]}"
+    require_venv nvcc "put the CUDA Toolkit's nvcc on the PATH" "${nvcc_wheels[@]}"
     find_nvcc
 }
 
@@ -240,40 +253,30 @@ require_nvrtc() {
     elif [[ $("$1" --version) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] < 13)); then
         echo OFF
     elif ! compgen -G "$library"; then
-        install_wheels nvrtc \
+        require_venv nvrtc \
             "set WARPFX_NVRTC to a libnvrtc.so.12, or to OFF if the driver is of CUDA 13 or later" \
             "${nvrtc_wheels[@]}"
         compgen -G "$library"
     fi
 }
 
-# JUCE's plugin host, for tests/lv2. It takes numpy from the system.
-require_minihost() {
-    local folder=$build/minihost
-    ! "$folder/bin/python" -c 'import minihost' &>/dev/null || return 0
-    require 'python3-venv has_module ensurepip' \
-        'ca-certificates has_program /usr/sbin/update-ca-certificates'
-    say "installing minihost in $folder"
-    "$python" -m venv --clear --system-site-packages "$folder"
-    "$folder/bin/pip" install --quiet minihost==0.11.0
+# Prints the path of clang-format 14. Later versions lay some of the code out differently.
+require_clang_format() {
+    command -v clang-format-14 && return
+    require_venv clang-format 'install clang-format-14' clang-format==14.0.6
+    echo "$build/clang-format/bin/clang-format"
 }
 
-# Another VST3 host, for the extended tests to compare with.
-require_pedalboard() {
-    local folder=$build/pedalboard
-    "$folder/bin/python" -c 'import pedalboard' 2>/dev/null && return
-    require 'python3-venv has_module ensurepip' \
-        'ca-certificates has_program /usr/sbin/update-ca-certificates'
-    say "installing pedalboard in $folder"
-    "$python" -m venv --clear --system-site-packages "$folder"
-    "$folder/bin/pip" install --quiet --no-deps pedalboard==0.9.26 ||
-        die "could not install pedalboard with pip; check the way to PyPI"
+# Two hosts of other people's plugins, to compare with. They take numpy from the system.
+require_plugin_hosts() {
+    local venv_options=(--system-site-packages)
+    require_venv minihost '' minihost==0.11.0
+    require_venv pedalboard '' --no-deps pedalboard==0.9.26
 }
 
 # An independent tool for the acoustics of the IRs in ../shared, and so of no use without them.
 require_pyrato() {
-    [[ ! -d $root/../shared/audio ]] || compgen -G "$build/pyrato/lib/*/*/pyrato" >/dev/null ||
-        install_wheels pyrato 'check the connection to PyPI' pyrato==1.1.0 pyfar==0.8.1
+    [[ ! -d $root/../shared/audio ]] || require_venv pyrato '' pyrato==1.1.0 pyfar==0.8.1
 }
 
 # Prints the path of ffmpeg 9. Debian's is older and slower, which would flatter warpfx.

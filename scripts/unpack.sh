@@ -1,15 +1,20 @@
 # Part of ./dev: packages of other Debian suites and architectures, with no change to the system.
 
+# Prints the address of the system's own mirror.
+debian_mirror() {
+    # shellcheck disable=SC2016 # apt expands these
+    apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+        awk '$1 == "bookworm" { mirror = $2 } END { print mirror; exit !mirror }' ||
+        die "the extended tests need Debian 12, whose programs they compare with; run ./dev test"
+}
+
 # unpack_packages FOLDER 'SUITES' ARCHITECTURE APT_WORDS...: unpacks what apt-get downloads for those
-# words, from the system's own Debian mirror. It does nothing a second time.
+# words. It does nothing a second time.
 unpack_packages() {
     local folder=$1 architecture=$3 mirror suite package
     [[ $architecture != native ]] || architecture=$(dpkg --print-architecture)
     [[ ! -f $folder/unpacked ]] || return 0
-    # shellcheck disable=SC2016 # apt expands these
-    mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-        awk '$1 ~ /^(bookworm|trixie)$/ { mirror = $2 } END { print mirror }')
-    [[ $mirror ]] || die "the extended tests need Debian 12 or 13"
+    mirror=$(debian_mirror)
 
     say "unpacking packages of $2 in $folder"
     rm -rf "$folder"

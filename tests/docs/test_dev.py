@@ -12,7 +12,7 @@ import stock
 from manual import PAGES, ROOT, handed_to, inline_commands
 from stock import pretend
 
-INSTALL = "install -y --no-install-recommends gcc g++ libc6-dev cmake ninja-build "
+INSTALL = "install --no-install-recommends gcc g++ libc6-dev cmake ninja-build "
 
 
 @pytest.fixture
@@ -44,6 +44,13 @@ def test_root_is_given_the_whole_command(last_words, sudo, cause, apt_calls):
     assert last_words().startswith(
         f"dev: {cause}; as root, run this and try again: apt-get update; apt-get {INSTALL}")
     assert len(Path("asked").read_text().splitlines()) == apt_calls
+
+
+def test_each_package_is_named_once_and_none_is_removed(last_words):
+    pretend("sudo", '[ "$1" = true ] || exec "$@"')
+    words = last_words().partition("apt-get install")[2].split()
+    assert "libvorbis-dev" in words and len(words) == len(set(words))
+    assert "--no-remove" in Path("asked").read_text().splitlines()[-1].split()
 
 
 @pytest.mark.parametrize("command", ["build", "run --version"])
