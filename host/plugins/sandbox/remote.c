@@ -27,7 +27,9 @@ static wfx_status load(const wfx_remote *self, wfx_child_request request, wfx_pl
     if (status == WFX_OK)
         wfx_message_info(&request.message, info);
     if (status == WFX_OK && request.message.has_failed)
-        status = wfx_child_blame(request.title, "gave a damaged description", err);
+        status = wfx_fail(err, WFX_ERR_CONTENT,
+                          "the plugin '%s' gave a damaged description of itself; leave it out",
+                          request.title);
     wfx_message_release(&request.message);
     return status;
 }
