@@ -11,15 +11,16 @@
 #include "host/analysis/sums.h"
 
 enum {
-    NOISE_MARGIN_DB = 10, /* under the lowest level that a figure rests on */
-    /* Of bandwidth and decay time: twice that of the filter's own ringing (ISO 3382-2, 7.3). */
+    NOISE_MARGIN_DB = 10, /* how far the noise must be under a figure's lowest level */
+    /* The least product of bandwidth and decay time. It is twice that of the filter's own ringing
+     * (ISO 3382-2, 7.3). */
     LEAST_PRODUCT = 24,
     LEAST_CLARITY_RANGE_DB = 20,
-    MOST_CLARITY_DB = 60, /* beyond it, there is no late sound to speak of */
+    MOST_CLARITY_DB = 60, /* above this, the late sound is negligible */
 };
 
 /* The early part starts this long before the onset. A cut at the onset itself would be a click,
- * which drowns a weak octave. */
+ * which would mask a quiet octave. */
 static const double lead_seconds = 0.01;
 static const double onset_share = 0.1;
 /* The early decay begins just under 0 dB, which leaves out the filter's delay. */
@@ -27,10 +28,11 @@ static const double decay_spans_db[][2] = {
     [WFX_T30] = {-5, -35}, [WFX_T20] = {-5, -25}, [WFX_EDT] = {-0.1, -10.1}};
 static const double early_seconds[] = {[WFX_C50] = 0.05, [WFX_C80] = 0.08};
 
-/* A response, and room for one band of it. */
+/* A response, and a buffer for one filtered band of it. */
 typedef struct analysis {
     const double *response;
     size_t frames, onset;
+    size_t decay_frames; /* from the onset to the end, or to a fade-out */
     uint32_t rate_hz;
     const wfx_octave *octave; /* NULL for the whole band */
     size_t lead, ring_frames; /* 0 for the whole band */
@@ -84,8 +86,8 @@ static double measure_band(const analysis *self, wfx_band_acoustics *band)
     const double interval_seconds = octave ? 0.01 + 0.8 / octave->nominal_hz : 0.03;
     const double energy = filter(self, 0, self->frames, self->frames + self->ring_frames);
     double *curve = self->filtered + self->onset;
-    const wfx_truncation truncation = wfx_decay_truncate(
-        curve, self->frames - self->onset, (size_t)(interval_seconds * self->rate_hz));
+    const wfx_truncation truncation =
+        wfx_decay_truncate(curve, self->decay_frames, (size_t)(interval_seconds * self->rate_hz));
     wfx_decay_integrate(curve, truncation);
 
     *band = (wfx_band_acoustics){.hz = octave ? octave->nominal_hz : 0,
@@ -112,8 +114,9 @@ wfx_status wfx_acoustics_measure(const double *response, size_t frames, uint32_t
     const double peak = fabs(response[wfx_peak_frame(response, frames)]);
     const size_t onset = wfx_first_reaching(response, frames, onset_share * peak);
     const size_t longest_ring_frames = wfx_octave_design(0, rate_hz).ring_frames;
-    analysis self = {response, frames, onset, rate_hz,
-                     .filtered = malloc((frames + longest_ring_frames) * sizeof(double))};
+    analysis self = {response, frames,
+                     onset,    wfx_frames_before_fade(response + onset, frames - onset),
+                     rate_hz,  .filtered = malloc((frames + longest_ring_frames) * sizeof(double))};
     if (!self.filtered)
         return wfx_out_of_memory(err);
 

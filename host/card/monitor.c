@@ -1,10 +1,11 @@
 #include "host/card/monitor.h"
 
-#include <string.h>
-
 #include <warpfx/counts.h>
 
-/* The ring's length goes by a rate. It is read many times a second, so this one suits any. */
+#include "host/base/memory.h"
+
+/* Only sets the ring's size. The ring is read many times a second, so it is large enough at any
+ * rate. */
 enum { RING_RATE_HZ = 48000 };
 
 wfx_status wfx_monitor_init(wfx_monitor *monitor, uint32_t inputs, uint32_t outputs, wfx_error *err)
@@ -20,29 +21,14 @@ void wfx_monitor_release(wfx_monitor *monitor)
     wfx_audio_ring_release(&monitor->sound);
 }
 
-static void copy_sound(wfx_monitor *self, wfx_bus in, wfx_bus out, uint32_t frames)
-{
-    for (size_t done = 0; done < frames;) {
-        const wfx_ring_region room = wfx_audio_ring_writable(&self->sound, frames - done);
-        if (room.frames == 0)
-            return;
-        for (size_t i = 0; i < room.bus.channels; i++) {
-            const float *from =
-                i < self->inputs ? wfx_bus_f32(in, i) : wfx_bus_f32(out, i - self->inputs);
-            memcpy(wfx_bus_f32(room.bus, i), from + done, room.frames * sizeof(float));
-        }
-        wfx_audio_ring_put(&self->sound, room.frames);
-        done += room.frames;
-    }
-}
-
 void wfx_monitor_hear(wfx_monitor *monitor, wfx_bus in, wfx_bus out, uint32_t frames, bool wait)
 {
     if (monitor->is_watched)
-        copy_sound(monitor, in, out, frames);
+        wfx_audio_ring_write(&monitor->sound, wfx_bus_slice(in, 0, monitor->inputs), out, frames);
     if (!monitor->recording)
         return;
-    /* The flag comes first: whoever then takes the recording away sees it, and waits. */
+    /* The flag is set before the pointer is read, so a thread that removes the recording sees the
+     * flag and waits. */
     monitor->is_recording = true;
     wfx_recording *recording = monitor->recording;
     if (recording)

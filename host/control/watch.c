@@ -5,11 +5,10 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-#include "host/control/timer.h"
+#include "host/control/events.h"
 
 enum { REST_MS = 50, EVENT_BYTES = 4096, MAX_HOPS = 8 };
 
@@ -28,16 +27,10 @@ typedef struct file {
 
 struct wfx_watch {
     int epoll;
-    int inotify; /* a user has few of these, so it is shared, and opened only for the first file */
+    int inotify; /* instances are limited, so one is shared, and opened only when needed */
     size_t count;
     file files[];
 };
-
-static bool wait_for(const wfx_watch *watch, int fd)
-{
-    return fd >= 0 && epoll_ctl(watch->epoll, EPOLL_CTL_ADD, fd,
-                                &(struct epoll_event){.events = EPOLLIN}) == 0;
-}
 
 wfx_watch *wfx_watch_open(size_t count, int epoll)
 {
@@ -48,7 +41,7 @@ wfx_watch *wfx_watch_open(size_t count, int epoll)
     watch->inotify = -1;
     while (watch->count < count) {
         const int timer = watch->files[watch->count++].timer = wfx_timer_open();
-        if (!wait_for(watch, timer)) {
+        if (!wfx_epoll_add(epoll, timer)) {
             wfx_watch_close(watch);
             return NULL;
         }
@@ -106,7 +99,7 @@ wfx_status wfx_watch_follow(wfx_watch *watch, size_t index, const char *path, wf
     snprintf(self->path, sizeof self->path, "%s", path);
     self->hop_count = 0;
     if (*path && watch->inotify < 0)
-        wait_for(watch, watch->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+        wfx_epoll_add(watch->epoll, watch->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
 
     /* A pipe or a terminal cannot be read a second time. */
     struct stat found;
@@ -115,12 +108,13 @@ wfx_status wfx_watch_follow(wfx_watch *watch, size_t index, const char *path, wf
     if (!*path)
         wfx_timer_set(self->timer, 0);
     else if (!is_stream && !add_hops(watch->inotify, self, path))
-        status = wfx_fail(err, WFX_ERR_FILE, "%s: saving it will not reload it: %s", path,
-                          errno == ENOSPC || errno == EBADF
-                              ? "inotify has run out; raise the limits in /proc/sys/fs/inotify"
-                              : strerror(errno));
+        status =
+            wfx_fail(err, WFX_ERR_FILE, "%s: will not be reloaded when it is saved: %s", path,
+                     errno == ENOSPC || errno == EBADF
+                         ? "too many files are watched; raise the limits in /proc/sys/fs/inotify"
+                         : strerror(errno));
 
-    /* Only now, so that no save slips through between the old watches and the new. */
+    /* The old watches are removed only after the new ones exist, so that no save is missed. */
     for (size_t i = 0; i < before.hop_count; i++)
         drop_unless_used(watch, before.hops[i].folder);
     return status;
@@ -132,7 +126,7 @@ static void handle_event(const file *self, const struct inotify_event *event)
     if (!lost && !(event->len && is_watched(self, event->wd, event->name)))
         return;
     /* Half a preset can be a valid one, and a loud one, so a file that is being written counts
-     * only once it is closed. A link is whole from its creation. */
+     * only once it is closed. A symbolic link counts as soon as it is created. */
     struct stat found;
     const bool unfinished =
         event->mask & IN_MODIFY ||

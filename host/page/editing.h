@@ -1,12 +1,13 @@
-/* The page's changes to a chain: each is vetted, goes through the editor, and can be undone. One
- * that fails changes nothing, with the errors of the vetting and the editor. [main-thread] */
+/* The page's changes to a chain: each passes the access check, goes through the editor, and can be
+ * undone. One that fails changes nothing, with the errors of the access check and the editor.
+ * [main-thread] */
 #ifndef WFX_PAGE_EDITING_H
 #define WFX_PAGE_EDITING_H
 
 #include "host/control/editor.h"
+#include "host/page/access.h"
 #include "host/page/structure.h"
 #include "host/page/undo_stack.h"
-#include "host/page/vetting.h"
 
 /* A movement of one control on one page. Its changes are undone together. */
 typedef struct wfx_gesture {
@@ -14,10 +15,10 @@ typedef struct wfx_gesture {
     double number;
 } wfx_gesture;
 
-/* Start it with the first three. Release it with wfx_editing_release(). */
+/* Set the first three members and zero the rest. Release it with wfx_editing_release(). */
 typedef struct wfx_editing {
     wfx_editor *editor;
-    wfx_vetting vetting;
+    wfx_access policy;
     uint32_t inputs;
 
     wfx_undo_stack histories[WFX_MAX_SETLIST]; /* by chain */
@@ -32,9 +33,8 @@ wfx_status wfx_editing_find(const wfx_editing *editing, const char *key, const w
 wfx_status wfx_editing_set(wfx_editing *editing, const char *key, const char *text,
                            wfx_gesture gesture, wfx_error *err);
 
-/* `path` may be NULL. */
-wfx_status wfx_editing_add(wfx_editing *editing, const char *effect, const char *path,
-                           wfx_position position, wfx_phrase *id, wfx_error *err);
+wfx_status wfx_editing_add(wfx_editing *editing, const wfx_addition *addition, wfx_phrase *id,
+                           wfx_error *err);
 wfx_status wfx_editing_remove(wfx_editing *editing, const char *id, wfx_error *err);
 wfx_status wfx_editing_move(wfx_editing *editing, const char *id, wfx_position to, wfx_error *err);
 

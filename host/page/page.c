@@ -11,7 +11,7 @@
 /* A turn begins no further request after this long, so that MIDI and OSC are not kept waiting. */
 #define TURN_SECONDS 0.005
 
-/* A little less than the main thread's tick, so that none is passed over. */
+/* A little less than the main thread's tick, so that no tick is skipped. */
 #define METER_SECONDS 0.045
 
 /* A page that opens has the folders read again, though not more often than this. */
@@ -21,7 +21,7 @@ static wfx_status fill(wfx_page *self, wfx_error *err)
 {
     const wfx_page_options *options = &self->options;
     self->editing.editor = options->editor;
-    self->editing.vetting = wfx_vetting_for(&self->library);
+    self->editing.policy = wfx_access_for(&self->library);
     self->editing.inputs = options->inputs;
     self->take.listener = options->listener;
     self->take.monitor = self->readings.monitor = &self->monitor;
@@ -101,7 +101,7 @@ static void check_recording(wfx_page *self)
     wfx_tell(self->options.listener, WFX_WARNING, "the recording has stopped: %s",
              wfx_take_stop(&self->take, &err) != WFX_OK
                  ? err.message
-                 : "the card has changed its rate; start another");
+                 : "the card has changed its rate; start a new recording");
 }
 
 static void note_who_is_open(wfx_page *self, const wfx_turn *turn)
@@ -120,7 +120,7 @@ static void note_who_is_open(wfx_page *self, const wfx_turn *turn)
         wfx_readings_stop(&self->readings, wfx_editor_sides(self->options.editor));
 }
 
-/* One from each page in turn, so that a flood from one holds no other up. */
+/* Takes one request from each page in turn, so that one busy page cannot delay the others. */
 static void answer_requests(wfx_page *self, const wfx_turn *turn, json_t *replies[WFX_MAX_PAGES])
 {
     for (size_t idle = 0; idle < WFX_MAX_PAGES;) {
@@ -174,13 +174,14 @@ static void update_topics(wfx_page *self)
     }
 }
 
-/* A reply follows the state that its request has led to. */
+/* Replies are sent after the state that their requests produced. */
 static void serve_pages(wfx_page *self, const wfx_turn *turn)
 {
     json_t *replies[WFX_MAX_PAGES] = {0};
     answer_requests(self, turn, replies);
     update_topics(self);
     json_t *const topics[WFX_TOPIC_COUNT] = {[WFX_TOPIC_CATALOG] = self->catalog,
+                                             [WFX_TOPIC_PLUGINS] = self->plugins.message,
                                              [WFX_TOPIC_CHAIN] = self->description.chain,
                                              [WFX_TOPIC_VALUES] = self->description.values,
                                              [WFX_TOPIC_STATUS] = self->status,
@@ -203,6 +204,7 @@ void wfx_page_serve(wfx_page *page, const wfx_page_card *card)
 {
     page->card = *card;
     check_recording(page);
+    wfx_plugin_list_poll(&page->plugins);
     wfx_turn turn;
     if (!wfx_mailboxes_begin_turn(&page->boxes, &turn))
         return;
@@ -226,6 +228,7 @@ void wfx_page_close(wfx_page *page)
     wfx_server_close(page->server);
     wfx_recording_close(page->take.recording);
     wfx_responses_destroy(page->responses);
+    wfx_plugin_list_release(&page->plugins);
     for (size_t i = 0; i < WFX_MAX_PAGES; i++)
         wfx_subscriber_release(&page->subscribers[i]);
     json_decref(page->catalog);

@@ -108,7 +108,7 @@ def test_no_key_or_link_reaches_a_file_outside_the_library(pages, rig, warpfx):
                       page.refusal("set", key="convolve.ir", path=f"0:{name}"),
                       page.refusal("add", effect="convolve", index=0, path=name)]:
             assert f"'{name}' is not a file in the library" in error and "--library" in error
-    assert "no key" in page.refusal("set", key=f"convolve.ir={secret}", text="")
+    assert "not a key" in page.refusal("set", key=f"convolve.ir={secret}", text="")
     assert "not a file in" in page.refusal("set", key="eq.file", text="include.txt")
     for name in "include.txt", "convolution.txt":
         assert "not a file in" in page.refusal("add", effect="apo", index=0, path=page.item(name))
@@ -165,6 +165,31 @@ def test_only_an_installed_plugin_is_loaded(pages, warpfx):
     assert "which plugin" in page.refusal("set", key="ladspa.file", text="pack.so")
     page.do("save", name="again")
     page.do("load", path=page.item("again.yaml"))
+
+
+@pytest.mark.extended
+def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
+    Path("installed").mkdir()
+    shutil.copy(warpfx.build / "tests/plugins/good/fixtures.so", "installed")
+    for variable in "LV2", "CLAP", "VST3", "WARPFX_PLUGIN":
+        warpfx.env[f"{variable}_PATH"] = os.path.abspath("none")
+    warpfx.env["LADSPA_PATH"] = os.path.abspath("installed")
+    Path("fixtures.so").write_text("A bare name would find this file first.")
+    warpfx.run("list plugins")  # fills the cache, so that the page's scan is quick
+    page = pages("gain")
+    page.do("scan")
+    page.wait(lambda: "plugins" in page.latest)
+    listed = page.latest["plugins"]["plugins"]
+    assert "fixtures.so" not in str(listed)
+    for named in "fixtures.so", os.path.abspath("installed/fixtures.so"), "0":
+        assert "not installed" in page.refusal("add", plugin=named, index=0)
+
+    [delay] = [each for each in listed if each["name"] == "Test delay"]
+    assert page.do("add", plugin=delay["id"], index=0)["id"] == "ladspa"
+    first = page.latest["chain"]["entries"][0]
+    assert page.ids == ["ladspa", "gain"] and first["title"] == delay["name"] and first["sandboxed"]
+    page.do("undo")
+    assert page.ids == ["gain"]
 
 
 @pytest.mark.extended
