@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/cli/live/map.h"
 #include "host/cli/live/setlist.h"
 #include "host/io/tag_settings.h"
 #include "tests/fuzz/fuzz.h"
