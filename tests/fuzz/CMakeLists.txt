@@ -8,8 +8,11 @@ else()
   target_sources(wfx_fuzz PRIVATE replay.c)
 endif()
 
-function(wfx_add_fuzzer name)
-  add_executable(fuzz_${name} fuzz_${name}.c)
+# wfx_add_fuzzer([FOLDER/]NAME LIBRARIES...), from fuzz_NAME.c and seeds/NAME.
+function(wfx_add_fuzzer path)
+  cmake_path(GET path FILENAME name)
+  cmake_path(REPLACE_FILENAME path fuzz_${name}.c)
+  add_executable(fuzz_${name} ${path})
   target_link_libraries(fuzz_${name} PRIVATE wfx_fuzz ${ARGN})
   file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
   add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${seeds})
@@ -33,7 +36,7 @@ wfx_add_fuzzer(sandbox wfx_plugins)
 wfx_add_fuzzer(fields wfx_page wfx_plugins wfx_device)
 target_link_options(fuzz_fields PRIVATE LINKER:--wrap=wfx_device_cache_read)
 
-wfx_add_fuzzer(vstpreset wfx_plugins)
+wfx_add_fuzzer(vst3/vstpreset wfx_plugins)
 target_include_directories(fuzz_vstpreset SYSTEM PRIVATE ${WFX_VST3_INCLUDE_DIR})
 target_compile_options(fuzz_vstpreset PRIVATE -fms-extensions)
 
