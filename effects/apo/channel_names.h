@@ -2,8 +2,8 @@
 #ifndef WFX_APO_CHANNEL_NAMES_H
 #define WFX_APO_CHANNEL_NAMES_H
 
-#include "effects/apo/copy.h"
 #include "effects/eq/scanner.h"
+#include "effects/matrix/copy.h"
 
 enum { WFX_MAX_VIRTUAL_CHANNELS = 256, WFX_MAX_COPY_TERMS = 4096, WFX_CHANNEL_NAME_BYTES = 64 };
 
@@ -17,7 +17,7 @@ typedef struct wfx_channel_names {
     char lacking[WFX_CHANNEL_NAME_BYTES];
 } wfx_channel_names;
 
-/* The channel of a speaker, or -1. Side and back speakers stand in for each other. */
+/* The channel of a speaker, or -1. Side and back speakers are substitutes for each other. */
 int wfx_speaker_channel(const wfx_layout *layout, uint32_t channels, wfx_speaker speaker);
 
 /* Takes what follows "Channel:", and sets a flag for every channel. Errors: WFX_ERR_CONTENT. */

@@ -197,11 +197,9 @@ static wfx_status add_band(const wfx_opening *opening, wfx_cascade *self, wfx_er
     warn_of_idle_keys(host, &self->keys, type_name(opening->values));
     status = wfx_cascade_add_series(self, &self->keys, err);
     const double high_hz = fmax(self->left_out_hz, self->reaching_hz);
-    /* A warning if live, where a change of one key shows no notes. */
     if (high_hz != 0)
-        host->tell(host, opening->callback_frames ? WFX_WARNING : WFX_NOTE,
-                   "%g Hz is not below half the rate, %g Hz, so the band %s", high_hz,
-                   self->stream.rate_hz / 2.0,
+        host->tell(host, WFX_NOTE, "%g Hz is not below half the rate, %g Hz, so the band %s",
+                   high_hz, self->stream.rate_hz / 2.0,
                    self->reaching_hz == 0 ? "is left out" : "keeps only its effect below that");
     return status;
 }
@@ -276,7 +274,7 @@ static void close_eq(void *effect)
 static bool find_file(const wfx_host *host, const wfx_value *values, wfx_path_visitor *visit,
                       void *context)
 {
-    return wfx_configs_find_file(host, &values[WFX_EQ_FILE], visit, context);
+    return wfx_apo_visit_files(host, &values[WFX_EQ_FILE], visit, context);
 }
 
 static wfx_status check_glide(const void *effect, const wfx_opening *opening,

@@ -1,7 +1,6 @@
 #include "host/graph/yaml_writer.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 
 #include <warpfx/limits.h>
 
+#include "host/base/c_locale.h"
 #include "host/graph/automation.h"
 #include "host/graph/controls.h"
 #include "host/graph/document.h"
@@ -208,7 +208,7 @@ static void put_chain(writer *self, const wfx_entry *entry)
     EMIT(self, sequence_end);
 }
 
-/* Begins the mapping if it has not been, and says whether it has now. */
+/* Begins the mapping if it has not been, and returns whether it is now open. */
 static bool put_automation(writer *self, const wfx_entry *entry, bool begun)
 {
     for (; entry; entry = entry->next) {
@@ -285,7 +285,7 @@ static wfx_status check_readable(const char *text, wfx_error *err)
 {
     if (strlen(text) > WFX_MAX_PRESET_BYTES)
         return wfx_fail(err, WFX_ERR_CONTENT,
-                        "the chain comes to more than the %d MiB that a preset holds; shorten it",
+                        "the chain is larger than the %d MiB that a preset holds; shorten it",
                         WFX_MAX_PRESET_BYTES >> 20);
     yaml_document_t document;
     const wfx_status status = wfx_document_load("", text, &document, err);
@@ -303,16 +303,13 @@ wfx_status wfx_spec_write_yaml(const wfx_graph_spec *spec, char **out, wfx_error
     size_t length;
     writer self = {.err = err};
     FILE *stream = open_memstream(out, &length);
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    const bool ready = stream && plain && yaml_emitter_initialize(&self.emitter);
+    const bool ready = stream && yaml_emitter_initialize(&self.emitter);
     if (ready) {
-        locale_t callers = uselocale(plain);
+        locale_t callers = uselocale(wfx_c_locale());
         put_document(&self, spec, stream);
         uselocale(callers);
         yaml_emitter_delete(&self.emitter);
     }
-    if (plain)
-        freelocale(plain);
     if ((stream && fclose(stream)) || !ready)
         self.status = wfx_out_of_memory(err);
     if (self.status == WFX_OK)

@@ -1,14 +1,13 @@
 #include "host/lv2/run.h"
 
 #include <warpfx/counts.h>
+#include <warpfx/ramp.h>
 
 #include "host/base/clock.h"
 #include "host/lv2/chain.h"
 #include "host/lv2/control_thread.h"
 #include "host/lv2/controls.h"
 #include "host/lv2/messages.h"
-
-enum { GLIDE_MS = 20 };
 
 bool daw_read_controls(daw_instance *instance)
 {
@@ -25,13 +24,13 @@ bool daw_read_controls(daw_instance *instance)
     return must_load;
 }
 
-/* A load has the values of when it began, so all are sent again after one. */
+/* A load uses the values from when it began, so all the values are sent again afterwards. */
 static void send_controls(daw_instance *self, uint32_t frames)
 {
     const unsigned loads = self->loads;
     const bool has_played = self->has_played, sends_all = !has_played || loads != self->seen_loads;
     const uint32_t glide_frames =
-        has_played ? (uint32_t)wfx_max(frames, self->rate_hz * GLIDE_MS / 1000) : 0;
+        has_played ? (uint32_t)wfx_max(frames, self->rate_hz * WFX_GLIDE_MS / 1000) : 0;
     self->seen_loads = loads;
     for (size_t i = 0; i < self->description->control_count; i++) {
         const float value = self->values[i];
@@ -45,8 +44,8 @@ static void send_controls(daw_instance *self, uint32_t frames)
     }
 }
 
-/* Through buses of its own, since a host may give any two ports one buffer. The processor sees
- * each call whole, and so plans again if they grow longer. */
+/* The samples are copied through the instance's own buses, since a host may give any two ports one
+ * buffer. The processor sees each call whole, and so plans again if they grow longer. */
 static void process(daw_instance *self, uint32_t frames)
 {
     for (size_t done = 0, count; done < frames; done += count) {
@@ -86,11 +85,12 @@ void daw_run(LV2_Handle handle, uint32_t frames)
     const float *freewheel = self->ports[DAW_PORT_FREEWHEEL];
     const bool is_freewheeling = freewheel && *freewheel > 0;
     const daw_speed speed = daw_pace_advance(&self->pace, frames, self->rate_hz, wfx_seconds());
-    /* A bounce that has said so leaves no lead for the playing that follows it. */
+    /* When the host signals a bounce, the lead is cleared, so that it does not affect the playback
+     * that follows. */
     if (is_freewheeling)
         self->pace.lead_frames = 0;
-    /* The clock says nothing of a first call. But a host that makes it on the thread that made the
-     * instance, as ffmpeg does, has no audio thread. */
+    /* The clock cannot tell whether the first call is offline. But a host that makes it on the
+     * thread that made the instance, as ffmpeg does, has no audio thread. */
     const bool starts_offline = !self->has_played && pthread_equal(pthread_self(), self->creator);
     ask_for_changes(self, is_freewheeling || starts_offline || speed == DAW_OFFLINE);
 

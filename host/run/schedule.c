@@ -38,7 +38,8 @@ static wfx_bus buffer_of(const wfx_schedule *self, size_t index, uint32_t channe
     return index == WFX_NONE ? (wfx_bus){0} : wfx_bus_slice(self->buffers[index], 0, channels);
 }
 
-/* From the last step back, so that one whose reader only copies can write where that one would. */
+/* A step whose reader would only copy writes straight to that reader's output, so this goes from
+ * the last step back. */
 static void place_outputs(wfx_schedule *self, const wfx_call *call)
 {
     for (wfx_step *step = self->steps + self->count; step-- > self->steps;) {
@@ -53,6 +54,10 @@ static void place_outputs(wfx_schedule *self, const wfx_call *call)
         else
             step->out = buffer_of(self, step->buffer, channels);
 
+        /* Events are delayed as the sound is, so the reader knows by now whether it will want this
+         * call's input. After an edit, new links open no sooner. */
+        step->rests = reader && reader->passes && step->sole_port == 1 &&
+                      wfx_node_passes(reader->node, call->clock + call->frames - step->latency);
         step->passes = step->link_count > 0 &&
                        self->steps[self->links[step->first_link].from].sole_reader ==
                            (size_t)(step - self->steps) &&
@@ -85,8 +90,8 @@ static wfx_status add_link(const wfx_schedule *self, const wfx_call *call, wfx_l
     return status;
 }
 
-/* Leaves in *bus the sum of a port's links. That is the bus which it is given, unless there is
- * none or a single link is wide open. */
+/* Sums a port's links into *bus. A port with one steady link has no bus of its own, and *bus then
+ * becomes that link's source. */
 static wfx_status gather(const wfx_schedule *self, const wfx_step *step, size_t port,
                          const wfx_call *call, wfx_bus *bus)
 {
@@ -144,15 +149,21 @@ static wfx_status process(wfx_node *node, const wfx_call *call)
     wfx_schedule *self = (wfx_schedule *)node;
     place_outputs(self, call);
     const bool meters = wfx_meters_are_on(node);
+    bool is_finite = true;
     wfx_status status = WFX_OK;
     for (wfx_step *step = self->steps; step < self->steps + self->count && status == WFX_OK;
          step++) {
-        if (step->role != WFX_ROLE_INPUT && !step->passes &&
-            call->clock < wfx_clock_of(step->end, self->swap_clock))
+        const bool runs = step->role != WFX_ROLE_INPUT && !step->passes && !step->rests &&
+                          call->clock < wfx_clock_of(step->end, self->swap_clock);
+        if (runs)
             status = run_step(self, step, *call);
+        step->is_finite = step->passes ? self->steps[self->links[step->first_link].from].is_finite
+                                       : runs && step->node->is_finite;
+        is_finite = is_finite && (step->role != WFX_ROLE_OUTPUT || step->is_finite);
         if (meters && is_metered(step))
             wfx_meter_output(step->node, step->out, call->frames);
     }
+    node->is_finite = is_finite && status == WFX_OK;
     return status;
 }
 
@@ -171,7 +182,7 @@ void wfx_schedule_take_meters(const wfx_schedule *schedule, wfx_effect_meter *me
     }
 }
 
-/* A stage goes before the schedule that its worker may be running. */
+/* The stage is released first, as its worker may be running the inner schedule. */
 static void release_step(const wfx_step *step)
 {
     wfx_node_release(step->node);

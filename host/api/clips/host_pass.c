@@ -1,6 +1,5 @@
 #include "host/api/clips/host_pass.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,7 +41,8 @@ static wfx_status append(void *context, wfx_bus bus, size_t frames, wfx_error *e
     return wfx_results_append(&self->pass->results, self->own.request.clip, bus, frames, err);
 }
 
-/* As in a render, a plugin is heard out for a gap beyond its cap, to learn whether that cut it. */
+/* As in a render, a plugin runs a little beyond the cap on its tail, to find out whether the cap
+ * cut any sound. */
 static wfx_status watch_tail(lane *self, const wfx_plan *plan, wfx_error *err)
 {
     self->tail.gap_frames = plan->gap_frames;
@@ -161,11 +161,7 @@ static wfx_status end_clip(lane *self, wfx_error *err)
     wfx_tail_report(&self->tail,
                     (double)wfx_clip_processor_tail(&self->own) / self->own.chain->rate_hz,
                     listener);
-    if (self->not_finite)
-        wfx_tell(listener, WFX_WARNING,
-                 "the input has samples that are not finite (NaN or infinity), %" PRIu64
-                 " in all, which are taken for 0",
-                 self->not_finite);
+    wfx_clip_chain_warn_non_finite(self->own.chain, self->own.request.clip, self->not_finite);
     wfx_memory_release(self->tail.held.f32);
     self->tail.held.f32 = NULL;
     self->has_clip = false;
@@ -212,7 +208,7 @@ wfx_status wfx_host_pass_create(wfx_host_job job, wfx_host_pass **out, wfx_error
     lane *first = pass->lanes;
     const wfx_status status = begin_clip(first, 0, err);
     if (status != WFX_OK)
-        return wfx_clip_chain_blame(job.chain, 0, status, err);
+        return wfx_clip_chain_prefix_error(job.chain, 0, status, err);
     return wfx_results_init(&pass->results, job.in.clips, first->own.processor->plan.all_outputs,
                             job.extents ? job.in.frames : first->tail.sound_end, err);
 }
@@ -244,7 +240,7 @@ wfx_status wfx_host_pass_run(wfx_host_pass *pass, double deadline, wfx_array *re
     }
     if (failed) {
         *err = failed->err;
-        return wfx_clip_chain_blame(chain, failed->own.request.clip, failed->status, err);
+        return wfx_clip_chain_prefix_error(chain, failed->own.request.clip, failed->status, err);
     }
     if (!is_done)
         return WFX_OK;

@@ -72,8 +72,8 @@ static wfx_status read_audio_ports(const wfx_clap_session *session, bool input,
 {
     wfx_clap_buses buses = {0};
     wfx_status status = wfx_clap_buses_init(&buses, session, input, 1, err);
-    *(input ? &info->inputs : &info->outputs) = buses.main_channels;
-    info->sidechain_inputs += input ? buses.spare_channels : 0;
+    *(input ? &info->inputs : &info->outputs) = buses.table.main_channels;
+    info->sidechain_inputs += input ? buses.table.other_channels : 0;
     const clap_plugin_audio_ports_t *ports = wfx_clap_extension(session, CLAP_EXT_AUDIO_PORTS);
     for (uint32_t i = 0; status == WFX_OK && i < buses.port_count; i++) {
         clap_audio_port_info_t stated = {0};
@@ -88,7 +88,7 @@ static wfx_status read_audio_ports(const wfx_clap_session *session, bool input,
     return status;
 }
 
-static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_plugin_info *info, wfx_error *err)
+static wfx_status read_plugin(const wfx_clap_class *kind, wfx_plugin_info *info, wfx_error *err)
 {
     const clap_plugin_descriptor_t *descriptor = kind->descriptor;
     info->name = strdup(descriptor->name ? descriptor->name : descriptor->id);
@@ -113,7 +113,7 @@ static wfx_status read_plugin(const wfx_clap_kind *kind, wfx_plugin_info *info, 
 
 wfx_status wfx_clap_describe(const char *const *selectors, wfx_plugin_info *info, wfx_error *err)
 {
-    wfx_clap_kind *kind = malloc(sizeof *kind);
+    wfx_clap_class *kind = malloc(sizeof *kind);
     if (!kind)
         return wfx_out_of_memory(err);
     wfx_status status = wfx_clap_find(selectors[0], selectors[1], kind, err);

@@ -11,7 +11,7 @@ typedef union wfx_clap_event {
     clap_event_midi_t midi;
 } wfx_clap_event;
 
-/* It must not move. */
+/* Do not move it: the plugin has pointers into it. */
 typedef struct wfx_clap_events {
     clap_input_events_t list;
     const wfx_plugin_info *info;
@@ -31,6 +31,10 @@ uint32_t wfx_clap_note_dialects(const wfx_clap_session *session);
 wfx_status wfx_clap_events_init(wfx_clap_events *events, const wfx_clap_session *session,
                                 const wfx_plugin_info *info, wfx_error *err);
 void wfx_clap_events_release(wfx_clap_events *events);
+
+/* A cookie is an instance's own pointer to a parameter. While the plugin is inactive it may rebuild
+ * its parameters, so they must be read again after each activation. [set-up] */
+void wfx_clap_events_read_cookies(wfx_clap_events *events, const wfx_clap_session *session);
 
 /* [audio-thread] */
 void wfx_clap_events_add(wfx_clap_events *events, const wfx_plugin_event *event);
