@@ -21,7 +21,7 @@ typedef struct row {
  */
 static bool has_comma_cells(const char *line)
 {
-    const char *gap = line + strspn(line, " ");
+    const char *gap = line + strspn(line, " \t");
     gap += strcspn(gap, " \t;");
     const bool more = gap[strspn(gap, " \t;")];
     return !more || gap[-1] == ',' || gap[strspn(gap, " \t")] == ',';
