@@ -18,7 +18,8 @@ add_library(wfx_io STATIC
 
   # Reading.
   clip.c clip_resample.c codec.c codec_ffmpeg.c codec_flac.c codec_mpeg.c codec_ogg.c
-  codec_sndfile.c codec_wave.c decoder.c ffmpeg.c inputs.c reader.c source.c taps.c taps_text.c
+  codec_sndfile.c codec_wave.c decoder.c ffmpeg.c inputs.c opus_timing.c reader.c source.c taps.c
+  taps_text.c
 
   # Writing.
   bitrate.c encoder.c peak_limiter.c sink.c sound_copy.c vorbis.c wave.c writer.c writer_finish.c

@@ -7,6 +7,7 @@
 
 #include "host/io/bytes.h"
 #include "host/io/codec.h"
+#include "host/io/opus_timing.h"
 
 enum { READ_BYTES = 64 << 10, OPUS_RATE_HZ = 48000 };
 
@@ -18,6 +19,8 @@ typedef struct ogg_link {
     bool ended;     /* its last page says so */
     long next_page; /* its number; or 0 after the headers, which a broadcast sends to each new
                        listener */
+    bool is_opus;
+    wfx_opus_timing timing;
 } ogg_link;
 
 typedef struct ogg_state {
@@ -25,6 +28,7 @@ typedef struct ogg_state {
     size_t count, next;
     SNDFILE *file;
     bool interleaved; /* with another stream, such as video */
+    bool overlaps;    /* libsndfile would stop at such a page, so ffmpeg gets the file */
     bool surround;
     int32_t nominal_bitrate;
     double sound_bytes;
@@ -37,10 +41,10 @@ static ogg_link *begin_link(ogg_state *self, const ogg_page *page, int64_t at)
     if (!links)
         return NULL;
     self->links = links;
-    links[self->count++] = (ogg_link){.start = at};
+    const bool opus = page->body_len > OPUS_MAPPING_AT && wfx_id_is(page->body, "Opus");
+    links[self->count++] = (ogg_link){.start = at, .is_opus = opus};
     if (self->count > 1 || page->body_len <= OPUS_MAPPING_AT)
         return &links[self->count - 1];
-    const bool opus = wfx_id_is(page->body, "Opus");
     self->surround = !opus || page->body[OPUS_MAPPING_AT] == OPUS_SURROUND;
     if (!opus && page->body_len >= VORBIS_BITRATE_AT + 4)
         self->nominal_bitrate = (int32_t)wfx_load_le(page->body + VORBIS_BITRATE_AT, 4);
@@ -67,6 +71,9 @@ static wfx_status take_page(wfx_decoder *decoder, const ogg_page *page, int64_t 
     }
     if (!last)
         return wfx_out_of_memory(err);
+    if (last->is_opus)
+        wfx_opus_timing_add(&last->timing, page);
+    self->overlaps = self->overlaps || last->timing.overlaps;
     const bool sounds = last->next_page || ogg_page_granulepos(page) > 0;
     last->end = at + page->header_len + page->body_len;
     last->ended = ogg_page_eos(page);
@@ -111,6 +118,21 @@ static void close_link(ogg_state *self)
     self->file = NULL;
 }
 
+/* libsndfile applies the header's gain, but is wrong about its rate and pre-skip in two cases. */
+static void prepare_opus(SNDFILE *file, const ogg_link *link, bool as_played, SF_INFO *format)
+{
+    /* A rate of 0 means that it is unknown, and would be taken for 8 kHz. */
+    int original_hz = 0;
+    sf_command(file, SFC_GET_ORIGINAL_SAMPLERATE, &original_hz, sizeof original_hz);
+    if (as_played || original_hz <= 0) {
+        sf_command(file, SFC_SET_ORIGINAL_SAMPLERATE, &(int){OPUS_RATE_HZ}, sizeof(int));
+        sf_command(file, SFC_GET_CURRENT_SF_INFO, format, sizeof *format);
+    }
+    /* A read counts the pre-skip from position 0, and only a seek counts it from the start. */
+    if (link->timing.starts_late)
+        sf_seek(file, 0, SEEK_SET);
+}
+
 static wfx_status open_next_link(wfx_decoder *decoder, SF_INFO *format, wfx_error *err)
 {
     ogg_state *self = decoder->state;
@@ -119,11 +141,8 @@ static wfx_status open_next_link(wfx_decoder *decoder, SF_INFO *format, wfx_erro
     *format = (SF_INFO){0};
     const wfx_status status = wfx_source_decode(&decoder->source, decoder->name, link->start,
                                                 link->end - link->start, format, &self->file, err);
-    if (status == WFX_OK && decoder->as_played &&
-        (format->format & SF_FORMAT_SUBMASK) == SF_FORMAT_OPUS) {
-        sf_command(self->file, SFC_SET_ORIGINAL_SAMPLERATE, &(int){OPUS_RATE_HZ}, sizeof(int));
-        sf_command(self->file, SFC_GET_CURRENT_SF_INFO, format, sizeof *format);
-    }
+    if (status == WFX_OK && link->is_opus)
+        prepare_opus(self->file, link, decoder->as_played, format);
     return status;
 }
 
@@ -162,7 +181,7 @@ static wfx_status open_ogg(wfx_decoder *decoder, wfx_error *err)
     wfx_source_read(&decoder->source, decoder->chunks.start, magic, sizeof magic);
     const wfx_status status = wfx_id_is(magic, "OggS") ? find_links(decoder, err) : WFX_OK;
     SF_INFO format = {0};
-    if (status != WFX_OK || self->count == 0 || self->interleaved ||
+    if (status != WFX_OK || self->count == 0 || self->interleaved || self->overlaps ||
         !measure_links(decoder, &format))
         return status;
 
