@@ -121,8 +121,9 @@ static void connect_port(LV2_Handle handle, uint32_t port, void *data)
 static void activate(LV2_Handle handle)
 {
     daw_instance *self = handle;
-    /* Most hosts have set the controls by now, and the first run() cannot open an effect. Later,
-     * the ports may point to buffers that are gone, but the values are known. */
+    /* Most hosts have set the controls by now, and the first run() cannot open an effect. LV2 does
+     * not promise that, but a wrong value is clamped, and run() replaces it as it would a default.
+     * Later, the ports may point to buffers that are gone, but the values are known. */
     if (!self->processor)
         daw_read_controls(self);
     self->pace = (daw_pace){0};

@@ -6,6 +6,7 @@
 
 #include "host/lv2/chain.h"
 
+/* Paths too, as in LV2's own sampler and in DPF: a host may drop what is not portable. */
 enum { FLAGS = LV2_STATE_IS_POD | LV2_STATE_IS_PORTABLE };
 
 /* The host's side of one save or restore. */

@@ -39,8 +39,8 @@ static inline wfx_status wfx_fail_plugin_activation(uint32_t rate_hz, uint32_t b
 static inline wfx_status wfx_fail_plugin_channels(const wfx_plugin_info *info, wfx_error *err)
 {
     return wfx_fail(err, WFX_ERR_CONTENT,
-                    "the state changes the plugin's channels; save one with its usual %u inputs "
-                    "and %u outputs",
+                    "a setting or the state changes the plugin's channels; keep its usual %u "
+                    "inputs and %u outputs",
                     info->inputs, info->outputs);
 }
 

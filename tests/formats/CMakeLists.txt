@@ -36,6 +36,8 @@ target_compile_definitions(test_hosted_changes PRIVATE FIXTURES="${CMAKE_CURRENT
 target_compile_definitions(test_hosted_changes PRIVATE PROGRAM="$<TARGET_FILE:warpfx>")
 add_dependencies(test_hosted_changes strict_lv2 strict_clap strict_vst3 ladspa_fixtures warpfx)
 
+wfx_add_test(vst3_curve LIBRARIES wfx_plugins)
+
 wfx_add_test(formats_live LIBRARIES wfx_plugins)
 target_compile_definitions(test_formats_live PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(test_formats_live strict_lv2 strict_clap strict_vst3)

@@ -3,6 +3,7 @@
  * shown as 20 s * value^2, and is its tail; like many, the plugin reads a time without heeding its
  * unit. `Mode` can mute it when offline, or when not. Program n sets a gain of n + 1, in the
  * controller alone. On MIDI channel 3 it adds the bend, twice the pressure, and a key's pressure.
+ * Program 2 adds an output bus, and program 4 makes every bus stereo.
  */
 #undef NDEBUG
 #include <assert.h>
@@ -20,6 +21,7 @@
 enum { PROGRAM, BEND, PRESSURE, WAIT, MODE, GAIN, PARAMETER_COUNT, FIRST_ID = 900 };
 enum { STATE_BYTES = (PARAMETER_COUNT - WAIT) * sizeof(double) };
 enum { MIDI_CHANNEL = 2, AFTERTOUCH_CONTROLLER = 128, BEND_CONTROLLER, LAST_PROGRAM = 4 };
+enum { EXTRA_BUS_PROGRAM = 2, STEREO_PROGRAM = 4 };
 enum { ALWAYS, ONLY_OFFLINE, ONLY_LIVE };
 enum { MOST_GAIN = 8, LONGEST_WAIT_SECONDS = 20 };
 enum stage { CREATED, INITIALISED, ACTIVE, PROCESSING };
@@ -35,7 +37,8 @@ typedef struct strict {
     pthread_t main_thread;
     enum stage stage;
     struct v3_process_setup setup;
-    bool active_buses[2][2];
+    struct v3_component_handler **handler;
+    bool active_buses[2][2], has_extra_bus, is_stereo;
     double values[PARAMETER_COUNT], controller_values[PARAMETER_COUNT];
     float first_sound;
     int64_t frames_since;
@@ -123,13 +126,16 @@ static v3_result terminate(void *object)
 
 static int32_t count_buses(void *object, int32_t media, int32_t direction)
 {
-    return media != V3_AUDIO ? 0 : direction == V3_INPUT ? 2 : 1;
+    return media != V3_AUDIO       ? 0
+           : direction == V3_INPUT ? 2
+                                   : 1 + ((strict *)object)->has_extra_bus;
 }
 
 static v3_result get_bus(void *object, int32_t media, int32_t direction, int32_t index,
                          struct v3_bus_info *info)
 {
-    *info = (struct v3_bus_info){media, direction, 1, {'B', 0xfc, 's'}, .bus_type = index};
+    *info = (struct v3_bus_info){
+        media, direction, 1 + ((strict *)object)->is_stereo, {'B', 0xfc, 's'}, .bus_type = index};
     return V3_OK;
 }
 
@@ -137,6 +143,7 @@ static v3_result activate_bus(void *object, int32_t media, int32_t direction, in
                               v3_bool on)
 {
     advance(object, INITIALISED, INITIALISED);
+    assert(((strict *)object)->setup.sample_rate > 0);
     ((strict *)object)->active_buses[direction][index] = on;
     return V3_OK;
 }
@@ -171,7 +178,8 @@ static v3_result no_state(void *object, struct v3_bstream **stream)
 static v3_result arrange(void *object, v3_speaker_arrangement *inputs, int32_t input_count,
                          v3_speaker_arrangement *outputs, int32_t output_count)
 {
-    assert(input_count == 2 && output_count == 1 && inputs[1] == V3_SPEAKER_M);
+    assert(input_count == 2 && inputs[1] == V3_SPEAKER_M);
+    assert(output_count == 1 + SELF(processor)->has_extra_bus);
     return V3_OK;
 }
 
@@ -228,6 +236,7 @@ static v3_result process(void *object, struct v3_process_data *data)
     advance(self, PROCESSING, PROCESSING);
     assert(data->nframes <= self->setup.max_block_size && data->num_input_buses == 2);
     assert(data->process_mode == self->setup.process_mode);
+    assert(data->process_mode != V3_OFFLINE || data->num_output_buses == 1 + self->has_extra_bus);
     take_changes(self, data->input_params);
     const bool mutes =
         2 * self->values[MODE] == (data->process_mode == V3_OFFLINE ? ONLY_LIVE : ONLY_OFFLINE);
@@ -304,7 +313,19 @@ static double to_plain(void *object, v3_param_id id, double value)
 
 static double to_normalised(void *object, v3_param_id id, double plain)
 {
+    const strict *self = SELF(controller);
+    assert(self->stage != PROCESSING || self->setup.process_mode == V3_OFFLINE);
     return id == FIRST_ID + GAIN ? plain / MOST_GAIN : plain;
+}
+
+static void choose_buses(strict *self, long program)
+{
+    const bool has_extra_bus = program == EXTRA_BUS_PROGRAM, is_stereo = program == STEREO_PROGRAM;
+    if (has_extra_bus == self->has_extra_bus && is_stereo == self->is_stereo)
+        return;
+    self->has_extra_bus = has_extra_bus;
+    self->is_stereo = is_stereo;
+    (*self->handler)->restart_component(self->handler, V3_RESTART_IO_CHANGED);
 }
 
 /* The processor hears nothing of this. */
@@ -313,8 +334,10 @@ static v3_result set_value(void *object, v3_param_id id, double value)
     assert(pthread_equal(SELF(controller)->main_thread, pthread_self()));
     double *values = SELF(controller)->controller_values;
     values[id - FIRST_ID] = value;
-    if (id == FIRST_ID + PROGRAM)
+    if (id == FIRST_ID + PROGRAM) {
         values[GAIN] = (value * LAST_PROGRAM + 1) / MOST_GAIN;
+        choose_buses(SELF(controller), lround(value * LAST_PROGRAM));
+    }
     return V3_OK;
 }
 
@@ -332,6 +355,7 @@ static v3_result assign(void *object, int32_t bus, int16_t channel, int16_t numb
 
 static v3_result set_handler(void *object, struct v3_component_handler **handler)
 {
+    SELF(controller)->handler = handler;
     return V3_OK;
 }
 

@@ -37,6 +37,18 @@ def test_a_program_is_chosen_under_the_other_keys(warpfx, words, gain):
     sound.assert_same(warpfx.render(SIGNAL, f"{STRICT} {words} --tail none"), gain * SIGNAL)
 
 
+def test_a_bus_that_is_added_during_a_render_is_connected(warpfx):
+    got = warpfx.render(SIGNAL, f"{STRICT} --automate vst3.program=10ms:0,10ms:2 --tail none")
+    sound.assert_same(got[:480], SIGNAL[:480])
+    sound.assert_same(got[1024:], 3 * SIGNAL[1024:])
+
+
+@pytest.mark.parametrize("words", ["program=4", "--automate vst3.program=10ms:0,10ms:4"])
+def test_a_change_of_the_main_channels_is_refused(warpfx, words):
+    sound.write("in.wav", SIGNAL)
+    warpfx.refuses(f"render in.wav out.wav {STRICT} {words}", "changes the plugin's channels")
+
+
 def test_a_side_chain_is_heard(warpfx):
     key = sound.write("key.wav", sound.noise(1500, seed=1))
     got = warpfx.render(SIGNAL, f"--in key=key.wav {STRICT} host.sidechain=key")

@@ -6,8 +6,8 @@ if(NOT WFX_VST3_INCLUDE_DIR)
                       "WFX_VST3_INCLUDE_DIR to distrho/src in a copy of DPF.")
 endif()
 
-set(sources application.c buses.c describe.c module.c notes.c parameters.c preset_file.c presets.c
-            session.c stream.c text.c vst3.c)
+set(sources application.c buses.c curve.c describe.c module.c notes.c parameters.c preset_file.c
+            presets.c session.c stream.c text.c vst3.c)
 target_sources(wfx_plugins PRIVATE ${sources})
 target_include_directories(wfx_plugins SYSTEM PRIVATE ${WFX_VST3_INCLUDE_DIR})
 # In those headers, an interface inherits by naming a struct with no member name.

@@ -33,18 +33,28 @@ wfx_status wfx_vst3_buses_read(wfx_vst3_buses *buses, const wfx_vst3_session *se
     return WFX_OK;
 }
 
-wfx_status wfx_vst3_buses_activate(wfx_vst3_buses *buses, const wfx_vst3_session *session, bool all,
-                                   uint32_t block_frames, wfx_error *err)
+wfx_status wfx_vst3_buses_allocate(wfx_vst3_buses *buses, uint32_t block_frames, wfx_error *err)
 {
     const wfx_status status = wfx_channel_table_allocate(&buses->table, block_frames, err);
     float **next = buses->table.channels;
     for (int32_t i = 0; status == WFX_OK && i < buses->count; i++) {
         buses->buffers[i].channel_buffers_32 = next;
         next += buses->buffers[i].num_channels;
-        (*session->component)
-            ->activate_bus(session->component, V3_AUDIO, buses->direction, i, all || i == 0);
     }
     return status;
+}
+
+void wfx_vst3_buses_release(wfx_vst3_buses *buses)
+{
+    wfx_channel_table_release(&buses->table);
+    *buses = (wfx_vst3_buses){0};
+}
+
+void wfx_vst3_buses_activate(const wfx_vst3_buses *buses, const wfx_vst3_session *session, bool all)
+{
+    struct v3_component **component = session->component;
+    for (int32_t i = 0; i < buses->count; i++)
+        (*component)->activate_bus(component, V3_AUDIO, buses->direction, i, all || i == 0);
 }
 
 void wfx_vst3_buses_connect(wfx_vst3_buses *buses, float *const *buffers, uint32_t count,

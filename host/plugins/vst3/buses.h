@@ -20,10 +20,15 @@ typedef struct wfx_vst3_buses {
 wfx_status wfx_vst3_buses_read(wfx_vst3_buses *buses, const wfx_vst3_session *session,
                                int32_t direction, wfx_plugin_info *info, wfx_error *err);
 
-/* Turns on the main bus and, if `all`, the others. Release their table even after a failure.
- * Errors: WFX_ERR_MEMORY. [set-up] */
-wfx_status wfx_vst3_buses_activate(wfx_vst3_buses *buses, const wfx_vst3_session *session, bool all,
-                                   uint32_t block_frames, wfx_error *err);
+/* Release them even after a failure. Errors: WFX_ERR_MEMORY. [set-up] */
+wfx_status wfx_vst3_buses_allocate(wfx_vst3_buses *buses, uint32_t block_frames, wfx_error *err);
+
+/* Leaves them zeroed. [set-up] */
+void wfx_vst3_buses_release(wfx_vst3_buses *buses);
+
+/* Turns on the main bus and, if `all`, the others. [set-up] */
+void wfx_vst3_buses_activate(const wfx_vst3_buses *buses, const wfx_vst3_session *session,
+                             bool all);
 
 /* As wfx_channel_table_connect(). [audio-thread] */
 void wfx_vst3_buses_connect(wfx_vst3_buses *buses, float *const *buffers, uint32_t count,

@@ -16,9 +16,8 @@ wfx_status wfx_vst3_describe(const char *const *selectors, wfx_plugin_info *info
 wfx_status wfx_vst3_parse(const wfx_plugin_info *info, size_t index, const char *text,
                           double *number, wfx_error *err);
 
-/* A control's number as a value from 0 to 1. For automation, this calls the controller on the audio
- * thread, although VST3 reserves the controller for the UI thread. That relies on the conversion
- * being plain arithmetic. */
+/* A control's number as a value from 0 to 1. It asks the controller, which may wait: under
+ * yabridge, it is in another process. */
 double wfx_vst3_normalise(const wfx_vst3_session *session, const wfx_plugin_control *control,
                           double number);
 

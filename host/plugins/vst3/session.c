@@ -24,11 +24,16 @@ static v3_result perform_edit(void *self, v3_param_id id, double value)
     return V3_OK;
 }
 
-/* The other reasons concern only what a host shows. */
+/* The other reasons concern only what a host shows. A reload is only a restart, as in JUCE, Ardour
+ * and Qtractor, so plugins cannot count on more. */
 static v3_result restart(void *self, int32_t reasons)
 {
-    if (reasons & (V3_RESTART_LATENCY_CHANGED | V3_RESTART_RELOAD_COMPONENT))
-        ((wfx_vst3_session *)self)->wants_restart = true;
+    enum { NEW_BUSES = V3_RESTART_IO_CHANGED | V3_RESTART_RELOAD_COMPONENT };
+    wfx_vst3_session *session = self;
+    if (reasons & NEW_BUSES)
+        session->has_new_buses = true;
+    if (reasons & (NEW_BUSES | V3_RESTART_LATENCY_CHANGED))
+        session->wants_restart = true;
     return V3_OK;
 }
 

@@ -16,7 +16,7 @@ typedef struct wfx_vst3_session {
     bool is_initialised, has_separate_controller;
     struct v3_connection_point **points[2];
     wfx_vst3_parameters parameters;
-    atomic_bool wants_restart;
+    atomic_bool wants_restart, has_new_buses;
 } wfx_vst3_session;
 
 /* Close it even after a failure. Errors: WFX_ERR_CONTENT, WFX_ERR_MEMORY. */

@@ -4,6 +4,7 @@
 
 #include "host/plugins/errors.h"
 #include "host/plugins/vst3/buses.h"
+#include "host/plugins/vst3/curve.h"
 #include "host/plugins/vst3/describe.h"
 #include "host/plugins/vst3/preset_file.h"
 #include "host/plugins/vst3/presets.h"
@@ -14,7 +15,8 @@ typedef struct vst3_instance {
     struct v3_process_setup setup;
     wfx_vst3_buses inputs, outputs;
     wfx_vst3_notes notes;
-    bool active;
+    wfx_vst3_curve *curves; /* one for each control; NULL unless live */
+    bool has_sidechain, active;
     uint32_t latency_frames; /* which the audio thread may not ask for */
     int64_t elapsed_frames;
 } vst3_instance;
@@ -30,11 +32,13 @@ static wfx_status load(const vst3_instance *self, const wfx_plugin_setup *setup,
 
 /* The plugin may refuse a bus arrangement and keep its own. That is harmless, because its own is
  * the one requested here. */
-static wfx_status connect(vst3_instance *self, const wfx_plugin_setup *setup, wfx_error *err)
+static wfx_status connect(vst3_instance *self, wfx_error *err)
 {
     const wfx_vst3_session *session = &self->session;
     const wfx_plugin_info *info = self->info;
     wfx_vst3_buses *inputs = &self->inputs, *outputs = &self->outputs;
+    wfx_vst3_buses_release(inputs);
+    wfx_vst3_buses_release(outputs);
     wfx_status status = wfx_vst3_buses_read(inputs, session, V3_INPUT, NULL, err);
     if (status == WFX_OK)
         status = wfx_vst3_buses_read(outputs, session, V3_OUTPUT, NULL, err);
@@ -48,14 +52,19 @@ static wfx_status connect(vst3_instance *self, const wfx_plugin_setup *setup, wf
         ->set_bus_arrangements(session->processor, inputs->speakers, inputs->count,
                                outputs->speakers, outputs->count);
 
-    struct v3_component **component = session->component;
+    const uint32_t block_frames = (uint32_t)self->setup.max_block_size;
+    status = wfx_vst3_buses_allocate(inputs, block_frames, err);
+    return status == WFX_OK ? wfx_vst3_buses_allocate(outputs, block_frames, err) : status;
+}
+
+static void activate_buses(const vst3_instance *self)
+{
+    struct v3_component **component = self->session.component;
     if ((*component)->get_bus_count(component, V3_EVENT, V3_INPUT) > 0)
         (*component)->activate_bus(component, V3_EVENT, V3_INPUT, 0, true);
     /* Some plugins listen to a side chain whenever it is on. */
-    status = wfx_vst3_buses_activate(inputs, session, setup->sidechain, setup->block_frames, err);
-    if (status == WFX_OK)
-        status = wfx_vst3_buses_activate(outputs, session, false, setup->block_frames, err);
-    return status;
+    wfx_vst3_buses_activate(&self->inputs, &self->session, self->has_sidechain);
+    wfx_vst3_buses_activate(&self->outputs, &self->session, false);
 }
 
 static wfx_status activate(vst3_instance *self, wfx_error *err)
@@ -63,6 +72,7 @@ static wfx_status activate(vst3_instance *self, wfx_error *err)
     wfx_vst3_session *session = &self->session;
     struct v3_audio_processor **processor = session->processor;
     const v3_result prepared = (*processor)->setup_processing(processor, &self->setup);
+    activate_buses(self);
     self->active = (prepared == V3_OK || prepared == V3_NOT_IMPLEMENTED) &&
                    (*session->component)->set_active(session->component, true) == V3_OK;
     if (!self->active)
@@ -71,7 +81,7 @@ static wfx_status activate(vst3_instance *self, wfx_error *err)
                                           self->setup.process_mode == V3_REALTIME, "", err);
     /* Many plugins report a latency change as they start. That needs no restart, because the
      * latency has not been read yet. */
-    session->wants_restart = false;
+    session->wants_restart = session->has_new_buses = false;
     (*processor)->set_processing(processor, true);
     return WFX_OK;
 }
@@ -100,6 +110,31 @@ static void apply_settings(vst3_instance *self, const wfx_plugin_setup *setup, b
     }
 }
 
+typedef struct conversion {
+    const wfx_vst3_session *session;
+    const wfx_plugin_control *control;
+} conversion;
+
+static double convert(const void *context, double number)
+{
+    const conversion *self = context;
+    return wfx_vst3_normalise(self->session, self->control, number);
+}
+
+static wfx_status copy_curves(vst3_instance *self, wfx_error *err)
+{
+    const wfx_plugin_info *info = self->info;
+    self->curves = calloc(info->control_count + 1, sizeof *self->curves);
+    bool whole = self->curves != NULL;
+    for (size_t i = 0; whole && i < info->control_count; i++) {
+        const wfx_plugin_control *control = &info->controls[i];
+        whole =
+            wfx_vst3_curve_fit(&self->curves[i], convert, &(conversion){&self->session, control},
+                               control->min, control->max);
+    }
+    return whole ? WFX_OK : wfx_out_of_memory(err);
+}
+
 static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setup *setup,
                               void **out, wfx_error *err)
 {
@@ -107,6 +142,7 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
     if (!self)
         return wfx_out_of_memory(err);
     self->info = info;
+    self->has_sidechain = setup->sidechain;
     self->setup = (struct v3_process_setup){setup->live ? V3_REALTIME : V3_OFFLINE, V3_SAMPLE_32,
                                             (int32_t)setup->block_frames, setup->rate_hz};
     const wfx_vst3_plugin *plugin = info->own;
@@ -116,14 +152,15 @@ static wfx_status instantiate(const wfx_plugin_info *info, const wfx_plugin_setu
         (*self->session.processor)->setup_processing(self->session.processor, &self->setup);
     if (status == WFX_OK)
         status = load(self, setup, err);
-    if (status == WFX_OK)
-        status = connect(self, setup, err);
     if (status != WFX_OK)
         return status;
     self->session.parameters.program = plugin->midi.program;
     apply_settings(self, setup, true);
     apply_settings(self, setup, false);
-    return activate(self, err);
+    status = connect(self, err);
+    if (status == WFX_OK && setup->live)
+        status = copy_curves(self, err);
+    return status == WFX_OK ? activate(self, err) : status;
 }
 
 static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error *err)
@@ -134,7 +171,8 @@ static wfx_status serve(void *handle, bool between_runs, bool *asked, wfx_error 
         return WFX_OK;
     *asked = true;
     deactivate(self);
-    return activate(self, err);
+    const wfx_status status = self->session.has_new_buses ? connect(self, err) : WFX_OK;
+    return status == WFX_OK ? activate(self, err) : status;
 }
 
 static struct v3_process_context context_of(const vst3_instance *self,
@@ -168,8 +206,12 @@ static void queue_events(vst3_instance *self, const wfx_plugin_block *block)
                               block->transport.beats + event->frame * beats_per_frame);
         } else {
             const wfx_plugin_control *control = &self->info->controls[event->control];
-            wfx_vst3_parameters_change(&session->parameters, control->id, event->frame,
-                                       wfx_vst3_normalise(session, control, event->number));
+            /* A render asks the controller itself, as Ardour does: it can wait for the exact
+             * value, and is never served during a run. */
+            const double value =
+                self->curves ? wfx_vst3_curve_at(&self->curves[event->control], event->number)
+                             : wfx_vst3_normalise(session, control, event->number);
+            wfx_vst3_parameters_change(&session->parameters, control->id, event->frame, value);
         }
     }
 }
@@ -227,8 +269,11 @@ static void destroy(void *handle)
     vst3_instance *self = handle;
     deactivate(self);
     wfx_vst3_session_close(&self->session);
-    wfx_channel_table_release(&self->inputs.table);
-    wfx_channel_table_release(&self->outputs.table);
+    wfx_vst3_buses_release(&self->inputs);
+    wfx_vst3_buses_release(&self->outputs);
+    for (size_t i = 0; self->curves && i < self->info->control_count; i++)
+        free(self->curves[i].segments);
+    free(self->curves);
     free(self);
 }
 
