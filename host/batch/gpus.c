@@ -35,23 +35,35 @@ static bool fits(uint64_t claimed_bytes, uint64_t more_bytes, uint64_t all_bytes
     return claimed_bytes == 0 || claimed_bytes + more_bytes <= all_bytes / 2;
 }
 
+static uint64_t host_bytes(const wfx_batch_gpu *gpu, const wfx_plan *plan)
+{
+    return plan->host_bytes + (gpu->info.is_integrated ? plan->device_bytes : 0);
+}
+
+bool wfx_batch_gpus_have_room(wfx_batch_gpus *gpus, unsigned worker, const wfx_plan *plan)
+{
+    const wfx_batch_gpu *gpu = wfx_batch_gpu_of(gpus, worker);
+    return fits(gpu->claimed_bytes, plan->device_bytes, gpu->info.free_bytes) &&
+           fits(gpus->claimed_host_bytes, host_bytes(gpu, plan), wfx_memory_limit());
+}
+
 void wfx_batch_gpus_claim(wfx_batch_gpus *gpus, unsigned worker, const wfx_plan *plan)
 {
     wfx_batch_gpu *gpu = wfx_batch_gpu_of(gpus, worker);
     pthread_mutex_lock(&gpus->lock);
-    while (!fits(gpu->claimed_bytes, plan->device_bytes, gpu->info.memory_bytes) ||
-           !fits(gpus->claimed_host_bytes, plan->host_bytes, wfx_memory_limit()))
+    while (!wfx_batch_gpus_have_room(gpus, worker, plan))
         pthread_cond_wait(&gpus->freed, &gpus->lock);
-    gpus->claimed_host_bytes += plan->host_bytes;
+    gpus->claimed_host_bytes += host_bytes(gpu, plan);
     gpu->claimed_bytes += plan->device_bytes;
     pthread_mutex_unlock(&gpus->lock);
 }
 
 void wfx_batch_gpus_unclaim(wfx_batch_gpus *gpus, unsigned worker, const wfx_plan *plan)
 {
+    wfx_batch_gpu *gpu = wfx_batch_gpu_of(gpus, worker);
     pthread_mutex_lock(&gpus->lock);
-    gpus->claimed_host_bytes -= plan->host_bytes;
-    wfx_batch_gpu_of(gpus, worker)->claimed_bytes -= plan->device_bytes;
+    gpus->claimed_host_bytes -= host_bytes(gpu, plan);
+    gpu->claimed_bytes -= plan->device_bytes;
     pthread_cond_broadcast(&gpus->freed);
     pthread_mutex_unlock(&gpus->lock);
 }

@@ -35,8 +35,10 @@ static inline wfx_batch_gpu *wfx_batch_gpu_of(wfx_batch_gpus *gpus, unsigned wor
     return &gpus->all[gpus->count ? worker % gpus->count : 0];
 }
 
-/* Waits until a worker's processor fits beside the others', or would be alone. The worker must hold
- * no other claim. [any thread] */
+/* Whether a worker's processor fits beside the others', or would be alone. With the lock held. */
+bool wfx_batch_gpus_have_room(wfx_batch_gpus *gpus, unsigned worker, const wfx_plan *plan);
+
+/* Waits until it does. The worker must hold no other claim. [any thread] */
 void wfx_batch_gpus_claim(wfx_batch_gpus *gpus, unsigned worker, const wfx_plan *plan);
 void wfx_batch_gpus_unclaim(wfx_batch_gpus *gpus, unsigned worker, const wfx_plan *plan);
 

@@ -30,7 +30,7 @@ typedef struct wfx_device_info {
     int cuda_version;   /* `driver` as a number, such as 12020; 0 on OpenCL */
     bool is_cpu;        /* an OpenCL device such as PoCL's */
     bool is_gpu;        /* a real one, not an accelerator or emulator, and fit for the kernels */
-    bool is_integrated; /* its kernels read pinned memory as fast as their own, through borrow() */
+    bool is_integrated; /* it has no memory of its own, and takes the host's */
     bool has_fma;       /* a multiply-add that rounds once */
     uint32_t vendor_id; /* as on the PCI bus */
     uint32_t compute_units;

@@ -168,6 +168,7 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
     /* A text that does not fit is an error, not cut short. */
     char name[MAX_TEXT_BYTES] = "", driver[MAX_TEXT_BYTES] = "";
     cl_device_type type = 0;
+    cl_bool unified = CL_FALSE;
     const property wanted[] = {
         {CL_DEVICE_NAME, sizeof name, name},
         {CL_DRIVER_VERSION, sizeof driver, driver},
@@ -176,12 +177,14 @@ wfx_status wfx_opencl_find(unsigned index, wfx_opencl_driver *cl, wfx_device_inf
         {CL_DEVICE_VENDOR_ID, sizeof info->vendor_id, &info->vendor_id},
         {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info->compute_units, &info->compute_units},
         {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info->memory_bytes, &info->memory_bytes},
+        {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof info->max_buffer_bytes, &info->max_buffer_bytes},
         {0},
     };
     status = read_properties(cl, wanted, err);
     info->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
     info->is_gpu = rank_device(cl) < UNFIT_GPU && !info->is_cpu;
+    info->is_integrated = unified;
     info->has_fma = (cl->float_abilities & CL_FP_FMA) != 0;
     info->free_bytes = info->memory_bytes;
     snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1, name);

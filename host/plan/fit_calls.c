@@ -12,8 +12,10 @@
  * otherwise leave. The host's is smaller, as half of it is pinned and its limit counts all RAM. */
 static const double gpu_share = 0.5, host_share = 0.25;
 
-/* Of a plan with that limit; all zero if there is none. Its placements are gone. */
-static wfx_plan plan_with(const wfx_graph *graph, wfx_plan_request request, uint32_t samples)
+/* Of a plan with that limit; all zero if there is none. Its placements are gone. An integrated GPU
+ * and the host take from one memory, so there each is given the sum. */
+static wfx_plan plan_with(const wfx_graph *graph, wfx_plan_request request,
+                          const wfx_device_info *gpu, uint32_t samples)
 {
     request.gpu_call_samples = samples;
     wfx_planned planned = {0};
@@ -22,6 +24,8 @@ static wfx_plan plan_with(const wfx_graph *graph, wfx_plan_request request, uint
     if (wfx_plan_graph(graph, request, &planned, &ignored) == WFX_OK)
         plan = planned.plan;
     plan.placements = NULL;
+    if (gpu->is_integrated)
+        plan.host_bytes = plan.device_bytes += plan.host_bytes;
     wfx_planned_release(&planned);
     return plan;
 }
@@ -36,9 +40,9 @@ uint32_t wfx_call_samples_for(const wfx_graph *graph, wfx_plan_request request,
 {
     if (request.site.max_frames) /* the caller has chosen the calls */
         return 0;
-    const wfx_plan usual = plan_with(graph, request, 0);
+    const wfx_plan usual = plan_with(graph, request, gpu, 0);
     for (uint32_t samples = WFX_MOST_CALL_SAMPLES; samples > WFX_USUAL_CALL_SAMPLES; samples /= 2) {
-        const wfx_plan longer = plan_with(graph, request, samples);
+        const wfx_plan longer = plan_with(graph, request, gpu, samples);
         if (longer.block_frames <= usual.block_frames)
             break;
         if (longer.largest_buffer_bytes <= gpu->max_buffer_bytes &&

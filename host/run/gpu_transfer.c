@@ -30,7 +30,8 @@ wfx_status wfx_gpu_transfer_start(wfx_gpu_transfer *self, wfx_device *device,
             status = device->create_event(device, &self->done[step], err);
         return status;
     }
-    if (device->info.is_integrated && is_addressable(rings[0]) && is_addressable(rings[1]))
+    if (device->info.is_integrated && device->borrow && is_addressable(rings[0]) &&
+        is_addressable(rings[1]))
         status = use_rings(self, rings, err);
     return status == WFX_OK ? device->create_graph(device, &self->graph, err) : status;
 }

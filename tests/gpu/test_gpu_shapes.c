@@ -217,16 +217,19 @@ uint64_t __wrap_wfx_memory_limit(void)
 }
 
 /* In calls of one block the job takes 7.5 GiB of the GPU. Each further block takes 128 MiB more
- * there, and as much on the host. */
+ * there, and as much on the host. An integrated GPU takes all of that from the host. */
 static void a_wide_call_has_the_blocks_that_memory_allows(void **state)
 {
     (void)state;
     static const struct {
         uint64_t free_mib, buffer_mib, host_mib;
         uint32_t blocks;
+        bool is_integrated;
     } cases[] = {
-        {24000, 24000, 16000, 16}, {10000, 24000, 16000, 8}, {7700, 24000, 16000, 1},
-        {24000, 3900, 16000, 4},   {24000, 24000, 4000, 8},
+        {24000, 24000, 16000, 16, false}, {10000, 24000, 16000, 8, false},
+        {7700, 24000, 16000, 1, false},   {24000, 3900, 16000, 4, false},
+        {24000, 24000, 4000, 8, false},   {24000, 24000, 9500, 2, true},
+        {10000, 24000, 16000, 4, true},   {32000, 24000, 32000, 16, true},
     };
     wfx_graph_spec *spec = spec_of((const char *[]){"noise", "length=10s", "matrix=off"});
     const test_processor_request request = {spec, .input = {RATE_HZ, 1024}};
@@ -235,6 +238,7 @@ static void a_wide_call_has_the_blocks_that_memory_allows(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         idle_gpu_info.free_bytes = cases[i].free_mib << 20;
         idle_gpu_info.max_buffer_bytes = cases[i].buffer_mib << 20;
+        idle_gpu_info.is_integrated = cases[i].is_integrated;
         host_limit_bytes = cases[i].host_mib << 20;
         wfx_processor *chain;
         expect_success(test_processor_create(&chain, request, "backend=cuda steady=on start=off"));

@@ -1,4 +1,5 @@
 wfx_add_test(cgroup LIBRARIES wfx_base)
+wfx_add_test(batch_gpus LIBRARIES wfx_batch)
 foreach(name scheduler cache)
   wfx_add_test(${name} LIBRARIES wfx_context)
   set_tests_properties(${name} PROPERTIES LABELS threads TIMEOUT 60)
