@@ -29,11 +29,11 @@ WFX_INLINE vec vec_load(const float *from)
     return value;
 }
 
-/* For a vector that is used several times. With AVX-512, gcc would load it again for each use. */
+/* For a vector that is used several times. With AVX, gcc would load it again for each use. */
 WFX_INLINE vec vec_load_once(const float *from)
 {
     vec value = vec_load(from);
-#if defined(__AVX512F__)
+#if defined(__AVX__)
     __asm__("" : "+v"(value));
 #endif
     return value;
@@ -47,6 +47,24 @@ WFX_INLINE void vec_store(float *to, vec value)
 WFX_INLINE vec vec_splat(float value)
 {
     return value - (vec){0};
+}
+
+/* Each lane of `mask` is all ones or all zeros, as a comparison gives. */
+WFX_INLINE vec vec_select(signed_vec mask, vec if_set, vec if_clear)
+{
+    return (vec)((mask & (signed_vec)if_set) | (~mask & (signed_vec)if_clear));
+}
+
+/* The sum of the lanes. */
+WFX_INLINE float vec_sum(vec value)
+{
+    typedef float four_lanes __attribute__((vector_size(4 * sizeof(float))));
+    four_lanes parts[LANES / 4];
+    memcpy(parts, &value, sizeof value);
+    WFX_UNROLL
+    for (size_t i = 1; i < LANES / 4; i++)
+        parts[0] += parts[i];
+    return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
 }
 
 #endif
