@@ -14,6 +14,7 @@ enum { BINS_PER_LU = 100, BIN_COUNT = 100 * BINS_PER_LU };
 /* Powers here are 1 at 0 LUFS. A bin keeps their exact sum, so only the gate's edge is rounded. */
 typedef struct bin {
     double power, blocks;
+    double steps; /* that are as loud by themselves; those of a pause are in the first bin */
 } bin;
 
 typedef struct weighted_channel {
@@ -25,6 +26,7 @@ struct wfx_gated_loudness {
     size_t step_frames;
     uint64_t frames;
     double step_powers[BLOCK_STEPS];
+    uint64_t last_sounding_step; /* from 1, or 0 if none has passed the absolute gate */
     bin bins[BIN_COUNT];
     uint32_t channel_count;
     weighted_channel channels[];
@@ -67,10 +69,22 @@ static size_t bin_of(double lufs)
     return (size_t)fmin(fmax((lufs - WFX_SILENT_LUFS) * BINS_PER_LU, 0), BIN_COUNT - 1);
 }
 
+/* Silence counts only between sounds, so that padding and tails do not. */
+static void count_step(wfx_gated_loudness *meter, uint64_t step, double lufs)
+{
+    if (lufs <= WFX_SILENT_LUFS)
+        return;
+    if (meter->last_sounding_step)
+        meter->bins[0].steps += (double)(step - meter->last_sounding_step - 1);
+    meter->bins[bin_of(lufs)].steps++;
+    meter->last_sounding_step = step;
+}
+
 static void end_step(wfx_gated_loudness *meter)
 {
     const uint64_t steps = meter->frames / meter->step_frames;
     meter->step_powers[steps % BLOCK_STEPS] = recent_power(meter, STEP_MS);
+    count_step(meter, steps, 10 * log10(meter->step_powers[steps % BLOCK_STEPS]));
     double power = 0;
     for (size_t i = 0; i < BLOCK_STEPS; i++)
         power += meter->step_powers[i] / BLOCK_STEPS;
@@ -124,20 +138,20 @@ double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter)
     return lufs > WFX_SILENT_LUFS ? lufs : -INFINITY;
 }
 
-/* Speech and music span more than this even if they were recorded very low. The quietest tenth of
- * the blocks is left out, as in EBU Tech 3342, so that fades do not count. */
+/* Speech and music span more than this from step to step, though whole blocks may even out a beat.
+ * The quietest tenth is left out, as in EBU Tech 3342, so that fades do not count. */
 bool wfx_gated_loudness_is_background(const wfx_gated_loudness *meter)
 {
-    enum { LOUDEST_LUFS = -50, WIDEST_SPAN_LU = 5, LEAST_STEPS = 1000 / STEP_MS };
-    double blocks = 0;
+    enum { LOUDEST_LUFS = -50, WIDEST_SPAN_LU = 4, LEAST_STEPS = 1000 / STEP_MS };
+    double steps = 0;
     size_t highest = 0, lowest = 0;
     for (size_t i = 0; i < BIN_COUNT; i++) {
-        blocks += meter->bins[i].blocks;
-        highest = meter->bins[i].blocks > 0 ? i : highest;
+        steps += meter->bins[i].steps;
+        highest = meter->bins[i].steps > 0 ? i : highest;
     }
-    for (double below = 0; lowest < highest && (below += meter->bins[lowest].blocks) < blocks / 10;)
+    for (double below = 0; lowest < highest && (below += meter->bins[lowest].steps) < steps / 10;)
         lowest++;
-    return blocks + BLOCK_STEPS > LEAST_STEPS && highest < bin_of(LOUDEST_LUFS) &&
+    return steps >= LEAST_STEPS && highest < bin_of(LOUDEST_LUFS) &&
            highest - lowest < WIDEST_SPAN_LU * BINS_PER_LU;
 }
 

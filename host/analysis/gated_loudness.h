@@ -27,7 +27,7 @@ bool wfx_gated_loudness_has_block(const wfx_gated_loudness *meter);
 double wfx_gated_loudness_lufs(const wfx_gated_loudness *meter);
 
 /* Whether the sound is quiet and steady, as room tone and hiss are: under -50 LUFS, at least a
- * second long, and with no block that stands out. */
+ * second long, and with no pause or beat. */
 bool wfx_gated_loudness_is_background(const wfx_gated_loudness *meter);
 
 /* Accepts NULL. */

@@ -270,3 +270,14 @@ def test_room_tone_is_not_raised_but_a_quiet_recording_is(warpfx):
         warpfx.render(clip, f"--loudness {lufs} {words}")
         assert warpfx.warnings == []
         assert_delivered("out.wav", lufs)
+
+
+@pytest.mark.parametrize("levels", [[2, 0.5], [2, 0, 0, 0], [0.4, 0.4, 0.4, 0.1, 0.1, 0.1]],
+                         ids=["an even beat", "clicks", "syllables near the gate"])
+def test_quiet_sound_with_a_rhythm_is_not_room_tone(warpfx, levels):
+    """Each level lasts 100 ms. The meter's blocks of 400 ms that pass its gate are all alike."""
+    signal = sound.noise(3 * RATE, peak=2e-3)
+    signal *= np.resize(np.repeat(levels, RATE // 10), len(signal))[:, None]
+    warpfx.render(signal, "--loudness -23")
+    assert warpfx.warnings == []
+    assert_delivered("out.wav", -23)
