@@ -77,13 +77,15 @@ static line fit_between(const double *response, size_t frames, size_t interval, 
 /* In dB, a natural decay is straight or gets flatter. A fade makes it steeper, so the level then
  * bulges above a straight line from some earlier point to the end. The fade begins at the top of
  * the largest bulge. Each level takes in its neighbours, so that a gap between echoes is no bulge.
- */
+ * A late echo or a delayed reverb does bulge, so the search begins after the last rise. */
 size_t wfx_frames_before_fade(const double *response, size_t frames)
 {
     enum {
         BLOCKS = 32,
         LAST = BLOCKS - 1,
         LEAST_BLOCK_FRAMES = 64,
+        DIRECT_BLOCKS = 4, /* a gap that ends within these shows as no rise */
+        LEAST_RISE_DB = 3,
         LEAST_BULGE_DB = 7,
         LEAST_FALL_DB = 20
     };
@@ -91,14 +93,17 @@ size_t wfx_frames_before_fade(const double *response, size_t frames)
     if (block < LEAST_BLOCK_FRAMES)
         return frames;
     double levels_db[BLOCKS], loudest_db = -INFINITY;
+    size_t first = DIRECT_BLOCKS + 1;
     for (size_t i = 1; i < LAST; i++) {
         levels_db[i] = level_db(response + (i - 1) * block, 3 * block);
         loudest_db = fmax(loudest_db, levels_db[i]);
+        if (i >= DIRECT_BLOCKS && levels_db[i] > levels_db[i - 1] + LEAST_RISE_DB)
+            first = i + 2;
     }
     const double end_db = level_db(response + LAST * block, frames - LAST * block);
 
     double most_db = LEAST_BULGE_DB;
-    for (size_t from = 1; from < LAST; from++) {
+    for (size_t from = first; from < LAST; from++) {
         const double slope_db = (end_db - levels_db[from]) / (double)(LAST - from);
         for (size_t i = from + 1; i < LAST && levels_db[from] > end_db; i++) {
             const double bulge_db = levels_db[i] - levels_db[from] - slope_db * (double)(i - from);

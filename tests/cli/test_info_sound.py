@@ -122,6 +122,14 @@ def test_a_fade_out_does_not_hide_the_noise(warpfx, seconds, fade_seconds, toler
     assert ir["t30_seconds"] == pytest.approx(0.5, rel=0.03)
 
 
+@pytest.mark.parametrize("gap_seconds", [0.08, 0.2, 0.6])
+def test_a_delayed_reverb_is_not_taken_for_a_fade_out(warpfx, gap_seconds):
+    """It has no noise, and has fallen by 120 dB at its end."""
+    direct = np.pad([0.5], (0, round(gap_seconds * RATE)))
+    [ir] = info(warpfx, np.concatenate([direct, 0.01 * even_decay(0.4, 0.8)]), "--ir")["ir"]
+    assert ir["snr_db"] > 120 and ir["range_db"] > 100
+
+
 def test_other_sounds_are_not_taken_for_responses(warpfx):
     hit, seconds = even_decay(0.2, 0.25), np.arange(RATE) / RATE
     for other in [sound.noise(RATE), np.pad(sound.noise(4800), [(0, RATE), (0, 0)]),
