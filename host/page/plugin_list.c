@@ -26,6 +26,9 @@ static int spawn(wfx_plugin_list *list, const char *const *command)
     if (error)
         return error;
     error = posix_spawn_file_actions_adddup2(&files, list->output, STDOUT_FILENO);
+    /* libjack's sockets stay open across exec, and jackd keeps a client until they are closed. */
+    if (!error)
+        error = posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
     if (!error)
         error =
             posix_spawn(&list->scanner, *command, &files, NULL, (char *const *)command, environ);

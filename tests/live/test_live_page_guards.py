@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -190,6 +191,25 @@ def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
     assert page.ids == ["ladspa", "gain"] and first["title"] == delay["name"] and first["sandboxed"]
     page.do("undo")
     assert page.ids == ["gain"]
+
+
+@pytest.mark.extended
+def test_the_scan_holds_none_of_the_players_descriptors(pages, rig, warpfx):
+    """libjack's sockets stay open across exec, and jackd keeps a client until they are closed."""
+    def descriptors(process):
+        return {os.readlink(f"/proc/{process}/fd/{fd}") for fd in os.listdir(f"/proc/{process}/fd")}
+
+    Path("installed").mkdir()
+    shutil.copy(warpfx.build / "tests/plugins/bad/hangs.so", "installed")
+    for variable in "LV2", "LADSPA", "CLAP", "VST3", "WARPFX_PLUGIN":
+        warpfx.env[f"{variable}_PATH"] = os.path.abspath("installed" if variable == "LADSPA" else "no")
+    page = pages("gain")
+    page.do("scan")
+    rig.wait(lambda: os.path.exists("helper.pid") and Path("helper.pid").read_text(), "the scan")
+    helper = int(Path("helper.pid").read_text())
+    shared = descriptors(helper) & descriptors(rig.process.pid)
+    os.kill(helper, signal.SIGKILL)
+    assert shared <= {os.devnull}
 
 
 @pytest.mark.extended
