@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import sound
-from batches import RECORDS, batch, outputs, records, write, write_many
+from batches import RECORDS, batch, outputs, records, rendered, write, write_many
 from program import WITH_OWN_MOUNTS
 
 JOB = "--out-dir out in --preset chain.yaml"
@@ -87,6 +87,23 @@ def test_a_record_of_an_earlier_version_still_owns_its_output(warpfx):
     for record in records():
         record.write_text(re.sub("chain .*", "chain " + 32 * "0", record.read_text()))
     assert batch(warpfx, JOB)["rendered"] == 3
+
+
+def test_a_folder_of_version_0_1_is_its_own(warpfx):
+    """This output and this record were written by that release."""
+    record = Path("out", RECORDS, "1/1fba667ca8f0f926afdb0f5b3440474e")
+    record.parent.mkdir(parents=True)
+    Path("out/0.wav").write_bytes(bytes.fromhex(
+        "524946462800000057415645666d7420100000000100010080bb0000007701000200100064617461"
+        "040000000508f6ef"))
+    assert batch(warpfx, "--out-dir out in/0.wav gain", status=1)["failed"] == 1
+
+    record.write_text("warpfx-batch 1\n"
+                      "chain e56d0b6d79dca04e0b6d174ed2b70d4b\n"
+                      "input d2afd01b1a97c9baa8b322187197ce3e\n"
+                      "output 3aab2ccc71ab86c112a20c69718e73e6\n")
+    assert batch(warpfx, "--out-dir out in/0.wav gain")["rendered"] == 1
+    assert outputs() == {"0.wav": rendered(warpfx, "in/0.wav", "gain")} and records() == [record]
 
 
 def test_a_kill_between_record_and_rename_leaves_the_old_output_its_own(warpfx):
