@@ -2,7 +2,7 @@
 
 # Each has a function bench_PART. Those of the page have a place between markers there.
 page_parts=(offline batch loudness live sink daw edits page sandbox python effects amp soak)
-bench_parts=("${page_parts[@]}" kernels)
+bench_parts=("${page_parts[@]}" kernels host)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {
@@ -43,6 +43,13 @@ bench_live() {
     require "${live_bench_needs[@]}"
     folder=$(build_harnesses warpfx live_warpfx live_zita)
     "$python" "$root/tests/bench/live_bench.py" --build "$folder" --scratch "$build" "$@"
+}
+
+bench_host() {
+    dev_build_standin >&2
+    require "${offline_bench_needs[@]}"
+    "$python" "$root/tests/bench/host_bench.py" --warpfx "$build/warpfx" \
+        --standin "$build/standin" "$@"
 }
 
 bench_sink() {
@@ -88,10 +95,10 @@ bench_sandbox() {
 
 # The peers are PyPI's latest, as Debian's scipy is older and slower.
 bench_python() {
-    local peers
     dev_build
-    peers=$(require_venv python-peers scipy soundfile pedalboard)
-    PYTHONPATH=$build/python "$peers" "$root/tests/bench/python_bench.py" "$@"
+    require_venv python-peers '' scipy soundfile pedalboard
+    PYTHONPATH=$build/python "$build/python-peers/bin/python" \
+        "$root/tests/bench/python_bench.py" "$@"
 }
 
 bench_effects() {

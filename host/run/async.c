@@ -16,7 +16,7 @@ enum { QUEUE_MS = 250 };
 static wfx_status start(wfx_node *node, wfx_error *err)
 {
     wfx_async *self = (wfx_async *)node;
-    if (!wfx_concealer_init(&self->concealer, node->outputs, node->site.rate_hz))
+    if (!wfx_concealer_init(&self->concealer, node->outputs, node->site.rate_hz, self->is_part))
         return wfx_out_of_memory(err);
     return wfx_async_start_work(self, err);
 }
@@ -34,6 +34,10 @@ static void write_input(wfx_async *self, const wfx_call *call)
     const bool fading = self->has_restarted && position < self->concealer.fade_frames;
     if (position == 0)
         self->origin = call->clock;
+    /* An idle worker needs nothing in the ring, so its first block, which is in the cache, is used
+     * again. */
+    if (position == self->done)
+        self->in_ring_start = position;
     if (self->latency != call->latency || self->onset != call->onset) {
         self->latency = call->latency;
         self->onset = call->onset;
@@ -57,19 +61,22 @@ static void read_output(wfx_async *self, wfx_bus out, size_t frames)
     const wfx_runtime *runtime = self->node.runtime;
     const uint64_t position = self->written - frames;
     size_t done = 0;
+    bool is_finite = runtime->live;
     if (self->has_restarted && position < self->slack_frames) {
         done = wfx_min(frames, self->slack_frames - position);
         wfx_concealer_miss(&self->concealer, out, done);
+        is_finite = false;
     }
     for (size_t count; done < frames; done += count) {
         const uint64_t at = position + done + self->ring_frames[WFX_OUT_RING] - self->slack_frames;
         const wfx_bus ring = wfx_async_ring(self, WFX_OUT_RING, at);
         count = wfx_min(frames - done, left_in_block(self, at));
         if (runtime->live)
-            wfx_concealer_play(&self->concealer, wfx_bus_skip(out, done), ring, count);
+            is_finite &= wfx_concealer_play(&self->concealer, wfx_bus_skip(out, done), ring, count);
         else
             wfx_bus_copy(&runtime->services.host, wfx_bus_skip(out, done), ring, count);
     }
+    self->node.is_finite = is_finite;
 }
 
 static void wake_worker(wfx_async *self, uint64_t blocks)
@@ -117,8 +124,6 @@ static void process_live(wfx_async *self, const wfx_call *call)
 {
     wfx_runtime *runtime = self->node.runtime;
     const wfx_bus out = wfx_bus_slice(call->out, self->first_output, self->node.outputs);
-    if (!self->is_part)
-        wfx_bus_clear(out, call->frames);
     while (runtime->sync && self->state == WFX_CLEARING)
         sem_wait(&self->progress);
     restart_if_cleared(self);
@@ -133,6 +138,7 @@ static void process_live(wfx_async *self, const wfx_call *call)
         return;
     }
     wfx_concealer_miss(&self->concealer, out, call->frames);
+    self->node.is_finite = false;
     *(state == WFX_MUTED ? &runtime->muted : &runtime->late) = true;
 }
 

@@ -1,17 +1,21 @@
 #include "host/run/concealer.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include <warpfx/counts.h>
 
+#include "host/base/memory.h"
+#include "kernels/cpu/mix.h"
 #include "kernels/cpu/simd.h"
 
-enum { FADE_MS = 5, RUN_FRAMES = 64 };
+enum { FADE_MS = 5, RUN_FRAMES = 64, RUN_CHANNELS = 32 };
 
-bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz)
+bool wfx_concealer_init(wfx_concealer *self, uint32_t channels, uint32_t rate_hz, bool adds)
 {
     const uint32_t frames = rate_hz * FADE_MS / 1000;
-    *self = (wfx_concealer){.mix = WFX_SIMD_PICK(wfx_mix),
+    *self = (wfx_concealer){.kernels = WFX_SIMD_PICK(wfx_bus),
+                            .adds = adds,
                             .channels = calloc(channels, sizeof *self->channels),
                             .fade_frames = frames,
                             .decayed_frames = frames,
@@ -45,30 +49,44 @@ static void add_fading(wfx_concealer *self, wfx_bus out, const wfx_bus *sound, s
             const float held = self->channels[channel].held;
             for (size_t i = 0; i < count; i++)
                 sum[i] = left[i] * held;
-            /* What is held may not be finite, and must still end. */
+            /* A held sample may be NaN or infinite, which a gain of 0 would not silence. */
             for (size_t i = count; i > 0 && left[i - 1] <= 0; i--)
                 sum[i - 1] = 0;
             for (size_t i = 0; sound && i < count; i++)
                 sum[i] += risen[i] * wfx_bus_f32(*sound, channel)[done + i];
-            self->mix->add(wfx_bus_f32(out, channel) + done, sum, count);
+            WFX_SIMD_PICK(wfx_mix)->add(wfx_bus_f32(out, channel) + done, sum, count);
             self->channels[channel].last = sum[count - 1];
         }
     }
 }
 
-void wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames)
+/* A few channels at a time, so that a wide bus is read from memory only once. */
+static bool play_steadily(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames)
 {
-    const bool steady =
-        self->decayed_frames == self->fade_frames && self->risen_frames == self->fade_frames;
-    for (size_t i = 0; steady && i < out.channels; i++) {
-        self->mix->add(wfx_bus_f32(out, i), wfx_bus_f32(sound, i), frames);
-        self->channels[i].last = wfx_bus_f32(sound, i)[frames - 1];
+    bool is_finite = !self->adds;
+    for (size_t first = 0; first < out.channels; first += RUN_CHANNELS) {
+        const uint32_t count = (uint32_t)wfx_min(out.channels - first, RUN_CHANNELS);
+        const wfx_bus to = wfx_bus_slice(out, first, count),
+                      from = wfx_bus_slice(sound, first, count);
+        (self->adds ? self->kernels->add : self->kernels->copy)(to, from, frames);
+        is_finite = is_finite && self->kernels->peak(from, frames) <= FLT_MAX;
+        for (size_t i = 0; i < count; i++)
+            self->channels[first + i].last = wfx_bus_f32(from, i)[frames - 1];
     }
-    if (!steady)
-        add_fading(self, out, &sound, frames);
+    return is_finite;
+}
+
+bool wfx_concealer_play(wfx_concealer *self, wfx_bus out, wfx_bus sound, size_t frames)
+{
+    if (self->decayed_frames == self->fade_frames && self->risen_frames == self->fade_frames)
+        return play_steadily(self, out, sound, frames);
+    if (!self->adds)
+        wfx_bus_clear(out, frames);
+    add_fading(self, out, &sound, frames);
     self->absent = false;
     self->decayed_frames = advance(self, self->decayed_frames, frames);
     self->risen_frames = advance(self, self->risen_frames, frames);
+    return false;
 }
 
 void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames)
@@ -79,6 +97,8 @@ void wfx_concealer_miss(wfx_concealer *self, wfx_bus out, size_t frames)
         self->absent = true;
         self->decayed_frames = self->risen_frames = 0;
     }
+    if (!self->adds)
+        wfx_bus_clear(out, frames);
     if (self->decayed_frames < self->fade_frames)
         add_fading(self, out, NULL, frames);
     self->decayed_frames = advance(self, self->decayed_frames, frames);
