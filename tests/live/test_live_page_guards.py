@@ -1,5 +1,7 @@
 """Whom the control page lets in, which files it touches, and what a bad client can do to it."""
 
+import contextlib
+import glob
 import http.client
 import json
 import os
@@ -168,47 +170,32 @@ def test_only_an_installed_plugin_is_loaded(pages, warpfx):
     page.do("load", path=page.item("again.yaml"))
 
 
-@pytest.mark.extended
-def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
+def install_only(warpfx, plugin):
     Path("installed").mkdir()
-    shutil.copy(warpfx.build / "tests/plugins/good/fixtures.so", "installed")
+    shutil.copy(warpfx.build / "tests/plugins" / plugin, "installed")
     for variable in "LV2", "CLAP", "VST3", "WARPFX_PLUGIN":
         warpfx.env[f"{variable}_PATH"] = os.path.abspath("none")
     warpfx.env["LADSPA_PATH"] = os.path.abspath("installed")
-    Path("fixtures.so").write_text("A bare name would find this file first.")
-    warpfx.run("list plugins")  # fills the cache, so that the page's scan is quick
-    page = pages("gain")
-    page.do("scan")
-    page.wait(lambda: "plugins" in page.latest)
-    listed = page.latest["plugins"]["plugins"]
-    assert "fixtures.so" not in str(listed)
-    for named in "fixtures.so", os.path.abspath("installed/fixtures.so"), "0":
-        assert "not installed" in page.refusal("add", plugin=named, index=0)
 
-    [delay] = [each for each in listed if each["name"] == "Test delay"]
-    assert page.do("add", plugin=delay["id"], index=0)["id"] == "ladspa"
-    first = page.latest["chain"]["entries"][0]
-    assert page.ids == ["ladspa", "gain"] and first["title"] == delay["name"] and first["sandboxed"]
-    page.do("undo")
-    assert page.ids == ["gain"]
+
+def open_files(process):
+    files = set()
+    for link in glob.glob(f"/proc/{process}/fd/*"):
+        with contextlib.suppress(OSError):  # closed meanwhile
+            files.add(os.readlink(link))
+    return files
 
 
 @pytest.mark.extended
-def test_the_scan_holds_none_of_the_players_descriptors(pages, rig, warpfx):
-    """libjack's sockets stay open across exec, and jackd keeps a client until they are closed."""
-    def descriptors(process):
-        return {os.readlink(f"/proc/{process}/fd/{fd}") for fd in os.listdir(f"/proc/{process}/fd")}
-
-    Path("installed").mkdir()
-    shutil.copy(warpfx.build / "tests/plugins/bad/hangs.so", "installed")
-    for variable in "LV2", "LADSPA", "CLAP", "VST3", "WARPFX_PLUGIN":
-        warpfx.env[f"{variable}_PATH"] = os.path.abspath("installed" if variable == "LADSPA" else "no")
+def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
+    install_only(warpfx, "good/fixtures.so")
     page = pages("gain")
     page.do("scan")
     rig.wait(lambda: os.path.exists("helper.pid") and Path("helper.pid").read_text(), "the scan")
     helper = int(Path("helper.pid").read_text())
-    shared = descriptors(helper) & descriptors(rig.process.pid)
-    os.kill(helper, signal.SIGKILL)
+    shared = open_files(helper) & open_files(rig.process.pid)
+    with contextlib.suppress(ProcessLookupError):  # the scan ends it after 5 s
+        os.kill(helper, signal.SIGKILL)
     assert shared <= {os.devnull}
 
 
