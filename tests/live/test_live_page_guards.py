@@ -178,6 +178,27 @@ def install_only(warpfx, plugin):
     warpfx.env["LADSPA_PATH"] = os.path.abspath("installed")
 
 
+@pytest.mark.extended
+def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
+    install_only(warpfx, "good/fixtures.so")
+    Path("fixtures.so").write_text("A bare name would find this file first.")
+    warpfx.run("list plugins")  # fills the cache, so that the page's scan is quick
+    page = pages("gain")
+    page.do("scan")
+    page.wait(lambda: "plugins" in page.latest)
+    listed = page.latest["plugins"]["plugins"]
+    assert "fixtures.so" not in str(listed)
+    for named in "fixtures.so", os.path.abspath("installed/fixtures.so"), "0":
+        assert "not installed" in page.refusal("add", plugin=named, index=0)
+
+    [delay] = [each for each in listed if each["name"] == "Test delay"]
+    assert page.do("add", plugin=delay["id"], index=0)["id"] == "ladspa"
+    first = page.latest["chain"]["entries"][0]
+    assert page.ids == ["ladspa", "gain"] and first["title"] == delay["name"] and first["sandboxed"]
+    page.do("undo")
+    assert page.ids == ["gain"]
+
+
 def open_files(process):
     files = set()
     for link in glob.glob(f"/proc/{process}/fd/*"):
@@ -187,10 +208,10 @@ def open_files(process):
 
 
 @pytest.mark.extended
-def test_a_plugin_is_added_only_by_its_id_in_the_scan(pages, warpfx):
-    install_only(warpfx, "good/fixtures.so")
-    page = pages("gain")
-    page.do("scan")
+def test_the_scan_holds_none_of_the_players_descriptors(pages, rig, warpfx):
+    """libjack's sockets stay open across exec, and jackd keeps a client until they are closed."""
+    install_only(warpfx, "bad/hangs.so")
+    pages("gain").do("scan")
     rig.wait(lambda: os.path.exists("helper.pid") and Path("helper.pid").read_text(), "the scan")
     helper = int(Path("helper.pid").read_text())
     shared = open_files(helper) & open_files(rig.process.pid)
