@@ -4,6 +4,9 @@
 
 #include "effects/plate/paths.h"
 
+/* The modes stay in the cache, and a convolution does not, so each of its flops takes longer. */
+static const double convolution_slowness = 3;
+
 typedef struct chosen_path {
     const wfx_path *path;
     void *state;
@@ -18,7 +21,7 @@ static void plan(const void *effect, const wfx_request *request, wfx_stage *stag
     if (request->block_frames || !request->job_frames || !wfx_plate_can_convolve(plate))
         return;
     wfx_plate_cpu_convolution.plan(plate, request, &convolution);
-    if (convolution.flops_per_frame < stage->flops_per_frame)
+    if (convolution_slowness * convolution.flops_per_frame < stage->flops_per_frame)
         *stage = convolution;
 }
 

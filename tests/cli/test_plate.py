@@ -131,9 +131,9 @@ def test_threads_and_blocks_change_no_sample(warpfx):
 
 
 @pytest.mark.parametrize("rate, channels, frames, words", [
-    (48000, 2, 20000, "modes=2500 decay=0.2s"),
-    (8000, 1, 40000, "modes=8000 decay=0.1s high_decay=1s width=0.3 predelay=13ms"),
-    (1000, 6, 9000, "length=5 decay=0.1s low_decay=0.1s high_decay=0.1s"),
+    (48000, 2, 60000, "modes=2500 decay=0.2s"),
+    (8000, 1, 90000, "modes=8000 decay=0.1s high_decay=1s width=0.3 predelay=13ms"),
+    (1000, 6, 27000, "length=5 decay=0.1s low_decay=0.1s high_decay=0.1s"),
 ])
 def test_a_fixed_plate_on_a_long_sound_is_exact(warpfx, rate, channels, frames, words):
     """It is then a convolution, which rounds less than the modes do."""
@@ -142,11 +142,13 @@ def test_a_fixed_plate_on_a_long_sound_is_exact(warpfx, rate, channels, frames, 
     got = warpfx.render(signal, f"{words} --backend cpu --threads 1", rate)
     sound.assert_same(got, warpfx.render(signal, f"{words} --backend reference", rate), -125)
     assert np.array_equal(warpfx.render(signal, f"{words} --backend cpu --threads 3", rate), got)
+    by_modes = warpfx.render(signal, f"{words} --backend cpu --block 4096", rate)
+    assert not np.array_equal(by_modes, got)
     assert channels < 6 or not got[:, 3].any()
 
 
 def test_automation_moves_a_plate_on_a_long_sound(warpfx):
-    signal = sound.noise(20000, 2)
+    signal = sound.noise(60000, 2)
     words = "plate dry=off modes=2500 decay=0.2s --automate plate.width=0.1s:1,0.2s:0 --backend cpu"
     out = warpfx.render(signal, words)
     assert acoustics.correlation(out[:4800]) < 0.5 and acoustics.correlation(out[12000:]) > 0.9999

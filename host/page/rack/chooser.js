@@ -53,7 +53,7 @@ export async function choosePlugin() {
   const plugins = await new Promise(resolve => onScanned = resolve);
   const chosen = await choose('Add a plugin', plugins.map(({id, name, maker, format}) =>
     ({id, name, summary: [maker, format].filter(Boolean).join(' · ')})),
-  'No plugin is installed. See "warpfx list plugins".');
+  'No plugin was found. "warpfx list plugins" shows why.');
   return chosen && {plugin: chosen.id};
 }
 
