@@ -197,6 +197,7 @@ class TestCalibration:
             b'"Sens Factor =-.5dB, SERNO: 7000"\r\n100.5\t-2.5\r\n1005.000\t1.5\r\n\r\n',
             b"*1000Hz\t-38.5\n\n0 0 0\n  100.5  -2.5  12.0\n 1005  +1.5  -3.1\n",
             b"Freq (Hz),SPL (dB)\n100.5,-2.5,\n1005, 1.5\n# the end",
+            b"\t100.5,-2.5\n\t1005,1.5\n",
             b"; Mikrofon f\xfcr R\xe4ume\r100,5;-2,5\r1.005;1,5\r;;\r",
             b'"100,5","-2,5"\n"1005","1,5"\n',
             "Hz\tdB\n100,5\t\u22122,5\n1005\t1,5\n".encode("utf-16"),
