@@ -17,8 +17,8 @@ from clips import assert_same, convolved, noise, padded, room
 from cuda_tensor import asarray
 
 RATE = 8000
-COUNTS = ("calls allocations frees uploads downloads launches fatbin_loads ptx_loads "
-          "instantiations node_updates graph_launches device_syncs").split()
+COUNTS = ("calls context_queries allocations frees uploads downloads launches fatbin_loads "
+          "ptx_loads instantiations node_updates graph_launches device_syncs").split()
 
 
 @pytest.fixture(autouse=True, scope="module")
