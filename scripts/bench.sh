@@ -1,8 +1,8 @@
 # Part of ./dev: the benchmarks. Only their reports go to standard output.
 
 # Each has a function bench_PART. Those of the page have a place between markers there.
-page_parts=(offline batch loudness live sink daw edits page sandbox python effects amp soak)
-bench_parts=("${page_parts[@]}" kernels host)
+page_parts=(offline batch loudness live sink daw sandbox python effects amp soak)
+bench_parts=("${page_parts[@]}" edits page kernels host)
 
 # build_harnesses TARGETS; prints the folder.
 build_harnesses() {

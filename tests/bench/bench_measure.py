@@ -34,13 +34,7 @@ def run(command: Command) -> str:
     return done.stdout
 
 
-def twin_of(output: Path) -> Path:
-    """Where a command that runs twice at once puts its second output."""
-    return output.with_name(f"twin-{output.name}")
-
-
 def remove(output: Path) -> None:
-    twin_of(output).unlink(missing_ok=True)
     if output.is_dir():
         shutil.rmtree(output)
     else:

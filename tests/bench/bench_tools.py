@@ -2,9 +2,8 @@
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from math import ceil, log2
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 import soundfile
 
 from bench_jobs import RATE_HZ, BenchError, Files, Job, read_frames
-from bench_measure import Command, run, twin_of
+from bench_measure import Command, run
 
 FFMPEG_MAJOR = "9"
 FFMPEG_CODECS = {"FLOAT": "pcm_f32le", "PCM_24": "pcm_s24le"}
@@ -42,17 +41,6 @@ def warpfx(program: str, options: Sequence[str] = (), avx2: bool = False) -> Too
     label = " ".join([*cap[1:], "--backend cpu", *options])
     return Tool(run([program, "--version"]).strip(),
                 lambda job, files: {label: [*cap, *render_command(program, job, files), *options]})
-
-
-def two_renders(program: str) -> Tool:
-    """Twice the job, with nothing shared or serial: it shows what the second core is worth."""
-    def commands(job: Job, files: Files) -> dict[str, Command]:
-        first, second = (
-            shlex.join(map(str, [*render_command(program, job, own), "--threads", "1"]))
-            for own in (files, replace(files, output=twin_of(files.output))))
-        return {"--backend cpu --threads 1": ["sh", "-c", f"{first} & {second} && wait $!"]}
-
-    return Tool("two renders at once", commands)
 
 
 def ffmpeg(program: str, avx2: bool = False) -> Tool:

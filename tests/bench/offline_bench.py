@@ -44,7 +44,6 @@ class Contest:
     comparisons: Sequence[Comparison]
     measures_memory: bool = False
     runs: int = RUNS
-    weighs_cores: bool = False  # whether two whole renders also run at once
 
 
 def held_to_avx2(name: str) -> Comparison:
@@ -63,7 +62,7 @@ CONTESTS = [
     Contest(Job("B", channels=16, input_s=60, ir_s=10),
             [Comparison("Offline B: 16 channels, 10 s IR", ("ffmpeg",)), held_to_avx2("B"),
              Comparison("Offline B, two threads", ("one thread",), "two threads")],
-            measures_memory=True, runs=CLOSE_RUNS, weighs_cores=True),
+            measures_memory=True, runs=CLOSE_RUNS),
     short_ir(512),
     short_ir(7520),
     Contest(Job("matrix", channels=8, input_s=30, ir_s=2, layout="matrix"),
@@ -90,7 +89,6 @@ def make_tools(warpfx: str, ffmpeg: str | None, without: Sequence[str]) -> dict[
     tools = {"warpfx": bench_tools.warpfx(warpfx),
              "one thread": bench_tools.warpfx(warpfx, ["--threads", "1"]),
              "two threads": bench_tools.warpfx(warpfx, ["--threads", "2"]),
-             "two renders": bench_tools.two_renders(warpfx),
              **{name: make() for name, make in PEERS.items() if name not in without}}
     tools["warpfx on AVX2"] = bench_tools.warpfx(warpfx, avx2=True) if wide else tools["warpfx"]
     if "ffmpeg" not in without:
@@ -158,11 +156,6 @@ def speed_rows(job: Job, results: Mapping[Tool, Result]) -> list[Row]:
     return rows
 
 
-def second_core_note(job: Job, one: Result, two_at_once: Result) -> str:
-    return (f"Two one-thread renders of {job.name} at once, which share nothing but the machine, "
-            f"get through **{2 * one.wall_s / two_at_once.wall_s:.2f}** times the work of one.")
-
-
 def memory_row(job: Job, files: Files, warpfx: str) -> Row:
     """Leaves the input lengthened."""
     progress(f"{job}: measuring memory")
@@ -197,12 +190,10 @@ def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
     memory: list[Row] = []
     judged: list[Headline] = []
     unjudged = []
-    notes = []
     for contest in contests:
         job = contest.job
         keys = [key for comparison in contest.comparisons
                 for key in (comparison.own, *comparison.rivals)]
-        keys += ["two renders"] if contest.weighs_cores else []
         entrants = [*dict.fromkeys(tools[key] for key in keys if key in tools),
                     bench_tools.FILE_COPY]
         with tempfile.TemporaryDirectory(dir=folder) as own_folder:
@@ -211,16 +202,13 @@ def report(contests: Sequence[Contest], tools: Mapping[str, Tool], warpfx: str,
             if contest.measures_memory:
                 memory.append(memory_row(job, files, warpfx))
         speed += speed_rows(job, results)
-        if contest.weighs_cores:
-            notes.append(second_core_note(job, results[tools["one thread"]],
-                                          results[tools["two renders"]]))
         for comparison in contest.comparisons:
             if tools.keys() >= set(comparison.rivals):
                 judged.append(judge(comparison, tools, results))
             else:
                 unjudged.append(comparison.title)
 
-    blocks = [method(unjudged), table(SPEED_COLUMNS, speed), *notes]
+    blocks = [method(unjudged), table(SPEED_COLUMNS, speed)]
     if memory:
         blocks += ["Peak resident memory of warpfx with `--backend cpu --threads 2`:",
                    table(MEMORY_COLUMNS, memory)]

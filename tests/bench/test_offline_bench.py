@@ -9,7 +9,7 @@ import soundfile
 import bench_tools
 import offline_bench
 from bench_jobs import RATE_HZ, BenchError, Job, check_output, make_files
-from bench_measure import Times, peak_memory_mib, run, twin_of
+from bench_measure import Times, peak_memory_mib
 from bench_report import Headline, read_headlines
 
 JOB = Job("tiny", channels=2, input_s=0.05, ir_s=0.01)
@@ -69,20 +69,6 @@ def test_a_tool_that_writes_nothing_is_not_timed(files):
     idler = bench_tools.Tool("idler", lambda job, files: {"": ["true"]})
     with pytest.raises(BenchError, match="idler wrote no readable output"):
         offline_bench.compete(JOB, files, [idler], 1)
-
-
-def test_two_renders_at_once_each_write_the_whole_result(build, tmp_path):
-    (tmp_path / "it's $here").mkdir()
-    files = make_files(JOB, tmp_path / "it's $here")
-    (command,) = bench_tools.two_renders(str(build / "warpfx")).commands(JOB, files).values()
-    run(command)
-    for output in files.output, twin_of(files.output):
-        assert check_output(JOB, replace(files, output=output), "warpfx") < -120
-
-
-def test_the_second_core_is_worth_the_work_done_in_the_time():
-    one, pair = (offline_bench.Result("", None, Times([wall_s])) for wall_s in (3, 4))
-    assert "**1.50** times" in offline_bench.second_core_note(JOB, one, pair)
 
 
 def test_an_older_ffmpeg_is_refused(tmp_path):
