@@ -1,4 +1,13 @@
-/* A rectangular room: from the parameters to a filter for the convolver. */
+/* A rectangular room: from the parameters to a filter for the convolver.
+ *
+ * 1. Up to a few thousand image sources are listed for each receiver.
+ * 2. Each gets its wall and air losses in eight octaves, and is placed between frames with a
+ *    windowed sinc.
+ * 3. Images behind one or two walls stay clean impulses. The rest get a random sign in each octave,
+ *    which avoids the sweeping echoes of a perfect box.
+ * 4. Noise with the same energy fades in as the images fade out, and decays at each octave's rate.
+ * 5. A 16 Hz high-pass removes rumble, and one measured gain sets the loudness.
+ */
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,4 +1,29 @@
-/* What the CUDA and OpenCL back ends have in common. Private to host/device. */
+/* What the CUDA and OpenCL back ends have in common. Private to host/device.
+ *
+ * Real drivers impose these rules. PoCL would not notice if an OpenCL one were broken.
+ *
+ * Both
+ * - A real-time worker must not spin, as NVIDIA's and Intel's clWaitForEvents() do, and no driver's
+ *   wait has a time-out. So the host polls, between naps of 10 us to 1 ms.
+ * - The time-out is 5 s, plus the time of the queued work at 1e9 flops or bytes a second. On a
+ *   device that is no GPU, it is 60 s and 1e7.
+ * - Nothing of a hung GPU is freed, since that would wait for ever.
+ *
+ * OpenCL
+ * - A queue is flushed before another waits for its event.
+ * - A cl_kernel holds its arguments, so a lock covers setting them and queuing it.
+ * - Only a command's event reports its failure; clFinish() does not.
+ * - Drivers allocate on first use, so a new buffer is zeroed at once.
+ * - One thread at a time lists the devices.
+ * - A driver would emulate a missing fused multiply-add at great cost, so kernels for such a device
+ *   are built with WFX_NO_FMA.
+ *
+ * CUDA
+ * - Every entry makes the primary context current, and puts the caller's back. On the GPU's own
+ *   worker it stays current.
+ * - Synchronous copies use the legacy stream, so `write` and `read` go through pinned memory.
+ * - A full launch queue blocks, so it is drained every 256 launches.
+ */
 #ifndef WFX_DEVICE_DRIVER_H
 #define WFX_DEVICE_DRIVER_H
 

@@ -1,5 +1,18 @@
-/* The control page of a live chain; docs/internals/web-pages.md has its protocol. With no page
- * open, it does no work. [main-thread, unless it says otherwise] */
+/* The control page of a live chain. With no page open, it does no work.
+ *
+ * A page sends the requests of requests.h, and gets JSON messages of these types:
+ *
+ *   catalog  The `effects` that can be added, and the `library` of files.
+ *   chain    The `buses`, and the `entries` with their `params`, each with a `knob_range`.
+ *   plugins  After a scan: each installed plugin's `id`, `name`, `maker` and `format`.
+ *   values   The `text` and `number` of each ID.KEY that has changed.
+ *   status   The preset, setlist, tempo, latency, recording, comparison and MIDI map.
+ *   curve    A filter's `id`, and its `db` at 20 * 1000^(i/119) Hz.
+ *   meters   Peaks, spectra and block times, 20 times a second.
+ *   notice   The `text` of a warning.
+ *   reply    The `request` number, `ok` and any `error`.
+ *
+ * [main-thread, unless it says otherwise] */
 #ifndef WFX_PAGE_PAGE_H
 #define WFX_PAGE_PAGE_H
 

@@ -146,7 +146,9 @@ DEVFN void add_route(tile_sums *tile, u32 blocks, route_reader *route, int parti
 }
 
 /* For calls of several blocks: 128 flops for every 16 bytes read. Warps are numbered by bins, then
- * output, then tile, so that those which read the same spectra run together and share the cache. */
+ * output, then tile, so that those which read the same spectra run together and share the cache.
+ * A thread loads 8 bytes at a time, 256 in a row for a warp. Two bins to a thread would halve the
+ * blocks that fit in its registers, and so double the traffic. */
 KERNEL_OF(TILE_THREADS)
 void multiply_tiles(GLOBAL float2 *RESTRICT sums, GLOBAL const float2 *RESTRICT rings,
                     u32 ring_slots, u32 head, GLOBAL const float2 *RESTRICT responses,

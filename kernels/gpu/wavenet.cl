@@ -1,5 +1,11 @@
 /* A WaveNet for each channel. The second axis of a grid is the channel.
- * effects/amp/amp.h has the arithmetic, and docs/internals/gpu-kernels.md the design. */
+ * effects/amp/amp.h has the arithmetic, and docs/internals/gpu-kernels.md the design.
+ *
+ * A thread sums 8 outputs of 2 frames, so 10 loads feed 64 multiply-adds. A narrower layer is
+ * padded. A group is one warp and uses each weight once, so shared memory would gain nothing.
+ *
+ * The history holds each signal less its value in silence. So a reset only clears memory, with no
+ * warm-up. */
 #include "kernels/activation_layout.h"
 #include "kernels/gpu/fade.h"
 #include "kernels/gpu/wavenet_dc_filter.h"

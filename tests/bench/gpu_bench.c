@@ -1,6 +1,17 @@
 /* Measures the rows of docs/internals/gpu-performance.md, each beside its peer and only once its
  * output has been checked. Prints Markdown, a line as soon as it is known. A missed target is no
- * failure. */
+ * failure.
+ *
+ * - A job's channels are halved until its spectra fit in 80% of the GPU's free memory.
+ * - `matrix` grows, up to 320 channels, until `cpu` is late for 5% of its blocks on a tenth of the
+ *   paths.
+ * - All rows but `bandwidth` use the public API.
+ * - The offline peers start and end in ordinary memory, as warpfx does, with their IRs already on
+ *   the GPU. They are also timed with pinned memory. The calls are written for CuPy 14.2 and
+ *   torchaudio 2.11.
+ * - `tensors` times whole calls, with the IRs' transforms, until the GPU is idle.
+ * - The amp models have real shapes and random weights.
+ */
 #include "tests/bench/gpu_bench.h"
 
 #include <string.h>

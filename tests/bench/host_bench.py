@@ -1,4 +1,9 @@
-"""Times the host's work for a live block, on a CUDA driver that does nothing. Prints Markdown."""
+"""Times the host's work for a live block, on a CUDA driver that does nothing. Prints Markdown.
+
+The work is bound by memory: the callback checks the input, copies it to the ring and copies the
+result out, 1 MiB each. A real GPU's download would leave that result out of the cache, and its
+driver's calls take time.
+"""
 
 import argparse
 import json

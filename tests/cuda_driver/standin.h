@@ -1,6 +1,36 @@
 /* A test-only libcuda.so.1. It runs the kernels' PTX, translated to C, does queued work in the
  * worst order that the streams allow, and aborts with "CUDA contract violated" at any breach of the
- * driver's rules. docs/internals/gpu-backends.md lists the rules and the settings. */
+ * driver's rules:
+ *
+ *   Context    It is current on the calling thread, and is not the caller's own.
+ *   Copies     They stay inside an allocation; asynchronous ones use pinned memory.
+ *   Waits      On a hung device the host only polls, and frees nothing. A stream holds at most
+ *              1,024 operations.
+ *   Launches   The arguments match the PTX. At most 256 threads, 65,535 groups along the second
+ *              axis and 32 KiB of shared memory.
+ *   Kernels    The whole group reaches each barrier, and the whole warp each shuffle. Each access
+ *              is aligned and in bounds.
+ *   Lifetimes  Nothing destroyed is used, nothing is freed under queued work, and nothing leaks.
+ *
+ * It cannot see a u32 given for a float, a zero for a pointer, an access that skips 32 MiB into
+ * another allocation, or a launch on a buffer that has gone back to the pool.
+ *
+ * The first 64 MiB of new memory hold NaNs, and the rest takes no RAM until it is written. After a
+ * fork(), calls fail as NVIDIA's do. These variables change what it does:
+ *
+ *   WFX_STANDIN_VERSION=12020      It is a driver of CUDA 12.2.
+ *   WFX_STANDIN_MEMORY=BYTES       The device's memory; 4 GiB by default.
+ *   WFX_STANDIN_TAKEN=BYTES        How much of it other programs hold.
+ *   WFX_STANDIN_NO_MEMORY_AT=N     Allocation N, from 1, runs out of memory.
+ *   WFX_STANDIN_FAIL_AT=N          Call N fails, and so do all later ones.
+ *   WFX_STANDIN_FAIL_ONCE_AT=N     Only call N fails.
+ *   WFX_STANDIN_HANG_AT=N          From call N on, no queued work ends.
+ *   WFX_STANDIN_MISCOMPILE=KERNEL  That kernel leaves out its first group.
+ *   WFX_STANDIN_INTEGRATED=1       It is an integrated GPU.
+ *   WFX_STANDIN_IDLE=1             It runs no copy and no kernel, so that the host can be timed.
+ *                                  The self-tests must be in the cache.
+ *   WFX_STANDIN_LOG=FILE           At exit, it appends the counts of standin_tally to FILE.
+ */
 #ifndef WFX_TESTS_CUDA_DRIVER_STANDIN_H
 #define WFX_TESTS_CUDA_DRIVER_STANDIN_H
 

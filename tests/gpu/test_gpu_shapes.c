@@ -1,5 +1,11 @@
 /* The jobs of docs/internals/gpu-performance.md at full size, on a GPU that runs nothing: do they
- * fit, fill an H100's 132 multiprocessors where they have the work, and use its memory well? */
+ * fit, fill an H100's 132 multiprocessors where they have the work, and use its memory well?
+ *
+ * In the kernels' C build, each request of a traced warp must touch the fewest 32-byte sectors, and
+ * have no bank conflict.
+ *
+ * Two launches have fewer than 132 groups, on purpose. The transforms of `matrix` are a small
+ * share of its work, and sharing out the final sum of `plate` would take a third launch. */
 #include "tests/unit/processors.h"
 
 #include <string.h>
