@@ -97,7 +97,7 @@ _warpfx_operand() {
         _warpfx_chain "$effect" "$key"
         ;;
     *WORD*) ;;
-    [[:lower:]]*) _warpfx_offer <<<"${slot//|/$'\n'}" ;;
+    KIND) _warpfx_offer_choices "$(sed -n '1s/^List \(.*\)\.$/\1/p' <<<"$help")" ;;
     *)
         [[ $slot != *EFFECT* ]] || _warpfx_offer < <(_warpfx_names effects)
         [[ $slot != *PRESET* ]] || _warpfx_offer < <(_warpfx_names presets)
