@@ -39,8 +39,11 @@ dev_fuzz() {
     done
     (($# == 0)) || targets=("$@")
     require "${fuzz_needs[@]}"
-    configure "$build/fuzz" -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
-        "$sanitizer_flags" -DWFX_TESTS=ON -DWFX_FUZZ=ON -DWFX_SANITIZE=ON -DWFX_CUDA=OFF
+    # The tag reader is C++, so it needs the C++ part of the same compiler's sanitizers.
+    configure "$build/fuzz" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+        -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link "$sanitizer_flags" \
+        '-DCMAKE_EXE_LINKER_FLAGS=-fsanitize-link-c++-runtime -lstdc++' \
+        -DWFX_TESTS=ON -DWFX_FUZZ=ON -DWFX_SANITIZE=ON -DWFX_CUDA=OFF
     ninja -C "$build/fuzz" "${targets[@]/#/fuzz_}" >&2
 
     local cores rounds
