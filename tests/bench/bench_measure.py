@@ -1,5 +1,6 @@
 """Wall time, CPU time and peak memory of a command that writes one file or folder."""
 
+import os
 import random
 import resource
 import shutil
@@ -76,6 +77,11 @@ def fastest(commands: Mapping[str, Command], output: Path) -> str:
         return {name: times[name].wall_s for name in names}
 
     return cheapest(list(commands), wall_s)
+
+
+def resident_mib(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 def peak_memory_mib(command: Command, output: Path) -> float:

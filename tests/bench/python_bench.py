@@ -6,7 +6,6 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -16,6 +15,7 @@ from scipy.signal import fftconvolve
 
 import warpfx
 from bench_jobs import BenchError
+from bench_measure import resident_mib
 from bench_report import Headline, Row, hardware, headlines, print_report, progress, spread, table
 
 Clips = NDArray[Any]
@@ -149,10 +149,6 @@ def call_rows(method: Method) -> list[Row]:
     return rows
 
 
-def resident_mib() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
 def memory_row(method: Method) -> Row:
     """Each clip also has a level of its own. The peak is over the batches of each tenth."""
     (clips, irs), chain = make_job(method, RATES_HZ[0]), warpfx.Chain("convolve")
@@ -160,7 +156,7 @@ def memory_row(method: Method) -> Row:
     for _ in range(method.memory_clips // method.clips):
         wet = chain(clips, RATES_HZ[0], set={"convolve.ir": irs,
                                              "convolve.wet": random.uniform(-9, 0, method.clips)})
-        sizes_mib.append(resident_mib())
+        sizes_mib.append(resident_mib(os.getpid()))
         del wet
     tenth = len(sizes_mib) // 10
     first, last = max(sizes_mib[:tenth]), max(sizes_mib[-tenth:])

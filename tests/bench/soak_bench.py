@@ -17,12 +17,13 @@ import numpy as np
 import soundfile
 
 from bench_jobs import RATE_HZ, BenchError
+from bench_measure import resident_mib
 from bench_report import hardware, print_report, progress, table
 from page_bench import BLOCK_FRAMES, SERVER, jack_server
 
 sys.path += [str(Path(__file__).resolve().parents[1] / name) for name in ("live", "cli")]
 import amp_models  # noqa: E402
-from page_client import Page  # noqa: E402
+from page_client import Page, page_address  # noqa: E402
 
 MINUTES, ROWS, IRS = 60, 4, 8
 SPARE_MINUTES = 2  # of sound, for the last round
@@ -139,10 +140,8 @@ def free_port() -> int:
 
 
 def usage(pid: int, minute: float) -> Usage:
-    process = Path(f"/proc/{pid}")
-    pages = int((process / "statm").read_text().split()[1])
-    return Usage(minute, pages * os.sysconf("SC_PAGE_SIZE") / 2**20,
-                 len(os.listdir(process / "task")), len(os.listdir(process / "fd")))
+    threads, open_files = (len(os.listdir(f"/proc/{pid}/{name}")) for name in ("task", "fd"))
+    return Usage(minute, resident_mib(pid), threads, open_files)
 
 
 def play_rounds(player: Player, pid: int, minutes: float) -> Iterator[Usage]:
@@ -155,11 +154,10 @@ def play_rounds(player: Player, pid: int, minutes: float) -> Iterator[Usage]:
             return
 
 
-def page_address(process: subprocess.Popen[bytes], log: Path) -> str:
+def await_page(process: subprocess.Popen[bytes], log: Path) -> str:
     while process.poll() is None:
-        for line in log.read_text().splitlines():
-            if line.startswith("warpfx: page: "):
-                return line.split()[-1]
+        if "warpfx: page: " in (messages := log.read_text()):
+            return page_address(messages)
         time.sleep(0.05)
     raise BenchError(f"warpfx failed: {log.read_text()}")
 
@@ -174,7 +172,7 @@ def soak(warpfx: Path, minutes: float, pause_s: float, folder: Path) -> tuple[li
             [warpfx.absolute(), *words.split()], cwd=folder, env=os.environ | SERVER,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=messages) as process:
         try:
-            player = Player(page_address(process, log), folder, osc_port, pause_s)
+            player = Player(await_page(process, log), folder, osc_port, pause_s)
             rounds = list(play_rounds(player, process.pid, minutes))
         finally:
             process.terminate()
